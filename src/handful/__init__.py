@@ -1,0 +1,24 @@
+"""Few-shot text classification: label a handful of rows, and it labels the rest."""
+
+from typing import TYPE_CHECKING, Any
+
+from handful.errors import HandfulError, HandfulWarning
+from handful.model import Prediction
+
+if TYPE_CHECKING:
+    from handful.classifier import Classifier
+
+__all__ = ["Classifier", "HandfulError", "HandfulWarning", "Prediction"]
+
+
+def __getattr__(name: str) -> Any:
+    # The estimator imports scikit-learn, which would double the command's start-up time.
+    if name == "Classifier":
+        from handful.classifier import Classifier
+
+        return Classifier
+    raise AttributeError(f"module 'handful' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Benchmarks: tasks, peers, stored results and their tables."""

@@ -1,0 +1,1 @@
+"""The `handful` command: one thin file for each subcommand."""

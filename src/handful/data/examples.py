@@ -1,0 +1,116 @@
+"""The checked input of a fit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from handful.data.labels import Label, label_text, name_as_words, ordered
+from handful.errors import HandfulError, counted, listed, quoted, warn
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled texts, sorted so that the order of a user's rows cannot change a fit."""
+
+    labels: tuple[Label, ...]
+    texts: tuple[str, ...]
+    targets: tuple[int, ...]  # for each text, an index into `labels`
+    descriptions: Mapping[Label, str] = field(default_factory=dict)
+
+    def names(self) -> list[str | None]:
+        """Each label's name as words, or None where the name says nothing."""
+        return [name_as_words(label) for label in self.labels]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    examples: Examples
+    unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
+
+
+def gather(
+    texts: Sequence[str],
+    labels: Sequence[Label | None],
+    unlabelled: Iterable[str] = (),
+    descriptions: Mapping[Label, str] | None = None,
+    places: Sequence[int] | None = None,
+) -> TrainingData:
+    """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
+
+    `places` are the rows' numbers for messages; they default to positions from 0.
+    """
+    if len(texts) != len(labels):
+        raise HandfulError(
+            f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}. "
+            "Give one label for each text, and None where it has none."
+        )
+    pairs: list[tuple[Label, str]] = []
+    skipped = []
+    pool = set(unlabelled)
+    for place, text, label in zip(places or range(len(texts)), texts, labels, strict=True):
+        if label is None:
+            pool.add(text)
+        elif text.strip():
+            pairs.append((label, text))
+        else:
+            skipped.append(place)
+    if skipped:
+        warn(f"Skipped {counted(len(skipped), 'row')} with a label but no text: {listed(skipped)}.")
+
+    taught = ordered(label for label, _ in pairs)
+    described = _match_descriptions(descriptions or {}, taught)
+    every_label = ordered([*taught, *described])
+    _require_two(every_label)
+    pairs = sorted(set(pairs))
+    _warn_of_conflicts(pairs)
+
+    index = {label: position for position, label in enumerate(every_label)}
+    examples = Examples(
+        labels=every_label,
+        texts=tuple(text for _, text in pairs),
+        targets=tuple(index[label] for label, _ in pairs),
+        descriptions=described,
+    )
+    pool.difference_update(examples.texts)
+    return TrainingData(examples, tuple(sorted(text for text in pool if text.strip())))
+
+
+def _match_descriptions(
+    descriptions: Mapping[Label, str], taught: Sequence[Label]
+) -> dict[Label, str]:
+    """A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7."""
+    spelled = {label_text(label): label for label in taught}
+    return {
+        spelled.get(label_text(label), label): description
+        for label, description in descriptions.items()
+        if description.strip()
+    }
+
+
+def _require_two(labels: Sequence[Label]) -> None:
+    if not labels:
+        raise HandfulError(
+            "There are no examples: no row has both a text and a label. "
+            "Label a few rows for each of at least two labels."
+        )
+    if len(labels) == 1:
+        raise HandfulError(
+            f"There is only one label, {quoted(label_text(labels[0]))}, so there is nothing to "
+            "choose between. Label a few rows with at least one other label."
+        )
+
+
+def _warn_of_conflicts(pairs: Iterable[tuple[Label, str]]) -> None:
+    labels_of = defaultdict(list)
+    for label, text in pairs:
+        labels_of[text].append(label)
+    conflicts = [
+        f"{quoted(text)} ({listed(labels)})"
+        for text, labels in labels_of.items()
+        if len(labels) > 1
+    ]
+    if conflicts:
+        warn(
+            f"Found {counted(len(conflicts), 'text')} under more than one label: "
+            f"{listed(conflicts, most=3)}. Every copy was used; keep one label for each text."
+        )

@@ -1,0 +1,145 @@
+"""A transformer's files in memory, and the rules for reading a text with it."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from handful.encoding.hub import CONFIG, TOKENIZER, WEIGHTS, Location
+from handful.errors import HandfulError, warn
+from handful.model import Floats
+
+_POOLING_FLAGS = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean",  # the same direction as the mean
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_lasttoken": "lasttoken",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+}
+_POOLINGS = ("mean", "cls", "max", "lasttoken")
+# E5 encoders were trained with this prefix, and their files do not say so.
+_E5_NAME, _E5_PREFIX = re.compile(r"(^|[/_-])e5([_-]|$)", re.IGNORECASE), "query: "
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the weights alone do not say about an encoder. A saved model's manifest holds it."""
+
+    name: str
+    revision: str | None
+    max_tokens: int
+    pooling: str = "mean"
+    normalise: bool = False
+    lower_case: bool = False
+    prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Held in memory, so that a model can be saved after its source has moved or changed."""
+
+    reading: Reading
+    config: Mapping[str, Any]
+    tokenizer: str  # the text of tokenizer.json
+    weights: Mapping[str, Floats]
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        (folder / CONFIG).write_text(json.dumps(self.config, indent=2), encoding="utf-8")
+        (folder / TOKENIZER).write_text(self.tokenizer, encoding="utf-8")
+        save_file(dict(self.weights), folder / WEIGHTS, metadata={"format": "pt"})
+        return {**asdict(self.reading), "precision": "float32"}
+
+
+def read_saved(folder: Path, settings: Mapping[str, Any]) -> Checkpoint:
+    """The inverse of `Checkpoint.save`."""
+    reading = Reading(**{key: value for key, value in settings.items() if key != "precision"})
+    return _read_files(folder, reading)
+
+
+def read_published(location: Location) -> Checkpoint:
+    """Read a Transformers or sentence-transformers folder, with its own pooling and limit."""
+    folder = location.folder
+    try:
+        sentence = _optional_json(folder / "sentence_bert_config.json")
+        modules = [
+            module["type"].rpartition(".")[2] for module in _optional_json(folder / "modules.json")
+        ]
+        reading = Reading(
+            name=location.name,
+            revision=location.revision,
+            max_tokens=sentence.get("max_seq_length") or _position_limit(folder),
+            pooling=_pooling(location),
+            normalise="Normalize" in modules,
+            lower_case=sentence.get("do_lower_case", False),
+            prefix=_E5_PREFIX if _E5_NAME.search(location.name) else "",
+        )
+        checkpoint = _read_files(folder, reading)
+    except (OSError, UnicodeError, json.JSONDecodeError, SafetensorError) as error:
+        raise HandfulError(
+            f"The encoder in {folder} cannot be read ({error}). Delete it and download it again."
+        ) from error
+    if "Dense" in modules:
+        warn(
+            f'The encoder "{location.name}" ends in a dense layer, which Handful does not apply. '
+            "The pooled vectors before that layer are used instead."
+        )
+    return checkpoint
+
+
+def _read_files(folder: Path, reading: Reading) -> Checkpoint:
+    import onnx  # noqa: F401  (it teaches NumPy the bfloat16 in which some weights are stored)
+
+    weights = {
+        name: array.astype(np.float32, copy=False)
+        for name, array in load_file(folder / WEIGHTS).items()
+        if array.dtype.kind not in "iub"
+    }
+    config = json.loads((folder / CONFIG).read_bytes())
+    return Checkpoint(reading, config, (folder / TOKENIZER).read_text(encoding="utf-8"), weights)
+
+
+def _optional_json(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _position_limit(folder: Path) -> int:
+    config = _optional_json(folder / CONFIG)
+    positions = config.get("max_position_embeddings", 512) - first_position(config)
+    stated = _optional_json(folder / "tokenizer_config.json").get("model_max_length")
+    return int(min(positions, stated or positions))
+
+
+def first_position(config: Mapping[str, Any]) -> int:
+    """RoBERTa and its kin number their tokens from just after the padding index."""
+    shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet")
+    return int(config.get("pad_token_id", 1)) + 1 if shifted else 0
+
+
+def plain_names(weights: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:
+    """Without a task model's prefix ("bert."), and with today's names for layer norms."""
+    renamed = {}
+    for name, array in weights.items():
+        name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+        renamed[name.removeprefix(prefix)] = array
+    return renamed
+
+
+def _pooling(location: Location) -> str:
+    settings = _optional_json(location.folder / "1_Pooling" / "config.json")
+    modes = settings.get("pooling_mode") or [
+        mode for flag, mode in _POOLING_FLAGS.items() if settings.get(flag)
+    ]
+    mode = modes if isinstance(modes, str) else "+".join(modes) or "mean"
+    if mode not in _POOLINGS:
+        raise HandfulError(
+            f'The encoder "{location.name}" pools its tokens by "{mode}". Choose an encoder that '
+            f"pools by one of: {', '.join(_POOLINGS)}."
+        )
+    return mode

@@ -1,0 +1,70 @@
+"""From texts to token ids, and from token ids to batches with little padding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from handful.encoding.checkpoint import Checkpoint
+from handful.model import Indices
+
+# A text is clipped to this many characters a token before tokenising, so that a line of several
+# megabytes costs no more than a page. Prose has about five characters a token.
+_CHARACTERS_PER_TOKEN = 40
+
+
+@dataclass(frozen=True)
+class Tokenised:
+    ids: list[list[int]]
+    cut: NDArray[np.bool_]
+
+
+class TextTokenizer:
+    """An encoder's tokenizer, with its prefix and length limit. Safe from several threads."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._reading = checkpoint.reading
+        self._tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
+        # tokenizer.json may pad and cut at lengths that are not the encoder's own.
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(self._reading.max_tokens + 1)
+        self._closes = self._tokenizer.num_special_tokens_to_add(False) > 1
+
+    def __call__(self, texts: Sequence[str]) -> Tokenised:
+        limit = self._reading.max_tokens
+        clip = limit * _CHARACTERS_PER_TOKEN
+        texts = [text.strip() for text in texts]
+        encodings = self._tokenizer.encode_batch_fast([self._prepare(t[:clip]) for t in texts])
+        rows = [encoding.ids or [0] for encoding in encodings]
+        cut = np.array([len(r) > limit or len(t) > clip for r, t in zip(rows, texts, strict=True)])
+        for row in rows:
+            # One token more than the limit was kept, to learn whether the text goes on.
+            if len(row) > limit:
+                del row[-2 if self._closes else -1]
+        return Tokenised(rows, cut)
+
+    def _prepare(self, text: str) -> str:
+        # A lone surrogate, as left by cutting an emoji in half, is not valid for the tokenizer.
+        text = self._reading.prefix + text.encode(errors="replace").decode()
+        return text.lower() if self._reading.lower_case else text
+
+
+def batches_by_length(lengths: Sequence[int], most_tokens: int) -> Iterator[Indices]:
+    """Row numbers in batches of like length, longest first, each within `most_tokens` padded."""
+    order = np.argsort([-length for length in lengths], kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(1, most_tokens // lengths[order[start]])
+        yield order[start : start + size]
+        start += size
+
+
+def padded(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Token ids [B, T], padded with zeros that attention and pooling mask, and lengths [B]."""
+    lengths = np.array([len(row) for row in rows], dtype=np.int32)
+    ids = np.zeros((len(rows), lengths.max()), dtype=np.int64)
+    for target, row in zip(ids, rows, strict=True):
+        target[: len(row)] = row
+    return ids, lengths

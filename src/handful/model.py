@@ -1,0 +1,132 @@
+"""A fitted model: an encoder, a scorer, and what they were fitted on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.data.examples import Examples
+from handful.data.labels import Label
+from handful.errors import HandfulError, counted, warn
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.integer[Any]]
+Source = Literal["given", "model", "abstained", "blank"]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """What an encoder makes of T texts. A scorer that needs more of a text adds a field here."""
+
+    vectors: Floats  # [T, d]
+    cut: NDArray[np.bool_]  # [T], true where the text was longer than the encoder reads
+
+
+class Part(Protocol):
+    """A piece of a model that can be saved. `kind` selects its loader in `handful.storage`."""
+
+    @property
+    def kind(self) -> str: ...
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the part's files, and return its settings for the manifest."""
+
+
+class Encoder(Part, Protocol):
+    @property
+    def max_tokens(self) -> int: ...
+
+    def encode(self, texts: Sequence[str]) -> Encoded: ...
+
+
+class Scorer(Part, Protocol):
+    def logits(self, queries: Encoded) -> Floats:
+        """Scores [Q, N] whose softmax is the probability of each label.
+
+        The scorer is handed the queries, not asked for label vectors, so that its label vectors
+        may depend on the query.
+        """
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The answer for one text.
+
+    `source` is "model", or "blank" for an empty text, which has no label and no confidence.
+    `alternatives` are the next most likely labels with their probabilities, best first.
+    """
+
+    label: Label | None
+    confidence: float | None
+    source: Source
+    alternatives: tuple[tuple[Label, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model was fitted."""
+
+    method: str
+    seed: int = 0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Model:
+    encoder: Encoder
+    scorer: Scorer
+    examples: Examples
+    pool: Floats  # [U, d], the vectors of the unlabelled texts that the fit saw
+    recipe: Recipe
+    text_columns: tuple[str, ...] = ()  # the columns that the examples' texts were joined from
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.examples.labels
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        """[Q, N], in the order of `labels`. A blank text gives every label the same share."""
+        logits = np.zeros((len(texts), len(self.labels)))
+        filled = [row for row, text in enumerate(texts) if text.strip()]
+        if filled:
+            queries = self.encoder.encode([texts[row] for row in filled])
+            warn_of_cut_texts(queries, self.encoder, "text")
+            logits[filled] = self.scorer.logits(queries)
+        return softmax(logits)
+
+    def predictions(self, texts: Sequence[str], top_k: int = 1) -> list[Prediction]:
+        if top_k < 1:
+            raise HandfulError(f"top_k is {top_k}. Ask for at least 1 label.")
+        answers = []
+        for text, shares in zip(texts, self.probabilities(texts), strict=True):
+            if text.strip():
+                order = np.argsort(-shares, kind="stable")[:top_k]
+                best, *others = [(self.labels[index], float(shares[index])) for index in order]
+                answers.append(Prediction(*best, "model", tuple(others)))
+            else:
+                answers.append(Prediction(None, None, "blank"))
+        return answers
+
+
+def softmax(logits: Floats) -> Floats:
+    powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers
+
+
+def unit(vectors: Floats) -> Floats:
+    """The rows scaled to length one. A row of zeros stays as it is."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def warn_of_cut_texts(encoded: Encoded, encoder: Encoder, noun: str) -> None:
+    if encoded.cut.any():
+        warn(
+            f"{counted(int(encoded.cut.sum()), noun)} of {len(encoded.cut):,} ran past the "
+            f"{encoder.max_tokens} tokens that the encoder reads, and the rest was ignored. "
+            "Put what matters first, such as a subject line."
+        )

@@ -1,0 +1,1 @@
+"""All PyTorch code. Import it only after `require_extra("train", ...)`."""

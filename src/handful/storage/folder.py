@@ -1,0 +1,141 @@
+"""Saving and loading a model. docs/model-format.md describes the folder."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from handful.data.atomic import replacing_folder, restore_folder
+from handful.data.examples import Examples
+from handful.data.labels import label_type
+from handful.encoding.checkpoint import read_published
+from handful.encoding.hub import locate
+from handful.errors import HandfulError, listed
+from handful.model import Encoder, Model, Part, Recipe
+from handful.storage.kinds import ENCODERS, SCORERS, transformer_encoder
+from handful.storage.manifest import MANIFEST, damaged, is_model, read_manifest, write_manifest
+
+_EXAMPLES, _POOL = "examples.jsonl", "pool.safetensors"
+_OWN_ENTRIES = {MANIFEST, _EXAMPLES, _POOL, "encoder", "scorer", ".DS_Store", "Thumbs.db"}
+
+Loaded = TypeVar("Loaded")
+
+
+def require_replaceable(folder: Path) -> None:
+    """Only an empty folder or a model, with nothing of the user's in it, is ever replaced."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not is_model(folder):
+        raise HandfulError(
+            f"{folder} exists and is not a Handful model, so it was left alone. Choose another "
+            "path, or remove it yourself."
+        )
+    if others := sorted({entry.name for entry in folder.iterdir()} - _OWN_ENTRIES):
+        raise HandfulError(
+            f"{folder} holds files that are not part of the model ({listed(others)}), and saving "
+            "would delete them. Move them out, or choose another path."
+        )
+
+
+def save_model(model: Model, folder: Path) -> None:
+    require_replaceable(folder)
+    examples = model.examples
+    with replacing_folder(folder) as draft:
+        try:
+            save_file({"vectors": model.pool}, draft / _POOL)
+            encoder = _save_part(model.encoder, draft / "encoder")
+            scorer = _save_part(model.scorer, draft / "scorer")
+        except SafetensorError as error:  # how that library reports a full disk
+            raise OSError(str(error)) from error
+        with (draft / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
+            for text, target in zip(examples.texts, examples.targets, strict=True):
+                stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
+        # safetensors writes files that only their owner can read, which a service then cannot.
+        for weights in draft.rglob("*.safetensors"):
+            weights.chmod((draft / _EXAMPLES).stat().st_mode)
+        labels = [
+            {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
+            for y in examples.labels
+        ]
+        contents = {
+            "recipe": asdict(model.recipe),
+            "encoder": encoder,
+            "scorer": scorer,
+            "labels": labels,
+            "text_columns": model.text_columns,
+        }
+        write_manifest(draft, contents)
+
+
+def load_model(folder: Path) -> Model:
+    with _opened(folder) as manifest:
+        return Model(
+            encoder=_load_part(folder, "encoder", manifest, ENCODERS),
+            scorer=_load_part(folder, "scorer", manifest, SCORERS),
+            examples=_load_examples(folder, manifest),
+            pool=load_file(folder / _POOL)["vectors"],
+            recipe=Recipe(**manifest["recipe"]),
+            text_columns=tuple(manifest["text_columns"]),
+        )
+
+
+def open_encoder(name: str) -> Encoder:
+    """An encoder from an alias, a hub name, a Transformers folder or a saved model."""
+    folder = Path(name).expanduser()
+    if is_model(folder):
+        with _opened(folder) as manifest:
+            return _load_part(folder, "encoder", manifest, ENCODERS)
+    return transformer_encoder(read_published(locate(name)))
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[dict[str, Any]]:
+    try:
+        restore_folder(folder)
+        yield read_manifest(folder)
+    except HandfulError:
+        raise
+    except OSError as error:
+        raise HandfulError(
+            f"Cannot read {error.filename or folder} ({error.strerror or error}). Check that you "
+            "may read every file of the model."
+        ) from error
+    except (LookupError, TypeError, ValueError, SafetensorError) as error:
+        raise damaged(folder, MANIFEST, f"does not describe its files ({error!r})") from error
+
+
+def _save_part(part: Part, folder: Path) -> dict[str, Any]:
+    folder.mkdir()
+    return {"kind": part.kind, "settings": part.save(folder)}
+
+
+def _load_part(
+    folder: Path,
+    part: str,
+    manifest: Mapping[str, Any],
+    loaders: Mapping[str, Callable[[Path, Mapping[str, Any]], Loaded]],
+) -> Loaded:
+    kind = manifest[part]["kind"]
+    if kind not in loaders:
+        raise HandfulError(
+            f'{folder / MANIFEST} names the {part} "{kind}", which this Handful does not have. '
+            "Upgrade Handful."
+        )
+    return loaders[kind](folder / part, manifest[part]["settings"])
+
+
+def _load_examples(folder: Path, manifest: Mapping[str, Any]) -> Examples:
+    entries = manifest["labels"]
+    index = {entry["value"]: position for position, entry in enumerate(entries)}
+    rows = [json.loads(line) for line in (folder / _EXAMPLES).read_bytes().splitlines()]
+    return Examples(
+        labels=tuple(index),
+        texts=tuple(row["text"] for row in rows),
+        targets=tuple(index[row["label"]] for row in rows),
+        descriptions={e["value"]: e["description"] for e in entries if e["description"]},
+    )
