@@ -71,7 +71,7 @@ class Recipe:
 
     method: str
     seed: int = 0
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)  # every one, defaults included
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Model:
         filled = [row for row, text in enumerate(texts) if text.strip()]
         if filled:
             queries = self.encoder.encode([texts[row] for row in filled])
-            warn_of_cut_texts(queries, self.encoder, "text")
+            warn_of_cut_texts(queries.cut, self.encoder, "text")
             logits[filled] = self.scorer.logits(queries)
         return softmax(logits)
 
@@ -123,10 +123,10 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def warn_of_cut_texts(encoded: Encoded, encoder: Encoder, noun: str) -> None:
-    if encoded.cut.any():
+def warn_of_cut_texts(cut: NDArray[np.bool_], encoder: Encoder, noun: str) -> None:
+    if cut.any():
         warn(
-            f"{counted(int(encoded.cut.sum()), noun)} of {len(encoded.cut):,} ran past the "
+            f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the "
             f"{encoder.max_tokens} tokens that the encoder reads, and the rest was ignored. "
             "Put what matters first, such as a subject line."
         )

@@ -38,7 +38,9 @@ def label_column(table: Table, named: str | None = None) -> str:
 
 def texts_of(table: Table, columns: Sequence[str]) -> list[str]:
     positions = [table.columns.index(column) for column in columns]
-    parts = ([unguarded(cell_text(row.cells[at])).strip() for at in positions] for row in table.rows)
+    parts = (
+        [unguarded(cell_text(row.cells[at])).strip() for at in positions] for row in table.rows
+    )
     return ["\n".join(filter(None, row)) for row in parts]
 
 

@@ -24,6 +24,8 @@ class RememberingEncoder:
     def encode(self, texts: Sequence[str]) -> Encoded:
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
             encoded = self.inner.encode(new)
-            self._known.update(zip(new, zip(encoded.vectors, encoded.cut, strict=True), strict=True))
+            self._known.update(
+                zip(new, zip(encoded.vectors, encoded.cut, strict=True), strict=True)
+            )
         vectors, cut = zip(*(self._known[text] for text in texts), strict=True)
         return Encoded(np.stack(vectors), np.array(cut))

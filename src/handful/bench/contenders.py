@@ -1,0 +1,63 @@
+"""Handful's methods and their peers, behind one interface."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from handful.bench import peers
+from handful.bench.store import code_digest
+from handful.bench.tasks import Rows
+from handful.data.examples import gather
+from handful.data.labels import Label
+from handful.errors import HandfulError, listed
+from handful.methods.request import Request
+from handful.methods.table import METHODS, fit_model, settings_for
+from handful.model import Floats, Model
+from handful.storage.folder import load_model, save_model
+
+_METHOD_CODE = ("data", "encoding", "heads", "methods", "model", "neural")
+
+
+class Predictor(Protocol):
+    @property
+    def labels(self) -> Sequence[Label]: ...
+
+    def probabilities(self, texts: Sequence[str]) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`identity` is all that decides its results, apart from the data."""
+
+    name: str
+    identity: dict[str, Any]
+    uses_pool: bool
+    fit: Callable[[Rows, Sequence[str], int], Any]  # examples, pool and seed, to a Predictor
+    save: Callable[[Any, Path], None]
+    load: Callable[[Path], Predictor]
+
+
+def contender(request: Request) -> Contender:
+    name = request.method
+    if name in peers.PEERS:
+        peer = peers.PEERS[name]
+        identity = {"encoder": request.encoder, "code": code_digest("bench/peers")}
+        return Contender(
+            name,
+            {"method": name, "versions": peers.versions(name), **identity},
+            uses_pool=False,
+            fit=lambda rows, pool, seed: peer.fit(rows, replace(request, seed=seed)),
+            save=peer.save,
+            load=peer.load,
+        )
+    if name not in METHODS:
+        choices = listed([*METHODS, *peers.PEERS], 30)
+        raise HandfulError(f'There is no method "{name}". Choose one of: {choices}.')
+
+    def fit(rows: Rows, pool: Sequence[str], seed: int) -> Model:
+        return fit_model(gather(rows.texts, rows.labels, pool), replace(request, seed=seed))
+
+    identity = {"method": name, "encoder": request.encoder, "code": code_digest(*_METHOD_CODE)}
+    settings = asdict(settings_for(request))
+    return Contender(name, {**identity, "settings": settings}, True, fit, save_model, load_model)

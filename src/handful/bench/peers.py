@@ -1,0 +1,118 @@
+"""The tools that Handful is compared with, run as their own documentation runs them."""
+
+import contextlib
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from handful.bench.tasks import Rows
+from handful.data.labels import Label, ordered
+from handful.encoding.hub import full_name
+from handful.errors import require_extra
+from handful.methods.request import Request
+from handful.model import Floats, softmax
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """Logistic regression (C = 100) on the vectors of sentence-transformers."""
+
+    packages: ClassVar[tuple[str, ...]] = ("sentence_transformers",)
+
+    labels: Sequence[Label]
+    encoder: Any
+    weights: Floats  # [N, d + 1], the last column being the bias
+
+    @classmethod
+    def fit(cls, rows: Rows, request: Request) -> Self:
+        from sentence_transformers import SentenceTransformer
+        from sklearn.linear_model import LogisticRegression
+
+        encoder = SentenceTransformer(full_name(request.encoder), device="cpu")
+        labels = ordered(rows.labels)
+        head = LogisticRegression(C=100, max_iter=1000)
+        head.fit(encoder.encode(list(rows.texts)), [labels.index(y) for y in rows.labels])
+        weights = np.column_stack([head.coef_, head.intercept_])
+        return cls(labels, encoder, np.vstack([0 * weights, weights])[-len(labels) :])
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        vectors = self.encoder.encode(list(texts))
+        return softmax(vectors @ self.weights[:, :-1].T + self.weights[:, -1])
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save(str(folder))
+        (folder / "head.json").write_text(json.dumps([self.labels, self.weights.tolist()]))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        from sentence_transformers import SentenceTransformer
+
+        labels, weights = json.loads((folder / "head.json").read_text())
+        return cls(labels, SentenceTransformer(str(folder), device="cpu"), np.array(weights))
+
+
+@dataclass(frozen=True)
+class SetFit:
+    """With its paper's settings: 20 iterations of pairs, batches of 16, one epoch."""
+
+    packages: ClassVar[tuple[str, ...]] = ("sentence_transformers", "setfit")
+
+    labels: Sequence[Label]
+    model: Any
+
+    @classmethod
+    def fit(cls, rows: Rows, request: Request) -> Self:
+        from datasets import Dataset
+        from setfit import SetFitModel, Trainer, TrainingArguments
+
+        labels = ordered(rows.labels)
+        columns = {"text": list(rows.texts), "label": [labels.index(y) for y in rows.labels]}
+        model = SetFitModel.from_pretrained(full_name(request.encoder), device="cpu")
+        # Its trainer prints to standard output, where the results go.
+        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
+            arguments = TrainingArguments(
+                output_dir=scratch,
+                num_iterations=20,
+                batch_size=16,
+                num_epochs=1,
+                seed=request.seed,
+                save_strategy="no",
+                report_to="none",
+                show_progress_bar=False,
+            )
+            Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns)).train()
+        return cls(labels, model)
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        return np.asarray(self.model.predict_proba(list(texts), as_numpy=True))
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        (folder / "labels.json").write_text(json.dumps(self.labels))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        from setfit import SetFitModel
+
+        labels = json.loads((folder / "labels.json").read_text())
+        return cls(labels, SetFitModel.from_pretrained(str(folder), device="cpu"))
+
+
+PEERS: dict[str, Any] = {"logistic": Logistic, "setfit": SetFit}
+
+
+def versions(name: str) -> dict[str, str]:
+    require_extra("peers", f"The peer {name}", *PEERS[name].packages)
+    return {package: version(package) for package in PEERS[name].packages}
+
+
+def installed_peers() -> list[str]:
+    return [name for name, peer in PEERS.items() if all(map(find_spec, peer.packages))]

@@ -1,0 +1,97 @@
+"""Time and memory, each contender in processes of its own."""
+
+import json
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from handful.bench.contenders import contender
+from handful.bench.store import Figures, Store, code_digest, digest
+from handful.bench.tables import markdown
+from handful.bench.tasks import Task, make_trial
+from handful.encoding.runtime import usable_cores
+from handful.errors import HandfulError
+from handful.methods.request import Request
+
+_COLD_STARTS = 3
+
+
+@dataclass(frozen=True)
+class Timing:
+    task: str
+    method: str
+    accuracy: float
+    fit_seconds: float
+    fit_megabytes: float | None
+    texts_per_second: float
+    cold_start_seconds: float
+
+
+def run_speed(
+    tasks: Sequence[Task], requests: Sequence[Request], shots: int, store: Store
+) -> Iterator[Timing]:
+    machine = [platform.node(), platform.machine(), usable_cores()]
+    identities = [contender(request).identity for request in requests]
+    for task in tasks:
+        trial = make_trial(task, shots, 0, "test")
+        for request, identity in zip(requests, identities, strict=True):
+            key = {
+                **identity,
+                "machine": machine,
+                "data": digest(asdict(trial)),
+                "timer": code_digest("bench/speed_worker"),
+            }
+            measure = partial(_measure, task, request, shots, trial.test.texts[0])
+            figures = store.result(f"{task.name}: the speed of {request.method}", key, measure)
+            yield Timing(task.name, request.method, **figures)
+
+
+def speed_table(timings: Sequence[Timing]) -> str:
+    header = ["Task", "Method", "Accuracy", "Fit, s", "Fit, MB", "Texts/s", "Cold start, s"]
+    rows = [
+        [
+            timing.task,
+            timing.method,
+            f"{100 * timing.accuracy:.1f}",
+            f"{timing.fit_seconds:,.1f}",
+            "–" if timing.fit_megabytes is None else f"{timing.fit_megabytes:,.0f}",
+            f"{timing.texts_per_second:,.0f}",
+            f"{timing.cold_start_seconds:.2f}",
+        ]
+        for timing in timings
+    ]
+    return markdown(header, rows)
+
+
+def _measure(task: Task, request: Request, shots: int, text: str) -> Figures:
+    asked = {key: value for key, value in vars(request).items() if key != "open_encoder"}
+    with tempfile.TemporaryDirectory() as scratch:
+        job = {"request": asked, "task": task.folder, "shots": shots, "text": text}
+        job["model"] = Path(scratch) / "model"
+        figures = {**_in_process("fit", job), **_in_process("predict", job)}
+        starts = []
+        for _ in range(_COLD_STARTS):
+            start = time.perf_counter()
+            _in_process("answer", job)
+            starts.append(time.perf_counter() - start)
+    return {**figures, "cold_start_seconds": statistics.median(starts)}
+
+
+def _in_process(step: str, job: dict[str, Any]) -> Figures:
+    command = [sys.executable, "-m", "handful.bench.speed_worker", step]
+    ended = subprocess.run(
+        command, input=json.dumps(job, default=str), capture_output=True, text=True, check=False
+    )
+    if ended.returncode:
+        reason = ended.stderr.strip().rpartition("\n")[2] or f"exit status {ended.returncode}"
+        raise HandfulError(f"{job['request']['method']} failed to {step}: {reason}")
+    figures: Figures = json.loads(ended.stdout.splitlines()[-1])
+    return figures

@@ -1,0 +1,56 @@
+"""One timed step, in a new process. The job comes on standard input, and figures go out as JSON.
+
+Fitting is timed from the examples in memory to a model in memory: opening the encoder counts, and
+importing libraries does not. A cold start is timed from outside, and counts everything.
+"""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from handful.bench.contenders import contender
+from handful.bench.peers import PEERS
+from handful.bench.store import Figures
+from handful.bench.suite import score
+from handful.bench.tasks import Task, make_trial
+from handful.methods.request import Request
+
+_PASSES = 3
+
+
+def run(step: str, job: dict[str, Any]) -> Figures:
+    entrant, folder = contender(Request(**job["request"])), Path(job["model"])
+    if step == "answer":
+        entrant.load(folder).probabilities([job["text"]])
+        return {}
+    trial = make_trial(Task(Path(job["task"])), job["shots"], 0, "test")
+    if step == "fit":
+        for package in PEERS[entrant.name].packages if entrant.name in PEERS else ():
+            import_module(package)
+        start = time.perf_counter()
+        model = entrant.fit(trial.examples, (), 0)
+        figures = {"fit_seconds": time.perf_counter() - start, "fit_megabytes": _peak_megabytes()}
+        entrant.save(model, folder)
+        return figures
+    predictor, times = entrant.load(folder), []
+    for _ in range(_PASSES):
+        start = time.perf_counter()
+        accuracy = score(predictor, trial)["accuracy"]
+        times.append(time.perf_counter() - start)
+    return {"accuracy": accuracy, "texts_per_second": len(trial.test.texts) / min(times)}
+
+
+def _peak_megabytes() -> float | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(sys.argv[1], json.load(sys.stdin))))

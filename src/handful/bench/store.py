@@ -1,0 +1,57 @@
+"""Results on disk, each under a hash of its settings, its data and the code that made it."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import handful
+from handful.data.atomic import replacing_file
+from handful.errors import HandfulError
+
+Figures = dict[str, Any]
+
+_log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise HandfulError(
+                f"Cannot keep results in {folder} ({error.strerror}). Choose another --results."
+            ) from error
+        self.folder = folder
+
+    def result(self, title: str, key: Mapping[str, Any], measure: Callable[[], Figures]) -> Figures:
+        """What `measure` returns. It runs only if no earlier run has left a result for `key`."""
+        path = self.folder / f"{digest(key)}.json"
+        try:
+            figures: Figures = json.loads(path.read_bytes())["figures"]
+        except (OSError, ValueError, LookupError, TypeError):
+            _log.info("Running %s", title)
+            figures = measure()
+            with replacing_file(path) as draft:
+                record = {"title": title, "key": key, "figures": figures}
+                draft.write_text(json.dumps(record, default=str), encoding="utf-8")
+        return figures
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+@cache
+def code_digest(*parts: str) -> str:
+    """A hash of the source of these modules and packages of Handful."""
+    root = Path(handful.__file__).parent
+    paths = [path for part in parts for path in _sources(root / part)]
+    return digest([path.read_text(encoding="utf-8") for path in paths])
+
+
+def _sources(path: Path) -> Iterable[Path]:
+    return sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]

@@ -1,0 +1,96 @@
+"""Accuracy over a folder of tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import Contender, Predictor, contender
+from handful.bench.store import Figures, Store, digest
+from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tasks import POOLS, Task, Trial, make_trial
+from handful.encoding.remembering import RememberingEncoder
+from handful.errors import HandfulError, listed
+from handful.evaluation import calibration_error
+from handful.methods.request import Request
+from handful.storage.folder import open_encoder
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: Sequence[Task]
+    requests: Sequence[Request]
+    shots: Sequence[int]
+    pools: Sequence[str]
+    draws: int
+    split: str
+    lopsided: Path | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: str
+    method: str
+    shots: int
+    pool: str
+    draw: int
+    accuracy: float
+    ece: float
+
+
+def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
+    if unknown := [pool for pool in plan.pools if pool not in POOLS]:
+        raise HandfulError(f"--pool is {listed(unknown)}. Choose from: {listed(POOLS)}.")
+    if missing := [k for k in plan.shots if not any(task.draws(k) for task in plan.tasks)]:
+        raise HandfulError(f"No task has a draw of {listed(missing)} shots. Choose other --shots.")
+    for task in plan.tasks:
+        # A frozen encoder reads each of a task's texts once, for all of its draws.
+        opener = cache(lambda name: RememberingEncoder(open_encoder(name)))
+        entrants = [contender(replace(request, open_encoder=opener)) for request in plan.requests]
+        for entrant, shots, pool in product(entrants, plan.shots, plan.pools):
+            if pool != "none" and not entrant.uses_pool:
+                continue
+            for draw in task.draws(shots)[: plan.draws]:
+                trial = make_trial(task, shots, draw, plan.split, pool, plan.lopsided)
+                figures = store.result(
+                    f"{task.name}: {entrant.name}, {shots}-shot, draw {draw}, pool {pool}",
+                    {**entrant.identity, "seed": draw, "data": digest(asdict(trial))},
+                    partial(_fit_and_score, entrant, trial, draw),
+                )
+                yield Outcome(task.name, entrant.name, shots, pool, draw, **figures)
+
+
+def score(predictor: Predictor, trial: Trial) -> Figures:
+    probabilities = predictor.probabilities(trial.test.texts)
+    answers = [predictor.labels[best] for best in probabilities.argmax(axis=1)]
+    right = np.array([a == y for a, y in zip(answers, trial.test.labels, strict=True)], float)
+    return {
+        "accuracy": float(np.average(right, weights=trial.weights)),
+        "ece": calibration_error(probabilities.max(axis=1), right),
+    }
+
+
+def suite_table(outcomes: Sequence[Outcome]) -> str:
+    """A row for each task, and a column for each method, number of shots and kind of pool."""
+    tasks = list(dict.fromkeys(outcome.task for outcome in outcomes))
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        pool = "" if outcome.pool == "none" else f", {outcome.pool} pool"
+        groups.setdefault(f"{outcome.method}, {outcome.shots}-shot{pool}", []).append(outcome)
+    columns = [_column(group, tasks) for group in groups.values()]
+    rows = zip([*tasks, "Mean", "Calibration error"], *columns, strict=True)
+    return markdown(["Task", *groups], list(rows))
+
+
+def _fit_and_score(entrant: Contender, trial: Trial, seed: int) -> Figures:
+    return score(entrant.fit(trial.examples, trial.pool, seed), trial)
+
+
+def _column(group: Sequence[Outcome], tasks: Sequence[str]) -> list[str]:
+    cells = [mean_and_spread([o.accuracy for o in group if o.task == task]) for task in tasks]
+    draws = [[o.accuracy for o in group if o.draw == draw] for draw in {o.draw for o in group}]
+    whole = [float(np.mean(draw)) for draw in draws if len(draw) == len(tasks)]
+    return [*cells, mean_and_spread(whole), f"{np.mean([o.ece for o in group]):.3f}"]

@@ -1,0 +1,131 @@
+"""A folder of tasks with fixed draws, and the trials that are made from it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from handful.data.labels import Label
+from handful.data.sheet import Reader
+from handful.errors import HandfulError, listed
+
+POOLS = ("none", "plain", "off-topic")
+_DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")
+
+
+@dataclass(frozen=True)
+class Rows:
+    texts: tuple[str, ...]
+    labels: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything that one fit and its score depend on."""
+
+    examples: Rows
+    pool: tuple[str, ...]
+    test: Rows
+    weights: tuple[float, ...]  # how much each test row counts
+
+
+@dataclass(frozen=True)
+class Task:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def draws(self, shots: int) -> list[int]:
+        matches = (_DRAW.fullmatch(path.name) for path in self.folder.iterdir())
+        return sorted(int(match[2]) for match in matches if match and int(match[1]) == shots)
+
+    def examples(self, shots: int, draw: int) -> Rows:
+        return labelled_rows(self.folder / f"k{shots}-s{draw}.jsonl")
+
+    def pool(self) -> tuple[str, ...]:
+        return tuple(Reader().texts(self.folder / "unlabelled.jsonl").texts)
+
+
+def find_tasks(folder: Path, names: Sequence[str] = ()) -> list[Task]:
+    """The tasks in a folder, which may itself be one."""
+    homes = {path.parent for pattern in ("*/k*-s*", "k*-s*") for path in folder.glob(pattern)}
+    tasks = {home.resolve().name: Task(home.resolve()) for home in sorted(homes)}
+    if not tasks:
+        raise HandfulError(
+            f"{folder} holds no task. A task is a folder with test.jsonl and draws of examples, "
+            "such as k5-s0.jsonl for the first draw of five a label."
+        )
+    if unknown := [name for name in names if name not in tasks]:
+        raise HandfulError(f"{folder} has no task {listed(unknown)}. It has: {listed(tasks, 30)}.")
+    return [tasks[name] for name in names or tasks]
+
+
+@cache
+def labelled_rows(path: Path) -> Rows:
+    sheet = Reader().labelled(path)
+    rows = [(t, y) for t, y in zip(sheet.texts, sheet.labels, strict=True) if t and y is not None]
+    if not rows:
+        raise HandfulError(f"{path} has no row with a text and a label. Add some.")
+    return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))
+
+
+def make_trial(
+    task: Task, shots: int, draw: int, split: str, pool: str = "none", lopsided: Path | None = None
+) -> Trial:
+    """`lopsided` is a folder whose files, in a folder for each task, give the pool's labels."""
+    test = labelled_rows(task.folder / f"{split}.jsonl")
+    random = np.random.default_rng(draw)
+    texts = task.pool() if pool != "none" else ()
+    weights = dict.fromkeys(test.labels, 1.0)
+    if lopsided is not None:
+        thinned, weights = _lopsided(task, lopsided / task.name, test, random)
+        texts = thinned if texts else ()
+    if pool == "off-topic":
+        texts = _with_off_topic(texts, task, random)
+    return Trial(task.examples(shots, draw), texts, test, tuple(weights[y] for y in test.labels))
+
+
+def _lopsided(
+    task: Task, source: Path, test: Rows, random: np.random.Generator
+) -> tuple[tuple[str, ...], dict[Label, float]]:
+    """A pool whose labels' shares fall as 1/rank, and weights that do the same to the test rows."""
+    known: dict[str, Label] = {}
+    for path in sorted(source.glob("*.jsonl")):
+        rows = labelled_rows(path)
+        known.update(zip(rows.texts, rows.labels, strict=True))
+    texts_of = defaultdict(list)
+    for text in task.pool():
+        if text in known:
+            texts_of[known[text]].append(text)
+    if not texts_of:
+        raise HandfulError(
+            f"No file in {source} labels any unlabelled text of {task.name}. Give --lopsided the "
+            "folder of the labelled data that the tasks were drawn from."
+        )
+    labels = sorted(set(test.labels))
+    ranked = [labels[at] for at in random.permutation(len(labels))]
+    ranked.sort(key=lambda y: len(texts_of[y]) < 0.5 * np.median([*map(len, texts_of.values())]))
+    most = len(texts_of[ranked[0]])
+    pool = [t for rank, y in enumerate(ranked, 1) for t in texts_of[y][: -(-most // rank)]]
+    return tuple(pool), {y: 1 / (rank * test.labels.count(y)) for rank, y in enumerate(ranked, 1)}
+
+
+def _with_off_topic(
+    texts: Sequence[str], task: Task, random: np.random.Generator
+) -> tuple[str, ...]:
+    """A third of the texts give way to texts from the other tasks' pools."""
+    others = [other for other in find_tasks(task.folder.parent) if other != task]
+    foreign = [text for other in others for text in other.pool()]
+    if not foreign:
+        raise HandfulError("Off-topic texts come from the other tasks. Add a second task.")
+    third = len(texts) // 3
+    # The same foreign texts serve every draw, so that they are encoded once.
+    added = np.random.default_rng(0).permutation(len(foreign))[:third]
+    kept = random.permutation(len(texts))[third:]
+    return (*(texts[at] for at in kept), *(foreign[at] for at in added))

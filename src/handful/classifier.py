@@ -1,0 +1,129 @@
+"""The scikit-learn face of Handful."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from handful.data.examples import gather
+from handful.data.inputs import as_descriptions, as_rows, as_texts
+from handful.errors import HandfulError
+from handful.methods.request import Request
+from handful.methods.table import fit_model
+from handful.model import Floats, Model, Prediction
+from handful.storage.folder import load_model, save_model
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Labels texts, given a few examples of each label.
+
+    Parameters
+    ----------
+    method : the way of fitting, as in `handful fit --method`.
+    encoder : "default", "multilingual", a hub name, or the folder of an encoder or of a model.
+    settings : changes to the method's settings, as in `--set`.
+    random_state : the seed. None is the same as 0, so that every fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted, in the order of the columns of `predict_proba`.
+    """
+
+    def __init__(
+        self,
+        method: str = "instant",
+        *,
+        encoder: str | PathLike[str] = "default",
+        settings: Mapping[str, Any] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.encoder = encoder
+        self.settings = settings
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        unlabelled: Any = None,
+        descriptions: Mapping[Any, str] | None = None,
+    ) -> Self:
+        """Learn from texts `X` with labels `y`, or from a mapping `X` of each label to its texts.
+
+        A text whose label is None or NaN joins `unlabelled`, the texts like those to be predicted.
+        `descriptions` maps labels to a sentence each; a described label needs no example.
+        """
+        data = gather(
+            *as_rows(X, y),
+            unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
+            descriptions=None if descriptions is None else as_descriptions(descriptions),
+        )
+        return self._adopt(fit_model(data, self._request()))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable label of each text, blank ones included."""
+        best = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+    def predict_proba(self, X: Any) -> Floats:
+        """[texts, labels]. A blank text gives every label the same probability."""
+        return self._fitted().probabilities(as_texts(X))
+
+    def predict_details(self, X: Any, top_k: int = 1) -> list[Prediction]:
+        """A `Prediction` for each text, with `top_k - 1` alternatives."""
+        return self._fitted().predictions(as_texts(X), top_k)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a folder that is complete in itself. Only an earlier model is ever replaced."""
+        save_model(self._fitted(), Path(path))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a saved model. Fitting the result again starts from the encoder in that folder."""
+        model = load_model(Path(path))
+        recipe = model.recipe
+        loaded = cls(
+            recipe.method,
+            encoder=str(Path(path).resolve()),
+            settings=dict(recipe.settings),
+            random_state=recipe.seed,
+        )
+        return loaded._adopt(model)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _request(self) -> Request:
+        if not isinstance(self.random_state, Integral | None):
+            raise HandfulError(f"random_state is {self.random_state!r}. Pass a whole number.")
+        if not isinstance(self.settings, Mapping | None):
+            raise HandfulError(f"settings is {self.settings!r}. Pass a mapping of names to values.")
+        return Request(
+            method=self.method,
+            encoder=str(self.encoder or "default"),
+            changes=self.settings or {},
+            seed=int(self.random_state or 0),
+        )
+
+    def _adopt(self, model: Model) -> Self:
+        self._model = model
+        # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
+        textual = isinstance(model.labels[0], str)
+        self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)
+        return self
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        return self._model

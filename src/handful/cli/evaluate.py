@@ -1,0 +1,59 @@
+"""`handful evaluate`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from rich.table import Column, Table
+from typer import Argument
+
+from handful import evaluation
+from handful.cli import options
+from handful.cli.console import plain
+from handful.data.sheet import Reader
+from handful.storage.folder import load_model
+
+
+def evaluate(
+    folder: options.ModelFolder,
+    test: Annotated[
+        Path, Argument(metavar="TEST", help="Labelled rows that the model was not fitted on.")
+    ],
+    as_json: options.Json = False,
+    text_columns: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+) -> None:
+    """Measure a saved model on labelled rows."""
+    model = load_model(folder)
+    sheet = Reader(text_columns or (), label_column).labelled(test, model.text_columns)
+    figures = evaluation.evaluate(model, sheet.texts, sheet.labels)
+    if as_json:
+        print(json.dumps(asdict(figures), indent=2))
+    else:
+        _show(figures)
+
+
+def _show(figures: evaluation.Evaluation) -> None:
+    summary = Table.grid("", Column(justify="right"), padding=(0, 2))
+    summary.add_row("Rows", f"{figures.rows:,}")
+    summary.add_row("Accuracy", f"{figures.accuracy:.1%}")
+    summary.add_row("Macro F1", f"{figures.macro_f1:.1%}")
+    summary.add_row("Calibration error", f"{figures.ece:.3f}")
+
+    per_label = _table(["label"], ["precision", "recall", "F1", "rows"])
+    for row in figures.per_label:
+        shares = (f"{share:.1%}" for share in (row.precision, row.recall, row.f1))
+        per_label.add_row(plain(row.label), *shares, f"{row.support:,}")
+
+    confused = _table(["label", "mistaken for"], ["rows"])
+    for pair in figures.most_confused:
+        confused.add_row(plain(pair.label), plain(pair.prediction), f"{pair.count:,}")
+    Console().print(summary, "", per_label, *(["", confused] if figures.most_confused else []))
+
+
+def _table(words: list[str], numbers: list[str]) -> Table:
+    columns = [Column(name, overflow="fold") for name in words]
+    columns += [Column(name, justify="right") for name in numbers]
+    return Table(*columns, box=None, pad_edge=False)

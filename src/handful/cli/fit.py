@@ -1,0 +1,43 @@
+"""`handful fit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from handful.cli import options
+from handful.cli.console import say
+from handful.data.sheet import Reader
+from handful.errors import counted
+from handful.methods.request import Request
+from handful.methods.table import fit_model
+from handful.storage.folder import require_replaceable, save_model
+
+
+def fit(
+    examples: options.ExamplesFile,
+    output: Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")],
+    method: options.Method = "instant",
+    encoder: options.Encoder = "default",
+    unlabelled: options.Unlabelled = None,
+    descriptions: options.Descriptions = None,
+    changes: options.Changes = None,
+    seed: options.Seed = 0,
+    text_columns: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+) -> None:
+    """Learn from the labelled rows, and save the model."""
+    require_replaceable(output)
+    request = Request(
+        method=method, encoder=encoder, changes=options.parsed_changes(changes), seed=seed
+    )
+    reader = Reader(text_columns or (), label_column)
+    sheet = reader.labelled(examples)
+    data = reader.training_data(sheet, (), unlabelled, descriptions)
+    model = fit_model(data, request, sheet.text_columns)
+    save_model(model, output)
+    say(
+        f"Saved {output}: {counted(len(model.labels), 'label')}, from "
+        f"{counted(len(model.examples.texts), 'example')} and "
+        f"{counted(len(model.pool), 'unlabelled text')}."
+    )

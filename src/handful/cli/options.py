@@ -1,0 +1,88 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.data.files import WRITERS
+from handful.errors import HandfulError
+from handful.methods.table import METHODS
+
+_FITTING, _FILES = "Fitting", "Files"
+
+ExamplesFile = Annotated[
+    Path,
+    Argument(
+        metavar="EXAMPLES", help="Texts and labels. A row with no label is an unlabelled text."
+    ),
+]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote.")]
+
+Method = Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.", rich_help_panel=_FITTING)]
+Encoder = Annotated[
+    str,
+    Option(
+        help="default, multilingual, a hub name, or the folder of an encoder or a model.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Unlabelled = Annotated[
+    Path | None,
+    Option(help="Texts like those you will predict, without labels.", rich_help_panel=_FITTING),
+]
+Descriptions = Annotated[
+    Path | None,
+    Option(help="A file with the columns label and description.", rich_help_panel=_FITTING),
+]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change one of the method's settings. Repeatable.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Seed = Annotated[int, Option(help="The same seed gives the same model.", rich_help_panel=_FITTING)]
+
+TextColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--text-column",
+        help="The column with the text. Repeat it to join several, such as subject and body.",
+        rich_help_panel=_FILES,
+    ),
+]
+LabelColumn = Annotated[
+    str | None, Option(help="The column with the label.", rich_help_panel=_FILES)
+]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", help="The file to write. Without it, standard output."),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        "--format",
+        help=f"{', '.join(WRITERS)} or table. By default, the output's extension decides.",
+        rich_help_panel=_FILES,
+    ),
+]
+ExactCsv = Annotated[
+    bool,
+    Option(
+        "--exact-csv",
+        help="Write cells unchanged, even those that a spreadsheet would run as formulas.",
+        rich_help_panel=_FILES,
+    ),
+]
+TopK = Annotated[int, Option(min=1, help="Give this many labels for each text, best first.")]
+Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+
+
+def parsed_changes(changes: list[str] | None) -> dict[str, str]:
+    for change in changes or ():
+        if "=" not in change:
+            raise HandfulError(f'--set takes KEY=VALUE, such as ridge=2, but was given "{change}".')
+    return dict(change.split("=", 1) for change in changes or ())

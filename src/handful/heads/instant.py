@@ -1,0 +1,64 @@
+"""The instant head: label vectors from examples, names, descriptions and unlabelled texts."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.heads.anchors import anchors_of
+from handful.heads.cosine import CosineScorer
+from handful.heads.held_out import HeldOut, hold_out
+from handful.heads.pool import solve_with_pool
+from handful.heads.solver import solve
+from handful.heads.support import Support
+from handful.model import Floats
+from handful.progress import track
+from handful.settings import above, at_least
+
+# The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
+_CLEAR_LOSS = 2.0
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class HeadSettings:
+    """Chosen on the development sets. Weights are in examples."""
+
+    name_weight: float = at_least(0, default=3.0)
+    description_weight: float = above(0, default=3.0)
+    ridge: float = above(0, default=1.5)
+    pool_weight: float = at_least(0, default=1.0)
+    pool_rounds: int = at_least(0, default=6)
+
+
+def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
+    """Cosines, not yet scaled, with the pool [U, d] taken on trust."""
+    anchors = anchors_of(support, settings.name_weight, settings.description_weight)
+    if not len(pool):
+        return solve(anchors, settings.ridge)
+    # The more examples there are, the less a guessed label is worth beside them.
+    weight = settings.pool_weight / max(1.0, float(np.median(support.counts))) ** 0.5
+    return solve_with_pool(anchors, settings.ridge, pool, weight, settings.pool_rounds)
+
+
+def fit_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
+    """Held-out examples decide whether the pool is used, and set the confidence."""
+    with track("Solving for the labels", 2) as advance:
+        held_out = hold_out(support, lambda rest: solve_head(rest, pool[:0], settings))
+        if len(pool):
+            with_pool = hold_out(support, lambda rest: solve_head(rest, pool, settings))
+            if _clearly_worse(with_pool, held_out):
+                _log.info("The unlabelled texts were not used: they made held-out examples worse.")
+                pool = pool[:0]
+            else:
+                held_out = with_pool
+        advance(1)
+        return solve_head(support, pool, settings).scaled(held_out.best_scale())
+
+
+def _clearly_worse(first: HeldOut, second: HeldOut) -> bool:
+    if len(first.targets) < 2:
+        return False
+    losses = second.log_likelihoods(second.best_scale()) - first.log_likelihoods(first.best_scale())
+    return bool(losses.mean() > _CLEAR_LOSS * losses.std(ddof=1) / np.sqrt(len(losses)))

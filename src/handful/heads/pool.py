@@ -1,0 +1,53 @@
+"""Learning from unlabelled texts: label them softly, solve again, and repeat.
+
+Nothing pushes the labels towards equal shares of the pool, since real pools are lopsided. The
+correction in each solve holds a label to its own examples when the pool would draw it away.
+"""
+
+import numpy as np
+
+from handful.heads.anchors import Anchors
+from handful.heads.cosine import CosineScorer
+from handful.heads.solver import PoolSummary, solve
+from handful.heads.support import label_sums
+from handful.model import Floats, softmax, unit
+
+# Chosen on the development sets, where accuracy is flat within a factor of two of each.
+_SOFT_LABEL_SCALE = 35.0
+_SCATTER_WEIGHT = 0.2
+_RIDGE_PER_TEXT = 0.0013
+# Texts nearer to a label than this share of the pool count in full, and the others less.
+_ON_TOPIC_QUANTILE = 0.7
+
+
+def solve_with_pool(
+    anchors: Anchors, ridge: float, pool: Floats, weight: float, rounds: int
+) -> CosineScorer:
+    """`pool` holds unit vectors [U, d]. A text that is sure of its label is worth `weight`."""
+    scorer = solve(anchors, ridge)
+    relevance = _relevance(anchors, pool)
+    centred = pool - anchors.centre
+    for _ in range(rounds):
+        shares = softmax(_SOFT_LABEL_SCALE * scorer.scores(pool))
+        trust = shares.max(axis=1, keepdims=True) * relevance
+        shares *= trust
+        mass = shares.sum(axis=0)[:, None] + 1e-6
+        sums = shares.T @ centred
+        total, between = centred * np.sqrt(trust), sums / np.sqrt(mass)
+        summary = PoolSummary(
+            sums=weight * (sums + mass * anchors.centre),
+            weights=weight * mass[:, 0],
+            scatter=_SCATTER_WEIGHT * (total.T @ total - between.T @ between),
+            ridge=_SCATTER_WEIGHT * _RIDGE_PER_TEXT * float(trust.sum()),
+        )
+        scorer = solve(anchors, ridge, summary)
+    return scorer
+
+
+def _relevance(anchors: Anchors, pool: Floats) -> Floats:
+    """[U, 1], low for off-topic texts. Not centred: what the labels share is their topic."""
+    directions = unit(label_sums(anchors.points, len(anchors.counts), anchors.weights))
+    nearness = (pool @ directions.T).max(axis=1, keepdims=True)
+    usual = max(float(np.quantile(nearness, _ON_TOPIC_QUANTILE)), 1e-6)
+    relevance: Floats = np.clip(nearness / usual, 0, 1) ** 1.5
+    return relevance

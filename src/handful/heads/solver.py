@@ -1,0 +1,91 @@
+"""Label vectors in closed form, then corrected so that they tell the anchors apart.
+
+Each label starts as the weighted mean of its anchors. Centring removes what all labels share, and
+whitening plays down the directions in which texts vary within a label. Means alone blur labels
+that are alike, so a logistic regression, with a Gaussian prior around the means, sharpens them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.heads.anchors import Anchors
+from handful.heads.cosine import CosineScorer
+from handful.heads.support import Points, label_sums
+from handful.model import Floats, softmax, unit
+
+# The correction reads cosines at this scale, with a prior of this variance. Accuracy on the
+# development sets is flat for scales from 10 to 20.
+_SCALE, _PRIOR_VARIANCE = 15.0, 10.0
+_STEPS, _MOMENTUM = 25, 0.8
+# A label with more examples than this, and than the median label, has them weighted down.
+_AMPLE_EXAMPLES = 5
+# Texts are less like a description than like other texts. Without this, a label that has only a
+# description is chosen half as often as it should be.
+_UNTAUGHT_BOOST = 0.3
+
+
+@dataclass(frozen=True)
+class PoolSummary:
+    """Softly labelled texts, already weighted to count beside the examples."""
+
+    sums: Floats  # [N, d]
+    weights: Floats  # [N]
+    scatter: Floats  # [d, d], about the labels' means
+    ridge: float  # what it adds to the shrinkage
+
+
+def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
+    """A scorer of cosines, not yet scaled into logits."""
+    label_count, examples = len(anchors.counts), anchors.examples
+    sums = label_sums(anchors.points, label_count, anchors.weights)
+    weights = np.bincount(anchors.points.targets, anchors.weights, label_count).astype("f4")
+    means = sums / weights[:, None]
+    residuals = examples.vectors - means[examples.targets]
+    scatter, centre = residuals.T @ residuals, anchors.centre
+    if pool is not None:
+        means = (sums + pool.sums) / (weights + pool.weights)[:, None]
+        scatter, ridge, centre = scatter + pool.scatter, ridge + pool.ridge, means.mean(axis=0)
+
+    spread = (examples if len(examples) > 1 else anchors.points).vectors - anchors.centre
+    variance = max(float(np.square(spread).sum(axis=1).mean()), 1e-9)
+    shrunk = scatter / variance + ridge * np.eye(len(scatter), dtype="f4")
+    projection = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+
+    plain = CosineScorer(centre, projection, unit((means - centre) @ projection))
+    points = Points(plain.project(anchors.points.vectors), anchors.points.targets)
+    corrected = _corrected(_SCALE * plain.label_vectors, points, _balanced(anchors))
+    if len(examples):
+        from_texts = anchors.counts + (0 if pool is None else pool.weights)
+        corrected *= (1 + _UNTAUGHT_BOOST / (1 + from_texts) * (anchors.counts == 0))[:, None]
+    return CosineScorer(centre, projection, corrected / _SCALE)
+
+
+def _balanced(anchors: Anchors) -> Floats:
+    """Weights under which 200 examples of one label cannot drown the only example of another."""
+    ample = max(_AMPLE_EXAMPLES, float(np.median(anchors.counts)))
+    shares = ample / np.maximum(anchors.counts, ample)
+    weights: Floats = shares[anchors.points.targets] * np.minimum(anchors.weights, 1)
+    return weights.astype("f4")
+
+
+def _corrected(start: Floats, points: Points, weights: Floats) -> Floats:
+    """Gradient descent with momentum. A step that raises the loss is undone and halved."""
+    rows = np.arange(len(points))
+    rate = 1 / (1 / _PRIOR_VARIANCE + 0.25 * max(1.0, float(weights.sum()) / len(start)))
+    best, least = start, np.inf
+    velocity, gradient = np.zeros_like(start), np.zeros_like(start)
+    for _ in range(_STEPS + 1):
+        trial = best + velocity
+        errors = softmax(points.vectors @ trial.T)
+        loss = np.square(trial - start).sum() / (2 * _PRIOR_VARIANCE)
+        loss -= weights @ np.log(errors[rows, points.targets] + 1e-30)
+        if loss <= least:
+            errors[rows, points.targets] -= 1
+            errors *= weights[:, None]
+            gradient = errors.T @ points.vectors + (trial - start) / _PRIOR_VARIANCE
+            best, least, velocity = trial, loss, _MOMENTUM * velocity - rate * gradient
+        else:
+            rate /= 2
+            velocity = -rate * gradient
+    return best

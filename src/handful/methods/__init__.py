@@ -1,0 +1,1 @@
+"""The methods: each turns examples into an encoder and a scorer."""
