@@ -1,0 +1,65 @@
+"""Set up a virtual environment, then run the demo or the checks. It needs only Python.
+
+python run.py demo
+python run.py test [pytest arguments]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PINS = "requirements-dev.txt"
+
+
+def call(*command: object) -> None:
+    status = subprocess.run([str(part) for part in command], cwd=ROOT, check=False).returncode
+    if status:
+        sys.exit(status)
+
+
+def environment(name: str, *requirements: str) -> Path:
+    """The folder of an environment's programs. It is installed again when the versions change."""
+    folder = ROOT / name
+    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    stamp = folder / "installed"
+    listed = b"".join((ROOT / file).read_bytes() for file in ("pyproject.toml", PINS))
+    wanted = hashlib.sha256(listed + str(ROOT).encode()).hexdigest()
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing into {name}. This takes a few minutes, once.", flush=True)
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        quietly = ("--quiet", "--disable-pip-version-check")
+        call(programs / "python", "-m", "pip", "install", *quietly, *requirements)
+        stamp.write_text(wanted)
+    return programs
+
+
+def demo() -> None:
+    programs = environment(".venv-demo", "--editable", ".")
+    columns = ["--text-column", "subject", "--text-column", "body"]
+    command = ["classify", "examples/tickets.csv", *columns, "-o", "tickets-labelled.csv"]
+    print("$ handful", *command, flush=True)
+    call(programs / "handful", *command)
+
+
+def test(arguments: list[str]) -> None:
+    programs = environment(".venv", "--requirement", PINS, "--editable", ".")
+    call(programs / "ruff", "check")
+    call(programs / "ruff", "format", "--check")
+    call(programs / "mypy")
+    call(programs / "lint-imports")
+    call(programs / "pytest", *arguments)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036  (this runs before anything checks the version)
+        sys.exit("Handful needs Python 3.11 or later. Install it from python.org.")
+    if sys.argv[1:] == ["demo"]:
+        demo()
+    elif sys.argv[1:2] == ["test"]:
+        test(sys.argv[2:])
+    else:
+        sys.exit(__doc__)

@@ -1,0 +1,65 @@
+import json
+from collections import Counter
+
+import pytest
+
+from handful.bench.tasks import find_tasks, make_trial
+from tiny import tiny_rows, write_jsonl
+
+
+@pytest.fixture
+def suite(tmp_path):
+    for seed, task in enumerate(["one", "two"]):
+        home = tmp_path / "suite" / task
+        for draw in range(2):
+            write_jsonl(home / f"k2-s{draw}.jsonl", *tiny_rows(2, draw))
+        write_jsonl(home / "test.jsonl", *tiny_rows(5, 9))
+        write_jsonl(home / "unlabelled.jsonl", tiny_rows(12, 20 + seed)[0])
+        write_jsonl(tmp_path / "data" / task / "train.jsonl", *tiny_rows(12, 20 + seed))
+    return tmp_path / "suite"
+
+
+def test_a_run_resumes_and_repeats_only_what_changed(handful, suite, tiny_encoder):
+    command = ["bench", "suite", suite, "--shots", 2, "--encoder", tiny_encoder]
+    first, second = handful(*command), handful(*command)
+    assert (first.err.count("Running"), second.err.count("Running")) == (4, 0)
+    assert first.out == second.out
+    assert "±" in next(line for line in first.out.splitlines() if "Mean" in line)
+    write_jsonl(suite / "one" / "k2-s0.jsonl", *tiny_rows(2, 7))
+    assert handful(*command).err.count("Running") == 1
+    assert handful(*command, "--set", "ridge=9").err.count("Running") == 4
+
+
+def test_changed_code_is_run_again(handful, suite, tiny_encoder, monkeypatch):
+    command = ["bench", "suite", suite / "one", "--shots", 2, "--encoder", tiny_encoder]
+    handful(*command)
+    monkeypatch.setattr("handful.bench.contenders.code_digest", lambda *_: "edited")
+    assert handful(*command).err.count("Running") == 2
+
+
+def test_both_peers_really_learn(handful, suite, tiny_encoder):
+    peers = ["--method", "logistic", "--method", "setfit", "--encoder", tiny_encoder]
+    ended = handful("bench", "suite", suite / "one", "--shots", 2, "--draws", 1, *peers, "--json")
+    scores = {outcome["method"]: outcome["accuracy"] for outcome in json.loads(ended.out)}
+    assert min(scores["logistic"], scores["setfit"]) > 0.6
+
+
+def test_lopsided_and_off_topic_trials_have_their_stated_shares(suite, tmp_path):
+    task = find_tasks(suite)[0]
+    label_of = dict(zip(*tiny_rows(12, 20), strict=True))
+    trial = make_trial(task, 2, 0, "test", "plain", tmp_path / "data")
+    counts, weights = Counter(label_of[text] for text in trial.pool), Counter()
+    for label, weight in zip(trial.test.labels, trial.weights, strict=True):
+        weights[label] += weight
+    assert sorted(counts.values()) == [4, 6, 12]
+    assert {label: 12 * weight for label, weight in weights.items()} == pytest.approx(counts)
+    pool = make_trial(task, 2, 0, "test", "off-topic").pool
+    assert Counter(text in label_of for text in pool) == {True: 24, False: 12}
+
+
+def test_speed_is_measured_on_a_model_that_was_saved_and_loaded(handful, suite, tiny_encoder):
+    how = ["--shots", 2, "--method", "instant", "--encoder", tiny_encoder, "--json"]
+    (timing,) = json.loads(handful("bench", "speed", suite / "one", *how).out)
+    (outcome, _) = json.loads(handful("bench", "suite", suite / "one", *how).out)
+    assert timing["accuracy"] == outcome["accuracy"]
+    assert min(timing["fit_seconds"], timing["texts_per_second"], timing["cold_start_seconds"]) > 0

@@ -1,0 +1,32 @@
+from handful.data.answers import with_answers
+from handful.data.table import Row, Table
+
+ANSWERS = {"prediction": ["a"], "confidence": [0.5], "source": ["model"]}
+
+
+def table(**cells):
+    return Table("t", list(cells), [Row(2, list(cells.values()))])
+
+
+def test_a_users_own_columns_are_kept_through_two_runs():
+    once = with_answers(table(text="x", source="web", prediction="mine"), ANSWERS)
+    twice = with_answers(once, {**ANSWERS, "prediction": ["b"]})
+    assert dict(zip(twice.columns, twice.rows[0].cells, strict=True)) == {
+        "text": "x",
+        "source": "web",
+        "prediction": "mine",
+        "handful_prediction": "b",
+        "confidence": 0.5,
+        "handful_source": "model",
+    }
+
+
+def test_all_three_names_with_other_contents_are_the_users():
+    result = with_answers(table(prediction="up", confidence="high", source="analyst"), ANSWERS)
+    assert result.rows[0].cells == ["up", "high", "analyst", "a", 0.5, "model"]
+
+
+def test_runners_up_from_an_earlier_run_do_not_go_stale():
+    more = {**ANSWERS, "prediction_2": ["b"], "confidence_2": [0.1]}
+    result = with_answers(with_answers(table(text="x"), more), ANSWERS)
+    assert result.columns == ["text", *ANSWERS]

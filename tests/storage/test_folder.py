@@ -1,0 +1,72 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from handful import Classifier, HandfulError
+from tiny import tiny_rows
+
+RELEASED = Path(__file__).parent / "models"
+TEXTS, LABELS = tiny_rows(3)
+FILES = ["examples.jsonl", "encoder/model.safetensors", "scorer/weights.safetensors"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(RELEASED / "v1-instant", tmp_path / "model")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RELEASED.glob("*.json")))
+def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_path):
+    recorded = json.loads((RELEASED / f"{name}.json").read_text())
+    Classifier.load(RELEASED / name).save(tmp_path / "again")
+    for model in map(Classifier.load, [RELEASED / name, tmp_path / "again"]):
+        assert model.classes_.tolist() == recorded["labels"]
+        shares = model.predict_proba(recorded["texts"])
+        np.testing.assert_allclose(shares, recorded["probabilities"], atol=1e-4)
+
+
+@pytest.mark.parametrize("file", [*FILES, "manifest.json"])
+@pytest.mark.parametrize("harm", [Path.unlink, lambda p: p.write_bytes(p.read_bytes()[:-9])])
+def test_damage_is_found_at_load_and_named(folder, file, harm):
+    harm(folder / file)
+    with pytest.raises(HandfulError, match=f"damaged.*{file}"):
+        Classifier.load(folder)
+
+
+def test_a_later_format_asks_for_an_upgrade(folder):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps({**manifest, "format_version": 99}))
+    with pytest.raises(HandfulError, match=r"version 99.*Upgrade"):
+        Classifier.load(folder)
+
+
+def test_only_a_model_is_ever_replaced(folder, tmp_path):
+    model = Classifier.load(folder)
+    model.save(folder)
+    for home in (folder, tmp_path):
+        (home / "notes.txt").write_text("mine")
+        with pytest.raises(HandfulError, match="another path"):
+            model.save(home)
+        assert (home / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("fault", [OSError(28, "No space left"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_earlier_model_and_nothing_else(folder, monkeypatch, fault):
+    def fail(*_):
+        raise fault
+
+    before = Classifier.load(folder).predict_proba(TEXTS)
+    other = Classifier(encoder=folder).fit(TEXTS, LABELS[::-1])
+    monkeypatch.setattr("handful.storage.folder.write_manifest", fail)
+    with pytest.raises((HandfulError, KeyboardInterrupt)):
+        other.save(folder)
+    np.testing.assert_array_equal(Classifier.load(folder).predict_proba(TEXTS), before)
+    assert [path.name for path in folder.parent.iterdir()] == ["model"]
+
+
+def test_a_model_holds_its_pool_as_vectors_only(folder):
+    Classifier(encoder=folder).fit(TEXTS, LABELS, unlabelled=["a private note"]).save(folder)
+    assert not any(b"private" in path.read_bytes() for path in folder.rglob("*.*"))

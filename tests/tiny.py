@@ -1,0 +1,70 @@
+"""A tiny random encoder, and a task that it can learn."""
+
+import csv
+import json
+import random
+
+WORDS = {
+    "fruit": ["apple", "pear", "plum", "grape", "melon"],
+    "metal": ["zinc", "iron", "brass", "tin", "lead"],
+    "boat": ["sail", "mast", "keel", "oar", "hull"],
+}
+FILLERS = ["the", "a", "some", "this", "is", "about", "topic", "old", "new"]
+VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *WORDS, *FILLERS, *":.[]/ht"]
+VOCABULARY += [word for words in WORDS.values() for word in words]
+
+
+def write_tiny_encoder(folder, model_type="bert", **config):
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    ids = {word: number for number, word in enumerate(VOCABULARY)}
+    tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
+    )
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]", model_max_length=32
+    ).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    sizes["hidden_dim" if model_type == "distilbert" else "intermediate_size"] = 32
+    settings = transformers.AutoConfig.for_model(
+        model_type, vocab_size=len(ids), max_position_embeddings=40, **sizes, **config
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(settings).save_pretrained(folder)
+    return folder
+
+
+def tiny_rows(shots, seed=0):
+    chance = random.Random(seed)
+    rows = [
+        (" ".join([chance.choice(FILLERS), *chance.choices(words, k=chance.randint(4, 7))]), label)
+        for label, words in WORDS.items()
+        for _ in range(shots)
+    ]
+    return [text for text, _ in rows], [label for _, label in rows]
+
+
+def write_jsonl(path, texts, labels=None):
+    rows = [{"text": text} for text in texts]
+    for row, label in zip(rows, labels or (), strict=False):
+        row["label"] = label
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def write_csv(path, rows, **options):
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, **options).writerows(rows)
+    return path
+
+
+def read_csv(path, **options):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream, **options))
