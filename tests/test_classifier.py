@@ -6,9 +6,9 @@ import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from tiny import tiny_rows
 
 from handful import Classifier, HandfulError, HandfulWarning
-from tiny import tiny_rows
 
 TEXTS, LABELS = tiny_rows(6)
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from tiny import read_csv, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError
 from handful.methods.table import METHODS
-from tiny import read_csv, tiny_rows, write_jsonl
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)

@@ -36,7 +36,12 @@ def write_tiny_encoder(folder, model_type="bert", **config):
     )
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        transformers.AutoModel.from_config(settings).save_pretrained(folder)
+        model = transformers.AutoModel.from_config(settings)
+        # As in a real encoder, related words start with related vectors.
+        table = model.get_input_embeddings().weight.data
+        for label, words in WORDS.items():
+            table[[ids[word] for word in words]] += table[ids[label]]
+        model.save_pretrained(folder)
     return folder
 
 

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from handful.data.examples import gather
-from handful.data.inputs import as_descriptions, as_rows, as_texts
+from handful.data.inputs import as_background, as_descriptions, as_rows, as_texts
 from handful.errors import HandfulError
 from handful.methods.request import Request
 from handful.methods.table import fit_model
@@ -27,6 +27,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     method : the way of fitting, as in `handful fit --method`.
     encoder : "default", "multilingual", a hub name, or the folder of an encoder or of a model.
+        A tuned method also takes "bilstm".
+    preset : "default", or "paper" for a tuned method as it was published.
+    word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
+    device : where to train: "auto" (CUDA if there is one), "cpu", "cuda", "cuda:1" or "mps".
     settings : changes to the method's settings, as in `--set`.
     random_state : the seed. None is the same as 0, so that every fit can be repeated.
 
@@ -40,11 +44,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method: str = "instant",
         *,
         encoder: str | PathLike[str] = "default",
+        preset: str = "default",
+        word_vectors: str | PathLike[str] | None = None,
+        device: str = "auto",
         settings: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.method = method
         self.encoder = encoder
+        self.preset = preset
+        self.word_vectors = word_vectors
+        self.device = device
         self.settings = settings
         self.random_state = random_state
 
@@ -55,16 +65,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         unlabelled: Any = None,
         descriptions: Mapping[Any, str] | None = None,
+        background: Any = None,
     ) -> Self:
         """Learn from texts `X` with labels `y`, or from a mapping `X` of each label to its texts.
 
         A text whose label is None or NaN joins `unlabelled`, the texts like those to be predicted.
         `descriptions` maps labels to a sentence each; a described label needs no example.
+        `background` is labelled data of another task, for a tuned method: a pair (texts, labels),
+        or a mapping of each label to its texts. Its labels are never predicted.
         """
         data = gather(
             *as_rows(X, y),
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
             descriptions=None if descriptions is None else as_descriptions(descriptions),
+            background=None if background is None else as_background(background),
         )
         return self._adopt(fit_model(data, self._request()))
 
@@ -113,6 +127,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Request(
             method=self.method,
             encoder=str(self.encoder or "default"),
+            preset=self.preset,
+            word_vectors=None if self.word_vectors is None else str(self.word_vectors),
+            device=str(self.device),
             changes=self.settings or {},
             seed=int(self.random_state or 0),
         )

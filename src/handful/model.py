@@ -37,7 +37,8 @@ class Part(Protocol):
 
 class Encoder(Part, Protocol):
     @property
-    def max_tokens(self) -> int: ...
+    def limit(self) -> str:
+        """How much of a text is read, in words for a message."""
 
     def encode(self, texts: Sequence[str]) -> Encoded: ...
 
@@ -127,6 +128,6 @@ def warn_of_cut_texts(cut: NDArray[np.bool_], encoder: Encoder, noun: str) -> No
     if cut.any():
         warn(
             f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the "
-            f"{encoder.max_tokens} tokens that the encoder reads, and the rest was ignored. "
+            f"{encoder.limit} that the encoder reads, and the rest was ignored. "
             "Put what matters first, such as a subject line."
         )

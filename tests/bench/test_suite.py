@@ -2,9 +2,9 @@ import json
 from collections import Counter
 
 import pytest
+from tiny import tiny_rows, write_jsonl
 
 from handful.bench.tasks import find_tasks, make_trial
-from tiny import tiny_rows, write_jsonl
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def suite(tmp_path):
     for seed, task in enumerate(["one", "two"]):
         home = tmp_path / "suite" / task
         for draw in range(2):
-            write_jsonl(home / f"k2-s{draw}.jsonl", *tiny_rows(2, draw))
+            write_jsonl(home / f"k2-s{draw}.jsonl", *tiny_rows(2, 2 * seed + draw))
         write_jsonl(home / "test.jsonl", *tiny_rows(5, 9))
         write_jsonl(home / "unlabelled.jsonl", tiny_rows(12, 20 + seed)[0])
         write_jsonl(tmp_path / "data" / task / "train.jsonl", *tiny_rows(12, 20 + seed))

@@ -5,7 +5,6 @@ import socket
 from pathlib import Path
 
 import pytest
-
 from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

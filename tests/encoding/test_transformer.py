@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
+from tiny import tiny_rows, write_tiny_encoder
 
 from handful import Classifier, HandfulError, HandfulWarning
 from handful.encoding.hub import DEFAULT_ENCODER, full_name, locate
 from handful.encoding.remembering import RememberingEncoder
 from handful.encoding.tokens import batches_by_length
 from handful.storage.folder import open_encoder
-from tiny import tiny_rows, write_tiny_encoder
 
 MIXED = ["Hi", "Where is my new card?", "Ünïcödé ☃ costs £5", "the long and winding road " * 90]
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tiny import tiny_rows
 
 from handful import Classifier, HandfulError
-from tiny import tiny_rows
 
 RELEASED = Path(__file__).parent / "models"
 TEXTS, LABELS = tiny_rows(3)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from handful.bench import peers
-from handful.bench.store import code_digest
+from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
-from handful.data.examples import gather
+from handful.data.examples import TrainingData, gather
 from handful.data.labels import Label
 from handful.errors import HandfulError, listed
 from handful.methods.request import Request
@@ -38,7 +38,18 @@ class Contender:
     load: Callable[[Path], Predictor]
 
 
-def contender(request: Request) -> Contender:
+def identity_of(request: Request) -> dict[str, Any]:
+    """Not the device: a run begun on one machine may be finished on another."""
+    return {
+        "method": request.method,
+        "encoder": request.encoder,
+        "word_vectors": request.word_vectors,
+        "settings": asdict(settings_for(request)),
+        "code": code_digest(*_METHOD_CODE),
+    }
+
+
+def contender(request: Request, background: Rows | None = None) -> Contender:
     name = request.method
     if name in peers.PEERS:
         peer = peers.PEERS[name]
@@ -56,8 +67,12 @@ def contender(request: Request) -> Contender:
         raise HandfulError(f'There is no method "{name}". Choose one of: {choices}.')
 
     def fit(rows: Rows, pool: Sequence[str], seed: int) -> Model:
-        return fit_model(gather(rows.texts, rows.labels, pool), replace(request, seed=seed))
+        return fit_model(training_data(rows, pool, background), replace(request, seed=seed))
 
-    identity = {"method": name, "encoder": request.encoder, "code": code_digest(*_METHOD_CODE)}
-    settings = asdict(settings_for(request))
-    return Contender(name, {**identity, "settings": settings}, True, fit, save_model, load_model)
+    identity = {**identity_of(request), "background": background and digest(asdict(background))}
+    return Contender(name, identity, True, fit, save_model, load_model)
+
+
+def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> TrainingData:
+    known = (background.texts, background.labels) if background and background.texts else None
+    return gather(rows.texts, rows.labels, pool, background=known)

@@ -36,7 +36,7 @@ class Logistic:
         from sentence_transformers import SentenceTransformer
         from sklearn.linear_model import LogisticRegression
 
-        encoder = SentenceTransformer(full_name(request.encoder), device="cpu")
+        encoder = SentenceTransformer(full_name(request.encoder), device=_device(request))
         labels = ordered(rows.labels)
         head = LogisticRegression(C=100, max_iter=1000)
         head.fit(encoder.encode(list(rows.texts)), [labels.index(y) for y in rows.labels])
@@ -75,7 +75,7 @@ class SetFit:
 
         labels = ordered(rows.labels)
         columns = {"text": list(rows.texts), "label": [labels.index(y) for y in rows.labels]}
-        model = SetFitModel.from_pretrained(full_name(request.encoder), device="cpu")
+        model = SetFitModel.from_pretrained(full_name(request.encoder), device=_device(request))
         # Its trainer prints to standard output, where the results go.
         with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
             arguments = TrainingArguments(
@@ -107,6 +107,10 @@ class SetFit:
 
 
 PEERS: dict[str, Any] = {"logistic": Logistic, "setfit": SetFit}
+
+
+def _device(request: Request) -> str | None:
+    return None if request.device == "auto" else request.device
 
 
 def versions(name: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Time and memory, each contender in processes of its own."""
+"""Time and memory on the CPU, each contender in processes of its own."""
 
 import json
 import platform
@@ -73,6 +73,7 @@ def speed_table(timings: Sequence[Timing]) -> str:
 
 def _measure(task: Task, request: Request, shots: int, text: str) -> Figures:
     asked = {key: value for key, value in vars(request).items() if key != "open_encoder"}
+    asked["device"] = "cpu"
     with tempfile.TemporaryDirectory() as scratch:
         job = {"request": asked, "task": task.folder, "shots": shots, "text": text}
         job["model"] = Path(scratch) / "model"

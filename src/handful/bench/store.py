@@ -3,28 +3,30 @@
 import hashlib
 import json
 import logging
+import math
+import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import handful
-from handful.data.atomic import replacing_file
-from handful.errors import HandfulError
+from handful.data.atomic import make_folder, replacing_file
 
 Figures = dict[str, Any]
 
 _log = logging.getLogger(__name__)
 
 
+class OutOfTime(Exception):
+    pass
+
+
 class Store:
-    def __init__(self, folder: Path) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise HandfulError(
-                f"Cannot keep results in {folder} ({error.strerror}). Choose another --results."
-            ) from error
+    def __init__(self, folder: Path, minutes: float | None = None) -> None:
+        """After `minutes`, a result that is not on disk raises `OutOfTime`."""
+        self._deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
+        make_folder(folder)
         self.folder = folder
 
     def result(self, title: str, key: Mapping[str, Any], measure: Callable[[], Figures]) -> Figures:
@@ -33,6 +35,8 @@ class Store:
         try:
             figures: Figures = json.loads(path.read_bytes())["figures"]
         except (OSError, ValueError, LookupError, TypeError):
+            if time.monotonic() >= self._deadline:
+                raise OutOfTime from None
             _log.info("Running %s", title)
             figures = measure()
             with replacing_file(path) as draft:

@@ -11,7 +11,7 @@ import numpy as np
 from handful.bench.contenders import Contender, Predictor, contender
 from handful.bench.store import Figures, Store, digest
 from handful.bench.tables import markdown, mean_and_spread
-from handful.bench.tasks import POOLS, Task, Trial, make_trial
+from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
 from handful.encoding.remembering import RememberingEncoder
 from handful.errors import HandfulError, listed
 from handful.evaluation import calibration_error
@@ -28,6 +28,7 @@ class Plan:
     draws: int
     split: str
     lopsided: Path | None = None
+    background: Rows | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
     for task in plan.tasks:
         # A frozen encoder reads each of a task's texts once, for all of its draws.
         opener = cache(lambda name: RememberingEncoder(open_encoder(name)))
-        entrants = [contender(replace(request, open_encoder=opener)) for request in plan.requests]
+        entrants = [
+            contender(replace(r, open_encoder=opener), plan.background) for r in plan.requests
+        ]
         for entrant, shots, pool in product(entrants, plan.shots, plan.pools):
             if pool != "none" and not entrant.uses_pool:
                 continue

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,21 @@ _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")
 class Rows:
     texts: tuple[str, ...]
     labels: tuple[Label, ...]
+
+    def select(self, places: Iterable[int]) -> "Rows":
+        rows = [(self.texts[at], self.labels[at]) for at in places]
+        return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))
+
+    def sample(self, most: int | None) -> "Rows":
+        """The same rows every time."""
+        return self.select(np.sort(np.random.default_rng(0).permutation(len(self.texts))[:most]))
+
+    def draw(self, shots: int, seed: int) -> "Rows":
+        """At most `shots` rows of each label."""
+        places = defaultdict(list)
+        for at in np.random.default_rng(seed).permutation(len(self.texts)):
+            places[self.labels[at]].append(at)
+        return self.select(at for own in places.values() for at in own[:shots])
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,9 @@ from typer import Argument
 from handful.cli import options
 from handful.cli.results import deliver, destination
 from handful.data.sheet import Reader
-from handful.encoding.remembering import RememberingEncoder
 from handful.methods.request import Request
 from handful.methods.table import fit_model
 from handful.model import Prediction
-from handful.storage.folder import open_encoder
 
 
 def classify(
@@ -27,6 +25,10 @@ def classify(
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    background: options.Background = None,
+    preset: options.Preset = "default",
+    word_vectors: options.WordVectors = None,
+    device: options.Device = "auto",
     changes: options.Changes = None,
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
@@ -41,12 +43,17 @@ def classify(
         encoder=encoder,
         changes=options.parsed_changes(changes),
         seed=seed,
-        open_encoder=lambda name: RememberingEncoder(open_encoder(name)),
+        preset=preset,
+        word_vectors=word_vectors,
+        device=device,
+        remember=True,
     )
     reader = Reader(text_columns or (), label_column)
     taught = reader.labelled(examples)
     asked = reader.texts(texts, taught.text_columns) if texts else taught
-    data = reader.training_data(taught, asked.texts if texts else (), unlabelled, descriptions)
+    data = reader.training_data(
+        taught, asked.texts if texts else (), unlabelled, descriptions, background
+    )
     model = fit_model(data, request)
 
     rows = list(zip(asked.texts, asked.labels, strict=True))

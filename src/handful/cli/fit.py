@@ -21,6 +21,10 @@ def fit(
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    background: options.Background = None,
+    preset: options.Preset = "default",
+    word_vectors: options.WordVectors = None,
+    device: options.Device = "auto",
     changes: options.Changes = None,
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
@@ -29,11 +33,17 @@ def fit(
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
     request = Request(
-        method=method, encoder=encoder, changes=options.parsed_changes(changes), seed=seed
+        method=method,
+        encoder=encoder,
+        changes=options.parsed_changes(changes),
+        seed=seed,
+        preset=preset,
+        word_vectors=word_vectors,
+        device=device,
     )
     reader = Reader(text_columns or (), label_column)
     sheet = reader.labelled(examples)
-    data = reader.training_data(sheet, (), unlabelled, descriptions)
+    data = reader.training_data(sheet, (), unlabelled, descriptions, background)
     model = fit_model(data, request, sheet.text_columns)
     save_model(model, output)
     say(

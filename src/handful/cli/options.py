@@ -23,7 +23,7 @@ Method = Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.", rich_help_
 Encoder = Annotated[
     str,
     Option(
-        help="default, multilingual, a hub name, or the folder of an encoder or a model.",
+        help="default, multilingual, bilstm, a hub name, or the folder of an encoder or a model.",
         rich_help_panel=_FITTING,
     ),
 ]
@@ -34,6 +34,27 @@ Unlabelled = Annotated[
 Descriptions = Annotated[
     Path | None,
     Option(help="A file with the columns label and description.", rich_help_panel=_FITTING),
+]
+Background = Annotated[
+    Path | None,
+    Option(
+        help="Labelled texts of another task, for a tuned method. Its labels are never predicted.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Preset = Annotated[
+    str, Option(help="default, or paper for the method as published.", rich_help_panel=_FITTING)
+]
+WordVectors = Annotated[
+    str | None,
+    Option(
+        metavar="FILE",
+        help="A word2vec, GloVe or fastText file, for --encoder bilstm.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Device = Annotated[
+    str, Option(help="Where to train: auto, cpu, cuda, cuda:N or mps.", rich_help_panel=_FITTING)
 ]
 Changes = Annotated[
     list[str] | None,

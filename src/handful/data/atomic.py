@@ -18,6 +18,11 @@ def require_parent(path: Path) -> None:
         )
 
 
+def make_folder(path: Path) -> None:
+    with _explained(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` if the block succeeds."""

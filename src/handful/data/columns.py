@@ -36,6 +36,10 @@ def label_column(table: Table, named: str | None = None) -> str:
     return _inferred(table, _LABEL_NAMES, "--label-column")
 
 
+def has_column(table: Table, name: str) -> bool:
+    return bool(_matches(table, name))
+
+
 def texts_of(table: Table, columns: Sequence[str]) -> list[str]:
     positions = [table.columns.index(column) for column in columns]
     parts = (

@@ -26,6 +26,7 @@ class Examples:
 class TrainingData:
     examples: Examples
     unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
+    background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
 
 
 def gather(
@@ -34,6 +35,7 @@ def gather(
     unlabelled: Iterable[str] = (),
     descriptions: Mapping[Label, str] | None = None,
     places: Sequence[int] | None = None,
+    background: tuple[Sequence[str], Sequence[Label | None]] | None = None,
 ) -> TrainingData:
     """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
 
@@ -72,7 +74,27 @@ def gather(
         descriptions=described,
     )
     pool.difference_update(examples.texts)
-    return TrainingData(examples, tuple(sorted(text for text in pool if text.strip())))
+    return TrainingData(
+        examples,
+        tuple(sorted(text for text in pool if text.strip())),
+        () if background is None else _background_rows(*background),
+    )
+
+
+def _background_rows(
+    texts: Sequence[str], labels: Sequence[Label | None]
+) -> tuple[tuple[Label, str], ...]:
+    if len(texts) != len(labels):
+        raise HandfulError("The background has more texts than labels, or fewer. Give one of each.")
+    rows = [
+        (y, text) for y, text in zip(labels, texts, strict=True) if y is not None and text.strip()
+    ]
+    if len({label for label, _ in rows}) < 2:
+        raise HandfulError(
+            "The background has fewer than two labels. Give rows that have a text and a label, "
+            "such as pages with their titles."
+        )
+    return tuple(rows)
 
 
 def _match_descriptions(

@@ -27,6 +27,18 @@ def as_rows(X: Any, y: Any) -> tuple[list[str], list[Label | None]]:
     return texts, [None] * len(texts) if y is None else as_labels(y)
 
 
+def as_background(background: Any) -> tuple[list[str], list[Label | None]]:
+    if isinstance(background, Mapping):
+        pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}
+        return as_rows(pages, None)
+    if isinstance(background, tuple | list) and len(background) == 2:
+        return as_rows(*background)
+    raise HandfulError(
+        f"background is a {type(background).__name__}. Pass a pair (texts, labels), or a mapping "
+        "of each label to its texts."
+    )
+
+
 def as_descriptions(descriptions: Any) -> dict[Label, str]:
     if not hasattr(descriptions, "items"):
         raise HandfulError(

@@ -1,4 +1,4 @@
-"""A transformer's files in memory, and the rules for reading a text with it."""
+"""An encoder's files in memory, and the rules for reading a text with it."""
 
 import json
 import re
@@ -39,6 +39,7 @@ class Reading:
     normalise: bool = False
     lower_case: bool = False
     prefix: str = ""
+    max_words: int = 0  # where it is not 0, a text is cut to this many words before tokenising
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Checkpoint:
     config: Mapping[str, Any]
     tokenizer: str  # the text of tokenizer.json
     weights: Mapping[str, Floats]
+
+    @property
+    def kind(self) -> str:
+        return self.config["model_type"] if self.config.get("handful") else "transformer"
 
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / CONFIG).write_text(json.dumps(self.config, indent=2), encoding="utf-8")

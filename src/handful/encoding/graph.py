@@ -60,6 +60,10 @@ class Graph:
     positions: Floats  # [T, d], from the first token on, with the token type's vector added
 
 
+def word_table(checkpoint: Checkpoint) -> Floats | None:
+    return next((array for key, array in checkpoint.weights.items() if key.endswith(_WORDS)), None)
+
+
 def can_write(config: Mapping[str, Any]) -> bool:
     return (
         config.get("model_type") in _FAMILIES

@@ -59,10 +59,11 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download, model_info
 
     try:
-        present = list_repo_files(name)
+        # Unlike a download, this fails at once where there is no connection.
+        present = [file.rfilename for file in model_info(name, timeout=30).siblings or ()]
         _require_files(name, present)
         _log.info("Downloading the encoder %s. This happens once.", name)
         # The weights come last, so that a download that was cut short never looks complete.

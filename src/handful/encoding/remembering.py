@@ -15,7 +15,7 @@ class RememberingEncoder:
     def __init__(self, encoder: Encoder) -> None:
         self.inner = encoder
         self.kind = encoder.kind
-        self.max_tokens = encoder.max_tokens
+        self.limit = encoder.limit
         self._known: dict[str, tuple[Floats, bool]] = {}
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -30,6 +30,8 @@ class RuntimeNetwork:
     letting the runtime split each operator.
     """
 
+    batch_tokens = 512  # smaller batches waste the matrix kernels, and larger ones the cache
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         graph = write_graph(checkpoint)
         self.workers = usable_cores()

@@ -36,14 +36,21 @@ class TextTokenizer:
         limit = self._reading.max_tokens
         clip = limit * _CHARACTERS_PER_TOKEN
         texts = [text.strip() for text in texts]
-        encodings = self._tokenizer.encode_batch_fast([self._prepare(t[:clip]) for t in texts])
+        starts = [self._start(text[:clip]) for text in texts]
+        encodings = self._tokenizer.encode_batch_fast([self._prepare(start) for start in starts])
         rows = [encoding.ids or [0] for encoding in encodings]
-        cut = np.array([len(r) > limit or len(t) > clip for r, t in zip(rows, texts, strict=True)])
+        cut = np.array([len(row) > limit for row in rows])
+        cut |= [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
         for row in rows:
             # One token more than the limit was kept, to learn whether the text goes on.
             if len(row) > limit:
                 del row[-2 if self._closes else -1]
         return Tokenised(rows, cut)
+
+    def _start(self, text: str) -> str:
+        most = self._reading.max_words
+        words = text.split(maxsplit=most) if most else []
+        return " ".join(words[:most]) if len(words) > most else text
 
     def _prepare(self, text: str) -> str:
         # A lone surrogate, as left by cutting an emoji in half, is not valid for the tokenizer.

@@ -27,10 +27,20 @@ class Anchors:
     weights: Floats  # [n], how many examples each point is worth
     counts: Indices  # [N], the examples of each label
     centre: Floats  # [d], in which every label has the same share
+    name_trust: float
 
     @property
     def examples(self) -> Points:
         return self.points.select(np.arange(len(self.points)) < self.counts.sum())
+
+    @property
+    def totals(self) -> Floats:
+        """[N], the weight of each label's points."""
+        return np.bincount(self.points.targets, self.weights, len(self.counts)).astype("f4")
+
+    @property
+    def means(self) -> Floats:
+        return label_sums(self.points, len(self.counts), self.weights) / self.totals[:, None]
 
 
 def anchors_of(support: Support, name_weight: float, description_weight: float) -> Anchors:
@@ -39,9 +49,10 @@ def anchors_of(support: Support, name_weight: float, description_weight: float) 
     descriptions = _moved_among_texts(support.descriptions, means, counts > 0)
     places = _places(means, descriptions, counts)
     names = _moved_among_texts(support.names, places, np.ones(len(counts), dtype=bool))
+    trust = name_trust(names, places, counts)
     parts = [
         (support.examples, 1.0),
-        (names, name_weight * name_trust(names, places, counts)),
+        (names, name_weight * trust),
         (descriptions, description_weight),
     ]
     parts = [(points, weight) for points, weight in parts if weight > 0]
@@ -53,6 +64,7 @@ def anchors_of(support: Support, name_weight: float, description_weight: float) 
         np.concatenate([np.full(len(points), weight, "f4") for points, weight in parts]),
         counts,
         places.mean(axis=0),
+        trust,
     )
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.solver import PoolSummary, solve
-from handful.heads.support import label_sums
 from handful.model import Floats, softmax, unit
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
@@ -46,8 +45,7 @@ def solve_with_pool(
 
 def _relevance(anchors: Anchors, pool: Floats) -> Floats:
     """[U, 1], low for off-topic texts. Not centred: what the labels share is their topic."""
-    directions = unit(label_sums(anchors.points, len(anchors.counts), anchors.weights))
-    nearness = (pool @ directions.T).max(axis=1, keepdims=True)
+    nearness = (pool @ unit(anchors.means).T).max(axis=1, keepdims=True)
     usual = max(float(np.quantile(nearness, _ON_TOPIC_QUANTILE)), 1e-6)
     relevance: Floats = np.clip(nearness / usual, 0, 1) ** 1.5
     return relevance

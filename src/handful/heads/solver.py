@@ -11,7 +11,7 @@ import numpy as np
 
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
-from handful.heads.support import Points, label_sums
+from handful.heads.support import Points
 from handful.model import Floats, softmax, unit
 
 # The correction reads cosines at this scale, with a prior of this variance. Accuracy on the
@@ -37,14 +37,11 @@ class PoolSummary:
 
 def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
     """A scorer of cosines, not yet scaled into logits."""
-    label_count, examples = len(anchors.counts), anchors.examples
-    sums = label_sums(anchors.points, label_count, anchors.weights)
-    weights = np.bincount(anchors.points.targets, anchors.weights, label_count).astype("f4")
-    means = sums / weights[:, None]
+    examples, means, totals = anchors.examples, anchors.means, anchors.totals
     residuals = examples.vectors - means[examples.targets]
     scatter, centre = residuals.T @ residuals, anchors.centre
     if pool is not None:
-        means = (sums + pool.sums) / (weights + pool.weights)[:, None]
+        means = (means * totals[:, None] + pool.sums) / (totals + pool.weights)[:, None]
         scatter, ridge, centre = scatter + pool.scatter, ridge + pool.ridge, means.mean(axis=0)
 
     spread = (examples if len(examples) > 1 else anchors.points).vectors - anchors.centre

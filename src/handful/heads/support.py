@@ -11,7 +11,7 @@ from handful.data.examples import Examples
 from handful.model import Encoder, Floats, Indices, unit, warn_of_cut_texts
 
 # The mean over these wordings is a little steadier than the bare name.
-_NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
+NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
 
 
 @dataclass(frozen=True)
@@ -43,19 +43,19 @@ class Support:
         return replace(self, examples=self.examples.select(~held_out))
 
 
-def encode_support(encoder: Encoder, examples: Examples, use_names: bool = True) -> Support:
-    names = {at: name for at, name in enumerate(examples.names()) if name and use_names}
+def encode_support(encoder: Encoder, examples: Examples) -> Support:
+    names = {at: name for at, name in enumerate(examples.names()) if name}
     described = {
         at: examples.descriptions[label]
         for at, label in enumerate(examples.labels)
         if label in examples.descriptions
     }
-    worded = [wording.format(name) for name in names.values() for wording in _NAME_WORDINGS]
+    worded = [wording.format(name) for name in names.values() for wording in NAME_WORDINGS]
     encoded = encoder.encode([*examples.texts, *described.values(), *worded])
     ends = [len(examples.texts), len(examples.texts) + len(described)]
     warn_of_cut_texts(encoded.cut[: ends[0]], encoder, "example")
     texts, descriptions, wordings = np.split(unit(encoded.vectors), ends)
-    wordings = wordings.reshape(len(names), len(_NAME_WORDINGS), encoded.vectors.shape[1])
+    wordings = wordings.reshape(len(names), len(NAME_WORDINGS), encoded.vectors.shape[1])
     return Support(
         len(examples.labels),
         _points(texts, examples.targets),

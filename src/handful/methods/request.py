@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from handful.data.examples import TrainingData
+from handful.encoding.remembering import RememberingEncoder
 from handful.model import Encoder, Floats, Scorer, unit
 from handful.storage.folder import open_encoder
 
@@ -20,7 +21,14 @@ class Request:
     encoder: str = "default"
     changes: Mapping[str, Any] = field(default_factory=dict)  # to the method's settings
     seed: int = 0
+    preset: str = "default"
+    word_vectors: str | None = None
+    device: str = "auto"
+    remember: bool = False  # whether the model will be asked about the texts that it is fitted on
     open_encoder: Callable[[str], Encoder] = open_encoder  # a caller may keep encoders open
+
+    def kept(self, encoder: Encoder) -> Encoder:
+        return RememberingEncoder(encoder) if self.remember else encoder
 
 
 @dataclass(frozen=True)

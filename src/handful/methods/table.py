@@ -1,7 +1,7 @@
 """The table of methods: a name, its settings, and the function that fits it."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from handful.data.examples import TrainingData
@@ -9,29 +9,52 @@ from handful.errors import HandfulError, listed
 from handful.heads.instant import HeadSettings
 from handful.methods.instant import fit_instant
 from handful.methods.request import Fitted, Request
+from handful.methods.tuned import Tuned
 from handful.model import Model, Recipe
+from handful.neural.tuning import BILSTM, PAPER, TuningSettings
 from handful.settings import changed
 
 
 @dataclass(frozen=True)
 class Method:
     fit: Callable[[TrainingData, Any, Request], Fitted]
-    settings: Any
+    presets: Mapping[str, Any]
 
+
+def _tuned(objective: str, paper: Mapping[str, Any], **always: Any) -> Method:
+    default = TuningSettings(**always)
+    presets = {"default": default, "paper": replace(default, **{**PAPER, **paper})}
+    return Method(Tuned(objective), presets)
+
+
+_NEAREST_ROW = {"score": "dot", "predict_by": "distance"}
+_SOFTMAX = {"score": "linear", "predict_by": "score"}
+_PAIRS = {**_SOFTMAX, "background_examples": 5}
 
 METHODS = {
-    "instant": Method(fit_instant, HeadSettings()),
+    "instant": Method(fit_instant, {"default": HeadSettings()}),
+    "cat2vec": _tuned("cat2vec:CategoricalContrast", _NEAREST_ROW),
+    "nce": _tuned("nce:NoiseContrast", _NEAREST_ROW),
+    "xent": _tuned("xent:CrossEntropy", _SOFTMAX),
+    "distil": _tuned("distil:Distillation", _SOFTMAX),
+    "supcon": _tuned("supcon:SupervisedContrast", _PAIRS, group_size=4),
+    "nca": _tuned("nca:NeighbourhoodComponents", _PAIRS, group_size=4),
 }
 
 
 def settings_for(request: Request) -> Any:
-    if request.method not in METHODS:
-        raise HandfulError(
-            f'There is no method "{request.method}". Choose one of: {listed(METHODS, 20)}.'
-        )
+    name = request.method
+    if name not in METHODS:
+        raise HandfulError(f'There is no method "{name}". Choose one of: {listed(METHODS, 20)}.')
+    presets = METHODS[name].presets
+    if request.preset not in presets:
+        raise HandfulError(f'{name} has no preset "{request.preset}". It has: {listed(presets)}.')
     if not 0 <= request.seed < 2**32:
         raise HandfulError(f"The seed is {request.seed}, but must be from 0 to {2**32 - 1}.")
-    return changed(METHODS[request.method].settings, request.changes, request.method)
+    settings = presets[request.preset]
+    if request.encoder == "bilstm" and isinstance(settings, TuningSettings):
+        settings = replace(settings, **BILSTM[request.preset])
+    return changed(settings, request.changes, name)
 
 
 def fit_model(data: TrainingData, request: Request, text_columns: tuple[str, ...] = ()) -> Model:

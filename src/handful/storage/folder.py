@@ -13,11 +13,11 @@ from safetensors.numpy import load_file, save_file
 from handful.data.atomic import replacing_folder, restore_folder
 from handful.data.examples import Examples
 from handful.data.labels import label_type
-from handful.encoding.checkpoint import read_published
+from handful.encoding.checkpoint import Checkpoint, read_published, read_saved
 from handful.encoding.hub import locate
 from handful.errors import HandfulError, listed
 from handful.model import Encoder, Model, Part, Recipe
-from handful.storage.kinds import ENCODERS, SCORERS, transformer_encoder
+from handful.storage.kinds import ENCODERS, SCORERS, network_encoder
 from handful.storage.manifest import MANIFEST, damaged, is_model, read_manifest, write_manifest
 
 _EXAMPLES, _POOL = "examples.jsonl", "pool.safetensors"
@@ -85,12 +85,16 @@ def load_model(folder: Path) -> Model:
 
 
 def open_encoder(name: str) -> Encoder:
-    """An encoder from an alias, a hub name, a Transformers folder or a saved model."""
+    return network_encoder(open_checkpoint(name))
+
+
+def open_checkpoint(name: str) -> Checkpoint:
+    """An encoder's files, from an alias, a hub name, a Transformers folder or a saved model."""
     folder = Path(name).expanduser()
     if is_model(folder):
         with _opened(folder) as manifest:
-            return _load_part(folder, "encoder", manifest, ENCODERS)
-    return transformer_encoder(read_published(locate(name)))
+            return _load_part(folder, "encoder", manifest, dict.fromkeys(ENCODERS, read_saved))
+    return read_published(locate(name))
 
 
 @contextmanager

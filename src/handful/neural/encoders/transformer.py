@@ -6,10 +6,12 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
+from torch import Tensor
 
 from handful.encoding.checkpoint import Checkpoint, plain_names
 from handful.errors import HandfulError, listed
 from handful.model import Floats
+from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 
 def build_module(checkpoint: Checkpoint) -> Any:
@@ -44,16 +46,36 @@ def build_module(checkpoint: Checkpoint) -> Any:
 
 
 class TorchNetwork:
-    """Runs the architectures that the fast runtime has no graph for."""
+    """Runs the architectures that the fast runtime has no graph for, and any on a GPU."""
 
     workers = 1  # PyTorch uses every core itself
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._module = build_module(checkpoint)
+    def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
+        self._module = build_module(checkpoint).to(device)
+        self.batch_tokens = 1024 if device == "cpu" else 16384
 
     def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
-        mask = torch.arange(ids.shape[1]) < torch.from_numpy(lengths)[:, None]
+        inputs = (torch.from_numpy(array).to(self._module.device) for array in (ids, lengths))
         with torch.inference_mode():
-            output = self._module(input_ids=torch.from_numpy(ids), attention_mask=mask.long())
-        states: Floats = output.last_hidden_state.numpy()
+            states: Floats = _states(self._module, *inputs).cpu().numpy()
         return states
+
+
+class TrainableTransformer(TrainableEncoder):
+    def __init__(self, checkpoint: Checkpoint, train_words: bool) -> None:
+        super().__init__(checkpoint)
+        self.network = build_module(checkpoint)
+        self.network.get_input_embeddings().requires_grad_(train_words)
+        self.width = self.network.config.hidden_size
+
+    def states(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        return _states(self.network, ids, lengths)
+
+    def weights(self) -> dict[str, Tensor]:
+        return dict(self.network.state_dict())
+
+
+def _states(module: Any, ids: Tensor, lengths: Tensor) -> Tensor:
+    mask = real_tokens(lengths, ids.shape[1]).long()
+    states: Tensor = module(input_ids=ids, attention_mask=mask).last_hidden_state
+    return states

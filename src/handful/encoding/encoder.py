@@ -1,4 +1,4 @@
-"""The transformer encoder: tokenise, batch by length, run the network, pool."""
+"""An encoder: tokenise, batch by length, run the network, pool."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,22 +14,19 @@ from handful.encoding.tokens import TextTokenizer, batches_by_length, padded
 from handful.model import Encoded, Floats, Indices, unit
 from handful.progress import Advance, track
 
-# Tokens in a batch. Smaller batches waste the matrix kernels, and larger ones the cache.
-_BATCH_TOKENS = 512
 # Texts tokenised at once: enough to find texts of like length, and few enough to bound memory.
 _CHUNK = 4096
 
 
 class Network(Protocol):
     workers: int  # how many batches to run at once
+    batch_tokens: int
 
     def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
         """Token states [B, T, d] for padded ids [B, T]."""
 
 
-class TransformerEncoder:
-    kind = "transformer"
-
+class NetworkEncoder:
     def __init__(self, checkpoint: Checkpoint, network: Callable[[Checkpoint], Network]) -> None:
         self.checkpoint = checkpoint
         self._network_type = network
@@ -41,8 +38,13 @@ class TransformerEncoder:
         return type(self), (self.checkpoint, self._network_type)
 
     @property
-    def max_tokens(self) -> int:
-        return self.checkpoint.reading.max_tokens
+    def kind(self) -> str:
+        return self.checkpoint.kind
+
+    @property
+    def limit(self) -> str:
+        reading = self.checkpoint.reading
+        return f"{reading.max_words} words" if reading.max_words else f"{reading.max_tokens} tokens"
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.checkpoint.save(folder)
@@ -63,7 +65,8 @@ class TransformerEncoder:
 
     def _encode_chunk(self, texts: Sequence[str], advance: Advance) -> Encoded:
         tokens = self._tokenizer(texts)
-        batches = list(batches_by_length([len(row) for row in tokens.ids], _BATCH_TOKENS))
+        sizes = [len(row) for row in tokens.ids]
+        batches = list(batches_by_length(sizes, self._network.batch_tokens))
 
         def run(batch: Indices) -> Floats:
             ids, lengths = padded([tokens.ids[row] for row in batch])
@@ -87,6 +90,8 @@ class TransformerEncoder:
                 vectors = states[np.arange(len(states)), lengths - 1]
             case "max":
                 vectors = states.max(axis=1, where=real, initial=-np.inf)
+            case "sum":
+                vectors = (states * real).sum(axis=1)
             case _:
                 vectors = (states * real).sum(axis=1) / lengths[:, None].astype(np.float32)
         return unit(vectors) if reading.normalise else vectors

@@ -1,0 +1,135 @@
+"""Running a profile. A score is the accuracy over all test rows, for one fixed support set."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from handful.bench.cfsl.data import DataFolder
+from handful.bench.cfsl.profiles import Profile, Run
+from handful.bench.cfsl.published import published
+from handful.bench.contenders import identity_of, training_data
+from handful.bench.store import Figures, OutOfTime, Store, digest
+from handful.bench.suite import score
+from handful.bench.tables import markdown
+from handful.bench.tasks import Rows, Trial
+from handful.errors import counted
+from handful.methods.request import Request
+from handful.methods.table import fit_model
+
+_TITLES = {
+    "2": "Table 2: one example of each background label",
+    "4": "Table 4: full supervision, without background",
+    "5": "Table 5: five examples of each background label",
+    "sweep": "Cat2Vec by the number of background pages",
+}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    table: str
+    encoder: str
+    method: str
+    dataset: str
+    shots: int
+    pages: int
+    draw: int
+    accuracy: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Setup:
+    request: Request
+    trial: Trial
+    background: Rows
+
+    def key(self) -> dict[str, Any]:
+        data = digest([asdict(self.trial), asdict(self.background)])
+        return {**identity_of(self.request), "seed": self.request.seed, "data": data}
+
+
+@dataclass(frozen=True)
+class Experiments:
+    folder: DataFolder
+    profile: Profile
+    asked: Request  # the user's device, word vectors and changes
+    store: Store
+
+    def setup(self, run: Run) -> Setup:
+        """Every method gets the same support sets, drawn from the training split."""
+        training = self.folder.rows(run.dataset, "train")
+        if run.shots:
+            support = training.draw(run.shots, run.draw)
+        else:
+            support = training.sample(self.profile.most_training_rows)
+        test = self.folder.rows(run.dataset, "test").sample(self.profile.most_test_rows)
+        request = replace(
+            self.asked,
+            method=run.method,
+            encoder=run.encoder,
+            preset="paper",
+            seed=run.draw,
+            changes={**run.changes, **self.asked.changes},
+            word_vectors=self.asked.word_vectors if run.encoder == "bilstm" else None,
+        )
+        trial = Trial(support, (), test, (1.0,) * len(test.texts))
+        return Setup(request, trial, self.folder.background(run.background))
+
+    def results(self, runs: Sequence[Run]) -> Iterator[Result]:
+        left = 0
+        for run in runs:
+            setup = self.setup(run)
+            pages = len(setup.background.texts)
+            row = (run.table, run.encoder, run.method, run.dataset, run.shots, pages, run.draw)
+            title = "table {}: {} {}, {} {}-shot, {} pages, draw {}".format(*row)
+            try:
+                figures = self.store.result(title, setup.key(), partial(_measure, setup))
+            except OutOfTime:
+                left += 1
+            else:
+                yield Result(*row, figures["accuracy"], figures["seconds"])
+        if left:
+            _log.info("Time is up, with %s left. Run the command again.", counted(left, "run"))
+
+
+def cfsl_tables(results: Sequence[Result]) -> str:
+    parts = []
+    for table, title in _TITLES.items():
+        if own := [result for result in results if result.table == table]:
+            parts.append(f"### {title}\n\n{_table(own)}")
+    return "\n\n".join(["Accuracy in points, with the paper's in brackets.", *parts])
+
+
+def _measure(setup: Setup) -> Figures:
+    start = time.perf_counter()
+    model = fit_model(training_data(setup.trial.examples, (), setup.background), setup.request)
+    return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
+
+
+def _table(results: Sequence[Result]) -> str:
+    cells: dict[str, dict[str, list[Result]]] = {}
+    for result in results:
+        row = f"{result.encoder.rpartition('/')[2]} {result.method}"
+        column = f"{result.dataset} {result.shots}" if result.table == "2" else result.dataset
+        row = f"{result.pages:,} pages" if result.table == "sweep" else row
+        cells.setdefault(row, {}).setdefault(column, []).append(result)
+    columns = list(dict.fromkeys(column for row in cells.values() for column in row))
+    rows = [[name, *(_cell(row.get(c, [])) for c in columns)] for name, row in cells.items()]
+    return markdown(["", *columns], rows)
+
+
+def _cell(draws: Sequence[Result]) -> str:
+    if not draws:
+        return "–"
+    first = draws[0]
+    paper = published(first.table, first.encoder, first.method, first.dataset, first.shots)
+    return f"{100 * np.mean([r.accuracy for r in draws]):.1f}" + (
+        f" ({paper:.1f})" if paper else ""
+    )

@@ -1,0 +1,9 @@
+"""`handful bench`. Benchmarks are imported on demand, so that other commands start quickly."""
+
+from typer import Typer
+
+from handful.cli.bench import cfsl, fetch, speed, suite, wiki
+
+app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
+for command in (suite.suite, speed.speed, cfsl.cfsl, fetch.fetch, wiki.wiki):
+    app.command()(command)

@@ -1,0 +1,71 @@
+"""`handful bench cfsl`"""
+
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options
+from handful.cli.bench import shared
+from handful.errors import HandfulWarning
+from handful.methods.request import Request
+
+
+def cfsl(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The data sets and background pages.")],
+    profile: shared.Profile = "two-core",
+    tables: Annotated[
+        list[str] | None, Option("--table", help="Only this table. Repeatable.")
+    ] = None,
+    datasets: Annotated[
+        list[str] | None, Option("--dataset", help="Only this data set. Repeatable.")
+    ] = None,
+    methods: Annotated[
+        list[str] | None, Option("--method", help="Only this method. Repeatable.")
+    ] = None,
+    encoders: Annotated[
+        list[str] | None, Option("--encoder", help="Only this encoder. Repeatable.")
+    ] = None,
+    draws: Annotated[int | None, Option(min=1, help="Support sets, if not the profile's.")] = None,
+    minutes: shared.Minutes = None,
+    pictures: shared.Pictures = None,
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    word_vectors: options.WordVectors = None,
+    device: options.Device = "auto",
+    changes: options.Changes = None,
+) -> None:
+    """The tables and pictures of Mar and Liu's constrained few-shot learning."""
+    from handful.bench.cfsl.data import DataFolder
+    from handful.bench.cfsl.experiments import Experiments, cfsl_tables
+    from handful.bench.cfsl.pictures import draw_neighbours, draw_sweep, draw_texts
+    from handful.bench.cfsl.profiles import PROFILES, runs_of
+    from handful.bench.plots import prepare_pictures
+    from handful.bench.store import OutOfTime, Store
+
+    if pictures:
+        prepare_pictures(pictures)
+    data, sized = DataFolder(folder), PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
+    names = shared.only("--dataset", datasets, data.datasets())
+    runs = list(runs_of(sized, names, draws or sized.draws))
+    for field, wanted in (("table", tables), ("method", methods), ("encoder", encoders)):
+        chosen = shared.only(f"--{field}", wanted, (getattr(run, field) for run in runs))
+        runs = [run for run in runs if getattr(run, field) in chosen]
+    asked = Request(
+        changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
+    )
+    experiments = Experiments(data, sized, asked, Store(results, minutes))
+    # The paper cuts every text to 50 words.
+    warnings.filterwarnings("ignore", ".* ran past", HandfulWarning)
+    found = list(experiments.results(runs))
+    shared.show(found, cfsl_tables, as_json)
+    if pictures:
+        if sweep := [result for result in found if result.table == "sweep"]:
+            draw_sweep(sweep, pictures / "cfsl-sweep.png")
+        with suppress(OutOfTime):
+            if "ag_news" in names:
+                draw_texts(experiments, "ag_news", pictures / "cfsl-texts.png")
+            if "dbpedia14" in names:
+                draw_neighbours(experiments, "dbpedia14", "Artist", pictures / "cfsl-labels.png")

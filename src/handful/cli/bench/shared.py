@@ -1,0 +1,37 @@
+"""The arguments and the output that the benchmarks share."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from handful.errors import HandfulError, listed
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of tasks.")]
+Tasks = Annotated[list[str] | None, Option("--task", help="Only this task. Repeatable.")]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", help="One of Handful's, or the peer logistic or setfit. Repeatable."),
+]
+Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
+RESULTS = Path("bench-results")
+Profile = Annotated[str, Option(help="two-core, or paper for the published size, on a GPU.")]
+Minutes = Annotated[
+    float | None, Option(min=0, help="Start no run after this long. The same command resumes.")
+]
+Pictures = Annotated[Path | None, Option(metavar="DIR", help="Draw the pictures in this folder.")]
+
+
+def only(option: str, wanted: Sequence[str] | None, offered: Iterable[str]) -> list[str]:
+    """What the user picked with a repeatable option, or else everything."""
+    offered = list(dict.fromkeys(offered))
+    if unknown := [name for name in wanted or () if name not in offered]:
+        raise HandfulError(f"{option} is {listed(unknown)}. Choose from: {listed(offered, 20)}.")
+    return list(wanted or offered)
+
+
+def show(records: Sequence[Any], table: Callable[[Sequence[Any]], str], as_json: bool) -> None:
+    print(json.dumps([asdict(r) for r in records], indent=2) if as_json else table(records))

@@ -1,0 +1,32 @@
+"""`handful bench speed`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from handful.cli import options
+from handful.cli.bench import shared
+from handful.methods.request import Request
+
+
+def speed(
+    folder: shared.Folder,
+    tasks: shared.Tasks = None,
+    methods: shared.Methods = None,
+    shots: Annotated[int, Option(help="Examples a label.")] = 5,
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+    changes: options.Changes = None,
+) -> None:
+    """Fit time, memory, throughput and cold start, beside the peers that are installed."""
+    from handful.bench.peers import installed_peers
+    from handful.bench.speed import run_speed, speed_table
+    from handful.bench.store import Store
+    from handful.bench.tasks import find_tasks
+
+    asked = options.parsed_changes(changes)
+    names = methods or ["instant", *installed_peers()]
+    requests = [Request(name, encoder, asked) for name in names]
+    timings = run_speed(find_tasks(folder, tasks or ()), requests, shots, Store(results))
+    shared.show(list(timings), speed_table, as_json)

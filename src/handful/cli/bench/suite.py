@@ -1,0 +1,61 @@
+"""`handful bench suite`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from handful.cli import options
+from handful.cli.bench import shared
+from handful.methods.request import Request
+
+
+def suite(
+    folder: shared.Folder,
+    tasks: shared.Tasks = None,
+    methods: shared.Methods = None,
+    shots: Annotated[
+        list[int] | None, Option(help="Examples a label: 5 by default. Repeatable.")
+    ] = None,
+    pools: Annotated[
+        list[str] | None,
+        Option("--pool", help="Unlabelled texts: none (default), plain or off-topic. Repeatable."),
+    ] = None,
+    lopsided: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Make label shares fall as 1/rank. DIR/TASK/*.jsonl gives the pool's labels.",
+        ),
+    ] = None,
+    draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
+    split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+    background: options.Background = None,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
+    changes: options.Changes = None,
+) -> None:
+    """Accuracy on each task, as mean and spread over the draws."""
+    from handful.bench.store import Store
+    from handful.bench.suite import Plan, run_suite, suite_table
+    from handful.bench.tasks import find_tasks, labelled_rows
+
+    asked = options.parsed_changes(changes)
+    requests = [
+        Request(m, encoder, asked, preset=preset, device=device) for m in methods or ["instant"]
+    ]
+    found = find_tasks(folder, tasks or ())
+    plan = Plan(
+        found,
+        requests,
+        shots or [5],
+        pools or ["none"],
+        draws,
+        split,
+        lopsided,
+        labelled_rows(background) if background else None,
+    )
+    shared.show(list(run_suite(plan, Store(results))), suite_table, as_json)

@@ -1,0 +1,155 @@
+"""The tuned methods: train the encoder and a vector for each label, then make a scorer."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+
+from handful.data.background import chunked_labels
+from handful.data.examples import Examples, TrainingData
+from handful.encoding.bilstm import new_bilstm
+from handful.encoding.checkpoint import Checkpoint
+from handful.encoding.word_vectors import WordVectors, read_word_vectors, word_pieces_of
+from handful.errors import HandfulError, require_extra, warn
+from handful.heads.anchors import anchors_of
+from handful.heads.instant import solve_head
+from handful.heads.linear import LinearScorer
+from handful.heads.support import NAME_WORDINGS, Points, encode_support, label_sums
+from handful.methods.request import Fitted, Request, encode_pool
+from handful.model import Encoder, Floats, Scorer, unit
+from handful.neural.lesson import Lesson
+from handful.neural.tuning import TuningSettings
+from handful.storage.folder import open_checkpoint
+from handful.storage.kinds import network_encoder
+
+
+@dataclass(frozen=True)
+class Tuned:
+    objective: str  # "module:Class" in `handful.neural.objectives`
+
+    def __call__(self, data: TrainingData, settings: TuningSettings, request: Request) -> Fitted:
+        return tune(self.objective, data, settings, request)[0]
+
+
+def tune(
+    objective: str, data: TrainingData, settings: TuningSettings, request: Request
+) -> tuple[Fitted, Floats]:
+    """The fit, and the label table [C, d], whose background rows no model keeps."""
+    require_extra("train", f"The method {request.method}", "torch", "transformers")
+    from handful.neural.devices import find_device
+    from handful.neural.trainer import Trainer
+
+    objective_type = resolve_name(f"handful.neural.objectives.{objective}")
+    device = find_device(request.device)
+    pages = chunked_labels(data.background, settings.chunk_words)
+    background = [chunks[: settings.background_examples] for chunks in pages]
+    if objective_type.needs_pairs:
+        _require_pairs(request.method, data.examples, background)
+    start = _starting_checkpoint(settings, request)
+    frozen = network_encoder(start, str(device)) if settings.start == "examples" else None
+    lesson = _lesson(data, background, frozen, settings)
+    del frozen
+    tuned, table = Trainer(start, lesson, settings, device).run(objective_type, request.seed)
+
+    encoder = request.kept(network_encoder(tuned, str(device)))
+    pool = np.zeros((0, 0), dtype=np.float32)
+    scorer: Scorer
+    if settings.predict_by == "instant":
+        pool = encode_pool(encoder, data, request.seed)
+        scorer = solve_head(encode_support(encoder, data.examples), pool, settings).scaled(10)
+    elif settings.predict_by == "centroid":
+        scorer = _nearest_centroid(encoder, lesson)
+    elif settings.predict_by == "distance":
+        scorer = LinearScorer.nearest(table.own_rows())
+    else:
+        scorer = table.scorer()
+    if data.unlabelled and not len(pool) and not request.remember:
+        warn("The unlabelled texts were not used. Only --set predict_by=instant learns from them.")
+    return Fitted(encoder, scorer, pool), table.rows.detach().cpu().numpy()
+
+
+def word_vectors_for(request: Request) -> WordVectors:
+    if request.word_vectors:
+        return read_word_vectors(Path(request.word_vectors))
+    return word_pieces_of(open_checkpoint("default"))
+
+
+def _starting_checkpoint(settings: TuningSettings, request: Request) -> Checkpoint:
+    if request.encoder == "bilstm":
+        units = settings.lstm_units
+        start = new_bilstm(word_vectors_for(request), units, 2 * units, request.seed)
+    elif request.word_vectors:
+        raise HandfulError("Only the Bi-LSTM reads word vectors. Add --encoder bilstm.")
+    else:
+        start = open_checkpoint(request.encoder)
+    own = start.reading
+    reading = replace(
+        own,
+        max_words=settings.max_words,
+        max_tokens=min(own.max_tokens, settings.max_tokens or own.max_tokens),
+        pooling=own.pooling
+        if settings.pooling == "own" or start.kind == "bilstm"
+        else settings.pooling,
+        normalise=settings.score == "cosine",
+    )
+    return replace(start, reading=reading)
+
+
+def _lesson(
+    data: TrainingData,
+    background: list[list[str]],
+    frozen: Encoder | None,
+    settings: TuningSettings,
+) -> Lesson:
+    examples, own = data.examples, len(data.examples.labels)
+    rows = list(zip(examples.texts, examples.targets, strict=True))
+    rows += [(text, examples.labels.index(y)) for y, text in examples.descriptions.items()]
+    others = [(text, own + at) for at, chunks in enumerate(background) for text in chunks]
+    start, use_names = None, True
+    if frozen is not None:
+        support = encode_support(frozen, examples)
+        anchors = anchors_of(support, settings.name_weight, settings.description_weight)
+        means, use_names = anchors.means, anchors.name_trust > 0.5
+        if background:
+            firsts = frozen.encode([chunks[0] for chunks in background]).vectors
+            means = np.concatenate([means, unit(firsts)])
+        start = means, anchors.centre
+        if settings.pool_examples and data.unlabelled:
+            pool = unit(frozen.encode(data.unlabelled).vectors)
+            scores = solve_head(support, pool, settings).scores(pool)
+            best, top = scores.argmax(1), np.sort(scores, 1)
+            margin = top[:, -1] - top[:, -2]
+            for label in range(own):
+                mine = np.flatnonzero(best == label)
+                mine = mine[np.argsort(-margin[mine])][: (len(mine) + 1) // 2]
+                mine = np.random.default_rng(0).permutation(mine)[: settings.pool_examples]
+                rows += [(data.unlabelled[at], label) for at in mine]
+    if use_names:
+        wordings = NAME_WORDINGS[: settings.name_copies]
+        names = [(name, at) for at, name in enumerate(examples.names()) if name]
+        rows += [(wording.format(name), at) for name, at in names for wording in wordings]
+    texts, targets = zip(*rows, *others, strict=True)
+    return Lesson(texts, np.array(targets), own, start)
+
+
+def _require_pairs(method: str, examples: Examples, background: list[list[str]]) -> None:
+    reason = f"{method} pulls together texts that share a label, so it needs two or more of them"
+    if len(set(examples.targets)) == len(examples.targets):
+        raise HandfulError(
+            f"{reason}, and no label has more than one example. Add examples, or choose cat2vec."
+        )
+    if background and max(map(len, background)) < 2:
+        raise HandfulError(
+            f"{reason}, and no background label has more than one. Give longer pages or more rows, "
+            "with --set background_examples=5."
+        )
+
+
+def _nearest_centroid(encoder: Encoder, lesson: Lesson) -> LinearScorer:
+    """Laenen and Bertinetto's rule: centre and normalise, then take the nearest label mean."""
+    vectors = encoder.encode(lesson.texts).vectors
+    centre, own = vectors.mean(axis=0), lesson.targets < lesson.own
+    points = Points(unit(vectors - centre), lesson.targets).select(own)
+    counts = np.bincount(points.targets).astype("f4")
+    return LinearScorer.nearest(label_sums(points, lesson.own) / counts[:, None], centre)

@@ -1,0 +1,60 @@
+"""Where training runs, and how it is made to repeat."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import torch
+
+from handful.errors import HandfulError
+
+
+def find_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|mps|cuda(:\d{1,2})?", name):
+        raise HandfulError(f'The device is "{name}". Choose auto, cpu, cuda, cuda:N or mps.')
+    device = torch.device(name)
+    counts = {"cpu": lambda: 1, "cuda": torch.cuda.device_count, "mps": torch.mps.device_count}
+    if (device.index or 0) >= counts[device.type]():
+        raise HandfulError(
+            f"PyTorch {torch.__version__} finds no device {name}. Use --device cpu, or install a "
+            "build of PyTorch and a driver that support it."
+        )
+    return device
+
+
+def half_type(device: torch.device) -> torch.dtype | None:
+    """The type for mixed precision, which only CUDA gains from."""
+    if device.type != "cuda":
+        return None
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+    half = half_type(device)
+    return torch.autocast("cuda" if half else "cpu", half, enabled=half is not None)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Dropout draws from PyTorch's global generators, so they are borrowed and then put back."""
+    was_strict = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "mps":
+            torch.mps.manual_seed(seed)
+        elif device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.use_deterministic_algorithms(True)
+        try:
+            yield
+        finally:
+            torch.use_deterministic_algorithms(was_strict, warn_only=only_warned)

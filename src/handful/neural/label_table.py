@@ -1,0 +1,65 @@
+"""A learned vector for each label, the user's first and then the background's."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from handful.heads.linear import LinearScorer
+from handful.model import Floats
+from handful.neural.tuning import TuningSettings
+
+
+class LabelTable(nn.Module):
+    """Scores vectors v [B, d] against rows E [C, d], in one of four ways.
+
+    dot: v·E.  linear: v·E + b.  distance: b − a‖v − E‖², with learned a > 0 and b.
+    cosine: scale × (cos(v, E) − margin).
+    """
+
+    def __init__(self, count: int, own: int, width: int, settings: TuningSettings) -> None:
+        super().__init__()
+        self.own, self.settings = own, settings
+        self.rows = nn.Parameter(torch.empty(count, width).uniform_(-0.05, 0.05))
+        self.bias = nn.Parameter(torch.zeros(count if settings.score == "linear" else 1))
+        # Squared distances grow with the width, and would otherwise saturate the sigmoid.
+        self.log_steepness = nn.Parameter(torch.tensor(-0.5 * np.log(width), dtype=torch.float32))
+        self.centre = nn.Parameter(torch.zeros(width), requires_grad=False)
+
+    def start_from(self, rows: Floats, centre: Floats) -> None:
+        with torch.no_grad():
+            if self.settings.centred:
+                self.centre.copy_(torch.from_numpy(centre))
+            self.rows.copy_(normalize(torch.from_numpy(rows) - self.centre))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        """Scores [B, C]."""
+        settings = self.settings
+        if settings.score == "cosine":
+            cosines = normalize(normalize(vectors) - self.centre) @ normalize(self.rows).T
+            return settings.scale * (cosines - settings.margin)
+        if settings.score == "distance":
+            return self.bias - self.log_steepness.exp() * squared_distances(vectors, self.rows)
+        return vectors @ self.rows.T + (self.bias if settings.score == "linear" else 0)
+
+    def own_rows(self) -> Floats:
+        return self.rows[: self.own].detach().cpu().numpy()
+
+    def scorer(self) -> LinearScorer:
+        """The training score, among the user's labels only."""
+        rows, settings = self.own_rows(), self.settings
+        bias = np.zeros(self.own, dtype=np.float32)
+        if settings.score == "cosine":
+            weights = settings.scale * rows / np.linalg.norm(rows, axis=1, keepdims=True)
+            return LinearScorer(weights, bias, self.centre.detach().cpu().numpy())
+        if settings.score == "distance":
+            nearest, steepness = LinearScorer.nearest(rows), self.log_steepness.exp().item()
+            return LinearScorer(steepness * nearest.weights, steepness * nearest.bias)
+        if settings.score == "linear":
+            bias = self.bias[: self.own].detach().cpu().numpy()
+        return LinearScorer(rows, bias)
+
+
+def squared_distances(first: Tensor, second: Tensor) -> Tensor:
+    """[A, B] for [A, d] and [B, d], without a tensor of A × B × d."""
+    return first.square().sum(1)[:, None] - 2 * first @ second.T + second.square().sum(1)

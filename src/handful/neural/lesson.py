@@ -1,0 +1,73 @@
+"""What a tuned method trains on, and the order in which it sees it. NumPy only."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from handful.model import Floats, Indices
+from handful.neural.tuning import TuningSettings
+
+
+@dataclass(frozen=True)
+class Lesson:
+    texts: Sequence[str]
+    targets: Indices  # [n]; those from `own` on are the background's
+    own: int  # how many labels the user has
+    start: tuple[Floats, Floats] | None = None  # first label vectors [C, d], and their centre [d]
+
+    @property
+    def label_count(self) -> int:
+        return max(self.own, int(self.targets.max()) + 1)
+
+
+def plan_batches(
+    lesson: Lesson, settings: TuningSettings, random: np.random.Generator
+) -> list[Indices]:
+    """The rows of every step.
+
+    The paper shuffles examples and background together. With `background_batch`, only the examples
+    set the number of steps, and each step takes that many background rows as well.
+    """
+    rows = np.arange(len(lesson.targets))
+    apart = (lesson.targets >= lesson.own) & bool(settings.background_batch)
+    main, extra = rows[~apart], rows[apart]
+    steps = max(settings.min_steps, settings.epochs * math.ceil(len(main) / settings.batch_size))
+
+    def batches(chosen: Indices, size: int) -> Iterator[Indices]:
+        while True:
+            order = chosen[_shuffled(lesson.targets[chosen], settings.group_size, random)]
+            yield from np.array_split(order, math.ceil(len(order) / size))
+
+    streams = [batches(main, settings.batch_size)]
+    if len(extra):
+        streams.append(batches(extra, settings.background_batch))
+    return [np.concatenate(parts) for parts in islice(zip(*streams, strict=True), steps)]
+
+
+def _shuffled(targets: Indices, group_size: int, random: np.random.Generator) -> Indices:
+    """An order in which about `group_size` rows of a label stay together, to give a batch pairs."""
+    order = random.permutation(len(targets))
+    if group_size == 1:
+        return order
+    order = order[np.argsort(targets[order], kind="stable")]
+    labels = np.split(order, np.flatnonzero(np.diff(targets[order])) + 1)
+    groups = [g for rows in labels for g in np.array_split(rows, max(1, len(rows) // group_size))]
+    return np.concatenate([groups[at] for at in random.permutation(len(groups))])
+
+
+def varied(ids: list[int], settings: TuningSettings, random: np.random.Generator) -> list[int]:
+    """A text's tokens, some dropped and the rest cropped. The first and the last always stay,
+    since they are a transformer's markers."""
+    inner = ids[1:-1]
+    if settings.word_dropout and len(inner) > 1:
+        kept = random.random(len(inner)) >= settings.word_dropout
+        inner = [token for token, keep in zip(inner, kept, strict=True) if keep] or inner
+    if settings.crop and len(inner) > settings.crop:
+        # Half of the crops open the text, where its subject usually stands.
+        spare = len(inner) - settings.crop
+        start = max(0, int(random.integers(-spare, spare + 1)))
+        inner = inner[start : start + settings.crop]
+    return ids[:1] + inner + ids[1:][-1:]

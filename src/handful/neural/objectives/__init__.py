@@ -1,0 +1,1 @@
+"""One file for each loss of Mar and Liu (2022)."""

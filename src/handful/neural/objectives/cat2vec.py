@@ -1,0 +1,16 @@
+"""Cat2Vec's categorical contrastive loss (Mar and Liu, equation 6).
+
+It is NCE with negatives from the text's own group: an example is set against the user's other
+labels, and a background text against the background's. Among thousands of background labels, NCE
+would almost never draw the few that the user's label must be told from.
+"""
+
+from torch import Tensor
+
+from handful.neural.objectives.nce import NoiseContrast
+
+
+class CategoricalContrast(NoiseContrast):
+    def rivals(self, targets: Tensor, labels: Tensor) -> Tensor:
+        same_group = (labels < self.table.own) == (targets < self.table.own)[:, None]
+        return super().rivals(targets, labels) & same_group

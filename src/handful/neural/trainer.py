@@ -1,0 +1,92 @@
+"""The one trainer of the tuned methods: any encoder, with any objective."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from handful.encoding.checkpoint import Checkpoint
+from handful.encoding.tokens import TextTokenizer
+from handful.errors import HandfulError
+from handful.neural.devices import mixed_precision, seeded
+from handful.neural.encoders.bilstm import TrainableBiLstm
+from handful.neural.encoders.trainable import TrainableEncoder
+from handful.neural.encoders.transformer import TrainableTransformer
+from handful.neural.label_table import LabelTable
+from handful.neural.lesson import Lesson, plan_batches, varied
+from handful.neural.objectives.objective import Batch, Objective, Teacher
+from handful.neural.optimiser import Optimiser, Schedule
+from handful.neural.tuning import TuningSettings
+from handful.progress import track
+
+
+@dataclass(frozen=True)
+class Trainer:
+    start: Checkpoint
+    lesson: Lesson
+    settings: TuningSettings
+    device: torch.device
+
+    def run(self, objective_type: type[Objective], seed: int) -> tuple[Checkpoint, LabelTable]:
+        tokens = TextTokenizer(self.start)(self.lesson.texts).ids
+        with seeded(seed, self.device):
+            encoder, table = self._train(objective_type, tokens, np.random.default_rng(seed))
+        if not all(p.isfinite().all() for p in (*encoder.parameters(), *table.parameters())):
+            raise HandfulError(
+                "The last step of training left weights that are not finite, so nothing was saved. "
+                "Lower the rates, as with --set learning_rate=1e-5."
+            )
+        return encoder.checkpoint(), table
+
+    def _train(
+        self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
+    ) -> tuple[TrainableEncoder, LabelTable]:
+        lesson, settings, device = self.lesson, self.settings, self.device
+        teacher = None
+        if objective_type.teacher_type is not None:
+            teacher = self._teacher(objective_type.teacher_type, tokens, random)
+        encoder = trainable(self.start, settings.train_words).to(device).train()
+        table = LabelTable(lesson.label_count, lesson.own, encoder.width, settings)
+        if lesson.start is not None:
+            table.start_from(*lesson.start)
+        objective = objective_type(table, settings).to(device)
+        if teacher is not None:
+            objective.teacher = teacher
+
+        batches = plan_batches(lesson, settings, random)
+        rate = settings.learning_rate if encoder.pretrained else settings.new_learning_rate
+        optimiser = Optimiser(
+            [(encoder.parameters(), rate), (objective.parameters(), settings.new_learning_rate)],
+            Schedule(
+                len(batches), settings.warm_up, settings.decay, settings.weight_decay, settings.clip
+            ),
+            device,
+        )
+        with track("Training", len(batches)) as advance:
+            for rows in batches:
+                with mixed_precision(device):
+                    vectors = encoder([varied(tokens[row], settings, random) for row in rows])
+                places = (torch.as_tensor(a, device=device) for a in (lesson.targets[rows], rows))
+                optimiser.descend(objective(Batch(vectors, *places)))
+                advance(1)
+        return encoder.eval(), table
+
+    def _teacher(
+        self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
+    ) -> Teacher:
+        """A frozen teacher's vectors never change, so it reads each text once and is let go."""
+        encoder, table = self._train(objective_type, tokens, random)
+        with torch.no_grad():
+            vectors = torch.cat([encoder(tokens[at : at + 64]) for at in range(0, len(tokens), 64)])
+
+        def scores(rows: Tensor) -> Tensor:
+            return torch.as_tensor(table(vectors[rows])).detach()
+
+        return scores
+
+
+def trainable(checkpoint: Checkpoint, train_words: bool) -> TrainableEncoder:
+    if checkpoint.kind == "bilstm":
+        return TrainableBiLstm(checkpoint)
+    return TrainableTransformer(checkpoint, train_words)
