@@ -81,14 +81,15 @@ def test_identical_examples_give_even_and_finite_scores():
 
 
 def test_each_example_is_held_out_once_unless_it_is_alone():
-    support, sizes = World(3).support([1, 2, 7]), []
+    targets, times = np.repeat([2, 0, 1], [7, 1, 2]), np.zeros(10)
 
-    def fit(rest):
-        sizes.append(rest.counts)
-        return solve_head(rest, NOTHING.vectors, HeadSettings())
+    def score(held):
+        assert set(targets[~held]) == {0, 1, 2}
+        times[held] += 1
+        return np.zeros((held.sum(), 3))
 
-    assert np.bincount(hold_out(support, fit).targets).tolist() == [0, 2, 7]
-    assert np.min(sizes) == 1
+    assert np.bincount(hold_out(targets, 3, score).targets).tolist() == [0, 2, 7]
+    assert times.tolist() == [1] * 7 + [0, 1, 1]
 
 
 @pytest.mark.parametrize("scale", [3, 25])
@@ -96,4 +97,4 @@ def test_the_scale_that_made_the_labels_is_found(scale):
     random = np.random.default_rng(0)
     cosines = 0.15 * random.normal(size=(2000, 5))
     targets = np.array([random.choice(5, p=shares) for shares in softmax(scale * cosines)])
-    assert HeldOut(cosines, targets).best_scale() == pytest.approx(scale, rel=0.15)
+    assert HeldOut(cosines, targets).best_scale(10) == pytest.approx(scale, rel=0.15)

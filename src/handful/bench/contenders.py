@@ -53,7 +53,7 @@ def contender(request: Request, background: Rows | None = None) -> Contender:
     name = request.method
     if name in peers.PEERS:
         peer = peers.PEERS[name]
-        identity = {"encoder": request.encoder, "code": code_digest("bench/peers")}
+        identity: dict[str, Any] = {"encoder": request.encoder, "code": code_digest("bench/peers")}
         return Contender(
             name,
             {"method": name, "versions": peers.versions(name), **identity},

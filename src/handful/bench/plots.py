@@ -21,7 +21,7 @@ def picture(path: Path, panels: int = 1, size: tuple[float, float] = (6.4, 4.4))
     from matplotlib.figure import Figure
 
     # Labels are users' text, in which a dollar sign does not start a formula.
-    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+    style: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
     with rc_context(style):
         figure = Figure((panels * size[0], size[1]), layout="constrained")
         yield figure.subplots(1, panels, squeeze=False)[0]

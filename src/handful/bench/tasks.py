@@ -81,8 +81,12 @@ def find_tasks(folder: Path, names: Sequence[str] = ()) -> list[Task]:
     return [tasks[name] for name in names or tasks]
 
 
-@cache
 def labelled_rows(path: Path) -> Rows:
+    return _read_rows(path.absolute(), path.exists() and path.stat().st_mtime_ns)
+
+
+@cache
+def _read_rows(path: Path, version: int) -> Rows:
     sheet = Reader().labelled(path)
     rows = [(t, y) for t, y in zip(sheet.texts, sheet.labels, strict=True) if t and y is not None]
     if not rows:

@@ -15,7 +15,7 @@ def chunks(text: str, size: int) -> list[str]:
 def chunked_labels(rows: Iterable[tuple[Label, str]], size: int) -> list[list[str]]:
     """Each label's chunks, in the order of the rows. The names are left behind on purpose: a
     background label is never the user's label of the same name."""
-    groups = defaultdict(list)
+    groups: dict[Label, list[str]] = defaultdict(list)
     for label, text in rows:
         groups[label] += chunks(text, size)
     return list(groups.values())

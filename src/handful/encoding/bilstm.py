@@ -28,7 +28,7 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
     random, bound = np.random.default_rng(seed), units**-0.5
     weights = {name: random.uniform(-bound, bound, at).astype("f4") for name, at in shapes.items()}
     return Checkpoint(
-        Reading(f"bilstm over {words.name}", None, _MAX_TOKENS, pooling="sum"),
+        Reading(f"bilstm over {words.name}", None, _MAX_TOKENS, pooling="sum", pooling_stated=True),
         {"model_type": "bilstm", "handful": True, "vocab_size": len(words.table)},
         words.tokenizer,
         {"words.weight": words.table, **weights},
@@ -59,7 +59,8 @@ class BiLstmNetwork:
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         }
         inputs = np.tensordot(words, own["weight_ih"].T, 1) + own["bias_ih"] + own["bias_hh"]
-        state = cell = np.zeros((len(words), own["weight_hh"].shape[1]), dtype=np.float32)
+        state: Floats = np.zeros((len(words), own["weight_hh"].shape[1]), dtype=np.float32)
+        cell = state
         states = []
         for step in range(words.shape[1]):
             gates = inputs[:, step] + state @ own["weight_hh"].T

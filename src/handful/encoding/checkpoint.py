@@ -36,6 +36,7 @@ class Reading:
     revision: str | None
     max_tokens: int
     pooling: str = "mean"
+    pooling_stated: bool = False  # false where the encoder's files name none, as BERT's do not
     normalise: bool = False
     lower_case: bool = False
     prefix: str = ""
@@ -81,6 +82,7 @@ def read_published(location: Location) -> Checkpoint:
             revision=location.revision,
             max_tokens=sentence.get("max_seq_length") or _position_limit(folder),
             pooling=_pooling(location),
+            pooling_stated="Pooling" in modules,
             normalise="Normalize" in modules,
             lower_case=sentence.get("do_lower_case", False),
             prefix=_E5_PREFIX if _E5_NAME.search(location.name) else "",

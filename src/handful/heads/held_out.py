@@ -1,18 +1,17 @@
-"""What examples say of a head when they are held out from it in turn."""
+"""What examples say of a scorer when they are held out from it in turn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from handful.heads.cosine import CosineScorer
-from handful.heads.support import Support
 from handful.model import Floats, Indices, softmax
 
 _FOLDS = 5
 # Further folds add little once this many examples have been scored.
 _ENOUGH = 300
-_SCALES = np.geomspace(0.05, 100, 150)
+_FACTORS = 1.05 ** np.arange(-110, 71)
 # The prior on the logarithm of the scale, and the share of it that is flat, which lets examples
 # with meaningless labels drive the confidence down to chance.
 _PRIOR_WIDTH, _PRIOR_FLOOR = 0.45, 0.003
@@ -20,34 +19,38 @@ _PRIOR_WIDTH, _PRIOR_FLOOR = 0.45, 0.003
 
 @dataclass(frozen=True)
 class HeldOut:
-    cosines: Floats  # [n, N]
+    scores: Floats  # [n, N]
     targets: Indices  # [n]
 
     def log_likelihoods(self, scale: float) -> Floats:
-        own = softmax(scale * self.cosines)[np.arange(len(self.targets)), self.targets]
+        own = softmax(scale * self.scores)[np.arange(len(self.targets)), self.targets]
         # One mislabelled example must not decide the scale.
-        likelihoods: Floats = np.log(0.99 * own + 0.01 / self.cosines.shape[1])
+        likelihoods: Floats = np.log(0.99 * own + 0.01 / self.scores.shape[1])
         return likelihoods
 
-    def best_scale(self) -> float:
-        """The scale that makes cosines into honest logits."""
-        usual = 6 + 3 * np.log(self.cosines.shape[1])  # a line through the development sets' best
-        prior = np.exp(-0.5 * (np.log(_SCALES / usual) / _PRIOR_WIDTH) ** 2) + _PRIOR_FLOOR
-        evidence = [self.log_likelihoods(scale).sum() for scale in _SCALES]
-        return float(_SCALES[np.argmax(np.log(prior) + evidence)])
+    def best_scale(self, usual: float) -> float:
+        """The scale that makes the scores into honest logits. Without evidence, it is `usual`."""
+        prior = np.exp(-0.5 * (np.log(_FACTORS) / _PRIOR_WIDTH) ** 2) + _PRIOR_FLOOR
+        evidence = [self.log_likelihoods(usual * factor).sum() for factor in _FACTORS]
+        return usual * float(_FACTORS[np.argmax(np.log(prior) + evidence)])
 
 
-def hold_out(support: Support, fit: Callable[[Support], CosineScorer]) -> HeldOut:
-    """Each fold takes a fifth of every label's examples. A label's only example is never taken."""
-    examples = support.examples
-    order = np.argsort(examples.targets, kind="stable")
+def hold_out(
+    targets: Indices, label_count: int, score: Callable[[NDArray[np.bool_]], Floats]
+) -> HeldOut:
+    """`score` fits on the examples that are not marked, and scores those that are.
+
+    Each fold takes a fifth of every label's examples. A label's only example is never taken.
+    """
+    order = np.argsort(targets, kind="stable")
     ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(*[examples.targets[order]] * 2)
-    spare = support.counts[examples.targets] > 1
-    cosines, targets = [np.zeros((0, support.label_count))], [examples.targets[:0]]
+    ranks[order] = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
+    spare = np.bincount(targets, minlength=label_count)[targets] > 1
+    scores: list[Floats] = [np.zeros((0, label_count))]
+    truth = [targets[:0]]
     for fold in range(_FOLDS):
         held = spare & (ranks % _FOLDS == fold)
-        if held.any() and sum(map(len, targets)) < _ENOUGH:
-            cosines.append(fit(support.without(held)).scores(examples.vectors[held]))
-            targets.append(examples.targets[held])
-    return HeldOut(np.concatenate(cosines), np.concatenate(targets))
+        if held.any() and sum(map(len, truth)) < _ENOUGH:
+            scores.append(score(held))
+            truth.append(targets[held])
+    return HeldOut(np.concatenate(scores), np.concatenate(truth))

@@ -44,21 +44,34 @@ def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> Cosine
 
 def fit_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
     """Held-out examples decide whether the pool is used, and set the confidence."""
+    usual = 6 + 3 * float(np.log(support.label_count))  # a line through the development sets' best
     with track("Solving for the labels", 2) as advance:
-        held_out = hold_out(support, lambda rest: solve_head(rest, pool[:0], settings))
+        held_out = _held_out(support, pool[:0], settings)
         if len(pool):
-            with_pool = hold_out(support, lambda rest: solve_head(rest, pool, settings))
-            if _clearly_worse(with_pool, held_out):
+            with_pool = _held_out(support, pool, settings)
+            if _clearly_worse(with_pool, held_out, usual):
                 _log.info("The unlabelled texts were not used: they made held-out examples worse.")
                 pool = pool[:0]
             else:
                 held_out = with_pool
         advance(1)
-        return solve_head(support, pool, settings).scaled(held_out.best_scale())
+        return solve_head(support, pool, settings).scaled(held_out.best_scale(usual))
 
 
-def _clearly_worse(first: HeldOut, second: HeldOut) -> bool:
+def _held_out(support: Support, pool: Floats, settings: HeadSettings) -> HeldOut:
+    examples = support.examples
+    return hold_out(
+        examples.targets,
+        support.label_count,
+        lambda held: solve_head(support.without(held), pool, settings).scores(
+            examples.vectors[held]
+        ),
+    )
+
+
+def _clearly_worse(first: HeldOut, second: HeldOut, usual: float) -> bool:
     if len(first.targets) < 2:
         return False
-    losses = second.log_likelihoods(second.best_scale()) - first.log_likelihoods(first.best_scale())
+    worse, better = (each.log_likelihoods(each.best_scale(usual)) for each in (first, second))
+    losses = better - worse
     return bool(losses.mean() > _CLEAR_LOSS * losses.std(ddof=1) / np.sqrt(len(losses)))

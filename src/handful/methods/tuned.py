@@ -57,7 +57,8 @@ def tune(
     scorer: Scorer
     if settings.predict_by == "instant":
         pool = encode_pool(encoder, data, request.seed)
-        scorer = solve_head(encode_support(encoder, data.examples), pool, settings).scaled(10)
+        head = solve_head(encode_support(encoder, data.examples), pool, settings)
+        scorer = head.scaled(_confidence_scale(lesson.own))
     elif settings.predict_by == "centroid":
         scorer = _nearest_centroid(encoder, lesson)
     elif settings.predict_by == "distance":
@@ -83,14 +84,15 @@ def _starting_checkpoint(settings: TuningSettings, request: Request) -> Checkpoi
         raise HandfulError("Only the Bi-LSTM reads word vectors. Add --encoder bilstm.")
     else:
         start = open_checkpoint(request.encoder)
-    own = start.reading
+    own, pooling = start.reading, settings.pooling
+    if pooling == "own-or-cls":
+        pooling = "own" if own.pooling_stated else "cls"
     reading = replace(
         own,
         max_words=settings.max_words,
         max_tokens=min(own.max_tokens, settings.max_tokens or own.max_tokens),
-        pooling=own.pooling
-        if settings.pooling == "own" or start.kind == "bilstm"
-        else settings.pooling,
+        pooling=own.pooling if pooling == "own" or start.kind == "bilstm" else pooling,
+        pooling_stated=True,
         normalise=settings.score == "cosine",
     )
     return replace(start, reading=reading)
@@ -106,31 +108,24 @@ def _lesson(
     rows = list(zip(examples.texts, examples.targets, strict=True))
     rows += [(text, examples.labels.index(y)) for y, text in examples.descriptions.items()]
     others = [(text, own + at) for at, chunks in enumerate(background) for text in chunks]
-    start, use_names = None, True
+    start, use_names = None, settings.train_on_names
     if frozen is not None:
         support = encode_support(frozen, examples)
         anchors = anchors_of(support, settings.name_weight, settings.description_weight)
-        means, use_names = anchors.means, anchors.name_trust > 0.5
+        start, use_names = anchors.means, use_names and anchors.name_trust > 0.5
         if background:
             firsts = frozen.encode([chunks[0] for chunks in background]).vectors
-            means = np.concatenate([means, unit(firsts)])
-        start = means, anchors.centre
-        if settings.pool_examples and data.unlabelled:
-            pool = unit(frozen.encode(data.unlabelled).vectors)
-            scores = solve_head(support, pool, settings).scores(pool)
-            best, top = scores.argmax(1), np.sort(scores, 1)
-            margin = top[:, -1] - top[:, -2]
-            for label in range(own):
-                mine = np.flatnonzero(best == label)
-                mine = mine[np.argsort(-margin[mine])][: (len(mine) + 1) // 2]
-                mine = np.random.default_rng(0).permutation(mine)[: settings.pool_examples]
-                rows += [(data.unlabelled[at], label) for at in mine]
+            start = np.concatenate([start, unit(firsts)])
     if use_names:
-        wordings = NAME_WORDINGS[: settings.name_copies]
         names = [(name, at) for at, name in enumerate(examples.names()) if name]
-        rows += [(wording.format(name), at) for name, at in names for wording in wordings]
+        rows += [(wording.format(name), at) for name, at in names for wording in NAME_WORDINGS]
     texts, targets = zip(*rows, *others, strict=True)
     return Lesson(texts, np.array(targets), own, start)
+
+
+def _confidence_scale(label_count: int) -> float:
+    """Fitted on the development sets: the encoder has seen the examples, so none is held out."""
+    return min(15.0, 3.7 * float(np.log(label_count)))
 
 
 def _require_pairs(method: str, examples: Examples, background: list[list[str]]) -> None:

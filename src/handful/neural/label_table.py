@@ -24,19 +24,16 @@ class LabelTable(nn.Module):
         self.bias = nn.Parameter(torch.zeros(count if settings.score == "linear" else 1))
         # Squared distances grow with the width, and would otherwise saturate the sigmoid.
         self.log_steepness = nn.Parameter(torch.tensor(-0.5 * np.log(width), dtype=torch.float32))
-        self.centre = nn.Parameter(torch.zeros(width), requires_grad=False)
 
-    def start_from(self, rows: Floats, centre: Floats) -> None:
+    def start_from(self, rows: Floats) -> None:
         with torch.no_grad():
-            if self.settings.centred:
-                self.centre.copy_(torch.from_numpy(centre))
-            self.rows.copy_(normalize(torch.from_numpy(rows) - self.centre))
+            self.rows.copy_(normalize(torch.from_numpy(rows)))
 
     def forward(self, vectors: Tensor) -> Tensor:
         """Scores [B, C]."""
         settings = self.settings
         if settings.score == "cosine":
-            cosines = normalize(normalize(vectors) - self.centre) @ normalize(self.rows).T
+            cosines = normalize(vectors) @ normalize(self.rows).T
             return settings.scale * (cosines - settings.margin)
         if settings.score == "distance":
             return self.bias - self.log_steepness.exp() * squared_distances(vectors, self.rows)
@@ -51,7 +48,7 @@ class LabelTable(nn.Module):
         bias = np.zeros(self.own, dtype=np.float32)
         if settings.score == "cosine":
             weights = settings.scale * rows / np.linalg.norm(rows, axis=1, keepdims=True)
-            return LinearScorer(weights, bias, self.centre.detach().cpu().numpy())
+            return LinearScorer(weights, bias)  # under this score, the encoder gives unit vectors
         if settings.score == "distance":
             nearest, steepness = LinearScorer.nearest(rows), self.log_steepness.exp().item()
             return LinearScorer(steepness * nearest.weights, steepness * nearest.bias)

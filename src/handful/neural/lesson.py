@@ -16,7 +16,7 @@ class Lesson:
     texts: Sequence[str]
     targets: Indices  # [n]; those from `own` on are the background's
     own: int  # how many labels the user has
-    start: tuple[Floats, Floats] | None = None  # first label vectors [C, d], and their centre [d]
+    start: Floats | None = None  # the first label vectors [C, d], unless they are to be random
 
     @property
     def label_count(self) -> int:
@@ -58,16 +58,11 @@ def _shuffled(targets: Indices, group_size: int, random: np.random.Generator) ->
     return np.concatenate([groups[at] for at in random.permutation(len(groups))])
 
 
-def varied(ids: list[int], settings: TuningSettings, random: np.random.Generator) -> list[int]:
-    """A text's tokens, some dropped and the rest cropped. The first and the last always stay,
-    since they are a transformer's markers."""
-    inner = ids[1:-1]
-    if settings.word_dropout and len(inner) > 1:
-        kept = random.random(len(inner)) >= settings.word_dropout
-        inner = [token for token, keep in zip(inner, kept, strict=True) if keep] or inner
-    if settings.crop and len(inner) > settings.crop:
-        # Half of the crops open the text, where its subject usually stands.
-        spare = len(inner) - settings.crop
-        start = max(0, int(random.integers(-spare, spare + 1)))
-        inner = inner[start : start + settings.crop]
-    return ids[:1] + inner + ids[1:][-1:]
+def cropped(ids: list[int], most: int, random: np.random.Generator) -> list[int]:
+    """At most `most` consecutive tokens, between the first and the last, which may be markers."""
+    spare = len(ids) - 2 - most
+    if not most or spare <= 0:
+        return ids
+    # Half of the crops open the text, where its subject usually stands.
+    start = 1 + max(0, int(random.integers(-spare, spare + 1)))
+    return [ids[0], *ids[start : start + most], ids[-1]]

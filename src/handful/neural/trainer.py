@@ -14,7 +14,7 @@ from handful.neural.encoders.bilstm import TrainableBiLstm
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.encoders.transformer import TrainableTransformer
 from handful.neural.label_table import LabelTable
-from handful.neural.lesson import Lesson, plan_batches, varied
+from handful.neural.lesson import Lesson, cropped, plan_batches
 from handful.neural.objectives.objective import Batch, Objective, Teacher
 from handful.neural.optimiser import Optimiser, Schedule
 from handful.neural.tuning import TuningSettings
@@ -37,7 +37,16 @@ class Trainer:
                 "The last step of training left weights that are not finite, so nothing was saved. "
                 "Lower the rates, as with --set learning_rate=1e-5."
             )
-        return encoder.checkpoint(), table
+        return self._blended(encoder).checkpoint(), table
+
+    def _blended(self, encoder: TrainableEncoder) -> TrainableEncoder:
+        """Moving the weights part of the way back undoes some overfitting, at no cost to speed."""
+        if self.settings.blend:
+            with torch.no_grad(), seeded(0, self.device):
+                first = trainable(self.start, train_words=False).parameters()
+                for weights, start in zip(encoder.parameters(), first, strict=True):
+                    weights.lerp_(start.to(self.device), self.settings.blend)
+        return encoder
 
     def _train(
         self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
@@ -49,7 +58,7 @@ class Trainer:
         encoder = trainable(self.start, settings.train_words).to(device).train()
         table = LabelTable(lesson.label_count, lesson.own, encoder.width, settings)
         if lesson.start is not None:
-            table.start_from(*lesson.start)
+            table.start_from(lesson.start)
         objective = objective_type(table, settings).to(device)
         if teacher is not None:
             objective.teacher = teacher
@@ -66,7 +75,7 @@ class Trainer:
         with track("Training", len(batches)) as advance:
             for rows in batches:
                 with mixed_precision(device):
-                    vectors = encoder([varied(tokens[row], settings, random) for row in rows])
+                    vectors = encoder([cropped(tokens[row], settings.crop, random) for row in rows])
                 places = (torch.as_tensor(a, device=device) for a in (lesson.targets[rows], rows))
                 optimiser.descend(objective(Batch(vectors, *places)))
                 advance(1)

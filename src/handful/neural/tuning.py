@@ -12,37 +12,39 @@ from handful.settings import above, at_least, fraction, one_of
 
 @dataclass(frozen=True)
 class TuningSettings(HeadSettings):
-    epochs: int = at_least(1, default=6)
+    # A tuned encoder has drawn its examples together, so the head learns more from the pool.
+    ridge: float = above(0, default=5.0)
+    pool_weight: float = at_least(0, default=3.0)
+
+    epochs: int = at_least(1, default=5)
     min_steps: int = at_least(0, default=30)
     batch_size: int = at_least(2, default=16)
     group_size: int = at_least(1, default=1)
-    learning_rate: float = at_least(0, default=1e-4)
+    learning_rate: float = at_least(0, default=1.5e-4)
     new_learning_rate: float = at_least(0, default=1e-3)
     warm_up: float = fraction(default=0.1)
     decay: bool = True
     weight_decay: float = at_least(0, default=0.0)
     clip: float = at_least(0, default=1.0)
     train_words: bool = False
+    blend: float = fraction(default=0.4)
 
-    pooling: str = one_of("own", "cls", "mean")
+    pooling: str = one_of("own", "own-or-cls", "cls", "mean")
     max_words: int = at_least(0, default=0)
     max_tokens: int = at_least(0, default=0)
     crop: int = at_least(0, default=64)
-    word_dropout: float = fraction(default=0.0)
     lstm_units: int = at_least(1, default=150)
 
     score: str = one_of("cosine", "dot", "linear", "distance")
-    scale: float = above(0, default=6.0)
+    scale: float = above(0, default=10.0)
     margin: float = fraction(default=0.5)
     start: str = one_of("examples", "random")
     predict_by: str = one_of("instant", "score", "distance", "centroid")
-    centred: bool = False
-    name_copies: int = at_least(0, default=1)
-    pool_examples: int = at_least(0, default=0)
+    train_on_names: bool = True
 
     negatives: int = at_least(1, default=5)
     sample_negatives: bool = False
-    hardness: float = at_least(0, default=1.0)
+    hardness: float = at_least(0, default=0.3)
     distil_temperature: float = above(0, default=4.0)
     supcon_temperature: float = above(0, default=0.1)
     nca_temperature: float = above(0, default=1.0)
@@ -62,18 +64,20 @@ PAPER: dict[str, Any] = {
     "decay": False,
     "clip": 0.0,
     "train_words": True,
-    "pooling": "cls",
+    "blend": 0.0,
+    "pooling": "own-or-cls",
     "max_words": 50,
     "max_tokens": 128,
     "crop": 0,
-    "word_dropout": 0.0,
     "start": "random",
-    "name_copies": 0,
-    "pool_examples": 0,
+    "train_on_names": False,
     "sample_negatives": True,
     "hardness": 0.0,
     "background_examples": 1,
     "background_batch": 0,
 }
 # What changes for the Bi-LSTM, which starts from random weights.
-BILSTM: dict[str, dict[str, Any]] = {"default": {"min_steps": 200}, "paper": {"epochs": 20}}
+BILSTM: dict[str, dict[str, Any]] = {
+    "default": {"min_steps": 200, "blend": 0.0},
+    "paper": {"epochs": 20},
+}

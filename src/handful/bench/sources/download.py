@@ -1,0 +1,39 @@
+"""Opening a file that is here or on the web."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from pathlib import Path
+from typing import IO
+from urllib.request import Request, urlopen
+
+from handful.errors import HandfulError
+
+# Wikimedia turns away clients that do not say what they are.
+_HEADERS = {"User-Agent": "Handful (few-shot text classification benchmarks)"}
+
+
+@contextmanager
+def opened(source: str) -> Iterator[IO[bytes]]:
+    """A seekable stream of a path, or of an http(s) address, which is first downloaded whole."""
+    try:
+        stream = _open(source)
+    except (OSError, HTTPException) as error:
+        raise HandfulError(
+            f"Cannot fetch {source} ({error}). Check your connection, or get a copy by other means "
+            "and give its path."
+        ) from error
+    with stream:
+        yield stream
+
+
+def _open(source: str) -> IO[bytes]:
+    if not source.startswith(("http://", "https://")):
+        return Path(source).open("rb")
+    with urlopen(Request(source, headers=_HEADERS), timeout=60) as reply:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115  (the caller closes it)
+        shutil.copyfileobj(reply, copy)
+    copy.seek(0)
+    return copy

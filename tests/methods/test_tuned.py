@@ -1,0 +1,176 @@
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from tiny import WORDS, tiny_rows, write_jsonl
+
+from handful import Classifier, HandfulError, HandfulWarning
+from handful.data.examples import gather
+from handful.heads.linear import LinearScorer
+from handful.methods.request import Request
+from handful.methods.table import settings_for
+from handful.methods.tuned import tune
+from handful.model import Encoded
+from handful.neural.trainer import Trainer
+
+TEXTS, LABELS = tiny_rows(6)
+QUERIES, TRUTH = tiny_rows(10, seed=1)
+PAGES = {"boat": "the old topic " * 90, "other": "this is new " * 90}
+# The published rates suit a pretrained encoder and hundreds of steps.
+QUICK = {"epochs": 40, "learning_rate": 1e-3, "new_learning_rate": 1e-2}
+
+
+@pytest.fixture(scope="module")
+def word_vectors(tmp_path_factory):
+    path = tmp_path_factory.mktemp("words") / "glove.txt"
+    words, random = [w for own in WORDS.values() for w in own], np.random.default_rng(0)
+    path.write_text("".join(f"{w} {' '.join(map(str, random.normal(size=16)))}\n" for w in words))
+    return path
+
+
+@pytest.mark.parametrize("method", ["cat2vec", "nce", "xent", "distil", "supcon", "nca"])
+@pytest.mark.parametrize("recurrent", [False, True], ids=["transformer", "bilstm"])
+def test_each_published_method_learns_and_never_predicts_background(
+    method, recurrent, tiny_encoder, word_vectors, tmp_path
+):
+    how = (
+        {"encoder": "bilstm", "word_vectors": word_vectors}
+        if recurrent
+        else {"encoder": tiny_encoder}
+    )
+    settings = {**QUICK, "lstm_units": 8, "chunk_words": 6}
+    model = Classifier(method, preset="paper", settings=settings, **how)
+    model.fit(TEXTS, LABELS, background=PAGES).save(tmp_path / "model")
+    loaded = Classifier.load(tmp_path / "model")
+    assert list(loaded.classes_) == ["boat", "fruit", "metal"]
+    assert loaded.score(QUERIES, TRUTH) > 0.8
+    np.testing.assert_allclose(loaded.predict_proba(QUERIES), model.predict_proba(QUERIES), 1e-4)
+
+
+@pytest.mark.parametrize("most", [1, 5])
+def test_the_paper_trains_on_m_chunks_a_page_and_the_examples(most, tiny_encoder, monkeypatch):
+    lessons, run = [], Trainer.run
+    monkeypatch.setattr(Trainer, "run", lambda s, *a: lessons.append(s.lesson) or run(s, *a))
+    changes = {"epochs": 1, "background_examples": most}
+    request = Request("cat2vec", tiny_encoder, changes, preset="paper")
+    data = gather(TEXTS, LABELS, background=([*PAGES.values()], [*PAGES]))
+    _, table = tune("cat2vec:CategoricalContrast", data, settings_for(request), request)
+    assert np.bincount(lessons[0].targets).tolist() == [6, 6, 6, most, most]
+    assert len(table) == 5
+
+
+def test_distance_and_dot_product_can_disagree():
+    rows, query = np.array([[1.0, 0], [3, 2]]), Encoded(np.array([[1.0, 0]]), np.zeros(1, bool))
+    assert LinearScorer.nearest(rows).logits(query).argmax() == 0
+    assert LinearScorer(rows, np.zeros(2)).logits(query).argmax() == 1
+
+
+@pytest.mark.parametrize(
+    "changes", [{"predict_by": "centroid"}, {"score": "distance", "epochs": 99}]
+)
+def test_the_other_rules_learn(changes, tiny_encoder):
+    model = Classifier("nce", encoder=tiny_encoder, preset="paper", settings={**QUICK, **changes})
+    assert model.fit(TEXTS, LABELS).score(QUERIES, TRUTH) > 0.8
+
+
+def test_the_paper_reads_only_the_first_words(tiny_encoder):
+    model = Classifier("xent", encoder=tiny_encoder, preset="paper", settings={"max_words": 8})
+    with pytest.warns(HandfulWarning, match="past the 8 words"):
+        short, long = model.fit(TEXTS, LABELS).predict_proba(["oar " * 8, "oar " * 8 + "zinc"])
+    np.testing.assert_allclose(short, long, atol=1e-6)
+
+
+def test_the_default_learns_the_demo_and_predicts_without_pytorch(
+    tickets, other_tickets, python, tmp_path
+):
+    model = Classifier("cat2vec").fit(*tickets, background=PAGES)
+    assert model.score(*other_tickets) > 0.8
+    model.save(tmp_path / "model")
+    Classifier("xent", encoder="bilstm", settings={"min_steps": 1}).fit(*tickets).save(
+        tmp_path / "lstm"
+    )
+    script = """import sys
+sys.modules["torch"] = sys.modules["transformers"] = None
+from handful.cli.app import main
+main()"""
+    for name in ("lstm", "model"):
+        ended = python("-c", script, "predict", name, "--text", "I was billed twice")
+        assert ended.status == 0
+    assert "duplicate_charge" in ended.out
+    examples = write_jsonl(tmp_path / "a.jsonl", TEXTS, LABELS)
+    ended = python("-c", script, "fit", examples, "-o", "m", "--method", "cat2vec")
+    assert ended.status == 2
+    assert 'pip install ".[train]"' in ended.err
+
+
+def test_the_seed_matters(tiny_encoder):
+    first, second = (
+        Classifier("cat2vec", encoder=tiny_encoder, random_state=seed).fit(TEXTS, LABELS)
+        for seed in (0, 1)
+    )
+    assert np.abs(first.predict_proba(QUERIES) - second.predict_proba(QUERIES)).max() > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("parameters", "shots", "message"),
+    [
+        ({"method": "supcon"}, 1, "no label has more than one example"),
+        ({"method": "nca", "settings": {"background_examples": 1}}, 2, "no background label"),
+        (
+            {"method": "nce", "preset": "paper", "settings": {"learning_rate": 1e30}},
+            2,
+            "became nan",
+        ),
+        ({"method": "nce", "device": "cuda:99"}, 2, "finds no device"),
+        ({"method": "nce", "device": "tpu"}, 2, "Choose auto"),
+        ({"method": "nce", "word_vectors": "glove.txt"}, 2, "--encoder bilstm"),
+        ({"method": "instant"}, 2, "choose --method cat2vec"),
+        ({"method": "instant", "preset": "paper"}, 2, "no preset"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_reason(parameters, shots, message, tiny_encoder):
+    with pytest.raises(HandfulError, match=message):
+        Classifier(encoder=tiny_encoder, **parameters).fit(*tiny_rows(shots), background=PAGES)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_leaves_the_earlier_model_whole(handful, tiny_encoder, tmp_path):
+    examples = write_jsonl(tmp_path / "a.jsonl", TEXTS, LABELS)
+    fit = ["fit", str(examples), "-o", "model", "--encoder", tiny_encoder]
+    handful(*fit)
+    script = """import signal
+from handful.cli import app, console
+signal.signal(signal.SIGINT, signal.default_int_handler)
+console._SECONDS_BETWEEN_LINES = 0
+app.main()"""
+    command = [sys.executable, "-c", script, *fit, "--method", "xent", "--set", "epochs=9999"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "s left" in next(line for line in process.stderr if line.startswith("Training"))
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert Classifier.load(tmp_path / "model").method == "instant"
+
+
+def test_the_command_takes_background_and_records_its_settings(handful, tiny_encoder, tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", TEXTS, LABELS)
+    write_jsonl(tmp_path / "pages.jsonl", PAGES.values(), PAGES)
+    how = ["--method", "cat2vec", "--encoder", tiny_encoder, "--preset", "paper", "--device", "cpu"]
+    handful("fit", "a.jsonl", "-o", "m", *how, "--background", "pages.jsonl", "--set", "epochs=2")
+    settings = json.loads((tmp_path / "m" / "manifest.json").read_text())["recipe"]["settings"]
+    assert (settings["epochs"], settings["predict_by"]) == (2, "distance")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("method", ["cat2vec", "distil", "supcon"])
+def test_cuda_runs_repeat_and_their_models_predict_on_a_cpu(method, tiny_encoder, tmp_path):
+    first, second = (
+        Classifier(method, encoder=tiny_encoder, device="cuda").fit(TEXTS, LABELS) for _ in range(2)
+    )
+    second.save(tmp_path / "model")
+    shares = Classifier.load(tmp_path / "model").predict_proba(QUERIES)
+    np.testing.assert_allclose(first.predict_proba(QUERIES), shares, atol=1e-4)
