@@ -10,18 +10,24 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from tiny import read_csv, tiny_rows, write_jsonl
+from tiny import SMALL_EPISODES, read_csv, tiny_meta_rows, tiny_rows, write_jsonl
 
-from handful import Classifier, HandfulError
-from handful.methods.table import METHODS
+from handful import Classifier, HandfulError, pretrain
+from handful.methods.table import EPISODIC, METHODS
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)
 
 
-@pytest.fixture(scope="module", params=METHODS)
-def unfitted(request, tiny_encoder):
-    return Classifier(request.param, encoder=tiny_encoder)
+@pytest.fixture(scope="module", params=[*METHODS, "protonet+mi", "maml+mi", "mlman+mi"])
+def unfitted(request, tiny_encoder, tmp_path_factory):
+    method, *additions = request.param.split("+")
+    if method not in EPISODIC:
+        return Classifier(method, encoder=tiny_encoder)
+    folder = tmp_path_factory.mktemp("pretrained")
+    how = {"extractor": bool(additions), "mi": 1e-3 if additions else 0, "encoder": tiny_encoder}
+    pretrain(*tiny_meta_rows(), output=folder, method=method, settings=SMALL_EPISODES, **how)
+    return Classifier(method, pretrained=folder)
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +111,7 @@ def test_every_command_works(unfitted, fitted, handful, tmp_path):
     train = write_jsonl(tmp_path / "train.jsonl", TEXTS, LABELS)
     test = write_jsonl(tmp_path / "test.jsonl", QUERIES, TRUTH)
     how = ["--method", unfitted.method, "--encoder", unfitted.encoder]
+    how += ["--pretrained", unfitted.pretrained] if unfitted.pretrained else []
     assert handful("fit", train, "-o", "model", *how).status == 0
     assert handful("predict", "model", test, "-o", "out.csv").status == 0
     assert [r["prediction"] for r in read_csv(tmp_path / "out.csv")] == [*fitted.predict(QUERIES)]

@@ -14,6 +14,17 @@ VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *WORDS, *FILLERS, *":.[]/ht"]
 VOCABULARY += [word for words in WORDS.values() for word in words]
 
 
+SMALL_EPISODES = {
+    "ways": 3,
+    "steps": 100,
+    "validate_every": 25,
+    "validation_episodes": 15,
+    "matching_width": 16,
+    "relation_units": 8,
+    "new_learning_rate": 1e-2,
+}
+
+
 def write_tiny_encoder(folder, model_type="bert", **config):
     import torch
     import transformers
@@ -53,6 +64,13 @@ def tiny_rows(shots, seed=0):
         for _ in range(shots)
     ]
     return [text for text, _ in rows], [label for _, label in rows]
+
+
+def tiny_meta_rows(shots=12):
+    """Nine labels, three for each group of words, to meta-train on."""
+    parts = [tiny_rows(shots, seed=10 + part) for part in range(3)]
+    labels = [f"{label}{part}" for part, (_, own) in enumerate(parts) for label in own]
+    return [text for texts, _ in parts for text in texts], labels
 
 
 def write_jsonl(path, texts, labels=None):

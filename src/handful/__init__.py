@@ -7,8 +7,9 @@ from handful.model import Prediction
 
 if TYPE_CHECKING:
     from handful.classifier import Classifier
+    from handful.pretraining import pretrain
 
-__all__ = ["Classifier", "HandfulError", "HandfulWarning", "Prediction"]
+__all__ = ["Classifier", "HandfulError", "HandfulWarning", "Prediction", "pretrain"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,6 +18,10 @@ def __getattr__(name: str) -> Any:
         from handful.classifier import Classifier
 
         return Classifier
+    if name == "pretrain":
+        from handful.pretraining import pretrain
+
+        return pretrain
     raise AttributeError(f"module 'handful' has no attribute {name!r}")
 
 

@@ -1,7 +1,6 @@
 """The scikit-learn face of Handful."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from handful.data.examples import gather
 from handful.data.inputs import as_background, as_descriptions, as_rows, as_texts
-from handful.errors import HandfulError
 from handful.methods.request import Request
 from handful.methods.table import fit_model
 from handful.model import Floats, Model, Prediction
@@ -30,6 +28,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A tuned method also takes "bilstm".
     preset : "default", or "paper" for a tuned method as it was published.
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
+    pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
     device : where to train: "auto" (CUDA if there is one), "cpu", "cuda", "cuda:1" or "mps".
     settings : changes to the method's settings, as in `--set`.
     random_state : the seed. None is the same as 0, so that every fit can be repeated.
@@ -46,6 +45,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         encoder: str | PathLike[str] = "default",
         preset: str = "default",
         word_vectors: str | PathLike[str] | None = None,
+        pretrained: str | PathLike[str] | None = None,
         device: str = "auto",
         settings: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
@@ -54,6 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.encoder = encoder
         self.preset = preset
         self.word_vectors = word_vectors
+        self.pretrained = pretrained
         self.device = device
         self.settings = settings
         self.random_state = random_state
@@ -80,7 +81,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
         )
-        return self._adopt(fit_model(data, self._request()))
+        request = Request.from_python(
+            self.method,
+            self.encoder,
+            self.settings,
+            self.random_state,
+            self.preset,
+            self.word_vectors,
+            self.device,
+            self.pretrained,
+        )
+        return self._adopt(fit_model(data, request))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable label of each text, blank ones included."""
@@ -118,21 +129,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = True
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
-
-    def _request(self) -> Request:
-        if not isinstance(self.random_state, Integral | None):
-            raise HandfulError(f"random_state is {self.random_state!r}. Pass a whole number.")
-        if not isinstance(self.settings, Mapping | None):
-            raise HandfulError(f"settings is {self.settings!r}. Pass a mapping of names to values.")
-        return Request(
-            method=self.method,
-            encoder=str(self.encoder or "default"),
-            preset=self.preset,
-            word_vectors=None if self.word_vectors is None else str(self.word_vectors),
-            device=str(self.device),
-            changes=self.settings or {},
-            seed=int(self.random_state or 0),
-        )
 
     def _adopt(self, model: Model) -> Self:
         self._model = model

@@ -3,26 +3,41 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.data.entities import is_marked
 from handful.data.examples import Examples
 from handful.data.labels import Label
 from handful.errors import HandfulError, counted, warn
+from handful.progress import silent, track
 
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Source = Literal["given", "model", "abstained", "blank"]
 
+# Texts scored at once by a scorer that looks at every token, to bound the memory of their states.
+_STATES_CHUNK = 256
+
+
+class Tokens(NamedTuple):
+    ids: Sequence[int]
+    states: Floats  # a row for each id
+
 
 @dataclass(frozen=True)
 class Encoded:
-    """What an encoder makes of T texts. A scorer that needs more of a text adds a field here."""
+    """What an encoder makes of T texts."""
 
     vectors: Floats  # [T, d]
     cut: NDArray[np.bool_]  # [T], true where the text was longer than the encoder reads
+    tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
+
+    def select(self, rows: Indices) -> "Encoded":
+        tokens = [self.tokens[row] for row in rows] if self.tokens else ()
+        return Encoded(self.vectors[rows], self.cut[rows], tokens)
 
 
 class Part(Protocol):
@@ -40,10 +55,16 @@ class Encoder(Part, Protocol):
     def limit(self) -> str:
         """How much of a text is read, in words for a message."""
 
-    def encode(self, texts: Sequence[str]) -> Encoded: ...
+    @property
+    def reads_entities(self) -> bool: ...
+
+    def encode(self, texts: Sequence[str], states: bool = False) -> Encoded: ...
 
 
 class Scorer(Part, Protocol):
+    @property
+    def needs_states(self) -> bool: ...
+
     def logits(self, queries: Encoded) -> Floats:
         """Scores [Q, N] whose softmax is the probability of each label.
 
@@ -93,10 +114,22 @@ class Model:
         logits = np.zeros((len(texts), len(self.labels)))
         filled = [row for row, text in enumerate(texts) if text.strip()]
         if filled:
-            queries = self.encoder.encode([texts[row] for row in filled])
-            warn_of_cut_texts(queries.cut, self.encoder, "text")
-            logits[filled] = self.scorer.logits(queries)
+            logits[filled] = self._logits([texts[row] for row in filled])
         return softmax(logits)
+
+    def _logits(self, texts: Sequence[str]) -> Floats:
+        warn_of_entities(texts, self.encoder)
+        states = self.scorer.needs_states
+        size = _STATES_CHUNK if states else len(texts)
+        logits, cut = [], []
+        with track("Labelling", len(texts)) if len(texts) > size else silent("", 0) as advance:
+            for start in range(0, len(texts), size):
+                queries = self.encoder.encode(texts[start : start + size], states)
+                logits.append(self.scorer.logits(queries))
+                cut.append(queries.cut)
+                advance(len(queries.cut))
+        warn_of_cut_texts(np.concatenate(cut), self.encoder, "text")
+        return np.concatenate(logits)
 
     def predictions(self, texts: Sequence[str], top_k: int = 1) -> list[Prediction]:
         if top_k < 1:
@@ -130,4 +163,13 @@ def warn_of_cut_texts(cut: NDArray[np.bool_], encoder: Encoder, noun: str) -> No
             f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the "
             f"{encoder.limit} that the encoder reads, and the rest was ignored. "
             "Put what matters first, such as a subject line."
+        )
+
+
+def warn_of_entities(texts: Sequence[str], encoder: Encoder) -> None:
+    if odd := sum(is_marked(text) != encoder.reads_entities for text in texts):
+        warn(
+            f"The model compares a head with a tail, and {counted(odd, 'text')} had none. Give both."
+            if encoder.reads_entities
+            else f"Ignored the head and tail of {counted(odd, 'text')}: the encoder learned without them."
         )

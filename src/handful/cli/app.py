@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from handful.cli import bench, classify, evaluate, fit, predict
+from handful.cli import bench, classify, evaluate, fit, predict, pretrain
 from handful.cli.console import reporting, say
 from handful.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (classify.classify, fit.fit, predict.predict, evaluate.evaluate):
+for command in (classify.classify, fit.fit, predict.predict, evaluate.evaluate, pretrain.pretrain):
     app.command()(command)
 app.add_typer(bench.app, name="bench")
 

@@ -26,6 +26,7 @@ def classify(
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
     background: options.Background = None,
+    pretrained: options.Pretrained = None,
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
@@ -46,6 +47,7 @@ def classify(
         preset=preset,
         word_vectors=word_vectors,
         device=device,
+        pretrained=pretrained,
         remember=True,
     )
     reader = Reader(text_columns or (), label_column)

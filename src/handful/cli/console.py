@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.text import Text
 
+from handful.data.entities import readable
 from handful.errors import HandfulWarning
 from handful.progress import Advance, shown_by
 
@@ -24,7 +25,7 @@ errors = Console(stderr=True, highlight=False)
 
 def plain(value: object, style: str = "") -> Text:
     """A user's text, such that neither Rich nor the terminal reads any of it as an instruction."""
-    return Text(_UNPRINTABLE.sub("\ufffd", re.sub(r"[\t\r\n]+", " ", str(value))), style)
+    return Text(_UNPRINTABLE.sub("\ufffd", re.sub(r"[\t\r\n]+", " ", readable(str(value)))), style)
 
 
 def say(message: str, style: str = "") -> None:

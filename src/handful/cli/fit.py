@@ -22,6 +22,7 @@ def fit(
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
     background: options.Background = None,
+    pretrained: options.Pretrained = None,
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
@@ -40,6 +41,7 @@ def fit(
         preset=preset,
         word_vectors=word_vectors,
         device=device,
+        pretrained=pretrained,
     )
     reader = Reader(text_columns or (), label_column)
     sheet = reader.labelled(examples)

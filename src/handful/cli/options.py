@@ -23,7 +23,7 @@ Method = Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.", rich_help_
 Encoder = Annotated[
     str,
     Option(
-        help="default, multilingual, bilstm, a hub name, or the folder of an encoder or a model.",
+        help="default, multilingual, bilstm, words, a hub name, or the folder of an encoder or a model.",
         rich_help_panel=_FITTING,
     ),
 ]
@@ -52,6 +52,10 @@ WordVectors = Annotated[
         help="A word2vec, GloVe or fastText file, for --encoder bilstm.",
         rich_help_panel=_FITTING,
     ),
+]
+Pretrained = Annotated[
+    str | None,
+    Option(metavar="DIR", help="A folder that `handful pretrain` wrote.", rich_help_panel=_FITTING),
 ]
 Device = Annotated[
     str, Option(help="Where to train: auto, cpu, cuda, cuda:N or mps.", rich_help_panel=_FITTING)

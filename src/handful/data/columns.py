@@ -1,8 +1,11 @@
 """Finding the texts and the labels in a table."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
+from handful.data.entities import marked
 from handful.data.formats.delimited import unguarded
 from handful.data.labels import Label, as_label
 from handful.data.table import ABSENT, Row, Table, cell_text
@@ -41,11 +44,20 @@ def has_column(table: Table, name: str) -> bool:
 
 
 def texts_of(table: Table, columns: Sequence[str]) -> list[str]:
+    """Where the table has the columns `head` and `tail`, the texts are marked with them."""
     positions = [table.columns.index(column) for column in columns]
-    parts = (
-        [unguarded(cell_text(row.cells[at])).strip() for at in positions] for row in table.rows
-    )
-    return ["\n".join(filter(None, row)) for row in parts]
+    parts = [[unguarded(cell_text(row.cells[at])) for at in positions] for row in table.rows]
+    ends = [
+        name for end in ("head", "tail") for name in _matches(table, end) if name not in columns
+    ]
+    if len(ends) != 2:
+        return ["\n".join(filter(None, map(str.strip, row))) for row in parts]
+    head, tail = map(table.columns.index, ends)
+    texts = []
+    for row, own in zip(table.rows, parts, strict=True):
+        with _located(table, row):
+            texts.append(marked("\n".join(own), _value(row, head), _value(row, tail)).strip())
+    return texts
 
 
 def labels_of(table: Table, column: str) -> list[Label | None]:
@@ -72,11 +84,21 @@ def descriptions_of(table: Table, named: str | None = None) -> dict[Label, str]:
 
 
 def _label(table: Table, row: Row, position: int) -> Label | None:
+    with _located(table, row):
+        return as_label(_value(row, position))
+
+
+def _value(row: Row, position: int) -> Any:
     cell = row.cells[position]
     if isinstance(cell, str):
-        cell = unguarded(cell).strip()
+        return unguarded(cell).strip()
+    return None if cell is ABSENT else cell
+
+
+@contextmanager
+def _located(table: Table, row: Row) -> Iterator[None]:
     try:
-        return None if cell is ABSENT else as_label(cell)
+        yield
     except HandfulError as error:
         raise HandfulError(f"{table.name}, row {row.number}: {error}") from error
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.data.entities import marked
 from handful.data.labels import Label, as_label, is_missing
 from handful.errors import HandfulError, quoted
 
@@ -62,6 +63,8 @@ def _column(values: Any, name: str) -> Iterable[Any]:
     shape = getattr(values, "shape", None)
     if shape is None or len(shape) == 1:
         return values
+    if {"text", "head", "tail"} <= set(getattr(values, "columns", ())):
+        return list(values.to_dict("records"))  # type: ignore[attr-defined]
     if len(shape) != 2 or shape[1] != 1:
         raise HandfulError(
             f"{name} has the shape {shape}, but must be one column. Select a column, or join "
@@ -74,7 +77,11 @@ def _as_text(value: Any, name: str, row: object) -> str:
     if is_missing(value):
         return ""
     if isinstance(value, Mapping) and "text" in value:
-        return _as_text(value["text"], name, row)
+        text = _as_text(value["text"], name, row)
+        try:
+            return marked(text, value.get("head"), value.get("tail"))
+        except HandfulError as error:
+            raise HandfulError(f"{name}[{row!r}]: {error}") from error
     if isinstance(value, str | int | float | np.number):  # pandas reads the text "404" as a number
         return str(value)
     raise HandfulError(

@@ -7,11 +7,9 @@ The weights have the names and the gate order of `handful.neural.encoders.bilstm
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.encoding.checkpoint import Checkpoint, Reading
-from handful.encoding.word_vectors import WordVectors
+from handful.encoding.checkpoint import WORDS, Checkpoint, Reading
+from handful.encoding.word_vectors import MAX_TOKENS, WordVectors
 from handful.model import Floats, softmax
-
-_MAX_TOKENS = 256
 
 
 def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Checkpoint:
@@ -28,10 +26,10 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
     random, bound = np.random.default_rng(seed), units**-0.5
     weights = {name: random.uniform(-bound, bound, at).astype("f4") for name, at in shapes.items()}
     return Checkpoint(
-        Reading(f"bilstm over {words.name}", None, _MAX_TOKENS, pooling="sum", pooling_stated=True),
+        Reading(f"bilstm over {words.name}", None, MAX_TOKENS, pooling="sum", pooling_stated=True),
         {"model_type": "bilstm", "handful": True, "vocab_size": len(words.table)},
         words.tokenizer,
-        {"words.weight": words.table, **weights},
+        {WORDS: words.table, **weights},
     )
 
 
@@ -45,7 +43,7 @@ class BiLstmNetwork:
     def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
         """Each token's share of the text's vector, a h."""
         weights, real = self._weights, np.arange(ids.shape[1]) < lengths[:, None]
-        words = weights["words.weight"][ids]
+        words = weights[WORDS][ids]
         backward = self._run("l0_reverse", words[:, ::-1], real[:, ::-1])[:, ::-1]
         states = np.concatenate([self._run("l0", words, real), backward], axis=2)
         keys = np.tanh(states @ weights["attend.weight"].T + weights["attend.bias"])

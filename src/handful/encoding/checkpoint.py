@@ -15,6 +15,8 @@ from handful.encoding.hub import CONFIG, TOKENIZER, WEIGHTS, Location
 from handful.errors import HandfulError, warn
 from handful.model import Floats
 
+WORDS = "words.weight"  # the table of an encoder that is built on word vectors
+
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_mean_tokens": "mean",
@@ -41,6 +43,8 @@ class Reading:
     lower_case: bool = False
     prefix: str = ""
     max_words: int = 0  # where it is not 0, a text is cut to this many words before tokenising
+    first_marker: int = 0  # where it is not 0, the id of the first of a relation's four markers
+    pool_entities: bool = False  # whether a vector is the head's beside the tail's, and so 2d wide
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.language import warn_if_not_english
+from handful.encoding.markers import entity_tokens
 from handful.encoding.tokens import TextTokenizer, batches_by_length, padded
-from handful.model import Encoded, Floats, Indices, unit
+from handful.model import Encoded, Floats, Indices, Tokens, unit
 from handful.progress import Advance, track
 
 # Texts tokenised at once: enough to find texts of like length, and few enough to bound memory.
@@ -46,44 +47,60 @@ class NetworkEncoder:
         reading = self.checkpoint.reading
         return f"{reading.max_words} words" if reading.max_words else f"{reading.max_tokens} tokens"
 
+    @property
+    def reads_entities(self) -> bool:
+        return bool(self.checkpoint.reading.first_marker)
+
     def save(self, folder: Path) -> dict[str, Any]:
         return self.checkpoint.save(folder)
 
-    def encode(self, texts: Sequence[str]) -> Encoded:
+    def encode(self, texts: Sequence[str], states: bool = False) -> Encoded:
         """Vectors for one text or more."""
-        vocabulary = self.checkpoint.config.get("vocab_size", 0)
+        vocabulary = self.checkpoint.reading.first_marker or self.checkpoint.config.get(
+            "vocab_size", 0
+        )
         warn_if_not_english(texts, self.checkpoint.reading.name, vocabulary)
         with track("Reading texts", len(texts)) as advance:
             chunks = [
-                self._encode_chunk(texts[start : start + _CHUNK], advance)
+                self._encode_chunk(texts[start : start + _CHUNK], states, advance)
                 for start in range(0, len(texts), _CHUNK)
             ]
         return Encoded(
             np.concatenate([chunk.vectors for chunk in chunks]),
             np.concatenate([chunk.cut for chunk in chunks]),
+            [tokens for chunk in chunks for tokens in chunk.tokens],
         )
 
-    def _encode_chunk(self, texts: Sequence[str], advance: Advance) -> Encoded:
+    def _encode_chunk(self, texts: Sequence[str], keep_states: bool, advance: Advance) -> Encoded:
         tokens = self._tokenizer(texts)
         sizes = [len(row) for row in tokens.ids]
         batches = list(batches_by_length(sizes, self._network.batch_tokens))
+        kept: dict[int, Tokens] = {}
 
         def run(batch: Indices) -> Floats:
             ids, lengths = padded([tokens.ids[row] for row in batch])
-            return self._pool(self._network.states(ids, lengths), lengths)
+            states = self._network.states(ids, lengths)
+            for at, row in enumerate(batch if keep_states else ()):
+                kept[row] = Tokens(tokens.ids[row], states[at, : sizes[row]])
+            return self._pool(ids, states, lengths)
 
         results = []
         with ThreadPoolExecutor(self._network.workers) as threads:
             for vectors in threads.map(run, batches):
                 results.append(vectors)
                 advance(len(vectors))
-        return Encoded(np.concatenate(results)[np.argsort(np.concatenate(batches))], tokens.cut)
+        vectors = np.concatenate(results)[np.argsort(np.concatenate(batches))]
+        return Encoded(vectors, tokens.cut, [kept[row] for row in sorted(kept)])
 
-    def _pool(self, states: Floats, lengths: NDArray[np.int32]) -> Floats:
+    def _pool(self, ids: Indices, states: Floats, lengths: NDArray[np.int32]) -> Floats:
         reading = self.checkpoint.reading
         real = (np.arange(states.shape[1]) < lengths[:, None])[..., None]
         vectors: Floats
         match reading.pooling:
+            case _ if reading.pool_entities:
+                spans = entity_tokens(ids, real[..., 0], reading.first_marker).astype(np.float32)
+                means = np.einsum("ebt,btd->bed", spans / spans.sum(axis=2, keepdims=True), states)
+                vectors = means.reshape(len(states), -1)
             case "cls":
                 vectors = states[:, 0].copy()
             case "lasttoken":

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper
 
-from handful.encoding.checkpoint import Checkpoint, first_position, plain_names
+from handful.encoding.checkpoint import WORDS, Checkpoint, first_position, plain_names
 from handful.errors import HandfulError
 from handful.model import Floats
 
@@ -61,7 +61,8 @@ class Graph:
 
 
 def word_table(checkpoint: Checkpoint) -> Floats | None:
-    return next((array for key, array in checkpoint.weights.items() if key.endswith(_WORDS)), None)
+    names = (name for name in checkpoint.weights if name == WORDS or name.endswith(_WORDS))
+    return checkpoint.weights.get(next(names, ""))
 
 
 def can_write(config: Mapping[str, Any]) -> bool:

@@ -16,12 +16,15 @@ class RememberingEncoder:
         self.inner = encoder
         self.kind = encoder.kind
         self.limit = encoder.limit
+        self.reads_entities = encoder.reads_entities
         self._known: dict[str, tuple[Floats, bool]] = {}
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.inner.save(folder)
 
-    def encode(self, texts: Sequence[str]) -> Encoded:
+    def encode(self, texts: Sequence[str], states: bool = False) -> Encoded:
+        if states:  # too large to keep
+            return self.inner.encode(texts, states)
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
             encoded = self.inner.encode(new)
             self._known.update(

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from handful.data.entities import is_marked, unmarked
 from handful.encoding.checkpoint import Checkpoint
+from handful.encoding.markers import clipped_around_marks, cut_around_markers
 from handful.model import Indices
 
 # A text is clipped to this many characters a token before tokenising, so that a line of several
@@ -29,28 +31,32 @@ class TextTokenizer:
         self._tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
         # tokenizer.json may pad and cut at lengths that are not the encoder's own.
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self._reading.max_tokens + 1)
+        self._tokenizer.no_truncation()
         self._closes = self._tokenizer.num_special_tokens_to_add(False) > 1
 
     def __call__(self, texts: Sequence[str]) -> Tokenised:
-        limit = self._reading.max_tokens
-        clip = limit * _CHARACTERS_PER_TOKEN
-        texts = [text.strip() for text in texts]
-        starts = [self._start(text[:clip]) for text in texts]
+        first, limit = self._reading.first_marker, self._reading.max_tokens
+        relations = [bool(first) and is_marked(text) for text in texts]
+        texts = [(t if r else unmarked(t)).strip() for t, r in zip(texts, relations, strict=True)]
+        starts = list(map(self._clipped, texts, relations))
         encodings = self._tokenizer.encode_batch_fast([self._prepare(start) for start in starts])
         rows = [encoding.ids or [0] for encoding in encodings]
         cut = np.array([len(row) > limit for row in rows])
+        for at in np.flatnonzero(cut):
+            row = rows[at]
+            if relations[at]:
+                rows[at] = cut_around_markers(row, first, limit)
+            else:
+                rows[at] = [*row[: limit - 1], row[-1 if self._closes else limit - 1]]
         cut |= [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
-        for row in rows:
-            # One token more than the limit was kept, to learn whether the text goes on.
-            if len(row) > limit:
-                del row[-2 if self._closes else -1]
         return Tokenised(rows, cut)
 
-    def _start(self, text: str) -> str:
-        most = self._reading.max_words
-        words = text.split(maxsplit=most) if most else []
-        return " ".join(words[:most]) if len(words) > most else text
+    def _clipped(self, text: str, relation: bool) -> str:
+        clip, most = self._reading.max_tokens * _CHARACTERS_PER_TOKEN, self._reading.max_words
+        if relation:
+            return clipped_around_marks(text, clip)
+        words = text[:clip].split(maxsplit=most) if most else []
+        return " ".join(words[:most]) if len(words) > most else text[:clip]
 
     def _prepare(self, text: str) -> str:
         # A lone surrogate, as left by cutting an emoji in half, is not valid for the tokenizer.

@@ -16,6 +16,8 @@ from handful.encoding.graph import word_table
 from handful.errors import HandfulError
 from handful.model import Floats
 
+MAX_TOKENS = 256  # for the encoders built on these, which have no limit of their own
+
 # The files list the commonest words first, and every saved model holds the table.
 _MOST_WORDS = 200_000
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")

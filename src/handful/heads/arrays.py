@@ -13,6 +13,8 @@ WEIGHTS = "weights.safetensors"
 class SavedAsArrays:
     """For a dataclass whose fields are arrays, or None where they have that default."""
 
+    needs_states = False
+
     def save(self, folder: Path) -> dict[str, Any]:
         arrays = {name: array for name, array in vars(self).items() if array is not None}
         save_file({k: np.ascontiguousarray(v, "f4") for k, v in arrays.items()}, folder / WEIGHTS)

@@ -1,19 +1,27 @@
 """The default method: a frozen encoder and the instant head."""
 
+from handful.data.entities import is_marked
 from handful.data.examples import TrainingData
+from handful.encoding.markers import with_markers
 from handful.errors import HandfulError
 from handful.heads.instant import HeadSettings, fit_head
 from handful.heads.support import encode_support
 from handful.methods.request import Fitted, Request, encode_pool
+from handful.storage.folder import open_checkpoint
+from handful.storage.kinds import network_encoder
 
 
 def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) -> Fitted:
-    if data.background or request.encoder == "bilstm" or request.word_vectors:
+    if data.background or request.encoder in ("bilstm", "words") or request.word_vectors:
         raise HandfulError(
-            "Background, the bilstm encoder and word vectors all need training, and the instant "
-            "method trains nothing. Leave them out, or choose --method cat2vec."
+            "Background and the encoders over word vectors need training, and the instant method "
+            "trains nothing. Leave them out, or choose --method cat2vec."
         )
-    encoder = request.kept(request.open_encoder(request.encoder))
+    if any(map(is_marked, data.examples.texts)):
+        marking = with_markers(open_checkpoint(request.encoder), pool_entities=True)
+        encoder = request.kept(network_encoder(marking))
+    else:
+        encoder = request.kept(request.open_encoder(request.encoder))
     support = encode_support(encoder, data.examples)
     pool = encode_pool(encoder, data, request.seed)
     return Fitted(encoder, fit_head(support, pool, settings), pool)

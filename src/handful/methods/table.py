@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from handful.data.examples import TrainingData
 from handful.errors import HandfulError, listed
 from handful.heads.instant import HeadSettings
+from handful.methods.episodic import Labelled, fit_pretrained, meta_train, needs_pretraining
 from handful.methods.instant import fit_instant
 from handful.methods.request import Fitted, Request
 from handful.methods.tuned import Tuned
 from handful.model import Model, Recipe
+from handful.neural.episodic.settings import BAO, OHASHI, EpisodeSettings
 from handful.neural.tuning import BILSTM, PAPER, TuningSettings
 from handful.settings import changed
+from handful.storage.pretrained import Pretrained, load_pretrained
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ def _tuned(objective: str, paper: Mapping[str, Any], **always: Any) -> Method:
     return Method(Tuned(objective), presets)
 
 
+def _episodic(paper: Mapping[str, Any], **default: Any) -> Method:
+    presets = {"default": EpisodeSettings(**default), "paper": EpisodeSettings(**paper)}
+    return Method(needs_pretraining, presets)
+
+
 _NEAREST_ROW = {"score": "dot", "predict_by": "distance"}
 _SOFTMAX = {"score": "linear", "predict_by": "score"}
 _PAIRS = {**_SOFTMAX, "background_examples": 5}
@@ -39,7 +48,13 @@ METHODS = {
     "distil": _tuned("distil:Distillation", _SOFTMAX),
     "supcon": _tuned("supcon:SupervisedContrast", _PAIRS, group_size=4),
     "nca": _tuned("nca:NeighbourhoodComponents", _PAIRS, group_size=4),
+    "protonet": _episodic(OHASHI),
+    "maml": _episodic(OHASHI),
+    "mlman": _episodic(OHASHI, shots=1, validation_queries=3),
+    "induction": _episodic(BAO, new_learning_rate=1e-4),
+    "r2d2": _episodic(BAO, trained_layers=0, new_learning_rate=3e-3),
 }
+EPISODIC = [name for name, method in METHODS.items() if method.fit is needs_pretraining]
 
 
 def settings_for(request: Request) -> Any:
@@ -58,7 +73,38 @@ def settings_for(request: Request) -> Any:
 
 
 def fit_model(data: TrainingData, request: Request, text_columns: tuple[str, ...] = ()) -> Model:
-    settings = settings_for(request)
-    fitted = METHODS[request.method].fit(data, settings, request)
-    recipe = Recipe(request.method, request.seed, asdict(settings))
+    if request.pretrained is not None:
+        pretrained = load_pretrained(Path(request.pretrained))
+        _require_nothing_else(data, request, pretrained.recipe.method)
+        fitted, recipe = fit_pretrained(data, pretrained, request), pretrained.recipe
+    else:
+        settings = settings_for(request)
+        fitted = METHODS[request.method].fit(data, settings, request)
+        recipe = Recipe(request.method, request.seed, asdict(settings))
     return Model(fitted.encoder, fitted.scorer, data.examples, fitted.pool, recipe, text_columns)
+
+
+def pretrain_folder(
+    data: Labelled, validation: Labelled | None, request: Request, folder: Path
+) -> Pretrained:
+    if request.method not in EPISODIC:
+        raise HandfulError(
+            f'"{request.method}" is not episodic. Choose one of: {listed(EPISODIC)}.'
+        )
+    return meta_train(data, validation, settings_for(request), request, folder)
+
+
+def _require_nothing_else(data: TrainingData, request: Request, method: str) -> None:
+    clashes = {
+        "--method": request.method not in (Request.method, method),
+        "--encoder": request.encoder != Request.encoder,
+        "--preset": request.preset != Request.preset,
+        "--set": request.changes,
+        "--word-vectors": request.word_vectors,
+        "--background": data.background,
+    }
+    if given := [option for option, clash in clashes.items() if clash]:
+        raise HandfulError(
+            f"{request.pretrained} was pretrained as {method}, and brings its own encoder and "
+            f"settings. Leave out {listed(given)}."
+        )

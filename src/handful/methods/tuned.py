@@ -1,26 +1,22 @@
 """The tuned methods: train the encoder and a vector for each label, then make a scorer."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from pkgutil import resolve_name
 
 import numpy as np
 
 from handful.data.background import chunked_labels
 from handful.data.examples import Examples, TrainingData
-from handful.encoding.bilstm import new_bilstm
-from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.word_vectors import WordVectors, read_word_vectors, word_pieces_of
 from handful.errors import HandfulError, require_extra, warn
 from handful.heads.anchors import anchors_of
 from handful.heads.instant import solve_head
 from handful.heads.linear import LinearScorer
 from handful.heads.support import NAME_WORDINGS, Points, encode_support, label_sums
 from handful.methods.request import Fitted, Request, encode_pool
+from handful.methods.start import starting_checkpoint
 from handful.model import Encoder, Floats, Scorer, unit
 from handful.neural.lesson import Lesson
 from handful.neural.tuning import TuningSettings
-from handful.storage.folder import open_checkpoint
 from handful.storage.kinds import network_encoder
 
 
@@ -46,7 +42,9 @@ def tune(
     background = [chunks[: settings.background_examples] for chunks in pages]
     if objective_type.needs_pairs:
         _require_pairs(request.method, data.examples, background)
-    start = _starting_checkpoint(settings, request)
+    if request.encoder == "words":
+        raise HandfulError("The words encoder has nothing to tune. Choose --encoder bilstm.")
+    start = starting_checkpoint(request, settings, data.examples.texts, settings.score == "cosine")
     frozen = network_encoder(start, str(device)) if settings.start == "examples" else None
     lesson = _lesson(data, background, frozen, settings)
     del frozen
@@ -68,34 +66,6 @@ def tune(
     if data.unlabelled and not len(pool) and not request.remember:
         warn("The unlabelled texts were not used. Only --set predict_by=instant learns from them.")
     return Fitted(encoder, scorer, pool), table.rows.detach().cpu().numpy()
-
-
-def word_vectors_for(request: Request) -> WordVectors:
-    if request.word_vectors:
-        return read_word_vectors(Path(request.word_vectors))
-    return word_pieces_of(open_checkpoint("default"))
-
-
-def _starting_checkpoint(settings: TuningSettings, request: Request) -> Checkpoint:
-    if request.encoder == "bilstm":
-        units = settings.lstm_units
-        start = new_bilstm(word_vectors_for(request), units, 2 * units, request.seed)
-    elif request.word_vectors:
-        raise HandfulError("Only the Bi-LSTM reads word vectors. Add --encoder bilstm.")
-    else:
-        start = open_checkpoint(request.encoder)
-    own, pooling = start.reading, settings.pooling
-    if pooling == "own-or-cls":
-        pooling = "own" if own.pooling_stated else "cls"
-    reading = replace(
-        own,
-        max_words=settings.max_words,
-        max_tokens=min(own.max_tokens, settings.max_tokens or own.max_tokens),
-        pooling=own.pooling if pooling == "own" or start.kind == "bilstm" else pooling,
-        pooling_stated=True,
-        normalise=settings.score == "cosine",
-    )
-    return replace(start, reading=reading)
 
 
 def _lesson(

@@ -10,9 +10,8 @@ from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.tokens import TextTokenizer
 from handful.errors import HandfulError
 from handful.neural.devices import mixed_precision, seeded
-from handful.neural.encoders.bilstm import TrainableBiLstm
+from handful.neural.encoders.kinds import trainable
 from handful.neural.encoders.trainable import TrainableEncoder
-from handful.neural.encoders.transformer import TrainableTransformer
 from handful.neural.label_table import LabelTable
 from handful.neural.lesson import Lesson, cropped, plan_batches
 from handful.neural.objectives.objective import Batch, Objective, Teacher
@@ -43,7 +42,7 @@ class Trainer:
         """Moving the weights part of the way back undoes some overfitting, at no cost to speed."""
         if self.settings.blend:
             with torch.no_grad(), seeded(0, self.device):
-                first = trainable(self.start, train_words=False).parameters()
+                first = trainable(self.start).parameters()
                 for weights, start in zip(encoder.parameters(), first, strict=True):
                     weights.lerp_(start.to(self.device), self.settings.blend)
         return encoder
@@ -72,10 +71,11 @@ class Trainer:
             ),
             device,
         )
+        crop = 0 if self.start.reading.first_marker else settings.crop  # it could lose an entity
         with track("Training", len(batches)) as advance:
             for rows in batches:
                 with mixed_precision(device):
-                    vectors = encoder([cropped(tokens[row], settings.crop, random) for row in rows])
+                    vectors = encoder([cropped(tokens[row], crop, random) for row in rows]).vectors
                 places = (torch.as_tensor(a, device=device) for a in (lesson.targets[rows], rows))
                 optimiser.descend(objective(Batch(vectors, *places)))
                 advance(1)
@@ -87,15 +87,9 @@ class Trainer:
         """A frozen teacher's vectors never change, so it reads each text once and is let go."""
         encoder, table = self._train(objective_type, tokens, random)
         with torch.no_grad():
-            vectors = torch.cat([encoder(tokens[at : at + 64]) for at in range(0, len(tokens), 64)])
+            vectors = encoder(tokens).vectors
 
         def scores(rows: Tensor) -> Tensor:
             return torch.as_tensor(table(vectors[rows])).detach()
 
         return scores
-
-
-def trainable(checkpoint: Checkpoint, train_words: bool) -> TrainableEncoder:
-    if checkpoint.kind == "bilstm":
-        return TrainableBiLstm(checkpoint)
-    return TrainableTransformer(checkpoint, train_words)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from handful.heads.instant import HeadSettings
+from handful.neural.encoders.settings import EncoderSettings
 from handful.settings import above, at_least, fraction, one_of
 
 
 @dataclass(frozen=True)
-class TuningSettings(HeadSettings):
+class TuningSettings(HeadSettings, EncoderSettings):
     # A tuned encoder has drawn its examples together, so the head learns more from the pool.
     ridge: float = above(0, default=5.0)
     pool_weight: float = at_least(0, default=3.0)
@@ -29,11 +30,7 @@ class TuningSettings(HeadSettings):
     train_words: bool = False
     blend: float = fraction(default=0.4)
 
-    pooling: str = one_of("own", "own-or-cls", "cls", "mean")
-    max_words: int = at_least(0, default=0)
-    max_tokens: int = at_least(0, default=0)
     crop: int = at_least(0, default=64)
-    lstm_units: int = at_least(1, default=150)
 
     score: str = one_of("cosine", "dot", "linear", "distance")
     scale: float = above(0, default=10.0)
@@ -66,6 +63,7 @@ PAPER: dict[str, Any] = {
     "train_words": True,
     "blend": 0.0,
     "pooling": "own-or-cls",
+    "pool_entities": False,
     "max_words": 50,
     "max_tokens": 128,
     "crop": 0,

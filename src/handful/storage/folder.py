@@ -18,21 +18,38 @@ from handful.encoding.hub import locate
 from handful.errors import HandfulError, listed
 from handful.model import Encoder, Model, Part, Recipe
 from handful.storage.kinds import ENCODERS, SCORERS, network_encoder
-from handful.storage.manifest import MANIFEST, damaged, is_model, read_manifest, write_manifest
+from handful.storage.manifest import (
+    MANIFEST,
+    MODEL,
+    damaged,
+    format_in,
+    read_manifest,
+    write_manifest,
+)
 
 _EXAMPLES, _POOL = "examples.jsonl", "pool.safetensors"
-_OWN_ENTRIES = {MANIFEST, _EXAMPLES, _POOL, "encoder", "scorer", ".DS_Store", "Thumbs.db"}
+_OWN_ENTRIES = {
+    MANIFEST,
+    _EXAMPLES,
+    _POOL,
+    "encoder",
+    "scorer",
+    "learner",
+    ".DS_Store",
+    "Thumbs.db",
+}
 
 Loaded = TypeVar("Loaded")
 
 
-def require_replaceable(folder: Path) -> None:
+def require_replaceable(folder: Path, form: str = MODEL) -> None:
     """Only an empty folder or a model, with nothing of the user's in it, is ever replaced."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    if not is_model(folder):
+    if format_in(folder) != form:
+        kind = "a Handful model" if form == MODEL else "a pretrained folder"
         raise HandfulError(
-            f"{folder} exists and is not a Handful model, so it was left alone. Choose another "
+            f"{folder} exists and is not {kind}, so it was left alone. Choose another "
             "path, or remove it yourself."
         )
     if others := sorted({entry.name for entry in folder.iterdir()} - _OWN_ENTRIES):
@@ -42,22 +59,25 @@ def require_replaceable(folder: Path) -> None:
         )
 
 
-def save_model(model: Model, folder: Path) -> None:
-    require_replaceable(folder)
-    examples = model.examples
+@contextmanager
+def saving(folder: Path, form: str) -> Iterator[Path]:
+    require_replaceable(folder, form)
     with replacing_folder(folder) as draft:
         try:
-            save_file({"vectors": model.pool}, draft / _POOL)
-            encoder = _save_part(model.encoder, draft / "encoder")
-            scorer = _save_part(model.scorer, draft / "scorer")
+            yield draft
         except SafetensorError as error:  # how that library reports a full disk
             raise OSError(str(error)) from error
+
+
+def save_model(model: Model, folder: Path) -> None:
+    examples = model.examples
+    with saving(folder, MODEL) as draft:
+        save_file({"vectors": model.pool}, draft / _POOL)
+        encoder = save_part(model.encoder, draft / "encoder")
+        scorer = save_part(model.scorer, draft / "scorer")
         with (draft / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
             for text, target in zip(examples.texts, examples.targets, strict=True):
                 stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
-        # safetensors writes files that only their owner can read, which a service then cannot.
-        for weights in draft.rglob("*.safetensors"):
-            weights.chmod((draft / _EXAMPLES).stat().st_mode)
         labels = [
             {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
             for y in examples.labels
@@ -69,11 +89,11 @@ def save_model(model: Model, folder: Path) -> None:
             "labels": labels,
             "text_columns": model.text_columns,
         }
-        write_manifest(draft, contents)
+        write_manifest(draft, contents, MODEL)
 
 
 def load_model(folder: Path) -> Model:
-    with _opened(folder) as manifest:
+    with opened(folder, MODEL) as manifest:
         return Model(
             encoder=_load_part(folder, "encoder", manifest, ENCODERS),
             scorer=_load_part(folder, "scorer", manifest, SCORERS),
@@ -91,17 +111,17 @@ def open_encoder(name: str) -> Encoder:
 def open_checkpoint(name: str) -> Checkpoint:
     """An encoder's files, from an alias, a hub name, a Transformers folder or a saved model."""
     folder = Path(name).expanduser()
-    if is_model(folder):
-        with _opened(folder) as manifest:
+    if form := format_in(folder):
+        with opened(folder, form) as manifest:
             return _load_part(folder, "encoder", manifest, dict.fromkeys(ENCODERS, read_saved))
     return read_published(locate(name))
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[dict[str, Any]]:
+def opened(folder: Path, form: str) -> Iterator[dict[str, Any]]:
     try:
         restore_folder(folder)
-        yield read_manifest(folder)
+        yield read_manifest(folder, form)
     except HandfulError:
         raise
     except OSError as error:
@@ -113,7 +133,7 @@ def _opened(folder: Path) -> Iterator[dict[str, Any]]:
         raise damaged(folder, MANIFEST, f"does not describe its files ({error!r})") from error
 
 
-def _save_part(part: Part, folder: Path) -> dict[str, Any]:
+def save_part(part: Part, folder: Path) -> dict[str, Any]:
     folder.mkdir()
     return {"kind": part.kind, "settings": part.save(folder)}
 

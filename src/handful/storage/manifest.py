@@ -9,39 +9,52 @@ from typing import Any
 from handful.errors import HandfulError
 
 MANIFEST = "manifest.json"
-FORMAT = "handful-model"
+MODEL, PRETRAINED = "handful-model", "handful-pretrained"
 FORMAT_VERSION = 1
+_MAKERS = {MODEL: "handful fit EXAMPLES", PRETRAINED: "handful pretrain DATA"}
 
 
-def is_model(folder: Path) -> bool:
+def format_in(folder: Path) -> str | None:
+    """Which of our two formats a folder claims to be, if either."""
     try:
-        return bool(json.loads((folder / MANIFEST).read_bytes())["format"] == FORMAT)
+        name = json.loads((folder / MANIFEST).read_bytes())["format"]
+        return name if name in _MAKERS else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return False
+        return None
 
 
-def write_manifest(folder: Path, contents: Mapping[str, Any]) -> None:
+def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None:
     """Write it last: it lists every file that the folder holds by then."""
-    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, **contents}
+    manifest = {"format": form, "format_version": FORMAT_VERSION, **contents}
     manifest["files"] = {name: _checksum(folder / name) for name in _files(folder)}
     manifest["id"] = _identifier(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+    # safetensors writes files that only their owner can read, which a service then cannot.
+    for weights in folder.rglob("*.safetensors"):
+        weights.chmod((folder / MANIFEST).stat().st_mode)
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path, form: str) -> dict[str, Any]:
     """The manifest, once it and every file that it lists have passed their checksums."""
     if not folder.exists():
         raise HandfulError(
             f"The model {folder} does not exist. Check the path, or make it with: "
-            f"handful fit EXAMPLES -o {folder}"
+            f"{_MAKERS[form]} -o {folder}"
         )
     if not (folder / MANIFEST).is_file():
         raise HandfulError(
             f"{folder} is not a Handful model, or is damaged: it has no {MANIFEST}. Give the "
-            "folder that `handful fit` wrote."
+            f"folder that `{_MAKERS[form]}` wrote."
         )
-    if not is_model(folder):
+    if (found := format_in(folder)) is None:
         raise damaged(folder, MANIFEST, "is not a Handful manifest")
+    if found != form:
+        raise HandfulError(
+            f"{folder} is pretrained, and has no labels yet. Make a model with: handful fit "
+            f"EXAMPLES --pretrained {folder} -o MODEL"
+            if found == PRETRAINED
+            else f"{folder} is a fitted model. Give a folder that `handful pretrain` wrote."
+        )
     manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:

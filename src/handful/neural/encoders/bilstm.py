@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from handful.encoding.checkpoint import Checkpoint
+from handful.encoding.checkpoint import WORDS, Checkpoint
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 _INPUT_DROPOUT = 0.5
@@ -19,13 +19,13 @@ class TrainableBiLstm(TrainableEncoder):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
         weights = {name: torch.tensor(array) for name, array in checkpoint.weights.items()}
-        attention, self.width = weights["attend.weight"].shape
-        self.words = nn.Embedding.from_pretrained(weights["words.weight"])
+        attention, self.state_width = weights["attend.weight"].shape
+        self.words = nn.Embedding.from_pretrained(weights[WORDS])
         self.dropout = nn.Dropout(_INPUT_DROPOUT)
         self.lstm = nn.LSTM(
-            self.words.embedding_dim, self.width // 2, batch_first=True, bidirectional=True
+            self.words.embedding_dim, self.state_width // 2, batch_first=True, bidirectional=True
         )
-        self.attend = nn.Linear(self.width, attention)
+        self.attend = nn.Linear(self.state_width, attention)
         self.context = nn.Linear(attention, 1, bias=False)
         self.load_state_dict(weights)
 

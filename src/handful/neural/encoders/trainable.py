@@ -1,23 +1,61 @@
 """What every encoder offers to training."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from handful.encoding.checkpoint import Checkpoint
+from handful.encoding.markers import entity_tokens
 from handful.encoding.tokens import batches_by_length, padded
+from handful.model import Encoded
 
 # On a CPU, padding costs as much as text, so a batch runs in pieces of like length.
 _PIECE_TOKENS = 640
 
 
+@dataclass(frozen=True)
+class Texts:
+    """B texts as tensors. Only a learner that looks at tokens gets their ids and states."""
+
+    vectors: Tensor  # [B, d]
+    ids: Sequence[Tensor] = ()  # [T] for each text
+    states: Sequence[Tensor] = ()  # [T, state width] for each text
+
+    @classmethod
+    def of(cls, encoded: Encoded, device: torch.device) -> "Texts":
+        return cls(
+            torch.tensor(encoded.vectors, device=device),
+            [torch.tensor(tokens.ids, device=device) for tokens in encoded.tokens],
+            [torch.tensor(tokens.states, device=device) for tokens in encoded.tokens],
+        )
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def select(self, rows: Sequence[int]) -> "Texts":
+        ids, states = (
+            [each[at] for at in rows] if each else () for each in (self.ids, self.states)
+        )
+        return Texts(self.vectors[list(rows)], ids, states)
+
+    def padded(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Ids [B, T], states [B, T, state width] and lengths [B]."""
+        lengths = torch.tensor([len(ids) for ids in self.ids], device=self.vectors.device)
+        ids, states = (
+            pad_sequence(list(each), batch_first=True) for each in (self.ids, self.states)
+        )
+        return ids, states, lengths
+
+
 class TrainableEncoder(nn.Module):
     """Made from a checkpoint, whose tokenizer and pooling it keeps, and turned back into one."""
 
-    width: int
+    state_width: int
     pretrained = True  # false where its weights start at random, and so need a higher rate
 
     def __init__(self, checkpoint: Checkpoint) -> None:
@@ -32,23 +70,52 @@ class TrainableEncoder(nn.Module):
         return dict(self.state_dict())
 
     @property
+    def width(self) -> int:
+        return self.state_width * (2 if self.start.reading.pool_entities else 1)
+
+    @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        """Vectors [B, d] for each text's token ids."""
-        budget = _PIECE_TOKENS if self.device.type == "cpu" else 2**31
+    def forward(self, rows: Sequence[Sequence[int]], keep_states: bool = False) -> Texts:
+        """From each text's token ids."""
+        budget = _PIECE_TOKENS if self.device.type == "cpu" else 2**16
         pieces = list(batches_by_length([len(row) for row in rows], budget))
-        vectors = []
+        vectors, all_ids, all_states = [], [], []
         for piece in pieces:
-            ids, lengths = self.on_device([rows[at] for at in piece])
-            vectors.append(pooled(self.states(ids, lengths), lengths, self.start.reading.pooling))
-        joined = torch.cat(vectors)[np.argsort(np.concatenate(pieces))].float()
-        return nn.functional.normalize(joined) if self.start.reading.normalise else joined
+            ids, sizes = padded([rows[at] for at in piece])
+            on_device, lengths = (torch.from_numpy(a).long().to(self.device) for a in (ids, sizes))
+            states = self.states(on_device, lengths).float()
+            vectors.append(self._pooled(ids, states, lengths))
+            for at, size in enumerate(sizes if keep_states else ()):
+                all_ids.append(on_device[at, :size])
+                all_states.append(states[at, :size])
+        joined = torch.cat(vectors).float()
+        joined = nn.functional.normalize(joined) if self.start.reading.normalise else joined
+        return Texts(joined, all_ids, all_states).select(
+            np.argsort(np.concatenate(pieces)).tolist()
+        )
 
-    def on_device(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-        ids, lengths = (torch.from_numpy(array).long().to(self.device) for array in padded(rows))
-        return ids, lengths
+    def _pooled(self, ids: NDArray[np.int64], states: Tensor, lengths: Tensor) -> Tensor:
+        reading = self.start.reading
+        real = real_tokens(lengths, states.shape[1])[..., None]
+        match reading.pooling:
+            case _ if reading.pool_entities:
+                found = entity_tokens(ids, real[..., 0].cpu().numpy(), reading.first_marker)
+                spans = torch.from_numpy(found).to(states)[..., None]
+                return torch.cat(
+                    [(states * span).sum(dim=1) / span.sum(dim=1) for span in spans], 1
+                )
+            case "cls":
+                return states[:, 0]
+            case "lasttoken":
+                return states[torch.arange(len(states)), lengths - 1]
+            case "max":
+                return states.masked_fill(~real, -torch.inf).amax(dim=1)
+            case "sum":
+                return (states * real).sum(dim=1)
+            case _:
+                return (states * real).sum(dim=1) / lengths[:, None]
 
     def checkpoint(self) -> Checkpoint:
         weights = {
@@ -62,18 +129,3 @@ class TrainableEncoder(nn.Module):
 def real_tokens(lengths: Tensor, width: int) -> Tensor:
     """[B, T], false on padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
-
-
-def pooled(states: Tensor, lengths: Tensor, pooling: str) -> Tensor:
-    real = real_tokens(lengths, states.shape[1])[..., None]
-    match pooling:
-        case "cls":
-            return states[:, 0]
-        case "lasttoken":
-            return states[torch.arange(len(states)), lengths - 1]
-        case "max":
-            return states.masked_fill(~real, -torch.inf).amax(dim=1)
-        case "sum":
-            return (states * real).sum(dim=1)
-        case _:
-            return (states * real).sum(dim=1) / lengths[:, None]

@@ -11,6 +11,7 @@ from torch import Tensor
 from handful.encoding.checkpoint import Checkpoint, plain_names
 from handful.errors import HandfulError, listed
 from handful.model import Floats
+from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 
@@ -55,27 +56,35 @@ class TorchNetwork:
         self.batch_tokens = 1024 if device == "cpu" else 16384
 
     def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
-        inputs = (torch.from_numpy(array).to(self._module.device) for array in (ids, lengths))
+        tokens, sizes = (torch.from_numpy(a).to(self._module.device) for a in (ids, lengths))
         with torch.inference_mode():
-            states: Floats = _states(self._module, *inputs).cpu().numpy()
+            states: Floats = _states(self._module, sizes, input_ids=tokens).cpu().numpy()
         return states
 
 
 class TrainableTransformer(TrainableEncoder):
-    def __init__(self, checkpoint: Checkpoint, train_words: bool) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, train_words: bool, trained_layers: int | None
+    ) -> None:
         super().__init__(checkpoint)
         self.network = build_module(checkpoint)
         self.network.get_input_embeddings().requires_grad_(train_words)
-        self.width = self.network.config.hidden_size
+        self.state_width = self.network.config.hidden_size
+        self._split = None
+        if trained_layers is not None and can_split(self.network):
+            self._split = SplitTransformer(self.network, trained_layers, _states)
 
     def states(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        return _states(self.network, ids, lengths)
+        if self._split is not None:
+            return self._split.states(ids, lengths)
+        return _states(self.network, lengths, input_ids=ids)
 
     def weights(self) -> dict[str, Tensor]:
         return dict(self.network.state_dict())
 
 
-def _states(module: Any, ids: Tensor, lengths: Tensor) -> Tensor:
-    mask = real_tokens(lengths, ids.shape[1]).long()
-    states: Tensor = module(input_ids=ids, attention_mask=mask).last_hidden_state
+def _states(module: Any, lengths: Tensor, **inputs: Tensor) -> Tensor:
+    (given,) = inputs.values()
+    mask = real_tokens(lengths, given.shape[1]).long()
+    states: Tensor = module(**inputs, attention_mask=mask).last_hidden_state
     return states

@@ -1,0 +1,56 @@
+"""`handful pretrain`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options
+from handful.cli.console import say
+from handful.data.sheet import Reader
+from handful.methods.request import Request
+from handful.methods.table import EPISODIC, pretrain_folder
+
+
+def pretrain(
+    data: Annotated[
+        Path, Argument(metavar="DATA", help="Texts of ten labels or more, with plenty of each.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
+    method: Annotated[str, Option(help=f"One of: {', '.join(EPISODIC)}.")] = "protonet",
+    extractor: Annotated[bool, Option("--extractor", help="Add the difference extractor.")] = False,
+    mi: Annotated[
+        float, Option(metavar="ALPHA", help="The weight of the mutual-information loss.")
+    ] = 0.0,
+    validation: Annotated[
+        Path | None, Option(help="Texts of other labels. By default, a fifth of DATA's labels.")
+    ] = None,
+    encoder: options.Encoder = "default",
+    preset: options.Preset = "default",
+    word_vectors: options.WordVectors = None,
+    device: options.Device = "auto",
+    changes: options.Changes = None,
+    seed: options.Seed = 0,
+    text_columns: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+) -> None:
+    """Meta-train on labels with plenty of data, for `fit --pretrained`. It resumes if cut short."""
+    request = Request(
+        method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
+    )
+    reader = Reader(text_columns or (), label_column)
+    sheet = reader.labelled(data)
+    held = reader.labelled(validation, sheet.text_columns) if validation else None
+    pretrained = pretrain_folder(
+        (sheet.texts, sheet.labels),
+        (held.texts, held.labels) if held else None,
+        request.with_extractor(extractor, mi),
+        output,
+    )
+    steps, accuracies = pretrained.validation["steps"], pretrained.validation["accuracies"]
+    settings, best = pretrained.learner.settings, accuracies.index(max(accuracies))
+    say(
+        f"Saved {output}, from step {steps[best]:,} of {steps[-1]:,}. On held-out labels, "
+        f"{settings.ways}-way {settings.shots}-shot accuracy went from {accuracies[0]:.1%} to "
+        f"{accuracies[best]:.1%}."
+    )

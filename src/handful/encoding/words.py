@@ -1,0 +1,28 @@
+"""The simplest encoder: a token's state is its word vector, and a text's vector is their mean."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.encoding.checkpoint import WORDS, Checkpoint, Reading
+from handful.encoding.word_vectors import MAX_TOKENS, WordVectors
+from handful.model import Floats
+
+
+def new_words(words: WordVectors) -> Checkpoint:
+    return Checkpoint(
+        Reading(f"the words of {words.name}", None, MAX_TOKENS, pooling_stated=True),
+        {"model_type": "words", "handful": True, "vocab_size": len(words.table)},
+        words.tokenizer,
+        {WORDS: words.table},
+    )
+
+
+class WordsNetwork:
+    workers = 1
+    batch_tokens = 8192
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._table = checkpoint.weights[WORDS]
+
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
+        return self._table[ids]

@@ -1,0 +1,32 @@
+"""The scorer of a plain prototypical network."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from handful.heads.arrays import SavedAsArrays
+from handful.model import Encoded, Floats
+
+
+@dataclass(frozen=True)
+class DistanceScorer(SavedAsArrays):
+    """logits = -scale * ‖v − label vector‖"""
+
+    kind: ClassVar[str] = "distance"
+
+    label_vectors: Floats  # [N, d]
+    scale: Floats  # [1]
+
+    @classmethod
+    def of(cls, label_vectors: Floats, scale: float) -> Self:
+        return cls(label_vectors, np.array([scale], dtype=np.float32))
+
+    def logits(self, queries: Encoded) -> Floats:
+        # Near a label's vector the three terms cancel, which single precision could not bear.
+        vectors, labels = queries.vectors.astype(float), self.label_vectors.astype(float)
+        squares = (
+            np.square(vectors).sum(1)[:, None] - 2 * vectors @ labels.T + np.square(labels).sum(1)
+        )
+        logits: Floats = -self.scale * np.sqrt(np.maximum(squares, 0))
+        return logits

@@ -1,0 +1,18 @@
+"""From a checkpoint to the PyTorch encoder that trains it."""
+
+from handful.encoding.checkpoint import Checkpoint
+from handful.neural.encoders.bilstm import TrainableBiLstm
+from handful.neural.encoders.trainable import TrainableEncoder
+from handful.neural.encoders.transformer import TrainableTransformer
+from handful.neural.encoders.words import FrozenWords
+
+
+def trainable(
+    checkpoint: Checkpoint, train_words: bool = False, trained_layers: int | None = None
+) -> TrainableEncoder:
+    """`trained_layers` freezes a transformer below that many top layers."""
+    if checkpoint.kind == "bilstm":
+        return TrainableBiLstm(checkpoint)
+    if checkpoint.kind == "words":
+        return FrozenWords(checkpoint)
+    return TrainableTransformer(checkpoint, train_words, trained_layers)

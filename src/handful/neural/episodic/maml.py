@@ -1,0 +1,104 @@
+"""Model-agnostic meta-learning (Finn et al., 2017), as Ohashi et al. use it.
+
+Each episode starts a linear head at zero, and takes a gradient step on the support. A head of zero
+passes no gradient to the encoder, so only the head adapts. With the extractor, the head's rows are
+the label vectors; the extractor also takes a step, with the examples standing in for queries.
+
+By default the steps are first-order: the adapted head is a constant.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from handful.heads.linear import LinearScorer
+from handful.model import Scorer
+from handful.neural.encoders.trainable import Texts
+from handful.neural.episodic.distinct import Distinct, Weights
+from handful.neural.episodic.learner import Learner, Scores, Shape, Support
+from handful.neural.episodic.settings import EpisodeSettings
+
+# Pairs of an example and a label in one pass of the extractor's step, which bounds its memory.
+_PAIRS = 4096
+
+
+@dataclass(frozen=True)
+class Adapted:
+    rows: Tensor  # [N, d]
+    bias: Tensor  # [N]
+    extractor: Weights | None = None
+
+
+class Maml(Learner):
+    takes_extractor = True
+
+    def __init__(self, shape: Shape, settings: EpisodeSettings) -> None:
+        super().__init__(shape, settings)
+        self.distinct = Distinct(shape.width, settings) if settings.extractor else None
+
+    def prepare(self, support: Support) -> Adapted:
+        settings, vectors = self.settings, self.vectors(support.texts)
+        if not settings.second_order:
+            vectors = vectors.detach()
+        members = support.members.to(vectors)
+        # Each label has the same weight in the loss, however many examples it has.
+        shares = (1 / members.sum(dim=1) / len(members))[support.targets]
+        rows, bias = (
+            vectors.new_zeros(len(members), vectors.shape[1]),
+            vectors.new_zeros(len(members)),
+        )
+        for _ in range(settings.inner_steps):
+            errors = ((vectors @ rows.T + bias).softmax(dim=1).T - members) * shares
+            rows = rows - settings.inner_rate * errors @ vectors
+            bias = bias - settings.inner_rate * errors.sum(dim=1)
+        if self.distinct is None:
+            return Adapted(rows, bias)
+        head = Adapted(rows, bias, dict(self.distinct.extractor.named_parameters()))
+        for _ in range(settings.inner_steps):
+            head = self._stepped(self.distinct, head, vectors.detach(), support.targets, shares)
+        return head
+
+    def score(self, prepared: Adapted, queries: Texts) -> Scores:
+        vectors = self.vectors(queries)
+        if self.distinct is None:
+            return Scores(vectors @ prepared.rows.T + prepared.bias)
+        penalty = self.distinct.training_penalty(
+            prepared.rows, vectors[:, None], prepared.extractor
+        )
+        return Scores(_extracted_logits(self.distinct, prepared, vectors), penalty)
+
+    def plain_scorer(self, prepared: Adapted, scale: float) -> Scorer | None:
+        if self.distinct is not None:
+            return None
+        rows, bias = (scale * part.cpu().numpy() for part in (prepared.rows, prepared.bias))
+        return LinearScorer(self.gain * rows, bias)
+
+    def _stepped(
+        self, distinct: Distinct, head: Adapted, examples: Tensor, targets: Tensor, shares: Tensor
+    ) -> Adapted:
+        """The extractor's own weights never change, so nothing is left to restore afterwards."""
+        assert head.extractor is not None
+        through = self.settings.second_order and self.training
+        start = {
+            k: v if through else v.detach().requires_grad_() for k, v in head.extractor.items()
+        }
+        stepped = dict(head.extractor)
+        probe = Adapted(head.rows, head.bias, start)
+        for part in torch.arange(len(examples)).split(max(2, _PAIRS // len(head.rows))):
+            with torch.enable_grad():
+                logits = _extracted_logits(distinct, probe, examples[part])
+                loss = cross_entropy(logits, targets[part], reduction="none") @ shares[part]
+                penalty = distinct.penalty(head.rows, examples[part, None], start, False)
+                loss = loss + penalty * len(part) / len(examples)
+                gradients = torch.autograd.grad(loss, list(start.values()), create_graph=through)
+            for name, gradient in zip(start, gradients, strict=True):
+                stepped[name] = stepped[name] - self.settings.inner_rate * gradient
+        return Adapted(head.rows, head.bias, stepped)
+
+
+def _extracted_logits(distinct: Distinct, head: Adapted, vectors: Tensor) -> Tensor:
+    labels, queries = distinct(head.rows, vectors[:, None], head.extractor)
+    logits: Tensor = (labels * queries).sum(dim=2) / vectors.shape[1] ** 0.5 + head.bias
+    return logits

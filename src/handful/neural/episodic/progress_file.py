@@ -1,0 +1,91 @@
+"""The checkpoint from which meta-training resumes: tensors and a little JSON, nothing pickled."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from handful.data.atomic import replacing_file
+from handful.errors import HandfulError
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class History:
+    """The step and the accuracy of each validation."""
+
+    steps: list[int] = field(default_factory=list)
+    accuracies: list[float] = field(default_factory=list)
+
+    @property
+    def since_best(self) -> int:
+        return len(self.steps) - 1 - self.accuracies.index(max(self.accuracies))
+
+
+@dataclass(frozen=True)
+class ProgressFile:
+    path: Path
+    fingerprint: str  # of the data and the settings
+
+    def write(
+        self,
+        history: History,
+        weights: dict[str, Tensor],
+        best: dict[str, Tensor],
+        optimisers: Sequence[torch.optim.Optimizer],
+    ) -> None:
+        tensors = {f"now/{k}": v for k, v in weights.items()} | {
+            f"best/{k}": v for k, v in best.items()
+        }
+        for number, optimiser in enumerate(optimisers):
+            for place, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"optimiser{number}/{place}/{k}": v for k, v in state.items()}
+        facts = {"fingerprint": self.fingerprint, "history": json.dumps(asdict(history))}
+        with replacing_file(self.path) as draft:
+            try:
+                save_file({k: v.detach().cpu().clone() for k, v in tensors.items()}, draft, facts)
+            except SafetensorError as error:  # how that library reports a full disk
+                raise OSError(str(error)) from error
+
+    def read(
+        self,
+        weights: dict[str, Tensor],
+        best: dict[str, Tensor],
+        optimisers: Sequence[torch.optim.Optimizer],
+    ) -> History:
+        """Fill the tensors and the optimisers in place, if there is a checkpoint."""
+        if not self.path.exists():
+            return History()
+        try:
+            with safe_open(self.path, "pt") as file:
+                facts, names = file.metadata() or {}, file.keys()
+                tensors = {name: file.get_tensor(name) for name in names}
+        except (OSError, SafetensorError):
+            facts = {}
+        if facts.get("fingerprint") != self.fingerprint:
+            raise HandfulError(
+                f"{self.path} is damaged, or is the checkpoint of a run with other data or settings. "
+                "Repeat that run's command to resume it, or delete the file to start afresh."
+            )
+        with torch.no_grad():
+            for name in weights:
+                weights[name].copy_(tensors[f"now/{name}"])
+                best[name].copy_(tensors[f"best/{name}"])
+        for number, optimiser in enumerate(optimisers):
+            states: dict[int, Any] = {}
+            for name, tensor in tensors.items():
+                if name.startswith(f"optimiser{number}/"):
+                    _, place, key = name.split("/")
+                    states.setdefault(int(place), {})[key] = tensor
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": states})
+        history = History(**json.loads(facts["history"]))
+        _log.info("Resuming from step %s.", f"{history.steps[-1]:,}")
+        return history

@@ -1,0 +1,105 @@
+"""A trained learner at work: on test episodes, and as the scorer of a user's model."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from handful.data.episodes import Episode
+from handful.heads.held_out import hold_out
+from handful.model import Encoded, Floats, Indices, Scorer, Tokens
+from handful.neural.encoders.trainable import Texts
+from handful.neural.episodic.learner import Learner, Support
+from handful.neural.episodic.learners import LearnerWeights
+
+_SUPPORT = "support.safetensors"
+_CPU = torch.device("cpu")
+# Pairs of a query and a label scored at once, which bounds the extractor's memory.
+_PAIRS = 4096
+
+
+def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode]) -> list[Indices]:
+    """For each episode, the label that each query gets. The texts were encoded once for all."""
+    answers = []
+    with torch.no_grad():
+        for episode in episodes:
+            targets = torch.from_numpy(episode.support_targets).to(texts.vectors.device)
+            examples, queries = (
+                texts.select(r.ravel().tolist()) for r in (episode.support, episode.queries)
+            )
+            prepared = learner.prepare(Support(examples, targets, len(episode.labels)))
+            answers.append(learner.score(prepared, queries).logits.argmax(dim=1))
+    return [each.cpu().numpy() for each in answers]
+
+
+def fit_scorer(weights: LearnerWeights, examples: Encoded, targets: Indices) -> Scorer:
+    """Learn new labels. Held-out examples set the confidence."""
+
+    def score(held: Any) -> Floats:
+        rest = EpisodicScorer(weights, examples.select(np.flatnonzero(~held)), targets[~held])
+        return rest.logits(examples.select(np.flatnonzero(held)))
+
+    scale = hold_out(targets, int(targets.max()) + 1, score).best_scale(usual=1.0)
+    return EpisodicScorer(weights, examples, targets, scale).simplest()
+
+
+class EpisodicScorer:
+    kind = "episodic"
+
+    def __init__(
+        self, weights: LearnerWeights, examples: Encoded, targets: Indices, scale: float = 1.0
+    ) -> None:
+        self._weights, self._examples, self._targets, self._scale = (
+            weights,
+            examples,
+            targets,
+            scale,
+        )
+        self._learner = weights.build()
+        self.needs_states = self._learner.needs_states
+        self._label_count = int(targets.max()) + 1
+        # MAML swaps its adapted weights into the extractor for the length of a call.
+        self._lock = threading.Lock()
+        with torch.no_grad():
+            support = Support(Texts.of(examples, _CPU), torch.tensor(targets), self._label_count)
+            self._prepared = self._learner.prepare(support)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._weights, self._examples, self._targets, self._scale)
+
+    def simplest(self) -> Scorer:
+        return self._learner.plain_scorer(self._prepared, self._scale) or self
+
+    def logits(self, queries: Encoded) -> Floats:
+        rows, size = np.arange(len(queries.vectors)), max(1, _PAIRS // self._label_count)
+        logits = []
+        with self._lock, torch.no_grad():
+            for start in rows[::size]:
+                part = Texts.of(queries.select(rows[start : start + size]), _CPU)
+                logits.append(self._learner.score(self._prepared, part).logits.numpy())
+        return self._scale * np.concatenate(logits)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        arrays: dict[str, Any] = {"vectors": self._examples.vectors, "targets": self._targets}
+        if tokens := self._examples.tokens:
+            arrays["lengths"] = np.array([len(each.ids) for each in tokens])
+            arrays["ids"], arrays["states"] = map(np.concatenate, zip(*tokens, strict=True))
+        save_file(arrays, folder / _SUPPORT)
+        return {**self._weights.save(folder), "scale": self._scale}
+
+    @classmethod
+    def load(cls, folder: Path, settings: Mapping[str, Any]) -> Self:
+        arrays, tokens = load_file(folder / _SUPPORT), []
+        if "lengths" in arrays:
+            ids, states = (
+                np.split(arrays[k], arrays["lengths"].cumsum()[:-1]) for k in ("ids", "states")
+            )
+            tokens = [Tokens(own.tolist(), rows) for own, rows in zip(ids, states, strict=True)]
+        examples = Encoded(arrays["vectors"], np.zeros(len(arrays["vectors"]), dtype=bool), tokens)
+        return cls(
+            LearnerWeights.load(folder, settings), examples, arrays["targets"], settings["scale"]
+        )
