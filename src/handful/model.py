@@ -168,8 +168,9 @@ def warn_of_cut_texts(cut: NDArray[np.bool_], encoder: Encoder, noun: str) -> No
 
 def warn_of_entities(texts: Sequence[str], encoder: Encoder) -> None:
     if odd := sum(is_marked(text) != encoder.reads_entities for text in texts):
+        some = counted(odd, "text")
         warn(
-            f"The model compares a head with a tail, and {counted(odd, 'text')} had none. Give both."
+            f"The model compares a head with a tail, and {some} had none. Give both."
             if encoder.reads_entities
-            else f"Ignored the head and tail of {counted(odd, 'text')}: the encoder learned without them."
+            else f"Ignored the head and tail of {some}, since the encoder learned without them."
         )

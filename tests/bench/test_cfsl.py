@@ -40,6 +40,19 @@ def test_every_table_and_picture_is_made_and_a_second_run_resumes(
     assert [path.read_bytes()[1:4] for path in pictures] == [b"PNG"] * 3
 
 
+def test_table_6_meta_trains_on_chunks_of_the_pages(handful, data, monkeypatch):
+    titles = [f"page {number}" for number in range(4)]
+    pages = [" ".join(f"{title} {at}" for at in range(170)) for title in titles]
+    write_jsonl(data / "wikipedia_pages" / "all.jsonl", pages, titles)
+    episodes = {"ways": 2, "steps": 2, "validation_episodes": 2, "relation_units": 2}
+    small = replace(PROFILES["two-core"], background=Background(4), episodes=episodes)
+    monkeypatch.setitem(PROFILES, "two-core", small)
+    ended = handful("bench", "cfsl", data, "--table", "6", "--dataset", "ag_news", "--json")
+    scores = {result["method"]: result["accuracy"] for result in json.loads(ended.out)}
+    assert scores.keys() == {"protonet", "induction", "r2d2"}
+    assert scores["r2d2"] > 0.8
+
+
 def test_no_run_starts_after_the_time_is_up(handful, data):
     ended = handful("bench", "cfsl", data, "--table", "4", "--minutes", 0, "--json")
     assert json.loads(ended.out) == []
@@ -48,6 +61,6 @@ def test_no_run_starts_after_the_time_is_up(handful, data):
 
 def test_the_paper_profile_has_a_run_for_every_published_cell():
     runs = [run for run in runs_of(PROFILES["paper"], DATASETS, 1) if run.table != "sweep"]
-    assert len(runs) == 8 * 12 + 2 * 4 + 12 * 4
+    assert len(runs) == 8 * 12 + 2 * 4 + 12 * 4 + 3 * 4
     assert all(published(r.table, r.encoder, r.method, r.dataset, r.shots) for r in runs)
     assert published("2", BERT, "nce", "dbpedia14", 5) == 85.59

@@ -4,6 +4,7 @@ import io
 import json
 import tarfile
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -85,6 +86,19 @@ def test_a_bad_download_leaves_no_file(content, handful, site, tmp_path):
     site.files["/a"] = content
     assert handful("bench", "fetch", "yahoo", "data", "--from", f"{site.address}/a").status == 2
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_baos_archive_gives_names_and_character_spans(handful, tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as packed:
+        packed.writestr("data/huffpost.json", '{"text": ["a", "b"], "label": 40}\n')
+        relation = {"text": ["aa", "b", "c", "dd"], "label": 51, "head": [2, 3], "tail": [0, 0]}
+        packed.writestr("data/fewrel.json", json.dumps(relation))
+    for name in ("huffpost", "fewrel"):
+        handful("bench", "fetch", name, ".", "--from", "data.zip")
+    assert rows(tmp_path / "huffpost" / "all.jsonl") == [{"text": "a b", "label": "EDUCATION"}]
+    assert rows(tmp_path / "fewrel" / "all.jsonl") == [
+        {"text": "aa b c dd", "label": "composer", "head": [5, 9], "tail": [0, 2]}
+    ]
 
 
 def test_wiki_n_is_built_and_resumes(handful, site, tmp_path):

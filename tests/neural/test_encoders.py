@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from tiny import write_tiny_encoder
 
 from handful.encoding.bilstm import new_bilstm
 from handful.encoding.tokens import TextTokenizer
@@ -35,3 +36,19 @@ def test_attention_sums_to_one_and_padding_changes_nothing(bilstm):
     torch.testing.assert_close(attention.sum(1), torch.ones(2))
     assert not attention[1, 2:].any()
     torch.testing.assert_close(encoder([[5, 6]]).vectors, encoder([[5, 6], [7] * 9]).vectors[:1])
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "mpnet"])
+def test_frozen_layers_read_a_text_once_and_change_nothing(family, tmp_path):
+    start = open_checkpoint(str(write_tiny_encoder(tmp_path, family, initializer_range=0.3)))
+    tokens, split = TextTokenizer(start)(TEXTS).ids, trainable(start, trained_layers=1).eval()
+    reads = []
+    split.network.embeddings.register_forward_hook(lambda _, __, states: reads.append(len(states)))
+    for rows in (tokens[:2], tokens, tokens):
+        vectors = split(rows).vectors
+    assert sum(reads) == len(tokens)
+    torch.testing.assert_close(vectors, trainable(start).eval()(tokens).vectors, atol=5e-3, rtol=0)
+    vectors.square().sum().backward()
+    learning = [name for name, weights in split.named_parameters() if weights.grad is not None]
+    assert learning
+    assert all(".layer.1." in name for name in learning)

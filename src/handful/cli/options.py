@@ -23,7 +23,7 @@ Method = Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.", rich_help_
 Encoder = Annotated[
     str,
     Option(
-        help="default, multilingual, bilstm, words, a hub name, or the folder of an encoder or a model.",
+        help="default, multilingual, bilstm, words, a hub name, or a folder.",
         rich_help_panel=_FITTING,
     ),
 ]

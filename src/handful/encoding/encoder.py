@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.language import warn_if_not_english
-from handful.encoding.markers import entity_tokens
+from handful.encoding.markers import entity_weights
 from handful.encoding.tokens import TextTokenizer, batches_by_length, padded
 from handful.model import Encoded, Floats, Indices, Tokens, unit
 from handful.progress import Advance, track
@@ -98,9 +98,8 @@ class NetworkEncoder:
         vectors: Floats
         match reading.pooling:
             case _ if reading.pool_entities:
-                spans = entity_tokens(ids, real[..., 0], reading.first_marker).astype(np.float32)
-                means = np.einsum("ebt,btd->bed", spans / spans.sum(axis=2, keepdims=True), states)
-                vectors = means.reshape(len(states), -1)
+                picked = entity_weights(ids, lengths, reading.first_marker) @ states
+                vectors = picked.reshape(len(states), -1)
             case "cls":
                 vectors = states[:, 0].copy()
             case "lasttoken":

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from handful.data.entities import MARKS
 from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.graph import word_table
 from handful.errors import HandfulError
-from handful.model import Indices
+from handful.model import Floats, Indices
 
 
 def with_markers(checkpoint: Checkpoint, pool_entities: bool) -> Checkpoint:
     """Four new tokens, whose vectors are uniform in ±0.01 as Ohashi et al.'s are.
 
-    With `pool_entities`, a text's vector is the mean state of the head beside that of the tail.
+    With `pool_entities`, each also has the vector of a quotation mark, which the encoder already
+    understands, and a text's vector is the state of the head's opening marker beside the tail's.
+    On FewRel's validation labels that beats the text's mean, and the entities' means by far.
     """
     if checkpoint.reading.first_marker:
         return checkpoint
@@ -30,8 +31,10 @@ def with_markers(checkpoint: Checkpoint, pool_entities: bool) -> Checkpoint:
         )
     tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
     tokenizer.add_special_tokens(list(MARKS))
-    first = tokenizer.token_to_id(MARKS[0])
+    first = tokenizer.get_vocab()[MARKS[0]]
     rows = np.random.default_rng(0).uniform(-0.01, 0.01, (4, table.shape[1])).astype("f4")
+    if pool_entities and (quote := tokenizer.token_to_id('"')) is not None:
+        rows = table[quote] + 0.1 * rows
     longer = np.concatenate([table[:first], rows, table[first + 4 :]])
     return Checkpoint(
         replace(checkpoint.reading, first_marker=first, pool_entities=pool_entities),
@@ -41,12 +44,13 @@ def with_markers(checkpoint: Checkpoint, pool_entities: bool) -> Checkpoint:
     )
 
 
-def entity_tokens(ids: Indices, real: NDArray[np.bool_], first: int) -> NDArray[np.bool_]:
-    """[2, B, T]: where the head and the tail are. In an unmarked text, both are the whole text."""
-    opened = np.stack([(ids == first + kind).cumsum(axis=1) for kind in range(4)])
-    inside = (opened[::2] > opened[1::2]) & ~np.isin(ids, first + np.arange(4))
-    spans: NDArray[np.bool_] = np.where(inside.any(axis=2, keepdims=True), inside, real)
-    return spans
+def entity_weights(ids: Indices, lengths: Indices, first: int) -> Floats:
+    """[B, 2, T], which picks the two opening markers. An unmarked text gives its mean twice."""
+    opening = ids[:, None] == first + np.array([[0], [2]])
+    real = np.arange(ids.shape[1]) < lengths[:, None, None]
+    chosen = np.where(opening.any(axis=2, keepdims=True), opening, real).astype(np.float32)
+    weights: Floats = chosen / chosen.sum(axis=2, keepdims=True)
+    return weights
 
 
 def clipped_around_marks(text: str, most: int) -> str:

@@ -97,9 +97,8 @@ def _split(
     """Texts by label, for training and for validation, with no label in both."""
     ways, random = settings.ways, np.random.default_rng(seed)
     if validation is None:
-        groups = list(
-            _usable(data, settings, 2 * ways, "half to train on and half to validate").values()
-        )
+        usable = _usable(data, settings, 2 * ways, "half of them to validate")
+        groups = list(usable.values())
         groups = [groups[at] for at in random.permutation(len(groups))]
         count = max(ways, min(int(_VALIDATION_SHARE * len(groups)), _VALIDATION_TEXTS // 10))
         training, held = groups[count:], groups[:count]
@@ -108,7 +107,7 @@ def _split(
         unseen = _usable(validation, settings, ways, "to validate")
         if shared := [label for label in unseen if label in seen]:
             raise HandfulError(
-                f"Validation needs labels that training never sees, but both have {listed(shared)}. "
+                f"Validation needs labels that training never sees; both have {listed(shared)}. "
                 "Remove them from one, or leave the validation data out."
             )
         training, held = list(seen.values()), list(unseen.values())

@@ -1,5 +1,7 @@
 """The default method: a frozen encoder and the instant head."""
 
+from collections.abc import Iterable
+
 from handful.data.entities import is_marked
 from handful.data.examples import TrainingData
 from handful.encoding.markers import with_markers
@@ -7,6 +9,7 @@ from handful.errors import HandfulError
 from handful.heads.instant import HeadSettings, fit_head
 from handful.heads.support import encode_support
 from handful.methods.request import Fitted, Request, encode_pool
+from handful.model import Encoder
 from handful.storage.folder import open_checkpoint
 from handful.storage.kinds import network_encoder
 
@@ -17,11 +20,13 @@ def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) ->
             "Background and the encoders over word vectors need training, and the instant method "
             "trains nothing. Leave them out, or choose --method cat2vec."
         )
-    if any(map(is_marked, data.examples.texts)):
-        marking = with_markers(open_checkpoint(request.encoder), pool_entities=True)
-        encoder = request.kept(network_encoder(marking))
-    else:
-        encoder = request.kept(request.open_encoder(request.encoder))
+    encoder = request.kept(frozen_encoder(request, data.examples.texts))
     support = encode_support(encoder, data.examples)
     pool = encode_pool(encoder, data, request.seed)
     return Fitted(encoder, fit_head(support, pool, settings), pool)
+
+
+def frozen_encoder(request: Request, texts: Iterable[str]) -> Encoder:
+    if any(map(is_marked, texts)):
+        return network_encoder(with_markers(open_checkpoint(request.encoder), pool_entities=True))
+    return request.open_encoder(request.encoder)

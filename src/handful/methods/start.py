@@ -36,7 +36,7 @@ def starting_checkpoint(
     )
     start = replace(start, reading=reading)
     if any(map(is_marked, texts)):
-        return with_markers(start, settings.pool_entities and start.kind != "bilstm")
+        return with_markers(start, settings.pool_entities and start.kind == "transformer")
     return start
 
 

@@ -13,18 +13,23 @@ from handful.bench.cfsl.data import DataFolder
 from handful.bench.cfsl.profiles import Profile, Run
 from handful.bench.cfsl.published import published
 from handful.bench.contenders import identity_of, training_data
+from handful.bench.pretraining import pretrained_in
 from handful.bench.store import Figures, OutOfTime, Store, digest
 from handful.bench.suite import score
 from handful.bench.tables import markdown
 from handful.bench.tasks import Rows, Trial
+from handful.data.background import chunked_labels
+from handful.data.episodes import Grouped
 from handful.errors import counted
 from handful.methods.request import Request
-from handful.methods.table import fit_model
+from handful.methods.table import EPISODIC, fit_model
 
+_CHUNK_WORDS = 50
 _TITLES = {
     "2": "Table 2: one example of each background label",
     "4": "Table 4: full supervision, without background",
     "5": "Table 5: five examples of each background label",
+    "6": "Table 6: episodic learners, meta-trained on all chunks of the background",
     "sweep": "Cat2Vec by the number of background pages",
 }
 
@@ -77,7 +82,7 @@ class Experiments:
             preset="paper",
             seed=run.draw,
             changes={**run.changes, **self.asked.changes},
-            word_vectors=self.asked.word_vectors if run.encoder == "bilstm" else None,
+            word_vectors=self.asked.word_vectors if run.encoder in ("bilstm", "words") else None,
         )
         trial = Trial(support, (), test, (1.0,) * len(test.texts))
         return Setup(request, trial, self.folder.background(run.background))
@@ -90,13 +95,25 @@ class Experiments:
             row = (run.table, run.encoder, run.method, run.dataset, run.shots, pages, run.draw)
             title = "table {}: {} {}, {} {}-shot, {} pages, draw {}".format(*row)
             try:
-                figures = self.store.result(title, setup.key(), partial(_measure, setup))
+                figures = self.store.result(title, setup.key(), partial(self._measure, setup))
             except OutOfTime:
                 left += 1
             else:
                 yield Result(*row, figures["accuracy"], figures["seconds"])
         if left:
             _log.info("Time is up, with %s left. Run the command again.", counted(left, "run"))
+
+    def _measure(self, setup: Setup) -> Figures:
+        start, request, pages = time.perf_counter(), setup.request, setup.background
+        if request.method in EPISODIC:
+            # The paper meta-trains once, and then supplies each support set.
+            groups = chunked_labels(zip(pages.labels, pages.texts, strict=True), _CHUNK_WORDS)
+            chunks = Grouped.of(groups)
+            rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
+            folder = pretrained_in(self.store, replace(request, seed=0), rows)
+            request, pages = Request(pretrained=str(folder)), Rows((), ())
+        model = fit_model(training_data(setup.trial.examples, (), pages), request)
+        return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
 
 
 def cfsl_tables(results: Sequence[Result]) -> str:
@@ -105,12 +122,6 @@ def cfsl_tables(results: Sequence[Result]) -> str:
         if own := [result for result in results if result.table == table]:
             parts.append(f"### {title}\n\n{_table(own)}")
     return "\n\n".join(["Accuracy in points, with the paper's in brackets.", *parts])
-
-
-def _measure(setup: Setup) -> Figures:
-    start = time.perf_counter()
-    model = fit_model(training_data(setup.trial.examples, (), setup.background), setup.request)
-    return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
 
 
 def _table(results: Sequence[Result]) -> str:

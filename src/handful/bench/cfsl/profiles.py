@@ -6,10 +6,12 @@ from itertools import product
 from typing import Any
 
 from handful.bench.cfsl.published import SHOTS
+from handful.neural.episodic.settings import BAO
 
 BERT = "google-bert/bert-base-uncased"
 _ONE_EXAMPLE_METHODS = ("xent", "distil", "nce", "cat2vec")
 _ALL_METHODS = ("xent", "distil", "nce", "supcon", "nca", "cat2vec")
+_EPISODIC = {"protonet": "words", "induction": "bilstm", "r2d2": "words"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Profile:
     most_test_rows: int | None = None
     most_training_rows: int | None = None  # in table 4
     changes: Mapping[str, Any] = field(default_factory=dict)
+    episodes: Mapping[str, Any] = field(default_factory=dict)  # changes in table 6
     bert_datasets: Sequence[str] = ()  # where BERT is run too, on the first draw
 
 
@@ -62,6 +65,8 @@ PROFILES = {
         most_test_rows=1000,
         most_training_rows=1000,
         changes={"epochs": 3},
+        # A page of 480 words has nine chunks.
+        episodes={"steps": 1000, "queries": 4},
         bert_datasets=("ag_news", "dbpedia14"),
     ),
     "paper": Profile(BERT, _WIKI[1], _WIKI[1], [Background(0), *_WIKI], draws=3),
@@ -83,5 +88,8 @@ def runs_of(profile: Profile, datasets: Sequence[str], draws: int) -> Iterator[R
     grouped = {**changes, "background_examples": 5, "group_size": 4}
     for encoder, method, dataset, draw in product(encoders, _ALL_METHODS, datasets, each_draw):
         yield Run("5", encoder, method, dataset, 5, profile.table_5_background, draw, grouped)
+    for (method, encoder), dataset, draw in product(_EPISODIC.items(), datasets, each_draw):
+        own = {**BAO, "mlp_width": 300, "max_words": 50, **profile.episodes}
+        yield Run("6", encoder, method, dataset, 5, pages, draw, own)
     for size, dataset, draw in product(profile.sweep, datasets, each_draw):
         yield Run("sweep", profile.transformer, "cat2vec", dataset, 5, size, draw, changes)

@@ -32,7 +32,12 @@ bert   supcon  72.94 70.26 38.45 40.71
 bert   nca     82.11 69.36 39.67 46.27
 bert   cat2vec 85.40 82.16 47.15 56.41
 """
-_TABLES = {"2": _TABLE_2, "4": _TABLE_4, "5": _TABLE_5}
+_TABLE_6 = """
+words  protonet  62.54 67.29 36.12 34.38
+bilstm induction 66.40 74.30 34.04 36.47
+words  r2d2      85.61 77.13 43.46 38.76
+"""
+_TABLES = {"2": _TABLE_2, "4": _TABLE_4, "5": _TABLE_5, "6": _TABLE_6}
 
 
 def published(table: str, encoder: str, method: str, dataset: str, shots: int) -> float | None:
@@ -42,6 +47,6 @@ def published(table: str, encoder: str, method: str, dataset: str, shots: int) -
         column = len(SHOTS) * column + SHOTS.index(shots)
     for line in _TABLES.get(table, "").strip().splitlines():
         family, name, *figures = line.split()
-        if (family, name) == ("bilstm" if encoder == "bilstm" else "bert", method):
+        if (family, name) == (encoder if encoder in ("bilstm", "words") else "bert", method):
             return float(figures[column])
     return None

@@ -5,13 +5,18 @@ import io
 import json
 import re
 import tarfile
+import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import numpy as np
+
+from handful.bench.episodic.splits import bao_label
 from handful.bench.sources.download import opened
 from handful.data.atomic import make_folder, replacing_file
 from handful.errors import HandfulError
@@ -19,12 +24,13 @@ from handful.errors import HandfulError
 Records = Iterator[tuple[str, dict[str, Any]]]  # each with the name of its split
 
 _ZHANG = "https://s3.amazonaws.com/fast-ai-nlp/{}_csv.tgz"
+_BAO = "https://people.csail.mit.edu/yujia/files/distributional-signatures/data.zip"
 
 
 @dataclass(frozen=True)
 class Dataset:
-    read: Callable[..., Records]  # takes a stream for each address
-    addresses: tuple[str, ...]
+    read: Callable[[IO[bytes]], Records]
+    address: str
 
 
 def _members(archive: tarfile.TarFile) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
@@ -59,38 +65,60 @@ def _newsgroups(stream: IO[bytes]) -> Records:
             )
 
 
+def _bao(name: str, stream: IO[bytes]) -> Records:
+    """Bao et al. (2020): a list of words, a label's number, and word spans with both ends in."""
+    with zipfile.ZipFile(stream) as archive:
+        paths = {PurePosixPath(path).name: path for path in archive.namelist()}
+        for line in archive.read(paths[f"{name}.json"]).splitlines():
+            record = json.loads(line)
+            words = record["text"]
+            row: dict[str, Any] = {"text": " ".join(words)}
+            row["label"] = bao_label(name, int(record["label"]))
+            starts = np.cumsum([0, *(len(word) + 1 for word in words)]).tolist()
+            for end in record.keys() & {"head", "tail"}:
+                row[end] = [starts[record[end][0]], starts[record[end][-1] + 1] - 1]
+            yield "all", row
+
+
 DATASETS = {
-    "ag_news": Dataset(_zhang, (_ZHANG.format("ag_news"),)),
-    "dbpedia14": Dataset(_zhang, (_ZHANG.format("dbpedia"),)),
-    "yahoo": Dataset(_zhang, (_ZHANG.format("yahoo_answers"),)),
+    "ag_news": Dataset(_zhang, _ZHANG.format("ag_news")),
+    "dbpedia14": Dataset(_zhang, _ZHANG.format("dbpedia")),
+    "yahoo": Dataset(_zhang, _ZHANG.format("yahoo_answers")),
     "20newsgroups": Dataset(
-        _newsgroups, ("http://qwone.com/~jason/20Newsgroups/20news-bydate.tar.gz",)
+        _newsgroups, "http://qwone.com/~jason/20Newsgroups/20news-bydate.tar.gz"
     ),
+    **{name: Dataset(partial(_bao, name), _BAO) for name in ("huffpost", "fewrel")},
 }
 
 
-def fetch_dataset(name: str, folder: Path, sources: Sequence[str] = ()) -> Counter[Path]:
+def fetch_dataset(name: str, folder: Path, source: str | None = None) -> Counter[Path]:
     """Write `folder/name/<split>.jsonl`, and count the rows of each file."""
     dataset = DATASETS[name]
-    sources = sources or dataset.addresses
-    if len(sources) != len(dataset.addresses):
-        raise HandfulError(f"{name} needs one --from for each of: {', '.join(dataset.addresses)}.")
+    source = source or dataset.address
     counts: Counter[Path] = Counter()
     with ExitStack() as stack:
-        streams = [stack.enter_context(opened(source)) for source in sources]
+        stream = stack.enter_context(opened(source))
         make_folder(folder / name)
         outputs = {}
         try:
-            for split, row in dataset.read(*streams):
+            for split, row in dataset.read(stream):
                 path = folder / name / f"{split}.jsonl"
                 if path not in outputs:
                     draft = stack.enter_context(replacing_file(path))
                     outputs[path] = stack.enter_context(draft.open("w", encoding="utf-8"))
                 outputs[path].write(json.dumps(row) + "\n")
                 counts[path] += 1
-        except (tarfile.TarError, EOFError, LookupError, TypeError, ValueError, csv.Error) as error:
+        except (
+            tarfile.TarError,
+            zipfile.BadZipFile,
+            EOFError,
+            LookupError,
+            TypeError,
+            ValueError,
+            csv.Error,
+        ) as error:
             raise HandfulError(
-                f"{sources[0]} is not in the form of {name} ({error!r}). Give a whole copy of "
-                f"{dataset.addresses[0]}."
+                f"{source} is not in the form of {name} ({error!r}). Give a whole copy of "
+                f"{dataset.address}."
             ) from error
     return counts

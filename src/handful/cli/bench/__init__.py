@@ -2,8 +2,15 @@
 
 from typer import Typer
 
-from handful.cli.bench import cfsl, fetch, speed, suite, wiki
+from handful.cli.bench import cfsl, episodic, fetch, speed, suite, wiki
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
-for command in (suite.suite, speed.speed, cfsl.cfsl, fetch.fetch, wiki.wiki):
+for command in (
+    suite.suite,
+    speed.speed,
+    cfsl.cfsl,
+    episodic.episodic,
+    fetch.fetch,
+    wiki.wiki,
+):
     app.command()(command)

@@ -11,16 +11,17 @@ from handful.errors import counted
 
 
 def fetch(
-    name: Annotated[str, Argument(help="ag_news, dbpedia14, 20newsgroups or yahoo.")],
+    name: Annotated[
+        str, Argument(help="ag_news, dbpedia14, 20newsgroups, yahoo, huffpost or fewrel.")
+    ],
     folder: Annotated[Path, Argument(metavar="DIR", help="The data folder to put it in.")],
-    sources: Annotated[
-        list[str] | None,
-        Option("--from", help="A copy of the public file, as a path or an address. Repeatable."),
+    source: Annotated[
+        str | None, Option("--from", help="A copy of the public file, as a path or an address.")
     ] = None,
 ) -> None:
     """Download a public data set, and write it in the form that the benchmarks read."""
     from handful.bench.sources.datasets import DATASETS, fetch_dataset
 
     shared.only("The data set", [name], DATASETS)
-    for path, rows in fetch_dataset(name, folder, sources or ()).items():
+    for path, rows in fetch_dataset(name, folder, source).items():
         say(f"Wrote {counted(rows, 'row')} to {path}.")

@@ -63,8 +63,8 @@ class SplitTransformer:
 
 
 class _AlreadyEmbedded(nn.Module):
-    def forward(self, *_: Any, inputs_embeds: Tensor, **__: Any) -> Tensor:
-        return inputs_embeds
+    def forward(self, *inputs: Any, inputs_embeds: Tensor | None = None, **_: Any) -> Any:
+        return inputs[1] if inputs_embeds is None else inputs_embeds  # DistilBERT passes it second
 
 
 def _view(module: nn.Module, **children: nn.Module) -> Any:

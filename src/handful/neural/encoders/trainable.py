@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.markers import entity_tokens
+from handful.encoding.markers import entity_weights
 from handful.encoding.tokens import batches_by_length, padded
 from handful.model import Encoded
 
@@ -101,11 +101,8 @@ class TrainableEncoder(nn.Module):
         real = real_tokens(lengths, states.shape[1])[..., None]
         match reading.pooling:
             case _ if reading.pool_entities:
-                found = entity_tokens(ids, real[..., 0].cpu().numpy(), reading.first_marker)
-                spans = torch.from_numpy(found).to(states)[..., None]
-                return torch.cat(
-                    [(states * span).sum(dim=1) / span.sum(dim=1) for span in spans], 1
-                )
+                weights = entity_weights(ids, lengths.cpu().numpy(), reading.first_marker)
+                return (torch.from_numpy(weights).to(states) @ states).flatten(1)
             case "cls":
                 return states[:, 0]
             case "lasttoken":

@@ -72,7 +72,7 @@ class ProgressFile:
             facts = {}
         if facts.get("fingerprint") != self.fingerprint:
             raise HandfulError(
-                f"{self.path} is damaged, or is the checkpoint of a run with other data or settings. "
+                f"{self.path} is damaged, or is from a run with other data or settings. "
                 "Repeat that run's command to resume it, or delete the file to start afresh."
             )
         with torch.no_grad():

@@ -76,7 +76,7 @@ class EpisodicScorer:
 
     def logits(self, queries: Encoded) -> Floats:
         rows, size = np.arange(len(queries.vectors)), max(1, _PAIRS // self._label_count)
-        logits = []
+        logits: list[Floats] = []
         with self._lock, torch.no_grad():
             for start in rows[::size]:
                 part = Texts.of(queries.select(rows[start : start + size]), _CPU)

@@ -60,7 +60,8 @@ class Signatures(nn.Module):
     def task_importance(self, states: Tensor, statistics: Statistics) -> Tensor:
         scores = states.detach() @ statistics.classifier
         if self.by_entropy:
-            return 1 / torch.special.entr(scores.softmax(dim=-1)).sum(dim=-1).clamp_min(0.01)
+            entropy: Tensor = torch.special.entr(scores.softmax(dim=-1)).sum(dim=-1)
+            return entropy.clamp_min(0.01).reciprocal()
         return scores.abs().amax(dim=-1)
 
     def forward(self, texts: Texts, statistics: Statistics) -> Tensor:

@@ -1,0 +1,1 @@
+"""The experiments of Ohashi et al. (2021) on distinct label representations."""

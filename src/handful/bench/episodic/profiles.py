@@ -1,0 +1,56 @@
+"""The variants of table 2, and the size at which they are trained and tested."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from handful.bench.cfsl.profiles import BERT
+
+SETTINGS = ((5, 1), (5, 5), (10, 1), (10, 5))  # ways and shots
+LEARNED = (
+    *(m + more for m in ("protonet", "maml", "mlman") for more in ("", "+de", "+de+mi")),
+    "r2d2",
+)
+VARIANTS = (*LEARNED, "frozen", "instant", "instant+names")
+
+# Accuracy in points from table 2 of Ohashi et al. (2021): HuffPost, then FewRel, in the order of
+# SETTINGS. The last row is Bao et al.'s model, which has no 10-way figures.
+_PUBLISHED = """
+51.03 68.36 37.42 55.81  78.61 88.92 65.97 80.38
+51.76 69.07 38.08 56.85  77.35 88.85 64.96 80.44
+52.34 69.66 38.83 57.26  79.52 89.28 68.08 82.51
+51.10 65.23 37.37 51.74  68.94 76.49 58.07 65.01
+51.80 67.28 38.36 53.54  75.45 85.06 62.33 72.31
+51.71 67.38 38.11 53.75  75.99 84.07 63.13 70.99
+47.07 57.80 33.86 43.79  73.61 82.75 60.28 71.48
+49.73 60.94 36.37 47.25  74.38 83.67 61.14 72.70
+48.98 60.75 35.60 46.73  78.21 86.43 65.44 76.43
+42.12 62.97 0     0      70.08 88.07 0     0
+"""
+
+
+@dataclass(frozen=True)
+class Profile:
+    encoder: str
+    preset: str
+    rates: Sequence[float]
+    alphas: Sequence[float]
+    full_search: bool  # every rate for every variant, or else the plain learner's best for all
+    episodes: int
+    queries: int  # of each label, in a test episode
+    most_test_texts: int  # of each label
+    changes: Mapping[str, Any] = field(default_factory=dict)
+
+
+_ALPHAS = (1e-6, 1e-4, 1e-2, 1.0)
+PROFILES = {
+    "two-core": Profile("default", "default", (1e-4, 3e-4), _ALPHAS[1:], False, 400, 3, 200),
+    "paper": Profile(BERT, "paper", (1e-5, 3e-5, 5e-5), _ALPHAS, True, 10_000, 1, 900),
+}
+
+
+def published(dataset: str, variant: str, setting: int) -> float | None:
+    if variant not in LEARNED:
+        return None
+    row = _PUBLISHED.strip().splitlines()[LEARNED.index(variant)].split()
+    return float(row[setting + len(SETTINGS) * (dataset == "fewrel")]) or None

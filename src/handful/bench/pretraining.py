@@ -1,0 +1,27 @@
+"""Meta-training inside a benchmark, where each run has its own folder among the results."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Store, digest
+from handful.bench.tasks import Rows
+from handful.methods.request import Request
+from handful.methods.table import pretrain_folder
+
+
+def pretraining_key(request: Request, rows: Rows, validation: Rows | None) -> dict[str, Any]:
+    data = digest([asdict(rows), validation and asdict(validation)])
+    return {**identity_of(request), "seed": request.seed, "data": data}
+
+
+def pretrained_in(
+    store: Store, request: Request, rows: Rows, validation: Rows | None = None
+) -> Path:
+    """The folder, made if it is not there. A run that was cut short goes on from its checkpoint."""
+    folder = store.folder / digest(pretraining_key(request, rows, validation))
+    if not folder.exists():
+        held = None if validation is None else (validation.texts, validation.labels)
+        pretrain_folder((rows.texts, rows.labels), held, request, folder)
+    return folder

@@ -1,0 +1,62 @@
+"""`handful bench episodic`"""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options
+from handful.cli.bench import shared
+from handful.cli.console import say
+from handful.errors import HandfulWarning
+from handful.methods.request import Request
+
+
+def episodic(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Holds huffpost and fewrel.")],
+    profile: shared.Profile = "two-core",
+    datasets: Annotated[
+        list[str] | None, Option("--dataset", help="Only this data set. Repeatable.")
+    ] = None,
+    variants: Annotated[
+        list[str] | None, Option("--variant", help="Only this one, such as maml+de. Repeatable.")
+    ] = None,
+    minutes: shared.Minutes = None,
+    pictures: shared.Pictures = None,
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    word_vectors: options.WordVectors = None,
+    device: options.Device = "auto",
+    changes: options.Changes = None,
+) -> None:
+    """Ohashi et al.'s table of episodic learners, with and without distinct representations."""
+    from handful.bench.episodic.experiments import Experiments
+    from handful.bench.episodic.profiles import PROFILES, VARIANTS
+    from handful.bench.episodic.report import draw_search, episodic_tables
+    from handful.bench.episodic.splits import DATASETS, read_split
+    from handful.bench.plots import prepare_pictures
+    from handful.bench.store import OutOfTime, Store
+
+    if pictures:
+        prepare_pictures(pictures)
+    sized = PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
+    chosen = shared.only("--variant", variants, VARIANTS)
+    splits = {
+        name: read_split(folder, name) for name in shared.only("--dataset", datasets, DATASETS)
+    }
+    asked = Request(
+        changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
+    )
+    store, found = Store(results, minutes), []
+    warnings.filterwarnings("ignore", ".* ran past", HandfulWarning)
+    for name, split in splits.items():
+        experiments = Experiments(name, split, sized, asked, store)
+        for variant in chosen:
+            try:
+                found.append(experiments.result(variant))
+            except OutOfTime:
+                say(f"Time is up before {variant} on {name}. Run the command again.")
+    shared.show(found, episodic_tables, as_json)
+    if pictures and found:
+        draw_search(found, pictures / "episodic-search.png")

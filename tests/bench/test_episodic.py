@@ -1,0 +1,55 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from tiny import SMALL_EPISODES, tiny_rows, write_jsonl
+
+from handful.bench.episodic.profiles import PROFILES, published
+from handful.bench.episodic.splits import bao_label, read_split
+from handful.bench.statistics import half_interval, paired_bootstrap
+
+
+@pytest.fixture
+def data(tmp_path, tiny_encoder, monkeypatch):
+    texts = [text for seed in range(14) for text in tiny_rows(8, seed)[0]][: 41 * 8]
+    labels = [bao_label("huffpost", number) for number in range(41) for _ in range(8)]
+    write_jsonl(tmp_path / "data" / "huffpost" / "all.jsonl", texts, labels)
+    changes = {**SMALL_EPISODES, "steps": 2, "validation_episodes": 3}
+    small = replace(PROFILES["two-core"], encoder=tiny_encoder, episodes=6, changes=changes)
+    monkeypatch.setitem(PROFILES, "two-core", replace(small, alphas=(1e-4, 1.0)))
+    return tmp_path / "data"
+
+
+def test_the_bootstrap_on_worked_cases():
+    scores = np.array([0.2, 0.6])
+    assert paired_bootstrap(scores, scores) == 1
+    assert paired_bootstrap(scores + 0.1, scores) == 1 / 10_001
+    assert paired_bootstrap(np.array([1.0, 0]), np.zeros(2)) == pytest.approx(0.25, abs=0.02)
+    assert half_interval(scores) == pytest.approx(1.96 * 0.2)
+
+
+def test_the_split_is_baos(data):
+    split = read_split(data, "huffpost")
+    assert [len(set(rows.labels)) for rows in vars(split).values()] == [20, 5, 16]
+    assert published("fewrel", "protonet+de+mi", 1) == 89.28
+    assert published("huffpost", "r2d2", 2) is None
+
+
+def test_the_search_chooses_on_validation_and_a_second_run_resumes(handful, data, tmp_path):
+    variants = ["protonet", "protonet+de", "protonet+de+mi", "frozen", "instant", "instant+names"]
+    command = ["bench", "episodic", data, "--dataset", "huffpost"]
+    command += [word for variant in variants for word in ("--variant", variant)]
+    first = handful(*command, "--pictures", "pictures")
+    assert "(52.3)" in first.out
+    assert first.err.count(": training") == 2 + 1 + 2
+    assert (tmp_path / "pictures" / "episodic-search.png").exists()
+    assert not [path for path in (tmp_path / "bench-results").iterdir() if path.is_dir()]
+
+    second = handful(*command, "--json")
+    assert not second.err
+    results = json.loads(second.out)
+    scores = [candidate["validation"] for candidate in results[2]["search"]]
+    assert scores[0] == max(scores)
+    assert all(result["offered"] == results[0]["offered"] for result in results)
+    assert all(np.mean(result["accuracies"][1]) > 0.3 for result in results)
