@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from handful.data.examples import gather
-from handful.data.inputs import as_background, as_descriptions, as_rows, as_texts
+from handful.data.inputs import as_background, as_descriptions, as_labels, as_rows, as_texts
+from handful.data.labels import each_label
+from handful.data.preparation import Preparation
 from handful.methods.request import Request
 from handful.methods.table import fit_model
 from handful.model import Floats, Model, Prediction
@@ -26,6 +28,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     method : the way of fitting, as in `handful fit --method`.
     encoder : "default", "multilingual", a hub name, or the folder of an encoder or of a model.
         A tuned method also takes "bilstm".
+    multi_label : whether a text may have several labels. `y` then holds a list for each text.
+    clean : "email" drops HTML, quoted replies and signatures before a text is encoded.
+    window : read long texts whole, in windows of this many words, instead of cutting them.
     preset : "default", or "paper" for a tuned method as it was published.
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
     pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
@@ -43,6 +48,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method: str = "instant",
         *,
         encoder: str | PathLike[str] = "default",
+        multi_label: bool = False,
+        clean: str | None = None,
+        window: int | None = None,
         preset: str = "default",
         word_vectors: str | PathLike[str] | None = None,
         pretrained: str | PathLike[str] | None = None,
@@ -52,6 +60,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.method = method
         self.encoder = encoder
+        self.multi_label = multi_label
+        self.clean = clean
+        self.window = window
         self.preset = preset
         self.word_vectors = word_vectors
         self.pretrained = pretrained
@@ -76,7 +87,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         or a mapping of each label to its texts. Its labels are never predicted.
         """
         data = gather(
-            *as_rows(X, y),
+            *as_rows(X, y, self.multi_label),
+            multi_label=bool(self.multi_label),
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
@@ -91,21 +103,33 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.device,
             self.pretrained,
         )
-        return self._adopt(fit_model(data, request))
+        return self._adopt(fit_model(data, request, Preparation((), self.clean, self.window)))
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable label of each text, blank ones included."""
-        best = self.predict_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
-        return labels
+    def predict(self, X: Any) -> Any:
+        """An array with the most probable label of each text, blank ones included.
+
+        With several labels a row: a list with a list for each text, the most probable label first.
+        """
+        if self._fitted().threshold is not None:
+            return [answer.label or [] for answer in self.predict_details(X)]
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of texts whose label, or whole set of labels, is right."""
+        if self._fitted().threshold is None:
+            return float(super().score(X, y, sample_weight))
+        pairs = zip(self.predict(X), as_labels(y, multi_label=True), strict=True)
+        right = [set(answer) == set(each_label(truth)) for answer, truth in pairs]
+        return float(np.average(right, weights=sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
-        """[texts, labels]. A blank text gives every label the same probability."""
+        """[texts, labels]. With several labels a row, each is a probability of its own."""
         return self._fitted().probabilities(as_texts(X))
 
     def predict_details(self, X: Any, top_k: int = 1) -> list[Prediction]:
         """A `Prediction` for each text, with `top_k - 1` alternatives."""
-        return self._fitted().predictions(as_texts(X), top_k)
+        texts = as_texts(X)
+        return list(self._fitted().predictions(texts, len(texts), top_k))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that is complete in itself. Only an earlier model is ever replaced."""
@@ -121,6 +145,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             encoder=str(Path(path).resolve()),
             settings=dict(recipe.settings),
             random_state=recipe.seed,
+            multi_label=model.examples.multi_label,
+            clean=model.preparation.clean,
+            window=model.preparation.window,
         )
         return loaded._adopt(model)
 

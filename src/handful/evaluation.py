@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from handful.data.labels import Label, label_text
+from handful.data.labels import Answer, Label, each_label, label_text
+from handful.data.spelling import spelling_key
 from handful.errors import HandfulError, counted, listed, warn
-from handful.model import Floats, Model
+from handful.model import Floats, Indices, Model
 
 _BINS = 10
 _MOST_CONFUSIONS = 10
@@ -40,7 +42,15 @@ class Evaluation:
     most_confused: tuple[Confusion, ...]
 
 
-def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Label | None]) -> Evaluation:
+@dataclass(frozen=True)
+class MultiLabelEvaluation(Evaluation):
+    """Accuracy is the share of rows with exactly the right labels."""
+
+    micro_f1: float
+    hamming_loss: float
+
+
+def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Answer]) -> Evaluation:
     """Score the rows that have both a text and a label."""
     rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
     if not rows:
@@ -53,23 +63,49 @@ def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Label | None])
             "figures are too high. Test on other rows."
         )
     probabilities = model.probabilities([text for text, _ in rows])
-    return measure(probabilities, model.labels, [label for _, label in rows])
+    truth = [each_label(answer) for _, answer in rows]
+    if model.threshold is not None:
+        return measure_tags(probabilities, model.threshold, model.labels, truth)
+    return measure(probabilities, model.labels, [label for (label,) in truth])
+
+
+def measure_tags(
+    probabilities: Floats,
+    threshold: float,
+    labels: Sequence[Label],
+    truth: Sequence[Sequence[Label]],
+) -> MultiLabelEvaluation:
+    from sklearn.metrics import f1_score, precision_recall_fscore_support
+
+    names, places = _placed(labels, [label for row in truth for label in row])
+    true = np.zeros((len(truth), len(names)), dtype=bool)
+    true[np.repeat(np.arange(len(truth)), [len(row) for row in truth]), places] = True
+    shares = np.pad(probabilities, [(0, 0), (0, len(names) - len(labels))])
+    chosen = shares >= threshold
+    present = np.flatnonzero((true | chosen).any(axis=0))
+    figures = precision_recall_fscore_support(true, chosen, zero_division=0)
+    per_label = _per_label(names, present, [column[present] for column in figures])
+    swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
+    return MultiLabelEvaluation(
+        rows=len(true),
+        accuracy=float((true == chosen).all(axis=1).mean()),
+        macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
+        ece=calibration_error(shares.ravel(), true.ravel().astype(float)),
+        per_label=per_label,
+        most_confused=_confused(
+            names, Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
+        ),
+        micro_f1=float(f1_score(true, chosen, average="micro", zero_division=0)),
+        hamming_loss=float((true != chosen).mean()),
+    )
 
 
 def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Label]) -> Evaluation:
     """Figures for probabilities [Q, N] whose columns follow `labels`."""
     from sklearn.metrics import precision_recall_fscore_support
 
-    # A CSV file says "7" for the label that the model knows as 7.
-    spelled = {label_text(label): label for label in labels}
-    truth = [spelled.get(label_text(label), label) for label in truth]
-    unknown = [label for label in dict.fromkeys(truth) if label not in spelled.values()]
-    if unknown:
-        warn(f"The model does not know these labels, so their rows are wrong: {listed(unknown)}.")
-
-    names = [*labels, *unknown]
-    index = {label: position for position, label in enumerate(names)}
-    true, predicted = np.array([index[label] for label in truth]), probabilities.argmax(axis=1)
+    names, true = _placed(labels, truth)
+    predicted = probabilities.argmax(axis=1)
     right = true == predicted
     present = np.union1d(true, predicted)
     figures = precision_recall_fscore_support(true, predicted, labels=present, zero_division=0)
@@ -79,15 +115,39 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         accuracy=float(right.mean()),
         macro_f1=float(figures[2].mean()),
         ece=calibration_error(probabilities.max(axis=1), right.astype(float)),
-        per_label=tuple(
-            LabelFigures(names[at], float(precision), float(recall), float(f1), int(support))
-            for at, precision, recall, f1, support in zip(present, *figures, strict=True)
-        ),
-        most_confused=tuple(
-            Confusion(names[label], names[prediction], count)
-            for (label, prediction), count in mistakes.most_common(_MOST_CONFUSIONS)
-        ),
+        per_label=_per_label(names, present, figures),
+        most_confused=_confused(names, mistakes),
     )
+
+
+def _placed(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
+    """The model's labels followed by those that it lacks, and each true label's place in them."""
+    # A CSV file says "7" for the label that the model knows as 7, and may say it in another case.
+    index = {spelling_key(y): at for at, y in enumerate(labels)} | {
+        label_text(y): at for at, y in enumerate(labels)
+    }
+    names, places = list(labels), []
+    for label in truth:
+        key = label_text(label) if label_text(label) in index else spelling_key(label)
+        if key not in index:
+            index[key] = len(names)
+            names.append(label)
+        places.append(index[key])
+    if unknown := names[len(labels) :]:
+        warn(f"The model does not know these labels, so their rows are wrong: {listed(unknown)}.")
+    return names, np.array(places, dtype=int)
+
+
+def _per_label(names: Sequence[Label], present: Indices, figures: Any) -> tuple[LabelFigures, ...]:
+    return tuple(
+        LabelFigures(names[at], float(precision), float(recall), float(f1), int(support))
+        for at, precision, recall, f1, support in zip(present, *figures, strict=True)
+    )
+
+
+def _confused(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion, ...]:
+    pairs = mistakes.most_common(_MOST_CONFUSIONS)
+    return tuple(Confusion(names[label], names[other], count) for (label, other), count in pairs)
 
 
 def calibration_error(confidence: Floats, right: Floats) -> float:

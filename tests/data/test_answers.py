@@ -1,11 +1,17 @@
-from handful.data.answers import with_answers
-from handful.data.table import Row, Table
+from handful.data import answers
+from handful.data.table import Table
 
 ANSWERS = {"prediction": ["a"], "confidence": [0.5], "source": ["model"]}
 
 
+def with_answers(before, columns):
+    cells = [values[0] for values in columns.values()]
+    after = answers.with_answers(before, list(columns), [(before.rows[0], cells)])
+    return Table.of("t", after.columns, [row.cells for row in after.rows])
+
+
 def table(**cells):
-    return Table("t", list(cells), [Row(2, list(cells.values()))])
+    return Table.of("t", list(cells), [list(cells.values())])
 
 
 def test_a_users_own_columns_are_kept_through_two_runs():

@@ -29,7 +29,9 @@ def objective(kind, rows, own=None, **changes):
 
 def loss(objective, vectors, targets):
     vectors = torch.tensor(vectors, dtype=torch.float32)
-    return objective(Batch(vectors, torch.tensor(targets), torch.arange(len(targets))))
+    targets = torch.tensor(targets)
+    true = targets[:, None] == torch.arange(len(objective.table.rows))
+    return objective(Batch(vectors, targets, torch.arange(len(targets)), true))
 
 
 def near(value):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from tiny import tiny_rows
 
 from handful import Classifier, HandfulError
+from handful.storage.manifest import write_manifest
 
 RELEASED = Path(__file__).parent / "models"
 TEXTS, LABELS = tiny_rows(3)
@@ -70,3 +72,43 @@ def test_a_failed_save_leaves_the_earlier_model_and_nothing_else(folder, monkeyp
 def test_a_model_holds_its_pool_as_vectors_only(folder):
     Classifier(encoder=folder).fit(TEXTS, LABELS, unlabelled=["a private note"]).save(folder)
     assert not any(b"private" in path.read_bytes() for path in folder.rglob("*.*"))
+
+
+def resealed(folder, edit=lambda manifest: None):
+    """As someone would tamper with it: the checksums are made to fit."""
+    manifest = json.loads((folder / "manifest.json").read_text())
+    edit(manifest)
+    (folder / "manifest.json").unlink()
+    write_manifest(folder, manifest, manifest["format"])
+    return folder
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+@pytest.mark.parametrize("name", ["examples.jsonl", "encoder", "manifest.json"])
+def test_a_link_cannot_lead_loading_outside_the_folder(name, folder, tmp_path):
+    (folder / name).symlink_to((folder / name).rename(tmp_path / "outside"))
+    with pytest.raises(HandfulError, match=f"damaged: {name}"):
+        Classifier.load(folder)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda manifest: manifest["scorer"].update(kind="os:system"),
+        lambda manifest: manifest["labels"].append({"value": "x", "description": None}),
+        lambda manifest: manifest["encoder"]["settings"].update(max_tokens="many"),
+        lambda manifest: manifest.update(preparation=None),
+    ],
+)
+def test_a_tampered_manifest_is_refused(edit, folder):
+    with pytest.raises(HandfulError):
+        Classifier.load(resealed(folder, edit))
+
+
+def test_no_code_in_the_folder_is_run(folder, tmp_path):
+    (folder / "encoder" / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModel": "own.M"}}
+    (folder / "encoder" / "config.json").write_text(json.dumps(config))
+    with pytest.raises(HandfulError, match='architecture "own"'):
+        Classifier.load(resealed(folder))
+    assert not (tmp_path / "ran").exists()

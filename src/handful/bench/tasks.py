@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handful.data.labels import Label
+from handful.data.labels import Label, each_label
 from handful.data.sheet import Reader
 from handful.errors import HandfulError, listed
 
@@ -88,7 +88,8 @@ def labelled_rows(path: Path) -> Rows:
 @cache
 def _read_rows(path: Path, version: int) -> Rows:
     sheet = Reader().labelled(path)
-    rows = [(t, y) for t, y in zip(sheet.texts, sheet.labels, strict=True) if t and y is not None]
+    given = zip(sheet.texts, sheet.labels, strict=True)
+    rows = [(text, label) for text, answer in given if text for label in each_label(answer)]
     if not rows:
         raise HandfulError(f"{path} has no row with a text and a label. Add some.")
     return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))

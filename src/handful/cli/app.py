@@ -43,6 +43,13 @@ def main(arguments: list[str] | None = None) -> None:
     except HandfulError as error:
         say(f"Error: {error}", "red")
         sys.exit(2)
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would try to flush once more as it exits.
+    except OSError as error:
+        # Python would try to flush standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error}. Check the path, and that the disk has room.", "red")
+            sys.exit(2)
+    except SystemExit as ending:
+        # A reader that closes the pipe, as `head` does, has what it wanted.
+        if not isinstance(ending.__context__, BrokenPipeError):
+            raise

@@ -1,5 +1,6 @@
 """`handful classify`"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -7,10 +8,12 @@ from typer import Argument
 
 from handful.cli import options
 from handful.cli.results import deliver, destination
-from handful.data.sheet import Reader
+from handful.data.preparation import Preparation
+from handful.data.sheet import Reader, Sheet
+from handful.data.table import Hints
 from handful.methods.request import Request
 from handful.methods.table import fit_model
-from handful.model import Prediction
+from handful.model import Model, Prediction
 
 
 def classify(
@@ -25,6 +28,9 @@ def classify(
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    multi_label: options.MultiLabel = False,
+    clean: options.Clean = None,
+    window: options.Window = None,
     background: options.Background = None,
     pretrained: options.Pretrained = None,
     preset: options.Preset = "default",
@@ -34,6 +40,10 @@ def classify(
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
     label_column: options.LabelColumn = None,
+    ignored: options.Ignored = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
     format_name: options.Format = None,
     exact_csv: options.ExactCsv = False,
 ) -> None:
@@ -50,15 +60,27 @@ def classify(
         pretrained=pretrained,
         remember=True,
     )
-    reader = Reader(text_columns or (), label_column)
+    reader = Reader(
+        text_columns or (),
+        label_column,
+        Hints(sheet_name, encoding, header_row),
+        ignored or (),
+        multi_label,
+    )
     taught = reader.labelled(examples)
     asked = reader.texts(texts, taught.text_columns) if texts else taught
+    to.check(asked.table)
     data = reader.training_data(
         taught, asked.texts if texts else (), unlabelled, descriptions, background
     )
-    model = fit_model(data, request)
+    model = fit_model(data, request, Preparation(taught.text_columns, clean, window))
+    deliver(asked, _filled_in(asked, model, top_k), model.labels, top_k, to)
 
-    rows = list(zip(asked.texts, asked.labels, strict=True))
-    answers = iter(model.predictions([text for text, label in rows if label is None], top_k))
-    predictions = [next(answers) if y is None else Prediction(y, 1.0, "given") for _, y in rows]
-    deliver(asked, predictions, model.labels, top_k, to)
+
+def _filled_in(sheet: Sheet, model: Model, top_k: int) -> Iterator[Prediction]:
+    labels = sheet.labels or [None] * sheet.table.size
+    texts = [text for text, label in zip(sheet.texts, labels, strict=True) if label is None]
+    answers = iter(list(model.predictions(texts, len(texts), top_k)))
+    for label in labels:
+        own = list(label) if isinstance(label, tuple) else label
+        yield next(answers) if own is None else Prediction(own, 1.0, "given")

@@ -13,6 +13,7 @@ from handful import evaluation
 from handful.cli import options
 from handful.cli.console import plain
 from handful.data.sheet import Reader
+from handful.data.table import Hints
 from handful.storage.folder import load_model
 
 
@@ -24,10 +25,20 @@ def evaluate(
     as_json: options.Json = False,
     text_columns: options.TextColumns = None,
     label_column: options.LabelColumn = None,
+    ignored: options.Ignored = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
 ) -> None:
     """Measure a saved model on labelled rows."""
     model = load_model(folder)
-    sheet = Reader(text_columns or (), label_column).labelled(test, model.text_columns)
+    sheet = Reader(
+        text_columns or (),
+        label_column,
+        Hints(sheet_name, encoding, header_row),
+        ignored or (),
+        model.examples.multi_label,
+    ).labelled(test, model.preparation.text_columns)
     figures = evaluation.evaluate(model, sheet.texts, sheet.labels)
     if as_json:
         print(json.dumps(asdict(figures), indent=2))
@@ -40,6 +51,9 @@ def _show(figures: evaluation.Evaluation) -> None:
     summary.add_row("Rows", f"{figures.rows:,}")
     summary.add_row("Accuracy", f"{figures.accuracy:.1%}")
     summary.add_row("Macro F1", f"{figures.macro_f1:.1%}")
+    if isinstance(figures, evaluation.MultiLabelEvaluation):
+        summary.add_row("Micro F1", f"{figures.micro_f1:.1%}")
+        summary.add_row("Hamming loss", f"{figures.hamming_loss:.3f}")
     summary.add_row("Calibration error", f"{figures.ece:.3f}")
 
     per_label = _table(["label"], ["precision", "recall", "F1", "rows"])

@@ -7,7 +7,9 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.console import say
+from handful.data.preparation import Preparation
 from handful.data.sheet import Reader
+from handful.data.table import Hints
 from handful.errors import counted
 from handful.methods.request import Request
 from handful.methods.table import fit_model
@@ -21,6 +23,9 @@ def fit(
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    multi_label: options.MultiLabel = False,
+    clean: options.Clean = None,
+    window: options.Window = None,
     background: options.Background = None,
     pretrained: options.Pretrained = None,
     preset: options.Preset = "default",
@@ -30,6 +35,10 @@ def fit(
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
     label_column: options.LabelColumn = None,
+    ignored: options.Ignored = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
@@ -43,13 +52,19 @@ def fit(
         device=device,
         pretrained=pretrained,
     )
-    reader = Reader(text_columns or (), label_column)
+    reader = Reader(
+        text_columns or (),
+        label_column,
+        Hints(sheet_name, encoding, header_row),
+        ignored or (),
+        multi_label,
+    )
     sheet = reader.labelled(examples)
     data = reader.training_data(sheet, (), unlabelled, descriptions, background)
-    model = fit_model(data, request, sheet.text_columns)
+    model = fit_model(data, request, Preparation(sheet.text_columns, clean, window))
     save_model(model, output)
     say(
         f"Saved {output}: {counted(len(model.labels), 'label')}, from "
-        f"{counted(len(model.examples.texts), 'example')} and "
+        f"{counted(len(set(model.examples.texts)) + len(model.examples.untagged), 'example')} and "
         f"{counted(len(model.pool), 'unlabelled text')}."
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handful.data.files import WRITERS
+from handful.data.writing import FORMATS
 from handful.errors import HandfulError
 from handful.methods.table import METHODS
 
@@ -82,6 +82,49 @@ TextColumns = Annotated[
 LabelColumn = Annotated[
     str | None, Option(help="The column with the label.", rich_help_panel=_FILES)
 ]
+Sheet = Annotated[
+    str | None, Option("--sheet", help="The sheet to read in a workbook.", rich_help_panel=_FILES)
+]
+Encoding = Annotated[
+    str | None, Option(help="The encoding of text files, such as cp1251.", rich_help_panel=_FILES)
+]
+HeaderRow = Annotated[
+    int | None,
+    Option(min=0, help="The row with the columns' names, or 0 for none.", rich_help_panel=_FILES),
+]
+Ignored = Annotated[
+    list[str] | None,
+    Option(
+        "--ignore-label",
+        metavar="VALUE",
+        help="Treat this value, such as Uncategorised, as no label. Repeatable.",
+        rich_help_panel=_FILES,
+    ),
+]
+MultiLabel = Annotated[
+    bool,
+    Option(
+        "--multi-label",
+        help='A row may have several labels, as in "billing; refund".',
+        rich_help_panel=_FITTING,
+    ),
+]
+Clean = Annotated[
+    str | None,
+    Option(
+        metavar="email",
+        help="Ignore HTML, quoted replies and signatures. Output cells stay as they are.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Window = Annotated[
+    int | None,
+    Option(
+        metavar="WORDS",
+        help="Read long texts whole, in windows of this length, instead of cutting them.",
+        rich_help_panel=_FITTING,
+    ),
+]
 Output = Annotated[
     Path | None,
     Option("--output", "-o", help="The file to write. Without it, standard output."),
@@ -90,7 +133,7 @@ Format = Annotated[
     str | None,
     Option(
         "--format",
-        help=f"{', '.join(WRITERS)} or table. By default, the output's extension decides.",
+        help=f"{', '.join(FORMATS)} or table. By default, the output's extension decides.",
         rich_help_panel=_FILES,
     ),
 ]

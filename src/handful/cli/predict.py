@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.results import deliver, destination
-from handful.data.files import STANDARD_INPUT
 from handful.data.sheet import Reader, Sheet
-from handful.data.table import Row, Table
+from handful.data.source import STANDARD_INPUT
+from handful.data.table import Hints, Table
 from handful.errors import HandfulError
 from handful.storage.folder import load_model
 
@@ -27,6 +27,9 @@ def predict(
     output: options.Output = None,
     top_k: options.TopK = 1,
     text_columns: options.TextColumns = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
     format_name: options.Format = None,
     exact_csv: options.ExactCsv = False,
 ) -> None:
@@ -38,8 +41,10 @@ def predict(
     to = destination(output, format_name, exact_csv)
     model = load_model(folder)
     if typed:
-        table = Table("--text", ["text"], [Row(at, [text]) for at, text in enumerate(typed, 1)])
-        sheet = Sheet(table, ("text",), typed, [None] * len(typed))
+        sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
     else:
-        sheet = Reader(text_columns or ()).texts(texts or Path(STANDARD_INPUT), model.text_columns)
-    deliver(sheet, model.predictions(sheet.texts, top_k), model.labels, top_k, to)
+        reader = Reader(text_columns or (), hints=Hints(sheet_name, encoding, header_row))
+        sheet = reader.texts(texts or Path(STANDARD_INPUT), model.preparation.text_columns)
+    to.check(sheet.table)
+    predictions = model.predictions(map(sheet.text_of, sheet.table.rows), sheet.table.size, top_k)
+    deliver(sheet, predictions, model.labels, top_k, to)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.console import say
 from handful.data.sheet import Reader
+from handful.data.table import Hints
 from handful.methods.request import Request
 from handful.methods.table import EPISODIC, pretrain_folder
 
@@ -33,12 +34,18 @@ def pretrain(
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
     label_column: options.LabelColumn = None,
+    ignored: options.Ignored = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
 ) -> None:
     """Meta-train on labels with plenty of data, for `fit --pretrained`. It resumes if cut short."""
     request = Request(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
     )
-    reader = Reader(text_columns or (), label_column)
+    reader = Reader(
+        text_columns or (), label_column, Hints(sheet_name, encoding, header_row), ignored or ()
+    )
     sheet = reader.labelled(data)
     held = reader.labelled(validation, sheet.text_columns) if validation else None
     pretrained = pretrain_folder(

@@ -1,10 +1,11 @@
-"""Where `classify` and `predict` send their rows."""
+"""Where `classify` and `predict` send their rows. Rows stream through, and none is kept."""
 
 import io
 import sys
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,16 @@ from rich.console import Console
 
 from handful.cli.console import errors, plain, say
 from handful.data.answers import with_answers
-from handful.data.atomic import require_parent
-from handful.data.files import STANDARD_INPUT, WRITERS, format_of, write_table
+from handful.data.formats.excel import require_room
 from handful.data.labels import Label
 from handful.data.sheet import Sheet
-from handful.data.table import cell_text
+from handful.data.source import STANDARD_INPUT
+from handful.data.table import Joined, Row, Table, cell_text
+from handful.data.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
 from handful.errors import HandfulError, counted, listed
 from handful.model import Prediction
 
-_SHOWN_CHARACTERS = 200
+_SHOWN_CHARACTERS, _SHOWN_ROWS = 200, 500
 
 
 @dataclass(frozen=True)
@@ -31,82 +33,123 @@ class Destination:
     format: str
     exact: bool
 
+    def check(self, table: Table) -> None:
+        if self.format == "xlsx":
+            require_room(table)
+
 
 def destination(path: Path | None, format_name: str | None, exact: bool) -> Destination:
     """Checked before the work, so that no work is lost to a mistyped path."""
     path = None if str(path) == STANDARD_INPUT else path
-    choices = [*WRITERS] if path else [*WRITERS, "table"]
+    choices = FORMATS if path else (*TEXT_WRITERS, "table")
     if format_name is not None and format_name not in choices:
-        raise HandfulError(f'--format is "{format_name}". Choose one of: {listed(choices)}.')
+        where = "" if path else " Other formats need a file, named with -o."
+        raise HandfulError(f'--format is "{format_name}". Choose one of: {listed(choices)}.{where}')
     if path is None:
         return Destination(None, format_name or ("table" if sys.stdout.isatty() else "csv"), exact)
-    require_parent(path)
-    if path.is_dir():
-        raise HandfulError(f"{path} is a folder. Give -o a file's name, such as labelled.csv.")
-    return Destination(path, format_name or format_of(path), exact)
+    format_name = format_name or format_of(path)
+    require_writable(path, format_name)
+    return Destination(path, format_name, exact)
 
 
 def deliver(
     sheet: Sheet,
-    predictions: Sequence[Prediction],
+    predictions: Iterable[Prediction],
     labels: Sequence[Label],
     top_k: int,
     to: Destination,
 ) -> None:
-    answers = _answer_columns(predictions, min(top_k, len(labels)))
-    if to.path is not None:
-        write_table(with_answers(sheet.table, answers), to.path, to.format, to.exact)
-        say(f"Wrote {counted(len(predictions), 'row')} to {to.path}.")
-    elif to.format == "table":
-        _show(sheet.texts, answers)
+    tally, ranks = _Tally(), range(2, min(top_k, len(labels)) + 1)
+    answered = zip(sheet.table.rows, tally.counting(predictions), strict=True)
+    if to.format == "table":
+        _show(sheet, answered)
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        WRITERS[to.format](with_answers(sheet.table, answers), sys.stdout, to.exact)
-        sys.stdout.flush()
-    _show_counts(predictions, labels)
+        names = ["prediction", "confidence", "source"]
+        names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
+        cells = ((row, _cells(prediction, len(ranks))) for row, prediction in answered)
+        _write(with_answers(sheet.table, names, cells), to)
+    tally.show(labels)
 
 
-def _answer_columns(predictions: Sequence[Prediction], top_k: int) -> dict[str, list[Any]]:
-    def rounded(confidence: float | None) -> float | None:
-        return None if confidence is None else round(confidence, 4)
+def _write(table: Table, to: Destination) -> None:
+    # A title would get in the way of other programs, so it is kept only where it would be lost.
+    if not (to.path and to.path.resolve() == Path(table.name).resolve()):
+        table = replace(table, title=())
+    if to.path is not None:
+        write_table(table, to.path, to.format, to.exact)
+        say(f"Wrote {counted(table.size, 'row')} to {to.path}.")
+        return
+    if sys.stdout.isatty():
+        rows = (Row(row.number, [*map(_harmless, row.cells)]) for row in table.rows)
+        table = replace(table, columns=[*map(_harmless, table.columns)], rows=rows)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    TEXT_WRITERS[to.format](table, sys.stdout, to.exact)
+    sys.stdout.flush()
 
-    columns: dict[str, list[Any]] = {
-        "prediction": [p.label for p in predictions],
-        "confidence": [rounded(p.confidence) for p in predictions],
-        "source": [p.source for p in predictions],
-    }
-    for rank in range(2, top_k + 1):
-        pairs = [p.alternatives[rank - 2] if p.alternatives else (None, None) for p in predictions]
-        columns[f"prediction_{rank}"] = [label for label, _ in pairs]
-        columns[f"confidence_{rank}"] = [rounded(confidence) for _, confidence in pairs]
-    return columns
+
+def _harmless(cell: Any) -> Any:
+    shown = plain(cell_text(cell)).plain
+    return cell if shown == cell_text(cell) else shown
 
 
-def _show(texts: Sequence[str], answers: dict[str, list[Any]]) -> None:
+def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
+    label, confidence = prediction.label, prediction.confidence
+    cells = [
+        Joined(label) if isinstance(label, list) else label,
+        None if confidence is None else round(confidence, 4),
+        prediction.source,
+    ]
+    for other, share in prediction.alternatives[:runners_up]:
+        cells += [other, round(share, 4)]
+    return cells + [None] * (3 + 2 * runners_up - len(cells))
+
+
+def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
     table = rich.table.Table("text", box=rich.box.SIMPLE_HEAD, show_edge=False)
     for name in ("prediction", "confidence", "source"):
         table.add_column(name, overflow="fold")
-    for text, *cells in zip(texts, *answers.values(), strict=True):
+    for row, prediction in islice(answered, _SHOWN_ROWS):
+        text = sheet.text_of(row)
         start = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
-        best, confidence, source, *others = (plain(cell_text(cell)) for cell in cells)
-        table.add_row(plain(start), best, confidence, source)
-        for label, share in zip(others[::2], others[1::2], strict=True):
-            if label:
-                table.add_row("", label, share, style="dim")
+        table.add_row(plain(start), *(plain(cell_text(cell)) for cell in _cells(prediction, 0)))
+        for label, share in prediction.alternatives:
+            table.add_row("", plain(label), str(round(share, 4)), style="dim")
+    hidden = sum(1 for _ in answered)
     Console().print(table)
+    if hidden:
+        say(f"Not shown: {counted(hidden, 'more row')}. Write them all to a file with -o.")
 
 
-def _show_counts(predictions: Sequence[Prediction], labels: Sequence[Label]) -> None:
-    """Every label, so that one that was never chosen is noticed. For one text, only its own."""
-    totals = Counter(p.label for p in predictions)
-    given = Counter(p.label for p in predictions if p.source == "given")
-    table = rich.table.Table("label", box=None, pad_edge=False)
-    for heading in ("rows", "given") if given else ("rows",):
-        table.add_column(heading, justify="right")
-    for label in sorted(labels, key=lambda label: -totals[label]):
-        if totals[label] or len(predictions) >= len(labels):
-            table.add_row(plain(label), f"{totals[label]:,}", *[f"{given[label]:,}"] * bool(given))
-    for source, count in Counter(p.source for p in predictions if p.label is None).items():
-        table.add_row(f"({source})", f"{count:,}")
-    errors.print(table)
+class _Tally:
+    def __init__(self) -> None:
+        self._rows = 0
+        self._totals: Counter[Label] = Counter()
+        self._given: Counter[Label] = Counter()
+        self._without: Counter[str] = Counter()
+
+    def counting(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+        for prediction in predictions:
+            label = prediction.label
+            labels = label if isinstance(label, list) else [] if label is None else [label]
+            self._rows += 1
+            self._totals.update(labels)
+            self._given.update(labels if prediction.source == "given" else ())
+            if not labels:
+                self._without[prediction.source if label is None else "no label"] += 1
+            yield prediction
+
+    def show(self, labels: Sequence[Label]) -> None:
+        """Every label, so that one never chosen is noticed. For a few texts, only theirs."""
+        totals, given = self._totals, self._given
+        table = rich.table.Table("label", box=None, pad_edge=False)
+        for heading in ("rows", "given") if given else ("rows",):
+            table.add_column(heading, justify="right")
+        for label in sorted(labels, key=lambda label: -totals[label]):
+            if totals[label] or self._rows >= len(labels):
+                table.add_row(
+                    plain(label), f"{totals[label]:,}", *[f"{given[label]:,}"] * bool(given)
+                )
+        for reason, count in self._without.items():
+            table.add_row(f"({reason})", f"{count:,}")
+        errors.print(table)

@@ -1,7 +1,7 @@
 """Adding our columns to a user's table, without touching any of theirs."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,26 +13,33 @@ _CORE = ("prediction", "confidence", "source")
 _RUNNER_UP = re.compile(rf"(?:{_PREFIX})*((?:prediction|confidence)_\d+)")
 
 
-def with_answers(table: Table, answers: Mapping[str, Sequence[Any]]) -> Table:
-    """The table with a column for each answer. Ours from an earlier run are refreshed in place.
+def with_answers(
+    table: Table, names: Sequence[str], answered: Iterable[tuple[Row, Sequence[Any]]]
+) -> Table:
+    """The table with our columns, whose cells come with each row. Its rows can be read once.
 
-    Where the user has a column of the same name, ours is called `handful_prediction` and so on.
+    Ours from an earlier run are refreshed in place. Where the user has a column of the same name,
+    ours is called `handful_prediction` and so on.
     """
     earlier = _earlier_columns(table)
-    stale = {at for name, at in earlier.items() if name not in answers}
-    names, places = list(table.columns), dict(earlier)
-    for name in answers:
+    stale = {at for name, at in earlier.items() if name not in names}
+    columns, places = list(table.columns), dict(earlier)
+    for name in names:
         if name not in places:
-            places[name] = len(names)
-            names.append(_free_name(name, names))
-    kept = [at for at in range(len(names)) if at not in stale]
-    rows = []
-    for position, row in enumerate(table.rows):
-        cells = [*row.cells, *[None] * (len(names) - len(row.cells))]
-        for name, values in answers.items():
-            cells[places[name]] = values[position]
-        rows.append(Row(row.number, [cells[at] for at in kept]))
-    return replace(table, columns=[names[at] for at in kept], rows=rows)
+            places[name] = len(columns)
+            columns.append(_free_name(name, columns))
+    kept = [at for at in range(len(columns)) if at not in stale]
+
+    def rows() -> Iterator[Row]:
+        for row, answers in answered:
+            cells = [*row.cells, *[None] * (len(columns) - len(row.cells))]
+            for name, answer in zip(names, answers, strict=True):
+                cells[places[name]] = answer
+            yield Row(row.number, [cells[at] for at in kept])
+
+    theirs = {at: kind for at, kind in enumerate(table.types) if at not in earlier.values()}
+    types = [theirs.get(at) for at in kept]
+    return replace(table, columns=[columns[at] for at in kept], rows=rows(), types=types)
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:
@@ -47,8 +54,12 @@ def _earlier_columns(table: Table) -> dict[str, int]:
     found = {name: at for name, at in core.items() if at is not None}
     if len(found) < len(_CORE):
         return {}
-    sources = {cell_text(row.cells[found["source"]]) for row in table.rows} - {""}
-    if not sources <= _SOURCES or (table.rows and not sources):
+    sources = set()
+    for row in table.rows:
+        sources.add(cell_text(row.cells[found["source"]]))
+        if not sources <= {"", *_SOURCES}:
+            return {}
+    if sources == {""}:
         return {}
     # Runners-up follow `source` directly. A column of that name elsewhere is the user's.
     for at in range(found["source"] + 1, len(table.columns)):

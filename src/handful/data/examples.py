@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from handful.data.labels import Label, label_text, name_as_words, ordered
+from handful.data.labels import Answer, Label, each_label, label_text, name_as_words, ordered
+from handful.data.limits import LABELS
+from handful.data.preparation import Preparation
+from handful.data.spelling import spelling_key
 from handful.errors import HandfulError, counted, listed, quoted, warn
 
 
@@ -16,6 +19,8 @@ class Examples:
     texts: tuple[str, ...]
     targets: tuple[int, ...]  # for each text, an index into `labels`
     descriptions: Mapping[Label, str] = field(default_factory=dict)
+    multi_label: bool = False  # if so, a text stands once for each of its labels
+    untagged: tuple[str, ...] = ()  # texts to which no label applies
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
@@ -28,14 +33,31 @@ class TrainingData:
     unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
     background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
 
+    def prepared(self, preparation: Preparation) -> "TrainingData":
+        """Cleaned, and with each window of a long example as an example of its own."""
+        examples = self.examples
+        rows = zip(examples.texts, examples.targets, strict=True)
+        pairs = [(piece, target) for text, target in rows for piece in preparation.pieces(text)]
+        return replace(
+            self,
+            examples=replace(
+                examples,
+                texts=tuple(text for text, _ in pairs),
+                targets=tuple(target for _, target in pairs),
+                untagged=tuple(p for text in examples.untagged for p in preparation.pieces(text)),
+            ),
+            unlabelled=tuple(preparation.pieces(text)[0] for text in self.unlabelled),
+        )
+
 
 def gather(
     texts: Sequence[str],
-    labels: Sequence[Label | None],
+    labels: Sequence[Answer],
     unlabelled: Iterable[str] = (),
     descriptions: Mapping[Label, str] | None = None,
     places: Sequence[int] | None = None,
-    background: tuple[Sequence[str], Sequence[Label | None]] | None = None,
+    background: tuple[Sequence[str], Sequence[Answer]] | None = None,
+    multi_label: bool = False,
 ) -> TrainingData:
     """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
 
@@ -47,13 +69,14 @@ def gather(
             "Give one label for each text, and None where it has none."
         )
     pairs: list[tuple[Label, str]] = []
-    skipped = []
+    skipped, untagged = [], set()
     pool = set(unlabelled)
     for place, text, label in zip(places or range(len(texts)), texts, labels, strict=True):
         if label is None:
             pool.add(text)
         elif text.strip():
-            pairs.append((label, text))
+            pairs += [(each, text) for each in each_label(label)]
+            untagged.add(text)
         else:
             skipped.append(place)
     if skipped:
@@ -64,7 +87,10 @@ def gather(
     every_label = ordered([*taught, *described])
     _require_two(every_label)
     pairs = sorted(set(pairs))
-    _warn_of_conflicts(pairs)
+    if not multi_label:
+        _warn_of_conflicts(pairs)
+    pool -= untagged
+    untagged -= {text for _, text in pairs}
 
     index = {label: position for position, label in enumerate(every_label)}
     examples = Examples(
@@ -72,8 +98,9 @@ def gather(
         texts=tuple(text for _, text in pairs),
         targets=tuple(index[label] for label, _ in pairs),
         descriptions=described,
+        multi_label=multi_label,
+        untagged=tuple(sorted(untagged)),
     )
-    pool.difference_update(examples.texts)
     return TrainingData(
         examples,
         tuple(sorted(text for text in pool if text.strip())),
@@ -82,13 +109,12 @@ def gather(
 
 
 def _background_rows(
-    texts: Sequence[str], labels: Sequence[Label | None]
+    texts: Sequence[str], labels: Sequence[Answer]
 ) -> tuple[tuple[Label, str], ...]:
     if len(texts) != len(labels):
         raise HandfulError("The background has more texts than labels, or fewer. Give one of each.")
-    rows = [
-        (y, text) for y, text in zip(labels, texts, strict=True) if y is not None and text.strip()
-    ]
+    given = zip(labels, texts, strict=True)
+    rows = [(y, text) for answer, text in given if text.strip() for y in each_label(answer)]
     if len({label for label, _ in rows}) < 2:
         raise HandfulError(
             "The background has fewer than two labels. Give rows that have a text and a label, "
@@ -101,9 +127,9 @@ def _match_descriptions(
     descriptions: Mapping[Label, str], taught: Sequence[Label]
 ) -> dict[Label, str]:
     """A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7."""
-    spelled = {label_text(label): label for label in taught}
+    spelled = {spelling_key(label): label for label in taught}
     return {
-        spelled.get(label_text(label), label): description
+        label if label in taught else spelled.get(spelling_key(label), label): description
         for label, description in descriptions.items()
         if description.strip()
     }
@@ -114,6 +140,11 @@ def _require_two(labels: Sequence[Label]) -> None:
         raise HandfulError(
             "There are no examples: no row has both a text and a label. "
             "Label a few rows for each of at least two labels."
+        )
+    if len(labels) > LABELS:
+        raise HandfulError(
+            f"There are {len(labels):,} labels, and the limit is {LABELS:,}. Check that the label "
+            "column holds labels, and not identifiers."
         )
     if len(labels) == 1:
         raise HandfulError(

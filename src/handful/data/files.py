@@ -1,70 +1,61 @@
-"""The one reader and the one writer of tables that every command uses."""
+"""The one reader of tables that every command uses."""
 
-import sys
-from collections.abc import Callable
+import logging
 from pathlib import Path
-from typing import TextIO
 
-from handful.data.atomic import replacing_file
-from handful.data.decoding import decode
-from handful.data.formats import delimited, json_lines
-from handful.data.table import Table
+from handful.data.decoding import Text
+from handful.data.formats import delimited, json_rows, lines
+from handful.data.formats.folder import read_folder
+from handful.data.formats.parquet import read_parquet
+from handful.data.formats.workbook import read_workbook
+from handful.data.source import Source
+from handful.data.table import Hints, Table
 from handful.errors import HandfulError
 
-STANDARD_INPUT = "-"
-_READERS: dict[str, Callable[[str, str], Table]] = {
+# A file's first bytes say more than its name: exports are often misnamed.
+_BY_SIGNATURE = {
+    b"PK\x03\x04": read_workbook,
+    b"\xd0\xcf\x11\xe0": read_workbook,
+    b"PAR1": read_parquet,
+}
+_BY_EXTENSION = {
     "csv": delimited.read_csv,
     "tsv": delimited.read_tsv,
-    "jsonl": json_lines.read_json_lines,
+    "tab": delimited.read_tsv,
+    "json": json_rows.read_json,
+    "jsonl": json_rows.read_json_lines,
+    "ndjson": json_rows.read_json_lines,
 }
-WRITERS: dict[str, Callable[[Table, TextIO, bool], None]] = {
-    "csv": delimited.write_csv,
-    "tsv": delimited.write_tsv,
-    "jsonl": json_lines.write_json_lines,
-}
-_SYNONYMS = {"ndjson": "jsonl", "tab": "tsv"}
+_NOT_TABLES = {"pdf", "doc", "rtf", "html", "htm", "xml", "xlsx", "xlsm", "xls", "ods", "parquet"}
+
+_log = logging.getLogger(__name__)
 
 
-def format_of(path: Path) -> str:
-    extension = path.suffix.lower().lstrip(".")
-    format_name = _SYNONYMS.get(extension, extension)
-    if format_name not in _READERS:
+def read_table(path: Path, hints: Hints | None = None) -> Table:
+    hints = hints or Hints()
+    if path.is_dir():
+        return read_folder(path, hints)
+    source = Source(path)
+    if read_binary := _BY_SIGNATURE.get(source.start(4)):
+        return read_binary(source, hints)
+    if source.extension in _NOT_TABLES:
         raise HandfulError(
-            f"Cannot tell the format of {path} from its name. Use CSV, TSV or JSON Lines, with a "
-            "name that ends in .csv, .tsv or .jsonl."
+            f"{source.name} is not a table that can be read, or is damaged. Save it as Excel "
+            "(.xlsx), CSV, JSON, Parquet or plain text."
         )
-    return format_name
+    text = Text.of(source, hints.encoding)
+    if source.extension in _BY_EXTENSION:
+        return _BY_EXTENSION[source.extension](text, hints)
+    return _read_by_content(text, hints)
 
 
-def read_table(path: Path) -> Table:
-    if str(path) == STANDARD_INPUT:
-        name = "standard input"
-        text = decode(sys.stdin.buffer.read(), name)
-        return _READERS["jsonl" if text.lstrip().startswith("{") else "csv"](text, name)
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError as error:
-        raise HandfulError(f"{path} does not exist. Check its name and its folder.") from error
-    except OSError as error:
-        raise HandfulError(
-            f"Cannot read {path} ({error.strerror}). Give a CSV, TSV or JSON Lines file that you "
-            "may read."
-        ) from error
-    return _READERS[format_of(path)](decode(content, str(path)), str(path))
-
-
-def write_table(table: Table, path: Path, format_name: str, exact: bool = False) -> None:
-    """Write the whole file or nothing. `exact` leaves out what is added for spreadsheets."""
-    # Without a byte-order mark, Excel reads UTF-8 as the machine's legacy code page.
-    marked = not exact and format_name != "jsonl" and not _is_ascii(table)
-    encoding = "utf-8-sig" if marked else "utf-8"
-    with (
-        replacing_file(path) as draft,
-        draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as stream,
-    ):
-        WRITERS[format_name](table, stream, exact)
-
-
-def _is_ascii(table: Table) -> bool:
-    lines = (table.columns, *(row.cells for row in table.rows))
-    return all(str(cell).isascii() for cells in lines for cell in cells)
+def _read_by_content(text: Text, hints: Hints) -> Table:
+    first = next((line.strip() for line in text.lines() if line.strip()), "")
+    if first in ("[", "{") or first.startswith(('{"', '{ "', "[{", '["')):
+        return json_rows.read_json(text, hints)
+    if lines.is_fasttext(text):
+        return lines.read_lines(text)
+    if hints.header_row is not None or delimited.has_named_header(text, hints):
+        return delimited.read_csv(text, hints)
+    _log.info("Reading %s as one text a line. If it is a table, give --header-row.", text.name)
+    return lines.read_lines(text)

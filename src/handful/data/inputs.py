@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from handful.data.entities import marked
-from handful.data.labels import Label, as_label, is_missing
+from handful.data.labels import Answer, Label, as_answer, as_label, is_missing
 from handful.errors import HandfulError, quoted
 
 
@@ -15,20 +15,20 @@ def as_texts(values: Any, name: str = "X") -> list[str]:
     return [_as_text(value, name, row) for row, value in enumerate(_column(values, name))]
 
 
-def as_labels(values: Any) -> list[Label | None]:
-    return [as_label(value) for value in _column(values, "y")]
+def as_labels(values: Any, multi_label: bool = False) -> list[Answer]:
+    return [as_answer(value, multi_label) for value in _column(values, "y")]
 
 
-def as_rows(X: Any, y: Any) -> tuple[list[str], list[Label | None]]:
+def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[Answer]]:
     """Texts with their labels, from two columns or from a mapping of each label to its texts."""
     if isinstance(X, Mapping) and y is None:
         rows = [(text, key) for key, texts in X.items() for text in as_texts(texts, f"X[{key!r}]")]
-        return [text for text, _ in rows], [as_label(key) for _, key in rows]
+        return [text for text, _ in rows], [as_answer(key, multi_label) for _, key in rows]
     texts = as_texts(X)
-    return texts, [None] * len(texts) if y is None else as_labels(y)
+    return texts, [None] * len(texts) if y is None else as_labels(y, multi_label)
 
 
-def as_background(background: Any) -> tuple[list[str], list[Label | None]]:
+def as_background(background: Any) -> tuple[list[str], list[Answer]]:
     if isinstance(background, Mapping):
         pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}
         return as_rows(pages, None)

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from handful.errors import HandfulError
+from handful.errors import HandfulError, listed
 
 Label = str | int | float | bool
+# What a row says: its label, None for not labelled, or with several labels a row, a tuple of them.
+Answer = Label | tuple[Label, ...] | None
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SEPARATORS = re.compile(r"[\s_./:|\\>-]+")
@@ -36,9 +38,33 @@ def as_label(value: object) -> Label | None:
     if isinstance(value, Label) and value not in (math.inf, -math.inf):
         return value
     raise HandfulError(
-        f"The label {value!r} is a {type(value).__name__}. "
+        f"The label {value!r:.60} is a {type(value).__name__}. "
         "Give each text one label: a string, a finite number or a boolean."
     )
+
+
+def as_answer(value: object, multi_label: bool) -> Answer:
+    if not isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        label = as_label(value)
+        return (label,) if multi_label and label is not None else label
+    labels = tuple(label for each in value if (label := as_label(each)) is not None)
+    if multi_label:
+        return labels
+    if len(labels) > 1:
+        raise HandfulError(
+            f"There are several labels for one text ({listed(labels)}). Keep one, or add "
+            "--multi-label (in Python, multi_label=True)."
+        )
+    return labels[0] if labels else None
+
+
+def each_label(answer: Answer) -> tuple[Label, ...]:
+    return answer if isinstance(answer, tuple) else () if answer is None else (answer,)
+
+
+def map_labels(change: Callable[[Label], Label], answer: Answer) -> Answer:
+    changed = tuple(dict.fromkeys(map(change, each_label(answer))))
+    return changed if isinstance(answer, tuple) else changed[0] if changed else None
 
 
 def label_type(label: Label) -> str:

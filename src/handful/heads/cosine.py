@@ -9,7 +9,7 @@ from handful.model import Encoded, Floats, unit
 
 @dataclass(frozen=True)
 class CosineScorer(SavedAsArrays):
-    """logits = unit((unit(v) - centre) @ projection) @ label_vectors.T
+    """logits = unit((unit(v) - centre) @ projection) @ label_vectors.T + bias
 
     The length of a label vector is the scale that turns its cosine into a logit.
     """
@@ -19,13 +19,15 @@ class CosineScorer(SavedAsArrays):
     centre: Floats  # [d]
     projection: Floats  # [d, d]
     label_vectors: Floats  # [N, d]
+    bias: Floats | None = None  # [N]
 
     def project(self, vectors: Floats) -> Floats:
         """From unit vectors [T, d] to the space in which they are compared with the labels."""
         return unit((vectors - self.centre) @ self.projection)
 
     def scores(self, vectors: Floats) -> Floats:
-        return self.project(vectors) @ self.label_vectors.T
+        scores = self.project(vectors) @ self.label_vectors.T
+        return scores if self.bias is None else scores + self.bias
 
     def logits(self, queries: Encoded) -> Floats:
         return self.scores(unit(queries.vectors))

@@ -5,7 +5,7 @@ whitening plays down the directions in which texts vary within a label. Means al
 that are alike, so a logistic regression, with a Gaussian prior around the means, sharpens them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,8 +35,7 @@ class PoolSummary:
     ridge: float  # what it adds to the shrinkage
 
 
-def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
-    """A scorer of cosines, not yet scaled into logits."""
+def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
     examples, means, totals = anchors.examples, anchors.means, anchors.totals
     residuals = examples.vectors - means[examples.targets]
     scatter, centre = residuals.T @ residuals, anchors.centre
@@ -48,14 +47,18 @@ def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> Co
     variance = max(float(np.square(spread).sum(axis=1).mean()), 1e-9)
     shrunk = scatter / variance + ridge * np.eye(len(scatter), dtype="f4")
     projection = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+    return CosineScorer(centre, projection, unit((means - centre) @ projection))
 
-    plain = CosineScorer(centre, projection, unit((means - centre) @ projection))
+
+def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
+    """A scorer of cosines, not yet scaled into logits."""
+    plain = whitened_means(anchors, ridge, pool)
     points = Points(plain.project(anchors.points.vectors), anchors.points.targets)
     corrected = _corrected(_SCALE * plain.label_vectors, points, _balanced(anchors))
-    if len(examples):
+    if anchors.counts.any():
         from_texts = anchors.counts + (0 if pool is None else pool.weights)
         corrected *= (1 + _UNTAUGHT_BOOST / (1 + from_texts) * (anchors.counts == 0))[:, None]
-    return CosineScorer(centre, projection, corrected / _SCALE)
+    return replace(plain, label_vectors=corrected / _SCALE)
 
 
 def _balanced(anchors: Anchors) -> Floats:

@@ -51,7 +51,9 @@ def encode_support(encoder: Encoder, examples: Examples) -> Support:
         if label in examples.descriptions
     }
     worded = [wording.format(name) for name in names.values() for wording in NAME_WORDINGS]
-    encoded = encoder.encode([*examples.texts, *described.values(), *worded])
+    every_text = [*examples.texts, *described.values(), *worded]
+    places = {text: at for at, text in enumerate(dict.fromkeys(every_text))}
+    encoded = encoder.encode(list(places)).select(np.array([places[text] for text in every_text]))
     ends = [len(examples.texts), len(examples.texts) + len(described)]
     warn_of_cut_texts(encoded.cut[: ends[0]], encoder, "example")
     texts, descriptions, wordings = np.split(unit(encoded.vectors), ends)

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from handful.data.atomic import make_folder
+from handful.data.entities import is_marked
 from handful.data.episodes import Grouped
 from handful.data.examples import TrainingData
-from handful.data.labels import Label, label_text
+from handful.data.labels import Answer, each_label, label_text
 from handful.errors import HandfulError, counted, listed, require_extra, warn
 from handful.methods.request import Fitted, Request
 from handful.methods.start import starting_checkpoint
@@ -23,7 +24,7 @@ from handful.storage.kinds import network_encoder
 from handful.storage.manifest import PRETRAINED
 from handful.storage.pretrained import Pretrained, save_pretrained
 
-Labelled = tuple[Sequence[str], Sequence[Label | None]]
+Labelled = tuple[Sequence[str], Sequence[Answer]]
 
 _VALIDATION_SHARE = 0.2
 # Validation encodes its texts each time, so it takes no more than this many.
@@ -41,16 +42,14 @@ def fit_pretrained(data: TrainingData, pretrained: Pretrained, request: Request)
     from handful.neural.episodic.learners import LEARNERS
     from handful.neural.episodic.scoring import fit_scorer
 
-    if data.unlabelled and not request.remember:
-        warn("The unlabelled texts were not used: an episodic method learns from examples alone.")
     examples, encoder = data.examples, network_encoder(pretrained.encoder)
-    warn_of_entities(examples.texts, encoder)
+    warn_of_entities(sum(is_marked(t) != encoder.reads_entities for t in examples.texts), encoder)
     targets = [*examples.targets, *map(examples.labels.index, examples.descriptions)]
     texts = [*examples.texts, *examples.descriptions.values()]
     encoded = encoder.encode(texts, LEARNERS[pretrained.learner.kind].needs_states)
     warn_of_cut_texts(encoded.cut, encoder, "example")
     scorer = fit_scorer(pretrained.learner, encoded, np.array(targets))
-    return Fitted(encoder, scorer, np.zeros((0, 0), dtype=np.float32))
+    return Fitted(encoder, scorer)
 
 
 def meta_train(
@@ -123,8 +122,8 @@ def _usable(
     if len(texts) != len(labels):
         raise HandfulError(f"There are {len(texts):,} texts but {len(labels):,} labels. Pair them.")
     groups = defaultdict(set)
-    for text, label in zip(texts, labels, strict=True):
-        if label is not None and text.strip():
+    for text, answer in zip(texts, labels, strict=True):
+        for label in each_label(answer) if text.strip() else ():
             groups[label_text(label)].add(text)
     size = settings.shots + settings.queries
     usable = {

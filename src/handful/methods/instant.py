@@ -8,6 +8,7 @@ from handful.encoding.markers import with_markers
 from handful.errors import HandfulError
 from handful.heads.instant import HeadSettings, fit_head
 from handful.heads.support import encode_support
+from handful.heads.tags import fit_tagger, spare_texts
 from handful.methods.request import Fitted, Request, encode_pool
 from handful.model import Encoder
 from handful.storage.folder import open_checkpoint
@@ -21,6 +22,9 @@ def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) ->
             "trains nothing. Leave them out, or choose --method cat2vec."
         )
     encoder = request.kept(frozen_encoder(request, data.examples.texts))
+    if data.examples.multi_label:
+        tagger = fit_tagger(encoder, data.examples, settings, spare_texts(data.examples))
+        return Fitted(encoder, tagger.scorer, threshold=tagger.threshold)
     support = encode_support(encoder, data.examples)
     pool = encode_pool(encoder, data, request.seed)
     return Fitted(encoder, fit_head(support, pool, settings), pool)

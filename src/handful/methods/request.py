@@ -68,7 +68,8 @@ class Request:
 class Fitted:
     encoder: Encoder
     scorer: Scorer
-    pool: Floats
+    pool: Floats = field(default_factory=lambda: np.zeros((0, 0), dtype=np.float32))
+    threshold: float | None = None
 
 
 def encode_pool(encoder: Encoder, data: TrainingData, seed: int) -> Floats:

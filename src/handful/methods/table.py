@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from handful.data.examples import TrainingData
-from handful.errors import HandfulError, listed
+from handful.data.preparation import Preparation
+from handful.errors import HandfulError, listed, warn
 from handful.heads.instant import HeadSettings
 from handful.methods.episodic import Labelled, fit_pretrained, meta_train, needs_pretraining
 from handful.methods.instant import fit_instant
@@ -54,6 +55,7 @@ METHODS = {
     "induction": _episodic(BAO, new_learning_rate=1e-4),
     "r2d2": _episodic(BAO, trained_layers=0, new_learning_rate=3e-3),
 }
+_MULTI_LABEL = ("instant", "cat2vec", "nce")
 EPISODIC = [name for name, method in METHODS.items() if method.fit is needs_pretraining]
 
 
@@ -72,16 +74,30 @@ def settings_for(request: Request) -> Any:
     return changed(settings, request.changes, name)
 
 
-def fit_model(data: TrainingData, request: Request, text_columns: tuple[str, ...] = ()) -> Model:
+def fit_model(
+    data: TrainingData, request: Request, preparation: Preparation | None = None
+) -> Model:
+    preparation = preparation or Preparation()
+    if data.examples.multi_label and (request.method not in _MULTI_LABEL or request.pretrained):
+        raise HandfulError(
+            f"Only {listed(_MULTI_LABEL)} can give several labels to a row. Choose one of those."
+        )
+    prepared = data.prepared(preparation)
     if request.pretrained is not None:
         pretrained = load_pretrained(Path(request.pretrained))
         _require_nothing_else(data, request, pretrained.recipe.method)
-        fitted, recipe = fit_pretrained(data, pretrained, request), pretrained.recipe
+        fitted, recipe = fit_pretrained(prepared, pretrained, request), pretrained.recipe
     else:
         settings = settings_for(request)
-        fitted = METHODS[request.method].fit(data, settings, request)
+        fitted = METHODS[request.method].fit(prepared, settings, request)
         recipe = Recipe(request.method, request.seed, asdict(settings))
-    return Model(fitted.encoder, fitted.scorer, data.examples, fitted.pool, recipe, text_columns)
+    if data.unlabelled and not len(fitted.pool) and not request.remember:
+        warn(
+            "The unlabelled texts were not used. Only the instant head learns from them, and only "
+            "with one label a row."
+        )
+    parts = fitted.encoder, fitted.scorer, data.examples, fitted.pool
+    return Model(*parts, recipe, preparation, fitted.threshold)
 
 
 def pretrain_folder(

@@ -7,17 +7,20 @@ import numpy as np
 
 from handful.data.background import chunked_labels
 from handful.data.examples import Examples, TrainingData
-from handful.errors import HandfulError, require_extra, warn
+from handful.errors import HandfulError, require_extra
 from handful.heads.anchors import anchors_of
 from handful.heads.instant import solve_head
 from handful.heads.linear import LinearScorer
 from handful.heads.support import NAME_WORDINGS, Points, encode_support, label_sums
+from handful.heads.tags import fit_tagger, spare_texts
 from handful.methods.request import Fitted, Request, encode_pool
 from handful.methods.start import starting_checkpoint
-from handful.model import Encoder, Floats, Scorer, unit
+from handful.model import Encoder, Floats, unit
 from handful.neural.lesson import Lesson
 from handful.neural.tuning import TuningSettings
 from handful.storage.kinds import network_encoder
+
+_UNSEEN_EVERY = 4
 
 
 @dataclass(frozen=True)
@@ -46,36 +49,40 @@ def tune(
         raise HandfulError("The words encoder has nothing to tune. Choose --encoder bilstm.")
     start = starting_checkpoint(request, settings, data.examples.texts, settings.score == "cosine")
     frozen = network_encoder(start, str(device)) if settings.start == "examples" else None
-    lesson = _lesson(data, background, frozen, settings)
+    # The bars of several labels need texts that the encoder has not seen. The head still uses them.
+    unseen = spare_texts(data.examples)[::_UNSEEN_EVERY] if data.examples.multi_label else []
+    lesson = _lesson(data.examples, set(unseen), background, frozen, settings)
     del frozen
     tuned, table = Trainer(start, lesson, settings, device).run(objective_type, request.seed)
 
     encoder = request.kept(network_encoder(tuned, str(device)))
-    pool = np.zeros((0, 0), dtype=np.float32)
-    scorer: Scorer
-    if settings.predict_by == "instant":
+    if data.examples.multi_label:
+        tagger = fit_tagger(encoder, data.examples, settings, unseen)
+        fitted = Fitted(encoder, tagger.scorer, threshold=tagger.threshold)
+    elif settings.predict_by == "instant":
         pool = encode_pool(encoder, data, request.seed)
         head = solve_head(encode_support(encoder, data.examples), pool, settings)
-        scorer = head.scaled(_confidence_scale(lesson.own))
+        fitted = Fitted(encoder, head.scaled(_confidence_scale(lesson.own)), pool)
     elif settings.predict_by == "centroid":
-        scorer = _nearest_centroid(encoder, lesson)
+        fitted = Fitted(encoder, _nearest_centroid(encoder, lesson))
     elif settings.predict_by == "distance":
-        scorer = LinearScorer.nearest(table.own_rows())
+        fitted = Fitted(encoder, LinearScorer.nearest(table.own_rows()))
     else:
-        scorer = table.scorer()
-    if data.unlabelled and not len(pool) and not request.remember:
-        warn("The unlabelled texts were not used. Only --set predict_by=instant learns from them.")
-    return Fitted(encoder, scorer, pool), table.rows.detach().cpu().numpy()
+        fitted = Fitted(encoder, table.scorer())
+    return fitted, table.rows.detach().cpu().numpy()
 
 
 def _lesson(
-    data: TrainingData,
+    examples: Examples,
+    unseen: set[str],
     background: list[list[str]],
     frozen: Encoder | None,
     settings: TuningSettings,
 ) -> Lesson:
-    examples, own = data.examples, len(data.examples.labels)
-    rows = list(zip(examples.texts, examples.targets, strict=True))
+    own = len(examples.labels)
+    rows = [
+        row for row in zip(examples.texts, examples.targets, strict=True) if row[0] not in unseen
+    ]
     rows += [(text, examples.labels.index(y)) for y, text in examples.descriptions.items()]
     others = [(text, own + at) for at, chunks in enumerate(background) for text in chunks]
     start, use_names = None, settings.train_on_names
@@ -90,7 +97,7 @@ def _lesson(
         names = [(name, at) for at, name in enumerate(examples.names()) if name]
         rows += [(wording.format(name), at) for name, at in names for wording in NAME_WORDINGS]
     texts, targets = zip(*rows, *others, strict=True)
-    return Lesson(texts, np.array(targets), own, start)
+    return Lesson(texts, np.array(targets), own, start, examples.multi_label)
 
 
 def _confidence_scale(label_count: int) -> float:

@@ -1,11 +1,14 @@
 """What a tuned method trains on, and the order in which it sees it. NumPy only."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.model import Floats, Indices
 from handful.neural.tuning import TuningSettings
@@ -17,6 +20,21 @@ class Lesson:
     targets: Indices  # [n]; those from `own` on are the background's
     own: int  # how many labels the user has
     start: Floats | None = None  # the first label vectors [C, d], unless they are to be random
+    multi_label: bool = False  # if so, a text stands once for each of its labels
+
+    def true_labels(self, rows: Indices) -> NDArray[np.bool_]:
+        """[B, C]: each row's label and, with several labels a row, its text's other labels."""
+        true = self.targets[rows, None] == np.arange(self.label_count)
+        for at, row in enumerate(rows if self.multi_label else ()):
+            true[at, self._labels_of[self.texts[row]]] = True
+        return true
+
+    @cached_property
+    def _labels_of(self) -> dict[str, list[int]]:
+        labels = defaultdict(list)
+        for text, target in zip(self.texts, self.targets, strict=True):
+            labels[text].append(target)
+        return labels
 
     @property
     def label_count(self) -> int:

@@ -76,7 +76,8 @@ class Trainer:
             for rows in batches:
                 with mixed_precision(device):
                     vectors = encoder([cropped(tokens[row], crop, random) for row in rows]).vectors
-                places = (torch.as_tensor(a, device=device) for a in (lesson.targets[rows], rows))
+                facts = lesson.targets[rows], rows, lesson.true_labels(rows)
+                places = (torch.as_tensor(array, device=device) for array in facts)
                 optimiser.descend(objective(Batch(vectors, *places)))
                 advance(1)
         return encoder.eval(), table

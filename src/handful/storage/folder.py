@@ -7,12 +7,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from handful.data.atomic import replacing_folder, restore_folder
 from handful.data.examples import Examples
 from handful.data.labels import label_type
+from handful.data.preparation import Preparation
 from handful.encoding.checkpoint import Checkpoint, read_published, read_saved
 from handful.encoding.hub import locate
 from handful.errors import HandfulError, listed
@@ -78,6 +80,9 @@ def save_model(model: Model, folder: Path) -> None:
         with (draft / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
             for text, target in zip(examples.texts, examples.targets, strict=True):
                 stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
+            stream.writelines(
+                json.dumps({"text": t, "label": None}) + "\n" for t in examples.untagged
+            )
         labels = [
             {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
             for y in examples.labels
@@ -87,21 +92,31 @@ def save_model(model: Model, folder: Path) -> None:
             "encoder": encoder,
             "scorer": scorer,
             "labels": labels,
-            "text_columns": model.text_columns,
+            "preparation": asdict(model.preparation),
+            "threshold": model.threshold,
         }
         write_manifest(draft, contents, MODEL)
 
 
 def load_model(folder: Path) -> Model:
     with opened(folder, MODEL) as manifest:
-        return Model(
+        preparation = manifest["preparation"]
+        model = Model(
             encoder=_load_part(folder, "encoder", manifest, ENCODERS),
             scorer=_load_part(folder, "scorer", manifest, SCORERS),
             examples=_load_examples(folder, manifest),
             pool=load_file(folder / _POOL)["vectors"],
             recipe=Recipe(**manifest["recipe"]),
-            text_columns=tuple(manifest["text_columns"]),
+            preparation=Preparation(
+                **preparation | {"text_columns": tuple(preparation["text_columns"])}
+            ),
+            threshold=None if manifest["threshold"] is None else float(manifest["threshold"]),
         )
+        # Parts that do not fit together should fail here, with the folder's name, and not in use.
+        trial = model.scorer.logits(model.encoder.encode(["a"], model.scorer.needs_states))
+        if trial.shape != (1, len(model.labels)) or not np.isfinite(trial).all():
+            raise ValueError("the scorer does not fit the labels")
+        return model
 
 
 def open_encoder(name: str) -> Encoder:
@@ -129,8 +144,8 @@ def opened(folder: Path, form: str) -> Iterator[dict[str, Any]]:
             f"Cannot read {error.filename or folder} ({error.strerror or error}). Check that you "
             "may read every file of the model."
         ) from error
-    except (LookupError, TypeError, ValueError, SafetensorError) as error:
-        raise damaged(folder, MANIFEST, f"does not describe its files ({error!r})") from error
+    except Exception as error:  # the tokenizer and the runtime raise nothing more specific
+        raise damaged(folder, MANIFEST, f"does not describe its files ({error!r:.200})") from error
 
 
 def save_part(part: Part, folder: Path) -> dict[str, Any]:
@@ -157,9 +172,12 @@ def _load_examples(folder: Path, manifest: Mapping[str, Any]) -> Examples:
     entries = manifest["labels"]
     index = {entry["value"]: position for position, entry in enumerate(entries)}
     rows = [json.loads(line) for line in (folder / _EXAMPLES).read_bytes().splitlines()]
+    tagged = [row for row in rows if row["label"] is not None]
     return Examples(
         labels=tuple(index),
-        texts=tuple(row["text"] for row in rows),
-        targets=tuple(index[row["label"]] for row in rows),
+        texts=tuple(row["text"] for row in tagged),
+        targets=tuple(index[row["label"]] for row in tagged),
+        multi_label=manifest["threshold"] is not None,
+        untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
     )

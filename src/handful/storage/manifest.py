@@ -16,6 +16,8 @@ _MAKERS = {MODEL: "handful fit EXAMPLES", PRETRAINED: "handful pretrain DATA"}
 
 def format_in(folder: Path) -> str | None:
     """Which of our two formats a folder claims to be, if either."""
+    if not _is_inside(folder / MANIFEST, folder):
+        return None
     try:
         name = json.loads((folder / MANIFEST).read_bytes())["format"]
         return name if name in _MAKERS else None
@@ -65,6 +67,10 @@ def read_manifest(folder: Path, form: str) -> dict[str, Any]:
     if manifest.get("id") != _identifier(manifest) or not isinstance(manifest.get("files"), dict):
         raise damaged(folder, MANIFEST, "has been edited")
     present = _files(folder)
+    for path in folder.rglob("*"):
+        if not _is_inside(path, folder):
+            fault = "leads outside the folder, or is not a plain file"
+            raise damaged(folder, path.relative_to(folder).as_posix(), fault)
     for name, checksum in manifest["files"].items():
         if name not in present:
             raise damaged(folder, name, "is missing")
@@ -78,6 +84,10 @@ def damaged(folder: Path, file: str, fault: str) -> HandfulError:
         f"The model {folder} is damaged: {file} {fault}. Copy the whole folder again from its "
         "source, or fit the model again."
     )
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return (path.is_file() or path.is_dir()) and path.resolve().is_relative_to(folder.resolve())
 
 
 def _files(folder: Path) -> list[str]:

@@ -1,66 +1,96 @@
 """CSV and TSV."""
 
 import csv
-import io
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from typing import TextIO
 
-from handful.data.table import Row, Table, cell_text
+from handful.data.decoding import Text
+from handful.data.grid import SAMPLE_ROWS, named_header, table_from_grid
+from handful.data.limits import CELL_CHARACTERS
+from handful.data.table import Hints, Rereadable, Row, Table, cell_text
 from handful.errors import HandfulError
 
-_SEPARATORS = ",;\t"
+_SEPARATORS = ",;\t|"
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")
 
-csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
 
 
-def read_csv(text: str, name: str) -> Table:
-    header = re.sub(r'"[^"]*"', "", text.lstrip()[:65536]).splitlines()[:1]
-    return _read(text, name, max(_SEPARATORS, key="".join(header).count))
-
-
-def read_tsv(text: str, name: str) -> Table:
+def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
+    separator = _declared(text) or max(separators, key=lambda s: _fit(*_sample(text, s), hints))
     try:
-        return _read(text, name, "\t")
+        return table_from_grid(
+            text.name, Rereadable(partial(_grid, text, separator)), hints, separator
+        )
     except HandfulError:
+        if separator != "\t":
+            raise
         # Many programs write TSV without quoting, so that a quote is just a character.
-        return _read(text, name, "\t", quoting=False)
+        unquoted = Rereadable(partial(_grid, text, separator, quoting=False))
+        return table_from_grid(text.name, unquoted, hints, separator)
 
 
-def _read(text: str, name: str, separator: str, quoting: bool = True) -> Table:
+def read_tsv(text: Text, hints: Hints) -> Table:
+    return read_csv(text, hints, "\t")
+
+
+def has_named_header(text: Text, hints: Hints) -> bool:
+    samples = (_sample(text, separator)[0] for separator in _SEPARATORS)
+    return bool(_declared(text)) or any(rows and named_header(rows, hints) for rows in samples)
+
+
+def _declared(text: Text) -> str | None:
+    match = _DECLARED.fullmatch(next(text.lines(), ""))
+    return match[1] if match else None
+
+
+def _sample(text: Text, separator: str) -> tuple[list[Row], bool]:
+    """The first rows, and whether their quotes make sense with this separator."""
+    rows: list[Row] = []
+    sound = False
+    with suppress(HandfulError):
+        rows.extend(islice(_grid(text, separator), SAMPLE_ROWS))
+        sound = True
+    return [row for row in rows if any(row.cells)], sound
+
+
+def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float, int]:
+    """Greater for a likelier separator: it finds a header, and gives every row the same width."""
+    if not rows:
+        return False, False, 0, 0
+    header = named_header(rows, hints)
+    widths = [len(row.cells) for row in rows if not header or row.number >= header.number]
+    usual = widths[0] if header else max(widths, key=widths.count)
+    even = widths.count(usual) / len(widths)
+    # Any character that is absent gives one even column, which must not beat a real separator.
+    return header is not None, sound, even if header or usual > 1 else min(even, 0.75), usual
+
+
+def _grid(text: Text, separator: str, quoting: bool = True) -> Iterator[Row]:
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        islice(text.lines(), bool(_declared(text)), None),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
         strict=True,
     )
-    records: list[Row] = []
+    number = 0
     try:
         for number, cells in enumerate(reader, start=1):
-            records.append(Row(number, cells))
+            yield Row(number, cells)
     except csv.Error as error:
+        fault = "a quote is not closed, or is followed by more text"
+        if "field limit" in str(error):
+            fault = f"a cell has over {CELL_CHARACTERS:,} characters, or a quote is not closed"
         raise HandfulError(
-            f"{name}, row {len(records) + 1}: a quote is not closed, or is followed by more text "
-            f'({error}). Put the whole cell in quotes, and write each quote inside it as "".'
+            f"{text.name}, row {number + 1}: {fault}. Put the whole cell in quotes, and write each "
+            'quote inside it as "".'
         ) from error
-    while records and not records[-1].cells:
-        records.pop()
-    start = next((at for at, row in enumerate(records) if any(row.cells)), len(records))
-    if start == len(records):
-        return Table(name, [], [], separator)
-    columns = records[start].cells
-    rows = [_fitted(row, len(columns), name, separator) for row in records[start + 1 :]]
-    return Table(name, columns, rows, separator)
-
-
-def _fitted(row: Row, width: int, name: str, separator: str) -> Row:
-    if any(row.cells[width:]):
-        raise HandfulError(
-            f"{name}, row {row.number} has {len(row.cells)} cells, but the header has {width}. "
-            f"Put each text that contains {separator!r} in quotes, and the header in the first row."
-        )
-    return Row(row.number, [*row.cells[:width], *[""] * (width - len(row.cells))])
 
 
 def write_csv(table: Table, stream: TextIO, exact: bool) -> None:
@@ -73,7 +103,7 @@ def write_tsv(table: Table, stream: TextIO, exact: bool) -> None:
 
 def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
     writer = csv.writer(stream, delimiter=separator)
-    for cells in (table.columns, *(row.cells for row in table.rows)):
+    for cells in chain(table.title, [table.columns], (row.cells for row in table.rows)):
         texts = map(cell_text, cells)
         writer.writerow(texts if exact else map(_guarded, texts))
 

@@ -19,10 +19,17 @@ def build_module(checkpoint: Checkpoint) -> Any:
     """The network with a copy of the checkpoint's weights. No code is run from the checkpoint."""
     name, config = checkpoint.reading.name, dict(checkpoint.config)
     model_type = config.pop("model_type", None)
-    if model_type not in transformers.CONFIG_MAPPING:
+    # Only plain text models: others are built from parts that their configuration may fetch.
+    textual = (
+        transformers.MODEL_FOR_TEXT_ENCODING_MAPPING,
+        transformers.MODEL_FOR_MASKED_LM_MAPPING,
+        transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
+    )
+    known = model_type in transformers.CONFIG_MAPPING and transformers.CONFIG_MAPPING[model_type]
+    if not known or known.sub_configs or not any(known in family for family in textual):
         raise HandfulError(
             f'The encoder "{name}" has the architecture "{model_type}", which Transformers does '
-            "not know. Upgrade Transformers, or choose another encoder."
+            "not know as a text encoder. Upgrade Transformers, or choose another encoder."
         )
     # These could make Transformers fetch and run code.
     for key in ("auto_map", "attn_implementation", "_attn_implementation", "quantization_config"):

@@ -5,12 +5,15 @@ labels, and a background text against the background's. Among thousands of backg
 would almost never draw the few that the user's label must be told from.
 """
 
+import torch
 from torch import Tensor
 
 from handful.neural.objectives.nce import NoiseContrast
+from handful.neural.objectives.objective import Batch
 
 
 class CategoricalContrast(NoiseContrast):
-    def rivals(self, targets: Tensor, labels: Tensor) -> Tensor:
-        same_group = (labels < self.table.own) == (targets < self.table.own)[:, None]
-        return super().rivals(targets, labels) & same_group
+    def rivals(self, batch: Batch) -> Tensor:
+        labels = torch.arange(batch.true.shape[1], device=batch.true.device)
+        same_group = (labels < self.table.own) == (batch.targets < self.table.own)[:, None]
+        return super().rivals(batch) & same_group

@@ -17,18 +17,19 @@ from handful.neural.objectives.objective import Batch, Objective
 
 
 class NoiseContrast(Objective):
-    def rivals(self, targets: Tensor, labels: Tensor) -> Tensor:
+    def rivals(self, batch: Batch) -> Tensor:
         """[B, C], true where a label may serve as a row's negative."""
-        return labels != targets[:, None]
+        return ~batch.true
 
     def forward(self, batch: Batch) -> Tensor:
         settings, scores = self.settings, self.table(batch.vectors)
-        rivals = self.rivals(batch.targets, torch.arange(scores.shape[1], device=scores.device))
+        rivals = self.rivals(batch)
         chances = (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
         # Scores that have overflowed must reach the check of the loss, not fail in the draw.
         if settings.sample_negatives and chances.isfinite().all():
             drawn = torch.multinomial(chances.cpu(), settings.negatives, replacement=True)
             negative = softplus(scores.gather(1, drawn.to(scores.device))).sum(1)
         else:
+            chances = chances.masked_fill(~rivals, 0)  # a text with every label has no negative
             negative = settings.negatives * (chances * softplus(scores)).sum(1)
         return (softplus(-scores.gather(1, batch.targets[:, None])[:, 0]) + negative).mean()

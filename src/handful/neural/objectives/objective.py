@@ -14,6 +14,7 @@ class Batch:
     vectors: Tensor  # [B, d]
     targets: Tensor  # [B], rows of the label table
     rows: Tensor  # [B], places in the training set
+    true: Tensor  # [B, C], every label that is right for the text
 
 
 Teacher = Callable[[Tensor], Tensor]  # from places in the training set [B] to scores [B, C]

@@ -1,0 +1,96 @@
+"""Nothing is lost, whatever happens to the command."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+from tiny import read_csv, tiny_rows, write_csv
+
+from handful.encoding.encoder import NetworkEncoder
+
+MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
+ROWS = [["text", "label"], *zip(*tiny_rows(3), strict=True), ["keel oar mast", "Unsorted"]]
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX processes and devices")
+
+
+@pytest.fixture
+def large(tmp_path):
+    return write_csv(tmp_path / "large.csv", [["text"], *([f"oar {n}"] for n in range(5000))])
+
+
+def test_the_correction_loop_works_in_excel(handful, tmp_path):
+    write_csv(tmp_path / "a.csv", ROWS)
+    how = ["-o", "out.xlsx", "--encoder", MODEL, "--ignore-label", "unsorted"]
+    handful("classify", "a.csv", *how)
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert [book.active[f"{column}11"].value for column in "BCE"] == ["Unsorted", "boat", "model"]
+    book.active["B11"] = "Metal"
+    book.save(tmp_path / "out.xlsx")
+    assert handful("classify", "out.xlsx", *how).status == 0
+    last = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[11]]
+    assert last == ["keel oar mast", "Metal", "metal", 1, "given"]
+
+
+def test_the_inputs_separator_is_kept_and_its_title_when_it_is_written_over(handful, tmp_path):
+    sheet = write_csv(tmp_path / "a.csv", [["March"], *ROWS], delimiter=";")
+    for output in ("b.csv", "a.csv"):
+        handful("classify", sheet, "-o", output, "--encoder", MODEL, "--clean", "email")
+    assert len(read_csv(tmp_path / "b.csv", delimiter=";")) == 10
+    assert sheet.read_text() == "March\n" + (tmp_path / "b.csv").read_text()
+
+
+def test_classify_samples_its_pool_and_encodes_no_text_twice(handful, large, monkeypatch):
+    read, encode = [], NetworkEncoder.encode
+    monkeypatch.setattr(NetworkEncoder, "encode", lambda e, t: read.append(t) or encode(e, t))
+    monkeypatch.setattr("handful.methods.request._LARGEST_POOL", 100)
+    handful("classify", write_csv(large.with_name("a.csv"), ROWS), large, "--encoder", MODEL)
+    texts = [text for call in read for text in call]
+    assert len(read[1]) == 100
+    assert len(texts) == len(set(texts)) > 5000
+
+
+@posix
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+def test_a_failed_write_leaves_the_input_whole(extension, fault, handful, python, large, tmp_path):
+    path = tmp_path / f"out.{extension}"
+    handful("predict", MODEL, large, "-o", path)
+    before = path.read_bytes()
+    # Past this size the system either kills the process or fails the write, as a full disk does.
+    script = f"""import resource, signal
+from handful.cli.app import main
+signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if fault == "kill" else "SIG_IGN"})
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+main()"""
+    ended = python("-B", "-c", script, "predict", MODEL, path, "-o", path, "--top-k", 2)
+    assert ended.status < 0 if fault == "kill" else ended.status == 2
+    assert "Traceback" not in ended.err
+    assert path.read_bytes() == before
+
+
+@posix
+def test_a_closed_pipe_ends_quietly(large):
+    command = [sys.executable, "-m", "handful", "predict", MODEL, large]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"text,prediction")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0
+
+
+@posix
+@pytest.mark.parametrize("form", ["csv", "jsonl", "table"])
+def test_control_characters_never_reach_a_terminal(form, tmp_path):
+    sheet = write_csv(tmp_path / "a.csv", [["text", "n\x1b]0;"], ["oar\x1b]0;x\x07\x9b", ""]])
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "handful", "predict", MODEL, sheet, "--format", form]
+    subprocess.run(command, stdout=theirs, check=True)
+    shown = os.read(ours, 10_000).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "oar" in shown
+    assert not any(code in shown for code in ("\x1b]", "\x07", "\x9b"))

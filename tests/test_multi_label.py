@@ -1,0 +1,77 @@
+import json
+
+import numpy as np
+import pytest
+from tiny import read_csv, write_csv
+
+from handful import Classifier, HandfulError
+from handful.evaluation import measure_tags
+from handful.neural.lesson import Lesson
+
+TAGS = """piano bread tennis snow taxes dogs trains coffee chess roses doctors volcanoes passports
+laptops weddings fishing poetry shoes elections bees planets carpets cheese prisons yoga bridges
+dentists whales guitars libraries""".split()  # noqa: SIM905
+FORMS = ["I want to know more about {}", "A long article on {}", "Any tips for {}?", "{} again"]
+EXAMPLES = [(form.format(tag), [number]) for number, tag in enumerate(TAGS) for form in FORMS]
+EXAMPLES += [("See you tomorrow", []), ("Never mind", [])]
+
+
+@pytest.mark.parametrize("method", ["instant", "cat2vec"])
+def test_clear_cases_get_their_tags_at_the_default_threshold(method, tmp_path):
+    texts, tags = zip(*EXAMPLES, strict=True)
+    settings = {"epochs": 1, "min_steps": 1} if method == "cat2vec" else {}
+    model = Classifier(method, multi_label=True, settings=settings)
+    model.fit(texts, [[*own, 99] for own in tags]).save(tmp_path / "model")
+    model = Classifier.load(tmp_path / "model")
+    asked = [f"Tell me about {tag}" for tag in TAGS]
+    assert model.score(asked, [[number, 99] for number in range(30)]) > 0.8
+    assert model.predict(["It is what it is", ""]) == [[99], []]
+    assert model.predict_proba(asked[:2]).shape == (2, 31)
+
+
+def test_the_demos_texts_get_two_labels_when_they_ask_two_things(tickets, other_tickets):
+    model = Classifier(multi_label=True).fit(*tickets)
+    (answer,) = model.predict_details(
+        ["I was charged twice. Also I cannot log in, password fails."], 2
+    )
+    assert set(answer.label) == {"duplicate_charge", "login_problem"}
+    assert answer.confidence > answer.alternatives[0][1]
+    assert model.score(*other_tickets) > 0.5
+
+
+def test_one_example_a_label_is_enough():
+    model = Classifier(multi_label=True).fit(
+        ["Bake a cake", "Fix my bike"], [["food"], ["cycling"]]
+    )
+    assert model.predict(["A recipe for pie", "Tax law reform"]) == [["food"], []]
+
+
+def test_a_texts_other_labels_are_never_its_negatives():
+    lesson = Lesson(["a", "a", "b"], np.array([0, 1, 2]), 3, multi_label=True)
+    assert lesson.true_labels(np.array([0, 2])).tolist() == [[1, 1, 0], [0, 0, 1]]
+
+
+def test_other_methods_refuse():
+    with pytest.raises(HandfulError, match="Only instant, cat2vec"):
+        Classifier("xent", multi_label=True).fit(["a", "b"], [[0], [1]])
+
+
+def test_figures_match_a_worked_case():
+    shares = np.array([[0.9, 0.8], [0.9, 0.1], [0.1, 0.1]])
+    figures = measure_tags(shares, 0.5, ["a", "b"], [["a", "b"], ["b"], []])
+    assert (figures.accuracy, figures.hamming_loss) == pytest.approx((2 / 3, 1 / 3))
+    assert (figures.macro_f1, figures.micro_f1) == pytest.approx((2 / 3, 2 / 3))
+
+
+def test_every_command_works(handful, tmp_path):
+    rows = [[text, "; ".join(TAGS[n] for n in own) or "[]"] for text, own in EXAMPLES[-22:]]
+    rows += [["Whales and guitars", "whales; guitars"], ["Tell me about dentists", ""]]
+    sheet = write_csv(tmp_path / "a.csv", [["text", "tags"], *rows])
+    handful("classify", sheet, "--multi-label", "-o", "out.csv")
+    found = [(row["prediction"], row["source"]) for row in read_csv(tmp_path / "out.csv")[-3:]]
+    assert found == [("", "given"), ("whales; guitars", "given"), ("dentists", "model")]
+    handful("fit", sheet, "--multi-label", "-o", "model")
+    ended = handful("predict", "model", "--text", "About whales", "--format", "jsonl")
+    assert json.loads(ended.out)["prediction"] == ["whales"]
+    assert json.loads(handful("evaluate", "model", sheet, "--json").out)["micro_f1"] > 0.9
+    assert "add --multi-label" in handful("classify", sheet).err
