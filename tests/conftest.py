@@ -42,13 +42,13 @@ def handful(capsys, tmp_path, monkeypatch):
 def python(tmp_path):
     """Runs Python in a process of its own."""
 
-    def run(*arguments, stdin="", **variables):
+    def run(*arguments, stdin="", cwd=tmp_path, **variables):
         ended = subprocess.run(
             [sys.executable, *map(str, arguments)],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            cwd=tmp_path,
+            cwd=cwd,
             env={**os.environ, **variables},
         )
         return Ended(ended.returncode, ended.stdout, ended.stderr)

@@ -6,11 +6,14 @@ import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from tiny import tiny_rows
+from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
+from handful.encoding.encoder import NetworkEncoder
 
 TEXTS, LABELS = tiny_rows(6)
+THINGS = """chair boat flute spoon ladder clock door sledge bowl comb bench crate drum fence kite
+mask oar pipe shelf toy wagon barrel cradle desk frame gate horse pencil stool tray""".split()  # noqa: SIM905
 
 
 @pytest.fixture
@@ -144,3 +147,32 @@ def test_skipped_rows_conflicts_and_cut_texts_are_reported(tiny):
         tiny.fit([*TEXTS, TEXTS[0]], [*LABELS, "boat"])
     with pytest.warns(HandfulWarning, match="2 texts of 3 ran past the 32 tokens"):
         tiny.predict(["apple " * 31, "apple " * 30, "x" * 5_000_000])
+
+
+@pytest.mark.parametrize("count", [3, 60])
+def test_confidence_is_near_accuracy_on_clear_labels(count):
+    things = [f"{size} {thing}" for thing in THINGS for size in ("red", "wooden")][:: 60 // count]
+    forms = ["I lost my {}", "How much is the {}?", "A {} for sale", "Mend this {}", "{} wanted"]
+    model = Classifier().fit({at: [f.format(t) for f in forms] for at, t in enumerate(things)})
+    asked = [f"Have you seen a {thing}?" for thing in things]
+    confidence = model.predict_proba(asked).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(asked, range(count)), abs=0.1)
+
+
+def test_a_text_is_encoded_once_however_many_labels_there_are(tiny, monkeypatch):
+    texts = tiny_rows(170)[0][:500]
+    tiny.fit([f"{text} {number}" for number, text in enumerate(texts)], range(500))
+    calls, encode = [], NetworkEncoder.encode
+    monkeypatch.setattr(NetworkEncoder, "encode", lambda e, t, s: calls.append(t) or encode(e, t))
+    tiny.predict(["zinc"])
+    assert calls == [("zinc",)]
+
+
+@pytest.mark.parametrize("method", ["instant", "cat2vec"])
+def test_two_processes_make_the_same_model(method, python, tiny_encoder, tmp_path):
+    examples = write_jsonl(tmp_path / "a.jsonl", [*TEXTS, *tiny_rows(4, 1)[0]], LABELS)
+    for name in "12":
+        how = ["-o", name, "--method", method, "--encoder", tiny_encoder]
+        python("-m", "handful", "fit", examples, *how, PYTHONHASHSEED=name)
+    first, second = (Classifier.load(tmp_path / name).predict_proba(TEXTS) for name in "12")
+    np.testing.assert_allclose(first, second, atol=1e-5)

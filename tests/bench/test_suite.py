@@ -1,4 +1,5 @@
 import json
+import sys
 from collections import Counter
 
 import pytest
@@ -63,3 +64,20 @@ def test_speed_is_measured_on_a_model_that_was_saved_and_loaded(handful, suite, 
     (outcome, _) = json.loads(handful("bench", "suite", suite / "one", *how).out)
     assert timing["accuracy"] == outcome["accuracy"]
     assert min(timing["fit_seconds"], timing["texts_per_second"], timing["cold_start_seconds"]) > 0
+
+
+def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_encoder):
+    for seed, split in enumerate(["train", "test"]):
+        texts, labels = tiny_rows(12, seed)
+        write_jsonl(tmp_path / f"{split}.jsonl", texts, [[label] for label in labels])
+    ended = handful("bench", "tags", ".", "--draws", 1, "--encoder", tiny_encoder, "--json")
+    scores = {outcome["method"]: outcome["macro_f1"] for outcome in json.loads(ended.out)}
+    assert min(scores["logistic"], scores["instant"]) > 0.8
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
+def test_scale_measures_each_job(handful, tiny_encoder):
+    ended = handful(
+        "bench", "scale", "--rows", 20, "--labels", 3, "--encoder", tiny_encoder, "--json"
+    )
+    assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4

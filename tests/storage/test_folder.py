@@ -30,6 +30,13 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
         np.testing.assert_allclose(shares, recorded["probabilities"], atol=1e-4)
 
 
+def test_a_released_pretrained_folder_still_fits_as_it_did():
+    recorded = json.loads((RELEASED / "v1-mlman.json").read_text())
+    model = Classifier(pretrained=RELEASED / "v1-pretrained").fit(*tiny_rows(1))
+    shares = model.predict_proba(recorded["texts"])
+    np.testing.assert_allclose(shares, recorded["probabilities"], atol=1e-4)
+
+
 @pytest.mark.parametrize("file", [*FILES, "manifest.json"])
 @pytest.mark.parametrize("harm", [Path.unlink, lambda p: p.write_bytes(p.read_bytes()[:-9])])
 def test_damage_is_found_at_load_and_named(folder, file, harm):

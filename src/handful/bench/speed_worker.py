@@ -1,7 +1,8 @@
 """One timed step, in a new process. The job comes on standard input, and figures go out as JSON.
 
 Fitting is timed from the examples in memory to a model in memory: opening the encoder counts, and
-importing libraries does not. A cold start is timed from outside, and counts everything.
+so does importing PyTorch for a tuned method, though a peer's imports do not. A cold start is timed
+from outside, and counts everything.
 """
 
 import json
@@ -13,6 +14,7 @@ from typing import Any
 
 from handful.bench.contenders import contender
 from handful.bench.peers import PEERS
+from handful.bench.scale import megabytes
 from handful.bench.store import Figures
 from handful.bench.suite import score
 from handful.bench.tasks import Task, make_trial
@@ -48,8 +50,7 @@ def _peak_megabytes() -> float | None:
         return None
     import resource
 
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def fit_tagger(
     )
     held_truth = truth[np.concatenate(folds)]
     bars = _bars(cosines, held_truth, truth)
-    varying = ~truth.all(axis=0) | (len(truth) < 2)
+    varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
     margins, outcomes = (cosines - bars)[:, varying].ravel(), held_truth[:, varying].ravel()
     scale, shift = _platt(margins, outcomes)
     scorer = _solved(support, texts, settings)
@@ -104,7 +104,8 @@ def _bars(cosines: Floats, held: Truth, truth: Truth) -> Floats:
     counts = np.maximum(truth.sum(axis=0), 1)
     commonness = np.clip(np.log(counts / counts.mean()), -0.5, 1)
     bars: Floats = _BAR * means(held, _USUAL_POSITIVE) + (1 - _BAR) * means(~held, 0.0)
-    return bars - _COMMONNESS * commonness
+    bars -= _COMMONNESS * commonness
+    return bars
 
 
 def _platt(margins: Floats, outcomes: Truth) -> tuple[float, float]:

@@ -24,7 +24,7 @@ class Lesson:
 
     def true_labels(self, rows: Indices) -> NDArray[np.bool_]:
         """[B, C]: each row's label and, with several labels a row, its text's other labels."""
-        true = self.targets[rows, None] == np.arange(self.label_count)
+        true: NDArray[np.bool_] = self.targets[rows, None] == np.arange(self.label_count)
         for at, row in enumerate(rows if self.multi_label else ()):
             true[at, self._labels_of[self.texts[row]]] = True
         return true

@@ -37,6 +37,8 @@ def draw_search(results: Sequence[Result], path: Path) -> None:
                 alphas = sorted({candidate.alpha for candidate in search})
                 best = [100 * max(c.validation for c in search if c.alpha == a) for a in alphas]
                 (line,) = axes.semilogx(alphas, best, marker="o", label=variant.partition("+")[0])
+                axes.set_xticks(alphas, [f"{alpha:g}" for alpha in alphas])
+                axes.minorticks_off()
                 if without := own.get(variant.removesuffix("+mi")):
                     axes.axhline(100 * without.search[0].validation, color=line.get_color(), ls=":")
             axes.set(xlabel="α (dotted: the extractor without the loss)", title=dataset)

@@ -2,12 +2,14 @@
 
 from typer import Typer
 
-from handful.cli.bench import cfsl, episodic, fetch, speed, suite, wiki
+from handful.cli.bench import cfsl, episodic, fetch, scale, speed, suite, tags, wiki
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
     suite.suite,
     speed.speed,
+    scale.scale,
+    tags.tags,
     cfsl.cfsl,
     episodic.episodic,
     fetch.fetch,

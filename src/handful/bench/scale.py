@@ -1,0 +1,85 @@
+"""Time and peak memory of whole commands on made-up data, as rows and labels grow."""
+
+import csv
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Figures, Store, code_digest
+from handful.bench.tables import markdown
+from handful.errors import HandfulError
+from handful.methods.request import Request
+
+_WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
+ticket window doctor engine forest letter market pencil school silver summer table wheel winter
+bottle camera dinner flower""".split()  # noqa: SIM905
+
+
+@dataclass(frozen=True)
+class Cost:
+    job: str
+    seconds: float
+    megabytes: float
+
+
+def run_scale(encoder: str, rows: int, labels: int, store: Store) -> Iterator[Cost]:
+    if not hasattr(os, "wait4"):
+        raise HandfulError("Peak memory cannot be measured on Windows. Run this on Linux or macOS.")
+    jobs = {f"predict, {size:,} rows": (5, 5, size) for size in (rows // 10, rows)}
+    jobs |= {f"fit, {labels:,} labels × {shots}": (labels, shots, 0) for shots in (20, 40)}
+    key = {**identity_of(Request(encoder=encoder)), "timer": code_digest("bench/scale", "cli")}
+    for job, sizes in jobs.items():
+        own = {**key, "job": job, "machine": platform.node()}
+        yield Cost(job, **store.result(job, own, partial(_measure, encoder, *sizes)))
+
+
+def scale_table(costs: Sequence[Cost]) -> str:
+    rows = [[cost.job, f"{cost.seconds:,.0f}", f"{cost.megabytes:,.0f}"] for cost in costs]
+    return markdown(["Job", "Seconds", "Peak MB"], rows)
+
+
+def megabytes(peak: int) -> float:
+    """From `ru_maxrss`, whose unit depends on the system."""
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def _measure(encoder: str, labels: int, shots: int, rows: int) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        _write(Path(scratch, "examples.csv"), labels, labels * shots)
+        figures = _command(scratch, "fit", "examples.csv", "-o", "model", "--encoder", encoder)
+        if rows:
+            _write(Path(scratch, "texts.csv"), labels, rows)
+            figures = _command(scratch, "predict", "model", "texts.csv", "-o", "out.csv")
+    return figures
+
+
+def _write(path: Path, labels: int, rows: int) -> None:
+    """Each text has its label's two words, and three at random."""
+    random, size = np.random.default_rng(0), len(_WORDS)
+    with path.open("w", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["text", "label"])
+        for label in np.arange(rows) % labels:
+            places = [label % size, label // size % size, *random.integers(size, size=3)]
+            writer.writerow([" ".join(_WORDS[at] for at in places), label])
+
+
+def _command(folder: str, *arguments: str) -> Figures:
+    start, command = time.perf_counter(), [sys.executable, "-m", "handful", *arguments]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr is not None
+        said = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise HandfulError(f"handful {arguments[0]} failed: {said.strip()[-300:]}")
+    return {"seconds": time.perf_counter() - start, "megabytes": megabytes(usage.ru_maxrss)}

@@ -1,0 +1,92 @@
+"""Several labels a row: macro F1, beside one-against-the-rest logistic regression."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Figures, Store, code_digest, digest
+from handful.bench.tables import markdown, mean_and_spread
+from handful.data.examples import gather
+from handful.data.labels import Label, each_label, ordered
+from handful.data.sheet import Reader
+from handful.encoding.remembering import RememberingEncoder
+from handful.evaluation import measure_tags
+from handful.methods.request import Request
+from handful.methods.table import fit_model
+from handful.storage.folder import open_encoder
+
+Tagged = Sequence[tuple[str, tuple[Label, ...]]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    method: str
+    draw: int
+    macro_f1: float
+    micro_f1: float
+
+
+def run_tags(
+    folder: Path, requests: Sequence[Request], shots: int, draws: int, store: Store
+) -> Iterator[Outcome]:
+    training, test = (_read(folder / f"{split}.jsonl") for split in ("train", "test"))
+    opener = cache(lambda name: RememberingEncoder(open_encoder(name)))
+    for asked in requests:
+        for draw in range(draws):
+            request = replace(asked, seed=draw, open_encoder=opener)
+            examples = _drawn(training, shots, draw)
+            peer = [request.encoder, code_digest("bench/tags")]
+            identity = peer if request.method == "logistic" else [identity_of(request), *peer]
+            key = {"identity": identity, "seed": draw, "data": digest([examples, test])}
+            title = f"{folder.name}: {request.method}, draw {draw}"
+            figures = store.result(title, key, partial(_measure, request, examples, test))
+            yield Outcome(request.method, draw, **figures)
+
+
+def tags_table(outcomes: Sequence[Outcome]) -> str:
+    rows = []
+    for method in dict.fromkeys(outcome.method for outcome in outcomes):
+        own = [(o.macro_f1, o.micro_f1) for o in outcomes if o.method == method]
+        rows.append([method, *map(mean_and_spread, zip(*own, strict=True))])
+    return markdown(["Method", "Macro F1", "Micro F1"], rows)
+
+
+def _read(path: Path) -> Tagged:
+    sheet = Reader(multi_label=True).labelled(path)
+    rows = zip(sheet.texts, sheet.labels, strict=True)
+    return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
+
+
+def _drawn(rows: Tagged, shots: int, seed: int) -> Tagged:
+    """`shots` rows for each label. A row keeps its other labels, so common ones get more."""
+    random = np.random.default_rng(seed)
+    chosen: set[int] = set()
+    for label in ordered(label for _, own in rows for label in own):
+        places = [at for at, (_, own) in enumerate(rows) if label in own]
+        chosen.update(random.permutation(places)[:shots].tolist())
+    return [rows[at] for at in sorted(chosen)]
+
+
+def _measure(request: Request, examples: Tagged, test: Tagged) -> Figures:
+    (texts, tags), (asked, truth) = (zip(*rows, strict=True) for rows in (examples, test))
+    if request.method == "logistic":
+        from sklearn.linear_model import LogisticRegression
+
+        encoder, labels = request.open_encoder(request.encoder), ordered(y for t in tags for y in t)
+        known, unknown = (encoder.encode(each).vectors for each in (texts, asked))
+        columns = [
+            LogisticRegression(class_weight="balanced")
+            .fit(known, [label in own for own in tags])
+            .predict_proba(unknown)[:, 1]
+            for label in labels
+        ]
+        figures = measure_tags(np.column_stack(columns), 0.5, labels, truth)
+    else:
+        model = fit_model(gather(texts, tags, multi_label=True), request)
+        assert model.threshold is not None
+        figures = measure_tags(model.probabilities(asked), model.threshold, model.labels, truth)
+    return {"macro_f1": figures.macro_f1, "micro_f1": figures.micro_f1}

@@ -1,0 +1,57 @@
+"""The package as a user gets it."""
+
+import ast
+import re
+import shlex
+import shutil
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def installed(python, tmp_path):
+    """Runs Python on the contents of a built wheel, with PyTorch out of reach."""
+    assert python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).status == 0
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    (tmp_path / "site" / "torch.py").write_text("raise ImportError")
+    return lambda *arguments: python(*arguments, PYTHONPATH=str(tmp_path / "site"))
+
+
+def test_the_readmes_examples_run_from_the_wheel(installed, tmp_path):
+    assert str(tmp_path) in installed("-c", "import handful; print(handful.__file__)").out
+    (code,) = blocks("README.md", "python")
+    assert installed("-c", code).out.split() == re.findall(r"^print.*# (.*)", code, re.MULTILINE)
+
+    pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for page in ("README.md", "docs/command-line.md"):
+        (command,) = re.findall(r"^ *(handful .*)", "".join(blocks(page, "sh")), re.MULTILINE)
+        assert installed("-m", *shlex.split(command)).status == 0
+        assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
+        (tmp_path / "labelled.xlsx").unlink()
+
+
+def test_no_private_module_of_another_library_is_imported():
+    names = []
+    for path in (ROOT / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names += [f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names]
+    assert "numpy.typing.NDArray" in names
+    assert not [name for name in names if re.search(r"(^|\.)_", name)]
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
