@@ -60,6 +60,7 @@ SAVED = {
     "lines.jsonl": JSON_LINES.encode("utf-8-sig"),
     "lines.json": JSON_LINES.encode(),
     "rows.json": json.dumps(RECORDS, indent=1).encode(),
+    "rows.jsonl": json.dumps(RECORDS).encode(),
     "wrapped.json": json.dumps({"count": 4, "tickets": RECORDS}).encode(),
     "columns.json": json.dumps(
         dict(zip(["text", "label"], zip(*ROWS, strict=True), strict=True))
@@ -196,6 +197,7 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.csv", b"text,label\na,b\na,b,c\n", "row 3 has 3 cells"),
         ("a.csv", b"Message,Body,label\na,b,c\n", "Any of Message, Body"),
         ("a.csv", "text\né\n".encode() + b"caf\xe9\n", r"mixes UTF-8 .*line 3"),
+        ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*--header-row"),
         ("a.csv", b"", "is empty"),
         ("a.jsonl", b'{"text": "a"}\n{oops\n', "line 2 is not valid JSON"),
         ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),

@@ -1,5 +1,6 @@
 """The `handful` command."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -34,6 +35,8 @@ def handful(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
     try:
         with reporting():
             try:

@@ -51,7 +51,7 @@ def _header(table: Table, name: str, option: str) -> str:
     if not found:
         raise HandfulError(
             f'{table.name} has no column "{name}" (found: {listed(table.columns, 20)}). '
-            f"Name it with {option}."
+            f"Name it with {option} or, if those are not headings, give --header-row."
         )
     if len(found) > 1:
         raise HandfulError(

@@ -92,12 +92,19 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
 
 
 def _is_data(first: Row, others: Sequence[Row]) -> bool:
+    unlike = False
     for place, text in enumerate(cell_text(cell).strip() for cell in first.cells):
-        below = {cell_text(cell).strip() for row in others for cell in row.cells[place : place + 1]}
-        if text and (
-            text in below or (_NUMBER.fullmatch(text) and any(map(_NUMBER.fullmatch, below)))
-        ):
+        cells = (cell for row in others for cell in row.cells[place : place + 1])
+        below = [value for cell in cells if (value := cell_text(cell).strip())]
+        if not text or not below:
+            continue
+        numbers = all(map(_NUMBER.fullmatch, below))
+        if text in below or (numbers and _NUMBER.fullmatch(text)):
             return True
+        # A word above numbers, or above labels that repeat, is their heading.
+        unlike |= numbers or (len(first.cells) > 1 and len(set(below)) < len(below))
+    if unlike:
+        return False
     # A heading is short. So may a survey's question be, but it ends in a question mark.
     return any(len(text.split()) > 3 and not text.endswith("?") for text in _filled(first))
 

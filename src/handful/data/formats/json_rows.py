@@ -18,6 +18,9 @@ _ROW = '{"text": "...", "label": "..."}'
 
 
 def read_json_lines(text: Text, hints: Hints) -> Table:
+    if next(text.lines(), "").lstrip().startswith("["):
+        return read_json(text, hints)
+
     def records() -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(text.lines(), start=1):
             if line.strip():
