@@ -83,7 +83,7 @@ def measure_tags(
     shares = np.pad(probabilities, [(0, 0), (0, len(names) - len(labels))])
     chosen = shares >= threshold
     present = np.flatnonzero((true | chosen).any(axis=0))
-    figures = precision_recall_fscore_support(true, chosen, zero_division=0)
+    figures = precision_recall_fscore_support(true, chosen, average=None, zero_division=0)
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
     return MultiLabelEvaluation(
@@ -108,7 +108,9 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
     predicted = probabilities.argmax(axis=1)
     right = true == predicted
     present = np.union1d(true, predicted)
-    figures = precision_recall_fscore_support(true, predicted, labels=present, zero_division=0)
+    figures = precision_recall_fscore_support(
+        true, predicted, labels=present, average=None, zero_division=0
+    )
     mistakes = Counter(zip(true[~right], predicted[~right], strict=True))
     return Evaluation(
         rows=len(true),

@@ -214,6 +214,13 @@ def test_what_is_broken_or_ambiguous_is_refused_with_its_place(name, content, me
         rows_of(saved(tmp_path / name, content))
 
 
+def test_a_file_that_changes_between_two_passes_is_refused(tmp_path):
+    table = read_table(saved(tmp_path / "a.csv", CLEAN))
+    saved(tmp_path / "a.csv", CLEAN + "another,row\n")
+    with pytest.raises(HandfulError, match="changed while it was in use"):
+        list(table.rows)
+
+
 def test_what_is_past_a_limit_is_refused(tmp_path):
     with pytest.raises(HandfulError, match="over 10,000,000 characters"):
         rows_of(saved(tmp_path / "a.csv", "text,label\n" + "x" * (limits.CELL_CHARACTERS + 1)))
@@ -224,6 +231,12 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
         far.writestr("xl/worksheets/sheet1.xml", '<c r="A1"/><c r="XFD1048576"/>')
     with pytest.raises(HandfulError, match="stray cell"):
         read_table(tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as far:
+        row = '<table:table-row table:number-rows-repeated="999999">'
+        cell = '<table:table-cell table:number-columns-repeated="99" office:value="1"/>'
+        far.writestr("content.xml", f"{row}{cell}</table:table-row>")
+    with pytest.raises(HandfulError, match="row 999,999 and column 99"):
+        read_table(tmp_path / "a.ods")
     many = "text,label\n" + "".join(f"t,{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
         Reader().training_data(Reader().labelled(saved(tmp_path / "a.csv", many)))

@@ -24,6 +24,7 @@ class Source:
         self.name = "standard input" if piped else str(path)
         self.extension = Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
         self._path = path
+        self._stamp: tuple[int, int] | None = None
         with readable(self.name):
             if piped:
                 self._copy(sys.stdin.buffer)
@@ -33,6 +34,7 @@ class Source:
             if self.start(2) == _GZIP:
                 with gzip.open(self._path) as expanding:
                     self._copy(expanding, packed=self.size)
+            self._stamp = self._current_stamp()
 
     @property
     def size(self) -> int:
@@ -41,11 +43,20 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with readable(self.name), self._path.open("rb") as stream:
+            # Answers are matched to rows by their order, so every pass must see the same rows.
+            if self._stamp not in (None, self._current_stamp()):
+                raise HandfulError(
+                    f"{self.name} changed while it was in use. Run the command again."
+                )
             yield stream
 
     def start(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def _current_stamp(self) -> tuple[int, int]:
+        status = self._path.stat()
+        return status.st_size, status.st_mtime_ns
 
     def _copy(self, stream: IO[bytes] | gzip.GzipFile, packed: int | None = None) -> None:
         descriptor, name = tempfile.mkstemp(prefix="handful-")
