@@ -94,6 +94,7 @@ def test_a_missing_label_marks_an_unlabelled_text(tiny):
     expected = tiny.fit(TEXTS, LABELS, unlabelled=pool).predict_proba(pool)
     tiny.fit(TEXTS + pool, [*LABELS, None, np.nan, pd.NA, " ", "", None])
     np.testing.assert_allclose(tiny.predict_proba(pool), expected, atol=1e-6)
+    assert tiny.score(["zinc tin iron"] * 3, ["metal", "boat", None]) == 0.5
 
 
 @pytest.mark.parametrize("labels", [[False, True], ["Été", "zinc"], [0.5, 2.0], ["007", "7"]])

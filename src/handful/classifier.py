@@ -14,6 +14,7 @@ from handful.data.examples import gather
 from handful.data.inputs import as_background, as_descriptions, as_labels, as_rows, as_texts
 from handful.data.labels import each_label
 from handful.data.preparation import Preparation
+from handful.errors import HandfulError
 from handful.methods.request import Request
 from handful.methods.table import fit_model
 from handful.model import Floats, Model, Prediction
@@ -115,12 +116,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of texts whose label, or whole set of labels, is right."""
-        if self._fitted().threshold is None:
-            return float(super().score(X, y, sample_weight))
-        pairs = zip(self.predict(X), as_labels(y, multi_label=True), strict=True)
-        right = [set(answer) == set(each_label(truth)) for answer, truth in pairs]
-        return float(np.average(right, weights=sample_weight))
+        """The share of labelled texts whose label, or whole set of labels, is right."""
+        multi_label = self._fitted().examples.multi_label
+        answers, truth = self.predict(X), as_labels(y, multi_label)
+        if len(answers) != len(truth) or all(label is None for label in truth):
+            raise HandfulError("y must have an entry for each text, and at least one label.")
+        right = [
+            set(answer if multi_label else [answer]) == set(each_label(label))
+            for answer, label in zip(answers, truth, strict=True)
+        ]
+        weights = np.array([label is not None for label in truth], dtype=float)
+        weights *= 1 if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(right, weights=weights))
 
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""

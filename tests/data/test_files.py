@@ -50,6 +50,7 @@ SAVED = {
     "tabs.tsv": f"text\tlabel\n{TAB}".encode(),
     "unicode-text.txt": f"text\tlabel\n{TAB}".encode("utf-16"),
     "title.csv": f"Export of March\n\nComments\n{CLEAN}".encode(),
+    "titled-title.csv": f"Title,March\n{CLEAN}".encode(),
     "padded-title.csv": f"Export;\n;\nText;Label\n{SEMICOLON};\n;\n".encode(),
     "empty-lines.csv": CLEAN.replace("\n", "\n\n").encode(),
     "trailing-columns.csv": CLEAN.replace("\n", ",,\n").encode(),
@@ -198,6 +199,9 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.csv", b"Message,Body,label\na,b,c\n", "Any of Message, Body"),
         ("a.csv", "text\né\n".encode() + b"caf\xe9\n", r"mixes UTF-8 .*line 3"),
         ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*--header-row"),
+        ("a.csv", b"text,label\na,b\nHi, it broke,\nc,\n", "row 3 has 3 cells"),
+        ("a.csv", b"Summary\nid,Issue,Queue\n1,a,b\n2,c,d\n", "found: id, Issue, Queue"),
+        ("a.csv", b"It is late,a,Open\nIt broke,,Open\nRefund it,b,Shut\n", 'no column "label"'),
         ("a.csv", b"", "is empty"),
         ("a.jsonl", b'{"text": "a"}\n{oops\n', "line 2 is not valid JSON"),
         ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),
@@ -212,6 +216,13 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
 def test_what_is_broken_or_ambiguous_is_refused_with_its_place(name, content, message, tmp_path):
     with pytest.raises(HandfulError, match=message):
         rows_of(saved(tmp_path / name, content))
+
+
+def test_a_repeated_header_and_an_ignored_label_that_is_absent_get_warnings(tmp_path):
+    with pytest.warns(HandfulWarning, match="row 6 repeats the header"):
+        assert rows_of(saved(tmp_path / "a.csv", 2 * CLEAN))[4] == ("text", None)
+    with pytest.warns(HandfulWarning, match="Check --ignore-label"):
+        rows_of(saved(tmp_path / "a.csv", CLEAN), ignored=["Unsorted"])
 
 
 def test_a_file_that_changes_between_two_passes_is_refused(tmp_path):

@@ -26,10 +26,25 @@ def test_only_what_the_sender_wrote_is_left(message):
 
 
 @pytest.mark.parametrize(
-    "message", ["Thanks", "> only a quote", "if a<b and c>d", "Hi\nThanks\nBut where is my card?"]
+    "message",
+    [
+        "Thanks",
+        "> only a quote",
+        "if a<b and c>d",
+        "Hi\nThanks\nBut where is my card?",
+        "Help\nThanks!\nparcel lost",
+        "My flight\nFrom: London\nTo: Paris\nis late",
+        "Hello\nOn Monday your agent wrote:\nit is closed",
+        "FYI\n-- Forwarded message --\nFrom: A\nDate: 1 May\nIt broke",
+    ],
 )
 def test_what_only_looks_like_a_trimming_is_kept(message):
     assert without_trimmings(message) == message
+
+
+def test_entities_and_any_tag_are_read_as_html():
+    assert without_trimmings("I can&#39;t &copy") == "I can't &copy"
+    assert without_trimmings("<strong>Refund</strong> me <img src='x'>") == "Refund me"
 
 
 def test_windows_overlap_and_cover_the_text():

@@ -11,6 +11,7 @@ from handful.cli.results import deliver, destination
 from handful.data.preparation import Preparation
 from handful.data.sheet import Reader, Sheet
 from handful.data.table import Hints
+from handful.errors import warn
 from handful.methods.request import Request
 from handful.methods.table import fit_model
 from handful.model import Model, Prediction
@@ -67,7 +68,7 @@ def classify(
         ignored or (),
         multi_label,
     )
-    taught = reader.labelled(examples)
+    taught = reader.labelled(examples, optional=descriptions is not None)
     asked = reader.texts(texts, taught.text_columns) if texts else taught
     to.check(asked.table)
     data = reader.training_data(
@@ -80,6 +81,8 @@ def classify(
 def _filled_in(sheet: Sheet, model: Model, top_k: int) -> Iterator[Prediction]:
     labels = sheet.labels or [None] * sheet.table.size
     texts = [text for text, label in zip(sheet.texts, labels, strict=True) if label is None]
+    if not texts and sheet.table.size:
+        warn("Every row has a label already. If one means no label, name it with --ignore-label.")
     answers = iter(list(model.predictions(texts, len(texts), top_k)))
     for label in labels:
         own = list(label) if isinstance(label, tuple) else label

@@ -59,7 +59,7 @@ def fit(
         ignored or (),
         multi_label,
     )
-    sheet = reader.labelled(examples)
+    sheet = reader.labelled(examples, optional=descriptions is not None)
     data = reader.training_data(sheet, (), unlabelled, descriptions, background)
     model = fit_model(data, request, Preparation(sheet.text_columns, clean, window))
     save_model(model, output)

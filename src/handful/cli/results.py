@@ -17,6 +17,7 @@ from handful.cli.console import errors, plain, say
 from handful.data.answers import with_answers
 from handful.data.formats.excel import require_room
 from handful.data.labels import Label
+from handful.data.names import OWN_NAMES
 from handful.data.sheet import Sheet
 from handful.data.source import STANDARD_INPUT
 from handful.data.table import Joined, Row, Table, cell_text
@@ -64,7 +65,7 @@ def deliver(
     if to.format == "table":
         _show(sheet, answered)
     else:
-        names = ["prediction", "confidence", "source"]
+        names = list(OWN_NAMES)
         names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
         cells = ((row, _cells(prediction, len(ranks))) for row, prediction in answered)
         _write(with_answers(sheet.table, names, cells), to)
@@ -107,7 +108,7 @@ def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
 
 def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
     table = rich.table.Table("text", box=rich.box.SIMPLE_HEAD, show_edge=False)
-    for name in ("prediction", "confidence", "source"):
+    for name in OWN_NAMES:
         table.add_column(name, overflow="fold")
     for row, prediction in islice(answered, _SHOWN_ROWS):
         text = sheet.text_of(row)

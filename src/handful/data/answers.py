@@ -1,16 +1,20 @@
 """Adding our columns to a user's table, without touching any of theirs."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from handful.data.formats.delimited import unguarded
+from handful.data.names import OWN_NAMES
 from handful.data.table import Row, Table, cell_text
+from handful.errors import listed
 
 _SOURCES = {"given", "model", "abstained", "blank"}
 _PREFIX = "handful_"
-_CORE = ("prediction", "confidence", "source")
-_RUNNER_UP = re.compile(rf"(?:{_PREFIX})*((?:prediction|confidence)_\d+)")
+
+_log = logging.getLogger(__name__)
 
 
 def with_answers(
@@ -22,6 +26,11 @@ def with_answers(
     ours is called `handful_prediction` and so on.
     """
     earlier = _earlier_columns(table)
+    if earlier:
+        ours = listed(table.columns[at] for at in earlier.values())
+        _log.info("Refreshing the columns of an earlier run: %s.", ours)
+    # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
+    guarded = bool(earlier and table.separator)
     stale = {at for name, at in earlier.items() if name not in names}
     columns, places = list(table.columns), dict(earlier)
     for name in names:
@@ -32,7 +41,8 @@ def with_answers(
 
     def rows() -> Iterator[Row]:
         for row, answers in answered:
-            cells = [*row.cells, *[None] * (len(columns) - len(row.cells))]
+            cells = [*(map(unguarded, row.cells) if guarded else row.cells)]
+            cells += [None] * (len(columns) - len(cells))
             for name, answer in zip(names, answers, strict=True):
                 cells[places[name]] = answer
             yield Row(row.number, [cells[at] for at in kept])
@@ -50,9 +60,9 @@ def _free_name(name: str, taken: Sequence[str]) -> str:
 
 def _earlier_columns(table: Table) -> dict[str, int]:
     """Names alone prove nothing: all three must be there, with our words in `source`."""
-    core = {name: _most_prefixed(name, table.columns) for name in _CORE}
+    core = {name: _most_prefixed(name, table.columns) for name in OWN_NAMES}
     found = {name: at for name, at in core.items() if at is not None}
-    if len(found) < len(_CORE):
+    if len(found) < len(OWN_NAMES):
         return {}
     sources = set()
     for row in table.rows:
@@ -61,11 +71,12 @@ def _earlier_columns(table: Table) -> dict[str, int]:
             return {}
     if sources == {""}:
         return {}
-    # Runners-up follow `source` directly. A column of that name elsewhere is the user's.
-    for at in range(found["source"] + 1, len(table.columns)):
-        if not (match := _RUNNER_UP.fullmatch(table.columns[at])):
+    # Runners-up follow `source` directly, in order. Any other column of such a name is the user's.
+    for rank, at in enumerate(range(found["source"] + 1, len(table.columns) - 1, 2), start=2):
+        pair = {f"prediction_{rank}": at, f"confidence_{rank}": at + 1}
+        if not all(_most_prefixed(name, [table.columns[at]]) == 0 for name, at in pair.items()):
             break
-        found[match[1]] = at
+        found |= pair
     return found
 
 

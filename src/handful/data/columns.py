@@ -28,7 +28,8 @@ def text_columns(
             f"{table.name} has {listed(table.columns, 20) or 'none'}. Give --text-column."
         )
     if len(table.columns) == 1 and not matches(table, "text"):
-        _log.info('Using the column "%s" of %s as the text.', table.columns[0], table.name)
+        note = 'Using the column "%s" of %s as the text. If that is a text, give --header-row 0.'
+        _log.info(note, table.columns[0], table.name)
         return tuple(table.columns)
     return (_inferred(table, TEXT_NAMES, "--text-column"),)
 
@@ -37,6 +38,10 @@ def label_column(table: Table, named: str | None = None) -> str:
     if named is not None:
         return _header(table, named, "--label-column")
     return _inferred(table, LABEL_NAMES, "--label-column")
+
+
+def has_labels(table: Table) -> bool:
+    return any(matches(table, name) for tier in LABEL_NAMES for name in tier)
 
 
 def matches(table: Table, name: str) -> list[str]:

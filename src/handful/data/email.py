@@ -2,20 +2,22 @@
 
 import re
 from contextlib import suppress
+from html import unescape
 from html.parser import HTMLParser
 
-_HTML = re.compile(r"</(html|body|div|p|span|td|a|b|i|li|font)>|<(br|p|div) ?/?>", re.IGNORECASE)
+_HTML = re.compile(r"</[a-z]\w{0,9}>|<(br|hr|p|div) ?/?>|<img [^<>]{1,500}>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(#\d{1,7}|#x[\da-f]{1,6}|\w{2,8});", re.IGNORECASE)
 _BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "hr", "table", "blockquote"}
 _UNSEEN = {"script", "style", "head", "blockquote"}
 
 # From any of these on, the rest is an earlier message or a signature.
 _END = re.compile(
     r"""^[ \t]*(
-        (On|Le|Am|El|Il|Op|Em)\ [^\n]{5,200}(\n[^\n]{0,200})?
+        (On|Le|Am|El|Il|Op|Em)\ (?=[^\n]{0,40}\d)[^\n]{5,200}(\n[^\n]{0,200})?
             \b(wrote|a\ écrit|escribió|ha\ scritto|escreveu|(schrieb|schreef)[^\n]{0,100})\ ?:
         | -{2,20}\ ?(Original\ Message|Reply\ above\ this\ line)\ ?-{2,20}
         | (From|Von|De)\ ?:\ [^\n]{1,200}\n
-            [ \t]*(Sent|Date|To|Gesendet|Envoyé|Enviado)\ ?:[^\n]{0,300}
+            [ \t]*((Sent|Date|Gesendet|Envoyé|Enviado)\ ?:|To:(?=[^\n]{0,300}@))[^\n]{0,300}
         | -- | _{10,200}
         | (Sent\ from\ my|Get\ Outlook\ for)\ [^\n]{1,40}
     )[ \t]*$""",
@@ -28,29 +30,42 @@ _FAREWELL = re.compile(
 )
 # After a farewell, a signature is at most this many lines, each of at most this many words.
 _SIGNATURE_LINES, _SIGNATURE_WORDS = 6, 6
+_GREETING_WORDS = 3
 
 
 def without_trimmings(text: str) -> str:
     """Without HTML, quoted replies and a signature. If that is all there is, it is kept."""
     text = re.sub(r"\r\n?", "\n", text)
     own = _visible(text, _UNSEEN)
-    if end := next((match for match in _END.finditer(own) if own[: match.start()].strip()), None):
+    if end := next(
+        (match for match in _END.finditer(own) if _ends_the_message(own[: match.start()])), None
+    ):
         own = own[: end.start()]
     lines = [line for line in map(str.strip, own.split("\n")) if line and not line.startswith(">")]
     for at in range(max(1, len(lines) - _SIGNATURE_LINES - 1), len(lines)):
-        if _FAREWELL.fullmatch(lines[at].rstrip(",.! ")) and all(map(_is_short, lines[at + 1 :])):
+        # Thanks may also open a message.
+        said = len(" ".join(lines[:at]).split()) > _GREETING_WORDS
+        signed = all(map(_is_short, lines[at + 1 :]))
+        if said and signed and _FAREWELL.fullmatch(lines[at].rstrip(",.! ")):
             lines = lines[:at]
             break
     return "\n".join(lines) or _visible(text, _UNSEEN - {"blockquote"}).strip() or text
 
 
+def _ends_the_message(before: str) -> bool:
+    """A message that was forwarded is the point of the one that carries it."""
+    return bool(before.strip()) and "forwarded message" not in before[-100:].lower()
+
+
 def _is_short(line: str) -> bool:
-    return len(line.split()) <= _SIGNATURE_WORDS and not line.endswith("?")
+    words = len(line.split())
+    is_sentence = line.endswith("?") or (line.endswith((".", "!")) and words > 2)
+    return words <= _SIGNATURE_WORDS and not is_sentence
 
 
 def _visible(text: str, unseen: set[str]) -> str:
     if not _HTML.search(text):
-        return text
+        return _ENTITY.sub(lambda entity: unescape(entity[0]), text)
     reader = _HtmlReader(unseen)
     with suppress(AssertionError):  # how the parser gives up on a malformed declaration
         reader.feed(text)

@@ -128,6 +128,9 @@ def _match_descriptions(
 ) -> dict[Label, str]:
     """A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7."""
     spelled = {spelling_key(label): label for label in taught}
+    blank = [label for label, description in descriptions.items() if not description.strip()]
+    if lost := [label for label in blank if spelling_key(label) not in spelled]:
+        warn(f"Left out labels that have no example and no description: {listed(lost)}.")
     return {
         label if label in taught else spelled.get(spelling_key(label), label): description
         for label, description in descriptions.items()

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from handful.data.limits import COLUMNS
-from handful.data.names import header_keys, name_key
+from handful.data.names import OWN_NAMES, header_keys, name_key
 from handful.data.table import Hints, Rereadable, Row, Table, cell_text
 from handful.errors import HandfulError, counted
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"[+-]?\d[\d.,:/ -]*")
+_DIGIT = re.compile(r"\d")
 
 _log = logging.getLogger(__name__)
 
@@ -23,12 +24,15 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
     if not sample:
         return Table(name, [], [], 0, separator)
     header, first = _layout(name, sample, hints)
+    # Unless most rows end in spare separators, one that does has had its cells shifted.
+    spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
+    even = 2 * sum(spare) <= len(spare)
     width, last = _used(header) if header else 0, 0
     for row in grid:
         if row.number >= first and (used := _used(row)):
-            if header and separator and used > len(header.cells):
+            if header and separator and max(used, len(row.cells) * even) > len(header.cells):
                 raise HandfulError(
-                    f"{name}, row {row.number} has {used} cells, but the header has "
+                    f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
                     f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
                     f"row {header.number} is not the header, give --header-row."
                 )
@@ -53,27 +57,27 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
 
 def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
-    """The first row with a column's usual name, provided that only titles stand above it."""
-    keys, widest = header_keys(hints.columns), 0
-    usual = _usual_width(sample)
+    """The row with the most of the columns' usual names, among those with only titles above."""
+    keys, usual = header_keys(hints.columns), _usual_width(sample)
+    best, most, widest = None, 0, 0
     for at, row in enumerate(sample[:_TITLE_ROWS]):
         count = len(_filled(row))
-        for place, cell in enumerate(row.cells):
-            if name_key(cell) in keys and count > widest and count >= min(2, usual):
-                # "review" is a label, not a header, if other rows have it there too.
-                repeats = [
-                    other for other in sample[at + 1 :] if cell in other.cells[place : place + 1]
-                ]
-                if all(other.cells == row.cells for other in repeats) or (
-                    at == 0 and _all_names(row, keys)
-                ):
-                    return row
+        places = [place for place, cell in enumerate(row.cells) if name_key(cell) in keys]
+        if len(places) < min(2, count) or at > 0:
+            # "review" is a label, not a heading, if other rows have it there too.
+            below = [other.cells for other in sample[at + 1 :] if other.cells != row.cells]
+            places = [p for p in places if not any(row.cells[p] in own[p : p + 1] for own in below)]
+        wide_enough = count > widest or (count == widest and len(places) > 1)
+        if len(places) > most and wide_enough and count >= min(2, usual):
+            best, most = row, len(places)
         widest = max(widest, count)
-    return None
+    return best
 
 
 def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None, int]:
     """The header, if there is one, and the number of the first row of data."""
+    if set(OWN_NAMES) <= set(_filled(sample[0])):  # our output, whatever its input was like
+        return sample[0], sample[0].number + 1
     if hints.header_row == 0:
         return None, sample[0].number
     if hints.header_row is not None:
@@ -115,20 +119,18 @@ def _invented(name: str, rows: Sequence[Row], width: int) -> list[str]:
     longest = max(range(width), key=lambda at: sum(map(len, set(values[at]))))
     columns[longest] = "text"
     others = [at for at in range(width) if at != longest and values[at]]
-    # Labels repeat, or are words. A column of identifiers is neither.
-    labels = [at for at in others if len(set(values[at])) < len(values[at])]
-    if len(others) == 1 and not any(map(_NUMBER.fullmatch, values[others[0]])):
-        labels = others
+    # Labels repeat, or are words. A column of identifiers or dates is neither.
+    labels = [
+        at
+        for at in others
+        if len(set(values[at])) < len(values[at]) or not any(map(_DIGIT.search, values[at]))
+    ]
     found = f"the text from column {longest + 1}"
     if len(labels) == 1:
         columns[labels[0]] = "label"
         found += f" and the label from column {labels[0] + 1}"
     _log.info("%s has no header, so taking %s. If it has one, give --header-row.", name, found)
     return columns
-
-
-def _all_names(row: Row, keys: set[str]) -> bool:
-    return sum(name_key(text) in keys for text in _filled(row)) >= min(2, len(_filled(row)))
 
 
 def _usual_width(sample: Sequence[Row]) -> int:

@@ -26,6 +26,7 @@ LABEL_NAMES = (
     ("labels", "category", "intent", "class", "label name", "label text"),
     ("categories", "tag", "tags", "topic", "theme", "sentiment", "target"),
 )
+OWN_NAMES = ("prediction", "confidence", "source")
 
 
 def name_key(name: object) -> str:

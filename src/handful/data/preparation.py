@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Integral
 
 from handful.data.email import without_trimmings
 from handful.data.entities import is_marked
@@ -24,8 +25,9 @@ class Preparation:
         if self.clean is not None and self.clean not in _CLEANERS:
             raise HandfulError(f'Cannot clean "{self.clean}". Choose from: {listed(_CLEANERS)}.')
         window = self.window
-        if window is not None and not (isinstance(window, int) and window >= _FEWEST_WORDS):
+        if window is not None and not (isinstance(window, Integral) and window >= _FEWEST_WORDS):
             raise HandfulError(f"The window is {window!r}. Give {_FEWEST_WORDS} words or more.")
+        object.__setattr__(self, "window", window and int(window))  # NumPy's is not valid in JSON
 
     def pieces(self, text: str) -> list[str]:
         """The cleaned text, whole or in overlapping windows. A relation is left as it is."""

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from handful.data.columns import label_column, matches, text_columns
+from handful.data.columns import has_labels, label_column, matches, text_columns
 from handful.data.entities import marked
 from handful.data.examples import TrainingData, gather
 from handful.data.files import read_table
@@ -18,7 +18,7 @@ from handful.data.labels import Answer, Label, as_answer, each_label, is_missing
 from handful.data.limits import CELL_CHARACTERS
 from handful.data.spelling import spelling_key, tidied, trimmed, warn_of_slips
 from handful.data.table import ABSENT, Hints, Row, Table, cell_text
-from handful.errors import HandfulError, listed
+from handful.errors import HandfulError, listed, warn
 
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
 
@@ -67,8 +67,11 @@ class Reader:
         table = self._table(path, remembered)
         return Sheet(table, text_columns(table, self.text_columns, remembered))
 
-    def labelled(self, path: Path, remembered: Sequence[str] = ()) -> Sheet:
+    def labelled(self, path: Path, remembered: Sequence[str] = (), optional: bool = False) -> Sheet:
+        """With `optional`, a file that has no column of labels is read as all unlabelled."""
         sheet = self.texts(path, remembered)
+        if optional and self.label_column is None and not has_labels(sheet.table):
+            return replace(sheet, labels=[None] * sheet.table.size)
         column = label_column(sheet.table, self.label_column)
         if column in sheet.text_columns:
             raise HandfulError(f'"{column}" cannot be both the text and the label. Name another.')
@@ -101,7 +104,7 @@ class Reader:
     def _aside(self, path: Path) -> tuple[Table, list[Answer]]:
         """A file beside the user's sheet, which may be like it or have the usual names."""
         hints = Hints(encoding=self.hints.encoding)
-        plain = replace(self, hints=hints, multi_label=False)
+        plain = replace(self, hints=hints, ignored=(), multi_label=False)
         table = plain._table(path)
         named = self.label_column if matches(table, self.label_column or "\0") else None
         return table, plain._labels(table, label_column(table, named))
@@ -128,16 +131,24 @@ class Reader:
     def _labels(self, table: Table, column: str) -> list[Answer]:
         place, ignored = table.columns.index(column), set(map(spelling_key, self.ignored))
         answers: list[Answer] = []
+        met: set[str] = set()
         for row in table.rows:
+            if list(row.cells) == list(table.columns):
+                warn(f"{table.name}, row {row.number} repeats the header, so it is not an example.")
+                answers.append(None)
+                continue
             with _located(table, row):
                 answer = as_answer(self._parsed(_value(row.cells[place])), self.multi_label)
             kept = tuple(
                 label for label in each_label(answer) if spelling_key(label) not in ignored
             )
+            met.update(map(spelling_key, each_label(answer)))
             if answer == ():
                 answers.append(answer)
             else:
                 answers.append((kept if self.multi_label else kept[0]) if kept else None)
+        if unmet := [value for value in self.ignored if spelling_key(value) not in met]:
+            warn(f"No row of {table.name} has the label {listed(unmet)}. Check --ignore-label.")
         return tidied(answers, table.typed)
 
     def _parsed(self, cell: Any) -> Any:

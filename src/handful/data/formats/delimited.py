@@ -11,6 +11,7 @@ from typing import TextIO
 from handful.data.decoding import Text
 from handful.data.grid import SAMPLE_ROWS, named_header, table_from_grid
 from handful.data.limits import CELL_CHARACTERS
+from handful.data.names import TEXT_NAMES, name_key
 from handful.data.table import Hints, Rereadable, Row, Table, cell_text
 from handful.errors import HandfulError
 
@@ -65,6 +66,8 @@ def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float,
     if not rows:
         return False, False, 0, 0
     header = named_header(rows, hints)
+    if header and len(header.cells) == 1 and name_key(header.cells[0]) in TEXT_NAMES[-1]:
+        header = None  # "Summary" alone on a line may as well be a title
     widths = [len(row.cells) for row in rows if not header or row.number >= header.number]
     usual = widths[0] if header else max(widths, key=widths.count)
     even = widths.count(usual) / len(widths)

@@ -120,7 +120,13 @@ def _table(name: str, unit: str, records: Callable[[], Iterable[tuple[int, Any]]
 def write_json_lines(table: Table, stream: TextIO, exact: bool) -> None:
     keys = distinct_names(table.columns)
     for row in table.rows:
-        # JSON has no NaN, which is how pandas marks a missing value.
-        cells = (None if isinstance(c, float) and math.isnan(c) else c for c in row.cells)
+        cells = map(_valid, row.cells)
         record = {key: cell for key, cell in zip(keys, cells, strict=True) if cell is not ABSENT}
         stream.write(json.dumps(record, ensure_ascii=False, default=cell_text) + "\n")
+
+
+def _valid(cell: Any) -> Any:
+    """JSON has no infinity, and no NaN, which is how pandas marks a missing value."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)
+    return cell
