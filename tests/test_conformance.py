@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from tiny import SMALL_EPISODES, read_csv, tiny_meta_rows, tiny_rows, write_jsonl
+from tiny import SMALL_EPISODES, read_csv, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, pretrain
 from handful.methods.table import EPISODIC, METHODS
@@ -26,7 +26,9 @@ def unfitted(request, tiny_encoder, tmp_path_factory):
         return Classifier(method, encoder=tiny_encoder)
     folder = tmp_path_factory.mktemp("pretrained")
     how = {"extractor": bool(additions), "mi": 1e-3 if additions else 0, "encoder": tiny_encoder}
-    pretrain(*tiny_meta_rows(), output=folder, method=method, settings=SMALL_EPISODES, **how)
+    texts, labels = tiny_rows(12, seed=3)
+    how["validation"] = texts, [f"another {label}" for label in labels]
+    pretrain(*tiny_rows(20, seed=2), output=folder, method=method, settings=SMALL_EPISODES, **how)
     return Classifier(method, pretrained=folder)
 
 
@@ -91,6 +93,7 @@ def test_a_fitted_estimator_can_be_copied_and_shared_between_threads(fitted):
             np.testing.assert_allclose(shares, expected, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:The unlabelled texts were not used")
 def test_labels_keep_their_values_with_unequal_examples_and_a_pool(unfitted, tmp_path):
     codes = {"fruit": 40, "metal": 7, "boat": -3}
     model = clone(unfitted).fit(TEXTS[3:], [codes[y] for y in LABELS[3:]], unlabelled=QUERIES)

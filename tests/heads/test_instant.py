@@ -90,6 +90,7 @@ def test_each_example_is_held_out_once_unless_it_is_alone():
 
     assert np.bincount(hold_out(targets, 3, score).targets).tolist() == [0, 2, 7]
     assert times.tolist() == [1] * 7 + [0, 1, 1]
+    assert len(hold_out(targets, 3, score, most=4).targets) == 4
 
 
 @pytest.mark.parametrize("scale", [3, 25])

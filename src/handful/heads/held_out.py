@@ -36,11 +36,15 @@ class HeldOut:
 
 
 def hold_out(
-    targets: Indices, label_count: int, score: Callable[[NDArray[np.bool_]], Floats]
+    targets: Indices,
+    label_count: int,
+    score: Callable[[NDArray[np.bool_]], Floats],
+    most: int | None = None,
 ) -> HeldOut:
     """`score` fits on the examples that are not marked, and scores those that are.
 
     Each fold takes a fifth of every label's examples. A label's only example is never taken.
+    Where scoring is costly, `most` limits how many are held out in all.
     """
     order = np.argsort(targets, kind="stable")
     ranks = np.empty_like(order)
@@ -50,6 +54,8 @@ def hold_out(
     truth = [targets[:0]]
     for fold in range(_FOLDS):
         held = spare & (ranks % _FOLDS == fold)
+        if most is not None:
+            held[np.flatnonzero(held)[most - sum(map(len, truth)) :]] = False
         if held.any() and sum(map(len, truth)) < _ENOUGH:
             scores.append(score(held))
             truth.append(targets[held])

@@ -20,6 +20,7 @@ _SUPPORT = "support.safetensors"
 _CPU = torch.device("cpu")
 # Pairs of a query and a label scored at once, which bounds the extractor's memory.
 _PAIRS = 4096
+_FEWEST_HELD_OUT = 20
 
 
 def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode]) -> list[Indices]:
@@ -43,7 +44,9 @@ def fit_scorer(weights: LearnerWeights, examples: Encoded, targets: Indices) -> 
         rest = EpisodicScorer(weights, examples.select(np.flatnonzero(~held)), targets[~held])
         return rest.logits(examples.select(np.flatnonzero(held)))
 
-    scale = hold_out(targets, int(targets.max()) + 1, score).best_scale(usual=1.0)
+    label_count = int(targets.max()) + 1
+    most = max(_FEWEST_HELD_OUT, _PAIRS // label_count)
+    scale = hold_out(targets, label_count, score, most).best_scale(usual=1.0)
     return EpisodicScorer(weights, examples, targets, scale).simplest()
 
 
