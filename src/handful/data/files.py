@@ -7,17 +7,13 @@ from handful.data.decoding import Text
 from handful.data.formats import delimited, json_rows, lines
 from handful.data.formats.folder import read_folder
 from handful.data.formats.parquet import read_parquet
-from handful.data.formats.workbook import read_workbook
+from handful.data.formats.workbook import SIGNATURES, read_workbook
 from handful.data.source import Source
 from handful.data.table import Hints, Table
 from handful.errors import HandfulError
 
 # A file's first bytes say more than its name: exports are often misnamed.
-_BY_SIGNATURE = {
-    b"PK\x03\x04": read_workbook,
-    b"\xd0\xcf\x11\xe0": read_workbook,
-    b"PAR1": read_parquet,
-}
+_BY_SIGNATURE = {**dict.fromkeys(SIGNATURES, read_workbook), b"PAR1": read_parquet}
 _BY_EXTENSION = {
     "csv": delimited.read_csv,
     "tsv": delimited.read_tsv,

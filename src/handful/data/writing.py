@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from handful.data.atomic import replacing_file, require_parent
-from handful.data.formats import delimited, excel, json_rows, parquet
+from handful.data.formats import delimited, excel, json_rows, parquet, workbook
 from handful.data.table import Rereadable, Row, Table
 from handful.errors import HandfulError, listed
 
@@ -23,7 +23,6 @@ TEXT_WRITERS: dict[str, Callable[[Table, TextIO, bool], None]] = {
 }
 FORMATS = (*TEXT_WRITERS, "xlsx", "parquet")
 _SYNONYMS = {"ndjson": "jsonl", "tab": "tsv"}
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def format_of(path: Path) -> str:
@@ -92,6 +91,6 @@ def _spooled(table: Table, folder: Path) -> Iterator[Table]:
 def _is_workbook(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(4) in _WORKBOOKS
+            return file.read(4) in workbook.SIGNATURES
     except OSError:  # locked, which the write will report
         return False

@@ -10,6 +10,8 @@ from handful.data.source import Source
 from handful.data.table import Hints, Row, Table
 from handful.errors import HandfulError, listed
 
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the first bytes of a zip, and of an .xls
+
 _LARGEST_EXACT = 2**53
 
 _log = logging.getLogger(__name__)
