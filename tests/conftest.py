@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ import pytest
 from hypothesis import settings
 from tiny import write_tiny_encoder
 
+from handful import Classifier
 from handful.cli.app import main
+from handful.encoding.tokens import TextTokenizer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -76,3 +79,35 @@ def tickets():
 @pytest.fixture(scope="session")
 def other_tickets():
     return _tickets("tickets-answers.csv")
+
+
+@pytest.fixture(scope="session")
+def ticket_model(tickets, other_tickets, tmp_path_factory):
+    """The folder of a model of the demo's examples, with the default encoder. Do not change it."""
+    folder = tmp_path_factory.mktemp("tickets") / "model"
+    Classifier().fit(*tickets, unlabelled=other_tickets[0]).save(folder)
+    return folder
+
+
+@pytest.fixture
+def texts_read(monkeypatch):
+    """Every text that any encoder tokenises."""
+    read, tokenise = [], TextTokenizer.__call__
+    monkeypatch.setattr(TextTokenizer, "__call__", lambda s, t: read.extend(t) or tokenise(s, t))
+    return read
+
+
+@pytest.fixture
+def page():
+    """A tab of headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    found = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    assert found, "These tests need Chromium. Install it, as with: apt-get install chromium"
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=found) as browser,
+    ):
+        yield browser.new_page()

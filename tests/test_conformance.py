@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from exported import run_export
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from tiny import SMALL_EPISODES, read_csv, tiny_rows, write_jsonl
@@ -113,6 +114,7 @@ def test_one_label_and_unfitted_use_are_refused(unfitted):
 def test_every_command_works(unfitted, fitted, handful, tmp_path):
     train = write_jsonl(tmp_path / "train.jsonl", TEXTS, LABELS)
     test = write_jsonl(tmp_path / "test.jsonl", QUERIES, TRUTH)
+    write_jsonl(tmp_path / "texts.jsonl", QUERIES)
     how = ["--method", unfitted.method, "--encoder", unfitted.encoder]
     how += ["--pretrained", unfitted.pretrained] if unfitted.pretrained else []
     assert handful("fit", train, "-o", "model", *how).status == 0
@@ -122,3 +124,27 @@ def test_every_command_works(unfitted, fitted, handful, tmp_path):
     assert figures["accuracy"] == pytest.approx(fitted.score(QUERIES, TRUTH))
     assert handful("classify", train, test, "-o", "all.csv", *how).status == 0
     assert np.mean([r["prediction"] == r["label"] for r in read_csv(tmp_path / "all.csv")]) >= 0.8
+    assert handful("report", "model", test).status == 0
+    assert len(handful("suggest", "texts.jsonl", "--model", "model", "-n", 4).out.splitlines()) == 5
+    assert handful("update", "model", "--rename", "boat", "ship").status == 0
+    answer = handful(
+        "predict", "model", "--text", "keel hull sail mast", "--explain", "--format", "jsonl"
+    )
+    assert json.loads(answer.out)["prediction"] == "ship"
+    assert "(ship)" in json.loads(answer.out)["nearest_examples"][0]
+
+
+@pytest.mark.filterwarnings("ignore:.*too few to teach")
+def test_it_can_be_compressed(fitted):
+    assert fitted.compress(tiny_rows(40, seed=5)[0]).score(QUERIES, TRUTH) >= 0.8
+
+
+def test_an_export_gives_the_same_answers_or_is_refused(fitted, tmp_path):
+    fitted.save(tmp_path / "model")
+    if json.loads((tmp_path / "model/manifest.json").read_text())["scorer"]["kind"] == "episodic":
+        with pytest.raises(HandfulError, match=r"cannot be exported.*own network"):
+            fitted.export(tmp_path / "onnx")
+    else:
+        fitted.export(tmp_path / "onnx")
+        shares = run_export(tmp_path / "onnx", QUERIES)["probabilities"]
+        np.testing.assert_allclose(shares, fitted.predict_proba(QUERIES), atol=5e-3)

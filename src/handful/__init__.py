@@ -3,13 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 from handful.errors import HandfulError, HandfulWarning
-from handful.model import Prediction
+from handful.model import Estimate
+from handful.predictions import Explanation, Prediction
 
 if TYPE_CHECKING:
     from handful.classifier import Classifier
     from handful.pretraining import pretrain
 
-__all__ = ["Classifier", "HandfulError", "HandfulWarning", "Prediction", "pretrain"]
+__all__ = [
+    "Classifier",
+    "Estimate",
+    "Explanation",
+    "HandfulError",
+    "HandfulWarning",
+    "Prediction",
+    "pretrain",
+]
 
 
 def __getattr__(name: str) -> Any:

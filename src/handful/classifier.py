@@ -1,6 +1,8 @@
 """The scikit-learn face of Handful."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,15 +12,33 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from handful.cores import limited_to
 from handful.data.examples import gather
-from handful.data.inputs import as_background, as_descriptions, as_labels, as_rows, as_texts
-from handful.data.labels import each_label
+from handful.data.inputs import (
+    as_background,
+    as_descriptions,
+    as_labels,
+    as_names,
+    as_renames,
+    as_rows,
+    as_texts,
+)
+from handful.data.labels import Label, as_label, each_label
 from handful.data.preparation import Preparation
+from handful.deploy.compression import compress
 from handful.errors import HandfulError
+from handful.evaluation import evaluate
+from handful.insight.explanations import answered
+from handful.insight.report import write_report
+from handful.insight.suggestions import first_rows, next_rows
+from handful.methods.fitting import fit_model
+from handful.methods.instant import frozen_encoder
 from handful.methods.request import Request
-from handful.methods.table import fit_model
-from handful.model import Floats, Model, Prediction
+from handful.methods.update import Change, updated
+from handful.model import Floats, Model
+from handful.predictions import Asking, Prediction
 from handful.storage.folder import load_model, save_model
+from handful.storage.withholding import without_examples
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -35,14 +55,22 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     preset : "default", or "paper" for a tuned method as it was published.
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
     pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
-    device : where to train: "auto" (CUDA if there is one), "cpu", "cuda", "cuda:1" or "mps".
+    other : the catch-all label, which also receives the texts that fit no other.
+    device : "auto" trains on CUDA if there is one and predicts on the CPU. "cpu", "cuda", "cuda:1"
+        and "mps" do both there.
+    precision : "auto" is "int8" where the encoder bears it, and else "float32".
+    threads : the most cores to use. None uses all that the process may.
     settings : changes to the method's settings, as in `--set`.
     random_state : the seed. None is the same as 0, so that every fit can be repeated.
 
     Attributes
     ----------
     classes_ : the labels, sorted, in the order of the columns of `predict_proba`.
+    estimate_ : the `Estimate` of its accuracy, or None if there is too little to go on.
+    agreement_ : after `compress`, the share of held-out texts that get the teacher's answer.
     """
+
+    agreement_: float
 
     def __init__(
         self,
@@ -55,7 +83,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         preset: str = "default",
         word_vectors: str | PathLike[str] | None = None,
         pretrained: str | PathLike[str] | None = None,
+        other: Label | None = None,
         device: str = "auto",
+        precision: str = "auto",
+        threads: int | None = None,
         settings: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -67,7 +98,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.preset = preset
         self.word_vectors = word_vectors
         self.pretrained = pretrained
+        self.other = other
         self.device = device
+        self.precision = precision
+        self.threads = threads
         self.settings = settings
         self.random_state = random_state
 
@@ -94,17 +128,45 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
         )
-        request = Request.from_python(
-            self.method,
-            self.encoder,
-            self.settings,
-            self.random_state,
-            self.preset,
-            self.word_vectors,
-            self.device,
-            self.pretrained,
+        preparation = Preparation((), self.clean, self.window)
+        with limited_to(self.threads):
+            return self._adopt(fit_model(data, self._request(), preparation))
+
+    def partial_fit(
+        self,
+        X: Any = (),
+        y: Any = None,
+        classes: Any = None,
+        *,
+        remove: Any = (),
+        rename: Mapping[Any, Any] | None = None,
+        unlabelled: Any = None,
+        descriptions: Mapping[Any, str] | None = None,
+        background: Any = None,
+    ) -> Self:
+        """Remove and rename labels, add examples, and fit again. Unfitted, it is `fit`.
+
+        A known text takes its new label. Renaming a label to another one merges them. `classes`
+        is accepted for scikit-learn's sake and not used: new labels may come at any time.
+        """
+        if not hasattr(self, "classes_") and not (len(remove) or rename):
+            return self.fit(
+                X, y, unlabelled=unlabelled, descriptions=descriptions, background=background
+            )
+        model = self._fitted()
+        change = Change(
+            *as_rows(X, y, model.examples.multi_label),
+            unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
+            descriptions={} if descriptions is None else as_descriptions(descriptions),
+            background=None if background is None else as_background(background),
+            remove=as_names(remove, "remove"),
+            rename=as_renames(rename or {}),
         )
-        return self._adopt(fit_model(data, request, Preparation((), self.clean, self.window)))
+        # `load` gives the model's own folder as the encoder, which is not where it started.
+        moved = model.recipe.tuned and self.encoder != self._fitted_from
+        with limited_to(self.threads):
+            model = updated(model, change, self.device, str(self.encoder) if moved else None)
+        return self._adopt(model)
 
     def predict(self, X: Any) -> Any:
         """An array with the most probable label of each text, blank ones included.
@@ -131,22 +193,82 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""
-        return self._fitted().probabilities(as_texts(X))
+        with limited_to(self.threads):
+            return self._fitted().probabilities(as_texts(X))
 
-    def predict_details(self, X: Any, top_k: int = 1) -> list[Prediction]:
-        """A `Prediction` for each text, with `top_k - 1` alternatives."""
-        texts = as_texts(X)
-        return list(self._fitted().predictions(texts, len(texts), top_k))
+    def predict_details(
+        self,
+        X: Any,
+        top_k: int = 1,
+        *,
+        abstain: bool = False,
+        min_confidence: float = 0.0,
+        explain: bool = False,
+    ) -> list[Prediction]:
+        """A `Prediction` for each text, with `top_k - 1` alternatives.
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a folder that is complete in itself. Only an earlier model is ever replaced."""
-        save_model(self._fitted(), Path(path))
+        `abstain` refuses the texts that fit no label, and `min_confidence` the doubtful ones.
+        """
+        texts, asking = as_texts(X), Asking(top_k, abstain, min_confidence, explain)
+        with limited_to(self.threads):
+            return list(answered(self._fitted(), texts, len(texts), asking))
+
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
+        """The figures of `handful evaluate --json`."""
+        model = self._fitted()
+        with limited_to(self.threads):
+            return asdict(evaluate(model, *as_rows(X, y, model.examples.multi_label)))
+
+    def report(
+        self, path: str | PathLike[str], X: Any = None, y: Any = None, *, unlabelled: Any = ()
+    ) -> None:
+        """Write a web page of what to trust and what to fix. `X` and `y` are test rows."""
+        model = self._fitted()
+        test = None if X is None else as_rows(X, y, model.examples.multi_label)
+        with limited_to(self.threads):
+            write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"))
+
+    def suggest(self, X: Any, n: int = 20) -> list[int]:
+        """The places in `X` of the texts most worth labelling next. It needs no fit."""
+        texts, request = as_texts(X), self._request()
+        with limited_to(self.threads):
+            if hasattr(self, "classes_"):
+                return next_rows(self._model, texts, n, request.seed)
+            return first_rows(frozen_encoder(request, texts), texts, n, request.seed)
+
+    def compress(self, X: Any, *, cascade: bool = False) -> Self:
+        """A far faster classifier, which this one teaches on the unlabelled texts `X`.
+
+        With `cascade`, it keeps this one, and passes it the texts that it doubts.
+        """
+        with limited_to(self.threads):
+            compressed = compress(self._fitted(), as_texts(X), cascade)
+        student = copy(self)._adopt(compressed.model)
+        student.agreement_ = compressed.agreement
+        return student
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write a folder with one ONNX graph, the tokenizer and the labels."""
+        from handful.deploy.export import export
+
+        export(self._fitted(), Path(path))
+
+    def save(self, path: str | PathLike[str], *, examples: bool = True) -> None:
+        """Write a folder that is complete in itself. Only an earlier model is ever replaced.
+
+        Without its `examples` it holds none of your texts, and cannot be updated or reported on.
+        """
+        model = self._fitted()
+        save_model(model if examples else without_examples(model), Path(path))
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Open a saved model. Fitting the result again starts from the encoder in that folder."""
-        model = load_model(Path(path))
-        recipe = model.recipe
+    def load(
+        cls, path: str | PathLike[str], *, device: str = "auto", threads: int | None = None
+    ) -> Self:
+        """Open a saved model. `fit` on the result starts from the encoder in that folder."""
+        with limited_to(threads):
+            model = load_model(Path(path), device)
+        recipe, other = model.recipe, model.scope.other
         loaded = cls(
             recipe.method,
             encoder=str(Path(path).resolve()),
@@ -155,6 +277,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             multi_label=model.examples.multi_label,
             clean=model.preparation.clean,
             window=model.preparation.window,
+            other=None if other is None else model.labels[other],
+            device=device,
+            threads=threads,
         )
         return loaded._adopt(model)
 
@@ -164,8 +289,22 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
 
+    def _request(self) -> Request:
+        request = Request.from_python(
+            self.method,
+            self.encoder,
+            self.settings,
+            self.random_state,
+            self.preset,
+            self.word_vectors,
+            self.device,
+            self.pretrained,
+        )
+        return replace(request, precision=self.precision, other=as_label(self.other))
+
     def _adopt(self, model: Model) -> Self:
-        self._model = model
+        self._model, self._fitted_from = model, self.encoder
+        self.estimate_ = model.estimate
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.data.labels import Answer, Label, each_label, label_text
 from handful.data.spelling import spelling_key
 from handful.errors import HandfulError, counted, listed, warn
 from handful.model import Floats, Indices, Model
+from handful.predictions import confidences
 
 _BINS = 10
-_MOST_CONFUSIONS = 10
+_LEAST_CONFIDENCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,33 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """What comes of answering only the rows that reach a confidence."""
+
+    min_confidence: float
+    answered: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Bin:
+    """Rows of like confidence."""
+
+    confidence: float
+    accuracy: float
+    rows: int
+
+
+@dataclass(frozen=True)
 class Evaluation:
     rows: int
     accuracy: float
     macro_f1: float
     ece: float
     per_label: tuple[LabelFigures, ...]
-    most_confused: tuple[Confusion, ...]
+    most_confused: tuple[Confusion, ...]  # every pair
+    coverage: tuple[Coverage, ...]
+    reliability: tuple[Bin, ...]
 
 
 @dataclass(frozen=True)
@@ -52,6 +74,8 @@ class MultiLabelEvaluation(Evaluation):
 
 def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Answer]) -> Evaluation:
     """Score the rows that have both a text and a label."""
+    if len(texts) != len(labels):
+        raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
     rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
     if not rows:
         raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
@@ -86,15 +110,18 @@ def measure_tags(
     figures = precision_recall_fscore_support(true, chosen, average=None, zero_division=0)
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
+    sure, right = confidences(probabilities, threshold), (true == chosen).all(axis=1)
     return MultiLabelEvaluation(
         rows=len(true),
-        accuracy=float((true == chosen).all(axis=1).mean()),
+        accuracy=float(right.mean()),
         macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
         ece=calibration_error(shares.ravel(), true.ravel().astype(float)),
         per_label=per_label,
         most_confused=_confused(
             names, Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
         ),
+        coverage=_coverage(sure, right),
+        reliability=_reliability(sure, right),
         micro_f1=float(f1_score(true, chosen, average="micro", zero_division=0)),
         hamming_loss=float((true != chosen).mean()),
     )
@@ -119,6 +146,8 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         ece=calibration_error(probabilities.max(axis=1), right.astype(float)),
         per_label=_per_label(names, present, figures),
         most_confused=_confused(names, mistakes),
+        coverage=_coverage(probabilities.max(axis=1), right),
+        reliability=_reliability(probabilities.max(axis=1), right),
     )
 
 
@@ -148,11 +177,33 @@ def _per_label(names: Sequence[Label], present: Indices, figures: Any) -> tuple[
 
 
 def _confused(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion, ...]:
-    pairs = mistakes.most_common(_MOST_CONFUSIONS)
+    pairs = mistakes.most_common()
     return tuple(Confusion(names[label], names[other], count) for (label, other), count in pairs)
+
+
+def _coverage(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Coverage, ...]:
+    kept = {least: confidence >= least for least in _LEAST_CONFIDENCES}
+    return tuple(
+        Coverage(least, float(rows.mean()), float(right[rows].mean()))
+        for least, rows in kept.items()
+        if rows.any()
+    )
+
+
+def _reliability(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Bin, ...]:
+    bins = _bins(confidence)
+    return tuple(
+        Bin(float(confidence[rows].mean()), float(right[rows].mean()), int(rows.sum()))
+        for rows in bins == np.unique(bins)[:, None]
+    )
+
+
+def _bins(confidence: Floats) -> Indices:
+    bins: Indices = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    return bins
 
 
 def calibration_error(confidence: Floats, right: Floats) -> float:
     """The mean gap between confidence and accuracy, over ten bins of equal width."""
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(right))
+    gaps = np.bincount(_bins(confidence), weights=confidence - right)
+    return float(np.abs(gaps).sum() / len(right))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,14 @@ from handful.data.entities import is_marked
 from handful.data.examples import Examples
 from handful.data.labels import Label
 from handful.data.preparation import Preparation
-from handful.errors import HandfulError, counted, warn
+from handful.errors import counted, warn
 from handful.progress import silent, track
 
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
-Source = Literal["given", "model", "abstained", "blank"]
 
 # Texts scored at once: fewer where they are long, or the scorer looks at every token's state.
-_CHUNK, _STATES_CHUNK, _CHUNK_CHARACTERS = 2048, 256, 20_000_000
+_CHUNK, _STATES_CHUNK, _CHUNK_CHARACTERS = 4096, 256, 20_000_000
 _BLANK_LOGIT = -1e4
 
 
@@ -76,101 +75,141 @@ class Scorer(Part, Protocol):
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """The answer for one text.
-
-    `source` is "model", or "blank" for an empty text, which has no label and no confidence.
-    `alternatives` are the next most likely labels with their probabilities, best first.
-    With several labels a row, `label` is a list, and `confidence` is the probability of its least
-    likely member or, if it is empty, one less the probability of the likeliest label.
-    """
-
-    label: Label | list[Label] | None
-    confidence: float | None
-    source: Source
-    alternatives: tuple[tuple[Label, float], ...] = ()
-
-
-@dataclass(frozen=True)
 class Recipe:
-    """How a model was fitted."""
+    """How a model was fitted, and so how to fit it again."""
 
     method: str
     seed: int = 0
     settings: Mapping[str, Any] = field(default_factory=dict)  # every one, defaults included
+    encoder: str = "default"  # the name or the folder that it started from
+    word_vectors: str | None = None
+    background: bool = False
+    tuned: bool = False  # whether the encoder has seen the examples
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The accuracy to expect on texts like the examples, with an interval that holds it 9 times
+    in 10. `examples` is how many were held out to find it."""
+
+    accuracy: float
+    low: float
+    high: float
+    examples: int
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which texts fit some label: those whose best score reaches the bar."""
+
+    scorer: Scorer
+    bar: float
+    other: int | None = None  # the label that receives the texts which do not
+    sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
+
+    def with_other(self, shares: Floats, nearness: Floats) -> Floats:
+        if self.other is None:
+            return shares
+        outside = sigmoid(self.sharpness * (self.bar - nearness))
+        shares = shares * (1 - outside[:, None])
+        shares[:, self.other] += outside
+        return shares
+
+
+class Scores(NamedTuple):
+    """A blank text gives every label the same share or, with several labels a row, none."""
+
+    shares: Floats  # [Q, N]
+    in_scope: NDArray[np.bool_]  # [Q]
+    cut: NDArray[np.bool_]  # [Q]
 
 
 @dataclass(frozen=True)
 class Model:
     encoder: Encoder
     scorer: Scorer
+    scope: Scope
     examples: Examples
-    pool: Floats  # [U, d], the vectors of the unlabelled texts that the fit saw
+    pool: Floats  # [U, V, d], the encoder's views of the unlabelled texts that the fit saw
     recipe: Recipe
     preparation: Preparation
     threshold: float | None = None  # with several labels a row, the probability that says yes
+    estimate: Estimate | None = None
+    learner: Part | None = None  # what an episodic model needs to learn other labels
+    teacher: "Model | None" = None  # in a cascade, the model that takes the doubtful texts
+    doubt: float = 0.0  # the lead below which a text goes to the teacher
 
     @property
     def labels(self) -> tuple[Label, ...]:
         return self.examples.labels
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        """[Q, N], in the order of `labels`.
-
-        A blank text gives every label the same share or, with several labels a row, none.
-        """
-        chunks = [shares for _, shares in self._chunks(texts, len(texts))]
+        """[Q, N], in the order of `labels`."""
+        chunks = [scores.shares for _, scores in self.scored(texts, len(texts))]
         return np.concatenate([np.zeros((0, len(self.labels))), *chunks])
 
-    def predictions(self, texts: Iterable[str], total: int, top_k: int = 1) -> Iterator[Prediction]:
-        """As the `total` texts come, so that memory does not grow with their number."""
-        if top_k < 1:
-            raise HandfulError(f"top_k is {top_k}. Ask for at least 1 label.")
-        for chunk, probabilities in self._chunks(texts, total):
-            for text, shares in zip(chunk, probabilities, strict=True):
-                yield (
-                    self._answer(shares, top_k) if text.strip() else Prediction(None, None, "blank")
-                )
+    def scored(self, texts: Iterable[str], total: int) -> Iterator[tuple[list[str], Scores]]:
+        """Chunk by chunk, so that memory does not grow with the `total` number of texts.
 
-    def _answer(self, shares: Floats, top_k: int) -> Prediction:
-        count = 1 if self.threshold is None else int((shares >= self.threshold).sum())
-        order = np.argsort(-shares, kind="stable")[: count + top_k - 1]
-        ranked = [(self.labels[index], float(shares[index])) for index in order]
-        chosen, others = ranked[:count], tuple(ranked[count:])
-        if self.threshold is None:
-            return Prediction(*chosen[0], "model", others)
-        confidence = chosen[-1][1] if chosen else 1 - float(shares.max())
-        return Prediction([label for label, _ in chosen], confidence, "model", others)
-
-    def _chunks(self, texts: Iterable[str], total: int) -> Iterator[tuple[list[str], Floats]]:
-        """Each warning is given once, at the end, with its count over all chunks."""
-        size = _STATES_CHUNK if self.scorer.needs_states else _CHUNK
-        cut, odd = bytearray(), 0
-        with track("Labelling", total) if total > size else silent("", 0) as advance:
-            for chunk in _batched(texts, size):
-                logits = np.full((len(chunk), len(self.labels)), _BLANK_LOGIT)
-                if filled := [row for row, text in enumerate(chunk) if text.strip()]:
-                    logits[filled], were_cut = self._logits([chunk[row] for row in filled], size)
-                    cut += were_cut.tobytes()
-                    odd += sum(
-                        is_marked(chunk[row]) != self.encoder.reads_entities for row in filled
-                    )
-                yield chunk, softmax(logits) if self.threshold is None else sigmoid(logits)
+        Each warning is given once, at the end, with its count over all chunks.
+        """
+        cut, odd, expected = bytearray(), 0, self.encoder.reads_entities
+        with track("Labelling", total) if total > self._size else silent("", 0) as advance:
+            for chunk in _batched(texts, self._size):
+                scores = self.scores(chunk)
+                cut += scores.cut.tobytes()
+                odd += sum(is_marked(text) != expected for text in chunk if text.strip())
+                yield chunk, scores
                 advance(len(chunk))
         warn_of_cut_texts(np.frombuffer(cut, dtype=bool), self.encoder, "text")
         warn_of_entities(odd, self.encoder)
 
-    def _logits(self, texts: Sequence[str], size: int) -> tuple[Floats, NDArray[np.bool_]]:
-        """A text in several windows gives each label the score of its best window."""
-        logits = np.full((len(texts), len(self.labels)), -np.inf)
+    def scores(self, texts: Sequence[str]) -> Scores:
+        logits, closeness, cut = self.logits(texts)
+        nearness = closeness.max(axis=1)
+        shares = softmax(logits) if self.threshold is None else sigmoid(logits)
+        scores = Scores(self.scope.with_other(shares, nearness), nearness >= self.scope.bar, cut)
+        if self.teacher is not None:
+            doubtful = np.flatnonzero(self.leads(scores.shares) < self.doubt)
+            better = self.teacher.scores([texts[row] for row in doubtful.tolist()])
+            for own, theirs in zip(scores, better, strict=True):
+                own[doubtful] = theirs
+        return scores
+
+    def leads(self, shares: Floats) -> Floats:
+        """[Q]: how far each text is from getting another answer."""
+        leads: Floats
+        if self.threshold is None:
+            leads = np.diff(np.partition(shares, -2, axis=1)[:, -2:], axis=1)[:, 0]
+        else:
+            leads = np.abs(shares - self.threshold).min(axis=1)
+        return leads
+
+    def logits(self, texts: Sequence[str]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """The scorer's and the scope's scores [Q, N], and which texts were cut.
+
+        A text in several windows gives each label the score of its best window.
+        """
+        both = np.full((len(texts), 2, len(self.labels)), _BLANK_LOGIT)
         cut = np.zeros(len(texts), dtype=bool)
-        pieces = [(row, p) for row, text in enumerate(texts) for p in self.preparation.pieces(text)]
-        for start in range(0, len(pieces), size):
-            rows, own = zip(*pieces[start : start + size], strict=True)
-            queries = self.encoder.encode(own, self.scorer.needs_states)
-            np.maximum.at(logits, np.array(rows), self.scorer.logits(queries))
-            cut[np.array(rows)[queries.cut]] = True
-        return logits, cut
+        pieces_of = self.preparation.pieces
+        pieces = [
+            (row, p) for row, text in enumerate(texts) if text.strip() for p in pieces_of(text)
+        ]
+        for start in range(0, len(pieces), self._size):
+            places, own = zip(*pieces[start : start + self._size], strict=True)
+            rows, queries = np.array(places), self.encoder.encode(own, self.scorer.needs_states)
+            found = np.stack([self.scorer.logits(queries), self.scope.scorer.logits(queries)], 1)
+            if self.preparation.window:
+                np.maximum.at(both, rows, found)
+            else:
+                both[rows] = found
+            cut[rows[queries.cut]] = True
+        return both[:, 0], both[:, 1], cut
+
+    @property
+    def _size(self) -> int:
+        return _STATES_CHUNK if self.scorer.needs_states else _CHUNK
 
 
 def _batched(texts: Iterable[str], size: int) -> Iterator[list[str]]:

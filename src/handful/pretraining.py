@@ -7,8 +7,8 @@ from typing import Any
 
 from handful.data.inputs import as_rows
 from handful.errors import HandfulError
+from handful.methods.fitting import pretrain_folder
 from handful.methods.request import Request
-from handful.methods.table import pretrain_folder
 
 
 def pretrain(

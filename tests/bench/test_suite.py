@@ -81,3 +81,15 @@ def test_scale_measures_each_job(handful, tiny_encoder):
         "bench", "scale", "--rows", 20, "--labels", 3, "--encoder", tiny_encoder, "--json"
     )
     assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4
+
+
+def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder, tmp_path):
+    how = [suite / "one", "--shots", 2, "--encoder", tiny_encoder, "--json"]
+    write_jsonl(suite / "one" / "out_of_scope.jsonl", ["the old topic", "this is new"])
+    found = json.loads(handful("bench", "trust", *how, "--labelled", "data").out)
+    values = {outcome["measure"]: outcome["value"] for outcome in found}
+    assert values["Refused, out-of-scope"] > values["Refused, in-scope"]
+    assert min(values["Suggested"], values["in two rounds"]) > 0.8
+    students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]
+    assert json.loads(handful("bench", "suite", *how, *students).out)[0]["accuracy"] > 0.8
+    assert (tmp_path / "shots.png").read_bytes().startswith(b"\x89PNG")

@@ -29,7 +29,7 @@ class World:
 
 
 def accuracy(support, pool, test):
-    scores = fit_head(support, pool, HeadSettings()).scores(test.vectors)
+    scores = fit_head(support, pool, HeadSettings())[0].scores(test.vectors)
     return np.mean(scores.argmax(axis=1) == test.targets)
 
 
@@ -76,7 +76,7 @@ def test_names_are_trusted_as_far_as_they_agree_with_the_examples():
 def test_identical_examples_give_even_and_finite_scores():
     same = unit(np.ones((4, WIDTH), "f4"))
     support = Support(2, Points(same, np.array([0, 0, 1, 1])), NOTHING, NOTHING)
-    shares = softmax(fit_head(support, same, HeadSettings()).scores(same))
+    shares = softmax(fit_head(support, same, HeadSettings())[0].scores(same))
     np.testing.assert_allclose(shares, 0.5, atol=1e-3)
 
 
@@ -98,4 +98,6 @@ def test_the_scale_that_made_the_labels_is_found(scale):
     random = np.random.default_rng(0)
     cosines = 0.15 * random.normal(size=(2000, 5))
     targets = np.array([random.choice(5, p=shares) for shares in softmax(scale * cosines)])
-    assert HeldOut(cosines, targets).best_scale(10) == pytest.approx(scale, rel=0.15)
+    assert HeldOut(cosines, targets, np.arange(2000)).best_scale(10) == pytest.approx(
+        scale, rel=0.15
+    )

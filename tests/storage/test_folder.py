@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tiny import tiny_rows
+from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
 from handful.storage.manifest import write_manifest
@@ -27,7 +27,17 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
     for model in map(Classifier.load, [RELEASED / name, tmp_path / "again"]):
         assert model.classes_.tolist() == recorded["labels"]
         shares = model.predict_proba(recorded["texts"])
-        np.testing.assert_allclose(shares, recorded["probabilities"], atol=1e-4)
+        # Processors differ in the last bits, and rounding to int8 can magnify that.
+        tolerance = 1e-2 if "int8" in name else 1e-4
+        np.testing.assert_allclose(shares, recorded["probabilities"], atol=tolerance)
+        answers = model.predict_details(recorded["texts"], abstain=True)
+        assert [answer.source for answer in answers] == recorded["sources"]
+
+
+@pytest.mark.parametrize("name", ["v1-instant", "v1-protonet", "v1-mlman"])
+def test_a_released_model_can_still_be_updated(name):
+    model = Classifier.load(RELEASED / name).partial_fit(["the old new"], ["filler"])
+    assert model.classes_.tolist() == ["boat", "filler", "fruit", "metal"]
 
 
 def test_a_released_pretrained_folder_still_fits_as_it_did():
@@ -79,6 +89,31 @@ def test_a_failed_save_leaves_the_earlier_model_and_nothing_else(folder, monkeyp
 def test_a_model_holds_its_pool_as_vectors_only(folder):
     Classifier(encoder=folder).fit(TEXTS, LABELS, unlabelled=["a private note"]).save(folder)
     assert not any(b"private" in path.read_bytes() for path in folder.rglob("*.*"))
+
+
+def test_without_its_examples_a_model_holds_no_text_and_says_what_it_cannot_do(
+    handful, tmp_path, tiny_encoder
+):
+    write_jsonl(
+        tmp_path / "rows.jsonl", [*TEXTS, "private zinc", "private pool"], [*LABELS, "metal"]
+    )
+    write_csv(tmp_path / "about.csv", [["label", "description"], ["boat", "private hull"]])
+    how = ["rows.jsonl", "--encoder", tiny_encoder, "--descriptions", "about.csv"]
+    handful("fit", *how, "-o", "whole")
+    assert (
+        "`update` and `report` will not work"
+        in handful("fit", *how, "-o", "bare", "--no-examples").err
+    )
+    for name, holds in (("whole", True), ("bare", False)):
+        assert any(b"private" in path.read_bytes() for path in Path(name).rglob("*.*")) == holds
+        assert Path(name, "encoder", "memory.safetensors").exists() == holds
+    assert (
+        handful("predict", "bare", "rows.jsonl").out
+        == handful("predict", "whole", "rows.jsonl").out
+    )
+    assert "none can be shown" in handful("predict", "bare", "--text", "tin", "--explain").err
+    for command in (["update", "bare", "--remove", "boat"], ["report", "bare"]):
+        assert "saved without them" in handful(*command).err
 
 
 def resealed(folder, edit=lambda manifest: None):

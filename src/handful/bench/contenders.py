@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,13 +11,17 @@ from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
 from handful.data.examples import TrainingData, gather
 from handful.data.labels import Label
+from handful.deploy.compression import compress
 from handful.errors import HandfulError, listed
+from handful.methods.fitting import fit_model
+from handful.methods.instant import frozen_encoder
 from handful.methods.request import Request
-from handful.methods.table import METHODS, fit_model, settings_for
+from handful.methods.table import METHODS, settings_for
 from handful.model import Floats, Model
 from handful.storage.folder import load_model, save_model
 
-_METHOD_CODE = ("data", "encoding", "heads", "methods", "model", "neural")
+STUDENTS = ("compressed", "cascade")  # of `instant` with the pool
+_METHOD_CODE = ("data", "encoding", "heads", "methods", "model", "neural", "settings", "storage")
 
 
 class Predictor(Protocol):
@@ -43,6 +48,7 @@ def identity_of(request: Request) -> dict[str, Any]:
     return {
         "method": request.method,
         "encoder": request.encoder,
+        "precision": request.precision,
         "word_vectors": request.word_vectors,
         "settings": asdict(settings_for(request)),
         "code": code_digest(*_METHOD_CODE),
@@ -62,12 +68,26 @@ def contender(request: Request, background: Rows | None = None) -> Contender:
             save=peer.save,
             load=peer.load,
         )
+    if name in STUDENTS:
+        teacher = contender(replace(request, method="instant"))
+
+        def teach(rows: Rows, pool: Sequence[str], seed: int) -> Model:
+            if not pool:
+                raise HandfulError(f"{name} learns from unlabelled texts. Add --pool plain.")
+            return compress(teacher.fit(rows, pool, seed), pool, name == "cascade").model
+
+        identity = {**teacher.identity, "student": [name, code_digest("deploy/compression")]}
+        return replace(teacher, name=name, identity=identity, fit=teach)
     if name not in METHODS:
-        choices = listed([*METHODS, *peers.PEERS], 30)
+        choices = listed([*METHODS, *STUDENTS, *peers.PEERS], 30)
         raise HandfulError(f'There is no method "{name}". Choose one of: {choices}.')
 
+    # A frozen encoder reads each text once, for all of a contender's fits.
+    frozen = cache(lambda: frozen_encoder(request) if name == "instant" else None)
+
     def fit(rows: Rows, pool: Sequence[str], seed: int) -> Model:
-        return fit_model(training_data(rows, pool, background), replace(request, seed=seed))
+        asked = replace(request, seed=seed, frozen=frozen(), remember=True)
+        return fit_model(training_data(rows, pool, background), asked)
 
     identity = {**identity_of(request), "background": background and digest(asdict(background))}
     return Contender(name, identity, True, fit, save_model, load_model)

@@ -14,9 +14,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from handful.bench.tasks import Rows
-from handful.data.labels import Label, ordered
+from handful.data.labels import Label, name_as_words, ordered
 from handful.encoding.hub import full_name
-from handful.errors import require_extra
+from handful.errors import HandfulError, require_extra
 from handful.methods.request import Request
 from handful.model import Floats, softmax
 
@@ -26,6 +26,7 @@ class Logistic:
     """Logistic regression (C = 100) on the vectors of sentence-transformers."""
 
     packages: ClassVar[tuple[str, ...]] = ("sentence_transformers",)
+    backend: ClassVar[str] = "torch"
 
     labels: Sequence[Label]
     encoder: Any
@@ -36,7 +37,9 @@ class Logistic:
         from sentence_transformers import SentenceTransformer
         from sklearn.linear_model import LogisticRegression
 
-        encoder = SentenceTransformer(full_name(request.encoder), device=_device(request))
+        encoder = SentenceTransformer(
+            full_name(request.encoder), device=_device(request), backend=cls.backend
+        )
         labels = ordered(rows.labels)
         head = LogisticRegression(C=100, max_iter=1000)
         head.fit(encoder.encode(list(rows.texts)), [labels.index(y) for y in rows.labels])
@@ -56,7 +59,13 @@ class Logistic:
         from sentence_transformers import SentenceTransformer
 
         labels, weights = json.loads((folder / "head.json").read_text())
-        return cls(labels, SentenceTransformer(str(folder), device="cpu"), np.array(weights))
+        encoder = SentenceTransformer(str(folder), device="cpu", backend=cls.backend)
+        return cls(labels, encoder, np.array(weights))
+
+
+class LogisticOnOnnx(Logistic):
+    packages = ("sentence_transformers", "optimum")
+    backend = "onnx"
 
 
 @dataclass(frozen=True)
@@ -106,7 +115,21 @@ class SetFit:
         return cls(labels, SetFitModel.from_pretrained(str(folder), device="cpu"))
 
 
-PEERS: dict[str, Any] = {"logistic": Logistic, "setfit": SetFit}
+class SetFitWithNames(SetFit):
+    """Each label's name, as words, is one more example of it."""
+
+    @classmethod
+    def fit(cls, rows: Rows, request: Request) -> Self:
+        names = {y: name for y in ordered(rows.labels) if (name := name_as_words(y))}
+        return super().fit(Rows((*rows.texts, *names.values()), (*rows.labels, *names)), request)
+
+
+PEERS: dict[str, Any] = {
+    "logistic": Logistic,
+    "logistic-onnx": LogisticOnOnnx,
+    "setfit": SetFit,
+    "setfit-names": SetFitWithNames,
+}
 
 
 def _device(request: Request) -> str | None:
@@ -114,9 +137,13 @@ def _device(request: Request) -> str | None:
 
 
 def versions(name: str) -> dict[str, str]:
+    if name == "logistic-onnx" and find_spec("optimum") is None:
+        raise HandfulError(f'The peer {name} needs: pip install "sentence-transformers[onnx]"')
     require_extra("peers", f"The peer {name}", *PEERS[name].packages)
     return {package: version(package) for package in PEERS[name].packages}
 
 
 def installed_peers() -> list[str]:
-    return [name for name, peer in PEERS.items() if all(map(find_spec, peer.packages))]
+    """Those that differ in speed."""
+    names = (name for name, peer in PEERS.items() if peer is not SetFitWithNames)
+    return [name for name in names if all(map(find_spec, PEERS[name].packages))]

@@ -7,8 +7,8 @@ from typing import Any
 from handful.bench.contenders import identity_of
 from handful.bench.store import Store, digest
 from handful.bench.tasks import Rows
+from handful.methods.fitting import pretrain_folder
 from handful.methods.request import Request
-from handful.methods.table import pretrain_folder
 
 
 def pretraining_key(request: Request, rows: Rows, validation: Rows | None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from handful.bench.contenders import contender
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
 from handful.bench.tasks import Task, make_trial
-from handful.encoding.runtime import usable_cores
+from handful.cores import usable_cores
 from handful.errors import HandfulError
 from handful.methods.request import Request
 
@@ -32,6 +32,8 @@ class Timing:
     fit_seconds: float
     fit_megabytes: float | None
     texts_per_second: float
+    one_text_milliseconds: float
+    share_of_peak: float | None  # of the machine's matrix products, at the same precision
     cold_start_seconds: float
 
 
@@ -55,7 +57,8 @@ def run_speed(
 
 
 def speed_table(timings: Sequence[Timing]) -> str:
-    header = ["Task", "Method", "Accuracy", "Fit, s", "Fit, MB", "Texts/s", "Cold start, s"]
+    header = ["Task", "Method", "Accuracy", "Fit, s", "Fit, MB", "Texts/s", "One text, ms"]
+    header += ["Of peak", "Cold start, s"]
     rows = [
         [
             timing.task,
@@ -64,6 +67,8 @@ def speed_table(timings: Sequence[Timing]) -> str:
             f"{timing.fit_seconds:,.1f}",
             "–" if timing.fit_megabytes is None else f"{timing.fit_megabytes:,.0f}",
             f"{timing.texts_per_second:,.0f}",
+            f"{timing.one_text_milliseconds:.1f}",
+            "–" if timing.share_of_peak is None else f"{timing.share_of_peak:.0%}",
             f"{timing.cold_start_seconds:.2f}",
         ]
         for timing in timings
@@ -72,7 +77,7 @@ def speed_table(timings: Sequence[Timing]) -> str:
 
 
 def _measure(task: Task, request: Request, shots: int, text: str) -> Figures:
-    asked = {key: value for key, value in vars(request).items() if key != "open_encoder"}
+    asked = {key: vars(request)[key] for key in ("method", "encoder", "changes", "precision")}
     asked["device"] = "cpu"
     with tempfile.TemporaryDirectory() as scratch:
         job = {"request": asked, "task": task.folder, "shots": shots, "text": text}

@@ -6,13 +6,17 @@ from outside, and counts everything.
 """
 
 import json
+import statistics
 import sys
 import time
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from timeit import repeat, timeit
 from typing import Any
 
-from handful.bench.contenders import contender
+from handful.bench.contenders import STUDENTS, contender
+from handful.bench.peak import share_of_peak
 from handful.bench.peers import PEERS
 from handful.bench.scale import megabytes
 from handful.bench.store import Figures
@@ -20,7 +24,7 @@ from handful.bench.suite import score
 from handful.bench.tasks import Task, make_trial
 from handful.methods.request import Request
 
-_PASSES = 3
+_PASSES, _ALONE = 3, 200
 
 
 def run(step: str, job: dict[str, Any]) -> Figures:
@@ -28,21 +32,27 @@ def run(step: str, job: dict[str, Any]) -> Figures:
     if step == "answer":
         entrant.load(folder).probabilities([job["text"]])
         return {}
-    trial = make_trial(Task(Path(job["task"])), job["shots"], 0, "test")
+    task = Task(Path(job["task"]))
+    trial = make_trial(task, job["shots"], 0, "test")
     if step == "fit":
         for package in PEERS[entrant.name].packages if entrant.name in PEERS else ():
             import_module(package)
+        pool = task.pool() if entrant.name in STUDENTS else ()
         start = time.perf_counter()
-        model = entrant.fit(trial.examples, (), 0)
+        model = entrant.fit(trial.examples, pool, 0)
         figures = {"fit_seconds": time.perf_counter() - start, "fit_megabytes": _peak_megabytes()}
         entrant.save(model, folder)
         return figures
-    predictor, times = entrant.load(folder), []
-    for _ in range(_PASSES):
-        start = time.perf_counter()
-        accuracy = score(predictor, trial)["accuracy"]
-        times.append(time.perf_counter() - start)
-    return {"accuracy": accuracy, "texts_per_second": len(trial.test.texts) / min(times)}
+    predictor, texts = entrant.load(folder), trial.test.texts
+    accuracy = score(predictor, trial)["accuracy"]
+    seconds = min(repeat(lambda: predictor.probabilities(texts), number=1, repeat=_PASSES))
+    alone = [timeit(partial(predictor.probabilities, [text]), number=1) for text in texts[:_ALONE]]
+    return {
+        "accuracy": accuracy,
+        "texts_per_second": len(texts) / seconds,
+        "one_text_milliseconds": 1000 * statistics.median(alone),
+        "share_of_peak": share_of_peak(predictor, texts, seconds),
+    }
 
 
 def _peak_megabytes() -> float | None:

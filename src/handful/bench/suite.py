@@ -1,22 +1,23 @@
 """Accuracy over a folder of tasks."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from handful.bench.contenders import Contender, Predictor, contender
+from handful.bench.plots import picture
 from handful.bench.store import Figures, Store, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
-from handful.encoding.remembering import RememberingEncoder
-from handful.errors import HandfulError, listed
+from handful.errors import HandfulError, counted, listed
 from handful.evaluation import calibration_error
 from handful.methods.request import Request
-from handful.storage.folder import open_encoder
+from handful.model import Model
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Outcome:
     draw: int
     accuracy: float
     ece: float
+    interval: Sequence[float] | None = None  # that the fit gave for its accuracy
 
 
 def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
@@ -49,10 +51,7 @@ def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
         raise HandfulError(f"No task has a draw of {listed(missing)} shots. Choose other --shots.")
     for task in plan.tasks:
         # A frozen encoder reads each of a task's texts once, for all of its draws.
-        opener = cache(lambda name: RememberingEncoder(open_encoder(name)))
-        entrants = [
-            contender(replace(r, open_encoder=opener), plan.background) for r in plan.requests
-        ]
+        entrants = [contender(request, plan.background) for request in plan.requests]
         for entrant, shots, pool in product(entrants, plan.shots, plan.pools):
             if pool != "none" and not entrant.uses_pool:
                 continue
@@ -84,16 +83,45 @@ def suite_table(outcomes: Sequence[Outcome]) -> str:
         pool = "" if outcome.pool == "none" else f", {outcome.pool} pool"
         groups.setdefault(f"{outcome.method}, {outcome.shots}-shot{pool}", []).append(outcome)
     columns = [_column(group, tasks) for group in groups.values()]
-    rows = zip([*tasks, "Mean", "Calibration error"], *columns, strict=True)
+    summaries = "Mean", "Calibration error", "Interval holds", "Its median width"
+    rows = zip([*tasks, *summaries], *columns, strict=True)
     return markdown(["Task", *groups], list(rows))
 
 
+def draw_shots(outcomes: Sequence[Outcome], path: Path) -> None:
+    """Mean accuracy against shots, over the tasks that every point has."""
+    found: dict[str, dict[int, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
+    for outcome in outcomes:
+        pool = "" if outcome.pool == "none" else " with the pool"
+        found[outcome.method + pool][outcome.shots].append(outcome)
+    points = [point for line in found.values() for point in line.values()]
+    tasks = set.intersection(*({outcome.task for outcome in point} for point in points))
+    with picture(path) as (axes,):
+        for name, line in found.items():
+            shots = sorted(line)
+            means = [np.mean([o.accuracy for o in line[k] if o.task in tasks]) for k in shots]
+            axes.plot(shots, 100 * np.array(means), marker="o", label=name)
+        ticks = sorted({outcome.shots for outcome in outcomes})
+        axes.set(xscale="log", xlabel="Examples a label", ylabel="Accuracy, %")
+        axes.set_title(f"Mean of {counted(len(tasks), 'task')}")
+        axes.set_xticks(ticks, map(str, ticks))
+        axes.minorticks_off()
+        axes.legend(frameon=False)
+
+
 def _fit_and_score(entrant: Contender, trial: Trial, seed: int) -> Figures:
-    return score(entrant.fit(trial.examples, trial.pool, seed), trial)
+    model = entrant.fit(trial.examples, trial.pool, seed)
+    estimate = model.estimate if isinstance(model, Model) else None
+    return {**score(model, trial), "interval": estimate and [estimate.low, estimate.high]}
 
 
 def _column(group: Sequence[Outcome], tasks: Sequence[str]) -> list[str]:
     cells = [mean_and_spread([o.accuracy for o in group if o.task == task]) for task in tasks]
     draws = [[o.accuracy for o in group if o.draw == draw] for draw in {o.draw for o in group}]
     whole = [float(np.mean(draw)) for draw in draws if len(draw) == len(tasks)]
-    return [*cells, mean_and_spread(whole), f"{np.mean([o.ece for o in group]):.3f}"]
+    cells += [mean_and_spread(whole), f"{np.mean([o.ece for o in group]):.3f}"]
+    if not (stated := [(o.accuracy, *o.interval) for o in group if o.interval]):
+        return [*cells, "–", "–"]
+    held = sum(low <= accuracy <= high for accuracy, low, high in stated)
+    width = 100 * np.median([high - low for _, low, high in stated])
+    return [*cells, f"{held} of {len(stated)}", f"{width:.0f}"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,10 @@ from handful.bench.tables import markdown, mean_and_spread
 from handful.data.examples import gather
 from handful.data.labels import Label, each_label, ordered
 from handful.data.sheet import Reader
-from handful.encoding.remembering import RememberingEncoder
 from handful.evaluation import measure_tags
+from handful.methods.fitting import fit_model
+from handful.methods.instant import frozen_encoder
 from handful.methods.request import Request
-from handful.methods.table import fit_model
-from handful.storage.folder import open_encoder
 
 Tagged = Sequence[tuple[str, tuple[Label, ...]]]
 
@@ -34,10 +33,10 @@ def run_tags(
     folder: Path, requests: Sequence[Request], shots: int, draws: int, store: Store
 ) -> Iterator[Outcome]:
     training, test = (_read(folder / f"{split}.jsonl") for split in ("train", "test"))
-    opener = cache(lambda name: RememberingEncoder(open_encoder(name)))
     for asked in requests:
+        frozen = frozen_encoder(asked)
         for draw in range(draws):
-            request = replace(asked, seed=draw, open_encoder=opener)
+            request = replace(asked, seed=draw, frozen=frozen, remember=True)
             examples = _drawn(training, shots, draw)
             peer = [request.encoder, code_digest("bench/tags")]
             identity = peer if request.method == "logistic" else [identity_of(request), *peer]
@@ -76,7 +75,7 @@ def _measure(request: Request, examples: Tagged, test: Tagged) -> Figures:
     if request.method == "logistic":
         from sklearn.linear_model import LogisticRegression
 
-        encoder, labels = request.open_encoder(request.encoder), ordered(y for t in tags for y in t)
+        encoder, labels = frozen_encoder(request), ordered(y for t in tags for y in t)
         known, unknown = (encoder.encode(each).vectors for each in (texts, asked))
         columns = [
             LogisticRegression(class_weight="balanced")

@@ -66,6 +66,19 @@ class Task:
     def pool(self) -> tuple[str, ...]:
         return tuple(Reader().texts(self.folder / "unlabelled.jsonl").texts)
 
+    def labelled_pool(self, source: Path) -> Rows:
+        """With the labels that the files of `source`/TASK give it."""
+        known: dict[str, Label] = {}
+        for path in sorted((source / self.name).glob("*.jsonl")):
+            rows = labelled_rows(path)
+            known.update(zip(rows.texts, rows.labels, strict=True))
+        if not (texts := tuple(text for text in self.pool() if text in known)):
+            raise HandfulError(
+                f"No file in {source / self.name} labels any unlabelled text of the task. Give the "
+                "folder of the labelled data that the tasks were drawn from."
+            )
+        return Rows(texts, tuple(known[text] for text in texts))
+
 
 def find_tasks(folder: Path, names: Sequence[str] = ()) -> list[Task]:
     """The tasks in a folder, which may itself be one."""
@@ -104,7 +117,7 @@ def make_trial(
     texts = task.pool() if pool != "none" else ()
     weights = dict.fromkeys(test.labels, 1.0)
     if lopsided is not None:
-        thinned, weights = _lopsided(task, lopsided / task.name, test, random)
+        thinned, weights = _lopsided(task, lopsided, test, random)
         texts = thinned if texts else ()
     if pool == "off-topic":
         texts = _with_off_topic(texts, task, random)
@@ -115,19 +128,9 @@ def _lopsided(
     task: Task, source: Path, test: Rows, random: np.random.Generator
 ) -> tuple[tuple[str, ...], dict[Label, float]]:
     """A pool whose labels' shares fall as 1/rank, and weights that do the same to the test rows."""
-    known: dict[str, Label] = {}
-    for path in sorted(source.glob("*.jsonl")):
-        rows = labelled_rows(path)
-        known.update(zip(rows.texts, rows.labels, strict=True))
-    texts_of = defaultdict(list)
-    for text in task.pool():
-        if text in known:
-            texts_of[known[text]].append(text)
-    if not texts_of:
-        raise HandfulError(
-            f"No file in {source} labels any unlabelled text of {task.name}. Give --lopsided the "
-            "folder of the labelled data that the tasks were drawn from."
-        )
+    pool_rows, texts_of = task.labelled_pool(source), defaultdict(list)
+    for text, label in zip(pool_rows.texts, pool_rows.labels, strict=True):
+        texts_of[label].append(text)
     labels = sorted(set(test.labels))
     ranked = [labels[at] for at in random.permutation(len(labels))]
     ranked.sort(key=lambda y: len(texts_of[y]) < 0.5 * np.median([*map(len, texts_of.values())]))

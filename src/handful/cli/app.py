@@ -8,13 +8,38 @@ from typing import Annotated
 
 import typer
 
-from handful.cli import bench, classify, evaluate, fit, predict, pretrain
+from handful.cli import (
+    bench,
+    classify,
+    compress,
+    evaluate,
+    export,
+    fit,
+    predict,
+    pretrain,
+    report,
+    serve,
+    suggest,
+    update,
+)
 from handful.cli.console import reporting, say
 from handful.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (classify.classify, fit.fit, predict.predict, evaluate.evaluate, pretrain.pretrain):
-    app.command()(command)
+for command in (
+    classify.classify,
+    fit.fit,
+    predict.predict,
+    evaluate.evaluate,
+    report.report,
+    suggest.suggest,
+    update.update,
+    pretrain.pretrain,
+    compress.compress,
+    export.export,
+    serve.serve,
+):
+    app.command(cls=update.TakingPairs if command is update.update else None)(command)
 app.add_typer(bench.app, name="bench")
 
 

@@ -8,13 +8,16 @@ from typer import Argument
 
 from handful.cli import options
 from handful.cli.results import deliver, destination
+from handful.cli.saving import say_estimate
 from handful.data.preparation import Preparation
 from handful.data.sheet import Reader, Sheet
 from handful.data.table import Hints
 from handful.errors import warn
+from handful.insight.explanations import answered
+from handful.methods.fitting import fit_model
 from handful.methods.request import Request
-from handful.methods.table import fit_model
-from handful.model import Model, Prediction
+from handful.model import Model
+from handful.predictions import Asking, Prediction
 
 
 def classify(
@@ -25,10 +28,14 @@ def classify(
     ] = None,
     output: options.Output = None,
     top_k: options.TopK = 1,
+    abstain: options.Abstain = False,
+    min_confidence: options.MinConfidence = 0.0,
+    explain: options.Explain = False,
     method: options.Method = "instant",
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    other: options.Other = None,
     multi_label: options.MultiLabel = False,
     clean: options.Clean = None,
     window: options.Window = None,
@@ -37,6 +44,8 @@ def classify(
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
     changes: options.Changes = None,
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
@@ -50,6 +59,7 @@ def classify(
 ) -> None:
     """Learn from the labelled rows, and label the others."""
     to = destination(output, format_name, exact_csv)
+    asking = Asking(top_k, abstain, min_confidence, explain)
     request = Request(
         method=method,
         encoder=encoder,
@@ -59,6 +69,8 @@ def classify(
         word_vectors=word_vectors,
         device=device,
         pretrained=pretrained,
+        precision=precision,
+        other=other,
         remember=True,
     )
     reader = Reader(
@@ -75,15 +87,16 @@ def classify(
         taught, asked.texts if texts else (), unlabelled, descriptions, background
     )
     model = fit_model(data, request, Preparation(taught.text_columns, clean, window))
-    deliver(asked, _filled_in(asked, model, top_k), model.labels, top_k, to)
+    deliver(asked, _filled_in(asked, model, asking), model.labels, asking, to)
+    say_estimate(model)
 
 
-def _filled_in(sheet: Sheet, model: Model, top_k: int) -> Iterator[Prediction]:
+def _filled_in(sheet: Sheet, model: Model, asking: Asking) -> Iterator[Prediction]:
     labels = sheet.labels or [None] * sheet.table.size
     texts = [text for text, label in zip(sheet.texts, labels, strict=True) if label is None]
     if not texts and sheet.table.size:
         warn("Every row has a label already. If one means no label, name it with --ignore-label.")
-    answers = iter(list(model.predictions(texts, len(texts), top_k)))
+    answers = iter(list(answered(model, texts, len(texts), asking)))
     for label in labels:
         own = list(label) if isinstance(label, tuple) else label
         yield next(answers) if own is None else Prediction(own, 1.0, "given")

@@ -16,6 +16,8 @@ from handful.data.sheet import Reader
 from handful.data.table import Hints
 from handful.storage.folder import load_model
 
+_SHOWN_CONFUSIONS = 10
+
 
 def evaluate(
     folder: options.ModelFolder,
@@ -23,6 +25,8 @@ def evaluate(
         Path, Argument(metavar="TEST", help="Labelled rows that the model was not fitted on.")
     ],
     as_json: options.Json = False,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
     text_columns: options.TextColumns = None,
     label_column: options.LabelColumn = None,
     ignored: options.Ignored = None,
@@ -31,7 +35,7 @@ def evaluate(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Measure a saved model on labelled rows."""
-    model = load_model(folder)
+    model = load_model(folder, device)
     sheet = Reader(
         text_columns or (),
         label_column,
@@ -62,9 +66,13 @@ def _show(figures: evaluation.Evaluation) -> None:
         per_label.add_row(plain(row.label), *shares, f"{row.support:,}")
 
     confused = _table(["label", "mistaken for"], ["rows"])
-    for pair in figures.most_confused:
+    for pair in figures.most_confused[:_SHOWN_CONFUSIONS]:
         confused.add_row(plain(pair.label), plain(pair.prediction), f"{pair.count:,}")
-    Console().print(summary, "", per_label, *(["", confused] if figures.most_confused else []))
+    coverage = _table([], ["--min-confidence", "rows answered", "accuracy"])
+    for step in figures.coverage:
+        coverage.add_row(f"{step.min_confidence:g}", f"{step.answered:.1%}", f"{step.accuracy:.1%}")
+    mistakes: list[str | Table] = ["", confused] if figures.most_confused else []
+    Console().print(summary, "", per_label, *mistakes, "", coverage)
 
 
 def _table(words: list[str], numbers: list[str]) -> Table:

@@ -1,28 +1,24 @@
 """`handful fit`"""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
-
 from handful.cli import options
-from handful.cli.console import say
+from handful.cli.saving import save_and_say
 from handful.data.preparation import Preparation
 from handful.data.sheet import Reader
 from handful.data.table import Hints
-from handful.errors import counted
+from handful.methods.fitting import fit_model
 from handful.methods.request import Request
-from handful.methods.table import fit_model
-from handful.storage.folder import require_replaceable, save_model
+from handful.storage.folder import require_replaceable
 
 
 def fit(
     examples: options.ExamplesFile,
-    output: Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")],
+    output: options.ModelOutput,
+    no_examples: options.NoExamples = False,
     method: options.Method = "instant",
     encoder: options.Encoder = "default",
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
+    other: options.Other = None,
     multi_label: options.MultiLabel = False,
     clean: options.Clean = None,
     window: options.Window = None,
@@ -31,6 +27,8 @@ def fit(
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
     changes: options.Changes = None,
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,
@@ -51,6 +49,8 @@ def fit(
         word_vectors=word_vectors,
         device=device,
         pretrained=pretrained,
+        precision=precision,
+        other=other,
     )
     reader = Reader(
         text_columns or (),
@@ -62,9 +62,4 @@ def fit(
     sheet = reader.labelled(examples, optional=descriptions is not None)
     data = reader.training_data(sheet, (), unlabelled, descriptions, background)
     model = fit_model(data, request, Preparation(sheet.text_columns, clean, window))
-    save_model(model, output)
-    say(
-        f"Saved {output}: {counted(len(model.labels), 'label')}, from "
-        f"{counted(len(set(model.examples.texts)) + len(model.examples.untagged), 'example')} and "
-        f"{counted(len(model.pool), 'unlabelled text')}."
-    )
+    save_and_say(model, output, no_examples)

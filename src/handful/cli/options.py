@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from handful.cores import limited_to
 from handful.data.writing import FORMATS
 from handful.errors import HandfulError
 from handful.methods.table import METHODS
 
-_FITTING, _FILES = "Fitting", "Files"
+_FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
+
+
+def _limit_threads(context: Context, threads: int | None) -> int | None:
+    """For as long as the command runs, which therefore need not look at the option."""
+    context.with_resource(limited_to(threads))
+    return threads
+
 
 ExamplesFile = Annotated[
     Path,
@@ -58,7 +66,11 @@ Pretrained = Annotated[
     Option(metavar="DIR", help="A folder that `handful pretrain` wrote.", rich_help_panel=_FITTING),
 ]
 Device = Annotated[
-    str, Option(help="Where to train: auto, cpu, cuda, cuda:N or mps.", rich_help_panel=_FITTING)
+    str,
+    Option(
+        help="cpu, cuda, cuda:N or mps. auto trains on CUDA if it can, and predicts on the CPU.",
+        rich_help_panel=_MACHINE,
+    ),
 ]
 Changes = Annotated[
     list[str] | None,
@@ -145,7 +157,54 @@ ExactCsv = Annotated[
         rich_help_panel=_FILES,
     ),
 ]
-TopK = Annotated[int, Option(min=1, help="Give this many labels for each text, best first.")]
+TopK = Annotated[
+    int,
+    Option(
+        min=1, help="Give this many labels for each text, best first.", rich_help_panel=_ANSWERS
+    ),
+]
+Abstain = Annotated[
+    bool,
+    Option("--abstain", help="Give no label to a text that fits none.", rich_help_panel=_ANSWERS),
+]
+MinConfidence = Annotated[
+    float,
+    Option(help="Give no label below this confidence, from 0 to 1.", rich_help_panel=_ANSWERS),
+]
+Explain = Annotated[
+    bool,
+    Option(
+        "--explain",
+        help="Add the runner-up, the words that mattered and the nearest examples.",
+        rich_help_panel=_ANSWERS,
+    ),
+]
+Other = Annotated[
+    str | None,
+    Option(
+        metavar="LABEL",
+        help="Your catch-all label. It receives the texts that fit no other.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Precision = Annotated[
+    str,
+    Option(
+        help="int8, float32, or auto for int8 where the encoder bears it.", rich_help_panel=_MACHINE
+    ),
+]
+Threads = Annotated[
+    int | None,
+    Option(min=1, callback=_limit_threads, help="The most cores to use.", rich_help_panel=_MACHINE),
+]
+NoExamples = Annotated[
+    bool,
+    Option(
+        "--no-examples",
+        help="Keep none of your texts in the model. It then cannot be updated or reported on.",
+    ),
+]
+ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 

@@ -12,6 +12,8 @@ from handful.data.sheet import Reader, Sheet
 from handful.data.source import STANDARD_INPUT
 from handful.data.table import Hints, Table
 from handful.errors import HandfulError
+from handful.insight.explanations import answered
+from handful.predictions import Asking
 from handful.storage.folder import load_model
 
 
@@ -26,6 +28,11 @@ def predict(
     ] = None,
     output: options.Output = None,
     top_k: options.TopK = 1,
+    abstain: options.Abstain = False,
+    min_confidence: options.MinConfidence = 0.0,
+    explain: options.Explain = False,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
     text_columns: options.TextColumns = None,
     sheet_name: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -39,12 +46,13 @@ def predict(
     if not typed and not texts and sys.stdin.isatty():
         raise HandfulError('There is nothing to label. Give a file of texts, or --text "...".')
     to = destination(output, format_name, exact_csv)
-    model = load_model(folder)
+    asking = Asking(top_k, abstain, min_confidence, explain)
+    model = load_model(folder, device)
     if typed:
         sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
     else:
         reader = Reader(text_columns or (), hints=Hints(sheet_name, encoding, header_row))
         sheet = reader.texts(texts or Path(STANDARD_INPUT), model.preparation.text_columns)
     to.check(sheet.table)
-    predictions = model.predictions(map(sheet.text_of, sheet.table.rows), sheet.table.size, top_k)
-    deliver(sheet, predictions, model.labels, top_k, to)
+    predictions = answered(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, asking)
+    deliver(sheet, predictions, model.labels, asking, to)

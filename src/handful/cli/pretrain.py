@@ -9,8 +9,9 @@ from handful.cli import options
 from handful.cli.console import say
 from handful.data.sheet import Reader
 from handful.data.table import Hints
+from handful.methods.fitting import pretrain_folder
 from handful.methods.request import Request
-from handful.methods.table import EPISODIC, pretrain_folder
+from handful.methods.table import EPISODIC
 
 
 def pretrain(
@@ -30,6 +31,7 @@ def pretrain(
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
+    threads: options.Threads = None,
     changes: options.Changes = None,
     seed: options.Seed = 0,
     text_columns: options.TextColumns = None,

@@ -17,15 +17,15 @@ from handful.cli.console import errors, plain, say
 from handful.data.answers import with_answers
 from handful.data.formats.excel import require_room
 from handful.data.labels import Label
-from handful.data.names import OWN_NAMES
+from handful.data.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.data.sheet import Sheet
 from handful.data.source import STANDARD_INPUT
 from handful.data.table import Joined, Row, Table, cell_text
 from handful.data.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
-from handful.errors import HandfulError, counted, listed
-from handful.model import Prediction
+from handful.errors import HandfulError, counted, listed, quoted
+from handful.predictions import Asking, Prediction
 
-_SHOWN_CHARACTERS, _SHOWN_ROWS = 200, 500
+_SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
 
 
 @dataclass(frozen=True)
@@ -57,22 +57,26 @@ def deliver(
     sheet: Sheet,
     predictions: Iterable[Prediction],
     labels: Sequence[Label],
-    top_k: int,
+    asking: Asking,
     to: Destination,
 ) -> None:
-    tally, ranks = _Tally(), range(2, min(top_k, len(labels)) + 1)
+    tally, ranks = _Tally(), range(2, min(asking.top_k, len(labels)) + 1)
     answered = zip(sheet.table.rows, tally.counting(predictions), strict=True)
     if to.format == "table":
         _show(sheet, answered)
     else:
         names = list(OWN_NAMES)
         names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
-        cells = ((row, _cells(prediction, len(ranks))) for row, prediction in answered)
-        _write(with_answers(sheet.table, names, cells), to)
+        names += EXPLANATION_NAMES if asking.explain else ()
+        cells = (
+            (row, _cells(each, len(ranks)) + (_reasons(each) if asking.explain else []))
+            for row, each in answered
+        )
+        write(with_answers(sheet.table, names, cells), to)
     tally.show(labels)
 
 
-def _write(table: Table, to: Destination) -> None:
+def write(table: Table, to: Destination) -> None:
     # A title would get in the way of other programs, so it is kept only where it would be lost.
     if not (to.path and to.path.resolve() == Path(table.name).resolve()):
         table = replace(table, title=())
@@ -106,6 +110,13 @@ def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
     return cells + [None] * (3 + 2 * runners_up - len(cells))
 
 
+def _reasons(prediction: Prediction) -> list[Any]:
+    if (why := prediction.explanation) is None:
+        return [None] * len(EXPLANATION_NAMES)
+    nearest = [f"{quoted(text, _NEAREST_CHARACTERS)} ({label})" for text, label, _ in why.nearest]
+    return [why.runner_up, Joined(word for word, _ in why.words), Joined(nearest)]
+
+
 def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
     table = rich.table.Table("text", box=rich.box.SIMPLE_HEAD, show_edge=False)
     for name in OWN_NAMES:
@@ -116,6 +127,9 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
         table.add_row(plain(start), *(plain(cell_text(cell)) for cell in _cells(prediction, 0)))
         for label, share in prediction.alternatives:
             table.add_row("", plain(label), str(round(share, 4)), style="dim")
+        for name, cell in zip(EXPLANATION_NAMES, _reasons(prediction), strict=True):
+            if cell_text(cell):
+                table.add_row(plain(f"{name.replace('_', ' ')}: {cell_text(cell)}"), style="dim")
     hidden = sum(1 for _ in answered)
     Console().print(table)
     if hidden:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from handful.data.columns import has_labels, label_column
 from handful.data.formats.delimited import unguarded
-from handful.data.names import OWN_NAMES
+from handful.data.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.data.table import Row, Table, cell_text
 from handful.errors import listed
 
@@ -31,13 +32,18 @@ def with_answers(
         _log.info("Refreshing the columns of an earlier run: %s.", ours)
     # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
     guarded = bool(earlier and table.separator)
-    stale = {at for name, at in earlier.items() if name not in names}
-    columns, places = list(table.columns), dict(earlier)
+    # If the columns after the first three change, they are laid out afresh, to stay in order.
+    places = earlier if [*earlier] == [*names] else {n: earlier[n] for n in OWN_NAMES if earlier}
+    stale = {*earlier.values()} - {*places.values()}
+    columns, places = list(table.columns), dict(places)
     for name in names:
         if name not in places:
             places[name] = len(columns)
-            columns.append(_free_name(name, columns))
-    kept = [at for at in range(len(columns)) if at not in stale]
+            columns.append(free_name(name, [c for at, c in enumerate(columns) if at not in stale]))
+    extra = [places[name] for name in names[len(OWN_NAMES) :]]
+    kept = [at for at in range(len(columns)) if at not in stale and at not in extra]
+    after = kept.index(places["source"]) + 1
+    kept[after:after] = extra
 
     def rows() -> Iterator[Row]:
         for row, answers in answered:
@@ -52,7 +58,26 @@ def with_answers(
     return replace(table, columns=[columns[at] for at in kept], rows=rows(), types=types)
 
 
-def _free_name(name: str, taken: Sequence[str]) -> str:
+def to_fill_in(table: Table, places: Sequence[int], named: str | None) -> Table:
+    """These rows of the table, with an empty column for their labels."""
+    wanted = set(places)
+    found = {at: row for at, row in enumerate(table.rows) if at in wanted}
+    columns = list(table.columns)
+    if named is None and not has_labels(table):
+        columns.append("label")
+        label = len(columns) - 1
+    else:
+        label = columns.index(label_column(table, named))
+    rows = [
+        Row(found[at].number, [*found[at].cells[:label], None, *found[at].cells[label + 1 :]])
+        for at in places
+    ]
+    types = [None if at == label else kind for at, kind in enumerate([*table.types, None])]
+    types = types[: len(columns)] if table.types else []
+    return replace(table, columns=columns, rows=rows, size=len(rows), types=types)
+
+
+def free_name(name: str, taken: Sequence[str]) -> str:
     while name in {column.strip().casefold() for column in taken}:
         name = _PREFIX + name
     return name
@@ -77,6 +102,13 @@ def _earlier_columns(table: Table) -> dict[str, int]:
         if not all(_most_prefixed(name, [table.columns[at]]) == 0 for name, at in pair.items()):
             break
         found |= pair
+    # The explanation follows them, whole.
+    after = max(at for name, at in found.items() if name not in OWN_NAMES[:2]) + 1
+    why = dict(zip(EXPLANATION_NAMES, range(after, len(table.columns)), strict=False))
+    if len(why) == len(EXPLANATION_NAMES) and all(
+        _most_prefixed(name, [table.columns[at]]) == 0 for name, at in why.items()
+    ):
+        found |= why
     return found
 
 

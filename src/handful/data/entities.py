@@ -33,11 +33,11 @@ def marked(text: str, head: Any, tail: Any) -> str:
 
 
 def is_marked(text: str) -> bool:
-    return all(text.count(mark) == 1 for mark in MARKS)
+    return MARKS[0] in text and all(text.count(mark) == 1 for mark in MARKS)
 
 
 def unmarked(text: str) -> str:
-    return text.translate(_REMOVED)
+    return text if text.isascii() else text.translate(_REMOVED)
 
 
 def readable(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from handful.data.labels import Answer, Label, each_label, label_text, name_as_words, ordered
 from handful.data.limits import LABELS
 from handful.data.preparation import Preparation
-from handful.data.spelling import spelling_key
+from handful.data.spelling import as_known, spelling_key
 from handful.errors import HandfulError, counted, listed, quoted, warn
 
 
@@ -21,10 +21,32 @@ class Examples:
     descriptions: Mapping[Label, str] = field(default_factory=dict)
     multi_label: bool = False  # if so, a text stands once for each of its labels
     untagged: tuple[str, ...] = ()  # texts to which no label applies
+    withheld: bool = False  # whether the texts and descriptions were left out on saving
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
         return [name_as_words(label) for label in self.labels]
+
+    def place_of(self, label: Label) -> int:
+        if (known := as_known(label, self.labels)) in self.labels:
+            return self.labels.index(known)
+        raise HandfulError(
+            f"There is no label {quoted(str(label))}. Choose from: {listed(self.labels, 20)}."
+        )
+
+    def require_texts(self, purpose: str) -> None:
+        if self.withheld:
+            raise HandfulError(
+                f"{purpose} needs the model's examples, and it was saved without them. Fit it "
+                "again, without --no-examples."
+            )
+
+    def catch_all(self, label: Label | None) -> int | None:
+        if label is not None and self.multi_label:
+            raise HandfulError(
+                "With several labels a row, a text that fits none gets none. Leave out --other."
+            )
+        return None if label is None else self.place_of(label)
 
 
 @dataclass(frozen=True)

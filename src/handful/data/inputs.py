@@ -53,6 +53,20 @@ def as_descriptions(descriptions: Any) -> dict[Label, str]:
     }
 
 
+def as_names(values: Any, name: str) -> list[Label]:
+    """Labels, none of which may be missing."""
+    labels = [as_label(value) for value in _column(values, name)]
+    if None in labels:
+        raise HandfulError(f"{name} holds a blank label. Give each label a name.")
+    return [label for label in labels if label is not None]
+
+
+def as_renames(names: Any) -> list[tuple[Label, Label]]:
+    if not isinstance(names, Mapping):
+        raise HandfulError(f'rename is a {type(names).__name__}. Pass a mapping: {{"old": "new"}}.')
+    return list(zip(as_names([*names], "rename"), as_names(names.values(), "rename"), strict=True))
+
+
 def _column(values: Any, name: str) -> Iterable[Any]:
     if isinstance(values, str):
         raise HandfulError(f"{name} is one string. Pass a list: [{quoted(values)}].")

@@ -27,6 +27,7 @@ LABEL_NAMES = (
     ("categories", "tag", "tags", "topic", "theme", "sentiment", "target"),
 )
 OWN_NAMES = ("prediction", "confidence", "source")
+EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
 
 def name_key(name: object) -> str:

@@ -31,7 +31,7 @@ class Preparation:
 
     def pieces(self, text: str) -> list[str]:
         """The cleaned text, whole or in overlapping windows. A relation is left as it is."""
-        if is_marked(text):
+        if not (self.clean or self.window) or is_marked(text):
             return [text]
         text = _CLEANERS[self.clean](text) if self.clean else text
         starts = [word.start() for word in _WORD.finditer(text)] if self.window else []

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -49,7 +49,12 @@ class Sheet:
                 raise HandfulError(f"the text has over {CELL_CHARACTERS:,} characters. Shorten it.")
             if ends:
                 return marked("\n".join(parts), *(_value(row.cells[at]) for at in ends)).strip()
-        return "\n".join(filter(None, map(str.strip, parts)))
+        return joined(parts)
+
+
+def joined(parts: Iterable[str]) -> str:
+    """One text from the cells of several columns."""
+    return "\n".join(filter(None, map(str.strip, parts)))
 
 
 @dataclass(frozen=True)
@@ -91,9 +96,9 @@ class Reader:
             examples.texts,
             examples.labels,
             [*texts, *more],
-            self._descriptions(descriptions) if descriptions else None,
+            self.descriptions(descriptions) if descriptions else None,
             [row.number for row in examples.table.rows],
-            self._background(background) if background else None,
+            self.background(background) if background else None,
             self.multi_label,
         )
 
@@ -109,12 +114,12 @@ class Reader:
         named = self.label_column if matches(table, self.label_column or "\0") else None
         return table, plain._labels(table, label_column(table, named))
 
-    def _background(self, path: Path) -> tuple[list[str], list[Answer]]:
+    def background(self, path: Path) -> tuple[list[str], list[Answer]]:
         table, labels = self._aside(path)
         named = [name for name in self.text_columns if matches(table, name)]
         return Sheet(table, text_columns(table, named)).texts, labels
 
-    def _descriptions(self, path: Path) -> dict[Label, str]:
+    def descriptions(self, path: Path) -> dict[Label, str]:
         table, labels = self._aside(path)
         wording = [column for name in ("description", "text") for column in matches(table, name)]
         if not wording:

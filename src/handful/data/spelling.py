@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 
 from handful.data.labels import Answer, Label, each_label, label_text, map_labels
@@ -50,6 +51,18 @@ def _usual_spellings(labels: Iterable[Label]) -> dict[Label, Label]:
     return {
         label: unicodedata.normalize("NFC", kind[0]) for kind in kinds.values() for label in kind
     }
+
+
+def as_known(label: Label, known: Sequence[Label]) -> Label:
+    """A label from a file or a command line, in the spelling and the type of a model's labels."""
+    for key in (label_text, spelling_key):
+        if matches := [each for each in known if key(each) == key(label)]:
+            return matches[0]
+    kind = type(known[0])
+    with suppress(ValueError):
+        if kind is not bool and label_text(kind(label)).removesuffix(".0") == label_text(label):
+            return kind(label)
+    return label
 
 
 def warn_of_slips(labels: Iterable[Label]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handful.encoding.checkpoint import WORDS, Checkpoint, Reading
+from handful.encoding.views import States
 from handful.encoding.word_vectors import MAX_TOKENS, WordVectors
 from handful.model import Floats, softmax
 
@@ -34,13 +35,13 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
 
 
 class BiLstmNetwork:
-    workers = 1  # NumPy's products use every core
+    one_core, pads = False, True  # NumPy's products use every core
     batch_tokens = 8192
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._weights = checkpoint.weights
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
         """Each token's share of the text's vector, a h."""
         weights, real = self._weights, np.arange(ids.shape[1]) < lengths[:, None]
         words = weights[WORDS][ids]
@@ -48,8 +49,7 @@ class BiLstmNetwork:
         states = np.concatenate([self._run("l0", words, real), backward], axis=2)
         keys = np.tanh(states @ weights["attend.weight"].T + weights["attend.bias"])
         attention = softmax(np.where(real, keys @ weights["context.weight"][0], -np.inf))
-        shares: Floats = attention[..., None] * states
-        return shares
+        return States(attention[..., None] * states)
 
     def _run(self, direction: str, words: Floats, real: NDArray[np.bool_]) -> Floats:
         own = {

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,12 @@ class Reading:
     max_words: int = 0  # where it is not 0, a text is cut to this many words before tokenising
     first_marker: int = 0  # where it is not 0, the id of the first of a relation's four markers
     pool_entities: bool = False  # whether a vector is the head's beside the tail's, and so 2d wide
+    precision: str = "float32"  # of the matrix products. The weights are kept in float32.
+    mix: Sequence[float] = ()  # a weight for each of the views, unless the first stands alone
+
+    @property
+    def limit(self) -> str:
+        return f"{self.max_words} words" if self.max_words else f"{self.max_tokens} tokens"
 
 
 @dataclass(frozen=True)
@@ -60,17 +66,19 @@ class Checkpoint:
     def kind(self) -> str:
         return self.config["model_type"] if self.config.get("handful") else "transformer"
 
+    def at(self, precision: str) -> "Checkpoint":
+        return replace(self, reading=replace(self.reading, precision=precision))
+
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / CONFIG).write_text(json.dumps(self.config, indent=2), encoding="utf-8")
         (folder / TOKENIZER).write_text(self.tokenizer, encoding="utf-8")
         save_file(dict(self.weights), folder / WEIGHTS, metadata={"format": "pt"})
-        return {**asdict(self.reading), "precision": "float32"}
+        return asdict(self.reading)
 
 
 def read_saved(folder: Path, settings: Mapping[str, Any]) -> Checkpoint:
     """The inverse of `Checkpoint.save`."""
-    reading = Reading(**{key: value for key, value in settings.items() if key != "precision"})
-    return _read_files(folder, reading)
+    return _read_files(folder, Reading(**{**settings, "mix": tuple(settings["mix"])}))
 
 
 def read_published(location: Location) -> Checkpoint:
@@ -131,6 +139,11 @@ def first_position(config: Mapping[str, Any]) -> int:
     """RoBERTa and its kin number their tokens from just after the padding index."""
     shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet")
     return int(config.get("pad_token_id", 1)) + 1 if shifted else 0
+
+
+def inner_layer(layers: int) -> int:
+    """Where the inner view is taken. Two thirds of the way was best for the default encoder."""
+    return max(1, 2 * layers // 3)
 
 
 def plain_names(weights: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:

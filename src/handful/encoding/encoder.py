@@ -1,42 +1,60 @@
 """An encoder: tokenise, batch by length, run the network, pool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.cores import usable_cores
 from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.language import warn_if_not_english
-from handful.encoding.markers import entity_weights
+from handful.encoding.memory import MEMORY, Memory
 from handful.encoding.tokens import TextTokenizer, batches_by_length, padded
-from handful.model import Encoded, Floats, Indices, Tokens, unit
-from handful.progress import Advance, track
+from handful.encoding.views import States, mixed, views_of
+from handful.model import Encoded, Floats, Indices, Tokens
+from handful.progress import track
 
-# Texts tokenised at once: enough to find texts of like length, and few enough to bound memory.
-_CHUNK = 4096
+# Texts tokenised at once, while the network works on those before them.
+_CHUNK = 1024
+
+Batch = tuple[Indices, list[list[int]]]  # places among the texts, and their token ids
 
 
 class Network(Protocol):
-    workers: int  # how many batches to run at once
+    one_core: bool  # whether a call keeps to the threads it is given, so that several can run
+    pads: bool  # whether a batch may hold texts of different lengths
     batch_tokens: int
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
-        """Token states [B, T, d] for padded ids [B, T]."""
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
+        """For padded ids [B, T]."""
 
 
 class NetworkEncoder:
-    def __init__(self, checkpoint: Checkpoint, network: Callable[[Checkpoint], Network]) -> None:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        network: Callable[[Checkpoint], Network],
+        memory: Memory | None = None,
+    ) -> None:
         self.checkpoint = checkpoint
+        self.memory = Memory() if memory is None else memory
         self._network_type = network
         self._network = network(checkpoint)
         self._tokenizer = TextTokenizer(checkpoint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A runtime session cannot be copied, but scikit-learn's tools copy fitted estimators.
-        return type(self), (self.checkpoint, self._network_type)
+        return type(self), (self.checkpoint, self._network_type, self.memory)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     @property
     def kind(self) -> str:
@@ -44,70 +62,94 @@ class NetworkEncoder:
 
     @property
     def limit(self) -> str:
-        reading = self.checkpoint.reading
-        return f"{reading.max_words} words" if reading.max_words else f"{reading.max_tokens} tokens"
+        return self.checkpoint.reading.limit
 
     @property
     def reads_entities(self) -> bool:
         return bool(self.checkpoint.reading.first_marker)
 
+    def mixing(self, weights: Sequence[float]) -> Self:
+        """The same network and memory, with these weights for the views."""
+        twin, reading = copy(self), replace(self.checkpoint.reading, mix=tuple(weights))
+        twin.checkpoint = replace(self.checkpoint, reading=reading)
+        return twin
+
+    def remembering(self, memory: Memory) -> Self:
+        twin = copy(self)
+        twin.memory = memory
+        return twin
+
+    def growing(self) -> Self:
+        return self.remembering(self.memory.growing())
+
     def save(self, folder: Path) -> dict[str, Any]:
+        if len(self.memory):
+            self.memory.save(folder / MEMORY)
         return self.checkpoint.save(folder)
 
     def encode(self, texts: Sequence[str], states: bool = False) -> Encoded:
         """Vectors for one text or more."""
-        vocabulary = self.checkpoint.reading.first_marker or self.checkpoint.config.get(
-            "vocab_size", 0
-        )
-        warn_if_not_english(texts, self.checkpoint.reading.name, vocabulary)
-        with track("Reading texts", len(texts)) as advance:
-            chunks = [
-                self._encode_chunk(texts[start : start + _CHUNK], states, advance)
-                for start in range(0, len(texts), _CHUNK)
-            ]
-        return Encoded(
-            np.concatenate([chunk.vectors for chunk in chunks]),
-            np.concatenate([chunk.cut for chunk in chunks]),
-            [tokens for chunk in chunks for tokens in chunk.tokens],
-        )
+        encoded = self._read(texts, True) if states else self.views(texts)
+        return replace(encoded, vectors=mixed(encoded.vectors, self.checkpoint.reading.mix))
 
-    def _encode_chunk(self, texts: Sequence[str], keep_states: bool, advance: Advance) -> Encoded:
-        tokens = self._tokenizer(texts)
-        sizes = [len(row) for row in tokens.ids]
-        batches = list(batches_by_length(sizes, self._network.batch_tokens))
+    def views(self, texts: Sequence[str]) -> Encoded:
+        """Unmixed vectors [T, V, d]. A text that is repeated or remembered is not read again."""
+        known = {text: self.memory.recall(text) for text in texts}
+        if new := [text for text, entry in known.items() if entry is None]:
+            read = self._read(new, False)
+            self.memory.note(new, read.vectors, read.cut)
+            if len(new) == len(texts):
+                return read
+            known.update(zip(new, zip(read.vectors, read.cut, strict=True), strict=True))
+        views, cut = zip(*(known[text] or () for text in texts), strict=True)
+        return Encoded(np.stack(views), np.array(cut))
+
+    def _read(self, texts: Sequence[str], keep_states: bool) -> Encoded:
+        warn_if_not_english(texts, self.checkpoint)
+        cut = np.zeros(len(texts), dtype=bool)
         kept: dict[int, Tokens] = {}
 
-        def run(batch: Indices) -> Floats:
-            ids, lengths = padded([tokens.ids[row] for row in batch])
-            states = self._network.states(ids, lengths)
-            for at, row in enumerate(batch if keep_states else ()):
-                kept[row] = Tokens(tokens.ids[row], states[at, : sizes[row]])
-            return self._pool(ids, states, lengths)
+        def run(batch: Batch, threads: int) -> tuple[Indices, Floats]:
+            rows, tokens = batch
+            ids, lengths = padded(tokens)
+            states = self._network.states(ids, lengths, threads)
+            for at, row in enumerate(rows if keep_states else ()):
+                kept[row] = Tokens(tokens[at], states.last[at, : lengths[at]])
+            reading, opening = self.checkpoint.reading, self._tokenizer.opening
+            return rows, views_of(states, ids, lengths, reading, opening)
 
-        results = []
-        with ThreadPoolExecutor(self._network.workers) as threads:
-            for vectors in threads.map(run, batches):
-                results.append(vectors)
-                advance(len(vectors))
-        vectors = np.concatenate(results)[np.argsort(np.concatenate(batches))]
-        return Encoded(vectors, tokens.cut, [kept[row] for row in sorted(kept)])
+        views = None
+        with track("Reading texts", len(texts)) as advance:
+            for rows, own in self._each(run, self._batches(texts, cut), len(texts)):
+                if views is None:
+                    views = np.empty((len(texts), *own.shape[1:]), np.float32)
+                views[rows] = own
+                advance(len(rows))
+        assert views is not None, "there is always a text"
+        return Encoded(views, cut, [kept[row] for row in sorted(kept)])
 
-    def _pool(self, ids: Indices, states: Floats, lengths: NDArray[np.int32]) -> Floats:
-        reading = self.checkpoint.reading
-        real = (np.arange(states.shape[1]) < lengths[:, None])[..., None]
-        vectors: Floats
-        match reading.pooling:
-            case _ if reading.pool_entities:
-                picked = entity_weights(ids, lengths, reading.first_marker) @ states
-                vectors = picked.reshape(len(states), -1)
-            case "cls":
-                vectors = states[:, 0].copy()
-            case "lasttoken":
-                vectors = states[np.arange(len(states)), lengths - 1]
-            case "max":
-                vectors = states.max(axis=1, where=real, initial=-np.inf)
-            case "sum":
-                vectors = (states * real).sum(axis=1)
-            case _:
-                vectors = (states * real).sum(axis=1) / lengths[:, None].astype(np.float32)
-        return unit(vectors) if reading.normalise else vectors
+    def _batches(self, texts: Sequence[str], cut: NDArray[np.bool_]) -> Iterator[Batch]:
+        """It fills in `cut` as it goes."""
+        order = np.argsort([-len(text) for text in texts], kind="stable")
+        for chunk in np.split(order, range(_CHUNK, len(order), _CHUNK)):
+            tokens = self._tokenizer([texts[row] for row in chunk])
+            cut[chunk] = tokens.cut
+            sizes, network = [*map(len, tokens.ids)], self._network
+            for batch in batches_by_length(sizes, network.batch_tokens, network.pads):
+                yield chunk[batch], [tokens.ids[at] for at in batch]
+
+    def _each(
+        self,
+        run: Callable[[Batch, int], tuple[Indices, Floats]],
+        batches: Iterator[Batch],
+        text_count: int,
+    ) -> Iterator[tuple[Indices, Floats]]:
+        cores = usable_cores()
+        if cores == 1 or text_count == 1 or not self._network.one_core:
+            yield from (run(batch, cores) for batch in batches)
+            return
+        workers = ThreadPoolExecutor(cores)
+        try:
+            yield from workers.map(lambda batch: run(batch, 1), batches)
+        finally:
+            workers.shutdown(cancel_futures=True)

@@ -1,9 +1,9 @@
-"""A BERT-family network as an ONNX graph of fused operators, written from its weights.
+"""A BERT-family network as an ONNX graph, written from its weights.
 
 Few encoders publish an ONNX file, and no tuned one has one, so this is the only route to the
-runtime. The graph maps word vectors [B, T, d], with their positions added, and lengths [B] to
-token states [B, T, d]. The table lookup before it stays in NumPy: the table is most of a
-multilingual encoder's size, and the runtime would hold a second copy.
+runtime. An exported model has the same nodes, and so rounds in the same way. The graph maps word
+vectors [B, T, d], with their positions added, to token states [B, T, d]. The table lookup before
+it is the caller's: the table is most of an encoder's size, and the runtime would hold a copy.
 """
 
 from collections.abc import Mapping
@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
 
-from handful.encoding.checkpoint import WORDS, Checkpoint, first_position, plain_names
+from handful.encoding.checkpoint import WORDS, Checkpoint, first_position, inner_layer, plain_names
+from handful.encoding.nodes import Nodes
+from handful.encoding.products import PRODUCTS, Times
 from handful.errors import HandfulError
 from handful.model import Floats
 
@@ -46,18 +47,18 @@ _FAMILIES = {
         narrow="ffn.lin2",
         norm="output_layer_norm",
     ),
+    "mpnet": _Names(
+        query="attention.attn.q",
+        key="attention.attn.k",
+        value="attention.attn.v",
+        mix="attention.attn.o",
+        mix_norm="attention.LayerNorm",
+    ),
 }
-_ACTIVATIONS = {"gelu": "BiasGelu", "gelu_new": "FastGelu", "gelu_pytorch_tanh": "FastGelu"}
-_FUSED = "com.microsoft"
+_ACTIVATIONS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 _WORDS = "embeddings.word_embeddings.weight"
-
-
-@dataclass(frozen=True)
-class Graph:
-    serialised: bytes  # without the weights, which would be slow to copy through protobuf
-    weights: Mapping[str, Floats]
-    words: Floats  # [vocabulary, d]
-    positions: Floats  # [T, d], from the first token on, with the token type's vector added
+# MPNet tells distances under 8 apart, and gives those up to 128 eight more buckets, each way.
+_NEAR, _FAR = 8, 128
 
 
 def word_table(checkpoint: Checkpoint) -> Floats | None:
@@ -74,106 +75,99 @@ def can_write(config: Mapping[str, Any]) -> bool:
     )
 
 
-def write_graph(checkpoint: Checkpoint) -> Graph:
-    try:
-        return _Writer(checkpoint).write()
-    except KeyError as error:
-        raise HandfulError(
-            f'The encoder "{checkpoint.reading.name}" lacks {error}, which its architecture '
-            "needs. Download it again, or choose another encoder."
-        ) from error
-
-
 def _activation(config: Mapping[str, Any]) -> str:
     return str(config.get("hidden_act") or config.get("activation") or "gelu")
 
 
-class _Writer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.config = checkpoint.config
+class Transformer:
+    def __init__(self, checkpoint: Checkpoint, node: Nodes) -> None:
+        self._node, self._reading, self._config = node, checkpoint.reading, checkpoint.config
         prefixes = (key.removesuffix(_WORDS) for key in checkpoint.weights if key.endswith(_WORDS))
-        self.source = plain_names(checkpoint.weights, next(prefixes, ""))
-        self.names = _FAMILIES[self.config["model_type"]]
-        self.epsilon = float(self.config.get("layer_norm_eps", 1e-12))
-        self.nodes: list[Any] = []
-        self.weights: dict[str, Floats] = {}
+        self._weights = plain_names(checkpoint.weights, next(prefixes, ""))
+        self._names = _FAMILIES[self._config["model_type"]]
+        self._heads = self._config.get("num_attention_heads") or self._config["n_heads"]
+        self._products = PRODUCTS[checkpoint.reading.precision]
 
-    def write(self) -> Graph:
-        states = self.node(
-            "LayerNormalization",
-            "embedded",
-            *self.norm("embeddings.LayerNorm"),
-            domain="",
-            epsilon=self.epsilon,
-        )
-        for number in range(self.config.get("num_hidden_layers") or self.config["n_layers"]):
-            states = self.layer(states, f"{self.names.layer}.{number}")
-        positions = self.source["embeddings.position_embeddings.weight"]
-        positions = positions[first_position(self.config) :]
-        if (types := self.source.get("embeddings.token_type_embeddings.weight")) is not None:
-            positions = positions + types[0]
-        return Graph(self.serialise(states), self.weights, self.source[_WORDS], positions)
+        self.words = self._weight(_WORDS)  # [vocabulary, d]
+        positions = self._weight("embeddings.position_embeddings.weight")
+        types = self._weights.get("embeddings.token_type_embeddings.weight", [0])
+        self.positions = positions[first_position(self._config) :] + types[0]  # [T, d]
 
-    def layer(self, states: str, at: str) -> str:
-        names = self.names
-        parts = [f"{at}.{part}" for part in (names.query, names.key, names.value)]
-        attended = self.node(
-            "Attention",
-            states,
-            self.constant(np.concatenate([self.source[f"{part}.weight"] for part in parts]).T),
-            self.constant(np.concatenate([self.source[f"{part}.bias"] for part in parts])),
-            "lengths",
-            num_heads=self.config.get("num_attention_heads") or self.config["n_heads"],
-        )
-        states = self.residual(attended, states, f"{at}.{names.mix}", f"{at}.{names.mix_norm}")
-        wide = self.node(
-            _ACTIVATIONS[_activation(self.config)], *self.linear(states, f"{at}.{names.widen}")
-        )
-        return self.residual(wide, states, f"{at}.{names.narrow}", f"{at}.{names.norm}")
+    def states(self, embedded: str, padding: str | None = None) -> tuple[str, str]:
+        """The last states and the inner ones. `padding` [B, 1, 1, T] is added to the scores."""
+        node, width = self._node, self.words.shape[1]
+        sizes = node("Shape", embedded, end=2)
+        split = node("Concat", sizes, node.integers(self._heads, width // self._heads), axis=0)
+        biases = [*self._distance_bias(embedded), *filter(None, [padding])]
+        rows = node("Reshape", embedded, node.integers(-1, width))
+        layers = [self._normed(rows, "embeddings.LayerNorm")]
+        for number in range(self._config.get("num_hidden_layers") or self._config["n_layers"]):
+            at = f"{self._names.layer}.{number}"
+            layers.append(self._feed_forward(self._attention(layers[-1], at, split, biases), at))
+        shape, inner = node("Shape", embedded), layers[inner_layer(len(layers) - 1)]
+        return node("Reshape", layers[-1], shape), node("Reshape", inner, shape)
 
-    def residual(self, states: str, skipped: str, linear: str, norm: str) -> str:
-        product, bias = self.linear(states, linear)
-        return self.node(
-            "SkipLayerNormalization", product, skipped, *self.norm(norm), bias, epsilon=self.epsilon
+    def _attention(self, rows: str, at: str, split: str, biases: list[str]) -> str:
+        node, names, width = self._node, self._names, self.words.shape[1]
+        times, shrink = self._products(node, rows), (width // self._heads) ** -0.5
+        query, key, value, mix = (
+            self._linear(f"{at}.{name}")
+            for name in (names.query, names.key, names.value, names.mix)
         )
 
-    def linear(self, states: str, name: str) -> tuple[str, str]:
-        """The product and the bias apart, since the next operator adds the bias in passing."""
-        weight = self.constant(self.source[f"{name}.weight"].T)
-        bias = self.constant(self.source[f"{name}.bias"])
-        return self.node("MatMul", states, weight, domain=""), bias
+        def by_head(values: str, *order: int) -> str:
+            return node("Transpose", node("Reshape", values, split), perm=order)
 
-    def norm(self, name: str) -> list[str]:
-        return [self.constant(self.source[f"{name}.{part}"]) for part in ("weight", "bias")]
+        # The keys' bias cancels in the softmax, and the values' passes through to the next bias.
+        queries = self._applied(times, shrink * query[0], shrink * query[1])
+        scores = node("MatMul", by_head(queries, 0, 2, 1, 3), by_head(times(key[0]), 0, 2, 3, 1))
+        for bias in biases:
+            scores = node("Add", scores, bias)
+        found = node("MatMul", node("Softmax", scores), by_head(times(value[0]), 0, 2, 1, 3))
+        found = node("Transpose", found, perm=[0, 2, 1, 3])
+        times = self._products(node, node("Reshape", found, node.integers(-1, width)))
+        # Not a matrix product, whose last bits would depend on the machine's threads.
+        mixed = self._applied(times, mix[0], mix[1] + (mix[0] * value[1]).sum(axis=1))
+        return self._normed(node("Add", mixed, rows), f"{at}.{names.mix_norm}")
 
-    def constant(self, array: Floats) -> str:
-        name = f"weight{len(self.weights)}"
-        self.weights[name] = np.ascontiguousarray(array)
-        return name
+    def _feed_forward(self, rows: str, at: str) -> str:
+        node, names = self._node, self._names
+        wide = self._applied(self._products(node, rows), *self._linear(f"{at}.{names.widen}"))
+        wide = node("Gelu", wide, approximate=_ACTIVATIONS[_activation(self._config)])
+        times = self._products(node, wide, after_gelu=True)
+        narrow = self._applied(times, *self._linear(f"{at}.{names.narrow}"))
+        return self._normed(node("Add", narrow, rows), f"{at}.{names.norm}")
 
-    def node(self, operator: str, *inputs: str, domain: str = _FUSED, **attributes: Any) -> str:
-        output = f"{operator}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
-        return output
+    def _distance_bias(self, embedded: str) -> list[str]:
+        """MPNet's score [heads, T, T] for how far a key lies from its query."""
+        if self._config["model_type"] != "mpnet":
+            return []
+        node, places = self._node, np.arange(self._reading.max_tokens)
+        ahead = places - places[:, None]
+        far = np.log(np.maximum(np.abs(ahead), 1) / _NEAR) / np.log(_FAR / _NEAR) * _NEAR + 1e-9
+        buckets = np.where(np.abs(ahead) < _NEAR, np.abs(ahead), _NEAR + far.astype(int))
+        buckets = np.minimum(buckets, 2 * _NEAR - 1) + 2 * _NEAR * (ahead > 0)
+        length = node("Shape", embedded, start=1, end=2)
+        ends = node("Concat", length, length, axis=0)
+        buckets_in_use = node("Slice", node.constant(buckets, np.int32), node.integers(0, 0), ends)
+        table = node.constant(self._weight("encoder.relative_attention_bias.weight").T)
+        return [node("Gather", table, buckets_in_use, axis=1)]
 
-    def serialise(self, output: str) -> bytes:
-        placeholders = []
-        for name, array in self.weights.items():
-            tensor = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=array.shape)
-            tensor.data_location = TensorProto.EXTERNAL
-            tensor.external_data.add(key="location", value="memory")
-            placeholders.append(tensor)
-        shape = ["batch", "tokens", self.source[_WORDS].shape[1]]
-        graph = helper.make_graph(
-            self.nodes,
-            "encoder",
-            [
-                helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape),
-                helper.make_tensor_value_info("lengths", TensorProto.INT32, ["batch"]),
-            ],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, shape)],
-            placeholders,
-        )
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=8)
-        return bytes(model.SerializeToString())
+    def _applied(self, times: Times, weight: Floats, bias: Floats) -> str:
+        return self._node("Add", times(weight), self._node.constant(bias))
+
+    def _normed(self, rows: str, name: str) -> str:
+        epsilon = float(self._config.get("layer_norm_eps", 1e-12))
+        scale, shift = map(self._node.constant, self._linear(name))
+        return self._node("LayerNormalization", rows, scale, shift, epsilon=epsilon)
+
+    def _linear(self, name: str) -> tuple[Floats, Floats]:
+        return self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+
+    def _weight(self, name: str) -> Floats:
+        if name not in self._weights:
+            raise HandfulError(
+                f'The encoder "{self._reading.name}" lacks {name}, which its architecture '
+                "needs. Download it again, or choose another encoder."
+            )
+        return self._weights[name]

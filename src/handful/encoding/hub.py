@@ -32,6 +32,12 @@ def full_name(name: str) -> str:
     return _ALIASES.get(name, name)
 
 
+def lasting_name(name: str) -> str:
+    """A name that means the same from another working folder."""
+    path = Path(name).expanduser()
+    return str(path.resolve()) if name not in _ALIASES and path.exists() else full_name(name)
+
+
 def locate(name: str) -> Location:
     """Find a folder, an alias or a hub name. The network is used only if it is not yet cached."""
     name = full_name(name)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.hub import MULTILINGUAL_ENCODER
 from handful.errors import warn
 
-_SAMPLE, _CHARACTERS = 500, 400
+_SAMPLE, _CHARACTERS = 40, 400
 # A fifth of the texts: enough to cost accuracy, and more than quotations and names account for.
 _FOREIGN_SHARE = 0.2
 _WORD = re.compile(r"[^\W\d_]+")
@@ -31,7 +32,9 @@ _FOREIGN = frozenset(
 _ENGLISH_VOCABULARIES = frozenset({28996, 30522, 30527, 50265})
 
 
-def warn_if_not_english(texts: Sequence[str], encoder_name: str, vocabulary: int) -> None:
+def warn_if_not_english(texts: Sequence[str], checkpoint: Checkpoint) -> None:
+    encoder_name = checkpoint.reading.name
+    vocabulary = checkpoint.reading.first_marker or checkpoint.config.get("vocab_size", 0)
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
     if vocabulary not in _ENGLISH_VOCABULARIES or not sample:
         return

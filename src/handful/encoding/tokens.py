@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from handful.cores import all_cores_usable
 from handful.data.entities import is_marked, unmarked
 from handful.encoding.checkpoint import Checkpoint
 from handful.encoding.markers import clipped_around_marks, cut_around_markers
@@ -33,13 +34,19 @@ class TextTokenizer:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._closes = self._tokenizer.num_special_tokens_to_add(False) > 1
+        self.opening = len(self._tokenizer.encode(self._reading.prefix).ids) - self._closes
 
     def __call__(self, texts: Sequence[str]) -> Tokenised:
         first, limit = self._reading.first_marker, self._reading.max_tokens
         relations = [bool(first) and is_marked(text) for text in texts]
         texts = [(t if r else unmarked(t)).strip() for t, r in zip(texts, relations, strict=True)]
         starts = list(map(self._clipped, texts, relations))
-        encodings = self._tokenizer.encode_batch_fast([self._prepare(start) for start in starts])
+        prepared = list(map(self._prepare, starts))
+        # The tokenizer's own threads take no limit once they have started.
+        if len(texts) > 1 and all_cores_usable():
+            encodings = self._tokenizer.encode_batch_fast(prepared)
+        else:
+            encodings = list(map(self._tokenizer.encode, prepared))
         rows = [encoding.ids or [0] for encoding in encodings]
         cut = np.array([len(row) > limit for row in rows])
         for at in np.flatnonzero(cut):
@@ -64,14 +71,17 @@ class TextTokenizer:
         return text.lower() if self._reading.lower_case else text
 
 
-def batches_by_length(lengths: Sequence[int], most_tokens: int) -> Iterator[Indices]:
-    """Row numbers in batches of like length, longest first, each within `most_tokens` padded."""
+def batches_by_length(
+    lengths: Sequence[int], most_tokens: int, pads: bool = True
+) -> Iterator[Indices]:
+    """Row numbers, longest first, in batches of at most `most_tokens`, padding included."""
     order = np.argsort([-length for length in lengths], kind="stable")
-    start = 0
-    while start < len(order):
-        size = max(1, most_tokens // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
+    alike = np.flatnonzero(np.diff(np.array(lengths)[order])) + 1
+    for rows in [order] if pads else np.split(order, alike):
+        while len(rows):
+            size = max(1, most_tokens // lengths[rows[0]])
+            yield rows[:size]
+            rows = rows[size:]
 
 
 def padded(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:

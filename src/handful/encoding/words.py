@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handful.encoding.checkpoint import WORDS, Checkpoint, Reading
+from handful.encoding.views import States
 from handful.encoding.word_vectors import MAX_TOKENS, WordVectors
-from handful.model import Floats
 
 
 def new_words(words: WordVectors) -> Checkpoint:
@@ -18,11 +18,11 @@ def new_words(words: WordVectors) -> Checkpoint:
 
 
 class WordsNetwork:
-    workers = 1
+    one_core, pads = False, True
     batch_tokens = 8192
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._table = checkpoint.weights[WORDS]
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
-        return self._table[ids]
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
+        return States(self._table[ids])

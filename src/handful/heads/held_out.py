@@ -10,7 +10,7 @@ from handful.model import Floats, Indices, softmax
 
 _FOLDS = 5
 # Further folds add little once this many examples have been scored.
-_ENOUGH = 300
+ENOUGH = 300
 _FACTORS = 1.05 ** np.arange(-110, 71)
 # The prior on the logarithm of the scale, and the share of it that is flat, which lets examples
 # with meaningless labels drive the confidence down to chance.
@@ -21,6 +21,12 @@ _PRIOR_WIDTH, _PRIOR_FLOOR = 0.45, 0.003
 class HeldOut:
     scores: Floats  # [n, N]
     targets: Indices  # [n]
+    rows: Indices  # [n], places among the examples
+
+    @property
+    def right(self) -> NDArray[np.bool_]:
+        right: NDArray[np.bool_] = self.scores.argmax(axis=1) == self.targets
+        return right
 
     def log_likelihoods(self, scale: float) -> Floats:
         own = softmax(scale * self.scores)[np.arange(len(self.targets)), self.targets]
@@ -34,12 +40,21 @@ class HeldOut:
         evidence = [self.log_likelihoods(usual * factor).sum() for factor in _FACTORS]
         return usual * float(_FACTORS[np.argmax(np.log(prior) + evidence)])
 
+    def lead_over(self, rival: "HeldOut", usual: float) -> float:
+        """In standard errors of the log-likelihood, on the same examples."""
+        if len(self.targets) < 2:
+            return 0.0
+        own, theirs = (each.log_likelihoods(each.best_scale(usual)) for each in (self, rival))
+        gains = own - theirs
+        return float(gains.mean() * np.sqrt(len(gains)) / max(gains.std(ddof=1), 1e-9))
+
 
 def hold_out(
     targets: Indices,
     label_count: int,
     score: Callable[[NDArray[np.bool_]], Floats],
     most: int | None = None,
+    enough: float = ENOUGH,
 ) -> HeldOut:
     """`score` fits on the examples that are not marked, and scores those that are.
 
@@ -51,12 +66,13 @@ def hold_out(
     ranks[order] = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
     spare = np.bincount(targets, minlength=label_count)[targets] > 1
     scores: list[Floats] = [np.zeros((0, label_count))]
-    truth = [targets[:0]]
+    rows = [order[:0]]
     for fold in range(_FOLDS):
         held = spare & (ranks % _FOLDS == fold)
         if most is not None:
-            held[np.flatnonzero(held)[most - sum(map(len, truth)) :]] = False
-        if held.any() and sum(map(len, truth)) < _ENOUGH:
+            held[np.flatnonzero(held)[most - sum(map(len, rows)) :]] = False
+        if held.any() and sum(map(len, rows)) < enough:
             scores.append(score(held))
-            truth.append(targets[held])
-    return HeldOut(np.concatenate(scores), np.concatenate(truth))
+            rows.append(np.flatnonzero(held))
+    places = np.concatenate(rows)
+    return HeldOut(np.concatenate(scores), targets[places], places)

@@ -1,13 +1,14 @@
 """The instant head: label vectors from examples, names, descriptions and unlabelled texts."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
-from handful.heads.held_out import HeldOut, hold_out
+from handful.heads.held_out import ENOUGH, HeldOut, hold_out
 from handful.heads.pool import solve_with_pool
 from handful.heads.solver import solve
 from handful.heads.support import Support
@@ -30,6 +31,8 @@ class HeadSettings:
     ridge: float = above(0, default=1.5)
     pool_weight: float = at_least(0, default=1.0)
     pool_rounds: int = at_least(0, default=6)
+    inner_weight: float = at_least(0, default=0.45)
+    opening_weight: float = at_least(0, default=1.5)
 
 
 def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
@@ -42,36 +45,36 @@ def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> Cosine
     return solve_with_pool(anchors, settings.ridge, pool, weight, settings.pool_rounds)
 
 
-def fit_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
+def fit_head(
+    support: Support, pool: Floats, settings: HeadSettings
+) -> tuple[CosineScorer, HeldOut]:
     """Held-out examples decide whether the pool is used, and set the confidence."""
-    usual = 6 + 3 * float(np.log(support.label_count))  # a line through the development sets' best
+    usual = usual_scale(support.label_count)
     with track("Solving for the labels", 2) as advance:
-        held_out = _held_out(support, pool[:0], settings)
+        held_out = held_out_scores(support, pool[:0], settings)
         if len(pool):
-            with_pool = _held_out(support, pool, settings)
-            if _clearly_worse(with_pool, held_out, usual):
+            with_pool = held_out_scores(support, pool, settings)
+            if held_out.lead_over(with_pool, usual) > _CLEAR_LOSS:
                 _log.info("The unlabelled texts were not used: they made held-out examples worse.")
                 pool = pool[:0]
             else:
                 held_out = with_pool
         advance(1)
-        return solve_head(support, pool, settings).scaled(held_out.best_scale(usual))
+        scale = held_out.best_scale(usual)
+        scorer = solve_head(support, pool, settings).scaled(scale)
+        return scorer, replace(held_out, scores=scale * held_out.scores)
 
 
-def _held_out(support: Support, pool: Floats, settings: HeadSettings) -> HeldOut:
-    examples = support.examples
-    return hold_out(
-        examples.targets,
-        support.label_count,
-        lambda held: solve_head(support.without(held), pool, settings).scores(
-            examples.vectors[held]
-        ),
-    )
+def usual_scale(label_count: int) -> float:
+    """A line through the development sets' best."""
+    return 6 + 3 * float(np.log(label_count))
 
 
-def _clearly_worse(first: HeldOut, second: HeldOut, usual: float) -> bool:
-    if len(first.targets) < 2:
-        return False
-    worse, better = (each.log_likelihoods(each.best_scale(usual)) for each in (first, second))
-    losses = better - worse
-    return bool(losses.mean() > _CLEAR_LOSS * losses.std(ddof=1) / np.sqrt(len(losses)))
+def held_out_scores(
+    support: Support, pool: Floats, settings: HeadSettings, enough: float = ENOUGH
+) -> HeldOut:
+    def score(held: NDArray[np.bool_]) -> Floats:
+        scorer = solve_head(support.without(held), pool, settings)
+        return scorer.scores(support.examples.vectors[held])
+
+    return hold_out(support.examples.targets, support.label_count, score, enough=enough)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handful.data.examples import Examples
-from handful.model import Encoder, Floats, Indices, unit, warn_of_cut_texts
+from handful.model import Encoder, Floats, Indices, unit
 
 # The mean over these wordings is a little steadier than the bare name.
 NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
@@ -43,26 +43,25 @@ class Support:
         return replace(self, examples=self.examples.select(~held_out))
 
 
+def support_texts(examples: Examples) -> list[str]:
+    """The examples, then the descriptions, then the wordings of each name."""
+    described = [examples.descriptions[y] for y in examples.labels if y in examples.descriptions]
+    worded = [w.format(name) for name in examples.names() if name for w in NAME_WORDINGS]
+    return [*examples.texts, *described, *worded]
+
+
 def encode_support(encoder: Encoder, examples: Examples) -> Support:
-    names = {at: name for at, name in enumerate(examples.names()) if name}
-    described = {
-        at: examples.descriptions[label]
-        for at, label in enumerate(examples.labels)
-        if label in examples.descriptions
-    }
-    worded = [wording.format(name) for name in names.values() for wording in NAME_WORDINGS]
-    every_text = [*examples.texts, *described.values(), *worded]
-    places = {text: at for at, text in enumerate(dict.fromkeys(every_text))}
-    encoded = encoder.encode(list(places)).select(np.array([places[text] for text in every_text]))
+    names = [at for at, name in enumerate(examples.names()) if name]
+    described = [at for at, y in enumerate(examples.labels) if y in examples.descriptions]
+    encoded = encoder.encode(support_texts(examples))
     ends = [len(examples.texts), len(examples.texts) + len(described)]
-    warn_of_cut_texts(encoded.cut[: ends[0]], encoder, "example")
     texts, descriptions, wordings = np.split(unit(encoded.vectors), ends)
     wordings = wordings.reshape(len(names), len(NAME_WORDINGS), encoded.vectors.shape[1])
     return Support(
         len(examples.labels),
         _points(texts, examples.targets),
-        _points(wordings.mean(axis=1), list(names)),
-        _points(descriptions, list(described)),
+        _points(wordings.mean(axis=1), names),
+        _points(descriptions, described),
     )
 
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from handful.data.examples import Examples
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
+from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings
 from handful.heads.solver import whitened_means
 from handful.heads.support import Support, encode_support
-from handful.model import Encoder, Floats, sigmoid, unit
+from handful.model import Encoder, Estimate, Floats, sigmoid, unit
 
 Truth = NDArray[np.bool_]  # [texts, labels]
 
@@ -34,6 +35,7 @@ _CERTAIN = 10.0
 class Tagger:
     scorer: CosineScorer
     threshold: float  # the probability from which a label applies
+    estimate: Estimate | None
 
 
 def spare_texts(examples: Examples) -> list[str]:
@@ -81,7 +83,9 @@ def fit_tagger(
         label_vectors=scale * scorer.label_vectors * varying[:, None],
         bias=np.where(varying, shift - scale * bars, _CERTAIN).astype("f4"),
     )
-    return Tagger(scorer, float(sigmoid(np.array(scale * _cut(margins, outcomes) + shift))))
+    cut = _cut(margins, outcomes)
+    right = ((cosines - bars >= cut) == held_truth)[:, varying].all(axis=1)
+    return Tagger(scorer, float(sigmoid(np.array(scale * cut + shift))), estimate_from(right))
 
 
 def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:

@@ -14,13 +14,18 @@ from handful.data.entities import is_marked
 from handful.data.episodes import Grouped
 from handful.data.examples import TrainingData
 from handful.data.labels import Answer, each_label, label_text
+from handful.encoding.encoder import NetworkEncoder
 from handful.errors import HandfulError, counted, listed, require_extra, warn
+from handful.heads.estimate import estimate_from
+from handful.heads.instant import HeadSettings
+from handful.heads.scope import fit_scope
+from handful.heads.support import encode_support
 from handful.methods.request import Fitted, Request
 from handful.methods.start import starting_checkpoint
-from handful.model import Recipe, warn_of_cut_texts, warn_of_entities
+from handful.model import Recipe, warn_of_entities
 from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.folder import require_replaceable
-from handful.storage.kinds import network_encoder
 from handful.storage.manifest import PRETRAINED
 from handful.storage.pretrained import Pretrained, save_pretrained
 
@@ -38,18 +43,22 @@ def needs_pretraining(data: TrainingData, settings: EpisodeSettings, request: Re
     )
 
 
-def fit_pretrained(data: TrainingData, pretrained: Pretrained, request: Request) -> Fitted:
+def fit_learner(
+    data: TrainingData, encoder: NetworkEncoder, learner: LearnerWeights, request: Request
+) -> Fitted:
+    require_extra("train", "Fitting an episodic method", "torch")
     from handful.neural.episodic.learners import LEARNERS
     from handful.neural.episodic.scoring import fit_scorer
 
-    examples, encoder = data.examples, network_encoder(pretrained.encoder)
+    examples, encoder = data.examples, encoder.growing()
     warn_of_entities(sum(is_marked(t) != encoder.reads_entities for t in examples.texts), encoder)
     targets = [*examples.targets, *map(examples.labels.index, examples.descriptions)]
     texts = [*examples.texts, *examples.descriptions.values()]
-    encoded = encoder.encode(texts, LEARNERS[pretrained.learner.kind].needs_states)
-    warn_of_cut_texts(encoded.cut, encoder, "example")
-    scorer = fit_scorer(pretrained.learner, encoded, np.array(targets))
-    return Fitted(encoder, scorer)
+    encoded = encoder.encode(texts, LEARNERS[learner.kind].needs_states)
+    scorer, held_out = fit_scorer(learner, encoded, np.array(targets))
+    other = examples.catch_all(request.other)
+    scope = fit_scope(encode_support(encoder, examples), HeadSettings(), other)
+    return Fitted(encoder, scorer, scope, estimate_from(held_out.right), learner=learner)
 
 
 def meta_train(

@@ -1,18 +1,24 @@
 """The default method: a frozen encoder and the instant head."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from handful.data.entities import is_marked
 from handful.data.examples import TrainingData
+from handful.encoding.encoder import NetworkEncoder
 from handful.encoding.markers import with_markers
 from handful.errors import HandfulError
+from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings, fit_head
+from handful.heads.mixing import choose_mix
+from handful.heads.scope import fit_scope, held_out_cosines
 from handful.heads.support import encode_support
 from handful.heads.tags import fit_tagger, spare_texts
-from handful.methods.request import Fitted, Request, encode_pool
-from handful.model import Encoder
+from handful.methods.pool import encode_pool, pool_vectors
+from handful.methods.request import Fitted, Request
+from handful.model import softmax
 from handful.storage.folder import open_checkpoint
-from handful.storage.kinds import network_encoder
+from handful.storage.kinds import encoder_for_fit
 
 
 def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) -> Fitted:
@@ -21,16 +27,28 @@ def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) ->
             "Background and the encoders over word vectors need training, and the instant method "
             "trains nothing. Leave them out, or choose --method cat2vec."
         )
-    encoder = request.kept(frozen_encoder(request, data.examples.texts))
-    if data.examples.multi_label:
-        tagger = fit_tagger(encoder, data.examples, settings, spare_texts(data.examples))
-        return Fitted(encoder, tagger.scorer, threshold=tagger.threshold)
-    support = encode_support(encoder, data.examples)
-    pool = encode_pool(encoder, data, request.seed)
-    return Fitted(encoder, fit_head(support, pool, settings), pool)
+    examples = data.examples
+    encoder = frozen_encoder(request, examples.texts)
+    encoder = encoder.mixing(choose_mix(encoder, examples, settings))
+    support = encode_support(encoder, examples)
+    scope = fit_scope(support, settings, examples.catch_all(request.other))
+    if examples.multi_label:
+        tagger = fit_tagger(encoder, examples, settings, spare_texts(examples))
+        return Fitted(encoder, tagger.scorer, scope, tagger.estimate, threshold=tagger.threshold)
+    pool = encode_pool(encoder, data, request)
+    scorer, held_out = fit_head(support, pool_vectors(encoder, pool), settings)
+    if scope.other is not None:
+        nearness = held_out_cosines(support, settings, scope.other).scores.max(axis=1)
+        held_out = replace(held_out, scores=scope.with_other(softmax(held_out.scores), nearness))
+    return Fitted(encoder, scorer, scope, estimate_from(held_out.right), pool)
 
 
-def frozen_encoder(request: Request, texts: Iterable[str]) -> Encoder:
-    if any(map(is_marked, texts)):
-        return network_encoder(with_markers(open_checkpoint(request.encoder), pool_entities=True))
-    return request.open_encoder(request.encoder)
+def frozen_encoder(request: Request, texts: Iterable[str] = ()) -> NetworkEncoder:
+    """It reads each text once, however often it is asked."""
+    encoder, relations = request.frozen, any(map(is_marked, texts))
+    if encoder is None or (relations and not encoder.reads_entities):
+        checkpoint = encoder.checkpoint if encoder else open_checkpoint(request.encoder)
+        if relations:
+            checkpoint = with_markers(checkpoint, pool_entities=True)
+        encoder = encoder_for_fit(checkpoint, request.precision, request.device)
+    return encoder.growing().mixing(())

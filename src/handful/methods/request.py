@@ -1,20 +1,20 @@
 """What a face asks of a method, and what it gets back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
-from handful.data.examples import TrainingData
-from handful.encoding.remembering import RememberingEncoder
+from handful.data.labels import Label
+from handful.encoding.encoder import NetworkEncoder
 from handful.errors import HandfulError
-from handful.model import Encoder, Floats, Scorer, unit
-from handful.storage.folder import open_encoder
+from handful.model import Estimate, Floats, Part, Scope, Scorer
 
-# More unlabelled texts than this bring no gain that can be measured, and a model stores them.
-_LARGEST_POOL = 10_000
+
+def no_pool() -> Floats:
+    return np.zeros((0, 0, 0), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,11 @@ class Request:
     word_vectors: str | None = None
     device: str = "auto"
     pretrained: str | None = None
+    precision: str = "auto"
+    other: Label | None = None  # the catch-all label
     remember: bool = False  # whether the model will be asked about the texts that it is fitted on
-    open_encoder: Callable[[str], Encoder] = open_encoder  # a caller may keep encoders open
+    frozen: NetworkEncoder | None = None  # `encoder`, if it is open already, for `instant`
+    pool: Floats = field(default_factory=no_pool)  # what `frozen` made of earlier unlabelled texts
 
     @classmethod
     def from_python(
@@ -60,22 +63,13 @@ class Request:
     def with_extractor(self, extractor: bool, mi: float) -> Self:
         return replace(self, changes={"extractor": extractor, "mi": mi, **self.changes})
 
-    def kept(self, encoder: Encoder) -> Encoder:
-        return RememberingEncoder(encoder) if self.remember else encoder
-
 
 @dataclass(frozen=True)
 class Fitted:
-    encoder: Encoder
+    encoder: NetworkEncoder
     scorer: Scorer
-    pool: Floats = field(default_factory=lambda: np.zeros((0, 0), dtype=np.float32))
+    scope: Scope
+    estimate: Estimate | None = None
+    pool: Floats = field(default_factory=no_pool)
     threshold: float | None = None
-
-
-def encode_pool(encoder: Encoder, data: TrainingData, seed: int) -> Floats:
-    """Unit vectors [U, d] of the unlabelled texts, or of a sample where there are very many."""
-    texts = data.unlabelled
-    if not texts:
-        return np.zeros((0, 0), dtype=np.float32)
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(texts))[:_LARGEST_POOL])
-    return unit(encoder.encode([texts[row] for row in chosen]).vectors)
+    learner: Part | None = None

@@ -33,6 +33,8 @@ def starting_checkpoint(
         pooling=own.pooling if pooling == "own" or start.kind != "transformer" else pooling,
         pooling_stated=True,
         normalise=normalise,
+        precision="float32",
+        mix=(),
     )
     start = replace(start, reading=reading)
     if any(map(is_marked, texts)):

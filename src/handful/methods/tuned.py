@@ -1,26 +1,33 @@
 """The tuned methods: train the encoder and a vector for each label, then make a scorer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 import numpy as np
 
 from handful.data.background import chunked_labels
 from handful.data.examples import Examples, TrainingData
+from handful.encoding.encoder import NetworkEncoder
 from handful.errors import HandfulError, require_extra
 from handful.heads.anchors import anchors_of
-from handful.heads.instant import solve_head
+from handful.heads.estimate import estimate_from
+from handful.heads.instant import HeadSettings, held_out_scores, solve_head
 from handful.heads.linear import LinearScorer
+from handful.heads.mixing import choose_mix
+from handful.heads.scope import fit_scope
 from handful.heads.support import NAME_WORDINGS, Points, encode_support, label_sums
 from handful.heads.tags import fit_tagger, spare_texts
-from handful.methods.request import Fitted, Request, encode_pool
+from handful.methods.pool import encode_pool, pool_vectors
+from handful.methods.request import Fitted, Request
 from handful.methods.start import starting_checkpoint
-from handful.model import Encoder, Floats, unit
+from handful.model import Encoder, Estimate, Floats, unit
 from handful.neural.lesson import Lesson
 from handful.neural.tuning import TuningSettings
-from handful.storage.kinds import network_encoder
+from handful.storage.kinds import encoder_for_fit
 
 _UNSEEN_EVERY = 4
+# The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
+_MENDED_BY_TUNING = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,28 +55,47 @@ def tune(
     if request.encoder == "words":
         raise HandfulError("The words encoder has nothing to tune. Choose --encoder bilstm.")
     start = starting_checkpoint(request, settings, data.examples.texts, settings.score == "cosine")
-    frozen = network_encoder(start, str(device)) if settings.start == "examples" else None
+    examples, frozen = data.examples, None
+    if settings.start == "examples":
+        frozen = encoder_for_fit(start, request.precision, request.device).growing()
     # The bars of several labels need texts that the encoder has not seen. The head still uses them.
-    unseen = spare_texts(data.examples)[::_UNSEEN_EVERY] if data.examples.multi_label else []
-    lesson = _lesson(data.examples, set(unseen), background, frozen, settings)
+    unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
+    lesson = _lesson(examples, set(unseen), background, frozen, settings)
+    mix, estimate = _before_tuning(frozen, examples, settings) if frozen else ((), None)
     del frozen
     tuned, table = Trainer(start, lesson, settings, device).run(objective_type, request.seed)
 
-    encoder = request.kept(network_encoder(tuned, str(device)))
-    if data.examples.multi_label:
-        tagger = fit_tagger(encoder, data.examples, settings, unseen)
-        fitted = Fitted(encoder, tagger.scorer, threshold=tagger.threshold)
+    encoder = encoder_for_fit(tuned, request.precision, request.device).growing().mixing(mix)
+    support = encode_support(encoder, examples)
+    scope = fit_scope(support, settings, examples.catch_all(request.other), seen=True)
+    if examples.multi_label:
+        tagger = fit_tagger(encoder, examples, settings, unseen)
+        fitted = Fitted(encoder, tagger.scorer, scope, tagger.estimate, threshold=tagger.threshold)
     elif settings.predict_by == "instant":
-        pool = encode_pool(encoder, data, request.seed)
-        head = solve_head(encode_support(encoder, data.examples), pool, settings)
-        fitted = Fitted(encoder, head.scaled(_confidence_scale(lesson.own)), pool)
+        pool = encode_pool(encoder, data, request)
+        head = solve_head(support, pool_vectors(encoder, pool), settings)
+        fitted = Fitted(encoder, head.scaled(_confidence_scale(lesson.own)), scope, estimate, pool)
     elif settings.predict_by == "centroid":
-        fitted = Fitted(encoder, _nearest_centroid(encoder, lesson))
+        fitted = Fitted(encoder, _nearest_centroid(encoder, lesson), scope)
     elif settings.predict_by == "distance":
-        fitted = Fitted(encoder, LinearScorer.nearest(table.own_rows()))
+        fitted = Fitted(encoder, LinearScorer.nearest(table.own_rows()), scope)
     else:
-        fitted = Fitted(encoder, table.scorer())
+        fitted = Fitted(encoder, table.scorer(), scope)
     return fitted, table.rows.detach().cpu().numpy()
+
+
+def _before_tuning(
+    frozen: NetworkEncoder, examples: Examples, settings: TuningSettings
+) -> tuple[tuple[float, ...], Estimate | None]:
+    """What needs examples that the encoder has not seen: the mix of views, and the estimate."""
+    if settings.predict_by != "instant":
+        return (), None
+    head = replace(settings, ridge=HeadSettings.ridge)
+    mix = choose_mix(frozen, examples, head)
+    if examples.multi_label or frozen.kind != "transformer":
+        return mix, None
+    held_out = held_out_scores(encode_support(frozen.mixing(mix), examples), np.zeros((0, 0)), head)
+    return mix, estimate_from(held_out.right, _MENDED_BY_TUNING)
 
 
 def _lesson(

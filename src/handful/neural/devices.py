@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from handful.cores import usable_cores
 from handful.errors import HandfulError
 
 
@@ -40,12 +41,25 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 
 @contextmanager
+def within(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(before, threads))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Dropout draws from PyTorch's global generators, so they are borrowed and then put back."""
     was_strict = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
     others = [] if device.type == "cpu" else [device]
-    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+    with (
+        torch.random.fork_rng(others, device_type=device.type if others else "cuda"),
+        within(usable_cores()),
+    ):
         torch.default_generator.manual_seed(seed)
         if device.type == "mps":
             torch.mps.manual_seed(seed)

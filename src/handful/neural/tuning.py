@@ -62,6 +62,8 @@ PAPER: dict[str, Any] = {
     "clip": 0.0,
     "train_words": True,
     "blend": 0.0,
+    "inner_weight": 0.0,
+    "opening_weight": 0.0,
     "pooling": "own-or-cls",
     "pool_entities": False,
     "max_words": 50,

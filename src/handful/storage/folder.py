@@ -18,8 +18,9 @@ from handful.data.preparation import Preparation
 from handful.encoding.checkpoint import Checkpoint, read_published, read_saved
 from handful.encoding.hub import locate
 from handful.errors import HandfulError, listed
-from handful.model import Encoder, Model, Part, Recipe
-from handful.storage.kinds import ENCODERS, SCORERS, network_encoder
+from handful.model import Estimate, Model, Part, Recipe, Scope
+from handful.neural.episodic.weights import LearnerWeights
+from handful.storage.kinds import ENCODERS, SCORERS, encoding_device
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -36,7 +37,9 @@ _OWN_ENTRIES = {
     _POOL,
     "encoder",
     "scorer",
+    "scope",
     "learner",
+    "teacher",
     ".DS_Store",
     "Thumbs.db",
 }
@@ -72,55 +75,70 @@ def saving(folder: Path, form: str) -> Iterator[Path]:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    examples = model.examples
     with saving(folder, MODEL) as draft:
-        save_file({"vectors": model.pool}, draft / _POOL)
-        encoder = save_part(model.encoder, draft / "encoder")
-        scorer = save_part(model.scorer, draft / "scorer")
-        with (draft / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
-            for text, target in zip(examples.texts, examples.targets, strict=True):
-                stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
-            stream.writelines(
-                json.dumps({"text": t, "label": None}) + "\n" for t in examples.untagged
-            )
-        labels = [
+        _write_model(model, draft)
+
+
+def _write_model(model: Model, folder: Path) -> None:
+    examples, scope = model.examples, model.scope
+    save_file({"views": model.pool}, folder / _POOL)
+    with (folder / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
+        for text, target in zip(examples.texts, examples.targets, strict=True):
+            stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
+        stream.writelines(json.dumps({"text": t, "label": None}) + "\n" for t in examples.untagged)
+    if model.teacher is not None:
+        (folder / "teacher").mkdir()
+        _write_model(model.teacher, folder / "teacher")
+    contents = {
+        "recipe": asdict(model.recipe),
+        "encoder": save_part(model.encoder, folder / "encoder"),
+        "scorer": save_part(model.scorer, folder / "scorer"),
+        "scope": save_part(scope.scorer, folder / "scope")
+        | {"bar": scope.bar, "other": scope.other, "sharpness": scope.sharpness},
+        "learner": model.learner and save_part(model.learner, folder / "learner"),
+        "labels": [
             {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
             for y in examples.labels
-        ]
-        contents = {
-            "recipe": asdict(model.recipe),
-            "encoder": encoder,
-            "scorer": scorer,
-            "labels": labels,
-            "preparation": asdict(model.preparation),
-            "threshold": model.threshold,
-        }
-        write_manifest(draft, contents, MODEL)
+        ],
+        "examples_withheld": examples.withheld,
+        "preparation": asdict(model.preparation),
+        "threshold": model.threshold,
+        "estimate": model.estimate and asdict(model.estimate),
+        "doubt": None if model.teacher is None else model.doubt,
+    }
+    write_manifest(folder, contents, MODEL)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, device: str = "auto") -> Model:
+    device = encoding_device(device)
     with opened(folder, MODEL) as manifest:
-        preparation = manifest["preparation"]
+        preparation, scope, doubt = manifest["preparation"], manifest["scope"], manifest["doubt"]
+        learner, estimate = manifest["learner"], manifest["estimate"]
         model = Model(
-            encoder=_load_part(folder, "encoder", manifest, ENCODERS),
+            encoder=_load_part(folder, "encoder", manifest, ENCODERS, device),
             scorer=_load_part(folder, "scorer", manifest, SCORERS),
+            scope=Scope(
+                _load_part(folder, "scope", manifest, SCORERS),
+                float(scope["bar"]),
+                scope["other"],
+                float(scope["sharpness"]),
+            ),
             examples=_load_examples(folder, manifest),
-            pool=load_file(folder / _POOL)["vectors"],
+            pool=load_file(folder / _POOL)["views"],
             recipe=Recipe(**manifest["recipe"]),
             preparation=Preparation(
                 **preparation | {"text_columns": tuple(preparation["text_columns"])}
             ),
             threshold=None if manifest["threshold"] is None else float(manifest["threshold"]),
+            estimate=estimate and Estimate(**estimate),
+            learner=learner and LearnerWeights.load(folder / "learner", learner["settings"]),
+            teacher=None if doubt is None else load_model(folder / "teacher", device),
+            doubt=float(doubt or 0),
         )
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
-        trial = model.scorer.logits(model.encoder.encode(["a"], model.scorer.needs_states))
-        if trial.shape != (1, len(model.labels)) or not np.isfinite(trial).all():
-            raise ValueError("the scorer does not fit the labels")
+        if not np.isfinite(model.scores(["a", "a b"]).shares).all():
+            raise ValueError("the scores are not finite")
         return model
-
-
-def open_encoder(name: str) -> Encoder:
-    return network_encoder(open_checkpoint(name))
 
 
 def open_checkpoint(name: str) -> Checkpoint:
@@ -128,6 +146,11 @@ def open_checkpoint(name: str) -> Checkpoint:
     folder = Path(name).expanduser()
     if form := format_in(folder):
         with opened(folder, form) as manifest:
+            if manifest["encoder"]["kind"] == "static":
+                raise HandfulError(
+                    f"{folder} is compressed, and its table knows only its own labels. Give "
+                    "--encoder the model that it was made from."
+                )
             return _load_part(folder, "encoder", manifest, dict.fromkeys(ENCODERS, read_saved))
     return read_published(locate(name))
 
@@ -157,7 +180,8 @@ def _load_part(
     folder: Path,
     part: str,
     manifest: Mapping[str, Any],
-    loaders: Mapping[str, Callable[[Path, Mapping[str, Any]], Loaded]],
+    loaders: Mapping[str, Callable[..., Loaded]],
+    *more: str,
 ) -> Loaded:
     kind = manifest[part]["kind"]
     if kind not in loaders:
@@ -165,7 +189,7 @@ def _load_part(
             f'{folder / MANIFEST} names the {part} "{kind}", which this Handful does not have. '
             "Upgrade Handful."
         )
-    return loaders[kind](folder / part, manifest[part]["settings"])
+    return loaders[kind](folder / part, manifest[part]["settings"], *more)
 
 
 def _load_examples(folder: Path, manifest: Mapping[str, Any]) -> Examples:
@@ -180,4 +204,5 @@ def _load_examples(folder: Path, manifest: Mapping[str, Any]) -> Examples:
         multi_label=manifest["threshold"] is not None,
         untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
+        withheld=bool(manifest["examples_withheld"]),
     )

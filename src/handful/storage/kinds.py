@@ -1,31 +1,40 @@
 """The fixed tables from each kind of encoder and scorer to its loader."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from handful.encoding.bilstm import BiLstmNetwork
 from handful.encoding.checkpoint import Checkpoint, read_saved
-from handful.encoding.encoder import NetworkEncoder
+from handful.encoding.encoder import Network, NetworkEncoder
 from handful.encoding.graph import can_write
-from handful.encoding.runtime import RuntimeNetwork
+from handful.encoding.memory import MEMORY, Memory
+from handful.encoding.precision import PRECISIONS, bears_int8
+from handful.encoding.runtime import RuntimeNetwork, runtime_has_cuda
+from handful.encoding.static import StaticEncoder
 from handful.encoding.words import WordsNetwork
-from handful.errors import require_extra
+from handful.errors import HandfulError, listed, require_extra
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.linear import LinearScorer
 from handful.model import Encoder, Scorer
 
+_NUMPY_NETWORKS: dict[str, Callable[[Checkpoint], Network]] = {
+    "bilstm": BiLstmNetwork,
+    "words": WordsNetwork,
+}
+
 
 def network_encoder(checkpoint: Checkpoint, device: str = "cpu") -> NetworkEncoder:
-    """Without PyTorch, unless the architecture or the device needs it."""
-    if checkpoint.kind == "bilstm":
-        return NetworkEncoder(checkpoint, BiLstmNetwork)
-    if checkpoint.kind == "words":
-        return NetworkEncoder(checkpoint, WordsNetwork)
-    if device == "cpu" and can_write(checkpoint.config):
-        return NetworkEncoder(checkpoint, RuntimeNetwork)
+    """Without PyTorch, unless the architecture or the device needs it. A GPU runs in float32."""
+    if checkpoint.kind in _NUMPY_NETWORKS:
+        return NetworkEncoder(checkpoint, _NUMPY_NETWORKS[checkpoint.kind])
+    on_runtime = device == "cpu" or (device.startswith("cuda") and runtime_has_cuda())
+    if on_runtime and can_write(checkpoint.config):
+        return NetworkEncoder(checkpoint, partial(RuntimeNetwork, device=device))
     purpose = f'The encoder "{checkpoint.reading.name}" ({checkpoint.config.get("model_type")})'
     require_extra("train", purpose, "torch", "transformers")
     from handful.neural.encoders.transformer import TorchNetwork
@@ -33,8 +42,47 @@ def network_encoder(checkpoint: Checkpoint, device: str = "cpu") -> NetworkEncod
     return NetworkEncoder(checkpoint, partial(TorchNetwork, device=device))
 
 
-def _load_network(folder: Path, settings: Mapping[str, Any]) -> Encoder:
-    return network_encoder(read_saved(folder, settings))
+def encoder_for_fit(checkpoint: Checkpoint, precision: str, device: str) -> NetworkEncoder:
+    """The precision is settled here, and saved with the model."""
+    if precision not in PRECISIONS:
+        raise HandfulError(f'The precision is "{precision}". Choose from: {listed(PRECISIONS)}.')
+    device, able = encoding_device(device), can_write(checkpoint.config)
+    if precision == "int8" and not able:
+        raise HandfulError(
+            f'The encoder "{checkpoint.reading.name}" cannot run in int8. Leave out the precision.'
+        )
+    if precision == "auto":
+        precision = "int8" if able and device == "cpu" and bears_int8(checkpoint) else "float32"
+    return network_encoder(checkpoint.at(precision), "cpu" if precision == "int8" else device)
+
+
+def encoding_device(name: str) -> str:
+    """Texts are read on the CPU, unless a GPU is asked for by name."""
+    if name in ("auto", "cpu"):
+        return "cpu"
+    if not re.fullmatch(r"mps|cuda(:\d{1,2})?", name):
+        raise HandfulError(f'The device is "{name}". Choose auto, cpu, cuda, cuda:N or mps.')
+    if name != "mps" and runtime_has_cuda():
+        return name
+    if find_spec("torch") is None:
+        raise HandfulError(
+            f"This ONNX Runtime cannot use the device {name}. Use --device cpu, or install either "
+            'onnxruntime-gpu in its place or the "train" extra.'
+        )
+    from handful.neural.devices import find_device
+
+    return str(find_device(name))
+
+
+def _load_network(folder: Path, settings: Mapping[str, Any], device: str) -> Encoder:
+    encoder = network_encoder(read_saved(folder, settings), device)
+    return (
+        encoder.remembering(Memory.load(folder / MEMORY)) if (folder / MEMORY).exists() else encoder
+    )
+
+
+def _load_static(folder: Path, settings: Mapping[str, Any], device: str) -> Encoder:
+    return StaticEncoder(read_saved(folder, settings))
 
 
 def _load_episodic(folder: Path, settings: Mapping[str, Any]) -> Scorer:
@@ -44,10 +92,11 @@ def _load_episodic(folder: Path, settings: Mapping[str, Any]) -> Scorer:
     return EpisodicScorer.load(folder, settings)
 
 
-ENCODERS: dict[str, Callable[[Path, Mapping[str, Any]], Encoder]] = {
+ENCODERS: dict[str, Callable[[Path, Mapping[str, Any], str], Encoder]] = {
     "transformer": _load_network,
     "bilstm": _load_network,
     "words": _load_network,
+    "static": _load_static,
 }
 SCORERS: dict[str, Callable[[Path, Mapping[str, Any]], Scorer]] = {
     CosineScorer.kind: CosineScorer.load,

@@ -25,6 +25,11 @@ def format_in(folder: Path) -> str | None:
         return None
 
 
+def model_id(folder: Path) -> str:
+    """Of a model that has been loaded, and so checked."""
+    return str(json.loads((folder / MANIFEST).read_bytes())["id"])
+
+
 def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None:
     """Write it last: it lists every file that the folder holds by then."""
     manifest = {"format": form, "format_version": FORMAT_VERSION, **contents}

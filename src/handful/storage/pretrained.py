@@ -3,22 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handful.encoding.checkpoint import Checkpoint, read_saved
 from handful.errors import require_extra
 from handful.model import Recipe
+from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.folder import opened, save_part, saving
 from handful.storage.manifest import PRETRAINED, write_manifest
-
-if TYPE_CHECKING:
-    from handful.neural.episodic.learners import LearnerWeights
 
 
 @dataclass(frozen=True)
 class Pretrained:
     encoder: Checkpoint
-    learner: "LearnerWeights"
+    learner: LearnerWeights
     recipe: Recipe
     validation: Mapping[str, Any]  # the step and the accuracy of each validation
 
@@ -36,8 +34,6 @@ def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
 
 def load_pretrained(folder: Path) -> Pretrained:
     require_extra("train", "Fitting from a pretrained folder", "torch")
-    from handful.neural.episodic.learners import LearnerWeights
-
     with opened(folder, PRETRAINED) as manifest:
         learner = LearnerWeights.load(folder / "learner", manifest["learner"]["settings"])
         learner.build()  # so that weights which do not fit are reported as damage

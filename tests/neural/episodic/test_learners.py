@@ -7,10 +7,10 @@ from torch.testing import assert_close
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic import mlman
 from handful.neural.episodic.induction import routed, squash
-from handful.neural.episodic.learner import Scores, Shape, Support
+from handful.neural.episodic.learner import Scores, Support
 from handful.neural.episodic.learners import LEARNERS
 from handful.neural.episodic.ridge import ridge
-from handful.neural.episodic.settings import OHASHI, EpisodeSettings
+from handful.neural.episodic.settings import OHASHI, EpisodeSettings, Shape
 from handful.neural.episodic.signatures import general_importance
 
 EVERY_VARIANT = [(name, {}) for name in LEARNERS]

@@ -21,8 +21,9 @@ from handful.bench.tasks import Rows, Trial
 from handful.data.background import chunked_labels
 from handful.data.episodes import Grouped
 from handful.errors import counted
+from handful.methods.fitting import fit_model
 from handful.methods.request import Request
-from handful.methods.table import EPISODIC, fit_model
+from handful.methods.table import EPISODIC
 
 _CHUNK_WORDS = 50
 _TITLES = {

@@ -44,7 +44,9 @@ class Tests:
     @cached_property
     def frozen(self) -> Support:
         """Every test text and every label's name, as the untrained encoder sees them."""
-        encoder = frozen_encoder(Request(encoder=self.profile.encoder), self.texts.texts)
+        encoder = frozen_encoder(
+            Request(encoder=self.profile.encoder, precision="float32"), self.texts.texts
+        )
         return encode_support(
             encoder, Examples(self.labels, self.texts.texts, tuple(self.texts.targets))
         )

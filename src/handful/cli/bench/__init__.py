@@ -2,12 +2,25 @@
 
 from typer import Typer
 
-from handful.cli.bench import cfsl, episodic, fetch, scale, speed, suite, tags, wiki
+from handful.cli.bench import (
+    cfsl,
+    deployed,
+    episodic,
+    fetch,
+    scale,
+    speed,
+    suite,
+    tags,
+    trust,
+    wiki,
+)
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
     suite.suite,
+    trust.trust,
     speed.speed,
+    deployed.deployed,
     scale.scale,
     tags.tags,
     cfsl.cfsl,

@@ -14,7 +14,10 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of tasks.")]
 Tasks = Annotated[list[str] | None, Option("--task", help="Only this task. Repeatable.")]
 Methods = Annotated[
     list[str] | None,
-    Option("--method", help="One of Handful's, or the peer logistic or setfit. Repeatable."),
+    Option(
+        "--method",
+        help="One of Handful's, compressed, cascade, or a peer such as setfit. Repeatable.",
+    ),
 ]
 Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
 RESULTS = Path("bench-results")

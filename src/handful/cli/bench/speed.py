@@ -17,16 +17,18 @@ def speed(
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
+    precision: options.Precision = "auto",
     changes: options.Changes = None,
 ) -> None:
-    """Fit time, memory, throughput and cold start, beside the peers that are installed."""
+    """Fit time, memory, throughput, latency and cold start, beside the peers that are installed."""
+    from handful.bench.contenders import STUDENTS
     from handful.bench.peers import installed_peers
     from handful.bench.speed import run_speed, speed_table
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
 
     asked = options.parsed_changes(changes)
-    names = methods or ["instant", *installed_peers()]
-    requests = [Request(name, encoder, asked) for name in names]
+    names = methods or ["instant", *STUDENTS, *installed_peers()]
+    requests = [Request(name, encoder, asked, precision=precision) for name in names]
     timings = run_speed(find_tasks(folder, tasks or ()), requests, shots, Store(results))
     shared.show(list(timings), speed_table, as_json)

@@ -31,21 +31,25 @@ def suite(
     draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
     split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
     results: shared.Results = shared.RESULTS,
+    pictures: shared.Pictures = None,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
     background: options.Background = None,
     preset: options.Preset = "default",
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
     changes: options.Changes = None,
 ) -> None:
     """Accuracy on each task, as mean and spread over the draws."""
+    from handful.bench.plots import prepare_pictures
     from handful.bench.store import Store
-    from handful.bench.suite import Plan, run_suite, suite_table
+    from handful.bench.suite import Plan, draw_shots, run_suite, suite_table
     from handful.bench.tasks import find_tasks, labelled_rows
 
     asked = options.parsed_changes(changes)
     requests = [
-        Request(m, encoder, asked, preset=preset, device=device) for m in methods or ["instant"]
+        Request(m, encoder, asked, preset=preset, device=device, precision=precision)
+        for m in methods or ["instant"]
     ]
     found = find_tasks(folder, tasks or ())
     plan = Plan(
@@ -58,4 +62,9 @@ def suite(
         lopsided,
         labelled_rows(background) if background else None,
     )
-    shared.show(list(run_suite(plan, Store(results))), suite_table, as_json)
+    if pictures:
+        prepare_pictures(pictures)
+    outcomes = list(run_suite(plan, Store(results)))
+    shared.show(outcomes, suite_table, as_json)
+    if pictures:
+        draw_shots(outcomes, pictures / "shots.png")

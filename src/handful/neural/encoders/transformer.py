@@ -8,9 +8,10 @@ import transformers
 from numpy.typing import NDArray
 from torch import Tensor
 
-from handful.encoding.checkpoint import Checkpoint, plain_names
+from handful.encoding.checkpoint import Checkpoint, inner_layer, plain_names
+from handful.encoding.views import States
 from handful.errors import HandfulError, listed
-from handful.model import Floats
+from handful.neural.devices import within
 from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
@@ -56,17 +57,24 @@ def build_module(checkpoint: Checkpoint) -> Any:
 class TorchNetwork:
     """Runs the architectures that the fast runtime has no graph for, and any on a GPU."""
 
-    workers = 1  # PyTorch uses every core itself
+    one_core, pads = False, True
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
         self._module = build_module(checkpoint).to(device)
         self.batch_tokens = 1024 if device == "cpu" else 16384
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32]) -> Floats:
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
         tokens, sizes = (torch.from_numpy(a).to(self._module.device) for a in (ids, lengths))
-        with torch.inference_mode():
-            states: Floats = _states(self._module, sizes, input_ids=tokens).cpu().numpy()
-        return states
+        mask = real_tokens(sizes, ids.shape[1]).long()
+        with torch.inference_mode(), within(threads):
+            found = self._module(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
+        last, inner = (
+            found.last_hidden_state,
+            found.hidden_states[inner_layer(len(found.hidden_states) - 1)],
+        )
+        return States(
+            last.cpu().numpy(), inner.cpu().numpy() if inner.shape == last.shape else None
+        )
 
 
 class TrainableTransformer(TrainableEncoder):

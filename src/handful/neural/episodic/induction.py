@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Learner, Scores, Shape, Support
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 _ROUTING_ROUNDS = 3
 

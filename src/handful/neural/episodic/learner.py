@@ -9,17 +9,7 @@ from torch import Tensor, nn
 
 from handful.model import Scorer
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.settings import EpisodeSettings
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What a learner must know of its encoder."""
-
-    width: int
-    state_width: int
-    vocabulary: int
-    first_marker: int
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,11 @@
 """The fixed table of learners. A saved folder names one of these, and can name nothing else."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, Self
-
-import torch
-from safetensors.numpy import load_file, save_file
-
-from handful.heads.arrays import WEIGHTS
-from handful.model import Floats
 from handful.neural.episodic.induction import Induction
-from handful.neural.episodic.learner import Learner, Shape
+from handful.neural.episodic.learner import Learner
 from handful.neural.episodic.maml import Maml
 from handful.neural.episodic.mlman import Mlman
 from handful.neural.episodic.protonet import ProtoNet
 from handful.neural.episodic.r2d2 import R2d2
-from handful.neural.episodic.settings import EpisodeSettings
 
 LEARNERS: dict[str, type[Learner]] = {
     "protonet": ProtoNet,
@@ -25,35 +14,3 @@ LEARNERS: dict[str, type[Learner]] = {
     "induction": Induction,
     "r2d2": R2d2,
 }
-
-
-@dataclass(frozen=True)
-class LearnerWeights:
-    """A trained learner as plain data."""
-
-    kind: str
-    shape: Shape
-    settings: EpisodeSettings
-    weights: Mapping[str, Floats]
-
-    def build(self) -> Learner:
-        with torch.random.fork_rng(devices=[]):
-            learner = LEARNERS[self.kind](self.shape, self.settings)
-        try:
-            learner.load_state_dict({k: torch.tensor(v) for k, v in self.weights.items()})
-        except RuntimeError as error:
-            raise ValueError("the learner's weights do not fit its settings") from error
-        return learner.eval().requires_grad_(False)
-
-    def save(self, folder: Path) -> dict[str, Any]:
-        save_file(dict(self.weights), folder / WEIGHTS)
-        return {
-            "learner": self.kind,
-            "shape": asdict(self.shape),
-            "settings": asdict(self.settings),
-        }
-
-    @classmethod
-    def load(cls, folder: Path, saved: Mapping[str, Any]) -> Self:
-        shape, settings = Shape(**saved["shape"]), EpisodeSettings(**saved["settings"])
-        return cls(saved["learner"], shape, settings, load_file(folder / WEIGHTS))

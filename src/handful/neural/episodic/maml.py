@@ -17,8 +17,8 @@ from handful.heads.linear import LinearScorer
 from handful.model import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct, Weights
-from handful.neural.episodic.learner import Learner, Scores, Shape, Support
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 # Pairs of an example and a label in one pass of the extractor's step, which bounds its memory.
 _PAIRS = 4096

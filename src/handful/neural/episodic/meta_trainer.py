@@ -12,11 +12,12 @@ from handful.encoding.tokens import TextTokenizer
 from handful.neural.devices import mixed_precision, seeded
 from handful.neural.encoders.kinds import trainable
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Shape, Support
-from handful.neural.episodic.learners import LEARNERS, LearnerWeights
+from handful.neural.episodic.learner import Support
+from handful.neural.episodic.learners import LEARNERS
 from handful.neural.episodic.progress_file import History, ProgressFile
 from handful.neural.episodic.scoring import episode_answers
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.settings import EpisodeSettings, Shape
+from handful.neural.episodic.weights import LearnerWeights
 from handful.neural.optimiser import Optimiser, Schedule
 from handful.progress import track
 

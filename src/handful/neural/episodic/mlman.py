@@ -15,8 +15,8 @@ from torch.nn.utils.rnn import pad_sequence
 from handful.neural.encoders.bilstm import run_lstm
 from handful.neural.encoders.trainable import Texts, real_tokens
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Learner, Scores, Shape, Support
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 # Aligned tokens in one pass, which bounds the memory however many labels there are.
 _TOKENS = {"cpu": 20_000, "mps": 100_000, "cuda": 400_000}

@@ -10,8 +10,8 @@ from handful.heads.distance import DistanceScorer
 from handful.model import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Learner, Scores, Shape, Support
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 
 class ProtoNet(Learner):

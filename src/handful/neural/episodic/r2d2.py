@@ -13,9 +13,9 @@ import torch
 from torch import Tensor, nn
 
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Learner, Scores, Shape, Support
+from handful.neural.episodic.learner import Learner, Scores, Support
 from handful.neural.episodic.ridge import ridge
-from handful.neural.episodic.settings import EpisodeSettings
+from handful.neural.episodic.settings import EpisodeSettings, Shape
 from handful.neural.episodic.signatures import Signatures, Statistics
 
 

@@ -10,11 +10,11 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from handful.data.episodes import Episode
-from handful.heads.held_out import hold_out
+from handful.heads.held_out import HeldOut, hold_out
 from handful.model import Encoded, Floats, Indices, Scorer, Tokens
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.learner import Learner, Support
-from handful.neural.episodic.learners import LearnerWeights
+from handful.neural.episodic.weights import LearnerWeights
 
 _SUPPORT = "support.safetensors"
 _CPU = torch.device("cpu")
@@ -37,7 +37,9 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
     return [each.cpu().numpy() for each in answers]
 
 
-def fit_scorer(weights: LearnerWeights, examples: Encoded, targets: Indices) -> Scorer:
+def fit_scorer(
+    weights: LearnerWeights, examples: Encoded, targets: Indices
+) -> tuple[Scorer, HeldOut]:
     """Learn new labels. Held-out examples set the confidence."""
 
     def score(held: Any) -> Floats:
@@ -46,8 +48,9 @@ def fit_scorer(weights: LearnerWeights, examples: Encoded, targets: Indices) -> 
 
     label_count = int(targets.max()) + 1
     most = max(_FEWEST_HELD_OUT, _PAIRS // label_count)
-    scale = hold_out(targets, label_count, score, most).best_scale(usual=1.0)
-    return EpisodicScorer(weights, examples, targets, scale).simplest()
+    held_out = hold_out(targets, label_count, score, most)
+    scorer = EpisodicScorer(weights, examples, targets, held_out.best_scale(usual=1.0))
+    return scorer.simplest(), held_out
 
 
 class EpisodicScorer:

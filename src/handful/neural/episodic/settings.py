@@ -81,3 +81,13 @@ BAO: dict[str, Any] = {
     "lstm_units": 128,
     "lstm_attention": 64,
 }
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a learner must know of its encoder."""
+
+    width: int
+    state_width: int
+    vocabulary: int
+    first_marker: int

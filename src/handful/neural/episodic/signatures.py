@@ -14,8 +14,9 @@ from torch import Tensor, nn
 
 from handful.neural.encoders.bilstm import masked_softmax, run_lstm
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Shape, Support
+from handful.neural.episodic.learner import Support
 from handful.neural.episodic.ridge import ridge
+from handful.neural.episodic.settings import Shape
 
 _EPSILON = 1e-5
 _UNITS, _DISTANCE_WIDTH, _FARTHEST = 25, 5, 40

@@ -1,0 +1,37 @@
+"""What a command says of the model that it has fitted."""
+
+from pathlib import Path
+
+from handful.cli.console import say
+from handful.errors import counted
+from handful.model import Model
+from handful.storage.folder import save_model
+from handful.storage.withholding import without_examples
+
+
+def save_and_say(model: Model, folder: Path, no_examples: bool) -> None:
+    save_model(without_examples(model) if no_examples else model, folder)
+    say(
+        f"Saved {folder}: {counted(len(model.labels), 'label')}, from "
+        f"{counted(len({*model.examples.texts, *model.examples.untagged}), 'example')} and "
+        f"{counted(len(model.pool), 'unlabelled text')}."
+    )
+    if no_examples:
+        say(
+            "It holds none of your texts, so `update` and `report` will not work on it, and "
+            "--explain will show no nearest examples."
+        )
+    say_estimate(model)
+
+
+def say_estimate(model: Model) -> None:
+    if found := model.estimate:
+        say(
+            f"Expect an accuracy of about {found.accuracy:.0%} on texts like your examples (90% "
+            f"interval: {found.low:.0%} to {found.high:.0%}, from {found.examples:,} held out)."
+        )
+    else:
+        say(
+            "There is too little data that the model has not seen for an estimate of accuracy. "
+            "Label more rows, or measure it with `handful evaluate`."
+        )

@@ -1,0 +1,71 @@
+"""`handful suggest`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options
+from handful.cli.console import say
+from handful.cli.results import destination, write
+from handful.data.answers import to_fill_in
+from handful.data.sheet import Reader
+from handful.data.table import Hints
+from handful.errors import HandfulError
+from handful.insight.suggestions import first_rows, next_rows
+from handful.methods.instant import frozen_encoder
+from handful.methods.request import Request
+from handful.storage.folder import load_model
+
+
+def suggest(
+    texts: Annotated[
+        Path,
+        Argument(metavar="TEXTS", help="The rows to choose from. Labelled ones are passed over."),
+    ],
+    folder: Annotated[
+        Path | None,
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="Choose the rows that this model has most to learn from.",
+        ),
+    ] = None,
+    count: Annotated[int, Option("--count", "-n", min=1, help="How many rows.")] = 20,
+    output: options.Output = None,
+    encoder: options.Encoder = "default",
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    text_columns: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+    ignored: options.Ignored = None,
+    sheet_name: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
+    format_name: options.Format = None,
+    exact_csv: options.ExactCsv = False,
+) -> None:
+    """Pick the rows most worth labelling next, as a sheet to fill in."""
+    if output and output.resolve() == texts.resolve():
+        raise HandfulError(f"The chosen rows would replace all of {texts}. Give -o another file.")
+    if folder and encoder != "default":
+        raise HandfulError("A model brings its own encoder. Leave out --encoder.")
+    to = destination(output, format_name, exact_csv)
+    model = load_model(folder) if folder else None
+    hints = Hints(sheet_name, encoding, header_row)
+    several = model is None or model.examples.multi_label
+    reader = Reader(text_columns or (), label_column, hints, ignored or (), several)
+    sheet = reader.labelled(texts, model.preparation.text_columns if model else (), optional=True)
+    known = {text for text, y in zip(sheet.texts, sheet.labels, strict=True) if y is not None}
+    if model:
+        rows = next_rows(model, sheet.texts, count, seed, known)
+    else:
+        frozen = frozen_encoder(Request(encoder=encoder), sheet.texts)
+        rows = first_rows(frozen, sheet.texts, count, seed, known)
+    write(
+        to_fill_in(sheet.table, rows, label_column),
+        replace(to, format="csv") if to.format == "table" else to,
+    )
+    command = f"update {folder} --add FILE" if folder else "fit FILE -o MODEL"
+    say(f"Type a label in each row, and then run: handful {command}")

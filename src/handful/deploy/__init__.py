@@ -1,0 +1,1 @@
+"""Other forms of a model: compressed, and exported to ONNX."""

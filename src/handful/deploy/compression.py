@@ -1,0 +1,142 @@
+"""A model teaches a static one, which needs a table lookup for each token and no network.
+
+The student is a ridge regression onto the teacher's scores, from a text's TF-IDF-weighted tokens
+and the weighted sum of their input vectors. The vectors let it guess at tokens that it never saw.
+Both parts are linear in the tokens, so they fold into one table.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from handful.data.preparation import Preparation
+from handful.encoding.checkpoint import WORDS, Checkpoint
+from handful.encoding.encoder import NetworkEncoder
+from handful.encoding.graph import word_table
+from handful.encoding.static import WEIGHT, StaticEncoder, token_counts
+from handful.encoding.tokens import TextTokenizer
+from handful.errors import HandfulError, counted, warn
+from handful.heads.linear import LinearScorer
+from handful.model import Floats, Model
+
+# Chosen on the development sets.
+_RIDGE, _VECTORS_WEIGHT, _IDF_POWER = 0.5, 2.0, 0.5
+_PASSED_ON = 0.25
+_FEWEST_TEXTS, _ENOUGH_TEXTS, _ENOUGH_A_LABEL, _MOST_TEXTS = 20, 1000, 20, 50_000
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 1000
+_WIDEST = 256
+# It brings cosines to the size of logits, so that narrowing the table treats both alike.
+_COSINE_SCALE = 10.0
+
+
+@dataclass(frozen=True)
+class Compressed:
+    model: Model
+    agreement: float  # the share of the held-out texts that get the teacher's answer
+    held_out: int
+    passed_on: float  # the share of them that a cascade gave to the teacher
+
+
+def compress(model: Model, texts: Sequence[str], cascade: bool = False) -> Compressed:
+    teacher = model.teacher or model
+    encoder = teacher.encoder
+    if not isinstance(encoder, NetworkEncoder):
+        raise HandfulError("This model is compressed already. Give the one that it was made from.")
+    if encoder.reads_entities or word_table(encoder.checkpoint) is None:
+        raise HandfulError(
+            "Only a model of plain texts, on an encoder of the BERT family or over word vectors, "
+            "can be compressed. Use this one as it is."
+        )
+    own = {piece for text in teacher.examples.texts for piece in teacher.preparation.pieces(text)}
+    lesson = _lesson(teacher, texts, own)
+    count = min(_MOST_HELD_OUT, round(_HELD_OUT_SHARE * len(lesson)))
+    lesson += sorted(own)
+    reader = replace(teacher, encoder=encoder.growing(), preparation=Preparation())
+    logits, cosines, _ = reader.logits(lesson)
+    if teacher.threshold is None:
+        logits = logits - logits.mean(axis=1, keepdims=True)
+    scores = np.hstack([logits, _COSINE_SCALE * cosines]).astype("f4")
+
+    trial = _student(reader, encoder.checkpoint, lesson[count:], scores[count:])
+    theirs, ours = (each.scores(lesson[:count]).shares for each in (reader, trial))
+    leads = trial.leads(ours)
+    doubt = float(np.quantile(leads, _PASSED_ON)) if cascade else 0.0
+    agreed = (_chosen(teacher, ours) == _chosen(teacher, theirs)).all(axis=1) | (leads < doubt)
+    student = replace(
+        _student(reader, encoder.checkpoint, lesson, scores),
+        preparation=teacher.preparation,
+        teacher=teacher if cascade else None,
+        doubt=doubt,
+    )
+    return Compressed(student, float(agreed.mean()), count, float((leads < doubt).mean()))
+
+
+def _lesson(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[str]:
+    """Distinct and shuffled."""
+    pieces = (piece for text in texts for piece in teacher.preparation.pieces(text))
+    distinct = sorted({piece for piece in pieces if piece.strip()} - examples)
+    some = counted(len(distinct), "distinct text")
+    enough = min(_MOST_TEXTS, max(_ENOUGH_TEXTS, _ENOUGH_A_LABEL * len(teacher.labels)))
+    if len(distinct) < _FEWEST_TEXTS:
+        raise HandfulError(f"A model cannot be taught on {some}. Give about {enough:,} or more.")
+    if len(distinct) < enough:
+        warn(f"{some} are too few to teach well. Give about {enough:,} or more.")
+    return [
+        distinct[at] for at in np.random.default_rng(0).permutation(len(distinct))[:_MOST_TEXTS]
+    ]
+
+
+def _chosen(model: Model, shares: Floats) -> Any:
+    return shares.argmax(axis=1)[:, None] if model.threshold is None else shares >= model.threshold
+
+
+def _student(teacher: Model, source: Checkpoint, texts: Sequence[str], scores: Floats) -> Model:
+    bias = scores.mean(axis=0)
+    centred = scores - bias
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, -_WIDEST:]
+    rows, importance = _table(source, texts, centred @ axes)
+    checkpoint = Checkpoint(
+        replace(source.reading, precision="float32", mix=()),
+        {"model_type": "static", "handful": True, "vocab_size": len(rows)},
+        source.tokenizer,
+        {WORDS: rows, WEIGHT: importance},
+    )
+    count = len(teacher.labels)
+    nearness = LinearScorer(axes[count:] / _COSINE_SCALE, bias[count:] / _COSINE_SCALE)
+    return replace(
+        teacher,
+        encoder=StaticEncoder(checkpoint),
+        scorer=LinearScorer(axes[:count], bias[:count]),
+        scope=replace(teacher.scope, scorer=nearness),
+        pool=teacher.pool[:0],
+        estimate=None,
+        learner=None,
+    )
+
+
+def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[Floats, Floats]:
+    """A row and an importance for each token."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    words = word_table(source)
+    assert words is not None
+    words = words - words.mean(axis=0)
+    words *= _VECTORS_WEIGHT**0.5 / np.linalg.norm(words, axis=1).mean()
+    counts = token_counts(TextTokenizer(source)(texts).ids, len(words))
+    counts.sum_duplicates()
+    rarity = np.log((len(texts) + 1) / (np.bincount(counts.indices, minlength=len(words)) + 1)) + 1
+    importance = (rarity**_IDF_POWER).astype("f4")
+    tokens = diags_array(1 / np.sqrt(counts @ importance**2)) @ counts @ diags_array(importance)
+    vectors = tokens @ words
+
+    def kernel(flat: Floats) -> Any:
+        dual = flat.reshape(targets.shape)
+        return (tokens @ (tokens.T @ dual) + vectors @ (vectors.T @ dual) + _RIDGE * dual).ravel()
+
+    operator = LinearOperator((targets.size, targets.size), kernel, dtype=np.float32)
+    dual = cg(operator, targets.ravel(), rtol=3e-3, maxiter=300)[0].reshape(targets.shape)
+    rows = (tokens.T @ dual + words @ (vectors.T @ dual)) * importance[:, None]
+    return np.ascontiguousarray(rows, "f4"), importance

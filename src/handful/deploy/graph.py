@@ -1,0 +1,114 @@
+"""A whole model as one ONNX graph, from token ids to probabilities.
+
+Each step mirrors the NumPy code that it names, and a test holds the two together.
+"""
+
+import numpy as np
+
+from handful.encoding.checkpoint import WORDS, Checkpoint
+from handful.encoding.graph import Transformer
+from handful.encoding.nodes import Nodes
+from handful.encoding.static import WEIGHT
+from handful.encoding.tokens import TextTokenizer
+from handful.heads.cosine import CosineScorer
+from handful.heads.distance import DistanceScorer
+from handful.heads.linear import LinearScorer
+from handful.model import Model, Scorer
+
+SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
+_IDS, _MASK = "input_ids", "attention_mask"
+_FAR_BELOW = -1e9
+
+
+def model_graph(model: Model, checkpoint: Checkpoint) -> bytes:
+    node, scope, count = Nodes(), model.scope, len(model.labels)
+    read = _static_vectors if checkpoint.kind == "static" else _transformer_vectors
+    vectors = read(node, checkpoint, node.cast(_MASK, np.float32))
+    logits = _logits(node, model.scorer, vectors)
+    nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
+    margin = node("Sub", nearness, node.constant(scope.bar))
+    shares = node("Softmax" if model.threshold is None else "Sigmoid", logits)
+    if scope.other is not None:
+        inside = node("Sigmoid", node("Mul", margin, node.constant(scope.sharpness)))
+        other = node.constant(np.arange(count) == scope.other)
+        shares = node("Add", other, node("Mul", inside, node("Sub", shares, other)))
+    node("Identity", shares, name="probabilities")
+    flat = node("Squeeze", margin, node.integers(1))
+    node("GreaterOrEqual", flat, node.constant(0), name="in_scope")
+    outputs: dict[str, tuple[type, list[str | int]]] = {
+        "probabilities": (np.float32, ["batch", count]),
+        "in_scope": (np.bool_, ["batch"]),
+    }
+    if model.threshold is not None:
+        node("GreaterOrEqual", shares, node.constant(model.threshold), name="applies")
+        outputs["applies"] = (np.bool_, ["batch", count])
+    inputs = dict.fromkeys((_IDS, _MASK), (np.int64, ["batch", "tokens"]))
+    return node.serialised(inputs, outputs, whole=True)
+
+
+def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
+    """As `StaticEncoder.encode`."""
+    rows, squares = checkpoint.weights[WORDS], checkpoint.weights[WEIGHT][:, None] ** 2
+    total, size = (
+        _sum(node, node("Gather", node.constant(t), _IDS), mask) for t in (rows, squares)
+    )
+    return node("Div", total, node("Sqrt", size))
+
+
+def _transformer_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
+    """As `views_of` and `mixed`."""
+    network, reading = Transformer(checkpoint, node), checkpoint.reading
+    length = node("Shape", _IDS, start=1)
+    positions = node("Slice", node.constant(network.positions), node.integers(0), length)
+    embedded = node("Add", node("Gather", node.constant(network.words), _IDS), positions)
+    padding = node("Mul", node("Sub", node.constant(1), mask), node.constant(_FAR_BELOW))
+    last, inner = network.states(embedded, node("Unsqueeze", padding, node.integers(1, 2)))
+    lengths = node("ReduceSum", _MASK, node.integers(1))
+    final = node("Sub", lengths, node.integers(1))
+
+    def state_at(place: int) -> str:
+        return node("GatherND", last, node("Min", final, node.integers(place)), batch_dims=1)
+
+    match reading.pooling:
+        case "cls":
+            own = state_at(0)
+        case "lasttoken":
+            own = state_at(reading.max_tokens)
+        case "max":
+            real = node("Add", last, node("Unsqueeze", padding, node.integers(2)))
+            own = node("ReduceMax", real, node.integers(1), keepdims=0)
+        case _:
+            own = node("Div", _sum(node, last, mask), node.cast(lengths, np.float32))
+    if not reading.mix:
+        return _unit(node, own) if reading.normalise else own
+    views = own, _sum(node, inner, mask), state_at(TextTokenizer(checkpoint).opening)
+    weighted = zip(views, reading.mix, strict=True)
+    parts = [node("Mul", _unit(node, view), node.constant(weight)) for view, weight in weighted]
+    return _unit(node, node("Sum", *parts))
+
+
+def _logits(node: Nodes, scorer: Scorer, vectors: str) -> str:
+    if isinstance(scorer, DistanceScorer):
+        apart = node("Unsqueeze", vectors, node.integers(1))
+        apart = node("Sub", apart, node.constant(scorer.label_vectors))
+        distances = node("ReduceL2", apart, node.integers(2), keepdims=0)
+        return node("Mul", distances, node.constant(-scorer.scale))
+    assert isinstance(scorer, CosineScorer | LinearScorer)
+    if isinstance(scorer, CosineScorer):
+        centred = node("Sub", _unit(node, vectors), node.constant(scorer.centre))
+        vectors = _unit(node, node("MatMul", centred, node.constant(scorer.projection)))
+    elif scorer.centre is not None:
+        vectors = _unit(node, node("Sub", vectors, node.constant(scorer.centre)))
+    weights = scorer.label_vectors if isinstance(scorer, CosineScorer) else scorer.weights
+    logits = node("MatMul", vectors, node.constant(weights.T))
+    return logits if scorer.bias is None else node("Add", logits, node.constant(scorer.bias))
+
+
+def _sum(node: Nodes, states: str, mask: str) -> str:
+    real = node("Mul", states, node("Unsqueeze", mask, node.integers(2)))
+    return node("ReduceSum", real, node.integers(1), keepdims=0)
+
+
+def _unit(node: Nodes, vectors: str) -> str:
+    sizes = node("ReduceL2", vectors, node.integers(1))
+    return node("Div", vectors, node("Max", sizes, node.constant(1e-12)))

@@ -1,0 +1,29 @@
+"""The accuracy to expect, from examples that were held out in turn."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.model import Estimate
+
+_FEWEST = 8
+_Z = 1.645  # for an interval of 90%
+# However many examples there are, new texts are not quite like them. This is the spread between
+# held-out and development accuracy that the examples' number does not explain.
+_DRIFT = 0.02
+
+
+def estimate_from(right: NDArray[np.bool_], mended: float = 0.0) -> Estimate | None:
+    """Wilson's interval. `mended` is the share of the mistakes that the model usually avoids,
+    beside the one that `right` was measured on; the interval allows that it avoids none."""
+    count = len(right)
+    if count < _FEWEST:
+        return None
+    middle = (float(right.sum()) + _Z**2 / 2) / (count + _Z**2)
+    chance = (count * float(right.var()) + _Z**2 / 4) / (count + _Z**2) ** 2
+    reach = _Z * math.sqrt(chance + _DRIFT**2)
+    gain = mended * (1 - middle)
+    reach = math.hypot(reach, gain)
+    middle += gain
+    return Estimate(middle, max(0.0, middle - reach), min(1.0, middle + reach), count)

@@ -1,0 +1,38 @@
+"""Choosing how much each of the encoder's views of a text counts."""
+
+import numpy as np
+
+from handful.data.examples import Examples
+from handful.encoding.encoder import NetworkEncoder
+from handful.heads.instant import HeadSettings, held_out_scores, usual_scale
+from handful.heads.support import encode_support
+from handful.model import unit
+
+# The opening adds 16 points for kinds of question and harms topics, so it must prove itself by
+# this many standard errors. No development set loses at this bar.
+_CLEAR_GAIN = 1.25
+_WIDEST_RATIO = 4.0
+
+
+def choose_mix(
+    encoder: NetworkEncoder, examples: Examples, settings: HeadSettings
+) -> tuple[float, ...]:
+    """A weight for each view. `encoder` should remember, as it is asked for the texts again."""
+    if len(set(examples.texts)) < 2 or not (settings.inner_weight or settings.opening_weight):
+        return ()
+    views = unit(encoder.views(examples.texts).vectors)
+    if views.shape[1] == 1:
+        return ()
+    # A view in which all texts look alike needs more weight to be heard.
+    spreads = np.sqrt(views.var(axis=0).sum(axis=1)) + 1e-6
+    _, inner, opening = np.clip(spreads[0] / spreads, 1 / _WIDEST_RATIO, _WIDEST_RATIO).tolist()
+    plain = (1.0, round(settings.inner_weight * inner, 2), 0.0)
+    if examples.multi_label or not settings.opening_weight:
+        return plain
+    opened = (*plain[:2], round(settings.opening_weight * opening, 2))
+    first, second = (
+        held_out_scores(encode_support(encoder.mixing(mix), examples), views[:0, 0], settings)
+        for mix in (plain, opened)
+    )
+    gain = second.lead_over(first, usual_scale(len(examples.labels)))
+    return opened if gain > _CLEAR_GAIN else plain

@@ -1,0 +1,75 @@
+"""Telling the texts that fit some label from those that fit none, with no example of the latter.
+
+The signal is the plain cosine to the nearest label's mean. The head's own scores are far worse:
+it has subtracted what the labels share, which is just what a foreign text lacks.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.heads.anchors import anchors_of
+from handful.heads.held_out import HeldOut, hold_out
+from handful.heads.instant import HeadSettings
+from handful.heads.linear import LinearScorer
+from handful.heads.support import Support, label_sums
+from handful.model import Floats, Scope, unit
+
+# Chosen on the development sets, to refuse about 6% of the texts that do fit.
+_DEVIATIONS = 1.6
+# As shares of the room above the cosine between labels: the usual spread of the held-out cosines,
+# what that is worth in examples, and where the bar lies without any.
+_USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_BAR = 0.1, 5, 0.05
+# With a catch-all label, texts are sent to it at lower than even odds, since the head sends some
+# too: the more so, the more examples it has. Chosen with 40% of each task's labels merged.
+_LEAN_PER_ROOT_EXAMPLE, _MOST_LEAN = 0.18, 1.5
+_USUAL_GAP, _PRIOR_OTHERS = 2.0, 2  # in deviations, and in examples
+
+
+def fit_scope(
+    support: Support, settings: HeadSettings, other: int | None = None, seen: bool = False
+) -> Scope:
+    """`seen` says that the encoder was trained on the examples, so that none can be held out."""
+    scorer, between = _cosines(support, settings, other), _between_labels(support)
+    held_out, usual = held_out_cosines(support, settings, other), _USUAL_SPREAD * (1 - between)
+    own = held_out.scores.max(axis=1)[held_out.targets != other]
+    if seen or len(own) < 2:
+        bar = between + _USUAL_BAR * float(np.log(support.label_count)) * (1 - between)
+        return Scope(scorer, bar, other, _USUAL_GAP / max(usual, 1e-3))
+    variance = (len(own) * own.var() + _PRIOR_EXAMPLES * usual**2) / (
+        len(own) - 1 + _PRIOR_EXAMPLES
+    )
+    middle, spread = float(own.mean()), max(float(np.sqrt(variance)), 1e-3)
+    if other is None:
+        return Scope(scorer, middle - _DEVIATIONS * spread)
+
+    # Two bells of one width, for the catch-all's examples and the others', give a sigmoid.
+    strays = support.examples.vectors[support.examples.targets == other] @ scorer.weights.T
+    gaps = middle - (strays + scorer.bias).max(axis=1)
+    gap = (float(gaps.sum()) + _PRIOR_OTHERS * _USUAL_GAP * spread) / (len(gaps) + _PRIOR_OTHERS)
+    sharpness = max(gap, 0.1 * spread) / spread**2
+    lean = min(_MOST_LEAN, _LEAN_PER_ROOT_EXAMPLE * len(gaps) ** 0.5)
+    return Scope(scorer, middle - gap / 2 - lean / sharpness, other, sharpness)
+
+
+def held_out_cosines(support: Support, settings: HeadSettings, other: int | None) -> HeldOut:
+    def score(held: NDArray[np.bool_]) -> Floats:
+        scorer = _cosines(support.without(held), settings, other)
+        return support.examples.vectors[held] @ scorer.weights.T + scorer.bias
+
+    return hold_out(support.examples.targets, support.label_count, score)
+
+
+def _cosines(support: Support, settings: HeadSettings, other: int | None) -> LinearScorer:
+    """The catch-all label is no topic, so no text is near it."""
+    means = unit(anchors_of(support, settings.name_weight, settings.description_weight).means)
+    topics = (np.arange(len(means)) != other).astype("f4")
+    return LinearScorer(means * topics[:, None], topics - 1, np.zeros(means.shape[1], "f4"))
+
+
+def _between_labels(support: Support) -> float:
+    """The mean cosine between texts of different labels."""
+    points = support.examples if np.count_nonzero(support.counts) > 1 else support.descriptions
+    sums = label_sums(points, support.label_count)
+    counts = np.bincount(points.targets)
+    pairs = counts.sum() ** 2 - np.square(counts).sum()
+    return float((np.square(sums.sum(axis=0)).sum() - np.square(sums).sum()) / max(pairs, 1))

@@ -1,0 +1,108 @@
+"""Where things stand in the report's map and confusion matrix. The template draws them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.data.labels import Label, label_text
+from handful.evaluation import Evaluation
+from handful.insight.study import Study
+from handful.model import Floats, unit
+
+_WIDTH, _MARGIN, _MOST_DOTS, _MOST_LABELS = 900, 30, 1500, 500
+_NAME_CHARACTERS = 26
+# A matrix with more rows than this cannot be read.
+_MATRIX_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    label: Label
+    hue: int
+    text: str = ""  # an example's own, or the name beside a label's vector where there is room
+    name_at: tuple[float, float] = (0, 0)
+
+
+@dataclass(frozen=True)
+class Map:
+    width: int
+    height: int
+    font: int
+    examples: Sequence[Dot]
+    labels: Sequence[Dot]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    labels: Sequence[Label]
+    counts: Sequence[Sequence[int]]  # a row for each true label, with a last column for the rest
+    whole: bool
+
+
+def map_of(study: Study) -> Map:
+    examples, points = study.examples, study.support.examples
+    shown = min(len(examples.labels), _MOST_LABELS)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(points.targets < shown))[:_MOST_DOTS]
+    vectors = [study.scorer.project(points.vectors[rows]), unit(study.scorer.label_vectors[:shown])]
+    height, font = (520, 14) if shown <= 20 else (1000, 10)
+    places = _flattened(np.concatenate(vectors)) * (np.array([_WIDTH, height]) - 2 * _MARGIN)
+    spots = [(round(x, 1), round(y, 1)) for x, y in (places + _MARGIN).tolist()]
+
+    def dot(spot: tuple[float, float], target: int, text: str, at: tuple[float, float]) -> Dot:
+        # The golden angle keeps the hues of neighbouring numbers apart.
+        return Dot(*spot, examples.labels[target], round(210 + 137.5 * target) % 360, text, at)
+
+    dots = [
+        dot(spot, examples.targets[row], examples.texts[row], spot)
+        for spot, row in zip(spots, rows, strict=False)
+    ]
+    taken: list[tuple[float, float, float]] = []
+    labels = []
+    for target, spot in enumerate(spots[len(rows) :]):
+        name = label_text(examples.labels[target])
+        name = name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
+        room = _room(spot, 0.31 * font * sum(1 + (c > "\u2e80") for c in name), font, taken)
+        labels.append(dot(spot, target, name if room else "", room or spot))
+    return Map(_WIDTH, height, font, dots, labels)
+
+
+def _flattened(vectors: Floats) -> Floats:
+    """[T, 2], from 0 to 1."""
+    from sklearn.manifold import TSNE
+
+    if len(vectors) < 8 or np.ptp(vectors, axis=0).max() < 1e-6:
+        places = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[0][:, :2]
+    else:
+        places = TSNE(perplexity=min(20, len(vectors) / 4), random_state=0).fit_transform(vectors)
+    scaled: Floats = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
+    return scaled
+
+
+def _room(
+    spot: tuple[float, float], reach: float, font: int, taken: list[tuple[float, float, float]]
+) -> tuple[float, float] | None:
+    """Claim a place above or below the spot for a name that reaches this far each way."""
+    x = min(max(spot[0], reach), _WIDTH - reach)
+    for y in (spot[1] - font, spot[1] + 1.6 * font):
+        if all(abs(x - a) > reach + other or abs(y - b) > font for a, b, other in taken):
+            taken.append((x, y, reach))
+            return x, y
+    return None
+
+
+def matrix_of(figures: Evaluation) -> Matrix:
+    """Of many labels, those in the commonest mistakes."""
+    labels = [row.label for row in figures.per_label]
+    whole = len(labels) <= _MATRIX_LABELS
+    if not whole:
+        confused = [y for pair in figures.most_confused for y in (pair.label, pair.prediction)]
+        labels = list(dict.fromkeys([*confused, *labels]))[:_MATRIX_LABELS]
+    counts = Counter({(pair.label, pair.prediction): pair.count for pair in figures.most_confused})
+    counts.update({(r.label, r.label): round(r.recall * r.support) for r in figures.per_label})
+    totals = {row.label: row.support for row in figures.per_label}
+    rows = {label: [counts[label, other] for other in labels] for label in labels}
+    return Matrix(labels, [[*row, max(0, totals[y] - sum(row))] for y, row in rows.items()], whole)

@@ -1,0 +1,102 @@
+"""Why a text got its answer: the nearest examples, the runner-up and the words that mattered."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from handful.data.entities import readable
+from handful.data.labels import Label
+from handful.errors import warn
+from handful.insight.words import without_word, words_of
+from handful.model import Floats, Model, unit
+from handful.predictions import Asking, Explanation, Prediction, answers, predictions
+
+_NEAREST, _WORDS = 3, 5
+# Each word tried costs a pass over its text, so only those that look telling alone are tried.
+_TRIED = 8
+_SLIGHT = 0.05  # in log-odds
+_AT_ONCE = 128
+
+Nearest = tuple[tuple[str, Label, float], ...]
+
+
+def answered(
+    model: Model, texts: Iterable[str], total: int, asking: Asking
+) -> Iterator[Prediction]:
+    """The predictions, with their explanations if those are asked for."""
+    if not asking.explain:
+        yield from predictions(model, texts, total, asking)
+        return
+    explainer = Explainer(model)
+    for chunk, scores in model.scored(texts, total):
+        yield from explainer.explained(chunk, scores.shares, answers(model, chunk, scores, asking))
+
+
+class Explainer:
+    def __init__(self, model: Model) -> None:
+        self._model, self._reader = model, model.teacher or model
+        if model.examples.withheld:
+            warn("The model was saved without its examples, so none can be shown as nearest.")
+        texts = model.examples.texts
+        self._examples = self._vectors(texts) if texts else None
+
+    def explained(
+        self, texts: Sequence[str], shares: Floats, plain: Iterable[Prediction]
+    ) -> Iterator[Prediction]:
+        results = list(plain)
+        for start in range(0, len(texts), _AT_ONCE):
+            part = range(start, min(start + _AT_ONCE, len(texts)))
+            if rows := [row for row in part if texts[row].strip()]:
+                own = [texts[row] for row in rows]
+                found = zip(rows, self._nearest(own), self._words(own, shares[rows]), strict=True)
+                for row, nearest, words in found:
+                    why = Explanation(self._runner_up(results[row], shares[row]), nearest, words)
+                    results[row] = replace(results[row], explanation=why)
+            yield from (results[row] for row in part)
+
+    def _runner_up(self, prediction: Prediction, shares: Floats) -> Label | None:
+        """The likeliest label that was not given."""
+        label = prediction.label
+        given = len(label) if isinstance(label, list) else int(label is not None)
+        order = np.argsort(-shares, kind="stable")
+        return self._model.labels[order[given]] if given < len(order) else None
+
+    def _vectors(self, texts: Sequence[str]) -> Floats:
+        firsts = [self._reader.preparation.pieces(text)[0] for text in texts]
+        return unit(self._reader.encoder.encode(firsts).vectors)
+
+    def _nearest(self, texts: Sequence[str]) -> list[Nearest]:
+        if self._examples is None:
+            return [()] * len(texts)
+        examples = self._model.examples
+        return [
+            tuple(
+                (
+                    readable(examples.texts[at]),
+                    examples.labels[examples.targets[at]],
+                    float(row[at]),
+                )
+                for at in np.argsort(-row, kind="stable")[:_NEAREST]
+            )
+            for row in self._vectors(texts) @ self._examples.T
+        ]
+
+    def _words(self, texts: Sequence[str], shares: Floats) -> list[tuple[tuple[str, float], ...]]:
+        best, words = shares.argmax(axis=1), [words_of(text) for text in texts]
+        many = list(dict.fromkeys(word for own in words if len(own) > _TRIED for word in own))
+        alone = dict(zip(many, self._model.scores(many).shares, strict=True))
+        for own, label in zip(words, best, strict=True):
+            if len(own) > _TRIED:
+                own[:] = sorted(own, key=lambda word: -alone[word][label])[:_TRIED]
+        trials = [(row, word) for row, own in enumerate(words) for word in own]
+        after = self._model.scores([without_word(texts[row], word) for row, word in trials]).shares
+        found: list[list[tuple[str, float]]] = [[] for _ in texts]
+        for (row, word), rest in zip(trials, after, strict=True):
+            if (loss := _log_odds(shares[row, best[row]]) - _log_odds(rest[best[row]])) > _SLIGHT:
+                found[row].append((word, loss))
+        return [tuple(sorted(own, key=lambda pair: -pair[1])[:_WORDS]) for own in found]
+
+
+def _log_odds(share: float) -> float:
+    return float(np.log((share + 1e-12) / (1 - share + 1e-12)))

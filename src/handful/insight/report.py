@@ -1,0 +1,67 @@
+"""The report: one HTML file, with no script and nothing to fetch."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from handful.data.atomic import replacing_file, require_parent
+from handful.data.entities import readable
+from handful.data.labels import Answer
+from handful.errors import HandfulError, counted, require_extra
+from handful.evaluation import evaluate
+from handful.insight import charts, findings
+from handful.insight.study import Study
+from handful.model import Model
+
+_SHOWN_CHARACTERS = 240
+# Control characters, and the marks that reverse the direction of what follows them.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def write_report(
+    model: Model,
+    path: Path,
+    test: tuple[Sequence[str], Sequence[Answer]] | None = None,
+    unlabelled: Sequence[str] = (),
+) -> None:
+    require_extra("report", "A report", "jinja2")
+    from jinja2 import Environment, StrictUndefined
+
+    require_parent(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")
+    study, single = Study.of(model), not model.examples.multi_label
+    figures = evaluate(model, *test) if test else None
+    texts = sorted({text for text in unlabelled if text.strip()} - {*model.examples.texts})
+    strays, groups = findings.stray_groups(study, model, texts)
+    twins = findings.twins(study)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(shown=_shown, percent="{:.0%}".format, counted=counted)
+    template = files("handful.insight").joinpath("report.html").read_text(encoding="utf-8")
+    page = environment.from_string(template).render(
+        model=model,
+        example_count=len({*model.examples.texts, *model.examples.untagged}),
+        conflicts=[pair for pair in twins if pair.labels[0] != pair.labels[1]],
+        repeats=[pair for pair in twins if pair.labels[0] == pair.labels[1]],
+        suspects=findings.suspects(study) if single else [],
+        overlaps=findings.overlaps(study) if single else [],
+        needs=findings.needs(study),
+        unlabelled=len(texts),
+        strays=strays,
+        groups=groups,
+        map=charts.map_of(study),
+        figures=figures,
+        matrix=figures and charts.matrix_of(figures),
+    )
+    with replacing_file(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _shown(value: object) -> str:
+    text = _UNPRINTABLE.sub(
+        "\ufffd", " ".join(readable(str(value)[: 4 * _SHOWN_CHARACTERS]).split())
+    )
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"

@@ -1,0 +1,87 @@
+"""The routes. Nothing here logs a text."""
+
+import json
+import logging
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.security import HTTPBearer
+
+from handful.data.inputs import as_texts
+from handful.errors import HandfulError
+from handful.model import Model
+from handful.predictions import Asking
+from handful.server.batching import Batcher, Busy
+from handful.server.guards import Guards, Rules
+from handful.server.schemas import Health, Labels, Question, Relation, Reply
+
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "connect-src 'self'; frame-ancestors 'none'"
+)
+
+_log = logging.getLogger(__name__)
+
+
+def build_app(model: Model, model_id: str, rules: Rules) -> FastAPI:
+    batcher = Batcher(model, rules.most_waiting)
+    app = FastAPI(
+        title="Handful",
+        version=version("handful"),
+        redoc_url=None,
+        lifespan=lambda _: batcher.running(),
+    )
+    app.add_middleware(Guards, rules=rules)
+    # The guards check the key. This only tells the OpenAPI page to ask for it.
+    keyed = [Security(HTTPBearer(auto_error=False))] if rules.api_key else []
+    page = files("handful.server").joinpath("page.html").read_text(encoding="utf-8")
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> Response:
+        faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3]]
+        advice = 'Send application/json, such as {"texts": ["..."]}.'
+        return _json({"detail": f"{'; '.join(faults):.500}. {advice}"}, 422)
+
+    @app.post("/predict", response_model=Reply, dependencies=keyed)
+    async def predict(question: Question) -> Response:
+        """A prediction for each text, in order."""
+        given = [question.text] if question.texts is None else question.texts
+        if len(given) > rules.most_texts:
+            raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
+        asking = Asking(question.top_k, question.abstain, question.min_confidence, question.explain)
+        try:
+            texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
+            predictions = await batcher.answer(texts, asking)
+        except HandfulError as error:
+            return _json({"detail": str(error)}, 422)
+        except Busy:
+            advice = "The queue is full. Try again shortly."
+            raise HTTPException(503, advice, {"Retry-After": "1"}) from None
+        except Exception as error:  # its message could quote a text
+            _log.error("A prediction failed with %s.", type(error).__name__)
+            raise HTTPException(500, "The model failed on these texts.") from None
+        return _json({"model": model_id, "predictions": predictions})
+
+    @app.get("/labels", response_model=Labels, dependencies=keyed)
+    async def labels() -> Response:
+        several = model.examples.multi_label
+        return _json({"model": model_id, "labels": model.labels, "multi_label": several})
+
+    @app.get("/health")
+    async def health() -> Health:
+        return Health(status="ok", model=model_id)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
+
+    return app
+
+
+def _json(body: Any, status: int = 200) -> Response:
+    """In ASCII, which can carry even half an emoji."""
+    return Response(json.dumps(body, default=vars), status, media_type="application/json")

@@ -1,0 +1,62 @@
+"""Listening, and stopping cleanly."""
+
+import logging
+import signal
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from handful.cores import numpy_threads
+from handful.errors import HandfulError, warn
+from handful.server.app import build_app
+from handful.server.guards import Rules
+from handful.storage.folder import load_model
+from handful.storage.manifest import model_id
+
+_SECONDS_TO_FINISH = 20
+
+_log = logging.getLogger(__name__)
+
+
+def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) -> None:
+    """Until Ctrl-C or SIGTERM, after which the requests under way are still answered."""
+    if rules.api_key is not None and not rules.api_key.strip():
+        raise HandfulError("The API key is empty. Give one, or leave it out to serve without.")
+    if rules.most_waiting < rules.most_texts:
+        raise HandfulError("A full request would not fit in the queue. Raise --max-queue.")
+    app = build_app(load_model(folder, device), model_id(folder), rules)
+    # An access log would hold whatever a client put in its URL.
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    with _listening(host, port) as listener:
+        if not rules.local and not rules.api_key:
+            warn("Anyone who can reach this port can use the model. Set HANDFUL_API_KEY.")
+        # Uvicorn raises the signal again once it has finished.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # NumPy's threads would spin on the cores that the encoder needs.
+        with suppress(KeyboardInterrupt), numpy_threads(1):
+            address = f"[{host}]" if ":" in host else host
+            _log.info("Serving %s at http://%s:%d/", folder, address, listener.getsockname()[1])
+            uvicorn.Server(config).run([listener])
+    _log.info("Stopped.")
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise HandfulError(
+            f"Cannot listen on {host}, port {port} ({error.strerror or error}). Choose another "
+            "--host or --port."
+        ) from error
+    # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

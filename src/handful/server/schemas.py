@@ -1,0 +1,51 @@
+"""The bodies of requests and replies, which also make the OpenAPI page."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from handful.data.labels import Label
+from handful.predictions import Prediction
+
+
+class Relation(BaseModel):
+    text: str
+    head: str | list[int]
+    tail: str | list[int]
+
+
+class Question(BaseModel):
+    """Give either `texts` or `text`."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"texts": ["Where is my parcel?"]}]}
+    )
+
+    texts: list[str | Relation | None] | None = None
+    text: str | None = None
+    top_k: int = Field(1, ge=1)
+    abstain: bool = False
+    min_confidence: float = Field(0.0, ge=0, le=1)
+    explain: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        if (self.texts is None) == (self.text is None):
+            raise ValueError('give either "texts", a list, or "text"')
+        return self
+
+
+class Reply(BaseModel):
+    model: str
+    predictions: list[Prediction]
+
+
+class Labels(BaseModel):
+    model: str
+    labels: list[Label]
+    multi_label: bool
+
+
+class Health(BaseModel):
+    status: str
+    model: str

@@ -1,0 +1,106 @@
+"""Labelling a Spark DataFrame. It needs the `spark` extra, on the executors too."""
+
+import atexit
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from handful.cores import limited_to
+from handful.data.answers import free_name
+from handful.data.columns import text_columns
+from handful.data.inputs import as_texts
+from handful.data.labels import label_type
+from handful.data.sheet import joined
+from handful.data.table import Table
+from handful.errors import HandfulError, require_extra
+from handful.model import Model
+from handful.predictions import Asking, predictions
+from handful.storage.folder import load_model
+from handful.storage.manifest import model_id
+
+__all__ = ["predict"]
+
+_TYPES = {"str": "string", "int": "long", "float": "double", "bool": "boolean"}
+_shipped: set[tuple[str, str]] = set()
+
+
+def predict(
+    frame: Any,
+    model: str | PathLike[str],
+    text_column: str | Sequence[str] | None = None,
+    *,
+    abstain: bool = False,
+    min_confidence: float = 0.0,
+) -> Any:
+    """The DataFrame with `prediction` and `confidence`, which are null where there is no answer.
+
+    `model` is a saved model's folder, on the driver. `text_column` names one column or several
+    to join; by default they are found as in a file.
+    """
+    require_extra("spark", "handful.spark", "pyspark", "pyarrow", "pandas")
+    import pandas as pd
+    from pyspark.sql import functions
+
+    asking, loaded = Asking(1, abstain, min_confidence), load_model(Path(model))
+    if loaded.encoder.reads_entities:
+        raise HandfulError("A model of relations cannot run on Spark. Use `handful predict`.")
+    named = [text_column] if isinstance(text_column, str) else text_column or ()
+    table = Table.of("The DataFrame", frame.columns, ())
+    columns = text_columns(table, named, loaded.preparation.text_columns)
+    archive, kind = _ship(frame.sparkSession, Path(model)), _TYPES[label_type(loaded.labels[0])]
+    kind = f"array<{kind}>" if loaded.examples.multi_label else kind
+
+    def label(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        from pyspark import TaskContext
+
+        task = TaskContext.get()
+        with limited_to(max(1, int(task.cpus())) if task else 1):
+            for batch in batches:
+                texts = [*map(joined, zip(*(as_texts(batch[c]) for c in batch), strict=True))]
+                found = predictions(_received(archive), texts, len(texts), asking)
+                rows = [(answer.label, answer.confidence) for answer in found]
+                yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
+
+    quoted = ("`" + name.replace("`", "``") + "`" for name in columns)
+    parts = [frame[name].cast("string").alias(f"part{at}") for at, name in enumerate(quoted)]
+    function = functions.pandas_udf(label, f"prediction {kind}, confidence double")
+    both = free_name("handful_answer", frame.columns)
+    frame = frame.withColumn(both, function(functions.struct(*parts)))
+    for name in ("prediction", "confidence"):
+        frame = frame.withColumn(free_name(name, frame.columns), frame[both][name])
+    return frame.drop(both)
+
+
+def _ship(session: Any, folder: Path) -> str:
+    """Send the model to every executor, once, and return its name there."""
+    try:
+        context = session.sparkContext
+    except AttributeError as error:
+        raise HandfulError(
+            "Spark Connect cannot send a model to its executors. Use a classic session."
+        ) from error
+    name = f"handful-{model_id(folder)}.zip"
+    if (context.applicationId, name) not in _shipped:
+        home = Path(tempfile.mkdtemp(prefix="handful-"))  # executors fetch it when they need it
+        atexit.register(shutil.rmtree, home, ignore_errors=True)
+        with zipfile.ZipFile(home / name, "w", strict_timestamps=False) as archive:
+            for file in folder.rglob("*"):
+                archive.write(file, file.relative_to(folder))
+        context.addFile(str(home / name))
+        _shipped.add((context.applicationId, name))
+    return name
+
+
+@lru_cache(maxsize=2)
+def _received(name: str) -> Model:
+    """Spark keeps its Python workers between tasks, so each loads a model once."""
+    from pyspark import SparkFiles
+
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(SparkFiles.get(name)) as archive:
+        archive.extractall(folder)
+        return load_model(Path(folder))

@@ -1,0 +1,163 @@
+import asyncio
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from tiny import tiny_rows, write_jsonl
+
+from handful import Classifier
+from handful.bench.deployed import serving
+from handful.model import Model
+from handful.predictions import Asking
+from handful.server.batching import Batcher
+from handful.storage.folder import load_model
+
+MARKUP = "<img src=x onerror=alert(1)>"
+KEY = {"Authorization": "Bearer sesame"}
+
+
+@contextmanager
+def client_of(folder, *options):
+    with serving(folder, *options) as (process, port):
+        address = f"http://127.0.0.1:{port}"
+        with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+            yield process, client
+
+
+@pytest.fixture(scope="module")
+def client(ticket_model):
+    with client_of(ticket_model, "--max-queue", "256") as (_, client):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def tiny_model(tiny_encoder, tmp_path_factory):
+    texts, labels = tiny_rows(4)
+    folder = tmp_path_factory.mktemp("served") / "model"
+    Classifier(encoder=tiny_encoder).fit(texts, [y + MARKUP for y in labels]).save(folder)
+    return folder
+
+
+def test_replies_are_the_librarys_predictions(client, ticket_model):
+    texts = ["I forgot my password", None, "Jupiter has dozens of moons", "half \ud83d"]
+    body = json.dumps({"texts": texts, "top_k": 2, "abstain": True, "explain": True})
+    reply = client.post(
+        "/predict", content=body, headers={"Content-Type": "application/json"}
+    ).json()
+    model = Classifier.load(ticket_model)
+    expected = model.predict_details(texts, 2, abstain=True)
+    for found, own in zip(reply["predictions"], expected, strict=True):
+        assert (found["label"], found["source"]) == (own.label, own.source)
+        assert found["confidence"] == pytest.approx(own.confidence, abs=1e-3)
+    assert reply["predictions"][0]["explanation"]["words"][0][0] == "password"
+    assert reply["model"] == json.loads((ticket_model / "manifest.json").read_text())["id"]
+    assert client.get("/labels").json()["labels"] == list(model.classes_)
+    assert client.get("/health").json() == {"status": "ok", "model": reply["model"]}
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/predict", "/labels", "/health"}
+
+
+@pytest.mark.parametrize(
+    ("sent", "status", "message"),
+    [
+        ({"json": {}}, 422, "give either"),
+        ({"json": {"texts": "one"}}, 422, "valid list"),
+        ({"json": {"text": "a", "topk": 2}}, 422, "topk"),
+        ({"json": {"text": "a", "min_confidence": 80}}, 422, "min_confidence"),
+        ({"json": {"texts": [{"text": "a b", "head": "a", "tail": "z"}]}}, 422, "not in the text"),
+        ({"content": "{oops"}, 422, "Send application/json"),
+        ({"json": {"texts": ["a"] * 257}}, 413, "at most 256"),
+        ({"json": {"text": "a" * 1_000_001}}, 413, "1,000,000 bytes"),
+        ({"content": [b" " * 600_000] * 2}, 413, "1,000,000 bytes"),
+        ({"json": {"text": "a"}, "headers": {"Host": "elsewhere.test"}}, 400, "localhost"),
+    ],
+)
+def test_a_bad_request_gets_a_clear_reply(client, sent, status, message):
+    reply = client.post("/predict", **sent)
+    assert (reply.status_code, message in reply.json()["detail"]) == (status, True)
+
+
+def test_a_full_queue_says_so_and_recovers(client):
+    bodies = [
+        {"texts": [f"{n} {at} " + "late parcel " * 10 for at in range(200)]} for n in range(6)
+    ]
+    with ThreadPoolExecutor(6) as threads:
+        replies = list(threads.map(lambda body: client.post("/predict", json=body), bodies))
+    assert {(r.status_code, r.headers.get("Retry-After")) for r in replies} == {
+        (200, None),
+        (503, "1"),
+    }
+    assert client.post("/predict", json=bodies[0]).status_code == 200
+
+
+def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, monkeypatch):
+    model, scores, sizes = load_model(tiny_model), Model.scores, []
+
+    def counting(self, texts):
+        sizes.append(len(texts))
+        assert "bad" not in texts
+        return scores(self, texts)
+
+    async def ask(*texts):
+        batcher = Batcher(model, 100)
+        async with batcher.running():
+            asked = (batcher.answer([text], Asking()) for text in texts)
+            return await asyncio.gather(*asked, return_exceptions=True)
+
+    monkeypatch.setattr(Model, "scores", counting)
+    found = asyncio.run(ask("zinc tin", "pear plum", "oar keel"))
+    assert ([own[0].label[:4] for own in found], sizes) == (["meta", "frui", "boat"], [3])
+    assert [type(own) for own in asyncio.run(ask("tin", "bad"))] == [list, AssertionError]
+
+
+def test_32_clients_each_get_their_own_answers(ticket_model, other_tickets, handful, tmp_path):
+    texts = write_jsonl(tmp_path / "texts.jsonl", other_tickets[0])
+    _, served = json.loads(handful("bench", "deployed", ticket_model, texts, "--json").out)
+    assert (served["way"], served["wrong"]) == ("server, 32 clients", 0)
+
+
+def test_a_key_guards_the_model_and_the_page_shows_markup_as_text(tiny_model, page):
+    with client_of(tiny_model, "--api-key", "sesame") as (_, client):
+        for headers, status in (({}, 401), ({"X-API-Key": "sesam"}, 401), (KEY, 200)):
+            assert (
+                client.post("/predict", json={"text": "tin"}, headers=headers).status_code == status
+            )
+            assert client.get("/labels", headers=headers).status_code == status
+        assert client.get("/health").status_code == 200
+        page.goto(str(client.base_url))
+        page.fill("#text", "zinc tin iron")
+        page.click("button")
+        page.fill("#key", "sesame")
+        page.click("button")
+        page.wait_for_selector("meter")
+        assert page.text_content("#answer") == "metal" + MARKUP
+        assert page.locator("img").count() == 0
+
+
+def test_it_answers_a_request_under_way_before_it_stops_and_logs_no_text(tiny_model):
+    with client_of(tiny_model) as (process, client):
+        client.post("/predict?text=private", json={"texts": "private"})
+
+        def slowly():
+            yield b'{"text": "private '
+            time.sleep(0.5)
+            process.terminate()
+            time.sleep(0.5)
+            yield b'zinc"}'
+
+        reply = client.post(
+            "/predict", content=slowly(), headers={"Content-Type": "application/json"}
+        )
+        assert reply.status_code == 200
+        assert (process.wait(60), process.stderr.read()) == (0, "Stopped.\n")
+
+
+def test_a_port_in_use_and_an_empty_key_are_refused(tiny_model, handful, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = ["serve", tiny_model, "--port", taken.getsockname()[1]]
+        assert "Choose another" in handful(*command).err
+        monkeypatch.setenv("HANDFUL_API_KEY", "")
+        assert "key is empty" in handful(*command).err

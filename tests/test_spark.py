@@ -1,0 +1,47 @@
+import pytest
+from tiny import tiny_rows
+
+from handful import Classifier, HandfulError
+from handful.bench.deployed import local_spark
+from handful.spark import predict
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with local_spark(2) as session:
+        yield session
+
+
+def test_answers_equal_a_single_processs(spark, ticket_model, other_tickets):
+    texts = [None, "", "  ", "Jupiter has dozens of moons", *other_tickets[0][:60]]
+    rows = [
+        (at, *text.partition("\n")[::2]) if text else (at, text, None)
+        for at, text in enumerate(texts)
+    ]
+    frame = spark.createDataFrame(rows, "id long, `sub.ject` string, body string").repartition(4)
+    labelled = predict(frame, ticket_model, ["sub.ject", "body"], abstain=True)
+    assert labelled.columns == [*frame.columns, "prediction", "confidence"]
+    expected = Classifier.load(ticket_model).predict_details(texts, abstain=True)
+    found = sorted(labelled.collect())
+    assert [row.prediction for row in found] == [answer.label for answer in expected]
+    assert [r.confidence for r in found] == pytest.approx(
+        [a.confidence for a in expected], abs=1e-4
+    )
+    assert [row.prediction for row in found[:4]] == [None] * 4
+
+
+@pytest.mark.parametrize(("several", "answer"), [(False, 2**60 + 1), (True, [2**60 + 1])])
+def test_labels_keep_their_type_and_the_users_columns_stay(
+    spark, tiny_encoder, tmp_path, several, answer
+):
+    texts, labels = tiny_rows(5)
+    codes = [{"fruit": 1, "metal": 2**60 + 1, "boat": 3}[label] for label in labels]
+    Classifier(encoder=tiny_encoder, multi_label=several).fit(texts, codes).save(tmp_path / "m")
+    frame = spark.createDataFrame([(texts[6], "a"), (None, "b")], "text string, Prediction string")
+    found = predict(frame.coalesce(1), tmp_path / "m").collect()
+    assert [(row.Prediction, row.handful_prediction) for row in found] == [
+        ("a", answer),
+        ("b", None),
+    ]
+    with pytest.raises(HandfulError, match='no column "body"'):
+        predict(frame, tmp_path / "m", "body")

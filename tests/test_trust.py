@@ -1,0 +1,119 @@
+"""Estimates, refusals and explanations, with the real encoder."""
+
+import json
+
+import numpy as np
+import pytest
+from tiny import read_csv, tiny_rows, write_jsonl
+
+from handful import Classifier, HandfulError
+from handful.heads.estimate import estimate_from
+
+FOREIGN = [
+    "How long should sourdough rise before baking?",
+    "The striker scored twice in the second half",
+    "Jupiter has dozens of moons",
+    "Who painted the ceiling of the chapel?",
+    "Knitting patterns for a wool scarf",
+    "The senate voted on the new tax law",
+    "Best trails for hiking in the Alps",
+    "My cat keeps scratching the sofa",
+]
+
+
+@pytest.fixture(scope="module")
+def model(ticket_model):
+    return Classifier.load(ticket_model)
+
+
+@pytest.mark.parametrize("count", [10, 40, 300])
+@pytest.mark.parametrize("accuracy", [0.3, 0.7, 0.95])
+def test_the_interval_holds_the_truth_about_nine_times_in_ten(count, accuracy):
+    trials = map(estimate_from, np.random.default_rng(0).random((500, count)) < accuracy)
+    assert np.mean([found.low <= accuracy <= found.high for found in trials]) > 0.85
+
+
+@pytest.mark.parametrize("method", ["instant", "cat2vec"])
+def test_meaningless_labels_get_an_estimate_near_chance(method, tiny_encoder):
+    texts, labels = tiny_rows(20)
+    shuffled = np.random.default_rng(0).permutation(labels)
+    found, real = (
+        Classifier(method, encoder=tiny_encoder).fit(texts, y).estimate_ for y in (shuffled, labels)
+    )
+    assert found.low < 0.4 < found.high + 0.1 < real.low
+
+
+def test_fit_ends_with_an_estimate_or_says_that_there_is_none(handful, tiny_encoder, tmp_path):
+    for shots, ending in ((5, "90% interval"), (1, "too little data")):
+        rows = write_jsonl(tmp_path / "rows.jsonl", *tiny_rows(shots))
+        assert (
+            ending
+            in handful("fit", rows, "-o", "m", "--encoder", tiny_encoder).err.splitlines()[-1]
+        )
+
+
+@pytest.mark.parametrize("method", ["instant", "cat2vec"])
+def test_foreign_texts_are_refused_with_no_negative_example(method, tickets, other_tickets):
+    model = Classifier(method).fit(*tickets)
+    foreign, own = (model.predict_details(t, 2, abstain=True) for t in (FOREIGN, other_tickets[0]))
+    assert {(p.label, p.confidence, p.source) for p in foreign} == {(None, None, "abstained")}
+    assert [p.alternatives[0][0] for p in foreign] == list(model.predict(FOREIGN))
+    assert np.mean([p.source == "abstained" for p in own]) < 0.12
+
+
+def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_tickets):
+    rows = [*tickets[0], *FOREIGN[:3]], [*tickets[1], *["misc"] * 3]
+    topic, catch_all = (Classifier(other=other).fit(*rows) for other in (None, "misc"))
+    strays = [*FOREIGN[3:], "Do you have any job openings?", "Our printer makes a loud noise"]
+    shares = [
+        model.predict_proba(strays)[:, list(model.classes_).index("misc")]
+        for model in (topic, catch_all)
+    ]
+    assert shares[1].mean() > shares[0].mean() + 0.1
+    assert set(catch_all.predict(FOREIGN[3:])) == {"misc"}
+    assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.05
+    np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)
+    with pytest.raises(HandfulError, match='no label "rest"'):
+        Classifier(other="rest").fit(*rows)
+
+
+def test_the_coverage_table_says_what_a_least_confidence_does(model, other_tickets):
+    texts, labels = other_tickets
+    coverage = model.evaluate(texts, labels)["coverage"]
+    assert coverage[0]["answered"] == 1 > coverage[-1]["answered"]
+    for step in coverage[::3]:
+        answers = model.predict_details(texts, min_confidence=step["min_confidence"])
+        right = [p.label == y for p, y in zip(answers, labels, strict=True) if p.source == "model"]
+        assert (len(right) / len(texts), np.mean(right)) == pytest.approx(
+            (step["answered"], step["accuracy"])
+        )
+    with pytest.raises(HandfulError, match="from 0 to 1"):
+        model.predict_details(texts, min_confidence=80)
+
+
+def test_an_explanation_points_at_the_words_and_examples_that_decided(model, tickets):
+    text = "Good morning to all of you there, I am sorry to say that I forgot my password"
+    blank, answer, known = model.predict_details(["", text, tickets[0][0]], 2, explain=True)
+    why = answer.explanation
+    assert (answer.label, why.runner_up) == ("login_problem", answer.alternatives[0][0])
+    assert (why.words[0][0], why.nearest[0][1]) == ("password", "login_problem")
+    assert known.explanation.nearest[0] == (
+        tickets[0][0],
+        tickets[1][0],
+        pytest.approx(1, abs=1e-4),
+    )
+    assert blank.explanation is None
+
+
+def test_our_extra_columns_are_refreshed_and_not_piled_up(handful, ticket_model, tmp_path):
+    write_jsonl(tmp_path / "in.jsonl", ["I forgot my password", FOREIGN[0]])
+    handful("predict", ticket_model, "in.jsonl", "--explain", "--abstain", "-o", "out.csv")
+    own, foreign = read_csv(tmp_path / "out.csv")
+    assert "password" in own["key_words"]
+    assert (foreign["prediction"], foreign["source"]) == ("", "abstained")
+    handful("predict", ticket_model, "out.csv", "--explain", "--top-k", 2, "-o", "out.csv")
+    assert [*read_csv(tmp_path / "out.csv")[0]][4:] == [
+        "prediction_2", "confidence_2", "runner_up", "key_words", "nearest_examples"
+    ]  # fmt: skip
+    last = handful("predict", ticket_model, "out.csv", "--format", "jsonl").out.splitlines()[0]
+    assert [*json.loads(last)] == ["text", "prediction", "confidence", "source"]
