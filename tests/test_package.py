@@ -24,21 +24,27 @@ def installed(python, tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     (tmp_path / "site" / "torch.py").write_text("raise ImportError")
-    return lambda *arguments: python(*arguments, PYTHONPATH=str(tmp_path / "site"))
+    variables = {"PYTHONPATH": str(tmp_path / "site"), "ORT_DISABLE_TELEMETRY": "1"}
+    return lambda *arguments: python(*arguments, **variables)
 
 
-def test_the_readmes_examples_run_from_the_wheel(installed, tmp_path):
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/command-line.md", "docs/python.md", "docs/deployment.md"]
+)
+def test_the_examples_run_from_the_wheel(page, installed, tmp_path):
     assert str(tmp_path) in installed("-c", "import handful; print(handful.__file__)").out
-    (code,) = blocks("README.md", "python")
-    assert installed("-c", code).out.split() == re.findall(r"^print.*# (.*)", code, re.MULTILINE)
-
     pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for page in ("README.md", "docs/command-line.md"):
-        (command,) = re.findall(r"^ *(handful .*)", "".join(blocks(page, "sh")), re.MULTILINE)
-        assert installed("-m", *shlex.split(command)).status == 0
-        assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
-        (tmp_path / "labelled.xlsx").unlink()
+    commands = re.findall(r"^ *(handful .*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    programs = [code for code in blocks(page, "python") if "print(" in code]
+    assert commands or programs
+    for command in commands:
+        ended = installed("-m", *shlex.split(command, comments=True))
+        assert ended.status == 0, (command, ended.err)
+        if "labelled.xlsx" in command:
+            assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
+    for code in programs:
+        assert installed("-c", code).out.split() == re.findall(r"print.*# (.*)", code)
 
 
 def test_no_private_module_of_another_library_is_imported():

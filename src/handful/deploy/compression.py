@@ -19,10 +19,13 @@ from handful.encoding.static import WEIGHT, StaticEncoder, token_counts
 from handful.encoding.tokens import TextTokenizer
 from handful.errors import HandfulError, counted, warn
 from handful.heads.linear import LinearScorer
-from handful.model import Floats, Model
+from handful.model import Floats, Model, softmax
 
 # Chosen on the development sets.
-_RIDGE, _VECTORS_WEIGHT, _IDF_POWER = 0.5, 2.0, 0.5
+_RIDGE, _VECTORS_WEIGHT, _IDF_POWER = 0.5, 1.0, 0.75
+# Adding probabilities to the logits spends more of the student on the labels that win. Among many
+# labels, that is too sharp a target for it.
+_MOST_EMPHASIS, _EMPHASIS_BY_LABELS = 5.0, 100.0
 _PASSED_ON = 0.25
 _FEWEST_TEXTS, _ENOUGH_TEXTS, _ENOUGH_A_LABEL, _MOST_TEXTS = 20, 1000, 20, 50_000
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 1000
@@ -56,16 +59,20 @@ def compress(model: Model, texts: Sequence[str], cascade: bool = False) -> Compr
     reader = replace(teacher, encoder=encoder.growing(), preparation=Preparation())
     logits, cosines, _ = reader.logits(lesson)
     if teacher.threshold is None:
-        logits = logits - logits.mean(axis=1, keepdims=True)
+        emphasis = min(_MOST_EMPHASIS, _EMPHASIS_BY_LABELS / len(teacher.labels))
+        logits = logits + emphasis * softmax(logits)
+        logits -= logits.mean(axis=1, keepdims=True)
     scores = np.hstack([logits, _COSINE_SCALE * cosines]).astype("f4")
 
     trial = _student(reader, encoder.checkpoint, lesson[count:], scores[count:])
+    scale = 1.0 if teacher.threshold else _scale(reader, trial, lesson[:count])
+    trial = _scaled(trial, scale)
     theirs, ours = (each.scores(lesson[:count]).shares for each in (reader, trial))
     leads = trial.leads(ours)
     doubt = float(np.quantile(leads, _PASSED_ON)) if cascade else 0.0
     agreed = (_chosen(teacher, ours) == _chosen(teacher, theirs)).all(axis=1) | (leads < doubt)
     student = replace(
-        _student(reader, encoder.checkpoint, lesson, scores),
+        _scaled(_student(reader, encoder.checkpoint, lesson, scores), scale),
         preparation=teacher.preparation,
         teacher=teacher if cascade else None,
         doubt=doubt,
@@ -86,6 +93,20 @@ def _lesson(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[st
     return [
         distinct[at] for at in np.random.default_rng(0).permutation(len(distinct))[:_MOST_TEXTS]
     ]
+
+
+def _scale(teacher: Model, student: Model, texts: Sequence[str]) -> float:
+    """What makes the student as sure of its answers as the teacher is of those same answers."""
+    logits, scales = student.logits(texts)[0], np.geomspace(0.1, 3, 60)
+    wanted = softmax(teacher.logits(texts)[0])[np.arange(len(texts)), logits.argmax(axis=1)].mean()
+    gaps = [abs(softmax(scale * logits).max(axis=1).mean() - wanted) for scale in scales]
+    return float(scales[np.argmin(gaps)])
+
+
+def _scaled(student: Model, scale: float) -> Model:
+    scorer = student.scorer
+    assert isinstance(scorer, LinearScorer)
+    return replace(student, scorer=LinearScorer(scale * scorer.weights, scale * scorer.bias))
 
 
 def _chosen(model: Model, shares: Floats) -> Any:

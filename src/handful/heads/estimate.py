@@ -16,7 +16,7 @@ _DRIFT = 0.02
 
 def estimate_from(right: NDArray[np.bool_], mended: float = 0.0) -> Estimate | None:
     """Wilson's interval. `mended` is the share of the mistakes that the model usually avoids,
-    beside the one that `right` was measured on; the interval allows that it avoids none."""
+    beside the one that `right` was measured on; that widens the interval too."""
     count = len(right)
     if count < _FEWEST:
         return None
@@ -24,6 +24,6 @@ def estimate_from(right: NDArray[np.bool_], mended: float = 0.0) -> Estimate | N
     chance = (count * float(right.var()) + _Z**2 / 4) / (count + _Z**2) ** 2
     reach = _Z * math.sqrt(chance + _DRIFT**2)
     gain = mended * (1 - middle)
-    reach = math.hypot(reach, gain)
+    reach = math.hypot(reach, gain / 2)
     middle += gain
     return Estimate(middle, max(0.0, middle - reach), min(1.0, middle + reach), count)

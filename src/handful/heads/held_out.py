@@ -14,7 +14,7 @@ ENOUGH = 300
 _FACTORS = 1.05 ** np.arange(-110, 71)
 # The prior on the logarithm of the scale, and the share of it that is flat, which lets examples
 # with meaningless labels drive the confidence down to chance.
-_PRIOR_WIDTH, _PRIOR_FLOOR = 0.45, 0.003
+_PRIOR_WIDTH, _PRIOR_FLOOR = 0.7, 0.003
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,11 @@ class HeldOut:
 
     def best_scale(self, usual: float) -> float:
         """The scale that makes the scores into honest logits. Without evidence, it is `usual`."""
+        if not len(self.targets):
+            return usual
         prior = np.exp(-0.5 * (np.log(_FACTORS) / _PRIOR_WIDTH) ** 2) + _PRIOR_FLOOR
         evidence = [self.log_likelihoods(usual * factor).sum() for factor in _FACTORS]
-        return usual * float(_FACTORS[np.argmax(np.log(prior) + evidence)])
+        return usual * float(np.exp(softmax(np.log(prior) + evidence) @ np.log(_FACTORS)))
 
     def lead_over(self, rival: "HeldOut", usual: float) -> float:
         """In standard errors of the log-likelihood, on the same examples."""

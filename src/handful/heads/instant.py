@@ -67,7 +67,7 @@ def fit_head(
 
 def usual_scale(label_count: int) -> float:
     """A line through the development sets' best."""
-    return 6 + 3 * float(np.log(label_count))
+    return 4 + 3.7 * float(np.log(label_count))
 
 
 def held_out_scores(

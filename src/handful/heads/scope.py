@@ -19,6 +19,9 @@ _DEVIATIONS = 1.6
 # As shares of the room above the cosine between labels: the usual spread of the held-out cosines,
 # what that is worth in examples, and where the bar lies without any.
 _USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_BAR = 0.1, 5, 0.05
+# Seen examples lie too near their labels. The bar is then this share of the way up to them, which
+# grows with the logarithm of the number of labels.
+_SEEN_BAR, _SEEN_BAR_GROWTH = 0.42, 0.04
 # With a catch-all label, texts are sent to it at lower than even odds, since the head sends some
 # too: the more so, the more examples it has. Chosen with 40% of each task's labels merged.
 _LEAN_PER_ROOT_EXAMPLE, _MOST_LEAN = 0.18, 1.5
@@ -33,7 +36,10 @@ def fit_scope(
     held_out, usual = held_out_cosines(support, settings, other), _USUAL_SPREAD * (1 - between)
     own = held_out.scores.max(axis=1)[held_out.targets != other]
     if seen or len(own) < 2:
-        bar = between + _USUAL_BAR * float(np.log(support.label_count)) * (1 - between)
+        size = float(np.log(support.label_count))
+        bar = between + _USUAL_BAR * size * (1 - between)
+        if len(own) > 1:
+            bar = between + (_SEEN_BAR + _SEEN_BAR_GROWTH * size) * (float(own.mean()) - between)
         return Scope(scorer, bar, other, _USUAL_GAP / max(usual, 1e-3))
     variance = (len(own) * own.var() + _PRIOR_EXAMPLES * usual**2) / (
         len(own) - 1 + _PRIOR_EXAMPLES

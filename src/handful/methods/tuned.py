@@ -27,7 +27,7 @@ from handful.storage.kinds import encoder_for_fit
 
 _UNSEEN_EVERY = 4
 # The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
-_MENDED_BY_TUNING = 0.2
+_MENDED, _MENDED_WITH_POOL, _AMPLE_POOL = 0.2, 0.3, 1000
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def tune(
     # The bars of several labels need texts that the encoder has not seen. The head still uses them.
     unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
     lesson = _lesson(examples, set(unseen), background, frozen, settings)
-    mix, estimate = _before_tuning(frozen, examples, settings) if frozen else ((), None)
+    mix, estimate = _before_tuning(frozen, data, settings) if frozen else ((), None)
     del frozen
     tuned, table = Trainer(start, lesson, settings, device).run(objective_type, request.seed)
 
@@ -85,17 +85,18 @@ def tune(
 
 
 def _before_tuning(
-    frozen: NetworkEncoder, examples: Examples, settings: TuningSettings
+    frozen: NetworkEncoder, data: TrainingData, settings: TuningSettings
 ) -> tuple[tuple[float, ...], Estimate | None]:
     """What needs examples that the encoder has not seen: the mix of views, and the estimate."""
     if settings.predict_by != "instant":
         return (), None
-    head = replace(settings, ridge=HeadSettings.ridge)
+    examples, head = data.examples, replace(settings, ridge=HeadSettings.ridge)
     mix = choose_mix(frozen, examples, head)
     if examples.multi_label or frozen.kind != "transformer":
         return mix, None
     held_out = held_out_scores(encode_support(frozen.mixing(mix), examples), np.zeros((0, 0)), head)
-    return mix, estimate_from(held_out.right, _MENDED_BY_TUNING)
+    ample = len(data.unlabelled) >= _AMPLE_POOL
+    return mix, estimate_from(held_out.right, _MENDED_WITH_POOL if ample else _MENDED)
 
 
 def _lesson(
