@@ -2,6 +2,7 @@
 
 python run.py demo
 python run.py test [pytest arguments]
+python run.py oldest [pytest arguments]
 """
 
 import hashlib
@@ -9,10 +10,12 @@ import os
 import subprocess
 import sys
 import venv
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS = "requirements-dev.txt"
+TEST_TOOLS = ("hatchling", "httpx", "hypothesis", "odfpy", "openpyxl", "playwright", "pytest")
 
 
 def call(*command: object) -> None:
@@ -54,6 +57,19 @@ def test(arguments: list[str]) -> None:
     call(programs / "pytest", *arguments)
 
 
+def oldest(arguments: list[str]) -> None:
+    """The tests, on the oldest version of each dependency that the package allows."""
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    ranges = chain(project["dependencies"], *project["optional-dependencies"].values())
+    floors = [each.partition(",")[0].replace(">=", "==") for each in ranges if ">=" in each]
+    pins = (ROOT / PINS).read_text("utf-8").splitlines()
+    tools = [pin for pin in pins if pin.partition("==")[0] in TEST_TOOLS]
+    programs = environment(".venv-oldest", *floors, *tools, "--editable", ".")
+    call(programs / "pytest", *arguments)
+
+
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036  (this runs before anything checks the version)
         sys.exit("Handful needs Python 3.11 or later. Install it from python.org.")
@@ -61,5 +77,7 @@ if __name__ == "__main__":
         demo()
     elif sys.argv[1:2] == ["test"]:
         test(sys.argv[2:])
+    elif sys.argv[1:2] == ["oldest"]:
+        oldest(sys.argv[2:])
     else:
         sys.exit(__doc__)

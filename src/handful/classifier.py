@@ -305,6 +305,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: Model) -> Self:
         self._model, self._fitted_from = model, self.encoder
         self.estimate_ = model.estimate
+        vars(self).pop("agreement_", None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)

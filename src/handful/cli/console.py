@@ -1,7 +1,6 @@
 """Everything that the command says on standard error: notes, warnings and progress bars."""
 
 import logging
-import re
 import time
 import warnings
 from collections.abc import Iterator
@@ -12,12 +11,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.text import Text
 
-from handful.data.entities import readable
+from handful.data.showing import printable
 from handful.errors import HandfulWarning
 from handful.progress import Advance, shown_by
 
-# Control characters, and the marks that reverse the direction of what follows them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LINES = 30
 
 errors = Console(stderr=True, highlight=False)
@@ -25,7 +22,7 @@ errors = Console(stderr=True, highlight=False)
 
 def plain(value: object, style: str = "") -> Text:
     """A user's text, such that neither Rich nor the terminal reads any of it as an instruction."""
-    return Text(_UNPRINTABLE.sub("\ufffd", re.sub(r"[\t\r\n]+", " ", readable(str(value)))), style)
+    return Text(printable(value), style)
 
 
 def say(message: str, style: str = "") -> None:

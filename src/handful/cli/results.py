@@ -19,6 +19,7 @@ from handful.data.formats.excel import require_room
 from handful.data.labels import Label
 from handful.data.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.data.sheet import Sheet
+from handful.data.showing import printable
 from handful.data.source import STANDARD_INPUT
 from handful.data.table import Joined, Row, Table, cell_text
 from handful.data.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
@@ -122,14 +123,18 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
     for name in OWN_NAMES:
         table.add_column(name, overflow="fold")
     for row, prediction in islice(answered, _SHOWN_ROWS):
-        text = sheet.text_of(row)
-        start = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
+        start = printable(sheet.text_of(row), _SHOWN_CHARACTERS)
         table.add_row(plain(start), *(plain(cell_text(cell)) for cell in _cells(prediction, 0)))
         for label, share in prediction.alternatives:
             table.add_row("", plain(label), str(round(share, 4)), style="dim")
-        for name, cell in zip(EXPLANATION_NAMES, _reasons(prediction), strict=True):
-            if cell_text(cell):
-                table.add_row(plain(f"{name.replace('_', ' ')}: {cell_text(cell)}"), style="dim")
+        if why := prediction.explanation:
+            words = ", ".join(word for word, _ in why.words) or "none"
+            table.add_row(plain(f"key words: {words}"), style="dim")
+            for text, label, _ in why.nearest:
+                like = f"like {quoted(text, _NEAREST_CHARACTERS // 2)}"
+                table.add_row(plain(like), plain(label), style="dim")
+            if why.runner_up is not None:
+                table.add_row("runner-up", plain(why.runner_up), style="dim")
     hidden = sum(1 for _ in answered)
     Console().print(table)
     if hidden:

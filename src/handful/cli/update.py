@@ -66,7 +66,8 @@ def update(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Add examples, or remove, rename or merge labels."""
-    if not (add or remove or rename or unlabelled or descriptions or background or no_examples):
+    changed = add or remove or rename or unlabelled or descriptions or background
+    if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
     model = load_model(folder, device)
     require_replaceable(output or folder)
@@ -104,7 +105,7 @@ def update(
         remove=remove or (),
         rename=renames,
     )
-    result = updated(model, change, device, encoder)
+    result = updated(model, change, device, encoder) if changed else model
     if new := [label for label in result.labels if label not in model.labels]:
         say(f"New labels: {listed(new)}.")
     save_and_say(result, output or folder, no_examples)

@@ -8,6 +8,8 @@ import numpy as np
 
 from handful.data.labels import Label, label_text
 from handful.evaluation import Evaluation
+from handful.heads.anchors import anchors_of
+from handful.heads.instant import HeadSettings
 from handful.insight.study import Study
 from handful.model import Floats, unit
 
@@ -47,9 +49,11 @@ def map_of(study: Study) -> Map:
     examples, points = study.examples, study.support.examples
     shown = min(len(examples.labels), _MOST_LABELS)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(points.targets < shown))[:_MOST_DOTS]
-    vectors = [study.scorer.project(points.vectors[rows]), unit(study.scorer.label_vectors[:shown])]
+    # Not whitened: that is fitted to these examples, and would show even wrong ones in place.
+    anchors = anchors_of(study.support, HeadSettings.name_weight, HeadSettings.description_weight)
+    vectors = unit(np.concatenate([points.vectors[rows], anchors.means[:shown]]) - anchors.centre)
     height, font = (520, 14) if shown <= 20 else (1000, 10)
-    places = _flattened(np.concatenate(vectors)) * (np.array([_WIDTH, height]) - 2 * _MARGIN)
+    places = _flattened(vectors) * (np.array([_WIDTH, height]) - 2 * _MARGIN)
     spots = [(round(x, 1), round(y, 1)) for x, y in (places + _MARGIN).tolist()]
 
     def dot(spot: tuple[float, float], target: int, text: str, at: tuple[float, float]) -> Dot:

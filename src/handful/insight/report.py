@@ -1,13 +1,13 @@
 """The report: one HTML file, with no script and nothing to fetch."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from handful.data.atomic import replacing_file, require_parent
-from handful.data.entities import readable
 from handful.data.labels import Answer
+from handful.data.showing import printable
 from handful.errors import HandfulError, counted, require_extra
 from handful.evaluation import evaluate
 from handful.insight import charts, findings
@@ -15,8 +15,6 @@ from handful.insight.study import Study
 from handful.model import Model
 
 _SHOWN_CHARACTERS = 240
-# Control characters, and the marks that reverse the direction of what follows them.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def write_report(
@@ -39,7 +37,9 @@ def write_report(
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(shown=_shown, percent="{:.0%}".format, counted=counted)
+    environment.filters.update(
+        shown=partial(printable, most=_SHOWN_CHARACTERS), percent="{:.0%}".format, counted=counted
+    )
     template = files("handful.insight").joinpath("report.html").read_text(encoding="utf-8")
     page = environment.from_string(template).render(
         model=model,
@@ -58,10 +58,3 @@ def write_report(
     )
     with replacing_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
-
-
-def _shown(value: object) -> str:
-    text = _UNPRINTABLE.sub(
-        "\ufffd", " ".join(readable(str(value)[: 4 * _SHOWN_CHARACTERS]).split())
-    )
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"

@@ -81,6 +81,7 @@ class Experiments:
             method=run.method,
             encoder=run.encoder,
             preset="paper",
+            precision="float32",
             seed=run.draw,
             changes={**run.changes, **self.asked.changes},
             word_vectors=self.asked.word_vectors if run.encoder in ("bilstm", "words") else None,
@@ -112,7 +113,7 @@ class Experiments:
             chunks = Grouped.of(groups)
             rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
             folder = pretrained_in(self.store, replace(request, seed=0), rows)
-            request, pages = Request(pretrained=str(folder)), Rows((), ())
+            request, pages = Request(pretrained=str(folder), precision="float32"), Rows((), ())
         model = fit_model(training_data(setup.trial.examples, (), pages), request)
         return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
 
