@@ -138,7 +138,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y: Any = None,
         classes: Any = None,
         *,
-        remove: Any = (),
+        remove: Any = None,
         rename: Mapping[Any, Any] | None = None,
         unlabelled: Any = None,
         descriptions: Mapping[Any, str] | None = None,
@@ -148,8 +148,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         A known text takes its new label. Renaming a label to another one merges them. `classes`
         is accepted for scikit-learn's sake and not used: new labels may come at any time.
+        The method and its settings stay the model's own.
         """
-        if not hasattr(self, "classes_") and not (len(remove) or rename):
+        removed = [] if remove is None else as_names(remove, "remove")
+        if not hasattr(self, "classes_") and not (removed or rename):
             return self.fit(
                 X, y, unlabelled=unlabelled, descriptions=descriptions, background=background
             )
@@ -159,13 +161,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
             descriptions={} if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
-            remove=as_names(remove, "remove"),
+            remove=removed,
             rename=as_renames(rename or {}),
+            other=as_label(self.other) if self.other != self._fitted_other else None,
         )
         # `load` gives the model's own folder as the encoder, which is not where it started.
         moved = model.recipe.tuned and self.encoder != self._fitted_from
         with limited_to(self.threads):
             model = updated(model, change, self.device, str(self.encoder) if moved else None)
+        self.other = model.catch_all  # which may have been renamed or removed
         return self._adopt(model)
 
     def predict(self, X: Any) -> Any:
@@ -188,6 +192,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for answer, label in zip(answers, truth, strict=True)
         ]
         weights = np.array([label is not None for label in truth], dtype=float)
+        if sample_weight is not None and len(sample_weight) != len(truth):
+            raise HandfulError("sample_weight must have an entry for each text.")
         weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         return float(np.average(right, weights=weights))
 
@@ -268,7 +274,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Open a saved model. `fit` on the result starts from the encoder in that folder."""
         with limited_to(threads):
             model = load_model(Path(path), device)
-        recipe, other = model.recipe, model.scope.other
+        recipe = model.recipe
         loaded = cls(
             recipe.method,
             encoder=str(Path(path).resolve()),
@@ -277,7 +283,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             multi_label=model.examples.multi_label,
             clean=model.preparation.clean,
             window=model.preparation.window,
-            other=None if other is None else model.labels[other],
+            other=model.catch_all,
+            precision=model.encoder.precision,
             device=device,
             threads=threads,
         )
@@ -303,9 +310,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return replace(request, precision=self.precision, other=as_label(self.other))
 
     def _adopt(self, model: Model) -> Self:
-        self._model, self._fitted_from = model, self.encoder
+        self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
         self.estimate_ = model.estimate
-        vars(self).pop("agreement_", None)
+        self.__dict__.pop("agreement_", None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)

@@ -57,6 +57,9 @@ class Encoder(Part, Protocol):
         """How much of a text is read, in words for a message."""
 
     @property
+    def precision(self) -> str: ...
+
+    @property
     def reads_entities(self) -> bool: ...
 
     def encode(self, texts: Sequence[str], states: bool = False) -> Encoded: ...
@@ -142,6 +145,10 @@ class Model:
     @property
     def labels(self) -> tuple[Label, ...]:
         return self.examples.labels
+
+    @property
+    def catch_all(self) -> Label | None:
+        return None if self.scope.other is None else self.labels[self.scope.other]
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         """[Q, N], in the order of `labels`."""

@@ -86,7 +86,8 @@ def answers(
         else np.argsort(-shares, axis=1, kind="stable")[:, :widest]
     )
     sure = confidences(shares, model.threshold)
-    refused = (sure < asking.min_confidence) | (asking.abstain & ~scores.in_scope)
+    abstain = asking.abstain and model.scope.other is None  # else those texts have their label
+    refused = (sure < asking.min_confidence) | (abstain & ~scores.in_scope)
     columns = order, np.take_along_axis(shares, order, axis=1), counts, sure, refused
     for text, places, own, count, confidence, refuse in zip(
         texts, *(column.tolist() for column in columns), strict=True

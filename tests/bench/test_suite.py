@@ -93,3 +93,15 @@ def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder
     students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]
     assert json.loads(handful("bench", "suite", *how, *students).out)[0]["accuracy"] > 0.8
     assert (tmp_path / "shots.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):
+    texts, labels = tiny_rows(30)
+    write_jsonl(tmp_path / "all.jsonl", texts * 2, labels * 2)
+    assert handful("bench", "draw", "all.jsonl", "suite/mine").status == 0
+    (task,) = find_tasks(tmp_path / "suite")
+    trial = make_trial(task, 5, 2, "test", "plain")
+    every = [*trial.examples.texts, *trial.pool, *trial.test.texts]
+    assert len(every) == len(set(every)) == 15 + 18 + 18
+    assert (task.draws(1), task.draws(20)) == ([0, 1, 2], [])
+    assert "left alone" in handful("bench", "draw", "all.jsonl", "suite/mine").err

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from tiny import read_csv, tiny_rows, write_csv
+from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
 from handful.encoding.encoder import NetworkEncoder
 
@@ -94,3 +94,12 @@ def test_control_characters_never_reach_a_terminal(form, tmp_path):
     os.close(theirs)
     assert "oar" in shown
     assert not any(code in shown for code in ("\x1b]", "\x07", "\x9b"))
+
+
+def test_the_output_never_takes_the_place_of_examples_or_a_model(handful, tiny_encoder, tmp_path):
+    examples = write_jsonl(tmp_path / "examples.jsonl", *tiny_rows(2))
+    before, texts = examples.read_text(), write_jsonl(tmp_path / "texts.jsonl", ["tin"])
+    handful("fit", examples, "-o", "model", "--encoder", tiny_encoder)
+    assert "would damage" in handful("classify", examples, texts, "-o", examples).err
+    assert "would damage" in handful("predict", "model", texts, "-o", "model/examples.jsonl").err
+    assert (examples.read_text(), handful("predict", "model", texts).status) == (before, 0)

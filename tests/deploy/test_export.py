@@ -21,7 +21,8 @@ def assert_same_answers(model, folder):
     outputs = run_export(folder, QUERIES)
     np.testing.assert_allclose(outputs["probabilities"], model.predict_proba(QUERIES), atol=2e-4)
     answers = model.predict_details(QUERIES, abstain=True)
-    assert outputs["in_scope"].tolist() == [answer.source == "model" for answer in answers]
+    if model.other is None:
+        assert outputs["in_scope"].tolist() == [answer.source == "model" for answer in answers]
     return outputs
 
 

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from tiny import tiny_rows, write_csv, write_jsonl, write_tiny_encoder
 
 from handful import Classifier, HandfulError, HandfulWarning
@@ -59,6 +60,14 @@ def test_the_catch_all_follows_its_new_name(tiny):
     assert_same(model, tiny(other="rest").fit(TEXTS, [y.replace("boat", "rest") for y in LABELS]))
 
 
+def test_a_catch_all_does_not_pass_its_part_to_a_label_that_it_joins(tiny):
+    model = tiny(other="boat").fit(TEXTS, LABELS)
+    with pytest.warns(HandfulWarning, match="now has none"):
+        model.partial_fit(rename={"boat": "metal"})
+    assert_same(model, clone(model).fit(TEXTS, [y.replace("boat", "metal") for y in LABELS]))
+    assert model.other is None
+
+
 def test_a_tuned_model_is_trained_again_from_where_it_started(tmp_path, handful):
     start = write_tiny_encoder(tmp_path / "start")
     first = Classifier("cat2vec", encoder=start).fit(TEXTS[:8], LABELS[:8], unlabelled=QUERIES)
@@ -92,6 +101,9 @@ def test_the_command_matches_labels_as_a_sheet_spells_them(tiny, handful, tmp_pa
         (["--remove", "boat", "--rename", "boat", "ship"], "both removed and renamed"),
         (["--rename", "boat", " "], "blank label"),
         (["--rename", "boat"], "takes two labels"),
+        (["--rename", "boat", "a", "--rename=boat", "b"], "renamed twice"),
+        (["--no-examples"], "Give -o"),
+        (["--other", "rest"], "to be the catch-all"),
         (["--add", "blank.jsonl"], "Fill in its label column"),
     ],
 )

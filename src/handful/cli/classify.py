@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from handful.cli import options
-from handful.cli.results import deliver, destination
+from handful.cli.results import deliver, destination, require_apart
 from handful.cli.saving import say_estimate
 from handful.data.preparation import Preparation
 from handful.data.sheet import Reader, Sheet
@@ -59,6 +59,8 @@ def classify(
 ) -> None:
     """Learn from the labelled rows, and label the others."""
     to = destination(output, format_name, exact_csv)
+    aside = filter(None, (examples, unlabelled, descriptions, background))
+    require_apart(output, *(p for p in aside if p.resolve() != (texts or examples).resolve()))
     asking = Asking(top_k, abstain, min_confidence, explain)
     request = Request(
         method=method,

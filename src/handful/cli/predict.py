@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from handful.cli import options
-from handful.cli.results import deliver, destination
+from handful.cli.results import deliver, destination, require_apart
 from handful.data.sheet import Reader, Sheet
 from handful.data.source import STANDARD_INPUT
 from handful.data.table import Hints, Table
@@ -46,6 +46,7 @@ def predict(
     if not typed and not texts and sys.stdin.isatty():
         raise HandfulError('There is nothing to label. Give a file of texts, or --text "...".')
     to = destination(output, format_name, exact_csv)
+    require_apart(output, folder)
     asking = Asking(top_k, abstain, min_confidence, explain)
     model = load_model(folder, device)
     if typed:

@@ -25,6 +25,7 @@ from handful.data.table import Joined, Row, Table, cell_text
 from handful.data.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
 from handful.errors import HandfulError, counted, listed, quoted
 from handful.predictions import Asking, Prediction
+from handful.storage.manifest import format_in
 
 _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
 
@@ -52,6 +53,16 @@ def destination(path: Path | None, format_name: str | None, exact: bool) -> Dest
     format_name = format_name or format_of(path)
     require_writable(path, format_name)
     return Destination(path, format_name, exact)
+
+
+def require_apart(output: Path | None, *inputs: Path | None) -> None:
+    """Our rows must not take the place of a file whose own rows are not among them."""
+    if output is None:
+        return
+    for path in filter(None, inputs):
+        inside = format_in(path) and output.resolve().is_relative_to(path.resolve())
+        if inside or output.resolve() == path.resolve():
+            raise HandfulError(f"Writing {output} would damage {path}. Give -o another place.")
 
 
 def deliver(

@@ -1,5 +1,6 @@
 """`handful suggest`"""
 
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,11 +9,11 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.cli.results import destination, write
+from handful.cli.results import destination, require_apart, write
 from handful.data.answers import to_fill_in
-from handful.data.sheet import Reader
+from handful.data.sheet import Reader, Sheet
 from handful.data.table import Hints
-from handful.errors import HandfulError
+from handful.errors import HandfulError, counted
 from handful.insight.suggestions import first_rows, next_rows
 from handful.methods.instant import frozen_encoder
 from handful.methods.request import Request
@@ -47,8 +48,7 @@ def suggest(
     exact_csv: options.ExactCsv = False,
 ) -> None:
     """Pick the rows most worth labelling next, as a sheet to fill in."""
-    if output and output.resolve() == texts.resolve():
-        raise HandfulError(f"The chosen rows would replace all of {texts}. Give -o another file.")
+    require_apart(output, texts, folder)
     if folder and encoder != "default":
         raise HandfulError("A model brings its own encoder. Leave out --encoder.")
     to = destination(output, format_name, exact_csv)
@@ -57,7 +57,10 @@ def suggest(
     several = model is None or model.examples.multi_label
     reader = Reader(text_columns or (), label_column, hints, ignored or (), several)
     sheet = reader.labelled(texts, model.preparation.text_columns if model else (), optional=True)
-    known = {text for text, y in zip(sheet.texts, sheet.labels, strict=True) if y is not None}
+    known = sheet.labelled_texts
+    if output and output.is_file():
+        taught = [*model.examples.texts, *model.examples.untagged] if model else []
+        _require_no_new_labels(output, sheet, label_column, {*known, *taught})
     if model:
         rows = next_rows(model, sheet.texts, count, seed, known)
     else:
@@ -67,5 +70,25 @@ def suggest(
         to_fill_in(sheet.table, rows, label_column),
         replace(to, format="csv") if to.format == "table" else to,
     )
-    command = f"update {folder} --add FILE" if folder else "fit FILE -o MODEL"
-    say(f"Type a label in each row, and then run: handful {command}")
+    columns = [word for name in text_columns or () for word in ("--text-column", name)]
+    columns += ["--label-column", label_column] if label_column else []
+    filled = str(output or "FILE")
+    command = (
+        ["update", str(folder), "--add", filled]
+        if folder
+        else ["classify", filled, str(texts), "-o", "labelled.xlsx"]
+    )
+    say(f"Type a label in each row, and then run: handful {shlex.join(command + columns)}")
+
+
+def _require_no_new_labels(path: Path, like: Sheet, column: str | None, known: set[str]) -> None:
+    """An earlier sheet may have been filled in, and not yet used."""
+    try:
+        sheet = Reader((), column, multi_label=True).labelled(path, like.text_columns)
+    except HandfulError:
+        return
+    if new := sheet.labelled_texts - known:
+        raise HandfulError(
+            f"{path} has labels for {counted(len(new), 'row')}, which would be lost. Pass it to "
+            "`handful update` first, or give -o another file."
+        )

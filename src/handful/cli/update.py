@@ -1,5 +1,6 @@
 """`handful update`"""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,9 +13,9 @@ from handful.cli import options
 from handful.cli.console import say
 from handful.cli.saving import save_and_say
 from handful.data.inputs import as_names
-from handful.data.labels import map_labels
+from handful.data.labels import Label, each_label, map_labels
 from handful.data.sheet import Reader
-from handful.data.spelling import as_known
+from handful.data.spelling import as_known, warn_of_slips
 from handful.data.table import Hints
 from handful.errors import HandfulError, listed
 from handful.methods.update import Change, updated
@@ -29,7 +30,11 @@ class TakingPairs(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest, joined = iter(args), []
         for word in rest:
-            joined += [word, _BETWEEN.join(islice(rest, 2))] if word == "--rename" else [word]
+            name, *first = word.split("=", 1)
+            if name == "--rename":
+                joined += [name, _BETWEEN.join([*first, *islice(rest, 2 - len(first))])]
+            else:
+                joined.append(word)
         return super().parse_args(ctx, joined)
 
 
@@ -49,6 +54,7 @@ def update(
         list[str] | None,
         Option(metavar="OLD NEW", help="If NEW is in use, the two are merged. Repeatable."),
     ] = None,
+    other: options.Other = None,
     no_examples: options.NoExamples = False,
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
@@ -66,9 +72,11 @@ def update(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Add examples, or remove, rename or merge labels."""
-    changed = add or remove or rename or unlabelled or descriptions or background
+    changed = add or remove or rename or unlabelled or descriptions or background or other
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
+    if no_examples and output is None:
+        raise HandfulError(f"Without its examples, {folder} could never be updated again. Give -o.")
     model = load_model(folder, device)
     require_replaceable(output or folder)
     reader = Reader(
@@ -88,11 +96,7 @@ def update(
     pairs = [as_names(pair.split(_BETWEEN), "--rename") for pair in rename or ()]
     if any(len(pair) != 2 for pair in pairs):
         raise HandfulError("--rename takes two labels. Give the old name, and then the new one.")
-    # A new name that differs only in case is meant as typed.
-    renames = [
-        (old, new if isinstance(model.labels[0], str) else as_known(new, model.labels))
-        for old, new in pairs
-    ]
+    renames = [(old, _new_name(old, new, model.labels)) for old, new in pairs]
     renamed = {as_known(old, model.labels): new for old, new in renames}
     known = partial(as_known, known=[renamed.get(label, label) for label in model.labels])
     described = reader.descriptions(descriptions) if descriptions else {}
@@ -104,8 +108,19 @@ def update(
         background=reader.background(background) if background else None,
         remove=remove or (),
         rename=renames,
+        other=other,
     )
+    taught = [model.labels[target] for target in model.examples.targets]
+    added = [label for answer in change.labels for label in each_label(answer)]
+    if not {*added} <= {*model.labels}:
+        warn_of_slips([*taught, *added])
     result = updated(model, change, device, encoder) if changed else model
     if new := [label for label in result.labels if label not in model.labels]:
         say(f"New labels: {listed(new)}.")
     save_and_say(result, output or folder, no_examples)
+
+
+def _new_name(old: Label, new: Label, labels: Sequence[Label]) -> Label:
+    """As typed if it only respells the old one, and else as the model spells it."""
+    known = as_known(new, labels)
+    return new if isinstance(known, str) and known == as_known(old, labels) else known

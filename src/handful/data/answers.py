@@ -29,7 +29,8 @@ def with_answers(
     earlier = _earlier_columns(table)
     if earlier:
         ours = listed(table.columns[at] for at in earlier.values())
-        _log.info("Refreshing the columns of an earlier run: %s.", ours)
+        note = "Refreshing the columns of an earlier run: %s. Corrections go in the label column."
+        _log.info(note, ours)
     # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
     guarded = bool(earlier and table.separator)
     # If the columns after the first three change, they are laid out afresh, to stay in order.

@@ -37,6 +37,12 @@ def text_columns(
 def label_column(table: Table, named: str | None = None) -> str:
     if named is not None:
         return _header(table, named, "--label-column")
+    if table.columns and not has_labels(table):
+        raise HandfulError(
+            f'{table.name} has no column "label" (found: {listed(table.columns, 20)}). Add one and '
+            "label a few rows, or name yours with --label-column. If those are not headings, give "
+            "--header-row."
+        )
     return _inferred(table, LABEL_NAMES, "--label-column")
 
 

@@ -33,6 +33,10 @@ class Sheet:
     def texts(self) -> list[str]:
         return [self.text_of(row) for row in self.table.rows]
 
+    @property
+    def labelled_texts(self) -> set[str]:
+        return {text for text, y in zip(self.texts, self.labels, strict=True) if y is not None}
+
     @cached_property
     def _places(self) -> tuple[list[int], list[int]]:
         """Where the parts of the text are, and the head and the tail if the table has both."""

@@ -65,6 +65,10 @@ class NetworkEncoder:
         return self.checkpoint.reading.limit
 
     @property
+    def precision(self) -> str:
+        return self.checkpoint.reading.precision
+
+    @property
     def reads_entities(self) -> bool:
         return bool(self.checkpoint.reading.first_marker)
 

@@ -18,7 +18,7 @@ WEIGHT = "words.importance"
 class StaticEncoder:
     """vector = Σ row(t) / √Σ importance(t)², over a text's tokens t."""
 
-    kind = "static"
+    kind, precision = "static", "float32"
     reads_entities = False
 
     def __init__(self, checkpoint: Checkpoint) -> None:

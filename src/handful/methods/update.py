@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from handful.data.examples import Examples, TrainingData, gather
-from handful.data.labels import Answer, Label, each_label
+from handful.data.labels import Answer, Label, each_label, label_type
 from handful.encoding.encoder import NetworkEncoder
 from handful.errors import HandfulError, counted, listed, warn
 from handful.methods.episodic import fit_learner
@@ -30,6 +30,7 @@ class Change:
     background: tuple[Sequence[str], Sequence[Answer]] | None = None
     remove: Sequence[Label] = ()
     rename: Sequence[tuple[Label, Label]] = ()  # to a name in use, it is a merge
+    other: Label | None = None  # a new catch-all
 
 
 def updated(model: Model, change: Change, device: str = "auto", start: str | None = None) -> Model:
@@ -42,7 +43,7 @@ def updated(model: Model, change: Change, device: str = "auto", start: str | Non
         )
     model.examples.require_texts("An update")
     names = _new_names(model.examples, change)
-    data, other = _changed(model.examples, names, change), model.scope.other
+    data = _changed(model.examples, names, change)
     request = Request(
         recipe.method,
         start or recipe.encoder,
@@ -50,11 +51,9 @@ def updated(model: Model, change: Change, device: str = "auto", start: str | Non
         recipe.seed,
         word_vectors=recipe.word_vectors,
         device=device,
-        precision=encoder.checkpoint.reading.precision,
-        other=None if other is None else names.get(model.labels[other]),
+        precision=encoder.precision,
+        other=_catch_all(model, names, data.examples) if change.other is None else change.other,
     )
-    if request.other not in data.examples.labels:
-        request = replace(request, other=None)
     if not recipe.tuned and (start or change.background):
         raise HandfulError(
             f"{recipe.method} keeps its encoder as it is. Leave out --encoder and --background, or "
@@ -74,11 +73,34 @@ def updated(model: Model, change: Change, device: str = "auto", start: str | Non
 def _new_names(examples: Examples, change: Change) -> dict[Label, Label]:
     """From each label that stays to what it will be called."""
     names = {label: label for label in examples.labels}
-    names |= {examples.labels[examples.place_of(old)]: new for old, new in change.rename}
+    renamed = {examples.labels[examples.place_of(old)]: new for old, new in change.rename}
+    if len(renamed) < len(change.rename):
+        raise HandfulError("A label is renamed twice. Give it one new name.")
+    names |= renamed
     removed = {examples.labels[examples.place_of(label)] for label in change.remove}
     if both := [label for label in removed if names[label] != label]:
         raise HandfulError(f"{listed(both)} cannot be both removed and renamed. Choose one.")
-    return {old: new for old, new in names.items() if old not in removed}
+    names = {old: new for old, new in names.items() if old not in removed}
+    if len({*map(label_type, names.values())}) > 1:
+        raise HandfulError(
+            f"The labels would mix types: {listed(map(repr, names.values()))}. Rename them all at "
+            "once."
+        )
+    gone = {*examples.labels} - {*names.values()}
+    if back := gone.intersection(y for answer in change.labels for y in each_label(answer)):
+        warn(f"The added rows bring back {listed(sorted(back))}. To be rid of it, relabel them.")
+    return names
+
+
+def _catch_all(model: Model, names: Mapping[Label, Label], examples: Examples) -> Label | None:
+    """It keeps its part under a new name, but not if it is merged into a label that was there."""
+    if (old := model.catch_all) is None:
+        return None
+    new = names.get(old)
+    if new is not None and new in examples.labels and (new == old or names.get(new) != new):
+        return new
+    warn(f"{old} was the catch-all, so the model now has none. Name another with --other.")
+    return None
 
 
 def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -> TrainingData:

@@ -59,7 +59,7 @@ class Guards:
             )
         if rules.api_key and path not in _OPEN_PATHS:
             scheme, _, token = headers.get("authorization", "").partition(" ")
-            given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+            given = headers.get("x-api-key") or (token if scheme.lower() == "bearer" else "")
             if not hmac.compare_digest(given.encode("latin-1"), rules.api_key.encode()):
                 advice = 'The API key is missing or wrong. Send "Authorization: Bearer KEY".'
                 return HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})

@@ -5,6 +5,7 @@ from typer import Typer
 from handful.cli.bench import (
     cfsl,
     deployed,
+    draw,
     episodic,
     fetch,
     scale,
@@ -25,6 +26,7 @@ for command in (
     tags.tags,
     cfsl.cfsl,
     episodic.episodic,
+    draw.draw,
     fetch.fetch,
     wiki.wiki,
 ):

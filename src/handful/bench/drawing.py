@@ -1,0 +1,37 @@
+"""Making a task from one labelled file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.tasks import Rows
+from handful.data.atomic import replacing_folder
+from handful.data.table import Table
+from handful.data.writing import write_table
+from handful.errors import HandfulError
+
+_SHOTS, _DRAWS = (1, 5, 20), 3
+_LARGEST_PARTS = {"test": 1500, "dev": 1000, "unlabelled": 4000}
+
+
+def draw_task(rows: Rows, folder: Path, seed: int) -> None:
+    """The test set, the development set and the pool each take up to a fifth of the texts."""
+    if folder.exists():
+        raise HandfulError(f"{folder} exists, so it was left alone. Choose another path.")
+    distinct = list({text: at for at, text in enumerate(rows.texts)}.values())
+    order, files = np.random.default_rng(seed).permutation(distinct), {}
+    for name, most in _LARGEST_PARTS.items():
+        part, order = np.split(order, [min(most, len(distinct) // 5)])
+        files[name] = rows.select(part)
+    for shots in _SHOTS:
+        for draw in range(_DRAWS):
+            drawn = rows.select(order).draw(shots, draw)
+            if len(drawn.texts) == shots * len(set(rows.labels)):
+                files[f"k{shots}-s{draw}"] = drawn
+    if len(files) == len(_LARGEST_PARTS) or not files["test"].texts:
+        raise HandfulError("Some label has too few texts to draw from. Add more, or leave it out.")
+    with replacing_folder(folder) as draft:
+        for name, own in files.items():
+            columns = ["text"] if name == "unlabelled" else ["text", "label"]
+            cells = (row[: len(columns)] for row in zip(own.texts, own.labels, strict=True))
+            write_table(Table.of(name, columns, cells), draft / f"{name}.jsonl", "jsonl")
