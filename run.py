@@ -54,7 +54,13 @@ def test(arguments: list[str]) -> None:
     call(programs / "ruff", "format", "--check")
     call(programs / "mypy")
     call(programs / "lint-imports")
-    call(programs / "pytest", *arguments)
+    pytest(programs, arguments)
+
+
+def pytest(programs: Path, arguments: list[str]) -> None:
+    # Two processes, each of whose libraries would otherwise spin on every core.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    call(programs / "pytest", "--numprocesses", 2, "--dist", "loadfile", *arguments)
 
 
 def oldest(arguments: list[str]) -> None:
@@ -65,9 +71,9 @@ def oldest(arguments: list[str]) -> None:
     ranges = chain(project["dependencies"], *project["optional-dependencies"].values())
     floors = [each.partition(",")[0].replace(">=", "==") for each in ranges if ">=" in each]
     pins = (ROOT / PINS).read_text("utf-8").splitlines()
-    tools = [pin for pin in pins if pin.partition("==")[0] in TEST_TOOLS]
+    tools = [pin for pin in pins if pin.startswith(TEST_TOOLS)]
     programs = environment(".venv-oldest", *floors, *tools, "--editable", ".")
-    call(programs / "pytest", *arguments)
+    pytest(programs, arguments)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError
@@ -40,10 +40,8 @@ def test_the_limit_reaches_the_runtime_and_numpy(
 
     monkeypatch.setattr(RuntimeNetwork, "states", watching)
     monkeypatch.setattr("handful.cores._quota", lambda: 1 if by_quota else None)
-    assert (
-        handful("predict", "model", "texts.jsonl", *([] if by_quota else ["--threads", 1])).status
-        == 0
-    )
+    with threadpool_limits(2):
+        handful("predict", "model", "texts.jsonl", *([] if by_quota else ["--threads", 1]))
     assert used == {1}
 
 

@@ -9,8 +9,6 @@ import openpyxl
 import pytest
 from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
-from handful.encoding.encoder import NetworkEncoder
-
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 ROWS = [["text", "label"], *zip(*tiny_rows(3), strict=True), ["keel oar mast", "Unsorted"]]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX processes and devices")
@@ -42,14 +40,17 @@ def test_the_inputs_separator_is_kept_and_its_title_when_it_is_written_over(hand
     assert sheet.read_text() == "March\n" + (tmp_path / "b.csv").read_text()
 
 
-def test_classify_samples_its_pool_and_encodes_no_text_twice(handful, large, monkeypatch):
-    read, encode = [], NetworkEncoder.encode
-    monkeypatch.setattr(NetworkEncoder, "encode", lambda e, t: read.append(t) or encode(e, t))
-    monkeypatch.setattr("handful.methods.request._LARGEST_POOL", 100)
-    handful("classify", write_csv(large.with_name("a.csv"), ROWS), large, "--encoder", MODEL)
-    texts = [text for call in read for text in call]
-    assert len(read[1]) == 100
-    assert len(texts) == len(set(texts)) > 5000
+def test_classify_encodes_no_text_twice_and_a_pool_is_sampled(
+    handful, large, monkeypatch, texts_read
+):
+    monkeypatch.setattr("handful.methods.pool._LARGEST_POOL", 100)
+    examples, how = (
+        write_csv(large.with_name("a.csv"), ROWS),
+        ["--precision", "float32", "--encoder", MODEL],
+    )
+    handful("classify", examples, large, *how)
+    assert len(texts_read) == len(set(texts_read)) > 5000
+    assert "100 unlabelled" in handful("fit", examples, "--unlabelled", large, "-o", "m", *how).err
 
 
 @posix

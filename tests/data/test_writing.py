@@ -7,7 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from handful import HandfulError
@@ -33,7 +33,11 @@ def cells_of(path):
 
 @pytest.mark.parametrize("extension", FORMATS)
 @given(cells=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
+@example(cells=[("text", "")])
 def test_any_table_is_read_back_unchanged(extension, cells, tmp_path_factory):
+    assume(
+        [text.strip() for text, _ in cells].count("text") < 2
+    )  # else it is a label, not a heading
     rows = [[f"0{number}", *pair] for number, pair in enumerate(cells)]
     path = tmp_path_factory.getbasetemp() / f"table.{extension}"
     written(path, ["id", "text", "note"], *rows, exact=True)

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from handful.data.limits import COLUMNS
 from handful.data.names import OWN_NAMES, header_keys, name_key
@@ -66,12 +67,18 @@ def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
         if len(places) < min(2, count) or at > 0:
             # "review" is a label, not a heading, if other rows have it there too.
             below = [other.cells for other in sample[at + 1 :] if other.cells != row.cells]
-            places = [p for p in places if not any(row.cells[p] in own[p : p + 1] for own in below)]
+            places = [p for p in places if not _recurs(row.cells[p], p, below, at == 0)]
         wide_enough = count > widest or (count == widest and len(places) > 1)
         if len(places) > most and wide_enough and count >= min(2, usual):
             best, most = row, len(places)
         widest = max(widest, count)
     return best
+
+
+def _recurs(cell: Any, place: int, below: Sequence[Sequence[Any]], first_row: bool) -> bool:
+    """A text that is only the word "text" does not unseat that heading, as a label would."""
+    count = sum(cell in own[place : place + 1] for own in below)
+    return count > (first_row and name_key(cell) == "text")
 
 
 def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None, int]:

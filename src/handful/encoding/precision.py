@@ -25,6 +25,8 @@ _log = logging.getLogger(__name__)
 
 def bears_int8(checkpoint: Checkpoint) -> bool:
     """Some networks have a few huge activations, beside which int8 loses all the rest."""
+    if checkpoint.reading.pool_entities:  # two tokens' states have no mean to even out the rounding
+        return False
     rounded, exact = (
         unit(NetworkEncoder(checkpoint.at(precision), RuntimeNetwork).views(_PROBES).vectors)
         for precision in ("int8", "float32")

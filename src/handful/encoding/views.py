@@ -36,7 +36,7 @@ def views_of(
 def mixed(views: Floats, weights: Sequence[float]) -> Floats:
     """[T, d]. With no weights, it is the encoder's own vector."""
     if not weights:
-        return views[:, 0]
+        return np.ascontiguousarray(views[:, 0])
     return unit((unit(views) * np.array(weights, np.float32)[:, None]).sum(axis=1))
 
 

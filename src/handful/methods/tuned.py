@@ -28,6 +28,7 @@ from handful.storage.kinds import encoder_for_fit
 _UNSEEN_EVERY = 4
 # The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
 _MENDED, _MENDED_WITH_POOL, _AMPLE_POOL = 0.2, 0.3, 1000
+_CLEAR_LEAD = 0.3  # over chance, from which that share counts in full
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,11 @@ def _before_tuning(
     if examples.multi_label or frozen.kind != "transformer":
         return mix, None
     held_out = held_out_scores(encode_support(frozen.mixing(mix), examples), np.zeros((0, 0)), head)
-    ample = len(data.unlabelled) >= _AMPLE_POOL
-    return mix, estimate_from(held_out.right, _MENDED_WITH_POOL if ample else _MENDED)
+    mended = _MENDED_WITH_POOL if len(data.unlabelled) >= _AMPLE_POOL else _MENDED
+    # Tuning mends nothing where there is nothing to learn.
+    chance = max(np.bincount(examples.targets, minlength=1)) / max(1, len(examples.targets))
+    lead = held_out.right.sum() / max(1, len(held_out.rows)) - chance
+    return mix, estimate_from(held_out.right, mended * float(np.clip(lead / _CLEAR_LEAD, 0, 1)))
 
 
 def _lesson(

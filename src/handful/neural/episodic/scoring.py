@@ -94,7 +94,8 @@ class EpisodicScorer:
         if tokens := self._examples.tokens:
             arrays["lengths"] = np.array([len(each.ids) for each in tokens])
             arrays["ids"], arrays["states"] = map(np.concatenate, zip(*tokens, strict=True))
-        save_file(arrays, folder / _SUPPORT)
+        # safetensors writes an array's buffer as it lies, whatever its strides.
+        save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, folder / _SUPPORT)
         return {**self._weights.save(folder), "scale": self._scale}
 
     @classmethod
