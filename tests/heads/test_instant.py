@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
+from handful.data.examples import gather
 from handful.heads.anchors import name_trust
 from handful.heads.held_out import HeldOut, hold_out
 from handful.heads.instant import HeadSettings, fit_head, solve_head
-from handful.heads.support import Points, Support
+from handful.heads.support import Points, Support, encode_support
+from handful.methods.instant import frozen_encoder
+from handful.methods.request import Request
 from handful.model import softmax, unit
 
 WIDTH = 96
@@ -101,3 +104,18 @@ def test_the_scale_that_made_the_labels_is_found(scale):
     assert HeldOut(cosines, targets, np.arange(2000)).best_scale(10) == pytest.approx(
         scale, rel=0.15
     )
+
+
+def test_confidence_on_the_pool_itself_allows_for_its_pull(tickets, other_tickets):
+    encoder = frozen_encoder(Request())
+    support = encode_support(encoder, gather(*tickets).examples)
+    pool, truth = (
+        encoder.encode(other_tickets[0]).vectors,
+        np.unique(other_tickets[1], return_inverse=True)[1],
+    )
+    plain, allowing = (
+        softmax(fit_head(support, pool, HeadSettings(), own)[0].scores(pool))
+        for own in (False, True)
+    )
+    accuracy = np.mean(allowing.argmax(axis=1) == truth)
+    assert abs(allowing.max(axis=1).mean() - accuracy) < plain.max(axis=1).mean() - accuracy

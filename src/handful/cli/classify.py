@@ -74,6 +74,7 @@ def classify(
         precision=precision,
         other=other,
         remember=True,
+        for_pool=True,
     )
     reader = Reader(
         text_columns or (),

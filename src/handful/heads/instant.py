@@ -46,14 +46,18 @@ def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> Cosine
 
 
 def fit_head(
-    support: Support, pool: Floats, settings: HeadSettings
+    support: Support, pool: Floats, settings: HeadSettings, for_pool: bool = False
 ) -> tuple[CosineScorer, HeldOut]:
-    """Held-out examples decide whether the pool is used, and set the confidence."""
+    """Held-out examples decide whether the pool is used, and set the confidence.
+
+    `for_pool` says that the pool is what will be labelled. Its texts have drawn the labels towards
+    themselves, and so score higher than new texts, so held-out examples then join it too.
+    """
     usual = usual_scale(support.label_count)
     with track("Solving for the labels", 2) as advance:
         held_out = held_out_scores(support, pool[:0], settings)
         if len(pool):
-            with_pool = held_out_scores(support, pool, settings)
+            with_pool = held_out_scores(support, pool, settings, join_pool=for_pool)
             if held_out.lead_over(with_pool, usual) > _CLEAR_LOSS:
                 _log.info("The unlabelled texts were not used: they made held-out examples worse.")
                 pool = pool[:0]
@@ -71,10 +75,15 @@ def usual_scale(label_count: int) -> float:
 
 
 def held_out_scores(
-    support: Support, pool: Floats, settings: HeadSettings, enough: float = ENOUGH
+    support: Support,
+    pool: Floats,
+    settings: HeadSettings,
+    enough: float = ENOUGH,
+    join_pool: bool = False,
 ) -> HeldOut:
     def score(held: NDArray[np.bool_]) -> Floats:
-        scorer = solve_head(support.without(held), pool, settings)
-        return scorer.scores(support.examples.vectors[held])
+        vectors = support.examples.vectors[held]
+        texts = np.concatenate([pool, vectors]) if join_pool else pool
+        return solve_head(support.without(held), texts, settings).scores(vectors)
 
     return hold_out(support.examples.targets, support.label_count, score, enough=enough)

@@ -36,7 +36,7 @@ def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) ->
         tagger = fit_tagger(encoder, examples, settings, spare_texts(examples))
         return Fitted(encoder, tagger.scorer, scope, tagger.estimate, threshold=tagger.threshold)
     pool = encode_pool(encoder, data, request)
-    scorer, held_out = fit_head(support, pool_vectors(encoder, pool), settings)
+    scorer, held_out = fit_head(support, pool_vectors(encoder, pool), settings, request.for_pool)
     if scope.other is not None:
         nearness = held_out_cosines(support, settings, scope.other).scores.max(axis=1)
         held_out = replace(held_out, scores=scope.with_other(softmax(held_out.scores), nearness))

@@ -30,6 +30,7 @@ class Request:
     precision: str = "auto"
     other: Label | None = None  # the catch-all label
     remember: bool = False  # whether the model will be asked about the texts that it is fitted on
+    for_pool: bool = False  # whether the unlabelled texts are the very ones to be labelled
     frozen: NetworkEncoder | None = None  # `encoder`, if it is open already, for `instant`
     pool: Floats = field(default_factory=no_pool)  # what `frozen` made of earlier unlabelled texts
 
