@@ -1,6 +1,7 @@
 """Set up a virtual environment, then run the demo or the checks. It needs only Python.
 
 python run.py demo
+python run.py setup
 python run.py test [pytest arguments]
 python run.py oldest [pytest arguments]
 """
@@ -48,8 +49,12 @@ def demo() -> None:
     call(programs / "handful", *command)
 
 
+def setup() -> Path:
+    return environment(".venv", "--requirement", PINS, "--editable", ".")
+
+
 def test(arguments: list[str]) -> None:
-    programs = environment(".venv", "--requirement", PINS, "--editable", ".")
+    programs = setup()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
     call(programs / "mypy")
@@ -81,6 +86,8 @@ if __name__ == "__main__":
         sys.exit("Handful needs Python 3.11 or later. Install it from python.org.")
     if sys.argv[1:] == ["demo"]:
         demo()
+    elif sys.argv[1:] == ["setup"]:
+        setup()
     elif sys.argv[1:2] == ["test"]:
         test(sys.argv[2:])
     elif sys.argv[1:2] == ["oldest"]:
