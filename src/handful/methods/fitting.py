@@ -51,7 +51,7 @@ def fit_model(
 def assembled(
     fitted: Fitted, data: TrainingData, request: Request, recipe: Recipe, preparation: Preparation
 ) -> Model:
-    encoder, scope, examples = fitted.encoder, fitted.scope, data.prepared(preparation).examples
+    encoder, examples = fitted.encoder, TrainingData(data.examples).prepared(preparation).examples
     if examples.texts:
         warn_of_cut_texts(encoder.views(examples.texts).cut, encoder, "example")
     if data.unlabelled and not len(fitted.pool) and not request.remember:
@@ -65,7 +65,7 @@ def assembled(
     return Model(
         encoder,
         fitted.scorer,
-        scope,
+        fitted.scope,
         data.examples,
         fitted.pool,
         recipe,

@@ -1,7 +1,6 @@
 """Where training runs, and how it is made to repeat."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -9,14 +8,14 @@ from typing import Any
 import torch
 
 from handful.cores import usable_cores
+from handful.encoding.devices import require_device_name
 from handful.errors import HandfulError
 
 
 def find_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not re.fullmatch(r"cpu|mps|cuda(:\d{1,2})?", name):
-        raise HandfulError(f'The device is "{name}". Choose auto, cpu, cuda, cuda:N or mps.')
+    require_device_name(name)
     device = torch.device(name)
     counts = {"cpu": lambda: 1, "cuda": torch.cuda.device_count, "mps": torch.mps.device_count}
     if (device.index or 0) >= counts[device.type]():

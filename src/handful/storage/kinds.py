@@ -1,6 +1,5 @@
 """The fixed tables from each kind of encoder and scorer to its loader."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
@@ -9,6 +8,7 @@ from typing import Any
 
 from handful.encoding.bilstm import BiLstmNetwork
 from handful.encoding.checkpoint import Checkpoint, read_saved
+from handful.encoding.devices import require_device_name
 from handful.encoding.encoder import Network, NetworkEncoder
 from handful.encoding.graph import can_write
 from handful.encoding.memory import MEMORY, Memory
@@ -60,8 +60,7 @@ def encoding_device(name: str) -> str:
     """Texts are read on the CPU, unless a GPU is asked for by name."""
     if name in ("auto", "cpu"):
         return "cpu"
-    if not re.fullmatch(r"mps|cuda(:\d{1,2})?", name):
-        raise HandfulError(f'The device is "{name}". Choose auto, cpu, cuda, cuda:N or mps.')
+    require_device_name(name)
     if name != "mps" and runtime_has_cuda():
         return name
     if find_spec("torch") is None:
