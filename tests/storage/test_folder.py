@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from behaviour import behaviour
 from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
 from handful.storage.manifest import write_manifest
 
 RELEASED = Path(__file__).parent / "models"
+NAMES = sorted(path.stem for path in RELEASED.glob("*.json"))
 TEXTS, LABELS = tiny_rows(3)
 FILES = ["examples.jsonl", "encoder/model.safetensors", "scorer/weights.safetensors"]
 
@@ -20,7 +22,7 @@ def folder(tmp_path):
     return shutil.copytree(RELEASED / "v1-instant", tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in RELEASED.glob("*.json")))
+@pytest.mark.parametrize("name", NAMES)
 def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_path):
     recorded = json.loads((RELEASED / f"{name}.json").read_text())
     Classifier.load(RELEASED / name).save(tmp_path / "again")
@@ -34,10 +36,23 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
         assert [answer.source for answer in answers] == recorded["sources"]
 
 
-@pytest.mark.parametrize("name", ["v1-instant", "v1-protonet", "v1-mlman"])
-def test_a_released_model_can_still_be_updated(name):
-    model = Classifier.load(RELEASED / name).partial_fit(["the old new"], ["filler"])
-    assert model.classes_.tolist() == ["boat", "filler", "fruit", "metal"]
+def leaves(value):
+    if isinstance(value, dict | list | tuple):
+        parts = value.items() if isinstance(value, dict) else value
+        return [leaf for part in parts for leaf in leaves(part)]
+    return [value]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_released_model_explains_and_updates_as_its_release_did(name):
+    recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
+    found = behaviour(RELEASED / name)
+    if "int8" in name:  # rounding can reorder words and examples that nearly tie
+        for answer in (*recorded["answers"], *found["answers"]):
+            del answer["explanation"]
+    retrained = name in ("v1-bilstm", "v1-cat2vec")
+    tolerance = 2e-2 if "int8" in name or retrained else 1e-3
+    assert leaves(found) == pytest.approx(leaves(recorded), abs=tolerance)
 
 
 def test_a_released_pretrained_folder_still_fits_as_it_did():
