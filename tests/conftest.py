@@ -12,7 +12,7 @@ from tiny import write_tiny_encoder
 
 from handful import Classifier
 from handful.cli.app import main
-from handful.encoding.tokens import TextTokenizer
+from handful.core.tokenizer import TextTokenizer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
-from handful.encoding.encoder import NetworkEncoder
+from handful.encoders.encoder import NetworkEncoder
 
 TEXTS, LABELS = tiny_rows(6)
 THINGS = """chair boat flute spoon ladder clock door sledge bowl comb bench crate drum fence kite
@@ -106,8 +106,8 @@ def test_labels_come_back_with_their_types_after_a_reload(tiny, labels, tmp_path
 
 def test_alternatives_follow_the_best_label_in_order(tiny):
     (answer,) = tiny.fit(TEXTS, LABELS).predict_details(TEXTS[:1], top_k=5)
-    shares = [answer.confidence, *(share for _, share in answer.alternatives)]
-    assert shares == sorted(tiny.predict_proba(TEXTS[:1])[0], reverse=True)
+    probabilities = [answer.confidence, *(share for _, share in answer.alternatives)]
+    assert probabilities == sorted(tiny.predict_proba(TEXTS[:1])[0], reverse=True)
 
 
 @pytest.mark.parametrize(

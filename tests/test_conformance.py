@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from tiny import SMALL_EPISODES, read_csv, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, pretrain
-from handful.methods.table import EPISODIC, METHODS
+from handful.methods.registry import EPISODIC, METHODS
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)
@@ -43,11 +43,11 @@ def test_it_learns(fitted):
 
 
 def test_columns_follow_the_classes(fitted):
-    shares = fitted.predict_proba(QUERIES)
+    probabilities = fitted.predict_proba(QUERIES)
     assert list(fitted.classes_) == ["boat", "fruit", "metal"]
-    assert list(fitted.classes_[shares.argmax(axis=1)]) == list(fitted.predict(QUERIES))
+    assert list(fitted.classes_[probabilities.argmax(axis=1)]) == list(fitted.predict(QUERIES))
     assert [p.label for p in fitted.predict_details(QUERIES)] == list(fitted.predict(QUERIES))
-    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
 def test_a_text_scores_the_same_alone_and_in_any_batch(fitted):
@@ -90,8 +90,8 @@ def test_a_moved_model_gives_the_same_scores(fitted, tmp_path):
 def test_a_fitted_estimator_can_be_copied_and_shared_between_threads(fitted):
     expected = fitted.predict_proba(QUERIES)
     with ThreadPoolExecutor(4) as threads:
-        for shares in threads.map(copy.deepcopy(fitted).predict_proba, [QUERIES] * 8):
-            np.testing.assert_allclose(shares, expected, atol=1e-5)
+        for probabilities in threads.map(copy.deepcopy(fitted).predict_proba, [QUERIES] * 8):
+            np.testing.assert_allclose(probabilities, expected, atol=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:The unlabelled texts were not used")
@@ -146,5 +146,5 @@ def test_an_export_gives_the_same_answers_or_is_refused(fitted, tmp_path):
             fitted.export(tmp_path / "onnx")
     else:
         fitted.export(tmp_path / "onnx")
-        shares = run_export(tmp_path / "onnx", QUERIES)["probabilities"]
-        np.testing.assert_allclose(shares, fitted.predict_proba(QUERIES), atol=5e-3)
+        probabilities = run_export(tmp_path / "onnx", QUERIES)["probabilities"]
+        np.testing.assert_allclose(probabilities, fitted.predict_proba(QUERIES), atol=5e-3)

@@ -5,8 +5,8 @@ import pytest
 from tiny import read_csv, write_csv
 
 from handful import Classifier, HandfulError
-from handful.evaluation import measure_tags
-from handful.neural.lesson import Lesson
+from handful.insight.evaluation import measure_tags
+from handful.neural.training_set import TrainingSet
 
 TAGS = """piano bread tennis snow taxes dogs trains coffee chess roses doctors volcanoes passports
 laptops weddings fishing poetry shoes elections bees planets carpets cheese prisons yoga bridges
@@ -47,8 +47,8 @@ def test_one_example_a_label_is_enough():
 
 
 def test_a_texts_other_labels_are_never_its_negatives():
-    lesson = Lesson(["a", "a", "b"], np.array([0, 1, 2]), 3, multi_label=True)
-    assert lesson.true_labels(np.array([0, 2])).tolist() == [[1, 1, 0], [0, 0, 1]]
+    training_set = TrainingSet(["a", "a", "b"], np.array([0, 1, 2]), 3, multi_label=True)
+    assert training_set.true_labels(np.array([0, 2])).tolist() == [[1, 1, 0], [0, 0, 1]]
 
 
 def test_other_methods_refuse():
@@ -57,8 +57,8 @@ def test_other_methods_refuse():
 
 
 def test_figures_match_a_worked_case():
-    shares = np.array([[0.9, 0.8], [0.9, 0.1], [0.1, 0.1]])
-    figures = measure_tags(shares, 0.5, ["a", "b"], [["a", "b"], ["b"], []])
+    probabilities = np.array([[0.9, 0.8], [0.9, 0.1], [0.1, 0.1]])
+    figures = measure_tags(probabilities, 0.5, ["a", "b"], [["a", "b"], ["b"], []])
     assert (figures.accuracy, figures.hamming_loss) == pytest.approx((2 / 3, 1 / 3))
     assert (figures.macro_f1, figures.micro_f1) == pytest.approx((2 / 3, 2 / 3))
 

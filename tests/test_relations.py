@@ -4,9 +4,9 @@ import pytest
 from tiny import SMALL_EPISODES, read_csv, tiny_meta_rows, write_csv
 
 from handful import Classifier, HandfulError, HandfulWarning, pretrain
-from handful.data.entities import marked, readable
-from handful.encoding.markers import with_markers
-from handful.encoding.tokens import TextTokenizer
+from handful.core.entities import marked, readable
+from handful.core.tokenizer import TextTokenizer
+from handful.encoders.markers import with_markers
 from handful.storage.folder import open_checkpoint
 
 PEOPLE = ["Anna Berg", "Tom Hill", "Mei Chen", "Luis Ortega", "Sara Noor", "Ivan Petrov"]
@@ -50,7 +50,7 @@ def test_entities_survive_truncation(tiny_encoder):
     long, short = tokens.ids
     assert (len(long), tokens.cut.tolist()) == (32, [True, False])
     assert set(short) <= set(long)
-    assert {start.reading.first_marker + kind for kind in range(4)} <= set(short)
+    assert {start.config.first_marker + kind for kind in range(4)} <= set(short)
 
 
 @pytest.mark.parametrize("method", ["instant", "cat2vec"])

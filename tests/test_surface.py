@@ -12,11 +12,11 @@ from typer.main import get_command
 import handful
 import handful.spark
 from handful.cli.app import app
-from handful.data.names import EXPLANATION_NAMES, OWN_NAMES
-from handful.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
-from handful.methods.table import METHODS
+from handful.insight.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
+from handful.methods.registry import METHODS
 from handful.server.app import build_app
 from handful.server.guards import Rules
+from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 
 RECORD = Path(__file__).with_name("surface.txt")
 

@@ -65,11 +65,11 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     rows = [*tickets[0], *FOREIGN[:3]], [*tickets[1], *["misc"] * 3]
     topic, catch_all = (Classifier(other=other).fit(*rows) for other in (None, "misc"))
     strays = [*FOREIGN[3:], "Do you have any job openings?", "Our printer makes a loud noise"]
-    shares = [
+    probabilities = [
         model.predict_proba(strays)[:, list(model.classes_).index("misc")]
         for model in (topic, catch_all)
     ]
-    assert shares[1].mean() > shares[0].mean() + 0.1
+    assert probabilities[1].mean() > probabilities[0].mean() + 0.1
     assert {p.label for p in catch_all.predict_details(FOREIGN, abstain=True)} == {"misc"}
     assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.05
     np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from handful.errors import HandfulError, HandfulWarning
-from handful.model import Estimate
-from handful.predictions import Explanation, Prediction
+from handful.core.errors import HandfulError, HandfulWarning
+from handful.core.model import Estimate
+from handful.core.predictions import Explanation, Prediction
 
 if TYPE_CHECKING:
     from handful.classifier import Classifier

@@ -12,9 +12,23 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from handful.cores import limited_to
-from handful.data.examples import gather
-from handful.data.inputs import (
+from handful.core.errors import HandfulError
+from handful.core.examples import gather
+from handful.core.labels import Label, as_label, each_label
+from handful.core.machine import limited_to
+from handful.core.model import Floats, Model
+from handful.core.predictions import Prediction, PredictOptions
+from handful.core.preparation import Preparation
+from handful.deploy.compression import compress
+from handful.insight.evaluation import evaluate
+from handful.insight.explanations import answered
+from handful.insight.report import write_report
+from handful.insight.suggestions import first_rows, next_rows
+from handful.methods.instant import frozen_encoder
+from handful.methods.request import FitOptions
+from handful.storage.folder import load_model, save_model
+from handful.storage.withholding import without_examples
+from handful.tables.inputs import (
     as_background,
     as_descriptions,
     as_labels,
@@ -23,22 +37,8 @@ from handful.data.inputs import (
     as_rows,
     as_texts,
 )
-from handful.data.labels import Label, as_label, each_label
-from handful.data.preparation import Preparation
-from handful.deploy.compression import compress
-from handful.errors import HandfulError
-from handful.evaluation import evaluate
-from handful.insight.explanations import answered
-from handful.insight.report import write_report
-from handful.insight.suggestions import first_rows, next_rows
-from handful.methods.fitting import fit_model
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
-from handful.methods.update import Change, updated
-from handful.model import Floats, Model
-from handful.predictions import Asking, Prediction
-from handful.storage.folder import load_model, save_model
-from handful.storage.withholding import without_examples
+from handful.workflow.fit import fit_model
+from handful.workflow.update import Change, updated
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -215,9 +215,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         `abstain` refuses the texts that fit no label, and `min_confidence` the doubtful ones.
         """
-        texts, asking = as_texts(X), Asking(top_k, abstain, min_confidence, explain)
+        texts, predict_options = (
+            as_texts(X),
+            PredictOptions(top_k, abstain, min_confidence, explain),
+        )
         with limited_to(self.threads):
-            return list(answered(self._fitted(), texts, len(texts), asking))
+            return list(answered(self._fitted(), texts, len(texts), predict_options))
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The figures of `handful evaluate --json`."""
@@ -296,8 +299,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _request(self) -> Request:
-        request = Request.from_python(
+    def _request(self) -> FitOptions:
+        request = FitOptions.from_python(
             self.method,
             self.encoder,
             self.settings,

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from handful.data.inputs import as_rows
-from handful.errors import HandfulError
-from handful.methods.fitting import pretrain_folder
-from handful.methods.request import Request
+from handful.core.errors import HandfulError
+from handful.methods.request import FitOptions
+from handful.tables.inputs import as_rows
+from handful.workflow.fit import pretrain_folder
 
 
 def pretrain(
@@ -39,7 +39,7 @@ def pretrain(
         not isinstance(validation, tuple | list) or len(validation) != 2
     ):
         raise HandfulError("validation is not a pair. Pass (texts, labels).")
-    request = Request.from_python(
+    request = FitOptions.from_python(
         method, encoder, settings, random_state, preset, word_vectors, device
     )
     held = None if validation is None else as_rows(*validation)

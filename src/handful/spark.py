@@ -10,18 +10,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from handful.cores import limited_to
-from handful.data.answers import free_name
-from handful.data.columns import text_columns
-from handful.data.inputs import as_texts
-from handful.data.labels import label_type
-from handful.data.sheet import joined
-from handful.data.table import Table
-from handful.errors import HandfulError, require_extra
-from handful.model import Model
-from handful.predictions import Asking, predictions
+from handful.core.errors import HandfulError, require_extra
+from handful.core.labels import label_type
+from handful.core.machine import limited_to
+from handful.core.model import Model
+from handful.core.predictions import PredictOptions, predictions
 from handful.storage.folder import load_model
 from handful.storage.manifest import model_id
+from handful.tables.answers import free_name
+from handful.tables.columns import text_columns
+from handful.tables.inputs import as_texts
+from handful.tables.sheet import joined
+from handful.tables.table import Table
 
 __all__ = ["predict"]
 
@@ -46,7 +46,7 @@ def predict(
     import pandas as pd
     from pyspark.sql import functions
 
-    asking, loaded = Asking(1, abstain, min_confidence), load_model(Path(model))
+    predict_options, loaded = PredictOptions(1, abstain, min_confidence), load_model(Path(model))
     if loaded.encoder.reads_entities:
         raise HandfulError("A model of relations cannot run on Spark. Use `handful predict`.")
     named = [text_column] if isinstance(text_column, str) else text_column or ()
@@ -62,7 +62,7 @@ def predict(
         with limited_to(max(1, int(task.cpus())) if task else 1):
             for batch in batches:
                 texts = [*map(joined, zip(*(as_texts(batch[c]) for c in batch), strict=True))]
-                found = predictions(_received(archive), texts, len(texts), asking)
+                found = predictions(_received(archive), texts, len(texts), predict_options)
                 rows = [(answer.label, answer.confidence) for answer in found]
                 yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
 

@@ -31,10 +31,12 @@ def test_onnx_runtime_alone_gives_the_same_answers(
 ):
     texts = [*other_tickets[0][:40], "Hi", "Ünïcödé ☃ costs £5 我的", "my parcel is late " * 200]
     assert handful("export", ticket_model, "-o", "onnx").status == 0
-    shares = np.array(json.loads(python(exported.__file__, "onnx", *texts).out)["probabilities"])
+    probabilities = np.array(
+        json.loads(python(exported.__file__, "onnx", *texts).out)["probabilities"]
+    )
     model, labels = Classifier.load(ticket_model), json.loads(Path("onnx/labels.json").read_text())
-    assert [labels[at] for at in shares.argmax(axis=1)] == list(model.predict(texts))
-    np.testing.assert_allclose(shares, model.predict_proba(texts), atol=0.02)
+    assert [labels[at] for at in probabilities.argmax(axis=1)] == list(model.predict(texts))
+    np.testing.assert_allclose(probabilities, model.predict_proba(texts), atol=0.02)
     graph = onnx.load(tmp_path / "onnx" / "model.onnx")
     onnx.checker.check_model(graph, full_check=True)
     assert {node.domain for node in graph.graph.node} == {""}

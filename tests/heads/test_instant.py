@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from handful.data.examples import gather
+from handful.core.examples import gather
+from handful.core.model import softmax, unit
 from handful.heads.anchors import name_trust
 from handful.heads.held_out import HeldOut, hold_out
 from handful.heads.instant import HeadSettings, fit_head, solve_head
 from handful.heads.support import Points, Support, encode_support
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
-from handful.model import softmax, unit
+from handful.methods.request import FitOptions
 
 WIDTH = 96
 NOTHING = Points(np.zeros((0, WIDTH), "f4"), np.zeros(0, int))
@@ -79,8 +79,8 @@ def test_names_are_trusted_as_far_as_they_agree_with_the_examples():
 def test_identical_examples_give_even_and_finite_scores():
     same = unit(np.ones((4, WIDTH), "f4"))
     support = Support(2, Points(same, np.array([0, 0, 1, 1])), NOTHING, NOTHING)
-    shares = softmax(fit_head(support, same, HeadSettings())[0].scores(same))
-    np.testing.assert_allclose(shares, 0.5, atol=1e-3)
+    probabilities = softmax(fit_head(support, same, HeadSettings())[0].scores(same))
+    np.testing.assert_allclose(probabilities, 0.5, atol=1e-3)
 
 
 def test_each_example_is_held_out_once_unless_it_is_alone():
@@ -100,14 +100,16 @@ def test_each_example_is_held_out_once_unless_it_is_alone():
 def test_the_scale_that_made_the_labels_is_found(scale):
     random = np.random.default_rng(0)
     cosines = 0.15 * random.normal(size=(2000, 5))
-    targets = np.array([random.choice(5, p=shares) for shares in softmax(scale * cosines)])
+    targets = np.array(
+        [random.choice(5, p=probabilities) for probabilities in softmax(scale * cosines)]
+    )
     assert HeldOut(cosines, targets, np.arange(2000)).best_scale(10) == pytest.approx(
         scale, rel=0.15
     )
 
 
 def test_confidence_on_the_pool_itself_allows_for_its_pull(tickets, other_tickets):
-    encoder = frozen_encoder(Request())
+    encoder = frozen_encoder(FitOptions())
     support = encode_support(encoder, gather(*tickets).examples)
     pool, truth = (
         encoder.encode(other_tickets[0]).vectors,

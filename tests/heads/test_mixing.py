@@ -10,7 +10,7 @@ FORMS = {"a": "Who started {}?", "b": "When was {} started?", "c": "Why was {} s
 
 def opening_weight(model, folder):
     model.save(folder)
-    return load_model(folder).encoder.checkpoint.reading.mix[2]
+    return load_model(folder).encoder.checkpoint.config.mix[2]
 
 
 def test_the_opening_counts_only_where_held_out_examples_gain_by_it(tickets, tmp_path):

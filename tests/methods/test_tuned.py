@@ -9,12 +9,12 @@ import torch
 from tiny import WORDS, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
-from handful.data.examples import gather
+from handful.core.examples import gather
+from handful.core.model import Encoded
 from handful.heads.linear import LinearScorer
-from handful.methods.request import Request
-from handful.methods.table import settings_for
+from handful.methods.registry import settings_for
+from handful.methods.request import FitOptions
 from handful.methods.tuned import tune
-from handful.model import Encoded
 from handful.neural.trainer import Trainer
 
 TEXTS, LABELS = tiny_rows(6)
@@ -54,9 +54,9 @@ def test_each_published_method_learns_and_never_predicts_background(
 @pytest.mark.parametrize("most", [1, 5])
 def test_the_paper_trains_on_m_chunks_a_page_and_the_examples(most, tiny_encoder, monkeypatch):
     lessons, run = [], Trainer.run
-    monkeypatch.setattr(Trainer, "run", lambda s, *a: lessons.append(s.lesson) or run(s, *a))
+    monkeypatch.setattr(Trainer, "run", lambda s, *a: lessons.append(s.training_set) or run(s, *a))
     changes = {"epochs": 1, "background_examples": most}
-    request = Request("cat2vec", tiny_encoder, changes, preset="paper")
+    request = FitOptions("cat2vec", tiny_encoder, changes, preset="paper")
     data = gather(TEXTS, LABELS, background=([*PAGES.values()], [*PAGES]))
     _, table = tune("cat2vec:CategoricalContrast", data, settings_for(request), request)
     assert np.bincount(lessons[0].targets).tolist() == [6, 6, 6, most, most]
@@ -172,5 +172,5 @@ def test_cuda_runs_repeat_and_their_models_predict_on_a_cpu(method, tiny_encoder
         Classifier(method, encoder=tiny_encoder, device="cuda").fit(TEXTS, LABELS) for _ in range(2)
     )
     second.save(tmp_path / "model")
-    shares = Classifier.load(tmp_path / "model").predict_proba(QUERIES)
-    np.testing.assert_allclose(first.predict_proba(QUERIES), shares, atol=1e-4)
+    probabilities = Classifier.load(tmp_path / "model").predict_proba(QUERIES)
+    np.testing.assert_allclose(first.predict_proba(QUERIES), probabilities, atol=1e-4)

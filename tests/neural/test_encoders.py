@@ -5,9 +5,9 @@ import pytest
 import torch
 from tiny import write_tiny_encoder
 
-from handful.encoding.bilstm import new_bilstm
-from handful.encoding.tokens import TextTokenizer
-from handful.encoding.word_vectors import word_pieces_of
+from handful.core.tokenizer import TextTokenizer
+from handful.encoders.architectures.bilstm import new_bilstm
+from handful.encoders.word_vectors import word_pieces_of
 from handful.neural.encoders.kinds import trainable
 from handful.storage.folder import open_checkpoint
 from handful.storage.kinds import network_encoder
@@ -23,7 +23,7 @@ def bilstm(tiny_encoder):
 @pytest.mark.parametrize("pooling", ["mean", "cls", "max", "lasttoken", "bilstm"])
 def test_training_and_prediction_compute_the_same_vectors(pooling, tiny_encoder, bilstm):
     start = open_checkpoint(tiny_encoder)
-    start = replace(start, reading=replace(start.reading, pooling=pooling))
+    start = replace(start, config=replace(start.config, pooling=pooling))
     encoder = trainable(bilstm if pooling == "bilstm" else start).eval()
     expected = encoder(TextTokenizer(encoder.start)(TEXTS).ids).vectors.detach()
     vectors = network_encoder(encoder.checkpoint()).encode(TEXTS).vectors

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from handful.model import Encoded
+from handful.core.model import Encoded
 from handful.neural.label_table import LabelTable
 from handful.neural.objectives.cat2vec import CategoricalContrast
 from handful.neural.objectives.distil import Distillation

@@ -11,8 +11,8 @@ from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier
 from handful.bench.deployed import serving
-from handful.model import Model
-from handful.predictions import Asking
+from handful.core.model import Model
+from handful.core.predictions import PredictOptions
 from handful.server.batching import Batcher
 from handful.storage.folder import load_model
 
@@ -104,7 +104,7 @@ def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, 
     async def ask(*texts):
         batcher = Batcher(model, 100)
         async with batcher.running():
-            asked = (batcher.answer([text], Asking()) for text in texts)
+            asked = (batcher.answer([text], PredictOptions()) for text in texts)
             return await asyncio.gather(*asked, return_exceptions=True)
 
     monkeypatch.setattr(Model, "scores", counting)

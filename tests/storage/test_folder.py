@@ -28,10 +28,10 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
     Classifier.load(RELEASED / name).save(tmp_path / "again")
     for model in map(Classifier.load, [RELEASED / name, tmp_path / "again"]):
         assert model.classes_.tolist() == recorded["labels"]
-        shares = model.predict_proba(recorded["texts"])
+        probabilities = model.predict_proba(recorded["texts"])
         # Processors differ in the last bits, and rounding to int8 can magnify that.
         tolerance = 1e-2 if "int8" in name else 1e-4
-        np.testing.assert_allclose(shares, recorded["probabilities"], atol=tolerance)
+        np.testing.assert_allclose(probabilities, recorded["probabilities"], atol=tolerance)
         answers = model.predict_details(recorded["texts"], abstain=True)
         assert [answer.source for answer in answers] == recorded["sources"]
 
@@ -58,8 +58,8 @@ def test_a_released_model_explains_and_updates_as_its_release_did(name):
 def test_a_released_pretrained_folder_still_fits_as_it_did():
     recorded = json.loads((RELEASED / "v1-mlman.json").read_text())
     model = Classifier(pretrained=RELEASED / "v1-pretrained").fit(*tiny_rows(1))
-    shares = model.predict_proba(recorded["texts"])
-    np.testing.assert_allclose(shares, recorded["probabilities"], atol=1e-4)
+    probabilities = model.predict_proba(recorded["texts"])
+    np.testing.assert_allclose(probabilities, recorded["probabilities"], atol=1e-4)
 
 
 @pytest.mark.parametrize("file", [*FILES, "manifest.json"])

@@ -9,19 +9,19 @@ from typing import Any, Protocol
 from handful.bench import peers
 from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
-from handful.data.examples import TrainingData, gather
-from handful.data.labels import Label
+from handful.core.errors import HandfulError, listed
+from handful.core.examples import TrainingData, gather
+from handful.core.labels import Label
+from handful.core.model import Floats, Model
 from handful.deploy.compression import compress
-from handful.errors import HandfulError, listed
-from handful.methods.fitting import fit_model
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
-from handful.methods.table import METHODS, settings_for
-from handful.model import Floats, Model
+from handful.methods.registry import METHODS, settings_for
+from handful.methods.request import FitOptions
 from handful.storage.folder import load_model, save_model
+from handful.workflow.fit import fit_model
 
 STUDENTS = ("compressed", "cascade")  # of `instant` with the pool
-_METHOD_CODE = ("data", "encoding", "heads", "methods", "model", "neural", "settings", "storage")
+_METHOD_CODE = ("core", "encoders", "heads", "methods", "neural", "workflow")
 
 
 class Predictor(Protocol):
@@ -43,7 +43,7 @@ class Contender:
     load: Callable[[Path], Predictor]
 
 
-def identity_of(request: Request) -> dict[str, Any]:
+def identity_of(request: FitOptions) -> dict[str, Any]:
     """Not the device: a run begun on one machine may be finished on another."""
     return {
         "method": request.method,
@@ -55,7 +55,7 @@ def identity_of(request: Request) -> dict[str, Any]:
     }
 
 
-def contender(request: Request, background: Rows | None = None) -> Contender:
+def contender(request: FitOptions, background: Rows | None = None) -> Contender:
     name = request.method
     if name in peers.PEERS:
         peer = peers.PEERS[name]

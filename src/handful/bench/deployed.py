@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 
 from handful.bench.tables import markdown
-from handful.cores import usable_cores
-from handful.errors import HandfulError, require_extra
-from handful.predictions import Asking, Prediction, predictions
+from handful.core.errors import HandfulError, require_extra
+from handful.core.machine import usable_cores
+from handful.core.predictions import Prediction, PredictOptions, predictions
 from handful.storage.folder import load_model
 
 _TOLERANCE = 1e-3
@@ -40,7 +40,7 @@ def run_deployed(folder: Path, texts: Sequence[str], clients: int, spark: bool) 
     model, texts = load_model(folder), [text for text in dict.fromkeys(texts) if text.strip()]
     if not texts:
         raise HandfulError("There are no texts to send. Give a file that has some.")
-    expected = list(predictions(model, texts, len(texts), Asking()))
+    expected = list(predictions(model, texts, len(texts), PredictOptions()))
     seconds = min(repeat(lambda: model.probabilities(texts), number=1, repeat=2))
     yield Rate("one batch", len(texts) / seconds)
     with serving(folder) as (_, port):

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from handful.bench.tasks import Rows
-from handful.data.atomic import replacing_folder
-from handful.data.table import Table
-from handful.data.writing import write_table
-from handful.errors import HandfulError
+from handful.core.atomic import replacing_folder
+from handful.core.errors import HandfulError
+from handful.tables.table import Table
+from handful.tables.writing import write_table
 
 _SHOTS, _DRAWS = (1, 5, 20), 3
 _LARGEST_PARTS = {"test": 1500, "dev": 1000, "unlabelled": 4000}

@@ -6,12 +6,12 @@ from timeit import repeat
 
 import numpy as np
 
-from handful.cores import usable_cores
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.nodes import Nodes
-from handful.encoding.runtime import cpu_session
-from handful.encoding.tokens import TextTokenizer
-from handful.model import Model
+from handful.core.machine import usable_cores
+from handful.core.model import Model
+from handful.core.tokenizer import TextTokenizer
+from handful.encoders.encoder import NetworkEncoder
+from handful.encoders.graph.nodes import Nodes
+from handful.encoders.graph.runtime import cpu_session
 
 _SIDE, _PRODUCTS, _TRIES = 768, 20, 5
 
@@ -26,7 +26,7 @@ def share_of_peak(model: object, texts: Sequence[str], seconds: float) -> float 
         w.size for name, w in checkpoint.weights.items() if w.ndim == 2 and "layer" in name
     )
     tokens = sum(map(len, TextTokenizer(checkpoint)(list(set(texts))).ids))
-    return float(2 * weights * tokens / seconds / _peak(checkpoint.reading.precision))
+    return float(2 * weights * tokens / seconds / _peak(checkpoint.config.precision))
 
 
 def _peak(precision: str) -> float:

@@ -14,11 +14,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from handful.bench.tasks import Rows
-from handful.data.labels import Label, name_as_words, ordered
-from handful.encoding.hub import full_name
-from handful.errors import HandfulError, require_extra
-from handful.methods.request import Request
-from handful.model import Floats, softmax
+from handful.core.errors import HandfulError, require_extra
+from handful.core.labels import Label, name_as_words, ordered
+from handful.core.model import Floats, softmax
+from handful.encoders.hub import full_name
+from handful.methods.request import FitOptions
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Logistic:
     weights: Floats  # [N, d + 1], the last column being the bias
 
     @classmethod
-    def fit(cls, rows: Rows, request: Request) -> Self:
+    def fit(cls, rows: Rows, request: FitOptions) -> Self:
         from sentence_transformers import SentenceTransformer
         from sklearn.linear_model import LogisticRegression
 
@@ -78,7 +78,7 @@ class SetFit:
     model: Any
 
     @classmethod
-    def fit(cls, rows: Rows, request: Request) -> Self:
+    def fit(cls, rows: Rows, request: FitOptions) -> Self:
         from datasets import Dataset
         from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -119,7 +119,7 @@ class SetFitWithNames(SetFit):
     """Each label's name, as words, is one more example of it."""
 
     @classmethod
-    def fit(cls, rows: Rows, request: Request) -> Self:
+    def fit(cls, rows: Rows, request: FitOptions) -> Self:
         names = {y: name for y in ordered(rows.labels) if (name := name_as_words(y))}
         return super().fit(Rows((*rows.texts, *names.values()), (*rows.labels, *names)), request)
 
@@ -132,7 +132,7 @@ PEERS: dict[str, Any] = {
 }
 
 
-def _device(request: Request) -> str | None:
+def _device(request: FitOptions) -> str | None:
     return None if request.device == "auto" else request.device
 
 

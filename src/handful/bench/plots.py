@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from handful.data.atomic import make_folder, replacing_file
-from handful.errors import require_extra
+from handful.core.atomic import make_folder, replacing_file
+from handful.core.errors import require_extra
 
 
 def prepare_pictures(folder: Path) -> None:

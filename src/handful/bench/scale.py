@@ -17,8 +17,8 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest
 from handful.bench.tables import markdown
-from handful.errors import HandfulError
-from handful.methods.request import Request
+from handful.core.errors import HandfulError
+from handful.methods.request import FitOptions
 
 _WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
 ticket window doctor engine forest letter market pencil school silver summer table wheel winter
@@ -37,7 +37,7 @@ def run_scale(encoder: str, rows: int, labels: int, store: Store) -> Iterator[Co
         raise HandfulError("Peak memory cannot be measured on Windows. Run this on Linux or macOS.")
     jobs = {f"predict, {size:,} rows": (5, 5, size) for size in (rows // 10, rows)}
     jobs |= {f"fit, {labels:,} labels × {shots}": (labels, shots, 0) for shots in (20, 40)}
-    key = {**identity_of(Request(encoder=encoder)), "timer": code_digest("bench/scale", "cli")}
+    key = {**identity_of(FitOptions(encoder=encoder)), "timer": code_digest("bench/scale", "cli")}
     for job, sizes in jobs.items():
         own = {**key, "job": job, "machine": platform.node()}
         yield Cost(job, **store.result(job, own, partial(_measure, encoder, *sizes)))

@@ -17,9 +17,9 @@ from handful.bench.contenders import contender
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
 from handful.bench.tasks import Task, make_trial
-from handful.cores import usable_cores
-from handful.errors import HandfulError
-from handful.methods.request import Request
+from handful.core.errors import HandfulError
+from handful.core.machine import usable_cores
+from handful.methods.request import FitOptions
 
 _COLD_STARTS = 3
 
@@ -38,7 +38,7 @@ class Timing:
 
 
 def run_speed(
-    tasks: Sequence[Task], requests: Sequence[Request], shots: int, store: Store
+    tasks: Sequence[Task], requests: Sequence[FitOptions], shots: int, store: Store
 ) -> Iterator[Timing]:
     machine = [platform.node(), platform.machine(), usable_cores()]
     identities = [contender(request).identity for request in requests]
@@ -76,7 +76,7 @@ def speed_table(timings: Sequence[Timing]) -> str:
     return markdown(header, rows)
 
 
-def _measure(task: Task, request: Request, shots: int, text: str) -> Figures:
+def _measure(task: Task, request: FitOptions, shots: int, text: str) -> Figures:
     asked = {key: vars(request)[key] for key in ("method", "encoder", "changes", "precision")}
     asked["device"] = "cpu"
     with tempfile.TemporaryDirectory() as scratch:

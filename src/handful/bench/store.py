@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import handful
-from handful.data.atomic import make_folder, replacing_file
+from handful.core.atomic import make_folder, replacing_file
 
 Figures = dict[str, Any]
 

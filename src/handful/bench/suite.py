@@ -14,16 +14,16 @@ from handful.bench.plots import picture
 from handful.bench.store import Figures, Store, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
-from handful.errors import HandfulError, counted, listed
-from handful.evaluation import calibration_error
-from handful.methods.request import Request
-from handful.model import Model
+from handful.core.errors import HandfulError, counted, listed
+from handful.core.model import Model
+from handful.insight.evaluation import calibration_error
+from handful.methods.request import FitOptions
 
 
 @dataclass(frozen=True)
 class Plan:
     tasks: Sequence[Task]
-    requests: Sequence[Request]
+    requests: Sequence[FitOptions]
     shots: Sequence[int]
     pools: Sequence[str]
     draws: int

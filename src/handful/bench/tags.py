@@ -10,13 +10,13 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
-from handful.data.examples import gather
-from handful.data.labels import Label, each_label, ordered
-from handful.data.sheet import Reader
-from handful.evaluation import measure_tags
-from handful.methods.fitting import fit_model
+from handful.core.examples import gather
+from handful.core.labels import Label, each_label, ordered
+from handful.insight.evaluation import measure_tags
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
+from handful.methods.request import FitOptions
+from handful.tables.sheet import Reader
+from handful.workflow.fit import fit_model
 
 Tagged = Sequence[tuple[str, tuple[Label, ...]]]
 
@@ -30,7 +30,7 @@ class Outcome:
 
 
 def run_tags(
-    folder: Path, requests: Sequence[Request], shots: int, draws: int, store: Store
+    folder: Path, requests: Sequence[FitOptions], shots: int, draws: int, store: Store
 ) -> Iterator[Outcome]:
     training, test = (_read(folder / f"{split}.jsonl") for split in ("train", "test"))
     for asked in requests:
@@ -70,7 +70,7 @@ def _drawn(rows: Tagged, shots: int, seed: int) -> Tagged:
     return [rows[at] for at in sorted(chosen)]
 
 
-def _measure(request: Request, examples: Tagged, test: Tagged) -> Figures:
+def _measure(request: FitOptions, examples: Tagged, test: Tagged) -> Figures:
     (texts, tags), (asked, truth) = (zip(*rows, strict=True) for rows in (examples, test))
     if request.method == "logistic":
         from sklearn.linear_model import LogisticRegression

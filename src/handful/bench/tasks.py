@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from handful.data.labels import Label, each_label
-from handful.data.sheet import Reader
-from handful.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed
+from handful.core.labels import Label, each_label
+from handful.tables.sheet import Reader
 
 POOLS = ("none", "plain", "off-topic")
 _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")

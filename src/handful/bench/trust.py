@@ -12,15 +12,15 @@ from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import Rows, Task, labelled_rows
-from handful.data.examples import gather
-from handful.data.labels import Label, label_text
-from handful.data.sheet import Reader
-from handful.insight.study import Study
+from handful.core.examples import gather
+from handful.core.labels import Label, label_text
+from handful.core.model import Model
+from handful.insight.diagnostics import Diagnostics
 from handful.insight.suggestions import first_rows, next_rows
-from handful.methods.fitting import fit_model
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
-from handful.model import Model
+from handful.methods.request import FitOptions
+from handful.tables.sheet import Reader
+from handful.workflow.fit import fit_model
 
 _OTHER, _OTHER_SHARE, _FEWEST_TO_MERGE = "other", 0.4, 10
 _SWAPPED, _LOOKED_AT = 0.1, 0.15
@@ -37,7 +37,7 @@ class Outcome:
 @dataclass(frozen=True)
 class _Trial:
     task: Task
-    request: Request
+    request: FitOptions
     shots: int
     test: Rows
     labelled: Path | None
@@ -93,9 +93,9 @@ def _mislabelled(trial: _Trial) -> Figures:
     for at in swapped:
         others = sorted(set(rows.labels) - {labels[at]})
         labels[at] = others[random.integers(len(others))]
-    study = Study.of(trial.fit(Rows(rows.texts, tuple(labels))))
-    ranked = study.held_out.rows[np.argsort(study.own_shares, kind="stable")]
-    seen = {study.examples.texts[at] for at in ranked[: round(_LOOKED_AT * len(labels))]}
+    diagnostics = Diagnostics.of(trial.fit(Rows(rows.texts, tuple(labels))))
+    ranked = diagnostics.held_out.rows[np.argsort(diagnostics.label_probabilities, kind="stable")]
+    seen = {diagnostics.examples.texts[at] for at in ranked[: round(_LOOKED_AT * len(labels))]}
     return {"Swapped labels found": float(np.mean([rows.texts[at] in seen for at in swapped]))}
 
 
@@ -130,7 +130,7 @@ EXPERIMENTS: dict[str, Callable[[_Trial], Figures]] = {
 def run_trust(
     tasks: Sequence[Task],
     experiments: Sequence[str],
-    request: Request,
+    request: FitOptions,
     shots: int,
     split: str,
     labelled: Path | None,

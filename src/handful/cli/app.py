@@ -23,7 +23,7 @@ from handful.cli import (
     update,
 )
 from handful.cli.console import reporting, say
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (

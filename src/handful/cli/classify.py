@@ -9,15 +9,15 @@ from typer import Argument
 from handful.cli import options
 from handful.cli.results import deliver, destination, require_apart
 from handful.cli.saving import say_estimate
-from handful.data.preparation import Preparation
-from handful.data.sheet import Reader, Sheet
-from handful.data.table import Hints
-from handful.errors import warn
+from handful.core.errors import warn
+from handful.core.model import Model
+from handful.core.predictions import Prediction, PredictOptions
+from handful.core.preparation import Preparation
 from handful.insight.explanations import answered
-from handful.methods.fitting import fit_model
-from handful.methods.request import Request
-from handful.model import Model
-from handful.predictions import Asking, Prediction
+from handful.methods.request import FitOptions
+from handful.tables.sheet import Reader, Sheet
+from handful.tables.table import Hints
+from handful.workflow.fit import fit_model
 
 
 def classify(
@@ -61,8 +61,8 @@ def classify(
     to = destination(output, format_name, exact_csv)
     aside = filter(None, (examples, unlabelled, descriptions, background))
     require_apart(output, *(p for p in aside if p.resolve() != (texts or examples).resolve()))
-    asking = Asking(top_k, abstain, min_confidence, explain)
-    request = Request(
+    predict_options = PredictOptions(top_k, abstain, min_confidence, explain)
+    request = FitOptions(
         method=method,
         encoder=encoder,
         changes=options.parsed_changes(changes),
@@ -90,16 +90,16 @@ def classify(
         taught, asked.texts if texts else (), unlabelled, descriptions, background
     )
     model = fit_model(data, request, Preparation(taught.text_columns, clean, window))
-    deliver(asked, _filled_in(asked, model, asking), model.labels, asking, to)
+    deliver(asked, _filled_in(asked, model, predict_options), model.labels, predict_options, to)
     say_estimate(model)
 
 
-def _filled_in(sheet: Sheet, model: Model, asking: Asking) -> Iterator[Prediction]:
+def _filled_in(sheet: Sheet, model: Model, predict_options: PredictOptions) -> Iterator[Prediction]:
     labels = sheet.labels or [None] * sheet.table.size
     texts = [text for text, label in zip(sheet.texts, labels, strict=True) if label is None]
     if not texts and sheet.table.size:
         warn("Every row has a label already. If one means no label, name it with --ignore-label.")
-    answers = iter(list(answered(model, texts, len(texts), asking)))
+    answers = iter(list(answered(model, texts, len(texts), predict_options)))
     for label in labels:
         own = list(label) if isinstance(label, tuple) else label
         yield next(answers) if own is None else Prediction(own, 1.0, "given")

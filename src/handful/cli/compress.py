@@ -7,11 +7,11 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.data.sheet import Reader
-from handful.data.table import Hints
+from handful.core.errors import HandfulError, counted
 from handful.deploy import compression
-from handful.errors import HandfulError, counted
 from handful.storage.folder import load_model, require_replaceable, save_model
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
 
 
 def compress(

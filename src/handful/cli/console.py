@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.text import Text
 
-from handful.data.showing import printable
-from handful.errors import HandfulWarning
-from handful.progress import Advance, shown_by
+from handful.core.errors import HandfulWarning
+from handful.core.printable import printable
+from handful.core.progress import Advance, shown_by
 
 _SECONDS_BETWEEN_LINES = 30
 

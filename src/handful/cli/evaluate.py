@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import Argument
 
-from handful import evaluation
 from handful.cli import options
 from handful.cli.console import plain
-from handful.data.sheet import Reader
-from handful.data.table import Hints
+from handful.insight import evaluation
 from handful.storage.folder import load_model
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
 
 _SHOWN_CONFUSIONS = 10
 

@@ -2,12 +2,12 @@
 
 from handful.cli import options
 from handful.cli.saving import save_and_say
-from handful.data.preparation import Preparation
-from handful.data.sheet import Reader
-from handful.data.table import Hints
-from handful.methods.fitting import fit_model
-from handful.methods.request import Request
+from handful.core.preparation import Preparation
+from handful.methods.request import FitOptions
 from handful.storage.folder import require_replaceable
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
+from handful.workflow.fit import fit_model
 
 
 def fit(
@@ -40,7 +40,7 @@ def fit(
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
-    request = Request(
+    request = FitOptions(
         method=method,
         encoder=encoder,
         changes=options.parsed_changes(changes),

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from handful.cores import limited_to
-from handful.data.writing import FORMATS
-from handful.errors import HandfulError
-from handful.methods.table import METHODS
+from handful.core.errors import HandfulError
+from handful.core.machine import limited_to
+from handful.methods.registry import METHODS
+from handful.tables.writing import FORMATS
 
 _FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
 

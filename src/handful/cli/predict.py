@@ -8,13 +8,13 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.results import deliver, destination, require_apart
-from handful.data.sheet import Reader, Sheet
-from handful.data.source import STANDARD_INPUT
-from handful.data.table import Hints, Table
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
+from handful.core.predictions import PredictOptions
 from handful.insight.explanations import answered
-from handful.predictions import Asking
 from handful.storage.folder import load_model
+from handful.tables.sheet import Reader, Sheet
+from handful.tables.source import STANDARD_INPUT
+from handful.tables.table import Hints, Table
 
 
 def predict(
@@ -47,7 +47,7 @@ def predict(
         raise HandfulError('There is nothing to label. Give a file of texts, or --text "...".')
     to = destination(output, format_name, exact_csv)
     require_apart(output, folder)
-    asking = Asking(top_k, abstain, min_confidence, explain)
+    predict_options = PredictOptions(top_k, abstain, min_confidence, explain)
     model = load_model(folder, device)
     if typed:
         sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
@@ -55,5 +55,7 @@ def predict(
         reader = Reader(text_columns or (), hints=Hints(sheet_name, encoding, header_row))
         sheet = reader.texts(texts or Path(STANDARD_INPUT), model.preparation.text_columns)
     to.check(sheet.table)
-    predictions = answered(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, asking)
-    deliver(sheet, predictions, model.labels, asking, to)
+    predictions = answered(
+        model, map(sheet.text_of, sheet.table.rows), sheet.table.size, predict_options
+    )
+    deliver(sheet, predictions, model.labels, predict_options, to)

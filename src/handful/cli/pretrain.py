@@ -7,11 +7,11 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.data.sheet import Reader
-from handful.data.table import Hints
-from handful.methods.fitting import pretrain_folder
-from handful.methods.request import Request
-from handful.methods.table import EPISODIC
+from handful.methods.registry import EPISODIC
+from handful.methods.request import FitOptions
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
+from handful.workflow.fit import pretrain_folder
 
 
 def pretrain(
@@ -42,7 +42,7 @@ def pretrain(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Meta-train on labels with plenty of data, for `fit --pretrained`. It resumes if cut short."""
-    request = Request(
+    request = FitOptions(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
     )
     reader = Reader(

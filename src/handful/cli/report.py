@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.data.sheet import Reader
-from handful.data.table import Hints
 from handful.insight.report import write_report
 from handful.storage.folder import load_model
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
 
 
 def report(

@@ -14,18 +14,18 @@ import rich.table
 from rich.console import Console
 
 from handful.cli.console import errors, plain, say
-from handful.data.answers import with_answers
-from handful.data.formats.excel import require_room
-from handful.data.labels import Label
-from handful.data.names import EXPLANATION_NAMES, OWN_NAMES
-from handful.data.sheet import Sheet
-from handful.data.showing import printable
-from handful.data.source import STANDARD_INPUT
-from handful.data.table import Joined, Row, Table, cell_text
-from handful.data.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
-from handful.errors import HandfulError, counted, listed, quoted
-from handful.predictions import Asking, Prediction
+from handful.core.errors import HandfulError, counted, listed, quoted
+from handful.core.labels import Label
+from handful.core.predictions import Prediction, PredictOptions
+from handful.core.printable import printable
 from handful.storage.manifest import format_in
+from handful.tables.answers import with_answers
+from handful.tables.formats.excel import require_room
+from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
+from handful.tables.sheet import Sheet
+from handful.tables.source import STANDARD_INPUT
+from handful.tables.table import Joined, Row, Table, cell_text
+from handful.tables.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
 
 _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
 
@@ -69,19 +69,19 @@ def deliver(
     sheet: Sheet,
     predictions: Iterable[Prediction],
     labels: Sequence[Label],
-    asking: Asking,
+    predict_options: PredictOptions,
     to: Destination,
 ) -> None:
-    tally, ranks = _Tally(), range(2, min(asking.top_k, len(labels)) + 1)
+    tally, ranks = _Tally(), range(2, min(predict_options.top_k, len(labels)) + 1)
     answered = zip(sheet.table.rows, tally.counting(predictions), strict=True)
     if to.format == "table":
         _show(sheet, answered)
     else:
         names = list(OWN_NAMES)
         names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
-        names += EXPLANATION_NAMES if asking.explain else ()
+        names += EXPLANATION_NAMES if predict_options.explain else ()
         cells = (
-            (row, _cells(each, len(ranks)) + (_reasons(each) if asking.explain else []))
+            (row, _cells(each, len(ranks)) + (_reasons(each) if predict_options.explain else []))
             for row, each in answered
         )
         write(with_answers(sheet.table, names, cells), to)

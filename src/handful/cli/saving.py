@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from handful.cli.console import say
-from handful.errors import counted
-from handful.model import Model
+from handful.core.errors import counted
+from handful.core.model import Model
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from handful.cli import options
-from handful.errors import require_extra
+from handful.core.errors import require_extra
 
 
 def serve(

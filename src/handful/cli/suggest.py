@@ -10,14 +10,14 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.console import say
 from handful.cli.results import destination, require_apart, write
-from handful.data.answers import to_fill_in
-from handful.data.sheet import Reader, Sheet
-from handful.data.table import Hints
-from handful.errors import HandfulError, counted
+from handful.core.errors import HandfulError, counted
 from handful.insight.suggestions import first_rows, next_rows
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
+from handful.methods.request import FitOptions
 from handful.storage.folder import load_model
+from handful.tables.answers import to_fill_in
+from handful.tables.sheet import Reader, Sheet
+from handful.tables.table import Hints
 
 
 def suggest(
@@ -64,7 +64,7 @@ def suggest(
     if model:
         rows = next_rows(model, sheet.texts, count, seed, known)
     else:
-        frozen = frozen_encoder(Request(encoder=encoder), sheet.texts)
+        frozen = frozen_encoder(FitOptions(encoder=encoder), sheet.texts)
         rows = first_rows(frozen, sheet.texts, count, seed, known)
     write(
         to_fill_in(sheet.table, rows, label_column),

@@ -12,14 +12,14 @@ from typer.core import TyperCommand
 from handful.cli import options
 from handful.cli.console import say
 from handful.cli.saving import save_and_say
-from handful.data.inputs import as_names
-from handful.data.labels import Label, each_label, map_labels
-from handful.data.sheet import Reader
-from handful.data.spelling import as_known, warn_of_slips
-from handful.data.table import Hints
-from handful.errors import HandfulError, listed
-from handful.methods.update import Change, updated
+from handful.core.errors import HandfulError, listed
+from handful.core.labels import Label, each_label, map_labels
+from handful.core.spelling import as_known, warn_of_slips
 from handful.storage.folder import load_model, require_replaceable
+from handful.tables.inputs import as_names
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
+from handful.workflow.update import Change, updated
 
 _BETWEEN = "\0"  # which no argument can hold
 

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from handful.data.preparation import Preparation
-from handful.encoding.checkpoint import WORDS, Checkpoint
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.graph import word_table
-from handful.encoding.static import WEIGHT, StaticEncoder, token_counts
-from handful.encoding.tokens import TextTokenizer
-from handful.errors import HandfulError, counted, warn
+from handful.core.checkpoint import WORDS, Checkpoint
+from handful.core.errors import HandfulError, counted, warn
+from handful.core.model import Floats, Model, softmax
+from handful.core.preparation import Preparation
+from handful.core.tokenizer import TextTokenizer
+from handful.encoders.architectures.bert import word_table
+from handful.encoders.architectures.static import WEIGHT, StaticEncoder, token_counts
+from handful.encoders.encoder import NetworkEncoder
 from handful.heads.linear import LinearScorer
-from handful.model import Floats, Model, softmax
 
 # Chosen on the development sets.
 _RIDGE, _VECTORS_WEIGHT, _IDF_POWER = 0.5, 1.0, 0.75
@@ -67,7 +67,7 @@ def compress(model: Model, texts: Sequence[str], cascade: bool = False) -> Compr
     trial = _student(reader, encoder.checkpoint, lesson[count:], scores[count:])
     scale = 1.0 if teacher.threshold else _scale(reader, trial, lesson[:count])
     trial = _scaled(trial, scale)
-    theirs, ours = (each.scores(lesson[:count]).shares for each in (reader, trial))
+    theirs, ours = (each.scores(lesson[:count]).probabilities for each in (reader, trial))
     leads = trial.leads(ours)
     doubt = float(np.quantile(leads, _PASSED_ON)) if cascade else 0.0
     agreed = (_chosen(teacher, ours) == _chosen(teacher, theirs)).all(axis=1) | (leads < doubt)
@@ -109,8 +109,12 @@ def _scaled(student: Model, scale: float) -> Model:
     return replace(student, scorer=LinearScorer(scale * scorer.weights, scale * scorer.bias))
 
 
-def _chosen(model: Model, shares: Floats) -> Any:
-    return shares.argmax(axis=1)[:, None] if model.threshold is None else shares >= model.threshold
+def _chosen(model: Model, probabilities: Floats) -> Any:
+    return (
+        probabilities.argmax(axis=1)[:, None]
+        if model.threshold is None
+        else probabilities >= model.threshold
+    )
 
 
 def _student(teacher: Model, source: Checkpoint, texts: Sequence[str], scores: Floats) -> Model:
@@ -119,7 +123,7 @@ def _student(teacher: Model, source: Checkpoint, texts: Sequence[str], scores: F
     axes = np.linalg.eigh(centred.T @ centred)[1][:, -_WIDEST:]
     rows, importance = _table(source, texts, centred @ axes)
     checkpoint = Checkpoint(
-        replace(source.reading, precision="float32", mix=()),
+        replace(source.config, precision="float32", mix=()),
         {"model_type": "static", "handful": True, "vocab_size": len(rows)},
         source.tokenizer,
         {WORDS: rows, WEIGHT: importance},

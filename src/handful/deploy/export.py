@@ -5,14 +5,14 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, normalizers
 
-from handful.data.atomic import replacing_folder
+from handful.core.atomic import replacing_folder
+from handful.core.checkpoint import Checkpoint
+from handful.core.errors import HandfulError, warn
+from handful.core.model import Model
 from handful.deploy.graph import SCORERS, model_graph
-from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.graph import can_write
-from handful.encoding.static import StaticEncoder
-from handful.errors import HandfulError, warn
-from handful.model import Model
+from handful.encoders.architectures.bert import can_write
+from handful.encoders.architectures.static import StaticEncoder
+from handful.encoders.encoder import NetworkEncoder
 
 _GRAPH, _TOKENIZER, _LABELS = _FILES = ("model.onnx", "tokenizer.json", "labels.json")
 _LARGEST_GRAPH = 2**31  # protobuf's limit
@@ -44,8 +44,8 @@ def _exportable(model: Model) -> Checkpoint:
         f"scores with {model.recipe.method}'s own network": not isinstance(model.scorer, SCORERS),
         "reads long texts in windows": model.preparation.window,
         "reads a head and a tail": encoder.reads_entities,
-        f"has a {checkpoint.config.get('model_type')} encoder": not (
-            checkpoint.kind == "static" or can_write(checkpoint.config)
+        f"has a {checkpoint.architecture.get('model_type')} encoder": not (
+            checkpoint.kind == "static" or can_write(checkpoint.architecture)
         ),
         "is larger than ONNX's 2 GB": size >= _LARGEST_GRAPH,
     }
@@ -59,15 +59,15 @@ def _exportable(model: Model) -> Checkpoint:
 
 def _tokenizer(checkpoint: Checkpoint) -> str:
     """With all that `TextTokenizer` does to a text, and padding."""
-    tokenizer, reading = Tokenizer.from_str(checkpoint.tokenizer), checkpoint.reading
+    tokenizer, config = Tokenizer.from_str(checkpoint.tokenizer), checkpoint.config
     steps: list[normalizers.Normalizer] = [normalizers.Strip()]
-    if reading.max_words:
-        rest = Regex(rf"\A(?>\s*\S+){{{reading.max_words}}}\K[\s\S]+")
+    if config.max_words:
+        rest = Regex(rf"\A(?>\s*\S+){{{config.max_words}}}\K[\s\S]+")
         steps.append(normalizers.Replace(rest, ""))
-    steps += [normalizers.Prepend(reading.prefix)] if reading.prefix else []
-    steps += [normalizers.Lowercase()] if reading.lower_case else []
+    steps += [normalizers.Prepend(config.prefix)] if config.prefix else []
+    steps += [normalizers.Lowercase()] if config.lower_case else []
     steps += [] if tokenizer.normalizer is None else [tokenizer.normalizer]
     tokenizer.normalizer = normalizers.Sequence(steps)
-    tokenizer.enable_truncation(reading.max_tokens)
+    tokenizer.enable_truncation(config.max_tokens)
     tokenizer.enable_padding(pad_id=0, pad_token=tokenizer.id_to_token(0))
     return str(tokenizer.to_str())

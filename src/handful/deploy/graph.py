@@ -5,15 +5,15 @@ Each step mirrors the NumPy code that it names, and a test holds the two togethe
 
 import numpy as np
 
-from handful.encoding.checkpoint import WORDS, Checkpoint
-from handful.encoding.graph import Transformer
-from handful.encoding.nodes import Nodes
-from handful.encoding.static import WEIGHT
-from handful.encoding.tokens import TextTokenizer
+from handful.core.checkpoint import WORDS, Checkpoint
+from handful.core.model import Model, Scorer
+from handful.core.tokenizer import TextTokenizer
+from handful.encoders.architectures.bert import Transformer
+from handful.encoders.architectures.static import WEIGHT
+from handful.encoders.graph.nodes import Nodes
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.linear import LinearScorer
-from handful.model import Model, Scorer
 
 SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
 _IDS, _MASK = "input_ids", "attention_mask"
@@ -26,13 +26,13 @@ def model_graph(model: Model, checkpoint: Checkpoint) -> bytes:
     vectors = read(node, checkpoint, node.cast(_MASK, np.float32))
     logits = _logits(node, model.scorer, vectors)
     nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
-    margin = node("Sub", nearness, node.constant(scope.bar))
-    shares = node("Softmax" if model.threshold is None else "Sigmoid", logits)
+    margin = node("Sub", nearness, node.constant(scope.threshold))
+    probabilities = node("Softmax" if model.threshold is None else "Sigmoid", logits)
     if scope.other is not None:
         inside = node("Sigmoid", node("Mul", margin, node.constant(scope.sharpness)))
         other = node.constant(np.arange(count) == scope.other)
-        shares = node("Add", other, node("Mul", inside, node("Sub", shares, other)))
-    node("Identity", shares, name="probabilities")
+        probabilities = node("Add", other, node("Mul", inside, node("Sub", probabilities, other)))
+    node("Identity", probabilities, name="probabilities")
     flat = node("Squeeze", margin, node.integers(1))
     node("GreaterOrEqual", flat, node.constant(0), name="in_scope")
     outputs: dict[str, tuple[type, list[str | int]]] = {
@@ -40,7 +40,7 @@ def model_graph(model: Model, checkpoint: Checkpoint) -> bytes:
         "in_scope": (np.bool_, ["batch"]),
     }
     if model.threshold is not None:
-        node("GreaterOrEqual", shares, node.constant(model.threshold), name="applies")
+        node("GreaterOrEqual", probabilities, node.constant(model.threshold), name="applies")
         outputs["applies"] = (np.bool_, ["batch", count])
     inputs = dict.fromkeys((_IDS, _MASK), (np.int64, ["batch", "tokens"]))
     return node.serialised(inputs, outputs, whole=True)
@@ -57,7 +57,7 @@ def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
 
 def _transformer_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
     """As `views_of` and `mixed`."""
-    network, reading = Transformer(checkpoint, node), checkpoint.reading
+    network, config = Transformer(checkpoint, node), checkpoint.config
     length = node("Shape", _IDS, start=1)
     positions = node("Slice", node.constant(network.positions), node.integers(0), length)
     embedded = node("Add", node("Gather", node.constant(network.words), _IDS), positions)
@@ -69,20 +69,20 @@ def _transformer_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
     def state_at(place: int) -> str:
         return node("GatherND", last, node("Min", final, node.integers(place)), batch_dims=1)
 
-    match reading.pooling:
+    match config.pooling:
         case "cls":
             own = state_at(0)
         case "lasttoken":
-            own = state_at(reading.max_tokens)
+            own = state_at(config.max_tokens)
         case "max":
             real = node("Add", last, node("Unsqueeze", padding, node.integers(2)))
             own = node("ReduceMax", real, node.integers(1), keepdims=0)
         case _:
             own = node("Div", _sum(node, last, mask), node.cast(lengths, np.float32))
-    if not reading.mix:
-        return _unit(node, own) if reading.normalise else own
+    if not config.mix:
+        return _unit(node, own) if config.normalise else own
     views = own, _sum(node, inner, mask), state_at(TextTokenizer(checkpoint).opening)
-    weighted = zip(views, reading.mix, strict=True)
+    weighted = zip(views, config.mix, strict=True)
     parts = [node("Mul", _unit(node, view), node.constant(weight)) for view, weight in weighted]
     return _unit(node, node("Sum", *parts))
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.core.model import Floats, Indices, unit
 from handful.heads.support import Points, Support, label_sums
-from handful.model import Floats, Indices, unit
 
 # Measured with names dealt to the wrong tasks: their mean agreement with the examples of N labels
 # is zero, with this standard deviation over the root of N - 1.

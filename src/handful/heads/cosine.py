@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+from handful.core.model import Encoded, Floats, unit
 from handful.heads.arrays import SavedAsArrays
-from handful.model import Encoded, Floats, unit
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.model import Estimate
+from handful.core.model import Estimate
 
 _FEWEST = 8
 _Z = 1.645  # for an interval of 90%
@@ -14,8 +14,8 @@ _Z = 1.645  # for an interval of 90%
 _DRIFT = 0.02
 
 
-def estimate_from(right: NDArray[np.bool_], mended: float = 0.0) -> Estimate | None:
-    """Wilson's interval. `mended` is the share of the mistakes that the model usually avoids,
+def estimate_from(right: NDArray[np.bool_], corrected: float = 0.0) -> Estimate | None:
+    """Wilson's interval. `corrected` is the share of the mistakes that the model usually avoids,
     beside the one that `right` was measured on; that widens the interval too."""
     count = len(right)
     if count < _FEWEST:
@@ -23,7 +23,7 @@ def estimate_from(right: NDArray[np.bool_], mended: float = 0.0) -> Estimate | N
     middle = (float(right.sum()) + _Z**2 / 2) / (count + _Z**2)
     chance = (count * float(right.var()) + _Z**2 / 4) / (count + _Z**2) ** 2
     reach = _Z * math.sqrt(chance + _DRIFT**2)
-    gain = mended * (1 - middle)
+    gain = corrected * (1 - middle)
     reach = math.hypot(reach, gain / 2)
     middle += gain
     return Estimate(middle, max(0.0, middle - reach), min(1.0, middle + reach), count)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.model import Floats, Indices, softmax
+from handful.core.model import Floats, Indices, softmax
 
 _FOLDS = 5
 # Further folds add little once this many examples have been scored.

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.core.model import Floats
+from handful.core.progress import track
+from handful.core.settings import above, at_least
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import ENOUGH, HeldOut, hold_out
 from handful.heads.pool import solve_with_pool
 from handful.heads.solver import solve
 from handful.heads.support import Support
-from handful.model import Floats
-from handful.progress import track
-from handful.settings import above, at_least
 
 # The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
 _CLEAR_LOSS = 2.0
@@ -53,7 +53,7 @@ def fit_head(
     `for_pool` says that the pool is what will be labelled. Its texts have drawn the labels towards
     themselves, and so score higher than new texts, so held-out examples then join it too.
     """
-    usual = usual_scale(support.label_count)
+    usual = default_scale(support.label_count)
     with track("Solving for the labels", 2) as advance:
         held_out = held_out_scores(support, pool[:0], settings)
         if len(pool):
@@ -69,8 +69,8 @@ def fit_head(
         return scorer, replace(held_out, scores=scale * held_out.scores)
 
 
-def usual_scale(label_count: int) -> float:
-    """A line through the development sets' best."""
+def default_scale(label_count: int) -> float:
+    """The default logit scale for this many labels, fitted on the development sets."""
     return 4 + 3.7 * float(np.log(label_count))
 
 

@@ -5,8 +5,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from handful.core.model import Encoded, Floats, unit
 from handful.heads.arrays import SavedAsArrays
-from handful.model import Encoded, Floats, unit
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from handful.data.examples import Examples
-from handful.encoding.encoder import NetworkEncoder
-from handful.heads.instant import HeadSettings, held_out_scores, usual_scale
+from handful.core.examples import Examples
+from handful.core.model import unit
+from handful.encoders.encoder import NetworkEncoder
+from handful.heads.instant import HeadSettings, default_scale, held_out_scores
 from handful.heads.support import encode_support
-from handful.model import unit
 
 # The opening adds 16 points for kinds of question and harms topics, so it must prove itself by
-# this many standard errors. No development set loses at this bar.
+# this many standard errors. No development set loses at this threshold.
 _CLEAR_GAIN = 1.25
 _WIDEST_RATIO = 4.0
 
@@ -34,5 +34,5 @@ def choose_mix(
         held_out_scores(encode_support(encoder.mixing(mix), examples), views[:0, 0], settings)
         for mix in (plain, opened)
     )
-    gain = second.lead_over(first, usual_scale(len(examples.labels)))
+    gain = second.lead_over(first, default_scale(len(examples.labels)))
     return opened if gain > _CLEAR_GAIN else plain

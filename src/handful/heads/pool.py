@@ -6,10 +6,10 @@ correction in each solve holds a label to its own examples when the pool would d
 
 import numpy as np
 
+from handful.core.model import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.solver import PoolSummary, solve
-from handful.model import Floats, softmax, unit
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
 _SOFT_LABEL_SCALE = 35.0
@@ -27,11 +27,11 @@ def solve_with_pool(
     relevance = _relevance(anchors, pool)
     centred = pool - anchors.centre
     for _ in range(rounds):
-        shares = softmax(_SOFT_LABEL_SCALE * scorer.scores(pool))
-        trust = shares.max(axis=1, keepdims=True) * relevance
-        shares *= trust
-        mass = shares.sum(axis=0)[:, None] + 1e-6
-        sums = shares.T @ centred
+        probabilities = softmax(_SOFT_LABEL_SCALE * scorer.scores(pool))
+        trust = probabilities.max(axis=1, keepdims=True) * relevance
+        probabilities *= trust
+        mass = probabilities.sum(axis=0)[:, None] + 1e-6
+        sums = probabilities.T @ centred
         total, between = centred * np.sqrt(trust), sums / np.sqrt(mass)
         summary = PoolSummary(
             sums=weight * (sums + mass * anchors.centre),

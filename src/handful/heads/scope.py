@@ -7,21 +7,21 @@ it has subtracted what the labels share, which is just what a foreign text lacks
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.core.model import Floats, Scope, unit
 from handful.heads.anchors import anchors_of
 from handful.heads.held_out import HeldOut, hold_out
 from handful.heads.instant import HeadSettings
 from handful.heads.linear import LinearScorer
 from handful.heads.support import Support, label_sums
-from handful.model import Floats, Scope, unit
 
 # Chosen on the development sets, to refuse about 6% of the texts that do fit.
 _DEVIATIONS = 1.6
 # As shares of the room above the cosine between labels: the usual spread of the held-out cosines,
-# what that is worth in examples, and where the bar lies without any.
-_USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_BAR = 0.1, 5, 0.05
-# Seen examples lie too near their labels. The bar is then this share of the way up to them, which
-# grows with the logarithm of the number of labels.
-_SEEN_BAR, _SEEN_BAR_GROWTH = 0.42, 0.04
+# what that is worth in examples, and where the threshold lies without any.
+_USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_THRESHOLD = 0.1, 5, 0.05
+# Examples that the encoder was trained on lie too near their labels. The threshold is then this
+# fraction of the way up to them, which grows with the logarithm of the number of labels.
+_SEEN_THRESHOLD, _SEEN_THRESHOLD_GROWTH = 0.42, 0.04
 # With a catch-all label, texts are sent to it at lower than even odds, since the head sends some
 # too: the more so, the more examples it has. Chosen with 40% of each task's labels merged.
 _LEAN_PER_ROOT_EXAMPLE, _MOST_LEAN = 0.18, 1.5
@@ -37,10 +37,12 @@ def fit_scope(
     own = held_out.scores.max(axis=1)[held_out.targets != other]
     if seen or len(own) < 2:
         size = float(np.log(support.label_count))
-        bar = between + _USUAL_BAR * size * (1 - between)
+        threshold = between + _USUAL_THRESHOLD * size * (1 - between)
         if len(own) > 1:
-            bar = between + (_SEEN_BAR + _SEEN_BAR_GROWTH * size) * (float(own.mean()) - between)
-        return Scope(scorer, bar, other, _USUAL_GAP / max(usual, 1e-3))
+            threshold = between + (_SEEN_THRESHOLD + _SEEN_THRESHOLD_GROWTH * size) * (
+                float(own.mean()) - between
+            )
+        return Scope(scorer, threshold, other, _USUAL_GAP / max(usual, 1e-3))
     variance = (len(own) * own.var() + _PRIOR_EXAMPLES * usual**2) / (
         len(own) - 1 + _PRIOR_EXAMPLES
     )
@@ -48,7 +50,7 @@ def fit_scope(
     if other is None:
         return Scope(scorer, middle - _DEVIATIONS * spread)
 
-    # Two bells of one width, for the catch-all's examples and the others', give a sigmoid.
+    # Two Gaussians with equal variance, for the catch-all's examples and the rest, give a sigmoid.
     strays = support.examples.vectors[support.examples.targets == other] @ scorer.weights.T
     gaps = middle - (strays + scorer.bias).max(axis=1)
     gap = (float(gaps.sum()) + _PRIOR_OTHERS * _USUAL_GAP * spread) / (len(gaps) + _PRIOR_OTHERS)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handful.core.model import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.support import Points
-from handful.model import Floats, softmax, unit
 
 # The correction reads cosines at this scale, with a prior of this variance. Accuracy on the
 # development sets is flat for scales from 10 to 20.

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.data.examples import Examples
-from handful.model import Encoder, Floats, Indices, unit
+from handful.core.examples import Examples
+from handful.core.model import Encoder, Floats, Indices, unit
 
 # The mean over these wordings is a little steadier than the bare name.
 NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")

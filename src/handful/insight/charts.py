@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.data.labels import Label, label_text
-from handful.evaluation import Evaluation
+from handful.core.labels import Label, label_text
+from handful.core.model import Floats, unit
 from handful.heads.anchors import anchors_of
 from handful.heads.instant import HeadSettings
-from handful.insight.study import Study
-from handful.model import Floats, unit
+from handful.insight.diagnostics import Diagnostics
+from handful.insight.evaluation import Evaluation
 
 _WIDTH, _MARGIN, _MOST_DOTS, _MOST_LABELS = 900, 30, 1500, 500
 _NAME_CHARACTERS = 26
@@ -45,12 +45,14 @@ class Matrix:
     whole: bool
 
 
-def map_of(study: Study) -> Map:
-    examples, points = study.examples, study.support.examples
+def map_of(diagnostics: Diagnostics) -> Map:
+    examples, points = diagnostics.examples, diagnostics.support.examples
     shown = min(len(examples.labels), _MOST_LABELS)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(points.targets < shown))[:_MOST_DOTS]
     # Not whitened: that is fitted to these examples, and would show even wrong ones in place.
-    anchors = anchors_of(study.support, HeadSettings.name_weight, HeadSettings.description_weight)
+    anchors = anchors_of(
+        diagnostics.support, HeadSettings.name_weight, HeadSettings.description_weight
+    )
     vectors = unit(np.concatenate([points.vectors[rows], anchors.means[:shown]]) - anchors.centre)
     height, font = (520, 14) if shown <= 20 else (1000, 10)
     places = _flattened(vectors) * (np.array([_WIDTH, height]) - 2 * _MARGIN)

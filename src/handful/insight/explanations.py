@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.data.entities import readable
-from handful.data.labels import Label
-from handful.errors import warn
+from handful.core.entities import readable
+from handful.core.errors import warn
+from handful.core.labels import Label
+from handful.core.model import Floats, Model, unit
+from handful.core.predictions import Explanation, Prediction, PredictOptions, answers, predictions
 from handful.insight.words import without_word, words_of
-from handful.model import Floats, Model, unit
-from handful.predictions import Asking, Explanation, Prediction, answers, predictions
 
 _NEAREST, _WORDS = 3, 5
 # Each word tried costs a pass over its text, so only those that look telling alone are tried.
@@ -22,15 +22,17 @@ Nearest = tuple[tuple[str, Label, float], ...]
 
 
 def answered(
-    model: Model, texts: Iterable[str], total: int, asking: Asking
+    model: Model, texts: Iterable[str], total: int, predict_options: PredictOptions
 ) -> Iterator[Prediction]:
     """The predictions, with their explanations if those are asked for."""
-    if not asking.explain:
-        yield from predictions(model, texts, total, asking)
+    if not predict_options.explain:
+        yield from predictions(model, texts, total, predict_options)
         return
     explainer = Explainer(model)
     for chunk, scores in model.scored(texts, total):
-        yield from explainer.explained(chunk, scores.shares, answers(model, chunk, scores, asking))
+        yield from explainer.explained(
+            chunk, scores.probabilities, answers(model, chunk, scores, predict_options)
+        )
 
 
 class Explainer:
@@ -42,24 +44,28 @@ class Explainer:
         self._examples = self._vectors(texts) if texts else None
 
     def explained(
-        self, texts: Sequence[str], shares: Floats, plain: Iterable[Prediction]
+        self, texts: Sequence[str], probabilities: Floats, plain: Iterable[Prediction]
     ) -> Iterator[Prediction]:
         results = list(plain)
         for start in range(0, len(texts), _AT_ONCE):
             part = range(start, min(start + _AT_ONCE, len(texts)))
             if rows := [row for row in part if texts[row].strip()]:
                 own = [texts[row] for row in rows]
-                found = zip(rows, self._nearest(own), self._words(own, shares[rows]), strict=True)
+                found = zip(
+                    rows, self._nearest(own), self._words(own, probabilities[rows]), strict=True
+                )
                 for row, nearest, words in found:
-                    why = Explanation(self._runner_up(results[row], shares[row]), nearest, words)
+                    why = Explanation(
+                        self._runner_up(results[row], probabilities[row]), nearest, words
+                    )
                     results[row] = replace(results[row], explanation=why)
             yield from (results[row] for row in part)
 
-    def _runner_up(self, prediction: Prediction, shares: Floats) -> Label | None:
+    def _runner_up(self, prediction: Prediction, probabilities: Floats) -> Label | None:
         """The likeliest label that was not given."""
         label = prediction.label
         given = len(label) if isinstance(label, list) else int(label is not None)
-        order = np.argsort(-shares, kind="stable")
+        order = np.argsort(-probabilities, kind="stable")
         return self._model.labels[order[given]] if given < len(order) else None
 
     def _vectors(self, texts: Sequence[str]) -> Floats:
@@ -82,18 +88,24 @@ class Explainer:
             for row in self._vectors(texts) @ self._examples.T
         ]
 
-    def _words(self, texts: Sequence[str], shares: Floats) -> list[tuple[tuple[str, float], ...]]:
-        best, words = shares.argmax(axis=1), [words_of(text) for text in texts]
+    def _words(
+        self, texts: Sequence[str], probabilities: Floats
+    ) -> list[tuple[tuple[str, float], ...]]:
+        best, words = probabilities.argmax(axis=1), [words_of(text) for text in texts]
         many = list(dict.fromkeys(word for own in words if len(own) > _TRIED for word in own))
-        alone = dict(zip(many, self._model.scores(many).shares, strict=True))
+        alone = dict(zip(many, self._model.scores(many).probabilities, strict=True))
         for own, label in zip(words, best, strict=True):
             if len(own) > _TRIED:
                 own[:] = sorted(own, key=lambda word: -alone[word][label])[:_TRIED]
         trials = [(row, word) for row, own in enumerate(words) for word in own]
-        after = self._model.scores([without_word(texts[row], word) for row, word in trials]).shares
+        after = self._model.scores(
+            [without_word(texts[row], word) for row, word in trials]
+        ).probabilities
         found: list[list[tuple[str, float]]] = [[] for _ in texts]
         for (row, word), rest in zip(trials, after, strict=True):
-            if (loss := _log_odds(shares[row, best[row]]) - _log_odds(rest[best[row]])) > _SLIGHT:
+            if (
+                loss := _log_odds(probabilities[row, best[row]]) - _log_odds(rest[best[row]])
+            ) > _SLIGHT:
                 found[row].append((word, loss))
         return [tuple(sorted(own, key=lambda pair: -pair[1])[:_WORDS]) for own in found]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.data.labels import Label
-from handful.insight.study import Study
+from handful.core.labels import Label
+from handful.core.model import Model, unit
+from handful.insight.diagnostics import Diagnostics
 from handful.insight.words import words_of
-from handful.model import Model, unit
 
 # Two labels overlap if, held out, their examples give each other this much of their probability.
 _OVERLAP, _MOST_OVERLAPS, _TELLING_WORDS = 0.15, 10, 5
@@ -57,8 +57,12 @@ class Group:
     texts: Sequence[str]  # the most typical first
 
 
-def overlaps(study: Study) -> list[Overlap]:
-    held, labels, counts = study.held_out, study.examples.labels, study.support.counts
+def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
+    held, labels, counts = (
+        diagnostics.held_out,
+        diagnostics.examples.labels,
+        diagnostics.support.counts,
+    )
     given, taken = np.zeros((2, len(labels), len(labels)))
     np.add.at(given, held.targets, held.scores)
     np.add.at(taken, (held.targets, held.scores.argmax(axis=1)), 1)
@@ -69,14 +73,14 @@ def overlaps(study: Study) -> list[Overlap]:
             (labels[a], labels[b]),
             int(taken[a, b] + taken[b, a]),
             int(counts[a] + counts[b]),
-            (_telling_words(study, a, b), _telling_words(study, b, a)),
+            (_telling_words(diagnostics, a, b), _telling_words(diagnostics, b, a)),
         )
         for a, b in sorted(pairs, key=lambda pair: -shares[*pair])[:_MOST_OVERLAPS]
     ]
 
 
-def _telling_words(study: Study, label: int, rival: int) -> list[str]:
-    rows = list(zip(study.examples.texts, study.examples.targets, strict=True))
+def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str]:
+    rows = list(zip(diagnostics.examples.texts, diagnostics.examples.targets, strict=True))
     own, theirs = (
         Counter(word for text, target in rows if target == each for word in words_of(text))
         for each in (label, rival)
@@ -84,14 +88,18 @@ def _telling_words(study: Study, label: int, rival: int) -> list[str]:
     words = [word for word, count in own.most_common(300) if count > 2 * theirs[word]]
     if not words:
         return []
-    scores = study.scorer.scores(unit(study.encoder.encode(words).vectors))
+    scores = diagnostics.scorer.scores(unit(diagnostics.encoder.encode(words).vectors))
     leads = (scores[:, label] - scores[:, rival]) * np.sqrt([own[word] for word in words])
     return [words[at] for at in np.argsort(-leads)[:_TELLING_WORDS] if leads[at] > 0]
 
 
-def suspects(study: Study) -> list[Suspect]:
+def suspects(diagnostics: Diagnostics) -> list[Suspect]:
     """The most suspect first."""
-    held, own, examples = study.held_out, study.own_shares, study.examples
+    held, own, examples = (
+        diagnostics.held_out,
+        diagnostics.label_probabilities,
+        diagnostics.examples,
+    )
     return [
         Suspect(
             examples.texts[held.rows[at]],
@@ -104,9 +112,9 @@ def suspects(study: Study) -> list[Suspect]:
     ]
 
 
-def twins(study: Study) -> list[Twins]:
+def twins(diagnostics: Diagnostics) -> list[Twins]:
     """Each example that says the same as an earlier one, whatever their labels."""
-    examples, vectors = study.examples, study.support.examples.vectors
+    examples, vectors = diagnostics.examples, diagnostics.support.examples.vectors
     found = []
     for start in range(0, len(vectors), 1000):
         cosines = np.tril(vectors[start : start + 1000] @ vectors.T, start - 1)
@@ -119,13 +127,13 @@ def twins(study: Study) -> list[Twins]:
     return found
 
 
-def needs(study: Study) -> list[Need]:
+def needs(diagnostics: Diagnostics) -> list[Need]:
     """The neediest first."""
-    counts, found = study.support.counts, []
-    held = study.held_out
+    counts, found = diagnostics.support.counts, []
+    held = diagnostics.held_out
     right = np.bincount(held.targets, held.right, len(counts))
-    for label, count, recognised in zip(study.examples.labels, counts, right, strict=True):
-        measured = count > 1 and not study.examples.multi_label
+    for label, count, recognised in zip(diagnostics.examples.labels, counts, right, strict=True):
+        measured = count > 1 and not diagnostics.examples.multi_label
         if count < _FEW or (measured and recognised < _WEAK_RECALL * count):
             found.append(Need(label, int(count), int(recognised) if measured else None))
     return sorted(
@@ -133,7 +141,9 @@ def needs(study: Study) -> list[Need]:
     )
 
 
-def stray_groups(study: Study, model: Model, texts: Sequence[str]) -> tuple[int, list[Group]]:
+def stray_groups(
+    diagnostics: Diagnostics, model: Model, texts: Sequence[str]
+) -> tuple[int, list[Group]]:
     """How many texts fit no label, and those of them that are alike, the largest group first."""
     from sklearn.cluster import AgglomerativeClustering
 
@@ -143,7 +153,7 @@ def stray_groups(study: Study, model: Model, texts: Sequence[str]) -> tuple[int,
     if len(strays) < _SMALLEST_GROUP:
         return len(every), []
     firsts = [model.preparation.pieces(text)[0] for text in strays]
-    vectors = unit(study.encoder.mixing(()).encode(firsts).vectors)
+    vectors = unit(diagnostics.encoder.mixing(()).encode(firsts).vectors)
     places = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=_GROUP_REACH
     ).fit_predict(1 - vectors @ vectors.T)

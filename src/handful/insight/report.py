@@ -5,14 +5,14 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from handful.data.atomic import replacing_file, require_parent
-from handful.data.labels import Answer
-from handful.data.showing import printable
-from handful.errors import HandfulError, counted, require_extra
-from handful.evaluation import evaluate
+from handful.core.atomic import replacing_file, require_parent
+from handful.core.errors import HandfulError, counted, require_extra
+from handful.core.labels import Answer
+from handful.core.model import Model
+from handful.core.printable import printable
 from handful.insight import charts, findings
-from handful.insight.study import Study
-from handful.model import Model
+from handful.insight.diagnostics import Diagnostics
+from handful.insight.evaluation import evaluate
 
 _SHOWN_CHARACTERS = 240
 
@@ -29,11 +29,11 @@ def write_report(
     require_parent(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")
-    study, single = Study.of(model), not model.examples.multi_label
+    diagnostics, single = Diagnostics.of(model), not model.examples.multi_label
     figures = evaluate(model, *test) if test else None
     texts = sorted({text for text in unlabelled if text.strip()} - {*model.examples.texts})
-    strays, groups = findings.stray_groups(study, model, texts)
-    twins = findings.twins(study)
+    strays, groups = findings.stray_groups(diagnostics, model, texts)
+    twins = findings.twins(diagnostics)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -46,13 +46,13 @@ def write_report(
         example_count=len({*model.examples.texts, *model.examples.untagged}),
         conflicts=[pair for pair in twins if pair.labels[0] != pair.labels[1]],
         repeats=[pair for pair in twins if pair.labels[0] == pair.labels[1]],
-        suspects=findings.suspects(study) if single else [],
-        overlaps=findings.overlaps(study) if single else [],
-        needs=findings.needs(study),
+        suspects=findings.suspects(diagnostics) if single else [],
+        overlaps=findings.overlaps(diagnostics) if single else [],
+        needs=findings.needs(diagnostics),
         unlabelled=len(texts),
         strays=strays,
         groups=groups,
-        map=charts.map_of(study),
+        map=charts.map_of(diagnostics),
         figures=figures,
         matrix=figures and charts.matrix_of(figures),
     )

@@ -11,10 +11,10 @@ from numbers import Integral
 
 import numpy as np
 
-from handful.data.preparation import Preparation
-from handful.encoding.encoder import NetworkEncoder
-from handful.errors import HandfulError, counted, warn
-from handful.model import Encoder, Floats, Model, unit
+from handful.core.errors import HandfulError, counted, warn
+from handful.core.model import Encoder, Floats, Model, unit
+from handful.core.preparation import Preparation
+from handful.encoders.encoder import NetworkEncoder
 
 _MOST_CANDIDATES = 10_000
 # About what a fit would choose for the default encoder, which it cannot do without examples.

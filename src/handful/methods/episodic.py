@@ -9,20 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from handful.data.atomic import make_folder
-from handful.data.entities import is_marked
-from handful.data.episodes import Grouped
-from handful.data.examples import TrainingData
-from handful.data.labels import Answer, each_label, label_text
-from handful.encoding.encoder import NetworkEncoder
-from handful.errors import HandfulError, counted, listed, require_extra, warn
+from handful.core.atomic import make_folder
+from handful.core.entities import is_marked
+from handful.core.episodes import Grouped
+from handful.core.errors import HandfulError, counted, listed, require_extra, warn
+from handful.core.examples import TrainingData
+from handful.core.labels import Answer, each_label, label_text
+from handful.core.model import Recipe, warn_of_entities
+from handful.encoders.encoder import NetworkEncoder
 from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings
 from handful.heads.scope import fit_scope
 from handful.heads.support import encode_support
-from handful.methods.request import Fitted, Request
+from handful.methods.request import FitOptions, Fitted
 from handful.methods.start import starting_checkpoint
-from handful.model import Recipe, warn_of_entities
 from handful.neural.episodic.settings import EpisodeSettings
 from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.folder import require_replaceable
@@ -36,7 +36,7 @@ _VALIDATION_SHARE = 0.2
 _VALIDATION_TEXTS = 600
 
 
-def needs_pretraining(data: TrainingData, settings: EpisodeSettings, request: Request) -> Fitted:
+def needs_pretraining(data: TrainingData, settings: EpisodeSettings, request: FitOptions) -> Fitted:
     raise HandfulError(
         f"{request.method} must first be meta-trained on other labels. Run `handful pretrain DATA "
         f"-o DIR --method {request.method}`, and then fit with --pretrained DIR."
@@ -44,7 +44,7 @@ def needs_pretraining(data: TrainingData, settings: EpisodeSettings, request: Re
 
 
 def fit_learner(
-    data: TrainingData, encoder: NetworkEncoder, learner: LearnerWeights, request: Request
+    data: TrainingData, encoder: NetworkEncoder, learner: LearnerWeights, request: FitOptions
 ) -> Fitted:
     require_extra("train", "Fitting an episodic method", "torch")
     from handful.neural.episodic.learners import LEARNERS
@@ -65,7 +65,7 @@ def meta_train(
     data: Labelled,
     validation: Labelled | None,
     settings: EpisodeSettings,
-    request: Request,
+    request: FitOptions,
     folder: Path,
 ) -> Pretrained:
     require_extra("train", "Pretraining", "torch", "transformers")
@@ -84,7 +84,7 @@ def meta_train(
     training, held = _split(data, validation, settings, request.seed)
     start = starting_checkpoint(request, settings, training.texts, settings.standardise)
     recipe = Recipe(request.method, request.seed, asdict(settings))
-    facts = [asdict(part) for part in (recipe, start.reading, training, held)]
+    facts = [asdict(part) for part in (recipe, start.config, training, held)]
     target = folder.resolve()
     make_folder(target.parent)
     file = ProgressFile(

@@ -3,25 +3,25 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from handful.data.entities import is_marked
-from handful.data.examples import TrainingData
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.markers import with_markers
-from handful.errors import HandfulError
+from handful.core.entities import is_marked
+from handful.core.errors import HandfulError
+from handful.core.examples import TrainingData
+from handful.core.model import softmax
+from handful.encoders.encoder import NetworkEncoder
+from handful.encoders.markers import with_markers
 from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings, fit_head
 from handful.heads.mixing import choose_mix
+from handful.heads.multi_label import fit_tagger, spare_texts
 from handful.heads.scope import fit_scope, held_out_cosines
 from handful.heads.support import encode_support
-from handful.heads.tags import fit_tagger, spare_texts
 from handful.methods.pool import encode_pool, pool_vectors
-from handful.methods.request import Fitted, Request
-from handful.model import softmax
+from handful.methods.request import FitOptions, Fitted
 from handful.storage.folder import open_checkpoint
 from handful.storage.kinds import encoder_for_fit
 
 
-def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) -> Fitted:
+def fit_instant(data: TrainingData, settings: HeadSettings, request: FitOptions) -> Fitted:
     if data.background or request.encoder in ("bilstm", "words") or request.word_vectors:
         raise HandfulError(
             "Background and the encoders over word vectors need training, and the instant method "
@@ -43,7 +43,7 @@ def fit_instant(data: TrainingData, settings: HeadSettings, request: Request) ->
     return Fitted(encoder, scorer, scope, estimate_from(held_out.right), pool)
 
 
-def frozen_encoder(request: Request, texts: Iterable[str] = ()) -> NetworkEncoder:
+def frozen_encoder(request: FitOptions, texts: Iterable[str] = ()) -> NetworkEncoder:
     """It reads each text once, however often it is asked."""
     encoder, relations = request.frozen, any(map(is_marked, texts))
     if encoder is None or (relations and not encoder.reads_entities):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from handful.data.examples import TrainingData
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.views import mixed
-from handful.methods.request import Request, no_pool
-from handful.model import Floats, unit
+from handful.core.examples import TrainingData
+from handful.core.model import Floats, unit
+from handful.encoders.encoder import NetworkEncoder
+from handful.encoders.views import mixed
+from handful.methods.request import FitOptions, no_pool
 
 # More unlabelled texts than this bring no gain that can be measured, and a model stores them.
 _LARGEST_POOL = 10_000
 
 
-def encode_pool(encoder: NetworkEncoder, data: TrainingData, request: Request) -> Floats:
+def encode_pool(encoder: NetworkEncoder, data: TrainingData, request: FitOptions) -> Floats:
     """[U, V, d], of a sample where there are very many. An earlier pool is kept."""
     texts, earlier = data.unlabelled, request.pool
     order = np.random.default_rng(request.seed).permutation(len(texts) + len(earlier))
@@ -25,4 +25,4 @@ def encode_pool(encoder: NetworkEncoder, data: TrainingData, request: Request) -
 
 def pool_vectors(encoder: NetworkEncoder, pool: Floats) -> Floats:
     """Unit vectors [U, d]."""
-    return unit(mixed(pool, encoder.checkpoint.reading.mix)) if len(pool) else np.zeros((0, 0))
+    return unit(mixed(pool, encoder.checkpoint.config.mix)) if len(pool) else np.zeros((0, 0))

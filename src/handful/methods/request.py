@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from handful.data.labels import Label
-from handful.encoding.encoder import NetworkEncoder
-from handful.errors import HandfulError
-from handful.model import Estimate, Floats, Part, Scope, Scorer
+from handful.core.errors import HandfulError
+from handful.core.labels import Label
+from handful.core.model import Estimate, Floats, Part, Scope, Scorer
+from handful.encoders.encoder import NetworkEncoder
 
 
 def no_pool() -> Floats:
@@ -18,7 +18,7 @@ def no_pool() -> Floats:
 
 
 @dataclass(frozen=True)
-class Request:
+class FitOptions:
     method: str = "instant"
     encoder: str = "default"
     changes: Mapping[str, Any] = field(default_factory=dict)  # to the method's settings

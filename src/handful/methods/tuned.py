@@ -5,23 +5,23 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from handful.data.background import chunked_labels
-from handful.data.examples import Examples, TrainingData
-from handful.encoding.encoder import NetworkEncoder
-from handful.errors import HandfulError, require_extra
+from handful.core.background import chunked_labels
+from handful.core.errors import HandfulError, require_extra
+from handful.core.examples import Examples, TrainingData
+from handful.core.model import Encoder, Estimate, Floats, unit
+from handful.encoders.encoder import NetworkEncoder
 from handful.heads.anchors import anchors_of
 from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings, held_out_scores, solve_head
 from handful.heads.linear import LinearScorer
 from handful.heads.mixing import choose_mix
+from handful.heads.multi_label import fit_tagger, spare_texts
 from handful.heads.scope import fit_scope
 from handful.heads.support import NAME_WORDINGS, Points, encode_support, label_sums
-from handful.heads.tags import fit_tagger, spare_texts
 from handful.methods.pool import encode_pool, pool_vectors
-from handful.methods.request import Fitted, Request
+from handful.methods.request import FitOptions, Fitted
 from handful.methods.start import starting_checkpoint
-from handful.model import Encoder, Estimate, Floats, unit
-from handful.neural.lesson import Lesson
+from handful.neural.training_set import TrainingSet
 from handful.neural.tuning import TuningSettings
 from handful.storage.kinds import encoder_for_fit
 
@@ -35,12 +35,12 @@ _CLEAR_LEAD = 0.3  # over chance, from which that share counts in full
 class Tuned:
     objective: str  # "module:Class" in `handful.neural.objectives`
 
-    def __call__(self, data: TrainingData, settings: TuningSettings, request: Request) -> Fitted:
+    def __call__(self, data: TrainingData, settings: TuningSettings, request: FitOptions) -> Fitted:
         return tune(self.objective, data, settings, request)[0]
 
 
 def tune(
-    objective: str, data: TrainingData, settings: TuningSettings, request: Request
+    objective: str, data: TrainingData, settings: TuningSettings, request: FitOptions
 ) -> tuple[Fitted, Floats]:
     """The fit, and the label table [C, d], whose background rows no model keeps."""
     require_extra("train", f"The method {request.method}", "torch", "transformers")
@@ -109,7 +109,7 @@ def _lesson(
     background: list[list[str]],
     frozen: Encoder | None,
     settings: TuningSettings,
-) -> Lesson:
+) -> TrainingSet:
     own = len(examples.labels)
     rows = [
         row for row in zip(examples.texts, examples.targets, strict=True) if row[0] not in unseen
@@ -128,7 +128,7 @@ def _lesson(
         names = [(name, at) for at, name in enumerate(examples.names()) if name]
         rows += [(wording.format(name), at) for name, at in names for wording in NAME_WORDINGS]
     texts, targets = zip(*rows, *others, strict=True)
-    return Lesson(texts, np.array(targets), own, start, examples.multi_label)
+    return TrainingSet(texts, np.array(targets), own, start, examples.multi_label)
 
 
 def _confidence_scale(label_count: int) -> float:
@@ -149,7 +149,7 @@ def _require_pairs(method: str, examples: Examples, background: list[list[str]])
         )
 
 
-def _nearest_centroid(encoder: Encoder, lesson: Lesson) -> LinearScorer:
+def _nearest_centroid(encoder: Encoder, lesson: TrainingSet) -> LinearScorer:
     """Laenen and Bertinetto's rule: centre and normalise, then take the nearest label mean."""
     vectors = encoder.encode(lesson.texts).vectors
     centre, own = vectors.mean(axis=0), lesson.targets < lesson.own

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from handful.cores import usable_cores
-from handful.encoding.devices import require_device_name
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
+from handful.core.machine import usable_cores
+from handful.encoders.devices import require_device_name
 
 
 def find_device(name: str) -> torch.device:

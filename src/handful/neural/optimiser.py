@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
 from handful.neural.devices import half_type
 
 

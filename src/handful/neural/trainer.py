@@ -6,29 +6,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.tokens import TextTokenizer
-from handful.errors import HandfulError
+from handful.core.checkpoint import Checkpoint
+from handful.core.errors import HandfulError
+from handful.core.progress import track
+from handful.core.tokenizer import TextTokenizer
 from handful.neural.devices import mixed_precision, seeded
 from handful.neural.encoders.kinds import trainable
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.label_table import LabelTable
-from handful.neural.lesson import Lesson, cropped, plan_batches
 from handful.neural.objectives.objective import Batch, Objective, Teacher
 from handful.neural.optimiser import Optimiser, Schedule
+from handful.neural.training_set import TrainingSet, cropped, plan_batches
 from handful.neural.tuning import TuningSettings
-from handful.progress import track
 
 
 @dataclass(frozen=True)
 class Trainer:
     start: Checkpoint
-    lesson: Lesson
+    training_set: TrainingSet
     settings: TuningSettings
     device: torch.device
 
     def run(self, objective_type: type[Objective], seed: int) -> tuple[Checkpoint, LabelTable]:
-        tokens = TextTokenizer(self.start)(self.lesson.texts).ids
+        tokens = TextTokenizer(self.start)(self.training_set.texts).ids
         with seeded(seed, self.device):
             encoder, table = self._train(objective_type, tokens, np.random.default_rng(seed))
         if not all(p.isfinite().all() for p in (*encoder.parameters(), *table.parameters())):
@@ -50,19 +50,19 @@ class Trainer:
     def _train(
         self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
     ) -> tuple[TrainableEncoder, LabelTable]:
-        lesson, settings, device = self.lesson, self.settings, self.device
+        training_set, settings, device = self.training_set, self.settings, self.device
         teacher = None
         if objective_type.teacher_type is not None:
             teacher = self._teacher(objective_type.teacher_type, tokens, random)
         encoder = trainable(self.start, settings.train_words).to(device).train()
-        table = LabelTable(lesson.label_count, lesson.own, encoder.width, settings)
-        if lesson.start is not None:
-            table.start_from(lesson.start)
+        table = LabelTable(training_set.label_count, training_set.own, encoder.width, settings)
+        if training_set.start is not None:
+            table.start_from(training_set.start)
         objective = objective_type(table, settings).to(device)
         if teacher is not None:
             objective.teacher = teacher
 
-        batches = plan_batches(lesson, settings, random)
+        batches = plan_batches(training_set, settings, random)
         rate = settings.learning_rate if encoder.pretrained else settings.new_learning_rate
         optimiser = Optimiser(
             [(encoder.parameters(), rate), (objective.parameters(), settings.new_learning_rate)],
@@ -71,12 +71,12 @@ class Trainer:
             ),
             device,
         )
-        crop = 0 if self.start.reading.first_marker else settings.crop  # it could lose an entity
+        crop = 0 if self.start.config.first_marker else settings.crop  # it could lose an entity
         with track("Training", len(batches)) as advance:
             for rows in batches:
                 with mixed_precision(device):
                     vectors = encoder([cropped(tokens[row], crop, random) for row in rows]).vectors
-                facts = lesson.targets[rows], rows, lesson.true_labels(rows)
+                facts = training_set.targets[rows], rows, training_set.true_labels(rows)
                 places = (torch.as_tensor(array, device=device) for array in facts)
                 optimiser.descend(objective(Batch(vectors, *places)))
                 advance(1)

@@ -6,9 +6,9 @@ The defaults were chosen on the development sets. docs/methods.md explains each.
 from dataclasses import dataclass
 from typing import Any
 
+from handful.core.settings import above, at_least, fraction, one_of
 from handful.heads.instant import HeadSettings
 from handful.neural.encoders.settings import EncoderSettings
-from handful.settings import above, at_least, fraction, one_of
 
 
 @dataclass(frozen=True)

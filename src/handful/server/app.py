@@ -11,13 +11,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from handful.data.inputs import as_texts
-from handful.errors import HandfulError
-from handful.model import Model
-from handful.predictions import Asking
+from handful.core.errors import HandfulError
+from handful.core.model import Model
+from handful.core.predictions import PredictOptions
 from handful.server.batching import Batcher, Busy
 from handful.server.guards import Guards, Rules
 from handful.server.schemas import Health, Labels, Question, Relation, Reply
+from handful.tables.inputs import as_texts
 
 _PAGE_POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
@@ -52,10 +52,12 @@ def build_app(model: Model, model_id: str, rules: Rules) -> FastAPI:
         given = [question.text] if question.texts is None else question.texts
         if len(given) > rules.most_texts:
             raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
-        asking = Asking(question.top_k, question.abstain, question.min_confidence, question.explain)
+        predict_options = PredictOptions(
+            question.top_k, question.abstain, question.min_confidence, question.explain
+        )
         try:
             texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
-            predictions = await batcher.answer(texts, asking)
+            predictions = await batcher.answer(texts, predict_options)
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy:

@@ -9,9 +9,9 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 
+from handful.core.model import Model, Scores
+from handful.core.predictions import Prediction, PredictOptions, answers
 from handful.insight.explanations import Explainer
-from handful.model import Model, Scores
-from handful.predictions import Asking, Prediction, answers
 
 # A batch takes no further request once it has this many texts, so that none waits long for it.
 _FULL = 256
@@ -24,7 +24,7 @@ class Busy(Exception):
 @dataclass(frozen=True)
 class _Job:
     texts: Sequence[str]
-    asking: Asking
+    predict_options: PredictOptions
     result: asyncio.Future[list[Prediction]]
 
 
@@ -36,12 +36,14 @@ class Batcher:
         self._jobs: deque[_Job] = deque()
         self._arrived = asyncio.Event()
 
-    async def answer(self, texts: Sequence[str], asking: Asking) -> list[Prediction]:
+    async def answer(
+        self, texts: Sequence[str], predict_options: PredictOptions
+    ) -> list[Prediction]:
         if not texts:
             return []
         if len(texts) > self._room:
             raise Busy
-        job = _Job(texts, asking, asyncio.get_running_loop().create_future())
+        job = _Job(texts, predict_options, asyncio.get_running_loop().create_future())
         self._room -= len(texts)
         self._jobs.append(job)
         self._arrived.set()
@@ -87,9 +89,9 @@ class Batcher:
         for job in batch:
             own = Scores._make(column[start : start + len(job.texts)] for column in scores)
             start += len(job.texts)
-            found = answers(self._model, job.texts, own, job.asking)
-            if job.asking.explain:
-                found = self._explainer.explained(job.texts, own.shares, found)
+            found = answers(self._model, job.texts, own, job.predict_options)
+            if job.predict_options.explain:
+                found = self._explainer.explained(job.texts, own.probabilities, found)
             results.append(list(found))
         return results
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import uvicorn
 
-from handful.cores import numpy_threads
-from handful.errors import HandfulError, warn
+from handful.core.errors import HandfulError, warn
+from handful.core.machine import numpy_threads
 from handful.server.app import build_app
 from handful.server.guards import Rules
 from handful.storage.folder import load_model

@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from handful.data.labels import Label
-from handful.predictions import Prediction
+from handful.core.labels import Label
+from handful.core.predictions import Prediction
 
 
 class Relation(BaseModel):

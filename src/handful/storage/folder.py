@@ -11,14 +11,14 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from handful.data.atomic import replacing_folder, restore_folder
-from handful.data.examples import Examples
-from handful.data.labels import label_type
-from handful.data.preparation import Preparation
-from handful.encoding.checkpoint import Checkpoint, read_published, read_saved
-from handful.encoding.hub import locate
-from handful.errors import HandfulError, listed
-from handful.model import Estimate, Model, Part, Recipe, Scope
+from handful.core.atomic import replacing_folder, restore_folder
+from handful.core.checkpoint import Checkpoint, read_published, read_saved
+from handful.core.errors import HandfulError, listed
+from handful.core.examples import Examples
+from handful.core.labels import label_type
+from handful.core.model import Estimate, Model, Part, Recipe, Scope
+from handful.core.preparation import Preparation
+from handful.encoders.hub import locate
 from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.kinds import ENCODERS, SCORERS, encoding_device
 from handful.storage.manifest import (
@@ -94,7 +94,7 @@ def _write_model(model: Model, folder: Path) -> None:
         "encoder": save_part(model.encoder, folder / "encoder"),
         "scorer": save_part(model.scorer, folder / "scorer"),
         "scope": save_part(scope.scorer, folder / "scope")
-        | {"bar": scope.bar, "other": scope.other, "sharpness": scope.sharpness},
+        | {"bar": scope.threshold, "other": scope.other, "sharpness": scope.sharpness},
         "learner": model.learner and save_part(model.learner, folder / "learner"),
         "labels": [
             {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
@@ -136,7 +136,7 @@ def load_model(folder: Path, device: str = "auto") -> Model:
             doubt=float(doubt or 0),
         )
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
-        if not np.isfinite(model.scores(["a", "a b"]).shares).all():
+        if not np.isfinite(model.scores(["a", "a b"]).probabilities).all():
             raise ValueError("the scores are not finite")
         return model
 

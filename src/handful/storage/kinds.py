@@ -6,21 +6,21 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from handful.encoding.bilstm import BiLstmNetwork
-from handful.encoding.checkpoint import Checkpoint, read_saved
-from handful.encoding.devices import require_device_name
-from handful.encoding.encoder import Network, NetworkEncoder
-from handful.encoding.graph import can_write
-from handful.encoding.memory import MEMORY, Memory
-from handful.encoding.precision import PRECISIONS, bears_int8
-from handful.encoding.runtime import RuntimeNetwork, runtime_has_cuda
-from handful.encoding.static import StaticEncoder
-from handful.encoding.words import WordsNetwork
-from handful.errors import HandfulError, listed, require_extra
+from handful.core.checkpoint import Checkpoint, read_saved
+from handful.core.errors import HandfulError, listed, require_extra
+from handful.core.model import Encoder, Scorer
+from handful.encoders.architectures.bert import can_write
+from handful.encoders.architectures.bilstm import BiLstmNetwork
+from handful.encoders.architectures.static import StaticEncoder
+from handful.encoders.architectures.words import WordsNetwork
+from handful.encoders.devices import require_device_name
+from handful.encoders.encoder import Network, NetworkEncoder
+from handful.encoders.graph.runtime import RuntimeNetwork, runtime_has_cuda
+from handful.encoders.memory import MEMORY, Memory
+from handful.encoders.precision import PRECISIONS, is_int8_accurate
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.linear import LinearScorer
-from handful.model import Encoder, Scorer
 
 _NUMPY_NETWORKS: dict[str, Callable[[Checkpoint], Network]] = {
     "bilstm": BiLstmNetwork,
@@ -33,9 +33,11 @@ def network_encoder(checkpoint: Checkpoint, device: str = "cpu") -> NetworkEncod
     if checkpoint.kind in _NUMPY_NETWORKS:
         return NetworkEncoder(checkpoint, _NUMPY_NETWORKS[checkpoint.kind])
     on_runtime = device == "cpu" or (device.startswith("cuda") and runtime_has_cuda())
-    if on_runtime and can_write(checkpoint.config):
+    if on_runtime and can_write(checkpoint.architecture):
         return NetworkEncoder(checkpoint, partial(RuntimeNetwork, device=device))
-    purpose = f'The encoder "{checkpoint.reading.name}" ({checkpoint.config.get("model_type")})'
+    purpose = (
+        f'The encoder "{checkpoint.config.name}" ({checkpoint.architecture.get("model_type")})'
+    )
     require_extra("train", purpose, "torch", "transformers")
     from handful.neural.encoders.transformer import TorchNetwork
 
@@ -46,13 +48,15 @@ def encoder_for_fit(checkpoint: Checkpoint, precision: str, device: str) -> Netw
     """The precision is settled here, and saved with the model."""
     if precision not in PRECISIONS:
         raise HandfulError(f'The precision is "{precision}". Choose from: {listed(PRECISIONS)}.')
-    device, able = encoding_device(device), can_write(checkpoint.config)
+    device, able = encoding_device(device), can_write(checkpoint.architecture)
     if precision == "int8" and not able:
         raise HandfulError(
-            f'The encoder "{checkpoint.reading.name}" cannot run in int8. Leave out the precision.'
+            f'The encoder "{checkpoint.config.name}" cannot run in int8. Leave out the precision.'
         )
     if precision == "auto":
-        precision = "int8" if able and device == "cpu" and bears_int8(checkpoint) else "float32"
+        precision = (
+            "int8" if able and device == "cpu" and is_int8_accurate(checkpoint) else "float32"
+        )
     return network_encoder(checkpoint.at(precision), "cpu" if precision == "int8" else device)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
 
 MANIFEST = "manifest.json"
 MODEL, PRETRAINED = "handful-model", "handful-pretrained"

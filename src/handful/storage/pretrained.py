@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from handful.encoding.checkpoint import Checkpoint, read_saved
-from handful.errors import require_extra
-from handful.model import Recipe
+from handful.core.checkpoint import Checkpoint, read_saved
+from handful.core.errors import require_extra
+from handful.core.model import Recipe
 from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.folder import opened, save_part, saving
 from handful.storage.manifest import PRETRAINED, write_manifest

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from handful.encoding.encoder import NetworkEncoder
-from handful.encoding.memory import Memory
-from handful.errors import HandfulError
-from handful.model import Model
+from handful.core.errors import HandfulError
+from handful.core.model import Model
+from handful.encoders.encoder import NetworkEncoder
+from handful.encoders.memory import Memory
 
 
 def without_examples(model: Model) -> Model:

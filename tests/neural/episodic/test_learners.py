@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic import mlman
 from handful.neural.episodic.induction import routed, squash
-from handful.neural.episodic.learner import Scores, Support
+from handful.neural.episodic.learner import LearnerOutput, SupportSet
 from handful.neural.episodic.learners import LEARNERS
 from handful.neural.episodic.ridge import ridge
 from handful.neural.episodic.settings import OHASHI, EpisodeSettings, Shape
@@ -39,7 +39,7 @@ def random_texts(count, seed):
 
 
 def support(examples, targets):
-    return Support(examples, torch.tensor(targets), max(targets) + 1)
+    return SupportSet(examples, torch.tensor(targets), max(targets) + 1)
 
 
 def logits(model, known, queries):
@@ -131,7 +131,7 @@ def test_inductions_squash_routing_and_loss():
     near(squash(torch.tensor([[3.0, 4], [0, 0]])), [[0.576923, 0.769231], [0, 0]])
     known = support(texts([[1, 0], [1, 0], [0, 1]]), [0, 0, 0])
     near(routed(squash(known.texts.vectors), known), [[0.111714, 0.052836]])
-    near(learner("induction").loss(Scores(torch.zeros(3, 2)), torch.tensor([0, 1, 1])), 1.5)
+    near(learner("induction").loss(LearnerOutput(torch.zeros(3, 2)), torch.tensor([0, 1, 1])), 1.5)
 
 
 def test_r2d2s_ridge():
@@ -147,5 +147,7 @@ def test_general_importance_counts_only_labels_outside_the_episode():
     model, examples = learner("r2d2", 8), random_texts(2, 0)
     model.observe([[1, 1], [2, 2]])
     for inside, unseen in [([], [0]), ([0], [0, 1])]:
-        general = model.signatures.statistics(Support(examples, torch.arange(2), 2, inside)).general
+        general = model.signatures.statistics(
+            SupportSet(examples, torch.arange(2), 2, inside)
+        ).general
         assert (general[:3] == 1).nonzero()[:, 0].tolist() == unseen

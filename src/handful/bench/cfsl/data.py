@@ -6,7 +6,7 @@ from pathlib import Path
 from handful.bench.cfsl.profiles import Background
 from handful.bench.cfsl.published import DATASETS
 from handful.bench.tasks import Rows, labelled_rows
-from handful.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed
 
 _PAGE_FILES = ("wikipedia_pages/all.jsonl", "wikipedia_vital_leads/all.jsonl")
 

@@ -18,12 +18,12 @@ from handful.bench.store import Figures, OutOfTime, Store, digest
 from handful.bench.suite import score
 from handful.bench.tables import markdown
 from handful.bench.tasks import Rows, Trial
-from handful.data.background import chunked_labels
-from handful.data.episodes import Grouped
-from handful.errors import counted
-from handful.methods.fitting import fit_model
-from handful.methods.request import Request
-from handful.methods.table import EPISODIC
+from handful.core.background import chunked_labels
+from handful.core.episodes import Grouped
+from handful.core.errors import counted
+from handful.methods.registry import EPISODIC
+from handful.methods.request import FitOptions
+from handful.workflow.fit import fit_model
 
 _CHUNK_WORDS = 50
 _TITLES = {
@@ -52,7 +52,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Setup:
-    request: Request
+    request: FitOptions
     trial: Trial
     background: Rows
 
@@ -65,7 +65,7 @@ class Setup:
 class Experiments:
     folder: DataFolder
     profile: Profile
-    asked: Request  # the user's device, word vectors and changes
+    asked: FitOptions  # the user's device, word vectors and changes
     store: Store
 
     def setup(self, run: Run) -> Setup:
@@ -113,7 +113,7 @@ class Experiments:
             chunks = Grouped.of(groups)
             rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
             folder = pretrained_in(self.store, replace(request, seed=0), rows)
-            request, pages = Request(pretrained=str(folder), precision="float32"), Rows((), ())
+            request, pages = FitOptions(pretrained=str(folder), precision="float32"), Rows((), ())
         model = fit_model(training_data(setup.trial.examples, (), pages), request)
         return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
 

@@ -12,10 +12,10 @@ from handful.bench.cfsl.profiles import Run
 from handful.bench.contenders import training_data
 from handful.bench.plots import picture
 from handful.bench.store import Figures, code_digest
-from handful.data.labels import Label
-from handful.methods.table import METHODS, settings_for
+from handful.core.labels import Label
+from handful.core.model import Floats, unit
+from handful.methods.registry import METHODS, settings_for
 from handful.methods.tuned import Tuned, tune
-from handful.model import Floats, unit
 
 _MAPPED_TEXTS, _NEIGHBOURS = 1000, 20
 _LOSSES = {"nce": "NCE", "cat2vec": "Categorical contrastive loss"}

@@ -13,7 +13,7 @@ from handful.bench.episodic.splits import Split
 from handful.bench.episodic.testing import Tests
 from handful.bench.pretraining import pretrained_in, pretraining_key
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.methods.request import Request
+from handful.methods.request import FitOptions
 from handful.storage.pretrained import load_pretrained
 
 
@@ -41,7 +41,7 @@ class Experiments:
     dataset: str
     split: Split
     profile: Profile
-    asked: Request  # the user's device, word vectors and changes
+    asked: FitOptions  # the user's device, word vectors and changes
     store: Store
 
     @cached_property
@@ -49,7 +49,7 @@ class Experiments:
         return Tests(self.split.test, self.profile, self.asked.device)
 
     def result(self, variant: str) -> Result:
-        untrained = identity_of(Request(encoder=self.profile.encoder))
+        untrained = identity_of(FitOptions(encoder=self.profile.encoder))
         alike = self._tested("the most alike labels", untrained, self.tests.alike_pairs)
         if variant not in LEARNED:
             figures = self._tested(variant, untrained, partial(self.tests.of_untrained, variant))
@@ -89,7 +89,7 @@ class Experiments:
         )
         return Candidate(rate, alpha, max(history["accuracies"]))
 
-    def _request(self, variant: str, rate: float | None, alpha: float) -> Request:
+    def _request(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
         profile, (method, *additions) = self.profile, variant.split("+")
         changes: dict[str, Any] = {**profile.changes, "extractor": bool(additions), "mi": alpha}
         if rate is not None:
@@ -105,10 +105,10 @@ class Experiments:
             word_vectors=self.asked.word_vectors if method == "r2d2" else None,
         )
 
-    def _key(self, request: Request) -> dict[str, Any]:
+    def _key(self, request: FitOptions) -> dict[str, Any]:
         return pretraining_key(request, self.split.training, self.split.validation)
 
-    def _trained(self, request: Request) -> Path:
+    def _trained(self, request: FitOptions) -> Path:
         return pretrained_in(self.store, request, self.split.training, self.split.validation)
 
     def _tested(self, name: str, key: dict[str, Any], measure: Any) -> Figures:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from handful.bench.tasks import Rows, labelled_rows
-from handful.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed
 
 # In the order of Bao's numbers: 20 labels to train on, 5 to validate on, and 16 to test on.
 _HUFFPOST = """POLITICS, WELLNESS, ENTERTAINMENT, TRAVEL, STYLE & BEAUTY, PARENTING, HEALTHY LIVING,

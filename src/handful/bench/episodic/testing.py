@@ -10,15 +10,15 @@ import numpy as np
 from handful.bench.episodic.profiles import SETTINGS, Profile
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
-from handful.data.episodes import Episode, Grouped
-from handful.data.examples import Examples
-from handful.data.labels import Label, ordered
+from handful.core.episodes import Episode, Grouped
+from handful.core.examples import Examples
+from handful.core.labels import Label, ordered
+from handful.core.model import Encoded, Indices
 from handful.heads.instant import HeadSettings, solve_head
 from handful.heads.linear import LinearScorer
 from handful.heads.support import Points, Support, encode_support
 from handful.methods.instant import frozen_encoder
-from handful.methods.request import Request
-from handful.model import Encoded, Indices
+from handful.methods.request import FitOptions
 from handful.storage.kinds import network_encoder
 from handful.storage.pretrained import load_pretrained
 
@@ -45,7 +45,7 @@ class Tests:
     def frozen(self) -> Support:
         """Every test text and every label's name, as the untrained encoder sees them."""
         encoder = frozen_encoder(
-            Request(encoder=self.profile.encoder, precision="float32"), self.texts.texts
+            FitOptions(encoder=self.profile.encoder, precision="float32"), self.texts.texts
         )
         return encode_support(
             encoder, Examples(self.labels, self.texts.texts, tuple(self.texts.targets))

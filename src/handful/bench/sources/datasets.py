@@ -18,8 +18,8 @@ import numpy as np
 
 from handful.bench.episodic.splits import bao_label
 from handful.bench.sources.download import opened
-from handful.data.atomic import make_folder, replacing_file
-from handful.errors import HandfulError
+from handful.core.atomic import make_folder, replacing_file
+from handful.core.errors import HandfulError
 
 Records = Iterator[tuple[str, dict[str, Any]]]  # each with the name of its split
 

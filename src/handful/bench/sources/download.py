@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from urllib.request import Request, urlopen
 
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
 
 # Wikimedia turns away clients that do not say what they are.
 _HEADERS = {"User-Agent": "Handful (few-shot text classification benchmarks)"}

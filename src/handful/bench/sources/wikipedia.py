@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 import numpy as np
 
 from handful.bench.sources.download import opened
-from handful.data.atomic import make_folder
-from handful.data.background import wiki_n
-from handful.errors import HandfulError, counted, listed, warn
-from handful.progress import track
+from handful.core.atomic import make_folder
+from handful.core.background import wiki_n
+from handful.core.errors import HandfulError, counted, listed, warn
+from handful.core.progress import track
 
 RANKINGS = "http://wikirank-2020.di.unimi.it"
 API = "https://en.wikipedia.org/w/api.php"

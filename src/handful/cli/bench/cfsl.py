@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.errors import HandfulWarning
-from handful.methods.request import Request
+from handful.core.errors import HandfulWarning
+from handful.methods.request import FitOptions
 
 
 def cfsl(
@@ -53,7 +53,7 @@ def cfsl(
     for field, wanted in (("table", tables), ("method", methods), ("encoder", encoders)):
         chosen = shared.only(f"--{field}", wanted, (getattr(run, field) for run in runs))
         runs = [run for run in runs if getattr(run, field) in chosen]
-    asked = Request(
+    asked = FitOptions(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
     experiments = Experiments(data, sized, asked, Store(results, minutes))

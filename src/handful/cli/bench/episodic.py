@@ -9,8 +9,8 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.cli.console import say
-from handful.errors import HandfulWarning
-from handful.methods.request import Request
+from handful.core.errors import HandfulWarning
+from handful.methods.request import FitOptions
 
 
 def episodic(
@@ -45,7 +45,7 @@ def episodic(
     splits = {
         name: read_split(folder, name) for name in shared.only("--dataset", datasets, DATASETS)
     }
-    asked = Request(
+    asked = FitOptions(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
     store, found = Store(results, minutes), []

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from handful.cli.bench import shared
 from handful.cli.console import say
-from handful.errors import counted
+from handful.core.errors import counted
 
 
 def fetch(

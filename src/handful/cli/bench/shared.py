@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from handful.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of tasks.")]
 Tasks = Annotated[list[str] | None, Option("--task", help="Only this task. Repeatable.")]

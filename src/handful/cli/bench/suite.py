@@ -7,7 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.methods.request import Request
+from handful.methods.request import FitOptions
 
 
 def suite(
@@ -48,7 +48,7 @@ def suite(
 
     asked = options.parsed_changes(changes)
     requests = [
-        Request(m, encoder, asked, preset=preset, device=device, precision=precision)
+        FitOptions(m, encoder, asked, preset=preset, device=device, precision=precision)
         for m in methods or ["instant"]
     ]
     found = find_tasks(folder, tasks or ())

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from handful.cli.console import say
-from handful.errors import counted
+from handful.core.errors import counted
 
 
 def wiki(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from handful.encoding.checkpoint import WORDS, Checkpoint
+from handful.core.checkpoint import WORDS, Checkpoint
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 _INPUT_DROPOUT = 0.5

@@ -1,6 +1,6 @@
 """From a checkpoint to the PyTorch encoder that trains it."""
 
-from handful.encoding.checkpoint import Checkpoint
+from handful.core.checkpoint import Checkpoint
 from handful.neural.encoders.bilstm import TrainableBiLstm
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.encoders.transformer import TrainableTransformer

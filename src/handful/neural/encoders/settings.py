@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from handful.settings import at_least, one_of
+from handful.core.settings import at_least, one_of
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.markers import entity_weights
-from handful.encoding.tokens import batches_by_length, padded
-from handful.model import Encoded
+from handful.core.checkpoint import Checkpoint
+from handful.core.model import Encoded
+from handful.core.tokenizer import batches_by_length, padded
+from handful.encoders.markers import entity_weights
 
 # On a CPU, padding costs as much as text, so a batch runs in pieces of like length.
 _PIECE_TOKENS = 640
@@ -71,7 +71,7 @@ class TrainableEncoder(nn.Module):
 
     @property
     def width(self) -> int:
-        return self.state_width * (2 if self.start.reading.pool_entities else 1)
+        return self.state_width * (2 if self.start.config.pool_entities else 1)
 
     @property
     def device(self) -> torch.device:
@@ -91,17 +91,17 @@ class TrainableEncoder(nn.Module):
                 all_ids.append(on_device[at, :size])
                 all_states.append(states[at, :size])
         joined = torch.cat(vectors).float()
-        joined = nn.functional.normalize(joined) if self.start.reading.normalise else joined
+        joined = nn.functional.normalize(joined) if self.start.config.normalise else joined
         return Texts(joined, all_ids, all_states).select(
             np.argsort(np.concatenate(pieces)).tolist()
         )
 
     def _pooled(self, ids: NDArray[np.int64], states: Tensor, lengths: Tensor) -> Tensor:
-        reading = self.start.reading
+        config = self.start.config
         real = real_tokens(lengths, states.shape[1])[..., None]
-        match reading.pooling:
-            case _ if reading.pool_entities:
-                weights = entity_weights(ids, lengths.cpu().numpy(), reading.first_marker)
+        match config.pooling:
+            case _ if config.pool_entities:
+                weights = entity_weights(ids, lengths.cpu().numpy(), config.first_marker)
                 return (torch.from_numpy(weights).to(states) @ states).flatten(1)
             case "cls":
                 return states[:, 0]

@@ -8,9 +8,9 @@ import transformers
 from numpy.typing import NDArray
 from torch import Tensor
 
-from handful.encoding.checkpoint import Checkpoint, inner_layer, plain_names
-from handful.encoding.views import States
-from handful.errors import HandfulError, listed
+from handful.core.checkpoint import Checkpoint, inner_layer, plain_names
+from handful.core.errors import HandfulError, listed
+from handful.encoders.views import States
 from handful.neural.devices import within
 from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
@@ -18,7 +18,7 @@ from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 def build_module(checkpoint: Checkpoint) -> Any:
     """The network with a copy of the checkpoint's weights. No code is run from the checkpoint."""
-    name, config = checkpoint.reading.name, dict(checkpoint.config)
+    name, config = checkpoint.config.name, dict(checkpoint.architecture)
     model_type = config.pop("model_type", None)
     # Only plain text models: others are built from parts that their configuration may fetch.
     textual = (

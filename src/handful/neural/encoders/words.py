@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from handful.encoding.checkpoint import WORDS, Checkpoint
+from handful.core.checkpoint import WORDS, Checkpoint
 from handful.neural.encoders.trainable import TrainableEncoder
 
 

@@ -10,7 +10,7 @@ query, so that each label's vector can take on what sets it apart from the other
 import torch
 from torch import Tensor, nn
 
-from handful.errors import HandfulError
+from handful.core.errors import HandfulError
 
 HEADS = 8
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 _ROUTING_ROUNDS = 3
@@ -30,16 +30,16 @@ class Induction(Learner):
                 self.output.weight.abs_().mul_(2 / units**0.5)
                 self.output.bias.fill_(-3.0)
 
-    def prepare(self, support: Support) -> Tensor:
+    def prepare(self, support: SupportSet) -> Tensor:
         """cᵀM, [N, units, d]."""
         labels = routed(squash(self.transform(self.vectors(support.texts))), support)
         return torch.einsum("nd,hde->nhe", labels, self.relations)
 
-    def score(self, prepared: Tensor, queries: Texts) -> Scores:
+    def score(self, prepared: Tensor, queries: Texts) -> LearnerOutput:
         units = torch.einsum("nhe,qe->qnh", prepared, self.vectors(queries)).relu()
-        return Scores(self.output(units)[..., 0])
+        return LearnerOutput(self.output(units)[..., 0])
 
-    def loss(self, scores: Scores, targets: Tensor) -> Tensor:
+    def loss(self, scores: LearnerOutput, targets: Tensor) -> Tensor:
         truth = nn.functional.one_hot(targets, scores.logits.shape[1])
         return (scores.logits.sigmoid() - truth).square().sum()
 
@@ -50,7 +50,7 @@ def squash(vectors: Tensor) -> Tensor:
     return squashed
 
 
-def routed(examples: Tensor, support: Support) -> Tensor:
+def routed(examples: Tensor, support: SupportSet) -> Tensor:
     """From examples [S, d] to label vectors [N, d]."""
     agreement = examples.new_zeros(support.members.shape).masked_fill(~support.members, -torch.inf)
     for _ in range(_ROUTING_ROUNDS):

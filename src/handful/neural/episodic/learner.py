@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from handful.model import Scorer
+from handful.core.model import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 
 @dataclass(frozen=True)
-class Support:
+class SupportSet:
     """Labels may have unequal numbers of examples, but each has at least one."""
 
     texts: Texts
@@ -32,7 +32,7 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Scores:
+class LearnerOutput:
     logits: Tensor  # [Q, N]
     penalty: Tensor | float = 0.0  # added to the loss in training
 
@@ -50,13 +50,13 @@ class Learner(nn.Module):
     def observe(self, labels: Sequence[Sequence[int]]) -> None:
         """Called before training, with all the token ids of each training label."""
 
-    def prepare(self, support: Support) -> Any:
+    def prepare(self, support: SupportSet) -> Any:
         raise NotImplementedError
 
-    def score(self, prepared: Any, queries: Texts) -> Scores:
+    def score(self, prepared: Any, queries: Texts) -> LearnerOutput:
         raise NotImplementedError
 
-    def loss(self, scores: Scores, targets: Tensor) -> Tensor:
+    def loss(self, scores: LearnerOutput, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(scores.logits, targets) + scores.penalty
 
     def plain_scorer(self, prepared: Any, scale: float) -> Scorer | None:

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from handful.core.model import Scorer
 from handful.heads.linear import LinearScorer
-from handful.model import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct, Weights
-from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 # Pairs of an example and a label in one pass of the extractor's step, which bounds its memory.
@@ -38,7 +38,7 @@ class Maml(Learner):
         super().__init__(shape, settings)
         self.distinct = Distinct(shape.width, settings) if settings.extractor else None
 
-    def prepare(self, support: Support) -> Adapted:
+    def prepare(self, support: SupportSet) -> Adapted:
         settings, vectors = self.settings, self.vectors(support.texts)
         if not settings.second_order:
             vectors = vectors.detach()
@@ -60,14 +60,14 @@ class Maml(Learner):
             head = self._stepped(self.distinct, head, vectors.detach(), support.targets, shares)
         return head
 
-    def score(self, prepared: Adapted, queries: Texts) -> Scores:
+    def score(self, prepared: Adapted, queries: Texts) -> LearnerOutput:
         vectors = self.vectors(queries)
         if self.distinct is None:
-            return Scores(vectors @ prepared.rows.T + prepared.bias)
+            return LearnerOutput(vectors @ prepared.rows.T + prepared.bias)
         penalty = self.distinct.training_penalty(
             prepared.rows, vectors[:, None], prepared.extractor
         )
-        return Scores(_extracted_logits(self.distinct, prepared, vectors), penalty)
+        return LearnerOutput(_extracted_logits(self.distinct, prepared, vectors), penalty)
 
     def plain_scorer(self, prepared: Adapted, scale: float) -> Scorer | None:
         if self.distinct is not None:

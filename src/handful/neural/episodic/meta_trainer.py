@@ -6,20 +6,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from handful.data.episodes import Grouped, pooled_accuracy
-from handful.encoding.checkpoint import Checkpoint
-from handful.encoding.tokens import TextTokenizer
+from handful.core.checkpoint import Checkpoint
+from handful.core.episodes import Grouped, pooled_accuracy
+from handful.core.progress import track
+from handful.core.tokenizer import TextTokenizer
 from handful.neural.devices import mixed_precision, seeded
 from handful.neural.encoders.kinds import trainable
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Support
+from handful.neural.episodic.learner import SupportSet
 from handful.neural.episodic.learners import LEARNERS
 from handful.neural.episodic.progress_file import History, ProgressFile
 from handful.neural.episodic.scoring import episode_answers
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 from handful.neural.episodic.weights import LearnerWeights
 from handful.neural.optimiser import Optimiser, Schedule
-from handful.progress import track
 
 _TRAINING, _VALIDATION = 0, 1  # so that the two never draw from one stream
 
@@ -40,8 +40,8 @@ class MetaTrainer:
         layers = None if settings.trained_layers < 0 else settings.trained_layers
         with seeded(seed, device):
             self.encoder = encoder = trainable(start, layers is None, layers).to(device)
-            sizes = encoder.width, encoder.state_width, start.config["vocab_size"]
-            self.learner = LEARNERS[kind](Shape(*sizes, start.reading.first_marker), settings).to(
+            sizes = encoder.width, encoder.state_width, start.architecture["vocab_size"]
+            self.learner = LEARNERS[kind](Shape(*sizes, start.config.first_marker), settings).to(
                 device
             )
         parts = [part for part in self.learner.modules() if isinstance(part, Distinct)]
@@ -107,7 +107,7 @@ class MetaTrainer:
             torch.from_numpy(t).to(self.device)
             for t in (episode.support_targets, episode.query_targets)
         )
-        support = Support(
+        support = SupportSet(
             texts.select(range(len(known))), known, settings.ways, episode.labels.tolist()
         )
         queries = texts.select(range(len(known), len(rows)))

@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from handful.neural.encoders.bilstm import run_lstm
 from handful.neural.encoders.trainable import Texts, real_tokens
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 # Aligned tokens in one pass, which bounds the memory however many labels there are.
@@ -44,7 +44,7 @@ class Mlman(Learner):
         self.matcher = nn.Sequential(nn.Linear(8 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
         self.distinct = Distinct(4 * hidden, settings) if settings.extractor else None
 
-    def prepare(self, support: Support) -> list[LabelTokens]:
+    def prepare(self, support: SupportSet) -> list[LabelTokens]:
         labels = [row.nonzero()[:, 0].tolist() for row in support.members.cpu()]
         largest = max(map(len, labels)) * max(map(len, support.texts.ids))
         size = max(1, _TOKENS[support.targets.device.type] // largest)
@@ -56,7 +56,7 @@ class Mlman(Learner):
             groups.append(LabelTokens(*(pad_sequence(list(p), batch_first=True) for p in parts)))
         return groups
 
-    def score(self, prepared: list[LabelTokens], queries: Texts) -> Scores:
+    def score(self, prepared: list[LabelTokens], queries: Texts) -> LearnerOutput:
         _, states, lengths = queries.padded()
         columns = []
         for group in prepared:
@@ -70,7 +70,7 @@ class Mlman(Learner):
         if self.distinct is not None:
             penalty = penalty + self.distinct.training_penalty(prototypes, asked)
             prototypes, asked = self.distinct(prototypes, asked)
-        return Scores(self._match(prototypes, asked), penalty)
+        return LearnerOutput(self._match(prototypes, asked), penalty)
 
     def aggregate(self, examples: Tensor, asked: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         """From examples [Q, n, K, 4h] to prototypes [Q, n, 4h], and the mean squared distance

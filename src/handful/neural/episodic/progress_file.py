@@ -12,8 +12,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from handful.data.atomic import replacing_file
-from handful.errors import HandfulError
+from handful.core.atomic import replacing_file
+from handful.core.errors import HandfulError
 
 _log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ The distance is not squared, as in the code of Bao et al. and of Ohashi et al.
 
 from torch import Tensor, nn
 
+from handful.core.model import Scorer
 from handful.heads.distance import DistanceScorer
-from handful.model import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct
-from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 
@@ -25,17 +25,19 @@ class ProtoNet(Learner):
             self.mlp.append(nn.Linear(hidden, hidden))
         self.distinct = Distinct(hidden or shape.width, settings) if settings.extractor else None
 
-    def prepare(self, support: Support) -> Tensor:
+    def prepare(self, support: SupportSet) -> Tensor:
         return support.means(self.mlp(self.vectors(support.texts)))
 
-    def score(self, prepared: Tensor, queries: Texts) -> Scores:
+    def score(self, prepared: Tensor, queries: Texts) -> LearnerOutput:
         labels, vectors = prepared, self.mlp(self.vectors(queries))[:, None]
         penalty: Tensor | float = 0.0
         if self.distinct is not None:
             penalty = self.distinct.training_penalty(labels, vectors)
             labels, vectors = self.distinct(labels, vectors)
         # The root has no gradient at zero, where a query equals its only example.
-        return Scores(-(labels - vectors).square().sum(dim=2).clamp_min(1e-12).sqrt(), penalty)
+        return LearnerOutput(
+            -(labels - vectors).square().sum(dim=2).clamp_min(1e-12).sqrt(), penalty
+        )
 
     def plain_scorer(self, prepared: Tensor, scale: float) -> Scorer | None:
         if self.distinct is not None or self.mlp:

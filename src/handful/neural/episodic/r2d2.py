@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Learner, Scores, Support
+from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.ridge import ridge
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 from handful.neural.episodic.signatures import Signatures, Statistics
@@ -32,15 +32,15 @@ class R2d2(Learner):
     def observe(self, labels: Sequence[Sequence[int]]) -> None:
         self.signatures.observe(labels)
 
-    def prepare(self, support: Support) -> tuple[Statistics, Tensor]:
+    def prepare(self, support: SupportSet) -> tuple[Statistics, Tensor]:
         statistics = self.signatures.statistics(support)
         return statistics, self.solve(self.signatures(support.texts, statistics), support)
 
-    def score(self, prepared: tuple[Statistics, Tensor], queries: Texts) -> Scores:
+    def score(self, prepared: tuple[Statistics, Tensor], queries: Texts) -> LearnerOutput:
         statistics, weights = prepared
-        return Scores(self.logits(self.signatures(queries, statistics), weights))
+        return LearnerOutput(self.logits(self.signatures(queries, statistics), weights))
 
-    def solve(self, vectors: Tensor, support: Support) -> Tensor:
+    def solve(self, vectors: Tensor, support: SupportSet) -> Tensor:
         return ridge(vectors, support.members.T.to(vectors), 10**self.log_penalty)
 
     def logits(self, vectors: Tensor, weights: Tensor) -> Tensor:

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
-from handful.data.episodes import Episode
+from handful.core.episodes import Episode
+from handful.core.model import Encoded, Floats, Indices, Scorer, Tokens
 from handful.heads.held_out import HeldOut, hold_out
-from handful.model import Encoded, Floats, Indices, Scorer, Tokens
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Learner, Support
+from handful.neural.episodic.learner import Learner, SupportSet
 from handful.neural.episodic.weights import LearnerWeights
 
 _SUPPORT = "support.safetensors"
@@ -32,7 +32,7 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
             examples, queries = (
                 texts.select(r.ravel().tolist()) for r in (episode.support, episode.queries)
             )
-            prepared = learner.prepare(Support(examples, targets, len(episode.labels)))
+            prepared = learner.prepare(SupportSet(examples, targets, len(episode.labels)))
             answers.append(learner.score(prepared, queries).logits.argmax(dim=1))
     return [each.cpu().numpy() for each in answers]
 
@@ -71,7 +71,7 @@ class EpisodicScorer:
         # MAML swaps its adapted weights into the extractor for the length of a call.
         self._lock = threading.Lock()
         with torch.no_grad():
-            support = Support(Texts.of(examples, _CPU), torch.tensor(targets), self._label_count)
+            support = SupportSet(Texts.of(examples, _CPU), torch.tensor(targets), self._label_count)
             self._prepared = self._learner.prepare(support)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,8 +6,8 @@ The defaults were chosen on validation labels. docs/pretraining.md explains each
 from dataclasses import dataclass
 from typing import Any
 
+from handful.core.settings import above, at_least, fraction, one_of
 from handful.neural.encoders.settings import EncoderSettings
-from handful.settings import above, at_least, fraction, one_of
 
 
 @dataclass(frozen=True)

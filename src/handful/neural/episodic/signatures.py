@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from handful.neural.encoders.bilstm import masked_softmax, run_lstm
 from handful.neural.encoders.trainable import Texts
-from handful.neural.episodic.learner import Support
+from handful.neural.episodic.learner import SupportSet
 from handful.neural.episodic.ridge import ridge
 from handful.neural.episodic.settings import Shape
 
@@ -51,7 +51,7 @@ class Signatures(nn.Module):
         self.counts.copy_(self._counted(range(len(labels))))
 
     @torch.no_grad()
-    def statistics(self, support: Support) -> Statistics:
+    def statistics(self, support: SupportSet) -> Statistics:
         counts = self.counts - self._counted(support.training_labels)
         means = torch.stack([states.mean(dim=0) for states in support.texts.states])
         truth = support.members.T.to(means)

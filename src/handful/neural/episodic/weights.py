@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from safetensors.numpy import load_file, save_file
 
+from handful.core.model import Floats
 from handful.heads.arrays import WEIGHTS
-from handful.model import Floats
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ class NoiseContrast(Objective):
         settings, scores = self.settings, self.table(batch.vectors)
         rivals = self.rivals(batch)
         chances = (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
-        # Scores that have overflowed must reach the check of the loss, not fail in the draw.
+        # LearnerOutput that have overflowed must reach the check of the loss, not fail in the draw.
         if settings.sample_negatives and chances.isfinite().all():
             drawn = torch.multinomial(chances.cpu(), settings.negatives, replacement=True)
             negative = softplus(scores.gather(1, drawn.to(scores.device))).sum(1)

@@ -1,0 +1,1 @@
+"""The values that every layer shares, with errors and small maths."""

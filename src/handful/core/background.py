@@ -1,0 +1,27 @@
+"""Background knowledge: labelled texts of another task, cut down to a few examples a label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from handful.core.labels import Label
+
+
+def chunks(text: str, size: int) -> list[str]:
+    """Consecutive runs of `size` words. A short last one is dropped, unless it is the only one."""
+    words = text.split()
+    return [" ".join(words[at : at + size]) for at in range(0, max(1, len(words) - size + 1), size)]
+
+
+def chunked_labels(rows: Iterable[tuple[Label, str]], size: int) -> list[list[str]]:
+    """Each label's chunks, in the order of the rows. The names are left behind on purpose: a
+    background label is never the user's label of the same name."""
+    groups: dict[Label, list[str]] = defaultdict(list)
+    for label, text in rows:
+        groups[label] += chunks(text, size)
+    return list(groups.values())
+
+
+def wiki_n(rankings: Iterable[Sequence[str]], n: int) -> list[str]:
+    """Mar and Liu's Wiki-n: the union of the first `n` titles of each ranking, best rank first."""
+    ranked = [(rank, title) for titles in rankings for rank, title in enumerate(titles[:n])]
+    return list(dict.fromkeys(title for _, title in sorted(ranked, key=lambda pair: pair[0])))

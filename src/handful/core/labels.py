@@ -1,0 +1,102 @@
+"""Labels: which values may be one, and how a name reads as words."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from handful.core.errors import HandfulError, listed
+
+Label = str | int | float | bool
+# What a row says: its label, None for not labelled, or with several labels a row, a tuple of them.
+Answer = Label | tuple[Label, ...] | None
+
+_CASE_CHANGE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SEPARATORS = re.compile(r"[\s_./:|\\>-]+")
+# Words that number the labels instead of naming them, as in LABEL_0 or "class 3".
+_PLACEHOLDERS = frozenset(
+    {"cat", "category", "class", "cluster", "code", "group", "id", "label", "topic", "type"}
+)
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell is empty: None, NaN, pandas' NA or NaT, or only white space."""
+    if isinstance(value, str):
+        return not value.strip()
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_label(value: object) -> Label | None:
+    """The value as a plain Python label, or None where it marks an unlabelled text."""
+    if is_missing(value):
+        return None
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Label) and value not in (math.inf, -math.inf):
+        return value
+    raise HandfulError(
+        f"The label {value!r:.60} is a {type(value).__name__}. "
+        "Give each text one label: a string, a finite number or a boolean."
+    )
+
+
+def as_answer(value: object, multi_label: bool) -> Answer:
+    if not isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        label = as_label(value)
+        return (label,) if multi_label and label is not None else label
+    labels = tuple(label for each in value if (label := as_label(each)) is not None)
+    if multi_label:
+        return labels
+    if len(labels) > 1:
+        raise HandfulError(
+            f"There are several labels for one text ({listed(labels)}). Keep one, or add "
+            "--multi-label (in Python, multi_label=True)."
+        )
+    return labels[0] if labels else None
+
+
+def each_label(answer: Answer) -> tuple[Label, ...]:
+    return answer if isinstance(answer, tuple) else () if answer is None else (answer,)
+
+
+def map_labels(change: Callable[[Label], Label], answer: Answer) -> Answer:
+    changed = tuple(dict.fromkeys(map(change, each_label(answer))))
+    return changed if isinstance(answer, tuple) else changed[0] if changed else None
+
+
+def label_type(label: Label) -> str:
+    return next(kind.__name__ for kind in (bool, int, float, str) if isinstance(label, kind))
+
+
+def label_text(label: Label) -> str:
+    """The label as a table's cell holds it."""
+    return str(label)
+
+
+def ordered(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """The distinct labels, sorted. They must be of one type, since 1, 1.0 and True are equal."""
+    labels = list(labels)
+    by_type = {label_type(label): label for label in reversed(labels)}
+    if len(by_type) > 1:
+        mixed = " and ".join(f"{label!r} ({name})" for name, label in sorted(by_type.items()))
+        raise HandfulError(f"The labels mix types: {mixed}. Convert them all to one type.")
+    return tuple(sorted(set(labels)))
+
+
+def name_as_words(label: Label) -> str | None:
+    """`card_arrival` and `CardArrival` as "card arrival"; None for a code such as `0` or `Q17`."""
+    if not isinstance(label, str):
+        return None
+    words = _SEPARATORS.sub(" ", _CASE_CHANGE.sub(" ", label)).lower().split()
+    return " ".join(words) if any(map(_is_word, words)) else None
+
+
+def _is_word(piece: str) -> bool:
+    if any(character.isdigit() for character in piece) or piece in _PLACEHOLDERS:
+        return False
+    letters = [character for character in piece if character.isalpha()]
+    # One ASCII letter is a code, but one Chinese character is a word.
+    return len(letters) > 1 or not "".join(letters).isascii()

@@ -1,1 +1,0 @@
-"""Examples, labels, and the tables that they come in."""

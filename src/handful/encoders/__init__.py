@@ -1,0 +1,1 @@
+"""From texts to vectors. Only unusual architectures and GPUs need PyTorch."""

@@ -1,0 +1,72 @@
+"""The Bi-LSTM with context attention (Yang et al., 2016), in NumPy, so that it predicts anywhere.
+
+With token states h [B, T, d]: u = tanh(W h + b), a = softmax over tokens of u·w, and v = Σ a h.
+The weights have the names and the gate order of `handful.neural.encoders.bilstm`.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.core.checkpoint import WORDS, Checkpoint, EncoderConfig
+from handful.core.model import Floats, softmax
+from handful.encoders.views import States
+from handful.encoders.word_vectors import MAX_TOKENS, WordVectors
+
+
+def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Checkpoint:
+    """Untrained, with `units` in each direction and a context vector `attention` wide."""
+    shapes: dict[str, tuple[int, ...]] = {
+        "attend.weight": (attention, 2 * units),
+        "attend.bias": (attention,),
+        "context.weight": (1, attention),
+    }
+    for direction in ("l0", "l0_reverse"):
+        shapes[f"lstm.weight_ih_{direction}"] = (4 * units, words.table.shape[1])
+        shapes[f"lstm.weight_hh_{direction}"] = (4 * units, units)
+        shapes[f"lstm.bias_ih_{direction}"] = shapes[f"lstm.bias_hh_{direction}"] = (4 * units,)
+    random, bound = np.random.default_rng(seed), units**-0.5
+    weights = {name: random.uniform(-bound, bound, at).astype("f4") for name, at in shapes.items()}
+    return Checkpoint(
+        EncoderConfig(
+            f"bilstm over {words.name}", None, MAX_TOKENS, pooling="sum", pooling_stated=True
+        ),
+        {"model_type": "bilstm", "handful": True, "vocab_size": len(words.table)},
+        words.tokenizer,
+        {WORDS: words.table, **weights},
+    )
+
+
+class BiLstmNetwork:
+    one_core, pads = False, True  # NumPy's products use every core
+    batch_tokens = 8192
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._weights = checkpoint.weights
+
+    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
+        """Each token's share of the text's vector, a h."""
+        weights, real = self._weights, np.arange(ids.shape[1]) < lengths[:, None]
+        words = weights[WORDS][ids]
+        backward = self._run("l0_reverse", words[:, ::-1], real[:, ::-1])[:, ::-1]
+        states = np.concatenate([self._run("l0", words, real), backward], axis=2)
+        keys = np.tanh(states @ weights["attend.weight"].T + weights["attend.bias"])
+        attention = softmax(np.where(real, keys @ weights["context.weight"][0], -np.inf))
+        return States(attention[..., None] * states)
+
+    def _run(self, direction: str, words: Floats, real: NDArray[np.bool_]) -> Floats:
+        own = {
+            name: self._weights[f"lstm.{name}_{direction}"]
+            for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        }
+        inputs = np.tensordot(words, own["weight_ih"].T, 1) + own["bias_ih"] + own["bias_hh"]
+        state: Floats = np.zeros((len(words), own["weight_hh"].shape[1]), dtype=np.float32)
+        cell = state
+        states = []
+        for step in range(words.shape[1]):
+            gates = inputs[:, step] + state @ own["weight_hh"].T
+            take, keep, _, show = np.split(0.5 + 0.5 * np.tanh(0.5 * gates), 4, axis=1)
+            news = np.tanh(np.split(gates, 4, axis=1)[2])
+            cell = (keep * cell + take * news) * real[:, step, None]  # padding leaves it at zero
+            state = show * np.tanh(cell)
+            states.append(state)
+        return np.stack(states, axis=1)

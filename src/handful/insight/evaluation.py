@@ -1,0 +1,209 @@
+"""How well a model labels texts whose labels are known."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.core.errors import HandfulError, counted, listed, warn
+from handful.core.labels import Answer, Label, each_label, label_text
+from handful.core.model import Floats, Indices, Model
+from handful.core.predictions import confidences
+from handful.core.spelling import spelling_key
+
+_BINS = 10
+_LEAST_CONFIDENCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+@dataclass(frozen=True)
+class LabelFigures:
+    label: Label
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    label: Label
+    prediction: Label
+    count: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What comes of answering only the rows that reach a confidence."""
+
+    min_confidence: float
+    answered: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Bin:
+    """Rows of like confidence."""
+
+    confidence: float
+    accuracy: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: int
+    accuracy: float
+    macro_f1: float
+    ece: float
+    per_label: tuple[LabelFigures, ...]
+    most_confused: tuple[Confusion, ...]  # every pair
+    coverage: tuple[Coverage, ...]
+    reliability: tuple[Bin, ...]
+
+
+@dataclass(frozen=True)
+class MultiLabelEvaluation(Evaluation):
+    """Accuracy is the share of rows with exactly the right labels."""
+
+    micro_f1: float
+    hamming_loss: float
+
+
+def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Answer]) -> Evaluation:
+    """Score the rows that have both a text and a label."""
+    if len(texts) != len(labels):
+        raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
+    rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
+    if not rows:
+        raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
+    if len(rows) < len(texts):
+        warn(f"Left out {counted(len(texts) - len(rows), 'row')} with no text or no label.")
+    if seen := len({text for text, _ in rows} & set(model.examples.texts)):
+        warn(
+            f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
+            "figures are too high. Test on other rows."
+        )
+    probabilities = model.probabilities([text for text, _ in rows])
+    truth = [each_label(answer) for _, answer in rows]
+    if model.threshold is not None:
+        return measure_tags(probabilities, model.threshold, model.labels, truth)
+    return measure(probabilities, model.labels, [label for (label,) in truth])
+
+
+def measure_tags(
+    probabilities: Floats,
+    threshold: float,
+    labels: Sequence[Label],
+    truth: Sequence[Sequence[Label]],
+) -> MultiLabelEvaluation:
+    from sklearn.metrics import f1_score, precision_recall_fscore_support
+
+    names, places = _placed(labels, [label for row in truth for label in row])
+    true = np.zeros((len(truth), len(names)), dtype=bool)
+    true[np.repeat(np.arange(len(truth)), [len(row) for row in truth]), places] = True
+    probabilities = np.pad(probabilities, [(0, 0), (0, len(names) - len(labels))])
+    chosen = probabilities >= threshold
+    present = np.flatnonzero((true | chosen).any(axis=0))
+    figures = precision_recall_fscore_support(true, chosen, average=None, zero_division=0)
+    per_label = _per_label(names, present, [column[present] for column in figures])
+    swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
+    sure, right = confidences(probabilities, threshold), (true == chosen).all(axis=1)
+    return MultiLabelEvaluation(
+        rows=len(true),
+        accuracy=float(right.mean()),
+        macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
+        ece=calibration_error(probabilities.ravel(), true.ravel().astype(float)),
+        per_label=per_label,
+        most_confused=_confused(
+            names, Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
+        ),
+        coverage=_coverage(sure, right),
+        reliability=_reliability(sure, right),
+        micro_f1=float(f1_score(true, chosen, average="micro", zero_division=0)),
+        hamming_loss=float((true != chosen).mean()),
+    )
+
+
+def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Label]) -> Evaluation:
+    """Figures for probabilities [Q, N] whose columns follow `labels`."""
+    from sklearn.metrics import precision_recall_fscore_support
+
+    names, true = _placed(labels, truth)
+    predicted = probabilities.argmax(axis=1)
+    right = true == predicted
+    present = np.union1d(true, predicted)
+    figures = precision_recall_fscore_support(
+        true, predicted, labels=present, average=None, zero_division=0
+    )
+    mistakes = Counter(zip(true[~right], predicted[~right], strict=True))
+    return Evaluation(
+        rows=len(true),
+        accuracy=float(right.mean()),
+        macro_f1=float(figures[2].mean()),
+        ece=calibration_error(probabilities.max(axis=1), right.astype(float)),
+        per_label=_per_label(names, present, figures),
+        most_confused=_confused(names, mistakes),
+        coverage=_coverage(probabilities.max(axis=1), right),
+        reliability=_reliability(probabilities.max(axis=1), right),
+    )
+
+
+def _placed(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
+    """The model's labels followed by those that it lacks, and each true label's place in them."""
+    # A CSV file says "7" for the label that the model knows as 7, and may say it in another case.
+    index = {spelling_key(y): at for at, y in enumerate(labels)} | {
+        label_text(y): at for at, y in enumerate(labels)
+    }
+    names, places = list(labels), []
+    for label in truth:
+        key = label_text(label) if label_text(label) in index else spelling_key(label)
+        if key not in index:
+            index[key] = len(names)
+            names.append(label)
+        places.append(index[key])
+    if unknown := names[len(labels) :]:
+        warn(f"The model does not know these labels, so their rows are wrong: {listed(unknown)}.")
+    return names, np.array(places, dtype=int)
+
+
+def _per_label(names: Sequence[Label], present: Indices, figures: Any) -> tuple[LabelFigures, ...]:
+    return tuple(
+        LabelFigures(names[at], float(precision), float(recall), float(f1), int(support))
+        for at, precision, recall, f1, support in zip(present, *figures, strict=True)
+    )
+
+
+def _confused(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion, ...]:
+    pairs = mistakes.most_common()
+    return tuple(Confusion(names[label], names[other], count) for (label, other), count in pairs)
+
+
+def _coverage(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Coverage, ...]:
+    kept = {least: confidence >= least for least in _LEAST_CONFIDENCES}
+    return tuple(
+        Coverage(least, float(rows.mean()), float(right[rows].mean()))
+        for least, rows in kept.items()
+        if rows.any()
+    )
+
+
+def _reliability(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Bin, ...]:
+    bins = _bins(confidence)
+    return tuple(
+        Bin(float(confidence[rows].mean()), float(right[rows].mean()), int(rows.sum()))
+        for rows in bins == np.unique(bins)[:, None]
+    )
+
+
+def _bins(confidence: Floats) -> Indices:
+    bins: Indices = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    return bins
+
+
+def calibration_error(confidence: Floats, right: Floats) -> float:
+    """The mean gap between confidence and accuracy, over ten bins of equal width."""
+    gaps = np.bincount(_bins(confidence), weights=confidence - right)
+    return float(np.abs(gaps).sum() / len(right))

@@ -1,0 +1,121 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from typing import TextIO
+
+from handful.core.errors import HandfulError
+from handful.core.limits import CELL_CHARACTERS
+from handful.tables.decoding import Text
+from handful.tables.grid import SAMPLE_ROWS, named_header, table_from_grid
+from handful.tables.names import TEXT_NAMES, name_key
+from handful.tables.table import Hints, Rereadable, Row, Table, cell_text
+
+_SEPARATORS = ",;\t|"
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")
+
+csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
+
+
+def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
+    separator = _declared(text) or max(separators, key=lambda s: _fit(*_sample(text, s), hints))
+    try:
+        return table_from_grid(
+            text.name, Rereadable(partial(_grid, text, separator)), hints, separator
+        )
+    except HandfulError:
+        if separator != "\t":
+            raise
+        # Many programs write TSV without quoting, so that a quote is just a character.
+        unquoted = Rereadable(partial(_grid, text, separator, quoting=False))
+        return table_from_grid(text.name, unquoted, hints, separator)
+
+
+def read_tsv(text: Text, hints: Hints) -> Table:
+    return read_csv(text, hints, "\t")
+
+
+def has_named_header(text: Text, hints: Hints) -> bool:
+    samples = (_sample(text, separator)[0] for separator in _SEPARATORS)
+    return bool(_declared(text)) or any(rows and named_header(rows, hints) for rows in samples)
+
+
+def _declared(text: Text) -> str | None:
+    match = _DECLARED.fullmatch(next(text.lines(), ""))
+    return match[1] if match else None
+
+
+def _sample(text: Text, separator: str) -> tuple[list[Row], bool]:
+    """The first rows, and whether their quotes make sense with this separator."""
+    rows: list[Row] = []
+    sound = False
+    with suppress(HandfulError):
+        rows.extend(islice(_grid(text, separator), SAMPLE_ROWS))
+        sound = True
+    return [row for row in rows if any(row.cells)], sound
+
+
+def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float, int]:
+    """Greater for a likelier separator: it finds a header, and gives every row the same width."""
+    if not rows:
+        return False, False, 0, 0
+    header = named_header(rows, hints)
+    if header and len(header.cells) == 1 and name_key(header.cells[0]) in TEXT_NAMES[-1]:
+        header = None  # "Summary" alone on a line may as well be a title
+    widths = [len(row.cells) for row in rows if not header or row.number >= header.number]
+    usual = widths[0] if header else max(widths, key=widths.count)
+    even = widths.count(usual) / len(widths)
+    # Any character that is absent gives one even column, which must not beat a real separator.
+    return header is not None, sound, even if header or usual > 1 else min(even, 0.75), usual
+
+
+def _grid(text: Text, separator: str, quoting: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        islice(text.lines(), bool(_declared(text)), None),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        strict=True,
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, start=1):
+            yield Row(number, cells)
+    except csv.Error as error:
+        fault = "a quote is not closed, or is followed by more text"
+        if "field limit" in str(error):
+            fault = f"a cell has over {CELL_CHARACTERS:,} characters, or a quote is not closed"
+        raise HandfulError(
+            f"{text.name}, row {number + 1}: {fault}. Put the whole cell in quotes, and write each "
+            'quote inside it as "".'
+        ) from error
+
+
+def write_csv(table: Table, stream: TextIO, exact: bool) -> None:
+    _write(table, stream, exact, table.separator or ",")
+
+
+def write_tsv(table: Table, stream: TextIO, exact: bool) -> None:
+    _write(table, stream, exact, "\t")
+
+
+def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
+    writer = csv.writer(stream, delimiter=separator)
+    for cells in chain(table.title, [table.columns], (row.cells for row in table.rows)):
+        texts = map(cell_text, cells)
+        writer.writerow(texts if exact else map(_guarded, texts))
+
+
+def _guarded(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    """Without that apostrophe, so that our own output teaches the same as its input did."""
+    return text[1:] if text.startswith("'") and _guarded(text[1:]) == text else text

@@ -1,0 +1,31 @@
+"""Plain text with one text a line, and fastText's lines, which carry `__label__` words."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from handful.tables.decoding import Text
+from handful.tables.table import Joined, Rereadable, Row, Table
+
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+
+
+def is_fasttext(text: Text) -> bool:
+    return any(_LABEL.match(line) for line in islice(text.lines(), 1000))
+
+
+def read_lines(text: Text) -> Table:
+    labelled = is_fasttext(text)
+
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(islice(text.lines(), size), start=1):
+            line = line.rstrip("\r\n")
+            if labelled:
+                yield Row(
+                    number, [_LABEL.sub("", line).strip(), Joined(_LABEL.findall(line)) or None]
+                )
+            else:
+                yield Row(number, [line])
+
+    size = max((at for at, line in enumerate(text.lines(), start=1) if line.strip()), default=0)
+    return Table(text.name, ["text", "label"] if labelled else ["text"], Rereadable(rows), size)

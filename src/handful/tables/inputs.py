@@ -1,0 +1,104 @@
+"""Texts and labels as Python callers pass them: lists, arrays, pandas columns and mappings."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from handful.core.entities import marked
+from handful.core.errors import HandfulError, quoted
+from handful.core.labels import Answer, Label, as_answer, as_label, is_missing
+
+
+def as_texts(values: Any, name: str = "X") -> list[str]:
+    """A missing value becomes a blank text, so that the output stays aligned with the input."""
+    return [_as_text(value, name, row) for row, value in enumerate(_column(values, name))]
+
+
+def as_labels(values: Any, multi_label: bool = False) -> list[Answer]:
+    return [as_answer(value, multi_label) for value in _column(values, "y")]
+
+
+def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[Answer]]:
+    """Texts with their labels, from two columns or from a mapping of each label to its texts."""
+    if isinstance(X, Mapping) and y is None:
+        rows = [(text, key) for key, texts in X.items() for text in as_texts(texts, f"X[{key!r}]")]
+        return [text for text, _ in rows], [as_answer(key, multi_label) for _, key in rows]
+    texts = as_texts(X)
+    return texts, [None] * len(texts) if y is None else as_labels(y, multi_label)
+
+
+def as_background(background: Any) -> tuple[list[str], list[Answer]]:
+    if isinstance(background, Mapping):
+        pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}
+        return as_rows(pages, None)
+    if isinstance(background, tuple | list) and len(background) == 2:
+        return as_rows(*background)
+    raise HandfulError(
+        f"background is a {type(background).__name__}. Pass a pair (texts, labels), or a mapping "
+        "of each label to its texts."
+    )
+
+
+def as_descriptions(descriptions: Any) -> dict[Label, str]:
+    if not hasattr(descriptions, "items"):
+        raise HandfulError(
+            f"descriptions is a {type(descriptions).__name__}. Pass a mapping, such as "
+            '{"billing": "Invoices and charges"}.'
+        )
+    return {
+        label: _as_text(text, "descriptions", key)
+        for key, text in descriptions.items()
+        if (label := as_label(key)) is not None
+    }
+
+
+def as_names(values: Any, name: str) -> list[Label]:
+    """Labels, none of which may be missing."""
+    labels = [as_label(value) for value in _column(values, name)]
+    if None in labels:
+        raise HandfulError(f"{name} holds a blank label. Give each label a name.")
+    return [label for label in labels if label is not None]
+
+
+def as_renames(names: Any) -> list[tuple[Label, Label]]:
+    if not isinstance(names, Mapping):
+        raise HandfulError(f'rename is a {type(names).__name__}. Pass a mapping: {{"old": "new"}}.')
+    return list(zip(as_names([*names], "rename"), as_names(names.values(), "rename"), strict=True))
+
+
+def _column(values: Any, name: str) -> Iterable[Any]:
+    if isinstance(values, str):
+        raise HandfulError(f"{name} is one string. Pass a list: [{quoted(values)}].")
+    if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
+        raise HandfulError(
+            f"{name} is a {type(values).__name__}. Pass a list, an array or a pandas column."
+        )
+    shape = getattr(values, "shape", None)
+    if shape is None or len(shape) == 1:
+        return values
+    if {"text", "head", "tail"} <= set(getattr(values, "columns", ())):
+        return list(values.to_dict("records"))  # type: ignore[attr-defined]
+    if len(shape) != 2 or shape[1] != 1:
+        raise HandfulError(
+            f"{name} has the shape {shape}, but must be one column. Select a column, or join "
+            "several into one."
+        )
+    return np.asarray(values, dtype=object)[:, 0]
+
+
+def _as_text(value: Any, name: str, row: object) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, Mapping) and "text" in value:
+        text = _as_text(value["text"], name, row)
+        try:
+            return marked(text, value.get("head"), value.get("tail"))
+        except HandfulError as error:
+            raise HandfulError(f"{name}[{row!r}]: {error}") from error
+    if isinstance(value, str | int | float | np.number):  # pandas reads the text "404" as a number
+        return str(value)
+    raise HandfulError(
+        f"{name}[{row!r}] is a {type(value).__name__}, not a text. Pass strings, and None where "
+        "there is no text."
+    )

@@ -1,0 +1,13 @@
+import pytest
+
+from handful.core.labels import name_as_words
+
+
+@pytest.mark.parametrize("name", ["card_arrival", "CardArrival", "card-arrival", "CARD ARRIVAL"])
+def test_names_read_as_words(name):
+    assert name_as_words(name) == "card arrival"
+
+
+@pytest.mark.parametrize("name", [0, True, "0", "Q17", "B", "LABEL_3", "class 2", "???"])
+def test_codes_have_no_words(name):
+    assert name_as_words(name) is None

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from sentence_transformers import SentenceTransformer
+from tiny import tiny_rows, write_tiny_encoder
+
+from handful import Classifier, HandfulError, HandfulWarning
+from handful.core.machine import limited_to
+from handful.core.tokenizer import batches_by_length
+from handful.encoders.encoder import NetworkEncoder
+from handful.encoders.hub import DEFAULT_ENCODER, full_name, locate
+from handful.neural.encoders.transformer import TorchNetwork
+from handful.storage.folder import open_checkpoint
+from handful.storage.kinds import encoder_for_fit
+
+MIXED = ["Hi", "Where is my new card?", "Ünïcödé ☃ costs £5", "the long and winding road " * 90]
+
+
+def open_encoder(name, precision="float32"):
+    return encoder_for_fit(open_checkpoint(name), precision, "cpu")
+
+
+@pytest.mark.parametrize("name", ["default", "multilingual"])
+def test_real_encoders_match_sentence_transformers(name):
+    expected = SentenceTransformer(full_name(name), device="cpu").encode(MIXED)
+    encoded = open_encoder(name).encode(MIXED)
+    np.testing.assert_allclose(encoded.vectors, expected, atol=1e-4)
+    assert encoded.cut.tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "mpnet", "electra"])
+def test_each_architecture_matches_transformers(family, tmp_path):
+    folder = str(write_tiny_encoder(tmp_path, family, initializer_range=0.3))
+    texts = [*tiny_rows(2)[0], "zinc " * 100]
+    expected = SentenceTransformer(folder, device="cpu").encode(texts)
+    np.testing.assert_allclose(open_encoder(folder).encode(texts).vectors, expected, atol=1e-4)
+    checkpoint = open_checkpoint(folder)
+    ours, theirs = (NetworkEncoder(checkpoint, TorchNetwork), open_encoder(folder))
+    np.testing.assert_allclose(ours.views(texts).vectors, theirs.views(texts).vectors, atol=1e-4)
+
+
+def test_an_e5_encoder_gets_its_prefix(tmp_path):
+    folder = write_tiny_encoder(tmp_path / "e5-tiny")
+    expected = SentenceTransformer(str(folder), device="cpu").encode(["query: zinc"])
+    np.testing.assert_allclose(open_encoder(str(folder)).encode(["zinc"]).vectors, expected, 1e-3)
+
+
+def test_a_cached_encoder_needs_no_network_and_has_its_revision(monkeypatch):
+    locate("default")
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("The network was used"))
+    location = locate("default")
+    assert (location.name, len(location.revision)) == (DEFAULT_ENCODER, 40)
+
+
+def test_a_folder_without_weights_is_refused(tmp_path):
+    with pytest.raises(HandfulError, match=r"no model\.safetensors"):
+        open_encoder(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "text", ["我的卡还没有到", "Meine Karte ist nicht angekommen", "Je ne trouve pas ma commande"]
+)
+def test_other_languages_get_a_warning_that_names_the_fix(text):
+    with pytest.warns(HandfulWarning, match="--encoder multilingual"):
+        open_encoder("default").encode([text])
+
+
+def test_english_gets_no_warning(other_tickets, recwarn):
+    open_encoder("default").encode([*other_tickets[0][:30], "Café au lait in Los Angeles"])
+    assert not recwarn
+
+
+def test_the_multilingual_encoder_labels_chinese():
+    examples = {"体育": ["国足赢了比赛"], "财经": ["股市今天大跌"]}
+    model = Classifier(encoder="multilingual").fit(examples)
+    assert list(model.predict(["银行提高了利率", "篮球队夺得冠军"])) == ["财经", "体育"]
+
+
+def test_batches_hold_every_row_once_within_their_budget():
+    lengths = np.random.default_rng(0).integers(1, 120, 300)
+    batches = list(batches_by_length(lengths.tolist(), 100))
+    assert sorted(np.concatenate(batches)) == list(range(300))
+    assert all(len(batch) == 1 or len(batch) * lengths[batch].max() <= 100 for batch in batches)
+
+
+def test_repeated_and_remembered_texts_are_read_once(tiny_encoder, texts_read):
+    plain = open_encoder(tiny_encoder)
+    encoder = plain.growing()
+    encoder.encode(["zinc", "oar", "zinc"])
+    vectors = encoder.encode(["pear", "oar"]).vectors
+    assert sorted(texts_read) == ["oar", "pear", "zinc"]
+    np.testing.assert_allclose(vectors, plain.encode(["pear", "oar"]).vectors, atol=1e-6)
+
+
+def test_int8_is_the_default_and_is_close_to_float32():
+    rounded = open_encoder("default", "auto")
+    assert rounded.checkpoint.config.precision == "int8"
+    cosines = (rounded.encode(MIXED).vectors * open_encoder("default").encode(MIXED).vectors).sum(1)
+    assert 0.98 < cosines.min() < 0.99999
+
+
+def test_in_int8_a_text_does_not_depend_on_its_batch_or_the_threads(other_tickets):
+    encoder, texts = open_encoder("default", "int8"), [*other_tickets[0], *MIXED]
+    together = encoder.views(texts).vectors
+    alone = [encoder.views([text]).vectors[0] for text in texts[-30:]]
+    np.testing.assert_allclose(alone, together[-30:], atol=1e-5)
+    with limited_to(1):
+        np.testing.assert_allclose(encoder.views(texts[::-2]).vectors, together[::-2], atol=1e-5)
+
+
+def test_an_encoder_that_int8_distorts_stays_in_float32():
+    checkpoint = open_checkpoint("default")
+    name = "embeddings.LayerNorm.bias"
+    checkpoint.weights[name] = checkpoint.weights[name] + 30 * (np.arange(384) == 0).astype("f4")
+    assert encoder_for_fit(checkpoint, "auto", "cpu").checkpoint.config.precision == "float32"

@@ -1,0 +1,253 @@
+"""One small table, as people save it."""
+
+import datetime
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from handful import HandfulError, HandfulWarning
+from handful.core import limits
+from handful.tables.files import read_table
+from handful.tables.sheet import Reader
+from handful.tables.table import Hints
+
+ROWS = [
+    ("Où est ma carte, svp", "card"),
+    ("I was charged twice; why", "billing"),
+    ('The "new" card is late', "card"),
+    ("Please send the invoice", None),
+]
+COMMA = """"Où est ma carte, svp",card
+I was charged twice; why,billing
+"The ""new"" card is late",card
+Please send the invoice,
+"""
+SEMICOLON = """Où est ma carte, svp;card
+"I was charged twice; why";billing
+"The ""new"" card is late";card
+Please send the invoice;
+"""
+TAB = "".join(f"{text}\t{label or ''}\n" for text, label in ROWS)
+CLEAN = "text,label\n" + COMMA
+RECORDS = [{"text": text, "label": label} for text, label in ROWS]
+JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+SAVED = {
+    "clean.csv": CLEAN.encode(),
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.csv": CLEAN.encode("utf-16"),
+    "utf16-no-bom.csv": CLEAN.encode("utf-16-le"),
+    "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old-mac.csv": CLEAN.replace("\n", "\r").encode(),
+    "semicolon.csv": f"text;label\n{SEMICOLON}".encode(),
+    "declared.csv": f"sep=;\ntext;label\n{SEMICOLON}".encode(),
+    "tabs.csv": f"text\tlabel\n{TAB}".encode(),
+    "tabs.tsv": f"text\tlabel\n{TAB}".encode(),
+    "unicode-text.txt": f"text\tlabel\n{TAB}".encode("utf-16"),
+    "title.csv": f"Export of March\n\nComments\n{CLEAN}".encode(),
+    "titled-title.csv": f"Title,March\n{CLEAN}".encode(),
+    "padded-title.csv": f"Export;\n;\nText;Label\n{SEMICOLON};\n;\n".encode(),
+    "empty-lines.csv": CLEAN.replace("\n", "\n\n").encode(),
+    "trailing-columns.csv": CLEAN.replace("\n", ",,\n").encode(),
+    "other-names.csv": f" MESSAGE ,Intent\xa0\n{COMMA}".encode(),
+    "no-header.csv": COMMA.encode(),
+    "no-header-semicolon.csv": SEMICOLON.encode(),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "lines.jsonl": JSON_LINES.encode("utf-8-sig"),
+    "lines.json": JSON_LINES.encode(),
+    "rows.json": json.dumps(RECORDS, indent=1).encode(),
+    "rows.jsonl": json.dumps(RECORDS).encode(),
+    "wrapped.json": json.dumps({"count": 4, "tickets": RECORDS}).encode(),
+    "columns.json": json.dumps(
+        dict(zip(["text", "label"], zip(*ROWS, strict=True), strict=True))
+    ).encode(),
+    "fasttext.train": "".join(f"{f'__label__{y} ' if y else ''}{t}\n" for t, y in ROWS).encode(),
+}
+
+
+def rows_of(path, **options):
+    sheet = Reader(**options).labelled(path)
+    return list(zip(sheet.texts, sheet.labels, strict=True))
+
+
+def saved(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_it_reads_as_the_clean_file_does(name, tmp_path):
+    assert rows_of(saved(tmp_path / name, SAVED[name])) == ROWS
+
+
+@pytest.mark.parametrize("name", ["windows.csv", "rows.json", "packed.csv.gz", "fasttext.train"])
+def test_standard_input_is_known_by_its_content(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SAVED[name])))
+    assert rows_of(type(tmp_path)("-")) == ROWS
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "ods", "parquet"])
+def test_binary_formats(extension, tmp_path):
+    frame, path = pd.DataFrame(RECORDS), tmp_path / f"a.{extension}"
+    (frame.to_parquet if extension == "parquet" else frame.to_excel)(path, index=False)
+    assert rows_of(path) == ROWS
+    assert rows_of(path.rename(tmp_path / "misnamed.csv")) == ROWS
+
+
+def test_labels_from_a_mapping_and_from_folders(tmp_path):
+    path = saved(tmp_path / "a.json", '{"review": ["one", "two"], "spam": ["three"]}')
+    assert rows_of(path) == [("one", "review"), ("two", "review"), ("three", "spam")]
+    for name in ["x/spam/1.txt", "x/ham/deep/2", "x/loose.txt", "x/.git/HEAD", "x/ham/a.png"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        saved(tmp_path / name, f"é {name[-1]}\n")
+    with pytest.warns(HandfulWarning, match="a.png"):
+        assert rows_of(tmp_path / "x") == [("é 2", "ham"), ("é t", None), ("é t", "spam")]
+
+
+def test_plain_text_keeps_commas_and_blank_lines_in_place(tmp_path):
+    path = saved(tmp_path / "a.txt", 'one, two\n\n"three\n\n')
+    assert Reader().texts(path).texts == ["one, two", "", '"three']
+
+
+def test_one_column_with_unquoted_commas_and_quoted_line_breaks(tmp_path):
+    path = saved(tmp_path / "a.csv", 'text\none, two\n"three\r\nfour"\n')
+    assert Reader().texts(path).texts == ["one, two", "three\r\nfour"]
+
+
+def test_a_label_that_is_also_a_columns_name_is_not_a_header(tmp_path):
+    path = saved(tmp_path / "a.csv", "Great,review\nHow?,question\nAwful,review\n")
+    assert rows_of(path)[0] == ("Great", "review")
+
+
+def test_what_was_inferred_is_said(tmp_path, caplog):
+    with caplog.at_level("INFO", "handful"):
+        for name in ("other-names.csv", "windows.csv", "no-header.csv", "title.csv"):
+            rows_of(saved(tmp_path / name, SAVED[name]))
+    for note in ['" MESSAGE "', "Windows-1252", "the label from column 2", "2 rows of title"]:
+        assert note in caplog.text
+
+
+def test_the_user_can_overrule_encoding_and_header(tmp_path):
+    path = saved(tmp_path / "a.csv", "text,label\nГде моя карта,карта\n".encode("cp1251"))
+    with pytest.raises(HandfulError, match="--encoding"):
+        rows_of(path)
+    assert rows_of(path, hints=Hints(encoding="cp1251")) == [("Где моя карта", "карта")]
+    assert read_table(saved(path, "hi,a\nho,b\n"), Hints(header_row=0)).size == 2
+    assert read_table(saved(path, "x,y\na,b\n1,2\n"), Hints(header_row=2)).columns == ["a", "b"]
+
+
+def test_a_workbooks_sheets_numbers_and_dates(tmp_path):
+    day = datetime.datetime(2026, 3, 1, 9, 30)
+    data = [["Q1"], [], [None, "Body", "Category", "At"], [None, "a", 1, day], [None, 404, 2.0]]
+    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Data=data)
+    assert rows_of(path, hints=Hints(sheet="data")) == [("a", 1), ("404", 2)]
+    assert next(iter(read_table(path, Hints(sheet="Data")).rows)) == (4, ["", "a", 1, day])
+    with pytest.raises(HandfulError, match="found: Notes, Data"):
+        read_table(path, Hints(sheet="Sheet1"))
+    mixed = workbook(path, Data=[["text", "label"], ["a", 1], ["b", "1"], ["c", "other"]])
+    assert [label for _, label in rows_of(mixed)] == ["1", "1", "other"]
+
+
+def test_labels_are_trimmed_and_merged_but_codes_stay_apart(tmp_path, caplog):
+    labels = ["Café", " café\u200b", "Café", "CAFE\u0301", "007", "7", "NA", "To do"]
+    path = saved(tmp_path / "a.csv", "text,label\n" + "".join(f"t,{y}\n" for y in labels))
+    with caplog.at_level("INFO", "handful"):
+        found = [label for _, label in rows_of(path, ignored=["to DO"])]
+    assert found == ["Café"] * 4 + ["007", "7", "NA", None]
+    assert "Merged labels" in caplog.text
+
+
+def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
+    labels = ["billing", "tier 1"] * 4 + ["biling", "tier 2"]
+    path = saved(
+        tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
+    )
+    with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
+        Reader().training_data(Reader().labelled(path))
+
+
+def test_several_labels_from_a_cell_or_a_list(tmp_path):
+    cells = ["a; b", "b|A", '["a", "b"]', "['a', 'b']", "[]", ""]
+    path = workbook(tmp_path / "a.xlsx", Data=[["text", "tags"], *(["t", cell] for cell in cells)])
+    found = [label for _, label in rows_of(path, multi_label=True)]
+    assert found == [("a", "b"), ("b", "a"), ("a", "b"), ("a", "b"), (), None]
+    with pytest.raises(HandfulError, match=r"row 1: There are several labels.*--multi-label"):
+        rows_of(saved(tmp_path / "a.jsonl", '{"text": "t", "labels": ["a", "b"]}'))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b'text,label\n"open,x\n', "row 2: a quote is not closed"),
+        ("a.csv", b"text,label\na,b\na,b,c\n", "row 3 has 3 cells"),
+        ("a.csv", b"Message,Body,label\na,b,c\n", "Any of Message, Body"),
+        ("a.csv", "text\né\n".encode() + b"caf\xe9\n", r"mixes UTF-8 .*line 3"),
+        ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*--header-row"),
+        ("a.csv", b"text,label\na,b\nHi, it broke,\nc,\n", "row 3 has 3 cells"),
+        ("a.csv", b"Summary\nid,Issue,Queue\n1,a,b\n2,c,d\n", "found: id, Issue, Queue"),
+        ("a.csv", b"It is late,a,Open\nIt broke,,Open\nRefund it,b,Shut\n", 'no column "label"'),
+        ("a.csv", b"", "is empty"),
+        ("a.jsonl", b'{"text": "a"}\n{oops\n', "line 2 is not valid JSON"),
+        ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),
+        ("a.json", b"[" * 101 + b"]" * 101, "nested over 100"),
+        ("a.pdf", b"%PDF", "not a table"),
+        ("a.xlsx", b"PK\x03\x04 cut short", "cannot be read as a workbook"),
+        ("a.parquet", b"PAR1 cut short", "cannot be read as Parquet"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "Check that it is whole"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_what_is_broken_or_ambiguous_is_refused_with_its_place(name, content, message, tmp_path):
+    with pytest.raises(HandfulError, match=message):
+        rows_of(saved(tmp_path / name, content))
+
+
+def test_a_repeated_header_and_an_ignored_label_that_is_absent_get_warnings(tmp_path):
+    with pytest.warns(HandfulWarning, match="row 6 repeats the header"):
+        assert rows_of(saved(tmp_path / "a.csv", 2 * CLEAN))[4] == ("text", None)
+    with pytest.warns(HandfulWarning, match="Check --ignore-label"):
+        rows_of(saved(tmp_path / "a.csv", CLEAN), ignored=["Unsorted"])
+
+
+def test_a_file_that_changes_between_two_passes_is_refused(tmp_path):
+    table = read_table(saved(tmp_path / "a.csv", CLEAN))
+    saved(tmp_path / "a.csv", CLEAN + "another,row\n")
+    with pytest.raises(HandfulError, match="changed while it was in use"):
+        list(table.rows)
+
+
+def test_what_is_past_a_limit_is_refused(tmp_path):
+    with pytest.raises(HandfulError, match="over 10,000,000 characters"):
+        rows_of(saved(tmp_path / "a.csv", "text,label\n" + "x" * (limits.CELL_CHARACTERS + 1)))
+    block = gzip.compress(b"\n" * 10**7)
+    with pytest.raises(HandfulError, match="more than 100 MB"):
+        read_table(saved(tmp_path / "a.gz", block * 11))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as far:
+        far.writestr("xl/worksheets/sheet1.xml", '<c r="A1"/><c r="XFD1048576"/>')
+    with pytest.raises(HandfulError, match="stray cell"):
+        read_table(tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as far:
+        row = '<table:table-row table:number-rows-repeated="999999">'
+        cell = '<table:table-cell table:number-columns-repeated="99" office:value="1"/>'
+        far.writestr("content.xml", f"{row}{cell}</table:table-row>")
+    with pytest.raises(HandfulError, match="row 999,999 and column 99"):
+        read_table(tmp_path / "a.ods")
+    many = "text,label\n" + "".join(f"t,{number}\n" for number in range(limits.LABELS + 1))
+    with pytest.raises(HandfulError, match="not identifiers"):
+        Reader().training_data(Reader().labelled(saved(tmp_path / "a.csv", many)))

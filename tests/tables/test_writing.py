@@ -1,0 +1,130 @@
+import datetime
+import decimal
+import gzip
+from contextlib import suppress
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from handful import HandfulError
+from handful.tables.files import read_table
+from handful.tables.formats.excel import require_room
+from handful.tables.sheet import Reader
+from handful.tables.table import Joined, Table
+from handful.tables.writing import FORMATS, write_table
+
+CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0\ufffe\uffff")
+AWKWARD = st.sampled_from([*",;\t\"\r\n =-@'", "007", "<r>", "</r>", "_x000D_", "sep=", "text"])
+CELLS = st.lists(AWKWARD | CHARACTERS, max_size=5).map("".join)
+
+
+def written(path, columns, *rows, exact=False):
+    write_table(Table.of("t", columns, rows), path, path.suffix[1:], exact)
+    return path
+
+
+def cells_of(path):
+    return [list(row.cells) for row in read_table(path).rows]
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+@given(cells=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
+@example(cells=[("text", "")])
+def test_any_table_is_read_back_unchanged(extension, cells, tmp_path_factory):
+    assume(
+        [text.strip() for text, _ in cells].count("text") < 2
+    )  # else it is a label, not a heading
+    rows = [[f"0{number}", *pair] for number, pair in enumerate(cells)]
+    path = tmp_path_factory.getbasetemp() / f"table.{extension}"
+    written(path, ["id", "text", "note"], *rows, exact=True)
+    assert (read_table(path).columns, cells_of(path)) == (["id", "text", "note"], rows)
+
+
+@pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
+@pytest.mark.parametrize("extension", ["csv", "tsv", "json", "jsonl", "txt", "xlsx", "parquet"])
+@settings(max_examples=150)
+@given(data=st.data())
+def test_arbitrary_bytes_give_rows_or_a_clear_error(extension, data, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / f"noise.{extension}"
+    path.unlink(missing_ok=True)
+    pieces = [
+        b"text",
+        b"label",
+        b"__label__a",
+        b'{"text":',
+        b"\xff\xfe",
+        b"PAR1",
+        b"null",
+        b"1e999",
+    ]
+    pieces += [bytes([byte]) for byte in b',;\t\r\n"[]{}:1 ']
+    content = b"".join(data.draw(st.lists(st.sampled_from(pieces) | st.binary(max_size=3))))
+    if extension in ("xlsx", "parquet"):
+        whole = written(path, ["text", "label"], ["a", "b"]).read_bytes()
+        at = data.draw(st.integers(0, 6000)) % len(whole)
+        content = whole[:at] + content[:8] + whole[at + len(content[:8]) :]
+    path.write_bytes(data.draw(st.sampled_from([content, content, gzip.compress(content)])))
+    with suppress(HandfulError):
+        sheet = Reader(multi_label=data.draw(st.booleans())).labelled(path)
+        assert len(sheet.texts) == len(sheet.labels) == sheet.table.size
+
+
+def test_a_formula_stays_text_and_a_number_stays_a_number(tmp_path):
+    row = ["=1+1", "-3.5", "{=A1}", "http://a.b"]
+    guarded, exact = (written(tmp_path / f"{e}.csv", "abcd", row, exact=e) for e in (False, True))
+    assert guarded.read_text().splitlines()[1] == "'=1+1,-3.5,{=A1},http://a.b"
+    assert exact.read_text().splitlines()[1] == ",".join(row)
+    sheet = openpyxl.load_workbook(written(tmp_path / "t.xlsx", "abcd", row)).active
+    assert [(cell.value, cell.data_type) for cell in sheet[2]] == [(text, "s") for text in row]
+
+
+def test_excel_is_told_of_accents_and_only_then(tmp_path):
+    assert written(tmp_path / "a.csv", ["text"], ["é"]).read_bytes().startswith(b"\xef\xbb\xbf")
+    assert written(tmp_path / "a.csv", ["text"], ["e"]).read_bytes() == b"text\r\ne\r\n"
+
+
+def test_a_workbook_keeps_types_and_repeated_headers(tmp_path):
+    day, time = datetime.date(2026, 1, 2), datetime.datetime(2026, 1, 2, 3, 4, 5)
+    columns = ["text", "n", "n", "day", "at", "yes", "long", "tags"]
+    path = written(
+        tmp_path / "a.xlsx", columns, ["007", 1, 2.5, day, time, True, 10**18, Joined("ab")]
+    )
+    assert read_table(path).columns == columns
+    assert cells_of(path) == [["007", 1, 2.5, day, time, True, str(10**18), "a; b"]]
+    with pytest.raises(HandfulError, match="row 1 has a cell of over 32,767"):
+        require_room(Table.of("t", ["text"], [["x" * 32_768]]))
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    columns = {
+        "text": pa.array(["a", ""]).dictionary_encode(),
+        "n": pa.array([1, None], pa.int8()),
+        "at": pa.array([1, 2], pa.timestamp("ns", "UTC")),
+        "price": pa.array([decimal.Decimal("1.50"), None]),
+        "nested": pa.array([{"a": [1]}, None]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    write_table(read_table(tmp_path / "a.parquet"), tmp_path / "b.parquet", "parquet")
+    assert pq.read_table(tmp_path / "b.parquet") == pq.read_table(tmp_path / "a.parquet")
+    mixed = written(
+        tmp_path / "c.parquet", ["a", "a", "b"], [1, "x", Joined()], [2.5, 1, Joined("y")]
+    )
+    assert pq.read_table(mixed).to_pydict() == {"a": [1, 2.5], "a.1": ["x", "1"], "b": [[], ["y"]]}
+
+
+@pytest.mark.parametrize("edit", ["theirs", "sheet", "formula"])
+def test_a_workbook_with_someones_work_in_it_is_never_written_over(edit, tmp_path):
+    path = written(tmp_path / "a.xlsx", ["text"], ["a"])
+    book = openpyxl.Workbook() if edit == "theirs" else openpyxl.load_workbook(path)
+    if edit == "sheet":
+        book.create_sheet("Summary")
+    book.active["B2"] = "=1+1" if edit == "formula" else "note"
+    book.save(path)
+    before = path.read_bytes()
+    with pytest.raises(HandfulError, match="another name"):
+        written(path, ["text"], ["b"])
+    assert path.read_bytes() == before
