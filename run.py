@@ -8,15 +8,29 @@ python run.py oldest [pytest arguments]
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS = "requirements-dev.txt"
-TEST_TOOLS = ("hatchling", "httpx", "hypothesis", "odfpy", "openpyxl", "playwright", "pytest")
+TEST_TOOLS = (
+    "hatchling",
+    "httpx",
+    "hypothesis",
+    "odfpy",
+    "onnx=",
+    "openpyxl",
+    "playwright",
+    "polars",
+    "pytest",
+)
+# The programs that the tests drive, and Debian's packages for them.
+PROGRAMS = {"chromium": "chromium", "java": "default-jre-headless", "soffice": "libreoffice-calc"}
 
 
 def call(*command: object) -> None:
@@ -53,8 +67,29 @@ def setup() -> Path:
     return environment(".venv", "--requirement", PINS, "--editable", ".")
 
 
+def install_programs() -> None:
+    """Where there is no apt, a test that misses its program says what to install."""
+    missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
+    if missing and shutil.which("apt-get"):
+        print(f"Installing {', '.join(missing)} for the tests.", flush=True)
+        as_root = ["sudo"] if os.geteuid() else []
+        apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        call(*apt, "update")
+        call(
+            *apt,
+            "install",
+            "-o=Dpkg::Use-Pty=0",
+            "--no-install-recommends",
+            "fonts-dejavu-core",
+            *missing,
+        )
+
+
 def test(arguments: list[str]) -> None:
-    programs = setup()
+    with ThreadPoolExecutor() as beside:
+        installing = beside.submit(install_programs)
+        programs = setup()
+        installing.result()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
     call(programs / "mypy")
@@ -72,6 +107,7 @@ def oldest(arguments: list[str]) -> None:
     """The tests, on the oldest version of each dependency that the package allows."""
     import tomllib
 
+    install_programs()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     ranges = chain(project["dependencies"], *project["optional-dependencies"].values())
     floors = [each.partition(",")[0].replace(">=", "==") for each in ranges if ">=" in each]

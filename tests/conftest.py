@@ -20,6 +20,14 @@ settings.load_profile("seeded")
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """No test sees the user's own cache, or another test's."""
+    folder = tmp_path_factory.mktemp("cache") / "handful"
+    monkeypatch.setenv("HANDFUL_CACHE", str(folder))
+    return folder
+
+
 @dataclass
 class Ended:
     status: int

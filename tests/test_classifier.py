@@ -9,7 +9,6 @@ from sklearn.preprocessing import FunctionTransformer
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
-from handful.encoders.encoder import NetworkEncoder
 
 TEXTS, LABELS = tiny_rows(6)
 THINGS = """chair boat flute spoon ladder clock door sledge bowl comb bench crate drum fence kite
@@ -130,9 +129,9 @@ def test_bad_input_is_refused_by_name(tiny, texts, labels, message):
     [
         ({"method": "magic"}, "Choose one of: instant"),
         ({"settings": {"rige": 1}}, 'Did you mean "ridge"'),
-        ({"settings": {"ridge": 0}}, "above 0"),
-        ({"settings": {"ridge": "nan"}}, "a number"),
-        ({"settings": {"pool_rounds": 1.5}}, "a whole number"),
+        ({"settings": {"ridge": 0}}, "greater than 0"),
+        ({"settings": {"ridge": "nan"}}, "a finite number"),
+        ({"settings": {"pool_rounds": 1.5}}, "a valid integer"),
         ({"random_state": -1}, "seed"),
     ],
 )
@@ -160,13 +159,12 @@ def test_confidence_is_near_accuracy_on_clear_labels(count):
     assert confidence == pytest.approx(model.score(asked, range(count)), abs=0.1)
 
 
-def test_a_text_is_encoded_once_however_many_labels_there_are(tiny, monkeypatch):
+def test_a_text_is_encoded_once_however_many_labels_there_are(tiny, texts_read):
     texts = tiny_rows(170)[0][:500]
     tiny.fit([f"{text} {number}" for number, text in enumerate(texts)], range(500))
-    calls, encode = [], NetworkEncoder.encode
-    monkeypatch.setattr(NetworkEncoder, "encode", lambda e, t, s: calls.append(t) or encode(e, t))
+    texts_read.clear()
     tiny.predict(["zinc"])
-    assert calls == [("zinc",)]
+    assert texts_read == ["zinc"]
 
 
 @pytest.mark.parametrize("method", ["instant", "cat2vec"])

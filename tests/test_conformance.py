@@ -1,4 +1,4 @@
-"""What holds for every method. A new method joins by its line in the table of methods."""
+"""What holds for every method. A plug-in's joins when its package is installed."""
 
 import copy
 import json
@@ -14,13 +14,13 @@ from sklearn.exceptions import NotFittedError
 from tiny import SMALL_EPISODES, read_csv, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, pretrain
-from handful.methods.registry import EPISODIC, METHODS
+from handful.methods.registry import EPISODIC, method_names
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)
 
 
-@pytest.fixture(scope="module", params=[*METHODS, "protonet+mi", "maml+mi", "mlman+mi"])
+@pytest.fixture(scope="module", params=[*method_names(), "protonet+mi", "maml+mi", "mlman+mi"])
 def unfitted(request, tiny_encoder, tmp_path_factory):
     method, *additions = request.param.split("+")
     if method not in EPISODIC:

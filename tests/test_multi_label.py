@@ -5,7 +5,8 @@ import pytest
 from tiny import read_csv, write_csv
 
 from handful import Classifier, HandfulError
-from handful.insight.evaluation import measure_tags
+from handful.core.decisions import SeveralLabels
+from handful.insight.evaluation import measure_multi_label
 from handful.neural.training_set import TrainingSet
 
 TAGS = """piano bread tennis snow taxes dogs trains coffee chess roses doctors volcanoes passports
@@ -58,7 +59,9 @@ def test_other_methods_refuse():
 
 def test_figures_match_a_worked_case():
     probabilities = np.array([[0.9, 0.8], [0.9, 0.1], [0.1, 0.1]])
-    figures = measure_tags(probabilities, 0.5, ["a", "b"], [["a", "b"], ["b"], []])
+    figures = measure_multi_label(
+        probabilities, SeveralLabels(0.5), ["a", "b"], [["a", "b"], ["b"], []]
+    )
     assert (figures.accuracy, figures.hamming_loss) == pytest.approx((2 / 3, 1 / 3))
     assert (figures.macro_f1, figures.micro_f1) == pytest.approx((2 / 3, 2 / 3))
 

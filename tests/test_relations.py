@@ -6,8 +6,8 @@ from tiny import SMALL_EPISODES, read_csv, tiny_meta_rows, write_csv
 from handful import Classifier, HandfulError, HandfulWarning, pretrain
 from handful.core.entities import marked, readable
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.markers import with_markers
-from handful.storage.folder import open_checkpoint
+from handful.encoders.markers import with_markers_for
+from handful.workflow.checkpoints import open_checkpoint
 
 PEOPLE = ["Anna Berg", "Tom Hill", "Mei Chen", "Luis Ortega", "Sara Noor", "Ivan Petrov"]
 TOWNS = ["Oslo", "Leeds", "Lima", "Cairo", "Perth", "Osaka"]
@@ -44,7 +44,7 @@ def test_a_bad_span_names_its_row(head):
 
 
 def test_entities_survive_truncation(tiny_encoder):
-    start = with_markers(open_checkpoint(tiny_encoder), pool_entities=False)
+    start = with_markers_for([marked("a b", "a", "b")], open_checkpoint(tiny_encoder), False)
     text = marked("old " * 9000 + "zinc " + "new " * 9000 + "pear " + "a " * 99, "pear", "zinc")
     tokens = TextTokenizer(start)([text, marked("pear zinc", "pear", "zinc")])
     long, short = tokens.ids

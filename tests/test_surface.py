@@ -13,7 +13,7 @@ import handful
 import handful.spark
 from handful.cli.app import app
 from handful.insight.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
-from handful.methods.registry import METHODS
+from handful.methods.registry import BUILT_IN
 from handful.server.app import build_app
 from handful.server.guards import Rules
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
@@ -66,10 +66,12 @@ def surface():
     yield from (f"column {name}" for name in (*OWN_NAMES, *EXPLANATION_NAMES))
     for part in (MultiLabelEvaluation, LabelFigures, Confusion, Coverage, Bin):
         yield from (f"figure {part.__name__}.{field.name}" for field in dataclasses.fields(part))
-    for name, method in METHODS.items():
+    for name, method in BUILT_IN.items():
         yield from (f"method {name}, preset {preset}" for preset in method.presets)
     for name in ("instant", "cat2vec", "protonet"):
-        yield from (f"setting of {name}: {key}" for key in vars(METHODS[name].presets["default"]))
+        method = BUILT_IN[name]
+        accepted = [*vars(method.presets["default"]), *sorted(method.unused_settings)]
+        yield from (f"setting of {name}: {key}" for key in accepted)
 
 
 def recorded():

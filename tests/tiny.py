@@ -25,7 +25,7 @@ SMALL_EPISODES = {
 }
 
 
-def write_tiny_encoder(folder, model_type="bert", **config):
+def write_tiny_encoder(folder, model_type="bert", positions=40, **config):
     import torch
     import transformers
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -38,12 +38,15 @@ def write_tiny_encoder(folder, model_type="bert", **config):
         single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
     )
     transformers.PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]", model_max_length=32
+        tokenizer_object=tokenizer,
+        pad_token="[PAD]",
+        unk_token="[UNK]",
+        model_max_length=positions - 8,
     ).save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
     sizes["hidden_dim" if model_type == "distilbert" else "intermediate_size"] = 32
     settings = transformers.AutoConfig.for_model(
-        model_type, vocab_size=len(ids), max_position_embeddings=40, **sizes, **config
+        model_type, vocab_size=len(ids), max_position_embeddings=positions, **sizes, **config
     )
     with torch.random.fork_rng():
         torch.manual_seed(0)

@@ -12,21 +12,18 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, afresh
 from handful.core.errors import HandfulError
 from handful.core.examples import gather
 from handful.core.labels import Label, as_label, each_label
 from handful.core.machine import limited_to
-from handful.core.model import Floats, Model
+from handful.core.model import Predictor
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.preparation import Preparation
 from handful.deploy.compression import compress
-from handful.insight.evaluation import evaluate
-from handful.insight.explanations import answered
-from handful.insight.report import write_report
-from handful.insight.suggestions import first_rows, next_rows
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import FitOptions
-from handful.storage.folder import load_model, save_model
+from handful.encoders.cache import VectorCache
+from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
     as_background,
@@ -37,8 +34,15 @@ from handful.tables.inputs import (
     as_rows,
     as_texts,
 )
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.evaluate import evaluate
 from handful.workflow.fit import fit_model
-from handful.workflow.update import Change, updated
+from handful.workflow.load import load_model
+from handful.workflow.options import FitOptions
+from handful.workflow.predict import predictions, probabilities
+from handful.workflow.report import write_report
+from handful.workflow.suggest import first_rows, next_rows
+from handful.workflow.update import Change, saved_settings, updated
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -62,6 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     threads : the most cores to use. None uses all that the process may.
     settings : changes to the method's settings, as in `--set`.
     random_state : the seed. None is the same as 0, so that every fit can be repeated.
+    cache : True shares vectors with the command, through its cache. A folder names another cache.
 
     Attributes
     ----------
@@ -89,6 +94,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         threads: int | None = None,
         settings: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
+        cache: bool | str | PathLike[str] = False,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -104,6 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.threads = threads
         self.settings = settings
         self.random_state = random_state
+        self.cache = cache
 
     def fit(
         self,
@@ -130,7 +137,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         preparation = Preparation((), self.clean, self.window)
         with limited_to(self.threads):
-            return self._adopt(fit_model(data, self._request(), preparation))
+            return self._adopt(fit_model(data, self._options(), preparation, self._embed()))
 
     def partial_fit(
         self,
@@ -155,7 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self.fit(
                 X, y, unlabelled=unlabelled, descriptions=descriptions, background=background
             )
-        model = self._fitted()
+        model = self._fitted().last
         change = Change(
             *as_rows(X, y, model.examples.multi_label),
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
@@ -167,8 +174,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         # `load` gives the model's own folder as the encoder, which is not where it started.
         moved = model.recipe.tuned and self.encoder != self._fitted_from
+        start = str(self.encoder) if moved else None
         with limited_to(self.threads):
-            model = updated(model, change, self.device, str(self.encoder) if moved else None)
+            model = updated(self._model, change, self.device, start, self._embed())
         self.other = model.catch_all  # which may have been renamed or removed
         return self._adopt(model)
 
@@ -177,13 +185,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         With several labels a row: a list with a list for each text, the most probable label first.
         """
-        if self._fitted().threshold is not None:
+        if self._multi_label:
             return [answer.label or [] for answer in self.predict_details(X)]
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled texts whose label, or whole set of labels, is right."""
-        multi_label = self._fitted().examples.multi_label
+        multi_label = self._multi_label
         answers, truth = self.predict(X), as_labels(y, multi_label)
         if len(answers) != len(truth) or all(label is None for label in truth):
             raise HandfulError("y must have an entry for each text, and at least one label.")
@@ -200,7 +208,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""
         with limited_to(self.threads):
-            return self._fitted().probabilities(as_texts(X))
+            return probabilities(self._fitted(), as_texts(X), self._embed())
 
     def predict_details(
         self,
@@ -215,35 +223,34 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         `abstain` refuses the texts that fit no label, and `min_confidence` the doubtful ones.
         """
-        texts, predict_options = (
-            as_texts(X),
-            PredictOptions(top_k, abstain, min_confidence, explain),
-        )
+        texts, options = as_texts(X), PredictOptions(top_k, abstain, min_confidence, explain)
         with limited_to(self.threads):
-            return list(answered(self._fitted(), texts, len(texts), predict_options))
+            return list(predictions(self._fitted(), texts, len(texts), options, self._embed()))
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The figures of `handful evaluate --json`."""
         model = self._fitted()
         with limited_to(self.threads):
-            return asdict(evaluate(model, *as_rows(X, y, model.examples.multi_label)))
+            return asdict(evaluate(model, *as_rows(X, y, self._multi_label), self._embed()))
 
     def report(
         self, path: str | PathLike[str], X: Any = None, y: Any = None, *, unlabelled: Any = ()
     ) -> None:
         """Write a web page of what to trust and what to fix. `X` and `y` are test rows."""
         model = self._fitted()
-        test = None if X is None else as_rows(X, y, model.examples.multi_label)
+        test = None if X is None else as_rows(X, y, self._multi_label)
         with limited_to(self.threads):
-            write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"))
+            write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"), self._embed())
 
     def suggest(self, X: Any, n: int = 20) -> list[int]:
         """The places in `X` of the texts most worth labelling next. It needs no fit."""
-        texts, request = as_texts(X), self._request()
+        texts, options, embed = as_texts(X), self._options(), self._embed()
         with limited_to(self.threads):
             if hasattr(self, "classes_"):
-                return next_rows(self._model, texts, n, request.seed)
-            return first_rows(frozen_encoder(request, texts), texts, n, request.seed)
+                return next_rows(self._model, texts, n, options.seed, (), embed)
+            return first_rows(
+                frozen_encoder(options, texts, embed), texts, n, options.seed, (), embed
+            )
 
     def compress(self, X: Any, *, cascade: bool = False) -> Self:
         """A far faster classifier, which this one teaches on the unlabelled texts `X`.
@@ -251,7 +258,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With `cascade`, it keeps this one, and passes it the texts that it doubts.
         """
         with limited_to(self.threads):
-            compressed = compress(self._fitted(), as_texts(X), cascade)
+            compressed = compress(self._fitted(), as_texts(X), cascade, self._embed())
         student = copy(self)._adopt(compressed.model)
         student.agreement_ = compressed.agreement
         return student
@@ -276,22 +283,23 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Open a saved model. `fit` on the result starts from the encoder in that folder."""
         with limited_to(threads):
-            model = load_model(Path(path), device)
+            saved = load_model(Path(path), device)
+        model = saved.first
         recipe = model.recipe
         loaded = cls(
             recipe.method,
             encoder=str(Path(path).resolve()),
-            settings=dict(recipe.settings),
+            settings=saved_settings(recipe),
             random_state=recipe.seed,
             multi_label=model.examples.multi_label,
             clean=model.preparation.clean,
             window=model.preparation.window,
             other=model.catch_all,
-            precision=model.encoder.precision,
+            precision=model.encoder.checkpoint.config.precision,
             device=device,
             threads=threads,
         )
-        return loaded._adopt(model)
+        return loaded._adopt(saved)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -299,8 +307,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _request(self) -> FitOptions:
-        request = FitOptions.from_python(
+    def _options(self) -> FitOptions:
+        options = FitOptions.from_python(
             self.method,
             self.encoder,
             self.settings,
@@ -310,17 +318,26 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.device,
             self.pretrained,
         )
-        return replace(request, precision=self.precision, other=as_label(self.other))
+        return replace(options, precision=self.precision, other=as_label(self.other))
 
-    def _adopt(self, model: Model) -> Self:
+    def _embed(self) -> Embed:
+        if not self.cache:
+            return afresh
+        return VectorCache(None if self.cache is True else Path(self.cache))
+
+    @property
+    def _multi_label(self) -> bool:
+        return self._fitted().last.examples.multi_label
+
+    def _adopt(self, model: Predictor) -> Self:
         self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
-        self.estimate_ = model.estimate
+        self.estimate_ = model.first.head.estimate
         self.__dict__.pop("agreement_", None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)
         return self
 
-    def _fitted(self) -> Model:
+    def _fitted(self) -> Predictor:
         check_is_fitted(self)
         return self._model

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.methods.request import FitOptions
 from handful.tables.inputs import as_rows
-from handful.workflow.fit import pretrain_folder
+from handful.workflow.options import FitOptions
+from handful.workflow.pretrain import pretrain_folder
 
 
 def pretrain(
@@ -39,11 +39,11 @@ def pretrain(
         not isinstance(validation, tuple | list) or len(validation) != 2
     ):
         raise HandfulError("validation is not a pair. Pass (texts, labels).")
-    request = FitOptions.from_python(
+    options = FitOptions.from_python(
         method, encoder, settings, random_state, preset, word_vectors, device
     )
     held = None if validation is None else as_rows(*validation)
     pretrained = pretrain_folder(
-        as_rows(X, y), held, request.with_extractor(extractor, mi), Path(output)
+        as_rows(X, y), held, options.with_extractor(extractor, mi), Path(output)
     )
     return float(max(pretrained.validation["accuracies"]))

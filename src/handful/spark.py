@@ -13,15 +13,16 @@ from typing import Any
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import label_type
 from handful.core.machine import limited_to
-from handful.core.model import Model
-from handful.core.predictions import PredictOptions, predictions
-from handful.storage.folder import load_model
+from handful.core.model import Predictor
+from handful.core.predictions import PredictOptions
 from handful.storage.manifest import model_id
 from handful.tables.answers import free_name
 from handful.tables.columns import text_columns
 from handful.tables.inputs import as_texts
 from handful.tables.sheet import joined
 from handful.tables.table import Table
+from handful.workflow.load import load_model
+from handful.workflow.predict import predictions
 
 __all__ = ["predict"]
 
@@ -46,8 +47,8 @@ def predict(
     import pandas as pd
     from pyspark.sql import functions
 
-    predict_options, loaded = PredictOptions(1, abstain, min_confidence), load_model(Path(model))
-    if loaded.encoder.reads_entities:
+    options, loaded = PredictOptions(1, abstain, min_confidence), load_model(Path(model)).last
+    if loaded.encoder.checkpoint.config.reads_entities:
         raise HandfulError("A model of relations cannot run on Spark. Use `handful predict`.")
     named = [text_column] if isinstance(text_column, str) else text_column or ()
     table = Table.of("The DataFrame", frame.columns, ())
@@ -62,7 +63,7 @@ def predict(
         with limited_to(max(1, int(task.cpus())) if task else 1):
             for batch in batches:
                 texts = [*map(joined, zip(*(as_texts(batch[c]) for c in batch), strict=True))]
-                found = predictions(_received(archive), texts, len(texts), predict_options)
+                found = predictions(_received(archive), texts, len(texts), options)
                 rows = [(answer.label, answer.confidence) for answer in found]
                 yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
 
@@ -97,7 +98,7 @@ def _ship(session: Any, folder: Path) -> str:
 
 
 @lru_cache(maxsize=2)
-def _received(name: str) -> Model:
+def _received(name: str) -> Predictor:
     """Spark keeps its Python workers between tasks, so each loads a model once."""
     from pyspark import SparkFiles
 

@@ -3,26 +3,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError
-from handful.core.machine import container_cores
 from handful.encoders.graph.runtime import RuntimeNetwork
-
-
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({}, None),
-        ({"cpu.max": "max 100000"}, None),
-        ({"cpu.max": "150000 100000"}, 2),
-        ({"pod/cpu.max": "50000 100000", "pod/box/cpu.max": "400000 100000"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
-    ],
-)
-def test_a_containers_quota_is_read(files, cores, tmp_path):
-    for name, text in {**files, "membership": "0::/pod/box\n"}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert container_cores(tmp_path, tmp_path / "membership") == cores
 
 
 @pytest.mark.parametrize("by_quota", [False, True])
@@ -33,13 +14,13 @@ def test_the_limit_reaches_the_runtime_and_numpy(
     write_jsonl(tmp_path / "texts.jsonl", tiny_rows(1, seed=1)[0][:1])
     used, states = set(), RuntimeNetwork.states
 
-    def watching(self, ids, lengths, threads):
+    def watching(self, ids, threads):
         pools = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
         used.update([threads, *(pool["num_threads"] for pool in pools)])
-        return states(self, ids, lengths, threads)
+        return states(self, ids, threads)
 
     monkeypatch.setattr(RuntimeNetwork, "states", watching)
-    monkeypatch.setattr("handful.core.machine._quota", lambda: 1 if by_quota else None)
+    monkeypatch.setattr("handful.core.machine._own_cores", lambda: 1 if by_quota else 2)
     with threadpool_limits(2):
         handful("predict", "model", "texts.jsonl", *([] if by_quota else ["--threads", 1]))
     assert used == {1}

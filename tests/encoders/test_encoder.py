@@ -4,13 +4,14 @@ from sentence_transformers import SentenceTransformer
 from tiny import tiny_rows, write_tiny_encoder
 
 from handful import Classifier, HandfulError, HandfulWarning
+from handful.core.batches import batches_by_length
+from handful.core.embedded import afresh, reusing
 from handful.core.machine import limited_to
-from handful.core.tokenizer import batches_by_length
 from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.hub import DEFAULT_ENCODER, full_name, locate
+from handful.encoders.opening import encoder_for_fit
 from handful.neural.encoders.transformer import TorchNetwork
-from handful.storage.folder import open_checkpoint
-from handful.storage.kinds import encoder_for_fit
+from handful.workflow.checkpoints import open_checkpoint
 
 MIXED = ["Hi", "Where is my new card?", "Ünïcödé ☃ costs £5", "the long and winding road " * 90]
 
@@ -22,8 +23,8 @@ def open_encoder(name, precision="float32"):
 @pytest.mark.parametrize("name", ["default", "multilingual"])
 def test_real_encoders_match_sentence_transformers(name):
     expected = SentenceTransformer(full_name(name), device="cpu").encode(MIXED)
-    encoded = open_encoder(name).encode(MIXED)
-    np.testing.assert_allclose(encoded.vectors, expected, atol=1e-4)
+    encoded = open_encoder(name).embed(MIXED)
+    np.testing.assert_allclose(encoded.views[:, 0], expected, atol=1e-4)
     assert encoded.cut.tolist() == [False, False, False, True]
 
 
@@ -32,16 +33,18 @@ def test_each_architecture_matches_transformers(family, tmp_path):
     folder = str(write_tiny_encoder(tmp_path, family, initializer_range=0.3))
     texts = [*tiny_rows(2)[0], "zinc " * 100]
     expected = SentenceTransformer(folder, device="cpu").encode(texts)
-    np.testing.assert_allclose(open_encoder(folder).encode(texts).vectors, expected, atol=1e-4)
+    np.testing.assert_allclose(open_encoder(folder).embed(texts).views[:, 0], expected, atol=1e-4)
     checkpoint = open_checkpoint(folder)
     ours, theirs = (NetworkEncoder(checkpoint, TorchNetwork), open_encoder(folder))
-    np.testing.assert_allclose(ours.views(texts).vectors, theirs.views(texts).vectors, atol=1e-4)
+    np.testing.assert_allclose(ours.embed(texts).views, theirs.embed(texts).views, atol=1e-4)
 
 
 def test_an_e5_encoder_gets_its_prefix(tmp_path):
     folder = write_tiny_encoder(tmp_path / "e5-tiny")
     expected = SentenceTransformer(str(folder), device="cpu").encode(["query: zinc"])
-    np.testing.assert_allclose(open_encoder(str(folder)).encode(["zinc"]).vectors, expected, 1e-3)
+    np.testing.assert_allclose(
+        open_encoder(str(folder)).embed(["zinc"]).views[:, 0], expected, 1e-3
+    )
 
 
 def test_a_cached_encoder_needs_no_network_and_has_its_revision(monkeypatch):
@@ -59,13 +62,14 @@ def test_a_folder_without_weights_is_refused(tmp_path):
 @pytest.mark.parametrize(
     "text", ["我的卡还没有到", "Meine Karte ist nicht angekommen", "Je ne trouve pas ma commande"]
 )
-def test_other_languages_get_a_warning_that_names_the_fix(text):
-    with pytest.warns(HandfulWarning, match="--encoder multilingual"):
-        open_encoder("default").encode([text])
+def test_other_languages_get_a_warning_that_names_the_fix(text, ticket_model, handful):
+    with pytest.warns(HandfulWarning, match="encoder='multilingual'"):
+        Classifier.load(ticket_model).predict([text])
+    assert "--encoder multilingual" in handful("predict", ticket_model, "--text", text).err
 
 
-def test_english_gets_no_warning(other_tickets, recwarn):
-    open_encoder("default").encode([*other_tickets[0][:30], "Café au lait in Los Angeles"])
+def test_english_gets_no_warning(other_tickets, ticket_model, recwarn):
+    Classifier.load(ticket_model).predict([*other_tickets[0][:30], "Café au lait in Los Angeles"])
     assert not recwarn
 
 
@@ -82,29 +86,38 @@ def test_batches_hold_every_row_once_within_their_budget():
     assert all(len(batch) == 1 or len(batch) * lengths[batch].max() <= 100 for batch in batches)
 
 
-def test_repeated_and_remembered_texts_are_read_once(tiny_encoder, texts_read):
-    plain = open_encoder(tiny_encoder)
-    encoder = plain.growing()
-    encoder.encode(["zinc", "oar", "zinc"])
-    vectors = encoder.encode(["pear", "oar"]).vectors
+def test_repeated_and_known_texts_are_read_once(tiny_encoder, texts_read):
+    encoder, another = open_encoder(tiny_encoder), open_encoder(tiny_encoder)
+    embed = reusing(encoder, afresh(encoder, ["zinc", "oar", "zinc"]))
+    views = embed(encoder, ["pear", "oar"]).views
     assert sorted(texts_read) == ["oar", "pear", "zinc"]
-    np.testing.assert_allclose(vectors, plain.encode(["pear", "oar"]).vectors, atol=1e-6)
+    np.testing.assert_array_equal(views, embed(another, ["pear", "oar"]).views)
+    assert texts_read.count("oar") == 2
+
+
+def test_an_encoder_of_long_texts_matches_transformers(tmp_path):
+    folder = str(write_tiny_encoder(tmp_path, positions=1300, initializer_range=0.3))
+    texts = ["zinc oar plum " * 400, "sail a tin " * 400, "pear"]
+    expected = SentenceTransformer(folder, device="cpu").encode(texts)
+    np.testing.assert_allclose(open_encoder(folder).embed(texts).views[:, 0], expected, atol=1e-4)
 
 
 def test_int8_is_the_default_and_is_close_to_float32():
     rounded = open_encoder("default", "auto")
     assert rounded.checkpoint.config.precision == "int8"
-    cosines = (rounded.encode(MIXED).vectors * open_encoder("default").encode(MIXED).vectors).sum(1)
+    cosines = (
+        rounded.embed(MIXED).views[:, 0] * open_encoder("default").embed(MIXED).views[:, 0]
+    ).sum(1)
     assert 0.98 < cosines.min() < 0.99999
 
 
 def test_in_int8_a_text_does_not_depend_on_its_batch_or_the_threads(other_tickets):
     encoder, texts = open_encoder("default", "int8"), [*other_tickets[0], *MIXED]
-    together = encoder.views(texts).vectors
-    alone = [encoder.views([text]).vectors[0] for text in texts[-30:]]
+    together = encoder.embed(texts).views
+    alone = [encoder.embed([text]).views[0] for text in texts[-30:]]
     np.testing.assert_allclose(alone, together[-30:], atol=1e-5)
     with limited_to(1):
-        np.testing.assert_allclose(encoder.views(texts[::-2]).vectors, together[::-2], atol=1e-5)
+        np.testing.assert_allclose(encoder.embed(texts[::-2]).views, together[::-2], atol=1e-5)
 
 
 def test_an_encoder_that_int8_distorts_stays_in_float32():

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from handful.core.arrays import softmax, unit
 from handful.core.examples import gather
-from handful.core.model import softmax, unit
 from handful.heads.anchors import name_trust
 from handful.heads.held_out import HeldOut, hold_out
-from handful.heads.instant import HeadSettings, fit_head, solve_head
-from handful.heads.support import Points, Support, encode_support
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import FitOptions
+from handful.heads.instant import HeadSettings, calibrate, solve_head
+from handful.heads.support import Points, Support, support_of
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.options import FitOptions
 
 WIDTH = 96
 NOTHING = Points(np.zeros((0, WIDTH), "f4"), np.zeros(0, int))
@@ -31,8 +31,12 @@ class World:
         return Support(self.labels, self.draw(shots), NOTHING, NOTHING)
 
 
+def fitted(support, pool, for_pool=False):
+    return calibrate(support, pool, HeadSettings(), for_pool).solve(support, pool, HeadSettings())
+
+
 def accuracy(support, pool, test):
-    scores = fit_head(support, pool, HeadSettings())[0].scores(test.vectors)
+    scores = fitted(support, pool).scores(test.vectors)
     return np.mean(scores.argmax(axis=1) == test.targets)
 
 
@@ -79,7 +83,7 @@ def test_names_are_trusted_as_far_as_they_agree_with_the_examples():
 def test_identical_examples_give_even_and_finite_scores():
     same = unit(np.ones((4, WIDTH), "f4"))
     support = Support(2, Points(same, np.array([0, 0, 1, 1])), NOTHING, NOTHING)
-    probabilities = softmax(fit_head(support, same, HeadSettings())[0].scores(same))
+    probabilities = softmax(fitted(support, same).scores(same))
     np.testing.assert_allclose(probabilities, 0.5, atol=1e-3)
 
 
@@ -110,14 +114,12 @@ def test_the_scale_that_made_the_labels_is_found(scale):
 
 def test_confidence_on_the_pool_itself_allows_for_its_pull(tickets, other_tickets):
     encoder = frozen_encoder(FitOptions())
-    support = encode_support(encoder, gather(*tickets).examples)
+    examples = gather(*tickets).examples
+    support = support_of(examples, encoder.embed(examples.all_texts()))
     pool, truth = (
-        encoder.encode(other_tickets[0]).vectors,
+        encoder.embed(other_tickets[0]).vectors(),
         np.unique(other_tickets[1], return_inverse=True)[1],
     )
-    plain, allowing = (
-        softmax(fit_head(support, pool, HeadSettings(), own)[0].scores(pool))
-        for own in (False, True)
-    )
+    plain, allowing = (softmax(fitted(support, pool, own).scores(pool)) for own in (False, True))
     accuracy = np.mean(allowing.argmax(axis=1) == truth)
     assert abs(allowing.max(axis=1).mean() - accuracy) < plain.max(axis=1).mean() - accuracy

@@ -1,5 +1,5 @@
 from handful import Classifier
-from handful.storage.folder import load_model
+from handful.workflow.load import load_model
 
 TOPICS = [
     "the opera house", "the railway", "the tennis final", "the vaccine trial", "the bakery",
@@ -10,7 +10,7 @@ FORMS = {"a": "Who started {}?", "b": "When was {} started?", "c": "Why was {} s
 
 def opening_weight(model, folder):
     model.save(folder)
-    return load_model(folder).encoder.checkpoint.config.mix[2]
+    return load_model(folder).head.mix[2]
 
 
 def test_the_opening_counts_only_where_held_out_examples_gain_by_it(tickets, tmp_path):

@@ -30,7 +30,10 @@ def test_the_users_path_from_the_command_line(handful, tiny_encoder, tmp_path):
     assert "not a Handful model" in handful(*fit, "dir").err
     handful(*fit, "model")
     assert ",boat," in handful("predict", "model", "--text", "a oar keel mast sail").out
-    assert "handful pretrain" in handful("fit", "few.jsonl", "-o", "m", "--method", "maml").err
+    assert (
+        "`pretrain` with --method maml"
+        in handful("fit", "few.jsonl", "-o", "m", "--method", "maml").err
+    )
 
 
 def test_a_run_that_was_killed_ends_as_if_it_had_not_been(tiny_encoder, tmp_path, monkeypatch):
@@ -81,7 +84,7 @@ def test_training_stops_early_and_keeps_the_best_weights(tiny_encoder, tmp_path,
         ({"settings": {}}, r"needs 10 labels .* with 6 texts each .* 9 of the 9"),
         ({"settings": {"ways": 2, "shots": 10}}, r"13 texts each .* 0 of the 9"),
         ({"validation": META}, "labels that training never sees"),
-        ({"mi": 0.1}, "Add --extractor"),
+        ({"mi": 0.1}, "Add extractor=True"),
         ({"method": "r2d2", "extractor": True}, "attaches to protonet, maml, mlman"),
         ({"method": "cat2vec"}, "not episodic"),
     ],

@@ -9,13 +9,13 @@ import torch
 from tiny import WORDS, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
+from handful.core.embedded import Features
 from handful.core.examples import gather
-from handful.core.model import Encoded
 from handful.heads.linear import LinearScorer
-from handful.methods.registry import settings_for
-from handful.methods.request import FitOptions
-from handful.methods.tuned import tune
+from handful.methods.method import Runtime
 from handful.neural.trainer import Trainer
+from handful.workflow.fit import plan_fit
+from handful.workflow.options import FitOptions
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)
@@ -58,13 +58,14 @@ def test_the_paper_trains_on_m_chunks_a_page_and_the_examples(most, tiny_encoder
     changes = {"epochs": 1, "background_examples": most}
     request = FitOptions("cat2vec", tiny_encoder, changes, preset="paper")
     data = gather(TEXTS, LABELS, background=([*PAGES.values()], [*PAGES]))
-    _, table = tune("cat2vec:CategoricalContrast", data, settings_for(request), request)
+    plan = plan_fit(data, request)
+    _, table = plan.method.train(data, plan.start, plan.settings, Runtime(0, "cpu", None))
     assert np.bincount(lessons[0].targets).tolist() == [6, 6, 6, most, most]
     assert len(table) == 5
 
 
 def test_distance_and_dot_product_can_disagree():
-    rows, query = np.array([[1.0, 0], [3, 2]]), Encoded(np.array([[1.0, 0]]), np.zeros(1, bool))
+    rows, query = np.array([[1.0, 0], [3, 2]]), Features(np.array([[1.0, 0]]))
     assert LinearScorer.nearest(rows).logits(query).argmax() == 0
     assert LinearScorer(rows, np.zeros(2)).logits(query).argmax() == 1
 
@@ -127,8 +128,8 @@ def test_the_seed_matters(tiny_encoder):
         ),
         ({"method": "nce", "device": "cuda:99"}, 2, "finds no device"),
         ({"method": "nce", "device": "tpu"}, 2, "Choose auto"),
-        ({"method": "nce", "word_vectors": "glove.txt"}, 2, "--encoder bilstm"),
-        ({"method": "instant"}, 2, "choose --method cat2vec"),
+        ({"method": "nce", "word_vectors": "glove.txt"}, 2, "encoder='bilstm'"),
+        ({"method": "instant"}, 2, "choose method='cat2vec'"),
         ({"method": "instant", "preset": "paper"}, 2, "no preset"),
     ],
 )

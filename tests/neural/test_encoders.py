@@ -7,10 +7,10 @@ from tiny import write_tiny_encoder
 
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.bilstm import new_bilstm
+from handful.encoders.opening import open_encoder
 from handful.encoders.word_vectors import word_pieces_of
 from handful.neural.encoders.kinds import trainable
-from handful.storage.folder import open_checkpoint
-from handful.storage.kinds import network_encoder
+from handful.workflow.checkpoints import open_checkpoint
 
 TEXTS = ["zinc", "the old sail is about pear", "oar keel", "\x00", "plum " * 25]
 
@@ -26,7 +26,7 @@ def test_training_and_prediction_compute_the_same_vectors(pooling, tiny_encoder,
     start = replace(start, config=replace(start.config, pooling=pooling))
     encoder = trainable(bilstm if pooling == "bilstm" else start).eval()
     expected = encoder(TextTokenizer(encoder.start)(TEXTS).ids).vectors.detach()
-    vectors = network_encoder(encoder.checkpoint()).encode(TEXTS).vectors
+    vectors = open_encoder(encoder.checkpoint()).embed(TEXTS).features().vectors
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 

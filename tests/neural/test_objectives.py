@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
 import pytest
 import torch
 
-from handful.core.model import Encoded
+from handful.core.embedded import Features
 from handful.neural.label_table import LabelTable
 from handful.neural.objectives.cat2vec import CategoricalContrast
 from handful.neural.objectives.distil import Distillation
@@ -15,13 +14,16 @@ from handful.neural.objectives.nce import NoiseContrast
 from handful.neural.objectives.objective import Batch
 from handful.neural.objectives.supcon import supcon_loss
 from handful.neural.objectives.xent import CrossEntropy
-from handful.neural.tuning import PAPER, TuningSettings
+from handful.neural.tuning import PAPER, PAPER_NCE, DistilSettings, NceSettings, TuningSettings
 
 POINTS = torch.tensor([[1.0, 0], [1, 0], [1, 0], [0, 1]])
 
 
 def objective(kind, rows, own=None, **changes):
-    settings = TuningSettings(**{**PAPER, "score": "dot", **changes})
+    own_settings = DistilSettings if kind is Distillation else NceSettings
+    settings = own_settings(
+        **{**PAPER, **({} if kind is Distillation else PAPER_NCE), "score": "dot", **changes}
+    )
     table = LabelTable(len(rows), own or len(rows), len(rows[0]), settings)
     table.rows.data = torch.tensor(rows, dtype=torch.float32)
     return kind(table, settings)
@@ -104,5 +106,5 @@ def test_the_saved_scorer_gives_the_probabilities_of_the_training_score(score):
     table = LabelTable(5, 3, 4, TuningSettings(score=score))
     table.rows.data, table.bias.data = torch.randn(5, 4), torch.randn(table.bias.shape)
     vectors = torch.nn.functional.normalize(torch.randn(6, 4))
-    saved = table.scorer().logits(Encoded(vectors.numpy(), np.zeros(6, bool)))
+    saved = table.scorer().logits(Features(vectors.numpy()))
     torch.testing.assert_close(torch.tensor(saved).softmax(1), table(vectors)[:, :3].softmax(1))

@@ -14,7 +14,7 @@ from handful.bench.deployed import serving
 from handful.core.model import Model
 from handful.core.predictions import PredictOptions
 from handful.server.batching import Batcher
-from handful.storage.folder import load_model
+from handful.workflow.load import load_model
 
 MARKUP = "<img src=x onerror=alert(1)>"
 KEY = {"Authorization": "Bearer sesame"}

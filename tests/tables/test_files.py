@@ -13,7 +13,7 @@ import pytest
 from handful import HandfulError, HandfulWarning
 from handful.core import limits
 from handful.tables.files import read_table
-from handful.tables.sheet import Reader
+from handful.tables.sheet import ExtraFiles, Reader
 from handful.tables.table import Hints
 
 ROWS = [
@@ -145,7 +145,7 @@ def test_what_was_inferred_is_said(tmp_path, caplog):
 
 def test_the_user_can_overrule_encoding_and_header(tmp_path):
     path = saved(tmp_path / "a.csv", "text,label\nГде моя карта,карта\n".encode("cp1251"))
-    with pytest.raises(HandfulError, match="--encoding"):
+    with pytest.raises(HandfulError, match="`encoding`"):
         rows_of(path)
     assert rows_of(path, hints=Hints(encoding="cp1251")) == [("Где моя карта", "карта")]
     assert read_table(saved(path, "hi,a\nho,b\n"), Hints(header_row=0)).size == 2
@@ -179,7 +179,7 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
     )
     with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
-        Reader().training_data(Reader().labelled(path))
+        Reader().training_data(Reader().labelled(path), ExtraFiles())
 
 
 def test_several_labels_from_a_cell_or_a_list(tmp_path):
@@ -187,7 +187,7 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Data=[["text", "tags"], *(["t", cell] for cell in cells)])
     found = [label for _, label in rows_of(path, multi_label=True)]
     assert found == [("a", "b"), ("b", "a"), ("a", "b"), ("a", "b"), (), None]
-    with pytest.raises(HandfulError, match=r"row 1: There are several labels.*--multi-label"):
+    with pytest.raises(HandfulError, match=r"row 1: There are several labels.*multi_label=True"):
         rows_of(saved(tmp_path / "a.jsonl", '{"text": "t", "labels": ["a", "b"]}'))
 
 
@@ -198,7 +198,7 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.csv", b"text,label\na,b\na,b,c\n", "row 3 has 3 cells"),
         ("a.csv", b"Message,Body,label\na,b,c\n", "Any of Message, Body"),
         ("a.csv", "text\né\n".encode() + b"caf\xe9\n", r"mixes UTF-8 .*line 3"),
-        ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*--header-row"),
+        ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*`header_row`"),
         ("a.csv", b"text,label\na,b\nHi, it broke,\nc,\n", "row 3 has 3 cells"),
         ("a.csv", b"Summary\nid,Issue,Queue\n1,a,b\n2,c,d\n", "found: id, Issue, Queue"),
         ("a.csv", b"It is late,a,Open\nIt broke,,Open\nRefund it,b,Shut\n", 'no column "label"'),
@@ -221,7 +221,7 @@ def test_what_is_broken_or_ambiguous_is_refused_with_its_place(name, content, me
 def test_a_repeated_header_and_an_ignored_label_that_is_absent_get_warnings(tmp_path):
     with pytest.warns(HandfulWarning, match="row 6 repeats the header"):
         assert rows_of(saved(tmp_path / "a.csv", 2 * CLEAN))[4] == ("text", None)
-    with pytest.warns(HandfulWarning, match="Check --ignore-label"):
+    with pytest.warns(HandfulWarning, match="Check `ignore_label`"):
         rows_of(saved(tmp_path / "a.csv", CLEAN), ignored=["Unsorted"])
 
 
@@ -250,4 +250,4 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
         read_table(tmp_path / "a.ods")
     many = "text,label\n" + "".join(f"t,{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
-        Reader().training_data(Reader().labelled(saved(tmp_path / "a.csv", many)))
+        Reader().training_data(Reader().labelled(saved(tmp_path / "a.csv", many)), ExtraFiles())

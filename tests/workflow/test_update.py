@@ -28,7 +28,7 @@ def test_adding_equals_a_fresh_fit_and_reads_only_what_is_new(
     texts, labels = [pool[0], "Do you sell gift cards?"], [other_tickets[1][0], "gifts"]
     texts_read.clear()
     model.partial_fit(texts, labels)
-    assert sorted(texts_read) == sorted([*texts, "gifts", "topic: gifts", "This is about gifts."])
+    assert sorted(texts_read) == sorted([texts[1], "gifts", "topic: gifts", "This is about gifts."])
     fresh = Classifier().fit(tickets[0] + texts, tickets[1] + labels, unlabelled=pool)
     assert_same(model, fresh, pool)
     assert model.estimate_ == fresh.estimate_
@@ -62,7 +62,7 @@ def test_the_catch_all_follows_its_new_name(tiny):
 
 def test_a_catch_all_does_not_pass_its_part_to_a_label_that_it_joins(tiny):
     model = tiny(other="boat").fit(TEXTS, LABELS)
-    with pytest.warns(HandfulWarning, match="now has none"):
+    with pytest.warns(HandfulWarning, match="is now none"):
         model.partial_fit(rename={"boat": "metal"})
     assert_same(model, clone(model).fit(TEXTS, [y.replace("boat", "metal") for y in LABELS]))
     assert model.other is None
@@ -72,7 +72,7 @@ def test_a_tuned_model_is_trained_again_from_where_it_started(tmp_path, handful)
     start = write_tiny_encoder(tmp_path / "start")
     first = Classifier("cat2vec", encoder=start).fit(TEXTS[:8], LABELS[:8], unlabelled=QUERIES)
     first.save("model")
-    with pytest.warns(HandfulWarning, match="Give them with --unlabelled"):
+    with pytest.warns(HandfulWarning, match="Give them with `unlabelled`"):
         model = Classifier.load("model").partial_fit(TEXTS[8:], LABELS[8:])
     assert_same(model, Classifier("cat2vec", encoder=start).fit(TEXTS, LABELS))
     shutil.move(start, "moved")

@@ -2,33 +2,43 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from handful.bench import peers
 from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
-from handful.core.errors import HandfulError, listed
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, afresh
+from handful.core.errors import HandfulError, listed, option
 from handful.core.examples import TrainingData, gather
 from handful.core.labels import Label
-from handful.core.model import Floats, Model
+from handful.core.model import Predictor
 from handful.deploy.compression import compress
-from handful.methods.instant import frozen_encoder
-from handful.methods.registry import METHODS, settings_for
-from handful.methods.request import FitOptions
-from handful.storage.folder import load_model, save_model
+from handful.methods.registry import find_method, method_names
+from handful.storage.folder import save_model
 from handful.workflow.fit import fit_model
+from handful.workflow.load import load_model
+from handful.workflow.options import FitOptions
+from handful.workflow.predict import probabilities
 
 STUDENTS = ("compressed", "cascade")  # of `instant` with the pool
 _METHOD_CODE = ("core", "encoders", "heads", "methods", "neural", "workflow")
 
 
-class Predictor(Protocol):
-    @property
-    def labels(self) -> Sequence[Label]: ...
+@dataclass(frozen=True)
+class Fitted:
+    """One of Handful's models, as the peers' look."""
 
-    def probabilities(self, texts: Sequence[str]) -> Floats: ...
+    model: Predictor
+    embed: Embed = afresh
+
+    @property
+    def labels(self) -> Sequence[Label]:
+        return self.model.labels
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        return probabilities(self.model, texts, self.embed)
 
 
 @dataclass(frozen=True)
@@ -38,59 +48,69 @@ class Contender:
     name: str
     identity: dict[str, Any]
     uses_pool: bool
-    fit: Callable[[Rows, Sequence[str], int], Any]  # examples, pool and seed, to a Predictor
+    fit: Callable[[Rows, Sequence[str], int], Any]  # examples, pool and seed, to a `Fitted` or such
     save: Callable[[Any, Path], None]
-    load: Callable[[Path], Predictor]
+    load: Callable[[Path], Any]
 
 
-def identity_of(request: FitOptions) -> dict[str, Any]:
+def identity_of(fitting: FitOptions) -> dict[str, Any]:
     """Not the device: a run begun on one machine may be finished on another."""
     return {
-        "method": request.method,
-        "encoder": request.encoder,
-        "precision": request.precision,
-        "word_vectors": request.word_vectors,
-        "settings": asdict(settings_for(request)),
+        "method": fitting.method,
+        "encoder": fitting.encoder,
+        "precision": fitting.precision,
+        "word_vectors": fitting.word_vectors,
+        "settings": asdict(fitting.settings()),
         "code": code_digest(*_METHOD_CODE),
     }
 
 
-def contender(request: FitOptions, background: Rows | None = None) -> Contender:
-    name = request.method
+def contender(
+    fitting: FitOptions, background: Rows | None = None, embed: Embed = afresh
+) -> Contender:
+    name = fitting.method
     if name in peers.PEERS:
         peer = peers.PEERS[name]
-        identity: dict[str, Any] = {"encoder": request.encoder, "code": code_digest("bench/peers")}
+        identity: dict[str, Any] = {"encoder": fitting.encoder, "code": code_digest("bench/peers")}
         return Contender(
             name,
             {"method": name, "versions": peers.versions(name), **identity},
             uses_pool=False,
-            fit=lambda rows, pool, seed: peer.fit(rows, replace(request, seed=seed)),
+            fit=lambda rows, pool, seed: peer.fit(rows, replace(fitting, seed=seed)),
             save=peer.save,
             load=peer.load,
         )
     if name in STUDENTS:
-        teacher = contender(replace(request, method="instant"))
+        teacher = contender(replace(fitting, method="instant"), None, embed)
 
-        def teach(rows: Rows, pool: Sequence[str], seed: int) -> Model:
+        def teach(rows: Rows, pool: Sequence[str], seed: int) -> Fitted:
             if not pool:
-                raise HandfulError(f"{name} learns from unlabelled texts. Add --pool plain.")
-            return compress(teacher.fit(rows, pool, seed), pool, name == "cascade").model
+                raise HandfulError(
+                    f"{name} learns from unlabelled texts. Add {option('pool', 'plain')}."
+                )
+            model = teacher.fit(rows, pool, seed).model
+            return Fitted(compress(model, pool, name == "cascade", embed).model, embed)
 
         identity = {**teacher.identity, "student": [name, code_digest("deploy/compression")]}
         return replace(teacher, name=name, identity=identity, fit=teach)
-    if name not in METHODS:
-        choices = listed([*METHODS, *STUDENTS, *peers.PEERS], 30)
+    if name not in method_names():
+        choices = listed([*method_names(), *STUDENTS, *peers.PEERS], 30)
         raise HandfulError(f'There is no method "{name}". Choose one of: {choices}.')
+    # No later fit can use the vectors of a tuned encoder.
+    embed = afresh if find_method(name).capabilities.trains_encoder else embed
 
-    # A frozen encoder reads each text once, for all of a contender's fits.
-    frozen = cache(lambda: frozen_encoder(request) if name == "instant" else None)
+    def fit(rows: Rows, pool: Sequence[str], seed: int) -> Fitted:
+        data = training_data(rows, pool, background)
+        return Fitted(fit_model(data, replace(fitting, seed=seed), None, embed), embed)
 
-    def fit(rows: Rows, pool: Sequence[str], seed: int) -> Model:
-        asked = replace(request, seed=seed, frozen=frozen(), remember=True)
-        return fit_model(training_data(rows, pool, background), asked)
-
-    identity = {**identity_of(request), "background": background and digest(asdict(background))}
-    return Contender(name, identity, True, fit, save_model, load_model)
+    return Contender(
+        name,
+        {**identity_of(fitting), "background": background and digest(asdict(background))},
+        uses_pool=True,
+        fit=fit,
+        save=lambda fitted, folder: save_model(fitted.model, folder),
+        load=lambda folder: Fitted(load_model(folder)),
+    )
 
 
 def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> TrainingData:

@@ -19,8 +19,9 @@ import numpy as np
 from handful.bench.tables import markdown
 from handful.core.errors import HandfulError, require_extra
 from handful.core.machine import usable_cores
-from handful.core.predictions import Prediction, PredictOptions, predictions
-from handful.storage.folder import load_model
+from handful.core.predictions import Prediction, PredictOptions
+from handful.workflow.load import load_model
+from handful.workflow.predict import predictions, probabilities
 
 _TOLERANCE = 1e-3
 
@@ -41,7 +42,7 @@ def run_deployed(folder: Path, texts: Sequence[str], clients: int, spark: bool) 
     if not texts:
         raise HandfulError("There are no texts to send. Give a file that has some.")
     expected = list(predictions(model, texts, len(texts), PredictOptions()))
-    seconds = min(repeat(lambda: model.probabilities(texts), number=1, repeat=2))
+    seconds = min(repeat(lambda: probabilities(model, texts), number=1, repeat=2))
     yield Rate("one batch", len(texts) / seconds)
     with serving(folder) as (_, port):
         asyncio.run(_load(port, texts[: 4 * clients], expected, clients))  # to warm it up

@@ -6,22 +6,23 @@ from timeit import repeat
 
 import numpy as np
 
+from handful.bench.contenders import Fitted
 from handful.core.machine import usable_cores
-from handful.core.model import Model
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.graph.nodes import Nodes
 from handful.encoders.graph.runtime import cpu_session
 
 _SIDE, _PRODUCTS, _TRIES = 768, 20, 5
 
 
-def share_of_peak(model: object, texts: Sequence[str], seconds: float) -> float | None:
+def share_of_peak(fitted: object, texts: Sequence[str], seconds: float) -> float | None:
     """Only the products with weights count as work, and only a transformer of ours has a share."""
-    if not isinstance(model, Model) or model.encoder.kind != "transformer":
+    if (
+        not isinstance(fitted, Fitted)
+        or fitted.model.first.encoder.checkpoint.kind != "transformer"
+    ):
         return None
-    assert isinstance(model.encoder, NetworkEncoder)
-    checkpoint = model.encoder.checkpoint
+    checkpoint = fitted.model.first.encoder.checkpoint
     weights = sum(
         w.size for name, w in checkpoint.weights.items() if w.ndim == 2 and "layer" in name
     )

@@ -14,11 +14,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from handful.bench.tasks import Rows
+from handful.core.arrays import Floats, softmax
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import Label, name_as_words, ordered
-from handful.core.model import Floats, softmax
 from handful.encoders.hub import full_name
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Logistic:
     weights: Floats  # [N, d + 1], the last column being the bias
 
     @classmethod
-    def fit(cls, rows: Rows, request: FitOptions) -> Self:
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
         from sentence_transformers import SentenceTransformer
         from sklearn.linear_model import LogisticRegression
 
         encoder = SentenceTransformer(
-            full_name(request.encoder), device=_device(request), backend=cls.backend
+            full_name(fitting.encoder), device=_device(fitting), backend=cls.backend
         )
         labels = ordered(rows.labels)
         head = LogisticRegression(C=100, max_iter=1000)
@@ -78,13 +78,13 @@ class SetFit:
     model: Any
 
     @classmethod
-    def fit(cls, rows: Rows, request: FitOptions) -> Self:
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
         from datasets import Dataset
         from setfit import SetFitModel, Trainer, TrainingArguments
 
         labels = ordered(rows.labels)
         columns = {"text": list(rows.texts), "label": [labels.index(y) for y in rows.labels]}
-        model = SetFitModel.from_pretrained(full_name(request.encoder), device=_device(request))
+        model = SetFitModel.from_pretrained(full_name(fitting.encoder), device=_device(fitting))
         # Its trainer prints to standard output, where the results go.
         with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
             arguments = TrainingArguments(
@@ -92,7 +92,7 @@ class SetFit:
                 num_iterations=20,
                 batch_size=16,
                 num_epochs=1,
-                seed=request.seed,
+                seed=fitting.seed,
                 save_strategy="no",
                 report_to="none",
                 show_progress_bar=False,
@@ -119,9 +119,9 @@ class SetFitWithNames(SetFit):
     """Each label's name, as words, is one more example of it."""
 
     @classmethod
-    def fit(cls, rows: Rows, request: FitOptions) -> Self:
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
         names = {y: name for y in ordered(rows.labels) if (name := name_as_words(y))}
-        return super().fit(Rows((*rows.texts, *names.values()), (*rows.labels, *names)), request)
+        return super().fit(Rows((*rows.texts, *names.values()), (*rows.labels, *names)), fitting)
 
 
 PEERS: dict[str, Any] = {
@@ -132,8 +132,8 @@ PEERS: dict[str, Any] = {
 }
 
 
-def _device(request: FitOptions) -> str | None:
-    return None if request.device == "auto" else request.device
+def _device(fitting: FitOptions) -> str | None:
+    return None if fitting.device == "auto" else fitting.device
 
 
 def versions(name: str) -> dict[str, str]:

@@ -7,21 +7,21 @@ from typing import Any
 from handful.bench.contenders import identity_of
 from handful.bench.store import Store, digest
 from handful.bench.tasks import Rows
-from handful.methods.request import FitOptions
-from handful.workflow.fit import pretrain_folder
+from handful.workflow.options import FitOptions
+from handful.workflow.pretrain import pretrain_folder
 
 
-def pretraining_key(request: FitOptions, rows: Rows, validation: Rows | None) -> dict[str, Any]:
+def pretraining_key(fitting: FitOptions, rows: Rows, validation: Rows | None) -> dict[str, Any]:
     data = digest([asdict(rows), validation and asdict(validation)])
-    return {**identity_of(request), "seed": request.seed, "data": data}
+    return {**identity_of(fitting), "seed": fitting.seed, "data": data}
 
 
 def pretrained_in(
-    store: Store, request: FitOptions, rows: Rows, validation: Rows | None = None
+    store: Store, fitting: FitOptions, rows: Rows, validation: Rows | None = None
 ) -> Path:
     """The folder, made if it is not there. A run that was cut short goes on from its checkpoint."""
-    folder = store.folder / digest(pretraining_key(request, rows, validation))
+    folder = store.folder / digest(pretraining_key(fitting, rows, validation))
     if not folder.exists():
         held = None if validation is None else (validation.texts, validation.labels)
-        pretrain_folder((rows.texts, rows.labels), held, request, folder)
+        pretrain_folder((rows.texts, rows.labels), held, fitting, folder)
     return folder

@@ -18,7 +18,7 @@ from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest
 from handful.bench.tables import markdown
 from handful.core.errors import HandfulError
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 _WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
 ticket window doctor engine forest letter market pencil school silver summer table wheel winter
@@ -56,7 +56,8 @@ def megabytes(peak: int) -> float:
 def _measure(encoder: str, labels: int, shots: int, rows: int) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         _write(Path(scratch, "examples.csv"), labels, labels * shots)
-        figures = _command(scratch, "fit", "examples.csv", "-o", "model", "--encoder", encoder)
+        chosen = "--encoder", encoder, "--no-cache"
+        figures = _command(scratch, "fit", "examples.csv", "-o", "model", *chosen)
         if rows:
             _write(Path(scratch, "texts.csv"), labels, rows)
             figures = _command(scratch, "predict", "model", "texts.csv", "-o", "out.csv")

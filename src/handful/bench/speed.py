@@ -19,7 +19,7 @@ from handful.bench.tables import markdown
 from handful.bench.tasks import Task, make_trial
 from handful.core.errors import HandfulError
 from handful.core.machine import usable_cores
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 _COLD_STARTS = 3
 
@@ -38,22 +38,22 @@ class Timing:
 
 
 def run_speed(
-    tasks: Sequence[Task], requests: Sequence[FitOptions], shots: int, store: Store
+    tasks: Sequence[Task], fittings: Sequence[FitOptions], shots: int, store: Store
 ) -> Iterator[Timing]:
     machine = [platform.node(), platform.machine(), usable_cores()]
-    identities = [contender(request).identity for request in requests]
+    identities = [contender(fitting).identity for fitting in fittings]
     for task in tasks:
         trial = make_trial(task, shots, 0, "test")
-        for request, identity in zip(requests, identities, strict=True):
+        for fitting, identity in zip(fittings, identities, strict=True):
             key = {
                 **identity,
                 "machine": machine,
                 "data": digest(asdict(trial)),
                 "timer": code_digest("bench/speed_worker"),
             }
-            measure = partial(_measure, task, request, shots, trial.test.texts[0])
-            figures = store.result(f"{task.name}: the speed of {request.method}", key, measure)
-            yield Timing(task.name, request.method, **figures)
+            measure = partial(_measure, task, fitting, shots, trial.test.texts[0])
+            figures = store.result(f"{task.name}: the speed of {fitting.method}", key, measure)
+            yield Timing(task.name, fitting.method, **figures)
 
 
 def speed_table(timings: Sequence[Timing]) -> str:
@@ -76,11 +76,11 @@ def speed_table(timings: Sequence[Timing]) -> str:
     return markdown(header, rows)
 
 
-def _measure(task: Task, request: FitOptions, shots: int, text: str) -> Figures:
-    asked = {key: vars(request)[key] for key in ("method", "encoder", "changes", "precision")}
+def _measure(task: Task, fitting: FitOptions, shots: int, text: str) -> Figures:
+    asked = {key: vars(fitting)[key] for key in ("method", "encoder", "changes", "precision")}
     asked["device"] = "cpu"
     with tempfile.TemporaryDirectory() as scratch:
-        job = {"request": asked, "task": task.folder, "shots": shots, "text": text}
+        job = {"fitting": asked, "task": task.folder, "shots": shots, "text": text}
         job["model"] = Path(scratch) / "model"
         figures = {**_in_process("fit", job), **_in_process("predict", job)}
         starts = []
@@ -98,6 +98,6 @@ def _in_process(step: str, job: dict[str, Any]) -> Figures:
     )
     if ended.returncode:
         reason = ended.stderr.strip().rpartition("\n")[2] or f"exit status {ended.returncode}"
-        raise HandfulError(f"{job['request']['method']} failed to {step}: {reason}")
+        raise HandfulError(f"{job['fitting']['method']} failed to {step}: {reason}")
     figures: Figures = json.loads(ended.stdout.splitlines()[-1])
     return figures

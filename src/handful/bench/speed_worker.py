@@ -22,13 +22,13 @@ from handful.bench.scale import megabytes
 from handful.bench.store import Figures
 from handful.bench.suite import score
 from handful.bench.tasks import Task, make_trial
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 _PASSES, _ALONE = 3, 200
 
 
 def run(step: str, job: dict[str, Any]) -> Figures:
-    entrant, folder = contender(FitOptions(**job["request"])), Path(job["model"])
+    entrant, folder = contender(FitOptions(**job["fitting"])), Path(job["model"])
     if step == "answer":
         entrant.load(folder).probabilities([job["text"]])
         return {}

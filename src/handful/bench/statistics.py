@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.model import Floats
+from handful.core.arrays import Floats
 
 _RESAMPLES = 10_000
 

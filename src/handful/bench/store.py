@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -12,10 +11,10 @@ from typing import Any
 
 import handful
 from handful.core.atomic import make_folder, replacing_file
+from handful.core.notices import note
+from handful.encoders.cache import VectorCache
 
 Figures = dict[str, Any]
-
-_log = logging.getLogger(__name__)
 
 
 class OutOfTime(Exception):
@@ -28,6 +27,7 @@ class Store:
         self._deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
         make_folder(folder)
         self.folder = folder
+        self.vectors = VectorCache(folder)  # so that each text is read once, for all draws
 
     def result(self, title: str, key: Mapping[str, Any], measure: Callable[[], Figures]) -> Figures:
         """What `measure` returns. It runs only if no earlier run has left a result for `key`."""
@@ -37,7 +37,7 @@ class Store:
         except (OSError, ValueError, LookupError, TypeError):
             if time.monotonic() >= self._deadline:
                 raise OutOfTime from None
-            _log.info("Running %s", title)
+            note(f"Running {title}")
             figures = measure()
             with replacing_file(path) as draft:
                 record = {"title": title, "key": key, "figures": figures}

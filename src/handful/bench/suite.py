@@ -6,24 +6,24 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from handful.bench.contenders import Contender, Predictor, contender
+from handful.bench.contenders import Contender, Fitted, contender
 from handful.bench.plots import picture
 from handful.bench.store import Figures, Store, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
-from handful.core.errors import HandfulError, counted, listed
-from handful.core.model import Model
+from handful.core.errors import HandfulError, counted, listed, option
 from handful.insight.evaluation import calibration_error
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 @dataclass(frozen=True)
 class Plan:
     tasks: Sequence[Task]
-    requests: Sequence[FitOptions]
+    fittings: Sequence[FitOptions]
     shots: Sequence[int]
     pools: Sequence[str]
     draws: int
@@ -46,12 +46,13 @@ class Outcome:
 
 def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
     if unknown := [pool for pool in plan.pools if pool not in POOLS]:
-        raise HandfulError(f"--pool is {listed(unknown)}. Choose from: {listed(POOLS)}.")
+        raise HandfulError(f"{option('pool')} is {listed(unknown)}. Choose from: {listed(POOLS)}.")
     if missing := [k for k in plan.shots if not any(task.draws(k) for task in plan.tasks)]:
-        raise HandfulError(f"No task has a draw of {listed(missing)} shots. Choose other --shots.")
+        raise HandfulError(
+            f"No task has a draw of {listed(missing)} shots. Correct {option('shots')}."
+        )
+    entrants = [contender(fitting, plan.background, store.vectors) for fitting in plan.fittings]
     for task in plan.tasks:
-        # A frozen encoder reads each of a task's texts once, for all of its draws.
-        entrants = [contender(request, plan.background) for request in plan.requests]
         for entrant, shots, pool in product(entrants, plan.shots, plan.pools):
             if pool != "none" and not entrant.uses_pool:
                 continue
@@ -65,7 +66,7 @@ def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
                 yield Outcome(task.name, entrant.name, shots, pool, draw, **figures)
 
 
-def score(predictor: Predictor, trial: Trial) -> Figures:
+def score(predictor: Any, trial: Trial) -> Figures:
     probabilities = predictor.probabilities(trial.test.texts)
     answers = [predictor.labels[best] for best in probabilities.argmax(axis=1)]
     right = np.array([a == y for a, y in zip(answers, trial.test.labels, strict=True)], float)
@@ -111,7 +112,7 @@ def draw_shots(outcomes: Sequence[Outcome], path: Path) -> None:
 
 def _fit_and_score(entrant: Contender, trial: Trial, seed: int) -> Figures:
     model = entrant.fit(trial.examples, trial.pool, seed)
-    estimate = model.estimate if isinstance(model, Model) else None
+    estimate = model.model.first.head.estimate if isinstance(model, Fitted) else None
     return {**score(model, trial), "interval": estimate and [estimate.low, estimate.high]}
 
 

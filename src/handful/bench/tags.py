@@ -10,13 +10,16 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
+from handful.core.decisions import SeveralLabels
+from handful.core.embedded import Embed
 from handful.core.examples import gather
 from handful.core.labels import Label, each_label, ordered
-from handful.insight.evaluation import measure_tags
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import FitOptions
+from handful.insight.evaluation import measure_multi_label
 from handful.tables.sheet import Reader
+from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.fit import fit_model
+from handful.workflow.options import FitOptions
+from handful.workflow.predict import probabilities
 
 Tagged = Sequence[tuple[str, tuple[Label, ...]]]
 
@@ -30,20 +33,21 @@ class Outcome:
 
 
 def run_tags(
-    folder: Path, requests: Sequence[FitOptions], shots: int, draws: int, store: Store
+    folder: Path, fittings: Sequence[FitOptions], shots: int, draws: int, store: Store
 ) -> Iterator[Outcome]:
     training, test = (_read(folder / f"{split}.jsonl") for split in ("train", "test"))
-    for asked in requests:
-        frozen = frozen_encoder(asked)
+    for asked in fittings:
         for draw in range(draws):
-            request = replace(asked, seed=draw, frozen=frozen, remember=True)
+            fitting = replace(asked, seed=draw)
             examples = _drawn(training, shots, draw)
-            peer = [request.encoder, code_digest("bench/tags")]
-            identity = peer if request.method == "logistic" else [identity_of(request), *peer]
+            peer = [fitting.encoder, code_digest("bench/tags")]
+            identity = peer if fitting.method == "logistic" else [identity_of(fitting), *peer]
             key = {"identity": identity, "seed": draw, "data": digest([examples, test])}
-            title = f"{folder.name}: {request.method}, draw {draw}"
-            figures = store.result(title, key, partial(_measure, request, examples, test))
-            yield Outcome(request.method, draw, **figures)
+            title = f"{folder.name}: {fitting.method}, draw {draw}"
+            figures = store.result(
+                title, key, partial(_measure, fitting, examples, test, store.vectors)
+            )
+            yield Outcome(fitting.method, draw, **figures)
 
 
 def tags_table(outcomes: Sequence[Outcome]) -> str:
@@ -70,22 +74,23 @@ def _drawn(rows: Tagged, shots: int, seed: int) -> Tagged:
     return [rows[at] for at in sorted(chosen)]
 
 
-def _measure(request: FitOptions, examples: Tagged, test: Tagged) -> Figures:
+def _measure(fitting: FitOptions, examples: Tagged, test: Tagged, embed: Embed) -> Figures:
     (texts, tags), (asked, truth) = (zip(*rows, strict=True) for rows in (examples, test))
-    if request.method == "logistic":
+    if fitting.method == "logistic":
         from sklearn.linear_model import LogisticRegression
 
-        encoder, labels = frozen_encoder(request), ordered(y for t in tags for y in t)
-        known, unknown = (encoder.encode(each).vectors for each in (texts, asked))
+        encoder, labels = frozen_encoder(fitting), ordered(y for t in tags for y in t)
+        known, unknown = (embed(encoder, each).features().vectors for each in (texts, asked))
         columns = [
             LogisticRegression(class_weight="balanced")
             .fit(known, [label in own for own in tags])
             .predict_proba(unknown)[:, 1]
             for label in labels
         ]
-        figures = measure_tags(np.column_stack(columns), 0.5, labels, truth)
+        figures = measure_multi_label(np.column_stack(columns), SeveralLabels(0.5), labels, truth)
     else:
-        model = fit_model(gather(texts, tags, multi_label=True), request)
-        assert model.threshold is not None
-        figures = measure_tags(model.probabilities(asked), model.threshold, model.labels, truth)
+        model = fit_model(gather(texts, tags, multi_label=True), fitting, None, embed)
+        rule = model.head.rule
+        assert isinstance(rule, SeveralLabels)
+        figures = measure_multi_label(probabilities(model, asked, embed), rule, model.labels, truth)
     return {"macro_f1": figures.macro_f1, "micro_f1": figures.micro_f1}

@@ -10,6 +10,7 @@ import typer
 
 from handful.cli import (
     bench,
+    cache,
     classify,
     compress,
     evaluate,
@@ -23,6 +24,7 @@ from handful.cli import (
     update,
 )
 from handful.cli.console import reporting, say
+from handful.cli.groups import grouped
 from handful.core.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -38,8 +40,9 @@ for command in (
     compress.compress,
     export.export,
     serve.serve,
+    cache.cache,
 ):
-    app.command(cls=update.TakingPairs if command is update.update else None)(command)
+    app.command(cls=update.TakingPairs if command is update.update else None)(grouped(command))
 app.add_typer(bench.app, name="bench")
 
 
@@ -65,11 +68,11 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with reporting():
             try:
-                app(arguments, prog_name="handful")
+                app(arguments, prog_name="handful", windows_expand_args=False)
             finally:
                 sys.stdout.flush()
     except HandfulError as error:
-        say(f"Error: {error}", "red")
+        say(f"Error: {error.message}", "red")
         sys.exit(2)
     except OSError as error:
         # Python would try to flush standard output once more as it exits.

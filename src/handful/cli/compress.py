@@ -5,13 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handful.cli import options
+from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.errors import HandfulError, counted
 from handful.deploy import compression
-from handful.storage.folder import load_model, require_replaceable, save_model
-from handful.tables.sheet import Reader
-from handful.tables.table import Hints
+from handful.storage.folder import require_replaceable, save_model
+from handful.workflow.load import load_model
 
 
 def compress(
@@ -24,20 +23,17 @@ def compress(
         bool, Option("--cascade", help="Keep MODEL inside it, for the doubtful texts.")
     ] = False,
     device: options.Device = "auto",
-    threads: options.Threads = None,
-    text_columns: options.TextColumns = None,
-    sheet_name: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header_row: options.HeaderRow = None,
+    *,
+    reader: shared.TextsReader,
+    embed: shared.Embedding,
 ) -> None:
     """Make a far faster model, which MODEL teaches on your texts."""
     if output.resolve() == folder.resolve():
         raise HandfulError(f"{folder} could then never be updated. Give -o another folder.")
     require_replaceable(output)
     model = load_model(folder, device)
-    reader = Reader(text_columns or (), hints=Hints(sheet_name, encoding, header_row))
-    sheet = reader.texts(texts, model.preparation.text_columns)
-    result = compression.compress(model, sheet.texts, cascade)
+    sheet = reader.for_model(model.last).texts(texts)
+    result = compression.compress(model, sheet.texts, cascade, embed)
     save_model(result.model, output)
     say(
         f"Saved {output}. It agrees with {folder} on {result.agreement:.1%} of "

@@ -1,21 +1,23 @@
 """Everything that the command says on standard error: notes, warnings and progress bars."""
 
-import logging
+import shlex
 import time
-import warnings
+from ast import literal_eval
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from functools import cache
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.text import Text
 
-from handful.core.errors import HandfulWarning
+from handful.core.errors import spelled
+from handful.core.notices import Notice, heard_by
 from handful.core.printable import printable
 from handful.core.progress import Advance, shown_by
 
 _SECONDS_BETWEEN_LINES = 30
+_FLAGS = {"settings": "set"}  # where a flag is not its parameter's name
 
 errors = Console(stderr=True, highlight=False)
 
@@ -26,43 +28,28 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def say(message: str, style: str = "") -> None:
-    errors.print(plain(message, style), soft_wrap=True)
+    errors.print(plain(spelled(message, as_flag), style), soft_wrap=True)
+
+
+def show_notice(notice: Notice) -> None:
+    say(f"Warning: {notice.message}", "yellow") if notice.is_warning else say(notice.message)
+
+
+def as_flag(name: str, written: str) -> str:
+    """An option that a message names, as it is typed."""
+    value = literal_eval(written) if written else True
+    flag = _FLAGS.get(name, name.replace("_", "-"))
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else [value]
+    return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
 
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """Show the library's notes, warnings and progress while a command runs."""
-    log, notes = logging.getLogger("handful"), _Notes()
-    level = log.level
-    log.setLevel(logging.INFO)
-    log.addHandler(notes)
-    try:
-        with warnings.catch_warnings(), shown_by(_Bars() if errors.is_terminal else _lines):
-            warnings.simplefilter("always", HandfulWarning)
-            warnings.showwarning = notes.show_warning
-            yield
-    finally:
-        log.removeHandler(notes)
-        log.setLevel(level)
-
-
-class _Notes(logging.Handler):
-    """Says each thing once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._said: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._once(record.getMessage(), "")
-
-    def show_warning(self, message: Warning | str, *_: Any, **__: Any) -> None:
-        self._once(f"Warning: {message}", "yellow")
-
-    def _once(self, message: str, style: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            say(message, style)
+    """Show the library's progress while a command runs, and each of its notices once."""
+    with heard_by(cache(show_notice)), shown_by(_Bars() if errors.is_terminal else _lines):
+        yield
 
 
 class _Bars:

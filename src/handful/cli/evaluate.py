@@ -9,12 +9,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import Argument
 
-from handful.cli import options
+from handful.cli import options, shared
 from handful.cli.console import plain
 from handful.insight import evaluation
-from handful.storage.folder import load_model
-from handful.tables.sheet import Reader
-from handful.tables.table import Hints
+from handful.workflow.evaluate import evaluate as evaluated
+from handful.workflow.load import load_model
 
 _SHOWN_CONFUSIONS = 10
 
@@ -26,24 +25,14 @@ def evaluate(
     ],
     as_json: options.Json = False,
     device: options.Device = "auto",
-    threads: options.Threads = None,
-    text_columns: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    ignored: options.Ignored = None,
-    sheet_name: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header_row: options.HeaderRow = None,
+    *,
+    reader: shared.LabelsReader,
+    embed: shared.Embedding,
 ) -> None:
     """Measure a saved model on labelled rows."""
     model = load_model(folder, device)
-    sheet = Reader(
-        text_columns or (),
-        label_column,
-        Hints(sheet_name, encoding, header_row),
-        ignored or (),
-        model.examples.multi_label,
-    ).labelled(test, model.preparation.text_columns)
-    figures = evaluation.evaluate(model, sheet.texts, sheet.labels)
+    sheet = reader.for_model(model.last).labelled(test)
+    figures = evaluated(model, sheet.texts, sheet.labels, embed)
     if as_json:
         print(json.dumps(asdict(figures), indent=2))
     else:

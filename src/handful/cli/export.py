@@ -7,7 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.storage.folder import load_model
+from handful.workflow.load import load_model
 
 
 def export(

@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from handful.core.errors import HandfulError
 from handful.core.machine import limited_to
-from handful.methods.registry import METHODS
+from handful.methods.registry import BUILT_IN
 from handful.tables.writing import FORMATS
 
 _FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
@@ -27,7 +27,9 @@ ExamplesFile = Annotated[
 ]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote.")]
 
-Method = Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.", rich_help_panel=_FITTING)]
+Method = Annotated[
+    str, Option(help=f"One of: {', '.join(BUILT_IN)}, or a plug-in's.", rich_help_panel=_FITTING)
+]
 Encoder = Annotated[
     str,
     Option(
@@ -94,11 +96,14 @@ TextColumns = Annotated[
 LabelColumn = Annotated[
     str | None, Option(help="The column with the label.", rich_help_panel=_FILES)
 ]
-Sheet = Annotated[
+SheetName = Annotated[
     str | None, Option("--sheet", help="The sheet to read in a workbook.", rich_help_panel=_FILES)
 ]
 Encoding = Annotated[
     str | None, Option(help="The encoding of text files, such as cp1251.", rich_help_panel=_FILES)
+]
+Separator = Annotated[
+    str | None, Option(help="What separates the cells of a text file.", rich_help_panel=_FILES)
 ]
 HeaderRow = Annotated[
     int | None,
@@ -203,6 +208,10 @@ NoExamples = Annotated[
         "--no-examples",
         help="Keep none of your texts in the model. It then cannot be updated or reported on.",
     ),
+]
+NoCache = Annotated[
+    bool,
+    Option("--no-cache", help="Neither read nor write the vector cache.", rich_help_panel=_MACHINE),
 ]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]

@@ -5,13 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handful.cli import options
+from handful.cli import options, shared
 from handful.cli.console import say
 from handful.methods.registry import EPISODIC
-from handful.methods.request import FitOptions
-from handful.tables.sheet import Reader
-from handful.tables.table import Hints
-from handful.workflow.fit import pretrain_folder
+from handful.workflow.options import FitOptions
+from handful.workflow.pretrain import pretrain_folder
 
 
 def pretrain(
@@ -34,26 +32,19 @@ def pretrain(
     threads: options.Threads = None,
     changes: options.Changes = None,
     seed: options.Seed = 0,
-    text_columns: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    ignored: options.Ignored = None,
-    sheet_name: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header_row: options.HeaderRow = None,
+    *,
+    reader: shared.LabelsReader,
 ) -> None:
     """Meta-train on labels with plenty of data, for `fit --pretrained`. It resumes if cut short."""
-    request = FitOptions(
+    fitting = FitOptions(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
-    )
-    reader = Reader(
-        text_columns or (), label_column, Hints(sheet_name, encoding, header_row), ignored or ()
     )
     sheet = reader.labelled(data)
     held = reader.labelled(validation, sheet.text_columns) if validation else None
     pretrained = pretrain_folder(
         (sheet.texts, sheet.labels),
         (held.texts, held.labels) if held else None,
-        request.with_extractor(extractor, mi),
+        fitting.with_extractor(extractor, mi),
         output,
     )
     steps, accuracies = pretrained.validation["steps"], pretrained.validation["accuracies"]

@@ -25,7 +25,13 @@ from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT
 from handful.tables.table import Joined, Row, Table, cell_text
-from handful.tables.writing import FORMATS, TEXT_WRITERS, format_of, require_writable, write_table
+from handful.tables.writing import (
+    FORMATS,
+    TEXT_WRITERS,
+    format_of,
+    require_table_writable,
+    write_table,
+)
 
 _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
 
@@ -51,7 +57,7 @@ def destination(path: Path | None, format_name: str | None, exact: bool) -> Dest
     if path is None:
         return Destination(None, format_name or ("table" if sys.stdout.isatty() else "csv"), exact)
     format_name = format_name or format_of(path)
-    require_writable(path, format_name)
+    require_table_writable(path, format_name)
     return Destination(path, format_name, exact)
 
 
@@ -69,19 +75,19 @@ def deliver(
     sheet: Sheet,
     predictions: Iterable[Prediction],
     labels: Sequence[Label],
-    predict_options: PredictOptions,
+    answering: PredictOptions,
     to: Destination,
 ) -> None:
-    tally, ranks = _Tally(), range(2, min(predict_options.top_k, len(labels)) + 1)
+    tally, ranks = _Tally(), range(2, min(answering.top_k, len(labels)) + 1)
     answered = zip(sheet.table.rows, tally.counting(predictions), strict=True)
     if to.format == "table":
         _show(sheet, answered)
     else:
         names = list(OWN_NAMES)
         names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
-        names += EXPLANATION_NAMES if predict_options.explain else ()
+        names += EXPLANATION_NAMES if answering.explain else ()
         cells = (
-            (row, _cells(each, len(ranks)) + (_reasons(each) if predict_options.explain else []))
+            (row, _cells(each, len(ranks)) + (_reasons(each) if answering.explain else []))
             for row, each in answered
         )
         write(with_answers(sheet.table, names, cells), to)
@@ -117,8 +123,8 @@ def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
         None if confidence is None else round(confidence, 4),
         prediction.source,
     ]
-    for other, share in prediction.alternatives[:runners_up]:
-        cells += [other, round(share, 4)]
+    for other, probability in prediction.alternatives[:runners_up]:
+        cells += [other, round(probability, 4)]
     return cells + [None] * (3 + 2 * runners_up - len(cells))
 
 
@@ -136,8 +142,8 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
     for row, prediction in islice(answered, _SHOWN_ROWS):
         start = printable(sheet.text_of(row), _SHOWN_CHARACTERS)
         table.add_row(plain(start), *(plain(cell_text(cell)) for cell in _cells(prediction, 0)))
-        for label, share in prediction.alternatives:
-            table.add_row("", plain(label), str(round(share, 4)), style="dim")
+        for label, probability in prediction.alternatives:
+            table.add_row("", plain(label), str(round(probability, 4)), style="dim")
         if why := prediction.explanation:
             words = ", ".join(word for word, _ in why.words) or "none"
             table.add_row(plain(f"key words: {words}"), style="dim")

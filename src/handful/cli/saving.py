@@ -4,13 +4,14 @@ from pathlib import Path
 
 from handful.cli.console import say
 from handful.core.errors import counted
-from handful.core.model import Model
+from handful.core.model import Model, Predictor
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 
 
-def save_and_say(model: Model, folder: Path, no_examples: bool) -> None:
-    save_model(without_examples(model) if no_examples else model, folder)
+def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
+    save_model(without_examples(saved) if no_examples else saved, folder)
+    model = saved.first
     say(
         f"Saved {folder}: {counted(len(model.labels), 'label')}, from "
         f"{counted(len({*model.examples.texts, *model.examples.untagged}), 'example')} and "
@@ -25,7 +26,7 @@ def save_and_say(model: Model, folder: Path, no_examples: bool) -> None:
 
 
 def say_estimate(model: Model) -> None:
-    if found := model.estimate:
+    if found := model.head.estimate:
         say(
             f"Expect an accuracy of about {found.accuracy:.0%} on texts like your examples (90% "
             f"interval: {found.low:.0%} to {found.high:.0%}, from {found.examples:,} held out)."

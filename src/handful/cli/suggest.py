@@ -7,17 +7,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handful.cli import options
+from handful.cli import options, shared
 from handful.cli.console import say
-from handful.cli.results import destination, require_apart, write
+from handful.cli.results import require_apart, write
 from handful.core.errors import HandfulError, counted
-from handful.insight.suggestions import first_rows, next_rows
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import FitOptions
-from handful.storage.folder import load_model
 from handful.tables.answers import to_fill_in
 from handful.tables.sheet import Reader, Sheet
-from handful.tables.table import Hints
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.load import load_model
+from handful.workflow.options import FitOptions
+from handful.workflow.suggest import first_rows, next_rows
 
 
 def suggest(
@@ -34,38 +33,31 @@ def suggest(
         ),
     ] = None,
     count: Annotated[int, Option("--count", "-n", min=1, help="How many rows.")] = 20,
-    output: options.Output = None,
     encoder: options.Encoder = "default",
     seed: options.Seed = 0,
-    threads: options.Threads = None,
-    text_columns: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    ignored: options.Ignored = None,
-    sheet_name: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header_row: options.HeaderRow = None,
-    format_name: options.Format = None,
-    exact_csv: options.ExactCsv = False,
+    *,
+    to: shared.Writing,
+    reader: shared.LabelsReader,
+    embed: shared.Embedding,
 ) -> None:
     """Pick the rows most worth labelling next, as a sheet to fill in."""
+    output, fitting = to.path, FitOptions(encoder=encoder, seed=seed)
+    text_columns, label_column = reader.text_columns, reader.label_column
     require_apart(output, texts, folder)
     if folder and encoder != "default":
         raise HandfulError("A model brings its own encoder. Leave out --encoder.")
-    to = destination(output, format_name, exact_csv)
-    model = load_model(folder) if folder else None
-    hints = Hints(sheet_name, encoding, header_row)
-    several = model is None or model.examples.multi_label
-    reader = Reader(text_columns or (), label_column, hints, ignored or (), several)
-    sheet = reader.labelled(texts, model.preparation.text_columns if model else (), optional=True)
+    model = load_model(folder).last if folder else None
+    reader = reader.for_model(model) if model else replace(reader, multi_label=True)
+    sheet = reader.labelled(texts, optional=True)
     known = sheet.labelled_texts
     if output and output.is_file():
         taught = [*model.examples.texts, *model.examples.untagged] if model else []
         _require_no_new_labels(output, sheet, label_column, {*known, *taught})
     if model:
-        rows = next_rows(model, sheet.texts, count, seed, known)
+        rows = next_rows(model, sheet.texts, count, seed, known, embed)
     else:
-        frozen = frozen_encoder(FitOptions(encoder=encoder), sheet.texts)
-        rows = first_rows(frozen, sheet.texts, count, seed, known)
+        frozen = frozen_encoder(fitting, sheet.texts, embed)
+        rows = first_rows(frozen, sheet.texts, count, seed, known, embed)
     write(
         to_fill_in(sheet.table, rows, label_column),
         replace(to, format="csv") if to.format == "table" else to,

@@ -10,7 +10,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError
 
 
-def require_parent(path: Path) -> None:
+def require_writable(path: Path) -> None:
     """Fail before the work, not after it, where the result could not be written."""
     if not path.absolute().parent.is_dir():
         raise HandfulError(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.core.arrays import Mask
+
 Places = NDArray[np.int64]
 
 
@@ -48,6 +50,6 @@ class Grouped:
         return Episode(labels, *np.split(np.array(rows), [shots], axis=1))
 
 
-def pooled_accuracy(outcomes: Sequence[NDArray[np.bool_]]) -> float:
+def pooled_accuracy(outcomes: Sequence[Mask]) -> float:
     """Right queries over all queries (Mar and Liu, equation 7), so a larger episode counts more."""
     return float(np.concatenate(outcomes).mean())

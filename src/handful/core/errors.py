@@ -1,20 +1,42 @@
-"""What Handful raises and warns. Every message names the cause and the fix."""
+"""What Handful raises, and the wording of messages. Each names the cause and the fix.
 
-import warnings
-from collections.abc import Iterable
+A message names an option as data, with `option`. Each face then spells it in its own way.
+"""
+
+import re
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
+
+# From an option's name, and its value as Python writes it or else "", to a face's words for them.
+Spelling = Callable[[str, str], str]
+
+# Between two Unicode noncharacters, which no text is meant to hold.
+_OPTION = re.compile("\ufde0(\\w+)=([^\ufde1]*)\ufde1")
+
+
+def option(name: str, value: object = None) -> str:
+    """An option's place in a message. `name` is that of the Python parameter."""
+    return f"\ufde0{name}={'' if value is None else repr(value)}\ufde1"
+
+
+def spelled(message: str, spelling: Spelling) -> str:
+    return _OPTION.sub(lambda found: spelling(*found.groups()), message)
+
+
+def in_python(name: str, value: str) -> str:
+    return f"{name}={value}" if value else f"`{name}`"
 
 
 class HandfulError(ValueError):
     """A mistake that the user can mend. The command prints it and exits with status 2."""
 
+    def __init__(self, message: object = "") -> None:
+        self.message = str(message)  # with its options not yet spelled
+        super().__init__(spelled(self.message, in_python))
+
 
 class HandfulWarning(UserWarning):
     """The work went on, but the result may not be what the user expects."""
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, HandfulWarning, stacklevel=2)
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from handful.core.errors import HandfulError, counted, listed, quoted, warn
+from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.labels import Answer, Label, each_label, label_text, name_as_words, ordered
 from handful.core.limits import LABELS
+from handful.core.notices import warn
 from handful.core.preparation import Preparation
 from handful.core.spelling import as_known, spelling_key
+
+# The mean over these wordings is a little steadier than the bare name.
+NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,15 @@ class Examples:
         """Each label's name as words, or None where the name says nothing."""
         return [name_as_words(label) for label in self.labels]
 
+    def wordings(self) -> list[str]:
+        """The descriptions, and then each name in each of its wordings."""
+        described = [self.descriptions[y] for y in self.labels if y in self.descriptions]
+        return described + [w.format(name) for name in self.names() if name for w in NAME_WORDINGS]
+
+    def all_texts(self) -> list[str]:
+        """Each text whose vector a head needs, once."""
+        return list(dict.fromkeys([*self.texts, *self.untagged, *self.wordings()]))
+
     def place_of(self, label: Label) -> int:
         if (known := as_known(label, self.labels)) in self.labels:
             return self.labels.index(known)
@@ -38,13 +51,14 @@ class Examples:
         if self.withheld:
             raise HandfulError(
                 f"{purpose} needs the model's examples, and it was saved without them. Fit it "
-                "again, without --no-examples."
+                f"again, without {option('examples', False)}."
             )
 
     def catch_all(self, label: Label | None) -> int | None:
         if label is not None and self.multi_label:
             raise HandfulError(
-                "With several labels a row, a text that fits none gets none. Leave out --other."
+                "With several labels a row, a text that fits none gets none. Leave out "
+                f"{option('other')}."
             )
         if label is not None and as_known(label, self.labels) not in self.labels:
             raise HandfulError(
@@ -73,7 +87,7 @@ class TrainingData:
                 targets=tuple(target for _, target in pairs),
                 untagged=tuple(p for text in examples.untagged for p in preparation.pieces(text)),
             ),
-            unlabelled=tuple(preparation.pieces(text)[0] for text in self.unlabelled),
+            unlabelled=tuple(preparation.first_pieces(self.unlabelled)),
         )
 
 

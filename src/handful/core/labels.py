@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed, option
 
 Label = str | int | float | bool
 # What a row says: its label, None for not labelled, or with several labels a row, a tuple of them.
@@ -53,7 +53,7 @@ def as_answer(value: object, multi_label: bool) -> Answer:
     if len(labels) > 1:
         raise HandfulError(
             f"There are several labels for one text ({listed(labels)}). Keep one, or add "
-            "--multi-label (in Python, multi_label=True)."
+            f"{option('multi_label', True)}."
         )
     return labels[0] if labels else None
 

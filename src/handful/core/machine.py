@@ -1,27 +1,32 @@
-"""How many cores a piece of work may use."""
+"""Where work runs: on how many cores, and on which device."""
 
-import math
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
-from pathlib import Path
 from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from handful.core.errors import HandfulError
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_own_cores = cache(cpu_count)  # within the process's affinity and its container's quota
+_pools = cache(ThreadpoolController)
 
 
 def usable_cores() -> int:
     """The caller's limit, within the process's own."""
-    return min(_limit.get() or _own_cores(), _own_cores())
+    return int(min(_limit.get() or _own_cores(), _own_cores()))
 
 
 def all_cores_usable() -> bool:
-    return usable_cores() >= _visible_cores()
+    return usable_cores() >= (os.cpu_count() or 1)
 
 
 @contextmanager
@@ -43,44 +48,12 @@ def numpy_threads(count: int) -> AbstractContextManager[Any]:
     return limit
 
 
-def container_cores(
-    root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
-) -> int | None:
-    """The tightest CPU quota of the process's control groups and their parents, rounded up."""
-    own = [Path(line.rpartition(":/")[2]) for line in _words(membership)]
-    quotas = []
-    for group in {Path(), *own, *(parent for path in own for parent in path.parents)}:
-        first = [root / "cpu" / group / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
-        words = _words(root / group / "cpu.max") or [w for file in first for w in _words(file)]
-        if len(words) == 2 and all(word.isdigit() and int(word) for word in words):
-            quotas.append(math.ceil(int(words[0]) / int(words[1])))
-    return min(quotas, default=None)
+def require_device_name(name: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
+        raise HandfulError(f'The device is "{name}". Choose auto, cpu, cuda, cuda:N or mps.')
 
 
-def _visible_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def _own_cores() -> int:
-    return min(_visible_cores(), _quota() or _visible_cores())
-
-
-@cache
-def _quota() -> int | None:
-    return container_cores()
-
-
-@cache
-def _pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def _words(file: Path) -> list[str]:
-    try:
-        return file.read_text(errors="replace").split()
-    except OSError:
-        return []
+def one_to_a_core(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """For NumPy on small matrices, where threads that share one product mostly wait."""
+    with numpy_threads(1), ThreadPoolExecutor(usable_cores()) as workers:
+        return list(workers.map(work, items))

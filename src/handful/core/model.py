@@ -1,80 +1,22 @@
-"""A fitted model: an encoder, a scorer, and what they were fitted on."""
+"""A fitted model: an encoder, a head that scores its vectors, and what they were fitted on."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.entities import is_marked
-from handful.core.errors import counted, warn
+from handful.core.arrays import Floats, Mask
+from handful.core.decisions import OneLabel, Rule, Scope, Scorer
+from handful.core.embedded import Embed, Embedded, Encoder, afresh, reusing
 from handful.core.examples import Examples
 from handful.core.labels import Label
 from handful.core.preparation import Preparation
-from handful.core.progress import silent, track
 
-Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.integer[Any]]
-
-# Texts scored at once: fewer where they are long, or the scorer looks at every token's state.
-_CHUNK, _STATES_CHUNK, _CHUNK_CHARACTERS = 4096, 256, 20_000_000
+# Texts scored at once: fewer where the scorer looks at every token's state.
+_CHUNK, _STATES_CHUNK = 4096, 256
 _BLANK_LOGIT = -1e4
-
-
-class Tokens(NamedTuple):
-    ids: Sequence[int]
-    states: Floats  # a row for each id
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """What an encoder makes of T texts."""
-
-    vectors: Floats  # [T, d]
-    cut: NDArray[np.bool_]  # [T], true where the text was longer than the encoder reads
-    tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
-
-    def select(self, rows: Indices) -> "Encoded":
-        tokens = [self.tokens[row] for row in rows] if self.tokens else ()
-        return Encoded(self.vectors[rows], self.cut[rows], tokens)
-
-
-class Part(Protocol):
-    """A piece of a model that can be saved. `kind` selects its loader in `handful.storage`."""
-
-    @property
-    def kind(self) -> str: ...
-
-    def save(self, folder: Path) -> dict[str, Any]:
-        """Write the part's files, and return its settings for the manifest."""
-
-
-class Encoder(Part, Protocol):
-    @property
-    def limit(self) -> str:
-        """How much of a text is read, in words for a message."""
-
-    @property
-    def precision(self) -> str: ...
-
-    @property
-    def reads_entities(self) -> bool: ...
-
-    def encode(self, texts: Sequence[str], states: bool = False) -> Encoded: ...
-
-
-class Scorer(Part, Protocol):
-    @property
-    def needs_states(self) -> bool: ...
-
-    def logits(self, queries: Encoded) -> Floats:
-        """Scores [Q, N] whose softmax is the probability of each label.
-
-        The scorer is handed the queries, not asked for label vectors, so that its label vectors
-        may depend on the query.
-        """
 
 
 @dataclass(frozen=True)
@@ -88,6 +30,7 @@ class Recipe:
     word_vectors: str | None = None
     background: bool = False
     tuned: bool = False  # whether the encoder has seen the examples
+    plugin: str | None = None  # the package that provides the method, unless Handful does
 
 
 @dataclass(frozen=True)
@@ -101,46 +44,45 @@ class Estimate:
     examples: int
 
 
+class Learner(Protocol):
+    """What an episodic model needs to learn other labels."""
+
+    @property
+    def kind(self) -> str: ...
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write its files, and return its settings for the manifest."""
+
+
 @dataclass(frozen=True)
-class Scope:
-    """Which texts fit some label: those whose best score reaches the threshold."""
+class Head:
+    """All that a method learns from vectors."""
 
     scorer: Scorer
-    threshold: float
-    other: int | None = None  # the label that receives the texts which do not
-    sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
-
-    def with_other(self, probabilities: Floats, nearness: Floats) -> Floats:
-        if self.other is None:
-            return probabilities
-        outside = sigmoid(self.sharpness * (self.threshold - nearness))
-        probabilities = probabilities * (1 - outside[:, None])
-        probabilities[:, self.other] += outside
-        return probabilities
+    scope: Scope
+    mix: tuple[float, ...] = ()  # a weight for each view, unless the first stands alone
+    rule: Rule = field(default_factory=OneLabel)
+    estimate: Estimate | None = None
+    learner: Learner | None = None
 
 
 class Scores(NamedTuple):
-    """A blank text gives every label the same share or, with several labels a row, none."""
+    """A blank text gives every label the same probability or, with several labels a row, zero."""
 
     probabilities: Floats  # [Q, N]
-    in_scope: NDArray[np.bool_]  # [Q]
-    cut: NDArray[np.bool_]  # [Q]
+    in_scope: Mask  # [Q]
+    cut: Mask  # [Q]
 
 
 @dataclass(frozen=True)
 class Model:
     encoder: Encoder
-    scorer: Scorer
-    scope: Scope
+    head: Head
     examples: Examples
-    pool: Floats  # [U, V, d], the encoder's views of the unlabelled texts that the fit saw
     recipe: Recipe
     preparation: Preparation
-    threshold: float | None = None  # with several labels a row, the probability that says yes
-    estimate: Estimate | None = None
-    learner: Part | None = None  # what an episodic model needs to learn other labels
-    teacher: "Model | None" = None  # in a cascade, the model that takes the doubtful texts
-    doubt: float = 0.0  # the lead below which a text goes to the teacher
+    embedded: Embedded  # the examples, and the labels' names and descriptions
+    pool: Embedded  # the unlabelled texts that the fit learned from
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -148,124 +90,78 @@ class Model:
 
     @property
     def catch_all(self) -> Label | None:
-        return None if self.scope.other is None else self.labels[self.scope.other]
+        other = self.head.scope.other
+        return None if other is None else self.labels[other]
 
-    def probabilities(self, texts: Sequence[str]) -> Floats:
-        """[Q, N], in the order of `labels`."""
-        chunks = [scores.probabilities for _, scores in self.scored(texts, len(texts))]
-        return np.concatenate([np.zeros((0, len(self.labels))), *chunks])
+    @property
+    def chunk_size(self) -> int:
+        return _STATES_CHUNK if self.head.scorer.needs_states else _CHUNK
 
-    def scored(self, texts: Iterable[str], total: int) -> Iterator[tuple[list[str], Scores]]:
-        """Chunk by chunk, so that memory does not grow with the `total` number of texts.
+    @property
+    def first(self) -> "Model":
+        """In a cascade, the model that sees every text. A single model is its own."""
+        return self
 
-        Each warning is given once, at the end, with its count over all chunks.
-        """
-        cut, odd, expected = bytearray(), 0, self.encoder.reads_entities
-        with track("Labelling", total) if total > self._size else silent("", 0) as advance:
-            for chunk in _batched(texts, self._size):
-                scores = self.scores(chunk)
-                cut += scores.cut.tobytes()
-                odd += sum(is_marked(text) != expected for text in chunk if text.strip())
-                yield chunk, scores
-                advance(len(chunk))
-        warn_of_cut_texts(np.frombuffer(cut, dtype=bool), self.encoder, "text")
-        warn_of_entities(odd, self.encoder)
+    @property
+    def last(self) -> "Model":
+        """In a cascade, the more accurate model, which has the last word."""
+        return self
 
-    def scores(self, texts: Sequence[str]) -> Scores:
-        logits, closeness, cut = self.logits(texts)
-        nearness = closeness.max(axis=1)
-        probabilities = softmax(logits) if self.threshold is None else sigmoid(logits)
-        scores = Scores(
-            self.scope.with_other(probabilities, nearness), nearness >= self.scope.threshold, cut
-        )
-        if self.teacher is not None:
-            doubtful = np.flatnonzero(self.leads(scores.probabilities) < self.doubt)
-            better = self.teacher.scores([texts[row] for row in doubtful.tolist()])
-            for own, theirs in zip(scores, better, strict=True):
-                own[doubtful] = theirs
-        return scores
+    def reusing(self, embed: Embed = afresh) -> Embed:
+        """With the vectors that the fit made."""
+        return reusing(self.encoder, self.embedded, reusing(self.encoder, self.pool, embed))
 
-    def leads(self, probabilities: Floats) -> Floats:
-        """[Q]: how far each text is from getting another answer."""
-        leads: Floats
-        if self.threshold is None:
-            leads = np.diff(np.partition(probabilities, -2, axis=1)[:, -2:], axis=1)[:, 0]
-        else:
-            leads = np.abs(probabilities - self.threshold).min(axis=1)
-        return leads
+    def vectors(self, texts: Sequence[str], embed: Embed = afresh) -> Floats:
+        """[T, d], of length one, for the first window of each text."""
+        return embed(self.encoder, self.preparation.first_pieces(texts)).vectors(self.head.mix)
 
-    def logits(self, texts: Sequence[str]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
+        logits, cosines, cut = self.logits(texts, embed)
+        scope, nearness = self.head.scope, cosines.max(axis=1)
+        probabilities = scope.with_other(self.head.rule.probabilities(logits), nearness)
+        return Scores(probabilities, nearness >= scope.threshold, cut)
+
+    def logits(self, texts: Sequence[str], embed: Embed = afresh) -> tuple[Floats, Floats, Mask]:
         """The scorer's and the scope's scores [Q, N], and which texts were cut.
 
         A text in several windows gives each label the score of its best window.
         """
         both = np.full((len(texts), 2, len(self.labels)), _BLANK_LOGIT)
-        cut = np.zeros(len(texts), dtype=bool)
-        pieces_of = self.preparation.pieces
-        pieces = [
-            (row, p) for row, text in enumerate(texts) if text.strip() for p in pieces_of(text)
-        ]
-        for start in range(0, len(pieces), self._size):
-            places, own = zip(*pieces[start : start + self._size], strict=True)
-            rows, queries = np.array(places), self.encoder.encode(own, self.scorer.needs_states)
-            found = np.stack([self.scorer.logits(queries), self.scope.scorer.logits(queries)], 1)
+        cut, head, split = np.zeros(len(texts), dtype=bool), self.head, self.preparation.pieces
+        pieces = [(row, p) for row, text in enumerate(texts) if text.strip() for p in split(text)]
+        for start in range(0, len(pieces), self.chunk_size):
+            places, own = zip(*pieces[start : start + self.chunk_size], strict=True)
+            rows, states = np.array(places), head.scorer.needs_states
+            embedded = self.encoder.embed(own, states) if states else embed(self.encoder, own)
+            queries = embedded.features(head.mix)
+            found = np.stack([head.scorer.logits(queries), head.scope.scorer.logits(queries)], 1)
             if self.preparation.window:
                 np.maximum.at(both, rows, found)
             else:
                 both[rows] = found
-            cut[rows[queries.cut]] = True
+            cut[rows[embedded.cut]] = True
         return both[:, 0], both[:, 1], cut
 
+
+@dataclass(frozen=True)
+class Cascade:
+    """A fast model, which passes the texts that it doubts to a more accurate one."""
+
+    first: Model
+    last: Model
+    margin: float  # below which a text is passed on
+
     @property
-    def _size(self) -> int:
-        return _STATES_CHUNK if self.scorer.needs_states else _CHUNK
+    def labels(self) -> tuple[Label, ...]:
+        return self.last.labels
+
+    def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
+        scores = self.first.scores(texts)
+        doubtful = np.flatnonzero(self.first.head.rule.margins(scores.probabilities) < self.margin)
+        better = self.last.scores([texts[row] for row in doubtful.tolist()], embed)
+        for own, theirs in zip(scores, better, strict=True):
+            own[doubtful] = theirs
+        return scores
 
 
-def _batched(texts: Iterable[str], size: int) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    characters = 0
-    for text in texts:
-        chunk.append(text)
-        characters += len(text)
-        if len(chunk) == size or characters > _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
-
-
-def sigmoid(logits: Floats) -> Floats:
-    probabilities: Floats = np.exp(-np.logaddexp(0, -logits))
-    return probabilities
-
-
-def softmax(logits: Floats) -> Floats:
-    powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    powers /= powers.sum(axis=-1, keepdims=True)
-    return powers
-
-
-def unit(vectors: Floats) -> Floats:
-    """The rows scaled to length one. A row of zeros stays as it is."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return scaled
-
-
-def warn_of_cut_texts(cut: NDArray[np.bool_], encoder: Encoder, noun: str) -> None:
-    if cut.any():
-        warn(
-            f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the "
-            f"{encoder.limit} that the encoder reads, and the rest was ignored. "
-            "Put what matters first, or fit with --window 100 to read long texts whole."
-        )
-
-
-def warn_of_entities(odd: int, encoder: Encoder) -> None:
-    """`odd` texts have a head and a tail where the encoder expects none, or the reverse."""
-    if odd:
-        some = counted(odd, "text")
-        warn(
-            f"The model compares a head with a tail, and {some} had none. Give both."
-            if encoder.reads_entities
-            else f"Ignored the head and tail of {some}, since the encoder learned without them."
-        )
+Predictor = Model | Cascade

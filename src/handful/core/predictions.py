@@ -1,6 +1,6 @@
 """From a model's probabilities to its answers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Literal
@@ -9,7 +9,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.labels import Label
-from handful.core.model import Floats, Model, Scores
+from handful.core.model import Model, Scores
 
 Source = Literal["given", "model", "abstained", "blank"]
 
@@ -64,52 +64,32 @@ class PredictOptions:
             )
 
 
-def predictions(
-    model: Model, texts: Iterable[str], total: int, predict_options: PredictOptions
+def decisions(
+    model: Model, texts: Sequence[str], scores: Scores, options: PredictOptions
 ) -> Iterator[Prediction]:
-    """As the `total` texts come. `handful.insight.explanations` adds the explanations."""
-    for chunk, scores in model.scored(texts, total):
-        yield from answers(model, chunk, scores, predict_options)
-
-
-def answers(
-    model: Model, texts: Sequence[str], scores: Scores, predict_options: PredictOptions
-) -> Iterator[Prediction]:
-    probabilities, labels, several = scores.probabilities, model.labels, model.threshold is not None
-    counts = np.ones(len(texts), int)
-    if model.threshold is not None:
-        counts = (probabilities >= model.threshold).sum(axis=1)
-    widest = int(counts.max(initial=0)) + predict_options.top_k - 1
+    probabilities, labels, rule = scores.probabilities, model.labels, model.head.rule
+    counts = rule.chosen(probabilities).sum(axis=1)
+    widest = int(counts.max(initial=0)) + options.top_k - 1
     order = (
         probabilities.argmax(axis=1)[:, None]
         if widest == 1
         else np.argsort(-probabilities, axis=1, kind="stable")[:, :widest]
     )
-    sure = confidences(probabilities, model.threshold)
-    abstain = (
-        predict_options.abstain and model.scope.other is None
-    )  # else those texts have their label
-    refused = (sure < predict_options.min_confidence) | (abstain & ~scores.in_scope)
-    columns = order, np.take_along_axis(probabilities, order, axis=1), counts, sure, refused
-    for text, places, own, count, confidence, refuse in zip(
+    confidences = rule.confidences(probabilities)
+    abstain = options.abstain and model.catch_all is None  # else those texts have their label
+    refused = (confidences < options.min_confidence) | (abstain & ~scores.in_scope)
+    columns = order, np.take_along_axis(probabilities, order, axis=1), counts, confidences, refused
+    for text, places, ranked, count, confidence, refuse in zip(
         texts, *(column.tolist() for column in columns), strict=True
     ):
         if not text.strip():
             yield Prediction(None, None, "blank")
             continue
         given = 0 if refuse else count
-        rest = range(given, min(given + predict_options.top_k - 1, len(places)))
-        others = tuple((labels[places[at]], own[at]) for at in rest) if rest else ()
+        rest = range(given, min(given + options.top_k - 1, len(places)))
+        others = tuple((labels[places[at]], ranked[at]) for at in rest) if rest else ()
         if refuse:
             yield Prediction(None, None, "abstained", others)
         else:
-            label = [labels[at] for at in places[:count]] if several else labels[places[0]]
-            yield Prediction(label, confidence, "model", others)
-
-
-def confidences(probabilities: Floats, threshold: float | None) -> Floats:
-    best: Floats = probabilities.max(axis=1)
-    if threshold is None:
-        return best
-    least = np.where(probabilities >= threshold, probabilities, 1).min(axis=1)
-    return np.where(best >= threshold, least, 1 - best)
+            chosen = [labels[at] for at in places[:count]]
+            yield Prediction(chosen if rule.multi_label else chosen[0], confidence, "model", others)

@@ -1,6 +1,7 @@
 """How a row becomes the text that is encoded. A model does the same to every text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -28,6 +29,9 @@ class Preparation:
         if window is not None and not (isinstance(window, Integral) and window >= _FEWEST_WORDS):
             raise HandfulError(f"The window is {window!r}. Give {_FEWEST_WORDS} words or more.")
         object.__setattr__(self, "window", window and int(window))  # NumPy's is not valid in JSON
+
+    def first_pieces(self, texts: Iterable[str]) -> list[str]:
+        return [self.pieces(text)[0] for text in texts]
 
     def pieces(self, text: str) -> list[str]:
         """The cleaned text, whole or in overlapping windows. A relation is left as it is."""

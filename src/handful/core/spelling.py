@@ -1,6 +1,5 @@
 """Labels as people type them into cells."""
 
-import logging
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -8,14 +7,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 
-from handful.core.errors import listed, quoted, warn
+from handful.core.errors import listed, option, quoted
 from handful.core.labels import Answer, Label, each_label, label_text, map_labels
+from handful.core.notices import note, warn
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 # A label used this seldom, beside a near twin used this many times as often, is likely a slip.
 _RARE, _TIMES_COMMONER, _LIKENESS = 2, 3, 0.82
-
-_log = logging.getLogger(__name__)
 
 
 def trimmed(label: str) -> str:
@@ -47,7 +45,7 @@ def _usual_spellings(labels: Iterable[Label]) -> dict[Label, Label]:
     for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
         kinds[spelling_key(label)].append(label)
     if merged := [" = ".join(map(quoted, kind)) for kind in kinds.values() if len(kind) > 1]:
-        _log.info("Merged labels that differ only in case or form: %s.", listed(merged, 5))
+        note(f"Merged labels that differ only in case or form: {listed(merged, 5)}.")
     return {
         label: unicodedata.normalize("NFC", kind[0]) for kind in kinds.values() for label in kind
     }
@@ -80,4 +78,7 @@ def warn_of_slips(labels: Iterable[Label]) -> None:
     if slips:
         warn(f"Is this a typo: {listed(slips, 5)}? Each spelling was kept as a label of its own.")
     if joined := [y for y in counts if ";" in y and any(p.strip() in counts for p in y.split(";"))]:
-        warn(f"{quoted(joined[0])} was read as one label. If it is several, add --multi-label.")
+        warn(
+            f"{quoted(joined[0])} was read as one label. If it is several, add "
+            f"{option('multi_label', True)}."
+        )

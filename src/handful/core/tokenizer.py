@@ -1,17 +1,16 @@
-"""From texts to token ids, and from token ids to batches with little padding."""
+"""From texts to token ids."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from handful.core.arrays import Mask
 from handful.core.checkpoint import Checkpoint
-from handful.core.entities import is_marked, unmarked
+from handful.core.entities import MARKS, is_marked, unmarked
 from handful.core.machine import all_cores_usable
-from handful.core.model import Indices
-from handful.encoders.markers import clipped_around_marks, cut_around_markers
 
 # A text is clipped to this many characters a token before tokenising, so that a line of several
 # megabytes costs no more than a page. Prose has about five characters a token.
@@ -21,7 +20,7 @@ _CHARACTERS_PER_TOKEN = 40
 @dataclass(frozen=True)
 class Tokenised:
     ids: list[list[int]]
-    cut: NDArray[np.bool_]
+    cut: Mask
 
 
 class TextTokenizer:
@@ -71,23 +70,16 @@ class TextTokenizer:
         return text.lower() if self._config.lower_case else text
 
 
-def batches_by_length(
-    lengths: Sequence[int], most_tokens: int, pads: bool = True
-) -> Iterator[Indices]:
-    """Row numbers, longest first, in batches of at most `most_tokens`, padding included."""
-    order = np.argsort([-length for length in lengths], kind="stable")
-    alike = np.flatnonzero(np.diff(np.array(lengths)[order])) + 1
-    for rows in [order] if pads else np.split(order, alike):
-        while len(rows):
-            size = max(1, most_tokens // lengths[rows[0]])
-            yield rows[:size]
-            rows = rows[size:]
+def clipped_around_marks(text: str, most: int) -> str:
+    """No stretch between marks keeps more than `most` characters, taken from its two ends."""
+    parts = re.split(f"([{MARKS}])", text)
+    return "".join(p if len(p) <= most else f"{p[: most // 2]} {p[-most // 2 :]}" for p in parts)
 
 
-def padded(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Token ids [B, T], padded with zeros that attention and pooling mask, and lengths [B]."""
-    lengths = np.array([len(row) for row in rows], dtype=np.int32)
-    ids = np.zeros((len(rows), lengths.max()), dtype=np.int64)
-    for target, row in zip(ids, rows, strict=True):
-        target[: len(row)] = row
-    return ids, lengths
+def cut_around_markers(ids: Sequence[int], first: int, most: int) -> list[int]:
+    """The `most` tokens nearest to a marker, with the first and the last, in their order."""
+    places = np.arange(len(ids))
+    markers = places[np.isin(ids, first + np.arange(4))]
+    distances = np.abs(places[:, None] - markers).min(axis=1)
+    distances[[0, -1]] = 0
+    return [ids[at] for at in np.sort(np.argsort(distances, kind="stable")[:most])]

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
-from handful.core.errors import HandfulError, counted, warn
-from handful.core.model import Floats, Model, softmax
+from handful.core.embedded import NO_TEXTS, Embed, afresh
+from handful.core.errors import HandfulError, counted
+from handful.core.model import Cascade, Head, Model, Predictor
+from handful.core.notices import warn
 from handful.core.preparation import Preparation
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.architectures.bert import word_table
 from handful.encoders.architectures.static import WEIGHT, StaticEncoder, token_counts
-from handful.encoders.encoder import NetworkEncoder
 from handful.heads.linear import LinearScorer
 
 # Chosen on the development sets.
@@ -36,52 +37,51 @@ _COSINE_SCALE = 10.0
 
 @dataclass(frozen=True)
 class Compressed:
-    model: Model
+    model: Predictor
     agreement: float  # the share of the held-out texts that get the teacher's answer
     held_out: int
     passed_on: float  # the share of them that a cascade gave to the teacher
 
 
-def compress(model: Model, texts: Sequence[str], cascade: bool = False) -> Compressed:
-    teacher = model.teacher or model
-    encoder = teacher.encoder
-    if not isinstance(encoder, NetworkEncoder):
+def compress(
+    model: Predictor, texts: Sequence[str], cascade: bool = False, embed: Embed = afresh
+) -> Compressed:
+    teacher = model.last
+    checkpoint, rule = teacher.encoder.checkpoint, teacher.head.rule
+    if checkpoint.is_compressed:
         raise HandfulError("This model is compressed already. Give the one that it was made from.")
-    if encoder.reads_entities or word_table(encoder.checkpoint) is None:
+    if checkpoint.config.reads_entities or checkpoint.word_table is None:
         raise HandfulError(
             "Only a model of plain texts, on an encoder of the BERT family or over word vectors, "
             "can be compressed. Use this one as it is."
         )
     own = {piece for text in teacher.examples.texts for piece in teacher.preparation.pieces(text)}
-    lesson = _lesson(teacher, texts, own)
-    count = min(_MOST_HELD_OUT, round(_HELD_OUT_SHARE * len(lesson)))
-    lesson += sorted(own)
-    reader = replace(teacher, encoder=encoder.growing(), preparation=Preparation())
-    logits, cosines, _ = reader.logits(lesson)
-    if teacher.threshold is None:
+    pieces = _distinct_pieces(teacher, texts, own)
+    count = min(_MOST_HELD_OUT, round(_HELD_OUT_SHARE * len(pieces)))
+    held, pieces = pieces[:count], [*pieces, *sorted(own)]
+    plain = replace(teacher, preparation=Preparation())
+    logits, cosines, _ = plain.logits(pieces, teacher.reusing(embed))
+    targets = logits
+    if not rule.multi_label:
         emphasis = min(_MOST_EMPHASIS, _EMPHASIS_BY_LABELS / len(teacher.labels))
-        logits = logits + emphasis * softmax(logits)
-        logits -= logits.mean(axis=1, keepdims=True)
-    scores = np.hstack([logits, _COSINE_SCALE * cosines]).astype("f4")
+        targets = logits + emphasis * softmax(logits)
+        targets -= targets.mean(axis=1, keepdims=True)
+    targets = np.hstack([targets, _COSINE_SCALE * cosines]).astype("f4")
 
-    trial = _student(reader, encoder.checkpoint, lesson[count:], scores[count:])
-    scale = 1.0 if teacher.threshold else _scale(reader, trial, lesson[:count])
-    trial = _scaled(trial, scale)
-    theirs, ours = (each.scores(lesson[:count]).probabilities for each in (reader, trial))
-    leads = trial.leads(ours)
-    doubt = float(np.quantile(leads, _PASSED_ON)) if cascade else 0.0
-    agreed = (_chosen(teacher, ours) == _chosen(teacher, theirs)).all(axis=1) | (leads < doubt)
-    student = replace(
-        _scaled(_student(reader, encoder.checkpoint, lesson, scores), scale),
-        preparation=teacher.preparation,
-        teacher=teacher if cascade else None,
-        doubt=doubt,
-    )
-    return Compressed(student, float(agreed.mean()), count, float((leads < doubt).mean()))
+    trial = _student(plain, pieces[count:], targets[count:])
+    scale = 1.0 if rule.multi_label else _scale(logits[:count], trial.logits(held)[0])
+    theirs = teacher.head.scope.with_other(rule.probabilities(logits), cosines.max(axis=1))[:count]
+    ours = _scaled(trial, scale).scores(held).probabilities
+    margins = rule.margins(ours)
+    least = float(np.quantile(margins, _PASSED_ON)) if cascade else 0.0
+    agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | (margins < least)
+    student = _scaled(_student(teacher, pieces, targets), scale)
+    result = Cascade(student, teacher, least) if cascade else student
+    return Compressed(result, float(agreed.mean()), count, float((margins < least).mean()))
 
 
-def _lesson(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[str]:
-    """Distinct and shuffled."""
+def _distinct_pieces(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[str]:
+    """Shuffled."""
     pieces = (piece for text in texts for piece in teacher.preparation.pieces(text))
     distinct = sorted({piece for piece in pieces if piece.strip()} - examples)
     some = counted(len(distinct), "distinct text")
@@ -95,50 +95,39 @@ def _lesson(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[st
     ]
 
 
-def _scale(teacher: Model, student: Model, texts: Sequence[str]) -> float:
+def _scale(theirs: Floats, logits: Floats) -> float:
     """What makes the student as sure of its answers as the teacher is of those same answers."""
-    logits, scales = student.logits(texts)[0], np.geomspace(0.1, 3, 60)
-    wanted = softmax(teacher.logits(texts)[0])[np.arange(len(texts)), logits.argmax(axis=1)].mean()
+    scales = np.geomspace(0.1, 3, 60)
+    wanted = softmax(theirs)[np.arange(len(logits)), logits.argmax(axis=1)].mean()
     gaps = [abs(softmax(scale * logits).max(axis=1).mean() - wanted) for scale in scales]
     return float(scales[np.argmin(gaps)])
 
 
 def _scaled(student: Model, scale: float) -> Model:
-    scorer = student.scorer
+    scorer = student.head.scorer
     assert isinstance(scorer, LinearScorer)
-    return replace(student, scorer=LinearScorer(scale * scorer.weights, scale * scorer.bias))
+    scorer = LinearScorer(scale * scorer.weights, scale * scorer.bias)
+    return replace(student, head=replace(student.head, scorer=scorer))
 
 
-def _chosen(model: Model, probabilities: Floats) -> Any:
-    return (
-        probabilities.argmax(axis=1)[:, None]
-        if model.threshold is None
-        else probabilities >= model.threshold
-    )
-
-
-def _student(teacher: Model, source: Checkpoint, texts: Sequence[str], scores: Floats) -> Model:
+def _student(teacher: Model, texts: Sequence[str], scores: Floats) -> Model:
+    source = teacher.encoder.checkpoint
     bias = scores.mean(axis=0)
     centred = scores - bias
     axes = np.linalg.eigh(centred.T @ centred)[1][:, -_WIDEST:]
     rows, importance = _table(source, texts, centred @ axes)
     checkpoint = Checkpoint(
-        replace(source.config, precision="float32", mix=()),
+        replace(source.config, precision="float32"),
         {"model_type": "static", "handful": True, "vocab_size": len(rows)},
         source.tokenizer,
         {WORDS: rows, WEIGHT: importance},
     )
     count = len(teacher.labels)
     nearness = LinearScorer(axes[count:] / _COSINE_SCALE, bias[count:] / _COSINE_SCALE)
-    return replace(
-        teacher,
-        encoder=StaticEncoder(checkpoint),
-        scorer=LinearScorer(axes[:count], bias[:count]),
-        scope=replace(teacher.scope, scorer=nearness),
-        pool=teacher.pool[:0],
-        estimate=None,
-        learner=None,
-    )
+    scorer, scope = LinearScorer(axes[:count], bias[:count]), teacher.head.scope
+    head = Head(scorer, replace(scope, scorer=nearness), rule=teacher.head.rule)
+    encoder = StaticEncoder(checkpoint)
+    return replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)
 
 
 def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[Floats, Floats]:
@@ -146,7 +135,7 @@ def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[F
     from scipy.sparse import diags_array
     from scipy.sparse.linalg import LinearOperator, cg
 
-    words = word_table(source)
+    words = source.word_table
     assert words is not None
     words = words - words.mean(axis=0)
     words *= _VECTORS_WEIGHT**0.5 / np.linalg.norm(words, axis=1).mean()

@@ -7,19 +7,19 @@ from tokenizers import Regex, Tokenizer, normalizers
 
 from handful.core.atomic import replacing_folder
 from handful.core.checkpoint import Checkpoint
-from handful.core.errors import HandfulError, warn
-from handful.core.model import Model
+from handful.core.errors import HandfulError
+from handful.core.model import Cascade, Model, Predictor
+from handful.core.notices import warn
 from handful.deploy.graph import SCORERS, model_graph
 from handful.encoders.architectures.bert import can_write
-from handful.encoders.architectures.static import StaticEncoder
-from handful.encoders.encoder import NetworkEncoder
 
 _GRAPH, _TOKENIZER, _LABELS = _FILES = ("model.onnx", "tokenizer.json", "labels.json")
 _LARGEST_GRAPH = 2**31  # protobuf's limit
 
 
-def export(model: Model, folder: Path) -> None:
-    checkpoint = _exportable(model)
+def export(saved: Predictor, folder: Path) -> None:
+    model = _exportable(saved)
+    checkpoint = model.encoder.checkpoint
     held = {entry.name for entry in folder.iterdir()} if folder.is_dir() else None
     if folder.exists() and held not in (set(), set(_FILES)):
         raise HandfulError(
@@ -27,25 +27,27 @@ def export(model: Model, folder: Path) -> None:
             "path, or remove it yourself."
         )
     if model.preparation.clean:
-        warn("--clean is no part of the export. Clean the texts yourself, or answers may differ.")
+        warn(
+            "The export does not clean texts as the model does. Clean them, or answers may differ."
+        )
     with replacing_folder(folder) as draft:
-        (draft / _GRAPH).write_bytes(model_graph(model, checkpoint))
+        (draft / _GRAPH).write_bytes(model_graph(model))
         (draft / _TOKENIZER).write_text(_tokenizer(checkpoint), encoding="utf-8")
         (draft / _LABELS).write_text(json.dumps(model.labels, indent=2) + "\n", encoding="utf-8")
 
 
-def _exportable(model: Model) -> Checkpoint:
-    encoder = model.encoder
-    assert isinstance(encoder, NetworkEncoder | StaticEncoder)
-    checkpoint = encoder.checkpoint
+def _exportable(saved: Predictor) -> Model:
+    model, checkpoint = saved.first, saved.first.encoder.checkpoint
     size = sum(array.nbytes for array in checkpoint.weights.values())
     obstacles = {
-        "is a cascade of two": model.teacher is not None,
-        f"scores with {model.recipe.method}'s own network": not isinstance(model.scorer, SCORERS),
+        "is a cascade of two": isinstance(saved, Cascade),
+        f"scores with {model.recipe.method}'s own network": not isinstance(
+            model.head.scorer, SCORERS
+        ),
         "reads long texts in windows": model.preparation.window,
-        "reads a head and a tail": encoder.reads_entities,
+        "reads a head and a tail": checkpoint.config.reads_entities,
         f"has a {checkpoint.architecture.get('model_type')} encoder": not (
-            checkpoint.kind == "static" or can_write(checkpoint.architecture)
+            checkpoint.is_compressed or can_write(checkpoint.architecture)
         ),
         "is larger than ONNX's 2 GB": size >= _LARGEST_GRAPH,
     }
@@ -54,7 +56,7 @@ def _exportable(model: Model) -> Checkpoint:
             f"This model cannot be exported, because it {found[0]}. Use `handful serve`, or "
             "export one that was fitted or compressed without that."
         )
-    return checkpoint
+    return model
 
 
 def _tokenizer(checkpoint: Checkpoint) -> str:

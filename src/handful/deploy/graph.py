@@ -3,13 +3,17 @@
 Each step mirrors the NumPy code that it names, and a test holds the two together.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from handful.core.checkpoint import WORDS, Checkpoint
-from handful.core.model import Model, Scorer
+from handful.core.decisions import Scorer, SeveralLabels
+from handful.core.model import Model
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.bert import Transformer
 from handful.encoders.architectures.static import WEIGHT
+from handful.encoders.graph.attention import padded_attention
 from handful.encoders.graph.nodes import Nodes
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
@@ -20,14 +24,17 @@ _IDS, _MASK = "input_ids", "attention_mask"
 _FAR_BELOW = -1e9
 
 
-def model_graph(model: Model, checkpoint: Checkpoint) -> bytes:
-    node, scope, count = Nodes(), model.scope, len(model.labels)
-    read = _static_vectors if checkpoint.kind == "static" else _transformer_vectors
-    vectors = read(node, checkpoint, node.cast(_MASK, np.float32))
-    logits = _logits(node, model.scorer, vectors)
+def model_graph(model: Model) -> bytes:
+    node, checkpoint, count = Nodes(), model.encoder.checkpoint, len(model.labels)
+    head, scope, mask = model.head, model.head.scope, node.cast(_MASK, np.float32)
+    if checkpoint.is_compressed:
+        vectors = _static_vectors(node, checkpoint, mask)
+    else:
+        vectors = _transformer_vectors(node, checkpoint, mask, head.mix)
+    logits = _logits(node, head.scorer, vectors)
     nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
-    probabilities = node("Softmax" if model.threshold is None else "Sigmoid", logits)
+    probabilities = node("Sigmoid" if head.rule.multi_label else "Softmax", logits)
     if scope.other is not None:
         inside = node("Sigmoid", node("Mul", margin, node.constant(scope.sharpness)))
         other = node.constant(np.arange(count) == scope.other)
@@ -39,15 +46,15 @@ def model_graph(model: Model, checkpoint: Checkpoint) -> bytes:
         "probabilities": (np.float32, ["batch", count]),
         "in_scope": (np.bool_, ["batch"]),
     }
-    if model.threshold is not None:
-        node("GreaterOrEqual", probabilities, node.constant(model.threshold), name="applies")
+    if isinstance(head.rule, SeveralLabels):
+        node("GreaterOrEqual", probabilities, node.constant(head.rule.threshold), name="applies")
         outputs["applies"] = (np.bool_, ["batch", count])
     inputs = dict.fromkeys((_IDS, _MASK), (np.int64, ["batch", "tokens"]))
     return node.serialised(inputs, outputs, whole=True)
 
 
 def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
-    """As `StaticEncoder.encode`."""
+    """As `StaticEncoder.embed`."""
     rows, squares = checkpoint.weights[WORDS], checkpoint.weights[WEIGHT][:, None] ** 2
     total, size = (
         _sum(node, node("Gather", node.constant(t), _IDS), mask) for t in (rows, squares)
@@ -55,14 +62,19 @@ def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
     return node("Div", total, node("Sqrt", size))
 
 
-def _transformer_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
-    """As `views_of` and `mixed`."""
+def _transformer_vectors(
+    node: Nodes, checkpoint: Checkpoint, mask: str, mix: Sequence[float]
+) -> str:
+    """As `views_of` and `Embedded.features`."""
     network, config = Transformer(checkpoint, node), checkpoint.config
     length = node("Shape", _IDS, start=1)
     positions = node("Slice", node.constant(network.positions), node.integers(0), length)
     embedded = node("Add", node("Gather", node.constant(network.words), _IDS), positions)
     padding = node("Mul", node("Sub", node.constant(1), mask), node.constant(_FAR_BELOW))
-    last, inner = network.states(embedded, node("Unsqueeze", padding, node.integers(1, 2)))
+    unseen, shape = node("Unsqueeze", padding, node.integers(1, 2)), node("Shape", embedded)
+    attend = padded_attention(node, network, length, unseen)
+    rows = node("Reshape", embedded, node.integers(-1, network.words.shape[1]))
+    last, inner = (node("Reshape", states, shape) for states in network.states(rows, attend))
     lengths = node("ReduceSum", _MASK, node.integers(1))
     final = node("Sub", lengths, node.integers(1))
 
@@ -79,10 +91,10 @@ def _transformer_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
             own = node("ReduceMax", real, node.integers(1), keepdims=0)
         case _:
             own = node("Div", _sum(node, last, mask), node.cast(lengths, np.float32))
-    if not config.mix:
+    if not mix:
         return _unit(node, own) if config.normalise else own
     views = own, _sum(node, inner, mask), state_at(TextTokenizer(checkpoint).opening)
-    weighted = zip(views, config.mix, strict=True)
+    weighted = zip(views, mix, strict=True)
     parts = [node("Mul", _unit(node, view), node.constant(weight)) for view, weight in weighted]
     return _unit(node, node("Sum", *parts))
 

@@ -1,10 +1,10 @@
 """From an encoder's name to a local folder."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
+from handful.core.notices import note
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -17,8 +17,6 @@ _OPTIONAL_FILES = (
     "1_Pooling/config.json",
     "tokenizer_config.json",
 )
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def _download(name: str) -> Path:
         # Unlike a download, this fails at once where there is no connection.
         present = [file.rfilename for file in model_info(name, timeout=30).siblings or ()]
         _require_files(name, present)
-        _log.info("Downloading the encoder %s. This happens once.", name)
+        note(f"Downloading the encoder {name}. This happens once.")
         # The weights come last, so that a download that was cut short never looks complete.
         for file in (*_OPTIONAL_FILES, *REQUIRED_FILES):
             if file in present:
@@ -82,8 +80,8 @@ def _download(name: str) -> Path:
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise HandfulError(
             f'Could not download the encoder "{name}" from huggingface.co ({reason}). Check the '
-            "name and your connection. To work offline, give --encoder a folder that holds the "
-            "encoder, or a saved Handful model."
+            f"name and your connection. To work offline, give {option('encoder')} a folder that "
+            "holds the encoder, or a saved Handful model."
         ) from error
     return Path(path).parent
 

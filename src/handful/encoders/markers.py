@@ -1,29 +1,28 @@
-"""Teaching an encoder the four marks of a relation, and keeping them when a text is cut."""
+"""Teaching an encoder the four marks of a relation."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from handful.core.checkpoint import Checkpoint
-from handful.core.entities import MARKS
+from handful.core.entities import MARKS, is_marked
 from handful.core.errors import HandfulError
-from handful.core.model import Floats, Indices
-from handful.encoders.architectures.bert import word_table
 
 
-def with_markers(checkpoint: Checkpoint, pool_entities: bool) -> Checkpoint:
-    """Four new tokens, whose vectors are uniform in ±0.01 as Ohashi et al.'s are.
+def with_markers_for(
+    texts: Iterable[str], checkpoint: Checkpoint, pool_entities: bool = True
+) -> Checkpoint:
+    """If any text is a relation: four new tokens, uniform in ±0.01 as Ohashi et al.'s are.
 
     With `pool_entities`, each also has the vector of a quotation mark, which the encoder already
     understands, and a text's vector is the state of the head's opening marker beside the tail's.
     On FewRel's validation labels that beats the text's mean, and the entities' means by far.
     """
-    if checkpoint.config.first_marker:
+    if checkpoint.config.reads_entities or not any(map(is_marked, texts)):
         return checkpoint
-    table = word_table(checkpoint)
+    table = checkpoint.word_table
     if table is None:
         raise HandfulError(
             f'Entities cannot be marked for the encoder "{checkpoint.config.name}". Choose one of '
@@ -42,27 +41,3 @@ def with_markers(checkpoint: Checkpoint, pool_entities: bool) -> Checkpoint:
         tokenizer.to_str(),
         {name: longer if array is table else array for name, array in checkpoint.weights.items()},
     )
-
-
-def entity_weights(ids: Indices, lengths: Indices, first: int) -> Floats:
-    """[B, 2, T], which picks the two opening markers. An unmarked text gives its mean twice."""
-    opening = ids[:, None] == first + np.array([[0], [2]])
-    real = np.arange(ids.shape[1]) < lengths[:, None, None]
-    chosen = np.where(opening.any(axis=2, keepdims=True), opening, real).astype(np.float32)
-    weights: Floats = chosen / chosen.sum(axis=2, keepdims=True)
-    return weights
-
-
-def clipped_around_marks(text: str, most: int) -> str:
-    """No stretch between marks keeps more than `most` characters, taken from its two ends."""
-    parts = re.split(f"([{MARKS}])", text)
-    return "".join(p if len(p) <= most else f"{p[: most // 2]} {p[-most // 2 :]}" for p in parts)
-
-
-def cut_around_markers(ids: Sequence[int], first: int, most: int) -> list[int]:
-    """The `most` tokens nearest to a marker, with the first and the last, in their order."""
-    places = np.arange(len(ids))
-    markers = places[np.isin(ids, first + np.arange(4))]
-    distances = np.abs(places[:, None] - markers).min(axis=1)
-    distances[[0, -1]] = 0
-    return [ids[at] for at in np.sort(np.argsort(distances, kind="stable")[:most])]

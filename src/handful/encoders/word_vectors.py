@@ -11,10 +11,9 @@ from typing import IO
 import numpy as np
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from handful.core.arrays import Floats
 from handful.core.checkpoint import Checkpoint
 from handful.core.errors import HandfulError
-from handful.core.model import Floats
-from handful.encoders.architectures.bert import word_table
 
 MAX_TOKENS = 256  # for the encoders built on these, which have no limit of their own
 
@@ -34,7 +33,7 @@ class WordVectors:
 
 
 def word_pieces_of(checkpoint: Checkpoint) -> WordVectors:
-    table = word_table(checkpoint)
+    table = checkpoint.word_table
     assert table is not None, "only the default encoder's pieces are asked for"
     tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
     tokenizer.post_processor = None

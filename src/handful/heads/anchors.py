@@ -7,9 +7,8 @@ names share. That offset is removed, and what is left says how this label differ
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.model import Floats, Indices, unit
+from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.heads.support import Points, Support, label_sums
 
 # Measured with names dealt to the wrong tasks: their mean agreement with the examples of N labels
@@ -93,7 +92,7 @@ def _places(means: Floats, descriptions: Points, counts: Indices) -> Floats:
     return places
 
 
-def _moved_among_texts(wordings: Points, places: Floats, known: NDArray[np.bool_]) -> Points:
+def _moved_among_texts(wordings: Points, places: Floats, known: Mask) -> Points:
     paired = wordings.select(known[wordings.targets])
     if not len(paired):
         return wordings

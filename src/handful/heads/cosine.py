@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from handful.core.model import Encoded, Floats, unit
-from handful.heads.arrays import SavedAsArrays
+from handful.core.arrays import Floats, unit
+from handful.core.embedded import Features
 
 
 @dataclass(frozen=True)
-class CosineScorer(SavedAsArrays):
+class CosineScorer:
     """logits = unit((unit(v) - centre) @ projection) @ label_vectors.T + bias
 
     The length of a label vector is the scale that turns its cosine into a logit.
     """
 
     kind: ClassVar[str] = "cosine"
+    needs_states: ClassVar[bool] = False
 
     centre: Floats  # [d]
     projection: Floats  # [d, d]
@@ -29,7 +30,7 @@ class CosineScorer(SavedAsArrays):
         scores = self.project(vectors) @ self.label_vectors.T
         return scores if self.bias is None else scores + self.bias
 
-    def logits(self, queries: Encoded) -> Floats:
+    def logits(self, queries: Features) -> Floats:
         return self.scores(unit(queries.vectors))
 
     def scaled(self, scale: float) -> Self:

@@ -5,15 +5,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from handful.core.model import Encoded, Floats
-from handful.heads.arrays import SavedAsArrays
+from handful.core.arrays import Floats
+from handful.core.embedded import Features
 
 
 @dataclass(frozen=True)
-class DistanceScorer(SavedAsArrays):
+class DistanceScorer:
     """logits = -scale * ‖v − label vector‖"""
 
     kind: ClassVar[str] = "distance"
+    needs_states: ClassVar[bool] = False
 
     label_vectors: Floats  # [N, d]
     scale: Floats  # [1]
@@ -22,7 +23,7 @@ class DistanceScorer(SavedAsArrays):
     def of(cls, label_vectors: Floats, scale: float) -> Self:
         return cls(label_vectors, np.array([scale], dtype=np.float32))
 
-    def logits(self, queries: Encoded) -> Floats:
+    def logits(self, queries: Features) -> Floats:
         # Near a label's vector the three terms cancel, which single precision could not bear.
         vectors, labels = queries.vectors.astype(float), self.label_vectors.astype(float)
         squares = (

@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from handful.core.arrays import Mask
 from handful.core.model import Estimate
 
 _FEWEST = 8
@@ -14,7 +12,7 @@ _Z = 1.645  # for an interval of 90%
 _DRIFT = 0.02
 
 
-def estimate_from(right: NDArray[np.bool_], corrected: float = 0.0) -> Estimate | None:
+def estimate_from(right: Mask, corrected: float = 0.0) -> Estimate | None:
     """Wilson's interval. `corrected` is the share of the mistakes that the model usually avoids,
     beside the one that `right` was measured on; that widens the interval too."""
     count = len(right)

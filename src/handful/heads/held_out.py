@@ -1,12 +1,11 @@
 """What examples say of a scorer when they are held out from it in turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.model import Floats, Indices, softmax
+from handful.core.arrays import Floats, Indices, Mask, softmax
 
 _FOLDS = 5
 # Further folds add little once this many examples have been scored.
@@ -24,8 +23,8 @@ class HeldOut:
     rows: Indices  # [n], places among the examples
 
     @property
-    def right(self) -> NDArray[np.bool_]:
-        right: NDArray[np.bool_] = self.scores.argmax(axis=1) == self.targets
+    def right(self) -> Mask:
+        right: Mask = self.scores.argmax(axis=1) == self.targets
         return right
 
     def log_likelihoods(self, scale: float) -> Floats:
@@ -54,9 +53,10 @@ class HeldOut:
 def hold_out(
     targets: Indices,
     label_count: int,
-    score: Callable[[NDArray[np.bool_]], Floats],
+    score: Callable[[Mask], Floats],
     most: int | None = None,
     enough: float = ENOUGH,
+    each: Callable[..., Iterable[Floats]] = map,
 ) -> HeldOut:
     """`score` fits on the examples that are not marked, and scores those that are.
 
@@ -67,14 +67,13 @@ def hold_out(
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
     spare = np.bincount(targets, minlength=label_count)[targets] > 1
-    scores: list[Floats] = [np.zeros((0, label_count))]
-    rows = [order[:0]]
+    folds: list[Mask] = []
     for fold in range(_FOLDS):
-        held = spare & (ranks % _FOLDS == fold)
+        held, taken = spare & (ranks % _FOLDS == fold), int(np.sum(folds))
         if most is not None:
-            held[np.flatnonzero(held)[most - sum(map(len, rows)) :]] = False
-        if held.any() and sum(map(len, rows)) < enough:
-            scores.append(score(held))
-            rows.append(np.flatnonzero(held))
-    places = np.concatenate(rows)
-    return HeldOut(np.concatenate(scores), targets[places], places)
+            held[np.flatnonzero(held)[most - taken :]] = False
+        if held.any() and taken < enough:
+            folds.append(held)
+    places = np.concatenate([order[:0], *map(np.flatnonzero, folds)])
+    scores = np.concatenate([np.zeros((0, label_count)), *each(score, folds)])
+    return HeldOut(scores, targets[places], places)

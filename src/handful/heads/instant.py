@@ -1,14 +1,13 @@
 """The instant head: label vectors from examples, names, descriptions and unlabelled texts."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.model import Floats
-from handful.core.progress import track
-from handful.core.settings import above, at_least
+from handful.core.arrays import Floats, Mask
+from handful.core.machine import one_to_a_core
+from handful.core.notices import note
+from handful.core.settings import Count, Positive, Settings, Weight
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import ENOUGH, HeldOut, hold_out
@@ -19,20 +18,18 @@ from handful.heads.support import Support
 # The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
 _CLEAR_LOSS = 2.0
 
-_log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
-class HeadSettings:
+class HeadSettings(Settings):
     """Chosen on the development sets. Weights are in examples."""
 
-    name_weight: float = at_least(0, default=3.0)
-    description_weight: float = above(0, default=3.0)
-    ridge: float = above(0, default=1.5)
-    pool_weight: float = at_least(0, default=1.0)
-    pool_rounds: int = at_least(0, default=6)
-    inner_weight: float = at_least(0, default=0.45)
-    opening_weight: float = at_least(0, default=1.5)
+    name_weight: Weight = 3.0
+    description_weight: Positive = 3.0
+    ridge: Positive = 1.5
+    pool_weight: Weight = 1.0
+    pool_rounds: Count = 6
+    inner_weight: Weight = 0.45
+    opening_weight: Weight = 1.5
 
 
 def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
@@ -45,28 +42,37 @@ def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> Cosine
     return solve_with_pool(anchors, settings.ridge, pool, weight, settings.pool_rounds)
 
 
-def fit_head(
-    support: Support, pool: Floats, settings: HeadSettings, for_pool: bool = False
-) -> tuple[CosineScorer, HeldOut]:
-    """Held-out examples decide whether the pool is used, and set the confidence.
+@dataclass(frozen=True)
+class Calibration:
+    """What held-out examples decide. It costs dozens of solves, and one more example barely
+    changes it, so it can serve several."""
 
-    `for_pool` says that the pool is what will be labelled. Its texts have drawn the labels towards
-    themselves, and so score higher than new texts, so held-out examples then join it too.
+    scale: float  # from cosines to logits
+    uses_pool: bool
+    held_out: HeldOut  # with logits as its scores
+
+    def solve(self, support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
+        return solve_head(support, pool if self.uses_pool else pool[:0], settings).scaled(
+            self.scale
+        )
+
+
+def calibrate(
+    support: Support, pool: Floats, settings: HeadSettings, for_pool: bool = False
+) -> Calibration:
+    """`for_pool` says that the pool is what will be labelled. Its texts have drawn the labels
+    towards themselves, and so score higher than new texts, so held-out examples then join it too.
     """
-    usual = default_scale(support.label_count)
-    with track("Solving for the labels", 2) as advance:
-        held_out = held_out_scores(support, pool[:0], settings)
-        if len(pool):
-            with_pool = held_out_scores(support, pool, settings, join_pool=for_pool)
-            if held_out.lead_over(with_pool, usual) > _CLEAR_LOSS:
-                _log.info("The unlabelled texts were not used: they made held-out examples worse.")
-                pool = pool[:0]
-            else:
-                held_out = with_pool
-        advance(1)
-        scale = held_out.best_scale(usual)
-        scorer = solve_head(support, pool, settings).scaled(scale)
-        return scorer, replace(held_out, scores=scale * held_out.scores)
+    prior, uses_pool = default_scale(support.label_count), bool(len(pool))
+    held_out = held_out_scores(support, pool[:0], settings)
+    if uses_pool:
+        with_pool = held_out_scores(support, pool, settings, join_pool=for_pool)
+        if uses_pool := held_out.lead_over(with_pool, prior) <= _CLEAR_LOSS:
+            held_out = with_pool
+        else:
+            note("The unlabelled texts were not used: they made held-out examples worse.")
+    scale = held_out.best_scale(prior)
+    return Calibration(scale, uses_pool, replace(held_out, scores=scale * held_out.scores))
 
 
 def default_scale(label_count: int) -> float:
@@ -81,9 +87,11 @@ def held_out_scores(
     enough: float = ENOUGH,
     join_pool: bool = False,
 ) -> HeldOut:
-    def score(held: NDArray[np.bool_]) -> Floats:
+    def score(held: Mask) -> Floats:
         vectors = support.examples.vectors[held]
         texts = np.concatenate([pool, vectors]) if join_pool else pool
         return solve_head(support.without(held), texts, settings).scores(vectors)
 
-    return hold_out(support.examples.targets, support.label_count, score, enough=enough)
+    return hold_out(
+        support.examples.targets, support.label_count, score, None, enough, one_to_a_core
+    )

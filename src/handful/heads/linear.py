@@ -5,15 +5,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from handful.core.model import Encoded, Floats, unit
-from handful.heads.arrays import SavedAsArrays
+from handful.core.arrays import Floats, unit
+from handful.core.embedded import Features
 
 
 @dataclass(frozen=True)
-class LinearScorer(SavedAsArrays):
+class LinearScorer:
     """logits = v @ weights.T + bias. Where there is a centre, v is first made unit(v - centre)."""
 
     kind: ClassVar[str] = "linear"
+    needs_states: ClassVar[bool] = False
 
     weights: Floats  # [N, d]
     bias: Floats  # [N]
@@ -24,6 +25,6 @@ class LinearScorer(SavedAsArrays):
         """Chooses the least ‖v − p‖², of which only 2 v·p − ‖p‖² depends on the point p."""
         return cls(2 * points, -np.square(points).sum(axis=1), centre)
 
-    def logits(self, queries: Encoded) -> Floats:
+    def logits(self, queries: Features) -> Floats:
         vectors = queries.vectors if self.centre is None else unit(queries.vectors - self.centre)
         return vectors @ self.weights.T + self.bias

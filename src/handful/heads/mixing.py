@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from handful.core.arrays import unit
+from handful.core.embedded import Embedded
 from handful.core.examples import Examples
-from handful.core.model import unit
-from handful.encoders.encoder import NetworkEncoder
 from handful.heads.instant import HeadSettings, default_scale, held_out_scores
-from handful.heads.support import encode_support
+from handful.heads.support import support_of
 
 # The opening adds 16 points for kinds of question and harms topics, so it must prove itself by
 # this many standard errors. No development set loses at this threshold.
@@ -14,13 +14,11 @@ _CLEAR_GAIN = 1.25
 _WIDEST_RATIO = 4.0
 
 
-def choose_mix(
-    encoder: NetworkEncoder, examples: Examples, settings: HeadSettings
-) -> tuple[float, ...]:
-    """A weight for each view. `encoder` should remember, as it is asked for the texts again."""
+def choose_mix(examples: Examples, embedded: Embedded, settings: HeadSettings) -> tuple[float, ...]:
+    """A weight for each view."""
     if len(set(examples.texts)) < 2 or not (settings.inner_weight or settings.opening_weight):
         return ()
-    views = unit(encoder.views(examples.texts).vectors)
+    views = unit(embedded.of(examples.texts).views)
     if views.shape[1] == 1:
         return ()
     # A view in which all texts look alike needs more weight to be heard.
@@ -31,7 +29,7 @@ def choose_mix(
         return plain
     opened = (*plain[:2], round(settings.opening_weight * opening, 2))
     first, second = (
-        held_out_scores(encode_support(encoder.mixing(mix), examples), views[:0, 0], settings)
+        held_out_scores(support_of(examples, embedded, mix), views[:0, 0], settings)
         for mix in (plain, opened)
     )
     gain = second.lead_over(first, default_scale(len(examples.labels)))

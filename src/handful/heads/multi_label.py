@@ -5,21 +5,23 @@ a label whose examples are all alike needs a high cosine, and a loose or common 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from handful.core.arrays import Floats, Mask, sigmoid
+from handful.core.decisions import SeveralLabels
+from handful.core.embedded import Embedded
 from handful.core.examples import Examples
-from handful.core.model import Encoder, Estimate, Floats, sigmoid, unit
+from handful.core.model import Estimate
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
 from handful.heads.estimate import estimate_from
 from handful.heads.instant import HeadSettings
 from handful.heads.solver import whitened_means
-from handful.heads.support import Support, encode_support
+from handful.heads.support import Support, support_of
 
-Truth = NDArray[np.bool_]  # [texts, labels]
+Truth = Mask  # [texts, labels]
 
 _FOLDS, _ENOUGH = 5, 1000
 # Chosen on the training split of GoEmotions. A threshold lies this far from a label's negatives to
@@ -31,13 +33,6 @@ _USUAL_POSITIVE, _USUAL_SCALE, _PRIOR_EXAMPLES = 0.3, 15.0, 1.5
 _CERTAIN = 10.0
 
 
-@dataclass(frozen=True)
-class Tagger:
-    scorer: CosineScorer
-    threshold: float  # the probability from which a label applies
-    estimate: Estimate | None
-
-
 def spare_texts(examples: Examples) -> list[str]:
     """Those that can be held out, since every label keeps one example that is not among them."""
     needed = set(dict(zip(examples.targets, examples.texts, strict=True)).values())
@@ -46,18 +41,18 @@ def spare_texts(examples: Examples) -> list[str]:
     ]
 
 
-def fit_tagger(
-    encoder: Encoder, examples: Examples, settings: HeadSettings, unseen: Collection[str]
-) -> Tagger:
+def fit_multi_label(
+    examples: Examples,
+    embedded: Embedded,
+    mix: tuple[float, ...],
+    settings: HeadSettings,
+    unseen: Collection[str],
+) -> tuple[CosineScorer, SeveralLabels, Estimate | None]:
     """`unseen` are the spare texts that the encoder was not trained on."""
-    support = encode_support(encoder, examples)
-    vector_of = dict(zip(examples.texts, support.examples.vectors, strict=True))
-    if examples.untagged:
-        vectors = unit(encoder.encode(examples.untagged).vectors)
-        vector_of.update(zip(examples.untagged, vectors, strict=True))
-    row_of = {text: row for row, text in enumerate(vector_of)}
+    support = support_of(examples, embedded, mix)
+    row_of = {t: row for row, t in enumerate(dict.fromkeys(examples.texts + examples.untagged))}
     rows = np.array([row_of[text] for text in examples.texts], dtype=int)
-    texts = np.array([*vector_of.values()]).reshape(len(row_of), support.names.vectors.shape[1])
+    texts = embedded.of(row_of).vectors(mix)
     truth = np.zeros((len(texts), support.label_count), dtype=bool)
     truth[rows, support.examples.targets] = True
 
@@ -85,7 +80,11 @@ def fit_tagger(
     )
     cut = _cut(margins, outcomes)
     right = ((cosines - thresholds >= cut) == held_truth)[:, varying].all(axis=1)
-    return Tagger(scorer, float(sigmoid(np.array(scale * cut + shift))), estimate_from(right))
+    return (
+        scorer,
+        SeveralLabels(float(sigmoid(np.array(scale * cut + shift)))),
+        estimate_from(right),
+    )
 
 
 def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:

@@ -6,7 +6,7 @@ correction in each solve holds a label to its own examples when the pool would d
 
 import numpy as np
 
-from handful.core.model import Floats, softmax, unit
+from handful.core.arrays import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.solver import PoolSummary, solve

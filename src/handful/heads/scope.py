@@ -5,9 +5,9 @@ it has subtracted what the labels share, which is just what a foreign text lacks
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.model import Floats, Scope, unit
+from handful.core.arrays import Floats, Mask, unit
+from handful.core.decisions import Scope
 from handful.heads.anchors import anchors_of
 from handful.heads.held_out import HeldOut, hold_out
 from handful.heads.instant import HeadSettings
@@ -60,7 +60,7 @@ def fit_scope(
 
 
 def held_out_cosines(support: Support, settings: HeadSettings, other: int | None) -> HeldOut:
-    def score(held: NDArray[np.bool_]) -> Floats:
+    def score(held: Mask) -> Floats:
         scorer = _cosines(support.without(held), settings, other)
         return support.examples.vectors[held] @ scorer.weights.T + scorer.bias
 

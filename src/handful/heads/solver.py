@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.model import Floats, softmax, unit
+from handful.core.arrays import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.support import Points

@@ -5,13 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.examples import Examples
-from handful.core.model import Encoder, Floats, Indices, unit
-
-# The mean over these wordings is a little steadier than the bare name.
-NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.embedded import Embedded
+from handful.core.examples import NAME_WORDINGS, Examples
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class Points:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def select(self, rows: NDArray[np.bool_]) -> "Points":
+    def select(self, rows: Mask) -> "Points":
         return Points(self.vectors[rows], self.targets[rows])
 
 
@@ -39,24 +36,18 @@ class Support:
     def counts(self) -> Indices:
         return np.bincount(self.examples.targets, minlength=self.label_count)
 
-    def without(self, held_out: NDArray[np.bool_]) -> Self:
+    def without(self, held_out: Mask) -> Self:
         return replace(self, examples=self.examples.select(~held_out))
 
 
-def support_texts(examples: Examples) -> list[str]:
-    """The examples, then the descriptions, then the wordings of each name."""
-    described = [examples.descriptions[y] for y in examples.labels if y in examples.descriptions]
-    worded = [w.format(name) for name in examples.names() if name for w in NAME_WORDINGS]
-    return [*examples.texts, *described, *worded]
-
-
-def encode_support(encoder: Encoder, examples: Examples) -> Support:
+def support_of(examples: Examples, embedded: Embedded, mix: Sequence[float] = ()) -> Support:
+    """`embedded` holds the examples' texts and wordings."""
     names = [at for at, name in enumerate(examples.names()) if name]
     described = [at for at, y in enumerate(examples.labels) if y in examples.descriptions]
-    encoded = encoder.encode(support_texts(examples))
+    vectors = embedded.of([*examples.texts, *examples.wordings()]).vectors(mix)
     ends = [len(examples.texts), len(examples.texts) + len(described)]
-    texts, descriptions, wordings = np.split(unit(encoded.vectors), ends)
-    wordings = wordings.reshape(len(names), len(NAME_WORDINGS), encoded.vectors.shape[1])
+    texts, descriptions, wordings = np.split(vectors, ends)
+    wordings = wordings.reshape(len(names), len(NAME_WORDINGS), vectors.shape[1])
     return Support(
         len(examples.labels),
         _points(texts, examples.targets),

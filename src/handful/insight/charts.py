@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handful.core.arrays import Floats, unit
 from handful.core.labels import Label, label_text
-from handful.core.model import Floats, unit
 from handful.heads.anchors import anchors_of
 from handful.heads.instant import HeadSettings
 from handful.insight.diagnostics import Diagnostics

@@ -1,4 +1,4 @@
-"""How well a model labels texts whose labels are known."""
+"""Figures for probabilities, against the true labels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.errors import HandfulError, counted, listed, warn
-from handful.core.labels import Answer, Label, each_label, label_text
-from handful.core.model import Floats, Indices, Model
-from handful.core.predictions import confidences
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.decisions import SeveralLabels
+from handful.core.errors import listed
+from handful.core.labels import Label, label_text
+from handful.core.notices import warn
 from handful.core.spelling import spelling_key
 
 _BINS = 10
@@ -72,30 +72,9 @@ class MultiLabelEvaluation(Evaluation):
     hamming_loss: float
 
 
-def evaluate(model: Model, texts: Sequence[str], labels: Sequence[Answer]) -> Evaluation:
-    """Score the rows that have both a text and a label."""
-    if len(texts) != len(labels):
-        raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
-    rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
-    if not rows:
-        raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
-    if len(rows) < len(texts):
-        warn(f"Left out {counted(len(texts) - len(rows), 'row')} with no text or no label.")
-    if seen := len({text for text, _ in rows} & set(model.examples.texts)):
-        warn(
-            f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
-            "figures are too high. Test on other rows."
-        )
-    probabilities = model.probabilities([text for text, _ in rows])
-    truth = [each_label(answer) for _, answer in rows]
-    if model.threshold is not None:
-        return measure_tags(probabilities, model.threshold, model.labels, truth)
-    return measure(probabilities, model.labels, [label for (label,) in truth])
-
-
-def measure_tags(
+def measure_multi_label(
     probabilities: Floats,
-    threshold: float,
+    rule: SeveralLabels,
     labels: Sequence[Label],
     truth: Sequence[Sequence[Label]],
 ) -> MultiLabelEvaluation:
@@ -105,12 +84,12 @@ def measure_tags(
     true = np.zeros((len(truth), len(names)), dtype=bool)
     true[np.repeat(np.arange(len(truth)), [len(row) for row in truth]), places] = True
     probabilities = np.pad(probabilities, [(0, 0), (0, len(names) - len(labels))])
-    chosen = probabilities >= threshold
+    chosen = rule.chosen(probabilities)
     present = np.flatnonzero((true | chosen).any(axis=0))
     figures = precision_recall_fscore_support(true, chosen, average=None, zero_division=0)
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
-    sure, right = confidences(probabilities, threshold), (true == chosen).all(axis=1)
+    sure, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
     return MultiLabelEvaluation(
         rows=len(true),
         accuracy=float(right.mean()),
@@ -181,7 +160,7 @@ def _confused(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion
     return tuple(Confusion(names[label], names[other], count) for (label, other), count in pairs)
 
 
-def _coverage(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Coverage, ...]:
+def _coverage(confidence: Floats, right: Mask) -> tuple[Coverage, ...]:
     kept = {least: confidence >= least for least in _LEAST_CONFIDENCES}
     return tuple(
         Coverage(least, float(rows.mean()), float(right[rows].mean()))
@@ -190,7 +169,7 @@ def _coverage(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Coverage, .
     )
 
 
-def _reliability(confidence: Floats, right: NDArray[np.bool_]) -> tuple[Bin, ...]:
+def _reliability(confidence: Floats, right: Mask) -> tuple[Bin, ...]:
     bins = _bins(confidence)
     return tuple(
         Bin(float(confidence[rows].mean()), float(right[rows].mean()), int(rows.sum()))

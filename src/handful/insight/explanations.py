@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, afresh
 from handful.core.entities import readable
-from handful.core.errors import warn
 from handful.core.labels import Label
-from handful.core.model import Floats, Model, unit
-from handful.core.predictions import Explanation, Prediction, PredictOptions, answers, predictions
+from handful.core.model import Predictor, Scores
+from handful.core.notices import warn
+from handful.core.predictions import Explanation, Prediction
 from handful.insight.words import without_word, words_of
 
 _NEAREST, _WORDS = 3, 5
@@ -21,38 +23,31 @@ _AT_ONCE = 128
 Nearest = tuple[tuple[str, Label, float], ...]
 
 
-def answered(
-    model: Model, texts: Iterable[str], total: int, predict_options: PredictOptions
-) -> Iterator[Prediction]:
-    """The predictions, with their explanations if those are asked for."""
-    if not predict_options.explain:
-        yield from predictions(model, texts, total, predict_options)
-        return
-    explainer = Explainer(model)
-    for chunk, scores in model.scored(texts, total):
-        yield from explainer.explained(
-            chunk, scores.probabilities, answers(model, chunk, scores, predict_options)
-        )
-
-
 class Explainer:
-    def __init__(self, model: Model) -> None:
-        self._model, self._reader = model, model.teacher or model
-        if model.examples.withheld:
+    def __init__(self, model: Predictor) -> None:
+        self._model, last = model, model.last
+        if last.examples.withheld:
             warn("The model was saved without its examples, so none can be shown as nearest.")
-        texts = model.examples.texts
-        self._examples = self._vectors(texts) if texts else None
+        self._examples = last.vectors(last.examples.texts, last.reusing())
 
     def explained(
-        self, texts: Sequence[str], probabilities: Floats, plain: Iterable[Prediction]
+        self,
+        texts: Sequence[str],
+        scores: Scores,
+        plain: Iterable[Prediction],
+        embed: Embed = afresh,
     ) -> Iterator[Prediction]:
+        probabilities = scores.probabilities
         results = list(plain)
         for start in range(0, len(texts), _AT_ONCE):
             part = range(start, min(start + _AT_ONCE, len(texts)))
             if rows := [row for row in part if texts[row].strip()]:
                 own = [texts[row] for row in rows]
                 found = zip(
-                    rows, self._nearest(own), self._words(own, probabilities[rows]), strict=True
+                    rows,
+                    self._nearest(own, embed),
+                    self._words(own, probabilities[rows]),
+                    strict=True,
                 )
                 for row, nearest, words in found:
                     why = Explanation(
@@ -68,14 +63,10 @@ class Explainer:
         order = np.argsort(-probabilities, kind="stable")
         return self._model.labels[order[given]] if given < len(order) else None
 
-    def _vectors(self, texts: Sequence[str]) -> Floats:
-        firsts = [self._reader.preparation.pieces(text)[0] for text in texts]
-        return unit(self._reader.encoder.encode(firsts).vectors)
-
-    def _nearest(self, texts: Sequence[str]) -> list[Nearest]:
-        if self._examples is None:
+    def _nearest(self, texts: Sequence[str], embed: Embed) -> list[Nearest]:
+        if not len(self._examples):
             return [()] * len(texts)
-        examples = self._model.examples
+        examples = self._model.last.examples
         return [
             tuple(
                 (
@@ -85,7 +76,7 @@ class Explainer:
                 )
                 for at in np.argsort(-row, kind="stable")[:_NEAREST]
             )
-            for row in self._vectors(texts) @ self._examples.T
+            for row in self._model.last.vectors(texts, embed) @ self._examples.T
         ]
 
     def _words(
@@ -110,5 +101,5 @@ class Explainer:
         return [tuple(sorted(own, key=lambda pair: -pair[1])[:_WORDS]) for own in found]
 
 
-def _log_odds(share: float) -> float:
-    return float(np.log((share + 1e-12) / (1 - share + 1e-12)))
+def _log_odds(probability: float) -> float:
+    return float(np.log((probability + 1e-12) / (1 - probability + 1e-12)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handful.core.arrays import Floats
 from handful.core.labels import Label
-from handful.core.model import Model, unit
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.words import words_of
 
@@ -18,7 +18,7 @@ _SUSPECT_ODDS = 4.0
 _SAME = 0.97  # as a cosine
 _FEW, _WEAK_RECALL = 3, 0.5
 # Strays form a group when this many lie within this mean cosine distance of each other.
-_SMALLEST_GROUP, _GROUP_REACH, _MOST_STRAYS = 3, 0.72, 2000
+_SMALLEST_GROUP, _GROUP_REACH = 3, 0.72
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str
     words = [word for word, count in own.most_common(300) if count > 2 * theirs[word]]
     if not words:
         return []
-    scores = diagnostics.scorer.scores(unit(diagnostics.encoder.encode(words).vectors))
+    scores = diagnostics.scorer.scores(diagnostics.encoder.embed(words).vectors(diagnostics.mix))
     leads = (scores[:, label] - scores[:, rival]) * np.sqrt([own[word] for word in words])
     return [words[at] for at in np.argsort(-leads)[:_TELLING_WORDS] if leads[at] > 0]
 
@@ -142,18 +142,13 @@ def needs(diagnostics: Diagnostics) -> list[Need]:
 
 
 def stray_groups(
-    diagnostics: Diagnostics, model: Model, texts: Sequence[str]
-) -> tuple[int, list[Group]]:
-    """How many texts fit no label, and those of them that are alike, the largest group first."""
+    strays: Sequence[str], vectors: Floats, texts: Sequence[str], total: int
+) -> list[Group]:
+    """The largest first. `strays` are a sample of the `total` of `texts` that fit no label."""
     from sklearn.cluster import AgglomerativeClustering
 
-    inside = [fits for _, scores in model.scored(texts, len(texts)) for fits in scores.in_scope]
-    every = [text for text, fits in zip(texts, inside, strict=True) if not fits]
-    strays = every[:: 1 + len(every) // _MOST_STRAYS]
     if len(strays) < _SMALLEST_GROUP:
-        return len(every), []
-    firsts = [model.preparation.pieces(text)[0] for text in strays]
-    vectors = unit(diagnostics.encoder.mixing(()).encode(firsts).vectors)
+        return []
     places = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=_GROUP_REACH
     ).fit_predict(1 - vectors @ vectors.T)
@@ -165,5 +160,5 @@ def stray_groups(
             counts = Counter(word for text in own for word in words_of(text))
             weights = Counter({word: n * n / usual[word] for word, n in counts.items() if n > 1})
             words = [word for word, _ in weights.most_common(_TELLING_WORDS)]
-            groups.append(Group(round(size * len(every) / len(strays)), words, own[:3]))
-    return len(every), groups
+            groups.append(Group(round(size * total / len(strays)), words, own[:3]))
+    return groups

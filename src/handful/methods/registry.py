@@ -1,70 +1,70 @@
-"""The table of methods: a name, its settings, and the function that fits it."""
+"""The methods by name: Handful's own, and those that other packages add by an entry point."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from importlib.metadata import entry_points
 
 from handful.core.errors import HandfulError, listed
-from handful.core.examples import TrainingData
-from handful.core.settings import changed
-from handful.heads.instant import HeadSettings
-from handful.methods.episodic import needs_pretraining
-from handful.methods.instant import fit_instant
-from handful.methods.request import FitOptions, Fitted
+from handful.methods.episodic import Episodic
+from handful.methods.instant import Instant
+from handful.methods.method import Method
 from handful.methods.tuned import Tuned
-from handful.neural.episodic.settings import BAO, OHASHI, EpisodeSettings
-from handful.neural.tuning import BILSTM, PAPER, TuningSettings
+from handful.neural.episodic.settings import BAO, OHASHI
+from handful.neural.tuning import (
+    PAPER_NCE,
+    DistilSettings,
+    NcaSettings,
+    NceSettings,
+    SupconSettings,
+    TuningSettings,
+)
 
-
-@dataclass(frozen=True)
-class Method:
-    fit: Callable[[TrainingData, Any, FitOptions], Fitted]
-    presets: Mapping[str, Any]
-
-
-def _tuned(objective: str, paper: Mapping[str, Any], **always: Any) -> Method:
-    default = TuningSettings(**always)
-    presets = {"default": default, "paper": replace(default, **{**PAPER, **paper})}
-    return Method(Tuned(objective), presets)
-
-
-def _episodic(paper: Mapping[str, Any], **default: Any) -> Method:
-    presets = {"default": EpisodeSettings(**default), "paper": EpisodeSettings(**paper)}
-    return Method(needs_pretraining, presets)
-
-
-_NEAREST_ROW = {"score": "dot", "predict_by": "distance"}
+_GROUP = "handful.methods"
+_NEAREST_ROW = {"score": "dot", "predict_by": "distance", **PAPER_NCE}
 _SOFTMAX = {"score": "linear", "predict_by": "score"}
 _PAIRS = {**_SOFTMAX, "background_examples": 5}
 
-METHODS = {
-    "instant": Method(fit_instant, {"default": HeadSettings()}),
-    "cat2vec": _tuned("cat2vec:CategoricalContrast", _NEAREST_ROW),
-    "nce": _tuned("nce:NoiseContrast", _NEAREST_ROW),
-    "xent": _tuned("xent:CrossEntropy", _SOFTMAX),
-    "distil": _tuned("distil:Distillation", _SOFTMAX),
-    "supcon": _tuned("supcon:SupervisedContrast", _PAIRS, group_size=4),
-    "nca": _tuned("nca:NeighbourhoodComponents", _PAIRS, group_size=4),
-    "protonet": _episodic(OHASHI),
-    "maml": _episodic(OHASHI),
-    "mlman": _episodic(OHASHI, shots=1, validation_queries=3),
-    "induction": _episodic(BAO, new_learning_rate=1e-4),
-    "r2d2": _episodic(BAO, trained_layers=0, new_learning_rate=3e-3),
+BUILT_IN: dict[str, Method] = {
+    "instant": Instant(),
+    "cat2vec": Tuned("cat2vec:CategoricalContrast", NceSettings(), _NEAREST_ROW, multi_label=True),
+    "nce": Tuned("nce:NoiseContrast", NceSettings(), _NEAREST_ROW, multi_label=True),
+    "xent": Tuned("xent:CrossEntropy", TuningSettings(), _SOFTMAX),
+    "distil": Tuned("distil:Distillation", DistilSettings(), _SOFTMAX),
+    "supcon": Tuned("supcon:SupervisedContrast", SupconSettings(), _PAIRS),
+    "nca": Tuned("nca:NeighbourhoodComponents", NcaSettings(), _PAIRS),
+    "protonet": Episodic(OHASHI),
+    "maml": Episodic(OHASHI),
+    "mlman": Episodic(OHASHI, shots=1, validation_queries=3),
+    "induction": Episodic(BAO, new_learning_rate=1e-4),
+    "r2d2": Episodic(BAO, trained_layers=0, new_learning_rate=3e-3),
 }
-MULTI_LABEL = ("instant", "cat2vec", "nce")
-EPISODIC = [name for name, method in METHODS.items() if method.fit is needs_pretraining]
+MULTI_LABEL = [name for name, method in BUILT_IN.items() if method.capabilities.multi_label]
+EPISODIC = [name for name, method in BUILT_IN.items() if method.capabilities.episodic]
 
 
-def settings_for(request: FitOptions) -> Any:
-    name = request.method
-    if name not in METHODS:
-        raise HandfulError(f'There is no method "{name}". Choose one of: {listed(METHODS, 20)}.')
-    presets = METHODS[name].presets
-    if request.preset not in presets:
-        raise HandfulError(f'{name} has no preset "{request.preset}". It has: {listed(presets)}.')
-    if not 0 <= request.seed < 2**32:
-        raise HandfulError(f"The seed is {request.seed}, but must be from 0 to {2**32 - 1}.")
-    settings = presets[request.preset]
-    if request.encoder == "bilstm" and isinstance(settings, TuningSettings):
-        settings = replace(settings, **BILSTM[request.preset])
-    return changed(settings, request.changes, name)
+def method_names() -> list[str]:
+    return [*BUILT_IN, *sorted(entry_points(group=_GROUP).names - {*BUILT_IN})]
+
+
+def plugin_of(name: str) -> str | None:
+    """The installed package that provides a method, unless Handful does."""
+    points = () if name in BUILT_IN else entry_points(group=_GROUP, name=name)
+    return next((point.dist.name for point in points if point.dist), None)
+
+
+def find_method(name: str, plugin: str | None = None) -> Method:
+    """Only the plug-in that is asked for is imported. `plugin` is the one that a model recalls."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    for point in entry_points(group=_GROUP, name=name):
+        try:
+            method = point.load()()
+            if not isinstance(method, Method):
+                raise TypeError(f"{point.value} is not a method")
+        except Exception as error:
+            raise HandfulError(
+                f'The method "{name}" of the plug-in {plugin_of(name)} cannot be loaded '
+                f"({error!r}). Upgrade that package, or choose another method."
+            ) from error
+        return method
+    if plugin:
+        raise HandfulError(f'The method "{name}" comes from the plug-in {plugin}. Install it.')
+    raise HandfulError(f'There is no method "{name}". Choose one of: {listed(method_names(), 30)}.')

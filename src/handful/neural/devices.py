@@ -7,9 +7,8 @@ from typing import Any
 
 import torch
 
-from handful.core.errors import HandfulError
-from handful.core.machine import usable_cores
-from handful.encoders.devices import require_device_name
+from handful.core.errors import HandfulError, option
+from handful.core.machine import require_device_name, usable_cores
 
 
 def find_device(name: str) -> torch.device:
@@ -20,7 +19,8 @@ def find_device(name: str) -> torch.device:
     counts = {"cpu": lambda: 1, "cuda": torch.cuda.device_count, "mps": torch.mps.device_count}
     if (device.index or 0) >= counts[device.type]():
         raise HandfulError(
-            f"PyTorch {torch.__version__} finds no device {name}. Use --device cpu, or install a "
+            f"PyTorch {torch.__version__} finds no device {name}. Use {option('device', 'cpu')}, "
+            "or install a "
             "build of PyTorch and a driver that support it."
         )
     return device

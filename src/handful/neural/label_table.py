@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from handful.core.model import Floats
+from handful.core.arrays import Floats
 from handful.heads.linear import LinearScorer
 from handful.neural.tuning import TuningSettings
 

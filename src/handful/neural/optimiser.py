@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
 from handful.neural.devices import half_type
 
 
@@ -47,7 +47,8 @@ class Optimiser:
         if not loss.isfinite():
             raise HandfulError(
                 f"The loss became {loss.item()} at step {self.steps + 1}, so training was stopped "
-                "and nothing was saved. Lower the rates, as with --set learning_rate=1e-5."
+                "and nothing was saved. Lower the rates, as with "
+                f"{option('settings', {'learning_rate': 1e-5})}."
             )
         for group, rate in zip(self.adam.param_groups, self._rates, strict=True):
             group["lr"] = rate * self._schedule.factor(self.steps)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from handful.core.checkpoint import Checkpoint
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
 from handful.core.progress import track
 from handful.core.tokenizer import TextTokenizer
 from handful.neural.devices import mixed_precision, seeded
@@ -34,7 +34,7 @@ class Trainer:
         if not all(p.isfinite().all() for p in (*encoder.parameters(), *table.parameters())):
             raise HandfulError(
                 "The last step of training left weights that are not finite, so nothing was saved. "
-                "Lower the rates, as with --set learning_rate=1e-5."
+                f"Lower the rates, as with {option('settings', {'learning_rate': 1e-5})}."
             )
         return self._blended(encoder).checkpoint(), table
 

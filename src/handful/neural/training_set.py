@@ -8,9 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handful.core.model import Floats, Indices
+from handful.core.arrays import Floats, Indices, Mask
 from handful.neural.tuning import TuningSettings
 
 
@@ -22,9 +21,9 @@ class TrainingSet:
     start: Floats | None = None  # the first label vectors [C, d], unless they are to be random
     multi_label: bool = False  # if so, a text stands once for each of its labels
 
-    def true_labels(self, rows: Indices) -> NDArray[np.bool_]:
+    def true_labels(self, rows: Indices) -> Mask:
         """[B, C]: each row's label and, with several labels a row, its text's other labels."""
-        true: NDArray[np.bool_] = self.targets[rows, None] == np.arange(self.label_count)
+        true: Mask = self.targets[rows, None] == np.arange(self.label_count)
         for at, row in enumerate(rows if self.multi_label else ()):
             true[at, self._labels_of[self.texts[row]]] = True
         return true

@@ -4,9 +4,11 @@ The defaults were chosen on the development sets. docs/methods.md explains each.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from handful.core.settings import above, at_least, fraction, one_of
+from annotated_types import Ge
+
+from handful.core.settings import Count, Fraction, Positive, PositiveCount, Weight
 from handful.heads.instant import HeadSettings
 from handful.neural.encoders.settings import EncoderSettings
 
@@ -14,41 +16,58 @@ from handful.neural.encoders.settings import EncoderSettings
 @dataclass(frozen=True)
 class TuningSettings(HeadSettings, EncoderSettings):
     # A tuned encoder has drawn its examples together, so the head learns more from the pool.
-    ridge: float = above(0, default=5.0)
-    pool_weight: float = at_least(0, default=3.0)
+    ridge: Positive = 5.0
+    pool_weight: Weight = 3.0
 
-    epochs: int = at_least(1, default=5)
-    min_steps: int = at_least(0, default=30)
-    batch_size: int = at_least(2, default=16)
-    group_size: int = at_least(1, default=1)
-    learning_rate: float = at_least(0, default=1.5e-4)
-    new_learning_rate: float = at_least(0, default=1e-3)
-    warm_up: float = fraction(default=0.1)
+    epochs: PositiveCount = 5
+    min_steps: Count = 30
+    batch_size: Annotated[int, Ge(2)] = 16
+    group_size: PositiveCount = 1
+    learning_rate: Weight = 1.5e-4
+    new_learning_rate: Weight = 1e-3
+    warm_up: Fraction = 0.1
     decay: bool = True
-    weight_decay: float = at_least(0, default=0.0)
-    clip: float = at_least(0, default=1.0)
+    weight_decay: Weight = 0.0
+    clip: Weight = 1.0
     train_words: bool = False
-    blend: float = fraction(default=0.4)
+    blend: Fraction = 0.4
 
-    crop: int = at_least(0, default=64)
+    crop: Count = 64
 
-    score: str = one_of("cosine", "dot", "linear", "distance")
-    scale: float = above(0, default=10.0)
-    margin: float = fraction(default=0.5)
-    start: str = one_of("examples", "random")
-    predict_by: str = one_of("instant", "score", "distance", "centroid")
+    score: Literal["cosine", "dot", "linear", "distance"] = "cosine"
+    scale: Positive = 10.0
+    margin: Fraction = 0.5
+    start: Literal["examples", "random"] = "examples"
+    predict_by: Literal["instant", "score", "distance", "centroid"] = "instant"
     train_on_names: bool = True
 
-    negatives: int = at_least(1, default=5)
-    sample_negatives: bool = False
-    hardness: float = at_least(0, default=0.3)
-    distil_temperature: float = above(0, default=4.0)
-    supcon_temperature: float = above(0, default=0.1)
-    nca_temperature: float = above(0, default=1.0)
+    background_examples: PositiveCount = 5
+    chunk_words: PositiveCount = 50
+    background_batch: Count = 8
 
-    background_examples: int = at_least(1, default=5)
-    chunk_words: int = at_least(1, default=50)
-    background_batch: int = at_least(0, default=8)
+
+@dataclass(frozen=True)
+class NceSettings(TuningSettings):
+    negatives: PositiveCount = 5
+    sample_negatives: bool = False
+    hardness: Weight = 0.3
+
+
+@dataclass(frozen=True)
+class DistilSettings(TuningSettings):
+    distil_temperature: Positive = 4.0
+
+
+@dataclass(frozen=True)
+class SupconSettings(TuningSettings):
+    group_size: PositiveCount = 4
+    supcon_temperature: Positive = 0.1
+
+
+@dataclass(frozen=True)
+class NcaSettings(TuningSettings):
+    group_size: PositiveCount = 4
+    nca_temperature: Positive = 1.0
 
 
 # Mar and Liu (2022). They give no optimiser, so that is from the code of their earlier paper.
@@ -71,11 +90,10 @@ PAPER: dict[str, Any] = {
     "crop": 0,
     "start": "random",
     "train_on_names": False,
-    "sample_negatives": True,
-    "hardness": 0.0,
     "background_examples": 1,
     "background_batch": 0,
 }
+PAPER_NCE: dict[str, Any] = {"sample_negatives": True, "hardness": 0.0}
 # What changes for the Bi-LSTM, which starts from random weights.
 BILSTM: dict[str, dict[str, Any]] = {
     "default": {"min_steps": 200, "blend": 0.0},

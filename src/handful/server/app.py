@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
 from handful.core.errors import HandfulError
-from handful.core.model import Model
+from handful.core.model import Predictor
 from handful.core.predictions import PredictOptions
 from handful.server.batching import Batcher, Busy
 from handful.server.guards import Guards, Rules
@@ -27,7 +27,7 @@ _PAGE_POLICY = (
 _log = logging.getLogger(__name__)
 
 
-def build_app(model: Model, model_id: str, rules: Rules) -> FastAPI:
+def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
     batcher = Batcher(model, rules.most_waiting)
     app = FastAPI(
         title="Handful",
@@ -52,12 +52,12 @@ def build_app(model: Model, model_id: str, rules: Rules) -> FastAPI:
         given = [question.text] if question.texts is None else question.texts
         if len(given) > rules.most_texts:
             raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
-        predict_options = PredictOptions(
+        options = PredictOptions(
             question.top_k, question.abstain, question.min_confidence, question.explain
         )
         try:
             texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
-            predictions = await batcher.answer(texts, predict_options)
+            predictions = await batcher.answer(texts, options)
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy:
@@ -70,7 +70,7 @@ def build_app(model: Model, model_id: str, rules: Rules) -> FastAPI:
 
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:
-        several = model.examples.multi_label
+        several = model.last.examples.multi_label
         return _json({"model": model_id, "labels": model.labels, "multi_label": several})
 
     @app.get("/health")

@@ -9,8 +9,8 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 
-from handful.core.model import Model, Scores
-from handful.core.predictions import Prediction, PredictOptions, answers
+from handful.core.model import Predictor, Scores
+from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.insight.explanations import Explainer
 
 # A batch takes no further request once it has this many texts, so that none waits long for it.
@@ -24,26 +24,24 @@ class Busy(Exception):
 @dataclass(frozen=True)
 class _Job:
     texts: Sequence[str]
-    predict_options: PredictOptions
+    options: PredictOptions
     result: asyncio.Future[list[Prediction]]
 
 
 class Batcher:
     """Whatever came while one batch ran is the next, so a lone request never waits."""
 
-    def __init__(self, model: Model, most_waiting: int) -> None:
+    def __init__(self, model: Predictor, most_waiting: int) -> None:
         self._model, self._room = model, most_waiting
         self._jobs: deque[_Job] = deque()
         self._arrived = asyncio.Event()
 
-    async def answer(
-        self, texts: Sequence[str], predict_options: PredictOptions
-    ) -> list[Prediction]:
+    async def answer(self, texts: Sequence[str], options: PredictOptions) -> list[Prediction]:
         if not texts:
             return []
         if len(texts) > self._room:
             raise Busy
-        job = _Job(texts, predict_options, asyncio.get_running_loop().create_future())
+        job = _Job(texts, options, asyncio.get_running_loop().create_future())
         self._room -= len(texts)
         self._jobs.append(job)
         self._arrived.set()
@@ -89,9 +87,9 @@ class Batcher:
         for job in batch:
             own = Scores._make(column[start : start + len(job.texts)] for column in scores)
             start += len(job.texts)
-            found = answers(self._model, job.texts, own, job.predict_options)
-            if job.predict_options.explain:
-                found = self._explainer.explained(job.texts, own.probabilities, found)
+            found = decisions(self._model.last, job.texts, own, job.options)
+            if job.options.explain:
+                found = self._explainer.explained(job.texts, own, found)
             results.append(list(found))
         return results
 

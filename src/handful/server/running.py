@@ -1,6 +1,5 @@
 """Listening, and stopping cleanly."""
 
-import logging
 import signal
 import socket
 from contextlib import suppress
@@ -8,16 +7,15 @@ from pathlib import Path
 
 import uvicorn
 
-from handful.core.errors import HandfulError, warn
+from handful.core.errors import HandfulError, option
 from handful.core.machine import numpy_threads
+from handful.core.notices import note, warn
 from handful.server.app import build_app
 from handful.server.guards import Rules
-from handful.storage.folder import load_model
 from handful.storage.manifest import model_id
+from handful.workflow.load import load_model
 
 _SECONDS_TO_FINISH = 20
-
-_log = logging.getLogger(__name__)
 
 
 def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) -> None:
@@ -25,7 +23,7 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
     if rules.api_key is not None and not rules.api_key.strip():
         raise HandfulError("The API key is empty. Give one, or leave it out to serve without.")
     if rules.most_waiting < rules.most_texts:
-        raise HandfulError("A full request would not fit in the queue. Raise --max-queue.")
+        raise HandfulError(f"A full request would not fit the queue. Raise {option('max_queue')}.")
     app = build_app(load_model(folder, device), model_id(folder), rules)
     # An access log would hold whatever a client put in its URL.
     config = uvicorn.Config(
@@ -43,9 +41,9 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
         # NumPy's threads would spin on the cores that the encoder needs.
         with suppress(KeyboardInterrupt), numpy_threads(1):
             address = f"[{host}]" if ":" in host else host
-            _log.info("Serving %s at http://%s:%d/", folder, address, listener.getsockname()[1])
+            note(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}/")
             uvicorn.Server(config).run([listener])
-    _log.info("Stopped.")
+    note("Stopped.")
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -55,7 +53,7 @@ def _listening(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise HandfulError(
             f"Cannot listen on {host}, port {port} ({error.strerror or error}). Choose another "
-            "--host or --port."
+            f"{option('host')} or {option('port')}."
         ) from error
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

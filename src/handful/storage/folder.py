@@ -1,26 +1,21 @@
 """Saving and loading a model. docs/model-format.md describes the folder."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 
 from handful.core.atomic import replacing_folder, restore_folder
-from handful.core.checkpoint import Checkpoint, read_published, read_saved
-from handful.core.errors import HandfulError, listed
-from handful.core.examples import Examples
-from handful.core.labels import label_type
-from handful.core.model import Estimate, Model, Part, Recipe, Scope
-from handful.core.preparation import Preparation
-from handful.encoders.hub import locate
+from handful.core.checkpoint import Checkpoint
+from handful.core.decisions import OneLabel, SeveralLabels
+from handful.core.embedded import Encoder
+from handful.core.errors import HandfulError, listed, option
+from handful.core.model import Cascade, Head, Model, Predictor
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.kinds import ENCODERS, SCORERS, encoding_device
+from handful.storage.fields import ESTIMATE, PREPARATION, RECIPE, SCOPE
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -29,8 +24,19 @@ from handful.storage.manifest import (
     read_manifest,
     write_manifest,
 )
+from handful.storage.parts import (
+    read_checkpoint,
+    read_embedded,
+    read_examples,
+    read_scorer,
+    write_checkpoint,
+    write_embedded,
+    write_examples,
+    write_learner,
+    write_scorer,
+)
 
-_EXAMPLES, _POOL = "examples.jsonl", "pool.safetensors"
+_EXAMPLES, _POOL, _VECTORS = "examples.jsonl", "pool.safetensors", "encoder/memory.safetensors"
 _OWN_ENTRIES = {
     MANIFEST,
     _EXAMPLES,
@@ -43,8 +49,6 @@ _OWN_ENTRIES = {
     ".DS_Store",
     "Thumbs.db",
 }
-
-Loaded = TypeVar("Loaded")
 
 
 def require_replaceable(folder: Path, form: str = MODEL) -> None:
@@ -74,85 +78,80 @@ def saving(folder: Path, form: str) -> Iterator[Path]:
             raise OSError(str(error)) from error
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Predictor, folder: Path) -> None:
     with saving(folder, MODEL) as draft:
         _write_model(model, draft)
 
 
-def _write_model(model: Model, folder: Path) -> None:
-    examples, scope = model.examples, model.scope
-    save_file({"views": model.pool}, folder / _POOL)
-    with (folder / _EXAMPLES).open("w", encoding="utf-8", newline="\n") as stream:
-        for text, target in zip(examples.texts, examples.targets, strict=True):
-            stream.write(json.dumps({"text": text, "label": examples.labels[target]}) + "\n")
-        stream.writelines(json.dumps({"text": t, "label": None}) + "\n" for t in examples.untagged)
-    if model.teacher is not None:
+def _write_model(saved: Predictor, folder: Path) -> None:
+    model, head = saved.first, saved.first.head
+    if isinstance(saved, Cascade):
         (folder / "teacher").mkdir()
-        _write_model(model.teacher, folder / "teacher")
+        _write_model(saved.last, folder / "teacher")
     contents = {
-        "recipe": asdict(model.recipe),
-        "encoder": save_part(model.encoder, folder / "encoder"),
-        "scorer": save_part(model.scorer, folder / "scorer"),
-        "scope": save_part(scope.scorer, folder / "scope")
-        | {"bar": scope.threshold, "other": scope.other, "sharpness": scope.sharpness},
-        "learner": model.learner and save_part(model.learner, folder / "learner"),
-        "labels": [
-            {"value": y, "type": label_type(y), "description": examples.descriptions.get(y)}
-            for y in examples.labels
-        ],
-        "examples_withheld": examples.withheld,
-        "preparation": asdict(model.preparation),
-        "threshold": model.threshold,
-        "estimate": model.estimate and asdict(model.estimate),
-        "doubt": None if model.teacher is None else model.doubt,
+        "recipe": RECIPE.write(model.recipe),
+        "encoder": write_checkpoint(model.encoder.checkpoint, folder / "encoder"),
+        "mix": head.mix,
+        "scorer": write_scorer(head.scorer, folder / "scorer"),
+        "scope": write_scorer(head.scope.scorer, folder / "scope") | SCOPE.write(head.scope),
+        "learner": head.learner and write_learner(head.learner, folder / "learner"),
+        "labels": write_examples(model.examples, folder / _EXAMPLES),
+        "examples_withheld": model.examples.withheld,
+        "preparation": PREPARATION.write(model.preparation),
+        "threshold": head.rule.threshold if isinstance(head.rule, SeveralLabels) else None,
+        "estimate": head.estimate and ESTIMATE.write(head.estimate),
+        "doubt": saved.margin if isinstance(saved, Cascade) else None,
     }
+    write_embedded(model.embedded, folder / _VECTORS)
+    write_embedded(model.pool, folder / _POOL)
     write_manifest(folder, contents, MODEL)
 
 
-def load_model(folder: Path, device: str = "auto") -> Model:
-    device = encoding_device(device)
+def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> Predictor:
     with opened(folder, MODEL) as manifest:
-        preparation, scope, doubt = manifest["preparation"], manifest["scope"], manifest["doubt"]
-        learner, estimate = manifest["learner"], manifest["estimate"]
+        preparation = manifest["preparation"]
         model = Model(
-            encoder=_load_part(folder, "encoder", manifest, ENCODERS, device),
-            scorer=_load_part(folder, "scorer", manifest, SCORERS),
-            scope=Scope(
-                _load_part(folder, "scope", manifest, SCORERS),
-                float(scope["bar"]),
-                scope["other"],
-                float(scope["sharpness"]),
-            ),
-            examples=_load_examples(folder, manifest),
-            pool=load_file(folder / _POOL)["views"],
-            recipe=Recipe(**manifest["recipe"]),
-            preparation=Preparation(
-                **preparation | {"text_columns": tuple(preparation["text_columns"])}
-            ),
-            threshold=None if manifest["threshold"] is None else float(manifest["threshold"]),
-            estimate=estimate and Estimate(**estimate),
-            learner=learner and LearnerWeights.load(folder / "learner", learner["settings"]),
-            teacher=None if doubt is None else load_model(folder / "teacher", device),
-            doubt=float(doubt or 0),
+            open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
+            _read_head(folder, manifest),
+            read_examples(folder / _EXAMPLES, manifest),
+            RECIPE.read(manifest["recipe"]),
+            PREPARATION.read(preparation, text_columns=tuple(preparation["text_columns"])),
+            read_embedded(folder / _VECTORS),
+            read_embedded(folder / _POOL),
         )
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
-        if not np.isfinite(model.scores(["a", "a b"]).probabilities).all():
+        if not np.isfinite(model.scores(["a b"]).probabilities).all():
             raise ValueError("the scores are not finite")
-        return model
+        if manifest["doubt"] is None:
+            return model
+        teacher = read_model(folder / "teacher", open_encoder).last
+        return Cascade(model, teacher, float(manifest["doubt"]))
 
 
-def open_checkpoint(name: str) -> Checkpoint:
-    """An encoder's files, from an alias, a hub name, a Transformers folder or a saved model."""
-    folder = Path(name).expanduser()
-    if form := format_in(folder):
-        with opened(folder, form) as manifest:
-            if manifest["encoder"]["kind"] == "static":
-                raise HandfulError(
-                    f"{folder} is compressed, and its table knows only its own labels. Give "
-                    "--encoder the model that it was made from."
-                )
-            return _load_part(folder, "encoder", manifest, dict.fromkeys(ENCODERS, read_saved))
-    return read_published(locate(name))
+def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
+    scope, threshold = manifest["scope"], manifest["threshold"]
+    learner, estimate = manifest["learner"], manifest["estimate"]
+    mixed_by = manifest["encoder"]["settings"] if manifest["format_version"] == 1 else manifest
+    return Head(
+        read_scorer(folder / "scorer", manifest["scorer"]),
+        SCOPE.read(scope, scorer=read_scorer(folder / "scope", scope)),
+        tuple(mixed_by["mix"]),
+        OneLabel() if threshold is None else SeveralLabels(float(threshold)),
+        estimate and ESTIMATE.read(estimate),
+        learner and LearnerWeights.load(folder / "learner", learner["settings"]),
+    )
+
+
+def load_checkpoint(folder: Path) -> Checkpoint:
+    """The encoder of a model, or of a pretrained folder."""
+    with opened(folder, format_in(folder) or MODEL) as manifest:
+        checkpoint = read_checkpoint(folder / "encoder", manifest["encoder"])
+    if checkpoint.is_compressed:
+        raise HandfulError(
+            f"{folder} is compressed, and its table knows only its own labels. Give "
+            f"{option('encoder')} the model that it was made from."
+        )
+    return checkpoint
 
 
 @contextmanager
@@ -169,40 +168,3 @@ def opened(folder: Path, form: str) -> Iterator[dict[str, Any]]:
         ) from error
     except Exception as error:  # the tokenizer and the runtime raise nothing more specific
         raise damaged(folder, MANIFEST, f"does not describe its files ({error!r:.200})") from error
-
-
-def save_part(part: Part, folder: Path) -> dict[str, Any]:
-    folder.mkdir()
-    return {"kind": part.kind, "settings": part.save(folder)}
-
-
-def _load_part(
-    folder: Path,
-    part: str,
-    manifest: Mapping[str, Any],
-    loaders: Mapping[str, Callable[..., Loaded]],
-    *more: str,
-) -> Loaded:
-    kind = manifest[part]["kind"]
-    if kind not in loaders:
-        raise HandfulError(
-            f'{folder / MANIFEST} names the {part} "{kind}", which this Handful does not have. '
-            "Upgrade Handful."
-        )
-    return loaders[kind](folder / part, manifest[part]["settings"], *more)
-
-
-def _load_examples(folder: Path, manifest: Mapping[str, Any]) -> Examples:
-    entries = manifest["labels"]
-    index = {entry["value"]: position for position, entry in enumerate(entries)}
-    rows = [json.loads(line) for line in (folder / _EXAMPLES).read_bytes().splitlines()]
-    tagged = [row for row in rows if row["label"] is not None]
-    return Examples(
-        labels=tuple(index),
-        texts=tuple(row["text"] for row in tagged),
-        targets=tuple(index[row["label"]] for row in tagged),
-        multi_label=manifest["threshold"] is not None,
-        untagged=tuple(row["text"] for row in rows if row["label"] is None),
-        descriptions={e["value"]: e["description"] for e in entries if e["description"]},
-        withheld=bool(manifest["examples_withheld"]),
-    )

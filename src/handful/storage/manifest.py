@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
 
 MANIFEST = "manifest.json"
 MODEL, PRETRAINED = "handful-model", "handful-pretrained"
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {MODEL: 2, PRETRAINED: 1}
 _MAKERS = {MODEL: "handful fit EXAMPLES", PRETRAINED: "handful pretrain DATA"}
 
 
@@ -32,7 +32,7 @@ def model_id(folder: Path) -> str:
 
 def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None:
     """Write it last: it lists every file that the folder holds by then."""
-    manifest = {"format": form, "format_version": FORMAT_VERSION, **contents}
+    manifest = {"format": form, "format_version": FORMAT_VERSIONS[form], **contents}
     manifest["files"] = {name: _checksum(folder / name) for name in _files(folder)}
     manifest["id"] = _identifier(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
@@ -57,17 +57,17 @@ def read_manifest(folder: Path, form: str) -> dict[str, Any]:
         raise damaged(folder, MANIFEST, "is not a Handful manifest")
     if found != form:
         raise HandfulError(
-            f"{folder} is pretrained, and has no labels yet. Make a model with: handful fit "
-            f"EXAMPLES --pretrained {folder} -o MODEL"
+            f"{folder} is pretrained, and has no labels yet. Fit a model with "
+            f"{option('pretrained', str(folder))}."
             if found == PRETRAINED
             else f"{folder} is a fitted model. Give a folder that `handful pretrain` wrote."
         )
     manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
     version = manifest.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > FORMAT_VERSIONS[form]:
         raise HandfulError(
             f"{folder / MANIFEST} has format version {version}, and this Handful reads up to "
-            f"{FORMAT_VERSION}. Upgrade Handful."
+            f"{FORMAT_VERSIONS[form]}. Upgrade Handful."
         )
     if manifest.get("id") != _identifier(manifest) or not isinstance(manifest.get("files"), dict):
         raise damaged(folder, MANIFEST, "has been edited")

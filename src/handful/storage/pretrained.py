@@ -1,16 +1,18 @@
 """The folder that `pretrain` writes: an encoder and a learner, with no labels yet."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from handful.core.checkpoint import Checkpoint, read_saved
+from handful.core.checkpoint import Checkpoint
 from handful.core.errors import require_extra
 from handful.core.model import Recipe
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.folder import opened, save_part, saving
+from handful.storage.fields import RECIPE
+from handful.storage.folder import opened, saving
 from handful.storage.manifest import PRETRAINED, write_manifest
+from handful.storage.parts import read_checkpoint, write_checkpoint, write_learner
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,15 @@ class Pretrained:
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
     with saving(folder, PRETRAINED) as draft:
+        # Version 1 has no plug-ins, and keeps a mix of views, always empty, with the encoder.
+        recipe = RECIPE.write(pretrained.recipe)
+        del recipe["plugin"]
+        encoder = write_checkpoint(pretrained.encoder, draft / "encoder")
+        encoder["settings"]["mix"] = []
         contents = {
-            "recipe": asdict(pretrained.recipe),
-            "encoder": save_part(pretrained.encoder, draft / "encoder"),
-            "learner": save_part(pretrained.learner, draft / "learner"),
+            "recipe": recipe,
+            "encoder": encoder,
+            "learner": write_learner(pretrained.learner, draft / "learner"),
             "validation": pretrained.validation,
         }
         write_manifest(draft, contents, PRETRAINED)
@@ -37,5 +44,5 @@ def load_pretrained(folder: Path) -> Pretrained:
     with opened(folder, PRETRAINED) as manifest:
         learner = LearnerWeights.load(folder / "learner", manifest["learner"]["settings"])
         learner.build()  # so that weights which do not fit are reported as damage
-        encoder = read_saved(folder / "encoder", manifest["encoder"]["settings"])
-        return Pretrained(encoder, learner, Recipe(**manifest["recipe"]), manifest["validation"])
+        encoder = read_checkpoint(folder / "encoder", manifest["encoder"])
+        return Pretrained(encoder, learner, RECIPE.read(manifest["recipe"]), manifest["validation"])

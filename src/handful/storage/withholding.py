@@ -2,27 +2,26 @@
 
 from dataclasses import replace
 
-from handful.core.errors import HandfulError
-from handful.core.model import Model
-from handful.encoders.encoder import NetworkEncoder
-from handful.encoders.memory import Memory
+from handful.core.embedded import NO_TEXTS
+from handful.core.errors import HandfulError, option
+from handful.core.examples import Examples
+from handful.core.model import Cascade, Model, Predictor
 
 
-def without_examples(model: Model) -> Model:
+def without_examples(saved: Predictor) -> Predictor:
+    if isinstance(saved, Cascade):
+        return replace(saved, first=_withheld(saved.first), last=_withheld(saved.last))
+    return _withheld(saved)
+
+
+def _withheld(model: Model) -> Model:
     """The vectors of single texts go too, since much of a text can be read back from one."""
-    if model.scorer.kind == "episodic":
+    if model.head.scorer.kind == "episodic":
         raise HandfulError(
             f"This {model.recipe.method} model compares each text with the examples themselves, so "
-            "it cannot do without them. Leave out --no-examples, or choose another method."
+            f"it cannot do without them. Leave out {option('examples', False)}, or choose another "
+            "method."
         )
-    encoder = model.encoder
-    return replace(
-        model,
-        encoder=encoder.remembering(Memory()) if isinstance(encoder, NetworkEncoder) else encoder,
-        examples=replace(
-            model.examples, texts=(), targets=(), descriptions={}, untagged=(), withheld=True
-        ),
-        pool=model.pool[:0],
-        learner=None,
-        teacher=model.teacher and without_examples(model.teacher),
-    )
+    labels = Examples(model.labels, (), (), multi_label=model.examples.multi_label, withheld=True)
+    head = replace(model.head, learner=None)
+    return replace(model, head=head, examples=labels, embedded=NO_TEXTS, pool=NO_TEXTS)

@@ -1,12 +1,12 @@
 """Adding our columns to a user's table, without touching any of theirs."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from handful.core.errors import listed
+from handful.core.notices import note
 from handful.tables.columns import has_labels, label_column
 from handful.tables.formats.delimited import unguarded
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
@@ -14,8 +14,6 @@ from handful.tables.table import Row, Table, cell_text
 
 _SOURCES = {"given", "model", "abstained", "blank"}
 _PREFIX = "handful_"
-
-_log = logging.getLogger(__name__)
 
 
 def with_answers(
@@ -29,8 +27,9 @@ def with_answers(
     earlier = _earlier_columns(table)
     if earlier:
         ours = listed(table.columns[at] for at in earlier.values())
-        note = "Refreshing the columns of an earlier run: %s. Corrections go in the label column."
-        _log.info(note, ours)
+        note(
+            f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column."
+        )
     # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
     guarded = bool(earlier and table.separator)
     # If the columns after the first three change, they are laid out afresh, to stay in order.

@@ -2,13 +2,13 @@
 
 import codecs
 import io
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from handful.core.errors import HandfulError, quoted
+from handful.core.errors import HandfulError, option, quoted
 from handful.core.limits import LINE_CHARACTERS
+from handful.core.notices import note
 from handful.tables.source import Source
 
 _MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
@@ -21,9 +21,7 @@ _MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # Western European words seldom hold three accented letters in a row. Those of other scripts do.
 _FOREIGN_RUN = re.compile(rb"[\xc0-\xff]{3}|(?:[\x81-\xff]{2}){3}")
-_FIX = 'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with --encoding'
-
-_log = logging.getLogger(__name__)
+_FIX = f'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}'
 
 
 @dataclass(frozen=True)
@@ -102,8 +100,8 @@ def _detected(source: Source, start: bytes) -> str:
     if sound:
         raise HandfulError(f"{source.name} mixes UTF-8 with other text (line {first[0]}). {_FIX}.")
     words = (word for word in first[1].decode("cp1252", "replace").split() if not word.isascii())
-    _log.info(
-        "Reading %s as Windows-1252. If %s in line %d looks wrong, give --encoding.",
-        *(source.name, quoted(next(words, "")), first[0]),
+    note(
+        f"Reading {source.name} as Windows-1252. "
+        f"If {quoted(next(words, ''))} in line {first[0]} looks wrong, give {option('encoding')}."
     )
     return "cp1252"

@@ -1,9 +1,9 @@
 """The one reader of tables that every command uses."""
 
-import logging
 from pathlib import Path
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
+from handful.core.notices import note
 from handful.tables.decoding import Text
 from handful.tables.formats import delimited, json_rows, lines
 from handful.tables.formats.folder import read_folder
@@ -23,8 +23,6 @@ _BY_EXTENSION = {
     "ndjson": json_rows.read_json_lines,
 }
 _NOT_TABLES = {"pdf", "doc", "rtf", "html", "htm", "xml", "xlsx", "xlsm", "xls", "ods", "parquet"}
-
-_log = logging.getLogger(__name__)
 
 
 def read_table(path: Path, hints: Hints | None = None) -> Table:
@@ -53,5 +51,5 @@ def _read_by_content(text: Text, hints: Hints) -> Table:
         return lines.read_lines(text)
     if hints.header_row is not None or delimited.has_named_header(text, hints):
         return delimited.read_csv(text, hints)
-    _log.info("Reading %s as one text a line. If it is a table, give --header-row.", text.name)
+    note(f"Reading {text.name} as one text a line. If it is a table, give {option('header_row')}.")
     return lines.read_lines(text)

@@ -1,13 +1,13 @@
 """From the rows of a sheet or CSV file to a table: which row is the header, and how wide it is."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from handful.core.errors import HandfulError, counted
+from handful.core.errors import HandfulError, counted, option
 from handful.core.limits import COLUMNS
+from handful.core.notices import note
 from handful.tables.names import OWN_NAMES, header_keys, name_key
 from handful.tables.table import Hints, Rereadable, Row, Table, cell_text
 
@@ -15,8 +15,6 @@ SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"[+-]?\d[\d.,:/ -]*")
 _DIGIT = re.compile(r"\d")
-
-_log = logging.getLogger(__name__)
 
 
 def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str | None) -> Table:
@@ -35,7 +33,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
                 raise HandfulError(
                     f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
                     f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
-                    f"row {header.number} is not the header, give --header-row."
+                    f"row {header.number} is not the header, give {option('header_row')}."
                 )
             width, last = max(width, used), row.number
     if width > COLUMNS:
@@ -49,7 +47,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
     title = [row.cells for row in sample if row.number < (header.number if header else first)]
     if title:
-        _log.info("Skipping %s of title in %s.", counted(len(title), "row"), name)
+        note(f"Skipping {counted(len(title), 'row')} of title in {name}.")
     if header:
         columns = [*map(cell_text, header.cells[:width]), *[""] * (width - len(header.cells))]
     else:
@@ -90,7 +88,9 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
     if hints.header_row is not None:
         header = next((row for row in sample if row.number == hints.header_row), None)
         if header is None:
-            raise HandfulError(f"Row {hints.header_row} of {name} is empty. Correct --header-row.")
+            raise HandfulError(
+                f"Row {hints.header_row} of {name} is empty. Correct {option('header_row')}."
+            )
     else:
         header = named_header(sample, hints)
     if header is None:
@@ -136,7 +136,7 @@ def _invented(name: str, rows: Sequence[Row], width: int) -> list[str]:
     if len(labels) == 1:
         columns[labels[0]] = "label"
         found += f" and the label from column {labels[0] + 1}"
-    _log.info("%s has no header, so taking %s. If it has one, give --header-row.", name, found)
+    note(f"{name} has no header, so taking {found}. If it has one, give {option('header_row')}.")
     return columns
 
 

@@ -95,7 +95,7 @@ def _as_text(value: Any, name: str, row: object) -> str:
         try:
             return marked(text, value.get("head"), value.get("tail"))
         except HandfulError as error:
-            raise HandfulError(f"{name}[{row!r}]: {error}") from error
+            raise HandfulError(f"{name}[{row!r}]: {error.message}") from error
     if isinstance(value, str | int | float | np.number):  # pandas reads the text "404" as a number
         return str(value)
     raise HandfulError(

@@ -7,13 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from handful.core.entities import marked
-from handful.core.errors import HandfulError, listed, warn
+from handful.core.errors import HandfulError, listed, option
 from handful.core.examples import TrainingData, gather
 from handful.core.labels import Answer, Label, as_answer, each_label, is_missing
 from handful.core.limits import CELL_CHARACTERS
+from handful.core.model import Model
+from handful.core.notices import warn
 from handful.core.spelling import spelling_key, tidied, trimmed, warn_of_slips
 from handful.tables.columns import has_labels, label_column, matches, text_columns
 from handful.tables.files import read_table
@@ -61,6 +63,14 @@ def joined(parts: Iterable[str]) -> str:
     return "\n".join(filter(None, map(str.strip, parts)))
 
 
+class ExtraFiles(NamedTuple):
+    """What a fit may be given beside its examples."""
+
+    unlabelled: Path | None = None
+    descriptions: Path | None = None
+    background: Path | None = None
+
+
 @dataclass(frozen=True)
 class Reader:
     """What the user said of how to read their files."""
@@ -70,9 +80,15 @@ class Reader:
     hints: Hints = field(default_factory=Hints)
     ignored: Sequence[str] = ()  # values that mean "no label"
     multi_label: bool = False
+    remembered: Sequence[str] = ()  # the columns that the examples' texts came from
+
+    def for_model(self, model: Model) -> Self:
+        columns, several = model.preparation.text_columns, model.examples.multi_label
+        return replace(self, remembered=columns, multi_label=several)
 
     def texts(self, path: Path, remembered: Sequence[str] = ()) -> Sheet:
-        """Any labels in the file are not read. `remembered` are the examples' text columns."""
+        """Any labels in the file are not read."""
+        remembered = remembered or self.remembered
         table = self._table(path, remembered)
         return Sheet(table, text_columns(table, self.text_columns, remembered))
 
@@ -89,11 +105,10 @@ class Reader:
     def training_data(
         self,
         examples: Sheet,
+        extras: ExtraFiles,
         texts: Sequence[str] = (),
-        unlabelled: Path | None = None,
-        descriptions: Path | None = None,
-        background: Path | None = None,
     ) -> TrainingData:
+        unlabelled, descriptions, background = extras
         warn_of_slips(label for answer in examples.labels for label in each_label(answer))
         more = self.texts(unlabelled, examples.text_columns).texts if unlabelled else []
         return gather(
@@ -157,7 +172,10 @@ class Reader:
             else:
                 answers.append((kept if self.multi_label else kept[0]) if kept else None)
         if unmet := [value for value in self.ignored if spelling_key(value) not in met]:
-            warn(f"No row of {table.name} has the label {listed(unmet)}. Check --ignore-label.")
+            warn(
+                f"No row of {table.name} has the label {listed(unmet)}. "
+                f"Check {option('ignore_label')}."
+            )
         return tidied(answers, table.typed)
 
     def _parsed(self, cell: Any) -> Any:
@@ -184,4 +202,4 @@ def _located(table: Table, row: Row) -> Iterator[None]:
     try:
         yield
     except HandfulError as error:
-        raise HandfulError(f"{table.name}, row {row.number}: {error}") from error
+        raise HandfulError(f"{table.name}, row {row.number}: {error.message}") from error

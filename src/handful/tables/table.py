@@ -62,6 +62,7 @@ class Hints:
     sheet: str | None = None
     encoding: str | None = None
     header_row: int | None = None  # 0 where there is no header
+    separator: str | None = None
     columns: Sequence[str] = ()  # names that the header is expected to hold
 
 

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from handful.core.atomic import replacing_file, require_parent
+from handful.core.atomic import replacing_file, require_writable
 from handful.core.errors import HandfulError, listed
 from handful.tables.formats import delimited, excel, json_rows, parquet, workbook
 from handful.tables.table import Rereadable, Row, Table
@@ -33,8 +33,8 @@ def format_of(path: Path) -> str:
     return name
 
 
-def require_writable(path: Path, format_name: str) -> None:
-    require_parent(path)
+def require_table_writable(path: Path, format_name: str) -> None:
+    require_writable(path)
     if path.is_dir():
         raise HandfulError(f"{path} is a folder. Give -o a file's name, such as labelled.csv.")
     if path.exists() and not path.is_file():
@@ -47,7 +47,7 @@ def require_writable(path: Path, format_name: str) -> None:
 
 def write_table(table: Table, path: Path, format_name: str, exact: bool = False) -> None:
     """The rows are read once. `exact` leaves out what is added for spreadsheets."""
-    require_writable(path, format_name)
+    require_table_writable(path, format_name)
     with replacing_file(path) as draft:
         if format_name == "xlsx":
             excel.write_excel(table, draft)

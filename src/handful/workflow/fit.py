@@ -1,106 +1,164 @@
-"""From a request and its data to a model, whatever the method."""
+"""From examples to a model, whatever the method: settle the encoder, embed once, fit the head."""
 
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from handful.core.errors import HandfulError, listed, warn
+import numpy as np
+
+from handful.core.checkpoint import Checkpoint
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh
+from handful.core.entities import is_marked
+from handful.core.errors import HandfulError, listed, option, require_extra
 from handful.core.examples import TrainingData
-from handful.core.model import Model, Recipe, warn_of_cut_texts
+from handful.core.model import Model, Recipe
+from handful.core.notices import warn
 from handful.core.preparation import Preparation
 from handful.encoders.hub import lasting_name
-from handful.heads.support import support_texts
-from handful.methods.episodic import Labelled, fit_learner, meta_train
-from handful.methods.registry import EPISODIC, METHODS, MULTI_LABEL, settings_for
-from handful.methods.request import FitOptions, Fitted
-from handful.neural.tuning import TuningSettings
-from handful.storage.kinds import encoder_for_fit
-from handful.storage.pretrained import Pretrained, load_pretrained
+from handful.encoders.language import warn_if_not_english
+from handful.encoders.opening import encoder_for_fit
+from handful.methods.method import HeadInput, Method, Runtime
+from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
+from handful.storage.pretrained import load_pretrained
+from handful.workflow.checkpoints import OVER_WORDS, starting_checkpoint
+from handful.workflow.options import FitOptions
+from handful.workflow.predict import warn_of_cut_texts, warn_of_entities
+
+# More unlabelled texts than this bring no gain that can be measured, and a model stores them.
+_LARGEST_POOL = 10_000
+
+
+@dataclass(frozen=True)
+class FitPlan:
+    """A method, and all that it starts from but the data."""
+
+    method: Method
+    settings: Any
+    start: Checkpoint
+    recipe: Recipe
+    options: FitOptions
+    encoder: Encoder | None = None  # of `start`, if that is open already
+    pool: Embedded = NO_TEXTS  # what that encoder made of earlier unlabelled texts
 
 
 def fit_model(
-    data: TrainingData, request: FitOptions, preparation: Preparation | None = None
+    data: TrainingData,
+    options: FitOptions,
+    preparation: Preparation | None = None,
+    embed: Embed = afresh,
 ) -> Model:
-    preparation = preparation or Preparation()
-    if data.examples.multi_label and (request.method not in MULTI_LABEL or request.pretrained):
+    return fit_planned(plan_fit(data, options), data, preparation or Preparation(), embed)
+
+
+def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
+    """It refuses what the method cannot do, before any work is done."""
+    data.examples.catch_all(options.other)
+    if options.pretrained is not None:
+        pretrained = load_pretrained(Path(options.pretrained))
+        recipe = pretrained.recipe
+        _require_nothing_else(data, options, recipe.method)
+        _require_able(recipe.method, data, options)
+        method = find_method(recipe.method)
+        return FitPlan(method, pretrained.learner, pretrained.encoder, recipe, options)
+    method, settings = find_method(options.method), options.settings()
+    _require_able(options.method, data, options)
+    recipe = Recipe(
+        options.method,
+        options.seed,
+        asdict(settings),
+        lasting_name(options.encoder),
+        options.word_vectors and lasting_name(options.word_vectors),
+        bool(data.background),
+        method.capabilities.trains_encoder,
+        plugin_of(options.method),
+    )
+    return FitPlan(method, settings, starting_checkpoint(options, settings), recipe, options)
+
+
+def fit_planned(
+    plan: FitPlan,
+    given: TrainingData,
+    preparation: Preparation,
+    embed: Embed = afresh,
+    for_pool: bool = False,
+) -> Model:
+    """`for_pool` says that the unlabelled texts are the very ones to be labelled."""
+    options, data = plan.options, given.prepared(preparation)
+    examples = data.examples
+
+    def opened(checkpoint: Checkpoint) -> Encoder:
+        if plan.encoder is not None and checkpoint is plan.start:
+            return plan.encoder
+        return encoder_for_fit(checkpoint, options.precision, options.device, embed)
+
+    warn_if_not_english([*examples.texts, *data.unlabelled], plan.start)
+    runtime = Runtime(options.seed, options.device, lambda own, texts: embed(opened(own), texts))
+    prepared = plan.method.prepare(data, plan.start, plan.settings, runtime)
+    encoder, texts = opened(prepared.checkpoint), examples.all_texts()
+    embedded = encoder.embed(texts, True) if prepared.needs_states else embed(encoder, texts)
+    config = encoder.checkpoint.config
+    warn_of_cut_texts(embedded.of(examples.texts).cut, config, "example")
+    if plan.method.capabilities.episodic:
+        warn_of_entities(sum(is_marked(t) != config.reads_entities for t in examples.texts), config)
+
+    pool = NO_TEXTS
+    if prepared.uses_pool:
+        earlier = plan.pool if encoder is plan.encoder else NO_TEXTS
+        pool = _sampled_pool(data.unlabelled, earlier, options.seed, partial(embed, encoder))
+    elif data.unlabelled and not for_pool:
+        warn(
+            "The unlabelled texts were not used. Only some methods learn from them, such as "
+            "instant, and only with one label a row."
+        )
+    other = examples.catch_all(options.other)
+    head = prepared.fit(HeadInput(examples, embedded, pool, other, for_pool))
+    embedded = replace(embedded, tokens=())
+    return Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
+
+
+def _sampled_pool(
+    texts: Sequence[str], earlier: Embedded, seed: int, read: Callable[[Sequence[str]], Embedded]
+) -> Embedded:
+    order = np.random.default_rng(seed).permutation(len(texts) + len(earlier))
+    chosen = np.sort(order[:_LARGEST_POOL])
+    kept = earlier.select(chosen[chosen >= len(texts)] - len(texts))
+    return kept + read([texts[row] for row in chosen if row < len(texts)])
+
+
+def _require_able(name: str, data: TrainingData, options: FitOptions) -> None:
+    can = find_method(name).capabilities
+    if data.examples.multi_label and not can.multi_label:
         raise HandfulError(
             f"Only {listed(MULTI_LABEL)} can give several labels to a row. Choose one of those."
         )
-    data.examples.catch_all(request.other)  # so that a mistyped label costs no training
-    prepared = data.prepared(preparation)
-    if request.pretrained is not None:
-        pretrained = load_pretrained(Path(request.pretrained))
-        _require_nothing_else(data, request, pretrained.recipe.method)
-        encoder = encoder_for_fit(pretrained.encoder, request.precision, request.device)
-        fitted = fit_learner(prepared, encoder, pretrained.learner, request)
-        recipe = pretrained.recipe
-    else:
-        settings = settings_for(request)
-        fitted = METHODS[request.method].fit(prepared, settings, request)
-        recipe = Recipe(
-            request.method,
-            request.seed,
-            asdict(settings),
-            lasting_name(request.encoder),
-            request.word_vectors and lasting_name(request.word_vectors),
-            bool(data.background),
-            isinstance(settings, TuningSettings),
-        )
-    return assembled(fitted, data, request, recipe, preparation)
-
-
-def assembled(
-    fitted: Fitted,
-    data: TrainingData,
-    request: FitOptions,
-    recipe: Recipe,
-    preparation: Preparation,
-) -> Model:
-    encoder, examples = fitted.encoder, TrainingData(data.examples).prepared(preparation).examples
-    if examples.texts:
-        warn_of_cut_texts(encoder.views(examples.texts).cut, encoder, "example")
-    if data.unlabelled and not len(fitted.pool) and not request.remember:
-        warn(
-            "The unlabelled texts were not used. Only the instant head learns from them, and only "
-            "with one label a row."
-        )
-    if not request.remember:
-        kept = [*support_texts(examples), *examples.untagged]
-        encoder = encoder.remembering(encoder.memory.of(kept))
-    return Model(
-        encoder,
-        fitted.scorer,
-        fitted.scope,
-        data.examples,
-        fitted.pool,
-        recipe,
-        preparation,
-        fitted.threshold,
-        fitted.estimate,
-        fitted.learner,
-    )
-
-
-def pretrain_folder(
-    data: Labelled, validation: Labelled | None, request: FitOptions, folder: Path
-) -> Pretrained:
-    if request.method not in EPISODIC:
+    if can.episodic and options.pretrained is None:
         raise HandfulError(
-            f'"{request.method}" is not episodic. Choose one of: {listed(EPISODIC)}.'
+            f"{name} must first be meta-trained on other labels. Run `pretrain` with "
+            f"{option('method', name)}, and then fit with {option('pretrained', 'DIR')}."
         )
-    return meta_train(data, validation, settings_for(request), request, folder)
+    over_words = options.encoder in OVER_WORDS or options.word_vectors
+    if (data.background and not can.background) or (over_words and not can.trains_encoder):
+        raise HandfulError(
+            f"Background and the encoders over word vectors need training, and the {name} method "
+            f"trains nothing. Leave them out, or choose {option('method', 'cat2vec')}."
+        )
+    if can.trains_encoder:
+        require_extra("train", f"The method {name}", "torch", "transformers")
 
 
-def _require_nothing_else(data: TrainingData, request: FitOptions, method: str) -> None:
+def _require_nothing_else(data: TrainingData, options: FitOptions, method: str) -> None:
     clashes = {
-        "--method": request.method not in (FitOptions.method, method),
-        "--encoder": request.encoder != FitOptions.encoder,
-        "--preset": request.preset != FitOptions.preset,
-        "--set": request.changes,
-        "--word-vectors": request.word_vectors,
-        "--background": data.background,
+        "method": options.method not in (FitOptions.method, method),
+        "encoder": options.encoder != FitOptions.encoder,
+        "preset": options.preset != FitOptions.preset,
+        "settings": options.changes,
+        "word_vectors": options.word_vectors,
+        "background": data.background,
     }
-    if given := [option for option, clash in clashes.items() if clash]:
+    if given := [option(name) for name, clash in clashes.items() if clash]:
         raise HandfulError(
-            f"{request.pretrained} was pretrained as {method}, and brings its own encoder and "
+            f"{options.pretrained} was pretrained as {method}, and brings its own encoder and "
             f"settings. Leave out {listed(given)}."
         )

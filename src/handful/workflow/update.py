@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from handful.core.errors import HandfulError, counted, listed, warn
+from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, afresh, reusing, text_key
+from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData, gather
-from handful.core.labels import Answer, Label, each_label, label_type
-from handful.core.model import Floats, Model, unit
-from handful.encoders.encoder import NetworkEncoder
-from handful.methods.episodic import fit_learner
-from handful.methods.request import FitOptions
-from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.folder import open_checkpoint
-from handful.workflow.fit import assembled, fit_model
+from handful.core.labels import Answer, Label, each_label, label_type, map_labels
+from handful.core.model import Model, Predictor, Recipe
+from handful.core.notices import warn
+from handful.core.spelling import as_known, warn_of_slips
+from handful.methods.registry import BUILT_IN, find_method
+from handful.workflow.checkpoints import open_checkpoint
+from handful.workflow.fit import FitPlan, fit_model, fit_planned
+from handful.workflow.options import FitOptions
 
 _SAME_TEXT = 0.99999  # as a cosine
 
@@ -33,41 +36,72 @@ class Change:
     other: Label | None = None  # a new catch-all
 
 
-def updated(model: Model, change: Change, device: str = "auto", start: str | None = None) -> Model:
+def updated(
+    saved: Predictor,
+    change: Change,
+    device: str = "auto",
+    start: str | None = None,
+    embed: Embed = afresh,
+) -> Model:
     """`start` is where a tuned model's first encoder is now, if it has moved."""
+    model = saved.first
     encoder, recipe = model.encoder, model.recipe
-    if not isinstance(encoder, NetworkEncoder):
+    if encoder.checkpoint.is_compressed:
         raise HandfulError(
             "A compressed model cannot learn. Update the model that it was made from, and compress "
             "that again."
         )
     model.examples.require_texts("An update")
-    names = _new_names(model.examples, change)
+    method, names = find_method(recipe.method, recipe.plugin), _new_names(model.examples, change)
     data = _changed(model.examples, names, change)
-    request = FitOptions(
+    options = FitOptions(
         recipe.method,
         start or recipe.encoder,
-        recipe.settings,
+        saved_settings(recipe),
         recipe.seed,
         word_vectors=recipe.word_vectors,
         device=device,
-        precision=encoder.precision,
+        precision=encoder.checkpoint.config.precision,
         other=_catch_all(model, names, data.examples) if change.other is None else change.other,
     )
-    if not recipe.tuned and (start or change.background):
-        raise HandfulError(
-            f"{recipe.method} keeps its encoder as it is. Leave out --encoder and --background, or "
-            "fit a new model."
-        )
-    if isinstance(model.learner, LearnerWeights):
-        fitted = fit_learner(data.prepared(model.preparation), encoder, model.learner, request)
-        return assembled(fitted, data, request, recipe, model.preparation)
     if recipe.tuned:
-        _check_retraining(model, data, request)
-        return fit_model(data, request, model.preparation)
-    encoder = encoder.growing()
-    request = replace(request, frozen=encoder, pool=_pool_without(model, encoder, data))
-    return fit_model(data, request, model.preparation)
+        _check_retraining(model, data, options)
+        return fit_model(data, options, model.preparation, embed)
+    if start or change.background:
+        raise HandfulError(
+            f"{recipe.method} keeps its encoder as it is. Leave out {option('encoder')} and "
+            f"{option('background')}, or fit a new model."
+        )
+    pool, embed = _pool_without(model, data, model.reusing(embed))
+    settings = model.head.learner or options.settings()
+    plan = FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder, pool)
+    return fit_planned(plan, data, model.preparation, embed)
+
+
+def saved_settings(recipe: Recipe) -> dict[str, Any]:
+    """Without those of other losses, which a tuned model in format 1 holds too."""
+    method = BUILT_IN.get(recipe.method)
+    unused = {*method.unused_settings} - {*vars(method.presets["default"])} if method else ()
+    return {name: value for name, value in recipe.settings.items() if name not in unused}
+
+
+def as_typed(change: Change, model: Model) -> Change:
+    """Labels from a file or a command line take the spelling and the type of the model's."""
+    renames = [(old, _new_name(old, new, model.labels)) for old, new in change.rename]
+    renamed = {as_known(old, model.labels): new for old, new in renames}
+    known = partial(as_known, known=[renamed.get(label, label) for label in model.labels])
+    labels = [map_labels(known, answer) for answer in change.labels]
+    added = [label for answer in labels for label in each_label(answer)]
+    if not {*added} <= {*model.labels}:
+        warn_of_slips([*(model.labels[target] for target in model.examples.targets), *added])
+    described = {known(label): text for label, text in change.descriptions.items()}
+    return replace(change, labels=labels, descriptions=described, rename=renames)
+
+
+def _new_name(old: Label, new: Label, labels: Sequence[Label]) -> Label:
+    """As typed if it only respells the old one, and else as the model spells it."""
+    known = as_known(new, labels)
+    return new if isinstance(known, str) and known == as_known(old, labels) else known
 
 
 def _new_names(examples: Examples, change: Change) -> dict[Label, Label]:
@@ -99,7 +133,7 @@ def _catch_all(model: Model, names: Mapping[Label, Label], examples: Examples) -
     new = names.get(old)
     if new is not None and new in examples.labels and (new == old or names.get(new) != new):
         return new
-    warn(f"{old} was the catch-all, so the model now has none. Name another with --other.")
+    warn(f"{old} was the catch-all, so there is now none. Name another with {option('other')}.")
     return None
 
 
@@ -132,32 +166,35 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
     )
 
 
-def _pool_without(model: Model, encoder: NetworkEncoder, data: TrainingData) -> Floats:
-    """A pool holds no texts, so those that come again are known by their vectors."""
-    new = sorted({*data.examples.texts, *data.unlabelled} - {*model.examples.texts})
-    if not new or not len(model.pool):
-        return model.pool
-    views = encoder.views([model.preparation.pieces(text)[0] for text in new]).vectors
-    earlier, kept = unit(model.pool[:, 0]), np.ones(len(model.pool), dtype=bool)
-    for part in np.array_split(unit(views[:, 0]), 1 + len(new) // 1000):
-        for same in part @ earlier.T > _SAME_TEXT:
-            kept[np.flatnonzero(same & kept)[:1]] = False
-    return model.pool[kept]
+def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:
+    """The earlier pool, less the texts that come again."""
+    pool, new = model.pool, {*data.examples.texts, *data.unlabelled} - {*model.examples.texts}
+    texts = model.preparation.first_pieces(sorted(new))
+    again = {*map(text_key, texts)}
+    kept = np.array([key not in again for key in pool.keys], dtype=bool)
+    keyless = np.array([key == UNKNOWN_KEY for key in pool.keys], dtype=bool)
+    if texts and keyless.any():  # rows that were saved in format 1 are known by their vectors
+        embedded, earlier = embed(model.encoder, texts), pool.vectors()
+        embed = reusing(model.encoder, embedded, embed)
+        for part in np.array_split(embedded.vectors(), 1 + len(texts) // 1000):
+            for same in part @ earlier.T > _SAME_TEXT:
+                kept[np.flatnonzero(same & kept & keyless)[:1]] = False
+    return pool.select(np.flatnonzero(kept)), embed
 
 
-def _check_retraining(model: Model, data: TrainingData, request: FitOptions) -> None:
+def _check_retraining(model: Model, data: TrainingData, options: FitOptions) -> None:
     try:
-        if request.encoder != "bilstm":
-            open_checkpoint(request.encoder)
+        if options.encoder != "bilstm":
+            open_checkpoint(options.encoder)
     except HandfulError as error:
         raise HandfulError(
-            f"A tuned model is trained again from the encoder that it started with. {error} Name "
-            "it with --encoder, which may also be this model."
+            f"A tuned model is trained again from the encoder that it began with. {error.message} "
+            f"Name it with {option('encoder')}, which may also be this model."
         ) from error
     if len(model.pool) > 2 * len(data.unlabelled):
         warn(
             f"The model had learned from {counted(len(model.pool), 'unlabelled text')}, which a "
-            "new encoder must read again. Give them with --unlabelled."
+            f"new encoder must read again. Give them with {option('unlabelled')}."
         )
     if model.recipe.background and not data.background:
-        warn("The model was trained with background, which it does not keep. Give --background.")
+        warn(f"The model does not keep the background that it had. Give {option('background')}.")

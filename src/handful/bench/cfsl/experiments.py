@@ -1,6 +1,5 @@
 """Running a profile. A score is the accuracy over all test rows, for one fixed support set."""
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 from handful.bench.cfsl.data import DataFolder
 from handful.bench.cfsl.profiles import Profile, Run
 from handful.bench.cfsl.published import published
-from handful.bench.contenders import identity_of, training_data
+from handful.bench.contenders import Fitted, identity_of, training_data
 from handful.bench.pretraining import pretrained_in
 from handful.bench.store import Figures, OutOfTime, Store, digest
 from handful.bench.suite import score
@@ -21,9 +20,10 @@ from handful.bench.tasks import Rows, Trial
 from handful.core.background import chunked_labels
 from handful.core.episodes import Grouped
 from handful.core.errors import counted
+from handful.core.notices import note
 from handful.methods.registry import EPISODIC
-from handful.methods.request import FitOptions
 from handful.workflow.fit import fit_model
+from handful.workflow.options import FitOptions
 
 _CHUNK_WORDS = 50
 _TITLES = {
@@ -33,8 +33,6 @@ _TITLES = {
     "6": "Table 6: episodic learners, meta-trained on all chunks of the background",
     "sweep": "Cat2Vec by the number of background pages",
 }
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -52,13 +50,13 @@ class Result:
 
 @dataclass(frozen=True)
 class Setup:
-    request: FitOptions
+    fitting: FitOptions
     trial: Trial
     background: Rows
 
     def key(self) -> dict[str, Any]:
         data = digest([asdict(self.trial), asdict(self.background)])
-        return {**identity_of(self.request), "seed": self.request.seed, "data": data}
+        return {**identity_of(self.fitting), "seed": self.fitting.seed, "data": data}
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Experiments:
         else:
             support = training.sample(self.profile.most_training_rows)
         test = self.folder.rows(run.dataset, "test").sample(self.profile.most_test_rows)
-        request = replace(
+        fitting = replace(
             self.asked,
             method=run.method,
             encoder=run.encoder,
@@ -87,7 +85,7 @@ class Experiments:
             word_vectors=self.asked.word_vectors if run.encoder in ("bilstm", "words") else None,
         )
         trial = Trial(support, (), test, (1.0,) * len(test.texts))
-        return Setup(request, trial, self.folder.background(run.background))
+        return Setup(fitting, trial, self.folder.background(run.background))
 
     def results(self, runs: Sequence[Run]) -> Iterator[Result]:
         left = 0
@@ -103,19 +101,19 @@ class Experiments:
             else:
                 yield Result(*row, figures["accuracy"], figures["seconds"])
         if left:
-            _log.info("Time is up, with %s left. Run the command again.", counted(left, "run"))
+            note(f"Time is up, with {counted(left, 'run')} left. Run the command again.")
 
     def _measure(self, setup: Setup) -> Figures:
-        start, request, pages = time.perf_counter(), setup.request, setup.background
-        if request.method in EPISODIC:
+        start, fitting, pages = time.perf_counter(), setup.fitting, setup.background
+        if fitting.method in EPISODIC:
             # The paper meta-trains once, and then supplies each support set.
             groups = chunked_labels(zip(pages.labels, pages.texts, strict=True), _CHUNK_WORDS)
             chunks = Grouped.of(groups)
             rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
-            folder = pretrained_in(self.store, replace(request, seed=0), rows)
-            request, pages = FitOptions(pretrained=str(folder), precision="float32"), Rows((), ())
-        model = fit_model(training_data(setup.trial.examples, (), pages), request)
-        return {**score(model, setup.trial), "seconds": time.perf_counter() - start}
+            folder = pretrained_in(self.store, replace(fitting, seed=0), rows)
+            fitting, pages = FitOptions(pretrained=str(folder), precision="float32"), Rows((), ())
+        model = fit_model(training_data(setup.trial.examples, (), pages), fitting)
+        return {**score(Fitted(model), setup.trial), "seconds": time.perf_counter() - start}
 
 
 def cfsl_tables(results: Sequence[Result]) -> str:

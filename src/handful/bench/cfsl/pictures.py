@@ -12,10 +12,13 @@ from handful.bench.cfsl.profiles import Run
 from handful.bench.contenders import training_data
 from handful.bench.plots import picture
 from handful.bench.store import Figures, code_digest
+from handful.core.arrays import Floats, unit
+from handful.core.embedded import Encoder, afresh
 from handful.core.labels import Label
-from handful.core.model import Floats, unit
-from handful.methods.registry import METHODS, settings_for
-from handful.methods.tuned import Tuned, tune
+from handful.encoders.opening import open_encoder
+from handful.methods.method import Runtime
+from handful.methods.tuned import Tuned
+from handful.workflow.fit import plan_fit
 
 _MAPPED_TEXTS, _NEIGHBOURS = 1000, 20
 _LOSSES = {"nce": "NCE", "cat2vec": "Categorical contrastive loss"}
@@ -77,18 +80,20 @@ def _stored(experiments: Experiments, method: str, dataset: str, make: Any) -> F
     return experiments.store.result(title, {**setup.key(), "map": kind}, partial(make, setup))
 
 
-def _trained(setup: Setup) -> tuple[Any, Floats, list[Label]]:
+def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
     """The encoder, the label table, and the name of each of its rows."""
-    data = training_data(setup.trial.examples, (), setup.background)
-    method = METHODS[setup.request.method].fit
-    assert isinstance(method, Tuned)
-    fitted, table = tune(method.objective, data, settings_for(setup.request), setup.request)
-    return fitted.encoder, table, [*data.examples.labels, *dict.fromkeys(setup.background.labels)]
+    data, options = training_data(setup.trial.examples, (), setup.background), setup.fitting
+    plan = plan_fit(data, options)
+    assert isinstance(plan.method, Tuned)
+    runtime = Runtime(options.seed, options.device, lambda own, t: afresh(open_encoder(own), t))
+    prepared, table = plan.method.train(data, plan.start, plan.settings, runtime)
+    names = [*data.examples.labels, *dict.fromkeys(setup.background.labels)]
+    return open_encoder(prepared.checkpoint, options.device), table, names
 
 
 def _map_of_texts(setup: Setup) -> Figures:
     test = setup.trial.test.sample(_MAPPED_TEXTS)
-    vectors = _trained(setup)[0].encode(test.texts).vectors
+    vectors = _trained(setup)[0].embed(test.texts).features().vectors
     return {"points": _tsne(vectors), "labels": test.labels}
 
 

@@ -13,8 +13,8 @@ from handful.bench.episodic.splits import Split
 from handful.bench.episodic.testing import Tests
 from handful.bench.pretraining import pretrained_in, pretraining_key
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.methods.request import FitOptions
 from handful.storage.pretrained import load_pretrained
+from handful.workflow.options import FitOptions
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class Experiments:
             figures = self._tested(variant, untrained, partial(self.tests.of_untrained, variant))
             return Result(self.dataset, variant, **figures, **alike)
         search = self.search(variant)
-        winner, *_ = requests = [self._request(variant, c.rate, c.alpha) for c in search]
+        winner, *_ = fittings = [self._fitting(variant, c.rate, c.alpha) for c in search]
         figures = self._tested(
             variant, self._key(winner), lambda: self.tests.of_learner(self._trained(winner))
         )
-        for request in requests:
-            shutil.rmtree(self.store.folder / digest(self._key(request)), ignore_errors=True)
+        for fitting in fittings:
+            shutil.rmtree(self.store.folder / digest(self._key(fitting)), ignore_errors=True)
         return Result(self.dataset, variant, **figures, **alike, search=search)
 
     def grid(self, variant: str) -> list[tuple[float | None, float]]:
@@ -81,15 +81,15 @@ class Experiments:
         return sorted(found, key=lambda candidate: -candidate.validation)
 
     def candidate(self, variant: str, rate: float | None, alpha: float) -> Candidate:
-        request = self._request(variant, rate, alpha)
+        fitting = self._fitting(variant, rate, alpha)
         history = self.store.result(
             f"{self.dataset}: training {variant}, rate {rate or 'unchanged'}, α {alpha}",
-            self._key(request),
-            lambda: dict(load_pretrained(self._trained(request)).validation),
+            self._key(fitting),
+            lambda: dict(load_pretrained(self._trained(fitting)).validation),
         )
         return Candidate(rate, alpha, max(history["accuracies"]))
 
-    def _request(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
+    def _fitting(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
         profile, (method, *additions) = self.profile, variant.split("+")
         changes: dict[str, Any] = {**profile.changes, "extractor": bool(additions), "mi": alpha}
         if rate is not None:
@@ -105,11 +105,11 @@ class Experiments:
             word_vectors=self.asked.word_vectors if method == "r2d2" else None,
         )
 
-    def _key(self, request: FitOptions) -> dict[str, Any]:
-        return pretraining_key(request, self.split.training, self.split.validation)
+    def _key(self, fitting: FitOptions) -> dict[str, Any]:
+        return pretraining_key(fitting, self.split.training, self.split.validation)
 
-    def _trained(self, request: FitOptions) -> Path:
-        return pretrained_in(self.store, request, self.split.training, self.split.validation)
+    def _trained(self, fitting: FitOptions) -> Path:
+        return pretrained_in(self.store, fitting, self.split.training, self.split.validation)
 
     def _tested(self, name: str, key: dict[str, Any], measure: Any) -> Figures:
         size = [self.profile.episodes, self.profile.queries, code_digest("bench/episodic/testing")]

@@ -10,17 +10,18 @@ import numpy as np
 from handful.bench.episodic.profiles import SETTINGS, Profile
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
+from handful.core.arrays import Indices
+from handful.core.embedded import Features
 from handful.core.episodes import Episode, Grouped
 from handful.core.examples import Examples
 from handful.core.labels import Label, ordered
-from handful.core.model import Encoded, Indices
+from handful.encoders.opening import open_encoder
 from handful.heads.instant import HeadSettings, solve_head
 from handful.heads.linear import LinearScorer
-from handful.heads.support import Points, Support, encode_support
-from handful.methods.instant import frozen_encoder
-from handful.methods.request import FitOptions
-from handful.storage.kinds import network_encoder
+from handful.heads.support import Points, Support, support_of
 from handful.storage.pretrained import load_pretrained
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.options import FitOptions
 
 _ALIKE_PAIRS = 3
 
@@ -47,9 +48,8 @@ class Tests:
         encoder = frozen_encoder(
             FitOptions(encoder=self.profile.encoder, precision="float32"), self.texts.texts
         )
-        return encode_support(
-            encoder, Examples(self.labels, self.texts.texts, tuple(self.texts.targets))
-        )
+        examples = Examples(self.labels, self.texts.texts, tuple(self.texts.targets))
+        return support_of(examples, encoder.embed(examples.all_texts()))
 
     def alike_pairs(self) -> Figures:
         """The labels whose mean vectors are nearest under the untrained encoder."""
@@ -69,8 +69,8 @@ class Tests:
 
         pretrained, device = load_pretrained(folder), find_device(self.device)
         learner = pretrained.learner.build().to(device)
-        encoder = network_encoder(pretrained.encoder, str(device))
-        texts = Texts.of(encoder.encode(self.texts.texts, learner.needs_states), device)
+        encoder = open_encoder(pretrained.encoder, str(device))
+        texts = Texts.of(encoder.embed(self.texts.texts, learner.needs_states).features(), device)
         return self._scored(lambda episodes: episode_answers(learner, texts, episodes))
 
     def of_untrained(self, variant: str) -> Figures:
@@ -101,7 +101,7 @@ class Tests:
 
     def _nearest_mean(self, episode: Episode) -> Indices:
         vectors = self.frozen.examples.vectors
-        queries = Encoded(vectors[episode.queries.ravel()], np.zeros(episode.queries.size, bool))
+        queries = Features(vectors[episode.queries.ravel()])
         logits = LinearScorer.nearest(vectors[episode.support].mean(axis=1)).logits(queries)
         answers: Indices = logits.argmax(axis=1)
         return answers

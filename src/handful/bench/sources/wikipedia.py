@@ -9,7 +9,8 @@ import numpy as np
 from handful.bench.sources.download import opened
 from handful.core.atomic import make_folder
 from handful.core.background import wiki_n
-from handful.core.errors import HandfulError, counted, listed, warn
+from handful.core.errors import HandfulError, counted, listed
+from handful.core.notices import warn
 from handful.core.progress import track
 
 RANKINGS = "http://wikirank-2020.di.unimi.it"

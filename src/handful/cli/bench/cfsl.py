@@ -1,6 +1,5 @@
 """`handful bench cfsl`"""
 
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +8,7 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.core.errors import HandfulWarning
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def cfsl(
@@ -57,14 +55,13 @@ def cfsl(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
     experiments = Experiments(data, sized, asked, Store(results, minutes))
-    # The paper cuts every text to 50 words.
-    warnings.filterwarnings("ignore", ".* ran past", HandfulWarning)
-    found = list(experiments.results(runs))
+    with shared.cutting_texts():
+        found = list(experiments.results(runs))
     shared.show(found, cfsl_tables, as_json)
     if pictures:
         if sweep := [result for result in found if result.table == "sweep"]:
             draw_sweep(sweep, pictures / "cfsl-sweep.png")
-        with suppress(OutOfTime):
+        with suppress(OutOfTime), shared.cutting_texts():
             if "ag_news" in names:
                 draw_texts(experiments, "ag_news", pictures / "cfsl-texts.png")
             if "dbpedia14" in names:

@@ -1,6 +1,5 @@
 """`handful bench episodic`"""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,7 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.cli.console import say
-from handful.core.errors import HandfulWarning
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def episodic(
@@ -49,7 +47,6 @@ def episodic(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
     store, found = Store(results, minutes), []
-    warnings.filterwarnings("ignore", ".* ran past", HandfulWarning)
     for name, split in splits.items():
         experiments = Experiments(name, split, sized, asked, store)
         for variant in chosen:

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from handful.cli.console import show_notice
 from handful.core.errors import HandfulError, listed
+from handful.core.notices import heard_by
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of tasks.")]
 Tasks = Annotated[list[str] | None, Option("--task", help="Only this task. Repeatable.")]
@@ -38,3 +41,8 @@ def only(option: str, wanted: Sequence[str] | None, offered: Iterable[str]) -> l
 
 def show(records: Sequence[Any], table: Callable[[Sequence[Any]], str], as_json: bool) -> None:
     print(json.dumps([asdict(r) for r in records], indent=2) if as_json else table(records))
+
+
+def cutting_texts() -> AbstractContextManager[None]:
+    """For a paper that cuts its texts short on purpose, and so needs no warning of it."""
+    return heard_by(lambda notice: None if " ran past " in notice.message else show_notice(notice))

@@ -6,7 +6,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def speed(
@@ -29,6 +29,6 @@ def speed(
 
     asked = options.parsed_changes(changes)
     names = methods or ["instant", *STUDENTS, *installed_peers()]
-    requests = [FitOptions(name, encoder, asked, precision=precision) for name in names]
-    timings = run_speed(find_tasks(folder, tasks or ()), requests, shots, Store(results))
+    fittings = [FitOptions(name, encoder, asked, precision=precision) for name in names]
+    timings = run_speed(find_tasks(folder, tasks or ()), fittings, shots, Store(results))
     shared.show(list(timings), speed_table, as_json)

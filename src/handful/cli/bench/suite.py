@@ -7,7 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def suite(
@@ -47,14 +47,14 @@ def suite(
     from handful.bench.tasks import find_tasks, labelled_rows
 
     asked = options.parsed_changes(changes)
-    requests = [
+    fittings = [
         FitOptions(m, encoder, asked, preset=preset, device=device, precision=precision)
         for m in methods or ["instant"]
     ]
     found = find_tasks(folder, tasks or ())
     plan = Plan(
         found,
-        requests,
+        fittings,
         shots or [5],
         pools or ["none"],
         draws,

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def tags(
@@ -25,5 +25,5 @@ def tags(
     from handful.bench.store import Store
     from handful.bench.tags import run_tags, tags_table
 
-    requests = [FitOptions(name, encoder) for name in methods or ["logistic", "instant"]]
-    shared.show(list(run_tags(folder, requests, shots, draws, Store(results))), tags_table, as_json)
+    fittings = [FitOptions(name, encoder) for name in methods or ["logistic", "instant"]]
+    shared.show(list(run_tags(folder, fittings, shots, draws, Store(results))), tags_table, as_json)

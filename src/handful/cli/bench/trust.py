@@ -7,7 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.methods.request import FitOptions
+from handful.workflow.options import FitOptions
 
 
 def trust(
@@ -34,6 +34,6 @@ def trust(
     from handful.bench.trust import EXPERIMENTS, run_trust, trust_table
 
     found, names = find_tasks(folder, tasks or ()), shared.only("--only", experiments, EXPERIMENTS)
-    request, store = FitOptions(method, encoder), Store(results)
-    outcomes = run_trust(found, names, request, shots, split, labelled, store)
+    fitting, store = FitOptions(method, encoder), Store(results)
+    outcomes = run_trust(found, names, fitting, shots, split, labelled, store)
     shared.show(list(outcomes), trust_table, as_json)

@@ -2,19 +2,19 @@
 
 Few encoders publish an ONNX file, and no tuned one has one, so this is the only route to the
 runtime. An exported model has the same nodes, and so rounds in the same way. The graph maps word
-vectors [B, T, d], with their positions added, to token states [B, T, d]. The table lookup before
+vectors [tokens, d], with their positions added, to token states. The table lookup before
 it is the caller's: the table is most of an encoder's size, and the runtime would hold a copy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from handful.core.checkpoint import WORDS, Checkpoint, first_position, inner_layer, plain_names
+from handful.core.arrays import Floats
+from handful.core.checkpoint import Checkpoint, first_position, inner_layer, plain_names
 from handful.core.errors import HandfulError
-from handful.core.model import Floats
 from handful.encoders.graph.nodes import Nodes
 from handful.encoders.graph.products import PRODUCTS, Times
 
@@ -56,14 +56,11 @@ _FAMILIES = {
     ),
 }
 _ACTIVATIONS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
+# From queries, keys and values [tokens, d] to what each token finds in its own text.
+Attend = Callable[[str, str, str], str]
 _WORDS = "embeddings.word_embeddings.weight"
 # MPNet tells distances under 8 apart, and gives those up to 128 eight more buckets, each way.
 _NEAR, _FAR = 8, 128
-
-
-def word_table(checkpoint: Checkpoint) -> Floats | None:
-    names = (name for name in checkpoint.weights if name == WORDS or name.endswith(_WORDS))
-    return checkpoint.weights.get(next(names, ""))
 
 
 def can_write(config: Mapping[str, Any]) -> bool:
@@ -81,15 +78,13 @@ def _activation(config: Mapping[str, Any]) -> str:
 
 class Transformer:
     def __init__(self, checkpoint: Checkpoint, node: Nodes) -> None:
-        self._node, self._config, self._architecture = (
-            node,
-            checkpoint.config,
-            checkpoint.architecture,
-        )
+        self._node, self._config = node, checkpoint.config
+        self._architecture = checkpoint.architecture
         prefixes = (key.removesuffix(_WORDS) for key in checkpoint.weights if key.endswith(_WORDS))
         self._weights = plain_names(checkpoint.weights, next(prefixes, ""))
         self._names = _FAMILIES[self._architecture["model_type"]]
-        self._heads = self._architecture.get("num_attention_heads") or self._architecture["n_heads"]
+        self.heads = self._architecture.get("num_attention_heads") or self._architecture["n_heads"]
+        self.max_tokens = checkpoint.config.max_tokens
         self._products = PRODUCTS[checkpoint.config.precision]
 
         self.words = self._weight(_WORDS)  # [vocabulary, d]
@@ -97,41 +92,24 @@ class Transformer:
         types = self._weights.get("embeddings.token_type_embeddings.weight", [0])
         self.positions = positions[first_position(self._architecture) :] + types[0]  # [T, d]
 
-    def states(self, embedded: str, padding: str | None = None) -> tuple[str, str]:
-        """The last states and the inner ones. `padding` [B, 1, 1, T] is added to the scores."""
-        node, width = self._node, self.words.shape[1]
-        sizes = node("Shape", embedded, end=2)
-        split = node("Concat", sizes, node.integers(self._heads, width // self._heads), axis=0)
-        biases = [*self._distance_bias(embedded), *filter(None, [padding])]
-        rows = node("Reshape", embedded, node.integers(-1, width))
-        layers = [self._normed(rows, "embeddings.LayerNorm")]
-        for number in range(
-            self._architecture.get("num_hidden_layers") or self._architecture["n_layers"]
-        ):
+    def states(self, rows: str, attend: Attend) -> tuple[str, str]:
+        """From word vectors with their positions [tokens, d], to the last and the inner states."""
+        layers, config = [self._normed(rows, "embeddings.LayerNorm")], self._architecture
+        for number in range(config.get("num_hidden_layers") or config["n_layers"]):
             at = f"{self._names.layer}.{number}"
-            layers.append(self._feed_forward(self._attention(layers[-1], at, split, biases), at))
-        shape, inner = node("Shape", embedded), layers[inner_layer(len(layers) - 1)]
-        return node("Reshape", layers[-1], shape), node("Reshape", inner, shape)
+            layers.append(self._feed_forward(self._attention(layers[-1], at, attend), at))
+        return layers[-1], layers[inner_layer(len(layers) - 1)]
 
-    def _attention(self, rows: str, at: str, split: str, biases: list[str]) -> str:
-        node, names, width = self._node, self._names, self.words.shape[1]
-        times, shrink = self._products(node, rows), (width // self._heads) ** -0.5
+    def _attention(self, rows: str, at: str, attend: Attend) -> str:
+        node, names = self._node, self._names
+        times, shrink = self._products(node, rows), (self.words.shape[1] // self.heads) ** -0.5
         query, key, value, mix = (
             self._linear(f"{at}.{name}")
             for name in (names.query, names.key, names.value, names.mix)
         )
-
-        def by_head(values: str, *order: int) -> str:
-            return node("Transpose", node("Reshape", values, split), perm=order)
-
         # The keys' bias cancels in the softmax, and the values' passes through to the next bias.
         queries = self._applied(times, shrink * query[0], shrink * query[1])
-        scores = node("MatMul", by_head(queries, 0, 2, 1, 3), by_head(times(key[0]), 0, 2, 3, 1))
-        for bias in biases:
-            scores = node("Add", scores, bias)
-        found = node("MatMul", node("Softmax", scores), by_head(times(value[0]), 0, 2, 1, 3))
-        found = node("Transpose", found, perm=[0, 2, 1, 3])
-        times = self._products(node, node("Reshape", found, node.integers(-1, width)))
+        times = self._products(node, attend(queries, times(key[0]), times(value[0])))
         # Not a matrix product, whose last bits would depend on the machine's threads.
         mixed = self._applied(times, mix[0], mix[1] + (mix[0] * value[1]).sum(axis=1))
         return self._normed(node("Add", mixed, rows), f"{at}.{names.mix_norm}")
@@ -144,20 +122,19 @@ class Transformer:
         narrow = self._applied(times, *self._linear(f"{at}.{names.narrow}"))
         return self._normed(node("Add", narrow, rows), f"{at}.{names.norm}")
 
-    def _distance_bias(self, embedded: str) -> list[str]:
-        """MPNet's score [heads, T, T] for how far a key lies from its query."""
+    def distance_bias(self, length: str) -> list[str]:
+        """MPNet's score [1, heads, T, T] for how far a key lies from its query."""
         if self._architecture["model_type"] != "mpnet":
             return []
-        node, places = self._node, np.arange(self._config.max_tokens)
+        node, places = self._node, np.arange(self.max_tokens)
         ahead = places - places[:, None]
         far = np.log(np.maximum(np.abs(ahead), 1) / _NEAR) / np.log(_FAR / _NEAR) * _NEAR + 1e-9
         buckets = np.where(np.abs(ahead) < _NEAR, np.abs(ahead), _NEAR + far.astype(int))
         buckets = np.minimum(buckets, 2 * _NEAR - 1) + 2 * _NEAR * (ahead > 0)
-        length = node("Shape", embedded, start=1, end=2)
         ends = node("Concat", length, length, axis=0)
         buckets_in_use = node("Slice", node.constant(buckets, np.int32), node.integers(0, 0), ends)
-        table = node.constant(self._weight("encoder.relative_attention_bias.weight").T)
-        return [node("Gather", table, buckets_in_use, axis=1)]
+        table = node.constant(self._weight("encoder.relative_attention_bias.weight").T[None])
+        return [node("Gather", table, buckets_in_use, axis=2)]
 
     def _applied(self, times: Times, weight: Floats, bias: Floats) -> str:
         return self._node("Add", times(weight), self._node.constant(bias))

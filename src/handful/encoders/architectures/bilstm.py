@@ -4,12 +4,13 @@ With token states h [B, T, d]: u = tanh(W h + b), a = softmax over tokens of u·
 The weights have the names and the gate order of `handful.neural.encoders.bilstm`.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
+import numpy as np
+
+from handful.core.arrays import Floats, Mask, softmax
+from handful.core.batches import States, padded
 from handful.core.checkpoint import WORDS, Checkpoint, EncoderConfig
-from handful.core.model import Floats, softmax
-from handful.encoders.views import States
 from handful.encoders.word_vectors import MAX_TOKENS, WordVectors
 
 
@@ -37,23 +38,24 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
 
 
 class BiLstmNetwork:
-    one_core, pads = False, True  # NumPy's products use every core
+    backend, one_core = "numpy", False  # NumPy's products use every core
     batch_tokens = 8192
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._weights = checkpoint.weights
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
+    def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
         """Each token's share of the text's vector, a h."""
-        weights, real = self._weights, np.arange(ids.shape[1]) < lengths[:, None]
-        words = weights[WORDS][ids]
+        tokens, lengths = padded(ids)
+        weights, real = self._weights, np.arange(tokens.shape[1]) < lengths[:, None]
+        words = weights[WORDS][tokens]
         backward = self._run("l0_reverse", words[:, ::-1], real[:, ::-1])[:, ::-1]
         states = np.concatenate([self._run("l0", words, real), backward], axis=2)
         keys = np.tanh(states @ weights["attend.weight"].T + weights["attend.bias"])
         attention = softmax(np.where(real, keys @ weights["context.weight"][0], -np.inf))
-        return States(attention[..., None] * states)
+        return States(list(attention[..., None] * states))
 
-    def _run(self, direction: str, words: Floats, real: NDArray[np.bool_]) -> Floats:
+    def _run(self, direction: str, words: Floats, real: Mask) -> Floats:
         own = {
             name: self._weights[f"lstm.{name}_{direction}"]
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from handful.core.checkpoint import WORDS, Checkpoint
-from handful.core.model import Encoded
+from handful.core.embedded import Embedded, text_key
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.language import warn_if_not_english
 
 WEIGHT = "words.importance"
 
@@ -18,23 +16,18 @@ WEIGHT = "words.importance"
 class StaticEncoder:
     """vector = Σ row(t) / √Σ importance(t)², over a text's tokens t."""
 
-    kind, precision = "static", "float32"
-    reads_entities = False
+    backend = "numpy"
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        self.limit = checkpoint.config.limit
         self._rows, self._squares = checkpoint.weights[WORDS], checkpoint.weights[WEIGHT] ** 2
         self._tokenizer = TextTokenizer(checkpoint)
 
-    def save(self, folder: Path) -> dict[str, Any]:
-        return self.checkpoint.save(folder)
-
-    def encode(self, texts: Sequence[str], states: bool = False) -> Encoded:
-        warn_if_not_english(texts, self.checkpoint)
+    def embed(self, texts: Sequence[str], states: bool = False) -> Embedded:
         tokens = self._tokenizer(texts)
         counts = token_counts(tokens.ids, len(self._rows))
-        return Encoded(counts @ self._rows / np.sqrt(counts @ self._squares)[:, None], tokens.cut)
+        vectors = counts @ self._rows / np.sqrt(counts @ self._squares)[:, None]
+        return Embedded([*map(text_key, texts)], vectors[:, None], tokens.cut)
 
 
 def token_counts(rows: Sequence[Sequence[int]], vocabulary: int) -> Any:

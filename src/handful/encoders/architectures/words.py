@@ -1,10 +1,9 @@
 """The simplest encoder: a token's state is its word vector, and a text's vector is their mean."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
+from handful.core.batches import States
 from handful.core.checkpoint import WORDS, Checkpoint, EncoderConfig
-from handful.encoders.views import States
 from handful.encoders.word_vectors import MAX_TOKENS, WordVectors
 
 
@@ -18,11 +17,11 @@ def new_words(words: WordVectors) -> Checkpoint:
 
 
 class WordsNetwork:
-    one_core, pads = False, True
+    backend, one_core = "numpy", False
     batch_tokens = 8192
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._table = checkpoint.weights[WORDS]
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
-        return States(self._table[ids])
+    def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
+        return States([self._table[own] for own in ids])

@@ -1,14 +1,18 @@
-"""Writing an ONNX graph, node by node, from standard operators alone."""
+"""Writing an ONNX graph, node by node.
 
-from collections.abc import Mapping, Sequence
+An operator named "com.microsoft.X" is ONNX Runtime's own. An exported graph has none of those.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from onnx import helper, numpy_helper
 
-OPSET = 20  # the first with Gelu
-_IR_VERSION = 9
+from handful.encoders.graph import messages
+
+_OPSET = 20  # the first with Gelu
 # The runtime reads shapes and scales as it plans, so small constants stay in the graph.
 _SMALL = 4096
 
@@ -19,13 +23,26 @@ class Nodes:
     """A value is the name of a node's output, of a constant or of an input."""
 
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
+        self._nodes: list[bytes] = []
         self._constants: dict[str, NDArray[Any]] = {}
+        self._numbers = count()
 
     def __call__(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        output = name or f"{operator}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        output = name or f"{operator}{next(self._numbers)}"
+        self._nodes.append(messages.node(operator, inputs, output, attributes))
         return output
+
+    def joined_loop(self, turns: str, body: Callable[[str], str]) -> str:
+        """The rows that `body` gives for each turn's number, one block after the other."""
+        outer, self._nodes = self._nodes, []
+        turn, go_on, blocks = (f"loop{next(self._numbers)}" for _ in range(3))
+        more, again = self("SequenceInsert", blocks, body(turn)), self("Identity", go_on)
+        inputs = _typed({turn: (np.int64, ()), go_on: (np.bool_, ())})
+        inputs.append(messages.float_sequence(blocks))
+        outputs = [messages.typed(again, np.bool_, ()), messages.float_sequence(more)]
+        graph, self._nodes = messages.graph(turn, self._nodes, inputs, outputs), outer
+        blocks = self("Loop", turns, "", self("SequenceEmpty"), body=graph)
+        return self("ConcatFromSequence", blocks, axis=0)
 
     def constant(self, value: ArrayLike, kind: type = np.float32) -> str:
         name = f"constant{len(self._constants)}"
@@ -36,12 +53,10 @@ class Nodes:
         return self.constant(values, np.int64)
 
     def cast(self, value: str, kind: type) -> str:
-        return self("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+        return self("Cast", value, to=messages.ELEMENT_TYPES[np.dtype(kind).name])
 
     def filled(self, shape: str, value: float, kind: type) -> str:
-        return self(
-            "ConstantOfShape", shape, value=numpy_helper.from_array(np.array([value], kind))
-        )
+        return self("ConstantOfShape", shape, value=messages.tensor(np.array([value], kind)))
 
     def large_constants(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in self._constants.items() if array.size > _SMALL}
@@ -49,27 +64,10 @@ class Nodes:
     def serialised(self, inputs: Signature, outputs: Signature, whole: bool) -> bytes:
         """Unless `whole`, the large constants are left out: protobuf is slow to copy them."""
         apart = {} if whole else self.large_constants()
-        tensors = [
-            _placeholder(name, array) if name in apart else numpy_helper.from_array(array, name)
-            for name, array in self._constants.items()
-        ]
-        graph = helper.make_graph(self._nodes, "handful", _typed(inputs), _typed(outputs), tensors)
-        versions = [helper.make_opsetid("", OPSET)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=_IR_VERSION)
-        return bytes(model.SerializeToString())
+        tensors = [messages.tensor(a, name, name in apart) for name, a in self._constants.items()]
+        graph = messages.graph("handful", self._nodes, _typed(inputs), _typed(outputs), tensors)
+        return messages.model(graph, {"": _OPSET} | ({} if whole else {"com.microsoft": 1}))
 
 
-def _typed(signature: Signature) -> list[Any]:
-    return [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape)
-        for name, (kind, shape) in signature.items()
-    ]
-
-
-def _placeholder(name: str, array: NDArray[Any]) -> Any:
-    tensor = numpy_helper.from_array(np.zeros(0, array.dtype), name)
-    tensor.ClearField("raw_data")
-    tensor.dims[:] = array.shape
-    tensor.data_location = tensor.EXTERNAL
-    tensor.external_data.add(key="location", value="memory")
-    return tensor
+def _typed(signature: Signature) -> list[bytes]:
+    return [messages.typed(name, *form) for name, form in signature.items()]

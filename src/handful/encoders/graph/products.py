@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from handful.core.model import Floats
+from handful.core.arrays import Floats
 from handful.encoders.graph.nodes import Nodes
 
 Times = Callable[[Floats], str]  # from a weight [out, in] to the product [tokens, out]

@@ -1,17 +1,20 @@
 """A BERT-family network on ONNX Runtime."""
 
 import os
+import platform
 import threading
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from handful.core.batches import States
 from handful.core.checkpoint import Checkpoint
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, option
 from handful.encoders.architectures.bert import Transformer
-from handful.encoders.graph.nodes import Nodes
-from handful.encoders.views import States
+from handful.encoders.graph.attention import packed_attention
+from handful.encoders.graph.nodes import Nodes, Signature
 
 # The runtime reads this once, as it is imported, and would otherwise report usage to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -47,8 +50,7 @@ class RuntimeNetwork:
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
         self.one_core = device == "cpu"
-        # Int8 would magnify the last bits by which padding can change a sum, so there is none.
-        self.pads = False
+        self.backend = f"onnxruntime {onnxruntime.__version__} {platform.machine()} {device}"
         # On a CPU, smaller batches waste the matrix kernels, and larger ones the cache.
         self.batch_tokens = 384 if self.one_core else 16384
         self._checkpoint = checkpoint if self.one_core else checkpoint.at("float32")
@@ -58,28 +60,38 @@ class RuntimeNetwork:
         tables = Transformer(checkpoint, Nodes())
         self._words, self._positions = tables.words, tables.positions
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
+    def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
+        """Texts lie end to end: padding could change a sum's last bits, which int8 magnifies."""
         threads = min(threads, _MOST_THREADS) if self.one_core else 1
         with self._lock:
             if threads not in self._sessions:
                 self._sessions[threads] = self._session(threads)
-        embedded = self._words[ids] + self._positions[: ids.shape[1]]
-        return States(*self._sessions[threads].run(None, {"embedded": embedded}))
+        lengths = np.array([len(own) for own in ids])
+        ends = np.cumsum(lengths)
+        rows = self._words[np.fromiter(chain.from_iterable(ids), np.int64, ends[-1])]
+        rows += self._positions[np.arange(ends[-1]) - np.repeat(ends - lengths, lengths)]
+        closing = np.flatnonzero(np.diff(lengths, append=0))  # the last text of each group
+        groups = np.column_stack([[0, *ends[closing[:-1]]], ends[closing], lengths[closing]])
+        found = self._sessions[threads].run(None, {"rows": rows, "groups": groups})
+        return States(*(np.split(states, ends[:-1]) for states in found))
 
     def _session(self, threads: int) -> Any:
         node = Nodes()
-        states = Transformer(self._checkpoint, node).states("embedded")
-        form = (np.float32, ("batch", "tokens", self._words.shape[1]))
-        graph = node.serialised({"embedded": form}, dict.fromkeys(states, form), whole=False)
+        network = Transformer(self._checkpoint, node)
+        states = network.states("rows", packed_attention(node, network, "groups"))
+        rows = (np.float32, ("tokens", self._words.shape[1]))
+        inputs: Signature = {"rows": rows, "groups": (np.int64, ("groups", 3))}
+        graph = node.serialised(inputs, dict.fromkeys(states, rows), whole=False)
         options = _options(threads)
         weights = node.large_constants()
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
         options.add_external_initializers(list(weights), values)
-        gpu = [] if self.one_core else [(_CUDA, {"device_id": self._device.partition(":")[2] or 0})]
+        cuda = {"device_id": self._device.partition(":")[2] or 0, "use_tf32": 0}
+        gpu = [] if self.one_core else [(_CUDA, cuda)]
         session = onnxruntime.InferenceSession(graph, options, [*gpu, "CPUExecutionProvider"])
         if gpu and _CUDA not in session.get_providers():  # it would fall back to the CPU
             raise HandfulError(
                 f"ONNX Runtime could not start the device {self._device}. Check its driver and "
-                "CUDA libraries, or use --device cpu."
+                f"CUDA libraries, or use {option('device', 'cpu')}."
             )
         return session

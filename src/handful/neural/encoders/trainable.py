@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from handful.core.batches import batches_by_length, entity_weights, padded
 from handful.core.checkpoint import Checkpoint
-from handful.core.model import Encoded
-from handful.core.tokenizer import batches_by_length, padded
-from handful.encoders.markers import entity_weights
+from handful.core.embedded import Features
 
 # On a CPU, padding costs as much as text, so a batch runs in pieces of like length.
 _PIECE_TOKENS = 640
@@ -27,7 +26,7 @@ class Texts:
     states: Sequence[Tensor] = ()  # [T, state width] for each text
 
     @classmethod
-    def of(cls, encoded: Encoded, device: torch.device) -> "Texts":
+    def of(cls, encoded: Features, device: torch.device) -> "Texts":
         return cls(
             torch.tensor(encoded.vectors, device=device),
             [torch.tensor(tokens.ids, device=device) for tokens in encoded.tokens],

@@ -1,16 +1,15 @@
 """Any Transformers encoder, in PyTorch."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 from torch import Tensor
 
+from handful.core.batches import States, padded
 from handful.core.checkpoint import Checkpoint, inner_layer, plain_names
 from handful.core.errors import HandfulError, listed
-from handful.encoders.views import States
 from handful.neural.devices import within
 from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
@@ -57,24 +56,21 @@ def build_module(checkpoint: Checkpoint) -> Any:
 class TorchNetwork:
     """Runs the architectures that the fast runtime has no graph for, and any on a GPU."""
 
-    one_core, pads = False, True
+    one_core = False
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
         self._module = build_module(checkpoint).to(device)
+        self.backend = f"torch {torch.__version__} {transformers.__version__} {device}"
         self.batch_tokens = 1024 if device == "cpu" else 16384
 
-    def states(self, ids: NDArray[np.int64], lengths: NDArray[np.int32], threads: int) -> States:
-        tokens, sizes = (torch.from_numpy(a).to(self._module.device) for a in (ids, lengths))
-        mask = real_tokens(sizes, ids.shape[1]).long()
+    def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
+        tokens, sizes = (torch.from_numpy(a).to(self._module.device) for a in padded(ids))
+        mask = real_tokens(sizes, tokens.shape[1]).long()
         with torch.inference_mode(), within(threads):
             found = self._module(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
-        last, inner = (
-            found.last_hidden_state,
-            found.hidden_states[inner_layer(len(found.hidden_states) - 1)],
-        )
-        return States(
-            last.cpu().numpy(), inner.cpu().numpy() if inner.shape == last.shape else None
-        )
+        last = found.last_hidden_state.cpu().numpy()
+        inner = found.hidden_states[inner_layer(len(found.hidden_states) - 1)].cpu().numpy()
+        return States(list(last), list(inner) if inner.shape == last.shape else ())
 
 
 class TrainableTransformer(TrainableEncoder):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from handful.core.model import Scorer
+from handful.core.decisions import Scorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 

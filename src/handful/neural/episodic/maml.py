@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from handful.core.model import Scorer
+from handful.core.decisions import Scorer
 from handful.heads.linear import LinearScorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct, Weights

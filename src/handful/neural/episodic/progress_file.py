@@ -1,7 +1,6 @@
 """The checkpoint from which meta-training resumes: tensors and a little JSON, nothing pickled."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,8 +13,7 @@ from torch import Tensor
 
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
-
-_log = logging.getLogger(__name__)
+from handful.core.notices import note
 
 
 @dataclass
@@ -87,5 +85,5 @@ class ProgressFile:
                     states.setdefault(int(place), {})[key] = tensor
             optimiser.load_state_dict({**optimiser.state_dict(), "state": states})
         history = History(**json.loads(facts["history"]))
-        _log.info("Resuming from step %s.", f"{history.steps[-1]:,}")
+        note(f"Resuming from step {history.steps[-1]:,}.")
         return history

@@ -6,7 +6,7 @@ The distance is not squared, as in the code of Bao et al. and of Ohashi et al.
 
 from torch import Tensor, nn
 
-from handful.core.model import Scorer
+from handful.core.decisions import Scorer
 from handful.heads.distance import DistanceScorer
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
+from handful.core.arrays import Floats, Indices
+from handful.core.decisions import Scorer
+from handful.core.embedded import Features, Tokens
 from handful.core.episodes import Episode
-from handful.core.model import Encoded, Floats, Indices, Scorer, Tokens
 from handful.heads.held_out import HeldOut, hold_out
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.learner import Learner, SupportSet
@@ -38,7 +40,7 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
 
 
 def fit_scorer(
-    weights: LearnerWeights, examples: Encoded, targets: Indices
+    weights: LearnerWeights, examples: Features, targets: Indices
 ) -> tuple[Scorer, HeldOut]:
     """Learn new labels. Held-out examples set the confidence."""
 
@@ -57,7 +59,7 @@ class EpisodicScorer:
     kind = "episodic"
 
     def __init__(
-        self, weights: LearnerWeights, examples: Encoded, targets: Indices, scale: float = 1.0
+        self, weights: LearnerWeights, examples: Features, targets: Indices, scale: float = 1.0
     ) -> None:
         self._weights, self._examples, self._targets, self._scale = (
             weights,
@@ -80,7 +82,7 @@ class EpisodicScorer:
     def simplest(self) -> Scorer:
         return self._learner.plain_scorer(self._prepared, self._scale) or self
 
-    def logits(self, queries: Encoded) -> Floats:
+    def logits(self, queries: Features) -> Floats:
         rows, size = np.arange(len(queries.vectors)), max(1, _PAIRS // self._label_count)
         logits: list[Floats] = []
         with self._lock, torch.no_grad():
@@ -106,7 +108,7 @@ class EpisodicScorer:
                 np.split(arrays[k], arrays["lengths"].cumsum()[:-1]) for k in ("ids", "states")
             )
             tokens = [Tokens(own.tolist(), rows) for own, rows in zip(ids, states, strict=True)]
-        examples = Encoded(arrays["vectors"], np.zeros(len(arrays["vectors"]), dtype=bool), tokens)
+        examples = Features(arrays["vectors"], tokens)
         return cls(
             LearnerWeights.load(folder, settings), examples, arrays["targets"], settings["scale"]
         )

@@ -4,48 +4,50 @@ The defaults were chosen on validation labels. docs/pretraining.md explains each
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from handful.core.settings import above, at_least, fraction, one_of
+from annotated_types import Ge
+
+from handful.core.settings import Count, Fraction, Positive, PositiveCount, Weight
 from handful.neural.encoders.settings import EncoderSettings
 
 
 @dataclass(frozen=True)
 class EpisodeSettings(EncoderSettings):
-    max_tokens: int = at_least(0, default=128)
+    max_tokens: Count = 128
 
-    ways: int = at_least(2, default=5)
-    shots: int = at_least(1, default=3)
-    queries: int = at_least(1, default=3)
-    steps: int = at_least(1, default=600)
-    validate_every: int = at_least(1, default=100)
-    validation_episodes: int = at_least(1, default=100)
-    validation_queries: int = at_least(1, default=10)
-    patience: int = at_least(1, default=4)
+    ways: Annotated[int, Ge(2)] = 5
+    shots: PositiveCount = 3
+    queries: PositiveCount = 3
+    steps: PositiveCount = 600
+    validate_every: PositiveCount = 100
+    validation_episodes: PositiveCount = 100
+    validation_queries: PositiveCount = 10
+    patience: PositiveCount = 4
 
-    trained_layers: int = at_least(-1, default=2)
-    learning_rate: float = at_least(0, default=1e-4)
-    new_learning_rate: float = at_least(0, default=1e-3)
-    warm_up: float = fraction(default=0.05)
+    trained_layers: Annotated[int, Ge(-1)] = 2
+    learning_rate: Weight = 1e-4
+    new_learning_rate: Weight = 1e-3
+    warm_up: Fraction = 0.05
     decay: bool = True
-    weight_decay: float = at_least(0, default=0.01)
-    clip: float = at_least(0, default=1.0)
+    weight_decay: Weight = 0.01
+    clip: Weight = 1.0
     standardise: bool = True
 
     extractor: bool = False
-    extractor_form: str = one_of("code", "paper")
+    extractor_form: Literal["code", "paper"] = "code"
     identity_start: bool = True
-    mi: float = at_least(0, default=0.0)
-    mi_estimator: str = one_of("gaussian", "authors")
-    mi_reduction: str = one_of("mean", "sum")
+    mi: Weight = 0.0
+    mi_estimator: Literal["gaussian", "authors"] = "gaussian"
+    mi_reduction: Literal["mean", "sum"] = "mean"
 
-    mlp_width: int = at_least(0, default=0)
-    inner_rate: float = above(0, default=0.1)
-    inner_steps: int = at_least(1, default=1)
+    mlp_width: Count = 0
+    inner_rate: Positive = 0.1
+    inner_steps: PositiveCount = 1
     second_order: bool = False
-    matching_width: int = at_least(2, default=100)
-    relation_units: int = at_least(1, default=100)
-    task_importance: str = one_of("ridge", "entropy")
+    matching_width: Annotated[int, Ge(2)] = 100
+    relation_units: PositiveCount = 100
+    task_importance: Literal["ridge", "entropy"] = "ridge"
 
 
 _PUBLISHED: dict[str, Any] = {

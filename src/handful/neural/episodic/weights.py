@@ -1,18 +1,20 @@
 """A trained learner as plain data, which can be loaded and saved without PyTorch."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from safetensors.numpy import load_file, save_file
 
-from handful.core.model import Floats
-from handful.heads.arrays import WEIGHTS
+from handful.core.arrays import Floats
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 if TYPE_CHECKING:
     from handful.neural.episodic.learner import Learner
+
+_WEIGHTS = "weights.safetensors"
+_SHAPE_KEYS = ("width", "state_width", "vocabulary", "first_marker")
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,17 @@ class LearnerWeights:
         return learner.eval().requires_grad_(False)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        save_file(dict(self.weights), folder / WEIGHTS)
+        save_file(dict(self.weights), folder / _WEIGHTS)
         return {
             "learner": self.kind,
-            "shape": asdict(self.shape),
+            "shape": dict(zip(_SHAPE_KEYS, astuple(self.shape), strict=True)),
             "settings": asdict(self.settings),
         }
 
     @classmethod
     def load(cls, folder: Path, saved: Mapping[str, Any]) -> Self:
-        shape, settings = Shape(**saved["shape"]), EpisodeSettings(**saved["settings"])
-        return cls(saved["learner"], shape, settings, load_file(folder / WEIGHTS))
+        shape, settings = (
+            Shape(*map(saved["shape"].get, _SHAPE_KEYS)),
+            EpisodeSettings(**saved["settings"]),
+        )
+        return cls(saved["learner"], shape, settings, load_file(folder / _WEIGHTS))

@@ -10,9 +10,11 @@ from torch.nn.functional import cross_entropy, kl_div
 
 from handful.neural.objectives.objective import Batch, Objective
 from handful.neural.objectives.xent import CrossEntropy
+from handful.neural.tuning import DistilSettings
 
 
 class Distillation(Objective):
+    settings: DistilSettings
     teacher_type = CrossEntropy
 
     def forward(self, batch: Batch) -> Tensor:

@@ -13,10 +13,11 @@ from handful.neural.label_table import LabelTable, squared_distances
 from handful.neural.objectives.objective import Batch
 from handful.neural.objectives.pairs import PROJECTION_WIDTH, mean_or_zero, neighbour_log_shares
 from handful.neural.objectives.xent import CrossEntropy
-from handful.neural.tuning import TuningSettings
+from handful.neural.tuning import NcaSettings, TuningSettings
 
 
 class NeighbourhoodComponents(CrossEntropy):
+    settings: NcaSettings
     needs_pairs = True
 
     def __init__(self, table: LabelTable, settings: TuningSettings) -> None:

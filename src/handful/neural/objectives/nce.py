@@ -14,9 +14,12 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from handful.neural.objectives.objective import Batch, Objective
+from handful.neural.tuning import NceSettings
 
 
 class NoiseContrast(Objective):
+    settings: NceSettings
+
     def rivals(self, batch: Batch) -> Tensor:
         """[B, C], true where a label may serve as a row's negative."""
         return ~batch.true

@@ -11,10 +11,11 @@ from handful.neural.label_table import LabelTable
 from handful.neural.objectives.objective import Batch
 from handful.neural.objectives.pairs import PROJECTION_WIDTH, mean_or_zero, neighbour_log_shares
 from handful.neural.objectives.xent import CrossEntropy
-from handful.neural.tuning import TuningSettings
+from handful.neural.tuning import SupconSettings, TuningSettings
 
 
 class SupervisedContrast(CrossEntropy):
+    settings: SupconSettings
     needs_pairs = True
 
     def __init__(self, table: LabelTable, settings: TuningSettings) -> None:

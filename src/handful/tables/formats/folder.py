@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from handful.core.errors import HandfulError, counted, listed, warn
+from handful.core.errors import HandfulError, counted, listed
 from handful.core.limits import CELL_CHARACTERS
+from handful.core.notices import warn
 from handful.tables.decoding import Text
 from handful.tables.source import Source, readable
 from handful.tables.table import Hints, Rereadable, Row, Table

@@ -1,9 +1,9 @@
 """Reading Excel and ODS workbooks. Cells come as values: a formula gives its last result."""
 
-import logging
 from typing import IO, Any
 
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed, option
+from handful.core.notices import note
 from handful.tables.formats.workbook_size import require_bounded, require_small
 from handful.tables.grid import table_from_grid
 from handful.tables.names import name_key
@@ -13,8 +13,6 @@ from handful.tables.table import Hints, Row, Table
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the first bytes of a zip, and of an .xls
 
 _LARGEST_EXACT = 2**53
-
-_log = logging.getLogger(__name__)
 
 
 def read_workbook(source: Source, hints: Hints) -> Table:
@@ -44,7 +42,8 @@ def _chosen_sheet(stream: IO[bytes], file: str, wanted: str | None) -> list[list
         choices = [name for name in names if name_key(name) == name_key(wanted)]
         if not choices:
             raise HandfulError(
-                f'{file} has no sheet "{wanted}" (found: {listed(names, 20)}). Correct --sheet.'
+                f'{file} has no sheet "{wanted}" (found: {listed(names, 20)}). '
+                f"Correct {option('sheet')}."
             )
     else:
         choices = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -53,7 +52,9 @@ def _chosen_sheet(stream: IO[bytes], file: str, wanted: str | None) -> list[list
         if sheet.end is not None:
             require_small(file, sheet.end[0] + 1, sheet.end[1] + 1)
             if len(choices) > 1:
-                _log.info('Reading the sheet "%s" of %s. Choose another with --sheet.', name, file)
+                note(
+                    f'Reading the sheet "{name}" of {file}. Choose another with {option("sheet")}.'
+                )
             return sheet.to_python(skip_empty_area=False)
     return []
 

@@ -1,20 +1,13 @@
-"""What a face asks of a method, and what it gets back."""
+"""What a face asks of a fit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
-
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
-from handful.core.model import Estimate, Floats, Part, Scope, Scorer
-from handful.encoders.encoder import NetworkEncoder
-
-
-def no_pool() -> Floats:
-    return np.zeros((0, 0, 0), dtype=np.float32)
+from handful.methods.registry import find_method
 
 
 @dataclass(frozen=True)
@@ -29,10 +22,10 @@ class FitOptions:
     pretrained: str | None = None
     precision: str = "auto"
     other: Label | None = None  # the catch-all label
-    remember: bool = False  # whether the model will be asked about the texts that it is fitted on
-    for_pool: bool = False  # whether the unlabelled texts are the very ones to be labelled
-    frozen: NetworkEncoder | None = None  # `encoder`, if it is open already, for `instant`
-    pool: Floats = field(default_factory=no_pool)  # what `frozen` made of earlier unlabelled texts
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise HandfulError(f"The seed is {self.seed}, but must be from 0 to {2**32 - 1}.")
 
     @classmethod
     def from_python(
@@ -64,13 +57,11 @@ class FitOptions:
     def with_extractor(self, extractor: bool, mi: float) -> Self:
         return replace(self, changes={"extractor": extractor, "mi": mi, **self.changes})
 
-
-@dataclass(frozen=True)
-class Fitted:
-    encoder: NetworkEncoder
-    scorer: Scorer
-    scope: Scope
-    estimate: Estimate | None = None
-    pool: Floats = field(default_factory=no_pool)
-    threshold: float | None = None
-    learner: Part | None = None
+    def settings(self) -> Any:
+        method = find_method(self.method)
+        if self.preset not in method.presets:
+            raise HandfulError(
+                f'{self.method} has no preset "{self.preset}". It has: {listed(method.presets)}.'
+            )
+        defaults = method.defaults(self.preset, self.encoder)
+        return defaults.changed(self.changes, self.method, method.unused_settings)

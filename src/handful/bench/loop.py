@@ -1,0 +1,120 @@
+"""The loop of labelling: what a second run, a new label and a cold start cost."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from timeit import timeit
+
+import numpy as np
+
+from handful.bench.tables import markdown
+from handful.bench.tasks import Rows
+from handful.core.errors import HandfulError
+from handful.core.labels import Label
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.options import FitOptions
+from handful.workflow.session import Session
+
+_SHEET_ROWS, _SESSION_ROWS, _SESSION_LABELS, _SHOTS, _MORE = 5000, 10_000, 20, 5, 10
+_TRIES = 7
+# Through the public interface alone, which every release has.
+_UPDATE = """
+import json, sys, time, handful
+texts, labels, known = json.load(sys.stdin)
+model = handful.Classifier().fit(texts[:known], labels[:known], unlabelled=texts[known:])
+start = time.perf_counter()
+model.partial_fit([texts[known]], [labels[known]]).predict_proba(texts)
+print(time.perf_counter() - start)
+"""
+
+
+@dataclass(frozen=True)
+class LoopCost:
+    job: str
+    release: str
+    seconds: float
+
+
+def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
+    """`baseline` is the source folder of another release, which does the same jobs."""
+    texts, labels, known = _sheet(rows, _SESSION_ROWS)
+    update = f"`partial_fit` of one label, and `predict_proba` of {len(texts):,} rows"
+    releases: dict[str, dict[str, str]] = {"this": {}} | (
+        {baseline.name: {"PYTHONPATH": f"{baseline}/src"}} if baseline else {}
+    )
+    for release, variables in releases.items():
+        with tempfile.TemporaryDirectory() as folder:
+            run = partial(_python, folder, {**variables, "HANDFUL_CACHE": folder})
+            for job, seconds in _commands(run, Path(folder), rows):
+                yield LoopCost(job, release, seconds)
+            given = json.dumps([texts, labels, known])
+            yield LoopCost(update, release, float(run("-c", _UPDATE, given=given)))
+    session = Session(frozen_encoder(FitOptions()), texts)
+    session.answers[:known] = labels[:known]
+    session.calibrate()
+    times = []
+    for row in range(known, min(len(texts), known + _TRIES)):
+        session.answers[row] = labels[row]
+        times.append(timeit(session.solve, number=1))
+    job = f"A new label in a session: {len(texts):,} rows × {len(set(labels))} labels"
+    yield LoopCost(job, "this", statistics.median(times))
+
+
+def loop_table(costs: Sequence[LoopCost]) -> str:
+    releases = list(dict.fromkeys(cost.release for cost in costs))
+    cells = {(cost.job, cost.release): f"{cost.seconds:.2f}" for cost in costs}
+    jobs = dict.fromkeys(cost.job for cost in costs)
+    rows = [[job, *(cells.get((job, name), "–") for name in releases)] for job in jobs]
+    return markdown(["Seconds", *releases], rows)
+
+
+def _commands(run: Callable[..., str], folder: Path, rows: Rows) -> Iterator[tuple[str, float]]:
+    texts, labels, known = _sheet(rows, _SHEET_ROWS)
+    runs = {
+        f"`classify` of {len(texts):,} rows": known,
+        "Again, with ten more labels": known + _MORE,
+    }
+    for job, count in runs.items():
+        lines = (json.dumps({"text": t, "label": y}) for t, y in zip_longest(texts, labels[:count]))
+        (folder / "sheet.jsonl").write_text("\n".join(lines), encoding="utf-8")
+        before = _children_seconds()
+        run("-m", "handful", "classify", "sheet.jsonl")
+        yield f"{job}, CPU time", _children_seconds() - before
+    run("-m", "handful", "fit", "sheet.jsonl", "-o", "model")
+    answer = partial(run, "-m", "handful", "predict", "model", "--text", texts[0])
+    times = [timeit(answer, number=1) for _ in range(_TRIES)]
+    yield "A cold start of `handful predict`", statistics.median(times)
+
+
+def _sheet(rows: Rows, size: int) -> tuple[list[str], list[Label], int]:
+    """Rows of the commonest labels, the examples first, and how many of them are examples."""
+    common = dict(Counter(rows.labels).most_common(_SESSION_LABELS))
+    rows = rows.select(at for at, label in enumerate(rows.labels) if label in common)
+    examples, order = rows.draw(_SHOTS, 0), np.random.default_rng(1).permutation(len(rows.texts))
+    rest = rows.select(at for at in order if rows.texts[at] not in examples.texts)
+    texts, labels = [*examples.texts, *rest.texts], [*examples.labels, *rest.labels]
+    return texts[:size], labels[:size], len(examples.texts)
+
+
+def _python(folder: str, variables: Mapping[str, str], *arguments: str, given: str = "") -> str:
+    command, env = [sys.executable, *arguments], {**os.environ, **variables}
+    ended = subprocess.run(
+        command, input=given, capture_output=True, text=True, cwd=folder, env=env
+    )
+    if ended.returncode:
+        raise HandfulError(f"A timed command failed: {ended.stderr.strip()[-300:]}")
+    return ended.stdout
+
+
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -1,0 +1,96 @@
+"""The groups of options, and the value that each gives a command."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from handful.cli import options
+from handful.cli.groups import OptionGroup
+from handful.cli.results import Destination, destination
+from handful.core.embedded import Embed, afresh
+from handful.core.predictions import PredictOptions
+from handful.core.preparation import Preparation
+from handful.encoders.cache import VectorCache
+from handful.tables.sheet import ExtraFiles, Reader
+from handful.tables.table import Hints
+from handful.workflow.options import FitOptions
+
+
+def _texts_reader(
+    text_columns: options.TextColumns = None,
+    sheet: options.SheetName = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    header_row: options.HeaderRow = None,
+) -> Reader:
+    return Reader(text_columns or (), hints=Hints(sheet, encoding, header_row, separator))
+
+
+TextsReader = Annotated[Reader, OptionGroup(_texts_reader)]
+
+
+def _labels_reader(
+    reader: TextsReader, label_column: options.LabelColumn = None, ignored: options.Ignored = None
+) -> Reader:
+    return replace(reader, label_column=label_column, ignored=ignored or ())
+
+
+LabelsReader = Annotated[Reader, OptionGroup(_labels_reader)]
+
+
+def _fit_options(
+    method: options.Method = "instant",
+    encoder: options.Encoder = "default",
+    other: options.Other = None,
+    pretrained: options.Pretrained = None,
+    preset: options.Preset = "default",
+    word_vectors: options.WordVectors = None,
+    changes: options.Changes = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> FitOptions:
+    settings = options.parsed_changes(changes)
+    return FitOptions(
+        method, encoder, settings, seed, preset, word_vectors, device, pretrained, precision, other
+    )
+
+
+def _preparation(clean: options.Clean = None, window: options.Window = None) -> Preparation:
+    return Preparation((), clean, window)
+
+
+def _extras(
+    unlabelled: options.Unlabelled = None,
+    descriptions: options.Descriptions = None,
+    background: options.Background = None,
+) -> ExtraFiles:
+    return ExtraFiles(unlabelled, descriptions, background)
+
+
+def _predict_options(
+    top_k: options.TopK = 1,
+    abstain: options.Abstain = False,
+    min_confidence: options.MinConfidence = 0.0,
+    explain: options.Explain = False,
+) -> PredictOptions:
+    return PredictOptions(top_k, abstain, min_confidence, explain)
+
+
+def _destination(
+    output: options.Output = None,
+    format_name: options.Format = None,
+    exact_csv: options.ExactCsv = False,
+) -> Destination:
+    return destination(output, format_name, exact_csv)
+
+
+def _embedding(no_cache: options.NoCache = False, threads: options.Threads = None) -> Embed:
+    return afresh if no_cache else VectorCache()
+
+
+Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]
+Preparing = Annotated[Preparation, OptionGroup(_preparation)]
+Extras = Annotated[ExtraFiles, OptionGroup(_extras)]
+Predicting = Annotated[PredictOptions, OptionGroup(_predict_options)]
+Writing = Annotated[Destination, OptionGroup(_destination)]
+Embedding = Annotated[Embed, OptionGroup(_embedding)]

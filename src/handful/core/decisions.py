@@ -1,0 +1,88 @@
+"""From scores to answers: a rule for one label a row, one for several, and the scope."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from handful.core.arrays import Floats, Mask, sigmoid, softmax
+from handful.core.embedded import Features
+
+
+class Scorer(Protocol):
+    @property
+    def kind(self) -> str:
+        """Its name in a saved model."""
+
+    @property
+    def needs_states(self) -> bool: ...
+
+    def logits(self, queries: Features) -> Floats:
+        """[Q, N]. It is handed the queries, so that its label vectors may depend on them."""
+
+
+@dataclass(frozen=True)
+class OneLabel:
+    """The most probable label applies. Each method takes probabilities [Q, N]."""
+
+    multi_label: ClassVar[bool] = False
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return softmax(logits)
+
+    def chosen(self, probabilities: Floats) -> Mask:
+        chosen: Mask = probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
+        return chosen
+
+    def confidences(self, probabilities: Floats) -> Floats:
+        best: Floats = probabilities.max(axis=1)
+        return best
+
+    def margins(self, probabilities: Floats) -> Floats:
+        """[Q]: how far each text is from getting another answer."""
+        return np.diff(np.partition(probabilities, -2, axis=1)[:, -2:], axis=1)[:, 0]
+
+
+@dataclass(frozen=True)
+class SeveralLabels:
+    """Each label applies if its own probability reaches the threshold."""
+
+    multi_label: ClassVar[bool] = True
+    threshold: float
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return sigmoid(logits)
+
+    def chosen(self, probabilities: Floats) -> Mask:
+        return probabilities >= self.threshold
+
+    def confidences(self, probabilities: Floats) -> Floats:
+        chosen = self.chosen(probabilities)
+        least = np.where(chosen, probabilities, 1).min(axis=1)
+        found: Floats = np.where(chosen.any(axis=1), least, 1 - probabilities.max(axis=1))
+        return found
+
+    def margins(self, probabilities: Floats) -> Floats:
+        margins: Floats = np.abs(probabilities - self.threshold).min(axis=1)
+        return margins
+
+
+Rule = OneLabel | SeveralLabels
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which texts fit some label: those whose best score reaches the threshold."""
+
+    scorer: Scorer
+    threshold: float
+    other: int | None = None  # the label that receives the texts which do not
+    sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
+
+    def with_other(self, probabilities: Floats, nearness: Floats) -> Floats:
+        if self.other is None:
+            return probabilities
+        outside = sigmoid(self.sharpness * (self.threshold - nearness))
+        probabilities = probabilities * (1 - outside[:, None])
+        probabilities[:, self.other] += outside
+        return probabilities

@@ -1,0 +1,47 @@
+"""What Handful says while the work goes on. Python gets a log record or a warning, unless a face
+listens in its place."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from handful.core.errors import HandfulWarning, in_python, spelled
+
+
+@dataclass(frozen=True)
+class Notice:
+    message: str  # with its options not yet spelled
+    is_warning: bool
+
+
+def _to_python(notice: Notice) -> None:
+    text = spelled(notice.message, in_python)
+    if notice.is_warning:
+        warnings.warn(text, HandfulWarning, stacklevel=3)
+    else:
+        logging.getLogger("handful").info("%s", text)
+
+
+_listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default=_to_python)
+
+
+def note(message: str) -> None:
+    """Say what was inferred or done."""
+    _listener.get()(Notice(message, is_warning=False))
+
+
+def warn(message: str) -> None:
+    """Say that the result may not be what the user expects."""
+    _listener.get()(Notice(message, is_warning=True))
+
+
+@contextmanager
+def heard_by(listener: Callable[[Notice], None]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,169 @@
+"""The vector cache: what encoders made of texts in earlier runs, in one SQLite file.
+
+A row's key is a hash of the text and of all that decides its vector. No text is stored. The cache
+is only ever a shortcut: whatever goes wrong with it, the encoder gives the same answer.
+"""
+
+import hashlib
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from handful.core.embedded import (
+    KEY_BYTES,
+    NO_TEXTS,
+    Embedded,
+    Encoder,
+    afresh,
+    completed,
+    text_key,
+)
+from handful.core.errors import HandfulError
+from handful.core.notices import note
+from handful.core.progress import silent, track
+
+# Raise it with any change to the code that changes a vector.
+_VECTORS_VERSION = 1
+_DEFAULT_MEGABYTES = 2000
+_LOCK_SECONDS = 3
+# Texts written at once, so that a run that is stopped has not been in vain.
+_CHUNK = 5000
+# Marking a row as used writes it again, so that is done no more often than this.
+_USE_SECONDS = 3600
+_SCHEMA = """
+PRAGMA page_size = 32768;
+CREATE TABLE IF NOT EXISTS vectors
+    (key BLOB PRIMARY KEY, used INTEGER, checksum INTEGER, cut INTEGER, width INTEGER, views BLOB);
+CREATE INDEX IF NOT EXISTS vectors_by_use ON vectors (used);
+"""
+
+
+class VectorCache:
+    """An `Embed` that reads only the texts which it has not seen."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        folder = folder or Path(os.environ.get("HANDFUL_CACHE") or user_cache_path("handful"))
+        self.file = folder.expanduser() / "vectors.sqlite"
+        megabytes = os.environ.get("HANDFUL_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+        if not megabytes.isdecimal():
+            raise HandfulError(f'HANDFUL_CACHE_MB is "{megabytes}". Give a number, such as 500.')
+        self.most_bytes = int(megabytes) * 10**6
+        self._failed = False
+        self._fingerprints: WeakKeyDictionary[Encoder, bytes] = WeakKeyDictionary()
+
+    def __call__(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
+        if encoder.checkpoint.kind != "transformer":  # the others are quicker than the disk
+            return afresh(encoder, texts)
+        if encoder not in self._fingerprints:
+            self._fingerprints[encoder] = _fingerprint(encoder)
+        known = self._fetch(self._fingerprints[encoder], {*map(text_key, texts)})
+        return completed(known, texts, partial(self._read, encoder))
+
+    def count(self) -> int:
+        if self.file.exists():
+            with self._guarded(), self._database() as database:
+                return int(database.execute("SELECT count(*) FROM vectors").fetchone()[0])
+        return 0
+
+    def clear(self) -> None:
+        for file in (self.file, self.file.with_name(f"{self.file.name}-journal")):
+            file.unlink(missing_ok=True)
+
+    def _read(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
+        parts = []
+        with (track if len(texts) > _CHUNK else silent)("Reading all texts", len(texts)) as advance:
+            for start in range(0, len(texts), _CHUNK):
+                parts.append(encoder.embed(texts[start : start + _CHUNK]))
+                self._store(self._fingerprints[encoder], parts[-1])
+                advance(len(parts[-1]))
+        return Embedded.joined(parts)
+
+    def _fetch(self, fingerprint: bytes, keys: set[bytes]) -> Embedded:
+        found, cuts, views, now = [], [], [], int(time.time())
+        if not self._failed:
+            with self._guarded(), self._database() as database:
+                query, stale = "SELECT used, checksum, cut, width, views FROM vectors", []
+                database.execute("BEGIN")
+                for key in keys:
+                    own = fingerprint + key
+                    if row := database.execute(f"{query} WHERE key = ?", [own]).fetchone():
+                        used, checksum, cut, width, content = row
+                        if checksum != _checksum(own, cut, width, content):
+                            raise sqlite3.DatabaseError("a vector is damaged")
+                        views.append(np.frombuffer(content, "<f4").reshape(-1, width))
+                        found.append(key)
+                        cuts.append(cut)
+                        stale += [(now, own)] * (used < now - _USE_SECONDS)
+                database.commit()  # a reader that turns writer would not wait for the lock
+                database.executemany("UPDATE vectors SET used = ? WHERE key = ?", stale)
+        return Embedded(found, np.array(views), np.array(cuts, bool)) if found else NO_TEXTS
+
+    def _store(self, fingerprint: bytes, embedded: Embedded) -> None:
+        if self._failed:
+            return
+        rows, now, width = [], int(time.time()), embedded.views.shape[2]
+        for key, views, cut in zip(embedded.keys, embedded.views, embedded.cut, strict=True):
+            own, content = fingerprint + key, views.astype("<f4").tobytes()
+            checksum = _checksum(own, int(cut), width, content)
+            rows.append((own, now, checksum, int(cut), width, content))
+        row_bytes = int(1.25 * embedded.views[0].nbytes) + 200  # with its share of slack and index
+        rows = rows[: self.most_bytes // row_bytes]
+        with self._guarded(), self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            _evict(database, self.most_bytes - len(rows) * row_bytes)
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.file.exists():
+            self.file.touch(mode=0o600)
+        with closing(sqlite3.connect(self.file, _LOCK_SECONDS)) as database, database:
+            database.executescript(_SCHEMA)
+            yield database
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError, TypeError) as error:  # damage can change a cell's type
+            self._failed = True
+            note(
+                f"Going on without the vector cache {self.file} ({error}). If that lasts, delete "
+                "the file, or set HANDFUL_CACHE to another folder."
+            )
+
+
+def _evict(database: sqlite3.Connection, room: int) -> None:
+    """Drop the rows that were used longest ago, until the rest fit."""
+    size = """SELECT (page_count - freelist_count) * page_size
+        FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+    oldest = "SELECT rowid FROM vectors ORDER BY used LIMIT 50"
+    while database.execute(size).fetchone()[0] > room:
+        if not database.execute(f"DELETE FROM vectors WHERE rowid IN ({oldest})").rowcount:
+            return
+
+
+def _checksum(key: bytes, cut: int, width: int, content: bytes) -> int:
+    return zlib.crc32(content, zlib.crc32(b"%b %d %d" % (key, cut, width)))
+
+
+def _fingerprint(encoder: Encoder) -> bytes:
+    """The weights count too: a local folder has no revision, and a tuned encoder keeps its old."""
+    checkpoint = encoder.checkpoint
+    facts = [_VECTORS_VERSION, encoder.backend, vars(checkpoint.config), checkpoint.architecture]
+    digest = hashlib.sha256((json.dumps(facts, sort_keys=True) + checkpoint.tokenizer).encode())
+    for name, weights in sorted(checkpoint.weights.items()):
+        digest.update(name.encode())
+        digest.update(np.ascontiguousarray(weights).data)
+    return digest.digest()[:KEY_BYTES]

@@ -1,0 +1,100 @@
+"""From a checkpoint to an encoder: on which back end and device, and in which precision."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+
+from handful.core.arrays import Floats, unit
+from handful.core.checkpoint import Checkpoint
+from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.errors import HandfulError, listed, option, require_extra
+from handful.core.machine import require_device_name
+from handful.core.notices import note
+from handful.encoders.architectures.bert import can_write
+from handful.encoders.architectures.bilstm import BiLstmNetwork
+from handful.encoders.architectures.static import StaticEncoder
+from handful.encoders.architectures.words import WordsNetwork
+from handful.encoders.encoder import Network, NetworkEncoder
+from handful.encoders.graph.runtime import RuntimeNetwork, runtime_has_cuda
+
+_PRECISIONS = ("auto", "int8", "float32")
+_NUMPY_NETWORKS: dict[str, Callable[[Checkpoint], Network]] = {
+    "bilstm": BiLstmNetwork,
+    "words": WordsNetwork,
+}
+_PROBES = (
+    "The parcel arrived late, and the box was open.",
+    "How do I change the address on my account?",
+    "a warm, funny film",
+    "Shares fell 4% after the bank cut its forecast for 2031.",
+    "Rinse the rice twice, then simmer it for ten minutes.",
+    "Who wrote this?",
+)
+# MiniLM reaches 0.996, which costs it no accuracy that can be measured.
+_CLOSE_ENOUGH = 0.99
+
+
+def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
+    """Without PyTorch, unless the architecture or the device needs it. A GPU runs in float32."""
+    device = _encoding_device(device)
+    if checkpoint.is_compressed:
+        return StaticEncoder(checkpoint)
+    if checkpoint.kind in _NUMPY_NETWORKS:
+        return NetworkEncoder(checkpoint, _NUMPY_NETWORKS[checkpoint.kind])
+    on_runtime = device == "cpu" or (device.startswith("cuda") and runtime_has_cuda())
+    if on_runtime and can_write(checkpoint.architecture):
+        return NetworkEncoder(checkpoint, partial(RuntimeNetwork, device=device))
+    family = checkpoint.architecture.get("model_type")
+    purpose = f'The encoder "{checkpoint.config.name}" ({family})'
+    require_extra("train", purpose, "torch", "transformers")
+    from handful.neural.encoders.transformer import TorchNetwork
+
+    return NetworkEncoder(checkpoint, partial(TorchNetwork, device=device))
+
+
+def encoder_for_fit(
+    checkpoint: Checkpoint, precision: str, device: str, embed: Embed = afresh
+) -> Encoder:
+    """The precision is settled here, and saved with the model."""
+    if precision not in _PRECISIONS:
+        raise HandfulError(f'The precision is "{precision}". Choose from: {listed(_PRECISIONS)}.')
+    device, able = _encoding_device(device), can_write(checkpoint.architecture)
+    if precision == "int8" and not able:
+        raise HandfulError(
+            f'The encoder "{checkpoint.config.name}" cannot run in int8. Leave out '
+            f"{option('precision')}."
+        )
+    if precision == "int8":
+        return open_encoder(checkpoint.at("int8"))
+    exact = open_encoder(checkpoint.at("float32"), device)
+    # Two tokens' states, as a relation has, have no mean to even out the rounding.
+    if precision == "auto" and able and device == "cpu" and not checkpoint.config.pool_entities:
+        rounded = open_encoder(checkpoint.at("int8"))
+        if _is_int8_accurate(*(embed(each, _PROBES).vectors() for each in (rounded, exact))):
+            return rounded
+        note(f"Int8 distorts {checkpoint.config.name}, so it runs in float32.")
+    return exact
+
+
+def _is_int8_accurate(rounded: Floats, exact: Floats) -> bool:
+    """Some networks have a few huge activations, beside which int8 loses all the rest."""
+    # What tells the texts apart is what matters, so what they share is taken away.
+    cosines = (unit(rounded - rounded.mean(axis=0)) * unit(exact - exact.mean(axis=0))).sum(axis=1)
+    return bool(cosines.mean() >= _CLOSE_ENOUGH)
+
+
+def _encoding_device(name: str) -> str:
+    """Texts are read on the CPU, unless a GPU is asked for by name."""
+    if name in ("auto", "cpu"):
+        return "cpu"
+    require_device_name(name)
+    if name != "mps" and runtime_has_cuda():
+        return name
+    if find_spec("torch") is None:
+        raise HandfulError(
+            f"This ONNX Runtime cannot use the device {name}. Use {option('device', 'cpu')}, or "
+            'install either onnxruntime-gpu in its place or the "train" extra.'
+        )
+    from handful.neural.devices import find_device
+
+    return str(find_device(name))

@@ -1,0 +1,81 @@
+"""What every method provides: what it can do, its settings, and how it fits.
+
+A fit has two steps. `prepare` settles the encoder, which a tuned method trains. The workflow then
+encodes each text once, and hands the vectors to the function that `prepare` returned.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from handful.core.checkpoint import Checkpoint
+from handful.core.embedded import Embedded
+from handful.core.examples import Examples, TrainingData
+from handful.core.model import Head
+from handful.core.settings import Settings
+from handful.encoders.markers import with_markers_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    multi_label: bool = False  # it can give several labels to a row
+    unlabelled: bool = False  # it learns from unlabelled texts
+    background: bool = False  # it learns from another task's labelled texts
+    trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
+    episodic: bool = False  # it is meta-trained first, on other labels
+
+
+@dataclass(frozen=True)
+class HeadInput:
+    examples: Examples
+    embedded: Embedded  # of `examples.all_texts()`
+    pool: Embedded  # the unlabelled texts
+    other: int | None = None  # the catch-all label's place
+    for_pool: bool = False  # whether the unlabelled texts are the very ones to be labelled
+
+
+@dataclass(frozen=True)
+class Prepared:
+    checkpoint: Checkpoint
+    fit: Callable[[HeadInput], Head]
+    uses_pool: bool = False
+    needs_states: bool = False  # whether `fit` looks at the examples' tokens
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What training needs beside its data."""
+
+    seed: int
+    device: str
+    embed: Callable[[Checkpoint, Sequence[str]], Embedded]
+
+
+class Method(ABC):
+    capabilities = Capabilities()
+    presets: Mapping[str, Settings] = {"default": Settings()}
+    unused_settings: Collection[str] = ()  # names that it accepts, and ignores
+
+    def defaults(self, preset: str, encoder: str) -> Settings:
+        return self.presets[preset]
+
+    @abstractmethod
+    def prepare(
+        self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
+    ) -> Prepared: ...
+
+
+class FrozenMethod(Method):
+    """One that leaves the encoder as it is."""
+
+    def prepare(
+        self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
+    ) -> Prepared:
+        uses_pool = self.capabilities.unlabelled and not data.examples.multi_label
+        start = with_markers_for(data.examples.texts, start)
+        return Prepared(start, partial(self.fit, settings=settings), uses_pool)
+
+    @abstractmethod
+    def fit(self, given: HeadInput, settings: Any) -> Head: ...

@@ -1,0 +1,66 @@
+"""What another package needs to add a method. docs/architecture.md has an example."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.errors import HandfulError
+from handful.core.model import Head
+from handful.core.settings import Settings
+from handful.heads.estimate import estimate_from
+from handful.heads.held_out import hold_out
+from handful.heads.instant import HeadSettings, default_scale
+from handful.heads.linear import LinearScorer
+from handful.heads.scope import fit_scope
+from handful.heads.support import Points, support_of
+from handful.methods.method import Capabilities, FrozenMethod, HeadInput
+
+__all__ = ["Capabilities", "LabelledVectors", "LinearMethod", "Settings"]
+
+
+@dataclass(frozen=True)
+class LabelledVectors:
+    """Unit vectors. A description counts as an example, so every label has at least one."""
+
+    vectors: Floats  # [n, d]
+    targets: Indices  # [n], from 0 to `label_count - 1`
+    label_count: int
+    unlabelled: Floats  # [U, d]; empty unless the method states that capability
+
+
+class LinearMethod(FrozenMethod):
+    """A method that gives one label a row, by scores that are linear in a text's vector.
+
+    Handful adds the calibration, the estimate of accuracy and abstention. The model is saved as
+    plain arrays, so it predicts where the plug-in is not installed.
+    """
+
+    @abstractmethod
+    def solve(self, examples: LabelledVectors, settings: Any) -> tuple[Floats, Floats]:
+        """Weights [N, d] and biases [N]. It is called again for each fold of held-out examples."""
+
+    def fit(self, given: HeadInput, settings: Any) -> Head:
+        if given.examples.multi_label:
+            raise HandfulError("A linear method gives one label a row. Choose another method.")
+        support = support_of(given.examples, given.embedded)
+        examples, described, count = support.examples, support.descriptions, support.label_count
+        pool = given.pool.vectors() if given.pool else examples.vectors[:0]
+
+        def solved(kept: Points) -> tuple[Floats, Floats]:
+            vectors = np.concatenate([kept.vectors, described.vectors])
+            targets = np.concatenate([kept.targets, described.targets])
+            return self.solve(LabelledVectors(vectors, targets, count, pool), settings)
+
+        def score(held: Mask) -> Floats:
+            weights, bias = solved(examples.select(~held))
+            return examples.vectors[held] @ weights.T + bias
+
+        held_out = hold_out(examples.targets, count, score)
+        scale = held_out.best_scale(default_scale(count))
+        weights, bias = (np.asarray(scale * array, "f4") for array in solved(examples))
+        scorer = LinearScorer(weights, bias, centre=np.zeros(weights.shape[1], "f4"))
+        scope = fit_scope(support, HeadSettings(), given.other)
+        return Head(scorer, scope, estimate=estimate_from(held_out.right))

@@ -1,0 +1,70 @@
+"""The keys of a manifest, and the fields that they fill. A key never changes; a field may."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+from handful.core.checkpoint import EncoderConfig
+from handful.core.decisions import Scope
+from handful.core.model import Estimate, Recipe
+from handful.core.preparation import Preparation
+from handful.heads.cosine import CosineScorer
+from handful.heads.distance import DistanceScorer
+from handful.heads.linear import LinearScorer
+
+Value = TypeVar("Value")
+
+
+class Fields(Generic[Value]):
+    def __init__(self, kind: Callable[..., Value], /, **fields: str) -> None:
+        self._kind, self._fields = kind, fields
+
+    def write(self, value: Value) -> dict[str, Any]:
+        return {key: getattr(value, name) for key, name in self._fields.items()}
+
+    def read(self, saved: Mapping[str, Any], **more: Any) -> Value:
+        """A key that an earlier format lacks leaves its field at the default."""
+        found = {name: saved[key] for key, name in self._fields.items() if key in saved}
+        return self._kind(**found | more)
+
+
+RECIPE = Fields(
+    Recipe,
+    method="method",
+    seed="seed",
+    settings="settings",
+    encoder="encoder",
+    word_vectors="word_vectors",
+    background="background",
+    tuned="tuned",
+    plugin="plugin",
+)
+ENCODER = Fields(
+    EncoderConfig,
+    name="name",
+    revision="revision",
+    max_tokens="max_tokens",
+    pooling="pooling",
+    pooling_stated="pooling_stated",
+    normalise="normalise",
+    lower_case="lower_case",
+    prefix="prefix",
+    max_words="max_words",
+    first_marker="first_marker",
+    pool_entities="pool_entities",
+    precision="precision",
+)
+PREPARATION = Fields(Preparation, text_columns="text_columns", clean="clean", window="window")
+SCOPE = Fields(Scope, bar="threshold", other="other", sharpness="sharpness")
+ESTIMATE = Fields(Estimate, accuracy="accuracy", low="low", high="high", examples="examples")
+# The scorers that are nothing but arrays, by kind.
+SCORER_ARRAYS: dict[str, Fields[Any]] = {
+    "cosine": Fields(
+        CosineScorer,
+        centre="centre",
+        projection="projection",
+        label_vectors="label_vectors",
+        bias="bias",
+    ),
+    "linear": Fields(LinearScorer, weights="weights", bias="bias", centre="centre"),
+    "distance": Fields(DistanceScorer, label_vectors="label_vectors", scale="scale"),
+}

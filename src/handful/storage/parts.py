@@ -1,0 +1,121 @@
+"""The parts of a saved folder. Each writer returns the part's entry for the manifest.
+
+A kind is looked up in a fixed table, so that no folder can choose code to run.
+"""
+
+import json
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from handful.core.checkpoint import Checkpoint
+from handful.core.decisions import Scorer
+from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
+from handful.core.errors import HandfulError, require_extra
+from handful.core.examples import Examples
+from handful.core.labels import label_type
+from handful.core.model import Learner
+from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS
+from handful.encoders.published import read_files
+from handful.storage.fields import ENCODER, SCORER_ARRAYS
+from handful.storage.manifest import MANIFEST
+
+_ARRAYS = "weights.safetensors"
+_ENCODER_KINDS = ("transformer", "bilstm", "words", "static")
+
+Entry = Mapping[str, Any]
+
+
+def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
+    folder.mkdir()
+    (folder / CONFIG).write_text(json.dumps(checkpoint.architecture, indent=2), encoding="utf-8")
+    (folder / TOKENIZER).write_text(checkpoint.tokenizer, encoding="utf-8")
+    save_file(dict(checkpoint.weights), folder / WEIGHTS, metadata={"format": "pt"})
+    return {"kind": checkpoint.kind, "settings": ENCODER.write(checkpoint.config)}
+
+
+def read_checkpoint(folder: Path, entry: Entry) -> Checkpoint:
+    _require_known(folder, entry, _ENCODER_KINDS)
+    return read_files(folder, ENCODER.read(entry["settings"]))
+
+
+def write_scorer(scorer: Scorer, folder: Path) -> dict[str, Any]:
+    if scorer.kind not in SCORER_ARRAYS:
+        return write_learner(cast(Learner, scorer), folder)
+    folder.mkdir()
+    arrays = SCORER_ARRAYS[scorer.kind].write(scorer).items()
+    save_file(
+        {k: np.ascontiguousarray(v, "f4") for k, v in arrays if v is not None}, folder / _ARRAYS
+    )
+    return {"kind": scorer.kind, "settings": {}}
+
+
+def read_scorer(folder: Path, entry: Entry) -> Scorer:
+    _require_known(folder, entry, [*SCORER_ARRAYS, "episodic"])
+    if entry["kind"] in SCORER_ARRAYS:
+        scorer: Scorer = SCORER_ARRAYS[entry["kind"]].read(load_file(folder / _ARRAYS))
+        return scorer
+    require_extra("train", "This model scores with a network, which", "torch")
+    from handful.neural.episodic.scoring import EpisodicScorer
+
+    return EpisodicScorer.load(folder, entry["settings"])
+
+
+def write_learner(learner: Learner, folder: Path) -> dict[str, Any]:
+    folder.mkdir()
+    return {"kind": learner.kind, "settings": learner.save(folder)}
+
+
+def write_embedded(embedded: Embedded, file: Path) -> None:
+    if embedded:
+        digests = np.frombuffer(b"".join(embedded.keys), np.uint8).reshape(-1, KEY_BYTES)
+        views, cut = np.ascontiguousarray(embedded.views), np.ascontiguousarray(embedded.cut)
+        save_file({"digests": digests, "views": views, "cut": cut}, file)
+
+
+def read_embedded(file: Path) -> Embedded:
+    """A pool in format 1 has views alone."""
+    arrays = load_file(file) if file.exists() else {}
+    if not (count := len(arrays.get("views", ()))):
+        return NO_TEXTS
+    keys = [*map(bytes, arrays.get("digests", [UNKNOWN_KEY] * count))]
+    return Embedded(keys, arrays["views"], arrays.get("cut", np.zeros(count, bool)))
+
+
+def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
+    """The entry lists the labels."""
+    rows = [*zip(examples.texts, map(examples.labels.__getitem__, examples.targets), strict=True)]
+    with file.open("w", encoding="utf-8", newline="\n") as stream:
+        for text, label in [*rows, *((text, None) for text in examples.untagged)]:
+            stream.write(json.dumps({"text": text, "label": label}) + "\n")
+    return [
+        {"value": label, "type": label_type(label), "description": examples.descriptions.get(label)}
+        for label in examples.labels
+    ]
+
+
+def read_examples(file: Path, manifest: Entry) -> Examples:
+    entries = manifest["labels"]
+    index = {entry["value"]: position for position, entry in enumerate(entries)}
+    rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+    tagged = [row for row in rows if row["label"] is not None]
+    return Examples(
+        labels=tuple(index),
+        texts=tuple(row["text"] for row in tagged),
+        targets=tuple(index[row["label"]] for row in tagged),
+        multi_label=manifest["threshold"] is not None,
+        untagged=tuple(row["text"] for row in rows if row["label"] is None),
+        descriptions={e["value"]: e["description"] for e in entries if e["description"]},
+        withheld=bool(manifest["examples_withheld"]),
+    )
+
+
+def _require_known(folder: Path, entry: Entry, kinds: Collection[str]) -> None:
+    if entry["kind"] not in kinds:
+        raise HandfulError(
+            f'{folder.parent / MANIFEST} names the {folder.name} "{entry["kind"]}", which this '
+            "Handful does not have. Upgrade Handful."
+        )

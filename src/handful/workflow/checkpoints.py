@@ -1,0 +1,54 @@
+"""From the name of an encoder to its files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from handful.core.checkpoint import Checkpoint
+from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.errors import HandfulError, option
+from handful.encoders.architectures.bilstm import new_bilstm
+from handful.encoders.architectures.words import new_words
+from handful.encoders.hub import locate
+from handful.encoders.markers import with_markers_for
+from handful.encoders.opening import encoder_for_fit
+from handful.encoders.published import read_published
+from handful.encoders.word_vectors import WordVectors, read_word_vectors, word_pieces_of
+from handful.storage.folder import load_checkpoint
+from handful.storage.manifest import format_in
+from handful.workflow.options import FitOptions
+
+OVER_WORDS = ("bilstm", "words")  # the encoders that are built on word vectors
+
+
+def open_checkpoint(name: str) -> Checkpoint:
+    """From an alias, a hub name, a Transformers folder or a saved model."""
+    folder = Path(name).expanduser()
+    return load_checkpoint(folder) if format_in(folder) else read_published(locate(name))
+
+
+def frozen_encoder(
+    options: FitOptions, texts: Iterable[str] = (), embed: Embed = afresh
+) -> Encoder:
+    """The encoder that `instant` would read these texts with."""
+    checkpoint = with_markers_for(texts, open_checkpoint(options.encoder))
+    return encoder_for_fit(checkpoint, options.precision, options.device, embed)
+
+
+def starting_checkpoint(options: FitOptions, settings: Any) -> Checkpoint:
+    if options.encoder == "bilstm":
+        sizes = settings.lstm_units, settings.lstm_attention
+        return new_bilstm(_word_vectors(options), *sizes, options.seed)
+    if options.encoder == "words":
+        return new_words(_word_vectors(options))
+    if options.word_vectors:
+        raise HandfulError(
+            f"A transformer reads no word vectors. Add {option('encoder', 'bilstm')}."
+        )
+    return open_checkpoint(options.encoder)
+
+
+def _word_vectors(options: FitOptions) -> WordVectors:
+    if options.word_vectors:
+        return read_word_vectors(Path(options.word_vectors))
+    return word_pieces_of(open_checkpoint("default"))

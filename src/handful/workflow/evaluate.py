@@ -1,0 +1,35 @@
+"""Measuring a model on rows whose labels are known."""
+
+from collections.abc import Sequence
+
+from handful.core.decisions import SeveralLabels
+from handful.core.embedded import Embed, afresh
+from handful.core.errors import HandfulError, counted
+from handful.core.labels import Answer, each_label
+from handful.core.model import Predictor
+from handful.core.notices import warn
+from handful.insight.evaluation import Evaluation, measure, measure_multi_label
+from handful.workflow.predict import probabilities
+
+
+def evaluate(
+    model: Predictor, texts: Sequence[str], labels: Sequence[Answer], embed: Embed = afresh
+) -> Evaluation:
+    """Score the rows that have both a text and a label."""
+    if len(texts) != len(labels):
+        raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
+    rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
+    if not rows:
+        raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
+    if len(rows) < len(texts):
+        warn(f"Left out {counted(len(texts) - len(rows), 'row')} with no text or no label.")
+    if seen := len({text for text, _ in rows} & set(model.last.examples.texts)):
+        warn(
+            f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
+            "figures are too high. Test on other rows."
+        )
+    found = probabilities(model, [text for text, _ in rows], embed)
+    truth = [each_label(answer) for _, answer in rows]
+    if isinstance(rule := model.last.head.rule, SeveralLabels):
+        return measure_multi_label(found, rule, model.labels, truth)
+    return measure(found, model.labels, [label for (label,) in truth])

@@ -1,0 +1,95 @@
+"""From texts to predictions, chunk by chunk, so that memory does not grow with their number."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from handful.core.arrays import Floats, Mask
+from handful.core.checkpoint import EncoderConfig
+from handful.core.embedded import Embed, afresh, reusing
+from handful.core.entities import is_marked
+from handful.core.errors import counted, option
+from handful.core.model import Predictor, Scores
+from handful.core.notices import warn
+from handful.core.predictions import Prediction, PredictOptions, decisions
+from handful.core.progress import silent, track
+from handful.encoders.language import warn_if_not_english
+from handful.insight.explanations import Explainer
+
+_CHUNK_CHARACTERS = 20_000_000
+
+
+def predictions(
+    model: Predictor,
+    texts: Iterable[str],
+    total: int,
+    options: PredictOptions,
+    embed: Embed = afresh,
+) -> Iterator[Prediction]:
+    """As the `total` texts come."""
+    explainer = Explainer(model) if options.explain else None
+    for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
+        found = decisions(model.last, chunk, scores, options)
+        yield from explainer.explained(chunk, scores, found, reuse) if explainer else found
+
+
+def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = afresh) -> Floats:
+    """[Q, N], in the order of the model's labels."""
+    chunks = [scores.probabilities for _, scores, _ in _scored(model, texts, len(texts), embed)]
+    return np.concatenate([np.zeros((0, len(model.labels))), *chunks])
+
+
+def _scored(
+    model: Predictor, texts: Iterable[str], total: int, embed: Embed, keep: bool = False
+) -> Iterator[tuple[list[str], Scores, Embed]]:
+    """With `keep`, a chunk's vectors are handed on too. Each warning is given once, at the end."""
+    last, size = model.last, model.first.chunk_size
+    checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
+    with (track if total > size else silent)("Labelling", total) as advance:
+        for chunk in _chunks(texts, size):
+            if not cut:
+                warn_if_not_english(chunk, checkpoint)
+            reuse = embed
+            if keep:
+                known = embed(last.encoder, last.preparation.first_pieces(chunk))
+                reuse = reusing(last.encoder, known, embed)
+            scores = model.scores(chunk, reuse)
+            cut += scores.cut.tobytes()
+            odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
+            yield chunk, scores, reuse
+            advance(len(chunk))
+    warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
+    warn_of_entities(odd, checkpoint.config)
+
+
+def _chunks(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    characters = 0
+    for text in texts:
+        chunk.append(text)
+        characters += len(text)
+        if len(chunk) == size or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def warn_of_cut_texts(cut: Mask, config: EncoderConfig, noun: str) -> None:
+    if cut.any():
+        warn(
+            f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the {config.limit} that "
+            "the encoder reads, and the rest was ignored. Put what matters first, or fit with "
+            f"{option('window', 100)} to read long texts whole."
+        )
+
+
+def warn_of_entities(odd: int, config: EncoderConfig) -> None:
+    """`odd` texts have a head and a tail where the encoder expects none, or the reverse."""
+    if odd:
+        some = counted(odd, "text")
+        warn(
+            f"The model compares a head with a tail, and {some} had none. Give both."
+            if config.reads_entities
+            else f"Ignored the head and tail of {some}, since the encoder learned without them."
+        )

@@ -1,0 +1,75 @@
+"""Gathering what a model's report shows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from handful.core.atomic import replacing_file, require_writable
+from handful.core.embedded import Embed, Encoder, afresh, reusing
+from handful.core.errors import HandfulError, require_extra
+from handful.core.model import Model, Predictor
+from handful.core.notices import warn
+from handful.heads.instant import HeadSettings
+from handful.heads.mixing import choose_mix
+from handful.heads.support import support_of
+from handful.insight.diagnostics import Diagnostics
+from handful.insight.findings import stray_groups
+from handful.insight.report import report_page
+from handful.methods.episodic import Labelled
+from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
+from handful.workflow.evaluate import evaluate
+from handful.workflow.options import FitOptions
+
+_MOST_STRAYS = 2000  # that are grouped, since grouping compares every pair
+
+
+def write_report(
+    saved: Predictor,
+    path: Path,
+    test: Labelled | None = None,
+    unlabelled: Sequence[str] = (),
+    embed: Embed = afresh,
+) -> None:
+    require_extra("report", "A report", "jinja2")
+    require_writable(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")
+    model, embed = saved.last, saved.last.reusing(embed)
+    diagnostics = diagnostics_of(model, embed)
+    figures = evaluate(saved, *test, embed) if test else None
+    texts = sorted({text for text in unlabelled if text.strip()} - {*model.examples.texts})
+    known = embed(model.encoder, model.preparation.first_pieces(texts))
+    embed = reusing(model.encoder, known, embed)
+    outside = [texts[row] for row in np.flatnonzero(~saved.scores(texts, embed).in_scope)]
+    sample = outside[:: 1 + len(outside) // _MOST_STRAYS]
+    vectors = embed(diagnostics.encoder, model.preparation.first_pieces(sample)).vectors()
+    groups = stray_groups(sample, vectors, texts, len(outside))
+    page = report_page(saved.first, diagnostics, figures, len(texts), len(outside), groups)
+    with replacing_file(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def diagnostics_of(model: Model, embed: Embed = afresh) -> Diagnostics:
+    model.examples.require_texts("A report")
+    firsts = tuple(model.preparation.first_pieces(model.examples.texts))
+    examples, encoder = replace(model.examples, texts=firsts), _untuned(model, embed)
+    embedded = model.reusing(embed)(encoder, examples.all_texts())
+    mix = choose_mix(examples, embedded, HeadSettings())
+    return Diagnostics(model.examples, support_of(examples, embedded, mix), encoder, mix)
+
+
+def _untuned(model: Model, embed: Embed) -> Encoder:
+    """A tuned encoder has learned even the wrong labels, so it would find nothing to correct."""
+    recipe, is_compressed = model.recipe, model.encoder.checkpoint.is_compressed
+    if not is_compressed and not recipe.tuned:
+        return model.encoder
+    start = "default" if recipe.encoder in OVER_WORDS else recipe.encoder
+    try:
+        return frozen_encoder(FitOptions(encoder=start), model.examples.texts, embed)
+    except HandfulError as error:
+        if is_compressed:
+            raise
+        warn(f"{error.message} The tuned encoder is used instead, and will overlook some faults.")
+        return model.encoder

@@ -1,0 +1,68 @@
+"""The rows most worth labelling next, as places among the texts, the largest group's first."""
+
+from collections.abc import Collection, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from handful.core.embedded import Embed, Encoder, afresh, reusing
+from handful.core.errors import HandfulError, counted
+from handful.core.model import Predictor
+from handful.core.notices import warn
+from handful.encoders.language import warn_if_not_english
+from handful.insight.suggestions import typical_rows
+from handful.workflow.predict import probabilities
+
+_MOST_CANDIDATES = 10_000
+# About what a fit would choose for the default encoder, which it cannot do without examples.
+_DEFAULT_MIX = (1.0, 0.7, 0.0)
+
+
+def first_rows(
+    encoder: Encoder,
+    texts: Sequence[str],
+    count: int,
+    seed: int,
+    known: Collection[str] = (),
+    embed: Embed = afresh,
+) -> list[int]:
+    """Without a model. The `known` texts have labels already."""
+    rows = _candidates(texts, known, count, seed)
+    own = [texts[row] for row in rows]
+    warn_if_not_english(own, encoder.checkpoint)
+    embedded = embed(encoder, [*own, *sorted(known)])
+    vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] > 1 else ())
+    return [rows[at] for at in typical_rows(vectors, np.ones(len(rows), "f4"), count, seed)]
+
+
+def next_rows(
+    saved: Predictor,
+    texts: Sequence[str],
+    count: int,
+    seed: int,
+    known: Collection[str] = (),
+    embed: Embed = afresh,
+) -> list[int]:
+    model = saved.last
+    known = {*known, *model.examples.texts, *model.examples.untagged}
+    rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
+    own = [texts[row] for row in rows]
+    embedded = embed(model.encoder, model.preparation.first_pieces([*own, *sorted(known)]))
+    found = probabilities(model, own, reusing(model.encoder, embedded, embed))
+    doubt, vectors = 1.01 - model.head.rule.margins(found), embedded.vectors(model.head.mix)
+    return [rows[at] for at in typical_rows(vectors, doubt, count, seed)]
+
+
+def _candidates(texts: Sequence[str], known: Collection[str], count: int, seed: int) -> list[int]:
+    if not isinstance(count, Integral) or count < 1:
+        raise HandfulError(f"The number of rows is {count!r}. Ask for 1 or more.")
+    firsts: dict[str, int] = {}
+    for row, text in enumerate(texts):
+        if text.strip() and text not in known:
+            firsts.setdefault(" ".join(text.casefold().split()), row)
+    if not firsts:
+        raise HandfulError("Every text is blank or has a label already. Give some new texts.")
+    if len(firsts) < count:
+        warn(f"There are only {counted(len(firsts), 'text')} without a label, repeats aside.")
+    rows = np.random.default_rng(seed).permutation([*firsts.values()])
+    return sorted(rows[: max(_MOST_CANDIDATES, count)].tolist())
