@@ -25,6 +25,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
     """No test sees the user's own cache, or another test's."""
     folder = tmp_path_factory.mktemp("cache") / "handful"
     monkeypatch.setenv("HANDFUL_CACHE", str(folder))
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder.with_name("state")))
     return folder
 
 

@@ -2,7 +2,9 @@ import random
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -175,3 +177,35 @@ def test_two_processes_make_the_same_model(method, python, tiny_encoder, tmp_pat
         python("-m", "handful", "fit", examples, *how, PYTHONHASHSEED=name)
     first, second = (Classifier.load(tmp_path / name).predict_proba(TEXTS) for name in "12")
     np.testing.assert_allclose(first, second, atol=1e-5)
+
+
+def test_inputs_that_would_be_misread_are_refused_or_named(tiny):
+    with pytest.raises(HandfulError, match="A set has no order"):
+        tiny.fit({"zinc", "oar"}, ["metal", "boat"])
+    for marks in ([[1, 0], [0, 1]], np.eye(2)):
+        with pytest.raises(HandfulError, match="one-hot"):
+            clone(tiny).set_params(multi_label=True).fit(["zinc", "oar"], marks)
+    with pytest.warns(HandfulWarning, match="-1 is taken as a label"):
+        tiny.fit(["zinc", "oar", "tin"], [0, 1, -1])
+
+
+def test_polars_frames_and_list_columns(tiny):
+    frame = pl.DataFrame({"text": TEXTS, "tags": [[label] for label in LABELS]})
+    expected = clone(tiny).set_params(multi_label=True).fit(TEXTS, LABELS).predict_proba(TEXTS)
+    tiny.set_params(multi_label=True).fit(frame.select("text"), frame["tags"])
+    np.testing.assert_allclose(tiny.predict_proba(frame["text"]), expected)
+
+
+def test_names_count_where_scikit_learn_has_turned_labels_into_codes(tickets, tmp_path):
+    from sklearn.model_selection import cross_val_predict
+
+    texts, labels = tickets
+    named = Classifier(label_names=sorted({*labels}))
+    found = cross_val_predict(
+        named, texts, labels, cv=[(np.arange(30), np.arange(30))], method="predict_proba"
+    )
+    np.testing.assert_allclose(found, Classifier().fit(*tickets).predict_proba(texts), atol=1e-4)
+    named.fit(texts, np.unique(labels, return_inverse=True)[1]).save(tmp_path / "model")
+    np.testing.assert_allclose(
+        Classifier.load(tmp_path / "model").partial_fit().predict_proba(texts), found, atol=1e-4
+    )

@@ -42,9 +42,10 @@ def command_lines(name, command):
     for at, each in enumerate(command.params):
         kind = "flag" if getattr(each, "is_flag", False) else "values" if each.multiple else "value"
         for option in each.opts if each.param_type_name == "option" else [f"argument {at}"]:
-            yield f"{name} {option}: {kind}, " + (
-                "required" if each.required else f"default {each.default}"
-            )
+            default = "required" if each.required else f"default {each.default}"
+            yield f"{name} {option}: {kind}, {default}"
+            if option == "--label-column":  # it took one value before it took several
+                yield f"{name} {option}: value, {default}"
     for child_name, child in getattr(command, "commands", {}).items():
         yield from command_lines(f"{name} {child_name}", child)
 

@@ -1,6 +1,6 @@
 """The scikit-learn face of Handful."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from os import PathLike
@@ -26,6 +26,7 @@ from handful.encoders.cache import VectorCache
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
+    as_aliases,
     as_background,
     as_descriptions,
     as_labels,
@@ -66,6 +67,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     threads : the most cores to use. None uses all that the process may.
     settings : changes to the method's settings, as in `--set`.
     random_state : the seed. None is the same as 0, so that every fit can be repeated.
+    label_names : the names of labels that are codes: a mapping, or a list for 0, 1, 2 and so on.
+        Voting, stacking and `cross_val_predict` turn labels into such codes, in sorted order.
     cache : True shares vectors with the command, through its cache. A folder names another cache.
 
     Attributes
@@ -95,6 +98,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
         cache: bool | str | PathLike[str] = False,
+        label_names: Mapping[Any, str] | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -111,6 +115,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.settings = settings
         self.random_state = random_state
         self.cache = cache
+        self.label_names = label_names
 
     def fit(
         self,
@@ -135,6 +140,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
         )
+        data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
         preparation = Preparation((), self.clean, self.window)
         with limited_to(self.threads):
             return self._adopt(fit_model(data, self._options(), preparation, self._embed()))
@@ -295,6 +301,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             clean=model.preparation.clean,
             window=model.preparation.window,
             other=model.catch_all,
+            label_names=dict(model.examples.aliases) or None,
             precision=model.encoder.checkpoint.config.precision,
             device=device,
             threads=threads,

@@ -1,13 +1,19 @@
 """Nothing is lost, whatever happens to the command."""
 
 import os
+import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import openpyxl
 import pytest
 from tiny import read_csv, tiny_rows, write_csv, write_jsonl
+
+from handful.workflow.load import load_model
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 ROWS = [["text", "label"], *zip(*tiny_rows(3), strict=True), ["keel oar mast", "Unsorted"]]
@@ -104,3 +110,53 @@ def test_the_output_never_takes_the_place_of_examples_or_a_model(handful, tiny_e
     assert "would damage" in handful("classify", examples, texts, "-o", examples).err
     assert "would damage" in handful("predict", "model", texts, "-o", "model/examples.jsonl").err
     assert (examples.read_text(), handful("predict", "model", texts).status) == (before, 0)
+
+
+@posix
+@pytest.mark.parametrize("place", ["out.csv", "."])
+def test_a_read_only_output_is_refused_before_any_work(place, handful, large, tmp_path, texts_read):
+    (tmp_path / "out.csv").write_text("mine")
+    (tmp_path / place).chmod(0o555)
+    assert "read-only" in handful("predict", MODEL, large, "-o", "out.csv").err
+    assert not texts_read
+
+
+@posix
+def test_a_terminated_write_leaves_no_draft(large, tmp_path):
+    write_csv(large, [["text"], *([f"oar {n}"] for n in range(200_000))])
+    (tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "handful", "predict", MODEL, large, "-o", tmp_path / "a.xlsx"]
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path / "scratch")}) as run:
+        while run.poll() is None and not any((tmp_path / "scratch").glob("*/tmp*")):
+            time.sleep(0.02)
+        run.terminate()
+    assert run.returncode == 143
+    assert {path.name for path in tmp_path.rglob("*")} == {"large.csv", "scratch"}
+
+
+@posix
+def test_two_updates_at_once_both_apply_and_modes_and_notes_stay(python, handful, tmp_path):
+    model = shutil.copytree(MODEL, tmp_path / "model")
+    model.chmod(0o700)
+    (model / "examples.jsonl").chmod(0o600)
+    update = partial(python, "-m", "handful", "update", model, "--rename")
+    with ThreadPoolExecutor() as threads:
+        assert not any(
+            run.status for run in threads.map(update, ["boat", "metal"], ["ship", "ore"])
+        )
+    assert load_model(model).labels == ("fruit", "ore", "ship")
+    assert [path.stat().st_mode & 0o777 for path in (model, model / "examples.jsonl")] == [
+        0o700,
+        0o600,
+    ]
+    (model / "encoder" / "NOTES.txt").write_text("mine")
+    assert "encoder/NOTES.txt" in handful("update", model, "--remove", "ore").err
+
+
+def test_texts_that_are_all_alike_get_one_message(handful, tmp_path):
+    for texts, message in ((["oar", "oar"], "--text-column"), (["oar", "OAR"], "all alike")):
+        write_csv(
+            tmp_path / "a.csv", [["text", "label"], *zip(texts, "ab", strict=True), ["tin", ""]]
+        )
+        ended = handful("classify", "a.csv", "--encoder", MODEL)
+        assert (ended.status, message in ended.err) == (2, True)

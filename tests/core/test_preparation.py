@@ -17,6 +17,9 @@ OWN = "My card is late.\nCan you help?"
         f"{OWN}\n\nKind regards,\nThe office manager\n+44 20 0000 0000",
         f"{OWN}\nSent from my phone",
         f"> Refund sent\n{OWN}",
+        OWN.replace("\n", "\nOn 2 May 2026, Support wrote:\n> Refund sent\n\n"),
+        OWN.replace("\n", "<div>On 2 May 2026, Support wrote:</div><blockquote>No</blockquote>"),
+        f"{OWN}\nFrom: Support [mailto:a@example.com]\nOn Behalf Of Sales\nSent: Monday\nRefund",
         "<style>p {}</style><p>My card&nbsp;is <b>late</b>.</p>Can you help?"
         "<blockquote>Refund</blockquote>",
     ],

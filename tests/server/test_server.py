@@ -70,6 +70,7 @@ def test_replies_are_the_librarys_predictions(client, ticket_model):
         ({"json": {"texts": [{"text": "a b", "head": "a", "tail": "z"}]}}, 422, "not in the text"),
         ({"content": "{oops"}, 422, "Send application/json"),
         ({"json": {"texts": ["a"] * 257}}, 413, "at most 256"),
+        ({"json": {"texts": [1] * 330_000}}, 413, "at most 256"),
         ({"json": {"text": "a" * 1_000_001}}, 413, "1,000,000 bytes"),
         ({"content": [b" " * 600_000] * 2}, 413, "1,000,000 bytes"),
         ({"json": {"text": "a"}, "headers": {"Host": "elsewhere.test"}}, 400, "localhost"),
@@ -161,3 +162,40 @@ def test_a_port_in_use_and_an_empty_key_are_refused(tiny_model, handful, monkeyp
         assert "Choose another" in handful(*command).err
         monkeypatch.setenv("HANDFUL_API_KEY", "")
         assert "key is empty" in handful(*command).err
+
+
+def test_a_long_request_is_sliced_between_others_and_dropped_when_cancelled(tiny_model, texts_read):
+    model, long = load_model(tiny_model), [f"{n} " + "zinc tin " * 200 for n in range(16)]
+
+    async def ask():
+        batcher = Batcher(model, 100)
+        async with batcher.running():
+            slow = batcher.answer(long, PredictOptions(explain=True))
+            await asyncio.sleep(0)
+            await batcher.answer(["oar"], PredictOptions())
+            assert slow.cancel()
+            await batcher.answer(["keel " * 300] * 50, PredictOptions())
+
+    asyncio.run(ask())
+    assert long[0] in texts_read
+    assert long[-1] not in texts_read
+
+
+def test_a_request_that_outlasts_the_stop_gets_a_503(tiny_model, python):
+    script = f"""import os, signal, threading, time, httpx
+from handful.cli.app import main
+from handful.server import batching, running
+running._SECONDS_TO_ANSWER, answers = 0.2, batching.Batcher._answers
+def slowly(self, batch):
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(1)
+    return answers(self, batch)
+def ask(message):
+    body, url = {{"texts": ["tin " * 400] * 50}}, message.split()[-1] + "predict"
+    post = lambda: print(httpx.post(url, json=body, trust_env=False).status_code)
+    if "http" in url:
+        threading.Thread(target=post).start()
+batching.Batcher._answers, running.note = slowly, ask
+main(["serve", {str(tiny_model)!r}, "--port", "0"])"""
+    ended = python("-c", script)
+    assert (ended.status, ended.out) == (0, "503\n")

@@ -169,3 +169,12 @@ def test_no_code_in_the_folder_is_run(folder, tmp_path):
     with pytest.raises(HandfulError, match='architecture "own"'):
         Classifier.load(resealed(folder))
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_snapshot_in_the_hubs_cache_loads(folder, tmp_path):
+    (tmp_path / "blobs").mkdir()
+    snapshot = shutil.move(folder, tmp_path / "snapshots" / "abc")
+    for number, file in enumerate([path for path in snapshot.rglob("*") if path.is_file()]):
+        file.symlink_to(file.rename(tmp_path / "blobs" / str(number)))
+    assert Classifier.load(snapshot).predict(["keel oar mast"]) == ["boat"]

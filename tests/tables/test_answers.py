@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from handful.tables import answers
+from handful.tables.sheet import Sheet
 from handful.tables.table import Table
 
 ANSWERS = {"prediction": ["a"], "confidence": [0.5], "source": ["model"]}
@@ -8,7 +9,8 @@ ANSWERS = {"prediction": ["a"], "confidence": [0.5], "source": ["model"]}
 
 def with_answers(before, columns):
     cells = [values[0] for values in columns.values()]
-    after = answers.with_answers(before, list(columns), [(before.rows[0], cells)])
+    ours = answers.answer_columns(Sheet(before, ()), list(columns), ["a", "b"], "label", False)
+    after = answers.with_answers(before, [ours], [(before.rows[0], cells)])
     return Table.of("t", after.columns, [row.cells for row in after.rows])
 
 

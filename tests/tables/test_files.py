@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -13,7 +14,7 @@ import pytest
 from handful import HandfulError, HandfulWarning
 from handful.core import limits
 from handful.tables.files import read_table
-from handful.tables.sheet import ExtraFiles, Reader
+from handful.tables.reader import ExtraFiles, Reader
 from handful.tables.table import Hints
 
 ROWS = [
@@ -65,6 +66,43 @@ SAVED = {
     "wrapped.json": json.dumps({"count": 4, "tickets": RECORDS}).encode(),
     "columns.json": json.dumps(
         dict(zip(["text", "label"], zip(*ROWS, strict=True), strict=True))
+    ).encode(),
+    "csv.xls": CLEAN.encode(),
+    "csv.json": CLEAN.encode(),
+    "json.csv": json.dumps(RECORDS).encode(),
+    "commas.tsv": CLEAN.encode(),
+    "page.xls": pd.DataFrame(RECORDS).to_html(index=False, na_rep="").replace("None", "").encode(),
+    "tabs-no-header.txt": TAB.encode(),
+    "mac.csv": CLEAN.encode("mac-roman"),
+    "single-quotes.csv": (
+        "text;label\n"
+        + TAB.replace("\t", ";").replace("I was charged twice; why", "'I was charged twice; why'")
+    ).encode(),
+    **{
+        f"pandas-{orient}.json": pd.DataFrame(RECORDS).to_json(orient=orient).encode()
+        for orient in ("columns", "index", "split", "table", "values")
+    },
+    "survey.csv": (
+        'text,label\nWhat happened?,Topic\n"{""ImportId"":""Q1""}","{""ImportId"":""Q2""}"\n'
+        + COMMA
+    ).encode(),
+    "survey-two-rows.csv": f"text,label\nOpen-Ended Response,Response\n{COMMA}".encode(),
+    "label-studio.json": json.dumps(
+        [
+            {
+                "data": {"text": text},
+                "annotations": [{"result": [{"value": {"choices": [label]}}]}] * 2 * bool(label),
+                "predictions": [{"result": [{"value": {"choices": ["guess"], "label": "guess"}}]}],
+            }
+            for text, label in ROWS
+        ]
+    ).encode(),
+    "doccano.jsonl": "".join(
+        json.dumps({"id": 1, "data": text, "label": [label] * bool(label)}) + "\n"
+        for text, label in ROWS
+    ).encode(),
+    "fasttext-commas.txt": "".join(
+        f"{f'__label__{y} , ' if y else ''}{t}\n" for t, y in ROWS
     ).encode(),
     "fasttext.train": "".join(f"{f'__label__{y} ' if y else ''}{t}\n" for t, y in ROWS).encode(),
 }
@@ -145,9 +183,11 @@ def test_what_was_inferred_is_said(tmp_path, caplog):
 
 def test_the_user_can_overrule_encoding_and_header(tmp_path):
     path = saved(tmp_path / "a.csv", "text,label\nГде моя карта,карта\n".encode("cp1251"))
-    with pytest.raises(HandfulError, match="`encoding`"):
-        rows_of(path)
-    assert rows_of(path, hints=Hints(encoding="cp1251")) == [("Где моя карта", "карта")]
+    assert rows_of(path) == [("Где моя карта", "карта")]
+    assert rows_of(path, hints=Hints(encoding="latin-1"))[0][1] == "êàðòà"
+    assert rows_of(saved(path, "text:label\na, b:c\n"), hints=Hints(separator=":")) == [
+        ("a, b", "c")
+    ]
     assert read_table(saved(path, "hi,a\nho,b\n"), Hints(header_row=0)).size == 2
     assert read_table(saved(path, "x,y\na,b\n1,2\n"), Hints(header_row=2)).columns == ["a", "b"]
 
@@ -179,7 +219,7 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
     )
     with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
-        Reader().training_data(Reader().labelled(path), ExtraFiles())
+        Reader().training_data([Reader().labelled(path)], ExtraFiles())
 
 
 def test_several_labels_from_a_cell_or_a_list(tmp_path):
@@ -203,6 +243,10 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.csv", b"Summary\nid,Issue,Queue\n1,a,b\n2,c,d\n", "found: id, Issue, Queue"),
         ("a.csv", b"It is late,a,Open\nIt broke,,Open\nRefund it,b,Shut\n", 'no column "label"'),
         ("a.csv", b"", "is empty"),
+        ("a.csv", b"text,tags,Tags\na,b,c\n", r"2 columns called.*multi_label=True"),
+        ("a.json", b'[{"text": "a", "text": "b"}]', 'has the key "text" twice'),
+        ("a.json", b'[{"body": {"a": "x", "b": "y"}}]', r"found: body, body\.a, body\.b"),
+        ("a.jsonl", b'{"text": "a", "labels": [0, 1, 0]}', "one-hot lists"),
         ("a.jsonl", b'{"text": "a"}\n{oops\n', "line 2 is not valid JSON"),
         ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),
         ("a.json", b"[" * 101 + b"]" * 101, "nested over 100"),
@@ -225,7 +269,8 @@ def test_a_repeated_header_and_an_ignored_label_that_is_absent_get_warnings(tmp_
         rows_of(saved(tmp_path / "a.csv", CLEAN), ignored=["Unsorted"])
 
 
-def test_a_file_that_changes_between_two_passes_is_refused(tmp_path):
+def test_a_file_that_changes_between_two_passes_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("handful.tables.source._HEAD_BYTES", 20)
     table = read_table(saved(tmp_path / "a.csv", CLEAN))
     saved(tmp_path / "a.csv", CLEAN + "another,row\n")
     with pytest.raises(HandfulError, match="changed while it was in use"):
@@ -238,16 +283,110 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
     block = gzip.compress(b"\n" * 10**7)
     with pytest.raises(HandfulError, match="more than 100 MB"):
         read_table(saved(tmp_path / "a.gz", block * 11))
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as far:
-        far.writestr("xl/worksheets/sheet1.xml", '<c r="A1"/><c r="XFD1048576"/>')
-    with pytest.raises(HandfulError, match="stray cell"):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", Data=[["text"], ["a"]]))
+    book.active["AU1048576"] = "oops"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(HandfulError, match=r"row 1,048,576 and column AU.*stray cell"):
         read_table(tmp_path / "a.xlsx")
     with zipfile.ZipFile(tmp_path / "a.ods", "w") as far:
         row = '<table:table-row table:number-rows-repeated="999999">'
         cell = '<table:table-cell table:number-columns-repeated="99" office:value="1"/>'
         far.writestr("content.xml", f"{row}{cell}</table:table-row>")
-    with pytest.raises(HandfulError, match="row 999,999 and column 99"):
+    with pytest.raises(HandfulError, match="row 999,999 and column CU"):
         read_table(tmp_path / "a.ods")
-    many = "text,label\n" + "".join(f"t,{number}\n" for number in range(limits.LABELS + 1))
+    many = "text,label\n" + "".join(f"t{number},{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
-        Reader().training_data(Reader().labelled(saved(tmp_path / "a.csv", many)), ExtraFiles())
+        Reader().training_data([Reader().labelled(saved(tmp_path / "a.csv", many))], ExtraFiles())
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1252") for text in ("£5 charged", "Größe", "it’s “late”", "São João", "café")),
+        ("Gdzie jest moja przesyłka, proszę", "cp1250"),
+        ("我的卡还没有到", "gbk"),
+        ("カードがまだ届いていません", "cp932"),
+    ],
+)
+def test_a_legacy_encoding_is_found(text, encoding, tmp_path):
+    path = saved(tmp_path / "a.csv", f'text,label\n"{text}",a\n'.encode(encoding))
+    assert rows_of(path) == [(text, "a")]
+
+
+def test_a_small_file_is_opened_once(tmp_path, monkeypatch):
+    path, opened, original = saved(tmp_path / "a.csv", CLEAN), [], Path.open
+    monkeypatch.setattr(Path, "open", lambda own, *how: opened.append(own) or original(own, *how))
+    assert rows_of(path) == ROWS
+    assert opened.count(path) == 1
+
+
+def test_apostrophes_are_not_taken_for_quotes(tmp_path):
+    path = saved(tmp_path / "a.csv", "text,label\n'tis late,a\nthe dogs',b\n'quoted',c\n")
+    assert [text for text, _ in rows_of(path)] == ["'tis late", "the dogs'", "'quoted'"]
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("text,Tags,Tags\nt,a,\nu,b,a\nv,,", []),
+        ("text,Code 1,Code 2\nt,,a\nu,b,a\nv,,", ["code 1", "code 2"]),
+        ("text,b,a\nt,0,1\nu,TRUE,x\nv,,", ["a", "b"]),
+        ('text,label\nt,a\nu,"{""choices"": [""b"", ""a""]}"\nv,', []),
+        ("text,label\nt,a\nu,b#a\nv,", []),
+        ("__label__a t\n__label__b, __label__a u\nv", []),
+    ],
+)
+def test_the_ways_to_write_several_labels(content, named, tmp_path):
+    found = rows_of(saved(tmp_path / "a.csv", content), multi_label=True, label_columns=named)
+    assert found == [("t", ("a",)), ("u", ("b", "a")), ("v", None)]
+
+
+def test_dotted_paths_and_a_repeated_key(tmp_path):
+    path = saved(tmp_path / "a.json", '[{"m": [{"say": "hi"}, {"say": "ho"}], "k": {"is": "a"}}]')
+    assert rows_of(path, text_columns=["m[1].say"], label_columns=["k.is"]) == [("ho", "a")]
+    saved(path, '{"a": ["one"], "b": ["two"], "a": ["three"]}')
+    assert rows_of(path) == [("one", "a"), ("three", "a"), ("two", "b")]
+
+
+def test_messages_in_folders_that_are_split_for_training(tmp_path):
+    from email.message import EmailMessage
+
+    for name, kind, body in [("train/x", "plain", "Où ça"), ("test/y", "html", "<p>Où <b>ça</b>")]:
+        message = EmailMessage()
+        message["Subject"], message["From"] = "Café", "sender@example.com"
+        message.set_content(body, kind, "latin-1", "base64")
+        message.add_attachment("not this", filename="note.txt")
+        (tmp_path / name).mkdir(parents=True)
+        saved(tmp_path / name / "1.EML", bytes(message))
+    assert rows_of(tmp_path) == [("Café\nOù ça", "y"), ("Café\nOù ça", "x")]
+
+
+def test_a_parquet_folder_as_spark_writes_it(tmp_path):
+    pd.DataFrame(RECORDS[:3]).to_parquet(tmp_path / "out", partition_cols=["label"])
+    (tmp_path / "out" / "_SUCCESS").touch()
+    assert sorted(rows_of(tmp_path / "out")) == sorted(ROWS[:3])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Code,Parent,Definition\nlate,Post,Not here yet\n",
+        '{"late": "Not here yet"}',
+        "Name\tMeaning\nlate\tNot here yet",
+    ],
+)
+def test_a_codebook_gives_descriptions(content, tmp_path):
+    assert Reader().descriptions(saved(tmp_path / "a.txt", content)) == {"late": "Not here yet"}
+
+
+def test_only_the_values_of_the_sheet_with_the_texts_count(tmp_path):
+    rows = [["Issue", "label", "lookup"], ["a", "#N/A", "#DIV/0!"], ["b", "x"]]
+    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"], ["All about it"]], Far=[], Data=rows)
+    book = openpyxl.load_workbook(path)
+    book["Far"]["XFD99999"] = 1
+    book["Data"]["XFD1"].fill = openpyxl.styles.PatternFill("solid", "FF0000")
+    book["Data"].row_dimensions[900_000].height = 40
+    book.save(path)
+    sheet = Reader(remembered=["issue"]).labelled(path)
+    assert (sheet.texts, sheet.labels) == (["a", "b"], [None, "x"])
+    assert next(iter(sheet.table.rows)).cells == rows[1]

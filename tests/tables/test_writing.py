@@ -2,8 +2,10 @@ import datetime
 import decimal
 import gzip
 from contextlib import suppress
+from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -13,7 +15,7 @@ from hypothesis import strategies as st
 from handful import HandfulError
 from handful.tables.files import read_table
 from handful.tables.formats.excel import require_room
-from handful.tables.sheet import Reader
+from handful.tables.reader import Reader
 from handful.tables.table import Joined, Table
 from handful.tables.writing import FORMATS, write_table
 
@@ -96,7 +98,7 @@ def test_a_workbook_keeps_types_and_repeated_headers(tmp_path):
     assert read_table(path).columns == columns
     assert cells_of(path) == [["007", 1, 2.5, day, time, True, str(10**18), "a; b"]]
     with pytest.raises(HandfulError, match="row 1 has a cell of over 32,767"):
-        require_room(Table.of("t", ["text"], [["x" * 32_768]]))
+        require_room(Table.of("t", ["text"], [["x" * 32_700 + "🙂" * 34]]))
 
 
 def test_parquet_keeps_its_types(tmp_path):
@@ -116,15 +118,25 @@ def test_parquet_keeps_its_types(tmp_path):
     assert pq.read_table(mixed).to_pydict() == {"a": [1, 2.5], "a.1": ["x", "1"], "b": [[], ["y"]]}
 
 
-@pytest.mark.parametrize("edit", ["theirs", "sheet", "formula"])
-def test_a_workbook_with_someones_work_in_it_is_never_written_over(edit, tmp_path):
-    path = written(tmp_path / "a.xlsx", ["text"], ["a"])
-    book = openpyxl.Workbook() if edit == "theirs" else openpyxl.load_workbook(path)
-    if edit == "sheet":
-        book.create_sheet("Summary")
-    book.active["B2"] = "=1+1" if edit == "formula" else "note"
-    book.save(path)
-    before = path.read_bytes()
-    with pytest.raises(HandfulError, match="another name"):
-        written(path, ["text"], ["b"])
-    assert path.read_bytes() == before
+def test_parquet_keeps_what_pandas_wrote_and_needs_no_pandas(tmp_path, python):
+    frame = pd.DataFrame(
+        {"text": ["oar", "tin"], "n": pd.array([1, None], "Int64")}, index=["x", "y"]
+    )
+    frame["took"] = pd.to_timedelta([1, 2], "ns")
+    frame["times"] = [[pd.Timestamp(1)], []]
+    frame.to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    model = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
+    ended = python("-m", "handful", "predict", model, "a.parquet", "-o", "b.parquet")
+    assert ended.status == 0, ended.err
+    after = pd.read_parquet(tmp_path / "b.parquet")
+    pd.testing.assert_frame_equal(after[frame.columns], pd.read_parquet(tmp_path / "a.parquet"))
+    assert after["prediction"].tolist() == ["boat", "metal"]
+
+
+def test_json_keeps_every_digit_and_stays_valid(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"n": 12345678901234567.89, "deep": [{"x": NaN}]}')
+    write_table(read_table(tmp_path / "a.jsonl"), tmp_path / "b.jsonl", "jsonl")
+    assert (
+        tmp_path / "b.jsonl"
+    ).read_text() == '{"n": 12345678901234567.89, "deep": [{"x": null}]}\n'

@@ -15,7 +15,7 @@ from handful.core.embedded import Embed
 from handful.core.examples import gather
 from handful.core.labels import Label, each_label, ordered
 from handful.insight.evaluation import measure_multi_label
-from handful.tables.sheet import Reader
+from handful.tables.reader import Reader
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.fit import fit_model
 from handful.workflow.options import FitOptions

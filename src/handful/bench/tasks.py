@@ -11,7 +11,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label, each_label
-from handful.tables.sheet import Reader
+from handful.tables.reader import Reader
 
 POOLS = ("none", "plain", "off-topic")
 _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")

@@ -16,7 +16,7 @@ from handful.core.embedded import Embed
 from handful.core.examples import gather
 from handful.core.labels import Label, label_text
 from handful.core.model import Model
-from handful.tables.sheet import Reader
+from handful.tables.reader import Reader
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.fit import fit_model
 from handful.workflow.options import FitOptions

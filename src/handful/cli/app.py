@@ -1,7 +1,9 @@
 """The `handful` command."""
 
+import errno
 import io
 import os
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -23,6 +25,7 @@ from handful.cli import (
     suggest,
     update,
 )
+from handful.cli.command import Command
 from handful.cli.console import reporting, say
 from handful.cli.groups import grouped
 from handful.core.errors import HandfulError
@@ -42,7 +45,7 @@ for command in (
     serve.serve,
     cache.cache,
 ):
-    app.command(cls=update.TakingPairs if command is update.update else None)(grouped(command))
+    app.command(cls=Command)(grouped(command))
 app.add_typer(bench.app, name="bench")
 
 
@@ -65,6 +68,8 @@ def handful(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
+    # As an exit, so that drafts and scratch files are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with reporting():
             try:
@@ -77,7 +82,8 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         # Python would try to flush standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        closed = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
+        if error.errno not in (closed, errno.EPIPE):
             say(f"Error: {error}. Check the path, and that the disk has room.", "red")
             sys.exit(2)
     except SystemExit as ending:

@@ -1,22 +1,21 @@
 """`handful classify`"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context, Option
 
 from handful.cli import options, shared
-from handful.cli.results import deliver, require_apart
+from handful.cli.console import say
+from handful.cli.destination import is_same_file
+from handful.cli.next_step import command_line
+from handful.cli.results import Answered, deliver
 from handful.cli.saving import say_estimate
-from handful.core.embedded import Embed
-from handful.core.model import Model
-from handful.core.notices import warn
-from handful.core.predictions import Prediction, PredictOptions
-from handful.tables.sheet import Sheet
-from handful.workflow.fit import fit_planned, plan_fit
-from handful.workflow.predict import predictions
+from handful.core.errors import listed, quoted
+from handful.tables.writing import is_given_back
+from handful.workflow.classify import classified, questions_of
 
 
 def classify(
@@ -24,6 +23,10 @@ def classify(
     texts: Annotated[
         Path | None,
         Argument(metavar="[TEXTS]", help="The texts to label. Without it, the rest of EXAMPLES."),
+    ] = None,
+    add: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="More labelled rows, which join the sheet. Repeatable."),
     ] = None,
     *,
     to: shared.Writing,
@@ -34,29 +37,31 @@ def classify(
     preparation: shared.Preparing,
     reader: shared.LabelsReader,
     embed: shared.Embedding,
+    context: Context,
 ) -> None:
     """Learn from the labelled rows, and label the others."""
-    aside = filter(None, (examples, *extras))
-    require_apart(to.path, *(p for p in aside if p.resolve() != (texts or examples).resolve()))
+    aside = filter(None, (examples, *(add or ()), *extras))
+    to.require_apart(*(path for path in aside if not is_same_file(path, texts or examples)))
     reader = replace(reader, multi_label=multi_label)
-    taught = reader.labelled(examples, optional=extras.descriptions is not None)
-    asked = reader.texts(texts, taught.text_columns) if texts else taught
-    to.check(asked.table)
-    data = reader.training_data(taught, extras, asked.texts if texts else ())
-    preparation = replace(preparation, text_columns=taught.text_columns)
-    model = fit_planned(plan_fit(data, fitting), data, preparation, embed, for_pool=True)
-    deliver(asked, _filled_in(asked, model, answering, embed), model.labels, answering, to)
-    say_estimate(model)
+    first = reader.texts(examples)
+    sheet = reader.beside(first).texts(texts) if texts else first
+    others = [first] * bool(texts) + [reader.beside(first).added(path) for path in add or ()]
+    questions = questions_of(reader, sheet, others, extras, teaches=not texts)
+    unused = ["encoding"] * to.exact + ["sheet"] * (not is_given_back(sheet.table, to.format))
 
+    def again(files: Iterable[object]) -> str:
+        added = [word for file in dict.fromkeys(files) for word in ("--add", file)]
+        return command_line(context, ["classify", to.path, *added, "-o", to.path], unused)
 
-def _filled_in(
-    sheet: Sheet, model: Model, answering: PredictOptions, embed: Embed
-) -> Iterator[Prediction]:
-    labels = sheet.labels or [None] * sheet.table.size
-    texts = [text for text, label in zip(sheet.texts, labels, strict=True) if label is None]
-    if not texts and sheet.table.size:
-        warn("Every row has a label already. If one means no label, name it with --ignore-label.")
-    answers = iter(list(predictions(model, texts, len(texts), answering, model.reusing(embed))))
-    for label in labels:
-        own = list(label) if isinstance(label, tuple) else label
-        yield next(answers) if own is None else Prediction(own, 1.0, "given")
+    advice = f"To go on with it, run: {again(Path(other.table.name) for other in others)}"
+    to.check([sheet, *others], reader.label_columns, advice)
+    preparation = replace(preparation, text_columns=first.text_columns)
+    results = list(classified(questions, fitting, preparation, answering, embed))
+    pairs = list(zip(questions, results, strict=True))
+    deliver([Answered(q.name, q.sheet, m.labels, found) for q, (m, found) in pairs], answering, to)
+    for question, (model, _) in pairs:
+        say_estimate(model, f" for {question.name}" * (len(pairs) > 1))
+    if to.path and all(question.is_own and question.sheet.label_places for question in questions):
+        columns = listed(map(quoted, dict.fromkeys(question.name for question in questions)))
+        command = again(Path(file) for question in questions for file in question.elsewhere)
+        say(f"To correct rows, type in the column {columns} of {to.path}, and then run: {command}")

@@ -25,5 +25,5 @@ def fit(
     reader = replace(reader, multi_label=multi_label)
     sheet = reader.labelled(examples, optional=extras.descriptions is not None)
     preparation = replace(preparation, text_columns=sheet.text_columns)
-    model = fit_model(reader.training_data(sheet, extras), fitting, preparation, embed)
+    model = fit_model(reader.training_data([sheet], extras), fitting, preparation, embed)
     save_and_say(model, output, no_examples)

@@ -1,12 +1,14 @@
 """The arguments that several commands share."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, listed
 from handful.core.machine import limited_to
+from handful.core.notices import warn
 from handful.methods.registry import BUILT_IN
 from handful.tables.writing import FORMATS
 
@@ -93,8 +95,21 @@ TextColumns = Annotated[
         rich_help_panel=_FILES,
     ),
 ]
-LabelColumn = Annotated[
-    str | None, Option(help="The column with the label.", rich_help_panel=_FILES)
+LabelColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--label-column",
+        help="The column with the label. Repeat it for several questions, or with --multi-label.",
+        rich_help_panel=_FILES,
+    ),
+]
+Overwrite = Annotated[
+    bool,
+    Option(
+        "--overwrite",
+        help="Replace the output even if it holds labels that would be lost.",
+        rich_help_panel=_FILES,
+    ),
 ]
 SheetName = Annotated[
     str | None, Option("--sheet", help="The sheet to read in a workbook.", rich_help_panel=_FILES)
@@ -221,4 +236,7 @@ def parsed_changes(changes: list[str] | None) -> dict[str, str]:
     for change in changes or ():
         if "=" not in change:
             raise HandfulError(f'--set takes KEY=VALUE, such as ridge=2, but was given "{change}".')
-    return dict(change.split("=", 1) for change in changes or ())
+    pairs = [change.split("=", 1) for change in changes or ()]
+    if repeated := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
+        warn(f"--set names {listed(repeated)} more than once. Only the last value is used.")
+    return dict(pairs)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from handful.cli import options, shared
-from handful.cli.results import deliver, require_apart
+from handful.cli.results import Answered, deliver
 from handful.core.errors import HandfulError
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT
@@ -37,12 +37,12 @@ def predict(
         raise HandfulError("Both a file of texts and --text were given. Give one or the other.")
     if not typed and not texts and sys.stdin.isatty():
         raise HandfulError('There is nothing to label. Give a file of texts, or --text "...".')
-    require_apart(to.path, folder)
+    to.require_apart(folder)
     model = load_model(folder, device)
     if typed:
         sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
     else:
         sheet = reader.for_model(model.last).texts(texts or Path(STANDARD_INPUT))
-    to.check(sheet.table)
+    to.check([sheet], (), "Its labels can be learned with `handful update --add`.")
     found = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
-    deliver(sheet, found, model.labels, answering, to)
+    deliver([Answered(folder.resolve().name, sheet, model.labels, found)], answering, to)

@@ -40,7 +40,7 @@ def pretrain(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
     )
     sheet = reader.labelled(data)
-    held = reader.labelled(validation, sheet.text_columns) if validation else None
+    held = reader.beside(sheet).labelled(validation) if validation else None
     pretrained = pretrain_folder(
         (sheet.texts, sheet.labels),
         (held.texts, held.labels) if held else None,

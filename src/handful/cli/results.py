@@ -1,119 +1,75 @@
-"""Where `classify` and `predict` send their rows. Rows stream through, and none is kept."""
+"""The rows that `classify` and `predict` give. Rows stream through, and none is kept."""
 
-import io
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import rich.box
 import rich.table
 from rich.console import Console
 
 from handful.cli.console import errors, plain, say
-from handful.core.errors import HandfulError, counted, listed, quoted
+from handful.cli.destination import Destination
+from handful.core.errors import counted, quoted
 from handful.core.labels import Label
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.printable import printable
-from handful.storage.manifest import format_in
-from handful.tables.answers import with_answers
-from handful.tables.formats.excel import require_room
+from handful.tables.answers import answer_columns, with_answers
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.tables.sheet import Sheet
-from handful.tables.source import STANDARD_INPUT
-from handful.tables.table import Joined, Row, Table, cell_text
-from handful.tables.writing import (
-    FORMATS,
-    TEXT_WRITERS,
-    format_of,
-    require_table_writable,
-    write_table,
-)
+from handful.tables.table import Joined, Row, cell_text
+from handful.tables.writing import is_given_back
 
 _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
 
 
-@dataclass(frozen=True)
-class Destination:
-    path: Path | None
-    format: str
-    exact: bool
+class Answered(NamedTuple):
+    """One question's answers, as they come."""
 
-    def check(self, table: Table) -> None:
-        if self.format == "xlsx":
-            require_room(table)
+    name: str
+    sheet: Sheet
+    labels: Sequence[Label]
+    predictions: Iterable[Prediction]
 
 
-def destination(path: Path | None, format_name: str | None, exact: bool) -> Destination:
-    """Checked before the work, so that no work is lost to a mistyped path."""
-    path = None if str(path) == STANDARD_INPUT else path
-    choices = FORMATS if path else (*TEXT_WRITERS, "table")
-    if format_name is not None and format_name not in choices:
-        where = "" if path else " Other formats need a file, named with -o."
-        raise HandfulError(f'--format is "{format_name}". Choose one of: {listed(choices)}.{where}')
-    if path is None:
-        return Destination(None, format_name or ("table" if sys.stdout.isatty() else "csv"), exact)
-    format_name = format_name or format_of(path)
-    require_table_writable(path, format_name)
-    return Destination(path, format_name, exact)
-
-
-def require_apart(output: Path | None, *inputs: Path | None) -> None:
-    """Our rows must not take the place of a file whose own rows are not among them."""
-    if output is None:
-        return
-    for path in filter(None, inputs):
-        inside = format_in(path) and output.resolve().is_relative_to(path.resolve())
-        if inside or output.resolve() == path.resolve():
-            raise HandfulError(f"Writing {output} would damage {path}. Give -o another place.")
-
-
-def deliver(
-    sheet: Sheet,
-    predictions: Iterable[Prediction],
-    labels: Sequence[Label],
-    answering: PredictOptions,
-    to: Destination,
-) -> None:
-    tally, ranks = _Tally(), range(2, min(answering.top_k, len(labels)) + 1)
-    answered = zip(sheet.table.rows, tally.counting(predictions), strict=True)
+def deliver(questions: Sequence[Answered], answering: PredictOptions, to: Destination) -> None:
+    """They are about one table, which the last of them has whole."""
+    table, several = questions[-1].sheet.table, len(questions) > 1
+    tallies = [_Tally() for _ in questions]
+    streams = [tally.counting(q.predictions) for tally, q in zip(tallies, questions, strict=True)]
     if to.format == "table":
-        _show(sheet, answered)
+        for question, stream in zip(questions, streams, strict=True):
+            _show(question.sheet, zip(table.rows, stream, strict=True))
     else:
-        names = list(OWN_NAMES)
-        names += [f"{name}_{rank}" for rank in ranks for name in names[:2]]
-        names += EXPLANATION_NAMES if answering.explain else ()
-        cells = (
-            (row, _cells(each, len(ranks)) + (_reasons(each) if answering.explain else []))
-            for row, each in answered
-        )
-        write(with_answers(sheet.table, names, cells), to)
-    tally.show(labels)
+        ranks = [min(answering.top_k, len(question.labels)) for question in questions]
+        columns = [
+            answer_columns(q.sheet, _names(rank, answering.explain), q.labels, q.name, several)
+            for q, rank in zip(questions, ranks, strict=True)
+        ]
+
+        def cells(found: Sequence[Prediction]) -> Iterator[Any]:
+            for each, rank in zip(found, ranks, strict=True):
+                yield from _cells(each, rank - 1) + (_reasons(each) if answering.explain else [])
+
+        rows = ((row, [*cells(found)]) for row, *found in zip(table.rows, *streams, strict=True))
+        table = with_answers(table, columns, rows, is_given_back(table, to.format))
+        choices = {at: c for q in questions for at, c in choices_of(q.sheet, q.labels).items()}
+        to.write(replace(table, choices=choices))
+    for question, tally in zip(questions, tallies, strict=True):
+        tally.show(question.labels, question.name if several else "label")
 
 
-def write(table: Table, to: Destination) -> None:
-    # A title would get in the way of other programs, so it is kept only where it would be lost.
-    if not (to.path and to.path.resolve() == Path(table.name).resolve()):
-        table = replace(table, title=())
-    if to.path is not None:
-        write_table(table, to.path, to.format, to.exact)
-        say(f"Wrote {counted(table.size, 'row')} to {to.path}.")
-        return
-    if sys.stdout.isatty():
-        rows = (Row(row.number, [*map(_harmless, row.cells)]) for row in table.rows)
-        table = replace(table, columns=[*map(_harmless, table.columns)], rows=rows)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    TEXT_WRITERS[to.format](table, sys.stdout, to.exact)
-    sys.stdout.flush()
+def choices_of(sheet: Sheet, labels: Iterable[Label]) -> dict[int, list[str]]:
+    """For the drop-down of each label column."""
+    names = [printable(label) for label in labels]
+    return dict.fromkeys(sheet.label_places, names) if names and not sheet.indicators else {}
 
 
-def _harmless(cell: Any) -> Any:
-    shown = plain(cell_text(cell)).plain
-    return cell if shown == cell_text(cell) else shown
+def _names(top_k: int, explain: bool) -> list[str]:
+    runners_up = [f"{name}_{rank}" for rank in range(2, top_k + 1) for name in OWN_NAMES[:2]]
+    return [*OWN_NAMES, *runners_up, *(EXPLANATION_NAMES if explain else ())]
 
 
 def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
@@ -176,12 +132,13 @@ class _Tally:
                 self._without[prediction.source if label is None else "no label"] += 1
             yield prediction
 
-    def show(self, labels: Sequence[Label]) -> None:
+    def show(self, labels: Sequence[Label], heading: str) -> None:
         """Every label, so that one never chosen is noticed. For a few texts, only theirs."""
         totals, given = self._totals, self._given
-        table = rich.table.Table("label", box=None, pad_edge=False)
-        for heading in ("rows", "given") if given else ("rows",):
-            table.add_column(heading, justify="right")
+        table = rich.table.Table(box=None, pad_edge=False)
+        table.add_column(plain(heading))
+        for name in ("rows", "given") if given else ("rows",):
+            table.add_column(name, justify="right")
         for label in sorted(labels, key=lambda label: -totals[label]):
             if totals[label] or self._rows >= len(labels):
                 table.add_row(

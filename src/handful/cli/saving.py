@@ -25,14 +25,15 @@ def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
     say_estimate(model)
 
 
-def say_estimate(model: Model) -> None:
+def say_estimate(model: Model, topic: str = "") -> None:
     if found := model.head.estimate:
         say(
-            f"Expect an accuracy of about {found.accuracy:.0%} on texts like your examples (90% "
-            f"interval: {found.low:.0%} to {found.high:.0%}, from {found.examples:,} held out)."
+            f"Expect an accuracy of about {found.accuracy:.0%}{topic} on texts like your "
+            f"examples (90% interval: {found.low:.0%} to {found.high:.0%}, "
+            f"from {found.examples:,} held out)."
         )
     else:
         say(
-            "There is too little data that the model has not seen for an estimate of accuracy. "
+            f"There is too little unseen data for an estimate of accuracy{topic}. "
             "Label more rows, or measure it with `handful evaluate`."
         )

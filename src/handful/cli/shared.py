@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Annotated
 
 from handful.cli import options
+from handful.cli.destination import Destination
 from handful.cli.groups import OptionGroup
-from handful.cli.results import Destination, destination
 from handful.core.embedded import Embed, afresh
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
 from handful.encoders.cache import VectorCache
-from handful.tables.sheet import ExtraFiles, Reader
+from handful.tables.reader import ExtraFiles, Reader
 from handful.tables.table import Hints
 from handful.workflow.options import FitOptions
 
@@ -29,9 +29,9 @@ TextsReader = Annotated[Reader, OptionGroup(_texts_reader)]
 
 
 def _labels_reader(
-    reader: TextsReader, label_column: options.LabelColumn = None, ignored: options.Ignored = None
+    reader: TextsReader, label_columns: options.LabelColumns = None, ignored: options.Ignored = None
 ) -> Reader:
-    return replace(reader, label_column=label_column, ignored=ignored or ())
+    return replace(reader, label_columns=label_columns or (), ignored=ignored or ())
 
 
 LabelsReader = Annotated[Reader, OptionGroup(_labels_reader)]
@@ -80,8 +80,9 @@ def _destination(
     output: options.Output = None,
     format_name: options.Format = None,
     exact_csv: options.ExactCsv = False,
+    overwrite: options.Overwrite = False,
 ) -> Destination:
-    return destination(output, format_name, exact_csv)
+    return Destination.of(output, format_name, exact_csv, overwrite)
 
 
 def _embedding(no_cache: options.NoCache = False, threads: options.Threads = None) -> Embed:

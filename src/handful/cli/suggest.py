@@ -1,18 +1,22 @@
 """`handful suggest`"""
 
-import shlex
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from handful.cli import options, shared
 from handful.cli.console import say
-from handful.cli.results import require_apart, write
-from handful.core.errors import HandfulError, counted
-from handful.tables.answers import to_fill_in
-from handful.tables.sheet import Reader, Sheet
+from handful.cli.next_step import command_line, unused_name
+from handful.cli.results import choices_of
+from handful.core.errors import HandfulError
+from handful.core.labels import each_label
+from handful.tables.answers import earlier_answers, to_fill_in
+from handful.tables.formats.excel import require_room
+from handful.tables.sheet import Sheet
+from handful.tables.writing import FORMATS
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.load import load_model
 from handful.workflow.options import FitOptions
@@ -39,48 +43,41 @@ def suggest(
     to: shared.Writing,
     reader: shared.LabelsReader,
     embed: shared.Embedding,
+    context: Context,
 ) -> None:
     """Pick the rows most worth labelling next, as a sheet to fill in."""
-    output, fitting = to.path, FitOptions(encoder=encoder, seed=seed)
-    text_columns, label_column = reader.text_columns, reader.label_column
-    require_apart(output, texts, folder)
+    fitting = FitOptions(encoder=encoder, seed=seed)
+    to.require_apart(texts, folder)
     if folder and encoder != "default":
         raise HandfulError("A model brings its own encoder. Leave out --encoder.")
     model = load_model(folder).last if folder else None
     reader = reader.for_model(model) if model else replace(reader, multi_label=True)
     sheet = reader.labelled(texts, optional=True)
-    known = sheet.labelled_texts
-    if output and output.is_file():
-        taught = [*model.examples.texts, *model.examples.untagged] if model else []
-        _require_no_new_labels(output, sheet, label_column, {*known, *taught})
+    known, taught = sheet.answers, model.examples.all_texts() if model else []
+    command = _next_command(context, sheet, folder, to.path or Path("FILE"))
+    selection = replace(sheet, table=replace(sheet.table, is_selection=True, rows=(), size=0))
+    to.check([selection, sheet], reader.label_columns, f"To use them, run: {command}", taught)
     if model:
         rows = next_rows(model, sheet.texts, count, seed, known, embed)
     else:
         frozen = frozen_encoder(fitting, sheet.texts, embed)
         rows = first_rows(frozen, sheet.texts, count, seed, known, embed)
-    write(
-        to_fill_in(sheet.table, rows, label_column),
-        replace(to, format="csv") if to.format == "table" else to,
-    )
-    columns = [word for name in text_columns or () for word in ("--text-column", name)]
-    columns += ["--label-column", label_column] if label_column else []
-    filled = str(output or "FILE")
-    command = (
-        ["update", str(folder), "--add", filled]
-        if folder
-        else ["classify", filled, str(texts), "-o", "labelled.xlsx"]
-    )
-    say(f"Type a label in each row, and then run: handful {shlex.join(command + columns)}")
+    sheet = sheet.with_label_columns(reader.label_columns or ["label"])
+    labels = {*(model.labels if model else ()), *chain(*map(each_label, known.values()))}
+    choices = choices_of(sheet, sorted(labels, key=str)) if len(reader.label_columns) < 2 else {}
+    table = replace(to_fill_in(sheet, rows), choices=choices)
+    if to.format in ("xlsx", "xlsm"):
+        require_room(table)
+    to.write(table)
+    say(f"Type a label in each row, and then run: {command}")
 
 
-def _require_no_new_labels(path: Path, like: Sheet, column: str | None, known: set[str]) -> None:
-    """An earlier sheet may have been filled in, and not yet used."""
-    try:
-        sheet = Reader((), column, multi_label=True).labelled(path, like.text_columns)
-    except HandfulError:
-        return
-    if new := sheet.labelled_texts - known:
-        raise HandfulError(
-            f"{path} has labels for {counted(len(new), 'row')}, which would be lost. Pass it to "
-            "`handful update` first, or give -o another file."
-        )
+def _next_command(context: Context, sheet: Sheet, folder: Path | None, filled: Path) -> str:
+    own, source = ["folder", "count", "format_name", "exact_csv"], Path(sheet.table.name)
+    if folder:
+        unused = [*own, "seed", "sheet", "header_row"]
+        return command_line(context, ["update", folder, "--add", filled], unused)
+    ending = source.suffix.lower() if source.suffix[1:].lower() in FORMATS else ".xlsx"
+    is_ours = source.suffix.lower() == ending and earlier_answers(sheet.table)
+    output = source if is_ours else unused_name(source, ending)
+    return command_line(context, ["classify", source, "--add", filled, "-o", output], own)

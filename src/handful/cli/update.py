@@ -1,36 +1,20 @@
 """`handful update`"""
 
-from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
-from typer.core import TyperCommand
 
 from handful.cli import options, shared
+from handful.cli.command import PAIR_JOIN
 from handful.cli.console import say
 from handful.cli.saving import save_and_say
+from handful.core.atomic import locked
 from handful.core.errors import HandfulError, listed
 from handful.storage.folder import require_replaceable
 from handful.tables.inputs import as_names
 from handful.workflow.load import load_model
 from handful.workflow.update import Change, as_typed, updated
-
-_BETWEEN = "\0"  # which no argument can hold
-
-
-class TakingPairs(TyperCommand):
-    """Typer has no option that both repeats and takes two values, so each pair is made one."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        rest, joined = iter(args), []
-        for word in rest:
-            name, *first = word.split("=", 1)
-            if name == "--rename":
-                joined += [name, _BETWEEN.join([*first, *islice(rest, 2 - len(first))])]
-            else:
-                joined.append(word)
-        return super().parse_args(ctx, joined)
 
 
 def update(
@@ -67,31 +51,34 @@ def update(
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
     if no_examples and output is None:
         raise HandfulError(f"Without its examples, {folder} could never be updated again. Give -o.")
-    model = load_model(folder, device)
-    require_replaceable(output or folder)
-    reader = reader.for_model(model.last)
-    sheets = [reader.labelled(path) for path in add or ()]
-    for sheet in sheets:
-        if all(label is None for label in sheet.labels):
+    with locked(output or folder):
+        model = load_model(folder, device)
+        require_replaceable(output or folder)
+        reader = reader.for_model(model.last)
+        sheets = [reader.labelled(path) for path in add or ()]
+        for sheet in sheets:
+            if all(label is None for label in sheet.labels):
+                raise HandfulError(
+                    f"No row of {sheet.table.name} has a label. Fill in its label column."
+                )
+        pairs = [as_names(pair.split(PAIR_JOIN), "--rename") for pair in rename or ()]
+        if any(len(pair) != 2 for pair in pairs):
             raise HandfulError(
-                f"No row of {sheet.table.name} has a label. Fill in its label column."
+                "--rename takes two labels. Give the old name, and then the new one."
             )
-    pairs = [as_names(pair.split(_BETWEEN), "--rename") for pair in rename or ()]
-    if any(len(pair) != 2 for pair in pairs):
-        raise HandfulError("--rename takes two labels. Give the old name, and then the new one.")
-    change = Change(
-        texts=[text for sheet in sheets for text in sheet.texts],
-        labels=[answer for sheet in sheets for answer in sheet.labels],
-        unlabelled=reader.texts(unlabelled).texts if unlabelled else (),
-        descriptions=reader.descriptions(descriptions) if descriptions else {},
-        background=reader.background(background) if background else None,
-        remove=remove or (),
-        rename=[(old, new) for old, new in pairs],
-        other=other,
-    )
-    result = model
-    if changed:
-        result = updated(model, as_typed(change, model.last), device, encoder, embed)
-    if new := [label for label in result.labels if label not in model.labels]:
-        say(f"New labels: {listed(new)}.")
-    save_and_say(result, output or folder, no_examples)
+        change = Change(
+            texts=[text for sheet in sheets for text in sheet.texts],
+            labels=[answer for sheet in sheets for answer in sheet.labels],
+            unlabelled=reader.texts(unlabelled).texts if unlabelled else (),
+            descriptions=reader.descriptions(descriptions) if descriptions else {},
+            background=reader.background(background) if background else None,
+            remove=remove or (),
+            rename=[(old, new) for old, new in pairs],
+            other=other,
+        )
+        result = model
+        if changed:
+            result = updated(model, as_typed(change, model.last), device, encoder, embed)
+        if new := [label for label in result.labels if label not in model.labels]:
+            say(f"New labels: {listed(new)}.")
+        save_and_say(result, output or folder, no_examples)

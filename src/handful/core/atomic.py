@@ -1,10 +1,12 @@
 """Writes that either finish or leave the earlier file or folder whole."""
 
+import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from handful.core.errors import HandfulError
@@ -16,6 +18,9 @@ def require_writable(path: Path) -> None:
         raise HandfulError(
             f"Cannot write {path}: the folder {path.parent} does not exist. Create it first."
         )
+    for place in (path.resolve(), path.resolve().parent):
+        if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
+            raise HandfulError(f"Cannot write {path}: {place} is read-only. Choose another path.")
 
 
 def make_folder(path: Path) -> None:
@@ -30,6 +35,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
     draft = _draft(target)
     try:
         with _explained(path):
+            draft.touch(0o600 if target.exists() else 0o666)
             yield draft
             _flush(draft)
             if target.exists():
@@ -50,11 +56,13 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     draft, earlier = _draft(target), _earlier(target)
     try:
         with _explained(path):
-            draft.mkdir(parents=True)
+            draft.mkdir(0o700 if target.exists() else 0o777, parents=True)
             yield draft
-            for file in draft.rglob("*"):
-                if file.is_file():
-                    _flush(file)
+            for entry in (*draft.rglob("*"), draft):
+                if entry.is_file():
+                    _flush(entry)
+                if (old := target / entry.relative_to(draft)).exists():
+                    shutil.copymode(old, entry)
             if target.exists():
                 shutil.rmtree(earlier, ignore_errors=True)
                 target.rename(earlier)
@@ -63,6 +71,22 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     finally:
         restore_folder(target)
         shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """While it lasts, another process that would change `path` waits."""
+    from filelock import FileLock
+
+    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
+    # Not beside the user's files, where a lock would stay as litter.
+    lock = FileLock(
+        Path(tempfile.gettempdir(), f"handful-{name}.lock"), mode=0o666, is_singleton=True
+    )
+    with ExitStack() as stack:
+        with _explained(path):
+            stack.enter_context(lock)
+        yield
 
 
 def restore_folder(path: Path) -> None:

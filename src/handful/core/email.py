@@ -1,23 +1,25 @@
 """The part of a helpdesk message that its sender wrote."""
 
 import re
-from contextlib import suppress
 from html import unescape
-from html.parser import HTMLParser
 
 _HTML = re.compile(r"</[a-z]\w{0,9}>|<(br|hr|p|div) ?/?>|<img [^<>]{1,500}>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[\da-f]{1,6}|\w{2,8});", re.IGNORECASE)
-_BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "hr", "table", "blockquote"}
-_UNSEEN = {"script", "style", "head", "blockquote"}
 
+_ATTRIBUTION = r"""(On|Le|Am|El|Il|Op|Em)\ (?=[^\n]{0,40}\d)[^\n]{5,200}(\n[^\n]{0,200})?
+    \b(wrote|a\ écrit|escribió|ha\ scritto|escreveu|(schrieb|schreef)[^\n]{0,100})\ ?:"""
+# Where the earlier message is marked line by line, an answer may follow it.
+_ANSWERED_QUOTE = re.compile(
+    rf"^[ \t]*{_ATTRIBUTION}(?=\s{{1,99}}>)", re.IGNORECASE | re.MULTILINE | re.VERBOSE
+)
 # From any of these on, the rest is an earlier message or a signature.
 _END = re.compile(
-    r"""^[ \t]*(
-        (On|Le|Am|El|Il|Op|Em)\ (?=[^\n]{0,40}\d)[^\n]{5,200}(\n[^\n]{0,200})?
-            \b(wrote|a\ écrit|escribió|ha\ scritto|escreveu|(schrieb|schreef)[^\n]{0,100})\ ?:
+    rf"^[ \t]*({_ATTRIBUTION}"
+    r"""
         | -{2,20}\ ?(Original\ Message|Reply\ above\ this\ line)\ ?-{2,20}
         | (From|Von|De)\ ?:\ [^\n]{1,200}\n
-            [ \t]*((Sent|Date|Gesendet|Envoyé|Enviado)\ ?:|To:(?=[^\n]{0,300}@))[^\n]{0,300}
+            (\s{0,9}[^\n]{0,200}(@|Behalf\ Of|Auftrag\ von)[^\n]{0,200}\n){0,2}
+            \s{0,20}((Sent|Date|Gesendet|Envoyé|Enviado)\ ?:|To:(?=[^\n]{0,300}@))[^\n]{0,300}
         | -- | _{10,200}
         | (Sent\ from\ my|Get\ Outlook\ for)\ [^\n]{1,40}
     )[ \t]*$""",
@@ -36,7 +38,7 @@ _GREETING_WORDS = 3
 def without_trimmings(text: str) -> str:
     """Without HTML, quoted replies and a signature. If that is all there is, it is kept."""
     text = re.sub(r"\r\n?", "\n", text)
-    own = _visible(text, _UNSEEN)
+    own = _ANSWERED_QUOTE.sub("", _visible(text, quotes=False))
     if end := next(
         (match for match in _END.finditer(own) if _ends_the_message(own[: match.start()])), None
     ):
@@ -49,7 +51,7 @@ def without_trimmings(text: str) -> str:
         if said and signed and _FAREWELL.fullmatch(lines[at].rstrip(",.! ")):
             lines = lines[:at]
             break
-    return "\n".join(lines) or _visible(text, _UNSEEN - {"blockquote"}).strip() or text
+    return "\n".join(lines) or _visible(text, quotes=True).strip() or text
 
 
 def _ends_the_message(before: str) -> bool:
@@ -63,30 +65,26 @@ def _is_short(line: str) -> bool:
     return words <= _SIGNATURE_WORDS and not is_sentence
 
 
-def _visible(text: str, unseen: set[str]) -> str:
-    if not _HTML.search(text):
-        return _ENTITY.sub(lambda entity: unescape(entity[0]), text)
-    reader = _HtmlReader(unseen)
-    with suppress(AssertionError):  # how the parser gives up on a malformed declaration
-        reader.feed(text)
-        reader.close()
-    return "".join(reader.parts).replace("\xa0", " ")
+def visible_text(html: str, quotes: bool = True) -> str:
+    """Without `quotes`, a line with only the usual mark stands for each quoted block."""
+    from inscriptis import Inscriptis
+    from lxml.html import HTMLParser, fromstring
+
+    # Mail often mixes tags with plain lines, so the line breaks stay.
+    page = f'<div style="white-space: pre">{html}</div>'.encode(errors="replace")
+    tree = fromstring(page, parser=HTMLParser(encoding="utf-8", huge_tree=True))
+    for quote in () if quotes else list(tree.iter("blockquote")):
+        quote.clear(keep_tail=True)
+        quote.text = ">"
+    # Bullets and the layout of tables are no part of what was said.
+    for element in tree.iter("ul", "ol", "li", "table", "tr", "td", "th", "span"):
+        if element.tag in ("td", "th"):
+            element.tail = f" {element.tail or ''}"
+        element.tag = "b" if element.tag in ("td", "th", "span") else "p"
+    return "\n".join(" ".join(line.split()) for line in Inscriptis(tree).get_text().splitlines())
 
 
-class _HtmlReader(HTMLParser):
-    def __init__(self, unseen: set[str]) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._unseen, self._depth = unseen, 0
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._depth += tag in self._unseen
-        self.parts.append("\n" * (tag in _BLOCKS) + " " * (tag == "td"))
-
-    def handle_endtag(self, tag: str) -> None:
-        self._depth = max(0, self._depth - (tag in self._unseen))
-        self.parts.append("\n" * (tag in _BLOCKS))
-
-    def handle_data(self, data: str) -> None:
-        if not self._depth:
-            self.parts.append(data)
+def _visible(text: str, quotes: bool) -> str:
+    if _HTML.search(text):
+        return visible_text(text, quotes)
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), text)

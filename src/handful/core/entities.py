@@ -47,6 +47,7 @@ def readable(text: str) -> str:
 def _span(text: str, entity: Any, name: str, taken: tuple[int, int] | None) -> tuple[int, int]:
     if is_missing(entity):
         raise HandfulError(f"the {name} is missing. Give both a head and a tail, or neither.")
+    entity = entity.to_list() if hasattr(entity, "to_list") else entity  # a list in polars
     if isinstance(entity, str) and (written := _WRITTEN_SPAN.fullmatch(entity)):
         entity = [int(number) for number in written.groups()]
     if isinstance(entity, str | int | float):

@@ -26,10 +26,11 @@ class Examples:
     multi_label: bool = False  # if so, a text stands once for each of its labels
     untagged: tuple[str, ...] = ()  # texts to which no label applies
     withheld: bool = False  # whether the texts and descriptions were left out on saving
+    aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
-        return [name_as_words(label) for label in self.labels]
+        return [name_as_words(self.aliases.get(label, label)) for label in self.labels]
 
     def wordings(self) -> list[str]:
         """The descriptions, and then each name in each of its wordings."""
@@ -73,6 +74,10 @@ class TrainingData:
     examples: Examples
     unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
     background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
+
+    def with_aliases(self, aliases: Mapping[Label, str]) -> "TrainingData":
+        kept = {label: aliases[label] for label in self.examples.labels if label in aliases}
+        return replace(self, examples=replace(self.examples, aliases=kept))
 
     def prepared(self, preparation: Preparation) -> "TrainingData":
         """Cleaned, and with each window of a long example as an example of its own."""

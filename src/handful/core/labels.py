@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 
 import numpy as np
 
@@ -44,10 +45,10 @@ def as_label(value: object) -> Label | None:
 
 
 def as_answer(value: object, multi_label: bool) -> Answer:
-    if not isinstance(value, list | tuple | set | frozenset | np.ndarray):
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         label = as_label(value)
         return (label,) if multi_label and label is not None else label
-    labels = tuple(label for each in value if (label := as_label(each)) is not None)
+    labels = tuple(dict.fromkeys(y for each in value if (y := as_label(each)) is not None))
     if multi_label:
         return labels
     if len(labels) > 1:
@@ -56,6 +57,19 @@ def as_answer(value: object, multi_label: bool) -> Answer:
             f"{option('multi_label', True)}."
         )
     return labels[0] if labels else None
+
+
+def require_no_indicators(values: Iterable[object]) -> None:
+    """Lists of zeros and ones say which labels apply, but not what the labels are."""
+    rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
+    lengths = {len(row) for row in rows if row}
+    marks = (isinstance(mark, Real | np.bool_) and mark in (0, 1) for row in rows for mark in row)
+    if len(lengths) == 1 and min(lengths) > 1 and all(marks):
+        raise HandfulError(
+            f"The labels are one-hot lists of 0/1 indicators, such as {[*map(int, max(rows))]}, "
+            'which name no label. Give the names that apply, such as ["billing"]. A file may '
+            "also have a 0/1 column for each label."
+        )
 
 
 def each_label(answer: Answer) -> tuple[Label, ...]:

@@ -11,7 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.labels import Label
 from handful.core.model import Model, Scores
 
-Source = Literal["given", "model", "abstained", "blank"]
+AnswerSource = Literal["given", "model", "abstained", "blank"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Prediction:
 
     label: Label | list[Label] | None
     confidence: float | None
-    source: Source
+    source: AnswerSource
     alternatives: tuple[tuple[Label, float], ...] = ()
     explanation: Explanation | None = None
 

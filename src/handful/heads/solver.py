@@ -17,6 +17,8 @@ from handful.heads.support import Points
 # The correction reads cosines at this scale, with a prior of this variance. Accuracy on the
 # development sets is flat for scales from 10 to 20.
 _SCALE, _PRIOR_VARIANCE = 15.0, 10.0
+# Below this, examples are all alike, and rounding errors would be all that is whitened.
+_LEAST_VARIANCE = 1e-4
 _STEPS, _MOMENTUM = 25, 0.8
 # A label with more examples than this, and than the median label, has them weighted down.
 _AMPLE_EXAMPLES = 5
@@ -44,7 +46,7 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
         scatter, ridge, centre = scatter + pool.scatter, ridge + pool.ridge, means.mean(axis=0)
 
     spread = (examples if len(examples) > 1 else anchors.points).vectors - anchors.centre
-    variance = max(float(np.square(spread).sum(axis=1).mean()), 1e-9)
+    variance = max(float(np.square(spread).sum(axis=1).mean()), _LEAST_VARIANCE)
     shrunk = scatter / variance + ridge * np.eye(len(scatter), dtype="f4")
     projection = np.linalg.inv(np.linalg.cholesky(shrunk)).T
     return CosineScorer(centre, projection, unit((means - centre) @ projection))

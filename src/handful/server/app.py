@@ -1,12 +1,14 @@
 """The routes. Nothing here logs a text."""
 
+import asyncio
 import json
 import logging
+from contextlib import suppress
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request, Response, Security
+from fastapi import Depends, FastAPI, HTTPException, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
@@ -35,6 +37,7 @@ def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
         redoc_url=None,
         lifespan=lambda _: batcher.running(),
     )
+    app.state.batcher = batcher
     app.add_middleware(Guards, rules=rules)
     # The guards check the key. This only tells the OpenAPI page to ask for it.
     keyed = [Security(HTTPBearer(auto_error=False))] if rules.api_key else []
@@ -46,27 +49,38 @@ def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
         advice = 'Send application/json, such as {"texts": ["..."]}.'
         return _json({"detail": f"{'; '.join(faults):.500}. {advice}"}, 422)
 
-    @app.post("/predict", response_model=Reply, dependencies=keyed)
-    async def predict(question: Question) -> Response:
+    async def count_texts(request: Request) -> None:
+        """Before the texts are validated one by one, which costs far more."""
+        with suppress(ValueError, LookupError, TypeError):
+            texts = (await request.json())["texts"]
+            if isinstance(texts, list) and len(texts) > rules.most_texts:
+                raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
+
+    @app.post("/predict", response_model=Reply, dependencies=[*keyed, Depends(count_texts)])
+    async def predict(question: Question, request: Request) -> Response:
         """A prediction for each text, in order."""
         given = [question.text] if question.texts is None else question.texts
-        if len(given) > rules.most_texts:
-            raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
         options = PredictOptions(
             question.top_k, question.abstain, question.min_confidence, question.explain
         )
         try:
             texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
-            predictions = await batcher.answer(texts, options)
+            answer = batcher.answer(texts, options)
+            # After the body, all that can come from the client is that it has gone.
+            gone = asyncio.ensure_future(request.receive())
+            gone.add_done_callback(lambda _: answer.cancel())
+            await asyncio.wait([answer])
+            gone.cancel()
+            if answer.cancelled():
+                return _json({"detail": "The client has gone."}, 499)
+            return _json({"model": model_id, "predictions": answer.result()})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
-        except Busy:
-            advice = "The queue is full. Try again shortly."
-            raise HTTPException(503, advice, {"Retry-After": "1"}) from None
+        except Busy as error:
+            raise HTTPException(503, str(error), {"Retry-After": "1"}) from None
         except Exception as error:  # its message could quote a text
             _log.error("A prediction failed with %s.", type(error).__name__)
             raise HTTPException(500, "The model failed on these texts.") from None
-        return _json({"model": model_id, "predictions": predictions})
 
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:

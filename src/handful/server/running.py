@@ -1,9 +1,11 @@
 """Listening, and stopping cleanly."""
 
+import asyncio
 import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
@@ -15,7 +17,14 @@ from handful.server.guards import Rules
 from handful.storage.manifest import model_id
 from handful.workflow.load import load_model
 
-_SECONDS_TO_FINISH = 20
+_SECONDS_TO_ANSWER, _SECONDS_TO_FINISH = 15, 18
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        app: Any = self.config.app
+        asyncio.get_running_loop().call_later(_SECONDS_TO_ANSWER, app.state.batcher.give_up)
+        await super().shutdown(sockets)
 
 
 def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) -> None:
@@ -42,7 +51,7 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
         with suppress(KeyboardInterrupt), numpy_threads(1):
             address = f"[{host}]" if ":" in host else host
             note(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}/")
-            uvicorn.Server(config).run([listener])
+            _Server(config).run([listener])
     note("Stopped.")
 
 

@@ -1,6 +1,6 @@
 """The bodies of requests and replies, which also make the OpenAPI page."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,8 +10,8 @@ from handful.core.predictions import Prediction
 
 class Relation(BaseModel):
     text: str
-    head: str | list[int]
-    tail: str | list[int]
+    head: str | Annotated[list[int], Field(fail_fast=True)]
+    tail: str | Annotated[list[int], Field(fail_fast=True)]
 
 
 class Question(BaseModel):
@@ -21,7 +21,7 @@ class Question(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"texts": ["Where is my parcel?"]}]}
     )
 
-    texts: list[str | Relation | None] | None = None
+    texts: Annotated[list[str | Relation | None], Field(fail_fast=True)] | None = None
     text: str | None = None
     top_k: int = Field(1, ge=1)
     abstain: bool = False

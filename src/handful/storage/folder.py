@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
-from handful.core.atomic import replacing_folder, restore_folder
+from handful.core.atomic import locked, replacing_folder, require_writable, restore_folder
 from handful.core.checkpoint import Checkpoint
 from handful.core.decisions import OneLabel, SeveralLabels
 from handful.core.embedded import Encoder
@@ -22,6 +22,7 @@ from handful.storage.manifest import (
     damaged,
     format_in,
     read_manifest,
+    unlisted_files,
     write_manifest,
 )
 from handful.storage.parts import (
@@ -37,22 +38,14 @@ from handful.storage.parts import (
 )
 
 _EXAMPLES, _POOL, _VECTORS = "examples.jsonl", "pool.safetensors", "encoder/memory.safetensors"
-_OWN_ENTRIES = {
-    MANIFEST,
-    _EXAMPLES,
-    _POOL,
-    "encoder",
-    "scorer",
-    "scope",
-    "learner",
-    "teacher",
-    ".DS_Store",
-    "Thumbs.db",
-}
+_LITTER = (".DS_Store", "Thumbs.db")
 
 
 def require_replaceable(folder: Path, form: str = MODEL) -> None:
     """Only an empty folder or a model, with nothing of the user's in it, is ever replaced."""
+    require_writable(
+        next(p for p in (folder, *folder.absolute().parents) if p.absolute().parent.exists())
+    )
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if format_in(folder) != form:
@@ -61,7 +54,7 @@ def require_replaceable(folder: Path, form: str = MODEL) -> None:
             f"{folder} exists and is not {kind}, so it was left alone. Choose another "
             "path, or remove it yourself."
         )
-    if others := sorted({entry.name for entry in folder.iterdir()} - _OWN_ENTRIES):
+    if others := [name for name in unlisted_files(folder) if not name.endswith(_LITTER)]:
         raise HandfulError(
             f"{folder} holds files that are not part of the model ({listed(others)}), and saving "
             "would delete them. Move them out, or choose another path."
@@ -70,12 +63,13 @@ def require_replaceable(folder: Path, form: str = MODEL) -> None:
 
 @contextmanager
 def saving(folder: Path, form: str) -> Iterator[Path]:
-    require_replaceable(folder, form)
-    with replacing_folder(folder) as draft:
-        try:
-            yield draft
-        except SafetensorError as error:  # how that library reports a full disk
-            raise OSError(str(error)) from error
+    with locked(folder):
+        require_replaceable(folder, form)
+        with replacing_folder(folder) as draft:
+            try:
+                yield draft
+            except SafetensorError as error:  # how that library reports a full disk
+                raise OSError(str(error)) from error
 
 
 def save_model(model: Predictor, folder: Path) -> None:

@@ -30,6 +30,12 @@ def model_id(folder: Path) -> str:
     return str(json.loads((folder / MANIFEST).read_bytes())["id"])
 
 
+def unlisted_files(folder: Path) -> list[str]:
+    """Those of a model's folder that someone else put there."""
+    listed_files = json.loads((folder / MANIFEST).read_bytes()).get("files") or ()
+    return [name for name in _files(folder) if name != MANIFEST and name not in listed_files]
+
+
 def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None:
     """Write it last: it lists every file that the folder holds by then."""
     manifest = {"format": form, "format_version": FORMAT_VERSIONS[form], **contents}
@@ -53,6 +59,10 @@ def read_manifest(folder: Path, form: str) -> dict[str, Any]:
             f"{folder} is not a Handful model, or is damaged: it has no {MANIFEST}. Give the "
             f"folder that `{_MAKERS[form]}` wrote."
         )
+    for path in folder.rglob("*"):
+        if not _is_inside(path, folder):
+            fault = "is a link that leads outside the folder, or is not a plain file"
+            raise damaged(folder, path.relative_to(folder).as_posix(), fault)
     if (found := format_in(folder)) is None:
         raise damaged(folder, MANIFEST, "is not a Handful manifest")
     if found != form:
@@ -72,10 +82,6 @@ def read_manifest(folder: Path, form: str) -> dict[str, Any]:
     if manifest.get("id") != _identifier(manifest) or not isinstance(manifest.get("files"), dict):
         raise damaged(folder, MANIFEST, "has been edited")
     present = _files(folder)
-    for path in folder.rglob("*"):
-        if not _is_inside(path, folder):
-            fault = "leads outside the folder, or is not a plain file"
-            raise damaged(folder, path.relative_to(folder).as_posix(), fault)
     for name, checksum in manifest["files"].items():
         if name not in present:
             raise damaged(folder, name, "is missing")
@@ -92,7 +98,10 @@ def damaged(folder: Path, file: str, fault: str) -> HandfulError:
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
-    return (path.is_file() or path.is_dir()) and path.resolve().is_relative_to(folder.resolve())
+    """In the hub's cache, a snapshot's files are links to the blobs beside it."""
+    home = folder.resolve()
+    homes = [home, *(p.with_name("blobs") for p in home.parents if p.name == "snapshots")]
+    return (path.is_file() or path.is_dir()) and any(map(path.resolve().is_relative_to, homes))
 
 
 def _files(folder: Path) -> list[str]:

@@ -92,7 +92,12 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
             stream.write(json.dumps({"text": text, "label": label}) + "\n")
     return [
-        {"value": label, "type": label_type(label), "description": examples.descriptions.get(label)}
+        {
+            "value": label,
+            "type": label_type(label),
+            "name": examples.aliases.get(label),
+            "description": examples.descriptions.get(label),
+        }
         for label in examples.labels
     ]
 
@@ -109,6 +114,7 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
         multi_label=manifest["threshold"] is not None,
         untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
+        aliases={e["value"]: e["name"] for e in entries if e.get("name")},
         withheld=bool(manifest["examples_withheld"]),
     )
 

@@ -1,117 +1,150 @@
 """Adding our columns to a user's table, without touching any of theirs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from typing import Any
 
 from handful.core.errors import listed
+from handful.core.labels import Label
 from handful.core.notices import note
-from handful.tables.columns import has_labels, label_column
 from handful.tables.formats.delimited import unguarded
-from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
+from handful.tables.label_cells import label_keys
+from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES, is_our_header, name_key
+from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
 _SOURCES = {"given", "model", "abstained", "blank"}
 _PREFIX = "handful_"
 
+Places = dict[str, int]  # from the plain name of each of our columns to its place
+
+
+@dataclass(frozen=True)
+class AnswerColumns:
+    """Where the answers to one question go."""
+
+    names: Sequence[str]  # plain, as in `OWN_NAMES`
+    stem: str  # what goes before each name: nothing, or the question and an underscore
+    earlier: Places  # those of an earlier run, which are refreshed
+
+
+def answer_columns(
+    sheet: Sheet, names: Sequence[str], labels: Sequence[Label], question: str, one_of_many: bool
+) -> AnswerColumns:
+    """The plain names serve a lone question, unless they hold the answers to another."""
+    table, stem = sheet.table, re.sub(r"\s+", "_", question.strip()) + "_"
+    earlier = earlier_answers(table)
+    own = next((each for each in earlier if name_key(each) == name_key(stem)), None)
+    if own is None and "" in earlier and _answers_this(sheet, earlier[""], labels):
+        own = ""
+    if own is None:
+        return AnswerColumns(names, stem if one_of_many or "" in earlier else "", {})
+    ours = listed(table.columns[at] for at in earlier[own].values())
+    note(f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column.")
+    return AnswerColumns(names, own or stem * one_of_many, earlier[own])
+
 
 def with_answers(
-    table: Table, names: Sequence[str], answered: Iterable[tuple[Row, Sequence[Any]]]
+    table: Table,
+    questions: Sequence[AnswerColumns],
+    cells: Iterable[tuple[Row, Sequence[Any]]],
+    in_place: bool = False,
 ) -> Table:
     """The table with our columns, whose cells come with each row. Its rows can be read once.
 
-    Ours from an earlier run are refreshed in place. Where the user has a column of the same name,
-    ours is called `handful_prediction` and so on.
+    No column moves. Those of ours that this run does not fill are emptied, and left out if they
+    come last, unless the file is edited `in_place`. Where the user has a column of one of our
+    names, ours gets the prefix `handful_`.
     """
-    earlier = _earlier_columns(table)
-    if earlier:
-        ours = listed(table.columns[at] for at in earlier.values())
-        note(
-            f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column."
-        )
+    columns, places = list(table.columns), []
+    earlier = {at for question in questions for at in question.earlier.values()}
+    for question in questions:
+        for name in question.names:
+            place = question.earlier.get(name, len(columns))
+            if place == len(columns) or not columns[place].endswith(question.stem + name):
+                columns[place : place + 1] = [free_name(question.stem + name, columns)]
+            places.append(place)
+    stale = earlier - {*places}
+    while len(columns) - 1 in stale and not in_place:
+        stale.remove(len(columns) - 1)
+        columns.pop()
     # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
-    guarded = bool(earlier and table.separator)
-    # If the columns after the first three change, they are laid out afresh, to stay in order.
-    places = earlier if [*earlier] == [*names] else {n: earlier[n] for n in OWN_NAMES if earlier}
-    stale = {*earlier.values()} - {*places.values()}
-    columns, places = list(table.columns), dict(places)
-    for name in names:
-        if name not in places:
-            places[name] = len(columns)
-            columns.append(free_name(name, [c for at, c in enumerate(columns) if at not in stale]))
-    extra = [places[name] for name in names[len(OWN_NAMES) :]]
-    kept = [at for at in range(len(columns)) if at not in stale and at not in extra]
-    after = kept.index(places["source"]) + 1
-    kept[after:after] = extra
+    guarded = bool(table.separator and is_our_header(table.columns) and earlier_answers(table))
 
     def rows() -> Iterator[Row]:
-        for row, answers in answered:
-            cells = [*(map(unguarded, row.cells) if guarded else row.cells)]
-            cells += [None] * (len(columns) - len(cells))
-            for name, answer in zip(names, answers, strict=True):
-                cells[places[name]] = answer
-            yield Row(row.number, [cells[at] for at in kept])
+        for row, answers in cells:
+            own = [unguarded(c) if guarded and isinstance(c, str) else c for c in row.cells]
+            own += [None] * (len(columns) - len(own))
+            for place, answer in zip_longest([*places, *stale], answers):
+                own[place] = answer
+            yield Row(row.number, own[: len(columns)])
 
-    theirs = {at: kind for at, kind in enumerate(table.types) if at not in earlier.values()}
-    types = [theirs.get(at) for at in kept]
-    return replace(table, columns=[columns[at] for at in kept], rows=rows(), types=types)
+    edited = {*table.edited, *places, *stale}
+    return replace(table, columns=columns, rows=rows(), edited=edited)
 
 
-def to_fill_in(table: Table, places: Sequence[int], named: str | None) -> Table:
-    """These rows of the table, with an empty column for their labels."""
-    wanted = set(places)
+def to_fill_in(sheet: Sheet, places: Sequence[int]) -> Table:
+    """These rows of the sheet, with their label cells empty."""
+    wanted, table = set(places), sheet.table
     found = {at: row for at, row in enumerate(table.rows) if at in wanted}
-    columns = list(table.columns)
-    if named is None and not has_labels(table):
-        columns.append("label")
-        label = len(columns) - 1
-    else:
-        label = columns.index(label_column(table, named))
-    rows = [
-        Row(found[at].number, [*found[at].cells[:label], None, *found[at].cells[label + 1 :]])
-        for at in places
-    ]
-    types = [None if at == label else kind for at, kind in enumerate([*table.types, None])]
-    types = types[: len(columns)] if table.types else []
-    return replace(table, columns=columns, rows=rows, size=len(rows), types=types)
+    table = replace(
+        table,
+        rows=[found[at] for at in places],
+        size=len(places),
+        subheadings=(),
+        is_selection=True,
+    )
+    for place in sheet.label_places:
+        table = table.with_column(place, table.columns[place], lambda row: None)
+    return table
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
-    while name in {column.strip().casefold() for column in taken}:
+    while name.casefold() in {column.strip().casefold() for column in taken}:
         name = _PREFIX + name
     return name
 
 
-def _earlier_columns(table: Table) -> dict[str, int]:
-    """Names alone prove nothing: all three must be there, with our words in `source`."""
-    core = {name: _most_prefixed(name, table.columns) for name in OWN_NAMES}
-    found = {name: at for name, at in core.items() if at is not None}
-    if len(found) < len(OWN_NAMES):
-        return {}
-    sources = set()
-    for row in table.rows:
-        sources.add(cell_text(row.cells[found["source"]]))
-        if not sources <= {"", *_SOURCES}:
-            return {}
-    if sources == {""}:
-        return {}
-    # Runners-up follow `source` directly, in order. Any other column of such a name is the user's.
-    for rank, at in enumerate(range(found["source"] + 1, len(table.columns) - 1, 2), start=2):
-        pair = {f"prediction_{rank}": at, f"confidence_{rank}": at + 1}
-        if not all(_most_prefixed(name, [table.columns[at]]) == 0 for name, at in pair.items()):
-            break
-        found |= pair
-    # The explanation follows them, whole.
-    after = max(at for name, at in found.items() if name not in OWN_NAMES[:2]) + 1
-    why = dict(zip(EXPLANATION_NAMES, range(after, len(table.columns)), strict=False))
-    if len(why) == len(EXPLANATION_NAMES) and all(
-        _most_prefixed(name, [table.columns[at]]) == 0 for name, at in why.items()
-    ):
-        found |= why
+def earlier_answers(table: Table) -> dict[str, Places]:
+    """By their stems. Names alone prove nothing: all three must be there, with our words in
+    `source`."""
+    places: Places = {}
+    for at, column in sorted(enumerate(table.columns), key=lambda pair: len(pair[1])):
+        places[re.sub(f"^({_PREFIX})+", "", column)] = at  # the most prefixed is ours
+    found = {}
+    for stem in (name.removesuffix("source") for name in places if name.endswith("source")):
+        if all(stem + name in places for name in OWN_NAMES):
+            last = places[f"{stem}source"]
+            sources = {cell_text(row.cells[last]) for row in table.rows} - {""}
+            if sources and sources <= _SOURCES:
+                groups = [[f"prediction_{n}", f"confidence_{n}"] for n in range(2, len(places))]
+                more = (
+                    group
+                    for group in [*groups, EXPLANATION_NAMES]
+                    if all(places.get(stem + name, 0) > last for name in group)
+                )
+                found[stem] = {name: places[stem + name] for name in chain(OWN_NAMES, *more)}
     return found
 
 
-def _most_prefixed(name: str, columns: Sequence[str]) -> int | None:
-    matches = [at for at, c in enumerate(columns) if re.fullmatch(f"({_PREFIX})*{name}", c)]
-    return max(matches, key=lambda at: len(columns[at]), default=None)
+def has_given_rows(table: Table) -> bool:
+    """Whether it is an output of ours in which a person's labels stand."""
+    places = [columns["source"] for columns in earlier_answers(table).values()]
+    return any(row.cells[at] == "given" for at in places for row in table.rows)
+
+
+def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label]) -> bool:
+    """Earlier answers repeat the labels that were given, which shows whose answers they are."""
+    agreeing, predicted = Counter[int](), set()
+    for row in sheet.table.rows:
+        answer = label_keys(row.cells[earlier["prediction"]])
+        predicted |= answer
+        if row.cells[earlier["source"]] == "given":
+            agreeing.update(at for at, cell in enumerate(row.cells) if label_keys(cell) & answer)
+    theirs = [count for at, count in agreeing.items() if at not in earlier.values()]
+    if theirs and sheet.label_places and not sheet.indicators:
+        return sum(agreeing[at] for at in sheet.label_places) >= max(theirs)
+    return not predicted or not predicted.isdisjoint(chain(*map(label_keys, labels)))

@@ -1,87 +1,149 @@
 """Finding the columns of texts and of labels in a table."""
 
+import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
 from handful.tables.names import LABEL_NAMES, TEXT_NAMES, name_key
+from handful.tables.nested import nested_paths, with_path
 from handful.tables.table import Table
+
+Tiers = Sequence[Sequence[str]]
+
+# Where Label Studio keeps people's choices. Its `predictions` are a model's, and never labels.
+_CHOICES = re.compile(r"(annotations|completions)\.result\.value\.choices")
+
+
+def with_nested(table: Table, texts: Sequence[str], labels: Sequence[str] | None) -> Table:
+    """With a column for each dotted path that is named, or that can only be the text or the label.
+
+    `labels` is None where none are to be read.
+    """
+    for name in [*texts, *(labels or ())]:
+        table = table if matches(table, name) else with_path(table, name)
+    lacking = [
+        tiers
+        for tiers, named in ((TEXT_NAMES, texts), (LABEL_NAMES, labels))
+        if named is not None and not named and not _candidates(table, tiers)
+    ]
+    paths = nested_paths(table) if lacking else []
+    for tiers in lacking:
+        for path in _first_tier(paths, tiers):
+            table = with_path(table, path)
+    return table
 
 
 def text_columns(
     table: Table, named: Sequence[str] = (), remembered: Sequence[str] = ()
 ) -> tuple[str, ...]:
     """The columns that make up a text: those named, else a model's own, else found by name."""
+    flag = option("text_column")
+    # A plain list of texts may stand beside the sheet that the names are meant for.
     if list(table.columns) == ["text"] and not any(matches(table, name) for name in named):
-        named = (
-            remembered
-        ) = ()  # a plain list of texts, beside a sheet that the names are meant for
-    if named:
-        return tuple(_header(table, name, option("text_column")) for name in named)
-    if remembered and all(matches(table, name) for name in remembered):
-        return tuple(_header(table, name, option("text_column")) for name in remembered)
+        return ("text",)
+    if named or (remembered and all(matches(table, name) for name in remembered)):
+        return tuple(_only(table, name, flag) for name in named or remembered)
     if len(remembered) > 1:
         raise HandfulError(
             f"The examples' texts were joined from the columns {listed(remembered)}, but "
-            f"{table.name} has {listed(table.columns, 20) or 'none'}. Give {option('text_column')}."
+            f"{table.name} has {listed(table.columns, 20) or 'none'}. Give {flag}."
         )
-    if len(table.columns) == 1 and not matches(table, "text"):
+    if len(table.columns) == 1 and not matches(table, "text") and not nested_paths(table):
         note(
             f'Using the column "{table.columns[0]}" of {table.name} as the text. If that is a '
             f"text, give {option('header_row', 0)}."
         )
         return tuple(table.columns)
-    return (_inferred(table, TEXT_NAMES, option("text_column")),)
+    return (_only(table, inferred(table, TEXT_NAMES, flag), flag),)
 
 
-def label_column(table: Table, named: str | None = None) -> str:
-    if named is not None:
-        return _header(table, named, option("label_column"))
-    if table.columns and not has_labels(table):
+def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[int]:
+    """With several labels a row, every column of each name."""
+    flag = option("label_column")
+    if len(named) > 1 and not multi_label:
         raise HandfulError(
-            f'{table.name} has no column "label" (found: {listed(table.columns, 20)}). Add one and '
-            f"label a few rows, or name yours with {option('label_column')}. "
-            "If those are not headings, give "
-            f"{option('header_row')}."
+            f"A model answers one question, and {flag} names {listed(named)}. Give one, or add "
+            f"{option('multi_label', True)} to pool them. Only `classify` answers each in turn."
         )
-    return _inferred(table, LABEL_NAMES, option("label_column"))
+    if not named and table.columns and not has_labels(table):
+        raise HandfulError(
+            f'{table.name} has no column "label" (found: {_found(table)}). Add one and label a few '
+            f"rows, or name yours with {flag}. If those are not headings, give "
+            f"{option('header_row')} with the header's row, or 0 for none."
+        )
+    names = named or [inferred(table, LABEL_NAMES, flag), *_candidates(table, LABEL_NAMES)]
+    found = {column for name in names for column in _required(table, name, flag)}
+    places = [at for at, column in enumerate(table.columns) if column in found]
+    if len(places) > 1 and not multi_label:
+        raise HandfulError(
+            f'{table.name} has {len(places)} columns called "{names[0]}". If a row can have '
+            f"several labels, add {option('multi_label', True)}. Otherwise, rename all but one."
+        )
+    return places
 
 
-def has_labels(table: Table) -> bool:
-    return any(matches(table, name) for tier in LABEL_NAMES for name in tier)
+def has_labels(table: Table, tiers: Tiers = LABEL_NAMES) -> bool:
+    return bool(_candidates(table, tiers))
 
 
 def matches(table: Table, name: str) -> list[str]:
-    exact = [column for column in table.columns if column == name]
-    return exact or [column for column in table.columns if name_key(column) == name_key(name)]
+    exact, key = [column for column in table.columns if column == name], name_key(name)
+    return exact or [column for column in table.columns if name_key(column) == key]
 
 
-def _header(table: Table, name: str, flag: str) -> str:
-    found = matches(table, name)
+def inferred(table: Table, tiers: Tiers, flag: str) -> str:
+    (usual,) = tiers[0]
+    name, *rivals = dict.fromkeys(_candidates(table, tiers) or [usual])
+    if any(name_key(rival) != name_key(name) for rival in rivals):
+        raise HandfulError(
+            f"Any of {listed([name, *rivals])} could be the {usual} in {table.name}. Name it with "
+            f"{flag}."
+        )
+    if name_key(name) != usual:
+        note(f'Using the column "{name}" of {table.name} as the {usual}.')
+    return name
+
+
+def _candidates(table: Table, tiers: Tiers) -> list[str]:
+    """A JSON object is neither a text nor a label, whatever its key."""
+    first = next(iter(table.rows), None) if table.typed else None
+    pairs = zip_longest(table.columns, first.cells if first else ())
+    plain = [name for name, cell in pairs if not isinstance(cell, dict) or "choices" in cell]
+    whole = [name for name in plain if "." not in name]
+    return _first_tier(whole, tiers) or _first_tier(plain, tiers)
+
+
+def _first_tier(names: Sequence[str], tiers: Tiers) -> list[str]:
+    """A path counts by its last part."""
+    keys = [
+        "label" if _CHOICES.fullmatch(name) else name_key(name.rpartition(".")[2]) for name in names
+    ]
+    pairs = [
+        pair for pair in zip(names, keys, strict=True) if not pair[0].startswith("predictions.")
+    ]
+    return next(filter(None, ([n for n, key in pairs if key in tier] for tier in tiers)), [])
+
+
+def _required(table: Table, name: str, flag: str) -> list[str]:
     if not table.columns:
         raise HandfulError(f"{table.name} is empty. It needs at least one row.")
-    if not found:
+    if not (found := matches(table, name)):
         raise HandfulError(
-            f'{table.name} has no column "{name}" (found: {listed(table.columns, 20)}). '
-            f"Name it with {flag} or, if those are not headings, give {option('header_row')}."
+            f'{table.name} has no column "{name}" (found: {_found(table)}). Name it with {flag} '
+            f"or, if those are not headings, give {option('header_row')}."
         )
-    if len(found) > 1:
+    return found
+
+
+def _only(table: Table, name: str, flag: str) -> str:
+    if len(found := _required(table, name, flag)) > 1:
         raise HandfulError(
             f'{table.name} has {len(found)} columns called "{name}". Rename all but one of them.'
         )
     return found[0]
 
 
-def _inferred(table: Table, tiers: Sequence[Sequence[str]], flag: str) -> str:
-    (usual,) = tiers[0]
-    present = ([name for name in tier if matches(table, name)] for tier in tiers)
-    name, *rivals = next(filter(None, present), [usual])
-    if rivals:
-        columns = listed(matches(table, each)[0] for each in (name, *rivals))
-        raise HandfulError(
-            f"Any of {columns} could be the {usual} in {table.name}. Name it with {flag}."
-        )
-    column = _header(table, name, flag)
-    if name != usual:
-        note(f'Using the column "{column}" of {table.name} as the {usual}.')
-    return column
+def _found(table: Table) -> str:
+    return listed([*table.columns, *nested_paths(table)], 20)

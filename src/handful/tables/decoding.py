@@ -5,23 +5,25 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import chardet
 
 from handful.core.errors import HandfulError, option, quoted
 from handful.core.limits import LINE_CHARACTERS
 from handful.core.notices import note
 from handful.tables.source import Source
 
-_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+# What Excel and Notepad write, around the world. Among all that chardet knows, a short Western
+# file is too often taken for a rare one.
+_ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
+cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman""".split()  # noqa: SIM905
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# Western European words seldom hold three accented letters in a row. Those of other scripts do.
-_FOREIGN_RUN = re.compile(rb"[\xc0-\xff]{3}|(?:[\x81-\xff]{2}){3}")
-_FIX = f'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}'
+_FIX = (
+    f"""Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}"""
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,13 @@ class Text:
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
         """A byte-order mark says more than the user can, since one option covers every file."""
-        start = source.start(4096)
-        marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-        return cls(source, marked or (_known(encoding) if encoding else _detected(source, start)))
+        if encoding and not source.head.startswith(_MARKS):
+            return cls(source, _known(encoding))
+        how: dict[str, Any] = {"include_encodings": _ENCODINGS, "max_bytes": len(source.head) + 1}
+        found = chardet.detect(source.head, prefer_superset=True, **how)["encoding"] or "utf-8"
+        if not found.lower().startswith("utf"):
+            _say_legacy(source, found)
+        return cls(source, found)
 
     @property
     def name(self) -> str:
@@ -42,28 +48,27 @@ class Text:
 
     def lines(self) -> Iterator[str]:
         """With their endings, whichever of the three those are."""
-        for number, line in enumerate(_raw_lines(self.source, self.encoding), start=1):
-            if "\0" in line:
-                raise HandfulError(
-                    f"{self.name} is not a text file (line {number} holds a zero byte). {_FIX}."
-                )
-            if _UNDECODED.search(line):
-                raise HandfulError(f"{self.name}, line {number} is not {self.encoding}. {_FIX}.")
-            yield line.removeprefix("\ufeff") if number == 1 else line
-
-
-def _raw_lines(source: Source, encoding: str) -> Iterator[str]:
-    with source.open() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", "") as text:
-        try:
-            while line := text.readline(LINE_CHARACTERS + 1):
-                if len(line) > LINE_CHARACTERS:
-                    raise HandfulError(
-                        f"{source.name} has a line of over {LINE_CHARACTERS:,} characters. Put "
-                        "each row on a line of its own."
-                    )
-                yield line
-        except UnicodeError as error:
-            raise HandfulError(f"{source.name} is not whole {encoding} text. {_FIX}.") from error
+        name, most = self.name, LINE_CHARACTERS
+        with (
+            self.source.open() as stream,
+            io.TextIOWrapper(stream, self.encoding, "surrogateescape", "") as text,
+        ):
+            try:
+                for number, line in enumerate(iter(partial(text.readline, most + 1), ""), start=1):
+                    if len(line) > most:
+                        raise HandfulError(
+                            f"{name} has a line of over {most:,} characters. Put each row on a "
+                            "line of its own."
+                        )
+                    if "\0" in line:
+                        raise HandfulError(
+                            f"{name} is not a text file (line {number} holds a zero byte). {_FIX}."
+                        )
+                    if not line.isascii() and _UNDECODED.search(line):
+                        raise HandfulError(f"{name}, line {number} is not {self.encoding}. {_FIX}.")
+                    yield line.removeprefix("\ufeff") if number == 1 else line
+            except UnicodeError as error:
+                raise HandfulError(f"{name} is not whole {self.encoding} text. {_FIX}.") from error
 
 
 def _known(encoding: str) -> str:
@@ -76,32 +81,15 @@ def _known(encoding: str) -> str:
     return encoding
 
 
-def _detected(source: Source, start: bytes) -> str:
-    for encoding, zeros in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if zeros.count(0) > max(len(zeros) / 4, 0.9 * start.count(0)):
-            return encoding
-    if b"\0" in start:
-        return "utf-8"  # which `lines` refuses as binary
-    first, sound, broken, foreign = (0, b""), 0, 0, 0
-    for number, line in enumerate(_raw_lines(source, "utf-8"), start=1):
-        if _UNDECODED.search(line):
-            content = line.encode(errors="surrogateescape")
-            first = first if broken else (number, content)
-            broken, foreign = broken + 1, foreign + bool(_FOREIGN_RUN.search(content))
-        elif not line.isascii():
-            sound += 1
-    if not broken:
-        return "utf-8"
-    if foreign > broken / 3:
-        raise HandfulError(
-            f"{source.name} is neither UTF-8 nor Windows-1252 (see line {first[0]}). {_FIX}, such "
-            "as cp1251, gbk or shift_jis."
+def _say_legacy(source: Source, encoding: str) -> None:
+    """Show a word to check. A few stray bytes must not garble a file that is otherwise UTF-8."""
+    lines = {at: line for at, line in enumerate(source.head.splitlines(), 1) if not line.isascii()}
+    stray = [at for at, line in lines.items() if line.decode(errors="ignore").encode() != line]
+    if stray and 2 * len(stray) <= len(lines):
+        raise HandfulError(f"{source.name} mixes UTF-8 with other text (line {stray[0]}). {_FIX}.")
+    for at in stray[:1]:
+        words = (w for w in lines[at].decode(encoding, "replace").split() if not w.isascii())
+        note(
+            f"Reading {source.name} as {encoding}. If {quoted(next(words, ''))} in line {at} looks "
+            f"wrong, give {option('encoding')}."
         )
-    if sound:
-        raise HandfulError(f"{source.name} mixes UTF-8 with other text (line {first[0]}). {_FIX}.")
-    words = (word for word in first[1].decode("cp1252", "replace").split() if not word.isascii())
-    note(
-        f"Reading {source.name} as Windows-1252. "
-        f"If {quoted(next(words, ''))} in line {first[0]} looks wrong, give {option('encoding')}."
-    )
-    return "cp1252"

@@ -1,5 +1,6 @@
-"""The one reader of tables that every command uses."""
+"""The one reader of tables that every command uses. A file's content says more than its name."""
 
+import re
 from pathlib import Path
 
 from handful.core.errors import HandfulError, option
@@ -7,49 +8,56 @@ from handful.core.notices import note
 from handful.tables.decoding import Text
 from handful.tables.formats import delimited, json_rows, lines
 from handful.tables.formats.folder import read_folder
-from handful.tables.formats.parquet import read_parquet
+from handful.tables.formats.mail import message_text
+from handful.tables.formats.parquet import is_parquet_folder, read_parquet, read_parquet_folder
+from handful.tables.formats.web_table import is_web_table, read_web_table
 from handful.tables.formats.workbook import SIGNATURES, read_workbook
 from handful.tables.source import Source
 from handful.tables.table import Hints, Table
 
-# A file's first bytes say more than its name: exports are often misnamed.
 _BY_SIGNATURE = {**dict.fromkeys(SIGNATURES, read_workbook), b"PAR1": read_parquet}
-_BY_EXTENSION = {
-    "csv": delimited.read_csv,
-    "tsv": delimited.read_tsv,
-    "tab": delimited.read_tsv,
-    "json": json_rows.read_json,
-    "jsonl": json_rows.read_json_lines,
-    "ndjson": json_rows.read_json_lines,
-}
-_NOT_TABLES = {"pdf", "doc", "rtf", "html", "htm", "xml", "xlsx", "xlsm", "xls", "ods", "parquet"}
+_JSON_START = re.compile(r'\[?\s*(\{\s*("|$)|$)|\[\s*(\[\s*)?"')
+_DELIMITED = ("csv", "xls", "xlsx", "xlsm", "ods")
+_NOT_TABLES = ("pdf", "doc", "rtf", "html", "htm", "xml", "parquet")
 
 
 def read_table(path: Path, hints: Hints | None = None) -> Table:
     hints = hints or Hints()
     if path.is_dir():
-        return read_folder(path, hints)
+        return read_parquet_folder(path) if is_parquet_folder(path) else read_folder(path, hints)
     source = Source(path)
-    if read_binary := _BY_SIGNATURE.get(source.start(4)):
+    if read_binary := _BY_SIGNATURE.get(source.head[:4]):
         return read_binary(source, hints)
-    if source.extension in _NOT_TABLES:
+    if source.extension == "eml":
+        return Table.of(source.name, ["text"], [[message_text(source)]])
+    text = Text.of(source, hints.encoding)
+    if source.extension != "pdf" and is_web_table(text):
+        return read_web_table(text, hints)
+    first = next((line.strip() for line in text.lines() if line.strip()), "")
+    if source.extension in _NOT_TABLES or first.startswith(("%PDF", "{\\rtf", "<?xml")):
         raise HandfulError(
             f"{source.name} is not a table that can be read, or is damaged. Save it as Excel "
             "(.xlsx), CSV, JSON, Parquet or plain text."
         )
-    text = Text.of(source, hints.encoding)
-    if source.extension in _BY_EXTENSION:
-        return _BY_EXTENSION[source.extension](text, hints)
-    return _read_by_content(text, hints)
+    return _read_text(text, first, hints)
 
 
-def _read_by_content(text: Text, hints: Hints) -> Table:
-    first = next((line.strip() for line in text.lines() if line.strip()), "")
-    if first in ("[", "{") or first.startswith(('{"', '{ "', "[{", '["')):
+def _read_text(text: Text, first: str, hints: Hints) -> Table:
+    extension = text.source.extension
+    if first and _JSON_START.match(first):
         return json_rows.read_json(text, hints)
     if lines.is_fasttext(text):
         return lines.read_lines(text)
-    if hints.header_row is not None or delimited.has_named_header(text, hints):
+    if extension in ("tsv", "tab") and delimited.is_tabbed(text):
+        return delimited.read_tsv(text, hints)
+    laid_out = hints.header_row or hints.separator
+    if extension in _DELIMITED or laid_out or delimited.has_named_header(text, hints):
         return delimited.read_csv(text, hints)
-    note(f"Reading {text.name} as one text a line. If it is a table, give {option('header_row')}.")
+    if extension in ("json", "jsonl", "ndjson"):
+        return json_rows.read_json(text, hints)
+    if extension in ("tsv", "tab") or delimited.is_tabbed(text):
+        return delimited.read_tsv(text, hints)
+    if hints.header_row == 0:
+        return delimited.read_csv(text, hints)
+    note(f"Reading {text.name} as one text a line. If it is a table, give {option('separator')}.")
     return lines.read_lines(text)

@@ -5,29 +5,36 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from handful.core.errors import HandfulError, counted, option
+from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.limits import COLUMNS
 from handful.core.notices import note
-from handful.tables.names import OWN_NAMES, header_keys, name_key
+from handful.tables.names import header_keys, is_our_header, name_key
 from handful.tables.table import Hints, Rereadable, Row, Table, cell_text
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"[+-]?\d[\d.,:/ -]*")
 _DIGIT = re.compile(r"\d")
+_SURVEY_HEADING = re.compile(r'\{\s*"ImportId"\s*:.*|Open-Ended Response|Response ?ID')
 
 
 def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str | None) -> Table:
     """One pass checks every row, so that a fault is found before any work is done."""
-    sample = [row for row in islice(grid, SAMPLE_ROWS + (hints.header_row or 0)) if _filled(row)]
+    sample = sample_of(grid, hints)
     if not sample:
         return Table(name, [], [], 0, separator)
     header, first = _layout(name, sample, hints)
+    subheadings = _subheadings(header, sample) if header else []
+    if subheadings:
+        first = subheadings[-1].number + 1
+        numbers = listed(row.number for row in subheadings)
+        note(f"Taking these rows of {name} as further headings, not as data: {numbers}.")
     # Unless most rows end in spare separators, one that does has had its cells shifted.
     spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
     even = 2 * sum(spare) <= len(spare)
-    width, last = _used(header) if header else 0, 0
+    width, last, seen, size = _used(header) if header else 0, 0, 0, 0
     for row in grid:
+        seen += row.number >= first and bool(row.cells)
         if row.number >= first and (used := _used(row)):
             if header and separator and max(used, len(row.cells) * even) > len(header.cells):
                 raise HandfulError(
@@ -35,7 +42,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
                     f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
                     f"row {header.number} is not the header, give {option('header_row')}."
                 )
-            width, last = max(width, used), row.number
+            width, last, size = max(width, used), row.number, seen
     if width > COLUMNS:
         raise HandfulError(f"{name} has over {COLUMNS:,} columns. Keep those that you need.")
 
@@ -52,7 +59,37 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         columns = [*map(cell_text, header.cells[:width]), *[""] * (width - len(header.cells))]
     else:
         columns = _invented(name, list(islice(rows(), SAMPLE_ROWS)), width)
-    return Table(name, columns, Rereadable(rows), sum(1 for _ in rows()), separator, title)
+    size = max(0, last - first + 1) if width == 1 else size
+    more = [row.cells[:width] for row in subheadings]
+    return Table(
+        name,
+        columns,
+        Rereadable(rows),
+        size,
+        separator,
+        title,
+        more,
+        header.number if header else 0,
+    )
+
+
+def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
+    return list(islice(filter(_filled, grid), SAMPLE_ROWS + (hints.header_row or 0)))
+
+
+def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
+    """Survey tools put each question's wording, and its identifier, below the header."""
+
+    def squeezed(cell: Any) -> str:
+        return name_key(cell).replace(" ", "")
+
+    def is_heading(row: Row) -> bool:
+        pairs = zip(row.cells, header.cells, strict=False)
+        echoes = sum(bool(own) and squeezed(cell) == squeezed(own) for cell, own in pairs)
+        return echoes > 1 or any(map(_SURVEY_HEADING.fullmatch, _filled(row)))
+
+    below = [row for row in sample if header.number < row.number <= header.number + 2]
+    return below[: max((at for at, row in enumerate(below, 1) if is_heading(row)), default=0)]
 
 
 def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
@@ -81,7 +118,7 @@ def _recurs(cell: Any, place: int, below: Sequence[Sequence[Any]], first_row: bo
 
 def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None, int]:
     """The header, if there is one, and the number of the first row of data."""
-    if set(OWN_NAMES) <= set(_filled(sample[0])):  # our output, whatever its input was like
+    if is_our_header(_filled(sample[0])):  # our output, whatever its input was like
         return sample[0], sample[0].number + 1
     if hints.header_row == 0:
         return None, sample[0].number

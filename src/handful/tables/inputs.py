@@ -7,7 +7,15 @@ import numpy as np
 
 from handful.core.entities import marked
 from handful.core.errors import HandfulError, quoted
-from handful.core.labels import Answer, Label, as_answer, as_label, is_missing
+from handful.core.labels import (
+    Answer,
+    Label,
+    as_answer,
+    as_label,
+    is_missing,
+    require_no_indicators,
+)
+from handful.core.notices import warn
 
 
 def as_texts(values: Any, name: str = "X") -> list[str]:
@@ -16,7 +24,10 @@ def as_texts(values: Any, name: str = "X") -> list[str]:
 
 
 def as_labels(values: Any, multi_label: bool = False) -> list[Answer]:
-    return [as_answer(value, multi_label) for value in _column(values, "y")]
+    if len(getattr(values, "shape", ())) == 2:
+        require_no_indicators(np.asarray(values))
+    require_no_indicators(values := list(_column(values, "y")))
+    return [as_answer(value, multi_label) for value in values]
 
 
 def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[Answer]]:
@@ -25,7 +36,14 @@ def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[
         rows = [(text, key) for key, texts in X.items() for text in as_texts(texts, f"X[{key!r}]")]
         return [text for text, _ in rows], [as_answer(key, multi_label) for _, key in rows]
     texts = as_texts(X)
-    return texts, [None] * len(texts) if y is None else as_labels(y, multi_label)
+    if y is None:
+        return texts, [None] * len(texts)
+    if any(isinstance(each, set | frozenset) for each in (X, y)):
+        raise HandfulError("A set has no order, so texts and labels cannot be paired. Pass lists.")
+    labels = as_labels(y, multi_label)
+    if -1 in labels and {*labels} - {-1, 1, None}:
+        warn("-1 is taken as a label. If it marks an unlabelled text, pass None in its place.")
+    return texts, labels
 
 
 def as_background(background: Any) -> tuple[list[str], list[Answer]]:
@@ -53,6 +71,11 @@ def as_descriptions(descriptions: Any) -> dict[Label, str]:
     }
 
 
+def as_aliases(names: Any) -> dict[Label, str]:
+    named = names if isinstance(names, Mapping) else dict(enumerate(_column(names, "label_names")))
+    return as_descriptions(named)
+
+
 def as_names(values: Any, name: str) -> list[Label]:
     """Labels, none of which may be missing."""
     labels = [as_label(value) for value in _column(values, name)]
@@ -78,13 +101,19 @@ def _column(values: Any, name: str) -> Iterable[Any]:
     if shape is None or len(shape) == 1:
         return values
     if {"text", "head", "tail"} <= set(getattr(values, "columns", ())):
-        return list(values.to_dict("records"))  # type: ignore[attr-defined]
+        frame: Any = values
+        rows = zip(frame["text"], frame["head"], frame["tail"], strict=True)
+        return [{"text": text, "head": head, "tail": tail} for text, head, tail in rows]
     if len(shape) != 2 or shape[1] != 1:
         raise HandfulError(
             f"{name} has the shape {shape}, but must be one column. Select a column, or join "
             "several into one."
         )
-    return np.asarray(values, dtype=object)[:, 0]
+    return (
+        np.asarray(values)[:, 0]
+        if hasattr(values, "to_series")
+        else np.asarray(values, object)[:, 0]
+    )
 
 
 def _as_text(value: Any, name: str, row: object) -> str:

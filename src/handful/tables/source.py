@@ -1,6 +1,7 @@
-"""Where a table's bytes are. A pipe or a gzip file is first copied, to be read twice."""
+"""Where a table's bytes are. A small file is read once, and a large one on each pass."""
 
 import gzip
+import io
 import os
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from handful.core.limits import require_modest
 
 STANDARD_INPUT = "-"
 _GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 8_000_000
 
 
 class Source:
@@ -24,41 +26,42 @@ class Source:
         self.name = "standard input" if piped else str(path)
         self.extension = Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
         self._path = path
-        self._stamp: tuple[int, int] | None = None
-        with readable(self.name):
+        with reading_errors(self.name):
             if piped:
                 self._copy(sys.stdin.buffer)
             elif not path.is_file():
                 with path.open("rb") as stream:
                     self._copy(stream)
-            if self.start(2) == _GZIP:
+            self._read_head()
+            if self.head.startswith(_GZIP):
                 with gzip.open(self._path) as expanding:
                     self._copy(expanding, packed=self.size)
-            self._stamp = self._current_stamp()
+                self._read_head()
 
     @property
-    def size(self) -> int:
-        return self._path.stat().st_size
+    def is_small(self) -> bool:
+        return len(self.head) < _HEAD_BYTES
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with readable(self.name), self._path.open("rb") as stream:
+        if self.is_small:
+            yield io.BytesIO(self.head)
+            return
+        with reading_errors(self.name), self._path.open("rb") as stream:
             # Answers are matched to rows by their order, so every pass must see the same rows.
-            if self._stamp not in (None, self._current_stamp()):
+            if self._stamp != stamp_of(self._path):
                 raise HandfulError(
                     f"{self.name} changed while it was in use. Run the command again."
                 )
             yield stream
 
-    def start(self, size: int) -> bytes:
-        with self.open() as stream:
-            return stream.read(size)
-
-    def _current_stamp(self) -> tuple[int, int]:
-        status = self._path.stat()
-        return status.st_size, status.st_mtime_ns
+    def _read_head(self) -> None:
+        self._stamp, self.size = stamp_of(self._path), self._path.stat().st_size
+        with self._path.open("rb") as stream:
+            self.head = stream.read(_HEAD_BYTES)
 
     def _copy(self, stream: IO[bytes] | gzip.GzipFile, packed: int | None = None) -> None:
+        """A pipe or a packed file cannot be read twice."""
         descriptor, name = tempfile.mkstemp(prefix="handful-")
         self._path = Path(name)
         weakref.finalize(self, self._path.unlink, missing_ok=True)
@@ -69,8 +72,14 @@ class Source:
                     require_modest(self.name, packed, copy.tell())
 
 
+def stamp_of(path: Path) -> str:
+    """It changes whenever the file is saved."""
+    status = path.stat() if path.exists() else None
+    return f"{status.st_size} {status.st_mtime_ns}" if status else ""
+
+
 @contextmanager
-def readable(name: str) -> Iterator[None]:
+def reading_errors(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:

@@ -2,9 +2,13 @@
 
 import datetime
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from enum import Enum
+from itertools import chain
 from typing import Any, NamedTuple
 
 from handful.core.labels import is_missing
@@ -17,6 +21,9 @@ class Absent(Enum):
 
 
 ABSENT = Absent.ABSENT
+ERROR_VALUES = frozenset(
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
+)
 
 
 class Joined(list[Any]):
@@ -46,13 +53,33 @@ class Table:
     size: int
     separator: str | None = None  # that of the CSV file it was read from
     title: Sequence[Sequence[Any]] = ()  # the rows above the header
-    types: Sequence[Any] = ()  # each column's Arrow type, or None, if it was read from Parquet
+    subheadings: Sequence[Sequence[Any]] = ()  # the further heading rows below it
+    header_row: int = 0  # where a sheet or a CSV file has one
+    origin: Any = None  # what the writer of its own format needs to give the same file back
+    edited: Collection[int] = ()  # the places of columns that are not as the origin has them
+    choices: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for a column's drop-down
+    is_selection: bool = False  # whether its rows are only some of the origin's, in any order
     typed: bool = False  # whether the format tells 1 from "1" on purpose, as a spreadsheet does not
 
     @classmethod
     def of(cls, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
         numbered = [Row(number, cells) for number, cells in enumerate(rows, start=1)]
         return cls(name, columns, numbered, len(numbered))
+
+    def lines(self) -> Iterator[Sequence[Any]]:
+        """Every row of cells, as a spreadsheet shows them."""
+        padded = ([*row, *[""] * (len(self.columns) - len(row))] for row in self.subheadings)
+        return chain(self.title, [self.columns], padded, (row.cells for row in self.rows))
+
+    def with_column(self, place: int, name: str, cell_of: Callable[[Row], Any]) -> "Table":
+        """In the place of an old column, or after the last."""
+
+        def rows() -> Iterator[Row]:
+            for row in self.rows:
+                yield Row(row.number, [*row.cells[:place], cell_of(row), *row.cells[place + 1 :]])
+
+        columns = [*self.columns[:place], name, *self.columns[place + 1 :]]
+        return replace(self, columns=columns, rows=Rereadable(rows), edited={*self.edited, place})
 
 
 @dataclass(frozen=True)
@@ -74,19 +101,35 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, Joined):
         return "; ".join(map(cell_text, cell))
     if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=cell_text)
+        return json_text(cell)
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)
 
 
+def json_text(cell: Any) -> str:
+    """Valid JSON, which has no infinity and no NaN. A decimal keeps every digit."""
+    if isinstance(cell, dict):
+        pairs = (f"{_JSON.encode(str(key))}: {json_text(value)}" for key, value in cell.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(cell, list | tuple):
+        return "[" + ", ".join(map(json_text, cell)) + "]"
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return "null" if math.isnan(cell) else f'"{cell}"'
+    return str(cell) if isinstance(cell, Decimal) else _JSON.encode(cell)
+
+
+_JSON = json.JSONEncoder(ensure_ascii=False, default=cell_text)
+
+
 def distinct_names(columns: Sequence[str]) -> list[str]:
     """For formats that cannot repeat a name: a second `note` column becomes `note.1`."""
     names: dict[str, None] = {}
+    taken, copies = set(columns), Counter[str]()
     for column in columns:
-        name, copies = column, 0
-        while name in names or (copies and name in columns):
-            copies += 1
-            name = f"{column}.{copies}"
+        name = column
+        while name in names or (name != column and name in taken):
+            copies[column] += 1
+            name = f"{column}.{copies[column]}"
         names[name] = None
     return list(names)

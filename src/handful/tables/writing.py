@@ -1,27 +1,29 @@
 """The one writer of tables. A file is written whole or not at all."""
 
 import codecs
-import pickle
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from handful.core.atomic import replacing_file, require_writable
+from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, listed
-from handful.tables.formats import delimited, excel, json_rows, parquet, workbook
-from handful.tables.table import Rereadable, Row, Table
+from handful.tables.formats import delimited, excel, json_rows
+from handful.tables.formats.parquet_writing import write_parquet
+from handful.tables.formats.workbook import SheetOrigin
+from handful.tables.formats.xlsx_editing import write_into_workbook
+from handful.tables.source import Source
+from handful.tables.table import Table
 
 TEXT_WRITERS: dict[str, Callable[[Table, TextIO, bool], None]] = {
     "csv": delimited.write_csv,
     "tsv": delimited.write_tsv,
     "jsonl": json_rows.write_json_lines,
+    "json": json_rows.write_json,
 }
-FORMATS = (*TEXT_WRITERS, "xlsx", "parquet")
+FORMATS = (*TEXT_WRITERS, "xlsx", "xlsm", "parquet")
 _SYNONYMS = {"ndjson": "jsonl", "tab": "tsv"}
 
 
@@ -33,29 +35,41 @@ def format_of(path: Path) -> str:
     return name
 
 
-def require_table_writable(path: Path, format_name: str) -> None:
-    require_writable(path)
-    if path.is_dir():
-        raise HandfulError(f"{path} is a folder. Give -o a file's name, such as labelled.csv.")
-    if path.exists() and not path.is_file():
-        raise HandfulError(f"{path} is a device or a pipe. Leave out -o, and redirect the output.")
-    if format_name == "parquet":
-        parquet.require_parquet()
-    if path.exists() and _is_workbook(path):
-        excel.require_own(path)
+def is_given_back(table: Table, format_name: str) -> bool:
+    """Whether the output is the user's own workbook, with our columns in it."""
+    is_whole_sheet = isinstance(table.origin, SheetOrigin) and not table.is_selection
+    return is_whole_sheet and format_name in ("xlsx", "xlsm")
 
 
-def write_table(table: Table, path: Path, format_name: str, exact: bool = False) -> None:
+def write_table(
+    table: Table,
+    path: Path,
+    format_name: str,
+    exact: bool = False,
+    last_check: Callable[[], None] = lambda: None,
+) -> None:
     """The rows are read once. `exact` leaves out what is added for spreadsheets."""
-    require_table_writable(path, format_name)
     with replacing_file(path) as draft:
-        if format_name == "xlsx":
+        if is_given_back(table, format_name):
+            write_into_workbook(table, table.origin, draft, format_name == "xlsm")
+        elif format_name in ("xlsx", "xlsm"):
             excel.write_excel(table, draft)
+            if table.choices or format_name == "xlsm":
+                _finish_workbook(table, draft, format_name == "xlsm")
         elif format_name == "parquet":
-            with _spooled(table, draft.parent) as kept:
-                parquet.write_parquet(kept, draft)
+            write_parquet(table, draft)
         else:
             _write_text(table, draft, format_name, exact)
+        last_check()
+
+
+def _finish_workbook(table: Table, draft: Path, macros: bool) -> None:
+    """A new workbook gets its drop-downs as the user's own does."""
+    origin = SheetOrigin(
+        Source(draft), excel.SHEET_NAME, len(table.title) + 1, len(table.columns), ()
+    )
+    with replacing_file(draft) as finished:
+        write_into_workbook(replace(table, rows=(), edited=()), origin, finished, macros)
 
 
 def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None:
@@ -64,33 +78,11 @@ def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None
         TEXT_WRITERS[format_name](table, text, exact)
         text.seek(0)
         # Without a byte-order mark, Excel reads UTF-8 as the machine's legacy code page.
-        if not exact and format_name != "jsonl" and not all(line.isascii() for line in text.buffer):
+        if (
+            not exact
+            and format_name in ("csv", "tsv")
+            and not all(line.isascii() for line in text.buffer)
+        ):
             file.write(codecs.BOM_UTF8)
         text.buffer.seek(0)
         shutil.copyfileobj(text.buffer, file)
-
-
-@contextmanager
-def _spooled(table: Table, folder: Path) -> Iterator[Table]:
-    """For a writer that must see every row before it writes the first. The file has no name, so
-    what is unpickled can only be what was pickled here."""
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        rows = iter(table.rows)
-        while batch := list(islice(rows, 4096)):
-            pickle.dump(batch, spool)
-        end = spool.tell()
-
-        def again() -> Iterator[Row]:
-            spool.seek(0)
-            while spool.tell() < end:
-                yield from pickle.load(spool)
-
-        yield replace(table, rows=Rereadable(again))
-
-
-def _is_workbook(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(4) in workbook.SIGNATURES
-    except OSError:  # locked, which the write will report
-        return False

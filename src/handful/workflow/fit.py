@@ -11,8 +11,8 @@ import numpy as np
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh
 from handful.core.entities import is_marked
-from handful.core.errors import HandfulError, listed, option, require_extra
-from handful.core.examples import TrainingData
+from handful.core.errors import HandfulError, listed, option, quoted, require_extra
+from handful.core.examples import Examples, TrainingData
 from handful.core.model import Model, Recipe
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
@@ -99,6 +99,7 @@ def fit_planned(
     encoder, texts = opened(prepared.checkpoint), examples.all_texts()
     embedded = encoder.embed(texts, True) if prepared.needs_states else embed(encoder, texts)
     config = encoder.checkpoint.config
+    _require_unlike(examples, embedded)
     warn_of_cut_texts(embedded.of(examples.texts).cut, config, "example")
     if plan.method.capabilities.episodic:
         warn_of_entities(sum(is_marked(t) != config.reads_entities for t in examples.texts), config)
@@ -125,6 +126,17 @@ def _sampled_pool(
     chosen = np.sort(order[:_LARGEST_POOL])
     kept = earlier.select(chosen[chosen >= len(texts)] - len(texts))
     return kept + read([texts[row] for row in chosen if row < len(texts)])
+
+
+def _require_unlike(examples: Examples, embedded: Embedded) -> None:
+    views = embedded.of(
+        [*examples.texts, *examples.untagged, *examples.descriptions.values()]
+    ).views
+    if len(set(examples.targets)) > 1 and np.ptp(views, axis=0).max() < 1e-5:
+        raise HandfulError(
+            f"To the encoder, the examples are all alike: {quoted(examples.texts[0])}. Give texts "
+            "that differ within the part that it reads, after any cleaning."
+        )
 
 
 def _require_able(name: str, data: TrainingData, options: FitOptions) -> None:

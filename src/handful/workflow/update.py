@@ -163,7 +163,7 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
         {**described, **change.descriptions},
         background=change.background,
         multi_label=examples.multi_label,
-    )
+    ).with_aliases(examples.aliases)
 
 
 def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:

@@ -16,6 +16,7 @@ from handful.cli.bench import (
     trust,
     wiki,
 )
+from handful.cli.command import Command
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
@@ -32,4 +33,4 @@ for command in (
     fetch.fetch,
     wiki.wiki,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.tables.sheet import Reader
+from handful.tables.reader import Reader
 
 
 def deployed(

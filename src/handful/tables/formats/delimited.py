@@ -2,11 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from handful.core.errors import HandfulError
 from handful.core.limits import CELL_CHARACTERS
@@ -23,18 +23,22 @@ _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")
 csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
 
 
+class _Dialect(NamedTuple):
+    separator: str
+    quote: str | None = '"'
+
+
 def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
-    separator = _declared(text) or max(separators, key=lambda s: _fit(*_sample(text, s), hints))
+    separators = _named(hints.separator) or _declared(text) or separators
+    dialects = [_Dialect(separator, quote) for quote in "\"'" for separator in separators]
+    dialect = max(dialects, key=lambda each: _fit(*_sample(text, each), hints))
     try:
-        return table_from_grid(
-            text.name, Rereadable(partial(_grid, text, separator)), hints, separator
-        )
+        return _table(text, dialect, hints)
     except HandfulError:
-        if separator != "\t":
+        if dialect.separator != "\t":
             raise
         # Many programs write TSV without quoting, so that a quote is just a character.
-        unquoted = Rereadable(partial(_grid, text, separator, quoting=False))
-        return table_from_grid(text.name, unquoted, hints, separator)
+        return _table(text, _Dialect("\t", None), hints)
 
 
 def read_tsv(text: Text, hints: Hints) -> Table:
@@ -42,8 +46,26 @@ def read_tsv(text: Text, hints: Hints) -> Table:
 
 
 def has_named_header(text: Text, hints: Hints) -> bool:
-    samples = (_sample(text, separator)[0] for separator in _SEPARATORS)
+    samples = (_sample(text, _Dialect(separator))[0] for separator in _SEPARATORS)
     return bool(_declared(text)) or any(rows and named_header(rows, hints) for rows in samples)
+
+
+def is_tabbed(text: Text) -> bool:
+    lines = [line for line in islice(text.lines(), SAMPLE_ROWS) if line.strip()]
+    return 2 * sum("\t" in line.lstrip() for line in lines) > len(lines)
+
+
+def _table(text: Text, dialect: _Dialect, hints: Hints) -> Table:
+    grid: Iterable[Row] = Rereadable(partial(_grid, text, dialect))
+    grid = list(grid) if text.source.is_small else grid
+    return table_from_grid(text.name, grid, hints, dialect.separator)
+
+
+def _named(separator: str | None) -> str | None:
+    separator = "\t" if separator in ("tab", "\\t") else separator
+    if separator is not None and (len(separator) != 1 or separator in "\"'\r\n"):
+        raise HandfulError(f'The separator is "{separator}". Give one character, or tab.')
+    return separator
 
 
 def _declared(text: Text) -> str | None:
@@ -51,13 +73,15 @@ def _declared(text: Text) -> str | None:
     return match[1] if match else None
 
 
-def _sample(text: Text, separator: str) -> tuple[list[Row], bool]:
-    """The first rows, and whether their quotes make sense with this separator."""
+def _sample(text: Text, dialect: _Dialect) -> tuple[list[Row], bool]:
+    """The first rows, and whether their quotes make sense in this dialect."""
     rows: list[Row] = []
     sound = False
     with suppress(HandfulError):
-        rows.extend(islice(_grid(text, separator), SAMPLE_ROWS))
+        rows.extend(islice(_grid(text, dialect), SAMPLE_ROWS))
         sound = True
+    # Apostrophes that open two texts would otherwise pass for quotes around all between them.
+    sound &= dialect.quote == '"' or not any("\n" in cell for row in rows for cell in row.cells)
     return [row for row in rows if any(row.cells)], sound
 
 
@@ -66,7 +90,7 @@ def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float,
     if not rows:
         return False, False, 0, 0
     header = named_header(rows, hints)
-    if header and len(header.cells) == 1 and name_key(header.cells[0]) in TEXT_NAMES[-1]:
+    if header and len(header.cells) == 1 and name_key(header.cells[0]) in chain(*TEXT_NAMES[-2:]):
         header = None  # "Summary" alone on a line may as well be a title
     widths = [len(row.cells) for row in rows if not header or row.number >= header.number]
     usual = widths[0] if header else max(widths, key=widths.count)
@@ -75,11 +99,12 @@ def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float,
     return header is not None, sound, even if header or usual > 1 else min(even, 0.75), usual
 
 
-def _grid(text: Text, separator: str, quoting: bool = True) -> Iterator[Row]:
+def _grid(text: Text, dialect: _Dialect) -> Iterator[Row]:
     reader = csv.reader(
         islice(text.lines(), bool(_declared(text)), None),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
         strict=True,
     )
     number = 0
@@ -106,7 +131,7 @@ def write_tsv(table: Table, stream: TextIO, exact: bool) -> None:
 
 def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
     writer = csv.writer(stream, delimiter=separator)
-    for cells in chain(table.title, [table.columns], (row.cells for row in table.rows)):
+    for cells in table.lines():
         texts = map(cell_text, cells)
         writer.writerow(texts if exact else map(_guarded, texts))
 

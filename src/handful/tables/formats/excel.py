@@ -1,24 +1,26 @@
-"""Writing an Excel workbook, and knowing one of our own."""
+"""Writing a new Excel workbook, and knowing one of our own."""
 
 import datetime
 import math
 import re
 import tempfile
 import zipfile
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.core.limits import COLUMNS, WHOLE_FILE_BYTES
+from handful.core.limits import COLUMNS
+from handful.tables.formats.workbook_size import require_unpackable
+from handful.tables.formats.xlsx_layout import LABELS_SHEET
+from handful.tables.formats.xlsx_package import FORMULA, Package
+from handful.tables.source import Source
 from handful.tables.table import Table, cell_text
 
-_OWN_MARK = "Written by Handful"
+SHEET_NAME, _OWN_MARK = "Sheet1", "Written by Handful"
 _ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
 _EXACT_DIGITS = 15
 _SPARE_COLUMNS = 100  # for ours
 _WIDTHS = 10, 70
-_FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
 _DATES = {  # a datetime is also a date, so it comes first
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -35,33 +37,36 @@ def require_room(table: Table) -> None:
             f"{table.name} has more rows or columns than an Excel sheet holds. {fix}"
         )
     for row in table.rows:
-        if any(len(cell_text(cell)) > _CELL_CHARACTERS for cell in row.cells):
+        if any(_is_too_long(cell_text(cell)) for cell in row.cells):
             raise HandfulError(
                 f"{table.name}, row {row.number} has a cell of over {_CELL_CHARACTERS:,} "
                 f"characters, which is all that Excel holds. {fix}"
             )
 
 
-def require_own(path: Path) -> None:
-    """A workbook is written anew, so only values survive. Ours had nothing else, until edited."""
+def _is_too_long(text: str) -> bool:
+    """Excel counts UTF-16 units, of which an emoji has two."""
+    most = 2 * _CELL_CHARACTERS
+    return 4 * len(text) > most and len(text.encode("utf-16-le", "surrogatepass")) > most
+
+
+def is_excel_number(cell: Any) -> bool:
+    is_whole = isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS
+    return is_whole or (isinstance(cell, float) and math.isfinite(cell))
+
+
+def is_only_ours(path: Path) -> bool:
+    """Whether we wrote it anew, and it has since gained no sheet, formula, note or chart."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.namelist()
-            sheets = [name for name in members if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
-            small = sum(member.file_size for member in archive.infolist()) <= WHOLE_FILE_BYTES
-            ours = small and _OWN_MARK.encode() in archive.read("docProps/custom.xml")
-            added = len(sheets) != 1 or any(re.match("xl/(drawings|comments)", n) for n in members)
-            added = ours and (added or bool(_FORMULA.search(archive.read(sheets[0]))))
-    except (OSError, KeyError, zipfile.BadZipFile):
-        ours = added = False
-    if not ours or added:
-        why = (
-            "has gained sheets, formulas, notes or charts" if ours else "was not written by Handful"
-        )
-        raise HandfulError(
-            f"{path} {why}, and writing over it would lose all but one sheet's values. Give -o "
-            "another name."
-        )
+        with path.open("rb") as stream:
+            require_unpackable(archive := zipfile.ZipFile(stream), Source(path))
+            package = Package(stream)
+            part, *others = (p for name, p in package.sheets().items() if name != LABELS_SHEET)
+            drawn = any(re.match("xl/(drawings|comments)", name) for name in archive.namelist())
+            marked = _OWN_MARK.encode() in package["docProps/custom.xml"]
+            return marked and not (others or drawn or FORMULA.search(package[part]))
+    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile):
+        return False
 
 
 def write_excel(table: Table, path: Path) -> None:
@@ -74,13 +79,12 @@ def write_excel(table: Table, path: Path) -> None:
     ):
         workbook = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         workbook.set_custom_property(_OWN_MARK, True)
-        sheet = workbook.add_worksheet()
+        sheet = workbook.add_worksheet(SHEET_NAME)
         styles = {kind: workbook.add_format({"num_format": form}) for kind, form in _DATES.items()}
         header, widths = len(table.title), dict.fromkeys(range(len(table.columns)), _WIDTHS[0])
         sheet.freeze_panes(header + 1, 0)
         sheet.set_row(header, None, workbook.add_format({"bold": True}))
-        lines = chain(table.title, [table.columns], (row.cells for row in table.rows))
-        for down, cells in enumerate(lines):
+        for down, cells in enumerate(table.lines()):
             for across, cell in enumerate(cells):
                 _write_cell(sheet, down, across, cell, styles)
                 if down >= header:
@@ -100,9 +104,7 @@ def _write_cell(sheet: Any, down: int, across: int, cell: Any, styles: dict[Any,
         sheet.write_boolean(down, across, cell)
     elif kind and getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900:
         sheet.write_datetime(down, across, cell, styles[kind])
-    elif (isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS) or (
-        isinstance(cell, float) and math.isfinite(cell)
-    ):
+    elif is_excel_number(cell):
         sheet.write_number(down, across, cell)
     elif text := cell_text(cell).encode(errors="backslashreplace").decode():
         if text.startswith("<r>") and text.endswith("</r>"):

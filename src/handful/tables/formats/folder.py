@@ -1,39 +1,61 @@
 """A folder with a folder for each label, and a file for each text. Loose files are unlabelled."""
 
-from collections.abc import Iterator
+import re
 from pathlib import Path
 
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.limits import CELL_CHARACTERS
-from handful.core.notices import warn
+from handful.core.notices import note, warn
 from handful.tables.decoding import Text
-from handful.tables.source import Source, readable
-from handful.tables.table import Hints, Rereadable, Row, Table
+from handful.tables.formats.mail import message_text
+from handful.tables.source import Source, reading_errors
+from handful.tables.table import Hints, Table
 
 _TEXT_EXTENSIONS = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
+_SPLIT = re.compile(
+    r"(.*[-_ ])?(train|test|dev|val|valid|eval)(ing|ation|uation)?([-_ ]?set)?", re.I
+)
 
 
 def read_folder(folder: Path, hints: Hints) -> Table:
-    with readable(str(folder)):
-        paths = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    paths = [path for path in paths if not any(part.startswith((".", "__")) for part in path.parts)]
-    if others := [path for path in paths if path.suffix.lower() not in _TEXT_EXTENSIONS]:
+    paths = files_in(folder)
+    if others := [path for path in paths if not _is_text(path)]:
         warn(
             f"Left out {counted(len(others), 'file')} of another kind than text: {listed(others)}."
         )
-    paths = [path for path in paths if path.suffix.lower() in _TEXT_EXTENSIONS]
-    if not paths:
+    if not (paths := [*filter(_is_text, paths)]):
         raise HandfulError(
             f"{folder} holds no text files. Give a file, or a folder that holds a folder of .txt "
-            "files for each label."
+            "or .eml files for each label."
         )
+    outer = {path.parts[0] for path in paths if len(path.parts) > 1}
+    inner = sorted({path.parts[1] for path in paths if len(path.parts) > 2})
+    depth = int(bool(inner) and all(map(_SPLIT.fullmatch, outer)))
+    if depth:
+        note(f"Taking the folders inside {listed(sorted(outer))} as the labels: {listed(inner)}.")
+    elif inner:
+        note(f"The labels are the outer folders of {folder}. Ignored the inner: {listed(inner)}.")
 
-    def rows() -> Iterator[Row]:
-        for number, path in enumerate(paths, start=1):
-            source = Source(folder / path)
-            if source.size > CELL_CHARACTERS:
-                raise HandfulError(f"{source.name} has over {CELL_CHARACTERS:,} bytes. Shorten it.")
+    def cells(path: Path) -> list[str]:
+        source = Source(folder / path)
+        if path.suffix.lower() == ".eml":
+            text = message_text(source)
+        elif source.size > CELL_CHARACTERS:
+            raise HandfulError(f"{source.name} has over {CELL_CHARACTERS:,} bytes. Shorten it.")
+        else:
             text = "".join(Text.of(source, hints.encoding).lines()).strip()
-            yield Row(number, [path.as_posix(), text, path.parts[0] if path.parent.name else ""])
+        return [path.as_posix(), text, "".join(path.parent.parts[depth : depth + 1])]
 
-    return Table(str(folder), ["file", "text", "label"], Rereadable(rows), sum(1 for _ in rows()))
+    return Table.of(str(folder), ["file", "text", "label"], map(cells, paths))
+
+
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, without hidden files and the marks that programs leave, such as _SUCCESS."""
+    with reading_errors(str(folder)):
+        paths = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    hidden = (".", "__", "_SUCCESS", "_committed", "_started", "_metadata", "_common", "_delta_")
+    return [path for path in paths if not any(part.startswith(hidden) for part in path.parts)]
+
+
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() in _TEXT_EXTENSIONS

@@ -1,37 +1,48 @@
 """JSON Lines, and JSON that is a list of rows or a mapping of each label to its texts."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import accumulate
 from typing import Any, TextIO
 
-from handful.core.errors import HandfulError
-from handful.core.limits import COLUMNS, JSON_DEPTH, WHOLE_FILE_BYTES, require_modest
+from handful.core.errors import HandfulError, quoted
+from handful.core.limits import (
+    COLUMNS,
+    JSON_DEPTH,
+    LINE_CHARACTERS,
+    WHOLE_FILE_BYTES,
+    require_modest,
+)
 from handful.tables.decoding import Text
+from handful.tables.grid import table_from_grid
 from handful.tables.names import header_keys, name_key
-from handful.tables.table import ABSENT, Hints, Rereadable, Row, Table, cell_text, distinct_names
+from handful.tables.table import (
+    ABSENT,
+    Hints,
+    Rereadable,
+    Row,
+    Table,
+    cell_text,
+    distinct_names,
+    json_text,
+)
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _ROW = '{"text": "...", "label": "..."}'
 
 
-def read_json_lines(text: Text, hints: Hints) -> Table:
-    if next(text.lines(), "").lstrip().startswith("["):
-        return read_json(text, hints)
-
-    def records() -> Iterator[tuple[int, Any]]:
-        for number, line in enumerate(text.lines(), start=1):
-            if line.strip():
-                yield number, _parsed(line, text.name, number)
-
-    return _table(text.name, "line", records)
-
-
 def read_json(text: Text, hints: Hints) -> Table:
     if _is_json_lines(text):
-        return read_json_lines(text, hints)
+
+        def records() -> Iterator[tuple[int, Any]]:
+            for number, line in enumerate(text.lines(), start=1):
+                if line.strip():
+                    yield number, _parsed(line, text.name, number)
+
+        kept = list(records()) if text.source.is_small else None
+        return _table(text.name, "line", records if kept is None else lambda: kept)
     require_modest(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
     with text.source.open() as stream:
         content = _parsed(_decoded(stream.read(), text), text.name, 1)
@@ -39,6 +50,9 @@ def read_json(text: Text, hints: Hints) -> Table:
         content = _rows_in(content, text.name, hints)
     if not isinstance(content, list):
         raise HandfulError(f"{text.name} holds one value. Give a list of rows, such as [{_ROW}].")
+    if content and all(isinstance(row, list) for row in content):
+        grid = [Row(at, ["" if c is None else c for c in row]) for at, row in enumerate(content, 1)]
+        return table_from_grid(text.name, grid, hints, None)
     return _table(text.name, "row", lambda: enumerate(content, start=1))
 
 
@@ -50,33 +64,73 @@ def _decoded(content: bytes, text: Text) -> str:
 
 
 def _is_json_lines(text: Text) -> bool:
-    """Many files of JSON Lines are named .json."""
-    lines = (line.strip() for line in text.lines() if line.strip())
-    try:
-        first, second = next(lines, ""), next(lines, "")
-        return isinstance(_parsed(first, text.name, 1), dict) and bool(second)
-    except HandfulError:
+    """Either kind of file is often given the other's name."""
+    named = text.source.extension in ("jsonl", "ndjson")
+    if text.source.size > LINE_CHARACTERS and b"\n" not in text.source.head:
         return False
+    lines = (line.strip() for line in text.lines() if line.strip())
+    first, second = next(lines, ""), next(lines, "")
+    if first.startswith("[") or first == "{":
+        return False
+    return named or (bool(second) and first.endswith("}"))
 
 
 def _rows_in(content: dict[str, Any], name: str, hints: Hints) -> list[Any]:
-    lists = [value for value in content.values() if isinstance(value, list) and value]
-    if len(lists) == 1 and all(isinstance(row, dict) for row in lists[0]):
-        return lists[0]  # as an API wraps them: {"count": 2, "tickets": [...]}
+    names, values = header_keys(hints.columns), list(content.values())
+    if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
+        return _split_rows(content)
+    if values and all(isinstance(value, dict) for value in values):
+        inner = dict.fromkeys(key for value in values for key in value)
+        if names.isdisjoint(map(name_key, content)) and not all(map(str.isdigit, inner)):
+            return [{"index": key, **row} for key, row in content.items()]  # pandas' "index"
+        return [{column: cells.get(key) for column, cells in content.items()} for key in inner]
+    lists = [value for value in values if isinstance(value, list) and value]
     named = any(name_key(key) in {"text", *map(name_key, hints.columns)} for key in content)
-    if not all(isinstance(value, list) for value in content.values()):
-        if named or header_keys(()) & set(map(name_key, content)):
+    if len(lists) == 1 and all(isinstance(row, dict) for row in lists[0]) and not named:
+        return lists[0]  # as an API wraps them: {"count": 2, "tickets": [...]}
+    if not all(isinstance(value, list) for value in values):
+        if "definition" in hints.columns and not named:
+            return [{"label": label, "description": own} for label, own in content.items()]
+        if not names.isdisjoint(map(name_key, content)):
             return [content]
         raise HandfulError(
             f'{name} is not a list of rows, such as [{_ROW}], nor like {{"billing": ["..."]}}.'
         )
-    if named and len({len(column) for column in content.values()}) == 1:
-        return [dict(zip(content, row, strict=True)) for row in zip(*content.values(), strict=True)]
+    if named and len(set(map(len, values))) == 1:
+        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
     return [
         {**(own if isinstance(own, dict) else {"text": own}), "label": label}
         for label, texts in content.items()
         for own in texts
     ]
+
+
+def _split_rows(content: dict[str, Any]) -> list[Any]:
+    """As pandas' "split" has them."""
+    columns = distinct_names([*map(cell_text, content["columns"])])
+    rows = content["data"]
+    return [dict(zip(columns, r, strict=False)) if isinstance(r, list) else r for r in rows]
+
+
+def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that comes twice keeps both of its lists. Two other values would not both fit."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        found = {}
+        for key, value in pairs:
+            if isinstance(value, list) and isinstance(found.get(key), list):
+                found[key] += value
+            elif found.setdefault(key, value) != value:
+                raise HandfulError(f"has the key {quoted(key)} twice. Rename one, or make a list")
+    return found
+
+
+def _number(written: str) -> float | Decimal:
+    number = float(written)
+    return number if Decimal(repr(number)) == Decimal(written) else Decimal(written)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_merged, parse_float=_number)
 
 
 def _parsed(content: str, name: str, line: int) -> Any:
@@ -85,8 +139,10 @@ def _parsed(content: str, name: str, line: int) -> Any:
         if any(d > JSON_DEPTH for d in accumulate((m in "[{") - (m in "]}") for m in marks)):
             raise HandfulError(f"{name}, line {line} is nested over {JSON_DEPTH} deep. Flatten it.")
     try:
-        return json.loads(content)
-    except ValueError as error:
+        return _DECODER.decode(content)
+    except HandfulError as error:
+        raise HandfulError(f"{name}, from line {line}, {error.message}.") from error
+    except (ValueError, ArithmeticError) as error:
         line += content.rstrip().count("\n", 0, getattr(error, "pos", 0))
         raise HandfulError(
             f"{name}, line {line} is not valid JSON "
@@ -118,15 +174,16 @@ def _table(name: str, unit: str, records: Callable[[], Iterable[tuple[int, Any]]
 
 
 def write_json_lines(table: Table, stream: TextIO, exact: bool) -> None:
+    stream.writelines(f"{record}\n" for record in _records(table))
+
+
+def write_json(table: Table, stream: TextIO, exact: bool) -> None:
+    stream.write("[")
+    stream.writelines(f"{',' * bool(at)}\n{record}" for at, record in enumerate(_records(table)))
+    stream.write("\n]\n")
+
+
+def _records(table: Table) -> Iterator[str]:
     keys = distinct_names(table.columns)
     for row in table.rows:
-        cells = map(_valid, row.cells)
-        record = {key: cell for key, cell in zip(keys, cells, strict=True) if cell is not ABSENT}
-        stream.write(json.dumps(record, ensure_ascii=False, default=cell_text) + "\n")
-
-
-def _valid(cell: Any) -> Any:
-    """JSON has no infinity, and no NaN, which is how pandas marks a missing value."""
-    if isinstance(cell, float) and not math.isfinite(cell):
-        return None if math.isnan(cell) else str(cell)
-    return cell
+        yield json_text({k: c for k, c in zip(keys, row.cells, strict=True) if c is not ABSENT})

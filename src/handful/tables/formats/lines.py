@@ -7,7 +7,7 @@ from itertools import islice
 from handful.tables.decoding import Text
 from handful.tables.table import Joined, Rereadable, Row, Table
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+_LABEL = re.compile(r"(?<![^\s,])__label__(\S+?)(?:[ \t]?,(?=\s|__label__|$)|(?=\s|$))[ \t]*")
 
 
 def is_fasttext(text: Text) -> bool:

@@ -1,62 +1,123 @@
 """Reading Excel and ODS workbooks. Cells come as values: a formula gives its last result."""
 
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
-from handful.tables.formats.workbook_size import require_bounded, require_small
-from handful.tables.grid import table_from_grid
-from handful.tables.names import name_key
+from handful.tables.formats.workbook_size import Survey, require_small, require_unpackable, surveyed
+from handful.tables.formats.xlsx_package import Package
+from handful.tables.grid import named_header, sample_of, table_from_grid
+from handful.tables.names import TEXT_NAMES, name_key
 from handful.tables.source import Source
 from handful.tables.table import Hints, Row, Table
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the first bytes of a zip, and of an .xls
 
 _LARGEST_EXACT = 2**53
+_BEST_FIT = 4
+
+
+@dataclass(frozen=True)
+class SheetOrigin:
+    """Where a table lies in an .xlsx or .xlsm file. Its columns start at A."""
+
+    source: Source
+    sheet: str
+    header_row: int
+    width: int
+    grid: Sequence[Row]  # from row 1
 
 
 def read_workbook(source: Source, hints: Hints) -> Table:
     with source.open() as stream:
         try:
-            require_bounded(stream, source)
-            stream.seek(0)
-            cells = _chosen_sheet(stream, source.name, hints.sheet)
-        except (HandfulError, KeyboardInterrupt):
+            return _chosen_sheet(stream, source, hints)
+        except (HandfulError, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # the reader's own faults come as panics, not as Exceptions
             raise HandfulError(
                 f"{source.name} cannot be read as a workbook ({error}). Remove any password, and "
                 "save it again as .xlsx or as CSV."
             ) from error
-    grid = [Row(number, [*map(_value, row)]) for number, row in enumerate(cells, start=1)]
-    return table_from_grid(source.name, grid, hints, None)
 
 
-def _chosen_sheet(stream: IO[bytes], file: str, wanted: str | None) -> list[list[Any]]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:
+    """The first that has the columns which are expected, or else a column of texts."""
+    from python_calamine import CalamineWorkbook
 
+    package = None
+    if zipfile.is_zipfile(stream):
+        require_unpackable(zipfile.ZipFile(stream), source)
+        package = Package(stream)
+    parts = (
+        package.sheets()
+        if package and package.main.endswith(".xml") and package.main in package
+        else {}
+    )
+    stream.seek(0)
     workbook = CalamineWorkbook.from_filelike(stream)
+    names, found, faults = _choices(workbook, source.name, hints.sheet), [], []
+    for name in names:
+        try:
+            survey = surveyed(source.name, package[parts[name]]) if package and parts else Survey()
+            grid = _grid(workbook.get_sheet_by_name(name), survey, source.name)
+        except HandfulError as error:
+            faults.append(error)
+            continue
+        found += [(_fit(grid, hints), name, grid, survey)] if grid else []
+        if found and found[-1][0] == _BEST_FIT:
+            break
+    if faults and not any(fit for fit, *_ in found):
+        raise faults[0]
+    if not found:
+        return Table(source.name, [], [], 0)
+    _, name, grid, survey = max(found, key=lambda each: each[0])
+    if len(names) > 1:
+        note(f'Reading the sheet "{name}" of {source.name}. Choose another with {option("sheet")}.')
+    table = table_from_grid(source.name, grid, hints, None)
+    if not (parts and table.header_row):
+        return table
+    spare = [""] * (survey.formula_columns - len(table.columns))  # ours must go after those
+    rows = [Row(row.number, [*row.cells, *spare]) for row in table.rows]
+    origin = SheetOrigin(source, name, table.header_row, len(table.columns) + len(spare), grid)
+    return replace(table, columns=[*table.columns, *spare], rows=rows, origin=origin)
+
+
+def _choices(workbook: Any, file: str, wanted: str | None) -> list[str]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = [sheet.name for sheet in sheets]
-    if wanted is not None:
-        choices = [name for name in names if name_key(name) == name_key(wanted)]
-        if not choices:
-            raise HandfulError(
-                f'{file} has no sheet "{wanted}" (found: {listed(names, 20)}). '
-                f"Correct {option('sheet')}."
-            )
-    else:
-        choices = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    for name in choices:
-        sheet = workbook.get_sheet_by_name(name)
-        if sheet.end is not None:
-            require_small(file, sheet.end[0] + 1, sheet.end[1] + 1)
-            if len(choices) > 1:
-                note(
-                    f'Reading the sheet "{name}" of {file}. Choose another with {option("sheet")}.'
-                )
-            return sheet.to_python(skip_empty_area=False)
-    return []
+    if not (choices := [name for name in names if name_key(name) == name_key(wanted)]):
+        raise HandfulError(
+            f'{file} has no sheet "{wanted}" (found: {listed(names, 20)}). '
+            f"Correct {option('sheet')}."
+        )
+    return choices
+
+
+def _grid(sheet: Any, survey: Survey, file: str) -> list[Row]:
+    if sheet.end is None:
+        return []
+    require_small(file, sheet.end[0] + 1, sheet.end[1] + 1)
+    cells = [[*map(_value, row)] for row in sheet.to_python(skip_empty_area=False)]
+    for (row, column), error in survey.errors.items():
+        cells[row - 1][column - 1] = error
+    return [Row(number, row) for number, row in enumerate(cells, start=1)]
+
+
+def _fit(grid: Sequence[Row], hints: Hints) -> int:
+    sample = sample_of(grid, hints)
+    header = named_header(sample, hints) if sample else None
+    keys = set(map(name_key, header.cells)) if header and header is not sample[-1] else set()
+    has_text = any(name in keys for tier in TEXT_NAMES for name in tier)
+    expected = [name_key(name) in keys for name in hints.columns]
+    return _BEST_FIT if all(expected) and (expected or has_text) else has_text + 2 * any(expected)
 
 
 def _value(cell: Any) -> Any:

@@ -6,53 +6,66 @@ bytes can place a cell so far away that the block would exhaust the memory.
 
 import re
 import zipfile
+from dataclasses import dataclass, field
 from typing import IO
 from xml.parsers import expat
 
 from handful.core.errors import HandfulError
 from handful.core.limits import WHOLE_FILE_BYTES, WORKBOOK_CELLS, require_modest
+from handful.tables.formats.xlsx_package import FORMULA, cells_in, column_letters, rows_in
 from handful.tables.source import Source
 
-_REFERENCE = re.compile(rb"""\br=["']([A-Za-z]{0,7})(\d{1,10})["']""")
+_VALUE = re.compile(rb"<(?:\w+:)?[vt](?: [^<>]*)?(?<!/)>([^<]+)")
+_ERROR = re.compile(rb"""\bt=["']e["']""")
+# A block of more cells than this, with a value in fewer than one of this many, has a stray cell.
+_SMALL_BLOCK, _SPARSEST = 1_000_000, 100
 
 
-def require_bounded(stream: IO[bytes], source: Source) -> None:
-    if not zipfile.is_zipfile(stream):
-        return
-    with zipfile.ZipFile(stream) as archive:
-        expanded = sum(member.file_size for member in archive.infolist())
-        require_modest(source.name, source.size, expanded, WHOLE_FILE_BYTES)
-        for member in archive.namelist():
-            is_sheet = "worksheets/" in member.lower() and member.lower().endswith(".xml")
-            if is_sheet or member == "content.xml":
-                with archive.open(member) as sheet:
-                    require_small(source.name, *(_excel_reach if is_sheet else _ods_reach)(sheet))
+@dataclass
+class Survey:
+    """What a sheet's XML says, beyond the values that the reader gives."""
+
+    errors: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, from 1
+    formula_columns: int = 0  # how far formulas reach, even those whose value is empty
 
 
-def require_small(name: str, rows: int, columns: int) -> None:
-    if rows * columns > WORKBOOK_CELLS:
+def require_unpackable(archive: zipfile.ZipFile, source: Source) -> None:
+    expanded = sum(member.file_size for member in archive.infolist())
+    require_modest(source.name, source.size, expanded, WHOLE_FILE_BYTES)
+    if "content.xml" in archive.namelist():
+        with archive.open("content.xml") as content:
+            require_small(source.name, *_ods_reach(content))
+
+
+def surveyed(name: str, sheet: bytes) -> Survey:
+    survey, rows, columns, filled = Survey(), 0, 0, 0
+    for row in rows_in(sheet):
+        for cell in cells_in(row):
+            if cell.number > survey.formula_columns and FORMULA.search(cell.content):
+                survey.formula_columns = cell.number
+            if value := _VALUE.search(cell.content):
+                rows, columns, filled = max(rows, row.number), max(columns, cell.number), filled + 1
+                if _ERROR.search(cell.attributes):
+                    survey.errors[row.number, cell.number] = value[1].decode(errors="replace")
+    require_small(name, rows, columns, filled)
+    return survey
+
+
+def require_small(name: str, rows: int, columns: int, filled: int = WORKBOOK_CELLS) -> None:
+    if rows * columns > min(WORKBOOK_CELLS, max(_SMALL_BLOCK, _SPARSEST * filled)):
         raise HandfulError(
-            f"{name} reaches row {rows:,} and column {columns:,}, which is over the limit of "
-            f"{WORKBOOK_CELLS:,} cells. Delete any stray cell far from the data, or save it as CSV."
+            f"{name} has values as far as row {rows:,} and column {column_letters(columns)}, which "
+            "is too large a sheet. Delete any stray cell far from the data, or save it as CSV."
         )
 
 
-def _excel_reach(sheet: IO[bytes]) -> tuple[int, int]:
-    rows, columns, carried = 0, 0, b""
-    while block := sheet.read(1 << 20):
-        for letters, digits in _REFERENCE.findall(carried + block):
-            column = sum((code - 64) * 26**at for at, code in enumerate(letters.upper()[::-1]))
-            rows, columns = max(rows, int(digits)), max(columns, column)
-        carried = block[-30:]
-    return rows, columns
-
-
-def _ods_reach(content: IO[bytes]) -> tuple[int, int]:
-    """The farthest cell with a value. Empty cells are commonly repeated to the sheet's edge."""
-    row = column = rows = columns = 0
+def _ods_reach(content: IO[bytes]) -> tuple[int, int, int]:
+    """The farthest cell with a value, and how many have one. Empty cells are commonly repeated to
+    the sheet's edge."""
+    row = column = rows = columns = filled = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal row, column, rows, columns
+        nonlocal row, column, rows, columns, filled
         if tag == "table:table":
             row = 0
         elif tag == "table:table-row":
@@ -60,9 +73,9 @@ def _ods_reach(content: IO[bytes]) -> tuple[int, int]:
         elif tag.endswith("table-cell"):
             column += int(attributes.get("table:number-columns-repeated", 1))
             if any(name.startswith("office:") or name == "table:formula" for name in attributes):
-                rows, columns = max(rows, row), max(columns, column)
+                rows, columns, filled = max(rows, row), max(columns, column), filled + 1
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
     parser.ParseFile(content)
-    return rows, columns
+    return rows, columns, filled

@@ -1,0 +1,35 @@
+"""The command to run next, with the options that were given to this one."""
+
+import shlex
+from collections.abc import Collection, Sequence
+from itertools import count
+from pathlib import Path
+
+from typer import Context
+
+
+def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
+    """`words` are the command and its files. `without` names parameters that no longer apply."""
+    parts, skipped = [*map(_unlike_an_option, words)], {"output", "add", "overwrite", *without}
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        if (
+            parameter.param_type_name == "option"
+            and parameter.name not in skipped
+            and value != parameter.default
+        ):
+            for each in value if isinstance(value, list | tuple) else [value]:
+                parts += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
+    return f"handful {shlex.join(parts)}"
+
+
+def unused_name(source: Path, ending: str) -> Path:
+    """For the labelled copy of a file."""
+    stem = source.with_suffix("") if source.name else Path("texts")
+    names = (f"{stem}-labelled{f'-{number}' * (number > 1)}{ending}" for number in count(1))
+    return next(path for path in map(Path, names) if not path.exists())
+
+
+def _unlike_an_option(word: object) -> str:
+    is_dashed = isinstance(word, Path) and word.name != "-" and str(word).startswith("-")
+    return f"./{word}" if is_dashed else str(word)

@@ -1,0 +1,137 @@
+"""Writing Parquet. A column that was read from Parquet is copied, with its type and metadata."""
+
+import json
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from handful.tables.formats.parquet import ParquetOrigin
+from handful.tables.table import ABSENT, Table, cell_text, distinct_names
+
+_BATCH = 4096
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    origin = table.origin if isinstance(table.origin, ParquetOrigin) else None
+    fields = dict(enumerate(origin.schema)) if origin else {}
+    names = distinct_names(table.columns)
+    own = [at for at in range(len(names)) if at not in fields or at in table.edited]
+    with _spooled(table, own, path.parent) as batches:
+        types = _inferred(batches(), len(own))
+        for at, kind in zip(own, types, strict=True):
+            is_text = at in fields and kind == "string" and str(fields[at].type) == "large_string"
+            fields[at] = pyarrow.field(names[at], fields[at].type if is_text else kind)
+        schema = pyarrow.schema([fields[at].with_name(name) for at, name in enumerate(names)])
+        schema = schema.with_metadata(_metadata(origin, schema))
+        copied = _taker(origin, table.is_selection) if origin else None
+        with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+            for numbers, *columns in batches():
+                arrays = dict(enumerate(copied(numbers).columns)) if copied else {}
+                arrays |= {
+                    at: _array(c, fields[at].type) for at, c in zip(own, columns, strict=True)
+                }
+                writer.write_table(
+                    pyarrow.table([*map(arrays.get, range(len(names)))], schema=schema)
+                )
+
+
+def _metadata(origin: ParquetOrigin | None, schema: Any) -> dict[bytes, bytes]:
+    """Spark's own schema would hide our columns, and pandas' may name a type that changed."""
+    metadata = dict(origin.schema.metadata or {}) if origin else {}
+    metadata.pop(b"org.apache.spark.sql.parquet.row.metadata", None)
+    if origin and b"pandas" in metadata:
+        changed = {old.name for old in origin.schema if not any(old.equals(new) for new in schema)}
+        with suppress(ValueError, LookupError, TypeError):
+            facts = json.loads(metadata[b"pandas"])
+            facts["columns"] = [c for c in facts["columns"] if c["field_name"] not in changed]
+            metadata |= {b"pandas": json.dumps(facts).encode()} if changed else {}
+    return metadata
+
+
+def _taker(origin: ParquetOrigin, is_selection: bool) -> Callable[[Sequence[int]], Any]:
+    """From rows' numbers to those rows. A whole table is asked for in order, and so streams."""
+    import pyarrow
+
+    batches, held = origin.batches(), origin.schema.empty_table()
+
+    def in_order(numbers: Sequence[int]) -> Any:
+        nonlocal held
+        while len(held) < len(numbers):
+            held = pyarrow.concat_tables([held, pyarrow.table(next(batches))])
+        taken, held = held[: len(numbers)], held[len(numbers) :]
+        return taken
+
+    def chosen(numbers: Sequence[int]) -> Any:
+        whole = pyarrow.Table.from_batches(origin.batches(), origin.schema)
+        return whole.take([number - 1 for number in numbers])
+
+    return chosen if is_selection else in_order
+
+
+@contextmanager
+def _spooled(
+    table: Table, places: Sequence[int], folder: Path
+) -> Iterator[Callable[[], Iterator[Any]]]:
+    """Types are known only once every row has been seen. Each batch is a list of columns, after
+    one of row numbers. The file has no name, so only what was pickled here is unpickled."""
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        rows = iter(table.rows)
+        while batch := list(islice(rows, _BATCH)):
+            columns = (
+                [None if r.cells[at] is ABSENT else r.cells[at] for r in batch] for at in places
+            )
+            pickle.dump([[row.number for row in batch], *columns], spool)
+        end = spool.tell()
+
+        def batches() -> Iterator[Any]:
+            spool.seek(0)
+            while spool.tell() < end:
+                yield pickle.load(spool)
+
+        yield batches
+
+
+def _inferred(batches: Iterable[Any], count: int) -> list[Any]:
+    """A column of mixed kinds becomes text."""
+    import pyarrow
+
+    found: list[set[Any]] = [set() for _ in range(count)]
+    for _, *columns in batches:
+        for kinds, cells in zip(found, columns, strict=True):
+            kinds.add(_type_of([cell for cell in cells if cell is not None and cell != ""]))
+
+    def unified(kinds: set[Any]) -> Any:
+        schemas = [pyarrow.schema([("cell", kind)]) for kind in (pyarrow.null(), *kinds)]
+        with suppress(pyarrow.ArrowException):
+            kind = pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
+            if kind != pyarrow.null() and "struct" not in str(kind):
+                return kind
+        return pyarrow.string()
+
+    return [*map(unified, found)]
+
+
+def _type_of(cells: list[Any]) -> Any:
+    import pyarrow
+
+    kinds = set(map(type, cells))
+    if dict not in kinds and (len(kinds) < 2 or kinds == {int, float}):
+        with suppress(pyarrow.ArrowException, ValueError, OverflowError):
+            return pyarrow.array(cells).type
+    return pyarrow.string()
+
+
+def _array(cells: list[Any], kind: Any) -> Any:
+    import pyarrow
+
+    if "string" not in str(kind) or "list" in str(kind):
+        return pyarrow.array([None if cell == "" else cell for cell in cells], kind)
+    texts = [c if c is None else cell_text(c).encode(errors="backslashreplace") for c in cells]
+    return pyarrow.array(texts, pyarrow.string()).cast(kind)

@@ -1,0 +1,137 @@
+"""Writing our columns into the user's own workbook. Every part that is not named here is copied."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+from handful.core.errors import HandfulError
+from handful.core.notices import warn
+from handful.tables.formats.excel import is_excel_number
+from handful.tables.formats.workbook import SheetOrigin
+from handful.tables.formats.xlsx_layout import add_drop_down, widen_sheet
+from handful.tables.formats.xlsx_package import (
+    FORMULA,
+    Element,
+    Package,
+    cells_in,
+    column_letters,
+    links_of,
+    parsed_xml,
+    rows_in,
+    xml_bytes,
+)
+from handful.tables.table import Table, cell_text
+
+_CELLS = re.compile(rb"<((\w+:)?)sheetData\b[^>]*?(?:/>|>(.*)</\1sheetData>)", re.DOTALL)
+_STYLE = re.compile(rb"""\bs=["'](\d+)["']""")
+_PLACE = re.compile(rb"""\s(r|spans)=["'][^"']*["']""")
+# What XML cannot hold is written as _xHHHH_, so a text that looks like that is escaped too.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[\\da-fA-F]{4}_)")
+_MAIN_TYPES = {
+    False: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml",
+    True: "application/vnd.ms-excel.sheet.macroEnabled.main+xml",
+}
+
+Edits = dict[int, dict[int, Any]]  # by row and then column, from 1
+
+
+def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: bool) -> None:
+    """`macros` says that the file's name allows them."""
+    with origin.source.open() as stream:
+        package = Package(stream)
+        part = package.sheets()[origin.sheet]
+        xml, edits = package[part], _edits(table, origin)
+        if not (found := _CELLS.search(xml)):
+            raise HandfulError(f"{table.name} cannot be edited. Save it again from Excel.")
+        before, after = xml[: found.start()], xml[found.end() :]
+        frame = parsed_xml(b"%b<%bsheetData/>%b" % (before, found[1], after))
+        widen_sheet(package, part, frame, table, origin)
+        for place, labels in table.choices.items():
+            add_drop_down(
+                package, frame, place + 1, origin.header_row + len(table.subheadings) + 1, labels
+            )
+        rows = b"".join(_rows(found[3] or b"", found[1], edits, origin.header_row))
+        cells = b"<%bsheetData>%b</%bsheetData>" % (found[1], rows, found[1])
+        package[part] = xml_bytes(frame).replace(b"<%bsheetData/>" % found[1], cells, 1)
+        if any(column <= origin.width for row in edits.values() for column in row):
+            with package.editing(package.main) as book:  # the user's formulas may count our cells
+                for settings in book.iter("{*}calcPr"):
+                    settings.set("fullCalcOnLoad", "1")
+        _allow_macros(package, macros, table.name)
+        package.save(path)
+
+
+def _edits(table: Table, origin: SheetOrigin) -> Edits:
+    edits: Edits = defaultdict(dict)
+    for number, cells in chain([(origin.header_row, table.columns)], table.rows):
+        old = origin.grid[number - 1].cells if table.edited else ()
+        for at in table.edited:
+            if cell_text(cells[at]) != (cell_text(old[at]) if at < len(old) else ""):
+                edits[number][at + 1] = cells[at]
+    return edits
+
+
+def _rows(xml: bytes, prefix: bytes, edits: Edits, header_row: int) -> Iterator[bytes]:
+    rows = {row.number: row for row in rows_in(xml)}
+    for number in sorted({*rows, *edits}):
+        row = rows.get(number, Element(number, b"", b""))
+        cells = {cell.number: cell for cell in cells_in(row)} if number in edits else {}
+        parts, style = [], None
+        for column in sorted({*cells, *edits.get(number, ())}):
+            old, address = cells.get(column), b"%b%d" % (column_letters(column).encode(), number)
+            if old and column not in edits[number]:
+                style = _STYLE.search(old.attributes) if old.content else style
+                parts.append(_element(prefix + b"c", address, old.attributes, old.content))
+            elif old and FORMULA.search(old.content):
+                raise HandfulError(
+                    f"The cell {address.decode()} holds a formula, which would be lost. Clear it, "
+                    "or write a CSV file."
+                )
+            else:  # a new heading looks like the one before it
+                own = (old and _STYLE.search(old.attributes)) or (number == header_row and style)
+                kind, content = _value(edits[number][column], prefix)
+                attributes = kind + (b" " + own[0] if own else b"")
+                parts.append(_element(prefix + b"c", address, attributes, content))
+        yield _element(
+            prefix + b"row", b"%d" % number, row.attributes, b"".join(parts) or row.content
+        )
+
+
+def _element(tag: bytes, place: bytes, attributes: bytes, content: bytes) -> bytes:
+    return b'<%b r="%b"%b>%b</%b>' % (tag, place, _PLACE.sub(b"", attributes), content, tag)
+
+
+def _value(cell: Any, prefix: bytes) -> tuple[bytes, bytes]:
+    """A cell's type and content. Text is always text, and so never a formula."""
+    if isinstance(cell, bool):
+        return b' t="b"', b"<%bv>%d</%bv>" % (prefix, cell, prefix)
+    if is_excel_number(cell):
+        return b"", b"<%bv>%b</%bv>" % (prefix, str(cell).encode(), prefix)
+    if not (text := cell_text(cell)):
+        return b"", b""
+    safe = escape(_UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)).encode()
+    inline = b'<%bis><%bt xml:space="preserve">%b</%bt></%bis>'
+    return b' t="inlineStr"', inline % (prefix, prefix, safe, prefix, prefix)
+
+
+def _allow_macros(package: Package, allowed: bool, name: str) -> None:
+    """Excel refuses a file whose name and stated type disagree."""
+    macros = {} if allowed else package.related(package.main, "vbaProject")
+    stated = {e.get("PartName"): e.get("ContentType") for e in package.tree("[Content_Types].xml")}
+    if not macros and stated.get(f"/{package.main}") == _MAIN_TYPES[allowed]:
+        return
+    with package.editing("[Content_Types].xml") as types:
+        for entry in list(types):
+            if entry.get("PartName") == f"/{package.main}":
+                entry.set("ContentType", _MAIN_TYPES[allowed])
+            elif entry.get("PartName", "")[1:] in macros.values():
+                types.remove(entry)
+    for link, part in macros.items():
+        warn(f"An .xlsx file cannot hold the macros of {name}. To keep them, write an .xlsm file.")
+        package[part] = package[links_of(part)] = None
+        with package.editing(links_of(package.main)) as links:
+            links.remove(links.find(f"*[@Id='{link}']"))

@@ -1,0 +1,122 @@
+"""The parts of an .xlsx file, and the cells in a sheet's XML.
+
+Cells are found by pattern, since a tree of a large sheet takes twenty times its size in memory.
+"""
+
+import posixpath
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+# An element that is never closed runs to the end, so that no search starts over.
+_ROW = re.compile(rb"<((?:\w+:)?row)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DOTALL)
+_CELL = re.compile(rb"<((?:\w+:)?c)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DOTALL)
+_ADDRESS = re.compile(rb"""\br=["']([A-Za-z]{0,7})(\d{1,10})["']""")
+FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+
+
+class Element(NamedTuple):
+    number: int  # of a row or a column, from 1
+    attributes: bytes
+    content: bytes
+
+
+class Package:
+    """Changes stay in memory until it is saved."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._archive = zipfile.ZipFile(stream)
+        self._names = {name.lower(): name for name in self._archive.namelist()}
+        self._changed: dict[str, bytes | None] = {}
+        self.main = next(iter(self.related("", "officeDocument").values()), "xl/workbook.xml")
+
+    def __contains__(self, part: str) -> bool:
+        return part in self._changed or part.lower() in self._names
+
+    def __getitem__(self, part: str) -> bytes:
+        name = self._names.get(part.lower(), part)
+        return self._changed.get(name) or self._archive.read(name)
+
+    def __setitem__(self, part: str, content: bytes | None) -> None:
+        """None removes the part."""
+        self._changed[self._names.get(part.lower(), part)] = content
+
+    def tree(self, part: str) -> Any:
+        return parsed_xml(self[part])
+
+    @contextmanager
+    def editing(self, part: str) -> Iterator[Any]:
+        yield (root := self.tree(part))
+        self[part] = xml_bytes(root)
+
+    def related(self, part: str, kind: str) -> dict[str, str]:
+        """From each relationship's id to the part that it leads to."""
+        links = self.tree(links_of(part)) if links_of(part) in self else ()
+        folder = posixpath.join("/", posixpath.dirname(part))
+        return {
+            link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target")))[1:]
+            for link in links
+            if link.get("Type", "").endswith(f"/{kind}")
+        }
+
+    def sheets(self) -> dict[str, str]:
+        """From each worksheet's name to its part."""
+        parts, entries = self.related(self.main, "worksheet"), self.tree(self.main).iter("{*}sheet")
+        pairs = ((e.get("name"), v) for e in entries for k, v in e.items() if k.endswith("}id"))
+        return {name: parts[link] for name, link in pairs if link in parts}
+
+    def save(self, path: Path) -> None:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in dict.fromkeys([*self._names.values(), *self._changed]):
+                if self._changed.get(name, b"") is not None:
+                    archive.writestr(name, self[name])
+
+
+def links_of(part: str) -> str:
+    return posixpath.join(posixpath.dirname(part), "_rels", f"{posixpath.basename(part)}.rels")
+
+
+def parsed_xml(content: bytes) -> Any:
+    from lxml import etree
+
+    return etree.fromstring(content, etree.XMLParser(resolve_entities=False))
+
+
+def xml_bytes(root: Any) -> bytes:
+    from lxml import etree
+
+    return bytes(etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True))
+
+
+def rows_in(sheet: bytes) -> Iterator[Element]:
+    return _elements(_ROW, sheet, lambda address: int(address[2]))
+
+
+def cells_in(row: Element) -> Iterator[Element]:
+    return _elements(_CELL, row.content, lambda address: column_number(address[1].decode()))
+
+
+@cache
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(letters.upper()[::-1]))
+
+
+@cache
+def column_letters(number: int) -> str:
+    rest, last = divmod(number - 1, 26)
+    return (column_letters(rest) if rest else "") + chr(65 + last)
+
+
+def _elements(
+    pattern: re.Pattern[bytes], xml: bytes, number_in: Callable[[re.Match[bytes]], int]
+) -> Iterator[Element]:
+    """One without an address follows the one before."""
+    number = 0
+    for found in pattern.finditer(xml):
+        address = _ADDRESS.search(found[2])
+        number = number_in(address) if address else number + 1
+        yield Element(number, found[2], found[3] or b"")

@@ -1,0 +1,100 @@
+"""No output takes the place of a file that holds the only copy of what a person typed.
+
+Labels that an output merely repeats from its input are no such thing. So a note in the user's state
+folder says which files we wrote, and they may be replaced for as long as nobody has saved them.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError, counted, quoted
+from handful.core.notices import heard_by
+from handful.tables.answers import earlier_answers
+from handful.tables.columns import with_nested
+from handful.tables.files import read_table
+from handful.tables.formats.excel import is_only_ours
+from handful.tables.formats.workbook import SIGNATURES
+from handful.tables.label_cells import label_keys
+from handful.tables.names import LABEL_NAMES, name_key
+from handful.tables.reader import Reader
+from handful.tables.sheet import Sheet
+from handful.tables.source import Source, stamp_of
+from handful.tables.table import Hints
+
+
+def lost_work(
+    path: Path, kept: Sequence[Sheet], named: Sequence[str], taught: Collection[str] = ()
+) -> str | None:
+    """What writing over `path` would lose, in words, or None.
+
+    `kept` are the sheets that the command read, `named` their label columns, and `taught` the texts
+    whose labels a model holds.
+    """
+    if not path.is_file() or _noted(path) == stamp_of(path):
+        return None
+    with heard_by(lambda notice: None):
+        if Source(path).head[:4] in SIGNATURES and not is_only_ours(path):
+            return "a workbook's own sheets, formulas and notes"
+        there: Sheet | None
+        try:
+            there = Reader(remembered=kept[0].text_columns).texts(path)
+        except HandfulError:
+            there = _with_any_text(path, named)
+    every = bool(_noted(path))  # in a file of ours that someone saved, any column may have changed
+    typed = _typed(there, named, every) if there else set()
+    for sheet in kept if typed else ():
+        typed -= _typed(sheet, named, every=True)
+    if texts := {text for text, _ in typed} - {" ".join(text.split()) for text in taught}:
+        return f"labels or notes for {counted(len(texts), 'row')}, such as {quoted(min(texts))}"
+    for sheet in kept:  # they may now hold the only copy
+        note_written(Path(sheet.table.name), is_copy=False)
+    return None
+
+
+def note_written(path: Path, is_copy: bool) -> None:
+    with suppress(OSError):  # without the note, the file is just compared with the input
+        if is_copy or _noted(path):
+            _note_of(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _note_of(path).write_text(stamp_of(path) if is_copy else "changed")
+
+
+def _noted(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        return _note_of(path).read_text()
+    return ""
+
+
+def _note_of(path: Path) -> Path:
+    return user_state_path("handful") / "outputs" / text_key(str(path.resolve())).hex()
+
+
+def _with_any_text(path: Path, named: Sequence[str]) -> Sheet | None:
+    """A table of some other shape, in which whole rows stand for the texts."""
+    with suppress(HandfulError):
+        table = read_table(path, Hints(columns=named))
+        return Sheet(table, tuple(table.columns))
+    return None
+
+
+def _typed(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, str]]:
+    """Each text with each of its labels or, with `every`, with whatever else is not ours."""
+    table = with_nested(sheet.table, sheet.text_columns, ())
+    earlier = earlier_answers(table)
+    names = {*map(name_key, [*named, *earlier]), *chain(*LABEL_NAMES)}
+    ours = {at for columns in earlier.values() for at in columns.values()}
+    places = [
+        at
+        for at, column in enumerate(table.columns)
+        if at not in ours and (every or name_key(column) in names or at >= len(sheet.table.columns))
+    ]
+    return {
+        (" ".join(sheet.text_of(row).split()), key)
+        for row in (table.rows if places else ())
+        for at in places
+        for key in label_keys(row.cells[at])
+    }

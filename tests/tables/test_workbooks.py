@@ -1,0 +1,128 @@
+"""The user's own workbook comes back, whichever program wrote it."""
+
+import io
+import shutil
+import subprocess
+import zipfile
+from itertools import chain
+from pathlib import Path
+
+import openpyxl
+import pytest
+import xlsxwriter
+from tiny import read_csv, tiny_rows
+
+from handful.tables.names import OWN_NAMES
+
+MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
+ROWS = [*zip(*tiny_rows(2), strict=True), ("keel oar mast", None), (None, None), ("=tin", None)]
+PICTURE = Path(__file__).parents[2] / "docs" / "pictures" / "report.png"
+
+
+def converted(path, ending):
+    assert shutil.which("soffice"), "These tests need LibreOffice: apt-get install libreoffice-calc"
+    how = [f"-env:UserInstallation={(path.parent / 'profile').as_uri()}", "--headless"]
+    folder = path.parent / "converted"
+    subprocess.run(["soffice", *how, "--convert-to", ending, "--outdir", folder, path], check=True)
+    return folder / f"{path.stem}.{ending}"
+
+
+def write_rich(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet, totals = book.add_worksheet("Tickets"), book.add_worksheet("Totals")
+        sheet.write("A1", "March export")
+        headings = [{"header": name} for name in ("text", "label", "length")]
+        sheet.add_table(1, 0, len(ROWS) + 1, 2, {"columns": headings})
+        for down, (text, label) in enumerate(ROWS, start=2):
+            if text:
+                sheet.write_string(down, 0, text, book.add_format({"bg_color": "#FFFF00"}))
+                sheet.write(down, 1, label)
+                sheet.write_formula(down, 2, f"=LEN(A{down + 1})", None, len(text))
+        sheet.set_column("A:A", 55)
+        sheet.set_column("D:XFD", None, None, {"hidden": True})
+        sheet.write_comment("A3", "Checked")
+        totals.write_url("A1", "https://example.com")
+        totals.write_formula("A2", "=SUM(Tickets!C:C)", None, 99)
+        totals.insert_image("C1", PICTURE)
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Tickets!$C$3:$C$8"})
+        totals.insert_chart("A5", chart)
+        if path.suffix == ".xlsm":
+            book.add_vba_project(io.BytesIO(b"the macros"), is_stream=True)
+    return path
+
+
+def parts(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.mark.parametrize("writer", ["xlsxwriter", "openpyxl", "libreoffice"])
+def test_only_our_columns_are_added(writer, handful, tmp_path):
+    path = write_rich(tmp_path / "a.xlsx")
+    if writer == "openpyxl":
+        openpyxl.load_workbook(path).save(path)
+    path = converted(path, "xlsx") if writer == "libreoffice" else path
+    assert handful("classify", path, "-o", "out.xlsx", "--encoder", MODEL).status == 0
+    before, after = parts(path), parts("out.xlsx")
+    changed = {name for name in {*before, *after} if before.get(name) != after.get(name)}
+    assert changed == {"xl/worksheets/sheet1.xml", "xl/tables/table1.xml"}
+
+    for values in (False, True):
+        old, new = (openpyxl.load_workbook(p, data_only=values).active for p in (path, "out.xlsx"))
+        for cell in chain(*old.iter_rows(max_col=3)):
+            assert (new[cell.coordinate].value, new[cell.coordinate].fill.fgColor) == (
+                cell.value,
+                cell.fill.fgColor,
+            )
+    assert [cell.value for cell in new[2]] == ["text", "label", "length", *OWN_NAMES]
+    assert [(new[f"D{n}"].value, new[f"F{n}"].value) for n in (9, 10)] == [
+        ("boat", "model"),
+        (None, "blank"),
+    ]
+    (table,), (rule,) = new.tables.values(), new.data_validations.dataValidation
+    assert (table.ref, table.autoFilter.ref, table.column_names[3]) == (
+        "A2:F11",
+        "A2:F11",
+        "prediction",
+    )
+    assert (rule.formula1, rule.showErrorMessage, "B9" in rule) == (
+        '"boat,fruit,metal"',
+        False,
+        True,
+    )
+    assert not new.column_dimensions["E"].hidden
+    assert "keel oar mast,,13,boat" in converted(tmp_path / "out.xlsx", "csv").read_text()
+
+
+def test_macros_stay_where_the_name_allows_them(handful, tmp_path):
+    path = write_rich(tmp_path / "a.xlsm")
+    handful("classify", path, "-o", path, "--encoder", MODEL)
+    assert parts(path)["xl/vbaProject.bin"] == b"the macros"
+    assert "write an .xlsm" in handful("classify", path, "-o", "b.xlsx", "--encoder", MODEL).err
+    assert "xl/vbaProject.bin" not in parts("b.xlsx")
+    assert b"macroEnabled" not in parts("b.xlsx")["[Content_Types].xml"]
+
+
+def test_many_or_awkward_labels_are_listed_apart_and_stay_text(handful, tmp_path):
+    book, labels = openpyxl.Workbook(), ["=1+1", 'a, "b" <c>', *(f"label {n}" for n in range(40))]
+    book.active.append(["text", "label"])
+    for number, label in enumerate(labels, start=2):
+        book.active.append([f"zinc {'oar ' * (number % 7)} {'plum ' * (number // 7)}", label])
+        book.active[f"B{number}"].data_type = "s"
+    book.active.auto_filter.ref = "A1:B43"
+    book.save("a.xlsx")
+    for more in (["--top-k", 2], []):
+        assert handful("classify", "a.xlsx", "-o", "a.xlsx", "--encoder", MODEL, *more).status == 0
+    book = openpyxl.load_workbook("a.xlsx")
+    (rule,), hidden = book.active.data_validations.dataValidation, book["Handful labels"]
+    assert (rule.formula1, hidden.sheet_state) == ("'Handful labels'!$A$2:$AP$2", "hidden")
+    assert {cell.value for cell in hidden[2]} == {*labels}
+    assert (book.active["C2"].data_type, book.active.auto_filter.ref) == ("s", "A1:G43")
+    assert read_csv(converted(tmp_path / "a.xlsx", "csv"))[0]["prediction"] == "=1+1"
+
+
+def test_another_workbook_is_never_written_over(handful, tmp_path):
+    before = write_rich(tmp_path / "b.xlsx").read_bytes()
+    ended = handful("predict", MODEL, write_rich(tmp_path / "a.xlsx"), "-o", "b.xlsx")
+    assert (ended.status, (tmp_path / "b.xlsx").read_bytes()) == (2, before)
