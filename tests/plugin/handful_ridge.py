@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.plugins import LinearMethod, Settings
+from handful.plugins import LinearMethod
+from handful.core.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """Answering concurrent requests together, and in turn."""
 
+from handful.core.machine import usable_cores
+from handful.core.machine import limited_to
+
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
@@ -17,6 +20,7 @@ from handful.insight.explanations import Explainer
 # A text's cost is its length in characters, as far as it is read. An explanation reads it about
 # ten times. A batch closes at this cost, and a request gets no more than its turn's share of it.
 _BATCH, _TURN, _LONGEST, _EXPLAINING = 16_000, 4_000, 1_500, 10
+_FEWEST_JOBS = 4  # below which waiting requests are not shared out between the cores
 
 
 class Busy(Exception):
@@ -74,31 +78,39 @@ class Batcher:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        with ThreadPoolExecutor(1) as thread:
-            work = asyncio.create_task(self._work(thread))
+        """With a worker on each core, the encoder need not wait while replies are being sent."""
+        cores = usable_cores()
+        with ThreadPoolExecutor(cores) as threads:
+            workers = [asyncio.create_task(self._work(threads, cores)) for _ in range(cores)]
             try:
                 yield
             finally:
-                work.cancel()
+                for worker in workers:
+                    worker.cancel()
 
     def _close(self, job: _Job) -> None:
         self._room += len(job.texts)
         self._open.remove(job)
 
-    async def _work(self, thread: ThreadPoolExecutor) -> None:
-        loop, context = asyncio.get_running_loop(), copy_context()  # it holds the limit on threads
+    async def _work(self, threads: ThreadPoolExecutor, cores: int) -> None:
+        loop = asyncio.get_running_loop()
         while await self._arrived.wait():
-            batch, room = [], _BATCH
-            while self._jobs and room > 0:
+            batch: list[_Slice] = []
+            room, most = _BATCH, max(_FEWEST_JOBS, len(self._open) // (cores + 1))
+            while self._jobs and room > 0 and len(batch) < most:
                 if not (job := self._jobs.popleft()).result.done():
                     texts, cost = job.next_slice()
                     batch.append((job, texts))
                     room -= cost
-            results = await loop.run_in_executor(thread, context.run, self._safely, batch)
-            for (job, _), result in zip(batch, results, strict=True):
-                self._settle(job, result)
             if not self._jobs:
                 self._arrived.clear()
+            if batch:
+                own = cores if len(batch) == len(self._open) else 1
+                results = await loop.run_in_executor(
+                    threads, copy_context().run, self._safely, batch, own
+                )
+                for (job, _), result in zip(batch, results, strict=True):
+                    self._settle(job, result)
 
     def _settle(self, job: _Job, result: list[Prediction] | Exception) -> None:
         if job.result.done():
@@ -109,15 +121,21 @@ class Batcher:
         job.answers += result
         if len(job.answers) < len(job.texts):
             self._jobs.append(job)
+            self._arrived.set()
         else:
             job.result.set_result(job.answers)
 
-    def _safely(self, batch: Sequence[_Slice]) -> Sequence[list[Prediction] | Exception]:
+    def _safely(
+        self, batch: Sequence[_Slice], cores: int
+    ) -> Sequence[list[Prediction] | Exception]:
         """One request's failure is not its neighbours'."""
         try:
-            return self._answers(batch)
+            with limited_to(cores):
+                return self._answers(batch)
         except Exception as error:
-            return [error] if len(batch) == 1 else [self._safely([each])[0] for each in batch]
+            return (
+                [error] if len(batch) == 1 else [self._safely([each], cores)[0] for each in batch]
+            )
 
     def _answers(self, batch: Sequence[_Slice]) -> list[list[Prediction]]:
         scores, start, results = self._model.scores([t for _, texts in batch for t in texts]), 0, []

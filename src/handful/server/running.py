@@ -40,6 +40,7 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
         access_log=False,
         log_level="warning",
         ws="none",
+        proxy_headers=False,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     with _listening(host, port) as listener:

@@ -30,7 +30,8 @@ class _Dialect(NamedTuple):
 
 def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
     separators = _named(hints.separator) or _declared(text) or separators
-    dialects = [_Dialect(separator, quote) for quote in "\"'" for separator in separators]
+    dialects = [_Dialect(separator) for separator in separators]
+    dialects += [_Dialect(each, "'") for each in separators if _has_single_quotes(text, each)]
     dialect = max(dialects, key=lambda each: _fit(*_sample(text, each), hints))
     try:
         return _table(text, dialect, hints)
@@ -53,6 +54,13 @@ def has_named_header(text: Text, hints: Hints) -> bool:
 def is_tabbed(text: Text) -> bool:
     lines = [line for line in islice(text.lines(), SAMPLE_ROWS) if line.strip()]
     return 2 * sum("\t" in line.lstrip() for line in lines) > len(lines)
+
+
+def _has_single_quotes(text: Text, separator: str) -> bool:
+    """Whether some cell has a separator between two, which apostrophes hardly ever do."""
+    own = re.escape(separator)
+    cell = re.compile(rf"(^|{own})'[^{own}]*{own}.*'({own}|\s*$)")
+    return any(cell.search(line[:2000]) for line in islice(text.lines(), SAMPLE_ROWS))
 
 
 def _table(text: Text, dialect: _Dialect, hints: Hints) -> Table:
