@@ -78,3 +78,13 @@ def test_every_command_works(handful, tmp_path):
     assert json.loads(ended.out)["prediction"] == ["whales"]
     assert json.loads(handful("evaluate", "model", sheet, "--json").out)["micro_f1"] > 0.9
     assert "add --multi-label" in handful("classify", sheet).err
+
+
+def test_confidence_is_the_chance_that_the_whole_answer_is_right(tickets, other_tickets):
+    texts = [*other_tickets[0], "The moon is far", "Boil the eggs", "He scored twice"]
+    classifier = Classifier(multi_label=True).fit(tickets[0], [[y] for y in tickets[1]])
+    found = classifier.predict_details(texts)
+    right = [p.label == [y] for p, y in zip(found, other_tickets[1], strict=False)]
+    assert abs(np.mean([p.confidence for p in found]) - np.mean(right)) < 0.15
+    empty = [p.confidence for p in found if not p.label]
+    assert max(empty) < np.median([p.confidence for p in found if p.label])

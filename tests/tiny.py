@@ -46,7 +46,7 @@ def write_tiny_encoder(folder, model_type="bert", positions=40, **config):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
     sizes["hidden_dim" if model_type == "distilbert" else "intermediate_size"] = 32
     settings = transformers.AutoConfig.for_model(
-        model_type, vocab_size=len(ids), max_position_embeddings=positions, **sizes, **config
+        model_type, vocab_size=len(ids), max_position_embeddings=positions, **sizes | config
     )
     with torch.random.fork_rng():
         torch.manual_seed(0)

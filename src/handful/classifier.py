@@ -52,8 +52,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     method : the way of fitting, as in `handful fit --method`.
-    encoder : "default", "multilingual", a hub name, or the folder of an encoder or of a model.
-        A tuned method also takes "bilstm".
+    encoder : "default", "fast", "best", "multilingual", a hub name, or the folder of an encoder or
+        of a model. A tuned method also takes "bilstm".
+    prefix : what goes before each text, in the place of the encoder's own prompt.
     multi_label : whether a text may have several labels. `y` then holds a list for each text.
     clean : "email" drops HTML, quoted replies and signatures before a text is encoded.
     window : read long texts whole, in windows of this many words, instead of cutting them.
@@ -99,6 +100,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: int | None = 0,
         cache: bool | str | PathLike[str] = False,
         label_names: Mapping[Any, str] | Sequence[str] | None = None,
+        prefix: str | None = None,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -116,6 +118,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.cache = cache
         self.label_names = label_names
+        self.prefix = prefix
 
     def fit(
         self,
@@ -125,11 +128,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         unlabelled: Any = None,
         descriptions: Mapping[Any, str] | None = None,
         background: Any = None,
+        labels: Any = (),
     ) -> Self:
         """Learn from texts `X` with labels `y`, or from a mapping `X` of each label to its texts.
 
         A text whose label is None or NaN joins `unlabelled`, the texts like those to be predicted.
         `descriptions` maps labels to a sentence each; a described label needs no example.
+        Nor do those in `labels`: `fit(texts, labels=["billing", "delivery"])` learns from names.
         `background` is labelled data of another task, for a tuned method: a pair (texts, labels),
         or a mapping of each label to its texts. Its labels are never predicted.
         """
@@ -139,6 +144,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
+            named=as_names(labels, "labels"),
         )
         data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
         preparation = Preparation((), self.clean, self.window)
@@ -156,6 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         unlabelled: Any = None,
         descriptions: Mapping[Any, str] | None = None,
         background: Any = None,
+        labels: Any = (),
     ) -> Self:
         """Remove and rename labels, add examples, and fit again. Unfitted, it is `fit`.
 
@@ -166,7 +173,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         removed = [] if remove is None else as_names(remove, "remove")
         if not hasattr(self, "classes_") and not (removed or rename):
             return self.fit(
-                X, y, unlabelled=unlabelled, descriptions=descriptions, background=background
+                X,
+                y,
+                unlabelled=unlabelled,
+                descriptions=descriptions,
+                background=background,
+                labels=labels,
             )
         model = self._fitted().last
         change = Change(
@@ -175,6 +187,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             descriptions={} if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
             remove=removed,
+            named=as_names(labels, "labels"),
             rename=as_renames(rename or {}),
             other=as_label(self.other) if self.other != self._fitted_other else None,
         )
@@ -325,7 +338,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.device,
             self.pretrained,
         )
-        return replace(options, precision=self.precision, other=as_label(self.other))
+        return replace(
+            options, precision=self.precision, other=as_label(self.other), prefix=self.prefix
+        )
 
     def _embed(self) -> Embed:
         if not self.cache:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import transformers
 from sentence_transformers import SentenceTransformer
 from tiny import tiny_rows, write_tiny_encoder
 
@@ -8,7 +9,7 @@ from handful.core.batches import batches_by_length
 from handful.core.embedded import afresh, reusing
 from handful.core.machine import limited_to
 from handful.encoders.encoder import NetworkEncoder
-from handful.encoders.hub import DEFAULT_ENCODER, full_name, locate
+from handful.encoders.hub import DEFAULT_ENCODER, locate
 from handful.encoders.opening import encoder_for_fit
 from handful.neural.encoders.transformer import TorchNetwork
 from handful.workflow.checkpoints import open_checkpoint
@@ -20,17 +21,32 @@ def open_encoder(name, precision="float32"):
     return encoder_for_fit(open_checkpoint(name), precision, "cpu")
 
 
-@pytest.mark.parametrize("name", ["default", "multilingual"])
+@pytest.mark.parametrize("name", ["default", "fast", "multilingual"])
 def test_real_encoders_match_sentence_transformers(name):
-    expected = SentenceTransformer(full_name(name), device="cpu").encode(MIXED)
+    theirs = SentenceTransformer(str(locate(name).folder), device="cpu")
+    theirs.max_seq_length = min(256, theirs.max_seq_length)
+    expected = theirs.encode(MIXED, prompt="query: " if name == "default" else None)
     encoded = open_encoder(name).embed(MIXED)
     np.testing.assert_allclose(encoded.views[:, 0], expected, atol=1e-4)
     assert encoded.cut.tolist() == [False, False, False, True]
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "mpnet", "electra"])
-def test_each_architecture_matches_transformers(family, tmp_path):
-    folder = str(write_tiny_encoder(tmp_path, family, initializer_range=0.3))
+MODERN = {"pad_token_id": 0, "local_attention": 8, "num_hidden_layers": 4}
+FAMILIES = [
+    *((family, {}) for family in ("bert", "roberta", "distilbert", "mpnet", "electra")),
+    ("mpnet", {"pad_token_id": 0}),
+    ("modernbert", MODERN),
+    ("modernbert", MODERN | {"norm_bias": True, "attention_bias": True, "mlp_bias": True}),
+    ("nomic_bert", {}),
+    ("gte", {}),
+]
+
+
+@pytest.mark.parametrize(("family", "config"), FAMILIES)
+def test_each_architecture_matches_transformers(family, config, tmp_path):
+    if family not in transformers.CONFIG_MAPPING:
+        pytest.skip(f"This Transformers has no {family}")
+    folder = str(write_tiny_encoder(tmp_path, family, initializer_range=0.3, **config))
     texts = [*tiny_rows(2)[0], "zinc " * 100]
     expected = SentenceTransformer(folder, device="cpu").encode(texts)
     np.testing.assert_allclose(open_encoder(folder).embed(texts).views[:, 0], expected, atol=1e-4)
@@ -51,7 +67,7 @@ def test_a_cached_encoder_needs_no_network_and_has_its_revision(monkeypatch):
     locate("default")
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("The network was used"))
     location = locate("default")
-    assert (location.name, len(location.revision)) == (DEFAULT_ENCODER, 40)
+    assert f"{location.name}@{location.revision}" == DEFAULT_ENCODER
 
 
 def test_a_folder_without_weights_is_refused(tmp_path):
@@ -95,8 +111,10 @@ def test_repeated_and_known_texts_are_read_once(tiny_encoder, texts_read):
     assert texts_read.count("oar") == 2
 
 
-def test_an_encoder_of_long_texts_matches_transformers(tmp_path):
-    folder = str(write_tiny_encoder(tmp_path, positions=1300, initializer_range=0.3))
+@pytest.mark.parametrize(("family", "config"), [("bert", {}), ("modernbert", MODERN)])
+def test_an_encoder_of_long_texts_matches_transformers(family, config, tmp_path):
+    folder = str(write_tiny_encoder(tmp_path, family, 1300, initializer_range=0.3, **config))
+    assert "onnxruntime" in open_encoder(folder).backend
     texts = ["zinc oar plum " * 400, "sail a tin " * 400, "pear"]
     expected = SentenceTransformer(folder, device="cpu").encode(texts)
     np.testing.assert_allclose(open_encoder(folder).embed(texts).views[:, 0], expected, atol=1e-4)
@@ -121,7 +139,7 @@ def test_in_int8_a_text_does_not_depend_on_its_batch_or_the_threads(other_ticket
 
 
 def test_an_encoder_that_int8_distorts_stays_in_float32():
-    checkpoint = open_checkpoint("default")
+    checkpoint = open_checkpoint("fast")
     name = "embeddings.LayerNorm.bias"
     checkpoint.weights[name] = checkpoint.weights[name] + 30 * (np.arange(384) == 0).astype("f4")
     assert encoder_for_fit(checkpoint, "auto", "cpu").checkpoint.config.precision == "float32"

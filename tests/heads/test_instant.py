@@ -7,7 +7,8 @@ from handful.core.arrays import softmax, unit
 from handful.core.examples import gather
 from handful.heads.anchors import name_trust
 from handful.heads.held_out import HeldOut, hold_out
-from handful.heads.instant import HeadSettings, calibrate, solve_head
+from handful.heads.instant import calibrate, solve_head
+from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support, support_of
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.options import FitOptions

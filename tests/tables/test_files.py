@@ -14,7 +14,7 @@ import pytest
 from handful import HandfulError, HandfulWarning
 from handful.core import limits
 from handful.tables.files import read_table
-from handful.tables.reader import ExtraFiles, Reader
+from handful.tables.reader import Extras, Reader
 from handful.tables.table import Hints
 
 ROWS = [
@@ -219,7 +219,7 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
     )
     with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
-        Reader().training_data([Reader().labelled(path)], ExtraFiles())
+        Reader().training_data([Reader().labelled(path)], Extras())
 
 
 def test_several_labels_from_a_cell_or_a_list(tmp_path):
@@ -296,7 +296,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
         read_table(tmp_path / "a.ods")
     many = "text,label\n" + "".join(f"t{number},{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
-        Reader().training_data([Reader().labelled(saved(tmp_path / "a.csv", many))], ExtraFiles())
+        Reader().training_data([Reader().labelled(saved(tmp_path / "a.csv", many))], Extras())
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from handful.bench.tasks import Rows
 from handful.core.arrays import Floats, softmax
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import Label, name_as_words, ordered
-from handful.encoders.hub import full_name
+from handful.encoders.hub import locate
 from handful.workflow.options import FitOptions
 
 
@@ -38,7 +38,7 @@ class Logistic:
         from sklearn.linear_model import LogisticRegression
 
         encoder = SentenceTransformer(
-            full_name(fitting.encoder), device=_device(fitting), backend=cls.backend
+            _folder(fitting), device=_device(fitting), backend=cls.backend
         )
         labels = ordered(rows.labels)
         head = LogisticRegression(C=100, max_iter=1000)
@@ -84,7 +84,7 @@ class SetFit:
 
         labels = ordered(rows.labels)
         columns = {"text": list(rows.texts), "label": [labels.index(y) for y in rows.labels]}
-        model = SetFitModel.from_pretrained(full_name(fitting.encoder), device=_device(fitting))
+        model = SetFitModel.from_pretrained(_folder(fitting), device=_device(fitting))
         # Its trainer prints to standard output, where the results go.
         with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
             arguments = TrainingArguments(
@@ -130,6 +130,11 @@ PEERS: dict[str, Any] = {
     "setfit": SetFit,
     "setfit-names": SetFitWithNames,
 }
+
+
+def _folder(fitting: FitOptions) -> str:
+    """The very files that Handful reads. Peers add no prefix, as their users would not."""
+    return str(locate(fitting.encoder).folder)
 
 
 def _device(fitting: FitOptions) -> str | None:

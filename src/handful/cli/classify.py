@@ -40,7 +40,7 @@ def classify(
     context: Context,
 ) -> None:
     """Learn from the labelled rows, and label the others."""
-    aside = filter(None, (examples, *(add or ()), *extras))
+    aside = filter(None, (examples, *(add or ()), *extras.paths))
     to.require_apart(*(path for path in aside if not is_same_file(path, texts or examples)))
     reader = replace(reader, multi_label=multi_label)
     first = reader.texts(examples)

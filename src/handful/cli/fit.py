@@ -23,7 +23,7 @@ def fit(
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
     reader = replace(reader, multi_label=multi_label)
-    sheet = reader.labelled(examples, optional=extras.descriptions is not None)
+    sheet = reader.labelled(examples, optional=extras.name_labels)
     preparation = replace(preparation, text_columns=sheet.text_columns)
     model = fit_model(reader.training_data([sheet], extras), fitting, preparation, embed)
     save_and_say(model, output, no_examples)

@@ -35,7 +35,20 @@ Method = Annotated[
 Encoder = Annotated[
     str,
     Option(
-        help="default, multilingual, bilstm, words, a hub name, or a folder.",
+        help="default, fast, best, multilingual, bilstm, words, a hub name, or a folder.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Prefix = Annotated[
+    str | None,
+    Option(help="What goes before each text, if not the encoder's own.", rich_help_panel=_FITTING),
+]
+Labels = Annotated[
+    list[str] | None,
+    Option(
+        "--labels",
+        metavar='"A, B"',
+        help="Labels that need no example, with commas between them. Repeatable.",
         rich_help_panel=_FITTING,
     ),
 ]

@@ -32,6 +32,11 @@ def say_estimate(model: Model, topic: str = "") -> None:
             f"examples (90% interval: {found.low:.0%} to {found.high:.0%}, "
             f"from {found.examples:,} held out)."
         )
+    elif not model.examples.texts:
+        say(
+            f"With no example{topic}, the confidence is uncalibrated and the accuracy unknown. "
+            "Label a few rows to improve both, and measure it with `handful audit`."
+        )
     else:
         say(
             f"There is too little unseen data for an estimate of accuracy{topic}. "

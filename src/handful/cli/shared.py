@@ -9,8 +9,10 @@ from handful.cli.groups import OptionGroup
 from handful.core.embedded import Embed, afresh
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
+from handful.core.spelling import typed_labels
 from handful.encoders.cache import VectorCache
-from handful.tables.reader import ExtraFiles, Reader
+from handful.tables.reader import Extras as GivenExtras
+from handful.tables.reader import Reader
 from handful.tables.table import Hints
 from handful.workflow.options import FitOptions
 
@@ -48,10 +50,21 @@ def _fit_options(
     seed: options.Seed = 0,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    prefix: options.Prefix = None,
 ) -> FitOptions:
     settings = options.parsed_changes(changes)
     return FitOptions(
-        method, encoder, settings, seed, preset, word_vectors, device, pretrained, precision, other
+        method,
+        encoder,
+        settings,
+        seed,
+        preset,
+        word_vectors,
+        device,
+        pretrained,
+        precision,
+        other,
+        prefix,
     )
 
 
@@ -63,8 +76,9 @@ def _extras(
     unlabelled: options.Unlabelled = None,
     descriptions: options.Descriptions = None,
     background: options.Background = None,
-) -> ExtraFiles:
-    return ExtraFiles(unlabelled, descriptions, background)
+    labels: options.Labels = None,
+) -> GivenExtras:
+    return GivenExtras(unlabelled, descriptions, background, typed_labels(labels or ()))
 
 
 def _predict_options(
@@ -91,7 +105,7 @@ def _embedding(no_cache: options.NoCache = False, threads: options.Threads = Non
 
 Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]
 Preparing = Annotated[Preparation, OptionGroup(_preparation)]
-Extras = Annotated[ExtraFiles, OptionGroup(_extras)]
+Extras = Annotated[GivenExtras, OptionGroup(_extras)]
 Predicting = Annotated[PredictOptions, OptionGroup(_predict_options)]
 Writing = Annotated[Destination, OptionGroup(_destination)]
 Embedding = Annotated[Embed, OptionGroup(_embedding)]

@@ -45,7 +45,7 @@ def update(
     embed: shared.Embedding,
 ) -> None:
     """Add examples, or remove, rename or merge labels."""
-    unlabelled, descriptions, background = extras
+    unlabelled, descriptions, background, named = extras
     changed = add or remove or rename or any(extras) or other
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
@@ -75,6 +75,7 @@ def update(
             remove=remove or (),
             rename=[(old, new) for old, new in pairs],
             other=other,
+            named=named,
         )
         result = model
         if changed:

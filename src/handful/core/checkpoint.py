@@ -1,6 +1,6 @@
 """An encoder's files in memory, and the rules for reading a text with it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,8 @@ from handful.core.arrays import Floats
 
 WORDS = "words.weight"  # the table of an encoder that is built on word vectors
 
-_WORD_TABLE = "embeddings.word_embeddings.weight"
+DENSE = "after_pooling"  # what the names of the dense layers' weights begin with
+_WORD_TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,12 @@ class EncoderConfig:
     max_words: int = 0  # where it is not 0, a text is cut to this many words before tokenising
     first_marker: int = 0  # where it is not 0, the id of the first of a relation's four markers
     pool_entities: bool = False  # whether a vector is the head's beside the tail's, and so 2d wide
+    pool_spans: bool = False  # whether the entities' own words give further views
     precision: str = "float32"  # of the matrix products. The weights are kept in float32.
+    skips_prefix: bool = False  # whether pooling leaves out the prefix's tokens
+    dense: Sequence[str] = ()  # for each dense layer after the pooling, its activation in ONNX
+    width: int = 0  # where it is not 0, a vector is cut to this many numbers
+    languages: Sequence[str] = ()  # that its model card names
 
     @property
     def limit(self) -> str:
@@ -55,19 +61,30 @@ class Checkpoint:
     def at(self, precision: str) -> "Checkpoint":
         return replace(self, config=replace(self.config, precision=precision))
 
+    def dense_layers(self) -> Iterator[tuple[str, Floats, Floats]]:
+        """Each one's activation, weight [out, in] and bias."""
+        for at, activation in enumerate(self.config.dense):
+            yield (
+                activation,
+                self.weights[f"{DENSE}.{at}.weight"],
+                self.weights[f"{DENSE}.{at}.bias"],
+            )
+
     @property
     def is_compressed(self) -> bool:
         return self.kind == "static"
 
     @property
     def word_table(self) -> Floats | None:
-        names = (name for name in self.weights if name == WORDS or name.endswith(_WORD_TABLE))
+        names = (name for name in self.weights if name == WORDS or name.endswith(_WORD_TABLES))
         return self.weights.get(next(names, ""))
 
 
 def first_position(config: Mapping[str, Any]) -> int:
     """RoBERTa and its kin number their tokens from just after the padding index."""
-    shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet")
+    if config.get("model_type") == "mpnet":  # whose index is 1, whatever its configuration says
+        return 2
+    shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert")
     return int(config.get("pad_token_id", 1)) + 1 if shifted else 0
 
 

@@ -49,6 +49,7 @@ class SeveralLabels:
 
     multi_label: ClassVar[bool] = True
     threshold: float
+    calibration: tuple[float, ...] = ()  # a weight for each column of `evidence`; none in format 1
 
     def probabilities(self, logits: Floats) -> Floats:
         return sigmoid(logits)
@@ -57,10 +58,20 @@ class SeveralLabels:
         return probabilities >= self.threshold
 
     def confidences(self, probabilities: Floats) -> Floats:
+        """The chance that a row's whole answer is right."""
+        if self.calibration:
+            return sigmoid(self.evidence(probabilities) @ self.calibration)
         chosen = self.chosen(probabilities)
         least = np.where(chosen, probabilities, 1).min(axis=1)
         found: Floats = np.where(chosen.any(axis=1), least, 1 - probabilities.max(axis=1))
         return found
+
+    def evidence(self, probabilities: Floats) -> Floats:
+        """[Q, 3]: the answer's log-odds if labels were independent, 1, and whether it is empty."""
+        chosen = self.chosen(probabilities)
+        joint = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1).clip(1e-9, 1 - 1e-6)
+        odds = np.log(joint / (1 - joint))
+        return np.column_stack([odds, np.ones(len(odds)), ~chosen.any(axis=1)])
 
     def margins(self, probabilities: Floats) -> Floats:
         margins: Floats = np.abs(probabilities - self.threshold).min(axis=1)

@@ -41,6 +41,17 @@ class Examples:
         """Each text whose vector a head needs, once."""
         return list(dict.fromkeys([*self.texts, *self.untagged, *self.wordings()]))
 
+    def untaught(self) -> list[Label]:
+        """The labels that have no example."""
+        taught = {*self.targets}
+        return [label for at, label in enumerate(self.labels) if at not in taught]
+
+    def described_by_name(self) -> "Examples":
+        """For a method that needs a text of every label."""
+        names = dict(zip(self.labels, self.names(), strict=True))
+        added = {y: names[y] or label_text(y) for y in self.untaught()}
+        return replace(self, descriptions=added | {**self.descriptions})
+
     def place_of(self, label: Label) -> int:
         if (known := as_known(label, self.labels)) in self.labels:
             return self.labels.index(known)
@@ -104,10 +115,12 @@ def gather(
     places: Sequence[int] | None = None,
     background: tuple[Sequence[str], Sequence[Answer]] | None = None,
     multi_label: bool = False,
+    named: Iterable[Label] = (),
 ) -> TrainingData:
     """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
 
-    `places` are the rows' numbers for messages; they default to positions from 0.
+    `places` are the rows' numbers for messages; they default to positions from 0. The `named`
+    labels need no example.
     """
     if len(texts) != len(labels):
         raise HandfulError(
@@ -131,6 +144,9 @@ def gather(
     taught = ordered(label for label, _ in pairs)
     described = _match_descriptions(descriptions or {}, taught)
     every_label = ordered([*taught, *described])
+    if new := _new_labels(named, every_label):
+        described |= {label: label_text(label) for label in new if not name_as_words(label)}
+        every_label = ordered([*every_label, *new])
     _require_two(every_label)
     pairs = sorted(set(pairs))
     if not multi_label:
@@ -169,6 +185,15 @@ def _background_rows(
     return tuple(rows)
 
 
+def _new_labels(named: Iterable[Label], known: Sequence[Label]) -> list[Label]:
+    keys = {*map(spelling_key, known)}
+    new = {spelling_key(y): as_known(y, known) if known else y for y in [*named][::-1]}
+    new = {key: label for key, label in new.items() if key not in keys}
+    if codes := [label for label in new.values() if not name_as_words(label)]:
+        warn(f"The names {listed(codes)} say little. Give each an example or a description.")
+    return [*new.values()]
+
+
 def _match_descriptions(
     descriptions: Mapping[Label, str], taught: Sequence[Label]
 ) -> dict[Label, str]:
@@ -188,7 +213,8 @@ def _require_two(labels: Sequence[Label]) -> None:
     if not labels:
         raise HandfulError(
             "There are no examples: no row has both a text and a label. "
-            "Label a few rows for each of at least two labels."
+            f"Label a few rows for each of at least two labels, or name them with "
+            f"{option('labels')}."
         )
     if len(labels) > LABELS:
         raise HandfulError(

@@ -34,8 +34,8 @@ class Prediction:
 
     `source` is "model", "abstained", or "blank" for an empty text. The last two have no label and
     no confidence. `alternatives` are the likeliest labels not given, with their probabilities.
-    With several labels a row, `label` is a list, and `confidence` is the probability of its least
-    likely member or, if it is empty, one less the probability of the likeliest label.
+    With several labels a row, `label` is a list, and `confidence` is the chance that the whole list
+    is right.
     """
 
     label: Label | list[Label] | None

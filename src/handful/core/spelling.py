@@ -1,5 +1,6 @@
 """Labels as people type them into cells."""
 
+import csv
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -82,3 +83,12 @@ def warn_of_slips(labels: Iterable[Label]) -> None:
             f"{quoted(joined[0])} was read as one label. If it is several, add "
             f"{option('multi_label', True)}."
         )
+
+
+def typed_labels(lines: Iterable[str]) -> list[str]:
+    """From "billing, late delivery". A label with a comma in it stands in double quotes."""
+    names = []
+    for line in (line for text in lines for line in text.splitlines()):
+        separator = next((mark for mark in ",;，、" if mark in line), ",")
+        names += next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [*filter(None, map(trimmed, names))]

@@ -11,7 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.model import Cascade, Model, Predictor
 from handful.core.notices import warn
 from handful.deploy.graph import SCORERS, model_graph
-from handful.encoders.architectures.bert import can_write
+from handful.encoders.architectures.families import can_write
 
 _GRAPH, _TOKENIZER, _LABELS = _FILES = ("model.onnx", "tokenizer.json", "labels.json")
 _LARGEST_GRAPH = 2**31  # protobuf's limit

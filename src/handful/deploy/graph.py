@@ -11,9 +11,9 @@ from handful.core.checkpoint import WORDS, Checkpoint
 from handful.core.decisions import Scorer, SeveralLabels
 from handful.core.model import Model
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.architectures.bert import Transformer
+from handful.encoders.architectures.families import transformer_of
 from handful.encoders.architectures.static import WEIGHT
-from handful.encoders.graph.attention import padded_attention
+from handful.encoders.graph.attention import UNSEEN, padded_attention
 from handful.encoders.graph.nodes import Nodes
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
@@ -21,7 +21,6 @@ from handful.heads.linear import LinearScorer
 
 SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
 _IDS, _MASK = "input_ids", "attention_mask"
-_FAR_BELOW = -1e9
 
 
 def model_graph(model: Model) -> bytes:
@@ -66,13 +65,13 @@ def _transformer_vectors(
     node: Nodes, checkpoint: Checkpoint, mask: str, mix: Sequence[float]
 ) -> str:
     """As `views_of` and `Embedded.features`."""
-    network, config = Transformer(checkpoint, node), checkpoint.config
+    network, config = transformer_of(checkpoint, node), checkpoint.config
     length = node("Shape", _IDS, start=1)
     positions = node("Slice", node.constant(network.positions), node.integers(0), length)
     embedded = node("Add", node("Gather", node.constant(network.words), _IDS), positions)
-    padding = node("Mul", node("Sub", node.constant(1), mask), node.constant(_FAR_BELOW))
+    padding = node("Mul", node("Sub", node.constant(1), mask), node.constant(UNSEEN))
     unseen, shape = node("Unsqueeze", padding, node.integers(1, 2)), node("Shape", embedded)
-    attend = padded_attention(node, network, length, unseen)
+    attend = padded_attention(node, length, unseen)
     rows = node("Reshape", embedded, node.integers(-1, network.words.shape[1]))
     last, inner = (node("Reshape", states, shape) for states in network.states(rows, attend))
     lengths = node("ReduceSum", _MASK, node.integers(1))
@@ -81,19 +80,34 @@ def _transformer_vectors(
     def state_at(place: int) -> str:
         return node("GatherND", last, node("Min", final, node.integers(place)), batch_dims=1)
 
+    opening = TextTokenizer(checkpoint).opening
+    skipped = opening if config.skips_prefix and config.prefix else 0
+    read = node(
+        "Slice", node.constant(np.arange(config.max_tokens) >= skipped), node.integers(0), length
+    )
+    read = node("Mul", mask, read)
     match config.pooling:
         case "cls":
-            own = state_at(0)
+            own = state_at(skipped)
         case "lasttoken":
             own = state_at(config.max_tokens)
         case "max":
-            real = node("Add", last, node("Unsqueeze", padding, node.integers(2)))
+            unread = node("Mul", node("Sub", node.constant(1), read), node.constant(UNSEEN))
+            real = node("Add", last, node("Unsqueeze", unread, node.integers(2)))
             own = node("ReduceMax", real, node.integers(1), keepdims=0)
         case _:
-            own = node("Div", _sum(node, last, mask), node.cast(lengths, np.float32))
+            own = node("Div", _sum(node, last, read), node("ReduceSum", read, node.integers(1)))
+    for activation, weight, bias in checkpoint.dense_layers():
+        own = node(
+            activation,
+            node("Add", node("MatMul", own, node.constant(weight.T)), node.constant(bias)),
+        )
     if not mix:
-        return _unit(node, own) if config.normalise else own
-    views = own, _sum(node, inner, mask), state_at(TextTokenizer(checkpoint).opening)
+        own = _unit(node, own) if config.normalise else own
+        return (
+            node("Slice", own, *map(node.integers, (0, config.width, 1))) if config.width else own
+        )
+    views = own, _sum(node, inner, mask), state_at(opening)
     weighted = zip(views, mix, strict=True)
     parts = [node("Mul", _unit(node, view), node.constant(weight)) for view, weight in weighted]
     return _unit(node, node("Sum", *parts))

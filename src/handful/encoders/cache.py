@@ -33,7 +33,7 @@ from handful.core.notices import note
 from handful.core.progress import silent, track
 
 # Raise it with any change to the code that changes a vector.
-_VECTORS_VERSION = 1
+_VECTORS_VERSION = 2
 _DEFAULT_MEGABYTES = 2000
 _LOCK_SECONDS = 3
 # Texts written at once, so that a run that is stopped has not been in vain.

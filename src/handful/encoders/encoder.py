@@ -55,7 +55,7 @@ class NetworkEncoder:
             found = self._network.states(ids, threads)
             for at, row in enumerate(rows if states else ()):
                 kept[row] = Tokens(ids[at], found.last[at][: len(ids[at])])
-            return rows, views_of(found, ids, self.checkpoint.config, self._tokenizer.opening)
+            return rows, views_of(found, ids, self.checkpoint, self._tokenizer.opening)
 
         views = NO_TEXTS.views
         with track("Reading texts", len(texts)) as advance:

@@ -12,16 +12,17 @@ _SAMPLE, _CHARACTERS = 60, 400
 _FOREIGN_SHARE = 0.2
 # A few English words are often taken for another language, but seldom by this much log-likelihood.
 _CLEAR_LEAD = 10
-# The hub's files do not say what an encoder reads, but an English vocabulary gives it away: the
-# usual ones have 29,000 to 50,000 pieces, and multilingual ones 100,000 or more.
-_ENGLISH_VOCABULARIES = frozenset({28996, 30522, 30527, 50265})
+# For an encoder whose card names no language: the sizes of the usual English vocabularies.
+_ENGLISH_VOCABULARIES = frozenset({28996, 30522, 30527, 50265, 50368})
 
 
 def warn_if_not_english(texts: Sequence[str], checkpoint: Checkpoint) -> None:
-    vocabulary = checkpoint.config.first_marker or checkpoint.architecture.get("vocab_size", 0)
-    if vocabulary in _ENGLISH_VOCABULARIES and are_foreign(texts):
+    config = checkpoint.config
+    vocabulary = config.first_marker or checkpoint.architecture.get("vocab_size", 0)
+    stated = [*config.languages] or ["en"] * (vocabulary in _ENGLISH_VOCABULARIES)
+    if stated == ["en"] and are_foreign(texts):
         warn(
-            f"Many of these texts are not in English, and {checkpoint.config.name} reads only "
+            f"Many of these texts are not in English, and {config.name} reads only "
             f"English. Fit with {option('encoder', 'multilingual')}."
         )
 

@@ -12,13 +12,15 @@ from handful.core.errors import HandfulError
 
 
 def with_markers_for(
-    texts: Iterable[str], checkpoint: Checkpoint, pool_entities: bool = True
+    texts: Iterable[str],
+    checkpoint: Checkpoint,
+    pool_entities: bool = True,
+    pool_spans: bool = True,
 ) -> Checkpoint:
     """If any text is a relation: four new tokens, uniform in ±0.01 as Ohashi et al.'s are.
 
     With `pool_entities`, each also has the vector of a quotation mark, which the encoder already
     understands, and a text's vector is the state of the head's opening marker beside the tail's.
-    On FewRel's validation labels that beats the text's mean, and the entities' means by far.
     """
     if checkpoint.config.reads_entities or not any(map(is_marked, texts)):
         return checkpoint
@@ -36,7 +38,12 @@ def with_markers_for(
         rows = table[quote] + 0.1 * rows
     longer = np.concatenate([table[:first], rows, table[first + 4 :]])
     return Checkpoint(
-        replace(checkpoint.config, first_marker=first, pool_entities=pool_entities),
+        replace(
+            checkpoint.config,
+            first_marker=first,
+            pool_entities=pool_entities,
+            pool_spans=pool_spans,
+        ),
         {**checkpoint.architecture, "vocab_size": len(longer)},
         tokenizer.to_str(),
         {name: longer if array is table else array for name, array in checkpoint.weights.items()},

@@ -10,8 +10,8 @@ from handful.core.embedded import Embed, Encoder, afresh
 from handful.core.errors import HandfulError, listed, option, require_extra
 from handful.core.machine import require_device_name
 from handful.core.notices import note
-from handful.encoders.architectures.bert import can_write
 from handful.encoders.architectures.bilstm import BiLstmNetwork
+from handful.encoders.architectures.families import can_write
 from handful.encoders.architectures.static import StaticEncoder
 from handful.encoders.architectures.words import WordsNetwork
 from handful.encoders.encoder import Network, NetworkEncoder

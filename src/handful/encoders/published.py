@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +12,11 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
-from handful.core.checkpoint import Checkpoint, EncoderConfig, first_position
-from handful.core.errors import HandfulError
-from handful.core.notices import warn
+from handful.core.arrays import Floats
+from handful.core.checkpoint import DENSE, Checkpoint, EncoderConfig, first_position
+from handful.core.errors import HandfulError, listed
 from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS, Location
-from handful.encoders.views import POOLINGS
+from handful.encoders.views import ACTIVATIONS, POOLINGS
 
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
@@ -28,49 +31,85 @@ _E5_NAME, _E5_PREFIX = re.compile(r"(^|[/_-])e5([_-]|$)", re.IGNORECASE), "query
 
 
 def read_published(location: Location) -> Checkpoint:
-    """Read a Transformers or sentence-transformers folder, with its own pooling and limit."""
+    """Read a Transformers or sentence-transformers folder, and follow all that it says."""
     folder = location.folder
     try:
+        modules = _modules(location)
         sentence = _optional_json(folder / "sentence_bert_config.json")
-        modules = [
-            module["type"].rpartition(".")[2] for module in _optional_json(folder / "modules.json")
-        ]
+        pooling = _optional_json(modules["Pooling"][0] / CONFIG) if modules["Pooling"] else {}
+        whole = _optional_json(folder / "config_sentence_transformers.json")
+        prompt = (whole.get("prompts") or {}).get(whole.get("default_prompt_name"))
+        prefix = prompt or (_E5_PREFIX if _E5_NAME.search(location.name) else "")
+        dense = [_dense_layer(location, path) for path in modules["Dense"]]
+        limit = sentence.get("max_seq_length") or _position_limit(folder)
         config = EncoderConfig(
             name=location.name,
             revision=location.revision,
-            max_tokens=sentence.get("max_seq_length") or _position_limit(folder),
-            pooling=_pooling(location),
-            pooling_stated="Pooling" in modules,
-            normalise="Normalize" in modules,
+            max_tokens=min(limit, location.max_tokens or limit),
+            pooling=_pooling(location, pooling),
+            pooling_stated=bool(modules["Pooling"]),
+            normalise=bool(modules["Normalize"]),
             lower_case=sentence.get("do_lower_case", False),
-            prefix=_E5_PREFIX if _E5_NAME.search(location.name) else "",
+            prefix=prefix,
+            skips_prefix=not pooling.get("include_prompt", True),
+            dense=[activation for activation, _ in dense],
+            width=whole.get("truncate_dim") or 0,
+            languages=location.languages(),
         )
         checkpoint = read_files(folder, config)
     except (OSError, UnicodeError, json.JSONDecodeError, SafetensorError) as error:
         raise HandfulError(
             f"The encoder in {folder} cannot be read ({error}). Delete it and download it again."
         ) from error
-    if "Dense" in modules:
-        warn(
-            f'The encoder "{location.name}" ends in a dense layer, which Handful does not apply. '
-            "The pooled vectors before that layer are used instead."
-        )
-    return checkpoint
+    added = {f"{DENSE}.{at}.{k}": v for at, (_, own) in enumerate(dense) for k, v in own.items()}
+    return replace(checkpoint, weights={**checkpoint.weights, **added})
 
 
 def read_files(folder: Path, config: EncoderConfig) -> Checkpoint:
-    with safe_open(folder / WEIGHTS, "numpy") as file:
+    architecture = json.loads((folder / CONFIG).read_bytes())
+    tokenizer = (folder / TOKENIZER).read_text(encoding="utf-8")
+    return Checkpoint(config, architecture, tokenizer, _weights(folder / WEIGHTS))
+
+
+def _weights(path: Path) -> dict[str, Floats]:
+    with safe_open(path, "numpy") as file:
         if any(file.get_slice(name).get_dtype() == "BF16" for name in file.keys()):  # noqa: SIM118
             import ml_dtypes  # noqa: F401  (it teaches NumPy that type, and is slow to import)
-    weights = {
+    return {
         name: array.astype(np.float32, copy=False)
-        for name, array in load_file(folder / WEIGHTS).items()
+        for name, array in load_file(path).items()
         if array.dtype.kind not in "iub"
     }
-    architecture = json.loads((folder / CONFIG).read_bytes())
-    return Checkpoint(
-        config, architecture, (folder / TOKENIZER).read_text(encoding="utf-8"), weights
-    )
+
+
+def _modules(location: Location) -> defaultdict[str, list[Path]]:
+    """The folders of the steps of each kind."""
+    modules = _optional_json(location.folder / "modules.json")
+    kinds = [module["type"].rpartition(".")[2] for module in modules]
+    steps = " ".join(kind for kind in kinds if kind != "Dropout")
+    if kinds and not re.fullmatch("Transformer Pooling( Dense)*( Normalize)?", steps):
+        raise _refusal(location, f"has the steps {listed(kinds)}, which Handful cannot follow")
+    folders = defaultdict(list)
+    for kind, module in zip(kinds, modules, strict=True):
+        folders[kind].append(location.folder / module["path"])
+    return folders
+
+
+def _dense_layer(location: Location, folder: Path) -> tuple[str, dict[str, Floats]]:
+    settings = _optional_json(folder / CONFIG)
+    activation = settings.get("activation_function", "Tanh").rpartition(".")[2].capitalize()
+    if not (folder / WEIGHTS).is_file():
+        raise _refusal(location, f"has no {WEIGHTS} for its dense layer {folder.name}")
+    weights = _weights(folder / WEIGHTS)
+    pooled = settings.get("module_input_name", "sentence_embedding") == "sentence_embedding"
+    if activation not in ACTIVATIONS or settings.get("use_residual") or not pooled:
+        raise _refusal(location, f"has a dense layer of a kind that Handful lacks ({folder.name})")
+    weight = weights["linear.weight"]
+    return activation, {"weight": weight, "bias": weights.get("linear.bias", 0 * weight[:, 0])}
+
+
+def _refusal(location: Location, reason: str) -> HandfulError:
+    return HandfulError(f'The encoder "{location.name}" {reason}. Choose another encoder.')
 
 
 def _optional_json(path: Path) -> Any:
@@ -84,8 +123,7 @@ def _position_limit(folder: Path) -> int:
     return int(min(positions, stated or positions))
 
 
-def _pooling(location: Location) -> str:
-    settings = _optional_json(location.folder / "1_Pooling" / "config.json")
+def _pooling(location: Location, settings: Mapping[str, Any]) -> str:
     modes = settings.get("pooling_mode") or [
         mode for flag, mode in _POOLING_FLAGS.items() if settings.get(flag)
     ]

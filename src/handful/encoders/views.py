@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from handful.core.arrays import Floats, unit
+from handful.core.arrays import Floats, Indices, sigmoid, unit
 from handful.core.batches import States, entity_weights, padded
-from handful.core.checkpoint import EncoderConfig
+from handful.core.checkpoint import Checkpoint
 
 POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "mean": lambda rows: rows.sum(axis=0) / len(rows),
@@ -20,22 +20,54 @@ POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "lasttoken": lambda rows: rows[-1],
     "sum": lambda rows: rows.sum(axis=0),
 }
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "Identity": lambda values: values,
+    "Tanh": np.tanh,
+    "Relu": lambda values: np.maximum(values, 0),
+    "Sigmoid": sigmoid,
+}
 
 
 def views_of(
-    states: States, ids: Sequence[Sequence[int]], config: EncoderConfig, opening: int
+    states: States, ids: Sequence[Sequence[int]], checkpoint: Checkpoint, opening: int
 ) -> Floats:
-    """[B, V, d], where V is 3 or 1. `opening` is the place of a text's first word."""
+    """[B, V, d], where V is 3, 4 for relations, or 1. `opening` is the place of a text's first word."""
+    config = checkpoint.config
     last = [rows[: len(own)] for rows, own in zip(states.last, ids, strict=True)]
     if config.pool_entities:
         weights = entity_weights(*padded(ids), config.first_marker)
         pairs = zip(weights, last, strict=True)
         pooled = np.array([(picks[:, : len(rows)] @ rows).ravel() for picks, rows in pairs])
     else:
-        pooled = np.array([POOLINGS[config.pooling](rows) for rows in last])
+        skipped, pool = (
+            opening if config.skips_prefix and config.prefix else 0,
+            POOLINGS[config.pooling],
+        )
+        pooled = np.array([pool(rows[min(skipped, len(rows) - 1) :]) for rows in last])
+        for activation, weight, bias in checkpoint.dense_layers():
+            # Row by row, so that a text's last bits do not depend on its batch.
+            pooled = ACTIVATIONS[activation](np.array([weight @ row for row in pooled]) + bias)
     pooled = unit(pooled) if config.normalise else pooled
-    if not states.inner or config.pool_entities:
-        return pooled[:, None]
+    if states.inner and config.pool_spans:
+        parts = zip(ids, last, states.inner, strict=True)
+        more = [_relation_views(np.array(own) - config.first_marker, *rows) for own, *rows in parts]
+        return np.concatenate([pooled[:, None], unit(np.array(more))], axis=1)
+    if not states.inner or config.pool_entities or config.dense or config.width:
+        return pooled[:, None, : config.width or None]
     inner = [rows[: len(own)].sum(axis=0) for rows, own in zip(states.inner, ids, strict=True)]
     first = [rows[min(opening, len(rows) - 1)] for rows in last]
     return np.stack([pooled, unit(np.array(inner)), unit(np.array(first))], axis=1)
+
+
+def _relation_views(marks: Indices, last: Floats, inner: Floats) -> Floats:
+    """[3, 2d]: the opening markers and the entities' means at the inner layer, and the mean of the
+    text beside that of the words between the entities. `marks` is 0 to 3 at the markers."""
+    places = [int(np.argmax(marks == kind)) for kind in range(4)]
+    if not all(places):  # a name, or a text without entities
+        inside = np.tile(inner[: len(last)].mean(axis=0), 2)
+        return np.array([inside, inside, np.tile(last.mean(axis=0), 2)])
+    head, head_end, tail, tail_end = places
+    spans = [inner[min(a + 1, b) : max(b, a + 2)].mean(axis=0) for a, b in (places[:2], places[2:])]
+    start, end = sorted((min(head_end, tail_end), max(head, tail)))
+    context = last.mean(axis=0), last[start : end + 1].mean(axis=0)
+    return np.array([np.concatenate(pair) for pair in (inner[[head, tail]], spans, context)])

@@ -34,7 +34,7 @@ class WordVectors:
 
 def word_pieces_of(checkpoint: Checkpoint) -> WordVectors:
     table = checkpoint.word_table
-    assert table is not None, "only the default encoder's pieces are asked for"
+    assert table is not None, "only MiniLM's pieces are asked for"
     tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
     tokenizer.post_processor = None
     table = table - table.mean(axis=0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, unit
+from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support, label_sums
 
 # Measured with names dealt to the wrong tasks: their mean agreement with the examples of N labels
@@ -16,8 +17,10 @@ from handful.heads.support import Points, Support, label_sums
 _CHANCE_AGREEMENT = 0.075
 # What the least telling real names (sentiment, emotions) reach with many examples, rounded up.
 _FULL_AGREEMENT = 0.25
-# Descriptions lie further apart than the texts that they describe, by about the inverse of this.
-_DESCRIPTION_REACH = 0.2
+# Wordings lie further apart than the texts that they describe, by about the inverse of this.
+_WORDING_REACH = 0.2
+# Fewer unlabelled texts than this may all be of one label.
+_AMPLE_POOL = 10
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,28 @@ class Anchors:
         return label_sums(self.points, len(self.counts), self.weights) / self.totals[:, None]
 
 
-def anchors_of(support: Support, name_weight: float, description_weight: float) -> Anchors:
-    counts = support.counts
+def anchors_of(
+    support: Support, name_weight: float, description_weight: float, origin: Floats | None = None
+) -> Anchors:
+    """`origin` is the mean of the unlabelled texts. While some label has no example, it says
+    better than the examples do where the texts lie."""
+    counts, every = support.counts, np.arange(support.label_count)
     means = label_sums(support.examples, len(counts)) / np.maximum(counts, 1)[:, None].astype("f4")
-    descriptions = _moved_among_texts(support.descriptions, means, counts > 0)
+    origin = None if counts.all() else origin
+    descriptions = _moved_among_texts(support.descriptions, means, counts > 0, origin)
     places = _places(means, descriptions, counts)
-    names = _moved_among_texts(support.names, places, np.ones(len(counts), dtype=bool))
-    trust = name_trust(names, places, counts)
+    placed = (counts > 0) | np.isin(every, descriptions.targets)
+    names = _moved_among_texts(support.names, places, placed, origin)
+    alone, names = names.select(~placed[names.targets]), names.select(placed[names.targets])
+    if origin is None and counts.any():
+        alone = _drawn_in(alone, means[counts > 0].mean(axis=0))
+    places[alone.targets] = alone.vectors
+    trust = name_trust(names, places, counts) if placed.all() else 1.0
     parts = [
         (support.examples, 1.0),
         (names, name_weight * trust),
         (descriptions, description_weight),
+        (alone, name_weight or description_weight),
     ]
     parts = [(points, weight) for points, weight in parts if weight > 0]
     return Anchors(
@@ -65,6 +79,11 @@ def anchors_of(support: Support, name_weight: float, description_weight: float) 
         places.mean(axis=0),
         trust,
     )
+
+
+def anchors_for(support: Support, pool: Floats, settings: HeadSettings) -> Anchors:
+    origin = pool.mean(axis=0) if settings.name_start and len(pool) >= _AMPLE_POOL else None
+    return anchors_of(support, settings.name_weight, settings.description_weight, origin)
 
 
 def name_trust(names: Points, places: Floats, counts: Indices) -> float:
@@ -85,14 +104,22 @@ def name_trust(names: Points, places: Floats, counts: Indices) -> float:
 def _places(means: Floats, descriptions: Points, counts: Indices) -> Floats:
     """[N, d]: where each label's texts lie, which is a guess for a label without examples."""
     untaught = descriptions.select(counts[descriptions.targets] == 0)
-    if not counts.any():
-        return untaught.vectors
-    places, middle = means.copy(), means[counts > 0].mean(axis=0)
-    places[untaught.targets] = middle + _DESCRIPTION_REACH * (untaught.vectors - middle)
+    places = means.copy()
+    if counts.any():
+        untaught = _drawn_in(untaught, means[counts > 0].mean(axis=0))
+    places[untaught.targets] = untaught.vectors
     return places
 
 
-def _moved_among_texts(wordings: Points, places: Floats, known: Mask) -> Points:
+def _drawn_in(wordings: Points, middle: Floats) -> Points:
+    return Points(middle + _WORDING_REACH * (wordings.vectors - middle), wordings.targets)
+
+
+def _moved_among_texts(
+    wordings: Points, places: Floats, known: Mask, origin: Floats | None
+) -> Points:
+    if origin is not None and len(wordings) == len(places):
+        return Points(wordings.vectors - wordings.vectors.mean(axis=0) + origin, wordings.targets)
     paired = wordings.select(known[wordings.targets])
     if not len(paired):
         return wordings

@@ -7,11 +7,11 @@ import numpy as np
 from handful.core.arrays import Floats, Mask
 from handful.core.machine import one_to_a_core
 from handful.core.notices import note
-from handful.core.settings import Count, Positive, Settings, Weight
-from handful.heads.anchors import anchors_of
+from handful.heads.anchors import anchors_for
 from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import ENOUGH, HeldOut, hold_out
 from handful.heads.pool import solve_with_pool
+from handful.heads.settings import HeadSettings
 from handful.heads.solver import solve
 from handful.heads.support import Support
 
@@ -19,27 +19,12 @@ from handful.heads.support import Support
 _CLEAR_LOSS = 2.0
 
 
-@dataclass(frozen=True)
-class HeadSettings(Settings):
-    """Chosen on the development sets. Weights are in examples."""
-
-    name_weight: Weight = 3.0
-    description_weight: Positive = 3.0
-    ridge: Positive = 1.5
-    pool_weight: Weight = 1.0
-    pool_rounds: Count = 6
-    inner_weight: Weight = 0.45
-    opening_weight: Weight = 1.5
-
-
 def solve_head(support: Support, pool: Floats, settings: HeadSettings) -> CosineScorer:
     """Cosines, not yet scaled, with the pool [U, d] taken on trust."""
-    anchors = anchors_of(support, settings.name_weight, settings.description_weight)
+    anchors = anchors_for(support, pool, settings)
     if not len(pool):
         return solve(anchors, settings.ridge)
-    # The more examples there are, the less a guessed label is worth beside them.
-    weight = settings.pool_weight / max(1.0, float(np.median(support.counts))) ** 0.5
-    return solve_with_pool(anchors, settings.ridge, pool, weight, settings.pool_rounds)
+    return solve_with_pool(anchors, support.names, pool, settings)
 
 
 @dataclass(frozen=True)

@@ -3,28 +3,41 @@
 import numpy as np
 
 from handful.core.arrays import unit
-from handful.core.embedded import Embedded
+from handful.core.embedded import NO_TEXTS, Embedded
 from handful.core.examples import Examples
-from handful.heads.instant import HeadSettings, default_scale, held_out_scores
+from handful.heads.instant import default_scale, held_out_scores
+from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
 
-# The opening adds 16 points for kinds of question and harms topics, so it must prove itself by
+# A heavy opening helps with kinds of question and harms topics, so it must prove itself by
 # this many standard errors. No development set loses at this threshold.
 _CLEAR_GAIN = 1.25
-_WIDEST_RATIO = 4.0
+_RELATION_WEIGHTS = (1.0, 1.0, 1.4, 1.1)  # chosen on FewRel's training and validation labels
+_WIDEST_RATIO, _ENOUGH_TEXTS = 4.0, 500
 
 
-def choose_mix(examples: Examples, embedded: Embedded, settings: HeadSettings) -> tuple[float, ...]:
+def choose_mix(
+    examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded = NO_TEXTS
+) -> tuple[float, ...]:
     """A weight for each view."""
-    if len(set(examples.texts)) < 2 or not (settings.inner_weight or settings.opening_weight):
+    views = embedded.of(examples.texts).views
+    if len(set(examples.texts)) < len(examples.labels) and settings.name_start:
+        views = (pool if len(pool) > len(views) else embedded).views[:_ENOUGH_TEXTS]
+    if (
+        len(views) < 2
+        or views.shape[1] == 1
+        or not (settings.inner_weight or settings.opening_weight)
+    ):
         return ()
-    views = unit(embedded.of(examples.texts).views)
-    if views.shape[1] == 1:
-        return ()
+    views = unit(views)
     # A view in which all texts look alike needs more weight to be heard.
     spreads = np.sqrt(views.var(axis=0).sum(axis=1)) + 1e-6
-    _, inner, opening = np.clip(spreads[0] / spreads, 1 / _WIDEST_RATIO, _WIDEST_RATIO).tolist()
-    plain = (1.0, round(settings.inner_weight * inner, 2), 0.0)
+    ratios = np.clip(spreads[0] / spreads, 1 / _WIDEST_RATIO, _WIDEST_RATIO)
+    if len(ratios) == len(_RELATION_WEIGHTS):
+        return tuple(np.round(ratios * _RELATION_WEIGHTS, 2).tolist())
+    _, inner, opening = ratios.tolist()
+    usual = min(settings.usual_opening, settings.opening_weight)
+    plain = (1.0, round(settings.inner_weight * inner, 2), round(usual * opening, 2))
     if examples.multi_label or not settings.opening_weight:
         return plain
     opened = (*plain[:2], round(settings.opening_weight * opening, 2))

@@ -4,7 +4,7 @@ Label vectors are solved as for one label a row. Held-out examples then set each
 a label whose examples are all alike needs a high cosine, and a loose or common one a low one.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,19 +17,22 @@ from handful.core.model import Estimate
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
 from handful.heads.estimate import estimate_from
-from handful.heads.instant import HeadSettings
+from handful.heads.instant import solve_head
+from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
-from handful.heads.support import Support, support_of
+from handful.heads.support import NO_POOL, Support, support_of
 
 Truth = Mask  # [texts, labels]
 
 _FOLDS, _ENOUGH = 5, 1000
 # Chosen on the training split of GoEmotions. A threshold lies this far from a label's negatives to
-# its positives, and falls by up to this much for a label that is commoner than the others.
-_THRESHOLD, _COMMONNESS = 0.7, 0.1
+# its positives.
+_THRESHOLD = 0.7
 _RIDGE_FACTOR = 4.0
 # Where held-out examples say little: the cosine of a positive, and the scale of the logits.
-_USUAL_POSITIVE, _USUAL_SCALE, _PRIOR_EXAMPLES = 0.3, 15.0, 1.5
+_USUAL_POSITIVE, _USUAL_SCALE = 0.3, 15.0
+# With no example at all, the labels that a row is taken to have.
+_USUAL_LABELS = 1.2
 _CERTAIN = 10.0
 
 
@@ -47,9 +50,12 @@ def fit_multi_label(
     mix: tuple[float, ...],
     settings: HeadSettings,
     unseen: Collection[str],
+    pool: Floats = NO_POOL,
 ) -> tuple[CosineScorer, SeveralLabels, Estimate | None]:
     """`unseen` are the spare texts that the encoder was not trained on."""
     support = support_of(examples, embedded, mix)
+    if len(pool) and not examples.texts:
+        return *_from_names(support, pool, settings), None
     row_of = {t: row for row, t in enumerate(dict.fromkeys(examples.texts + examples.untagged))}
     rows = np.array([row_of[text] for text in examples.texts], dtype=int)
     texts = embedded.of(row_of).vectors(mix)
@@ -68,10 +74,12 @@ def fit_multi_label(
         ]
     )
     held_truth = truth[np.concatenate(folds)]
-    thresholds = _thresholds(cosines, held_truth, truth)
+    thresholds = _thresholds(cosines, held_truth, truth, settings)
     varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
     margins, outcomes = (cosines - thresholds)[:, varying].ravel(), held_truth[:, varying].ravel()
-    scale, shift = _platt(margins, outcomes)
+    inputs = np.column_stack([margins, np.ones(len(margins))])
+    scale, shift = _logistic(inputs, outcomes, [_USUAL_SCALE, 0.0], [0.02, 0.3])
+    scale = max(1.0, scale)
     scorer = _solved(support, texts, settings)
     scorer = replace(
         scorer,
@@ -80,11 +88,26 @@ def fit_multi_label(
     )
     cut = _cut(margins, outcomes)
     right = ((cosines - thresholds >= cut) == held_truth)[:, varying].all(axis=1)
-    return (
-        scorer,
-        SeveralLabels(float(sigmoid(np.array(scale * cut + shift)))),
-        estimate_from(right),
-    )
+    rule = SeveralLabels(float(sigmoid(np.array(scale * cut + shift))))
+    held = sigmoid(np.where(varying, scale * (cosines - thresholds) + shift, _CERTAIN))
+    return scorer, _with_confidence(rule, held, right, truth), estimate_from(right)
+
+
+def _with_confidence(rule: SeveralLabels, held: Floats, right: Mask, truth: Truth) -> SeveralLabels:
+    """An empty answer starts as unlikely as examples without a label are rare."""
+    empty = float(np.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1))))
+    found = _logistic(rule.evidence(held), right, [1.0, 0.0, empty], [4.0, 1.0, 1.0])
+    return replace(rule, calibration=(max(0.1, found[0]), *found[1:]))
+
+
+def _from_names(
+    support: Support, pool: Floats, settings: HeadSettings
+) -> tuple[CosineScorer, SeveralLabels]:
+    """The threshold gives the unlabelled texts a usual number of labels."""
+    scorer = solve_head(support, pool, settings)
+    cut = np.quantile(scorer.scores(pool), 1 - min(0.5, _USUAL_LABELS / support.label_count))
+    bias = np.full(support.label_count, -_USUAL_SCALE * cut, "f4")
+    return replace(scorer.scaled(_USUAL_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
 
 
 def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
@@ -97,11 +120,11 @@ def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineSc
     )
 
 
-def _thresholds(cosines: Floats, held: Truth, truth: Truth) -> Floats:
+def _thresholds(cosines: Floats, held: Truth, truth: Truth, settings: HeadSettings) -> Floats:
     def means(where: Truth, usual: float) -> Floats:
         overall = (cosines[where].sum() + usual) / (where.sum() + 1)
-        sums = (cosines * where).sum(axis=0) + _PRIOR_EXAMPLES * overall
-        shrunk: Floats = sums / (where.sum(axis=0) + _PRIOR_EXAMPLES)
+        sums = (cosines * where).sum(axis=0) + settings.threshold_prior * overall
+        shrunk: Floats = sums / (where.sum(axis=0) + settings.threshold_prior)
         return shrunk
 
     counts = np.maximum(truth.sum(axis=0), 1)
@@ -109,22 +132,23 @@ def _thresholds(cosines: Floats, held: Truth, truth: Truth) -> Floats:
     thresholds: Floats = _THRESHOLD * means(held, _USUAL_POSITIVE) + (1 - _THRESHOLD) * means(
         ~held, 0.0
     )
-    thresholds -= _COMMONNESS * commonness
+    thresholds -= settings.commonness * commonness
     return thresholds
 
 
-def _platt(margins: Floats, outcomes: Truth) -> tuple[float, float]:
-    """Logistic regression from margin to outcome, by Newton's method with a weak prior."""
-    inputs = np.column_stack([margins, np.ones(len(margins))])
-    usual, precision = np.array([_USUAL_SCALE, 0.0]), np.diag([0.02, 0.3])
-    weights = usual
+def _logistic(
+    inputs: Floats, outcomes: Mask, usual: Sequence[float], precisions: Sequence[float]
+) -> list[float]:
+    """Logistic regression by Newton's method, with a Gaussian prior around `usual`."""
+    weights, precision = np.array(usual), np.diag(precisions)
+    longest = np.maximum(1, np.abs(weights) / 5)
     for _ in range(40):
         probabilities = sigmoid(inputs @ weights)
         slope = inputs.T @ (probabilities - outcomes) + precision @ (weights - usual)
         curve = (inputs.T * (probabilities * (1 - probabilities))) @ inputs + precision
         step = np.linalg.solve(curve, slope)
-        weights = weights - step / max(1.0, float(np.abs(step / [3, 1]).max()))
-    return max(1.0, float(weights[0])), float(weights[1])
+        weights = weights - step / max(1.0, float(np.abs(step / longest).max()))
+    return [*map(float, weights)]
 
 
 def _cut(margins: Floats, outcomes: Truth) -> float:

@@ -1,7 +1,7 @@
 """Learning from unlabelled texts: label them softly, solve again, and repeat.
 
-Nothing pushes the labels towards equal shares of the pool, since real pools are lopsided. The
-correction in each solve holds a label to its own examples when the pool would draw it away.
+Real pools are lopsided, so nothing forces equal shares on the labels. The correction in each solve
+holds a label to its own examples when the pool would draw it away.
 """
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from handful.core.arrays import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
+from handful.heads.settings import HeadSettings
 from handful.heads.solver import PoolSummary, solve
+from handful.heads.support import Points
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
 _SOFT_LABEL_SCALE = 35.0
@@ -20,14 +22,21 @@ _ON_TOPIC_QUANTILE = 0.7
 
 
 def solve_with_pool(
-    anchors: Anchors, ridge: float, pool: Floats, weight: float, rounds: int
+    anchors: Anchors, names: Points, pool: Floats, settings: HeadSettings
 ) -> CosineScorer:
-    """`pool` holds unit vectors [U, d]. A text that is sure of its label is worth `weight`."""
-    scorer = solve(anchors, ridge)
+    """`pool` holds unit vectors [U, d]."""
+    ridge, scorer = settings.ridge, solve(anchors, settings.ridge)
+    # The more examples there are, the less a guessed label is worth beside them.
+    weight = settings.pool_weight / max(1.0, float(np.median(anchors.counts))) ** 0.5
     relevance = _relevance(anchors, pool)
     centred = pool - anchors.centre
-    for _ in range(rounds):
-        probabilities = softmax(_SOFT_LABEL_SCALE * scorer.scores(pool))
+    for done in range(settings.pool_rounds):
+        scores = scorer.scores(pool)
+        if not done and len(names) == len(anchors.counts):
+            # A few examples have accidents in common, which the pool would only reinforce.
+            by_name = _centred(pool) @ _centred(names.vectors).T
+            scores += settings.name_start * anchors.name_trust * (by_name - scores)
+        probabilities = softmax(_SOFT_LABEL_SCALE * scores)
         trust = probabilities.max(axis=1, keepdims=True) * relevance
         probabilities *= trust
         mass = probabilities.sum(axis=0)[:, None] + 1e-6
@@ -41,6 +50,10 @@ def solve_with_pool(
         )
         scorer = solve(anchors, ridge, summary)
     return scorer
+
+
+def _centred(vectors: Floats) -> Floats:
+    return unit(vectors - vectors.mean(axis=0))
 
 
 def _relevance(anchors: Anchors, pool: Floats) -> Floats:

@@ -1,21 +1,28 @@
 """Telling the texts that fit some label from those that fit none, with no example of the latter.
 
-The signal is the plain cosine to the nearest label's mean. The head's own scores are far worse:
-it has subtracted what the labels share, which is just what a foreign text lacks.
+The signal is the cosine to the nearest label's mean. Centred and whitened, it also tells near
+neighbours of the labels apart. But what a few labels share is just what a foreign text lacks, so
+the fewer they are, the less is centred away.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from handful.core.arrays import Floats, Mask, unit
 from handful.core.decisions import Scope
-from handful.heads.anchors import anchors_of
+from handful.core.embedded import Features
+from handful.heads.anchors import anchors_for
+from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import HeldOut, hold_out
-from handful.heads.instant import HeadSettings
 from handful.heads.linear import LinearScorer
-from handful.heads.support import Support, label_sums
+from handful.heads.settings import HeadSettings
+from handful.heads.solver import whitened_means
+from handful.heads.support import NO_POOL, Points, Support, label_sums
 
 # Chosen on the development sets, to refuse about 6% of the texts that do fit.
 _DEVIATIONS = 1.6
+_UNCENTRED_LABELS = 5  # at which half of the centre is taken away
 # As shares of the room above the cosine between labels: the usual spread of the held-out cosines,
 # what that is worth in examples, and where the threshold lies without any.
 _USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_THRESHOLD = 0.1, 5, 0.05
@@ -29,12 +36,25 @@ _USUAL_GAP, _PRIOR_OTHERS = 2.0, 2  # in deviations, and in examples
 
 
 def fit_scope(
-    support: Support, settings: HeadSettings, other: int | None = None, seen: bool = False
+    support: Support,
+    settings: HeadSettings,
+    other: int | None = None,
+    seen: bool = False,
+    pool: Floats = NO_POOL,
 ) -> Scope:
     """`seen` says that the encoder was trained on the examples, so that none can be held out."""
-    scorer, between = _cosines(support, settings, other), _between_labels(support)
-    held_out, usual = held_out_cosines(support, settings, other), _USUAL_SPREAD * (1 - between)
+    settings = replace(settings, whitened_scope=False) if seen else settings
+    scorer = _cosines(support, pool, settings, other)
+    between = _between_labels(support, scorer)
+    held_out, usual = (
+        held_out_cosines(support, settings, other, pool),
+        _USUAL_SPREAD * (1 - between),
+    )
     own = held_out.scores.max(axis=1)[held_out.targets != other]
+    if len(own) < 2 and settings.whitened_scope:
+        own = scorer.logits(Features(pool)).max(axis=1) if len(pool) else own
+        if not len(own) and not len(support.examples):  # no text has been seen to compare with
+            return Scope(scorer, -1.0, other)
     if seen or len(own) < 2:
         size = float(np.log(support.label_count))
         threshold = between + _USUAL_THRESHOLD * size * (1 - between)
@@ -51,32 +71,43 @@ def fit_scope(
         return Scope(scorer, middle - _DEVIATIONS * spread)
 
     # Two Gaussians with equal variance, for the catch-all's examples and the rest, give a sigmoid.
-    strays = support.examples.vectors[support.examples.targets == other] @ scorer.weights.T
-    gaps = middle - (strays + scorer.bias).max(axis=1)
+    strays = Features(support.examples.vectors[support.examples.targets == other])
+    gaps = middle - scorer.logits(strays).max(axis=1)
     gap = (float(gaps.sum()) + _PRIOR_OTHERS * _USUAL_GAP * spread) / (len(gaps) + _PRIOR_OTHERS)
     sharpness = max(gap, 0.1 * spread) / spread**2
     lean = min(_MOST_LEAN, _LEAN_PER_ROOT_EXAMPLE * len(gaps) ** 0.5)
     return Scope(scorer, middle - gap / 2 - lean / sharpness, other, sharpness)
 
 
-def held_out_cosines(support: Support, settings: HeadSettings, other: int | None) -> HeldOut:
+def held_out_cosines(
+    support: Support, settings: HeadSettings, other: int | None, pool: Floats = NO_POOL
+) -> HeldOut:
     def score(held: Mask) -> Floats:
-        scorer = _cosines(support.without(held), settings, other)
-        return support.examples.vectors[held] @ scorer.weights.T + scorer.bias
+        scorer = _cosines(support.without(held), pool, settings, other)
+        return scorer.logits(Features(support.examples.vectors[held]))
 
     return hold_out(support.examples.targets, support.label_count, score)
 
 
-def _cosines(support: Support, settings: HeadSettings, other: int | None) -> LinearScorer:
+def _cosines(
+    support: Support, pool: Floats, settings: HeadSettings, other: int | None
+) -> CosineScorer | LinearScorer:
     """The catch-all label is no topic, so no text is near it."""
-    means = unit(anchors_of(support, settings.name_weight, settings.description_weight).means)
-    topics = (np.arange(len(means)) != other).astype("f4")
-    return LinearScorer(means * topics[:, None], topics - 1, np.zeros(means.shape[1], "f4"))
+    anchors, count = anchors_for(support, pool, settings), support.label_count
+    topics = (np.arange(count) != other).astype("f4")
+    if not settings.whitened_scope:
+        return LinearScorer(unit(anchors.means) * topics[:, None], topics - 1, 0 * anchors.centre)
+    centre = anchors.centre * np.float32(count / (count + _UNCENTRED_LABELS))
+    scorer = whitened_means(replace(anchors, centre=centre), settings.ridge)
+    return replace(scorer, label_vectors=scorer.label_vectors * topics[:, None], bias=topics - 1)
 
 
-def _between_labels(support: Support) -> float:
-    """The mean cosine between texts of different labels."""
-    points = support.examples if np.count_nonzero(support.counts) > 1 else support.descriptions
+def _between_labels(support: Support, scorer: CosineScorer | LinearScorer) -> float:
+    """The mean cosine between texts of different labels, or else between their wordings."""
+    kinds = support.examples, support.descriptions, support.names
+    points = next((each for each in kinds if len(np.unique(each.targets)) > 1), support.examples)
+    if isinstance(scorer, CosineScorer):
+        points = Points(scorer.project(points.vectors), points.targets)
     sums = label_sums(points, support.label_count)
     counts = np.bincount(points.targets)
     pairs = counts.sum() ** 2 - np.square(counts).sum()

@@ -10,6 +10,8 @@ from handful.core.arrays import Floats, Indices, Mask
 from handful.core.embedded import Embedded
 from handful.core.examples import NAME_WORDINGS, Examples
 
+NO_POOL: Floats = np.zeros((0, 0), np.float32)
+
 
 @dataclass(frozen=True)
 class Points:
@@ -25,7 +27,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Support:
-    """Every label has an example or a description. It has at most one name and one description."""
+    """Every label has an example, a name or a description, and at most one of the last two each."""
 
     label_count: int
     examples: Points

@@ -11,10 +11,9 @@ from handful.core.embedded import Encoder
 from handful.core.examples import Examples
 from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import HeldOut
-from handful.heads.instant import HeadSettings, default_scale, held_out_scores, solve_head
-from handful.heads.support import Support
-
-_NO_POOL = np.zeros((0, 0))
+from handful.heads.instant import default_scale, held_out_scores, solve_head
+from handful.heads.settings import HeadSettings
+from handful.heads.support import NO_POOL, Support
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,12 @@ class Diagnostics:
 
     @cached_property
     def scorer(self) -> CosineScorer:
-        return solve_head(self.support, _NO_POOL, HeadSettings())
+        return solve_head(self.support, NO_POOL, HeadSettings())
 
     @cached_property
     def held_out(self) -> HeldOut:
         """Every example whose label has another. Its scores are probabilities."""
-        held = held_out_scores(self.support, _NO_POOL, HeadSettings(), enough=inf)
+        held = held_out_scores(self.support, NO_POOL, HeadSettings(), enough=inf)
         scale = held.best_scale(default_scale(self.support.label_count))
         return replace(held, scores=softmax(scale * held.scores))
 

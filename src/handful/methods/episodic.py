@@ -14,8 +14,8 @@ from handful.core.labels import Answer, each_label, label_text
 from handful.core.model import Head
 from handful.core.notices import warn
 from handful.heads.estimate import estimate_from
-from handful.heads.instant import HeadSettings
 from handful.heads.scope import fit_scope
+from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
 from handful.methods.method import Capabilities, HeadInput, Method, Prepared, Runtime
 from handful.neural.episodic.settings import EpisodeSettings
@@ -24,6 +24,7 @@ from handful.neural.episodic.weights import LearnerWeights
 Labelled = tuple[Sequence[str], Sequence[Answer]]
 
 _VALIDATION_SHARE = 0.2
+_SCOPE = HeadSettings(name_weight=3.0, whitened_scope=False)  # as its thresholds were chosen
 # Validation encodes its texts each time, so it takes no more than this many.
 _VALIDATION_TEXTS = 600
 
@@ -47,7 +48,7 @@ class Episodic(Method):
             targets = [*examples.targets, *map(examples.labels.index, examples.descriptions)]
             support = given.embedded.of([*examples.texts, *examples.descriptions.values()])
             scorer, held_out = fit_scorer(settings, support.features(), np.array(targets))
-            scope = fit_scope(support_of(examples, given.embedded), HeadSettings(), given.other)
+            scope = fit_scope(support_of(examples, given.embedded), _SCOPE, given.other)
             return Head(scorer, scope, estimate=estimate_from(held_out.right), learner=settings)
 
         return Prepared(start, fit, needs_states=LEARNERS[settings.kind].needs_states)

@@ -22,6 +22,7 @@ from handful.encoders.markers import with_markers_for
 class Capabilities:
     multi_label: bool = False  # it can give several labels to a row
     unlabelled: bool = False  # it learns from unlabelled texts
+    names: bool = False  # a label needs only its name; else that is made its description
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
     episodic: bool = False  # it is meta-trained first, on other labels
@@ -73,7 +74,8 @@ class FrozenMethod(Method):
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
     ) -> Prepared:
-        uses_pool = self.capabilities.unlabelled and not data.examples.multi_label
+        examples = data.examples
+        uses_pool = self.capabilities.unlabelled and not (examples.multi_label and examples.texts)
         start = with_markers_for(data.examples.texts, start)
         return Prepared(start, partial(self.fit, settings=settings), uses_pool)
 

@@ -25,6 +25,10 @@ def for_training(
         pooling_stated=True,
         normalise=normalise,
         precision="float32",
+        # What follows the pooling was fitted to the weights that training changes.
+        skips_prefix=False,
+        dense=(),
+        width=0,
     )
     pool_entities = settings.pool_entities and start.kind == "transformer"
-    return with_markers_for(texts, replace(start, config=config), pool_entities)
+    return with_markers_for(texts, replace(start, config=config), pool_entities, pool_spans=False)

@@ -17,11 +17,12 @@ from handful.core.model import Estimate, Head
 from handful.core.settings import Settings
 from handful.heads.anchors import anchors_of
 from handful.heads.estimate import estimate_from
-from handful.heads.instant import HeadSettings, held_out_scores, solve_head
+from handful.heads.instant import held_out_scores, solve_head
 from handful.heads.linear import LinearScorer
 from handful.heads.mixing import choose_mix
 from handful.heads.multi_label import fit_multi_label, spare_texts
 from handful.heads.scope import fit_scope
+from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, label_sums, support_of
 from handful.methods.method import Capabilities, HeadInput, Method, Prepared, Runtime
 from handful.methods.start import for_training

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge
 
 from handful.core.settings import Count, Fraction, Positive, PositiveCount, Weight
-from handful.heads.instant import HeadSettings
+from handful.heads.settings import HeadSettings
 from handful.neural.encoders.settings import EncoderSettings
 
 

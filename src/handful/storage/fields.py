@@ -51,7 +51,12 @@ ENCODER = Fields(
     max_words="max_words",
     first_marker="first_marker",
     pool_entities="pool_entities",
+    pool_spans="pool_spans",
     precision="precision",
+    skips_prefix="skips_prefix",
+    dense="dense",
+    width="width",
+    languages="languages",
 )
 PREPARATION = Fields(Preparation, text_columns="text_columns", clean="clean", window="window")
 SCOPE = Fields(Scope, bar="threshold", other="other", sharpness="sharpness")

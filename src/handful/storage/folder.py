@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from handful.core.checkpoint import Checkpoint
 from handful.core.decisions import OneLabel, SeveralLabels
 from handful.core.embedded import Encoder
 from handful.core.errors import HandfulError, listed, option
-from handful.core.model import Cascade, Head, Model, Predictor
+from handful.core.model import Cascade, Head, Model, Predictor, Recipe
+from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.fields import ESTIMATE, PREPARATION, RECIPE, SCOPE
 from handful.storage.manifest import (
@@ -93,6 +95,7 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "examples_withheld": model.examples.withheld,
         "preparation": PREPARATION.write(model.preparation),
         "threshold": head.rule.threshold if isinstance(head.rule, SeveralLabels) else None,
+        "confidence": head.rule.calibration if isinstance(head.rule, SeveralLabels) else (),
         "estimate": head.estimate and ESTIMATE.write(head.estimate),
         "doubt": saved.margin if isinstance(saved, Cascade) else None,
     }
@@ -108,7 +111,7 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
             open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
             _read_head(folder, manifest),
             read_examples(folder / _EXAMPLES, manifest),
-            RECIPE.read(manifest["recipe"]),
+            _read_recipe(manifest),
             PREPARATION.read(preparation, text_columns=tuple(preparation["text_columns"])),
             read_embedded(folder / _VECTORS),
             read_embedded(folder / _POOL),
@@ -122,6 +125,13 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
         return Cascade(model, teacher, float(manifest["doubt"]))
 
 
+def _read_recipe(manifest: Mapping[str, Any]) -> Recipe:
+    recipe = RECIPE.read(manifest["recipe"])
+    if manifest["format_version"] == 1 and "name_weight" in recipe.settings:
+        return replace(recipe, settings={**FORMAT_1, **recipe.settings})
+    return recipe
+
+
 def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
     scope, threshold = manifest["scope"], manifest["threshold"]
     learner, estimate = manifest["learner"], manifest["estimate"]
@@ -130,7 +140,9 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
         read_scorer(folder / "scorer", manifest["scorer"]),
         SCOPE.read(scope, scorer=read_scorer(folder / "scope", scope)),
         tuple(mixed_by["mix"]),
-        OneLabel() if threshold is None else SeveralLabels(float(threshold)),
+        OneLabel()
+        if threshold is None
+        else SeveralLabels(threshold, tuple(manifest.get("confidence", ()))),
         estimate and ESTIMATE.read(estimate),
         learner and LearnerWeights.load(folder / "learner", learner["settings"]),
     )

@@ -25,14 +25,9 @@ class Pretrained:
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
     with saving(folder, PRETRAINED) as draft:
-        # Version 1 has no plug-ins, and keeps a mix of views, always empty, with the encoder.
-        recipe = RECIPE.write(pretrained.recipe)
-        del recipe["plugin"]
-        encoder = write_checkpoint(pretrained.encoder, draft / "encoder")
-        encoder["settings"]["mix"] = []
         contents = {
-            "recipe": recipe,
-            "encoder": encoder,
+            "recipe": RECIPE.write(pretrained.recipe),
+            "encoder": write_checkpoint(pretrained.encoder, draft / "encoder"),
             "learner": write_learner(pretrained.learner, draft / "learner"),
             "validation": pretrained.validation,
         }

@@ -34,12 +34,21 @@ from handful.tables.sheet import Sheet, located
 from handful.tables.table import Hints, Table
 
 
-class ExtraFiles(NamedTuple):
+class Extras(NamedTuple):
     """What a fit may be given beside its examples."""
 
     unlabelled: Path | None = None
     descriptions: Path | None = None
     background: Path | None = None
+    labels: Sequence[str] = ()  # that need no example
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.unlabelled, self.descriptions, self.background) if path]
+
+    @property
+    def name_labels(self) -> bool:
+        return bool(self.descriptions or self.labels)
 
 
 @dataclass(frozen=True)
@@ -98,10 +107,10 @@ class Reader:
         return self._answered(Sheet(table, sheet.text_columns, (), places))
 
     def training_data(
-        self, sheets: Sequence[Sheet], extras: ExtraFiles, texts: Sequence[str] = ()
+        self, sheets: Sequence[Sheet], extras: Extras, texts: Sequence[str] = ()
     ) -> TrainingData:
         """Where two sheets label one text, the earlier one holds."""
-        first, (unlabelled, descriptions, background) = sheets[0], extras
+        first, (unlabelled, descriptions, background, named) = sheets[0], extras
         rows, known = [*zip(first.texts, first.labels, strict=True)], first.answers
         for sheet in sheets[1:]:
             rows += [
@@ -111,7 +120,7 @@ class Reader:
         answers = [answer for _, answer in rows]
         answers = tidied(answers, typed=False) if len(sheets) > 1 else answers
         warn_of_slips(label for answer in answers for label in each_label(answer))
-        if len(known) == 1 and len({*answers} - {None}) > 1 and not descriptions:
+        if len(known) == 1 and len({*answers} - {None}) > 1 and not extras.name_labels:
             raise HandfulError(
                 f"The labelled rows of {first.table.name} all have the same text, "
                 f"{quoted(next(iter(known)))}. Name another column with {option('text_column')}."
@@ -125,6 +134,7 @@ class Reader:
             [*(row.number for row in first.table.rows), *[0] * (len(rows) - first.table.size)],
             self.background(background) if background else None,
             self.multi_label,
+            named,
         )
 
     def background(self, path: Path) -> tuple[list[str], list[Answer]]:

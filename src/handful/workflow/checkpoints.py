@@ -1,15 +1,18 @@
 """From the name of an encoder to its files."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Embed, Encoder, afresh
 from handful.core.errors import HandfulError, option
+from handful.core.notices import note, warn
 from handful.encoders.architectures.bilstm import new_bilstm
 from handful.encoders.architectures.words import new_words
-from handful.encoders.hub import locate
+from handful.encoders.hub import Unreachable, is_cached, locate
+from handful.encoders.language import are_foreign
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
 from handful.encoders.published import read_published
@@ -27,15 +30,46 @@ def open_checkpoint(name: str) -> Checkpoint:
     return load_checkpoint(folder) if format_in(folder) else read_published(locate(name))
 
 
+def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
+    """Where no encoder is named, choose by the texts' language and by what can be had."""
+    if options.encoder != "default" or options.pretrained:
+        return options
+    if are_foreign(texts):
+        try:
+            locate("multilingual")
+        except Unreachable as error:
+            warn(error.message)
+        else:
+            note(
+                "Many of these texts are not in English, so the multilingual encoder reads them. "
+                f"To choose another, give {option('encoder')}."
+            )
+            return replace(options, encoder="multilingual")
+    return replace(options, encoder=_default_or("fast"))
+
+
+def _default_or(cached: str) -> str:
+    try:
+        locate("default")
+    except Unreachable:
+        if not is_cached(cached):
+            raise
+        note(f"The default encoder cannot be downloaded, so {option('encoder', cached)} is used.")
+        return cached
+    return "default"
+
+
 def frozen_encoder(
-    options: FitOptions, texts: Iterable[str] = (), embed: Embed = afresh
+    options: FitOptions, texts: Sequence[str] = (), embed: Embed = afresh
 ) -> Encoder:
     """The encoder that `instant` would read these texts with."""
-    checkpoint = with_markers_for(texts, open_checkpoint(options.encoder))
+    checkpoint = with_markers_for(texts, starting_checkpoint(with_encoder_for(texts, options)))
     return encoder_for_fit(checkpoint, options.precision, options.device, embed)
 
 
-def starting_checkpoint(options: FitOptions, settings: Any) -> Checkpoint:
+def starting_checkpoint(options: FitOptions, settings: Any = None) -> Checkpoint:
+    if options.encoder in OVER_WORDS and settings is None:
+        raise HandfulError(f"The encoder {options.encoder} needs training. Choose another.")
     if options.encoder == "bilstm":
         sizes = settings.lstm_units, settings.lstm_attention
         return new_bilstm(_word_vectors(options), *sizes, options.seed)
@@ -45,10 +79,13 @@ def starting_checkpoint(options: FitOptions, settings: Any) -> Checkpoint:
         raise HandfulError(
             f"A transformer reads no word vectors. Add {option('encoder', 'bilstm')}."
         )
-    return open_checkpoint(options.encoder)
+    checkpoint = open_checkpoint(options.encoder)
+    if options.prefix is None:
+        return checkpoint
+    return replace(checkpoint, config=replace(checkpoint.config, prefix=options.prefix))
 
 
 def _word_vectors(options: FitOptions) -> WordVectors:
     if options.word_vectors:
         return read_word_vectors(Path(options.word_vectors))
-    return word_pieces_of(open_checkpoint("default"))
+    return word_pieces_of(open_checkpoint("fast"))

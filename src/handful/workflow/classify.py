@@ -16,7 +16,7 @@ from handful.core.spelling import as_known, spelling_key
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
 from handful.tables.answers import has_given_rows
-from handful.tables.reader import ExtraFiles, Reader
+from handful.tables.reader import Extras, Reader
 from handful.tables.sheet import Sheet
 from handful.workflow.fit import fit_planned, plan_fit
 from handful.workflow.options import FitOptions
@@ -35,7 +35,7 @@ class Question:
 
 
 def questions_of(
-    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: ExtraFiles, teaches: bool
+    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: Extras, teaches: bool
 ) -> list[Question]:
     """`others` hold further examples. Unless the sheet `teaches`, its own labels are not learned.
 
@@ -86,9 +86,9 @@ def classified(
 
 
 def _question(
-    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: ExtraFiles, teaches: bool
+    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: Extras, teaches: bool
 ) -> Question:
-    optional = extras.descriptions is not None
+    optional = extras.name_labels
     labelled = [reader.with_labels(other, optional) for other in others]
     known = {text: answer for other in labelled[::-1] for text, answer in other.answers.items()}
     teaches = teaches or has_given_rows(sheet.table)
@@ -103,6 +103,8 @@ def _question(
         )
     for other in labelled:
         sheet = sheet.with_labels_of(other)
+    if optional and teaches:  # so that there is a place for corrections
+        sheet = sheet.with_label_columns(reader.label_columns or ["label"])
     if teaches:
         data = reader.training_data([sheet, *labelled], extras)
     else:

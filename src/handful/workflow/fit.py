@@ -22,7 +22,7 @@ from handful.encoders.opening import encoder_for_fit
 from handful.methods.method import HeadInput, Method, Runtime
 from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
 from handful.storage.pretrained import load_pretrained
-from handful.workflow.checkpoints import OVER_WORDS, starting_checkpoint
+from handful.workflow.checkpoints import OVER_WORDS, starting_checkpoint, with_encoder_for
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import warn_of_cut_texts, warn_of_entities
 
@@ -62,8 +62,9 @@ def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
         _require_able(recipe.method, data, options)
         method = find_method(recipe.method)
         return FitPlan(method, pretrained.learner, pretrained.encoder, recipe, options)
-    method, settings = find_method(options.method), options.settings()
     _require_able(options.method, data, options)
+    options = with_encoder_for([*data.examples.texts, *data.unlabelled], options)
+    method, settings = find_method(options.method), options.settings()
     recipe = Recipe(
         options.method,
         options.seed,
@@ -86,6 +87,8 @@ def fit_planned(
 ) -> Model:
     """`for_pool` says that the unlabelled texts are the very ones to be labelled."""
     options, data = plan.options, given.prepared(preparation)
+    if not plan.method.capabilities.names:
+        data = replace(data, examples=data.examples.described_by_name())
     examples = data.examples
 
     def opened(checkpoint: Checkpoint) -> Encoder:
@@ -167,6 +170,7 @@ def _require_nothing_else(data: TrainingData, options: FitOptions, method: str) 
         "preset": options.preset != FitOptions.preset,
         "settings": options.changes,
         "word_vectors": options.word_vectors,
+        "prefix": options.prefix is not None,
         "background": data.background,
     }
     if given := [option(name) for name, clash in clashes.items() if clash]:

@@ -22,6 +22,7 @@ class FitOptions:
     pretrained: str | None = None
     precision: str = "auto"
     other: Label | None = None  # the catch-all label
+    prefix: str | None = None  # for every text, in the place of the encoder's own
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:

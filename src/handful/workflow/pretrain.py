@@ -15,7 +15,7 @@ from handful.storage.fields import ENCODER, RECIPE
 from handful.storage.folder import require_replaceable
 from handful.storage.manifest import PRETRAINED
 from handful.storage.pretrained import Pretrained, save_pretrained
-from handful.workflow.checkpoints import starting_checkpoint
+from handful.workflow.checkpoints import starting_checkpoint, with_encoder_for
 from handful.workflow.options import FitOptions
 
 
@@ -43,7 +43,7 @@ def pretrain_folder(
     require_replaceable(folder, PRETRAINED)
     device = find_device(options.device)
     training, held = split_labels(data, validation, settings, options.seed)
-    start = starting_checkpoint(options, settings)
+    start = starting_checkpoint(with_encoder_for(training.texts, options), settings)
     start = for_training(start, settings, training.texts, settings.standardise)
     recipe = Recipe(options.method, options.seed, asdict(settings))
     target = folder.resolve()

@@ -11,8 +11,8 @@ from handful.core.embedded import Embed, Encoder, afresh, reusing
 from handful.core.errors import HandfulError, require_extra
 from handful.core.model import Model, Predictor
 from handful.core.notices import warn
-from handful.heads.instant import HeadSettings
 from handful.heads.mixing import choose_mix
+from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.findings import stray_groups

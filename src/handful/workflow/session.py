@@ -10,8 +10,9 @@ from handful.core.arrays import Floats, softmax
 from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh, completed
 from handful.core.examples import Examples, gather
 from handful.core.labels import Label
-from handful.heads.instant import HeadSettings, calibrate
+from handful.heads.instant import calibrate
 from handful.heads.mixing import choose_mix
+from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
 
 # Views and the scale are chosen again when the examples have grown by this factor.

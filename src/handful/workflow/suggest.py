@@ -15,7 +15,7 @@ from handful.workflow.predict import probabilities
 
 _MOST_CANDIDATES = 10_000
 # About what a fit would choose for the default encoder, which it cannot do without examples.
-_DEFAULT_MIX = (1.0, 0.7, 0.0)
+_DEFAULT_MIX = (1.0, 0.4, 0.0)
 
 
 def first_rows(
@@ -31,7 +31,7 @@ def first_rows(
     own = [texts[row] for row in rows]
     warn_if_not_english(own, encoder.checkpoint)
     embedded = embed(encoder, [*own, *sorted(known)])
-    vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] > 1 else ())
+    vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] == len(_DEFAULT_MIX) else ())
     return [rows[at] for at in typical_rows(vectors, np.ones(len(rows), "f4"), count, seed)]
 
 

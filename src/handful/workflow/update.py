@@ -34,6 +34,7 @@ class Change:
     remove: Sequence[Label] = ()
     rename: Sequence[tuple[Label, Label]] = ()  # to a name in use, it is a merge
     other: Label | None = None  # a new catch-all
+    named: Sequence[Label] = ()  # new labels that need no example
 
 
 def updated(
@@ -61,6 +62,7 @@ def updated(
         recipe.seed,
         word_vectors=recipe.word_vectors,
         device=device,
+        prefix=encoder.checkpoint.config.prefix if recipe.tuned and not start else None,
         precision=encoder.checkpoint.config.precision,
         other=_catch_all(model, names, data.examples) if change.other is None else change.other,
     )
@@ -153,7 +155,8 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
     for old, text in examples.descriptions.items():
         if old in names:
             described[names[old]] = f"{described.get(names[old], '')} {text}".strip()
-    left = {label for _, answer in rows for label in each_label(answer)} | {*described}
+    named = [*(names[label] for label in examples.untaught() if label in names), *change.named]
+    left = {label for _, answer in rows for label in each_label(answer)} | {*described, *named}
     if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
         warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
     return gather(
@@ -163,6 +166,7 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
         {**described, **change.descriptions},
         background=change.background,
         multi_label=examples.multi_label,
+        named=[label for label in named if label not in described],
     ).with_aliases(examples.aliases)
 
 

@@ -16,8 +16,9 @@ from handful.core.episodes import Episode, Grouped
 from handful.core.examples import Examples
 from handful.core.labels import Label, ordered
 from handful.encoders.opening import open_encoder
-from handful.heads.instant import HeadSettings, solve_head
+from handful.heads.instant import solve_head
 from handful.heads.linear import LinearScorer
+from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support, support_of
 from handful.storage.pretrained import load_pretrained
 from handful.workflow.checkpoints import frozen_encoder

@@ -1,60 +1,84 @@
 """Attention, the one step in which a token sees the rest of its text."""
 
-from handful.encoders.architectures.bert import Attend, Transformer
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
 from handful.encoders.graph.nodes import Nodes
 
-# The scores of longer texts would fill the memory, so the runtime's own operator takes them in
-# blocks. It rounds differently from the standard ones, which saved models and exports rely on.
-_LONGEST_WHOLE = 512
+UNSEEN = -1e9  # as a score
+# The scores of a long text would fill the memory, so its queries are taken a block at a time.
+_LONGEST_WHOLE, _BLOCK = 512, 256
 
 
-def padded_attention(node: Nodes, network: Transformer, length: str, *padding: str) -> Attend:
+@dataclass(frozen=True)
+class Attention:
+    heads: int
+    head_width: int
+    # From queries or keys [B, T, heads, head width] and T, to the same with positions in them.
+    rotated: Callable[[str, str], str] | None = None
+    # From how far each key lies ahead of each query, to what is added to their score.
+    bias: Callable[[str], str] | None = None
+
+
+# From queries, keys and values [tokens, d] to what each token finds in its own text.
+Attend = Callable[[Attention, str, str, str], str]
+
+
+def padded_attention(node: Nodes, length: str, padding: str = "", blocks: bool = False) -> Attend:
     """For texts of `length` [1] tokens. `padding` [B, 1, 1, T] is added to the scores."""
-    width = network.words.shape[1]
-    heads = node.integers(network.heads, width // network.heads)
-    split = node("Concat", node.integers(-1), length, heads, axis=0)
-    biases = [*network.distance_bias(length), *padding]
 
-    def by_head(values: str, *order: int) -> str:
-        return node("Transpose", node("Reshape", values, split), perm=order)
+    def attend(attention: Attention, *rows: str) -> str:
+        heads = node.integers(attention.heads, attention.head_width)
+        split = node("Concat", node.integers(-1), length, heads, axis=0)
+        queries, keys, values = (node("Reshape", each, split) for each in rows)
+        if attention.rotated:
+            queries, keys = (attention.rotated(each, length) for each in (queries, keys))
+        queries, values = (node("Transpose", each, perm=[0, 2, 1, 3]) for each in (queries, values))
+        keys = node("Transpose", keys, perm=[0, 2, 3, 1])
 
-    def attend(queries: str, keys: str, values: str) -> str:
-        scores = node("MatMul", by_head(queries, 0, 2, 1, 3), by_head(keys, 0, 2, 3, 1))
-        for bias in biases:
-            scores = node("Add", scores, bias)
-        found = node("MatMul", node("Softmax", scores), by_head(values, 0, 2, 1, 3))
-        return node(
-            "Reshape", node("Transpose", found, perm=[0, 2, 1, 3]), node.integers(-1, width)
-        )
+        def found_by(own: str, *span: str) -> str:
+            scores = node("MatMul", own, keys)
+            if attention.bias:
+                zero, one = (node.constant(number, np.int64) for number in (0, 1))
+                places = node("Range", zero, node("Squeeze", length), one)
+                asking = node("Slice", places, *span) if span else places
+                offsets = node("Sub", places, node("Unsqueeze", asking, node.integers(1)))
+                scores = node("Add", scores, attention.bias(offsets))
+            scores = node("Add", scores, padding) if padding else scores
+            return node("MatMul", node("Softmax", scores), values)
+
+        def of_block(turn: str) -> str:
+            start = node("Mul", turn, node.integers(_BLOCK))
+            span = start, node("Add", start, node.integers(_BLOCK))
+            return found_by(node("Slice", queries, *span, node.integers(2)), *span)
+
+        if blocks:
+            turns = node(
+                "Div", node("Add", length, node.integers(_BLOCK - 1)), node.integers(_BLOCK)
+            )
+            found = node.joined_loop(node("Squeeze", turns), of_block, axis=2)
+        else:
+            found = found_by(queries)
+        shape = node.integers(-1, attention.heads * attention.head_width)
+        return node("Reshape", node("Transpose", found, perm=[0, 2, 1, 3]), shape)
 
     return attend
 
 
-def packed_attention(node: Nodes, network: Transformer, groups: str) -> Attend:
+def packed_attention(node: Nodes, groups: str, max_tokens: int) -> Attend:
     """For texts that lie end to end, with no padding. `groups` [G, 3] has a row for each run of
     texts of one length: its first token, the token after its last, and that length."""
     turns = node("Squeeze", node("Shape", groups, end=1))
-    within = padded_attention if network.max_tokens <= _LONGEST_WHOLE else _blocked_attention
 
-    def attend(*rows: str) -> str:
+    def attend(attention: Attention, *rows: str) -> str:
         def of_group(turn: str) -> str:
             group = node("Gather", groups, turn)
             start, end, length = (node("Gather", group, node.integers(at)) for at in range(3))
-            return within(node, network, length)(*(node("Slice", r, start, end) for r in rows))
+            within = padded_attention(node, length, blocks=max_tokens > _LONGEST_WHOLE)
+            return within(attention, *(node("Slice", each, start, end) for each in rows))
 
         return node.joined_loop(turns, of_group)
-
-    return attend
-
-
-def _blocked_attention(node: Nodes, network: Transformer, length: str) -> Attend:
-    width = network.words.shape[1]
-    shape = node("Concat", node.integers(-1), length, node.integers(width), axis=0)
-    biases = [name for bias in network.distance_bias(length) for name in ("", "", bias)]
-
-    def attend(*rows: str) -> str:
-        parts = [*(node("Reshape", each, shape) for each in rows), *biases]
-        found = node("com.microsoft.MultiHeadAttention", *parts, num_heads=network.heads, scale=1.0)
-        return node("Reshape", found, node.integers(-1, width))
 
     return attend

@@ -21,9 +21,8 @@ class Graph(bytes):
     pass
 
 
-def model(graph: Graph, opsets: Mapping[str, int]) -> bytes:
-    versions = [(8, _message((1, domain), (2, version))) for domain, version in opsets.items()]
-    return _message((1, _IR_VERSION), (7, graph), *versions)
+def model(graph: Graph, opset: int) -> bytes:
+    return _message((1, _IR_VERSION), (7, graph), (8, _message((1, ""), (2, opset))))
 
 
 def graph(
@@ -38,9 +37,8 @@ def graph(
 
 
 def node(operator: str, inputs: Iterable[str], output: str, attributes: Mapping[str, Any]) -> bytes:
-    domain, _, operator = operator.rpartition(".")
     settings = ((5, _attribute(*pair)) for pair in attributes.items())
-    return _message(*((1, i) for i in inputs), (2, output), (4, operator), (7, domain), *settings)
+    return _message(*((1, i) for i in inputs), (2, output), (4, operator), *settings)
 
 
 def tensor(array: NDArray[Any], name: str = "", external: bool = False) -> bytes:

@@ -1,7 +1,4 @@
-"""Writing an ONNX graph, node by node.
-
-An operator named "com.microsoft.X" is ONNX Runtime's own. An exported graph has none of those.
-"""
+"""Writing an ONNX graph, node by node."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
@@ -32,7 +29,7 @@ class Nodes:
         self._nodes.append(messages.node(operator, inputs, output, attributes))
         return output
 
-    def joined_loop(self, turns: str, body: Callable[[str], str]) -> str:
+    def joined_loop(self, turns: str, body: Callable[[str], str], axis: int = 0) -> str:
         """The rows that `body` gives for each turn's number, one block after the other."""
         outer, self._nodes = self._nodes, []
         turn, go_on, blocks = (f"loop{next(self._numbers)}" for _ in range(3))
@@ -42,7 +39,7 @@ class Nodes:
         outputs = [messages.typed(again, np.bool_, ()), messages.float_sequence(more)]
         graph, self._nodes = messages.graph(turn, self._nodes, inputs, outputs), outer
         blocks = self("Loop", turns, "", self("SequenceEmpty"), body=graph)
-        return self("ConcatFromSequence", blocks, axis=0)
+        return self("ConcatFromSequence", blocks, axis=axis)
 
     def constant(self, value: ArrayLike, kind: type = np.float32) -> str:
         name = f"constant{len(self._constants)}"
@@ -66,7 +63,7 @@ class Nodes:
         apart = {} if whole else self.large_constants()
         tensors = [messages.tensor(a, name, name in apart) for name, a in self._constants.items()]
         graph = messages.graph("handful", self._nodes, _typed(inputs), _typed(outputs), tensors)
-        return messages.model(graph, {"": _OPSET} | ({} if whole else {"com.microsoft": 1}))
+        return messages.model(graph, _OPSET)
 
 
 def _typed(signature: Signature) -> list[bytes]:

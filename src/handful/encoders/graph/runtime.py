@@ -1,4 +1,4 @@
-"""A BERT-family network on ONNX Runtime."""
+"""A transformer on ONNX Runtime."""
 
 import os
 import platform
@@ -12,7 +12,7 @@ import numpy as np
 from handful.core.batches import States
 from handful.core.checkpoint import Checkpoint
 from handful.core.errors import HandfulError, option
-from handful.encoders.architectures.bert import Transformer
+from handful.encoders.architectures.families import transformer_of
 from handful.encoders.graph.attention import packed_attention
 from handful.encoders.graph.nodes import Nodes, Signature
 
@@ -57,7 +57,7 @@ class RuntimeNetwork:
         self._device = device
         self._sessions: dict[int, Any] = {}
         self._lock = threading.Lock()
-        tables = Transformer(checkpoint, Nodes())
+        tables = transformer_of(checkpoint, Nodes())
         self._words, self._positions = tables.words, tables.positions
 
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
@@ -77,8 +77,8 @@ class RuntimeNetwork:
 
     def _session(self, threads: int) -> Any:
         node = Nodes()
-        network = Transformer(self._checkpoint, node)
-        states = network.states("rows", packed_attention(node, network, "groups"))
+        attend = packed_attention(node, "groups", self._checkpoint.config.max_tokens)
+        states = transformer_of(self._checkpoint, node).states("rows", attend)
         rows = (np.float32, ("tokens", self._words.shape[1]))
         inputs: Signature = {"rows": rows, "groups": (np.int64, ("groups", 3))}
         graph = node.serialised(inputs, dict.fromkeys(states, rows), whole=False)

@@ -1,6 +1,7 @@
 """Any Transformers encoder, in PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ import transformers
 from torch import Tensor
 
 from handful.core.batches import States, padded
-from handful.core.checkpoint import Checkpoint, inner_layer, plain_names
+from handful.core.checkpoint import DENSE, Checkpoint, inner_layer
 from handful.core.errors import HandfulError, listed
 from handful.neural.devices import within
 from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
@@ -37,20 +38,36 @@ def build_module(checkpoint: Checkpoint) -> Any:
     settings = transformers.AutoConfig.for_model(model_type, **config)
     text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     family = text_encoders if type(settings) in text_encoders else transformers.MODEL_MAPPING
+    weights = {k: torch.tensor(v) for k, v in checkpoint.weights.items() if not k.startswith(DENSE)}
     # Initialising the parts that the checkpoint lacks must not move the caller's generator.
-    with torch.random.fork_rng(devices=[]):
-        module = family[type(settings)](settings).float()
+    with torch.random.fork_rng(devices=[]), _quietly():
+        # Transformers' own loader knows the names under which each family's weights were published.
+        module, loaded = family[type(settings)].from_pretrained(
+            None, config=settings, state_dict=weights, dtype=torch.float32, output_loading_info=True
+        )
     if getattr(module, "pooler", None) is not None:
         module.pooler = None
-    weights = plain_names(checkpoint.weights, f"{module.base_model_prefix}.")
-    loaded = module.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
-    tied = set(getattr(module, "all_tied_weights_keys", ()))
-    if missing := [key for key in loaded.missing_keys if key not in tied]:
+    if missing := sorted(key for key in loaded["missing_keys"] if not key.startswith("pooler.")):
         raise HandfulError(
             f'The encoder "{name}" lacks the weights {listed(missing, 3)}. Download it again, or '
             "choose another encoder."
         )
     return module.eval()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without the loader's bar, and its table of the weights that it did not need."""
+    log = transformers.logging
+    level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(level)
+        if bars:
+            log.enable_progress_bar()
 
 
 class TorchNetwork:

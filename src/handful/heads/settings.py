@@ -1,0 +1,36 @@
+"""The settings of the instant head. docs/methods.md explains each."""
+
+from dataclasses import dataclass
+
+from handful.core.settings import Count, Fraction, Positive, Settings, Weight
+
+
+@dataclass(frozen=True)
+class HeadSettings(Settings):
+    """Chosen on the development sets. Weights are in examples."""
+
+    name_weight: Weight = 5.0
+    description_weight: Positive = 3.0
+    ridge: Positive = 1.5
+    pool_weight: Weight = 2.0
+    pool_rounds: Count = 6
+    name_start: Fraction = 0.6
+    inner_weight: Weight = 0.3
+    usual_opening: Weight = 0.5
+    opening_weight: Weight = 1.5
+    whitened_scope: bool = True
+    threshold_prior: Positive = 20.0
+    commonness: Weight = 0.06
+
+
+# MiniLM's inner layer adds more, and its first word and its vectors of names less.
+MINILM = HeadSettings(name_weight=3.0, pool_weight=1.0, inner_weight=0.45, usual_opening=0.0)
+
+# What a model in format 1 was fitted with, for the settings that its manifest does not name.
+FORMAT_1 = {
+    "name_start": 0.0,
+    "usual_opening": 0.0,
+    "whitened_scope": False,
+    "threshold_prior": 1.5,
+    "commonness": 0.1,
+}
