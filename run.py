@@ -1,11 +1,13 @@
-"""Set up a virtual environment, then run the demo or the checks. It needs only Python.
+"""Set up a virtual environment, then run the workbench, the demo or the checks.
 
+python run.py app
 python run.py demo
 python run.py setup
 python run.py test [pytest arguments]
 python run.py oldest [pytest arguments]
 """
 
+import contextlib
 import hashlib
 import os
 import shutil
@@ -55,8 +57,15 @@ def environment(name: str, *requirements: str) -> Path:
     return programs
 
 
+def app(arguments: list[str]) -> None:
+    programs = environment(".venv-demo", "--editable", ".[app]")
+    columns = ["--text-column", "subject", "--text-column", "body"]
+    with contextlib.suppress(KeyboardInterrupt):
+        call(programs / "handful", "label", "examples/tickets.csv", *columns, *arguments)
+
+
 def demo() -> None:
-    programs = environment(".venv-demo", "--editable", ".")
+    programs = environment(".venv-demo", "--editable", ".[app]")
     columns = ["--text-column", "subject", "--text-column", "body"]
     command = ["classify", "examples/tickets.csv", *columns, "-o", "tickets-labelled.csv"]
     print("$ handful", *command, flush=True)
@@ -122,6 +131,8 @@ if __name__ == "__main__":
         sys.exit("Handful needs Python 3.11 or later. Install it from python.org.")
     if sys.argv[1:] == ["demo"]:
         demo()
+    elif sys.argv[1:2] == ["app"]:
+        app(sys.argv[2:])
     elif sys.argv[1:] == ["setup"]:
         setup()
     elif sys.argv[1:2] == ["test"]:

@@ -10,12 +10,14 @@ from pathlib import Path
 from typer.main import get_command
 
 import handful
+import handful.plugins
 import handful.spark
 from handful.cli.app import app
 from handful.insight.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
 from handful.methods.registry import BUILT_IN
 from handful.server.app import build_app
 from handful.server.guards import Rules
+from handful.tables.audit_columns import AUDIT, BEFORE
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -51,7 +53,7 @@ def command_lines(name, command):
 
 
 def http_lines():
-    api = build_app(None, "", Rules(None, 1, 1, 1, True)).openapi()
+    api = build_app(None, Rules(None, 1, 1, 1, True)).openapi()
     yield from (f"{verb.upper()} {path}" for path, verbs in api["paths"].items() for verb in verbs)
     for name, schema in api["components"]["schemas"].items():
         for field in schema["properties"] if "Validation" not in name else ():
@@ -62,9 +64,10 @@ def surface():
     for module in (handful, handful.spark):
         for name in module.__all__:
             yield from python_lines(f"{module.__name__}.{name}", getattr(module, name))
+    yield from (f"handful.plugins.{name}" for name in handful.plugins.__all__)
     yield from command_lines("$ handful", get_command(app))
     yield from http_lines()
-    yield from (f"column {name}" for name in (*OWN_NAMES, *EXPLANATION_NAMES))
+    yield from (f"column {name}" for name in (*OWN_NAMES, *EXPLANATION_NAMES, AUDIT, BEFORE))
     for part in (MultiLabelEvaluation, LabelFigures, Confusion, Coverage, Bin):
         yield from (f"figure {part.__name__}.{field.name}" for field in dataclasses.fields(part))
     for name, method in BUILT_IN.items():

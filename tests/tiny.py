@@ -41,6 +41,7 @@ def write_tiny_encoder(folder, model_type="bert", positions=40, **config):
         tokenizer_object=tokenizer,
         pad_token="[PAD]",
         unk_token="[UNK]",
+        sep_token="[SEP]",
         model_max_length=positions - 8,
     ).save_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}

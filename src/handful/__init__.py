@@ -1,37 +1,56 @@
 """Few-shot text classification: label a handful of rows, and it labels the rest."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from handful.core.audit import Audit
 from handful.core.errors import HandfulError, HandfulWarning
 from handful.core.model import Estimate
 from handful.core.predictions import Explanation, Prediction
 
 if TYPE_CHECKING:
+    from handful.analysis import agree, audit, discover
     from handful.classifier import Classifier
+    from handful.insight.agreement import Agreement
+    from handful.insight.counts import Count, Counts, Interval
+    from handful.insight.topics import Discovery, Group
     from handful.pretraining import pretrain
 
 __all__ = [
+    "Agreement",
+    "Audit",
     "Classifier",
+    "Count",
+    "Counts",
+    "Discovery",
     "Estimate",
     "Explanation",
+    "Group",
     "HandfulError",
     "HandfulWarning",
+    "Interval",
     "Prediction",
+    "agree",
+    "audit",
+    "discover",
     "pretrain",
 ]
 
+# Imported on demand: the estimator needs scikit-learn, which would double the command's start-up.
+_HOMES = {
+    "Classifier": "classifier",
+    "pretrain": "pretraining",
+    "Agreement": "insight.agreement",
+    **dict.fromkeys(("agree", "audit", "discover"), "analysis"),
+    **dict.fromkeys(("Count", "Counts", "Interval"), "insight.counts"),
+    **dict.fromkeys(("Discovery", "Group"), "insight.topics"),
+}
+
 
 def __getattr__(name: str) -> Any:
-    # The estimator imports scikit-learn, which would double the command's start-up time.
-    if name == "Classifier":
-        from handful.classifier import Classifier
-
-        return Classifier
-    if name == "pretrain":
-        from handful.pretraining import pretrain
-
-        return pretrain
-    raise AttributeError(f"module 'handful' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'handful' has no attribute {name!r}")
+    return getattr(import_module(f"handful.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,7 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, afresh
+from handful.core.audit import Audit
+from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
 from handful.core.examples import gather
 from handful.core.labels import Label, as_label, each_label
@@ -22,7 +23,8 @@ from handful.core.model import Predictor
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.preparation import Preparation
 from handful.deploy.compression import compress
-from handful.encoders.cache import VectorCache
+from handful.encoders.cache import embedding
+from handful.insight.counts import Counts
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
@@ -31,11 +33,16 @@ from handful.tables.inputs import (
     as_descriptions,
     as_labels,
     as_names,
+    as_paired_rows,
     as_renames,
     as_rows,
     as_texts,
+    as_values,
 )
+from handful.tables.periods import groups_of
+from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.count import counted_rows, forgetting
 from handful.workflow.evaluate import evaluate
 from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
@@ -77,9 +84,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_ : the labels, sorted, in the order of the columns of `predict_proba`.
     estimate_ : the `Estimate` of its accuracy, or None if there is too little to go on.
     agreement_ : after `compress`, the share of held-out texts that get the teacher's answer.
+    calibration_ : after `calibrate`, the precision at each share of rows answered.
     """
 
     agreement_: float
+    calibration_: Calibrated
 
     def __init__(
         self,
@@ -138,14 +147,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `background` is labelled data of another task, for a tuned method: a pair (texts, labels),
         or a mapping of each label to its texts. Its labels are never predicted.
         """
+        texts, answers = as_rows(X, y, self.multi_label)
         data = gather(
-            *as_rows(X, y, self.multi_label),
+            texts,
+            answers,
             multi_label=bool(self.multi_label),
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
             descriptions=None if descriptions is None else as_descriptions(descriptions),
             background=None if background is None else as_background(background),
             named=as_names(labels, "labels"),
         )
+        data = data.with_origins({text: f"X[{at}]" for at, text in enumerate(texts)})
         data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
         preparation = Preparation((), self.clean, self.window)
         with limited_to(self.threads):
@@ -205,7 +217,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With several labels a row: a list with a list for each text, the most probable label first.
         """
         if self._multi_label:
-            return [answer.label or [] for answer in self.predict_details(X)]
+            found, labels = self.predict_proba(X), self._model.labels
+            rows = zip(
+                np.argsort(-found, kind="stable"),
+                self._model.last.head.rule.chosen(found),
+                strict=True,
+            )
+            return [[labels[at] for at in order[: chosen.sum()]] for order, chosen in rows]
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -251,6 +269,49 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = self._fitted()
         with limited_to(self.threads):
             return asdict(evaluate(model, *as_rows(X, y, self._multi_label), self._embed()))
+
+    def count(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        audit: Audit | None = None,
+        by: Any = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Counts:
+        """How many of the texts `X` have each label. `y` holds a person's labels, and else None.
+
+        With an `audit` whose sample `y` labels, the counts are corrected for the model's mistakes
+        and have intervals. `by` gives each text a group, or a date, which is grouped `per` day,
+        week, month, quarter or year.
+        """
+        model, embed, audit = self._fitted(), self._embed(), audit or Audit()
+        texts, answers = as_paired_rows(X, y, self._multi_label)
+        if not isinstance(audit, Audit) or max([*audit.sample, *audit.before], default=0) >= len(
+            texts
+        ):
+            raise HandfulError(
+                "audit is not one of these texts. Pass what `handful.audit` gave for them."
+            )
+        groups = None if by is None else groups_of(as_values(by, "by", len(texts)), per, day_first)
+        with limited_to(self.threads):
+            refit = forgetting(model, self.device, embed)
+            return counted_rows(model, refit, texts, answers, audit, groups, embed)
+
+    def calibrate(self, X: Any, y: Any = None, *, target_precision: float) -> Self:
+        """Set the confidence and a threshold on a labelled random sample that it has not learned.
+
+        From then on, `predict_details` abstains below the threshold. `predict` still gives the
+        likeliest label, as scikit-learn's tools expect.
+        """
+        texts, answers = as_rows(X, y, self._multi_label)
+        with limited_to(self.threads):
+            model, found = calibrated(
+                self._fitted(), texts, answers, target_precision, self._embed()
+            )
+        self._adopt(model).calibration_ = found
+        return self
 
     def report(
         self, path: str | PathLike[str], X: Any = None, y: Any = None, *, unlabelled: Any = ()
@@ -343,9 +404,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _embed(self) -> Embed:
-        if not self.cache:
-            return afresh
-        return VectorCache(None if self.cache is True else Path(self.cache))
+        return embedding(self.cache)
 
     @property
     def _multi_label(self) -> bool:
@@ -354,7 +413,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: Predictor) -> Self:
         self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
         self.estimate_ = model.first.head.estimate
-        self.__dict__.pop("agreement_", None)
+        for name in ("agreement_", "calibration_"):
+            self.__dict__.pop(name, None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)

@@ -79,21 +79,20 @@ def predict(
 
 def _ship(session: Any, folder: Path) -> str:
     """Send the model to every executor, once, and return its name there."""
-    try:
-        context = session.sparkContext
-    except AttributeError as error:
-        raise HandfulError(
-            "Spark Connect cannot send a model to its executors. Use a classic session."
-        ) from error
     name = f"handful-{model_id(folder)}.zip"
-    if (context.applicationId, name) not in _shipped:
+    connected = type(session).__module__.startswith("pyspark.sql.connect")
+    key = session.session_id if connected else session.sparkContext.applicationId, name
+    if key not in _shipped:
         home = Path(tempfile.mkdtemp(prefix="handful-"))  # executors fetch it when they need it
         atexit.register(shutil.rmtree, home, ignore_errors=True)
         with zipfile.ZipFile(home / name, "w", strict_timestamps=False) as archive:
             for file in folder.rglob("*"):
                 archive.write(file, file.relative_to(folder))
-        context.addFile(str(home / name))
-        _shipped.add((context.applicationId, name))
+        if connected:
+            session.addArtifact(str(home / name), file=True)
+        else:
+            session.sparkContext.addFile(str(home / name))
+        _shipped.add(key)
     return name
 
 

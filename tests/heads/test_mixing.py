@@ -13,13 +13,13 @@ def opening_weight(model, folder):
     return load_model(folder).head.mix[2]
 
 
-def test_the_opening_counts_only_where_held_out_examples_gain_by_it(tickets, tmp_path):
-    assert opening_weight(Classifier().fit(*tickets), tmp_path / "topics") == 0
+def test_the_opening_weighs_much_only_where_held_out_examples_gain_by_it(tickets, tmp_path):
+    assert opening_weight(Classifier().fit(*tickets), tmp_path / "topics") < 0.5
     rows = {
         label: [form.format(topic) for topic in TOPICS[3 * at : 3 * at + 4]]
         for at, (label, form) in enumerate(FORMS.items())
     }
     model, plain = Classifier().fit(rows), Classifier(settings={"opening_weight": 0}).fit(rows)
-    assert opening_weight(model, tmp_path / "forms") > 0
+    assert opening_weight(model, tmp_path / "forms") > 0.5
     test = [form.format(t) for form in FORMS.values() for t in TOPICS], sorted([*FORMS] * 10)
     assert model.score(*test) > plain.score(*test)

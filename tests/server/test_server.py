@@ -57,7 +57,12 @@ def test_replies_are_the_librarys_predictions(client, ticket_model):
     assert reply["model"] == json.loads((ticket_model / "manifest.json").read_text())["id"]
     assert client.get("/labels").json()["labels"] == list(model.classes_)
     assert client.get("/health").json() == {"status": "ok", "model": reply["model"]}
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/predict", "/labels", "/health"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {
+        "/predict",
+        "/labels",
+        "/health",
+        "/metrics",
+    }
 
 
 @pytest.mark.parametrize(
@@ -103,9 +108,9 @@ def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, 
         return scores(self, texts)
 
     async def ask(*texts):
-        batcher = Batcher(model, 100)
+        batcher = Batcher(100)
         async with batcher.running():
-            asked = (batcher.answer([text], PredictOptions()) for text in texts)
+            asked = (batcher.answer(model, [text], PredictOptions()) for text in texts)
             return await asyncio.gather(*asked, return_exceptions=True)
 
     monkeypatch.setattr(Model, "scores", counting)
@@ -168,13 +173,13 @@ def test_a_long_request_is_sliced_between_others_and_dropped_when_cancelled(tiny
     model, long = load_model(tiny_model), [f"{n} " + "zinc tin " * 200 for n in range(16)]
 
     async def ask():
-        batcher = Batcher(model, 100)
+        batcher = Batcher(100)
         async with batcher.running():
-            slow = batcher.answer(long, PredictOptions(explain=True))
+            slow = batcher.answer(model, long, PredictOptions(explain=True))
             await asyncio.sleep(0)
-            await batcher.answer(["oar"], PredictOptions())
+            await batcher.answer(model, ["oar"], PredictOptions())
             assert slow.cancel()
-            await batcher.answer(["keel " * 300] * 50, PredictOptions())
+            await batcher.answer(model, ["keel " * 300] * 50, PredictOptions())
 
     asyncio.run(ask())
     assert long[0] in texts_read

@@ -19,7 +19,9 @@ import numpy as np
 from handful.bench.tables import markdown
 from handful.bench.tasks import Rows
 from handful.core.errors import HandfulError
+from handful.core.examples import gather
 from handful.core.labels import Label
+from handful.heads.settings import HeadSettings
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session
@@ -58,13 +60,11 @@ def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
                 yield LoopCost(job, release, seconds)
             given = json.dumps([texts, labels, known])
             yield LoopCost(update, release, float(run("-c", _UPDATE, given=given)))
-    session = Session(frozen_encoder(FitOptions()), texts)
-    session.answers[:known] = labels[:known]
-    session.calibrate()
-    times = []
-    for row in range(known, min(len(texts), known + _TRIES)):
-        session.answers[row] = labels[row]
-        times.append(timeit(session.solve, number=1))
+    session = Session(frozen_encoder(FitOptions()), texts, HeadSettings())
+    session.read_rows(session.order)
+    rounds = [gather(texts[:n], labels[:n]).examples for n in range(known, known + _TRIES)]
+    session.calibrate(rounds[0])
+    times = [timeit(partial(session.solve, examples), number=1) for examples in rounds]
     job = f"A new label in a session: {len(texts):,} rows × {len(set(labels))} labels"
     yield LoopCost(job, "this", statistics.median(times))
 

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.atomic import make_folder, replacing_file
-from handful.core.errors import require_extra
 
 
 def prepare_pictures(folder: Path) -> None:
-    require_extra("report", "Drawing the pictures", "matplotlib")
     make_folder(folder)
 
 

@@ -5,19 +5,26 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from handful.cli import (
+    agree,
+    audit,
     bench,
     cache,
+    calibrate,
     classify,
     compress,
+    count,
+    discover,
     evaluate,
     export,
     fit,
+    label,
     predict,
     pretrain,
     report,
@@ -31,22 +38,17 @@ from handful.cli.groups import grouped
 from handful.core.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    classify.classify,
-    fit.fit,
-    predict.predict,
-    evaluate.evaluate,
-    report.report,
-    suggest.suggest,
-    update.update,
-    pretrain.pretrain,
-    compress.compress,
-    export.export,
-    serve.serve,
-    cache.cache,
-):
-    app.command(cls=Command)(grouped(command))
-app.add_typer(bench.app, name="bench")
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Label a sheet": [label.label, classify.classify, discover.discover, suggest.suggest],
+    "Measure": [audit.audit, count.count, evaluate.evaluate, agree.agree, report.report],
+    "Keep a model": [fit.fit, predict.predict, update.update, calibrate.calibrate],
+    "Put it in service": [serve.serve, compress.compress, export.export],
+    "More": [pretrain.pretrain, cache.cache],
+}
+for job, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(cls=Command, rich_help_panel=job)(grouped(command))
+app.add_typer(bench.app, name="bench", rich_help_panel="More")
 
 
 def _show_version(wanted: bool) -> None:

@@ -11,9 +11,10 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.destination import is_same_file
 from handful.cli.next_step import command_line
-from handful.cli.results import Answered, deliver
+from handful.cli.results import deliver
 from handful.cli.saving import say_estimate
 from handful.core.errors import listed, quoted
+from handful.tables.predictions import Answered
 from handful.tables.writing import is_given_back
 from handful.workflow.classify import classified, questions_of
 

@@ -13,7 +13,7 @@ from handful.core.errors import HandfulError, counted, listed
 from handful.storage.manifest import format_in
 from handful.tables.formats.excel import require_room
 from handful.tables.formats.parquet import require_parquet
-from handful.tables.overwriting import lost_work, note_written
+from handful.tables.overwriting import is_as_written, lost_work, note_written
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT, stamp_of
 from handful.tables.table import Row, Table, cell_text
@@ -83,6 +83,14 @@ class Destination:
             raise HandfulError(
                 f"{self.path} holds {lost}, which would be lost. Give -o another name, or add "
                 "--overwrite to replace it." + ("" if self.replaces(table) else f" {advice}")
+            )
+
+    def require_unedited(self) -> None:
+        """For a table of our own making, which shares no rows with what is there."""
+        if self.path and self.path.is_file() and not (self.overwrite or is_as_written(self.path)):
+            raise HandfulError(
+                f"{self.path} is there already, and may hold your work. Give -o another name, or "
+                "add --overwrite to replace it."
             )
 
     def write(self, table: Table) -> None:

@@ -10,8 +10,10 @@ from rich.table import Column, Table
 from typer import Argument
 
 from handful.cli import options, shared
+from handful.cli.agree import agreement_in_words
 from handful.cli.console import plain
 from handful.insight import evaluation
+from handful.insight.agreement import agreement_of
 from handful.workflow.evaluate import evaluate as evaluated
 from handful.workflow.load import load_model
 
@@ -29,14 +31,22 @@ def evaluate(
     reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
-    """Measure a saved model on labelled rows."""
+    """Measure a saved model on labelled rows. A second label column is compared with the first."""
     model = load_model(folder, device)
-    sheet = reader.for_model(model.last).labelled(test)
+    reader, people = reader.for_model(model.last), None
+    if len(reader.label_columns) == 2 and not reader.multi_label:
+        sheet, other = reader.each_labelled(test)
+        people = agreement_of(sheet.labels, other.labels)
+    else:
+        sheet = reader.labelled(test)
     figures = evaluated(model, sheet.texts, sheet.labels, embed)
     if as_json:
-        print(json.dumps(asdict(figures), indent=2))
-    else:
-        _show(figures)
+        between = {"between_columns": asdict(people)} if people else {}
+        print(json.dumps(asdict(figures) | between, indent=2))
+        return
+    _show(figures)
+    if people:
+        print(f"\nBetween the two label columns: {agreement_in_words(people)}")
 
 
 def _show(figures: evaluation.Evaluation) -> None:
@@ -47,6 +57,9 @@ def _show(figures: evaluation.Evaluation) -> None:
     if isinstance(figures, evaluation.MultiLabelEvaluation):
         summary.add_row("Micro F1", f"{figures.micro_f1:.1%}")
         summary.add_row("Hamming loss", f"{figures.hamming_loss:.3f}")
+    if figures.kappa is not None:
+        summary.add_row("Cohen's kappa", f"{figures.kappa:.3f}")
+        summary.add_row("Krippendorff's alpha", f"{figures.alpha:.3f}")
     summary.add_row("Calibration error", f"{figures.ece:.3f}")
 
     per_label = _table(["label"], ["precision", "recall", "F1", "rows"])

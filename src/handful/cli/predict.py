@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from handful.cli import options, shared
-from handful.cli.results import Answered, deliver
+from handful.cli.results import deliver
 from handful.core.errors import HandfulError
+from handful.tables.predictions import Answered
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT
 from handful.tables.table import Table

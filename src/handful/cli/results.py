@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
 
 import rich.box
 import rich.table
@@ -16,22 +14,12 @@ from handful.core.errors import counted, quoted
 from handful.core.labels import Label
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.printable import printable
-from handful.tables.answers import answer_columns, with_answers
-from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
+from handful.tables.names import OWN_NAMES
+from handful.tables.predictions import Answered, answered_table, prediction_cells
 from handful.tables.sheet import Sheet
-from handful.tables.table import Joined, Row, cell_text
-from handful.tables.writing import is_given_back
+from handful.tables.table import Row, cell_text
 
-_SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 100
-
-
-class Answered(NamedTuple):
-    """One question's answers, as they come."""
-
-    name: str
-    sheet: Sheet
-    labels: Sequence[Label]
-    predictions: Iterable[Prediction]
+_SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 50
 
 
 def deliver(questions: Sequence[Answered], answering: PredictOptions, to: Destination) -> None:
@@ -43,52 +31,10 @@ def deliver(questions: Sequence[Answered], answering: PredictOptions, to: Destin
         for question, stream in zip(questions, streams, strict=True):
             _show(question.sheet, zip(table.rows, stream, strict=True))
     else:
-        ranks = [min(answering.top_k, len(question.labels)) for question in questions]
-        columns = [
-            answer_columns(q.sheet, _names(rank, answering.explain), q.labels, q.name, several)
-            for q, rank in zip(questions, ranks, strict=True)
-        ]
-
-        def cells(found: Sequence[Prediction]) -> Iterator[Any]:
-            for each, rank in zip(found, ranks, strict=True):
-                yield from _cells(each, rank - 1) + (_reasons(each) if answering.explain else [])
-
-        rows = ((row, [*cells(found)]) for row, *found in zip(table.rows, *streams, strict=True))
-        table = with_answers(table, columns, rows, is_given_back(table, to.format))
-        choices = {at: c for q in questions for at, c in choices_of(q.sheet, q.labels).items()}
-        to.write(replace(table, choices=choices))
+        counting = [q._replace(predictions=s) for q, s in zip(questions, streams, strict=True)]
+        to.write(answered_table(counting, answering, to.format))
     for question, tally in zip(questions, tallies, strict=True):
         tally.show(question.labels, question.name if several else "label")
-
-
-def choices_of(sheet: Sheet, labels: Iterable[Label]) -> dict[int, list[str]]:
-    """For the drop-down of each label column."""
-    names = [printable(label) for label in labels]
-    return dict.fromkeys(sheet.label_places, names) if names and not sheet.indicators else {}
-
-
-def _names(top_k: int, explain: bool) -> list[str]:
-    runners_up = [f"{name}_{rank}" for rank in range(2, top_k + 1) for name in OWN_NAMES[:2]]
-    return [*OWN_NAMES, *runners_up, *(EXPLANATION_NAMES if explain else ())]
-
-
-def _cells(prediction: Prediction, runners_up: int) -> list[Any]:
-    label, confidence = prediction.label, prediction.confidence
-    cells = [
-        Joined(label) if isinstance(label, list) else label,
-        None if confidence is None else round(confidence, 4),
-        prediction.source,
-    ]
-    for other, probability in prediction.alternatives[:runners_up]:
-        cells += [other, round(probability, 4)]
-    return cells + [None] * (3 + 2 * runners_up - len(cells))
-
-
-def _reasons(prediction: Prediction) -> list[Any]:
-    if (why := prediction.explanation) is None:
-        return [None] * len(EXPLANATION_NAMES)
-    nearest = [f"{quoted(text, _NEAREST_CHARACTERS)} ({label})" for text, label, _ in why.nearest]
-    return [why.runner_up, Joined(word for word, _ in why.words), Joined(nearest)]
 
 
 def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
@@ -97,14 +43,16 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
         table.add_column(name, overflow="fold")
     for row, prediction in islice(answered, _SHOWN_ROWS):
         start = printable(sheet.text_of(row), _SHOWN_CHARACTERS)
-        table.add_row(plain(start), *(plain(cell_text(cell)) for cell in _cells(prediction, 0)))
+        table.add_row(
+            plain(start), *(plain(cell_text(cell)) for cell in prediction_cells(prediction, 0))
+        )
         for label, probability in prediction.alternatives:
             table.add_row("", plain(label), str(round(probability, 4)), style="dim")
         if why := prediction.explanation:
             words = ", ".join(word for word, _ in why.words) or "none"
             table.add_row(plain(f"key words: {words}"), style="dim")
             for text, label, _ in why.nearest:
-                like = f"like {quoted(text, _NEAREST_CHARACTERS // 2)}"
+                like = f"like {quoted(text, _NEAREST_CHARACTERS)}"
                 table.add_row(plain(like), plain(label), style="dim")
             if why.runner_up is not None:
                 table.add_row("runner-up", plain(why.runner_up), style="dim")

@@ -32,6 +32,12 @@ def say_estimate(model: Model, topic: str = "") -> None:
             f"examples (90% interval: {found.low:.0%} to {found.high:.0%}, "
             f"from {found.examples:,} held out)."
         )
+    elif model.head.unrepresentative:
+        say(
+            f"There is no estimate of accuracy{topic}, and the confidence is unchecked: the "
+            "examples are unlike the other rows, as when hard rows were picked. Measure it with "
+            "`handful audit`."
+        )
     elif not model.examples.texts:
         say(
             f"With no example{topic}, the confidence is uncalibrated and the accuracy unknown. "
@@ -39,6 +45,6 @@ def say_estimate(model: Model, topic: str = "") -> None:
         )
     else:
         say(
-            f"There is too little unseen data for an estimate of accuracy{topic}. "
+            f"There is too little data for an estimate of accuracy{topic}. "
             "Label more rows, or measure it with `handful evaluate`."
         )

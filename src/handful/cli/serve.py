@@ -23,7 +23,7 @@ def serve(
     threads: options.Threads = None,
 ) -> None:
     """Answer over HTTP, with a page for trying a text."""
-    require_extra("serve", "The server", "fastapi", "uvicorn")
+    require_extra("serve", "The server", "fastapi", "uvicorn", "prometheus_client")
     from handful.server.guards import Rules, is_loopback
     from handful.server.running import run_server
 

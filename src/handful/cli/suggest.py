@@ -10,11 +10,11 @@ from typer import Argument, Context, Option
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line, unused_name
-from handful.cli.results import choices_of
 from handful.core.errors import HandfulError
 from handful.core.labels import each_label
 from handful.tables.answers import earlier_answers, to_fill_in
 from handful.tables.formats.excel import require_room
+from handful.tables.predictions import choices_of
 from handful.tables.sheet import Sheet
 from handful.tables.writing import FORMATS
 from handful.workflow.checkpoints import frozen_encoder

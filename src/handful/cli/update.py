@@ -76,6 +76,7 @@ def update(
             rename=[(old, new) for old, new in pairs],
             other=other,
             named=named,
+            origins={text: at for sheet in sheets for text, at in sheet.origins.items()},
         )
         result = model
         if changed:

@@ -89,6 +89,7 @@ class Scope:
     threshold: float
     other: int | None = None  # the label that receives the texts which do not
     sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
+    picks_windows: bool = False  # whether a long text is judged by its windows that fit a label
 
     def with_other(self, probabilities: Floats, nearness: Floats) -> Floats:
         if self.other is None:

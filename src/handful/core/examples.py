@@ -1,7 +1,7 @@
 """The checked input of a fit."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from handful.core.errors import HandfulError, counted, listed, option, quoted
@@ -27,6 +27,7 @@ class Examples:
     untagged: tuple[str, ...] = ()  # texts to which no label applies
     withheld: bool = False  # whether the texts and descriptions were left out on saving
     aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
+    origins: Mapping[str, str] = field(default_factory=dict)  # the row or id that a text came from
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
@@ -89,6 +90,29 @@ class TrainingData:
     def with_aliases(self, aliases: Mapping[Label, str]) -> "TrainingData":
         kept = {label: aliases[label] for label in self.examples.labels if label in aliases}
         return replace(self, examples=replace(self.examples, aliases=kept))
+
+    def with_origins(self, origins: Mapping[str, str]) -> "TrainingData":
+        kept = {text: origins[text] for text in self.examples.texts if text in origins}
+        return replace(self, examples=replace(self.examples, origins=kept))
+
+    def without(self, texts: Collection[str]) -> "TrainingData":
+        """These examples become unlabelled. A label that loses its last is known by its name."""
+        old = self.examples
+        kept = [
+            (text, at) for text, at in zip(old.texts, old.targets, strict=True) if text not in texts
+        ]
+        examples = replace(
+            old,
+            texts=tuple(text for text, _ in kept),
+            targets=tuple(target for _, target in kept),
+            untagged=tuple(text for text in old.untagged if text not in texts),
+        )
+        names = dict(zip(old.labels, old.names(), strict=True))
+        codes = {y: label_text(y) for y in examples.untaught() if not names[y]}
+        examples = replace(examples, descriptions=codes | {**old.descriptions})
+        return replace(
+            self, examples=examples, unlabelled=tuple(sorted({*self.unlabelled, *texts}))
+        )
 
     def prepared(self, preparation: Preparation) -> "TrainingData":
         """Cleaned, and with each window of a long example as an example of its own."""

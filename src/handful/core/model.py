@@ -1,7 +1,7 @@
 """A fitted model: an encoder, a head that scores its vectors, and what they were fitted on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -12,11 +12,13 @@ from handful.core.decisions import OneLabel, Rule, Scope, Scorer
 from handful.core.embedded import Embed, Embedded, Encoder, afresh, reusing
 from handful.core.examples import Examples
 from handful.core.labels import Label
+from handful.core.notices import warn
 from handful.core.preparation import Preparation
 
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
-_BLANK_LOGIT = -1e4
+_BLANK_LOGIT, _OFF_TOPIC = -1e4, 30  # the second is taken from the logits of a window
+STALE = "The thresholds are stale: the model has changed since `calibrate` set them. Run it again."
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,17 @@ class Estimate:
     examples: int
 
 
+@dataclass(frozen=True)
+class Thresholds:
+    """What `calibrate` set on a labelled random sample."""
+
+    target_precision: float
+    min_confidence: float  # below which the model abstains
+    scale: float  # for the logits
+    rows: int
+    stale: bool = False  # whether the model has changed since
+
+
 class Learner(Protocol):
     """What an episodic model needs to learn other labels."""
 
@@ -64,6 +77,7 @@ class Head:
     rule: Rule = field(default_factory=OneLabel)
     estimate: Estimate | None = None
     learner: Learner | None = None
+    unrepresentative: bool = False  # whether the examples are too unlike other rows for an estimate
 
 
 class Scores(NamedTuple):
@@ -83,6 +97,7 @@ class Model:
     preparation: Preparation
     embedded: Embedded  # the examples, and the labels' names and descriptions
     pool: Embedded  # the unlabelled texts that the fit learned from
+    thresholds: Thresholds | None = None
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -92,6 +107,10 @@ class Model:
     def catch_all(self) -> Label | None:
         other = self.head.scope.other
         return None if other is None else self.labels[other]
+
+    @property
+    def scale(self) -> float:
+        return self.thresholds.scale if self.thresholds else 1.0
 
     @property
     def chunk_size(self) -> int:
@@ -118,7 +137,9 @@ class Model:
     def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
         logits, cosines, cut = self.logits(texts, embed)
         scope, nearness = self.head.scope, cosines.max(axis=1)
-        probabilities = scope.with_other(self.head.rule.probabilities(logits), nearness)
+        probabilities = scope.with_other(
+            self.head.rule.probabilities(self.scale * logits), nearness
+        )
         return Scores(probabilities, nearness >= scope.threshold, cut)
 
     def logits(self, texts: Sequence[str], embed: Embed = afresh) -> tuple[Floats, Floats, Mask]:
@@ -136,6 +157,8 @@ class Model:
             queries = embedded.features(head.mix)
             found = np.stack([head.scorer.logits(queries), head.scope.scorer.logits(queries)], 1)
             if self.preparation.window:
+                if head.scope.picks_windows and not head.rule.multi_label:
+                    found[found[:, 1].max(axis=1) < head.scope.threshold, 0] -= _OFF_TOPIC
                 np.maximum.at(both, rows, found)
             else:
                 both[rows] = found
@@ -165,3 +188,11 @@ class Cascade:
 
 
 Predictor = Model | Cascade
+
+
+def with_stale_thresholds(new: Model, old: Model) -> Model:
+    """A changed model goes on abstaining, but the precision is no longer assured."""
+    if old.thresholds is None:
+        return new
+    warn(STALE)
+    return replace(new, thresholds=replace(old.thresholds, stale=True))

@@ -77,7 +77,8 @@ def decisions(
     )
     confidences = rule.confidences(probabilities)
     abstain = options.abstain and model.catch_all is None  # else those texts have their label
-    refused = (confidences < options.min_confidence) | (abstain & ~scores.in_scope)
+    least = max(options.min_confidence, model.thresholds.min_confidence if model.thresholds else 0)
+    refused = (confidences < least) | (abstain & ~scores.in_scope)
     columns = order, np.take_along_axis(probabilities, order, axis=1), counts, confidences, refused
     for text, places, ranked, count, confidence, refuse in zip(
         texts, *(column.tolist() for column in columns), strict=True

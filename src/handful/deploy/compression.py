@@ -15,7 +15,7 @@ from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
 from handful.core.embedded import NO_TEXTS, Embed, afresh
 from handful.core.errors import HandfulError, counted
-from handful.core.model import Cascade, Head, Model, Predictor
+from handful.core.model import Cascade, Head, Model, Predictor, with_stale_thresholds
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
 from handful.core.tokenizer import TextTokenizer
@@ -76,6 +76,8 @@ def compress(
     least = float(np.quantile(margins, _PASSED_ON)) if cascade else 0.0
     agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | (margins < least)
     student = _scaled(_student(teacher, pieces, targets), scale)
+    student = with_stale_thresholds(student, teacher)
+    teacher = replace(teacher, thresholds=student.thresholds)
     result = Cascade(student, teacher, least) if cascade else student
     return Compressed(result, float(agreed.mean()), count, float((margins < least).mean()))
 

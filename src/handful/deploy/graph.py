@@ -30,7 +30,7 @@ def model_graph(model: Model) -> bytes:
         vectors = _static_vectors(node, checkpoint, mask)
     else:
         vectors = _transformer_vectors(node, checkpoint, mask, head.mix)
-    logits = _logits(node, head.scorer, vectors)
+    logits = node("Mul", _logits(node, head.scorer, vectors), node.constant(model.scale))
     nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
     probabilities = node("Sigmoid" if head.rule.multi_label else "Softmax", logits)

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -22,6 +23,7 @@ from platformdirs import user_cache_path
 from handful.core.embedded import (
     KEY_BYTES,
     NO_TEXTS,
+    Embed,
     Embedded,
     Encoder,
     afresh,
@@ -142,6 +144,11 @@ class VectorCache:
                 f"Going on without the vector cache {self.file} ({error}). If that lasts, delete "
                 "the file, or set HANDFUL_CACHE to another folder."
             )
+
+
+def embedding(cache: bool | str | PathLike[str]) -> Embed:
+    """Without a cache, with the user's own, or with the one in a folder."""
+    return VectorCache(None if cache is True else Path(cache)) if cache else afresh
 
 
 def _evict(database: sqlite3.Connection, room: int) -> None:

@@ -31,7 +31,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 def views_of(
     states: States, ids: Sequence[Sequence[int]], checkpoint: Checkpoint, opening: int
 ) -> Floats:
-    """[B, V, d], where V is 3, 4 for relations, or 1. `opening` is the place of a text's first word."""
+    """[B, V, d], where V is 3, 4 for relations, or 1. `opening` is the first word's place."""
     config = checkpoint.config
     last = [rows[: len(own)] for rows, own in zip(states.last, ids, strict=True)]
     if config.pool_entities:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.arrays import unit
+from handful.core.arrays import Floats, unit
 from handful.core.embedded import NO_TEXTS, Embedded
 from handful.core.examples import Examples
 from handful.heads.instant import default_scale, held_out_scores
@@ -23,27 +23,37 @@ def choose_mix(
     views = embedded.of(examples.texts).views
     if len(set(examples.texts)) < len(examples.labels) and settings.name_start:
         views = (pool if len(pool) > len(views) else embedded).views[:_ENOUGH_TEXTS]
-    if (
-        len(views) < 2
-        or views.shape[1] == 1
-        or not (settings.inner_weight or settings.opening_weight)
-    ):
-        return ()
-    views = unit(views)
-    # A view in which all texts look alike needs more weight to be heard.
-    spreads = np.sqrt(views.var(axis=0).sum(axis=1)) + 1e-6
-    ratios = np.clip(spreads[0] / spreads, 1 / _WIDEST_RATIO, _WIDEST_RATIO)
-    if len(ratios) == len(_RELATION_WEIGHTS):
-        return tuple(np.round(ratios * _RELATION_WEIGHTS, 2).tolist())
-    _, inner, opening = ratios.tolist()
-    usual = min(settings.usual_opening, settings.opening_weight)
-    plain = (1.0, round(settings.inner_weight * inner, 2), round(usual * opening, 2))
-    if examples.multi_label or not settings.opening_weight:
+    plain, opened = usual_mixes(views, settings)
+    if examples.multi_label or plain == opened:
         return plain
-    opened = (*plain[:2], round(settings.opening_weight * opening, 2))
     first, second = (
         held_out_scores(support_of(examples, embedded, mix), views[:0, 0], settings)
         for mix in (plain, opened)
     )
     gain = second.lead_over(first, default_scale(len(examples.labels)))
     return opened if gain > _CLEAR_GAIN else plain
+
+
+def usual_mixes(
+    views: Floats, settings: HeadSettings
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """For some texts' views [T, V, d]: the mix with the usual opening, and with a heavy one."""
+    if (
+        len(views) < 2
+        or views.shape[1] == 1
+        or not (settings.inner_weight or settings.opening_weight)
+    ):
+        return (), ()
+    # A view in which all texts look alike needs more weight to be heard.
+    spreads = np.sqrt(unit(views).var(axis=0).sum(axis=1)) + 1e-6
+    ratios = np.clip(spreads[0] / spreads, 1 / _WIDEST_RATIO, _WIDEST_RATIO).tolist()
+
+    def mix(*weights: float) -> tuple[float, ...]:
+        return tuple(
+            round(weight * ratio, 2) for weight, ratio in zip(weights, ratios, strict=True)
+        )
+
+    if len(ratios) == len(_RELATION_WEIGHTS):
+        return mix(*_RELATION_WEIGHTS), mix(*_RELATION_WEIGHTS)
+    inner, heavy = settings.inner_weight, settings.opening_weight
+    return mix(1.0, inner, min(settings.usual_opening, heavy)), mix(1.0, inner, heavy)

@@ -4,6 +4,7 @@ Label vectors are solved as for one label a row. Held-out examples then set each
 a label whose examples are all alike needs a high cosine, and a loose or common one a low one.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -90,13 +91,16 @@ def fit_multi_label(
     right = ((cosines - thresholds >= cut) == held_truth)[:, varying].all(axis=1)
     rule = SeveralLabels(float(sigmoid(np.array(scale * cut + shift))))
     held = sigmoid(np.where(varying, scale * (cosines - thresholds) + shift, _CERTAIN))
-    return scorer, _with_confidence(rule, held, right, truth), estimate_from(right)
+    # An empty answer starts as unlikely as examples without a label are rare.
+    empty = math.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1)))
+    return scorer, with_confidence(rule, held, right, (1.0, 0.0, empty)), estimate_from(right)
 
 
-def _with_confidence(rule: SeveralLabels, held: Floats, right: Mask, truth: Truth) -> SeveralLabels:
-    """An empty answer starts as unlikely as examples without a label are rare."""
-    empty = float(np.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1))))
-    found = _logistic(rule.evidence(held), right, [1.0, 0.0, empty], [4.0, 1.0, 1.0])
+def with_confidence(
+    rule: SeveralLabels, probabilities: Floats, right: Mask, usual: Sequence[float]
+) -> SeveralLabels:
+    """Calibrated on rows whose whole answers are known to be `right` or not."""
+    found = _logistic(rule.evidence(probabilities), right, usual, [4.0, 1.0, 1.0])
     return replace(rule, calibration=(max(0.1, found[0]), *found[1:]))
 
 

@@ -21,14 +21,14 @@ from handful.heads.solver import whitened_means
 from handful.heads.support import NO_POOL, Points, Support, label_sums
 
 # Chosen on the development sets, to refuse about 6% of the texts that do fit.
-_DEVIATIONS = 1.6
-_UNCENTRED_LABELS = 5  # at which half of the centre is taken away
+_DEVIATIONS, _WHITENED_DEVIATIONS = 1.6, 1.4
+_UNCENTRED_LABELS = 15  # at which half of the centre is taken away
 # As shares of the room above the cosine between labels: the usual spread of the held-out cosines,
 # what that is worth in examples, and where the threshold lies without any.
 _USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_THRESHOLD = 0.1, 5, 0.05
-# Examples that the encoder was trained on lie too near their labels. The threshold is then this
-# fraction of the way up to them, which grows with the logarithm of the number of labels.
-_SEEN_THRESHOLD, _SEEN_THRESHOLD_GROWTH = 0.42, 0.04
+# Examples that the encoder was trained on lie too near their labels. The threshold is then
+# part of the way up to them, and grows by this with the logarithm of the number of labels.
+_SEEN_THRESHOLD_GROWTH = 0.04
 # With a catch-all label, texts are sent to it at lower than even odds, since the head sends some
 # too: the more so, the more examples it has. Chosen with 40% of each task's labels merged.
 _LEAN_PER_ROOT_EXAMPLE, _MOST_LEAN = 0.18, 1.5
@@ -59,7 +59,7 @@ def fit_scope(
         size = float(np.log(support.label_count))
         threshold = between + _USUAL_THRESHOLD * size * (1 - between)
         if len(own) > 1:
-            threshold = between + (_SEEN_THRESHOLD + _SEEN_THRESHOLD_GROWTH * size) * (
+            threshold = between + (settings.seen_threshold + _SEEN_THRESHOLD_GROWTH * size) * (
                 float(own.mean()) - between
             )
         return Scope(scorer, threshold, other, _USUAL_GAP / max(usual, 1e-3))
@@ -68,7 +68,8 @@ def fit_scope(
     )
     middle, spread = float(own.mean()), max(float(np.sqrt(variance)), 1e-3)
     if other is None:
-        return Scope(scorer, middle - _DEVIATIONS * spread)
+        deviations = _WHITENED_DEVIATIONS if settings.whitened_scope else _DEVIATIONS
+        return Scope(scorer, middle - deviations * spread, picks_windows=settings.whitened_scope)
 
     # Two Gaussians with equal variance, for the catch-all's examples and the rest, give a sigmoid.
     strays = Features(support.examples.vectors[support.examples.targets == other])

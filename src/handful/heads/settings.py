@@ -19,18 +19,22 @@ class HeadSettings(Settings):
     usual_opening: Weight = 0.5
     opening_weight: Weight = 1.5
     whitened_scope: bool = True
+    seen_threshold: Fraction = 0.52
     threshold_prior: Positive = 20.0
     commonness: Weight = 0.06
 
 
 # MiniLM's inner layer adds more, and its first word and its vectors of names less.
-MINILM = HeadSettings(name_weight=3.0, pool_weight=1.0, inner_weight=0.45, usual_opening=0.0)
+MINILM = HeadSettings(
+    name_weight=3.0, pool_weight=1.0, inner_weight=0.45, usual_opening=0.0, seen_threshold=0.42
+)
 
 # What a model in format 1 was fitted with, for the settings that its manifest does not name.
 FORMAT_1 = {
     "name_start": 0.0,
     "usual_opening": 0.0,
     "whitened_scope": False,
+    "seen_threshold": 0.42,
     "threshold_prior": 1.5,
     "commonness": 0.1,
 }

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from handful.core.errors import listed
 from handful.core.labels import Label, label_text
 from handful.core.notices import warn
 from handful.core.spelling import spelling_key
+from handful.insight.agreement import agreement_of
 
 _BINS = 10
 _LEAST_CONFIDENCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -62,6 +63,8 @@ class Evaluation:
     most_confused: tuple[Confusion, ...]  # every pair
     coverage: tuple[Coverage, ...]
     reliability: tuple[Bin, ...]
+    kappa: float | None = field(kw_only=True)
+    alpha: float | None = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,10 @@ def measure_multi_label(
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
     sure, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
+    agreement = agreement_of(*([(*np.flatnonzero(r).tolist(),) for r in m] for m in (true, chosen)))
     return MultiLabelEvaluation(
+        kappa=agreement.kappa,
+        alpha=agreement.alpha,
         rows=len(true),
         accuracy=float(right.mean()),
         macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
@@ -118,7 +124,10 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         true, predicted, labels=present, average=None, zero_division=0
     )
     mistakes = Counter(zip(true[~right], predicted[~right], strict=True))
+    agreement = agreement_of(true.tolist(), predicted.tolist())
     return Evaluation(
+        kappa=agreement.kappa,
+        alpha=agreement.alpha,
         rows=len(true),
         accuracy=float(right.mean()),
         macro_f1=float(figures[2].mean()),

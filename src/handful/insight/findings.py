@@ -1,4 +1,4 @@
-"""What is wrong with a set of examples, and what the unlabelled texts hold that they do not."""
+"""What is wrong with a set of examples."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Floats
 from handful.core.labels import Label
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.words import words_of
@@ -14,11 +13,9 @@ from handful.insight.words import words_of
 # Two labels overlap if, held out, their examples give each other this much of their probability.
 _OVERLAP, _MOST_OVERLAPS, _TELLING_WORDS = 0.15, 10, 5
 # An example is suspect if another label is this many times as likely as its own.
-_SUSPECT_ODDS = 4.0
+_SUSPECT_ODDS = 20.0
 _SAME = 0.97  # as a cosine
 _FEW, _WEAK_RECALL = 3, 0.5
-# Strays form a group when this many lie within this mean cosine distance of each other.
-_SMALLEST_GROUP, _GROUP_REACH = 3, 0.72
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,7 @@ class Overlap:
 @dataclass(frozen=True)
 class Suspect:
     text: str
+    origin: str | None  # where the user finds it
     label: Label
     likelier: Label
     probability: float
@@ -48,13 +46,6 @@ class Need:
     label: Label
     examples: int
     recognised: int | None  # how many of them were, when held out
-
-
-@dataclass(frozen=True)
-class Group:
-    size: int
-    words: Sequence[str]
-    texts: Sequence[str]  # the most typical first
 
 
 def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
@@ -103,6 +94,7 @@ def suspects(diagnostics: Diagnostics) -> list[Suspect]:
     return [
         Suspect(
             examples.texts[held.rows[at]],
+            examples.origins.get(examples.texts[held.rows[at]]),
             examples.labels[held.targets[at]],
             examples.labels[held.scores[at].argmax()],
             float(held.scores[at].max()),
@@ -139,26 +131,3 @@ def needs(diagnostics: Diagnostics) -> list[Need]:
     return sorted(
         found, key=lambda need: ((need.recognised or 0) / max(need.examples, 1), need.examples)
     )
-
-
-def stray_groups(
-    strays: Sequence[str], vectors: Floats, texts: Sequence[str], total: int
-) -> list[Group]:
-    """The largest first. `strays` are a sample of the `total` of `texts` that fit no label."""
-    from sklearn.cluster import AgglomerativeClustering
-
-    if len(strays) < _SMALLEST_GROUP:
-        return []
-    places = AgglomerativeClustering(
-        None, metric="precomputed", linkage="average", distance_threshold=_GROUP_REACH
-    ).fit_predict(1 - vectors @ vectors.T)
-    usual, groups = Counter(word for text in texts for word in words_of(text)), []
-    for place, size in Counter(places).most_common():
-        if size >= _SMALLEST_GROUP:
-            rows = np.flatnonzero(places == place)
-            own = [strays[row] for row in rows[np.argsort(-vectors[rows] @ vectors[rows].sum(0))]]
-            counts = Counter(word for text in own for word in words_of(text))
-            weights = Counter({word: n * n / usual[word] for word, n in counts.items() if n > 1})
-            words = [word for word, _ in weights.most_common(_TELLING_WORDS)]
-            groups.append(Group(round(size * total / len(strays)), words, own[:3]))
-    return groups

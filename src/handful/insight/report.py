@@ -10,6 +10,7 @@ from handful.core.printable import printable
 from handful.insight import charts, findings
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.evaluation import Evaluation
+from handful.insight.topics import Group
 
 _SHOWN_CHARACTERS = 240
 
@@ -19,10 +20,9 @@ def report_page(
     diagnostics: Diagnostics,
     figures: Evaluation | None,
     unlabelled: int,
-    strays: int,
-    groups: Sequence[findings.Group],
+    groups: Sequence[Group],
 ) -> str:
-    """`strays` of the `unlabelled` texts fit no label, and `groups` are found among them."""
+    """`groups` are those among the `unlabelled` texts that no label covers."""
     from jinja2 import Environment, StrictUndefined
 
     single = not model.examples.multi_label
@@ -43,7 +43,6 @@ def report_page(
         overlaps=findings.overlaps(diagnostics) if single else [],
         needs=findings.needs(diagnostics),
         unlabelled=unlabelled,
-        strays=strays,
         groups=groups,
         map=charts.map_of(diagnostics),
         figures=figures,

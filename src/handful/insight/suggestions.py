@@ -10,6 +10,8 @@ import numpy as np
 
 from handful.core.arrays import Floats, unit
 
+_CANDIDATES = 400
+
 
 def typical_rows(vectors: Floats, doubt: Floats, count: int, seed: int) -> list[int]:
     """`vectors` has a row for each candidate, as `doubt` does, and then for each known text."""
@@ -30,3 +32,20 @@ def _typical(vectors: Floats, weights: Floats, count: int, seed: int) -> list[in
     order = np.argsort(-np.bincount(groups, weights), kind="stable")
     members = (np.flatnonzero(groups == group) for group in order)
     return [int(own[merit[own].argmax()]) for own in members if len(own)]
+
+
+def useful_rows(vectors: Floats, doubt: Floats, known: Floats, count: int) -> list[int]:
+    """For one label at a time, where there is no time for k-means: each pick is the row that would
+    do most for the doubtful rows around it, beside the `known` texts and the picks before it."""
+    centre = vectors.mean(axis=0)
+    points = unit(vectors - centre)
+    cover = (points @ unit(known - centre).T).max(axis=1, initial=0)
+    candidates = np.argsort(-doubt * (1 - cover), kind="stable")[:_CANDIDATES]
+    likeness = points[candidates] @ points.T
+    picks: list[int] = []
+    for _ in range(min(count, len(candidates))):
+        gains = (np.maximum(likeness - cover, 0) @ doubt) * doubt[candidates] + 1e-9
+        gains[picks] = 0
+        picks.append(int(gains.argmax()))
+        cover = np.maximum(cover, likeness[picks[-1]])
+    return [*map(int, candidates[picks])]

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -14,10 +15,11 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
 from handful.core.errors import HandfulError
-from handful.core.model import Predictor
 from handful.core.predictions import PredictOptions
 from handful.server.batching import Batcher, Busy
 from handful.server.guards import Guards, Rules
+from handful.server.metrics import Metrics, Timing
+from handful.server.reloading import Served
 from handful.server.schemas import Health, Labels, Question, Relation, Reply
 from handful.tables.inputs import as_texts
 
@@ -29,16 +31,27 @@ _PAGE_POLICY = (
 _log = logging.getLogger(__name__)
 
 
-def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
-    batcher = Batcher(model, rules.most_waiting)
+def build_app(served: Served, rules: Rules) -> FastAPI:
+    batcher, metrics = Batcher(rules.most_waiting), Metrics()
+
+    @asynccontextmanager
+    async def running(_: FastAPI) -> AsyncIterator[None]:
+        following = asyncio.create_task(
+            served.follow(lambda end: metrics.reloads.labels(end).inc())
+        )
+        async with batcher.running():
+            yield
+        following.cancel()
+
     app = FastAPI(
         title="Handful",
         version=version("handful"),
         redoc_url=None,
-        lifespan=lambda _: batcher.running(),
+        lifespan=running,
     )
     app.state.batcher = batcher
     app.add_middleware(Guards, rules=rules)
+    app.add_middleware(Timing, metrics=metrics)
     # The guards check the key. This only tells the OpenAPI page to ask for it.
     keyed = [Security(HTTPBearer(auto_error=False))] if rules.api_key else []
     page = files("handful.server").joinpath("page.html").read_text(encoding="utf-8")
@@ -65,7 +78,7 @@ def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
         )
         try:
             texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
-            answer = batcher.answer(texts, options)
+            model_id, answer = served.id, batcher.answer(served.model, texts, options)
             # After the body, all that can come from the client is that it has gone.
             gone = asyncio.ensure_future(request.receive())
             gone.add_done_callback(lambda _: answer.cancel())
@@ -73,6 +86,7 @@ def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
             gone.cancel()
             if answer.cancelled():
                 return _json({"detail": "The client has gone."}, 499)
+            metrics.count(answer.result())
             return _json({"model": model_id, "predictions": answer.result()})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
@@ -84,12 +98,20 @@ def build_app(model: Predictor, model_id: str, rules: Rules) -> FastAPI:
 
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:
-        several = model.last.examples.multi_label
-        return _json({"model": model_id, "labels": model.labels, "multi_label": several})
+        several = served.model.last.examples.multi_label
+        return _json({"model": served.id, "labels": served.model.labels, "multi_label": several})
 
     @app.get("/health")
     async def health() -> Health:
-        return Health(status="ok", model=model_id)
+        return Health(status="ok", model=served.id)
+
+    @app.get("/metrics", dependencies=keyed)
+    async def metrics_page() -> Response:
+        """Counts and times, in Prometheus' format."""
+        metrics.waiting.set(batcher.waiting)
+        metrics.model.info({"id": served.id})
+        content, media_type = metrics.page()
+        return Response(content, media_type=media_type)
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:

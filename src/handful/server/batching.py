@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 
 from handful.core.machine import limited_to, usable_cores
@@ -27,6 +26,7 @@ class Busy(Exception):
 
 @dataclass(eq=False)
 class _Job:
+    model: Predictor  # the one that was in service when the request came
     texts: Sequence[str]
     options: PredictOptions
     result: asyncio.Future[list[Prediction]]
@@ -50,24 +50,29 @@ class Batcher:
     """Whatever came while one batch ran is the next, so a lone request never waits. A large one is
     done a slice at a time, between the others, and is dropped if its answer is cancelled."""
 
-    def __init__(self, model: Predictor, most_waiting: int) -> None:
-        self._model, self._room = model, most_waiting
+    def __init__(self, most_waiting: int) -> None:
+        self._room = most_waiting
         self._jobs: deque[_Job] = deque()
         self._open: set[_Job] = set()
         self._arrived = asyncio.Event()
+        self._explaining: tuple[Predictor, Explainer] | None = None
 
     def answer(
-        self, texts: Sequence[str], options: PredictOptions
+        self, model: Predictor, texts: Sequence[str], options: PredictOptions
     ) -> asyncio.Future[list[Prediction]]:
         if len(texts) > self._room:
             raise Busy("The queue is full. Try again shortly.")
-        job = _Job(texts, options, asyncio.get_running_loop().create_future())
+        job = _Job(model, texts, options, asyncio.get_running_loop().create_future())
         job.result.add_done_callback(lambda _: self._close(job))
         self._room -= len(texts)
         self._open.add(job)
         self._jobs.append(job)
         self._arrived.set()
         return job.result
+
+    @property
+    def waiting(self) -> int:
+        return sum(len(job.texts) - len(job.answers) for job in self._open)
 
     def give_up(self) -> None:
         for job in self._open:
@@ -96,6 +101,8 @@ class Batcher:
             batch: list[_Slice] = []
             room, most = _BATCH, max(_FEWEST_JOBS, len(self._open) // (cores + 1))
             while self._jobs and room > 0 and len(batch) < most:
+                if batch and self._jobs[0].model is not batch[0][0].model:
+                    break
                 if not (job := self._jobs.popleft()).result.done():
                     texts, cost = job.next_slice()
                     batch.append((job, texts))
@@ -136,16 +143,18 @@ class Batcher:
             )
 
     def _answers(self, batch: Sequence[_Slice]) -> list[list[Prediction]]:
-        scores, start, results = self._model.scores([t for _, texts in batch for t in texts]), 0, []
+        model = batch[0][0].model
+        scores, start, results = model.scores([t for _, texts in batch for t in texts]), 0, []
         for job, texts in batch:
             own = Scores._make(column[start : start + len(texts)] for column in scores)
             start += len(texts)
-            found = decisions(self._model.last, texts, own, job.options)
+            found = decisions(model.last, texts, own, job.options)
             if job.options.explain:
-                found = self._explainer.explained(texts, own, found)
+                found = self._explainer(model).explained(texts, own, found)
             results.append(list(found))
         return results
 
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self._model)
+    def _explainer(self, model: Predictor) -> Explainer:
+        if (known := self._explaining) is None or known[0] is not model:
+            known = self._explaining = model, Explainer(model)
+        return known[1]

@@ -10,12 +10,12 @@ from typing import Any
 import uvicorn
 
 from handful.core.errors import HandfulError, option
+from handful.core.listening import listening
 from handful.core.machine import numpy_threads
 from handful.core.notices import note, warn
 from handful.server.app import build_app
 from handful.server.guards import Rules
-from handful.storage.manifest import model_id
-from handful.workflow.load import load_model
+from handful.server.reloading import Served
 
 _SECONDS_TO_ANSWER, _SECONDS_TO_FINISH = 15, 18
 
@@ -33,7 +33,7 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
         raise HandfulError("The API key is empty. Give one, or leave it out to serve without.")
     if rules.most_waiting < rules.most_texts:
         raise HandfulError(f"A full request would not fit the queue. Raise {option('max_queue')}.")
-    app = build_app(load_model(folder, device), model_id(folder), rules)
+    app = build_app(Served(folder, device), rules)
     # An access log would hold whatever a client put in its URL.
     config = uvicorn.Config(
         app,
@@ -43,7 +43,7 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
         proxy_headers=False,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    with _listening(host, port) as listener:
+    with listening(host, port) as listener:
         if not rules.local and not rules.api_key:
             warn("Anyone who can reach this port can use the model. Set HANDFUL_API_KEY.")
         # Uvicorn raises the signal again once it has finished.
@@ -54,17 +54,3 @@ def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) ->
             note(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}/")
             _Server(config).run([listener])
     note("Stopped.")
-
-
-def _listening(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        raise HandfulError(
-            f"Cannot listen on {host}, port {port} ({error.strerror or error}). Choose another "
-            f"{option('host')} or {option('port')}."
-        ) from error
-    # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from handful.core.checkpoint import EncoderConfig
 from handful.core.decisions import Scope
-from handful.core.model import Estimate, Recipe
+from handful.core.model import Estimate, Recipe, Thresholds
 from handful.core.preparation import Preparation
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
@@ -59,7 +59,17 @@ ENCODER = Fields(
     languages="languages",
 )
 PREPARATION = Fields(Preparation, text_columns="text_columns", clean="clean", window="window")
-SCOPE = Fields(Scope, bar="threshold", other="other", sharpness="sharpness")
+SCOPE = Fields(
+    Scope, bar="threshold", other="other", sharpness="sharpness", picks_windows="picks_windows"
+)
+THRESHOLDS = Fields(
+    Thresholds,
+    target_precision="target_precision",
+    min_confidence="min_confidence",
+    scale="scale",
+    rows="rows",
+    stale="stale",
+)
 ESTIMATE = Fields(Estimate, accuracy="accuracy", low="low", high="high", examples="examples")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {

@@ -17,7 +17,7 @@ from handful.core.errors import HandfulError, listed, option
 from handful.core.model import Cascade, Head, Model, Predictor, Recipe
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.fields import ESTIMATE, PREPARATION, RECIPE, SCOPE
+from handful.storage.fields import ESTIMATE, PREPARATION, RECIPE, SCOPE, THRESHOLDS
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -97,6 +97,8 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "threshold": head.rule.threshold if isinstance(head.rule, SeveralLabels) else None,
         "confidence": head.rule.calibration if isinstance(head.rule, SeveralLabels) else (),
         "estimate": head.estimate and ESTIMATE.write(head.estimate),
+        "unrepresentative": head.unrepresentative,
+        "thresholds": model.thresholds and THRESHOLDS.write(model.thresholds),
         "doubt": saved.margin if isinstance(saved, Cascade) else None,
     }
     write_embedded(model.embedded, folder / _VECTORS)
@@ -115,6 +117,7 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
             PREPARATION.read(preparation, text_columns=tuple(preparation["text_columns"])),
             read_embedded(folder / _VECTORS),
             read_embedded(folder / _POOL),
+            THRESHOLDS.read(manifest["thresholds"]) if manifest.get("thresholds") else None,
         )
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
         if not np.isfinite(model.scores(["a b"]).probabilities).all():
@@ -145,6 +148,7 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
         else SeveralLabels(threshold, tuple(manifest.get("confidence", ()))),
         estimate and ESTIMATE.read(estimate),
         learner and LearnerWeights.load(folder / "learner", learner["settings"]),
+        manifest.get("unrepresentative", False),
     )
 
 

@@ -90,7 +90,8 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
     rows = [*zip(examples.texts, map(examples.labels.__getitem__, examples.targets), strict=True)]
     with file.open("w", encoding="utf-8", newline="\n") as stream:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
-            stream.write(json.dumps({"text": text, "label": label}) + "\n")
+            origin = {"origin": examples.origins[text]} if text in examples.origins else {}
+            stream.write(json.dumps({"text": text, "label": label, **origin}) + "\n")
     return [
         {
             "value": label,
@@ -115,6 +116,7 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
         untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
         aliases={e["value"]: e["name"] for e in entries if e.get("name")},
+        origins={row["text"]: row["origin"] for row in rows if "origin" in row},
         withheld=bool(manifest["examples_withheld"]),
     )
 

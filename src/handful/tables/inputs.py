@@ -46,6 +46,21 @@ def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[
     return texts, labels
 
 
+def as_paired_rows(X: Any, y: Any, multi_label: bool) -> tuple[list[str], list[Answer]]:
+    texts, answers = as_rows(X, y, multi_label)
+    if len(texts) != len(answers):
+        raise HandfulError("y must have an entry for each text, and None where it has no label.")
+    return texts, answers
+
+
+def as_values(values: Any, name: str, count: int) -> list[Any]:
+    if len(found := list(_column(values, name))) != count:
+        raise HandfulError(
+            f"{name} has {len(found):,} entries. Give one for each of the {count:,} texts."
+        )
+    return found
+
+
 def as_background(background: Any) -> tuple[list[str], list[Answer]]:
     if isinstance(background, Mapping):
         pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}

@@ -35,7 +35,7 @@ def lost_work(
     `kept` are the sheets that the command read, `named` their label columns, and `taught` the texts
     whose labels a model holds.
     """
-    if not path.is_file() or _noted(path) == stamp_of(path):
+    if not path.is_file() or is_as_written(path):
         return None
     with heard_by(lambda notice: None):
         if Source(path).head[:4] in SIGNATURES and not is_only_ours(path):
@@ -54,6 +54,10 @@ def lost_work(
     for sheet in kept:  # they may now hold the only copy
         note_written(Path(sheet.table.name), is_copy=False)
     return None
+
+
+def is_as_written(path: Path) -> bool:
+    return _noted(path) == stamp_of(path)
 
 
 def note_written(path: Path, is_copy: bool) -> None:

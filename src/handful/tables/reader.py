@@ -86,6 +86,13 @@ class Reader:
     def labelled(self, path: Path, optional: bool = False) -> Sheet:
         return self.with_labels(self.texts(path), optional)
 
+    def each_labelled(self, path: Path) -> list[Sheet]:
+        """The same rows once for each label column."""
+        sheet = self.texts(path)
+        return [
+            replace(self, label_columns=[name]).with_labels(sheet) for name in self.label_columns
+        ]
+
     def with_labels(self, sheet: Sheet, optional: bool = False) -> Sheet:
         """With `optional`, a sheet that has no column of labels is read as all unlabelled."""
         table, named = (
@@ -126,16 +133,17 @@ class Reader:
                 f"{quoted(next(iter(known)))}. Name another column with {option('text_column')}."
             )
         more = self.beside(first).texts(unlabelled).texts if unlabelled else []
+        described = self.descriptions(descriptions) if descriptions else {}
         return gather(
             [text for text, _ in rows],
             answers,
             [*texts, *more],
-            self.descriptions(descriptions) if descriptions else None,
+            {label: text for label, text in described.items() if text},
             [*(row.number for row in first.table.rows), *[0] * (len(rows) - first.table.size)],
             self.background(background) if background else None,
             self.multi_label,
-            named,
-        )
+            [*named, *described],
+        ).with_origins({text: at for sheet in sheets[::-1] for text, at in sheet.origins.items()})
 
     def background(self, path: Path) -> tuple[list[str], list[Answer]]:
         table = read_table(path, Hints(encoding=self.hints.encoding))

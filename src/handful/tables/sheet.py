@@ -1,10 +1,12 @@
 """A table, with the columns that hold its texts and its labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from handful.core.entities import marked
@@ -14,6 +16,7 @@ from handful.core.limits import CELL_CHARACTERS
 from handful.tables.columns import matches
 from handful.tables.formats.delimited import unguarded
 from handful.tables.label_cells import cell_value
+from handful.tables.names import name_key
 from handful.tables.table import ERROR_VALUES, Joined, Row, Table, cell_text
 
 
@@ -38,6 +41,19 @@ class Sheet:
         """Those of the labelled texts."""
         pairs = zip(self.texts, self.labels, strict=False)
         return {text: answer for text, answer in pairs if answer is not None and text}
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """For each labelled text, its row, with its id if the table has a column of those."""
+        name, keys = Path(self.table.name).name, [*map(name_key, self.table.columns)]
+        ids = [at for at, key in enumerate(keys) if re.fullmatch(r"(.* )?id|key|number", key)][:1]
+        return {
+            text: ", ".join(
+                [name, f"row {row.number}", *(f"id {cell_text(row.cells[at]):.40}" for at in ids)]
+            )
+            for row, text, answer in zip(self.table.rows, self.texts, self.labels, strict=False)
+            if answer is not None
+        }
 
     @cached_property
     def _places(self) -> tuple[list[int], list[int]]:
@@ -71,19 +87,26 @@ class Sheet:
         new = {
             at: theirs[text] for at, (text, y) in enumerate(pairs) if y is None and text in theirs
         }
+        return self.relabelled(new, other.label_columns, other.indicators)
+
+    def relabelled(
+        self, new: Mapping[int, Answer], columns: Sequence[str], indicators: bool = False
+    ) -> "Sheet":
+        """With these answers in the rows at these places. It gets the `columns` if it has none."""
         if not new:
             return self
-        sheet = self.with_label_columns(other.label_columns)
-        indicators = len(sheet.label_places) > 1 and (self.indicators or other.indicators)
+        sheet = self.with_label_columns(columns)
+        indicators = len(sheet.label_places) > 1 and (self.indicators or indicators)
         rows, table = {row.number: at for at, row in enumerate(self.table.rows)}, sheet.table
 
         def cell_of(place: int, row: Row) -> Any:
-            if (answer := new.get(rows[row.number])) is None:
+            if rows[row.number] not in new:
                 return row.cells[place]
-            if indicators:
+            answer = new[rows[row.number]]
+            if indicators and answer is not None:
                 return int(sheet.table.columns[place] in each_label(answer))
             if place != sheet.label_places[0]:
-                return row.cells[place]
+                return None
             return (Joined(answer) or "[]") if isinstance(answer, tuple) else answer
 
         for place in sheet.label_places:

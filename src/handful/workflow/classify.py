@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+import numpy as np
+
 from handful.core.embedded import Embed, afresh, reusing
 from handful.core.errors import counted, option, quoted
 from handful.core.examples import TrainingData
@@ -18,6 +20,7 @@ from handful.encoders.opening import encoder_for_fit
 from handful.tables.answers import has_given_rows
 from handful.tables.reader import Extras, Reader
 from handful.tables.sheet import Sheet
+from handful.workflow.estimates import checked
 from handful.workflow.fit import fit_planned, plan_fit
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import predictions
@@ -82,7 +85,10 @@ def classified(
         plans = [replace(plan, start=start, encoder=encoder) for plan in plans]
     for question, plan in zip(questions, plans, strict=True):
         model = fit_planned(plan, question.data, preparation, embed, for_pool=True)
-        yield model, _filled_in(question.sheet, model, answering, embed)
+        found = filled_in(question.sheet, model, answering, embed)
+        if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
+            model = checked(model, np.array([p.confidence for p in found if p.source == "model"]))
+        yield model, found
 
 
 def _question(
@@ -120,7 +126,7 @@ def _keys(answer: Answer) -> set[str]:
     return set(map(spelling_key, each_label(answer)))
 
 
-def _filled_in(
+def filled_in(
     sheet: Sheet, model: Model, answering: PredictOptions, embed: Embed
 ) -> list[Prediction]:
     texts = [text for text, label in zip(sheet.texts, sheet.labels, strict=True) if label is None]

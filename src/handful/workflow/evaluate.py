@@ -6,8 +6,9 @@ from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed, afresh
 from handful.core.errors import HandfulError, counted
 from handful.core.labels import Answer, each_label
-from handful.core.model import Predictor
+from handful.core.model import Model, Predictor
 from handful.core.notices import warn
+from handful.core.spelling import spelling_key
 from handful.insight.evaluation import Evaluation, measure, measure_multi_label
 from handful.workflow.predict import probabilities
 
@@ -23,7 +24,7 @@ def evaluate(
         raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
     if len(rows) < len(texts):
         warn(f"Left out {counted(len(texts) - len(rows), 'row')} with no text or no label.")
-    if seen := len({text for text, _ in rows} & set(model.last.examples.texts)):
+    if seen := len({*shared_with_examples(model.last, [text for text, _ in rows])}):
         warn(
             f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
             "figures are too high. Test on other rows."
@@ -33,3 +34,9 @@ def evaluate(
     if isinstance(rule := model.last.head.rule, SeveralLabels):
         return measure_multi_label(found, rule, model.labels, truth)
     return measure(found, model.labels, [label for (label,) in truth])
+
+
+def shared_with_examples(model: Model, texts: Sequence[str]) -> list[str]:
+    """Those that the model learned from, whatever their case and spacing."""
+    learned = {*map(spelling_key, (*model.examples.texts, *model.examples.untagged))}
+    return [text for text in texts if spelling_key(text) in learned]

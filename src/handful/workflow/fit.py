@@ -23,6 +23,7 @@ from handful.methods.method import HeadInput, Method, Runtime
 from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
 from handful.storage.pretrained import load_pretrained
 from handful.workflow.checkpoints import OVER_WORDS, starting_checkpoint, with_encoder_for
+from handful.workflow.estimates import checked
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import warn_of_cut_texts, warn_of_entities
 
@@ -62,6 +63,7 @@ def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
         _require_able(recipe.method, data, options)
         method = find_method(recipe.method)
         return FitPlan(method, pretrained.learner, pretrained.encoder, recipe, options)
+    options.settings()  # so that a mistake in them is named before any download
     _require_able(options.method, data, options)
     options = with_encoder_for([*data.examples.texts, *data.unlabelled], options)
     method, settings = find_method(options.method), options.settings()
@@ -119,7 +121,11 @@ def fit_planned(
     other = examples.catch_all(options.other)
     head = prepared.fit(HeadInput(examples, embedded, pool, other, for_pool))
     embedded = replace(embedded, tokens=())
-    return Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
+    model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
+    if not pool or head.scorer.needs_states:
+        return model
+    found = head.rule.probabilities(head.scorer.logits(pool.features(head.mix)))
+    return checked(model, head.rule.confidences(found))
 
 
 def _sampled_pool(

@@ -1,5 +1,6 @@
 """From texts to predictions, chunk by chunk, so that memory does not grow with their number."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -9,11 +10,12 @@ from handful.core.checkpoint import EncoderConfig
 from handful.core.embedded import Embed, afresh, reusing
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option
-from handful.core.model import Predictor, Scores
+from handful.core.model import STALE, Predictor, Scores
 from handful.core.notices import warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
 from handful.encoders.language import warn_if_not_english
+from handful.insight.drift import note_drift
 from handful.insight.explanations import Explainer
 
 _CHUNK_CHARACTERS = 20_000_000
@@ -45,6 +47,9 @@ def _scored(
     """With `keep`, a chunk's vectors are handed on too. Each warning is given once, at the end."""
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
+    fit: Counter[bool] = Counter()
+    if last.thresholds and last.thresholds.stale:
+        warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
         for chunk in _chunks(texts, size):
             if not cut:
@@ -56,10 +61,14 @@ def _scored(
             scores = model.scores(chunk, reuse)
             cut += scores.cut.tobytes()
             odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
+            fit.update(
+                ok for ok, t in zip(scores.in_scope.tolist(), chunk, strict=True) if t.strip()
+            )
             yield chunk, scores, reuse
             advance(len(chunk))
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
     warn_of_entities(odd, checkpoint.config)
+    note_drift(last, fit[False], fit.total())
 
 
 def _chunks(texts: Iterable[str], size: int) -> Iterator[list[str]]:

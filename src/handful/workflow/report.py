@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from handful.core.atomic import replacing_file, require_writable
-from handful.core.embedded import Embed, Encoder, afresh, reusing
+from handful.core.embedded import Embed, Encoder, afresh
 from handful.core.errors import HandfulError, require_extra
 from handful.core.model import Model, Predictor
 from handful.core.notices import warn
@@ -15,14 +13,13 @@ from handful.heads.mixing import choose_mix
 from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
 from handful.insight.diagnostics import Diagnostics
-from handful.insight.findings import stray_groups
 from handful.insight.report import report_page
+from handful.insight.topics import Group
 from handful.methods.episodic import Labelled
 from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
+from handful.workflow.discover import FEWEST_TEXTS, discovered
 from handful.workflow.evaluate import evaluate
 from handful.workflow.options import FitOptions
-
-_MOST_STRAYS = 2000  # that are grouped, since grouping compares every pair
 
 
 def write_report(
@@ -40,13 +37,15 @@ def write_report(
     diagnostics = diagnostics_of(model, embed)
     figures = evaluate(saved, *test, embed) if test else None
     texts = sorted({text for text in unlabelled if text.strip()} - {*model.examples.texts})
-    known = embed(model.encoder, model.preparation.first_pieces(texts))
-    embed = reusing(model.encoder, known, embed)
-    outside = [texts[row] for row in np.flatnonzero(~saved.scores(texts, embed).in_scope)]
-    sample = outside[:: 1 + len(outside) // _MOST_STRAYS]
-    vectors = embed(diagnostics.encoder, model.preparation.first_pieces(sample)).vectors()
-    groups = stray_groups(sample, vectors, texts, len(outside))
-    page = report_page(saved.first, diagnostics, figures, len(texts), len(outside), groups)
+    examples, first = model.examples, model.preparation.first_pieces
+    known = [
+        *zip(first(examples.texts), (examples.labels[at] for at in examples.targets), strict=True)
+    ]
+    known += [(text, label) for label, text in examples.described_by_name().descriptions.items()]
+    groups: Sequence[Group] = ()
+    if len(texts) >= FEWEST_TEXTS:
+        groups = discovered(diagnostics.encoder, first(texts), known, embed=embed).groups
+    page = report_page(saved.first, diagnostics, figures, len(texts), groups)
     with replacing_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

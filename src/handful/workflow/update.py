@@ -11,11 +11,12 @@ from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, afresh, reusing,
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData, gather
 from handful.core.labels import Answer, Label, each_label, label_type, map_labels
-from handful.core.model import Model, Predictor, Recipe
+from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import warn
 from handful.core.spelling import as_known, warn_of_slips
 from handful.methods.registry import BUILT_IN, find_method
 from handful.workflow.checkpoints import open_checkpoint
+from handful.workflow.estimates import checked_update
 from handful.workflow.fit import FitPlan, fit_model, fit_planned
 from handful.workflow.options import FitOptions
 
@@ -34,6 +35,7 @@ class Change:
     remove: Sequence[Label] = ()
     rename: Sequence[tuple[Label, Label]] = ()  # to a name in use, it is a merge
     other: Label | None = None  # a new catch-all
+    origins: Mapping[str, str] = field(default_factory=dict)  # of the added texts
     named: Sequence[Label] = ()  # new labels that need no example
 
 
@@ -45,7 +47,13 @@ def updated(
     embed: Embed = afresh,
 ) -> Model:
     """`start` is where a tuned model's first encoder is now, if it has moved."""
-    model = saved.first
+    old = saved.first
+    new = _refitted(old, change, device, start, embed)
+    added = sorted({*new.examples.texts} - {*old.examples.texts})
+    return with_stale_thresholds(checked_update(old, new, added, new.reusing(embed)), old)
+
+
+def _refitted(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
     encoder, recipe = model.encoder, model.recipe
     if encoder.checkpoint.is_compressed:
         raise HandfulError(
@@ -159,15 +167,19 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
     left = {label for _, answer in rows for label in each_label(answer)} | {*described, *named}
     if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
         warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
-    return gather(
-        [text for text, _ in rows],
-        [answer for _, answer in rows],
-        change.unlabelled,
-        {**described, **change.descriptions},
-        background=change.background,
-        multi_label=examples.multi_label,
-        named=[label for label in named if label not in described],
-    ).with_aliases(examples.aliases)
+    return (
+        gather(
+            [text for text, _ in rows],
+            [answer for _, answer in rows],
+            change.unlabelled,
+            {**described, **change.descriptions},
+            background=change.background,
+            multi_label=examples.multi_label,
+            named=[label for label in named if label not in described],
+        )
+        .with_aliases(examples.aliases)
+        .with_origins({**examples.origins, **change.origins})
+    )
 
 
 def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:

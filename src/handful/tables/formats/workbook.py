@@ -2,7 +2,9 @@
 
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO, Any
 
 from handful.core.errors import HandfulError, listed, option
@@ -42,6 +44,19 @@ def read_workbook(source: Source, hints: Hints) -> Table:
                 f"{source.name} cannot be read as a workbook ({error}). Remove any password, and "
                 "save it again as .xlsx or as CSV."
             ) from error
+
+
+def sheet_names(path: Path) -> list[str]:
+    """None for a file that is not a workbook."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with suppress(CalamineError, OSError, HandfulError), path.open("rb") as stream:
+        if stream.read(4) in SIGNATURES and stream.seek(0) == 0:
+            if zipfile.is_zipfile(stream):
+                require_unpackable(zipfile.ZipFile(stream), Source(path))
+            stream.seek(0)
+            return [*CalamineWorkbook.from_filelike(stream).sheet_names]
+    return []
 
 
 def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:

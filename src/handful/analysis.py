@@ -1,0 +1,47 @@
+"""The Python counterparts of `discover`, `audit` and `agree`."""
+
+from os import PathLike
+from typing import Any
+
+from handful.core.audit import Audit, extended
+from handful.encoders.cache import embedding
+from handful.insight.agreement import Agreement, agreement_of
+from handful.insight.topics import Discovery
+from handful.tables.inputs import as_labels, as_paired_rows
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.discover import discovered
+from handful.workflow.options import FitOptions
+
+
+def discover(
+    X: Any,
+    y: Any = None,
+    *,
+    n: int | None = None,
+    encoder: str | PathLike[str] = "default",
+    random_state: int = 0,
+    cache: bool | str | PathLike[str] = False,
+) -> Discovery:
+    """Propose labels for the texts `X`: `n` groups, or a number that it chooses.
+
+    Where `y` labels some texts, only the groups that no label covers are given.
+    """
+    texts, answers = as_paired_rows(X, y, multi_label=True)
+    embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=random_state)
+    known = [pair for pair in zip(texts, answers, strict=True) if pair[1]]
+    return discovered(frozen_encoder(options, texts, embed), texts, known, n, random_state, embed)
+
+
+def audit(
+    X: Any, y: Any = None, *, n: int = 200, random_state: int = 0, extend: Audit | None = None
+) -> Audit:
+    """Draw `n` texts at random from those that `y` does not label, or `extend` an earlier audit.
+
+    Have a person label its `sample`, and then pass it to `Classifier.count`.
+    """
+    return extended(extend or Audit(), *as_paired_rows(X, y, multi_label=True), n, random_state)
+
+
+def agree(first: Any, second: Any) -> Agreement:
+    """How far two people's labels for the same rows agree. None is a row without a label."""
+    return agreement_of(as_labels(first, multi_label=True), as_labels(second, multi_label=True))

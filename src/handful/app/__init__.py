@@ -1,0 +1,1 @@
+"""The workbench: a page for labelling, and the local server behind it."""

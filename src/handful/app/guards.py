@@ -1,0 +1,65 @@
+"""Only the person who was shown the address gets in, and only from the workbench's own page."""
+
+import hmac
+
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+class Private:
+    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+        self._app, self._token = app, token
+        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._cookie = f"handful-{port}"  # a browser sends a host's cookies to all of its ports
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        if scope["type"] == "http":
+            await (self._reply(HTTPConnection(scope)) or self._app)(scope, receive, with_headers)
+        elif scope["type"] == "websocket":  # the page uses none
+            await send({"type": "websocket.close"})
+
+    def _reply(self, request: HTTPConnection) -> Response | None:
+        """None where the request may pass."""
+        host = request.headers.get("host", "")
+        if (
+            host not in self._hosts
+            or request.headers.get("origin", f"http://{host}") != f"http://{host}"
+        ):
+            return _refusal(
+                403, "The workbench answers only its own page, at the address that it printed."
+            )
+        if request.url.path == "/" and self._is_token(request.query_params.get("token")):
+            reply = RedirectResponse("/", 303)  # so that the token leaves the address bar
+            reply.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
+            return reply
+        if not self._is_token(request.cookies.get(self._cookie)):
+            return _refusal(401, "Open the address that `handful label` printed, with its token.")
+        if request.url.path != "/" and request.headers.get("sec-fetch-site") in (
+            "same-site",
+            "cross-site",
+        ):
+            return _refusal(403, "The workbench answers only its own page.")
+        return None
+
+    def _is_token(self, given: str | None) -> bool:
+        return hmac.compare_digest((given or "").encode(errors="replace"), self._token.encode())
+
+
+def _refusal(status: int, reason: str) -> Response:
+    return JSONResponse({"detail": reason}, status)

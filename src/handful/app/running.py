@@ -1,0 +1,52 @@
+"""Starting the workbench on loopback, and stopping it."""
+
+import mimetypes
+import secrets
+import signal
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from handful.app.routes import build_app
+from handful.core.errors import HandfulError
+from handful.core.listening import listening
+from handful.core.notices import heard_by
+from handful.core.progress import shown_by, silent
+from handful.workflow.workbench.workbench import Workbench
+
+_USUAL_PORT = 8765
+
+
+def run_workbench(
+    bench: Workbench, port: int | None, opens_browser: bool, announce: Callable[[str], None]
+) -> None:
+    """Until Ctrl-C. Without a `port`, the usual one if it is free, and else any."""
+    try:
+        listener = listening("127.0.0.1", _USUAL_PORT if port is None else port)
+    except HandfulError:
+        if port is not None:
+            raise
+        listener = listening("127.0.0.1", 0)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    address = f"http://127.0.0.1:{port}/?token={token}"
+    config = uvicorn.Config(
+        build_app(bench, token, port),
+        access_log=False,
+        log_level="error",
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        timeout_graceful_shutdown=3,
+    )
+    # Uvicorn raises the signal again once it has finished.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The page shows what there is to say of the work, in its own words.
+    with listener, suppress(KeyboardInterrupt), heard_by(lambda notice: None), shown_by(silent):
+        announce(address)
+        if opens_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        uvicorn.Server(config).run([listener])

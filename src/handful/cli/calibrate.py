@@ -1,0 +1,69 @@
+"""`handful calibrate`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import rich.table
+from rich.console import Console
+from typer import Argument, Option
+
+from handful.cli import options, shared
+from handful.cli.console import say
+from handful.core.atomic import locked
+from handful.core.errors import counted
+from handful.storage.folder import require_replaceable, save_model
+from handful.tables.audit_columns import audit_in
+from handful.workflow.calibrate import Calibrated, calibrated
+from handful.workflow.load import load_model
+
+
+def calibrate(
+    folder: options.ModelFolder,
+    sample: Annotated[
+        Path,
+        Argument(metavar="SAMPLE", help="Labelled rows drawn at random, or a sheet with an audit."),
+    ],
+    target_precision: Annotated[
+        float, Option(help="The share of answers that must be right, such as 0.95.")
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Save it here, and leave MODEL as it is.")
+    ] = None,
+    as_json: options.Json = False,
+    device: options.Device = "auto",
+    *,
+    reader: shared.LabelsReader,
+    embed: shared.Embedding,
+) -> None:
+    """Set a model's confidence and threshold, so that its answers reach a precision."""
+    with locked(output or folder):
+        model = load_model(folder, device)
+        require_replaceable(output or folder)
+        sheet = reader.for_model(model.last).labelled(sample)
+        if rows := audit_in(sheet.table).sample:
+            say(
+                f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at "
+                "random."
+            )
+        chosen = rows or range(sheet.table.size)
+        texts, labels = [sheet.texts[at] for at in chosen], [sheet.labels[at] for at in chosen]
+        model, found = calibrated(model, texts, labels, target_precision, embed)
+        save_model(model, output or folder)
+    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
+    say(
+        f"Saved {output or folder}. It abstains below a confidence of "
+        f"{found.chosen.min_confidence:.3f}, and answers about {found.chosen.answered:.0%} of rows "
+        f"like these. Nine times in ten, {target_precision:.1%} or more of its answers are right."
+    )
+
+
+def _show(found: Calibrated) -> None:
+    table = rich.table.Table(box=None, pad_edge=False)
+    for name in ("threshold", "rows answered", "precision", "assured", ""):
+        table.add_column(name, justify="right")
+    for step in sorted({*found.curve, found.chosen}, key=lambda step: step.answered):
+        shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
+        table.add_row(f"{step.min_confidence:.3f}", *shares, "chosen" * (step == found.chosen))
+    Console().print(table)

@@ -1,0 +1,101 @@
+"""Counts as a picture: a bar for each label, or a panel for each across the groups."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from handful.core.arrays import Floats
+from handful.core.atomic import replacing_file
+from handful.core.labels import Label
+from handful.core.notices import warn
+from handful.core.printable import printable
+from handful.insight.counts import Count, Counts
+
+CHART_FORMATS = ("png", "svg", "pdf")
+_BARS, _PANELS, _TICKS, _NAME = 40, 12, 12, 32
+_INK = "#2b5fc7"
+_TIME = re.compile(r"\d{4}(-.+)?")
+
+
+def write_chart(counts: Counts, path: Path, format_name: str) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    totals: Counter[Label] = Counter()
+    for count in counts.counts:
+        totals[count.label] += round(count.estimate)
+    labels = [label for label, _ in totals.most_common(_PANELS if counts.groups else _BARS)]
+    title = (
+        f"Share of {counts.rows:,} rows, with 95% intervals from an audit of {counts.audited:,}"
+        if counts.audited
+        else f"Share of {counts.rows:,} rows, as predicted and not audited"
+    )
+    title += f"\nThe {len(labels)} largest of {len(totals)} labels" * (len(labels) < len(totals))
+    # Labels are users' text, in which a dollar sign does not start a formula.
+    style: Any = {
+        "text.parse_math": False,
+        "svg.fonttype": "none",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    with rc_context(style), warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        figure = Figure(layout="constrained")
+        (_panels if counts.groups else _bars)(figure, counts, labels)
+        figure.suptitle(title)
+        with replacing_file(path) as draft:
+            figure.savefig(draft, format=format_name, dpi=130)
+    if format_name != "svg" and any("missing from" in str(each.message) for each in heard):
+        warn("The chart's font lacks some of the labels' letters. Write it as .svg instead.")
+
+
+def _percentages(own: Sequence[Count], rows: Sequence[int]) -> tuple[Floats, Floats | None]:
+    """The estimates [n], and how far each interval reaches down and up [2, n]."""
+    middles, scale = np.array([count.estimate for count in own]), 100 / np.array(rows)
+    if own[0].low is None:
+        return scale * middles, None
+    return scale * middles, scale * np.abs(np.array([(c.low, c.high) for c in own]).T - middles)
+
+
+def _bars(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:
+    figure.set_size_inches(8, 1.5 + 0.3 * len(labels))
+    by_label, axes = {count.label: count for count in counts.counts}, figure.subplots()
+    shares, reaches = _percentages([by_label[label] for label in labels], [counts.rows])
+    bars = axes.barh(range(len(labels)), shares, xerr=reaches, color=_INK, alpha=0.75, capsize=3)
+    axes.bar_label(bars, fmt="%.1f%%", padding=4)
+    axes.set_yticks(range(len(labels)), [printable(label, _NAME) for label in labels])
+    axes.set(xlabel="Per cent of rows", ylim=(len(labels) - 0.4, -0.6))
+    axes.margins(x=0.12)
+
+
+def _panels(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:
+    groups, columns = [*counts.groups], min(3, len(labels))
+    in_time = all(_TIME.fullmatch(group) for group in groups if group != "(blank)")
+    rows = -(-len(labels) // columns)
+    figure.set_size_inches(3.6 * columns, 0.8 + 2.5 * rows)
+    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+    ticks = range(0, len(groups), -(-len(groups) // _TICKS))
+    for axes, label in zip(panels, labels, strict=False):
+        own = [count for count in counts.counts if count.label == label]
+        shares, reaches = _percentages(own, [*counts.groups.values()])
+        axes.errorbar(
+            range(len(own)),
+            shares,
+            reaches,
+            fmt="o-" if in_time else "o",
+            color=_INK,
+            capsize=3,
+            ms=4,
+        )
+        axes.set_xticks(ticks, [printable(groups[at], 16) for at in ticks], rotation=45, ha="right")
+        axes.set_title(printable(label, _NAME), size=11)
+        axes.grid(axis="y", alpha=0.3)
+    for axes in panels[len(labels) :]:
+        axes.remove()
+    panels[0].set_ylim(bottom=0)
+    figure.supylabel("Per cent of the group's rows", size=10)

@@ -1,0 +1,29 @@
+"""Noticing that new texts are unlike those that a model was fitted on."""
+
+from handful.core.model import Model
+from handful.core.notices import warn
+
+_FEWEST_TEXTS, _SAMPLE = 20, 2000
+# About a twentieth of familiar texts fit no label. Three times that is seldom chance.
+_USUAL_SHARE, _CLEAR_RISE, _DEVIATIONS = 0.06, 0.12, 3
+
+
+def note_drift(model: Model, outside: int, texts: int) -> None:
+    """`outside` of the `texts` fit no label."""
+    if texts < _FEWEST_TEXTS or outside < (_USUAL_SHARE + _CLEAR_RISE) * texts:
+        return
+    scope, usual = model.head.scope, _USUAL_SHARE
+    if model.pool:
+        sample = model.pool.select(range(0, len(model.pool), 1 + len(model.pool) // _SAMPLE))
+        nearness = scope.scorer.logits(sample.features(model.head.mix)).max(axis=1)
+        usual = max(usual, float((nearness < scope.threshold).mean()))
+    elif scope.other is not None:  # any number may belong to the catch-all
+        return
+    if outside / texts - usual > max(
+        _CLEAR_RISE, _DEVIATIONS * (usual * (1 - usual) / texts) ** 0.5
+    ):
+        warn(
+            "These texts have drifted from those that the model was fitted on: "
+            f"{outside / texts:.0%} fit no label, where about {usual:.0%} is usual. Look for new "
+            "topics with `discover`, and measure the accuracy with `audit`."
+        )

@@ -1,0 +1,96 @@
+"""Splitting texts into groups of one topic each, from their vectors alone.
+
+Each vector is first replaced by the mean of its neighbours, which draws a topic together, and
+k-means splits those. The groups are then corrected as labels are: what varies within them is
+played down, and each text goes to the nearest mean.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, unit
+from handful.heads.cosine import CosineScorer
+
+# Chosen on the suite's unlabelled texts.
+_DIMENSIONS, _WHITENING, _NEIGHBOURS, _SMOOTHINGS = 128, 0.2, 10, 3
+_RIDGE, _CORRECTIONS = 0.004, 4
+_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 25, 30)
+# A person merges two groups more easily than they split one, so more groups are favoured.
+_FINENESS = 0.2
+# Finding neighbours compares every pair, so the groups are found in a sample.
+_SAMPLE = 6000
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Indices  # [T], numbered from the largest
+    typicality: Floats  # [T], the cosine to the mean of the text's own group
+    scorer: CosineScorer  # of cosines to each group
+
+
+def grouping_of(vectors: Floats, count: int | None, seed: int) -> Grouping:
+    """For unit vectors [T, d]. Without a `count`, the number of groups is chosen too."""
+    sample = vectors[np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE]]
+    most = count or max(2, min(_COUNTS[-1], round(len(sample) ** 0.5)))
+    counts = [count] if count else [each for each in _COUNTS if each <= most]
+    groups = _split(_smoothed(sample, most), counts, seed)
+    for _ in range(_CORRECTIONS):
+        scorer = _nearest_mean(sample, groups)
+        groups = scorer.scores(sample).argmax(axis=1)
+    cosines = np.concatenate(
+        [*map(scorer.scores, np.array_split(vectors, 1 + len(vectors) // _SAMPLE))]
+    )
+    sizes = np.bincount(cosines.argmax(axis=1))
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    scorer = replace(scorer, label_vectors=scorer.label_vectors[order])
+    return Grouping(cosines[:, order].argmax(axis=1), cosines.max(axis=1), scorer)
+
+
+def _smoothed(vectors: Floats, groups: int) -> Floats:
+    centred = vectors - vectors.mean(axis=0)
+    kept = min(_DIMENSIONS, max(2, len(vectors) // 4))
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    points = unit(centred @ axes[:, -kept:] / np.maximum(variances[-kept:], 1e-9) ** _WHITENING)
+    near = int(np.clip(len(points) // (3 * groups), 1, _NEIGHBOURS))
+    parts = np.array_split(points, 1 + len(points) // 1000)
+    nearest = np.concatenate(
+        [np.argpartition(-p @ points.T, near - 1)[:, :near].copy() for p in parts]
+    )
+    for _ in range(_SMOOTHINGS):
+        points = unit(points[nearest].mean(axis=1))
+    return points
+
+
+def _split(points: Floats, counts: Sequence[int], seed: int) -> Indices:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics import silhouette_score
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        splits = [
+            KMeans(min(k, len(points)), n_init=3, random_state=seed).fit_predict(points)
+            for k in counts
+        ]
+    scored = slice(1500)
+    merits = [
+        silhouette_score(points[scored], each[scored])
+        if 1 < len({*each[scored]}) < len(each[scored])
+        else 0.0
+        for each in splits
+    ]
+    chosen: Indices = splits[np.argmax(np.array(merits) * np.array(counts) ** _FINENESS)]
+    return chosen
+
+
+def _nearest_mean(vectors: Floats, groups: Indices) -> CosineScorer:
+    centre, groups = vectors.mean(axis=0), np.unique(groups, return_inverse=True)[1]
+    means = np.array([vectors[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
+    residuals = vectors - means[groups]
+    scatter = residuals.T @ residuals / max(float(np.square(vectors - centre).sum()), 1e-6)
+    projection = np.linalg.inv(
+        np.linalg.cholesky(scatter + _RIDGE * np.eye(len(centre), dtype="f4"))
+    ).T
+    return CosineScorer(centre, projection, unit((means - centre) @ projection))

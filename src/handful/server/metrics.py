@@ -1,0 +1,64 @@
+"""What the server counts, for Prometheus. No metric holds a text."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import prometheus_client as prometheus
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from handful.core.predictions import Prediction
+from handful.core.printable import printable
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_CONFIDENCES = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = prometheus.CollectorRegistry()
+        own: dict[str, Any] = {"namespace": "handful", "registry": registry}
+        self.requests = prometheus.Counter("requests", "Requests to /predict.", ["status"], **own)
+        self.seconds = prometheus.Histogram(
+            "request_seconds", "Their time.", buckets=_SECONDS, **own
+        )
+        self.reloads = prometheus.Counter(
+            "reloads", "Changes of the model's folder.", ["outcome"], **own
+        )
+        self.waiting = prometheus.Gauge("waiting_texts", "Texts in the queue.", **own)
+        self.model = prometheus.Info("model", "The model in service.", **own)
+        self._texts = prometheus.Counter("texts", "Texts answered.", ["source"], **own)
+        self._labels = prometheus.Counter("labels", "Labels given.", ["label"], **own)
+        self._confidence = prometheus.Histogram(
+            "confidence", "Of answers.", buckets=_CONFIDENCES, **own
+        )
+
+    def count(self, predictions: Iterable[Prediction]) -> None:
+        for each in predictions:
+            self._texts.labels(each.source).inc()
+            if each.confidence is not None:
+                self._confidence.observe(each.confidence)
+                for label in each.label if isinstance(each.label, list) else [each.label]:
+                    self._labels.labels(printable(label)).inc()
+
+    def page(self) -> tuple[bytes, str]:
+        """With its media type."""
+        return prometheus.generate_latest(self._registry), prometheus.CONTENT_TYPE_LATEST
+
+
+class Timing:
+    """Outside the guards, so that refused requests count too."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start = time.perf_counter()
+
+        async def counted(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                self._metrics.requests.labels(message["status"]).inc()
+                self._metrics.seconds.observe(time.perf_counter() - start)
+            await send(message)
+
+        await self._app(scope, receive, counted if scope.get("path") == "/predict" else send)

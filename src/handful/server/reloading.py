@@ -1,0 +1,54 @@
+"""The model in service, which follows its folder. One that does not load is passed over."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from handful.core.atomic import locked
+from handful.core.errors import HandfulError
+from handful.core.model import STALE, Predictor
+from handful.core.notices import note, warn
+from handful.storage.manifest import model_id
+from handful.workflow.load import load_model
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class Served:
+    def __init__(self, folder: Path, device: str) -> None:
+        self._folder, self._device = folder, device
+        self._stamp = self._current_stamp()
+        self.model, self.id = self._loaded()
+
+    async def follow(self, tell: Callable[[str], None]) -> None:
+        """`tell` hears how each reload ended."""
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            if (stamp := self._current_stamp()) and stamp != self._stamp:
+                self._stamp = stamp
+                try:
+                    self.model, self.id = await asyncio.to_thread(self._reloaded)
+                except (HandfulError, OSError, ValueError) as error:
+                    tell("failed")
+                    warn(f"Still serving the model {self.id}. {error}")
+                else:
+                    tell("loaded")
+                    note(f"Now serving the model {self.id}.")
+
+    def _loaded(self) -> tuple[Predictor, str]:
+        model = load_model(self._folder, self._device)
+        if model.last.thresholds and model.last.thresholds.stale:
+            warn(STALE)
+        return model, model_id(self._folder)
+
+    def _reloaded(self) -> tuple[Predictor, str]:
+        with locked(self._folder):  # so that an update cannot swap the files as they are read
+            return self._loaded()
+
+    def _current_stamp(self) -> list[tuple[int, ...]]:
+        """Of every file, so that a copy which was still under way is tried again."""
+        with suppress(OSError):
+            found = (path.stat() for path in sorted(self._folder.rglob("*")))
+            return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in found]
+        return []

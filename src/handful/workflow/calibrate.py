@@ -1,0 +1,141 @@
+"""Setting a model's confidence and its threshold on a labelled random sample."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Real
+
+import numpy as np
+
+from handful.core.arrays import Floats, Mask
+from handful.core.decisions import SeveralLabels
+from handful.core.embedded import Embed, afresh, reusing
+from handful.core.errors import HandfulError, counted, quoted
+from handful.core.labels import Answer, Label, each_label
+from handful.core.model import Cascade, Model, Predictor, Thresholds
+from handful.core.notices import warn
+from handful.core.spelling import as_known
+from handful.heads.held_out import HeldOut
+from handful.heads.multi_label import with_confidence
+from handful.heads.precision import fewest_rows, least_confidence, precision_bound
+from handful.workflow.evaluate import shared_with_examples
+from handful.workflow.predict import probabilities
+
+_COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+
+
+@dataclass(frozen=True)
+class PrecisionStep:
+    """What comes of answering the sample's rows down to a confidence. `assured` is the precision
+    that fresh rows reach nine times in ten."""
+
+    min_confidence: float
+    answered: float
+    precision: float
+    assured: float
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`chosen` is the step that answers most rows at the target precision."""
+
+    rows: int
+    target_precision: float
+    chosen: PrecisionStep
+    curve: tuple[PrecisionStep, ...]
+
+
+def calibrated(
+    saved: Predictor,
+    texts: Sequence[str],
+    answers: Sequence[Answer],
+    target: float,
+    embed: Embed = afresh,
+) -> tuple[Predictor, Calibrated]:
+    if not isinstance(target, Real) or not 0 < target < 1:
+        raise HandfulError(
+            f"The target precision is {target!r}. Give a number between 0 and 1, such as 0.95."
+        )
+    texts, answers = _sample(saved.last, texts, answers, target)
+    place = cache(lambda label: as_known(label, saved.labels))
+    truth = [{*map(place, each_label(answer))} for answer in answers]
+    last = replace(saved.last, thresholds=None)
+    embed = reusing(last.encoder, embed(last.encoder, last.preparation.first_pieces(texts)), embed)
+    # A cascade's two models have scales of their own, and several labels have no one true label.
+    plain = isinstance(saved, Model) and not last.examples.multi_label
+    scale = _scale(last, texts, truth, embed) if plain else 1.0
+    last = replace(last, thresholds=Thresholds(target, 0.0, scale, len(texts)))
+    found, rule = probabilities(_with_last(saved, last), texts, embed), last.head.rule
+    given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(found)]
+    right = np.array([one == other for one, other in zip(given, truth, strict=True)])
+    if isinstance(rule, SeveralLabels):
+        rule = with_confidence(rule, found, right, rule.calibration or (1.0, 0.0, 0.0))
+    confidences = rule.confidences(found)
+    levels = dict.fromkeys(
+        np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower").tolist()
+    )
+    curve = tuple(_step(confidences, right, level) for level in levels)
+    if (least := least_confidence(confidences, right, target)) is None:
+        raise _out_of_reach(curve, target, len(texts))
+    thresholds = Thresholds(float(target), least, scale, len(texts))
+    last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
+    return _with_last(saved, last), Calibrated(
+        len(texts), target, _step(confidences, right, least), curve
+    )
+
+
+def _sample(
+    model: Model, texts: Sequence[str], answers: Sequence[Answer], target: float
+) -> tuple[list[str], list[Answer]]:
+    if len(texts) != len(answers):
+        raise HandfulError("There are more texts than labels, or fewer. Give one for each.")
+    rows = [(t, y) for t, y in zip(texts, answers, strict=True) if y is not None and t.strip()]
+    if seen := shared_with_examples(model, [text for text, _ in rows]):
+        raise HandfulError(
+            f"The model learned from {counted(len(seen), 'row')} of the sample, such as "
+            f"{quoted(seen[0])}, and would look too good on them. Remove them, or give other rows."
+        )
+    if len(rows) < (needed := fewest_rows(target)):
+        raise HandfulError(
+            f"A sample of {counted(len(rows), 'labelled row')} is too small to show a precision of "
+            f"{target:.1%}: that takes {needed:,} with no mistake. Label about {4 * needed:,}, or "
+            "lower the target."
+        )
+    if len(rows) < 3 * needed:
+        warn(
+            f"The sample is small for this target. With {5 * needed:,} rows, more could be "
+            "answered."
+        )
+    return [text for text, _ in rows], [answer for _, answer in rows]
+
+
+def _scale(model: Model, texts: Sequence[str], truth: Sequence[set[Label]], embed: Embed) -> float:
+    place = {label: at for at, label in enumerate(model.labels)}
+    targets = np.array([place.get(next(iter(own)), -1) for own in truth])
+    rows = np.flatnonzero((targets >= 0) & (targets != model.head.scope.other))
+    return HeldOut(model.logits(texts, embed)[0][rows], targets[rows], rows).best_scale(1.0)
+
+
+def _with_last(saved: Predictor, last: Model) -> Predictor:
+    return replace(saved, last=last) if isinstance(saved, Cascade) else last
+
+
+def _step(confidences: Floats, right: Mask, least: float) -> PrecisionStep:
+    kept = confidences >= least
+    assured = precision_bound(np.array(right[kept].sum()), np.array(kept.sum()))
+    return PrecisionStep(least, float(kept.mean()), float(right[kept].mean()), float(assured))
+
+
+def _out_of_reach(curve: Sequence[PrecisionStep], target: float, rows: int) -> HandfulError:
+    best = max(curve, key=lambda step: step.assured)
+    remedy = (
+        "label a larger sample"
+        if max(s.precision for s in curve) > target
+        else "give the model more examples"
+    )
+    return HandfulError(
+        f"A precision of {target:.1%} is out of reach on these {rows:,} rows, so nothing was "
+        f"changed. The most that they assure is {math.floor(100 * best.assured)}%, with "
+        f"{best.answered:.0%} of rows answered. Lower the target, or {remedy}."
+    )

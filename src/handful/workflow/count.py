@@ -1,0 +1,177 @@
+"""Counting the rows of each label. No audited row is scored by a model that learned from it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from handful.core.arrays import Indices, Mask
+from handful.core.audit import Audit
+from handful.core.embedded import Embed, afresh, text_key
+from handful.core.errors import HandfulError, counted, option
+from handful.core.examples import TrainingData
+from handful.core.labels import Answer, Label, each_label, map_labels
+from handful.core.model import Model, Predictor
+from handful.core.notices import heard_by, warn
+from handful.core.preparation import Preparation
+from handful.core.progress import track
+from handful.core.spelling import as_known
+from handful.insight.counts import Counts, Evidence, accuracy_of, counts_of
+from handful.workflow.fit import FitPlan, fit_planned
+from handful.workflow.predict import probabilities
+from handful.workflow.update import Change, updated
+
+_FOLDS, _FEWEST_AUDITED, _MOST_CELLS = 5, 30, 20_000
+
+# From texts to leave out of the examples, to a model.
+Refit = Callable[[Collection[str]], Predictor]
+
+
+def counted_rows(
+    model: Predictor,
+    refit: Refit,
+    texts: Sequence[str],
+    answers: Sequence[Answer],
+    audit: Audit,
+    by: Sequence[str] | None = None,
+    embed: Embed = afresh,
+) -> Counts:
+    """`by` gives each row's group."""
+    return counts_from(*evidence_of(model, refit, texts, answers, audit, embed), by)
+
+
+def evidence_of(
+    model: Predictor,
+    refit: Refit,
+    texts: Sequence[str],
+    answers: Sequence[Answer],
+    audit: Audit,
+    embed: Embed,
+) -> tuple[Evidence, list[Label], list[int]]:
+    """With the labels of its columns, and the places of its rows: those with a text or a label."""
+    rows = [row for row, text in enumerate(texts) if text.strip() or answers[row] is not None]
+    spelled = cache(partial(as_known, known=model.labels))
+    given = [map_labels(spelled, answers[row]) for row in rows]
+    labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
+    own = [texts[row] for row in rows]
+    labelled = np.array([answer is not None for answer in given], bool)
+    frame = ~np.isin(rows, audit.before) & np.array([bool(text.strip()) for text in own], bool)
+    frame &= bool(audit.sample) | ~labelled
+    sample = np.isin(rows, audit.sample) & frame
+    place = {label: at for at, label in enumerate(labels)}
+    truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
+    for at, answer in enumerate(given):
+        truth[at, [place[label] for label in each_label(answer)]] = True
+    scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
+    for scorer, places in _scorers(model, refit, own, frame, labelled):
+        found = probabilities(scorer, [own[at] for at in places], scorer.last.reusing(embed))
+        cells, rule = (
+            np.ix_(places, np.array([place[y] for y in scorer.labels])),
+            scorer.last.head.rule,
+        )
+        scores[cells], chosen[cells] = found, rule.chosen(found)
+        confidences[places] = rule.confidences(found)
+    several = model.last.examples.multi_label
+    _say_what_is_missing(int((sample & labelled).sum()), int(sample.sum()))
+    return (
+        Evidence(scores, chosen, confidences, truth, labelled, sample, frame, several),
+        labels,
+        rows,
+    )
+
+
+def counts_from(
+    evidence: Evidence, labels: Sequence[Label], rows: Sequence[int], by: Sequence[str] | None
+) -> Counts:
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for at, row in enumerate(rows):
+        groups[by[row] if by else None].append(at)
+    if len(groups) * len(labels) > _MOST_CELLS:
+        raise HandfulError(
+            f"There are {len(groups):,} groups, too many to count. Give {option('by')} a column "
+            "with fewer values."
+        )
+    members = {group: np.array(groups[group]) for group in sorted(groups, key=_natural_order)}
+    return Counts(
+        len(rows),
+        int(evidence.audited.sum()),
+        accuracy_of(evidence),
+        tuple(counts_of(evidence, labels, members)),
+        int((evidence.sample & evidence.unknown).sum()),
+        {group: len(places) for group, places in members.items() if group is not None},
+    )
+
+
+def refitting(
+    plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = afresh
+) -> tuple[Model, Refit]:
+    """The model that `classify` would fit, and the way to fit it again with fewer examples."""
+    model = fit_planned(plan, data, preparation, embed, for_pool=True)
+    plan = (
+        plan
+        if plan.recipe.tuned
+        else replace(plan, start=model.encoder.checkpoint, encoder=model.encoder)
+    )
+
+    def refit(texts: Collection[str]) -> Model:
+        return fit_planned(
+            plan, data.without(texts), preparation, model.reusing(embed), for_pool=True
+        )
+
+    return model, refit
+
+
+def forgetting(model: Predictor, device: str = "auto", embed: Embed = afresh) -> Refit:
+    """For a saved model."""
+    if model.last.examples.withheld:
+        warn("The model holds no examples, so it cannot be checked for audited rows among them.")
+
+    def refit(texts: Collection[str]) -> Model:
+        first = model.first
+        if first.encoder.checkpoint.is_compressed:
+            raise HandfulError(
+                "The model learned from labelled rows of this audit, and is compressed, so it "
+                "cannot forget them. Count with the model that it was made from."
+            )
+        fewer = replace(first, examples=TrainingData(first.examples).without(texts).examples)
+        return updated(fewer, Change(), device, None, embed)
+
+    return refit
+
+
+def _scorers(
+    model: Predictor, refit: Refit, texts: Sequence[str], frame: Mask, labelled: Mask
+) -> Iterator[tuple[Predictor, Indices]]:
+    """Each model, with the rows that it is to score."""
+    learned = {*model.last.examples.texts, *model.last.examples.untagged}
+    held = sorted(
+        learned.intersection(texts[at] for at in np.flatnonzero(frame & labelled).tolist()),
+        key=text_key,
+    )
+    fold_of = {text: at % _FOLDS for at, text in enumerate(held)}
+    folds = np.where(labelled, [fold_of.get(text, -1) for text in texts], -1)
+    yield model, np.flatnonzero(frame & (folds < 0))
+    with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
+        for fold in range(min(_FOLDS, len(held))):
+            with heard_by(lambda notice: None):  # the first fit has said it all
+                yield refit({*held[fold::_FOLDS]}), np.flatnonzero(frame & (folds == fold))
+            advance(1)
+
+
+def _natural_order(group: str | None) -> list[Any]:
+    parts = re.split(r"(\d{1,18})", group or "")
+    return [int(part) if at % 2 else part.casefold() for at, part in enumerate(parts)]
+
+
+def _say_what_is_missing(audited: int, drawn: int) -> None:
+    if 0 < audited < drawn:
+        warn(
+            f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Unless "
+            "those were picked at random, the figures are biased. Label the rest."
+        )
+    elif 0 < audited < _FEWEST_AUDITED:
+        warn(f"An audit of {counted(audited, 'row')} says little. Extend it to 100 rows or more.")

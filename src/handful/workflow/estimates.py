@@ -1,0 +1,42 @@
+"""Withholding an estimate of accuracy that the examples cannot support.
+
+Held-out examples say how the model does on texts like them. Rows that were picked for being hard,
+as `suggest` picks them, are not like the rest, and the model's confidence shows it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed
+from handful.core.model import Model
+
+# With fewer, the interval is too wide for the difference to be told from chance.
+_FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
+# On random examples of the development sets, the mean confidence stays this near the interval.
+_SLACK, _ADDED_SLACK = 0.03, 0.1
+
+
+def checked(model: Model, confidences: Floats) -> Model:
+    """Against its confidence in unlabelled texts."""
+    estimate = model.head.estimate
+    if estimate is None or min(estimate.examples, len(confidences)) < _FEWEST_EXAMPLES:
+        return model
+    is_near = estimate.low - 2 * _SLACK <= confidences.mean() <= estimate.high + _SLACK
+    return model if is_near else _withheld(model)
+
+
+def checked_update(old: Model, new: Model, added: Sequence[str], embed: Embed) -> Model:
+    """Without unlabelled texts, the old model's doubt about the added examples tells."""
+    if len(new.pool) >= _FEWEST_EXAMPLES:
+        return new
+    if old.head.unrepresentative:
+        return _withheld(new)
+    if old.head.estimate is None or len(added) < _FEWEST_ADDED:
+        return new
+    confidences = old.head.rule.confidences(old.scores(added, embed).probabilities)
+    return _withheld(new) if confidences.mean() < old.head.estimate.accuracy - _ADDED_SLACK else new
+
+
+def _withheld(model: Model) -> Model:
+    return replace(model, head=replace(model.head, estimate=None, unrepresentative=True))

@@ -1,0 +1,1 @@
+"""Labelling one sheet by hand, while a model learns beside the person."""

@@ -1,0 +1,149 @@
+"""Finding rows: by word or meaning, by label, source and doubt, and those that need fixing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.errors import HandfulError
+from handful.core.labels import Answer, each_label
+from handful.core.notices import heard_by
+from handful.core.predictions import Prediction, PredictOptions
+from handful.core.spelling import spelling_key
+from handful.heads.support import support_of
+from handful.insight.diagnostics import Diagnostics
+from handful.insight.findings import Overlap, Suspect, overlaps, suspects
+from handful.insight.topics import Group
+from handful.workflow.discover import discovered
+from handful.workflow.predict import predictions
+from handful.workflow.session import Session, Solution
+from handful.workflow.workbench.labelling import Labelling
+
+_DOUBTFUL = 0.6  # as a confidence
+_MOST_GROUPED, _MOST_BY_MEANING = 20_000, 200
+
+
+@dataclass(frozen=True)
+class Query:
+    words: str = ""
+    by_meaning: bool = False
+    labels: Sequence[str] = ()
+    source: str = ""  # "person", "model" or "skipped"
+    doubt: str = ""  # "doubtful" or "sure", which also orders the rows
+    keys: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The model's, for the rows that show one: not a person's rows, nor an audit's."""
+
+    labels: Sequence[str]
+    probabilities: Floats  # [T, N]
+    chosen: Mask  # [T, N]
+    confidences: Floats  # [T]
+    shown: Mask  # [T]
+
+
+def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
+    count = len(labelling.texts)
+    if solution is None or len(solution.read) != count:
+        return Answers(
+            (),
+            np.zeros((count, 0)),
+            np.zeros((count, 0), bool),
+            np.zeros(count),
+            np.zeros(count, bool),
+        )
+    rule, found = solution.model.head.rule, solution.probabilities
+    shown = solution.read & np.array([answer is None for answer in labelling.answers])
+    shown[labelling.waiting] = False
+    labels = [*map(str, solution.model.labels)]
+    return Answers(
+        labels, found, rule.chosen(found) & shown[:, None], rule.confidences(found), shown
+    )
+
+
+def found_rows(
+    labelling: Labelling, answers: Answers, query: Query, session: Callable[[], Session]
+) -> Indices:
+    kept = np.array([answer is not None for answer in labelling.answers])
+    places = np.arange(len(kept))
+    by_source = {
+        "person": kept,
+        "model": answers.shown,
+        "skipped": np.isin(places, [*labelling.skipped]) & ~kept,
+    }
+    kept = by_source.get(query.source, places >= 0).copy()
+    if wanted := {*query.labels}:
+        given = np.array([not wanted.isdisjoint(answer or ()) for answer in labelling.answers])
+        kept &= given | answers.chosen[:, [y in wanted for y in answers.labels]].any(axis=1)
+    if query.doubt:
+        is_sure = query.doubt == "sure"
+        kept &= answers.shown & ((answers.confidences >= _DOUBTFUL) == is_sure)
+        places = np.argsort(-answers.confidences if is_sure else answers.confidences, kind="stable")
+    if query.keys is not None:
+        places = np.array(
+            [labelling.places[key] for key in query.keys if key in labelling.places], int
+        )
+    places = places[kept[places]]
+    if query.by_meaning and query.words.strip():
+        return _by_meaning(session(), places, query.words)
+    words = spelling_key(query.words).split()
+    texts = (labelling.texts[place].casefold() for place in places) if words else None
+    return (
+        places
+        if texts is None
+        else places[np.array([all(w in text for w in words) for text in texts], bool)]
+    )
+
+
+def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
+    places = places[session.read[places]]
+    asked = session.embed(session.encoder, [words]).vectors()[0]
+    nearest: Indices = places[np.argsort(-session.likeness(asked)[places], kind="stable")]
+    return nearest[:_MOST_BY_MEANING]
+
+
+def proposed_groups(
+    labelling: Labelling, session: Session, count: int | None
+) -> list[tuple[Group, list[int]]]:
+    """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
+    places = np.sort(session.order[session.read[session.order]][:_MOST_GROUPED]).tolist()
+    known: list[tuple[str, Answer]] = [
+        (t, y) for t, y in zip(labelling.texts, labelling.answers, strict=True) if y
+    ]
+    taught = {label for _, answer in known for label in each_label(answer)}
+    known += [
+        (text or label, label) for label, text in labelling.labels.items() if label not in taught
+    ]
+    texts = [labelling.texts[place] for place in places]
+    found = discovered(session.encoder, texts, known, count, 0, session.embed)
+    scale, groups = len(session.order) / len(places), np.array(found.assignments)
+    return [
+        (replace(group, size=round(scale * group.size)), np.array(places)[groups == at].tolist())
+        for at, group in enumerate(found.groups)
+    ]
+
+
+def findings_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
+    if solution is None or solution.model.examples.multi_label or not solution.model.examples.texts:
+        return [], []
+    model, mix = solution.model, solution.model.head.mix
+    support = support_of(model.examples, model.embedded, mix)
+    diagnostics = Diagnostics(model.examples, support, model.encoder, mix)
+    return (
+        (overlaps(diagnostics), suspects(diagnostics))
+        if len(diagnostics.held_out.rows)
+        else ([], [])
+    )
+
+
+def explanation_of(labelling: Labelling, solution: Solution | None, key: str) -> Prediction:
+    place = labelling.place_of(key)
+    if solution is None or place in labelling.waiting or not labelling.texts[place]:
+        raise HandfulError("This row has no answer to explain.")
+    with heard_by(lambda notice: None):
+        return next(
+            predictions(solution.model, [labelling.texts[place]], 1, PredictOptions(explain=True))
+        )

@@ -1,0 +1,158 @@
+"""The model that learns beside the person: threads that read, and solve after each change."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from handful.core.errors import HandfulError
+from handful.core.examples import Examples
+from handful.core.machine import limited_to
+from handful.core.progress import shown_by, silent
+from handful.insight.suggestions import useful_rows
+from handful.workflow.session import Session, Solution
+
+_QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
+# Rows are read in parts that take about this long, so that a new label never waits for longer.
+_PART_SECONDS, _FEWEST_ROWS, _MOST_ROWS = 0.25, 16, 1024
+_RECENT_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to learn from."""
+
+    revision: int
+    examples: Examples | None
+    labelled: Sequence[int]
+    passed_over: Collection[int]
+
+
+@dataclass(frozen=True)
+class Learned:
+    revision: int = -1  # of the request that it answers
+    solution: Solution | None = None
+    queue: Sequence[int] = ()  # the most useful rows to label next
+    changed: float | None = None  # the share of the answers that the last labels changed
+
+
+def next_useful(
+    session: Session, solution: Solution | None, request: Request, count: int
+) -> list[int]:
+    order = session.order[session.read[session.order]]
+    rows = order[~np.isin(order, [*request.labelled, *request.passed_over])]
+    # Each time another part of a large sheet, so that all of it gets its turn.
+    rows = np.roll(rows, -len(request.labelled) * _CONSIDERED // 10)[:_CONSIDERED]
+    if not len(rows):
+        return []
+    vectors, doubt = session.vectors(), np.ones(len(rows), np.float32)
+    if solution:
+        margins = solution.model.head.rule.margins(solution.probabilities[rows])
+        doubt = (1.02 - margins / max(float(margins.max()), 1e-6)) ** 2
+    known = vectors[[*request.labelled][-_CONSIDERED:]]
+    return [*map(int, rows[useful_rows(vectors[rows], doubt, known, count)])]
+
+
+class Learning:
+    def __init__(
+        self, start: Callable[[], Session], request: Request, tell: Callable[[], None]
+    ) -> None:
+        """`start` opens the encoder, which may take a download. `tell` hears of all news."""
+        self.session: Session | None = None
+        self.learned, self.error = Learned(), ""
+        self._request, self._tell = request, tell
+        self._wake, self._stopped = threading.Event(), False
+        self._calibrating = threading.Lock()
+        self._history: deque[tuple[int, Any]] = deque(maxlen=2 * _RECENT_LABELS)
+        self._threads = [self._started(self._run, start)]
+
+    def learn(self, request: Request) -> None:
+        self._request = request
+        self._wake.set()
+
+    def stop(self, seconds: float = 0) -> None:
+        self._stopped = True
+        self._wake.set()
+        for thread in self._threads:
+            thread.join(seconds)
+
+    def _started(self, work: Callable[..., None], *arguments: Any) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                with shown_by(silent):
+                    work(*arguments)
+            except Exception as error:
+                self.error = error.message if isinstance(error, HandfulError) else repr(error)
+                self._tell()
+
+        thread = threading.Thread(target=copy_context().run, args=[guarded], daemon=True)
+        thread.start()
+        return thread
+
+    def _run(self, start: Callable[[], Session]) -> None:
+        session, size, solved_with = start(), _FIRST_ROWS, 0
+        session.read_rows(session.order[:size])
+        self.session = session
+        while not self._stopped:
+            unread, read = session.unread, int(session.read.sum())
+            # As the sheet is read, its first answers are improved now and then.
+            if (
+                self._wake.is_set()
+                or read > 1.5 * solved_with
+                or (read > solved_with and not len(unread))
+            ):
+                self._wake.clear()
+                self._solve(session, self._request)
+                solved_with = int(session.read.sum())
+            if len(unread):
+                began = time.monotonic()
+                session.read_rows(unread[:size])
+                pace = _PART_SECONDS / max(time.monotonic() - began, 1e-3)
+                size = int(np.clip(size * min(pace, 4), _FEWEST_ROWS, _MOST_ROWS))
+                self._tell()
+            else:
+                self._wake.wait()
+
+    def _solve(self, session: Session, request: Request) -> None:
+        examples = request.examples
+        solution = session.solve(examples) if examples else None
+        queue = next_useful(session, solution, request, _QUEUE)
+        self.learned = Learned(
+            request.revision,
+            solution,
+            queue,
+            self._changed(solution, request) if solution else None,
+        )
+        self._tell()
+        if examples and session.needs_calibrating(examples) and self._calibrating.acquire(False):
+            self._threads[1:] = [self._started(self._calibrate, session, examples)]
+
+    def _calibrate(self, session: Session, examples: Examples) -> None:
+        try:
+            with limited_to(1):
+                session.calibrate(examples)
+        finally:
+            self._calibrating.release()
+        self._wake.set()
+
+    def _changed(self, solution: Solution, request: Request) -> float | None:
+        count, rule = len(request.labelled), solution.model.head.rule
+        sample = np.flatnonzero(solution.read)[:: 1 + len(solution.read) // _CONSIDERED]
+        labels, chosen = solution.model.labels, rule.chosen(solution.probabilities[sample])
+        answers = {
+            row: [labels[at] for at in np.flatnonzero(own)]
+            for row, own in zip(sample.tolist(), chosen, strict=True)
+        }
+        while self._history and self._history[-1][0] >= count:
+            self._history.pop()
+        self._history.append((count, answers))
+        earlier: dict[int, Any] = next(
+            (own for n, own in reversed(self._history) if n <= count - _RECENT_LABELS), {}
+        )
+        rows = (earlier.keys() & answers.keys()) - {*request.labelled}
+        return float(np.mean([earlier[row] != answers[row] for row in rows])) if rows else None
