@@ -11,6 +11,7 @@ from hypothesis import settings
 from tiny import write_tiny_encoder
 
 from handful import Classifier
+from handful.bench.workbench import chromium
 from handful.cli.app import main
 from handful.core.tokenizer import TextTokenizer
 
@@ -26,6 +27,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache") / "handful"
     monkeypatch.setenv("HANDFUL_CACHE", str(folder))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder.with_name("state")))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder.with_name("data")))
     return folder
 
 
@@ -73,6 +75,17 @@ def tiny_encoder(tmp_path_factory):
     return str(write_tiny_encoder(tmp_path_factory.mktemp("tiny")))
 
 
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    """The variables that run Python on the contents of a built wheel, with PyTorch out of reach."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=EXAMPLES.parent, check=True, capture_output=True)
+    shutil.unpack_archive(next(folder.glob("*.whl")), folder / "site", "zip")
+    (folder / "site" / "torch.py").write_text("raise ImportError")
+    return {"PYTHONPATH": str(folder / "site"), "ORT_DISABLE_TELEMETRY": "1"}
+
+
 def _tickets(name):
     with (EXAMPLES / name).open(encoding="utf-8") as stream:
         rows = [row for row in csv.DictReader(stream) if row["label"]]
@@ -109,14 +122,5 @@ def texts_read(monkeypatch):
 @pytest.fixture
 def page():
     """A tab of headless Chromium."""
-    from playwright.sync_api import sync_playwright
-
-    found = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    assert found, "These tests need Chromium. Install it, as with: apt-get install chromium"
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=found) as browser,
-    ):
-        yield browser.new_page()
+    with chromium() as browser:
+        yield browser.new_context().new_page()

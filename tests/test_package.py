@@ -4,7 +4,6 @@ import ast
 import re
 import shlex
 import shutil
-import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -18,21 +17,15 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def installed(python, tmp_path):
-    """Runs Python on the contents of a built wheel, with PyTorch out of reach."""
-    assert python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).status == 0
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    (tmp_path / "site" / "torch.py").write_text("raise ImportError")
-    variables = {"PYTHONPATH": str(tmp_path / "site"), "ORT_DISABLE_TELEMETRY": "1"}
-    return lambda *arguments: python(*arguments, **variables)
+def installed(python, wheel):
+    return lambda *arguments: python(*arguments, **wheel)
 
 
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/command-line.md", "docs/python.md", "docs/deployment.md"]
 )
-def test_the_examples_run_from_the_wheel(page, installed, tmp_path):
-    assert str(tmp_path) in installed("-c", "import handful; print(handful.__file__)").out
+def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
+    assert wheel["PYTHONPATH"] in installed("-c", "import handful; print(handful.__file__)").out
     pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     commands = re.findall(r"^ *(handful .*)", "".join(blocks(page, "sh")), re.MULTILINE)

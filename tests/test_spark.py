@@ -45,3 +45,23 @@ def test_labels_keep_their_type_and_the_users_columns_stay(
     ]
     with pytest.raises(HandfulError, match='no column "body"'):
         predict(frame, tmp_path / "m", "body")
+
+
+CONNECTED = """
+import os, sys
+from pyspark.sql import SparkSession
+from handful.spark import predict
+os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+builder = SparkSession.builder.remote("local[1]").config("spark.ui.enabled", "false")
+spark = builder.config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+frame = spark.createDataFrame([("zinc iron tin",), (None,), ("oar sail keel",)], "text string")
+rows = predict(frame.coalesce(1), "m").collect()
+print("connect" in type(spark).__module__, *(row.prediction for row in rows))
+spark.stop()
+"""
+
+
+def test_it_works_under_spark_connect(python, tiny_encoder, tmp_path):
+    Classifier(encoder=tiny_encoder).fit(*tiny_rows(5)).save(tmp_path / "m")
+    ended = python("-c", CONNECTED)
+    assert ended.out.split()[-4:] == ["True", "metal", "None", "boat"], ended.err

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import shutil
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -204,3 +205,29 @@ batching.Batcher._answers, running.note = slowly, ask
 main(["serve", {str(tiny_model)!r}, "--port", "0"])"""
     ended = python("-c", script)
     assert (ended.status, ended.out) == (0, "503\n")
+
+
+def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+
+    def ask_until(is_done):
+        """Every request on the way is answered."""
+        for _ in range(3000):
+            reply = client.post("/predict", json={"text": "oar sail keel"})
+            assert reply.status_code == 200
+            if is_done(reply.json()):
+                return reply.json()
+            time.sleep(0.01)
+        pytest.fail("The server did not notice the change")
+
+    with client_of(folder) as (_, client), ThreadPoolExecutor() as beside:
+        renamed = Classifier.load(folder).partial_fit(rename={"boat" + MARKUP: "ship"})
+        beside.submit(renamed.save, folder)
+        new = ask_until(lambda reply: reply["predictions"][0]["label"] == "ship")
+        (folder / "scorer" / "weights.safetensors").write_bytes(b"cut short")
+        assert ask_until(lambda _: 'outcome="failed"} 1.0' in client.get("/metrics").text) == new
+        client.post("/predict", json={})
+        metrics = client.get("/metrics").text
+    assert 'handful_requests_total{status="422"} 1.0' in metrics
+    assert 'handful_labels_total{label="ship"}' in metrics
+    assert f'handful_model_info{{id="{new["model"]}"}}' in metrics

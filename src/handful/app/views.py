@@ -1,5 +1,6 @@
 """The workbench's state, as the JSON that its page draws."""
 
+import datetime
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -107,7 +108,7 @@ def rows_of(labelling: Labelling, answers: Answers, places: Iterable[int]) -> li
     for place in places:
         row, shown = labelling.rows[place], bool(answers.shown[place])
         order = np.argsort(-answers.probabilities[place], kind="stable")[: _RANKED * shown]
-        cells = ([columns[at], cell_text(row.cells[at])[:_CELL]] for at in others)
+        cells = ([columns[at], _shown(row.cells[at])] for at in others)
         rows.append(
             {
                 "key": labelling.keys[place],
@@ -158,7 +159,7 @@ def preview_of(bench: Workbench) -> Json:
         table = table or read_table(bench.path, layout.reader.hints)
     if table:
         rows = [
-            [row.number, *(cell_text(c)[:_CELL] for c in row.cells[:_CELLS])]
+            [row.number, *(_shown(c) for c in row.cells[:_CELLS])]
             for row in islice(table.rows, _PREVIEW)
         ]
         preview |= {"columns": [*table.columns], "rows": rows, "headerRow": table.header_row}
@@ -197,3 +198,9 @@ def fixes_of(labelling: Labelling, solution: Solution | None) -> Json:
             if each.text in key_of
         ],
     }
+
+
+def _shown(cell: Any) -> str:
+    return (
+        f"{cell:%Y-%m-%d %H:%M}" if isinstance(cell, datetime.datetime) else cell_text(cell)[:_CELL]
+    )

@@ -115,4 +115,6 @@ def contender(
 
 def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> TrainingData:
     known = (background.texts, background.labels) if background and background.texts else None
-    return gather(rows.texts, rows.labels, pool, background=known)
+    return gather(
+        rows.texts, rows.labels[: len(rows.texts)], pool, background=known, named=rows.labels
+    )

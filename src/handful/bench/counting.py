@@ -21,7 +21,7 @@ from handful.heads.precision import least_confidence
 from handful.insight.counts import Evidence, accuracy_of, counts_of
 from handful.workflow.predict import probabilities
 
-_AUDITS, _SAMPLE, _TARGET = 40, 200, 0.9
+_AUDITS, _SAMPLE, _TARGET = 40, 200, 0.95
 
 
 @dataclass(frozen=True)

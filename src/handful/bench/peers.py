@@ -124,9 +124,34 @@ class SetFitWithNames(SetFit):
         return super().fit(Rows((*rows.texts, *names.values()), (*rows.labels, *names)), fitting)
 
 
+@dataclass(frozen=True)
+class Entailment:
+    """Zero-shot (Yin et al., 2019): does the text entail "This example is NAME."? It reads no
+    example, and each text once for every label."""
+
+    packages: ClassVar[tuple[str, ...]] = ("transformers",)
+    save = load = None
+
+    labels: Sequence[Label]
+    pipeline: Any
+
+    @classmethod
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
+        from transformers import pipeline
+
+        task, model = "zero-shot-classification", "facebook/bart-large-mnli"
+        return cls(ordered(rows.labels), pipeline(task, model, device=_device(fitting)))
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        names = [name_as_words(label) or str(label) for label in self.labels]
+        found = self.pipeline(list(texts), names, batch_size=len(names))
+        return np.array([[own["scores"][own["labels"].index(y)] for y in names] for own in found])
+
+
 PEERS: dict[str, Any] = {
     "logistic": Logistic,
     "logistic-onnx": LogisticOnOnnx,
+    "entailment": Entailment,
     "setfit": SetFit,
     "setfit-names": SetFitWithNames,
 }
@@ -150,5 +175,5 @@ def versions(name: str) -> dict[str, str]:
 
 def installed_peers() -> list[str]:
     """Those that differ in speed."""
-    names = (name for name, peer in PEERS.items() if peer is not SetFitWithNames)
+    names = (name for name, peer in PEERS.items() if peer not in (SetFitWithNames, Entailment))
     return [name for name in names if all(map(find_spec, PEERS[name].packages))]

@@ -30,6 +30,7 @@ class Plan:
     split: str
     lopsided: Path | None = None
     background: Rows | None = None
+    most_rows: int | None = None  # of each test set
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def run_suite(plan: Plan, store: Store) -> Iterator[Outcome]:
             if pool != "none" and not entrant.uses_pool:
                 continue
             for draw in task.draws(shots)[: plan.draws]:
-                trial = make_trial(task, shots, draw, plan.split, pool, plan.lopsided)
+                trial = make_trial(
+                    task, shots, draw, plan.split, pool, plan.lopsided, plan.most_rows
+                )
                 figures = store.result(
                     f"{task.name}: {entrant.name}, {shots}-shot, draw {draw}, pool {pool}",
                     {**entrant.identity, "seed": draw, "data": digest(asdict(trial))},

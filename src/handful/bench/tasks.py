@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from handful.core.errors import HandfulError, listed
-from handful.core.labels import Label, each_label
+from handful.core.labels import Label, each_label, ordered
 from handful.tables.reader import Reader
 
 POOLS = ("none", "plain", "off-topic")
@@ -57,10 +57,15 @@ class Task:
         return self.folder.name
 
     def draws(self, shots: int) -> list[int]:
+        if not shots:
+            return [0]
         matches = (_DRAW.fullmatch(path.name) for path in self.folder.iterdir())
         return sorted(int(match[2]) for match in matches if match and int(match[1]) == shots)
 
     def examples(self, shots: int, draw: int) -> Rows:
+        """With no shots, the labels alone."""
+        if not shots:
+            return Rows((), ordered(labelled_rows(min(self.folder.glob("k*-s*.jsonl"))).labels))
         return labelled_rows(self.folder / f"k{shots}-s{draw}.jsonl")
 
     def pool(self) -> tuple[str, ...]:
@@ -109,10 +114,16 @@ def _read_rows(path: Path, version: int) -> Rows:
 
 
 def make_trial(
-    task: Task, shots: int, draw: int, split: str, pool: str = "none", lopsided: Path | None = None
+    task: Task,
+    shots: int,
+    draw: int,
+    split: str,
+    pool: str = "none",
+    lopsided: Path | None = None,
+    most_rows: int | None = None,
 ) -> Trial:
     """`lopsided` is a folder whose files, in a folder for each task, give the pool's labels."""
-    test = labelled_rows(task.folder / f"{split}.jsonl")
+    test = labelled_rows(task.folder / f"{split}.jsonl").sample(most_rows)
     random = np.random.default_rng(draw)
     texts = task.pool() if pool != "none" else ()
     weights = dict.fromkeys(test.labels, 1.0)

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,8 @@ _TIMER = """() => {
   window.times = [];
   addEventListener("keydown", async (event) => {
     if (event.key !== "Enter") return;
-    const card = document.querySelector(".labeller"), row = card.dataset.key, data = document.body.dataset;
-    const revision = data.revision;
+    const card = document.querySelector(".labeller"), row = card.dataset.key;
+    const data = document.body.dataset, revision = data.revision;
     const until = async (isDone) => {
       do await new Promise(requestAnimationFrame); while (!isDone());
       return (performance.now() - event.timeStamp) / 1000;

@@ -8,7 +8,7 @@ import numpy as np
 
 from handful.core.labels import Label
 from handful.insight.diagnostics import Diagnostics
-from handful.insight.words import words_of
+from handful.insight.words import terms_of
 
 # Two labels overlap if, held out, their examples give each other this much of their probability.
 _OVERLAP, _MOST_OVERLAPS, _TELLING_WORDS = 0.15, 10, 5
@@ -73,7 +73,13 @@ def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
 def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str]:
     rows = list(zip(diagnostics.examples.texts, diagnostics.examples.targets, strict=True))
     own, theirs = (
-        Counter(word for text, target in rows if target == each for word in words_of(text))
+        Counter(
+            word
+            for text, target in rows
+            if target == each
+            for word in terms_of(text)
+            if " " not in word
+        )
         for each in (label, rival)
     )
     words = [word for word, count in own.most_common(300) if count > 2 * theirs[word]]

@@ -51,7 +51,7 @@ def grouping_of(vectors: Floats, count: int | None, seed: int) -> Grouping:
 
 def _smoothed(vectors: Floats, groups: int) -> Floats:
     centred = vectors - vectors.mean(axis=0)
-    kept = min(_DIMENSIONS, max(2, len(vectors) // 4))
+    kept = min(_DIMENSIONS, max(2, len(vectors) // 8))
     variances, axes = np.linalg.eigh(centred.T @ centred)
     points = unit(centred @ axes[:, -kept:] / np.maximum(variances[-kept:], 1e-9) ** _WHITENING)
     near = int(np.clip(len(points) // (3 * groups), 1, _NEIGHBOURS))

@@ -78,7 +78,8 @@ def named_groups(
         }
         words = _distinct(sorted(merit, key=lambda term: -merit[term]))
         typical = members[at][np.argsort(-grouping.typicality[members[at]], kind="stable")]
-        names = [*(" and ".join(words[:n]) for n in (2, 3) if words), f"group {len(groups) + 1}"]
+        longer = (" ".join(words[:n]) for n in (1, 2, 3))
+        names = [*(name for name in longer if " " in name), *words, f"group {len(groups) + 1}"]
         name = next(name for name in names if name not in {group.name for group in groups})
         examples = tuple(readable(texts[row]) for row in typical[:_EXAMPLES])
         groups.append(Group(name, sizes[at], tuple(words), examples))

@@ -43,7 +43,7 @@ export function table(headings, rows) {
 // A person's label is solid and has a tick. A prediction is dashed and has its confidence.
 export const given = (name) => h("span.chip.given", { title: "Labelled by you" }, "✓ ", words(name));
 export const guessed = (name, confidence) =>
-  h("span.chip.guessed", { title: "Predicted" }, words(name), ` ${percent(confidence)}`);
+  h("span.chip.guessed", { title: "Predicted" }, words(name), ` ${percent(Math.min(confidence, 0.99))}`);
 
 // Show that slow work is under way, and then its result or why it failed. The latest call wins.
 export async function awaiting(element, message, work) {

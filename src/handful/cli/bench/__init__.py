@@ -15,6 +15,7 @@ from handful.cli.bench import (
     tags,
     trust,
     wiki,
+    workbench,
 )
 from handful.cli.command import Command
 
@@ -25,6 +26,7 @@ for command in (
     speed.speed,
     deployed.deployed,
     loop.loop,
+    workbench.workbench,
     scale.scale,
     tags.tags,
     cfsl.cfsl,

@@ -15,7 +15,8 @@ def suite(
     tasks: shared.Tasks = None,
     methods: shared.Methods = None,
     shots: Annotated[
-        list[int] | None, Option(help="Examples a label: 5 by default. Repeatable.")
+        list[int] | None,
+        Option(help="Examples a label: 5 by default, 0 for names alone. Repeatable."),
     ] = None,
     pools: Annotated[
         list[str] | None,
@@ -30,6 +31,7 @@ def suite(
     ] = None,
     draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
     split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
+    rows: Annotated[int | None, Option(min=1, help="Score a sample of this many rows.")] = None,
     results: shared.Results = shared.RESULTS,
     pictures: shared.Pictures = None,
     as_json: options.Json = False,
@@ -61,6 +63,7 @@ def suite(
         split,
         lopsided,
         labelled_rows(background) if background else None,
+        rows,
     )
     if pictures:
         prepare_pictures(pictures)

@@ -15,25 +15,29 @@ def trust(
     tasks: shared.Tasks = None,
     experiments: Annotated[
         list[str] | None,
-        Option("--only", help="abstain, other, mislabelled or suggest. Repeatable."),
+        Option("--only", help="An experiment, such as count or discover. Repeatable."),
     ] = None,
     labelled: Annotated[
         Path | None,
-        Option(metavar="DIR", help="For suggest: DIR/TASK/*.jsonl gives the pool's labels."),
+        Option(metavar="DIR", help="For some: DIR/TASK/*.jsonl gives the pool's labels."),
     ] = None,
     shots: Annotated[int, Option(help="Examples a label.")] = 5,
+    draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
     split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     method: options.Method = "instant",
     encoder: options.Encoder = "default",
 ) -> None:
-    """Abstention, the catch-all label, finding wrong labels, and suggested rows."""
+    """Abstaining, finding wrong labels, choosing rows, grouping, counting and calibrating."""
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
-    from handful.bench.trust import EXPERIMENTS, run_trust, trust_table
+    from handful.bench.trust import EXPERIMENTS, USUAL, run_trust, trust_table
 
-    found, names = find_tasks(folder, tasks or ()), shared.only("--only", experiments, EXPERIMENTS)
+    found, names = (
+        find_tasks(folder, tasks or ()),
+        shared.only("--only", experiments or USUAL, EXPERIMENTS),
+    )
     fitting, store = FitOptions(method, encoder), Store(results)
-    outcomes = run_trust(found, names, fitting, shots, split, labelled, store)
+    outcomes = run_trust(found, names, fitting, shots, split, labelled, store, draws)
     shared.show(list(outcomes), trust_table, as_json)

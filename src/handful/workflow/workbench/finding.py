@@ -10,7 +10,6 @@ from handful.core.errors import HandfulError
 from handful.core.labels import Answer, each_label
 from handful.core.notices import heard_by
 from handful.core.predictions import Prediction, PredictOptions
-from handful.core.spelling import spelling_key
 from handful.heads.support import support_of
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.findings import Overlap, Suspect, overlaps, suspects
@@ -89,13 +88,10 @@ def found_rows(
     places = places[kept[places]]
     if query.by_meaning and query.words.strip():
         return _by_meaning(session(), places, query.words)
-    words = spelling_key(query.words).split()
-    texts = (labelling.texts[place].casefold() for place in places) if words else None
-    return (
-        places
-        if texts is None
-        else places[np.array([all(w in text for w in words) for text in texts], bool)]
-    )
+    if words := query.words.casefold().split():
+        texts = (labelling.texts[place].casefold() for place in places)
+        places = places[np.array([all(word in text for word in words) for text in texts], bool)]
+    return np.asarray(places)
 
 
 def _by_meaning(session: Session, places: Indices, words: str) -> Indices:

@@ -21,6 +21,9 @@ _QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
 # Rows are read in parts that take about this long, so that a new label never waits for longer.
 _PART_SECONDS, _FEWEST_ROWS, _MOST_ROWS = 0.25, 16, 1024
 _RECENT_LABELS = 20
+# The doubt that even a sure answer gets, so that a topic with no label yet still comes up.
+# Chosen on the suite's unlabelled texts.
+_CURIOSITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def next_useful(
     vectors, doubt = session.vectors(), np.ones(len(rows), np.float32)
     if solution:
         margins = solution.model.head.rule.margins(solution.probabilities[rows])
-        doubt = (1.02 - margins / max(float(margins.max()), 1e-6)) ** 2
+        doubt = _CURIOSITY + 1 - margins / max(float(margins.max()), 1e-6)
     known = vectors[[*request.labelled][-_CONSIDERED:]]
     return [*map(int, rows[useful_rows(vectors[rows], doubt, known, count)])]
 

@@ -1,0 +1,45 @@
+"""Intervals on made-up sheets, where the truth is known."""
+
+import numpy as np
+import pytest
+
+from handful import agree
+from handful.bench.counting import Scored, interval_figures, threshold_figures
+from handful.core.arrays import softmax
+
+
+def scored(shares, strength, overconfidence=1.0, rows=3000):
+    random = np.random.default_rng(0)
+    truth = random.choice(len(shares), rows, p=shares)[:, None] == np.arange(len(shares))
+    logits = strength * truth + random.normal(size=truth.shape)
+    return Scored(softmax(overconfidence * strength * logits), truth)
+
+
+@pytest.mark.parametrize("later", [0, 200])
+@pytest.mark.parametrize("overconfidence", [1, 3])
+@pytest.mark.parametrize(
+    "shares", [[0.25] * 4, [0.6, 0.25, 0.1, 0.04, 0.01]], ids=["even", "lopsided"]
+)
+def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfidence, later):
+    found = interval_figures(scored(shares, 2.3, overconfidence), np.random.default_rng(1), later)
+    assert 0.8 < found["Model right"] < 0.9
+    assert found["Intervals hold"] > 0.89
+    assert found["Accuracy holds"] > 0.85
+    assert found["Width"] < 0.85
+
+
+def test_a_threshold_keeps_its_precision_on_fresh_rows():
+    found = threshold_figures(scored([0.25] * 4, 2.3), np.random.default_rng(0))
+    assert found["Precision reached"] >= 0.9
+    assert found["Answered"] > 0.55
+
+
+def test_kappa_and_alpha_match_worked_values():
+    from sklearn.metrics import cohen_kappa_score
+
+    # Krippendorff's (2011) example of two observers and five nominal values.
+    first, second = "aabbdccceddA", "babbbcccedDd"
+    found = agree([*first, None], [*second, "a"])
+    assert (found.rows, found.alpha) == (12, pytest.approx(0.692, abs=1e-3))
+    assert found.kappa == pytest.approx(cohen_kappa_score([*first.lower()], [*second.lower()]))
+    assert agree(["a", "a"], ["a", "a"]).kappa is None

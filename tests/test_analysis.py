@@ -1,0 +1,244 @@
+"""Discovering labels, auditing, counting and calibrating."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from tiny import read_csv, tiny_rows, write_csv, write_jsonl
+
+import handful as library
+from handful import Classifier, HandfulError, HandfulWarning
+from handful.core import model as core_model
+
+
+def noisy_rows(shots, seed=0):
+    """A sixth of the texts are half about another topic."""
+    (texts, labels), random = tiny_rows(shots, seed), np.random.default_rng(seed)
+    mixed = [
+        " ".join([*t.split()[:3], *random.choice(texts).split()[1:]]) if at % 6 == 5 else t
+        for at, t in enumerate(texts)
+    ]
+    rows = list(dict(zip(mixed, labels, strict=True)).items())
+    return [*map(list, zip(*(rows[at] for at in random.permutation(len(rows))), strict=True))]
+
+
+def test_groups_follow_the_topics_and_are_named_by_their_words(other_tickets):
+    texts, labels = other_tickets
+    found = library.discover([*texts, ""])
+    assert found.assignments[-1] is None
+    assert [g.size for g in found.groups] == np.bincount(found.assignments[:-1]).tolist()
+    pairs = Counter(zip(found.assignments, labels, strict=False)).most_common()
+    assert sum({group: n for (group, _), n in reversed(pairs)}.values()) > 0.7 * len(texts)
+    assert any("password" in group.words for group in found.groups)
+    assert len(library.discover(texts, n=4).groups) == 4
+
+
+def test_only_the_topic_that_no_label_covers_is_proposed(tickets, other_tickets):
+    given = [None if label == "login_problem" else label for label in tickets[1]]
+    found = library.discover([*tickets[0], *other_tickets[0]], [*given, *[None] * 170])
+    inside = [
+        y
+        for y, at in zip([*tickets[1], *other_tickets[1]], found.assignments, strict=True)
+        if at is not None
+    ]
+    assert Counter(inside).most_common(1)[0][0] == "login_problem"
+    assert len(found.groups) <= 2
+
+
+@pytest.mark.parametrize("texts", [["same"] * 9, ["a", "b"]])
+def test_too_few_texts_cannot_be_grouped(texts, tiny_encoder):
+    with pytest.raises(HandfulError, match="6 or more"):
+        library.discover(texts, encoder=tiny_encoder)
+
+
+def test_an_edited_file_of_groups_is_not_replaced(handful, tiny_encoder, tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", tiny_rows(20)[0])
+    command = "discover", "a.jsonl", "-o", "groups.csv", "--encoder", tiny_encoder
+    assert [handful(*command).status, handful(*command).status] == [0, 0]
+    write_csv(tmp_path / "groups.csv", [["label", "description"], ["mine", "zinc"]])
+    assert "--overwrite" in handful(*command).err
+    assert read_csv(tmp_path / "groups.csv")[0]["label"] == "mine"
+
+
+@pytest.fixture
+def audited(handful, tiny_encoder, tmp_path):
+    """A classified sheet with an audit of 60, and a way to type its true labels."""
+    texts, labels = noisy_rows(100)
+    rows = [
+        [t, y * (at < 12), "ab"[at % 2]]
+        for at, (t, y) in enumerate(zip(texts, labels, strict=True))
+    ]
+    write_csv(tmp_path / "a.csv", [["text", "label", "team"], *rows])
+    handful("classify", "a.csv", "-o", "b.csv", "--encoder", tiny_encoder)
+    assert handful("audit", "b.csv", "-n", 60, "-o", "b.csv").status == 0
+
+    def type_in(wanted=lambda at, row: row["audit"]):
+        rows = read_csv(tmp_path / "b.csv")
+        for at, row in enumerate(rows):
+            row["label"] = labels[at] if wanted(at, row) else row["label"]
+        write_csv(tmp_path / "b.csv", [[*rows[0]], *(row.values() for row in rows)])
+        return rows
+
+    return labels, type_in
+
+
+def test_an_audit_hides_its_predictions_until_they_are_labelled(audited, handful, tiny_encoder):
+    for _ in range(2):
+        rows = audited[1](lambda at, row: False)
+        assert [not row["prediction"] for row in rows] == [row["audit"] == "sample" for row in rows]
+        assert sum(bool(row["audit"]) for row in rows) == 60
+        assert not any(row["audit"] and row["label"] for row in rows)
+        handful("classify", "b.csv", "-o", "b.csv", "--encoder", tiny_encoder)
+    audited[1]()
+    handful("audit", "b.csv", "-n", 15, "-o", "b.csv")
+    rows = audited[1](lambda at, row: False)
+    assert Counter(bool(row["label"]) for row in rows if row["audit"]) == {True: 60, False: 15}
+    assert sum(bool(row["before_audit"]) for row in rows) == 12
+
+
+def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_encoder):
+    labels, type_in = audited
+    command = "count", "b.csv", "--json", "--encoder", tiny_encoder
+    raw = handful(*command)
+    assert "raw counts" in raw.err
+    assert (json.loads(raw.out)["accuracy"], json.loads(raw.out)["counts"][0]["low"]) == (
+        None,
+        None,
+    )
+    type_in(lambda at, row: row["audit"] and at < 150)
+    assert "half-filled" in handful(*command).err
+    type_in()
+    found = json.loads(handful(*command).out)
+    assert (found["rows"], found["audited"]) == (len(labels), 60)
+    assert all(c["low"] <= labels.count(c["label"]) <= c["high"] for c in found["counts"])
+    assert sum(c["estimate"] for c in found["counts"]) == pytest.approx(len(labels), abs=0.2)
+    split = json.loads(handful(*command, "--by", "Team").out)
+    assert [c["group"] for c in split["counts"]] == [*"aaabbb"]
+    type_in(lambda at, row: True)
+    whole = json.loads(handful(*command).out)["counts"]
+    assert all(c["low"] == c["high"] == labels.count(c["label"]) for c in whole)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_no_audited_row_is_scored_by_a_model_that_learned_it(several, tiny_encoder, monkeypatch):
+    texts, truth = noisy_rows(60)
+    labels = [y if at < 9 else None for at, y in enumerate(truth)]
+    audit = library.audit(texts, labels, n=40)
+    labels = [y if at in audit.sample or at < 30 else None for at, y in enumerate(truth)]
+    classifier = Classifier(encoder=tiny_encoder, multi_label=several).fit(texts, labels)
+    scored, scores = [], core_model.Model.scores
+
+    def watched(model, own, *rest):
+        assert {*own}.isdisjoint(model.examples.texts)
+        scored.extend(own)
+        return scores(model, own, *rest)
+
+    monkeypatch.setattr(core_model.Model, "scores", watched)
+    assert classifier.count(texts, labels, audit=audit).audited == 40
+    assert sorted(scored) == sorted(texts[9:])
+
+
+def test_an_extension_may_draw_rows_that_were_labelled_since():
+    texts = [*map(str, range(400))]
+    first = library.audit(texts, n=20)
+    labels = ["a" if at in first.sample or at % 2 else None for at in range(400)]
+    second = library.audit(texts, labels, n=50, extend=first)
+    assert sum(labels[at] is None for at in second.sample) == 50
+    assert 90 < len(second.sample) < 150
+    assert library.audit(texts, n=20) == first != library.audit(texts, n=20, random_state=1)
+
+
+def test_a_users_own_audit_column_is_left_alone(handful, tmp_path):
+    write_csv(tmp_path / "a.csv", [["text", "Audit"], *([t, "yes"] for t in tiny_rows(4)[0])])
+    handful("audit", "a.csv", "-n", 3, "-o", "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
+    assert ({r["Audit"] for r in rows}, sum(bool(r["handful_audit"]) for r in rows)) == ({"yes"}, 3)
+
+
+def test_a_calibrated_model_abstains_until_an_update_makes_it_stale(
+    handful, tiny_encoder, tmp_path
+):
+    texts, labels = noisy_rows(400)
+    Classifier(encoder=tiny_encoder).fit(texts[:20], labels[:20]).save("m")
+    write_jsonl(tmp_path / "sample.jsonl", texts[20:600], labels[20:600])
+    assert "chosen" in handful("calibrate", "m", "sample.jsonl", "--target-precision", 0.95).out
+    found = Classifier.load("m").predict_details(texts[600:])
+    right = [p.label == y for p, y in zip(found, labels[600:], strict=True) if p.source == "model"]
+    assert np.mean(right) >= 0.95
+    assert 0.3 < len(right) / len(found) < 1
+    assert "stale" in handful("update", "m", "--rename", "boat", "ship").err
+    assert "stale" in handful("predict", "m", "--text", "oar").err
+
+
+@pytest.mark.parametrize(
+    ("rows", "target", "message"),
+    [
+        (slice(10, 300), 0.9, "learned from 10 rows"),
+        (slice(20, 40), 0.95, "too small"),
+        (slice(20, 400), 95, "between 0 and 1"),
+    ],
+)
+def test_a_sample_that_cannot_show_the_target_is_refused(rows, target, message, tiny_encoder):
+    texts, labels = noisy_rows(150)
+    classifier = Classifier(encoder=tiny_encoder).fit(texts[:20], labels[:20])
+    with pytest.raises(HandfulError, match=message):
+        classifier.calibrate(texts[rows], labels[rows], target_precision=target)
+    with pytest.raises(HandfulError, match="out of reach"):
+        classifier.calibrate(texts[20:], labels[:19:-1], target_precision=0.9)
+
+
+@pytest.mark.parametrize("hardest", [False, True])
+def test_the_estimate_is_withheld_when_the_examples_were_picked_for_being_hard(
+    hardest, tickets, other_tickets
+):
+    texts, labels = map(np.array, other_tickets)
+    first = Classifier(cache=True).fit(*tickets)
+    rows = np.argsort(first.predict_proba(texts).max(axis=1))[:45] if hardest else np.arange(45)
+    whole = Classifier(cache=True).fit(texts[rows], labels[rows], unlabelled=texts)
+    updated = first.partial_fit(texts[rows], labels[rows])
+    assert (whole.estimate_ is None, updated.estimate_ is None) == (hardest, hardest)
+
+
+def test_texts_on_other_subjects_are_noted_as_drift(ticket_model, other_tickets, recwarn):
+    classifier = Classifier.load(ticket_model)
+    classifier.predict(other_tickets[0])
+    assert not recwarn
+    others = [
+        f"{who} {what}"
+        for who in ("The striker", "Our senator", "The comet", "A violinist", "The chef")
+        for what in (
+            "won a prize in Rome",
+            "was seen over the mountains",
+            "made history last night",
+            "is famous in Peru",
+        )
+    ]
+    with pytest.warns(HandfulWarning, match="drifted"):
+        classifier.predict([*others, *other_tickets[0][:20]])
+
+
+def test_two_peoples_columns_are_compared(handful, tiny_encoder, tmp_path):
+    texts, labels = tiny_rows(4, seed=3)
+    write_csv(
+        tmp_path / "a.csv",
+        [["text", "A", "B"], *zip(texts, labels, ["boat", *labels[1:]], strict=True)],
+    )
+    Classifier(encoder=tiny_encoder).fit(*tiny_rows(5)).save("m")
+    columns = "a.csv", "--label-column", "A", "--label-column", "B", "--json"
+    people = json.loads(handful("agree", *columns).out)
+    assert (people["same"], people["kappa"]) == pytest.approx((11 / 12, 0.875))
+    figures = json.loads(handful("evaluate", "m", *columns).out)
+    assert figures["between_columns"] == people
+    assert figures["kappa"] == pytest.approx((figures["accuracy"] - 1 / 3) * 1.5)
+
+
+def test_a_doubtful_example_is_found_by_its_row_and_id(handful, other_tickets, tmp_path):
+    rows = [[f"T{at}", *row] for at, row in enumerate(zip(*other_tickets, strict=True))]
+    wrong = next(row for row in rows if row[2] == "login_problem")
+    wrong[2] = "late_delivery"
+    write_csv(tmp_path / "a.csv", [["Ticket ID", "text", "label"], *rows])
+    assert [handful("fit", "a.csv", "-o", "m").status, handful("report", "m").status] == [0, 0]
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert f"a.csv, row {rows.index(wrong) + 2}, id {wrong[0]}" in page
+    assert page.count("a.csv, row") <= 0.05 * len(rows)
