@@ -1,11 +1,15 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 from tiny import tiny_rows, write_jsonl
 
-from handful.bench.cfsl.profiles import BERT, PROFILES, Background, runs_of
+from handful.bench.cfsl.profiles import BERT, PROFILES, Background, Block, Profile, runs_of
 from handful.bench.cfsl.published import DATASETS, published
+from handful.bench.cfsl.report import Result, cfsl_tables
+
+PAGES, NONE = [Background(3)], [Background(0)]
 
 
 @pytest.fixture
@@ -15,29 +19,42 @@ def data(tmp_path, tiny_encoder, monkeypatch):
         write_jsonl(tmp_path / "data" / name / "test.jsonl", *tiny_rows(5, 9))
     pages = [f"{word} topic " * 60 for word in ("old", "new", "this", "some")]
     write_jsonl(tmp_path / "data" / "wikipedia_pages" / "all.jsonl", pages, ["$a$", "b", "c", "d"])
-    small = replace(
-        PROFILES["two-core"],
-        transformer=tiny_encoder,
-        background=Background(3),
-        table_5_background=Background(2),
-        sweep=[Background(0), Background(4)],
-        bert_datasets=(),
-    )
-    monkeypatch.setitem(PROFILES, "two-core", small)
+    frozen = {"trained_layers": 0}
+    blocks = [
+        Block("2", tiny_encoder, {"epochs": 2}, backgrounds=PAGES, methods=["nce", "cat2vec"]),
+        Block("4", tiny_encoder, frozen, [0], NONE),
+        Block("5", tiny_encoder, frozen, backgrounds=PAGES),
+        Block("sweep", tiny_encoder, frozen, backgrounds=[*NONE, *PAGES, Background(4)]),
+        Block("default", tiny_encoder, backgrounds=NONE),
+    ]
+    monkeypatch.setitem(PROFILES, "two-core", Profile(blocks, mapped=blocks[0], draws=1))
     return tmp_path / "data"
 
 
-def test_every_table_and_picture_is_made_and_a_second_run_resumes(
-    handful, data, tiny_encoder, tmp_path
-):
-    methods = ["--method", "xent", "--method", "cat2vec", "--encoder", tiny_encoder]
-    command = ["bench", "cfsl", data, *methods, "--pictures", "pictures"]
-    first, second = handful(*command), handful(*command)
-    assert first.out.count("###") == 4
+def test_every_table_and_picture_is_made_and_made_again_without_the_data(handful, data, tmp_path):
+    first, second = (handful("bench", "cfsl", data, "--pictures", "pictures") for _ in range(2))
+    assert first.out.count("###") == 6
     assert "(82.5)" in first.out
+    assert "(trained_layers=0)" in first.out
+    assert "instant+names" in first.out
     assert (second.out, second.err) == (first.out, "")
-    pictures = sorted((tmp_path / "pictures").iterdir())
-    assert [path.read_bytes()[1:4] for path in pictures] == [b"PNG"] * 3
+
+    shutil.rmtree(data)
+    assert handful("bench", "tables", "bench-results", "--pictures", "again").out == first.out
+    drawn, again = (sorted((tmp_path / name).iterdir()) for name in ("pictures", "again"))
+    assert [path.read_bytes()[1:4] for path in drawn] == [b"PNG"] * 3
+    assert [path.read_bytes() for path in again] == [path.read_bytes() for path in drawn]
+
+
+def test_a_frozen_encoder_reads_the_test_texts_once_for_all_losses(handful, data, texts_read):
+    handful("bench", "cfsl", data, "--table", "5", "--dataset", "ag_news")
+    assert texts_read.count(tiny_rows(5, 9)[0][0]) == 1
+
+
+def test_the_dev_split_reads_no_test_text(handful, data, texts_read):
+    ended = handful("bench", "cfsl", data, "--dataset", "ag_news", "--split", "dev")
+    assert "on held-out training rows" in ended.out
+    assert not {*tiny_rows(5, 9)[0]} & {*texts_read}
 
 
 def test_table_6_meta_trains_on_chunks_of_the_pages(handful, data, monkeypatch):
@@ -45,9 +62,9 @@ def test_table_6_meta_trains_on_chunks_of_the_pages(handful, data, monkeypatch):
     pages = [" ".join(f"{title} {at}" for at in range(170)) for title in titles]
     write_jsonl(data / "wikipedia_pages" / "all.jsonl", pages, titles)
     episodes = {"ways": 2, "steps": 2, "validation_episodes": 2, "relation_units": 2}
-    small = replace(PROFILES["two-core"], background=Background(4), episodes=episodes)
-    monkeypatch.setitem(PROFILES, "two-core", small)
-    ended = handful("bench", "cfsl", data, "--table", "6", "--dataset", "ag_news", "--json")
+    blocks = [Block("6", changes=episodes, backgrounds=[Background(4)])]
+    monkeypatch.setitem(PROFILES, "two-core", replace(PROFILES["two-core"], blocks=blocks))
+    ended = handful("bench", "cfsl", data, "--dataset", "ag_news", "--json")
     scores = {result["method"]: result["accuracy"] for result in json.loads(ended.out)}
     assert scores.keys() == {"protonet", "induction", "r2d2"}
     assert scores["r2d2"] > 0.8
@@ -56,11 +73,26 @@ def test_table_6_meta_trains_on_chunks_of_the_pages(handful, data, monkeypatch):
 def test_no_run_starts_after_the_time_is_up(handful, data):
     ended = handful("bench", "cfsl", data, "--table", "4", "--minutes", 0, "--json")
     assert json.loads(ended.out) == []
-    assert "4 runs left" in ended.err
+    assert "2 runs left" in ended.err
+
+
+def test_a_lead_is_taken_only_over_the_support_sets_that_both_have():
+    scores = [
+        ("cat2vec", 0, 0.6),
+        ("cat2vec", 1, 0.8),
+        ("cat2vec", 2, 0),
+        ("xent", 0, 0.5),
+        ("xent", 1, 0.5),
+    ]
+    results = [
+        Result("2", BERT, method, "ag_news", 5, 9, draw, accuracy, 1, "test", "", None)
+        for method, draw, accuracy in scores
+    ]
+    assert "+20.0 ± 127.1" in cfsl_tables(results)
 
 
 def test_the_paper_profile_has_a_run_for_every_published_cell():
-    runs = [run for run in runs_of(PROFILES["paper"], DATASETS, 1) if run.table != "sweep"]
+    runs = [run for run in runs_of(PROFILES["paper"], DATASETS, 1) if run.table.isdigit()]
     assert len(runs) == 8 * 12 + 2 * 4 + 12 * 4 + 3 * 4
     assert all(published(r.table, r.encoder, r.method, r.dataset, r.shots) for r in runs)
     assert published("2", BERT, "nce", "dbpedia14", 5) == 85.59

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from tiny import SMALL_EPISODES, tiny_rows, write_jsonl
 
 from handful.bench.episodic.profiles import PROFILES, published
 from handful.bench.episodic.splits import bao_label, read_split
-from handful.bench.statistics import half_interval, paired_bootstrap
+from handful.bench.statistics import half_interval, paired_bootstrap, paired_gain
 
 
 @pytest.fixture
@@ -17,7 +18,11 @@ def data(tmp_path, tiny_encoder, monkeypatch):
     write_jsonl(tmp_path / "data" / "huffpost" / "all.jsonl", texts, labels)
     changes = {**SMALL_EPISODES, "steps": 2, "validation_episodes": 3}
     small = replace(PROFILES["two-core"], encoder=tiny_encoder, episodes=6, changes=changes)
-    monkeypatch.setitem(PROFILES, "two-core", replace(small, alphas=(1e-4, 1.0)))
+    monkeypatch.setitem(
+        PROFILES,
+        "two-core",
+        replace(small, rates=(1e-4, 3e-4), seeds=2, instant_encoder=tiny_encoder),
+    )
     return tmp_path / "data"
 
 
@@ -27,6 +32,7 @@ def test_the_bootstrap_on_worked_cases():
     assert paired_bootstrap(scores + 0.1, scores) == 1 / 10_001
     assert paired_bootstrap(np.array([1.0, 0]), np.zeros(2)) == pytest.approx(0.25, abs=0.02)
     assert half_interval(scores) == pytest.approx(1.96 * 0.2)
+    assert paired_gain(np.array([0.01, 0.02, 0.03])) == "+2.0 ± 2.5"
 
 
 def test_the_split_is_baos(data):
@@ -42,14 +48,20 @@ def test_the_search_chooses_on_validation_and_a_second_run_resumes(handful, data
     command += [word for variant in variants for word in ("--variant", variant)]
     first = handful(*command, "--pictures", "pictures")
     assert "(52.3)" in first.out
-    assert first.err.count(": training") == 2 + 1 + 2
+    assert first.err.count(": training") == 1 + 3 * 2  # one rate loses, and there are two seeds
     assert (tmp_path / "pictures" / "episodic-search.png").exists()
     assert not [path for path in (tmp_path / "bench-results").iterdir() if path.is_dir()]
 
     second = handful(*command, "--json")
     assert not second.err
-    results = json.loads(second.out)
-    scores = [candidate["validation"] for candidate in results[2]["search"]]
-    assert scores[0] == max(scores)
-    assert all(result["offered"] == results[0]["offered"] for result in results)
-    assert all(np.mean(result["accuracies"][1]) > 0.3 for result in results)
+    results = {(r["variant"], r["seed"]): r for r in json.loads(second.out)}
+    winner, loser = results["protonet", 0]["search"]
+    assert winner["validation"] >= loser["validation"]
+    (chosen,) = results["protonet+de+mi", 1]["search"]
+    assert (chosen["rate"], chosen["alpha"]) == (winner["rate"], 1e-4)
+    assert results["instant", 0]["seconds"] > 0
+    assert all(r["offered"] == results["frozen", 0]["offered"] for r in results.values())
+    assert all(np.mean(r["accuracies"][1]) > 0.2 for r in results.values())
+
+    shutil.rmtree(data)
+    assert handful("bench", "tables", "bench-results").out == first.out

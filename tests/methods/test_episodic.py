@@ -7,6 +7,7 @@ from safetensors.numpy import load_file
 from tiny import SMALL_EPISODES, tiny_meta_rows, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, pretrain
+from handful.neural.episodic import progress_file
 from handful.neural.episodic.meta_trainer import MetaTrainer
 from handful.neural.episodic.progress_file import ProgressFile
 
@@ -61,6 +62,31 @@ def test_a_run_that_was_killed_ends_as_if_it_had_not_been(tiny_encoder, tmp_path
         whole, cut = (load_file(tmp_path / run / file) for run in ("whole", "cut"))
         for name in whole:
             np.testing.assert_allclose(cut[name], whole[name], atol=1e-4)
+
+
+@pytest.mark.parametrize(("preset", "expected"), [("paper", [1e-3, 5e-4]), ("default", [1e-4] * 2)])
+def test_only_the_authors_estimator_follows_the_schedule(
+    preset, expected, tiny_encoder, tmp_path, monkeypatch
+):
+    rates, loss = [], MetaTrainer._loss
+
+    def noted(trainer, *rest):
+        rates.append(trainer.others[0].param_groups[0]["lr"])
+        return loss(trainer, *rest)
+
+    monkeypatch.setattr(MetaTrainer, "_loss", noted)
+    how = {"encoder": tiny_encoder, "settings": {**BRIEF, "steps": 2, "warm_up": 0}}
+    pretrain(*META, output=tmp_path, preset=preset, extractor=True, mi=0.1, **how)
+    assert rates == pytest.approx(expected)
+
+
+def test_a_large_checkpoint_is_written_only_at_intervals(tmp_path, monkeypatch):
+    monkeypatch.setattr(progress_file, "_LARGE_BYTES", 1)
+    file, weights = ProgressFile(tmp_path / "checkpoint", ""), {"w": torch.ones(2)}
+    for seconds, written in [(300, False), (0, True)]:
+        monkeypatch.setattr(progress_file, "_SECONDS_BETWEEN_LARGE", seconds)
+        file.write(progress_file.History([0], [0.5]), weights, weights, [])
+        assert file.path.exists() == written
 
 
 def test_training_stops_early_and_keeps_the_best_weights(tiny_encoder, tmp_path, monkeypatch):

@@ -13,7 +13,9 @@ from handful.core.embedded import Features
 from handful.core.examples import gather
 from handful.heads.linear import LinearScorer
 from handful.methods.method import Runtime
+from handful.neural.encoders import transformer
 from handful.neural.trainer import Trainer
+from handful.workflow.checkpoints import open_checkpoint
 from handful.workflow.fit import plan_fit
 from handful.workflow.options import FitOptions
 
@@ -76,6 +78,37 @@ def test_distance_and_dot_product_can_disagree():
 def test_the_other_rules_learn(changes, tiny_encoder):
     model = Classifier("nce", encoder=tiny_encoder, preset="paper", settings={**QUICK, **changes})
     assert model.fit(TEXTS, LABELS).score(QUERIES, TRUTH) > 0.8
+
+
+@pytest.mark.parametrize(("layers", "trained"), [(0, set()), (1, {"1"}), (-1, {"0", "1"})])
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_only_the_top_layers_are_trained(layers, trained, preset, tiny_encoder, tmp_path):
+    settings = {**QUICK, "trained_layers": layers}
+    model = Classifier("cat2vec", encoder=tiny_encoder, preset=preset, settings=settings)
+    model.fit(TEXTS, LABELS).save(tmp_path / "model")
+    before, after = (open_checkpoint(str(at)).weights for at in (tiny_encoder, tmp_path / "model"))
+    moved = [name for name in after if not np.array_equal(before[name], after[name])]
+    assert {name.split(".")[2] for name in moved if ".layer." in name} == trained
+    assert any(name.startswith("embeddings") for name in moved) == (layers == -1)
+    assert Classifier.load(tmp_path / "model").score(QUERIES, TRUTH) > 0.8
+
+
+@pytest.mark.parametrize("method", ["nce", "distil", "supcon"])
+def test_with_no_trained_layer_the_encoder_stays_out_of_pytorch(method, tiny_encoder, monkeypatch):
+    monkeypatch.setattr(transformer, "build_module", None)
+    settings = {**QUICK, "trained_layers": 0, "chunk_words": 6}
+    model = Classifier(method, encoder=tiny_encoder, preset="paper", settings=settings)
+    assert model.fit(TEXTS, LABELS, background=PAGES).score(QUERIES, TRUTH) > 0.8
+
+
+def test_with_no_trained_layer_the_label_vectors_give_the_answers(tiny_encoder):
+    first, second = (
+        Classifier(
+            "xent", encoder=tiny_encoder, settings={"trained_layers": 0, "new_learning_rate": rate}
+        ).fit(TEXTS, LABELS)
+        for rate in (0, 0.1)
+    )
+    assert np.abs(first.predict_proba(QUERIES) - second.predict_proba(QUERIES)).max() > 1e-3
 
 
 def test_the_paper_reads_only_the_first_words(tiny_encoder):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import torch
 from tiny import write_tiny_encoder
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.bilstm import new_bilstm
 from handful.encoders.opening import open_encoder
 from handful.encoders.word_vectors import word_pieces_of
+from handful.neural.encoders.bilstm import run_lstm
 from handful.neural.encoders.kinds import trainable
 from handful.workflow.checkpoints import open_checkpoint
 
@@ -36,6 +38,16 @@ def test_attention_sums_to_one_and_padding_changes_nothing(bilstm):
     torch.testing.assert_close(attention.sum(1), torch.ones(2))
     assert not attention[1, 2:].any()
     torch.testing.assert_close(encoder([[5, 6]]).vectors, encoder([[5, 6], [7] * 9]).vectors[:1])
+
+
+def test_the_lstm_gives_the_states_and_gradients_of_a_packed_one():
+    lstm = torch.nn.LSTM(3, 4, batch_first=True, bidirectional=True)
+    inputs, lengths = torch.randn(3, 5, 3, requires_grad=True), torch.tensor([2, 5, 1])
+    packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
+    both = run_lstm(lstm, inputs, lengths), pad_packed_sequence(lstm(packed)[0], True)[0]
+    torch.testing.assert_close(*both)
+    leaves = [inputs, *lstm.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(each.square().sum(), leaves) for each in both))
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "mpnet"])

@@ -73,7 +73,8 @@ def test_far_points_do_not_underflow():
 def test_noise_contrast():
     both = objective(NoiseContrast, [[2], [0], [-1]], negatives=2, sample_negatives=False)
     assert loss(both, [[1]], [0]).item() == near(1.133337)
-    assert loss(objective(NoiseContrast, [[0]] * 3), [[1]], [0]).item() == near(6 * math.log(2))
+    five = objective(NoiseContrast, [[0]] * 3, negatives=5)
+    assert loss(five, [[1]], [0]).item() == near(6 * math.log(2))
 
 
 @pytest.mark.parametrize("hardness", [0, 1])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.plugins import LinearMethod
 from handful.core.settings import Settings
+from handful.plugins import LinearMethod
 
 
 @dataclass(frozen=True)

@@ -27,4 +27,6 @@ def for_training(
         precision="float32",
     )
     pool_entities = settings.pool_entities and start.kind == "transformer"
-    return with_markers_for(texts, replace(start, config=config), pool_entities)
+    # An encoder that is open already is known by its checkpoint's identity.
+    start = start if config == own else replace(start, config=config)
+    return with_markers_for(texts, start, pool_entities)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.background import chunked_labels
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embedded
+from handful.core.embedded import NO_TEXTS, Embedded, completed
 from handful.core.errors import HandfulError, option
 from handful.core.examples import NAME_WORDINGS, Examples, TrainingData
 from handful.core.model import Estimate, Head
@@ -90,6 +91,10 @@ class Tuned(Method):
                 f"The words encoder has nothing to tune. Choose {option('encoder', 'bilstm')}."
             )
         start = for_training(start, settings, examples.texts, settings.score == "cosine")
+        stays_frozen = settings.trained_layers == 0 and start.kind == "transformer"
+        if stays_frozen and settings.predict_by == "instant":
+            # That head would pass over the label vectors, which are all that is trained.
+            settings = replace(settings, predict_by="score")
         frozen = NO_TEXTS
         if settings.start == "examples":
             frozen = runtime.embed(start, [*examples.all_texts(), *(own[0] for own in background)])
@@ -97,7 +102,15 @@ class Tuned(Method):
         unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
         rows = _training_set(examples, set(unseen), background, frozen, settings)
         mix, estimate = _before_tuning(frozen, start, data, settings)
-        tuned, table = Trainer(start, rows, settings, device).run(objective, runtime.seed)
+        trainer = Trainer(start, rows, settings, device)
+        if stays_frozen:
+            vectors = completed(frozen, rows.texts, partial(runtime.embed, start))
+            tuned, table = (
+                start,
+                trainer.run_on(vectors.features().vectors, objective, runtime.seed),
+            )
+        else:
+            tuned, table = trainer.run(objective, runtime.seed)
         scorer = table.scorer()
         if settings.predict_by == "distance":
             scorer = LinearScorer.nearest(table.own_rows())

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
 
 from handful.core.errors import HandfulError, option
 from handful.core.machine import require_device_name, usable_cores
@@ -24,6 +26,14 @@ def find_device(name: str) -> torch.device:
             "build of PyTorch and a driver that support it."
         )
     return device
+
+
+def sent(values: Tensor | ArrayLike, device: torch.device) -> Tensor:
+    """A plain copy to a GPU waits for all the work that is queued there. This one does not."""
+    tensor = torch.as_tensor(values)
+    if device.type == "cuda" and tensor.is_cpu:
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def half_type(device: torch.device) -> torch.dtype | None:
@@ -54,6 +64,8 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Dropout draws from PyTorch's global generators, so they are borrowed and then put back."""
     was_strict = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    memory: Any = torch.utils.deterministic
+    was_filled = memory.fill_uninitialized_memory
     others = [] if device.type == "cpu" else [device]
     with (
         torch.random.fork_rng(others, device_type=device.type if others else "cuda"),
@@ -67,7 +79,9 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
                 torch.cuda.manual_seed(seed)
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True)
+            memory.fill_uninitialized_memory = False  # it costs a kernel for every new tensor
         try:
             yield
         finally:
             torch.use_deterministic_algorithms(was_strict, warn_only=only_warned)
+            memory.fill_uninitialized_memory = was_filled

@@ -11,7 +11,7 @@ from handful.neural.tuning import TuningSettings
 
 
 class LabelTable(nn.Module):
-    """LearnerOutput vectors v [B, d] against rows E [C, d], in one of four ways.
+    """Scores vectors v [B, d] against rows E [C, d], in one of four ways.
 
     dot: v·E.  linear: v·E + b.  distance: b − a‖v − E‖², with learned a > 0 and b.
     cosine: scale × (cos(v, E) − margin).
@@ -30,7 +30,7 @@ class LabelTable(nn.Module):
             self.rows.copy_(normalize(torch.from_numpy(rows)))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """LearnerOutput [B, C]."""
+        """Scores [B, C]."""
         settings = self.settings
         if settings.score == "cosine":
             cosines = normalize(vectors) @ normalize(self.rows).T

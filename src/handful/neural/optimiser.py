@@ -1,5 +1,6 @@
 """AdamW with its schedule, its clipping and its check for a loss that has gone wrong."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,9 @@ from torch import Tensor, nn
 
 from handful.core.errors import HandfulError, option
 from handful.neural.devices import half_type
+
+# Reading a loss makes the CPU wait for the GPU, so there the losses are checked this many at once.
+_GPU_CHECK_EVERY = 50
 
 
 @dataclass(frozen=True)
@@ -30,33 +34,47 @@ class Optimiser:
         rates: Sequence[tuple[Iterable[nn.Parameter], float]],
         schedule: Schedule,
         device: torch.device,
+        clipped_apart: Iterable[nn.Parameter] = (),
     ) -> None:
+        """The gradient of `clipped_apart` is clipped by its own norm, and the rest by theirs."""
         groups = [([p for p in group if p.requires_grad], rate) for group, rate in rates]
-        self._parameters = [parameter for group, _ in groups for parameter in group]
+        trained, apart = [p for group, _ in groups for p in group], set(map(id, clipped_apart))
+        self._clipped = [[p for p in trained if (id(p) in apart) == side] for side in (False, True)]
         self._rates = [rate for _, rate in groups]
-        self._schedule = schedule
+        self.schedule = schedule
         self.adam = torch.optim.AdamW(
             [{"params": group} for group, _ in groups],
             weight_decay=schedule.weight_decay,
             fused=device.type != "mps",
         )
         self._scaler = torch.GradScaler("cuda", enabled=half_type(device) == torch.float16)
+        self._check_every = _GPU_CHECK_EVERY if device.type == "cuda" else 1
+        self._unchecked: list[Tensor] = []
         self.steps = 0
 
     def descend(self, loss: Tensor) -> None:
-        if not loss.isfinite():
-            raise HandfulError(
-                f"The loss became {loss.item()} at step {self.steps + 1}, so training was stopped "
-                "and nothing was saved. Lower the rates, as with "
-                f"{option('settings', {'learning_rate': 1e-5})}."
-            )
         for group, rate in zip(self.adam.param_groups, self._rates, strict=True):
-            group["lr"] = rate * self._schedule.factor(self.steps)
+            group["lr"] = rate * self.schedule.factor(self.steps)
         self._scaler.scale(loss).backward()
         self._scaler.unscale_(self.adam)
-        if self._schedule.clip:
-            nn.utils.clip_grad_norm_(self._parameters, self._schedule.clip)
+        for parameters in filter(None, self._clipped) if self.schedule.clip else ():
+            nn.utils.clip_grad_norm_(parameters, self.schedule.clip)
         self._scaler.step(self.adam)
         self._scaler.update()
         self.adam.zero_grad()
         self.steps += 1
+        self._unchecked.append(loss.detach())
+        if len(self._unchecked) == self._check_every:
+            self.check_losses()
+
+    def check_losses(self) -> None:
+        """Call it before the weights are used or saved."""
+        losses, self._unchecked = self._unchecked, []
+        values = torch.stack(losses).tolist() if losses else []
+        for step, value in enumerate(values, self.steps - len(values) + 1):
+            if not math.isfinite(value):
+                raise HandfulError(
+                    f"The loss became {value} at step {step}, so training was stopped and nothing "
+                    "was saved. Lower the rates, as with "
+                    f"{option('settings', {'learning_rate': 1e-5})}."
+                )

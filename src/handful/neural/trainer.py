@@ -1,23 +1,30 @@
 """The one trainer of the tuned methods: any encoder, with any objective."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from handful.core.arrays import Floats
 from handful.core.checkpoint import Checkpoint
 from handful.core.errors import HandfulError, option
+from handful.core.notices import warn
 from handful.core.progress import track
 from handful.core.tokenizer import TextTokenizer
-from handful.neural.devices import mixed_precision, seeded
+from handful.neural.devices import seeded, sent
 from handful.neural.encoders.kinds import trainable
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.label_table import LabelTable
 from handful.neural.objectives.objective import Batch, Objective, Teacher
 from handful.neural.optimiser import Optimiser, Schedule
-from handful.neural.training_set import TrainingSet, cropped, plan_batches
+from handful.neural.row_vectors import EncodedRows, FixedRows, RowVectors
+from handful.neural.training_set import TrainingSet, plan_batches
 from handful.neural.tuning import TuningSettings
+
+Source = TypeVar("Source", bound=RowVectors)
 
 
 @dataclass(frozen=True)
@@ -28,15 +35,30 @@ class Trainer:
     device: torch.device
 
     def run(self, objective_type: type[Objective], seed: int) -> tuple[Checkpoint, LabelTable]:
+        """Train the encoder and the label table."""
         tokens = TextTokenizer(self.start)(self.training_set.texts).ids
+        random = np.random.default_rng(seed)
         with seeded(seed, self.device):
-            encoder, table = self._train(objective_type, tokens, np.random.default_rng(seed))
-        if not all(p.isfinite().all() for p in (*encoder.parameters(), *table.parameters())):
-            raise HandfulError(
-                "The last step of training left weights that are not finite, so nothing was saved. "
-                f"Lower the rates, as with {option('settings', {'learning_rate': 1e-5})}."
+            source, table = self._train(
+                objective_type, lambda: self._encoded(tokens, random), random
             )
-        return self._blended(encoder).checkpoint(), table
+        return self._blended(source.encoder).checkpoint(), table
+
+    def run_on(self, vectors: Floats, objective_type: type[Objective], seed: int) -> LabelTable:
+        """Train the label table alone, on the frozen encoder's vector of each row [n, d]."""
+        source = FixedRows(torch.tensor(vectors, device=self.device))
+        with seeded(seed, self.device):
+            return self._train(objective_type, lambda: source, np.random.default_rng(seed))[1]
+
+    def _encoded(self, tokens: list[list[int]], random: np.random.Generator) -> EncodedRows:
+        settings = self.settings
+        layers = None if settings.trained_layers < 0 else settings.trained_layers
+        encoder = trainable(self.start, settings.train_words, layers).to(self.device)
+        if layers and encoder.pretrained and not encoder.caches_layers:
+            warn(f"The layers of {self.start.config.name} cannot be split, so all are trained.")
+        # A crop could lose an entity, and is a new text each time to the cache of lower layers.
+        whole = self.start.config.first_marker or encoder.caches_layers
+        return EncodedRows(encoder, tokens, 0 if whole else settings.crop, random)
 
     def _blended(self, encoder: TrainableEncoder) -> TrainableEncoder:
         """Moving the weights part of the way back undoes some overfitting, at no cost to speed."""
@@ -48,14 +70,17 @@ class Trainer:
         return encoder
 
     def _train(
-        self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
-    ) -> tuple[TrainableEncoder, LabelTable]:
+        self,
+        objective_type: type[Objective],
+        new_source: Callable[[], Source],
+        random: np.random.Generator,
+    ) -> tuple[Source, LabelTable]:
         training_set, settings, device = self.training_set, self.settings, self.device
         teacher = None
         if objective_type.teacher_type is not None:
-            teacher = self._teacher(objective_type.teacher_type, tokens, random)
-        encoder = trainable(self.start, settings.train_words).to(device).train()
-        table = LabelTable(training_set.label_count, training_set.own, encoder.width, settings)
+            teacher = _teacher(*self._train(objective_type.teacher_type, new_source, random))
+        source = new_source().train()
+        table = LabelTable(training_set.label_count, training_set.own, source.width, settings)
         if training_set.start is not None:
             table.start_from(training_set.start)
         objective = objective_type(table, settings).to(device)
@@ -63,34 +88,36 @@ class Trainer:
             objective.teacher = teacher
 
         batches = plan_batches(training_set, settings, random)
-        rate = settings.learning_rate if encoder.pretrained else settings.new_learning_rate
+        rate = settings.learning_rate if source.pretrained else settings.new_learning_rate
         optimiser = Optimiser(
-            [(encoder.parameters(), rate), (objective.parameters(), settings.new_learning_rate)],
+            [(source.parameters(), rate), (objective.parameters(), settings.new_learning_rate)],
             Schedule(
                 len(batches), settings.warm_up, settings.decay, settings.weight_decay, settings.clip
             ),
             device,
         )
-        crop = 0 if self.start.config.first_marker else settings.crop  # it could lose an entity
         with track("Training", len(batches)) as advance:
             for rows in batches:
-                with mixed_precision(device):
-                    vectors = encoder([cropped(tokens[row], crop, random) for row in rows]).vectors
                 facts = training_set.targets[rows], rows, training_set.true_labels(rows)
-                places = (torch.as_tensor(array, device=device) for array in facts)
-                optimiser.descend(objective(Batch(vectors, *places)))
+                batch = Batch(source(rows), *(sent(array, device) for array in facts))
+                optimiser.descend(objective(batch))
                 advance(1)
-        return encoder.eval(), table
+        optimiser.check_losses()
+        finite = [p.isfinite().all() for p in (*source.parameters(), *table.parameters())]
+        if not torch.stack(finite).all():
+            raise HandfulError(
+                "The last step of training left weights that are not finite, so nothing was saved. "
+                f"Lower the rates, as with {option('settings', {'learning_rate': 1e-5})}."
+            )
+        return source.eval(), table
 
-    def _teacher(
-        self, objective_type: type[Objective], tokens: list[list[int]], random: np.random.Generator
-    ) -> Teacher:
-        """A frozen teacher's vectors never change, so it reads each text once and is let go."""
-        encoder, table = self._train(objective_type, tokens, random)
-        with torch.no_grad():
-            vectors = encoder(tokens).vectors
 
-        def scores(rows: Tensor) -> Tensor:
-            return torch.as_tensor(table(vectors[rows])).detach()
+def _teacher(source: RowVectors, table: LabelTable) -> Teacher:
+    """A frozen teacher's vectors never change, so it reads each text once and is let go."""
+    with torch.no_grad():
+        vectors = source.all_rows()
 
-        return scores
+    def scores(rows: Tensor) -> Tensor:
+        return torch.as_tensor(table(vectors[rows])).detach()
+
+    return scores

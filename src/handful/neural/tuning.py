@@ -29,6 +29,7 @@ class TuningSettings(HeadSettings, EncoderSettings):
     decay: bool = True
     weight_decay: Weight = 0.0
     clip: Weight = 1.0
+    trained_layers: Annotated[int, Ge(-1)] = -1
     train_words: bool = False
     blend: Fraction = 0.4
 
@@ -83,7 +84,7 @@ PAPER: dict[str, Any] = {
     "blend": 0.0,
     "inner_weight": 0.0,
     "opening_weight": 0.0,
-    "pooling": "own-or-cls",
+    "pooling": "mean",
     "pool_entities": False,
     "max_words": 50,
     "max_tokens": 128,
@@ -93,7 +94,7 @@ PAPER: dict[str, Any] = {
     "background_examples": 1,
     "background_batch": 0,
 }
-PAPER_NCE: dict[str, Any] = {"sample_negatives": True, "hardness": 0.0}
+PAPER_NCE: dict[str, Any] = {"negatives": 1, "sample_negatives": True, "hardness": 0.0}
 # What changes for the Bi-LSTM, which starts from random weights.
 BILSTM: dict[str, dict[str, Any]] = {
     "default": {"min_steps": 200, "blend": 0.0},

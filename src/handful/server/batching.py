@@ -1,8 +1,5 @@
 """Answering concurrent requests together, and in turn."""
 
-from handful.core.machine import usable_cores
-from handful.core.machine import limited_to
-
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
@@ -13,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from handful.core.machine import limited_to, usable_cores
 from handful.core.model import Predictor, Scores
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.insight.explanations import Explainer

@@ -14,7 +14,9 @@ from handful.neural.episodic.settings import OHASHI, EpisodeSettings, Shape
 from handful.neural.episodic.signatures import general_importance
 
 EVERY_VARIANT = [(name, {}) for name in LEARNERS]
-EVERY_VARIANT += [(name, {"extractor": True, "mi": 0.1}) for name in ("protonet", "maml", "mlman")]
+# The authors' estimator reads each pair of labels one way round, so their order matters to it.
+DISTINCT = {"extractor": True, "mi": 0.1, "mi_estimator": "gaussian"}
+EVERY_VARIANT += [(name, DISTINCT) for name in ("protonet", "maml", "mlman")]
 EVERY_VARIANT += [("r2d2", {"task_importance": "entropy"}), ("protonet", {"mlp_width": 4})]
 TARGETS = [0, 1, 1, 2, 2, 2]
 

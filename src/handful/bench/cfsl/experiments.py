@@ -1,8 +1,9 @@
 """Running a profile. A score is the accuracy over all test rows, for one fixed support set."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,42 +11,29 @@ import numpy as np
 
 from handful.bench.cfsl.data import DataFolder
 from handful.bench.cfsl.profiles import Profile, Run
-from handful.bench.cfsl.published import published
-from handful.bench.contenders import Fitted, identity_of, training_data
-from handful.bench.pretraining import pretrained_in
-from handful.bench.store import Figures, OutOfTime, Store, digest
+from handful.bench.contenders import Fitted, training_data
+from handful.bench.frozen_fits import FrozenFits
+from handful.bench.pretraining import pretrained_in, rows_digest
+from handful.bench.records import Record, Records
+from handful.bench.store import Figures, OutOfTime
 from handful.bench.suite import score
-from handful.bench.tables import markdown
 from handful.bench.tasks import Rows, Trial
+from handful.core.arrays import Floats
 from handful.core.background import chunked_labels
+from handful.core.embedded import Embed, afresh
 from handful.core.episodes import Grouped
 from handful.core.errors import counted
+from handful.core.labels import Label
+from handful.core.model import Model
 from handful.core.notices import note
 from handful.methods.registry import EPISODIC
-from handful.workflow.fit import fit_model
+from handful.workflow.checkpoints import OVER_WORDS
+from handful.workflow.fit import fit_model, plan_fit
 from handful.workflow.options import FitOptions
 
 _CHUNK_WORDS = 50
-_TITLES = {
-    "2": "Table 2: one example of each background label",
-    "4": "Table 4: full supervision, without background",
-    "5": "Table 5: five examples of each background label",
-    "6": "Table 6: episodic learners, meta-trained on all chunks of the background",
-    "sweep": "Cat2Vec by the number of background pages",
-}
-
-
-@dataclass(frozen=True)
-class Result:
-    table: str
-    encoder: str
-    method: str
-    dataset: str
-    shots: int
-    pages: int
-    draw: int
-    accuracy: float
-    seconds: float
+_DEV_ROWS = 1500
+SAMPLED_TEXTS = 1000  # for the silhouette and the maps, whose cost grows with the square
 
 
 @dataclass(frozen=True)
@@ -53,10 +41,7 @@ class Setup:
     fitting: FitOptions
     trial: Trial
     background: Rows
-
-    def key(self) -> dict[str, Any]:
-        data = digest([asdict(self.trial), asdict(self.background)])
-        return {**identity_of(self.fitting), "seed": self.fitting.seed, "data": data}
+    case: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -64,7 +49,9 @@ class Experiments:
     folder: DataFolder
     profile: Profile
     asked: FitOptions  # the user's device, word vectors and changes
-    store: Store
+    records: Records
+    split: str = "test"  # or dev, for training rows outside the support set
+    _frozen: dict[Any, FrozenFits] = field(default_factory=lambda: defaultdict(FrozenFits))
 
     def setup(self, run: Run) -> Setup:
         """Every method gets the same support sets, drawn from the training split."""
@@ -73,8 +60,43 @@ class Experiments:
             support = training.draw(run.shots, run.draw)
         else:
             support = training.sample(self.profile.most_training_rows)
-        test = self.folder.rows(run.dataset, "test").sample(self.profile.most_test_rows)
-        fitting = replace(
+        if self.split == "dev":
+            seen = set(support.texts)
+            rest = (at for at, text in enumerate(training.texts) if text not in seen)
+            test = training.select(rest).sample(_DEV_ROWS)
+        else:
+            test = self.folder.rows(run.dataset, "test").sample(self.profile.most_test_rows)
+        pages = self.folder.background(run.background)
+        case = {
+            **{name: getattr(run, name) for name in ("table", "dataset", "shots", "draw")},
+            "pages": len(pages.texts),
+            "split": self.split,
+            "data": rows_digest(support, test, pages),
+        }
+        return Setup(
+            self._fitting(run), Trial(support, (), test, (1.0,) * len(test.texts)), pages, case
+        )
+
+    def results(self, runs: Sequence[Run]) -> Iterator[Record]:
+        left = 0
+        for run in runs:
+            setup = self.setup(run)
+            title = "table {table}: {0} {1}, {dataset} {shots}-shot, {pages} pages, draw {draw}"
+            title = title.format(run.encoder, run.method, **setup.case)
+            try:
+                yield self.records.result(
+                    title, setup.fitting, setup.case, partial(self._measure, setup)
+                )
+            except OutOfTime:
+                left += 1
+        if left:
+            note(f"Time is up, with {counted(left, 'run')} left. Run the command again.")
+
+    def _fitting(self, run: Run) -> FitOptions:
+        if run.table == "default":
+            changes = {} if run.method.endswith("+names") else {"name_weight": 0}
+            return FitOptions("instant", run.encoder, changes, run.draw, device=self.asked.device)
+        return replace(
             self.asked,
             method=run.method,
             encoder=run.encoder,
@@ -82,65 +104,45 @@ class Experiments:
             precision="float32",
             seed=run.draw,
             changes={**run.changes, **self.asked.changes},
-            word_vectors=self.asked.word_vectors if run.encoder in ("bilstm", "words") else None,
+            word_vectors=self.asked.word_vectors if run.encoder in OVER_WORDS else None,
         )
-        trial = Trial(support, (), test, (1.0,) * len(test.texts))
-        return Setup(fitting, trial, self.folder.background(run.background))
-
-    def results(self, runs: Sequence[Run]) -> Iterator[Result]:
-        left = 0
-        for run in runs:
-            setup = self.setup(run)
-            pages = len(setup.background.texts)
-            row = (run.table, run.encoder, run.method, run.dataset, run.shots, pages, run.draw)
-            title = "table {}: {} {}, {} {}-shot, {} pages, draw {}".format(*row)
-            try:
-                figures = self.store.result(title, setup.key(), partial(self._measure, setup))
-            except OutOfTime:
-                left += 1
-            else:
-                yield Result(*row, figures["accuracy"], figures["seconds"])
-        if left:
-            note(f"Time is up, with {counted(left, 'run')} left. Run the command again.")
 
     def _measure(self, setup: Setup) -> Figures:
-        start, fitting, pages = time.perf_counter(), setup.fitting, setup.background
+        start = time.perf_counter()
+        model, embed = self._fitted(setup)
+        seconds = time.perf_counter() - start
+        accuracy = score(Fitted(model, embed), setup.trial)["accuracy"]
+        figures = {"accuracy": round(accuracy, 5), "seconds": round(seconds, 2)}
+        if setup.fitting.method in ("nce", "cat2vec"):
+            sample = setup.trial.test.sample(SAMPLED_TEXTS)
+            vectors = embed(model.encoder, sample.texts).vectors()
+            figures["silhouette"] = round(_silhouette(vectors, sample.labels), 4)
+        return figures
+
+    def _fitted(self, setup: Setup) -> tuple[Model, Embed]:
+        """The model, and how to read the test texts for it."""
+        fitting, pages = setup.fitting, setup.background
         if fitting.method in EPISODIC:
             # The paper meta-trains once, and then supplies each support set.
             groups = chunked_labels(zip(pages.labels, pages.texts, strict=True), _CHUNK_WORDS)
             chunks = Grouped.of(groups)
             rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
-            folder = pretrained_in(self.store, replace(fitting, seed=0), rows)
-            fitting, pages = FitOptions(pretrained=str(folder), precision="float32"), Rows((), ())
-        model = fit_model(training_data(setup.trial.examples, (), pages), fitting)
-        return {**score(Fitted(model), setup.trial), "seconds": time.perf_counter() - start}
+            folder = pretrained_in(self.records.folder, replace(fitting, seed=0), rows)
+            fitting = FitOptions(pretrained=str(folder), precision="float32")
+            return fit_model(training_data(setup.trial.examples, (), None), fitting), afresh
+        data, settings = training_data(setup.trial.examples, (), pages), fitting.settings()
+        if fitting.method == "instant":
+            # The fit is timed as a user's would be, with nothing read or opened beforehand.
+            return fit_model(data, fitting), self._frozen[fitting.encoder].embed
+        if settings.trained_layers or fitting.encoder in OVER_WORDS:
+            return fit_model(data, fitting), afresh
+        reading = [getattr(settings, name) for name in ("pooling", "max_words", "max_tokens")]
+        fits = self._frozen[fitting.encoder, settings.score == "cosine", *reading]
+        return fits.fit(plan_fit(data, fitting), data), fits.embed
 
 
-def cfsl_tables(results: Sequence[Result]) -> str:
-    parts = []
-    for table, title in _TITLES.items():
-        if own := [result for result in results if result.table == table]:
-            parts.append(f"### {title}\n\n{_table(own)}")
-    return "\n\n".join(["Accuracy in points, with the paper's in brackets.", *parts])
+def _silhouette(vectors: Floats, labels: Sequence[Label]) -> float:
+    """How much nearer texts are to their own class than to the next, from −1 to 1."""
+    from sklearn.metrics import silhouette_score
 
-
-def _table(results: Sequence[Result]) -> str:
-    cells: dict[str, dict[str, list[Result]]] = {}
-    for result in results:
-        row = f"{result.encoder.rpartition('/')[2]} {result.method}"
-        column = f"{result.dataset} {result.shots}" if result.table == "2" else result.dataset
-        row = f"{result.pages:,} pages" if result.table == "sweep" else row
-        cells.setdefault(row, {}).setdefault(column, []).append(result)
-    columns = list(dict.fromkeys(column for row in cells.values() for column in row))
-    rows = [[name, *(_cell(row.get(c, [])) for c in columns)] for name, row in cells.items()]
-    return markdown(["", *columns], rows)
-
-
-def _cell(draws: Sequence[Result]) -> str:
-    if not draws:
-        return "–"
-    first = draws[0]
-    paper = published(first.table, first.encoder, first.method, first.dataset, first.shots)
-    return f"{100 * np.mean([r.accuracy for r in draws]):.1f}" + (
-        f" ({paper:.1f})" if paper else ""
-    )
+    return float(silhouette_score(vectors, np.array(labels), metric="cosine"))

@@ -1,4 +1,4 @@
-"""The runs that make up each table, at the paper's size and at a size for two cores."""
+"""The runs that make up each table: at the paper's size, for one GPU, and for two cores."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +9,22 @@ from handful.bench.cfsl.published import SHOTS
 from handful.neural.episodic.settings import BAO
 
 BERT = "google-bert/bert-base-uncased"
-_ONE_EXAMPLE_METHODS = ("xent", "distil", "nce", "cat2vec")
-_ALL_METHODS = ("xent", "distil", "nce", "supcon", "nca", "cat2vec")
 _EPISODIC = {"protonet": "words", "induction": "bilstm", "r2d2": "words"}
+_METHODS = {
+    "2": ("xent", "distil", "nce", "cat2vec"),
+    "4": ("xent",),
+    "5": ("xent", "distil", "nce", "supcon", "nca", "cat2vec"),
+    "6": tuple(_EPISODIC),
+    "sweep": ("cat2vec",),
+    "epochs": ("xent", "nce", "cat2vec"),
+    "default": ("instant", "instant+names"),
+}
+# What makes each table what it is, and so is no departure from the paper.
+TABLE_SETTINGS: dict[str, dict[str, Any]] = {
+    # SupCon and NCA need pairs in a batch, so every loss gets the same grouped batches.
+    "5": {"background_examples": 5, "group_size": 4},
+    "6": {**BAO, "mlp_width": 300, "max_words": 50},
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,12 @@ class Background:
 
     pages: int
     wiki: int = 0
+
+
+# The page counts are the sizes of the paper's Wiki-n.
+_NONE, _WIKI_500, WIKI_1000 = Background(0), Background(1085, 500), Background(2124, 1000)
+_WIKI_2000, _WIKI_4000 = Background(4198, 2000), Background(8088, 4000)
+_SWEEP = (_NONE, _WIKI_500, WIKI_1000, _WIKI_2000, _WIKI_4000)
 
 
 @dataclass(frozen=True)
@@ -35,61 +54,84 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Block:
+    """Rows of one table that share an encoder and its departures from the paper."""
+
+    table: str
+    encoder: str = ""  # in table 6, each learner has its own
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    shots: Sequence[int] = (5,)
+    backgrounds: Sequence[Background] = (WIKI_1000,)
+    methods: Sequence[str] = ()  # if not all of the table's
+    draws: int = 0  # if fewer than the profile's
+
+
+@dataclass(frozen=True)
 class Profile:
-    transformer: str
-    background: Background
-    table_5_background: Background
-    sweep: Sequence[Background]
-    draws: int
+    blocks: Sequence[Block]
+    mapped: Block  # how the models in the t-SNE pictures are trained
+    draws: int = 3
     most_test_rows: int | None = None
     most_training_rows: int | None = None  # in table 4
-    changes: Mapping[str, Any] = field(default_factory=dict)
-    episodes: Mapping[str, Any] = field(default_factory=dict)  # changes in table 6
-    bert_datasets: Sequence[str] = ()  # where BERT is run too, on the first draw
 
 
-# The page counts are the sizes of the paper's Wiki-n.
-_WIKI = [
-    Background(1085, 500),
-    Background(2124, 1000),
-    Background(4198, 2000),
-    Background(8088, 4000),
+_FROZEN = {"trained_layers": 0}
+# Ten epochs of the largest background, so that only the pages differ between sizes.
+_EQUAL_STEPS = {**_FROZEN, "min_steps": 2560, "epochs": 1}
+_SHORT_PAGES = {"queries": 4}  # a page of 480 words has nine chunks
+_DEFAULT = Block("default", "default", backgrounds=[_NONE])
+_ON_FROZEN_BERT = [
+    Block("2", BERT, _FROZEN, SHOTS),
+    Block("5", BERT, _FROZEN),
+    Block("sweep", BERT, _FROZEN, backgrounds=_SWEEP),
+    Block("sweep", BERT, _EQUAL_STEPS, backgrounds=_SWEEP),
 ]
 PROFILES = {
     "two-core": Profile(
-        transformer="default",
-        background=Background(500),
-        table_5_background=Background(100),
-        sweep=[Background(pages) for pages in (0, 125, 250, 500, 1000)],
+        [
+            *_ON_FROZEN_BERT,
+            Block("2", "bilstm"),
+            Block("4", BERT, _FROZEN, [0], [_NONE]),
+            Block("6", changes={**_SHORT_PAGES, "steps": 1000}),
+            _DEFAULT,
+        ],
+        mapped=Block("2", BERT, _FROZEN),
         draws=1,
         most_test_rows=1000,
         most_training_rows=1000,
-        changes={"epochs": 3},
-        # A page of 480 words has nine chunks.
-        episodes={"steps": 1000, "queries": 4},
-        bert_datasets=("ag_news", "dbpedia14"),
     ),
-    "paper": Profile(BERT, _WIKI[1], _WIKI[1], [Background(0), *_WIKI], draws=3),
+    "one-gpu": Profile(
+        [
+            Block("2", BERT),
+            Block("2", "bilstm", shots=SHOTS),
+            Block("5", "bilstm", {"batch_size": 256}),
+            *_ON_FROZEN_BERT,
+            *(Block("epochs", BERT, {**_FROZEN, "epochs": n}) for n in (3, 10, 30)),
+            Block("6", changes={**_SHORT_PAGES, "steps": 5000}),
+            _DEFAULT,
+        ],
+        mapped=Block("2", BERT),
+    ),
+    "paper": Profile(
+        [
+            *(Block("2", encoder, shots=SHOTS) for encoder in ("bilstm", BERT)),
+            *(Block("4", encoder, {}, [0], [_NONE], draws=1) for encoder in ("bilstm", BERT)),
+            *(Block("5", encoder) for encoder in ("bilstm", BERT)),
+            Block("6"),
+            Block("sweep", BERT, backgrounds=_SWEEP),
+            _DEFAULT,
+        ],
+        mapped=Block("2", BERT),
+    ),
 }
 
 
 def runs_of(profile: Profile, datasets: Sequence[str], draws: int) -> Iterator[Run]:
-    encoders, changes = ("bilstm", profile.transformer), profile.changes
-    pages, each_draw = profile.background, range(draws)
-    for encoder, method, dataset in product(encoders, _ONE_EXAMPLE_METHODS, datasets):
-        for shots, draw in product(SHOTS, each_draw):
-            yield Run("2", encoder, method, dataset, shots, pages, draw, changes)
-    for dataset, method in product(datasets, ("xent", "nce", "cat2vec")):
-        if dataset in profile.bert_datasets:
-            yield Run("2", BERT, method, dataset, 5, pages, 0, changes)
-    for encoder, dataset in product(encoders, datasets):
-        yield Run("4", encoder, "xent", dataset, 0, Background(0), 0, changes)
-    # SupCon and NCA need pairs in a batch, so every loss gets the same grouped batches.
-    grouped = {**changes, "background_examples": 5, "group_size": 4}
-    for encoder, method, dataset, draw in product(encoders, _ALL_METHODS, datasets, each_draw):
-        yield Run("5", encoder, method, dataset, 5, profile.table_5_background, draw, grouped)
-    for (method, encoder), dataset, draw in product(_EPISODIC.items(), datasets, each_draw):
-        own = {**BAO, "mlp_width": 300, "max_words": 50, **profile.episodes}
-        yield Run("6", encoder, method, dataset, 5, pages, draw, own)
-    for size, dataset, draw in product(profile.sweep, datasets, each_draw):
-        yield Run("sweep", profile.transformer, "cat2vec", dataset, 5, size, draw, changes)
+    for block in profile.blocks:
+        changes = {**TABLE_SETTINGS.get(block.table, {}), **block.changes}
+        each_draw = range(min(draws, block.draws or draws))
+        methods = block.methods or _METHODS[block.table]
+        cases = product(methods, datasets, block.shots, block.backgrounds, each_draw)
+        for method, dataset, shots, background, draw in cases:
+            encoder = block.encoder or _EPISODIC[method]
+            yield Run(block.table, encoder, method, dataset, shots, background, draw, changes)

@@ -1,39 +1,21 @@
 """Training each variant: validation labels choose rate and α, and only the winner is tested."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from handful.bench.contenders import identity_of
-from handful.bench.episodic.profiles import LEARNED, Profile
+from handful.bench.episodic.profiles import LEARNED, PUBLISHED_ALPHAS, Profile
 from handful.bench.episodic.splits import Split
 from handful.bench.episodic.testing import Tests
-from handful.bench.pretraining import pretrained_in, pretraining_key
-from handful.bench.store import Figures, Store, code_digest, digest
+from handful.bench.pretraining import pretrained_in, pretrained_path, rows_digest
+from handful.bench.records import Record, Records
+from handful.bench.store import Figures
 from handful.storage.pretrained import load_pretrained
 from handful.workflow.options import FitOptions
-
-
-@dataclass(frozen=True)
-class Candidate:
-    rate: float | None
-    alpha: float
-    validation: float
-
-
-@dataclass(frozen=True)
-class Result:
-    dataset: str
-    variant: str
-    accuracies: list[list[float]]  # for each setting, of each episode
-    given: list[list[int]]
-    offered: list[list[int]]
-    labels: list[str]
-    pairs: list[tuple[int, int]]  # the labels that are most alike
-    search: Sequence[Candidate] = ()  # the winner first
 
 
 @dataclass(frozen=True)
@@ -42,76 +24,104 @@ class Experiments:
     split: Split
     profile: Profile
     asked: FitOptions  # the user's device, word vectors and changes
-    store: Store
+    records: Records
 
     @cached_property
     def tests(self) -> Tests:
         return Tests(self.split.test, self.profile, self.asked.device)
 
-    def result(self, variant: str) -> Result:
-        untrained = identity_of(FitOptions(encoder=self.profile.encoder))
-        alike = self._tested("the most alike labels", untrained, self.tests.alike_pairs)
+    def run(self, variant: str, seed: int = 0) -> list[Record]:
+        """The variant's test, and the trainings that it was chosen from."""
         if variant not in LEARNED:
-            figures = self._tested(variant, untrained, partial(self.tests.of_untrained, variant))
-            return Result(self.dataset, variant, **figures, **alike)
-        search = self.search(variant)
-        winner, *_ = fittings = [self._fitting(variant, c.rate, c.alpha) for c in search]
-        figures = self._tested(
-            variant, self._key(winner), lambda: self.tests.of_learner(self._trained(winner))
-        )
+            return [self._untrained(variant)]
+        # Further trainings take the first one's choice.
+        search = self.search(variant) if seed == 0 else self.search(variant)[:1]
+        fittings = [replace(fitting, seed=seed) for fitting in search]
+        trainings = [self.training(variant, fitting) for fitting in fittings]
+        winner, split = fittings[0], self.split
+        test = self._tested(variant, winner, lambda: self.tests.of_learner(self._trained(winner)))
         for fitting in fittings:
-            shutil.rmtree(self.store.folder / digest(self._key(fitting)), ignore_errors=True)
-        return Result(self.dataset, variant, **figures, **alike, search=search)
+            folder = pretrained_path(self.records.folder, fitting, split.training, split.validation)
+            shutil.rmtree(folder, ignore_errors=True)
+        return [test, *trainings]
 
-    def grid(self, variant: str) -> list[tuple[float | None, float]]:
-        method, *additions = variant.split("+")
-        rates: Sequence[float | None] = self.profile.rates
-        if method == "r2d2":
-            rates = [None]  # Bao's model is not part of the search
-        elif additions and not self.profile.full_search:
-            rates = [self.search(method)[0].rate]
-        return [
-            (r, alpha)
-            for r in rates
-            for alpha in (self.profile.alphas if "mi" in additions else [0.0])
-        ]
+    def grid(self, variant: str) -> list[FitOptions]:
+        profile, (method, *additions) = self.profile, variant.split("+")
+        if method == "r2d2":  # Bao's model is not part of the search
+            return [self._fitting(variant, None, 0.0)]
+        rates, alphas = profile.rates, [0.0]
+        if variant != "protonet" and not profile.full_search and len(rates) > 1:
+            rates = [self.search("protonet")[0].settings().learning_rate]
+        if "mi" in additions:
+            alphas = [*profile.alphas] or [PUBLISHED_ALPHAS[self.dataset][method]]
+        return [self._fitting(variant, rate, alpha) for rate in rates for alpha in alphas]
 
-    def search(self, variant: str) -> list[Candidate]:
-        found = [self.candidate(variant, *point) for point in self.grid(variant)]
-        return sorted(found, key=lambda candidate: -candidate.validation)
-
-    def candidate(self, variant: str, rate: float | None, alpha: float) -> Candidate:
-        fitting = self._fitting(variant, rate, alpha)
-        history = self.store.result(
-            f"{self.dataset}: training {variant}, rate {rate or 'unchanged'}, α {alpha}",
-            self._key(fitting),
-            lambda: dict(load_pretrained(self._trained(fitting)).validation),
+    def search(self, variant: str) -> Sequence[FitOptions]:
+        """The best on the validation labels first."""
+        return sorted(
+            self.grid(variant), key=lambda f: -max(self.training(variant, f).figures["accuracies"])
         )
-        return Candidate(rate, alpha, max(history["accuracies"]))
+
+    def training(self, variant: str, fitting: FitOptions) -> Record:
+        def train() -> Figures:
+            start = time.perf_counter()
+            history = load_pretrained(self._trained(fitting)).validation
+            return {**history, "seconds": round(time.perf_counter() - start, 1)}
+
+        settings = fitting.settings()
+        title = f"training {variant}, rate {settings.learning_rate}, α {settings.mi}, seed {fitting.seed}"
+        case = self._case("validation", variant, fitting)
+        return self.records.result(f"{self.dataset}: {title}", fitting, case, train)
 
     def _fitting(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
         profile, (method, *additions) = self.profile, variant.split("+")
-        changes: dict[str, Any] = {**profile.changes, "extractor": bool(additions), "mi": alpha}
+        changes = {**profile.changes, "extractor": bool(additions), "mi": alpha}
         if rate is not None:
-            changes["learning_rate"] = rate
-            if profile.preset == "paper":
-                changes["new_learning_rate"] = rate
+            changes |= {"learning_rate": rate, "new_learning_rate": rate}
         return replace(
             self.asked,
             method=method,
             encoder="words" if method == "r2d2" else profile.encoder,
-            preset=profile.preset,
-            changes={**changes, **self.asked.changes},
+            preset="paper",
+            changes={**changes, **profile.own_changes.get(method, {}), **self.asked.changes},
             word_vectors=self.asked.word_vectors if method == "r2d2" else None,
         )
 
-    def _key(self, fitting: FitOptions) -> dict[str, Any]:
-        return pretraining_key(fitting, self.split.training, self.split.validation)
+    def _untrained(self, variant: str) -> Record:
+        changes = {} if variant.endswith("+names") else {"name_weight": 0}
+        fitting = FitOptions(
+            "instant", self.profile.instant_encoder, changes, device=self.asked.device
+        )
+        if variant == "frozen":
+            fitting = replace(fitting, encoder=self.profile.encoder, precision="float32")
+        answer = self.tests.of_nearest_mean if variant == "frozen" else self.tests.of_instant
+        return self._tested(variant, fitting, partial(answer, fitting))
 
     def _trained(self, fitting: FitOptions) -> Path:
-        return pretrained_in(self.store, fitting, self.split.training, self.split.validation)
+        split = self.split
+        return pretrained_in(self.records.folder, fitting, split.training, split.validation)
 
-    def _tested(self, name: str, key: dict[str, Any], measure: Any) -> Figures:
-        size = [self.profile.episodes, self.profile.queries, code_digest("bench/episodic/testing")]
-        key = {**key, "name": name, "test": [digest(asdict(self.tests.texts)), *size]}
-        return self.store.result(f"{self.dataset}: testing {name}", key, measure)
+    def _tested(self, variant: str, fitting: FitOptions, measure: Callable[[], Figures]) -> Record:
+        profile = self.profile
+        size = {
+            "episodes": profile.episodes,
+            "queries": profile.queries,
+            "texts": profile.most_test_texts,
+        }
+        case = {**self._case("test", variant, fitting), **size}
+        return self.records.result(
+            f"{self.dataset}: testing {variant}, seed {fitting.seed}", fitting, case, measure
+        )
+
+    def _case(self, split: str, variant: str, fitting: FitOptions) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset,
+            "variant": variant,
+            "seed": fitting.seed,
+            "split": split,
+            "data": self._data,
+        }
+
+    @cached_property
+    def _data(self) -> str:
+        return rows_digest(self.split.training, self.split.validation, self.split.test)

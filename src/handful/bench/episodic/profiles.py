@@ -29,23 +29,42 @@ _PUBLISHED = """
 """
 
 
+# From their table 3. These belong to the authors' estimator.
+PUBLISHED_ALPHAS = {
+    "huffpost": {"protonet": 1e-4, "maml": 1e-6, "mlman": 1e-4},
+    "fewrel": {"protonet": 1e-4, "maml": 1e-4, "mlman": 1e-2},
+}
+
+
 @dataclass(frozen=True)
 class Profile:
     encoder: str
-    preset: str
     rates: Sequence[float]
-    alphas: Sequence[float]
-    full_search: bool  # every rate for every variant, or else the plain learner's best for all
+    alphas: Sequence[float]  # if there are none, the published one is used
+    full_search: bool  # every rate for every variant, or else plain ProtoNet's best for all
     episodes: int
     queries: int  # of each label, in a test episode
     most_test_texts: int  # of each label
     changes: Mapping[str, Any] = field(default_factory=dict)
+    own_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # of one learner
+    seeds: int = 1
+    instant_encoder: str = "default"
+
+    def trainings(self, variant: str) -> int:
+        return self.seeds if variant in LEARNED and variant != "r2d2" else 1
 
 
-_ALPHAS = (1e-6, 1e-4, 1e-2, 1.0)
+_RATES, _ALPHAS = (1e-5, 3e-5, 5e-5), (1e-6, 1e-4, 1e-2, 1.0)
+_SHORTER = {
+    "steps": 2000,
+    "validate_every": 250,
+    "validation_episodes": 100,
+    "validation_queries": 10,
+}
 PROFILES = {
-    "two-core": Profile("default", "default", (1e-4, 3e-4), _ALPHAS[1:], False, 400, 3, 200),
-    "paper": Profile(BERT, "paper", (1e-5, 3e-5, 5e-5), _ALPHAS, True, 10_000, 1, 900),
+    "two-core": Profile(BERT, [3e-5], (), False, 400, 3, 200, {**_SHORTER, "trained_layers": 4}),
+    "one-gpu": Profile(BERT, _RATES, (), False, 1000, 5, 900, _SHORTER),
+    "paper": Profile(BERT, _RATES, _ALPHAS, True, 10_000, 1, 900),
 }
 
 

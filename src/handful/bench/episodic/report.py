@@ -1,84 +1,119 @@
-"""Table 2, the labels that are most alike, and the search over α."""
+"""Table 2, what each addition gains, the labels that are most alike, and the search."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from handful.bench.episodic.experiments import Result
 from handful.bench.episodic.profiles import LEARNED, SETTINGS, published
+from handful.bench.episodic.results import Result
 from handful.bench.plots import picture
-from handful.bench.statistics import half_interval, paired_bootstrap
+from handful.bench.statistics import half_interval, paired_bootstrap, paired_gain
 from handful.bench.tables import markdown
+from handful.core.arrays import Floats
 
 _LEGEND = (
     "Accuracy in points, with its 95% interval over episodes and the paper's figure in brackets.\n"
     "By a paired bootstrap at p < 0.05, * is better than the plain learner, and † than +de."
 )
 _SIGNIFICANT = 0.05
+_COLUMNS = [f"{ways}-way {shots}-shot" for ways, shots in SETTINGS]
+
+# From a variant, its encoder and departures, and its test's size, to a result for each training.
+Rows = dict[tuple[str, str, int], list[Result]]
 
 
 def episodic_tables(results: Sequence[Result]) -> str:
     parts = [_LEGEND]
     for dataset in dict.fromkeys(result.dataset for result in results):
-        own = {result.variant: result for result in results if result.dataset == dataset}
-        parts += [f"### {dataset}", _accuracies(own)]
-        parts += ["Queries of the most alike labels that were given the other one, %:", _alike(own)]
+        rows: Rows = defaultdict(list)
+        for r in (result for result in results if result.dataset == dataset):
+            model = ", ".join(filter(None, [r.encoder.rpartition("/")[2], r.changes]))
+            rows[r.variant, model, len(r.accuracies[0])].append(r)
+        parts += [f"### {dataset}", _accuracies(rows)]
+        if gains := list(_gains(rows)):
+            header = ["", "Over", *_COLUMNS, "Mean", "Mean in each training"]
+            parts += ["Gains in points, paired by episode:", markdown(header, gains)]
+        if finder := next((own[0] for own in rows.values() if own[0].pairs), None):
+            title = "Queries of the most alike labels that were given the other one, %:"
+            parts += [title, _alike(rows, finder)]
     return "\n\n".join(parts)
 
 
-def draw_search(results: Sequence[Result], path: Path) -> None:
-    datasets = list(dict.fromkeys(result.dataset for result in results))
-    with picture(path, len(datasets), (5.2, 4.0)) as panels:
+def draw_search(results: Sequence[Result], folder: Path) -> None:
+    """Validation accuracy through training: of ProtoNet's candidates, and the other winners."""
+    firsts = [result for result in results if result.search and result.seed == 0]
+    if not (datasets := list(dict.fromkeys(result.dataset for result in firsts))):
+        return
+    with picture(folder / "episodic-search.png", len(datasets), (5.6, 4.6)) as panels:
         for axes, dataset in zip(panels, datasets, strict=True):
-            own = {result.variant: result for result in results if result.dataset == dataset}
-            for variant in (name for name in own if name.endswith("+mi")):
-                search = own[variant].search
-                alphas = sorted({candidate.alpha for candidate in search})
-                best = [100 * max(c.validation for c in search if c.alpha == a) for a in alphas]
-                (line,) = axes.semilogx(alphas, best, marker="o", label=variant.partition("+")[0])
-                axes.set_xticks(alphas, [f"{alpha:g}" for alpha in alphas])
-                axes.minorticks_off()
-                if without := own.get(variant.removesuffix("+mi")):
-                    axes.axhline(100 * without.search[0].validation, color=line.get_color(), ls=":")
-            axes.set(xlabel="α (dotted: the extractor without the loss)", title=dataset)
-            axes.set_ylabel("Validation accuracy at the best rate, %")
-        if panels[0].get_legend_handles_labels()[0]:
-            panels[0].legend(frameon=False)
+            for result in (r for r in firsts if r.dataset == dataset and r.variant != "r2d2"):
+                learner, *additions = result.variant.split("+")
+                colour = f"C{LEARNED.index(learner) // 3}"
+                for at, c in enumerate(result.search):
+                    style = {"color": colour, "ls": ["-", "--", ":"][len(additions)]}
+                    named = {"alpha": 0.25} if at else {"label": result.variant}
+                    axes.plot(c.steps, 100 * np.array(c.curve), **style, **named)
+            axes.set(xlabel="Training episodes (faint: candidates that lost)", title=dataset)
+            axes.set_ylabel("Validation accuracy, %")
+            if axes.get_legend_handles_labels()[0]:
+                axes.legend(frameon=False, ncols=3, fontsize=8, loc="lower right")
 
 
-def _accuracies(results: dict[str, Result]) -> str:
-    rows = []
-    for variant, result in results.items():
-        chosen = [f"{c.rate:g}" if c.rate else "" for c in result.search[:1]] or [""]
-        if variant.endswith("+mi"):
-            chosen.append(f"{result.search[0].alpha:g}")
-        cells = [_cell(results, variant, setting) for setting in range(len(SETTINGS))]
-        rows.append([variant, *cells, ", ".join(chosen)])
-    return markdown(["", *(f"{n}-way {k}-shot" for n, k in SETTINGS), "rate, α"], rows)
+def _accuracies(rows: Rows) -> str:
+    lines = []
+    for (variant, model, size), own in rows.items():
+        first, scores = own[0], np.mean([result.accuracies for result in own], axis=0)
+        marks = ["" for _ in SETTINGS]
+        for mark, rival in _rivals(variant).items():
+            if (gains := _differences(own, rows.get((rival, model, size), []))).size:
+                p = [paired_bootstrap(g, np.zeros_like(g)) for g in gains.mean(axis=0)]
+                marks = [m + mark * (at < _SIGNIFICANT) for m, at in zip(marks, p, strict=True)]
+        cells = []
+        for setting, (each, mark) in enumerate(zip(scores, marks, strict=True)):
+            paper = published(first.dataset, variant, setting)
+            text = f"{100 * each.mean():.1f} ± {100 * half_interval(each):.1f}{mark}"
+            cells.append(f"{text} ({paper:.1f})" if paper else text)
+        chosen = [f"{v:g}" for c in first.search[:1] for v in (c.rate, c.alpha) if v]
+        seconds = "" if first.seconds is None else f"{first.seconds:g}"
+        lines.append([variant, *cells, ", ".join(chosen), str(len(own)), seconds, model])
+    return markdown(["", *_COLUMNS, "Rate, α", "Runs", "Seconds", "Encoder and changes"], lines)
 
 
-def _cell(results: dict[str, Result], variant: str, setting: int) -> str:
-    scores = {name: np.array(result.accuracies[setting]) for name, result in results.items()}
-    own, plain = scores[variant], variant.partition("+")[0]
-    rivals = {"*": plain, "†": f"{plain}+de" if variant.endswith("+mi") else variant}
-    marks = [
-        mark
-        for mark, rival in rivals.items()
-        if variant in LEARNED
-        and rival in scores.keys() - {variant}
-        and paired_bootstrap(own, scores[rival]) < _SIGNIFICANT
-    ]
-    paper = published(results[variant].dataset, variant, setting)
-    text = f"{100 * own.mean():.1f} ± {100 * half_interval(own):.1f}{''.join(marks)}"
-    return f"{text} ({paper:.1f})" if paper else text
+def _rivals(variant: str) -> dict[str, str]:
+    """What a variant must beat, by the mark that says that it does."""
+    plain, *additions = variant.split("+")
+    rivals = [("*", plain), ("†", f"{plain}+de")]
+    return dict(rivals[: len(additions)]) if variant in LEARNED else {}
 
 
-def _alike(results: dict[str, Result]) -> str:
-    first = next(iter(results.values()))
-    rows = []
-    for variant, result in results.items():
-        given, offered = np.array(result.given), np.array(result.offered)
-        shares = (given + given.T) / np.maximum(offered + offered.T, 1)
-        rows.append([variant, *(f"{100 * shares[a, b]:.1f}" for a, b in first.pairs)])
-    return markdown(["", *(f"{first.labels[a]} / {first.labels[b]}" for a, b in first.pairs)], rows)
+def _differences(system: Sequence[Result], baseline: Sequence[Result]) -> Floats:
+    """[trainings, settings, episodes], for the seeds that both have."""
+    theirs = {result.seed: result.accuracies for result in baseline}
+    return np.array([np.subtract(r.accuracies, theirs[r.seed]) for r in system if r.seed in theirs])
+
+
+def _gains(rows: Rows) -> Iterator[list[str]]:
+    for (variant, model, size), own in rows.items():
+        for rival in _rivals(variant).values():
+            if (gains := _differences(own, rows.get((rival, model, size), []))).size:
+                mean = gains.mean(axis=0)
+                each = ", ".join(f"{100 * training.mean():+.1f}" for training in gains)
+                yield [
+                    variant,
+                    rival,
+                    *map(paired_gain, mean),
+                    paired_gain(mean.mean(axis=0)),
+                    each,
+                ]
+
+
+def _alike(rows: Rows, finder: Result) -> str:
+    lines = []
+    for (variant, *_), own in rows.items():
+        given, offered = np.sum([r.given for r in own], 0), np.sum([r.offered for r in own], 0)
+        confused = (given + given.T) / np.maximum(offered + offered.T, 1)
+        lines.append([variant, *(f"{100 * confused[a, b]:.1f}" for a, b in finder.pairs)])
+    header = [f"{finder.labels[a]} / {finder.labels[b]}" for a, b in finder.pairs]
+    return markdown(["", *header], lines)

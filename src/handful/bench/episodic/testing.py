@@ -1,5 +1,6 @@
 """Test episodes. Every variant answers the same ones, and encodes each text once."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,22 +9,25 @@ from pathlib import Path
 import numpy as np
 
 from handful.bench.episodic.profiles import SETTINGS, Profile
+from handful.bench.episodic.results import packed
+from handful.bench.frozen_fits import FrozenFits
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.core.arrays import Indices
 from handful.core.embedded import Features
 from handful.core.episodes import Episode, Grouped
-from handful.core.examples import Examples
+from handful.core.examples import TrainingData, gather
 from handful.core.labels import Label, ordered
+from handful.core.machine import numpy_threads
 from handful.encoders.opening import open_encoder
-from handful.heads.instant import HeadSettings, solve_head
 from handful.heads.linear import LinearScorer
-from handful.heads.support import Points, Support, support_of
 from handful.storage.pretrained import load_pretrained
 from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.fit import fit_model, plan_fit
 from handful.workflow.options import FitOptions
 
 _ALIKE_PAIRS = 3
+_TIMED_FITS = 5
 
 
 @dataclass(frozen=True)
@@ -42,26 +46,6 @@ class Tests:
         pairs = list(zip(drawn.texts, drawn.labels, strict=True))
         return Grouped.of([[text for text, y in pairs if y == label] for label in self.labels])
 
-    @cached_property
-    def frozen(self) -> Support:
-        """Every test text and every label's name, as the untrained encoder sees them."""
-        encoder = frozen_encoder(
-            FitOptions(encoder=self.profile.encoder, precision="float32"), self.texts.texts
-        )
-        examples = Examples(self.labels, self.texts.texts, tuple(self.texts.targets))
-        return support_of(examples, encoder.embed(examples.all_texts()))
-
-    def alike_pairs(self) -> Figures:
-        """The labels whose mean vectors are nearest under the untrained encoder."""
-        examples = self.frozen.examples
-        means = [examples.vectors[examples.targets == y].mean(0) for y in range(len(self.labels))]
-        pairs = sorted(
-            (float(np.linalg.norm(means[a] - means[b])), a, b)
-            for b in range(len(means))
-            for a in range(b)
-        )
-        return {"labels": self.labels, "pairs": [pair[1:] for pair in pairs[:_ALIKE_PAIRS]]}
-
     def of_learner(self, folder: Path) -> Figures:
         from handful.neural.devices import find_device
         from handful.neural.encoders.trainable import Texts
@@ -73,57 +57,67 @@ class Tests:
         texts = Texts.of(encoder.embed(self.texts.texts, learner.needs_states).features(), device)
         return self._scored(lambda episodes: episode_answers(learner, texts, episodes))
 
-    def of_untrained(self, variant: str) -> Figures:
-        answer = {
-            "frozen": self._nearest_mean,
-            "instant": lambda episode: self._instant(episode, False),
-            "instant+names": lambda episode: self._instant(episode, True),
-        }[variant]
-        return self._scored(lambda episodes: list(map(answer, episodes)))
+    def of_nearest_mean(self, fitting: FitOptions) -> Figures:
+        """With the pairs of labels whose mean vectors are nearest under this untrained encoder."""
+        vectors = frozen_encoder(fitting, self.texts.texts).embed(self.texts.texts).vectors()
+
+        def answer(episode: Episode) -> Indices:
+            scorer = LinearScorer.nearest(vectors[episode.support].mean(axis=1))
+            answers: Indices = scorer.logits(Features(vectors[episode.queries.ravel()])).argmax(1)
+            return answers
+
+        means = [vectors[self.texts.targets == y].mean(0) for y in range(len(self.labels))]
+        pairs = [(a, b) for b in range(len(means)) for a in range(b)]
+        pairs.sort(key=lambda pair: float(np.linalg.norm(means[pair[0]] - means[pair[1]])))
+        return {**self._scored(lambda each: [*map(answer, each)]), "pairs": pairs[:_ALIKE_PAIRS]}
+
+    def of_instant(self, fitting: FitOptions) -> Figures:
+        """A whole fit for each episode. Some are also timed as a user's would be."""
+        texts, fits, seconds = self.texts.texts, FrozenFits(), []
+        timed = [self._support(self._episode(5, 5, number)) for number in range(_TIMED_FITS)]
+        for data in timed:
+            start = time.perf_counter()
+            fit_model(data, fitting)
+            seconds.append(time.perf_counter() - start)
+        plan = plan_fit(timed[0], fitting)
+        fits.embed(fits.fit(plan, timed[0]).encoder, texts)
+
+        def answer(episode: Episode) -> Indices:
+            model = fits.fit(plan, self._support(episode))
+            scores = model.scores([texts[row] for row in episode.queries.ravel()], fits.embed)
+            names = [self.labels[label] for label in episode.labels]
+            places = np.array([names.index(label) for label in model.labels])
+            answers: Indices = places[scores.probabilities.argmax(axis=1)]
+            return answers
+
+        with numpy_threads(1):
+            figures = self._scored(lambda episodes: [*map(answer, episodes)])
+        return {**figures, "seconds": round(float(np.median(seconds)), 2)}
+
+    def _episode(self, ways: int, shots: int, number: int) -> Episode:
+        return self.texts.episode(ways, shots, self.profile.queries, [ways, shots, number])
+
+    def _support(self, episode: Episode) -> TrainingData:
+        labels = [self.labels[label] for label in episode.labels[episode.support_targets]]
+        return gather([self.texts.texts[row] for row in episode.support.ravel()], labels)
 
     def _scored(self, answer: Callable[[Sequence[Episode]], Sequence[Indices]]) -> Figures:
-        """For each setting, each episode's accuracy. Over all settings, how many queries of each
-        label were given each other label, and how many could have been."""
-        profile = self.profile
-        accuracies: list[list[float]] = []
+        """For each setting, each episode's right queries. Over all settings, how many queries of
+        each label were given each other label, and how many could have been."""
+        right = []
         given, offered = np.zeros((2, len(self.labels), len(self.labels)), dtype=int)
         for ways, shots in SETTINGS:
-            seeds = ([ways, shots, number] for number in range(profile.episodes))
-            episodes = [self.texts.episode(ways, shots, profile.queries, seed) for seed in seeds]
-            accuracies.append([])
+            episodes = [self._episode(ways, shots, at) for at in range(self.profile.episodes)]
+            counts = []
             for episode, answers in zip(episodes, answer(episodes), strict=True):
-                accuracies[-1].append(float(np.mean(answers == episode.query_targets)))
-                np.add.at(
-                    given, (episode.labels[episode.query_targets], episode.labels[answers]), 1
-                )
-                offered[np.ix_(episode.labels, episode.labels)] += profile.queries
-        return {"accuracies": accuracies, "given": given.tolist(), "offered": offered.tolist()}
-
-    def _nearest_mean(self, episode: Episode) -> Indices:
-        vectors = self.frozen.examples.vectors
-        queries = Features(vectors[episode.queries.ravel()])
-        logits = LinearScorer.nearest(vectors[episode.support].mean(axis=1)).logits(queries)
-        answers: Indices = logits.argmax(axis=1)
-        return answers
-
-    def _instant(self, episode: Episode, with_names: bool) -> Indices:
-        vectors, names = self.frozen.examples.vectors, self.frozen.names
-        places = np.nonzero((episode.labels[:, None] == names.targets) & with_names)
-        parts = (
-            vectors[episode.support.ravel()],
-            names.vectors[places[1]],
-            vectors[episode.queries.ravel()],
-        )
-        # The head does not change under rotation, so it is solved in the few dimensions in use.
-        basis = np.linalg.qr(np.concatenate(parts).T)[0]
-        examples, named, queries = (part @ basis for part in parts)
-        support = Support(
-            len(episode.labels),
-            Points(examples, episode.support_targets),
-            Points(named, places[0]),
-            Points(named[:0], places[0][:0]),
-        )
-        answers: Indices = (
-            solve_head(support, queries[:0], HeadSettings()).scores(queries).argmax(1)
-        )
-        return answers
+                counts.append(int((answers == episode.query_targets).sum()))
+                truth = episode.labels[episode.query_targets]
+                np.add.at(given, (truth, episode.labels[answers]), 1)
+                offered[np.ix_(episode.labels, episode.labels)] += self.profile.queries
+            right.append(packed(counts))
+        return {
+            "right": right,
+            "labels": self.labels,
+            "given": given.tolist(),
+            "offered": offered.tolist(),
+        }

@@ -34,18 +34,25 @@ def cfsl(
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
     changes: options.Changes = None,
+    split: Annotated[
+        str, Option(help="test, or dev to choose settings on held-out training rows.")
+    ] = "test",
 ) -> None:
     """The tables and pictures of Mar and Liu's constrained few-shot learning."""
     from handful.bench.cfsl.data import DataFolder
-    from handful.bench.cfsl.experiments import Experiments, cfsl_tables
-    from handful.bench.cfsl.pictures import draw_neighbours, draw_sweep, draw_texts
+    from handful.bench.cfsl.experiments import Experiments
+    from handful.bench.cfsl.maps import paper_maps
+    from handful.bench.cfsl.pictures import draw_pictures
     from handful.bench.cfsl.profiles import PROFILES, runs_of
+    from handful.bench.cfsl.report import cfsl_tables, results_of
     from handful.bench.plots import prepare_pictures
-    from handful.bench.store import OutOfTime, Store
+    from handful.bench.records import Records
+    from handful.bench.store import OutOfTime
 
     if pictures:
         prepare_pictures(pictures)
     data, sized = DataFolder(folder), PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
+    shared.only("--split", [split], ["test", "dev"])
     names = shared.only("--dataset", datasets, data.datasets())
     runs = list(runs_of(sized, names, draws or sized.draws))
     for field, wanted in (("table", tables), ("method", methods), ("encoder", encoders)):
@@ -54,15 +61,11 @@ def cfsl(
     asked = FitOptions(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
-    experiments = Experiments(data, sized, asked, Store(results, minutes))
+    experiments = Experiments(data, sized, asked, Records(results, "cfsl", minutes), split)
     with shared.cutting_texts():
         found = list(experiments.results(runs))
-    shared.show(found, cfsl_tables, as_json)
+    shared.show(results_of(found), cfsl_tables, as_json)
     if pictures:
-        if sweep := [result for result in found if result.table == "sweep"]:
-            draw_sweep(sweep, pictures / "cfsl-sweep.png")
         with suppress(OutOfTime), shared.cutting_texts():
-            if "ag_news" in names:
-                draw_texts(experiments, "ag_news", pictures / "cfsl-texts.png")
-            if "dbpedia14" in names:
-                draw_neighbours(experiments, "dbpedia14", "Artist", pictures / "cfsl-labels.png")
+            found += paper_maps(experiments, names)
+        draw_pictures(found, pictures)

@@ -32,9 +32,11 @@ def episodic(
     from handful.bench.episodic.experiments import Experiments
     from handful.bench.episodic.profiles import PROFILES, VARIANTS
     from handful.bench.episodic.report import draw_search, episodic_tables
+    from handful.bench.episodic.results import results_of
     from handful.bench.episodic.splits import DATASETS, read_split
     from handful.bench.plots import prepare_pictures
-    from handful.bench.store import OutOfTime, Store
+    from handful.bench.records import Records
+    from handful.bench.store import OutOfTime
 
     if pictures:
         prepare_pictures(pictures)
@@ -46,14 +48,15 @@ def episodic(
     asked = FitOptions(
         changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
     )
-    store, found = Store(results, minutes), []
+    records, found = Records(results, "episodic", minutes), []
     for name, split in splits.items():
-        experiments = Experiments(name, split, sized, asked, store)
+        experiments = Experiments(name, split, sized, asked, records)
         for variant in chosen:
             try:
-                found.append(experiments.result(variant))
+                for seed in range(sized.trainings(variant)):
+                    found += experiments.run(variant, seed)
             except OutOfTime:
                 say(f"Time is up before {variant} on {name}. Run the command again.")
-    shared.show(found, episodic_tables, as_json)
-    if pictures and found:
-        draw_search(found, pictures / "episodic-search.png")
+    shared.show(results_of(found), episodic_tables, as_json)
+    if pictures:
+        draw_search(results_of(found), pictures)

@@ -24,7 +24,7 @@ Methods = Annotated[
 ]
 Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
 RESULTS = Path("bench-results")
-Profile = Annotated[str, Option(help="two-core, or paper for the published size, on a GPU.")]
+Profile = Annotated[str, Option(help="two-core; one-gpu, as in the docs; or paper, the full size.")]
 Minutes = Annotated[
     float | None, Option(min=0, help="Start no run after this long. The same command resumes.")
 ]

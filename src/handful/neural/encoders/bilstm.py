@@ -5,7 +5,6 @@ With token states h [B, T, d]: u = tanh(W h + b), a = softmax over tokens of u·
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from handful.core.checkpoint import WORDS, Checkpoint
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
@@ -39,11 +38,39 @@ class TrainableBiLstm(TrainableEncoder):
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
-    """Packed, so that the backward direction starts at each text's own end."""
-    packed = pack_padded_sequence(inputs, lengths.cpu(), batch_first=True, enforce_sorted=False)
-    with torch.autocast(inputs.device.type, enabled=False):  # recurrences drift in half precision
-        states = lstm(packed.float())[0]
-    return pad_packed_sequence(states, batch_first=True, total_length=inputs.shape[1])[0]
+    """From [B, T, d] to [B, T, 2h], zero on padding, for one bidirectional layer.
+
+    The backward direction must start at each text's own end. Packing would do that, but it rules
+    out the fused kernels, which are twice as fast on a CPU. So each text is reversed in place.
+    """
+    (count, width, _), device = inputs.shape, inputs.device
+    texts = torch.arange(count, device=device)[:, None]
+    mirrored = (lengths[:, None] - 1 - torch.arange(width, device=device)) % width
+    with torch.autocast(device.type, enabled=False):  # recurrences drift in half precision
+        forward = _one_direction(lstm, "l0", inputs.float())
+        backward = _one_direction(lstm, "l0_reverse", inputs[texts, mirrored].float())
+    states = torch.cat([forward, backward[texts, mirrored]], dim=2)
+    return states * real_tokens(lengths, width)[..., None]
+
+
+def _one_direction(lstm: nn.LSTM, direction: str, inputs: Tensor) -> Tensor:
+    names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    apart = [getattr(lstm, f"{name}_{direction}") for name in names]
+    # cuDNN wants them in one block of memory.
+    block = torch.cat([each.flatten() for each in apart]).split([each.numel() for each in apart])
+    weights = [part.view_as(each) for part, each in zip(block, apart, strict=True)]
+    zeros = inputs.new_zeros(1, len(inputs), lstm.hidden_size)
+    return torch.lstm(
+        inputs,
+        (zeros, zeros),
+        weights,
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=torch.is_grad_enabled(),
+        bidirectional=False,
+        batch_first=True,
+    )[0]
 
 
 def masked_softmax(scores: Tensor, lengths: Tensor) -> Tensor:

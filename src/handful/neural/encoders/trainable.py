@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from handful.core.arrays import Indices
 from handful.core.batches import batches_by_length, entity_weights, padded
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Features
+from handful.neural.devices import sent
 
 # On a CPU, padding costs as much as text, so a batch runs in pieces of like length.
 _PIECE_TOKENS = 640
@@ -40,11 +41,12 @@ class Texts:
         ids, states = (
             [each[at] for at in rows] if each else () for each in (self.ids, self.states)
         )
-        return Texts(self.vectors[list(rows)], ids, states)
+        places = sent(np.array(rows, dtype=np.int64), self.vectors.device)
+        return Texts(self.vectors[places], ids, states)
 
     def padded(self) -> tuple[Tensor, Tensor, Tensor]:
         """Ids [B, T], states [B, T, state width] and lengths [B]."""
-        lengths = torch.tensor([len(ids) for ids in self.ids], device=self.vectors.device)
+        lengths = sent([len(ids) for ids in self.ids], self.vectors.device)
         ids, states = (
             pad_sequence(list(each), batch_first=True) for each in (self.ids, self.states)
         )
@@ -56,6 +58,7 @@ class TrainableEncoder(nn.Module):
 
     state_width: int
     pretrained = True  # false where its weights start at random, and so need a higher rate
+    caches_layers = False  # true where its lower layers are frozen, and read each text once
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
@@ -83,25 +86,25 @@ class TrainableEncoder(nn.Module):
         vectors, all_ids, all_states = [], [], []
         for piece in pieces:
             ids, sizes = padded([rows[at] for at in piece])
-            on_device, lengths = (torch.from_numpy(a).long().to(self.device) for a in (ids, sizes))
+            on_device, lengths = (sent(array, self.device).long() for array in (ids, sizes))
             states = self.states(on_device, lengths).float()
-            vectors.append(self._pooled(ids, states, lengths))
-            for at, size in enumerate(sizes if keep_states else ()):
-                all_ids.append(on_device[at, :size])
-                all_states.append(states[at, :size])
+            vectors.append(self._pooled(ids, sizes, states, lengths))
+            if keep_states:
+                all_ids += [row[:size] for row, size in zip(on_device, sizes, strict=True)]
+                all_states += [row[:size] for row, size in zip(states, sizes, strict=True)]
         joined = torch.cat(vectors).float()
         joined = nn.functional.normalize(joined) if self.start.config.normalise else joined
         return Texts(joined, all_ids, all_states).select(
             np.argsort(np.concatenate(pieces)).tolist()
         )
 
-    def _pooled(self, ids: NDArray[np.int64], states: Tensor, lengths: Tensor) -> Tensor:
+    def _pooled(self, ids: Indices, sizes: Indices, states: Tensor, lengths: Tensor) -> Tensor:
         config = self.start.config
         real = real_tokens(lengths, states.shape[1])[..., None]
         match config.pooling:
             case _ if config.pool_entities:
-                weights = entity_weights(ids, lengths.cpu().numpy(), config.first_marker)
-                return (torch.from_numpy(weights).to(states) @ states).flatten(1)
+                weights = entity_weights(ids, sizes, config.first_marker)
+                return (sent(weights, states.device) @ states).flatten(1)
             case "cls":
                 return states[:, 0]
             case "lasttoken":

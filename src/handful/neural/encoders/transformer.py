@@ -84,6 +84,7 @@ class TrainableTransformer(TrainableEncoder):
         self._split = None
         if trained_layers is not None and can_split(self.network):
             self._split = SplitTransformer(self.network, trained_layers, _states)
+            self.caches_layers = True
 
     def states(self, ids: Tensor, lengths: Tensor) -> Tensor:
         if self._split is not None:
@@ -97,5 +98,8 @@ class TrainableTransformer(TrainableEncoder):
 def _states(module: Any, lengths: Tensor, **inputs: Tensor) -> Tensor:
     (given,) = inputs.values()
     mask = real_tokens(lengths, given.shape[1]).long()
+    if given.is_cuda and module.config.model_type == "bert":
+        # Transformers waits for the GPU to see if a plain mask hides anything, but not for this.
+        mask = torch.where(mask.bool(), 0.0, -torch.inf)[:, None, None]
     states: Tensor = module(**inputs, attention_mask=mask).last_hidden_state
     return states

@@ -32,6 +32,12 @@ class Distinct(nn.Module):
         )
         return outputs
 
+    def follow_schedule(self, factor: float) -> None:
+        """`factor` is the model's rate at this step, over its highest."""
+        if self.estimator is not None and self.estimator.scheduled and self.estimator_optimiser:
+            for group in self.estimator_optimiser.param_groups:
+                group["lr"] = factor * self.estimator_optimiser.defaults["lr"]
+
     def training_penalty(
         self, labels: Tensor, queries: Tensor, weights: Weights | None = None
     ) -> Tensor | float:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from handful.core.decisions import Scorer
+from handful.neural.devices import sent
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
@@ -17,14 +19,15 @@ class SupportSet:
     """Labels may have unequal numbers of examples, but each has at least one."""
 
     texts: Texts
-    targets: Tensor  # [S]
+    targets: Tensor  # [S], on the CPU
     label_count: int
     training_labels: Sequence[int] = ()  # in meta-training, which labels these are
 
-    @property
+    @cached_property
     def members(self) -> Tensor:
         """[N, S], true where an example has the label."""
-        return torch.arange(self.label_count, device=self.targets.device)[:, None] == self.targets
+        members = torch.arange(self.label_count)[:, None] == self.targets
+        return sent(members, self.texts.vectors.device)
 
     def means(self, vectors: Tensor) -> Tensor:
         members = self.members.to(vectors)

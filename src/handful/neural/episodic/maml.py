@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 
 from handful.core.decisions import Scorer
 from handful.heads.linear import LinearScorer
+from handful.neural.devices import sent
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct, Weights
 from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
@@ -42,9 +43,9 @@ class Maml(Learner):
         settings, vectors = self.settings, self.vectors(support.texts)
         if not settings.second_order:
             vectors = vectors.detach()
-        members = support.members.to(vectors)
+        members, targets = support.members.to(vectors), sent(support.targets, vectors.device)
         # Each label has the same weight in the loss, however many examples it has.
-        shares = (1 / members.sum(dim=1) / len(members))[support.targets]
+        shares = (1 / members.sum(dim=1) / len(members))[targets]
         rows, bias = (
             vectors.new_zeros(len(members), vectors.shape[1]),
             vectors.new_zeros(len(members)),
@@ -57,7 +58,7 @@ class Maml(Learner):
             return Adapted(rows, bias)
         head = Adapted(rows, bias, dict(self.distinct.extractor.named_parameters()))
         for _ in range(settings.inner_steps):
-            head = self._stepped(self.distinct, head, vectors.detach(), support.targets, shares)
+            head = self._stepped(self.distinct, head, vectors.detach(), targets, shares)
         return head
 
     def score(self, prepared: Adapted, queries: Texts) -> LearnerOutput:
@@ -86,15 +87,16 @@ class Maml(Learner):
         }
         stepped = dict(head.extractor)
         probe = Adapted(head.rows, head.bias, start)
-        for part in torch.arange(len(examples)).split(max(2, _PAIRS // len(head.rows))):
+        size = max(2, _PAIRS // len(head.rows))
+        for part in (slice(at, at + size) for at in range(0, len(examples), size)):
             with torch.enable_grad():
                 logits = _extracted_logits(distinct, probe, examples[part])
                 loss = cross_entropy(logits, targets[part], reduction="none") @ shares[part]
                 penalty = distinct.penalty(head.rows, examples[part, None], start, False)
-                loss = loss + penalty * len(part) / len(examples)
+                loss = loss + penalty * len(logits) / len(examples)
                 gradients = torch.autograd.grad(loss, list(start.values()), create_graph=through)
             for name, gradient in zip(start, gradients, strict=True):
-                stepped[name] = stepped[name] - self.settings.inner_rate * gradient
+                stepped[name] = stepped[name].sub(gradient, alpha=self.settings.inner_rate)
         return Adapted(head.rows, head.bias, stepped)
 
 

@@ -10,7 +10,7 @@ from handful.core.checkpoint import Checkpoint
 from handful.core.episodes import Grouped, pooled_accuracy
 from handful.core.progress import track
 from handful.core.tokenizer import TextTokenizer
-from handful.neural.devices import mixed_precision, seeded
+from handful.neural.devices import mixed_precision, seeded, sent
 from handful.neural.encoders.kinds import trainable
 from handful.neural.episodic.distinct import Distinct
 from handful.neural.episodic.learner import SupportSet
@@ -45,6 +45,7 @@ class MetaTrainer:
                 device
             )
         parts = [part for part in self.learner.modules() if isinstance(part, Distinct)]
+        self._distinct = parts
         self.others = [p.estimator_optimiser for p in parts if p.estimator_optimiser is not None]
         # The extractor is a transformer layer, and learns at a transformer's rate.
         gentle = [weights for part in parts for weights in part.extractor.parameters()]
@@ -61,6 +62,7 @@ class MetaTrainer:
                 settings.clip,
             ),
             device,
+            encoder.parameters() if settings.clip_apart else (),
         )
 
     def run(
@@ -83,9 +85,12 @@ class MetaTrainer:
                 both.train()
                 with seeded(self.seed * 2**31 + step, self.device):
                     for _ in range(min(settings.validate_every, settings.steps - step)):
+                        for part in self._distinct:
+                            part.follow_schedule(self.optimiser.schedule.factor(step))
                         self.optimiser.descend(self._loss(training, tokens, step))
                         step += 1
                         advance(1)
+                self.optimiser.check_losses()
                 history.steps.append(step)
                 history.accuracies.append(self._validate(validation, held))
                 if history.since_best == 0:
@@ -103,10 +108,8 @@ class MetaTrainer:
         rows = [*episode.support.ravel(), *episode.queries.ravel()]
         with mixed_precision(self.device):
             texts = self.encoder([tokens[row] for row in rows], self.learner.needs_states)
-        known, asked = (
-            torch.from_numpy(t).to(self.device)
-            for t in (episode.support_targets, episode.query_targets)
-        )
+        known = torch.from_numpy(episode.support_targets)
+        asked = sent(episode.query_targets, self.device)
         support = SupportSet(
             texts.select(range(len(known))), known, settings.ways, episode.labels.tolist()
         )

@@ -45,9 +45,11 @@ class Mlman(Learner):
         self.distinct = Distinct(4 * hidden, settings) if settings.extractor else None
 
     def prepare(self, support: SupportSet) -> list[LabelTokens]:
-        labels = [row.nonzero()[:, 0].tolist() for row in support.members.cpu()]
+        labels = [
+            (support.targets == y).nonzero()[:, 0].tolist() for y in range(support.label_count)
+        ]
         largest = max(map(len, labels)) * max(map(len, support.texts.ids))
-        size = max(1, _TOKENS[support.targets.device.type] // largest)
+        size = max(1, _TOKENS[support.texts.vectors.device.type] // largest)
         groups = []
         for start in range(0, len(labels), size):
             own = labels[start : start + size]

@@ -10,9 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from handful.neural.devices import sent
+
 
 class Estimator(nn.Module):
     """Calling it gives the estimate, averaged over pairs of labels, for vectors [Q, N, d]."""
+
+    scheduled = False  # whether its rate warms up and decays with the model's
 
     def misfit(self, labels: Tensor) -> Tensor:
         """The loss of the estimator's own step."""
@@ -60,6 +64,8 @@ class AuthorsEstimator(Estimator):
     With no negative pairs its best value is the constant 1, so this is not a true bound.
     """
 
+    scheduled = True
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.network = _perceptron(2 * width, width // 2, 1)
@@ -68,9 +74,10 @@ class AuthorsEstimator(Estimator):
         # MAML uses the bound in prediction too, where it must not vary from call to call.
         generator = None if self.training else torch.Generator().manual_seed(0)
         pairs = torch.combinations(torch.arange(labels.shape[1]))
-        first, second = pairs[torch.randperm(len(pairs), generator=generator)[:32]].T
+        pairs = pairs[torch.randperm(len(pairs), generator=generator)[:32]]
+        first, second = sent(pairs, labels.device).T
         y, x = labels[:, first], labels[:, second]
-        others = x[torch.randint(len(labels), (16,), generator=generator)]
+        others = x[sent(torch.randint(len(labels), (16,), generator=generator), x.device)]
         return self._log_p(y, x).mean() - self._log_p(y[:, None], others[None]).mean()
 
     def misfit(self, labels: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The checkpoint from which meta-training resumes: tensors and a little JSON, nothing pickled."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +16,10 @@ from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
 from handful.core.notices import note
 
+# With all of BERT a checkpoint is 1.7 GB, which takes longer to write than a GPU's steps between
+# two validations. One with more trained weights than this is written at intervals.
+_LARGE_BYTES, _SECONDS_BETWEEN_LARGE = 100_000_000, 300
+
 
 @dataclass
 class History:
@@ -28,10 +33,11 @@ class History:
         return len(self.steps) - 1 - self.accuracies.index(max(self.accuracies))
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProgressFile:
     path: Path
     fingerprint: str  # of the data and the settings
+    _written: float = field(default_factory=time.monotonic)
 
     def write(
         self,
@@ -40,6 +46,10 @@ class ProgressFile:
         best: dict[str, Tensor],
         optimisers: Sequence[torch.optim.Optimizer],
     ) -> None:
+        large = sum(tensor.nbytes for tensor in weights.values()) > _LARGE_BYTES
+        if large and time.monotonic() < self._written + _SECONDS_BETWEEN_LARGE:
+            return
+        self._written = time.monotonic()
         tensors = {f"now/{k}": v for k, v in weights.items()} | {
             f"best/{k}": v for k, v in best.items()
         }

@@ -30,7 +30,7 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
     answers = []
     with torch.no_grad():
         for episode in episodes:
-            targets = torch.from_numpy(episode.support_targets).to(texts.vectors.device)
+            targets = torch.from_numpy(episode.support_targets)
             examples, queries = (
                 texts.select(r.ravel().tolist()) for r in (episode.support, episode.queries)
             )

@@ -32,6 +32,7 @@ class EpisodeSettings(EncoderSettings):
     decay: bool = True
     weight_decay: Weight = 0.01
     clip: Weight = 1.0
+    clip_apart: bool = False
     standardise: bool = True
 
     extractor: bool = False
@@ -68,6 +69,8 @@ OHASHI: dict[str, Any] = {
     "validation_queries": 20,
     "learning_rate": 1e-5,
     "new_learning_rate": 1e-5,
+    "clip_apart": True,
+    "mi_estimator": "authors",
 }
 # The code of Bao et al. (2020), for the baselines of Mar and Liu (2022).
 BAO: dict[str, Any] = {

@@ -6,12 +6,16 @@ With linear projections g [B, 128], and P(i) the other rows that have row i's la
     ℓ_i = −ln[ Σ_{p in P(i)} exp(−‖g_i − g_p‖² / τ) / Σ_{a≠i} exp(−‖g_i − g_a‖² / τ) ]
 """
 
-import torch
 from torch import Tensor, nn
 
 from handful.neural.label_table import LabelTable, squared_distances
 from handful.neural.objectives.objective import Batch
-from handful.neural.objectives.pairs import PROJECTION_WIDTH, mean_or_zero, neighbour_log_shares
+from handful.neural.objectives.pairs import (
+    LOG_ZERO,
+    PROJECTION_WIDTH,
+    mean_over_anchors,
+    neighbour_log_probabilities,
+)
 from handful.neural.objectives.xent import CrossEntropy
 from handful.neural.tuning import NcaSettings, TuningSettings
 
@@ -31,7 +35,7 @@ class NeighbourhoodComponents(CrossEntropy):
 
 
 def nca_loss(points: Tensor, targets: Tensor, temperature: float) -> Tensor:
-    shares, positives = neighbour_log_shares(
+    logs, positives = neighbour_log_probabilities(
         -squared_distances(points, points) / temperature, targets
     )
-    return mean_or_zero(-shares.masked_fill(~positives, -torch.inf).logsumexp(1))
+    return mean_over_anchors(-logs.masked_fill(~positives, LOG_ZERO).logsumexp(1), positives)

@@ -28,11 +28,23 @@ class NoiseContrast(Objective):
         settings, scores = self.settings, self.table(batch.vectors)
         rivals = self.rivals(batch)
         chances = (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
-        # LearnerOutput that have overflowed must reach the check of the loss, not fail in the draw.
-        if settings.sample_negatives and chances.isfinite().all():
-            drawn = torch.multinomial(chances.cpu(), settings.negatives, replacement=True)
-            negative = softplus(scores.gather(1, drawn.to(scores.device))).sum(1)
-        else:
-            chances = chances.masked_fill(~rivals, 0)  # a text with every label has no negative
-            negative = settings.negatives * (chances * softplus(scores)).sum(1)
+        counts = settings.negatives * chances
+        if settings.sample_negatives:
+            counts = _drawn(chances, settings.negatives)
+        counts = counts.masked_fill(~rivals, 0)  # a text with every label has no negative
+        negative: Tensor = (counts * softplus(scores)).sum(1)
         return (softplus(-scores.gather(1, batch.targets[:, None])[:, 0]) + negative).mean()
+
+
+def _drawn(chances: Tensor, draws: int) -> Tensor:
+    """[B, C]: how often each label comes up in a row's draws, with replacement."""
+    if chances.is_cuda:
+        # The winner of an exponential race is a fair draw, and needs no wait for the device.
+        times = chances.new_empty(len(chances), draws, chances.shape[1]).exponential_()
+        labels = (chances[:, None] / times).argmax(dim=2)
+    elif chances.isfinite().all():
+        labels = torch.multinomial(chances.cpu(), draws, replacement=True).to(chances.device)
+    else:  # scores that have overflowed must reach the check of the loss, not fail in the draw
+        return draws * chances
+    columns = torch.arange(chances.shape[1], device=chances.device)
+    return (labels[..., None] == columns).sum(dim=1).to(chances)

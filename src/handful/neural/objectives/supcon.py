@@ -9,7 +9,11 @@ from torch import Tensor, nn
 
 from handful.neural.label_table import LabelTable
 from handful.neural.objectives.objective import Batch
-from handful.neural.objectives.pairs import PROJECTION_WIDTH, mean_or_zero, neighbour_log_shares
+from handful.neural.objectives.pairs import (
+    PROJECTION_WIDTH,
+    mean_over_anchors,
+    neighbour_log_probabilities,
+)
 from handful.neural.objectives.xent import CrossEntropy
 from handful.neural.tuning import SupconSettings, TuningSettings
 
@@ -32,5 +36,6 @@ class SupervisedContrast(CrossEntropy):
 
 
 def supcon_loss(points: Tensor, targets: Tensor, temperature: float) -> Tensor:
-    shares, positives = neighbour_log_shares(points @ points.T / temperature, targets)
-    return mean_or_zero(-shares.masked_fill(~positives, 0).sum(1) / positives.sum(1))
+    logs, positives = neighbour_log_probabilities(points @ points.T / temperature, targets)
+    losses = -logs.masked_fill(~positives, 0).sum(1) / positives.sum(1).clamp_min(1)
+    return mean_over_anchors(losses, positives)

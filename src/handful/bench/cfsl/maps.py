@@ -1,0 +1,81 @@
+"""Two maps made with t-SNE: of test texts under each loss, and of the labels near one label."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from handful.bench.cfsl.experiments import SAMPLED_TEXTS, Experiments, Setup
+from handful.bench.cfsl.profiles import Run
+from handful.bench.contenders import training_data
+from handful.bench.records import Record
+from handful.bench.store import Figures
+from handful.core.arrays import Floats, unit
+from handful.core.embedded import Encoder, afresh
+from handful.core.labels import Label
+from handful.encoders.opening import open_encoder
+from handful.methods.method import Runtime
+from handful.methods.tuned import Tuned
+from handful.workflow.fit import plan_fit
+
+TEXT_MAP, LABEL_MAP = "map of texts", "map of labels"
+_NEIGHBOURS = 20
+
+
+def paper_maps(experiments: Experiments, datasets: Sequence[str]) -> Iterator[Record]:
+    """Those of the paper's maps for which the data is there."""
+    if "ag_news" in datasets:
+        for method in ("nce", "cat2vec"):
+            yield _recorded(experiments, TEXT_MAP, method, "ag_news", _map_of_texts)
+    if "dbpedia14" in datasets:
+        around_artist = partial(_map_of_neighbours, label="Artist")
+        yield _recorded(experiments, LABEL_MAP, "cat2vec", "dbpedia14", around_artist)
+
+
+def _recorded(
+    experiments: Experiments, kind: str, method: str, dataset: str, make: Callable[[Setup], Figures]
+) -> Record:
+    block = experiments.profile.mapped
+    run = Run(kind, block.encoder, method, dataset, 5, block.backgrounds[0], 0, block.changes)
+    setup, title = experiments.setup(run), f"the {kind} of {method} on {dataset}"
+    return experiments.records.result(title, setup.fitting, setup.case, partial(make, setup))
+
+
+def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
+    """The encoder, the label table, and the name of each of its rows."""
+    data, options = training_data(setup.trial.examples, (), setup.background), setup.fitting
+    plan = plan_fit(data, options)
+    assert isinstance(plan.method, Tuned)
+    runtime = Runtime(options.seed, options.device, lambda own, t: afresh(open_encoder(own), t))
+    prepared, table = plan.method.train(data, plan.start, plan.settings, runtime)
+    names = [*data.examples.labels, *dict.fromkeys(setup.background.labels)]
+    return open_encoder(prepared.checkpoint, options.device), table, names
+
+
+def _map_of_texts(setup: Setup) -> Figures:
+    test = setup.trial.test.sample(SAMPLED_TEXTS)
+    vectors = _trained(setup)[0].embed(test.texts).features().vectors
+    return {"points": _tsne(vectors), "labels": test.labels}
+
+
+def _map_of_neighbours(setup: Setup, label: str) -> Figures:
+    _, table, names = _trained(setup)
+    own = len(set(setup.trial.examples.labels))
+    chosen = names.index(label) if label in names[:own] else 0
+    nearest = own + np.argsort(-unit(table[own:]) @ table[chosen])[:_NEIGHBOURS]
+    rows = [chosen, *nearest]
+    return {"points": _tsne(unit(table[rows])), "labels": [names[row] for row in rows]}
+
+
+def _tsne(vectors: Floats) -> Any:
+    from sklearn.manifold import TSNE
+
+    perplexity = min(30, (len(vectors) - 1) / 3)
+    return (
+        TSNE(perplexity=perplexity, random_state=0)
+        .fit_transform(vectors)
+        .astype(float)
+        .round(1)
+        .tolist()
+    )
