@@ -42,6 +42,14 @@ def test_the_split_is_baos(data):
     assert published("huffpost", "r2d2", 2) is None
 
 
+def test_fewer_episodes_are_the_first_of_the_same_ones(handful, data):
+    command = ["bench", "episodic", data, "--dataset", "huffpost", "--variant", "frozen", "--json"]
+    (whole,), (few,) = (
+        json.loads(handful(*command, *more).out) for more in ([], ["--episodes", 2])
+    )
+    assert few["accuracies"] == [setting[:2] for setting in whole["accuracies"]]
+
+
 def test_the_search_chooses_on_validation_and_a_second_run_resumes(handful, data, tmp_path):
     variants = ["protonet", "protonet+de", "protonet+de+mi", "frozen", "instant", "instant+names"]
     command = ["bench", "episodic", data, "--dataset", "huffpost"]

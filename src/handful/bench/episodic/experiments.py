@@ -69,9 +69,11 @@ class Experiments:
             return {**history, "seconds": round(time.perf_counter() - start, 1)}
 
         settings = fitting.settings()
-        title = f"training {variant}, rate {settings.learning_rate}, α {settings.mi}, seed {fitting.seed}"
+        title = f"training {variant}, rate {settings.learning_rate}, α {settings.mi}"
         case = self._case("validation", variant, fitting)
-        return self.records.result(f"{self.dataset}: {title}", fitting, case, train)
+        return self.records.result(
+            f"{self.dataset}: {title}, seed {fitting.seed}", fitting, case, train
+        )
 
     def _fitting(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
         profile, (method, *additions) = self.profile, variant.split("+")

@@ -1,5 +1,6 @@
 """`handful bench episodic`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,9 @@ def episodic(
     word_vectors: options.WordVectors = None,
     device: options.Device = "auto",
     changes: options.Changes = None,
+    episodes: Annotated[
+        int | None, Option(min=2, help="Test episodes for each column, if not the profile's.")
+    ] = None,
 ) -> None:
     """Ohashi et al.'s table of episodic learners, with and without distinct representations."""
     from handful.bench.episodic.experiments import Experiments
@@ -41,6 +45,7 @@ def episodic(
     if pictures:
         prepare_pictures(pictures)
     sized = PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
+    sized = replace(sized, episodes=episodes or sized.episodes)
     chosen = shared.only("--variant", variants, VARIANTS)
     splits = {
         name: read_split(folder, name) for name in shared.only("--dataset", datasets, DATASETS)
