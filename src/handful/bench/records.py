@@ -92,13 +92,16 @@ def changes_text(changes: Mapping[str, Any]) -> str:
 
 
 def _read(path: Path) -> Iterator[Record]:
-    recipe = None
+    recipe, cases = None, []
     for line in path.read_bytes().splitlines() if path.is_file() else ():
-        with suppress(ValueError, TypeError):  # a line that a kill cut short is run again
+        with suppress(
+            ValueError, LookupError, TypeError
+        ):  # a line that a kill cut short is run again
             entry = json.loads(line)
             if "recipe" in entry:
                 recipe = RecordedRecipe(**entry["recipe"])
-            elif recipe:
+            elif recipe and entry["case"] not in cases:  # two processes may have run one case
+                cases.append(entry["case"])
                 yield Record(recipe, **entry)
 
 

@@ -58,6 +58,10 @@ class Experiments:
         training = self.folder.rows(run.dataset, "train")
         if run.shots:
             support = training.draw(run.shots, run.draw)
+        elif self.split == "dev":
+            support = training.sample(len(training.texts) // 2).sample(
+                self.profile.most_training_rows
+            )
         else:
             support = training.sample(self.profile.most_training_rows)
         if self.split == "dev":

@@ -1,5 +1,6 @@
 """The paper's figures, from records alone: the sweep over background size, and the two maps."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def _draw_sweep(results: Sequence[Result], path: Path) -> None:
             axes.set(
                 xlabel="Background pages", ylabel="Cat2Vec's 5-shot accuracy, %", ylim=(0, 100)
             )
-            axes.set_title(model.replace(" (", "\n("), size=9)
+            axes.set_title(textwrap.fill(model, 50), size=9)
         panels[0].legend(frameon=False)
 
 

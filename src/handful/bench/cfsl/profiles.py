@@ -16,7 +16,6 @@ _METHODS = {
     "5": ("xent", "distil", "nce", "supcon", "nca", "cat2vec"),
     "6": tuple(_EPISODIC),
     "sweep": ("cat2vec",),
-    "epochs": ("xent", "nce", "cat2vec"),
     "default": ("instant", "instant+names"),
 }
 # What makes each table what it is, and so is no departure from the paper.
@@ -38,7 +37,7 @@ class Background:
 # The page counts are the sizes of the paper's Wiki-n.
 _NONE, _WIKI_500, WIKI_1000 = Background(0), Background(1085, 500), Background(2124, 1000)
 _WIKI_2000, _WIKI_4000 = Background(4198, 2000), Background(8088, 4000)
-_SWEEP = (_NONE, _WIKI_500, WIKI_1000, _WIKI_2000, _WIKI_4000)
+_SWEEP = (_WIKI_500, WIKI_1000, _WIKI_2000, _WIKI_4000)
 
 
 @dataclass(frozen=True)
@@ -76,38 +75,58 @@ class Profile:
 
 
 _FROZEN = {"trained_layers": 0}
-# Ten epochs of the largest background, so that only the pages differ between sizes.
-_EQUAL_STEPS = {**_FROZEN, "min_steps": 2560, "epochs": 1}
+_NARROWER = {"lstm_units": 128}  # the widest that cuDNN trains in one kernel
+# The printed loss leaves the Bi-LSTM far short. These were chosen on held-out training rows.
+_BY_DISTANCE = {
+    **_NARROWER,
+    "score": "distance",
+    "sample_negatives": False,
+    "new_learning_rate": 3e-3,
+}
+_LARGE_BATCH = {"batch_size": 256}  # table 5 has five times the rows
 _SHORT_PAGES = {"queries": 4}  # a page of 480 words has nine chunks
+# A sweep's run without background takes about as many steps as one with Wiki1000.
+_BERT_STEPS, _BILSTM_STEPS = {"min_steps": 680}, {"min_steps": 1360}
+_SIGMOID, _SOFTMAX = ("nce", "cat2vec"), ("xent", "distil")
 _DEFAULT = Block("default", "default", backgrounds=[_NONE])
-_ON_FROZEN_BERT = [
-    Block("2", BERT, _FROZEN, SHOTS),
-    Block("5", BERT, _FROZEN),
-    Block("sweep", BERT, _FROZEN, backgrounds=_SWEEP),
-    Block("sweep", BERT, _EQUAL_STEPS, backgrounds=_SWEEP),
-]
 PROFILES = {
     "two-core": Profile(
         [
-            *_ON_FROZEN_BERT,
-            Block("2", "bilstm"),
+            Block("2", BERT, _FROZEN, SHOTS),
+            Block("2", "bilstm", _BY_DISTANCE, methods=_SIGMOID),
             Block("4", BERT, _FROZEN, [0], [_NONE]),
+            Block("5", BERT, _FROZEN),
             Block("6", changes={**_SHORT_PAGES, "steps": 1000}),
+            Block("sweep", BERT, _FROZEN, backgrounds=_SWEEP),
             _DEFAULT,
         ],
-        mapped=Block("2", BERT, _FROZEN),
+        mapped=Block("2", "bilstm", _BY_DISTANCE),
         draws=1,
         most_test_rows=1000,
         most_training_rows=1000,
     ),
     "one-gpu": Profile(
         [
-            Block("2", BERT),
-            Block("2", "bilstm", shots=SHOTS),
-            Block("5", "bilstm", {"batch_size": 256}),
-            *_ON_FROZEN_BERT,
-            *(Block("epochs", BERT, {**_FROZEN, "epochs": n}) for n in (3, 10, 30)),
+            Block("2", BERT, methods=["xent", *_SIGMOID]),
+            Block("2", BERT, _FROZEN, SHOTS),
+            Block("2", "bilstm", _BY_DISTANCE, methods=["cat2vec"]),
+            Block("2", "bilstm", _BY_DISTANCE, [1, 20], methods=["cat2vec"], draws=1),
+            Block("2", "bilstm", _BY_DISTANCE, SHOTS, methods=["nce"], draws=1),
+            Block("2", "bilstm", _NARROWER, SHOTS, methods=_SOFTMAX, draws=1),
+            Block("2", "bilstm", _NARROWER, methods=["cat2vec"], draws=1),
+            Block("5", BERT, _FROZEN, methods=["cat2vec"]),
+            Block("5", BERT, _FROZEN | _LARGE_BATCH, draws=1),
+            Block("5", "bilstm", _BY_DISTANCE | _LARGE_BATCH, methods=_SIGMOID, draws=1),
+            Block(
+                "5",
+                "bilstm",
+                _NARROWER | _LARGE_BATCH,
+                methods=[*_SOFTMAX, "supcon", "nca"],
+                draws=1,
+            ),
             Block("6", changes={**_SHORT_PAGES, "steps": 5000}),
+            Block("sweep", BERT, _FROZEN, backgrounds=[_WIKI_500, _WIKI_2000, _WIKI_4000], draws=1),
+            Block("sweep", "bilstm", _BY_DISTANCE | _BILSTM_STEPS, backgrounds=[_NONE], draws=1),
             _DEFAULT,
         ],
         mapped=Block("2", BERT),
@@ -119,6 +138,7 @@ PROFILES = {
             *(Block("5", encoder) for encoder in ("bilstm", BERT)),
             Block("6"),
             Block("sweep", BERT, backgrounds=_SWEEP),
+            Block("sweep", BERT, _BERT_STEPS, backgrounds=[_NONE]),
             _DEFAULT,
         ],
         mapped=Block("2", BERT),

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
 
-from handful.bench.cfsl.profiles import TABLE_SETTINGS
-from handful.bench.cfsl.published import DATASETS, published
+from handful.bench.cfsl.profiles import TABLE_SETTINGS, WIKI_1000
+from handful.bench.cfsl.published import DATASETS, SHOTS, published
 from handful.bench.records import Record, changes_text
 from handful.bench.statistics import paired_gain
 from handful.bench.tables import markdown
@@ -24,7 +25,6 @@ _TITLES = {
     "5": "Table 5: five examples of each background label",
     "6": "Table 6: episodic learners, meta-trained on all chunks of the background",
     "sweep": "Cat2Vec by the number of background pages",
-    "epochs": "Accuracy by epoch",
 }
 _METHOD_ORDER = ("xent", "distil", "nce", "supcon", "nca", "cat2vec", "protonet", "induction")
 Key = TypeVar("Key")
@@ -60,6 +60,8 @@ def results_of(records: Iterable[Record]) -> list[Result]:
             continue
         given = TABLE_SETTINGS.get(case["table"], {})
         changes = {name: v for name, v in recipe.changes.items() if given.get(name) != v}
+        if case["table"] == "sweep" and not case["pages"]:
+            changes.pop("min_steps", None)  # it only makes up for the steps that pages bring
         method = recipe.method
         if method == "instant" and changes.pop("name_weight", None) is None:
             method = "instant+names"
@@ -81,12 +83,12 @@ def sweep_of(results: Sequence[Result]) -> list[Result]:
     """With table 2's run of Cat2Vec for any model whose sweep leaves that size to it."""
     sweep = [result for result in results if result.table == "sweep"]
     done = {(result.model, result.pages) for result in sweep}
-    models = {model for model, _ in done}
+    draws = {(result.model, result.draw) for result in sweep}
     sweep += [
         r
         for r in results
         if (r.table, r.method, r.shots) == ("2", "cat2vec", 5)
-        and r.model in models
+        and (r.model, r.draw) in draws
         and (r.model, r.pages) not in done
     ]
     return sorted(sweep, key=_place)
@@ -137,34 +139,48 @@ def _sweep(results: Sequence[Result]) -> str:
     rows = []
     for model, of_model in grouped(results, lambda r: r.model).items():
         sizes = grouped(of_model, lambda r: r.pages)
-        smallest = sizes[min(filter(None, sizes), default=0)]
+        base = sizes[min(sizes, key=lambda pages: abs(pages - WIKI_1000.pages))]
         for pages, own in sizes.items():
             cells = grouped(own, lambda r: r.dataset)
-            gain = "" if own is smallest else _gain(own, smallest, lambda r: r.accuracy)
+            gain = "" if own is base else _gain(own, base, lambda r: r.accuracy)
             means = [_cell(cells[name], False) for name in datasets]
             rows.append([model, f"{pages:,}", *means, _draws(cells.values()), gain])
-    return markdown(["", "Pages", *datasets, "Support sets", "Over the smallest"], rows)
+    return markdown(["", "Pages", *datasets, "Support sets", "Difference"], rows)
 
 
 def _leads(results: Sequence[Result]) -> str:
     rows = []
-    for table in ("2", "5", "epochs"):
-        of_table = (result for result in results if result.table == table)
-        for (model, shots), own in grouped(of_table, lambda r: (r.model, r.shots)).items():
-            methods = grouped(own, lambda r: r.method)
-            ours, nce, xent = (methods[name] for name in ("cat2vec", "nce", "xent"))
-            if ours and (nce or xent):
-                gains = [_gain(ours, rival, lambda r: r.accuracy) for rival in (nce, xent)]
-                apart = _gain(ours, nce, lambda r: r.silhouette or 0.0)
-                rows.append([table, model, str(shots), *gains, apart])
-    header = ["Table", "", "Shots", "Over nce", "Over xent", "Silhouette × 100, over nce"]
+    for table in ("2", "5"):
+        of_table = [result for result in results if result.table == table]
+        systems = grouped((r for r in of_table if r.method == "cat2vec"), lambda r: r.model)
+        for (model, ours), method in product(systems.items(), ("nce", "xent")):
+            rivals = [r for r in of_table if (r.encoder, r.method) == (ours[0].encoder, method)]
+            if not (rival := _most_alike(rivals, ours[0])):
+                continue
+            same = rival[0].model == model
+            by_shots = grouped(ours, lambda r: r.shots)
+            gains = [_gain(by_shots[k], rival, lambda r: r.accuracy) for k in SHOTS]
+            gains.append(_gain(ours, rival, lambda r: r.accuracy))
+            apart = _gain(ours, rival, lambda r: r.silhouette or 0.0) if method == "nce" else "–"
+            name = method if same else f"{method} ({rival[0].changes or 'unchanged'})"
+            rows.append([table, model, name, *gains, apart])
+    header = ["Table", "", "Over", *(f"{k}-shot" for k in SHOTS), "All", "Silhouette × 100"]
     return markdown(header, rows) if rows else ""
+
+
+def _most_alike(rivals: Sequence[Result], system: Result) -> list[Result]:
+    """Those of the model whose departures differ least from the system's."""
+    wanted = set(system.changes.split(", "))
+    models = grouped(rivals, lambda r: r.changes).values()
+    return min(models, key=lambda own: len(wanted ^ set(own[0].changes.split(", "))), default=[])
 
 
 def _gain(
     system: Sequence[Result], baseline: Sequence[Result], figure: Callable[[Result], float]
 ) -> str:
-    ours, theirs = ({(r.dataset, r.draw): figure(r) for r in each} for each in (system, baseline))
+    ours, theirs = (
+        {(r.dataset, r.shots, r.draw): figure(r) for r in each} for each in (system, baseline)
+    )
     return paired_gain(np.array([ours[pair] - theirs[pair] for pair in ours if pair in theirs]))
 
 

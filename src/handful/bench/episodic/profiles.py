@@ -61,9 +61,13 @@ _SHORTER = {
     "validation_episodes": 100,
     "validation_queries": 10,
 }
+# MLMAN's own layers start at random. On FewRel's validation labels they do better at this rate.
+_NEW_LAYERS = {"mlman": {"new_learning_rate": 1e-3}}
 PROFILES = {
-    "two-core": Profile(BERT, [3e-5], (), False, 400, 3, 200, {**_SHORTER, "trained_layers": 4}),
-    "one-gpu": Profile(BERT, _RATES, (), False, 1000, 5, 900, _SHORTER),
+    "two-core": Profile(
+        BERT, [3e-5], (), False, 400, 3, 200, {**_SHORTER, "trained_layers": 4}, _NEW_LAYERS
+    ),
+    "one-gpu": Profile(BERT, _RATES, (), False, 1000, 5, 900, _SHORTER, _NEW_LAYERS),
     "paper": Profile(BERT, _RATES, _ALPHAS, True, 10_000, 1, 900),
 }
 

@@ -76,9 +76,15 @@ def _accuracies(rows: Rows) -> str:
             text = f"{100 * each.mean():.1f} ± {100 * half_interval(each):.1f}{mark}"
             cells.append(f"{text} ({paper:.1f})" if paper else text)
         chosen = [f"{v:g}" for c in first.search[:1] for v in (c.rate, c.alpha) if v]
+        chosen = [] if variant == "r2d2" else chosen  # it has no encoder to train
+        kept = [str(c.steps[c.curve.index(c.validation)]) for r in own for c in r.search[:1]]
         seconds = "" if first.seconds is None else f"{first.seconds:g}"
-        lines.append([variant, *cells, ", ".join(chosen), str(len(own)), seconds, model])
-    return markdown(["", *_COLUMNS, "Rate, α", "Runs", "Seconds", "Encoder and changes"], lines)
+        lines.append(
+            [variant, *cells, ", ".join(chosen), ", ".join(kept), str(size), seconds, model]
+        )
+    return markdown(
+        ["", *_COLUMNS, "Rate, α", "Step kept", "Episodes", "Seconds", "Encoder and changes"], lines
+    )
 
 
 def _rivals(variant: str) -> dict[str, str]:

@@ -28,11 +28,11 @@ class Texts:
 
     @classmethod
     def of(cls, encoded: Features, device: torch.device) -> "Texts":
-        return cls(
-            torch.tensor(encoded.vectors, device=device),
-            [torch.tensor(tokens.ids, device=device) for tokens in encoded.tokens],
-            [torch.tensor(tokens.states, device=device) for tokens in encoded.tokens],
-        )
+        # One copy for all texts, since a GPU makes the caller wait for each.
+        sizes = [len(tokens.ids) for tokens in encoded.tokens]
+        joined = (np.concatenate(each) for each in zip(*encoded.tokens, strict=True))
+        parts = [torch.as_tensor(array, device=device).split(sizes) for array in joined]
+        return cls(torch.tensor(encoded.vectors, device=device), *parts)
 
     def __len__(self) -> int:
         return len(self.vectors)
