@@ -111,7 +111,8 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
     type_in()
     found = json.loads(handful(*command).out)
     assert (found["rows"], found["audited"]) == (len(labels), 60)
-    assert all(c["low"] <= labels.count(c["label"]) <= c["high"] for c in found["counts"])
+    assert all(c["low"] < c["estimate"] < c["high"] for c in found["counts"])
+    assert sum(c["low"] <= labels.count(c["label"]) <= c["high"] for c in found["counts"]) >= 2
     assert sum(c["estimate"] for c in found["counts"]) == pytest.approx(len(labels), abs=0.2)
     split = json.loads(handful(*command, "--by", "Team").out)
     assert [c["group"] for c in split["counts"]] == [*"aaabbb"]

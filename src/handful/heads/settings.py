@@ -1,6 +1,7 @@
 """The settings of the instant head. docs/methods.md explains each."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from handful.core.settings import Count, Fraction, Positive, Settings, Weight
 
@@ -25,9 +26,12 @@ class HeadSettings(Settings):
 
 
 # MiniLM's inner layer adds more, and its first word and its vectors of names less.
-MINILM = HeadSettings(
-    name_weight=3.0, pool_weight=1.0, inner_weight=0.45, usual_opening=0.0, seen_threshold=0.42
-)
+MINILM: dict[str, Any] = {
+    "name_weight": 3.0,
+    "inner_weight": 0.45,
+    "usual_opening": 0.0,
+    "seen_threshold": 0.42,
+}
 
 # What a model in format 1 was fitted with, for the settings that its manifest does not name.
 FORMAT_1 = {

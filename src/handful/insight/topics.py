@@ -46,10 +46,13 @@ def uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:
         return unit(label_sums(points, len(counts)) / counts[:, None] - grouping.scorer.centre)
 
     cosines = directions(Points(vectors, grouping.groups)) @ directions(known).T
-    inside = np.bincount(grouping.scorer.scores(known.vectors).argmax(axis=1), None, len(cosines))
-    cover = (cosines / cosines.max(axis=0).clip(1e-6)).max(axis=1) + _EACH_EXAMPLE * inside.clip(
-        0, 2
-    )
+    scores = grouping.scorer.scores(known.vectors)
+    usual = np.bincount(grouping.groups, grouping.typicality) / np.bincount(grouping.groups)
+    nearest = scores.argmax(axis=1)
+    inside = np.bincount(nearest, scores.max(axis=1) > usual[nearest] / 2, len(cosines))
+    # A label that is near no group must not cover the one that it is least far from.
+    best = cosines.max(axis=0).clip(max(float(np.median(cosines.max(axis=0))), 1e-6))
+    cover = (cosines / best).max(axis=1) + _EACH_EXAMPLE * inside.clip(0, 2)
     return [*map(int, np.flatnonzero(cover < _COVERED))]
 
 

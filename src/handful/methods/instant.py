@@ -22,7 +22,11 @@ class Instant(FrozenMethod):
     presets = {"default": HeadSettings()}  # noqa: RUF012
 
     def defaults(self, preset: str, encoder: str) -> Settings:
-        return MINILM if "MiniLM" in full_name(encoder) else self.presets[preset]
+        return (
+            HeadSettings(pool_weight=1.0, **MINILM)
+            if "MiniLM" in full_name(encoder)
+            else self.presets[preset]
+        )
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
         examples, embedded = given.examples, given.embedded

@@ -27,8 +27,10 @@ def for_training(
         precision="float32",
         # What follows the pooling was fitted to the weights that training changes.
         skips_prefix=False,
-        dense=(),
+        dense=own.dense[:0],
         width=0,
     )
     pool_entities = settings.pool_entities and start.kind == "transformer"
-    return with_markers_for(texts, replace(start, config=config), pool_entities, pool_spans=False)
+    # An encoder that is open already is known by its checkpoint's identity.
+    start = start if config == own else replace(start, config=config)
+    return with_markers_for(texts, start, pool_entities, pool_spans=False)

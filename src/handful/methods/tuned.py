@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.background import chunked_labels
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embedded
+from handful.core.embedded import NO_TEXTS, Embedded, completed
 from handful.core.errors import HandfulError, option
 from handful.core.examples import NAME_WORDINGS, Examples, TrainingData
 from handful.core.model import Estimate, Head
 from handful.core.settings import Settings
+from handful.encoders.hub import full_name
 from handful.heads.anchors import anchors_of
 from handful.heads.estimate import estimate_from
 from handful.heads.instant import held_out_scores, solve_head
@@ -22,7 +24,7 @@ from handful.heads.linear import LinearScorer
 from handful.heads.mixing import choose_mix
 from handful.heads.multi_label import fit_multi_label, spare_texts
 from handful.heads.scope import fit_scope
-from handful.heads.settings import HeadSettings
+from handful.heads.settings import MINILM, HeadSettings
 from handful.heads.support import Points, label_sums, support_of
 from handful.methods.method import Capabilities, HeadInput, Method, Prepared, Runtime
 from handful.methods.start import for_training
@@ -66,7 +68,10 @@ class Tuned(Method):
         )
 
     def defaults(self, preset: str, encoder: str) -> Settings:
-        return replace(self.presets[preset], **BILSTM[preset] if encoder == "bilstm" else {})
+        changes = BILSTM[preset] if encoder == "bilstm" else {}
+        if encoder == "bilstm" or "MiniLM" in full_name(encoder):
+            changes = MINILM | changes
+        return replace(self.presets[preset], **changes)
 
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: TuningSettings, runtime: Runtime
@@ -91,6 +96,10 @@ class Tuned(Method):
                 f"The words encoder has nothing to tune. Choose {option('encoder', 'bilstm')}."
             )
         start = for_training(start, settings, examples.texts, settings.score == "cosine")
+        stays_frozen = settings.trained_layers == 0 and start.kind == "transformer"
+        if stays_frozen and settings.predict_by == "instant":
+            # That head would pass over the label vectors, which are all that is trained.
+            settings = replace(settings, predict_by="score")
         frozen = NO_TEXTS
         if settings.start == "examples":
             frozen = runtime.embed(start, [*examples.all_texts(), *(own[0] for own in background)])
@@ -98,7 +107,15 @@ class Tuned(Method):
         unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
         rows = _training_set(examples, set(unseen), background, frozen, settings)
         mix, estimate = _before_tuning(frozen, start, data, settings)
-        tuned, table = Trainer(start, rows, settings, device).run(objective, runtime.seed)
+        trainer = Trainer(start, rows, settings, device)
+        if stays_frozen:
+            vectors = completed(frozen, rows.texts, partial(runtime.embed, start))
+            tuned, table = (
+                start,
+                trainer.run_on(vectors.features().vectors, objective, runtime.seed),
+            )
+        else:
+            tuned, table = trainer.run(objective, runtime.seed)
         scorer = table.scorer()
         if settings.predict_by == "distance":
             scorer = LinearScorer.nearest(table.own_rows())
