@@ -28,7 +28,7 @@ def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
     assert wheel["PYTHONPATH"] in installed("-c", "import handful; print(handful.__file__)").out
     pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    commands = re.findall(r"^ *(handful .*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    commands = re.findall(r"^ *(handful (?!label).*)", "".join(blocks(page, "sh")), re.MULTILINE)
     programs = [code for code in blocks(page, "python") if "print(" in code]
     assert commands or programs
     for command in commands:
@@ -38,6 +38,27 @@ def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
             assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
     for code in programs:
         assert installed("-c", code).out.split() == re.findall(r"print.*# (.*)", code)
+
+
+def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(installed, tmp_path):
+    rows = pd.read_csv(ROOT / "examples" / "tickets-answers.csv")
+    truth = rows.pop("label")
+    rows.to_excel(tmp_path / "raw.xlsx", index=False)
+    for command in "".join(blocks("docs/counting.md", "sh")).splitlines():
+        ended = installed("-m", *shlex.split(command))
+        assert ended.status == 0, (command, ended.err)
+        if "discover" in command:
+            groups = pd.read_excel(tmp_path / "labels.xlsx")
+            groups["label"] = groups["example_1"].map(dict(zip(rows["body"], truth, strict=True)))
+            groups.to_excel(tmp_path / "labels.xlsx", index=False)
+        if "audit" in command:
+            sheet = pd.read_excel(tmp_path / "sheet.xlsx")
+            sheet["label"] = truth.where(sheet["audit"] == "sample")
+            sheet.to_excel(tmp_path / "sheet.xlsx", index=False)
+    assert (tmp_path / "counts.png").read_bytes().startswith(b"\x89PNG")
+    months = pd.read_excel(tmp_path / "months.xlsx")
+    assert months["estimate"].sum() == pytest.approx(len(rows), abs=1)
+    assert (months["low"] < months["high"]).any()
 
 
 def test_no_private_module_of_another_library_is_imported():
