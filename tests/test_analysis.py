@@ -195,7 +195,9 @@ def test_the_estimate_is_withheld_when_the_examples_were_picked_for_being_hard(
 ):
     texts, labels = map(np.array, other_tickets)
     first = Classifier(cache=True).fit(*tickets)
-    rows = np.argsort(first.predict_proba(texts).max(axis=1))[:45] if hardest else np.arange(0, 170, 3)
+    rows = (
+        np.argsort(first.predict_proba(texts).max(axis=1))[:45] if hardest else np.arange(0, 170, 3)
+    )
     whole = Classifier(cache=True).fit(texts[rows], labels[rows], unlabelled=texts)
     updated = first.partial_fit(texts[rows], labels[rows])
     assert (whole.estimate_ is None, updated.estimate_ is None) == (hardest, hardest)

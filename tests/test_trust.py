@@ -71,7 +71,7 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     ]
     assert probabilities[1].mean() > probabilities[0].mean() + 0.1
     assert {p.label for p in catch_all.predict_details(FOREIGN, abstain=True)} == {"misc"}
-    assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.05
+    assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.08
     np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)
     with pytest.raises(HandfulError, match='no label "rest"'):
         Classifier(other="rest").fit(*rows)

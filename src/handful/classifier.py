@@ -16,7 +16,7 @@ from handful.core.arrays import Floats
 from handful.core.audit import Audit
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.core.labels import Label, as_label, each_label
 from handful.core.machine import limited_to
 from handful.core.model import Predictor

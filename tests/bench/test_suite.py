@@ -76,10 +76,8 @@ def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_enco
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
-def test_scale_measures_each_job(handful, tiny_encoder):
-    ended = handful(
-        "bench", "scale", "--rows", 20, "--labels", 3, "--encoder", tiny_encoder, "--json"
-    )
+def test_scale_measures_each_job(handful):
+    ended = handful("bench", "scale", "--rows", 20, "--labels", 3, "--encoder", "fast", "--json")
     assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4
 
 
@@ -90,6 +88,14 @@ def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder
     values = {outcome["measure"]: outcome["value"] for outcome in found}
     assert values["Refused, out-of-scope"] > values["Refused, in-scope"]
     assert min(values["Suggested"], values["in two rounds"]) > 0.8
+    more = [word for name in ("discover", "count", "workbench") for word in ("--only", name)]
+    found = json.loads(
+        handful("bench", "trust", *how, "--labelled", "data", "--draws", 1, *more).out
+    )
+    values = {outcome["measure"]: outcome["value"] for outcome in found}
+    assert min(values["`discover`"], values["Intervals hold"], values["25"]) > 0.8
+    named = handful("bench", "suite", *how, "--shots", 0, "--pool", "plain", "--draws", 1)
+    assert [outcome["shots"] for outcome in json.loads(named.out)] == [2, 0]
     students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]
     assert json.loads(handful("bench", "suite", *how, *students).out)[0]["accuracy"] > 0.8
     assert (tmp_path / "shots.png").read_bytes().startswith(b"\x89PNG")

@@ -72,5 +72,5 @@ def test_a_request_at_the_end_of_a_long_text_is_found_in_windows(tickets, tmp_pa
     text += "I sent the kettle back weeks ago and I am still waiting for my refund. " * 4
     with pytest.warns(HandfulWarning, match="1 text of 1 ran past the 256 tokens.*window=100"):
         assert Classifier().fit(*tickets).predict([text]) != ["refund_status"]
-    Classifier(window=100).fit(*tickets).save(tmp_path / "model")
+    Classifier(window=50).fit(*tickets).save(tmp_path / "model")
     assert Classifier.load(tmp_path / "model").predict([text]) == ["refund_status"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from handful.core.arrays import softmax, unit
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.heads.anchors import name_trust
 from handful.heads.held_out import HeldOut, hold_out
 from handful.heads.instant import calibrate, solve_head

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from handful import agree
-from handful.bench.counting import Scored, interval_figures, threshold_figures
+from handful.bench.trust.counting import Scored, interval_figures, threshold_figures
 from handful.core.arrays import softmax
 
 

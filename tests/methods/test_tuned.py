@@ -10,7 +10,7 @@ from tiny import WORDS, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
 from handful.core.embedded import Features
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.heads.linear import LinearScorer
 from handful.methods.method import Runtime
 from handful.neural.encoders import transformer

@@ -33,6 +33,7 @@ def test_dates_that_could_be_read_two_ways_name_the_option():
     with pytest.raises(HandfulError, match="day_first=True"):
         groups_of(["03/04/2026", "05/06/2026"])
     assert groups_of(["03/04/2026"], "quarter", day_first=True) == ["2026-Q2"]
+    assert groups_of([46095.5], "day") == ["2026-03-14"]
 
 
 def test_other_values_are_groups_whatever_their_case():

@@ -1,6 +1,6 @@
 import numpy as np
 
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.heads.settings import HeadSettings
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.options import FitOptions

@@ -73,7 +73,7 @@ class Settle(_Change):
         return labelling.settled(self.key, self.keep)
 
 
-class Draw(_Change):
+class Auditing(_Change):
     kind: Literal["audit"]
     count: int
 
@@ -84,4 +84,6 @@ class Draw(_Change):
         return labelling.audited(self.count)
 
 
-Edit = Annotated[Answering | Skip | Describe | Rename | Settle | Draw, Field(discriminator="kind")]
+Edit = Annotated[
+    Answering | Skip | Describe | Rename | Settle | Auditing, Field(discriminator="kind")
+]

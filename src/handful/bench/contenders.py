@@ -11,7 +11,8 @@ from handful.bench.tasks import Rows
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed, afresh
 from handful.core.errors import HandfulError, listed, option
-from handful.core.examples import TrainingData, gather
+from handful.core.examples import TrainingData
+from handful.core.gathering import gather
 from handful.core.labels import Label
 from handful.core.model import Predictor
 from handful.deploy.compression import compress

@@ -19,7 +19,7 @@ import numpy as np
 from handful.bench.tables import markdown
 from handful.bench.tasks import Rows
 from handful.core.errors import HandfulError
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.core.labels import Label
 from handful.heads.settings import HeadSettings
 from handful.workflow.checkpoints import frozen_encoder

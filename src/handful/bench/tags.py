@@ -12,7 +12,7 @@ from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.core.labels import Label, each_label, ordered
 from handful.insight.evaluation import measure_multi_label
 from handful.tables.reader import Reader

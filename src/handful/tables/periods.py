@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from handful.core.errors import HandfulError, counted, listed, option, quoted
@@ -100,6 +100,8 @@ def _day(text: str, day_first: bool) -> date | None:
             first, second, year = (int(match[at]) for at in (1, 3, 4))
             month, day = (second, first) if day_first else (first, second)
             return date(year + 2000 * (year < 100), month, day)
+        if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):  # as a spreadsheet counts days
+            return date(1899, 12, 30) + timedelta(int(text[:5]))
         if _NAMED_MONTH.search(text):
             parsed: date = parser.parse(text, ignoretz=True).date()
             return parsed

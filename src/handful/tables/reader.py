@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from handful.core.errors import HandfulError, listed, option, quoted
-from handful.core.examples import TrainingData, gather
+from handful.core.examples import TrainingData
+from handful.core.gathering import gather
 from handful.core.labels import Answer, Label, as_answer, each_label, require_no_indicators
 from handful.core.model import Model
 from handful.core.notices import note, warn

@@ -9,7 +9,8 @@ import numpy as np
 
 from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, afresh, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
-from handful.core.examples import Examples, TrainingData, gather
+from handful.core.examples import Examples, TrainingData
+from handful.core.gathering import gather
 from handful.core.labels import Answer, Label, each_label, label_type, map_labels
 from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import warn

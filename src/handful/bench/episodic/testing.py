@@ -16,7 +16,8 @@ from handful.bench.tasks import Rows
 from handful.core.arrays import Indices
 from handful.core.embedded import Features
 from handful.core.episodes import Episode, Grouped
-from handful.core.examples import TrainingData, gather
+from handful.core.examples import TrainingData
+from handful.core.gathering import gather
 from handful.core.labels import Label, ordered
 from handful.core.machine import numpy_threads
 from handful.encoders.opening import open_encoder

@@ -32,7 +32,7 @@ def trust(
     """Abstaining, finding wrong labels, choosing rows, grouping, counting and calibrating."""
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
-    from handful.bench.trust import EXPERIMENTS, USUAL, run_trust, trust_table
+    from handful.bench.trust.running import EXPERIMENTS, USUAL, run_trust, trust_table
 
     found, names = (
         find_tasks(folder, tasks or ()),

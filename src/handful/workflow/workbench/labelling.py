@@ -10,7 +10,8 @@ from typing import Any, Self
 from handful.core.audit import Audit, extended
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, quoted
-from handful.core.examples import Examples, gather
+from handful.core.examples import Examples
+from handful.core.gathering import gather
 from handful.core.labels import Answer, Label, each_label, label_text
 from handful.core.limits import LABELS
 from handful.core.notices import heard_by

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from handful.core.errors import HandfulError
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.core.labels import Label
 from handful.core.model import Model
 from handful.core.predictions import PredictOptions

@@ -4,7 +4,7 @@ import numpy as np
 
 from handful.bench.tasks import Rows
 from handful.core.embedded import Embed, Encoder
-from handful.core.examples import gather
+from handful.core.gathering import gather
 from handful.heads.settings import HeadSettings
 from handful.workflow.session import Session
 from handful.workflow.workbench.learning import Request, next_useful

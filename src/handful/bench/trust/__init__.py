@@ -1,0 +1,1 @@
+"""What Handful says of its own answers, each claim by simulation."""

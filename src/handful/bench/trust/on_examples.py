@@ -1,0 +1,95 @@
+"""Refusing, the catch-all label, and finding wrong labels."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from handful.bench.store import Figures
+from handful.bench.tasks import Rows
+from handful.bench.trust.trial import Draw
+from handful.core.labels import Label, label_text, ordered
+from handful.insight.findings import suspects
+from handful.tables.reader import Reader
+from handful.workflow.report import diagnostics_of
+
+_OTHER, _OTHER_SHARE, _FEWEST_TO_MERGE = "other", 0.4, 10
+_SWAPPED, _LOOKED_AT = 0.1, 0.15
+_WITHHELD, _REFUSED = 0.25, 0.07
+
+
+def _abstention(trial: Draw) -> Figures:
+    if not (path := trial.task.folder / "out_of_scope.jsonl").exists():
+        return {}
+    model = trial.fit(trial.examples)
+    texts = {"out-of-scope": Reader().texts(path).texts, "in-scope": trial.test.texts}
+    return {
+        f"Refused, {k}": 1 - float(model.scores(t, trial.embed).in_scope.mean())
+        for k, t in texts.items()
+    }
+
+
+def _neighbours(trial: Draw) -> Figures:
+    """Whole labels are withheld from the examples."""
+    labels = ordered(trial.examples.labels)
+    if len(labels) < _FEWEST_TO_MERGE:
+        return {}
+    gone = {
+        labels[at] for at in trial.random.permutation(len(labels))[: round(_WITHHELD * len(labels))]
+    }
+    model = trial.fit(
+        trial.examples.select(at for at, y in enumerate(trial.examples.labels) if y not in gone)
+    )
+    nearness = model.logits(trial.test.texts, trial.embed)[1].max(axis=1)
+    is_new = np.array([label in gone for label in trial.test.labels])
+    return {
+        "Withheld refused": float(np.mean(nearness[is_new] < model.head.scope.threshold)),
+        "others refused": float(np.mean(nearness[~is_new] < model.head.scope.threshold)),
+        "withheld, at 7% of others": float(
+            np.mean(nearness[is_new] < np.quantile(nearness[~is_new], _REFUSED))
+        ),
+    }
+
+
+def _catch_all(trial: Draw) -> Figures:
+    """Some labels become one, in the examples and in the test."""
+    labels = sorted(set(trial.examples.labels))
+    if len(labels) < _FEWEST_TO_MERGE:
+        return {}
+    order = trial.random.permutation(len(labels))
+    merged = {labels[at] for at in order[: round(_OTHER_SHARE * len(labels))]}
+    rows, test = (
+        Rows(each.texts, tuple(_OTHER if y in merged else label_text(y) for y in each.labels))
+        for each in (trial.examples, trial.test)
+    )
+    score = replace(trial, test=test).accuracy
+    return {"Catch-all as a topic": score(rows), "with --other": score(rows, _OTHER)}
+
+
+def _mislabelled(trial: Draw) -> Figures:
+    """With the largest draw of up to 20 a label."""
+    shots = max(k for k in range(1, max(20, trial.shots) + 1) if trial.task.draws(k))
+    rows, random = replace(trial, shots=shots).examples, trial.random
+    labels: list[Label] = list(rows.labels)
+    swapped = random.permutation(len(labels))[: max(1, round(_SWAPPED * len(labels)))]
+    for at in swapped:
+        others = sorted(set(rows.labels) - {labels[at]})
+        labels[at] = others[random.integers(len(others))]
+    diagnostics = diagnostics_of(trial.fit(Rows(rows.texts, tuple(labels))), trial.embed)
+    ranked = diagnostics.held_out.rows[np.argsort(diagnostics.label_probabilities, kind="stable")]
+    seen = {diagnostics.examples.texts[at] for at in ranked[: round(_LOOKED_AT * len(labels))]}
+    flagged = {suspect.text for suspect in suspects(diagnostics)}
+    is_flagged = np.array([text in flagged for text in rows.texts])
+    return {
+        "Swapped labels found": float(np.mean([rows.texts[at] in seen for at in swapped])),
+        "Swapped flagged": float(is_flagged[swapped].mean()),
+        "True flagged": float(np.delete(is_flagged, swapped).mean()),
+    }
+
+
+ON_EXAMPLES: dict[str, Callable[[Draw], Figures]] = {
+    "abstain": _abstention,
+    "other": _catch_all,
+    "mislabelled": _mislabelled,
+    "neighbours": _neighbours,
+}

@@ -1,0 +1,117 @@
+"""Choosing rows, grouping, counting and calibrating. True labels stand in for the person."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.util import find_spec
+
+from handful.bench.store import Figures
+from handful.bench.trust import counting
+from handful.bench.trust.labelling import DECISIONS, loop_accuracies
+from handful.bench.trust.trial import Draw
+from handful.core.labels import ordered
+from handful.insight.findings import suspects
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.discover import discovered
+from handful.workflow.report import diagnostics_of
+from handful.workflow.suggest import first_rows, next_rows
+
+_MOST_TOPICS, _ROUNDS, _ROUND = 20, 5, 40
+
+
+def _suggestions(trial: Draw) -> Figures:
+    """As many rows as the draw has, taken from the pool with no regard to their labels."""
+    pool, seed = trial.pool, trial.fitting.seed
+    count, encoder = len(trial.examples.texts), frozen_encoder(trial.fitting)
+    rounds = first_rows(encoder, pool.texts, max(2, count // 2), seed, (), trial.embed)
+    known, rest = pool.select(rounds), max(1, count - len(rounds))
+    if len(set(known.labels)) > 1:
+        rounds += next_rows(trial.fit(known), pool.texts, rest, seed, (), trial.embed)
+    else:
+        rounds += first_rows(encoder, pool.texts, rest, seed, known.texts, trial.embed)
+    chosen = {
+        "Random rows": trial.random.permutation(len(pool.texts))[:count].tolist(),
+        "Suggested": first_rows(encoder, pool.texts, count, seed, (), trial.embed),
+        "in two rounds": rounds,
+    }
+    return {name: trial.accuracy(pool.select(rows)) for name, rows in chosen.items()}
+
+
+def _rounds(trial: Draw) -> Figures:
+    """What is stated after five rounds of `suggest`, beside the truth on the rest of the sheet."""
+    pool, seed = trial.pool, trial.fitting.seed
+    known = first_rows(frozen_encoder(trial.fitting), pool.texts, _ROUND, seed, (), trial.embed)
+    for _ in range(_ROUNDS - 1):
+        known += next_rows(trial.fit(pool.select(known)), pool.texts, _ROUND, seed, (), trial.embed)
+    rest = pool.select(sorted({*range(len(pool.texts))} - {*known}))
+    model = trial.fit_on_sheet(pool.select(known), rest)
+    scored, estimate = counting.scored_by(model, rest, trial.embed), model.head.estimate
+    return {
+        "Right": float(scored.right.mean()),
+        "Mean confidence": float(scored.probabilities.max(axis=1).mean()),
+        "Estimate withheld": float(estimate is None),
+        **({"Stated": estimate.accuracy} if estimate else {}),
+        "True labels flagged": len(suspects(diagnostics_of(model, trial.embed))) / len(known),
+    }
+
+
+def _groups(trial: Draw) -> Figures:
+    """A task with more labels is cut down to twenty. BERTopic's outliers form one group."""
+    pool = trial.pool
+    labels = ordered(pool.labels)
+    kept = {labels[at] for at in trial.random.permutation(len(labels))[:_MOST_TOPICS]}
+    pool, encoder = (
+        pool.select(at for at, y in enumerate(pool.labels) if y in kept),
+        frozen_encoder(trial.fitting),
+    )
+    found = {
+        "`discover`": discovered(
+            encoder, pool.texts, seed=trial.fitting.seed, embed=trial.embed
+        ).assignments
+    }
+    if find_spec("bertopic"):
+        from bertopic import BERTopic
+
+        vectors = trial.embed(encoder, pool.texts).vectors()
+        found["BERTopic"] = BERTopic(nr_topics=30).fit_transform([*pool.texts], vectors)[0]
+
+    def purity(groups: Sequence[int | None]) -> float:
+        pairs = Counter(zip(groups, pool.labels, strict=True)).most_common()
+        return sum({group: count for (group, _), count in reversed(pairs)}.values()) / len(groups)
+
+    return {name: purity(groups) for name, groups in found.items()}
+
+
+def _counts(trial: Draw, lopsided: bool = False, later: int = 0) -> Figures:
+    sheet = counting.lopsided(trial.pool, trial.random) if lopsided else trial.pool
+    scored = counting.scored_by(trial.fit_on_sheet(trial.examples, sheet), sheet, trial.embed)
+    return counting.interval_figures(scored, trial.random, later)
+
+
+def _thresholds(trial: Draw) -> Figures:
+    scored = counting.scored_by(trial.fit(trial.examples), trial.pool, trial.embed)
+    return counting.threshold_figures(scored, trial.random)
+
+
+def _workbench(trial: Draw) -> Figures:
+    encoder, settings, figures = (
+        frozen_encoder(trial.fitting),
+        trial.fitting.settings(),
+        dict[str, float](),
+    )
+    for name, at_random in (("", False), ("Random, ", True)):
+        found = loop_accuracies(encoder, trial.pool.sample(2000), settings, trial.embed, at_random)
+        figures |= {f"{name}{count}": each for count, each in zip(DECISIONS, found, strict=False)}
+    return figures
+
+
+ON_THE_POOL: dict[str, Callable[[Draw], Figures]] = {
+    "suggest": _suggestions,
+    "rounds": _rounds,
+    "discover": _groups,
+    "count": _counts,
+    "count-lopsided": partial(_counts, lopsided=True),
+    "count-corrected": partial(_counts, later=100),
+    "calibrate": _thresholds,
+    "workbench": _workbench,
+}

@@ -1,0 +1,72 @@
+"""Running the experiments over a folder of tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Store, code_digest, digest
+from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tasks import Task, labelled_rows
+from handful.bench.trust.on_examples import ON_EXAMPLES
+from handful.bench.trust.on_the_pool import ON_THE_POOL
+from handful.bench.trust.trial import Draw
+from handful.workflow.options import FitOptions
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: str
+    draw: int
+    measure: str
+    value: float
+
+
+EXPERIMENTS = {**ON_EXAMPLES, **ON_THE_POOL}
+USUAL = ("abstain", "other", "mislabelled", "suggest")
+
+
+def run_trust(
+    tasks: Sequence[Task],
+    experiments: Sequence[str],
+    fitting: FitOptions,
+    shots: int,
+    split: str,
+    labelled: Path | None,
+    store: Store,
+    draws: int,
+) -> Iterator[Outcome]:
+    """`labelled` holds the data that the tasks were drawn from, which labels their pools."""
+    identity = [
+        identity_of(fitting),
+        code_digest("bench/trust", "insight"),
+        shots,
+        split,
+        labelled,
+    ]
+    experiments = [name for name in experiments if labelled or name not in ON_THE_POOL]
+    for task in tasks:
+        test = labelled_rows(task.folder / f"{split}.jsonl")
+        data = digest([path.read_bytes() for path in sorted(task.folder.glob("*.jsonl"))])
+        for name, draw in product(experiments, task.draws(shots)[:draws]):
+            trial = Draw(task, replace(fitting, seed=draw), shots, test, labelled, store.vectors)
+            key = {"identity": identity, "data": data, "experiment": name, "draw": draw}
+            title = f"{task.name}: {name}, draw {draw}"
+            figures = store.result(title, key, partial(EXPERIMENTS[name], trial))
+            yield from (Outcome(task.name, draw, *pair) for pair in figures.items())
+
+
+def trust_table(outcomes: Sequence[Outcome]) -> str:
+    measures = list(dict.fromkeys(outcome.measure for outcome in outcomes))
+
+    def means(own: Sequence[Outcome]) -> list[str]:
+        values = ([o.value for o in own if o.measure == measure] for measure in measures)
+        return [mean_and_spread([float(np.mean(each))] if each else []) for each in values]
+
+    tasks = dict.fromkeys(outcome.task for outcome in outcomes)
+    rows = [[task, *means([o for o in outcomes if o.task == task])] for task in tasks]
+    return markdown(["Task", *measures], [*rows, ["Mean", *means(outcomes)]])

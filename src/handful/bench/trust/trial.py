@@ -1,0 +1,55 @@
+"""One draw of one task, and the fits that an experiment makes of it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.tasks import Rows, Task
+from handful.core.embedded import Embed
+from handful.core.gathering import gather
+from handful.core.model import Model
+from handful.core.preparation import Preparation
+from handful.workflow.fit import fit_model, fit_planned, plan_fit
+from handful.workflow.options import FitOptions
+from handful.workflow.predict import probabilities
+
+
+@dataclass(frozen=True)
+class Draw:
+    task: Task
+    fitting: FitOptions
+    shots: int
+    test: Rows
+    labelled: Path | None
+    embed: Embed
+
+    @property
+    def examples(self) -> Rows:
+        return self.task.examples(self.shots, self.fitting.seed)
+
+    @property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.fitting.seed)
+
+    @property
+    def pool(self) -> Rows:
+        assert self.labelled is not None
+        return self.task.labelled_pool(self.labelled)
+
+    def fit_on_sheet(self, rows: Rows, sheet: Rows) -> Model:
+        data = gather(rows.texts, rows.labels, sheet.texts)
+        return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed, True)
+
+    def fit(self, rows: Rows, other: str | None = None) -> Model:
+        return fit_model(
+            gather(rows.texts, rows.labels), replace(self.fitting, other=other), None, self.embed
+        )
+
+    def accuracy(self, rows: Rows, other: str | None = None) -> float:
+        answers = [rows.labels[0]] * len(self.test.texts)
+        if len(set(rows.labels)) > 1:
+            model = self.fit(rows, other)
+            best = probabilities(model, self.test.texts, self.embed).argmax(axis=1)
+            answers = [model.labels[at] for at in best]
+        return float(np.mean([a == y for a, y in zip(answers, self.test.labels, strict=True)]))
