@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
@@ -245,3 +246,27 @@ def test_a_doubtful_example_is_found_by_its_row_and_id(handful, other_tickets, t
     page = (tmp_path / "report.html").read_text("utf-8")
     assert f"a.csv, row {rows.index(wrong) + 2}, id {wrong[0]}" in page
     assert page.count("a.csv, row") <= 0.05 * len(rows)
+
+
+def test_rows_that_lose_their_label_after_the_audit_are_still_counted(tiny_encoder):
+    texts, truth = noisy_rows(40)
+    audit = library.audit(texts, [y if at < 60 else None for at, y in enumerate(truth)], n=30)
+    labels = [y if at < 15 or at in audit.sample else None for at, y in enumerate(truth)]
+    with pytest.warns(HandfulWarning, match="45 rows lost a label"):
+        found = (
+            Classifier(encoder=tiny_encoder).fit(texts, labels).count(texts, labels, audit=audit)
+        )
+    assert sum(count.predicted for count in found.counts) == len(texts)
+    assert found.accuracy.estimate > 0.6
+
+
+def test_count_names_the_labels_that_it_was_not_given(handful, tiny_encoder, tmp_path):
+    texts, labels = tiny_rows(10)
+    write_csv(
+        tmp_path / "a.csv",
+        [["text", "label"], *([t, y * (y != "metal")] for t, y in zip(texts, labels, strict=True))],
+    )
+    handful("classify", "a.csv", "--labels", "metal", "-o", "b.csv", "--encoder", tiny_encoder)
+    assert "lacks: metal" in handful("count", "b.csv", "--encoder", tiny_encoder).err
+    assert 'no column "lable"' in handful("count", "b.csv", "--label-column", "lable").err
+    assert library.agree([1, 2, 2], pd.Series([1, 2, None])).same == 1

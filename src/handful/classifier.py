@@ -288,7 +288,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         model, embed, audit = self._fitted(), self._embed(), audit or Audit()
         texts, answers = as_paired_rows(X, y, self._multi_label)
-        if not isinstance(audit, Audit) or max([*audit.sample, *audit.before], default=0) >= len(
+        if not isinstance(audit, Audit) or max([*audit.sample, *audit.before], default=-1) >= len(
             texts
         ):
             raise HandfulError(

@@ -179,6 +179,32 @@ def test_a_label_given_while_the_server_is_gone_is_said_and_kept(start, page, ti
     expect(page.locator("#alerts")).to_be_empty()
 
 
+def test_keys_after_an_undo_go_to_its_row_and_digits_find_a_label(
+    start, page, tiny_sheet, tmp_path
+):
+    start(*tiny_sheet, "--labels", "2fa")
+    number = row_shown(page)
+    type_label(page, "boat")
+    page.keyboard.press("Control+z")
+    type_label(page, "2fa")
+    expect(page.locator(".tally", has_text="2fa")).to_contain_text("✓ 1")
+    expect_saved(page, 7)
+    assert read_csv(downloaded(page, "sheet", tmp_path))[number - 2]["label"] == "2fa"
+
+
+def test_an_unsent_change_is_not_made_to_another_sheet(start, page, tiny_sheet, tmp_path):
+    process, address = start(*tiny_sheet)
+    row_shown(page)
+    process.kill()
+    process.wait()
+    page.keyboard.press("1")
+    shutil.copy(tmp_path / "a.csv", tmp_path / "b.csv")
+    address = start("b.csv", *tiny_sheet[1:], port=httpx.URL(address).port, opens=False)[1]
+    page.context.new_page().goto(address)
+    expect(page.locator("#alerts")).to_contain_text("another sheet")
+    expect_saved(page, 6)
+
+
 def test_several_labels_merging_and_confirming_many(start, page, tiny_sheet, tmp_path):
     start(*tiny_sheet, "--multi-label")
     number = row_shown(page)
@@ -186,8 +212,8 @@ def test_several_labels_merging_and_confirming_many(start, page, tiny_sheet, tmp
         type_label(page, label)
     expect_saved(page, 7)
     go(page, "labels")
-    page.get_by_label("Name of old thing").fill("METAL")
-    page.keyboard.press("Enter")
+    page.get_by_label("Name of old thing").click(click_count=3)
+    type_label(page, "METAL")
     expect(page.locator("tbody tr")).to_have_count(3)
     go(page, "rows")
     page.get_by_label("Source").select_option("model")

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,10 @@ from behaviour import behaviour
 from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
+from handful.core.embedded import afresh
 from handful.storage.manifest import write_manifest
+from handful.workflow.options import FitOptions
+from handful.workflow.workbench.workbench import Workbench
 
 RELEASED = Path(__file__).parent / "models"
 NAMES = sorted(path.stem for path in RELEASED.glob("*.json"))
@@ -50,7 +54,7 @@ def test_a_released_model_explains_and_updates_as_its_release_did(name):
     if "int8" in name:  # rounding can reorder words and examples that nearly tie
         for answer in (*recorded["answers"], *found["answers"]):
             del answer["explanation"]
-    retrained = name in ("v1-bilstm", "v1-cat2vec")
+    retrained = name.endswith(("bilstm", "cat2vec"))
     tolerance = 2e-2 if "int8" in name or retrained else 1e-3
     assert leaves(found) == pytest.approx(leaves(recorded), abs=tolerance)
 
@@ -178,3 +182,21 @@ def test_a_snapshot_in_the_hubs_cache_loads(folder, tmp_path):
     for number, file in enumerate([path for path in snapshot.rglob("*") if path.is_file()]):
         file.symlink_to(file.rename(tmp_path / "blobs" / str(number)))
     assert Classifier.load(snapshot).predict(["keel oar mast"]) == ["boat"]
+
+
+def test_a_pretrained_folder_in_format_2_fits_as_it_did():
+    recorded = json.loads((RELEASED / "behaviour" / "v2-pretrained.json").read_text())
+    model = Classifier(pretrained=RELEASED / "v2-pretrained").fit(*tiny_rows(1))
+    np.testing.assert_allclose(model.predict_proba(TEXTS), recorded, atol=1e-4)
+
+
+def test_a_released_store_opens_with_its_labels_audit_and_undo(tiny_encoder, tmp_path):
+    sheet = shutil.copytree(RELEASED / "v1-workbench", tmp_path / "work") / "sheet.csv"
+    with closing(Workbench(FitOptions(encoder=tiny_encoder), afresh)) as bench:
+        bench.open(sheet)
+        labelling = bench.labelling
+        assert labelling.labels == {"fruit": "pear, plum", "metal": ""}
+        assert labelling.answers[:3] == [("fruit",), None, ("metal",)]
+        assert (labelling.skipped, len(labelling.audit.sample)) == ({1}, 2)
+        bench.undo()
+        assert labelling.audit.sample == ()

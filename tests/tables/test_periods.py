@@ -38,6 +38,7 @@ def test_dates_that_could_be_read_two_ways_name_the_option():
 
 def test_other_values_are_groups_whatever_their_case():
     assert groups_of(["Chat", " chat", "email", 3]) == ["Chat", "Chat", "email", "3"]
+    assert groups_of(["1.2.10", "2.0.11"]) == ["1.2.10", "2.0.11"]
     with pytest.raises(HandfulError, match="not a date"):
         groups_of(["chat"], "week")
     with pytest.warns(HandfulWarning, match="gave no date"):

@@ -1,5 +1,6 @@
 """Labels stay with their rows, whatever happens to the file or to the store."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -89,3 +90,34 @@ def test_a_store_is_refused_while_it_is_open_or_if_it_is_newer(bench):
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(HandfulError, match="Upgrade Handful"):
         LabelStore(path)
+
+
+def test_another_tabs_label_is_not_replaced_unasked(bench):
+    label(bench, 0, "metal")
+    with pytest.raises(HandfulError, match="another tab"):
+        bench.labelling.labelled({bench.labelling.keys[0]: ["boat"]}, first=True)
+
+
+def test_an_audit_does_not_speak_for_rows_that_came_later(bench):
+    bench.change(lambda own: own.audited(1), "drawing")
+    write_csv(bench.path, [["text", "note", "label"], *ROWS[::-1]])
+    os.utime(bench.path, (1, 1))
+    bench.follow_file()
+    assert len(bench.labelling.audit.sample) == 1
+    write_csv(bench.path, [["text", "note", "label"], *ROWS, ["new", "", ""]])
+    bench.follow_file()
+    assert (bench.labelling.is_audit_stale, bench.labelling.audit.sample) == (True, ())
+
+
+def test_a_refused_choice_or_file_costs_no_label(bench, tmp_path):
+    bench.lay_out(Layout(multi_label=True))
+    label(bench, 0, "metal", "boat")
+    with pytest.raises(HandfulError, match="several labels"):
+        bench.lay_out(Layout())
+    bench.lay_out(Layout(label_columns=("text",), multi_label=True))
+    assert "both the text and the label" in bench.problem
+    bench.undo()
+    (tmp_path / "b.pdf").write_text("%PDF")
+    with pytest.raises(HandfulError, match="not a table"):
+        bench.open(tmp_path / "b.pdf")
+    assert (bench.problem, answers(bench)["zinc iron"]) == ("", ("metal", "boat"))

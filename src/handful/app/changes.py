@@ -12,17 +12,19 @@ from handful.workflow.workbench.labelling import Labelling
 
 class _Change(BaseModel):
     id: str = Field(min_length=1, max_length=64)
+    about: str  # the store and the question that the page was showing
 
 
 class Answering(_Change):
     kind: Literal["label"]
     answers: dict[str, list[str] | None]
+    first: bool = False  # whether the page took the rows to have no label
 
     def title(self) -> str:
         return "the last label" if len(self.answers) == 1 else f"{len(self.answers):,} labels"
 
     def entries(self, labelling: Labelling) -> Entries:
-        return labelling.labelled(self.answers)
+        return labelling.labelled(self.answers, self.first)
 
 
 class Skip(_Change):

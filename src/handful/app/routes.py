@@ -75,8 +75,13 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         bench.lay_out(layout)
 
     @app.post("/api/change")
-    def change(edit: Annotated[Edit, Body()]) -> None:
-        bench.change(edit.entries, edit.title(), edit.id)
+    def change(edit: Annotated[Edit, Body()]) -> Response:
+        with bench.lock:
+            if edit.about != views.identity_of(bench):
+                reason = "A change was for another sheet. It will be made when that is open again."
+                return _Json({"detail": reason}, 409)
+            bench.change(edit.entries, edit.title(), edit.id)
+        return _Json(None)
 
     @app.post("/api/undo")
     def undo(id: Annotated[str, Body(embed=True)]) -> Response:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.embedded import text_key
 from handful.core.entities import readable
 from handful.core.errors import HandfulError, spelled
 from handful.core.notices import heard_by
@@ -53,12 +54,23 @@ def in_words(message: str) -> str:
     return spelled(message, spelling)
 
 
+def identity_of(bench: Workbench) -> str:
+    question = bench.labelling and bench.labelling.question
+    return text_key(f"{bench.store and bench.store.path} {question}").hex()
+
+
 def state_of(bench: Workbench) -> Json:
     labelling, learning, learned = bench.labelling, bench.learning, bench.learned
+
+    def said(message: str) -> str:
+        return in_words(
+            message.replace(str(bench.path), bench.path.name) if bench.path else message
+        )
+
     state: Json = {
         "file": bench.path and bench.path.name,
-        "problem": in_words(bench.problem or (learning.error if learning else "")),
-        "notes": [*map(in_words, bench.notes)],
+        "problem": said(bench.problem or (learning.error if learning else "")),
+        "notes": [*map(said, bench.notes)],
         "uploadBytes": UPLOAD_BYTES,
         "open": labelling is not None,
     }
@@ -68,7 +80,7 @@ def state_of(bench: Workbench) -> Json:
     answers, session = answers_of(labelling, learned.solution), learning.session
     predicted = dict(zip(answers.labels, answers.chosen.sum(axis=0).tolist(), strict=True))
     return state | {
-        "question": labelling.question,
+        "about": identity_of(bench),
         "store": str(bench.store.path),
         "revision": bench.revision,
         "learned": learned.revision,
@@ -86,7 +98,11 @@ def state_of(bench: Workbench) -> Json:
             for name, text in sorted(labelling.labels.items(), key=lambda pair: pair[0].casefold())
         ],
         "changed": learned.changed,
-        "audit": {"size": len(labelling.audit.sample), "waiting": len(labelling.waiting)},
+        "audit": {
+            "size": len(labelling.audit.sample),
+            "waiting": len(labelling.waiting),
+            "stale": labelling.is_audit_stale,
+        },
         "conflicts": len(labelling.conflicts()),
         "undo": bench.store.last_step,
         "columns": [name for name in labelling.sheet.table.columns if name],

@@ -10,8 +10,9 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line
 from handful.core.audit import extended
-from handful.core.errors import counted, quoted
+from handful.core.errors import counted, listed, quoted
 from handful.core.labels import each_label
+from handful.tables.answers import predicted_elsewhere
 from handful.tables.audit_columns import AUDIT, audit_in, with_audit
 from handful.tables.predictions import choices_of
 from handful.tables.writing import is_given_back
@@ -32,6 +33,11 @@ def audit(
     """Mark a random sample for a person to label, so that `count` can give intervals."""
     sheet = replace(reader, multi_label=True).labelled(path, optional=True)
     to.check([sheet], reader.label_columns, "To extend its audit, give it as SHEET.")
+    if not sheet.label_places:
+        say(
+            f"There is no column of labels, so {listed(reader.label_columns or ['label'])} is "
+            "added."
+        )
     sheet, earlier = (
         sheet.with_label_columns(reader.label_columns or ["label"]),
         audit_in(sheet.table),
@@ -44,8 +50,18 @@ def audit(
     unused += ["sheet"] * (not is_given_back(sheet.table, to.format))
     command = command_line(context, ["count", to.path or Path("FILE")], unused)
     waiting = sum(sheet.labels[row] is None for row in drawn.sample)
+    where = (
+        "fill in the label columns"
+        if sheet.indicators
+        else f"type one under {quoted(sheet.label_columns[0])}"
+    )
+    if predicted_elsewhere(sheet.table, labels):
+        say(
+            "Some predicted labels have no example. Give `count` the --labels or --descriptions "
+            "that named them."
+        )
     say(
         f"The audit has {counted(len(drawn.sample), 'row')}, of which {waiting:,} wait for a "
-        f"label. In each row whose column {quoted(AUDIT)} says sample, type one under "
-        f"{quoted(sheet.label_columns[0])}, even if it is hard. Then run: {command}"
+        f"label. In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is "
+        f"hard. Then run: {command}"
     )

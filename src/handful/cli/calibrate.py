@@ -13,6 +13,7 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.atomic import locked
 from handful.core.errors import counted
+from handful.core.notices import warn
 from handful.storage.folder import require_replaceable, save_model
 from handful.tables.audit_columns import audit_in
 from handful.workflow.calibrate import Calibrated, calibrated
@@ -47,6 +48,11 @@ def calibrate(
                 f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at "
                 "random."
             )
+        if waiting := sum(sheet.labels[at] is None for at in rows):
+            warn(
+                f"The audit is half-filled: {counted(waiting, 'row')} still wait. If those are the "
+                "hard ones, the precision will fall short. Label them."
+            )
         chosen = rows or range(sheet.table.size)
         texts, labels = [sheet.texts[at] for at in chosen], [sheet.labels[at] for at in chosen]
         model, found = calibrated(model, texts, labels, target_precision, embed)
@@ -54,7 +60,7 @@ def calibrate(
     print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
     say(
         f"Saved {output or folder}. It abstains below a confidence of "
-        f"{found.chosen.min_confidence:.3f}, and answers about {found.chosen.answered:.0%} of rows "
+        f"{found.chosen.min_confidence:.5f}, and answers about {found.chosen.answered:.0%} of rows "
         f"like these. Nine times in ten, {target_precision:.1%} or more of its answers are right."
     )
 
@@ -65,5 +71,5 @@ def _show(found: Calibrated) -> None:
         table.add_column(name, justify="right")
     for step in sorted({*found.curve, found.chosen}, key=lambda step: step.answered):
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
-        table.add_row(f"{step.min_confidence:.3f}", *shares, "chosen" * (step == found.chosen))
+        table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" * (step == found.chosen))
     Console().print(table)

@@ -15,8 +15,11 @@ from handful.cli.destination import Destination
 from handful.cli.next_step import command_line, unused_name
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, counted, listed
+from handful.core.notices import warn
+from handful.core.preparation import Preparation
 from handful.insight.count_chart import CHART_FORMATS, write_chart
 from handful.insight.counts import Counts
+from handful.tables.answers import predicted_elsewhere
 from handful.tables.audit_columns import audit_in
 from handful.tables.overwriting import note_written
 from handful.tables.periods import column_groups
@@ -67,13 +70,15 @@ def count(
         to.require_unedited()
     if per and not by:
         raise HandfulError("--per needs a column of dates. Name it with --by.")
-    if folder and (fitting != FitOptions(device=fitting.device) or any(extras)):
+    if folder and (
+        fitting != FitOptions(device=fitting.device) or any(extras) or preparation != Preparation()
+    ):
         raise HandfulError(
             "A model is fitted already. Leave out --model, or the options for fitting."
         )
     model = load_model(folder, fitting.device) if folder else None
     reader = reader.for_model(model.last) if model else replace(reader, multi_label=multi_label)
-    sheet = reader.labelled(path, optional=True)
+    sheet = reader.labelled(path, optional=not reader.label_columns)
     groups = column_groups(sheet.table, by, per, day_first) if by else None
     if model:
         refit = forgetting(model, fitting.device, embed)
@@ -84,6 +89,11 @@ def count(
     else:
         data = reader.training_data([sheet], extras)
         model, refit = refitting(plan_fit(data, fitting), data, preparation, embed)
+    if not folder and (missing := predicted_elsewhere(sheet.table, model.labels)):
+        warn(
+            f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
+            "rows go to other labels. Give the --labels or --descriptions that named them."
+        )
     counts = counted_rows(
         model, refit, sheet.texts, sheet.labels, audit_in(sheet.table), groups, embed
     )
@@ -95,7 +105,9 @@ def count(
             f"The model is right on {counts.accuracy.estimate:.1%} of the rows that it labels (95% "
             f"interval: {low:.1%} to {high:.1%}), by an audit of {counted(counts.audited, 'row')}."
         )
-    elif not counts.audited:
+    elif not counts.audited and any(
+        t and y is None for t, y in zip(sheet.texts, sheet.labels, strict=True)
+    ):
         reading = {
             "text_columns",
             "label_columns",

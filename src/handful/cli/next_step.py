@@ -25,7 +25,7 @@ def command_line(context: Context, words: Sequence[object], without: Collection[
 
 def unused_name(source: Path, ending: str, kind: str = "labelled") -> Path:
     """For a copy of a file."""
-    stem = source.with_suffix("") if source.name else Path("texts")
+    stem = source.with_suffix("") if source.name.strip("-") else Path("texts")
     names = (f"{stem}-{kind}{f'-{number}' * (number > 1)}{ending}" for number in count(1))
     return next(path for path in map(Path, names) if not path.exists())
 

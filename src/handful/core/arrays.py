@@ -1,4 +1,4 @@
-"""The types of arrays, and three small functions on them."""
+"""The types of arrays, and a few small functions on them."""
 
 from typing import Any
 
@@ -25,3 +25,18 @@ def unit(vectors: Floats) -> Floats:
     """The rows scaled to length one. A row of zeros stays as it is."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled
+
+
+def whitening(scatter: Floats) -> Floats:
+    """P [d, d], such that Pᵀ · scatter · P is the identity."""
+    return _inverse_of_lower(np.linalg.cholesky(scatter)).T
+
+
+def _inverse_of_lower(lower: Floats) -> Floats:
+    """By halves, which is several times quicker than NumPy's general inverse."""
+    if (half := len(lower) // 2) < 32:
+        return np.linalg.inv(lower)
+    top, bottom = _inverse_of_lower(lower[:half, :half]), _inverse_of_lower(lower[half:, half:])
+    return np.block(
+        [[top, np.zeros_like(lower[:half, half:])], [-bottom @ lower[half:, :half] @ top, bottom]]
+    )

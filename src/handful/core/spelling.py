@@ -22,8 +22,10 @@ def trimmed(label: str) -> str:
 
 
 def spelling_key(label: Label) -> str:
-    """Equal for spellings that differ only in case, Unicode form or the kind of space."""
-    return " ".join(unicodedata.normalize("NFKC", label_text(label)).casefold().split())
+    """Equal for spellings that differ only in case, Unicode form or the kind of space, and for 1
+    and the 1.0 that pandas makes of it."""
+    key = " ".join(unicodedata.normalize("NFKC", label_text(label)).casefold().split())
+    return key[:-2] if key.endswith(".0") and key[:-2].lstrip("-").isdecimal() else key
 
 
 def tidied(answers: Sequence[Answer], typed: bool) -> list[Answer]:

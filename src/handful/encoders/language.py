@@ -33,4 +33,4 @@ def are_foreign(texts: Sequence[str]) -> bool:
     sample = [text[:_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLE)] if text]
     scores = [dict(rank(unmarked(text).lower())) for text in sample]
     foreign = sum(max(each.values()) - each["en"] > _CLEAR_LEAD for each in scores)
-    return foreign >= max(1, _FOREIGN_SHARE * len(sample))
+    return foreign >= max(1 + (len(sample) > 2), _FOREIGN_SHARE * len(sample))  # one may be a name

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, softmax, unit
+from handful.core.arrays import Floats, softmax, unit, whitening
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.support import Points
@@ -48,7 +48,7 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
     spread = (examples if len(examples) > 1 else anchors.points).vectors - anchors.centre
     variance = max(float(np.square(spread).sum(axis=1).mean()), _LEAST_VARIANCE)
     shrunk = scatter / variance + ridge * np.eye(len(scatter), dtype="f4")
-    projection = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+    projection = whitening(shrunk)
     return CosineScorer(centre, projection, unit((means - centre) @ projection))
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, unit
+from handful.core.arrays import Floats, Indices, unit, whitening
 from handful.heads.cosine import CosineScorer
 
 # Chosen on the suite's unlabelled texts.
@@ -90,7 +90,5 @@ def _nearest_mean(vectors: Floats, groups: Indices) -> CosineScorer:
     means = np.array([vectors[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
     residuals = vectors - means[groups]
     scatter = residuals.T @ residuals / max(float(np.square(vectors - centre).sum()), 1e-6)
-    projection = np.linalg.inv(
-        np.linalg.cholesky(scatter + _RIDGE * np.eye(len(centre), dtype="f4"))
-    ).T
+    projection = whitening(scatter + _RIDGE * np.eye(len(centre), dtype="f4"))
     return CosineScorer(centre, projection, unit((means - centre) @ projection))

@@ -148,3 +148,11 @@ def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label]) -> boo
     if theirs and sheet.label_places and not sheet.indicators:
         return sum(agreeing[at] for at in sheet.label_places) >= max(theirs)
     return not predicted or not predicted.isdisjoint(chain(*map(label_keys, labels)))
+
+
+def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:
+    """The labels of an earlier run's predictions that are not among these. They teach nothing, but
+    show that the run was given labels which this one lacks."""
+    earlier = earlier_answers(table).get("")
+    found = (label_keys(row.cells[earlier["prediction"]]) for row in table.rows) if earlier else ()
+    return sorted({*chain(*found)} - {"[]", *chain(*map(label_keys, labels))})

@@ -24,6 +24,7 @@ _PERIODS: dict[str, Callable[[date], str]] = {
 BLANK = "(blank)"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})(?!\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?![\d.])")
+_VERSION = re.compile(r"\d{1,2}\.\d{1,2}\.\d{1,2}")
 _NAMED_MONTH = re.compile(r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d\d")
 _WEEKS_UP_TO = 100  # days, beyond which the default period is the month
 _MOSTLY = 0.9
@@ -49,13 +50,14 @@ def groups_of(
     if period is not None and period not in _PERIODS:
         raise HandfulError(f'The period is "{period}". Choose from: {listed(_PERIODS)}.')
     texts = [unguarded(cell_text(cell)).strip() for cell in cells]
+    versions = not period and any(_VERSION.fullmatch(text) for text in texts)
     filled = [*filter(None, dict.fromkeys(texts))]
     looks = [
         any(p.match(t) for p in (_YEAR_FIRST, _YEAR_LAST))
         or (len(t) < 40 and _NAMED_MONTH.search(t))
         for t in filled
     ]
-    if not period and (not filled or sum(map(bool, looks)) < _MOSTLY * len(filled)):
+    if not period and (versions or not filled or sum(map(bool, looks)) < _MOSTLY * len(filled)):
         usual: dict[str, str] = {}
         return [usual.setdefault(spelling_key(text), text) or BLANK for text in texts]
     day_first = _is_day_first(filled) if day_first is None else day_first

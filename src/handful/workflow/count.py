@@ -59,7 +59,13 @@ def evidence_of(
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
     own = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
-    frame = ~np.isin(rows, audit.before) & np.array([bool(text.strip()) for text in own], bool)
+    before = np.isin(rows, audit.before)
+    if cleared := int((before & ~labelled).sum()):
+        warn(
+            f"{counted(cleared, 'row')} lost a label since the audit began, and had no chance to "
+            "be drawn. The intervals assume that they are like the rest."
+        )
+    frame = ~(before & labelled) & np.array([bool(text.strip()) for text in own], bool)
     frame &= bool(audit.sample) | ~labelled
     sample = np.isin(rows, audit.sample) & frame
     place = {label: at for at, label in enumerate(labels)}

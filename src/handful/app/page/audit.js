@@ -15,14 +15,16 @@ export function auditScreen(root) {
   const progress = h("span.quiet");
 
   function update() {
-    const { size, waiting } = state.audit, now = size ? (waiting ? "labelling" : "done") : "new";
+    const { size, waiting, stale } = state.audit, now = size && !stale ? (waiting ? "labelling" : "done") : "new";
     progress.textContent = `${number(size - waiting)} of ${number(size)} labelled. Predictions are hidden.`;
     if (now === stage) return card?.update();
     [stage, card] = [now, undefined];
     const [main, counts] = [h("div"), h("div")];
     const peek = (name) => fill(counts, button(name, () => showCounts(counts), ".plain"));
     if (stage === "new") {
-      fill(root, h("h1", null, "Get counts that you can defend"), h("div.card", null,
+      fill(root, h("h1", null, "Get counts that you can defend"),
+        stale && h("p.problem", null, "The file has gained or lost rows since the audit was drawn, so it needs a new one. Your labels stay."),
+        h("div.card", null,
         h("p", null, "Handful draws rows at random, and you label each without seeing its prediction. That shows how often the model errs, and on which labels, so the counts can be corrected."),
         quiet("A hundred rows give a first picture, and four times as many halve the intervals. You can add more later."),
         drawing("Draw the sample", 100, ".primary")), counts);

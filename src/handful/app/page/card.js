@@ -10,13 +10,15 @@ const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase
 export function rowCard(root, forAudit, finished) {
   let row, queue = [], options = [], active = 0, picked = new Set();
   let loadedAt, isLoading, isLoaded, undoing = 0;
-  const done = new Set(), made = new Set();
+  const done = new Set(), made = new Set(), held = [];
   const [text, list] = [h("div.row"), h("div.options", { role: "listbox", id: "options", ariaLabel: "Labels" })];
   const finder = h("input.finder", {
     type: "text", dir: "auto", autocomplete: "off", role: "combobox", ariaExpanded: "true", "aria-controls": "options",
     ariaLabel: "Find a label, or make one", placeholder: "Type to find a label, or to make one",
     oninput: () => drawOptions(0),
   });
+  // Where a label starts with a digit, digits are for finding it.
+  const hasShortcuts = () => !state.labels.some((label) => /^\d/.test(label.name));
   const key = (name, action) => h("span", null, h("kbd", null, name), action);
   const hints = h("div.hints", null,
     key("1–9", state.multiLabel ? "tick" : "choose"),
@@ -45,10 +47,10 @@ export function rowCard(root, forAudit, finished) {
         role: "option", id: `option-${at}`, onclick: () => choose(at),
         ariaSelected: String(at === active), ariaChecked: state.multiLabel ? String(picked.has(name)) : null,
       },
-        h("kbd", null, typed || at >= SHOWN ? (isNew ? "+" : "·") : String(at + 1)),
+        h("kbd", null, typed || at >= SHOWN || !hasShortcuts() ? (isNew ? "+" : "·") : String(at + 1)),
         h("span.name", null, isNew && "New label: ", picked.has(name) && "✓ ", words(name)),
         chances.get(name) >= 0.005 && h("span.chance", { title: "The model's guess" },
-          h("i", { style: { width: `${4 * chances.get(name)}rem` } }), percent(chances.get(name))),
+          h("i", { style: { width: `${4 * chances.get(name)}rem` } }), percent(Math.min(chances.get(name), 0.99))),
       )),
       matching.length > SHOWN && quiet(`Type to find the other ${matching.length - SHOWN}.`),
       !options.length && quiet("There are no labels yet. Type one and press Enter."),
@@ -80,7 +82,7 @@ export function rowCard(root, forAudit, finished) {
     (edit?.answers?.[own.key] ?? []).forEach((name) => setTimeout(() => made.delete(name), 3000));
   }
 
-  const answer = (labels) => send({ kind: "label", answers: { [row.key]: labels } });
+  const answer = (labels) => send({ kind: "label", answers: { [row.key]: labels }, first: true });
 
   function skip() {
     // An audit needs every row, so a skipped one comes back.
@@ -116,6 +118,21 @@ export function rowCard(root, forAudit, finished) {
     if (row) load();
   }
 
+  // It says whether the key did something other than type.
+  function press({ key, repeat }) {
+    const digit = !finder.value && hasShortcuts() && /^[1-9]$/.test(key) && key <= options.length;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    const action =
+      (digit && (() => choose(key - 1))) ||
+      (key === "Enter" && (() => (active < 0 ? state.multiLabel && answer([...picked]) : choose(active)))) ||
+      (key === "ArrowRight" && !finder.value && skip) ||
+      (key === "Escape" && (() => ((finder.value = ""), drawOptions()))) ||
+      (step && (() => drawOptions(Math.max(0, Math.min(options.length - 1, active + step)))));
+    // A key that is held down would label rows that nobody has read.
+    if (action && (step || !repeat)) action();
+    return Boolean(action);
+  }
+
   show();
   load();
   return {
@@ -124,26 +141,24 @@ export function rowCard(root, forAudit, finished) {
     undone([back]) {
       undoing--;
       done.delete(back?.key);
-      if (!back || back.labels || back.inAudit !== forAudit) return load();
-      queue = [row, ...queue].filter((each) => each && each.key !== back.key);
-      show(back);
+      if (back && !back.labels && back.inAudit === forAudit) {
+        queue = [row, ...queue].filter((each) => each && each.key !== back.key);
+        show(back);
+      }
+      for (const event of undoing ? [] : held.splice(0)) {
+        if (!row || press(event) || event.key.length > 1) continue;
+        finder.value += event.key;
+        drawOptions(0);
+      }
+      load();
     },
     key(event) {
       const isElsewhere = event.target !== finder && event.target.matches("input, select");
       const isPressing = event.key === "Enter" && event.target.matches("a, button");
       if (!row || isElsewhere || isPressing || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-      const digit = !finder.value && /^[1-9]$/.test(event.key) && event.key <= options.length;
-      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      const action =
-        (digit && (() => choose(event.key - 1))) ||
-        (event.key === "Enter" && (() => (active < 0 ? state.multiLabel && answer([...picked]) : choose(active)))) ||
-        (event.key === "ArrowRight" && !finder.value && skip) ||
-        (event.key === "Escape" && (() => ((finder.value = ""), drawOptions()))) ||
-        (step && (() => drawOptions(Math.max(0, Math.min(options.length - 1, active + step)))));
-      if (!action) return event.key.length === 1 && event.key !== " " && finder.focus();
-      event.preventDefault();
-      // A key that is held down would label rows that nobody has read.
-      if (!undoing && (step || !event.repeat)) action();
+      // Keys that follow an undo are meant for the row that it brings back.
+      if (undoing && event.key !== "Tab" ? held.push(event) : press(event)) event.preventDefault();
+      else if (event.key.length === 1 && event.key !== " ") finder.focus();
     },
   };
 }

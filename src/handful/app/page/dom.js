@@ -7,6 +7,7 @@ export function h(tag, properties, ...children) {
   fill(element, ...children);
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (key === "style") Object.assign(element.style, value);
+    else if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else if (key.includes("-") || key === "list") element.setAttribute(key, value);
     else element[key] = value;
   }

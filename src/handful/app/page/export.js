@@ -22,9 +22,9 @@ async function save(kind) {
 }
 
 export function exportScreen(root) {
-  const { size, waiting } = state.audit;
+  const { size, waiting, stale } = state.audit;
   fill(root, h("h1", null, "Take it away"),
-    (!size || waiting > 0) && quiet("Without a finished ", h("a", { href: "#audit" }, "audit"), ", the counts are not to be relied on."),
+    (!size || stale || waiting > 0) && quiet("Without a finished ", h("a", { href: "#audit" }, "audit"), ", the counts are not to be relied on."),
     h("div.grid", null, DOWNLOADS.map(([kind, title, about], at) => {
       const status = h("div", { role: "status" });
       const start = button("Download", () => awaiting(status, "Preparing…", () => save(kind)), at ? "" : ".primary");

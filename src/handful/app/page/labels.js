@@ -10,12 +10,12 @@ const ENOUGH_READ = 2000;
 function labelRow(label) {
   const edit = (value, ariaLabel, placeholder, changed) => h("input", {
     type: "text", dir: "auto", value, ariaLabel, placeholder,
-    onchange: async (event) => (await change(changed(event.target.value))) || (event.target.value = value),
+    onchange: async (event) => (await change(changed(event.target.value))) || ([event.target.value, name] = [value, label.name]),
     onkeydown: (event) => event.key === "Enter" && event.target.blur(),
   });
-  const name = label.name;
+  let name = label.name; // the row is not drawn again while it is being edited
   return [
-    edit(name, `Name of ${name}`, "", (typed) => ({ kind: "rename", old: name, new: typed })),
+    edit(name, `Name of ${name}`, "", (typed) => ({ kind: "rename", old: name, new: (name = typed.trim()) })),
     edit(label.description, `Description of ${name}`, "Optional: what belongs here", (typed) => ({ kind: "describe", descriptions: { [name]: typed } })),
     number(label.given),
     h("div.actions", null, button("Rows", () => showRows({ labels: [name] })),

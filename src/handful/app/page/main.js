@@ -34,7 +34,7 @@ function wanted() {
 function draw() {
   if (state.news === undefined) return drawAlerts();
   const name = wanted();
-  const identity = [name, state.open, state.file, state.question, state.multiLabel].join();
+  const identity = [name, state.open, state.file, state.about, state.multiLabel].join();
   if (identity !== shown) {
     shown = identity;
     const steps = Object.entries(SCREENS).filter(([own]) => state.open || own === "sheet");

@@ -35,6 +35,7 @@ function explain(row) {
 export function rowsScreen(root) {
   const [results, actions] = [h("div"), h("div.controls")], ticked = new Set();
   let start = 0, timer, drawnAt;
+  query.labels = query.labels?.filter((name) => state.labels.some((label) => label.name === name));
   const set = (changes) => ((query = { ...query, ...changes }), (start = 0), draw());
   const labels = () => state.labels.map(({ name }) => [name, name]);
 

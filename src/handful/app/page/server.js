@@ -4,6 +4,7 @@ export const state = { open: false };
 export const link = { waiting: [], trouble: "", refusal: "" };
 const listeners = new Set();
 const KEPT = "handful-change ";
+const OTHER_SHEET = 409, REFUSED = 422;
 const LOST = "The connection to Handful is lost. Check that `handful label` is still running.";
 
 const tell = () => listeners.forEach((listener) => listener());
@@ -29,7 +30,7 @@ export async function request(path, body) {
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({}));
   const message = typeof detail === "string" ? detail : `The request failed (status ${reply.status}).`;
-  throw Object.assign(new Error(message), { isFinal: reply.status === 422 });
+  throw Object.assign(new Error(message), { status: reply.status });
 }
 
 export const ask = async (path, body) => (await request(path, body)).json();
@@ -65,8 +66,8 @@ function enqueue(path, body, name) {
 }
 
 export function change(edit) {
-  const body = { ...edit, id: crypto.randomUUID() };
-  const name = `${KEPT}${state.question} ${Date.now()} ${String(link.waiting.length).padStart(6, "0")} ${body.id}`;
+  const body = { ...edit, id: crypto.randomUUID(), about: state.about };
+  const name = `${KEPT}${state.about} ${Date.now()} ${String(link.waiting.length).padStart(6, "0")} ${body.id}`;
   try {
     localStorage.setItem(name, JSON.stringify(body));
   } catch {} // without storage, only a reload can lose what has not been sent
@@ -78,21 +79,22 @@ export const undo = () => enqueue("api/undo", { id: crypto.randomUUID() }, "");
 // What a reload or a closed tab left unsent. The server passes over what it has already.
 let resentFor;
 function resend() {
-  if (!state.open || resentFor === state.question) return;
-  resentFor = state.question;
+  if (!state.open || resentFor === state.about) return;
+  resentFor = state.about;
   for (const name of Object.keys(localStorage).sort()) {
-    if (name.startsWith(KEPT + state.question)) enqueue("api/change", JSON.parse(localStorage[name]), name);
+    if (name.startsWith(KEPT + state.about)) enqueue("api/change", JSON.parse(localStorage[name]), name);
   }
 }
 
 async function drain() {
   while (link.waiting.length) {
     const { path, body, name, done } = link.waiting[0];
-    let reply;
+    let reply, isKept;
     try {
       reply = (await ask(path, body)) ?? true;
     } catch (error) {
-      if (!error.isFinal) {
+      isKept = error.status === OTHER_SHEET;
+      if (!isKept && error.status !== REFUSED) {
         link.trouble = error.message;
         tell();
         await pause(1000);
@@ -100,7 +102,7 @@ async function drain() {
       }
       link.refusal = error.message;
     }
-    localStorage.removeItem(name);
+    if (!isKept) localStorage.removeItem(name);
     link.trouble = "";
     link.waiting.shift();
     done(reply);

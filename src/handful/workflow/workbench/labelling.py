@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from handful.core.audit import Audit, extended
 from handful.core.embedded import text_key
-from handful.core.errors import HandfulError, quoted
+from handful.core.errors import HandfulError, listed, quoted
 from handful.core.examples import Examples
 from handful.core.gathering import gather
 from handful.core.labels import Answer, Label, each_label, label_text
@@ -94,6 +94,7 @@ class Labelling:
         for text in self.texts:
             self.keys.append(f"{self.question}/{text_key(text).hex()}/{seen[text]}")
             seen[text] += 1
+        self._rows_digest = text_key(" ".join(sorted(self.keys))).hex()
         self.places = {key: place for place, key in enumerate(self.keys)}
         self._in_file = [
             None if y is None else tuple(map(label_text, each_label(y))) for y in sheet.labels
@@ -125,6 +126,9 @@ class Labelling:
             if saved
             else self._file_audit
         )
+        # A sample speaks only for the rows that it was drawn from.
+        self.is_audit_stale = saved is not None and saved["rows"] != self._rows_digest
+        self.audit = Audit() if self.is_audit_stale else self.audit
         self.waiting = [place for place in self.audit.sample if self.answers[place] is None]
 
     def examples(self) -> Examples | None:
@@ -150,9 +154,14 @@ class Labelling:
     def filled_in(self) -> Sheet:
         """The sheet as it would be had the person typed in the file, as the commands read it."""
         known = [y for answer in self.sheet.labels for y in each_label(answer)][:1]
+        # A file's labels are of one type, so one name among numbers turns them all into text.
+        as_text = bool(known) and any(
+            type(as_known(y, known)) is not type(known[0]) for y in self.labels
+        )
+        known = [] if as_text else known
         new: dict[int, Answer] = {}
         for place, (answer, old) in enumerate(zip(self.answers, self._in_file, strict=True)):
-            if answer != old:
+            if answer != old or (as_text and answer):
                 typed = tuple(
                     as_known(y, known) if known and not isinstance(known[0], str) else y
                     for y in answer or ()
@@ -172,6 +181,16 @@ class Labelling:
         table = with_audit(sheet, self.audit) if self.audit.sample else sheet.table
         return replace(sheet, table=table, labels=tidied(sheet.labels, typed=False))
 
+    def require_one_label_a_row(self) -> None:
+        if rows := [
+            r.number
+            for r, y in zip(self.rows, self.answers, strict=True)
+            if y is not None and len(y) != 1
+        ]:
+            raise HandfulError(
+                f"Rows {listed(rows)} have several labels, or none. Give each one first."
+            )
+
     def conflicts(self) -> list[Conflict]:
         found = []
         for name, entry in self._store.entries.items():
@@ -188,15 +207,22 @@ class Labelling:
 
     # Each of the rest gives the entries that would make a change.
 
-    def labelled(self, answers: Mapping[str, Sequence[str] | None]) -> Entries:
-        """A name that is new makes a label."""
+    def labelled(self, answers: Mapping[str, Sequence[str] | None], first: bool = False) -> Entries:
+        """A name that is new makes a label. With `first`, no other label is replaced."""
         labels, entries = dict(self.labels), dict[str, Any]()
         for key, answer in answers.items():
             names = (
-                None if answer is None else tuple(dict.fromkeys(_name(y, labels) for y in answer))
+                None
+                if answer is None
+                else tuple(dict.fromkeys(self._name(y, labels) for y in answer))
             )
             if names is not None and len(names) != 1 and not self.layout.multi_label:
                 raise HandfulError("A row takes one label. To give several, say so under Sheet.")
+            if first and (old := self.answers[place := self.place_of(key)]) not in (None, names):
+                raise HandfulError(
+                    f"Row {self.rows[place].number} was labelled {listed(old or ['with none'])} in "
+                    "another tab, and stays so. To change it, find it under Rows."
+                )
             labels |= {name: "" for name in names or () if name not in labels}
             entries |= self._row_entry(self.place_of(key), names)
         return entries | self._labels_entry(labels)
@@ -207,7 +233,7 @@ class Labelling:
     def described(self, descriptions: Mapping[str, str]) -> Entries:
         labels = dict(self.labels)
         for name, description in descriptions.items():
-            labels[_name(name, labels)] = description.strip()
+            labels[self._name(name, labels)] = description.strip()
         return self._labels_entry(labels)
 
     def renamed(self, old: str, new: str | None) -> Entries:
@@ -218,7 +244,7 @@ class Labelling:
             )
         labels = {label: text for label, text in self.labels.items() if label != old}
         if new is not None:
-            new = _name(new, labels)
+            new = self._name(new, labels)
             labels[new] = " ".join(filter(None, (labels.get(new), self.labels[old])))
         entries = self._labels_entry(labels)
         for place, answer in enumerate(self.answers):
@@ -238,9 +264,8 @@ class Labelling:
 
     def audited(self, count: int) -> Entries:
         audit = extended(self.audit, self.texts, self.answers, count, 0)
-        return {
-            f"audit {self.question}": {k: [self.keys[p] for p in v] for k, v in vars(audit).items()}
-        }
+        keys = {part: [self.keys[place] for place in own] for part, own in vars(audit).items()}
+        return {f"audit {self.question}": {**keys, "rows": self._rows_digest}}
 
     def carried_over(self, old: "Labelling") -> Entries:
         """When other columns of the same sheet make the text, its rows get other keys."""
@@ -259,8 +284,10 @@ class Labelling:
         entries: dict[str, Any] = {f"{kind} {key}": None for kind, key in names}
         entries |= {f"{kind} {moved[key]}": saved[f"{kind} {key}"] for kind, key in names}
         if audit := saved.get(name := f"audit {self.question}"):
+            parts = {part: [moved.get(key, key) for key in audit[part]] for part in vars(Audit())}
             entries[name] = {
-                part: [moved.get(key, key) for key in own] for part, own in audit.items()
+                **parts,
+                "rows": audit["rows"] if old.is_audit_stale else self._rows_digest,
             }
         return entries
 
@@ -285,21 +312,28 @@ class Labelling:
         name = f"labels {self.question}"
         return {} if labels == self._store.entries.get(name) else {name: labels}
 
+    def _name(self, typed: str, known: Collection[str]) -> str:
+        """As it is spelled already, if it is."""
+        if typed in known:
+            return typed
+        name, marks = " ".join(trimmed(typed).split()), ";,|" * self.layout.multi_label
+        if not 0 < len(name) <= _LONGEST_NAME:
+            raise HandfulError(f"A label needs a name of 1 to {_LONGEST_NAME} characters.")
+        if any(mark in name for mark in marks):
+            raise HandfulError(
+                f"In a cell, {' '.join(marks)} separate labels. Leave them out of a name."
+            )
+        if self.sheet.indicators and name in {*self.sheet.table.columns} - {
+            *self.sheet.label_columns
+        }:
+            raise HandfulError(
+                f"Each label has a column here, and {quoted(name)} is taken. Choose another."
+            )
+        return next((label for label in known if spelling_key(label) == spelling_key(name)), name)
+
     def _present(self, keys: Iterable[str]) -> tuple[int, ...]:
         return tuple(self.places[key] for key in keys if key in self.places)
 
 
 def _labels(saved: Sequence[str] | None) -> Labels | None:
     return None if saved is None else tuple(saved)
-
-
-def _name(typed: str, known: Collection[str]) -> str:
-    """As it is spelled already, if it is."""
-    if typed in known:
-        return typed
-    name = " ".join(trimmed(typed).split())
-    if not 0 < len(name) <= _LONGEST_NAME or ";" in name:
-        raise HandfulError(
-            f"A label needs a name of 1 to {_LONGEST_NAME} characters, with no semicolon."
-        )
-    return next((label for label in known if spelling_key(label) == spelling_key(name)), name)

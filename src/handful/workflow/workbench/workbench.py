@@ -10,6 +10,7 @@ from handful.core.errors import HandfulError
 from handful.core.notices import Notice, heard_by
 from handful.core.spelling import spelling_key
 from handful.storage.label_store import Entries, LabelStore, NotSaved, store_path
+from handful.tables.files import read_table
 from handful.tables.reader import Reader
 from handful.tables.source import stamp_of
 from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
@@ -45,6 +46,9 @@ class Workbench:
             raise HandfulError(f"{path} does not exist. Check the path.")
         with self.lock:
             if self.path != path:
+                if self.labelling:  # a file that is no table must not close the one in use
+                    with heard_by(lambda notice: None):
+                        read_table(path)
                 store = LabelStore(store_path(path))
                 self.close()
                 self.path, self.store = path, store
@@ -78,6 +82,8 @@ class Workbench:
             if store is None:
                 raise HandfulError("No sheet is open. Open one first.")
             if old:
+                if old.layout.multi_label and not layout.multi_label:
+                    old.require_one_label_a_row()
                 questions = store.entries.get("questions", {}) | {old.subject: old.question}
                 store.change({"questions": questions}, None)
             if self._read(layout, is_new=True):
@@ -102,7 +108,7 @@ class Workbench:
                 self.path
                 and self.path.is_file()
                 and stamp_of(self.path) != self._stamp
-                and self._read(self.layout)
+                and self._read(self.labelling.layout if self.labelling else self.layout)
             ):
                 self.notes.append(f"{self.path.name} changed on disk, and was read again.")
 
@@ -120,6 +126,9 @@ class Workbench:
         with self.lock:
             labelling = self.require_labelling()
             assert self.store is not None
+            if self.problem and self.layout != labelling.layout:  # a choice that was refused
+                self._read(labelling.layout)
+                return []
             entries = {} if self.store.has_done(request) else self.store.undo(request)
             if _LAYOUT in entries:
                 self._read(Layout.of(entries[_LAYOUT] or {}))
@@ -179,7 +188,7 @@ class Workbench:
 
     def _start_learning(self, old: Labelling | None) -> None:
         texts = self.require_labelling().texts
-        if self.learning and old and old.texts == texts:
+        if self.learning and not self.learning.error and old and old.texts == texts:
             self._changed({})
             return
 
@@ -199,7 +208,10 @@ class Workbench:
         assert self.learning is not None
         self.require_labelling().refresh(entries)
         self.revision += 1
-        self.learning.learn(self._request())
+        if self.learning.error:  # its thread has ended
+            self._start_learning(None)
+        else:
+            self.learning.learn(self._request())
         self.tell()
 
     def _request(self) -> Request:
