@@ -12,7 +12,7 @@ from handful.app.views import UPLOAD_BYTES
 from handful.core.errors import HandfulError, quoted
 from handful.insight.count_chart import write_chart
 from handful.insight.counts import Counts
-from handful.tables.writing import FORMATS, write_table
+from handful.tables.writing import copy_ending, write_table
 from handful.workflow.count_files import count_table
 from handful.workflow.workbench.results import Results
 
@@ -50,7 +50,7 @@ def require_uploadable(size: int) -> None:
 def write_download(
     results: Results, counts: Callable[[], Counts], source: Path, kind: str, folder: Path
 ) -> Path:
-    ending = source.suffix.lower() if source.suffix[1:].lower() in FORMATS else ".xlsx"
+    ending = copy_ending(source).lower()
     writers: dict[str, tuple[str, Callable[[Path], None]]] = {
         "sheet": (f"labelled{ending}", results.write_sheet),
         "labels": ("labels.csv", results.write_labels),

@@ -23,7 +23,7 @@ from handful.tables.answers import predicted_elsewhere
 from handful.tables.audit_columns import audit_in
 from handful.tables.overwriting import note_written
 from handful.tables.periods import column_groups
-from handful.tables.writing import FORMATS
+from handful.tables.writing import FORMATS, copy_ending
 from handful.workflow.count import counted_rows, forgetting, refitting
 from handful.workflow.count_files import count_json, count_table
 from handful.workflow.fit import plan_fit
@@ -118,9 +118,7 @@ def count(
             "ignored",
             "multi_label",
         }
-        copy = unused_name(
-            path, path.suffix if path.suffix[1:].lower() in FORMATS else ".xlsx", "audit"
-        )
+        copy = unused_name(path, copy_ending(path), "audit")
         command = command_line(
             context, ["audit", path, "-o", copy], context.params.keys() - reading
         )

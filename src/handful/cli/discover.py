@@ -18,7 +18,7 @@ from handful.core.preparation import Preparation
 from handful.core.printable import printable
 from handful.insight.topics import Group
 from handful.tables.table import Table
-from handful.tables.writing import FORMATS
+from handful.tables.writing import copy_ending
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.discover import description_of, discovered
 from handful.workflow.options import FitOptions
@@ -67,9 +67,7 @@ def discover(
     if not as_json and (to.path or to.format == "table"):
         _show(found.groups)
     if to.path:
-        output = unused_name(
-            texts, texts.suffix if texts.suffix[1:].lower() in FORMATS else ".xlsx"
-        )
+        output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]
         command = command_line(context, words, ["count", "as_json", "format_name"])
         say(

@@ -16,7 +16,7 @@ from handful.tables.answers import earlier_answers, to_fill_in
 from handful.tables.formats.excel import require_room
 from handful.tables.predictions import choices_of
 from handful.tables.sheet import Sheet
-from handful.tables.writing import FORMATS
+from handful.tables.writing import copy_ending
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.load import load_model
 from handful.workflow.options import FitOptions
@@ -77,7 +77,7 @@ def _next_command(context: Context, sheet: Sheet, folder: Path | None, filled: P
     if folder:
         unused = [*own, "seed", "sheet", "header_row"]
         return command_line(context, ["update", folder, "--add", filled], unused)
-    ending = source.suffix.lower() if source.suffix[1:].lower() in FORMATS else ".xlsx"
+    ending = copy_ending(source).lower()
     is_ours = source.suffix.lower() == ending and earlier_answers(sheet.table)
     output = source if is_ours else unused_name(source, ending)
     return command_line(context, ["classify", source, "--add", filled, "-o", output], own)

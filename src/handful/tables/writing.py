@@ -35,6 +35,11 @@ def format_of(path: Path) -> str:
     return name
 
 
+def copy_ending(source: Path) -> str:
+    """For a copy of a file: its own ending if that format can be written, and else a workbook's."""
+    return source.suffix if source.suffix[1:].lower() in FORMATS else ".xlsx"
+
+
 def is_given_back(table: Table, format_name: str) -> bool:
     """Whether the output is the user's own workbook, with our columns in it."""
     is_whole_sheet = isinstance(table.origin, SheetOrigin) and not table.is_selection

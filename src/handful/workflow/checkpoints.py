@@ -45,18 +45,14 @@ def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
                 f"To choose another, give {option('encoder')}."
             )
             return replace(options, encoder="multilingual")
-    return replace(options, encoder=_default_or("fast"))
-
-
-def _default_or(cached: str) -> str:
     try:
         locate("default")
     except Unreachable:
-        if not is_cached(cached):
+        if not is_cached("fast"):
             raise
-        note(f"The default encoder cannot be downloaded, so {option('encoder', cached)} is used.")
-        return cached
-    return "default"
+        note(f"The default encoder cannot be downloaded, so {option('encoder', 'fast')} is used.")
+        return replace(options, encoder="fast")
+    return options
 
 
 def frozen_encoder(

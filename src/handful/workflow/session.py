@@ -31,7 +31,6 @@ class Solution:
     model: Model
     probabilities: Floats  # [T, N], or zeros where a row has not been `read`
     read: Mask  # [T]
-    vectors: Floats  # [T, d]
 
 
 class Session:
@@ -53,14 +52,17 @@ class Session:
         self._wordings = NO_TEXTS
         self._vectors, self._mixed = np.zeros_like(self._views[:, 0]), np.zeros(len(texts), bool)
         self._mixed_by: tuple[float, ...] = ()
-        self._choice: tuple[tuple[float, ...], float] | None = (
-            None  # the mix, and a factor on the scale
-        )
+        self._choice: tuple[tuple[float, ...], float] | None = None  # a mix, and a scale factor
         self._calibrated_on = 0
 
     @property
     def unread(self) -> Indices:
         rows: Indices = self.order[~self.read[self.order]]
+        return rows
+
+    @property
+    def read_so_far(self) -> Indices:
+        rows: Indices = self.order[self.read[self.order]]
         return rows
 
     def read_rows(self, rows: Iterable[int]) -> None:
@@ -116,7 +118,7 @@ class Session:
         model = Model(
             self.encoder, head, examples, Recipe("instant"), Preparation(), embedded, NO_TEXTS
         )
-        return Solution(model, found, read, vectors)
+        return Solution(model, found, read)
 
     def vectors(self, mix: tuple[float, ...] | None = None) -> Floats:
         """[T, d], or zeros where a row has not been read. Each row is mixed once."""
@@ -141,7 +143,7 @@ class Session:
         return found
 
     def _first_mix(self) -> tuple[float, ...]:
-        sample = self._embedded(self.order[self.read[self.order]][:500].tolist())
+        sample = self._embedded(self.read_so_far[:500].tolist())
         self._choice = usual_mixes(sample.views, self._settings)[0], 1.0
         return self._choice[0]
 
@@ -157,5 +159,5 @@ class Session:
         return self.embed(self.encoder, [*examples.texts, *examples.untagged]) + self._wordings
 
     def _pool(self, examples: Examples, most: int) -> list[int]:
-        known, rows = {*examples.texts, *examples.untagged}, self.order[self.read[self.order]]
+        known, rows = {*examples.texts, *examples.untagged}, self.read_so_far
         return [*islice((row for row in rows.tolist() if self.texts[row] not in known), most)]

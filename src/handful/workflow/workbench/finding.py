@@ -105,7 +105,7 @@ def proposed_groups(
     labelling: Labelling, session: Session, count: int | None
 ) -> list[tuple[Group, list[int]]]:
     """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
-    places = np.sort(session.order[session.read[session.order]][:_MOST_GROUPED]).tolist()
+    places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
     known: list[tuple[str, Answer]] = [
         (t, y) for t, y in zip(labelling.texts, labelling.answers, strict=True) if y
     ]

@@ -47,7 +47,7 @@ class Learned:
 def next_useful(
     session: Session, solution: Solution | None, request: Request, count: int
 ) -> list[int]:
-    order = session.order[session.read[session.order]]
+    order = session.read_so_far
     rows = order[~np.isin(order, [*request.labelled, *request.passed_over])]
     # Each time another part of a large sheet, so that all of it gets its turn.
     rows = np.roll(rows, -len(request.labelled) * _CONSIDERED // 10)[:_CONSIDERED]
