@@ -74,7 +74,7 @@ def surface():
         yield from (f"method {name}, preset {preset}" for preset in method.presets)
     for name in ("instant", "cat2vec", "protonet"):
         method = BUILT_IN[name]
-        accepted = [*vars(method.presets["default"]), *sorted(method.unused_settings)]
+        accepted = vars(method.presets["default"])
         yield from (f"setting of {name}: {key}" for key in accepted)
 
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from handful.core.arrays import Floats
 from handful.core.audit import Audit
+from handful.core.balance import AskedBalance
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
 from handful.core.gathering import gather
@@ -42,7 +43,7 @@ from handful.tables.inputs import (
 from handful.tables.periods import groups_of
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.count import counted_rows, forgetting
+from handful.workflow.count import counted_rows, refit_from_model
 from handful.workflow.evaluate import evaluate
 from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
@@ -69,6 +70,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
     pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
     other : the catch-all label, which also receives the texts that fit no other.
+    balance : how common each label is. "learn" estimates it, "equal" favours no label, and a
+        mapping such as {"spam": 0.1} states it.
     device : "auto" trains on CUDA if there is one and predicts on the CPU. "cpu", "cuda", "cuda:1"
         and "mps" do both there.
     precision : "auto" is "int8" where the encoder bears it, and else "float32".
@@ -82,6 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : the labels, sorted, in the order of the columns of `predict_proba`.
+    balance_ : each label's share, as learned or stated, or None if the method has none.
     estimate_ : the `Estimate` of its accuracy, or None if there is too little to go on.
     agreement_ : after `compress`, the share of held-out texts that get the teacher's answer.
     calibration_ : after `calibrate`, the precision at each share of rows answered.
@@ -110,6 +114,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         cache: bool | str | PathLike[str] = False,
         label_names: Mapping[Any, str] | Sequence[str] | None = None,
         prefix: str | None = None,
+        balance: AskedBalance = "learn",
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -128,6 +133,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.cache = cache
         self.label_names = label_names
         self.prefix = prefix
+        self.balance = balance
 
     def fit(
         self,
@@ -202,13 +208,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             named=as_names(labels, "labels"),
             rename=as_renames(rename or {}),
             other=as_label(self.other) if self.other != self._fitted_other else None,
+            balance=self.balance if self.balance != self._fitted_balance else None,
         )
         # `load` gives the model's own folder as the encoder, which is not where it started.
         moved = model.recipe.tuned and self.encoder != self._fitted_from
         start = str(self.encoder) if moved else None
         with limited_to(self.threads):
             model = updated(self._model, change, self.device, start, self._embed())
-        self.other = model.catch_all  # which may have been renamed or removed
+        # Their labels may have been renamed or removed.
+        self.other, self.balance = model.catch_all, model.asked_balance
         return self._adopt(model)
 
     def predict(self, X: Any) -> Any:
@@ -246,6 +254,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """[texts, labels]. With several labels a row, each is a probability of its own."""
         with limited_to(self.threads):
             return probabilities(self._fitted(), as_texts(X), self._embed())
+
+    def transform(self, X: Any) -> Floats:
+        """[texts, dimensions]: the vectors that the model compares, each of length one."""
+        with limited_to(self.threads):
+            return self._fitted().last.vectors(as_texts(X), self._embed())
 
     def predict_details(
         self,
@@ -296,7 +309,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         groups = None if by is None else groups_of(as_values(by, "by", len(texts)), per, day_first)
         with limited_to(self.threads):
-            refit = forgetting(model, self.device, embed)
+            refit = refit_from_model(model, self.device, embed)
             return counted_rows(model, refit, texts, answers, audit, groups, embed)
 
     def calibrate(self, X: Any, y: Any = None, *, target_precision: float) -> Self:
@@ -375,6 +388,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             clean=model.preparation.clean,
             window=model.preparation.window,
             other=model.catch_all,
+            balance=model.asked_balance,
             label_names=dict(model.examples.aliases) or None,
             precision=model.encoder.checkpoint.config.precision,
             device=device,
@@ -400,7 +414,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.pretrained,
         )
         return replace(
-            options, precision=self.precision, other=as_label(self.other), prefix=self.prefix
+            options,
+            precision=self.precision,
+            other=as_label(self.other),
+            prefix=self.prefix,
+            balance=self.balance,
         )
 
     def _embed(self) -> Embed:
@@ -412,7 +430,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, model: Predictor) -> Self:
         self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
-        self.estimate_ = model.first.head.estimate
+        self._fitted_balance, self.estimate_ = copy(self.balance), model.first.head.estimate
+        balance = model.last.head.balance
+        self.balance_ = balance and dict(zip(model.labels, balance.shares, strict=True))
         for name in ("agreement_", "calibration_"):
             self.__dict__.pop(name, None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.

@@ -11,13 +11,14 @@ from handful.core.errors import HandfulError
 from handful.core.model import Head
 from handful.core.settings import Settings
 from handful.heads.estimate import estimate_from
+from handful.heads.head_input import HeadInput
 from handful.heads.held_out import hold_out
 from handful.heads.instant import default_scale
 from handful.heads.linear import LinearScorer
 from handful.heads.scope import fit_scope
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, support_of
-from handful.methods.method import Capabilities, FrozenMethod, HeadInput
+from handful.methods.method import Capabilities, FrozenMethod
 
 __all__ = ["Capabilities", "LabelledVectors", "LinearMethod", "Settings"]
 

@@ -13,7 +13,7 @@ import uvicorn
 from handful.app.routes import build_app
 from handful.core.errors import HandfulError
 from handful.core.listening import listening
-from handful.core.notices import heard_by
+from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by, silent
 from handful.workflow.workbench.workbench import Workbench
 
@@ -45,7 +45,7 @@ def run_workbench(
     # Uvicorn raises the signal again once it has finished.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The page shows what there is to say of the work, in its own words.
-    with listener, suppress(KeyboardInterrupt), heard_by(lambda notice: None), shown_by(silent):
+    with listener, suppress(KeyboardInterrupt), suppress_notices(), shown_by(silent):
         announce(address)
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -13,7 +13,7 @@ import numpy as np
 from handful.core.embedded import text_key
 from handful.core.entities import readable
 from handful.core.errors import HandfulError, spelled
-from handful.core.notices import heard_by
+from handful.core.notices import suppress_notices
 from handful.insight.topics import Group
 from handful.tables.audit_columns import AUDIT, BEFORE
 from handful.tables.files import read_table
@@ -171,7 +171,7 @@ def preview_of(bench: Workbench) -> Json:
     if bench.path is None:
         return preview
     table = labelling.sheet.table if labelling and not bench.problem else None
-    with suppress(HandfulError), heard_by(lambda notice: None):
+    with suppress(HandfulError), suppress_notices():
         table = table or read_table(bench.path, layout.reader.hints)
     if table:
         rows = [

@@ -24,7 +24,7 @@ from handful.tables.audit_columns import audit_in
 from handful.tables.overwriting import note_written
 from handful.tables.periods import column_groups
 from handful.tables.writing import FORMATS, copy_ending
-from handful.workflow.count import counted_rows, forgetting, refitting
+from handful.workflow.count import counted_rows, refit_from_data, refit_from_model
 from handful.workflow.count_files import count_json, count_table
 from handful.workflow.fit import plan_fit
 from handful.workflow.load import load_model
@@ -81,14 +81,14 @@ def count(
     sheet = reader.labelled(path, optional=not reader.label_columns)
     groups = column_groups(sheet.table, by, per, day_first) if by else None
     if model:
-        refit = forgetting(model, fitting.device, embed)
+        refit = refit_from_model(model, fitting.device, embed)
     elif not (sheet.answers or extras.name_labels):
         raise HandfulError(
             f"No row of {path} has a label. Label some, or give --model or --labels."
         )
     else:
         data = reader.training_data([sheet], extras)
-        model, refit = refitting(plan_fit(data, fitting), data, preparation, embed)
+        model, refit = refit_from_data(plan_fit(data, fitting), data, preparation, embed)
     if not folder and (missing := predicted_elsewhere(sheet.table, model.labels)):
         warn(
             f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
@@ -99,15 +99,18 @@ def count(
     )
     _write(counts, to, kind)
     print(json.dumps(count_json(counts), indent=2)) if as_json else _show(counts)
+    if counts.blank:
+        say(
+            f"The shares are of {counted(counts.rows, 'row')}. Counted apart, as empty or saying "
+            f"nothing: {counts.blank:,}."
+        )
     if counts.accuracy:
         low, high = counts.accuracy.low, counts.accuracy.high
         say(
             f"The model is right on {counts.accuracy.estimate:.1%} of the rows that it labels (95% "
             f"interval: {low:.1%} to {high:.1%}), by an audit of {counted(counts.audited, 'row')}."
         )
-    elif not counts.audited and any(
-        t and y is None for t, y in zip(sheet.texts, sheet.labels, strict=True)
-    ):
+    elif not counts.audited and sheet.labels.count(None) > counts.blank:
         reading = {
             "text_columns",
             "label_columns",

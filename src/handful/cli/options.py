@@ -220,6 +220,15 @@ Other = Annotated[
         rich_help_panel=_FITTING,
     ),
 ]
+Balance = Annotated[
+    list[str] | None,
+    Option(
+        metavar="SHARES",
+        help="How common each label is: learn (the default), equal, or shares such as "
+        '"spam=10%". Repeatable.',
+        rich_help_panel=_FITTING,
+    ),
+]
 Precision = Annotated[
     str,
     Option(

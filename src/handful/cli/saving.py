@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from handful.cli.console import say
-from handful.core.errors import counted
+from handful.core.errors import counted, listed
 from handful.core.model import Model, Predictor
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
@@ -22,7 +22,20 @@ def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
             "It holds none of your texts, so `update` and `report` will not work on it, and "
             "--explain will show no nearest examples."
         )
+    say_balance(model)
     say_estimate(model)
+
+
+def say_balance(model: Model, topic: str = "") -> None:
+    balance = model.head.balance
+    if balance is None:
+        return
+    if balance.source == "equal" or min(balance.shares) == max(balance.shares):
+        say(f"Class balance{topic}: taken to be equal. If it is not, state it with --balance.")
+        return
+    pairs = sorted(zip(model.labels, balance.shares, strict=True), key=lambda pair: -pair[1])
+    shares = listed(f"{label} {share:.{0 if share >= 0.01 else 1}%}" for label, share in pairs)
+    say(f"Class balance{topic}, as {balance.source}: {shares}.")
 
 
 def say_estimate(model: Model, topic: str = "") -> None:

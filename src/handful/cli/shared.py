@@ -6,6 +6,7 @@ from typing import Annotated
 from handful.cli import options
 from handful.cli.destination import Destination
 from handful.cli.groups import OptionGroup
+from handful.core.balance import parse_balance
 from handful.core.embedded import Embed, afresh
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
@@ -43,6 +44,7 @@ def _fit_options(
     method: options.Method = "instant",
     encoder: options.Encoder = "default",
     other: options.Other = None,
+    balance: options.Balance = None,
     pretrained: options.Pretrained = None,
     preset: options.Preset = "default",
     word_vectors: options.WordVectors = None,
@@ -65,6 +67,7 @@ def _fit_options(
         precision,
         other,
         prefix,
+        parse_balance(balance) or "learn",
     )
 
 

@@ -10,6 +10,7 @@ from handful.cli.command import PAIR_JOIN
 from handful.cli.console import say
 from handful.cli.saving import save_and_say
 from handful.core.atomic import locked
+from handful.core.balance import parse_balance
 from handful.core.errors import HandfulError, listed
 from handful.storage.folder import require_replaceable
 from handful.tables.inputs import as_names
@@ -34,6 +35,7 @@ def update(
         Option(metavar="OLD NEW", help="If NEW is in use, the two are merged. Repeatable."),
     ] = None,
     other: options.Other = None,
+    balance: options.Balance = None,
     no_examples: options.NoExamples = False,
     encoder: Annotated[
         str | None, Option(help="Where a tuned model's first encoder is now, if it has moved.")
@@ -46,7 +48,7 @@ def update(
 ) -> None:
     """Add examples, or remove, rename or merge labels."""
     unlabelled, descriptions, background, named = extras
-    changed = add or remove or rename or any(extras) or other
+    changed = add or remove or rename or any(extras) or other or balance
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
     if no_examples and output is None:
@@ -76,6 +78,7 @@ def update(
             rename=[(old, new) for old, new in pairs],
             other=other,
             named=named,
+            balance=parse_balance(balance),
             origins={text: at for sheet in sheets for text, at in sheet.origins.items()},
         )
         result = model

@@ -8,6 +8,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError, counted
 from handful.core.labels import Answer
+from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
 
 
@@ -32,7 +33,7 @@ def extended(
     labelled = [row for row, answer in enumerate(answers) if answer is not None]
     before = audit.before if audit.sample else tuple(labelled)
     taken = {*before, *audit.sample}
-    rows = [row for row, text in enumerate(texts) if text.strip() and row not in taken]
+    rows = [row for row, text in enumerate(texts) if not says_nothing(text) and row not in taken]
     order = np.random.default_rng([seed, len(audit.sample)]).permutation(rows).tolist()
     waiting = [at for at, row in enumerate(order) if answers[row] is None]
     if not waiting:

@@ -33,6 +33,7 @@ class EncoderConfig:
     dense: Sequence[str] = ()  # for each dense layer after the pooling, its activation in ONNX
     width: int = 0  # where it is not 0, a vector is cut to this many numbers
     languages: Sequence[str] = ()  # that its model card names
+    names_emoji: bool = False  # whether an emoji is read as its name
 
     @property
     def limit(self) -> str:

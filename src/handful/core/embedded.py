@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -30,9 +30,13 @@ class Features:
 
     vectors: Floats  # [T, d]
     tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
+    grams: Any = None  # sparse counts of letter n-grams, if the scorer needs them
 
     def select(self, rows: Indices) -> "Features":
-        return Features(self.vectors[rows], [self.tokens[r] for r in rows] if self.tokens else ())
+        tokens = [self.tokens[row] for row in rows] if self.tokens else ()
+        return Features(
+            self.vectors[rows], tokens, None if self.grams is None else self.grams[rows]
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from handful.core.arrays import Floats, Mask
+from handful.core.balance import AskedBalance, Balance
 from handful.core.decisions import OneLabel, Rule, Scope, Scorer
 from handful.core.embedded import Embed, Embedded, Encoder, afresh, reusing
 from handful.core.examples import Examples
+from handful.core.grams import count_grams
 from handful.core.labels import Label
+from handful.core.non_answers import NonAnswers
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
 
@@ -57,7 +60,7 @@ class Thresholds:
     stale: bool = False  # whether the model has changed since
 
 
-class Learner(Protocol):
+class MetaLearner(Protocol):
     """What an episodic model needs to learn other labels."""
 
     @property
@@ -76,16 +79,27 @@ class Head:
     mix: tuple[float, ...] = ()  # a weight for each view, unless the first stands alone
     rule: Rule = field(default_factory=OneLabel)
     estimate: Estimate | None = None
-    learner: Learner | None = None
+    learner: MetaLearner | None = None
     unrepresentative: bool = False  # whether the examples are too unlike other rows for an estimate
+    balance: Balance | None = None  # none with several labels a row, or if the method has none
+    non_answers: NonAnswers | None = None  # before format 3, only empty texts got no label
+
+    def probabilities(self, logits: Floats, nearness: Floats, allowed: Mask) -> Floats:
+        """[Q, N], from the scorer's logits, the scope's best score, and the labels allowed."""
+        # A text that a person's label has been allowed is not left to the catch-all.
+        nearness = np.where(allowed.all(axis=1) | ~allowed.any(axis=1), nearness, np.inf)
+        found = self.rule.probabilities(np.where(allowed, logits, _BLANK_LOGIT))
+        return self.scope.with_other(found, nearness)
 
 
 class Scores(NamedTuple):
-    """A blank text gives every label the same probability or, with several labels a row, zero."""
+    """A text that says nothing is `blank`. It gives every label the same probability or, with
+    several labels a row, zero."""
 
     probabilities: Floats  # [Q, N]
     in_scope: Mask  # [Q]
     cut: Mask  # [Q]
+    blank: Mask  # [Q]
 
 
 @dataclass(frozen=True)
@@ -107,6 +121,15 @@ class Model:
     def catch_all(self) -> Label | None:
         other = self.head.scope.other
         return None if other is None else self.labels[other]
+
+    @property
+    def asked_balance(self) -> AskedBalance:
+        """What would give another fit the same class balance."""
+        balance = self.head.balance
+        if balance is None or balance.source == "learned":
+            return "learn"
+        shares = dict(zip(self.labels, balance.shares, strict=True))
+        return "equal" if balance.source == "equal" else shares
 
     @property
     def scale(self) -> float:
@@ -136,11 +159,21 @@ class Model:
 
     def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
         logits, cosines, cut = self.logits(texts, embed)
-        scope, nearness = self.head.scope, cosines.max(axis=1)
-        probabilities = scope.with_other(
-            self.head.rule.probabilities(self.scale * logits), nearness
-        )
-        return Scores(probabilities, nearness >= scope.threshold, cut)
+        allowed, nearness = self.allowed(texts), cosines.max(axis=1)
+        probabilities = self.head.probabilities(self.scale * logits, nearness, allowed)
+        blank = np.asarray(~allowed.any(axis=1))
+        return Scores(probabilities, nearness >= self.head.scope.threshold, cut, blank)
+
+    def answers(self, texts: Sequence[str]) -> Mask:
+        """[Q]: the texts that get a label."""
+        return np.asarray(self.allowed(texts).any(axis=1))
+
+    def allowed(self, texts: Sequence[str]) -> Mask:
+        """[Q, N]: the labels that each text may get. One that says nothing usually gets none."""
+        if self.head.non_answers:
+            return self.head.non_answers.allowed(texts, len(self.labels))
+        has_text = np.array([bool(text.strip()) for text in texts], bool)
+        return np.tile(has_text[:, None], len(self.labels))
 
     def logits(self, texts: Sequence[str], embed: Embed = afresh) -> tuple[Floats, Floats, Mask]:
         """The scorer's and the scope's scores [Q, N], and which texts were cut.
@@ -154,7 +187,8 @@ class Model:
             places, own = zip(*pieces[start : start + self.chunk_size], strict=True)
             rows, states = np.array(places), head.scorer.needs_states
             embedded = self.encoder.embed(own, states) if states else embed(self.encoder, own)
-            queries = embedded.features(head.mix)
+            grams = count_grams(self.encoder, own) if head.scorer.needs_grams else None
+            queries = replace(embedded.features(head.mix), grams=grams)
             found = np.stack([head.scorer.logits(queries), head.scope.scorer.logits(queries)], 1)
             if self.preparation.window:
                 if head.scope.picks_windows and not head.rule.multi_label:

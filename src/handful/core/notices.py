@@ -4,7 +4,7 @@ listens in its place."""
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -36,6 +36,10 @@ def note(message: str) -> None:
 def warn(message: str) -> None:
     """Say that the result may not be what the user expects."""
     _listener.get()(Notice(message, is_warning=True))
+
+
+def suppress_notices() -> AbstractContextManager[None]:
+    return heard_by(lambda notice: None)
 
 
 @contextmanager

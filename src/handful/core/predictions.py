@@ -1,6 +1,6 @@
 """From a model's probabilities to its answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Literal
@@ -32,8 +32,9 @@ class Explanation:
 class Prediction:
     """The answer for one text.
 
-    `source` is "model", "abstained", or "blank" for an empty text. The last two have no label and
-    no confidence. `alternatives` are the likeliest labels not given, with their probabilities.
+    `source` is "model", "abstained", or "blank" for a text that is empty or says nothing, such as
+    "n/a". The last two have no label and no confidence. `alternatives` are the likeliest labels
+    not given, with their probabilities.
     With several labels a row, `label` is a list, and `confidence` is the chance that the whole list
     is right.
     """
@@ -64,9 +65,7 @@ class PredictOptions:
             )
 
 
-def decisions(
-    model: Model, texts: Sequence[str], scores: Scores, options: PredictOptions
-) -> Iterator[Prediction]:
+def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator[Prediction]:
     probabilities, labels, rule = scores.probabilities, model.labels, model.head.rule
     counts = rule.chosen(probabilities).sum(axis=1)
     widest = int(counts.max(initial=0)) + options.top_k - 1
@@ -80,10 +79,10 @@ def decisions(
     least = max(options.min_confidence, model.thresholds.min_confidence if model.thresholds else 0)
     refused = (confidences < least) | (abstain & ~scores.in_scope)
     columns = order, np.take_along_axis(probabilities, order, axis=1), counts, confidences, refused
-    for text, places, ranked, count, confidence, refuse in zip(
-        texts, *(column.tolist() for column in columns), strict=True
+    for blank, places, ranked, count, confidence, refuse in zip(
+        scores.blank.tolist(), *(column.tolist() for column in columns), strict=True
     ):
-        if not text.strip():
+        if blank:
             yield Prediction(None, None, "blank")
             continue
         given = 0 if refuse else count

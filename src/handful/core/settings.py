@@ -1,6 +1,6 @@
 """A method's settings: frozen dataclasses whose annotations say what values they allow."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
@@ -8,7 +8,6 @@ from typing import Annotated, Any, Self
 from annotated_types import Ge, Gt, Lt
 
 from handful.core.errors import HandfulError, listed
-from handful.core.notices import warn
 
 Count = Annotated[int, Ge(0)]
 PositiveCount = Annotated[int, Ge(1)]
@@ -23,15 +22,13 @@ class Settings:
 
     __pydantic_config__ = {"allow_inf_nan": False}  # noqa: RUF012
 
-    def changed(self, changes: Mapping[str, Any], owner: str, unused: Collection[str] = ()) -> Self:
-        """A copy with `changes`, whose values may be text. The `unused` names are passed over."""
+    def changed(self, changes: Mapping[str, Any], owner: str) -> Self:
+        """A copy with `changes`, whose values may be text."""
         values = dict(vars(self))
         for key, value in changes.items():
             name = str(key).strip().replace("-", "_")
             if name in values:
                 values[name] = value.strip() if isinstance(value, str) else value
-            elif name in unused:
-                warn(f"The setting {name} has no effect on {owner}.")
             else:
                 close = "".join(f' Did you mean "{n}"?' for n in get_close_matches(name, values, 1))
                 known = listed(sorted(values), 60) or "none"

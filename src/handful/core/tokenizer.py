@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from handful.core.arrays import Mask
 from handful.core.checkpoint import Checkpoint
+from handful.core.emoji import spell_out_emoji
 from handful.core.entities import MARKS, is_marked, unmarked
 from handful.core.machine import all_cores_usable
 
@@ -33,7 +34,13 @@ class TextTokenizer:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._closes = self._tokenizer.num_special_tokens_to_add(False) > 1
-        self.opening = len(self._tokenizer.encode(self._config.prefix).ids) - self._closes
+        frame = self._tokenizer.encode(self._config.prefix).ids
+        self._frame, self.opening = {*frame}, len(frame) - self._closes
+        self.size: int = self._tokenizer.get_vocab_size()
+
+    def spelling(self, token: int) -> str:
+        """Empty for the prefix's tokens and the special ones that every text has."""
+        return "" if token in self._frame else self._tokenizer.id_to_token(token) or ""
 
     def __call__(self, texts: Sequence[str]) -> Tokenised:
         first, limit = self._config.first_marker, self._config.max_tokens
@@ -65,6 +72,7 @@ class TextTokenizer:
         return " ".join(words[:most]) if len(words) > most else text[:clip]
 
     def _prepare(self, text: str) -> str:
+        text = spell_out_emoji(text) if self._config.names_emoji else text
         # A lone surrogate, as left by cutting an emoji in half, is not valid for the tokenizer.
         text = self._config.prefix + text.encode(errors="replace").decode()
         return text.lower() if self._config.lower_case else text

@@ -15,11 +15,13 @@ from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
 from handful.core.embedded import NO_TEXTS, Embed, afresh
 from handful.core.errors import HandfulError, counted
+from handful.core.grams import count_matrix
 from handful.core.model import Cascade, Head, Model, Predictor, with_stale_thresholds
+from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
 from handful.core.tokenizer import TextTokenizer
-from handful.encoders.architectures.static import WEIGHT, StaticEncoder, token_counts
+from handful.encoders.architectures.static import WEIGHT, StaticEncoder
 from handful.heads.linear import LinearScorer
 
 # Chosen on the development sets.
@@ -85,7 +87,7 @@ def compress(
 def _distinct_pieces(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[str]:
     """Shuffled."""
     pieces = (piece for text in texts for piece in teacher.preparation.pieces(text))
-    distinct = sorted({piece for piece in pieces if piece.strip()} - examples)
+    distinct = sorted({piece for piece in pieces if not says_nothing(piece)} - examples)
     some = counted(len(distinct), "distinct text")
     enough = min(_MOST_TEXTS, max(_ENOUGH_TEXTS, _ENOUGH_A_LABEL * len(teacher.labels)))
     if len(distinct) < _FEWEST_TEXTS:
@@ -128,6 +130,7 @@ def _student(teacher: Model, texts: Sequence[str], scores: Floats) -> Model:
     nearness = LinearScorer(axes[count:] / _COSINE_SCALE, bias[count:] / _COSINE_SCALE)
     scorer, scope = LinearScorer(axes[:count], bias[:count]), teacher.head.scope
     head = Head(scorer, replace(scope, scorer=nearness), rule=teacher.head.rule)
+    head = replace(head, balance=teacher.head.balance, non_answers=teacher.head.non_answers)
     encoder = StaticEncoder(checkpoint)
     return replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)
 
@@ -141,7 +144,7 @@ def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[F
     assert words is not None
     words = words - words.mean(axis=0)
     words *= _VECTORS_WEIGHT**0.5 / np.linalg.norm(words, axis=1).mean()
-    counts = token_counts(TextTokenizer(source)(texts).ids, len(words))
+    counts = count_matrix(TextTokenizer(source)(texts).ids, len(words))
     counts.sum_duplicates()
     rarity = np.log((len(texts) + 1) / (np.bincount(counts.indices, minlength=len(words)) + 1)) + 1
     importance = (rarity**_IDF_POWER).astype("f4")

@@ -1,12 +1,14 @@
 """A model as a folder that any ONNX runtime can use: the graph, the tokenizer and the labels."""
 
 import json
+from itertools import starmap
 from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, normalizers
 
 from handful.core.atomic import replacing_folder
 from handful.core.checkpoint import Checkpoint
+from handful.core.emoji import emoji_names
 from handful.core.errors import HandfulError
 from handful.core.model import Cascade, Model, Predictor
 from handful.core.notices import warn
@@ -69,6 +71,8 @@ def _tokenizer(checkpoint: Checkpoint) -> str:
     if config.max_words:
         rest = Regex(rf"\A(?>\s*\S+){{{config.max_words}}}\K[\s\S]+")
         steps.append(normalizers.Replace(rest, ""))
+    if config.names_emoji:
+        steps += starmap(normalizers.Replace, emoji_names().items())
     steps += [normalizers.Prepend(config.prefix)] if config.prefix else []
     steps += [normalizers.Lowercase()] if config.lower_case else []
     steps += [] if tokenizer.normalizer is None else [tokenizer.normalizer]

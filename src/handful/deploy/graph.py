@@ -9,6 +9,7 @@ import numpy as np
 
 from handful.core.checkpoint import WORDS, Checkpoint
 from handful.core.decisions import Scorer, SeveralLabels
+from handful.core.grams import GramCounter
 from handful.core.model import Model
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.families import transformer_of
@@ -18,6 +19,7 @@ from handful.encoders.graph.nodes import Nodes
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.linear import LinearScorer
+from handful.heads.regression import RegressionScorer
 
 SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
 _IDS, _MASK = "input_ids", "attention_mask"
@@ -30,7 +32,10 @@ def model_graph(model: Model) -> bytes:
         vectors = _static_vectors(node, checkpoint, mask)
     else:
         vectors = _transformer_vectors(node, checkpoint, mask, head.mix)
-    logits = node("Mul", _logits(node, head.scorer, vectors), node.constant(model.scale))
+    logits = _logits(node, head.scorer, vectors)
+    if isinstance(head.scorer, RegressionScorer):
+        logits = node("Add", logits, _regression(node, head.scorer, checkpoint, vectors, mask))
+    logits = node("Mul", logits, node.constant(model.scale))
     nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
     probabilities = node("Sigmoid" if head.rule.multi_label else "Softmax", logits)
@@ -128,6 +133,20 @@ def _logits(node: Nodes, scorer: Scorer, vectors: str) -> str:
     weights = scorer.label_vectors if isinstance(scorer, CosineScorer) else scorer.weights
     logits = node("MatMul", vectors, node.constant(weights.T))
     return logits if scorer.bias is None else node("Add", logits, node.constant(scorer.bias))
+
+
+def _regression(
+    node: Nodes, scorer: RegressionScorer, checkpoint: Checkpoint, vectors: str, mask: str
+) -> str:
+    """What `RegressionScorer.logits` adds to the cosines, with the n-grams summed by token."""
+    grams = GramCounter(checkpoint).of_tokens()
+    total, size = (
+        _sum(node, node("Gather", node.constant(grams @ table), _IDS), mask)
+        for table in (scorer.gram_weights, scorer.rarity[:, None] ** 2)
+    )
+    spelling = node("Div", total, node("Max", node("Sqrt", size), node.constant(1e-6)))
+    meaning = node("MatMul", _unit(node, vectors), node.constant(scorer.weights))
+    return node("Add", meaning, spelling)
 
 
 def _sum(node: Nodes, states: str, mask: str) -> str:

@@ -51,6 +51,7 @@ def read_published(location: Location) -> Checkpoint:
             normalise=bool(modules["Normalize"]),
             lower_case=sentence.get("do_lower_case", False),
             prefix=prefix,
+            names_emoji=True,
             skips_prefix=not pooling.get("include_prompt", True),
             dense=[activation for activation, _ in dense],
             width=whole.get("truncate_dim") or 0,

@@ -16,6 +16,7 @@ class CosineScorer:
 
     kind: ClassVar[str] = "cosine"
     needs_states: ClassVar[bool] = False
+    needs_grams: ClassVar[bool] = False
 
     centre: Floats  # [d]
     projection: Floats  # [d, d]

@@ -27,6 +27,9 @@ class HeldOut:
         right: Mask = self.scores.argmax(axis=1) == self.targets
         return right
 
+    def first(self, count: int) -> "HeldOut":
+        return HeldOut(self.scores[:count], self.targets[:count], self.rows[:count])
+
     def log_likelihoods(self, scale: float) -> Floats:
         own = softmax(scale * self.scores)[np.arange(len(self.targets)), self.targets]
         # One mislabelled example must not decide the scale.
@@ -57,6 +60,7 @@ def hold_out(
     most: int | None = None,
     enough: float = ENOUGH,
     each: Callable[..., Iterable[Floats]] = map,
+    named: Mask | None = None,
 ) -> HeldOut:
     """`score` fits on the examples that are not marked, and scores those that are.
 
@@ -66,7 +70,10 @@ def hold_out(
     order = np.argsort(targets, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
+    if named is not None:  # or every label's only example would be in the first fold
+        ranks = np.argsort(order)
     spare = np.bincount(targets, minlength=label_count)[targets] > 1
+    spare |= False if named is None else named[targets]
     folds: list[Mask] = []
     for fold in range(_FOLDS):
         held, taken = spare & (ranks % _FOLDS == fold), int(np.sum(folds))

@@ -7,7 +7,7 @@ from handful.core.embedded import NO_TEXTS, Embedded
 from handful.core.examples import Examples
 from handful.heads.instant import default_scale, held_out_scores
 from handful.heads.settings import HeadSettings
-from handful.heads.support import support_of
+from handful.heads.support import NO_POOL, support_of
 
 # A heavy opening helps with kinds of question and harms topics, so it must prove itself by
 # this many standard errors. No development set loses at this threshold.
@@ -20,23 +20,34 @@ def choose_mix(
     examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded = NO_TEXTS
 ) -> tuple[float, ...]:
     """A weight for each view."""
-    views = embedded.of(examples.texts).views
-    if len(set(examples.texts)) < len(examples.labels) and settings.name_start:
-        views = (pool if len(pool) > len(views) else embedded).views[:_ENOUGH_TEXTS]
-    plain, opened = usual_mixes(views, settings)
+    plain, opened = _mixes(_sample(examples, embedded, settings, pool), settings)
     if examples.multi_label or plain == opened:
         return plain
     first, second = (
-        held_out_scores(support_of(examples, embedded, mix), views[:0, 0], settings)
+        held_out_scores(support_of(examples, embedded, mix), NO_POOL, settings)
         for mix in (plain, opened)
     )
     gain = second.lead_over(first, default_scale(len(examples.labels)))
     return opened if gain > _CLEAR_GAIN else plain
 
 
-def usual_mixes(
-    views: Floats, settings: HeadSettings
-) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def usual_mix(
+    examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded = NO_TEXTS
+) -> tuple[float, ...]:
+    """The mix that `choose_mix` keeps unless held-out examples speak against it."""
+    return _mixes(_sample(examples, embedded, settings, pool), settings)[0]
+
+
+def _sample(
+    examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded
+) -> Floats:
+    views = embedded.of(examples.texts).views
+    if len(set(examples.texts)) < len(examples.labels) and settings.name_start:
+        return (pool if len(pool) > len(views) else embedded).views[:_ENOUGH_TEXTS]
+    return views
+
+
+def _mixes(views: Floats, settings: HeadSettings) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """For some texts' views [T, V, d]: the mix with the usual opening, and with a heavy one."""
     if (
         len(views) < 2

@@ -1,7 +1,8 @@
 """The head for several labels a row: each label gets its own yes or no.
 
-Label vectors are solved as for one label a row. Held-out examples then set each label's threshold:
-a label whose examples are all alike needs a high cosine, and a loose or common one a low one.
+A ridge regression scores each label, starting from the likeness of its name. Label vectors, solved
+as for one label a row, give a second opinion. Held-out examples weigh the two, and set a threshold
+at which a row gets as many labels as the examples have.
 """
 
 import math
@@ -10,28 +11,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask, sigmoid
+from handful.core.arrays import Floats, Indices, Mask, sigmoid, unit
 from handful.core.decisions import SeveralLabels
-from handful.core.embedded import Embedded
+from handful.core.embedded import Features, text_key
 from handful.core.examples import Examples
+from handful.core.machine import one_to_a_core
 from handful.core.model import Estimate
 from handful.heads.anchors import anchors_of
 from handful.heads.cosine import CosineScorer
 from handful.heads.estimate import estimate_from
+from handful.heads.head_input import HeadInput
 from handful.heads.instant import solve_head
+from handful.heads.prior import Prior
+from handful.heads.regression import MOST_EXAMPLES, fit_regression
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
-from handful.heads.support import NO_POOL, Support, support_of
+from handful.heads.support import Support, support_of
 
 Truth = Mask  # [texts, labels]
 
 _FOLDS, _ENOUGH = 5, 1000
-# Chosen on the training split of GoEmotions. A threshold lies this far from a label's negatives to
-# its positives.
-_THRESHOLD = 0.7
 _RIDGE_FACTOR = 4.0
-# Where held-out examples say little: the cosine of a positive, and the scale of the logits.
-_USUAL_POSITIVE, _USUAL_SCALE = 0.3, 15.0
+# A logit's weights for the regression, the cosine and 1, where held-out examples say little, and
+# how firmly each is held. They were fitted on the development sheets.
+_USUAL_WEIGHTS, _PRECISIONS = (6.0, 6.0, -4.5), (0.1, 0.1, 0.3)
+_NAMES_SCALE = 15.0
 # With no example at all, the labels that a row is taken to have.
 _USUAL_LABELS = 1.2
 _CERTAIN = 10.0
@@ -46,54 +50,66 @@ def spare_texts(examples: Examples) -> list[str]:
 
 
 def fit_multi_label(
-    examples: Examples,
-    embedded: Embedded,
+    given: HeadInput,
     mix: tuple[float, ...],
     settings: HeadSettings,
-    unseen: Collection[str],
-    pool: Floats = NO_POOL,
+    unseen: Collection[str] | None = None,
 ) -> tuple[CosineScorer, SeveralLabels, Estimate | None]:
-    """`unseen` are the spare texts that the encoder was not trained on."""
-    support = support_of(examples, embedded, mix)
-    if len(pool) and not examples.texts:
-        return *_from_names(support, pool, settings), None
-    row_of = {t: row for row, t in enumerate(dict.fromkeys(examples.texts + examples.untagged))}
+    """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
+    examples, support = given.examples, support_of(given.examples, given.embedded, mix)
+    if given.pool and not examples.texts:
+        return *_from_names(support, given.pool.vectors(mix), settings), None
+    spare = spare_texts(examples) if unseen is None else unseen
+    texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
+    row_of = {text: row for row, text in enumerate(texts)}
     rows = np.array([row_of[text] for text in examples.texts], dtype=int)
-    texts = embedded.of(row_of).vectors(mix)
     truth = np.zeros((len(texts), support.label_count), dtype=bool)
     truth[rows, support.examples.targets] = True
+    features = given.features(texts, mix)
+    fitted = features.select(np.arange(min(len(texts), MOST_EXAMPLES)))
+    regression = fit_regression(fitted, truth[:MOST_EXAMPLES].astype("f4"), _names(given, support))
 
-    spare = np.array([row_of[text] for text in unseen], dtype=int)
-    folds = [spare[fold::_FOLDS] for fold in range(_FOLDS)]
-    folds = folds[: max(1, _FOLDS * _ENOUGH // max(1, len(spare)))]
-    cosines = np.concatenate(
-        [
-            _solved(
-                support.without(np.isin(rows, held)), np.delete(texts, held, 0), settings
-            ).scores(texts[held])
-            for held in folds
-        ]
-    )
-    held_truth = truth[np.concatenate(folds)]
-    thresholds = _thresholds(cosines, held_truth, truth, settings)
+    held = np.array(sorted(row_of[text] for text in spare), dtype=int)
+    held = held[held < MOST_EXAMPLES]
+    folds = [held[fold::_FOLDS] for fold in range(_FOLDS)]
+    folds = folds[: max(1, _FOLDS * _ENOUGH // max(1, len(held)))]
+
+    def cosines(fold: Indices) -> Floats:
+        rest = np.delete(features.vectors, fold, 0)
+        scorer = _solved(support.without(np.isin(rows, fold)), rest, settings)
+        return scorer.scores(features.vectors[fold])
+
+    held, held_cosines = np.concatenate(folds), np.concatenate(one_to_a_core(cosines, folds))
+    evidence = np.stack([regression.left_out[held], held_cosines, np.ones_like(held_cosines)], -1)
     varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
-    margins, outcomes = (cosines - thresholds)[:, varying].ravel(), held_truth[:, varying].ravel()
-    inputs = np.column_stack([margins, np.ones(len(margins))])
-    scale, shift = _logistic(inputs, outcomes, [_USUAL_SCALE, 0.0], [0.02, 0.3])
-    scale = max(1.0, scale)
-    scorer = _solved(support, texts, settings)
+    outcomes = truth[held][:, varying].ravel()
+    weights = _logistic(evidence[:, varying].reshape(-1, 3), outcomes, _USUAL_WEIGHTS, _PRECISIONS)
+    weights = [max(0.5, weights[0]), max(0.5, weights[1]), weights[2]]
+    scorer = _solved(support, features.vectors, settings)
     scorer = replace(
         scorer,
-        label_vectors=scale * scorer.label_vectors * varying[:, None],
-        bias=np.where(varying, shift - scale * thresholds, _CERTAIN).astype("f4"),
+        label_vectors=weights[1] * scorer.label_vectors * varying[:, None],
+        bias=np.where(varying, weights[2], _CERTAIN).astype("f4"),
     )
-    cut = _cut(margins, outcomes)
-    right = ((cosines - thresholds >= cut) == held_truth)[:, varying].all(axis=1)
-    rule = SeveralLabels(float(sigmoid(np.array(scale * cut + shift))))
-    held = sigmoid(np.where(varying, scale * (cosines - thresholds) + shift, _CERTAIN))
+    logits = np.where(varying, evidence @ weights, _CERTAIN)
+    rule = SeveralLabels(float(sigmoid(np.array(_cut(logits[:, varying].ravel(), outcomes)))))
+    right = (rule.chosen(sigmoid(logits)) == truth[held]).all(axis=1)
     # An empty answer starts as unlikely as examples without a label are rare.
     empty = math.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1)))
-    return scorer, with_confidence(rule, held, right, (1.0, 0.0, empty)), estimate_from(right)
+    return (
+        regression.scaled(weights[0] * varying).added_to(scorer),
+        with_confidence(rule, sigmoid(logits), right, (1.0, 0.0, empty)),
+        estimate_from(right),
+    )
+
+
+def _names(given: HeadInput, support: Support) -> Features:
+    """A row for each label: its description or its name, or zeros."""
+    vectors = np.zeros((support.label_count, support.names.vectors.shape[1]), "f4")
+    for wordings in (support.descriptions, support.names):
+        vectors[wordings.targets] += wordings.vectors
+    grams = given.count_grams([name or "" for name in given.examples.names()])
+    return Features(unit(vectors), grams=grams)
 
 
 def with_confidence(
@@ -108,10 +124,12 @@ def _from_names(
     support: Support, pool: Floats, settings: HeadSettings
 ) -> tuple[CosineScorer, SeveralLabels]:
     """The threshold gives the unlabelled texts a usual number of labels."""
-    scorer = solve_head(support, pool, settings)
+    scorer = solve_head(
+        support, pool, settings, Prior(np.full(support.label_count, 1 / support.label_count), 0.0)
+    )
     cut = np.quantile(scorer.scores(pool), 1 - min(0.5, _USUAL_LABELS / support.label_count))
-    bias = np.full(support.label_count, -_USUAL_SCALE * cut, "f4")
-    return replace(scorer.scaled(_USUAL_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
+    bias = np.full(support.label_count, -_NAMES_SCALE * cut, "f4")
+    return replace(scorer.scaled(_NAMES_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
 
 
 def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
@@ -122,22 +140,6 @@ def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineSc
     return whitened_means(
         replace(anchors, centre=centre.astype("f4")), _RIDGE_FACTOR * settings.ridge
     )
-
-
-def _thresholds(cosines: Floats, held: Truth, truth: Truth, settings: HeadSettings) -> Floats:
-    def means(where: Truth, usual: float) -> Floats:
-        overall = (cosines[where].sum() + usual) / (where.sum() + 1)
-        sums = (cosines * where).sum(axis=0) + settings.threshold_prior * overall
-        shrunk: Floats = sums / (where.sum(axis=0) + settings.threshold_prior)
-        return shrunk
-
-    counts = np.maximum(truth.sum(axis=0), 1)
-    commonness = np.clip(np.log(counts / counts.mean()), -0.5, 1)
-    thresholds: Floats = _THRESHOLD * means(held, _USUAL_POSITIVE) + (1 - _THRESHOLD) * means(
-        ~held, 0.0
-    )
-    thresholds -= settings.commonness * commonness
-    return thresholds
 
 
 def _logistic(

@@ -1,7 +1,7 @@
 """Learning from unlabelled texts: label them softly, solve again, and repeat.
 
-Real pools are lopsided, so nothing forces equal shares on the labels. The correction in each solve
-holds a label to its own examples when the pool would draw it away.
+The soft labels follow the class balance. The correction in each solve holds a label to its own
+examples when the pool would draw it away.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.arrays import Floats, softmax, unit
 from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
+from handful.heads.prior import Prior, prior_from_pool
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import PoolSummary, solve
 from handful.heads.support import Points
@@ -19,12 +20,14 @@ _SCATTER_WEIGHT = 0.2
 _RIDGE_PER_TEXT = 0.0013
 # Texts nearer to a label than this share of the pool count in full, and the others less.
 _ON_TOPIC_QUANTILE = 0.7
+# Until the labels have settled among the texts, their shares mean little.
+_FREE_ROUNDS = 2
 
 
 def solve_with_pool(
-    anchors: Anchors, names: Points, pool: Floats, settings: HeadSettings
+    anchors: Anchors, names: Points, pool: Floats, settings: HeadSettings, prior: Prior | None
 ) -> CosineScorer:
-    """`pool` holds unit vectors [U, d]."""
+    """`pool` holds unit vectors [U, d]. Without a `prior`, each round estimates one."""
     ridge, scorer = settings.ridge, solve(anchors, settings.ridge)
     # The more examples there are, the less a guessed label is worth beside them.
     weight = settings.pool_weight / max(1.0, float(np.median(anchors.counts))) ** 0.5
@@ -36,7 +39,10 @@ def solve_with_pool(
             # A few examples have accidents in common, which the pool would only reinforce.
             by_name = _centred(pool) @ _centred(names.vectors).T
             scores += settings.name_start * anchors.name_trust * (by_name - scores)
-        probabilities = softmax(_SOFT_LABEL_SCALE * scores)
+        logits, now = _SOFT_LABEL_SCALE * scores, prior
+        if prior is None and done >= _FREE_ROUNDS:
+            now = apparent_prior(scores, bool(anchors.counts.any()))
+        probabilities = softmax(logits if now is None else logits + now.bias(logits))
         trust = probabilities.max(axis=1, keepdims=True) * relevance
         probabilities *= trust
         mass = probabilities.sum(axis=0)[:, None] + 1e-6
@@ -50,6 +56,11 @@ def solve_with_pool(
         )
         scorer = solve(anchors, ridge, summary)
     return scorer
+
+
+def apparent_prior(cosines: Floats, has_examples: bool) -> Prior:
+    """The class balance that the pool seems to have, from its cosines [U, N]."""
+    return prior_from_pool(softmax(_SOFT_LABEL_SCALE * cosines), has_examples)
 
 
 def _centred(vectors: Floats) -> Floats:

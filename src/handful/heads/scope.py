@@ -14,7 +14,7 @@ from handful.core.decisions import Scope
 from handful.core.embedded import Features
 from handful.heads.anchors import anchors_for
 from handful.heads.cosine import CosineScorer
-from handful.heads.held_out import HeldOut, hold_out
+from handful.heads.held_out import ENOUGH, HeldOut, hold_out
 from handful.heads.linear import LinearScorer
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
@@ -81,13 +81,17 @@ def fit_scope(
 
 
 def held_out_cosines(
-    support: Support, settings: HeadSettings, other: int | None, pool: Floats = NO_POOL
+    support: Support,
+    settings: HeadSettings,
+    other: int | None,
+    pool: Floats,
+    enough: float = ENOUGH,
 ) -> HeldOut:
     def score(held: Mask) -> Floats:
         scorer = _cosines(support.without(held), pool, settings, other)
         return scorer.logits(Features(support.examples.vectors[held]))
 
-    return hold_out(support.examples.targets, support.label_count, score)
+    return hold_out(support.examples.targets, support.label_count, score, enough=enough)
 
 
 def _cosines(

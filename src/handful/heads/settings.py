@@ -21,8 +21,6 @@ class HeadSettings(Settings):
     opening_weight: Weight = 1.5
     whitened_scope: bool = True
     seen_threshold: Fraction = 0.52
-    threshold_prior: Positive = 20.0
-    commonness: Weight = 0.06
 
 
 # MiniLM's inner layer adds more, and its first word and its vectors of names less.
@@ -39,6 +37,4 @@ FORMAT_1 = {
     "usual_opening": 0.0,
     "whitened_scope": False,
     "seen_threshold": 0.42,
-    "threshold_prior": 1.5,
-    "commonness": 0.1,
 }

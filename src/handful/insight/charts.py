@@ -9,7 +9,6 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.labels import Label, label_text
 from handful.heads.anchors import anchors_for
-from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.evaluation import Evaluation
@@ -51,7 +50,7 @@ def map_of(diagnostics: Diagnostics) -> Map:
     shown = min(len(examples.labels), _MOST_LABELS)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(points.targets < shown))[:_MOST_DOTS]
     # Not whitened: that is fitted to these examples, and would show even wrong ones in place.
-    anchors = anchors_for(diagnostics.support, NO_POOL, HeadSettings())
+    anchors = anchors_for(diagnostics.support, NO_POOL, diagnostics.learner.settings)
     vectors = unit(np.concatenate([points.vectors[rows], anchors.means[:shown]]) - anchors.centre)
     height, font = (520, 14) if shown <= 20 else (1000, 10)
     places = _flattened(vectors) * (np.array([_WIDTH, height]) - 2 * _MARGIN)

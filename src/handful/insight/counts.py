@@ -52,7 +52,8 @@ class Count:
 @dataclass(frozen=True)
 class Counts:
     """`audited` rows of the sample have a label, and `waiting` ones have none yet. `accuracy` is
-    for the rows that the model labels. `groups` gives the rows of each group."""
+    for the rows that the model labels. `groups` gives the rows of each group. `blank` rows are
+    empty or say nothing, and are not among `rows`."""
 
     rows: int
     audited: int
@@ -60,6 +61,7 @@ class Counts:
     counts: tuple[Count, ...]
     waiting: int = 0
     groups: Mapping[str, int] = field(default_factory=dict)
+    blank: int = 0
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Evidence:
     sample: Mask  # [T]
     frame: Mask  # [T], true for the rows that the sample was drawn from
     multi_label: bool
+    blank: int = 0  # further rows, which are empty or say nothing
 
     @cached_property
     def audited(self) -> Mask:

@@ -41,7 +41,7 @@ class Explainer:
         results = list(plain)
         for start in range(0, len(texts), _AT_ONCE):
             part = range(start, min(start + _AT_ONCE, len(texts)))
-            if rows := [row for row in part if texts[row].strip()]:
+            if rows := [row for row in part if not scores.blank[row]]:
                 own = [texts[row] for row in rows]
                 found = zip(
                     rows,

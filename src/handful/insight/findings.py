@@ -85,7 +85,9 @@ def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str
     words = [word for word, count in own.most_common(300) if count > 2 * theirs[word]]
     if not words:
         return []
-    scores = diagnostics.scorer.scores(diagnostics.encoder.embed(words).vectors(diagnostics.mix))
+    scores = diagnostics.label_vectors.scores(
+        diagnostics.encoder.embed(words).vectors(diagnostics.mix)
+    )
     leads = (scores[:, label] - scores[:, rival]) * np.sqrt([own[word] for word in words])
     return [words[at] for at in np.argsort(-leads)[:_TELLING_WORDS] if leads[at] > 0]
 

@@ -1,49 +1,64 @@
-"""The rows most worth labelling next.
+"""The rows most worth labelling next, for `suggest` and the workbench.
 
-The texts are split into as many groups as rows are wanted, and each group gives its most typical
-text. With a model, a text counts for more if it is far from every example and the model doubts it.
+The first rows are random, which shows the common labels in their shares. Each later row is the
+one that would do most for the doubtful rows around it, so a topic with no example soon comes up.
 """
 
-import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
-from handful.core.arrays import Floats, unit
+from handful.core.arrays import Floats, Indices, unit
+from handful.core.decisions import Rule
+from handful.core.non_answers import says_nothing
 
-_CANDIDATES = 400
-
-
-def typical_rows(vectors: Floats, doubt: Floats, count: int, seed: int) -> list[int]:
-    """`vectors` has a row for each candidate, as `doubt` does, and then for each known text."""
-    new, old = np.split(unit(vectors - vectors[: len(doubt)].mean(axis=0)), [len(doubt)])
-    parts = np.array_split(new, 1 + len(new) // 1000)
-    nearest = np.concatenate([(part @ old.T).max(axis=1, initial=0) for part in parts])
-    return _typical(new, np.maximum(1 - nearest, 1e-6) * doubt, count, seed)
+# These were chosen by simulating the loop on the development sheets.
+_RANDOM_ROWS = 10
+_CURIOSITY = 0.5  # the doubt that even a sure answer gets
+# The rows that are compared for a round of picks, those that may be picked, and the picks.
+_CONSIDERED, _CANDIDATES, _ROUND = 2000, 400, 100
 
 
-def _typical(vectors: Floats, weights: Floats, count: int, seed: int) -> list[int]:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    means = KMeans(min(count, len(vectors)), n_init=1, max_iter=30, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        groups = means.fit_predict(vectors, sample_weight=weights)
-    merit = (vectors * unit(means.cluster_centers_)[groups]).sum(axis=1) * weights
-    order = np.argsort(-np.bincount(groups, weights), kind="stable")
-    members = (np.flatnonzero(groups == group) for group in order)
-    return [int(own[merit[own].argmax()]) for own in members if len(own)]
+def distinct_rows(texts: Sequence[str]) -> list[int]:
+    """The first row of each text that says something, whatever its capitals and spaces."""
+    firsts: dict[str, int] = {}
+    for row, text in enumerate(texts):
+        firsts.setdefault(" ".join(text.casefold().split()), row)
+    return [row for row in firsts.values() if not says_nothing(texts[row])]
 
 
-def useful_rows(vectors: Floats, doubt: Floats, known: Floats, count: int) -> list[int]:
-    """For one label at a time, where there is no time for k-means: each pick is the row that would
-    do most for the doubtful rows around it, beside the `known` texts and the picks before it."""
+def choose_rows(
+    vectors: Floats, doubt: Floats, rows: Indices, known: Floats, count: int
+) -> list[int]:
+    """Pick from `rows`, which are places in `vectors` and `doubt`, in a random order.
+
+    `known` holds the vectors of the texts that have labels, the latest last.
+    """
+    picks: list[int] = rows[: min(count, max(0, _RANDOM_ROWS - len(known)))].tolist()
+    while wanted := min(count, len(rows)) - len(picks):
+        seen = np.concatenate([known, vectors[picks]])
+        # Each time another part of a large sheet, so that all of it gets its turn.
+        rest = np.roll(rows[~np.isin(rows, picks)], -len(seen) * _CONSIDERED // 10)[:_CONSIDERED]
+        useful = _useful(vectors[rest], doubt[rest], seen[-_CONSIDERED:], min(wanted, _ROUND))
+        picks += rest[useful].tolist()
+    return picks
+
+
+def doubt_of(rule: Rule, probabilities: Floats) -> Floats:
+    """[T]: how much each row's label would teach the model."""
+    margins = rule.margins(probabilities)
+    return _CURIOSITY + 1 - margins / max(float(margins.max(initial=0)), 1e-6)
+
+
+def _useful(vectors: Floats, doubt: Floats, known: Floats, count: int) -> list[int]:
+    """Greedy facility location: each pick covers most of what the texts before it do not."""
     centre = vectors.mean(axis=0)
     points = unit(vectors - centre)
     cover = (points @ unit(known - centre).T).max(axis=1, initial=0)
     candidates = np.argsort(-doubt * (1 - cover), kind="stable")[:_CANDIDATES]
     likeness = points[candidates] @ points.T
     picks: list[int] = []
-    for _ in range(min(count, len(candidates))):
+    for _ in range(count):
         gains = (np.maximum(likeness - cover, 0) @ doubt) * doubt[candidates] + 1e-9
         gains[picks] = 0
         picks.append(int(gains.argmax()))

@@ -14,10 +14,11 @@ from handful.core.labels import Answer, each_label, label_text
 from handful.core.model import Head
 from handful.core.notices import warn
 from handful.heads.estimate import estimate_from
+from handful.heads.head_input import HeadInput
 from handful.heads.scope import fit_scope
 from handful.heads.settings import HeadSettings
 from handful.heads.support import support_of
-from handful.methods.method import Capabilities, HeadInput, Method, Prepared, Runtime
+from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.neural.episodic.settings import EpisodeSettings
 from handful.neural.episodic.weights import LearnerWeights
 

@@ -5,17 +5,18 @@ encodes each text once, and hands the vectors to the function that `prepare` ret
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Embedded
-from handful.core.examples import Examples, TrainingData
+from handful.core.examples import TrainingData
 from handful.core.model import Head
 from handful.core.settings import Settings
 from handful.encoders.markers import with_markers_for
+from handful.heads.head_input import HeadInput
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +26,8 @@ class Capabilities:
     names: bool = False  # a label needs only its name; else that is made its description
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
+    balance: bool = False  # it takes a class balance
     episodic: bool = False  # it is meta-trained first, on other labels
-
-
-@dataclass(frozen=True)
-class HeadInput:
-    examples: Examples
-    embedded: Embedded  # of `examples.all_texts()`
-    pool: Embedded  # the unlabelled texts
-    other: int | None = None  # the catch-all label's place
-    for_pool: bool = False  # whether the unlabelled texts are the very ones to be labelled
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,6 @@ class Runtime:
 class Method(ABC):
     capabilities = Capabilities()
     presets: Mapping[str, Settings] = {"default": Settings()}
-    unused_settings: Collection[str] = ()  # names that it accepts, and ignores
 
     def defaults(self, preset: str, encoder: str) -> Settings:
         return self.presets[preset]

@@ -11,33 +11,28 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.background import chunked_labels
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embedded, completed
+from handful.core.embedded import NO_TEXTS, Embedded, completed, text_key
 from handful.core.errors import HandfulError, option
 from handful.core.examples import NAME_WORDINGS, Examples, TrainingData
+from handful.core.grams import GramCounter
 from handful.core.model import Estimate, Head
+from handful.core.pool_texts import pool_texts
 from handful.core.settings import Settings
 from handful.encoders.hub import full_name
 from handful.heads.anchors import anchors_of
+from handful.heads.calibration import Calibration
 from handful.heads.estimate import estimate_from
-from handful.heads.instant import held_out_scores, solve_head
+from handful.heads.head_input import HeadInput
+from handful.heads.learner import Learner
 from handful.heads.linear import LinearScorer
-from handful.heads.mixing import choose_mix
-from handful.heads.multi_label import fit_multi_label, spare_texts
+from handful.heads.multi_label import spare_texts
 from handful.heads.scope import fit_scope
 from handful.heads.settings import MINILM, HeadSettings
 from handful.heads.support import Points, label_sums, support_of
-from handful.methods.method import Capabilities, HeadInput, Method, Prepared, Runtime
+from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.methods.start import for_training
 from handful.neural.training_set import TrainingSet
-from handful.neural.tuning import (
-    BILSTM,
-    PAPER,
-    DistilSettings,
-    NcaSettings,
-    NceSettings,
-    SupconSettings,
-    TuningSettings,
-)
+from handful.neural.tuning import BILSTM, PAPER, TuningSettings
 
 _UNSEEN_EVERY = 4
 # The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
@@ -46,13 +41,6 @@ _CLEAR_LEAD = 0.3  # over chance, from which that share counts in full
 
 
 class Tuned(Method):
-    # A program may give one loss the settings of another.
-    unused_settings = frozenset(
-        name
-        for own in (NceSettings, DistilSettings, SupconSettings, NcaSettings)
-        for name in vars(own())
-    )
-
     def __init__(
         self,
         objective: str,
@@ -64,7 +52,11 @@ class Tuned(Method):
         self._objective = objective
         self.presets = {"default": settings, "paper": replace(settings, **{**PAPER, **paper})}
         self.capabilities = Capabilities(
-            multi_label=multi_label, unlabelled=True, background=True, trains_encoder=True
+            multi_label=multi_label,
+            unlabelled=True,
+            background=True,
+            trains_encoder=True,
+            balance=True,
         )
 
     def defaults(self, preset: str, encoder: str) -> Settings:
@@ -106,7 +98,7 @@ class Tuned(Method):
         # Thresholds need texts that the encoder has not seen. The head still uses them.
         unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
         rows = _training_set(examples, set(unseen), background, frozen, settings)
-        mix, estimate = _before_tuning(frozen, start, data, settings)
+        before = _calibrate_frozen(frozen, start, data, settings, runtime)
         trainer = Trainer(start, rows, settings, device)
         if stays_frozen:
             vectors = completed(frozen, rows.texts, partial(runtime.embed, start))
@@ -123,36 +115,52 @@ class Tuned(Method):
             scorer = _nearest_centroid(runtime.embed(tuned, rows.texts).features().vectors, rows)
 
         def fit(given: HeadInput) -> Head:
+            mix = before.mix if before else ()
             support = support_of(examples, given.embedded, mix)
             scope = fit_scope(support, settings, given.other, seen=True)
-            if examples.multi_label:
-                found = fit_multi_label(examples, given.embedded, mix, settings, unseen)
-                return Head(found[0], scope, mix, *found[1:])
-            if settings.predict_by != "instant":
+            if settings.predict_by != "instant" and not examples.multi_label:
                 return Head(scorer, scope)
-            head = solve_head(support, given.pool.vectors(mix), settings)
-            return Head(head.scaled(_confidence_scale(rows.own)), scope, mix, estimate=estimate)
+            learner = Learner(settings)
+            prior = (
+                learner.first_calibration(given) if given.balance or not before else before
+            ).prior
+            calibration = Calibration(
+                examples.labels, mix, scope, prior, _confidence_scale(rows.own)
+            )
+            head = learner.solve(given, calibration, unseen)
+            if examples.multi_label or not before or start.kind != "transformer":
+                return head
+            return replace(head, estimate=_estimate(before, data))
 
         uses_pool = settings.predict_by == "instant" and not examples.multi_label
         return Prepared(tuned, fit, uses_pool), table.rows.detach().cpu().numpy()
 
 
-def _before_tuning(
-    frozen: Embedded, start: Checkpoint, data: TrainingData, settings: TuningSettings
-) -> tuple[tuple[float, ...], Estimate | None]:
-    """What needs examples that the encoder has not seen: the mix of views, and the estimate."""
+def _calibrate_frozen(
+    frozen: Embedded,
+    start: Checkpoint,
+    data: TrainingData,
+    settings: TuningSettings,
+    runtime: Runtime,
+) -> Calibration | None:
+    """The views and the class balance need examples that the encoder has not seen."""
     if settings.predict_by != "instant" or not frozen:
-        return (), None
-    examples, head = data.examples, replace(settings, ridge=HeadSettings.ridge)
-    mix = choose_mix(examples, frozen, head)
-    if examples.multi_label or start.kind != "transformer":
-        return mix, None
-    held_out = held_out_scores(support_of(examples, frozen, mix), np.zeros((0, 0)), head)
+        return None
+    pool = NO_TEXTS
+    if not data.examples.multi_label:
+        pool = runtime.embed(start, pool_texts(sorted(data.unlabelled, key=text_key), _AMPLE_POOL))
+    head = replace(settings, ridge=HeadSettings.ridge, pool_weight=HeadSettings.pool_weight)
+    return Learner(head).calibrate(HeadInput(data.examples, frozen, pool, GramCounter(start)))
+
+
+def _estimate(before: Calibration, data: TrainingData) -> Estimate | None:
+    examples, held_out = data.examples, before.held_out
+    assert held_out is not None
     gain = _CORRECTED_WITH_POOL if len(data.unlabelled) >= _AMPLE_POOL else _CORRECTED
     # Tuning corrects nothing where there is nothing to learn.
     chance = max(np.bincount(examples.targets, minlength=1)) / max(1, len(examples.targets))
     lead = held_out.right.sum() / max(1, len(held_out.rows)) - chance
-    return mix, estimate_from(held_out.right, gain * float(np.clip(lead / _CLEAR_LEAD, 0, 1)))
+    return estimate_from(held_out.right, gain * float(np.clip(lead / _CLEAR_LEAD, 0, 1)))
 
 
 def _training_set(

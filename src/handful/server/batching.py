@@ -148,7 +148,7 @@ class Batcher:
         for job, texts in batch:
             own = Scores._make(column[start : start + len(texts)] for column in scores)
             start += len(texts)
-            found = decisions(model.last, texts, own, job.options)
+            found = decisions(model.last, own, job.options)
             if job.options.explain:
                 found = self._explainer(model).explained(texts, own, found)
             results.append(list(found))

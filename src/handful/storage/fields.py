@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
+from handful.core.balance import Balance
 from handful.core.checkpoint import EncoderConfig
 from handful.core.decisions import Scope
 from handful.core.model import Estimate, Recipe, Thresholds
+from handful.core.non_answers import NonAnswers
 from handful.core.preparation import Preparation
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.linear import LinearScorer
+from handful.heads.regression import RegressionScorer
 
 Value = TypeVar("Value")
 
@@ -57,6 +60,7 @@ ENCODER = Fields(
     dense="dense",
     width="width",
     languages="languages",
+    names_emoji="names_emoji",
 )
 PREPARATION = Fields(Preparation, text_columns="text_columns", clean="clean", window="window")
 SCOPE = Fields(
@@ -71,6 +75,8 @@ THRESHOLDS = Fields(
     stale="stale",
 )
 ESTIMATE = Fields(Estimate, accuracy="accuracy", low="low", high="high", examples="examples")
+BALANCE = Fields(Balance, source="source", shares="shares")
+NON_ANSWERS = Fields(NonAnswers, fillers="fillers", refusals="refusals")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {
     "cosine": Fields(
@@ -79,6 +85,16 @@ SCORER_ARRAYS: dict[str, Fields[Any]] = {
         projection="projection",
         label_vectors="label_vectors",
         bias="bias",
+    ),
+    "regression": Fields(
+        RegressionScorer,
+        centre="centre",
+        projection="projection",
+        label_vectors="label_vectors",
+        bias="bias",
+        weights="weights",
+        gram_weights="gram_weights",
+        rarity="rarity",
     ),
     "linear": Fields(LinearScorer, weights="weights", bias="bias", centre="centre"),
     "distance": Fields(DistanceScorer, label_vectors="label_vectors", scale="scale"),

@@ -17,7 +17,15 @@ from handful.core.errors import HandfulError, listed, option
 from handful.core.model import Cascade, Head, Model, Predictor, Recipe
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.fields import ESTIMATE, PREPARATION, RECIPE, SCOPE, THRESHOLDS
+from handful.storage.fields import (
+    BALANCE,
+    ESTIMATE,
+    NON_ANSWERS,
+    PREPARATION,
+    RECIPE,
+    SCOPE,
+    THRESHOLDS,
+)
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -98,6 +106,8 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "confidence": head.rule.calibration if isinstance(head.rule, SeveralLabels) else (),
         "estimate": head.estimate and ESTIMATE.write(head.estimate),
         "unrepresentative": head.unrepresentative,
+        "balance": head.balance and BALANCE.write(head.balance),
+        "non_answers": head.non_answers and NON_ANSWERS.write(head.non_answers),
         "thresholds": model.thresholds and THRESHOLDS.write(model.thresholds),
         "doubt": saved.margin if isinstance(saved, Cascade) else None,
     }
@@ -149,6 +159,8 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
         estimate and ESTIMATE.read(estimate),
         learner and LearnerWeights.load(folder / "learner", learner["settings"]),
         manifest.get("unrepresentative", False),
+        BALANCE.read(manifest["balance"]) if manifest.get("balance") else None,
+        NON_ANSWERS.read(manifest["non_answers"]) if manifest.get("non_answers") else None,
     )
 
 

@@ -17,7 +17,7 @@ from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
 from handful.core.errors import HandfulError, require_extra
 from handful.core.examples import Examples
 from handful.core.labels import label_type
-from handful.core.model import Learner
+from handful.core.model import MetaLearner
 from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS
 from handful.encoders.published import read_files
 from handful.storage.fields import ENCODER, SCORER_ARRAYS
@@ -44,7 +44,7 @@ def read_checkpoint(folder: Path, entry: Entry) -> Checkpoint:
 
 def write_scorer(scorer: Scorer, folder: Path) -> dict[str, Any]:
     if scorer.kind not in SCORER_ARRAYS:
-        return write_learner(cast(Learner, scorer), folder)
+        return write_learner(cast(MetaLearner, scorer), folder)
     folder.mkdir()
     arrays = SCORER_ARRAYS[scorer.kind].write(scorer).items()
     save_file(
@@ -64,7 +64,7 @@ def read_scorer(folder: Path, entry: Entry) -> Scorer:
     return EpisodicScorer.load(folder, entry["settings"])
 
 
-def write_learner(learner: Learner, folder: Path) -> dict[str, Any]:
+def write_learner(learner: MetaLearner, folder: Path) -> dict[str, Any]:
     folder.mkdir()
     return {"kind": learner.kind, "settings": learner.save(folder)}
 

@@ -13,7 +13,7 @@ from platformdirs import user_state_path
 
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, quoted
-from handful.core.notices import heard_by
+from handful.core.notices import suppress_notices
 from handful.tables.answers import earlier_answers
 from handful.tables.columns import with_nested
 from handful.tables.files import read_table
@@ -37,7 +37,7 @@ def lost_work(
     """
     if not path.is_file() or is_as_written(path):
         return None
-    with heard_by(lambda notice: None):
+    with suppress_notices():
         if Source(path).head[:4] in SIGNATURES and not is_only_ours(path):
             return "a workbook's own sheets, formulas and notes"
         there: Sheet | None

@@ -19,7 +19,7 @@ from handful.core.spelling import as_known
 from handful.heads.held_out import HeldOut
 from handful.heads.multi_label import with_confidence
 from handful.heads.precision import fewest_rows, least_confidence, precision_bound
-from handful.workflow.evaluate import shared_with_examples
+from handful.workflow.evaluate import answerable_rows, shared_with_examples
 from handful.workflow.predict import probabilities
 
 _COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -90,7 +90,7 @@ def _sample(
 ) -> tuple[list[str], list[Answer]]:
     if len(texts) != len(answers):
         raise HandfulError("There are more texts than labels, or fewer. Give one for each.")
-    rows = [(t, y) for t, y in zip(texts, answers, strict=True) if y is not None and t.strip()]
+    rows = answerable_rows(model, texts, answers)
     if seen := shared_with_examples(model, [text for text, _ in rows]):
         raise HandfulError(
             f"The model learned from {counted(len(seen), 'row')} of the sample, such as "

@@ -20,7 +20,7 @@ from handful.encoders.opening import encoder_for_fit
 from handful.tables.answers import has_given_rows
 from handful.tables.reader import Extras, Reader
 from handful.tables.sheet import Sheet
-from handful.workflow.estimates import checked
+from handful.workflow.estimates import drop_unreliable_estimate
 from handful.workflow.fit import fit_planned, plan_fit
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import predictions
@@ -84,10 +84,11 @@ def classified(
         embed = reusing(encoder, embed(encoder, pieces), embed)
         plans = [replace(plan, start=start, encoder=encoder) for plan in plans]
     for question, plan in zip(questions, plans, strict=True):
-        model = fit_planned(plan, question.data, preparation, embed, for_pool=True)
+        model = fit_planned(plan, question.data, preparation, embed)
         found = filled_in(question.sheet, model, answering, embed)
         if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
-            model = checked(model, np.array([p.confidence for p in found if p.source == "model"]))
+            confidences = np.array([p.confidence for p in found if p.source == "model"])
+            model = drop_unreliable_estimate(model, confidences)
         yield model, found
 
 

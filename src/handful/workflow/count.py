@@ -16,7 +16,7 @@ from handful.core.errors import HandfulError, counted, option
 from handful.core.examples import TrainingData
 from handful.core.labels import Answer, Label, each_label, map_labels
 from handful.core.model import Model, Predictor
-from handful.core.notices import heard_by, warn
+from handful.core.notices import suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
@@ -52,8 +52,10 @@ def evidence_of(
     audit: Audit,
     embed: Embed,
 ) -> tuple[Evidence, list[Label], list[int]]:
-    """With the labels of its columns, and the places of its rows: those with a text or a label."""
-    rows = [row for row, text in enumerate(texts) if text.strip() or answers[row] is not None]
+    """With the labels of its columns, and the places of its rows: those that say something, or
+    have a label."""
+    answerable = model.last.answers(texts)
+    rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
@@ -81,10 +83,10 @@ def evidence_of(
         )
         scores[cells], chosen[cells] = found, rule.chosen(found)
         confidences[places] = rule.confidences(found)
-    several = model.last.examples.multi_label
+    several, blank = model.last.examples.multi_label, len(texts) - len(rows)
     _say_what_is_missing(int((sample & labelled).sum()), int(sample.sum()))
     return (
-        Evidence(scores, chosen, confidences, truth, labelled, sample, frame, several),
+        Evidence(scores, chosen, confidences, truth, labelled, sample, frame, several, blank),
         labels,
         rows,
     )
@@ -109,14 +111,15 @@ def counts_from(
         tuple(counts_of(evidence, labels, members)),
         int((evidence.sample & evidence.unknown).sum()),
         {group: len(places) for group, places in members.items() if group is not None},
+        evidence.blank,
     )
 
 
-def refitting(
+def refit_from_data(
     plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = afresh
 ) -> tuple[Model, Refit]:
     """The model that `classify` would fit, and the way to fit it again with fewer examples."""
-    model = fit_planned(plan, data, preparation, embed, for_pool=True)
+    model = fit_planned(plan, data, preparation, embed)
     plan = (
         plan
         if plan.recipe.tuned
@@ -124,14 +127,12 @@ def refitting(
     )
 
     def refit(texts: Collection[str]) -> Model:
-        return fit_planned(
-            plan, data.without(texts), preparation, model.reusing(embed), for_pool=True
-        )
+        return fit_planned(plan, data.without(texts), preparation, model.reusing(embed))
 
     return model, refit
 
 
-def forgetting(model: Predictor, device: str = "auto", embed: Embed = afresh) -> Refit:
+def refit_from_model(model: Predictor, device: str = "auto", embed: Embed = afresh) -> Refit:
     """For a saved model."""
     if model.last.examples.withheld:
         warn("The model holds no examples, so it cannot be checked for audited rows among them.")
@@ -163,7 +164,7 @@ def _scorers(
     yield model, np.flatnonzero(frame & (folds < 0))
     with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
         for fold in range(min(_FOLDS, len(held))):
-            with heard_by(lambda notice: None):  # the first fit has said it all
+            with suppress_notices():  # the first fit has said it all
                 yield refit({*held[fold::_FOLDS]}), np.flatnonzero(frame & (folds == fold))
             advance(1)
 

@@ -9,6 +9,7 @@ from handful.core.arrays import Floats
 from handful.core.embedded import Embed, Encoder, afresh
 from handful.core.errors import HandfulError, counted
 from handful.core.labels import Answer, each_label, label_text
+from handful.core.non_answers import says_nothing
 from handful.heads.support import Points
 from handful.insight.grouping import grouping_of
 from handful.insight.topics import Discovery, Group, named_groups, uncovered
@@ -25,7 +26,7 @@ def discovered(
     embed: Embed = afresh,
 ) -> Discovery:
     """With `known` texts and their labels, only the groups that no label covers are given."""
-    distinct = sorted({text for text in texts if text.strip()})
+    distinct = sorted(text for text in {*texts} if not says_nothing(text))
     if len(distinct) < FEWEST_TEXTS:
         raise HandfulError(
             f"{counted(len(distinct), 'distinct text')} cannot be grouped. Give {FEWEST_TEXTS} or "
@@ -43,7 +44,7 @@ def discovered(
     vectors = read(distinct)
     grouping = grouping_of(vectors, count, seed)
     group_of = dict(zip(distinct, grouping.groups.tolist(), strict=True))
-    sizes = np.bincount([group_of[text] for text in texts if text.strip()]).tolist()
+    sizes = np.bincount([group_of[text] for text in texts if text in group_of]).tolist()
     wanted = list(range(len(sizes)))
     if pairs := [(text, y) for text, answer in known if text.strip() for y in each_label(answer)]:
         targets = np.unique([label_text(y) for _, y in pairs], return_inverse=True)[1]

@@ -4,7 +4,6 @@ Held-out examples say how the model does on texts like them. Rows that were pick
 as `suggest` picks them, are not like the rest, and the model's confidence shows it.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from handful.core.arrays import Floats
@@ -17,8 +16,8 @@ _FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
 _SLACK, _ADDED_SLACK = 0.03, 0.1
 
 
-def checked(model: Model, confidences: Floats) -> Model:
-    """Against its confidence in unlabelled texts."""
+def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
+    """Drop it if it is far from the model's confidence in unlabelled texts."""
     estimate = model.head.estimate
     if estimate is None or min(estimate.examples, len(confidences)) < _FEWEST_EXAMPLES:
         return model
@@ -26,10 +25,11 @@ def checked(model: Model, confidences: Floats) -> Model:
     return model if is_near else _withheld(model)
 
 
-def checked_update(old: Model, new: Model, added: Sequence[str], embed: Embed) -> Model:
+def drop_estimate_after_hard_rows(old: Model, new: Model, unlabelled: int, embed: Embed) -> Model:
     """Without unlabelled texts, the old model's doubt about the added examples tells."""
-    if len(new.pool) >= _FEWEST_EXAMPLES:
+    if new.pool and unlabelled >= _FEWEST_EXAMPLES:
         return new
+    added = sorted({*new.examples.texts} - {*old.examples.texts})
     if old.head.unrepresentative:
         return _withheld(new)
     if old.head.estimate is None or len(added) < _FEWEST_ADDED:

@@ -19,11 +19,12 @@ def evaluate(
     """Score the rows that have both a text and a label."""
     if len(texts) != len(labels):
         raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
-    rows = [(t, y) for t, y in zip(texts, labels, strict=True) if y is not None and t.strip()]
+    rows = answerable_rows(model.last, texts, labels)
     if not rows:
         raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
     if len(rows) < len(texts):
-        warn(f"Left out {counted(len(texts) - len(rows), 'row')} with no text or no label.")
+        left = counted(len(texts) - len(rows), "row")
+        warn(f"Left out {left} with no text or no label. A text that says nothing counts as none.")
     if seen := len({*shared_with_examples(model.last, [text for text, _ in rows])}):
         warn(
             f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
@@ -34,6 +35,14 @@ def evaluate(
     if isinstance(rule := model.last.head.rule, SeveralLabels):
         return measure_multi_label(found, rule, model.labels, truth)
     return measure(found, model.labels, [label for (label,) in truth])
+
+
+def answerable_rows(
+    model: Model, texts: Sequence[str], answers: Sequence[Answer]
+) -> list[tuple[str, Answer]]:
+    """Those with a label, to which the model would give one too."""
+    rows = zip(texts, answers, model.answers(texts), strict=True)
+    return [(text, answer) for text, answer, allowed in rows if allowed and answer is not None]
 
 
 def shared_with_examples(model: Model, texts: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """From examples to a model, whatever the method: settle the encoder, embed once, fit the head."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,27 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.balance import fixed_balance
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh, text_key
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, option, quoted, require_extra
 from handful.core.examples import Examples, TrainingData
+from handful.core.grams import count_grams
 from handful.core.model import Model, Recipe
+from handful.core.non_answers import NonAnswers, says_nothing
 from handful.core.notices import warn
+from handful.core.pool_texts import pool_texts, read_pool
 from handful.core.preparation import Preparation
 from handful.encoders.hub import lasting_name
 from handful.encoders.language import warn_if_not_english
 from handful.encoders.opening import encoder_for_fit
-from handful.methods.method import HeadInput, Method, Runtime
+from handful.heads.head_input import HeadInput
+from handful.methods.method import Method, Runtime
 from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
 from handful.storage.pretrained import load_pretrained
 from handful.workflow.checkpoints import OVER_WORDS, starting_checkpoint, with_encoder_for
-from handful.workflow.estimates import checked
+from handful.workflow.estimates import drop_unreliable_estimate
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import warn_of_cut_texts, warn_of_entities
 
-# More unlabelled texts than this bring no gain that can be measured, and a model stores them.
-_LARGEST_POOL = 10_000
+_CONFIDENCE_SAMPLE = 500
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,24 @@ def fit_model(
     preparation: Preparation | None = None,
     embed: Embed = afresh,
 ) -> Model:
-    return fit_planned(plan_fit(data, options), data, preparation or Preparation(), embed)
+    """Fit with unlabelled texts that were given for the purpose, and say if they are not used."""
+    model = fit_planned(plan_fit(data, options), data, preparation or Preparation(), embed)
+    warn_of_unused_pool(model, data.unlabelled)
+    return model
+
+
+def warn_of_unused_pool(model: Model, unlabelled: Sequence[str]) -> None:
+    if not model.pool and not all(map(says_nothing, unlabelled)):
+        warn(
+            "The unlabelled texts were not used. Only some methods learn from them, such as "
+            "instant, and only with one label a row."
+        )
 
 
 def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
     """It refuses what the method cannot do, before any work is done."""
     data.examples.catch_all(options.other)
+    fixed_balance(options.balance, data.examples)
     if options.pretrained is not None:
         pretrained = load_pretrained(Path(options.pretrained))
         recipe = pretrained.recipe
@@ -85,9 +101,7 @@ def fit_planned(
     given: TrainingData,
     preparation: Preparation,
     embed: Embed = afresh,
-    for_pool: bool = False,
 ) -> Model:
-    """`for_pool` says that the unlabelled texts are the very ones to be labelled."""
     options, data = plan.options, given.prepared(preparation)
     if not plan.method.capabilities.names:
         data = replace(data, examples=data.examples.described_by_name())
@@ -112,29 +126,19 @@ def fit_planned(
     pool = NO_TEXTS
     if prepared.uses_pool:
         earlier = plan.pool if encoder is plan.encoder else NO_TEXTS
-        pool = _sampled_pool(data.unlabelled, earlier, options.seed, partial(embed, encoder))
-    elif data.unlabelled and not for_pool:
-        warn(
-            "The unlabelled texts were not used. Only some methods learn from them, such as "
-            "instant, and only with one label a row."
-        )
-    other = examples.catch_all(options.other)
-    head = prepared.fit(HeadInput(examples, embedded, pool, other, for_pool))
+        pool = read_pool(data.unlabelled, earlier, partial(embed, encoder))
+    other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
+    head = prepared.fit(
+        HeadInput(examples, embedded, pool, partial(count_grams, encoder), other, balance)
+    )
+    head = replace(head, non_answers=NonAnswers.of(given.examples))
     embedded = replace(embedded, tokens=())
     model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
-    if not pool or head.scorer.needs_states:
+    if not pool or not data.unlabelled:
         return model
-    found = head.rule.probabilities(head.scorer.logits(pool.features(head.mix)))
-    return checked(model, head.rule.confidences(found))
-
-
-def _sampled_pool(
-    texts: Sequence[str], earlier: Embedded, seed: int, read: Callable[[Sequence[str]], Embedded]
-) -> Embedded:
-    order = np.random.default_rng(seed).permutation(len(texts) + len(earlier))
-    chosen = np.sort(order[:_LARGEST_POOL])
-    kept = earlier.select(chosen[chosen >= len(texts)] - len(texts))
-    return kept + read([texts[row] for row in chosen if row < len(texts)])
+    sample = pool_texts(sorted(given.unlabelled, key=text_key), _CONFIDENCE_SAMPLE)
+    found = model.scores(sample, model.reusing(embed)).probabilities
+    return drop_unreliable_estimate(model, head.rule.confidences(found))
 
 
 def _require_unlike(examples: Examples, embedded: Embedded) -> None:
@@ -153,6 +157,11 @@ def _require_able(name: str, data: TrainingData, options: FitOptions) -> None:
     if data.examples.multi_label and not can.multi_label:
         raise HandfulError(
             f"Only {listed(MULTI_LABEL)} can give several labels to a row. Choose one of those."
+        )
+    if options.balance != FitOptions.balance and not can.balance:
+        raise HandfulError(
+            f"The {name} method takes no class balance. Leave out {option('balance')}, or choose "
+            f"{option('method', 'instant')}."
         )
     if can.episodic and options.pretrained is None:
         raise HandfulError(

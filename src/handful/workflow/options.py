@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
+from handful.core.balance import AskedBalance
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
 from handful.methods.registry import find_method
@@ -23,6 +24,7 @@ class FitOptions:
     precision: str = "auto"
     other: Label | None = None  # the catch-all label
     prefix: str | None = None  # for every text, in the place of the encoder's own
+    balance: AskedBalance = "learn"
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -65,4 +67,4 @@ class FitOptions:
                 f'{self.method} has no preset "{self.preset}". It has: {listed(method.presets)}.'
             )
         defaults = method.defaults(self.preset, self.encoder)
-        return defaults.changed(self.changes, self.method, method.unused_settings)
+        return defaults.changed(self.changes, self.method)

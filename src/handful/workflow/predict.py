@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from handful.core.arrays import Floats, Mask
 from handful.core.checkpoint import EncoderConfig
 from handful.core.embedded import Embed, afresh, reusing
 from handful.core.entities import is_marked
-from handful.core.errors import counted, option
+from handful.core.errors import counted, option, quoted
 from handful.core.model import STALE, Predictor, Scores
-from handful.core.notices import warn
+from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
 from handful.encoders.language import warn_if_not_english
@@ -31,7 +32,7 @@ def predictions(
     """As the `total` texts come."""
     explainer = Explainer(model) if options.explain else None
     for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
-        found = decisions(model.last, chunk, scores, options)
+        found = decisions(model.last, scores, options)
         yield from explainer.explained(chunk, scores, found, reuse) if explainer else found
 
 
@@ -48,6 +49,7 @@ def _scored(
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
     fit: Counter[bool] = Counter()
+    non_answers: Counter[str] = Counter()
     if last.thresholds and last.thresholds.stale:
         warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
@@ -61,13 +63,18 @@ def _scored(
             scores = model.scores(chunk, reuse)
             cut += scores.cut.tobytes()
             odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
-            fit.update(
-                ok for ok, t in zip(scores.in_scope.tolist(), chunk, strict=True) if t.strip()
-            )
+            fit.update(scores.in_scope[~scores.blank].tolist())
+            non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
             yield chunk, scores, reuse
             advance(len(chunk))
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
     warn_of_entities(odd, checkpoint.config)
+    if non_answers:
+        note(
+            f"No label for {counted(non_answers.total(), 'text')} saying nothing, such as "
+            f"{quoted(non_answers.most_common(1)[0][0])}. If such texts have a label of their own, "
+            "give it to one of them."
+        )
     note_drift(last, fit[False], fit.total())
 
 

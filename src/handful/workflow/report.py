@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from handful.core.atomic import replacing_file, require_writable
-from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.balance import fixed_balance
+from handful.core.embedded import NO_TEXTS, Embed, Encoder, afresh
 from handful.core.errors import HandfulError, require_extra
+from handful.core.grams import count_grams
 from handful.core.model import Model, Predictor
+from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
-from handful.heads.mixing import choose_mix
+from handful.heads.head_input import HeadInput
+from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
-from handful.heads.support import support_of
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.report import report_page
 from handful.insight.topics import Group
@@ -20,6 +24,7 @@ from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
 from handful.workflow.discover import FEWEST_TEXTS, discovered
 from handful.workflow.evaluate import evaluate
 from handful.workflow.options import FitOptions
+from handful.workflow.update import saved_settings
 
 
 def write_report(
@@ -36,7 +41,9 @@ def write_report(
     model, embed = saved.last, saved.last.reusing(embed)
     diagnostics = diagnostics_of(model, embed)
     figures = evaluate(saved, *test, embed) if test else None
-    texts = sorted({text for text in unlabelled if text.strip()} - {*model.examples.texts})
+    texts = sorted(
+        {text for text in unlabelled if not says_nothing(text)} - {*model.examples.texts}
+    )
     examples, first = model.examples, model.preparation.first_pieces
     known = [
         *zip(first(examples.texts), (examples.labels[at] for at in examples.targets), strict=True)
@@ -55,8 +62,13 @@ def diagnostics_of(model: Model, embed: Embed = afresh) -> Diagnostics:
     firsts = tuple(model.preparation.first_pieces(model.examples.texts))
     examples, encoder = replace(model.examples, texts=firsts), _untuned(model, embed)
     embedded = model.reusing(embed)(encoder, examples.all_texts())
-    mix = choose_mix(examples, embedded, HeadSettings())
-    return Diagnostics(model.examples, support_of(examples, embedded, mix), encoder, mix)
+    head, settings, pool = model.head, HeadSettings(), NO_TEXTS
+    if encoder is model.encoder and model.recipe.method == "instant":
+        settings, pool = HeadSettings(**saved_settings(model.recipe)), model.pool
+    balance = fixed_balance(model.asked_balance, examples)
+    grams = partial(count_grams, encoder)
+    given = HeadInput(examples, embedded, pool, grams, head.scope.other, balance)
+    return Diagnostics(model.examples, given, Learner(settings), encoder)
 
 
 def _untuned(model: Model, embed: Embed) -> Encoder:

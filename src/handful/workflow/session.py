@@ -1,40 +1,49 @@
 """One sheet's vectors in memory, from which each new label costs one solve of the instant head."""
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
-from handful.core.decisions import OneLabel, Rule, Scope
-from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh, completed, text_key
+from handful.core.embedded import (
+    NO_TEXTS,
+    Embed,
+    Embedded,
+    Encoder,
+    Features,
+    afresh,
+    completed,
+    text_key,
+)
 from handful.core.examples import Examples
-from handful.core.model import Head, Model, Recipe
+from handful.core.grams import Sparse, count_grams
+from handful.core.model import Model, Recipe
+from handful.core.non_answers import NonAnswers, says_nothing
+from handful.core.notices import suppress_notices
+from handful.core.pool_texts import pool_texts
 from handful.core.preparation import Preparation
-from handful.heads.instant import default_scale, held_out_scores, solve_head
-from handful.heads.mixing import choose_mix, usual_mixes
-from handful.heads.multi_label import fit_multi_label, spare_texts
+from handful.heads.calibration import Calibration
+from handful.heads.head_input import HeadInput
+from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
-from handful.heads.support import support_of
+from handful.insight.suggestions import distinct_rows
 
-# Views and the scale are chosen again when the examples have grown by this factor.
+# A calibration is out of date when the examples have grown by this factor.
 _GROWTH = 1.3
-# The unlabelled texts that a solve and a calibration learn from. Their time grows with the number.
-_LIVE_POOL, _CALIBRATION_POOL = 3000, 1000
+_CHUNK = 10_000
 
 
 @dataclass(frozen=True)
 class Solution:
     model: Model
-    probabilities: Floats  # [T, N], or zeros where a row has not been `read`
-    read: Mask  # [T]
+    probabilities: Floats  # [T, N], or zeros where a row is not `answered`
+    answered: Mask  # [T]: the rows that have been read, and say something
 
 
 class Session:
-    """Rows are read in a random order, so that those read so far are a sample of the sheet.
+    """Rows are read in the order of their keys, so that those read so far are a random sample.
 
     One thread may `calibrate` while another reads and solves.
     """
@@ -42,18 +51,23 @@ class Session:
     def __init__(
         self, encoder: Encoder, texts: Sequence[str], settings: HeadSettings, embed: Embed = afresh
     ) -> None:
-        self.encoder, self.texts, self._settings, self._embed = encoder, texts, settings, embed
-        order = np.random.default_rng(0).permutation(len(texts))
-        self.order = order[np.array([bool(texts[row].strip()) for row in order], bool)]
+        self.encoder, self.texts, self._embed = encoder, texts, embed
+        self._learner, self._keys = Learner(settings), [*map(text_key, texts)]
+        with_text = (row for row, text in enumerate(texts) if text.strip())
+        self.order = np.array(sorted(with_text, key=self._keys.__getitem__), int)
         self.read = np.zeros(len(texts), bool)
+        self._says_nothing = np.array([*map(says_nothing, texts)], bool)
         self._row_of = {text: row for row, text in enumerate(texts)}
+        self.worth_asking = np.zeros(len(texts), bool)
+        self.worth_asking[distinct_rows(texts)] = True
         self._views = np.zeros((len(texts), *embed(encoder, ["a"]).views.shape[1:]), np.float32)
         self._cut = np.zeros(len(texts), bool)
         self._wordings = NO_TEXTS
         self._vectors, self._mixed = np.zeros_like(self._views[:, 0]), np.zeros(len(texts), bool)
         self._mixed_by: tuple[float, ...] = ()
-        self._choice: tuple[tuple[float, ...], float] | None = None  # a mix, and a scale factor
-        self._calibrated_on = 0
+        self._grams: list[tuple[Indices, Sparse]] = []  # some rows each, counted when first needed
+        self._calibration: Calibration | None = None
+        self._calibrated_on: tuple[Examples, int] | None = None  # and how many rows had been read
 
     @property
     def unread(self) -> Indices:
@@ -78,47 +92,35 @@ class Session:
         return completed(known, texts, partial(self._embed, encoder))
 
     def needs_calibrating(self, examples: Examples) -> bool:
-        count, before = len(examples.texts), self._calibrated_on
-        held_out = count - len({*examples.targets})
-        return (
-            not examples.multi_label
-            and held_out >= 4
-            and not before / _GROWTH < count < before * _GROWTH
-        )
+        """Whether the answers would be clearly better for it."""
+        before = self._calibrated_on and self._calibrated_on[0]
+        if not before or before.labels != examples.labels:
+            return True
+        return not len(before.texts) / _GROWTH <= len(examples.texts) <= len(before.texts) * _GROWTH
+
+    def is_calibrated(self, examples: Examples) -> bool:
+        """Whether `solve` gives just what a fit of these examples and the rows read would."""
+        return self._calibrated_on == (examples, self.read.sum())
 
     def calibrate(self, examples: Examples) -> None:
-        """Choose the views and the scale. It costs dozens of solves, so call it now and then."""
-        self._calibrated_on = len(examples.texts)
-        embedded = self._examples(examples)
-        pool = self._embedded(self._pool(examples, _CALIBRATION_POOL))
-        mix = choose_mix(examples, embedded, self._settings, pool)
-        support = support_of(examples, embedded, mix)
-        held_out = held_out_scores(support, pool.vectors(mix), self._settings, join_pool=bool(pool))
-        usual = default_scale(support.label_count)
-        self._choice = mix, held_out.best_scale(usual) / usual
+        """It costs dozens of solves, so call it now and then."""
+        read = int(self.read.sum())
+        with suppress_notices():
+            self._calibration = self._learner.calibrate(self._head_input(examples))
+        self._calibrated_on = examples, read
 
     def solve(self, examples: Examples) -> Solution:
         self.read_rows(self._row_of[text] for text in (*examples.texts, *examples.untagged))
-        embedded, settings, read = self._examples(examples), self._settings, self.read.copy()
-        mix, factor = self._choice or (self._first_mix(), 1.0)
-        vectors = self.vectors(mix)
-        pool = vectors[self._pool(examples, _LIVE_POOL)]
-        rule: Rule = OneLabel()
-        if examples.multi_label:
-            scorer, rule, _ = fit_multi_label(
-                examples, embedded, mix, settings, spare_texts(examples), pool
-            )
-        else:
-            scorer = solve_head(support_of(examples, embedded, mix), pool, settings)
-            scorer = scorer.scaled(factor * default_scale(len(examples.labels)))
-        found = np.zeros((len(read), len(examples.labels)), np.float32)
-        for rows in np.array_split(np.flatnonzero(read), 1 + len(read) // 10_000):
-            found[rows] = rule.probabilities(scorer.scores(vectors[rows]))
-        head = Head(scorer, Scope(scorer, -math.inf), mix, rule)
+        given, calibration = self._head_input(examples), self._calibration
+        if calibration is None or calibration.labels != examples.labels:
+            calibration = self._learner.first_calibration(given)
+        head = self._learner.solve(given, calibration)
+        head = replace(head, non_answers=NonAnswers.of(examples))
+        recipe = Recipe("instant", settings=asdict(self._learner.settings))
         model = Model(
-            self.encoder, head, examples, Recipe("instant"), Preparation(), embedded, NO_TEXTS
+            self.encoder, head, examples, recipe, Preparation(), given.embedded, given.pool
         )
-        return Solution(model, found, read)
+        return self._answer_rows(model)
 
     def vectors(self, mix: tuple[float, ...] | None = None) -> Floats:
         """[T, d], or zeros where a row has not been read. Each row is mixed once."""
@@ -128,12 +130,9 @@ class Session:
                 np.zeros_like(self.read),
                 mix,
             )
-        new = np.flatnonzero(self.read & ~self._mixed)
-        for rows in np.array_split(new, 1 + len(new) // 10_000) if len(new) else ():
-            self._vectors[rows] = Embedded(
-                [b""] * len(rows), self._views[rows], self._cut[rows]
-            ).vectors(self._mixed_by)
-        self._mixed[new] = True
+        for rows in _split(self.read & ~self._mixed):
+            self._vectors[rows] = self._embedded(rows.tolist()).vectors(self._mixed_by)
+            self._mixed[rows] = True
         return self._vectors
 
     def likeness(self, vector: Floats) -> Floats:
@@ -142,22 +141,49 @@ class Session:
         found: Floats = own @ vector / np.sqrt(np.einsum("td,td->t", own, own)).clip(1e-9)
         return found
 
-    def _first_mix(self) -> tuple[float, ...]:
-        sample = self._embedded(self.read_so_far[:500].tolist())
-        self._choice = usual_mixes(sample.views, self._settings)[0], 1.0
-        return self._choice[0]
+    def _answer_rows(self, model: Model) -> Solution:
+        head, vectors = model.head, self.vectors(model.head.mix)
+        allowed = np.ones((len(self.texts), len(model.labels)), bool)
+        silent = np.flatnonzero(self._says_nothing)
+        allowed[silent] = model.allowed([self.texts[row] for row in silent.tolist()])
+        found = np.zeros(allowed.shape, np.float32)
+        for rows, grams in self._chunks(head.scorer.needs_grams):
+            logits = head.scorer.logits(Features(vectors[rows], grams=grams))
+            nearness = np.zeros(len(rows), "f4")  # which only a catch-all would need
+            found[rows] = head.probabilities(logits, nearness, allowed[rows])
+        answered = self.read & allowed.any(axis=1)
+        return Solution(model, found * answered[:, None], answered)
+
+    def _chunks(self, with_grams: bool) -> Sequence[tuple[Indices, Sparse | None]]:
+        """Of the rows read so far."""
+        if not with_grams:
+            return [(rows, None) for rows in _split(self.read)]
+        new = self.read.copy()
+        for rows, _ in self._grams:
+            new[rows] = False
+        for rows in _split(new):
+            texts = [self.texts[row] for row in rows.tolist()]
+            self._grams.append((rows, count_grams(self.encoder, texts)))
+        return self._grams
 
     def _embedded(self, rows: Sequence[int]) -> Embedded:
-        return Embedded(
-            [text_key(self.texts[row]) for row in rows], self._views[rows], self._cut[rows]
-        )
+        return Embedded([self._keys[row] for row in rows], self._views[rows], self._cut[rows])
 
-    def _examples(self, examples: Examples) -> Embedded:
-        self._wordings = completed(
+    def _head_input(self, examples: Examples) -> HeadInput:
+        self._wordings = wordings = completed(
             self._wordings, examples.wordings(), partial(self._embed, self.encoder)
         )
-        return self.embed(self.encoder, [*examples.texts, *examples.untagged]) + self._wordings
+        own = [*examples.texts, *examples.untagged]
+        known, texts = {*own}, (self.texts[row] for row in self.read_so_far.tolist())
+        pool = pool_texts(text for text in texts if text not in known)
+        return HeadInput(
+            examples,
+            self.embed(self.encoder, own) + wordings,
+            self._embedded([self._row_of[text] for text in pool]),
+            partial(count_grams, self.encoder),
+        )
 
-    def _pool(self, examples: Examples, most: int) -> list[int]:
-        known, rows = {*examples.texts, *examples.untagged}, self.read_so_far
-        return [*islice((row for row in rows.tolist() if self.texts[row] not in known), most)]
+
+def _split(marked: Mask) -> list[Indices]:
+    rows = np.flatnonzero(marked)
+    return [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]

@@ -1,16 +1,17 @@
-"""The rows most worth labelling next, as places among the texts, the largest group's first."""
+"""The rows most worth labelling next, as places among the texts, the most useful first."""
 
 from collections.abc import Collection, Sequence
 from numbers import Integral
 
 import numpy as np
 
-from handful.core.embedded import Embed, Encoder, afresh, reusing
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, Encoder, afresh, reusing, text_key
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Predictor
 from handful.core.notices import warn
 from handful.encoders.language import warn_if_not_english
-from handful.insight.suggestions import typical_rows
+from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
 from handful.workflow.predict import probabilities
 
 _MOST_CANDIDATES = 10_000
@@ -32,7 +33,7 @@ def first_rows(
     warn_if_not_english(own, encoder.checkpoint)
     embedded = embed(encoder, [*own, *sorted(known)])
     vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] == len(_DEFAULT_MIX) else ())
-    return [rows[at] for at in typical_rows(vectors, np.ones(len(rows), "f4"), count, seed)]
+    return _choose(rows, vectors, np.ones(len(rows), "f4"), count)
 
 
 def next_rows(
@@ -49,20 +50,26 @@ def next_rows(
     own = [texts[row] for row in rows]
     embedded = embed(model.encoder, model.preparation.first_pieces([*own, *sorted(known)]))
     found = probabilities(model, own, reusing(model.encoder, embedded, embed))
-    doubt, vectors = 1.01 - model.head.rule.margins(found), embedded.vectors(model.head.mix)
-    return [rows[at] for at in typical_rows(vectors, doubt, count, seed)]
+    return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, found), count)
+
+
+def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:
+    """`vectors` are those of the rows, and then of the known texts."""
+    places = choose_rows(vectors, doubt, np.arange(len(rows)), vectors[len(rows) :], count)
+    return [rows[at] for at in places]
 
 
 def _candidates(texts: Sequence[str], known: Collection[str], count: int, seed: int) -> list[int]:
     if not isinstance(count, Integral) or count < 1:
         raise HandfulError(f"The number of rows is {count!r}. Ask for 1 or more.")
-    firsts: dict[str, int] = {}
-    for row, text in enumerate(texts):
-        if text.strip() and text not in known:
-            firsts.setdefault(" ".join(text.casefold().split()), row)
-    if not firsts:
-        raise HandfulError("Every text is blank or has a label already. Give some new texts.")
-    if len(firsts) < count:
-        warn(f"There are only {counted(len(firsts), 'text')} without a label, repeats aside.")
-    rows = np.random.default_rng(seed).permutation([*firsts.values()])
-    return sorted(rows[: max(_MOST_CANDIDATES, count)].tolist())
+    rows = [row for row in distinct_rows(texts) if texts[row] not in known]
+    if not rows:
+        raise HandfulError(
+            "Every text is blank, says nothing or has a label already. Give some new texts."
+        )
+    if len(rows) < count:
+        warn(f"There are only {counted(len(rows), 'text')} without a label, repeats aside.")
+    rows.sort(key=lambda row: text_key(texts[row]))  # the workbench's random order
+    if seed:
+        np.random.default_rng(seed).shuffle(rows)
+    return rows[: max(_MOST_CANDIDATES, count)]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.balance import AskedBalance
 from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, afresh, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData
@@ -17,8 +18,8 @@ from handful.core.notices import warn
 from handful.core.spelling import as_known, warn_of_slips
 from handful.methods.registry import BUILT_IN, find_method
 from handful.workflow.checkpoints import open_checkpoint
-from handful.workflow.estimates import checked_update
-from handful.workflow.fit import FitPlan, fit_model, fit_planned
+from handful.workflow.estimates import drop_estimate_after_hard_rows
+from handful.workflow.fit import FitPlan, fit_model, fit_planned, warn_of_unused_pool
 from handful.workflow.options import FitOptions
 
 _SAME_TEXT = 0.99999  # as a cosine
@@ -38,6 +39,7 @@ class Change:
     other: Label | None = None  # a new catch-all
     origins: Mapping[str, str] = field(default_factory=dict)  # of the added texts
     named: Sequence[Label] = ()  # new labels that need no example
+    balance: AskedBalance | None = None  # in the place of what was asked before
 
 
 def updated(
@@ -50,8 +52,8 @@ def updated(
     """`start` is where a tuned model's first encoder is now, if it has moved."""
     old = saved.first
     new = _refitted(old, change, device, start, embed)
-    added = sorted({*new.examples.texts} - {*old.examples.texts})
-    return with_stale_thresholds(checked_update(old, new, added, new.reusing(embed)), old)
+    new = drop_estimate_after_hard_rows(old, new, len(change.unlabelled), new.reusing(embed))
+    return with_stale_thresholds(new, old)
 
 
 def _refitted(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
@@ -74,6 +76,7 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
         prefix=encoder.checkpoint.config.prefix if recipe.tuned and not start else None,
         precision=encoder.checkpoint.config.precision,
         other=_catch_all(model, names, data.examples) if change.other is None else change.other,
+        balance=change.balance or _kept_balance(model, names, data.examples),
     )
     if recipe.tuned:
         _check_retraining(model, data, options)
@@ -86,14 +89,17 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
     pool, embed = _pool_without(model, data, model.reusing(embed))
     settings = model.head.learner or options.settings()
     plan = FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder, pool)
-    return fit_planned(plan, data, model.preparation, embed)
+    new = fit_planned(plan, data, model.preparation, embed)
+    warn_of_unused_pool(new, data.unlabelled)
+    return new
 
 
 def saved_settings(recipe: Recipe) -> dict[str, Any]:
-    """Without those of other losses, which a tuned model in format 1 holds too."""
-    method = BUILT_IN.get(recipe.method)
-    unused = {*method.unused_settings} - {*vars(method.presets["default"])} if method else ()
-    return {name: value for name, value in recipe.settings.items() if name not in unused}
+    """Those that the method still has. Models in formats 1 and 2 hold others too."""
+    if (method := BUILT_IN.get(recipe.method)) is None:
+        return dict(recipe.settings)
+    known = vars(method.presets["default"])
+    return {name: value for name, value in recipe.settings.items() if name in known}
 
 
 def as_typed(change: Change, model: Model) -> Change:
@@ -146,6 +152,22 @@ def _catch_all(model: Model, names: Mapping[Label, Label], examples: Examples) -
         return new
     warn(f"{old} was the catch-all, so there is now none. Name another with {option('other')}.")
     return None
+
+
+def _kept_balance(model: Model, names: Mapping[Label, Label], examples: Examples) -> AskedBalance:
+    """Stated shares follow their labels through a rename, a merge or a removal."""
+    if isinstance(stated := model.asked_balance, str):
+        return stated
+    shares = dict.fromkeys(examples.labels, 0.0)
+    for label, share in stated.items():
+        if label in names and names[label] in shares:
+            shares[names[label]] += share
+    if new := [label for label, share in shares.items() if not share]:
+        raise HandfulError(
+            f"The model has a stated class balance, with no share for {listed(new)}. State it "
+            f"again, or give {option('balance', 'learn')}."
+        )
+    return {label: share / sum(shares.values()) for label, share in shares.items()}
 
 
 def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -> TrainingData:

@@ -39,7 +39,7 @@ class Draw:
 
     def fit_on_sheet(self, rows: Rows, sheet: Rows) -> Model:
         data = gather(rows.texts, rows.labels, sheet.texts)
-        return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed, True)
+        return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed)
 
     def fit(self, rows: Rows, other: str | None = None) -> Model:
         return fit_model(

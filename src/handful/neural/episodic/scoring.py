@@ -68,7 +68,7 @@ class EpisodicScorer:
             scale,
         )
         self._learner = weights.build()
-        self.needs_states = self._learner.needs_states
+        self.needs_states, self.needs_grams = self._learner.needs_states, False
         self._label_count = int(targets.max()) + 1
         # MAML swaps its adapted weights into the extractor for the length of a call.
         self._lock = threading.Lock()

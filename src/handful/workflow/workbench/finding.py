@@ -8,14 +8,13 @@ import numpy as np
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.errors import HandfulError
 from handful.core.labels import Answer, each_label
-from handful.core.notices import heard_by
+from handful.core.notices import suppress_notices
 from handful.core.predictions import Prediction, PredictOptions
-from handful.heads.support import support_of
-from handful.insight.diagnostics import Diagnostics
 from handful.insight.findings import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
 from handful.workflow.discover import discovered
 from handful.workflow.predict import predictions
+from handful.workflow.report import diagnostics_of
 from handful.workflow.session import Session, Solution
 from handful.workflow.workbench.labelling import Labelling
 
@@ -46,7 +45,7 @@ class Answers:
 
 def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
     count = len(labelling.texts)
-    if solution is None or len(solution.read) != count:
+    if solution is None or len(solution.answered) != count:
         return Answers(
             (),
             np.zeros((count, 0)),
@@ -55,7 +54,7 @@ def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
             np.zeros(count, bool),
         )
     rule, found = solution.model.head.rule, solution.probabilities
-    shown = solution.read & np.array([answer is None for answer in labelling.answers])
+    shown = solution.answered & np.array([answer is None for answer in labelling.answers])
     shown[labelling.waiting] = False
     labels = [*map(str, solution.model.labels)]
     return Answers(
@@ -125,9 +124,7 @@ def proposed_groups(
 def findings_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
     if solution is None or solution.model.examples.multi_label or not solution.model.examples.texts:
         return [], []
-    model, mix = solution.model, solution.model.head.mix
-    support = support_of(model.examples, model.embedded, mix)
-    diagnostics = Diagnostics(model.examples, support, model.encoder, mix)
+    diagnostics = diagnostics_of(solution.model)
     return (
         (overlaps(diagnostics), suspects(diagnostics))
         if len(diagnostics.held_out.rows)
@@ -139,7 +136,7 @@ def explanation_of(labelling: Labelling, solution: Solution | None, key: str) ->
     place = labelling.place_of(key)
     if solution is None or place in labelling.waiting or not labelling.texts[place]:
         raise HandfulError("This row has no answer to explain.")
-    with heard_by(lambda notice: None):
+    with suppress_notices():
         return next(
             predictions(solution.model, [labelling.texts[place]], 1, PredictOptions(explain=True))
         )

@@ -14,7 +14,7 @@ from handful.core.examples import Examples
 from handful.core.gathering import gather
 from handful.core.labels import Answer, Label, each_label, label_text
 from handful.core.limits import LABELS
-from handful.core.notices import heard_by
+from handful.core.notices import suppress_notices
 from handful.core.spelling import as_known, spelling_key, tidied, trimmed
 from handful.storage.label_store import Entries, LabelStore
 from handful.tables.answers import earlier_answers
@@ -146,7 +146,7 @@ class Labelling:
             [text for text, _ in rows],
             [y if several else y[0] for _, y in rows if y is not None],
         )
-        with heard_by(lambda notice: None):
+        with suppress_notices():
             return gather(
                 texts, answers, (), described, multi_label=several, named=self.labels
             ).examples

@@ -14,16 +14,15 @@ from handful.core.errors import HandfulError
 from handful.core.examples import Examples
 from handful.core.machine import limited_to
 from handful.core.progress import shown_by, silent
-from handful.insight.suggestions import useful_rows
+from handful.insight.suggestions import choose_rows, doubt_of
 from handful.workflow.session import Session, Solution
 
 _QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
 # Rows are read in parts that take about this long, so that a new label never waits for longer.
 _PART_SECONDS, _FEWEST_ROWS, _MOST_ROWS = 0.25, 16, 1024
 _RECENT_LABELS = 20
-# The doubt that even a sure answer gets, so that a topic with no label yet still comes up.
-# Chosen on the suite's unlabelled texts.
-_CURIOSITY = 0.5
+# After this long without a label, the model is brought level with what `classify` would fit.
+_IDLE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,16 +48,12 @@ def next_useful(
 ) -> list[int]:
     order = session.read_so_far
     rows = order[~np.isin(order, [*request.labelled, *request.passed_over])]
-    # Each time another part of a large sheet, so that all of it gets its turn.
-    rows = np.roll(rows, -len(request.labelled) * _CONSIDERED // 10)[:_CONSIDERED]
-    if not len(rows):
-        return []
-    vectors, doubt = session.vectors(), np.ones(len(rows), np.float32)
+    vectors, doubt = session.vectors(), np.ones(len(session.texts), np.float32)
     if solution:
-        margins = solution.model.head.rule.margins(solution.probabilities[rows])
-        doubt = _CURIOSITY + 1 - margins / max(float(margins.max()), 1e-6)
-    known = vectors[[*request.labelled][-_CONSIDERED:]]
-    return [*map(int, rows[useful_rows(vectors[rows], doubt, known, count)])]
+        doubt = doubt_of(solution.model.head.rule, solution.probabilities)
+    return choose_rows(
+        vectors, doubt, rows[session.worth_asking[rows]], vectors[[*request.labelled]], count
+    )
 
 
 class Learning:
@@ -118,7 +113,9 @@ class Learning:
                 pace = _PART_SECONDS / max(time.monotonic() - began, 1e-3)
                 size = int(np.clip(size * min(pace, 4), _FEWEST_ROWS, _MOST_ROWS))
                 self._tell()
-            else:
+            elif not self._wake.wait(_IDLE_SECONDS):
+                if (examples := self._request.examples) and not session.is_calibrated(examples):
+                    self._start_calibrating(session, examples)
                 self._wake.wait()
 
     def _solve(self, session: Session, request: Request) -> None:
@@ -132,7 +129,11 @@ class Learning:
             self._changed(solution, request) if solution else None,
         )
         self._tell()
-        if examples and session.needs_calibrating(examples) and self._calibrating.acquire(False):
+        if examples and session.needs_calibrating(examples):
+            self._start_calibrating(session, examples)
+
+    def _start_calibrating(self, session: Session, examples: Examples) -> None:
+        if self._calibrating.acquire(False):
             self._threads[1:] = [self._started(self._calibrate, session, examples)]
 
     def _calibrate(self, session: Session, examples: Examples) -> None:
@@ -145,7 +146,7 @@ class Learning:
 
     def _changed(self, solution: Solution, request: Request) -> float | None:
         count, rule = len(request.labelled), solution.model.head.rule
-        sample = np.flatnonzero(solution.read)[:: 1 + len(solution.read) // _CONSIDERED]
+        sample = np.flatnonzero(solution.answered)[:: 1 + len(solution.answered) // _CONSIDERED]
         labels, chosen = solution.model.labels, rule.chosen(solution.probabilities[sample])
         answers = {
             row: [labels[at] for at in np.flatnonzero(own)]

@@ -18,7 +18,7 @@ from handful.tables.predictions import Answered, answered_table
 from handful.tables.table import Table
 from handful.tables.writing import format_of, write_table
 from handful.workflow.classify import filled_in
-from handful.workflow.count import Refit, counts_from, evidence_of, refitting
+from handful.workflow.count import Refit, counts_from, evidence_of, refit_from_data
 from handful.workflow.fit import plan_fit
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session
@@ -43,7 +43,7 @@ class Results:
     def _fitted(self) -> tuple[Model, Refit]:
         plan = plan_fit(self._data, self._options)
         plan = replace(plan, start=self._encoder.checkpoint, encoder=self._encoder)
-        return refitting(plan, self._data, Preparation(self.sheet.text_columns), self._embed)
+        return refit_from_data(plan, self._data, Preparation(self.sheet.text_columns), self._embed)
 
     @cached_property
     def _evidence(self) -> tuple[Evidence, list[Label], list[int]]:

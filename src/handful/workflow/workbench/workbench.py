@@ -7,7 +7,7 @@ from pathlib import Path
 
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
-from handful.core.notices import Notice, heard_by
+from handful.core.notices import Notice, heard_by, suppress_notices
 from handful.core.spelling import spelling_key
 from handful.storage.label_store import Entries, LabelStore, NotSaved, store_path
 from handful.tables.files import read_table
@@ -47,7 +47,7 @@ class Workbench:
         with self.lock:
             if self.path != path:
                 if self.labelling:  # a file that is no table must not close the one in use
-                    with heard_by(lambda notice: None):
+                    with suppress_notices():
                         read_table(path)
                 store = LabelStore(store_path(path))
                 self.close()

@@ -1,0 +1,48 @@
+"""Choosing the unlabelled texts that a fit learns from.
+
+They are taken in the order of their keys, which is as good as random and is the same however a
+sheet is sorted. So every face learns from the same texts.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from handful.core.embedded import Embedded, text_key
+from handful.core.non_answers import says_nothing
+
+# More than this gained nothing on the development sets, and a model stores them.
+LARGEST_POOL = 4000
+
+
+def pool_texts(texts_in_key_order: Iterable[str], most: int = LARGEST_POOL) -> list[str]:
+    """A text that is repeated counts once, even with other numbers, capitals or punctuation."""
+    seen: set[str] = set()
+
+    def is_new(text: str) -> bool:
+        if not (wording := _wording(text)) or wording in seen:
+            return False
+        seen.add(wording)
+        return True
+
+    return [*islice(filter(is_new, texts_in_key_order), most)]
+
+
+@lru_cache(2 * LARGEST_POOL)  # the workbench chooses the pool again for each new label
+def _wording(text: str) -> str:
+    if says_nothing(text):
+        return ""
+    return " ".join(re.findall(r"[^\W\d_]+", text.casefold())) or text
+
+
+def read_pool(
+    texts: Sequence[str], earlier: Embedded, read: Callable[[Sequence[str]], Embedded]
+) -> Embedded:
+    """`earlier` is the pool of the model that is being updated."""
+    chosen = pool_texts(sorted(texts, key=text_key))
+    keys = [*earlier.keys, *map(text_key, chosen)]
+    kept = sorted(range(len(keys)), key=keys.__getitem__)[:LARGEST_POOL]
+    new = [chosen[at - len(earlier)] for at in kept if at >= len(earlier)]
+    pool = earlier.select(at for at in kept if at < len(earlier)) + read(new)
+    return pool.select(sorted(range(len(pool)), key=pool.keys.__getitem__))

@@ -1,0 +1,23 @@
+"""All that a head is fitted from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from handful.core.balance import Balance
+from handful.core.embedded import Embedded, Features
+from handful.core.examples import Examples
+from handful.core.grams import CountGrams
+
+
+@dataclass(frozen=True)
+class HeadInput:
+    examples: Examples
+    embedded: Embedded  # of `examples.all_texts()`
+    pool: Embedded  # the unlabelled texts
+    count_grams: CountGrams
+    other: int | None = None  # the catch-all label's place
+    balance: Balance | None = None  # unless it is to be learned
+
+    def features(self, texts: Sequence[str], mix: Sequence[float]) -> Features:
+        """Of some of the examples, with their spelling."""
+        return Features(self.embedded.of(texts).vectors(mix), grams=self.count_grams(texts))

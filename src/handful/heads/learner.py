@@ -1,0 +1,110 @@
+"""The instant head, as every face fits it.
+
+A fit has two steps. `calibrate` holds examples out to settle the views, the class balance and the
+confidence, which costs dozens of solves. `solve` then makes the head. One more example barely
+changes a calibration, so the workbench reuses the last one while a person waits.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+
+from handful.core.arrays import Floats, softmax
+from handful.core.balance import Balance
+from handful.core.model import Head
+from handful.core.notices import note
+from handful.heads.calibration import Calibration, has_regression, refine
+from handful.heads.estimate import estimate_from
+from handful.heads.head_input import HeadInput
+from handful.heads.held_out import ENOUGH
+from handful.heads.instant import default_scale, held_out_scores, solve_head
+from handful.heads.mixing import choose_mix, usual_mix
+from handful.heads.multi_label import fit_multi_label
+from handful.heads.pool import apparent_prior
+from handful.heads.prior import Prior
+from handful.heads.scope import fit_scope, held_out_cosines
+from handful.heads.settings import HeadSettings
+from handful.heads.support import NO_POOL, support_of
+
+# The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
+_CLEAR_LOSS = 2.0
+# Of the default scale, where there is no example to calibrate on. Fitted on development sheets.
+_NAMES_SCALE = 0.6
+
+
+@dataclass(frozen=True)
+class Learner:
+    settings: HeadSettings
+
+    def fit(self, given: HeadInput) -> Head:
+        return self.solve(given, self.calibrate(given))
+
+    def calibrate(self, given: HeadInput, enough: float = ENOUGH) -> Calibration:
+        """Hold out folds of the examples, until `enough` of them have been scored."""
+        examples, settings = given.examples, self.settings
+        mix = choose_mix(examples, given.embedded, settings, given.pool)
+        start, cosines = self._start(given, mix)
+        if examples.multi_label:
+            return start
+        support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
+        enough = inf if has_regression(support.counts) else enough
+        held = held_out_scores(support, NO_POOL, settings, enough=enough)
+        if len(pool):
+            with_pool = held_out_scores(support, pool, settings, start.prior, enough)
+            if held.lead_over(with_pool, start.scale) <= _CLEAR_LOSS:
+                held = with_pool
+            else:
+                note("The unlabelled texts did not move the labels: held-out examples got worse.")
+                start = replace(start, uses_pool=False)
+                cosines = solve_head(support, NO_POOL, settings).scores(pool)
+        calibration = refine(start, given, held, cosines)
+        assert calibration.held_out is not None
+        held = calibration.held_out
+        probabilities = softmax(held.scores)
+        if given.other is not None:
+            near = held_out_cosines(support, settings, given.other, pool, enough).scores.max(axis=1)
+            probabilities = start.scope.with_other(probabilities, near[: len(held.rows)])
+        return replace(calibration, held_out=replace(held, scores=probabilities))
+
+    def first_calibration(self, given: HeadInput) -> Calibration:
+        """A quick one, which holds nothing out."""
+        mix = usual_mix(given.examples, given.embedded, self.settings, given.pool)
+        return self._start(given, mix)[0]
+
+    def solve(
+        self, given: HeadInput, calibration: Calibration, unseen: Collection[str] | None = None
+    ) -> Head:
+        """Make the head. The calibration must be of the same labels, but not the same examples.
+
+        If the encoder was trained on the examples, `unseen` are those that it was not.
+        """
+        mix, scope, prior = calibration.mix, calibration.scope, calibration.prior
+        if given.examples.multi_label:
+            scorer, rule, estimate = fit_multi_label(given, mix, self.settings, unseen)
+            return Head(scorer, scope, mix, rule, estimate)
+        support, pool = support_of(given.examples, given.embedded, mix), given.pool.vectors(mix)
+        scorer = solve_head(
+            support, pool if calibration.uses_pool else NO_POOL, self.settings, prior
+        )
+        scorer = scorer.scaled(calibration.scale)
+        scorer = replace(scorer, bias=prior.bias(scorer.scores(pool) if len(pool) else NO_POOL))
+        if calibration.regression:
+            scorer = calibration.regression.added_to(scorer)
+        estimate = estimate_from(calibration.held_out.right) if calibration.held_out else None
+        balance = given.balance or Balance("learned", prior.shares.tolist())
+        return Head(scorer, scope, mix, estimate=estimate, balance=balance)
+
+    def _start(self, given: HeadInput, mix: tuple[float, ...]) -> tuple[Calibration, Floats]:
+        """What needs no held-out example, with the pool's cosines [U, N]."""
+        examples, settings, count = given.examples, self.settings, len(given.examples.labels)
+        support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
+        prior = Prior.fixed(given.balance) if given.balance else None
+        cosines = np.zeros((0, count), "f4")
+        if len(pool) and not examples.multi_label:
+            cosines = solve_head(support, pool, settings, prior).scores(pool)
+        prior = prior or apparent_prior(cosines, bool(examples.texts))
+        scope = fit_scope(support, settings, given.other, pool=pool)
+        scale = default_scale(count) * (1 if examples.texts else _NAMES_SCALE)
+        return Calibration(examples.labels, mix, scope, prior, scale), cosines

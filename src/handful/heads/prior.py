@@ -1,0 +1,81 @@
+"""Learning the class balance, and leaning a scorer towards it.
+
+The unlabelled texts say how common each label looks. Held-out examples say how far that look
+deceives: a label that people gave more often than the model expected is commoner than it looks.
+That holds for random rows and for rows picked by their text, but not for five examples a label.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, softmax
+from handful.core.balance import Balance
+
+# These were chosen on the development sheets, beside the suite's tasks in equal shares.
+# Soft labels are spread too evenly, and more so from names alone. These powers undo that.
+_SHARPENING, _SHARPENING_OF_NAMES = 1.2, 1.4
+# For each label, how far from equal shares a balanced pool can look, as a KL divergence.
+_CHANCE_DIVERGENCE = 0.007
+# For each label, the examples that halve that doubt.
+_AMPLE_EXAMPLES = 2.0
+_EVEN_TEXTS = 3  # added to each label, so that a small pool shows little
+# How many examples a label's look may be worth. Most looks are right, and a few far off.
+_CONCENTRATIONS = np.array([0.5, 1.0, 2.0, 4.0, 8.0, 16.0])
+_MATCHING_STEPS = 20
+# Fewer texts than this need not be in the shares of the sheet that they come from.
+_TEXTS_A_LABEL = 10
+
+
+@dataclass(frozen=True)
+class Prior:
+    shares: Floats  # [N]
+    strength: float = 1.0  # from 0 to 1: how sure it is that the shares are not all equal
+
+    @classmethod
+    def fixed(cls, balance: Balance) -> "Prior":
+        """Equal shares favour no label. They are not forced on a sheet, as stated ones are."""
+        return cls(np.array(balance.shares), float(balance.source == "stated"))
+
+    def bias(self, logits: Floats) -> Floats:
+        """[N], to add to logits. For some texts' logits [T, N], it gives those texts the shares."""
+        if len(logits) < _TEXTS_A_LABEL * len(self.shares) or not self.strength:
+            return (self.strength * np.log(self.shares * len(self.shares))).astype("f4")
+        odds, factors = softmax(logits) + np.float32(1e-12), np.ones(len(self.shares), "f4")
+        for _ in range(_MATCHING_STEPS):  # Sinkhorn's iteration
+            factors = (self.shares * len(odds) / (1 / (odds @ factors) @ odds)).astype("f4")
+        bias: Floats = self.strength * (np.log(factors) - np.log(factors).mean())
+        return bias
+
+
+def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
+    """From the probabilities [U, N] that a scorer without a bias gives the unlabelled texts."""
+    power = _SHARPENING if has_examples else _SHARPENING_OF_NAMES
+    return _tested((soft_labels.sum(axis=0, dtype=float) + _EVEN_TEXTS) ** power)
+
+
+def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
+    """`counts` examples have each label, where the model under `prior` `expected` so many."""
+    from scipy.special import gammaln
+
+    # The counts are Dirichlet-multinomial about the expectation, with an unknown concentration.
+    total, worth = counts.sum(), _CONCENTRATIONS[:, None] * len(counts)
+    start = worth * expected / total
+    evidence = (gammaln(start + counts) - gammaln(start)).sum(axis=1)
+    evidence -= (gammaln(worth + total) - gammaln(worth))[:, 0]
+    factors = softmax(evidence) @ ((start + counts) / (start + expected))
+    return _tested(prior.shares * factors, int(counts.sum()))
+
+
+def is_quota(counts: Indices) -> bool:
+    """Whether the labels' examples are more equal in number than chance would make them."""
+    taught = counts[counts > 0]
+    return not len(taught) or (len(taught) > 1 and taught.var() <= 0.25 * taught.mean())
+
+
+def _tested(weights: Floats, examples: int = 0) -> Prior:
+    """Shares count as far as they are further from equal than a balanced sheet would look."""
+    shares, count = weights / weights.sum(), len(weights)
+    divergence = float(shares @ np.log(count * shares))
+    chance = _CHANCE_DIVERGENCE * count / (1 + examples / (_AMPLE_EXAMPLES * count))
+    return Prior(shares, divergence**2 / (divergence**2 + chance**2))
