@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, softmax
+from handful.core.arrays import Floats, Indices, Mask, softmax
 from handful.core.decisions import Scope
 from handful.core.labels import Label
 from handful.heads.head_input import HeadInput
-from handful.heads.held_out import HeldOut
+from handful.heads.held_out import ENOUGH, HeldOut
+from handful.heads.instant import held_out_scores, plain_held_out, solve_head
 from handful.heads.prior import Prior, corrected_prior, is_quota
 from handful.heads.regression import MOST_EXAMPLES, Regression, fit_regression
+from handful.heads.settings import HeadSettings
+from handful.heads.support import NO_POOL, Support
 
 # Below this many examples, and this many a label, a regression gained nothing in development.
 _REGRESSION_FROM, _REGRESSION_FROM_A_LABEL = 100, 8
@@ -33,40 +36,54 @@ def has_regression(counts: Indices) -> bool:
     return int(counts.sum()) >= max(_REGRESSION_FROM, _REGRESSION_FROM_A_LABEL * len(counts))
 
 
-def refine(start: Calibration, given: HeadInput, held: HeldOut, pool: Floats) -> Calibration:
-    """From the cosines of held-out examples, and those of the pool [U, N]."""
-    counts = np.bincount(given.examples.targets, minlength=len(start.labels))
-    prior, scale = start.prior, start.scale
-    if is_quota(counts):
-        # Examples in equal numbers are scored best without the bias that suits the sheet.
-        scale, bias = held.best_scale(scale), np.zeros(len(counts), "f4")
-    else:
-        scale, bias = _scale_and_bias(held, pool, prior, start.scale)
-        if not given.balance:
-            expected = (counts.sum() - len(held.rows)) * prior.shares
-            expected = expected + softmax(scale * held.scores + bias).sum(axis=0)
-            if not len(pool):
-                expected = counts.sum() * prior.shares
-            prior = corrected_prior(prior, counts, expected)
-            scale, bias = _scale_and_bias(held, pool, prior, start.scale)
-    held = replace(held, scores=scale * held.scores + bias)
-    calibration = replace(start, prior=prior, scale=scale, held_out=held)
-    return _with_regression(calibration, given, held) if has_regression(counts) else calibration
+@dataclass(frozen=True)
+class Trial:
+    """Holds examples out from the label vectors and from the class balance alike."""
+
+    support: Support
+    pool: Floats
+    settings: HeadSettings
+    look: Prior  # before any example is counted
+    scale: float
+    expected: HeldOut | None = None  # probabilities under `look`, if the examples are counted
+
+    def counting(self) -> "Trial":
+        """Let the examples correct the balance, by how far their labels surprise the model."""
+        look, held = Prior(self.look.shares), plain_held_out(self.support, self.settings)
+        if not len(self.pool):
+            scores = np.broadcast_to(look.shares, held.scores.shape)
+            return replace(self, expected=replace(held, scores=scores))
+        cosines = solve_head(self.support, NO_POOL, self.settings).scores(self.pool)
+        leaning = look.bias(self.scale * cosines) / self.scale
+        scale = replace(held, scores=held.scores + leaning).best_scale(self.scale)
+        scores = softmax(scale * held.scores + look.bias(scale * cosines))
+        return replace(self, expected=replace(held, scores=scores))
+
+    def prior(self, without: Mask | None = None) -> Prior:
+        if (held := self.expected) is None:
+            return self.look
+        kept = np.ones(len(held.rows), bool) if without is None else ~without[held.rows]
+        counts = np.bincount(held.targets[kept], minlength=self.support.label_count)
+        return corrected_prior(self.look, counts, held.scores[kept].sum(axis=0))
+
+    def held_out(self, uses_pool: bool, enough: float = ENOUGH) -> HeldOut:
+        """Cosines, leaning towards the balance."""
+
+        def score(rest: Support, held: Mask) -> Floats:
+            vectors, prior = self.support.examples.vectors[held], self.prior(held)
+            # They join the pool, since its texts draw the labels towards themselves.
+            texts = np.concatenate([self.pool, vectors]) if uses_pool else NO_POOL
+            scorer = solve_head(rest, texts, self.settings, prior)
+            # Examples in equal numbers are scored best without the bias that suits the sheet.
+            if is_quota(self.support.counts):
+                return scorer.scores(vectors)
+            logits = self.scale * scorer.scores(self.pool) if len(self.pool) else NO_POOL
+            return scorer.scores(vectors) + prior.bias(logits) / self.scale
+
+        return held_out_scores(self.support, score, enough)
 
 
-def _scale_and_bias(
-    held: HeldOut, pool: Floats, prior: Prior, usual: float
-) -> tuple[float, Floats]:
-    """Each depends on the other, and two turns settle them."""
-    scale = usual
-    for _ in range(2):
-        scale = replace(held, scores=held.scores + prior.bias(scale * pool) / scale).best_scale(
-            usual
-        )
-    return scale, prior.bias(scale * pool)
-
-
-def _with_regression(calibration: Calibration, given: HeadInput, held: HeldOut) -> Calibration:
+def with_regression(calibration: Calibration, given: HeadInput, held: HeldOut) -> Calibration:
     """It learns the mistakes on held-out examples, and counts as far as that helps on others."""
     held = held.first(MOST_EXAMPLES)
     texts = [given.examples.texts[row] for row in held.rows]

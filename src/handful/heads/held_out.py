@@ -60,20 +60,19 @@ def hold_out(
     most: int | None = None,
     enough: float = ENOUGH,
     each: Callable[..., Iterable[Floats]] = map,
-    named: Mask | None = None,
+    lone: Mask | None = None,
 ) -> HeldOut:
     """`score` fits on the examples that are not marked, and scores those that are.
 
-    Each fold takes a fifth of every label's examples. A label's only example is never taken.
-    Where scoring is costly, `most` limits how many are held out in all.
+    Each fold takes a fifth of every label's examples. A label's only example is taken only if
+    `lone` [N] marks the label. Where scoring is costly, `most` limits how many are held out in all.
     """
     order = np.argsort(targets, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
-    if named is not None:  # or every label's only example would be in the first fold
-        ranks = np.argsort(order)
     spare = np.bincount(targets, minlength=label_count)[targets] > 1
-    spare |= False if named is None else named[targets]
+    if lone is not None:  # dealt in turn, or every lone example would be in the first fold
+        ranks, spare = np.argsort(order), spare | lone[targets]
     folds: list[Mask] = []
     for fold in range(_FOLDS):
         held, taken = spare & (ranks % _FOLDS == fold), int(np.sum(folds))

@@ -1,5 +1,7 @@
 """Label vectors from examples, names, descriptions and unlabelled texts."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from handful.core.arrays import Floats, Mask
@@ -11,10 +13,8 @@ from handful.heads.pool import solve_with_pool
 from handful.heads.prior import Prior, is_quota
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import solve
-from handful.heads.support import Support
+from handful.heads.support import NO_POOL, Support
 
-
-SINGLES = False
 
 def solve_head(
     support: Support, pool: Floats, settings: HeadSettings, prior: Prior | None = None
@@ -35,22 +35,24 @@ def default_scale(label_count: int) -> float:
 
 
 def held_out_scores(
-    support: Support,
-    pool: Floats,
-    settings: HeadSettings,
-    prior: Prior | None = None,
-    enough: float = ENOUGH,
+    support: Support, score: Callable[[Support, Mask], Floats], enough: float = ENOUGH
 ) -> HeldOut:
-    """Held-out examples join the pool, since its texts draw the labels towards themselves."""
-
-    def score(held: Mask) -> Floats:
-        vectors = support.examples.vectors[held]
-        texts = np.concatenate([pool, vectors]) if len(pool) else pool
-        return solve_head(support.without(held), texts, settings, prior).scores(vectors)
-
-    named = None
-    if SINGLES and not is_quota(support.counts):
-        named = np.isin(np.arange(support.label_count), support.names.targets)
+    """`score` is given the support without a fold, and marks for the fold's examples."""
+    # Leaving out the rare labels' only examples would flatter the model.
+    named = np.isin(np.arange(support.label_count), support.names.targets)
     return hold_out(
-        support.examples.targets, support.label_count, score, None, enough, one_to_a_core, named
+        support.examples.targets,
+        support.label_count,
+        lambda held: score(support.without(held), held),
+        enough=enough,
+        each=one_to_a_core,
+        lone=None if is_quota(support.counts) else named,
+    )
+
+
+def plain_held_out(support: Support, settings: HeadSettings) -> HeldOut:
+    """From the examples and the names alone."""
+    vectors = support.examples.vectors
+    return held_out_scores(
+        support, lambda rest, held: solve_head(rest, NO_POOL, settings).scores(vectors[held])
     )

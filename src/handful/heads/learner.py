@@ -11,19 +11,19 @@ from math import inf
 
 import numpy as np
 
-from handful.core.arrays import Floats, softmax
+from handful.core.arrays import softmax
 from handful.core.balance import Balance
 from handful.core.model import Head
 from handful.core.notices import note
-from handful.heads.calibration import Calibration, has_regression, refine
+from handful.heads.calibration import Calibration, Trial, has_regression, with_regression
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import ENOUGH
-from handful.heads.instant import default_scale, held_out_scores, solve_head
+from handful.heads.instant import default_scale, solve_head
 from handful.heads.mixing import choose_mix, usual_mix
 from handful.heads.multi_label import fit_multi_label
 from handful.heads.pool import apparent_prior
-from handful.heads.prior import Prior
+from handful.heads.prior import Prior, is_quota
 from handful.heads.scope import fit_scope, held_out_cosines
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, support_of
@@ -45,21 +45,28 @@ class Learner:
         """Hold out folds of the examples, until `enough` of them have been scored."""
         examples, settings = given.examples, self.settings
         mix = choose_mix(examples, given.embedded, settings, given.pool)
-        start, cosines = self._start(given, mix)
+        start = self._start(given, mix)
         if examples.multi_label:
             return start
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
-        enough = inf if has_regression(support.counts) else enough
-        held = held_out_scores(support, NO_POOL, settings, enough=enough)
+        counts = support.counts
+        enough = inf if has_regression(counts) else enough
+        trial = Trial(support, pool, settings, start.prior, start.scale)
+        if not (given.balance or is_quota(counts)):
+            trial = trial.counting()
+        held, uses_pool = trial.held_out(bool(len(pool)), enough), True
         if len(pool):
-            with_pool = held_out_scores(support, pool, settings, start.prior, enough)
-            if held.lead_over(with_pool, start.scale) <= _CLEAR_LOSS:
-                held = with_pool
-            else:
+            plain = trial.held_out(False, min(enough, ENOUGH))
+            if plain.lead_over(held.first(len(plain.rows)), start.scale) > _CLEAR_LOSS:
                 note("The unlabelled texts did not move the labels: held-out examples got worse.")
-                start = replace(start, uses_pool=False)
-                cosines = solve_head(support, NO_POOL, settings).scores(pool)
-        calibration = refine(start, given, held, cosines)
+                held, uses_pool = trial.held_out(False, enough), False
+        scale = held.best_scale(start.scale)
+        held = replace(held, scores=scale * held.scores)
+        calibration = replace(
+            start, prior=trial.prior(), scale=scale, uses_pool=uses_pool, held_out=held
+        )
+        if has_regression(counts):
+            calibration = with_regression(calibration, given, held)
         assert calibration.held_out is not None
         held = calibration.held_out
         probabilities = softmax(held.scores)
@@ -71,7 +78,7 @@ class Learner:
     def first_calibration(self, given: HeadInput) -> Calibration:
         """A quick one, which holds nothing out."""
         mix = usual_mix(given.examples, given.embedded, self.settings, given.pool)
-        return self._start(given, mix)[0]
+        return self._start(given, mix)
 
     def solve(
         self, given: HeadInput, calibration: Calibration, unseen: Collection[str] | None = None
@@ -96,15 +103,15 @@ class Learner:
         balance = given.balance or Balance("learned", prior.shares.tolist())
         return Head(scorer, scope, mix, estimate=estimate, balance=balance)
 
-    def _start(self, given: HeadInput, mix: tuple[float, ...]) -> tuple[Calibration, Floats]:
-        """What needs no held-out example, with the pool's cosines [U, N]."""
+    def _start(self, given: HeadInput, mix: tuple[float, ...]) -> Calibration:
+        """What needs no held-out example."""
         examples, settings, count = given.examples, self.settings, len(given.examples.labels)
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         prior = Prior.fixed(given.balance) if given.balance else None
         cosines = np.zeros((0, count), "f4")
-        if len(pool) and not examples.multi_label:
-            cosines = solve_head(support, pool, settings, prior).scores(pool)
+        if len(pool) and not (examples.multi_label or prior):
+            cosines = solve_head(support, pool, settings).scores(pool)
         prior = prior or apparent_prior(cosines, bool(examples.texts))
         scope = fit_scope(support, settings, given.other, pool=pool)
         scale = default_scale(count) * (1 if examples.texts else _NAMES_SCALE)
-        return Calibration(examples.labels, mix, scope, prior, scale), cosines
+        return Calibration(examples.labels, mix, scope, prior, scale)

@@ -5,9 +5,9 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.embedded import NO_TEXTS, Embedded
 from handful.core.examples import Examples
-from handful.heads.instant import default_scale, held_out_scores
+from handful.heads.instant import default_scale, plain_held_out
 from handful.heads.settings import HeadSettings
-from handful.heads.support import NO_POOL, support_of
+from handful.heads.support import support_of
 
 # A heavy opening helps with kinds of question and harms topics, so it must prove itself by
 # this many standard errors. No development set loses at this threshold.
@@ -24,7 +24,7 @@ def choose_mix(
     if examples.multi_label or plain == opened:
         return plain
     first, second = (
-        held_out_scores(support_of(examples, embedded, mix), NO_POOL, settings)
+        plain_held_out(support_of(examples, embedded, mix), settings)
         for mix in (plain, opened)
     )
     gain = second.lead_over(first, default_scale(len(examples.labels)))

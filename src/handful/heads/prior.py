@@ -20,8 +20,8 @@ _CHANCE_DIVERGENCE = 0.007
 # For each label, the examples that halve that doubt.
 _AMPLE_EXAMPLES = 2.0
 _EVEN_TEXTS = 3  # added to each label, so that a small pool shows little
-# How many examples a label's look may be worth. Most looks are right, and a few far off.
-_CONCENTRATIONS = np.array([0.5, 1.0, 2.0, 4.0, 8.0, 16.0])
+# How many examples a label's look may be worth. The examples say which of these fits the sheet.
+_WORTHS = np.array([1.5, 3.0, 6.0, 12.0, 24.0])
 _MATCHING_STEPS = 20
 # Fewer texts than this need not be in the shares of the sheet that they come from.
 _TEXTS_A_LABEL = 10
@@ -58,12 +58,11 @@ def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
     """`counts` examples have each label, where the model under `prior` `expected` so many."""
     from scipy.special import gammaln
 
-    # The counts are Dirichlet-multinomial about the expectation, with an unknown concentration.
-    total, worth = counts.sum(), _CONCENTRATIONS[:, None] * len(counts)
-    start = worth * expected / total
-    evidence = (gammaln(start + counts) - gammaln(start)).sum(axis=1)
-    evidence -= (gammaln(worth + total) - gammaln(worth))[:, 0]
-    factors = softmax(evidence) @ ((start + counts) / (start + expected))
+    # Each label's look is wrong by a factor with a gamma prior, and its count is Poisson.
+    worth = _WORTHS[:, None]
+    evidence = gammaln(worth + counts) - gammaln(worth) + worth * np.log(worth)
+    evidence -= (worth + counts) * np.log(worth + expected)
+    factors = softmax(evidence.sum(axis=1)) @ ((worth + counts) / (worth + expected))
     return _tested(prior.shares * factors, int(counts.sum()))
 
 
