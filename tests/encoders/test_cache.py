@@ -10,7 +10,7 @@ import pytest
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier
-from handful.core.embedded import afresh
+from handful.core.embedded import embed_uncached
 from handful.encoders.cache import VectorCache
 from handful.encoders.opening import open_encoder
 from handful.workflow.checkpoints import open_checkpoint
@@ -48,7 +48,9 @@ def test_whatever_changes_a_vector_changes_its_key(tiny_encoder):
         ),
     ):
         encoder = open_encoder(checkpoint)
-        np.testing.assert_array_equal(cache(encoder, TEXTS).views, afresh(encoder, TEXTS).views)
+        np.testing.assert_array_equal(
+            cache(encoder, TEXTS).views, embed_uncached(encoder, TEXTS).views
+        )
 
 
 def flipped(file):

@@ -6,7 +6,7 @@ from tiny import tiny_rows, write_tiny_encoder
 
 from handful import Classifier, HandfulError, HandfulWarning
 from handful.core.batches import batches_by_length
-from handful.core.embedded import afresh, reusing
+from handful.core.embedded import embed_uncached, reusing
 from handful.core.machine import limited_to
 from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.hub import DEFAULT_ENCODER, locate
@@ -104,7 +104,7 @@ def test_batches_hold_every_row_once_within_their_budget():
 
 def test_repeated_and_known_texts_are_read_once(tiny_encoder, texts_read):
     encoder, another = open_encoder(tiny_encoder), open_encoder(tiny_encoder)
-    embed = reusing(encoder, afresh(encoder, ["zinc", "oar", "zinc"]))
+    embed = reusing(encoder, embed_uncached(encoder, ["zinc", "oar", "zinc"]))
     views = embed(encoder, ["pear", "oar"]).views
     assert sorted(texts_read) == ["oar", "pear", "zinc"]
     np.testing.assert_array_equal(views, embed(another, ["pear", "oar"]).views)

@@ -10,7 +10,7 @@ from behaviour import behaviour
 from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
-from handful.core.embedded import afresh
+from handful.core.embedded import embed_uncached
 from handful.storage.manifest import write_manifest
 from handful.workflow.options import FitOptions
 from handful.workflow.workbench.workbench import Workbench
@@ -192,7 +192,7 @@ def test_a_pretrained_folder_in_format_2_fits_as_it_did():
 
 def test_a_released_store_opens_with_its_labels_audit_and_undo(tiny_encoder, tmp_path):
     sheet = shutil.copytree(RELEASED / "v1-workbench", tmp_path / "work") / "sheet.csv"
-    with closing(Workbench(FitOptions(encoder=tiny_encoder), afresh)) as bench:
+    with closing(Workbench(FitOptions(encoder=tiny_encoder), embed_uncached)) as bench:
         bench.open(sheet)
         labelling = bench.labelling
         assert labelling.labels == {"fruit": "pear, plum", "metal": ""}

@@ -8,7 +8,7 @@ import pytest
 from tiny import write_csv
 
 from handful import HandfulError
-from handful.core.embedded import afresh
+from handful.core.embedded import embed_uncached
 from handful.storage.label_store import LabelStore, NotSaved
 from handful.workflow.options import FitOptions
 from handful.workflow.workbench.labelling import Layout
@@ -20,7 +20,7 @@ ROWS = [["zinc iron", "tin", ""], ["oar sail", "keel", ""], ["pear plum", "melon
 @pytest.fixture
 def bench(tiny_encoder, tmp_path):
     write_csv(tmp_path / "a.csv", [["text", "note", "label"], *ROWS])
-    with closing(Workbench(FitOptions(encoder=tiny_encoder), afresh)) as opened:
+    with closing(Workbench(FitOptions(encoder=tiny_encoder), embed_uncached)) as opened:
         opened.open(tmp_path / "a.csv")
         yield opened
 

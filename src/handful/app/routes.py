@@ -39,7 +39,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     app = FastAPI(openapi_url=None, default_response_class=_Json)
     app.add_middleware(Private, token=token, port=port)
     news, slow_work = [0], threading.Lock()
-    bench.tell = lambda: news.__setitem__(0, news[0] + 1)
+    bench.on_change = lambda: news.__setitem__(0, news[0] + 1)
 
     @app.exception_handler(HandfulError)
     def refused(_: Request, error: HandfulError) -> Response:

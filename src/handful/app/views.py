@@ -154,9 +154,9 @@ def queue_of(bench: Workbench, for_audit: bool) -> list[Json]:
         # Rows at random follow the useful ones, so that a fast typist never runs out.
         session = bench.learning and bench.learning.session
         passed = {*labelling.skipped, *labelling.waiting}
-        order = chain(
-            learned.queue, map(int, session.order) if session and learned.revision >= 0 else ()
-        )
+        order: Iterable[int] = learned.queue
+        if session and learned.revision >= 0:
+            order = chain(order, map(int, session.order[session.worth_asking[session.order]]))
         places = (
             place for place in order if labelling.answers[place] is None and place not in passed
         )

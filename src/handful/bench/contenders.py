@@ -9,7 +9,7 @@ from handful.bench import peers
 from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, afresh
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
 from handful.core.examples import TrainingData
 from handful.core.gathering import gather
@@ -32,7 +32,7 @@ class Fitted:
     """One of Handful's models, as the peers' look."""
 
     model: Predictor
-    embed: Embed = afresh
+    embed: Embed = embed_uncached
 
     @property
     def labels(self) -> Sequence[Label]:
@@ -67,7 +67,7 @@ def identity_of(fitting: FitOptions) -> dict[str, Any]:
 
 
 def contender(
-    fitting: FitOptions, background: Rows | None = None, embed: Embed = afresh
+    fitting: FitOptions, background: Rows | None = None, embed: Embed = embed_uncached
 ) -> Contender:
     name = fitting.method
     if name in peers.PEERS:
@@ -98,7 +98,7 @@ def contender(
         choices = listed([*method_names(), *STUDENTS, *peers.PEERS], 30)
         raise HandfulError(f'There is no method "{name}". Choose one of: {choices}.')
     # No later fit can use the vectors of a tuned encoder.
-    embed = afresh if find_method(name).capabilities.trains_encoder else embed
+    embed = embed_uncached if find_method(name).capabilities.trains_encoder else embed
 
     def fit(rows: Rows, pool: Sequence[str], seed: int) -> Fitted:
         data = training_data(rows, pool, background)

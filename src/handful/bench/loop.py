@@ -27,6 +27,7 @@ from handful.workflow.options import FitOptions
 from handful.workflow.session import Session
 
 _SHEET_ROWS, _SESSION_ROWS, _SESSION_LABELS, _SHOTS, _MORE = 5000, 10_000, 20, 5, 10
+_MANY_LABELS, _MANY_EXAMPLES = 300, 5000
 _TRIES = 7
 # Through the public interface alone, which every release has.
 _UPDATE = """
@@ -60,13 +61,27 @@ def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
                 yield LoopCost(job, release, seconds)
             given = json.dumps([texts, labels, known])
             yield LoopCost(update, release, float(run("-c", _UPDATE, given=given)))
+    yield _new_label(texts, labels, known)
+    yield _new_label(*_large_codebook(rows))
+
+
+def _new_label(texts: Sequence[str], labels: Sequence[Label], known: int) -> LoopCost:
     session = Session(frozen_encoder(FitOptions()), texts, HeadSettings())
     session.read_rows(session.order)
     rounds = [gather(texts[:n], labels[:n]).examples for n in range(known, known + _TRIES)]
     session.calibrate(rounds[0])
     times = [timeit(partial(session.solve, examples), number=1) for examples in rounds]
-    job = f"A new label in a session: {len(texts):,} rows × {len(set(labels))} labels"
-    yield LoopCost(job, "this", statistics.median(times))
+    size = f"{len(texts):,} rows, {len(set(labels))} labels, {known:,} examples"
+    return LoopCost(f"A new label in a session: {size}", "this", statistics.median(times))
+
+
+def _large_codebook(rows: Rows) -> tuple[list[str], list[Label], int]:
+    """Each label is split at random, until there are enough of them."""
+    order = np.random.default_rng(1).permutation(len(rows.texts))[:_SESSION_ROWS]
+    rows = rows.select(order)
+    parts = -(-_MANY_LABELS // len(set(rows.labels)))
+    labels: list[Label] = [f"{label} {at % parts}" for at, label in enumerate(rows.labels)]
+    return [*rows.texts], labels, min(_MANY_EXAMPLES, len(labels) // 2)
 
 
 def loop_table(costs: Sequence[LoopCost]) -> str:

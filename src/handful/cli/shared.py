@@ -7,7 +7,7 @@ from handful.cli import options
 from handful.cli.destination import Destination
 from handful.cli.groups import OptionGroup
 from handful.core.balance import parse_balance
-from handful.core.embedded import Embed, afresh
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
 from handful.core.spelling import typed_labels
@@ -103,7 +103,7 @@ def _destination(
 
 
 def _embedding(no_cache: options.NoCache = False, threads: options.Threads = None) -> Embed:
-    return afresh if no_cache else VectorCache()
+    return embed_uncached if no_cache else VectorCache()
 
 
 Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]

@@ -10,14 +10,19 @@ from typer import Argument, Context, Option
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line, unused_name
+from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
+from handful.core.gathering import gather
 from handful.core.labels import each_label
+from handful.core.model import Model
+from handful.core.notices import suppress_notices
 from handful.tables.answers import earlier_answers, to_fill_in
 from handful.tables.formats.excel import require_room
 from handful.tables.predictions import choices_of
 from handful.tables.sheet import Sheet
 from handful.tables.writing import copy_ending
 from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
 from handful.workflow.options import FitOptions
 from handful.workflow.suggest import first_rows, next_rows
@@ -33,7 +38,7 @@ def suggest(
         Option(
             "--model",
             metavar="MODEL",
-            help="Choose the rows that this model has most to learn from.",
+            help="Choose for this model. Without it, the labels in TEXTS make one.",
         ),
     ] = None,
     count: Annotated[int, Option("--count", "-n", min=1, help="How many rows.")] = 20,
@@ -57,6 +62,7 @@ def suggest(
     command = _next_command(context, sheet, folder, to.path or Path("FILE"))
     selection = replace(sheet, table=replace(sheet.table, is_selection=True, rows=(), size=0))
     to.check([selection, sheet], reader.label_columns, f"To use them, run: {command}", taught)
+    model = model or _fit_to(sheet, fitting, embed)
     if model:
         rows = next_rows(model, sheet.texts, count, seed, known, embed)
     else:
@@ -70,6 +76,16 @@ def suggest(
         require_room(table)
     to.write(table)
     say(f"Type a label in each row, and then run: {command}")
+
+
+def _fit_to(sheet: Sheet, fitting: FitOptions, embed: Embed) -> Model | None:
+    """The model of the sheet's own labels, once there are two."""
+    if len({label for answer in sheet.labels for label in each_label(answer)}) < 2:
+        return None
+    several = any(len(each_label(answer)) != 1 for answer in sheet.answers.values())
+    labels = [y if several or y is None else each_label(y)[0] for y in sheet.labels]
+    with suppress_notices():
+        return fit_model(gather(sheet.texts, labels, multi_label=several), fitting, None, embed)
 
 
 def _next_command(context: Context, sheet: Sheet, folder: Path | None, filled: Path) -> str:

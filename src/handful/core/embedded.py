@@ -114,21 +114,21 @@ class Encoder(Protocol):
 Embed = Callable[[Encoder, Sequence[str]], Embedded]
 
 
-def afresh(encoder: Encoder, texts: Sequence[str]) -> Embedded:
-    return completed(NO_TEXTS, texts, encoder.embed)
+def embed_uncached(encoder: Encoder, texts: Sequence[str]) -> Embedded:
+    return embed_missing(NO_TEXTS, texts, encoder.embed)
 
 
-def reusing(maker: Encoder, known: Embedded, embed: Embed = afresh) -> Embed:
+def reusing(maker: Encoder, known: Embedded, embed: Embed = embed_uncached) -> Embed:
     """What `maker` has made already is handed on. Only the rest goes to `embed`."""
 
     def reuse(encoder: Encoder, texts: Sequence[str]) -> Embedded:
         own = known if encoder is maker else NO_TEXTS
-        return completed(own, texts, partial(embed, encoder))
+        return embed_missing(own, texts, partial(embed, encoder))
 
     return reuse
 
 
-def completed(
+def embed_missing(
     known: Embedded, texts: Sequence[str], read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
     """A row for each text. Those that are not known are read, each once."""

@@ -10,7 +10,7 @@ import numpy as np
 from handful.core.arrays import Floats, Mask
 from handful.core.balance import AskedBalance, Balance
 from handful.core.decisions import OneLabel, Rule, Scope, Scorer
-from handful.core.embedded import Embed, Embedded, Encoder, afresh, reusing
+from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
 from handful.core.grams import count_grams
 from handful.core.labels import Label
@@ -149,15 +149,15 @@ class Model:
         """In a cascade, the more accurate model, which has the last word."""
         return self
 
-    def reusing(self, embed: Embed = afresh) -> Embed:
+    def reusing(self, embed: Embed = embed_uncached) -> Embed:
         """With the vectors that the fit made."""
         return reusing(self.encoder, self.embedded, reusing(self.encoder, self.pool, embed))
 
-    def vectors(self, texts: Sequence[str], embed: Embed = afresh) -> Floats:
+    def vectors(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:
         """[T, d], of length one, for the first window of each text."""
         return embed(self.encoder, self.preparation.first_pieces(texts)).vectors(self.head.mix)
 
-    def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
+    def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         logits, cosines, cut = self.logits(texts, embed)
         allowed, nearness = self.allowed(texts), cosines.max(axis=1)
         probabilities = self.head.probabilities(self.scale * logits, nearness, allowed)
@@ -175,7 +175,9 @@ class Model:
         has_text = np.array([bool(text.strip()) for text in texts], bool)
         return np.tile(has_text[:, None], len(self.labels))
 
-    def logits(self, texts: Sequence[str], embed: Embed = afresh) -> tuple[Floats, Floats, Mask]:
+    def logits(
+        self, texts: Sequence[str], embed: Embed = embed_uncached
+    ) -> tuple[Floats, Floats, Mask]:
         """The scorer's and the scope's scores [Q, N], and which texts were cut.
 
         A text in several windows gives each label the score of its best window.
@@ -212,7 +214,7 @@ class Cascade:
     def labels(self) -> tuple[Label, ...]:
         return self.last.labels
 
-    def scores(self, texts: Sequence[str], embed: Embed = afresh) -> Scores:
+    def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         scores = self.first.scores(texts)
         doubtful = np.flatnonzero(self.first.head.rule.margins(scores.probabilities) < self.margin)
         better = self.last.scores([texts[row] for row in doubtful.tolist()], embed)

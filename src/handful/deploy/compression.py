@@ -13,7 +13,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
-from handful.core.embedded import NO_TEXTS, Embed, afresh
+from handful.core.embedded import NO_TEXTS, Embed, embed_uncached
 from handful.core.errors import HandfulError, counted
 from handful.core.grams import count_matrix
 from handful.core.model import Cascade, Head, Model, Predictor, with_stale_thresholds
@@ -46,7 +46,7 @@ class Compressed:
 
 
 def compress(
-    model: Predictor, texts: Sequence[str], cascade: bool = False, embed: Embed = afresh
+    model: Predictor, texts: Sequence[str], cascade: bool = False, embed: Embed = embed_uncached
 ) -> Compressed:
     teacher = model.last
     checkpoint, rule = teacher.encoder.checkpoint, teacher.head.rule

@@ -26,8 +26,8 @@ from handful.core.embedded import (
     Embed,
     Embedded,
     Encoder,
-    afresh,
-    completed,
+    embed_missing,
+    embed_uncached,
     text_key,
 )
 from handful.core.errors import HandfulError
@@ -65,11 +65,11 @@ class VectorCache:
 
     def __call__(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
         if encoder.checkpoint.kind != "transformer":  # the others are quicker than the disk
-            return afresh(encoder, texts)
+            return embed_uncached(encoder, texts)
         if encoder not in self._fingerprints:
             self._fingerprints[encoder] = _fingerprint(encoder)
         known = self._fetch(self._fingerprints[encoder], {*map(text_key, texts)})
-        return completed(known, texts, partial(self._read, encoder))
+        return embed_missing(known, texts, partial(self._read, encoder))
 
     def count(self) -> int:
         if self.file.exists():
@@ -148,7 +148,7 @@ class VectorCache:
 
 def embedding(cache: bool | str | PathLike[str]) -> Embed:
     """Without a cache, with the user's own, or with the one in a folder."""
-    return VectorCache(None if cache is True else Path(cache)) if cache else afresh
+    return VectorCache(None if cache is True else Path(cache)) if cache else embed_uncached
 
 
 def _evict(database: sqlite3.Connection, room: int) -> None:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from handful.core.arrays import Floats, unit
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.embedded import Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, listed, option, require_extra
 from handful.core.machine import require_device_name
 from handful.core.notices import note
@@ -53,7 +53,7 @@ def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
 
 
 def encoder_for_fit(
-    checkpoint: Checkpoint, precision: str, device: str, embed: Embed = afresh
+    checkpoint: Checkpoint, precision: str, device: str, embed: Embed = embed_uncached
 ) -> Encoder:
     """The precision is settled here, and saved with the model."""
     if precision not in _PRECISIONS:

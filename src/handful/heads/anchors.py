@@ -59,7 +59,7 @@ def anchors_of(
     names = _moved_among_texts(support.names, places, placed, origin)
     alone, names = names.select(~placed[names.targets]), names.select(placed[names.targets])
     if origin is None and counts.any():
-        alone = _drawn_in(alone, means[counts > 0].mean(axis=0))
+        alone = _shrink_to_mean(alone, means[counts > 0].mean(axis=0))
     places[alone.targets] = alone.vectors
     trust = name_trust(names, places, counts) if placed.all() else 1.0
     parts = [
@@ -106,12 +106,12 @@ def _places(means: Floats, descriptions: Points, counts: Indices) -> Floats:
     untaught = descriptions.select(counts[descriptions.targets] == 0)
     places = means.copy()
     if counts.any():
-        untaught = _drawn_in(untaught, means[counts > 0].mean(axis=0))
+        untaught = _shrink_to_mean(untaught, means[counts > 0].mean(axis=0))
     places[untaught.targets] = untaught.vectors
     return places
 
 
-def _drawn_in(wordings: Points, middle: Floats) -> Points:
+def _shrink_to_mean(wordings: Points, middle: Floats) -> Points:
     return Points(middle + _WORDING_REACH * (wordings.vectors - middle), wordings.targets)
 
 

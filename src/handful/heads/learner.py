@@ -30,8 +30,9 @@ from handful.heads.support import NO_POOL, support_of
 
 # The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
 _CLEAR_LOSS = 2.0
-# Of the default scale, where there is no example to calibrate on. Fitted on development sheets.
-_NAMES_SCALE = 0.6
+# Of the default scale: with no example to calibrate on, and on a sheet in its own shares.
+# Both were fitted on the development sheets.
+_NAMES_SCALE, _SHEET_SCALE = 0.6, 0.75
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Learner:
                 held, uses_pool = trial.held_out(False, enough), False
         scale = held.best_scale(start.scale)
         held = replace(held, scores=scale * held.scores)
+        if is_quota(counts):  # such examples are easier to tell apart than a lopsided sheet is
+            scale *= _SHEET_SCALE**start.prior.strength
         calibration = replace(
             start, prior=trial.prior(), scale=scale, uses_pool=uses_pool, held_out=held
         )
@@ -113,5 +116,6 @@ class Learner:
             cosines = solve_head(support, pool, settings).scores(pool)
         prior = prior or apparent_prior(cosines, bool(examples.texts))
         scope = fit_scope(support, settings, given.other, pool=pool)
-        scale = default_scale(count) * (1 if examples.texts else _NAMES_SCALE)
+        scale = default_scale(count) * (1 if is_quota(support.counts) else _SHEET_SCALE)
+        scale *= 1 if examples.texts else _NAMES_SCALE
         return Calibration(examples.labels, mix, scope, prior, scale)

@@ -24,8 +24,7 @@ def choose_mix(
     if examples.multi_label or plain == opened:
         return plain
     first, second = (
-        plain_held_out(support_of(examples, embedded, mix), settings)
-        for mix in (plain, opened)
+        plain_held_out(support_of(examples, embedded, mix), settings) for mix in (plain, opened)
     )
     gain = second.lead_over(first, default_scale(len(examples.labels)))
     return opened if gain > _CLEAR_GAIN else plain

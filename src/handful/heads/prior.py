@@ -13,8 +13,9 @@ from handful.core.arrays import Floats, Indices, softmax
 from handful.core.balance import Balance
 
 # These were chosen on the development sheets, beside the suite's tasks in equal shares.
-# Soft labels are spread too evenly, and more so from names alone. These powers undo that.
-_SHARPENING, _SHARPENING_OF_NAMES = 1.2, 1.4
+# Soft labels are spread too evenly, and more so among more labels. A power undoes that: these are
+# the numbers of labels and their powers, and then the power where there are only names.
+_SHARPENING, _SHARPENING_OF_NAMES = ([2, 3, 8], [1.05, 1.15, 1.45]), 1.4
 # For each label, how far from equal shares a balanced pool can look, as a KL divergence.
 _CHANCE_DIVERGENCE = 0.007
 # For each label, the examples that halve that doubt.
@@ -50,7 +51,7 @@ class Prior:
 
 def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
     """From the probabilities [U, N] that a scorer without a bias gives the unlabelled texts."""
-    power = _SHARPENING if has_examples else _SHARPENING_OF_NAMES
+    power = np.interp(soft_labels.shape[1], *_SHARPENING) if has_examples else _SHARPENING_OF_NAMES
     return _tested((soft_labels.sum(axis=0, dtype=float) + _EVEN_TEXTS) ** power)
 
 
@@ -69,6 +70,8 @@ def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
 def is_quota(counts: Indices) -> bool:
     """Whether the labels' examples are more equal in number than chance would make them."""
     taught = counts[counts > 0]
+    if 0 < len(taught) < len(counts) and taught.mean() < 1.5:
+        return False  # as a few random rows among many labels are
     return not len(taught) or (len(taught) > 1 and taught.var() <= 0.25 * taught.mean())
 
 

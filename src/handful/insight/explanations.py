@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, afresh
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.entities import readable
 from handful.core.labels import Label
 from handful.core.model import Predictor, Scores
@@ -35,7 +35,7 @@ class Explainer:
         texts: Sequence[str],
         scores: Scores,
         plain: Iterable[Prediction],
-        embed: Embed = afresh,
+        embed: Embed = embed_uncached,
     ) -> Iterator[Prediction]:
         probabilities = scores.probabilities
         results = list(plain)

@@ -11,7 +11,7 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.background import chunked_labels
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embedded, completed, text_key
+from handful.core.embedded import NO_TEXTS, Embedded, embed_missing, text_key
 from handful.core.errors import HandfulError, option
 from handful.core.examples import NAME_WORDINGS, Examples, TrainingData
 from handful.core.grams import GramCounter
@@ -101,7 +101,7 @@ class Tuned(Method):
         before = _calibrate_frozen(frozen, start, data, settings, runtime)
         trainer = Trainer(start, rows, settings, device)
         if stays_frozen:
-            vectors = completed(frozen, rows.texts, partial(runtime.embed, start))
+            vectors = embed_missing(frozen, rows.texts, partial(runtime.embed, start))
             tuned, table = (
                 start,
                 trainer.run_on(vectors.features().vectors, objective, runtime.seed),

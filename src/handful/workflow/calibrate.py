@@ -10,7 +10,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Mask
 from handful.core.decisions import SeveralLabels
-from handful.core.embedded import Embed, afresh, reusing
+from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.errors import HandfulError, counted, quoted
 from handful.core.labels import Answer, Label, each_label
 from handful.core.model import Cascade, Model, Predictor, Thresholds
@@ -51,7 +51,7 @@ def calibrated(
     texts: Sequence[str],
     answers: Sequence[Answer],
     target: float,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> tuple[Predictor, Calibrated]:
     if not isinstance(target, Real) or not 0 < target < 1:
         raise HandfulError(

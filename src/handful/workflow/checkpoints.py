@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.embedded import Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, option
 from handful.core.notices import note, warn
 from handful.encoders.architectures.bilstm import new_bilstm
@@ -56,7 +56,7 @@ def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
 
 
 def frozen_encoder(
-    options: FitOptions, texts: Sequence[str] = (), embed: Embed = afresh
+    options: FitOptions, texts: Sequence[str] = (), embed: Embed = embed_uncached
 ) -> Encoder:
     """The encoder that `instant` would read these texts with."""
     checkpoint = with_markers_for(texts, starting_checkpoint(with_encoder_for(texts, options)))

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from handful.core.embedded import Embed, afresh, reusing
+from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.errors import counted, option, quoted
 from handful.core.examples import TrainingData
 from handful.core.labels import Answer, each_label
@@ -59,7 +59,7 @@ def classified(
     options: FitOptions,
     preparation: Preparation,
     answering: PredictOptions,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Iterator[tuple[Model, list[Prediction]]]:
     """For each question, its model and an answer for every row."""
     labels = [question.data.examples.labels for question in questions]

@@ -11,7 +11,7 @@ import numpy as np
 
 from handful.core.arrays import Indices, Mask
 from handful.core.audit import Audit
-from handful.core.embedded import Embed, afresh, text_key
+from handful.core.embedded import Embed, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted, option
 from handful.core.examples import TrainingData
 from handful.core.labels import Answer, Label, each_label, map_labels
@@ -38,7 +38,7 @@ def counted_rows(
     answers: Sequence[Answer],
     audit: Audit,
     by: Sequence[str] | None = None,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Counts:
     """`by` gives each row's group."""
     return counts_from(*evidence_of(model, refit, texts, answers, audit, embed), by)
@@ -116,7 +116,7 @@ def counts_from(
 
 
 def refit_from_data(
-    plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = afresh
+    plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = embed_uncached
 ) -> tuple[Model, Refit]:
     """The model that `classify` would fit, and the way to fit it again with fewer examples."""
     model = fit_planned(plan, data, preparation, embed)
@@ -132,7 +132,9 @@ def refit_from_data(
     return model, refit
 
 
-def refit_from_model(model: Predictor, device: str = "auto", embed: Embed = afresh) -> Refit:
+def refit_from_model(
+    model: Predictor, device: str = "auto", embed: Embed = embed_uncached
+) -> Refit:
     """For a saved model."""
     if model.last.examples.withheld:
         warn("The model holds no examples, so it cannot be checked for audited rows among them.")

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, Encoder, afresh
+from handful.core.embedded import Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, counted
 from handful.core.labels import Answer, each_label, label_text
 from handful.core.non_answers import says_nothing
@@ -23,7 +23,7 @@ def discovered(
     known: Sequence[tuple[str, Answer]] = (),
     count: int | None = None,
     seed: int = 0,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Discovery:
     """With `known` texts and their labels, only the groups that no label covers are given."""
     distinct = sorted(text for text in {*texts} if not says_nothing(text))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handful.core.decisions import SeveralLabels
-from handful.core.embedded import Embed, afresh
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted
 from handful.core.labels import Answer, each_label
 from handful.core.model import Model, Predictor
@@ -14,7 +14,7 @@ from handful.workflow.predict import probabilities
 
 
 def evaluate(
-    model: Predictor, texts: Sequence[str], labels: Sequence[Answer], embed: Embed = afresh
+    model: Predictor, texts: Sequence[str], labels: Sequence[Answer], embed: Embed = embed_uncached
 ) -> Evaluation:
     """Score the rows that have both a text and a label."""
     if len(texts) != len(labels):

@@ -10,7 +10,7 @@ import numpy as np
 
 from handful.core.balance import fixed_balance
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, afresh, text_key
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, embed_uncached, text_key
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, option, quoted, require_extra
 from handful.core.examples import Examples, TrainingData
@@ -52,7 +52,7 @@ def fit_model(
     data: TrainingData,
     options: FitOptions,
     preparation: Preparation | None = None,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Model:
     """Fit with unlabelled texts that were given for the purpose, and say if they are not used."""
     model = fit_planned(plan_fit(data, options), data, preparation or Preparation(), embed)
@@ -100,7 +100,7 @@ def fit_planned(
     plan: FitPlan,
     given: TrainingData,
     preparation: Preparation,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Model:
     options, data = plan.options, given.prepared(preparation)
     if not plan.method.capabilities.names:

@@ -8,7 +8,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Mask
 from handful.core.checkpoint import EncoderConfig
-from handful.core.embedded import Embed, afresh, reusing
+from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
 from handful.core.model import STALE, Predictor, Scores
@@ -27,7 +27,7 @@ def predictions(
     texts: Iterable[str],
     total: int,
     options: PredictOptions,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Iterator[Prediction]:
     """As the `total` texts come."""
     explainer = Explainer(model) if options.explain else None
@@ -36,7 +36,7 @@ def predictions(
         yield from explainer.explained(chunk, scores, found, reuse) if explainer else found
 
 
-def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = afresh) -> Floats:
+def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:
     """[Q, N], in the order of the model's labels."""
     chunks = [scores.probabilities for _, scores, _ in _scored(model, texts, len(texts), embed)]
     return np.concatenate([np.zeros((0, len(model.labels))), *chunks])

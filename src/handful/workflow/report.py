@@ -7,7 +7,7 @@ from pathlib import Path
 
 from handful.core.atomic import replacing_file, require_writable
 from handful.core.balance import fixed_balance
-from handful.core.embedded import NO_TEXTS, Embed, Encoder, afresh
+from handful.core.embedded import NO_TEXTS, Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, require_extra
 from handful.core.grams import count_grams
 from handful.core.model import Model, Predictor
@@ -32,7 +32,7 @@ def write_report(
     path: Path,
     test: Labelled | None = None,
     unlabelled: Sequence[str] = (),
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> None:
     require_extra("report", "A report", "jinja2")
     require_writable(path)
@@ -57,7 +57,7 @@ def write_report(
         draft.write_text(page, encoding="utf-8")
 
 
-def diagnostics_of(model: Model, embed: Embed = afresh) -> Diagnostics:
+def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
     model.examples.require_texts("A report")
     firsts = tuple(model.preparation.first_pieces(model.examples.texts))
     examples, encoder = replace(model.examples, texts=firsts), _untuned(model, embed)

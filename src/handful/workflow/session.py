@@ -13,8 +13,8 @@ from handful.core.embedded import (
     Embedded,
     Encoder,
     Features,
-    afresh,
-    completed,
+    embed_missing,
+    embed_uncached,
     text_key,
 )
 from handful.core.examples import Examples
@@ -49,7 +49,11 @@ class Session:
     """
 
     def __init__(
-        self, encoder: Encoder, texts: Sequence[str], settings: HeadSettings, embed: Embed = afresh
+        self,
+        encoder: Encoder,
+        texts: Sequence[str],
+        settings: HeadSettings,
+        embed: Embed = embed_uncached,
     ) -> None:
         self.encoder, self.texts, self._embed = encoder, texts, embed
         self._learner, self._keys = Learner(settings), [*map(text_key, texts)]
@@ -89,7 +93,7 @@ class Session:
         """An `Embed` that hands on the vectors of the rows read so far."""
         rows = (self._row_of.get(text) for text in texts if encoder is self.encoder)
         known = self._embedded([row for row in rows if row is not None and self.read[row]])
-        return completed(known, texts, partial(self._embed, encoder))
+        return embed_missing(known, texts, partial(self._embed, encoder))
 
     def needs_calibrating(self, examples: Examples) -> bool:
         """Whether the answers would be clearly better for it."""
@@ -170,7 +174,7 @@ class Session:
         return Embedded([self._keys[row] for row in rows], self._views[rows], self._cut[rows])
 
     def _head_input(self, examples: Examples) -> HeadInput:
-        self._wordings = wordings = completed(
+        self._wordings = wordings = embed_missing(
             self._wordings, examples.wordings(), partial(self._embed, self.encoder)
         )
         own = [*examples.texts, *examples.untagged]

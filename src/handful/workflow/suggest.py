@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, Encoder, afresh, reusing, text_key
+from handful.core.embedded import Embed, Encoder, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Predictor
 from handful.core.notices import warn
@@ -25,7 +25,7 @@ def first_rows(
     count: int,
     seed: int,
     known: Collection[str] = (),
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> list[int]:
     """Without a model. The `known` texts have labels already."""
     rows = _candidates(texts, known, count, seed)
@@ -42,7 +42,7 @@ def next_rows(
     count: int,
     seed: int,
     known: Collection[str] = (),
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> list[int]:
     model = saved.last
     known = {*known, *model.examples.texts, *model.examples.untagged}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from handful.core.balance import AskedBalance
-from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, afresh, reusing, text_key
+from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData
 from handful.core.gathering import gather
@@ -47,7 +47,7 @@ def updated(
     change: Change,
     device: str = "auto",
     start: str | None = None,
-    embed: Embed = afresh,
+    embed: Embed = embed_uncached,
 ) -> Model:
     """`start` is where a tuned model's first encoder is now, if it has moved."""
     old = saved.first

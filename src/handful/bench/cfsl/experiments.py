@@ -20,7 +20,7 @@ from handful.bench.suite import score
 from handful.bench.tasks import Rows, Trial
 from handful.core.arrays import Floats
 from handful.core.background import chunked_labels
-from handful.core.embedded import Embed, afresh
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.episodes import Grouped
 from handful.core.errors import counted
 from handful.core.labels import Label
@@ -133,13 +133,13 @@ class Experiments:
             rows = Rows(chunks.texts, tuple(chunks.targets.tolist()))
             folder = pretrained_in(self.records.folder, replace(fitting, seed=0), rows)
             fitting = FitOptions(pretrained=str(folder), precision="float32")
-            return fit_model(training_data(setup.trial.examples, (), None), fitting), afresh
+            return fit_model(training_data(setup.trial.examples, (), None), fitting), embed_uncached
         data, settings = training_data(setup.trial.examples, (), pages), fitting.settings()
         if fitting.method == "instant":
             # The fit is timed as a user's would be, with nothing read or opened beforehand.
             return fit_model(data, fitting), self._frozen[fitting.encoder].embed
         if settings.trained_layers or fitting.encoder in OVER_WORDS:
-            return fit_model(data, fitting), afresh
+            return fit_model(data, fitting), embed_uncached
         reading = [getattr(settings, name) for name in ("pooling", "max_words", "max_tokens")]
         fits = self._frozen[fitting.encoder, settings.score == "cosine", *reading]
         return fits.fit(plan_fit(data, fitting), data), fits.embed

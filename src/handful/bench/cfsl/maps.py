@@ -12,7 +12,7 @@ from handful.bench.contenders import training_data
 from handful.bench.records import Record
 from handful.bench.store import Figures
 from handful.core.arrays import Floats, unit
-from handful.core.embedded import Encoder, afresh
+from handful.core.embedded import Encoder, embed_uncached
 from handful.core.labels import Label
 from handful.encoders.opening import open_encoder
 from handful.methods.method import Runtime
@@ -47,7 +47,9 @@ def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
     data, options = training_data(setup.trial.examples, (), setup.background), setup.fitting
     plan = plan_fit(data, options)
     assert isinstance(plan.method, Tuned)
-    runtime = Runtime(options.seed, options.device, lambda own, t: afresh(open_encoder(own), t))
+    runtime = Runtime(
+        options.seed, options.device, lambda own, t: embed_uncached(open_encoder(own), t)
+    )
     prepared, table = plan.method.train(data, plan.start, plan.settings, runtime)
     names = [*data.examples.labels, *dict.fromkeys(setup.background.labels)]
     return open_encoder(prepared.checkpoint, options.device), table, names

@@ -10,6 +10,7 @@ from handful.cli.bench import (
     fetch,
     loop,
     scale,
+    sheets,
     speed,
     suite,
     tables,
@@ -22,6 +23,7 @@ from handful.cli.command import Command
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
+    sheets.sheets,
     suite.suite,
     trust.trust,
     speed.speed,

@@ -58,12 +58,12 @@ def next_useful(
 
 class Learning:
     def __init__(
-        self, start: Callable[[], Session], request: Request, tell: Callable[[], None]
+        self, start: Callable[[], Session], request: Request, on_change: Callable[[], None]
     ) -> None:
-        """`start` opens the encoder, which may take a download. `tell` hears of all news."""
+        """`start` opens the encoder, which may take a download. `on_change` hears all news."""
         self.session: Session | None = None
         self.learned, self.error = Learned(), ""
-        self._request, self._tell = request, tell
+        self._request, self._on_change = request, on_change
         self._wake, self._stopped = threading.Event(), False
         self._calibrating = threading.Lock()
         self._history: deque[tuple[int, Any]] = deque(maxlen=2 * _RECENT_LABELS)
@@ -86,7 +86,7 @@ class Learning:
                     work(*arguments)
             except Exception as error:
                 self.error = error.message if isinstance(error, HandfulError) else repr(error)
-                self._tell()
+                self._on_change()
 
         thread = threading.Thread(target=copy_context().run, args=[guarded], daemon=True)
         thread.start()
@@ -112,7 +112,7 @@ class Learning:
                 session.read_rows(unread[:size])
                 pace = _PART_SECONDS / max(time.monotonic() - began, 1e-3)
                 size = int(np.clip(size * min(pace, 4), _FEWEST_ROWS, _MOST_ROWS))
-                self._tell()
+                self._on_change()
             elif not self._wake.wait(_IDLE_SECONDS):
                 if (examples := self._request.examples) and not session.is_calibrated(examples):
                     self._start_calibrating(session, examples)
@@ -128,7 +128,7 @@ class Learning:
             queue,
             self._changed(solution, request) if solution else None,
         )
-        self._tell()
+        self._on_change()
         if examples and session.needs_calibrating(examples):
             self._start_calibrating(session, examples)
 

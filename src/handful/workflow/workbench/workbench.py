@@ -25,10 +25,10 @@ _LAYOUT, _QUESTION = "layout", "question"
 
 class Workbench:
     def __init__(
-        self, options: FitOptions, embed: Embed, tell: Callable[[], None] = lambda: None
+        self, options: FitOptions, embed: Embed, on_change: Callable[[], None] = lambda: None
     ) -> None:
-        """`tell` is called whenever there is news."""
-        self.tell, self._options, self._embed = tell, options, embed
+        """`on_change` is called whenever there is news."""
+        self.on_change, self._options, self._embed = on_change, options, embed
         self.lock = threading.RLock()
         self.path: Path | None = None
         self.layout, self.revision = Layout(), 0
@@ -178,7 +178,7 @@ class Workbench:
                 self.labelling = Labelling(self.path, layout, self.store, question)
         except HandfulError as error:
             self.problem, self.layout = error.message, layout
-            self.tell()
+            self.on_change()
             return False
         self.problem, self.layout = "", layout
         self.notes = [*dict.fromkeys(notice.message for notice in notices)]
@@ -201,8 +201,8 @@ class Workbench:
         if self.learning:
             self.learning.stop()
         self.revision += 1
-        self.learning = Learning(start, self._request(), lambda: self.tell())
-        self.tell()
+        self.learning = Learning(start, self._request(), lambda: self.on_change())
+        self.on_change()
 
     def _changed(self, entries: Iterable[str]) -> None:
         assert self.learning is not None
@@ -212,7 +212,7 @@ class Workbench:
             self._start_learning(None)
         else:
             self.learning.learn(self._request())
-        self.tell()
+        self.on_change()
 
     def _request(self) -> Request:
         labelling = self.require_labelling()

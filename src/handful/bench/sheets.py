@@ -1,0 +1,189 @@
+"""Whole sheets, filled in as `classify` does it, beside the commonest label and a regression."""
+
+import json
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Figures, Store, code_digest, digest
+from handful.bench.tables import markdown
+from handful.core.embedded import Embed, embed_uncached
+from handful.core.errors import HandfulError, listed, option
+from handful.core.labels import Label, each_label, ordered
+from handful.core.predictions import PredictOptions
+from handful.core.preparation import Preparation
+from handful.insight.evaluation import calibration_error
+from handful.tables.reader import Extras, Reader
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.classify import classified, questions_of
+from handful.workflow.options import FitOptions
+
+NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
+_BASELINES = ("commonest", "logistic")
+_LOGISTIC_C = 100.0
+
+Row = tuple[str, tuple[Label, ...]]
+
+
+@dataclass(frozen=True)
+class Case:
+    examples: Sequence[Row]
+    rest: Sequence[Row]  # without labels in the sheet, and scored
+    labels: Sequence[Label]
+    multi_label: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    sheet: str
+    method: str
+    start: str
+    overall: float  # accuracy or, with several labels a row, micro F1
+    macro_f1: float
+    ece: float | None
+    seconds: float
+
+
+def run_sheets(
+    folder: Path,
+    names: Sequence[str],
+    fittings: Sequence[FitOptions],
+    starts: Sequence[str],
+    split: str,
+    draws: int,
+    store: Store,
+) -> Iterator[Outcome]:
+    if wrong := [start for start in starts if start not in (NAMES, FIVE) and not start.isdecimal()]:
+        raise HandfulError(
+            f"{option('start')} is {listed(wrong)}. Give {NAMES}, {FIVE} or a number of rows."
+        )
+    paths = [folder / name / f"{split}.jsonl" for name in names]
+    if not (paths := paths or sorted(folder.glob(f"*/{split}.jsonl"))):
+        raise HandfulError(f"{folder} holds no sheet. Give each a folder with {split}.jsonl in it.")
+    for path, start, fitting in product(paths, starts, fittings):
+        method, code = fitting.method, code_digest("bench/sheets")
+        identity = [method, fitting.encoder] if method in _BASELINES else identity_of(fitting)
+        for draw, case in enumerate(_cases(path, start, draws)):
+            if method in _BASELINES and not case.examples:
+                continue
+            figures = store.result(
+                f"{path.parent.name}: {method}, from {start}, draw {draw}",
+                {"identity": identity, "code": code, "data": digest(vars(case))},
+                partial(_measure, fitting, case, store.vectors),
+            )
+            yield Outcome(path.parent.name, method, start, **figures)
+
+
+def sheets_table(outcomes: Sequence[Outcome]) -> str:
+    """A row for each start and method. Cells are accuracy or micro F1, and then macro F1."""
+    sheets, rows = [*dict.fromkeys(outcome.sheet for outcome in outcomes)], []
+    for start, method in dict.fromkeys((outcome.start, outcome.method) for outcome in outcomes):
+        own = [o for o in outcomes if (o.start, o.method) == (start, method)]
+        figures = [[(o.overall, o.macro_f1) for o in own if o.sheet == name] for name in sheets]
+        means = [np.mean(each, axis=0) if each else None for each in figures]
+        means.append(np.mean([*filter(np.any, means)], axis=0) if all(figures) else None)
+        cells = ["–" if m is None else f"{100 * m[0]:.1f} / {100 * m[1]:.1f}" for m in means]
+        errors = [o.ece for o in own if o.ece is not None]
+        error = f"{np.mean(errors):.3f}" if errors else "–"
+        rows.append([start, method, *cells, error, f"{max(o.seconds for o in own):.0f}"])
+    return markdown(["From", "Method", *sheets, "Mean", "Calibration error", "Most seconds"], rows)
+
+
+def _read(path: Path) -> list[Row]:
+    sheet = Reader().texts(path)
+    sheet = Reader(multi_label="labels" in sheet.table.columns).with_labels(sheet)
+    rows = zip(sheet.texts, sheet.labels, strict=True)
+    return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
+
+
+def _cases(path: Path, start: str, draws: int) -> Iterator[Case]:
+    """The sheet is in random order, so each run of its rows is a random sample."""
+    rows = _read(path)
+    labels = ordered(label for _, own in rows for label in own)
+    case = partial(Case, labels=labels, multi_label=any(len(own) != 1 for _, own in rows))
+    if start == NAMES:
+        yield case([], rows)
+    elif start == FIVE:
+        for drawn in sorted(path.parent.glob("k5-s*.jsonl"))[:draws]:
+            yield case(_read(drawn), rows)
+    else:
+        size = int(start)
+        for at in range(0, len(rows) - size, max(1, size))[:draws]:
+            yield case(rows[at : at + size], rows[:at] + rows[at + size :])
+
+
+def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
+    from sklearn.metrics import f1_score
+
+    began = time.perf_counter()
+    answer = {"commonest": _commonest, "logistic": _logistic}.get(fitting.method, _classify)
+    answers, confidences = answer(fitting, case, embed)
+    seconds = time.perf_counter() - began
+    truth, chosen = (
+        np.array([[label in own for label in case.labels] for own in rows])
+        for rows in ([own for _, own in case.rest], answers)
+    )
+    right, present = (truth == chosen).all(axis=1), (truth | chosen).any(axis=0)
+    micro = f1_score(truth, chosen, average="micro", zero_division=0)
+    return {
+        "overall": float(micro if case.multi_label else right.mean()),
+        "macro_f1": float(f1_score(truth, chosen, average=None, zero_division=0)[present].mean()),
+        "ece": calibration_error(np.array(confidences), right * 1.0) if confidences else None,
+        "seconds": seconds,
+    }
+
+
+Answers = tuple[Sequence[Sequence[Label]], list[float]]  # with their confidences, if any
+
+
+def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
+    rows = [
+        {"text": text, "label": own if case.multi_label else own[0]} for text, own in case.examples
+    ]
+    rows += [{"text": text, "label": None} for text, _ in case.rest]
+    with tempfile.TemporaryDirectory() as folder:
+        path, reader = Path(folder, "sheet.jsonl"), Reader(multi_label=case.multi_label)
+        path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        extras = Extras(labels=[*map(str, case.labels)])
+        questions = questions_of(reader, reader.texts(path), [], extras, teaches=True)
+    embed = embed if fitting.method == "instant" else embed_uncached
+    ((_, found),) = classified(questions, fitting, Preparation(), PredictOptions(), embed)
+    found = found[len(case.examples) :]
+    answers = [p.label if isinstance(p.label, list) else each_label(p.label) for p in found]
+    return answers, [p.confidence or 0.0 for p in found]
+
+
+def _commonest(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
+    """It is told the whole sheet's commonest label."""
+    ((label, _),) = Counter(label for _, own in case.rest for label in own).most_common(1)
+    return [[label]] * len(case.rest), []
+
+
+def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
+    from sklearn.linear_model import LogisticRegression
+
+    encoder = frozen_encoder(fitting)
+    known, asked = (
+        embed(encoder, [text for text, _ in rows]).vectors() for rows in (case.examples, case.rest)
+    )
+
+    def predict(targets: Sequence[int]) -> list[int]:
+        if len({*targets}) == 1:
+            return [targets[0]] * len(asked)
+        return [
+            *LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(known, targets).predict(asked)
+        ]
+
+    if not case.multi_label:
+        places = predict([case.labels.index(own[0]) for _, own in case.examples])
+        return [[case.labels[at]] for at in places], []
+    chosen = np.array([predict([y in own for _, own in case.examples]) for y in case.labels]).T
+    return [[case.labels[at] for at in np.flatnonzero(row)] for row in chosen], []
