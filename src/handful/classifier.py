@@ -220,7 +220,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._adopt(model)
 
     def predict(self, X: Any) -> Any:
-        """An array with the most probable label of each text, blank ones included.
+        """An array with the most probable label of each text.
+
+        A text that says nothing gets the first label, since scikit-learn expects one.
+        `predict_details` gives it none.
 
         With several labels a row: a list with a list for each text, the most probable label first.
         """

@@ -111,3 +111,21 @@ def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):
     assert len(every) == len(set(every)) == 15 + 18 + 18
     assert (task.draws(1), task.draws(20)) == ([0, 1, 2], [])
     assert "left alone" in handful("bench", "draw", "all.jsonl", "suite/mine").err
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_whole_sheets_are_scored_beside_both_baselines(several, handful, tmp_path, tiny_encoder):
+    texts, labels = tiny_rows(20)
+    order = [at for first in range(20) for at in range(first, 60, 20) if at < 20 or first < 10]
+    key = "labels" if several else "label"
+    rows = [{"text": texts[at], key: [labels[at]] if several else labels[at]} for at in order]
+    if several:
+        rows.append({"text": "zinc tin oar mast", key: ["metal", "boat"]})
+    (tmp_path / "sheets" / "one").mkdir(parents=True)
+    (tmp_path / "sheets" / "one" / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = ["bench", "sheets", "sheets", "--start", 12, "--draws", 1, "--encoder", tiny_encoder]
+    found = {o["method"]: o["overall"] for o in json.loads(handful(*command, "--json").out)}
+    assert found["commonest"] == pytest.approx(32 / 59 if several else 16 / 28)
+    assert min(found["instant"], found["logistic"]) > found["commonest"]
+    assert "Calibration error" in handful(*command).out
+    assert "a number of rows" in handful(*command, "--start", "some").err

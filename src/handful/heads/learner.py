@@ -64,7 +64,7 @@ class Learner:
         scale = held.best_scale(start.scale)
         held = replace(held, scores=scale * held.scores)
         if is_quota(counts):  # such examples are easier to tell apart than a lopsided sheet is
-            scale *= _SHEET_SCALE**start.prior.strength
+            scale *= _SHEET_SCALE ** (start.prior.strength / 2)
         calibration = replace(
             start, prior=trial.prior(), scale=scale, uses_pool=uses_pool, held_out=held
         )

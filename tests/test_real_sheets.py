@@ -1,0 +1,94 @@
+"""Lopsided labels, texts that say nothing, emoji and repeats, with the default encoder."""
+
+import json
+from itertools import zip_longest
+
+import numpy as np
+import pytest
+from tiny import read_csv, write_csv
+
+from handful import Classifier
+from handful.core.gathering import gather
+from handful.heads.settings import HeadSettings
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.options import FitOptions
+from handful.workflow.session import Session
+
+NON_ANSWERS = ["n/a", "N.A.", ".", "---", "No comment!", "none", "idk"]
+
+
+@pytest.fixture
+def classify(handful, tmp_path):
+    def run(texts, labels, *options):
+        write_csv(tmp_path / "sheet.csv", [("text", "label"), *zip_longest(texts, labels)])
+        ended = handful("classify", "sheet.csv", "-o", "out.csv", "--overwrite", *options)
+        assert ended.status == 0, ended.err
+        return read_csv(tmp_path / "out.csv")[len(labels) :], ended.err
+
+    return run
+
+
+def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tickets):
+    labels = [*tickets[1], *other_tickets[1][:25]]
+    texts = [*dict.fromkeys([*tickets[0], *other_tickets[0]])]
+    rest, given = texts[len(labels) :], [*labels, *[None] * (len(texts) - len(labels))]
+    rows, _ = classify(texts, labels)
+    model = Classifier().fit(texts, given)
+    expected = model.predict_proba(rest)
+    assert [row["prediction"] for row in rows] == model.predict(rest).tolist()
+    assert [float(row["confidence"]) for row in rows] == pytest.approx(expected.max(1), abs=1e-3)
+
+    session = Session(frozen_encoder(FitOptions()), texts, HeadSettings())
+    session.read_rows(session.order)
+    session.calibrate(examples := gather(texts, given).examples)
+    found = session.solve(examples).probabilities[len(labels) :]
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+    answers = [*labels, *model.predict(rest)]
+    counts = json.loads(handful("count", "sheet.csv", "--json").out)["counts"]
+    assert {c["label"]: c["count"] for c in counts} == {y: answers.count(y) for y in {*answers}}
+
+
+def test_texts_that_say_nothing_get_no_topic_and_are_counted_apart(classify, handful, tickets):
+    rows, said = classify([*tickets[0], *NON_ANSWERS, "No refund came"], tickets[1])
+    assert [row["source"] for row in rows] == ["blank"] * len(NON_ANSWERS) + ["model"]
+    assert "No label for 7 texts saying nothing" in said
+    counts = json.loads(handful("count", "sheet.csv", "--json").out)
+    assert (counts["rows"], counts["blank"]) == (31, 7)
+
+
+def test_a_persons_label_for_a_non_answer_holds_for_the_others(classify, tickets):
+    rows, _ = classify(["not applicable", *tickets[0], *NON_ANSWERS], ["skip", *tickets[1]])
+    assert {row["prediction"] for row in rows} == {"skip"}
+
+
+def test_emoji_are_read(classify):
+    texts = ["Great, I love it", "Awful, it never works", "Very good", "So disappointing"]
+    rows, _ = classify([*texts, "👍", "👎", "😍", "😡"], ["positive", "negative"] * 2)
+    assert [row["prediction"] for row in rows] == ["positive", "negative"] * 2
+
+
+def test_a_text_repeated_a_thousand_times_counts_once(tickets, other_tickets):
+    pool = other_tickets[0]
+    repeats = [f"Automatic reply {at}: out of office" for at in range(1000)]
+    once, often = (
+        Classifier().fit(*tickets, unlabelled=[*pool, *own]).predict_proba(pool)
+        for own in (repeats[:1], repeats)
+    )
+    np.testing.assert_allclose(often, once, atol=0.02)
+
+
+def test_a_stated_balance_is_shown_saved_and_kept_by_an_update(classify, tickets, tmp_path):
+    label = tickets[1][0]
+    _, said = classify([*tickets[0], "Hello there"], tickets[1], "--balance", f"{label}=55%")
+    assert f"Class balance, as stated: {label} 55%" in said
+    Classifier(balance={label: 0.55}).fit(*tickets).save(tmp_path / "model")
+    model = Classifier.load(tmp_path / "model").partial_fit(rename={label: "first"})
+    assert model.balance_["first"] == pytest.approx(0.55)
+
+
+def test_transform_gives_unit_vectors_that_are_near_for_like_texts(ticket_model):
+    texts = ["I forgot my password", "I cannot sign in", "The parcel came broken"]
+    vectors = Classifier.load(ticket_model).transform(texts)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]

@@ -1,0 +1,56 @@
+"""Made-up vectors, where the truth is known."""
+
+import numpy as np
+
+from handful.core.arrays import softmax, unit
+from handful.core.embedded import NO_TEXTS, Embedded, Features, text_key
+from handful.core.gathering import gather
+from handful.core.grams import BUCKETS, count_matrix
+from handful.heads.head_input import HeadInput
+from handful.heads.learner import Learner
+from handful.heads.settings import HeadSettings
+from handful.heads.support import Points
+
+WIDTH = 96
+
+
+class World:
+    def __init__(self, labels, spread=3.0):
+        self.random = np.random.default_rng(0)
+        self.labels, self.spread = labels, spread
+        self.means = self.random.normal(size=(labels, WIDTH)) + 2 * self.random.normal(size=WIDTH)
+
+    def draw(self, counts):
+        targets = np.repeat(np.arange(self.labels), counts)
+        noise = self.spread * self.random.normal(size=(len(targets), WIDTH))
+        return Points(unit(self.means[targets] + noise).astype("f4"), targets)
+
+
+def fitted(examples, pool=None, balance=None):
+    """The head of examples whose labels are numbers, and so have no names."""
+    texts = [f"example {at}" for at in range(len(examples))]
+    given = HeadInput(
+        gather(texts, examples.targets.tolist()).examples,
+        _embedded(texts, examples.vectors),
+        NO_TEXTS if pool is None else _embedded([*map(str, range(len(pool)))], pool),
+        _no_grams,
+        balance=balance,
+    )
+    return Learner(HeadSettings()).fit(given)
+
+
+def probabilities(head, vectors):
+    return softmax(head.scorer.logits(Features(vectors, grams=_no_grams(vectors))))
+
+
+def accuracy(head, test):
+    return np.mean(probabilities(head, test.vectors).argmax(axis=1) == test.targets)
+
+
+def _embedded(texts, vectors):
+    views = vectors[:, None].astype("f4")
+    return Embedded([*map(text_key, texts)], views, np.zeros(len(texts), bool))
+
+
+def _no_grams(texts):
+    return count_matrix([[]] * len(texts), BUCKETS)
