@@ -5,9 +5,10 @@ from itertools import zip_longest
 
 import numpy as np
 import pytest
-from tiny import read_csv, write_csv
+from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Classifier
+from handful.core.embedded import text_key
 from handful.core.gathering import gather
 from handful.heads.settings import HeadSettings
 from handful.workflow.checkpoints import frozen_encoder
@@ -46,7 +47,7 @@ def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tic
 
     answers = [*labels, *model.predict(rest)]
     counts = json.loads(handful("count", "sheet.csv", "--json").out)["counts"]
-    assert {c["label"]: c["count"] for c in counts} == {y: answers.count(y) for y in {*answers}}
+    assert {c["label"]: c["predicted"] for c in counts} == {y: answers.count(y) for y in {*answers}}
 
 
 def test_texts_that_say_nothing_get_no_topic_and_are_counted_apart(classify, handful, tickets):
@@ -73,9 +74,9 @@ def test_a_text_repeated_a_thousand_times_counts_once(tickets, other_tickets):
     repeats = [f"Automatic reply {at}: out of office" for at in range(1000)]
     once, often = (
         Classifier().fit(*tickets, unlabelled=[*pool, *own]).predict_proba(pool)
-        for own in (repeats[:1], repeats)
+        for own in ([min(repeats, key=text_key)], repeats)
     )
-    np.testing.assert_allclose(often, once, atol=0.02)
+    np.testing.assert_allclose(often, once, atol=1e-4)
 
 
 def test_a_stated_balance_is_shown_saved_and_kept_by_an_update(classify, tickets, tmp_path):
@@ -92,3 +93,13 @@ def test_transform_gives_unit_vectors_that_are_near_for_like_texts(ticket_model)
     vectors = Classifier.load(ticket_model).transform(texts)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
+
+
+@pytest.mark.parametrize(("rows", "noise", "offered"), [(60, 3, True), (60, 99, False), (9, 3, False)])
+def test_tuning_is_offered_where_there_are_many_examples_and_mistakes(
+    rows, noise, offered, classify, tiny_encoder
+):
+    texts, labels = tiny_rows(rows)
+    labels = ["boat" if at % noise == 1 else label for at, label in enumerate(labels)]
+    _, said = classify([*texts, "zinc tin"], labels, "--encoder", tiny_encoder)
+    assert ("--method cat2vec" in said) == offered

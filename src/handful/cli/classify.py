@@ -12,7 +12,7 @@ from handful.cli.console import say
 from handful.cli.destination import is_same_file
 from handful.cli.next_step import command_line
 from handful.cli.results import deliver
-from handful.cli.saving import say_balance, say_estimate
+from handful.cli.saving import say_balance, say_estimate, say_if_tuning_would_pay
 from handful.core.errors import listed, quoted
 from handful.tables.predictions import Answered
 from handful.tables.writing import is_given_back
@@ -64,6 +64,7 @@ def classify(
         topic = f" for {question.name}" * (len(pairs) > 1)
         say_balance(model, topic)
         say_estimate(model, topic)
+        say_if_tuning_would_pay(model, topic)
     if to.path and all(question.is_own and question.sheet.label_places for question in questions):
         columns = listed(map(quoted, dict.fromkeys(question.name for question in questions)))
         command = again(Path(file) for question in questions for file in question.elsewhere)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from handful.cli import options, shared
-from handful.cli.saving import save_and_say
+from handful.cli.saving import save_and_say, say_if_tuning_would_pay
 from handful.storage.folder import require_replaceable
 from handful.workflow.fit import fit_model
 
@@ -27,3 +27,4 @@ def fit(
     preparation = replace(preparation, text_columns=sheet.text_columns)
     model = fit_model(reader.training_data([sheet], extras), fitting, preparation, embed)
     save_and_say(model, output, no_examples)
+    say_if_tuning_would_pay(model)

@@ -7,6 +7,7 @@ from handful.core.errors import counted, listed
 from handful.core.model import Model, Predictor
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
+from handful.workflow.estimates import tuning_would_pay
 
 
 def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
@@ -60,4 +61,13 @@ def say_estimate(model: Model, topic: str = "") -> None:
         say(
             f"There is too little data for an estimate of accuracy{topic}. "
             "Label more rows, or measure it with `handful evaluate`."
+        )
+
+
+def say_if_tuning_would_pay(model: Model, topic: str = "") -> None:
+    if tuning_would_pay(model):
+        say(
+            f"With this many examples{topic}, tuning usually gains two to five points. To try it, "
+            "add --method cat2vec. It needs the extra `train`, and a minute or two for every 200 "
+            "examples."
         )

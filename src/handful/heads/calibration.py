@@ -49,15 +49,17 @@ class Trial:
 
     def counting(self) -> "Trial":
         """Let the examples correct the balance, by how far their labels surprise the model."""
-        look, held = Prior(self.look.shares), plain_held_out(self.support, self.settings)
+        look, held = replace(self.look, strength=1.0), plain_held_out(self.support, self.settings)
         if not len(self.pool):
             scores = np.broadcast_to(look.shares, held.scores.shape)
             return replace(self, expected=replace(held, scores=scores))
         cosines = solve_head(self.support, NO_POOL, self.settings).scores(self.pool)
         leaning = look.bias(self.scale * cosines) / self.scale
         scale = replace(held, scores=held.scores + leaning).best_scale(self.scale)
-        scores = softmax(scale * held.scores + look.bias(scale * cosines))
-        return replace(self, expected=replace(held, scores=scores))
+        bias = look.bias(scale * cosines)
+        look = Prior(softmax(scale * cosines + bias).mean(axis=0, dtype=float) + 1e-6)
+        expected = replace(held, scores=softmax(scale * held.scores + bias))
+        return replace(self, look=look, expected=expected)
 
     def prior(self, without: Mask | None = None) -> Prior:
         if (held := self.expected) is None:

@@ -13,7 +13,7 @@ ENOUGH = 300
 _FACTORS = 1.05 ** np.arange(-110, 71)
 # The prior on the logarithm of the scale, and the share of it that is flat, which lets examples
 # with meaningless labels drive the confidence down to chance.
-_PRIOR_WIDTH, _PRIOR_FLOOR = 0.5, 0.003
+_PRIOR_WIDTH, _PRIOR_FLOOR = 0.7, 0.003
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ changes a calibration, so the workbench reuses the last one while a person waits
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -19,12 +20,12 @@ from handful.heads.calibration import Calibration, Trial, has_regression, with_r
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import ENOUGH
-from handful.heads.instant import default_scale, solve_head
+from handful.heads.instant import default_scale, held_out_scores, solve_head
 from handful.heads.mixing import choose_mix, usual_mix
 from handful.heads.multi_label import fit_multi_label
 from handful.heads.pool import apparent_prior
 from handful.heads.prior import Prior, is_quota
-from handful.heads.scope import fit_scope, held_out_cosines
+from handful.heads.scope import fit_scope, held_out_nearness
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, support_of
 
@@ -52,14 +53,18 @@ class Learner:
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         counts = support.counts
         enough = inf if has_regression(counts) else enough
+        counted = not (given.balance or is_quota(counts))
         trial = Trial(support, pool, settings, start.prior, start.scale)
-        if not (given.balance or is_quota(counts)):
-            trial = trial.counting()
+        trial = trial.counting() if counted else trial
         held, uses_pool = trial.held_out(bool(len(pool)), enough), True
         if len(pool):
             plain = trial.held_out(False, min(enough, ENOUGH))
             if plain.lead_over(held.first(len(plain.rows)), start.scale) > _CLEAR_LOSS:
                 note("The unlabelled texts did not move the labels: held-out examples got worse.")
+                cosines = solve_head(support, NO_POOL, settings).scores(pool)
+                look = start.prior if given.balance else apparent_prior(cosines, True)
+                trial = replace(trial, look=look)
+                trial = trial.counting() if counted else trial
                 held, uses_pool = trial.held_out(False, enough), False
         scale = held.best_scale(start.scale)
         held = replace(held, scores=scale * held.scores)
@@ -74,7 +79,8 @@ class Learner:
         held = calibration.held_out
         probabilities = softmax(held.scores)
         if given.other is not None:
-            near = held_out_cosines(support, settings, given.other, pool, enough).scores.max(axis=1)
+            score = partial(held_out_nearness, support, settings, given.other, pool)
+            near = held_out_scores(support, lambda _, fold: score(fold), enough).scores.max(axis=1)
             probabilities = start.scope.with_other(probabilities, near[: len(held.rows)])
         return replace(calibration, held_out=replace(held, scores=probabilities))
 

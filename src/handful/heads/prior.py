@@ -5,7 +5,7 @@ deceives: a label that people gave more often than the model expected is commone
 That holds for random rows and for rows picked by their text, but not for five examples a label.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,10 @@ _AMPLE_EXAMPLES = 2.0
 _EVEN_TEXTS = 3  # added to each label, so that a small pool shows little
 # How many examples a label's look may be worth. The examples say which of these fits the sheet.
 _WORTHS = np.array([1.5, 3.0, 6.0, 12.0, 24.0])
+# The weight of a share's logarithm in the bias, where there are too few texts to match.
+_LEAN = 0.5
+# Shares that no example was counted for must not overrule texts that the examples make clear.
+_FIRMNESS_OF_A_LOOK = 0.82
 _MATCHING_STEPS = 20
 # Fewer texts than this need not be in the shares of the sheet that they come from.
 _TEXTS_A_LABEL = 10
@@ -32,6 +36,7 @@ _TEXTS_A_LABEL = 10
 class Prior:
     shares: Floats  # [N]
     strength: float = 1.0  # from 0 to 1: how sure it is that the shares are not all equal
+    firmness: float = 1.0  # from 0 to 1: how closely texts are held to the shares
 
     @classmethod
     def fixed(cls, balance: Balance) -> "Prior":
@@ -39,20 +44,25 @@ class Prior:
         return cls(np.array(balance.shares), float(balance.source == "stated"))
 
     def bias(self, logits: Floats) -> Floats:
-        """[N], to add to logits. For some texts' logits [T, N], it gives those texts the shares."""
-        if len(logits) < _TEXTS_A_LABEL * len(self.shares) or not self.strength:
-            return (self.strength * np.log(self.shares * len(self.shares))).astype("f4")
-        odds, factors = softmax(logits) + np.float32(1e-12), np.ones(len(self.shares), "f4")
-        for _ in range(_MATCHING_STEPS):  # Sinkhorn's iteration
-            factors = (self.shares * len(odds) / (1 / (odds @ factors) @ odds)).astype("f4")
+        """[N], to add to logits. It moves some texts, with logits [T, N], towards the shares."""
+        usual = (self.shares * len(self.shares)) ** _LEAN
+        factors = usual
+        if len(logits) >= _TEXTS_A_LABEL * len(self.shares) and self.strength:
+            odds = softmax(logits) + np.float32(1e-12)
+            for _ in range(_MATCHING_STEPS):  # Sinkhorn's iteration, unbalanced
+                matching = self.shares * len(odds) / (1 / (odds @ factors.astype("f4")) @ odds)
+                factors = usual * (matching / usual) ** self.firmness
         bias: Floats = self.strength * (np.log(factors) - np.log(factors).mean())
-        return bias
+        return bias.astype("f4")
 
 
 def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
     """From the probabilities [U, N] that a scorer without a bias gives the unlabelled texts."""
-    power = np.interp(soft_labels.shape[1], *_SHARPENING) if has_examples else _SHARPENING_OF_NAMES
-    return _tested((soft_labels.sum(axis=0, dtype=float) + _EVEN_TEXTS) ** power)
+    masses = soft_labels.sum(axis=0, dtype=float) + _EVEN_TEXTS
+    if not has_examples:
+        return _tested(masses**_SHARPENING_OF_NAMES)
+    prior = _tested(masses ** np.interp(len(masses), *_SHARPENING))
+    return replace(prior, firmness=_FIRMNESS_OF_A_LOOK)
 
 
 def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:

@@ -6,6 +6,7 @@ the fewer they are, the less is centred away.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from handful.core.decisions import Scope
 from handful.core.embedded import Features
 from handful.heads.anchors import anchors_for
 from handful.heads.cosine import CosineScorer
-from handful.heads.held_out import ENOUGH, HeldOut, hold_out
+from handful.heads.held_out import hold_out
 from handful.heads.linear import LinearScorer
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
@@ -46,10 +47,9 @@ def fit_scope(
     settings = replace(settings, whitened_scope=False) if seen else settings
     scorer = _cosines(support, pool, settings, other)
     between = _between_labels(support, scorer)
-    held_out, usual = (
-        held_out_cosines(support, settings, other, pool),
-        _USUAL_SPREAD * (1 - between),
-    )
+    score = partial(held_out_nearness, support, settings, other, pool)
+    held_out = hold_out(support.examples.targets, support.label_count, score)
+    usual = _USUAL_SPREAD * (1 - between)
     own = held_out.scores.max(axis=1)[held_out.targets != other]
     if len(own) < 2 and settings.whitened_scope:
         own = scorer.logits(Features(pool)).max(axis=1) if len(pool) else own
@@ -80,18 +80,12 @@ def fit_scope(
     return Scope(scorer, middle - gap / 2 - lean / sharpness, other, sharpness)
 
 
-def held_out_cosines(
-    support: Support,
-    settings: HeadSettings,
-    other: int | None,
-    pool: Floats,
-    enough: float = ENOUGH,
-) -> HeldOut:
-    def score(held: Mask) -> Floats:
-        scorer = _cosines(support.without(held), pool, settings, other)
-        return scorer.logits(Features(support.examples.vectors[held]))
-
-    return hold_out(support.examples.targets, support.label_count, score, enough=enough)
+def held_out_nearness(
+    support: Support, settings: HeadSettings, other: int | None, pool: Floats, held: Mask
+) -> Floats:
+    """[n, N]: how near the `held` examples are to the labels that the others make."""
+    scorer = _cosines(support.without(held), pool, settings, other)
+    return scorer.logits(Features(support.examples.vectors[held]))
 
 
 def _cosines(

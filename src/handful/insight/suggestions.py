@@ -13,7 +13,7 @@ from handful.core.decisions import Rule
 from handful.core.non_answers import says_nothing
 
 # These were chosen by simulating the loop on the development sheets.
-_RANDOM_ROWS = 10
+_RANDOM_ROWS = 5
 _CURIOSITY = 0.5  # the doubt that even a sure answer gets
 # The rows that are compared for a round of picks, those that may be picked, and the picks.
 _CONSIDERED, _CANDIDATES, _ROUND = 2000, 400, 100

@@ -1,4 +1,4 @@
-"""Withholding an estimate of accuracy that the examples cannot support.
+"""What an estimate of accuracy is good for.
 
 Held-out examples say how the model does on texts like them. Rows that were picked for being hard,
 as `suggest` picks them, are not like the rest, and the model's confidence shows it.
@@ -14,6 +14,18 @@ from handful.core.model import Model
 _FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
 # On random examples of the development sets, the mean confidence stays this near the interval.
 _SLACK, _ADDED_SLACK = 0.03, 0.1
+# On the development sheets, tuning gained two to five points within these bounds.
+_TUNING_FROM, _TUNING_FROM_A_LABEL, _TUNING_BELOW = 150, 10, 0.9
+
+
+def tuning_would_pay(model: Model) -> bool:
+    examples, head = model.examples, model.head
+    if model.recipe.method != "instant" or examples.multi_label:
+        return False
+    if model.encoder.checkpoint.kind != "transformer":
+        return False
+    enough = len(examples.texts) >= max(_TUNING_FROM, _TUNING_FROM_A_LABEL * len(model.labels))
+    return enough and (head.estimate is None or head.estimate.accuracy < _TUNING_BELOW)
 
 
 def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
