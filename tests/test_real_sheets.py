@@ -95,7 +95,9 @@ def test_transform_gives_unit_vectors_that_are_near_for_like_texts(ticket_model)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
 
 
-@pytest.mark.parametrize(("rows", "noise", "offered"), [(60, 3, True), (60, 99, False), (9, 3, False)])
+@pytest.mark.parametrize(
+    ("rows", "noise", "offered"), [(60, 3, True), (60, 99, False), (9, 3, False)]
+)
 def test_tuning_is_offered_where_there_are_many_examples_and_mistakes(
     rows, noise, offered, classify, tiny_encoder
 ):

@@ -187,9 +187,10 @@ def test_a_snapshot_in_the_hubs_cache_loads(folder, tmp_path):
     assert Classifier.load(snapshot).predict(["keel oar mast"]) == ["boat"]
 
 
-def test_a_pretrained_folder_in_format_2_fits_as_it_did():
-    recorded = json.loads((RELEASED / "behaviour" / "v2-pretrained.json").read_text())
-    model = Classifier(pretrained=RELEASED / "v2-pretrained").fit(*tiny_rows(1))
+@pytest.mark.parametrize("name", ["v2-pretrained", "v3-pretrained"])
+def test_a_pretrained_folder_of_a_later_format_fits_as_it_did(name):
+    recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
+    model = Classifier(pretrained=RELEASED / name).fit(*tiny_rows(1))
     np.testing.assert_allclose(model.predict_proba(TEXTS), recorded, atol=1e-4)
 
 
