@@ -88,9 +88,11 @@ def sheets_table(outcomes: Sequence[Outcome]) -> str:
     for start, method in dict.fromkeys((outcome.start, outcome.method) for outcome in outcomes):
         own = [o for o in outcomes if (o.start, o.method) == (start, method)]
         figures = [[(o.overall, o.macro_f1) for o in own if o.sheet == name] for name in sheets]
-        means = [np.mean(each, axis=0) if each else None for each in figures]
-        means.append(np.mean([*filter(np.any, means)], axis=0) if all(figures) else None)
-        cells = ["–" if m is None else f"{100 * m[0]:.1f} / {100 * m[1]:.1f}" for m in means]
+        figures.append([np.mean(each, axis=0) for each in figures] if all(figures) else [])
+        cells = [
+            "{:.1f} / {:.1f}".format(*100 * np.mean(each, axis=0)) if each else "–"
+            for each in figures
+        ]
         errors = [o.ece for o in own if o.ece is not None]
         error = f"{np.mean(errors):.3f}" if errors else "–"
         rows.append([start, method, *cells, error, f"{max(o.seconds for o in own):.0f}"])
@@ -145,7 +147,7 @@ Answers = tuple[Sequence[Sequence[Label]], list[float]]  # with their confidence
 
 
 def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
-    rows = [
+    rows: list[dict[str, object]] = [
         {"text": text, "label": own if case.multi_label else own[0]} for text, own in case.examples
     ]
     rows += [{"text": text, "label": None} for text, _ in case.rest]
@@ -186,4 +188,4 @@ def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
         places = predict([case.labels.index(own[0]) for _, own in case.examples])
         return [[case.labels[at]] for at in places], []
     chosen = np.array([predict([y in own for _, own in case.examples]) for y in case.labels]).T
-    return [[case.labels[at] for at in np.flatnonzero(row)] for row in chosen], []
+    return [[case.labels[at] for at in np.flatnonzero(row).tolist()] for row in chosen], []
