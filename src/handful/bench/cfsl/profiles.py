@@ -75,6 +75,9 @@ class Profile:
 
 
 _FROZEN = {"trained_layers": 0}
+# What a CPU can afford. The rate and the negatives were chosen on held-out training rows.
+_TOP_LAYERS = {"trained_layers": 2, "max_tokens": 50, "learning_rate": 1e-4}
+_FIVE_NEGATIVES = {"negatives": 5, "sample_negatives": False}
 _NARROWER = {"lstm_units": 128}  # the widest that cuDNN trains in one kernel
 # The printed loss leaves the Bi-LSTM far short. These were chosen on held-out training rows.
 _BY_DISTANCE = {
@@ -93,6 +96,8 @@ PROFILES = {
     "two-core": Profile(
         [
             Block("2", BERT, _FROZEN, SHOTS),
+            Block("2", BERT, _TOP_LAYERS | _FIVE_NEGATIVES, [5], [_WIKI_500], ["cat2vec"]),
+            Block("2", BERT, _TOP_LAYERS, [5], [_WIKI_500], ["xent"]),
             Block("2", "bilstm", _BY_DISTANCE, methods=_SIGMOID),
             Block("4", BERT, _FROZEN, [0], [_NONE]),
             Block("5", BERT, _FROZEN),
