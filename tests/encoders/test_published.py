@@ -133,18 +133,22 @@ def test_files_that_transformers_did_not_cache_are_fetched(hub_cache):
     assert (config.pooling_stated, config.normalise, config.max_tokens) == (True, True, 256)
 
 
-def test_offline_the_former_default_serves_and_doubts_are_stated(hub_cache, monkeypatch, caplog):
+def test_offline_a_missing_encoder_is_an_error_and_never_another_one(hub_cache, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.warns(HandfulWarning, match="how it pools"), caplog.at_level("INFO", "handful"):
-        classifier = Classifier().fit({"fruit": ["a ripe pear"], "metal": ["a zinc roof"]})
-    assert "encoder='fast' is used" in caplog.text
-    assert classifier.predict(["an iron gate"])[0] == "metal"
+    with pytest.raises(HandfulError, match=r"Could not download.*e5-small-v2.*To work offline"):
+        Classifier().fit({"fruit": ["a ripe pear"], "metal": ["a zinc roof"]})
+
+
+def test_offline_an_encoder_that_was_fetched_still_serves(monkeypatch):
+    folder = locate("default").folder
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert locate("default").folder == folder
 
 
 def test_a_gated_encoder_gets_the_advice_to_log_in(monkeypatch):
     def refuse(*_, **__):
         raise GatedRepoError.__new__(GatedRepoError)
 
-    monkeypatch.setattr("huggingface_hub.model_info", refuse)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
     with pytest.raises(HandfulError, match="hf auth login"):
         locate("someone/gated")

@@ -55,6 +55,7 @@ def test_replies_are_the_librarys_predictions(client, ticket_model):
         assert (found["label"], found["source"]) == (own.label, own.source)
         assert found["confidence"] == pytest.approx(own.confidence, abs=1e-3)
     assert reply["predictions"][0]["explanation"]["words"][0][0] == "password"
+    assert reply["predictions"][0]["explanation"]["nearest"] == []
     assert reply["model"] == json.loads((ticket_model / "manifest.json").read_text())["id"]
     assert client.get("/labels").json()["labels"] == list(model.classes_)
     assert client.get("/health").json() == {"status": "ok", "model": reply["model"]}
@@ -231,3 +232,8 @@ def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_pa
     assert 'handful_requests_total{status="422"} 1.0' in metrics
     assert 'handful_labels_total{label="ship"}' in metrics
     assert f'handful_model_info{{id="{new["model"]}"}}' in metrics
+
+
+def test_deeply_nested_plain_text_is_malformed(client):
+    reply = client.post("/predict", content="[" * 100_000, headers={"Content-Type": "text/plain"})
+    assert reply.status_code == 422

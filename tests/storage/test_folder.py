@@ -138,6 +138,19 @@ def test_without_its_examples_a_model_holds_no_text_and_says_what_it_cannot_do(
         assert "saved without them" in handful(*command).err
 
 
+def test_a_fit_without_examples_leaves_no_vectors_in_the_cache(handful, tmp_path, cache_folder):
+    write_jsonl(tmp_path / "rows.jsonl", TEXTS, LABELS)
+    how = ["fit", "rows.jsonl", "-o", "model", "--encoder", RELEASED / "v1-instant"]
+    assert (handful(*how, "--no-examples").status, cache_folder.exists()) == (0, False)
+    assert (handful(*how).status, cache_folder.exists()) == (0, True)
+
+
+def test_a_model_loads_from_a_zip_file_of_its_folder(folder, tmp_path):
+    packed = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "model")
+    found, expected = (Classifier.load(path).predict_proba(TEXTS) for path in (packed, folder))
+    np.testing.assert_array_equal(found, expected)
+
+
 def resealed(folder, edit=lambda manifest: None):
     """As someone would tamper with it: the checksums are made to fit."""
     manifest = json.loads((folder / "manifest.json").read_text())

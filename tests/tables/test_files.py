@@ -1,5 +1,6 @@
 """One small table, as people save it."""
 
+import base64
 import datetime
 import gzip
 import io
@@ -251,6 +252,8 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),
         ("a.json", b"[" * 101 + b"]" * 101, "nested over 100"),
         ("a.pdf", b"%PDF", "not a table"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n\0", "a PNG picture"),
+        ("a.sav", b"$FL2 cut short", "cannot be read"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot be read as a workbook"),
         ("a.parquet", b"PAR1 cut short", "cannot be read as Parquet"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "Check that it is whole"),
@@ -311,6 +314,32 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
 def test_a_legacy_encoding_is_found(text, encoding, tmp_path):
     path = saved(tmp_path / "a.csv", f'text,label\n"{text}",a\n'.encode(encoding))
     assert rows_of(path) == [(text, "a")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_large_file_whose_start_is_ascii(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr("handful.tables.source._HEAD_BYTES", 100)
+    content = "text,label\n" + "It is late,a\n" * 30 + "José asked for a refund,b\n"
+    path = saved(tmp_path / "a.csv", content.encode(encoding))
+    assert rows_of(path)[-1] == ("José asked for a refund", "b")
+
+
+@pytest.mark.parametrize(
+    ("charset", "superset", "text"),
+    [
+        ("gb2312", "gbk", "朱镕基的快递"),
+        ("shift_jis", "cp932", "①配送が遅い"),
+        ("ks_c_5601-1987", "cp949", "똠방각하 배송"),
+        ("iso-8859-1", "cp1252", "It’s €5"),
+        ("windows-874", "cp874", "พัสดุ…"),
+    ],
+)
+def test_mail_is_read_as_browsers_read_its_character_set(charset, superset, text, tmp_path):
+    body = text.encode(superset)
+    subject = f"=?{charset}?B?{base64.b64encode(body).decode()}?="
+    head = f"Subject: {subject}\nContent-Type: text/plain; charset={charset}\n\n"
+    path = saved(tmp_path / "a.eml", head.encode() + body)
+    assert Reader().texts(path).texts == [f"{text}\n{text}"]
 
 
 def test_a_small_file_is_opened_once(tmp_path, monkeypatch):

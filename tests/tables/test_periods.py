@@ -15,6 +15,22 @@ from handful.tables.periods import groups_of
         ["04/03/2026", "25/11/2026"],
         ["4.3.2026", "2.11.2026"],
         ["March 4, 2026", "Wed, 25 Nov 2026 10:00:00 +0100"],
+        ["15.03.26", "25.11.26"],
+        ["3. März 2026", "Mittwoch, 25. November 2026 um 10:00"],
+        ["1er mars 2026", "25 nov. 2026 10h30"],
+        ["mar, 3 de marzo de 2026", "25 de noviembre de 2026"],
+        ["3 марта 2026 г.", "25 ноября 2026 г."],
+        ["2026年3月4日", "2026年11月25日 10:00"],
+        [
+            "Wed Mar 04 2026 15:04:00 GMT+0000 (Coordinated Universal Time)",
+            "Nov 25th, 2026 3:04 PM",
+        ],
+        ["Wed Mar 04 15:04:00 +0000 2026", "25/Nov/26 3:04 PM"],
+        [1772636640, "1795620000000"],
+        [20260304, "20261125"],
+        ["Mar-26", "Nov-26"],
+        ["Mar 2026", "November 2026"],
+        ["2026-03", "11/2026"],
     ],
 )
 def test_dates_as_people_save_them_give_the_same_months(cells):
@@ -34,6 +50,25 @@ def test_dates_that_could_be_read_two_ways_name_the_option():
         groups_of(["03/04/2026", "05/06/2026"])
     assert groups_of(["03/04/2026"], "quarter", day_first=True) == ["2026-Q2"]
     assert groups_of([46095.5], "day") == ["2026-03-14"]
+
+
+def test_no_missing_part_of_a_date_is_filled_in():
+    assert groups_of(["12/31/99", "1/15/00"], "year") == ["1999", "2000"]
+    assert groups_of(["Jan 2026", "Feb 2026"]) == ["2026-01", "2026-02"]
+    assert groups_of(["2026-01", "2026-04"], "quarter") == ["2026-Q1", "2026-Q2"]
+    with pytest.raises(HandfulError, match="does not say its week"):
+        groups_of(["Jan 2026"], "week")
+    with pytest.raises(HandfulError, match="not a date with a year"):
+        groups_of(["24-Nov"], "month")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["March 2026 survey", "June 2026 survey"], ["Nov 24", "3 Dec"], ["2026.1", "2026.2"],
+     ["2026-Q1", "2026-Q2"], ["2025", "2026"], ["May", "June"], ["18-24", "25-34"]],
+)  # fmt: skip
+def test_a_column_that_is_not_dates_is_grouped_as_it_is(cells):
+    assert groups_of(cells) == cells
 
 
 def test_other_values_are_groups_whatever_their_case():

@@ -1,6 +1,7 @@
 """The user's own workbook comes back, whichever program wrote it."""
 
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -12,6 +13,7 @@ import pytest
 import xlsxwriter
 from tiny import read_csv, tiny_rows
 
+from handful.tables.files import read_table
 from handful.tables.names import OWN_NAMES
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
@@ -126,3 +128,91 @@ def test_another_workbook_is_never_written_over(handful, tmp_path):
     before = write_rich(tmp_path / "b.xlsx").read_bytes()
     ended = handful("predict", MODEL, write_rich(tmp_path / "a.xlsx"), "-o", "b.xlsx")
     assert (ended.status, (tmp_path / "b.xlsx").read_bytes()) == (2, before)
+
+
+def rewrite(path, part, edit):
+    contents = parts(path)
+    contents[part] = edit(contents[part].decode()).encode()
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+
+
+def write_table(path, **options):
+    with xlsxwriter.Workbook(path) as book:
+        rows = [[at, *row] for at, row in enumerate(ROWS[:7])]
+        columns = [{"header": name, "total_function": "count"} for name in ("id", "text", "label")]
+        last = len(rows) + bool(options.get("total_row"))
+        book.add_worksheet().add_table(0, 0, last, 2, {"data": rows, "columns": columns, **options})
+    return path
+
+
+def test_three_rounds_of_typing_and_saving_in_libreoffice(handful, tmp_path):
+    path = write_table(tmp_path / "a.xlsx", total_row=True)
+    for label in ("boat", "late, lost", "third"):
+        ended = handful("classify", path, "-o", path, "--encoder", MODEL)
+        assert (ended.status, "Wrote 7 rows" in ended.err) == (0, True)
+        book = openpyxl.load_workbook(path)
+        (rule,) = book.active.data_validations.dataValidation
+        assert (str(rule.sqref)[:3], book.active.tables["Table1"].ref) == ("C2:", "A1:F9")
+        book.active["C8"] = label
+        book.save(path)
+        converted(path, "xlsx").replace(path)
+    handful("classify", path, "-o", "out.csv", "--encoder", MODEL)
+    assert [read_csv(Path("out.csv"))[-1][name] for name in OWN_NAMES] == ["third", "1.0", "given"]
+
+
+def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_path):
+    path, part = write_table(tmp_path / "a.xlsx"), "xl/worksheets/sheet1.xml"
+    how = ["classify", path, "-o", path, "--encoder", MODEL, "--labels", '"late, lost"']
+    handful(*how)
+    office = "http://schemas.microsoft.com/office"
+    moved = (
+        '<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}" '
+        f'xmlns:x14="{office}/spreadsheetml/2009/9/main"><x14:dataValidations count="1" '
+        f'xmlns:xm="{office}/excel/2006/main"><x14:dataValidation type="list" allowBlank="1" '
+        "promptTitle=\"Handful\"><x14:formula1><xm:f>'Handful labels'!$A$3:$D$3</xm:f>"
+        "</x14:formula1><xm:sqref>C2:C1048576</xm:sqref></x14:dataValidation>"
+        "</x14:dataValidations></ext></extLst></worksheet>"
+    )
+    rules = re.compile("<dataValidations.*</dataValidations>")
+    rewrite(path, part, lambda xml: rules.sub("", xml).replace("</worksheet>", moved))
+    assert handful(*how, "--labels", "fifth").status == 0
+    assert moved.replace("$D$3", "$E$3").encode() in parts(path)[part]
+    assert b"<dataValidation" not in parts(path)[part]
+
+
+@pytest.mark.parametrize("layout", ["query", "cell beside"])
+def test_where_sorting_would_part_the_rows_a_new_workbook_is_written(layout, handful, tmp_path):
+    path = write_table(tmp_path / "a.xlsx")
+    if layout == "query":
+        linked = 'tableType="queryTable" displayName'
+        rewrite(path, "xl/tables/table1.xml", lambda xml: xml.replace("displayName", linked))
+    else:
+        book = openpyxl.load_workbook(path)
+        book.active["E2"] = "Ask about this"
+        book.save(path)
+    assert "would be lost" in handful("classify", path, "-o", path, "--encoder", MODEL).err
+    assert "part labels" in handful("classify", path, "-o", "out.xlsx", "--encoder", MODEL).err
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert (len(sheet.tables), sheet.auto_filter.ref) == (0, None if layout == "query" else "A1:H8")
+
+
+def test_a_protected_sheet_lets_labels_be_typed(handful, tmp_path):
+    book = openpyxl.load_workbook(path := write_table(tmp_path / "a.xlsx"))
+    book.active.protection.enable()
+    book.save(path)
+    for _ in range(2):
+        handful("classify", path, "-o", path, "--encoder", MODEL)
+    xml = parts(converted(path, "xlsx"))["xl/worksheets/sheet1.xml"]
+    assert re.findall(rb'<protectedRange [^>]*sqref="([^"]*)', xml) == [b"C2:C1048576"]
+    assert b'<sheetProtection sheet="true"' in xml
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["region", "text"])
+        sheet.merge_range("A2:A3", "North")
+        sheet.write_column("B2", ["one", "two", "three"])
+    assert [row.cells[0] for row in read_table(tmp_path / "a.xlsx").rows] == ["North", "North", ""]

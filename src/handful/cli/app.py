@@ -85,7 +85,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Python would try to flush standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         closed = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
-        if error.errno not in (closed, errno.EPIPE):
+        if error.filename or error.errno not in (closed, errno.EPIPE):
             say(f"Error: {error}. Check the path, and that the disk has room.", "red")
             sys.exit(2)
     except SystemExit as ending:

@@ -43,7 +43,7 @@ def classify(
     """Learn from the labelled rows, and label the others."""
     aside = filter(None, (examples, *(add or ()), *extras.paths))
     to.require_apart(*(path for path in aside if not is_same_file(path, texts or examples)))
-    reader = replace(reader, multi_label=multi_label)
+    reader = replace(reader, multi_label=multi_label).with_codes(extras.descriptions)
     first = reader.texts(examples)
     sheet = reader.beside(first).texts(texts) if texts else first
     others = [first] * bool(texts) + [reader.beside(first).added(path) for path in add or ()]

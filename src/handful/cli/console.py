@@ -1,6 +1,8 @@
 """Everything that the command says on standard error: notes, warnings and progress bars."""
 
+import re
 import shlex
+import sys
 import time
 from ast import literal_eval
 from collections.abc import Iterator
@@ -42,7 +44,16 @@ def as_flag(name: str, written: str) -> str:
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
     values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else [value]
-    return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
+    return " ".join(f"--{flag} {shell_word(str(each))}" for each in values)
+
+
+def shell_word(word: str, platform: str = sys.platform) -> str:
+    """Quoted for the shell. On Windows, that may be cmd.exe or PowerShell."""
+    if platform != "win32":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w\\/.:=+-]+", word):
+        return word
+    return '"{}"'.format(re.sub(r"(\\+)$", r"\1\1", word).replace('"', '""'))
 
 
 @contextmanager

@@ -78,6 +78,7 @@ def count(
         )
     model = load_model(folder, fitting.device) if folder else None
     reader = reader.for_model(model.last) if model else replace(reader, multi_label=multi_label)
+    reader = reader.with_codes(extras.descriptions)
     sheet = reader.labelled(path, optional=not reader.label_columns)
     groups = column_groups(sheet.table, by, per, day_first) if by else None
     if model:
@@ -95,7 +96,14 @@ def count(
             "rows go to other labels. Give the --labels or --descriptions that named them."
         )
     counts = counted_rows(
-        model, refit, sheet.texts, sheet.labels, audit_in(sheet.table), groups, embed
+        model,
+        refit,
+        sheet.texts,
+        sheet.joined_labels,
+        audit_in(sheet.table),
+        groups,
+        embed,
+        sheet.repeats,
     )
     _write(counts, to, kind)
     print(json.dumps(count_json(counts), indent=2)) if as_json else _show(counts)

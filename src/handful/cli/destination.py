@@ -11,13 +11,21 @@ from handful.cli.console import plain, say
 from handful.core.atomic import require_writable
 from handful.core.errors import HandfulError, counted, listed
 from handful.storage.manifest import format_in
+from handful.tables.corrections import require_no_corrections
 from handful.tables.formats.excel import require_room
 from handful.tables.formats.parquet import require_parquet
 from handful.tables.overwriting import is_as_written, lost_work, note_written
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT, stamp_of
 from handful.tables.table import Row, Table, cell_text
-from handful.tables.writing import FORMATS, TEXT_WRITERS, format_of, is_given_back, write_table
+from handful.tables.writing import (
+    FORMATS,
+    TEXT_WRITERS,
+    format_of,
+    is_given_back,
+    warn_if_not_given_back,
+    write_table,
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,9 @@ class Destination:
         given_back = is_given_back(table, self.format)
         if self.format in ("xlsx", "xlsm") and not given_back:
             require_room(table)
+            warn_if_not_given_back(table)
+        if not self.overwrite:
+            require_no_corrections(sheets[0], named)
         if self.path is None or self.overwrite:
             return
         if self.replaces(table) and (given_back or table.separator or table.typed):
@@ -95,7 +106,7 @@ class Destination:
 
     def write(self, table: Table) -> None:
         # A title would get in the way of other programs, so it is kept only where it would be lost.
-        table = table if self.replaces(table) else replace(table, title=())
+        table = table if self.replaces(table) else replace(table, title=(), footer=())
         if self.path is not None:
             is_copy = not self.replaces(table)
             write_table(table, self.path, self.format, self.exact, self._require_unchanged)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from handful.cli import options, shared
 from handful.cli.saving import save_and_say, say_if_tuning_would_pay
+from handful.core.embedded import embed_uncached
 from handful.storage.folder import require_replaceable
 from handful.workflow.fit import fit_model
 
@@ -22,9 +23,14 @@ def fit(
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
-    reader = replace(reader, multi_label=multi_label)
+    reader = replace(reader, multi_label=multi_label).with_codes(extras.descriptions)
     sheet = reader.labelled(examples, optional=extras.name_labels)
     preparation = replace(preparation, text_columns=sheet.text_columns)
-    model = fit_model(reader.training_data([sheet], extras), fitting, preparation, embed)
+    model = fit_model(
+        reader.training_data([sheet], extras),
+        fitting,
+        preparation,
+        embed_uncached if no_examples else embed,
+    )
     save_and_say(model, output, no_examples)
     say_if_tuning_would_pay(model)

@@ -56,7 +56,9 @@ def label(
     # NumPy's threads would spin on the cores that the page and the encoder need.
     with closing(Workbench(FitOptions(encoder=encoder), embed)) as bench, numpy_threads(1):
         if sheet_path:
-            bench.open(sheet_path, replace(reader, multi_label=multi_label))
+            bench.open(
+                sheet_path, replace(reader, multi_label=multi_label).with_codes(descriptions)
+            )
         if described:
             bench.propose(described)
         run_workbench(bench, port, not no_browser, announce)

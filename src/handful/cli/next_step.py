@@ -1,11 +1,12 @@
 """The command to run next, with the options that were given to this one."""
 
-import shlex
 from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 
 from typer import Context
+
+from handful.cli.console import shell_word
 
 
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
@@ -20,7 +21,7 @@ def command_line(context: Context, words: Sequence[object], without: Collection[
         ):
             for each in value if isinstance(value, list | tuple) else [value]:
                 parts += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
-    return f"handful {shlex.join(parts)}"
+    return " ".join(["handful", *map(shell_word, parts)])
 
 
 def unused_name(source: Path, ending: str, kind: str = "labelled") -> Path:

@@ -19,6 +19,9 @@ def serve(
     max_bytes: Annotated[int, Option(min=1, help="The largest body.")] = 1_000_000,
     max_texts: Annotated[int, Option(min=1, help="The most texts in a request.")] = 256,
     max_queue: Annotated[int, Option(min=1, help="The most texts that may wait.")] = 4096,
+    show_examples: Annotated[
+        bool, Option("--show-examples", help="Let explanations quote your examples to clients.")
+    ] = False,
     device: options.Device = "auto",
     threads: options.Threads = None,
 ) -> None:
@@ -29,5 +32,5 @@ def serve(
 
     # A variable that is set but empty is likely a secret that failed to load.
     api_key = os.environ.get("HANDFUL_API_KEY") if api_key is None else api_key
-    rules = Rules(api_key, max_bytes, max_texts, max_queue, is_loopback(host))
+    rules = Rules(api_key, max_bytes, max_texts, max_queue, is_loopback(host), show_examples)
     run_server(folder, host, port, rules, device)

@@ -11,6 +11,7 @@ from handful.cli.console import say
 from handful.cli.saving import save_and_say
 from handful.core.atomic import locked
 from handful.core.balance import parse_balance
+from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, listed
 from handful.storage.folder import require_replaceable
 from handful.tables.inputs import as_names
@@ -51,12 +52,13 @@ def update(
     changed = add or remove or rename or any(extras) or other or balance
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
+    embed = embed_uncached if no_examples else embed
     if no_examples and output is None:
         raise HandfulError(f"Without its examples, {folder} could never be updated again. Give -o.")
     with locked(output or folder):
         model = load_model(folder, device)
         require_replaceable(output or folder)
-        reader = reader.for_model(model.last)
+        reader = reader.for_model(model.last).with_codes(descriptions)
         sheets = [reader.labelled(path) for path in add or ()]
         for sheet in sheets:
             if all(label is None for label in sheet.labels):

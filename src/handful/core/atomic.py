@@ -19,8 +19,22 @@ def require_writable(path: Path) -> None:
             f"Cannot write {path}: the folder {path.parent} does not exist. Create it first."
         )
     for place in (path.resolve(), path.resolve().parent):
-        if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
+        if place.exists() and not is_writable(place):
             raise HandfulError(f"Cannot write {path}: {place} is read-only. Choose another path.")
+    if os.name == "nt" and (banned := {*path.name} & {*'<>:"|?*'}):
+        raise HandfulError(f"On Windows, a name cannot hold {min(banned)}. Choose another name.")
+
+
+def is_writable(place: Path) -> bool:
+    """On Windows, a folder's read-only attribute means nothing, and only a trial tells."""
+    if os.name != "nt" or not place.is_dir():
+        return bool(place.stat().st_mode & 0o222) and os.access(place, os.W_OK)
+    try:
+        (trial := _draft(place / "trial")).touch()
+    except OSError:
+        return False
+    trial.unlink()
+    return True
 
 
 def make_folder(path: Path) -> None:
@@ -56,7 +70,8 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     draft, earlier = _draft(target), _earlier(target)
     try:
         with _explained(path):
-            draft.mkdir(0o700 if target.exists() else 0o777, parents=True)
+            # On Windows, that mode would shut out colleagues for good.
+            draft.mkdir(0o700 if target.exists() and os.name != "nt" else 0o777, parents=True)
             yield draft
             for entry in (*draft.rglob("*"), draft):
                 if entry.is_file():

@@ -78,7 +78,13 @@ def warn_of_slips(labels: Iterable[Label]) -> None:
             numbered = re.sub(r"\d", "", other) == re.sub(r"\d", "", key)
             if not numbered and counts[common[other]] >= _TIMES_COMMONER * counts[label]:
                 slips.append(f"{quoted(label)} for {quoted(common[other])}")
-    if slips:
+    marked = defaultdict(list)
+    for label in sorted(counts, key=lambda label: -counts[label]):
+        marked[re.sub(r"[\s_.,;:!'’-]", "", spelling_key(label))].append(label)
+    for key, (usual, *others) in marked.items():
+        if key.isalpha():  # "1.1" and "11" are meant to differ
+            slips += [f"{quoted(label)} for {quoted(usual)}" for label in others]
+    if slips := [*dict.fromkeys(slips)]:
         warn(f"Is this a typo: {listed(slips, 5)}? Each spelling was kept as a label of its own.")
     if joined := [y for y in counts if ";" in y and any(p.strip() in counts for p in y.split(";"))]:
         warn(

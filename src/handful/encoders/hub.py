@@ -2,18 +2,23 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, option
-from handful.core.notices import note, warn
+from handful.core.notices import note
 
 # A name may end in "@" and a revision. The defaults are pinned, so that they mean one thing.
 DEFAULT_ENCODER = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52"
 BEST_ENCODER = "intfloat/e5-base-v2@f52bf8ec8c7124536f0efb74aca902b2995e5bcd"
 FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# With a commit named, the hub is not asked again once the files are here.
+_REVISIONS = {
+    FAST_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _ALIASES = {
     "default": DEFAULT_ENCODER,
     "fast": FAST_ENCODER,
@@ -33,11 +38,6 @@ _OPTIONAL_FILES = (
     f"[0-9]_*/{CONFIG}",
     f"[0-9]_*/{WEIGHTS}",
 )
-_STATED_POOLING = (_MODULES, "sentence_bert_config.json", f"1_Pooling/{CONFIG}")
-
-
-class Unreachable(HandfulError):
-    """The hub did not give the encoder."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ def lasting_name(name: str) -> str:
 
 
 def locate(name: str) -> Location:
-    """Find a folder, an alias or a hub name. The network is used only for files not yet cached."""
+    """Find a folder, an alias or a hub name."""
     name = full_name(name)
     folder = Path(name).expanduser()
     if folder.is_dir():
-        _require_files(name, [file for file in REQUIRED_FILES if (folder / file).is_file()])
+        _require_files(name, folder)
         folder = folder.resolve()
         if folder.parent.name == "snapshots":  # of the hub's cache
             own = folder.parents[1].name.removeprefix("models--").replace("--", "/")
@@ -87,100 +87,42 @@ def locate(name: str) -> Location:
             f"The encoder folder {name} does not exist. Check the path, or give a hub name "
             f"such as {FAST_ENCODER}."
         )
-    found = _cached(name)
-    if found is None:
-        found = _download(name, None)
-    elif not _is_whole(name, found):
-        found = _completed(name, found)
-    limit = _MAX_TOKENS if name in _ALIASES.values() else None
-    return Location(found, name.partition("@")[0], found.name, limit)
-
-
-def is_cached(name: str) -> bool:
-    return _cached(full_name(name)) is not None
-
-
-def _cached(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
     repository, _, revision = name.partition("@")
-    try:
-        paths = [
-            try_to_load_from_cache(repository, f, revision=revision or None) for f in REQUIRED_FILES
-        ]
-    except ValueError:  # not a valid hub name, which the download will say
-        return None
-    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+    found = _fetch(repository, revision or _REVISIONS.get(repository))
+    _require_files(repository, found)
+    limit = _MAX_TOKENS if name in _ALIASES.values() else None
+    return Location(found, repository, found.name, limit)
 
 
-def _is_whole(name: str, folder: Path) -> bool:
-    """Transformers fetches none of the files that say how an encoder pools its tokens."""
-    is_ours = name in _ALIASES.values()
-    return _states_pooling(folder) if is_ours else _receipt(folder).exists()
-
-
-def _states_pooling(folder: Path) -> bool:
-    return all((folder / file).is_file() for file in _STATED_POOLING)
-
-
-def _receipt(folder: Path) -> Path:
-    """It says that every file of this revision that matters has been fetched."""
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    return Path(HF_ASSETS_CACHE, "handful", text_key(str(folder)).hex())
-
-
-def _completed(name: str, folder: Path) -> Path:
-    try:
-        return _download(name, folder.name)
-    except Unreachable:
-        if not _states_pooling(folder):
-            warn(
-                f'The cached copy of "{name}" does not say how it pools its tokens, and the hub '
-                "cannot be reached. Their mean is taken, which may be wrong. Fit again when online."
-            )
-        return folder
-
-
-def _download(name: str, cached_revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download, model_info
+def _fetch(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.errors import GatedRepoError
+    from huggingface_hub.utils.tqdm import tqdm
 
-    repository, _, pinned = name.partition("@")
-    revision = cached_revision or pinned or None
     try:
-        # Unlike a download, this fails at once where there is no connection.
-        listing = model_info(repository, revision=revision, timeout=10).siblings or ()
-        present = [file.rfilename for file in listing]
-        _require_files(repository, present)
-        if cached_revision is None:
+        if is_new := not try_to_load_from_cache(repository, WEIGHTS, revision=revision):
             note(f"Downloading the encoder {repository}. This happens once.")
-        optional = [file for file in present if any(fnmatch(file, p) for p in _OPTIONAL_FILES)]
-        # The weights come last, so that a download that was cut short never looks complete.
-        for file in (*optional, *REQUIRED_FILES):
-            folder = Path(hf_hub_download(repository, file, revision=revision)).parent
-    except HandfulError:
-        raise
+        bars: Any = None if is_new else partial(tqdm, disable=True)
+        files = [*REQUIRED_FILES, *_OPTIONAL_FILES]
+        return Path(
+            snapshot_download(repository, revision=revision, allow_patterns=files, tqdm_class=bars)
+        )
     except GatedRepoError as error:
-        raise Unreachable(
+        raise HandfulError(
             f'The encoder "{repository}" is gated. Ask for access on its page at huggingface.co, '
             "and then log in with `hf auth login`, or set HF_TOKEN."
         ) from error
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the OS's
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise Unreachable(
+        raise HandfulError(
             f'Could not download the encoder "{repository}" from huggingface.co ({reason}). Check '
             f"the name and your connection. To work offline, give {option('encoder')} a folder "
             "that holds the encoder, or a saved Handful model."
         ) from error
-    with suppress(OSError):
-        _receipt(folder).parent.mkdir(parents=True, exist_ok=True)
-        _receipt(folder).touch()
-    return folder
 
 
-def _require_files(name: str, present: list[str]) -> None:
-    missing = [file for file in REQUIRED_FILES if file not in present]
+def _require_files(name: str, folder: Path) -> None:
+    missing = [file for file in REQUIRED_FILES if not (folder / file).is_file()]
     if missing:
         raise HandfulError(
             f'The encoder "{name}" has no {" and no ".join(missing)}. Choose another, or load it '

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -15,7 +16,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
 from handful.core.errors import HandfulError
-from handful.core.predictions import PredictOptions
+from handful.core.predictions import Prediction, PredictOptions
 from handful.server.batching import Batcher, Busy
 from handful.server.guards import Guards, Rules
 from handful.server.metrics import Metrics, Timing
@@ -64,7 +65,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
 
     async def count_texts(request: Request) -> None:
         """Before the texts are validated one by one, which costs far more."""
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             texts = (await request.json())["texts"]
             if isinstance(texts, list) and len(texts) > rules.most_texts:
                 raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
@@ -87,7 +88,9 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
             if answer.cancelled():
                 return _json({"detail": "The client has gone."}, 499)
             metrics.count(answer.result())
-            return _json({"model": model_id, "predictions": answer.result()})
+            found = answer.result()
+            found = found if rules.shows_examples else [*map(_without_examples, found)]
+            return _json({"model": model_id, "predictions": found})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy as error:
@@ -118,6 +121,11 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
         return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
 
     return app
+
+
+def _without_examples(prediction: Prediction) -> Prediction:
+    why = prediction.explanation
+    return replace(prediction, explanation=replace(why, nearest=())) if why else prediction
 
 
 def _json(body: Any, status: int = 200) -> Response:

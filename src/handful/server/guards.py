@@ -19,6 +19,7 @@ class Rules:
     most_texts: int
     most_waiting: int
     local: bool  # whether the server listens on loopback alone
+    shows_examples: bool = False  # whether an explanation quotes the nearest ones
 
 
 def is_loopback(host: str) -> bool:

@@ -17,6 +17,8 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 class Served:
     def __init__(self, folder: Path, device: str) -> None:
+        if folder.is_file():
+            raise HandfulError(f"The server follows a model's folder. Unpack {folder} first.")
         self._folder, self._device = folder, device
         self._stamp = self._current_stamp()
         self.model, self.id = self._loaded()

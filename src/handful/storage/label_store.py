@@ -4,7 +4,6 @@ docs/model-format.md describes it.
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from handful.core.atomic import make_folder
+from handful.core.atomic import is_writable, make_folder
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError
 
@@ -41,7 +40,7 @@ def store_path(sheet: Path) -> Path:
     sheet = sheet.resolve()
     beside = sheet.with_name(f"{sheet.name}.handful")
     apart = user_data_path("handful") / "labels" / f"{text_key(str(sheet)).hex()}.handful"
-    if beside.exists() or (os.access(sheet.parent, os.W_OK) and not apart.exists()):
+    if beside.exists() or (is_writable(sheet.parent) and not apart.exists()):
         return beside
     make_folder(apart.parent)
     return apart
@@ -56,7 +55,7 @@ class LabelStore:
             self._database = database = sqlite3.connect(path, 0.2, check_same_thread=False)
             database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
             database.execute("PRAGMA synchronous = FULL")
-            if not database.execute("SELECT 1 FROM sqlite_schema").fetchone():
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 database.executescript(_SCHEMA)
             self._require_ours()
             rows = database.execute("SELECT key, value FROM entries ORDER BY rowid")

@@ -95,6 +95,7 @@ def to_fill_in(sheet: Sheet, places: Sequence[int]) -> Table:
         rows=[found[at] for at in places],
         size=len(places),
         subheadings=(),
+        footer=(),
         is_selection=True,
     )
     for place in sheet.label_places:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
@@ -12,6 +12,9 @@ from handful.tables.table import Table
 
 Tiers = Sequence[Sequence[str]]
 
+_SAMPLE, _PROSE_WORDS = 200, 3.5
+# Chinese and Japanese have no spaces, so there two characters count as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W\d_]\S*")
 # Where Label Studio keeps people's choices. Its `predictions` are a model's, and never labels.
 _CHOICES = re.compile(r"(annotations|completions)\.result\.value\.choices")
 
@@ -44,7 +47,8 @@ def text_columns(
     if list(table.columns) == ["text"] and not any(matches(table, name) for name in named):
         return ("text",)
     if named or (remembered and all(matches(table, name) for name in remembered)):
-        return tuple(_only(table, name, flag) for name in named or remembered)
+        found = (column for name in named or remembered for column in _required(table, name, flag))
+        return tuple(dict.fromkeys(found))
     if len(remembered) > 1:
         raise HandfulError(
             f"The examples' texts were joined from the columns {listed(remembered)}, but "
@@ -56,7 +60,21 @@ def text_columns(
             f"text, give {option('header_row', 0)}."
         )
         return tuple(table.columns)
-    return (_only(table, inferred(table, TEXT_NAMES, flag), flag),)
+    if not _candidates(table, TEXT_NAMES) and len(prose := _prose_columns(table)) == 1:
+        note(f'Using the column "{prose[0]}" of {table.name} as the text.')
+        return (prose[0],)
+    return tuple(dict.fromkeys(_required(table, inferred(table, TEXT_NAMES, flag), flag)))
+
+
+def _prose_columns(table: Table) -> list[str]:
+    """Those whose cells mostly differ, and have several words."""
+    rows, found = [*islice(table.rows, _SAMPLE)], []
+    for at, column in enumerate(table.columns):
+        cells = [cell for row in rows if isinstance(cell := row.cells[at], str) and cell.strip()]
+        words = sum(len(_WORD.findall(cell)) for cell in cells)
+        if column.strip() and 2 * len({*cells}) > len(cells) and words >= _PROSE_WORDS * len(cells):
+            found.append(column)
+    return found
 
 
 def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[int]:
@@ -135,14 +153,6 @@ def _required(table: Table, name: str, flag: str) -> list[str]:
             f"or, if those are not headings, give {option('header_row')}."
         )
     return found
-
-
-def _only(table: Table, name: str, flag: str) -> str:
-    if len(found := _required(table, name, flag)) > 1:
-        raise HandfulError(
-            f'{table.name} has {len(found)} columns called "{name}". Rename all but one of them.'
-        )
-    return found[0]
 
 
 def _found(table: Table) -> str:

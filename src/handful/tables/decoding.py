@@ -36,10 +36,11 @@ class Text:
         """A byte-order mark says more than the user can, since one option covers every file."""
         if encoding and not source.head.startswith(_MARKS):
             return cls(source, _known(encoding))
-        how: dict[str, Any] = {"include_encodings": _ENCODINGS, "max_bytes": len(source.head) + 1}
-        found = chardet.detect(source.head, prefer_superset=True, **how)["encoding"] or "utf-8"
-        if not found.lower().startswith("utf"):
-            _say_legacy(source, found)
+        sample = _telling_bytes(source)
+        how: dict[str, Any] = {"include_encodings": _ENCODINGS, "max_bytes": len(sample) + 1}
+        found = chardet.detect(sample, no_match_encoding="utf-8", **how)["encoding"] or "utf-8"
+        if not (found.lower().startswith("utf") or sample.isascii()):
+            _say_legacy(source.name, sample, found)
         return cls(source, found)
 
     @property
@@ -81,15 +82,19 @@ def _known(encoding: str) -> str:
     return encoding
 
 
-def _say_legacy(source: Source, encoding: str) -> None:
+def _telling_bytes(source: Source) -> bytes:
+    """The first block that is not plain ASCII, since all encodings read that alike."""
+    with source.open() as stream:
+        blocks = iter(partial(stream.read, len(source.head)), b"")
+        return next((block for block in blocks if not block.isascii()), source.head)
+
+
+def _say_legacy(name: str, sample: bytes, encoding: str) -> None:
     """Show a word to check. A few stray bytes must not garble a file that is otherwise UTF-8."""
-    lines = {at: line for at, line in enumerate(source.head.splitlines(), 1) if not line.isascii()}
+    lines = {at: line for at, line in enumerate(sample.splitlines(), 1) if not line.isascii()}
     stray = [at for at, line in lines.items() if line.decode(errors="ignore").encode() != line]
     if stray and 2 * len(stray) <= len(lines):
-        raise HandfulError(f"{source.name} mixes UTF-8 with other text (line {stray[0]}). {_FIX}.")
-    for at in stray[:1]:
-        words = (w for w in lines[at].decode(encoding, "replace").split() if not w.isascii())
-        note(
-            f"Reading {source.name} as {encoding}. If {quoted(next(words, ''))} in line {at} looks "
-            f"wrong, give {option('encoding')}."
-        )
+        raise HandfulError(f"{name} mixes UTF-8 with other text (line {stray[0]}). {_FIX}.")
+    words = sample.decode(encoding, "replace").split()
+    word = quoted(next((word for word in words if not word.isascii()), ""))
+    note(f"Reading {name} as {encoding}. If {word} looks wrong, give {option('encoding')}.")

@@ -10,12 +10,20 @@ from handful.tables.formats import delimited, json_rows, lines
 from handful.tables.formats.folder import read_folder
 from handful.tables.formats.mail import message_text
 from handful.tables.formats.parquet import is_parquet_folder, read_parquet, read_parquet_folder
+from handful.tables.formats.statistics import is_statistics_file, read_statistics_file
 from handful.tables.formats.web_table import is_web_table, read_web_table
 from handful.tables.formats.workbook import SIGNATURES, read_workbook
 from handful.tables.source import Source
 from handful.tables.table import Hints, Table
 
 _BY_SIGNATURE = {**dict.fromkeys(SIGNATURES, read_workbook), b"PAR1": read_parquet}
+_OTHER_FILES = {
+    b"\x89PNG": "a PNG picture",
+    b"\xff\xd8\xff": "a JPEG picture",
+    b"GIF89a": "a GIF picture",
+    b"%PDF": "a PDF document",
+    b"SQLite format 3\0": "an SQLite database",
+}
 _JSON_START = re.compile(r'\[?\s*(\{\s*("|$)|$)|\[\s*(\[\s*)?"')
 _DELIMITED = ("csv", "xls", "xlsx", "xlsm", "ods")
 _NOT_TABLES = ("pdf", "doc", "rtf", "html", "htm", "xml", "parquet")
@@ -28,13 +36,20 @@ def read_table(path: Path, hints: Hints | None = None) -> Table:
     source = Source(path)
     if read_binary := _BY_SIGNATURE.get(source.head[:4]):
         return read_binary(source, hints)
+    if is_statistics_file(source):
+        return read_statistics_file(source)
+    for signature, kind in _OTHER_FILES.items():
+        if source.head.startswith(signature):
+            raise HandfulError(
+                f"{source.name} is {kind}, not a table. Give a file of rows, such as CSV."
+            )
     if source.extension == "eml":
         return Table.of(source.name, ["text"], [[message_text(source)]])
     text = Text.of(source, hints.encoding)
     if source.extension != "pdf" and is_web_table(text):
         return read_web_table(text, hints)
     first = next((line.strip() for line in text.lines() if line.strip()), "")
-    if source.extension in _NOT_TABLES or first.startswith(("%PDF", "{\\rtf", "<?xml")):
+    if source.extension in _NOT_TABLES or first.startswith(("{\\rtf", "<?xml")):
         raise HandfulError(
             f"{source.name} is not a table that can be read, or is damaged. Save it as Excel "
             "(.xlsx), CSV, JSON, Parquet or plain text."

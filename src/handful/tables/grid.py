@@ -1,6 +1,7 @@
 """From the rows of a sheet or CSV file to a table: which row is the header, and how wide it is."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.limits import COLUMNS
 from handful.core.notices import note
+from handful.tables.footers import FOOTER_ROWS, footer_of
 from handful.tables.names import header_keys, is_our_header, name_key
 from handful.tables.table import Hints, Rereadable, Row, Table, cell_text
 
@@ -32,7 +34,8 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
     # Unless most rows end in spare separators, one that does has had its cells shifted.
     spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
     even = 2 * sum(spare) <= len(spare)
-    width, last, seen, size = _used(header) if header else 0, 0, 0, 0
+    width, seen = _used(header) if header else 0, 0
+    tail: deque[tuple[Row, int]] = deque(maxlen=FOOTER_ROWS + 2)  # with the rows up to each
     for row in grid:
         seen += row.number >= first and bool(row.cells)
         if row.number >= first and (used := _used(row)):
@@ -42,9 +45,18 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
                     f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
                     f"row {header.number} is not the header, give {option('header_row')}."
                 )
-            width, last, size = max(width, used), row.number, seen
+            width = max(width, used)
+            tail.append((row, seen))
     if width > COLUMNS:
         raise HandfulError(f"{name} has over {COLUMNS:,} columns. Keep those that you need.")
+
+    data, ending = [row for row in sample if row.number >= first], [row for row, _ in tail]
+    footer = {row.number: row.cells for row in footer_of(header, data, ending)} if header else {}
+    last, size = max(
+        ((row.number, n) for row, n in tail if row.number not in footer), default=(0, 0)
+    )
+    if footer:
+        note(f"Skipping {counted(len(footer), 'row')} of footer in {name}, from row {min(footer)}.")
 
     def rows() -> Iterator[Row]:
         for number, cells in grid:
@@ -70,6 +82,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         title,
         more,
         header.number if header else 0,
+        footer=[footer.get(at, ()) for at in range(last + 1, max(footer, default=0) + 1)],
     )
 
 

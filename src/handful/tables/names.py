@@ -26,14 +26,40 @@ LABEL_NAMES = (
     ("label",),
     ("labels", "category", "intent", "class", "label name", "label text"),
     ("categories", "tag", "tags", "topic", "theme", "sentiment", "target", "choice"),
+    ("kategorie", "thema", "catégorie", "thème", "categoría", "categoria", "etiqueta", "categorie"),
+    ("accept",),  # Prodigy's chosen options
 )
 OWN_NAMES = ("prediction", "confidence", "source")
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
+# The headings of a codebook, the likeliest first.
+NAME_HEADINGS = (
+    *("label", "code label", "value label", "code name", "name", "short name"),
+    *(name for tier in LABEL_NAMES[1:] for name in tier),
+    *("bezeichnung", "libellé", "nom", "nombre", "nome", "naam"),
+)
+CODE_HEADINGS = (
+    *("code", "node", "code id", "code number", "code no", "value", "id", "number", "no", "no."),
+    *("nr", "nr.", "#", "código", "codice"),
+)
+DEFINITION_HEADINGS = (
+    *("description", "definition", "meaning", "explanation", "when to use", "inclusion criteria"),
+    *("beschreibung", "définition", "descripción", "definición", "descrizione", "omschrijving"),
+    *("notes", "text"),
+)
+_CODEBOOK_SHEET = re.compile(
+    r"code ?(book|frame|list|plan|buch)|coding (frame|scheme)|codes|legend"
+)
 
-# For a file of descriptions, such as a codebook.
-CODE_NAMES = (*LABEL_NAMES, ("code name", "name"), ("code", "node"))
-DEFINITION_NAMES = (("description",), ("definition",), ("meaning", "explanation"), ("text",))
+
+def is_codebook_sheet(name: str, columns: Sequence[object]) -> bool:
+    """By its name, or by headings that no sheet of texts has."""
+    keys = {*map(name_key, columns)} - {""}
+    only_those = keys <= {*NAME_HEADINGS, *CODE_HEADINGS, *DEFINITION_HEADINGS, "example"}
+    telling = keys & {"definition", "meaning", "when to use"} or {"code", "label"} <= keys
+    return bool(
+        _CODEBOOK_SHEET.fullmatch(name_key(name)) or (only_those and telling and "text" not in keys)
+    )
 
 
 def name_key(name: object) -> str:

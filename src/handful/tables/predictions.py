@@ -10,9 +10,10 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.core.printable import printable
 from handful.tables.answers import answer_columns, with_answers
 from handful.tables.audit_columns import audit_in
+from handful.tables.corrections import WrittenPredictions
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.tables.sheet import Sheet
-from handful.tables.table import Joined, Table
+from handful.tables.table import Joined, Row, Table
 from handful.tables.writing import is_given_back
 
 _NEAREST_CHARACTERS = 100
@@ -39,28 +40,34 @@ def answered_table(
         )
         for q, rank in zip(questions, ranks, strict=True)
     ]
-    audited = {*audit_in(table).sample}
+    audited, written = {*audit_in(table).sample}, WrittenPredictions()
 
-    def cells(at: int, found: Sequence[Prediction]) -> Iterator[Any]:
+    def cells(at: int, row: Row, found: Sequence[Prediction]) -> Iterator[Any]:
         # A prediction beside a row of an audit would sway the person who labels it.
         if at not in audited or any(each.source == "given" for each in found):
+            text = questions[-1].sheet.text_of(row)
             for each, rank in zip(found, ranks, strict=True):
-                yield from prediction_cells(each, rank - 1) + (
-                    _reasons(each) if answering.explain else []
-                )
+                own = prediction_cells(each, rank - 1)
+                if each.confidence is not None:
+                    written.add(text, own[1], own[0])
+                yield from own + (_reasons(each) if answering.explain else [])
 
-    answers = zip(table.rows, *(question.predictions for question in questions), strict=True)
-    rows = ((row, [*cells(at, found)]) for at, (row, *found) in enumerate(answers))
+    def rows() -> Iterator[tuple[Row, list[Any]]]:
+        answers = zip(table.rows, *(question.predictions for question in questions), strict=True)
+        for at, (row, *found) in enumerate(answers):
+            yield row, [*cells(at, row, found)]
+        written.save()
+
     choices = {at: c for q in questions for at, c in choices_of(q.sheet, q.labels).items()}
     return replace(
-        with_answers(table, columns, rows, is_given_back(table, format_name)), choices=choices
+        with_answers(table, columns, rows(), is_given_back(table, format_name)), choices=choices
     )
 
 
 def choices_of(sheet: Sheet, labels: Iterable[Label]) -> dict[int, list[str]]:
-    """For the drop-down of each label column."""
-    names = [printable(label) for label in labels]
-    return dict.fromkeys(sheet.label_places, names) if names and not sheet.indicators else {}
+    """For each column that a person types in, the labels of its drop-down, if it has one."""
+    names = [] if sheet.indicators else [printable(label) for label in labels]
+    return dict.fromkeys(sheet.label_places, names)
 
 
 def _names(top_k: int, explain: bool) -> list[str]:

@@ -1,26 +1,34 @@
 """Reading a user's files for their texts and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from handful.core.errors import HandfulError, listed, option, quoted
+from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import TrainingData
 from handful.core.gathering import gather
-from handful.core.labels import Answer, Label, as_answer, each_label, require_no_indicators
+from handful.core.labels import (
+    Answer,
+    Label,
+    as_answer,
+    each_label,
+    map_labels,
+    require_no_indicators,
+)
 from handful.core.model import Model
 from handful.core.notices import note, warn
 from handful.core.spelling import spelling_key, tidied, warn_of_slips
 from handful.tables.answers import earlier_answers
+from handful.tables.codebook import code_key, read_codebook
 from handful.tables.columns import (
     has_labels,
-    inferred,
     label_places,
     matches,
     text_columns,
     with_nested,
 )
+from handful.tables.exports import refused_rows, with_rows_joined
 from handful.tables.files import read_table
 from handful.tables.label_cells import (
     are_indicators,
@@ -29,7 +37,6 @@ from handful.tables.label_cells import (
     listed_labels,
     split_at_hashes,
 )
-from handful.tables.names import CODE_NAMES, DEFINITION_NAMES
 from handful.tables.nested import with_path
 from handful.tables.sheet import Sheet, located
 from handful.tables.table import Hints, Table
@@ -62,6 +69,7 @@ class Reader:
     ignored: Sequence[str] = ()  # values that mean "no label"
     multi_label: bool = False
     remembered: Sequence[str] = ()  # the columns that the examples' texts came from
+    codes: Mapping[str, Label] = field(default_factory=dict)  # as a `Codebook` has them
 
     def for_model(self, model: Model) -> Self:
         columns, several = model.preparation.text_columns, model.examples.multi_label
@@ -153,23 +161,13 @@ class Reader:
         sheet = Reader(label_columns=labels).with_labels(Sheet(table, text_columns(table, texts)))
         return sheet.texts, list(sheet.labels)
 
-    def descriptions(self, path: Path) -> dict[Label, str]:
-        expected = [name for tier in (*CODE_NAMES, *DEFINITION_NAMES) for name in tier]
-        table = read_table(path, Hints(encoding=self.hints.encoding, columns=expected))
-        if not (has_labels(table, CODE_NAMES) and has_labels(table, DEFINITION_NAMES)):
-            raise HandfulError(
-                f'{table.name} needs the columns "label" and "description", but has '
-                f"{listed(table.columns, 20)}. Rename two, with a row for each label to describe."
-            )
-        named = [name for name in self.label_columns if matches(table, name)][:1]
-        names = named or [inferred(table, CODE_NAMES, 'the heading "label"')]
-        wording = inferred(table, DEFINITION_NAMES, 'the heading "description"')
-        sheet = Reader(label_columns=names).with_labels(Sheet(table, (wording,)))
-        described: dict[Label, str] = {}
-        for answer, text in zip(sheet.labels, sheet.texts, strict=True):
-            for label in each_label(answer):
-                described[label] = f"{described.get(label, '')} {text}".strip()
-        return described
+    def descriptions(self, path: Path) -> Mapping[Label, str]:
+        return read_codebook(path, self.hints.encoding, self.label_columns).descriptions
+
+    def with_codes(self, path: Path | None) -> Self:
+        """A cell that holds one of this codebook's codes is read as its label."""
+        codebook = read_codebook(path, self.hints.encoding, self.label_columns) if path else None
+        return replace(self, codes=codebook.codes) if codebook else self
 
     def _answered(self, sheet: Sheet) -> Sheet:
         table, rows = sheet.table, {}
@@ -179,6 +177,12 @@ class Reader:
                 warn(f"{table.name}, row {row.number} repeats the header, so it is not an example.")
                 cells = [None] * len(cells)
             rows[row.number] = cells
+        if refused := {number for number in refused_rows(table) if any(rows[number])}:
+            note(
+                f"{counted(len(refused), 'row')} of {table.name} had a label rejected or ignored, "
+                "and count as unlabelled. To teach one, correct its label and mark it as accepted."
+            )
+            rows |= dict.fromkeys(refused, [None] * len(sheet.label_places))
         if len({*sheet.label_columns}) > 1 and are_indicators([*rows.values()]):
             note(f"Reading {listed(sheet.label_columns)} as a yes or no for each of those labels.")
             marks = [indicated(sheet.label_columns, cells) for cells in rows.values()]
@@ -190,7 +194,18 @@ class Reader:
             with located(table, number):
                 answers.append(as_answer(value, self.multi_label))
         answers = split_at_hashes(answers) if self.multi_label else answers
-        return replace(sheet, labels=tidied(self._without_ignored(table, answers), table.typed))
+        answers = self._decoded(table, self._without_ignored(table, answers))
+        sheet = replace(sheet, labels=tidied(answers, table.typed and not self.codes))
+        return with_rows_joined(sheet) if self.multi_label else sheet
+
+    def _decoded(self, table: Table, answers: list[Answer]) -> list[Answer]:
+        keys = {y: code_key(y) for answer in answers for y in each_label(answer) if self.codes}
+        names = {*map(spelling_key, self.codes.values())}
+        keys = {label: key for label, key in keys.items() if spelling_key(label) not in names}
+        if unknown := [y for y, key in keys.items() if key not in self.codes and key.isdecimal()]:
+            warn(f"{table.name} has codes that the codebook lacks: {listed(unknown)}. Add them.")
+        labels = {label: self.codes[key] for label, key in keys.items() if key in self.codes}
+        return [map_labels(lambda label: labels.get(label, label), answer) for answer in answers]
 
     def _without_ignored(self, table: Table, answers: Sequence[Answer]) -> list[Answer]:
         keys = {y: spelling_key(y) for answer in answers for y in each_label(answer)}

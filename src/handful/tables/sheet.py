@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import zip_longest
 from pathlib import Path
@@ -27,6 +27,7 @@ class Sheet:
     labels: Sequence[Answer] = ()  # for each row, if they were read
     label_places: Sequence[int] = ()
     indicators: bool = False  # whether each of those columns says yes or no to one label
+    repeats: Mapping[int, int] = field(default_factory=dict)  # to the first row of the same answer
 
     @cached_property
     def texts(self) -> list[str]:
@@ -41,6 +42,14 @@ class Sheet:
         """Those of the labelled texts."""
         pairs = zip(self.texts, self.labels, strict=False)
         return {text: answer for text, answer in pairs if answer is not None and text}
+
+    @property
+    def joined_labels(self) -> list[Answer]:
+        """The first row of each answer has the labels of its `repeats` too."""
+        labels = [*self.labels]
+        for at, first in self.repeats.items():
+            labels[first] = (*dict.fromkeys([*each_label(labels[first]), *each_label(labels[at])]),)
+        return labels
 
     @property
     def origins(self) -> dict[str, str]:
@@ -61,7 +70,9 @@ class Sheet:
         found = (name for end in ("head", "tail") for name in matches(self.table, end)[:1])
         ends = [name for name in found if name not in self.text_columns]
         index = self.table.columns.index
-        return [*map(index, self.text_columns)], [*map(index, ends)] if len(ends) == 2 else []
+        columns = [*enumerate(self.table.columns)]
+        places = [at for name in self.text_columns for at, column in columns if column == name]
+        return places, [*map(index, ends)] if len(ends) == 2 else []
 
     def text_of(self, row: Row) -> str:
         places, ends = self._places

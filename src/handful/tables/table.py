@@ -60,6 +60,8 @@ class Table:
     choices: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for a column's drop-down
     is_selection: bool = False  # whether its rows are only some of the origin's, in any order
     typed: bool = False  # whether the format tells 1 from "1" on purpose, as a spreadsheet does not
+    decimal_comma: bool = False  # whether its numbers are written as 0,5
+    footer: Sequence[Sequence[Any]] = ()  # the rows below the data, empty ones included
 
     @classmethod
     def of(cls, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
@@ -69,7 +71,8 @@ class Table:
     def lines(self) -> Iterator[Sequence[Any]]:
         """Every row of cells, as a spreadsheet shows them."""
         padded = ([*row, *[""] * (len(self.columns) - len(row))] for row in self.subheadings)
-        return chain(self.title, [self.columns], padded, (row.cells for row in self.rows))
+        rows = (row.cells for row in self.rows)
+        return chain(self.title, [self.columns], padded, rows, self.footer)
 
     def with_column(self, place: int, name: str, cell_of: Callable[[Row], Any]) -> "Table":
         """In the place of an old column, or after the last."""

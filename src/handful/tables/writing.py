@@ -10,6 +10,7 @@ from typing import TextIO
 
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, listed
+from handful.core.notices import warn
 from handful.tables.formats import delimited, excel, json_rows
 from handful.tables.formats.parquet_writing import write_parquet
 from handful.tables.formats.workbook import SheetOrigin
@@ -43,7 +44,16 @@ def copy_ending(source: Path) -> str:
 def is_given_back(table: Table, format_name: str) -> bool:
     """Whether the output is the user's own workbook, with our columns in it."""
     is_whole_sheet = isinstance(table.origin, SheetOrigin) and not table.is_selection
-    return is_whole_sheet and format_name in ("xlsx", "xlsm")
+    return is_whole_sheet and not table.origin.obstacle and format_name in ("xlsx", "xlsm")
+
+
+def warn_if_not_given_back(table: Table) -> None:
+    if isinstance(table.origin, SheetOrigin) and table.origin.obstacle and not table.is_selection:
+        warn(
+            f"In {table.name}, {table.origin.obstacle}, so sorting there would part labels from "
+            "their rows. The output is a new workbook, with only this sheet's values. To get your "
+            "own back, choose Convert to Range in Excel's Table Design."
+        )
 
 
 def write_table(

@@ -8,10 +8,10 @@ from typing import Any
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, option
-from handful.core.notices import note, warn
+from handful.core.notices import note
 from handful.encoders.architectures.bilstm import new_bilstm
 from handful.encoders.architectures.words import new_words
-from handful.encoders.hub import Unreachable, is_cached, locate
+from handful.encoders.hub import locate
 from handful.encoders.language import are_foreign
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
@@ -31,28 +31,14 @@ def open_checkpoint(name: str) -> Checkpoint:
 
 
 def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
-    """Where no encoder is named, choose by the texts' language and by what can be had."""
-    if options.encoder != "default" or options.pretrained:
+    """Where no encoder is named, choose by the texts' language."""
+    if options.encoder != "default" or options.pretrained or not are_foreign(texts):
         return options
-    if are_foreign(texts):
-        try:
-            locate("multilingual")
-        except Unreachable as error:
-            warn(error.message)
-        else:
-            note(
-                "Many of these texts are not in English, so the multilingual encoder reads them. "
-                f"To choose another, give {option('encoder')}."
-            )
-            return replace(options, encoder="multilingual")
-    try:
-        locate("default")
-    except Unreachable:
-        if not is_cached("fast"):
-            raise
-        note(f"The default encoder cannot be downloaded, so {option('encoder', 'fast')} is used.")
-        return replace(options, encoder="fast")
-    return options
+    note(
+        "Many of these texts are not in English, so the multilingual encoder reads them. "
+        f"To choose another, give {option('encoder')}."
+    )
+    return replace(options, encoder="multilingual")
 
 
 def frozen_encoder(

@@ -39,9 +39,10 @@ def counted_rows(
     audit: Audit,
     by: Sequence[str] | None = None,
     embed: Embed = embed_uncached,
+    repeats: Collection[int] = (),
 ) -> Counts:
-    """`by` gives each row's group."""
-    return counts_from(*evidence_of(model, refit, texts, answers, audit, embed), by)
+    """`by` gives each row's group. The `repeats` are rows that belong to another one."""
+    return counts_from(*evidence_of(model, refit, texts, answers, audit, embed, repeats), by)
 
 
 def evidence_of(
@@ -51,11 +52,13 @@ def evidence_of(
     answers: Sequence[Answer],
     audit: Audit,
     embed: Embed,
+    repeats: Collection[int] = (),
 ) -> tuple[Evidence, list[Label], list[int]]:
     """With the labels of its columns, and the places of its rows: those that say something, or
     have a label."""
     answerable = model.last.answers(texts)
     rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
+    rows = [row for row in rows if row not in repeats]
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
@@ -83,7 +86,7 @@ def evidence_of(
         )
         scores[cells], chosen[cells] = found, rule.chosen(found)
         confidences[places] = rule.confidences(found)
-    several, blank = model.last.examples.multi_label, len(texts) - len(rows)
+    several, blank = model.last.examples.multi_label, len(texts) - len(repeats) - len(rows)
     _say_what_is_missing(int((sample & labelled).sum()), int(sample.sum()))
     return (
         Evidence(scores, chosen, confidences, truth, labelled, sample, frame, several, blank),

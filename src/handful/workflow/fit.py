@@ -148,7 +148,8 @@ def _require_unlike(examples: Examples, embedded: Embedded) -> None:
     if len(set(examples.targets)) > 1 and np.ptp(views, axis=0).max() < 1e-5:
         raise HandfulError(
             f"To the encoder, the examples are all alike: {quoted(examples.texts[0])}. Give texts "
-            "that differ within the part that it reads, after any cleaning."
+            "that differ within the part that it reads, after any cleaning. If they share a long "
+            f"opening, read them whole with {option('window', 100)}."
         )
 
 

@@ -8,7 +8,7 @@ const DOWNLOADS = [
   ["sheet", "Your sheet, filled in", "Your own file, with your labels and the columns prediction, confidence and source."],
   ["counts", "The counts", "A workbook with the rows and the share of each label, and their intervals."],
   ["chart", "The chart", "The same shares as a picture, split as you chose under Audit."],
-  ["model", "The model", "A ZIP file of the folder that handful predict and handful serve take."],
+  ["model", "The model", "A ZIP file of the folder that handful predict and handful serve take. It holds the texts that you labelled."],
   ["labels", "The labels", "Their names and descriptions, as the commands' --descriptions takes them."],
 ];
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
@@ -19,6 +20,8 @@ _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")
+# Three digits after the mark could be thousands.
+_DECIMAL_COMMA = re.compile(r"[-+€ ]*[\d. ]*\d,(\d\d?|\d{4,})[ %€]*")
 
 csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
 
@@ -66,7 +69,10 @@ def _has_single_quotes(text: Text, separator: str) -> bool:
 def _table(text: Text, dialect: _Dialect, hints: Hints) -> Table:
     grid: Iterable[Row] = Rereadable(partial(_grid, text, dialect))
     grid = list(grid) if text.source.is_small else grid
-    return table_from_grid(text.name, grid, hints, dialect.separator)
+    table = table_from_grid(text.name, grid, hints, dialect.separator)
+    cells = (cell for row in islice(grid, SAMPLE_ROWS) for cell in row.cells)
+    has_commas = dialect.separator == ";" and any(map(_DECIMAL_COMMA.fullmatch, cells))
+    return replace(table, decimal_comma=has_commas)
 
 
 def _named(separator: str | None) -> str | None:
@@ -140,6 +146,8 @@ def write_tsv(table: Table, stream: TextIO, exact: bool) -> None:
 def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
     writer = csv.writer(stream, delimiter=separator)
     for cells in table.lines():
+        if table.decimal_comma:
+            cells = [str(c).replace(".", ",") if isinstance(c, float) else c for c in cells]
         texts = map(cell_text, cells)
         writer.writerow(texts if exact else map(_guarded, texts))
 

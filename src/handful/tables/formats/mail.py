@@ -2,26 +2,33 @@
 
 from typing import Any
 
+import webencodings
+
 from handful.core.email import visible_text
 from handful.core.limits import WHOLE_FILE_BYTES, require_modest
-from handful.core.notices import warn
 from handful.tables.source import Source
 
 
 def message_text(source: Source) -> str:
     """Its subject and its body, without the other headers and the attachments."""
     from email import message_from_binary_file, policy
+    from email.header import decode_header
 
     require_modest(source.name, source.size, source.size, WHOLE_FILE_BYTES)
     with source.open() as stream:
         message = message_from_binary_file(stream, policy=policy.default)
     text = ""
     if body := message.get_body(("plain", "html")):
-        try:
-            text = body.get_content(errors="strict") if body.get_param("charset") else ""
-        except (LookupError, UnicodeError):
-            warn(f"{source.name} names the wrong character set, so it is read as UTF-8.")
-        content: Any = body.get_payload(decode=True)
-        text = text or content.decode(errors="replace")
+        text = _decoded(body.get_payload(decode=True), body.get_content_charset())
         text = visible_text(text) if body.get_content_subtype() == "html" else text
-    return f"{message['subject'] or ''}\n{text}".strip()
+    raw = next((value for name, value in message.raw_items() if name.lower() == "subject"), "")
+    subject = " ".join("".join(_decoded(*part) for part in decode_header(raw)).split())
+    return f"{subject}\n{text}".strip()
+
+
+def _decoded(content: Any, charset: str | None) -> str:
+    """As browsers read that name: mail in "gb2312" or "shift_jis" uses their supersets."""
+    if isinstance(content, str):
+        return content.encode(errors="surrogateescape").decode(errors="replace")
+    is_known = charset and charset != "us-ascii" and webencodings.lookup(charset)
+    return str(webencodings.decode(content, is_known or "utf-8")[0])

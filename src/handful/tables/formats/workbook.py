@@ -11,8 +11,9 @@ from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
 from handful.tables.formats.workbook_size import Survey, require_small, require_unpackable, surveyed
 from handful.tables.formats.xlsx_package import Package
+from handful.tables.formats.xlsx_tables import obstacle_in, table_areas
 from handful.tables.grid import named_header, sample_of, table_from_grid
-from handful.tables.names import TEXT_NAMES, name_key
+from handful.tables.names import TEXT_NAMES, is_codebook_sheet, name_key
 from handful.tables.source import Source
 from handful.tables.table import Hints, Row, Table
 
@@ -31,6 +32,7 @@ class SheetOrigin:
     header_row: int
     width: int
     grid: Sequence[Row]  # from row 1
+    obstacle: str = ""  # why our columns cannot join the sheet's table
 
 
 def read_workbook(source: Source, hints: Hints) -> Table:
@@ -82,7 +84,7 @@ def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:
         except HandfulError as error:
             faults.append(error)
             continue
-        found += [(_fit(grid, hints), name, grid, survey)] if grid else []
+        found += [(_fit(name, grid, hints), name, grid, survey)] if grid else []
         if found and found[-1][0] == _BEST_FIT:
             break
     if faults and not any(fit for fit, *_ in found):
@@ -92,12 +94,16 @@ def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:
     _, name, grid, survey = max(found, key=lambda each: each[0])
     if len(names) > 1:
         note(f'Reading the sheet "{name}" of {source.name}. Choose another with {option("sheet")}.')
-    table = table_from_grid(source.name, grid, hints, None)
+    areas = table_areas(package, parts[name]) if package and parts else []
+    totals = {area.bottom for area in areas if area.has_total}
+    table = table_from_grid(source.name, [r for r in grid if r.number not in totals], hints, None)
     if not (parts and table.header_row):
         return table
     spare = [""] * (survey.formula_columns - len(table.columns))  # ours must go after those
     rows = [Row(row.number, [*row.cells, *spare]) for row in table.rows]
-    origin = SheetOrigin(source, name, table.header_row, len(table.columns) + len(spare), grid)
+    width = len(table.columns) + len(spare)
+    obstacle = obstacle_in(areas, table.header_row, width)
+    origin = SheetOrigin(source, name, table.header_row, width, grid, obstacle)
     return replace(table, columns=[*table.columns, *spare], rows=rows, origin=origin)
 
 
@@ -123,13 +129,19 @@ def _grid(sheet: Any, survey: Survey, file: str) -> list[Row]:
     cells = [[*map(_value, row)] for row in sheet.to_python(skip_empty_area=False)]
     for (row, column), error in survey.errors.items():
         cells[row - 1][column - 1] = error
+    # Cells that are merged downwards show their value beside each of those rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for own in cells[top + 1 : bottom + 1]:
+            own[left : left + 1] = cells[top][left : left + 1]
     return [Row(number, row) for number, row in enumerate(cells, start=1)]
 
 
-def _fit(grid: Sequence[Row], hints: Hints) -> int:
+def _fit(name: str, grid: Sequence[Row], hints: Hints) -> int:
     sample = sample_of(grid, hints)
     header = named_header(sample, hints) if sample else None
     keys = set(map(name_key, header.cells)) if header and header is not sample[-1] else set()
+    if is_codebook_sheet(name, [*keys]):
+        return 0
     has_text = any(name in keys for tier in TEXT_NAMES for name in tier)
     expected = [name_key(name) in keys for name in hints.columns]
     return _BEST_FIT if all(expected) and (expected or has_text) else has_text + 2 * any(expected)

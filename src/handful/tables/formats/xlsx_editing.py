@@ -12,7 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.notices import warn
 from handful.tables.formats.excel import is_excel_number
 from handful.tables.formats.workbook import SheetOrigin
-from handful.tables.formats.xlsx_layout import add_drop_down, widen_sheet
+from handful.tables.formats.xlsx_layout import add_drop_down, allow_typing, widen_sheet
 from handful.tables.formats.xlsx_package import (
     FORMULA,
     Element,
@@ -50,10 +50,11 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
         before, after = xml[: found.start()], xml[found.end() :]
         frame = parsed_xml(b"%b<%bsheetData/>%b" % (before, found[1], after))
         widen_sheet(package, part, frame, table, origin)
+        top = origin.header_row + len(table.subheadings) + 1
         for place, labels in table.choices.items():
-            add_drop_down(
-                package, frame, place + 1, origin.header_row + len(table.subheadings) + 1, labels
-            )
+            allow_typing(frame, place + 1, top)
+            if labels:
+                add_drop_down(package, frame, place + 1, top, labels)
         rows = b"".join(_rows(found[3] or b"", found[1], edits, origin.header_row))
         cells = b"<%bsheetData>%b</%bsheetData>" % (found[1], rows, found[1])
         package[part] = xml_bytes(frame).replace(b"<%bsheetData/>" % found[1], cells, 1)

@@ -1,4 +1,4 @@
-"""What surrounds a sheet's cells: its tables, filter, widths and drop-downs."""
+"""What surrounds a sheet's cells: its tables, filter, widths, protection and drop-downs."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from xml.sax.saxutils import escape
 
 from handful.tables.formats.workbook import SheetOrigin
 from handful.tables.formats.xlsx_package import (
+    LAST_ROW,
     Package,
     column_letters,
-    column_number,
+    edges,
     links_of,
     parsed_xml,
 )
@@ -18,11 +19,10 @@ from handful.tables.table import Table
 LABELS_SHEET = "Handful labels"
 _OWN_RULE = "Handful"  # the title of our drop-downs, which is never shown
 _LONGEST_LIST = 255  # characters that a drop-down can hold itself
-_LAST_ROW, _WIDTH = 1_048_576, "20"
-_RANGE = re.compile(r"\$?([A-Z]+)?\$?(\d+)?(?::\$?([A-Z]+)?\$?(\d+)?)?")
-# The format fixes the order of a sheet's elements. These come before the drop-downs.
-_BEFORE_RULES = """sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter
-sortState dataConsolidate customSheetViews mergeCells phoneticPr conditionalFormatting"""
+_WIDTH = "20"
+# The format fixes the order of a sheet's elements.
+_ORDER = """sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState
+dataConsolidate customSheetViews mergeCells phoneticPr conditionalFormatting dataValidations"""
 
 
 def widen_sheet(package: Package, part: str, frame: Any, table: Table, origin: SheetOrigin) -> None:
@@ -30,48 +30,74 @@ def widen_sheet(package: Package, part: str, frame: Any, table: Table, origin: S
     width, old, header_row = len(table.columns), origin.width, origin.header_row
     for extent in frame.findall("{*}dimension"):
         _reach(extent, width)
+    tables = package.related(part, "table").values()
+    # Without a filter, Excel sorts only as far as the first empty column.
+    if not (tables or all(table.columns)) and frame.find("{*}autoFilter") is None:
+        last = max(header_row + table.size, len(origin.grid) - len(table.footer))
+        _child(frame, "autoFilter").set("ref", f"A{header_row}:A{last}")
     for own in frame.findall("{*}autoFilter"):
-        if _edges(own.get("ref", ""))[1:3] == (header_row, old):
+        if edges(own.get("ref", ""))[1] == header_row:
             _reach(own, width)
-    for each in package.related(part, "table").values():
-        left, top, right, _ = _edges(package.tree(each).get("ref"))
-        if top == header_row and table.edited and package.tree(each).get("tableType") is None:
+    for each in tables:
+        left, top, _, _ = edges(package.tree(each).get("ref"))
+        if top == header_row and table.edited:
             with package.editing(each) as root:
-                _name_columns(root, table, left, width if right == old else right)
+                _name_columns(root, table, left, width)
     for column in range(old + 1, width + 1):
         _show_column(frame, column)
+
+
+def allow_typing(frame: Any, column: int, top: int) -> None:
+    """A protected sheet stays so, but for this column."""
+    protection = frame.find("{*}sheetProtection")
+    if protection is not None and protection.get("sheet") in ("1", "true"):
+        ranges, area = _child(frame, "protectedRanges"), _column_area(column, top)
+        name = f"{_OWN_RULE} {column_letters(column)}"
+        ranges[:] = [each for each in ranges if each.get("name") != name]
+        ranges.append(_made(frame, "protectedRange", sqref=area, name=name))
 
 
 def add_drop_down(
     package: Package, frame: Any, column: int, top: int, labels: Sequence[str]
 ) -> None:
-    """It still accepts a new label. A rule of the user's own for that column stays instead."""
-    if (rules := frame.find("{*}dataValidations")) is None:
-        before = [
-            at
-            for at, e in enumerate(frame)
-            if str(e.tag).rpartition("}")[2] in _BEFORE_RULES.split()
-        ]
-        frame.insert(before[-1] + 1, rules := _made(frame, "dataValidations"))
-    for rule in list(frame.iter("{*}dataValidation")):
-        areas = map(_edges, (rule.get("sqref") or rule.findtext("{*}sqref") or "").split())
-        if any(left <= column <= right and bottom >= top for left, _, right, bottom in areas):
-            if rule.get("promptTitle") != _OWN_RULE:
-                break
-            rules.remove(rule)
-    else:
-        letters, written = column_letters(column), ",".join(labels)
-        rule = _made(frame, "dataValidation", type="list", allowBlank="1", showErrorMessage="0")
-        rule.attrib.update(
-            {"promptTitle": _OWN_RULE, "sqref": f"{letters}{top}:{letters}{_LAST_ROW}"}
-        )
-        rule.append(source := _made(frame, "formula1"))
-        plain = len(written) <= _LONGEST_LIST and all(re.fullmatch(r'\w[^,"]*', y) for y in labels)
-        source.text = f'"{written}"' if plain else _listed_apart(package, frame, column, labels)
-        rules.append(rule)
-    rules.set("count", str(len(rules)))
-    if not len(rules):
-        frame.remove(rules)
+    """It still accepts a new label. A rule of the user's own for that column stays instead.
+
+    Excel moves a rule that names another sheet into an extension, where its area and its formula
+    are elements of their own.
+    """
+    rules = [rule for rule in frame.iter("{*}dataValidation") if _covers(rule, column, top)]
+    if any(rule.get("promptTitle") != _OWN_RULE for rule in rules):
+        return
+    written = ",".join(labels)
+    plain = len(written) <= _LONGEST_LIST and all(re.fullmatch(r'\w[^,"]*', y) for y in labels)
+    formula = f'"{written}"' if plain else _listed_apart(package, frame, column, labels)
+    if not rules:
+        how = {"type": "list", "allowBlank": "1", "showErrorMessage": "0", "promptTitle": _OWN_RULE}
+        rules = [_made(frame, "dataValidation", **how, sqref=_column_area(column, top))]
+        rules[0].append(_made(frame, "formula1"))
+        (parent := _child(frame, "dataValidations")).append(rules[0])
+        parent.set("count", str(len(parent)))
+    for rule in rules:
+        *_, source = rule.iter("{*}formula1", "{*}f")
+        source.text = formula
+
+
+def _covers(rule: Any, column: int, top: int) -> bool:
+    areas = map(edges, (rule.get("sqref") or rule.findtext("{*}sqref") or "").split())
+    return any(left <= column <= right and bottom >= top for left, _, right, bottom in areas)
+
+
+def _column_area(column: int, top: int) -> str:
+    return f"{column_letters(column)}{top}:{column_letters(column)}{LAST_ROW}"
+
+
+def _child(frame: Any, tag: str) -> Any:
+    """The sheet's element of this name, which is made in its due place if it is missing."""
+    if (found := frame.find(f"{{*}}{tag}")) is None:
+        earlier = _ORDER.partition(tag)[0].split()
+        *_, before = frame.iterchildren(*(f"{{*}}{name}" for name in earlier))
+        before.addnext(found := _made(frame, tag))
+    return found
 
 
 def _listed_apart(package: Package, frame: Any, column: int, labels: Sequence[str]) -> str:
@@ -114,7 +140,7 @@ def _name_columns(root: Any, table: Table, left: int, right: int) -> None:
         if place in table.edited:
             column.set("name", table.columns[place])
     columns.set("count", str(len(columns)))
-    for ranged in (root, *root.findall("{*}autoFilter")):
+    for ranged in (root, *root.iter("{*}autoFilter", "{*}sortState")):
         _reach(ranged, right)
 
 
@@ -133,19 +159,8 @@ def _show_column(frame: Any, column: int) -> None:
     runs[:] = sorted(kept, key=lambda run: int(run.get("min")))
 
 
-def _edges(area: str) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom, from 1."""
-    left, top, right, bottom = _RANGE.findall(area)[0]
-    return (
-        column_number(left or "A"),
-        int(top or 1),
-        column_number(right or left or "XFD"),
-        int(bottom or top or _LAST_ROW),
-    )
-
-
 def _reach(element: Any, column: int) -> None:
-    left, top, right, bottom = _edges(element.get("ref"))
+    left, top, right, bottom = edges(element.get("ref"))
     element.set("ref", f"{column_letters(left)}{top}:{column_letters(max(right, column))}{bottom}")
 
 

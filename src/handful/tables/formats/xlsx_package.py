@@ -17,6 +17,8 @@ _ROW = re.compile(rb"<((?:\w+:)?row)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DO
 _CELL = re.compile(rb"<((?:\w+:)?c)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DOTALL)
 _ADDRESS = re.compile(rb"""\br=["']([A-Za-z]{0,7})(\d{1,10})["']""")
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_RANGE = re.compile(r"\$?([A-Z]+)?\$?(\d+)?(?::\$?([A-Z]+)?\$?(\d+)?)?")
+LAST_ROW = 1_048_576
 
 
 class Element(NamedTuple):
@@ -109,6 +111,17 @@ def column_number(letters: str) -> int:
 def column_letters(number: int) -> str:
     rest, last = divmod(number - 1, 26)
     return (column_letters(rest) if rest else "") + chr(65 + last)
+
+
+def edges(area: str) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom, from 1."""
+    left, top, right, bottom = _RANGE.findall(area)[0]
+    return (
+        column_number(left or "A"),
+        int(top or 1),
+        column_number(right or left or "XFD"),
+        int(bottom or top or LAST_ROW),
+    )
 
 
 def _elements(

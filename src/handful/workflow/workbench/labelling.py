@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +40,7 @@ class Layout:
     encoding: str | None = None
     separator: str | None = None
     ignored: tuple[str, ...] = ()
+    codes: Mapping[str, Label] = field(default_factory=dict)
 
     @classmethod
     def of(cls, saved: Mapping[str, Any]) -> Self:
@@ -56,7 +57,15 @@ class Layout:
     @property
     def reader(self) -> Reader:
         hints = Hints(self.sheet, self.encoding, self.header_row, self.separator)
-        return Reader(self.text_columns, self.label_columns, hints, self.ignored, self.multi_label)
+        return Reader(
+            self.text_columns,
+            self.label_columns,
+            hints,
+            self.ignored,
+            self.multi_label,
+            (),
+            self.codes,
+        )
 
 
 @dataclass(frozen=True)

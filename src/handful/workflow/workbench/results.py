@@ -48,7 +48,12 @@ class Results:
     @cached_property
     def _evidence(self) -> tuple[Evidence, list[Label], list[int]]:
         return evidence_of(
-            *self._fitted, self.sheet.texts, self.sheet.labels, self._audit, self._embed
+            *self._fitted,
+            self.sheet.texts,
+            self.sheet.joined_labels,
+            self._audit,
+            self._embed,
+            self.sheet.repeats,
         )
 
     def counts(self, by: str | None, per: str | None, day_first: bool | None) -> Counts:

@@ -1,0 +1,142 @@
+"""Dates as help desks, forms and spreadsheets write them. No missing part is ever filled in."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import cache, partial
+from typing import Literal, NamedTuple
+
+from handful.core.errors import HandfulError, option
+
+# The first language that reads most of a column is taken, since some share a month's name.
+_LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs sk hu ro hr tr el ru uk id"
+_USUAL_ABBREVIATIONS = {"sept": 9, "mrz": 3, "fév": 2}  # which programs write, and Babel lacks
+_FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "de", "del", "den", "le", "г", "r", "р"}
+_LONGEST = 100  # characters
+_SECONDS = range(1_100_000_000, 2_100_000_000)  # since 1970: from 2004 to 2036
+
+_TIME = re.compile(
+    r"(?i)(,? (at|um|à|a las|kl\.?|-) |,? |T|:)(上午|下午|오전 |오후 )?\d{1,2}[:h]\d\d.*"
+)
+_TIME_BEFORE_YEAR = re.compile(r" \d\d:\d\d:\d\d( [+-]\d{4}| [A-Z]{3,4})?(?= \d{4}$)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d{1,2})(?:[-/.月월] ?(\d{1,2}))?[.日일月월]?")
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
+_MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/](\d{4})")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ ]?\d{6}Z?)?")
+_VERSION = re.compile(r"(\d\.\d\d?|\d\d\.\d)\.\d\d?")
+
+
+class Date(NamedTuple):
+    first_day: date
+    precision: Literal["day", "month", "year"] = "day"
+
+
+def read_dates(
+    texts: Sequence[str], day_first: bool | None, are_dates: bool, enough: float
+) -> dict[str, Date]:
+    """The texts that are dates, or none if fewer than `enough` are.
+
+    Bare years and a spreadsheet's counts of days are read only if the user says that they
+    `are_dates`.
+    """
+    if not are_dates and any(map(_VERSION.fullmatch, texts)):
+        return {}
+    bare = {text: _without_time(text) for text in texts if len(text) <= _LONGEST}
+    orders = {
+        order: _read(bare, partial(_from_numbers, day_first=order, are_dates=are_dates))
+        for order in ([True, False] if day_first is None else [day_first])
+    }
+    numeric = max(orders.values(), key=len)
+    named = _read_named({text: own for text, own in bare.items() if text not in numeric})
+    if len(numeric) + len(named) < enough:
+        return {}
+    rivals = [found for found in orders.values() if len(found) == len(numeric)]
+    # With points, the day comes first everywhere.
+    for text in (text for text in numeric if rivals[-1].get(text) != numeric[text]):
+        if "." not in bare[text]:
+            raise HandfulError(
+                f"In dates such as {bare[text]}, the day could come first or second. Say which "
+                f"with {option('day_first', True)} or {option('day_first', False)}."
+            )
+    return numeric | named
+
+
+def _without_time(text: str) -> str:
+    return _TIME.sub("", _TIME_BEFORE_YEAR.sub("", " ".join(text.split())), 1)
+
+
+def _read(bare: Mapping[str, str], parse: Callable[[str], Date | None]) -> dict[str, Date]:
+    found = {}
+    for text in {*bare.values()}:
+        with suppress(ValueError, OverflowError):  # as for the 31st of June
+            found[text] = parse(text)
+    return {text: day for text, own in bare.items() if (day := found.get(own))}
+
+
+def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
+    if match := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
+        is_decimal = not (match[3] or are_dates) and "." in text
+        return None if is_decimal else _date(match[1], int(match[2]), match[3])
+    if match := _YEAR_LAST.fullmatch(text):
+        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+        return _date(match[4], int(month), day)
+    if match := _MONTH_AND_YEAR.fullmatch(text):
+        return _date(match[2], int(match[1]))
+    if re.fullmatch(r"\d{10}(\d{3})?(\.\d+)?", text) and int(text[:10]) in _SECONDS:
+        return Date(datetime.fromtimestamp(int(text[:10]), UTC).date())
+    if are_dates and re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
+        return Date(date(1899, 12, 30) + timedelta(int(text[:5])))
+    if are_dates and re.fullmatch(r"(19|20)\d\d", text):
+        return Date(date(int(text), 1, 1), "year")
+    return None
+
+
+def _read_named(bare: Mapping[str, str]) -> dict[str, Date]:
+    bare = {t: own for t, own in bare.items() if re.search(r"\d\d", own) and not own.isdecimal()}
+    best: dict[str, Date] = {}
+    for language in _LANGUAGES.split():
+        if len(best) < len(bare):
+            best = max(best, _read(bare, partial(_from_words, language=language)), key=len)
+    return best
+
+
+def _from_words(text: str, language: str) -> Date | None:
+    months, weekdays = _names(language)
+    words = [word for word in _words(text) if word not in _FILLERS]
+    named = [word for word in words if word in months]
+    # In Spanish and French, "mar" is also Tuesday.
+    if not named or not {*words} - {named[-1]} <= weekdays:
+        return None
+    month, numbers = months[named[-1]], re.findall(r"\d+", text)
+    if len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        return _date(year, month, day)
+    # A spreadsheet's "Nov-24" is a month. "24-Nov" and "Nov 24" may be days of any year.
+    if len(numbers) == 1 and re.search(r"\d{4}|[-/'’]\d\d$", text):
+        return _date(numbers[0], month)
+    return None
+
+
+def _date(year: str, month: int, day: str | None = None) -> Date:
+    whole = datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year
+    return Date(date(whole, month, int(day or 1)), "day" if day else "month")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.casefold())
+
+
+@cache
+def _names(language: str) -> tuple[dict[str, int], set[str]]:
+    """The months by their names, and the words for the days of the week."""
+    from babel import Locale
+
+    locale, months, weekdays = Locale(language), dict(_USUAL_ABBREVIATIONS), set[str]()
+    for context in ("format", "stand-alone"):
+        for width in ("wide", "abbreviated"):
+            months |= {w: at for at, n in locale.months[context][width].items() for w in _words(n)}
+            weekdays.update(
+                w for name in locale.days[context][width].values() for w in _words(name)
+            )
+    return months, weekdays

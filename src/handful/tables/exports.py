@@ -1,0 +1,49 @@
+"""What annotation and coding tools mean by their rows."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from handful.core.errors import counted, quoted
+from handful.core.notices import note
+from handful.tables.names import name_key
+from handful.tables.sheet import Sheet
+from handful.tables.table import Table, cell_text
+
+_VERDICTS = {"accept": True, "accepted": True, "reject": False, "rejected": False, "ignore": False}
+_ID = re.compile(
+    r"id|(respondent|participant|response|case|document|record|ticket)( ?(id|no|number))?"
+)
+
+
+def refused_rows(table: Table) -> set[int]:
+    """The numbers of the rows whose proposed label a person rejected, or passed over."""
+    keys = [*map(name_key, table.columns)]
+    for at in (at for at, key in enumerate(keys) if key in ("answer", "decision", "verdict")):
+        verdicts = {row.number: name_key(cell_text(row.cells[at])) for row in table.rows}
+        if {*verdicts.values()} <= {*_VERDICTS, ""}:
+            return {number for number, word in verdicts.items() if not _VERDICTS.get(word, True)}
+    return set()
+
+
+def with_rows_joined(sheet: Sheet) -> Sheet:
+    """Where a tool writes a row for each label of an answer, mark the rows that repeat one."""
+    table, labels = sheet.table, sheet.labels
+    ids = [at for at, column in enumerate(table.columns) if _ID.fullmatch(name_key(column))]
+    ids = [at for at in ids if table.columns[at] not in sheet.text_columns]
+    same = defaultdict(list)
+    for at, (row, text) in enumerate(zip(table.rows, sheet.texts, strict=True)):
+        if labels[at] and text:
+            same[text, *(cell_text(row.cells[place]) for place in ids)].append(at)
+    split = [rows for rows in same.values() if len({labels[at] for at in rows}) > 1]
+    if not split:
+        return sheet
+    some = (
+        f"{counted(len(split), 'text')} on several rows, such as {quoted(sheet.texts[split[0][0]])}"
+    )
+    if not ids:
+        note(f"{table.name} has {some}. Each row counts. If they are one answer, add a column id.")
+        return sheet
+    note(f"{table.name} has {some}, with one id. Each is one answer, with all its rows' labels.")
+    repeats = {at: rows[0] for rows in split for at in rows[1:]}
+    return replace(sheet, repeats=repeats)

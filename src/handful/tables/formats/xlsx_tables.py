@@ -1,0 +1,36 @@
+"""A sheet's tables. Excel sorts the cells inside one, and leaves those beside it where they are."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from handful.tables.formats.xlsx_package import Package, edges
+
+
+class TableArea(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+    has_total: bool
+    is_linked: bool  # to a query or another source, which decides its columns
+
+
+def table_areas(package: Package, part: str) -> list[TableArea]:
+    return [
+        TableArea(
+            *edges(root.get("ref")),
+            root.get("totalsRowCount", "0") != "0",
+            root.get("tableType", "worksheet") != "worksheet",
+        )
+        for root in map(package.tree, package.related(part, "table").values())
+    ]
+
+
+def obstacle_in(areas: Sequence[TableArea], header_row: int, width: int) -> str:
+    """Why new columns cannot join the table under this header, if they cannot."""
+    for area in (area for area in areas if area.top == header_row):
+        if area.is_linked:
+            return "the table is filled by a query"
+        if area.right < width:
+            return "there are filled cells to the right of the table"
+    return ""

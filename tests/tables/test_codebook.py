@@ -1,0 +1,62 @@
+import openpyxl
+import pytest
+
+from handful import HandfulError, HandfulWarning
+from handful.tables.reader import Reader
+
+DESCRIBED = {"Billing": "Charges and refunds", "Delivery": "Late or lost parcels"}
+ROWS = "1,Billing,Charges and refunds\n2,Delivery,Late or lost parcels\n"
+SAVED = {
+    "plain.csv": f"Code,Label,Definition\n{ROWS}",
+    "value.csv": f"Value,Value label,When to use\n{ROWS}",
+    "german.csv": f"Nr.,Kategorie,Beschreibung\n{ROWS}".replace(",", ";"),
+    "numbered-label.csv": f"label,name,description\n{ROWS}",
+    "other-headings.csv": f"Ref,Bucket,Guidance\n{ROWS}",
+    "no-header.csv": ROWS,
+    "titled.csv": f"Code frame for March\n\nID,Theme,Notes\n{ROWS}",
+    "typed.txt": "1. Billing: Charges and refunds\n02 = Delivery - Late or lost parcels\n",
+}
+SHEET = "text,label\na,1\nb,02\nc,billing\nd,2 - Delivery\ne,1.0\nf,\n"
+
+
+def labels_of(sheet, codebook):
+    return [
+        label and label.title() for label in Reader().with_codes(codebook).labelled(sheet).labels
+    ]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_sheets_codes_are_read_as_their_names(name, tmp_path):
+    (tmp_path / name).write_text(SAVED[name])
+    (tmp_path / "sheet.csv").write_text(SHEET)
+    assert Reader().descriptions(tmp_path / name) == DESCRIBED
+    found = labels_of(tmp_path / "sheet.csv", tmp_path / name)
+    assert found == ["Billing", "Delivery", "Billing", "Delivery", "Billing", None]
+
+
+@pytest.mark.parametrize(("title", "place"), [("Codes", 0), ("Sheet2", 1)])
+def test_a_codebook_in_the_same_workbook(title, place, tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    data, codes = book.active, book.create_sheet(title, place)
+    for row in [("Comment", "Label"), ("a", 1), ("b", 2)]:
+        data.append(row)
+    codes.append(["Code", "Label", "Description"])
+    for at, row in enumerate(DESCRIBED.items(), 1):
+        codes.append([at, *row])
+    book.save(path)
+    assert labels_of(path, path) == ["Billing", "Delivery"]
+
+
+def test_parents_do_not_take_the_place_of_codes(tmp_path):
+    (tmp_path / "a.csv").write_text("Category,Code,Definition\nOrders,late,A\nOrders,lost,B\n")
+    assert Reader().descriptions(tmp_path / "a.csv") == {"late": "A", "lost": "B"}
+
+
+def test_codes_that_are_missing_or_stand_twice(tmp_path):
+    (tmp_path / "a.csv").write_text("Code,Label\n1,Billing\n3,Login\n")
+    (tmp_path / "sheet.csv").write_text("text,label\na,1\nb,99\n")
+    with pytest.warns(HandfulWarning, match="lacks: 99"):
+        assert labels_of(tmp_path / "sheet.csv", tmp_path / "a.csv") == ["Billing", "99"]
+    (tmp_path / "a.csv").write_text("Code,Label\n1,Billing\n01,Login\n")
+    with pytest.raises(HandfulError, match="both Billing and Login"):
+        Reader().descriptions(tmp_path / "a.csv")
