@@ -63,10 +63,43 @@ def test_a_persons_label_for_a_non_answer_holds_for_the_others(classify, tickets
     assert {row["prediction"] for row in rows} == {"skip"}
 
 
+def test_a_label_for_non_answers_changes_no_other_answer(tickets, other_tickets, tmp_path):
+    pool = other_tickets[0]
+    before = Classifier().fit(*tickets, unlabelled=pool).predict_proba(pool)
+    texts, labels = [*tickets[0], "n/a"], [*tickets[1], "a blank"]
+    Classifier().fit(texts, labels, unlabelled=pool).save(tmp_path / "model")
+    model = Classifier.load(tmp_path / "model")
+    np.testing.assert_allclose(model.predict_proba(pool)[:, 1:], before, atol=1e-4)
+    assert model.predict(["No comment"]) == ["a blank"]
+
+
+def test_emoticons_and_a_no_beside_a_yes_are_answers(classify):
+    texts = ["yes", "I agree with it", "I refuse", "Never in my life", ":(", "nope", "n/a"]
+    rows, _ = classify(texts, ["agree", "agree", "refuse", "refuse"])
+    assert [row["source"] for row in rows] == ["model", "model", "blank"]
+
+
+def test_a_rare_label_that_alone_was_typed_stays_rare(other_tickets):
+    texts, labels = other_tickets
+    rare = [text for text, label in zip(texts, labels, strict=True) if label == "login_problem"]
+    model = Classifier().fit(rare[:8], ["login"] * 8, unlabelled=texts, labels=["orders"])
+    assert (model.balance_["login"] < 0.2, model.estimate_) == (True, None)
+    assert np.mean(model.predict(texts) == "login") < 0.25
+
+
+def test_a_long_notice_that_opens_every_text_is_passed_over(tickets, other_tickets, tmp_path):
+    def noticed(texts):
+        return ["This message is meant only for its addressee. " * 40 + text for text in texts]
+
+    Classifier().fit(noticed(tickets[0]), tickets[1]).save(tmp_path / "model")
+    found = Classifier.load(tmp_path / "model").score(noticed(other_tickets[0]), other_tickets[1])
+    assert found > Classifier().fit(*tickets).score(*other_tickets) - 0.05
+
+
 def test_emoji_are_read(classify):
     texts = ["Great, I love it", "Awful, it never works", "Very good", "So disappointing"]
-    rows, _ = classify([*texts, "👍", "👎", "😍", "😡"], ["positive", "negative"] * 2)
-    assert [row["prediction"] for row in rows] == ["positive", "negative"] * 2
+    rows, _ = classify([*texts, "👍", "👎", "😍", "😡", "✅", "❌"], ["positive", "negative"] * 2)
+    assert [row["prediction"] for row in rows] == ["positive", "negative"] * 3
 
 
 def test_a_text_repeated_a_thousand_times_counts_once(tickets, other_tickets):
@@ -82,7 +115,7 @@ def test_a_text_repeated_a_thousand_times_counts_once(tickets, other_tickets):
 def test_a_stated_balance_is_shown_saved_and_kept_by_an_update(classify, tickets, tmp_path):
     label = tickets[1][0]
     _, said = classify([*tickets[0], "Hello there"], tickets[1], "--balance", f"{label}=55%")
-    assert f"Class balance, as stated: {label} 55%" in said
+    assert f"Class balance, as stated: {label}=55%" in said
     Classifier(balance={label: 0.55}).fit(*tickets).save(tmp_path / "model")
     model = Classifier.load(tmp_path / "model").partial_fit(rename={label: "first"})
     assert model.balance_["first"] == pytest.approx(0.55)

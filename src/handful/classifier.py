@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from handful.core.arrays import Floats
@@ -54,7 +54,7 @@ from handful.workflow.suggest import first_rows, next_rows
 from handful.workflow.update import Change, saved_settings, updated
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Labels texts, given a few examples of each label.
 
     Parameters

@@ -178,7 +178,18 @@ def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_p
     rules = re.compile("<dataValidations.*</dataValidations>")
     rewrite(path, part, lambda xml: rules.sub("", xml).replace("</worksheet>", moved))
     assert handful(*how, "--labels", "fifth").status == 0
-    assert moved.replace("$D$3", "$E$3").encode() in parts(path)[part]
+    formulas = re.findall(rb"<xm:f>(.*?)</xm:f>", parts(path)[part])
+    count = len(
+        [
+            *filter(
+                None,
+                next(
+                    openpyxl.load_workbook(path)["Handful labels"].iter_rows(3, 3, values_only=True)
+                ),
+            )
+        ]
+    )
+    assert (formulas, count) == ([b"'Handful labels'!$A$3:$F$3"], 6)
     assert b"<dataValidation" not in parts(path)[part]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from handful.core.embedded import text_key
 from handful.core.entities import readable
 from handful.core.errors import HandfulError, spelled
+from handful.core.non_answers import says_nothing
 from handful.core.notices import suppress_notices
 from handful.insight.topics import Group
 from handful.tables.audit_columns import AUDIT, BEFORE
@@ -132,6 +133,7 @@ def rows_of(labelling: Labelling, answers: Answers, places: Iterable[int]) -> li
                 "text": readable(labelling.texts[place][:_TEXT]),
                 "cells": [*islice((cell for cell in cells if cell[1].strip()), _CELLS)],
                 "labels": labelling.answers[place],
+                "blank": says_nothing(labelling.texts[place]),
                 "inAudit": place in waiting,
                 "predicted": [
                     answers.labels[at] for at in np.flatnonzero(answers.chosen[place]).tolist()

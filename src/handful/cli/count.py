@@ -13,6 +13,7 @@ from handful.cli import options, shared
 from handful.cli.console import plain, say
 from handful.cli.destination import Destination
 from handful.cli.next_step import command_line, unused_name
+from handful.cli.saving import say_balance
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.notices import warn
@@ -107,6 +108,7 @@ def count(
     )
     _write(counts, to, kind)
     print(json.dumps(count_json(counts), indent=2)) if as_json else _show(counts)
+    say_balance(model.last)
     if counts.blank:
         say(
             f"The shares are of {counted(counts.rows, 'row')}. Counted apart, as empty or saying "

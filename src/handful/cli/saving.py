@@ -9,6 +9,8 @@ from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.workflow.estimates import tuning_would_pay
 
+_SHOWN_SHARES = 20
+
 
 def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
     save_model(without_examples(saved) if no_examples else saved, folder)
@@ -31,12 +33,14 @@ def say_balance(model: Model, topic: str = "") -> None:
     balance = model.head.balance
     if balance is None:
         return
-    if balance.source == "equal" or min(balance.shares) == max(balance.shares):
+    if balance.source == "equal":
+        say(f"Class balance{topic}: equal, as asked.")
+    elif min(balance.shares) == max(balance.shares):
         say(f"Class balance{topic}: taken to be equal. If it is not, state it with --balance.")
-        return
-    pairs = sorted(zip(model.labels, balance.shares, strict=True), key=lambda pair: -pair[1])
-    shares = listed(f"{label} {share:.{0 if share >= 0.01 else 1}%}" for label, share in pairs)
-    say(f"Class balance{topic}, as {balance.source}: {shares}.")
+    else:
+        pairs = sorted(zip(model.labels, balance.shares, strict=True), key=lambda pair: -pair[1])
+        shares = (f"{y}={share:.{0 if share >= 0.01 else 1}%}" for y, share in pairs if share)
+        say(f"Class balance{topic}, as {balance.source}: {listed(shares, _SHOWN_SHARES)}")
 
 
 def say_estimate(model: Model, topic: str = "") -> None:

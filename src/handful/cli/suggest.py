@@ -75,6 +75,8 @@ def suggest(
     if to.format in ("xlsx", "xlsm"):
         require_room(table)
     to.write(table)
+    if not folder and earlier_answers(sheet.table):
+        say("If you gave `classify` options such as --labels or --balance, give them again.")
     say(f"Type a label in each row, and then run: {command}")
 
 
@@ -82,7 +84,7 @@ def _fit_to(sheet: Sheet, fitting: FitOptions, embed: Embed) -> Model | None:
     """The model of the sheet's own labels, once there are two."""
     if len({label for answer in sheet.labels for label in each_label(answer)}) < 2:
         return None
-    several = any(len(each_label(answer)) != 1 for answer in sheet.answers.values())
+    several = _has_several(sheet)
     labels = [y if several or y is None else each_label(y)[0] for y in sheet.labels]
     with suppress_notices():
         return fit_model(gather(sheet.texts, labels, multi_label=several), fitting, None, embed)
@@ -96,4 +98,9 @@ def _next_command(context: Context, sheet: Sheet, folder: Path | None, filled: P
     ending = copy_ending(source).lower()
     is_ours = source.suffix.lower() == ending and earlier_answers(sheet.table)
     output = source if is_ours else unused_name(source, ending)
-    return command_line(context, ["classify", source, "--add", filled, "-o", output], own)
+    several = ["--multi-label"] * _has_several(sheet)
+    return command_line(context, ["classify", source, "--add", filled, "-o", output, *several], own)
+
+
+def _has_several(sheet: Sheet) -> bool:
+    return any(len(each_label(answer)) != 1 for answer in sheet.answers.values())

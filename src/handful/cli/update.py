@@ -86,6 +86,7 @@ def update(
         result = model
         if changed:
             result = updated(model, as_typed(change, model.last), device, encoder, embed)
-        if new := [label for label in result.labels if label not in model.labels]:
+        known = {*model.labels, *(new for _, new in change.rename)}
+        if new := [label for label in result.labels if label not in known]:
             say(f"New labels: {listed(new)}.")
         save_and_say(result, output or folder, no_examples)

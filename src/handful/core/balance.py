@@ -82,6 +82,6 @@ def _share(label: Label, share: object) -> float:
     if not isinstance(share, Real) or not 0 < float(share) < 1:
         raise HandfulError(
             f"The share of {quoted(str(label))} is {share!r}. Give a number above 0 and below 1, "
-            "such as 0.6 for 60%."
+            "such as 0.6. On the command line, 60% will do too."
         )
     return float(share)

@@ -7,6 +7,8 @@ from functools import cache
 _BLOCKS = (range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F300, 0x1FB00))
 # These describe the glyph, and not what it means: ❤ is "heavy black heart".
 _GLYPH_WORDS = re.compile(r"\b(heavy|black|white|medium|sign|symbol)\b")
+# Their names, such as "cross mark", do not say what people mean by them.
+_MEANINGS = {"❌": " no, bad ", "✖": " no, bad ", "✅": " yes, good ", "✔": " yes ", "☆": " no "}
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
 
 
@@ -17,7 +19,7 @@ def emoji_names() -> dict[str, str]:
     names = {chr(code): unicodedata.name(chr(code), "").lower() for code in codes}
     words = {emoji: _GLYPH_WORDS.sub("", name).split() for emoji, name in names.items() if name}
     spaced = {emoji: f" {' '.join(own)} " for emoji, own in words.items()}
-    return spaced | dict.fromkeys(map(chr, _SKIN_TONES), "")
+    return spaced | _MEANINGS | dict.fromkeys(map(chr, _SKIN_TONES), "")
 
 
 @cache

@@ -20,26 +20,29 @@ def _phrases(listing: str) -> frozenset[str]:
 
 
 _FILLERS = _phrases(
-    """, n/a, n/c, nil, null, nan, x, xx, xxx, blank, empty, not applicable, not available,
+    """, n/a, n/c, nil, null, nan, x, xx, xxx, blank, empty, not applicable, unknown,
     does not apply, no comment, no comments, no further comment, no further comments,
-    no other comments, no additional comments, no answer, no response, no reply, no opinion,
+    no other comments, no additional comments, no answer, no response, no opinion,
     no feedback, no suggestions, nothing to add, nothing to say, nothing to report, nothing else,
     nothing more, nothing further, nothing really, nothing in particular, nothing comes to mind,
     nothing at this time, none at this time, not at this time, idk, don't know, I don't know,
     dunno, no idea, prefer not to say, k.A., keine Angabe, kein Kommentar, RAS, rien à signaler,
-    sans commentaire, pas de commentaire, sin comentarios, no aplica, sem comentários,
+    sans commentaire, pas de commentaire, no sé, sin comentarios, no aplica, sem comentários,
     nessun commento, n.v.t., geen commentaar, geen opmerkingen, 特になし, なし, 无"""
 )
 # To some questions, these are an answer.
 _REFUSALS = _phrases(
-    """no, nope, nah, none, nothing, not really, no thanks, no thank you, nein, nichts, keine,
+    """no, nope, nah, none, none at all, nothing, not really, no thanks, no thank you,
+    nein, nichts, keine, нет, 没有,
     non, rien, aucun, nada, ninguno, ninguna, não, niente, nessuno, nee, geen, niets"""
 )
+_ASSENTS = _phrases("yes, yep, yeah, sure, ok, okay, yes please, agree, ja, oui, sí, sim, да")
+_EMOTICON = re.compile(r"[:;=]['’]?-?[()/|]|\^_*\^")
 _LONGEST = 200  # characters, with room for a row of dots or dashes
 
 
 def _kind(text: str) -> frozenset[str] | None:
-    if len(text := text.strip()) > _LONGEST or has_emoji(text):
+    if len(text := text.strip()) > _LONGEST or has_emoji(text) or _EMOTICON.search(text):
         return None
     letters = _letters(text)
     return _FILLERS if letters in _FILLERS else _REFUSALS if letters in _REFUSALS else None
@@ -48,6 +51,11 @@ def _kind(text: str) -> frozenset[str] | None:
 def says_nothing(text: str) -> bool:
     """An empty text says nothing too."""
     return _kind(text) is not None
+
+
+def is_filler(text: str) -> bool:
+    """Whether it says nothing, whatever was asked."""
+    return _kind(text) is _FILLERS
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,8 @@ class NonAnswers:
         rows = [*zip(examples.texts, examples.targets, strict=True), *named]
         kinds = [(kind, target) for text, target in rows if (kind := _kind(text))]
         fillers = {target for kind, target in kinds if kind is _FILLERS}
+        if any(_letters(text) in _ASSENTS for text, _ in rows):  # then "no" is an answer too
+            return cls(sorted(fillers), [*range(len(examples.labels))])
         return cls(sorted(fillers), sorted({target for _, target in kinds}))
 
     def allowed(self, texts: Sequence[str], label_count: int) -> Mask:

@@ -49,6 +49,7 @@ def _exportable(saved: Predictor) -> Model:
         f"scores with {model.recipe.method}'s own network": not isinstance(
             model.head.scorer, SCORERS
         ),
+        "passes over an opening": model.preparation.opening_length,
         "reads long texts in windows": model.preparation.window,
         "reads a head and a tail": checkpoint.config.reads_entities,
         f"has a {checkpoint.architecture.get('model_type')} encoder": not (

@@ -24,7 +24,7 @@ from handful.heads.instant import default_scale, held_out_scores, solve_head
 from handful.heads.mixing import choose_mix, usual_mix
 from handful.heads.multi_label import fit_multi_label
 from handful.heads.pool import apparent_prior
-from handful.heads.prior import Prior, is_quota
+from handful.heads.prior import Prior, is_quota, picked_share
 from handful.heads.scope import fit_scope, held_out_nearness
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, support_of
@@ -53,7 +53,7 @@ class Learner:
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         counts = support.counts
         enough = inf if has_regression(counts) else enough
-        counted = not (given.balance or is_quota(counts))
+        counted = not (given.balance or is_quota(counts) or picked_share(support, pool))
         trial = Trial(support, pool, settings, start.prior, start.scale)
         trial = trial.counting() if counted else trial
         held, uses_pool = trial.held_out(bool(len(pool)), enough), True
@@ -108,7 +108,9 @@ class Learner:
         scorer = replace(scorer, bias=prior.bias(scorer.scores(pool) if len(pool) else NO_POOL))
         if calibration.regression:
             scorer = calibration.regression.added_to(scorer)
-        estimate = estimate_from(calibration.held_out.right) if calibration.held_out else None
+        held = calibration.held_out
+        # Examples of one label say nothing of how often the others are taken for it.
+        estimate = estimate_from(held.right) if held and len({*held.targets}) > 1 else None
         balance = given.balance or Balance("learned", prior.shares.tolist())
         return Head(scorer, scope, mix, estimate=estimate, balance=balance)
 
@@ -117,6 +119,8 @@ class Learner:
         examples, settings, count = given.examples, self.settings, len(given.examples.labels)
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         prior = Prior.fixed(given.balance) if given.balance else None
+        if not (prior or examples.multi_label) and (share := picked_share(support, pool)):
+            prior = Prior(np.where(support.counts, share, (1 - share) / (count - 1)))
         cosines = np.zeros((0, count), "f4")
         if len(pool) and not (examples.multi_label or prior):
             cosines = solve_head(support, pool, settings).scores(pool)

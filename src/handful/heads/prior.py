@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, softmax
+from handful.core.arrays import Floats, Indices, softmax, unit
 from handful.core.balance import Balance
+from handful.heads.support import Support
 
 # These were chosen on the development sheets, beside the suite's tasks in equal shares.
 # Soft labels are spread too evenly, and more so among more labels. A power undoes that: these are
@@ -30,6 +31,8 @@ _FIRMNESS_OF_A_LOOK = 0.82
 _MATCHING_STEPS = 20
 # Fewer texts than this need not be in the shares of the sheet that they come from.
 _TEXTS_A_LABEL = 10
+# Random rows of one label hardly ever seem to be of a label that is rarer than this.
+_PICKED_BELOW, _FEWEST_PICKED, _FEWEST_TEXTS = 0.4, 3, 50
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,27 @@ def is_quota(counts: Indices) -> bool:
     if 0 < len(taught) < len(counts) and taught.mean() < 1.5:
         return False  # as a few random rows among many labels are
     return not len(taught) or (len(taught) > 1 and taught.var() <= 0.25 * taught.mean())
+
+
+def picked_share(support: Support, pool: Floats) -> float | None:
+    """Where all examples have one label and are unlike the pool, that label's share.
+
+    Half of its texts lie beyond its median example, seen from the pool's mean. So its share is
+    twice that of the pool's texts which lie there too.
+    """
+    vectors = support.examples.vectors
+    if (
+        (support.counts > 0).sum() != 1
+        or len(vectors) < _FEWEST_PICKED
+        or len(pool) < _FEWEST_TEXTS
+    ):
+        return None
+    centre = pool.mean(axis=0)
+    own, total = vectors - centre, (vectors - centre).sum(axis=0)
+    left_out = (own * unit(total - own)).sum(axis=1)
+    beyond = int(((pool - centre) @ unit(total) >= np.median(left_out)).sum())
+    share = 2 * (beyond + 1) / len(pool)
+    return share if share < _PICKED_BELOW else None
 
 
 def _tested(weights: Floats, examples: int = 0) -> Prior:

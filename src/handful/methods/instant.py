@@ -7,6 +7,7 @@ from handful.encoders.hub import full_name
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.settings import MINILM, HeadSettings
+from handful.heads.silent_labels import with_every_label, with_topics_only
 from handful.methods.method import Capabilities, FrozenMethod
 
 
@@ -24,6 +25,6 @@ class Instant(FrozenMethod):
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
         learner = Learner(settings)
         with track("Solving for the labels", 2) as advance:
-            calibration = learner.calibrate(given)
+            calibration = learner.calibrate(topics := with_topics_only(given))
             advance(1)
-            return learner.solve(given, calibration)
+            return with_every_label(learner.solve(topics, calibration), given)

@@ -62,7 +62,14 @@ ENCODER = Fields(
     languages="languages",
     names_emoji="names_emoji",
 )
-PREPARATION = Fields(Preparation, text_columns="text_columns", clean="clean", window="window")
+PREPARATION = Fields(
+    Preparation,
+    text_columns="text_columns",
+    clean="clean",
+    window="window",
+    opening_length="opening_length",
+    opening_key="opening_key",
+)
 SCOPE = Fields(
     Scope, bar="threshold", other="other", sharpness="sharpness", picks_windows="picks_windows"
 )

@@ -102,6 +102,7 @@ def fit_planned(
     preparation: Preparation,
     embed: Embed = embed_uncached,
 ) -> Model:
+    preparation = preparation.without_opening_of({*given.examples.texts})
     options, data = plan.options, given.prepared(preparation)
     if not plan.method.capabilities.names:
         data = replace(data, examples=data.examples.described_by_name())
@@ -148,8 +149,7 @@ def _require_unlike(examples: Examples, embedded: Embedded) -> None:
     if len(set(examples.targets)) > 1 and np.ptp(views, axis=0).max() < 1e-5:
         raise HandfulError(
             f"To the encoder, the examples are all alike: {quoted(examples.texts[0])}. Give texts "
-            "that differ within the part that it reads, after any cleaning. If they share a long "
-            f"opening, read them whole with {option('window', 100)}."
+            "that differ within the part that it reads, after any cleaning."
         )
 
 

@@ -12,6 +12,7 @@ from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
 from handful.core.model import STALE, Predictor, Scores
+from handful.core.non_answers import is_filler, says_nothing
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
@@ -49,7 +50,7 @@ def _scored(
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
     fit: Counter[bool] = Counter()
-    non_answers: Counter[str] = Counter()
+    non_answers, followed = Counter[str](), 0
     if last.thresholds and last.thresholds.stale:
         warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
@@ -63,7 +64,9 @@ def _scored(
             scores = model.scores(chunk, reuse)
             cut += scores.cut.tobytes()
             odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
-            fit.update(scores.in_scope[~scores.blank].tolist())
+            fits = dict(zip(chunk, scores.in_scope.tolist(), strict=True))
+            fit.update(is_near for text, is_near in fits.items() if not says_nothing(text))
+            followed += sum(map(is_filler, compress(chunk, ~scores.blank)))
             non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
             yield chunk, scores, reuse
             advance(len(chunk))
@@ -74,6 +77,10 @@ def _scored(
             f"No label for {counted(non_answers.total(), 'text')} saying nothing, such as "
             f"{quoted(non_answers.most_common(1)[0][0])}. If such texts have a label of their own, "
             "give it to one of them."
+        )
+    if followed and last.head.non_answers:
+        note(
+            f"{counted(followed, 'text')} saying nothing got the label that such a text was given."
         )
     note_drift(last, fit[False], fit.total())
 

@@ -28,6 +28,7 @@ from handful.heads.calibration import Calibration
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
+from handful.heads.silent_labels import with_every_label, with_topics_only
 from handful.insight.suggestions import distinct_rows
 
 # A calibration is out of date when the examples have grown by this factor.
@@ -110,15 +111,18 @@ class Session:
         """It costs dozens of solves, so call it now and then."""
         read = int(self.read.sum())
         with suppress_notices():
-            self._calibration = self._learner.calibrate(self._head_input(examples))
+            self._calibration = self._learner.calibrate(
+                with_topics_only(self._head_input(examples))
+            )
         self._calibrated_on = examples, read
 
     def solve(self, examples: Examples) -> Solution:
         self.read_rows(self._row_of[text] for text in (*examples.texts, *examples.untagged))
         given, calibration = self._head_input(examples), self._calibration
-        if calibration is None or calibration.labels != examples.labels:
-            calibration = self._learner.first_calibration(given)
-        head = self._learner.solve(given, calibration)
+        topics = with_topics_only(given)
+        if calibration is None or calibration.labels != topics.examples.labels:
+            calibration = self._learner.first_calibration(topics)
+        head = with_every_label(self._learner.solve(topics, calibration), given)
         head = replace(head, non_answers=NonAnswers.of(examples))
         recipe = Recipe("instant", settings=asdict(self._learner.settings))
         model = Model(

@@ -48,6 +48,7 @@ export function showCounts(root) {
   awaiting(body, "Counting. Each audited row is scored by a model that has not seen it…", async () => {
     const found = await ask(`api/counts?${splitQuery()}`);
     const chart = split.by && h("img.chart", { src: `download/chart.svg?${splitQuery()}`, alt: "The shares in the table below, as a chart" });
-    return [summary(found), chart, countsTable(found)];
+    return [summary(found), chart, countsTable(found),
+      found.blank > 0 && quiet(`The shares are of ${counted(found.rows, "row")}. Counted apart, as empty or saying nothing: ${number(found.blank)}.`)];
   });
 }

@@ -13,6 +13,7 @@ export function showRows(wanted, title = "") {
 function answerOf(row) {
   if (row.labels) return row.labels.length ? row.labels.map(given) : given("no label");
   if (row.inAudit) return h("span.quiet", null, "Hidden for the audit");
+  if (row.blank && !row.predicted) return h("span.quiet", null, "says nothing");
   return row.predicted && (row.predicted.length ? row.predicted : ["no label"]).map((name) => guessed(name, row.confidence));
 }
 
@@ -24,6 +25,7 @@ function explain(row) {
   dialog.showModal();
   awaiting(body, "Working it out…", async () => {
     const { label, confidence, explanation: why } = await ask(`api/why?key=${encodeURIComponent(row.key)}`);
+    if (!why) return h("p", null, "This text says nothing, so it gets no label and is counted apart. If such texts have a label of their own, give it to one of them.");
     return [
       h("p", null, "The model says ", [label].flat().map((name) => guessed(name, confidence)), why.runner_up && [", ahead of ", words(why.runner_up)], "."),
       why.words.length > 0 && h("p", null, "The words that mattered: ", h("b", null, words(why.words.map(([word]) => word).join(", ")))),

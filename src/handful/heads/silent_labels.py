@@ -1,0 +1,78 @@
+"""Labels such as "No answer", which only texts that say nothing have. They are no topic, so the
+head is fitted without them, and gives them to no other text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from handful.core.balance import Balance
+from handful.core.model import Head
+from handful.core.non_answers import is_filler
+from handful.heads.head_input import HeadInput
+
+_NEVER = -30.0  # a logit, and far below any cosine
+# For each array of a scorer that has a part for each label, the axis of the labels.
+_LABEL_AXES = {
+    "cosine": {"label_vectors": 0},
+    "regression": {"label_vectors": 0, "weights": 1, "gram_weights": 1},
+    "linear": {"weights": 0},
+}
+
+
+def topics_of(given: HeadInput) -> list[int]:
+    """The places of the other labels."""
+    examples, every = given.examples, range(len(given.examples.labels))
+    rows = zip(examples.texts, examples.targets, strict=True)
+    said, taught = {target for text, target in rows if not is_filler(text)}, {*examples.targets}
+    said |= {at for at in every if at not in taught and not is_filler(str(examples.labels[at]))}
+    topics = [at for at in every if at in said or at == given.other]
+    return topics if len(topics) > 1 and not examples.multi_label else [*every]
+
+
+def with_topics_only(given: HeadInput) -> HeadInput:
+    examples, topics = given.examples, topics_of(given)
+    if len(topics) == len(examples.labels):
+        return given
+    place, balance = {old: new for new, old in enumerate(topics)}, given.balance
+    rows = [at for at, target in enumerate(examples.targets) if target in place]
+    examples = replace(
+        examples,
+        labels=tuple(examples.labels[at] for at in topics),
+        texts=tuple(examples.texts[at] for at in rows),
+        targets=tuple(place[examples.targets[at]] for at in rows),
+    )
+    if balance:
+        shares = np.array(balance.shares)[topics]
+        balance = replace(balance, shares=(shares / shares.sum()).tolist())
+    other = None if given.other is None else place[given.other]
+    return replace(given, examples=examples, other=other, balance=balance)
+
+
+def with_every_label(head: Head, given: HeadInput) -> Head:
+    """`head` was fitted on the topics of `given`."""
+    topics, count = topics_of(given), len(given.examples.labels)
+    if len(topics) == count:
+        return head
+    assert head.balance is not None
+    shares = _spread(np.array(head.balance.shares), topics, count, 0).tolist()
+    scope = replace(
+        head.scope, scorer=_widened(head.scope.scorer, topics, count), other=given.other
+    )
+    balance = given.balance or Balance("learned", shares)
+    return replace(head, scorer=_widened(head.scorer, topics, count), scope=scope, balance=balance)
+
+
+def _widened(scorer: Any, topics: Sequence[int], count: int) -> Any:
+    axes = _LABEL_AXES[scorer.kind].items()
+    arrays = {name: _spread(getattr(scorer, name), topics, count, axis) for name, axis in axes}
+    bias = np.full(count, _NEVER, "f4")
+    bias[topics] = scorer.bias
+    return replace(scorer, **arrays, bias=bias)
+
+
+def _spread(array: Any, topics: Sequence[int], count: int, axis: int) -> Any:
+    """With zeros for the silent labels."""
+    silent = np.setdiff1d(np.arange(count), topics)
+    return np.insert(array, silent - np.arange(len(silent)), 0, axis)
