@@ -28,6 +28,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HANDFUL_CACHE", str(folder))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder.with_name("state")))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder.with_name("data")))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder.with_name("data")))
     return folder
 
 

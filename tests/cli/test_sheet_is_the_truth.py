@@ -1,6 +1,7 @@
 """No command loses a label that a person typed, and no prediction is ever learned."""
 
 import shlex
+import sys
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -50,7 +51,12 @@ def type_in(path, label_of, column="label"):
 
 def printed(ended):
     assert ended.status == 0, ended.err
-    return shlex.split(ended.err.rpartition("run: handful ")[2])
+    return next_command(ended)
+
+
+def next_command(ended):
+    line = ended.err.rpartition("run: handful ")[2]
+    return shlex.split(line.replace("\\", "/") if sys.platform == "win32" else line)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -120,7 +126,7 @@ def test_a_label_typed_in_the_output_stops_the_same_command_and_names_the_right_
     type_in("out.xlsx", lambda row: "ship" * (row["text"] == TEXTS[0]), "topic")
     ended = classify(*command)
     assert ended.status == 2
-    assert handful(*shlex.split(ended.err.rpartition("run: handful ")[2])).status == 0
+    assert handful(*next_command(ended)).status == 0
     assert rows_of("out.xlsx")[0]["prediction"] == "ship"
     assert (classify(*command).status, classify(*command, "--overwrite").status) == (2, 0)
 
@@ -140,7 +146,8 @@ def test_predictions_are_never_learned(classify):
     before = rows_of("out.csv")
     assert "holds predictions" in classify("out.csv", "--label-column", "prediction").err
     type_in("out.csv", lambda row: "boat" * (row["source"] == "model"), "prediction")
-    classify("out.csv", "-o", "out.csv")
+    assert "Only the label column teaches" in classify("out.csv", "-o", "out.csv").err
+    classify("out.csv", "-o", "out.csv", "--overwrite")
     assert rows_of("out.csv") == before
 
 

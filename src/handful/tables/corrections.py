@@ -1,7 +1,7 @@
 """Noticing a label that a person typed over one of our predictions.
 
 Nothing in a cell says who wrote it. So a note in the user's state folder keeps, for the latest
-outputs, a hash of each row's text and confidence beside a hash of its prediction.
+outputs, a hash of each row's text, source and confidence beside a hash of its prediction.
 """
 
 import secrets
@@ -30,9 +30,9 @@ class WrittenPredictions:
     def __init__(self) -> None:
         self._hashes = array("Q")
 
-    def add(self, text: str, confidence: float, prediction: Any) -> None:
+    def add(self, text: str, prediction: Any, confidence: float, source: str) -> None:
         if len(self._hashes) < 2 * _ROWS:
-            self._hashes.extend(_hashes(text, confidence, prediction))
+            self._hashes.extend(_hashes(text, prediction, confidence, source))
 
     def save(self) -> None:
         with suppress(OSError):  # without the note, fewer corrections are noticed
@@ -69,7 +69,9 @@ def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[in
         if not keys or (labelled and source != "given"):
             continue
         try:
-            hashes = _hashes(sheet.text_of(row), float(str(confidence).replace(",", ".")), cell)
+            hashes = _hashes(
+                sheet.text_of(row), cell, float(str(confidence).replace(",", ".")), source
+            )
         except ValueError:  # we gave no prediction
             if source != "model":
                 typed[row.number] = cell_text(cell)
@@ -91,10 +93,10 @@ def _written(keys: list[int]) -> set[tuple[int, int]]:
     return found
 
 
-def _hashes(text: str, confidence: float, prediction: Any) -> tuple[int, int]:
+def _hashes(text: str, prediction: Any, confidence: float, source: str) -> tuple[int, int]:
     # A spreadsheet drops the zeros of 007.
     labels = sorted(key.lstrip("0") for key in label_keys(prediction))
-    return _hash(f"{confidence:.4f} {' '.join(text.split())}"), _hash(";".join(labels))
+    return _hash(f"{source} {confidence:.4f} {' '.join(text.split())}"), _hash(";".join(labels))
 
 
 def _hash(text: str) -> int:

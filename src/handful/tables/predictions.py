@@ -49,7 +49,7 @@ def answered_table(
             for each, rank in zip(found, ranks, strict=True):
                 own = prediction_cells(each, rank - 1)
                 if each.confidence is not None:
-                    written.add(text, own[1], own[0])
+                    written.add(text, *own[:3])
                 yield from own + (_reasons(each) if answering.explain else [])
 
     def rows() -> Iterator[tuple[Row, list[Any]]]:
