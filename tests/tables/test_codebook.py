@@ -1,3 +1,5 @@
+import json
+
 import openpyxl
 import pytest
 
@@ -14,6 +16,9 @@ SAVED = {
     "other-headings.csv": f"Ref,Bucket,Guidance\n{ROWS}",
     "no-header.csv": ROWS,
     "titled.csv": f"Code frame for March\n\nID,Theme,Notes\n{ROWS}",
+    "prefixed.csv": f"Code #,Code Name,Code Definition\n{ROWS}".replace("1,", "1.00,"),
+    "listed.txt": "v2\n(1) Billing (Charges and refunds)\n(2) Delivery\n  Late or lost parcels",
+    "after.txt": "Billing (1): Charges and refunds\nDelivery (2): Late or lost parcels",
     "typed.txt": "1. Billing: Charges and refunds\n02 = Delivery - Late or lost parcels\n",
 }
 SHEET = "text,label\na,1\nb,02\nc,billing\nd,2 - Delivery\ne,1.0\nf,\n"
@@ -45,6 +50,18 @@ def test_a_codebook_in_the_same_workbook(title, place, tmp_path):
         codes.append([at, *row])
     book.save(path)
     assert labels_of(path, path) == ["Billing", "Delivery"]
+
+
+def test_a_model_remembers_the_codes(handful, tmp_path, tiny_encoder):
+    (tmp_path / "codes.csv").write_text("Code,Label\n1,fruit\n2,metal\n")
+    (tmp_path / "a.csv").write_text("text,Code\npear plum,1\nzinc tin,2\n")
+    handful("fit", "a.csv", "-o", "m", "--descriptions", "codes.csv", "--encoder", tiny_encoder)
+    assert "2 labels" in handful("update", "m", "--rename", "fruit", "food").err
+    assert "2 labels" in handful("update", "m", "--add", "a.csv").err
+    assert json.loads(handful("evaluate", "m", "a.csv", "--json").out)["accuracy"] == 1
+    (tmp_path / "codes.csv").write_text("Label\nfruit\nmetal\n")
+    how = ["--descriptions", "codes.csv", "--label-column", "Code"]
+    assert 'a column "Code"' in handful("count", "a.csv", *how).err
 
 
 def test_parents_do_not_take_the_place_of_codes(tmp_path):

@@ -25,6 +25,8 @@ HEADER = ["id", "text", "label"]
         [[], [], ["Open cases"], ["Copyright, all rights reserved"]],
         [["", "", ""], ["Exported on Monday", "", ""]],
         [["Total", 7, 6]],
+        [["Total", "7 responses", 6]],
+        [["Grand Totals (7 records)"]],
     ],
 )
 def test_a_footer_is_no_row_and_stays_in_its_file(footer, handful, tmp_path):
@@ -37,6 +39,11 @@ def test_a_footer_is_no_row_and_stays_in_its_file(footer, handful, tmp_path):
 def test_texts_after_an_empty_line_are_no_footer(tmp_path):
     rows = [["text", "label"], *zip(TEXTS, LABELS, strict=True), [], ["oar mast"], ["Total"]]
     assert Reader().texts(write_csv(tmp_path / "a.csv", rows)).texts[-2:] == ["oar mast", "Total"]
+
+
+def test_texts_that_lack_their_other_cells_are_no_footer(tmp_path):
+    rows = [["text", "label", "rating"], *([*row[1:], 3] for row in ROWS), [], ["oar keel"]]
+    assert Reader().texts(write_csv(tmp_path / "a.csv", rows)).texts[-1] == "oar keel"
 
 
 def test_a_rejected_label_teaches_nothing(tmp_path):
@@ -65,7 +72,9 @@ def test_spss_and_stata_give_their_value_labels(ending, tmp_path):
 
 @pytest.mark.parametrize("heading", ["Consumer complaint narrative", "Anliegen"])
 def test_the_one_column_of_prose_is_the_text(heading, tmp_path):
-    path = write_csv(tmp_path / "a.csv", [["id", heading, "label"], *ROWS])
+    path = write_csv(
+        tmp_path / "a.csv", [["Title", heading, "label"], *(["Ms", *row[1:]] for row in ROWS)]
+    )
     assert Reader().labelled(path).texts[:6] == TEXTS
 
 

@@ -28,6 +28,8 @@ from handful.tables.periods import groups_of
         ["Wed Mar 04 15:04:00 +0000 2026", "25/Nov/26 3:04 PM"],
         [1772636640, "1795620000000"],
         [20260304, "20261125"],
+        ["26-03-04", "26-11-25"],
+        ["15:04 15/03/2026", "9:30 25/11/2026"],
         ["Mar-26", "Nov-26"],
         ["Mar 2026", "November 2026"],
         ["2026-03", "11/2026"],
@@ -65,7 +67,8 @@ def test_no_missing_part_of_a_date_is_filled_in():
 @pytest.mark.parametrize(
     "cells",
     [["March 2026 survey", "June 2026 survey"], ["Nov 24", "3 Dec"], ["2026.1", "2026.2"],
-     ["2026-Q1", "2026-Q2"], ["2025", "2026"], ["May", "June"], ["18-24", "25-34"]],
+     ["2026-Q1", "2026-Q2"], ["2025", "2026"], ["May", "June"], ["18-24", "25-34"],
+     ["1400001111", "1400002222"] * 2],
 )  # fmt: skip
 def test_a_column_that_is_not_dates_is_grouped_as_it_is(cells):
     assert groups_of(cells) == cells

@@ -25,7 +25,7 @@ def fit(
     require_replaceable(output)
     reader = replace(reader, multi_label=multi_label).with_codes(extras.descriptions)
     sheet = reader.labelled(examples, optional=extras.name_labels)
-    preparation = replace(preparation, text_columns=sheet.text_columns)
+    preparation = replace(preparation, text_columns=sheet.text_columns, codes=reader.codes)
     model = fit_model(
         reader.training_data([sheet], extras),
         fitting,

@@ -1,8 +1,8 @@
 """How a row becomes the text that is encoded. A model does the same to every text."""
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os.path import commonprefix
 from typing import Self
@@ -11,6 +11,7 @@ from handful.core.email import without_trimmings
 from handful.core.embedded import text_key
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, quoted
+from handful.core.labels import Label
 from handful.core.notices import note
 
 _CLEANERS = {"email": without_trimmings}
@@ -29,6 +30,7 @@ class Preparation:
     # What every example opens with, by its length and its hash, so that no text is saved.
     opening_length: int = 0
     opening_key: str = ""
+    codes: Mapping[str, Label] = field(default_factory=dict)  # that stood for labels in the sheet
 
     def __post_init__(self) -> None:
         if self.clean is not None and self.clean not in _CLEANERS:

@@ -69,6 +69,7 @@ PREPARATION = Fields(
     window="window",
     opening_length="opening_length",
     opening_key="opening_key",
+    codes="codes",
 )
 SCOPE = Fields(
     Scope, bar="threshold", other="other", sharpness="sharpness", picks_windows="picks_windows"

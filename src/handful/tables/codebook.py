@@ -23,8 +23,9 @@ from handful.tables.names import (
 from handful.tables.table import Hints, Table, cell_text
 
 _HEADINGS = (*CODE_HEADINGS, *NAME_HEADINGS, *DEFINITION_HEADINGS)
-_CODED = re.compile(r"(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
-_DESCRIBED = re.compile(r"(.+?)(?::\s|\s[-–—=]\s)\s*(.+)", re.DOTALL)
+_CODED = re.compile(r"\(?(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
+_CODE_AFTER = re.compile(r"([^:(]+?) ?\((\d+)\)(.*)", re.DOTALL)
+_DESCRIBED = re.compile(r"(.+?)(?:(?::\s|\s[-–—=]\s)\s*(.+)| \((\S+ .+)\))", re.DOTALL)
 
 Entry = tuple[Label | None, Label | None, str]  # a code, a name and a description
 
@@ -39,7 +40,7 @@ def code_key(code: Label) -> str:
     """Equal for 1, "01" and "1 - Billing"."""
     key = spelling_key(code)
     key = match[1] or match[3] if (match := _CODED.fullmatch(key)) else key
-    return key.lstrip("0") or "0" if key.isdecimal() else key
+    return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
 
 
 def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]) -> Codebook:
@@ -50,7 +51,7 @@ def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]
     descriptions: dict[Label, str] = {}
     codes: dict[str, Label] = {}
     for code, name, text in _entries(table, path, hints, [*map(name_key, label_columns)]):
-        if (label := code if name is None else name) is None:
+        if (label := code if name is None else name) is None or not str(label).strip("`-= "):
             continue
         descriptions[label] = f"{descriptions.get(label, '')} {text}".strip()
         if code is not None and codes.setdefault(code_key(code), label) != label:
@@ -81,12 +82,12 @@ def _codebook_sheet(path: Path, hints: Hints) -> str | None:
 
 
 def _entries(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[Entry]:
-    keys = [*map(name_key, table.columns)]
+    keys = [*map(_heading_key, table.columns)]
     columns = [[cell_value(row.cells[at]) for row in table.rows] for at in range(len(keys))]
     has_header = table.header_row or table.typed
     if len(keys) == 1 and (keys[0] == "text" or keys[0] not in hints.columns):
         heading = table.columns[:1] if table.header_row and keys[0] != "text" else []
-        return [_typed_line(cell_text(line)) for line in (*heading, *columns[0]) if line]
+        return _typed_lines([cell_text(line) for line in (*heading, *columns[0]) if line])
 
     def headed(headings: Sequence[str]) -> list[int]:
         return [keys.index(key) for key in headings if key in keys and has_header]
@@ -109,6 +110,13 @@ def _entries(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list
     return [(code, name, cell_text(text)) for code, name, text in zip(*picked, strict=True)]
 
 
+def _heading_key(heading: str) -> str:
+    """ "Code definition" is a definition, and "Code #" a number."""
+    key = name_key(heading)
+    rest = re.sub(r"^(code|label|theme|category) ", "", key)
+    return rest if key not in _HEADINGS and rest in _HEADINGS else key
+
+
 def _by_content(
     table: Table, columns: Sequence[Sequence[Label | None]]
 ) -> tuple[list[int], list[int], list[int]]:
@@ -125,11 +133,26 @@ def _by_content(
     return codes, [name], texts
 
 
-def _typed_line(line: str) -> Entry:
-    """Such as "1. Billing: charges and refunds", where only the name is needed."""
-    code, line = [*filter(None, m.groups())] if (m := _CODED.fullmatch(line)) else (None, line)
-    name, text = match.groups() if (match := _DESCRIBED.fullmatch(line)) else (line, "")
-    return code, name.lstrip("-*• ").strip(), text
+def _typed_lines(lines: Sequence[str]) -> list[Entry]:
+    """Such as "1. Billing: charges and refunds", where only the name is needed.
+
+    In a numbered list, a line without a number is a title, or goes on with a description.
+    """
+    lines = [
+        _CODE_AFTER.sub(r"\2 \1\3", line, 1) if _CODE_AFTER.match(line) else line for line in lines
+    ]
+    is_numbered = sum(bool(_CODED.fullmatch(line)) for line in lines) > 1
+    entries: list[Entry] = []
+    for line in lines:
+        coded = _CODED.fullmatch(line)
+        if is_numbered and not coded:
+            entries += [(code, name, line) for code, name, _ in entries[-1:]]
+            continue
+        code, rest = filter(None, coded.groups()) if coded else (None, line)
+        described = _DESCRIBED.fullmatch(rest or "")
+        name, text = filter(None, described.groups()) if described else (rest or "", "")
+        entries.append((code, name.lstrip("-*• ").strip(), text))
+    return entries
 
 
 def _are_numbers(cells: Sequence[Label | None]) -> bool:

@@ -8,7 +8,7 @@ from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
 from handful.tables.names import LABEL_NAMES, TEXT_NAMES, name_key
 from handful.tables.nested import nested_paths, with_path
-from handful.tables.table import Table
+from handful.tables.table import Table, cell_text
 
 Tiers = Sequence[Sequence[str]]
 
@@ -60,10 +60,20 @@ def text_columns(
             f"text, give {option('header_row', 0)}."
         )
         return tuple(table.columns)
-    if not _candidates(table, TEXT_NAMES) and len(prose := _prose_columns(table)) == 1:
+    if _lacks_texts(table) and len(prose := _prose_columns(table)) == 1:
         note(f'Using the column "{prose[0]}" of {table.name} as the text.')
         return (prose[0],)
     return tuple(dict.fromkeys(_required(table, inferred(table, TEXT_NAMES, flag), flag)))
+
+
+def _lacks_texts(table: Table) -> bool:
+    """A column "Title" may hold Mr and Ms, and a column "Response" Yes and No."""
+    rows = [*islice(table.rows, _SAMPLE)]
+    for name in _candidates(table, TEXT_NAMES):
+        cells = [text for row in rows if (text := cell_text(row.cells[table.columns.index(name)]))]
+        if name_key(name) == "text" or 3 * len({*cells}) > len(cells):
+            return False
+    return True
 
 
 def _prose_columns(table: Table) -> list[str]:

@@ -52,7 +52,8 @@ def require_no_corrections(sheet: Sheet, label_columns: Sequence[str]) -> None:
             raise HandfulError(
                 f'In {sheet.table.name}, the column "{column}" was changed in '
                 f"{counted(len(typed), 'row')}, such as row {number} ({quoted(typed[number])}). "
-                "Only the label column teaches, so type those labels there, or clear the cells."
+                "Only the label column teaches. If those are corrections, type them there. If not, "
+                "clear the cells, or add --overwrite."
             )
 
 

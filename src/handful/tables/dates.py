@@ -24,6 +24,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d{1,2})(?:[-/.月월] ?(\d{1,2}
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 _MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/](\d{4})")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ ]?\d{6}Z?)?")
+_ALL_SHORT = re.compile(r"(\d\d)[-/.]\d\d[-/.]([0-3]\d)")
 _VERSION = re.compile(r"(\d\.\d\d?|\d\d\.\d)\.\d\d?")
 
 
@@ -43,6 +44,7 @@ def read_dates(
     if not are_dates and any(map(_VERSION.fullmatch, texts)):
         return {}
     bare = {text: _without_time(text) for text in texts if len(text) <= _LONGEST}
+    bare = _with_years_first(bare)
     orders = {
         order: _read(bare, partial(_from_numbers, day_first=order, are_dates=are_dates))
         for order in ([True, False] if day_first is None else [day_first])
@@ -62,7 +64,17 @@ def read_dates(
     return numeric | named
 
 
+def _with_years_first(bare: dict[str, str]) -> dict[str, str]:
+    """In a column of 26-01-05, 26-01-19 and so on, the part that hardly changes is the year."""
+    found = [match for own in bare.values() if (match := _ALL_SHORT.fullmatch(own))]
+    firsts, lasts = ([int(match[at]) for match in found] or [0] for at in (1, 2))
+    if min(firsts) < 13 or max(firsts) - min(firsts) > 3 or max(lasts) - min(lasts) < 10:
+        return bare
+    return {text: f"20{own}" if _ALL_SHORT.fullmatch(own) else own for text, own in bare.items()}
+
+
 def _without_time(text: str) -> str:
+    text = re.sub(r"^\d\d?:\d\d(:\d\d)?,? (?=\d)", "", text)
     return _TIME.sub("", _TIME_BEFORE_YEAR.sub("", " ".join(text.split())), 1)
 
 
@@ -87,6 +99,8 @@ def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
         return Date(datetime.fromtimestamp(int(text[:10]), UTC).date())
     if are_dates and re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
         return Date(date(1899, 12, 30) + timedelta(int(text[:5])))
+    if are_dates and re.fullmatch(r"(19|20)\d{4}", text):
+        return _date(text[:4], int(text[4:]))
     if are_dates and re.fullmatch(r"(19|20)\d\d", text):
         return Date(date(int(text), 1, 1), "year")
     return None

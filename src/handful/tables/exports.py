@@ -20,8 +20,11 @@ def refused_rows(table: Table) -> set[int]:
     """The numbers of the rows whose proposed label a person rejected, or passed over."""
     keys = [*map(name_key, table.columns)]
     for at in (at for at, key in enumerate(keys) if key in ("answer", "decision", "verdict")):
-        verdicts = {row.number: name_key(cell_text(row.cells[at])) for row in table.rows}
-        if {*verdicts.values()} <= {*_VERDICTS, ""}:
+        verdicts = {
+            row.number: name_key(cell_text(row.cells[at])).rstrip(".") for row in table.rows
+        }
+        given = [*filter(None, verdicts.values())]
+        if 2 * sum(word in _VERDICTS for word in given) > len(given):
             return {number for number, word in verdicts.items() if not _VERDICTS.get(word, True)}
     return set()
 

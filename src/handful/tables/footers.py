@@ -1,6 +1,7 @@
 """The lines that a report adds below its data: a total, a title, a copyright."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
@@ -11,7 +12,11 @@ FOOTER_ROWS = 12
 _TOTAL = re.compile(
     r"(?i)(grand |sub)?totals?( g[eé]n[eé]ral)?|sum(me)?|gesamt(ergebnis)?|ergebnis|totale|totaal"
 )
-_FIGURE = re.compile(r"[-+$€£]?[\d.,: ]+[%€]?")
+_FIGURE = re.compile(r"[-+$€£]?[\d.,: ]+([%€]|records|responses|rows|tickets|cases)?")
+_COUNT = re.compile(r"\(\d[\d.,]* \w+\)$")
+_REMARK = re.compile(
+    r"(?i)^(copyright|©|confidential|(report )?(generated|exported)|applied filters)"
+)
 _FEWEST_ROWS = 3
 
 
@@ -32,15 +37,24 @@ def _remarks(header: Row, first_rows: Sequence[Row], last_rows: Sequence[Row]) -
     data = [row for row in first_rows if row.number < last_rows[start].number] if start else []
     if len(data) < _FEWEST_ROWS:
         return []
+    lengths = Counter[int]()
+    for row in data:
+        lengths.update({at: len(text) for at, text in _filled(row).items()})
+    is_far = last_rows[start].number > last_rows[start - 1].number + 2
+    is_telling = any(_REMARK.search(_filled(row)[0]) for row in last_rows[start:])
+    if lengths.most_common(1)[0][0] == 0 and not (is_far or is_telling):
+        return []
     always = set.intersection(*({*_filled(row)} for row in data)) - {0}
     labels = {at for at, cell in enumerate(header.cells) if name_key(cell) in chain(*LABEL_NAMES)}
     return [*last_rows[start:]] if always - labels else []
 
 
 def _is_total(row: Row) -> bool:
-    first, *others = [*_filled(row).values()] or [""]
-    is_named = bool(_TOTAL.fullmatch(first.rstrip(":")))
-    return is_named and bool(others) and all(map(_FIGURE.fullmatch, others))
+    cells = [
+        part for text in _filled(row).values() for part in _COUNT.sub(r"\n0", text).split("\n")
+    ]
+    words = [text for text in cells if not _FIGURE.fullmatch(text)]
+    return len(cells) > len(words) == 1 and bool(_TOTAL.fullmatch(words[0].rstrip(": ")))
 
 
 def _filled(row: Row) -> dict[int, str]:

@@ -56,7 +56,10 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         ((row.number, n) for row, n in tail if row.number not in footer), default=(0, 0)
     )
     if footer:
-        note(f"Skipping {counted(len(footer), 'row')} of footer in {name}, from row {min(footer)}.")
+        note(
+            f"Skipping {counted(len(footer), 'row')} of footer in {name}, from row {min(footer)}."
+            " If that is data, move it up among the other rows."
+        )
 
     def rows() -> Iterator[Row]:
         for number, cells in grid:

@@ -47,7 +47,11 @@ def groups_of(
         raise HandfulError(f'The period is "{period}". Choose from: {listed(_PERIODS)}.')
     texts = [unguarded(cell_text(cell)).strip() for cell in cells]
     filled = [*filter(None, dict.fromkeys(texts))]
-    dates = read_dates(filled, day_first, bool(period), 1 if period else _MOSTLY * len(filled))
+    # Times in seconds hardly ever repeat, and account numbers do.
+    are_ids = not period and 2 * len(filled) <= sum(len(t) > 9 and t.isdecimal() for t in texts)
+    dates = read_dates(
+        [] if are_ids else filled, day_first, bool(period), 1 if period else _MOSTLY * len(filled)
+    )
     if not (dates or period):
         usual: dict[str, str] = {}
         return [usual.setdefault(spelling_key(text), text) or BLANK for text in texts]

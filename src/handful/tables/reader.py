@@ -73,7 +73,7 @@ class Reader:
 
     def for_model(self, model: Model) -> Self:
         columns, several = model.preparation.text_columns, model.examples.multi_label
-        return replace(self, remembered=columns, multi_label=several)
+        return replace(self, remembered=columns, multi_label=several, codes=model.preparation.codes)
 
     def beside(self, sheet: Sheet) -> Self:
         return replace(self, remembered=sheet.text_columns)
@@ -108,6 +108,8 @@ class Reader:
             with_nested(sheet.table, sheet.text_columns, self.label_columns),
             self.label_columns,
         )
+        if self.codes and not (named or has_labels(table)):
+            named = [*matches(table, "code"), *matches(table, "codes")][:1]
         if optional and not (any(matches(table, n) for n in named) if named else has_labels(table)):
             return replace(sheet, labels=[None] * table.size)
         places = label_places(table, named, self.multi_label)
@@ -143,6 +145,13 @@ class Reader:
             )
         more = self.beside(first).texts(unlabelled).texts if unlabelled else []
         described = self.descriptions(descriptions) if descriptions else {}
+        typed = {spelling_key(label) for answer in answers for label in each_label(answer)}
+        keys = {*map(spelling_key, described)}
+        if typed and keys and typed.isdisjoint(keys) and all(map(str.isdecimal, typed)):
+            raise HandfulError(
+                f"{first.table.name} has the codes {listed(sorted(typed))}, and {descriptions} has "
+                'none of them. Give it a column "Code" beside the names.'
+            )
         return gather(
             [text for text, _ in rows],
             answers,
@@ -167,7 +176,7 @@ class Reader:
     def with_codes(self, path: Path | None) -> Self:
         """A cell that holds one of this codebook's codes is read as its label."""
         codebook = read_codebook(path, self.hints.encoding, self.label_columns) if path else None
-        return replace(self, codes=codebook.codes) if codebook else self
+        return replace(self, codes={**self.codes, **codebook.codes}) if codebook else self
 
     def _answered(self, sheet: Sheet) -> Sheet:
         table, rows = sheet.table, {}

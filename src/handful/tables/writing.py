@@ -52,7 +52,7 @@ def warn_if_not_given_back(table: Table) -> None:
         warn(
             f"In {table.name}, {table.origin.obstacle}, so sorting there would part labels from "
             "their rows. The output is a new workbook, with only this sheet's values. To get your "
-            "own back, choose Convert to Range in Excel's Table Design."
+            "own back, move any such cells away, or convert the table to a range."
         )
 
 

@@ -78,9 +78,11 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
         other=_catch_all(model, names, data.examples) if change.other is None else change.other,
         balance=change.balance or _kept_balance(model, names, data.examples),
     )
+    codes = {code: names[y] for code, y in model.preparation.codes.items() if y in names}
+    preparation = replace(model.preparation, codes=codes)
     if recipe.tuned:
         _check_retraining(model, data, options)
-        return fit_model(data, options, model.preparation, embed)
+        return fit_model(data, options, preparation, embed)
     if start or change.background:
         raise HandfulError(
             f"{recipe.method} keeps its encoder as it is. Leave out {option('encoder')} and "
@@ -89,7 +91,7 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
     pool, embed = _pool_without(model, data, model.reusing(embed))
     settings = model.head.learner or options.settings()
     plan = FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder, pool)
-    new = fit_planned(plan, data, model.preparation, embed)
+    new = fit_planned(plan, data, preparation, embed)
     warn_of_unused_pool(new, data.unlabelled)
     return new
 
