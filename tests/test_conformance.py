@@ -57,7 +57,7 @@ def test_a_text_scores_the_same_alone_and_in_any_batch(fitted):
 
 
 def test_blank_and_odd_texts_stay_aligned_and_finite(fitted):
-    texts = ["", None, float("nan"), "  ", "🙂", "\ud83d", QUERIES[0]]
+    texts = ["", None, float("nan"), "  ", "🙂", "half \ud83d", QUERIES[0]]
     assert np.isfinite(fitted.predict_proba(texts)).all()
     assert [p.source for p in fitted.predict_details(texts)] == ["blank"] * 4 + ["model"] * 3
     assert fitted.predict_proba([]).shape == (0, 3)

@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice, product
 from pathlib import Path
 
 import openpyxl
@@ -22,7 +23,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX processes
 
 @pytest.fixture
 def large(tmp_path):
-    return write_csv(tmp_path / "large.csv", [["text"], *([f"oar {n}"] for n in range(5000))])
+    words = ("".join(letters) for letters in islice(product("abcdefghi", repeat=4), 5000))
+    return write_csv(tmp_path / "large.csv", [["text"], *([f"oar {word}"] for word in words)])
 
 
 def test_the_correction_loop_works_in_excel(handful, tmp_path):

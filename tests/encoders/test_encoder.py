@@ -7,6 +7,7 @@ from tiny import tiny_rows, write_tiny_encoder
 from handful import Classifier, HandfulError, HandfulWarning
 from handful.core.batches import batches_by_length
 from handful.core.embedded import embed_uncached, reusing
+from handful.core.emoji import spell_out_emoji
 from handful.core.machine import limited_to
 from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.hub import DEFAULT_ENCODER, locate
@@ -25,7 +26,9 @@ def open_encoder(name, precision="float32"):
 def test_real_encoders_match_sentence_transformers(name):
     theirs = SentenceTransformer(str(locate(name).folder), device="cpu")
     theirs.max_seq_length = min(256, theirs.max_seq_length)
-    expected = theirs.encode(MIXED, prompt="query: " if name == "default" else None)
+    expected = theirs.encode(
+        [*map(spell_out_emoji, MIXED)], prompt="query: " if name == "default" else None
+    )
     encoded = open_encoder(name).embed(MIXED)
     np.testing.assert_allclose(encoded.views[:, 0], expected, atol=1e-4)
     assert encoded.cut.tolist() == [False, False, False, True]

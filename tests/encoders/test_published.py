@@ -149,6 +149,6 @@ def test_a_gated_encoder_gets_the_advice_to_log_in(monkeypatch):
     def refuse(*_, **__):
         raise GatedRepoError.__new__(GatedRepoError)
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    monkeypatch.setattr("huggingface_hub.model_info", refuse)
     with pytest.raises(HandfulError, match="hf auth login"):
         locate("someone/gated")

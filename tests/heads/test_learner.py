@@ -70,6 +70,12 @@ def test_many_labels_in_equal_shares_lose_nothing_to_uneven_examples():
     assert accuracy(fitted(examples, sheet.vectors), sheet) > accuracy(equal, sheet) - 0.01
 
 
+def test_a_pool_of_one_text_does_not_decide_the_balance():
+    world = World(3, spread=1.0)
+    head = fitted(world.draw([12, 4, 2]), world.draw([0, 0, 1]).vectors)
+    assert head.balance.shares[2] < 0.5
+
+
 def test_a_stated_balance_is_what_the_sheet_gets():
     world = World(5, spread=6.0)
     pool = world.draw(LOPSIDED).vectors

@@ -14,11 +14,6 @@ DEFAULT_ENCODER = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52
 BEST_ENCODER = "intfloat/e5-base-v2@f52bf8ec8c7124536f0efb74aca902b2995e5bcd"
 FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# With a commit named, the hub is not asked again once the files are here.
-_REVISIONS = {
-    FAST_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-}
 _ALIASES = {
     "default": DEFAULT_ENCODER,
     "fast": FAST_ENCODER,
@@ -88,25 +83,32 @@ def locate(name: str) -> Location:
             f"such as {FAST_ENCODER}."
         )
     repository, _, revision = name.partition("@")
-    found = _fetch(repository, revision or _REVISIONS.get(repository))
+    found = _fetch(repository, revision or None)
     _require_files(repository, found)
     limit = _MAX_TOKENS if name in _ALIASES.values() else None
     return Location(found, repository, found.name, limit)
 
 
 def _fetch(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import model_info, snapshot_download, try_to_load_from_cache
     from huggingface_hub.errors import GatedRepoError
     from huggingface_hub.utils.tqdm import tqdm
 
+    cached = partial(try_to_load_from_cache, repository, revision=revision)
     try:
-        if is_new := not try_to_load_from_cache(repository, WEIGHTS, revision=revision):
+        if not cached(WEIGHTS):
+            # Without a connection, this fails at once, where a download retries for half a minute.
+            model_info(repository, revision=revision, timeout=10)
             note(f"Downloading the encoder {repository}. This happens once.")
-        bars: Any = None if is_new else partial(tqdm, disable=True)
-        files = [*REQUIRED_FILES, *_OPTIONAL_FILES]
-        return Path(
-            snapshot_download(repository, revision=revision, allow_patterns=files, tqdm_class=bars)
+        bars: Any = partial(tqdm, disable=True) if cached(WEIGHTS) else None
+        folder = snapshot_download(
+            repository,
+            revision=revision,
+            allow_patterns=[*REQUIRED_FILES, *_OPTIONAL_FILES],
+            local_files_only=all(map(cached, (*REQUIRED_FILES, _MODULES))),
+            tqdm_class=bars,
         )
+        return Path(folder)
     except GatedRepoError as error:
         raise HandfulError(
             f'The encoder "{repository}" is gated. Ask for access on its page at huggingface.co, '

@@ -17,6 +17,7 @@ from handful.heads.support import NO_POOL, Support
 
 # Below this many examples, and this many a label, a regression gained nothing in development.
 _REGRESSION_FROM, _REGRESSION_FROM_A_LABEL = 100, 8
+_LOOK_TEXTS = 20  # what the first look is worth beside the pool, so that a tiny pool shows little
 _REGRESSION_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0)
 
 
@@ -57,7 +58,10 @@ class Trial:
         leaning = look.bias(self.scale * cosines) / self.scale
         scale = replace(held, scores=held.scores + leaning).best_scale(self.scale)
         bias = look.bias(scale * cosines)
-        look = Prior(softmax(scale * cosines + bias).mean(axis=0, dtype=float) + 1e-6)
+        masses = (
+            softmax(scale * cosines + bias).sum(axis=0, dtype=float) + _LOOK_TEXTS * look.shares
+        )
+        look = Prior(masses / masses.sum())
         expected = replace(held, scores=softmax(scale * held.scores + bias))
         return replace(self, look=look, expected=expected)
 
