@@ -8,6 +8,7 @@ import secrets
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
@@ -17,9 +18,10 @@ import numpy as np
 from platformdirs import user_state_path
 
 from handful.core.errors import HandfulError, counted, quoted
+from handful.core.limits import LABELS
 from handful.tables.answers import Places, earlier_answers
 from handful.tables.label_cells import label_keys
-from handful.tables.names import LABEL_NAMES, name_key
+from handful.tables.names import LABEL_NAMES, OWN_NAMES, name_key
 from handful.tables.sheet import Sheet
 from handful.tables.table import cell_text
 
@@ -60,44 +62,47 @@ def require_no_corrections(sheet: Sheet, label_columns: Sequence[str]) -> None:
 def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[int, str]:
     """By row number. Where the label column was typed in as well, that holds."""
     typed: dict[int, str] = {}
-    unsure: list[tuple[int, str, tuple[int, int]]] = []
+    numbers, found, cells = array("Q"), array("Q"), list[Any]()
     for row in sheet.table.rows:
-        cell, confidence, source = (
-            row.cells[places[n]] for n in ("prediction", "confidence", "source")
-        )
-        keys = label_keys(cell)
-        labelled = any(label_keys(row.cells[at]) for at in label_places)
-        if not keys or (labelled and source != "given"):
+        cell, confidence, source = (row.cells[places[name]] for name in OWN_NAMES)
+        labels = [text for at in label_places if (text := cell_text(row.cells[at]).strip())]
+        if not cell_text(cell).strip() or (labels and source != "given"):
+            continue
+        if _label_hash(cell_text(cell)) in map(_label_hash, labels):
             continue
         try:
-            hashes = _hashes(
-                sheet.text_of(row), cell, float(str(confidence).replace(",", ".")), source
-            )
+            figure = float(str(confidence).replace(",", "."))
         except ValueError:  # we gave no prediction
             if source != "model":
                 typed[row.number] = cell_text(cell)
             continue
-        if not any(label_keys(row.cells[at]) == keys for at in label_places):
-            unsure.append((row.number, cell_text(cell), hashes))
-    written = _written([key for _, _, (key, _) in unsure])
-    rows = {key for key, _ in written}
-    return typed | {at: y for at, y, pair in unsure if pair[0] in rows and pair not in written}
+        found.extend(_hashes(sheet.text_of(row), cell, figure, source))
+        numbers.append(row.number)
+        cells.append(cell)
+    return typed | {numbers[at]: cell_text(cells[at]) for at in _changed(found)}
 
 
-def _written(keys: list[int]) -> set[tuple[int, int]]:
-    found: set[tuple[int, int]] = set()
-    wanted = np.array(keys, np.uint64)
-    for path in _folder().glob("*") if keys else ():
+def _changed(hashes: "array[int]") -> list[int]:
+    """The places of the rows that we wrote, but never with this prediction."""
+    rows, labels = np.array(hashes, np.uint64).reshape(-1, 2).T
+    known, same = np.zeros((2, len(rows)), bool)
+    for path in _folder().glob("*") if len(rows) else ():
         with suppress(OSError, ValueError):
-            pairs = np.frombuffer(path.read_bytes(), np.uint64).reshape(-1, 2)
-            found.update(map(tuple, pairs[np.isin(pairs[:, 0], wanted)].tolist()))
-    return found
+            own_rows, own_labels = np.frombuffer(path.read_bytes(), np.uint64).reshape(-1, 2).T
+            known |= np.isin(rows, own_rows)
+            same |= np.isin(rows ^ labels, own_rows ^ own_labels)
+    return [*map(int, np.flatnonzero(known & ~same))]
 
 
 def _hashes(text: str, prediction: Any, confidence: float, source: str) -> tuple[int, int]:
+    row = f"{source} {confidence:.4f} {' '.join(text.split())}"
+    return _hash(row), _label_hash(cell_text(prediction))
+
+
+@lru_cache(LABELS)
+def _label_hash(cell: str) -> int:
     # A spreadsheet drops the zeros of 007.
-    labels = sorted(key.lstrip("0") for key in label_keys(prediction))
-    return _hash(f"{source} {confidence:.4f} {' '.join(text.split())}"), _hash(";".join(labels))
+    return _hash(";".join(sorted(key.lstrip("0") for key in label_keys(cell))))
 
 
 def _hash(text: str) -> int:

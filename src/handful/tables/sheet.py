@@ -77,10 +77,12 @@ class Sheet:
     def text_of(self, row: Row) -> str:
         places, ends = self._places
         parts = [unguarded(cell_text(row.cells[at])) for at in places]
-        with located(self.table, row.number):
-            if any(len(part) > CELL_CHARACTERS for part in parts):
-                raise HandfulError(f"the text has over {CELL_CHARACTERS:,} characters. Shorten it.")
-            if ends:
+        if ends or max(map(len, parts), default=0) > CELL_CHARACTERS:
+            with located(self.table, row.number):
+                if max(map(len, parts)) > CELL_CHARACTERS:
+                    raise HandfulError(
+                        f"the text has over {CELL_CHARACTERS:,} characters. Shorten it."
+                    )
                 return marked("\n".join(parts), *(cell_value(row.cells[at]) for at in ends)).strip()
         return joined(part for part in parts if part not in ERROR_VALUES)
 

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -55,9 +57,14 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
             allow_typing(frame, place + 1, top)
             if labels:
                 add_drop_down(package, frame, place + 1, top, labels)
-        rows = b"".join(_rows(found[3] or b"", found[1], edits, origin.header_row))
-        cells = b"<%bsheetData>%b</%bsheetData>" % (found[1], rows, found[1])
-        package[part] = xml_bytes(frame).replace(b"<%bsheetData/>" % found[1], cells, 1)
+        opening, _, closing = xml_bytes(frame).partition(b"<%bsheetData/>" % found[1])
+        with BytesIO() as written:
+            written.write(b"%b<%bsheetData>" % (opening, found[1]))
+            written.writelines(
+                _rows(memoryview(xml)[slice(*found.span(3))], found[1], edits, origin.header_row)
+            )
+            written.write(b"</%bsheetData>%b" % (found[1], closing))
+            package[part] = written.getvalue()
         if any(column <= origin.width for row in edits.values() for column in row):
             with package.editing(package.main) as book:  # the user's formulas may count our cells
                 for settings in book.iter("{*}calcPr"):
@@ -76,7 +83,7 @@ def _edits(table: Table, origin: SheetOrigin) -> Edits:
     return edits
 
 
-def _rows(xml: bytes, prefix: bytes, edits: Edits, header_row: int) -> Iterator[bytes]:
+def _rows(xml: memoryview, prefix: bytes, edits: Edits, header_row: int) -> Iterator[bytes]:
     rows = {row.number: row for row in rows_in(xml)}
     for number in sorted({*rows, *edits}):
         row = rows.get(number, Element(number, b"", b""))
@@ -112,8 +119,11 @@ def _value(cell: Any, prefix: bytes) -> tuple[bytes, bytes]:
         return b' t="b"', b"<%bv>%d</%bv>" % (prefix, cell, prefix)
     if is_excel_number(cell):
         return b"", b"<%bv>%b</%bv>" % (prefix, str(cell).encode(), prefix)
-    if not (text := cell_text(cell)):
-        return b"", b""
+    return _text_value(text, prefix) if (text := cell_text(cell)) else (b"", b"")
+
+
+@lru_cache(1024)  # most cells hold one of a few labels
+def _text_value(text: str, prefix: bytes) -> tuple[bytes, bytes]:
     safe = escape(_UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)).encode()
     inline = b'<%bis><%bt xml:space="preserve">%b</%bt></%bis>'
     return b' t="inlineStr"', inline % (prefix, prefix, safe, prefix, prefix)

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 # An element that is never closed runs to the end, so that no search starts over.
-_ROW = re.compile(rb"<((?:\w+:)?row)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DOTALL)
-_CELL = re.compile(rb"<((?:\w+:)?c)\b([^<>]*?)(?:/>|>(.*?)(?:</\1>|\Z))", re.DOTALL)
+_ELEMENT = rb"<((?:\w++:)?%b)\b((?:[^<>/]++|/(?!>))*+)(?:/>|>((?:[^<]++|<(?!/\1>))*+)(?:</\1>|\Z))"
+_ROW = re.compile(_ELEMENT % b"row")
+_CELL = re.compile(_ELEMENT % b"c")
 _ADDRESS = re.compile(rb"""\br=["']([A-Za-z]{0,7})(\d{1,10})["']""")
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _RANGE = re.compile(r"\$?([A-Z]+)?\$?(\d+)?(?::\$?([A-Z]+)?\$?(\d+)?)?")
@@ -72,7 +73,7 @@ class Package:
         return {name: parts[link] for name, link in pairs if link in parts}
 
     def save(self, path: Path) -> None:
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for name in dict.fromkeys([*self._names.values(), *self._changed]):
                 if self._changed.get(name, b"") is not None:
                     archive.writestr(name, self[name])
@@ -94,7 +95,7 @@ def xml_bytes(root: Any) -> bytes:
     return bytes(etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True))
 
 
-def rows_in(sheet: bytes) -> Iterator[Element]:
+def rows_in(sheet: bytes | memoryview) -> Iterator[Element]:
     return _elements(_ROW, sheet, lambda address: int(address[2]))
 
 
@@ -125,7 +126,7 @@ def edges(area: str) -> tuple[int, int, int, int]:
 
 
 def _elements(
-    pattern: re.Pattern[bytes], xml: bytes, number_in: Callable[[re.Match[bytes]], int]
+    pattern: re.Pattern[bytes], xml: bytes | memoryview, number_in: Callable[[re.Match[bytes]], int]
 ) -> Iterator[Element]:
     """One without an address follows the one before."""
     number = 0
