@@ -71,7 +71,7 @@ def say_estimate(model: Model, topic: str = "") -> None:
 def say_if_tuning_would_pay(model: Model, topic: str = "") -> None:
     if tuning_would_pay(model):
         say(
-            f"With this many examples{topic}, tuning usually gains two to five points. To try it, "
+            f"With this many examples{topic}, tuning usually gains one to four points. To try it, "
             "add --method cat2vec. It needs the extra `train`, and a minute or two for every 200 "
             "examples."
         )

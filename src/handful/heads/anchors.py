@@ -5,6 +5,7 @@ names share. That offset is removed, and what is left says how this label differ
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Anchors:
     centre: Floats  # [d], in which every label has the same share
     name_trust: float
 
-    @property
+    @cached_property
     def examples(self) -> Points:
         return self.points.select(np.arange(len(self.points)) < self.counts.sum())
 
@@ -40,7 +41,7 @@ class Anchors:
         """[N], the weight of each label's points."""
         return np.bincount(self.points.targets, self.weights, len(self.counts)).astype("f4")
 
-    @property
+    @cached_property
     def means(self) -> Floats:
         return label_sums(self.points, len(self.counts), self.weights) / self.totals[:, None]
 

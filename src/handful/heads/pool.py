@@ -11,7 +11,7 @@ from handful.heads.anchors import Anchors
 from handful.heads.cosine import CosineScorer
 from handful.heads.prior import Prior, prior_from_pool
 from handful.heads.settings import HeadSettings
-from handful.heads.solver import PoolSummary, solve
+from handful.heads.solver import PoolSummary, solve, whitened_means
 from handful.heads.support import Points
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
@@ -22,19 +22,24 @@ _RIDGE_PER_TEXT = 0.0013
 _ON_TOPIC_QUANTILE = 0.7
 # Until the labels have settled among the texts, their shares mean little.
 _FREE_ROUNDS = 2
+# Past this many anchors times labels, the correction is most of the cost, so only the last has it.
+_LARGE, _LARGE_ROUNDS = 500_000, 3
 
 
 def solve_with_pool(
     anchors: Anchors, names: Points, pool: Floats, settings: HeadSettings, prior: Prior | None
 ) -> CosineScorer:
     """`pool` holds unit vectors [U, d]. Without a `prior`, each round estimates one."""
-    ridge, scorer = settings.ridge, solve(anchors, settings.ridge)
+    is_large = len(anchors.points) * len(anchors.counts) > _LARGE
+    draft = whitened_means if is_large else solve
+    rounds = min(settings.pool_rounds, _LARGE_ROUNDS) if is_large else settings.pool_rounds
+    ridge, summary = settings.ridge, None
     # The more examples there are, the less a guessed label is worth beside them.
     weight = settings.pool_weight / max(1.0, float(np.median(anchors.counts))) ** 0.5
     relevance = _relevance(anchors, pool)
     centred = pool - anchors.centre
-    for done in range(settings.pool_rounds):
-        scores = scorer.scores(pool)
+    for done in range(rounds):
+        scores = draft(anchors, ridge, summary).scores(pool)
         if not done and len(names) == len(anchors.counts):
             # A few examples have accidents in common, which the pool would only reinforce.
             by_name = _centred(pool) @ _centred(names.vectors).T
@@ -54,8 +59,7 @@ def solve_with_pool(
             scatter=_SCATTER_WEIGHT * (total.T @ total - between.T @ between),
             ridge=_SCATTER_WEIGHT * _RIDGE_PER_TEXT * float(trust.sum()),
         )
-        scorer = solve(anchors, ridge, summary)
-    return scorer
+    return solve(anchors, ridge, summary)
 
 
 def apparent_prior(cosines: Floats, has_examples: bool) -> Prior:
