@@ -147,7 +147,8 @@ def test_an_extension_may_draw_rows_that_were_labelled_since():
     labels = ["a" if at in first.sample or at % 2 else None for at in range(400)]
     second = library.audit(texts, labels, n=50, extend=first)
     assert sum(labels[at] is None for at in second.sample) == 50
-    assert 90 < len(second.sample) < 150
+    assert len(second.sample) == 70
+    assert 20 < len(second.seen) < 80
     assert library.audit(texts, n=20) == first != library.audit(texts, n=20, random_state=1)
 
 
@@ -267,6 +268,7 @@ def test_count_names_the_labels_that_it_was_not_given(handful, tiny_encoder, tmp
         [["text", "label"], *([t, y * (y != "metal")] for t, y in zip(texts, labels, strict=True))],
     )
     handful("classify", "a.csv", "--labels", "metal", "-o", "b.csv", "--encoder", tiny_encoder)
-    assert "lacks: metal" in handful("count", "b.csv", "--encoder", tiny_encoder).err
+    assert "metal" in handful("count", "b.csv").out
+    assert "lacks: metal" in handful("count", "b.csv", "--encoder", tiny_encoder, "--forget").err
     assert 'no column "lable"' in handful("count", "b.csv", "--label-column", "lable").err
     assert library.agree([1, 2, 2], pd.Series([1, 2, None])).same == 1

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from handful.insight.counts import Count, Counts, Interval
     from handful.insight.topics import Discovery, Group
     from handful.pretraining import pretrain
+    from handful.projects import Project
 
 __all__ = [
     "Agreement",
@@ -30,6 +31,7 @@ __all__ = [
     "HandfulWarning",
     "Interval",
     "Prediction",
+    "Project",
     "agree",
     "audit",
     "discover",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "Classifier": "classifier",
     "pretrain": "pretraining",
+    "Project": "projects",
     "Agreement": "insight.agreement",
     **dict.fromkeys(("agree", "audit", "discover"), "analysis"),
     **dict.fromkeys(("Count", "Counts", "Interval"), "insight.counts"),

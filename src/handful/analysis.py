@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import Any
 
-from handful.core.audit import Audit, extended
+from handful.core.audit import Audit, extend_audit
 from handful.encoders.cache import embedding
 from handful.insight.agreement import Agreement, agreement_of
 from handful.insight.topics import Discovery
@@ -39,7 +39,7 @@ def audit(
 
     Have a person label its `sample`, and then pass it to `Classifier.count`.
     """
-    return extended(extend or Audit(), *as_paired_rows(X, y, multi_label=True), n, random_state)
+    return extend_audit(extend or Audit(), *as_paired_rows(X, y, multi_label=True), n, random_state)
 
 
 def agree(first: Any, second: Any) -> Agreement:

@@ -43,7 +43,7 @@ from handful.tables.inputs import (
 from handful.tables.periods import groups_of
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.count import counted_rows, refit_from_model
+from handful.workflow.count import count_groups, refit_from_model, score_rows
 from handful.workflow.evaluate import evaluate
 from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
@@ -313,7 +313,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         groups = None if by is None else groups_of(as_values(by, "by", len(texts)), per, day_first)
         with limited_to(self.threads):
             refit = refit_from_model(model, self.device, embed)
-            return counted_rows(model, refit, texts, answers, audit, groups, embed)
+            return count_groups(score_rows(model, refit, texts, answers, audit, embed), groups)
 
     def calibrate(self, X: Any, y: Any = None, *, target_precision: float) -> Self:
         """Set the confidence and a threshold on a labelled random sample that it has not learned.
@@ -380,11 +380,17 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """Open a saved model. `fit` on the result starts from the encoder in that folder."""
         with limited_to(threads):
             saved = load_model(Path(path), device)
+        return cls._from_model(saved, str(Path(path).resolve()), device, threads)
+
+    @classmethod
+    def _from_model(
+        cls, saved: Predictor, encoder: str, device: str = "auto", threads: int | None = None
+    ) -> Self:
         model = saved.first
         recipe = model.recipe
         loaded = cls(
             recipe.method,
-            encoder=str(Path(path).resolve()),
+            encoder=encoder,
             settings=saved_settings(recipe),
             random_state=recipe.seed,
             multi_label=model.examples.multi_label,

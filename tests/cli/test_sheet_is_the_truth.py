@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful.tables.names import OWN_NAMES
-from handful.workflow.classify import classified
+from handful.workflow.classify import classify_rows
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 TEXTS, LABELS = tiny_rows(8)
@@ -186,8 +186,8 @@ def test_a_repeated_option_is_not_dropped_in_silence(classify):
 def test_a_file_that_is_saved_during_the_run_is_left_alone(classify, monkeypatch):
     def saving(*arguments):
         type_in("a.csv", lambda row: "ship", "topic")
-        return classified(*arguments)
+        return classify_rows(*arguments)
 
-    monkeypatch.setattr("handful.cli.classify.classified", saving)
+    monkeypatch.setattr("handful.cli.classify.classify_rows", saving)
     assert "was saved while" in classify("a.csv", "-o", "a.csv").err
     assert rows_of("a.csv")[0]["topic"] == "ship"

@@ -1,7 +1,6 @@
 import json
 import shutil
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,7 @@ from behaviour import behaviour
 from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
-from handful.core.embedded import embed_uncached
 from handful.storage.manifest import write_manifest
-from handful.workflow.options import FitOptions
-from handful.workflow.workbench.workbench import Workbench
 
 RELEASED = Path(__file__).parent / "models"
 NAMES = sorted(path.stem for path in RELEASED.glob("*.json"))
@@ -205,15 +201,3 @@ def test_a_pretrained_folder_of_a_later_format_fits_as_it_did(name):
     recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
     model = Classifier(pretrained=RELEASED / name).fit(*tiny_rows(1))
     np.testing.assert_allclose(model.predict_proba(TEXTS), recorded, atol=1e-4)
-
-
-def test_a_released_store_opens_with_its_labels_audit_and_undo(tiny_encoder, tmp_path):
-    sheet = shutil.copytree(RELEASED / "v1-workbench", tmp_path / "work") / "sheet.csv"
-    with closing(Workbench(FitOptions(encoder=tiny_encoder), embed_uncached)) as bench:
-        bench.open(sheet)
-        labelling = bench.labelling
-        assert labelling.labels == {"fruit": "pear, plum", "metal": ""}
-        assert labelling.answers[:3] == [("fruit",), None, ("metal",)]
-        assert (labelling.skipped, len(labelling.audit.sample)) == ({1}, 2)
-        bench.undo()
-        assert labelling.audit.sample == ()

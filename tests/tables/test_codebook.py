@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from handful import HandfulError, HandfulWarning
+from handful.core.codebook import Codebook
 from handful.tables.reader import Reader
 
 DESCRIBED = {"Billing": "Charges and refunds", "Delivery": "Late or lost parcels"}
@@ -24,17 +25,20 @@ SAVED = {
 SHEET = "text,label\na,1\nb,02\nc,billing\nd,2 - Delivery\ne,1.0\nf,\n"
 
 
+def descriptions_in(path):
+    return {entry.label: entry.description for entry in Reader().codebook(path)}
+
+
 def labels_of(sheet, codebook):
-    return [
-        label and label.title() for label in Reader().with_codes(codebook).labelled(sheet).labels
-    ]
+    reader = Reader().with_codes(Codebook().with_entries(Reader().codebook(codebook)))
+    return [label and label.title() for label in reader.labelled(sheet).labels]
 
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_sheets_codes_are_read_as_their_names(name, tmp_path):
     (tmp_path / name).write_text(SAVED[name])
     (tmp_path / "sheet.csv").write_text(SHEET)
-    assert Reader().descriptions(tmp_path / name) == DESCRIBED
+    assert descriptions_in(tmp_path / name) == DESCRIBED
     found = labels_of(tmp_path / "sheet.csv", tmp_path / name)
     assert found == ["Billing", "Delivery", "Billing", "Delivery", "Billing", None]
 
@@ -64,9 +68,25 @@ def test_a_model_remembers_the_codes(handful, tmp_path, tiny_encoder):
     assert 'a column "Code"' in handful("count", "a.csv", *how).err
 
 
-def test_parents_do_not_take_the_place_of_codes(tmp_path):
-    (tmp_path / "a.csv").write_text("Category,Code,Definition\nOrders,late,A\nOrders,lost,B\n")
-    assert Reader().descriptions(tmp_path / "a.csv") == {"late": "A", "lost": "B"}
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Category,Code,Definition\nOrders,late,A\nOrders,lost,B\n",
+        "Label,Parent,Description\nlate,Orders,A\nlost,Orders,B\n",
+        "label,description\nOrders > late,A\nOrders > lost,B\n",
+        "Theme,Subtheme,Definition\nOrders,late,A\n,lost,B\n",
+        "Code,Label,Parent,Definition\n1,Orders,,\n11,late,1,A\n12,lost,1,B\n",
+    ],
+)
+def test_a_child_comes_with_its_parent(saved, tmp_path):
+    (tmp_path / "a.csv").write_text(saved)
+    (tmp_path / "sheet.csv").write_text("text,label\na,LATE\nb,Orders > lost\n")
+    described = {label: text for label, text in descriptions_in(tmp_path / "a.csv").items() if text}
+    assert described == {"Orders > late": "A", "Orders > lost": "B"}
+    assert labels_of(tmp_path / "sheet.csv", tmp_path / "a.csv") == [
+        "Orders > Late",
+        "Orders > Lost",
+    ]
 
 
 def test_codes_that_are_missing_or_stand_twice(tmp_path):
@@ -76,4 +96,4 @@ def test_codes_that_are_missing_or_stand_twice(tmp_path):
         assert labels_of(tmp_path / "sheet.csv", tmp_path / "a.csv") == ["Billing", "99"]
     (tmp_path / "a.csv").write_text("Code,Label\n1,Billing\n01,Login\n")
     with pytest.raises(HandfulError, match="both Billing and Login"):
-        Reader().descriptions(tmp_path / "a.csv")
+        descriptions_in(tmp_path / "a.csv")

@@ -14,9 +14,11 @@ import pytest
 
 from handful import HandfulError, HandfulWarning
 from handful.core import limits
+from handful.project.request import Request
 from handful.tables.files import read_table
-from handful.tables.reader import Extras, Reader
+from handful.tables.reader import Reader
 from handful.tables.table import Hints
+from handful.workflow.classify import plan_filling
 
 ROWS = [
     ("Où est ma carte, svp", "card"),
@@ -220,7 +222,7 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
     )
     with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
-        Reader().training_data([Reader().labelled(path)], Extras())
+        plan_filling(path, Request())
 
 
 def test_several_labels_from_a_cell_or_a_list(tmp_path):
@@ -299,7 +301,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
         read_table(tmp_path / "a.ods")
     many = "text,label\n" + "".join(f"t{number},{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
-        Reader().training_data([Reader().labelled(saved(tmp_path / "a.csv", many))], Extras())
+        plan_filling(saved(tmp_path / "a.csv", many), Request())
 
 
 @pytest.mark.parametrize(
@@ -405,7 +407,7 @@ def test_a_parquet_folder_as_spark_writes_it(tmp_path):
     ],
 )
 def test_a_codebook_gives_descriptions(content, tmp_path):
-    assert Reader().descriptions(saved(tmp_path / "a.txt", content)) == {"late": "Not here yet"}
+    assert Reader().codebook(saved(tmp_path / "a.txt", content)) == [("late", "Not here yet", "")]
 
 
 def test_only_the_values_of_the_sheet_with_the_texts_count(tmp_path):

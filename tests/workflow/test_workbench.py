@@ -1,123 +1,257 @@
-"""Labels stay with their rows, whatever happens to the file or to the store."""
+"""Labels stay with their rows, whatever happens to the file or to the project."""
 
+import json
 import os
-import sqlite3
+import shutil
 from contextlib import closing
+from pathlib import Path
 
+import openpyxl
 import pytest
-from tiny import write_csv
+from tiny import read_csv, write_csv
 
 from handful import HandfulError
+from handful.app import views
 from handful.core.embedded import embed_uncached
-from handful.storage.label_store import LabelStore, NotSaved
-from handful.workflow.options import FitOptions
-from handful.workflow.workbench.labelling import Layout
+from handful.project import edits
+from handful.storage.project_store import NotSaved
+from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.workbench import Workbench
 
+RELEASED = Path(__file__).parents[1] / "storage" / "models"
+HEADER = ["text", "note", "label"]
 ROWS = [["zinc iron", "tin", ""], ["oar sail", "keel", ""], ["pear plum", "melon", "fruit"]]
 
 
 @pytest.fixture
 def bench(tiny_encoder, tmp_path):
-    write_csv(tmp_path / "a.csv", [["text", "note", "label"], *ROWS])
-    with closing(Workbench(FitOptions(encoder=tiny_encoder), embed_uncached)) as opened:
+    write_csv(tmp_path / "a.csv", [HEADER, *ROWS])
+    with closing(Workbench(tiny_encoder, embed_uncached)) as opened:
         opened.open(tmp_path / "a.csv")
         yield opened
 
 
-def label(bench, place, *names, request=""):
-    bench.change(lambda own: own.labelled({own.keys[place]: names}), "a label", request)
+def label(bench, place, *names, request="", first=False):
+    def edit(project, now):
+        edits.set_labels(project, now, {now.view.keys[place]: names}, first)
+
+    bench.change(edit, "a label", request)
 
 
 def answers(bench):
-    return dict(zip(bench.labelling.texts, bench.labelling.answers, strict=True))
+    return dict(zip(bench.now.texts, bench.now.answers, strict=True))
+
+
+def save(bench, rows):
+    write_csv(bench.path, rows)
+    os.utime(bench.path, (1, bench.revision))
+    bench.follow_files()
+
+
+def workbook(path, **tabs):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in tabs.items():
+        book.create_sheet(name)
+        for row in rows:
+            book[name].append(row)
+    book.save(path)
+    return path
 
 
 def test_labels_follow_their_rows_and_conflicts_are_shown(bench):
     label(bench, 0, "metal")
     label(bench, 1, "boat")
     label(bench, 2, "food")
-    write_csv(
-        bench.path, [["Category", "text"], ["", "new"], ["ship", "oar sail"], ["", "zinc iron"]]
-    )
-    bench.follow_file()
-    assert answers(bench) == {"new": None, "oar sail": ("boat",), "zinc iron": ("metal",)}
-    changed, gone = bench.labelling.conflicts()
-    assert (changed.in_file, gone.text, gone.place) == (("ship",), "pear plum", None)
-    bench.change(lambda own: own.settled(changed.key, keep=False), "settling")
-    assert (answers(bench)["oar sail"], bench.labelling.conflicts()) == (("ship",), [gone])
+    save(bench, [["Category", "text"], ["", "new"], ["ship", "oar sail"], ["", "zinc iron"]])
+    assert answers(bench) == {"new": None, "oar sail": "boat", "zinc iron": "metal"}
+    assert [said.answer for said in bench.now.disputes[1]] == ["boat", "ship"]
+    assert bench.now.elsewhere == [("pear plum", "food")]
+    label(bench, 1, "ship")
+    assert (answers(bench)["oar sail"], bench.now.disputes) == ("ship", {})
+
+
+def test_twins_keep_their_own_labels_when_the_file_is_reordered(bench):
+    twins = [[1, "Too slow"], [2, "Too slow"]]
+    save(bench, [["id", "text"], *twins])
+    label(bench, 0, "delivery")
+    label(bench, 1, "website")
+    save(bench, [["id", "text"], *twins[::-1]])
+    assert bench.now.answers == ["website", "delivery"]
 
 
 def test_labels_stay_when_the_columns_change_and_change_back(bench):
     label(bench, 0, "metal")
-    bench.lay_out(Layout(text_columns=("text", "note")))
-    assert answers(bench)["zinc iron\ntin"] == ("metal",)
+    bench.lay_out(Layout(text_columns=("text", "note"), label_columns=("label",)))
+    assert answers(bench)["zinc iron\ntin"] == "metal"
     bench.undo()
-    bench.lay_out(Layout(label_columns=("mood",)))
+    bench.lay_out(Layout(text_columns=("text",), label_columns=("mood",)))
     assert {*answers(bench).values()} == {None}
-    bench.lay_out(Layout(label_columns=("label",)))
-    assert answers(bench)["zinc iron"] == ("metal",)
+    bench.lay_out(Layout(text_columns=("text",), label_columns=("label",)))
+    assert answers(bench)["zinc iron"] == "metal"
+
+
+def test_a_tab_comes_back_as_it_was_left_and_may_be_renamed(bench, tmp_path):
+    other = [["text"], ["keel mast"]]
+    bench.open(workbook(tmp_path / "b.xlsx", One=[HEADER, *ROWS], Two=other))
+    bench.lay_out(Layout("One", None, ("text", "note"), ("label",)))
+    label(bench, 0, "metal")
+    bench.lay_out(Layout("Two"))
+    assert (answers(bench), bench.now.labels) == ({"keel mast": None}, {})
+    bench.lay_out(Layout("One"))
+    assert answers(bench)["zinc iron\ntin"] == "metal"
+    bench.close()
+    bench.open(workbook(tmp_path / "b.xlsx", April=[HEADER, *ROWS[::-1]]))
+    assert bench.now.answers == ["fruit", None, "metal"]
 
 
 def test_deleting_a_label_of_the_file_can_be_undone(bench):
-    bench.change(lambda own: own.renamed("fruit", None), "deleting")
-    assert (bench.labelling.labels, bench.labelling.filled_in().labels) == ({}, [None] * 3)
+    bench.change(lambda own, now: edits.rename(own, now.question.id, [("fruit", None)]), "deleting")
+    assert (bench.now.labels, bench.work.sheets()[0].labels) == ({}, [None] * 3)
     bench.undo()
-    assert answers(bench)["pear plum"] == ("fruit",)
+    assert answers(bench)["pear plum"] == "fruit"
 
 
 def test_a_change_that_is_sent_twice_is_made_once(bench):
     label(bench, 0, "metal", request="one")
     label(bench, 0, "boat")
     label(bench, 0, "metal", request="one")
-    assert answers(bench)["zinc iron"] == ("boat",)
-
-
-def test_a_full_disk_is_said_and_changes_nothing(bench):
-    label(bench, 0, "metal")
-    bench.store._database.execute("PRAGMA max_page_count = 1")
-    with pytest.raises(NotSaved, match="disk has room"):
-        bench.change(lambda own: own.described({"boat": "long " * 5000}), "describing")
-    assert [*bench.labelling.labels] == ["metal", "fruit"]
-
-
-def test_a_store_is_refused_while_it_is_open_or_if_it_is_newer(bench):
-    label(bench, 0, "metal")
-    with pytest.raises(HandfulError, match="another workbench"):
-        LabelStore(path := bench.store.path)
-    bench.close()
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(HandfulError, match="Upgrade Handful"):
-        LabelStore(path)
+    assert answers(bench)["zinc iron"] == "boat"
 
 
 def test_another_tabs_label_is_not_replaced_unasked(bench):
     label(bench, 0, "metal")
     with pytest.raises(HandfulError, match="another tab"):
-        bench.labelling.labelled({bench.labelling.keys[0]: ["boat"]}, first=True)
+        label(bench, 0, "boat", first=True)
 
 
 def test_an_audit_does_not_speak_for_rows_that_came_later(bench):
-    bench.change(lambda own: own.audited(1), "drawing")
-    write_csv(bench.path, [["text", "note", "label"], *ROWS[::-1]])
-    os.utime(bench.path, (1, 1))
-    bench.follow_file()
-    assert len(bench.labelling.audit.sample) == 1
-    write_csv(bench.path, [["text", "note", "label"], *ROWS, ["new", "", ""]])
-    bench.follow_file()
-    assert (bench.labelling.is_audit_stale, bench.labelling.audit.sample) == (True, ())
+    bench.change(lambda own, now: edits.draw_audit(own, now, 1), "drawing")
+    save(bench, [HEADER, *ROWS[::-1]])
+    assert (len(bench.now.audit.sample), bench.now.unsampled) == (1, False)
+    save(bench, [HEADER, *ROWS, ["new", "", ""]])
+    assert (bench.now.audit.strata, views.state_of(bench)["audit"]["stale"]) == ((1, 1, 1, 0), True)
 
 
 def test_a_refused_choice_or_file_costs_no_label(bench, tmp_path):
-    bench.lay_out(Layout(multi_label=True))
+    columns = {"text_columns": ("text",), "label_columns": ("label",)}
+    bench.lay_out(Layout(**columns, multi_label=True))
     label(bench, 0, "metal", "boat")
-    with pytest.raises(HandfulError, match="several labels"):
-        bench.lay_out(Layout())
-    bench.lay_out(Layout(label_columns=("text",), multi_label=True))
+    bench.lay_out(Layout(**columns))
+    assert "several labels" in bench.problem
+    bench.lay_out(Layout(text_columns=("text",), label_columns=("text",), multi_label=True))
     assert "both the text and the label" in bench.problem
     bench.undo()
     (tmp_path / "b.pdf").write_text("%PDF")
     with pytest.raises(HandfulError, match="not a table"):
         bench.open(tmp_path / "b.pdf")
     assert (bench.problem, answers(bench)["zinc iron"]) == ("", ("metal", "boat"))
+
+
+def test_commands_and_an_open_workbench_see_each_others_labels(bench, handful, tmp_path):
+    label(bench, 0, "metal")
+    label(bench, 2, "food")
+    assert handful("classify", "a.csv", "-o", "a.csv").status == 0
+    given = [(r["label"], r["source"]) for r in read_csv(tmp_path / "a.csv")]
+    assert given == [("metal", "given"), ("", "model"), ("food", "given")]
+    handful("codebook", "a.csv.handful", "--rename", "food", "meal")
+    label(bench, 1, "boat")
+    assert bench.now.answers == ["metal", "boat", "meal"]
+    rows = [[*row.values()] for row in read_csv(tmp_path / "a.csv")]
+    rows[0][2] = "ore"  # a correction of what the file showed is no conflict
+    save(bench, [[*read_csv(tmp_path / "a.csv")[0]], *rows])
+    assert (bench.now.answers, bench.now.disputes) == (["ore", "boat", "meal"], {})
+
+
+def test_the_project_goes_on_with_a_renamed_file_a_copy_and_the_next_month(bench, tmp_path):
+    label(bench, 0, "metal")
+    bench.close()
+    bench.open((tmp_path / "a.csv").rename(tmp_path / "b.csv"))
+    assert bench.project.path == tmp_path / "b.csv.handful"
+    bench.close()
+    bench.open(Path(shutil.copy(tmp_path / "b.csv", tmp_path / "b (1).csv")), is_upload=True)
+    assert answers(bench)["zinc iron"] == "metal"
+    write_csv(tmp_path / "april.csv", [HEADER[:2], ["brass lead", "x"]])
+    bench.open(tmp_path / "april.csv", is_upload=True, joins=True)
+    assert (bench.now.known, bench.now.disputes) == (
+        {"zinc iron": "metal", "pear plum": "fruit"},
+        {},
+    )
+    assert [each["name"] for each in views.recent_of()] == ["april.csv"]
+
+
+@pytest.mark.parametrize("harm", ["copy", "older copy", "delete"])
+def test_no_label_is_said_to_be_saved_in_a_project_that_was_swapped(bench, harm, tmp_path):
+    path, copy = bench.project.path, tmp_path / "copy"
+    shutil.copy(path, copy)
+    label(bench, 0, "metal")
+    if harm == "copy":
+        Path(shutil.copy(path, copy)).replace(path)
+        label(bench, 1, "boat")
+        bench.close()
+        bench.open(tmp_path / "a.csv")
+        assert bench.now.answers == ["metal", "boat", "fruit"]
+        return
+    path.unlink() if harm == "delete" else copy.replace(path)
+    with pytest.raises(NotSaved, match=r"a\.csv\.handful (was replaced|does not exist)"):
+        label(bench, 1, "boat")
+    bench.results().write_sheet(tmp_path / "out.csv")
+    assert [row["label"] for row in read_csv(tmp_path / "out.csv")] == ["metal", "", "fruit"]
+
+
+@pytest.mark.parametrize("cells", [(1, 2), ('="a"', '="b"'), (None, None)])
+def test_a_person_can_always_take_their_labels_away(cells, bench, tmp_path):
+    rows = [["text", "label"], ["oar", cells[0]], ["tin", cells[1]], ["plum"]]
+    bench.open(workbook(tmp_path / "b.xlsx", One=rows))
+    label(bench, 0, "3")
+    bench.results().write_sheet(tmp_path / "out.xlsx")
+    assert str(openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value) == "3"
+
+
+def test_a_download_carries_on(bench, tmp_path):
+    bench.lay_out(Layout(text_columns=("text",), label_columns=("label",), multi_label=True))
+    bench.change(lambda own, now: edits.describe(own, now.question.id, {"tool": "saws"}), "new")
+    label(bench, 0, "metal", "boat")
+    before = bench.now
+    while bench.learning.session is None:
+        assert not bench.learning.error
+    bench.results().write_sheet(tmp_path / "out.csv")
+    bench.close()
+    bench.open(Path(shutil.copy(tmp_path / "out.csv", tmp_path / "download.csv")))
+    assert (bench.now.labels, bench.now.answers) == (before.labels, before.answers)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_project_is_no_more_readable_than_its_sheet(bench, tmp_path):
+    Path(shutil.copy(tmp_path / "a.csv", tmp_path / "b.csv")).chmod(0o600)
+    bench.open(tmp_path / "b.csv")
+    assert bench.project.path.stat().st_mode & 0o777 == 0o600
+
+
+def released(name, tmp_path):
+    return shutil.copytree(RELEASED / name, tmp_path / "work") / "sheet.csv"
+
+
+def test_a_released_store_opens_with_its_labels_audit_and_undo(bench, tmp_path):
+    bench.open(released("v1-workbench", tmp_path))
+    assert bench.now.labels == {"fruit": "pear, plum", "metal": ""}
+    assert bench.now.answers[:3] == ["fruit", None, "metal"]
+    assert (bench.now.skipped, len(bench.now.audit.sample)) == ({1}, 2)
+    bench.undo()
+    assert bench.now.audit.sample == ()
+
+
+def test_a_released_store_opens_with_its_conflicts_and_its_other_question(bench, tmp_path):
+    sheet = released("v1-workbench-conflicts", tmp_path)
+    state = json.loads(sheet.with_name("state.json").read_text())
+    for _ in range(2):
+        bench.open(sheet)
+        now = bench.now
+        assert (now.labels, [y and [y] for y in now.answers]) == (state["labels"], state["answers"])
+        assert ([*now.audit.sample], now.waiting) == (state["sample"], state["waiting"])
+        changed, gone = state["conflicts"]
+        disputes = {now.texts[at]: [[s.answer] for s in own] for at, own in now.disputes.items()}
+        assert disputes == {changed[0]: changed[1:]}
+        assert now.elsewhere == [(gone[0], gone[1][0])]
+    bench.lay_out(Layout(text_columns=("text",), label_columns=("age",)))
+    assert bench.now.answers[1:3] == [("new",), ("old",)]

@@ -20,7 +20,7 @@ from handful.app import files, views
 from handful.app.changes import Edit
 from handful.app.guards import Private
 from handful.core.errors import HandfulError
-from handful.storage.label_store import NotSaved
+from handful.storage.project_store import NotSaved
 from handful.workflow.count_files import count_json
 from handful.workflow.workbench.finding import (
     Query,
@@ -29,7 +29,7 @@ from handful.workflow.workbench.finding import (
     found_rows,
     proposed_groups,
 )
-from handful.workflow.workbench.labelling import Layout
+from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.workbench import Workbench
 
 _PAGE_ROWS, _WAIT_SECONDS, _LOOK_SECONDS = 50, 2, 0.01
@@ -49,7 +49,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     def state() -> views.Json:
         with bench.lock:
-            bench.follow_file()
+            bench.follow_files()
             return {"news": news[0], **views.state_of(bench)}
 
     @app.get("/api/state")
@@ -61,9 +61,20 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         return _Json(await asyncio.to_thread(state))
 
     @app.post("/api/upload")
-    async def upload(name: str, request: Request) -> None:
+    async def upload(name: str, request: Request, joins: bool = True) -> None:
         files.require_uploadable(int(request.headers.get("content-length", 0)))
-        await asyncio.to_thread(bench.open, await files.uploaded(name, request.stream()))
+        path = await files.uploaded(name, request.stream())
+        await asyncio.to_thread(bench.open, path, is_upload=True, joins=joins)
+
+    @app.get("/api/recent")
+    def recent() -> Response:
+        return _Json(views.recent_of())
+
+    @app.post("/api/open")
+    def open_recent(path: Annotated[str, Body(embed=True)]) -> None:
+        if not any(path in (each["path"], each["project"]) for each in views.recent_of()):
+            raise HandfulError("That is not one of the recent projects.")
+        bench.open(Path(path))
 
     @app.get("/api/preview")
     def preview() -> Response:
@@ -80,15 +91,15 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
             if edit.about != views.identity_of(bench):
                 reason = "A change was for another sheet. It will be made when that is open again."
                 return _Json({"detail": reason}, 409)
-            bench.change(edit.entries, edit.title(), edit.id)
+            bench.change(edit.make, edit.title(), edit.id)
         return _Json(None)
 
     @app.post("/api/undo")
     def undo(id: Annotated[str, Body(embed=True)]) -> Response:
         with bench.lock:
-            places, labelling = bench.undo(id), bench.require_labelling()
-            answers = answers_of(labelling, bench.learned.solution)
-            return _Json(views.rows_of(labelling, answers, places if len(places) == 1 else ()))
+            places, now = bench.undo(id), bench.now
+            answers = answers_of(now, bench.learned.solution)
+            return _Json(views.rows_of(now, answers, places if len(places) == 1 else ()))
 
     @app.get("/api/queue")
     def queue(audit: bool = False) -> Response:
@@ -97,29 +108,27 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/rows")
     def rows(query: Query, start: int = 0) -> Response:
-        labelling = bench.require_labelling()
-        answers = answers_of(labelling, bench.learned.solution)
-        places = found_rows(labelling, answers, query, bench.require_session).tolist()
-        page = views.rows_of(labelling, answers, places[start : start + _PAGE_ROWS])
+        now = bench.now
+        answers = answers_of(now, bench.learned.solution)
+        places = found_rows(now, answers, query, bench.require_session).tolist()
+        page = views.rows_of(now, answers, places[start : start + _PAGE_ROWS])
         return _Json({"total": len(places), "size": _PAGE_ROWS, "rows": page})
 
     @app.get("/api/groups")
     def groups(count: int | None = None) -> Response:
-        labelling = bench.require_labelling()
+        now = bench.now
         with slow_work:
             return _Json(
-                views.proposals_of(
-                    labelling, proposed_groups(labelling, bench.require_session(), count)
-                )
+                views.proposals_of(now, proposed_groups(now, bench.require_session(), count))
             )
 
     @app.get("/api/fixes")
     def fixes() -> Response:
-        return _Json(views.fixes_of(bench.require_labelling(), bench.learned.solution))
+        return _Json(views.fixes_of(bench.now, bench.learned.solution))
 
     @app.get("/api/why")
     def why(key: str) -> Response:
-        return _Json(asdict(explanation_of(bench.require_labelling(), bench.learned.solution, key)))
+        return _Json(asdict(explanation_of(bench.now, bench.learned.solution, key)))
 
     @app.get("/api/counts")
     def counts(
@@ -138,7 +147,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
                 Path(stack.enter_context(tempfile.TemporaryDirectory())),
             )
             source, wanted = (
-                bench.require_labelling().path,
+                bench.require_work().path,
                 partial(results.counts, by, per, day_first),
             )
             path = files.write_download(results, wanted, source, kind, folder)

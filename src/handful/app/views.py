@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,22 +14,26 @@ import numpy as np
 from handful.core.embedded import text_key
 from handful.core.entities import readable
 from handful.core.errors import HandfulError, spelled
+from handful.core.labels import Answer, each_label
 from handful.core.non_answers import says_nothing
 from handful.core.notices import suppress_notices
 from handful.insight.topics import Group
-from handful.tables.audit_columns import AUDIT, BEFORE
+from handful.project.locating import recent_sheets
+from handful.project.snapshot import Said, Snapshot
+from handful.storage.project_store import is_project
 from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
-from handful.tables.table import cell_text
+from handful.tables.names import BATCH
+from handful.tables.table import Hints, cell_text
 from handful.workflow.discover import description_of
 from handful.workflow.session import Solution
 from handful.workflow.workbench.finding import Answers, answers_of, findings_of
-from handful.workflow.workbench.labelling import Labelling
 from handful.workflow.workbench.workbench import Workbench
 
 Json = dict[str, Any]
 UPLOAD_BYTES = 200_000_000
 _TEXT, _CELL, _CELLS, _RANKED, _PADDED_QUEUE, _PREVIEW, _CONFLICTS = 6000, 300, 30, 9, 40, 8, 100
+_RECENT = 10
 # How the page names an option that a message of the library mentions.
 _CONTROLS = {
     "text_column": "Text",
@@ -56,12 +61,23 @@ def in_words(message: str) -> str:
 
 
 def identity_of(bench: Workbench) -> str:
-    question = bench.labelling and bench.labelling.question
-    return text_key(f"{bench.store and bench.store.path} {question}").hex()
+    question = bench.work and bench.now.question.id
+    return text_key(f"{bench.project and bench.project.path} {question}").hex()
+
+
+def recent_of() -> list[Json]:
+    """Each project once, with the sheet that it was last open with."""
+    found: dict[Path, Json] = {}
+    for recent in recent_sheets():
+        sheet = recent.sheet if recent.sheet.exists() else recent.project
+        found.setdefault(
+            recent.project, {"name": sheet.name, "path": str(sheet), "project": str(recent.project)}
+        )
+    return [*found.values()][:_RECENT]
 
 
 def state_of(bench: Workbench) -> Json:
-    labelling, learning, learned = bench.labelling, bench.learning, bench.learned
+    learning, learned = bench.learning, bench.learned
 
     def said(message: str) -> str:
         return in_words(
@@ -70,70 +86,72 @@ def state_of(bench: Workbench) -> Json:
 
     state: Json = {
         "file": bench.path and bench.path.name,
-        "problem": said(bench.problem or (learning.error if learning else "")),
+        "problem": said(bench.trouble or bench.problem or (learning.error if learning else "")),
         "notes": [*map(said, bench.notes)],
         "uploadBytes": UPLOAD_BYTES,
-        "open": labelling is not None,
+        "open": bench.work is not None,
     }
-    if labelling is None or learning is None or bench.store is None:
+    if bench.work is None or learning is None:
         return state
-    given = Counter(label for answer in labelling.answers if answer for label in answer)
-    answers, session = answers_of(labelling, learned.solution), learning.session
+    now, project = bench.now, bench.work.project
+    given = Counter(label for answer in now.answers for label in each_label(answer))
+    answers, session = answers_of(now, learned.solution), learning.session
     predicted = dict(zip(answers.labels, answers.chosen.sum(axis=0).tolist(), strict=True))
+    columns = [name for name in now.view.sheet.table.columns if name]
     return state | {
         "about": identity_of(bench),
-        "store": str(bench.store.path),
+        "store": str(project.path),
         "revision": bench.revision,
         "learned": learned.revision,
-        "rows": len(labelling.texts),
+        "rows": len(now.texts),
+        "projectRows": len(project.rows),
         "read": float(session.read.sum() / len(session.order)) if session else 0,
-        "labelled": len(labelling.answers) - labelling.answers.count(None),
-        "multiLabel": labelling.layout.multi_label,
+        "labelled": len(now.answers) - now.answers.count(None),
+        "multiLabel": now.question.multi_label,
         "labels": [
             {
-                "name": name,
-                "description": text,
-                "given": given[name],
-                "predicted": predicted.get(name, 0),
+                "name": str(label),
+                "description": now.labels[label],
+                "given": given[label],
+                "predicted": predicted.get(str(label), 0),
             }
-            for name, text in sorted(labelling.labels.items(), key=lambda pair: pair[0].casefold())
+            for label in sorted(now.labels, key=lambda label: str(label).casefold())
         ],
         "changed": learned.changed,
         "audit": {
-            "size": len(labelling.audit.sample),
-            "waiting": len(labelling.waiting),
-            "stale": labelling.is_audit_stale,
+            "size": len({*now.audit.sample, *now.waiting}),
+            "waiting": len(now.waiting),
+            "again": sum(now.answers[place] is not None for place in now.earlier),
+            "stale": bool(now.audit.sample) and now.unsampled,
         },
-        "conflicts": len(labelling.conflicts()),
-        "undo": bench.store.last_step,
-        "columns": [name for name in labelling.sheet.table.columns if name],
+        "conflicts": len(now.disputes),
+        "undo": bench.next_to_undo,
+        "columns": [*dict.fromkeys(columns + [BATCH] * (len(project.batches) > 1))],
     }
 
 
-def rows_of(labelling: Labelling, answers: Answers, places: Iterable[int]) -> list[Json]:
-    sheet, waiting = labelling.sheet, {*labelling.waiting}
-    columns, rows = sheet.table.columns, []
-    hidden = {
-        *sheet.label_places,
-        *(at for own in labelling.earlier_answers.values() for at in own.values()),
-    }
+def rows_of(
+    now: Snapshot, answers: Answers, places: Iterable[int], blind: bool = False
+) -> list[Json]:
+    """If they are asked `blind`, a label that the model may have proposed is hidden too."""
+    sheet, waiting = now.view.sheet, {*now.waiting}
+    columns, rows, table = sheet.table.columns, [], now.view.rows
+    hidden = {*sheet.label_places, *now.view.our_places}
     others = [
-        at
-        for at, name in enumerate(columns)
-        if at not in hidden and name not in (*sheet.text_columns, AUDIT, BEFORE)
+        at for at, name in enumerate(columns) if at not in hidden and name not in sheet.text_columns
     ]
     for place in places:
-        row, shown = labelling.rows[place], bool(answers.shown[place])
+        row, shown = table[place], bool(answers.shown[place])
         order = np.argsort(-answers.probabilities[place], kind="stable")[: _RANKED * shown]
         cells = ([columns[at], _shown(row.cells[at])] for at in others)
         rows.append(
             {
-                "key": labelling.keys[place],
+                "key": now.view.keys[place],
                 "number": row.number,
-                "text": readable(labelling.texts[place][:_TEXT]),
+                "text": readable(now.texts[place][:_TEXT]),
                 "cells": [*islice((cell for cell in cells if cell[1].strip()), _CELLS)],
-                "labels": labelling.answers[place],
-                "blank": says_nothing(labelling.texts[place]),
+                "labels": None if blind else _names(now.answers[place]),
+                "blank": says_nothing(now.texts[place]),
                 "inAudit": place in waiting,
                 "predicted": [
                     answers.labels[at] for at in np.flatnonzero(answers.chosen[place]).tolist()
@@ -150,72 +168,86 @@ def rows_of(labelling: Labelling, answers: Answers, places: Iterable[int]) -> li
 
 
 def queue_of(bench: Workbench, for_audit: bool) -> list[Json]:
-    labelling, learned = bench.require_labelling(), bench.learned
-    places: Iterable[int] = sorted(labelling.waiting, key=lambda place: labelling.keys[place])
+    now, learned = bench.now, bench.learned
+    places: Iterable[int] = sorted(now.waiting, key=now.view.keys.__getitem__)
     if not for_audit:
         # Rows at random follow the useful ones, so that a fast typist never runs out.
         session = bench.learning and bench.learning.session
-        passed = {*labelling.skipped, *labelling.waiting}
-        order: Iterable[int] = learned.queue
+        passed = {*now.skipped, *now.waiting}
+        order: Iterable[int] = [*now.earlier, *learned.queue]
         if session and learned.revision >= 0:
             order = chain(order, map(int, session.order[session.worth_asking[session.order]]))
-        places = (
-            place for place in order if labelling.answers[place] is None and place not in passed
-        )
+        places = (place for place in order if now.answers[place] is None and place not in passed)
     chosen = dict.fromkeys(islice(places, _PADDED_QUEUE))
-    return rows_of(labelling, answers_of(labelling, learned.solution), chosen)
+    return rows_of(now, answers_of(now, learned.solution), chosen, for_audit)
 
 
 def preview_of(bench: Workbench) -> Json:
     """The first rows as they were read, even where no text column could be told."""
-    labelling, layout = bench.labelling, bench.layout
+    now, layout = bench.work and bench.now, bench.layout
     preview: Json = {"layout": asdict(layout), "sheets": [], "columns": [], "rows": []}
     if bench.path is None:
         return preview
-    table = labelling.sheet.table if labelling and not bench.problem else None
+    table = now.view.sheet.table if now and (is_project(bench.path) or not bench.problem) else None
     with suppress(HandfulError), suppress_notices():
-        table = table or read_table(bench.path, layout.reader.hints)
+        hints = Hints(layout.sheet, layout.encoding, layout.header_row, layout.separator)
+        table = table or read_table(bench.path, hints)
     if table:
         rows = [
             [row.number, *(_shown(c) for c in row.cells[:_CELLS])]
             for row in islice(table.rows, _PREVIEW)
         ]
         preview |= {"columns": [*table.columns], "rows": rows, "headerRow": table.header_row}
-    if labelling and not bench.problem:
-        sheet = labelling.sheet
-        found = {
-            "text_columns": sheet.text_columns,
-            "label_columns": sheet.label_columns,
-            "sheet": labelling.sheet_name,
-        }
-        preview["layout"] |= found
-    conflicts = labelling.conflicts()[:_CONFLICTS] if labelling else []
-    return preview | {"sheets": sheet_names(bench.path), "conflicts": [*map(asdict, conflicts)]}
+    conflicts = (
+        [
+            {
+                "key": now.view.keys[place],
+                "text": now.texts[place][:_TEXT],
+                "sides": [[_side(said), _names(said.answer)] for said in sides],
+            }
+            for place, sides in islice(now.disputes.items(), _CONFLICTS)
+        ]
+        if now
+        else []
+    )
+    return preview | {
+        "sheets": sheet_names(bench.path),
+        "conflicts": conflicts,
+        "isProject": is_project(bench.path),
+    }
 
 
-def proposals_of(labelling: Labelling, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
+def proposals_of(now: Snapshot, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
     return [
         {
             **asdict(group),
             "description": description_of(group),
-            "keys": [labelling.keys[p] for p in places[:2000]],
+            "keys": [now.view.keys[p] for p in places[:2000]],
         }
         for group, places in groups
     ]
 
 
-def fixes_of(labelling: Labelling, solution: Solution | None) -> Json:
+def fixes_of(now: Snapshot, solution: Solution | None) -> Json:
     overlapping, doubtful = findings_of(solution)
-    rows = zip(labelling.texts, labelling.keys, labelling.answers, strict=True)
-    key_of = {text: key for text, key, answer in rows if answer}
+    rows = zip(now.texts, now.view.keys, now.answers, strict=True)
+    key_of = {(text, answer): key for text, key, answer in rows if answer is not None}
     return {
-        "overlaps": [*map(asdict, overlapping)],
+        "overlaps": [{**asdict(o), "labels": _names(o.labels)} for o in overlapping],
         "suspects": [
-            {**asdict(each), "key": key_of[each.text]}
+            {**asdict(each), "likelier": str(each.likelier), "key": key_of[each.text, each.label]}
             for each in doubtful[:50]
-            if each.text in key_of
+            if (each.text, each.label) in key_of
         ],
     }
+
+
+def _side(said: Said) -> str:
+    return said.author or ("In the file" if said.source else "Given here")
+
+
+def _names(answer: Answer) -> list[str] | None:
+    return None if answer is None else [*map(str, each_label(answer))]
 
 
 def _shown(cell: Any) -> str:

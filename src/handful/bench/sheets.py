@@ -19,11 +19,11 @@ from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, each_label, ordered
 from handful.core.predictions import PredictOptions
-from handful.core.preparation import Preparation
 from handful.insight.evaluation import calibration_error
-from handful.tables.reader import Extras, Reader
+from handful.project.request import Request
+from handful.tables.reader import Reader
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.classify import classified, questions_of
+from handful.workflow.classify import classify_rows, plan_filling
 from handful.workflow.options import FitOptions
 
 NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
@@ -152,12 +152,12 @@ def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     ]
     rows += [{"text": text, "label": None} for text, _ in case.rest]
     with tempfile.TemporaryDirectory() as folder:
-        path, reader = Path(folder, "sheet.jsonl"), Reader(multi_label=case.multi_label)
+        path = Path(folder, "sheet.jsonl")
         path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-        extras = Extras(labels=[*map(str, case.labels)])
-        questions = questions_of(reader, reader.texts(path), [], extras, teaches=True)
+        request = Request(Reader(), case.multi_label, None, [*map(str, case.labels)], vars(fitting))
+        tasks = plan_filling(path, request).tasks
     embed = embed if fitting.method == "instant" else embed_uncached
-    ((_, found),) = classified(questions, fitting, Preparation(), PredictOptions(), embed)
+    ((_, found),) = classify_rows(tasks, PredictOptions(), embed)
     found = found[len(case.examples) :]
     answers = [p.label if isinstance(p.label, list) else each_label(p.label) for p in found]
     return answers, [p.confidence or 0.0 for p in found]

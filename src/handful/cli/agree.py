@@ -5,24 +5,60 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+import rich.table
+from rich.console import Console
+from typer import Argument, Option
 
 from handful.cli import options, shared
+from handful.cli.console import plain, say
+from handful.cli.destination import Destination
+from handful.cli.next_step import plain_command, unused_name
 from handful.core.errors import HandfulError, counted
+from handful.core.printable import printable
 from handful.insight.agreement import Agreement, agreement_of
+from handful.project.agreement import ProjectAgreement, agreement_in
+from handful.project.exporting import answer_text
+from handful.project.opening import open_work
+from handful.project.request import Request
+from handful.project.work import Work
+from handful.storage.project_store import is_project
+from handful.workflow.asking import table_for_colleague, table_to_settle
+from handful.workflow.tasks import read_texts
+
+_SHOWN_ROWS = 20
 
 
 def agree(
-    path: Annotated[Path, Argument(metavar="SHEET", help="Rows that two people labelled.")],
+    path: Annotated[
+        Path, Argument(metavar="SHEET", help="A project, or rows that two people labelled.")
+    ],
     as_json: options.Json = False,
     multi_label: options.MultiLabel = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a project's rows to settle.")
+    ] = None,
+    sample: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Write N labelled rows instead, blank, for a colleague."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The same seed draws the same rows.")] = 0,
+    overwrite: options.Overwrite = False,
     *,
     reader: shared.LabelsReader,
 ) -> None:
-    """Measure how far two people's label columns agree."""
-    if len(reader.label_columns) != 2:
-        raise HandfulError("Name the two columns: --label-column FIRST --label-column SECOND.")
-    first, second = replace(reader, multi_label=multi_label).each_labelled(path)
+    """Measure how far people's labels agree, and list the rows to settle."""
+    if is_project(path) and len(reader.label_columns) != 2:
+        work = open_work(path, Request(reader, multi_label or None)).with_one_question()
+        to = Destination.of(output, None, False, overwrite)
+        _write_sample(work, sample, seed, to) if sample else _agree_on(work, as_json, to)
+        return
+    if len(reader.label_columns) != 2 or output or sample:
+        raise HandfulError(
+            "For a sheet, name its two columns, and no output: --label-column FIRST --label-column "
+            "SECOND. Or `handful add` each person's labels to a project, with --as NAME."
+        )
+    reader = replace(reader, multi_label=multi_label)
+    first, second = reader.each_labelled(read_texts(path, reader))
     found = agreement_of(first.labels, second.labels)
     print(json.dumps(asdict(found), indent=2) if as_json else agreement_in_words(found))
 
@@ -32,3 +68,45 @@ def agreement_in_words(found: Agreement) -> str:
     if found.kappa is None:
         return same
     return f"{same} Cohen's kappa is {found.kappa:.3f}, and Krippendorff's alpha {found.alpha:.3f}."
+
+
+def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:
+    to.write_to_fill_in(table_for_colleague(work, count, seed), work)
+    command = plain_command("add", work.path, to.path or "FILE", "--as", "NAME")
+    say(f"Have a colleague label these rows, and then run: {command}")
+
+
+def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
+    (now,) = work.snapshots
+    found = agreement_in(work.project, now)
+    if to.path and found.disputes:
+        to.write_to_fill_in(table_to_settle(work), work)
+    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
+    if not found.disputes:
+        say("No row is left to settle.")
+    elif to.path:
+        command = plain_command("add", work.path, to.path)
+        say(f'Type the label that holds under "{now.question.name}", and then run: {command}')
+    else:
+        asked = ["--label-column", now.question.name] * (len(work.project.questions) > 1)
+        output = unused_name(work.path, ".xlsx", "settle")
+        command = plain_command("agree", work.path, *asked, "-o", output)
+        say(f"To settle {counted(len(found.disputes), 'row')}, run: {command}")
+
+
+def _show(found: ProjectAgreement) -> None:
+    console = Console(highlight=False)
+    for pair in found.pairs:
+        console.print(
+            plain(f"{' and '.join(pair.authors)}: {agreement_in_words(pair)}"), soft_wrap=True
+        )
+    if len(found.pairs) > 1:
+        console.print(plain(f"Everyone: {agreement_in_words(found)}"), soft_wrap=True)
+    table = rich.table.Table("row", "text", "labels", box=None, pad_edge=False)
+    for each in found.disputes[:_SHOWN_ROWS]:
+        sides = " | ".join(f"{who}: {answer_text(y)}" for who, y in each.labels.items())
+        table.add_row(str(each.row), plain(printable(each.text, 70)), plain(sides))
+    if found.disputes:
+        console.print("", table)
+    if (more := len(found.disputes) - _SHOWN_ROWS) > 0:
+        say(f"Not shown: {counted(more, 'more row')}.")

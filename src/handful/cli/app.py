@@ -12,12 +12,14 @@ from typing import Annotated
 import typer
 
 from handful.cli import (
+    add,
     agree,
     audit,
     bench,
     cache,
     calibrate,
     classify,
+    codebook,
     compress,
     count,
     discover,
@@ -30,6 +32,7 @@ from handful.cli import (
     report,
     serve,
     suggest,
+    undo,
     update,
 )
 from handful.cli.command import Command
@@ -40,6 +43,7 @@ from handful.core.errors import HandfulError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Label a sheet": [label.label, classify.classify, discover.discover, suggest.suggest],
+    "Keep a project": [add.add, codebook.codebook, undo.undo],
     "Measure": [audit.audit, count.count, evaluate.evaluate, agree.agree, report.report],
     "Keep a model": [fit.fit, predict.predict, update.update, calibrate.calibrate],
     "Put it in service": [serve.serve, compress.compress, export.export],

@@ -6,62 +6,86 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from handful.cli import options, shared
+from handful.cli import shared
 from handful.cli.console import say
-from handful.cli.next_step import command_line
-from handful.core.audit import extended
-from handful.core.errors import counted, listed, quoted
-from handful.core.labels import each_label
-from handful.tables.answers import predicted_elsewhere
-from handful.tables.audit_columns import AUDIT, audit_in, with_audit
-from handful.tables.predictions import choices_of
+from handful.cli.next_step import command_line, plain_command
+from handful.core.errors import counted, quoted
+from handful.project.opening import open_work
+from handful.project.snapshot import Snapshot
+from handful.tables.audit_columns import AUDIT
 from handful.tables.writing import is_given_back
+from handful.workflow.asking import USUAL_AUDIT, write_audit
+from handful.workflow.tasks import note_output
 
 
 def audit(
-    path: Annotated[Path, Argument(metavar="SHEET", help="The rows, with any labels so far.")],
+    path: Annotated[
+        Path, Argument(metavar="SHEET", help="A project, or the rows with any labels so far.")
+    ],
     count: Annotated[
         int, Option("--count", "-n", min=1, help="How many rows to add to the sample.")
-    ] = 200,
+    ] = USUAL_AUDIT,
     seed: Annotated[int, Option(help="The same seed draws the same rows.")] = 0,
-    multi_label: options.MultiLabel = False,
+    keep_answers: Annotated[
+        bool,
+        Option("--keep-answers", help="Say that the answers so far hold under today's labels."),
+    ] = False,
     *,
     to: shared.Writing,
-    reader: shared.LabelsReader,
+    request: shared.Reading,
     context: Context,
 ) -> None:
-    """Mark a random sample for a person to label, so that `count` can give intervals."""
-    sheet = replace(reader, multi_label=True).labelled(path, optional=True)
-    to.check([sheet], reader.label_columns, "To extend its audit, give it as SHEET.")
-    if not sheet.label_places:
-        say(
-            f"There is no column of labels, so {listed(reader.label_columns or ['label'])} is "
-            "added."
-        )
-    sheet, earlier = (
-        sheet.with_label_columns(reader.label_columns or ["label"]),
-        audit_in(sheet.table),
+    """Draw a random sample for a person to label, so that `count` can give intervals."""
+    work = open_work(path, replace(request, guesses_several=True)).with_one_question()
+    asked, sheet = (
+        count if shared.is_given(context, "count") else None,
+        work.snapshots[0].view.sheet,
     )
-    drawn = extended(earlier, sheet.texts, sheet.labels, count, seed)
-    labels = {label for answer in sheet.labels for label in each_label(answer)}
-    choices = choices_of(sheet, sorted(labels, key=str)) if len(sheet.label_places) < 2 else {}
-    to.write(replace(with_audit(sheet, drawn), choices=choices))
-    unused = ["count", "seed", "format_name", "exact_csv", "encoding", "header_row"]
+    if work.is_whole:
+        now = write_audit(
+            work, asked, seed, keep_answers, lambda table: to.write_to_fill_in(table, work)
+        )
+        _say_for_project(now, path, to.path or Path("FILE"))
+        return
+    to.check([sheet, *work.sheets()], work.label_columns, "To extend its audit, give it as SHEET.")
+    if not sheet.label_places:
+        say(f"There is no column of labels, so {work.label_columns[0]} is added.")
+    now = write_audit(work, asked, seed, keep_answers, to.write)
+    note_output(work, to.path)
+    unused = ["count", "seed", "keep_answers", "format_name", "exact_csv", "encoding", "header_row"]
     unused += ["sheet"] * (not is_given_back(sheet.table, to.format))
     command = command_line(context, ["count", to.path or Path("FILE")], unused)
-    waiting = sum(sheet.labels[row] is None for row in drawn.sample)
     where = (
         "fill in the label columns"
         if sheet.indicators
-        else f"type one under {quoted(sheet.label_columns[0])}"
+        else f"type one under {quoted(work.label_columns[0])}"
     )
-    if predicted_elsewhere(sheet.table, labels):
+    waiting = sum(now.answers[row] is None for row in now.audit.sample)
+    say(
+        f"The audit has {counted(len(now.audit.sample), 'row')}, of which {waiting:,} wait for a label."
+    )
+    if waiting:
+        say(f"In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is hard.")
+    if len(now.waiting) > waiting:
+        output = to.path or Path("FILE")
+        command = plain_command("audit", output, "--keep-answers", "-o", output)
         say(
-            "Some predicted labels have no example. Give `count` the --labels or --descriptions "
-            "that named them."
+            f"Check each row whose column {quoted(AUDIT)} says again, and correct its label if need be."
+        )
+    say(f"Then run: {command}")
+
+
+def _say_for_project(now: Snapshot, path: Path, output: Path) -> None:
+    size = counted(len(now.audit.sample), "row")
+    if not now.waiting:
+        say(f"The audit has {size}, and none waits. To count, run: {plain_command('count', path)}")
+        return
+    if again := sum(now.answers[place] is not None for place in now.earlier):
+        say(
+            f"A new label may apply to {counted(again, 'earlier answer')}, so those rows are asked "
+            "again. If it applies to none of them, run this again with --keep-answers."
         )
     say(
-        f"The audit has {counted(len(drawn.sample), 'row')}, of which {waiting:,} wait for a "
-        f"label. In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is "
-        f"hard. Then run: {command}"
+        f"The audit has {size}. Type a label under {quoted(now.question.name)} in each row of "
+        f"{output}, even if it is hard. Then run: {plain_command('add', path, output)}"
     )

@@ -12,12 +12,14 @@ from typer import Argument, Option
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.atomic import locked
-from handful.core.errors import counted
+from handful.core.errors import HandfulError, counted
 from handful.core.notices import warn
+from handful.project.opening import open_work
+from handful.project.request import Request
 from handful.storage.folder import require_replaceable, save_model
-from handful.tables.audit_columns import audit_in
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.load import load_model
+from handful.workflow.tasks import for_model
 
 
 def calibrate(
@@ -42,19 +44,29 @@ def calibrate(
     with locked(output or folder):
         model = load_model(folder, device)
         require_replaceable(output or folder)
-        sheet = reader.for_model(model.last).labelled(sample)
-        if rows := audit_in(sheet.table).sample:
+        work = open_work(sample, for_model(Request(reader), model.last)).with_one_question()
+        (now,) = work.snapshots
+        if not now.known:
+            raise HandfulError(
+                f"No row of {sample} has a label. Label a random sample of its rows."
+            )
+        if now.audit.again or (work.is_whole and not now.audit.sample):
+            raise HandfulError(
+                f"{sample} has no finished audit, and only that is a random sample. Run `handful "
+                "audit` first."
+            )
+        if rows := now.audit.sample:
             say(
                 f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at "
                 "random."
             )
-        if waiting := sum(sheet.labels[at] is None for at in rows):
+        if waiting := len(now.waiting):
             warn(
                 f"The audit is half-filled: {counted(waiting, 'row')} still wait. If those are the "
                 "hard ones, the precision will fall short. Label them."
             )
-        chosen = rows or range(sheet.table.size)
-        texts, labels = [sheet.texts[at] for at in chosen], [sheet.labels[at] for at in chosen]
+        chosen = rows or range(len(now.texts))
+        texts, labels = [now.texts[at] for at in chosen], [now.answers[at] for at in chosen]
         model, found = calibrated(model, texts, labels, target_precision, embed)
         save_model(model, output or folder)
     print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)

@@ -5,10 +5,19 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from handful.core.errors import listed
+from handful.core.errors import HandfulError, listed
 from handful.core.notices import warn
 
-PAIR_JOIN = "\0"  # which no argument can hold
+_PAIR_JOIN = "\0"  # which no argument can hold
+_PAIRS = ("--rename", "--merge", "--move", "--split", "--describe")
+
+
+def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
+    pairs = [value.partition(_PAIR_JOIN) for value in values or ()]
+    if not all(mark for _, mark, _ in pairs):
+        what = "two labels" if flag in ("--rename", "--merge") else "a label and a value"
+        raise HandfulError(f"{flag} takes {what}. Give the label, and then what it becomes.")
+    return [(first, second) for first, _, second in pairs]
 
 
 class Command(TyperCommand):
@@ -26,8 +35,8 @@ class Command(TyperCommand):
                 joined.append(word)
                 continue
             # No option both repeats and takes two values, so each pair is made one.
-            values = [*first, *islice(rest, 1 + (name == "--rename") - len(first))]
-            joined += [name, PAIR_JOIN.join(values)] if values else [name]
+            values = [*first, *islice(rest, 1 + (name in _PAIRS) - len(first))]
+            joined += [name, _PAIR_JOIN.join(values)] if values else [name]
             if options[name].name in seen and not options[name].multiple:
                 warn(f"{name} was given more than once. Only the last, {listed(values)}, is used.")
             seen.add(options[name].name)

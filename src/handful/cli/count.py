@@ -1,7 +1,6 @@
 """`handful count`"""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,30 +15,41 @@ from handful.cli.next_step import command_line, unused_name
 from handful.cli.saving import say_balance
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, counted, listed
-from handful.core.notices import warn
-from handful.core.preparation import Preparation
+from handful.core.labels import child_of, parent_of
 from handful.insight.count_chart import CHART_FORMATS, write_chart
 from handful.insight.counts import Counts
-from handful.tables.answers import predicted_elsewhere
-from handful.tables.audit_columns import audit_in
+from handful.project.opening import open_work
+from handful.project.work import Work
 from handful.tables.overwriting import note_written
-from handful.tables.periods import column_groups
 from handful.tables.writing import FORMATS, copy_ending
-from handful.workflow.count import counted_rows, refit_from_data, refit_from_model
-from handful.workflow.count_files import count_json, count_table
-from handful.workflow.fit import plan_fit
+from handful.workflow.count import count_work, split_rows
+from handful.workflow.count_files import count_json, count_table, in_families
 from handful.workflow.load import load_model
-from handful.workflow.options import FitOptions
+from handful.workflow.tasks import for_model
+
+_READING = {
+    "text_columns",
+    "label_columns",
+    "parent_column",
+    "sheet",
+    "encoding",
+    "separator",
+    "header_row",
+    "ignored",
+    "multi_label",
+}
 
 
 def count(
-    path: Annotated[Path, Argument(metavar="SHEET", help="The rows, best with a filled-in audit.")],
+    path: Annotated[
+        Path, Argument(metavar="SHEET", help="A sheet or a project, best with an audit.")
+    ],
     folder: Annotated[
         Path | None,
         Option("--model", metavar="MODEL", help="Without it, the sheet's own labels teach one."),
     ] = None,
     by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Count for each value of this column.")
+        str | None, Option(metavar="COLUMN", help="Count for each value of this column, or batch.")
     ] = None,
     per: Annotated[str | None, Option(help="For dates: day, week, month, quarter or year.")] = None,
     day_first: Annotated[bool | None, Option(help="Whether 03/04 is the third of April.")] = None,
@@ -50,11 +60,8 @@ def count(
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
     *,
-    fitting: shared.Fitting,
+    request: shared.Teaching,
     extras: shared.Extras,
-    multi_label: options.MultiLabel = False,
-    preparation: shared.Preparing,
-    reader: shared.LabelsReader,
     embed: shared.Embedding,
     context: Context,
 ) -> None:
@@ -66,46 +73,16 @@ def count(
             f"{listed((*FORMATS, *CHART_FORMATS), 20)}."
         )
     to = Destination.of(output, "json" if kind in CHART_FORMATS else None, False, overwrite)
-    to.require_apart(path, folder, *extras.paths)
+    to.require_apart(path, folder, request.codebook, *extras)
     if kind not in CHART_FORMATS:
         to.require_unedited()
-    if per and not by:
-        raise HandfulError("--per needs a column of dates. Name it with --by.")
-    if folder and (
-        fitting != FitOptions(device=fitting.device) or any(extras) or preparation != Preparation()
-    ):
+    if folder and (request.options.keys() - {"device"} or any(extras) or request.entries):
         raise HandfulError(
             "A model is fitted already. Leave out --model, or the options for fitting."
         )
-    model = load_model(folder, fitting.device) if folder else None
-    reader = reader.for_model(model.last) if model else replace(reader, multi_label=multi_label)
-    reader = reader.with_codes(extras.descriptions)
-    sheet = reader.labelled(path, optional=not reader.label_columns)
-    groups = column_groups(sheet.table, by, per, day_first) if by else None
-    if model:
-        refit = refit_from_model(model, fitting.device, embed)
-    elif not (sheet.answers or extras.name_labels):
-        raise HandfulError(
-            f"No row of {path} has a label. Label some, or give --model or --labels."
-        )
-    else:
-        data = reader.training_data([sheet], extras)
-        model, refit = refit_from_data(plan_fit(data, fitting), data, preparation, embed)
-    if not folder and (missing := predicted_elsewhere(sheet.table, model.labels)):
-        warn(
-            f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
-            "rows go to other labels. Give the --labels or --descriptions that named them."
-        )
-    counts = counted_rows(
-        model,
-        refit,
-        sheet.texts,
-        sheet.joined_labels,
-        audit_in(sheet.table),
-        groups,
-        embed,
-        sheet.repeats,
-    )
+    saved = load_model(folder, request.options.get("device", "auto")) if folder else None
+    work = open_work(path, for_model(request, saved.last) if saved else request).with_one_question()
+    model, counts = count_work(work, saved, extras, split_rows(work, by, per, day_first), embed)
     _write(counts, to, kind)
     print(json.dumps(count_json(counts), indent=2)) if as_json else _show(counts)
     say_balance(model.last)
@@ -120,30 +97,20 @@ def count(
             f"The model is right on {counts.accuracy.estimate:.1%} of the rows that it labels (95% "
             f"interval: {low:.1%} to {high:.1%}), by an audit of {counted(counts.audited, 'row')}."
         )
-    elif not counts.audited and sheet.labels.count(None) > counts.blank:
-        reading = {
-            "text_columns",
-            "label_columns",
-            "sheet",
-            "encoding",
-            "separator",
-            "header_row",
-            "ignored",
-            "multi_label",
-        }
-        copy = unused_name(path, copy_ending(path), "audit")
-        command = command_line(
-            context, ["audit", path, "-o", copy], context.params.keys() - reading
-        )
-        step = (
-            f"label the {counts.waiting:,} rows of the audit."
-            if counts.waiting
-            else f"run: {command}"
-        )
+    elif counts.unaudited:
+        raw = "Rows with no interval are raw counts" if counts.audited else "These are raw counts"
         say(
-            "These are raw counts, with the model's mistakes in them. For corrected ones with "
-            f"intervals, {step}"
+            f"{raw}, with the model's mistakes in them. For corrected ones with intervals, "
+            f"{_next_step(context, work)}"
         )
+
+
+def _next_step(context: Context, work: Work) -> str:
+    (now,) = work.snapshots
+    if now.waiting and not (work.is_whole or now.audit.again or now.unsampled):
+        return f"label the {len(now.waiting):,} rows of the audit."
+    copy = unused_name(work.path, copy_ending(work.path), "audit")
+    return f"run: {command_line(context, ['audit', work.path, '-o', copy], context.params.keys() - _READING)}"
 
 
 def _write(counts: Counts, to: Destination, kind: str) -> None:
@@ -162,14 +129,14 @@ def _show(counts: Counts) -> None:
     table = rich.table.Table(*["group"] * bool(counts.groups), "label", box=None, pad_edge=False)
     for name in ("predicted", *["estimate", "95% interval"] * bool(counts.audited), "share"):
         table.add_column(name, justify="right")
-    order = {group: at for at, group in enumerate(counts.groups)}
-    for each in sorted(counts.counts, key=lambda c: (order.get(c.group or "", 0), -c.estimate)):
+    for each, is_parent in in_families(counts, by_size=True):
         size = counts.groups.get(each.group or "", counts.rows)
-        cells = [*[each.group] * bool(counts.groups), each.label, f"{each.predicted:,}"]
-        cells += (
-            [f"{each.estimate:,.0f}", f"{each.low:,.0f} to {each.high:,.0f}"]
-            if counts.audited
-            else []
-        )
+        name = f"{each.label} (all)" if is_parent else str(each.label)
+        if counts.parents and parent_of(each.label):
+            name = f"  {child_of(each.label)}"
+        cells = [*[each.group] * bool(counts.groups), name, f"{each.predicted:,}"]
+        if counts.audited:
+            interval = "none" if each.low is None else f"{each.low:,.0f} to {each.high:,.0f}"
+            cells += [f"{each.estimate:,.0f}", interval]
         table.add_row(*map(plain, [*cells, f"{each.estimate / size:.1%}"]))
     Console().print(table)

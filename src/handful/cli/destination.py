@@ -10,6 +10,7 @@ from typing import Any, Self
 from handful.cli.console import plain, say
 from handful.core.atomic import require_writable
 from handful.core.errors import HandfulError, counted, listed
+from handful.project.work import Work
 from handful.storage.manifest import format_in
 from handful.tables.corrections import require_no_corrections
 from handful.tables.formats.excel import require_room
@@ -124,6 +125,17 @@ class Destination:
             table, sys.stdout, self.exact
         )
         sys.stdout.flush()
+
+    def write_to_fill_in(self, table: Table, work: Work) -> None:
+        """Some of a project's rows."""
+        sheets = work.sheets()[::-1]
+        self.require_apart(work.path)
+        self.check(
+            [replace(sheets[0], table=table), *sheets],
+            work.label_columns,
+            "To keep them, add it to the project.",
+        )
+        self.write(table)
 
     def _require_unchanged(self) -> None:
         if self.path and stamp_of(self.path) != self.stamp:

@@ -14,14 +14,16 @@ from handful.cli import options, shared
 from handful.cli.console import plain, say
 from handful.cli.next_step import command_line, unused_name
 from handful.core.errors import counted
+from handful.core.labels import each_label
 from handful.core.preparation import Preparation
 from handful.core.printable import printable
 from handful.insight.topics import Group
+from handful.project.opening import open_work
 from handful.tables.table import Table
 from handful.tables.writing import copy_ending
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.discover import description_of, discovered
-from handful.workflow.options import FitOptions
+from handful.workflow.tasks import frozen_options
 
 
 def discover(
@@ -42,10 +44,13 @@ def discover(
     """Propose labels for a sheet that has none, or find the topics that its labels miss."""
     to.require_apart(texts)
     to.require_unedited()
-    sheet = replace(reader, multi_label=True).labelled(texts, optional=True)
-    own = Preparation(clean=clean).first_pieces(sheet.texts)
-    known = [pair for pair in zip(own, sheet.labels, strict=True) if pair[1]]
-    frozen = frozen_encoder(FitOptions(encoder=encoder, seed=seed), own, embed)
+    request = replace(shared.request_of(context, reader), guesses_several=True)
+    work = open_work(texts, request).with_one_question()
+    (now,) = work.snapshots
+    remembered = work.options_for(now)
+    own = Preparation(clean=remembered.get("clean")).first_pieces(now.texts)
+    known = [pair for pair in zip(own, now.answers, strict=True) if each_label(pair[1])]
+    frozen = frozen_encoder(frozen_options(remembered), own, embed)
     found = discovered(frozen, own, known, count, seed, embed)
     if as_json:
         print(json.dumps(asdict(found)))

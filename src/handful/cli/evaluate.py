@@ -16,6 +16,7 @@ from handful.insight import evaluation
 from handful.insight.agreement import agreement_of
 from handful.workflow.evaluate import evaluate as evaluated
 from handful.workflow.load import load_model
+from handful.workflow.tasks import read_labelled, read_texts
 
 _SHOWN_CONFUSIONS = 10
 
@@ -35,10 +36,10 @@ def evaluate(
     model = load_model(folder, device)
     reader, people = reader.for_model(model.last), None
     if len(reader.label_columns) == 2 and not reader.multi_label:
-        sheet, other = reader.each_labelled(test)
+        sheet, other = reader.each_labelled(read_texts(test, reader))
         people = agreement_of(sheet.labels, other.labels)
     else:
-        sheet = reader.labelled(test)
+        sheet = read_labelled(test, reader)
     figures = evaluated(model, sheet.texts, sheet.labels, embed)
     if as_json:
         between = {"between_columns": asdict(people)} if people else {}

@@ -1,12 +1,12 @@
 """`handful fit`"""
 
-from dataclasses import replace
-
 from handful.cli import options, shared
 from handful.cli.saving import save_and_say, say_if_tuning_would_pay
 from handful.core.embedded import embed_uncached
+from handful.project.opening import open_work
 from handful.storage.folder import require_replaceable
 from handful.workflow.fit import fit_model
+from handful.workflow.tasks import keep_options, task_of
 
 
 def fit(
@@ -14,23 +14,16 @@ def fit(
     output: options.ModelOutput,
     no_examples: options.NoExamples = False,
     *,
-    fitting: shared.Fitting,
+    request: shared.Teaching,
     extras: shared.Extras,
-    multi_label: options.MultiLabel = False,
-    preparation: shared.Preparing,
-    reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
-    reader = replace(reader, multi_label=multi_label).with_codes(extras.descriptions)
-    sheet = reader.labelled(examples, optional=extras.name_labels)
-    preparation = replace(preparation, text_columns=sheet.text_columns, codes=reader.codes)
-    model = fit_model(
-        reader.training_data([sheet], extras),
-        fitting,
-        preparation,
-        embed_uncached if no_examples else embed,
-    )
+    work = open_work(examples, request).with_one_question()
+    task = task_of(work, work.snapshots[0], extras)
+    embed = embed_uncached if no_examples else embed
+    model = fit_model(task.data, task.options, task.preparation, embed)
+    keep_options(work)
     save_and_say(model, output, no_examples)
     say_if_tuning_would_pay(model)

@@ -11,7 +11,10 @@ from handful.cli.console import shell_word
 
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
     """`words` are the command and its files. `without` names parameters that no longer apply."""
-    parts, skipped = [*map(_unlike_an_option, words)], {"output", "add", "overwrite", *without}
+    parts, skipped = (
+        [*map(_unlike_an_option, words)],
+        {"output", "add", "overwrite", "forget", *without},
+    )
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         if (
@@ -21,7 +24,11 @@ def command_line(context: Context, words: Sequence[object], without: Collection[
         ):
             for each in value if isinstance(value, list | tuple) else [value]:
                 parts += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
-    return " ".join(["handful", *map(shell_word, parts)])
+    return plain_command(*parts)
+
+
+def plain_command(*words: object) -> str:
+    return " ".join(["handful", *map(shell_word, map(_unlike_an_option, words))])
 
 
 def unused_name(source: Path, ending: str, kind: str = "labelled") -> Path:

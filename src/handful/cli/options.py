@@ -24,9 +24,10 @@ def _limit_threads(context: Context, threads: int | None) -> int | None:
 ExamplesFile = Annotated[
     Path,
     Argument(
-        metavar="EXAMPLES", help="Texts and labels. A row with no label is an unlabelled text."
+        metavar="EXAMPLES", help="A sheet or a project. A row with no label is an unlabelled text."
     ),
 ]
+ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A .handful file.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote.")]
 
 Method = Annotated[
@@ -115,6 +116,14 @@ LabelColumns = Annotated[
         help="The column with the label. Repeat it for several questions, or with --multi-label.",
         rich_help_panel=_FILES,
     ),
+]
+ParentColumn = Annotated[
+    str | None,
+    Option(help="The column with each label's parent, for two levels.", rich_help_panel=_FILES),
+]
+Forget = Annotated[
+    bool,
+    Option("--forget", help="Leave out the options that are remembered.", rich_help_panel=_FITTING),
 ]
 Overwrite = Annotated[
     bool,

@@ -15,6 +15,7 @@ from handful.tables.source import STANDARD_INPUT
 from handful.tables.table import Table
 from handful.workflow.load import load_model
 from handful.workflow.predict import predictions
+from handful.workflow.tasks import read_texts
 
 
 def predict(
@@ -43,7 +44,7 @@ def predict(
     if typed:
         sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
     else:
-        sheet = reader.for_model(model.last).texts(texts or Path(STANDARD_INPUT))
+        sheet = read_texts(texts or Path(STANDARD_INPUT), reader.for_model(model.last))
     to.check([sheet], (), "Its labels can be learned with `handful update --add`.")
     found = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
     deliver([Answered(folder.resolve().name, sheet, model.labels, found)], answering, to)

@@ -10,6 +10,7 @@ from handful.cli.console import say
 from handful.methods.registry import EPISODIC
 from handful.workflow.options import FitOptions
 from handful.workflow.pretrain import pretrain_folder
+from handful.workflow.tasks import read_labelled
 
 
 def pretrain(
@@ -39,8 +40,8 @@ def pretrain(
     fitting = FitOptions(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
     )
-    sheet = reader.labelled(data)
-    held = reader.beside(sheet).labelled(validation) if validation else None
+    sheet = read_labelled(data, reader)
+    held = read_labelled(validation, reader.beside(sheet)) if validation else None
     pretrained = pretrain_folder(
         (sheet.texts, sheet.labels),
         (held.texts, held.labels) if held else None,

@@ -9,6 +9,7 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.workflow.load import load_model
 from handful.workflow.report import write_report
+from handful.workflow.tasks import read_labelled, read_texts
 
 
 def report(
@@ -30,7 +31,7 @@ def report(
     """Write a web page of what to trust and what to fix."""
     model = load_model(folder)
     reader = reader.for_model(model.last)
-    rows = reader.labelled(test) if test else None
-    texts = reader.texts(unlabelled).texts if unlabelled else []
+    rows = read_labelled(test, reader) if test else None
+    texts = read_texts(unlabelled, reader).texts if unlabelled else []
     write_report(model, output, (rows.texts, rows.labels) if rows else None, texts, embed)
     say(f"Wrote {output}. Open it in a browser.")

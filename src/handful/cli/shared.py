@@ -1,7 +1,9 @@
 """The groups of options, and the value that each gives a command."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
+
+from typer import Context
 
 from handful.cli import options
 from handful.cli.destination import Destination
@@ -12,10 +14,12 @@ from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
 from handful.core.spelling import typed_labels
 from handful.encoders.cache import VectorCache
-from handful.tables.reader import Extras as GivenExtras
+from handful.project.request import Request
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
 from handful.workflow.options import FitOptions
+from handful.workflow.tasks import CLEANING, FITTING
+from handful.workflow.tasks import Extras as GivenExtras
 
 
 def _texts_reader(
@@ -32,9 +36,17 @@ TextsReader = Annotated[Reader, OptionGroup(_texts_reader)]
 
 
 def _labels_reader(
-    reader: TextsReader, label_columns: options.LabelColumns = None, ignored: options.Ignored = None
+    reader: TextsReader,
+    label_columns: options.LabelColumns = None,
+    ignored: options.Ignored = None,
+    parent_column: options.ParentColumn = None,
 ) -> Reader:
-    return replace(reader, label_columns=label_columns or (), ignored=ignored or ())
+    return replace(
+        reader,
+        label_columns=label_columns or (),
+        ignored=ignored or (),
+        parent_column=parent_column or "",
+    )
 
 
 LabelsReader = Annotated[Reader, OptionGroup(_labels_reader)]
@@ -71,17 +83,64 @@ def _fit_options(
     )
 
 
+Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]
+
+
 def _preparation(clean: options.Clean = None, window: options.Window = None) -> Preparation:
     return Preparation((), clean, window)
 
 
+Preparing = Annotated[Preparation, OptionGroup(_preparation)]
+
+
+def is_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
+    """Of the options for fitting, only those that were typed: the rest may be remembered."""
+    values = context.params | parsed
+    given = {name: values[name] for name in (*FITTING, *CLEANING) if is_given(context, name)}
+    return Request(reader, options=given)
+
+
+def _reading(reader: LabelsReader, multi_label: options.MultiLabel = False) -> Request:
+    return Request(reader, multi_label or None)
+
+
+Reading = Annotated[Request, OptionGroup(_reading)]
+
+
+def _naming(
+    request: Reading, descriptions: options.Descriptions = None, labels: options.Labels = None
+) -> Request:
+    return replace(request, codebook=descriptions, labels=typed_labels(labels or ()))
+
+
+Naming = Annotated[Request, OptionGroup(_naming)]
+
+
+def _adding(request: Naming, preparation: Preparing, context: Context) -> Request:
+    return replace(request, options=request_of(context, request.reader).options)
+
+
+def _teaching(
+    fitting: Fitting,
+    preparation: Preparing,
+    request: Naming,
+    context: Context,
+    forget: options.Forget = False,
+) -> Request:
+    given = request_of(context, request.reader, **vars(fitting)).options
+    several = request.multi_label or (False if forget else None)
+    return replace(request, options=given, forget=forget, multi_label=several)
+
+
 def _extras(
-    unlabelled: options.Unlabelled = None,
-    descriptions: options.Descriptions = None,
-    background: options.Background = None,
-    labels: options.Labels = None,
+    unlabelled: options.Unlabelled = None, background: options.Background = None
 ) -> GivenExtras:
-    return GivenExtras(unlabelled, descriptions, background, typed_labels(labels or ()))
+    return GivenExtras(unlabelled, background)
 
 
 def _predict_options(
@@ -106,8 +165,8 @@ def _embedding(no_cache: options.NoCache = False, threads: options.Threads = Non
     return embed_uncached if no_cache else VectorCache()
 
 
-Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]
-Preparing = Annotated[Preparation, OptionGroup(_preparation)]
+Teaching = Annotated[Request, OptionGroup(_teaching)]
+Adding = Annotated[Request, OptionGroup(_adding)]
 Extras = Annotated[GivenExtras, OptionGroup(_extras)]
 Predicting = Annotated[PredictOptions, OptionGroup(_predict_options)]
 Writing = Annotated[Destination, OptionGroup(_destination)]

@@ -6,16 +6,18 @@ from typing import Annotated
 from typer import Option
 
 from handful.cli import options, shared
-from handful.cli.command import PAIR_JOIN
+from handful.cli.command import pairs_in
 from handful.cli.console import say
 from handful.cli.saving import save_and_say
 from handful.core.atomic import locked
 from handful.core.balance import parse_balance
+from handful.core.codebook import Codebook
 from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, listed
+from handful.core.spelling import typed_labels
 from handful.storage.folder import require_replaceable
-from handful.tables.inputs import as_names
 from handful.workflow.load import load_model
+from handful.workflow.tasks import read_labelled, read_texts
 from handful.workflow.update import Change, as_typed, updated
 
 
@@ -44,12 +46,14 @@ def update(
     device: options.Device = "auto",
     *,
     extras: shared.Extras,
+    descriptions: options.Descriptions = None,
+    labels: options.Labels = None,
     reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
     """Add examples, or remove, rename or merge labels."""
-    unlabelled, descriptions, background, named = extras
-    changed = add or remove or rename or any(extras) or other or balance
+    (unlabelled, background), named = extras, typed_labels(labels or ())
+    changed = add or remove or rename or any(extras) or descriptions or named or other or balance
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
     embed = embed_uncached if no_examples else embed
@@ -58,26 +62,22 @@ def update(
     with locked(output or folder):
         model = load_model(folder, device)
         require_replaceable(output or folder)
-        reader = reader.for_model(model.last).with_codes(descriptions)
-        sheets = [reader.labelled(path) for path in add or ()]
+        entries = reader.codebook(descriptions)
+        reader = reader.for_model(model.last).with_codes(Codebook().with_entries(entries))
+        sheets = [read_labelled(path, reader) for path in add or ()]
         for sheet in sheets:
             if all(label is None for label in sheet.labels):
                 raise HandfulError(
                     f"No row of {sheet.table.name} has a label. Fill in its label column."
                 )
-        pairs = [as_names(pair.split(PAIR_JOIN), "--rename") for pair in rename or ()]
-        if any(len(pair) != 2 for pair in pairs):
-            raise HandfulError(
-                "--rename takes two labels. Give the old name, and then the new one."
-            )
         change = Change(
             texts=[text for sheet in sheets for text in sheet.texts],
             labels=[answer for sheet in sheets for answer in sheet.labels],
-            unlabelled=reader.texts(unlabelled).texts if unlabelled else (),
-            descriptions=reader.descriptions(descriptions) if descriptions else {},
+            unlabelled=read_texts(unlabelled, reader).texts if unlabelled else (),
+            descriptions={entry.label: entry.description for entry in entries},
             background=reader.background(background) if background else None,
             remove=remove or (),
-            rename=[(old, new) for old, new in pairs],
+            rename=pairs_in(rename, "--rename"),
             other=other,
             named=named,
             balance=parse_balance(balance),

@@ -13,6 +13,7 @@ Label = str | int | float | bool
 # What a row says: its label, None for not labelled, or with several labels a row, a tuple of them.
 Answer = Label | tuple[Label, ...] | None
 
+_UNDER = " > "
 _CASE_CHANGE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SEPARATORS = re.compile(r"[\s_./:|\\>-]+")
 # Words that number the labels instead of naming them, as in LABEL_0 or "class 3".
@@ -79,6 +80,20 @@ def each_label(answer: Answer) -> tuple[Label, ...]:
 def map_labels(change: Callable[[Label], Label], answer: Answer) -> Answer:
     changed = tuple(dict.fromkeys(map(change, each_label(answer))))
     return changed if isinstance(answer, tuple) else changed[0] if changed else None
+
+
+def parent_of(label: Label) -> str | None:
+    parent, mark, _ = label_text(label).partition(_UNDER)
+    return parent if mark else None
+
+
+def child_of(label: Label) -> Label:
+    """The label without its parent."""
+    return label_text(label).partition(_UNDER)[2] or label
+
+
+def under(parent: Label | None, child: Label) -> Label:
+    return child if parent is None or parent == "" else f"{parent}{_UNDER}{child}"
 
 
 def label_type(label: Label) -> str:

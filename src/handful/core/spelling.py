@@ -12,6 +12,7 @@ from handful.core.errors import listed, option, quoted
 from handful.core.labels import Answer, Label, each_label, label_text, map_labels
 from handful.core.notices import note, warn
 
+CODED = re.compile(r"\(?(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 # A label used this seldom, beside a near twin used this many times as often, is likely a slip.
 _RARE, _TIMES_COMMONER, _LIKENESS = 2, 3, 0.82
@@ -26,6 +27,13 @@ def spelling_key(label: Label) -> str:
     and the 1.0 that pandas makes of it."""
     key = " ".join(unicodedata.normalize("NFKC", label_text(label)).casefold().split())
     return key[:-2] if key.endswith(".0") and key[:-2].lstrip("-").isdecimal() else key
+
+
+def code_key(code: Label) -> str:
+    """Equal for 1, "01" and "1 - Billing"."""
+    key = spelling_key(code)
+    key = match[1] or match[3] if (match := CODED.fullmatch(key)) else key
+    return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
 
 
 def tidied(answers: Sequence[Answer], typed: bool) -> list[Answer]:

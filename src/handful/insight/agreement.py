@@ -37,3 +37,23 @@ def agreement_of(first: Sequence[Answer], second: Sequence[Answer]) -> Agreement
     chance = sum(one[value] * other[value] for value in one) / count**2
     pooled = sum(n * (n - 1) for n in (one + other).values()) / (2 * count * (2 * count - 1))
     return Agreement(count, same, (same - chance) / (1 - chance), (same - pooled) / (1 - pooled))
+
+
+def agreement_among(people: Sequence[Sequence[Answer]], pairs: Sequence[Agreement]) -> Agreement:
+    """Over the rows that two or more labelled. The `pairs` are weighted by their rows."""
+    rows = [
+        Counter(frozenset(each_label(answer)) for answer in answers if answer is not None)
+        for answers in zip(*people, strict=True)
+    ]
+    rows = [row for row in rows if row.total() > 1]
+    pooled = Counter(value for row in rows for value in row.elements())
+    total = pooled.total()
+    alike = sum(n * (n - 1) / (row.total() - 1) for row in rows for n in row.values()) / total
+    chance = sum(n * (n - 1) for n in pooled.values()) / (total * (total - 1))
+    kappas = [(pair.kappa, pair.rows) for pair in pairs if pair.kappa is not None]
+    return Agreement(
+        len(rows),
+        sum(pair.same * pair.rows for pair in pairs) / sum(pair.rows for pair in pairs),
+        sum(kappa * n for kappa, n in kappas) / sum(n for _, n in kappas) if kappas else None,
+        (alike - chance) / (1 - chance) if len(pooled) > 1 else None,
+    )

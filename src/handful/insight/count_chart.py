@@ -35,6 +35,8 @@ def write_chart(counts: Counts, path: Path, format_name: str) -> None:
         if counts.audited
         else f"Share of {counts.rows:,} rows, as predicted and not audited"
     )
+    if counts.audited and counts.unaudited:
+        title += f"\nThere is no interval for {counts.unaudited:,} rows that have no sample"
     title += f"\nThe {len(labels)} largest of {len(totals)} labels" * (len(labels) < len(totals))
     # Labels are users' text, in which a dollar sign does not start a formula.
     style: Any = {
@@ -57,9 +59,10 @@ def write_chart(counts: Counts, path: Path, format_name: str) -> None:
 def _percentages(own: Sequence[Count], rows: Sequence[int]) -> tuple[Floats, Floats | None]:
     """The estimates [n], and how far each interval reaches down and up [2, n]."""
     middles, scale = np.array([count.estimate for count in own]), 100 / np.array(rows)
-    if own[0].low is None:
+    if all(count.low is None for count in own):
         return scale * middles, None
-    return scale * middles, scale * np.abs(np.array([(c.low, c.high) for c in own]).T - middles)
+    ends = np.array([(count.low, count.high) for count in own], float)  # None draws no interval
+    return scale * middles, scale * np.abs(ends.T - middles)
 
 
 def _bars(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:

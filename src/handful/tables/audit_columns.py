@@ -9,35 +9,74 @@ from typing import Any
 from handful.core.audit import Audit
 from handful.tables.answers import earlier_answers, free_name
 from handful.tables.names import name_key
-from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
-AUDIT, BEFORE = "audit", "before_audit"
-_SAMPLE, _LABELLED = "sample", "labelled"
+AUDIT, BEFORE, FRAME = "audit", "before_audit", "audit_frame"
+SAMPLE, _AGAIN, _SEEN, _LABELLED = "sample", "again", "seen", "labelled"
+_MARKS = {AUDIT: f"{SAMPLE}|{_AGAIN}", BEFORE: _LABELLED, FRAME: r"\d{1,6}"}
+# A run of rows at one end that a sample would miss this seldom was added after it.
+_TOO_RARE = 1e-6
 
 
 def audit_in(table: Table) -> Audit:
-    """Without the second column, `before` is empty."""
-    return Audit(_marked(table, AUDIT, _SAMPLE)[1], _marked(table, BEFORE, _LABELLED)[1])
+    cells = {name: _column(table, name)[1] for name in _MARKS}
+    sample, again, seen, before = (
+        tuple(at for at, cell in enumerate(cells[name]) if cell == mark)
+        for name, mark in ((AUDIT, SAMPLE), (AUDIT, _AGAIN), (AUDIT, _SEEN), (BEFORE, _LABELLED))
+    )
+    if not (sample := tuple(sorted(sample + again))):
+        return Audit()
+    strata = [int(cell) if re.fullmatch(_MARKS[FRAME], cell) else 0 for cell in cells[FRAME]]
+    strata = strata if any(strata) else _unstated_frame(table, sample, before)
+    return Audit(sample, before, tuple(strata), seen, again)
 
 
-def with_audit(sheet: Sheet, audit: Audit) -> Table:
-    """The sample is marked, and its predictions are hidden: they would sway the person."""
-    table = sheet.table
+def audit_places(table: Table) -> set[int]:
+    """Of its columns."""
+    return {place for name in _MARKS if (place := _column(table, name)[0]) is not None}
+
+
+def with_audit(table: Table, audit: Audit, waiting: Collection[int]) -> Table:
+    """The sample is marked, and the predictions of its `waiting` rows are hidden: they would sway
+    the person."""
     numbers = [row.number for row in table.rows]
-    for name, mark, rows in ((AUDIT, _SAMPLE, audit.sample), (BEFORE, _LABELLED, audit.before)):
-        place = _marked(table, name, mark)[0]
-        if rows or place is not None:
-            cell = partial(_mark_of, dict.fromkeys((numbers[row] for row in rows), mark))
+    again = {*audit.again}.intersection(audit.sample).difference(waiting)
+    columns: dict[str, dict[int, Any]] = {
+        AUDIT: dict.fromkeys(audit.seen, _SEEN)
+        | dict.fromkeys(audit.sample, SAMPLE)
+        | dict.fromkeys(again, _AGAIN),
+        BEFORE: dict.fromkeys(audit.before, _LABELLED),
+        FRAME: {row: stratum for row, stratum in enumerate(audit.strata) if stratum},
+    }
+    for name, marks in columns.items():
+        place = _column(table, name)[0]
+        if marks or place is not None:
+            cell = partial(_mark_of, {numbers[row]: mark for row, mark in marks.items()})
             name = free_name(name, table.columns) if place is None else table.columns[place]
             table = table.with_column(len(table.columns) if place is None else place, name, cell)
-    hidden = {numbers[row] for row in audit.sample if sheet.labels[row] is None}
+    hidden = {numbers[row] for row in waiting}
     for place in (at for own in earlier_answers(table).values() for at in own.values()):
         table = table.with_column(place, table.columns[place], partial(_unless, hidden, place))
     return replace(table, rows=[*table.rows])
 
 
-def _mark_of(marks: Mapping[int, str], row: Row) -> str | None:
+def _unstated_frame(table: Table, sample: tuple[int, ...], before: tuple[int, ...]) -> list[int]:
+    """Without its column, new rows are told by having no prediction, or by lying at one end."""
+    marked, strata = {*sample, *before}, [1] * table.size
+    if sources := [places["source"] for places in earlier_answers(table).values()]:
+        answered = (any(cell_text(row.cells[at]) for at in sources) for row in table.rows)
+        strata = [int(has_one or at in marked) for at, has_one in enumerate(answered)]
+    first, last = min(sample), max(sample)
+    if 0 not in strata and last - first >= 2 * len(
+        sample
+    ):  # else the sheet was sorted by the audit
+        for run in (range(min(marked)), range(max(marked) + 1, table.size)):
+            if (1 - len(run) / (table.size - len(before))) ** len(sample) < _TOO_RARE:
+                strata[run.start : run.stop] = [0] * len(run)
+    return strata
+
+
+def _mark_of(marks: Mapping[int, Any], row: Row) -> Any:
     return marks.get(row.number)
 
 
@@ -45,11 +84,12 @@ def _unless(hidden: Collection[int], place: int, row: Row) -> Any:
     return None if row.number in hidden else row.cells[place]
 
 
-def _marked(table: Table, name: str, mark: str) -> tuple[int | None, tuple[int, ...]]:
-    """The place of our column, and its marked rows. A user's own of that name has other words."""
+def _column(table: Table, name: str) -> tuple[int | None, list[str]]:
+    """The place of our column, and its cells. A user's own of that name has other words."""
     for place, column in reversed([*enumerate(table.columns)]):
         if re.fullmatch(f"(handful )*{name_key(name)}", name_key(column)):
-            cells = [name_key(cell_text(row.cells[place])) for row in table.rows]
-            if mark in cells or not any(cells):
-                return place, tuple(at for at, cell in enumerate(cells) if cell == mark)
-    return None, ()
+            texts = [cell_text(row.cells[place]) for row in table.rows]
+            keys = {text: name_key(text).removesuffix(".0") for text in {*texts}}
+            if any(re.fullmatch(_MARKS[name], key) for key in keys.values()) or not any(texts):
+                return place, [keys[text] for text in texts]
+    return None, []

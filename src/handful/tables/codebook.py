@@ -1,72 +1,72 @@
 """A codebook as people keep it: names, with perhaps a code and a description for each."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from handful.core.codebook import Code, Entry
 from handful.core.errors import HandfulError, listed
-from handful.core.labels import Label
+from handful.core.labels import Label, parent_of, under
 from handful.core.notices import note, suppress_notices
-from handful.core.spelling import spelling_key
+from handful.core.spelling import CODED, code_key
 from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
 from handful.tables.label_cells import cell_value
 from handful.tables.names import (
+    CHILD_HEADINGS,
     CODE_HEADINGS,
     DEFINITION_HEADINGS,
     NAME_HEADINGS,
+    PARENT_HEADINGS,
     is_codebook_sheet,
     name_key,
 )
 from handful.tables.table import Hints, Table, cell_text
 
-_HEADINGS = (*CODE_HEADINGS, *NAME_HEADINGS, *DEFINITION_HEADINGS)
-_CODED = re.compile(r"\(?(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
+_HEADINGS = (
+    *CODE_HEADINGS,
+    *NAME_HEADINGS,
+    *DEFINITION_HEADINGS,
+    *PARENT_HEADINGS,
+    *CHILD_HEADINGS,
+)
 _CODE_AFTER = re.compile(r"([^:(]+?) ?\((\d+)\)(.*)", re.DOTALL)
 _DESCRIBED = re.compile(r"(.+?)(?:(?::\s|\s[-–—=]\s)\s*(.+)| \((\S+ .+)\))", re.DOTALL)
 
-Entry = tuple[Label | None, Label | None, str]  # a code, a name and a description
+Line = tuple[Label | None, Label | None, str]  # a code, a name and a description
 
 
-@dataclass(frozen=True)
-class Codebook:
-    descriptions: Mapping[Label, str]  # of every label, and so perhaps empty
-    codes: Mapping[str, Label]  # from `code_key` to a label
-
-
-def code_key(code: Label) -> str:
-    """Equal for 1, "01" and "1 - Billing"."""
-    key = spelling_key(code)
-    key = match[1] or match[3] if (match := _CODED.fullmatch(key)) else key
-    return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
-
-
-def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]) -> Codebook:
+def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]) -> list[Entry]:
     """Its names may stand under the heading of one of the sheet's `label_columns`."""
     hints = Hints(encoding=encoding, columns=[*label_columns, *_HEADINGS])
     with suppress_notices():
         table = read_table(path, replace(hints, sheet=_codebook_sheet(path, hints)))
-    descriptions: dict[Label, str] = {}
+    entries: list[Entry] = []
     codes: dict[str, Label] = {}
-    for code, name, text in _entries(table, path, hints, [*map(name_key, label_columns)]):
+    for code, name, text in _lines(table, path, hints, [*map(name_key, label_columns)]):
         if (label := code if name is None else name) is None or not str(label).strip("`-= "):
             continue
-        descriptions[label] = f"{descriptions.get(label, '')} {text}".strip()
+        entries.append(Entry(label, text.strip(), "" if name is None else cell_text(code)))
         if code is not None and codes.setdefault(code_key(code), label) != label:
             raise HandfulError(
                 f"In {table.name}, the code {code} stands for both {codes[code_key(code)]} and "
                 f"{label}. Give each its own code."
             )
-    if not descriptions:
+    if not entries:
         raise HandfulError(
             f'{table.name} names no label. Give it the columns "label" and "description", with a '
             "row for each label."
         )
-    # A code that is itself the name of a label stays that label.
-    names = {*map(spelling_key, descriptions)}
-    return Codebook(descriptions, {key: label for key, label in codes.items() if key not in names})
+    return entries
+
+
+def codebook_table(codes: Sequence[Code]) -> Table:
+    """As `read_codebook` takes it."""
+    has_own = any(code.own for code in codes)
+    rows = ([code.label, code.description, *[code.own] * has_own] for code in codes)
+    return Table.of("labels", ["label", "description", *["code"] * has_own], rows)
 
 
 def _codebook_sheet(path: Path, hints: Hints) -> str | None:
@@ -81,7 +81,7 @@ def _codebook_sheet(path: Path, hints: Hints) -> str | None:
     )
 
 
-def _entries(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[Entry]:
+def _lines(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[Line]:
     keys = [*map(_heading_key, table.columns)]
     columns = [[cell_value(row.cells[at]) for row in table.rows] for at in range(len(keys))]
     has_header = table.header_row or table.typed
@@ -93,21 +93,53 @@ def _entries(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list
         return [keys.index(key) for key in headings if key in keys and has_header]
 
     codes, texts = headed(CODE_HEADINGS), headed(DEFINITION_HEADINGS)
-    names = [at for at in headed([*own, *NAME_HEADINGS]) if not _are_numbers(columns[at])]
-    codes = [at for at in headed([*own, *NAME_HEADINGS]) if at not in names] + codes
-    if codes:  # names that repeat beside codes are those of their parents
-        names = [at for at in names if len({*columns[at]}) >= len({*columns[codes[0]]})]
+    parents = headed(PARENT_HEADINGS)
+    titled = [at for at in headed([*CHILD_HEADINGS, *own, *NAME_HEADINGS]) if at not in parents]
+    names = [at for at in dict.fromkeys(titled) if not _are_numbers(columns[at])]
+    codes = [at for at in titled if at not in names] + codes
+    # Names that repeat beside others are those of their parents.
+    most = max((len({*columns[at]} - {None}) for at in [*codes[:1], *names]), default=0)
+    grouping = [at for at in names if not keys[at].endswith(("label", "name"))]
+    fewer = [at for at in grouping if len({*columns[at]} - {None}) < most]
+    parents = parents or (names[1:] if headed(CHILD_HEADINGS) else fewer)
+    names = [at for at in names if at not in parents]
     if not names and (worded := [at for at in codes if not _are_numbers(columns[at])]):
         names, codes = worded, [at for at in codes if at not in worded]
     if not (names or codes):
         if table.header_row and any(map(str.isdecimal, keys)):  # that was the first code's row
             with suppress_notices():
-                return _entries(read_table(path, replace(hints, header_row=0)), path, hints, own)
+                return _lines(read_table(path, replace(hints, header_row=0)), path, hints, own)
         codes, names, texts = _by_content(table, columns)
     picked = [
         columns[places[0]] if places else [None] * table.size for places in (codes, names, texts)
     ]
-    return [(code, name, cell_text(text)) for code, name, text in zip(*picked, strict=True)]
+    lines = [(code, name, cell_text(text)) for code, name, text in zip(*picked, strict=True)]
+    if not parents:
+        return lines
+    return _with_parents(lines, columns[parents[0]], keys[parents[0]] in PARENT_HEADINGS)
+
+
+def _with_parents(
+    lines: Sequence[Line], parents: Sequence[Label | None], may_be_empty: bool
+) -> list[Line]:
+    """A parent may be given by its code. Under a heading such as "Theme", it may stand only once,
+    beside its first child or above it."""
+    by_code = {code_key(code): name for code, name, _ in lines if code is not None}
+    given = [parent for parent in parents if parent is not None]
+    stands_once = not may_be_empty and len({*given}) == len(given)
+    found: list[Line] = []
+    parent = None
+    for (code, name, text), cell in zip(lines, parents, strict=True):
+        if cell is not None or not stands_once:
+            parent = None if cell is None else by_code.get(code_key(cell)) or cell
+        if name is None and (code is None or cell is not None):
+            found.append((code, parent, text))
+        else:
+            child = code if name is None else name
+            assert child is not None
+            is_whole = parent_of(child) or child == parent
+            found.append((code, child if is_whole else under(parent, child), text))
+    return found
 
 
 def _heading_key(heading: str) -> str:
@@ -133,7 +165,7 @@ def _by_content(
     return codes, [name], texts
 
 
-def _typed_lines(lines: Sequence[str]) -> list[Entry]:
+def _typed_lines(lines: Sequence[str]) -> list[Line]:
     """Such as "1. Billing: charges and refunds", where only the name is needed.
 
     In a numbered list, a line without a number is a title, or goes on with a description.
@@ -141,10 +173,10 @@ def _typed_lines(lines: Sequence[str]) -> list[Entry]:
     lines = [
         _CODE_AFTER.sub(r"\2 \1\3", line, 1) if _CODE_AFTER.match(line) else line for line in lines
     ]
-    is_numbered = sum(bool(_CODED.fullmatch(line)) for line in lines) > 1
-    entries: list[Entry] = []
+    is_numbered = sum(bool(CODED.fullmatch(line)) for line in lines) > 1
+    entries: list[Line] = []
     for line in lines:
-        coded = _CODED.fullmatch(line)
+        coded = CODED.fullmatch(line)
         if is_numbered and not coded:
             entries += [(code, name, line) for code, name, _ in entries[-1:]]
             continue

@@ -92,8 +92,8 @@ def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[
     flag = option("label_column")
     if len(named) > 1 and not multi_label:
         raise HandfulError(
-            f"A model answers one question, and {flag} names {listed(named)}. Give one, or add "
-            f"{option('multi_label', True)} to pool them. Only `classify` answers each in turn."
+            f"{flag} names {listed(named)}, and one question has one column. Give one, or add "
+            f"{option('multi_label', True)} to pool them."
         )
     if not named and table.columns and not has_labels(table):
         raise HandfulError(
@@ -112,8 +112,12 @@ def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[
     return places
 
 
-def has_labels(table: Table, tiers: Tiers = LABEL_NAMES) -> bool:
-    return bool(_candidates(table, tiers))
+def has_labels(table: Table) -> bool:
+    return bool(label_candidates(table))
+
+
+def label_candidates(table: Table) -> list[str]:
+    return _candidates(table, LABEL_NAMES)
 
 
 def matches(table: Table, name: str) -> list[str]:

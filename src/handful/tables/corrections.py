@@ -44,7 +44,9 @@ class WrittenPredictions:
                 old.unlink()
 
 
-def require_no_corrections(sheet: Sheet, label_columns: Sequence[str]) -> None:
+def require_no_corrections(
+    sheet: Sheet, label_columns: Sequence[str], can_overwrite: bool = True
+) -> None:
     """The next run would replace them, and only the label column teaches."""
     for stem, places in earlier_answers(sheet.table).items():
         names = {*map(name_key, [stem] if stem else label_columns)} or {*chain(*LABEL_NAMES)}
@@ -55,7 +57,7 @@ def require_no_corrections(sheet: Sheet, label_columns: Sequence[str]) -> None:
                 f'In {sheet.table.name}, the column "{column}" was changed in '
                 f"{counted(len(typed), 'row')}, such as row {number} ({quoted(typed[number])}). "
                 "Only the label column teaches. If those are corrections, type them there. If not, "
-                "clear the cells, or add --overwrite."
+                f"clear the cells{', or add --overwrite' * can_overwrite}."
             )
 
 

@@ -1,6 +1,6 @@
 """Texts and labels as Python callers pass them: lists, arrays, pandas columns and mappings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from handful.core.labels import (
     require_no_indicators,
 )
 from handful.core.notices import warn
+from handful.tables.table import Table
 
 
 def as_texts(values: Any, name: str = "X") -> list[str]:
@@ -59,6 +60,27 @@ def as_values(values: Any, name: str, count: int) -> list[Any]:
             f"{name} has {len(found):,} entries. Give one for each of the {count:,} texts."
         )
     return found
+
+
+def as_table(rows: Any, name: str) -> Table:
+    """From a data frame of pandas or Polars, or a list of dicts."""
+    if hasattr(rows, "columns"):
+        rows = rows.to_dicts() if hasattr(rows, "to_dicts") else rows.to_dict("records")
+    if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
+        raise HandfulError(
+            "Pass a file's path, a data frame, or a list of dicts, one for each row."
+        )
+    columns = [*{column: None for row in rows for column in row}]
+    cells = ([_as_cell(row.get(column)) for column in columns] for row in rows)
+    return Table.of(name, [*map(str, columns)], cells)
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if is_missing(value):
+        return None
+    return value.to_pydatetime() if hasattr(value, "to_pydatetime") else value
 
 
 def as_background(background: Any) -> tuple[list[str], list[Answer]]:

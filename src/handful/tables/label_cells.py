@@ -39,9 +39,15 @@ def indicated(names: Sequence[str], cells: Sequence[Any]) -> Answer:
     return tuple(n for n, cell in zip(names, cells, strict=True) if str(cell).casefold() in _YES)
 
 
-def listed_labels(cells: Sequence[Any], multi_label: bool) -> Any:
+def labels_with_separators(labels: Sequence[str]) -> str:
+    """A pattern that finds the labels which must not be split, the longest first."""
+    names = sorted({y for y in labels if _BETWEEN_LABELS.search(y)}, key=len, reverse=True)
+    return "".join(f"\\s*{re.escape(name)}\\s*(?![^;|,\n])|" for name in names)
+
+
+def listed_labels(cells: Sequence[Any], multi_label: bool, whole: str = "") -> Any:
     """What a row's cells hold, as one value or a list. Lists may be written out, or separated."""
-    values = [_unpacked(cell, multi_label) for cell in cells if cell is not None]
+    values = [_unpacked(cell, multi_label, whole) for cell in cells if cell is not None]
     if len(values) < 2:
         return values[0] if values else None
     return [label for value in values for label in (value if isinstance(value, list) else [value])]
@@ -65,7 +71,7 @@ def label_keys(cell: Any) -> set[str]:
     return {spelling_key(cell_text(part)).removesuffix(".0") for part in parts} - {""}
 
 
-def _unpacked(cell: Any, multi_label: bool) -> Any:
+def _unpacked(cell: Any, multi_label: bool, whole: str) -> Any:
     if isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}") and len(cell) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             parsed = json.loads(cell) if '"' in cell[:3] else literal_eval(cell)
@@ -74,5 +80,5 @@ def _unpacked(cell: Any, multi_label: bool) -> Any:
         cell = cell["choices"]
     if multi_label and isinstance(cell, str):
         inner = cell[1:-1] if cell[0] + cell[-1] == "[]" else cell
-        cell = [part.strip().strip("'") for part in _BETWEEN_LABELS.split(inner)]
+        cell = [part.strip().strip("'") for part in re.findall(f"(?i){whole}[^;|,\n]+", inner)]
     return [*map(cell_value, cell)] if isinstance(cell, list) else cell

@@ -30,6 +30,8 @@ LABEL_NAMES = (
     ("accept",),  # Prodigy's chosen options
 )
 OWN_NAMES = ("prediction", "confidence", "source")
+# A project's id of the row, its import, a label that is asked again, and the labels in dispute.
+ROW, BATCH, EARLIER, DISPUTED = "handful_row", "batch", "earlier_label", "disputed_labels"
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
 # The headings of a codebook, the likeliest first.
@@ -37,6 +39,18 @@ NAME_HEADINGS = (
     *("label", "code label", "value label", "code name", "name", "short name"),
     *(name for tier in LABEL_NAMES[1:] for name in tier),
     *("bezeichnung", "libellé", "nom", "nombre", "nome", "naam"),
+)
+PARENT_HEADINGS = (
+    *("parent", "parent code", "parent label", "parent category", "parent theme", "parent id"),
+    *("main category", "main theme", "group", "code group", "net", "level 1", "oberkategorie"),
+)
+CHILD_HEADINGS = (
+    *("child", "level 2", "unterkategorie", "sous-catégorie", "subcategoría"),
+    *(
+        f"sub{gap}{name}"
+        for name in ("category", "theme", "topic", "code")
+        for gap in ("", " ", "-")
+    ),
 )
 CODE_HEADINGS = (
     *("code", "node", "code id", "code number", "code no", "value", "id", "number", "no", "no."),
@@ -55,7 +69,7 @@ _CODEBOOK_SHEET = re.compile(
 def is_codebook_sheet(name: str, columns: Sequence[object]) -> bool:
     """By its name, or by headings that no sheet of texts has."""
     keys = {*map(name_key, columns)} - {""}
-    only_those = keys <= {*NAME_HEADINGS, *CODE_HEADINGS, *DEFINITION_HEADINGS, "example"}
+    only_those = keys <= {*NAME_HEADINGS, *CODE_HEADINGS, *DEFINITION_HEADINGS, "example", "parent"}
     telling = keys & {"definition", "meaning", "when to use"} or {"code", "label"} <= keys
     return bool(
         _CODEBOOK_SHEET.fullmatch(name_key(name)) or (only_those and telling and "text" not in keys)

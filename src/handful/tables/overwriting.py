@@ -21,6 +21,7 @@ from handful.tables.formats.excel import is_only_ours
 from handful.tables.formats.workbook import SIGNATURES
 from handful.tables.label_cells import label_keys
 from handful.tables.names import LABEL_NAMES, name_key
+from handful.tables.project_columns import project_places
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.tables.source import Source, stamp_of
@@ -67,6 +68,12 @@ def note_written(path: Path, is_copy: bool) -> None:
             _note_of(path).write_text(stamp_of(path) if is_copy else "changed")
 
 
+def note_taken_in(path: Path) -> None:
+    """A project has all that was typed in this sheet of its own, which may now be replaced."""
+    if Source(path).head[:4] not in SIGNATURES or is_only_ours(path):
+        note_written(path, is_copy=True)
+
+
 def _noted(path: Path) -> str:
     with suppress(OSError, ValueError):
         return _note_of(path).read_text()
@@ -90,7 +97,7 @@ def _typed(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, st
     table = with_nested(sheet.table, sheet.text_columns, ())
     earlier = earlier_answers(table)
     names = {*map(name_key, [*named, *earlier]), *chain(*LABEL_NAMES)}
-    ours = {at for columns in earlier.values() for at in columns.values()}
+    ours = {at for columns in earlier.values() for at in columns.values()} | project_places(table)
     places = [
         at
         for at, column in enumerate(table.columns)

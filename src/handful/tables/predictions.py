@@ -1,6 +1,6 @@
 """A sheet with its predictions, as cells. Rows stream through, and none is kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ class Answered(NamedTuple):
     sheet: Sheet
     labels: Sequence[Label]
     predictions: Iterable[Prediction]
+    waiting: Collection[int] = ()  # rows of an audit that the table does not mark
 
 
 def answered_table(
@@ -41,12 +42,16 @@ def answered_table(
         for q, rank in zip(questions, ranks, strict=True)
     ]
     audited, written = {*audit_in(table).sample}, WrittenPredictions()
+    waiting = [{*question.waiting} for question in questions]
 
     def cells(at: int, row: Row, found: Sequence[Prediction]) -> Iterator[Any]:
         # A prediction beside a row of an audit would sway the person who labels it.
         if at not in audited or any(each.source == "given" for each in found):
             text = questions[-1].sheet.text_of(row)
-            for each, rank in zip(found, ranks, strict=True):
+            for each, rank, hidden in zip(found, ranks, waiting, strict=True):
+                if at in hidden and each.source != "given":
+                    yield from [None] * len(_names(rank, answering.explain))
+                    continue
                 own = prediction_cells(each, rank - 1)
                 if each.confidence is not None:
                     written.add(text, *own[:3])

@@ -3,24 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-from handful.core.errors import HandfulError, counted, listed, option, quoted
-from handful.core.examples import TrainingData
-from handful.core.gathering import gather
+from handful.core.codebook import Codebook, Entry
+from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.labels import (
     Answer,
     Label,
     as_answer,
     each_label,
     map_labels,
+    parent_of,
     require_no_indicators,
+    under,
 )
 from handful.core.model import Model
-from handful.core.notices import note, warn
-from handful.core.spelling import spelling_key, tidied, warn_of_slips
+from handful.core.notices import note, suppress_notices, warn
+from handful.core.spelling import code_key, spelling_key, tidied
 from handful.tables.answers import earlier_answers
-from handful.tables.codebook import code_key, read_codebook
+from handful.tables.codebook import read_codebook
 from handful.tables.columns import (
     has_labels,
     label_places,
@@ -34,29 +35,14 @@ from handful.tables.label_cells import (
     are_indicators,
     cell_value,
     indicated,
+    label_keys,
+    labels_with_separators,
     listed_labels,
     split_at_hashes,
 )
 from handful.tables.nested import with_path
 from handful.tables.sheet import Sheet, located
-from handful.tables.table import Hints, Table
-
-
-class Extras(NamedTuple):
-    """What a fit may be given beside its examples."""
-
-    unlabelled: Path | None = None
-    descriptions: Path | None = None
-    background: Path | None = None
-    labels: Sequence[str] = ()  # that need no example
-
-    @property
-    def paths(self) -> list[Path]:
-        return [path for path in (self.unlabelled, self.descriptions, self.background) if path]
-
-    @property
-    def name_labels(self) -> bool:
-        return bool(self.descriptions or self.labels)
+from handful.tables.table import Hints, Row, Table, cell_text
 
 
 @dataclass(frozen=True)
@@ -68,39 +54,46 @@ class Reader:
     hints: Hints = field(default_factory=Hints)
     ignored: Sequence[str] = ()  # values that mean "no label"
     multi_label: bool = False
+    ignored_before: Sequence[str] = ()  # more such values, which a sheet need not have
     remembered: Sequence[str] = ()  # the columns that the examples' texts came from
-    codes: Mapping[str, Label] = field(default_factory=dict)  # as a `Codebook` has them
+    codes: Mapping[str, Label] = field(default_factory=dict)  # from `code_key` to a label
+    parent_column: str = ""
+    whole: Sequence[str] = ()  # labels that are not split at their commas
 
     def for_model(self, model: Model) -> Self:
         columns, several = model.preparation.text_columns, model.examples.multi_label
-        return replace(self, remembered=columns, multi_label=several, codes=model.preparation.codes)
+        own = replace(self, remembered=columns, multi_label=several, codes=model.preparation.codes)
+        return own.with_codes(Codebook().with_new(model.labels))
 
     def beside(self, sheet: Sheet) -> Self:
         return replace(self, remembered=sheet.text_columns)
 
     def texts(self, path: Path) -> Sheet:
         """Any labels in the file are not read."""
+        return self.texts_in(self.table(path))
+
+    def table(self, path: Path) -> Table:
         expected = [*self.text_columns, *self.remembered, *self.label_columns]
-        table = read_table(path, replace(self.hints, columns=expected))
+        return read_table(path, replace(self.hints, columns=expected))
+
+    def with_paths(self, table: Table) -> Table:
+        """With a column for each nested value that is, or can only be, the text."""
         for name in () if self.text_columns else self.remembered:
             table = table if matches(table, name) else with_path(table, name)
         found = [name for name in self.remembered if matches(table, name)]
-        table = with_nested(table, self.text_columns or found, None)
-        return Sheet(table, text_columns(table, self.text_columns, self.remembered))
+        return with_nested(table, self.text_columns or found, None)
 
-    def added(self, path: Path) -> Sheet:
-        """A file of more examples, such as `suggest` writes, does not share the sheet's layout."""
-        return replace(self, hints=replace(self.hints, sheet=None, header_row=None)).texts(path)
+    def texts_in(self, table: Table) -> Sheet:
+        table = self.with_paths(table)
+        return Sheet(table, text_columns(table, self.text_columns, self.remembered))
 
     def labelled(self, path: Path, optional: bool = False) -> Sheet:
         return self.with_labels(self.texts(path), optional)
 
-    def each_labelled(self, path: Path) -> list[Sheet]:
+    def each_labelled(self, sheet: Sheet) -> list[Sheet]:
         """The same rows once for each label column."""
-        sheet = self.texts(path)
-        return [
-            replace(self, label_columns=[name]).with_labels(sheet) for name in self.label_columns
-        ]
+        readers = (replace(self, label_columns=[name]) for name in self.label_columns)
+        return [reader.with_labels(sheet) for reader in readers]
 
     def with_labels(self, sheet: Sheet, optional: bool = False) -> Sheet:
         """With `optional`, a sheet that has no column of labels is read as all unlabelled."""
@@ -124,44 +117,19 @@ class Reader:
                 )
         return self._answered(Sheet(table, sheet.text_columns, (), places))
 
-    def training_data(
-        self, sheets: Sequence[Sheet], extras: Extras, texts: Sequence[str] = ()
-    ) -> TrainingData:
-        """Where two sheets label one text, the earlier one holds."""
-        first, (unlabelled, descriptions, background, named) = sheets[0], extras
-        rows, known = [*zip(first.texts, first.labels, strict=True)], first.answers
-        for sheet in sheets[1:]:
-            rows += [
-                row for row in zip(sheet.texts, sheet.labels, strict=True) if row[0] not in known
-            ]
-            known = sheet.answers | known
-        answers = [answer for _, answer in rows]
-        answers = tidied(answers, typed=False) if len(sheets) > 1 else answers
-        warn_of_slips(label for answer in answers for label in each_label(answer))
-        if len(known) == 1 and len({*answers} - {None}) > 1 and not extras.name_labels:
-            raise HandfulError(
-                f"The labelled rows of {first.table.name} all have the same text, "
-                f"{quoted(next(iter(known)))}. Name another column with {option('text_column')}."
-            )
-        more = self.beside(first).texts(unlabelled).texts if unlabelled else []
-        described = self.descriptions(descriptions) if descriptions else {}
-        typed = {spelling_key(label) for answer in answers for label in each_label(answer)}
-        keys = {*map(spelling_key, described)}
-        if typed and keys and typed.isdisjoint(keys) and all(map(str.isdecimal, typed)):
-            raise HandfulError(
-                f"{first.table.name} has the codes {listed(sorted(typed))}, and {descriptions} has "
-                'none of them. Give it a column "Code" beside the names.'
-            )
-        return gather(
-            [text for text, _ in rows],
-            answers,
-            [*texts, *more],
-            {label: text for label, text in described.items() if text},
-            [*(row.number for row in first.table.rows), *[0] * (len(rows) - first.table.size)],
-            self.background(background) if background else None,
-            self.multi_label,
-            [*named, *described],
-        ).with_origins({text: at for sheet in sheets[::-1] for text, at in sheet.origins.items()})
+    def finds_several(self, sheet: Sheet) -> bool:
+        """Whether some row seems to have several labels. A comma alone does not show it."""
+        with suppress_notices():
+            try:
+                answers = self.with_labels(sheet, optional=True).labels
+            except HandfulError:
+                return True
+        labels = {label for answer in answers for label in each_label(answer)}
+        alone = {*map(spelling_key, labels)}
+        parts = (label_keys(y) for y in labels if y not in self.whole)
+        return any(len(own) > 1 and own <= alone for own in parts) or any(
+            ";" in y for y in alone if y not in self.whole
+        )
 
     def background(self, path: Path) -> tuple[list[str], list[Answer]]:
         table = read_table(path, Hints(encoding=self.hints.encoding))
@@ -170,13 +138,13 @@ class Reader:
         sheet = Reader(label_columns=labels).with_labels(Sheet(table, text_columns(table, texts)))
         return sheet.texts, list(sheet.labels)
 
-    def descriptions(self, path: Path) -> Mapping[Label, str]:
-        return read_codebook(path, self.hints.encoding, self.label_columns).descriptions
+    def codebook(self, path: Path | None) -> list[Entry]:
+        return read_codebook(path, self.hints.encoding, self.label_columns) if path else []
 
-    def with_codes(self, path: Path | None) -> Self:
-        """A cell that holds one of this codebook's codes is read as its label."""
-        codebook = read_codebook(path, self.hints.encoding, self.label_columns) if path else None
-        return replace(self, codes={**self.codes, **codebook.codes}) if codebook else self
+    def with_codes(self, codebook: Codebook) -> Self:
+        """A cell that holds one of its own codes, or a child's bare name, is read as its label."""
+        whole = [y for code in codebook.live if isinstance(y := code.label, str)]
+        return replace(self, codes={**self.codes, **codebook.aliases}, whole=whole)
 
     def _answered(self, sheet: Sheet) -> Sheet:
         table, rows = sheet.table, {}
@@ -196,16 +164,36 @@ class Reader:
             note(f"Reading {listed(sheet.label_columns)} as a yes or no for each of those labels.")
             marks = [indicated(sheet.label_columns, cells) for cells in rows.values()]
             return replace(sheet, labels=marks, indicators=True)
-        values = {at: listed_labels(cells, self.multi_label) for at, cells in rows.items()}
+        whole = labels_with_separators([*self.whole, *self.codes])
+        values = {at: listed_labels(cells, self.multi_label, whole) for at, cells in rows.items()}
         require_no_indicators(values.values())
         answers: list[Answer] = []
         for number, value in values.items():
             with located(table, number):
                 answers.append(as_answer(value, self.multi_label))
         answers = split_at_hashes(answers) if self.multi_label else answers
-        answers = self._decoded(table, self._without_ignored(table, answers))
-        sheet = replace(sheet, labels=tidied(answers, table.typed and not self.codes))
+        answers = self._with_parents(table, self._without_ignored(table, answers))
+        answers = self._decoded(table, answers)
+        sheet = replace(
+            sheet, labels=tidied(answers, table.typed and not (self.codes or self.parent_column))
+        )
         return with_rows_joined(sheet) if self.multi_label else sheet
+
+    def _with_parents(self, table: Table, answers: list[Answer]) -> list[Answer]:
+        if not (found := matches(table, self.parent_column) if self.parent_column else []):
+            if self.parent_column and not self.whole and any(answers):
+                raise HandfulError(
+                    f'{table.name} has no column "{self.parent_column}" (found: '
+                    f"{listed(table.columns, 20)}). Correct {option('parent_column')}."
+                )
+            return answers
+        place = table.columns.index(found[0])
+
+        def joined(row: Row, answer: Answer) -> Answer:
+            parent = cell_text(cell_value(row.cells[place]))
+            return map_labels(lambda y: y if parent_of(y) else under(parent, y), answer)
+
+        return [*map(joined, table.rows, answers)]
 
     def _decoded(self, table: Table, answers: list[Answer]) -> list[Answer]:
         keys = {y: code_key(y) for answer in answers for y in each_label(answer) if self.codes}
@@ -218,7 +206,10 @@ class Reader:
 
     def _without_ignored(self, table: Table, answers: Sequence[Answer]) -> list[Answer]:
         keys = {y: spelling_key(y) for answer in answers for y in each_label(answer)}
-        met, ignored = {*keys.values(), "[]"}, set(map(spelling_key, self.ignored))
+        met, ignored = (
+            {*keys.values(), "[]"},
+            {*map(spelling_key, [*self.ignored, *self.ignored_before])},
+        )
         if unmet := [y for y in self.ignored if spelling_key(y) not in met]:
             warn(
                 f"No row of {table.name} has the label {listed(unmet)}. "

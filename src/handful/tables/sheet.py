@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -93,14 +92,6 @@ class Sheet:
             table = table.with_column(len(table.columns), name, lambda row: None)
         places = self.label_places or range(len(self.table.columns), len(table.columns))
         return replace(self, table=table, labels=labels, label_places=places)
-
-    def with_labels_of(self, other: "Sheet") -> "Sheet":
-        """Its unlabelled rows take the labels that their texts have in the other sheet."""
-        theirs, pairs = other.answers, zip_longest(self.texts, self.labels)
-        new = {
-            at: theirs[text] for at, (text, y) in enumerate(pairs) if y is None and text in theirs
-        }
-        return self.relabelled(new, other.label_columns, other.indicators)
 
     def relabelled(
         self, new: Mapping[int, Answer], columns: Sequence[str], indicators: bool = False

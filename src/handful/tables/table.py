@@ -61,6 +61,7 @@ class Table:
     is_selection: bool = False  # whether its rows are only some of the origin's, in any order
     typed: bool = False  # whether the format tells 1 from "1" on purpose, as a spreadsheet does not
     decimal_comma: bool = False  # whether its numbers are written as 0,5
+    setup: str = ""  # what a workbook is to remember of the options that it was made with
     footer: Sequence[Sequence[Any]] = ()  # the rows below the data, empty ones included
 
     @classmethod

@@ -69,7 +69,7 @@ def write_table(
             write_into_workbook(table, table.origin, draft, format_name == "xlsm")
         elif format_name in ("xlsx", "xlsm"):
             excel.write_excel(table, draft)
-            if table.choices or format_name == "xlsm":
+            if table.choices or table.setup or format_name == "xlsm":
                 _finish_workbook(table, draft, format_name == "xlsm")
         elif format_name == "parquet":
             write_parquet(table, draft)

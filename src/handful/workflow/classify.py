@@ -1,137 +1,131 @@
 """Filling in a sheet. Only a person's labels teach, and each of them stays in the sheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 
 from handful.core.embedded import Embed, embed_uncached, reusing
-from handful.core.errors import counted, option, quoted
-from handful.core.examples import TrainingData
+from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.labels import Answer, each_label
+from handful.core.limits import LABELS
 from handful.core.model import Model
-from handful.core.notices import warn
+from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions
-from handful.core.preparation import Preparation
-from handful.core.spelling import as_known, spelling_key
+from handful.core.spelling import as_known
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
-from handful.tables.answers import has_given_rows
-from handful.tables.reader import Extras, Reader
-from handful.tables.sheet import Sheet
+from handful.project.opening import open_work
+from handful.project.request import Request
+from handful.project.setups import setups_of
+from handful.project.snapshot import Snapshot
+from handful.project.work import Work
+from handful.tables.columns import label_places
+from handful.tables.names import DISPUTED
+from handful.tables.predictions import Answered
 from handful.workflow.estimates import drop_unreliable_estimate
-from handful.workflow.fit import fit_planned, plan_fit
-from handful.workflow.options import FitOptions
+from handful.workflow.fit import FitPlan, fit_planned, plan_fit
+from handful.workflow.nesting import find_parents, pair_up
 from handful.workflow.predict import predictions
+from handful.workflow.tasks import Extras, Task, task_of, with_setup
 
 
 @dataclass(frozen=True)
-class Question:
-    """One column of labels, or several that are pooled."""
+class Filling:
+    """The rows of `work` are to be filled in. `others` hold further examples."""
 
-    name: str
-    sheet: Sheet  # to be filled in; its labels are those that are given
-    data: TrainingData
-    elsewhere: Sequence[str]  # the files that have examples which the sheet does not hold
-    is_own: bool  # whether the labels in the sheet's own column are all learned
+    work: Work
+    others: Sequence[Work]
+    tasks: Sequence[Task]
 
-
-def questions_of(
-    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: Extras, teaches: bool
-) -> list[Question]:
-    """`others` hold further examples. Unless the sheet `teaches`, its own labels are not learned.
-
-    Each question's table holds the labels that were copied for the questions before it.
-    """
-    names = [[name] for name in dict.fromkeys(reader.label_columns)]
-    questions = []
-    for own in names if names and not reader.multi_label else [reader.label_columns]:
-        questions.append(
-            _question(replace(reader, label_columns=own), sheet, others, extras, teaches)
-        )
-        sheet = Sheet(questions[-1].sheet.table, sheet.text_columns)
-    return questions
+    def needed_again(self) -> list[Path]:
+        """The files with examples that the filled-in sheet will not hold."""
+        held = {*self.tasks[0].now.texts}
+        works = [self.work, *self.others]
+        return [w.path for w in works if any(now.known.keys() - held for now in w.snapshots)]
 
 
-def classified(
-    questions: Sequence[Question],
-    options: FitOptions,
-    preparation: Preparation,
-    answering: PredictOptions,
-    embed: Embed = embed_uncached,
-) -> Iterator[tuple[Model, list[Prediction]]]:
-    """For each question, its model and an answer for every row."""
-    labels = [question.data.examples.labels for question in questions]
-    has_other = [as_known(options.other or "", own) in own for own in labels]
-    plans = [
-        plan_fit(
-            question.data, options if has or not any(has_other) else replace(options, other=None)
-        )
-        for question, has in zip(questions, has_other, strict=True)
-    ]
-    if len(plans) > 1 and not plans[0].recipe.tuned:
-        texts = questions[0].sheet.texts
-        start = with_markers_for(texts, plans[0].start)
-        encoder = encoder_for_fit(start, options.precision, options.device, embed)
-        texts = [
-            *texts,
-            *(t for q in questions for t in (*q.data.examples.texts, *q.data.unlabelled)),
-        ]
-        pieces = [
-            piece for text in dict.fromkeys(texts) if text for piece in preparation.pieces(text)
-        ]
-        embed = reusing(encoder, embed(encoder, pieces), embed)
-        plans = [replace(plan, start=start, encoder=encoder) for plan in plans]
-    for question, plan in zip(questions, plans, strict=True):
-        model = fit_planned(plan, question.data, preparation, embed)
-        found = filled_in(question.sheet, model, answering, embed)
+def plan_filling(
+    examples: Path,
+    request: Request,
+    texts: Path | None = None,
+    added: Sequence[Path] = (),
+    extras: Extras | None = None,
+) -> Filling:
+    """Without `texts`, the rest of the `examples` is filled in."""
+    work = first = open_work(examples, request)
+    like = setups_of(first.project, first.views)[: len(first.views)]
+    again = replace(request, codebook=None, labels=(), forget=False)
+    # A file of more examples, such as `suggest` writes, does not share the sheet's layout.
+    hints = replace(request.reader.hints, sheet=None, header_row=None)
+    apart = replace(again, reader=replace(request.reader, hints=hints))
+    others = [first] * bool(texts) + [open_work(path, apart, like) for path in added]
+    for now in (now for other in others for now in other.snapshots):
+        if not (now.view.sheet.label_places or now.labels):
+            label_places(now.view.sheet.table, request.reader.label_columns, True)
+    if texts:
+        work = open_work(texts, again, like, teaches=False)
+    tasks, more = [], [text for other in others for text in other.snapshots[0].texts]
+    for now in work.snapshots:
+        for other in others:
+            now = now.joined(_counterpart(now, other))
+        _warn_of_disputes(work, now)
+        tasks.append(task_of(work, now, extras, more))
+    return Filling(work, others, tasks)
+
+
+def classify_rows(
+    tasks: Sequence[Task], answering: PredictOptions, embed: Embed = embed_uncached
+) -> list[tuple[Model, list[Prediction]]]:
+    """For each question of the same rows, its model and an answer for every row."""
+    plans, embed = _share_encoder(tasks, _plan_each(tasks), embed)
+    nested = {
+        (upper, lower): parents
+        for upper, lower in permutations(range(len(tasks)), 2)
+        if (parents := find_parents(tasks[upper].now, tasks[lower].now))
+    }
+    asked = replace(answering, top_k=LABELS) if nested else answering
+    models, found = [], []
+    for task, plan in zip(tasks, plans, strict=True):
+        model = fit_planned(plan, task.data, task.preparation, embed)
+        found.append(fill_in(task.now, model, asked, embed))
         if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
-            confidences = np.array([p.confidence for p in found if p.source == "model"])
+            confidences = np.array([p.confidence for p in found[-1] if p.source == "model"])
             model = drop_unreliable_estimate(model, confidences)
-        yield model, found
-
-
-def _question(
-    reader: Reader, sheet: Sheet, others: Sequence[Sheet], extras: Extras, teaches: bool
-) -> Question:
-    optional = extras.name_labels
-    labelled = [reader.with_labels(other, optional) for other in others]
-    known = {text: answer for other in labelled[::-1] for text, answer in other.answers.items()}
-    teaches = teaches or has_given_rows(sheet.table)
-    if teaches or not known.keys().isdisjoint(sheet.texts):
-        sheet = reader.with_labels(sheet, optional or bool(labelled))
-    is_own = teaches or not sheet.answers
-    differing = [t for t, y in sheet.answers.items() if _keys(known.get(t, y)) != _keys(y)]
-    if teaches and differing:
-        warn(
-            f"{sheet.table.name} has another label for {counted(len(differing), 'text')}, such as "
-            f"{quoted(differing[0])}. Its own label holds; change it there."
+        models.append(model)
+    for (upper, lower), parents in nested.items():
+        found[upper], found[lower] = pair_up(found[upper], found[lower], parents)
+        parent, child = (tasks[at].now.question.name for at in (upper, lower))
+        note(
+            f'The labels of "{child}" lie under those of "{parent}", so only pairs that you have '
+            f"given are predicted. For counts that roll up, ask {option('label_column', child)} "
+            f"{option('parent_column', parent)}."
         )
-    for other in labelled:
-        sheet = sheet.with_labels_of(other)
-    if optional and teaches:  # so that there is a place for corrections
-        sheet = sheet.with_label_columns(reader.label_columns or ["label"])
-    if teaches:
-        data = reader.training_data([sheet, *labelled], extras)
-    else:
-        data = reader.training_data(labelled, extras, sheet.texts)
-        sheet = replace(sheet, labels=[*map(known.get, sheet.texts)])
-    held = sheet.answers.keys()
-    elsewhere = [other.table.name for other in labelled if not other.answers.keys() <= held]
-    columns = [name for each in (sheet, *labelled) for name in each.label_columns]
-    return Question(next(iter(columns), "label"), sheet, data, elsewhere, is_own)
+    if nested:
+        most = answering.top_k - 1
+        found = [[replace(p, alternatives=p.alternatives[:most]) for p in own] for own in found]
+    return [*zip(models, found, strict=True)]
 
 
-def _keys(answer: Answer) -> set[str]:
-    return set(map(spelling_key, each_label(answer)))
+def answered_questions(
+    work: Work, tasks: Sequence[Task], results: Sequence[tuple[Model, list[Prediction]]]
+) -> list[Answered]:
+    *sheets, last = work.sheets([task.now for task in tasks])
+    sheets.append(replace(last, table=with_setup(last.table, work)))
+    return [
+        Answered(task.now.question.name, sheet, model.labels, found, task.now.waiting)
+        for task, sheet, (model, found) in zip(tasks, sheets, results, strict=True)
+    ]
 
 
-def filled_in(
-    sheet: Sheet, model: Model, answering: PredictOptions, embed: Embed
+def fill_in(
+    now: Snapshot, model: Model, answering: PredictOptions, embed: Embed
 ) -> list[Prediction]:
-    texts = [text for text, label in zip(sheet.texts, sheet.labels, strict=True) if label is None]
-    if not texts and sheet.table.size:
+    texts = [text for text, answer in zip(now.texts, now.answers, strict=True) if answer is None]
+    if now.texts and not texts:
         warn(
             "Every row has a label already. If one means no label, name it with "
             f"{option('ignore_label')}."
@@ -143,4 +137,60 @@ def filled_in(
         labels = [*map(spelled_as_known, each_label(answer))]
         return Prediction(labels if isinstance(answer, tuple) else labels[0], 1.0, "given")
 
-    return [next(found) if answer is None else given(answer) for answer in sheet.labels]
+    return [next(found) if answer is None else given(answer) for answer in now.answers]
+
+
+def _counterpart(now: Snapshot, other: Work) -> Snapshot:
+    named = [own for own in other.snapshots if own.question.name == now.question.name]
+    if not named and len(other.snapshots) > 1:
+        raise HandfulError(
+            f"{other.path} has the questions {listed(own.question.name for own in other.snapshots)}. "
+            f"Choose one with {option('label_column')}."
+        )
+    return (named or other.snapshots)[0]
+
+
+def _warn_of_disputes(work: Work, now: Snapshot) -> None:
+    if now.disputes:
+        how = "Run `handful agree`" if work.is_whole else "Type the right one, and clear that cell,"
+        warn(
+            f"There is another label for {counted(len(now.disputes), 'row')}, such as "
+            f"{quoted(now.texts[min(now.disputes)])}. The column {DISPUTED} lists them by author, "
+            f"and the first holds. {how} to settle one."
+        )
+
+
+def _plan_each(tasks: Sequence[Task]) -> list[FitPlan]:
+    """A catch-all is for those questions that have the label."""
+    labels = [task.data.examples.labels for task in tasks]
+    has = [
+        as_known(t.options.other or "", own) in own for t, own in zip(tasks, labels, strict=True)
+    ]
+    return [
+        plan_fit(
+            task.data, task.options if own or not any(has) else replace(task.options, other=None)
+        )
+        for task, own in zip(tasks, has, strict=True)
+    ]
+
+
+def _share_encoder(
+    tasks: Sequence[Task], plans: Sequence[FitPlan], embed: Embed
+) -> tuple[Sequence[FitPlan], Embed]:
+    """So that each text is read once."""
+    kinds = {
+        (p.recipe.encoder, p.recipe.method, p.options.prefix, p.options.precision) for p in plans
+    }
+    if len(plans) < 2 or plans[0].recipe.tuned or len(kinds) > 1:
+        return plans, embed
+    options, start = plans[0].options, with_markers_for(tasks[0].now.texts, plans[0].start)
+    encoder = encoder_for_fit(start, options.precision, options.device, embed)
+    pieces = {
+        piece: None
+        for task in tasks
+        for text in (*task.now.texts, *task.data.examples.texts, *task.data.unlabelled)
+        if text
+        for piece in task.preparation.pieces(text)
+    }
+    embed = reusing(encoder, embed(encoder, [*pieces]), embed)
+    return [replace(plan, start=start, encoder=encoder) for plan in plans], embed

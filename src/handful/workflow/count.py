@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from handful.core.arrays import Indices, Mask
 from handful.core.audit import Audit
 from handful.core.embedded import Embed, embed_uncached, text_key
-from handful.core.errors import HandfulError, counted, option
+from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import TrainingData
 from handful.core.labels import Answer, Label, each_label, map_labels
 from handful.core.model import Model, Predictor
@@ -20,9 +20,17 @@ from handful.core.notices import suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
-from handful.insight.counts import Counts, Evidence, accuracy_of, counts_of
-from handful.workflow.fit import FitPlan, fit_planned
+from handful.insight.counts import Counts, Evidence, accuracy_of, counts_of, roll_up
+from handful.project.exporting import batch_name
+from handful.project.snapshot import Snapshot
+from handful.project.work import Work
+from handful.tables.answers import predicted_elsewhere
+from handful.tables.columns import matches
+from handful.tables.names import BATCH, name_key
+from handful.tables.periods import column_groups
+from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.predict import probabilities
+from handful.workflow.tasks import Extras, keep_options, task_of
 from handful.workflow.update import Change, updated
 
 _FOLDS, _FEWEST_AUDITED, _MOST_CELLS = 5, 30, 20_000
@@ -31,31 +39,77 @@ _FOLDS, _FEWEST_AUDITED, _MOST_CELLS = 5, 30, 20_000
 Refit = Callable[[Collection[str]], Predictor]
 
 
-def counted_rows(
+class Counted(NamedTuple):
+    """Rows that are scored, and can be counted by any groups."""
+
+    evidence: Evidence
+    labels: list[Label]  # of its columns
+    rows: list[int]  # the places of its rows: those that say something, or have a label
+    waiting: int
+
+
+def count_work(
+    work: Work,
+    model: Predictor | None,
+    extras: Extras,
+    groups: Sequence[str] | None,
+    embed: Embed = embed_uncached,
+) -> tuple[Predictor, Counts]:
+    """Without a `model`, the work's own labels teach one."""
+    (now,) = work.snapshots
+    if model:
+        refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
+        return model, count_groups(score_snapshot(now, model, refit, embed), groups)
+    if not now.labels and (now.view.sheet.label_places or not work.request.reader.label_columns):
+        raise HandfulError(
+            f"No row of {work.path} has a label. Label some, or give {option('model')} or "
+            f"{option('labels')}."
+        )
+    task = task_of(work, now, extras)
+    own, refit = refit_from_data(
+        plan_fit(task.data, task.options), task.data, task.preparation, embed
+    )
+    keep_options(work)
+    if missing := predicted_elsewhere(now.view.sheet.table, own.labels):
+        warn(
+            f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
+            f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} that "
+            "named them."
+        )
+    return own, count_groups(score_snapshot(now, own, refit, embed), groups)
+
+
+def split_rows(
+    work: Work, by: str | None, per: str | None, day_first: bool | None
+) -> list[str] | None:
+    """Each row's group. Unless the user has a column "batch", that is the row's import."""
+    if by is None:
+        if per:
+            raise HandfulError(
+                f"{option('per')} needs a column of dates. Name it with {option('by')}."
+            )
+        return None
+    view = work.snapshots[0].view
+    if name_key(by).removeprefix("handful ") == BATCH and not matches(view.sheet.table, by):
+        return [batch_name(work.project, key) for key in view.keys]
+    return column_groups(view.sheet.table, by, per, day_first)
+
+
+def score_snapshot(now: Snapshot, model: Predictor, refit: Refit, embed: Embed) -> Counted:
+    sheet = replace(now.view.sheet, labels=now.answers)
+    return score_rows(model, refit, now.texts, sheet.joined_labels, now.audit, embed, sheet.repeats)
+
+
+def score_rows(
     model: Predictor,
     refit: Refit,
     texts: Sequence[str],
     answers: Sequence[Answer],
     audit: Audit,
-    by: Sequence[str] | None = None,
     embed: Embed = embed_uncached,
     repeats: Collection[int] = (),
-) -> Counts:
-    """`by` gives each row's group. The `repeats` are rows that belong to another one."""
-    return counts_from(*evidence_of(model, refit, texts, answers, audit, embed, repeats), by)
-
-
-def evidence_of(
-    model: Predictor,
-    refit: Refit,
-    texts: Sequence[str],
-    answers: Sequence[Answer],
-    audit: Audit,
-    embed: Embed,
-    repeats: Collection[int] = (),
-) -> tuple[Evidence, list[Label], list[int]]:
-    """With the labels of its columns, and the places of its rows: those that say something, or
-    have a label."""
+) -> Counted:
+    """The `repeats` are rows that belong to another one."""
     answerable = model.last.answers(texts)
     rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
     rows = [row for row in rows if row not in repeats]
@@ -64,21 +118,14 @@ def evidence_of(
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
     own = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
-    before = np.isin(rows, audit.before)
-    if cleared := int((before & ~labelled).sum()):
-        warn(
-            f"{counted(cleared, 'row')} lost a label since the audit began, and had no chance to "
-            "be drawn. The intervals assume that they are like the rest."
-        )
-    frame = ~(before & labelled) & np.array([bool(text.strip()) for text in own], bool)
-    frame &= bool(audit.sample) | ~labelled
-    sample = np.isin(rows, audit.sample) & frame
+    frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
+    frames *= np.array([bool(text.strip()) for text in own], bool)
     place = {label: at for at, label in enumerate(labels)}
     truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
     for at, answer in enumerate(given):
         truth[at, [place[label] for label in each_label(answer)]] = True
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
-    for scorer, places in _scorers(model, refit, own, frame, labelled):
+    for scorer, places in _scorers(model, refit, own, (frames > 0) | ~labelled, labelled):
         found = probabilities(scorer, [own[at] for at in places], scorer.last.reusing(embed))
         cells, rule = (
             np.ix_(places, np.array([place[y] for y in scorer.labels])),
@@ -87,17 +134,16 @@ def evidence_of(
         scores[cells], chosen[cells] = found, rule.chosen(found)
         confidences[places] = rule.confidences(found)
     several, blank = model.last.examples.multi_label, len(texts) - len(repeats) - len(rows)
-    _say_what_is_missing(int((sample & labelled).sum()), int(sample.sum()))
-    return (
-        Evidence(scores, chosen, confidences, truth, labelled, sample, frame, several, blank),
-        labels,
-        rows,
+    seen = np.isin(rows, audit.seen)
+    evidence = Evidence(
+        scores, chosen, confidences, truth, labelled, sample, frames, several, blank, seen
     )
+    return Counted(evidence, labels, rows, waiting)
 
 
-def counts_from(
-    evidence: Evidence, labels: Sequence[Label], rows: Sequence[int], by: Sequence[str] | None
-) -> Counts:
+def count_groups(counted: Counted, by: Sequence[str] | None) -> Counts:
+    """`by` gives each row's group."""
+    evidence, labels, rows, waiting = counted
     groups: dict[str | None, list[int]] = defaultdict(list)
     for at, row in enumerate(rows):
         groups[by[row] if by else None].append(at)
@@ -107,15 +153,48 @@ def counts_from(
             "with fewer values."
         )
     members = {group: np.array(groups[group]) for group in sorted(groups, key=_natural_order)}
+    counts = counts_of(evidence, labels, members)
     return Counts(
         len(rows),
-        int(evidence.audited.sum()),
+        int(evidence.blind.sum()),
         accuracy_of(evidence),
-        tuple(counts_of(evidence, labels, members)),
-        int((evidence.sample & evidence.unknown).sum()),
+        tuple(counts),
+        waiting,
         {group: len(places) for group, places in members.items() if group is not None},
         evidence.blank,
+        tuple(roll_up(evidence, counts, members) if counts else ()),
+        int((evidence.unknown & ~evidence.frame).sum()),
     )
+
+
+def _find_frames(
+    audit: Audit, size: int, rows: Sequence[int], labelled: Mask
+) -> tuple[Indices, Mask, int]:
+    """For these `rows`, the stratum whose answers speak for each, and the sample. With how many
+    rows wait for an answer."""
+    strata = np.array(audit.strata_of(size), int)[rows]
+    before, again, drawn = (np.isin(rows, own) for own in (audit.before, audit.again, audit.sample))
+    if cleared := int((before & ~labelled & ~again).sum()):
+        warn(
+            f"{counted(cleared, 'row')} lost a label since the audit began, and had no chance to "
+            "be drawn. The intervals assume that they are like the rest."
+        )
+    speaks = np.isin(strata, strata[drawn & labelled]) & ~np.isin(strata, strata[again])
+    if again.any():
+        warn(
+            f"{counted(int(again.sum()), 'row')} of the audit must be answered again, since the "
+            "labels have changed or the predictions were in view. Until then, their part of the "
+            "rows has no intervals."
+        )
+    if audit.sample and (later := int(((strata == 0) & ~labelled).sum())):
+        warn(
+            f"{counted(later, 'row')} came after the audit, which cannot speak for them. They have "
+            "no intervals until they have a sample of their own."
+        )
+    if speaks.any():
+        _say_what_is_missing(int((drawn & speaks & labelled).sum()), int((drawn & speaks).sum()))
+    frames = strata * (speaks & ~(before & labelled))
+    return frames, drawn | np.isin(rows, audit.seen), int(((drawn & ~labelled) | again).sum())
 
 
 def refit_from_data(

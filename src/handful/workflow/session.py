@@ -117,7 +117,8 @@ class Session:
         self._calibrated_on = examples, read
 
     def solve(self, examples: Examples) -> Solution:
-        self.read_rows(self._row_of[text] for text in (*examples.texts, *examples.untagged))
+        own = (*examples.texts, *examples.untagged)
+        self.read_rows(self._row_of[text] for text in own if text in self._row_of)
         given, calibration = self._head_input(examples), self._calibration
         topics = with_topics_only(given)
         if calibration is None or calibration.labels != topics.examples.labels:
@@ -178,10 +179,14 @@ class Session:
         return Embedded([self._keys[row] for row in rows], self._views[rows], self._cut[rows])
 
     def _head_input(self, examples: Examples) -> HeadInput:
-        self._wordings = wordings = embed_missing(
-            self._wordings, examples.wordings(), partial(self._embed, self.encoder)
+        own = [text for text in (*examples.texts, *examples.untagged) if text in self._row_of]
+        earlier = (
+            text for text in (*examples.texts, *examples.untagged) if text not in self._row_of
         )
-        own = [*examples.texts, *examples.untagged]
+        outside = [*dict.fromkeys(earlier), *examples.wordings()]
+        self._wordings = wordings = embed_missing(
+            self._wordings, outside, partial(self._embed, self.encoder)
+        )
         known, texts = {*own}, (self.texts[row] for row in self.read_so_far.tolist())
         pool = pool_texts(text for text in texts if text not in known)
         return HeadInput(

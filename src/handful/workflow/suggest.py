@@ -1,6 +1,7 @@
 """The rows most worth labelling next, as places among the texts, the most useful first."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -9,14 +10,47 @@ from handful.core.arrays import Floats
 from handful.core.embedded import Embed, Encoder, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Predictor
-from handful.core.notices import warn
+from handful.core.notices import note, suppress_notices, warn
 from handful.encoders.language import warn_if_not_english
 from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
+from handful.project.exporting import earlier_notes
+from handful.project.work import Work
+from handful.tables.table import Table
+from handful.workflow.checkpoints import frozen_encoder
+from handful.workflow.fit import fit_model
 from handful.workflow.predict import probabilities
+from handful.workflow.tasks import frozen_options, task_of
 
 _MOST_CANDIDATES = 10_000
 # About what a fit would choose for the default encoder, which it cannot do without examples.
 _DEFAULT_MIX = (1.0, 0.4, 0.0)
+
+
+def table_to_label(
+    work: Work, model: Predictor | None, count: int, embed: Embed = embed_uncached
+) -> Table:
+    """Rows whose label was split come first. Without a `model`, the work's own labels make one."""
+    (now,) = work.snapshots
+    options = frozen_options(work.options_for(now))
+    rows = [place for place in now.earlier if now.answers[place] is None]
+    if len(rows) > count:
+        note(
+            f"{counted(len(rows), 'row')} had a label that was split. These are {count:,} of them."
+        )
+    rows, known = rows[:count], {*now.known, *(now.texts[place] for place in rows)}
+    if len(rows) < count and not (rows and known >= {*now.texts}):
+        if model is None and len(now.labels) > 1:
+            with suppress_notices():
+                task = task_of(work, now)
+                model = fit_model(task.data, options, task.preparation, embed)
+        how = now.texts, count - len(rows), options.seed, known, embed
+        rows += (
+            next_rows(model, *how)
+            if model
+            else first_rows(frozen_encoder(options, now.texts, embed), *how)
+        )
+    labels = {**dict.fromkeys(model.labels if model else (), ""), **now.labels}
+    return work.blank_table(replace(now, labels=labels), rows, earlier_notes(now, rows))
 
 
 def first_rows(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from handful.core.balance import AskedBalance
+from handful.core.codebook import Codebook
 from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData
@@ -106,9 +107,9 @@ def saved_settings(recipe: Recipe) -> dict[str, Any]:
 
 def as_typed(change: Change, model: Model) -> Change:
     """Labels from a file or a command line take the spelling and the type of the model's."""
-    renames = [(old, _new_name(old, new, model.labels)) for old, new in change.rename]
-    renamed = {as_known(old, model.labels): new for old, new in renames}
-    known = partial(as_known, known=[renamed.get(label, label) for label in model.labels])
+    book = Codebook().with_new(model.labels)
+    renames = [(old, book.new_name(old, new)) for old, new in change.rename]
+    known = partial(as_known, known=[code.label for code in book.rename(renames).live])
     labels = [map_labels(known, answer) for answer in change.labels]
     added = [label for answer in labels for label in each_label(answer)]
     if not {*added} <= {*model.labels}:
@@ -117,23 +118,12 @@ def as_typed(change: Change, model: Model) -> Change:
     return replace(change, labels=labels, descriptions=described, rename=renames)
 
 
-def _new_name(old: Label, new: Label, labels: Sequence[Label]) -> Label:
-    """As typed if it only respells the old one, and else as the model spells it."""
-    known = as_known(new, labels)
-    return new if isinstance(known, str) and known == as_known(old, labels) else known
-
-
 def _new_names(examples: Examples, change: Change) -> dict[Label, Label]:
     """From each label that stays to what it will be called."""
-    names = {label: label for label in examples.labels}
-    renamed = {examples.labels[examples.place_of(old)]: new for old, new in change.rename}
-    if len(renamed) < len(change.rename):
-        raise HandfulError("A label is renamed twice. Give it one new name.")
-    names |= renamed
-    removed = {examples.labels[examples.place_of(label)] for label in change.remove}
-    if both := [label for label in removed if names[label] != label]:
-        raise HandfulError(f"{listed(both)} cannot be both removed and renamed. Choose one.")
-    names = {old: new for old, new in names.items() if old not in removed}
+    old = Codebook().with_new(examples.labels)
+    new = old.rename([*change.rename, *((label, None) for label in change.remove)])
+    traced = ((code, new.trace(code.id, 0)[0]) for code in old.live)
+    names = {code.label: now.label for code, now in traced if now}
     if len({*map(label_type, names.values())}) > 1:
         raise HandfulError(
             f"The labels would mix types: {listed(map(repr, names.values()))}. Rename them all at "

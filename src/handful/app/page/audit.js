@@ -13,9 +13,12 @@ function drawing(name, usual, kind) {
 export function auditScreen(root) {
   let stage, card;
   const progress = h("span.quiet");
+  const asked = h("p.quiet", null, "There is a new label, so earlier answers are asked again. ",
+    button("It applies to none of them", () => change({ kind: "keep" })));
 
   function update() {
-    const { size, waiting, stale } = state.audit, now = size && !stale ? (waiting ? "labelling" : "done") : "new";
+    const { size, waiting, stale, again } = state.audit, now = waiting ? "labelling" : size && !stale ? "done" : "new";
+    asked.hidden = !again;
     progress.textContent = `${number(size - waiting)} of ${number(size)} labelled. Predictions are hidden.`;
     if (now === stage) return card?.update();
     [stage, card] = [now, undefined];
@@ -23,14 +26,14 @@ export function auditScreen(root) {
     const peek = (name) => fill(counts, button(name, () => showCounts(counts), ".plain"));
     if (stage === "new") {
       fill(root, h("h1", null, "Get counts that you can defend"),
-        stale && h("p.problem", null, "The file has gained or lost rows since the audit was drawn, so it needs a new one. Your labels stay."),
+        stale && h("p.problem", null, "Rows have come since the audit was drawn. They need a sample of their own, and the earlier one stays."),
         h("div.card", null,
         h("p", null, "Handful draws rows at random, and you label each without seeing its prediction. That shows how often the model errs, and on which labels, so the counts can be corrected."),
         quiet("A hundred rows give a first picture, and four times as many halve the intervals. You can add more later."),
         drawing("Draw the sample", 100, ".primary")), counts);
       peek("Show the raw counts");
     } else if (stage === "labelling") {
-      fill(root, h("div.heading", null, h("h1", null, "Audit"), progress), main, counts);
+      fill(root, h("div.heading", null, h("h1", null, "Audit"), progress), asked, main, counts);
       card = rowCard(main, true, () => h("p.quiet.busy", null, "Saving…"));
       peek("Show the counts so far");
     } else {

@@ -6,7 +6,8 @@ import { ask, state } from "./server.js";
 const split = { by: "", per: "", day_first: "" };
 export const splitQuery = () => new URLSearchParams(Object.entries(split).filter(([, value]) => value));
 
-function summary({ accuracy, audited, waiting }) {
+function summary({ accuracy, audited, waiting, unaudited }) {
+  if (audited && unaudited) return h("p.problem", null, `No finished sample speaks for ${counted(unaudited, "row")}. They count as predicted, and have no intervals.`);
   if (!accuracy) return quiet(audited ? "Every row has your own label." : "These are raw counts, with the model's mistakes in them. An audit corrects them and gives intervals.");
   return [
     h("p.figure", null, "The model is right on ", h("b", null, percent(accuracy.estimate)), " of the rows that it labels."),
@@ -20,11 +21,11 @@ function countsTable({ counts, rows, groups, audited }) {
   const widest = Math.max(...counts.map((count) => (count.high ?? count.estimate) / size(count)));
   const line = (count) => {
     const reach = (value) => percent(value / size(count) / widest, 2);
-    const range = audited > 0 && h("u", { style: { left: reach(count.low), width: reach(count.high - count.low) } });
+    const range = count.low !== null && h("u", { style: { left: reach(count.low), width: reach(count.high - count.low) } });
     return [
       ...(split.by ? [words(count.group)] : []), words(count.label), percent(count.estimate / size(count), 1),
       h("div.interval", null, h("i", { style: { width: reach(count.estimate) } }), range), number(count.estimate),
-      ...(audited ? [`${number(count.low)} to ${number(count.high)}`, number(count.predicted)] : []),
+      ...(audited ? [count.low === null ? "none" : `${number(count.low)} to ${number(count.high)}`, number(count.predicted)] : []),
     ];
   };
   const sorted = counts.toSorted((a, b) => order.indexOf(a.group) - order.indexOf(b.group) || b.estimate - a.estimate);

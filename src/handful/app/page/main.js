@@ -68,7 +68,7 @@ function drawAlerts() {
     link.refusal && [link.refusal, button("Dismiss", () => refuse(""))],
     state.problem && [state.problem],
     state.conflicts > 0 && [
-      `The file changed under ${counted(state.conflicts, "label")} of yours.`,
+      `Different labels have been given to ${counted(state.conflicts, "row")}.`,
       h("a", { href: "#sheet" }, "See the conflicts"),
     ],
   ].filter(Boolean);

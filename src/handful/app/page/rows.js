@@ -41,9 +41,9 @@ export function rowsScreen(root) {
   const set = (changes) => ((query = { ...query, ...changes }), (start = 0), draw());
   const labels = () => state.labels.map(({ name }) => [name, name]);
 
-  async function label(answerFor) {
+  async function label(answerFor, confirms = false) {
     const answers = [...ticked].map((row) => [row.key, answerFor(row)]).filter(([, answer]) => answer !== undefined);
-    if (answers.length && (await change({ kind: "label", answers: Object.fromEntries(answers) }))) draw();
+    if (answers.length && (await change({ kind: "label", answers: Object.fromEntries(answers), confirms }))) draw();
   }
 
   function drawActions() {
@@ -51,7 +51,7 @@ export function rowsScreen(root) {
     const chooser = select([["", state.multiLabel ? "Add a label…" : "Give a label…"], ...labels()], "", (name) => label(add(name)));
     chooser.ariaLabel = "Label the ticked rows";
     fill(actions, ticked.size
-      ? [h("b", null, `${number(ticked.size)} ticked`), button("Confirm predictions", () => label((row) => row.predicted ?? undefined), ".primary"),
+      ? [h("b", null, `${number(ticked.size)} ticked`), button("Confirm predictions", () => label((row) => row.predicted ?? undefined, true), ".primary"),
         chooser, button("Clear labels", () => label(() => null))]
       : quiet("Tick rows to confirm or correct many at once."));
   }

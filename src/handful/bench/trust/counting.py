@@ -63,7 +63,7 @@ def interval_figures(sheet: Scored, random: np.random.Generator, later: int = 0)
         audited = random.permutation(size) < min(_SAMPLE, size // 3)
         labelled = audited.copy()
         labelled[random.permutation(np.flatnonzero(~audited & ~sheet.right))[:later]] = True
-        frame = np.ones(size, bool)
+        frame = np.ones(size, int)
         evidence = Evidence(
             sheet.probabilities, chosen, confidences, sheet.truth, labelled, audited, frame, False
         )

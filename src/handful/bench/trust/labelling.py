@@ -7,7 +7,7 @@ from handful.core.embedded import Embed, Encoder
 from handful.core.gathering import gather
 from handful.heads.settings import HeadSettings
 from handful.workflow.session import Session
-from handful.workflow.workbench.learning import Request, next_useful
+from handful.workflow.workbench.learning import Lesson, next_useful
 
 DECISIONS = (25, 50, 100, 200)
 
@@ -25,7 +25,7 @@ def loop_accuracies(
     while len(labelled) < min(DECISIONS[-1], len(session.order)):
         stale, queue = queue, session.order[len(labelled) :][:1].tolist()
         if not at_random:
-            queue = next_useful(session, solution, Request(0, None, labelled, ()), 2)
+            queue = next_useful(session, solution, Lesson(0, None, labelled, ()), 2)
         labelled.append(next(row for row in (*stale, *queue) if row not in labelled))
         known = rows.select(labelled)
         if len({*known.labels}) > 1 and (not at_random or len(labelled) in DECISIONS):

@@ -14,7 +14,7 @@ from handful.core.errors import HandfulError
 from handful.core.notices import warn
 from handful.tables.formats.excel import is_excel_number
 from handful.tables.formats.workbook import SheetOrigin
-from handful.tables.formats.xlsx_layout import add_drop_down, allow_typing, widen_sheet
+from handful.tables.formats.xlsx_layout import add_drop_down, allow_typing, keep_setup, widen_sheet
 from handful.tables.formats.xlsx_package import (
     FORMULA,
     Element,
@@ -57,6 +57,7 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
             allow_typing(frame, place + 1, top)
             if labels:
                 add_drop_down(package, frame, place + 1, top, labels)
+        keep_setup(package, frame, table.setup)
         opening, _, closing = xml_bytes(frame).partition(b"<%bsheetData/>" % found[1])
         with BytesIO() as written:
             written.write(b"%b<%bsheetData>" % (opening, found[1]))

@@ -1,6 +1,7 @@
 """What surrounds a sheet's cells: its tables, filter, widths, protection and drop-downs."""
 
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import Any
 from xml.sax.saxutils import escape
@@ -20,6 +21,8 @@ LABELS_SHEET = "Handful labels"
 _OWN_RULE = "Handful"  # the title of our drop-downs, which is never shown
 _LONGEST_LIST = 255  # characters that a drop-down can hold itself
 _WIDTH = "20"
+# Past the row of any drop-down, and within what a cell holds.
+_SETUP_ROW, _SETUP_MARK, _CELL = 16_385, "HandfulSetup", 30_000
 # The format fixes the order of a sheet's elements.
 _ORDER = """sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState
 dataConsolidate customSheetViews mergeCells phoneticPr conditionalFormatting dataValidations"""
@@ -80,6 +83,35 @@ def add_drop_down(
     for rule in rules:
         *_, source = rule.iter("{*}formula1", "{*}f")
         source.text = formula
+
+
+def keep_setup(package: Package, frame: Any, setup: str) -> None:
+    """In the hidden sheet, in letters that no spreadsheet changes."""
+    if setup or (LABELS_SHEET in package.sheets() and _SETUP_MARK.encode() in _all_text(package)):
+        code = _SETUP_MARK + b64encode(setup.encode()).decode()
+        cells = [code[at : at + _CELL] for at in range(0, len(code), _CELL)]
+        _listed_apart(package, frame, _SETUP_ROW, cells)
+
+
+def setup_in(table: Table) -> str:
+    if not isinstance(table.origin, SheetOrigin):
+        return ""
+    from python_calamine import CalamineWorkbook
+
+    with table.origin.source.open() as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+        rows = (
+            book.get_sheet_by_name(LABELS_SHEET).to_python()
+            if LABELS_SHEET in book.sheet_names
+            else []
+        )
+    code = "".join(map(str, rows[-1])) if rows else ""
+    return b64decode(code[len(_SETUP_MARK) :]).decode() if code.startswith(_SETUP_MARK) else ""
+
+
+def _all_text(package: Package) -> bytes:
+    shared = package.related(package.main, "sharedStrings").values()
+    return b"".join(package[part] for part in (package.sheets()[LABELS_SHEET], *shared))
 
 
 def _covers(rule: Any, column: int, top: int) -> bool:

@@ -12,11 +12,11 @@ from handful.core.notices import suppress_notices
 from handful.core.predictions import Prediction, PredictOptions
 from handful.insight.findings import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
+from handful.project.snapshot import Snapshot
 from handful.workflow.discover import discovered
 from handful.workflow.predict import predictions
 from handful.workflow.report import diagnostics_of
 from handful.workflow.session import Session, Solution
-from handful.workflow.workbench.labelling import Labelling
 
 _DOUBTFUL = 0.6  # as a confidence
 _MOST_GROUPED, _MOST_BY_MEANING = 20_000, 200
@@ -43,8 +43,8 @@ class Answers:
     shown: Mask  # [T]
 
 
-def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
-    count = len(labelling.texts)
+def answers_of(now: Snapshot, solution: Solution | None) -> Answers:
+    count = len(now.texts)
     if solution is None or len(solution.answered) != count:
         return Answers(
             (),
@@ -54,8 +54,8 @@ def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
             np.zeros(count, bool),
         )
     rule, found = solution.model.head.rule, solution.probabilities
-    shown = solution.answered & np.array([answer is None for answer in labelling.answers])
-    shown[labelling.waiting] = False
+    shown = solution.answered & np.array([answer is None for answer in now.answers])
+    shown[now.waiting] = False
     labels = [*map(str, solution.model.labels)]
     return Answers(
         labels, found, rule.chosen(found) & shown[:, None], rule.confidences(found), shown
@@ -63,18 +63,20 @@ def answers_of(labelling: Labelling, solution: Solution | None) -> Answers:
 
 
 def found_rows(
-    labelling: Labelling, answers: Answers, query: Query, session: Callable[[], Session]
+    now: Snapshot, answers: Answers, query: Query, session: Callable[[], Session]
 ) -> Indices:
-    kept = np.array([answer is not None for answer in labelling.answers])
+    kept = np.array([answer is not None for answer in now.answers])
     places = np.arange(len(kept))
     by_source = {
         "person": kept,
         "model": answers.shown,
-        "skipped": np.isin(places, [*labelling.skipped]) & ~kept,
+        "skipped": np.isin(places, [*now.skipped]) & ~kept,
     }
     kept = by_source.get(query.source, places >= 0).copy()
     if wanted := {*query.labels}:
-        given = np.array([not wanted.isdisjoint(answer or ()) for answer in labelling.answers])
+        given = np.array(
+            [not wanted.isdisjoint(map(str, each_label(answer))) for answer in now.answers]
+        )
         kept &= given | answers.chosen[:, [y in wanted for y in answers.labels]].any(axis=1)
     if query.doubt:
         is_sure = query.doubt == "sure"
@@ -82,13 +84,13 @@ def found_rows(
         places = np.argsort(-answers.confidences if is_sure else answers.confidences, kind="stable")
     if query.keys is not None:
         places = np.array(
-            [labelling.places[key] for key in query.keys if key in labelling.places], int
+            [now.view.places[key] for key in query.keys if key in now.view.places], int
         )
     places = places[kept[places]]
     if query.by_meaning and query.words.strip():
         return _by_meaning(session(), places, query.words)
     if words := query.words.casefold().split():
-        texts = (labelling.texts[place].casefold() for place in places)
+        texts = (now.texts[place].casefold() for place in places)
         places = places[np.array([all(word in text for word in words) for text in texts], bool)]
     return np.asarray(places)
 
@@ -101,18 +103,18 @@ def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
 
 
 def proposed_groups(
-    labelling: Labelling, session: Session, count: int | None
+    now: Snapshot, session: Session, count: int | None
 ) -> list[tuple[Group, list[int]]]:
     """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
     known: list[tuple[str, Answer]] = [
-        (t, y) for t, y in zip(labelling.texts, labelling.answers, strict=True) if y
+        (t, y) for t, y in zip(now.texts, now.answers, strict=True) if each_label(y)
     ]
     taught = {label for _, answer in known for label in each_label(answer)}
     known += [
-        (text or label, label) for label, text in labelling.labels.items() if label not in taught
+        (text or str(label), label) for label, text in now.labels.items() if label not in taught
     ]
-    texts = [labelling.texts[place] for place in places]
+    texts = [now.texts[place] for place in places]
     found = discovered(session.encoder, texts, known, count, 0, session.embed)
     scale, groups = len(session.order) / len(places), np.array(found.assignments)
     return [
@@ -132,11 +134,11 @@ def findings_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]
     )
 
 
-def explanation_of(labelling: Labelling, solution: Solution | None, key: str) -> Prediction:
-    place = labelling.place_of(key)
-    if solution is None or place in labelling.waiting or not labelling.texts[place]:
+def explanation_of(now: Snapshot, solution: Solution | None, key: str) -> Prediction:
+    place = now.view.place_of(key)
+    if solution is None or place in now.waiting or not now.texts[place]:
         raise HandfulError("This row has no answer to explain.")
     with suppress_notices():
         return next(
-            predictions(solution.model, [labelling.texts[place]], 1, PredictOptions(explain=True))
+            predictions(solution.model, [now.texts[place]], 1, PredictOptions(explain=True))
         )

@@ -26,7 +26,7 @@ _IDLE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
-class Request:
+class Lesson:
     """What to learn from."""
 
     revision: int
@@ -37,40 +37,40 @@ class Request:
 
 @dataclass(frozen=True)
 class Learned:
-    revision: int = -1  # of the request that it answers
+    revision: int = -1  # of the lesson that it answers
     solution: Solution | None = None
     queue: Sequence[int] = ()  # the most useful rows to label next
     changed: float | None = None  # the share of the answers that the last labels changed
 
 
 def next_useful(
-    session: Session, solution: Solution | None, request: Request, count: int
+    session: Session, solution: Solution | None, lesson: Lesson, count: int
 ) -> list[int]:
     order = session.read_so_far
-    rows = order[~np.isin(order, [*request.labelled, *request.passed_over])]
+    rows = order[~np.isin(order, [*lesson.labelled, *lesson.passed_over])]
     vectors, doubt = session.vectors(), np.ones(len(session.texts), np.float32)
     if solution:
         doubt = doubt_of(solution.model.head.rule, solution.probabilities)
     return choose_rows(
-        vectors, doubt, rows[session.worth_asking[rows]], vectors[[*request.labelled]], count
+        vectors, doubt, rows[session.worth_asking[rows]], vectors[[*lesson.labelled]], count
     )
 
 
 class Learning:
     def __init__(
-        self, start: Callable[[], Session], request: Request, on_change: Callable[[], None]
+        self, start: Callable[[], Session], lesson: Lesson, on_change: Callable[[], None]
     ) -> None:
         """`start` opens the encoder, which may take a download. `on_change` hears all news."""
         self.session: Session | None = None
         self.learned, self.error = Learned(), ""
-        self._request, self._on_change = request, on_change
+        self._lesson, self._on_change = lesson, on_change
         self._wake, self._stopped = threading.Event(), False
         self._calibrating = threading.Lock()
         self._history: deque[tuple[int, Any]] = deque(maxlen=2 * _RECENT_LABELS)
         self._threads = [self._started(self._run, start)]
 
-    def learn(self, request: Request) -> None:
-        self._request = request
+    def learn(self, lesson: Lesson) -> None:
+        self._lesson = lesson
         self._wake.set()
 
     def stop(self, seconds: float = 0) -> None:
@@ -105,7 +105,7 @@ class Learning:
                 or (read > solved_with and not len(unread))
             ):
                 self._wake.clear()
-                self._solve(session, self._request)
+                self._solve(session, self._lesson)
                 solved_with = int(session.read.sum())
             if len(unread):
                 began = time.monotonic()
@@ -114,19 +114,19 @@ class Learning:
                 size = int(np.clip(size * min(pace, 4), _FEWEST_ROWS, _MOST_ROWS))
                 self._on_change()
             elif not self._wake.wait(_IDLE_SECONDS):
-                if (examples := self._request.examples) and not session.is_calibrated(examples):
+                if (examples := self._lesson.examples) and not session.is_calibrated(examples):
                     self._start_calibrating(session, examples)
                 self._wake.wait()
 
-    def _solve(self, session: Session, request: Request) -> None:
-        examples = request.examples
+    def _solve(self, session: Session, lesson: Lesson) -> None:
+        examples = lesson.examples
         solution = session.solve(examples) if examples else None
-        queue = next_useful(session, solution, request, _QUEUE)
+        queue = next_useful(session, solution, lesson, _QUEUE)
         self.learned = Learned(
-            request.revision,
+            lesson.revision,
             solution,
             queue,
-            self._changed(solution, request) if solution else None,
+            self._changed(solution, lesson) if solution else None,
         )
         self._on_change()
         if examples and session.needs_calibrating(examples):
@@ -144,8 +144,8 @@ class Learning:
             self._calibrating.release()
         self._wake.set()
 
-    def _changed(self, solution: Solution, request: Request) -> float | None:
-        count, rule = len(request.labelled), solution.model.head.rule
+    def _changed(self, solution: Solution, lesson: Lesson) -> float | None:
+        count, rule = len(lesson.labelled), solution.model.head.rule
         sample = np.flatnonzero(solution.answered)[:: 1 + len(solution.answered) // _CONSIDERED]
         labels, chosen = solution.model.labels, rule.chosen(solution.probabilities[sample])
         answers = {
@@ -158,5 +158,5 @@ class Learning:
         earlier: dict[int, Any] = next(
             (own for n, own in reversed(self._history) if n <= count - _RECENT_LABELS), {}
         )
-        rows = (earlier.keys() & answers.keys()) - {*request.labelled}
+        rows = (earlier.keys() & answers.keys()) - {*lesson.labelled}
         return float(np.mean([earlier[row] != answers[row] for row in rows])) if rows else None

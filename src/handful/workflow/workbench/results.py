@@ -1,74 +1,82 @@
-"""What a person takes away. Each is made as the commands would make it from their sheet."""
+"""What a person takes away. Each is made as the commands would make it."""
 
 import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from handful.core.errors import HandfulError
-from handful.core.gathering import gather
-from handful.core.labels import Label
 from handful.core.model import Model
 from handful.core.predictions import PredictOptions
-from handful.core.preparation import Preparation
-from handful.insight.counts import Counts, Evidence
+from handful.insight.counts import Counts
+from handful.project.work import Work
 from handful.storage.folder import save_model
-from handful.tables.periods import column_groups
-from handful.tables.predictions import Answered, answered_table
+from handful.tables.codebook import codebook_table
+from handful.tables.predictions import answered_table
 from handful.tables.table import Table
 from handful.tables.writing import format_of, write_table
-from handful.workflow.classify import filled_in
-from handful.workflow.count import Refit, counts_from, evidence_of, refit_from_data
+from handful.workflow.asking import labelled_table
+from handful.workflow.classify import answered_questions, fill_in
+from handful.workflow.count import (
+    Counted,
+    Refit,
+    count_groups,
+    refit_from_data,
+    score_snapshot,
+    split_rows,
+)
 from handful.workflow.fit import plan_fit
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session
-from handful.workflow.workbench.labelling import Labelling
+from handful.workflow.tasks import Task, note_output, task_of
 
 
 class Results:
     """Of one moment of the labelling."""
 
-    def __init__(self, labelling: Labelling, session: Session, options: FitOptions) -> None:
-        if len(labelling.labels) < 2:
+    def __init__(
+        self, work: Work, session: Callable[[], Session], options: Callable[[], FitOptions]
+    ) -> None:
+        self._work, (self._now,) = work, work.snapshots
+        self._session, self._options = session, options
+        _ = work.description  # now, while no other thread changes the project
+
+    @cached_property
+    def _task(self) -> Task:
+        if len(self._now.labels) < 2:
             raise HandfulError("There is nothing to choose between yet. Make at least two labels.")
-        self.sheet, self._audit, self._embed = labelling.filled_in(), labelling.audit, session.embed
-        self._labels = dict(labelling.labels)
-        described: dict[Label, str] = {label: text for label, text in self._labels.items() if text}
-        sheet, several = self.sheet, labelling.layout.multi_label
-        data = gather(sheet.texts, sheet.labels, (), described, None, None, several, self._labels)
-        self._data = data.with_origins(sheet.origins)
-        self._options, self._encoder = options, session.encoder
+        return task_of(self._work, self._now)
 
     @cached_property
     def _fitted(self) -> tuple[Model, Refit]:
-        plan = plan_fit(self._data, self._options)
-        plan = replace(plan, start=self._encoder.checkpoint, encoder=self._encoder)
-        return refit_from_data(plan, self._data, Preparation(self.sheet.text_columns), self._embed)
+        task, session = self._task, self._session()
+        options = replace(self._options(), other=task.options.other, balance=task.options.balance)
+        encoder = session.encoder
+        plan = replace(plan_fit(task.data, options), start=encoder.checkpoint, encoder=encoder)
+        return refit_from_data(plan, task.data, task.preparation, session.embed)
 
     @cached_property
-    def _evidence(self) -> tuple[Evidence, list[Label], list[int]]:
-        return evidence_of(
-            *self._fitted,
-            self.sheet.texts,
-            self.sheet.joined_labels,
-            self._audit,
-            self._embed,
-            self.sheet.repeats,
-        )
+    def _counted(self) -> Counted:
+        return score_snapshot(self._now, *self._fitted, self._session().embed)
 
     def counts(self, by: str | None, per: str | None, day_first: bool | None) -> Counts:
-        groups = column_groups(self.sheet.table, by, per, day_first) if by else None
-        return counts_from(*self._evidence, groups)
+        groups = split_rows(self._work, by, per, day_first)
+        return count_groups(self._counted, groups)
 
     def write_sheet(self, path: Path) -> None:
-        model, options = self._fitted[0], PredictOptions()
-        found = filled_in(self.sheet, model, options, self._embed)
-        answered = Answered(self.sheet.label_columns[0], self.sheet, model.labels, found)
-        write_table(answered_table([answered], options, format_of(path)), path, format_of(path))
+        """A person can always take their labels away: without predictions if no fit is possible,
+        and in a new workbook if their own cannot be edited."""
+        try:
+            write_table(self._table(path), path, format_of(path))
+        except HandfulError:
+            write_table(replace(self._table(path), origin=None), path, format_of(path))
+        note_output(self._work, path)
 
     def write_labels(self, path: Path) -> None:
-        table = Table.of("labels", ["label", "description"], self._labels.items())
-        write_table(table, path, format_of(path))
+        codes = [self._now.codebook.require(label) for label in self._now.labels]
+        write_table(codebook_table(codes), path, format_of(path))
 
     def write_model(self, path: Path) -> None:
         """As a ZIP file that holds the folder."""
@@ -77,3 +85,11 @@ class Results:
         with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.rglob("*")):
                 archive.write(file, file.relative_to(folder.parent))
+
+    def _table(self, path: Path) -> Table:
+        with suppress(HandfulError):
+            model, options = self._fitted[0], PredictOptions()
+            found = fill_in(self._now, model, options, self._session().embed)
+            answered = answered_questions(self._work, [self._task], [(model, found)])
+            return answered_table(answered, options, format_of(path))
+        return labelled_table(self._work)

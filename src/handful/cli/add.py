@@ -1,0 +1,75 @@
+"""`handful add`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options, shared
+from handful.cli.console import say
+from handful.cli.next_step import plain_command, unused_name
+from handful.core.errors import counted
+from handful.project.intake import add_sheets
+from handful.project.opening import open_project
+from handful.project.request import Request
+from handful.project.snapshot import Snapshot
+
+
+def add(
+    path: options.ProjectFile,
+    sheets: Annotated[
+        list[Path], Argument(metavar="SHEET...", help="Exports, or sheets that people typed in.")
+    ],
+    author: Annotated[
+        str | None, Option("--as", metavar="NAME", help="Whose labels these are, if not yours.")
+    ] = None,
+    id_column: Annotated[
+        str | None, Option(help="The column that tells the rows apart. Else, their cells do.")
+    ] = None,
+    question: Annotated[
+        str | None, Option(help="The question that the label column answers, if not its name.")
+    ] = None,
+    *,
+    request: shared.Adding,
+) -> None:
+    """Take rows and typed labels into a project, which is made if it is missing."""
+    project, added = add_sheets(path, sheets, request, author, id_column, question)
+    for each in added:
+        known = f" ({each.rows - each.new:,} were there already)" * (each.new < each.rows)
+        say(
+            f"{each.sheet}: {counted(each.new, 'new row')}{known}, and {counted(each.labels, 'new label')}."
+        )
+    snapshots = open_project(project, Request()).snapshots
+    for now in snapshots:
+        labelled = len(now.answers) - now.answers.count(None)
+        topic = f" for {now.question.name}" * (len(snapshots) > 1)
+        say(
+            f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are labelled{topic}."
+        )
+    say(_next_step(path, snapshots))
+
+
+def _next_step(path: Path, snapshots: list[Snapshot]) -> str:
+    def command(name: str, now: Snapshot, kind: str = "") -> str:
+        output = ["-o", unused_name(path, ".xlsx", kind)] * bool(kind)
+        return plain_command(
+            name, path, *["--label-column", now.question.name] * (len(snapshots) > 1), *output
+        )
+
+    for now in snapshots:
+        if now.disputes:
+            rows = counted(len(now.disputes), "row")
+            return (
+                f"People disagree on {rows}. To settle them, run: {command('agree', now, 'settle')}"
+            )
+        if len(now.labels) < 2:
+            return f"To choose rows to label, run: {command('suggest', now, 'next')}"
+        if now.waiting:
+            rows = counted(len(now.waiting), "row")
+            return (
+                f"The audit waits for {rows}. To write them, run: {command('audit', now, 'audit')}"
+            )
+        if now.audit.sample and not now.unsampled:
+            return f"To count, run: {command('count', now)} --by batch"
+    output = unused_name(path, ".xlsx")
+    return f"To label every row, run: {plain_command('classify', path, '-o', output)}"

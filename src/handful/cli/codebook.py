@@ -1,0 +1,98 @@
+"""`handful codebook`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import rich.table
+from rich.console import Console
+from typer import Option
+
+from handful.cli import options
+from handful.cli.command import pairs_in
+from handful.cli.console import plain, say
+from handful.cli.destination import Destination
+from handful.cli.next_step import plain_command, unused_name
+from handful.core.errors import counted
+from handful.core.printable import printable
+from handful.core.spelling import typed_labels
+from handful.project.opening import load_project
+from handful.project.request import Request
+from handful.tables.codebook import codebook_table
+from handful.tables.reader import Reader
+from handful.workflow.codebooks import CodebookChange, change_codebook, codebook_lines
+
+Repeated = list[str] | None
+
+
+def codebook(
+    path: options.ProjectFile,
+    rename: Annotated[
+        Repeated, Option(metavar="OLD NEW", help="Give a label or a parent a new name.")
+    ] = None,
+    merge: Annotated[
+        Repeated, Option(metavar="LABEL INTO", help="Give its rows to another.")
+    ] = None,
+    move: Annotated[
+        Repeated, Option(metavar="LABEL PARENT", help='Put it under a parent, or "" for none.')
+    ] = None,
+    split: Annotated[
+        Repeated, Option(metavar='LABEL "A, B"', help="Its rows are asked again.")
+    ] = None,
+    delete: Annotated[Repeated, Option(metavar="LABEL", help="Its rows lose their label.")] = None,
+    describe: Annotated[Repeated, Option(metavar="LABEL TEXT", help="Say what it means.")] = None,
+    labels: options.Labels = None,
+    descriptions: options.Descriptions = None,
+    label_columns: options.LabelColumns = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write it as a sheet.")] = None,
+    as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Show a project's labels, or change them. Each option for a change is repeatable."""
+    to = Destination.of(output, None, False, overwrite)
+    to.require_unedited()
+    change = CodebookChange(
+        pairs_in(rename, "--rename"),
+        pairs_in(merge, "--merge"),
+        pairs_in(move, "--move"),
+        [(label, typed_labels([parts])) for label, parts in pairs_in(split, "--split")],
+        delete or (),
+        pairs_in(describe, "--describe"),
+    )
+    request = Request(
+        Reader(label_columns=label_columns or ()), None, descriptions, typed_labels(labels or ())
+    )
+    work, now = change_codebook(load_project(path), request, change)
+    lines = codebook_lines(work, now)
+    if output:
+        to.write(codebook_table([now.codebook.require(line.label) for line in lines]))
+    if as_json:
+        print(json.dumps([*map(asdict, lines)], indent=2))
+    elif not output:
+        has_codes = any(line.code for line in lines)
+        table = rich.table.Table(
+            *["code"] * has_codes, "label", "rows", "description", box=None, pad_edge=False
+        )
+        for line in lines:
+            cells = (
+                *[line.code] * has_codes,
+                line.label,
+                f"{line.rows:,}",
+                printable(line.description, 80),
+            )
+            table.add_row(*map(plain, cells))
+        Console().print(table)
+    asked = ["--label-column", now.question.name] * (len(work.project.questions) > 1)
+    if again := sum(now.answers[place] is None for place in now.earlier):
+        command = plain_command(
+            "suggest", path, *asked, "-n", again, "-o", unused_name(path, ".xlsx", "next")
+        )
+        say(
+            f"{counted(again, 'row')} had a label that was split. To label them again, run: {command}"
+        )
+    elif now.audit.again:
+        command = plain_command("audit", path, *asked, "-o", unused_name(path, ".xlsx", "audit"))
+        say(
+            f"A new label may apply to {counted(len(now.audit.again), 'audited row')}. To answer them again, run: {command}"
+        )

@@ -1,0 +1,170 @@
+"""Taking a sheet's labels into a project. Only a cell that someone has changed is a judgement."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from handful.core.codebook import Codebook
+from handful.core.embedded import text_key
+from handful.core.errors import counted
+from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of
+from handful.core.labels import Answer, Label, each_label
+from handful.core.notices import note
+from handful.project.audits import audit_of, import_audit
+from handful.project.project import Project
+from handful.project.view import View
+from handful.storage.project_records import Question
+from handful.tables.answers import earlier_answers
+from handful.tables.audit_columns import audit_in
+from handful.tables.columns import matches
+from handful.tables.label_cells import label_keys
+from handful.tables.project_columns import LABELLED, TO_SETTLE, stamps_in
+from handful.tables.table import Row, cell_text
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where labels come from. The project `follows` a sheet that it stands beside."""
+
+    source: str
+    author: str = OWNER
+    follows: bool = False
+
+
+class _Typed(NamedTuple):
+    place: int
+    answer: Answer
+    cell: str
+    source: str
+    then: Project | None  # as it was when it wrote the row, if it did
+    kind: str
+
+
+def add_labels(project: Project, question: Question, view: View, origin: Origin) -> int:
+    """It gives the number of new judgements."""
+    table, marked = view.sheet.table, audit_in(view.sheet.table)
+    import_audit(project, question.id, view, marked)
+    if not (typed := [*_typed_cells(project, question, view, origin)]):
+        return 0
+    audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
+    sources = [own["source"] for own in earlier_answers(table).values()]
+    rows = enumerate(table.rows if sources else ())
+    shown = {at for at, row in rows if any(row.cells[place] == "model" for place in sources)}
+    shown = (shown - {*marked.sample}) | ({*marked.again} - {*audit.again})
+    waiting = {at for at in audit.sample if verdicts.get(view.keys[at], Verdict()).codes is None}
+    blind, again = (waiting | {*audit.again}) - shown, {*audit.again}
+
+    book = project.codebook(question.id)
+    new = (y for t in typed for y in each_label(t.answer) if not _code_then(y, t.then, book))
+    book = book.with_typed(new, touches_audit=not any(t.place in blind for t in typed))
+    project.set_codebook(book)
+    judgements = []
+    for each in typed:
+        key, labels = view.keys[each.place], each_label(each.answer)
+        codes = [_code_then(y, each.then, book) or book.require(y, former=True).id for y in labels]
+        basis = each.then.step - 1 if each.then else project.step
+        # A label that was split into others is asked again, whenever it comes.
+        gone = [
+            c.split - 1 for c in map(book.codes.__getitem__, codes) if c.split and not c.declared
+        ]
+        how: How = "blind" if each.place in blind else "imported"
+        log, verdict = project.judgements[question.id].get(key, []), verdicts.get(key, Verdict())
+        overrules = (how == "blind" and each.place in again) or _has_seen_all(
+            each, origin, log, verdict, book
+        )
+        if each.kind == TO_SETTLE or (overrules and verdict.is_disputed and how != "blind"):
+            how, overrules = "settled", True
+        own = None if each.answer is None else [*dict.fromkeys(codes)]
+        judgements.append(
+            Judgement(
+                project.step,
+                question.id,
+                key,
+                own,
+                origin.author,
+                how,
+                overrules,
+                min([basis, *gone]),
+                each.source,
+                each.cell,
+            )
+        )
+    project.record(judgements)
+    return len(judgements)
+
+
+def _typed_cells(
+    project: Project, question: Question, view: View, origin: Origin
+) -> Iterator[_Typed]:
+    sheet, log, at = view.sheet, project.judgements[question.id], cache(project.at)
+    steps = {step.token: step.step for step in project.steps}
+    parents = [sheet.table.columns.index(n) for n in matches(sheet.table, question.parent_column)]
+    places = [*sheet.label_places, *(parents if question.parent_column else ())]
+    emptied, kept, stale = list[_Typed](), 0, 0
+    rows = zip(view.keys, sheet.table.rows, sheet.labels, stamps_in(sheet.table), strict=True)
+    for place, (key, row, answer, stamp) in enumerate(rows if sheet.label_places else ()):
+        if answer is None and key not in log:
+            continue
+        then = at(steps[stamp.token]) if stamp and stamp.token in steps else None
+        source = origin.source + (f" {stamp.token}" if stamp and then else "")
+        cell = _signature(row, places, answer)
+        typed = _Typed(place, answer, cell, source, then, stamp.kind if stamp and then else "")
+        own = [j for j in log.get(key, ()) if j.source and j.author == origin.author]
+        last = next((j for j in reversed(own) if j.source == source), None)
+        if answer is None:
+            if last and last.codes is not None:
+                is_ignored = any(cell_text(row.cells[at]).strip() for at in sheet.label_places)
+                yield from [typed] * is_ignored
+                emptied += [typed] * (not is_ignored)
+        elif last:
+            kept += 1
+            yield from [typed] * (last.cell != cell)
+        elif any(
+            j.cell == cell and (not stamp or not then or j.source.endswith(stamp.token))
+            for j in own
+        ):
+            stale += own[-1].cell != cell
+        elif not (then and typed.kind == LABELLED and _is_echo(answer, then, question.id, key)):
+            yield typed
+    # A fresh export, which has no labels, takes none away.
+    if origin.follows and kept >= len(emptied):
+        yield from emptied
+    if stale:
+        note(
+            f"Passed over {counted(stale, 'label')} of {sheet.table.name} that an earlier sheet had "
+            "too, and that were corrected since."
+        )
+
+
+def _signature(row: Row, places: Sequence[int], answer: Answer) -> str:
+    """Of the cells as typed, so that it outlasts a change of the codebook."""
+    cells = [sorted(label_keys(row.cells[at])) for at in places]
+    return text_key(f"{len(each_label(answer))} {cells}")[:6].hex()
+
+
+def _is_echo(answer: Answer, then: Project, question: int, key: str) -> bool:
+    codes, book = then.verdicts(question).get(key, Verdict()).codes, then.codebook(question)
+    found = {code and code.id for code in map(book.find, each_label(answer))}
+    return codes is not None and found == {*codes}
+
+
+def _code_then(label: Label, then: Project | None, book: Codebook) -> int | None:
+    """The code that had this label when the sheet was written, unless it was deleted since."""
+    code = then and then.codebook(book.question).find(label, former=True)
+    return code.id if code and book.trace(code.id, 0)[0] else None
+
+
+def _has_seen_all(
+    typed: _Typed, origin: Origin, log: Sequence[Judgement], verdict: Verdict, book: Codebook
+) -> bool:
+    """Whether the owner typed it knowing what stood, so that it is a correction, and no dispute."""
+    if origin.author != OWNER or not log:
+        return False
+    if typed.then:
+        later = (j for j in log if j.step >= typed.then.step and j.source != typed.source)
+        return typed.kind == LABELLED and not any(later)
+    if not origin.follows:
+        return verdict.is_disputed
+    in_file = next((opinion_of(j, book) for j in reversed(log) if j.source == typed.source), None)
+    return in_file is not None and in_file.codes == verdict.codes

@@ -1,0 +1,69 @@
+"""How far the people who labelled a project agree."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from handful.core.errors import HandfulError
+from handful.core.judgements import Codes, opinion_of
+from handful.core.labels import Answer
+from handful.insight.agreement import Agreement, agreement_among, agreement_of
+from handful.project.exporting import author_name
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class PairAgreement(Agreement):
+    authors: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A row to settle: its number in the project's sheets, and what each author says."""
+
+    row: int
+    text: str
+    labels: dict[str, Answer]
+
+
+@dataclass(frozen=True)
+class ProjectAgreement(Agreement):
+    """With more than two authors, `same` and `kappa` are the means over their `pairs`."""
+
+    pairs: Sequence[PairAgreement]
+    disputes: Sequence[Dispute]
+
+
+def agreement_in(project: Project, now: Snapshot) -> ProjectAgreement:
+    """Of each author's last answer before any settling."""
+    said: dict[str, dict[str, Codes]] = defaultdict(dict)
+    for key, log in project.judgements[now.question.id].items():
+        for each in log:
+            is_disputed = len({frozenset(own[key]) for own in said.values() if key in own}) > 1
+            if each.overrules and is_disputed:
+                break
+            if each.how != "skipped":
+                said[each.author].pop(key, None)
+                if (opinion := opinion_of(each, now.codebook)) and not opinion.is_split:
+                    said[each.author][key] = opinion.codes
+    keys = [*project.judgements[now.question.id]]
+    columns = {author or "you": [*map(own.get, keys)] for author, own in said.items()}
+    pairs = [
+        PairAgreement(**vars(agreement_of(columns[one], columns[other])), authors=(one, other))
+        for one, other in combinations(columns, 2)
+        if any(None not in pair for pair in zip(columns[one], columns[other], strict=True))
+    ]
+    rows = [*now.view.sheet.table.rows]
+    disputes = [
+        Dispute(rows[at].number, now.texts[at], {author_name(s): s.answer for s in sides})
+        for at, sides in now.disputes.items()
+    ]
+    if not (pairs or disputes):
+        raise HandfulError(
+            "No row has labels from two people. Write a sheet for a colleague with `handful agree "
+            "PROJECT --sample 50 -o FILE`, and add it back with --as NAME."
+        )
+    whole = agreement_among([*columns.values()], pairs) if pairs else Agreement(0, 1.0, None, None)
+    return ProjectAgreement(**vars(whole), pairs=pairs, disputes=disputes)

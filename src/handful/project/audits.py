@@ -1,0 +1,120 @@
+"""A question's audit: its draws, and which of their answers still measure the model."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from handful.core.audit import Audit
+from handful.core.codebook import Code
+from handful.core.judgements import Verdict
+from handful.core.labels import label_text, parent_of
+from handful.core.notices import warn
+from handful.project.project import Project
+from handful.project.view import View
+from handful.storage.project_records import Draw
+
+
+def audit_of(project: Project, question: int, view: View) -> Audit:
+    """The part of it that lies in the view, which is a random sample of the view's part."""
+    if not (draws := project.draws[question]):
+        return Audit()
+    places, strata = view.places, [0] * len(view.keys)
+
+    def present(keys: Iterable[str]) -> tuple[int, ...]:
+        return tuple(sorted({places[key] for key in keys if key in places}))
+
+    for draw in draws:
+        for place in present(draw.frame):
+            strata[place] = draw.stratum
+    sample, before, seen = (
+        [key for draw in draws for key in getattr(draw, part)]
+        for part in ("sample", "before", "seen")
+    )
+    verdicts, book = project.verdicts(question), project.codebook(question)
+    offered = offered_codes(project, question)
+    young = {code: _family_of(code, offered) for code in _born_later(offered, verdicts, sample)}
+
+    def is_outdated(verdict: Verdict) -> bool:
+        families = {_top(book.codes[code]) for code in verdict.codes or ()}
+        return not verdict.blind_at or any(
+            book.codes[code].born > verdict.blind_at and (family is None or family in families)
+            for code, family in young.items()
+        )
+
+    again = [
+        key for key in sample if (v := verdicts.get(key)) and v.codes is not None and is_outdated(v)
+    ]
+    again += [key for key in (*sample, *before, *seen) if (v := verdicts.get(key)) and v.earlier]
+    return Audit(present(sample), present(before), tuple(strata), present(seen), present(again))
+
+
+def offered_codes(project: Project, question: int) -> dict[int, Code]:
+    verdicts = project.verdicts(question).values()
+    used = {code for verdict in verdicts for code in verdict.codes or ()}
+    return {code.id: code for code in project.codebook(question).offered(used)}
+
+
+def record_audit(project: Project, question: int, view: View, audit: Audit) -> None:
+    """What is new in it. Its strata are numbered as the project's are, or after them."""
+    old, keys = audit_of(project, question, view), view.keys
+    known, strata = old.strata_of(len(keys)), audit.strata_of(len(keys))
+    parts: dict[str, Iterable[int]] = {
+        "frame": (at for at, stratum in enumerate(strata) if stratum and not known[at]),
+        "before": sorted({*audit.before} - {*old.before}),
+        "sample": sorted({*audit.sample} - {*old.sample}),
+        "seen": sorted({*audit.seen} - {*old.seen, *old.sample}),
+    }
+    draws: dict[int, dict[str, list[str]]] = {}
+    for part, places in parts.items():
+        for at in places:
+            draws.setdefault(strata[at], {}).setdefault(part, []).append(keys[at])
+    project.record(Draw(project.step, question, number, **own) for number, own in draws.items())
+
+
+def last_stratum(project: Project, question: int) -> int:
+    return max((draw.stratum for draw in project.draws[question]), default=0)
+
+
+def import_audit(project: Project, question: int, view: View, audit: Audit) -> None:
+    """From a sheet's columns. Each of its strata must be new, or one of the project's."""
+    if not audit.sample:
+        return
+    old, last = audit_of(project, question, view), last_stratum(project, question)
+    known, own = old.strata_of(len(view.keys)), audit.strata_of(len(view.keys))
+    numbers = dict.fromkeys(own, 0)
+    for stratum in sorted({own[at] for at in {*audit.sample} - {*old.sample}} - {0}):
+        found = {theirs for theirs, ours in zip(known, own, strict=True) if ours == stratum}
+        if found == {0}:
+            numbers[stratum] = last = last + 1
+        elif len(found) == 1 and known.count(min(found)) == own.count(stratum):
+            numbers[stratum] = min(found)
+        else:
+            warn(
+                f"The audit in {view.sheet.table.name} was drawn from other rows than the "
+                "project's. Its answers teach, but do not measure the model."
+            )
+    strata = tuple(numbers[stratum] for stratum in own)
+    parts = {
+        part: tuple(at for at in getattr(audit, part) if strata[at])
+        for part in ("sample", "before", "seen")
+    }
+    record_audit(project, question, view, replace(Audit(**parts), strata=strata))
+
+
+def _born_later(
+    offered: Mapping[int, Code], verdicts: Mapping[str, Verdict], sample: Collection[str]
+) -> list[int]:
+    first = min(
+        (v.blind_at for key in sample if (v := verdicts.get(key)) and v.blind_at), default=0
+    )
+    return [code.id for code in offered.values() if code.born > first]
+
+
+def _family_of(code: int, offered: Mapping[int, Code]) -> str | None:
+    """A new child of an old parent can only take rows from that parent. Else, from any label."""
+    new = offered[code]
+    is_old = any(_top(other) == _top(new) and other.born < new.born for other in offered.values())
+    return _top(new) if is_old else None
+
+
+def _top(code: Code) -> str:
+    return parent_of(code.label) or label_text(code.label)

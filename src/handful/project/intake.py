@@ -1,0 +1,152 @@
+"""Adding sheets to a project, all of them or none."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
+from pathlib import Path
+
+from handful.core.atomic import require_writable
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError, listed, option
+from handful.core.judgements import OWNER
+from handful.core.notices import note, warn
+from handful.project.adding import add_sheet, read_for
+from handful.project.adding_labels import Origin
+from handful.project.opening import ignore_labels, import_stored, load_project
+from handful.project.project import Project
+from handful.project.request import Request
+from handful.project.setups import recall_setups, restore_setups
+from handful.storage.project_records import Question
+from handful.storage.project_store import ENDING, is_project
+from handful.tables.columns import label_places, matches
+from handful.tables.corrections import require_no_corrections
+from handful.tables.names import ROW
+from handful.tables.overwriting import note_taken_in
+from handful.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Added:
+    """Of one sheet's `rows`, how many were `new`, and how many `labels` were new or changed."""
+
+    sheet: str
+    rows: int
+    new: int
+    labels: int
+
+
+def add_sheets(
+    path: Path,
+    sheets: Sequence[Path | Table],
+    request: Request,
+    author: str | None = None,
+    id_column: str | None = None,
+    question: str | None = None,
+) -> tuple[Project, list[Added]]:
+    """It makes the project if that is missing. The label column answers `question`, if given."""
+    files = [sheet for sheet in sheets if isinstance(sheet, Path)]
+    _require_names(path, files, author)
+    mode = reduce(and_, (file.stat().st_mode for file in files if file.is_file()), 0o666)
+    project = load_project(path) if path.exists() else Project(path, mode=mode | 0o600)
+    like = next(iter(project.questions.values()), None)
+    tables = [read_for(s, request, like) if isinstance(s, Path) else s for s in sheets]
+    size, found = len(project.rows), []
+    with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):
+        if id_column is not None:
+            project.set_outline(project.outline._replace(id_column=id_column.strip()))
+        for table in tables:
+            found.append(_add(project, table, request, (author or OWNER).strip(), question))
+    if len(project.rows) > size and path.stat().st_mode & ~mode & 0o044:
+        with suppress(OSError):
+            path.chmod(path.stat().st_mode & (mode | 0o600))
+            note(f"{path} can now be read only by those who can read the sheet.")
+    for table in tables:
+        if ROW in table.columns and Path(table.name) in files:
+            note_taken_in(Path(table.name))
+    return project, found
+
+
+def _require_names(path: Path, files: Sequence[Path], author: str | None) -> None:
+    if not is_project(path):
+        raise HandfulError(
+            f"The project comes first, and its name ends in {ENDING}, but this is {path}. Give "
+            f"one such as work{ENDING}, and then the sheets."
+        )
+    if projects := [file for file in files if is_project(file)]:
+        raise HandfulError(
+            f"{projects[0]} is a project. Write it as a sheet with `handful export`, and add that."
+        )
+    if author is not None and not author.strip():
+        raise HandfulError("The author's name is empty. Give one, or leave it out for your own.")
+    require_writable(path)
+
+
+def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
+    if not table.size:
+        raise HandfulError(f"{table.name} has no rows. Nothing was changed.")
+    if not (project.questions or request.forget) and (setups := recall_setups(table)):
+        restore_setups(project, setups, request)
+    if asked is not None:
+        table, request = _as_question(table, request, asked)
+    known, size = [*project.questions.values()], len(project.rows)
+    present = [q for q in known if any(matches(table, n) for n in (q.name, *q.label_columns))]
+    questions = [
+        _take_place(project, q, request) for q in request.questions(known, present or known)
+    ]
+    for new in (question for question in questions if known and not question.id):
+        note(
+            f'"{new.name}" is a new question. If it answers {listed(q.name for q in known)}, undo '
+            f"this, and add it with {option('question')}."
+        )
+    place = text_key(str(Path(table.name).resolve()))[:4].hex()
+    origin = Origin(f"{Path(table.name).name} {place}", author)
+    views, count = add_sheet(project, table, questions, request, origin)
+    for before, (number, view) in zip(questions, views.items(), strict=True):
+        question = project.questions[number]
+        require_no_corrections(view.sheet, question.label_columns, can_overwrite=False)
+        ignore_labels(project, number, request)
+        if request.reader.label_columns and not (view.sheet.label_places or request.entries):
+            label_places(view.sheet.table, question.label_columns, question.multi_label)
+        if size and not before.id and not author:
+            import_stored(project, question, request, size)
+        if request.options:
+            project.set_question(question._replace(options={**question.options, **request.options}))
+    if author and not any(view.sheet.label_places for view in views.values()):
+        raise HandfulError(
+            f"{table.name} has no column {listed(q.name for q in questions)}. Name the one that "
+            f"{author} typed in with {option('label_column')}. Nothing was changed."
+        )
+    if author and size and len(project.rows) > size:
+        warn(
+            f"{table.name} has rows that the project lacked. If their ids or texts were changed by "
+            "mistake, undo this."
+        )
+    return Added(table.name, len(next(iter(views.values())).keys), len(project.rows) - size, count)
+
+
+def _as_question(table: Table, request: Request, question: str) -> tuple[Table, Request]:
+    """The sheet's label column takes the question's name, from any other column that has it."""
+    (place,) = label_places(table, request.reader.label_columns, multi_label=False)
+    taken = matches(table, question)
+    columns = [f"{name} (other)" if name in taken else name for name in table.columns]
+    columns[place] = question
+    reader = replace(request.reader, label_columns=[question])
+    return replace(table, columns=columns), replace(request, reader=reader)
+
+
+def _take_place(project: Project, question: Question, request: Request) -> Question:
+    """The first label column to come is that of the question which had none."""
+    if question.id or len(project.questions) != 1 or len(request.reader.label_columns) != 1:
+        return question
+    (old,) = project.questions.values()
+    is_unused = old.name == "label" and old.name not in project.outline.columns
+    if (
+        not is_unused
+        or project.judgements[old.id]
+        or (request.entries and project.codebook(old.id).live)
+    ):
+        return question
+    (own,) = replace(request, reader=replace(request.reader, label_columns=())).questions([], [old])
+    return own._replace(label_columns=question.label_columns)

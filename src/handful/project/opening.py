@@ -1,0 +1,165 @@
+"""From a path to the work on it: a project, a sheet with its project, or a sheet alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from handful.core.atomic import is_writable
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.notices import note
+from handful.project.adding import add_sheet, read_for, reader_of, require_one_label_a_row, tab_of
+from handful.project.adding_labels import Origin, add_labels
+from handful.project.edits import add_entries
+from handful.project.exporting import whole_views
+from handful.project.locating import project_of
+from handful.project.migration import migrate_store
+from handful.project.project import Project
+from handful.project.request import Request
+from handful.project.setups import Setup, mark_later_labels, recall_setups, restore_setups
+from handful.project.view import View, stored_table
+from handful.project.work import Work
+from handful.storage.project_records import Question
+from handful.storage.project_store import FORMAT_VERSION, is_project, transaction
+from handful.tables.answers import has_given_rows
+from handful.tables.columns import matches, text_columns
+from handful.tables.formats.workbook import sheet_names
+from handful.tables.names import name_key
+from handful.tables.sheet import Sheet
+
+
+def load_project(path: Path, sheet: Path | None = None) -> Project:
+    """An older format is migrated, which takes the `sheet` that it belongs to."""
+    if not path.is_file():
+        raise HandfulError(f"{path} does not exist. Check its name, or make it with `handful add`.")
+    with transaction(path) as file:
+        if file.version == FORMAT_VERSION:
+            return Project(path, file.read_after(None))
+    if not (sheet := sheet or path.with_suffix("")).exists():
+        raise HandfulError(
+            f"{path} is in an earlier format, and can be opened only beside its sheet, {sheet.name}."
+        )
+    with transaction(path, writes=True) as file:
+        if file.version == FORMAT_VERSION:
+            return Project(path, file.read_after(None))
+        log = migrate_store(file, sheet)
+        if not is_writable(path):
+            return Project(None, log)
+        file.start_afresh()
+        file.write(log)
+    return Project(path, log)
+
+
+def open_work(
+    path: Path, request: Request, like: Sequence[Setup] = (), teaches: bool = True
+) -> Work:
+    """A sheet with no project is read `like` another, if that is given.
+
+    Unless it `teaches`, its labels are learned only if Handful wrote it.
+    """
+    if is_project(path):
+        return open_project(load_project(path), request)
+    if not (path.exists() and (found := project_of(path))):
+        return open_sheet(Project(), path, request, like, teaches)
+    project = load_project(found, path)
+    # In a read-only project, what is new in the sheet is taken in for this once.
+    work = open_sheet(project if is_writable(found) else Project(None, project.log), path, request)
+    if older := len(work.snapshots[0].elsewhere):
+        note(f"Learning also from {counted(older, 'labelled row')} that only {found.name} holds.")
+    return work
+
+
+def open_sheet(
+    project: Project,
+    path: Path,
+    request: Request,
+    like: Sequence[Setup] = (),
+    teaches: bool = True,
+) -> Work:
+    """The project follows the sheet, whose rows are the view."""
+    current = _current_question(project, path, request)
+    table = read_for(path, request, current or (like[0].question if like else None))
+    with project.changing(f"reading {path.name}"):
+        is_fresh = not project.questions
+        recalled = recall_setups(table) if is_fresh and not request.forget else []
+        setups = [*like] or recalled
+        if is_fresh and setups:
+            restore_setups(project, setups, request)
+        known = [*project.questions.values()]
+        if not is_fresh:
+            tabs, tab = sheet_names(path), tab_of(table, request)
+            known = [q for q in known if _is_for_tab(q, tab, tabs)]
+        usual = known if is_fresh else [q for q in known if current and q.id == current.id]
+        questions = request.questions(known, usual[:1] if request.entries else usual)
+        origin = Origin(path.name, follows=True) if teaches or has_given_rows(table) else None
+        views = add_sheet(project, table, questions, request, origin).views
+        if is_fresh:
+            mark_later_labels(project, recalled, views)
+    return Work(project, path, views, request, teaches=origin is not None)
+
+
+def open_project(project: Project, request: Request) -> Work:
+    """All its rows are the view."""
+    with project.changing(
+        "the change of labels" if request.entries else "the options of a command"
+    ):
+        if not project.rows:
+            raise HandfulError(f"{project.path} has no rows. Add a sheet with `handful add`.")
+        known = [*project.questions.values()]
+        chosen = [_ask(project, question, request) for question in request.questions(known, known)]
+    views = whole_views(project)
+    path = project.path or Path("project.handful")
+    return Work(project, path, {q: views[q] for q in chosen}, request, is_whole=True)
+
+
+def _ask(project: Project, question: Question, request: Request) -> int:
+    """A new question takes its labels from the columns that the batches have brought."""
+    is_new, named = not question.id, request.reader.text_columns
+    heading = stored_table(project, ())
+    has_columns = all(matches(heading, name) for name in question.label_columns)
+    if is_new and not (has_columns or request.entries):
+        raise HandfulError(
+            f'{project.path} has no question or column "{question.name}" (its questions: '
+            f"{listed(q.name for q in project.questions.values())}). To ask a new one, name its "
+            f"labels with {option('labels')} or {option('descriptions')}."
+        )
+    usual = question.text_columns or next((q.text_columns for q in project.questions.values()), ())
+    texts = text_columns(heading, named) if named or not usual else usual
+    question = project.set_question(question._replace(text_columns=[*texts]))
+    add_entries(project, question.id, request.entries)
+    ignore_labels(project, question.id, request)
+    if is_new and has_columns:
+        import_stored(project, question, request, len(project.rows))
+    everything = View(Sheet(stored_table(project, ()), ()), [])
+    require_one_label_a_row(project, question, everything)
+    return question.id
+
+
+def import_stored(project: Project, question: Question, request: Request, size: int) -> None:
+    """From the project's first `size` rows."""
+    reader = reader_of(project, question, request)
+    for batch, own in groupby([*project.rows.values()][:size], lambda row: row.batch):
+        rows, name = [*own], project.batches[batch].name if batch in project.batches else "rows"
+        table = replace(stored_table(project, rows), name=name)
+        sheet = reader.with_labels(Sheet(table, tuple(question.text_columns)), optional=True)
+        add_labels(project, question, View(sheet, [row.key for row in rows]), Origin(name))
+
+
+def ignore_labels(project: Project, question: int, request: Request) -> None:
+    """A value that means no label is taken from the rows that were added with it."""
+    book = project.codebook(question)
+    found = {code.label for label in request.reader.ignored if (code := book.find(label))}
+    project.set_codebook(book.rename([(label, None) for label in found]))
+
+
+def _current_question(project: Project, path: Path, request: Request) -> Question | None:
+    """The one that was shown last, of those for the workbook's tab that is asked for."""
+    tab = request.reader.hints.sheet
+    tabs = sheet_names(path) if tab and project.questions else []
+    own = [q for q in project.questions.values() if _is_for_tab(q, tab, tabs)]
+    return max(own, key=lambda q: (q.id == project.outline.question, q.step), default=None)
+
+
+def _is_for_tab(question: Question, tab: str | None, tabs: Sequence[str]) -> bool:
+    own = question.hints.get("sheet")
+    return own not in tabs or tab is None or name_key(own) == name_key(tab)

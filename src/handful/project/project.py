@@ -1,0 +1,191 @@
+"""A project: a log of records, and what they add up to."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from handful.core.codebook import Code, Codebook
+from handful.core.errors import HandfulError
+from handful.core.judgements import Judgement, Verdict, resolve
+from handful.storage.project_records import Batch, Draw, Outline, Question, Record, Step, StoredRow
+from handful.storage.project_store import transaction
+
+
+class Project:
+    """Without a `path` it lives in memory. Call `record` only within `changing`."""
+
+    def __init__(self, path: Path | None = None, log: Iterable[Record] = (), mode: int = 0) -> None:
+        """With a `mode`, the first change makes the file, with those permissions."""
+        self.path, self.log, self._mode = path, [*log], mode
+        self._is_changing = False
+        self._replay()
+
+    @contextmanager
+    def changing(self, title: str, page: int = 0, request: str = "") -> Iterator[None]:
+        """One step, made on the latest state. It is on the disk when the block ends."""
+        if self._is_changing:  # it is part of a larger step
+            yield
+            return
+        size, self._is_changing = None, True
+        try:
+            with ExitStack() as stack:
+                file = self.path and stack.enter_context(transaction(self.path, True, self._mode))
+                if file:
+                    self._catch_up(file.read_after(self.last_step))
+                size, number = len(self.log), self.step
+                yield
+                if len(self.log) > size and self.step == number:
+                    self._finish(title, page, request)
+                if file:
+                    file.write(self.log[size:])
+            self._mode = 0
+        except BaseException:
+            if size is not None and len(self.log) > size:
+                del self.log[size:]
+                self._replay()
+            raise
+        finally:
+            self._is_changing = False
+
+    def refresh(self) -> None:
+        """Take in what other processes have saved."""
+        if self.path:
+            with transaction(self.path) as file:
+                self._catch_up(file.read_after(self.last_step))
+
+    def record(self, records: Iterable[Record]) -> None:
+        for record in [*records]:
+            self.log.append(record)
+            self._apply(record)
+
+    def undo(self, page: int = 0, request: str = "") -> Step:
+        """Void the last step or, with `page`, the workbench's last for that question."""
+        with self.changing(""):
+            if (step := self.next_to_undo(page)) is None:
+                raise HandfulError("There is nothing to undo.")
+            self._finish("", page, request, step.step)
+            self._replay()
+        return step
+
+    def next_to_undo(self, page: int = 0) -> Step | None:
+        steps = (s for s in reversed(self.steps) if not s.undoes and s.step not in self._void)
+        step = next((step for step in steps if not page or step.page == page), None)
+        return step if step and step.title else None
+
+    @property
+    def last_step(self) -> Step | None:
+        return self.steps[-1] if self.steps else None
+
+    def at(self, step: int) -> Self:
+        """Its questions as they stood after that step."""
+        kept = (r for r in self.log if r.step <= step and not isinstance(r, StoredRow))
+        return type(self)(log=kept)
+
+    def codebook(self, question: int) -> Codebook:
+        if question not in self._codebooks:
+            self._codebooks[question] = Codebook(dict(self._codes[question]), question, self.step)
+        return self._codebooks[question]
+
+    def set_codebook(self, codebook: Codebook) -> None:
+        known = self._codes[codebook.question]
+        self.record(code for code in codebook.codes.values() if known.get(code.id) != code)
+
+    def set_outline(self, outline: Outline) -> None:
+        if outline != self.outline:
+            self.record([outline._replace(step=self.step)])
+
+    def set_question(self, question: Question) -> Question:
+        """One without an id is new."""
+        number = question.id or max([*self.questions, *self._void_questions], default=0) + 1
+        if (known := self.questions.get(number)) is None or known[1:] != question[1:]:
+            self.record([question._replace(step=self.step, id=number)])
+        return self.questions[number]
+
+    def verdicts(self, question: int) -> Mapping[str, Verdict]:
+        """Of the rows that anyone has judged."""
+        found, log, book = (
+            self._verdicts[question],
+            self.judgements[question],
+            self.codebook(question),
+        )
+        if len(found) < len(log):
+            found.update((row, resolve(log[row], book)) for row in log if row not in found)
+        return found
+
+    def _finish(self, title: str, page: int, request: str, undoes: int = 0) -> None:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        self.record([Step(self.step, title, secrets.token_hex(4), now, page, request, undoes)])
+
+    def _catch_up(self, records: list[Record]) -> None:
+        self.record(records)
+        if any(isinstance(record, Step) and record.undoes for record in records):
+            self._replay()
+
+    def _replay(self) -> None:
+        self.step, self.outline = 1, Outline()  # the number of the next step
+        self.steps: list[Step] = []
+        self.requests: set[str] = set()
+        self.batches: dict[int, Batch] = {}
+        self.rows: dict[str, StoredRow] = {}
+        self.questions: dict[int, Question] = {}
+        self.judgements: dict[int, dict[str, list[Judgement]]] = defaultdict(dict)
+        self.draws: dict[int, list[Draw]] = defaultdict(list)
+        self._codes: dict[int, dict[int, Code]] = defaultdict(dict)
+        self._codebooks: dict[int, Codebook] = {}
+        self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
+        self._void = {record.undoes for record in self.log if isinstance(record, Step)} - {0}
+        self._void_questions: set[int] = set()
+        undone: dict[tuple[int, int], Code] = {}
+        for record in self.log:
+            if record.step not in self._void or isinstance(record, Step):
+                self._apply(record)
+            elif isinstance(record, Code):
+                undone.setdefault((record.question, record.id), record)
+            elif isinstance(record, Question):
+                self._void_questions.add(record.id)
+        self._keep_ids(
+            code for code in undone.values() if code.id not in self._codes[code.question]
+        )
+        # A recovered file may have lost its last steps.
+        self.step = max(self.step, self.log[-1].step + 1 if self.log else 1)
+
+    def _keep_ids(self, undone: Iterable[Code]) -> None:
+        """An undone code stays for the rows that a sheet has since given it. Its id is never reused."""
+        judged = (j for rows in self.judgements.values() for own in rows.values() for j in own)
+        used = {(each.question, code) for each in judged for code in each.codes or ()}
+        for code in undone:
+            retired = 0 if (code.question, code.id) in used else code.step
+            self._apply(code._replace(declared=False, retired=retired))
+
+    def _apply(self, record: Record) -> None:
+        match record:
+            case StoredRow():
+                self.rows[record.key] = record
+            case Judgement():
+                self.judgements[record.question].setdefault(record.row, []).append(record)
+                self._verdicts[record.question].pop(record.row, None)
+            case Code():
+                if record.id in self._codes[record.question]:
+                    self._verdicts[record.question].clear()
+                self._codes[record.question][record.id] = record
+                self._codebooks.pop(record.question, None)
+            case Step():
+                self.steps.append(record)
+                self.requests.add(record.request)
+                self.step = record.step + 1
+                self._codebooks = {
+                    q: replace(b, step=self.step) for q, b in self._codebooks.items()
+                }
+            case Question():
+                self.questions[record.id] = record
+            case Draw():
+                self.draws[record.question].append(record)
+            case Batch():
+                self.batches[record.id] = record
+            case Outline():
+                self.outline = record

@@ -1,0 +1,125 @@
+"""What was said of a sheet that has no project, remembered through the sheet that Handful wrote.
+
+It stands in a hidden sheet of a workbook, and in a note that knows any file by its texts.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handful.core.codebook import Entry
+from handful.core.errors import HandfulError
+from handful.core.labels import Label
+from handful.project.audits import audit_of, offered_codes
+from handful.project.project import Project
+from handful.project.request import Request
+from handful.project.view import View
+from handful.storage.project_records import Question
+from handful.storage.state_notes import hash_texts, load_notes, marks_of, save_note
+from handful.tables.formats.xlsx_layout import setup_in
+from handful.tables.project_columns import our_places
+from handful.tables.reader import Reader
+from handful.tables.table import Table
+
+_NOTES = "sheets"
+
+
+class Setup(NamedTuple):
+    question: Question
+    entries: Sequence[Entry]
+    labels: Sequence[Label]  # all that it had, and so those that its audit is answered under
+
+
+def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
+    """Those of the `views` come first."""
+    setups = []
+    for number in dict.fromkeys([*views, *project.questions]):
+        codes = project.codebook(number).live
+        entries = [Entry(code.label, code.description, code.own) for code in codes if code.declared]
+        labels = [c.label for c in offered_codes(project, number).values()]
+        question = project.questions[number]._replace(step=0, id=0, hints={})
+        setups.append(Setup(question, entries, labels))
+    return setups
+
+
+def describe_setups(setups: Sequence[Setup], texts: Iterable[str]) -> dict[str, Any]:
+    return {"setups": json.loads(json.dumps(setups)), "marks": marks_of(texts)}
+
+
+def for_workbook(description: Mapping[str, Any]) -> str:
+    """Empty if there is little to remember. A path on this computer is nothing to others."""
+    setups = _parse(description)
+    for setup in setups:
+        own = setup.question.options
+        assert isinstance(own, dict)
+        for name in [name for name in own if Path(str(own[name])).is_absolute()]:
+            del own[name]
+    is_worth_it = any(setup.entries or setup.question.options for setup in setups)
+    return json.dumps({**description, "setups": setups}) * is_worth_it
+
+
+def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
+    save_note(_NOTES, output, {**description, "name": output.name})
+
+
+def recall_setups(table: Table) -> list[Setup]:
+    """None unless Handful wrote the table."""
+    if not our_places(table):
+        return []
+    name, hashes = Path(table.name).name, dict[tuple[str, ...], set[str]]()
+    notes = sorted(load_notes(_NOTES), key=lambda note: note.get("name") != name)
+    with suppress(ValueError):
+        own = {**json.loads(setup_in(table)), "name": name}
+        # Our own note of the same output may hold paths too.
+        is_noted = bool(notes) and for_workbook(_without_name(notes[0])) == setup_in(table)
+        notes = notes if is_noted else [own, *notes]
+    for note in notes:
+        with suppress(HandfulError, ValueError, KeyError, IndexError, TypeError):
+            setups = _parse(note)
+            if (columns := tuple(setups[0].question.text_columns)) not in hashes:
+                hashes[columns] = set()
+                hashes[columns] = hash_texts(Reader(columns).texts_in(table).texts)
+            found = len(hashes[columns].intersection(note["marks"]))
+            if 2 * found > len(note["marks"]) or (found and note["name"] == name):
+                return setups
+    return []
+
+
+def restore_setups(project: Project, setups: Sequence[Setup], request: Request) -> None:
+    """A codebook that is given again takes the remembered one's place, and so do named labels."""
+    known = [setup.question for setup in setups]
+    asked = {question.name for question in request.questions(known, known[:1])}
+    for question, entries, _ in setups:
+        if question.name in asked and request.entries:
+            entries = [e for e in entries if (e.description or e.own) and not request.codebook]
+        number = project.set_question(question).id
+        project.set_codebook(project.codebook(number).with_entries(entries))
+
+
+def mark_later_labels(project: Project, setups: Sequence[Setup], views: Mapping[int, View]) -> None:
+    """A sheet keeps no history. A label came after its audit if no audited row has it, and the
+    audit was not drawn under it."""
+    audited = {setup.question.name: setup.labels for setup in setups}
+    for number, view in views.items():
+        book, verdicts = project.codebook(number), project.verdicts(number)
+        keys = (view.keys[at] for at in audit_of(project, number, view).sample)
+        known = {code for key in keys if key in verdicts for code in verdicts[key].codes or ()}
+        labels = audited.get(project.questions[number].name)
+        new = set() if labels is None or not known else {*book.codes} - known
+        new -= {code.id for code in map(book.find, labels or ()) if code}
+        later = project.step + 1
+        project.set_codebook(
+            book.with_codes(c._replace(born=later * (c.id in new)) for c in book.live)
+        )
+
+
+def _without_name(note: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in note.items() if key != "name"}
+
+
+def _parse(description: Mapping[str, Any]) -> list[Setup]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[Setup]).validate_python(description["setups"])

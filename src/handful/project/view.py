@@ -1,0 +1,45 @@
+"""The rows that a command works on: those of one sheet, or all of a project's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from handful.core.errors import HandfulError
+from handful.project.project import Project
+from handful.storage.project_records import StoredRow
+from handful.tables.project_columns import our_places
+from handful.tables.sheet import Sheet
+from handful.tables.table import Row, Table
+
+
+@dataclass(frozen=True)
+class View:
+    sheet: Sheet  # with the labels that its cells hold
+    keys: Sequence[str]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {key: place for place, key in enumerate(self.keys)}
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [*self.sheet.table.rows]
+
+    @cached_property
+    def our_places(self) -> set[int]:
+        return our_places(self.sheet.table)
+
+    def place_of(self, key: str) -> int:
+        if key not in self.places:
+            raise HandfulError(
+                "That row is no longer in the sheet, which has changed or was closed."
+            )
+        return self.places[key]
+
+
+def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
+    """Its rows are numbered as a spreadsheet would show them."""
+    columns = project.outline.columns
+    padded = ([*row.cells, *[None] * (len(columns) - len(row.cells))] for row in rows)
+    numbered = [Row(number, cells) for number, cells in enumerate(padded, start=2)]
+    return Table(str(project.path or "the project"), columns, numbered, len(numbered))

@@ -1,0 +1,178 @@
+"""A project's file: SQLite tables that only grow. Any number of processes may share it.
+
+The file is opened by its name for each change, so a file that was swapped or deleted is noticed.
+"""
+
+import datetime
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from decimal import Decimal
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, get_origin, get_type_hints
+
+from handful.core.atomic import is_writable, locked, replacing_file
+from handful.core.errors import HandfulError
+from handful.storage.project_records import TABLES, Record, Step
+from handful.storage.salvage import explain_damage
+from handful.tables.table import cell_text
+
+FORMAT_VERSION, ENDING = 2, ".handful"
+_APPLICATION = int.from_bytes(b"Hndf")
+_WAIT_SECONDS = 30
+_TYPE = "handful type"  # the key of a cell that JSON has no type for
+_CELL_TYPES: dict[str, Callable[[str], Any]] = {
+    "datetime": datetime.datetime.fromisoformat,
+    "date": datetime.date.fromisoformat,
+    "time": datetime.time.fromisoformat,
+    "Decimal": Decimal,
+}
+
+
+class NotSaved(HandfulError):
+    """The change is sound, and can be tried again."""
+
+
+def is_project(path: Path) -> bool:
+    return path.suffix.lower() == ENDING
+
+
+class Transaction:
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self._path = database, path
+        query = "SELECT * FROM pragma_application_id, pragma_user_version"
+        application, self.version = database.execute(query).fetchone()
+        if application != _APPLICATION:
+            raise HandfulError(f"{path} is not a Handful project. Move it away, or name another.")
+        if self.version > FORMAT_VERSION:
+            raise HandfulError(
+                f"{path} has format version {self.version}, and this Handful reads up to "
+                f"{FORMAT_VERSION}. Upgrade Handful."
+            )
+
+    def read_after(self, last: Step | None) -> list[Record]:
+        """In the order of their steps."""
+        if last:
+            query = "SELECT token FROM steps WHERE step >= ? ORDER BY step"
+            tokens = self.version == FORMAT_VERSION and self.select(query, last.step)
+            if not tokens or tokens[0] != (last.token,):
+                raise NotSaved(
+                    f"{self._path} was replaced by a file that lacks the latest work, so nothing "
+                    "more is saved in it. Put the former file back, or download your sheet."
+                )
+            if len(tokens) == 1:
+                return []
+        records: list[Record] = []
+        for kind, table in TABLES.items():
+            query = f"SELECT * FROM {table} WHERE step > ? ORDER BY rowid"
+            readers = [read for _, read in _codecs(kind)]
+            for row in self._database.execute(query, [last.step if last else 0]):
+                records.append(kind(*(read(v) for read, v in zip(readers, row, strict=True))))
+        return sorted(records, key=lambda record: record.step)
+
+    def select(self, query: str, *values: Any) -> list[Any]:
+        return self._database.execute(query, values).fetchall()
+
+    def write(self, records: Iterable[Record]) -> None:
+        for kind, own in groupby(records, type):
+            writers = [write for write, _ in _codecs(kind)]
+            self._database.executemany(
+                f"INSERT INTO {TABLES[kind]} VALUES ({', '.join('?' * len(writers))})",
+                ([write(v) for write, v in zip(writers, each, strict=True)] for each in own),
+            )
+
+    def start_afresh(self) -> None:
+        """With empty tables in today's format."""
+        for (table,) in self.select("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            self.select(f"DROP TABLE {_quoted([table])}")
+        for kind, table in TABLES.items():
+            self.select(f"CREATE TABLE {table} ({_quoted(kind._fields)})")
+        self.select("CREATE UNIQUE INDEX steps_in_order ON steps (step)")
+        self.select(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.version = FORMAT_VERSION
+
+
+@contextmanager
+def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator[Transaction]:
+    """With a `new_mode`, a missing file is made, with those permissions, once the block is done."""
+    with ExitStack() as stack:
+        if new_mode:
+            stack.enter_context(locked(path))
+        file = path
+        if is_new := bool(new_mode) and not path.exists():
+            file = stack.enter_context(replacing_file(path))
+            file.chmod(file.stat().st_mode & (new_mode | 0o600))
+        elif not path.is_file():
+            raise NotSaved(f"{path} does not exist. If it was moved or deleted, put it back.")
+        elif not path.stat().st_size:
+            raise NotSaved(
+                f"{path} is damaged: it is empty. Restore it from a backup, or delete it to start "
+                "afresh."
+            )
+        stack.enter_context(_explained(path))
+        address = f"{file.resolve().as_uri()}?mode=rw".replace(
+            "file://", "file:////", _is_unc(file)
+        )
+        database = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+        stack.enter_context(closing(database))
+        database.execute("PRAGMA synchronous = EXTRA")
+        database.execute("BEGIN IMMEDIATE" if writes and is_writable(file) else "BEGIN")
+        if is_new:
+            database.execute(f"PRAGMA application_id = {_APPLICATION}")
+        opened = Transaction(database, path)
+        if is_new:
+            opened.start_afresh()
+        yield opened
+        database.execute("COMMIT")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise NotSaved(
+                f"{path} is held by another program. Wait for it, or stop it."
+            ) from error
+        raise NotSaved(
+            f"{path} cannot be written ({error}), and is unchanged. Check that the disk has room, "
+            "and that you may write there."
+        ) from error
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        raise NotSaved(explain_damage(path)) from error
+
+
+def _is_unc(file: Path) -> bool:
+    """SQLite takes a Windows share only with an empty host."""
+    return file.resolve().drive.startswith("\\\\")
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join('"{}"'.format(name.replace('"', '""')) for name in names)
+
+
+@cache
+def _codecs(kind: type) -> list[tuple[Callable[[Any], Any], Callable[[Any], Any]]]:
+    """How each field is written and read: numbers and text as they are, and the rest as JSON."""
+    as_json = json.JSONEncoder(default=_tag).encode, json.JSONDecoder(object_hook=_untag).decode
+    plain: dict[Any, Any] = {int: (int, int), bool: (int, bool), str: (_as_utf8, str)}
+    hints = (str if get_origin(h) is Literal else h for h in get_type_hints(kind).values())
+    return [plain.get(hint, as_json) for hint in hints]
+
+
+def _as_utf8(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _tag(cell: Any) -> Any:
+    name = type(cell).__name__
+    return {_TYPE: name, "value": str(cell)} if name in _CELL_TYPES else cell_text(cell)
+
+
+def _untag(value: dict[str, Any]) -> Any:
+    read = _CELL_TYPES.get(str(value.get(_TYPE)))
+    return read(value["value"]) if read else value

@@ -1,0 +1,58 @@
+"""Saving what can still be read of a damaged project."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from handful.core.atomic import replacing_file
+from handful.core.errors import HandfulError
+
+_LONGEST_GAP = 20_000  # rows in a run that cannot be read, after which a table has ended
+
+
+def explain_damage(path: Path) -> str:
+    """The file itself is left as it is."""
+    copy = path.with_name(f"{path.stem}-recovered{path.suffix}")
+    try:
+        if not copy.exists():
+            with replacing_file(copy) as draft:
+                shutil.copymode(path, draft)
+                _copy_readable(path, draft)
+    except (sqlite3.Error, HandfulError, UnicodeError):
+        return (
+            f"{path} is damaged, or is not a Handful project. Restore it from a backup, or move it "
+            "away to start afresh."
+        )
+    return (
+        f"{path} is damaged. Restore it from a backup, or put {copy.name} in its place, which "
+        "holds what could be read. Then add your sheets again."
+    )
+
+
+def _copy_readable(path: Path, copy: Path) -> None:
+    with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(copy)) as new, new:
+        old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused whole
+        for name in ("application_id", "user_version"):
+            new.execute(f"PRAGMA {name} = {old.execute(f'PRAGMA {name}').fetchone()[0]:d}")
+        query = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name GLOB '[a-z]*'"
+        for table, definition in old.execute(query).fetchall():
+            new.execute(definition)
+            for row in _readable_rows(old, table):
+                new.execute(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(row))})', row)
+
+
+def _readable_rows(database: sqlite3.Connection, table: str) -> Iterator[Any]:
+    last = 0
+    for number in count(1):
+        if number > last + _LONGEST_GAP:
+            return
+        with suppress(sqlite3.Error):
+            query = f'SELECT * FROM "{table}" WHERE rowid = ?'
+            for row in database.execute(query, [number]).fetchall():
+                last = number
+                if not any(isinstance(value, str) and "\0" in value for value in row):
+                    yield row

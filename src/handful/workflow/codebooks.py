@@ -1,0 +1,95 @@
+"""Changing a project's codebook."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.labels import Label, each_label, label_text, parent_of
+from handful.core.notices import note
+from handful.project import edits
+from handful.project.audits import offered_codes
+from handful.project.opening import open_project
+from handful.project.project import Project
+from handful.project.request import Request
+from handful.project.snapshot import Snapshot
+from handful.project.work import Work
+
+
+@dataclass(frozen=True)
+class CodebookChange:
+    """Its parts are made in this order, as one step."""
+
+    rename: Sequence[tuple[Label, Label]] = ()
+    merge: Sequence[tuple[Label, Label]] = ()
+    move: Sequence[tuple[Label, str]] = ()
+    split: Sequence[tuple[Label, Sequence[Label]]] = ()
+    delete: Sequence[Label] = ()
+    describe: Sequence[tuple[Label, str]] = ()
+
+
+@dataclass(frozen=True)
+class Line:
+    """A label of a codebook, with the user's own `code` for it, and the `rows` that people gave it."""
+
+    label: Label
+    parent: str | None
+    code: str
+    description: str
+    rows: int
+
+
+def change_codebook(
+    project: Project, request: Request, change: CodebookChange
+) -> tuple[Work, Snapshot]:
+    """The labels of the `request` are added first."""
+    is_changed = change != CodebookChange()
+    with project.changing(_title(change) or "the change of labels"):
+        work = open_project(project, request)
+        if is_changed and len(work.views) > 1:
+            raise HandfulError(
+                f"Say with {option('label_column')} which question's codebook is to change: "
+                f"{listed(now.question.name for now in work.snapshots)}."
+            )
+        (before,) = (work := work.with_one_question()).snapshots
+        question = before.question.id
+        edits.rename(project, question, change.rename)
+        edits.merge(project, question, change.merge)
+        edits.move(project, question, change.move)
+        for label, parts in change.split:
+            edits.split(project, question, label, parts)
+        edits.rename(project, question, [(label, None) for label in change.delete])
+        for label, _ in change.describe:
+            project.codebook(question).require(label)
+        edits.describe(project, question, dict(change.describe))
+    (now,) = replace(work).snapshots
+    lost = now.answers.count(None) - before.answers.count(None)
+    if change.delete and (cleared := lost - len(now.earlier.keys() - before.earlier.keys())):
+        note(f"{counted(cleared, 'row')} lost a label. `handful undo` gives it back.")
+    return work, now
+
+
+def codebook_lines(work: Work, now: Snapshot) -> list[Line]:
+    """Each parent that has a code or a description stands before its children."""
+    answers = [*now.answers, *(answer for _, answer in now.elsewhere)]
+    given = Counter(label_text(label) for answer in answers for label in each_label(answer))
+    offered = offered_codes(work.project, now.question.id)
+    codes = [
+        c for c in now.codebook.live if c.id in offered or (c.declared and (c.own or c.description))
+    ]
+    return [
+        Line(c.label, parent_of(c.label), c.own, c.description, given[label_text(c.label)])
+        for c in sorted(codes, key=lambda code: label_text(code.label).casefold().split(" > "))
+    ]
+
+
+def _title(change: CodebookChange) -> str:
+    names = {
+        "renaming": [old for old, _ in change.rename],
+        "merging": [old for old, _ in change.merge],
+        "moving": [old for old, _ in change.move],
+        "splitting": [old for old, _ in change.split],
+        "deleting": change.delete,
+        "describing": [old for old, _ in change.describe],
+    }
+    return " and ".join(f"{verb} {listed(labels, 3)}" for verb, labels in names.items() if labels)

@@ -1,0 +1,331 @@
+"""Month after month: exports, colleagues, a codebook of two levels, and audits."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from tiny import read_csv, tiny_rows, write_csv
+
+from handful import HandfulError, Project
+
+RELEASED = Path(__file__).parents[1] / "storage" / "models"
+LONG = [f"The parcel with the number {at} has still not come" for at in range(40)]
+TRUTH = {}
+
+
+def month(number, size=90, labelled=0):
+    texts, labels = tiny_rows(size // 3, seed=number)
+    order = np.random.default_rng(number).permutation(size)
+    rows = [[f"{number}-{at}", texts[row], labels[row]] for at, row in enumerate(order)]
+    TRUTH.update({row[0]: row[2] for row in rows})
+    typed = ([*row[:2], row[2] * (at < labelled)] for at, row in enumerate(rows))
+    write_csv(path := Path(f"month{number}.csv"), [["id", "text", "label"], *typed])
+    return path
+
+
+def fill(path, label_of=lambda row: TRUTH[row["id"]]):
+    rows = [row | {"label": label_of(row) or row["label"]} for row in read_csv(Path(path))]
+    write_csv(Path(path), [rows[0], *(row.values() for row in rows)])
+    return rows
+
+
+@pytest.fixture
+def run(handful):
+    def checked(*arguments):
+        ended = handful(*arguments)
+        assert ended.status == 0, ended.err
+        return ended
+
+    return checked
+
+
+@pytest.fixture
+def project(run, tiny_encoder):
+    run("add", "p.handful", month(1, labelled=15), "--id-column", "id")
+    run("classify", "p.handful", "--encoder", tiny_encoder, "-o", "out.csv")
+    return Project("p.handful")
+
+
+def counts(run, *arguments):
+    return json.loads(run("count", *arguments, "--json").out)
+
+
+def audit(run, size):
+    run("audit", "p.handful", "-n", size, "-o", "audit.csv")
+    rows = fill("audit.csv")
+    run("add", "p.handful", "audit.csv")
+    return rows
+
+
+def test_old_rows_teach_and_only_typed_labels_come_back(project, run):
+    assert "90 new rows" in run("add", "p.handful", month(2), month(1, labelled=15)).err
+    assert "As before: --encoder" in run("classify", "p.handful", "-o", "out.csv").err
+    rows = fill("out.csv", lambda row: "ship" * (row["id"] in ("1-0", "2-0")))
+    assert [row["id"] for row in rows] == [f"{m}-{at}" for m in (1, 2) for at in range(90)]
+    assert np.mean([row["prediction"] == TRUTH[row["id"]] for row in rows[90:]]) > 0.8
+    assert (
+        "0 new rows (180 were there already), and 2 new labels"
+        in run("add", "p.handful", "out.csv").err
+    )
+    run("add", "p.handful", "month1.csv")
+    labels = [row["label"] for row in project.export()]
+    assert (labels[0], labels[90], labels.count(None)) == ("ship", "ship", 164)
+    run("classify", "p.handful", "-o", "out.csv")  # the project has all that was typed there
+
+
+def test_every_command_takes_a_project(project, run):
+    audit(run, 60)
+    run("fit", "p.handful", "-o", "m")
+    assert json.loads(run("evaluate", "m", "p.handful", "--json").out)["rows"] == 75
+    assert run("predict", "m", "p.handful").out.count("\n") == 91
+    run("update", "m", "--add", "p.handful", "--unlabelled", "p.handful")
+    run("report", "m", "p.handful")
+    run("discover", "p.handful")
+    assert len(run("classify", "p.handful", month(2)).out.splitlines()) == 91
+    assert {*project.fit().predict(["zinc tin", "oar keel"])} == {"metal", "boat"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "new"),
+    [
+        (LONG[:20], LONG[15:], 20),
+        (LONG[:20], LONG[:20][::-1], 0),
+        (["n/a", *LONG[:20]], [*LONG[20:], "n/a"], 21),
+        ([*LONG[:20], "n/a", "n/a"], [*LONG[15:20], "n/a", "n/a", *LONG[20:], "n/a"], 21),
+        (["n/a", "n/a"], ["n/a", "n/a"], 0),
+    ],
+)
+def test_without_ids_an_overlap_is_told_from_a_short_twin(first, second, new, tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"text": text} for text in first])
+    assert project.add([{"text": text} for text in second]).new == new
+
+
+def test_a_row_is_known_after_a_spreadsheet_and_a_change_of_status(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    frame = pd.DataFrame(
+        {"Ticket ID": ["007", "8"], "text": "Slow", "day": "2026-03-14", "status": "open"}
+    )
+    project.add(frame)
+    frame = frame.assign(
+        **{"Ticket ID": [7.0, 9.0]}, day=pd.Timestamp("2026-03-14"), status="closed"
+    )
+    assert project.add(frame).new == 1
+    assert [row["status"] for row in project.export()] == ["closed", "open", "closed"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["id", "text"], ["a", "one"], ["a", "two"]], "rows 2 and 3 have the same id"),
+        ([["id", "text"], ["1-0", LONG[0]], ["1-1", LONG[1]]], "starts its ids anew"),
+        ([["id", "Comment"], ["a", LONG[0]]], "does not fit"),
+        ([["text", "label"], [LONG[0], ""]], 'no column "id"'),
+        (
+            [["id", "text", "label"], *([at, t, "xy"[at % 2]] for at, t in enumerate(LONG))],
+            "none of its labels",
+        ),
+    ],
+)
+def test_a_sheet_that_does_not_fit_changes_nothing(rows, message, project, handful):
+    before = project.path.read_bytes()
+    write_csv(Path("bad.csv"), rows)
+    ended = handful("add", "p.handful", month(2), "bad.csv")
+    assert (ended.status, message in ended.err, project.path.read_bytes()) == (2, True, before)
+
+
+def test_colleagues_are_compared_and_the_settled_label_teaches(project, run):
+    run("agree", "p.handful", "--sample", 10, "-o", "anna.csv")
+    odd = [row["id"] for row in read_csv(Path("anna.csv"))[:2]]
+    fill("anna.csv", lambda row: "ship" if row["id"] in odd else TRUTH[row["id"]])
+    run("add", "p.handful", "anna.csv", "--as", "anna")
+    found = json.loads(run("agree", "p.handful", "--json", "-o", "settle.csv").out)
+    assert (found["rows"], found["same"], len(found["disputes"])) == (10, 0.8, 2)
+    assert "ship" not in {row["label"] for row in project.export()}
+    rows = fill("settle.csv", lambda row: "ship" if row["id"] == odd[0] else TRUTH[row["id"]])
+    assert rows[0]["disputed_labels"] == f"you: {TRUTH[odd[0]]} | anna: ship"
+    run("add", "p.handful", "settle.csv")
+    run("add", "p.handful", "anna.csv", "--as", "anna")
+    assert (project.agree().same, project.agree().disputes) == (0.8, [])
+    assert [row["id"] for row in project.export() if row["label"] == "ship"] == odd[:1]
+
+
+def test_a_colleagues_differing_labels_stay_beside_a_lone_sheets_own(run, tiny_encoder):
+    shutil.copy(month(1, labelled=15), "anna.csv")
+    fill("anna.csv", lambda row: "ship" * (row["id"] in ("1-0", "1-1")))
+    run("classify", "month1.csv", "--add", "anna.csv", "-o", "out.csv", "--encoder", tiny_encoder)
+    run("classify", "out.csv", "-o", "out.csv")
+    rows = [row for row in read_csv(Path("out.csv")) if row["disputed_labels"]]
+    assert [(r["label"], r["disputed_labels"][-10:]) for r in rows] == [
+        (TRUTH[f"1-{at}"], "anna: ship") for at in (0, 1)
+    ]
+
+
+def test_each_month_needs_its_own_sample(project, run):
+    audit(run, 40)
+    first = counts(run, "p.handful")
+    run("add", "p.handful", month(2))
+    whole, split = counts(run, "p.handful"), counts(run, "p.handful", "--by", "batch")
+    assert (whole["accuracy"], whole["unaudited"], {c["low"] for c in whole["counts"]}) == (
+        None,
+        90,
+        {None},
+    )
+    assert [c["low"] is None for c in split["counts"]] == [False] * 3 + [True] * 3
+    assert first["accuracy"]
+    assert {row["batch"] for row in audit(run, 30)} == {"month2"}
+    whole = counts(run, "p.handful")
+    assert (whole["audited"], whole["unaudited"]) == (70, 0)
+    assert all(c["low"] <= 60 <= c["high"] for c in whole["counts"])
+
+
+def test_an_answer_beside_a_prediction_is_not_blind(project, run):
+    run("audit", "p.handful", "-n", 20, "-o", "audit.csv")
+    fill("out.csv", lambda row: row["prediction"])
+    run("add", "p.handful", "out.csv")
+    assert counts(run, "p.handful")["audited"] == 0
+    run("audit", "p.handful", "-o", "audit.csv")
+    assert [*fill("audit.csv")[0]] == ["id", "text", "label", "audit", "batch", "handful_row"]
+    run("add", "p.handful", "audit.csv")
+    assert counts(run, "p.handful")["audited"] == 20
+
+
+def test_a_split_asks_only_its_own_rows_again(project, run):
+    audit(run, 40)
+    metal = {row["id"] for row in project.export() if row["label"] == "metal"}
+    run("codebook", "p.handful", "--split", "metal", "zinc, iron")
+    assert {row["id"] for row in project.suggest(len(metal))} == metal
+    assert counts(run, "p.handful")["accuracy"] is None
+    run("audit", "p.handful", "-o", "audit.csv")
+    rows = fill("audit.csv", lambda row: "zinc" if "zinc" in row["text"] else "iron")
+    assert {(row["id"], row["earlier_label"]) for row in rows} == {(at, "metal") for at in metal}
+    run("add", "p.handful", "audit.csv")
+    found = counts(run, "p.handful")
+    assert (found["audited"], [c["label"] for c in found["counts"]]) == (
+        40,
+        ["boat", "fruit", "iron", "zinc"],
+    )
+
+
+def test_a_new_label_asks_the_answers_that_it_may_touch(project, run):
+    project.move("boat", "things")
+    audit(run, 40)
+    project.describe({"things > raft": "logs"})
+    assert {row["earlier_label"] for row in project.audit()} == {"things > boat"}
+    project.describe({"tool": "saws"})
+    assert len(project.audit()) == 40
+    assert project.audit(keep_answers=True) == []
+    assert project.count().audited == 40
+
+
+def test_counts_roll_up_and_the_codebook_goes_out_and_in(project, run):
+    run("codebook", "p.handful", "--move", "boat", "made", "--move", "metal", "made")
+    audit(run, 40)
+    run("codebook", "p.handful", "--rename", "made", "things", "--describe", "boat", "floats")
+    found = counts(run, "p.handful")
+    (parent,) = found["parents"]
+    children = [c["estimate"] for c in found["counts"] if c["label"].startswith("things > ")]
+    assert (len(children), parent["estimate"]) == (2, pytest.approx(sum(children), abs=0.1))
+    assert parent["low"] <= 60 <= parent["high"]
+    run("codebook", "p.handful", "-o", "book.csv")
+    run("add", "q.handful", month(2), "--descriptions", "book.csv")
+    assert [
+        line[:4]
+        for line in map(tuple, (vars(each).values() for each in Project("q.handful").codebook()))
+    ] == [
+        ("fruit", None, "", ""),
+        ("things > boat", "things", "", "floats"),
+        ("things > metal", "things", "", ""),
+    ]
+
+
+def test_two_questions_are_read_once_and_a_child_comes_with_its_parent(
+    run, tiny_encoder, texts_read
+):
+    texts, labels = tiny_rows(40)
+    rows = [
+        [t, *([y, f"{y} {len(t) % 2}"] if at % 40 < 8 else ["", ""])]
+        for at, (t, y) in enumerate(zip(texts, labels, strict=True))
+    ]
+    rows += [
+        [" ".join(t.split()[:3] + u.split()[:3]), "", ""]
+        for t, u in zip(texts, texts[::-1], strict=True)
+    ]
+    write_csv(Path("a.csv"), [["text", "product", "issue"], *rows])
+    run("add", "p.handful", "a.csv", "--label-column", "product")
+    run("codebook", "p.handful", "--label-column", "issue")
+    run(
+        "classify",
+        "p.handful",
+        "-o",
+        "out.csv",
+        "--encoder",
+        tiny_encoder,
+        "--no-cache",
+        "--precision",
+        "float32",
+    )
+    assert len(texts_read) == len({*texts_read})
+    assert all(
+        r["issue_prediction"].startswith(r["product_prediction"]) for r in read_csv(Path("out.csv"))
+    )
+    run("add", "q.handful", "a.csv", "--label-column", "issue", "--parent-column", "product")
+    assert "boat > boat 0" in [line.label for line in Project("q.handful").codebook()]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_a_lone_sheet_remembers_its_codebook_and_options(
+    ending, run, tiny_encoder, monkeypatch, tmp_path
+):
+    write_csv(
+        Path("book.csv"), [["label", "description"], ["Tools, sharp", "saws"], ["boat", "oar"]]
+    )
+    run(
+        "classify",
+        month(1, labelled=15),
+        "--descriptions",
+        "book.csv",
+        "--clean",
+        "email",
+        "--encoder",
+        tiny_encoder,
+        "-o",
+        f"b.{ending}",
+    )
+    run("audit", Path(f"b.{ending}").rename(f"c.{ending}"), "-n", 5, "-o", "d.xlsx")
+    listed = [*openpyxl.load_workbook("d.xlsx")["Handful labels"].values][2]
+    assert listed == ("Tools, sharp", "boat", "fruit", "metal")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "a colleague's"))
+    ended = run("count", "d.xlsx", "--encoder", tiny_encoder)
+    assert ("Tools, sharp" in ended.out, "As before: --clean email" in ended.err) == (True, True)
+
+
+def test_a_lone_sheets_audit_knows_its_rows_and_its_labels(run, tiny_encoder):
+    run("classify", month(1, labelled=15), "--encoder", tiny_encoder, "-o", "a.csv")
+    run("audit", "a.csv", "-n", 40, "-o", "a.csv")
+    rows = fill("a.csv", lambda row: row["audit"] and TRUTH[row["id"]])
+    write_csv(Path("more.csv"), [rows[0], *(row.values() for row in rows), ["x", "saw drill"]])
+    assert (counts(run, "a.csv")["unaudited"], counts(run, "more.csv")["unaudited"]) == (0, 1)
+    fill("a.csv", lambda row: "ship" * (row["id"] == "1-0"))
+    assert counts(run, "a.csv")["accuracy"] is None
+    run("audit", "a.csv", "--keep-answers", "-o", "a.csv")
+    assert counts(run, "a.csv")["audited"] == 40
+
+
+def test_a_released_sheet_opens_with_its_audit(run, tiny_encoder):
+    sheet = shutil.copy(RELEASED / "v1-audit-columns" / "sheet.csv", "sheet.csv")
+    then = json.loads((RELEASED / "v1-audit-columns" / "counts.json").read_text())
+    run("add", "p.handful", sheet)
+    for path in (sheet, "p.handful"):
+        now = counts(run, path, "--encoder", tiny_encoder)
+        assert (now["rows"], now["audited"], now["unaudited"]) == (then["rows"], then["audited"], 0)
+
+
+def test_a_typed_in_output_is_not_replaced(project):
+    fill("out.csv", lambda row: "ship" * (row["id"] == "1-50"))
+    with pytest.raises(HandfulError, match="would be lost"):
+        project.classify("out.csv")

@@ -1,0 +1,118 @@
+"""No acknowledged label is lost to a kill, a full disk or a second process, and damage is named."""
+
+import datetime
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from handful import HandfulError, Project
+from handful.project.opening import load_project
+from handful.storage.project_store import Transaction
+
+RELEASED = Path(__file__).parents[1] / "storage" / "models"
+ADDING = """
+import sys, handful
+for number in range(int(sys.argv[3])):
+    name = f"{sys.argv[2]}{number}"
+    handful.Project(sys.argv[1]).add([{"id": name, "text": name * 500, "label": "a"}])
+    print(name, flush=True)
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Project(tmp_path / "p.handful")
+    made.add([{"id": at, "text": f"row {at} " * 40, "label": "ab"[at % 2]} for at in range(300)])
+    return made
+
+
+def adding(path, name, count):
+    command = [sys.executable, "-c", ADDING, path, name, str(count)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+def test_a_kill_and_a_second_process_lose_nothing(tmp_path):
+    path, acknowledged = tmp_path / "p.handful", set()
+    with adding(path, "steady", 25) as steady:
+        for turn in range(4):
+            with adding(path, f"killed{turn}-", 10_000) as process:
+                acknowledged.add(process.stdout.readline().strip())
+                time.sleep(0.013 * turn)
+                process.kill()
+                acknowledged.update(process.stdout.read().split())
+        acknowledged.update(steady.stdout.read().split())
+    assert len(acknowledged) >= 29
+    assert acknowledged <= {row["id"] for row in Project(path).export() if row["label"]}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit a file's size")
+def test_a_full_disk_is_said_and_changes_nothing(project, python):
+    before = project.export()
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({project.path.stat().st_size},) * 2)"
+    ended = python("-c", f"{limit}\n{ADDING}", project.path, "long" * 20, 5)
+    assert ("disk has room" in ended.err, ended.out) == (True, "")
+    assert project.export() == before
+
+
+def test_cells_keep_their_types(tmp_path):
+    row = {
+        "text": "half \ud83d",
+        "day": datetime.date(2026, 3, 1),
+        "sum": Decimal("1.10"),
+        "x": {"a": [1]},
+    }
+    (project := Project(tmp_path / "p.handful")).add([row])
+    assert project.export()[0].items() >= row.items()
+
+
+@pytest.mark.parametrize("harm", ["zeroed", "cut"])
+def test_damage_is_named_and_the_rest_is_kept(harm, project):
+    content = bytearray(project.path.read_bytes())
+    at = content.index(b"row 150 ") // 4096 * 4096
+    content[at : at + 4096 if harm == "zeroed" else None] = bytes(4096) * (harm == "zeroed")
+    project.path.write_bytes(content)
+    with pytest.raises(HandfulError, match=r"p\.handful is damaged.*p-recovered\.handful"):
+        project.export()
+    assert project.path.read_bytes() == content
+    rows = Project(project.path.with_stem("p-recovered")).export()
+    assert (280 if harm == "zeroed" else 130) < len(rows) < 300
+    assert harm == "cut" or all(row["label"] == "ab"[row["id"] % 2] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"", "is empty"), (b"text\n" * 99, "not a Handful")]
+)
+def test_a_file_that_is_no_project_is_left_alone(content, message, project):
+    project.path.write_bytes(content)
+    with pytest.raises(HandfulError, match=message):
+        project.add([{"text": "new"}])
+    assert project.path.read_bytes() == content
+
+
+def test_a_newer_format_is_refused(project):
+    with closing(sqlite3.connect(project.path)) as database:
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(HandfulError, match="Upgrade Handful"):
+        project.export()
+
+
+def test_an_interrupted_migration_leaves_the_old_file(tmp_path, monkeypatch):
+    path = shutil.copytree(RELEASED / "v1-workbench", tmp_path / "work") / "sheet.csv.handful"
+    before, write = path.read_bytes(), Transaction.write
+
+    def interrupted(file, records):
+        write(file, records)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Transaction, "write", interrupted)
+        load_project(path)
+    assert path.read_bytes() == before
+    assert [row["label"] for row in Project(path).export()][:3] == ["fruit", None, "metal"]
