@@ -1,6 +1,7 @@
 """The package as a user gets it."""
 
 import ast
+import json
 import re
 import shlex
 import shutil
@@ -59,6 +60,27 @@ def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(installed, tmp_p
     months = pd.read_excel(tmp_path / "months.xlsx")
     assert months["estimate"].sum() == pytest.approx(len(rows), abs=1)
     assert (months["low"] < months["high"]).any()
+
+
+def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, wheel, python):
+    rows = pd.read_csv(ROOT / "examples" / "tickets-answers.csv")[["body", "label"]]
+    truth, rows["id"] = rows.pop("label"), rows.index
+    rows[:100].to_excel("january.xlsx", index=False)
+    rows[90:].to_excel("february.xlsx", index=False)
+    pd.DataFrame({"label": truth.unique()}).to_excel("codebook.xlsx", index=False)
+    for command in "".join(blocks("docs/projects.md", "sh")).splitlines():
+        ended = handful(*(words := shlex.split(command, comments=True))[1:])
+        assert ended.status == 0, (command, ended.err)
+        if words[1] in ("suggest", "audit", "agree"):
+            sheet = pd.read_excel(words[-1])
+            sheet["label"] = sheet["id"].map(truth)
+            sheet.loc[: 0 if "anna" in command else -1, "label"] = "unsure"
+            sheet.to_excel(words[-1], index=False)
+    found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
+    assert (found["groups"], found["audited"]) == ({"february": 70, "january": 100}, 120)
+    shutil.copytree(ROOT / "examples", "examples")
+    (code,) = blocks("docs/projects.md", "python")
+    assert python("-c", code, **wheel).out.strip() == code.rpartition("# ")[2].strip()
 
 
 def test_no_private_module_of_another_library_is_imported():

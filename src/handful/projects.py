@@ -221,7 +221,8 @@ def _deliver(table: Table, output: File | None, work: Work) -> Rows:
     if output is not None:
         if lost := lost_work(path := Path(output), work.sheets()[::-1], work.label_columns):
             raise HandfulError(
-                f"{path} holds {lost}, which would be lost. Add it to the project, or choose another name."
+                f"{path} holds {lost}, which would be lost. Add it to the project, or choose "
+                "another name."
             )
         write_table(table, path, format_of(path))
         note_written(path, is_copy=True)

@@ -76,6 +76,17 @@ def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_enco
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
+def test_a_project_is_measured_as_it_grows_and_opens(handful, tiny_encoder):
+    ended = handful(
+        "bench", "project", "--rows", 120, "--batches", 2, "--encoder", tiny_encoder, "--json"
+    )
+    jobs = [
+        cost["job"].partition(",")[0] for cost in json.loads(ended.out) if cost["megabytes"] > 20
+    ]
+    assert jobs == ["add", "add", "label", "label", "classify", "export"]
+
+
 def test_scale_measures_each_job(handful):
     ended = handful("bench", "scale", "--rows", 20, "--labels", 3, "--encoder", "fast", "--json")
     assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4

@@ -55,7 +55,8 @@ def test_a_kill_and_a_second_process_lose_nothing(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit a file's size")
 def test_a_full_disk_is_said_and_changes_nothing(project, python):
     before = project.export()
-    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({project.path.stat().st_size},) * 2)"
+    size = project.path.stat().st_size
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
     ended = python("-c", f"{limit}\n{ADDING}", project.path, "long" * 20, 5)
     assert ("disk has room" in ended.err, ended.out) == (True, "")
     assert project.export() == before

@@ -401,7 +401,7 @@ def test_a_parquet_folder_as_spark_writes_it(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "Code,Parent,Definition\nlate,Post,Not here yet\n",
+        "Code,Owner,Definition\nlate,Post,Not here yet\n",
         '{"late": "Not here yet"}',
         "Name\tMeaning\nlate\tNot here yet",
     ],

@@ -20,7 +20,7 @@ from handful.bench.tables import markdown
 from handful.core.errors import HandfulError
 from handful.workflow.options import FitOptions
 
-_WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
+WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
 ticket window doctor engine forest letter market pencil school silver summer table wheel winter
 bottle camera dinner flower""".split()  # noqa: SIM905
 
@@ -44,7 +44,7 @@ def run_scale(encoder: str, rows: int, labels: int, store: Store) -> Iterator[Co
 
 
 def scale_table(costs: Sequence[Cost]) -> str:
-    rows = [[cost.job, f"{cost.seconds:,.0f}", f"{cost.megabytes:,.0f}"] for cost in costs]
+    rows = [[cost.job, f"{cost.seconds:,.1f}", f"{cost.megabytes:,.0f}"] for cost in costs]
     return markdown(["Job", "Seconds", "Peak MB"], rows)
 
 
@@ -57,25 +57,25 @@ def _measure(encoder: str, labels: int, shots: int, rows: int) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         _write(Path(scratch, "examples.csv"), labels, labels * shots)
         chosen = "--encoder", encoder, "--no-cache"
-        figures = _command(scratch, "fit", "examples.csv", "-o", "model", *chosen)
+        figures = measure_command(scratch, "fit", "examples.csv", "-o", "model", *chosen)
         if rows:
             _write(Path(scratch, "texts.csv"), labels, rows)
-            figures = _command(scratch, "predict", "model", "texts.csv", "-o", "out.csv")
+            figures = measure_command(scratch, "predict", "model", "texts.csv", "-o", "out.csv")
     return figures
 
 
 def _write(path: Path, labels: int, rows: int) -> None:
     """Each text has its label's two words, and three at random."""
-    random, size = np.random.default_rng(0), len(_WORDS)
+    random, size = np.random.default_rng(0), len(WORDS)
     with path.open("w", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(["text", "label"])
         for label in np.arange(rows) % labels:
             places = [label % size, label // size % size, *random.integers(size, size=3)]
-            writer.writerow([" ".join(_WORDS[at] for at in places), label])
+            writer.writerow([" ".join(WORDS[at] for at in places), label])
 
 
-def _command(folder: str, *arguments: str) -> Figures:
+def measure_command(folder: str, *arguments: str) -> Figures:
     start, command = time.perf_counter(), [sys.executable, "-m", "handful", *arguments]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr is not None

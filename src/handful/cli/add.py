@@ -37,14 +37,16 @@ def add(
     for each in added:
         known = f" ({each.rows - each.new:,} were there already)" * (each.new < each.rows)
         say(
-            f"{each.sheet}: {counted(each.new, 'new row')}{known}, and {counted(each.labels, 'new label')}."
+            f"{each.sheet}: {counted(each.new, 'new row')}{known}, and "
+            f"{counted(each.labels, 'new label')}."
         )
     snapshots = open_project(project, Request()).snapshots
     for now in snapshots:
         labelled = len(now.answers) - now.answers.count(None)
         topic = f" for {now.question.name}" * (len(snapshots) > 1)
         say(
-            f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are labelled{topic}."
+            f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are "
+            f"labelled{topic}."
         )
     say(_next_step(path, snapshots))
 

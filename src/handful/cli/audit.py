@@ -62,7 +62,8 @@ def audit(
     )
     waiting = sum(now.answers[row] is None for row in now.audit.sample)
     say(
-        f"The audit has {counted(len(now.audit.sample), 'row')}, of which {waiting:,} wait for a label."
+        f"The audit has {counted(len(now.audit.sample), 'row')}, of which {waiting:,} wait for a "
+        "label."
     )
     if waiting:
         say(f"In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is hard.")
@@ -70,7 +71,8 @@ def audit(
         output = to.path or Path("FILE")
         command = plain_command("audit", output, "--keep-answers", "-o", output)
         say(
-            f"Check each row whose column {quoted(AUDIT)} says again, and correct its label if need be."
+            f"Check each row whose column {quoted(AUDIT)} says again, and correct its label if "
+            "need be."
         )
     say(f"Then run: {command}")
 

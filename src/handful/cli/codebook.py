@@ -89,10 +89,12 @@ def codebook(
             "suggest", path, *asked, "-n", again, "-o", unused_name(path, ".xlsx", "next")
         )
         say(
-            f"{counted(again, 'row')} had a label that was split. To label them again, run: {command}"
+            f"{counted(again, 'row')} had a label that was split. To label them again, run: "
+            f"{command}"
         )
     elif now.audit.again:
         command = plain_command("audit", path, *asked, "-o", unused_name(path, ".xlsx", "audit"))
         say(
-            f"A new label may apply to {counted(len(now.audit.again), 'audited row')}. To answer them again, run: {command}"
+            f"A new label may apply to {counted(len(now.audit.again), 'audited row')}. To answer "
+            f"them again, run: {command}"
         )

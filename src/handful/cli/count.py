@@ -110,7 +110,8 @@ def _next_step(context: Context, work: Work) -> str:
     if now.waiting and not (work.is_whole or now.audit.again or now.unsampled):
         return f"label the {len(now.waiting):,} rows of the audit."
     copy = unused_name(work.path, copy_ending(work.path), "audit")
-    return f"run: {command_line(context, ['audit', work.path, '-o', copy], context.params.keys() - _READING)}"
+    words = ["audit", work.path, "-o", copy]
+    return f"run: {command_line(context, words, context.params.keys() - _READING)}"
 
 
 def _write(counts: Counts, to: Destination, kind: str) -> None:

@@ -155,7 +155,10 @@ class Codebook:
     def spell(self, new: Label, old: Label | None = None) -> Label:
         """A typed name, as the codebook spells it, unless it only respells the `old` one."""
         if isinstance(new, str) and not 0 < len(new := " ".join(new.split())) <= _LONGEST_NAME:
-            raise HandfulError(f"There is a blank label, or a long one. A name has 1 to {_LONGEST_NAME} characters.")
+            raise HandfulError(
+                f"There is a blank label, or a long one. A name has 1 to {_LONGEST_NAME} "
+                "characters."
+            )
         known = as_known(new, [code.label for code in self.live] or [new])
         if isinstance(known, str) and old is not None and _key(known) == _key(old):
             return new
@@ -210,7 +213,8 @@ class Codebook:
         ]
         if len({*map(_key, labels)}) < 2:
             raise HandfulError(
-                f"A split needs two labels or more. If {quoted(str(code.label))} stays, name it too."
+                f"A split needs two labels or more. If {quoted(str(code.label))} stays, name it "
+                "too."
             )
         book = self.with_new({_key(y): y for y in labels if not self.find(y)}.values())
         book = book.with_codes([code._replace(split=self.step, declared=False)])
@@ -223,13 +227,18 @@ class Codebook:
             children = self._family(old)
             if children and new is not None and parent_of(new):
                 raise HandfulError(
-                    f"{quoted(str(old))} has children, and a codebook has two levels. Move them first."
+                    f"{quoted(str(old))} has children, and a codebook has two levels. Move them "
+                    "first."
                 )
             for code in children:
                 followers[code.id] = None if new is None else under(new, child_of(code.label))
             if not children or _key(old) in self._by_label:
                 if (code_id := self.require(old).id) in own and (new, own[code_id]) != (None, None):
-                    how = "both removed and renamed" if None in (new, own[code_id]) else "renamed twice"
+                    how = (
+                        "both removed and renamed"
+                        if None in (new, own[code_id])
+                        else "renamed twice"
+                    )
                     raise HandfulError(f"{quoted(str(old))} cannot be {how}. Change it once.")
                 own[code_id] = new
         return followers | own

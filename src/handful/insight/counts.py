@@ -39,7 +39,8 @@ class Interval:
 @dataclass(frozen=True)
 class Count:
     """`predicted` rows carry the label, a person's or the model's. `estimate` truly have it, with
-    an interval of 95%. Rows that no audit speaks for count as predicted, and the interval is None."""
+    an interval of 95%. Rows that no audit speaks for count as predicted, and the interval is
+    None."""
 
     label: Label
     predicted: int

@@ -124,7 +124,8 @@ def require_one_label_a_row(project: Project, question: Question, view: View) ->
 def _find_texts(
     project: Project, question: Question, table: Table, request: Request, is_view: bool
 ) -> Sheet:
-    """A text column that the project lacks, in the place of one that the sheet lacks, is that one."""
+    """A text column that the project lacks, in the place of one that the sheet lacks, is that
+    one."""
     others = (other.text_columns for other in project.questions.values() if not is_view)
     old = question.text_columns or next(filter(None, others), ())
     reader = replace(request.reader, remembered=old or request.reader.remembered)
@@ -156,7 +157,8 @@ def _find_labels(
     is_view: bool,
     teaches: bool,
 ) -> tuple[Sheet, Question]:
-    """A column with a usual name, such as Category, may stand for one with another, such as label."""
+    """A column with a usual name, such as Category, may stand for one with another, such as
+    label."""
     reader, own = reader_of(project, question, request), question.label_columns
     if ROW in sheet.table.columns and own:
         reader = replace(reader, label_columns=[question.name])

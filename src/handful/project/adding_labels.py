@@ -132,8 +132,8 @@ def _typed_cells(
         yield from emptied
     if stale:
         note(
-            f"Passed over {counted(stale, 'label')} of {sheet.table.name} that an earlier sheet had "
-            "too, and that were corrected since."
+            f"Passed over {counted(stale, 'label')} of {sheet.table.name} that an earlier sheet "
+            "had too, and that were corrected since."
         )
 
 

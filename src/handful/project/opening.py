@@ -37,7 +37,8 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
             return Project(path, file.read_after(None))
     if not (sheet := sheet or path.with_suffix("")).exists():
         raise HandfulError(
-            f"{path} is in an earlier format, and can be opened only beside its sheet, {sheet.name}."
+            f"{path} is in an earlier format, and can be opened only beside its sheet, "
+            f"{sheet.name}."
         )
     with transaction(path, writes=True) as file:
         if file.version == FORMAT_VERSION:

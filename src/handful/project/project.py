@@ -155,7 +155,8 @@ class Project:
         self.step = max(self.step, self.log[-1].step + 1 if self.log else 1)
 
     def _keep_ids(self, undone: Iterable[Code]) -> None:
-        """An undone code stays for the rows that a sheet has since given it. Its id is never reused."""
+        """An undone code stays for the rows that a sheet has since given it. Its id is never
+        reused."""
         judged = (j for rows in self.judgements.values() for own in rows.values() for j in own)
         used = {(each.question, code) for each in judged for code in each.codes or ()}
         for code in undone:

@@ -30,7 +30,8 @@ class Request:
         return [*self.reader.codebook(self.codebook), *named]
 
     def questions(self, known: Sequence[Question], usual: Sequence[Question]) -> list[Question]:
-        """Those that it names, or else the `usual` ones, as it changes them. A new one has no id."""
+        """Those that it names, or else the `usual` ones, as it changes them. A new one has no
+        id."""
         named = [*dict.fromkeys(self.reader.label_columns)]
         pooled = find_question(known, named) is not None or self.multi_label
         groups = [named] if named and pooled else [[name] for name in named]

@@ -98,7 +98,8 @@ class Snapshot:
         if len(self.known) == 1 and not data.examples.untaught():
             raise HandfulError(
                 f"The labelled rows of {sheet.table.name} all have the same text, "
-                f"{quoted(next(iter(self.known)))}. Name another column with {option('text_column')}."
+                f"{quoted(next(iter(self.known)))}. Name another column with "
+                f"{option('text_column')}."
             )
         return data.with_origins(replace(sheet, labels=self.answers).origins)
 

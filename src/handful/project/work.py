@@ -49,9 +49,9 @@ class Work:
             return self
         if self.request.reader.label_columns:
             raise HandfulError(
-                f"A model answers one question, and {option('label_column')} names {listed(names)}. "
-                f"Give one, or add {option('multi_label', True)} to pool them. Only `classify` "
-                "answers each in turn."
+                f"A model answers one question, and {option('label_column')} names "
+                f"{listed(names)}. Give one, or add {option('multi_label', True)} to pool them. "
+                "Only `classify` answers each in turn."
             )
         note(
             f'Taking the question "{names[0]}". For {listed(names[1:])}, give '

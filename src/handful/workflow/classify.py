@@ -144,8 +144,9 @@ def _counterpart(now: Snapshot, other: Work) -> Snapshot:
     named = [own for own in other.snapshots if own.question.name == now.question.name]
     if not named and len(other.snapshots) > 1:
         raise HandfulError(
-            f"{other.path} has the questions {listed(own.question.name for own in other.snapshots)}. "
-            f"Choose one with {option('label_column')}."
+            f"{other.path} has the questions "
+            f"{listed(own.question.name for own in other.snapshots)}. Choose one with "
+            f"{option('label_column')}."
         )
     return (named or other.snapshots)[0]
 

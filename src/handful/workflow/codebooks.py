@@ -30,7 +30,8 @@ class CodebookChange:
 
 @dataclass(frozen=True)
 class Line:
-    """A label of a codebook, with the user's own `code` for it, and the `rows` that people gave it."""
+    """A label of a codebook, with the user's own `code` for it, and the `rows` that people gave
+    it."""
 
     label: Label
     parent: str | None

@@ -73,8 +73,8 @@ def count_work(
     if missing := predicted_elsewhere(now.view.sheet.table, own.labels):
         warn(
             f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
-            f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} that "
-            "named them."
+            f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} "
+            "that named them."
         )
     return own, count_groups(score_snapshot(now, own, refit, embed), groups)
 

@@ -35,7 +35,8 @@ def find_parents(upper: Snapshot, lower: Snapshot) -> Parents:
 def pair_up(
     upper: Sequence[Prediction], lower: Sequence[Prediction], parents: Parents
 ) -> tuple[list[Prediction], list[Prediction]]:
-    """Each row gets the likeliest pair that can occur. Every label must be among its alternatives."""
+    """Each row gets the likeliest pair that can occur. Every label must be among its
+    alternatives."""
     pairs = [_likeliest(*row, parents) for row in zip(upper, lower, strict=True)]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 

@@ -1,0 +1,69 @@
+"""Time and peak memory of a large project of made-up rows, through the commands that users run."""
+
+import json
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import numpy as np
+
+from handful.bench.scale import WORDS, Cost, measure_command
+from handful.bench.workbench import running_workbench
+from handful.core.errors import HandfulError
+from handful.tables.table import Table
+from handful.tables.writing import write_table
+
+_LABELS, _LABELLED, _TEXT_WORDS, _NOTE_WORDS = 10, 50, 6, 40
+
+
+def run_project(encoder: str, rows: int, batches: int) -> Iterator[Cost]:
+    """Each batch has a few labels. Vectors are kept in the user's cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        for batch in range(1, batches + 1):
+            _write_batch(Path(folder, "month.csv"), batch, rows // batches)
+            figures = measure_command(folder, "add", "p.handful", "month.csv", "--id-column", "id")
+            if batch in (1, batches):
+                yield Cost(f"add, batch {batch}", **figures)
+        classify = "classify", "p.handful", "-o", "out.csv", "--encoder", encoder
+        measure_command(folder, *classify)  # it fills the cache
+        yield from _open_workbench(folder)
+        yield Cost("classify, every row", **measure_command(folder, *classify))
+        yield Cost(
+            "export, every row", **measure_command(folder, "export", "p.handful", "-o", "out.csv")
+        )
+
+
+def _write_batch(path: Path, batch: int, size: int) -> None:
+    random, rows = np.random.default_rng(batch), []
+    for at in range(size):
+        label = WORDS[random.integers(_LABELS)]
+        text, notes = (
+            " ".join(random.choice(WORDS[_LABELS:], n)) for n in (_TEXT_WORDS, _NOTE_WORDS)
+        )
+        day = f"2026-{(batch - 1) % 12 + 1:02}-{at % 28 + 1:02}"
+        rows.append([f"T{batch}-{at}", day, f"{label} {text}", notes, label * (at < _LABELLED)])
+    write_table(Table.of("", ["id", "day", "text", "notes", "label"], rows), path, "csv")
+
+
+def _open_workbench(folder: str) -> Iterator[Cost]:
+    client, began = build_opener(ProxyHandler({}), HTTPCookieProcessor()), time.perf_counter()
+    with running_workbench("p.handful", "--port", 0, cwd=folder) as (process, address):
+        client.open(address).close()
+        news = -1
+        for job, read in (
+            ("label, until a row can be labelled", 0),
+            ("label, until every row is read", 1),
+        ):
+            while True:
+                with client.open(f"{address.partition('?')[0]}api/state?since={news}") as reply:
+                    state = json.load(reply)
+                if state["problem"]:
+                    raise HandfulError(state["problem"])
+                if state["learned"] >= 0 and state["read"] >= read:
+                    break
+                news = state["news"]
+            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            yield Cost(job, time.perf_counter() - began, int(peak[1]) * 1.024e-3 if peak else 0)
