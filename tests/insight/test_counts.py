@@ -6,6 +6,7 @@ import pytest
 from handful import agree
 from handful.bench.trust.counting import Scored, interval_figures, threshold_figures
 from handful.core.arrays import softmax
+from handful.insight.counts import Evidence, counts_of
 
 
 def scored(shares, strength, overconfidence=1.0, rows=3000):
@@ -43,3 +44,16 @@ def test_kappa_and_alpha_match_worked_values():
     assert (found.rows, found.alpha) == (12, pytest.approx(0.692, abs=1e-3))
     assert found.kappa == pytest.approx(cohen_kappa_score([*first.lower()], [*second.lower()]))
     assert agree(["a", "a"], ["a", "a"]).kappa is None
+
+
+def test_intervals_hold_over_batches_that_differ_and_have_unequal_samples():
+    sheets = [scored(shares, 1.8, 2, 600) for shares in ([0.8, 0.15, 0.05], [0.1, 0.3, 0.6]) * 3]
+    found, truth = (np.concatenate([vars(s)[part] for s in sheets]) for part in ("probabilities", "truth"))
+    frames, random, holds = np.repeat(np.arange(1, 7), 600), np.random.default_rng(0), []
+    for _ in range(100):
+        sample = random.random(3600) < np.where(frames % 2, 0.03, 0.15)
+        chosen = found == found.max(axis=1, keepdims=True)
+        evidence = Evidence(found, chosen, found.max(axis=1), truth, sample, sample, frames, False)
+        counts = counts_of(evidence, range(3), {None: np.arange(3600)})
+        holds += [c.low <= n <= c.high for c, n in zip(counts, truth.sum(axis=0), strict=True)]
+    assert np.mean(holds) >= 0.92

@@ -325,6 +325,19 @@ def test_a_released_sheet_opens_with_its_audit(run, tiny_encoder):
         assert (now["rows"], now["audited"], now["unaudited"]) == (then["rows"], then["audited"], 0)
 
 
+def test_a_label_stays_with_its_text_if_the_stamps_were_not_sorted(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"text": "pear plum melon"}, {"text": "zinc iron tin"}])
+    one, other = project.export()
+    project.add([one | {"text": other["text"], "label": "metal"}, other | {"text": one["text"]}])
+    assert [row["label"] for row in project.export()] == [None, "metal"]
+
+
+def test_no_command_that_reads_a_project_takes_a_label_away(project, handful):
+    assert "--delete" in handful("count", "p.handful", "--ignore-label", "boat").err
+    assert "boat" in {row["label"] for row in project.export()}
+
+
 def test_a_typed_in_output_is_not_replaced(project):
     fill("out.csv", lambda row: "ship" * (row["id"] == "1-50"))
     with pytest.raises(HandfulError, match="would be lost"):

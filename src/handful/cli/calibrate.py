@@ -13,6 +13,7 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.atomic import locked
 from handful.core.errors import HandfulError, counted
+from handful.core.labels import as_answer
 from handful.core.notices import warn
 from handful.project.opening import open_work
 from handful.project.request import Request
@@ -65,8 +66,12 @@ def calibrate(
                 f"The audit is half-filled: {counted(waiting, 'row')} still wait. If those are the "
                 "hard ones, the precision will fall short. Label them."
             )
+        several = model.last.examples.multi_label
         chosen = rows or range(len(now.texts))
-        texts, labels = [now.texts[at] for at in chosen], [now.answers[at] for at in chosen]
+        texts, labels = (
+            [now.texts[at] for at in chosen],
+            [as_answer(now.answers[at], several) for at in chosen],
+        )
         model, found = calibrated(model, texts, labels, target_precision, embed)
         save_model(model, output or folder)
     print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)

@@ -133,8 +133,7 @@ def _teaching(
     forget: options.Forget = False,
 ) -> Request:
     given = request_of(context, request.reader, **vars(fitting)).options
-    several = request.multi_label or (False if forget else None)
-    return replace(request, options=given, forget=forget, multi_label=several)
+    return replace(request, options=given, forget=forget)
 
 
 def _extras(

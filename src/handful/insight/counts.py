@@ -96,6 +96,13 @@ class Evidence:
         return self.audited if self.seen is None else self.audited & ~self.seen
 
     @cached_property
+    def weights(self) -> Floats:
+        """[T]: for an audited row, how many others of its frame it stands for."""
+        others, answers = (np.bincount(self.frames, own) for own in (~self.audited, self.audited))
+        weights: Floats = (others / np.maximum(answers, 1))[self.frames] * self.audited
+        return weights
+
+    @cached_property
     def unknown(self) -> Mask:
         return ~self.labelled
 
@@ -204,17 +211,19 @@ def _unknown_positives(
     others, and what they turned out to be is then taken away. How they were picked cannot matter.
     """
     audited, unknown = e.audited[rows], e.unknown[rows]
-    cells, strata = np.unique(e.frames[rows] * _STRATA + strata, return_inverse=True)
 
     def totals(values: Any) -> Any:
-        return np.bincount(strata, values, len(cells))
+        return np.bincount(strata, values, _STRATA)
 
     share = (totals(expected) / np.maximum(totals(None), 1)).clip(
         _SURPRISE / len(e.truth[0]), 1 - 2 * _SURPRISE
     )
     worth = _PRIOR / np.minimum(share, 1 - share)
-    hits, misses = totals(audited & positive), totals(audited & ~positive)
-    shares = random.beta(worth * share + hits, worth * (1 - share) + misses, (_DRAWS, len(cells)))
+    # Weighted answers are worth as many rows as Kish's effective sample size.
+    weights = e.weights[rows]
+    scale = totals(weights) / np.maximum(totals(weights**2), 1e-12)
+    hits, misses = scale * totals(weights * positive), scale * totals(weights * ~positive)
+    shares = random.beta(worth * share + hits, worth * (1 - share) + misses, (_DRAWS, _STRATA))
     drawn = random.binomial(totals(~audited).astype(int), shares).sum(axis=1)
     later = (~audited & ~unknown & positive).sum()
     found: Indices = (drawn - later).clip(0, unknown.sum())

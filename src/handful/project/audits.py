@@ -1,6 +1,7 @@
 """A question's audit: its draws, and which of their answers still measure the model."""
 
-from collections.abc import Collection, Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from handful.core.audit import Audit
@@ -31,7 +32,7 @@ def audit_of(project: Project, question: int, view: View) -> Audit:
     )
     verdicts, book = project.verdicts(question), project.codebook(question)
     offered = offered_codes(project, question)
-    young = {code: _family_of(code, offered) for code in _born_later(offered, verdicts, sample)}
+    young = _born_later(offered, [v.blind_at for key in sample if (v := verdicts.get(key))])
 
     def is_outdated(verdict: Verdict) -> bool:
         families = {_top(book.codes[code]) for code in verdict.codes or ()}
@@ -100,20 +101,17 @@ def import_audit(project: Project, question: int, view: View, audit: Audit) -> N
     record_audit(project, question, view, replace(Audit(**parts), strata=strata))
 
 
-def _born_later(
-    offered: Mapping[int, Code], verdicts: Mapping[str, Verdict], sample: Collection[str]
-) -> list[int]:
-    first = min(
-        (v.blind_at for key in sample if (v := verdicts.get(key)) and v.blind_at), default=0
-    )
-    return [code.id for code in offered.values() if code.born > first]
-
-
-def _family_of(code: int, offered: Mapping[int, Code]) -> str | None:
-    """A new child of an old parent can only take rows from that parent. Else, from any label."""
-    new = offered[code]
-    is_old = any(_top(other) == _top(new) and other.born < new.born for other in offered.values())
-    return _top(new) if is_old else None
+def _born_later(offered: Mapping[int, Code], answered: Iterable[int]) -> dict[int, str | None]:
+    """The codes that came after one of these steps. A new child of an old parent can take rows only
+    from that parent, which it maps to. Any other can take them from every label."""
+    first = min(filter(None, answered), default=math.inf)
+    by_age = sorted(offered.values(), key=lambda code: -code.born)
+    eldest = {_top(code): code.born for code in by_age}
+    return {
+        code.id: _top(code) if eldest[_top(code)] < code.born else None
+        for code in by_age
+        if code.born > first
+    }
 
 
 def _top(code: Code) -> str:

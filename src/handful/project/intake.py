@@ -14,7 +14,7 @@ from handful.core.judgements import OWNER
 from handful.core.notices import note, warn
 from handful.project.adding import add_sheet, read_for
 from handful.project.adding_labels import Origin
-from handful.project.opening import ignore_labels, import_stored, load_project
+from handful.project.opening import import_stored, load_project
 from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.setups import recall_setups, restore_setups
@@ -106,7 +106,6 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
     for before, (number, view) in zip(questions, views.items(), strict=True):
         question = project.questions[number]
         require_no_corrections(view.sheet, question.label_columns, can_overwrite=False)
-        ignore_labels(project, number, request)
         if request.reader.label_columns and not (view.sheet.label_places or request.entries):
             label_places(view.sheet.table, question.label_columns, question.multi_label)
         if size and not before.id and not author:

@@ -33,12 +33,12 @@ def match_rows(
     repeat an old one's every cell."""
     table, rows = sheet.table, [*sheet.table.rows]
     texts = [*map(_squeeze, sheet.texts)]
-    keys = _by_stamp(project, table)
+    if not project.rows:
+        return [None] * len(rows)
     named = [at for at in shared if table.columns[at] == project.outline.id_column][:1]
-    if not project.rows or None not in keys:
-        return keys
     stored = Sheet(stored_table(project, project.rows.values()), sheet.text_columns)
-    if named:
+    keys = _by_stamp(project, sheet, stored)
+    if named and None in keys:
         _by_id(project, sheet, stored, named[0], shared[named[0]], keys)
     if None not in keys:
         return keys
@@ -95,12 +95,14 @@ def _squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def _by_stamp(project: Project, table: Table) -> Keys:
-    unused = {*project.rows}
+def _by_stamp(project: Project, sheet: Sheet, stored: Sheet) -> Keys:
+    """A stamp beside another text was left behind when some columns were sorted."""
+    unused = dict(zip(project.rows, stored.table.rows, strict=True))
     keys: Keys = []
-    for stamp in stamps_in(table):
-        keys.append(stamp.key if stamp and stamp.key in unused else None)
-        unused.discard(keys[-1] or "")
+    for stamp, text in zip(stamps_in(sheet.table), sheet.texts, strict=True):
+        row = unused.pop(stamp.key, None) if stamp else None
+        is_same = row and (text == (old := stored.text_of(row)) or not _is_another(text, old))
+        keys.append(stamp.key if stamp and is_same else None)
     return keys
 
 

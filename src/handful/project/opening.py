@@ -20,7 +20,7 @@ from handful.project.setups import Setup, mark_later_labels, recall_setups, rest
 from handful.project.view import View, stored_table
 from handful.project.work import Work
 from handful.storage.project_records import Question
-from handful.storage.project_store import FORMAT_VERSION, is_project, transaction
+from handful.storage.project_store import FORMAT_VERSION, NotSaved, is_project, transaction
 from handful.tables.answers import has_given_rows
 from handful.tables.columns import matches, text_columns
 from handful.tables.formats.workbook import sheet_names
@@ -30,6 +30,10 @@ from handful.tables.sheet import Sheet
 
 def load_project(path: Path, sheet: Path | None = None) -> Project:
     """An older format is migrated, which takes the `sheet` that it belongs to."""
+    if not is_project(path):
+        if (found := project_of(path)) is None:
+            raise HandfulError(f"{path} is no project, and has none. Make one with `handful add`.")
+        return load_project(found, path)
     if not path.is_file():
         raise HandfulError(f"{path} does not exist. Check its name, or make it with `handful add`.")
     with transaction(path) as file:
@@ -63,8 +67,10 @@ def open_work(
     if not (path.exists() and (found := project_of(path))):
         return open_sheet(Project(), path, request, like, teaches)
     project = load_project(found, path)
-    # In a read-only project, what is new in the sheet is taken in for this once.
-    work = open_sheet(project if is_writable(found) else Project(None, project.log), path, request)
+    try:
+        work = open_sheet(project, path, request)
+    except NotSaved:  # what is new in the sheet is then taken in for this once
+        work = open_sheet(Project(None, project.log), path, request)
     if older := len(work.snapshots[0].elsewhere):
         note(f"Learning also from {counted(older, 'labelled row')} that only {found.name} holds.")
     return work
@@ -128,7 +134,11 @@ def _ask(project: Project, question: Question, request: Request) -> int:
     texts = text_columns(heading, named) if named or not usual else usual
     question = project.set_question(question._replace(text_columns=[*texts]))
     add_entries(project, question.id, request.entries)
-    ignore_labels(project, question.id, request)
+    if ignored := [y for y in request.reader.ignored if project.codebook(question.id).find(y)]:
+        raise HandfulError(
+            f"The project has the label {ignored[0]} already. Take it from its rows with `handful "
+            "codebook --delete`."
+        )
     if is_new and has_columns:
         import_stored(project, question, request, len(project.rows))
     everything = View(Sheet(stored_table(project, ()), ()), [])
@@ -144,13 +154,6 @@ def import_stored(project: Project, question: Question, request: Request, size: 
         table = replace(stored_table(project, rows), name=name)
         sheet = reader.with_labels(Sheet(table, tuple(question.text_columns)), optional=True)
         add_labels(project, question, View(sheet, [row.key for row in rows]), Origin(name))
-
-
-def ignore_labels(project: Project, question: int, request: Request) -> None:
-    """A value that means no label is taken from the rows that were added with it."""
-    book = project.codebook(question)
-    found = {code.label for label in request.reader.ignored if (code := book.find(label))}
-    project.set_codebook(book.rename([(label, None) for label in found]))
 
 
 def _current_question(project: Project, path: Path, request: Request) -> Question | None:

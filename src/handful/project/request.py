@@ -33,15 +33,18 @@ class Request:
         """Those that it names, or else the `usual` ones, as it changes them. A new one has no
         id."""
         named = [*dict.fromkeys(self.reader.label_columns)]
-        pooled = find_question(known, named) is not None or self.multi_label
+        pooled = (
+            find_question(known, named) is not None or self.multi_label or self.reader.multi_label
+        )
         groups = [named] if named and pooled else [[name] for name in named]
-        chosen = [find_question(known, own) or Question(label_columns=own) for own in groups]
+        new = Question(multi_label=self.reader.multi_label)
+        chosen = [find_question(known, own) or new._replace(label_columns=own) for own in groups]
         if not named and self.entries and len(usual) > 1:
             raise HandfulError(
                 f"There are several questions: {listed(question.name for question in usual)}. Say "
                 f"with {option('label_column')} which one the labels are for."
             )
-        return [*map(self._change, chosen or usual or [Question()])]
+        return [*map(self._change, chosen or usual or [new])]
 
     def _change(self, question: Question) -> Question:
         if self.forget:

@@ -54,6 +54,8 @@ def change_codebook(
             )
         (before,) = (work := work.with_one_question()).snapshots
         question = before.question.id
+        named = (label for label in request.labels if isinstance(label, str))
+        edits.describe(project, question, dict.fromkeys(named))  # even a name that was given up
         edits.rename(project, question, change.rename)
         edits.merge(project, question, change.merge)
         edits.move(project, question, change.move)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from handful.core.errors import counted, option
 from handful.core.examples import TrainingData
+from handful.core.labels import as_answer
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
 from handful.core.preparation import Preparation
@@ -16,7 +17,7 @@ from handful.project.request import Request
 from handful.project.setups import for_workbook, remember_setups
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
-from handful.storage.project_store import is_project
+from handful.storage.project_store import NotSaved, is_project
 from handful.tables.columns import label_places
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
@@ -79,18 +80,18 @@ def frozen_options(options: Mapping[str, Any]) -> FitOptions:
 
 def for_model(request: Request, model: Model) -> Request:
     """A sheet is read as the model's examples were."""
-    reader = request.reader.for_model(model)
-    return replace(request, reader=reader, multi_label=reader.multi_label or None)
+    return replace(request, reader=request.reader.for_model(model))
 
 
 def read_labelled(path: Path, reader: Reader) -> Sheet:
     """For a saved model's commands: the rows with every label that a person has given them."""
     if not (is_project(path) or project_of(path)):
         return reader.labelled(path)
-    work = open_work(path, Request(reader, reader.multi_label or None)).with_one_question()
+    work = open_work(path, Request(reader)).with_one_question()
     if not work.snapshots[0].known:
         label_places(work.snapshots[0].view.sheet.table, reader.label_columns, True)
-    return work.sheets()[0]
+    (sheet,) = work.sheets()
+    return replace(sheet, labels=[as_answer(y, reader.multi_label) for y in sheet.labels])
 
 
 def read_texts(path: Path, reader: Reader) -> Sheet:
@@ -107,7 +108,10 @@ def keep_options(work: Work) -> None:
         return str(Path(value).resolve()) if is_path else value
 
     own = {now.question.id: work.options_for(now).items() for now in work.snapshots}
-    work.keep_options({q: {name: lasting(name, v) for name, v in own[q]} for q in own})
+    try:
+        work.keep_options({q: {name: lasting(name, v) for name, v in own[q]} for q in own})
+    except NotSaved as error:
+        warn(f"The options are not remembered. {error.message}")
 
 
 def with_setup(table: Table, work: Work) -> Table:

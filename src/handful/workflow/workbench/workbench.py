@@ -17,7 +17,7 @@ from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
-from handful.storage.project_store import NotSaved, is_project
+from handful.storage.project_store import is_project
 from handful.tables.source import stamp_of
 from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
 from handful.workflow.options import FitOptions
@@ -99,8 +99,9 @@ class Workbench:
             step, is_saved_again = self.project.step, self._stamps[0] != self._stamps_now()[0]
             self._stamps, self.trouble = self._stamps_now(), ""
             try:
-                self.project.refresh() if self.work else None
-            except NotSaved as error:
+                if self.work:
+                    self.project.refresh()
+            except HandfulError as error:
                 self.trouble = error.message
                 self.on_change()
                 return
