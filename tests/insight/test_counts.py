@@ -48,7 +48,9 @@ def test_kappa_and_alpha_match_worked_values():
 
 def test_intervals_hold_over_batches_that_differ_and_have_unequal_samples():
     sheets = [scored(shares, 1.8, 2, 600) for shares in ([0.8, 0.15, 0.05], [0.1, 0.3, 0.6]) * 3]
-    found, truth = (np.concatenate([vars(s)[part] for s in sheets]) for part in ("probabilities", "truth"))
+    found, truth = (
+        np.concatenate([vars(s)[part] for s in sheets]) for part in ("probabilities", "truth")
+    )
     frames, random, holds = np.repeat(np.arange(1, 7), 600), np.random.default_rng(0), []
     for _ in range(100):
         sample = random.random(3600) < np.where(frames % 2, 0.03, 0.15)

@@ -10,9 +10,8 @@ from handful.cli.console import say
 from handful.cli.next_step import plain_command, unused_name
 from handful.core.errors import counted
 from handful.project.intake import add_sheets
-from handful.project.opening import open_project
-from handful.project.request import Request
-from handful.project.snapshot import Snapshot
+from handful.project.snapshot import Snapshot, take_snapshot
+from handful.project.view import stored_view
 
 
 def add(
@@ -40,7 +39,9 @@ def add(
             f"{each.sheet}: {counted(each.new, 'new row')}{known}, and "
             f"{counted(each.labels, 'new label')}."
         )
-    snapshots = open_project(project, Request()).snapshots
+    snapshots = [
+        take_snapshot(project, q, stored_view(project, q)) for q in project.questions.values()
+    ]
     for now in snapshots:
         labelled = len(now.answers) - now.answers.count(None)
         topic = f" for {now.question.name}" * (len(snapshots) > 1)

@@ -1,6 +1,7 @@
 """The `handful` command."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -74,6 +75,7 @@ def handful(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
+    gc.set_threshold(100_000)  # or a third of the time to load a large sheet goes on collecting
     # As an exit, so that drafts and scratch files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -39,10 +39,13 @@ _REFUSALS = _phrases(
 _ASSENTS = _phrases("yes, yep, yeah, sure, ok, okay, yes please, agree, ja, oui, sí, sim, да")
 _EMOTICON = re.compile(r"[:;=]['’]?-?[()/|]|\^_*\^")
 _LONGEST = 200  # characters, with room for a row of dots or dashes
+_MORE_LETTERS = re.compile(rf"(?:[\W_]*[^\W_]){{{max(map(len, _FILLERS | _REFUSALS)) + 1}}}")
 
 
 def _kind(text: str) -> frozenset[str] | None:
-    if len(text := text.strip()) > _LONGEST or has_emoji(text) or _EMOTICON.search(text):
+    if len(text := text.strip()) > _LONGEST or _MORE_LETTERS.match(text):
+        return None
+    if has_emoji(text) or _EMOTICON.search(text):
         return None
     letters = _letters(text)
     return _FILLERS if letters in _FILLERS else _REFUSALS if letters in _REFUSALS else None

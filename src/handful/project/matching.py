@@ -18,6 +18,7 @@ from handful.tables.table import Row, Table, cell_text
 
 _ID = re.compile(r"(.*[ .])?(id|key|number|no|nr|ref|reference)|(case|ticket|response) ?id|ticket")
 _DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T](\d\d?):(\d\d).*)?")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0+)?")
 # Two people seldom write the same text of this many characters.
 _DISTINCTIVE = 30
 _NEIGHBOURS = 3
@@ -40,6 +41,8 @@ def match_rows(
     keys = _by_stamp(project, sheet, stored)
     if named and None in keys:
         _by_id(project, sheet, stored, named[0], shared[named[0]], keys)
+        if all(cell_text(row.cells[shared[named[0]]]).strip() for row in stored.table.rows):
+            return keys
     if None not in keys:
         return keys
     candidates = _candidates(
@@ -88,7 +91,7 @@ def plain_cell(cell: Any) -> str:
 
 def _plain_id(cell: Any) -> str:
     text = _squeeze(unguarded(cell_text(cell)))
-    return number[1] if (number := re.fullmatch(r"0*(\d+)(\.0+)?", text)) else text
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def _squeeze(text: str) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from handful.core.errors import HandfulError
 from handful.project.project import Project
-from handful.storage.project_records import StoredRow
+from handful.storage.project_records import Question, StoredRow
 from handful.tables.project_columns import our_places
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table
@@ -37,9 +38,22 @@ class View:
         return self.places[key]
 
 
+def stored_view(project: Project, question: Question) -> View:
+    """Every row, with the cells that it was imported with."""
+    table = stored_table(project, project.rows.values())
+    return View(Sheet(table, tuple(question.text_columns)), [*project.rows])
+
+
 def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
     """Its rows are numbered as a spreadsheet would show them."""
     columns = project.outline.columns
-    padded = ([*row.cells, *[None] * (len(columns) - len(row.cells))] for row in rows)
+    padded = (
+        cells if len(cells := row.cells) == len(columns) else _pad(cells, len(columns))
+        for row in rows
+    )
     numbered = [Row(number, cells) for number, cells in enumerate(padded, start=2)]
     return Table(str(project.path or "the project"), columns, numbered, len(numbered))
+
+
+def _pad(cells: Sequence[Any], width: int) -> list[Any]:
+    return [*cells, *[None] * (width - len(cells))]

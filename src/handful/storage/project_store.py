@@ -68,9 +68,9 @@ class Transaction:
         records: list[Record] = []
         for kind, table in TABLES.items():
             query = f"SELECT * FROM {table} WHERE step > ? ORDER BY rowid"
-            readers = [read for _, read in _codecs(kind)]
-            for row in self._database.execute(query, [last.step if last else 0]):
-                records.append(kind(*(read(v) for read, v in zip(readers, row, strict=True))))
+            if rows := self.select(query, last.step if last else 0):
+                columns = zip(_codecs(kind), zip(*rows, strict=True), strict=True)
+                records += map(kind, *(map(read, column) for (_, read), column in columns))
         return sorted(records, key=lambda record: record.step)
 
     def select(self, query: str, *values: Any) -> list[Any]:
