@@ -342,3 +342,70 @@ def test_a_typed_in_output_is_not_replaced(project):
     fill("out.csv", lambda row: "ship" * (row["id"] == "1-50"))
     with pytest.raises(HandfulError, match="would be lost"):
         project.classify("out.csv")
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    made = Project(tmp_path / "p.handful")
+    made.add([{"text": text, "label": "ab"[at % 2]} for at, text in enumerate(LONG[:10])])
+    return made
+
+
+def test_a_colleagues_sheet_needs_their_name(labelled):
+    before, rows = labelled.export(), [row | {"label": "a"} for row in labelled.sample(10)]
+    with pytest.raises(HandfulError, match="written for a colleague"):
+        labelled.add(rows)
+    assert labelled.export() == before
+
+
+def test_a_colleague_who_comes_after_settling_is_measured_on_every_row(labelled):
+    rows = [row | {"label": "a"} for row in labelled.sample(10)]
+    labelled.add(rows[:4], author="anna")
+    labelled.add(rows[4:], author="Anna")
+    labelled.add([row | {"label": "a"} for row in labelled.disputes()])
+    labelled.add(rows, author="ben")
+    assert {pair.authors: (pair.rows, pair.same) for pair in labelled.agree().pairs} == {
+        ("you", "anna"): (10, 0.5),
+        ("you", "ben"): (10, 0.5),
+        ("anna", "ben"): (10, 1.0),
+    }
+
+
+def test_an_old_sheet_brings_no_deleted_label_back(labelled, run):
+    labelled.add([{"text": LONG[10]}], labels=["c"])
+    labelled.export("old.csv")
+    fill("old.csv", lambda row: "c" * (not row["label"]))
+    labelled.delete("c")
+    assert "you have deleted c" in run("add", labelled.path, "old.csv").err
+    assert [line.label for line in labelled.codebook()] == ["a", "b"]
+    assert labelled.export()[-1]["label"] is None
+
+
+def test_a_typo_is_named_and_goes_when_it_is_corrected(labelled, run):
+    labelled.export("out.csv")
+    fill("out.csv", lambda row: "aa" * (row["text"] == LONG[0]))
+    assert 'lacked: "aa"' in run("add", labelled.path, "out.csv").err
+    fill("out.csv", lambda row: "a" * (row["text"] == LONG[0]))
+    run("add", labelled.path, "out.csv")
+    assert [line.label for line in labelled.codebook()] == ["a", "b"]
+
+
+def test_a_copied_row_or_a_renamed_label_column_is_refused(labelled):
+    rows = labelled.export()
+    with pytest.raises(HandfulError, match="row 11 has the handful_row of row 1"):
+        labelled.add([*rows, rows[0]])
+    renamed = [{"text": r["text"], "mine": "b", "handful_row": r["handful_row"]} for r in rows]
+    with pytest.raises(HandfulError, match="has no column label"):
+        labelled.add(renamed)
+    labelled.add(renamed, label_column="mine", question="label")
+    assert [row["label"] for row in labelled.export()] == ["b"] * 10
+
+
+def test_the_own_code_of_a_merged_label_is_still_read(run):
+    write_csv(Path("codes.csv"), [["Code", "Label"], [1, "late"], [2, "lost"], [3, "slow"]])
+    write_csv(Path("a.csv"), [["text", "label"], [LONG[0], 2]])
+    run("add", "p.handful", "a.csv", "--descriptions", "codes.csv")
+    run("codebook", "p.handful", "--merge", "slow", "late")
+    write_csv(Path("b.csv"), [["text", "label"], [LONG[1], 3]])
+    assert "Warning" not in run("add", "p.handful", "b.csv").err
+    assert [row["label"] for row in Project("p.handful").export()] == ["lost", "late"]

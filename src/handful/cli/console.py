@@ -19,7 +19,7 @@ from handful.core.printable import printable
 from handful.core.progress import Advance, shown_by
 
 _SECONDS_BETWEEN_LINES = 30
-_FLAGS = {"settings": "set"}  # where a flag is not its parameter's name
+_FLAGS = {"settings": "set", "author": "as"}  # where a flag is not its parameter's name
 
 errors = Console(stderr=True, highlight=False)
 

@@ -57,6 +57,8 @@ class Codebook:
         """From the `code_key` of an own code, or of a child's bare name, to its label."""
         names = {code_key(code.label) for code in self.live}
         pairs = [(key, own[0].label) for key, own in self._children.items() if len(own) == 1]
+        merged = ((c.own, self.trace(c.id, 0)[0]) for c in self.codes.values() if c.successor)
+        pairs += [(own, now.label) for own, now in merged if own and now]
         pairs += [(code.own, code.label) for code in self.live if code.own]
         return {code_key(key): label for key, label in pairs if code_key(key) not in names}
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from handful.core.codebook import Codebook
+from handful.core.codebook import Code, Codebook
 from handful.core.embedded import text_key
-from handful.core.errors import counted
+from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of
 from handful.core.labels import Answer, Label, each_label
-from handful.core.notices import note
+from handful.core.notices import note, warn
 from handful.project.audits import audit_of, import_audit
 from handful.project.project import Project
 from handful.project.view import View
@@ -19,7 +19,7 @@ from handful.tables.answers import earlier_answers
 from handful.tables.audit_columns import audit_in
 from handful.tables.columns import matches
 from handful.tables.label_cells import label_keys
-from handful.tables.project_columns import LABELLED, TO_SETTLE, stamps_in
+from handful.tables.project_columns import FOR_COLLEAGUE, LABELLED, TO_SETTLE, stamps_in
 from handful.tables.table import Row, cell_text
 
 
@@ -47,6 +47,11 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
     import_audit(project, question.id, view, marked)
     if not (typed := [*_typed_cells(project, question, view, origin)]):
         return 0
+    if origin.author == OWNER and any(each.kind == FOR_COLLEAGUE for each in typed):
+        raise HandfulError(
+            f"{table.name} was written for a colleague, and its labels would replace yours. Say "
+            f"whose they are with {option('author')}. Nothing was changed."
+        )
     audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
     sources = [own["source"] for own in earlier_answers(table).values()]
     rows = enumerate(table.rows if sources else ())
@@ -55,7 +60,7 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
     waiting = {at for at in audit.sample if verdicts.get(view.keys[at], Verdict()).codes is None}
     blind, again = (waiting | {*audit.again}) - shown, {*audit.again}
 
-    book = project.codebook(question.id)
+    old = book = project.codebook(question.id)
     new = (y for t in typed for y in each_label(t.answer) if not _code_then(y, t.then, book))
     book = book.with_typed(new, touches_audit=not any(t.place in blind for t in typed))
     project.set_codebook(book)
@@ -91,6 +96,9 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
             )
         )
     project.record(judgements)
+    _note_deleted(judgements, book, table.name)
+    if old.live and not origin.follows:
+        _warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
     return len(judgements)
 
 
@@ -150,9 +158,29 @@ def _is_echo(answer: Answer, then: Project, question: int, key: str) -> bool:
 
 
 def _code_then(label: Label, then: Project | None, book: Codebook) -> int | None:
-    """The code that had this label when the sheet was written, unless it was deleted since."""
+    """The code that had this label when the sheet was written, unless it was deleted and another
+    has taken its name."""
     code = then and then.codebook(book.question).find(label, former=True)
-    return code.id if code and book.trace(code.id, 0)[0] else None
+    is_replaced = code and not book.trace(code.id, 0)[0] and book.find(label, former=True)
+    return code.id if code and not is_replaced else None
+
+
+def _note_deleted(judgements: Sequence[Judgement], book: Codebook, sheet: str) -> None:
+    given = (code for each in judgements for code in each.codes or ())
+    if deleted := [book.codes[code].label for code in given if not book.trace(code, 0)[0]]:
+        note(
+            f"Left out {counted(len(deleted), 'label')} of {sheet}, since you have deleted "
+            f"{listed(dict.fromkeys(deleted))} after it was written."
+        )
+
+
+def _warn_of_new(codes: Sequence[Code], sheet: str) -> None:
+    if codes:
+        warn(
+            f"{sheet} brings {counted(len(codes), 'label')} that the codebook lacked: "
+            f"{listed((quoted(str(code.label)) for code in codes), 20)}. If one is a typo, "
+            "correct it in the sheet and add that again, or merge it with `handful codebook`."
+        )
 
 
 def _has_seen_all(

@@ -8,7 +8,13 @@ from typing import Any
 
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, option
-from handful.project.matching import Shared, match_rows, plain_cell, require_distinct_ids
+from handful.project.matching import (
+    Shared,
+    match_rows,
+    plain_cell,
+    require_distinct_ids,
+    require_distinct_stamps,
+)
 from handful.project.project import Project
 from handful.storage.project_records import Batch, StoredRow
 from handful.tables.names import ROW, name_key
@@ -30,10 +36,12 @@ def add_rows(
     is_export = not (is_colleagues or ROW in table.columns)
     width, places = len(project.outline.columns), _add_columns(project, table)
     id_places = [at for at, to in places.items() if named and project.outline.columns[to] == named]
-    if id_places and ROW not in table.columns:
-        require_distinct_ids(table, table.columns[id_places[0]])
     shared = {at: to for at, to in places.items() if to < width}
     found = match_rows(project, sheet, shared, labels, is_export and not is_view)
+    if None in found and not is_view:
+        require_distinct_stamps(table, found)
+    if id_places and (None in found or ROW not in table.columns):
+        require_distinct_ids(table, table.columns[id_places[0]])
     if named and not id_places and None in found:
         raise HandfulError(
             f'{table.name} has no column "{named}", by which the project knows its rows. Add it, '

@@ -37,13 +37,15 @@ class ProjectAgreement(Agreement):
 
 
 def agreement_in(project: Project, now: Snapshot) -> ProjectAgreement:
-    """Of each author's last answer before any settling."""
+    """Of each author's last answer before any settling, or else their first after it."""
     said: dict[str, dict[str, Codes]] = defaultdict(dict)
     for key, log in project.judgements[now.question.id].items():
+        is_settled = False
         for each in log:
             is_disputed = len({frozenset(own[key]) for own in said.values() if key in own}) > 1
-            if each.overrules and is_disputed:
-                break
+            is_settled |= each.overrules and is_disputed
+            if is_settled and (each.overrules or key in said[each.author]):
+                continue
             if each.how != "skipped":
                 said[each.author].pop(key, None)
                 if (opinion := opinion_of(each, now.codebook)) and not opinion.is_split:

@@ -22,7 +22,7 @@ from handful.storage.project_records import Question
 from handful.storage.project_store import ENDING, is_project
 from handful.tables.columns import label_places, matches
 from handful.tables.corrections import require_no_corrections
-from handful.tables.names import ROW
+from handful.tables.names import ROW, name_key
 from handful.tables.overwriting import note_taken_in
 from handful.tables.table import Table
 
@@ -57,7 +57,7 @@ def add_sheets(
         if id_column is not None:
             project.set_outline(project.outline._replace(id_column=id_column.strip()))
         for table in tables:
-            found.append(_add(project, table, request, (author or OWNER).strip(), question))
+            found.append(_add(project, table, request, _spell_author(project, author), question))
     if len(project.rows) > size and path.stat().st_mode & ~mode & 0o044:
         with suppress(OSError):
             path.chmod(path.stat().st_mode & (mode | 0o600))
@@ -81,6 +81,13 @@ def _require_names(path: Path, files: Sequence[Path], author: str | None) -> Non
     if author is not None and not author.strip():
         raise HandfulError("The author's name is empty. Give one, or leave it out for your own.")
     require_writable(path)
+
+
+def _spell_author(project: Project, author: str | None) -> str:
+    """As the project knows the name, in any capitals."""
+    logs = (log for rows in project.judgements.values() for log in rows.values())
+    known = {name_key(each.author): each.author for log in logs for each in log}
+    return known.get(name_key(author), author.strip()) if author else OWNER
 
 
 def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
@@ -112,10 +119,12 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
             import_stored(project, question, request, size)
         if request.options:
             project.set_question(question._replace(options={**question.options, **request.options}))
-    if author and not any(view.sheet.label_places for view in views.values()):
+    is_returned = author or (size and ROW in table.columns)
+    if is_returned and not any(view.sheet.label_places for view in views.values()):
         raise HandfulError(
             f"{table.name} has no column {listed(q.name for q in questions)}. Name the one that "
-            f"{author} typed in with {option('label_column')}. Nothing was changed."
+            f"was typed in with {option('label_column')} and "
+            f"{option('question', questions[0].name)}. Nothing was changed."
         )
     if author and size and len(project.rows) > size:
         warn(

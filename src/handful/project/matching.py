@@ -11,7 +11,7 @@ from handful.core.errors import HandfulError, counted, option, quoted
 from handful.project.project import Project
 from handful.project.view import stored_table
 from handful.tables.formats.delimited import unguarded
-from handful.tables.names import name_key
+from handful.tables.names import ROW, name_key
 from handful.tables.project_columns import stamps_in
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
@@ -77,6 +77,18 @@ def require_distinct_ids(table: Table, column: str) -> None:
                 f"In {table.name}, rows {first[own]} and {row.number} have the same {column}, "
                 f"{quoted(own)}. Give each row its own, or name another column with "
                 f"{option('id_column')}. Nothing was changed."
+            )
+
+
+def require_distinct_stamps(table: Table, found: Keys) -> None:
+    """A row that the project lacks may not be a copy of one that it has."""
+    rows = [*zip(table.rows, stamps_in(table), found, strict=True)]
+    numbers = {key: row.number for row, _, key in rows if key}
+    for row, stamp, key in rows:
+        if stamp and not key and stamp.key in numbers:
+            raise HandfulError(
+                f"In {table.name}, row {row.number} has the {ROW} of row {numbers[stamp.key]}. "
+                "Delete one of them or, if it is a new row, empty that cell. Nothing was changed."
             )
 
 

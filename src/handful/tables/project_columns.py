@@ -8,10 +8,12 @@ from handful.tables.audit_columns import audit_places
 from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW
 from handful.tables.table import Table, cell_text
 
-# What the label cells held: the project's labels, nothing, or nothing beside a dispute.
-Kind = Literal["l", "b", "d"]
+# What the label cells held: the project's labels, or nothing: for anyone to type in, for a second
+# opinion, or beside a dispute.
+Kind = Literal["l", "b", "c", "d"]
 LABELLED: Kind = "l"
 BLANK: Kind = "b"
+FOR_COLLEAGUE: Kind = "c"
 TO_SETTLE: Kind = "d"
 
 
@@ -29,7 +31,7 @@ def stamps_in(table: Table) -> list[Stamp | None]:
         return [None] * table.size
     place = table.columns.index(ROW)
     cells = (cell_text(row.cells[place]).strip() for row in table.rows)
-    found = (re.fullmatch(r"r(\w+)-(\w+)([lbd])", cell) for cell in cells)
+    found = (re.fullmatch(r"r(\w+)-(\w+)([lbcd])", cell) for cell in cells)
     return [Stamp(*match.groups()) if match else None for match in found]
 
 

@@ -15,7 +15,7 @@ from handful.project.snapshot import Snapshot
 from handful.project.work import Work
 from handful.tables.audit_columns import AUDIT, SAMPLE
 from handful.tables.predictions import choices_of
-from handful.tables.project_columns import TO_SETTLE
+from handful.tables.project_columns import FOR_COLLEAGUE, TO_SETTLE
 from handful.tables.table import Table
 from handful.workflow.tasks import with_setup
 
@@ -81,6 +81,5 @@ def table_for_colleague(work: Work, count: int, seed: int) -> Table:
     ]
     if not rows or count < 1:
         raise HandfulError("There is no labelled row to draw. Label some, and ask for 1 or more.")
-    return work.blank_table(
-        now, sorted(np.random.default_rng(seed).permutation(rows)[:count].tolist()), {}
-    )
+    drawn = np.random.default_rng(seed).permutation(rows)[:count]
+    return work.blank_table(now, sorted(drawn.tolist()), {}, FOR_COLLEAGUE)
