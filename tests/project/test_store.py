@@ -1,6 +1,7 @@
 """No acknowledged label is lost to a kill, a full disk or a second process, and damage is named."""
 
 import datetime
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -117,3 +118,13 @@ def test_an_interrupted_migration_leaves_the_old_file(tmp_path, monkeypatch):
         load_project(path)
     assert path.read_bytes() == before
     assert [row["label"] for row in Project(path).export()][:3] == ["fruit", None, "metal"]
+
+
+def test_a_saved_project_opens_whole(tmp_path):
+    folder = shutil.copytree(RELEASED / "v2-project", tmp_path / "work")
+    then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
+    project = Project(path, "label")
+    assert Project(path).export() == then["rows"]
+    assert [*map(vars, project.codebook())] == then["codebook"]
+    assert project.agree().same == then["same"]
+    assert len(load_project(path).draws[1]) == 2

@@ -243,7 +243,7 @@ def fixes_of(now: Snapshot, solution: Solution | None) -> Json:
 
 
 def _side(said: Said) -> str:
-    return said.author or ("In the file" if said.source else "Given here")
+    return said.author or ("In a sheet" if said.source else "Given here")
 
 
 def _names(answer: Answer) -> list[str] | None:

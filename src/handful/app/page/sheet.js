@@ -58,7 +58,7 @@ function controls({ layout, sheets, columns, headerRow, isProject }, redraw) {
 
 function conflicts(found) {
   const side = (key) => ([who, names], at) =>
-    h("div.actions", null, button("Take", () => change({ kind: "settle", key, side: at })), words(`${who}:`), names.length ? names.map(given) : "none");
+    h("div.choices", null, button("Take", () => change({ kind: "settle", key, side: at })), words(`${who}:`), names.length ? names.map(given) : "none");
   return section("Conflicts", quiet("These rows have been given different labels. The first holds until you choose."),
     table(["Text", "Labels"], found.map(({ key, text, sides }) => [prose(text, ".short"), sides.map(side(key))])));
 }
@@ -72,7 +72,7 @@ function recent() {
   const list = h("div");
   ask("api/recent").then((found) => {
     const others = found.filter(({ project }) => project !== state.store);
-    if (others.length) fill(list, section("Recent projects", h("div.actions", null, others.map(({ name, path }) => Object.assign(button(name, () => open(path)), { title: path })))));
+    if (others.length) fill(list, section("Recent projects", h("div.choices", null, others.map(({ name, path }) => Object.assign(button(name, () => open(path)), { title: path })))));
   }, () => {});
   return list;
 }
@@ -94,7 +94,7 @@ export function sheetScreen(root) {
           preview.rows.map(([at, ...cells]) => [at, ...cells.map((cell) => prose(cell, ".short"))])),
         state.projectRows > state.rows && h("p", null, button(`Open all ${counted(state.projectRows, "row")} of the project`, () => open(state.store))),
         state.notes.map((note) => quiet(note)),
-        state.open && quiet("Your file is never changed. Your labels are kept in ", h("code", null, state.store), "."),
+        state.open && quiet(!preview.isProject && "Your file is never changed. ", "Your labels are kept in ", h("code", null, state.store), "."),
       ];
     });
   }
