@@ -10,6 +10,7 @@ from handful.core.codebook import Entry
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
 from handful.core.predictions import PredictOptions
+from handful.core.spelling import typed_labels
 from handful.encoders.cache import embedding
 from handful.insight.counts import Counts
 from handful.project import edits
@@ -186,7 +187,8 @@ class Project:
 
     def split(self, label: Label, parts: Sequence[Label]) -> None:
         """Its rows are asked again: `suggest` gives them first."""
-        self._change(CodebookChange(split=[(label, [parts] if isinstance(parts, str) else parts)]))
+        names = typed_labels([parts]) if isinstance(parts, str) else parts
+        self._change(CodebookChange(split=[(label, names)]))
 
     def delete(self, label: Label) -> None:
         self._change(CodebookChange(delete=[label]))

@@ -409,3 +409,49 @@ def test_the_own_code_of_a_merged_label_is_still_read(run):
     write_csv(Path("b.csv"), [["text", "label"], [LONG[1], 3]])
     assert "Warning" not in run("add", "p.handful", "b.csv").err
     assert [row["label"] for row in Project("p.handful").export()] == ["lost", "late"]
+
+
+@pytest.mark.parametrize("id_column", [None, "id"])
+def test_stamps_that_a_sort_left_beside_similar_texts_move_no_label(id_column, tmp_path):
+    project = Project(tmp_path / "p.handful")
+    texts = [*LONG[:3], "The parcel", "Too slow", "Too slow"]
+    project.add([{"id": at, "text": text} for at, text in enumerate(texts)], id_column=id_column)
+    rows = project.export()
+    moved = zip(rows[::-1], rows, strict=True)
+    project.add([r | {"label": f"l{r['id']}", "handful_row": s["handful_row"]} for r, s in moved])
+    assert [row["label"] for row in project.export()] == [f"l{at}" for at in range(6)]
+
+
+def test_texts_that_were_sorted_without_their_ids_are_refused(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"id": 1, "text": "pear plum"}, {"id": 2, "text": "zinc tin"}], id_column="id")
+    one, other = project.export()
+    with pytest.raises(HandfulError, match="only some columns were sorted"):
+        project.add([one | {"text": other["text"]}, other | {"text": one["text"]}])
+
+
+def test_an_answer_that_lost_does_not_open_a_dispute_again(labelled):
+    rows = [row | {"label": "a"} for row in labelled.sample(10)]
+    labelled.add(rows, author="anna")
+    labelled.add([row | {"label": "b"} for row in labelled.disputes()])
+    labelled.add(rows, author="ben")
+    assert not labelled.agree().disputes
+    assert [row["label"] for row in labelled.export()] == [*"ab" * 5]
+
+
+def test_labels_that_replace_unseen_ones_or_repeat_every_prediction_are_named(project, run):
+    run("suggest", "p.handful", "-n", 3, "-o", "one.csv")
+    shutil.copy("one.csv", "other.csv")
+    fill("one.csv", lambda row: "fruit")
+    fill("other.csv", lambda row: "ship")
+    assert "replaces 3 labels" in run("add", "p.handful", "one.csv", "other.csv", month(2)).err
+    run("classify", "p.handful", "-o", "all.csv")
+    fill("all.csv", lambda row: row["prediction"])
+    assert "repeat it" in run("add", "p.handful", "all.csv").err
+
+
+def test_a_renamed_id_column_stays_one_column(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"id": 1, "text": LONG[0]}], id_column="id")
+    project.add([{"no": 1, "text": LONG[0]}, {"no": 2, "text": LONG[1]}], id_column="no")
+    assert [(row["no"], "id" in row) for row in project.export()] == [(1, False), (2, False)]

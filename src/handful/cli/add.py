@@ -9,6 +9,7 @@ from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import plain_command, unused_name
 from handful.core.errors import counted
+from handful.core.judgements import Judgement
 from handful.project.intake import add_sheets
 from handful.project.snapshot import Snapshot, take_snapshot
 from handful.project.view import stored_view
@@ -49,7 +50,8 @@ def add(
             f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are "
             f"labelled{topic}."
         )
-    say(_next_step(path, snapshots))
+    judged = {each.question: each.step for each in project.log if isinstance(each, Judgement)}
+    say(_next_step(path, sorted(snapshots, key=lambda now: -judged.get(now.question.id, 0))))
 
 
 def _next_step(path: Path, snapshots: list[Snapshot]) -> str:
@@ -72,7 +74,9 @@ def _next_step(path: Path, snapshots: list[Snapshot]) -> str:
             return (
                 f"The audit waits for {rows}. To write them, run: {command('audit', now, 'audit')}"
             )
-        if now.audit.sample and not now.unsampled:
+        if now.audit.sample and now.unsampled:
+            return f"To audit the new rows, run: {command('audit', now, 'audit')}"
+        if now.audit.sample:
             return f"To count, run: {command('count', now)} --by batch"
     output = unused_name(path, ".xlsx")
     return f"To label every row, run: {plain_command('classify', path, '-o', output)}"

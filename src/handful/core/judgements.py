@@ -56,14 +56,19 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
 
     Each author's last word stands, once from sheets and once from the page, since neither shows
     the other. Until a dispute is settled the owner's holds, or else the one with the most votes.
+    A colleague's answer that lost in a settling does not open the dispute again.
     """
     standing: dict[tuple[str, bool], Judgement] = {}
-    is_skipped, blind_at = False, 0
+    is_skipped, blind_at, lost = False, 0, set[frozenset[int]]()
     for each in judgements:
         is_skipped |= each.how == "skipped"
         blind_at = max(blind_at, each.basis * (each.how == "blind"))
         if each.overrules:
+            weighed = standing.values() if each.how == "settled" else ()
+            lost = {frozenset(j.codes) for j in weighed if j.codes is not None}
             standing.clear()
+        elif each.author != OWNER and each.codes is not None and frozenset(each.codes) in lost:
+            continue
         if each.how != "skipped":
             standing[each.author, bool(each.source)] = each
     opinions = [*filter(None, (opinion_of(each, codebook) for each in standing.values()))]

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from handful.core.codebook import Code, Codebook
+from handful.core.codebook import Codebook
 from handful.core.embedded import text_key
-from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.errors import HandfulError, counted, option
 from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of
 from handful.core.labels import Answer, Label, each_label
-from handful.core.notices import note, warn
+from handful.core.notices import note
+from handful.project.adding_notices import (
+    note_deleted,
+    warn_of_copied,
+    warn_of_new,
+    warn_of_replaced,
+)
 from handful.project.audits import audit_of, import_audit
 from handful.project.project import Project
 from handful.project.view import View
@@ -96,9 +102,11 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
             )
         )
     project.record(judgements)
-    _note_deleted(judgements, book, table.name)
+    note_deleted(judgements, book, table.name)
     if old.live and not origin.follows:
-        _warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
+        warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
+        warn_of_replaced(judgements, verdicts, table.name)
+        warn_of_copied([view.rows[each.place] for each in typed if each.place in shown], view)
     return len(judgements)
 
 
@@ -163,24 +171,6 @@ def _code_then(label: Label, then: Project | None, book: Codebook) -> int | None
     code = then and then.codebook(book.question).find(label, former=True)
     is_replaced = code and not book.trace(code.id, 0)[0] and book.find(label, former=True)
     return code.id if code and not is_replaced else None
-
-
-def _note_deleted(judgements: Sequence[Judgement], book: Codebook, sheet: str) -> None:
-    given = (code for each in judgements for code in each.codes or ())
-    if deleted := [book.codes[code].label for code in given if not book.trace(code, 0)[0]]:
-        note(
-            f"Left out {counted(len(deleted), 'label')} of {sheet}, since you have deleted "
-            f"{listed(dict.fromkeys(deleted))} after it was written."
-        )
-
-
-def _warn_of_new(codes: Sequence[Code], sheet: str) -> None:
-    if codes:
-        warn(
-            f"{sheet} brings {counted(len(codes), 'label')} that the codebook lacked: "
-            f"{listed((quoted(str(code.label)) for code in codes), 20)}. If one is a typo, "
-            "correct it in the sheet and add that again, or merge it with `handful codebook`."
-        )
 
 
 def _has_seen_all(

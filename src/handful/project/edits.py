@@ -7,6 +7,7 @@ from handful.core.codebook import Code, Entry
 from handful.core.errors import HandfulError, listed
 from handful.core.judgements import How, Judgement
 from handful.core.labels import Label, child_of, each_label, under
+from handful.core.notices import note
 from handful.project.audits import last_stratum, record_audit
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot
@@ -94,7 +95,10 @@ def rename(project: Project, question: int, pairs: Sequence[tuple[Label, Label |
     """To a name in use, it is a merge. To None, the label is deleted. A child keeps its parent."""
     book = project.codebook(question)
     named = [(old, None if new is None else book.new_name(old, new)) for old, new in pairs]
-    project.set_codebook(book.rename(named))
+    project.set_codebook(renamed := book.rename(named))
+    for code in book.live:
+        if into := renamed.codes[code.id].successor:
+            note(f'"{code.label}" is now merged into "{renamed.codes[into].label}".')
 
 
 def merge(project: Project, question: int, pairs: Sequence[tuple[Label, Label]]) -> None:

@@ -14,10 +14,12 @@ from handful.core.judgements import OWNER
 from handful.core.notices import note, warn
 from handful.project.adding import add_sheet, read_for
 from handful.project.adding_labels import Origin
+from handful.project.adding_rows import rename_columns
 from handful.project.opening import import_stored, load_project
 from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.setups import recall_setups, restore_setups
+from handful.project.view import stored_table
 from handful.storage.project_records import Question
 from handful.storage.project_store import ENDING, is_project
 from handful.tables.columns import label_places, matches
@@ -55,7 +57,7 @@ def add_sheets(
     size, found = len(project.rows), []
     with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):
         if id_column is not None:
-            project.set_outline(project.outline._replace(id_column=id_column.strip()))
+            _set_id_column(project, id_column.strip(), tables)
         for table in tables:
             found.append(_add(project, table, request, _spell_author(project, author), question))
     if len(project.rows) > size and path.stat().st_mode & ~mode & 0o044:
@@ -81,6 +83,14 @@ def _require_names(path: Path, files: Sequence[Path], author: str | None) -> Non
     if author is not None and not author.strip():
         raise HandfulError("The author's name is empty. Give one, or leave it out for your own.")
     require_writable(path)
+
+
+def _set_id_column(project: Project, name: str, tables: Sequence[Table]) -> None:
+    """A new column in the place of the old one is that one, renamed."""
+    old, is_new = project.outline.id_column, not matches(stored_table(project, ()), name)
+    if old and name and is_new and not any(matches(table, old) for table in tables):
+        rename_columns(project, [old], [name])
+    project.set_outline(project.outline._replace(id_column=name))
 
 
 def _spell_author(project: Project, author: str | None) -> str:

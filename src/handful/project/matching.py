@@ -38,7 +38,7 @@ def match_rows(
         return [None] * len(rows)
     named = [at for at in shared if table.columns[at] == project.outline.id_column][:1]
     stored = Sheet(stored_table(project, project.rows.values()), sheet.text_columns)
-    keys = _by_stamp(project, sheet, stored)
+    keys = _by_stamp(project, sheet, stored, {at: shared[at] for at in named})
     if named and None in keys:
         _by_id(project, sheet, stored, named[0], shared[named[0]], keys)
         if all(cell_text(row.cells[shared[named[0]]]).strip() for row in stored.table.rows):
@@ -110,14 +110,24 @@ def _squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def _by_stamp(project: Project, sheet: Sheet, stored: Sheet) -> Keys:
-    """A stamp beside another text was left behind when some columns were sorted."""
-    unused = dict(zip(project.rows, stored.table.rows, strict=True))
+def _by_stamp(project: Project, sheet: Sheet, stored: Sheet, ids: Shared) -> Keys:
+    """No stamp counts if one stands beside another row's text or id: the sort left them behind."""
+    if ROW not in sheet.table.columns:
+        return [None] * sheet.table.size
+    unused, texts = dict(zip(project.rows, stored.table.rows, strict=True)), {*stored.texts}
+    known = {to: {_plain_id(row.cells[to]) for row in unused.values()} for to in ids.values()}
     keys: Keys = []
-    for stamp, text in zip(stamps_in(sheet.table), sheet.texts, strict=True):
-        row = unused.pop(stamp.key, None) if stamp else None
-        is_same = row and (text == (old := stored.text_of(row)) or not _is_another(text, old))
-        keys.append(stamp.key if stamp and is_same else None)
+    for stamp, row, text in zip(stamps_in(sheet.table), sheet.table.rows, sheet.texts, strict=True):
+        if not (stamp and (old := unused.pop(stamp.key, None))):
+            keys.append(None)
+            continue
+        pairs = [(text, stored.text_of(old), texts)]
+        pairs += [
+            (_plain_id(row.cells[a]), _plain_id(old.cells[b]), known[b]) for a, b in ids.items()
+        ]
+        if any(own and own != then and own in others for own, then, others in pairs):
+            return [None] * sheet.table.size
+        keys.append(None if _is_another(*pairs[0][:2]) else stamp.key)
     return keys
 
 
@@ -132,6 +142,11 @@ def _by_id(project: Project, sheet: Sheet, stored: Sheet, own: int, old: int, ke
             keys[place], found = match[0], found + 1
             if _is_another(text, stored.text_of(match[1])):
                 changed.append(cell_text(row.cells[own]))
+    if changed and ROW in sheet.table.columns:
+        raise HandfulError(
+            f"In {sheet.table.name}, the id {quoted(changed[0])} stands beside another text than "
+            "its own. If only some columns were sorted, undo that. Nothing was changed."
+        )
     if 2 * len(changed) > found:
         raise HandfulError(
             f"The project has other texts for {counted(len(changed), 'id')} of {sheet.table.name}, "

@@ -127,8 +127,9 @@ def _ask(project: Project, question: Question, request: Request) -> int:
     if is_new and not (has_columns or request.entries):
         raise HandfulError(
             f'{project.path} has no question or column "{question.name}" (its questions: '
-            f"{listed(q.name for q in project.questions.values())}). To ask a new one, name its "
-            f"labels with {option('labels')} or {option('descriptions')}."
+            f"{listed(q.name for q in project.questions.values())}). To ask a new one, run "
+            f"`handful codebook` with {option('label_column', question.name)} and "
+            f"{option('labels')}."
         )
     usual = question.text_columns or next((q.text_columns for q in project.questions.values()), ())
     texts = text_columns(heading, named) if named or not usual else usual
