@@ -7,6 +7,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -72,10 +73,15 @@ def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, 
         ended = handful(*(words := shlex.split(command, comments=True))[1:])
         assert ended.status == 0, (command, ended.err)
         if words[1] in ("suggest", "audit", "agree"):
-            sheet = pd.read_excel(words[-1])
-            sheet["label"] = sheet["id"].map(truth)
-            sheet.loc[: 0 if "anna" in command else -1, "label"] = "unsure"
-            sheet.to_excel(words[-1], index=False)
+            book = openpyxl.load_workbook(words[-1])
+            heading, *lines = book.active
+            names = [cell.value for cell in heading]
+            for at, line in enumerate(lines):
+                true = truth[line[names.index("id")].value]
+                line[names.index("label")].value = (
+                    "unsure" if "anna" in command and not at else true
+                )
+            book.save(words[-1])
     found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
     assert (found["groups"], found["audited"]) == ({"february": 70, "january": 100}, 120)
     shutil.copytree(ROOT / "examples", "examples")

@@ -77,14 +77,15 @@ def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_enco
 
 @pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
-def test_a_project_is_measured_as_it_grows_and_opens(handful, tiny_encoder):
+def test_a_project_is_measured_as_it_grows_and_opens(handful):
     ended = handful(
-        "bench", "project", "--rows", 120, "--batches", 2, "--encoder", tiny_encoder, "--json"
+        "bench", "project", "--rows", 120, "--batches", 2, "--encoder", "fast", "--json"
     )
+    assert ended.status == 0, ended.err
     jobs = [
         cost["job"].partition(",")[0] for cost in json.loads(ended.out) if cost["megabytes"] > 20
     ]
-    assert jobs == ["add", "add", "label", "label", "classify", "export"]
+    assert jobs == ["add", "add", "label", "label", "label", "classify", "export"]
 
 
 def test_scale_measures_each_job(handful):

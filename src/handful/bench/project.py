@@ -53,16 +53,17 @@ def _open_workbench(folder: str) -> Iterator[Cost]:
     with running_workbench("p.handful", "--port", 0, cwd=folder) as (process, address):
         client.open(address).close()
         news = -1
-        for job, read in (
-            ("label, until a row can be labelled", 0),
-            ("label, until every row is read", 1),
+        for job, learned, read in (
+            ("label, until the page opens", -1, 0),
+            ("label, until the first predictions", 0, 0),
+            ("label, until every row has one", 0, 1),
         ):
             while True:
                 with client.open(f"{address.partition('?')[0]}api/state?since={news}") as reply:
                     state = json.load(reply)
                 if state["problem"]:
                     raise HandfulError(state["problem"])
-                if state["learned"] >= 0 and state["read"] >= read:
+                if state["learned"] >= learned and state["read"] >= read:
                     break
                 news = state["news"]
             peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
