@@ -97,6 +97,7 @@ def test_every_command_takes_a_project(project, run):
         (["n/a", *LONG[:20]], [*LONG[20:], "n/a"], 21),
         ([*LONG[:20], "n/a", "n/a"], [*LONG[15:20], "n/a", "n/a", *LONG[20:], "n/a"], 21),
         (["n/a", "n/a"], ["n/a", "n/a"], 0),
+        (["Caf\u00e9 ferm\u00e9"], ["Cafe\u0301 ferme\u0301"], 0),
     ],
 )
 def test_without_ids_an_overlap_is_told_from_a_short_twin(first, second, new, tmp_path):

@@ -1,6 +1,7 @@
 """Which rows of a sheet a project has already. A row is known by its id, or else by its cells."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -107,7 +108,7 @@ def _plain_id(cell: Any) -> str:
 
 
 def _squeeze(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _by_stamp(project: Project, sheet: Sheet, stored: Sheet, ids: Shared) -> Keys:
@@ -157,7 +158,7 @@ def _by_id(project: Project, sheet: Sheet, stored: Sheet, own: int, old: int, ke
 
 def _is_another(text: str, old: str) -> bool:
     """An edited text keeps half its words, or more."""
-    words, earlier = {*text.casefold().split()}, {*old.casefold().split()}
+    words, earlier = ({*_squeeze(each).casefold().split()} for each in (text, old))
     return 2 * len(words & earlier) < min(len(words), len(earlier))
 
 
