@@ -51,8 +51,9 @@ def environment(name: str, *requirements: str) -> Path:
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing into {name}. This takes a few minutes, once.", flush=True)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-        quietly = ("--quiet", "--disable-pip-version-check")
-        call(programs / "python", "-m", "pip", "install", *quietly, *requirements)
+        # Most modules of the large packages are never imported, so compiling them is wasted.
+        options = ("--quiet", "--disable-pip-version-check", "--no-compile")
+        call(programs / "python", "-m", "pip", "install", *options, *requirements)
         stamp.write_text(wanted)
     return programs
 
@@ -109,6 +110,8 @@ def test(arguments: list[str]) -> None:
 def pytest(programs: Path, arguments: list[str]) -> None:
     # Two processes, each of whose libraries would otherwise spin on every core.
     os.environ["OMP_NUM_THREADS"] = "1"
+    # The tests start Python hundreds of times, and each start would compile the same modules.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     call(programs / "pytest", "--numprocesses", 2, "--dist", "loadfile", *arguments)
 
 
