@@ -34,7 +34,7 @@ from handful.workflow.asking import (
 )
 from handful.workflow.classify import answered_questions, classify_rows
 from handful.workflow.codebooks import CodebookChange, Line, change_codebook, codebook_lines
-from handful.workflow.count import count_work, split_rows
+from handful.workflow.count import count_groups, score_work, split_rows
 from handful.workflow.fit import fit_model
 from handful.workflow.suggest import table_to_label
 from handful.workflow.tasks import CLEANING, FITTING, Extras, keep_options, task_of
@@ -149,7 +149,7 @@ class Project:
         """`by` names a column, or is "batch"."""
         work = self._open(options).with_one_question()
         groups = split_rows(work, by, per, day_first)
-        return count_work(work, None, Extras(), groups, embedding(self.cache))[1]
+        return count_groups(score_work(work, None, Extras(), embedding(self.cache))[1], groups)
 
     def agree(self) -> ProjectAgreement:
         work = self._open().with_one_question()

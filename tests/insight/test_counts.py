@@ -7,6 +7,7 @@ from handful import agree
 from handful.bench.trust.counting import Scored, interval_figures, threshold_figures
 from handful.core.arrays import softmax
 from handful.insight.counts import Evidence, counts_of
+from handful.workflow.count import Counted
 
 
 def scored(shares, strength, overconfidence=1.0, rows=3000):
@@ -16,13 +17,25 @@ def scored(shares, strength, overconfidence=1.0, rows=3000):
     return Scored(softmax(overconfidence * strength * logits), truth)
 
 
+def audits(sheet, later):
+    """After each, the person corrects `later` of the mistakes."""
+    random, (size, labels) = np.random.default_rng(1), sheet.truth.shape
+    scores = sheet.probabilities, sheet.chosen, sheet.probabilities.max(axis=1)
+    for _ in range(40):
+        audited = random.permutation(size) < 200
+        labelled = audited.copy()
+        labelled[random.permutation(np.flatnonzero(~audited & ~sheet.right))[:later]] = True
+        evidence = Evidence(*scores, sheet.truth, labelled, audited, np.ones(size, int), False)
+        yield Counted(evidence, [*range(labels)], [*range(size)], 0), sheet.truth
+
+
 @pytest.mark.parametrize("later", [0, 200])
 @pytest.mark.parametrize("overconfidence", [1, 3])
 @pytest.mark.parametrize(
     "shares", [[0.25] * 4, [0.6, 0.25, 0.1, 0.04, 0.01]], ids=["even", "lopsided"]
 )
 def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfidence, later):
-    found = interval_figures(scored(shares, 2.3, overconfidence), np.random.default_rng(1), later)
+    found = interval_figures(audits(scored(shares, 2.3, overconfidence), later))
     assert 0.8 < found["Model right"] < 0.9
     assert found["Intervals hold"] > 0.89
     assert found["Accuracy holds"] > 0.85

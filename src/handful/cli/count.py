@@ -22,7 +22,7 @@ from handful.project.opening import open_work
 from handful.project.work import Work
 from handful.tables.overwriting import note_written
 from handful.tables.writing import FORMATS, copy_ending
-from handful.workflow.count import count_work, split_rows
+from handful.workflow.count import count_groups, score_work, split_rows
 from handful.workflow.count_files import count_json, count_table, in_families
 from handful.workflow.load import load_model
 from handful.workflow.tasks import for_model
@@ -82,7 +82,9 @@ def count(
         )
     saved = load_model(folder, request.options.get("device", "auto")) if folder else None
     work = open_work(path, for_model(request, saved.last) if saved else request).with_one_question()
-    model, counts = count_work(work, saved, extras, split_rows(work, by, per, day_first), embed)
+    groups = split_rows(work, by, per, day_first)
+    model, scored = score_work(work, saved, extras, embed)
+    counts = count_groups(scored, groups)
     _write(counts, to, kind)
     print(json.dumps(count_json(counts), indent=2)) if as_json else _show(counts)
     say_balance(model.last)

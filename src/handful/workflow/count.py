@@ -48,18 +48,14 @@ class Counted(NamedTuple):
     waiting: int
 
 
-def count_work(
-    work: Work,
-    model: Predictor | None,
-    extras: Extras,
-    groups: Sequence[str] | None,
-    embed: Embed = embed_uncached,
-) -> tuple[Predictor, Counts]:
+def score_work(
+    work: Work, model: Predictor | None, extras: Extras, embed: Embed = embed_uncached
+) -> tuple[Predictor, Counted]:
     """Without a `model`, the work's own labels teach one."""
     (now,) = work.snapshots
     if model:
         refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
-        return model, count_groups(score_snapshot(now, model, refit, embed), groups)
+        return model, score_snapshot(now, model, refit, embed)
     if not now.labels and (now.view.sheet.label_places or not work.request.reader.label_columns):
         raise HandfulError(
             f"No row of {work.path} has a label. Label some, or give {option('model')} or "
@@ -76,7 +72,7 @@ def count_work(
             f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} "
             "that named them."
         )
-    return own, count_groups(score_snapshot(now, own, refit, embed), groups)
+    return own, score_snapshot(now, own, refit, embed)
 
 
 def split_rows(

@@ -4,7 +4,11 @@ A task's unlabelled texts are the sheet, and their true labels stand in for the 
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,16 +16,27 @@ from scipy.stats import beta
 
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
+from handful.bench.trust.trial import Draw
 from handful.core.arrays import Floats, Mask
 from handful.core.decisions import OneLabel
 from handful.core.embedded import Embed
 from handful.core.labels import ordered
 from handful.core.model import Model
 from handful.heads.precision import least_confidence
-from handful.insight.counts import Evidence, accuracy_of, counts_of
+from handful.project.edits import set_labels
+from handful.project.intake import add_sheets
+from handful.project.opening import open_project
+from handful.project.project import Project
+from handful.project.request import Request
+from handful.tables.inputs import as_table
+from handful.workflow.asking import write_audit
+from handful.workflow.count import Counted, count_groups, score_work
 from handful.workflow.predict import probabilities
+from handful.workflow.tasks import Extras
 
-_AUDITS, _SAMPLE, _TARGET = 40, 200, 0.95
+_AUDITS, _SAMPLE = 10, 200
+_CALIBRATIONS, _TARGET = 400, 0.95
+_OPTIONS = ("method", "encoder", "seed")
 
 
 @dataclass(frozen=True)
@@ -55,35 +70,63 @@ def lopsided(rows: Rows, random: np.random.Generator) -> Rows:
     return rows.select(at for at, y in enumerate(rows.labels) if random.random() < 1 / ranks[y])
 
 
-def interval_figures(sheet: Scored, random: np.random.Generator, later: int = 0) -> Figures:
-    """With `later`, the person also corrects that many of the mistakes after the audit."""
-    total, chosen, found = sheet.truth.sum(axis=0), sheet.chosen, defaultdict(list)
-    size, confidences = len(chosen), sheet.probabilities.max(axis=1)
-    for _ in range(_AUDITS):
-        audited = random.permutation(size) < min(_SAMPLE, size // 3)
-        labelled = audited.copy()
-        labelled[random.permutation(np.flatnonzero(~audited & ~sheet.right))[:later]] = True
-        frame = np.ones(size, int)
-        evidence = Evidence(
-            sheet.probabilities, chosen, confidences, sheet.truth, labelled, audited, frame, False
-        )
-        counts = counts_of(evidence, range(len(total)), {None: np.arange(size)})
+def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Counted, Mask]]:
+    """What `count` makes of a project after each audit, with the true labels of its rows.
+
+    With `later`, the person also corrects that many of the mistakes after the audit.
+    """
+    known, random = trial.examples, trial.random
+    labels = [*known.labels, *sheet.labels]
+    cells = zip_longest([*known.texts, *sheet.texts], known.labels)
+    table = as_table([{"text": text, "label": label} for text, label in cells], "sheet")
+    request = Request(options={name: getattr(trial.fitting, name) for name in _OPTIONS})
+    with TemporaryDirectory() as folder:
+        log = add_sheets(Path(folder, "sheet.handful"), [table], request)[0].log
+
+    def answer(project: Project, places: Iterable[int]) -> Counted:
+        (now,) = open_project(project, request).snapshots
+        with project.changing("the answers"):
+            set_labels(project, now, {now.view.keys[at]: [labels[at]] for at in places})
+        return score_work(open_project(project, request), None, Extras(), trial.embed)[1]
+
+    def truth_of(counted: Counted) -> Mask:
+        return np.array([[labels[at] == label for label in counted.labels] for at in counted.rows])
+
+    for seed in random.integers(2**31, size=_AUDITS).tolist():
+        work = open_project(project := Project(None, log), request)
+        size = min(_SAMPLE, len(sheet.texts) // 3)
+        counted = answer(project, write_audit(work, size, seed, False, lambda _: None).waiting)
+        if later:
+            e = counted.evidence
+            wrong = np.array(counted.rows)[e.unknown & (e.chosen != truth_of(counted)).any(axis=1)]
+            counted = answer(project, random.permutation(wrong)[:later].tolist())
+        yield counted, truth_of(counted)
+
+
+def interval_figures(audits: Iterable[tuple[Counted, Mask]]) -> Figures:
+    """Each audit comes with the true labels of its rows."""
+    found = defaultdict(list)
+    for counted, truth in audits:
+        e, counts = counted.evidence, count_groups(counted, None)
+        total, before = truth.sum(axis=0), truth[~e.frame].sum(axis=0)
+        right, sample = (e.chosen == truth).all(axis=1), e.audited[e.frame]
         intervals = {
-            "count": np.array([(count.low, count.high) for count in counts]).T,
-            "sample": _sample_alone(sheet.truth[audited], size),
-            "prediction-powered": _prediction_powered(chosen, sheet.truth, audited),
+            "count": np.array([(count.low, count.high) for count in counts.counts]).T,
+            "sample": before + _sample_alone(truth[e.audited], len(sample)),
+            "prediction-powered": before
+            + np.array(_prediction_powered(e.chosen[e.frame], truth[e.frame], sample)),
         }
         for name, (low, high) in intervals.items():
             found[f"{name} holds"].append(np.mean((low <= total) & (total <= high)))
             found[f"{name} width"].append(np.mean(high - low))
-        accuracy = accuracy_of(evidence)
-        assert accuracy is not None
+        assert counts.accuracy is not None
+        found["right"].append(right[e.frame].mean())
         found["accuracy holds"].append(
-            accuracy.low <= round(sheet.right[~labelled].mean(), 4) <= accuracy.high
+            counts.accuracy.low <= round(right[e.unknown].mean(), 4) <= counts.accuracy.high
         )
     means = {name: float(np.mean(values)) for name, values in found.items()}
     return {
-        "Model right": float(sheet.right.mean()),
+        "Model right": means["right"],
         "Intervals hold": means["count holds"],
         "Width": means["count width"] / means["sample width"],
         "Accuracy holds": means["accuracy holds"],
@@ -95,7 +138,7 @@ def interval_figures(sheet: Scored, random: np.random.Generator, later: int = 0)
 def threshold_figures(sheet: Scored, random: np.random.Generator) -> Figures:
     """Each sample is drawn with replacement, so that the whole sheet is the fresh rows."""
     confidences, right, reached, answered = sheet.probabilities.max(axis=1), sheet.right, [], []
-    for _ in range(10 * _AUDITS):
+    for _ in range(_CALIBRATIONS):
         rows = random.integers(len(right), size=2 * _SAMPLE)
         if (least := least_confidence(confidences[rows], right[rows], _TARGET)) is not None:
             reached.append(right[confidences >= least].mean() >= _TARGET)
@@ -103,7 +146,7 @@ def threshold_figures(sheet: Scored, random: np.random.Generator) -> Figures:
     if not reached:
         return {"Threshold found": 0.0}
     return {
-        "Threshold found": len(reached) / (10 * _AUDITS),
+        "Threshold found": len(reached) / _CALIBRATIONS,
         "Precision reached": float(np.mean(reached)),
         "Answered": float(np.mean(answered)),
     }

@@ -84,8 +84,7 @@ def _groups(trial: Draw) -> Figures:
 
 def _counts(trial: Draw, lopsided: bool = False, later: int = 0) -> Figures:
     sheet = counting.lopsided(trial.pool, trial.random) if lopsided else trial.pool
-    scored = counting.scored_by(trial.fit_on_sheet(trial.examples, sheet), sheet, trial.embed)
-    return counting.interval_figures(scored, trial.random, later)
+    return counting.interval_figures(counting.audits_of(trial, sheet, later))
 
 
 def _thresholds(trial: Draw) -> Figures:
