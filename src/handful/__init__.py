@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from handful.analysis import agree, audit, discover
     from handful.classifier import Classifier
     from handful.insight.agreement import Agreement
-    from handful.insight.counts import Count, Counts, Interval
+    from handful.insight.counting.counts import Count, Counts, Interval
+    from handful.insight.findings.finding import Finding, Subject
+    from handful.insight.findings.quotes import Quote
+    from handful.insight.findings.results import Findings
     from handful.insight.topics import Discovery, Group
     from handful.pretraining import pretrain
     from handful.projects import Project
+    from handful.workflow.summary import Summary
 
 __all__ = [
     "Agreement",
@@ -26,12 +30,17 @@ __all__ = [
     "Discovery",
     "Estimate",
     "Explanation",
+    "Finding",
+    "Findings",
     "Group",
     "HandfulError",
     "HandfulWarning",
     "Interval",
     "Prediction",
     "Project",
+    "Quote",
+    "Subject",
+    "Summary",
     "agree",
     "audit",
     "discover",
@@ -45,7 +54,11 @@ _HOMES = {
     "Project": "projects",
     "Agreement": "insight.agreement",
     **dict.fromkeys(("agree", "audit", "discover"), "analysis"),
-    **dict.fromkeys(("Count", "Counts", "Interval"), "insight.counts"),
+    **dict.fromkeys(("Count", "Counts", "Interval"), "insight.counting.counts"),
+    **dict.fromkeys(("Finding", "Subject"), "insight.findings.finding"),
+    "Findings": "insight.findings.results",
+    "Quote": "insight.findings.quotes",
+    "Summary": "workflow.summary",
     **dict.fromkeys(("Discovery", "Group"), "insight.topics"),
 }
 

@@ -25,12 +25,13 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.core.preparation import Preparation
 from handful.deploy.compression import compress
 from handful.encoders.cache import embedding
-from handful.insight.counts import Counts
+from handful.insight.counting.counts import Counts
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
     as_aliases,
     as_background,
+    as_columns,
     as_descriptions,
     as_labels,
     as_names,
@@ -38,12 +39,9 @@ from handful.tables.inputs import (
     as_renames,
     as_rows,
     as_texts,
-    as_values,
 )
-from handful.tables.periods import groups_of
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.count import count_groups, refit_from_model, score_rows
 from handful.workflow.evaluate import evaluate
 from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
@@ -51,6 +49,7 @@ from handful.workflow.options import FitOptions
 from handful.workflow.predict import predictions, probabilities
 from handful.workflow.report import write_report
 from handful.workflow.suggest import first_rows, next_rows
+from handful.workflow.summary import Summary, summarise_texts
 from handful.workflow.update import Change, saved_settings, updated
 
 
@@ -293,6 +292,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         *,
         audit: Audit | None = None,
         by: Any = None,
+        weight: Any = None,
         per: str | None = None,
         day_first: bool | None = None,
     ) -> Counts:
@@ -300,20 +300,25 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
         With an `audit` whose sample `y` labels, the counts are corrected for the model's mistakes
         and have intervals. `by` gives each text a group, or a date, which is grouped `per` day,
-        week, month, quarter or year.
+        week, month, quarter or year. `weight` gives each text a survey weight.
         """
-        model, embed, audit = self._fitted(), self._embed(), audit or Audit()
+        given = {name: own for name, own in (("group", by), ("weight", weight)) if own is not None}
+        return self.summary(X, y, audit=audit, columns=given).count(
+            "group" if "group" in given else None,
+            weight="weight" if "weight" in given else None,
+            per=per if "group" in given else None,
+            day_first=day_first,
+        )
+
+    def summary(
+        self, X: Any, y: Any = None, *, audit: Audit | None = None, columns: Any = None
+    ) -> Summary:
+        """For counts and findings by any of `columns`, a data frame with a row for each text."""
         texts, answers = as_paired_rows(X, y, self._multi_label)
-        if not isinstance(audit, Audit) or max([*audit.sample, *audit.before], default=-1) >= len(
-            texts
-        ):
-            raise HandfulError(
-                "audit is not one of these texts. Pass what `handful.audit` gave for them."
-            )
-        groups = None if by is None else groups_of(as_values(by, "by", len(texts)), per, day_first)
-        with limited_to(self.threads):
-            refit = refit_from_model(model, self.device, embed)
-            return count_groups(score_rows(model, refit, texts, answers, audit, embed), groups)
+        table = as_columns({} if columns is None else columns, len(texts))
+        return summarise_texts(
+            self._fitted(), texts, answers, audit, table, self._embed(), self.device, self.threads
+        )
 
     def calibrate(self, X: Any, y: Any = None, *, target_precision: float) -> Self:
         """Set the confidence and a threshold on a labelled random sample that it has not learned.

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 from handful.core.codebook import Entry
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
+from handful.core.notices import collect_warnings
 from handful.core.predictions import PredictOptions
 from handful.core.spelling import typed_labels
 from handful.encoders.cache import embedding
-from handful.insight.counts import Counts
+from handful.insight.counting.counts import Counts
+from handful.insight.findings.results import Findings
 from handful.project import edits
 from handful.project.agreement import ProjectAgreement, agreement_in
 from handful.project.intake import Added, add_sheets
@@ -34,9 +36,9 @@ from handful.workflow.asking import (
 )
 from handful.workflow.classify import answered_questions, classify_rows
 from handful.workflow.codebooks import CodebookChange, Line, change_codebook, codebook_lines
-from handful.workflow.count import count_groups, score_work, split_rows
 from handful.workflow.fit import fit_model
 from handful.workflow.suggest import table_to_label
+from handful.workflow.summary import Summary, summarise_work
 from handful.workflow.tasks import CLEANING, FITTING, Extras, keep_options, task_of
 
 if TYPE_CHECKING:
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
 File = str | PathLike[str]
 Rows = list[dict[str, Any]]
 Names = str | Sequence[str]
+_ASKED = ("where", "weight", "per", "day_first")
 _RENAMED = {"settings": "changes", "random_state": "seed"}
 
 
@@ -138,18 +141,21 @@ class Project:
         )
         return rows
 
-    def count(
-        self,
-        by: str | None = None,
-        *,
-        per: str | None = None,
-        day_first: bool | None = None,
-        **options: Any,
-    ) -> Counts:
-        """`by` names a column, or is "batch"."""
-        work = self._open(options).with_one_question()
-        groups = split_rows(work, by, per, day_first)
-        return count_groups(score_work(work, None, Extras(), embedding(self.cache))[1], groups)
+    def summary(self, **options: Any) -> Summary:
+        """The project as it is now, to count in several ways with one fit."""
+        with collect_warnings() as heard:
+            work = self._open(options).with_one_question()
+        return summarise_work(work, None, Extras(), embedding(self.cache), heard)
+
+    def count(self, by: Names | None = None, **options: Any) -> Counts:
+        """It also takes the options of `Summary.count`."""
+        asked = {name: options.pop(name) for name in _ASKED if name in options}
+        return self.summary(**options).count(by, **asked)
+
+    def findings(self, by: Names | None = None, **options: Any) -> Findings:
+        """It also takes the options of `Summary.findings`."""
+        asked = {name: options.pop(name) for name in (*_ASKED, "quotes") if name in options}
+        return self.summary(**options).findings(by, **asked)
 
     def agree(self) -> ProjectAgreement:
         work = self._open().with_one_question()

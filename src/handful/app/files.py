@@ -3,17 +3,17 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
 from handful.app.views import UPLOAD_BYTES
 from handful.core.errors import HandfulError, quoted
-from handful.insight.count_chart import write_chart
-from handful.insight.counts import Counts
+from handful.insight.counting.chart import write_chart
 from handful.tables.writing import copy_ending, write_table
-from handful.workflow.count_files import count_table
 from handful.workflow.workbench.results import Results
 
 
@@ -48,14 +48,16 @@ def require_uploadable(size: int) -> None:
 
 
 def write_download(
-    results: Results, counts: Callable[[], Counts], source: Path, kind: str, folder: Path
+    results: Results, split: Mapping[str, Any], source: Path, kind: str, folder: Path
 ) -> Path:
-    ending = copy_ending(source).lower()
+    ending, counts = copy_ending(source).lower(), partial(results.summary.count, **split)
+    findings = partial(results.summary.findings, **split)
     writers: dict[str, tuple[str, Callable[[Path], None]]] = {
         "sheet": (f"labelled{ending}", results.write_sheet),
         "labels": ("labels.csv", results.write_labels),
         "model": ("model.zip", results.write_model),
-        "counts": ("counts.xlsx", lambda path: write_table(count_table(counts()), path, "xlsx")),
+        "counts": ("counts.xlsx", lambda path: write_table(counts().to_table(), path, "xlsx")),
+        "findings": ("findings.html", lambda path: findings().save(path)),
         "chart": ("counts.png", lambda path: write_chart(counts(), path, "png")),
         "chart.svg": ("counts.svg", lambda path: write_chart(counts(), path, "svg")),
     }

@@ -7,7 +7,6 @@ import threading
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +20,6 @@ from handful.app.changes import Edit
 from handful.app.guards import Private
 from handful.core.errors import HandfulError
 from handful.storage.project_store import NotSaved
-from handful.workflow.count_files import count_json
 from handful.workflow.workbench.finding import (
     Query,
     answers_of,
@@ -135,22 +133,18 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         by: str | None = None, per: str | None = None, day_first: bool | None = None
     ) -> Response:
         with slow_work:
-            return _Json(count_json(bench.results().counts(by, per, day_first)))
+            summary = bench.results(views.as_control).summary
+            return _Json(summary.count(by, per=per, day_first=day_first).to_json())
 
     @app.get("/download/{kind}")
     def download(
         kind: str, by: str | None = None, per: str | None = None, day_first: bool | None = None
     ) -> Response:
         with slow_work, ExitStack() as stack:
-            results, folder = (
-                bench.results(),
-                Path(stack.enter_context(tempfile.TemporaryDirectory())),
-            )
-            source, wanted = (
-                bench.require_work().path,
-                partial(results.counts, by, per, day_first),
-            )
-            path = files.write_download(results, wanted, source, kind, folder)
+            results, source = bench.results(views.as_control), bench.require_work().path
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            split = {"by": by, "per": per, "day_first": day_first}
+            path = files.write_download(results, split, source, kind, folder)
             return FileResponse(
                 path, filename=path.name, background=BackgroundTask(stack.pop_all().close)
             )

@@ -49,15 +49,14 @@ _CONTROLS = {
 }
 
 
-def in_words(message: str) -> str:
-    def spelling(name: str, value: str) -> str:
-        return (
-            f"“{_CONTROLS[name]}”"
-            if name in _CONTROLS
-            else f"the command's --{name.replace('_', '-')}"
-        )
+def as_control(name: str, value: str) -> str:
+    if name in _CONTROLS:
+        return f"“{_CONTROLS[name]}”"
+    return f"the command's --{name.replace('_', '-')}"
 
-    return spelled(message, spelling)
+
+def in_words(message: str) -> str:
+    return spelled(message, as_control)
 
 
 def identity_of(bench: Workbench) -> str:

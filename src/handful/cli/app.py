@@ -26,6 +26,7 @@ from handful.cli import (
     discover,
     evaluate,
     export,
+    findings,
     fit,
     label,
     predict,
@@ -45,7 +46,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Label a sheet": [label.label, classify.classify, discover.discover, suggest.suggest],
     "Keep a project": [add.add, codebook.codebook, undo.undo],
-    "Measure": [audit.audit, count.count, evaluate.evaluate, agree.agree, report.report],
+    "Count and report": [audit.audit, count.count, findings.findings],
+    "Measure": [evaluate.evaluate, agree.agree, report.report],
     "Keep a model": [fit.fit, predict.predict, update.update, calibrate.calibrate],
     "Put it in service": [serve.serve, compress.compress, export.export],
     "More": [pretrain.pretrain, cache.cache],

@@ -15,6 +15,11 @@ def sigmoid(logits: Floats) -> Floats:
     return probabilities
 
 
+def logit(probabilities: Floats) -> Floats:
+    odds: Floats = np.log(probabilities) - np.log1p(-probabilities)
+    return odds
+
+
 def softmax(logits: Floats) -> Floats:
     powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
     powers /= powers.sum(axis=-1, keepdims=True)

@@ -83,6 +83,8 @@ class Head:
     unrepresentative: bool = False  # whether the examples are too unlike other rows for an estimate
     balance: Balance | None = None  # none with several labels a row, or if the method has none
     non_answers: NonAnswers | None = None  # before format 3, only empty texts got no label
+    # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
+    held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
 
     def probabilities(self, logits: Floats, nearness: Floats, allowed: Mask) -> Floats:
         """[Q, N], from the scorer's logits, the scope's best score, and the labels allowed."""

@@ -38,6 +38,20 @@ def warn(message: str) -> None:
     _listener.get()(Notice(message, is_warning=True))
 
 
+@contextmanager
+def collect_warnings() -> Iterator[list[str]]:
+    """They are heard as before, and kept too, so that a file can carry them."""
+    listener, messages = _listener.get(), list[str]()
+
+    def keep(notice: Notice) -> None:
+        if notice.is_warning and notice.message not in messages:
+            messages.append(notice.message)
+        listener(notice)
+
+    with heard_by(keep):
+        yield messages
+
+
 def suppress_notices() -> AbstractContextManager[None]:
     return heard_by(lambda notice: None)
 

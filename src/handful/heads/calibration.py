@@ -31,6 +31,8 @@ class Calibration:
     uses_pool: bool = True
     regression: Regression | None = None  # its scores are logits
     held_out: HeldOut | None = None  # with probabilities as its scores
+    held_keys: tuple[bytes, ...] = ()  # of those examples, if they leaned towards the balance
+    trial_scale: float = 1.0  # at which they did
 
 
 def has_regression(counts: Indices) -> bool:

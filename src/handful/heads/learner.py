@@ -12,8 +12,9 @@ from math import inf
 
 import numpy as np
 
-from handful.core.arrays import softmax
+from handful.core.arrays import Floats, softmax
 from handful.core.balance import Balance
+from handful.core.embedded import text_key
 from handful.core.model import Head
 from handful.core.notices import note
 from handful.heads.calibration import Calibration, Trial, has_regression, with_regression
@@ -82,7 +83,11 @@ class Learner:
             score = partial(held_out_nearness, support, settings, given.other, pool)
             near = held_out_scores(support, lambda _, fold: score(fold), enough).scores.max(axis=1)
             probabilities = start.scope.with_other(probabilities, near[: len(held.rows)])
-        return replace(calibration, held_out=replace(held, scores=probabilities))
+        calibration = replace(calibration, held_out=replace(held, scores=probabilities))
+        if is_quota(counts):
+            return calibration
+        keys = tuple(text_key(examples.texts[row]) for row in held.rows)
+        return replace(calibration, held_keys=keys, trial_scale=start.scale)
 
     def first_calibration(self, given: HeadInput) -> Calibration:
         """A quick one, which holds nothing out."""
@@ -105,14 +110,16 @@ class Learner:
             support, pool if calibration.uses_pool else NO_POOL, self.settings, prior
         )
         scorer = scorer.scaled(calibration.scale)
-        scorer = replace(scorer, bias=prior.bias(scorer.scores(pool) if len(pool) else NO_POOL))
+        logits = scorer.scores(pool) if len(pool) else NO_POOL
+        scorer = replace(scorer, bias=prior.bias(logits))
         if calibration.regression:
             scorer = calibration.regression.added_to(scorer)
         held = calibration.held_out
         # Examples of one label say nothing of how often the others are taken for it.
         estimate = estimate_from(held.right) if held and len({*held.targets}) > 1 else None
         balance = given.balance or Balance("learned", prior.shares.tolist())
-        return Head(scorer, scope, mix, estimate=estimate, balance=balance)
+        answers = _held_out_answers(calibration, logits)
+        return Head(scorer, scope, mix, estimate=estimate, balance=balance, held_out=answers)
 
     def _start(self, given: HeadInput, mix: tuple[float, ...]) -> Calibration:
         """What needs no held-out example."""
@@ -129,3 +136,13 @@ class Learner:
         scale = default_scale(count) * (1 if is_quota(support.counts) else _SHEET_SCALE)
         scale *= 1 if examples.texts else _NAMES_SCALE
         return Calibration(examples.labels, mix, scope, prior, scale)
+
+
+def _held_out_answers(calibration: Calibration, pool_logits: Floats) -> dict[bytes, Floats]:
+    """Examples were held out before the scale was known. They lean here as other texts will."""
+    if calibration.held_out is None or not calibration.held_keys:
+        return {}
+    bias, ratio = calibration.prior.bias, calibration.scale / calibration.trial_scale
+    lean = bias(pool_logits) - ratio * bias(pool_logits / ratio)
+    answers = softmax(np.log(calibration.held_out.scores + 1e-12) + lean)
+    return dict(zip(calibration.held_keys, answers, strict=True))

@@ -61,7 +61,9 @@ def with_every_label(head: Head, given: HeadInput) -> Head:
         head.scope, scorer=_widened(head.scope.scorer, topics, count), other=given.other
     )
     balance = given.balance or Balance("learned", shares)
-    return replace(head, scorer=_widened(head.scorer, topics, count), scope=scope, balance=balance)
+    held_out = {key: _spread(own, topics, count, 0) for key, own in head.held_out.items()}
+    scorer = _widened(head.scorer, topics, count)
+    return replace(head, scorer=scorer, scope=scope, balance=balance, held_out=held_out)
 
 
 def _widened(scorer: Any, topics: Sequence[int], count: int) -> Any:

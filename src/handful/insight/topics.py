@@ -79,7 +79,7 @@ def named_groups(
         merit = {
             t: weight**0.5 * (cosines[t][at] - cosines[t].mean()) for t, weight in telling.items()
         }
-        words = _distinct(sorted(merit, key=lambda term: -merit[term]))
+        words = distinct_terms(sorted(merit, key=lambda term: -merit[term]))
         typical = members[at][np.argsort(-grouping.typicality[members[at]], kind="stable")]
         longer = (" ".join(words[:n]) for n in (1, 2, 3))
         names = [*(name for name in longer if " " in name), *words, f"group {len(groups) + 1}"]
@@ -103,7 +103,7 @@ def _telling(
     return dict(weights.most_common(_CANDIDATES))
 
 
-def _distinct(terms: Sequence[str]) -> list[str]:
+def distinct_terms(terms: Sequence[str]) -> list[str]:
     """Without those that repeat a word of an earlier one, or its plural."""
     kept: list[str] = []
     stems: set[str] = set()

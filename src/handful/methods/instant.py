@@ -1,5 +1,6 @@
 """The default method: a frozen encoder and the instant head."""
 
+from handful.core.machine import numpy_threads
 from handful.core.model import Head
 from handful.core.progress import track
 from handful.core.settings import Settings
@@ -24,7 +25,8 @@ class Instant(FrozenMethod):
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
         learner = Learner(settings)
-        with track("Solving for the labels", 2) as advance:
+        # On a busy machine, threads that share these small products take five times as long.
+        with track("Solving for the labels", 2) as advance, numpy_threads(1):
             calibration = learner.calibrate(topics := with_topics_only(given))
             advance(1)
             return with_every_label(learner.solve(topics, calibration), given)

@@ -54,12 +54,22 @@ def as_paired_rows(X: Any, y: Any, multi_label: bool) -> tuple[list[str], list[A
     return texts, answers
 
 
-def as_values(values: Any, name: str, count: int) -> list[Any]:
-    if len(found := list(_column(values, name))) != count:
-        raise HandfulError(
-            f"{name} has {len(found):,} entries. Give one for each of the {count:,} texts."
-        )
-    return found
+def as_columns(columns: Any, count: int) -> Table:
+    """From what `as_table` takes, or a dict of columns. It has a row for each of `count` texts."""
+    if not isinstance(columns, Mapping):
+        table = as_table(columns, "columns")
+        sizes = {"columns": table.size}
+    else:
+        cells = {str(name): [*map(_as_cell, _column(own, name))] for name, own in columns.items()}
+        rows = zip(*cells.values(), strict=False) if cells else [()] * count
+        table = Table.of("columns", [*cells], rows)
+        sizes = {name: len(own) for name, own in cells.items()}
+    for name, size in sizes.items():
+        if size != count:
+            raise HandfulError(
+                f"{name} has {size:,} entries. Give one for each of the {count:,} texts."
+            )
+    return table
 
 
 def as_table(rows: Any, name: str) -> Table:

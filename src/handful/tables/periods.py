@@ -1,17 +1,20 @@
 """A column's cells as the names of groups. Dates are grouped by a period."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from handful.core.arrays import Indices
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.notices import note, warn
 from handful.core.spelling import spelling_key
-from handful.tables.columns import matches
 from handful.tables.dates import Date, read_dates
 from handful.tables.formats.delimited import unguarded
-from handful.tables.nested import with_path
-from handful.tables.table import Table, cell_text
+from handful.tables.table import cell_text
 
 _PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: day.isoformat(),
@@ -22,30 +25,50 @@ _PERIODS: dict[str, Callable[[date], str]] = {
 }
 BLANK = "(blank)"
 _TOO_FINE = {"day": (), "month": ("day", "week"), "year": ("day", "week", "month", "quarter")}
-_WEEKS_UP_TO = 100  # days, beyond which the default period is the month
+_NAMES = {
+    "day": r"\d{4}-\d\d-\d\d",
+    "week": r"\d{4}-W\d\d",
+    "month": r"\d{4}-\d\d",
+    "quarter": r"\d{4}-Q\d",
+    "year": r"\d{4}",
+}
+# The default periods, each with the most days that the dates may span. Beyond, it is the month.
+UsualPeriods = Sequence[tuple[float, str]]
+FOR_COUNTS: UsualPeriods = ((100, "week"),)
+FOR_FINDINGS: UsualPeriods = ((14, "day"), (30, "week"))
 _MOSTLY = 0.9
 
 
-def column_groups(
-    table: Table, name: str, period: str | None = None, day_first: bool | None = None
-) -> list[str]:
-    table = table if matches(table, name) else with_path(table, name)
-    if not (found := matches(table, name)):
-        raise HandfulError(
-            f'{table.name} has no column "{name}" (found: {listed(table.columns, 20)}). Name one '
-            f"with {option('by')}."
-        )
-    place = table.columns.index(found[0])
-    return groups_of([row.cells[place] for row in table.rows], period, day_first)
+@dataclass(frozen=True)
+class Column:
+    """Rows in groups. If they are `in_time`, the earliest is first, and a blank one is last."""
+
+    name: str
+    groups: tuple[str, ...]
+    codes: Indices  # [T]: each row's group
+    in_time: bool = False
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[str], order: Iterable[str], in_time: bool) -> Self:
+        groups = sorted(order, key=BLANK.__eq__)
+        places = {group: at for at, group in enumerate(groups)}
+        return cls(name, (*groups,), np.array([places[value] for value in values], int), in_time)
+
+    def select(self, rows: Sequence[int]) -> Self:
+        return replace(self, codes=self.codes[rows])
 
 
-def groups_of(
-    cells: Sequence[Any], period: str | None = None, day_first: bool | None = None
-) -> list[str]:
+def group_cells(
+    name: str,
+    cells: Sequence[Any],
+    period: str | None = None,
+    day_first: bool | None = None,
+    usual: UsualPeriods = FOR_COUNTS,
+) -> Column:
     """Values that differ only in case or spacing are one group."""
     if period is not None and period not in _PERIODS:
         raise HandfulError(f'The period is "{period}". Choose from: {listed(_PERIODS)}.')
-    texts = [unguarded(cell_text(cell)).strip() for cell in cells]
+    texts = cell_texts(cells)
     filled = [*filter(None, dict.fromkeys(texts))]
     # Times in seconds hardly ever repeat, and account numbers do.
     are_ids = not period and 2 * len(filled) <= sum(len(t) > 9 and t.isdecimal() for t in texts)
@@ -53,8 +76,7 @@ def groups_of(
         [] if are_ids else filled, day_first, bool(period), 1 if period else _MOSTLY * len(filled)
     )
     if not (dates or period):
-        usual: dict[str, str] = {}
-        return [usual.setdefault(spelling_key(text), text) or BLANK for text in texts]
+        return group_texts(name, texts)
     if others := [text for text in filled if text not in dates]:
         if not dates:
             raise HandfulError(
@@ -62,20 +84,45 @@ def groups_of(
                 f"leave out {option('per')} to count each value as it is."
             )
         warn(
-            f"{counted(len(others), 'value')} such as {quoted(others[0])} gave no date, and count "
-            "as blank."
+            f"In {quoted(name)}, {counted(len(others), 'value')} such as {quoted(others[0])} gave "
+            "no date, and count as blank."
         )
-    period = period or _usual_period(dates.values())
+    period = period or _usual_period(dates.values(), usual)
     for text, (_, precision) in dates.items():
         if period in _TOO_FINE[precision]:
             raise HandfulError(
                 f"{quoted(text)} does not say its {period}. Give {option('per', precision)}."
             )
-    return [_PERIODS[period](dates[text].first_day) if text in dates else BLANK for text in texts]
+    names = {text: _PERIODS[period](day.first_day) for text, day in dates.items()}
+    values = [names.get(text, BLANK) for text in texts]
+    return Column.of(name, values, sorted({*values}), in_time=True)
 
 
-def _usual_period(dates: Collection[Date]) -> str:
-    is_short = (max(dates).first_day - min(dates).first_day).days <= _WEEKS_UP_TO
-    period = "week" if is_short and all(each.precision == "day" for each in dates) else "month"
+def cell_texts(cells: Iterable[Any]) -> list[str]:
+    return [unguarded(cell_text(cell)).strip() for cell in cells]
+
+
+def group_texts(name: str, texts: Sequence[str]) -> Column:
+    """Whether they are dates or not."""
+    usual: dict[str, str] = {}
+    names = {t: usual.setdefault(spelling_key(t), t) or BLANK for t in dict.fromkeys(texts)}
+    order = sorted({*names.values()}, key=_natural_order)
+    return Column.of(name, [names[text] for text in texts], order, in_time=False)
+
+
+def period_named(value: str) -> str | None:
+    """Which kind of period has such a name as 2026-Q1."""
+    return next((kind for kind, form in _NAMES.items() if re.fullmatch(form, value, re.I)), None)
+
+
+def _natural_order(group: str) -> list[Any]:
+    parts = re.split(r"(\d{1,18})", group)
+    return [[int(part) if at % 2 else part.casefold() for at, part in enumerate(parts)], group]
+
+
+def _usual_period(dates: Collection[Date], usual: UsualPeriods) -> str:
+    days = (max(dates).first_day - min(dates).first_day).days
+    has_days = all(each.precision == "day" for each in dates)
+    period = next((kind for most, kind in usual if has_days and days <= most), "month")
     note(f"Counting by {period}. For another period, give {option('per')}.")
     return period

@@ -43,6 +43,20 @@ def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = embed_u
     return np.concatenate([np.zeros((0, len(model.labels))), *chunks])
 
 
+def probabilities_and_vectors(
+    model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached
+) -> tuple[Floats, Floats]:
+    """[Q, N] and [Q, d], for one text or more. Each is read once."""
+    found, vectors = zip(
+        *(
+            (scores.probabilities, model.last.vectors(chunk, reuse))
+            for chunk, scores, reuse in _scored(model, texts, len(texts), embed, keep=True)
+        ),
+        strict=True,
+    )
+    return np.concatenate(found), np.concatenate(vectors)
+
+
 def _scored(
     model: Predictor, texts: Iterable[str], total: int, embed: Embed, keep: bool = False
 ) -> Iterator[tuple[list[str], Scores, Embed]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from handful.core.atomic import replacing_file, require_writable
 from handful.core.balance import fixed_balance
 from handful.core.embedded import NO_TEXTS, Embed, Encoder, embed_uncached
-from handful.core.errors import HandfulError, require_extra
+from handful.core.errors import HandfulError
 from handful.core.grams import count_grams
 from handful.core.model import Model, Predictor
 from handful.core.non_answers import says_nothing
@@ -34,7 +34,6 @@ def write_report(
     unlabelled: Sequence[str] = (),
     embed: Embed = embed_uncached,
 ) -> None:
-    require_extra("report", "A report", "jinja2")
     require_writable(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")

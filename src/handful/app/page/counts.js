@@ -6,24 +6,25 @@ import { ask, state } from "./server.js";
 const split = { by: "", per: "", day_first: "" };
 export const splitQuery = () => new URLSearchParams(Object.entries(split).filter(([, value]) => value));
 
-function summary({ accuracy, audited, waiting, unaudited }) {
-  if (audited && unaudited) return h("p.problem", null, `No finished sample speaks for ${counted(unaudited, "row")}. They count as predicted, and have no intervals.`);
-  if (!accuracy) return quiet(audited ? "Every row has your own label." : "These are raw counts, with the model's mistakes in them. An audit corrects them and gives intervals.");
+function summary({ accuracy, audited, unaudited, notices }) {
   return [
-    h("p.figure", null, "The model is right on ", h("b", null, percent(accuracy.estimate)), " of the rows that it labels."),
-    quiet(`95% interval: ${percent(accuracy.low)} to ${percent(accuracy.high)}, from an audit of ${counted(audited, "row")}. Your own labels count as they are.`),
-    waiting > 0 && h("p.problem", null, `The audit is half-filled: ${counted(waiting, "row")} still wait. Until they are labelled, these figures may be biased.`),
+    accuracy && [
+      h("p.figure", null, "The model is right on ", h("b", null, percent(accuracy.estimate)), " of the rows that it labels."),
+      quiet(`95% interval: ${percent(accuracy.low)} to ${percent(accuracy.high)}, from an audit of ${counted(audited, "row")}. Your own labels count as they are.`),
+    ],
+    !accuracy && !unaudited && quiet("Every row has your own label."),
+    notices.map((notice) => h("p.problem", null, words(notice))),
   ];
 }
 
-function countsTable({ counts, rows, groups, audited }) {
-  const size = (count) => groups[count.group] ?? rows, order = [...new Set(counts.map((count) => count.group))];
-  const widest = Math.max(...counts.map((count) => (count.high ?? count.estimate) / size(count)));
+function countsTable({ counts, audited }) {
+  const order = [...new Set(counts.map((count) => count.group))];
+  const widest = Math.max(...counts.map((count) => count.share_high ?? count.share));
   const line = (count) => {
-    const reach = (value) => percent(value / size(count) / widest, 2);
+    const reach = (value) => percent(value / count.base / widest, 2);
     const range = count.low !== null && h("u", { style: { left: reach(count.low), width: reach(count.high - count.low) } });
     return [
-      ...(split.by ? [words(count.group)] : []), words(count.label), percent(count.estimate / size(count), 1),
+      ...(split.by ? [words(count.group)] : []), words(count.label), percent(count.share, 1),
       h("div.interval", null, h("i", { style: { width: reach(count.estimate) } }), range), number(count.estimate),
       ...(audited ? [count.low === null ? "none" : `${number(count.low)} to ${number(count.high)}`, number(count.predicted)] : []),
     ];
@@ -49,7 +50,6 @@ export function showCounts(root) {
   awaiting(body, "Counting. Each audited row is scored by a model that has not seen it…", async () => {
     const found = await ask(`api/counts?${splitQuery()}`);
     const chart = split.by && h("img.chart", { src: `download/chart.svg?${splitQuery()}`, alt: "The shares in the table below, as a chart" });
-    return [summary(found), chart, countsTable(found),
-      found.blank > 0 && quiet(`The shares are of ${counted(found.rows, "row")}. Counted apart, as empty or saying nothing: ${number(found.blank)}.`)];
+    return [summary(found), chart, countsTable(found), quiet(found.basis)];
   });
 }

@@ -6,6 +6,7 @@ import { request, state } from "./server.js";
 
 const DOWNLOADS = [
   ["sheet", "Your sheet, filled in", "Your own file, with your labels and the columns prediction, confidence and source."],
+  ["findings", "The findings", "One page on what is common, where it differs and what is rising. It quotes some of your texts."],
   ["counts", "The counts", "A workbook with the rows and the share of each label, and their intervals."],
   ["chart", "The chart", "The same shares as a picture, split as you chose under Audit."],
   ["model", "The model", "A ZIP file of the folder that handful predict and handful serve take. It holds the texts that you labelled."],

@@ -6,14 +6,12 @@ A task's unlabelled texts are the sheet, and their true labels stand in for the 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from scipy.stats import beta
 
+from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
@@ -23,20 +21,11 @@ from handful.core.embedded import Embed
 from handful.core.labels import ordered
 from handful.core.model import Model
 from handful.heads.precision import least_confidence
-from handful.project.edits import set_labels
-from handful.project.intake import add_sheets
-from handful.project.opening import open_project
-from handful.project.project import Project
-from handful.project.request import Request
-from handful.tables.inputs import as_table
-from handful.workflow.asking import write_audit
-from handful.workflow.count import Counted, count_groups, score_work
 from handful.workflow.predict import probabilities
-from handful.workflow.tasks import Extras
+from handful.workflow.summary import Summary
 
 _AUDITS, _SAMPLE = 10, 200
 _CALIBRATIONS, _TARGET = 400, 0.95
-_OPTIONS = ("method", "encoder", "seed")
 
 
 @dataclass(frozen=True)
@@ -70,44 +59,31 @@ def lopsided(rows: Rows, random: np.random.Generator) -> Rows:
     return rows.select(at for at, y in enumerate(rows.labels) if random.random() < 1 / ranks[y])
 
 
-def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Counted, Mask]]:
+def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Summary, Mask]]:
     """What `count` makes of a project after each audit, with the true labels of its rows.
 
     With `later`, the person also corrects that many of the mistakes after the audit.
     """
     known, random = trial.examples, trial.random
+    rows = [{"text": text} for text in (*known.texts, *sheet.texts)]
     labels = [*known.labels, *sheet.labels]
-    cells = zip_longest([*known.texts, *sheet.texts], known.labels)
-    table = as_table([{"text": text, "label": label} for text, label in cells], "sheet")
-    request = Request(options={name: getattr(trial.fitting, name) for name in _OPTIONS})
-    with TemporaryDirectory() as folder:
-        log = add_sheets(Path(folder, "sheet.handful"), [table], request)[0].log
-
-    def answer(project: Project, places: Iterable[int]) -> Counted:
-        (now,) = open_project(project, request).snapshots
-        with project.changing("the answers"):
-            set_labels(project, now, {now.view.keys[at]: [labels[at]] for at in places})
-        return score_work(open_project(project, request), None, Extras(), trial.embed)[1]
-
-    def truth_of(counted: Counted) -> Mask:
-        return np.array([[labels[at] == label for label in counted.labels] for at in counted.rows])
-
+    project = AuditedProject({"sheet": rows}, labels, len(known.texts), trial.fitting)
     for seed in random.integers(2**31, size=_AUDITS).tolist():
-        work = open_project(project := Project(None, log), request)
-        size = min(_SAMPLE, len(sheet.texts) // 3)
-        counted = answer(project, write_audit(work, size, seed, False, lambda _: None).waiting)
+        project.audit(min(_SAMPLE, len(sheet.texts) // 3), seed)
         if later:
-            e = counted.evidence
-            wrong = np.array(counted.rows)[e.unknown & (e.chosen != truth_of(counted)).any(axis=1)]
-            counted = answer(project, random.permutation(wrong)[:later].tolist())
-        yield counted, truth_of(counted)
+            e = (summary := project.summary(trial.embed)).scored.evidence
+            is_wrong = e.unknown & (e.chosen != project.truth_of(summary)).any(axis=1)
+            wrong = np.array(summary.scored.rows)[is_wrong]
+            project.answer(random.permutation(wrong)[:later].tolist())
+        summary = project.summary(trial.embed)
+        yield summary, project.truth_of(summary)
 
 
-def interval_figures(audits: Iterable[tuple[Counted, Mask]]) -> Figures:
+def interval_figures(audits: Iterable[tuple[Summary, Mask]]) -> Figures:
     """Each audit comes with the true labels of its rows."""
     found = defaultdict(list)
-    for counted, truth in audits:
-        e, counts = counted.evidence, count_groups(counted, None)
+    for summary, truth in audits:
+        e, counts = summary.scored.evidence, summary.count()
         total, before = truth.sum(axis=0), truth[~e.frame].sum(axis=0)
         right, sample = (e.chosen == truth).all(axis=1), e.audited[e.frame]
         intervals = {

@@ -9,7 +9,7 @@ from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
 from handful.core.labels import Label, label_text, ordered
-from handful.insight.findings import suspects
+from handful.insight.label_checks import suspects
 from handful.tables.reader import Reader
 from handful.workflow.report import diagnostics_of
 

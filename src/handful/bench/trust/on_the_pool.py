@@ -10,7 +10,7 @@ from handful.bench.trust import counting
 from handful.bench.trust.labelling import DECISIONS, loop_accuracies
 from handful.bench.trust.trial import Draw
 from handful.core.labels import ordered
-from handful.insight.findings import suspects
+from handful.insight.label_checks import suspects
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.discover import discovered
 from handful.workflow.report import diagnostics_of

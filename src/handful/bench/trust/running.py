@@ -43,7 +43,7 @@ def run_trust(
     """`labelled` holds the data that the tasks were drawn from, which labels their pools."""
     identity = [
         identity_of(fitting),
-        code_digest("bench/trust", "insight", "project", "workflow/count"),
+        code_digest("bench/trust", "bench/audited", "insight", "project", "workflow/scoring"),
         shots,
         split,
         labelled,

@@ -5,6 +5,8 @@ import math
 import re
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +71,9 @@ def is_only_ours(path: Path) -> bool:
         return False
 
 
-def write_excel(table: Table, path: Path) -> None:
+@contextmanager
+def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
+    """XlsxWriter's. If it `streams`, rows must be written in order."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
@@ -77,7 +81,16 @@ def write_excel(table: Table, path: Path) -> None:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         path.open("wb") as file,
     ):
-        workbook = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        options = {"constant_memory": streams, "tmpdir": scratch, "use_zip64": True}
+        yield (workbook := Workbook(file, options))
+        try:
+            workbook.close()
+        except (FileCreateError, FileSizeError) as error:
+            raise OSError(str(error)) from error
+
+
+def write_excel(table: Table, path: Path) -> None:
+    with new_workbook(path, streams=True) as workbook:
         workbook.set_custom_property(_OWN_MARK, True)
         sheet = workbook.add_worksheet(SHEET_NAME)
         styles = {kind: workbook.add_format({"num_format": form}) for kind, form in _DATES.items()}
@@ -86,18 +99,14 @@ def write_excel(table: Table, path: Path) -> None:
         sheet.set_row(header, None, workbook.add_format({"bold": True}))
         for down, cells in enumerate(table.lines()):
             for across, cell in enumerate(cells):
-                _write_cell(sheet, down, across, cell, styles)
+                write_cell(sheet, down, across, cell, styles)
                 if down >= header:
                     widths[across] = max(widths[across], len(cell_text(cell)) + 2)
         for across, width in widths.items():
             sheet.set_column(across, across, min(width, _WIDTHS[1]))
-        try:
-            workbook.close()
-        except (FileCreateError, FileSizeError) as error:
-            raise OSError(str(error)) from error
 
 
-def _write_cell(sheet: Any, down: int, across: int, cell: Any, styles: dict[Any, Any]) -> None:
+def write_cell(sheet: Any, down: int, across: int, cell: Any, styles: dict[Any, Any]) -> None:
     kind = next((kind for kind in _DATES if isinstance(cell, kind)), None)
     # Excel knows no time zones, no year before 1900, and no sixteenth digit.
     if isinstance(cell, bool):

@@ -10,7 +10,7 @@ from handful.core.errors import HandfulError
 from handful.core.labels import Answer, each_label
 from handful.core.notices import suppress_notices
 from handful.core.predictions import Prediction, PredictOptions
-from handful.insight.findings import Overlap, Suspect, overlaps, suspects
+from handful.insight.label_checks import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
 from handful.project.snapshot import Snapshot
 from handful.workflow.discover import discovered

@@ -1,16 +1,17 @@
 """What a person takes away. Each is made as the commands would make it."""
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, Spelling
 from handful.core.model import Model
+from handful.core.notices import collect_warnings, warn
 from handful.core.predictions import PredictOptions
-from handful.insight.counts import Counts
+from handful.insight.counting.scored import Scored
 from handful.project.work import Work
 from handful.storage.folder import save_model
 from handful.tables.codebook import codebook_table
@@ -19,17 +20,11 @@ from handful.tables.table import Table
 from handful.tables.writing import format_of, write_table
 from handful.workflow.asking import labelled_table
 from handful.workflow.classify import answered_questions, fill_in
-from handful.workflow.count import (
-    Counted,
-    Refit,
-    count_groups,
-    refit_from_data,
-    score_snapshot,
-    split_rows,
-)
 from handful.workflow.fit import plan_fit
 from handful.workflow.options import FitOptions
+from handful.workflow.scoring import Refit, refit_from_data, score_snapshot
 from handful.workflow.session import Session
+from handful.workflow.summary import Summary, columns_of
 from handful.workflow.tasks import Task, note_output, task_of
 
 
@@ -37,11 +32,17 @@ class Results:
     """Of one moment of the labelling."""
 
     def __init__(
-        self, work: Work, session: Callable[[], Session], options: Callable[[], FitOptions]
+        self,
+        work: Work,
+        session: Callable[[], Session],
+        options: Callable[[], FitOptions],
+        warnings: Sequence[str],
+        spelling: Spelling,
     ) -> None:
         self._work, (self._now,) = work, work.snapshots
         self._session, self._options = session, options
         _ = work.description  # now, while no other thread changes the project
+        self.summary = Summary(columns_of(work), self._now.labels, self._score, warnings, spelling)
 
     @cached_property
     def _task(self) -> Task:
@@ -50,20 +51,20 @@ class Results:
         return task_of(self._work, self._now)
 
     @cached_property
-    def _fitted(self) -> tuple[Model, Refit]:
-        task, session = self._task, self._session()
-        options = replace(self._options(), other=task.options.other, balance=task.options.balance)
-        encoder = session.encoder
-        plan = replace(plan_fit(task.data, options), start=encoder.checkpoint, encoder=encoder)
-        return refit_from_data(plan, task.data, task.preparation, session.embed)
+    def _fitted(self) -> tuple[Model, Refit, list[str]]:
+        """With the fit's warnings."""
+        with collect_warnings() as heard:
+            task, session = self._task, self._session()
+            own, encoder = task.options, session.encoder
+            options = replace(self._options(), other=own.other, balance=own.balance)
+            plan = replace(plan_fit(task.data, options), start=encoder.checkpoint, encoder=encoder)
+            return *refit_from_data(plan, task.data, task.preparation, session.embed), heard
 
-    @cached_property
-    def _counted(self) -> Counted:
-        return score_snapshot(self._now, *self._fitted, self._session().embed)
-
-    def counts(self, by: str | None, per: str | None, day_first: bool | None) -> Counts:
-        groups = split_rows(self._work, by, per, day_first)
-        return count_groups(self._counted, groups)
+    def _score(self) -> tuple[Model, Scored]:
+        model, refit, warnings = self._fitted
+        for message in warnings:  # a download may have made the fit, before anyone listened
+            warn(message)
+        return model, score_snapshot(self._now, model, refit, self._session().embed)
 
     def write_sheet(self, path: Path) -> None:
         """A person can always take their labels away: without predictions if no fit is possible,

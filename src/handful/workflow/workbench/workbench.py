@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from handful.core.embedded import Embed
-from handful.core.errors import HandfulError, counted
+from handful.core.errors import HandfulError, Spelling, counted, in_python
 from handful.core.judgements import Judgement
 from handful.core.notices import Notice, heard_by, suppress_notices
 from handful.project.continuing import project_for
@@ -43,6 +43,7 @@ class Workbench:
         self.problem = ""  # why the file cannot be read as the layout says
         self.trouble = ""  # why the project's file cannot be used
         self.notes: list[str] = []
+        self._warnings: list[str] = []  # those of the notes that the counts carry too
         self.project: Project | None = None
         self.work: Work | None = None
         self.learning: Learning | None = None
@@ -173,11 +174,12 @@ class Workbench:
     def learned(self) -> Learned:
         return self.learning.learned if self.learning else Learned()
 
-    def results(self) -> Results:
+    def results(self, spelling: Spelling = in_python) -> Results:
         with self.lock:
             self.follow_files()
             if self._results is None or self._results[0] != self.revision:
-                made = Results(self.require_work(), self.require_session, lambda: self._chosen)
+                work, session = self.require_work(), self.require_session
+                made = Results(work, session, lambda: self._chosen, self._warnings, spelling)
                 self._results = self.revision, made
             return self._results[1]
 
@@ -206,6 +208,7 @@ class Workbench:
         self.work, now = work, work.snapshots[0]
         self.problem, self.layout = "", Layout.of(now.question)
         self.notes = [*dict.fromkeys(notice.message for notice in notices)]
+        self._warnings = [notice.message for notice in notices if notice.is_warning]
         if now.elsewhere:
             self.notes.append(
                 f"{counted(len(now.elsewhere), 'labelled row')} of earlier sheets teach too."

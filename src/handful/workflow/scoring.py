@@ -1,56 +1,42 @@
-"""Counting the rows of each label. No audited row is scored by a model that learned from it."""
+"""Scoring a sheet's rows for a count. No audited row is scored by a model that learned from it."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from handful.core.arrays import Indices, Mask
+from handful.core.arrays import Floats, Indices, Mask
 from handful.core.audit import Audit
 from handful.core.embedded import Embed, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import TrainingData
-from handful.core.labels import Answer, Label, each_label, map_labels
+from handful.core.labels import Answer, each_label, map_labels
+from handful.core.machine import numpy_threads
 from handful.core.model import Model, Predictor
 from handful.core.notices import suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
-from handful.insight.counts import Counts, Evidence, accuracy_of, counts_of, roll_up
-from handful.project.exporting import batch_name
+from handful.insight.counting.evidence import Evidence
+from handful.insight.counting.scored import Scored
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
 from handful.tables.answers import predicted_elsewhere
-from handful.tables.columns import matches
-from handful.tables.names import BATCH, name_key
-from handful.tables.periods import column_groups
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
-from handful.workflow.predict import probabilities
+from handful.workflow.predict import probabilities, probabilities_and_vectors
 from handful.workflow.tasks import Extras, keep_options, task_of
 from handful.workflow.update import Change, updated
 
-_FOLDS, _FEWEST_AUDITED, _MOST_CELLS = 5, 30, 20_000
+_FOLDS, _FEWEST_AUDITED = 5, 30
 
 # From texts to leave out of the examples, to a model.
 Refit = Callable[[Collection[str]], Predictor]
 
 
-class Counted(NamedTuple):
-    """Rows that are scored, and can be counted by any groups."""
-
-    evidence: Evidence
-    labels: list[Label]  # of its columns
-    rows: list[int]  # the places of its rows: those that say something, or have a label
-    waiting: int
-
-
 def score_work(
     work: Work, model: Predictor | None, extras: Extras, embed: Embed = embed_uncached
-) -> tuple[Predictor, Counted]:
+) -> tuple[Predictor, Scored]:
     """Without a `model`, the work's own labels teach one."""
     (now,) = work.snapshots
     if model:
@@ -75,23 +61,7 @@ def score_work(
     return own, score_snapshot(now, own, refit, embed)
 
 
-def split_rows(
-    work: Work, by: str | None, per: str | None, day_first: bool | None
-) -> list[str] | None:
-    """Each row's group. Unless the user has a column "batch", that is the row's import."""
-    if by is None:
-        if per:
-            raise HandfulError(
-                f"{option('per')} needs a column of dates. Name it with {option('by')}."
-            )
-        return None
-    view = work.snapshots[0].view
-    if name_key(by).removeprefix("handful ") == BATCH and not matches(view.sheet.table, by):
-        return [batch_name(work.project, key) for key in view.keys]
-    return column_groups(view.sheet.table, by, per, day_first)
-
-
-def score_snapshot(now: Snapshot, model: Predictor, refit: Refit, embed: Embed) -> Counted:
+def score_snapshot(now: Snapshot, model: Predictor, refit: Refit, embed: Embed) -> Scored:
     sheet = replace(now.view.sheet, labels=now.answers)
     return score_rows(model, refit, now.texts, sheet.joined_labels, now.audit, embed, sheet.repeats)
 
@@ -104,7 +74,7 @@ def score_rows(
     audit: Audit,
     embed: Embed = embed_uncached,
     repeats: Collection[int] = (),
-) -> Counted:
+) -> Scored:
     """The `repeats` are rows that belong to another one."""
     answerable = model.last.answers(texts)
     rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
@@ -120,47 +90,23 @@ def score_rows(
     truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
     for at, answer in enumerate(given):
         truth[at, [place[label] for label in each_label(answer)]] = True
+    if not rows:
+        raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
+    with numpy_threads(1):
+        found, vectors = probabilities_and_vectors(model, own, model.last.reusing(embed))
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
-    for scorer, places in _scorers(model, refit, own, (frames > 0) | ~labelled, labelled):
-        found = probabilities(scorer, [own[at] for at in places], scorer.last.reusing(embed))
-        cells, rule = (
-            np.ix_(places, np.array([place[y] for y in scorer.labels])),
-            scorer.last.head.rule,
-        )
-        scores[cells], chosen[cells] = found, rule.chosen(found)
-        confidences[places] = rule.confidences(found)
-    several, blank = model.last.examples.multi_label, len(texts) - len(repeats) - len(rows)
-    seen = np.isin(rows, audit.seen)
+    unlearned = _score_unlearned(model, refit, own, (frames > 0) & labelled, embed)
+    for scorer, places, own_scores in [(model, np.arange(len(rows)), found), *unlearned]:
+        cells = np.ix_(places, np.array([place[y] for y in scorer.labels]))
+        rule, scores[places], chosen[places] = scorer.last.head.rule, 0, False
+        scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
+        confidences[places] = rule.confidences(own_scores)
+    several, seen = model.last.examples.multi_label, np.isin(rows, audit.seen)
     evidence = Evidence(
-        scores, chosen, confidences, truth, labelled, sample, frames, several, blank, seen
+        scores, chosen, confidences, truth, labelled, sample, frames, several, vectors, seen
     )
-    return Counted(evidence, labels, rows, waiting)
-
-
-def count_groups(counted: Counted, by: Sequence[str] | None) -> Counts:
-    """`by` gives each row's group."""
-    evidence, labels, rows, waiting = counted
-    groups: dict[str | None, list[int]] = defaultdict(list)
-    for at, row in enumerate(rows):
-        groups[by[row] if by else None].append(at)
-    if len(groups) * len(labels) > _MOST_CELLS:
-        raise HandfulError(
-            f"There are {len(groups):,} groups, too many to count. Give {option('by')} a column "
-            "with fewer values."
-        )
-    members = {group: np.array(groups[group]) for group in sorted(groups, key=_natural_order)}
-    counts = counts_of(evidence, labels, members)
-    return Counts(
-        len(rows),
-        int(evidence.blind.sum()),
-        accuracy_of(evidence),
-        tuple(counts),
-        waiting,
-        {group: len(places) for group, places in members.items() if group is not None},
-        evidence.blank,
-        tuple(roll_up(evidence, counts, members) if counts else ()),
-        int((evidence.unknown & ~evidence.frame).sum()),
-    )
+    blank = sorted({*range(len(texts))} - {*rows, *repeats})
+    return Scored(evidence, labels, rows, own, blank, waiting)
 
 
 def _find_frames(
@@ -230,28 +176,38 @@ def refit_from_model(
     return refit
 
 
-def _scorers(
-    model: Predictor, refit: Refit, texts: Sequence[str], frame: Mask, labelled: Mask
-) -> Iterator[tuple[Predictor, Indices]]:
-    """Each model, with the rows that it is to score."""
+def _score_unlearned(
+    model: Predictor, refit: Refit, texts: Sequence[str], wanted: Mask, embed: Embed
+) -> Iterator[tuple[Predictor, Indices, Floats]]:
+    """Those of the `wanted` rows that the model has learned, scored as if it had not.
+
+    The fit has usually held them out already. The rest are scored in folds, by further fits.
+    """
     learned = {*model.last.examples.texts, *model.last.examples.untagged}
-    held = sorted(
-        learned.intersection(texts[at] for at in np.flatnonzero(frame & labelled).tolist()),
-        key=text_key,
-    )
-    fold_of = {text: at % _FOLDS for at, text in enumerate(held)}
-    folds = np.where(labelled, [fold_of.get(text, -1) for text in texts], -1)
-    yield model, np.flatnonzero(frame & (folds < 0))
+    places = [at for at in np.flatnonzero(wanted).tolist() if texts[at] in learned]
+    if ready := _held_out(model, [texts[at] for at in places]):
+        own = [at for at in places if texts[at] in ready]
+        yield model, np.array(own), np.array([ready[texts[at]] for at in own])
+    held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
     with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
-        for fold in range(min(_FOLDS, len(held))):
+        for fold in ({*held[start::_FOLDS]} for start in range(min(_FOLDS, len(held)))):
+            own = [at for at in places if texts[at] in fold]
             with suppress_notices():  # the first fit has said it all
-                yield refit({*held[fold::_FOLDS]}), np.flatnonzero(frame & (folds == fold))
+                scorer = refit(fold)
+                found = probabilities(scorer, [texts[at] for at in own], scorer.last.reusing(embed))
+            yield scorer, np.array(own), found
             advance(1)
 
 
-def _natural_order(group: str | None) -> list[Any]:
-    parts = re.split(r"(\d{1,18})", group or "")
-    return [int(part) if at % 2 else part.casefold() for at, part in enumerate(parts)]
+def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, Floats]:
+    """What the fit made of these examples without them, if that is how the model answers."""
+    if not isinstance(model, Model) or model.thresholds:
+        return {}
+    if model.recipe.tuned or model.preparation.window:
+        return {}
+    keys, held = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
+    rows = zip(texts, keys, model.allowed(texts), strict=True)
+    return {text: held[key] for text, key, allowed in rows if key in held and allowed.all()}
 
 
 def _say_what_is_missing(audited: int, drawn: int) -> None:

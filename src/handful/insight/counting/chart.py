@@ -1,8 +1,9 @@
 """Counts as a picture: a bar for each label, or a panel for each across the groups."""
 
 import re
+import textwrap
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,29 +15,28 @@ from handful.core.atomic import replacing_file
 from handful.core.labels import Label
 from handful.core.notices import warn
 from handful.core.printable import printable
-from handful.insight.counts import Count, Counts
+from handful.insight.counting.counts import Count, Counts
 
 CHART_FORMATS = ("png", "svg", "pdf")
 _BARS, _PANELS, _TICKS, _NAME = 40, 12, 12, 32
+_LETTERS_AN_INCH, _LINES_AN_INCH = 16, 7
 _INK = "#2b5fc7"
-_TIME = re.compile(r"\d{4}(-.+)?")
+_TIME = re.compile(r"\d{4}(-[\w-]+)?")
 
 
 def write_chart(counts: Counts, path: Path, format_name: str) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    totals: Counter[Label] = Counter()
+    totals: defaultdict[Label, float] = defaultdict(float)
     for count in counts.counts:
-        totals[count.label] += round(count.estimate)
-    labels = [label for label, _ in totals.most_common(_PANELS if counts.groups else _BARS)]
+        totals[count.label] += count.estimate
+    labels = sorted(totals, key=lambda label: -totals[label])[: _PANELS if counts.groups else _BARS]
     title = (
-        f"Share of {counts.rows:,} rows, with 95% intervals from an audit of {counts.audited:,}"
+        f"Shares, with 95% intervals from an audit of {counts.audited:,} rows"
         if counts.audited
-        else f"Share of {counts.rows:,} rows, as predicted and not audited"
+        else "Shares, as predicted and not audited"
     )
-    if counts.audited and counts.unaudited:
-        title += f"\nThere is no interval for {counts.unaudited:,} rows that have no sample"
     title += f"\nThe {len(labels)} largest of {len(totals)} labels" * (len(labels) < len(totals))
     # Labels are users' text, in which a dollar sign does not start a formula.
     style: Any = {
@@ -50,25 +50,34 @@ def write_chart(counts: Counts, path: Path, format_name: str) -> None:
         figure = Figure(layout="constrained")
         (_panels if counts.groups else _bars)(figure, counts, labels)
         figure.suptitle(title)
+        _add_notes(figure, [counts.basis, *counts.notices])
         with replacing_file(path) as draft:
             figure.savefig(draft, format=format_name, dpi=130)
     if format_name != "svg" and any("missing from" in str(each.message) for each in heard):
         warn("The chart's font lacks some of the labels' letters. Write it as .svg instead.")
 
 
-def _percentages(own: Sequence[Count], rows: Sequence[int]) -> tuple[Floats, Floats | None]:
-    """The estimates [n], and how far each interval reaches down and up [2, n]."""
-    middles, scale = np.array([count.estimate for count in own]), 100 / np.array(rows)
+def _add_notes(figure: Any, notes: Sequence[str]) -> None:
+    width, height = figure.get_size_inches()
+    letters = int(width * _LETTERS_AN_INCH)
+    lines = [line for note in notes for line in textwrap.wrap(printable(note), letters)]
+    figure.set_size_inches(width, height + len(lines) / _LINES_AN_INCH)
+    figure.supxlabel("\n".join(lines), x=0.01, ha="left", size=8)
+
+
+def _percentages(own: Sequence[Count]) -> tuple[Floats, Floats | None]:
+    """The shares [n], and how far each interval reaches down and up [2, n]."""
+    middles = np.array([count.share for count in own])
     if all(count.low is None for count in own):
-        return scale * middles, None
-    ends = np.array([(count.low, count.high) for count in own], float)  # None draws no interval
-    return scale * middles, scale * np.abs(ends.T - middles)
+        return 100 * middles, None
+    ends = np.array([(c.share_low, c.share_high) for c in own], float)  # None draws no interval
+    return 100 * middles, 100 * np.abs(ends.T - middles)
 
 
 def _bars(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:
     figure.set_size_inches(8, 1.5 + 0.3 * len(labels))
     by_label, axes = {count.label: count for count in counts.counts}, figure.subplots()
-    shares, reaches = _percentages([by_label[label] for label in labels], [counts.rows])
+    shares, reaches = _percentages([by_label[label] for label in labels])
     bars = axes.barh(range(len(labels)), shares, xerr=reaches, color=_INK, alpha=0.75, capsize=3)
     axes.bar_label(bars, fmt="%.1f%%", padding=4)
     axes.set_yticks(range(len(labels)), [printable(label, _NAME) for label in labels])
@@ -83,9 +92,10 @@ def _panels(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:
     figure.set_size_inches(3.6 * columns, 0.8 + 2.5 * rows)
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     ticks = range(0, len(groups), -(-len(groups) // _TICKS))
+    names = [printable(groups[at], 4 + 12 * len(counts.by)) for at in ticks]
     for axes, label in zip(panels, labels, strict=False):
         own = [count for count in counts.counts if count.label == label]
-        shares, reaches = _percentages(own, [*counts.groups.values()])
+        shares, reaches = _percentages(own)
         axes.errorbar(
             range(len(own)),
             shares,
@@ -95,7 +105,7 @@ def _panels(figure: Any, counts: Counts, labels: Sequence[Label]) -> None:
             capsize=3,
             ms=4,
         )
-        axes.set_xticks(ticks, [printable(groups[at], 16) for at in ticks], rotation=45, ha="right")
+        axes.set_xticks(ticks, names, rotation=45, ha="right")
         axes.set_title(printable(label, _NAME), size=11)
         axes.grid(axis="y", alpha=0.3)
     for axes in panels[len(labels) :]:

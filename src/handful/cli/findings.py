@@ -1,0 +1,60 @@
+"""`handful findings`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Context, Option
+
+from handful.cli import options
+from handful.cli.console import plain, say
+from handful.cli.destination import Destination
+from handful.cli.summary import Asked, Scorer, Sheet, audit_step
+from handful.core.errors import listed
+from handful.insight.findings.results import require_format
+
+
+def findings(
+    path: Sheet,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column to compare, or batch. Else some are chosen."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="An .html page, an .xlsx workbook or a .json file."),
+    ] = None,
+    quotes: Annotated[bool, Option(help="Whether to quote a few rows for each finding.")] = True,
+    as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
+    *,
+    asked: Asked,
+    scoring: Scorer,
+    context: Context,
+) -> None:
+    """Write one page on what is common, where it differs and what is rising."""
+    if not (output or as_json):
+        output = Path(f"{path.with_suffix('') if path.name.strip('-.') else 'texts'}-findings.html")
+    if output:
+        require_format(output)
+    to = Destination.of(output, "json", False, overwrite)
+    to.require_apart(path, *scoring.files)
+    to.require_unedited()
+    work, summary = scoring.summarise(path)
+    found = summary.findings(by, **asked, quotes=quotes)
+    if output:
+        found.save(output)
+    if as_json:
+        print(json.dumps(found.to_json(), indent=2))
+    for each in () if as_json else found.statements:
+        Console().print(plain(each.text), soft_wrap=True)
+    say(found.counts.basis)
+    if not by:
+        say(f"Compared by {listed(found.breakdowns) or 'no column'}. To choose, give --by.")
+    if output:
+        has_texts = any(each.quotes for each in found.statements)
+        say(f"Wrote {output}." + " It quotes some rows; --no-quotes leaves them out." * has_texts)
+    if not found.corrected:
+        step = audit_step(context, work, found.rows_to_check)
+        say(f"The figures hold the model's mistakes. To correct them, {step}")

@@ -1,0 +1,109 @@
+"""What `count` and `findings` share: their options, and the summary that those give."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+from handful.cli import shared
+from handful.cli.console import as_flag
+from handful.cli.groups import OptionGroup
+from handful.cli.next_step import command_line, unused_name
+from handful.core.embedded import Embed
+from handful.core.errors import HandfulError, quoted
+from handful.core.notices import collect_warnings
+from handful.project.opening import open_work
+from handful.project.request import Request
+from handful.project.work import Work
+from handful.tables.writing import copy_ending
+from handful.workflow.load import load_model
+from handful.workflow.summary import Summary, summarise_work
+from handful.workflow.tasks import Extras, for_model
+
+Sheet = Annotated[Path, Argument(metavar="SHEET", help="A sheet or a project, best with an audit.")]
+_READING = {
+    "text_columns",
+    "label_columns",
+    "parent_column",
+    "sheet",
+    "encoding",
+    "separator",
+    "header_row",
+    "ignored",
+    "multi_label",
+}
+
+
+def _asked(
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Only these rows. Repeat it for more values."),
+    ] = None,
+    weight: Annotated[str | None, Option(metavar="COLUMN", help="Survey weights.")] = None,
+    per: Annotated[str | None, Option(help="For dates: day, week, month, quarter or year.")] = None,
+    day_first: Annotated[bool | None, Option(help="Whether 03/04 is the third of April.")] = None,
+) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    for pair in where or ():
+        name, mark, value = pair.partition("=")
+        if not (mark and name.strip()):
+            raise HandfulError(f"--where is {quoted(pair)}. Write it as COLUMN=VALUE.")
+        values.setdefault(name.strip(), []).append(value)
+    return {"where": values, "weight": weight, "per": per, "day_first": day_first}
+
+
+Asked = Annotated[dict[str, Any], OptionGroup(_asked)]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    folder: Path | None
+    request: Request
+    extras: Extras
+    embed: Embed
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.folder, self.request.codebook, *self.extras]
+
+    def summarise(self, path: Path) -> tuple[Work, Summary]:
+        request = self.request
+        has_options = request.options.keys() - {"device"} or any(self.extras) or request.entries
+        if self.folder and has_options:
+            raise HandfulError(
+                "A model is fitted already. Leave out --model, or the options for fitting."
+            )
+        with collect_warnings() as heard:
+            device = request.options.get("device", "auto")
+            saved = load_model(self.folder, device) if self.folder else None
+            work = open_work(path, for_model(request, saved.last) if saved else request)
+            work = work.with_one_question()
+        return work, summarise_work(work, saved, self.extras, self.embed, heard, as_flag)
+
+
+def _scoring(
+    folder: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="Without it, the sheet's own labels teach one."),
+    ] = None,
+    *,
+    request: shared.Teaching,
+    extras: shared.Extras,
+    embed: shared.Embedding,
+) -> Scoring:
+    return Scoring(folder, request, extras, embed)
+
+
+Scorer = Annotated[Scoring, OptionGroup(_scoring)]
+
+
+def audit_step(context: Context, work: Work, rows: int = 0) -> str:
+    """What would correct the figures."""
+    (now,) = work.snapshots
+    if now.waiting and not (work.is_whole or now.audit.again or now.unsampled):
+        return f"label the {len(now.waiting):,} rows of the audit."
+    copy = unused_name(work.path, copy_ending(work.path), "audit")
+    size = ["-n", rows] if rows and now.unsampled else []
+    words = ["audit", work.path, *size, "-o", copy]
+    return f"run: {command_line(context, words, context.params.keys() - _READING)}"

@@ -1,0 +1,16 @@
+"""Taking mail addresses and phone numbers out of a text that others will read."""
+
+import re
+
+_MAIL = re.compile(r"[\w.%+'-]{1,64} ?[@＠][\w-]{1,63}(?:[.．][\w-]{1,63}){1,6}")
+# Seven digits or more, however they are grouped. Account and card numbers go with them.
+_NUMBER = re.compile(r"[+＋]?[(（]?\d(?:[\s()（）./\u2010-\u2015\u2212－ー-]{0,3}\d){6,}")
+_DATE = re.compile(
+    r"(?:(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)\d\d)(?: \d\d?)?"
+    r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"
+)
+
+
+def mask_contacts(text: str) -> str:
+    text = _MAIL.sub("[email]", text)
+    return _NUMBER.sub(lambda found: found[0] if _DATE.fullmatch(found[0]) else "[number]", text)

@@ -1,0 +1,131 @@
+"""Counts of the rows that a split keeps, group by group. Coarser figures are found first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from handful.core.arrays import Indices
+from handful.core.errors import HandfulError, listed, option, quoted
+from handful.insight.counting.counts import Count, Counts
+from handful.insight.counting.scored import Scored
+from handful.insight.counting.tally import Figures, Margin, Tally
+from handful.tables.periods import Column
+from handful.tables.splits import Split
+
+_MOST_GROUPS, _MOST_CELLS = 2000, 20_000
+
+
+def most_groups(label_count: int) -> int:
+    return min(_MOST_GROUPS, _MOST_CELLS // max(label_count, 1))
+
+
+def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
+    if by and (groups := len(np.unique(_combined(by)[split.kept]))) > most:
+        fix = f"a longer {option('per')}" if by[0].in_time else "a column with fewer values"
+        raise HandfulError(
+            f"There are {groups:,} groups by {listed(quoted(column.name) for column in by)}, too "
+            f"many: the limit here is {most:,}. Give {fix}, or keep fewer rows with "
+            f"{option('where')}."
+        )
+
+
+class Breakdown:
+    def __init__(self, scored: Scored, split: Split) -> None:
+        self.scored, self.split = scored, split.select(scored.rows)
+        self._blank = np.array([row for row in scored.blank if split.kept[row]], int)
+        if not self.split.kept.any() and (split.filters or split.weight):
+            raise HandfulError(
+                f"The rows that are left are all empty or say nothing. Change {option('where')}."
+            )
+        self.tally = scored.tally
+        if split.weight:
+            self.tally = Tally(scored.evidence, self.split.weights, scored.under)
+
+    @cached_property
+    def whole(self) -> Margin:
+        """Two cells: the rows that are kept, and the rest."""
+        tally, filters, kept = self.tally, self.split.filters, self.split.kept
+        codes = (~kept).astype(int)
+        if not filters:
+            return Margin(codes, tally.whole.figures.merged(np.array([[True], [False]])))
+        column, wanted = filters[0]
+        if len(filters) > 1 or len(wanted) > most_groups(len(self.scored.labels)):
+            return Margin(codes, tally.figures(codes, 2, [tally.whole]))
+        # As that column's own breakdown has them.
+        present, places = np.unique(column.codes, return_inverse=True)
+        figures = tally.figures(places, len(present), [tally.whole])
+        return Margin(codes, figures.merged(np.array([wanted[present], ~wanted[present]])))
+
+    def by(self, columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Margin]:
+        """The groups that have rows, and their cells. Rows that are not kept have a last one."""
+        if not columns:
+            return [()], self.whole
+        kept = self.split.kept
+        _, firsts, places = np.unique(_combined(columns)[kept], True, True)
+        codes = np.full(len(kept), len(firsts))
+        codes[kept] = places
+        margins = [self.by([each])[1] for each in columns] if columns[1:] else [self.whole]
+        figures = self.tally.figures(codes, int(codes.max(initial=0)) + 1, margins)
+        return _values(columns, np.flatnonzero(kept)[firsts]), Margin(codes, figures)
+
+    def counts(self, by: Sequence[Column]) -> Counts:
+        """These columns are of the whole sheet, with the rows that say nothing."""
+        scored, split, e = self.scored, self.split, self.scored.evidence
+        columns = [column.select(scored.rows) for column in by]
+        groups, (codes, figures) = self.by(columns)
+        sizes, count = np.bincount(codes, minlength=1).tolist(), len(scored.labels)
+        lines = [self._line(figures, at, values) for at, values in enumerate(groups) if sizes[at]]
+        return Counts(
+            rows=int(split.kept.sum()),
+            audited=int(e.blind.sum()),
+            accuracy=scored.accuracy,
+            counts=tuple(each for line in lines for each in line[:count]),
+            waiting=scored.waiting,
+            groups={_name(own): n for own, n in zip(groups, sizes, strict=False) if own},
+            blank=len(self._blank),
+            parents=tuple(each for line in lines for each in line[count:]),
+            unaudited=int((e.unaudited & split.kept).sum()),
+            blanks=dict(Counter(map(_name, _values(by, self._blank)))) if columns else {},
+            by=tuple(column.name for column in columns),
+            where=tuple(map(str, split.filters)),
+            weight=split.weight,
+        )
+
+    def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
+        base, group = float(figures.bases[cell, 0]), _name(values) if values else None
+        has_interval = self.scored.evidence.audited.any() and not figures.unaudited[cell, 0]
+        found = np.array([figures.known[cell] + figures.estimated[cell], *figures.ends[:, cell]])
+        digits = 2 + max(0, int(np.ceil(-np.log10(self.split.weights[self.split.kept].mean()))))
+
+        def plain(value: float) -> Any:
+            return round(value, digits if self.split.weight else None)
+
+        def with_ends(own: Sequence[float]) -> tuple[float, float | None, float | None]:
+            return (own[0], own[1], own[2]) if has_interval else (own[0], None, None)
+
+        return [
+            Count(y, plain(n), *with_ends(rows), group, *with_ends(shares), plain(base), values)
+            for y, n, rows, shares in zip(
+                self.scored.columns,
+                figures.predicted[cell].tolist(),
+                found.T.round(digits).tolist(),
+                (found.T / base).round(5).tolist(),
+                strict=True,
+            )
+        ]
+
+
+def _combined(columns: Sequence[Column]) -> Indices:
+    sizes = [len(column.groups) for column in columns]
+    return np.asarray(np.ravel_multi_index([column.codes for column in columns], sizes))
+
+
+def _values(columns: Sequence[Column], rows: Indices) -> list[tuple[str, ...]]:
+    return [tuple(column.groups[column.codes[row]] for column in columns) for row in rows]
+
+
+def _name(values: Sequence[str]) -> str:
+    return " / ".join(values)

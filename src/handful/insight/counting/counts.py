@@ -1,0 +1,122 @@
+"""Counts, as users get them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from handful.core.errors import counted
+from handful.core.labels import Label, label_text, parent_of
+from handful.tables.frames import data_frame
+from handful.tables.table import Table
+
+_FIGURES = ("label", "predicted", "estimate", "low", "high", "share", "share_low", "share_high")
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, with an interval of 95%."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Count:
+    """`predicted` rows carry the label, a person's or the model's. `estimate` truly have it, with
+    an interval of 95%. Rows that no audit speaks for count as predicted, and the interval is None.
+
+    The shares are of `base` rows. With survey weights, all these are sums of weights. `values`
+    holds the group's value in each column that the rows are split by, and `group` joins them.
+    """
+
+    label: Label
+    predicted: float
+    estimate: float
+    low: float | None
+    high: float | None
+    group: str | None
+    share: float
+    share_low: float | None
+    share_high: float | None
+    base: float
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`audited` rows of the sample have a label, and `waiting` ones have none yet. `accuracy` is
+    for the rows that the model labels. `groups` gives the rows of each group. `blank` rows are
+    empty or say nothing, and are not among `rows`; `blanks` gives them by group. `parents` roll up
+    the labels under each. `unaudited` rows have neither a label nor a sample that speaks for them.
+
+    `by`, `where` and `weight` say what was asked, and `notices` what to beware of.
+    """
+
+    rows: int
+    audited: int
+    accuracy: Interval | None
+    counts: tuple[Count, ...]
+    waiting: int = 0
+    groups: Mapping[str, int] = field(default_factory=dict)
+    blank: int = 0
+    parents: tuple[Count, ...] = ()
+    unaudited: int = 0
+    blanks: Mapping[str, int] = field(default_factory=dict)
+    by: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    weight: str | None = None
+    notices: tuple[str, ...] = ()
+
+    @property
+    def basis(self) -> str:
+        """What the shares are of, as a sentence."""
+        rows = counted(self.rows, "row")
+        rows += f" where {' and '.join(self.where)}" * bool(self.where)
+        rows += f", weighted by {self.weight}" * bool(self.weight)
+        whose = "each group's rows, among " * bool(self.groups)
+        apart = f" Counted apart, as empty or saying nothing: {self.blank:,}." * bool(self.blank)
+        return f"The shares are of {whose}{rows}.{apart}"
+
+    def in_families(self, by_size: bool = False) -> list[tuple[Count, bool]]:
+        """Group by group, with each parent before its children, and whether it is one."""
+        order = {group: at for at, group in enumerate(self.groups)}
+        totals = {(each.group, each.label): each.estimate for each in self.parents}
+
+        def place(pair: tuple[Count, bool]) -> tuple[Any, ...]:
+            each, is_parent = pair
+            top = parent_of(each.label) or label_text(each.label)
+            total = totals.get((each.group, top), each.estimate)
+            family = top if self.parents else ""
+            group = order.get(each.group or "", 0)
+            return group, -total * by_size, family, not is_parent, -each.estimate * by_size
+
+        pairs = [(each, False) for each in self.counts] + [(each, True) for each in self.parents]
+        return sorted(pairs, key=place)
+
+    def to_table(self) -> Table:
+        """With parents, `level` says which rows are totals of others. The first row has `notes`."""
+        groups, rows = ["group", "subgroup"][: len(self.by)], list[list[Any]]()
+        for count, is_parent in self.in_families():
+            level = ["total" if is_parent else "label"] * bool(self.parents)
+            blank = self.blank if count.group is None else self.blanks.get(count.group, 0)
+            notes = None if rows else " ".join([self.basis, *self.notices])
+            figures = (getattr(count, name) for name in _FIGURES)
+            rows.append([*count.values, *figures, *level, count.base, blank, notes])
+        columns = [*groups, *_FIGURES, *["level"] * bool(self.parents), "base", "blank", "notes"]
+        return Table.of("counts", columns, rows)
+
+    def to_frame(self) -> Any:
+        """As a pandas data frame, with the notices in its `attrs`."""
+        frame = data_frame(self.to_table()).drop(columns="notes")
+        frame.attrs["notices"] = [self.basis, *self.notices]
+        return frame
+
+    def to_json(self) -> dict[str, Any]:
+        def each(counts: tuple[Count, ...]) -> list[dict[str, Any]]:
+            unused = () if self.by else ("group", "values")
+            return [{k: v for k, v in vars(count).items() if k not in unused} for count in counts]
+
+        accuracy = self.accuracy and vars(self.accuracy)
+        lists = {"counts": each(self.counts), "parents": each(self.parents)}
+        return vars(self) | lists | {"accuracy": accuracy, "basis": self.basis}

@@ -1,0 +1,53 @@
+"""A sheet's rows, scored once, so that they can be counted in any way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from handful.core.arrays import Mask
+from handful.core.labels import Label, parent_of
+from handful.insight.counting.counts import Interval
+from handful.insight.counting.evidence import Evidence
+from handful.insight.counting.tally import Tally
+
+
+@dataclass(frozen=True)
+class Scored:
+    evidence: Evidence
+    labels: Sequence[Label]  # of its columns
+    rows: Sequence[int]  # the places of its rows: those that say something, or have a label
+    texts: Sequence[str]  # of those rows
+    blank: Sequence[int] = ()  # the places of the rows that are empty or say nothing
+    waiting: int = 0  # for the audit's answer
+
+    @cached_property
+    def parents(self) -> list[str]:
+        return [*filter(None, dict.fromkeys(map(parent_of, self.labels)))]
+
+    @property
+    def columns(self) -> list[Label]:
+        return [*self.labels, *self.parents]
+
+    @cached_property
+    def under(self) -> Mask:
+        """[N, P]: each parent's children. A label that is itself a parent counts among them."""
+        tops = np.array([parent_of(label) or label for label in self.labels], object)
+        return np.asarray(tops[:, None] == np.array(self.parents, object), bool)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """Without survey weights."""
+        return Tally(self.evidence, np.ones(len(self.rows)), self.under)
+
+    @cached_property
+    def accuracy(self) -> Interval | None:
+        """On the rows that the model labels. Only blind answers measure it."""
+        e = self.evidence
+        if not (e.blind.any() and e.unknown.any()) or e.unaudited.any():
+            return None
+        right = Tally(e.of_right_answers(), np.ones(len(self.rows)), np.zeros((1, 0), bool))
+        figures = right.whole.figures
+        found = np.array([figures.estimates, *figures.ends]) - figures.known
+        return Interval(*(found.ravel() / e.unknown.sum()).round(4).tolist())

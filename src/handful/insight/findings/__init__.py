@@ -1,0 +1,1 @@
+"""What a sheet says: which labels are common, where they differ, and what is rising."""

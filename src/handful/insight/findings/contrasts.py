@@ -1,0 +1,119 @@
+"""Which differences between groups are more than chance and the model's mistakes could make.
+
+A contrast sets some of a column's groups against the others. Its statistic is the difference in a
+label's mean chance, with a person's label in the place of a chance where there is one. The model
+never sees the groups, so if they were dealt at random that has a known variance and skew, however
+wrong the model is. Where the groups are worded differently the variance grows, until audited rows
+show whether the model is misled. A page's risk of any false finding is shared among its contrasts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, Mask
+from handful.insight.counting.cells import Cells
+from handful.insight.counting.tally import Tally
+from handful.tables.periods import BLANK, Column
+from handful.tables.splits import FEWEST_ROWS
+
+# In log-odds: for each unit of distance in wording, and at most, since a name that every text of
+# one group holds makes a great distance and misleads little. Chosen on the development sheets, with
+# groups that differ in wording and not in their labels.
+_MISLEADING, _MOST_MISLED = 2.0, 0.35
+_SPIKE_WORTH = 0.5  # of a trend's share of the risk
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two sets of a column's groups. In a trend, the `others` are the earlier ones."""
+
+    kind: Literal["difference", "trend"]
+    own: Mask  # [G]
+    others: Mask  # [G]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of n contrasts and C labels."""
+
+    contrasts: list[Contrast]
+    scores: Floats  # [n, C]: standard normal, where nothing differs
+    worths: Floats  # [n, C]: each test's claim on the risk
+    balances: Floats  # [n]: the smaller side's share of the rows
+
+    def passing(self, risk: float, labels: Mask) -> Mask:
+        """[n, C], by Bonferroni's rule with weights. Only these `labels` [C] are tested."""
+        from scipy.special import ndtr
+
+        worths = self.worths * labels
+        return np.asarray(2 * ndtr(-np.abs(self.scores)) * worths.sum() < risk * worths)
+
+
+def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
+    """None, if no two sets of groups are large enough."""
+    e, count = tally.evidence, len(column.groups)
+    contrasts = [*_contrasts(column, np.bincount(column.codes[kept], minlength=count))]
+    if not contrasts:
+        return None
+    own, others = (np.array([vars(c)[side] for c in contrasts]) for side in ("own", "others"))
+    compared = kept & (own | others).any(axis=0)[column.codes]
+    cells, chances = Cells(column.codes, count, tally.weights * compared), tally.chances.values
+    # Rows that were labelled after the audit were often picked for being wrong.
+    is_known = e.labelled & (e.audited | ~e.frame)
+    values = np.where(is_known[:, None], e.truth, chances)
+    factors = _factors(own, others, cells)
+    share = np.average(values, axis=0, weights=cells.weights)
+    variance, third = (np.average((values - share) ** n, 0, cells.weights**n) for n in (2, 3))
+    noise = factors**2 @ cells.moment(2)
+
+    doubts = chances * (1 - chances)
+    doubt = np.average(doubts, axis=0, weights=cells.weights)
+    reach = np.average(doubts * ~is_known[:, None], axis=0, weights=cells.weights)
+    distances = tally.wording.distances(
+        factors @ cells.sums(e.vectors), factors @ cells.sums(chances), noise
+    )
+    misled = np.minimum(distances * _MISLEADING**2, _MOST_MISLED**2)
+    answers = cells.weighted(e.answer_weights(tally.weights) * compared)
+    has_answers = (own @ answers.sizes > 0) & (others @ answers.sizes > 0)
+    by_answers = _factors(own, others, answers)
+    gains = has_answers * misled / (misled + (by_answers**2 @ answers.moment(2)) / doubt + 1e-12)
+    residuals = by_answers @ answers.sums(e.truth - chances)
+
+    gaps = factors @ cells.sums(values) + gains * residuals * reach / doubt
+    deviations = np.sqrt(noise * variance + (1 - gains) * misled * reach**2).clip(1e-9)
+    skews = (factors**3 @ cells.moment(3)) * third / deviations**3
+    balances = np.minimum(own @ cells.sizes, others @ cells.sizes) / cells.sizes.sum()
+    is_spike = np.array([[column.in_time and c.kind == "difference"] for c in contrasts])
+    worths = np.sqrt(balances * share * (1 - share)) * np.where(is_spike, _SPIKE_WORTH, 1)
+    return Scores(contrasts, _without_skew(gaps / deviations, skews), worths, balances.ravel())
+
+
+def _contrasts(column: Column, sizes: Indices) -> Iterator[Contrast]:
+    """Each named group against the rest. In time, also before and after three moments."""
+    places = np.arange(len(sizes))
+    every = (sizes > 0) & np.array([group != BLANK for group in column.groups])
+    order = places[every]
+    found: list[Contrast] = []
+    if column.in_time and len(order) > 1:
+        middle = order[1:][np.abs(sizes[order].cumsum()[:-1] - sizes[order].sum() / 2).argmin()]
+        for first in sorted({order[1], middle, order[-1]}):
+            found.append(Contrast("trend", every & (places >= first), every & (places < first)))
+    singles = order[1:-1] if column.in_time else order[: 1 if len(order) == 2 else None]
+    found += [Contrast("difference", places == at, every & (places != at)) for at in singles]
+    return (c for c in found if min(sizes[c.own].sum(), sizes[c.others].sum()) >= FEWEST_ROWS)
+
+
+def _factors(own: Mask, others: Mask, cells: Cells) -> Floats:
+    """[n, G], which turn the cells' sums into differences of two means."""
+    first, second = (side / (side @ cells.sizes).clip(1e-300) for side in (own, others))
+    return np.asarray(first - second)
+
+
+def _without_skew(scores: Floats, skews: Floats) -> Floats:
+    """Wilson and Hilferty's cube root, on the side where the tail is longer than a normal one."""
+    skews = (skews * np.sign(scores)).clip(1e-6)
+    sizes = 6 / skews * (np.cbrt(1 + skews * np.abs(scores) / 2) - 1)
+    return np.asarray(np.sign(scores) * sizes)

@@ -1,0 +1,72 @@
+"""Findings in plain words. A sentence claims no more than its figures do."""
+
+from collections.abc import Sequence
+from math import ceil, floor
+
+from handful.core.errors import counted
+from handful.core.printable import printable
+from handful.insight.findings.finding import Finding, Subject
+from handful.insight.findings.timeline import end_of, start_of
+from handful.tables.periods import period_named
+
+_NAME = 90  # characters
+
+
+def named(value: object) -> str:
+    return f"“{printable(value, _NAME)}”"
+
+
+def percent(share: float) -> str:
+    is_extreme = 0 < share < 0.0095 or 0.995 <= share < 1
+    return f"{share:.{int(is_extreme)}%}"
+
+
+def common_sentence(found: Finding, is_first: bool, is_corrected: bool) -> str:
+    """`is_first` says that no other label could well be commoner."""
+    figure = f"{percent(found.share)} of rows"
+    if found.low is not None and found.high is not None and found.low < found.high:
+        figure += f" ({percent(found.low)} to {percent(found.high)})"
+    figure += "" if is_corrected else " (uncorrected)"
+    verb = "is the most common label, in" if is_first else "is in"
+    return f"{named(found.label)} {verb} {figure}."
+
+
+def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
+    assert found.other_share is not None and found.gap is not None
+    label, now, other = named(found.label), percent(found.share), percent(found.other_share)
+    more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
+    if found.kind == "trend":
+        before, after = _when(found.other_groups, False), _when(found.groups, True)
+        verb = "rose" if found.gap > 0 else "fell"
+        start = f"{label} {verb} from {other} {before} to {now} {after}"
+    elif in_time:
+        when = _when(found.groups, True)
+        start = f"{label} was {more} common {when}: {now}, against {other} at other times"
+    else:
+        rest = f"for {named(found.other_group)}" if len(found.other_groups) == 1 else "for the rest"
+        where = f"where {column} is {named(found.group)}"
+        start = f"{label} is {more} common {where}: {now}, against {other} {rest}"
+    if found.gap_low is None or found.gap_high is None or found.gap_low == found.gap_high:
+        return start + ("." if is_corrected else " (uncorrected).")
+    low, high = sorted(100 * abs(end) for end in (found.gap_low, found.gap_high))
+    least = floor(low) or max(floor(10 * low) / 10, 0.1)
+    noun = "change" if found.kind == "trend" else "gap"
+    return f"{start} (a {noun} of {least} to {ceil(high)} points)."
+
+
+def subject_sentence(found: Subject) -> str:
+    words = f", marked by {', '.join(map(named, found.words))}" if found.words else ""
+    earlier = f"{percent(found.earlier_share)}" if found.earlier_rows else "none"
+    return (
+        f"A subject is new {_when([found.group], True)}{words}: about {counted(found.rows, 'row')} "
+        f"({percent(found.share)}), against {earlier} before."
+    )
+
+
+def _when(periods: Sequence[str], is_later: bool) -> str:
+    if len(periods) == 1:
+        period = printable(periods[0])
+        is_day, is_span = period_named(period) == "day", start_of(period) != period
+        return f"{'on' if is_day else 'over' if is_span else 'in'} {period}"
+    edge = printable(start_of(periods[0]) if is_later else end_of(periods[-1]))
+    return f"from {edge} on" if is_later else f"up to {edge}"

@@ -1,0 +1,240 @@
+"""How a sheet's rows are to be counted: split by some columns, filtered and weighted by others."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from handful.core.arrays import Floats, Mask
+from handful.core.errors import HandfulError, listed, option, quoted
+from handful.core.masking import mask_contacts
+from handful.core.notices import suppress_notices, warn
+from handful.core.spelling import spelling_key
+from handful.tables.columns import matches
+from handful.tables.names import BATCH, ROW, name_key
+from handful.tables.nested import with_path
+from handful.tables.periods import (
+    BLANK,
+    FOR_COUNTS,
+    Column,
+    UsualPeriods,
+    cell_texts,
+    group_cells,
+    group_texts,
+    period_named,
+)
+from handful.tables.project_columns import our_places
+from handful.tables.table import Table
+
+Where = Mapping[str, Any]  # for each column, a value or a list of them
+# A column is worth comparing if it has so few values, so short, and two with so many rows.
+_FEW_VALUES, _SHORT, FEWEST_ROWS, _MOST_COMPARED = 60, 80, 20, 5
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+class Filter(NamedTuple):
+    column: Column
+    wanted: Mask  # [G]
+
+    def __str__(self) -> str:
+        values = (self.column.groups[at] for at in np.flatnonzero(self.wanted))
+        return f"{self.column.name} is {' or '.join(values)}"
+
+
+@dataclass(frozen=True)
+class Split:
+    by: tuple[Column, ...]
+    filters: tuple[Filter, ...]
+    weights: Floats  # [T]
+    weight: str | None  # their column
+
+    @cached_property
+    def kept(self) -> Mask:
+        """[T]: the rows that pass the filters, and weigh something."""
+        passes = (each.wanted[each.column.codes] for each in self.filters)
+        return np.asarray(np.all([self.weights > 0, *passes], axis=0))
+
+    def select(self, rows: Sequence[int]) -> Self:
+        return replace(
+            self,
+            by=tuple(column.select(rows) for column in self.by),
+            filters=tuple(f._replace(column=f.column.select(rows)) for f in self.filters),
+            weights=self.weights[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table, with each row's import. `taken` names its columns of texts and of labels."""
+
+    table: Table
+    batches: Sequence[str] = ()
+    taken: Collection[str] = ()
+
+    def split(
+        self,
+        by: Sequence[str],
+        where: Where,
+        weight: str | None,
+        per: str | None,
+        day_first: bool | None,
+        usual: UsualPeriods = FOR_COUNTS,
+    ) -> Split:
+        if per and not by:
+            raise HandfulError(
+                f"{option('per')} needs a column of dates. Name it with {option('by')}."
+            )
+        columns = self._grouped([*dict.fromkeys(by)], per, day_first, usual)
+        filters = tuple(self._filter(name, values, day_first) for name, values in where.items())
+        split = Split(columns, filters, np.ones(self.table.size), None)
+        if filters and not split.kept.any():
+            raise HandfulError(
+                f"There is no row where {' and '.join(map(str, filters))}. Leave out one "
+                f"{option('where')}."
+            )
+        if weight is None:
+            return split
+        return replace(split, weights=self._weights(weight, split.kept), weight=weight)
+
+    def worth_comparing(
+        self, labels: Collection[Any], without: Collection[str], day_first: bool | None
+    ) -> list[str]:
+        """Batches and dates come first, and then the columns with the fewest values."""
+        found = sorted(
+            self._candidates({*map(spelling_key, labels)}, without, day_first),
+            key=lambda column: (not column.in_time, len(column.groups)),
+        )
+        kept: list[Column] = []
+        for column in found:
+            if not any(_are_alike(column, other) for other in kept):
+                kept.append(column)
+        if more := [column.name for column in kept[_MOST_COMPARED:]]:
+            warn(f"Not compared: {listed(more)}. To compare one, name it with {option('by')}.")
+        return [column.name for column in kept[:_MOST_COMPARED]]
+
+    def _candidates(
+        self, labels: set[str], without: Collection[str], day_first: bool | None
+    ) -> Iterator[Column]:
+        table, skipped = self.table, {*map(name_key, [*self.taken, *without])}
+        ours = our_places(table)
+        names = [name for at, name in enumerate(table.columns) if at not in ours and name.strip()]
+        batch = f"handful_{BATCH}" if matches(table, BATCH) and ROW not in table.columns else BATCH
+        for name in dict.fromkeys([batch] * bool(self.batches or ROW in table.columns) + names):
+            if name_key(name) in skipped:
+                continue
+            texts = {*cell_texts(self._cells(name, "by"))} - {""}
+            if not texts or max(map(len, texts)) > _SHORT:
+                continue
+            try:
+                with suppress_notices():
+                    (column,) = self._grouped([name], None, day_first, ((math.inf, "day"),))
+            except HandfulError as error:
+                warn(f"{quoted(name)} is not compared. {error.message}")
+                continue
+            sizes = np.bincount(column.codes)[[group != BLANK for group in column.groups]]
+            if column.in_time:
+                is_worth = len(sizes) > 1 and sizes.sum() >= 2 * FEWEST_ROWS
+            else:
+                is_worth = len(sizes) <= _FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
+                # Neither another copy of the labels, nor people's addresses.
+                odd = sum(spelling_key(t) in labels or mask_contacts(t) != t for t in texts)
+                is_worth &= 2 * odd <= len(texts)
+            if is_worth:
+                yield column
+
+    def _grouped(
+        self, names: Sequence[str], per: str | None, day_first: bool | None, usual: UsualPeriods
+    ) -> tuple[Column, ...]:
+        """Among several columns, the period is for those that hold dates."""
+
+        def group(name: str, period: str | None) -> Column:
+            if self._is_batch(name) and not period:
+                values = cell_texts(self._cells(name, "by"))
+                values = [value or BLANK for value in values]
+                return Column.of(name, values, dict.fromkeys(values), in_time=True)
+            return group_cells(name, self._cells(name, "by"), period, day_first, usual)
+
+        dated = [*names]
+        if per and len(names) > 1:
+            with suppress_notices():
+                dated = [n for n in names if not self._is_batch(n) and group(n, None).in_time]
+        return tuple(group(name, per if name in (dated or names[:1]) else None) for name in names)
+
+    def _is_batch(self, name: str) -> bool:
+        """Unless the user has a column "batch", that is the row's import."""
+        if name_key(name).removeprefix("handful ") != BATCH:
+            return False
+        return ROW in self.table.columns if matches(self.table, name) else bool(self.batches)
+
+    def _cells(self, name: str, flag: str) -> Sequence[Any]:
+        table = self.table if matches(self.table, name) else with_path(self.table, name)
+        if found := matches(table, name):
+            place = table.columns.index(found[0])
+            return [row.cells[place] for row in table.rows]
+        if self._is_batch(name):
+            return self.batches
+        raise HandfulError(
+            f"{table.name} has no column {quoted(name)} (found: {listed(table.columns, 20)}). Name "
+            f"one with {option(flag)}."
+        )
+
+    def _filter(self, name: str, given: Any, day_first: bool | None) -> Filter:
+        """A value may also name a period of dates, such as 2026-03."""
+        cells = self._cells(name, "where")
+        values = cell_texts(given if isinstance(given, list | tuple | set) else [given])
+        keys = [spelling_key(value or BLANK) for value in values]
+        column = group_texts(name, cell_texts(cells))
+        periods = {*map(period_named, values)}
+        if len(periods) == 1 and None not in periods:
+            try:
+                column = group_cells(name, cells, periods.pop(), day_first)
+            except HandfulError:  # they are no dates, or could be read in two ways
+                if not {*keys} <= _keys(column) and group_cells(name, cells).in_time:
+                    raise
+        if missing := [v for v, key in zip(values, keys, strict=True) if key not in _keys(column)]:
+            raise HandfulError(
+                f"No row has {quoted(missing[0])} under {quoted(name)} (found: "
+                f"{listed(map(quoted, column.groups))}). Give {option('where')} one of those."
+            )
+        return Filter(column, np.array([spelling_key(group) in keys for group in column.groups]))
+
+    def _weights(self, name: str, kept: Mask) -> Floats:
+        """Only the rows that are `kept` need one."""
+        texts = cell_texts(self._cells(name, "weight"))
+        commas = [text for text in texts if "," in text]
+        are_thousands = not self.table.decimal_comma and all(map(_THOUSANDS.fullmatch, commas))
+        if commas and are_thousands and all(t.count(",") + t.count(".") == 1 for t in commas):
+            raise HandfulError(
+                f"In weights such as {commas[0]}, the comma could mark thousands or decimals. "
+                "Save them without it, or with a point."
+            )
+        weights = np.full(len(texts), np.nan)
+        for at, text in enumerate(texts):
+            with suppress(ValueError):
+                weights[at] = float(text.replace(",", "" if are_thousands else "."))
+        valid = (weights >= 0) & (weights < 1e15)
+        if (bad := np.flatnonzero(kept & ~valid)).size:
+            number = [row.number for row in self.table.rows][bad[0]]
+            raise HandfulError(
+                f"{self.table.name}, row {number}: the weight under {quoted(name)} is "
+                f"{quoted(texts[bad[0]]) if texts[bad[0]] else 'empty'}. Give each row a number, 0 "
+                "or more."
+            )
+        if not (weights := np.where(valid, weights, 0.0))[kept].any():
+            raise HandfulError(f"Every weight under {quoted(name)} is 0. Name another column.")
+        return weights
+
+
+def _keys(column: Column) -> set[str]:
+    return {*map(spelling_key, column.groups)}
+
+
+def _are_alike(one: Column, other: Column) -> bool:
+    """Whether they group the rows in the same way."""
+    pairs = len(np.unique(one.codes * len(other.groups) + other.codes))
+    return pairs == len(one.groups) == len(other.groups)

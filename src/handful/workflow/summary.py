@@ -1,0 +1,203 @@
+"""Counts, accuracy, findings and notices, as data. Every face presents a `Summary`."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from handful.core.audit import Audit
+from handful.core.embedded import Embed
+from handful.core.errors import HandfulError, Spelling, counted, in_python, option, spelled
+from handful.core.labels import Answer, Label
+from handful.core.machine import limited_to
+from handful.core.masking import mask_contacts
+from handful.core.model import Predictor
+from handful.core.notices import collect_warnings
+from handful.insight.counting.breakdown import Breakdown, most_groups, require_few_groups
+from handful.insight.counting.counts import Counts
+from handful.insight.counting.scored import Scored
+from handful.insight.findings.methods import describe_method, rows_to_check
+from handful.insight.findings.quotes import Quoter
+from handful.insight.findings.results import Findings
+from handful.insight.findings.search import Search
+from handful.insight.findings.timeline import join_thin_periods, without_examples
+from handful.project.exporting import batch_name
+from handful.project.work import Work
+from handful.tables.periods import FOR_FINDINGS
+from handful.tables.splits import Columns, Where
+from handful.tables.table import Table
+from handful.workflow.scoring import refit_from_model, score_rows, score_work
+from handful.workflow.tasks import Extras
+
+Names = str | Sequence[str] | None
+Score = Callable[[], tuple[Predictor, Scored]]
+_MOST_COMPARED = 200  # groups of one column
+
+
+class Summary:
+    """One question's rows, to count in any way. They are scored once, when first needed.
+
+    `by` names columns, or "batch". Dates are grouped `per` day, week, month, quarter or year.
+    `where` keeps the rows with a value, or one of a list, in each of its columns. `weight` names a
+    column of survey weights.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        labels: Collection[Label],
+        score: Score,
+        warnings: Sequence[str] = (),
+        spelling: Spelling = in_python,
+    ) -> None:
+        self._columns, self._labels, self._score = columns, labels, score
+        self._warnings, self._spelling = [*warnings], spelling
+
+    def count(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Counts:
+        """The rows of each label, split by up to two columns."""
+        if len(names := _names(by)) > 2:
+            raise HandfulError(
+                f"Counts are split by one column or two, and {option('by')} names {len(names)}. "
+                f"Choose one value of the others with {option('where')}."
+            )
+        with collect_warnings() as heard:
+            split = self._columns.split(names, where or {}, weight, per, day_first)
+        require_few_groups(split, split.by, most_groups(len(self._labels)))
+        counts = Breakdown(self.scored, split).counts(split.by)
+        return replace(counts, notices=self._notices(_raw_counts(counts), heard))
+
+    def findings(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+        quotes: bool = True,
+    ) -> Findings:
+        """Each column is compared by itself. Without any, those worth comparing are chosen."""
+        with collect_warnings() as heard:
+            used = [*(where or {}), weight or ""]
+            names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
+            split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
+        for column in split.by:
+            column = join_thin_periods(column, split.kept) if column.in_time else column
+            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
+        scored = self.scored
+        by_columns = [
+            join_thin_periods(without_examples(c, scored), split.kept) if c.in_time else c
+            for c in split.by
+        ]
+        breakdown = audited = Breakdown(scored, split)
+        if audited.whole.figures.unaudited[0, 0]:  # corrected and raw shares cannot be compared
+            breakdown = Breakdown(replace(scored, evidence=scored.evidence.without_audit()), split)
+        quoter = Quoter(scored.texts, scored.evidence) if quotes else None
+        search = Search(breakdown, audited.tally, quoter)
+        columns = [column.select(scored.rows) for column in by_columns]
+        common, (contrasts, tests) = search.common(), search.contrasts(columns)
+        in_time = [column for column in columns if column.in_time]
+        to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
+        uncorrected = (
+            "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
+            f"To correct them, have a person check {counted(to_check, 'random row')} in an audit."
+        )
+        notices = (*map(mask_contacts, self._notices([uncorrected] * bool(to_check), heard)),)
+        counts = replace(breakdown.counts(()), notices=notices)
+        return Findings(
+            Path(self._columns.table.name).name,
+            (*common, *contrasts),
+            (*search.subjects(in_time[0]),) if in_time else (),
+            counts,
+            {c.name: replace(breakdown.counts([c]), notices=notices) for c in by_columns},
+            tuple(column.name for column in in_time),
+            search.is_corrected,
+            to_check,
+            describe_method(audited.tally, counts, search.is_corrected, names, tests),
+            notices,
+        )
+
+    @property
+    def model(self) -> Predictor:
+        return self._fitted[0]
+
+    @property
+    def scored(self) -> Scored:
+        return self._fitted[1]
+
+    @cached_property
+    def _fitted(self) -> tuple[Predictor, Scored]:
+        with collect_warnings() as heard:
+            fitted = self._score()
+        self._warnings += heard
+        return fitted
+
+    def _notices(self, first: Sequence[str], last: Sequence[str]) -> tuple[str, ...]:
+        messages = dict.fromkeys([*first, *self._warnings, *last])
+        return tuple(spelled(message, self._spelling) for message in messages)
+
+
+def summarise_work(
+    work: Work,
+    model: Predictor | None,
+    extras: Extras,
+    embed: Embed,
+    warnings: Sequence[str] = (),
+    spelling: Spelling = in_python,
+) -> Summary:
+    """`warnings` were given while the work was opened."""
+    labels = model.labels if model else work.snapshots[0].labels
+    return Summary(
+        columns_of(work), labels, lambda: score_work(work, model, extras, embed), warnings, spelling
+    )
+
+
+def summarise_texts(
+    model: Predictor,
+    texts: Sequence[str],
+    answers: Sequence[Answer],
+    audit: Audit | None,
+    columns: Table,
+    embed: Embed,
+    device: str,
+    threads: int | None,
+) -> Summary:
+    drawn = audit or Audit()
+    if not isinstance(drawn, Audit) or max([*drawn.sample, *drawn.before, -1]) >= len(texts):
+        raise HandfulError(
+            "audit is not one of these texts. Pass what `handful.audit` gave for them."
+        )
+
+    def score() -> tuple[Predictor, Scored]:
+        with limited_to(threads):
+            refit = refit_from_model(model, device, embed)
+            return model, score_rows(model, refit, texts, answers, drawn, embed)
+
+    return Summary(Columns(columns), model.labels, score)
+
+
+def columns_of(work: Work) -> Columns:
+    view, questions = work.snapshots[0].view, work.project.questions.values()
+    taken = [name for q in questions for name in (q.name, *q.label_columns, q.parent_column)]
+    taken += [name for q in questions for name in q.text_columns]
+    batches = [batch_name(work.project, key) for key in view.keys]
+    return Columns(replace(view.sheet.table, rows=view.rows), batches, taken)
+
+
+def _names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [*dict.fromkeys(names or ())]
+
+
+def _raw_counts(counts: Counts) -> list[str]:
+    if not counts.unaudited:
+        return []
+    which = "Those with no interval" if counts.audited else "These"
+    return [f"{which} are raw counts, with the model's mistakes in them. An audit corrects them."]
