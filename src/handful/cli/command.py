@@ -35,7 +35,8 @@ class Command(TyperCommand):
                 joined.append(word)
                 continue
             # No option both repeats and takes two values, so each pair is made one.
-            values = [*first, *islice(rest, 1 + (name in _PAIRS) - len(first))]
+            is_pair = name in _PAIRS and options[name].multiple
+            values = [*first, *islice(rest, 1 + is_pair - len(first))]
             joined += [name, _PAIR_JOIN.join(values)] if values else [name]
             if options[name].name in seen and not options[name].multiple:
                 warn(f"{name} was given more than once. Only the last, {listed(values)}, is used.")

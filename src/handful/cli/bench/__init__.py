@@ -4,6 +4,7 @@ from typer import Typer
 
 from handful.cli.bench import (
     cfsl,
+    counts,
     deployed,
     draw,
     episodic,
@@ -27,6 +28,8 @@ for command in (
     sheets.sheets,
     suite.suite,
     trust.trust,
+    counts.counts,
+    counts.findings,
     speed.speed,
     deployed.deployed,
     loop.loop,

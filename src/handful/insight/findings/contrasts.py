@@ -22,7 +22,7 @@ from handful.tables.splits import FEWEST_ROWS
 # In log-odds: for each unit of distance in wording, and at most, since a name that every text of
 # one group holds makes a great distance and misleads little. Chosen on the development sheets, with
 # groups that differ in wording and not in their labels.
-_MISLEADING, _MOST_MISLED = 2.0, 0.35
+_MISLEADING, _MOST_MISLED = 2.5, 0.45
 _SPIKE_WORTH = 0.5  # of a trend's share of the risk
 
 
@@ -108,7 +108,7 @@ def _contrasts(column: Column, sizes: Indices) -> Iterator[Contrast]:
 
 def _factors(own: Mask, others: Mask, cells: Cells) -> Floats:
     """[n, G], which turn the cells' sums into differences of two means."""
-    first, second = (side / (side @ cells.sizes).clip(1e-300) for side in (own, others))
+    first, second = (side / (side @ cells.sizes).clip(1e-60) for side in (own, others))
     return np.asarray(first - second)
 
 

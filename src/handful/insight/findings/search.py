@@ -20,7 +20,7 @@ from handful.tables.periods import BLANK, Column
 
 RISK = 0.08  # that a page has any difference or trend, where there is none
 _COMMON, _SMALLEST_GAP = 3, 0.01
-_SURE = 0.95  # the chance that a label is first, for it to be called so
+_SURE = 0.95  # the chance that a gap has its sign, or a label is first, for that to be said
 _CLEAR_LEAD = 2.0  # and without an audit, its ratio to the next
 
 
@@ -123,7 +123,7 @@ class Search:
         gaps = np.subtract(*figures.share_draws[:, :, label].T)
         low, high = np.percentile(gaps, TAILS).tolist()
         low, high = min(low, share - other), max(high, share - other)
-        if sign * (share - other) < _SMALLEST_GAP or min(sign * low, sign * high) <= 0:
+        if sign * (share - other) < _SMALLEST_GAP or np.mean(sign * gaps > 0) < _SURE:
             return None
         own, others = (
             tuple(column.groups[at] for at in np.flatnonzero(side))

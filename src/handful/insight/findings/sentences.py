@@ -1,7 +1,7 @@
 """Findings in plain words. A sentence claims no more than its figures do."""
 
 from collections.abc import Sequence
-from math import ceil, floor
+from math import ceil, copysign, floor
 
 from handful.core.errors import counted
 from handful.core.printable import printable
@@ -48,10 +48,10 @@ def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
         start = f"{label} is {more} common {where}: {now}, against {other} {rest}"
     if found.gap_low is None or found.gap_high is None or found.gap_low == found.gap_high:
         return start + ("." if is_corrected else " (uncorrected).")
-    low, high = sorted(100 * abs(end) for end in (found.gap_low, found.gap_high))
-    least = floor(low) or max(floor(10 * low) / 10, 0.1)
+    low, high = sorted(copysign(100, found.gap) * end for end in (found.gap_low, found.gap_high))
+    reach = f"{floor(low)} to {ceil(high)}" if low >= 1 else f"up to {ceil(high)}"
     noun = "change" if found.kind == "trend" else "gap"
-    return f"{start} (a {noun} of {least} to {ceil(high)} points)."
+    return f"{start} (a {noun} of {reach} points)."
 
 
 def subject_sentence(found: Subject) -> str:

@@ -1,0 +1,105 @@
+"""Whole labelled sheets, for the benchmarks of counts and findings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from handful.bench.contenders import identity_of
+from handful.bench.store import Figures, Store, code_digest, digest
+from handful.bench.tables import markdown
+from handful.core.embedded import Embed
+from handful.core.errors import HandfulError
+from handful.core.labels import Answer
+from handful.core.notices import suppress_notices
+from handful.tables.reader import Reader
+from handful.tables.splits import Columns
+from handful.workflow.options import FitOptions
+
+
+@dataclass(frozen=True)
+class WholeSheet:
+    """`groups` holds a column of its own, if one was asked for."""
+
+    name: str
+    texts: Sequence[str]
+    answers: Sequence[Answer]
+    groups: Sequence[str] = ()
+
+    def select(self, rows: Sequence[int]) -> "WholeSheet":
+        texts, answers = [self.texts[at] for at in rows], [self.answers[at] for at in rows]
+        return WholeSheet(
+            self.name, texts, answers, [self.groups[at] for at in rows if self.groups]
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    sheet: str
+    draw: int
+    figures: Figures
+
+
+Measure = Callable[[WholeSheet, FitOptions, Embed], Figures]
+
+
+def read_sheets(
+    paths: Sequence[Path], split: str, label_column: str = "", empty: str = "", by: str = ""
+) -> Iterator[WholeSheet]:
+    """A path is a sheet, or holds a folder for each. Rows without a label get the `empty` one."""
+    for path in paths:
+        if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
+            raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")
+        for file in files:
+            reader = Reader(label_columns=[label_column] * bool(label_column), multi_label=True)
+            sheet = reader.labelled(file)
+            sets = [
+                own if isinstance(own, tuple) else (empty,) * bool(empty) for own in sheet.labels
+            ]
+            answers: Sequence[Answer] = sets
+            if {*map(len, sets)} == {1}:
+                answers = [own[0] for own in sets]
+            columns = Columns(sheet.table).split([by] * bool(by), {}, None, None, None).by
+            groups = [column.groups[code] for column in columns for code in column.codes]
+            yield WholeSheet(file.parent.name, sheet.texts, answers, groups)
+
+
+def run_draws(
+    sheets: Sequence[WholeSheet],
+    measure: Measure,
+    settings: object,
+    encoder: str,
+    draws: int,
+    store: Store,
+) -> Iterator[Outcome]:
+    """`settings` are those of `measure`. Each draw has its own seed."""
+    code = code_digest("bench", "insight", "project", "workflow/scoring", "workflow/summary")
+    for sheet in sheets:
+        for draw in range(draws):
+            fitting = FitOptions(encoder=encoder, seed=draw)
+            key = {"code": code, "fit": identity_of(fitting), "draw": draw, "settings": settings}
+
+            def run(sheet: WholeSheet = sheet, fitting: FitOptions = fitting) -> Figures:
+                with suppress_notices():
+                    return measure(sheet, fitting, store.vectors)
+
+            key["data"] = digest(vars(sheet))
+            yield Outcome(sheet.name, draw, store.result(f"{sheet.name}, draw {draw}", key, run))
+
+
+def means_table(outcomes: Sequence[Outcome]) -> str:
+    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for outcome in outcomes:
+        for name, value in outcome.figures.items():
+            values[outcome.sheet][name].append(value)
+    for own in [*values.values()]:
+        for name, each in own.items():
+            values["Mean"][name].append(float(np.mean(each)))
+    names = [*values["Mean"]]
+    rows = [
+        [sheet, *(f"{np.mean(own[name]):.1f}" if own[name] else "–" for name in names)]
+        for sheet, own in values.items()
+    ]
+    return markdown(["Sheet", *names], rows)
