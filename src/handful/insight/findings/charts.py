@@ -32,11 +32,18 @@ class Chart:
     left_out: int = 0
 
     @property
+    def highest(self) -> float:
+        return max((point.high or point.share for point in self.points), default=0) or 1.0
+
+    @property
     def ticks(self) -> list[float]:
         """Round shares, from 0 to past every interval."""
-        highest = max((point.high or point.share for point in self.points), default=0)
-        step = next(step for step in _STEPS if 4 * step >= min(highest, 1))
-        return [step * at for at in range(max(1, ceil(highest / step - 1e-6)) + 1)]
+        step = next(step for step in _STEPS if 4 * step >= min(self.highest, 1))
+        return [step * at for at in range(ceil(self.highest / step - 1e-6) + 1)]
+
+    @property
+    def first_marked(self) -> int:
+        return [point.is_marked for point in self.points].index(True)
 
 
 def shares_chart(counts: Counts) -> Chart:
@@ -52,17 +59,14 @@ def shares_chart(counts: Counts) -> Chart:
     return Chart(points, left_out=len(families) - len(points))
 
 
-def contrast_chart(found: Finding, counts: Counts, in_time: bool) -> Chart:
-    """The finding's label in each group. Where groups are many, the largest ones."""
-    own = {
-        count.group: count
-        for count in (*counts.counts, *counts.parents)
-        if count.label == found.label
-    }
+def contrast_chart(findings: Sequence[Finding], counts: Counts, in_time: bool) -> Chart:
+    """These findings' label in each group. Where groups are many, the largest ones."""
+    found, marked = findings[0], {group for each in findings for group in each.groups}
+    own = {c.group: c for c in (*counts.counts, *counts.parents) if c.label == found.label}
     groups = [group for group in counts.groups if group in found.groups + found.other_groups]
-    shown = sorted(groups, key=lambda group: (group not in found.groups, -counts.groups[group]))
+    shown = sorted(groups, key=lambda group: (group not in marked, -counts.groups[group]))
     shown = groups if in_time else sorted(shown[:_MOST_GROUPS], key=lambda g: -own[g].share)
-    points = [_point(g, own[g], counts.groups[g], g in found.groups) for g in shown]
+    points = [_point(g, own[g], counts.groups[g], g in marked) for g in shown]
     return Chart(points, in_time and len(points) >= _FEWEST_FOR_A_LINE, len(groups) - len(shown))
 
 

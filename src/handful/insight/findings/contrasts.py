@@ -23,6 +23,8 @@ from handful.tables.splits import FEWEST_ROWS
 # one group holds makes a great distance and misleads little. Chosen on the development sheets, with
 # groups that differ in wording and not in their labels.
 _MISLEADING, _MOST_MISLED = 2.5, 0.45
+# A gap must pass this many deviations of that, however many contrasts there are.
+_MISLED_DEVIATIONS = 2.5
 _SPIKE_WORTH = 0.5  # of a trend's share of the risk
 
 
@@ -37,19 +39,28 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Scores:
-    """Of n contrasts and C labels."""
+    """Of n contrasts and C labels. The gaps' moments are those where nothing differs."""
 
     contrasts: list[Contrast]
-    scores: Floats  # [n, C]: standard normal, where nothing differs
+    gaps: Floats  # [n, C]
+    by_chance: Floats  # [n, C]: their variances
+    by_wording: Floats  # [n, C]
+    thirds: Floats  # [n, C]: their third moments
     worths: Floats  # [n, C]: each test's claim on the risk
     balances: Floats  # [n]: the smaller side's share of the rows
 
-    def passing(self, risk: float, labels: Mask) -> Mask:
-        """[n, C], by Bonferroni's rule with weights. Only these `labels` [C] are tested."""
-        from scipy.special import ndtr
+    def strengths(self, risk: float, labels: Mask) -> Floats:
+        """[n, C]: each gap as a multiple of the least that counts, by Bonferroni's rule with
+        weights. Only these `labels` [C] are tested."""
+        from scipy.special import ndtri
 
         worths = self.worths * labels
-        return np.asarray(2 * ndtr(-np.abs(self.scores)) * worths.sum() < risk * worths)
+        least = -ndtri(risk * worths / max(worths.sum(), 1e-300) / 2)
+        misled = np.minimum(1, _MISLED_DEVIATIONS / least) ** 2 * self.by_wording
+        deviations = np.sqrt(self.by_chance + misled).clip(1e-9)
+        return np.asarray(
+            _without_skew(self.gaps / deviations, self.thirds / deviations**3) / least
+        )
 
 
 def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
@@ -83,24 +94,27 @@ def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
     residuals = by_answers @ answers.sums(e.truth - chances)
 
     gaps = factors @ cells.sums(values) + gains * residuals * reach / doubt
-    deviations = np.sqrt(noise * variance + (1 - gains) * misled * reach**2).clip(1e-9)
-    skews = (factors**3 @ cells.moment(3)) * third / deviations**3
+    moments = (
+        noise * variance,
+        (1 - gains) * misled * reach**2,
+        factors**3 @ cells.moment(3) * third,
+    )
     balances = np.minimum(own @ cells.sizes, others @ cells.sizes) / cells.sizes.sum()
-    is_spike = np.array([[column.in_time and c.kind == "difference"] for c in contrasts])
-    worths = np.sqrt(balances * share * (1 - share)) * np.where(is_spike, _SPIKE_WORTH, 1)
-    return Scores(contrasts, _without_skew(gaps / deviations, skews), worths, balances.ravel())
+    worths = np.sqrt(balances * share * (1 - share))
+    if column.in_time:
+        is_trend = np.array([[contrast.kind == "trend"] for contrast in contrasts])
+        worths *= np.where(is_trend, 1, _SPIKE_WORTH)
+    return Scores(contrasts, gaps, *moments, worths, balances.ravel())
 
 
 def _contrasts(column: Column, sizes: Indices) -> Iterator[Contrast]:
-    """Each named group against the rest. In time, also before and after three moments."""
+    """Each named group against the rest. In time, also before against after."""
     places = np.arange(len(sizes))
     every = (sizes > 0) & np.array([group != BLANK for group in column.groups])
     order = places[every]
     found: list[Contrast] = []
-    if column.in_time and len(order) > 1:
-        middle = order[1:][np.abs(sizes[order].cumsum()[:-1] - sizes[order].sum() / 2).argmin()]
-        for first in sorted({order[1], middle, order[-1]}):
-            found.append(Contrast("trend", every & (places >= first), every & (places < first)))
+    for first in order[1:] if column.in_time else ():
+        found.append(Contrast("trend", every & (places >= first), every & (places < first)))
     singles = order[1:-1] if column.in_time else order[: 1 if len(order) == 2 else None]
     found += [Contrast("difference", places == at, every & (places != at)) for at in singles]
     return (c for c in found if min(sizes[c.own].sum(), sizes[c.others].sum()) >= FEWEST_ROWS)

@@ -12,7 +12,7 @@ from handful.core.printable import printable
 from handful.insight.counting.evidence import Evidence
 
 _QUOTES, _CANDIDATES = 3, 40
-_SHORTEST, _LONGEST = 40, 240  # characters that read well as a quote
+_SHORTEST, _LONGEST = 40, 200  # characters that read well as a quote
 _ALIKE = 0.9  # as a cosine, among centred vectors
 
 

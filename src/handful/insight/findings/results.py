@@ -11,7 +11,6 @@ from typing import Any
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
 from handful.insight.counting.counts import Counts
-from handful.insight.findings.charts import Chart, contrast_chart, shares_chart
 from handful.insight.findings.finding import Finding, Subject
 from handful.tables.frames import data_frame
 from handful.tables.overwriting import note_written
@@ -51,12 +50,6 @@ class Findings:
         style = "width:100%;height:40em;border:0"
         page = escape(self.to_html())
         return f'<iframe title="Findings" sandbox style="{style}" srcdoc="{page}"></iframe>'
-
-    def chart_of(self, finding: Finding) -> Chart:
-        if finding.column is None:
-            return shares_chart(self.counts)
-        counts = self.breakdowns[finding.column]
-        return contrast_chart(finding, counts, finding.column in self.in_time)
 
     def to_html(self) -> str:
         from handful.insight.findings.page import findings_page

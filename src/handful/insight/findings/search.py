@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Mask
+from handful.core.arrays import Floats, Mask
 from handful.core.labels import parent_of
 from handful.insight.counting.breakdown import Breakdown
 from handful.insight.counting.tally import TAILS, Figures, Tally
@@ -60,21 +60,19 @@ class Search:
         scored = [(c, s) for c in columns if (s := score_contrasts(self.tester, c, kept))]
         ranked: list[tuple[float, Finding, int, Mask]] = []
         for column, scores in scored:
-            passing, sides = (
-                scores.passing(RISK / len(scored), labels),
-                Sides(self.breakdown, column),
-            )
-            for label in np.flatnonzero(passing.any(axis=0)).tolist():
-                places, own = np.flatnonzero(passing[:, label]), scores.scores[:, label]
-                told: list[Finding] = []
-                for at in places[np.argsort(-np.abs(own[places]))].tolist():
-                    contrast, rises = scores.contrasts[at], bool(own[at] > 0)
+            strengths = scores.strengths(RISK / len(scored), labels)
+            sides, interests = Sides(self.breakdown, column), _interests(scores.contrasts)
+            for label in np.flatnonzero((np.abs(strengths) > 1).any(axis=0)).tolist():
+                own, is_told = strengths[:, label], False
+                for at in np.argsort(-np.abs(own) * interests).tolist():
+                    rises = bool(own[at] > 0)
                     # One group's excess makes the others look low, and one step looks like several.
-                    if told and (column.in_time or not rises):
+                    if abs(own[at]) <= 1 or (is_told and (column.in_time or not rises)):
                         continue
-                    if found := self._compare(sides, contrast, label, rises):
-                        told.append(found[0])
-                        ranked.append((_importance(found[0], scores.balances[at]), *found))
+                    if found := self._compare(sides, scores.contrasts[at], label, rises):
+                        weight = scores.balances[at] ** 0.25 * interests[at]
+                        ranked.append((weight * _size(found[0]), *found))
+                        is_told = True
         ranked.sort(key=lambda each: -each[0])
         tests = sum(len(scores.contrasts) for _, scores in scored) * int(labels.sum())
         return [self._with_quotes(*each[1:]) for each in ranked], tests
@@ -169,8 +167,13 @@ class Search:
         return replace(found, quotes=quotes)
 
 
-def _importance(found: Finding, balance: float) -> float:
-    """A wide gap, in a large part of the rows, counts most. One in a rare label counts for more."""
+def _interests(contrasts: Sequence[Contrast]) -> Floats:
+    """[n]: a lasting change is of more interest than a passing one, and a late one most of all."""
+    return np.array([1 + c.others.mean() / 2 if c.kind == "trend" else 1.0 for c in contrasts])
+
+
+def _size(found: Finding) -> float:
+    """The same gap counts for more in a rare label."""
     assert found.gap is not None and found.other_share is not None
     middle = (found.share + found.other_share) / 2
-    return float(abs(found.gap) * balance**0.25 / (middle * (1 - middle)) ** 0.25)
+    return float(abs(found.gap) / (middle * (1 - middle)) ** 0.25)

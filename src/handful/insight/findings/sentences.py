@@ -1,12 +1,11 @@
 """Findings in plain words. A sentence claims no more than its figures do."""
 
-from collections.abc import Sequence
 from math import ceil, copysign, floor
 
 from handful.core.errors import counted
 from handful.core.printable import printable
 from handful.insight.findings.finding import Finding, Subject
-from handful.insight.findings.timeline import end_of, start_of
+from handful.insight.findings.timeline import start_of
 from handful.tables.periods import period_named
 
 _NAME = 90  # characters
@@ -36,11 +35,14 @@ def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
     label, now, other = named(found.label), percent(found.share), percent(found.other_share)
     more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
     if found.kind == "trend":
-        before, after = _when(found.other_groups, False), _when(found.groups, True)
-        verb = "rose" if found.gap > 0 else "fell"
-        start = f"{label} {verb} from {other} {before} to {now} {after}"
+        first, *later = found.groups
+        verb = (("fell", "rose"), ("has fallen", "has risen"))[bool(later)][found.gap > 0]
+        since = f"since {printable(start_of(first))}" if later else _when(first)
+        earlier = found.other_group or ""
+        before = _when(earlier) if start_of(earlier) == earlier else "before"
+        start = f"{label} {verb} to {now} {since}, from {other} {before}"
     elif in_time:
-        when = _when(found.groups, True)
+        when = _when(found.groups[0])
         start = f"{label} was {more} common {when}: {now}, against {other} at other times"
     else:
         rest = f"for {named(found.other_group)}" if len(found.other_groups) == 1 else "for the rest"
@@ -58,15 +60,11 @@ def subject_sentence(found: Subject) -> str:
     words = f", marked by {', '.join(map(named, found.words))}" if found.words else ""
     earlier = f"{percent(found.earlier_share)}" if found.earlier_rows else "none"
     return (
-        f"A subject is new {_when([found.group], True)}{words}: about {counted(found.rows, 'row')} "
+        f"A subject is new {_when(found.group)}{words}: about {counted(found.rows, 'row')} "
         f"({percent(found.share)}), against {earlier} before."
     )
 
 
-def _when(periods: Sequence[str], is_later: bool) -> str:
-    if len(periods) == 1:
-        period = printable(periods[0])
-        is_day, is_span = period_named(period) == "day", start_of(period) != period
-        return f"{'on' if is_day else 'over' if is_span else 'in'} {period}"
-    edge = printable(start_of(periods[0]) if is_later else end_of(periods[-1]))
-    return f"from {edge} on" if is_later else f"up to {edge}"
+def _when(period: str) -> str:
+    is_day, is_span = period_named(period) == "day", start_of(period) != period
+    return f"{'on' if is_day else 'over' if is_span else 'in'} {printable(period)}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from handful.insight.counting.counts import Counts
 from handful.insight.findings import charts
+from handful.insight.findings.cards import contrast_cards, subject_cards
 from handful.insight.findings.finding import Finding, Subject
 from handful.tables.formats.excel import new_workbook, write_cell
 
@@ -77,8 +78,8 @@ class _Book:
         for at in (1, 2, 3, 5, 6):
             sheet.set_column(at, at, 11, self._share)
         blocks = [("The share of each label", charts.shares_chart(found.counts))]
-        blocks += [(f.text, found.chart_of(f)) for f in found.findings if f.kind != "common"]
-        blocks += [(each.text, charts.subject_chart(each)) for each in found.new_subjects]
+        cards = [*contrast_cards(found), *subject_cards(found)]
+        blocks += [(" ".join(card.sentences), card.chart) for card in cards]
         for title, chart in blocks:
             height = 12 if chart.is_line else max(8, len(chart.points) + 3)
             sheet.set_row(top, None, self._bold)

@@ -1,0 +1,42 @@
+"""Findings that share a chart, as the page and the workbook show them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
+
+from handful.core.labels import Label
+from handful.insight.findings.charts import Chart, contrast_chart, subject_chart
+from handful.insight.findings.finding import Finding
+from handful.insight.findings.quotes import Quote
+
+if TYPE_CHECKING:
+    from handful.insight.findings.results import Findings
+
+
+@dataclass(frozen=True)
+class Card:
+    column: str
+    sentences: Sequence[str]
+    chart: Chart
+    quotes: Sequence[Quote]
+
+
+def contrast_cards(found: "Findings") -> list[Card]:
+    """One for each label and column, in order of importance."""
+    alike: dict[tuple[Label, str], list[Finding]] = defaultdict(list)
+    for each in found.findings:
+        if each.column is not None:
+            alike[each.label, each.column].append(each)
+    cards = []
+    for (_, column), own in alike.items():
+        quotes = [*filter(None, chain(*zip_longest(*(each.quotes for each in own))))]
+        quotes = quotes[: max(len(own), len(own[0].quotes))]
+        chart = contrast_chart(own, found.breakdowns[column], column in found.in_time)
+        cards.append(Card(column, [each.text for each in own], chart, quotes))
+    return cards
+
+
+def subject_cards(found: "Findings") -> list[Card]:
+    return [Card(s.column, [s.text], subject_chart(s), s.quotes) for s in found.new_subjects]
