@@ -10,7 +10,6 @@ from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
 import handful as library
 from handful import Classifier, HandfulError, HandfulWarning
-from handful.core import model as core_model
 
 
 def noisy_rows(shots, seed=0):
@@ -123,22 +122,27 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
 
 
 @pytest.mark.parametrize("several", [False, True])
-def test_no_audited_row_is_scored_by_a_model_that_learned_it(several, tiny_encoder, monkeypatch):
-    texts, truth = noisy_rows(60)
-    labels = [y if at < 9 else None for at, y in enumerate(truth)]
-    audit = library.audit(texts, labels, n=40)
-    labels = [y if at in audit.sample or at < 30 else None for at, y in enumerate(truth)]
-    classifier = Classifier(encoder=tiny_encoder, multi_label=several).fit(texts, labels)
-    scored, scores = [], core_model.Model.scores
-
-    def watched(model, own, *rest):
-        assert {*own}.isdisjoint(model.examples.texts)
-        scored.extend(own)
-        return scores(model, own, *rest)
-
-    monkeypatch.setattr(core_model.Model, "scores", watched)
-    assert classifier.count(texts, labels, audit=audit).audited == 40
-    assert sorted(scored) == sorted(texts[9:])
+@pytest.mark.filterwarnings("ignore:The unlabelled texts were not used")
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_no_audited_row_is_scored_by_a_model_that_learned_it(
+    several, is_saved, other_tickets, tmp_path
+):
+    """The labels are random, so only a model that has learned a row can be right about it."""
+    texts, random = other_tickets[0][:90], np.random.default_rng(0)
+    audit = library.audit(texts, n=60)
+    labels = [
+        random.choice([*"abcd"], p=(0.35, 0.3, 0.2, 0.15)) if at in audit.sample else None
+        for at in range(len(texts))
+    ]
+    classifier = Classifier(multi_label=several, cache=True).fit(texts, labels)
+    if is_saved:
+        classifier.save(tmp_path / "model")
+        classifier = Classifier.load(tmp_path / "model")
+    summary = classifier.summary(texts, labels, audit=audit)
+    e, learned = summary.scored.evidence, classifier.predict_proba(texts)
+    assert summary.count().audited == 60
+    assert e.truth[np.arange(90), learned.argmax(axis=1)][e.audited].mean() > 0.55
+    assert e.truth[np.arange(90), e.probabilities.argmax(axis=1)][e.audited].mean() < 0.42
 
 
 def test_an_extension_may_draw_rows_that_were_labelled_since():
@@ -172,6 +176,23 @@ def test_a_calibrated_model_abstains_until_an_update_makes_it_stale(
     assert 0.3 < len(right) / len(found) < 1
     assert "stale" in handful("update", "m", "--rename", "boat", "ship").err
     assert "stale" in handful("predict", "m", "--text", "oar").err
+
+
+def test_each_labels_precision_is_shown_and_can_be_the_target(handful, tiny_encoder, tmp_path):
+    (texts, labels), examples = tiny_rows(300, seed=1), tiny_rows(7)
+    Classifier(encoder=tiny_encoder).fit(*examples).save("m")
+    labels = ["fruit" if y == "boat" and at % 5 == 0 else y for at, y in enumerate(labels)]
+    rows = {t: y for t, y in zip(texts, labels, strict=True) if t not in examples[0]}
+    write_jsonl(tmp_path / "sample.jsonl", rows, rows.values())
+    command = "calibrate", "m", "sample.jsonl", "--target-precision", 0.9, "--json"
+    overall = handful(*command)
+    precisions = {own["label"]: own["precision"] for own in json.loads(overall.out)["labels"]}
+    assert precisions["boat"] < 0.85 < 0.95 < precisions["metal"]
+    assert "boat (" in overall.err
+    assert "--each-label" in overall.err
+    assert "cannot assure the target for boat" in handful(*command, "--each-label").err
+    given = Classifier.load("m").predict_details([*rows])
+    assert {each.label for each in given} == {"fruit", "metal", None}
 
 
 @pytest.mark.parametrize(

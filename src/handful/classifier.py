@@ -320,16 +320,19 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             self._fitted(), texts, answers, audit, table, self._embed(), self.device, self.threads
         )
 
-    def calibrate(self, X: Any, y: Any = None, *, target_precision: float) -> Self:
+    def calibrate(
+        self, X: Any, y: Any = None, *, target_precision: float, each_label: bool = False
+    ) -> Self:
         """Set the confidence and a threshold on a labelled random sample that it has not learned.
 
         From then on, `predict_details` abstains below the threshold. `predict` still gives the
-        likeliest label, as scikit-learn's tools expect.
+        likeliest label, as scikit-learn's tools expect. With `each_label`, every label reaches the
+        target, by a threshold of its own.
         """
         texts, answers = as_rows(X, y, self._multi_label)
         with limited_to(self.threads):
             model, found = calibrated(
-                self._fitted(), texts, answers, target_precision, self._embed()
+                self._fitted(), texts, answers, target_precision, self._embed(), each_label
             )
         self._adopt(model).calibration_ = found
         return self

@@ -2,48 +2,43 @@
 
 import numpy as np
 import pytest
+from made_up import made_up_sheet, summary_of
 
-from handful import agree
+from handful import HandfulError, agree
 from handful.bench.trust.counting import Scored, interval_figures, threshold_figures
-from handful.core.arrays import softmax
-from handful.insight.counts import Evidence, counts_of
-from handful.workflow.count import Counted
+
+LOPSIDED = [0.6, 0.25, 0.1, 0.04, 0.01]
+FAMILIES = ["food > taste", "food > price", "staff > speed", "staff > manner", "other"]
 
 
-def scored(shares, strength, overconfidence=1.0, rows=3000):
-    random = np.random.default_rng(0)
-    truth = random.choice(len(shares), rows, p=shares)[:, None] == np.arange(len(shares))
-    logits = strength * truth + random.normal(size=truth.shape)
-    return Scored(softmax(overconfidence * strength * logits), truth)
+def by_cell(counts, field="estimate"):
+    return {(*c.values, c.label): vars(c)[field] for c in (*counts.counts, *counts.parents)}
 
 
-def audits(sheet, later):
-    """After each, the person corrects `later` of the mistakes."""
-    random, (size, labels) = np.random.default_rng(1), sheet.truth.shape
-    scores = sheet.probabilities, sheet.chosen, sheet.probabilities.max(axis=1)
-    for _ in range(40):
-        audited = random.permutation(size) < 200
-        labelled = audited.copy()
-        labelled[random.permutation(np.flatnonzero(~audited & ~sheet.right))[:later]] = True
-        evidence = Evidence(*scores, sheet.truth, labelled, audited, np.ones(size, int), False)
-        yield Counted(evidence, [*range(labels)], [*range(size)], 0), sheet.truth
+def holds(counts, sheet, groups=None, weights=1):
+    """For each count, whether its interval holds the truth."""
+    for count in counts.counts:
+        rows = np.ones(len(sheet.truth)) if count.group is None else groups == count.group
+        true = (rows * weights) @ sheet.truth[:, count.label]
+        yield count.low - 0.01 <= true <= count.high + 0.01
 
 
 @pytest.mark.parametrize("later", [0, 200])
 @pytest.mark.parametrize("overconfidence", [1, 3])
-@pytest.mark.parametrize(
-    "shares", [[0.25] * 4, [0.6, 0.25, 0.1, 0.04, 0.01]], ids=["even", "lopsided"]
-)
+@pytest.mark.parametrize("shares", [[0.25] * 4, LOPSIDED], ids=["even", "lopsided"])
 def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfidence, later):
-    found = interval_figures(audits(scored(shares, 2.3, overconfidence), later))
+    sheets = (made_up_sheet([shares] * 2000, 2.3, overconfidence, seed) for seed in range(30))
+    found = interval_figures((summary_of(s, audit=200, later=later), s.truth) for s in sheets)
     assert 0.8 < found["Model right"] < 0.9
-    assert found["Intervals hold"] > 0.89
-    assert found["Accuracy holds"] > 0.85
+    assert found["Intervals hold"] >= 0.92
+    assert found["Accuracy holds"] >= 0.9
     assert found["Width"] < 0.85
 
 
 def test_a_threshold_keeps_its_precision_on_fresh_rows():
-    found = threshold_figures(scored([0.25] * 4, 2.3), np.random.default_rng(0))
+    found = threshold_figures(
+        Scored(*made_up_sheet([[0.25] * 4] * 3000, 2.3)[:2]), np.random.default_rng(0)
+    )
     assert found["Precision reached"] >= 0.9
     assert found["Answered"] > 0.55
 
@@ -60,15 +55,111 @@ def test_kappa_and_alpha_match_worked_values():
 
 
 def test_intervals_hold_over_batches_that_differ_and_have_unequal_samples():
-    sheets = [scored(shares, 1.8, 2, 600) for shares in ([0.8, 0.15, 0.05], [0.1, 0.3, 0.6]) * 3]
-    found, truth = (
-        np.concatenate([vars(s)[part] for s in sheets]) for part in ("probabilities", "truth")
+    frames, found = np.repeat(np.arange(1, 7), 600), []
+    shares = np.where(frames[:, None] % 2, [0.8, 0.15, 0.05], [0.1, 0.3, 0.6])
+    for seed in range(40):
+        sheet = made_up_sheet(shares, 1.8, 2, seed)
+        sample = np.random.default_rng([seed, 1]).random(3600) < np.where(frames % 2, 0.03, 0.15)
+        found += holds(summary_of(sheet, audit=sample, frames=frames).count(), sheet)
+    assert np.mean(found) >= 0.92
+
+
+@pytest.mark.parametrize("is_misled", [False, True])
+def test_intervals_hold_by_group_and_with_weights(is_misled):
+    """The groups differ in their labels, or else in their wording, which misleads the model."""
+    groups, grouped, weighted, errors = np.repeat([*"abc"], 600), [], [], []
+    odd, weights = (groups == "a")[:, None], np.where(groups == "a", 3, 1)
+    shares = np.where(odd & (not is_misled), [0.25, 0.35, 0.4], [0.6, 0.25, 0.15])
+    for seed in range(30):
+        sheet = made_up_sheet(shares, 1.6, 1, seed, misled=odd[:, 0] * 0.6 * is_misled)
+        summary = summary_of(sheet, audit=150, team=groups, weight=weights)
+        grouped += holds(counts := summary.count("team"), sheet, groups)
+        weighted += holds(summary.count(weight="weight"), sheet, weights=weights)
+        true = [sheet.truth[groups == c.group, c.label].sum() for c in counts.counts]
+        errors.append(abs(np.array([(c.estimate, c.predicted) for c in counts.counts]).T - true))
+    assert min(np.mean(grouped), np.mean(weighted)) >= 0.92
+    corrected, raw = np.mean(errors, axis=(0, 2))
+    assert corrected < raw
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+@pytest.mark.parametrize("several", [False, True])
+def test_groups_add_up_to_the_total_and_children_to_their_parent(several, weight):
+    random, sheet = np.random.default_rng(0), made_up_sheet([LOPSIDED] * 900, 1.5)
+    team = np.where(sheet.truth[:, 1] | (random.random(900) < 0.3), "a", "b")
+    columns = {"team": team, "day": random.choice([*"xyz"], 900), "weight": random.random(900) + 1}
+    summary = summary_of(sheet, 80, 40, labels=FAMILIES, several=several, **columns)
+    total, teams, days, both = (
+        by_cell(summary.count(by, weight=weight)) for by in ((), "team", "day", ["team", "day"])
     )
-    frames, random, holds = np.repeat(np.arange(1, 7), 600), np.random.default_rng(0), []
-    for _ in range(100):
-        sample = random.random(3600) < np.where(frames % 2, 0.03, 0.15)
-        chosen = found == found.max(axis=1, keepdims=True)
-        evidence = Evidence(found, chosen, found.max(axis=1), truth, sample, sample, frames, False)
-        counts = counts_of(evidence, range(3), {None: np.arange(3600)})
-        holds += [c.low <= n <= c.high for c, n in zip(counts, truth.sum(axis=0), strict=True)]
-    assert np.mean(holds) >= 0.92
+    for (label,), estimate in total.items():
+        assert sum(teams[t, label] for t in "ab") == pytest.approx(estimate, abs=0.05)
+        for day in "xyz":
+            assert sum(both[t, day, label] for t in "ab") == pytest.approx(
+                days[day, label], abs=0.05
+            )
+        assert sum(both["a", d, label] for d in "xyz") == pytest.approx(teams["a", label], abs=0.05)
+    alone = by_cell(summary.count(where={"team": "A"}, weight=weight))
+    assert alone == {(label,): n for (team, label), n in teams.items() if team == "a"}
+    children = [teams["a", "food > taste"], teams["a", "food > price"]]
+    if several:
+        assert max(children) <= teams["a", "food"] <= sum(children)
+    else:
+        assert teams["a", "food"] == pytest.approx(sum(children), abs=0.02)
+        shares = by_cell(summary.count("team", weight=weight), "share")
+        assert sum(shares["b", label] for label in FAMILIES) == pytest.approx(1, abs=1e-4)
+
+
+def test_weights_and_filters_of_labelled_rows_give_exact_shares():
+    sheet = made_up_sheet([[1, 0], [1, 0], [0, 1], [0, 1]], 2)
+    days = ["2026-03-01", "2026-03-30", "2026-03-15", "2026-04-01"]
+    summary = summary_of(sheet, audit=4, day=days, weight=["0,5", "1", "2,5", ""])
+    counts = summary.count(where={"day": "2026-03"}, weight="weight")
+    assert [(c.estimate, c.share, c.base) for c in counts.counts] == [
+        (1.5, 0.375, 4),
+        (2.5, 0.625, 4),
+    ]
+    assert counts.basis == "The shares are of 3 rows where day is 2026-03, weighted by weight."
+
+
+def test_a_label_that_the_model_lacks_is_counted_by_the_audit():
+    sheet = made_up_sheet([[0.5, 0.3, 0.2]] * 2000, 3)
+    known = sheet.probabilities * [1, 1, 0] + [1e-9, 1e-9, 0]
+    sheet = sheet._replace(probabilities=known / known.sum(axis=1, keepdims=True))
+    assert all(holds(counts := summary_of(sheet, audit=200).count(), sheet))
+    assert counts.counts[2].share == pytest.approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize("answered", [0, 30])
+def test_a_split_does_not_give_away_the_predictions_that_the_audit_hides(answered):
+    sheet, names = made_up_sheet([[0.5, 0.5]] * 120, 4), [f"r{at}" for at in range(120)]
+    summary = summary_of(sheet, audit=np.arange(120) < 60, answered=answered, name=names)
+    found = summary.count("name").counts
+    waiting = [c for c in found if c.group in names[answered:60] and c.label == 0]
+    assert {count.predicted for count in waiting} == {0}
+    assert np.ptp([count.estimate for count in waiting]) == 0
+    assert summary.count(where={"name": "r59"}).counts[0].predicted == 0
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"by": "tem"}, 'no column "tem" .*team'),
+        ({"by": ["team", "sign", "word"]}, "one column or two"),
+        ({"by": "id"}, "2,500 groups .* limit here is 2,000"),
+        ({"where": {"team": "c"}}, 'No row has "c" .*"a", "b"'),
+        ({"where": {"team": "a", "id": 1}}, "no row where team is a and id is 1"),
+        ({"weight": "sign"}, 'row 2: the weight under "sign" is "-1"'),
+        ({"weight": "word"}, 'row 2: the weight under "word" is "nan"'),
+        ({"weight": "zero"}, "Every weight"),
+        ({"weight": "comma"}, "thousands or decimals"),
+        ({"per": "month"}, "needs a column of dates"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_fit(asked, message):
+    pairs = {"team": "ab", "sign": (1, -1), "word": ("1", "nan"), "zero": (0, 0)}
+    columns = {name: [*pair] * 1250 for name, pair in (pairs | {"comma": ("1,250", "1")}).items()}
+    summary = summary_of(made_up_sheet([[0.5, 0.5]] * 2500, 2), id=range(2500), **columns)
+    summary._score = None
+    with pytest.raises(HandfulError, match=message):
+        summary.count(**asked)

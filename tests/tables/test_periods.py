@@ -3,7 +3,12 @@ from datetime import datetime
 import pytest
 
 from handful import HandfulError, HandfulWarning
-from handful.tables.periods import groups_of
+from handful.tables.periods import group_cells
+
+
+def groups_of(cells, *options, **more):
+    column = group_cells("day", cells, *options, **more)
+    return [column.groups[code] for code in column.codes]
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from rich.console import Console
 from typer import Argument, Option
 
 from handful.cli import options, shared
-from handful.cli.console import say
+from handful.cli.console import plain, say
 from handful.core.atomic import locked
-from handful.core.errors import HandfulError, counted
+from handful.core.errors import HandfulError, counted, listed
 from handful.core.labels import as_answer
 from handful.core.notices import warn
 from handful.project.opening import open_work
@@ -32,6 +32,9 @@ def calibrate(
     target_precision: Annotated[
         float, Option(help="The share of answers that must be right, such as 0.95.")
     ],
+    each_label: Annotated[
+        bool, Option("--each-label", help="Reach it for every label, not only over all answers.")
+    ] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Save it here, and leave MODEL as it is.")
     ] = None,
@@ -72,14 +75,21 @@ def calibrate(
             [now.texts[at] for at in chosen],
             [as_answer(now.answers[at], several) for at in chosen],
         )
-        model, found = calibrated(model, texts, labels, target_precision, embed)
+        model, found = calibrated(model, texts, labels, target_precision, embed, each_label)
         save_model(model, output or folder)
     print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
+    least = "each label's threshold" if each_label else f"{found.chosen.min_confidence:.5f}"
     say(
-        f"Saved {output or folder}. It abstains below a confidence of "
-        f"{found.chosen.min_confidence:.5f}, and answers about {found.chosen.answered:.0%} of rows "
-        f"like these. Nine times in ten, {target_precision:.1%} or more of its answers are right."
+        f"Saved {output or folder}. It abstains below a confidence of {least}, and answers about "
+        f"{found.chosen.answered:.0%} of rows like these. Nine times in ten, "
+        f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
+        "are right."
     )
+    weak = [own for own in found.labels if own.answers and (own.precision or 0) < target_precision]
+    if weak:
+        figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
+        fix = "" if several else " To reach it for every label, add --each-label."
+        say(f"Some labels fall short of that: {figures}.{fix}")
 
 
 def _show(found: Calibrated) -> None:
@@ -90,3 +100,11 @@ def _show(found: Calibrated) -> None:
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
         table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" * (step == found.chosen))
     Console().print(table)
+    table = rich.table.Table("label", box=None, pad_edge=False)
+    for name in ("threshold", "answers", "precision", "assured"):
+        table.add_column(name, justify="right")
+    for own in found.labels:
+        least = "never" if own.min_confidence is None else f"{own.min_confidence:.5f}"
+        shares = (f"{share:.1%}" if own.answers else "" for share in (own.precision, own.assured))
+        table.add_row(plain(own.label), least, f"{own.answers:,}", *shares)
+    Console().print("", table)

@@ -13,7 +13,7 @@ from handful.core.decisions import OneLabel, Rule, Scope, Scorer
 from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
 from handful.core.grams import count_grams
-from handful.core.labels import Label
+from handful.core.labels import Label, label_text
 from handful.core.non_answers import NonAnswers
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
@@ -58,6 +58,11 @@ class Thresholds:
     scale: float  # for the logits
     rows: int
     stale: bool = False  # whether the model has changed since
+    # In the place of `min_confidence`, by a label's name. Above 1, the label is never given.
+    by_label: Mapping[str, float] = field(default_factory=dict)
+
+    def for_labels(self, labels: Sequence[Label]) -> Floats:
+        return np.array([self.by_label.get(label_text(y), self.min_confidence) for y in labels])
 
 
 class MetaLearner(Protocol):

@@ -76,8 +76,9 @@ def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator
     )
     confidences = rule.confidences(probabilities)
     abstain = options.abstain and model.catch_all is None  # else those texts have their label
-    least = max(options.min_confidence, model.thresholds.min_confidence if model.thresholds else 0)
-    refused = (confidences < least) | (abstain & ~scores.in_scope)
+    refused = (confidences < options.min_confidence) | (abstain & ~scores.in_scope)
+    if model.thresholds:
+        refused |= confidences < model.thresholds.for_labels(labels)[probabilities.argmax(axis=1)]
     columns = order, np.take_along_axis(probabilities, order, axis=1), counts, confidences, refused
     for blank, places, ranked, count, confidence, refuse in zip(
         scores.blank.tolist(), *(column.tolist() for column in columns), strict=True

@@ -33,8 +33,9 @@ def export(saved: Predictor, folder: Path) -> None:
             "The export does not clean texts as the model does. Clean them, or answers may differ."
         )
     if model.thresholds:
-        least = model.thresholds.min_confidence
-        warn(f"The export answers every text. To keep the precision, drop those below {least:.4f}.")
+        own, least = model.thresholds.by_label, model.thresholds.min_confidence
+        limits = ", ".join(f"{own[y]:.4f} for {y}" for y in own) or f"{least:.4f}"
+        warn(f"The export answers every text. To keep the precision, drop those below {limits}.")
     with replacing_folder(folder) as draft:
         (draft / _GRAPH).write_bytes(model_graph(model))
         (draft / _TOKENIZER).write_text(_tokenizer(checkpoint), encoding="utf-8")

@@ -81,6 +81,7 @@ THRESHOLDS = Fields(
     scale="scale",
     rows="rows",
     stale="stale",
+    by_label="by_label",
 )
 ESTIMATE = Fields(Estimate, accuracy="accuracy", low="low", high="high", examples="examples")
 BALANCE = Fields(Balance, source="source", shares="shares")

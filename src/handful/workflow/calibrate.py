@@ -11,8 +11,8 @@ import numpy as np
 from handful.core.arrays import Floats, Mask
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed, embed_uncached, reusing
-from handful.core.errors import HandfulError, counted, quoted
-from handful.core.labels import Answer, Label, each_label
+from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.labels import Answer, Label, each_label, label_text
 from handful.core.model import Cascade, Model, Predictor, Thresholds
 from handful.core.notices import warn
 from handful.core.spelling import as_known
@@ -23,6 +23,7 @@ from handful.workflow.evaluate import answerable_rows, shared_with_examples
 from handful.workflow.predict import probabilities
 
 _COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_NEVER = 2.0  # as a threshold
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,26 @@ class PrecisionStep:
 
 
 @dataclass(frozen=True)
+class LabelPrecision:
+    """Of the sample's rows that get this label. With no `min_confidence`, it is never given."""
+
+    label: Label
+    min_confidence: float | None
+    answers: int
+    precision: float | None
+    assured: float
+
+
+@dataclass(frozen=True)
 class Calibrated:
-    """`chosen` is the step that answers most rows at the target precision."""
+    """`chosen` is the step that answers most rows at the target precision, and `labels` says what
+    each label's precision then is."""
 
     rows: int
     target_precision: float
     chosen: PrecisionStep
     curve: tuple[PrecisionStep, ...]
+    labels: tuple[LabelPrecision, ...]
 
 
 def calibrated(
@@ -52,7 +66,14 @@ def calibrated(
     answers: Sequence[Answer],
     target: float,
     embed: Embed = embed_uncached,
+    for_each_label: bool = False,
 ) -> tuple[Predictor, Calibrated]:
+    """With `for_each_label`, every label has a threshold of its own, and reaches the target."""
+    if for_each_label and saved.last.examples.multi_label:
+        raise HandfulError(
+            "With several labels a row, a row is answered whole or not at all. Leave out "
+            f"{option('each_label', True)}."
+        )
     if not isinstance(target, Real) or not 0 < target < 1:
         raise HandfulError(
             f"The target precision is {target!r}. Give a number between 0 and 1, such as 0.95."
@@ -75,14 +96,54 @@ def calibrated(
     levels = dict.fromkeys(
         np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower").tolist()
     )
-    curve = tuple(_step(confidences, right, level) for level in levels)
-    if (least := least_confidence(confidences, right, target)) is None:
+    curve = tuple(_step(confidences >= level, right, level) for level in levels)
+    chosen, thresholds = rule.chosen(found), Thresholds(float(target), 0.0, scale, len(texts))
+    if for_each_label:
+        thresholds = _by_label(thresholds, last.labels, confidences, right, chosen)
+    elif (least := least_confidence(confidences, right, target)) is not None:
+        thresholds = replace(thresholds, min_confidence=least)
+    else:
         raise _out_of_reach(curve, target, len(texts))
-    thresholds = Thresholds(float(target), least, scale, len(texts))
-    last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
-    return _with_last(saved, last), Calibrated(
-        len(texts), target, _step(confidences, right, least), curve
+    limits = thresholds.for_labels(last.labels)
+    kept = confidences >= limits[found.argmax(axis=1)]
+    labels = tuple(
+        _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(rows)])
+        for label, limit, rows in zip(last.labels, limits, chosen.T & kept, strict=True)
     )
+    last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
+    step = _step(kept, right, float(limits.min()))
+    return _with_last(saved, last), Calibrated(len(texts), target, step, curve, labels)
+
+
+def _by_label(
+    start: Thresholds, labels: Sequence[Label], confidences: Floats, right: Mask, chosen: Mask
+) -> Thresholds:
+    """A label that comes later, by an update, takes the strictest."""
+    target = start.target_precision
+    found = {
+        label_text(label): least_confidence(confidences[rows], right[rows], target)
+        for label, rows in zip(labels, chosen.T, strict=True)
+        if rows.any()
+    }
+    if not (reached := {label: least for label, least in found.items() if least is not None}):
+        raise HandfulError(
+            f"No label reaches a precision of {target:.1%} on these rows, so nothing was changed. "
+            f"Each needs {fewest_rows(target):,} right answers or more. Lower the target, or label "
+            "a larger sample."
+        )
+    if never := [label for label in map(label_text, labels) if label not in reached]:
+        warn(
+            f"The sample cannot assure the target for {listed(never)}, so the model abstains in "
+            "their place. Lower the target, or label a larger sample."
+        )
+    by_label = reached | dict.fromkeys(never, _NEVER)
+    return replace(start, min_confidence=max(reached.values()), by_label=by_label)
+
+
+def _label_precision(label: Label, least: float, right: Sequence[bool]) -> LabelPrecision:
+    assured = float(precision_bound(np.array(sum(right)), np.array(len(right))))
+    precision = sum(right) / len(right) if right else None
+    return LabelPrecision(label, least if least <= 1 else None, len(right), precision, assured)
 
 
 def _sample(
@@ -121,8 +182,7 @@ def _with_last(saved: Predictor, last: Model) -> Predictor:
     return replace(saved, last=last) if isinstance(saved, Cascade) else last
 
 
-def _step(confidences: Floats, right: Mask, least: float) -> PrecisionStep:
-    kept = confidences >= least
+def _step(kept: Mask, right: Mask, least: float) -> PrecisionStep:
     assured = precision_bound(np.array(right[kept].sum()), np.array(kept.sum()))
     return PrecisionStep(least, float(kept.mean()), float(right[kept].mean()), float(assured))
 

@@ -53,7 +53,7 @@ class Figures:
     @cached_property
     def ends(self) -> Floats:
         """[2, G, C]: the intervals."""
-        lows, highs = np.percentile(self.draws, TAILS, axis=0)
+        lows, highs = np.percentile(self.draws, TAILS, axis=0, method="nearest")
         ends = [np.minimum(lows, self.estimated), np.maximum(highs, self.estimated)]
         return np.array([self.known + end for end in ends])
 

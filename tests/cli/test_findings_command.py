@@ -1,0 +1,80 @@
+"""`count` and `findings` on a project of two months."""
+
+import json
+
+import openpyxl
+import pytest
+from tiny import read_csv, tiny_rows, write_csv
+
+from handful import Project
+
+
+@pytest.fixture
+def months(handful, tiny_encoder, tmp_path):
+    """Examples, and two months that sort out of order. Boats are much commoner in the second."""
+    examples, (texts, labels) = tiny_rows(4, seed=1), tiny_rows(120)
+    truth = dict(zip(texts, labels, strict=True))
+    write_csv(tmp_path / "examples.csv", [["text", "label"], *zip(*examples, strict=True)])
+    fruit, metal, boat = texts[:120], texts[120:240], texts[240:]
+    for month, rows in (
+        ("march", fruit[:60] + metal[:100] + boat[:20]),
+        ("april", fruit[60:] + metal[100:] + boat[20:]),
+    ):
+        cells = ([t, "ab"[at % 2], 1 + at % 2] for at, t in enumerate([*rows, "n/a"]))
+        write_csv(tmp_path / f"{month}.csv", [["text", "team", "w"], *cells])
+    handful("add", "p.handful", "examples.csv", "march.csv", "april.csv")
+
+    def audit(answered=60):
+        handful("audit", "p.handful", "-n", 60, "-o", "audit.csv")
+        rows = read_csv(tmp_path / "audit.csv")
+        typed = [row | {"label": truth[row["text"]]} for row in rows[:answered]]
+        write_csv(tmp_path / "audit.csv", [[*rows[0]], *(row.values() for row in typed)])
+        handful("add", "p.handful", "audit.csv")
+
+    assert handful("count", "p.handful", "--encoder", tiny_encoder).status == 0
+    return audit
+
+
+def test_a_page_is_uncorrected_until_the_audit_that_it_asks_for(months, handful, tmp_path):
+    first = handful("findings", "p.handful")
+    assert "handful audit p.handful -n 100" in first.err
+    assert "uncorrected" in (tmp_path / "p-findings.html").read_text("utf-8")
+    months()
+    second = handful("findings", "p.handful")
+    assert "“boat” rose to" in second.out
+    assert "uncorrected" not in second.out + (tmp_path / "p-findings.html").read_text("utf-8")
+    found = json.loads(handful("findings", "p.handful", "--json").out)
+    assert found == json.loads(json.dumps(Project("p.handful").findings().to_json()))
+    told = {(f["kind"], f["label"], f["column"], f["group"]) for f in found["findings"]}
+    assert {own for own in told if own[0] != "common"} == {
+        ("trend", "boat", "batch", "april"),
+        ("trend", "metal", "batch", "april"),
+    }
+    (tmp_path / "p-findings.html").write_text("mine")
+    assert "--overwrite" in handful("findings", "p.handful").err
+
+
+def test_counts_state_their_base_and_count_silent_rows_apart(months, handful):
+    months()
+    where = "--where", "batch=march", "--where", "batch=april"
+    ended = handful("count", "p.handful", "--by", "batch", "--by", "team", *where, "--json")
+    found = json.loads(ended.out)
+    assert [*found["groups"]] == ["march / a", "march / b", "april / a", "april / b"]
+    assert all(c["base"] == found["groups"][c["group"]] for c in found["counts"])
+    assert found["blank"] == sum(found["blanks"].values()) == 2
+    assert "where batch is april or march" in ended.err
+    weighted = json.loads(handful("count", "p.handful", *where, "--weight", "w", "--json").out)
+    doubled = sum(size for group, size in found["groups"].items() if group.endswith("b"))
+    assert weighted["counts"][0]["base"] == found["rows"] + doubled
+    assert "COLUMN=VALUE" in handful("count", "p.handful", "--where", "march").err
+
+
+def test_every_file_carries_the_notices(months, handful, tmp_path):
+    months(answered=45)
+    for command, names in (("count", "c.csv c.json c.svg"), ("findings", "f.html f.json")):
+        for name in names.split():
+            assert "half-filled" in handful(command, "p.handful", "-o", name).err
+            assert "half-filled" in (tmp_path / name).read_text("utf-8")
+    for command in ("count", "findings"):
+        handful(command, "p.handful", "-o", name := f"{command}.xlsx")
+        assert "half-filled" in str([*openpyxl.load_workbook(tmp_path / name).active.values])

@@ -1,0 +1,68 @@
+"""Sheets whose truth is known, and a model that is as good on them as a test wishes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from handful.core.arrays import softmax
+from handful.insight.counting.evidence import Evidence
+from handful.insight.counting.scored import Scored
+from handful.tables.inputs import as_columns
+from handful.tables.splits import Columns
+from handful.workflow.summary import Summary
+
+
+class Sheet(NamedTuple):
+    probabilities: np.ndarray
+    truth: np.ndarray
+    vectors: np.ndarray
+
+
+def made_up_sheet(shares, strength, overconfidence=1.0, seed=0, misled=0.0):
+    """`shares` has a line for each row. `misled` rows are worded otherwise, and lean to label 0."""
+    random, shares = np.random.default_rng(seed), np.array(shares, float)
+    size, count = shares.shape
+    truth = (shares.cumsum(axis=1) < random.random((size, 1))).sum(axis=1)[:, None] == range(count)
+    logits = strength * (strength * truth + random.normal(size=truth.shape))
+    logits[:, 0] += misled
+    vectors = random.normal(size=(size, 32)).astype("f4")
+    vectors[:, 0] += 4 * misled
+    return Sheet(softmax(overconfidence * logits), truth, vectors)
+
+
+def summary_of(
+    sheet,
+    audit=0,
+    later=0,
+    *,
+    answered=None,
+    frames=None,
+    labels=None,
+    several=False,
+    texts=None,
+    **columns,
+):
+    """`audit` marks or numbers its rows. After it, a person corrects `later` of the mistakes."""
+    (size, count), random = sheet.truth.shape, np.random.default_rng(1)
+    sample = random.permutation(size) < audit if np.isscalar(audit) else audit
+    labelled = sample & (np.arange(size) < (size if answered is None else answered))
+    confidences = sheet.probabilities.max(axis=1)
+    chosen = sheet.probabilities == confidences[:, None]
+    wrong = np.flatnonzero(~sample & (chosen != sheet.truth).any(axis=1))
+    labelled[random.permutation(wrong)[:later]] = True
+    frames = np.full(size, int(labelled.any())) if frames is None else frames
+    known = sheet.truth & labelled[:, None]
+    evidence = Evidence(
+        sheet.probabilities,
+        chosen,
+        confidences,
+        known,
+        labelled,
+        sample,
+        frames,
+        several,
+        sheet.vectors,
+    )
+    labels, texts = labels or [*range(count)], texts or [f"text {at}" for at in range(size)]
+    scored = Scored(evidence, labels, range(size), texts)
+    return Summary(Columns(as_columns(columns, size)), labels, lambda: (None, scored))
