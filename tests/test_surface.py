@@ -30,6 +30,8 @@ def python_lines(name, thing):
             place = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {at}"
             default = "required" if each.default is each.empty else f"default {each.default!r}"
             yield f"{name}({each.name}): {place}, {default}"
+    elif isinstance(thing, property):
+        return
     elif issubclass(thing, Exception):
         yield f"{name} is a {thing.__base__.__name__}"
     else:

@@ -103,5 +103,5 @@ class _Audit:
             fitted = fitted + step / np.abs(2 * step).max(axis=1, keepdims=True).clip(1)
             variances = covariance.diagonal(axis1=1, axis2=2)
         wider = precisions[:, None] / _WIDER**2 * np.eye(len(usual))
-        change = sum(slope * term for slope, term in zip(fitted.T, [1, *terms], strict=True))
-        return scores + change, np.linalg.inv(curvature + wider)
+        change = sum(slope * term for slope, term in zip(fitted.T[1:], terms, strict=True))
+        return scores + fitted[:, 0] + change, np.linalg.inv(curvature + wider)
