@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.arrays import softmax
+from handful.core.errors import in_python
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.scored import Scored
 from handful.tables.inputs import as_columns
@@ -65,4 +66,6 @@ def summary_of(
     )
     labels, texts = labels or [*range(count)], texts or [f"text {at}" for at in range(size)]
     scored = Scored(evidence, labels, range(size), texts)
-    return Summary(Columns(as_columns(columns, size)), labels, lambda: (None, scored))
+    return Summary(
+        Columns(as_columns(columns, size)), labels, lambda: (None, scored), (), in_python
+    )

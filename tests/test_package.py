@@ -61,6 +61,7 @@ def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(installed, tmp_p
     months = pd.read_excel(tmp_path / "months.xlsx")
     assert months["estimate"].sum() == pytest.approx(len(rows), abs=1)
     assert (months["low"] < months["high"]).any()
+    assert "60 rows were drawn at random" in (tmp_path / "sheet-findings.html").read_text("utf-8")
 
 
 def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, wheel, python):
@@ -84,6 +85,7 @@ def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, 
             book.save(words[-1])
     found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
     assert (found["groups"], found["audited"]) == ({"february": 70, "january": 100}, 120)
+    assert "by batch" in Path("work-findings.html").read_text("utf-8")
     shutil.copytree(ROOT / "examples", "examples")
     (code,) = blocks("docs/projects.md", "python")
     assert python("-c", code, **wheel).out.strip() == code.rpartition("# ")[2].strip()

@@ -47,8 +47,8 @@ class Summary:
         columns: Columns,
         labels: Collection[Label],
         score: Score,
-        warnings: Sequence[str] = (),
-        spelling: Spelling = in_python,
+        warnings: Sequence[str],
+        spelling: Spelling,
     ) -> None:
         self._columns, self._labels, self._score = columns, labels, score
         self._warnings, self._spelling = [*warnings], spelling
@@ -181,7 +181,7 @@ def summarise_texts(
             refit = refit_from_model(model, device, embed)
             return model, score_rows(model, refit, texts, answers, drawn, embed)
 
-    return Summary(Columns(columns), model.labels, score)
+    return Summary(Columns(columns), model.labels, score, (), in_python)
 
 
 def columns_of(work: Work) -> Columns:
