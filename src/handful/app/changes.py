@@ -5,66 +5,173 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from handful.core.errors import HandfulError, quoted
-from handful.core.labels import each_label
+from handful.core.labels import each_label, parent_of
 from handful.core.spelling import typed_labels
 from handful.project import edits
-from handful.project.project import Project
-from handful.project.snapshot import Snapshot
+from handful.workflow.workbench.queue import Queue
+from handful.workflow.workbench.revisions import Unseen
 
 
-class _Change(BaseModel):
+class Sent(BaseModel):
     id: str = Field(min_length=1, max_length=64)
     about: str  # the project and the question that the page was showing
+    tab: str = Field(pattern=r"^[\w-]{1,64}$")
+
+
+class _Change(Sent):
+    seen: int  # the project's last step, when the page drew what is changed
 
 
 class Answering(_Change):
-    kind: Literal["label"]
-    answers: dict[str, list[str] | None]
-    first: bool = False  # whether the page took the rows to have no label
-    confirms: bool = False  # whether the labels are the model's, accepted as they were
+    """The row on the card."""
+
+    kind: Literal["answer"]
+    key: str
+    labels: list[str]
+    new: list[str] = []  # those of the labels that the person has just made
+    random: bool = False
 
     def title(self) -> str:
-        return "the last label" if len(self.answers) == 1 else f"{len(self.answers):,} labels"
+        return "the last label"
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        how: Literal["confirmed", "typed"] = "confirmed" if self.confirms else "typed"
-        edits.set_labels(project, now, self.answers, self.first, how)
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_same_rows({self.key: self.labels})
+        unseen.require_alive({*self.labels} - {*self.new})
+        queue.answer(unseen.now, self.key, self.labels, self.random)
 
 
 class Skip(_Change):
     kind: Literal["skip"]
     key: str
+    random: bool = False
 
     def title(self) -> str:
         return "the skip"
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        edits.skip(project, now, self.key)
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        queue.skip(unseen.now, self.key, self.random)
 
 
-class Describe(_Change):
-    kind: Literal["describe"]
-    descriptions: dict[str, str] = {}
+class Labelling(_Change):
+    """Rows in a list, with their predictions in view."""
+
+    kind: Literal["label"]
+    answers: dict[str, list[str] | None]
+    new: list[str] = []
+    confirms: bool = False  # whether the labels are the model's, accepted as they were
+
+    def title(self) -> str:
+        return "the last label" if len(self.answers) == 1 else f"{len(self.answers):,} labels"
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_same_rows(self.answers)
+        unseen.require_alive({y for own in self.answers.values() for y in own or ()} - {*self.new})
+        how: Literal["confirmed", "typed"] = "confirmed" if self.confirms else "typed"
+        edits.set_labels(unseen.project, unseen.now, self.answers, how)
+
+
+class Naming(_Change):
+    """New labels. One that is there already keeps its description, and gains any that is given."""
+
+    kind: Literal["name"]
     typed: str = ""  # names with commas between them
+    described: list[tuple[str, str]] = []
 
     def title(self) -> str:
-        return "the change of labels"
+        return "the new labels"
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        named = [(name, None) for name in typed_labels([self.typed])]
-        edits.describe(project, now.question.id, dict([*named, *self.descriptions.items()]))
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        project, question = unseen.project, unseen.now.question.id
+        for name, more in [*((name, "") for name in typed_labels([self.typed])), *self.described]:
+            code = project.codebook(question).find(name)
+            text = ", ".join(filter(None, [code.description if code else "", more]))
+            edits.describe(project, question, {name: text})
 
 
-class Rename(_Change):
+class _OfLabel(_Change):
+    label: str
+
+    def title(self) -> str:
+        verbs = {
+            "describe": "describing",
+            "rename": "renaming",
+            "merge": "merging",
+            "move": "moving",
+        }
+        verbs |= {"split": "splitting", "delete": "deleting"}
+        return f"{verbs[vars(self)['kind']]} {quoted(self.label, 30)}"
+
+
+class Describe(_OfLabel):
+    kind: Literal["describe"]
+    code: int  # since a new name may have been sent just before
+    text: str
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        names = (str(code.label) for code in unseen.now.codebook.live if code.id == self.code)
+        unseen.require_alive([name := next(names, self.label)])
+        unseen.require_same_labels([name])
+        edits.describe(unseen.project, unseen.now.question.id, {name: self.text})
+
+
+class Rename(_OfLabel):
+    """Of a label or a parent."""
+
     kind: Literal["rename"]
-    old: str
-    new: str | None
+    to: str
 
-    def title(self) -> str:
-        return f"{'deleting' if self.new is None else 'renaming'} {quoted(self.old, 30)}"
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_same_labels([self.label])
+        project, question = unseen.project, unseen.now.question.id
+        edits.rename(project, question, [(self.label, self.to)])
+        if len(project.codebook(question).live) < len(unseen.now.codebook.live):
+            raise HandfulError(
+                f"There is a label {quoted(self.to)} already. To join them, use Merge."
+            )
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        edits.rename(project, now.question.id, [(self.old, self.new)])
+
+class Merge(_OfLabel):
+    kind: Literal["merge"]
+    to: str
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_alive([self.label, self.to])
+        unseen.require_same_labels([self.label, self.to])
+        edits.merge(unseen.project, unseen.now.question.id, [(self.label, self.to)])
+
+
+class Move(_OfLabel):
+    kind: Literal["move"]
+    to: str  # a parent, or empty for the top
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_alive([self.label])
+        unseen.require_same_labels([self.label])
+        project, question = unseen.project, unseen.now.question.id
+        if parent_of(self.to):
+            raise HandfulError("A codebook has two levels. Give a parent's name, without a >.")
+        edits.move(project, question, [(self.label, self.to)])
+        if len(project.codebook(question).live) < len(unseen.now.codebook.live):
+            raise HandfulError("A label of that name is there already. To join them, use Merge.")
+
+
+class Split(_OfLabel):
+    kind: Literal["split"]
+    to: str  # names with commas between them
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_alive([self.label])
+        unseen.require_same_labels([self.label], with_rows=True)
+        edits.split(unseen.project, unseen.now.question.id, self.label, typed_labels([self.to]))
+
+
+class Delete(_OfLabel):
+    kind: Literal["delete"]
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        unseen.require_alive([self.label])
+        unseen.require_same_labels([self.label], with_rows=True)
+        edits.rename(unseen.project, unseen.now.question.id, [(self.label, None)])
 
 
 class Settle(_Change):
@@ -73,13 +180,15 @@ class Settle(_Change):
     side: int = Field(ge=0)
 
     def title(self) -> str:
-        return "settling the conflict"
+        return "settling the disagreement"
 
-    def make(self, project: Project, now: Snapshot) -> None:
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        now = unseen.now
         if self.side >= len(sides := now.disputes.get(now.view.place_of(self.key), ())):
-            raise HandfulError("That conflict has been settled already.")
-        answers = {self.key: each_label(sides[self.side].answer)}
-        edits.set_labels(project, now, answers, how="settled")
+            raise HandfulError("That disagreement has been settled already.")
+        answers = {self.key: [*map(str, each_label(sides[self.side].answer))]}
+        unseen.require_same_rows(answers)
+        edits.set_labels(unseen.project, now, answers, "settled")
 
 
 class Auditing(_Change):
@@ -89,21 +198,33 @@ class Auditing(_Change):
     def title(self) -> str:
         return "drawing the audit"
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        edits.draw_audit(project, now, self.count)
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        edits.draw_audit(unseen.project, unseen.now, self.count)
 
 
 class KeepAnswers(_Change):
     kind: Literal["keep"]
 
     def title(self) -> str:
-        return "keeping the audit's answers"
+        return "keeping the random rows' answers"
 
-    def make(self, project: Project, now: Snapshot) -> None:
-        edits.keep_audit_answers(project, now.question.id)
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        edits.keep_audit_answers(unseen.project, unseen.now.question.id)
 
 
 Edit = Annotated[
-    Answering | Skip | Describe | Rename | Settle | Auditing | KeepAnswers,
+    Answering
+    | Skip
+    | Labelling
+    | Naming
+    | Describe
+    | Rename
+    | Merge
+    | Move
+    | Split
+    | Delete
+    | Settle
+    | Auditing
+    | KeepAnswers,
     Field(discriminator="kind"),
 ]

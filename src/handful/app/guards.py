@@ -3,7 +3,7 @@
 import hmac
 
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = [
@@ -62,4 +62,4 @@ class Private:
 
 
 def _refusal(status: int, reason: str) -> Response:
-    return JSONResponse({"detail": reason}, status)
+    return PlainTextResponse(reason, status)

@@ -5,152 +5,286 @@ import json
 import tempfile
 import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Body, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
-from handful.app import files, views
-from handful.app.changes import Edit
+from handful.app import findings, rows, state, uploads
+from handful.app.changes import Edit, Sent
+from handful.app.downloads import write_download
 from handful.app.guards import Private
+from handful.app.wording import as_control, in_words
 from handful.core.errors import HandfulError
+from handful.core.progress import shown_by
+from handful.project.request import Request as Reading
 from handful.storage.project_store import NotSaved
-from handful.workflow.workbench.finding import (
-    Query,
-    answers_of,
-    explanation_of,
-    found_rows,
-    proposed_groups,
-)
+from handful.workflow.summary import columns_of
+from handful.workflow.workbench import finding, sharing
+from handful.workflow.workbench.jobs import Jobs, message_of
 from handful.workflow.workbench.layout import Layout
+from handful.workflow.workbench.mixing import Mode
+from handful.workflow.workbench.revisions import Unseen, request_of
 from handful.workflow.workbench.workbench import Workbench
 
-_PAGE_ROWS, _WAIT_SECONDS, _LOOK_SECONDS = 50, 2, 0.01
+_PAGE_ROWS, _MOST_VALUES, _WAIT_SECONDS, _LOOK_SECONDS = 50, 200, 2, 0.01
+_OTHER_SHEET, _REFUSED, _FAULT, _NOT_SAVED = 409, 422, 500, 507
+
+
+class Search(BaseModel):
+    """Behind a finding, the rows are also those of its filters and its groups."""
+
+    query: finding.Query
+    start: int = 0
+    asked: findings.Asked | None = None
+    column: str = ""
+    groups: list[str] = []
+
+
+class _OtherSheet(HandfulError):
+    pass
 
 
 def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     app = FastAPI(openapi_url=None, default_response_class=_Json)
     app.add_middleware(Private, token=token, port=port)
-    news, slow_work = [0], threading.Lock()
+    news, one_at_a_time = [0], threading.Lock()
     bench.on_change = lambda: news.__setitem__(0, news[0] + 1)
+    jobs = Jobs(bench.on_change)
 
-    @app.exception_handler(HandfulError)
-    def refused(_: Request, error: HandfulError) -> Response:
-        return _Json(
-            {"detail": views.in_words(error.message)}, 507 if isinstance(error, NotSaved) else 422
-        )
+    @contextmanager
+    def slow_work() -> Iterator[None]:
+        with one_at_a_time, shown_by(jobs):
+            yield
 
-    def state() -> views.Json:
-        with bench.lock:
-            bench.follow_files()
-            return {"news": news[0], **views.state_of(bench)}
+    for kind in (HandfulError, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _refusal)
 
     @app.get("/api/state")
-    async def changed_state(since: int = -1) -> Response:
-        """It waits a little for news."""
+    async def changed_state(
+        request: Request,
+        since: int = -1,
+        tab: str = "",
+        mode: Mode | None = None,
+        holding: str = "",
+    ) -> Response:
+        """It waits a little for news. With a `mode`, it has the next rows to label."""
+
+        def find() -> rows.Json:
+            with bench.lock:
+                bench.follow_files()
+                found = {"news": news[0], "jobs": [*map(asdict, jobs.running)]}
+                queue = rows.queue_of(bench, mode, tab, holding) if mode and bench.work else None
+                return found | state.state_of(bench, tab) | {"queue": queue, "mode": mode}
+
         until = time.monotonic() + _WAIT_SECONDS
         while news[0] == since and time.monotonic() < until:
             await asyncio.sleep(_LOOK_SECONDS)
-        return _Json(await asyncio.to_thread(state))
+        # A tab that has moved on must not be taken to hold its old row.
+        return _Json(None if await request.is_disconnected() else await asyncio.to_thread(find))
+
+    @app.post("/api/change")
+    def change(edit: Annotated[Edit, Body()]) -> Response:
+        with bench.lock:
+            _require_shown(bench, edit.about)
+            bench.change(
+                lambda project, now: edit.make(
+                    Unseen(project, now, edit.tab, edit.seen), bench.queue
+                ),
+                edit.title(),
+                request_of(edit.tab, edit.id),
+            )
+            return _Json({"step": bench.require_work().project.step - 1})
+
+    @app.post("/api/undo")
+    def undo(sent: Sent, again: bool = False) -> Response:
+        """With the row to show again, if it was one row's label that was undone."""
+        with bench.lock:
+            _require_shown(bench, sent.about)
+            places = bench.undo(sent.tab, request_of(sent.tab, sent.id), again)
+            now, places = bench.now, places if len(places) == 1 else []
+            random = [at for at in places if at in (*now.waiting, *bench.queue.reserved(now))]
+            found = rows.rows_of(bench, rows.visible_answers(bench), places, random)
+            return _Json({"step": bench.require_work().project.step - 1, "rows": found})
 
     @app.post("/api/upload")
-    async def upload(name: str, request: Request, joins: bool = True) -> None:
-        files.require_uploadable(int(request.headers.get("content-length", 0)))
-        path = await files.uploaded(name, request.stream())
-        await asyncio.to_thread(bench.open, path, is_upload=True, joins=joins)
+    async def upload(
+        request: Request,
+        name: str,
+        use: Literal["open", "add", "codebook"] = "open",
+        about: str = "",
+        tab: str = "",
+        author: str = "",
+        text: str = "",
+    ) -> None:
+        def take(path: Path) -> None:
+            with bench.lock:
+                if use == "open":
+                    return bench.open(path, is_upload=True)
+                _require_shown(bench, about)
+                own = request_of(tab, str(time.time_ns()))
+                if use == "codebook":
+                    return sharing.import_codebook(bench, path, own)
+                return sharing.add_file(bench, path, author.strip(), text, own)
+
+        uploads.require_uploadable(int(request.headers.get("content-length", 0)))
+        await asyncio.to_thread(take, await uploads.uploaded(name, request.stream()))
 
     @app.get("/api/recent")
     def recent() -> Response:
-        return _Json(views.recent_of())
+        return _Json(state.recent_of())
 
     @app.post("/api/open")
     def open_recent(path: Annotated[str, Body(embed=True)]) -> None:
-        if not any(path in (each["path"], each["project"]) for each in views.recent_of()):
+        if not any(path == each["path"] for each in state.recent_of()):
             raise HandfulError("That is not one of the recent projects.")
         bench.open(Path(path))
 
-    @app.get("/api/preview")
-    def preview() -> Response:
-        with bench.lock:
-            return _Json(views.preview_of(bench))
+    @app.post("/api/whole")
+    def show_whole() -> None:
+        bench.show(Reading(), is_whole=True)
+
+    @app.post("/api/question")
+    def question(
+        name: Annotated[str, Body()], several: Annotated[bool | None, Body()] = None
+    ) -> None:
+        sharing.show_question(bench, name, several)
 
     @app.post("/api/layout")
     def lay_out(layout: Layout) -> None:
         bench.lay_out(layout)
 
-    @app.post("/api/change")
-    def change(edit: Annotated[Edit, Body()]) -> Response:
-        with bench.lock:
-            if edit.about != views.identity_of(bench):
-                reason = "A change was for another sheet. It will be made when that is open again."
-                return _Json({"detail": reason}, 409)
-            bench.change(edit.make, edit.title(), edit.id)
-        return _Json(None)
+    @app.post("/api/cancel")
+    def cancel() -> None:
+        bench.drop_unread()
 
-    @app.post("/api/undo")
-    def undo(id: Annotated[str, Body(embed=True)]) -> Response:
-        with bench.lock:
-            places, now = bench.undo(id), bench.now
-            answers = answers_of(now, bench.learned.solution)
-            return _Json(views.rows_of(now, answers, places if len(places) == 1 else ()))
+    @app.post("/api/tune")
+    def tune(wanted: Annotated[bool, Body(embed=True)]) -> None:
+        bench.tune() if wanted else bench.drop_tuning()
 
-    @app.get("/api/queue")
-    def queue(audit: bool = False) -> Response:
+    @app.get("/api/preview")
+    def preview() -> Response:
         with bench.lock:
-            return _Json(views.queue_of(bench, audit))
+            return _Json(state.preview_of(bench))
+
+    @app.get("/api/disputes")
+    def disputes() -> Response:
+        with bench.lock:
+            return _Json(state.disputes_of(bench))
 
     @app.post("/api/rows")
-    def rows(query: Query, start: int = 0) -> Response:
+    def find_rows(search: Search) -> Response:
+        behind, summary = None, search.asked and bench.results(as_control).summary
+        if search.asked and summary:
+            with slow_work():
+                behind = findings.rows_behind(summary, search.asked, search.column, search.groups)
+        with bench.lock:
+            now, answers = bench.now, rows.visible_answers(bench)
+        places = finding.found_rows(now, answers, search.query, bench.require_session)
+        places = (
+            places[behind[places]]
+            if behind is not None and len(behind) == len(now.texts)
+            else places
+        )
+        start = max(0, min(search.start, (len(places) - 1) // _PAGE_ROWS * _PAGE_ROWS))
+        with bench.lock:
+            is_same = bench.now.view is now.view  # and else the page will ask again
+            page = places[start : start + _PAGE_ROWS * is_same].tolist()
+            found = rows.rows_of(bench, rows.visible_answers(bench), page)
+        return _Json({"total": len(places), "start": start, "size": _PAGE_ROWS, "rows": found})
+
+    @app.get("/api/text")
+    def whole_text(key: str) -> Response:
         now = bench.now
-        answers = answers_of(now, bench.learned.solution)
-        places = found_rows(now, answers, query, bench.require_session).tolist()
-        page = views.rows_of(now, answers, places[start : start + _PAGE_ROWS])
-        return _Json({"total": len(places), "size": _PAGE_ROWS, "rows": page})
+        return _Json(now.texts[now.view.place_of(key)])
+
+    @app.get("/api/why")
+    def why(key: str) -> Response:
+        with bench.lock:
+            now, solution, hidden = bench.now, bench.solution, rows.hidden_rows(bench)
+        found = finding.explanation_of(now, solution, now.view.place_of(key), hidden)
+        bench.queue.exposed.add(key)
+        return _Json(asdict(found))
 
     @app.get("/api/groups")
     def groups(count: int | None = None) -> Response:
         now = bench.now
-        with slow_work:
-            return _Json(
-                views.proposals_of(now, proposed_groups(now, bench.require_session(), count))
-            )
+        with slow_work():
+            found = finding.proposed_groups(now, bench.require_session(), count)
+        return _Json(rows.proposals_of(now, found))
 
     @app.get("/api/fixes")
     def fixes() -> Response:
-        return _Json(views.fixes_of(bench.now, bench.learned.solution))
+        with bench.lock:
+            now, solution, step = (
+                bench.now,
+                bench.learned.solution,
+                bench.require_work().project.step,
+            )
+        return _Json(rows.fixes_of(now, solution) | {"seen": step - 1})
 
-    @app.get("/api/why")
-    def why(key: str) -> Response:
-        return _Json(asdict(explanation_of(bench.now, bench.learned.solution, key)))
+    @app.get("/api/values")
+    def values(column: str) -> Response:
+        with bench.lock:
+            columns = columns_of(bench.require_work())
+        (found,) = columns.split([column], {}, None, None, None).by
+        return _Json({"values": found.groups[:_MOST_VALUES], "total": len(found.groups)})
 
-    @app.get("/api/counts")
-    def counts(
-        by: str | None = None, per: str | None = None, day_first: bool | None = None
-    ) -> Response:
-        with slow_work:
-            summary = bench.results(views.as_control).summary
-            return _Json(summary.count(by, per=per, day_first=day_first).to_json())
+    @app.get("/api/shares")
+    def shares() -> Response:
+        with slow_work():
+            return _Json(findings.shares_of(bench.results(as_control).summary))
 
-    @app.get("/download/{kind}")
-    def download(
-        kind: str, by: str | None = None, per: str | None = None, day_first: bool | None = None
-    ) -> Response:
-        with slow_work, ExitStack() as stack:
-            results, source = bench.results(views.as_control), bench.require_work().path
+    @app.post("/api/findings")
+    def find(asked: findings.Asked) -> Response:
+        with slow_work():
+            with bench.lock:
+                summary, keys, queue = (
+                    bench.results(as_control).summary,
+                    bench.now.view.keys,
+                    bench.queue,
+                )
+            found = summary.findings(**asked.options)
+        queue.exposed.update(keys[quote.place] for each in found.findings for quote in each.quotes)
+        return _Json(findings.findings_of(found))
+
+    @app.post("/download/{name}")
+    def download(name: str, asked: findings.Asked, texts: bool = True) -> Response:
+        with slow_work(), ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            split = {"by": by, "per": per, "day_first": day_first}
-            path = files.write_download(results, split, source, kind, folder)
+            path, notices = write_download(bench, name, asked, texts, folder)
             return FileResponse(
-                path, filename=path.name, background=BackgroundTask(stack.pop_all().close)
+                path,
+                headers={"Handful-Notices": json.dumps(notices)},
+                filename=path.name,
+                background=BackgroundTask(stack.pop_all().close),
             )
 
     app.mount("/", StaticFiles(packages=[("handful.app", "page")], html=True))
     return app
+
+
+def _require_shown(bench: Workbench, about: str) -> None:
+    if about != state.identity_of(bench):
+        raise _OtherSheet(
+            "A change was for another sheet or question. It will be made when that is open again."
+        )
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = HandfulError("That could not be read. Check what you typed, or reload the page.")
+    statuses = {_OtherSheet: _OTHER_SHEET, NotSaved: _NOT_SAVED, HandfulError: _REFUSED}
+    status = next((own for kind, own in statuses.items() if isinstance(error, kind)), _FAULT)
+    return _Json({"detail": in_words(message_of(error))}, status)
 
 
 class _Json(Response):

@@ -10,17 +10,13 @@ from handful.core.notices import note, suppress_notices
 from handful.project.locating import place_for, project_of, sheets_like
 from handful.project.opening import load_project
 from handful.project.project import Project
-from handful.project.work import Work
 from handful.storage.project_store import is_project
-from handful.tables.columns import matches
-from handful.tables.names import name_key
-from handful.tables.project_columns import our_places
 from handful.tables.reader import Reader
 from handful.tables.table import Table
 
 
-def project_for(path: Path, beside: Work | None, is_upload: bool, must_read: bool) -> Project:
-    """Its own, or else the one `beside` it if it has such columns, or one that has its rows.
+def project_for(path: Path, is_upload: bool, must_read: bool) -> Project:
+    """Its own, or else one that has its rows.
 
     A file that is no table is refused if it `must_read`, and else left for the page to lay out.
     """
@@ -30,13 +26,11 @@ def project_for(path: Path, beside: Work | None, is_upload: bool, must_read: boo
         raise HandfulError(f"{path} does not exist. Check the path.")
     if own := project_of(path):
         return _writable(load_project(own, path))
-    texts = beside.snapshots[0].question.text_columns if beside else ()
     table = None
     with suppress(*[HandfulError] * (not must_read)), suppress_notices():
-        table = Reader(remembered=texts).table(path)
-    if table and beside and _is_like(table, beside):
-        note(f"{path.name} has joined the project, whose earlier rows go on teaching.")
-        return beside.project
+        table = Reader().table(path)
+    if must_read and table and not table.size:
+        raise HandfulError(f"{path.name} has no rows. Choose another file.")
     if found := table and _with_its_rows(path, table, is_upload):
         return _writable(load_project(found, path))
     return Project(place_for(path), mode=path.stat().st_mode & 0o666 | 0o600)
@@ -48,18 +42,6 @@ def _writable(project: Project) -> Project:
             "The project is read-only, so no label could be saved. Open a copy of it."
         )
     return project
-
-
-def _is_like(table: Table, work: Work) -> bool:
-    """Whether it has the same texts' columns, and most of the others."""
-    (now,) = work.snapshots
-    typed = {*map(name_key, now.question.label_columns)}
-    new, old = (
-        {name_key(name) for at, name in enumerate(each.columns) if at not in ours} - typed
-        for each, ours in ((t, our_places(t)) for t in (table, now.view.sheet.table))
-    )
-    has_texts = all(matches(table, name) for name in now.question.text_columns)
-    return has_texts and 2 * len(new & old) > len(new | old)
 
 
 def _with_its_rows(path: Path, table: Table, is_upload: bool) -> Path | None:

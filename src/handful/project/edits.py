@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from handful.core.audit import extend_audit
 from handful.core.codebook import Code, Entry
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import HandfulError
 from handful.core.judgements import How, Judgement
-from handful.core.labels import Label, child_of, each_label, under
+from handful.core.labels import Label, child_of, under
 from handful.core.notices import note
 from handful.project.audits import last_stratum, record_audit
 from handful.project.project import Project
@@ -17,14 +17,13 @@ def set_labels(
     project: Project,
     now: Snapshot,
     answers: Mapping[str, Sequence[Label] | None],
-    first: bool = False,
     how: How = "typed",
 ) -> None:
-    """By the rows' keys. A name that is new makes a label. With `first`, none is replaced."""
+    """By the rows' keys. A name that is new makes a label."""
     question, waiting = now.question, {*now.waiting}
     for key, answer in answers.items():
         place, book = now.view.place_of(key), project.codebook(question.id)
-        is_blind, codes = place in waiting, list[int]()
+        is_blind, codes = how == "blind" or place in waiting, list[int]()
         for label in answer or ():
             if (code := book.find(label)) is None:
                 label = book.spell(label)
@@ -32,14 +31,7 @@ def set_labels(
             codes.append((code or book.require(label)).id)
         own = None if answer is None else [*dict.fromkeys(codes)]
         if own is not None and len(own) != 1 and not question.multi_label:
-            raise HandfulError("A row takes one label. To give several, say so under Sheet.")
-        old = now.answers[place]
-        is_same = {book.require(y).id for y in each_label(old)} == {*codes}
-        if first and old is not None and not (is_same or is_blind):
-            raise HandfulError(
-                f"That row was labelled {listed(each_label(old) or ['with none'])} in another "
-                "tab, and stays so. To change it, find it under Rows."
-            )
+            raise HandfulError("A row takes one label. To give several, say so under Project.")
         project.set_codebook(book)
         made = Judgement(project.step, question.id, key, own, overrules=True, basis=project.step)
         project.record([made._replace(how="blind" if is_blind and own is not None else how)])

@@ -52,14 +52,8 @@ def add_sheets(
     _require_names(path, files, author)
     mode = reduce(and_, (file.stat().st_mode for file in files if file.is_file()), 0o666)
     project = load_project(path) if path.exists() else Project(path, mode=mode | 0o600)
-    like = next(iter(project.questions.values()), None)
-    tables = [read_for(s, request, like) if isinstance(s, Path) else s for s in sheets]
-    size, found = len(project.rows), []
-    with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):
-        if id_column is not None:
-            _set_id_column(project, id_column.strip(), tables)
-        for table in tables:
-            found.append(_add(project, table, request, _spell_author(project, author), question))
+    size = len(project.rows)
+    tables, found = add_to(project, sheets, request, author, id_column, question)
     if len(project.rows) > size and path.stat().st_mode & ~mode & 0o044:
         with suppress(OSError):
             path.chmod(path.stat().st_mode & (mode | 0o600))
@@ -68,6 +62,26 @@ def add_sheets(
         if ROW in table.columns and Path(table.name) in files:
             note_taken_in(Path(table.name))
     return project, found
+
+
+def add_to(
+    project: Project,
+    sheets: Sequence[Path | Table],
+    request: Request,
+    author: str | None = None,
+    id_column: str | None = None,
+    question: str | None = None,
+) -> tuple[list[Table], list[Added]]:
+    """For a project that is open. With the tables as they were read."""
+    like = next(iter(project.questions.values()), None)
+    tables = [read_for(s, request, like) if isinstance(s, Path) else s for s in sheets]
+    with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):
+        if id_column is not None:
+            _set_id_column(project, id_column.strip(), tables)
+        return tables, [
+            _add(project, table, request, _spell_author(project, author), question)
+            for table in tables
+        ]
 
 
 def _require_names(path: Path, files: Sequence[Path], author: str | None) -> None:

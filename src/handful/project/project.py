@@ -2,10 +2,12 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +16,8 @@ from handful.core.errors import HandfulError
 from handful.core.judgements import Judgement, Verdict, resolve
 from handful.storage.project_records import Batch, Draw, Outline, Question, Record, Step, StoredRow
 from handful.storage.project_store import transaction
+
+StepTest = Callable[[Step], bool]
 
 
 class Project:
@@ -63,19 +67,40 @@ class Project:
             self.log.append(record)
             self._apply(record)
 
-    def undo(self, page: int = 0, request: str = "") -> Step:
+    def undo(self, page: int = 0, request: str = "", is_own: StepTest = bool) -> Step:
         """Void the last step or, with `page`, the workbench's last for that question."""
         with self.changing(""):
-            if (step := self.next_to_undo(page)) is None:
+            if (step := self.next_to_undo(page, is_own)) is None:
                 raise HandfulError("There is nothing to undo.")
             self._finish("", page, request, step.step)
             self._replay()
         return step
 
-    def next_to_undo(self, page: int = 0) -> Step | None:
-        steps = (s for s in reversed(self.steps) if not s.undoes and s.step not in self._void)
-        step = next((step for step in steps if not page or step.page == page), None)
+    def redo(self, page: int, request: str, is_own: StepTest) -> Step:
+        """Void the last undo, and give the step that then holds again."""
+        with self.changing(""):
+            if (found := self.next_to_redo(page, is_own)) is None:
+                raise HandfulError("There is nothing to redo.")
+            self._finish("", page, request, found[0].step)
+            self._replay()
+        return found[1]
+
+    def next_to_undo(self, page: int = 0, is_own: StepTest = bool) -> Step | None:
+        step = next((s for s in self._standing(page, is_own) if not s.undoes), None)
         return step if step and step.title else None
+
+    def next_to_redo(self, page: int, is_own: StepTest) -> tuple[Step, Step] | None:
+        """An undo that no change has followed, and the step that it voided."""
+        for undo in takewhile(attrgetter("undoes"), self._standing(page, is_own)):
+            undone = next((s for s in reversed(self.steps) if s.step == undo.undoes), None)
+            if undone and not undone.undoes:
+                return undo, undone
+        return None
+
+    def _standing(self, page: int, is_own: StepTest) -> Iterator[Step]:
+        """The latest first."""
+        steps = (step for step in reversed(self.steps) if step.step not in self._void)
+        return (step for step in steps if (not page or step.page == page) and is_own(step))
 
     @property
     def last_step(self) -> Step | None:
@@ -138,7 +163,10 @@ class Project:
         self._codes: dict[int, dict[int, Code]] = defaultdict(dict)
         self._codebooks: dict[int, Codebook] = {}
         self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
-        self._void = {record.undoes for record in self.log if isinstance(record, Step)} - {0}
+        self._void: set[int] = set()
+        for step in reversed([record for record in self.log if isinstance(record, Step)]):
+            if step.undoes and step.step not in self._void:  # an undo that is voided is a redo
+                self._void.add(step.undoes)
         self._void_questions: set[int] = set()
         undone: dict[tuple[int, int], Code] = {}
         for record in self.log:

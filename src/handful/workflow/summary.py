@@ -24,7 +24,7 @@ from handful.insight.findings.timeline import join_thin_periods, without_example
 from handful.project.exporting import batch_name
 from handful.project.work import Work
 from handful.tables.periods import FOR_FINDINGS
-from handful.tables.splits import Columns, Where
+from handful.tables.splits import Columns, Split, Where
 from handful.tables.table import Table
 from handful.workflow.scoring import refit_from_model, score_rows, score_work
 from handful.workflow.tasks import Extras
@@ -86,21 +86,12 @@ class Summary:
     ) -> Findings:
         """Each column is compared by itself. Without any, those worth comparing are chosen."""
         with collect_warnings() as heard:
-            used = [*(where or {}), weight or ""]
-            names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
-            split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
-        for column in split.by:
-            column = join_thin_periods(column, split.kept) if column.in_time else column
-            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
-        scored = self.scored
-        by_columns = [
-            join_thin_periods(without_examples(c, scored), split.kept) if c.in_time else c
-            for c in split.by
-        ]
+            split = self.compared(by, where=where, weight=weight, per=per, day_first=day_first)
+        scored, by_columns, names = self.scored, split.by, [column.name for column in split.by]
         breakdown = audited = Breakdown(scored, split)
         if audited.whole.figures.unaudited[0, 0]:  # corrected and raw shares cannot be compared
             breakdown = Breakdown(replace(scored, evidence=scored.evidence.without_audit()), split)
-        quoter = Quoter(scored.texts, scored.evidence) if quotes else None
+        quoter = Quoter(scored) if quotes else None
         search = Search(breakdown, audited.tally, quoter)
         columns = [column.select(scored.rows) for column in by_columns]
         common, (contrasts, tests) = search.common(), search.contrasts(columns)
@@ -124,6 +115,28 @@ class Summary:
             describe_method(audited.tally, counts, search.is_corrected, names, tests),
             notices,
         )
+
+    def compared(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Split:
+        """Each row's group in the columns that `findings` compares."""
+        used = [*(where or {}), weight or ""]
+        names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
+        split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
+        for column in split.by:
+            column = join_thin_periods(column, split.kept) if column.in_time else column
+            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
+        columns = (
+            join_thin_periods(without_examples(c, self.scored), split.kept) if c.in_time else c
+            for c in split.by
+        )
+        return replace(split, by=(*columns,))
 
     @property
     def model(self) -> Predictor:

@@ -1,57 +1,50 @@
 // Proposed groups: each can be accepted under any name, merged into a label, or dropped.
 
-import { awaiting, button, counted, fill, h, prose, quiet } from "./dom.js";
+import { isComposing } from "./finder.js";
+import { busy, button, counted, field, input, loaded, prose, quiet, quoted } from "./parts.js";
 import { showRows } from "./rows.js";
-import { ask, change, state } from "./server.js";
+import { ask, change, labelNames, remembered, resource, state } from "./server.js";
+import { h } from "./view.js";
 
-export function proposeGroups(root, count) {
-  awaiting(root, "Looking for groups…", async () => {
-    const groups = await ask(`api/groups${count ? `?count=${count}` : ""}`);
-    if (!groups.length) return quiet("Your labels cover every group that was found.");
-    const open = new Map();
+const ENOUGH_READ = 2000;
 
-    function close(cards) {
-      cards.forEach((card) => (open.delete(card), card.remove()));
-      if (!open.size) fill(root, quiet("No proposal is left."));
+// With `atOnce`, they are proposed without being asked for.
+export function proposedGroups(atOnce) {
+  const own = remembered("groups", () => ({ count: "", asked: null, names: {}, dropped: new Set() }));
+  const propose = () => Object.assign(own, { asked: { count: own.count, at: Date.now() }, names: {}, dropped: new Set() });
+  const isReady = state.read === 1 || state.read * state.rows >= ENOUGH_READ;
+  if (!own.asked && atOnce && isReady) propose();
+  const controls = h("div.controls", null,
+    field("How many", input(own, "count", { type: "number", min: 2, max: 100, placeholder: "auto" })), button("Propose groups", propose));
+  if (!own.asked) return [controls, atOnce ? busy("Groups are proposed once enough rows have been read") : quiet("Look for topics that your labels do not cover.")];
+
+  const nameOf = (group) => (own.names[group.name] ?? "").trim() || group.name;
+  // One is gone while its label describes it, so that an undo brings it back.
+  const isAccepted = (group) => state.labels.some(({ description }) => description.includes(group.description));
+  const accept = (groups) => change({ kind: "name", described: groups.map((group) => [nameOf(group), group.description]) });
+
+  function card(group) {
+    function onkeydown(event) {
+      if (event.key !== "Enter" || isComposing(event) || event.repeat) return;
+      event.target.closest(".group").nextElementSibling?.querySelector("input").focus();
+      accept([group]);
     }
+    const named = (verb) => ({ ariaLabel: `${verb} ${group.name}` });
+    return h("div.card.group", { key: group.name },
+      input(own.names, group.name, { value: own.names[group.name] ?? group.name, list: "known", ...named("Name of the group"), onfocus: (event) => event.target.select(), onkeydown }),
+      h("p.quiet", { dir: "auto" }, `${counted(group.size, "row")} · ${group.words.join(", ")}`),
+      group.examples.map((text) => prose(text, ".short")),
+      h("div.actions", null, button("Accept", () => accept([group]), ".soft", named("Accept")), button("Drop", () => own.dropped.add(group.name), "", named("Drop")),
+        button("See rows", () => showRows({ keys: group.keys }, `the group ${quoted(group.name)}`), "", named("See rows of"))));
+  }
 
-    async function accept(cards) {
-      const descriptions = new Map();
-      for (const { input, group } of cards.map((card) => open.get(card))) {
-        const typed = input.value.trim() || group.name;
-        const isSame = (name) => name.toLowerCase() === typed.toLowerCase();
-        const known = state.labels.find((label) => isSame(label.name));
-        const name = known?.name ?? [...descriptions.keys()].find(isSame) ?? typed;
-        descriptions.set(name, [descriptions.get(name) ?? known?.description, group.description].filter(Boolean).join(", "));
-      }
-      if (await change({ kind: "describe", descriptions: Object.fromEntries(descriptions) })) close(cards);
-    }
-
-    const known = h("datalist", { id: "known" });
-    const offer = () => fill(known, state.labels.map((label) => h("option", { value: label.name })));
-    const cards = groups.map((group) => {
-      const input = h("input", {
-        type: "text", dir: "auto", value: group.name, list: "known", ariaLabel: "The group's name",
-        onfocus: () => (offer(), input.select()),
-        onkeydown(event) {
-          if (event.key !== "Enter") return;
-          card.nextElementSibling?.querySelector("input").focus();
-          accept([card]);
-        },
-      });
-      const card = h("div.card.group", null, input,
-        h("p.quiet", { dir: "auto" }, `${counted(group.size, "row")} · ${group.words.join(", ")}`),
-        group.examples.map((text) => prose(text, ".short")),
-        h("div.actions", null, button("Accept", () => accept([card]), ".soft"), button("Drop", () => close([card])),
-          button("See rows", () => showRows({ keys: group.keys }, `the group “${group.name}”`))));
-      open.set(card, { input, group });
-      return card;
-    });
+  const found = resource("groups", own.asked, 0, () => ask(`api/groups${own.asked.count ? `?count=${own.asked.count}` : ""}`));
+  return [controls, loaded(found, "Looking for groups", (groups) => {
+    const left = groups.filter((group) => !own.dropped.has(group.name) && !isAccepted(group));
+    if (!left.length) return quiet(groups.length ? "No proposal is left." : "Your labels cover every group that was found.");
     return [
-      h("div.heading", null,
-        quiet(state.read < 1 && "From the rows read so far. ", "Rename a group as you like. Give it a label's name to merge it into that label."),
-        button("Accept all", () => accept([...open.keys()]), ".soft")),
-      h("div.grid", null, cards), known,
+      h("div.heading", null, quiet("Rename a group as you like. Give it a label's name to add it to that label."), button("Accept all", () => accept(left), ".soft")),
+      h("div.grid", null, left.map(card)), h("datalist", { id: "known" }, labelNames().map((value) => h("option", { key: value, value }))),
     ];
-  });
+  })];
 }

@@ -1,97 +1,89 @@
-// The frame: the steps, the status and the alerts. Each screen draws itself into <main>.
+// The frame: the steps, the status and the alerts, around the screen that the address names.
 
-import { auditScreen } from "./audit.js";
-import { button, counted, fill, h, number, percent } from "./dom.js";
-import { exportScreen } from "./export.js";
+import { cardKey, putAway, undoing } from "./card.js";
+import { downloadNews, downloadScreen } from "./download.js";
+import { findingsScreen } from "./findings.js";
 import { fixScreen } from "./fix.js";
 import { labelScreen } from "./label.js";
 import { labelsScreen } from "./labels.js";
+import { busy, button, counted, number, percent, select } from "./parts.js";
+import { projectScreen, startScreen, unreadScreen } from "./project.js";
 import { rowsScreen } from "./rows.js";
-import { follow, link, listen, refuse, state, undo } from "./server.js";
-import { sheetScreen } from "./sheet.js";
+import { act, follow, isLoading, link, state, undo, unsent } from "./server.js";
+import { h, handler, start } from "./view.js";
 
 const SCREENS = {
-  sheet: ["Sheet", sheetScreen],
+  project: ["Project", projectScreen],
   labels: ["Labels", labelsScreen],
   label: ["Label", labelScreen],
   rows: ["Rows", rowsScreen],
   fix: ["Fix", fixScreen],
-  audit: ["Audit", auditScreen],
-  export: ["Download", exportScreen],
+  findings: ["Findings", findingsScreen],
+  download: ["Download", downloadScreen],
 };
-const find = (selector) => document.querySelector(selector);
-let shown, alerts, screen = {};
 
-function wanted() {
-  const name = location.hash.slice(1);
-  if (!state.open) return "sheet";
-  if (Object.hasOwn(SCREENS, name)) return name;
-  const first = state.labels.length ? "label" : "sheet";
-  history.replaceState(null, "", `#${first}`);
-  return first;
+function shown() {
+  if (!state.open || state.unread) return "";
+  if (!Object.hasOwn(SCREENS, location.hash.slice(1))) history.replaceState(null, "", state.labels.length > 1 ? "#label" : "#project");
+  return location.hash.slice(1);
 }
 
-function draw() {
-  if (state.news === undefined) return drawAlerts();
-  const name = wanted();
-  const identity = [name, state.open, state.file, state.about, state.multiLabel].join();
-  if (identity !== shown) {
-    shown = identity;
-    const steps = Object.entries(SCREENS).filter(([own]) => state.open || own === "sheet");
-    const step = ([own, [title]]) => h("a", { href: `#${own}`, "aria-current": own === name && "page" }, title);
-    fill(find("nav"), steps.map(step));
-    const root = h(`div.${name}-screen`);
-    fill(find("main"), root);
-    screen = SCREENS[name][1](root) ?? {};
-    scrollTo(0, 0);
-  } else screen.update?.();
-  drawStatus();
-  drawAlerts();
+function undoLast(again) {
+  const isPossible = (again ? state.redo : state.undo) || link.changes.length;
+  if (shown() && isPossible) return shown() === "label" && !link.trouble ? undoing(undo(again)) : undo(again);
 }
 
-function drawStatus() {
-  const isReading = state.open && state.read < 1 && !state.problem;
-  const saving = link.waiting.length ? "Saving…" : "Saved";
-  const progress = isReading ? (state.read ? `Reading ${percent(state.read)} · ` : "Starting · ") : "";
-  find("#file").textContent = state.file ?? "";
-  find("#status").textContent = state.open ? `${progress}${number(state.labelled)} labelled · ${saving}` : "";
-  Object.assign(find("#reading"), { hidden: !isReading, value: state.read ?? 0 });
-  Object.assign(find("#undo"), { hidden: !state.open, disabled: !state.undo, title: `Undo ${state.undo ?? ""}` });
-  document.body.dataset.current = state.learned === state.revision && !link.waiting.length;
-  document.body.dataset.revision = state.revision;
+function header(name) {
+  const isReading = name && state.read < 1 && !state.problem;
+  const progress = isReading ? (state.read ? `Reading ${percent(state.read, 0)} · ` : "Starting · ") : "";
+  const step = ([own, [title]]) => h("a", { key: own, href: `#${own}`, "aria-current": own === name ? "page" : null }, title);
+  const move = (title, again, what) => button(title, () => undoLast(again), "", { isOff: !what && (again || !link.changes.length), title: what ? `${title} ${what}` : "" });
+  return h("header", null,
+    h("div.brand", null, h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }), h("b", null, "Handful"),
+      name && h("bdi", { id: "file", title: state.file }, state.file),
+      name && state.questions.length > 1 && select(state.questions.map((own) => [own]), state.question, (own) => act("api/question", { name: own }), { ariaLabel: "Question" })),
+    name && [h("nav", { ariaLabel: "Steps" }, Object.entries(SCREENS).map(step)),
+      h("div.status", null, h("span", { id: "status" }, `${progress}${number(state.labelled)} labelled · ${link.changes.length ? "Saving…" : "Saved"}`),
+        move("Undo", false, state.undo), move("Redo", true, state.redo))],
+    isReading && h("progress", { id: "reading", ariaLabel: "Reading the sheet", value: state.read }));
 }
 
-function drawAlerts() {
-  const unsent = link.waiting.length ? ` ${counted(link.waiting.length, "change")} will be saved as soon as possible.` : "";
+function alerts(name) {
+  const waiting = unsent().length ? ` ${counted(unsent().length, "change")} will be saved as soon as possible.` : "";
+  const dismiss = (message) => button("Dismiss", () => (link.refusals = link.refusals.filter((own) => own !== message)));
   const found = [
-    link.trouble && [link.trouble + unsent],
-    link.refusal && [link.refusal, button("Dismiss", () => refuse(""))],
+    link.trouble && [link.trouble + waiting],
+    ...link.refusals.map((message) => [message, dismiss(message)]),
     state.problem && [state.problem],
-    state.conflicts > 0 && [
-      `Different labels have been given to ${counted(state.conflicts, "row")}.`,
-      h("a", { href: "#sheet" }, "See the conflicts"),
-    ],
-  ].filter(Boolean);
-  const texts = found.map(([text]) => text).join();
-  if (texts !== alerts) fill(find("#alerts"), found.map((parts) => h("p", null, parts)));
-  alerts = texts;
+    state.disputes > 0 && name && name !== "project" && [`Different labels have been given to ${counted(state.disputes, "row")}.`, h("a", { href: "#project" }, "Settle them")],
+  ];
+  return h("div.alerts", { id: "alerts", role: "alert" }, found.filter(Boolean).map((parts) => h("p", { key: parts[0] }, parts)));
 }
 
-async function undoLast() {
-  screen.undoing?.();
-  const rows = await undo();
-  screen.undone?.(rows ?? []);
+function page() {
+  const name = shown(), isKnown = state.news !== undefined;
+  if (name !== "label") putAway();
+  document.title = name ? `${SCREENS[name][0]} · ${state.file} · Handful` : "Handful";
+  const screen = isKnown && (name ? SCREENS[name][1] : state.unread ? unreadScreen : startScreen)();
+  const isCurrent = state.learned === state.revision && !link.changes.length;
+  Object.assign(document.body.dataset, { current: isCurrent, loading: isLoading(), revision: state.revision });
+  return [header(name), alerts(name),
+    h(`main.${name || "start"}-screen`, { key: `${name} ${state.about}`, after: (_, isNew) => isNew && scrollTo(0, 0) }, screen),
+    h("div.floating", { role: "status" }, link.uploading && busy(`Reading ${link.uploading}`), name && downloadNews())];
 }
 
-find("#undo").onclick = undoLast;
-addEventListener("keydown", (event) => {
+// By the key's place, where its letter is not Latin.
+const letterOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase();
+
+addEventListener("keydown", handler((event) => {
   const isTyping = event.target.matches("input[type=text], input[type=search], input[type=number]") && event.target.value;
-  if ((event.ctrlKey || event.metaKey) && event.key === "z" && !isTyping) {
+  if ((event.ctrlKey || event.metaKey) && !event.altKey && ["z", "y"].includes(letterOf(event)) && !isTyping) {
     event.preventDefault();
-    undoLast();
-  } else screen.key?.(event);
-});
-addEventListener("hashchange", draw);
-addEventListener("beforeunload", (event) => link.trouble && link.waiting.length && event.preventDefault());
-listen(draw);
+    return event.repeat ? undefined : undoLast(event.shiftKey || letterOf(event) === "y");
+  }
+  if (shown() === "label") cardKey(event);
+}));
+addEventListener("hashchange", handler(() => {}));
+addEventListener("beforeunload", (event) => link.trouble && unsent().length && event.preventDefault());
+start(page);
 follow();

@@ -21,6 +21,7 @@ class Point:
     rows: int | None = None
     is_marked: bool = True
     is_child: bool = False
+    label: str = ""  # whose share it is
 
 
 @dataclass(frozen=True)
@@ -78,4 +79,5 @@ def subject_chart(found: Subject) -> Chart:
 def _point(
     name: str, count: Count, rows: int | None, is_marked: bool, is_child: bool = False
 ) -> Point:
-    return Point(name, count.share, count.share_low, count.share_high, rows, is_marked, is_child)
+    shares = count.share, count.share_low, count.share_high
+    return Point(name, *shares, rows, is_marked, is_child, label_text(count.label))

@@ -104,7 +104,7 @@ def require_format(path: Path) -> str:
 
 def table_of(records: Sequence[Any], kind: type) -> Table:
     """Findings or subjects, with their quotes' texts in one cell."""
-    names = [each.name for each in fields(kind) if not each.name.endswith("groups")]
+    names = [each.name for each in fields(kind) if not each.name.endswith(("groups", "places"))]
 
     def cell(value: Any) -> Any:
         if not isinstance(value, tuple):

@@ -91,9 +91,10 @@ class Search:
                 round(float(np.average(rows[side], weights=self.tester.weights[side])), 5)
                 for side in (latest, earlier)
             ]
-            group, quotes = column.groups[last], ()
-            own = Subject(words, column.name, group, "", now, shares[0], before, shares[1], quotes)
-            own = replace(own, quotes=self.quoter.of_subject(rows & latest)) if self.quoter else own
+            quotes = self.quoter.of_subject(rows & latest) if self.quoter else ()
+            places = tuple(scored.rows[at] for at in np.flatnonzero(rows & latest).tolist())
+            figures = now, shares[0], before, shares[1]
+            own = Subject(words, column.name, column.groups[last], "", *figures, quotes, places)
             yield replace(own, text=subject_sentence(own))
 
     @property

@@ -1,5 +1,7 @@
 """Finding rows: by word or meaning, by label, source and doubt, and those that need fixing."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.errors import HandfulError
-from handful.core.labels import Answer, each_label
+from handful.core.labels import Answer, each_label, parent_of
 from handful.core.notices import suppress_notices
 from handful.core.predictions import Prediction, PredictOptions
 from handful.insight.label_checks import Overlap, Suspect, overlaps, suspects
@@ -20,6 +22,7 @@ from handful.workflow.session import Session, Solution
 
 _DOUBTFUL = 0.6  # as a confidence
 _MOST_GROUPED, _MOST_BY_MEANING = 20_000, 200
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Query:
     labels: Sequence[str] = ()
     source: str = ""  # "person", "model" or "skipped"
     doubt: str = ""  # "doubtful" or "sure", which also orders the rows
-    keys: Sequence[str] | None = None
+    keys: Sequence[str] | None = None  # in this order
+    places: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ class Answers:
     shown: Mask  # [T]
 
 
-def answers_of(now: Snapshot, solution: Solution | None) -> Answers:
+def answers_of(now: Snapshot, solution: Solution | None, hidden: Sequence[int] = ()) -> Answers:
+    """`hidden` rows are soon to be asked blind."""
     count = len(now.texts)
     if solution is None or len(solution.answered) != count:
         return Answers(
@@ -55,7 +60,7 @@ def answers_of(now: Snapshot, solution: Solution | None) -> Answers:
         )
     rule, found = solution.model.head.rule, solution.probabilities
     shown = solution.answered & np.array([answer is None for answer in now.answers])
-    shown[now.waiting] = False
+    shown[[*now.waiting, *hidden]] = False
     labels = [*map(str, solution.model.labels)]
     return Answers(
         labels, found, rule.chosen(found) & shown[:, None], rule.confidences(found), shown
@@ -73,11 +78,11 @@ def found_rows(
         "skipped": np.isin(places, [*now.skipped]) & ~kept,
     }
     kept = by_source.get(query.source, places >= 0).copy()
-    if wanted := {*query.labels}:
-        given = np.array(
-            [not wanted.isdisjoint(map(str, each_label(answer))) for answer in now.answers]
-        )
-        kept &= given | answers.chosen[:, [y in wanted for y in answers.labels]].any(axis=1)
+    if query.labels:
+        wanted = {y for y in map(str, now.labels) if {y, parent_of(y)} & {*query.labels}}
+        given = [not wanted.isdisjoint(map(str, each_label(answer))) for answer in now.answers]
+        predicted = answers.chosen[:, [y in wanted for y in answers.labels]].any(axis=1)
+        kept &= np.array(given) | predicted
     if query.doubt:
         is_sure = query.doubt == "sure"
         kept &= answers.shown & ((answers.confidences >= _DOUBTFUL) == is_sure)
@@ -86,13 +91,20 @@ def found_rows(
         places = np.array(
             [now.view.places[key] for key in query.keys if key in now.view.places], int
         )
+    if query.places is not None:
+        places = places[np.isin(places, query.places)]
     places = places[kept[places]]
     if query.by_meaning and query.words.strip():
         return _by_meaning(session(), places, query.words)
-    if words := query.words.casefold().split():
-        texts = (now.texts[place].casefold() for place in places)
+    if words := _folded(query.words).split():
+        texts = (_folded(now.texts[place]) for place in places)
         places = places[np.array([all(word in text for word in words) for text in texts], bool)]
     return np.asarray(places)
+
+
+def _folded(text: str) -> str:
+    """Without capitals or accents."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
@@ -123,7 +135,7 @@ def proposed_groups(
     ]
 
 
-def findings_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
+def faults_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
     if solution is None or solution.model.examples.multi_label or not solution.model.examples.texts:
         return [], []
     diagnostics = diagnostics_of(solution.model)
@@ -134,9 +146,10 @@ def findings_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]
     )
 
 
-def explanation_of(now: Snapshot, solution: Solution | None, key: str) -> Prediction:
-    place = now.view.place_of(key)
-    if solution is None or place in now.waiting or not now.texts[place]:
+def explanation_of(
+    now: Snapshot, solution: Solution | None, place: int, hidden: Sequence[int]
+) -> Prediction:
+    if solution is None or place in (*now.waiting, *hidden) or not now.texts[place]:
         raise HandfulError("This row has no answer to explain.")
     with suppress_notices():
         return next(

@@ -3,19 +3,19 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from handful.core.errors import HandfulError
 from handful.core.examples import Examples
 from handful.core.machine import limited_to
 from handful.core.progress import shown_by, silent
 from handful.insight.suggestions import choose_rows, doubt_of
 from handful.workflow.session import Session, Solution
+from handful.workflow.workbench.jobs import message_of
 
 _QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
 # Rows are read in parts that take about this long, so that a new label never waits for longer.
@@ -33,6 +33,7 @@ class Lesson:
     examples: Examples | None
     labelled: Sequence[int]
     passed_over: Collection[int]
+    codes: Collection[Hashable] = ()  # each label, with its question and its id
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Learned:
     solution: Solution | None = None
     queue: Sequence[int] = ()  # the most useful rows to label next
     changed: float | None = None  # the share of the answers that the last labels changed
+    codes: Collection[Hashable] = ()  # the lesson's
 
 
 def next_useful(
@@ -85,7 +87,7 @@ class Learning:
                 with shown_by(silent):
                     work(*arguments)
             except Exception as error:
-                self.error = error.message if isinstance(error, HandfulError) else repr(error)
+                self.error = message_of(error)
                 self._on_change()
 
         thread = threading.Thread(target=copy_context().run, args=[guarded], daemon=True)
@@ -127,6 +129,7 @@ class Learning:
             solution,
             queue,
             self._changed(solution, lesson) if solution else None,
+            lesson.codes,
         )
         self._on_change()
         if examples and session.needs_calibrating(examples):

@@ -2,25 +2,26 @@
 
 import zipfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from handful.core.errors import HandfulError, Spelling
+from handful.core.errors import HandfulError, Spelling, spelled
 from handful.core.model import Model
 from handful.core.notices import collect_warnings, warn
 from handful.core.predictions import PredictOptions
 from handful.insight.counting.scored import Scored
 from handful.project.work import Work
 from handful.storage.folder import save_model
+from handful.storage.withholding import without_examples
 from handful.tables.codebook import codebook_table
 from handful.tables.predictions import answered_table
 from handful.tables.table import Table
 from handful.tables.writing import format_of, write_table
 from handful.workflow.asking import labelled_table
 from handful.workflow.classify import answered_questions, fill_in
-from handful.workflow.fit import plan_fit
+from handful.workflow.codebooks import codebook_lines
+from handful.workflow.fit import fit_model, plan_fit
 from handful.workflow.options import FitOptions
 from handful.workflow.scoring import Refit, refit_from_data, score_snapshot
 from handful.workflow.session import Session
@@ -40,7 +41,7 @@ class Results:
         spelling: Spelling,
     ) -> None:
         self._work, (self._now,) = work, work.snapshots
-        self._session, self._options = session, options
+        self._session, self._options, self._spelling = session, options, spelling
         _ = work.description  # now, while no other thread changes the project
         self.summary = Summary(columns_of(work), self._now.labels, self._score, warnings, spelling)
 
@@ -60,37 +61,58 @@ class Results:
             plan = replace(plan_fit(task.data, options), start=encoder.checkpoint, encoder=encoder)
             return *refit_from_data(plan, task.data, task.preparation, session.embed), heard
 
-    def _score(self) -> tuple[Model, Scored]:
+    def _fit(self) -> tuple[Model, Refit]:
+        """Its warnings are said again to each who asks."""
         model, refit, warnings = self._fitted
-        for message in warnings:  # a download may have made the fit, before anyone listened
+        for message in warnings:
             warn(message)
+        return model, refit
+
+    def _score(self) -> tuple[Model, Scored]:
+        model, refit = self._fit()
         return model, score_snapshot(self._now, model, refit, self._session().embed)
 
-    def write_sheet(self, path: Path) -> None:
+    def tune(self) -> Model:
+        task = self._task
+        options = replace(task.options, method="cat2vec", encoder=self._options().encoder)
+        options = replace(options, changes={}, preset=FitOptions.preset, pretrained=None)
+        return fit_model(task.data, options, task.preparation, self._session().embed)
+
+    def write_sheet(self, path: Path, tuned: Model | None = None) -> None:
         """A person can always take their labels away: without predictions if no fit is possible,
         and in a new workbook if their own cannot be edited."""
+        table = self._table(path, tuned)
         try:
-            write_table(self._table(path), path, format_of(path))
-        except HandfulError:
-            write_table(replace(self._table(path), origin=None), path, format_of(path))
+            write_table(table, path, format_of(path))
+        except HandfulError as error:
+            warn(f"This is a new file, with only the sheet's values. {error.message}")
+            write_table(replace(table, origin=None), path, format_of(path))
         note_output(self._work, path)
 
     def write_labels(self, path: Path) -> None:
-        codes = [self._now.codebook.require(label) for label in self._now.labels]
+        codes = [self._now.codebook.require(y.label) for y in codebook_lines(self._work, self._now)]
         write_table(codebook_table(codes), path, format_of(path))
 
-    def write_model(self, path: Path) -> None:
-        """As a ZIP file that holds the folder."""
+    def write_model(self, path: Path, tuned: Model | None, with_examples: bool) -> None:
+        """As a ZIP file that holds the folder, and any warnings beside it."""
         folder = path.with_suffix("")
-        save_model(self._fitted[0], folder)
+        with collect_warnings() as heard:
+            model = tuned or self._fit()[0]
+        save_model(model if with_examples else without_examples(model), folder)
         with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.rglob("*")):
                 archive.write(file, file.relative_to(folder.parent))
+            if heard:
+                archive.writestr(
+                    "notices.txt", "\n".join(spelled(m, self._spelling) for m in heard)
+                )
 
-    def _table(self, path: Path) -> Table:
-        with suppress(HandfulError):
-            model, options = self._fitted[0], PredictOptions()
+    def _table(self, path: Path, tuned: Model | None) -> Table:
+        try:
+            model, options = tuned or self._fit()[0], PredictOptions()
             found = fill_in(self._now, model, options, self._session().embed)
             answered = answered_questions(self._work, [self._task], [(model, found)])
             return answered_table(answered, options, format_of(path))
-        return labelled_table(self._work)
+        except HandfulError as error:
+            warn(f"It has your labels, and no predictions. {error.message}")
+            return labelled_table(self._work)

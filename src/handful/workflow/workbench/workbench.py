@@ -1,7 +1,7 @@
-"""The open sheet, its project and its model, kept in step. Any thread may call it."""
+"""The open project, the question that is shown, and the model that learns beside the person."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,22 +12,26 @@ from handful.core.judgements import Judgement
 from handful.core.notices import Notice, heard_by, suppress_notices
 from handful.project.continuing import project_for
 from handful.project.locating import note_opened
-from handful.project.opening import open_project, open_sheet
-from handful.project.project import Project
+from handful.project.project import Project, StepTest
 from handful.project.request import Request
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
+from handful.storage.project_records import Step
 from handful.storage.project_store import is_project
 from handful.tables.source import stamp_of
 from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
 from handful.workflow.options import FitOptions
-from handful.workflow.session import Session
-from handful.workflow.tasks import frozen_options, keep_options
+from handful.workflow.session import Session, Solution
+from handful.workflow.tasks import frozen_options
 from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.learning import Learned, Learning, Lesson
+from handful.workflow.workbench.queue import Queue
+from handful.workflow.workbench.reading import Unread, open_for_page
 from handful.workflow.workbench.results import Results
+from handful.workflow.workbench.revisions import is_from
+from handful.workflow.workbench.tuning import Tuning
 
-Edit = Callable[[Project, Snapshot], None]
+Edit = Callable[[Project, Snapshot], object]
 
 
 class Workbench:
@@ -38,128 +42,134 @@ class Workbench:
         self.on_change, self._embed = on_change, embed
         self._options = {"encoder": encoder} if encoder else {}
         self.lock = threading.RLock()
-        self.path: Path | None = None
-        self.layout, self.revision = Layout(), 0
-        self.problem = ""  # why the file cannot be read as the layout says
-        self.trouble = ""  # why the project's file cannot be used
-        self.notes: list[str] = []
-        self._warnings: list[str] = []  # those of the notes that the counts carry too
-        self.project: Project | None = None
+        self.revision = 0
         self.work: Work | None = None
+        self.unread: Unread | None = None
+        self.trouble = ""  # why the project's file cannot be used
+        self.notices: list[Notice] = []  # from reading the file
         self.learning: Learning | None = None
-        self._chosen, self._stamps = FitOptions(), ("", "")
+        self.tuning: Tuning | None = None
+        self._queue: Queue | None = None
+        self._chosen, self._stamps, self._first_step = FitOptions(), ("", ""), 0
         self._layout_before: Layout | None = None  # if the last change was one of columns
-        self._results: tuple[int, Results] | None = None
+        self._results: tuple[Hashable, Results] | None = None
 
-    def open(
-        self,
-        path: Path,
-        request: Request | None = None,
-        is_upload: bool = False,
-        joins: bool = False,
-    ) -> None:
-        """If it `joins`, a sheet like the one in use goes into the same project."""
+    def open(self, path: Path, request: Request | None = None, is_upload: bool = False) -> None:
+        """A file that is no table at all changes nothing."""
         with self.lock:
-            notices = list[Notice]()
+            notices, request = list[Notice](), request or Request()
             with heard_by(notices.append):
-                project = project_for(
-                    path, self.work if joins else None, is_upload, bool(self.work)
-                )
-            self.close()
-            self.path, self.project = path, project
-            if not self._read(request or Request()):
-                self.layout = Layout.asked_by(request or Request())
-            self.notes += [notice.message for notice in notices]
+                project = project_for(path, is_upload, must_read=is_upload or bool(self.work))
+            if self._read(path, project, request, Layout.asked_by(request)):
+                self.notices += notices
 
     def close(self) -> None:
         with self.lock:
             if self.learning:
                 self.learning.stop(seconds=3)
-            self.path = self.project = self.work = self.learning = self._layout_before = None
+            self.work = self.unread = self.learning = self.tuning = self._layout_before = None
             self.trouble = ""
+            self.on_change()
 
     def lay_out(self, layout: Layout) -> None:
+        """Of the file that could not be read, or else of the one that is open."""
         with self.lock:
-            if self.project is None:
-                raise HandfulError("No sheet is open. Open one first.")
-            old = self.layout_in_use or replace(self.layout, sheet=layout.sheet)
-            if self._read(layout.request(old)):
-                self._layout_before = old if old.text_columns else None
-            else:
-                self.layout = layout
+            shown = self.unread or self.require_work()
+            in_use = self.layout_in_use if self.work and self.work.path == shown.path else None
+            old = in_use or replace(self.layout, sheet=layout.sheet)
+            if self._read(shown.path, shown.project, layout.request(old), layout):
+                self._layout_before = in_use if old.label_columns == layout.label_columns else None
+
+    def drop_unread(self) -> None:
+        with self.lock:
+            self.unread = None
+            self.on_change()
+
+    def show(self, request: Request, is_whole: bool = False) -> None:
+        """Another question, or all of the project's rows."""
+        with self.lock:
+            work = self.require_work()
+            path = work.project.path if is_whole and work.project.path else work.path
+            self._read(path, work.project, request, Layout.asked_by(request))
 
     @property
     def layout_in_use(self) -> Layout | None:
         return Layout.of(self.work.snapshots[0].question) if self.work else None
 
+    @property
+    def layout(self) -> Layout:
+        return self.unread.layout if self.unread else self.layout_in_use or Layout()
+
     def follow_files(self) -> None:
         """Take in what has changed in the sheet, and what commands have saved in the project."""
         with self.lock:
-            if self.project is None or self.path is None or self._stamps == self._stamps_now():
+            if (work := self.work) is None or self._stamps == (stamps := _stamps_of(work)):
                 return
-            step, is_saved_again = self.project.step, self._stamps[0] != self._stamps_now()[0]
-            self._stamps, self.trouble = self._stamps_now(), ""
+            step, is_saved_again = work.project.step, self._stamps[0] != stamps[0]
+            self._stamps, self.trouble = stamps, ""
             try:
-                if self.work:
-                    self.project.refresh()
+                work.project.refresh()
             except HandfulError as error:
                 self.trouble = error.message
                 self.on_change()
                 return
-            if is_saved_again and self.path.is_file():
-                if self._read(Request()):
-                    self.notes.append(f"{self.path.name} changed on disk, and was read again.")
-            elif self.project.step != step:
+            if is_saved_again and work.path.is_file():
+                if self._read_again():
+                    news = f"{work.path.name} changed on disk, and was read again."
+                    self.notices.append(Notice(news, is_warning=False))
+            elif work.project.step != step:
                 self._catch_up()
 
     def change(self, edit: Edit, title: str, request: str = "") -> None:
+        """A `request` that has been made already is passed over."""
         with self.lock:
             self.follow_files()
             work = self.require_work()
-            project, step = work.project, work.project.step
+            project, step, rows = work.project, work.project.step, len(work.project.rows)
             with project.changing(title, work.snapshots[0].question.id, request):
                 is_behind = project.step != step
                 if not (request and request in project.requests):
                     edit(project, (replace(work) if is_behind else work).snapshots[0])
             self._layout_before = None
-            self._catch_up() if is_behind else self._changed()
+            self._catch_up() if is_behind or len(project.rows) != rows else self._changed()
 
-    def undo(self, request: str = "") -> list[int]:
-        """It gives the places of the rows that changed."""
+    def undo(self, tab: str = "", request: str = "", again: bool = False) -> list[int]:
+        """Take back the tab's last change or, `again`, its last undo. It gives the rows' places."""
         with self.lock:
-            work, layout = self.require_work(), self.layout_in_use
-            assert layout is not None
-            if self.problem and self.layout != layout:  # a choice that was refused
-                self.problem, self.layout = "", layout
-                self.on_change()
-                return []
-            if before := self._layout_before:
-                self._read(before.request(layout))
-                self._layout_before = None
+            work, layout = self.require_work(), self.layout
+            if (before := self._layout_before) and not again:
+                self._read(work.path, work.project, before.request(layout), before)
                 return []
             if request and request in work.project.requests:
                 return []
-            now = work.snapshots[0]
-            step = work.project.undo(now.question.id, request).step
-            self._changed()
-            keys = {r.row for r in work.project.log if r.step == step and isinstance(r, Judgement)}
-            return [now.view.places[key] for key in keys if key in now.view.places]
+            project, now, rows = work.project, work.snapshots[0], len(work.project.rows)
+            move = project.redo if again else project.undo
+            step = move(now.question.id, request, self._is_own(tab)).step
+            self._catch_up() if len(project.rows) != rows else self._changed()
+            keys = {r.row for r in project.log if r.step == step and isinstance(r, Judgement)}
+            return [self.now.view.places[key] for key in keys if key in self.now.view.places]
 
-    @property
-    def next_to_undo(self) -> str | None:
-        work = self.require_work()
-        step = work.project.next_to_undo(work.snapshots[0].question.id)
-        return "the change of columns" if self._layout_before else step.title if step else None
+    def undoable(self, tab: str) -> tuple[str | None, str | None]:
+        """What an undo would take back, and what a redo would make again."""
+        project, asked = self.require_work().project, (self.now.question.id, self._is_own(tab))
+        last, undone = project.next_to_undo(*asked), project.next_to_redo(*asked)
+        title = "the change of columns" if self._layout_before else last.title if last else None
+        return title, undone[1].title if undone else None
 
     def require_work(self) -> Work:
         if self.work is None:
-            raise HandfulError(self.problem or "No sheet is open. Open one first.")
+            raise HandfulError(self.unread.problem if self.unread else "No sheet is open.")
         return self.work
 
     @property
     def now(self) -> Snapshot:
         with self.lock:
             return self.require_work().snapshots[0]
+
+    @property
+    def queue(self) -> Queue:
+        assert self.require_work() and self._queue
+        return self._queue
 
     def require_session(self) -> Session:
         learning = self.learning
@@ -172,50 +182,93 @@ class Workbench:
 
     @property
     def learned(self) -> Learned:
-        return self.learning.learned if self.learning else Learned()
+        """Without its answers, if they are in labels that have changed since."""
+        learned = self.learning.learned if self.learning else Learned()
+        is_current = self.work and _codes_of(self.now).issuperset(learned.codes)
+        return learned if is_current else replace(learned, solution=None)
+
+    @property
+    def tuned(self) -> Solution | None:
+        """Until the labels change."""
+        is_current = self.tuning and self.tuning.codes == _codes_of(self.now)
+        return self.tuning.solution if self.tuning and is_current else None
+
+    @property
+    def solution(self) -> Solution | None:
+        return self.tuned or self.learned.solution
+
+    def tune(self) -> None:
+        with self.lock:
+            if self.tuning and not (self.tuning.solution or self.tuning.error):
+                return
+            now, tune = self.now, self.results().tune
+            self.tuning = Tuning(
+                tune,
+                now.texts,
+                len(now.known),
+                _codes_of(now),
+                self._embed,
+                lambda: self.on_change(),
+            )
+            self.on_change()
+
+    def drop_tuning(self) -> None:
+        with self.lock:
+            self.tuning = None
+            self.on_change()
 
     def results(self, spelling: Spelling = in_python) -> Results:
         with self.lock:
             self.follow_files()
-            if self._results is None or self._results[0] != self.revision:
+            if self._results is None or self._results[0] != (self.revision, spelling):
                 work, session = self.require_work(), self.require_session
-                made = Results(work, session, lambda: self._chosen, self._warnings, spelling)
-                self._results = self.revision, made
+                warnings = [notice.message for notice in self.notices if notice.is_warning]
+                made = Results(work, session, lambda: self._chosen, warnings, spelling)
+                self._results = (self.revision, spelling), made
             return self._results[1]
 
-    def _stamps_now(self) -> tuple[str, str]:
-        assert self.path is not None and self.project is not None
-        sheet = "" if is_project(self.path) else stamp_of(self.path)
-        return sheet, stamp_of(self.project.path) if self.project.path else ""
+    def _is_own(self, tab: str) -> StepTest:
+        """What was done before the project was opened is anyone's to undo."""
+
+        def is_own(step: Step) -> bool:
+            return not tab or step.step < self._first_step or is_from(tab, step)
+
+        return is_own
 
     def _catch_up(self) -> None:
         work = self.require_work()
-        known = work.project.questions.keys() >= work.views.keys()
-        self._changed() if known and not work.is_whole else self._read(Request())
+        is_known = work.project.questions.keys() >= work.views.keys()
+        has_rows = work.project.rows.keys() >= work.snapshots[0].view.places.keys()
+        self._changed() if is_known and has_rows and not work.is_whole else self._read_again()
 
-    def _read(self, request: Request) -> bool:
+    def _read_again(self) -> bool:
+        work = self.require_work()
+        return self._read(work.path, work.project, Request(), self.layout)
+
+    def _read(self, path: Path, project: Project, request: Request, asked: Layout) -> bool:
         """A reading that fails leaves the one before it in use."""
-        assert self.path is not None and self.project is not None
-        project, old, notices = self.project, self.work, list[Notice]()
-        request, self._stamps = replace(request, options=self._options), self._stamps_now()
+        old, notices = self.work, list[Notice]()
         try:
             with heard_by(notices.append):
-                work = _open_for_page(project, self.path, request)
+                work = open_for_page(project, path, replace(request, options=self._options))
         except HandfulError as error:
-            self.problem = error.message
+            self.unread = Unread(path, project, asked, error.message)
             self.on_change()
             return False
-        self.work, now = work, work.snapshots[0]
-        self.problem, self.layout = "", Layout.of(now.question)
-        self.notes = [*dict.fromkeys(notice.message for notice in notices)]
-        self._warnings = [notice.message for notice in notices if notice.is_warning]
+        self.work, self.unread, self._layout_before, self.trouble = work, None, None, ""
+        self._stamps, self.notices, now = _stamps_of(work), [*dict.fromkeys(notices)], self.now
         if now.elsewhere:
-            self.notes.append(
-                f"{counted(len(now.elsewhere), 'labelled row')} of earlier sheets teach too."
-            )
+            earlier = f"{counted(len(now.elsewhere), 'labelled row')} of earlier sheets teach too."
+            self.notices.append(Notice(earlier, is_warning=False))
         if project.path:
-            note_opened(project.path, self.path, now.view.sheet)
-        is_same = old and old.snapshots[0].texts == now.texts
+            note_opened(project.path, path, now.view.sheet)
+        before = old.snapshots[0] if old and old.project.path == project.path else None
+        queue, self._queue = self._queue, Queue(project, now)
+        if before is None:
+            self._first_step = project.step
+        elif queue and before.question.id == now.question.id:
+            self._queue.exposed = queue.exposed
+        is_same = before and before.texts == now.texts
         self._changed() if is_same and self.learning else self._start_learning()
         return True
 
@@ -224,14 +277,14 @@ class Workbench:
         texts, asked = work.snapshots[0].texts, work.options_for(work.snapshots[0])
 
         def start() -> Session:
-            with heard_by(lambda notice: self.notes.append(notice.message)):
+            with heard_by(lambda notice: self.notices.append(notice)):
                 self._chosen = options = with_encoder_for(texts, frozen_options(asked))
                 encoder = frozen_encoder(options, texts, self._embed)
             return Session(encoder, texts, options.settings(), self._embed)
 
         if self.learning:
             self.learning.stop()
-        self.revision += 1
+        self.revision, self.tuning = self.revision + 1, None
         self.learning = Learning(start, self._lesson(), lambda: self.on_change())
         self.on_change()
 
@@ -250,26 +303,15 @@ class Workbench:
         with suppress(HandfulError), suppress_notices():  # there is too little to learn from
             examples = now.training_data(pool=False).examples
         labelled = [place for place, answer in enumerate(now.answers) if answer is not None]
-        return Lesson(self.revision, examples, labelled, {*now.skipped, *now.waiting})
+        passed = {*now.skipped, *now.waiting, *self.queue.reserved(now)}
+        return Lesson(self.revision, examples, labelled, passed, _codes_of(now))
 
 
-def _open_for_page(project: Project, path: Path, request: Request) -> Work:
-    """With one question, which the project will show again."""
-    with project.changing(f"reading {path.name}"):
-        if not is_project(path):
-            work = open_sheet(project, path, request).with_one_question()
-        elif request.reader.label_columns or project.outline.question not in project.questions:
-            work = open_project(project, request).with_one_question()
-        else:
-            shown = project.questions[project.outline.question].label_columns
-            work = open_project(
-                project, replace(request, reader=replace(request.reader, label_columns=shown))
-            )
-        (now,) = work.snapshots
-        if not any(now.texts):
-            raise HandfulError(
-                f"{path.name} has no row with a text. Choose another column or sheet."
-            )
-        project.set_outline(project.outline._replace(question=now.question.id))
-        keep_options(work)
-    return replace(work, request=Request(options=request.options))
+def _stamps_of(work: Work) -> tuple[str, str]:
+    sheet = "" if is_project(work.path) else stamp_of(work.path)
+    return sheet, stamp_of(work.project.path) if work.project.path else ""
+
+
+def _codes_of(now: Snapshot) -> set[Hashable]:
+    book = now.codebook
+    return {(now.question.id, book.require(label).id, label) for label in now.labels}

@@ -1,0 +1,50 @@
+"""The files that a person takes away."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from handful.app.findings import Asked
+from handful.app.wording import as_control, in_words
+from handful.core.errors import HandfulError, quoted
+from handful.core.notices import collect_warnings
+from handful.insight.counting.chart import write_chart
+from handful.tables.writing import write_table
+from handful.workflow.workbench.sharing import write_for_colleague
+from handful.workflow.workbench.workbench import Workbench
+
+
+def write_download(
+    bench: Workbench, name: str, asked: Asked, with_texts: bool, folder: Path
+) -> tuple[Path, list[str]]:
+    """With its notices. Without texts, findings have no quotes, and a model no examples."""
+    with bench.lock:
+        results, source, tuned = bench.results(as_control), bench.require_work().path, bench.tuned
+    model, summary, notices = tuned.model if tuned else None, results.summary, list[str]()
+
+    def save_findings(path: Path) -> None:
+        (found := summary.findings(**asked.options, quotes=with_texts)).save(path)
+        notices.extend(found.notices)
+
+    def save_counts(path: Path) -> None:
+        counts, kind = summary.count(**asked.options), path.suffix[1:]
+        write_table(counts.to_table(), path, kind) if kind == "xlsx" else write_chart(
+            counts, path, kind
+        )
+        notices.extend(counts.notices)
+
+    writers: dict[str, Callable[[Path], None]] = {
+        **dict.fromkeys(("findings.html", "findings.xlsx"), save_findings),
+        **dict.fromkeys(("counts.xlsx", "counts.png", "counts.svg"), save_counts),
+        **dict.fromkeys(("labelled.xlsx", "labelled.csv"), lambda p: results.write_sheet(p, model)),
+        "model.zip": lambda path: results.write_model(path, model, with_texts),
+        "labels.csv": results.write_labels,
+        "second-opinion.xlsx": lambda path: write_for_colleague(bench, path),
+    }
+    if name not in writers:
+        raise HandfulError(f"There is no download {quoted(name)}.")
+    path = folder / f"{source.name.partition('.')[0] or source.stem}-{name}"
+    if name == "labelled.xlsx" and source.suffix.lower() == ".xlsm":
+        path = path.with_suffix(".xlsm")  # which keeps its macros
+    with collect_warnings() as heard:
+        writers[name](path)
+    return path, [*dict.fromkeys(map(in_words, [*notices, *heard]))]

@@ -1,0 +1,171 @@
+"""The one state that every screen is drawn from, as JSON."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+from handful.app.rows import CELLS, TEXT, Json, names_of, shown_cell, visible_answers
+from handful.app.uploads import UPLOAD_BYTES, uploads_folder
+from handful.app.wording import in_words
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError
+from handful.core.labels import child_of, each_label, parent_of
+from handful.core.notices import suppress_notices
+from handful.project.agreement import agreement_in
+from handful.project.locating import recent_sheets
+from handful.project.snapshot import Said
+from handful.tables.files import read_table
+from handful.tables.formats.workbook import sheet_names
+from handful.tables.names import BATCH
+from handful.tables.table import Hints
+from handful.workflow.estimates import tuning_would_pay
+from handful.workflow.workbench.workbench import Workbench
+
+_PREVIEW, _DISPUTES, _RECENT = 8, 100, 10
+
+
+def identity_of(bench: Workbench) -> str:
+    own = bench.work and (bench.work.project.path, bench.now.question.id)
+    return text_key(str(own)).hex()
+
+
+def recent_of() -> list[Json]:
+    """Each project once, with the sheet that it was last open with."""
+    found: dict[Path, Json] = {}
+    for recent in recent_sheets():
+        sheet = recent.sheet if recent.sheet.exists() else recent.project
+        own = {"name": _name_of(sheet), "path": str(sheet), "folder": _folder_of(recent.project)}
+        found.setdefault(recent.project, own | {"project": str(recent.project)})
+    return [*found.values()][:_RECENT]
+
+
+def state_of(bench: Workbench, tab: str = "") -> Json:
+    learning, learned, unread = bench.learning, bench.learned, bench.unread
+    state: Json = {
+        "open": bench.work is not None,
+        "unread": unread
+        and {"file": unread.path.name, "problem": _said(unread.problem, unread.path)},
+        "layout": asdict(bench.layout),
+        "uploadBytes": UPLOAD_BYTES,
+    }
+    if bench.work is None or learning is None:
+        return state
+    now, work, session = bench.now, bench.work, learning.session
+    project, (undo, redo) = work.project, bench.undoable(tab)
+    table, taken = now.view.sheet.table, {*now.view.our_places, *now.view.sheet.label_places}
+    columns = [name for at, name in enumerate(table.columns) if name and at not in taken]
+    columns = [name for name in columns if name not in now.question.text_columns]
+    return state | {
+        "about": identity_of(bench),
+        "file": _name_of(work.path),
+        "problem": _said(bench.trouble or learning.error, work.path),
+        "notes": [[_said(n.message, work.path), n.is_warning] for n in bench.notices],
+        "project": str(project.path),
+        "folder": project.path and _folder_of(project.path),
+        "isWhole": work.is_whole,
+        "step": project.step - 1,
+        "revision": bench.revision,
+        "learned": learned.revision,
+        "rows": len(now.texts),
+        "projectRows": len(project.rows),
+        "batches": [batch.name for batch in project.batches.values()],
+        "read": float(session.read.sum() / len(session.order)) if session else 0,
+        "labelled": len(now.answers) - now.answers.count(None),
+        "skipped": sum(now.answers[place] is None for place in {*now.skipped} - {*now.waiting}),
+        "question": now.question.name,
+        "questions": [question.name for question in project.questions.values()],
+        "multiLabel": now.question.multi_label,
+        "labels": _labels_of(bench),
+        "changed": learned.changed,
+        "audit": {
+            "answered": len({*now.audit.sample, *now.audit.seen} - {*now.waiting}),
+            "waiting": len(now.waiting),
+            "again": sum(now.answers[place] is not None for place in now.earlier),
+        },
+        "disputes": len(now.disputes),
+        "tuning": _tuning_of(bench),
+        "undo": undo,
+        "redo": redo,
+        "columns": [*dict.fromkeys([BATCH] * (len(project.batches) > 1) + columns)],
+    }
+
+
+def preview_of(bench: Workbench) -> Json:
+    """The first rows as they were read, even where no text column could be told."""
+    layout, shown = bench.layout, bench.unread or bench.require_work()
+    is_project = shown.path == shown.project.path
+    preview: Json = {"sheets": [], "columns": [], "rows": [], "isProject": is_project}
+    table = bench.now.view.sheet.table if bench.work and (is_project or not bench.unread) else None
+    with suppress(HandfulError), suppress_notices():
+        preview["sheets"] = sheet_names(shown.path)
+        hints = Hints(layout.sheet, layout.encoding, layout.header_row, layout.separator)
+        table = table or read_table(shown.path, hints)
+    if table is None:
+        return preview
+    rows = [[r.number, *map(shown_cell, r.cells[:CELLS])] for r in islice(table.rows, _PREVIEW)]
+    return preview | {"columns": [*table.columns], "rows": rows, "headerRow": table.header_row}
+
+
+def disputes_of(bench: Workbench) -> Json:
+    """With how far each two people agree."""
+    now, project, pairs = bench.now, bench.require_work().project, []
+    with suppress(HandfulError):  # no row has two people's labels
+        pairs = [*map(asdict, agreement_in(project, now).pairs)]
+    rows = [
+        {
+            "key": now.view.keys[place],
+            "text": now.texts[place][:TEXT],
+            "sides": [[_side(said), names_of(said.answer)] for said in sides],
+        }
+        for place, sides in islice(now.disputes.items(), _DISPUTES)
+    ]
+    return {"rows": rows, "pairs": pairs, "seen": project.step - 1}
+
+
+def _labels_of(bench: Workbench) -> list[Json]:
+    now, answers = bench.now, visible_answers(bench)
+    given = Counter(label for answer in now.answers for label in each_label(answer))
+    predicted = dict(zip(answers.labels, answers.chosen.sum(axis=0).tolist(), strict=True))
+    return [
+        {
+            "id": now.codebook.require(label).id,
+            "name": str(label),
+            "parent": parent_of(label),
+            "child": str(child_of(label)),
+            "description": now.labels[label],
+            "given": given[label],
+            "predicted": predicted.get(str(label), 0),
+        }
+        for label in sorted(now.labels, key=lambda label: str(label).casefold().split(" > "))
+    ]
+
+
+def _tuning_of(bench: Workbench) -> Json:
+    tuning, solution = bench.tuning, bench.learned.solution
+    found: Json = {"pays": bool(solution and tuning_would_pay(solution.model))}
+    found["isInstalled"] = found["pays"] and find_spec("torch") is not None
+    if tuning and not (tuning.solution or tuning.error):
+        return found | {"running": [*map(asdict, tuning.jobs.running)][-1:]}
+    if tuning and bench.tuned:
+        return found | {"on": tuning.labelled, "since": len(bench.now.known) - tuning.labelled}
+    return found | {"error": in_words(tuning.error) if tuning else ""}
+
+
+def _said(message: str, path: Path) -> str:
+    return in_words(message.replace(str(path), path.name))
+
+
+def _name_of(path: Path) -> str:
+    return path.name.removesuffix(".handful")
+
+
+def _folder_of(project: Path) -> str | None:
+    """None, where it is kept with the uploads."""
+    return None if project.is_relative_to(uploads_folder()) else str(project.parent)
+
+
+def _side(said: Said) -> str:
+    return said.author or ("In a sheet" if said.source else "Given here")

@@ -1,0 +1,34 @@
+"""The library's messages, in the page's words."""
+
+import re
+
+from handful.app.uploads import uploads_folder
+from handful.core.errors import spelled
+
+# How the page names an option that a message mentions.
+_CONTROLS = {
+    "text_column": "Text",
+    "label_column": "Label column",
+    "header_row": "Header row",
+    "sheet": "Tab",
+    "multi_label": "Several labels a row",
+    "encoding": "Encoding",
+    "separator": "Separator",
+    "by": "Compare by",
+    "where": "Only rows where",
+    "weight": "Weight",
+    "per": "Period",
+    "day_first": "Dates",
+}
+
+
+def as_control(name: str, value: str) -> str:
+    if name in _CONTROLS:
+        return f"“{_CONTROLS[name]}”"
+    return f"the command's --{name.replace('_', '-')}"
+
+
+def in_words(message: str) -> str:
+    """An upload goes by its own name, and not by where it is kept."""
+    kept = re.escape(str(uploads_folder())) + r"[\\/]\w+[\\/]"
+    return spelled(re.sub(kept, "", message), as_control)

@@ -1,0 +1,47 @@
+"""Slow work beside the person: its progress, and what to say when it fails."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from handful.core.errors import HandfulError
+from handful.core.progress import Advance
+
+
+@dataclass(eq=False)
+class Job:
+    title: str
+    done: float = 0.0  # from 0 to 1
+
+
+class Jobs:
+    """A display of progress, for `shown_by`."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.running: list[Job] = []
+        self._on_change = on_change
+
+    @contextmanager
+    def __call__(self, description: str, total: int) -> Iterator[Advance]:
+        job = Job(description)
+
+        def advance(steps: int) -> None:
+            before, job.done = job.done, job.done + steps / max(total, 1)
+            if int(50 * before) != int(50 * job.done):
+                self._on_change()
+
+        self.running.append(job)
+        try:
+            yield advance
+        finally:
+            self.running.remove(job)
+            self._on_change()
+
+
+def message_of(error: Exception) -> str:
+    """For the page. What is no mistake of the user's goes to the terminal."""
+    if isinstance(error, HandfulError):
+        return error.message
+    logging.getLogger("handful").error("The workbench met a fault.", exc_info=error)
+    return "Handful met a fault of its own, which its terminal shows. Your saved labels are safe."

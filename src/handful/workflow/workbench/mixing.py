@@ -1,0 +1,59 @@
+"""The rows to label next: useful ones, which teach most, and random ones, which also measure."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
+
+Mode = Literal["mixed", "useful", "random"]
+# So many of the next random rows are never offered as useful, and so keep their predictions unseen.
+RESERVED, _RESERVED_SHARE = 200, 0.4
+# Chosen by simulating the loop on the development sheets: until so many rows have been labelled to
+# teach, this share is random, and then that one.
+_TAUGHT, _RANDOM_SHARES = 45, (0.5, 0.95)
+# A new label has earlier random rows asked again, so they wait until so many rows needed none.
+_SETTLING = 8
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, so the two kinds alternate
+
+
+class Offer(NamedTuple):
+    place: int
+    is_random: bool
+
+
+def reserved_rows(now: Snapshot, upcoming: Sequence[int]) -> Sequence[int]:
+    return upcoming[: int(_RESERVED_SHARE * now.answers.count(None))]
+
+
+def random_share(project: Project, now: Snapshot, mode: Mode) -> float:
+    if mode != "mixed":
+        return float(mode == "random")
+    if len(now.labels) < 2 or _labels_since_a_new_one(project, now) < _SETTLING:
+        return 0.0
+    taught = len(now.answers) - now.answers.count(None) + len(now.elsewhere) - len(now.audit.sample)
+    return _RANDOM_SHARES[taught >= _TAUGHT]
+
+
+def mix(useful: Iterable[int], random: Iterable[int], share: float, turn: int) -> Iterator[Offer]:
+    """From the decision of this number on. When one kind runs out, the other goes on."""
+    taken: set[int] = set()
+    kinds = [
+        (Offer(place, is_random) for place in places if place not in taken)
+        for is_random, places in ((False, useful), (True, random))
+    ]
+    while offer := next(chain(*kinds[:: -1 if turn * _GOLDEN % 1 < share else 1]), None):
+        taken.add(offer.place)
+        turn += 1
+        yield offer
+
+
+def _labels_since_a_new_one(project: Project, now: Snapshot) -> float:
+    """Counted only where the newest label was made for a row, and not named beforehand."""
+    newest = max(code.born for code in now.codebook.live)
+    steps = [log[-1].step for log in project.judgements[now.question.id].values()]
+    is_from_page = any(step.step == newest and step.page for step in reversed(project.steps))
+    if not (is_from_page and newest in steps):
+        return float("inf")
+    return sum(step > newest for step in steps)
