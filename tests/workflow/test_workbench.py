@@ -11,11 +11,12 @@ import pytest
 from tiny import read_csv, write_csv
 
 from handful import HandfulError
-from handful.app import views
+from handful.app.state import recent_of
 from handful.core.embedded import embed_uncached
 from handful.project import edits
 from handful.storage.project_store import NotSaved
 from handful.workflow.workbench.layout import Layout
+from handful.workflow.workbench.sharing import add_file
 from handful.workflow.workbench.workbench import Workbench
 
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
@@ -31,9 +32,9 @@ def bench(tiny_encoder, tmp_path):
         yield opened
 
 
-def label(bench, place, *names, request="", first=False):
+def label(bench, place, *names, request=""):
     def edit(project, now):
-        edits.set_labels(project, now, {now.view.keys[place]: names}, first)
+        edits.set_labels(project, now, {now.view.keys[place]: names})
 
     bench.change(edit, "a label", request)
 
@@ -43,8 +44,8 @@ def answers(bench):
 
 
 def save(bench, rows):
-    write_csv(bench.path, rows)
-    os.utime(bench.path, (1, bench.revision))
+    write_csv(bench.work.path, rows)
+    os.utime(bench.work.path, (1, bench.revision))
     bench.follow_files()
 
 
@@ -119,18 +120,12 @@ def test_a_change_that_is_sent_twice_is_made_once(bench):
     assert answers(bench)["zinc iron"] == "boat"
 
 
-def test_another_tabs_label_is_not_replaced_unasked(bench):
-    label(bench, 0, "metal")
-    with pytest.raises(HandfulError, match="another tab"):
-        label(bench, 0, "boat", first=True)
-
-
 def test_an_audit_does_not_speak_for_rows_that_came_later(bench):
     bench.change(lambda own, now: edits.draw_audit(own, now, 1), "drawing")
     save(bench, [HEADER, *ROWS[::-1]])
     assert (len(bench.now.audit.sample), bench.now.unsampled) == (1, False)
     save(bench, [HEADER, *ROWS, ["new", "", ""]])
-    assert (bench.now.audit.strata, views.state_of(bench)["audit"]["stale"]) == ((1, 1, 1, 0), True)
+    assert (bench.now.audit.strata, bench.now.unsampled) == ((1, 1, 1, 0), True)
 
 
 def test_a_refused_choice_or_file_costs_no_label(bench, tmp_path):
@@ -138,14 +133,14 @@ def test_a_refused_choice_or_file_costs_no_label(bench, tmp_path):
     bench.lay_out(Layout(**columns, multi_label=True))
     label(bench, 0, "metal", "boat")
     bench.lay_out(Layout(**columns))
-    assert "several labels" in bench.problem
+    assert "several labels" in bench.unread.problem
     bench.lay_out(Layout(text_columns=("text",), label_columns=("text",), multi_label=True))
-    assert "both the text and the label" in bench.problem
-    bench.undo()
+    assert "both the text and the label" in bench.unread.problem
+    bench.drop_unread()
     (tmp_path / "b.pdf").write_text("%PDF")
     with pytest.raises(HandfulError, match="not a table"):
         bench.open(tmp_path / "b.pdf")
-    assert (bench.problem, answers(bench)["zinc iron"]) == ("", ("metal", "boat"))
+    assert (bench.unread, answers(bench)["zinc iron"]) == (None, ("metal", "boat"))
 
 
 def test_commands_and_an_open_workbench_see_each_others_labels(bench, handful, tmp_path):
@@ -167,22 +162,23 @@ def test_the_project_goes_on_with_a_renamed_file_a_copy_and_the_next_month(bench
     label(bench, 0, "metal")
     bench.close()
     bench.open((tmp_path / "a.csv").rename(tmp_path / "b.csv"))
-    assert bench.project.path == tmp_path / "b.csv.handful"
+    assert bench.work.project.path == tmp_path / "b.csv.handful"
     bench.close()
     bench.open(Path(shutil.copy(tmp_path / "b.csv", tmp_path / "b (1).csv")), is_upload=True)
     assert answers(bench)["zinc iron"] == "metal"
     write_csv(tmp_path / "april.csv", [HEADER[:2], ["brass lead", "x"]])
-    bench.open(tmp_path / "april.csv", is_upload=True, joins=True)
+    add_file(bench, tmp_path / "april.csv", "", "", "")
+    assert bench.now.texts[-2:] == ["pear plum", "brass lead"]
     assert (bench.now.known, bench.now.disputes) == (
         {"zinc iron": "metal", "pear plum": "fruit"},
         {},
     )
-    assert [each["name"] for each in views.recent_of()] == ["april.csv"]
+    assert [each["name"] for each in recent_of()] == ["b.csv"]
 
 
 @pytest.mark.parametrize("harm", ["copy", "older copy", "delete"])
 def test_no_label_is_said_to_be_saved_in_a_project_that_was_swapped(bench, harm, tmp_path):
-    path, copy = bench.project.path, tmp_path / "copy"
+    path, copy = bench.work.project.path, tmp_path / "copy"
     shutil.copy(path, copy)
     label(bench, 0, "metal")
     if harm == "copy":
@@ -225,7 +221,7 @@ def test_a_download_carries_on(bench, tmp_path):
 def test_a_project_is_no_more_readable_than_its_sheet(bench, tmp_path):
     Path(shutil.copy(tmp_path / "a.csv", tmp_path / "b.csv")).chmod(0o600)
     bench.open(tmp_path / "b.csv")
-    assert bench.project.path.stat().st_mode & 0o777 == 0o600
+    assert bench.work.project.path.stat().st_mode & 0o777 == 0o600
 
 
 def released(name, tmp_path):

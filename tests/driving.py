@@ -1,0 +1,40 @@
+"""What a person does on the workbench's page."""
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=15_000)
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def go(page, screen):
+    page.click(f'nav a[href="#{screen}"]')
+    expect(page.locator(f"main.{screen}-screen")).to_be_visible()
+
+
+def row_shown(page):
+    return int(page.inner_text(".where").split()[1])
+
+
+def type_label(page, label):
+    page.keyboard.type(label)
+    page.keyboard.press("Enter")
+
+
+def expect_saved(page, count):
+    expect(page.locator("#status")).to_have_text(f"{count} labelled · Saved")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, button, path):
+    page.locator("label.picker", has_text=button).locator("input").set_input_files(path)
+
+
+def downloaded(page, name, folder):
+    go(page, "download")
+    with page.expect_download() as download:
+        page.click(f'[data-file="{name}"]')
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
