@@ -20,9 +20,6 @@ _SHARED_WIDTHS, _OWN_WIDTHS, _DEGREES = (0.5, 0.3, 0.3), (0.3, 0.07), 4
 _WIDER = 3.1
 _TRUST = 1.0  # how many labels those widths are worth
 _SURPRISE = 0.002  # the share of rows with another label, however sure the model is
-# A model that is nearly always sure is right more often than it says. Its probabilities move
-# towards its answers by this share of its mean confidence to this power.
-_SHARPENING, _SHARPENING_POWER = 0.9, 8
 _STEPS, _LEAST = 40, 1e-6
 
 
@@ -60,9 +57,6 @@ def fit_chances(evidence: Evidence, weights: Floats, under: Floats) -> Chances:
 
 def _starting_chances(evidence: Evidence, count: int) -> Floats:
     chances, truth = evidence.probabilities.astype(float), evidence.truth[evidence.audited]
-    if not evidence.multi_label:
-        sureness = _SHARPENING * chances[:, :count].max(axis=1).mean() ** _SHARPENING_POWER
-        chances += sureness * (evidence.chosen - chances)
     if len(truth):  # a label that the model lacks starts at its share of the audit
         lacking = chances.max(axis=0) < _LEAST
         chances[:, lacking] = (truth[:, lacking].sum(axis=0) + 0.5) / (len(truth) + 1)

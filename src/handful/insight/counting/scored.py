@@ -10,7 +10,7 @@ from handful.core.arrays import Mask
 from handful.core.labels import Label, parent_of
 from handful.insight.counting.counts import Interval
 from handful.insight.counting.evidence import Evidence
-from handful.insight.counting.tally import Tally
+from handful.insight.counting.tally import TAILS, Tally
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,5 @@ class Scored:
         if not (e.blind.any() and e.unknown.any()) or e.unaudited.any():
             return None
         right = Tally(e.of_right_answers(), np.ones(len(self.rows)), np.zeros((1, 0), bool))
-        figures = right.whole.figures
-        found = np.array([figures.estimates, *figures.ends]) - figures.known
-        return Interval(*(found.ravel() / e.unknown.sum()).round(4).tolist())
+        shares = right.whole.figures.draws.ravel() / e.unknown.sum()
+        return Interval(*np.round([shares.mean(), *np.percentile(shares, TAILS)], 4).tolist())

@@ -24,6 +24,7 @@ _EDGES = (-6.0, -4.5, -3.5, -2.5, -1.5, -0.5, 0.5, 1.5, 3.0)
 _DRAWS, _FEWEST_DRAWS, _MOST_VARIATES = 2000, 200, 2_500_000
 # A cell with fewer unlabelled rows would give away the prediction of one that the audit waits for.
 _CROWD = 10
+_RAW_POWER, _ENOUGH_MISTAKES = 8, 5  # chosen on the development sheets
 _RAKINGS, _NEWTON_STEPS, _TINY = 60, 8, 1e-12
 
 
@@ -94,25 +95,35 @@ class Tally:
         """`codes` gives each row's cell, of `count`."""
         e, cells = self.evidence, Cells(codes, count, self.weights)
         hidden = e.waiting & (np.bincount(codes, e.unknown, count)[codes] < _CROWD)
-        certain = _averaged(e.carried, hidden, e.unknown) * (e.labelled | ~e.frame)[:, None]
+        carried, is_open = _averaged(e.carried, hidden, e.unknown), (e.unknown & e.frame)[:, None]
         figures = Figures(
             cells.sizes,
             cells.sums(1.0 * e.unaudited[:, None]),
             cells.sums((e.carried & ~hidden[:, None]).astype(float)),
-            cells.sums(certain),
+            cells.sums(carried * ~is_open),
             np.zeros((count, e.truth.shape[1])),
             np.zeros((1, count, e.truth.shape[1])),
         )
-        if not (room := cells.sums(1.0 * (e.unknown & e.frame)[:, None])).any():
+        if not (room := cells.sums(1.0 * is_open)).any():
             return figures
         values = _averaged(self.chances.values, hidden, e.unknown)
         expected, draws = self._simulate(cells, values)
         # The audit speaks for its whole frame. So rows that were labelled later are drawn with the
         # others, and what they turned out to be is taken away. How they were picked cannot matter.
         later = cells.sums(1.0 * (e.truth & (e.frame & e.labelled & ~e.audited)[:, None]))
-        least = cells.sums(values * (e.unknown & e.frame)[:, None]) / 10
-        estimated = self._rake((expected - later).clip(least, room), room, codes, margins)
+        expected = (expected - later).clip(cells.sums(values * is_open) / 10, room)
+        expected += self._raw_weight * (cells.sums(carried * is_open) - expected)
+        estimated = self._rake(expected, room, codes, margins)
         return replace(figures, estimated=estimated, draws=(draws - later).clip(0, room))
+
+    @cached_property
+    def _raw_weight(self) -> float:
+        """An audit can hardly better the raw counts of a model that is nearly always right, until
+        it has met enough of its mistakes."""
+        e, chances = self.evidence, self.chances.values
+        right = np.where(e.chosen, chances, 1 - chances).min(axis=1)[e.unknown].mean()
+        mistakes = (e.chosen != e.truth).any(axis=1)[e.audited].sum()
+        return float(right**_RAW_POWER / (1 + (mistakes / _ENOUGH_MISTAKES) ** 2))
 
     def _simulate(self, cells: Cells, values: Floats) -> tuple[Floats, Floats]:
         """The rows of the frame that the audit did not draw: expected [G, C], and drawn."""
