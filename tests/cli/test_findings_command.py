@@ -20,8 +20,12 @@ def months(handful, tiny_encoder, tmp_path):
         ("march", fruit[:60] + metal[:100] + boat[:20]),
         ("april", fruit[60:] + metal[100:] + boat[20:]),
     ):
-        cells = ([t, "ab"[at % 2], 1 + at % 2] for at, t in enumerate([*rows, "n/a"]))
-        write_csv(tmp_path / f"{month}.csv", [["text", "team", "w"], *cells])
+        day = f"2026-0{3 + (month == 'april')}-"  # the dates only repeat the batches
+        cells = (
+            [t, "ab"[at % 2], 1 + at % 2, f"{day}{1 + at % 28:02}"]
+            for at, t in enumerate([*rows, "n/a"])
+        )
+        write_csv(tmp_path / f"{month}.csv", [["text", "team", "w", "day"], *cells])
     handful("add", "p.handful", "examples.csv", "march.csv", "april.csv")
 
     def audit(answered=60):
@@ -66,6 +70,7 @@ def test_counts_state_their_base_and_count_silent_rows_apart(months, handful):
     weighted = json.loads(handful("count", "p.handful", *where, "--weight", "w", "--json").out)
     doubled = sum(size for group, size in found["groups"].items() if group.endswith("b"))
     assert weighted["counts"][0]["base"] == found["rows"] + doubled
+    assert "people typed" in handful("count", "p.handful", "--where", "label=boat").err
     assert "COLUMN=VALUE" in handful("count", "p.handful", "--where", "march").err
 
 

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from made_up import made_up_sheet, summary_of
 
-from handful import HandfulError
+from handful import HandfulError, HandfulWarning
 from handful.core.masking import mask_contacts
 
 USUAL, RISEN = [0.5, 0.25, 0.14, 0.1, 0.01], [0.44, 0.22, 0.13, 0.2, 0.01]
@@ -82,6 +82,7 @@ def test_the_columns_worth_comparing_are_chosen():
         "country": ["Peru"] * 300,
         "agent": random.choice(["a@example.com", "b@example.com"], 300),
         "last year's label": sheet.truth.argmax(axis=1),
+        "day of the export": ["2026-03-09"] * 300,
         "price": random.random(300),
         "received": [f"2026-03-0{day}" for day in random.integers(1, 5, 300)],
     }
@@ -89,6 +90,26 @@ def test_the_columns_worth_comparing_are_chosen():
     assert ([*found.breakdowns], found.in_time) == (["received", "region"], ("received",))
     with pytest.raises(HandfulError, match=r"300 groups .* limit here is 200"):
         summary_of(sheet, 50, **columns).findings("id")
+
+
+def test_a_column_that_cannot_be_compared_is_not_said_to_be_level():
+    days = ["1900-01-01", *["2026-03-02"] * 150, *["2026-03-03"] * 149]
+    summary = summary_of(made_up_sheet([USUAL] * 300, 3), 50, day=days, one=["a"] * 300)
+    with pytest.warns(HandfulWarning, match="1900-01-01 is far from the others"):
+        found = summary.findings(["one", "day"])
+    assert found.compared == ("day",)
+    assert 'Nothing was compared by "one"' in found.cautions[-1]
+    assert "differs by <bdi>one" not in found.to_html()
+
+
+def test_one_huge_weight_is_named_and_makes_no_difference():
+    random = np.random.default_rng(0)
+    columns = {"team": random.choice([*"abc"], 600), "weight": [99_999, *[1] * 599]}
+    with pytest.warns(HandfulWarning, match="so uneven"):
+        found = summary_of(made_up_sheet([USUAL] * 600, 3), 100, **columns).findings(
+            weight="weight"
+        )
+    assert not contrasts(found)
 
 
 def test_thin_periods_are_joined():
@@ -100,6 +121,7 @@ def test_thin_periods_are_joined():
 def test_a_subject_of_the_latest_month_alone_is_new():
     sheet = made_up_sheet([USUAL] * 800, 3)
     sheet.vectors[-40:, 1] += 12
+    sheet.vectors[[*range(8), *range(400, 470)], 2] += 12  # an old one, which has only grown
     texts = [f"my parcel {at} is {'late' if at < 760 else 'flooded'}" for at in range(800)]
     (subject,) = summary_of(sheet, 100, texts=texts, month=MONTHS).findings().new_subjects
     assert (subject.words, subject.group) == (("flooded",), "2026-02")
@@ -127,6 +149,7 @@ def test_quotes_are_confirmed_first_never_waiting_and_can_be_left_out():
         ("Call +1 (415) 555-0134, or 555-0134", "Call [number], or [number]"),
         ("06.12.34.56.78 ou ０３－１２３４－５６７８", "[number] ou [number]"),
         ("@united flight 1234 on 2026-03-15 cost 1,200.50", None),
+        ("I owe $125000.00", None),
         ("Since 15/03/2026 10:30, thanks @united.", None),
     ],
 )

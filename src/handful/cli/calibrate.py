@@ -77,7 +77,7 @@ def calibrate(
         )
         model, found = calibrated(model, texts, labels, target_precision, embed, each_label)
         save_model(model, output or folder)
-    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
+    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found, each_label)
     least = "each label's threshold" if each_label else f"{found.chosen.min_confidence:.5f}"
     say(
         f"Saved {output or folder}. It abstains below a confidence of {least}, and answers about "
@@ -85,6 +85,8 @@ def calibrate(
         f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
         "are right."
     )
+    if never := [own.label for own in found.labels if own.min_confidence is None]:
+        say(f"It never answers {listed(never)}.")
     weak = [own for own in found.labels if own.answers and (own.precision or 0) < target_precision]
     if weak:
         figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
@@ -92,13 +94,19 @@ def calibrate(
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 
-def _show(found: Calibrated) -> None:
+def _show(found: Calibrated, each_label: bool) -> None:
     table = rich.table.Table(box=None, pad_edge=False)
     for name in ("threshold", "rows answered", "precision", "assured", ""):
         table.add_column(name, justify="right")
-    for step in sorted({*found.curve, found.chosen}, key=lambda step: step.answered):
+    for step in sorted(
+        {*found.curve, *[found.chosen] * (not each_label)}, key=lambda step: step.answered
+    ):
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
-        table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" * (step == found.chosen))
+        table.add_row(
+            f"{step.min_confidence:.5f}",
+            *shares,
+            "chosen" * (step == found.chosen and not each_label),
+        )
     Console().print(table)
     table = rich.table.Table("label", box=None, pad_edge=False)
     for name in ("threshold", "answers", "precision", "assured"):

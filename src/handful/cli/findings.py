@@ -51,7 +51,10 @@ def findings(
         Console().print(plain(each.text), soft_wrap=True)
     say(found.counts.basis)
     if not by:
-        say(f"Compared by {listed(found.breakdowns) or 'no column'}. To choose, give --by.")
+        which = (
+            f"Compared by {listed(found.compared)}" if found.compared else "No column is compared"
+        )
+        say(f"{which}. To choose, give --by.")
     if output:
         has_texts = any(each.quotes for each in found.statements)
         say(f"Wrote {output}." + " It quotes some rows; --no-quotes leaves them out." * has_texts)

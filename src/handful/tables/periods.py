@@ -1,7 +1,7 @@
 """A column's cells as the names of groups. Dates are grouped by a period."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Self
@@ -33,10 +33,11 @@ _NAMES = {
     "year": r"\d{4}",
 }
 # The default periods, each with the most days that the dates may span. Beyond, it is the month.
-UsualPeriods = Sequence[tuple[float, str]]
+UsualPeriods = Sequence[tuple[int, str]]
 FOR_COUNTS: UsualPeriods = ((100, "week"),)
 FOR_FINDINGS: UsualPeriods = ((14, "day"), (30, "week"))
 _MOSTLY = 0.9
+_STRAY, _STRAY_YEARS = 200, 10  # one date in so many, at each end, may be this far off
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,16 @@ def group_cells(
     if others := [text for text in filled if text not in dates]:
         if not dates:
             raise HandfulError(
-                f"{quoted(others[0])} is not a date with a year. Write dates as 2026-03-15, or "
-                f"leave out {option('per')} to count each value as it is."
+                f"In {quoted(name)}, {quoted(others[0])} is not a date with a year. Write dates as "
+                f"2026-03-15, or leave out {option('per')} to count each value as it is."
             )
+        rows = counted(sum(bool(text) and text not in dates for text in texts), "row")
         warn(
-            f"In {quoted(name)}, {counted(len(others), 'value')} such as {quoted(others[0])} gave "
-            "no date, and count as blank."
+            f"In {quoted(name)}, a value such as {quoted(others[0])} gave no date. "
+            f"Counted as blank: {rows}."
         )
-    period = period or _usual_period(dates.values(), usual)
+    by_row = sorted(dates[text] for text in texts if text in dates)
+    period = period or _usual_period(name, by_row, usual)
     for text, (_, precision) in dates.items():
         if period in _TOO_FINE[precision]:
             raise HandfulError(
@@ -115,14 +118,31 @@ def period_named(value: str) -> str | None:
     return next((kind for kind, form in _NAMES.items() if re.fullmatch(form, value, re.I)), None)
 
 
+def first_day_of(period: str) -> date | None:
+    """None, unless it is such a name."""
+    if (kind := period_named(period)) is None:
+        return None
+    year, part, day = (*map(int, re.findall(r"\d+", period)), 1, 1)[:3]
+    try:
+        if kind == "week":
+            return date.fromisocalendar(year, part, 1)
+        return date(year, 3 * part - 2 if kind == "quarter" else part, day)
+    except ValueError:
+        return None
+
+
 def _natural_order(group: str) -> list[Any]:
     parts = re.split(r"(\d{1,18})", group)
     return [[int(part) if at % 2 else part.casefold() for at, part in enumerate(parts)], group]
 
 
-def _usual_period(dates: Collection[Date], usual: UsualPeriods) -> str:
-    days = (max(dates).first_day - min(dates).first_day).days
-    has_days = all(each.precision == "day" for each in dates)
+def _usual_period(name: str, dates: Sequence[Date], usual: UsualPeriods) -> str:
+    """`dates` are the rows', in order. A few that were mistyped do not decide it."""
+    first, last = dates[len(dates) // _STRAY].first_day, dates[-1 - len(dates) // _STRAY].first_day
+    years = range(first.year - _STRAY_YEARS, last.year + _STRAY_YEARS + 1)
+    if far := [each.first_day for each in dates if each.first_day.year not in years]:
+        warn(f"In {quoted(name)}, the date {far[0]} is far from the others. Is it mistyped?")
+    has_days, days = all(each.precision == "day" for each in dates), (last - first).days
     period = next((kind for most, kind in usual if has_days and days <= most), "month")
-    note(f"Counting by {period}. For another period, give {option('per')}.")
+    note(f"Counting {quoted(name)} by {period}. For another period, give {option('per')}.")
     return period

@@ -1,6 +1,5 @@
 """How a sheet's rows are to be counted: split by some columns, filtered and weighted by others."""
 
-import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +20,7 @@ from handful.tables.nested import with_path
 from handful.tables.periods import (
     BLANK,
     FOR_COUNTS,
+    FOR_FINDINGS,
     Column,
     UsualPeriods,
     cell_texts,
@@ -34,6 +34,8 @@ from handful.tables.table import Table
 Where = Mapping[str, Any]  # for each column, a value or a list of them
 # A column is worth comparing if it has so few values, so short, and two with so many rows.
 _FEW_VALUES, _SHORT, FEWEST_ROWS, _MOST_COMPARED = 60, 80, 20, 5
+_ALIKE = 0.95
+_UNEVEN = 5  # times fewer rows, that weighted ones are worth
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -70,11 +72,13 @@ class Split:
 
 @dataclass(frozen=True)
 class Columns:
-    """A table, with each row's import. `taken` names its columns of texts and of labels."""
+    """A table, with each row's import. `taken` names its columns of texts and of labels, and
+    `typed` those in which people have typed the labels that are counted."""
 
     table: Table
     batches: Sequence[str] = ()
     taken: Collection[str] = ()
+    typed: Collection[str] = ()
 
     def split(
         self,
@@ -88,6 +92,14 @@ class Columns:
         if per and not by:
             raise HandfulError(
                 f"{option('per')} needs a column of dates. Name it with {option('by')}."
+            )
+        if not isinstance(where, Mapping):
+            raise HandfulError('where maps each column to a value, as in {"team": "north"}.')
+        typed = {*map(name_key, self.typed)}
+        for name in (name for name in (*by, *where) if name_key(name) in typed):
+            warn(
+                f"{quoted(name)} holds only the labels that people typed, and not the model's. "
+                "Figures for its values say little of the other rows."
             )
         columns = self._grouped([*dict.fromkeys(by)], per, day_first, usual)
         filters = tuple(self._filter(name, values, day_first) for name, values in where.items())
@@ -132,7 +144,7 @@ class Columns:
                 continue
             try:
                 with suppress_notices():
-                    (column,) = self._grouped([name], None, day_first, ((math.inf, "day"),))
+                    (column,) = self._grouped([name], None, day_first, FOR_FINDINGS)
             except HandfulError as error:
                 warn(f"{quoted(name)} is not compared. {error.message}")
                 continue
@@ -187,6 +199,7 @@ class Columns:
         """A value may also name a period of dates, such as 2026-03."""
         cells = self._cells(name, "where")
         values = cell_texts(given if isinstance(given, list | tuple | set) else [given])
+        values = [value.removesuffix(" 00:00:00") for value in values]  # a datetime for a day
         keys = [spelling_key(value or BLANK) for value in values]
         column = group_texts(name, cell_texts(cells))
         periods = {*map(period_named, values)}
@@ -227,6 +240,11 @@ class Columns:
             )
         if not (weights := np.where(valid, weights, 0.0))[kept].any():
             raise HandfulError(f"Every weight under {quoted(name)} is 0. Name another column.")
+        if (worth := weights[kept].sum() ** 2 / (weights[kept] ** 2).sum()) < kept.sum() / _UNEVEN:
+            warn(
+                f"The weights under {quoted(name)} are so uneven that {kept.sum():,} rows are "
+                f"worth {worth:,.0f}. The largest is {weights[kept].max():g}: is it mistyped?"
+            )
         return weights
 
 
@@ -235,6 +253,7 @@ def _keys(column: Column) -> set[str]:
 
 
 def _are_alike(one: Column, other: Column) -> bool:
-    """Whether they group the rows in the same way."""
-    pairs = len(np.unique(one.codes * len(other.groups) + other.codes))
-    return pairs == len(one.groups) == len(other.groups)
+    """Whether they group nearly all rows in the same way."""
+    pairs = np.zeros((len(one.groups), len(other.groups)))
+    np.add.at(pairs, (one.codes, other.codes), 1)
+    return bool(min(pairs.max(axis=0).sum(), pairs.max(axis=1).sum()) >= _ALIKE * pairs.sum())

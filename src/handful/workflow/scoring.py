@@ -82,6 +82,8 @@ def score_rows(
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
+    if lacking := labels[len(model.labels) :]:
+        warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
     own = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
     frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)

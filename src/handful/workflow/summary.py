@@ -7,7 +7,7 @@ from pathlib import Path
 
 from handful.core.audit import Audit
 from handful.core.embedded import Embed
-from handful.core.errors import HandfulError, Spelling, counted, in_python, option, spelled
+from handful.core.errors import HandfulError, Spelling, counted, in_python, option, quoted, spelled
 from handful.core.labels import Answer, Label
 from handful.core.machine import limited_to
 from handful.core.masking import mask_contacts
@@ -24,7 +24,7 @@ from handful.insight.findings.timeline import join_thin_periods, without_example
 from handful.project.exporting import batch_name
 from handful.project.work import Work
 from handful.tables.periods import FOR_FINDINGS
-from handful.tables.splits import Columns, Where
+from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
 from handful.workflow.scoring import refit_from_model, score_rows, score_work
 from handful.workflow.tasks import Extras
@@ -86,44 +86,66 @@ class Summary:
     ) -> Findings:
         """Each column is compared by itself. Without any, those worth comparing are chosen."""
         with collect_warnings() as heard:
-            used = [*(where or {}), weight or ""]
-            names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
-            split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
-        for column in split.by:
-            column = join_thin_periods(column, split.kept) if column.in_time else column
-            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
-        scored = self.scored
-        by_columns = [
-            join_thin_periods(without_examples(c, scored), split.kept) if c.in_time else c
-            for c in split.by
-        ]
+            split = self.compared(by, where=where, weight=weight, per=per, day_first=day_first)
+        scored, by_columns = self.scored, split.by
         breakdown = audited = Breakdown(scored, split)
         if audited.whole.figures.unaudited[0, 0]:  # corrected and raw shares cannot be compared
             breakdown = Breakdown(replace(scored, evidence=scored.evidence.without_audit()), split)
-        quoter = Quoter(scored.texts, scored.evidence) if quotes else None
+        quoter = Quoter(scored) if quotes else None
         search = Search(breakdown, audited.tally, quoter)
         columns = [column.select(scored.rows) for column in by_columns]
         common, (contrasts, tests) = search.common(), search.contrasts(columns)
         in_time = [column for column in columns if column.in_time]
+        dated = [column for column in in_time if column.name in tests]
+        heard += [
+            f"Nothing was compared by {quoted(c.name)}: it needs two groups of {FEWEST_ROWS} rows."
+            for c in columns
+            if c.name not in tests
+        ]
         to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
         uncorrected = (
             "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
             f"To correct them, have a person check {counted(to_check, 'random row')} in an audit."
         )
         notices = (*map(mask_contacts, self._notices([uncorrected] * bool(to_check), heard)),)
+        without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
         counts = replace(breakdown.counts(()), notices=notices)
         return Findings(
             Path(self._columns.table.name).name,
             (*common, *contrasts),
-            (*search.subjects(in_time[0]),) if in_time else (),
+            (*search.subjects(dated[0]),) if dated else (),
             counts,
             {c.name: replace(breakdown.counts([c]), notices=notices) for c in by_columns},
             tuple(column.name for column in in_time),
+            (*tests,),
             search.is_corrected,
             to_check,
-            describe_method(audited.tally, counts, search.is_corrected, names, tests),
+            describe_method(audited.tally, counts, search.is_corrected, tests),
             notices,
+            tuple(notice for notice in notices if notice in without_options),
         )
+
+    def compared(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Split:
+        """Each row's group in the columns that `findings` compares."""
+        used = [*(where or ()), weight or ""]
+        names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
+        split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
+        for column in split.by:
+            column = join_thin_periods(column, split.kept) if column.in_time else column
+            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
+        columns = (
+            join_thin_periods(without_examples(c, self.scored), split.kept) if c.in_time else c
+            for c in split.by
+        )
+        return replace(split, by=(*columns,))
 
     @property
     def model(self) -> Predictor:
@@ -189,7 +211,9 @@ def columns_of(work: Work) -> Columns:
     taken = [name for q in questions for name in (q.name, *q.label_columns, q.parent_column)]
     taken += [name for q in questions for name in q.text_columns]
     batches = [batch_name(work.project, key) for key in view.keys]
-    return Columns(replace(view.sheet.table, rows=view.rows), batches, taken)
+    return Columns(
+        replace(view.sheet.table, rows=view.rows), batches, taken, view.sheet.label_columns
+    )
 
 
 def _names(names: Names) -> list[str]:

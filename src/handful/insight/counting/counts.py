@@ -109,6 +109,8 @@ class Counts:
     def to_frame(self) -> Any:
         """As a pandas data frame, with the notices in its `attrs`."""
         frame = data_frame(self.to_table()).drop(columns="notes")
+        names = zip(("group", "subgroup"), self.by, strict=False)
+        frame = frame.rename(columns={old: new for old, new in names if new not in frame})
         frame.attrs["notices"] = [self.basis, *self.notices]
         return frame
 

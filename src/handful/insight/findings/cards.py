@@ -21,6 +21,8 @@ class Card:
     sentences: Sequence[str]
     chart: Chart
     quotes: Sequence[Quote]
+    groups: Sequence[Sequence[str]]  # that each sentence is about
+    places: Sequence[int] = ()  # of a new subject's rows
 
 
 def contrast_cards(found: "Findings") -> list[Card]:
@@ -34,9 +36,15 @@ def contrast_cards(found: "Findings") -> list[Card]:
         quotes = [*filter(None, chain(*zip_longest(*(each.quotes for each in own))))]
         quotes = quotes[: max(len(own), len(own[0].quotes))]
         chart = contrast_chart(own, found.breakdowns[column], column in found.in_time)
-        cards.append(Card(column, [each.text for each in own], chart, quotes))
+        sentences, groups = [each.text for each in own], [each.groups for each in own]
+        cards.append(Card(column, sentences, chart, quotes, groups))
     return cards
 
 
 def subject_cards(found: "Findings") -> list[Card]:
-    return [Card(s.column, [s.text], subject_chart(s), s.quotes) for s in found.new_subjects]
+    return [
+        Card(
+            each.column, [each.text], subject_chart(each), each.quotes, [[each.group]], each.places
+        )
+        for each in found.new_subjects
+    ]

@@ -7,6 +7,7 @@ from math import ceil
 from handful.core.labels import child_of, label_text, parent_of
 from handful.insight.counting.counts import Count, Counts
 from handful.insight.findings.finding import Finding, Subject
+from handful.insight.findings.timeline import start_of
 
 _MOST_LABELS, _MOST_GROUPS, _FEWEST_FOR_A_LINE = 24, 10, 4
 _STEPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
@@ -21,6 +22,11 @@ class Point:
     rows: int | None = None
     is_marked: bool = True
     is_child: bool = False
+    label: str = ""  # whose share it is
+
+    @property
+    def is_joined(self) -> bool:
+        return start_of(self.name) != self.name
 
 
 @dataclass(frozen=True)
@@ -78,4 +84,5 @@ def subject_chart(found: Subject) -> Chart:
 def _point(
     name: str, count: Count, rows: int | None, is_marked: bool, is_child: bool = False
 ) -> Point:
-    return Point(name, count.share, count.share_low, count.share_high, rows, is_marked, is_child)
+    shares = count.share, count.share_low, count.share_high
+    return Point(name, *shares, rows, is_marked, is_child, label_text(count.label))

@@ -78,6 +78,7 @@ def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
     factors = _factors(own, others, cells)
     share = np.average(values, axis=0, weights=cells.weights)
     variance, third = (np.average((values - share) ** n, 0, cells.weights**n) for n in (2, 3))
+    variance = np.maximum(variance, values[compared].var(axis=0))  # a heavy row can hide it
     noise = factors**2 @ cells.moment(2)
 
     doubts = chances * (1 - chances)

@@ -1,6 +1,6 @@
 """One thing that a page says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from handful.core.labels import Label
@@ -48,3 +48,4 @@ class Subject:
     earlier_rows: int
     earlier_share: float
     quotes: tuple[Quote, ...] = ()
+    places: tuple[int, ...] = field(default=(), repr=False)  # of the latest rows, counted from 0

@@ -1,9 +1,7 @@
 """How a page's figures were made, in words."""
 
-from collections.abc import Sequence
-from math import ceil
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from math import ceil, inf
 
 from handful.core.errors import counted
 from handful.core.printable import printable
@@ -15,14 +13,33 @@ _REACH, _USUAL_ROWS = 0.05, 100
 
 def rows_to_check(tally: Tally) -> int:
     """The audit that would bring each share's interval within about five points."""
-    e, chances = tally.evidence, tally.chances.values[tally.evidence.unaudited]
-    doubt, part = (chances * (1 - chances)).mean(axis=0).max(), e.unaudited.mean()
-    rows = 1 / ((_REACH / 1.96 / part) ** 2 / doubt + 1 / len(chances))
-    return int(np.clip(10 * ceil(rows / 10), min(_USUAL_ROWS, len(chances)), len(chances)))
+    (rows,), unaudited = rows_for_reaches(tally, [_REACH]), int(tally.evidence.unaudited.sum())
+    return min(max(rows, _USUAL_ROWS), unaudited)
+
+
+def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:
+    """About how many more random rows it takes for every interval to reach only so far each way.
+
+    With an audit, the intervals are scaled. Without one, the model's own doubt stands in for them.
+    """
+    e, (lows, highs) = tally.evidence, tally.whole.figures.ends[:, 0] / len(tally.weights)
+    rows = e.unaudited if e.unaudited.any() else e.unknown
+    if not (left := int(rows.sum())):
+        return [0] * len(reaches)
+    done, chances = int(e.audited.sum()) * (not e.unaudited.any()), tally.chances.values[rows]
+    spread = 1.96**2 * (chances * (1 - chances)).mean(axis=0).max() * rows.mean() ** 2
+    reached = float((highs - lows).max() / 2) if done else inf
+    if done:  # a square reach is the spread times 1 / audited - 1 / all
+        spread = max(spread, reached**2 / (1 / done - 1 / (done + left)))
+    wanted = (1 / (reach**2 / spread + 1 / (done + left)) - done for reach in reaches)
+    return [
+        0 if reach >= reached else min(left, 10 * max(1, ceil(more / 10)))
+        for reach, more in zip(reaches, wanted, strict=True)
+    ]
 
 
 def describe_method(
-    tally: Tally, counts: Counts, is_corrected: bool, columns: Sequence[str], tests: int
+    tally: Tally, counts: Counts, is_corrected: bool, tests: Mapping[str, int]
 ) -> dict[str, str]:
     """Each part, under its heading."""
     e, rest = tally.evidence, int(tally.evidence.unknown.sum())
@@ -55,8 +72,9 @@ def describe_method(
         )
     if tests:
         parts["Comparisons"] = (
-            f"{tests:,} were made, by {', '.join(map(printable, columns))}. Only those are shown "
-            "that chance and the model's mistakes do not explain. If nothing differed, at most one "
-            "such page in ten would show any. A difference does not say its cause."
+            f"{sum(tests.values()):,} were made, by {', '.join(map(printable, tests))}. Only those "
+            "are shown that chance and the model's mistakes are unlikely to explain. If nothing "
+            "differed, at most one such page in ten would show any. A difference does not say its "
+            "cause."
         )
     return parts

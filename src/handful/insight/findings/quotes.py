@@ -1,6 +1,5 @@
 """A few typical texts for each finding. None is quoted twice on a page."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.core.masking import mask_contacts
 from handful.core.non_answers import says_nothing
 from handful.core.printable import printable
-from handful.insight.counting.evidence import Evidence
+from handful.insight.counting.scored import Scored
 
 _QUOTES, _CANDIDATES = 3, 40
 _SHORTEST, _LONGEST = 40, 200  # characters that read well as a quote
@@ -18,14 +17,17 @@ _ALIKE = 0.9  # as a cosine, among centred vectors
 
 @dataclass(frozen=True)
 class Quote:
-    """It is `confirmed` if a person gave the row its label, and else the model did."""
+    """It is `confirmed` if a person gave the row its label, and else the model did. `place`
+    counts the sheet's rows from 0."""
 
     text: str
     confirmed: bool
+    place: int
 
 
 class Quoter:
-    def __init__(self, texts: Sequence[str], evidence: Evidence) -> None:
+    def __init__(self, scored: Scored) -> None:
+        texts, evidence, self._places = scored.texts, scored.evidence, scored.rows
         self._texts, self._evidence, self._used = texts, evidence, list[int]()
         self._centre = evidence.vectors.mean(axis=0)
         lengths = np.array([*map(len, texts)]).clip(1)
@@ -50,7 +52,8 @@ class Quoter:
             likeness = self._directions(np.array(self._used, int)) @ self._directions(row)
             is_new = self._texts[row] not in {self._texts[used] for used in self._used}
             if is_new and likeness.max(initial=0) < _ALIKE and not says_nothing(self._texts[row]):
-                quotes.append(Quote(_excerpt(self._texts[row]), bool(confirmed[row])))
+                text = _excerpt(self._texts[row])
+                quotes.append(Quote(text, bool(confirmed[row]), self._places[row]))
                 self._used.append(row)
             if len(quotes) == _QUOTES:
                 break

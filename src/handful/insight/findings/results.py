@@ -23,9 +23,10 @@ _FORMATS = (".html", ".htm", ".json", ".xlsx")
 class Findings:
     """`findings` holds the common labels, and then the differences and trends by importance.
 
-    `counts` has every label's share, and `breakdowns` the same for each column that was compared,
-    of which those `in_time` hold periods. Unless the figures are corrected, `rows_to_check` says
-    how large an audit they need. `method` says how they were made.
+    `counts` has every label's share, and `breakdowns` the same by each column. Those `in_time`
+    hold periods, and those `compared` had rows enough. Unless the figures are corrected,
+    `rows_to_check` says how large an audit they need. `method` says how they were made. `cautions`
+    are the `notices` that are for any reader, since they name no option.
     """
 
     title: str
@@ -34,10 +35,12 @@ class Findings:
     counts: Counts
     breakdowns: Mapping[str, Counts]
     in_time: tuple[str, ...]
+    compared: tuple[str, ...]
     corrected: bool
     rows_to_check: int
     method: Mapping[str, str]
     notices: tuple[str, ...]
+    cautions: tuple[str, ...]
 
     @property
     def statements(self) -> list[Finding | Subject]:
@@ -104,7 +107,7 @@ def require_format(path: Path) -> str:
 
 def table_of(records: Sequence[Any], kind: type) -> Table:
     """Findings or subjects, with their quotes' texts in one cell."""
-    names = [each.name for each in fields(kind) if not each.name.endswith("groups")]
+    names = [each.name for each in fields(kind) if not each.name.endswith(("groups", "places"))]
 
     def cell(value: Any) -> Any:
         if not isinstance(value, tuple):

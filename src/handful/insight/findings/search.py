@@ -44,18 +44,18 @@ class Search:
         order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] > 0]
         tops = [at for at in order if self._is_top(at)]
         children = [at for at in order if parent_of(labels[at]) and self._are_distinct[at]]
-        found = []
+        found, noun = [], "weighted rows" if self.breakdown.split.weight else "rows"
         for at in [*tops[:_COMMON], *children[:1]]:
             rivals = draws[:, [top for top in tops if top != at]].max(axis=1, initial=0)
             lead = draws[:, at] > (1 if self.is_corrected else _CLEAR_LEAD) * rivals
             is_first = at == tops[0] and len(labels) > 1 and lead.mean() >= _SURE
             own = Finding("common", labels[at], None, None, "", *self._share(figures, at, kept))
-            own = replace(own, text=common_sentence(own, bool(is_first), self.is_corrected))
+            own = replace(own, text=common_sentence(own, bool(is_first), self.is_corrected, noun))
             found.append(self._with_quotes(own, at, kept))
         return found
 
-    def contrasts(self, columns: Sequence[Column]) -> tuple[list[Finding], int]:
-        """With the number of comparisons that were made."""
+    def contrasts(self, columns: Sequence[Column]) -> tuple[list[Finding], dict[str, int]]:
+        """With the number of comparisons that were made by each column that allowed any."""
         kept, labels = self.breakdown.split.kept, self._are_distinct
         scored = [(c, s) for c in columns if (s := score_contrasts(self.tester, c, kept))]
         ranked: list[tuple[float, Finding, int, Mask]] = []
@@ -74,7 +74,7 @@ class Search:
                         ranked.append((weight * _size(found[0]), *found))
                         is_told = True
         ranked.sort(key=lambda each: -each[0])
-        tests = sum(len(scores.contrasts) for _, scores in scored) * int(labels.sum())
+        tests = {c.name: len(scores.contrasts) * int(labels.sum()) for c, scores in scored}
         return [self._with_quotes(*each[1:]) for each in ranked], tests
 
     def subjects(self, column: Column) -> Iterator[Subject]:
@@ -91,9 +91,10 @@ class Search:
                 round(float(np.average(rows[side], weights=self.tester.weights[side])), 5)
                 for side in (latest, earlier)
             ]
-            group, quotes = column.groups[last], ()
-            own = Subject(words, column.name, group, "", now, shares[0], before, shares[1], quotes)
-            own = replace(own, quotes=self.quoter.of_subject(rows & latest)) if self.quoter else own
+            quotes = self.quoter.of_subject(rows & latest) if self.quoter else ()
+            places = tuple(scored.rows[at] for at in np.flatnonzero(rows & latest).tolist())
+            figures = now, shares[0], before, shares[1]
+            own = Subject(words, column.name, column.groups[last], "", *figures, quotes, places)
             yield replace(own, text=subject_sentence(own))
 
     @property

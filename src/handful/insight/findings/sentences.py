@@ -20,9 +20,9 @@ def percent(share: float) -> str:
     return f"{share:.{int(is_extreme)}%}"
 
 
-def common_sentence(found: Finding, is_first: bool, is_corrected: bool) -> str:
+def common_sentence(found: Finding, is_first: bool, is_corrected: bool, rows: str) -> str:
     """`is_first` says that no other label could well be commoner."""
-    figure = f"{percent(found.share)} of rows"
+    figure = f"{percent(found.share)} of {rows}"
     if found.low is not None and found.high is not None and found.low < found.high:
         figure += f" ({percent(found.low)} to {percent(found.high)})"
     figure += "" if is_corrected else " (uncorrected)"
@@ -36,11 +36,14 @@ def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
     more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
     if found.kind == "trend":
         first, *later = found.groups
-        verb = (("fell", "rose"), ("has fallen", "has risen"))[bool(later)][found.gap > 0]
-        since = f"since {printable(start_of(first))}" if later else _when(first)
-        earlier = found.other_group or ""
+        earlier, is_up = found.other_group or "", found.gap > 0
         before = _when(earlier) if start_of(earlier) == earlier else "before"
-        start = f"{label} {verb} to {now} {since}, from {other} {before}"
+        start = (
+            f"{label} {'rose' if is_up else 'fell'} to {now} {_when(first)}, from {other} {before}"
+        )
+        if later:
+            since = f"is {'up' if is_up else 'down'} since {printable(start_of(first))}"
+            start = f"{label} {since}: it averages {now}, against {other} {before}"
     elif in_time:
         when = _when(found.groups[0])
         start = f"{label} was {more} common {when}: {now}, against {other} at other times"

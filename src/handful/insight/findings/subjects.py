@@ -1,8 +1,8 @@
 """Subjects that the latest period has, and the earlier ones had hardly at all.
 
-A scan looks round each of the latest texts for a neighbourhood of mostly latest texts. If texts
-fell into periods at random, their number would be hypergeometric, and a neighbourhood is taken only
-if it is too unlikely for all that were looked at. Repeated texts count once.
+A scan looks round each of the latest texts for a neighbourhood of mostly latest texts. Had a
+subject only doubled, their number would be binomial, and a neighbourhood is taken only if it is too
+unlikely for all that were looked at. Repeated texts count once.
 """
 
 from collections import Counter
@@ -20,6 +20,7 @@ _SIZES = (6, 8, 11, 15, 20, 28, 40, 56, 80, 120, 180, 270)
 _CENTRES, _MOST_EARLIER, _MOST_SUBJECTS, _READ = 600, 20_000, 3, 2000
 _RISK = 0.02
 _NEW = 15.0  # how many times its earlier rate a subject must have
+_RISEN = 2.0  # and how many times it must be shown to have
 _SMALLEST = 0.02  # of the latest rows
 _REFINEMENTS, _WORDS = 3, 4
 
@@ -42,7 +43,7 @@ def find_subjects(
             (_least_likely(part, points, is_new) for part in np.array_split(seeds, 6)),
             key=lambda found: found[0],
         )
-        if chance * len(seeds) * len(_SIZES) > _RISK:
+        if chance * len(seeds) > _RISK:
             return
         for _ in range(_REFINEMENTS):
             members = _widest(points @ direction, is_new)
@@ -50,20 +51,28 @@ def find_subjects(
             inside = (latest | earlier) & (unit(vectors - centre) @ direction >= least)
             direction = unit(points[members][is_new[members]].mean(axis=0))
         others = random.permutation(np.setdiff1d(rows, rows[members]))
-        if inside[latest].mean() >= max(_SMALLEST, _NEW / 2 * inside[earlier].mean()):
+        is_large = inside[latest].mean() >= max(_SMALLEST, _NEW / 2 * inside[earlier].mean())
+        own, old_points = points[members][is_new[members]], points[~is_new]
+        # An old subject that has grown has texts as near to the earlier ones as most texts are.
+        if is_large and _nearness(own, old_points) < _nearness(seeds, old_points):
             yield inside, _telling_words(texts, rows[members][is_new[members]], others[:_READ])
         rows = np.delete(rows, _rim(points @ direction, members))
 
 
 def _least_likely(seeds: Floats, points: Floats, is_new: Mask) -> tuple[float, Floats]:
     """The chance of the most surprising neighbourhood that is new enough, and its centre."""
-    from scipy.special import bdtrc  # the binomial tail, which bounds the hypergeometric one
+    from scipy.special import bdtrc
 
     sizes = np.array([size for size in _SIZES if size < len(points)])
     nearest = np.argsort(-seeds @ points.T, axis=1)[:, 1 : sizes[-1] + 1]  # without the seed itself
+    risen = _RISEN * is_new.mean() / (1 + (_RISEN - 1) * is_new.mean())
     hits = is_new[nearest].cumsum(axis=1)[:, sizes - 1]
-    chances = np.where(_is_new(hits, sizes, is_new), bdtrc(hits - 1, sizes, is_new.mean()), 1.0)
+    chances = np.where(_is_new(hits, sizes, is_new), bdtrc(hits - 1, sizes, risen), 1.0)
     return float(chances.min()), seeds[chances.min(axis=1).argmin()]
+
+
+def _nearness(points: Floats, others: Floats) -> float:
+    return float(np.median((points[:_CENTRES] @ others.T).max(axis=1)))
 
 
 def _is_new(hits: Indices, sizes: Indices, is_new: Mask) -> Mask:

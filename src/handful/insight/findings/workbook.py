@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from handful.insight.findings.results import Findings
 
 _FIGURES = ("share", "low", "high", "other_share", "gap", "gap_low", "gap_high")
-_POINT = ("name", "share", "low", "high", "rows", "reach down", "reach up")
+_POINT = ("name", "share", "low", "high", "rows", "share - low", "high - share")
 _STRONG, _FAINT = "#6B9BE8", "#B3BFCE"
 _ROW_PIXELS, _CHART_PIXELS = 20, 600
 
@@ -63,7 +64,7 @@ class _Book:
     def add_table(
         self, name: str, columns: Sequence[str], rows: Sequence[Any], widths: dict[int, int]
     ) -> None:
-        sheet = self._workbook.add_worksheet(name)
+        sheet = self._add_sheet(name)
         sheet.freeze_panes(1, 0)
         sheet.set_row(0, None, self._bold)
         has_shares = _FIGURES if name == "Findings" else ("share", "share_low", "share_high")
@@ -71,21 +72,35 @@ class _Book:
             style = self._share if column in has_shares else self._wrapped if at in widths else None
             sheet.set_column(at, at, widths.get(at, 12), style)
         _write_rows(sheet, 0, [columns, *rows])
+        for down, cells in enumerate(rows, 1):  # only Excel fits a row to its wrapped text
+            own = (
+                len(str(cell or "")) / widths[at] for at, cell in enumerate(cells) if at in widths
+            )
+            sheet.set_row_pixels(down, _ROW_PIXELS * max(1, ceil(1.1 * max(own, default=0))))
+
+    def _add_sheet(self, name: str) -> Any:
+        sheet = self._workbook.add_worksheet(name)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        return sheet
 
     def add_charts(self, found: "Findings") -> None:
-        sheet, top = self._workbook.add_worksheet("Charts"), 0
+        sheet, top = self._add_sheet("Charts"), 0
         sheet.set_column(0, 0, 34)
         for at in (1, 2, 3, 5, 6):
             sheet.set_column(at, at, 11, self._share)
         blocks = [("The share of each label", charts.shares_chart(found.counts))]
         cards = [*contrast_cards(found), *subject_cards(found)]
         blocks += [(" ".join(card.sentences), card.chart) for card in cards]
+        breaks = []
         for title, chart in blocks:
-            height = 12 if chart.is_line else max(8, len(chart.points) + 3)
+            height = 14 if chart.is_line else 5 + 3 * len(chart.points) // 2
             sheet.set_row(top, None, self._bold)
             _write_rows(sheet, top, [[title], _POINT, *map(_cells_of, chart.points)])
             sheet.insert_chart(top + 1, len(_POINT) + 1, self._chart(chart, top + 2, height))
             top += max(height, len(chart.points)) + 4
+            breaks.append(top)
+        sheet.set_h_pagebreaks(breaks[:-1])
 
     def _chart(self, chart: charts.Chart, first: int, height: int) -> Any:
         last = first + len(chart.points) - 1
@@ -104,9 +119,14 @@ class _Book:
             series["y_error_bars" if chart.is_line else "x_error_bars"] = reach
         made = self._workbook.add_chart({"type": "line" if chart.is_line else "bar"})
         made.add_series(series)
-        shares = {"num_format": "0%", "min": 0, "major_gridlines": {"visible": False}}
+        shares = {
+            "num_format": "0%",
+            "min": 0,
+            "max": chart.ticks[-1],
+            "major_gridlines": {"visible": False},
+        }
         made.set_x_axis({} if chart.is_line else shares)
-        made.set_y_axis(shares if chart.is_line else {"reverse": True})
+        made.set_y_axis(shares if chart.is_line else {"reverse": True, "interval_unit": 1})
         made.set_legend({"none": True})
         made.set_title({"none": True})
         made.set_size({"width": _CHART_PIXELS, "height": height * _ROW_PIXELS})
