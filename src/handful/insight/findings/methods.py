@@ -1,6 +1,6 @@
 """How a page's figures were made, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, inf
 
 from handful.core.errors import counted
@@ -39,7 +39,7 @@ def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:
 
 
 def describe_method(
-    tally: Tally, counts: Counts, is_corrected: bool, columns: Sequence[str], tests: int
+    tally: Tally, counts: Counts, is_corrected: bool, tests: Mapping[str, int]
 ) -> dict[str, str]:
     """Each part, under its heading."""
     e, rest = tally.evidence, int(tally.evidence.unknown.sum())
@@ -72,8 +72,9 @@ def describe_method(
         )
     if tests:
         parts["Comparisons"] = (
-            f"{tests:,} were made, by {', '.join(map(printable, columns))}. Only those are shown "
-            "that chance and the model's mistakes do not explain. If nothing differed, at most one "
-            "such page in ten would show any. A difference does not say its cause."
+            f"{sum(tests.values()):,} were made, by {', '.join(map(printable, tests))}. Only those "
+            "are shown that chance and the model's mistakes are unlikely to explain. If nothing "
+            "differed, at most one such page in ten would show any. A difference does not say its "
+            "cause."
         )
     return parts
