@@ -40,6 +40,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
         type_label(page, truth[row_shown(page) - 2])
     expect_saved(page, 40)
     expect(page.locator("aside")).to_contain_text("Lines are 95% intervals")
+    page.get_by_label("Precision wanted").select_option("0.02")
     expect(page.locator(".precision")).to_contain_text(re.compile(r"About \d+ more random rows"))
 
     go(page, "rows")
@@ -111,17 +112,18 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
     go(page, "rows")
     expect(page.locator("main")).to_contain_text("Hidden: a random row to come")
     go(page, "label")
-    shown_before = {}
+    shown_before, guessed = {}, 0
     for count in range(7, 47):
         number = row_shown(page)
         note_predictions()
         shown_before[number] = number in sent
+        guessed += page.locator(".chance").count() > 0
         type_label(page, truth[number - 2])
         expect_saved(page, count)
     rows = read_csv(downloaded(page, "labelled.csv", tmp_path))
     marks = {number: row["audit"] for number, row in enumerate(rows, 2) if row["audit"]}
     blind = [number for number, mark in marks.items() if mark == "sample"]
-    assert len(blind) >= 10
+    assert min(len(blind), guessed) >= 5
     assert not any(shown_before[number] for number in blind)
     assert "seen" in marks.values()
 

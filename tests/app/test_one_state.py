@@ -56,7 +56,7 @@ def test_each_change_and_its_undo_is_seen_from_each_screen(start, page, tiny_she
     by_dialog("Move", "Parent", "food")
     expect(tabs["label"].locator(".options")).to_contain_text("food > fruit")
 
-    assert tabs["rows"].locator(".chip.given").count() == 6
+    expect(tabs["rows"].locator(".chip.given")).to_have_count(6)
     tabs["label"].bring_to_front()
     tabs["label"].locator(".option", has_text="boat").click()
     for tab in (page, *tabs.values()):

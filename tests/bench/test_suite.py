@@ -100,12 +100,12 @@ def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder
     values = {outcome["measure"]: outcome["value"] for outcome in found}
     assert values["Refused, out-of-scope"] > values["Refused, in-scope"]
     assert min(values["Suggested"], values["in two rounds"]) > 0.8
-    more = [word for name in ("discover", "count", "workbench") for word in ("--only", name)]
+    more = [word for name in ("discover", "count") for word in ("--only", name)]
     found = json.loads(
         handful("bench", "trust", *how, "--labelled", "data", "--draws", 1, *more).out
     )
     values = {outcome["measure"]: outcome["value"] for outcome in found}
-    assert min(values["`discover`"], values["Intervals hold"], values["25"]) > 0.8
+    assert min(values["`discover`"], values["Intervals hold"]) > 0.8
     named = handful("bench", "suite", *how, "--shots", 0, "--pool", "plain", "--draws", 1)
     assert [outcome["shots"] for outcome in json.loads(named.out)] == [2, 0]
     students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]

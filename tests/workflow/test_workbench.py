@@ -8,7 +8,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from tiny import read_csv, write_csv
+from tiny import read_csv, tiny_rows, write_csv
 
 from handful import HandfulError
 from handful.app.state import recent_of
@@ -19,6 +19,7 @@ from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.sharing import add_file
 from handful.workflow.workbench.workbench import Workbench
 
+pytestmark = pytest.mark.filterwarnings("ignore:It has your labels", "ignore:This is a new file")
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
 HEADER = ["text", "note", "label"]
 ROWS = [["zinc iron", "tin", ""], ["oar sail", "keel", ""], ["pear plum", "melon", "fruit"]]
@@ -251,3 +252,24 @@ def test_a_released_store_opens_with_its_conflicts_and_its_other_question(bench,
         assert now.elsewhere == [(gone[0], gone[1][0])]
     bench.lay_out(Layout(text_columns=("text",), label_columns=("age",)))
     assert bench.now.answers[1:3] == [("new",), ("old",)]
+
+
+def test_random_rows_are_the_start_of_one_order_whatever_else_is_labelled(bench, tmp_path):
+    write_csv(tmp_path / "b.csv", [["text"], *([text] for text in tiny_rows(20)[0])])
+    bench.open(tmp_path / "b.csv")
+    first, second, third, fourth = order = bench.queue.upcoming(bench.now)[:4]
+
+    def answer(place):
+        key = bench.now.view.keys[place]
+        bench.change(lambda _, now: bench.queue.answer(now, key, ["boat"], True), "a label")
+
+    answer(first)
+    label(bench, second, "boat")
+    bench.change(lambda _, now: bench.queue.skip(now, now.view.keys[third], True), "a skip")
+    answer(fourth)
+    audit = bench.now.audit
+    assert (sorted(audit.sample + audit.seen), audit.seen) == (sorted(order), (second,))
+    assert bench.now.waiting == [third]
+    for _ in range(4):
+        bench.undo()
+    assert (bench.now.audit.sample, bench.queue.upcoming(bench.now)[:4]) == ((), order)

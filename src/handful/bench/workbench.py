@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +20,9 @@ from handful.core.labels import ordered
 from handful.tables.table import Table
 from handful.tables.writing import write_table
 
-_KEYS, _PAUSE_SECONDS, _LONGEST_SECONDS = 80, 0.3, 3600
+_KEYS, _PAUSE_SECONDS, _LONGEST_SECONDS, _TEAMS = 80, 0.3, 3600, 6
+_IDLE = """() => document.body.dataset.current === "true"
+  && !document.querySelector('.busy, [aria-busy="true"]')"""
 # In the page: the time from each key to the frame with the next row, and to new predictions.
 _TIMER = """() => {
   window.times = [];
@@ -74,7 +76,8 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         sheet, page = Path(folder, "sheet.csv"), browser.new_page(bypass_csp=True)
         page.set_default_timeout(1000 * _LONGEST_SECONDS)
-        write_table(Table.of("", ["text"], [[text] for text in rows.texts]), sheet, "csv")
+        cells = ([text, f"team {at % _TEAMS}"] for at, text in enumerate(rows.texts))
+        write_table(Table.of("", ["text", "team"], cells), sheet, "csv")
         names = ", ".join(f'"{label}"' for label in ordered(rows.labels))
         options = sheet, "--port", 0, "--encoder", encoder, "--labels", names
         with running_workbench(*options) as (process, address):
@@ -88,6 +91,13 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
                 page.wait_for_function(f"times.length === {done}")
                 time.sleep(_PAUSE_SECONDS)
             next_row, predictions = np.percentile(page.evaluate("times"), 95, axis=0).tolist()
+            page.wait_for_function(_IDLE)
+            counts = _seconds_until_idle(page, lambda: page.click('nav a[href="#findings"]'))
+            compare = page.get_by_label("Compare by")
+            breakdown = _seconds_until_idle(page, lambda: compare.select_option("team"))
+            page.click('nav a[href="#label"]')
+            page.locator(".option").first.click()
+            recount = _seconds_until_idle(page, lambda: page.click('nav a[href="#findings"]'))
             status = Path(f"/proc/{process.pid}/status")
             peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
         began = time.perf_counter()
@@ -98,9 +108,20 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
     figures = {
         "Next row, 95th percentile, s": next_row,
         "New predictions, 95th percentile, s": predictions,
+        "Findings after a pause, s": counts,
+        "A breakdown, s": breakdown,
+        "Findings straight after a label, s": recount,
     }
     return (
         figures
         | {"Reopening, s": reopening}
         | ({"Peak memory, MB": int(peak[1]) / 1000} if peak else {})
     )
+
+
+def _seconds_until_idle(page: Any, act: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    act()
+    page.wait_for_selector(".findings-screen")
+    page.wait_for_function(_IDLE)
+    return time.perf_counter() - began

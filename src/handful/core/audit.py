@@ -12,6 +12,8 @@ from handful.core.labels import Answer
 from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
 
+FEWEST_AUDITED = 30  # rows, below which an audit says little
+
 
 @dataclass(frozen=True)
 class Audit:

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
-from handful.core.audit import Audit
+from handful.core.audit import FEWEST_AUDITED, Audit
 from handful.core.embedded import Embed, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import TrainingData
@@ -28,7 +28,7 @@ from handful.workflow.predict import probabilities, probabilities_and_vectors
 from handful.workflow.tasks import Extras, keep_options, task_of
 from handful.workflow.update import Change, updated
 
-_FOLDS, _FEWEST_AUDITED = 5, 30
+_FOLDS = 5
 
 # From texts to leave out of the examples, to a model.
 Refit = Callable[[Collection[str]], Predictor]
@@ -218,5 +218,5 @@ def _say_what_is_missing(audited: int, drawn: int) -> None:
             f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Unless "
             "those were picked at random, the figures are biased. Label the rest."
         )
-    elif 0 < audited < _FEWEST_AUDITED:
+    elif 0 < audited < FEWEST_AUDITED:
         warn(f"An audit of {counted(audited, 'row')} says little. Extend it to 100 rows or more.")

@@ -9,7 +9,7 @@ import { labelsScreen } from "./labels.js";
 import { busy, button, counted, number, percent, select } from "./parts.js";
 import { projectScreen, startScreen, unreadScreen } from "./project.js";
 import { rowsScreen } from "./rows.js";
-import { act, follow, isLoading, link, state, undo, unsent } from "./server.js";
+import { act, follow, link, state, undo, unsent } from "./server.js";
 import { h, handler, start } from "./view.js";
 
 const SCREENS = {
@@ -66,7 +66,7 @@ function page() {
   document.title = name ? `${SCREENS[name][0]} · ${state.file} · Handful` : "Handful";
   const screen = isKnown && (name ? SCREENS[name][1] : state.unread ? unreadScreen : startScreen)();
   const isCurrent = state.learned === state.revision && !link.changes.length;
-  Object.assign(document.body.dataset, { current: isCurrent, loading: isLoading(), revision: state.revision });
+  Object.assign(document.body.dataset, { current: isCurrent, revision: state.revision });
   return [header(name), alerts(name),
     h(`main.${name || "start"}-screen`, { key: `${name} ${state.about}`, after: (_, isNew) => isNew && scrollTo(0, 0) }, screen),
     h("div.floating", { role: "status" }, link.uploading && busy(`Reading ${link.uploading}`), name && downloadNews())];

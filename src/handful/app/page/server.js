@@ -154,7 +154,6 @@ async function drain() {
 // What a screen shows beyond the state. It is fetched again when its `version` changes, and the old
 // value stays until then. When its `subject` changes, the old value is wrong, and goes at once.
 const resources = new Map();
-export const isLoading = () => [...resources.values()].some((own) => own.isLoading);
 
 export function resource(name, subject, version, load) {
   [subject, version] = [JSON.stringify([state.about, subject]), JSON.stringify([version, !link.trouble])];

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 
 from handful.bench.store import Figures
 from handful.bench.trust import counting
-from handful.bench.trust.labelling import DECISIONS, loop_accuracies
 from handful.bench.trust.trial import Draw
 from handful.core.labels import ordered
 from handful.insight.label_checks import suspects
@@ -92,18 +91,6 @@ def _thresholds(trial: Draw) -> Figures:
     return counting.threshold_figures(scored, trial.random)
 
 
-def _workbench(trial: Draw) -> Figures:
-    encoder, settings, figures = (
-        frozen_encoder(trial.fitting),
-        trial.fitting.settings(),
-        dict[str, float](),
-    )
-    for name, at_random in (("", False), ("Random, ", True)):
-        found = loop_accuracies(encoder, trial.pool.sample(2000), settings, trial.embed, at_random)
-        figures |= {f"{name}{count}": each for count, each in zip(DECISIONS, found, strict=False)}
-    return figures
-
-
 ON_THE_POOL: dict[str, Callable[[Draw], Figures]] = {
     "suggest": _suggestions,
     "rounds": _rounds,
@@ -112,5 +99,4 @@ ON_THE_POOL: dict[str, Callable[[Draw], Figures]] = {
     "count-lopsided": partial(_counts, lopsided=True),
     "count-corrected": partial(_counts, later=100),
     "calibrate": _thresholds,
-    "workbench": _workbench,
 }

@@ -30,6 +30,7 @@ for command in (
     trust.trust,
     counts.counts,
     counts.findings,
+    counts.flow,
     speed.speed,
     deployed.deployed,
     loop.loop,

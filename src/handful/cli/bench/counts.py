@@ -1,4 +1,4 @@
-"""`handful bench counts` and `handful bench findings`"""
+"""`handful bench counts`, `findings` and `flow`, which take whole sheets"""
 
 from pathlib import Path
 from typing import Annotated
@@ -55,4 +55,22 @@ def findings(
 
     sheets = [*read_sheets(paths, split)]
     outcomes = run_draws(sheets, measure_findings, "findings", encoder, draws, Store(results))
+    shared.show([*outcomes], means_table, as_json)
+
+
+def flow(
+    paths: Sheets,
+    draws: Draws = 3,
+    split: Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """The workbench's loop: accuracy and intervals, with random rows mixed in and without."""
+    from handful.bench.flow import measure_flow
+    from handful.bench.store import Store
+    from handful.bench.whole_sheets import means_table, read_sheets, run_draws
+
+    sheets = [*read_sheets(paths, split)]
+    outcomes = run_draws(sheets, measure_flow, "flow", encoder, draws, Store(results))
     shared.show([*outcomes], means_table, as_json)

@@ -13,7 +13,7 @@ def workbench(
     rows: Annotated[int, Option(min=200, help="The size of the sheet.")] = 10_000,
     encoder: options.Encoder = "default",
 ) -> None:
-    """Time the workbench in Chromium: the next row, new predictions and reopening."""
+    """Time the workbench in Chromium: the next row, new predictions, findings and reopening."""
     from handful.bench.tables import markdown
     from handful.bench.tasks import labelled_rows
     from handful.bench.workbench import time_workbench

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import ceil, inf
 
+from handful.core.audit import FEWEST_AUDITED
 from handful.core.errors import counted
 from handful.core.printable import printable
 from handful.insight.counting.counts import Counts
@@ -33,7 +34,9 @@ def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:
         spread = max(spread, reached**2 / (1 / done - 1 / (done + left)))
     wanted = (1 / (reach**2 / spread + 1 / (done + left)) - done for reach in reaches)
     return [
-        0 if reach >= reached else min(left, 10 * max(1, ceil(more / 10)))
+        0
+        if reach >= reached and done >= FEWEST_AUDITED
+        else min(left, 10 * ceil(max(1, more, FEWEST_AUDITED - done) / 10))
         for reach, more in zip(reaches, wanted, strict=True)
     ]
 

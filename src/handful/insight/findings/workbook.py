@@ -69,7 +69,7 @@ class _Book:
         sheet.set_row(0, None, self._bold)
         has_shares = _FIGURES if name == "Findings" else ("share", "share_low", "share_high")
         for at, column in enumerate(columns):
-            style = self._share if column in has_shares else self._wrapped if at in widths else None
+            style = self._share if column in has_shares else self._wrapped
             sheet.set_column(at, at, widths.get(at, 12), style)
         _write_rows(sheet, 0, [columns, *rows])
         for down, cells in enumerate(rows, 1):  # only Excel fits a row to its wrapped text

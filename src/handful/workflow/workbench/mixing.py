@@ -39,10 +39,11 @@ def random_share(project: Project, now: Snapshot, mode: Mode) -> float:
 def mix(useful: Iterable[int], random: Iterable[int], share: float, turn: int) -> Iterator[Offer]:
     """From the decision of this number on. When one kind runs out, the other goes on."""
     taken: set[int] = set()
-    kinds = [
-        (Offer(place, is_random) for place in places if place not in taken)
-        for is_random, places in ((False, useful), (True, random))
-    ]
+
+    def offers(places: Iterable[int], is_random: bool) -> Iterator[Offer]:
+        return (Offer(place, is_random) for place in places if place not in taken)
+
+    kinds = [offers(useful, False), offers(random, True)]
     while offer := next(chain(*kinds[:: -1 if turn * _GOLDEN % 1 < share else 1]), None):
         taken.add(offer.place)
         turn += 1

@@ -58,7 +58,7 @@ class Queue:
         def are_own(places: Iterable[int]) -> Iterable[int]:
             return (at for at in places if at not in held and live[at % len(live)] == tab)
 
-        passed = {*now.skipped, *now.waiting, *self.reserved(now)}
+        passed = {*now.skipped, *now.waiting, *(reserved := self.reserved(now))}
         useful = (at for at in useful if now.answers[at] is None and at not in passed)
         waiting = sorted(now.waiting, key=now.view.keys.__getitem__)
         paused = [place for place in waiting if self._was_just_skipped(now, place)]
@@ -69,6 +69,8 @@ class Queue:
         turn += holding is not None and now.answers[holding] is None
         share = random_share(self._project, now, mode)
         useful = chain((at for at in now.earlier if at not in now.waiting), useful)
+        if mode == "useful":  # the reserved rows come last, as any others
+            useful, random = chain(useful, (at for at in reserved if at not in now.skipped)), []
         mixed = mix(are_own(useful) if mode != "random" else (), are_own(random), share, turn)
         return [*islice(mixed, _OFFERED)]
 

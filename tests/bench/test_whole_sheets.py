@@ -1,0 +1,30 @@
+"""The benchmarks of counts, findings and the workbench's loop, on a sheet that can be learned."""
+
+import json
+
+import pytest
+from tiny import tiny_rows, write_jsonl
+
+
+@pytest.fixture
+def measure(handful, tiny_encoder, tmp_path):
+    texts, labels = tiny_rows(400)
+    (tmp_path / "sheets" / "one").mkdir(parents=True)
+    write_jsonl(tmp_path / "sheets" / "one" / "dev.jsonl", texts[:940], labels[:940])
+
+    def run(name):
+        options = "--split", "dev", "--draws", 1, "--encoder", tiny_encoder, "--json"
+        return json.loads(handful("bench", name, "sheets", *options).out)[0]["figures"]
+
+    return run
+
+
+def test_counts_hold(measure):
+    found = measure("counts")
+    assert min(found["Hold"], found["Hold by group"], found["Hold with weights"]) > 90
+
+
+def test_a_rise_is_found(measure):
+    found = measure("findings")
+    assert (found["Rise found"], found["False, other wording"]) == (100, 0)
+    assert found["False, shuffled"] <= 20
