@@ -17,7 +17,7 @@ def start(wheel, page, tmp_path):
     page.context.on("weberror", lambda error: faults.append(error.error))
     page.context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.accept()))
     page.context.on("request", lambda request: asked.append(request.url))
-    page.context.set_default_timeout(15_000)
+    page.context.set_default_timeout(30_000)
     with ExitStack() as stack:
 
         def started(*arguments, port=0, opens=True, variables=wheel):

@@ -55,12 +55,14 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         return state
     now, work, session = bench.now, bench.work, learning.session
     project, (undo, redo) = work.project, bench.undoable(tab)
+    # A project that began as a sheet's is named after that sheet.
+    is_grown, added = work.is_whole and len(work.path.suffixes) > 1, len(project.batches) - 1
     table, taken = now.view.sheet.table, {*now.view.our_places, *now.view.sheet.label_places}
     columns = [name for at, name in enumerate(table.columns) if name and at not in taken]
     columns = [name for name in columns if name not in now.question.text_columns]
     return state | {
         "about": identity_of(bench),
-        "file": _name_of(work.path),
+        "file": _name_of(work.path) + f" and {added} more" * (is_grown and added > 0),
         "problem": _said(bench.trouble or learning.error, work.path),
         "notes": [[_said(n.message, work.path), n.is_warning] for n in bench.notices],
         "project": str(project.path),

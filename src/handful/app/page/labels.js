@@ -9,6 +9,8 @@ import { h } from "./view.js";
 
 const chosen = () => remembered("labels", () => ({ typed: "", editing: null, edited: {} }));
 const parents = () => [...new Set(state.labels.map(({ parent }) => parent).filter(Boolean))];
+// In letters, of which Chinese and Japanese ones are twice as wide. A long name is never cut.
+const widthOf = (name) => Math.min(80, name.length + (name.match(/[\u2e80-\uffff]/g)?.length ?? 0));
 
 // What a field showed when the person went into it is what they have seen.
 function editable(id, saved, edit, more) {
@@ -20,7 +22,7 @@ function labelRow(label) {
   const own = chosen(), { id, name, parent } = label, named = (verb) => ({ ariaLabel: `${verb} ${name}` });
   const open = (verb) => button(verb, () => (own.editing = { verb, id, to: verb === "Move" ? parent ?? "" : "", seen: state.step }), ".plain", named(verb));
   return [id,
-    h(`div${parent ? ".child" : ""}`, null, editable(`name ${id}`, label.child, (to) => ({ kind: "rename", label: name, to }), named("Name of"))),
+    h(`div${parent ? ".child" : ""}`, null, editable(`name ${id}`, label.child, (to) => ({ kind: "rename", label: name, to }), { ...named("Name of"), size: widthOf(label.child) })),
     editable(`description ${id}`, label.description, (text) => ({ kind: "describe", code: id, label: name, text }), { ...named("Description of"), placeholder: "What belongs here" }),
     number(label.given),
     h("div.actions", null, button("Rows", () => showRows({ labels: [name] }), ".plain", named("Rows of")), ["Move", "Merge", "Split"].map(open),
@@ -31,7 +33,7 @@ function labelRow(label) {
 function parentRow(parent) {
   const rows = state.labels.filter((label) => label.parent === parent).reduce((sum, { given }) => sum + given, 0);
   const rename = (to) => ({ kind: "rename", label: parent, to });
-  return [`parent ${parent}`, h("div.parent", null, editable(`parent ${parent}`, parent, rename, { ariaLabel: `Name of the parent ${parent}` })), "", number(rows),
+  return [`parent ${parent}`, h("div.parent", null, editable(`parent ${parent}`, parent, rename, { ariaLabel: `Name of the parent ${parent}`, size: widthOf(parent) })), "", number(rows),
     h("div.actions", null, button("Rows", () => showRows({ labels: [parent] }), ".plain", { ariaLabel: `Rows under ${parent}` }))];
 }
 

@@ -74,11 +74,11 @@ function disputes() {
 
 export function projectScreen() {
   const [warnings, notes] = [true, false].map((kind) => state.notes.filter(([, isWarning]) => isWarning === kind).map(([text]) => text));
+  const further = h("div.grid", null, nextMonth(), colleague(), questions());
   return [
     heading(`${counted(state.rows, "row")} were read`, state.labels.length > 1 ? link("Go on labelling", "label") : link("Find the labels", "labels")),
     warnings.map((text) => problem(text)), h("div", { role: "status" }, notes.map((text) => quiet(text))),
-    disputes(), layoutOfFile(),
-    h("div.grid", null, nextMonth(), colleague(), questions()),
+    disputes(), state.labelled ? [further, layoutOfFile()] : [layoutOfFile(), further],
     quiet("Your files are never changed. ", state.folder ? ["Your labels are kept in ", h("code", null, state.project), "."] : "Your labels are kept in Handful's data folder, and the project is listed when you start again."),
     opener("Start another project from a sheet"), recent(),
   ];

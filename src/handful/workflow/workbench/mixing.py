@@ -10,8 +10,8 @@ from handful.project.snapshot import Snapshot
 Mode = Literal["mixed", "useful", "random"]
 # So many of the next random rows are never offered as useful, and so keep their predictions unseen.
 RESERVED, _RESERVED_SHARE = 200, 0.4
-# Chosen by simulating the loop on the development sheets: until so many rows have been labelled to
-# teach, this share is random, and then that one.
+# Until so many rows have been labelled to teach, this share is random, and then that one. Useful
+# rows gain most at first, and intervals a fifth narrower than 100 random rows give need 150 of 200.
 _TAUGHT, _RANDOM_SHARES = 45, (0.5, 0.95)
 # A new label has earlier random rows asked again, so they wait until so many rows needed none.
 _SETTLING = 8
