@@ -6,6 +6,8 @@ as `suggest` picks them, are not like the rest, and the model's confidence shows
 
 from dataclasses import replace
 
+import numpy as np
+
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
 from handful.core.model import Model
@@ -14,6 +16,8 @@ from handful.core.model import Model
 _FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
 # On random examples of the development sets, the mean confidence stays this near the interval.
 _SLACK, _ADDED_SLACK = 0.03, 0.1
+# In standard errors. Random examples of the development sheets stayed within 1.3.
+_HARDER, _EASIER = 2.0, 3.0
 # On the development sheets, tuning gained two to five points within these bounds.
 _TUNING_FROM, _TUNING_FROM_A_LABEL, _TUNING_BELOW = 150, 10, 0.9
 
@@ -34,7 +38,17 @@ def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
     if estimate is None or min(estimate.examples, len(confidences)) < _FEWEST_EXAMPLES:
         return model
     is_near = estimate.low - 2 * _SLACK <= confidences.mean() <= estimate.high + _SLACK
-    return model if is_near else _withheld(model)
+    return model if is_near and not _were_picked(model, confidences) else _withheld(model)
+
+
+def _were_picked(model: Model, confidences: Floats) -> bool:
+    """Whether the model is clearly less sure of held-out examples than of other texts, or more."""
+    held = np.array([probabilities.max() for probabilities in model.head.held_out.values()])
+    if len(held) < _FEWEST_EXAMPLES:
+        return False
+    gap = float(confidences.mean() - held.mean())
+    error = float(held.var() / len(held) + confidences.var() / len(confidences)) ** 0.5
+    return abs(gap) > _SLACK and not -_EASIER * error < gap < _HARDER * error
 
 
 def drop_estimate_after_hard_rows(old: Model, new: Model, unlabelled: int, embed: Embed) -> Model:
