@@ -112,7 +112,8 @@ def pytest(programs: Path, arguments: list[str]) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     # The tests start Python hundreds of times, and each start would compile the same modules.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    call(programs / "pytest", "--numprocesses", 2, "--dist", "loadfile", *arguments)
+    spread = "--numprocesses", 2, "--dist", "loadfile", "--no-loadscope-reorder"
+    call(programs / "pytest", *spread, *arguments)
 
 
 def oldest(arguments: list[str]) -> None:

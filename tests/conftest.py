@@ -125,3 +125,9 @@ def page():
     """A tab of headless Chromium."""
     with chromium() as browser:
         yield browser.new_context().new_page()
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that neither process is left with one at the end."""
+    slowest = ("test_tuned", "test_flow", "test_one_state", "test_package", "test_spark")
+    items.sort(key=lambda item: item.path.stem not in slowest)

@@ -26,7 +26,8 @@ def installed(python, wheel):
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/command-line.md", "docs/python.md", "docs/deployment.md"]
 )
-def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
+def test_the_examples_run_from_the_wheel(page, installed, wheel, handful, tmp_path):
+    """But for the README's, the commands run in this process, since each start takes seconds."""
     assert wheel["PYTHONPATH"] in installed("-c", "import handful; print(handful.__file__)").out
     pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -34,7 +35,8 @@ def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
     programs = [code for code in blocks(page, "python") if "print(" in code]
     assert commands or programs
     for command in commands:
-        ended = installed("-m", *shlex.split(command, comments=True))
+        words = shlex.split(command, comments=True)
+        ended = installed("-m", *words) if page == "README.md" else handful(*words[1:])
         assert ended.status == 0, (command, ended.err)
         if "labelled.xlsx" in command:
             assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
@@ -42,12 +44,12 @@ def test_the_examples_run_from_the_wheel(page, installed, wheel, tmp_path):
         assert installed("-c", code).out.split() == re.findall(r"print.*# (.*)", code)
 
 
-def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(installed, tmp_path):
+def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(handful, tmp_path):
     rows = pd.read_csv(ROOT / "examples" / "tickets-answers.csv")
     truth = rows.pop("label")
     rows.to_excel(tmp_path / "raw.xlsx", index=False)
     for command in "".join(blocks("docs/counting.md", "sh")).splitlines():
-        ended = installed("-m", *shlex.split(command))
+        ended = handful(*shlex.split(command)[1:])
         assert ended.status == 0, (command, ended.err)
         if "discover" in command:
             groups = pd.read_excel(tmp_path / "labels.xlsx")

@@ -123,11 +123,15 @@ def test_weights_and_filters_of_labelled_rows_give_exact_shares():
 
 
 def test_a_label_that_the_model_lacks_is_counted_by_the_audit():
-    sheet = made_up_sheet([[0.5, 0.3, 0.2]] * 2000, 3)
-    known = sheet.probabilities * [1, 1, 0] + [1e-9, 1e-9, 0]
-    sheet = sheet._replace(probabilities=known / known.sum(axis=1, keepdims=True))
-    assert all(holds(counts := summary_of(sheet, audit=200).count(), sheet))
-    assert counts.counts[2].share == pytest.approx(0.2, abs=0.05)
+    found, shares = [], []
+    for seed in range(20):
+        sheet = made_up_sheet([[0.5, 0.3, 0.2]] * 2000, 3, seed=seed)
+        known = sheet.probabilities * [1, 1, 0] + [1e-9, 1e-9, 0]
+        sheet = sheet._replace(probabilities=known / known.sum(axis=1, keepdims=True))
+        found += holds(counts := summary_of(sheet, audit=200).count(), sheet)
+        shares.append(counts.counts[2].share)
+    assert np.mean(found) >= 0.92
+    assert np.mean(shares) == pytest.approx(0.2, abs=0.02)
 
 
 @pytest.mark.parametrize("answered", [0, 30])

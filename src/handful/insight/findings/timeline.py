@@ -15,7 +15,7 @@ _SPAN = " to "
 def without_examples(periods: Column, scored: Scored) -> Column:
     """A batch that holds only so many examples of each label is no period. Its rows go blank."""
     e, codes, names = scored.evidence, periods.codes[scored.rows], [*periods.groups]
-    for at in np.setdiff1d(codes, codes[e.unknown]).tolist() if e.unknown.any() else ():
+    for at in np.setdiff1d(codes, codes[e.unknown | e.sample]).tolist() if e.unknown.any() else ():
         counts = e.truth[codes == at].sum(axis=0)
         if counts.all() and is_quota(counts):
             names[at] = BLANK
