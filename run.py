@@ -102,9 +102,12 @@ def test(arguments: list[str]) -> None:
         installing.result()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
-    call(programs / "mypy")
-    call(programs / "lint-imports")
-    pytest(programs, arguments)
+    with ThreadPoolExecutor() as beside:  # alone, these two would leave a core idle
+        layers = beside.submit(call, programs / "lint-imports")
+        types = beside.submit(call, programs / "mypy")
+        pytest(programs, arguments)
+        layers.result()
+        types.result()
 
 
 def pytest(programs: Path, arguments: list[str]) -> None:

@@ -9,7 +9,7 @@ import { h, render } from "./view.js";
 
 const SETTLED = 0.02, SHOWN = 14, FEWEST_RANDOM = 5;
 // Counting costs a whole fit, so it waits for a pause, or for so many changes.
-const PAUSE_MILLISECONDS = 1200, MOST_CHANGES = 10;
+const PAUSE_MILLISECONDS = 3000, MOST_CHANGES = 25;
 const MODES = [["mixed", "Teach and measure"], ["useful", "Only teach: useful rows"], ["random", "Only measure: random rows"]];
 const chosen = () => remembered("label", () => ({ mode: "mixed", reach: "0.05", size: "100", counted: state.revision }));
 

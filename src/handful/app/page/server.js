@@ -7,7 +7,10 @@ export const state = {};
 // `changes` are those that the state does not show yet. One that is saved has its `step`.
 export const link = { changes: [], trouble: "", refusals: [], uploading: "" };
 export const watching = { mode: "", holding: "" }; // what the card needs
-const tab = (sessionStorage.tab ??= crypto.randomUUID());
+// It lasts through a reload. It is stored only meanwhile, since a duplicated tab copies the storage.
+const tab = sessionStorage.tab ?? crypto.randomUUID();
+addEventListener("pageshow", () => delete sessionStorage.tab);
+addEventListener("pagehide", () => (sessionStorage.tab = tab));
 const KEPT = "handful-change ";
 const OTHER_SHEET = 409, REFUSED = 422, FAULT = 500;
 const LOST = "The connection to Handful is lost. Check that `handful label` is still running.";

@@ -1,5 +1,6 @@
 """What a person takes away. Each is made as the commands would make it."""
 
+import gc
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -54,6 +55,7 @@ class Results:
     @cached_property
     def _fitted(self) -> tuple[Model, Refit, list[str]]:
         """With the fit's warnings."""
+        gc.collect()  # earlier results refer to themselves, and each holds the sheet's vectors
         with collect_warnings() as heard:
             task, session = self._task, self._session()
             own, encoder = task.options, session.encoder
