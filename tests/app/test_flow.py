@@ -44,7 +44,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     expect(page.locator(".precision")).to_contain_text(re.compile(r"About \d+ more random rows"))
 
     go(page, "rows")
-    page.get_by_label("Search").fill("cannot sign in")
+    page.get_by_role("searchbox").fill("cannot sign in")
     page.get_by_label("By").select_option("meaning")
     expect(page.locator("main")).to_contain_text("of 130 rows")
     page.get_by_label("Source").select_option("model")

@@ -85,7 +85,7 @@ def test_long_foreign_and_skipped_rows(start, page, tiny_encoder, tmp_path):
         click(page, "Skip")
     click(page, "See the skipped rows")
     expect(page.locator("tbody tr")).to_have_count(2)
-    page.get_by_label("Search").fill("strasse CAFE")
+    page.get_by_role("searchbox").fill("strasse CAFE")
     expect(page.locator("tbody tr")).to_have_count(1)
     click(page, "Label row 2")
     page.keyboard.press("ArrowDown")
