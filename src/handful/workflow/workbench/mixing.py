@@ -11,7 +11,7 @@ Mode = Literal["mixed", "useful", "random"]
 # So many of the next random rows are never offered as useful, and so keep their predictions unseen.
 RESERVED, _RESERVED_SHARE = 200, 0.4
 # Until so many rows have been labelled to teach, this share is random, and then that one. Useful
-# rows gain most at first, and intervals a fifth narrower than 100 random rows give need 150 of 200.
+# rows gain most at first, and this makes 150 of the first 200 random.
 _TAUGHT, _RANDOM_SHARES = 45, (0.5, 0.95)
 # A new label has earlier random rows asked again, so they wait until so many rows needed none.
 _SETTLING = 8
