@@ -10,9 +10,9 @@ from tiny import tiny_rows, write_jsonl
 def measure(handful, tiny_encoder, tmp_path):
     texts, labels = tiny_rows(400)
     (tmp_path / "sheets" / "one").mkdir(parents=True)
-    write_jsonl(tmp_path / "sheets" / "one" / "dev.jsonl", texts[:940], labels[:940])
 
-    def run(name):
+    def run(name, rows=940):
+        write_jsonl(tmp_path / "sheets" / "one" / "dev.jsonl", texts[:rows], labels[:rows])
         options = "--split", "dev", "--draws", 1, "--encoder", tiny_encoder, "--json"
         return json.loads(handful("bench", name, "sheets", *options).out)[0]["figures"]
 
@@ -28,3 +28,8 @@ def test_a_rise_is_found(measure):
     found = measure("findings")
     assert (found["Rise found"], found["False, other wording"]) == (100, 0)
     assert found["False, shuffled"] <= 20
+
+
+def test_mixed_rows_teach_and_measure(measure):
+    found = measure("flow", 460)
+    assert min(found["Right after 100"], found["Hold after 200"], found["Hold on stopping"]) > 90

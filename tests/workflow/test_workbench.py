@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -273,3 +274,57 @@ def test_random_rows_are_the_start_of_one_order_whatever_else_is_labelled(bench,
     for _ in range(4):
         bench.undo()
     assert (bench.now.audit.sample, bench.queue.upcoming(bench.now)[:4]) == ((), order)
+
+
+def until(is_done):
+    deadline = time.monotonic() + 60
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_only_a_useful_row_that_the_queue_picked_leaves_the_frame(bench, tmp_path):
+    write_csv(tmp_path / "b.csv", [["text"], *([text] for text in tiny_rows(20)[0])])
+    bench.open(tmp_path / "b.csv")
+    random, *_, picked, taught, searched = bench.queue.upcoming(bench.now)
+    for place, mode in (random, "random"), (picked, "mixed"), (taught, "useful"), (searched, None):
+        if mode:
+            bench.queue.offer(bench.now, [place], mode, "tab", None)
+        key, is_random = bench.now.view.keys[place], mode == "random"
+        bench.change(lambda _, now, a=(key, ["boat"], is_random): bench.queue.answer(now, *a), "x")
+    assert (bench.now.audit.sample, bench.now.audit.before) == ((random,), (picked,))
+
+
+def test_a_large_sheet_counts_a_new_label_before_the_model_has_learned_it(
+    bench, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("handful.workflow.workbench.learning._QUICK_ROWS", 10)
+    rows = [
+        [text, y * (at % 20 < 4)] for at, (text, y) in enumerate(zip(*tiny_rows(20), strict=True))
+    ]
+    write_csv(tmp_path / "b.csv", [["text", "label"], *rows])
+    bench.open(tmp_path / "b.csv")
+    until(lambda: bench.learning.fitted)
+    before, wrong = bench.results().summary, rows[20][1]
+    with bench.learning._calibrating:
+        label(bench, 5, wrong)
+        soon = bench.results(at_once=True).summary
+        counts = [{c.label: c.estimate for c in own.count().counts} for own in (before, soon)]
+        assert soon.model is before.model
+        assert counts[1][wrong] == counts[0][wrong] + 1
+        assert rows[5][0] in bench.results().summary.model.examples.texts
+        label(bench, 6, "another")
+        assert "another" in bench.results(at_once=True).summary.model.labels
+
+
+def test_live_predictions_come_to_equal_those_of_the_full_fit(bench, tmp_path):
+    rows = [
+        [text, y * (at % 20 < 3)] for at, (text, y) in enumerate(zip(*tiny_rows(20), strict=True))
+    ]
+    write_csv(tmp_path / "b.csv", [["text", "label"], *rows])
+    bench.open(tmp_path / "b.csv")
+    options = {"other": rows[0][1], "balance": {rows[20][1]: 0.8}}
+    bench.change(lambda own, now: own.set_question(now.question._replace(options=options)), "x")
+    until(lambda: bench.learning.session)
+    full = bench.results().summary.model.scores(bench.now.texts).probabilities
+    until(lambda: (live := bench.solution) and abs(live.probabilities - full).max() < 1e-3)

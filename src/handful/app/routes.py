@@ -182,7 +182,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/rows")
     def find_rows(search: Search) -> Response:
-        behind, summary = None, search.asked and bench.results(as_control).summary
+        behind, summary = None, search.asked and bench.results(as_control, at_once=True).summary
         if search.asked and summary:
             with slow_work():
                 behind = findings.rows_behind(summary, search.asked, search.column, search.groups)
@@ -241,14 +241,14 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     @app.get("/api/shares")
     def shares() -> Response:
         with slow_work():
-            return _Json(findings.shares_of(bench.results(as_control).summary))
+            return _Json(findings.shares_of(bench.results(as_control, at_once=True).summary))
 
     @app.post("/api/findings")
     def find(asked: findings.Asked) -> Response:
         with slow_work():
             with bench.lock:
                 summary, keys, queue = (
-                    bench.results(as_control).summary,
+                    bench.results(as_control, at_once=True).summary,
                     bench.now.view.keys,
                     bench.queue,
                 )

@@ -3,6 +3,7 @@
 import mimetypes
 import secrets
 import signal
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -18,6 +19,8 @@ from handful.core.progress import shown_by, silent
 from handful.workflow.workbench.workbench import Workbench
 
 _USUAL_PORT = 8765
+# A solve waits for a turn after each NumPy call, which beside a fit adds up at Python's usual 5 ms.
+_TURN_SECONDS = 0.0005
 
 
 def run_workbench(
@@ -42,6 +45,7 @@ def run_workbench(
         proxy_headers=False,
         timeout_graceful_shutdown=3,
     )
+    sys.setswitchinterval(_TURN_SECONDS)
     # Uvicorn raises the signal again once it has finished.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The page shows what there is to say of the work, in its own words.

@@ -71,6 +71,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         "step": project.step - 1,
         "revision": bench.revision,
         "learned": learned.revision,
+        "standIn": learning.stand_in and learning.stand_in.revision,
         "rows": len(now.texts),
         "projectRows": len(project.rows),
         "batches": [batch.name for batch in project.batches.values()],

@@ -23,6 +23,7 @@ from handful.tables.writing import write_table
 _KEYS, _PAUSE_SECONDS, _LONGEST_SECONDS, _TEAMS = 80, 0.3, 3600, 6
 _IDLE = """() => document.body.dataset.current === "true"
   && !document.querySelector('.busy, [aria-busy="true"]')"""
+_COUNTED = '.findings-screen .loaded[aria-busy="false"]'
 # In the page: the time from each key to the frame with the next row, and to new predictions.
 _TIMER = """() => {
   window.times = [];
@@ -90,14 +91,22 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
                 page.keyboard.press("Enter")
                 page.wait_for_function(f"times.length === {done}")
                 time.sleep(_PAUSE_SECONDS)
-            next_row, predictions = np.percentile(page.evaluate("times"), 95, axis=0).tolist()
+            (_, usual), (next_row, predictions) = np.percentile(page.evaluate("times"), [50, 95], 0)
             page.wait_for_function(_IDLE)
             counts = _seconds_until_idle(page, lambda: page.click('nav a[href="#findings"]'))
             compare = page.get_by_label("Compare by")
             breakdown = _seconds_until_idle(page, lambda: compare.select_option("team"))
             page.click('nav a[href="#label"]')
             page.locator(".option").first.click()
-            recount = _seconds_until_idle(page, lambda: page.click('nav a[href="#findings"]'))
+            page.wait_for_function(
+                "document.querySelector('#status').textContent.includes('Saved')"
+            )
+            began = time.perf_counter()
+            page.click('nav a[href="#findings"]')
+            page.wait_for_selector(_COUNTED)
+            recount = time.perf_counter() - began
+            page.wait_for_function(_IDLE)
+            refit = time.perf_counter() - began
             status = Path(f"/proc/{process.pid}/status")
             peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
         began = time.perf_counter()
@@ -107,10 +116,12 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
             reopening = time.perf_counter() - began
     figures = {
         "Next row, 95th percentile, s": next_row,
+        "New predictions, median, s": usual,
         "New predictions, 95th percentile, s": predictions,
         "Findings after a pause, s": counts,
         "A breakdown, s": breakdown,
         "Findings straight after a label, s": recount,
+        "The same, from a model that has learned that label, s": refit,
     }
     return (
         figures

@@ -90,6 +90,7 @@ class Head:
     non_answers: NonAnswers | None = None  # before format 3, only empty texts got no label
     # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
+    calibration: Any = field(default=None, repr=False)  # for a live solve to reuse. Never saved.
 
     def probabilities(self, logits: Floats, nearness: Floats, allowed: Mask) -> Floats:
         """[Q, N], from the scorer's logits, the scope's best score, and the labels allowed."""

@@ -2,13 +2,17 @@
 listens in its place."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
 
 from handful.core.errors import HandfulWarning, in_python, spelled
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,21 @@ def collect_warnings() -> Iterator[list[str]]:
 
     with heard_by(keep):
         yield messages
+
+
+def cache_with_warnings(work: Callable[[], Value]) -> Callable[[], Value]:
+    """The work is done once, by the thread that asks first. Each caller hears its warnings."""
+    lock, done = threading.Lock(), list[tuple[Value, list[str]]]()
+
+    def result() -> Value:
+        with lock, suppress_notices(), collect_warnings() as heard:
+            if not done:
+                done.append((work(), heard))
+        for message in done[0][1]:
+            warn(message)
+        return done[0][0]
+
+    return result
 
 
 def suppress_notices() -> AbstractContextManager[None]:

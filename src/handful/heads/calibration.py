@@ -7,6 +7,7 @@ import numpy as np
 from handful.core.arrays import Floats, Indices, Mask, softmax
 from handful.core.decisions import Scope
 from handful.core.labels import Label
+from handful.heads.cosine import CosineScorer
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import ENOUGH, HeldOut
 from handful.heads.instant import held_out_scores, plain_held_out, solve_head
@@ -33,6 +34,7 @@ class Calibration:
     held_out: HeldOut | None = None  # with probabilities as its scores
     held_keys: tuple[bytes, ...] = ()  # of those examples, if they leaned towards the balance
     trial_scale: float = 1.0  # at which they did
+    solved: CosineScorer | None = None  # by a solve under it, from which the next can start
 
 
 def has_regression(counts: Indices) -> bool:

@@ -17,7 +17,11 @@ from handful.heads.support import NO_POOL, Support
 
 
 def solve_head(
-    support: Support, pool: Floats, settings: HeadSettings, prior: Prior | None = None
+    support: Support,
+    pool: Floats,
+    settings: HeadSettings,
+    prior: Prior | None = None,
+    start: CosineScorer | None = None,
 ) -> CosineScorer:
     """Cosines, not yet scaled, with the pool [U, d] taken on trust.
 
@@ -26,7 +30,7 @@ def solve_head(
     anchors = anchors_for(support, pool, settings)
     if not len(pool):
         return solve(anchors, settings.ridge)
-    return solve_with_pool(anchors, support.names, pool, settings, prior)
+    return solve_with_pool(anchors, support.names, pool, settings, prior, start)
 
 
 def default_scale(label_count: int) -> float:

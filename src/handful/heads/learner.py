@@ -104,12 +104,11 @@ class Learner:
         mix, scope, prior = calibration.mix, calibration.scope, calibration.prior
         if given.examples.multi_label:
             scorer, rule, estimate = fit_multi_label(given, mix, self.settings, unseen)
-            return Head(scorer, scope, mix, rule, estimate)
+            return Head(scorer, scope, mix, rule, estimate, calibration=calibration)
         support, pool = support_of(given.examples, given.embedded, mix), given.pool.vectors(mix)
-        scorer = solve_head(
-            support, pool if calibration.uses_pool else NO_POOL, self.settings, prior
-        )
-        scorer = scorer.scaled(calibration.scale)
+        taken = pool if calibration.uses_pool else NO_POOL
+        solved = solve_head(support, taken, self.settings, prior, calibration.solved)
+        calibration, scorer = replace(calibration, solved=solved), solved.scaled(calibration.scale)
         logits = scorer.scores(pool) if len(pool) else NO_POOL
         scorer = replace(scorer, bias=prior.bias(logits))
         if calibration.regression:
@@ -119,7 +118,15 @@ class Learner:
         estimate = estimate_from(held.right) if held and len({*held.targets}) > 1 else None
         balance = given.balance or Balance("learned", prior.shares.tolist())
         answers = _held_out_answers(calibration, logits)
-        return Head(scorer, scope, mix, estimate=estimate, balance=balance, held_out=answers)
+        return Head(
+            scorer,
+            scope,
+            mix,
+            estimate=estimate,
+            balance=balance,
+            held_out=answers,
+            calibration=calibration,
+        )
 
     def _start(self, given: HeadInput, mix: tuple[float, ...]) -> Calibration:
         """What needs no held-out example."""

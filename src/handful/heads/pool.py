@@ -24,23 +24,33 @@ _ON_TOPIC_QUANTILE = 0.7
 _FREE_ROUNDS = 2
 # Past this many anchors times labels, the correction is most of the cost, so only the last has it.
 _LARGE, _LARGE_ROUNDS = 500_000, 3
+_WARM_ROUNDS = 2
 
 
 def solve_with_pool(
-    anchors: Anchors, names: Points, pool: Floats, settings: HeadSettings, prior: Prior | None
+    anchors: Anchors,
+    names: Points,
+    pool: Floats,
+    settings: HeadSettings,
+    prior: Prior | None,
+    start: CosineScorer | None = None,
 ) -> CosineScorer:
-    """`pool` holds unit vectors [U, d]. Without a `prior`, each round estimates one."""
+    """`pool` holds unit vectors [U, d]. Without a `prior`, each round estimates one.
+
+    A `start` is the solution for nearly the same anchors, which saves most of the rounds.
+    """
     is_large = len(anchors.points) * len(anchors.counts) > _LARGE
     draft = whitened_means if is_large else solve
     rounds = min(settings.pool_rounds, _LARGE_ROUNDS) if is_large else settings.pool_rounds
+    rounds = min(rounds, _WARM_ROUNDS) if start else rounds
     ridge, summary = settings.ridge, None
     # The more examples there are, the less a guessed label is worth beside them.
     weight = settings.pool_weight / max(1.0, float(np.median(anchors.counts))) ** 0.5
     relevance = _relevance(anchors, pool)
     centred = pool - anchors.centre
     for done in range(rounds):
-        scores = draft(anchors, ridge, summary).scores(pool)
-        if not done and len(names) == len(anchors.counts):
+        scores = (start if start and not done else draft(anchors, ridge, summary)).scores(pool)
+        if not (done or start) and len(names) == len(anchors.counts):
             # A few examples have accidents in common, which the pool would only reinforce.
             by_name = _centred(pool) @ _centred(names.vectors).T
             scores += settings.name_start * anchors.name_trust * (by_name - scores)

@@ -56,6 +56,16 @@ class RandomOrder:
         parts = frame, before, [place] * is_blind, seen + [place] * (not is_blind)
         project.record([Draw(project.step, now.question.id, stratum, *map(keys, parts))])
 
+    def set_aside(self, project: Project, now: Snapshot, place: int) -> None:
+        """Take a row out of the frame, so that its label is known and no longer estimated.
+
+        It must have been picked by its text alone, and not for what a person knew of its label.
+        """
+        stratum = int(self._groups(now)[place])
+        if stratum > 0 and self._undrawn(now)[place]:
+            key = now.view.keys[place]
+            project.record([Draw(project.step, now.question.id, stratum, before=[key])])
+
     def _groups(self, now: Snapshot) -> Indices:
         """[T]: each row's stratum or, if it has none yet, a negative number for its batch."""
         strata = np.array(now.audit.strata_of(len(self._batches)), int)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Literal, NamedTuple
 
 from handful.core.errors import HandfulError, option
@@ -108,6 +108,7 @@ def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
 
 def _read_named(bare: Mapping[str, str]) -> dict[str, Date]:
     bare = {t: own for t, own in bare.items() if re.search(r"\d\d", own) and not own.isdecimal()}
+    bare = {t: own for t, own in bare.items() if any(map(_is_month, _words(own)))}
     best: dict[str, Date] = {}
     for language in _LANGUAGES.split():
         if len(best) < len(bare):
@@ -139,6 +140,11 @@ def _date(year: str, month: int, day: str | None = None) -> Date:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", text.casefold())
+
+
+@lru_cache(1000)
+def _is_month(word: str) -> bool:
+    return any(word in _names(language)[0] for language in _LANGUAGES.split())
 
 
 @cache

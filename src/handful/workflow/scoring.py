@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from handful.core.examples import TrainingData
 from handful.core.labels import Answer, each_label, map_labels
 from handful.core.machine import numpy_threads
 from handful.core.model import Model, Predictor
-from handful.core.notices import suppress_notices, warn
+from handful.core.notices import cache_with_warnings, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
@@ -32,6 +32,27 @@ _FOLDS = 5
 
 # From texts to leave out of the examples, to a model.
 Refit = Callable[[Collection[str]], Predictor]
+# Some rows' probabilities, with the model that gave them and the rows' places.
+_Part = tuple[Predictor, Indices, Floats]
+
+
+class RowScorer:
+    """A model, and the way to make it forget. It keeps its last scores for the next count."""
+
+    def __init__(self, model: Predictor, refit: Refit, embed: Embed = embed_uncached) -> None:
+        self.model, self._learned = (
+            model,
+            {*model.last.examples.texts, *model.last.examples.untagged},
+        )
+        self._scores = lru_cache(1)(
+            lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
+        )
+
+    def scores(self, texts: Sequence[str], unlearned: Mask) -> tuple[list[_Part], Floats]:
+        """With the texts' vectors. The `unlearned` rows are scored as if they had no label."""
+        places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
+        parts, vectors = self._scores(tuple(texts), tuple(places))()
+        return parts, vectors
 
 
 def score_work(
@@ -41,7 +62,7 @@ def score_work(
     (now,) = work.snapshots
     if model:
         refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
-        return model, score_snapshot(now, model, refit, embed)
+        return model, score_snapshot(now, RowScorer(model, refit, embed))
     if not now.labels and (now.view.sheet.label_places or not work.request.reader.label_columns):
         raise HandfulError(
             f"No row of {work.path} has a label. Label some, or give {option('model')} or "
@@ -58,25 +79,23 @@ def score_work(
             f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} "
             "that named them."
         )
-    return own, score_snapshot(now, own, refit, embed)
+    return own, score_snapshot(now, RowScorer(own, refit, embed))
 
 
-def score_snapshot(now: Snapshot, model: Predictor, refit: Refit, embed: Embed) -> Scored:
+def score_snapshot(now: Snapshot, scorer: RowScorer) -> Scored:
     sheet = replace(now.view.sheet, labels=now.answers)
-    return score_rows(model, refit, now.texts, sheet.joined_labels, now.audit, embed, sheet.repeats)
+    return score_rows(scorer, now.texts, sheet.joined_labels, now.audit, sheet.repeats)
 
 
 def score_rows(
-    model: Predictor,
-    refit: Refit,
+    scorer: RowScorer,
     texts: Sequence[str],
     answers: Sequence[Answer],
     audit: Audit,
-    embed: Embed = embed_uncached,
     repeats: Collection[int] = (),
 ) -> Scored:
     """The `repeats` are rows that belong to another one."""
-    answerable = model.last.answers(texts)
+    model, answerable = scorer.model, scorer.model.last.answers(texts)
     rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
     rows = [row for row in rows if row not in repeats]
     spelled = cache(partial(as_known, known=model.labels))
@@ -94,13 +113,11 @@ def score_rows(
         truth[at, [place[label] for label in each_label(answer)]] = True
     if not rows:
         raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
-    with numpy_threads(1):
-        found, vectors = probabilities_and_vectors(model, own, model.last.reusing(embed))
+    parts, vectors = scorer.scores(own, (frames > 0) & labelled)
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
-    unlearned = _score_unlearned(model, refit, own, (frames > 0) & labelled, embed)
-    for scorer, places, own_scores in [(model, np.arange(len(rows)), found), *unlearned]:
-        cells = np.ix_(places, np.array([place[y] for y in scorer.labels]))
-        rule, scores[places], chosen[places] = scorer.last.head.rule, 0, False
+    for maker, places, own_scores in parts:
+        cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
+        rule, scores[places], chosen[places] = maker.last.head.rule, 0, False
         scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
         confidences[places] = rule.confidences(own_scores)
     several, seen = model.last.examples.multi_label, np.isin(rows, audit.seen)
@@ -178,15 +195,23 @@ def refit_from_model(
     return refit
 
 
+def _score_texts(
+    model: Predictor, refit: Refit, embed: Embed, texts: Sequence[str], unlearned: Sequence[int]
+) -> tuple[list[_Part], Floats]:
+    """A later part overrules the first, which has every row."""
+    with numpy_threads(1):
+        found, vectors = probabilities_and_vectors(model, texts, model.last.reusing(embed))
+    every = model, np.arange(len(texts)), found
+    return [every, *_score_unlearned(model, refit, texts, unlearned, embed)], vectors
+
+
 def _score_unlearned(
-    model: Predictor, refit: Refit, texts: Sequence[str], wanted: Mask, embed: Embed
-) -> Iterator[tuple[Predictor, Indices, Floats]]:
-    """Those of the `wanted` rows that the model has learned, scored as if it had not.
+    model: Predictor, refit: Refit, texts: Sequence[str], places: Sequence[int], embed: Embed
+) -> Iterator[_Part]:
+    """Score rows that the model has learned, as if it had not.
 
     The fit has usually held them out already. The rest are scored in folds, by further fits.
     """
-    learned = {*model.last.examples.texts, *model.last.examples.untagged}
-    places = [at for at in np.flatnonzero(wanted).tolist() if texts[at] in learned]
     if ready := _held_out(model, [texts[at] for at in places]):
         own = [at for at in places if texts[at] in ready]
         yield model, np.array(own), np.array([ready[texts[at]] for at in own])

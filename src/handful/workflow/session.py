@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
+from handful.core.balance import fixed_balance
 from handful.core.embedded import (
     NO_TEXTS,
     Embed,
@@ -72,7 +73,8 @@ class Session:
         self._mixed_by: tuple[float, ...] = ()
         self._grams: list[tuple[Indices, Sparse]] = []  # some rows each, counted when first needed
         self._calibration: Calibration | None = None
-        self._calibrated_on: tuple[Examples, int] | None = None  # and how many rows had been read
+        self._calibrated_on: Examples | None = None
+        self._followed: tuple[Model, Examples] | None = None
 
     @property
     def unread(self) -> Indices:
@@ -98,25 +100,27 @@ class Session:
 
     def needs_calibrating(self, examples: Examples) -> bool:
         """Whether the answers would be clearly better for it."""
-        before = self._calibrated_on and self._calibrated_on[0]
+        before = self._calibrated_on
         if not before or before.labels != examples.labels:
             return True
         return not len(before.texts) / _GROWTH <= len(examples.texts) <= len(before.texts) * _GROWTH
 
-    def is_calibrated(self, examples: Examples) -> bool:
-        """Whether `solve` gives just what a fit of these examples and the rows read would."""
-        return self._calibrated_on == (examples, self.read.sum())
-
     def calibrate(self, examples: Examples) -> None:
         """It costs dozens of solves, so call it now and then."""
-        read = int(self.read.sum())
         with suppress_notices():
             self._calibration = self._learner.calibrate(
                 with_topics_only(self._head_input(examples))
             )
-        self._calibrated_on = examples, read
+        self._calibrated_on = examples
+
+    def follow(self, model: Model, examples: Examples) -> None:
+        """Take a full fit of these examples as their solution, and as the start of later ones."""
+        self._calibration, self._calibrated_on = model.head.calibration, examples
+        self._followed = model, examples
 
     def solve(self, examples: Examples) -> Solution:
+        if (followed := self._followed) and followed[1] is examples:
+            return self._answer_rows(followed[0])
         own = (*examples.texts, *examples.untagged)
         self.read_rows(self._row_of[text] for text in own if text in self._row_of)
         given, calibration = self._head_input(examples), self._calibration
@@ -157,8 +161,10 @@ class Session:
         allowed[silent] = model.allowed([self.texts[row] for row in silent.tolist()])
         found = np.zeros(allowed.shape, np.float32)
         for rows, grams in self._chunks(head.scorer.needs_grams):
-            logits = head.scorer.logits(Features(vectors[rows], grams=grams))
-            nearness = np.zeros(len(rows), "f4")  # which only a catch-all would need
+            queries, nearness = Features(vectors[rows], grams=grams), np.zeros(len(rows), "f4")
+            if head.scope.other is not None:
+                nearness = head.scope.scorer.logits(queries).max(axis=1)
+            logits = head.scorer.logits(queries)
             found[rows] = head.probabilities(logits, nearness, allowed[rows])
         answered = self.read & allowed.any(axis=1)
         return Solution(model, found * answered[:, None], answered)
@@ -189,11 +195,19 @@ class Session:
         )
         known, texts = {*own}, (self.texts[row] for row in self.read_so_far.tolist())
         pool = pool_texts(text for text in texts if text not in known)
+        other, balance, followed = None, None, self._followed and self._followed[0]
+        if followed and followed.labels == examples.labels:
+            other, balance = (
+                followed.head.scope.other,
+                fixed_balance(followed.asked_balance, examples),
+            )
         return HeadInput(
             examples,
             self.embed(self.encoder, own) + wordings,
             self._embedded([self._row_of[text] for text in pool]),
             partial(count_grams, self.encoder),
+            other,
+            balance,
         )
 
 

@@ -26,7 +26,7 @@ from handful.project.work import Work
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
-from handful.workflow.scoring import refit_from_model, score_rows, score_work
+from handful.workflow.scoring import RowScorer, refit_from_model, score_rows, score_work
 from handful.workflow.tasks import Extras
 
 Names = str | Sequence[str] | None
@@ -200,8 +200,8 @@ def summarise_texts(
 
     def score() -> tuple[Predictor, Scored]:
         with limited_to(threads):
-            refit = refit_from_model(model, device, embed)
-            return model, score_rows(model, refit, texts, answers, drawn, embed)
+            scorer = RowScorer(model, refit_from_model(model, device, embed), embed)
+            return model, score_rows(scorer, texts, answers, drawn)
 
     return Summary(Columns(columns), model.labels, score, (), in_python)
 

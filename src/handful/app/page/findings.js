@@ -92,10 +92,11 @@ export function findingsScreen() {
   if (state.labels.length < 2) return [heading("Findings"), empty("There is nothing to count yet", quiet("Make at least two labels."), link("Find the labels", "labels"))];
   const { asked } = findingsQuery(), own = chosen();
   if (own.behind?.label && !state.labels.some(({ name, parent }) => [name, parent].includes(own.behind.label))) own.behind = null;
-  const found = state.read === 1 && resource("findings", [labelNames(), asked], state.revision, () => ask("api/findings", asked));
+  const found = state.read === 1 && resource("findings", [labelNames(), asked], [state.revision, state.standIn], () => ask("api/findings", asked));
+  const doing = found.isLoading ? "Counting again" : state.standIn !== null && "Your labels are counted. The model is still learning the latest.";
   return [
     heading("Findings", button("Download this page", () => download("findings.html"), ".primary")), controls(),
-    found ? [found.value && found.isLoading && h("div.floating", null, busy("Counting again", state.jobs.at(-1)?.done)), loaded(found, "Counting", page)]
+    found ? [found.value && doing && h("div.floating", null, busy(doing, state.jobs.at(-1)?.done)), loaded(found, "Counting", page)]
       : busy("The findings need every row to be read", state.read),
     own.behind && rowsBehind(asked),
   ];

@@ -4,17 +4,21 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from handful.core.errors import HandfulError
 from handful.core.examples import Examples
 from handful.core.machine import limited_to
+from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by, silent
 from handful.insight.suggestions import choose_rows, doubt_of
 from handful.workflow.session import Session, Solution
+from handful.workflow.workbench.fitting import Fit
 from handful.workflow.workbench.jobs import message_of
 
 _QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
@@ -23,6 +27,8 @@ _PART_SECONDS, _FEWEST_ROWS, _MOST_ROWS = 0.25, 16, 1024
 _RECENT_LABELS = 20
 # After this long without a label, the model is brought level with what `classify` would fit.
 _IDLE_SECONDS = 1.5
+# Up to so many rows, a full fit is hardly a wait. Past them, it may lack this share of the labels.
+_QUICK_ROWS, _STALE_SHARE = 2000, 0.4
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,8 @@ class Lesson:
     examples: Examples | None
     labelled: Sequence[int]
     passed_over: Collection[int]
-    codes: Collection[Hashable] = ()  # each label, with its question and its id
+    codes: Collection[Hashable]  # each label, with its question and its id
+    fit: Fit
 
 
 @dataclass(frozen=True)
@@ -65,15 +72,36 @@ class Learning:
         """`start` opens the encoder, which may take a download. `on_change` hears all news."""
         self.session: Session | None = None
         self.learned, self.error = Learned(), ""
-        self._lesson, self._on_change = lesson, on_change
+        self.fitted: Lesson | None = None  # the last one whose full fit is made
+        self._tried: Lesson | None = None
+        self.lesson, self._on_change = lesson, on_change
         self._wake, self._stopped = threading.Event(), False
         self._calibrating = threading.Lock()
         self._history: deque[tuple[int, Any]] = deque(maxlen=2 * _RECENT_LABELS)
         self._threads = [self._started(self._run, start)]
 
     def learn(self, lesson: Lesson) -> None:
-        self._lesson = lesson
+        self.lesson = lesson
         self._wake.set()
+
+    @property
+    def stand_in(self) -> Lesson | None:
+        """On a large sheet, an earlier lesson whose fit can serve until this one's is made."""
+        last, now = self.fitted, self.lesson
+        if last is None or last is now or last.codes != now.codes:
+            return None
+        if not (
+            self.session
+            and len(self.session.texts) > _QUICK_ROWS
+            and last.examples
+            and now.examples
+        ):
+            return None
+        old, new = (
+            {*zip(e.texts, (e.labels[at] for at in e.targets), strict=True)}
+            for e in (last.examples, now.examples)
+        )
+        return last if len(old ^ new) <= _STALE_SHARE * len(old) else None
 
     def stop(self, seconds: float = 0) -> None:
         self._stopped = True
@@ -107,7 +135,7 @@ class Learning:
                 or (read > solved_with and not len(unread))
             ):
                 self._wake.clear()
-                self._solve(session, self._lesson)
+                self._solve(session, self.lesson)
                 solved_with = int(session.read.sum())
             if len(unread):
                 began = time.monotonic()
@@ -115,10 +143,8 @@ class Learning:
                 pace = _PART_SECONDS / max(time.monotonic() - began, 1e-3)
                 size = int(np.clip(size * min(pace, 4), _FEWEST_ROWS, _MOST_ROWS))
                 self._on_change()
-            elif not self._wake.wait(_IDLE_SECONDS):
-                if (examples := self._lesson.examples) and not session.is_calibrated(examples):
-                    self._start_calibrating(session, examples)
-                self._wake.wait()
+            elif not self._wake.wait(_IDLE_SECONDS) and self.lesson is not self._tried:
+                self._start_calibrating(session, self.lesson)
 
     def _solve(self, session: Session, lesson: Lesson) -> None:
         examples = lesson.examples
@@ -133,19 +159,29 @@ class Learning:
         )
         self._on_change()
         if examples and session.needs_calibrating(examples):
-            self._start_calibrating(session, examples)
+            self._start_calibrating(session, lesson)
 
-    def _start_calibrating(self, session: Session, examples: Examples) -> None:
-        if self._calibrating.acquire(False):
-            self._threads[1:] = [self._started(self._calibrate, session, examples)]
+    def _start_calibrating(self, session: Session, lesson: Lesson) -> None:
+        if lesson.examples and self._calibrating.acquire(False):
+            self._threads[1:] = [self._started(self._calibrate, session, lesson)]
 
-    def _calibrate(self, session: Session, examples: Examples) -> None:
+    def _calibrate(self, session: Session, lesson: Lesson) -> None:
+        """By the full fit, which the counts need too, once every row has been read."""
+        assert lesson.examples
         try:
-            with limited_to(1):
-                session.calibrate(examples)
+            with limited_to(1), suppress_notices():
+                if not len(session.unread):
+                    self._tried = lesson
+                    with suppress(HandfulError):  # whoever asks for that fit is told why not
+                        session.follow(lesson.fit.model(), lesson.examples)
+                        self.fitted = lesson
+                if self.fitted is not lesson:
+                    session.calibrate(lesson.examples)
         finally:
             self._calibrating.release()
-        self._wake.set()
+        if lesson is self.lesson:  # and else a solve now would keep the next label waiting
+            self._wake.set()
+        self._on_change()
 
     def _changed(self, solution: Solution, lesson: Lesson) -> float | None:
         count, rule = len(lesson.labelled), solution.model.head.rule

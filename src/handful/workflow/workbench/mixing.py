@@ -11,8 +11,8 @@ Mode = Literal["mixed", "useful", "random"]
 # So many of the next random rows are never offered as useful, and so keep their predictions unseen.
 RESERVED, _RESERVED_SHARE = 200, 0.4
 # Until so many rows have been labelled to teach, this share is random, and then that one. Useful
-# rows gain most at first, and this makes 150 of the first 200 random.
-_TAUGHT, _RANDOM_SHARES = 45, (0.5, 0.95)
+# rows gain most at first, and this makes 160 of the first 200 random. Chosen on development sheets.
+_TAUGHT, _RANDOM_SHARES = 35, (0.35, 0.97)
 # A new label has earlier random rows asked again, so they wait until so many rows needed none.
 _SETTLING = 8
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, so the two kinds alternate
@@ -27,9 +27,7 @@ def reserved_rows(now: Snapshot, upcoming: Sequence[int]) -> Sequence[int]:
     return upcoming[: int(_RESERVED_SHARE * now.answers.count(None))]
 
 
-def random_share(project: Project, now: Snapshot, mode: Mode) -> float:
-    if mode != "mixed":
-        return float(mode == "random")
+def random_share(project: Project, now: Snapshot) -> float:
     if len(now.labels) < 2 or _labels_since_a_new_one(project, now) < _SETTLING:
         return 0.0
     taught = len(now.answers) - now.answers.count(None) + len(now.elsewhere) - len(now.audit.sample)

@@ -34,6 +34,7 @@ class Queue:
         self._project, self._order = project, RandomOrder(project, now)
         self._tabs: dict[str, _Tab] = {}
         self._upcoming: tuple[Snapshot, list[int]] | None = None
+        self._picked: set[int] = set()  # the useful rows that were offered among random ones
         self.exposed: set[str] = set()  # the keys of rows whose predictions were sent
 
     def upcoming(self, now: Snapshot) -> list[int]:
@@ -58,31 +59,44 @@ class Queue:
         def are_own(places: Iterable[int]) -> Iterable[int]:
             return (at for at in places if at not in held and live[at % len(live)] == tab)
 
-        passed = {*now.skipped, *now.waiting, *(reserved := self.reserved(now))}
-        useful = (at for at in useful if now.answers[at] is None and at not in passed)
-        waiting = sorted(now.waiting, key=now.view.keys.__getitem__)
-        paused = [place for place in waiting if self._was_just_skipped(now, place)]
-        random = [*(at for at in waiting if at not in paused), *self.upcoming(now), *paused]
-        if mode == "random" and waiting:  # an audit that was drawn is finished first
-            random = sorted(waiting, key=paused.__contains__)
+        useful, random = self._candidates(now, useful, mode)
         turn = len(now.answers) - now.answers.count(None) + len(now.skipped)
         turn += holding is not None and now.answers[holding] is None
-        share = random_share(self._project, now, mode)
-        useful = chain((at for at in now.earlier if at not in now.waiting), useful)
-        if mode == "useful":  # the reserved rows come last, as any others
-            useful, random = chain(useful, (at for at in reserved if at not in now.skipped)), []
-        mixed = mix(are_own(useful) if mode != "random" else (), are_own(random), share, turn)
-        return [*islice(mixed, _OFFERED)]
+        share = random_share(self._project, now)
+        offers = [*islice(mix(are_own(useful), are_own(random), share, turn), _OFFERED)]
+        picked = {offer.place for offer in offers if not offer.is_random}
+        self._picked = self._picked | picked if mode == "mixed" else self._picked - picked
+        return offers
 
     def answer(self, now: Snapshot, key: str, labels: Sequence[str], was_random: bool) -> None:
         """Call it within `Project.changing`."""
-        is_blind = self._draw(now, key, was_random)
+        is_blind, place = self._draw(now, key, was_random), now.view.place_of(key)
+        if not was_random and place in self._picked and now.answers[place] is None:
+            self._order.set_aside(self._project, now, place)
         edits.set_labels(self._project, now, {key: labels}, "blind" if is_blind else "typed")
 
     def skip(self, now: Snapshot, key: str, was_random: bool) -> None:
         """A random row joins the audit all the same, since leaving out hard ones would bias it."""
         self._draw(now, key, was_random)
         edits.skip(self._project, now, key)
+
+    def _candidates(
+        self, now: Snapshot, useful: Iterable[int], mode: Mode
+    ) -> tuple[Iterable[int], Iterable[int]]:
+        """The useful rows and the random ones, each in their order."""
+        waiting = sorted(now.waiting, key=now.view.keys.__getitem__)
+        paused = [place for place in waiting if self._was_just_skipped(now, place)]
+        ready = [place for place in waiting if place not in paused]
+        if mode == "random":  # an audit that was drawn is finished first
+            return (), [*ready, *paused] or self.upcoming(now)
+        passed = {*now.skipped, *now.waiting, *(reserved := self.reserved(now))}
+        useful = chain(
+            (place for place in now.earlier if place not in now.waiting),
+            (place for place in useful if now.answers[place] is None and place not in passed),
+        )
+        if mode == "useful":  # the reserved rows come last, as any others
+            return chain(useful, (place for place in reserved if place not in now.skipped)), ()
+        return useful, [*ready, *self.upcoming(now), *paused]
 
     def _draw(self, now: Snapshot, key: str, was_random: bool) -> bool:
         """Whether the row has joined the audit blind."""

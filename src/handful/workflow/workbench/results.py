@@ -1,17 +1,15 @@
 """What a person takes away. Each is made as the commands would make it."""
 
-import gc
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
 from handful.core.errors import HandfulError, Spelling, spelled
 from handful.core.model import Model
 from handful.core.notices import collect_warnings, warn
 from handful.core.predictions import PredictOptions
-from handful.insight.counting.scored import Scored
 from handful.project.work import Work
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
@@ -22,63 +20,28 @@ from handful.tables.writing import format_of, write_table
 from handful.workflow.asking import labelled_table
 from handful.workflow.classify import answered_questions, fill_in
 from handful.workflow.codebooks import codebook_lines
-from handful.workflow.fit import fit_model, plan_fit
+from handful.workflow.fit import fit_model
 from handful.workflow.options import FitOptions
-from handful.workflow.scoring import Refit, refit_from_data, score_snapshot
-from handful.workflow.session import Session
 from handful.workflow.summary import Summary, columns_of
-from handful.workflow.tasks import Task, note_output, task_of
+from handful.workflow.tasks import note_output
+from handful.workflow.workbench.fitting import Fit
 
 
 class Results:
     """Of one moment of the labelling."""
 
-    def __init__(
-        self,
-        work: Work,
-        session: Callable[[], Session],
-        options: Callable[[], FitOptions],
-        warnings: Sequence[str],
-        spelling: Spelling,
-    ) -> None:
+    def __init__(self, work: Work, fit: Fit, warnings: Sequence[str], spelling: Spelling) -> None:
         self._work, (self._now,) = work, work.snapshots
-        self._session, self._options, self._spelling = session, options, spelling
+        self._fit, self._spelling = fit, spelling
         _ = work.description  # now, while no other thread changes the project
-        self.summary = Summary(columns_of(work), self._now.labels, self._score, warnings, spelling)
-
-    @cached_property
-    def _task(self) -> Task:
-        if len(self._now.labels) < 2:
-            raise HandfulError("There is nothing to choose between yet. Make at least two labels.")
-        return task_of(self._work, self._now)
-
-    @cached_property
-    def _fitted(self) -> tuple[Model, Refit, list[str]]:
-        """With the fit's warnings."""
-        gc.collect()  # earlier results refer to themselves, and each holds the sheet's vectors
-        with collect_warnings() as heard:
-            task, session = self._task, self._session()
-            own, encoder = task.options, session.encoder
-            options = replace(self._options(), other=own.other, balance=own.balance)
-            plan = replace(plan_fit(task.data, options), start=encoder.checkpoint, encoder=encoder)
-            return *refit_from_data(plan, task.data, task.preparation, session.embed), heard
-
-    def _fit(self) -> tuple[Model, Refit]:
-        """Its warnings are said again to each who asks."""
-        model, refit, warnings = self._fitted
-        for message in warnings:
-            warn(message)
-        return model, refit
-
-    def _score(self) -> tuple[Model, Scored]:
-        model, refit = self._fit()
-        return model, score_snapshot(self._now, model, refit, self._session().embed)
+        score = partial(fit.score, self._now)
+        self.summary = Summary(columns_of(work), self._now.labels, score, warnings, spelling)
 
     def tune(self) -> Model:
-        task = self._task
-        options = replace(task.options, method="cat2vec", encoder=self._options().encoder)
+        task = self._fit.task()
+        options = replace(task.options, method="cat2vec", encoder=self._fit.options().encoder)
         options = replace(options, changes={}, preset=FitOptions.preset, pretrained=None)
-        return fit_model(task.data, options, task.preparation, self._session().embed)
+        return fit_model(task.data, options, task.preparation, self._fit.session().embed)
 
     def write_sheet(self, path: Path, tuned: Model | None = None) -> None:
         """A person can always take their labels away: without predictions if no fit is possible,
@@ -99,7 +62,7 @@ class Results:
         """As a ZIP file that holds the folder, and any warnings beside it."""
         folder = path.with_suffix("")
         with collect_warnings() as heard:
-            model = tuned or self._fit()[0]
+            model = tuned or self._fit.model()
         save_model(model if with_examples else without_examples(model), folder)
         with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.rglob("*")):
@@ -111,9 +74,9 @@ class Results:
 
     def _table(self, path: Path, tuned: Model | None) -> Table:
         try:
-            model, options = tuned or self._fit()[0], PredictOptions()
-            found = fill_in(self._now, model, options, self._session().embed)
-            answered = answered_questions(self._work, [self._task], [(model, found)])
+            model, options = tuned or self._fit.model(), PredictOptions()
+            found = fill_in(self._now, model, options, self._fit.session().embed)
+            answered = answered_questions(self._work, [self._fit.task()], [(model, found)])
             return answered_table(answered, options, format_of(path))
         except HandfulError as error:
             warn(f"It has your labels, and no predictions. {error.message}")

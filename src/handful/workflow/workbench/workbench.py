@@ -23,6 +23,7 @@ from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session, Solution
 from handful.workflow.tasks import frozen_options
+from handful.workflow.workbench.fitting import Fit
 from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.learning import Learned, Learning, Lesson
 from handful.workflow.workbench.queue import Queue
@@ -217,14 +218,17 @@ class Workbench:
             self.tuning = None
             self.on_change()
 
-    def results(self, spelling: Spelling = in_python) -> Results:
+    def results(self, spelling: Spelling = in_python, at_once: bool = False) -> Results:
+        """`at_once`, they count every label, but may take a recent fit's word for other rows."""
         with self.lock:
             self.follow_files()
-            if self._results is None or self._results[0] != (self.revision, spelling):
-                work, session = self.require_work(), self.require_session
+            work, learning = self.require_work(), self.learning
+            assert learning
+            lesson = (at_once and learning.stand_in) or learning.lesson
+            key = self.revision, lesson.revision, spelling
+            if self._results is None or self._results[0] != key:
                 warnings = [notice.message for notice in self.notices if notice.is_warning]
-                made = Results(work, session, lambda: self._chosen, warnings, spelling)
-                self._results = (self.revision, spelling), made
+                self._results = key, Results(work, lesson.fit, warnings, spelling)
             return self._results[1]
 
     def _is_own(self, tab: str) -> StepTest:
@@ -304,7 +308,8 @@ class Workbench:
             examples = now.training_data(pool=False).examples
         labelled = [place for place, answer in enumerate(now.answers) if answer is not None]
         passed = {*now.skipped, *now.waiting, *self.queue.reserved(now)}
-        return Lesson(self.revision, examples, labelled, passed, _codes_of(now))
+        fit = Fit(self.require_work(), self.require_session, lambda: self._chosen)
+        return Lesson(self.revision, examples, labelled, passed, _codes_of(now), fit)
 
 
 def _stamps_of(work: Work) -> tuple[str, str]:
