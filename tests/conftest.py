@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from teaching import teacher_server
 from tiny import write_tiny_encoder
 
 from handful import Classifier
@@ -131,3 +132,9 @@ def pytest_collection_modifyitems(items):
     """The slowest files go first, so that neither process is left with one at the end."""
     slowest = ("test_tuned", "test_flow", "test_one_state", "test_package", "test_spark")
     items.sort(key=lambda item: item.path.stem not in slowest)
+
+
+@pytest.fixture
+def teacher():
+    with teacher_server() as server:
+        yield server

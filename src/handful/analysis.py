@@ -1,5 +1,6 @@
 """The Python counterparts of `discover`, `audit` and `agree`."""
 
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
@@ -7,9 +8,11 @@ from handful.core.audit import Audit, extend_audit
 from handful.encoders.cache import embedding
 from handful.insight.agreement import Agreement, agreement_of
 from handful.insight.topics import Discovery
-from handful.tables.inputs import as_labels, as_paired_rows
+from handful.tables.inputs import as_columns, as_labels, as_paired_rows
+from handful.teacher.naming import GroupNamer
+from handful.teacher.options import TeacherOptions
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import discovered
+from handful.workflow.discover import Wishes, discovered
 from handful.workflow.options import FitOptions
 
 
@@ -21,15 +24,27 @@ def discover(
     encoder: str | PathLike[str] = "default",
     random_state: int = 0,
     cache: bool | str | PathLike[str] = False,
+    columns: Any = None,
+    split: str | Sequence[str] = (),
+    teacher: str | None = None,
+    teacher_url: str | None = None,
+    budget: int | None = None,
 ) -> Discovery:
     """Propose labels for the texts `X`: `n` groups, or a number that it chooses.
 
-    Where `y` labels some texts, only the groups that no label covers are given.
+    Where `y` labels some texts, only the groups that no label covers are given. Names that
+    `columns` hold, a data frame of the rows' other cells, form no group. `split` names groups to
+    divide. A `teacher`, a language model at `teacher_url`, names and describes the groups.
     """
     texts, answers = as_paired_rows(X, y, multi_label=True)
     embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=random_state)
     known = [pair for pair in zip(texts, answers, strict=True) if pair[1]]
-    return discovered(frozen_encoder(options, texts, embed), texts, known, n, random_state, embed)
+    rows = () if columns is None else as_columns(columns, len(texts)).rows
+    cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
+    asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
+    names = [split] if isinstance(split, str) else split
+    wishes = Wishes(n, names, random_state, GroupNamer(asked) if asked else None)
+    return discovered(frozen_encoder(options, texts, embed), texts, known, cells, wishes, embed)
 
 
 def audit(

@@ -30,6 +30,7 @@ from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
     as_aliases,
+    as_answers_of,
     as_background,
     as_columns,
     as_descriptions,
@@ -40,6 +41,7 @@ from handful.tables.inputs import (
     as_rows,
     as_texts,
 )
+from handful.teacher.options import TeacherOptions
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.evaluate import evaluate
@@ -50,6 +52,7 @@ from handful.workflow.predict import predictions, probabilities
 from handful.workflow.report import write_report
 from handful.workflow.suggest import first_rows, next_rows
 from handful.workflow.summary import Summary, summarise_texts
+from handful.workflow.teaching import with_teacher
 from handful.workflow.update import Change, saved_settings, updated
 
 
@@ -143,6 +146,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         descriptions: Mapping[Any, str] | None = None,
         background: Any = None,
         labels: Any = (),
+        teacher: str | None = None,
+        teacher_url: str | None = None,
+        teacher_column: Any = None,
+        budget: int | None = None,
     ) -> Self:
         """Learn from texts `X` with labels `y`, or from a mapping `X` of each label to its texts.
 
@@ -151,6 +158,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         Nor do those in `labels`: `fit(texts, labels=["billing", "delivery"])` learns from names.
         `background` is labelled data of another task, for a tuned method: a pair (texts, labels),
         or a mapping of each label to its texts. Its labels are never predicted.
+        `teacher` names a language model at `teacher_url`, to ask about up to `budget` unlabelled
+        texts. Or `teacher_column` holds another model's answer for each text of `X`.
         """
         texts, answers = as_rows(X, y, self.multi_label)
         data = gather(
@@ -165,8 +174,15 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         data = data.with_origins({text: f"X[{at}]" for at, text in enumerate(texts)})
         data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
         preparation = Preparation((), self.clean, self.window)
+        cells = None if teacher_column is None else as_answers_of(texts, teacher_column)
+        asked = TeacherOptions(
+            teacher or "", teacher_url or "", "teacher_column" * (cells is not None), budget
+        )
+        options, embed = self._options(), self._embed()
         with limited_to(self.threads):
-            return self._adopt(fit_model(data, self._options(), preparation, self._embed()))
+            if asked:
+                data = with_teacher(data, asked, cells, options, self.clean, embed)
+            return self._adopt(fit_model(data, options, preparation, embed))
 
     def partial_fit(
         self,

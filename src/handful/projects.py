@@ -28,6 +28,7 @@ from handful.tables.predictions import answered_table
 from handful.tables.reader import Reader
 from handful.tables.table import Hints, Joined, Table, distinct_names
 from handful.tables.writing import format_of, write_table
+from handful.teacher.options import TeacherOptions
 from handful.workflow.asking import (
     labelled_table,
     table_for_colleague,
@@ -39,7 +40,8 @@ from handful.workflow.codebooks import CodebookChange, Line, change_codebook, co
 from handful.workflow.fit import fit_model
 from handful.workflow.suggest import table_to_label
 from handful.workflow.summary import Summary, summarise_work
-from handful.workflow.tasks import CLEANING, FITTING, Extras, keep_options, task_of
+from handful.workflow.tasks import CLEANING, FITTING, Extras, Task, keep_options, task_of
+from handful.workflow.teaching import consult_teacher, prepare_for_teacher
 
 if TYPE_CHECKING:
     from handful.classifier import Classifier
@@ -56,7 +58,8 @@ class Project:
 
     With several questions, name one by its `label_column`. Methods that give rows give a list of
     dicts, and write them to `output` if that is given. Their `options` are `Classifier`'s, such as
-    `encoder` or `clean`, and are remembered.
+    `encoder` or `clean`, and are remembered. `classify` and `fit` also take `teacher`,
+    `teacher_url`, `teacher_column`, `budget` and `drop_teacher`, which never are.
     """
 
     def __init__(self, path: File, label_column: Names = (), *, cache: bool | File = True) -> None:
@@ -105,8 +108,7 @@ class Project:
 
     def classify(self, output: File | None = None, *, top_k: int = 1, **options: Any) -> Rows:
         """Every row of every batch, with a prediction for each question."""
-        work, answering = self._open(options), PredictOptions(top_k)
-        tasks = [task_of(work, now) for now in work.snapshots]
+        (work, tasks), answering = self._tasks(options), PredictOptions(top_k)
         results = classify_rows(tasks, answering, embedding(self.cache))
         keep_options(work)
         table = answered_table(answered_questions(work, tasks, results), answering, "jsonl")
@@ -115,8 +117,7 @@ class Project:
     def fit(self, **options: Any) -> "Classifier":
         from handful.classifier import Classifier
 
-        work = self._open(options).with_one_question()
-        task = task_of(work, work.snapshots[0])
+        work, (task,) = self._tasks(options, only_one=True)
         model = fit_model(task.data, task.options, task.preparation, embedding(self.cache))
         keep_options(work)
         return Classifier._from_model(model, model.recipe.encoder)
@@ -205,6 +206,16 @@ class Project:
 
     def _change(self, change: CodebookChange) -> tuple[Work, Snapshot]:
         return change_codebook(load_project(self.path), self._request(), change)
+
+    def _tasks(self, options: dict[str, Any], only_one: bool = False) -> tuple[Work, list[Task]]:
+        named = [
+            options.pop(name, None) or "" for name in ("teacher", "teacher_url", "teacher_column")
+        ]
+        teacher = TeacherOptions(named[0], named[1], named[2], options.pop("budget", None))
+        drops, work = options.pop("drop_teacher", False), self._open(options)
+        work = prepare_for_teacher(work.with_one_question() if only_one else work, teacher, drops)
+        tasks = [task_of(work, now) for now in work.snapshots]
+        return work, consult_teacher(work, tasks, teacher, embedding(self.cache))
 
     def _open(self, options: Mapping[str, Any] | None = None) -> Work:
         own = {_RENAMED.get(name, name): value for name, value in (options or {}).items()}

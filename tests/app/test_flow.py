@@ -222,3 +222,34 @@ def test_only_its_own_page_with_the_token_gets_in(start, tiny_sheet):
         assert "could not be read" in client.post("/api/change", json={}).json()["detail"]
         assert client.post("/api/upload?name=../../b.txt", content=b"zinc\noar").status_code == 200
         assert client.get("/api/state").json()["file"] == "_.._b.txt"
+
+
+def test_a_teacher_is_asked_when_the_person_says_so_and_its_answers_are_marked(
+    start, page, tiny_sheet, teacher
+):
+    teacher.reply = lambda text: "fruit"
+    start(*tiny_sheet, *teacher.flags, "--budget", 20)
+    go(page, "labels")
+    expect(page.locator("main")).to_contain_text(re.compile(f"Up to 20 texts.*{teacher.url}"))
+    expect(page.locator("body")).to_have_attribute("data-current", "true")
+    assert not teacher.heard
+    click(page, "Send the texts")
+    expect(page.locator("main")).to_contain_text("It has answered 20 rows")
+    expect_saved(page, 6)
+    go(page, "fix")
+    click(page, "See these rows")
+    expect(page.locator("tbody tr").first).to_contain_text(
+        re.compile("(metal|boat).*Teacher: fruit")
+    )
+    rows = page.request.post(
+        page.url.partition("#")[0] + "api/rows",
+        data={"query": {}},
+        headers={"Origin": page.url.partition("/#")[0]},
+    ).json()["rows"]
+    assert {"teacher" in row for row in rows if row["inAudit"]} == {False}
+    go(page, "labels")
+    click(page, "Drop its answers")
+    expect(page.locator("main")).not_to_contain_text("It has answered")
+    page.keyboard.press("Control+z")
+    expect(page.locator("main")).to_contain_text("It has answered 20 rows")
+    assert len(teacher.heard) == 20

@@ -8,6 +8,7 @@ from handful.core.errors import HandfulError, quoted
 from handful.core.labels import each_label, parent_of
 from handful.core.spelling import typed_labels
 from handful.project import edits
+from handful.project.hints import drop_hints
 from handful.workflow.workbench.queue import Queue
 from handful.workflow.workbench.revisions import Unseen
 
@@ -212,6 +213,16 @@ class KeepAnswers(_Change):
         edits.keep_audit_answers(unseen.project, unseen.now.question.id)
 
 
+class DropTeacher(_Change):
+    kind: Literal["untaught"]
+
+    def title(self) -> str:
+        return "dropping the teacher's answers"
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        drop_hints(unseen.project, unseen.now.question.id)
+
+
 Edit = Annotated[
     Answering
     | Skip
@@ -225,6 +236,7 @@ Edit = Annotated[
     | Delete
     | Settle
     | Auditing
-    | KeepAnswers,
+    | KeepAnswers
+    | DropTeacher,
     Field(discriminator="kind"),
 ]

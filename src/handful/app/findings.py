@@ -66,6 +66,7 @@ def _overview(counts: Counts) -> Json:
         "audited": counts.audited,
         "unaudited": counts.unaudited,
         "accuracy": counts.accuracy and asdict(counts.accuracy),
+        "teacher": counts.teacher and str(counts.teacher),
         "notices": [*map(in_words, counts.notices)],
     }
 

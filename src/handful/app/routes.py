@@ -27,12 +27,16 @@ from handful.core.errors import HandfulError
 from handful.core.progress import shown_by
 from handful.project.request import Request as Reading
 from handful.storage.project_store import NotSaved
+from handful.teacher.naming import GroupNamer
+from handful.teacher.options import TeacherOptions
+from handful.workflow.discover import Wishes
 from handful.workflow.summary import columns_of
 from handful.workflow.workbench import finding, sharing
 from handful.workflow.workbench.jobs import Jobs, message_of
 from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.mixing import Mode
 from handful.workflow.workbench.revisions import Unseen, request_of
+from handful.workflow.workbench.teacher import ask_teacher
 from handful.workflow.workbench.workbench import Workbench
 
 _PAGE_ROWS, _MOST_VALUES, _WAIT_SECONDS, _LOOK_SECONDS = 50, 200, 2, 0.01
@@ -47,6 +51,19 @@ class Search(BaseModel):
     asked: findings.Asked | None = None
     column: str = ""
     groups: list[str] = []
+
+
+class Teacher(BaseModel):
+    model: str = ""
+    url: str = ""
+    column: str = ""
+    budget: int | None = None
+
+
+class Groups(BaseModel):
+    count: int | None = None
+    split: list[str] = []
+    named: bool = False  # by the teacher
 
 
 class _OtherSheet(HandfulError):
@@ -214,11 +231,24 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         bench.queue.exposed.add(key)
         return _Json(asdict(found))
 
-    @app.get("/api/groups")
-    def groups(count: int | None = None) -> Response:
-        now = bench.now
+    @app.post("/api/teacher")
+    def teacher(named: Teacher) -> None:
+        ask_teacher(bench, TeacherOptions(**named.model_dump()))
+
+    @app.post("/api/teacher/stop")
+    def stop_teacher() -> None:
+        if bench.asking:
+            bench.asking.stop()
+
+    @app.post("/api/groups")
+    def groups(asked: Groups) -> Response:
+        now, namer = (
+            bench.now,
+            GroupNamer(bench.teacher) if asked.named and bench.teacher.model else None,
+        )
         with slow_work():
-            found = finding.proposed_groups(now, bench.require_session(), count)
+            wishes = Wishes(asked.count, asked.split, namer=namer)
+            found = finding.proposed_groups(now, bench.require_session(), wishes)
         return _Json(rows.proposals_of(now, found))
 
     @app.get("/api/fixes")

@@ -14,7 +14,7 @@ from handful.core.non_answers import says_nothing
 from handful.insight.topics import Group
 from handful.project.snapshot import Snapshot
 from handful.tables.table import cell_text
-from handful.workflow.discover import description_of
+from handful.workflow.discover import in_families
 from handful.workflow.session import Solution
 from handful.workflow.workbench.finding import Answers, answers_of, faults_of
 from handful.workflow.workbench.mixing import Mode
@@ -64,6 +64,9 @@ def rows_of(
         if answers.shown[place] and place not in random:
             bench.queue.exposed.add(key)
             found |= _prediction(answers, place)
+        is_open = "predicted" in found or (found["labels"] is not None and place not in waiting)
+        if is_open and text in now.hints:
+            found["teacher"] = names_of(now.hints[text])
         rows.append(found)
     return rows
 
@@ -82,13 +85,10 @@ def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]
 
 
 def proposals_of(now: Snapshot, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
+    places = dict(groups)
     return [
-        {
-            **asdict(group),
-            "description": description_of(group),
-            "keys": [now.view.keys[p] for p in places[:2000]],
-        }
-        for group, places in groups
+        asdict(group) | {"keys": [now.view.keys[place] for place in places[group]]}
+        for group in in_families([*places])
     ]
 
 

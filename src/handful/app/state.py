@@ -21,7 +21,9 @@ from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
 from handful.tables.names import BATCH
 from handful.tables.table import Hints
+from handful.teacher.options import USUAL_CALLS, USUAL_CELLS
 from handful.workflow.estimates import tuning_would_pay
+from handful.workflow.workbench.finding import teacher_agreement
 from handful.workflow.workbench.workbench import Workbench
 
 _PREVIEW, _DISPUTES, _RECENT = 8, 100, 10
@@ -90,6 +92,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         },
         "disputes": len(now.disputes),
         "tuning": _tuning_of(bench),
+        "teacher": _teacher_of(bench),
         "undo": undo,
         "redo": redo,
         "columns": [*dict.fromkeys([BATCH] * (len(project.batches) > 1) + columns)],
@@ -155,6 +158,27 @@ def _tuning_of(bench: Workbench) -> Json:
     if tuning and bench.tuned:
         return found | {"on": tuning.labelled, "since": len(bench.now.known) - tuning.labelled}
     return found | {"error": in_words(tuning.error) if tuning else ""}
+
+
+def _teacher_of(bench: Workbench) -> Json:
+    now, asking = bench.now, bench.asking
+    agrees = teacher_agreement(now, visible_answers(bench)) if now.hints else {}
+    checks = [is_same for place, is_same in agrees.items() if now.answers[place] is not None]
+    is_running = asking and asking.is_running
+    return {
+        "options": asdict(bench.teacher),
+        "usual": [USUAL_CALLS, USUAL_CELLS],
+        "running": [*map(asdict, asking.jobs.running)][:1] if asking and is_running else None,
+        "notices": [
+            [in_words(n.message), n.is_warning]
+            for n in dict.fromkeys(asking.notices if asking else ())
+        ],
+        "answered": sum(map(now.hints.__contains__, now.texts)) if now.hints else 0,
+        "outdated": now.outdated_hints,
+        "checked": len(checks),
+        "withPerson": checks.count(False),
+        "withModel": [*agrees.values()].count(False) - checks.count(False),
+    }
 
 
 def _said(message: str, path: Path) -> str:

@@ -75,7 +75,7 @@ def run_draws(
     store: Store,
 ) -> Iterator[Outcome]:
     """`settings` are those of `measure`. Each draw has its own seed."""
-    code = code_digest("bench", "insight", "project", "workflow")
+    code = code_digest("bench", "insight", "project", "teacher", "workflow")
     for sheet in sheets:
         for draw in range(draws):
             fitting = FitOptions(encoder=encoder, seed=draw)

@@ -16,6 +16,7 @@ from handful.core.errors import listed, quoted
 from handful.tables.writing import is_given_back
 from handful.workflow.classify import answered_questions, classify_rows, plan_filling
 from handful.workflow.tasks import keep_options, note_output
+from handful.workflow.teaching import consult_teacher, prepare_for_teacher
 
 
 def classify(
@@ -28,18 +29,27 @@ def classify(
         list[Path] | None,
         Option(metavar="FILE", help="More labelled rows, which join the sheet. Repeatable."),
     ] = None,
+    drop_teacher: options.DropTeacher = False,
     *,
     to: shared.Writing,
     answering: shared.Predicting,
     request: shared.Teaching,
     extras: shared.Extras,
+    teacher: shared.AnyTeacher,
     embed: shared.Embedding,
     context: Context,
 ) -> None:
     """Learn from the labelled rows, and label the others."""
     aside = filter(None, (examples, *(add or ()), request.codebook, *extras))
     to.require_apart(*(path for path in aside if not is_same_file(path, texts or examples)))
-    filling = plan_filling(examples, request, texts, add or (), extras)
+    filling = plan_filling(
+        examples,
+        request,
+        texts,
+        add or (),
+        extras,
+        lambda work: prepare_for_teacher(work, teacher, drop_teacher),
+    )
     work, tasks = filling.work, filling.tasks
     sheet = tasks[-1].now.view.sheet
     unused = ["encoding"] * to.exact + ["sheet"] * (not is_given_back(sheet.table, to.format))
@@ -58,6 +68,7 @@ def classify(
     to.check(
         kept, work.label_columns, f"To go on with it, run: {again(o.path for o in filling.others)}"
     )
+    tasks = consult_teacher(work, tasks, teacher, embed)
     results = classify_rows(tasks, answering, embed)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)

@@ -1,5 +1,6 @@
 """Two things that Typer's parsing lacks."""
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,7 @@ from handful.core.errors import HandfulError, listed
 from handful.core.notices import warn
 
 _PAIR_JOIN = "\0"  # which no argument can hold
-_PAIRS = ("--rename", "--merge", "--move", "--split", "--describe")
+_TWO_VALUES = re.compile(r"[A-Z]+ .+")  # as help shows them
 
 
 def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
@@ -35,7 +36,9 @@ class Command(TyperCommand):
                 joined.append(word)
                 continue
             # No option both repeats and takes two values, so each pair is made one.
-            is_pair = name in _PAIRS and options[name].multiple
+            is_pair = options[name].multiple and bool(
+                _TWO_VALUES.fullmatch(options[name].metavar or "")
+            )
             values = [*first, *islice(rest, 1 + is_pair - len(first))]
             joined += [name, _PAIR_JOIN.join(values)] if values else [name]
             if options[name].name in seen and not options[name].multiple:

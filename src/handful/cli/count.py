@@ -56,6 +56,8 @@ def count(
     print(json.dumps(counts.to_json(), indent=2)) if as_json else _show(counts)
     say_balance(summary.model.last)
     say(counts.basis)
+    if counts.teacher:
+        say(str(counts.teacher))
     if counts.accuracy:
         low, high = counts.accuracy.low, counts.accuracy.high
         say(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -21,8 +22,9 @@ from handful.insight.topics import Group
 from handful.project.opening import open_work
 from handful.tables.table import Table
 from handful.tables.writing import copy_ending
+from handful.teacher.naming import GroupNamer
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import description_of, discovered
+from handful.workflow.discover import Wishes, discovered, in_families
 from handful.workflow.tasks import frozen_options
 
 
@@ -31,6 +33,10 @@ def discover(
     count: Annotated[
         int | None, Option("--count", "-n", help="How many groups. By default, it chooses.")
     ] = None,
+    split: Annotated[
+        list[str] | None,
+        Option(metavar="GROUP", help="Divide this group of an earlier run. Repeatable."),
+    ] = None,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
     clean: options.Clean = None,
@@ -38,6 +44,7 @@ def discover(
     *,
     to: shared.Writing,
     reader: shared.LabelsReader,
+    teacher: shared.ChatTeacher,
     embed: shared.Embedding,
     context: Context,
 ) -> None:
@@ -51,9 +58,11 @@ def discover(
     own = Preparation(clean=remembered.get("clean")).first_pieces(now.texts)
     known = [pair for pair in zip(own, now.answers, strict=True) if each_label(pair[1])]
     frozen = frozen_encoder(frozen_options(remembered), own, embed)
-    found = discovered(frozen, own, known, count, seed, embed)
+    wishes = Wishes(count, split or (), seed, GroupNamer(teacher) if teacher else None)
+    found = discovered(frozen, own, known, now.view.other_cells, wishes, embed)
     if as_json:
-        print(json.dumps(asdict(found)))
+        groups = [asdict(group) | {"label": group.label} for group in found.groups]
+        print(json.dumps({"groups": groups, "assignments": found.assignments}))
     if not found.groups:
         say("The labels cover every group. To see all groups, give a sheet without labels.")
         return
@@ -63,34 +72,49 @@ def discover(
             "no label covers."
         )
     if to.path or not (as_json or to.format == "table"):
-        rows = [
-            [g.name, description_of(g), g.size, *g.examples, *[None] * (3 - len(g.examples))]
-            for g in found.groups
-        ]
-        columns = ["label", "description", "size", "example_1", "example_2", "example_3"]
-        to.write(Table.of("groups", columns, rows))
+        to.write(_table_of(in_families(found.groups)))
     if not as_json and (to.path or to.format == "table"):
-        _show(found.groups)
+        _show(in_families(found.groups))
     if to.path:
         output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]
-        command = command_line(context, words, ["count", "as_json", "format_name"])
+        command = command_line(context, words, ["count", "split", "as_json", "format_name"])
         say(
-            f"Rename or delete rows of {to.path}; rows with one name are merged. Then run: "
-            f"{command}"
+            f"Rename or delete rows of {to.path}; rows with one name are merged. To "
+            f"divide a group, run this again with --split NAME. Then run: {command}"
         )
     elif not as_json:
         say("To edit these and use them as labels, write them to a file: add -o labels.xlsx")
 
 
+def _table_of(groups: Sequence[Group]) -> Table:
+    is_taught = any(group.named_by for group in groups)
+    columns = ["label", "description", "size", "example_1", "example_2", "example_3"]
+    rows = [
+        [
+            g.label,
+            g.description,
+            g.size,
+            *(*g.examples, None, None)[:3],
+            *[g.named_by] * is_taught,
+        ]
+        for g in groups
+    ]
+    return Table.of("groups", columns + ["named_by"] * is_taught, rows)
+
+
 def _show(groups: Sequence[Group]) -> None:
-    table = rich.table.Table("label", "rows", "words", "typical row", box=None, pad_edge=False)
-    for group in groups:
-        cells = (
-            group.name,
-            f"{group.size:,}",
-            ", ".join(group.words),
-            printable(group.examples[0], 70),
-        )
-        table.add_row(*map(plain, cells))
+    table = rich.table.Table(
+        "label", "rows", "description", "typical row", box=None, pad_edge=False
+    )
+    for parent, family in groupby(groups, lambda group: group.parent):
+        if parent:
+            table.add_row(plain(parent, "bold"))
+        for group in family:
+            name, typical = "  " * bool(parent) + group.name, printable(group.examples[0], 70)
+            table.add_row(*map(plain, (name, f"{group.size:,}", group.description, typical)))
     Console().print(table)
+    if named := [group.named_by for group in groups if group.named_by]:
+        say(
+            f"{named[0]} named and described {len(named)} of these {counted(len(groups), 'group')}."
+        )

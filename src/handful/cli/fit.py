@@ -7,22 +7,27 @@ from handful.project.opening import open_work
 from handful.storage.folder import require_replaceable
 from handful.workflow.fit import fit_model
 from handful.workflow.tasks import keep_options, task_of
+from handful.workflow.teaching import consult_teacher, prepare_for_teacher
 
 
 def fit(
     examples: options.ExamplesFile,
     output: options.ModelOutput,
     no_examples: options.NoExamples = False,
+    drop_teacher: options.DropTeacher = False,
     *,
     request: shared.Teaching,
     extras: shared.Extras,
+    teacher: shared.AnyTeacher,
     embed: shared.Embedding,
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
-    work = open_work(examples, request).with_one_question()
-    task = task_of(work, work.snapshots[0], extras)
+    work = prepare_for_teacher(
+        open_work(examples, request).with_one_question(), teacher, drop_teacher
+    )
     embed = embed_uncached if no_examples else embed
+    (task,) = consult_teacher(work, [task_of(work, work.snapshots[0], extras)], teacher, embed)
     model = fit_model(task.data, task.options, task.preparation, embed)
     keep_options(work)
     save_and_say(model, output, no_examples)

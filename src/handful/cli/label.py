@@ -24,6 +24,7 @@ def label(
     encoder: options.Encoder = "default",
     *,
     request: shared.Naming,
+    teacher: shared.AnyTeacher,
     context: Context,
     embed: shared.Embedding,
 ) -> None:
@@ -41,10 +42,13 @@ def label(
             "The workbench is at this address. Each label is saved as you give it. Stop it with "
             "Ctrl-C."
         )
+        if teacher:
+            say("The teacher is asked when you say so, on the screen Labels.")
 
     # NumPy's threads would spin on the cores that the page and the encoder need.
     chosen = encoder if shared.is_given(context, "encoder") else None
     with closing(Workbench(chosen, embed)) as bench, numpy_threads(1):
+        bench.teacher = teacher
         if sheet_path:
             bench.open(sheet_path, request)
         if request.entries:

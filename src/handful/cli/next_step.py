@@ -8,12 +8,15 @@ from typer import Context
 
 from handful.cli.console import shell_word
 
+# Its answers are kept, so the next command need not ask it.
+_OF_A_TEACHER = ("teacher", "teacher_url", "teacher_column", "budget", "drop_teacher")
+
 
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
     """`words` are the command and its files. `without` names parameters that no longer apply."""
     parts, skipped = (
         [*map(_unlike_an_option, words)],
-        {"output", "add", "overwrite", "forget", *without},
+        {"output", "add", "overwrite", "forget", *_OF_A_TEACHER, *without},
     )
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")

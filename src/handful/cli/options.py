@@ -11,8 +11,10 @@ from handful.core.machine import limited_to
 from handful.core.notices import warn
 from handful.methods.registry import BUILT_IN
 from handful.tables.writing import FORMATS
+from handful.teacher.options import KEY_VARIABLE, USUAL_CALLS, USUAL_CELLS
 
 _FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
+_TEACHER = "Teacher"
 
 
 def _limit_threads(context: Context, threads: int | None) -> int | None:
@@ -258,6 +260,43 @@ NoExamples = Annotated[
 NoCache = Annotated[
     bool,
     Option("--no-cache", help="Neither read nor write the vector cache.", rich_help_panel=_MACHINE),
+]
+Teacher = Annotated[
+    str,
+    Option(
+        metavar="MODEL", help="A language model to ask about some rows.", rich_help_panel=_TEACHER
+    ),
+]
+TeacherUrl = Annotated[
+    str,
+    Option(
+        metavar="URL",
+        help=f"Its server, such as http://localhost:11434/v1. Any key goes in {KEY_VARIABLE}.",
+        rich_help_panel=_TEACHER,
+    ),
+]
+TeacherColumn = Annotated[
+    str,
+    Option(
+        metavar="COLUMN",
+        help="Another model's answers, already in the sheet.",
+        rich_help_panel=_TEACHER,
+    ),
+]
+Budget = Annotated[
+    int | None,
+    Option(
+        help=f"The most calls: {USUAL_CALLS} by default, or {USUAL_CELLS:,} answers of a column.",
+        rich_help_panel=_TEACHER,
+    ),
+]
+DropTeacher = Annotated[
+    bool,
+    Option(
+        "--drop-teacher",
+        help="Stop learning from a teacher's earlier answers.",
+        rich_help_panel=_TEACHER,
+    ),
 ]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]

@@ -15,9 +15,10 @@ _SHOWN_SHARES = 20
 def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
     save_model(without_examples(saved) if no_examples else saved, folder)
     model = saved.first
+    hints = f", {len(model.examples.hints):,} of a teacher's answers" * bool(model.examples.hints)
     say(
         f"Saved {folder}: {counted(len(model.labels), 'label')}, from "
-        f"{counted(len({*model.examples.texts, *model.examples.untagged}), 'example')} and "
+        f"{counted(len(model.examples.answers()), 'example')}{hints} and "
         f"{counted(len(model.pool), 'unlabelled text')}."
     )
     if no_examples:
@@ -55,6 +56,11 @@ def say_estimate(model: Model, topic: str = "") -> None:
             f"There is no estimate of accuracy{topic}, and the confidence is unchecked: the "
             "examples are unlike the other rows, as when hard rows were picked. Measure it with "
             "`handful audit`."
+        )
+    elif model.examples.hints:
+        say(
+            f"A teacher's answers for {counted(len(model.examples.hints), 'row')} helped{topic}. "
+            "They may be wrong, so the accuracy is unknown. Measure it with `handful audit`."
         )
     elif not model.examples.texts:
         say(

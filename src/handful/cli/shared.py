@@ -17,6 +17,7 @@ from handful.encoders.cache import VectorCache
 from handful.project.request import Request
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
+from handful.teacher.options import TeacherOptions
 from handful.workflow.options import FitOptions
 from handful.workflow.tasks import CLEANING, FITTING
 from handful.workflow.tasks import Extras as GivenExtras
@@ -160,6 +161,23 @@ def _destination(
     return Destination.of(output, format_name, exact_csv, overwrite)
 
 
+def _chat_teacher(
+    teacher: options.Teacher = "",
+    teacher_url: options.TeacherUrl = "",
+    budget: options.Budget = None,
+) -> TeacherOptions:
+    return TeacherOptions(teacher, teacher_url, "", budget)
+
+
+def _any_teacher(
+    teacher: options.Teacher = "",
+    teacher_url: options.TeacherUrl = "",
+    teacher_column: options.TeacherColumn = "",
+    budget: options.Budget = None,
+) -> TeacherOptions:
+    return TeacherOptions(teacher, teacher_url, teacher_column, budget)
+
+
 def _embedding(no_cache: options.NoCache = False, threads: options.Threads = None) -> Embed:
     return embed_uncached if no_cache else VectorCache()
 
@@ -170,3 +188,5 @@ Extras = Annotated[GivenExtras, OptionGroup(_extras)]
 Predicting = Annotated[PredictOptions, OptionGroup(_predict_options)]
 Writing = Annotated[Destination, OptionGroup(_destination)]
 Embedding = Annotated[Embed, OptionGroup(_embedding)]
+ChatTeacher = Annotated[TeacherOptions, OptionGroup(_chat_teacher)]
+AnyTeacher = Annotated[TeacherOptions, OptionGroup(_any_teacher)]

@@ -25,11 +25,11 @@ _END = re.compile(
     )[ \t]*$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_FAREWELL = re.compile(
-    r"((best|kind|warm|many|with) )?(regards|thanks|wishes)|thank you|best|cheers|"
-    r"(yours )?(sincerely|faithfully)|mit freundlichen grüßen|cordialement|saludos",
-    re.IGNORECASE,
+FAREWELLS = (
+    r"(?:(?:best|kind|warm|many|with) )?(?:regards|thanks|wishes)|thank you|best|cheers|"
+    r"(?:yours )?(?:sincerely|faithfully)|mit freundlichen grüßen|cordialement|saludos"
 )
+_FAREWELL = re.compile(FAREWELLS, re.IGNORECASE)
 # After a farewell, a signature is at most this many lines, each of at most this many words.
 _SIGNATURE_LINES, _SIGNATURE_WORDS = 6, 6
 _GREETING_WORDS = 3

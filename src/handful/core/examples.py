@@ -1,10 +1,10 @@
 """The input of a fit."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from handful.core.errors import HandfulError, listed, option, quoted
-from handful.core.labels import Label, label_text, name_as_words
+from handful.core.labels import Answer, Label, label_text, name_as_words
 from handful.core.preparation import Preparation
 from handful.core.spelling import as_known
 
@@ -25,6 +25,8 @@ class Examples:
     withheld: bool = False  # whether the texts and descriptions were left out on saving
     aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
     origins: Mapping[str, str] = field(default_factory=dict)  # the row or id that a text came from
+    # A teacher's answers for other texts, as places in `labels`. They may be wrong.
+    hints: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
@@ -37,7 +39,34 @@ class Examples:
 
     def all_texts(self) -> list[str]:
         """Each text whose vector a head needs, once."""
-        return list(dict.fromkeys([*self.texts, *self.untagged, *self.wordings()]))
+        return list(dict.fromkeys([*self.texts, *self.untagged, *self.hints, *self.wordings()]))
+
+    def answers(self) -> dict[str, Answer]:
+        """What people have said of each text."""
+        places: dict[str, list[int]] = {text: [] for text in self.untagged}
+        for text, target in zip(self.texts, self.targets, strict=True):
+            places.setdefault(text, []).append(target)
+        return {text: self.answer_of(own) for text, own in places.items()}
+
+    def answer_of(self, places: Sequence[int]) -> Answer:
+        labels = tuple(self.labels[at] for at in places)
+        return labels if self.multi_label else labels[0]
+
+    def with_hints_as_examples(self) -> "Examples":
+        """For a method that has no other use for them."""
+        if not self.hints:
+            return self
+        hinted = [(at, text) for text, own in self.hints.items() for at in own]
+        pairs = sorted([*zip(self.targets, self.texts, strict=True), *hinted])
+        return replace(
+            self,
+            texts=tuple(text for _, text in pairs),
+            targets=tuple(target for target, _ in pairs),
+            untagged=tuple(
+                sorted([*self.untagged, *(t for t, own in self.hints.items() if not own)])
+            ),
+            hints={},
+        )
 
     def untaught(self) -> list[Label]:
         """The labels that have no example."""
@@ -123,6 +152,7 @@ class TrainingData:
                 texts=tuple(text for text, _ in pairs),
                 targets=tuple(target for _, target in pairs),
                 untagged=tuple(p for text in examples.untagged for p in preparation.pieces(text)),
+                hints={preparation.pieces(text)[0]: own for text, own in examples.hints.items()},
             ),
             unlabelled=tuple(preparation.first_pieces(self.unlabelled)),
         )

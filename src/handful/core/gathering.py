@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Examples, TrainingData
@@ -72,6 +73,26 @@ def gather(
         tuple(sorted(text for text in pool if text.strip())),
         () if background is None else _background_rows(*background),
     )
+
+
+def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
+    """With a teacher's answers. A person's label overrules one, and one makes no label."""
+    examples = data.examples
+    place, known = (
+        {y: at for at, y in enumerate(examples.labels)},
+        {*examples.texts, *examples.untagged},
+    )
+    new = {
+        text: tuple(place[label] for label in each_label(hint))
+        for text, hint in hints.items()
+        if hint is not None and text not in known and place.keys() >= {*each_label(hint)}
+    }
+    kept = {
+        t: own
+        for t, own in sorted({**examples.hints, **new}.items())
+        if examples.multi_label or len(own) == 1
+    }
+    return replace(data, examples=replace(examples, hints=kept))
 
 
 def _background_rows(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from handful.core.codebook import Codebook
 
 Codes = tuple[int, ...]  # the ids of a row's codes
-How = Literal["typed", "confirmed", "blind", "imported", "settled", "skipped"]
+How = Literal["typed", "confirmed", "blind", "imported", "settled", "skipped", "teacher"]
 OWNER = ""  # the author who gives no name
 
 

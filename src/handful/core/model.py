@@ -21,6 +21,7 @@ from handful.core.preparation import Preparation
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
 _BLANK_LOGIT, _OFF_TOPIC = -1e4, 30  # the second is taken from the logits of a window
+_HINT = 2.0  # in log-odds; chosen with simulated teachers
 STALE = "The thresholds are stale: the model has changed since `calibrate` set them. Run it again."
 
 
@@ -168,9 +169,20 @@ class Model:
     def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         logits, cosines, cut = self.logits(texts, embed)
         allowed, nearness = self.allowed(texts), cosines.max(axis=1)
-        probabilities = self.head.probabilities(self.scale * logits, nearness, allowed)
+        probabilities = self.head.probabilities(
+            self.scale * logits + self.hint_logits(texts), nearness, allowed
+        )
         blank = np.asarray(~allowed.any(axis=1))
         return Scores(probabilities, nearness >= self.head.scope.threshold, cut, blank)
+
+    def hint_logits(self, texts: Sequence[str]) -> Floats:
+        """[Q, N]: what a teacher's answer for the text itself adds. A sure model overrules it."""
+        found, hints = np.zeros((len(texts), len(self.labels)), "f4"), self.examples.hints
+        for row, text in enumerate(texts if hints else ()):
+            if text in hints:
+                found[row] = -_HINT * self.examples.multi_label
+                found[row, [*hints[text]]] = _HINT
+        return found
 
     def answers(self, texts: Sequence[str]) -> Mask:
         """[Q]: the texts that get a label."""

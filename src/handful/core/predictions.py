@@ -11,7 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.labels import Label
 from handful.core.model import Model, Scores
 
-AnswerSource = Literal["given", "model", "abstained", "blank"]
+AnswerSource = Literal["given", "model", "teacher", "abstained", "blank"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Prediction:
 
     `source` is "model", "abstained", or "blank" for a text that is empty or says nothing, such as
     "n/a". The last two have no label and no confidence. `alternatives` are the likeliest labels
-    not given, with their probabilities.
+    not given, with their probabilities. The source is "teacher" where a teacher gave this text that
+    answer, and the model let it stand.
     With several labels a row, `label` is a list, and `confidence` is the chance that the whole list
     is right.
     """

@@ -31,6 +31,7 @@ class Anchors:
     counts: Indices  # [N], the examples of each label
     centre: Floats  # [d], in which every label has the same share
     name_trust: float
+    hints: Points | None = None  # a teacher's answers, which count only a little in the correction
 
     @cached_property
     def examples(self) -> Points:

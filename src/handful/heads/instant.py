@@ -30,7 +30,7 @@ def solve_head(
     anchors = anchors_for(support, pool, settings)
     if not len(pool):
         return solve(anchors, settings.ridge)
-    return solve_with_pool(anchors, support.names, pool, settings, prior, start)
+    return solve_with_pool(anchors, support, pool, settings, prior, start)
 
 
 def default_scale(label_count: int) -> float:

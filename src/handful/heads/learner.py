@@ -141,7 +141,7 @@ class Learner:
         prior = prior or apparent_prior(cosines, bool(examples.texts))
         scope = fit_scope(support, settings, given.other, pool=pool)
         scale = default_scale(count) * (1 if is_quota(support.counts) else _SHEET_SCALE)
-        scale *= 1 if examples.texts else _NAMES_SCALE
+        scale *= 1 if examples.texts or examples.hints else _NAMES_SCALE
         return Calibration(examples.labels, mix, scope, prior, scale)
 
 

@@ -1,8 +1,11 @@
 """Learning from unlabelled texts: label them softly, solve again, and repeat.
 
 The soft labels follow the class balance. The correction in each solve holds a label to its own
-examples when the pool would draw it away.
+examples when the pool would draw it away. A teacher's answers are soft labels too, so one that
+the other texts contradict does little harm.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from handful.heads.cosine import CosineScorer
 from handful.heads.prior import Prior, prior_from_pool
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import PoolSummary, solve, whitened_means
-from handful.heads.support import Points
+from handful.heads.support import Support
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
 _SOFT_LABEL_SCALE = 35.0
@@ -25,11 +28,14 @@ _FREE_ROUNDS = 2
 # Past this many anchors times labels, the correction is most of the cost, so only the last has it.
 _LARGE, _LARGE_ROUNDS = 500_000, 3
 _WARM_ROUNDS = 2
+# A text with a teacher's answer counts for so many others. The answer adds these log-odds to its
+# soft label, which is first made less sharp. All were chosen with simulated teachers.
+_HINT_WEIGHT, _HINT, _HINTED_SHARPNESS = 2.0, 4.0, 0.35
 
 
 def solve_with_pool(
     anchors: Anchors,
-    names: Points,
+    support: Support,
     pool: Floats,
     settings: HeadSettings,
     prior: Prior | None,
@@ -39,26 +45,32 @@ def solve_with_pool(
 
     A `start` is the solution for nearly the same anchors, which saves most of the rounds.
     """
-    is_large = len(anchors.points) * len(anchors.counts) > _LARGE
+    anchors = replace(anchors, hints=support.hints) if len(support.hints) else anchors
+    is_large = (len(anchors.points) + len(support.hints)) * len(anchors.counts) > _LARGE
     draft = whitened_means if is_large else solve
     rounds = min(settings.pool_rounds, _LARGE_ROUNDS) if is_large else settings.pool_rounds
     rounds = min(rounds, _WARM_ROUNDS) if start else rounds
     ridge, summary = settings.ridge, None
     # The more examples there are, the less a guessed label is worth beside them.
     weight = settings.pool_weight / max(1.0, float(np.median(anchors.counts))) ** 0.5
-    relevance = _relevance(anchors, pool)
-    centred = pool - anchors.centre
+    relevance, names, hints = _relevance(anchors, pool), support.names, support.hints
+    texts = np.concatenate([pool, hints.vectors]) if len(hints) else pool
+    centred = texts - anchors.centre
     for done in range(rounds):
-        scores = (start if start and not done else draft(anchors, ridge, summary)).scores(pool)
+        scores = (start if start and not done else draft(anchors, ridge, summary)).scores(texts)
         if not (done or start) and len(names) == len(anchors.counts):
             # A few examples have accidents in common, which the pool would only reinforce.
-            by_name = _centred(pool) @ _centred(names.vectors).T
+            by_name = _centred(texts) @ _centred(names.vectors).T
             scores += settings.name_start * anchors.name_trust * (by_name - scores)
         logits, now = _SOFT_LABEL_SCALE * scores, prior
         if prior is None and done >= _FREE_ROUNDS:
-            now = apparent_prior(scores, bool(anchors.counts.any()))
-        probabilities = softmax(logits if now is None else logits + now.bias(logits))
-        trust = probabilities.max(axis=1, keepdims=True) * relevance
+            now = apparent_prior(scores[: len(pool)], bool(anchors.counts.any()))
+        logits = logits if now is None else logits + now.bias(logits[: len(pool)])
+        logits[len(pool) :] *= _HINTED_SHARPNESS
+        logits[np.arange(len(pool), len(texts)), hints.targets] += _HINT
+        probabilities = softmax(logits)
+        trust = np.full((len(texts), 1), _HINT_WEIGHT, "f4")
+        trust[: len(pool)] = probabilities[: len(pool)].max(axis=1, keepdims=True) * relevance
         probabilities *= trust
         mass = probabilities.sum(axis=0)[:, None] + 1e-6
         sums = probabilities.T @ centred

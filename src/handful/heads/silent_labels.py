@@ -42,6 +42,7 @@ def with_topics_only(given: HeadInput) -> HeadInput:
         labels=tuple(examples.labels[at] for at in topics),
         texts=tuple(examples.texts[at] for at in rows),
         targets=tuple(place[examples.targets[at]] for at in rows),
+        hints={text: (place[at],) for text, (at,) in examples.hints.items() if at in place},
     )
     if balance:
         shares = np.array(balance.shares)[topics]

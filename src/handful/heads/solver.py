@@ -25,6 +25,7 @@ _AMPLE_EXAMPLES = 5
 # Texts are less like a description than like other texts. Without this, a label that has only a
 # description is chosen half as often as it should be.
 _UNTAUGHT_BOOST = 0.3
+_HINT_WEIGHT = 0.05  # in examples; chosen with simulated teachers
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,13 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
 def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
     """A scorer of cosines, not yet scaled into logits."""
     plain = whitened_means(anchors, ridge, pool)
-    points = Points(plain.project(anchors.points.vectors), anchors.points.targets)
-    corrected = _corrected(_SCALE * plain.label_vectors, points, _balanced(anchors))
+    vectors, targets, weights = anchors.points.vectors, anchors.points.targets, _balanced(anchors)
+    if hints := anchors.hints:
+        vectors, targets = np.vstack([vectors, hints.vectors]), np.append(targets, hints.targets)
+        weights = np.append(weights, np.full(len(hints), _HINT_WEIGHT, "f4"))
+    corrected = _corrected(
+        _SCALE * plain.label_vectors, Points(plain.project(vectors), targets), weights
+    )
     if anchors.counts.any():
         from_texts = anchors.counts + (0 if pool is None else pool.weights)
         corrected *= (1 + _UNTAUGHT_BOOST / (1 + from_texts) * (anchors.counts == 0))[:, None]

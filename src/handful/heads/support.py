@@ -1,7 +1,7 @@
 """What is known of each label, as vectors: its examples, its name and its description."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,7 @@ class Support:
     examples: Points
     names: Points
     descriptions: Points
+    hints: Points = field(default_factory=lambda: _points(NO_POOL, ()))  # a teacher's answers
 
     @property
     def counts(self) -> Indices:
@@ -46,15 +47,17 @@ def support_of(examples: Examples, embedded: Embedded, mix: Sequence[float] = ()
     """`embedded` holds the examples' texts and wordings."""
     names = [at for at, name in enumerate(examples.names()) if name]
     described = [at for at, y in enumerate(examples.labels) if y in examples.descriptions]
-    vectors = embedded.of([*examples.texts, *examples.wordings()]).vectors(mix)
-    ends = [len(examples.texts), len(examples.texts) + len(described)]
-    texts, descriptions, wordings = np.split(vectors, ends)
+    hints = {} if examples.multi_label else examples.hints
+    vectors = embedded.of([*examples.texts, *hints, *examples.wordings()]).vectors(mix)
+    ends = np.cumsum([len(examples.texts), len(hints), len(described)])
+    texts, hinted, descriptions, wordings = np.split(vectors, ends)
     wordings = wordings.reshape(len(names), len(NAME_WORDINGS), vectors.shape[1])
     return Support(
         len(examples.labels),
         _points(texts, examples.targets),
         _points(wordings.mean(axis=1), names),
         _points(descriptions, described),
+        _points(hinted, [target for (target,) in hints.values()]),
     )
 
 

@@ -1,4 +1,4 @@
-"""Splitting texts into groups of one topic each, from their vectors alone.
+"""Splitting texts into groups of one topic each, from their vectors and their words.
 
 Each vector is first replaced by the mean of its neighbours, which draws a topic together, and
 k-means splits those. The groups are then corrected as labels are: what varies within them is
@@ -6,6 +6,7 @@ played down, and each text goes to the nearest mean.
 """
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,15 +14,18 @@ import numpy as np
 
 from handful.core.arrays import Floats, Indices, unit, whitening
 from handful.heads.cosine import CosineScorer
+from handful.insight.words import has_meaning, words_in_order
 
 # Chosen on the suite's unlabelled texts.
-_DIMENSIONS, _WHITENING, _NEIGHBOURS, _SMOOTHINGS = 128, 0.2, 10, 3
-_RIDGE, _CORRECTIONS = 0.004, 4
+_DIMENSIONS, _WHITENING, _NEIGHBOURS, _SMOOTHINGS = 128, 0.1, 25, 3
+_RIDGE, _CORRECTIONS = 0.004, 8
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 25, 30)
 # A person merges two groups more easily than they split one, so more groups are favoured.
 _FINENESS = 0.2
 # Finding neighbours compares every pair, so the groups are found in a sample.
 _SAMPLE = 6000
+# The words that texts share count so much beside their vectors, in so many dimensions.
+_WORDS_WEIGHT, _WORD_DIMENSIONS, _FEWEST_USES = 0.3, 50, 3
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,33 @@ class Grouping:
     scorer: CosineScorer  # of cosines to each group
 
 
-def grouping_of(vectors: Floats, count: int | None, seed: int) -> Grouping:
-    """For unit vectors [T, d]. Without a `count`, the number of groups is chosen too."""
+def with_words(vectors: Floats, texts: Sequence[str]) -> Floats:
+    """Beside each vector, the text's words by latent semantic analysis.
+
+    An encoder also hears tone and style, so this draws the groups towards what is talked about.
+    """
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.utils.extmath import randomized_svd
+
+    words = [[*filter(has_meaning, words_in_order(text))] for text in texts]
+    uses = Counter(word for own in words for word in {*own})
+    if len(shared := [word for word in uses if uses[word] >= _FEWEST_USES]) <= _WORD_DIMENSIONS:
+        return vectors
+    counter = TfidfVectorizer(
+        analyzer=list, vocabulary=sorted(shared), sublinear_tf=True, dtype=np.float32
+    )
+    left, sizes, _ = randomized_svd(
+        counter.fit_transform(words), _WORD_DIMENSIONS, n_iter=3, random_state=0
+    )
+    topics = unit(left * sizes)
+    parts = unit(vectors - vectors.mean(axis=0)), _WORDS_WEIGHT * (topics - topics.mean(axis=0))
+    return unit(np.hstack(parts))
+
+
+def grouping_of(vectors: Floats, count: int | None, seed: int, most: int = _COUNTS[-1]) -> Grouping:
+    """For unit vectors [T, d]. Without a `count`, up to the `most` groups are chosen."""
     sample = vectors[np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE]]
-    most = count or max(2, min(_COUNTS[-1], round(len(sample) ** 0.5)))
+    most = count or max(2, min(most, round(len(sample) ** 0.5)))
     counts = [count] if count else [each for each in _COUNTS if each <= most]
     groups = _split(_smoothed(sample, most), counts, seed)
     for _ in range(_CORRECTIONS):

@@ -1,20 +1,16 @@
-"""Groups of texts as a person reads them: a name, telling words and typical texts."""
+"""Groups of texts as a person reads them: a name, a parent, a description and typical texts."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Floats, unit
-from handful.core.entities import readable
+from handful.core.arrays import Floats, Indices, unit
+from handful.core.labels import under
 from handful.heads.support import Points, label_sums
 from handful.insight.grouping import Grouping
-from handful.insight.words import terms_of
 
-_WORDS, _EXAMPLES, _CANDIDATES, _READ = 6, 3, 20, 500
-_LEAST_LIFT = 2.0  # how much commoner a telling word is in its group than in all texts
+_FEWEST_FOR_PARENTS, _KIN = 6, 0.3  # groups in all, and the mean cosine within a family
 # A group is covered by its cosine to a label's mean, as a share of that label's best, and by each
 # of up to two examples in it. Chosen on the suite, with whole labels withheld.
 _COVERED, _EACH_EXAMPLE = 0.55, 0.3
@@ -22,12 +18,23 @@ _COVERED, _EACH_EXAMPLE = 0.55, 0.3
 
 @dataclass(frozen=True)
 class Group:
-    """A proposed label. `examples` are its most typical texts."""
+    """A proposed label. `words` tell it from the others, and `examples` are its most typical texts.
+
+    `named_by` is the teacher that wrote its name and description, if one did.
+    """
 
     name: str
     size: int
     words: tuple[str, ...]
     examples: tuple[str, ...]
+    description: str = ""
+    parent: str | None = None
+    named_by: str | None = None
+
+    @property
+    def label(self) -> str:
+        """As a codebook writes it."""
+        return str(under(self.parent, self.name))
 
 
 @dataclass(frozen=True)
@@ -56,59 +63,18 @@ def uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:
     return [*map(int, np.flatnonzero(cover < _COVERED))]
 
 
-def named_groups(
-    texts: Sequence[str],
-    grouping: Grouping,
-    wanted: Sequence[int],
-    sizes: Sequence[int],
-    read: Callable[[Sequence[str]], Floats],
-) -> list[Group]:
-    """`read` gives vectors for words, so that those nearest in meaning to a group come first."""
-    members = [np.flatnonzero(grouping.groups == at) for at in range(len(sizes))]
-    samples = [own[:: 1 + len(own) // _READ] for own in members]
-    counts = [Counter(term for row in own for term in terms_of(texts[row])) for own in samples]
-    overall: defaultdict[str, float] = defaultdict(float)
-    for found, own, sample in zip(counts, members, samples, strict=True):
-        for term, count in found.items():
-            overall[term] += count * len(own) / len(sample) / len(texts)
-    candidates = [_telling(counts[at], len(samples[at]), overall, len(sizes)) for at in wanted]
-    terms = sorted({term for own in candidates for term in own})
-    cosines = dict(zip(terms, grouping.scorer.scores(read(terms)) if terms else (), strict=True))
-    groups: list[Group] = []
-    for at, telling in zip(wanted, candidates, strict=True):
-        merit = {
-            t: weight**0.5 * (cosines[t][at] - cosines[t].mean()) for t, weight in telling.items()
-        }
-        words = distinct_terms(sorted(merit, key=lambda term: -merit[term]))
-        typical = members[at][np.argsort(-grouping.typicality[members[at]], kind="stable")]
-        longer = (" ".join(words[:n]) for n in (1, 2, 3))
-        names = [*(name for name in longer if " " in name), *words, f"group {len(groups) + 1}"]
-        name = next(name for name in names if name not in {group.name for group in groups})
-        examples = tuple(readable(texts[row]) for row in typical[:_EXAMPLES])
-        groups.append(Group(name, sizes[at], tuple(words), examples))
-    return groups
+def find_families(means: Floats) -> list[Indices]:
+    """Of the groups with these centred means [G, d], those that belong under one parent."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(means) < _FEWEST_FOR_PARENTS:
+        return [np.array([at]) for at in range(len(means))]
+    numbers = fcluster(linkage(means, "average", "cosine"), 1 - _KIN, "distance")
+    return [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
 
 
-def _telling(
-    counts: Counter[str], size: int, overall: Mapping[str, float], groups: int
-) -> dict[str, float]:
-    least = min(_LEAST_LIFT, 1 + groups / 8)
-    weights = Counter(
-        {
-            term: count / size * math.log(lift)
-            for term, count in counts.items()
-            if count >= min(2, size) and (lift := count / size / overall[term]) >= least
-        }
-    )
-    return dict(weights.most_common(_CANDIDATES))
-
-
-def distinct_terms(terms: Sequence[str]) -> list[str]:
-    """Without those that repeat a word of an earlier one, or its plural."""
-    kept: list[str] = []
-    stems: set[str] = set()
-    for term in terms:
-        if stems.isdisjoint(own := {word.removesuffix("s")[:6] for word in term.split()}):
-            kept.append(term)
-            stems |= own
-    return kept[:_WORDS]
+def describe(words: Sequence[str], typical: str) -> str:
+    if not words:
+        return typical
+    *first, last = words
+    return f"About {', '.join(first)} or {last}." if first else f"About {last}."

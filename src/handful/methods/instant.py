@@ -13,7 +13,9 @@ from handful.methods.method import Capabilities, FrozenMethod
 
 
 class Instant(FrozenMethod):
-    capabilities = Capabilities(multi_label=True, unlabelled=True, names=True, balance=True)
+    capabilities = Capabilities(
+        multi_label=True, unlabelled=True, names=True, balance=True, hints=True
+    )
     presets = {"default": HeadSettings()}  # noqa: RUF012
 
     def defaults(self, preset: str, encoder: str) -> Settings:

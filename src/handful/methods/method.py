@@ -27,6 +27,7 @@ class Capabilities:
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
     balance: bool = False  # it takes a class balance
+    hints: bool = False  # it weighs a teacher's answers; else they are made examples
     episodic: bool = False  # it is meta-trained first, on other labels
 
 

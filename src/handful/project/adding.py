@@ -13,6 +13,7 @@ from handful.core.spelling import spelling_key
 from handful.project.adding_labels import Origin, add_labels
 from handful.project.adding_rows import add_rows, rename_columns
 from handful.project.edits import add_entries
+from handful.project.hints import import_hints
 from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.view import View
@@ -100,6 +101,8 @@ def add_sheet(
         _require_fitting_labels(project, project.questions[number], view.sheet, request, is_view)
         count += add_labels(project, project.questions[number], view, origin)
         require_one_label_a_row(project, project.questions[number], view)
+    for number, view in views.items():
+        import_hints(project, project.questions[number], view)
     return Taken(views, count)
 
 

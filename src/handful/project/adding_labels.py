@@ -61,7 +61,9 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
     audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
     sources = [own["source"] for own in earlier_answers(table).values()]
     rows = enumerate(table.rows if sources else ())
-    shown = {at for at, row in rows if any(row.cells[place] == "model" for place in sources)}
+    shown = {
+        at for at, row in rows if any(row.cells[place] in ("model", "teacher") for place in sources)
+    }
     shown = (shown - {*marked.sample}) | ({*marked.again} - {*audit.again})
     waiting = {at for at in audit.sample if verdicts.get(view.keys[at], Verdict()).codes is None}
     blind, again = (waiting | {*audit.again}) - shown, {*audit.again}

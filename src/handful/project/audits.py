@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from handful.core.audit import Audit
-from handful.core.codebook import Code
+from handful.core.codebook import Code, Codebook
 from handful.core.judgements import Verdict
 from handful.core.labels import label_text, parent_of
 from handful.core.notices import warn
@@ -32,14 +32,11 @@ def audit_of(project: Project, question: int, view: View) -> Audit:
     )
     verdicts, book = project.verdicts(question), project.codebook(question)
     offered = offered_codes(project, question)
-    young = _born_later(offered, [v.blind_at for key in sample if (v := verdicts.get(key))])
+    young = born_later(offered, [v.blind_at for key in sample if (v := verdicts.get(key))])
 
     def is_outdated(verdict: Verdict) -> bool:
-        families = {_top(book.codes[code]) for code in verdict.codes or ()}
-        return not verdict.blind_at or any(
-            book.codes[code].born > verdict.blind_at and (family is None or family in families)
-            for code, family in young.items()
-        )
+        basis = verdict.blind_at
+        return not basis or missed_a_label(verdict.codes or (), basis, young, book)
 
     again = [
         key for key in sample if (v := verdicts.get(key)) and v.codes is not None and is_outdated(v)
@@ -101,7 +98,7 @@ def import_audit(project: Project, question: int, view: View, audit: Audit) -> N
     record_audit(project, question, view, replace(Audit(**parts), strata=strata))
 
 
-def _born_later(offered: Mapping[int, Code], answered: Iterable[int]) -> dict[int, str | None]:
+def born_later(offered: Mapping[int, Code], answered: Iterable[int]) -> dict[int, str | None]:
     """The codes that came after one of these steps. A new child of an old parent can take rows only
     from that parent, which it maps to. Any other can take them from every label."""
     first = min(filter(None, answered), default=math.inf)
@@ -112,6 +109,17 @@ def _born_later(offered: Mapping[int, Code], answered: Iterable[int]) -> dict[in
         for code in by_age
         if code.born > first
     }
+
+
+def missed_a_label(
+    codes: Iterable[int], basis: int, young: Mapping[int, str | None], book: Codebook
+) -> bool:
+    """Whether one of the `young` codes came after an answer's step, and could take its row."""
+    families = {_top(book.codes[code]) for code in codes}
+    return any(
+        book.codes[code].born > basis and (family is None or family in families)
+        for code, family in young.items()
+    )
 
 
 def _top(code: Code) -> str:

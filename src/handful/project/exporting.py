@@ -10,11 +10,12 @@ from handful.project.snapshot import Said, Snapshot, take_snapshot
 from handful.project.view import View, stored_table
 from handful.tables.answers import free_name, to_fill_in
 from handful.tables.audit_columns import with_audit
-from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW, name_key
+from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW, TEACHER, name_key
 from handful.tables.predictions import choices_of
 from handful.tables.project_columns import LABELLED, Kind, Stamp
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
+from handful.tables.teacher_column import with_hint_column
 
 Notes = Mapping[str, Mapping[int, str]]  # for each of our columns, its cells by their rows' places
 
@@ -68,10 +69,12 @@ def labelled_sheets(snapshots: Sequence[Snapshot], with_marks: bool, replaces: b
         )
         split = {at: y for at, y in now.earlier.items() if now.answers[at] is None}
         table = _with_notes(table, EARLIER, {at: stem + answer_text(y) for at, y in split.items()})
+        hidden = {at for at in now.waiting if now.answers[at] is None}
+        table = with_hint_column(table, now.question.name, [*map(now.hints.get, now.texts)], hidden)
         sheets.append(replace(sheet, labels=now.answers))
     first = snapshots[0]
     if with_marks and first.audit.sample:
-        hidden = [at for at in first.waiting if first.answers[at] is None]
+        hidden = {at for at in first.waiting if first.answers[at] is None}
         table = with_audit(table, first.audit, hidden)
     return [*sheets[:-1], replace(sheets[-1], table=table)]
 
@@ -104,6 +107,7 @@ def blank_table(now: Snapshot, places: Sequence[int], notes: Notes, others: Sequ
     table = to_fill_in(replace(sheet, table=table), places)
     hidden = {*map(name_key, others)}
     kept = [at for at, name in enumerate(table.columns) if name_key(name) not in hidden]
+    kept = [at for at in kept if not table.columns[at].startswith(TEACHER)]
     choices = choices_of(sheet, sorted(now.labels, key=str)) if len(sheet.label_places) < 2 else {}
     return replace(
         table,

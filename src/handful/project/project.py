@@ -159,6 +159,7 @@ class Project:
         self.rows: dict[str, StoredRow] = {}
         self.questions: dict[int, Question] = {}
         self.judgements: dict[int, dict[str, list[Judgement]]] = defaultdict(dict)
+        self.hints: dict[int, dict[str, Judgement]] = defaultdict(dict)  # a teacher's last word
         self.draws: dict[int, list[Draw]] = defaultdict(list)
         self._codes: dict[int, dict[int, Code]] = defaultdict(dict)
         self._codebooks: dict[int, Codebook] = {}
@@ -195,6 +196,8 @@ class Project:
         match record:
             case StoredRow():
                 self.rows[record.key] = record
+            case Judgement() if record.how == "teacher":
+                self.hints[record.question][record.row] = record
             case Judgement():
                 self.judgements[record.question].setdefault(record.row, []).append(record)
                 self._verdicts[record.question].pop(record.row, None)

@@ -10,12 +10,13 @@ from handful.core.audit import Audit
 from handful.core.codebook import Code, Codebook
 from handful.core.errors import HandfulError, option, quoted
 from handful.core.examples import TrainingData
-from handful.core.gathering import gather
+from handful.core.gathering import gather, with_hints
 from handful.core.judgements import Codes, Verdict
 from handful.core.labels import Answer, Label, each_label, label_text, map_labels
 from handful.core.non_answers import says_nothing
 from handful.core.spelling import spelling_key, warn_of_slips
 from handful.project.audits import audit_of, offered_codes
+from handful.project.hints import current_hints
 from handful.project.project import Project
 from handful.project.view import View, stored_table
 from handful.storage.project_records import Question
@@ -47,6 +48,8 @@ class Snapshot:
     skipped: Collection[int]
     elsewhere: Sequence[tuple[str, Answer]]  # labelled texts that are not in the view
     token: str  # of the project's last step
+    hints: Mapping[str, Answer]  # a teacher's answers, by their texts
+    outdated_hints: int  # those that it gave before the codebook changed, which teach nothing
 
     @property
     def texts(self) -> list[str]:
@@ -92,6 +95,7 @@ class Snapshot:
             self.question.multi_label,
             self.labels,
         )
+        data = with_hints(data, self.hints)
         if not pool:
             return data
         warn_of_slips(label for answer in answers for label in each_label(answer))
@@ -138,6 +142,7 @@ class Snapshot:
             labels=labels,
             answers=answers,
             disputes=disputes,
+            hints={text: spell(hint) for text, hint in {**other.hints, **self.hints}.items()},
             elsewhere=[(text, spell(answer)) for text, answer in [*self.elsewhere, *more]],
         )
 
@@ -182,13 +187,17 @@ def take_snapshot(project: Project, question: Question, view: View) -> Snapshot:
         for place in audit.again
         if own[place].blind_at and own[place].codes is not None
     }
-    outside = [
-        project.rows[key]
-        for key, verdict in verdicts.items()
-        if key not in view.places and key in project.rows and verdict.codes is not None
-    ]
-    texts = Sheet(stored_table(project, outside), tuple(question.text_columns)).texts
-    pairs = zip(texts, (answer_of(verdicts[row.key].codes) for row in outside), strict=True)
+
+    def with_texts(found: Mapping[str, Codes | None]) -> list[tuple[str, Answer]]:
+        """Of rows in the view, and then of others."""
+        keys = [key for key, codes in found.items() if codes is not None]
+        inside = {key: view.sheet.texts[view.places[key]] for key in keys if key in view.places}
+        rows = [project.rows[key] for key in keys if key not in inside and key in project.rows]
+        texts = Sheet(stored_table(project, rows), tuple(question.text_columns)).texts
+        pairs = [*inside.items(), *zip((row.key for row in rows), texts, strict=True)]
+        return [(text, answer_of(found[key])) for key, text in pairs if text]
+
+    hints = current_hints(project, question.id, offered)
 
     def sides(verdict: Verdict) -> list[Said]:
         opinions = sorted(verdict.opinions, key=lambda opinion: opinion.codes != verdict.codes)
@@ -204,6 +213,8 @@ def take_snapshot(project: Project, question: Question, view: View) -> Snapshot:
         earlier,
         {place: sides(own[place]) for place in sorted(own) if own[place].is_disputed},
         {place for place, verdict in own.items() if verdict.is_skipped},
-        [pair for pair in pairs if pair[0]],
+        with_texts({key: v.codes for key, v in verdicts.items() if key not in view.places}),
         project.last_step.token if project.last_step else "0",
+        dict(with_texts(hints)),
+        sum(codes is None for codes in hints.values()),
     )

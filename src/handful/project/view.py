@@ -30,6 +30,20 @@ class View:
     def our_places(self) -> set[int]:
         return our_places(self.sheet.table)
 
+    @cached_property
+    def other_cells(self) -> set[str]:
+        """The words in the user's columns, but for the texts and the labels."""
+        sheet, columns = self.sheet, self.sheet.table.columns
+        taken = {*sheet.label_places, *self.our_places}
+        places = [
+            at
+            for at, name in enumerate(columns)
+            if at not in taken and name not in sheet.text_columns
+        ]
+        return {
+            cell for row in self.rows for at in places if isinstance(cell := row.cells[at], str)
+        }
+
     def place_of(self, key: str) -> int:
         if key not in self.places:
             raise HandfulError(

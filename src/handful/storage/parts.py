@@ -92,6 +92,9 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
             origin = {"origin": examples.origins[text]} if text in examples.origins else {}
             stream.write(json.dumps({"text": text, "label": label, **origin}) + "\n")
+        for text, places in examples.hints.items():
+            hint = [examples.labels[at] for at in places]
+            stream.write(json.dumps({"text": text, "teacher": hint}) + "\n")
     return [
         {
             "value": label,
@@ -106,7 +109,8 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
 def read_examples(file: Path, manifest: Entry) -> Examples:
     entries = manifest["labels"]
     index = {entry["value"]: position for position, entry in enumerate(entries)}
-    rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+    lines = [json.loads(line) for line in file.read_bytes().splitlines()]
+    rows, hinted = ([row for row in lines if key in row] for key in ("label", "teacher"))
     tagged = [row for row in rows if row["label"] is not None]
     return Examples(
         labels=tuple(index),
@@ -117,6 +121,7 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
         aliases={e["value"]: e["name"] for e in entries if e.get("name")},
         origins={row["text"]: row["origin"] for row in rows if "origin" in row},
+        hints={row["text"]: tuple(index[label] for label in row["teacher"]) for row in hinted},
         withheld=bool(manifest["examples_withheld"]),
     )
 

@@ -16,7 +16,7 @@ from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES, is_our_header, na
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
-_SOURCES = {"given", "model", "abstained", "blank"}
+_SOURCES = {"given", "model", "teacher", "abstained", "blank"}
 _PREFIX = "handful_"
 
 Places = dict[str, int]  # from the plain name of each of our columns to its place

@@ -75,7 +75,7 @@ def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[in
         try:
             figure = float(str(confidence).replace(",", "."))
         except ValueError:  # we gave no prediction
-            if source != "model":
+            if source not in ("model", "teacher"):
                 typed[row.number] = cell_text(cell)
             continue
         found.extend(_hashes(sheet.text_of(row), cell, figure, source))

@@ -54,6 +54,14 @@ def as_paired_rows(X: Any, y: Any, multi_label: bool) -> tuple[list[str], list[A
     return texts, answers
 
 
+def as_answers_of(texts: Sequence[str], answers: Any) -> dict[str, Any]:
+    """Another model's, for the texts that have one."""
+    if len(cells := [*_column(answers, "teacher_column")]) != len(texts):
+        raise HandfulError("teacher_column must have an entry for each text, or None.")
+    cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
+    return {text: cell for text, cell in zip(texts, cells, strict=True) if not is_missing(cell)}
+
+
 def as_columns(columns: Any, count: int) -> Table:
     """From what `as_table` takes, or a dict of columns. It has a row for each of `count` texts."""
     if not isinstance(columns, Mapping):

@@ -32,6 +32,7 @@ LABEL_NAMES = (
 OWN_NAMES = ("prediction", "confidence", "source")
 # A project's id of the row, its import, a label that is asked again, and the labels in dispute.
 ROW, BATCH, EARLIER, DISPUTED = "handful_row", "batch", "earlier_label", "disputed_labels"
+TEACHER = "handful_teacher_"  # and then the question
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
 # The headings of a codebook, the likeliest first.

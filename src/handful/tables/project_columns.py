@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from handful.tables.answers import earlier_answers
 from handful.tables.audit_columns import audit_places
-from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW
+from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW, TEACHER
 from handful.tables.table import Table, cell_text
 
 # What the label cells held: the project's labels, or nothing: for anyone to type in, for a second
@@ -38,6 +38,7 @@ def stamps_in(table: Table) -> list[Stamp | None]:
 def project_places(table: Table) -> set[int]:
     names = [re.sub("^(handful_)+(?!row)", "", column) for column in table.columns]
     places = {at for at, name in enumerate(names) if name in (ROW, EARLIER, DISPUTED)}
+    places |= {at for at, column in enumerate(table.columns) if column.startswith(TEACHER)}
     batches = [at for at, name in enumerate(names) if name == BATCH and ROW in names]
     return places | {*sorted(batches, key=lambda at: len(table.columns[at]))[-1:]}
 

@@ -1,6 +1,6 @@
 """Filling in a sheet. Only a person's labels teach, and each of them stays in the sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import permutations
@@ -54,8 +54,9 @@ def plan_filling(
     texts: Path | None = None,
     added: Sequence[Path] = (),
     extras: Extras | None = None,
+    prepare: Callable[[Work], Work] = lambda work: work,
 ) -> Filling:
-    """Without `texts`, the rest of the `examples` is filled in."""
+    """Without `texts`, the rest of the `examples` is filled in. That sheet is `prepare`d first."""
     work = first = open_work(examples, request)
     like = setups_of(first.project, first.views)[: len(first.views)]
     again = replace(request, codebook=None, labels=(), forget=False)
@@ -68,6 +69,7 @@ def plan_filling(
             label_places(now.view.sheet.table, request.reader.label_columns, True)
     if texts:
         work = open_work(texts, again, like, teaches=False)
+    work = prepare(work)
     tasks, more = [], [text for other in others for text in other.snapshots[0].texts]
     for now in work.snapshots:
         for other in others:

@@ -104,6 +104,9 @@ def fit_planned(
 ) -> Model:
     preparation = preparation.without_opening_of({*given.examples.texts})
     options, data = plan.options, given.prepared(preparation)
+    weighs_hints = plan.method.capabilities.hints and not data.examples.multi_label
+    if not weighs_hints:
+        data = replace(data, examples=data.examples.with_hints_as_examples())
     if not plan.method.capabilities.names:
         data = replace(data, examples=data.examples.described_by_name())
     examples = data.examples
@@ -133,6 +136,8 @@ def fit_planned(
         HeadInput(examples, embedded, pool, partial(count_grams, encoder), other, balance)
     )
     head = replace(head, non_answers=NonAnswers.of(given.examples))
+    if given.examples.hints and not weighs_hints:  # held out, they would only measure agreement
+        head = replace(head, estimate=None)
     embedded = replace(embedded, tokens=())
     model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
     if not pool or not data.unlabelled:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -11,6 +13,7 @@ from handful.core.checkpoint import EncoderConfig
 from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
+from handful.core.examples import Examples
 from handful.core.model import STALE, Predictor, Scores
 from handful.core.non_answers import is_filler, says_nothing
 from handful.core.notices import note, warn
@@ -34,6 +37,11 @@ def predictions(
     explainer = Explainer(model) if options.explain else None
     for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
         found = decisions(model.last, scores, options)
+        found = (
+            map(partial(_with_source, model.last.examples), chunk, found)
+            if model.last.examples.hints
+            else found
+        )
         yield from explainer.explained(chunk, scores, found, reuse) if explainer else found
 
 
@@ -55,6 +63,14 @@ def probabilities_and_vectors(
         strict=True,
     )
     return np.concatenate(found), np.concatenate(vectors)
+
+
+def _with_source(examples: Examples, text: str, prediction: Prediction) -> Prediction:
+    labels = prediction.label if isinstance(prediction.label, list) else [prediction.label]
+    is_hinted = prediction.source == "model" and text in examples.hints
+    if is_hinted and {*labels} == {examples.labels[at] for at in examples.hints[text]}:
+        return replace(prediction, source="teacher")
+    return prediction
 
 
 def _scored(

@@ -9,6 +9,7 @@ from handful.core.atomic import replacing_file, require_writable
 from handful.core.balance import fixed_balance
 from handful.core.embedded import NO_TEXTS, Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError
+from handful.core.examples import TrainingData
 from handful.core.grams import count_grams
 from handful.core.model import Model, Predictor
 from handful.core.non_answers import says_nothing
@@ -58,8 +59,9 @@ def write_report(
 
 def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
     model.examples.require_texts("A report")
+    hints = TrainingData(model.examples).prepared(model.preparation).examples.hints
     firsts = tuple(model.preparation.first_pieces(model.examples.texts))
-    examples, encoder = replace(model.examples, texts=firsts), _untuned(model, embed)
+    examples, encoder = replace(model.examples, texts=firsts, hints=hints), _untuned(model, embed)
     embedded = model.reusing(embed)(encoder, examples.all_texts())
     head, settings, pool = model.head, HeadSettings(), NO_TEXTS
     if encoder is model.encoder and model.recipe.method == "instant":

@@ -1,6 +1,6 @@
 """Scoring a sheet's rows for a count. No audited row is scored by a model that learned from it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
@@ -20,6 +20,7 @@ from handful.core.progress import track
 from handful.core.spelling import as_known
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.scored import Scored
+from handful.insight.teacher_checks import check_teacher
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
 from handful.tables.answers import predicted_elsewhere
@@ -84,7 +85,7 @@ def score_work(
 
 def score_snapshot(now: Snapshot, scorer: RowScorer) -> Scored:
     sheet = replace(now.view.sheet, labels=now.answers)
-    return score_rows(scorer, now.texts, sheet.joined_labels, now.audit, sheet.repeats)
+    return score_rows(scorer, now.texts, sheet.joined_labels, now.audit, sheet.repeats, now.hints)
 
 
 def score_rows(
@@ -93,8 +94,10 @@ def score_rows(
     answers: Sequence[Answer],
     audit: Audit,
     repeats: Collection[int] = (),
+    hints: Mapping[str, Answer] | None = None,
 ) -> Scored:
-    """The `repeats` are rows that belong to another one."""
+    """The `repeats` are rows that belong to another one. `hints` are a teacher's answers, beside
+    those that the model holds."""
     model, answerable = scorer.model, scorer.model.last.answers(texts)
     rows = [row for row, answer in enumerate(answers) if answerable[row] or answer is not None]
     rows = [row for row in rows if row not in repeats]
@@ -125,7 +128,15 @@ def score_rows(
         scores, chosen, confidences, truth, labelled, sample, frames, several, vectors, seen
     )
     blank = sorted({*range(len(texts))} - {*rows, *repeats})
-    return Scored(evidence, labels, rows, own, blank, waiting)
+    examples = model.last.examples
+    hints = {
+        **{text: examples.answer_of(at) for text, at in examples.hints.items()},
+        **(hints or {}),
+    }
+    teacher = (
+        check_teacher([*map(hints.get, own)], given, evidence.blind.tolist()) if hints else None
+    )
+    return Scored(evidence, labels, rows, own, blank, waiting, teacher)
 
 
 def _find_frames(

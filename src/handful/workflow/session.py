@@ -56,8 +56,10 @@ class Session:
         texts: Sequence[str],
         settings: HeadSettings,
         embed: Embed = embed_uncached,
+        clean: str | None = None,
     ) -> None:
-        self.encoder, self.texts, self._embed = encoder, texts, embed
+        self.encoder, self.texts = encoder, texts
+        self._embed = partial(_embed_cleaned, embed, Preparation(clean=clean)) if clean else embed
         self._learner, self._keys = Learner(settings), [*map(text_key, texts)]
         with_text = (row for row, text in enumerate(texts) if text.strip())
         self.order = np.array(sorted(with_text, key=self._keys.__getitem__), int)
@@ -103,7 +105,10 @@ class Session:
         before = self._calibrated_on
         if not before or before.labels != examples.labels:
             return True
-        return not len(before.texts) / _GROWTH <= len(examples.texts) <= len(before.texts) * _GROWTH
+        sizes = ((len(own.texts), len(own.hints)) for own in (before, examples))
+        return not all(
+            old / _GROWTH <= new <= old * _GROWTH for old, new in zip(*sizes, strict=True)
+        )
 
     def calibrate(self, examples: Examples) -> None:
         """It costs dozens of solves, so call it now and then."""
@@ -121,7 +126,7 @@ class Session:
     def solve(self, examples: Examples) -> Solution:
         if (followed := self._followed) and followed[1] is examples:
             return self._answer_rows(followed[0])
-        own = (*examples.texts, *examples.untagged)
+        own = (*examples.texts, *examples.untagged, *examples.hints)
         self.read_rows(self._row_of[text] for text in own if text in self._row_of)
         given, calibration = self._head_input(examples), self._calibration
         topics = with_topics_only(given)
@@ -134,6 +139,11 @@ class Session:
             self.encoder, head, examples, recipe, Preparation(), given.embedded, given.pool
         )
         return self._answer_rows(model)
+
+    def solve_afresh(self, examples: Examples) -> Solution:
+        """With a quick calibration, for examples that are far from the last ones."""
+        self._calibration = self._calibrated_on = None
+        return self.solve(examples)
 
     def vectors(self, mix: tuple[float, ...] | None = None) -> Floats:
         """[T, d], or zeros where a row has not been read. Each row is mixed once."""
@@ -159,12 +169,12 @@ class Session:
         allowed = np.ones((len(self.texts), len(model.labels)), bool)
         silent = np.flatnonzero(self._says_nothing)
         allowed[silent] = model.allowed([self.texts[row] for row in silent.tolist()])
-        found = np.zeros(allowed.shape, np.float32)
+        found, hinted = np.zeros(allowed.shape, np.float32), model.hint_logits(self.texts)
         for rows, grams in self._chunks(head.scorer.needs_grams):
             queries, nearness = Features(vectors[rows], grams=grams), np.zeros(len(rows), "f4")
             if head.scope.other is not None:
                 nearness = head.scope.scorer.logits(queries).max(axis=1)
-            logits = head.scorer.logits(queries)
+            logits = head.scorer.logits(queries) + hinted[rows]
             found[rows] = head.probabilities(logits, nearness, allowed[rows])
         answered = self.read & allowed.any(axis=1)
         return Solution(model, found * answered[:, None], answered)
@@ -185,15 +195,17 @@ class Session:
         return Embedded([self._keys[row] for row in rows], self._views[rows], self._cut[rows])
 
     def _head_input(self, examples: Examples) -> HeadInput:
-        own = [text for text in (*examples.texts, *examples.untagged) if text in self._row_of]
-        earlier = (
-            text for text in (*examples.texts, *examples.untagged) if text not in self._row_of
-        )
-        outside = [*dict.fromkeys(earlier), *examples.wordings()]
+        examples = examples.with_hints_as_examples() if examples.multi_label else examples
+        every = dict.fromkeys([*examples.texts, *examples.untagged, *examples.hints])
+        own = [text for text in every if text in self._row_of]
+        outside = [*(text for text in every if text not in self._row_of), *examples.wordings()]
         self._wordings = wordings = embed_missing(
             self._wordings, outside, partial(self._embed, self.encoder)
         )
-        known, texts = {*own}, (self.texts[row] for row in self.read_so_far.tolist())
+        known, texts = (
+            {*examples.texts, *examples.untagged},
+            (self.texts[row] for row in self.read_so_far.tolist()),
+        )
         pool = pool_texts(text for text in texts if text not in known)
         other, balance, followed = None, None, self._followed and self._followed[0]
         if followed and followed.labels == examples.labels:
@@ -209,6 +221,12 @@ class Session:
             other,
             balance,
         )
+
+
+def _embed_cleaned(
+    embed: Embed, preparation: Preparation, encoder: Encoder, texts: Sequence[str]
+) -> Embedded:
+    return replace(embed(encoder, preparation.first_pieces(texts)), keys=[*map(text_key, texts)])
 
 
 def _split(marked: Mask) -> list[Indices]:

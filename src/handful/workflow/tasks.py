@@ -137,6 +137,12 @@ def _say_what_holds(work: Work, now: Snapshot, options: Mapping[str, Any]) -> No
     ]
     if kept:
         note(f"As before: {' '.join(kept)}. To drop these, add {option('forget', True)}.")
+    if now.outdated_hints:
+        warn(
+            f"A teacher answered {counted(now.outdated_hints, 'row')} before a label was added or "
+            f"split, and those teach nothing now. To ask it again, give {option('teacher')} or "
+            f"{option('teacher_column')} as before."
+        )
     if split := sum(now.answers[place] is None for place in now.earlier):
         warn(
             f"{counted(split, 'row')} had a label that was split, and teach nothing until they are "

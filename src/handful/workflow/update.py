@@ -12,7 +12,7 @@ from handful.core.codebook import Codebook
 from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Examples, TrainingData
-from handful.core.gathering import gather
+from handful.core.gathering import gather, with_hints
 from handful.core.labels import Answer, Label, each_label, label_type, map_labels
 from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import warn
@@ -182,7 +182,14 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
     left = {label for _, answer in rows for label in each_label(answer)} | {*described, *named}
     if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
         warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
-    return (
+    hints = {
+        text: tuple(dict.fromkeys(names[y] for at in own if (y := examples.labels[at]) in names))
+        for text, own in examples.hints.items()
+    }
+    if hints and (new := left - {*names.values()}):
+        warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
+        hints = {}
+    data = (
         gather(
             [text for text, _ in rows],
             [answer for _, answer in rows],
@@ -195,6 +202,7 @@ def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -
         .with_aliases(examples.aliases)
         .with_origins({**examples.origins, **change.origins})
     )
+    return with_hints(data, hints)
 
 
 def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:

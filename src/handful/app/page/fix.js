@@ -5,6 +5,7 @@ import { steadiness } from "./label.js";
 import { button, given, guessed, heading, loaded, prose, quiet, quoted, section, table, words } from "./parts.js";
 import { showRows } from "./rows.js";
 import { ask, change, labelNames, resource, state } from "./server.js";
+import { teacherDisagreements } from "./teacher.js";
 import { h } from "./view.js";
 
 function overlaps({ overlaps: found, seen }) {
@@ -35,6 +36,7 @@ export function fixScreen() {
     state.multiLabel
       ? quiet("Overlaps and doubtful examples are found only with one label a row.")
       : loaded(faults(), "Checking your examples", (found) => [overlaps(found), suspects(found)]),
+    teacherDisagreements(),
     section("Groups with no label", proposedGroups(true)),
   ];
 }

@@ -52,11 +52,11 @@ function shares() {
   if (state.read < 1 || state.audit.answered < FEWEST_RANDOM) return rawShares();
   const revision = revisionToCount(), { value, error, isLoading } = resource("shares", labelNames(), [revision, state.standIn], () => ask("api/shares"));
   if (!value) return [rawShares(), error ? problem(error) : busy("Correcting the shares")];
-  const { shares: chart, accuracy, audited, notices } = value;
+  const { shares: chart, accuracy, audited, teacher, notices } = value;
   return h("div.loaded", { "aria-busy": String(isLoading || revision !== state.revision || state.standIn !== null) },
     bars({ ...chart, points: chart.points.slice(0, SHOWN), left_out: chart.left_out + Math.max(0, chart.points.length - SHOWN) }),
     accuracy && quiet(`Lines are 95% intervals, from ${counted(audited, "random row")}. The model is right on ${percent(accuracy.estimate)} of the rest (${percent(accuracy.low)} to ${percent(accuracy.high)}).`),
-    precision(value),
+    precision(value), teacher && quiet(teacher),
     notices.length > 0 && h("details", null, h("summary", null, counted(notices.length, "caution")), notices.map((notice) => problem(notice))));
 }
 

@@ -5,6 +5,7 @@ import { proposedGroups } from "./groups.js";
 import { button, counted, dialog, field, filePicker, form, heading, input, link, number, quiet, quoted, savedInput, section, select, table } from "./parts.js";
 import { showRows } from "./rows.js";
 import { change, remembered, state, upload } from "./server.js";
+import { teacherSection } from "./teacher.js";
 import { h } from "./view.js";
 
 const chosen = () => remembered("labels", () => ({ typed: "", editing: null, edited: {} }));
@@ -71,5 +72,6 @@ export function labelsScreen() {
       : quiet("There are none yet. Type some, import them, or accept groups below."),
     own.editing && editor(),
     section("Proposed groups", proposedGroups(!state.labels.length)),
+    teacherSection(),
   ];
 }

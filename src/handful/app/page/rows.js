@@ -3,6 +3,7 @@
 import { finder, isComposing, newAmong, newFinder } from "./finder.js";
 import { button, counted, dialog, empty, field, given, guessed, heading, input, loaded, number, prose, quiet, select, table, words } from "./parts.js";
 import { ask, change, labelNames, link, remembered, resource, state } from "./server.js";
+import { taught } from "./teacher.js";
 import { h } from "./view.js";
 
 export const newList = () => ({ start: 0, ticked: new Set(), choosing: null, explaining: null });
@@ -85,7 +86,7 @@ export function rowList(name, list, search) {
         bulk(state.multiLabel ? "Add a label" : "Give a label", () => choose(ticked)), bulk("Clear labels", done(() => null)),
         h("span.grow"), h("span.quiet", null, `${number(first + 1)} to ${number(first + rows.length)} of ${counted(total, "row")}`), turn("Previous", first - size), turn("Next", first + size)),
       h("div.listed", null, table("Rows", [box("All rows on this page", rows), "Row", "Text", "Label", ""],
-        rows.map((row) => [row.key, box(`Row ${row.number}`, [row]), row.number, prose(row.text, ".short"), answerOf(row), actions(row)]))),
+        rows.map((row) => [row.key, box(`Row ${row.number}`, [row]), row.number, prose(row.text, ".short"), [answerOf(row), row.teacher && taught(row.teacher)], actions(row)]))),
     ];
   }
   return [loaded(found, "Searching", page), list.choosing && chooser(list), list.explaining && explanation(list)];
@@ -103,7 +104,8 @@ export function rowsScreen() {
       field("Search", input(query, "words", { type: "search", oninput: (event) => void set({ words: event.target.value }) })),
       field("By", select([["", "word"], ["yes", "meaning"]], query.by_meaning ? "yes" : "", (how) => set({ by_meaning: !!how }))),
       field("Label", select([["", "any"], ...names.map((name) => [name])], query.labels.length === 1 ? query.labels[0] : "", (name) => set({ labels: name ? [name] : [] }))),
-      choice("Source", "source", [["", "any"], ["person", "a person"], ["model", "predicted"], ["skipped", "skipped"]]),
+      choice("Source", "source", [["", "any"], ["person", "a person"], ["model", "predicted"], ["skipped", "skipped"],
+        ...(state.teacher.answered || /teacher|disagrees/.test(query.source) ? [["teacher", "a teacher answered"], ["disagrees", "the teacher disagrees"]] : [])]),
       choice("Doubt", "doubt", [["", "any"], ["doubtful", "most doubtful"], ["sure", "surest"]])),
     own.about && h("p", null, `Only ${own.about}. `, button("Show all rows", () => showRows({}), ".plain")),
     rowList("rows", list, { query: { ...query } }),

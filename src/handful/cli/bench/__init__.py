@@ -31,6 +31,7 @@ for command in (
     counts.counts,
     counts.findings,
     counts.flow,
+    counts.teacher,
     speed.speed,
     deployed.deployed,
     loop.loop,

@@ -1,12 +1,15 @@
-"""`handful bench counts`, `findings` and `flow`, which take whole sheets"""
+"""`handful bench counts`, `findings`, `flow` and `teacher`, which take whole sheets"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
+
+if TYPE_CHECKING:
+    from handful.bench.whole_sheets import Measure, WholeSheet
 
 Sheets = Annotated[
     list[Path], Argument(metavar="PATH...", help="A labelled sheet, or a folder for each.")
@@ -31,13 +34,11 @@ def counts(
 ) -> None:
     """The error of `count`, and how often its intervals hold, by group and with weights."""
     from handful.bench.counts import CountTrial
-    from handful.bench.store import Store
-    from handful.bench.whole_sheets import means_table, read_sheets, run_draws
+    from handful.bench.whole_sheets import read_sheets
 
     sheets = [*read_sheets(paths, split, label_column, empty, by)]
     trial = CountTrial(rows, examples, audit)
-    outcomes = run_draws(sheets, trial, vars(trial), encoder, draws, Store(results))
-    shared.show([*outcomes], means_table, as_json)
+    _show_draws(sheets, trial, vars(trial), encoder, draws, results, as_json)
 
 
 def findings(
@@ -50,12 +51,10 @@ def findings(
 ) -> None:
     """How often `findings` tells of a false difference, and how often it finds a true rise."""
     from handful.bench.findings import measure_findings
-    from handful.bench.store import Store
-    from handful.bench.whole_sheets import means_table, read_sheets, run_draws
+    from handful.bench.whole_sheets import read_sheets
 
     sheets = [*read_sheets(paths, split)]
-    outcomes = run_draws(sheets, measure_findings, "findings", encoder, draws, Store(results))
-    shared.show([*outcomes], means_table, as_json)
+    _show_draws(sheets, measure_findings, "findings", encoder, draws, results, as_json)
 
 
 def flow(
@@ -68,9 +67,42 @@ def flow(
 ) -> None:
     """The workbench's loop: accuracy and intervals, with random rows mixed in and without."""
     from handful.bench.flow import measure_flow
-    from handful.bench.store import Store
-    from handful.bench.whole_sheets import means_table, read_sheets, run_draws
+    from handful.bench.whole_sheets import read_sheets
 
     sheets = [*read_sheets(paths, split)]
-    outcomes = run_draws(sheets, measure_flow, "flow", encoder, draws, Store(results))
+    _show_draws(sheets, measure_flow, "flow", encoder, draws, results, as_json)
+
+
+def teacher(
+    path: Annotated[Path, Argument(metavar="SHEET", help="True labels, and a model's answers.")],
+    column: Annotated[str, Option(help="The column of recorded answers.")],
+    shares: Annotated[
+        list[float] | None, Option("--share", min=0, max=1, help="Of the rows to ask. Repeatable.")
+    ] = None,
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """The share of a sheet that is right, by how many of its rows a teacher is asked about."""
+    from handful.bench.teacher import TeacherTrial
+    from handful.bench.whole_sheets import read_sheets
+
+    trial = TeacherTrial(tuple(shares or (0.05, 0.15, 0.25, 0.5, 1)))
+    sheets = [*read_sheets([path], "test", by=column)]
+    _show_draws(sheets, trial, vars(trial), encoder, 1, results, as_json)
+
+
+def _show_draws(
+    sheets: "list[WholeSheet]",
+    measure: "Measure",
+    settings: object,
+    encoder: str,
+    draws: int,
+    results: Path,
+    as_json: bool,
+) -> None:
+    from handful.bench.store import Store
+    from handful.bench.whole_sheets import means_table, run_draws
+
+    outcomes = run_draws(sheets, measure, settings, encoder, draws, Store(results))
     shared.show([*outcomes], means_table, as_json)

@@ -92,6 +92,7 @@ class Breakdown:
             by=tuple(column.name for column in columns),
             where=tuple(map(str, split.filters)),
             weight=split.weight,
+            teacher=scored.teacher,
         )
 
     def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from handful.core.errors import counted
 from handful.core.labels import Label, label_text, parent_of
+from handful.insight.teacher_checks import TeacherCheck
 from handful.tables.frames import data_frame
 from handful.tables.table import Table
 
@@ -50,7 +51,8 @@ class Counts:
     empty or say nothing, and are not among `rows`; `blanks` gives them by group. `parents` roll up
     the labels under each. `unaudited` rows have neither a label nor a sample that speaks for them.
 
-    `by`, `where` and `weight` say what was asked, and `notices` what to beware of.
+    `by`, `where` and `weight` say what was asked, and `notices` what to beware of. `teacher` says
+    how many rows a teacher answered, and how right the audit finds it.
     """
 
     rows: int
@@ -67,6 +69,7 @@ class Counts:
     where: tuple[str, ...] = ()
     weight: str | None = None
     notices: tuple[str, ...] = ()
+    teacher: TeacherCheck | None = None
 
     @property
     def basis(self) -> str:
@@ -100,7 +103,11 @@ class Counts:
         for count, is_parent in self.in_families():
             level = ["total" if is_parent else "label"] * bool(self.parents)
             blank = self.blank if count.group is None else self.blanks.get(count.group, 0)
-            notes = None if rows else " ".join([self.basis, *self.notices])
+            notes = (
+                None
+                if rows
+                else " ".join([self.basis, *self.notices, str(self.teacher or "")]).strip()
+            )
             figures = (getattr(count, name) for name in _FIGURES)
             rows.append([*count.values, *figures, *level, count.base, blank, notes])
         columns = [*groups, *_FIGURES, *["level"] * bool(self.parents), "base", "blank", "notes"]
@@ -121,4 +128,12 @@ class Counts:
 
         accuracy = self.accuracy and vars(self.accuracy)
         lists = {"counts": each(self.counts), "parents": each(self.parents)}
-        return vars(self) | lists | {"accuracy": accuracy, "basis": self.basis}
+        return (
+            vars(self)
+            | lists
+            | {
+                "accuracy": accuracy,
+                "basis": self.basis,
+                "teacher": self.teacher and vars(self.teacher),
+            }
+        )

@@ -11,6 +11,7 @@ from handful.core.labels import Label, parent_of
 from handful.insight.counting.counts import Interval
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.tally import TAILS, Tally
+from handful.insight.teacher_checks import TeacherCheck
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Scored:
     texts: Sequence[str]  # of those rows
     blank: Sequence[int] = ()  # the places of the rows that are empty or say nothing
     waiting: int = 0  # for the audit's answer
+    teacher: TeacherCheck | None = None
 
     @cached_property
     def parents(self) -> list[str]:

@@ -68,6 +68,8 @@ def describe_method(
         )
     elif rest:
         parts["Accuracy"] = "It is not measured."
+    if counts.teacher:
+        parts["Teacher"] = str(counts.teacher)
     if rest and is_corrected:
         parts["Intervals"] = (
             "The ranges, and the lines in the charts, are 95% intervals. They are for these rows, "

@@ -13,8 +13,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.core.masking import mask_contacts
-from handful.insight.topics import distinct_terms
-from handful.insight.words import terms_of
+from handful.insight.words import distinct_terms, terms_of
 
 _SIZES = (6, 8, 11, 15, 20, 28, 40, 56, 80, 120, 180, 270)
 _CENTRES, _MOST_EARLIER, _MOST_SUBJECTS, _READ = 600, 20_000, 3, 2000

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.insight.label_checks import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
 from handful.project.snapshot import Snapshot
-from handful.workflow.discover import discovered
+from handful.workflow.discover import Wishes, discovered
 from handful.workflow.predict import predictions
 from handful.workflow.report import diagnostics_of
 from handful.workflow.session import Session, Solution
 
 _DOUBTFUL = 0.6  # as a confidence
-_MOST_GROUPED, _MOST_BY_MEANING = 20_000, 200
+_MOST_GROUPED, _MOST_BY_MEANING = 3000, 200
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -30,7 +31,7 @@ class Query:
     words: str = ""
     by_meaning: bool = False
     labels: Sequence[str] = ()
-    source: str = ""  # "person", "model" or "skipped"
+    source: str = ""  # "person", "model", "skipped", "teacher", or where that "disagrees"
     doubt: str = ""  # "doubtful" or "sure", which also orders the rows
     keys: Sequence[str] | None = None  # in this order
     places: Sequence[int] | None = None
@@ -77,6 +78,11 @@ def found_rows(
         "model": answers.shown,
         "skipped": np.isin(places, [*now.skipped]) & ~kept,
     }
+    if query.source in ("teacher", "disagrees"):
+        agrees = teacher_agreement(now, answers)
+        by_source[query.source] = np.isin(
+            places, [at for at in agrees if query.source == "teacher" or not agrees[at]]
+        )
     kept = by_source.get(query.source, places >= 0).copy()
     if query.labels:
         wanted = {y for y in map(str, now.labels) if {y, parent_of(y)} & {*query.labels}}
@@ -102,6 +108,20 @@ def found_rows(
     return np.asarray(places)
 
 
+def teacher_agreement(now: Snapshot, answers: Answers) -> dict[int, bool]:
+    """For each row that may show a teacher's answer, whether its label is the same."""
+    found, waiting = {}, {*now.waiting}
+    for place, text in enumerate(now.texts if now.hints else ()):
+        if text not in now.hints or place in waiting:
+            continue
+        said = {*map(str, each_label(now.hints[text]))}
+        if (given := now.answers[place]) is not None:
+            found[place] = said == {*map(str, each_label(given))}
+        elif answers.shown[place]:
+            found[place] = said == {*compress(answers.labels, answers.chosen[place])}
+    return found
+
+
 def _folded(text: str) -> str:
     """Without capitals or accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
@@ -115,7 +135,7 @@ def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
 
 
 def proposed_groups(
-    now: Snapshot, session: Session, count: int | None
+    now: Snapshot, session: Session, wishes: Wishes
 ) -> list[tuple[Group, list[int]]]:
     """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
@@ -127,7 +147,7 @@ def proposed_groups(
         (text or str(label), label) for label, text in now.labels.items() if label not in taught
     ]
     texts = [now.texts[place] for place in places]
-    found = discovered(session.encoder, texts, known, count, 0, session.embed)
+    found = discovered(session.encoder, texts, known, now.view.other_cells, wishes, session.embed)
     scale, groups = len(session.order) / len(places), np.array(found.assignments)
     return [
         (replace(group, size=round(scale * group.size)), np.array(places)[groups == at].tolist())

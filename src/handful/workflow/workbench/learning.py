@@ -101,7 +101,10 @@ class Learning:
             {*zip(e.texts, (e.labels[at] for at in e.targets), strict=True)}
             for e in (last.examples, now.examples)
         )
-        return last if len(old ^ new) <= _STALE_SHARE * len(old) else None
+        is_close = (last.examples.hints.keys() ^ now.examples.hints.keys()) <= {
+            t for t, _ in old ^ new
+        }
+        return last if is_close and len(old ^ new) <= _STALE_SHARE * len(old) else None
 
     def stop(self, seconds: float = 0) -> None:
         self._stopped = True

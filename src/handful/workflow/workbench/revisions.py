@@ -64,7 +64,11 @@ class Unseen:
 
     @property
     def _judgements(self) -> Iterator[Judgement]:
-        return (r for r in self._records if isinstance(r, Judgement) and r.how != "skipped")
+        return (
+            r
+            for r in self._records
+            if isinstance(r, Judgement) and r.how not in ("skipped", "teacher")
+        )
 
     @cached_property
     def _records(self) -> list[Record]:

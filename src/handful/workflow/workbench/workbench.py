@@ -19,10 +19,12 @@ from handful.project.work import Work
 from handful.storage.project_records import Step
 from handful.storage.project_store import is_project
 from handful.tables.source import stamp_of
+from handful.teacher.options import TeacherOptions
 from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session, Solution
 from handful.workflow.tasks import frozen_options
+from handful.workflow.workbench.asking import Asking
 from handful.workflow.workbench.fitting import Fit
 from handful.workflow.workbench.layout import Layout
 from handful.workflow.workbench.learning import Learned, Learning, Lesson
@@ -50,6 +52,8 @@ class Workbench:
         self.notices: list[Notice] = []  # from reading the file
         self.learning: Learning | None = None
         self.tuning: Tuning | None = None
+        self.teacher = TeacherOptions()  # as last named
+        self.asking: Asking | None = None
         self._queue: Queue | None = None
         self._chosen, self._stamps, self._first_step = FitOptions(), ("", ""), 0
         self._layout_before: Layout | None = None  # if the last change was one of columns
@@ -68,6 +72,7 @@ class Workbench:
         with self.lock:
             if self.learning:
                 self.learning.stop(seconds=3)
+            self._stop_asking()
             self.work = self.unread = self.learning = self.tuning = self._layout_before = None
             self.trouble = ""
             self.on_change()
@@ -239,6 +244,11 @@ class Workbench:
 
         return is_own
 
+    def _stop_asking(self) -> None:
+        if self.asking:
+            self.asking.stop()
+        self.asking = None
+
     def _catch_up(self) -> None:
         work = self.require_work()
         is_known = work.project.questions.keys() >= work.views.keys()
@@ -268,6 +278,8 @@ class Workbench:
             note_opened(project.path, path, now.view.sheet)
         before = old.snapshots[0] if old and old.project.path == project.path else None
         queue, self._queue = self._queue, Queue(project, now)
+        if before is None or before.question.id != now.question.id:
+            self._stop_asking()
         if before is None:
             self._first_step = project.step
         elif queue and before.question.id == now.question.id:
@@ -284,7 +296,7 @@ class Workbench:
             with heard_by(lambda notice: self.notices.append(notice)):
                 self._chosen = options = with_encoder_for(texts, frozen_options(asked))
                 encoder = frozen_encoder(options, texts, self._embed)
-            return Session(encoder, texts, options.settings(), self._embed)
+            return Session(encoder, texts, options.settings(), self._embed, asked.get("clean"))
 
         if self.learning:
             self.learning.stop()

@@ -1,0 +1,65 @@
+"""What a text says, without who sent it or whom it is for. Those would form groups of their own."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from handful.core.email import FAREWELLS, without_trimmings
+
+_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_HANDLE = re.compile(r"(?:\bRT )?(?<!\w)[@＠](\w+):?")
+_WORD = re.compile(r"#?([^\W\d_]{2,})(?:['’]s)?\b")
+_INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}")  # which no sentence starts with
+_HUMP = re.compile(r"[A-Z][a-z]{3,}")
+# An export may have put a whole message on one line.
+_RUN_IN_SIGNATURE = re.compile(rf"(?<=[.!?]) +((?:{FAREWELLS}),|--|(?=Sent from my ))", re.I)
+_NAME_WORDS, _SAID_WORDS, _LONGEST = 4, 6, 20_000
+# A handle or a last line is common in this share of the texts, and in at least so many.
+_COMMON_SHARE, _FEWEST = 0.005, 4
+
+
+def bare_texts(texts: Sequence[str], cells: Iterable[str] = ()) -> list[str]:
+    """Without links, handles, signatures, and the names among the other columns' `cells`."""
+    own = [_without_signature(text[:_LONGEST]) for text in texts]
+    least = max(_FEWEST, _COMMON_SHARE * len(texts))
+    own = _without_common_endings(own, least)
+    own = [_ADDRESS.sub(" ", text) for text in own]
+    handles = Counter(handle for text in own for handle in {*_HANDLE.findall(text)})
+    own = [_HANDLE.sub(" ", text) for text in own]
+    if names := _find_names(own, cells, [name for name in handles if handles[name] >= least]):
+        own = [_WORD.sub(lambda w: "" if w[1].casefold() in names else w[0], text) for text in own]
+    # A text that lost nothing keeps its spacing, and so its cached vector.
+    pairs = zip(texts, map(str.split, own), strict=True)
+    return [old if words == old.split() else " ".join(words) for old, words in pairs]
+
+
+def _without_signature(text: str) -> str:
+    return without_trimmings(_RUN_IN_SIGNATURE.sub(r"\n\1\n", text))
+
+
+def _without_common_endings(texts: Sequence[str], least: float) -> list[str]:
+    """Such as a disclaimer, or a sender's title."""
+    split = [text.split("\n") for text in texts]
+    counts = Counter(line for lines in split for line in {*lines[1:]})
+    for lines in split:
+        while counts[lines[-1]] >= least and len(" ".join(lines[:-1]).split()) >= _SAID_WORDS:
+            lines.pop()
+    return ["\n".join(lines) for lines in split]
+
+
+def _find_names(texts: Sequence[str], cells: Iterable[str], handles: Sequence[str]) -> set[str]:
+    """A cell may also hold a topic, such as "Refund". A name is what the texts give a capital."""
+    values = [words for cell in {*cells} if 0 < len(words := cell.split()) <= _NAME_WORDS]
+    wholes = {"".join(words).casefold() for words in values}
+    parts = {word.casefold() for words in values for word in words}
+    parts |= {hump.casefold() for handle in handles for hump in _HUMP.findall(handle)}
+    if not (parts or handles):
+        return set()
+    written = Counter(word for text in texts for word in _INNER_WORD.findall(text))
+    capitals = Counter[str]()
+    for word, count in written.items():
+        capitals[word.casefold()] += -count if word.islower() else count
+    names = {word for word in wholes | parts if capitals[word] > 0}
+    if all(text == text.lower() for text in texts):  # then capitals tell nothing
+        names = wholes
+    return names | {handle.casefold() for handle in handles}

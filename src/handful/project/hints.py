@@ -1,0 +1,63 @@
+"""A teacher's answers in a project. They stand apart from what people have said."""
+
+from collections.abc import Iterator, Mapping
+
+from handful.core.codebook import Code, Codebook
+from handful.core.judgements import Codes, Judgement, opinion_of
+from handful.core.labels import Answer, each_label
+from handful.project.audits import born_later, missed_a_label
+from handful.project.project import Project
+from handful.project.view import View
+from handful.storage.project_records import Question
+from handful.tables.teacher_column import hints_in
+
+
+def current_hints(
+    project: Project, question: int, offered: Mapping[int, Code]
+) -> dict[str, Codes | None]:
+    """By the rows' keys. One is None if it is outdated: a label has come that it could not give."""
+    book, hints = project.codebook(question), project.hints[question].values()
+    opinions = [*filter(None, (opinion_of(hint, book) for hint in hints))]
+    young = born_later(offered, (opinion.judgement.basis for opinion in opinions))
+    return {
+        hint.row: None
+        if is_split or {*codes} - offered.keys() or missed_a_label(codes, hint.basis, young, book)
+        else codes
+        for codes, hint, is_split in opinions
+    }
+
+
+def record_hints(
+    project: Project, book: Codebook, answers: Mapping[str, Answer], teacher: str
+) -> None:
+    """By the rows' keys. They were given under that codebook, which may since have changed."""
+    for key, answer in answers.items():
+        codes = [book.require(label).id for label in each_label(answer)]
+        hint = Judgement(
+            project.step, book.question, key, codes, teacher, "teacher", basis=book.step
+        )
+        project.record([hint])
+
+
+def drop_hints(project: Project, question: int) -> None:
+    hints = [hint for hint in project.hints[question].values() if hint.codes is not None]
+    project.record(hint._replace(step=project.step, codes=None) for hint in hints)
+
+
+def import_hints(project: Project, question: Question, view: View) -> None:
+    """From the column that Handful wrote, for the rows of which the project knows none."""
+    book, known = project.codebook(question.id), project.hints[question.id]
+    names = {name: code.label for code in book.live for name in (*code.former, str(code.label))}
+
+    def answers() -> Iterator[tuple[str, Answer]]:
+        for key, labels in zip(
+            view.keys, hints_in(view.sheet.table, question.name, names), strict=True
+        ):
+            if (
+                labels is not None
+                and key not in known
+                and (question.multi_label or len(labels) == 1)
+            ):
+                yield key, labels
+
+    record_hints(project, book, dict(answers()), "")

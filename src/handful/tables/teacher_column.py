@@ -1,0 +1,70 @@
+"""A teacher's answers as they stand in a sheet, so that it is not asked again."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from handful.core.embedded import text_key
+from handful.core.labels import Answer, Label, each_label
+from handful.tables.label_cells import cell_value, labels_with_separators, listed_labels
+from handful.tables.names import TEACHER
+from handful.tables.table import Joined, Row, Table, cell_text
+
+_HIDDEN = re.compile(r"hidden (\w{4})((?:-\w{6})*)")
+
+
+def with_hint_column(
+    table: Table, question: str, hints: Sequence[Answer], waiting: Collection[int]
+) -> Table:
+    """The `waiting` rows of an audit get a hash, since a label would sway the person."""
+    name, numbers = _name(question), [row.number for row in table.rows]
+    cells = {
+        number: _hide(hint, number)
+        if at in waiting
+        else Joined(hint)
+        if isinstance(hint, tuple)
+        else hint
+        for at, (number, hint) in enumerate(zip(numbers, hints, strict=True))
+        if hint is not None
+    }
+    if not cells and name not in table.columns:
+        return table
+    place = table.columns.index(name) if name in table.columns else len(table.columns)
+    table = table.with_column(place, name, lambda row: cells.get(row.number))
+    return replace(table, rows=[*table.rows])
+
+
+def hints_in(
+    table: Table, question: str, labels: Mapping[str, Label]
+) -> Iterator[tuple[Label, ...] | None]:
+    """For each row. `labels` has every name that a label has had."""
+    if (name := _name(question)) not in table.columns:
+        return iter([None] * table.size)
+    place, whole = table.columns.index(name), labels_with_separators([*labels])
+
+    def read(row: Row) -> tuple[Label, ...] | None:
+        cell, known = cell_value(row.cells[place]), labels
+        if hidden := _HIDDEN.fullmatch(text := cell_text(cell)):
+            names = hidden[2].split("-")[1:]
+            known = {_hash(hidden[1], name): label for name, label in labels.items()}
+        elif cell is None:
+            return None
+        else:
+            found = [text] if text in labels else listed_labels([cell], True, whole)
+            names = [*map(cell_text, found if isinstance(found, list) else [found])]
+        return tuple(known[name] for name in names) if known.keys() >= {*names} else None
+
+    return map(read, table.rows)
+
+
+def _name(question: str) -> str:
+    return TEACHER + re.sub(r"\s+", "_", question.strip().casefold())
+
+
+def _hide(hint: Answer, number: int) -> str:
+    salt = text_key(str(number)).hex()[:4]
+    return "-".join([f"hidden {salt}", *(_hash(salt, str(label)) for label in each_label(hint))])
+
+
+def _hash(salt: str, name: str) -> str:
+    return text_key(salt + name).hex()[:6]

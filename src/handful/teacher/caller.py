@@ -1,0 +1,90 @@
+"""Many calls to a teacher: a few at once, each answer kept, and a stop where they go wrong."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from handful.core.errors import HandfulError, counted, quoted
+from handful.core.notices import note, warn
+from handful.core.progress import Advance
+from handful.teacher.chat import KEPT, Chat, Message, OutOfCalls
+from handful.teacher.kept import KeptAnswers
+from handful.teacher.options import TeacherOptions
+from handful.teacher.wording import without_reasoning
+
+_AT_ONCE, _FAILURES = 4, 8  # calls; and useless replies in a row, after which no more are asked
+
+
+class Caller:
+    """It first says `what` it will send. Each reply is kept, or None if it had nothing `wanted`."""
+
+    def __init__(
+        self, options: TeacherOptions, calls: int, kept: KeptAnswers, wanted: str, what: str
+    ) -> None:
+        self._chat, self._kept, self._wanted = Chat(options, calls), kept, wanted
+        self._options, self._troubles, self._in_a_row = options, list[str](), 0
+        self._replies, self._is_spent = 0, False
+        where = "on this computer" if options.is_local else "off this computer"
+        where += ", unencrypted" * (not options.is_local and options.url.startswith("http:"))
+        (note if options.is_local else warn)(
+            f"Sending {what} to {options.model} at {options.url} ({where}), in at most "
+            f"{counted(calls, 'call')}. Mail addresses, phone and card numbers are masked."
+        )
+
+    @property
+    def left(self) -> int:
+        return self._chat.left
+
+    def ask(
+        self,
+        subjects: Sequence[str],
+        messages: Callable[[str], Sequence[Message]],
+        read: Callable[[str], Any],
+        advance: Advance,
+    ) -> None:
+        failures: list[Exception] = []
+
+        def ask_one(subject: str) -> None:
+            try:
+                if not (failures or self._is_spent):
+                    self._take(subject, *self._chat.reply(messages(subject)), read)
+                    advance(1)
+            except OutOfCalls:
+                self._is_spent = True
+            except Exception as error:  # the calls under way are still heard out, and kept
+                failures.append(error)
+
+        alone = not self._replies  # so that a wrong address or key costs one call
+        for part in subjects[:alone], subjects[alone:]:
+            with ThreadPoolExecutor(_AT_ONCE) as pool:
+                [*pool.map(ask_one, part)]
+        if failures:
+            raise failures[0]
+        if self._is_spent and not self._replies:
+            raise HandfulError(
+                f"The teacher at {self._options.url} failed every try that the budget allowed. "
+                "Check that its server is running, and try again."
+            )
+
+    def close(self) -> None:
+        self._chat.close()
+        if self._is_spent and self._replies:
+            warn("Retries used up some of the budget. To make up for them, run it again.")
+        if self._troubles and self._in_a_row < _FAILURES:
+            warn(
+                f"{len(self._troubles):,} of the teacher's {self._replies:,} replies had no "
+                f"{self._wanted}, and were passed over. In the first, {self._troubles[0]}."
+            )
+
+    def _take(self, subject: str, reply: str, trouble: str, read: Callable[[str], Any]) -> None:
+        self._kept[subject] = found = None if trouble else read(reply)
+        self._replies, self._in_a_row = self._replies + 1, (self._in_a_row + 1) * (found is None)
+        if found is None:
+            said = self._chat.without_key(without_reasoning(reply) or reply)
+            self._troubles.append(trouble or f"it said {quoted(said)}")
+        if self._in_a_row >= _FAILURES:
+            raise HandfulError(
+                f"{_FAILURES} replies of {self._options.model} in a row had no {self._wanted}, so "
+                f"no more were asked for. In the last, {self._troubles[-1]}. Try a model that "
+                f"follows instructions better. {KEPT}"
+            )

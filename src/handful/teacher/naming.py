@@ -1,0 +1,76 @@
+"""A teacher's names and descriptions for groups of texts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handful.core.errors import counted
+from handful.core.masking import mask_contacts
+from handful.core.printable import printable
+from handful.core.progress import track
+from handful.insight.topics import Group
+from handful.teacher.caller import Caller
+from handful.teacher.chat import Message
+from handful.teacher.kept import KeptAnswers
+from handful.teacher.options import TeacherOptions
+from handful.teacher.wording import EXAMPLE, MATERIAL, as_material, without_reasoning
+
+_INSTRUCTIONS = (
+    "You help to write a codebook. You are shown typical texts of one group. Say what they have "
+    f"in common, in their own language. {MATERIAL} Reply in two lines:\n"
+    "Name: two to four words, without the name of any person or company\n"
+    "Description: one sentence on what belongs in the group"
+)
+_FIELD = re.compile(
+    r"\b(name|description)\W{0,3}:[\s*\"]*(.+?)[\s*\",}]*(?:$|(?=\"description))", re.I | re.M
+)
+_NAME = re.compile(r"\w[\w\u0300-\u036f\u0900-\u0dff &'’/,()-]{1,59}")
+_NAME_WORDS, _DESCRIPTION = 6, 300
+
+
+class GroupNamer:
+    """A group keeps its own name where the reply holds none, or the budget is spent."""
+
+    def __init__(self, options: TeacherOptions) -> None:
+        self._options, self._left = options, options.most
+        self._kept = KeptAnswers(options.url.rstrip("/"), options.model, _INSTRUCTIONS)
+
+    def __call__(self, groups: Sequence[Group]) -> list[Group]:
+        subjects = ["\n".join(as_material(text, EXAMPLE) for text in g.examples) for g in groups]
+        allowed = subjects[: max(self._left, 0)]
+        if new := [subject for subject in allowed if subject not in self._kept]:
+            self._ask(
+                new,
+                sum(len(g.examples) for g, s in zip(groups, subjects, strict=True) if s in new),
+                self._left - len(allowed) + len(new),
+            )
+        self._left -= len(allowed) - len(new)
+        named = map(self._kept.get, subjects)
+        return [
+            replace(group, name=own[0], description=own[1], named_by=self._options.model)
+            if own
+            else group
+            for group, own in zip(groups, named, strict=True)
+        ]
+
+    def _ask(self, subjects: Sequence[str], texts: int, calls: int) -> None:
+        what = f"{counted(texts, 'text')} of {counted(len(subjects), 'group')}"
+        caller = Caller(self._options, calls, self._kept, "name and description", what)
+        try:
+            with track("Naming the groups", len(subjects)) as advance:
+                caller.ask(subjects, _messages, _read, advance)
+        finally:
+            self._left -= calls - caller.left
+            caller.close()
+
+
+def _messages(subject: str) -> list[Message]:
+    return [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": subject}]
+
+
+def _read(reply: str) -> list[str] | None:
+    fields = {key.lower(): own for key, own in reversed(_FIELD.findall(without_reasoning(reply)))}
+    name, description = fields.get("name", "").rstrip("."), fields.get("description", "")
+    if not (_NAME.fullmatch(name) and len(name.split()) <= _NAME_WORDS and description):
+        return None
+    return [" ".join(name.split()), mask_contacts(printable(description, _DESCRIPTION))]

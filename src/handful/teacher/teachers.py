@@ -1,0 +1,109 @@
+"""The two kinds of teacher: a language model, and a column of another model's answers."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from handful.core.errors import counted, listed, quoted
+from handful.core.examples import Examples
+from handful.core.labels import Answer
+from handful.core.notices import note, warn
+from handful.core.progress import Advance
+from handful.teacher.caller import Caller
+from handful.teacher.chat import Message
+from handful.teacher.kept import KeptAnswers
+from handful.teacher.options import TeacherOptions
+from handful.teacher.wording import LabelWording
+
+# For each text to ask about, the confirmed examples that are nearest to it.
+Asked = Mapping[str, Sequence[tuple[str, Answer]]]
+
+
+class Teacher(Protocol):
+    """An answer of None named no label."""
+
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+        """What an earlier run has paid for."""
+
+    def can_answer(self, text: str) -> bool: ...
+
+    def begin(self, calls: int, texts: int, examples: int) -> None:
+        """With at most so many calls, about so many texts, and with so many examples to show."""
+
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+        """Some are left out, if the calls run out."""
+
+    def close(self) -> None: ...
+
+
+class ColumnTeacher:
+    def __init__(self, cells: Mapping[str, Any], examples: Examples) -> None:
+        """`cells` holds what it said of each text."""
+        self._cells, self._wording, self._odd = cells, LabelWording(examples), list[str]()
+
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+        return {}
+
+    def can_answer(self, text: str) -> bool:
+        return text in self._cells
+
+    def begin(self, calls: int, texts: int, examples: int) -> None:
+        note(f"Taking up to {texts:,} of the teacher's {counted(len(self._cells), 'answer')}.")
+
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+        found = {text: self._wording.read(self._cells[text]) for text in asked}
+        self._odd += (quoted(str(self._cells[text])) for text in found if found[text] is None)
+        advance(len(found))
+        return found
+
+    def close(self) -> None:
+        if self._odd:
+            warn(
+                f"Passed over {len(self._odd):,} of the teacher's answers, which are not among the "
+                f"labels: {listed(dict.fromkeys(self._odd), 5)}."
+            )
+
+
+class ChatTeacher:
+    def __init__(
+        self, options: TeacherOptions, examples: Examples, clean: Callable[[str], str]
+    ) -> None:
+        self._options, self._wording, self._clean = options, LabelWording(examples), clean
+        self._kept = KeptAnswers(options.url.rstrip("/"), options.model, self._wording.instructions)
+        self._labels, self._several = examples.labels, examples.multi_label
+        self._caller: Caller | None = None
+
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+        return {text: self._answer_of(text) for text in texts if text in self._kept}
+
+    def can_answer(self, text: str) -> bool:
+        return True
+
+    def begin(self, calls: int, texts: int, examples: int) -> None:
+        shown = f", up to {counted(examples, 'labelled row')} as examples" * bool(examples)
+        what = f"up to {counted(texts, 'text')}{shown} and the codebook"
+        self._caller = Caller(self._options, calls, self._kept, "label of the codebook", what)
+
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+        assert self._caller
+
+        def messages(text: str) -> list[Message]:
+            nearest = [(self._clean(example), answer) for example, answer in asked[text]]
+            return self._wording.messages(self._clean(text), nearest)
+
+        def places(reply: str) -> list[int] | None:
+            answer = self._wording.read(reply)
+            labels = answer if isinstance(answer, tuple) else [answer]
+            return None if answer is None else [*map(self._labels.index, labels)]
+
+        self._caller.ask([*asked], messages, places, advance)
+        return self.in_hand(asked)
+
+    def close(self) -> None:
+        if self._caller:
+            self._caller.close()
+
+    def _answer_of(self, text: str) -> Answer:
+        if (places := self._kept.get(text)) is None:
+            return None
+        labels = tuple(self._labels[at] for at in places)
+        return labels if self._several else labels[0]

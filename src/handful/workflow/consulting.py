@@ -1,0 +1,172 @@
+"""Asking a teacher about the texts that would teach most, in rounds, within a budget."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, Encoder, text_key
+from handful.core.errors import counted, option
+from handful.core.examples import TrainingData
+from handful.core.gathering import with_hints
+from handful.core.labels import Answer
+from handful.core.machine import numpy_threads
+from handful.core.non_answers import says_nothing
+from handful.core.notices import note, suppress_notices, warn
+from handful.core.preparation import Preparation
+from handful.core.progress import track
+from handful.insight.suggestions import choose_rows
+from handful.insight.teacher_checks import find_fault
+from handful.teacher.options import TeacherOptions
+from handful.teacher.teachers import ChatTeacher, ColumnTeacher, Teacher
+from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
+from handful.workflow.options import FitOptions
+from handful.workflow.session import Session
+
+HintsByText = Mapping[str, Answer]  # by their texts
+
+# The method and these constants were chosen with simulated teachers, on development sheets.
+_ROUNDS, _FEWEST_A_ROUND = 6, 20
+_CURIOSITY = 0.1  # the doubt that even a sure answer gets
+_CANDIDATES, _NEAREST = 10_000, 4
+# Of the budget, this share goes on rows that people have labelled, to check the teacher.
+_CHECKED_SHARE, _MOST_CHECKED = 0.1, 50
+
+
+@dataclass(frozen=True)
+class Consultation:
+    options: TeacherOptions
+    fitting: FitOptions
+    embed: Embed
+    clean: str | None = None
+    cells: Mapping[str, Any] | None = None  # a column's answer for each text
+    asked: Collection[str] = ()  # the texts that this teacher has answered already
+    audited: Collection[str] = ()  # the examples that check it best
+    keep: Callable[[HintsByText], None] = lambda hints: None  # it is given each round's answers
+    encoder: Encoder | None = None  # if it is open already
+
+    def run(self, data: TrainingData) -> HintsByText:
+        """The new answers. There are none if they would not help."""
+        teacher = self._teacher(data)
+        answers, labelled = data.examples.answers(), {*data.examples.answers()}
+        texts = sorted((t for t in data.unlabelled if not says_nothing(t)), key=text_key)
+        found = teacher.in_hand(t for t in (*answers, *texts) if t not in self.asked)
+        left = self.options.most - len(found) - len(self.asked)
+        fresh = (t for t in texts if t not in found and t not in self.asked)
+        candidates = [*filter(teacher.can_answer, fresh)][: max(_CANDIDATES, left)]
+        checks = [t for t in answers if teacher.can_answer(t) and not says_nothing(t)]
+        checks.sort(key=lambda text: (text not in self.audited, text_key(text)))
+        checks = checks[: min(_MOST_CHECKED, int(_CHECKED_SHARE * self.options.most))]
+        checks = [t for t in checks if t not in found and t not in self.asked][: max(left, 0)]
+        wanted = min(left, len(candidates) + len(checks))
+        if wanted <= 0:
+            _say_why_none_is_asked(left, self.options.most)
+            if not found:
+                return {}
+        with closing(teacher), numpy_threads(1):
+            rounds = _Rounds(self, data, [*labelled, *texts[:_CANDIDATES], *candidates, *found])
+            is_sound = rounds.take(found, is_last=wanted <= 0)
+            if is_sound and wanted > 0:
+                teacher.begin(left, wanted, min(len(labelled), _NEAREST * wanted))
+                self._ask(teacher, rounds, checks, candidates, wanted)
+        return rounds.kept
+
+    def _ask(
+        self, teacher: Teacher, rounds: "_Rounds", checks: list[str], texts: list[str], wanted: int
+    ) -> None:
+        size = max(_FEWEST_A_ROUND, -(-self.options.most // _ROUNDS))
+        is_all = wanted == len(checks) + len(texts)  # so there is nothing to choose
+        with track("Asking the teacher", wanted) as advance:
+            while wanted > 0:
+                count = max(0, min(size, wanted - len(checks)))
+                chosen = texts[:count] if is_all else rounds.choose(texts, count)
+                asked, checks = rounds.with_nearest([*checks, *chosen]), []
+                answers = teacher.answer(asked, advance)
+                texts = [text for text in texts if text not in asked]
+                wanted = (wanted - len(asked)) * (0 < len(asked) == len(answers))
+                if not rounds.take(answers, is_last=wanted <= 0):
+                    return
+
+    def _teacher(self, data: TrainingData) -> Teacher:
+        if self.cells is not None:
+            return ColumnTeacher(self.cells, data.examples)
+        pieces = Preparation(clean=self.clean).pieces
+        return ChatTeacher(self.options, data.examples, lambda text: pieces(text)[0])
+
+
+class _Rounds:
+    """The model that learns from the answers as they come."""
+
+    def __init__(
+        self, consultation: Consultation, data: TrainingData, texts: Sequence[str]
+    ) -> None:
+        self._data, self._keep, self._answers = data, consultation.keep, data.examples.answers()
+        self._found, self.kept = dict[str, Answer](), dict[str, Answer]()
+        texts = sorted({*texts})
+        self._row_of = {text: row for row, text in enumerate(texts)}
+        options = with_encoder_for(texts, consultation.fitting)
+        encoder = consultation.encoder or frozen_encoder(options, texts, consultation.embed)
+        self._session = session = Session(
+            encoder, texts, options.settings(), consultation.embed, consultation.clean
+        )
+        session.read_rows(session.order)
+        own = replace(data.examples, hints={})
+        session.calibrate(own)
+        self._before = session.solve(own)
+
+    def take(self, answers: HintsByText, is_last: bool) -> bool:
+        """Whether the teacher is worth going on with. Answers are kept once that can be told."""
+        self._found |= {text: answer for text, answer in answers.items() if answer is not None}
+        chances = self._before.probabilities[[self._row_of[text] for text in self._found]]
+        fault = find_fault(
+            self._found, self._before.model, chances, self._vectors([*self._found]), is_last
+        )
+        if fault:
+            warn(f"{fault} So no more were asked for, and the model does not learn from these.")
+        elif fault is not None and (
+            new := {t: y for t, y in self._found.items() if t not in self.kept}
+        ):
+            self._keep(new)
+            self.kept |= new
+        return not fault
+
+    def choose(self, texts: Sequence[str], count: int) -> list[str]:
+        """Doubtful ones, each of which stands for many others."""
+        session, examples = self._session, with_hints(self._data, self._found).examples
+        with suppress_notices():
+            solution = session.solve_afresh(examples) if examples.hints else self._before
+        margins = solution.model.head.rule.margins(solution.probabilities)
+        doubt = (_CURIOSITY + 1 - margins / max(float(margins.max()), 1e-6)).astype("f4")
+        rows = np.array([self._row_of[text] for text in texts], int)
+        rows = rows[np.argsort(~session.worth_asking[rows], kind="stable")]
+        rows = rows[: max(count, int(session.worth_asking[rows].sum()))]
+        known = self._vectors([*self._answers, *(t for t in examples.hints if t in self._row_of)])
+        return [
+            session.texts[row] for row in choose_rows(session.vectors(), doubt, rows, known, count)
+        ]
+
+    def with_nearest(self, texts: Sequence[str]) -> dict[str, list[tuple[str, Answer]]]:
+        """No text is its own example."""
+        examples = [*self._answers.items()]
+        cosines = self._vectors(texts) @ self._vectors([*self._answers]).T
+        nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : _NEAREST + 1].tolist()
+        return {
+            text: [examples[at] for at in own if examples[at][0] != text][:_NEAREST]
+            for text, own in zip(texts, nearest, strict=True)
+        }
+
+    def _vectors(self, texts: Sequence[str]) -> Floats:
+        return self._session.vectors()[[self._row_of[text] for text in texts]]
+
+
+def _say_why_none_is_asked(left: int, budget: int) -> None:
+    if left > 0:
+        note("No unlabelled row is left to ask the teacher about.")
+    else:
+        note(
+            f"The teacher has answered {counted(budget - left, 'row')}, and its budget is "
+            f"{budget:,}, so it is not asked again. For more, raise {option('budget')}."
+        )

@@ -1,0 +1,56 @@
+"""Groups follow what is said."""
+
+import json
+import random
+
+import pytest
+from tiny import read_csv, write_csv
+
+from handful.insight.bare_texts import bare_texts
+
+
+@pytest.mark.parametrize(
+    ("text", "bare"),
+    [
+        ("RT @ann: my bag is lost https://t.co/x1", "my bag is lost"),
+        ("I flew with Acme Air, and #acmeair's seat broke", "I flew with , and seat broke"),
+        ("I want a refund now. Best regards, Ann Lee", "I want a refund now."),
+        ("The app crashes. Sent from my phone", "The app crashes."),
+        ("Mail ann@example.org about the\nlate  parcel", "Mail about the late parcel"),
+        ("Thanks, that  worked", "Thanks, that  worked"),
+    ],
+)
+def test_handles_links_signatures_and_a_columns_names_are_left_out(text, bare):
+    others = [f"Why is @AcmeAir so slow with refund {at}?" for at in range(5)]
+    assert bare_texts([text, *others], ["Acme Air", "Refund"])[0] == bare
+
+
+def test_a_line_that_ends_many_texts_is_a_signature_unless_it_is_all_they_say():
+    signed = [f"My parcel number {at} has not come\nThis mail is confidential." for at in range(5)]
+    short = [f"Ticket {at}\nI forgot my password" for at in range(5)]
+    assert bare_texts(signed + short) == [text.partition("\n")[0] for text in signed] + short
+
+
+def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, tmp_path):
+    chance, brands = random.Random(0), ["Zorblat", "Quimby", "Vexcor"]
+    rows = [
+        (f"@{b}Help Dear {b}: {t}", b) for t in other_tickets[0] for b in [chance.choice(brands)]
+    ]
+    write_csv(tmp_path / "a.csv", [["text", "brand"], *rows, ["@ZorblatHelp", ""], ["n/a", ""]])
+    found = json.loads(handful("discover", "a.csv", "--json").out)
+    said = " ".join(f"{group['label']} {group['description']}" for group in found["groups"])
+    assert not any(brand.lower() in said for brand in brands)
+    assert found["assignments"][-2:] == [None, None]
+    assert any(
+        group["label"] == f"{group['parent']} > {group['name']}" for group in found["groups"]
+    )
+    largest = found["groups"][0]
+    assert largest["examples"][0] in dict(rows)
+    ended = handful("discover", "a.csv", "--split", largest["name"], "-o", "labels.csv")
+    assert ended.status == 0, ended.err
+    lines = read_csv(tmp_path / "labels.csv")
+    parts = [
+        int(line["size"]) for line in lines if line["label"].startswith(f"{largest['name']} > ")
+    ]
+    assert (sum(parts), len(parts) > 1) == (largest["size"], True)
+    assert "There is no group" in handful("discover", "a.csv", "--split", "typo").err

@@ -1,0 +1,231 @@
+"""Commands and Python with a teacher, on a server on loopback."""
+
+import json
+import random
+import subprocess
+import sys
+import threading
+import time
+from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
+
+import pytest
+from teaching import by_words
+from tiny import WORDS, read_csv, tiny_rows, write_csv
+
+import handful as library
+from handful import Classifier, HandfulWarning, Project
+
+TEXTS, TRUTH = zip(*dict(zip(*tiny_rows(60), strict=True)).items(), strict=True)
+NAMES = "--labels", ", ".join(WORDS)
+KEY = "sk-very-secret-key"
+
+
+@pytest.fixture
+def classify(handful, tiny_encoder, tmp_path):
+    write_csv(tmp_path / "a.csv", [["text", "other"], *zip(TEXTS, TRUTH, strict=True)])
+
+    def run(*words, sheet="a.csv"):
+        return handful("classify", sheet, "-o", "b.csv", "--encoder", tiny_encoder, *words)
+
+    return run
+
+
+def hinted(path="b.csv"):
+    return [row for row in read_csv(Path(path)) if row.get("handful_teacher_label")]
+
+
+def test_answers_are_marked_kept_and_never_paid_for_twice(classify, teacher):
+    ended = classify(*NAMES, *teacher.flags, "--budget", 25)
+    assert f"up to 25 texts and the codebook to wise at {teacher.url}" in ended.err
+    assert "--teacher" not in ended.err.rpartition("then run:")[2]
+    rows = read_csv(Path("b.csv"))
+    assert {row["text"] for row in hinted()} == {text for text, *_ in teacher.heard}
+    assert [row["source"] for row in rows].count("teacher") == len(teacher.heard) == 25
+    assert ({row["label"] for row in rows}, {row["source"] for row in rows}) == (
+        {""},
+        {"model", "teacher"},
+    )
+    assert classify(*NAMES, *teacher.flags, "--budget", 25).status == 0
+    assert classify(sheet="b.csv").status == 0
+    assert (read_csv(Path("b.csv")), len(teacher.heard)) == (rows, 25)
+    classify(*teacher.flags, "--budget", 30, sheet="b.csv")
+    assert len(hinted()) == len({text for text, *_ in teacher.heard}) == len(teacher.heard) == 30
+    classify("--drop-teacher", sheet="b.csv")
+    assert not hinted()
+
+
+def test_a_killed_run_goes_on_where_it_was(classify, teacher, tiny_encoder):
+    reached, released = threading.Event(), threading.Event()
+
+    def reply(text):
+        if len(teacher.heard) > 10:
+            reached.set()
+            released.wait(60)
+        return by_words(text)
+
+    teacher.reply, words = reply, (*NAMES, *teacher.flags, "--budget", "30")
+    command = [sys.executable, "-m", "handful", "classify", "a.csv", "--encoder", tiny_encoder]
+    with subprocess.Popen([*command, *words]) as process:
+        assert reached.wait(60)
+        while len(teacher.heard) < 14:  # every caller waits, and so has kept its last answer
+            time.sleep(0.01)
+        process.kill()
+    released.set()
+    assert classify(*words).status == 0
+    assert (len(hinted()), len(teacher.heard)) == (30, 34)
+
+
+@pytest.mark.parametrize(
+    ("reply", "words", "calls"),
+    [
+        ((401, {"error": {"message": f"Wrong key {KEY}"}}), "Wrong key [key]", 1),
+        ((404, {"error": "no such model"}), "Check the model's name", 1),
+        ((429, {"error": {"message": "Slow down"}}), "rate limit", 4),
+        ((503, {"error": {"message": "Loading model"}}), "Try again later", 4),
+        ((307, {}), "Check --teacher-url", 1),
+        (b"<html>", "not in the chat protocol", 1),
+        ((200, {"choices": []}), "not in the chat protocol", 1),
+        ((400, {"error": {"message": "Filtered"}}), "the server refused it", 11),
+        (None, "it refused", 11),
+        (f"\x1b[2J{KEY}", "had no label of the codebook", 11),
+    ],
+)
+def test_a_failure_is_explained_and_loses_nothing(
+    classify, teacher, monkeypatch, reply, words, calls
+):
+    monkeypatch.setenv("HANDFUL_TEACHER_KEY", KEY)
+    classify(*NAMES, *teacher.flags, "--budget", 5)
+    before, teacher.reply = hinted(), lambda text: reply
+    ended = classify(*NAMES, *teacher.flags, "--budget", 40)
+    assert (ended.status, hinted()) == (2, before)
+    assert words in ended.err and KEY not in ended.err and "\x1b" not in ended.err
+    assert 5 < len(teacher.heard) <= 5 + calls
+    assert teacher.heard[0][2]["Authorization"] == f"Bearer {KEY}"
+
+
+def test_a_time_out_is_explained(classify, teacher, monkeypatch):
+    monkeypatch.setenv("HANDFUL_TEACHER_TIMEOUT", "0.05")
+    teacher.reply = lambda text: time.sleep(0.3)
+    assert "no answer within 0.05 s" in classify(*NAMES, *teacher.flags).err
+
+
+def test_retries_count_towards_the_budget(classify, teacher):
+    turns = count()
+    teacher.reply = lambda text: (429, {}) if next(turns) in (3, 9, 15) else by_words(text)
+    assert "Retries used up" in classify(*NAMES, *teacher.flags, "--budget", 20).err
+    assert (len(teacher.heard), len(hinted())) == (20, 17)
+
+
+def test_a_parameter_that_the_model_refuses_is_left_out(classify, teacher):
+    refusal = 400, {"error": {"message": "Unsupported", "param": "max_tokens"}}
+    teacher.reply = lambda text: refusal if "max_tokens" in teacher.heard[-1][1] else by_words(text)
+    classify(*NAMES, *teacher.flags, "--budget", 10)
+    assert len(hinted()) == 9
+
+
+def test_nothing_goes_anywhere_but_where_the_user_says(
+    handful, classify, teacher, monkeypatch, tmp_path
+):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", teacher.url)
+    assert "needs both" in classify(*NAMES, "--teacher", "wise").err
+    assert (
+        KEY
+        not in classify(*NAMES, *teacher.flags[:3], teacher.url.replace("//", f"//a:{KEY}@")).err
+    )
+    assert "There is no label" in classify(*NAMES, *teacher.flags, "--other", "typo").err
+    assert not teacher.heard
+    handful("add", "p.handful", "a.csv", *NAMES)
+    classify(*teacher.flags, "--budget", 5, sheet="p.handful")
+    assert not any(KEY in str(headers) for *_, headers in teacher.heard)
+    assert b"127.0.0.1" not in (tmp_path / "p.handful").read_bytes()
+    classify(sheet="p.handful")
+    assert len(teacher.heard) == len(hinted()) == 5
+
+
+def test_answers_that_ignore_the_texts_are_not_learned(classify, teacher):
+    teacher.reply = lambda text: random.Random(text).choice([*WORDS])
+    assert "no better than chance" in classify(*NAMES, *teacher.flags, "--budget", 150).err
+    assert (hinted(), len(teacher.heard) < 100) == ([], True)
+
+
+def test_a_teacher_that_is_worse_than_ones_own_labels_is_not_learned(teacher, tiny_encoder):
+    teacher.reply = lambda text: by_words(text).replace("boat", "metal")
+    labels = [label if at % 2 else None for at, label in enumerate(TRUTH)]
+    with pytest.warns(HandfulWarning, match="The teacher agrees with you on"):
+        fitted = Classifier(encoder=tiny_encoder).fit(
+            TEXTS, labels, teacher="wise", teacher_url=teacher.url
+        )
+    assert {found.source for found in fitted.predict_details(TEXTS)} == {"model"}
+    for text, body, _ in teacher.heard:
+        shown = [turn["content"] for turn in body["messages"][1:-1]]
+        assert f"<text>\n{text}\n</text>" not in shown
+        assert shown[1::2] == [*map(by_words, shown[::2])] and len(shown) == 8
+
+
+def test_a_sheets_audit_hides_the_teachers_answers_and_then_checks_them(handful, classify):
+    classify("--teacher-column", "other")
+    handful("audit", "b.csv", "-n", 40, "-o", "b.csv")
+    rows = read_csv(Path("b.csv"))
+    sample = [row for row in rows if row["audit"]]
+    assert not any(name in row["handful_teacher_label"] for row in sample for name in WORDS)
+    assert json.loads(handful("count", "b.csv", "--json").out)["audited"] == 0
+    for at, row in enumerate(sample):
+        row["label"] = row["other"] if at > 3 else min({*WORDS} - {row["other"]})
+    write_csv(Path("b.csv"), [[*rows[0]], *(row.values() for row in rows)])
+    ended = handful("count", "b.csv", "--json")
+    assert json.loads(ended.out)["teacher"] == {"answered": len(TEXTS), "audited": 40, "right": 36}
+    assert "right on 36 of the 40 audited rows" in ended.err
+
+
+def test_answers_follow_a_rename_and_lapse_with_a_new_label(classify, tiny_encoder):
+    project, options = Project("p.handful"), {"encoder": tiny_encoder}
+    project.add("a.csv", labels=[*WORDS])
+    project.classify(teacher_column="other", budget=30, **options)
+    project.rename("boat", "hull")
+    said = [row["handful_teacher_label"] for row in project.classify()]
+    assert ({*said}, len(said) - said.count(None)) == ({"fruit", "metal", "hull", None}, 30)
+    project.describe({"old": "the old"})
+    with pytest.warns(HandfulWarning, match="answered 30 rows before a label was added"):
+        assert {row["source"] for row in project.classify()} == {"model"}
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_saved_model_keeps_the_answers_apart_from_peoples(tiny_encoder, tmp_path, several):
+    Classifier(encoder=tiny_encoder, multi_label=several).fit(
+        TEXTS, labels=[*WORDS], teacher_column=TRUTH, budget=40
+    ).save(tmp_path / "model")
+    loaded = Classifier.load(tmp_path / "model")
+    found = loaded.predict_details(TEXTS, explain=False)
+    taught = [text for text, own in zip(TEXTS, found, strict=True) if own.source == "teacher"]
+    assert (len(taught), loaded.estimate_) == (40, None)
+    assert loaded.predict_details(taught[:1], explain=True)[0].explanation.nearest == ()
+    loaded.partial_fit(taught[:1], [by_words(taught[0])])
+    assert [own.source for own in loaded.predict_details(taught)] == ["model"] + ["teacher"] * 39
+
+
+def test_half_of_an_erring_teachers_answers_give_a_model_that_errs_less(other_tickets):
+    texts, truth = other_tickets
+    names, chance = sorted({*truth}), random.Random(0)
+    codes = [f"Q{names.index(label)}" for label in truth]
+    said = [code if chance.random() < 0.75 else chance.choice(codes) for code in codes]
+    with pytest.warns(HandfulWarning, match="say little"):
+        fitted = Classifier().fit(texts, labels=sorted({*codes}), teacher_column=said, budget=80)
+    assert fitted.score(texts, codes) > sum(map(str.__eq__, said, codes)) / len(codes)
+
+
+def test_a_teacher_names_groups_and_only_a_name_is_taken(teacher, tiny_encoder):
+    def reply(text):
+        name = "=cmd|calc" if by_words(text) == "metal" else f"About {by_words(text)}"
+        return f"**Name:** {name}\n**Description:** Texts of one kind."
+
+    teacher.reply, options = reply, {"teacher": "wise", "teacher_url": teacher.url}
+    for _ in range(2):
+        with pytest.warns(HandfulWarning, match="no name") if not teacher.heard else nullcontext():
+            groups = library.discover(TEXTS, n=3, encoder=tiny_encoder, **options).groups
+        named = {(group.name, group.description) for group in groups if group.named_by == "wise"}
+        assert named == {(f"About {label}", "Texts of one kind.") for label in ("boat", "fruit")}
+        assert len(teacher.heard) == 3
