@@ -45,6 +45,7 @@ def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, 
         group["label"] == f"{group['parent']} > {group['name']}" for group in found["groups"]
     )
     largest = found["groups"][0]
+    assert not any(text in said for text in other_tickets[0])
     assert largest["examples"][0] in dict(rows)
     ended = handful("discover", "a.csv", "--split", largest["name"], "-o", "labels.csv")
     assert ended.status == 0, ended.err

@@ -74,7 +74,7 @@ def test_a_killed_run_goes_on_where_it_was(classify, teacher, tiny_encoder):
         process.kill()
     released.set()
     assert classify(*words).status == 0
-    assert (len(hinted()), len(teacher.heard)) == (30, 34)
+    assert (len(hinted()), len(teacher.heard)) == (26, 30)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_a_teacher_that_is_worse_than_ones_own_labels_is_not_learned(teacher, ti
 
 def test_a_sheets_audit_hides_the_teachers_answers_and_then_checks_them(handful, classify):
     classify("--teacher-column", "other")
-    handful("audit", "b.csv", "-n", 40, "-o", "b.csv")
+    assert '"other" shows the teacher' in handful("audit", "b.csv", "-n", 40, "-o", "b.csv").err
     rows = read_csv(Path("b.csv"))
     sample = [row for row in rows if row["audit"]]
     assert not any(name in row["handful_teacher_label"] for row in sample for name in WORDS)
@@ -185,6 +185,8 @@ def test_answers_follow_a_rename_and_lapse_with_a_new_label(classify, tiny_encod
     project, options = Project("p.handful"), {"encoder": tiny_encoder}
     project.add("a.csv", labels=[*WORDS])
     project.classify(teacher_column="other", budget=30, **options)
+    assert [*project.audit(5)[0]] == ["text", "label", "audit", "batch", "handful_row"]
+    project.undo()
     project.rename("boat", "hull")
     said = [row["handful_teacher_label"] for row in project.classify()]
     assert ({*said}, len(said) - said.count(None)) == ({"fruit", "metal", "hull", None}, 30)
@@ -229,3 +231,15 @@ def test_a_teacher_names_groups_and_only_a_name_is_taken(teacher, tiny_encoder):
         named = {(group.name, group.description) for group in groups if group.named_by == "wise"}
         assert named == {(f"About {label}", "Texts of one kind.") for label in ("boat", "fruit")}
         assert len(teacher.heard) == 3
+
+
+def test_a_new_batch_has_a_budget_of_its_own_and_python_says_what_goes(
+    teacher, tiny_encoder, tmp_path, caplog
+):
+    project = Project(tmp_path / "p.handful")
+    for month, texts in ("may", TEXTS[::2]), ("june", TEXTS[1::2]):
+        project.add([{"text": text} for text in texts], name=month, labels=[*WORDS])
+        for _ in range(2):
+            project.fit(encoder=tiny_encoder, teacher="wise", teacher_url=teacher.url, budget=10)
+    assert len({text for text, *_ in teacher.heard}) == len(teacher.heard) == 20
+    assert caplog.text.count("Sending up to 10 texts") == 2

@@ -42,7 +42,10 @@ def rows_of(
     """The `random` rows are asked blind: without a prediction, and without any earlier label."""
     now, step = bench.now, bench.require_work().project.step - 1
     sheet, waiting, rows = now.view.sheet, {*now.waiting, *hidden_rows(bench)}, []
-    columns, hidden = sheet.table.columns, {*sheet.label_places, *now.view.our_places}
+    columns, hidden = (
+        sheet.table.columns,
+        {*sheet.label_places, *now.view.our_places, *now.teacher_places},
+    )
     others = [
         at for at, name in enumerate(columns) if at not in hidden and name not in sheet.text_columns
     ]

@@ -39,7 +39,7 @@ def run_workbench(
     config = uvicorn.Config(
         build_app(bench, token, port),
         access_log=False,
-        log_level="error",
+        log_level="critical",  # a fault is logged where it is met, and a cancelled request is none
         ws="none",
         lifespan="off",
         proxy_headers=False,

@@ -66,7 +66,10 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         "about": identity_of(bench),
         "file": _name_of(work.path) + f" and {added} more" * (is_grown and added > 0),
         "problem": _said(bench.trouble or learning.error, work.path),
-        "notes": [[_said(n.message, work.path), n.is_warning] for n in bench.notices],
+        "notes": [
+            [_said(n.message, work.path), n.is_warning]
+            for n in (*bench.notices, *bench.latest_notices)
+        ],
         "project": str(project.path),
         "folder": project.path and _folder_of(project.path),
         "isWhole": work.is_whole,
@@ -172,6 +175,7 @@ def _teacher_of(bench: Workbench) -> Json:
         "notices": [
             [in_words(n.message), n.is_warning]
             for n in dict.fromkeys(asking.notices if asking else ())
+            if is_running or not n.is_announced
         ],
         "answered": sum(map(now.hints.__contains__, now.texts)) if now.hints else 0,
         "outdated": now.outdated_hints,

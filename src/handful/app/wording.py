@@ -24,6 +24,11 @@ _CONTROLS = {
     "per": "Period",
     "day_first": "Dates",
 }
+_COMMANDS = {
+    "merge it with `handful codebook`": "settle its rows on this screen",
+    "run `handful undo`": "press Undo",
+    "`handful suggest` lists them": "“Label” shows them",
+}
 
 
 def as_control(name: str, value: str) -> str:
@@ -35,4 +40,6 @@ def as_control(name: str, value: str) -> str:
 def in_words(message: str) -> str:
     """An upload goes by its own name, and not by where it is kept."""
     kept = re.escape(str(uploads_folder())) + r"[\\/]\w+[\\/]"
+    for command, words in _COMMANDS.items():
+        message = message.replace(command, words)
     return spelled(re.sub(kept, "", message), as_control)

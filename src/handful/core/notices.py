@@ -19,6 +19,7 @@ Value = TypeVar("Value")
 class Notice:
     message: str  # with its options not yet spelled
     is_warning: bool
+    is_announced: bool = False  # whether it is shown even where notes are not
 
 
 def _to_python(notice: Notice) -> None:
@@ -26,7 +27,8 @@ def _to_python(notice: Notice) -> None:
     if notice.is_warning:
         warnings.warn(text, HandfulWarning, stacklevel=3)
     else:
-        logging.getLogger("handful").info("%s", text)
+        level = logging.WARNING if notice.is_announced else logging.INFO
+        logging.getLogger("handful").log(level, "%s", text)
 
 
 _listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default=_to_python)
@@ -35,6 +37,11 @@ _listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default
 def note(message: str) -> None:
     """Say what was inferred or done."""
     _listener.get()(Notice(message, is_warning=False))
+
+
+def announce(message: str) -> None:
+    """Say what is about to be done, which every user must be told."""
+    _listener.get()(Notice(message, is_warning=False, is_announced=True))
 
 
 def warn(message: str) -> None:

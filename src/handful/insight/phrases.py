@@ -54,11 +54,17 @@ class Phrases:
             for at, own in zip(wanted, weights, strict=True)
         ]
 
-    def shared(self, phrases: Sequence[str], groups: Sequence[Indices]) -> list[str]:
-        """Those that are common in most of these groups, and in two at least."""
+    def shared(
+        self, phrases: Sequence[str], groups: Sequence[Indices], taken: Collection[str]
+    ) -> list[str]:
+        """Those that are common in most of these groups, and are not `taken`."""
         shares = [*map(self._shares, groups)]
         needed = max(2, len(groups) // 2 + 1)
-        return [p for p in phrases if sum(own.get(p, 0) >= _COMMON for own in shares) >= needed]
+        return [
+            p
+            for p in phrases
+            if p not in taken and sum(own.get(p, 0) >= _COMMON for own in shares) >= needed
+        ]
 
     def _shares(self, rows: Indices) -> dict[str, float]:
         sample = rows[:: 1 + len(rows) // _READ].tolist()
@@ -68,8 +74,12 @@ class Phrases:
 
 def choose_name(ranked: Sequence[str], taken: Collection[str]) -> str:
     """The best phrase that is not `taken`, and neither lies within a taken one nor holds one."""
-    spaced = [f" {name} " for name in taken if " " in name]
+    spaced, stems = (
+        [f" {name} " for name in taken if " " in name],
+        {name.removesuffix("s") for name in taken},
+    )
     apart = (p for p in ranked if not any(f" {p} " in own or own in f" {p} " for own in spaced))
+    apart = (phrase for phrase in apart if phrase.removesuffix("s") not in stems)
     numbered = (f"group {number}" for number in count(1))
     return next(name for name in chain(apart, ranked, numbered) if name not in taken)
 
@@ -78,6 +88,7 @@ def _telling(shares: dict[str, float], overall: Counter[str], least: float) -> d
     """The best single words, and as many longer phrases."""
     lifts = {phrase: share / overall[phrase] for phrase, share in shares.items()}
     weights = {p: shares[p] * math.log(lift) for p, lift in lifts.items() if lift >= least}
+    weights = weights or dict(shares)  # a group of leftovers may have nothing to itself
     for phrase in [*weights]:  # "poor customer" is only a piece of "poor customer service"
         for piece in phrase.partition(" ")[2], phrase.rpartition(" ")[0]:
             if piece in weights and shares[phrase] >= _NEARLY_ALWAYS * shares[piece]:

@@ -73,8 +73,7 @@ def find_families(means: Floats) -> list[Indices]:
     return [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
 
 
-def describe(words: Sequence[str], typical: str) -> str:
-    if not words:
-        return typical
+def describe(words: Sequence[str]) -> str:
+    """It quotes no text, since a codebook is passed on more freely than the rows are."""
     *first, last = words
     return f"About {', '.join(first)} or {last}." if first else f"About {last}."

@@ -27,7 +27,7 @@ _TOPICS = {
 }
 _CHATTER = """did does doing got getting just like really want need know going way guys hey hi hello
     dont im ive cant let said told says make use used using tell pls plz lol ok okay yes
-    able tried trying"""
+    able tried trying maybe sure ago actually guess think thing things"""
 
 
 def words_in_order(text: str) -> list[str]:

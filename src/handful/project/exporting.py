@@ -107,7 +107,9 @@ def blank_table(now: Snapshot, places: Sequence[int], notes: Notes, others: Sequ
     table = to_fill_in(replace(sheet, table=table), places)
     hidden = {*map(name_key, others)}
     kept = [at for at, name in enumerate(table.columns) if name_key(name) not in hidden]
-    kept = [at for at in kept if not table.columns[at].startswith(TEACHER)]
+    kept = [
+        at for at in kept if not (table.columns[at].startswith(TEACHER) or at in now.teacher_places)
+    ]
     choices = choices_of(sheet, sorted(now.labels, key=str)) if len(sheet.label_places) < 2 else {}
     return replace(
         table,

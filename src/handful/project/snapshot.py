@@ -1,8 +1,10 @@
 """One question at one moment: each row's answer, the labels and the audit."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,7 +14,7 @@ from handful.core.errors import HandfulError, option, quoted
 from handful.core.examples import TrainingData
 from handful.core.gathering import gather, with_hints
 from handful.core.judgements import Codes, Verdict
-from handful.core.labels import Answer, Label, each_label, label_text, map_labels
+from handful.core.labels import Answer, Label, child_of, each_label, label_text, map_labels
 from handful.core.non_answers import says_nothing
 from handful.core.spelling import spelling_key, warn_of_slips
 from handful.project.audits import audit_of, offered_codes
@@ -20,7 +22,10 @@ from handful.project.hints import current_hints
 from handful.project.project import Project
 from handful.project.view import View, stored_table
 from handful.storage.project_records import Question
+from handful.tables.label_cells import label_keys
 from handful.tables.sheet import Sheet
+
+_COMPARED = 50  # rows
 
 Background = tuple[Sequence[str], Sequence[Answer]]
 
@@ -72,6 +77,25 @@ class Snapshot:
         """Of every labelled text."""
         pairs = [*self.elsewhere, *zip(self.texts, self.answers, strict=True)]
         return {text: answer for text, answer in pairs if answer is not None and text}
+
+    @cached_property
+    def teacher_places(self) -> set[int]:
+        """Of the user's columns that hold the teacher's answers, and would sway an audit."""
+        rows = zip(self.texts, self.view.rows, strict=True) if self.hints else ()
+        said = [
+            *islice(
+                ((row, self.hints[t]) for t, row in rows if self.hints.get(t) not in (None, ())),
+                _COMPARED,
+            )
+        ]
+        same = Counter(
+            at
+            for row, hint in said
+            for at, cell in enumerate(row.cells)
+            if _bare_keys(label_keys(cell)) == _bare_keys(label_keys([*each_label(hint)]))
+        )
+        own = {at for at, count in same.items() if 2 * count > len(said)}
+        return own - self.view.our_places - {*self.view.sheet.label_places}
 
     def training_data(
         self,
@@ -155,6 +179,10 @@ class Snapshot:
         found = (code.label if (code := self.codebook.find(y)) else y for y in each_label(old))
         same = {*map(spelling_key, found)} == {*map(spelling_key, each_label(new))}
         return same and None not in (new, old)
+
+
+def _bare_keys(keys: Iterable[str]) -> set[str]:
+    return {str(child_of(key)).replace("_", " ") for key in keys}
 
 
 def label_names(codes: Iterable[Code]) -> dict[int, Label]:

@@ -1,18 +1,21 @@
 """Many calls to a teacher: a few at once, each answer kept, and a stop where they go wrong."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from handful.core.errors import HandfulError, counted, quoted
-from handful.core.notices import note, warn
+from handful.core.notices import announce, note, warn
 from handful.core.progress import Advance
-from handful.teacher.chat import KEPT, Chat, Message, OutOfCalls
+from handful.teacher.chat import Chat, Message, OutOfCalls, Reply
 from handful.teacher.kept import KeptAnswers
 from handful.teacher.options import TeacherOptions
 from handful.teacher.wording import without_reasoning
 
 _AT_ONCE, _FAILURES = 4, 8  # calls; and useless replies in a row, after which no more are asked
+_KEPT = "The answers so far are kept, so running it again pays for none of them twice."
+_MARGIN = 4  # for a reply that takes longer than the first
 
 
 class Caller:
@@ -26,7 +29,7 @@ class Caller:
         self._replies, self._is_spent = 0, False
         where = "on this computer" if options.is_local else "off this computer"
         where += ", unencrypted" * (not options.is_local and options.url.startswith("http:"))
-        (note if options.is_local else warn)(
+        announce(
             f"Sending {what} to {options.model} at {options.url} ({where}), in at most "
             f"{counted(calls, 'call')}. Mail addresses, phone and card numbers are masked."
         )
@@ -45,19 +48,29 @@ class Caller:
         failures: list[Exception] = []
 
         def ask_one(subject: str) -> None:
+            if failures or self._is_spent:
+                return
             try:
-                if not (failures or self._is_spent):
-                    self._take(subject, *self._chat.reply(messages(subject)), read)
-                    advance(1)
+                self._take(subject, *self._call(subject, messages(subject)), read)
+                advance(1)
             except OutOfCalls:
                 self._is_spent = True
             except Exception as error:  # the calls under way are still heard out, and kept
                 failures.append(error)
 
-        alone = not self._replies  # so that a wrong address or key costs one call
-        for part in subjects[:alone], subjects[alone:]:
-            with ThreadPoolExecutor(_AT_ONCE) as pool:
-                [*pool.map(ask_one, part)]
+        # One goes alone, so that a wrong address costs one call. A slow server may only queue the
+        # others, until they time out.
+        try:
+            began = time.monotonic()
+            [*map(ask_one, subjects[:1])]
+            room = self._chat.seconds / (_MARGIN * (time.monotonic() - began) + 1e-3)
+            with ThreadPoolExecutor(max(1, min(_AT_ONCE, int(room)))) as pool:
+                [*pool.map(ask_one, subjects[1:])]
+        except KeyboardInterrupt:
+            note(_KEPT)
+            raise
+        if failures and isinstance(failures[0], HandfulError) and self._kept:
+            raise HandfulError(f"{failures[0].message} {_KEPT}")
         if failures:
             raise failures[0]
         if self._is_spent and not self._replies:
@@ -76,6 +89,15 @@ class Caller:
                 f"{self._wanted}, and were passed over. In the first, {self._troubles[0]}."
             )
 
+    def _call(self, subject: str, messages: Sequence[Message]) -> Reply:
+        """If the run is killed meanwhile, the call counts as made, and is not paid for again."""
+        self._kept[subject] = None
+        try:
+            return self._chat.reply(messages)
+        except Exception:
+            del self._kept[subject]
+            raise
+
     def _take(self, subject: str, reply: str, trouble: str, read: Callable[[str], Any]) -> None:
         self._kept[subject] = found = None if trouble else read(reply)
         self._replies, self._in_a_row = self._replies + 1, (self._in_a_row + 1) * (found is None)
@@ -86,5 +108,5 @@ class Caller:
             raise HandfulError(
                 f"{_FAILURES} replies of {self._options.model} in a row had no {self._wanted}, so "
                 f"no more were asked for. In the last, {self._troubles[-1]}. Try a model that "
-                f"follows instructions better. {KEPT}"
+                f"follows instructions better."
             )

@@ -19,7 +19,6 @@ _PARAMETERS = {"temperature": 0, "max_tokens": 1024}
 # The client would add whatever the environment holds for OpenAI's own service.
 _HEADERS = {"accept", "accept-encoding", "content-length", "content-type", "host", "user-agent"}
 _OF_ONE_TEXT = (400, 413, 422)  # as when it is too long, or a filter refuses it
-KEPT = "The answers so far are kept, so running it again pays for none of them twice."
 
 
 class Reply(NamedTuple):
@@ -39,7 +38,7 @@ class Chat:
         import openai
 
         self._options, self.left, self._lock = options, calls, threading.Lock()
-        self._parameters, self._key, self._seconds = {**_PARAMETERS}, _key_for(options), _timeout()
+        self._parameters, self._key, self.seconds = {**_PARAMETERS}, _key_for(options), _timeout()
         self._thread = threading.local()
         # Texts go to the address that was named, and not where it or a proxy would pass them.
         http = openai.DefaultHttpxClient(
@@ -50,7 +49,7 @@ class Chat:
         self._client = openai.OpenAI(
             base_url=options.url.rstrip("/").removesuffix("/chat/completions"),
             api_key="none",
-            timeout=self._seconds,
+            timeout=self.seconds,
             max_retries=_RETRIES,
             http_client=http,
         )
@@ -109,7 +108,7 @@ class Chat:
         address = f"Check {option('teacher_url')}, which usually ends in /v1."
         if isinstance(error, openai.APITimeoutError):
             return (
-                f"gave no answer within {self._seconds:g} s, in {_RETRIES + 1} tries. "
+                f"gave no answer within {self.seconds:g} s, in {_RETRIES + 1} tries. "
                 f"If it is that slow, set {TIMEOUT_VARIABLE} to more seconds."
             )
         if isinstance(error, openai.APIConnectionError):
@@ -118,7 +117,10 @@ class Chat:
         if not isinstance(error, openai.APIStatusError):
             return f"answered, but not in the chat protocol. {address}"
         fixes = {
-            **dict.fromkeys((401, 403), f"Put its key in the variable {KEY_VARIABLE}."),
+            **dict.fromkeys(
+                (401, 403),
+                f"{'Check' if self._key else 'Put its key in'} the variable {KEY_VARIABLE}.",
+            ),
             404: f"Check the model's name in {option('teacher')}. {address}",
             429: "That is its rate limit, or the end of your quota. Wait a while.",
         }
@@ -127,7 +129,7 @@ class Chat:
         return f"answered {status}: {self._words_of(error)}. {fix}"
 
     def _failure(self, what: str) -> HandfulError:
-        return HandfulError(f"The teacher at {self._options.url} {what} {KEPT}")
+        return HandfulError(f"The teacher at {self._options.url} {what}")
 
     def _words_of(self, error: BaseException) -> str:
         body = getattr(error, "body", None)

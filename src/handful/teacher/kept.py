@@ -21,7 +21,12 @@ class KeptAnswers:
         self._append("\n")  # after a line that a kill cut short, and before anything is paid for
         for line in self._path.read_bytes().splitlines():
             with suppress(ValueError, TypeError):
-                self._answers.update(json.loads(line))
+                key, *answer = json.loads(line)  # a key alone takes its answer back
+                self._answers.pop(key, None)
+                self._answers.update(zip([key], answer, strict=False))
+
+    def __bool__(self) -> bool:
+        return any(answer is not None for answer in self._answers.values())
 
     def __contains__(self, text: str) -> bool:
         return bool(self._answers) and text_key(text).hex() in self._answers
@@ -31,7 +36,11 @@ class KeptAnswers:
 
     def __setitem__(self, text: str, answer: Any) -> None:
         self._answers[key := text_key(text).hex()] = answer
-        self._append(json.dumps({key: answer}) + "\n")
+        self._append(json.dumps([key, answer]) + "\n")
+
+    def __delitem__(self, text: str) -> None:
+        self._answers.pop(key := text_key(text).hex(), None)
+        self._append(json.dumps([key]) + "\n")
 
     def _append(self, line: str) -> None:
         try:

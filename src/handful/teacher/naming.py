@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handful.core.errors import counted
+from handful.core.errors import counted, option
 from handful.core.masking import mask_contacts
+from handful.core.notices import note
 from handful.core.printable import printable
 from handful.core.progress import track
 from handful.insight.topics import Group
@@ -38,13 +39,15 @@ class GroupNamer:
     def __call__(self, groups: Sequence[Group]) -> list[Group]:
         subjects = ["\n".join(as_material(text, EXAMPLE) for text in g.examples) for g in groups]
         allowed = subjects[: max(self._left, 0)]
-        if new := [subject for subject in allowed if subject not in self._kept]:
+        if new := [subject for subject in dict.fromkeys(allowed) if subject not in self._kept]:
             self._ask(
                 new,
                 sum(len(g.examples) for g, s in zip(groups, subjects, strict=True) if s in new),
                 self._left - len(allowed) + len(new),
             )
         self._left -= len(allowed) - len(new)
+        if len(allowed) < len(subjects):
+            note(f"The budget is spent, so some keep their own names. Raise {option('budget')}.")
         named = map(self._kept.get, subjects)
         return [
             replace(group, name=own[0], description=own[1], named_by=self._options.model)

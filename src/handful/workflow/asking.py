@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from handful.core.audit import extend_audit
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, listed, quoted
 from handful.core.non_answers import says_nothing
+from handful.core.notices import warn
 from handful.project.audits import last_stratum
 from handful.project.edits import draw_audit, keep_audit_answers
 from handful.project.exporting import dispute_notes, earlier_notes
@@ -50,6 +51,11 @@ def write_audit(
             last = last_stratum(work.project, question)
             now = replace(
                 now, audit=extend_audit(now.audit, now.texts, now.answers, count, seed, (), last)
+            )
+        if shown := [quoted(now.view.sheet.table.columns[at]) for at in sorted(now.teacher_places)]:
+            warn(
+                f"The column {listed(shown)} shows the teacher's answers. Hide it before anyone "
+                "labels the sample, or audit a project, whose sheet leaves it out."
             )
         write(labelled_table(work, now))
         return now

@@ -44,6 +44,7 @@ class Consultation:
     clean: str | None = None
     cells: Mapping[str, Any] | None = None  # a column's answer for each text
     asked: Collection[str] = ()  # the texts that this teacher has answered already
+    spent: int = 0  # how many of those count towards the budget
     audited: Collection[str] = ()  # the examples that check it best
     keep: Callable[[HintsByText], None] = lambda hints: None  # it is given each round's answers
     encoder: Encoder | None = None  # if it is open already
@@ -54,7 +55,7 @@ class Consultation:
         answers, labelled = data.examples.answers(), {*data.examples.answers()}
         texts = sorted((t for t in data.unlabelled if not says_nothing(t)), key=text_key)
         found = teacher.in_hand(t for t in (*answers, *texts) if t not in self.asked)
-        left = self.options.most - len(found) - len(self.asked)
+        left = self.options.most - len(found) - self.spent
         fresh = (t for t in texts if t not in found and t not in self.asked)
         candidates = [*filter(teacher.can_answer, fresh)][: max(_CANDIDATES, left)]
         checks = [t for t in answers if teacher.can_answer(t) and not says_nothing(t)]

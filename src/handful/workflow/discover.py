@@ -24,7 +24,7 @@ from handful.insight.topics import Discovery, Group, describe, find_families, un
 from handful.insight.words import distinct_terms
 
 FEWEST_TEXTS, _MOST_GROUPS, _MOST_PARTS = 6, 500, 5
-_EXAMPLES, _SHOWN_TO_NAME, _PARENT_CANDIDATES = 3, 8, 10
+_EXAMPLES, _SHOWN_TO_NAME, _PARENT_CANDIDATES = 3, 8, 20
 
 # It may give the groups better names and descriptions. Each has more examples than it keeps.
 Namer = Callable[[Sequence[Group]], Sequence[Group]]
@@ -114,6 +114,7 @@ class _Proposer:
         return [*map(_Proposal, groups, own)]
 
     def with_parents(self, found: Sequence[_Proposal]) -> list[_Proposal]:
+        """Near groups get one, if they have a phrase in common to name it by."""
         means = np.array([self.vectors[each.rows].mean(axis=0) for each in found])
         families = find_families(means - self.vectors.mean(axis=0)) if found else []
         # The children's typical texts take turns, and each child has the same say.
@@ -123,20 +124,19 @@ class _Proposer:
             self.phrases.rank(members, large) if large else [],
             {g.name for g, _ in found},
         )
-        drafts = []
-        for number, ranked in zip(large, ranks, strict=True):
-            children = sorted(
-                (found[at] for at in families[number]), key=lambda own: -own.group.size
+        drafts = {
+            number: shared
+            for number, ranked in zip(large, ranks, strict=True)
+            if (
+                shared := self.phrases.shared(
+                    ranked[:_PARENT_CANDIDATES], [found[at].rows for at in families[number]], names
+                )
             )
-            shared = self.phrases.shared(
-                ranked[:_PARENT_CANDIDATES], [child.rows for child in children]
-            )
-            heads = distinct_terms([child.group.name for child in children])[:2]
-            drafts.append([*shared, " and ".join(heads), *ranked])
-        parents = self._name([members[number] for number in large], drafts, names)
+        }
+        parents = self._name([members[number] for number in drafts], [*drafts.values()], names)
         parent_of = {
             at: own.name
-            for n, own in zip(large, parents, strict=True)
+            for n, own in zip(drafts, parents, strict=True)
             for at in families[n].tolist()
         }
         return [
@@ -162,6 +162,10 @@ class _Proposer:
         )
         taken = {name for group, _ in found for name in (group.name, group.parent or "")}
         parts = self.propose(members, range(len(members)), taken)
+        family = [each for each in others if each.group.parent == whole.parent]
+        if len(family) == 1:  # an only child needs no parent
+            others = [each for each in others if each is not family[0]]
+            others.append(_Proposal(replace(family[0].group, parent=None), family[0].rows))
         return others + [_Proposal(replace(part, parent=whole.name), own) for part, own in parts]
 
     def _name(
@@ -173,10 +177,11 @@ class _Proposer:
             words, size = tuple(distinct_terms(ranked)), int(self.sizes[rows].sum())
             examples = tuple(self.quotes[row] for row in rows[:_SHOWN_TO_NAME])
             names.add(name := choose_name(ranked, names))
-            groups.append(Group(name, size, words, examples, describe(words, examples[0])))
+            groups.append(Group(name, size, words, examples, describe(words or [name])))
         for at, better in enumerate(self.wishes.namer(groups) if self.wishes.namer else ()):
-            if spelling_key(better.name) not in map(spelling_key, names - {groups[at].name}):
-                groups[at], names = better, {*names, better.name}
+            if spelling_key(better.name) in map(spelling_key, names - {groups[at].name}):
+                better = replace(better, name=f"{better.name} ({groups[at].name})")
+            groups[at], names = better, {*names, better.name}
         return groups
 
 

@@ -23,6 +23,7 @@ from handful.insight.findings.search import Search
 from handful.insight.findings.timeline import join_thin_periods, without_examples
 from handful.project.exporting import batch_name
 from handful.project.work import Work
+from handful.storage.project_store import ENDING
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
@@ -111,7 +112,7 @@ class Summary:
         without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
         counts = replace(breakdown.counts(()), notices=notices)
         return Findings(
-            Path(self._columns.table.name).name,
+            Path(self._columns.table.name).name.removesuffix(ENDING),
             (*common, *contrasts),
             (*search.subjects(dated[0]),) if dated else (),
             counts,
@@ -223,5 +224,9 @@ def _names(names: Names) -> list[str]:
 def _raw_counts(counts: Counts) -> list[str]:
     if not counts.unaudited:
         return []
-    which = "Those with no interval" if counts.audited else "These"
-    return [f"{which} are raw counts, with the model's mistakes in them. An audit corrects them."]
+    if not counts.audited:
+        return ["These are raw counts, with the model's mistakes in them. An audit corrects them."]
+    return [
+        f"No audit speaks for {counted(counts.unaudited, 'row')}. They count as predicted, and the "
+        "rest as corrected, so a figure with any of them has no interval. Extend the audit."
+    ]

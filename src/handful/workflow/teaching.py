@@ -101,6 +101,9 @@ def consultation_for(
     now, log = task.now, work.project.hints[task.now.question.id]
     rows = [*zip(now.view.keys, now.texts, strict=True)]
     own = {key for key, hint in log.items() if hint.author in ("", teacher.name)}
+    asked = [(key, text) for key, text in rows if key in own and text in now.hints]
+    # Each new batch of rows has a budget of its own.
+    latest = max((batch.step for batch in work.project.batches.values()), default=0)
     # The joined codebook of several sheets is not the project's.
     book = replace(work.project.codebook(now.question.id), step=work.project.step - 1)
 
@@ -115,7 +118,8 @@ def consultation_for(
         embed,
         task.preparation.clean,
         _cells_of(now, teacher.column) if teacher.column else None,
-        {text for key, text in rows if key in own and text in now.hints},
+        {text for _, text in asked},
+        len({text for key, text in asked if log[key].step >= latest}),
         {now.texts[place] for place in now.audit.sample},
         keep,
     )

@@ -37,6 +37,6 @@ export function fixScreen() {
       ? quiet("Overlaps and doubtful examples are found only with one label a row.")
       : loaded(faults(), "Checking your examples", (found) => [overlaps(found), suspects(found)]),
     teacherDisagreements(),
-    section("Groups with no label", proposedGroups(true)),
+    section("Groups with no label", proposedGroups(true, true)),
   ];
 }

@@ -9,11 +9,12 @@ import { h } from "./view.js";
 const ENOUGH_READ = 2000, FEWEST_TO_SPLIT = 12;
 
 // With `atOnce`, they are proposed without being asked for.
-export function proposedGroups(atOnce) {
-  const own = remembered("groups", () => ({ count: "", asked: null, names: {}, dropped: new Set() }));
-  const propose = () => Object.assign(own, { asked: { count: Math.round(own.count) || null, split: [], named: false, at: Date.now() }, names: {}, dropped: new Set() });
+// Those for a person to `fix` are found anew once more rows have labels.
+export function proposedGroups(atOnce, fix = false) {
+  const own = remembered(`groups ${fix}`, () => ({ count: "", asked: null, names: {}, dropped: new Set() }));
+  const propose = () => Object.assign(own, { asked: { count: Math.round(own.count) || null, split: [], named: false, at: Date.now() }, labelled: state.labelled, names: {}, dropped: new Set() });
   const isReady = state.read === 1 || state.read * state.rows >= ENOUGH_READ;
-  if (!own.asked && atOnce && isReady) propose();
+  if ((!own.asked || (fix && own.labelled !== state.labelled)) && atOnce && isReady) propose();
   const controls = h("div.controls", null,
     field("How many", input(own, "count", { type: "number", min: 2, max: 100, placeholder: "auto" })), button("Propose groups", propose));
   if (!own.asked) return [controls, atOnce ? busy("Groups are proposed once enough rows have been read") : quiet("Look for topics that your labels do not cover.")];
@@ -46,7 +47,7 @@ export function proposedGroups(atOnce) {
         button("See rows", () => showRows({ keys: group.keys }, `the group ${quoted(group.name)}`), "", named("See rows of"))));
   }
 
-  const found = resource("groups", own.asked, 0, () => ask("api/groups", own.asked));
+  const found = resource(`groups ${fix}`, own.asked, 0, () => ask("api/groups", own.asked));
   const { model, url } = state.teacher.options;
   const family = ([parent, groups]) => h("div.family", { key: parent ?? "" },
     parent ? field("Under the parent", input(own.names, `> ${parent}`, { value: own.names[`> ${parent}`] ?? parent, placeholder: "none" })) : null,

@@ -50,10 +50,11 @@ function precision({ needed }) {
 function shares() {
   if (state.labels.length < 2) return quiet("Predictions begin with two labels. ", h("a", { href: "#labels" }, "Let Handful propose some"), ".");
   if (state.read < 1 || state.audit.answered < FEWEST_RANDOM) return rawShares();
-  const revision = revisionToCount(), { value, error, isLoading } = resource("shares", labelNames(), [revision, state.standIn], () => ask("api/shares"));
+  const revision = revisionToCount(), { value, error, isLoading } = resource("shares", [labelNames(), state.rows], [revision, state.standIn], () => ask("api/shares"));
   if (!value) return [rawShares(), error ? problem(error) : busy("Correcting the shares")];
   const { shares: chart, accuracy, audited, teacher, notices } = value;
-  return h("div.loaded", { "aria-busy": String(isLoading || revision !== state.revision || state.standIn !== null) },
+  const isBehind = isLoading || revision !== state.revision || state.standIn !== null;
+  return h("div.loaded", { "aria-busy": String(isBehind) }, h("small.quiet.moment", null, isBehind ? "Before your latest changes. They follow when you pause." : "Up to date."),
     bars({ ...chart, points: chart.points.slice(0, SHOWN), left_out: chart.left_out + Math.max(0, chart.points.length - SHOWN) }),
     accuracy && quiet(`Lines are 95% intervals, from ${counted(audited, "random row")}. The model is right on ${percent(accuracy.estimate)} of the rest (${percent(accuracy.low)} to ${percent(accuracy.high)}).`),
     precision(value), teacher && quiet(teacher),

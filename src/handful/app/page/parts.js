@@ -72,7 +72,7 @@ export function dialog(title, close, kind, ...children) {
     if (!isNew) return;
     const opener = document.activeElement;
     element.showModal();
-    element.querySelector("input[type=text]")?.focus();
+    element.querySelector("input[type=text], form select")?.focus();
     // Whichever way it goes, the focus returns.
     new MutationObserver((_, watch) => element.isConnected || (watch.disconnect(), opener.focus())).observe(element.parentNode, { childList: true });
   };

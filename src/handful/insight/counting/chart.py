@@ -4,6 +4,7 @@ import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,10 @@ def write_chart(counts: Counts, path: Path, format_name: str) -> None:
     for count in counts.counts:
         totals[count.label] += count.estimate
     labels = sorted(totals, key=lambda label: -totals[label])[: _PANELS if counts.groups else _BARS]
-    title = "Shares, as predicted and not audited" if counts.unaudited else "Shares"
-    if counts.audited:
+    title = "Shares, with rows that no audit speaks for" if counts.unaudited else "Shares"
+    if not counts.audited and counts.unaudited:
+        title = "Shares, as predicted and not audited"
+    if any(count.low is not None for count in counts.counts):
         title = f"Shares, with 95% intervals from an audit of {counts.audited:,} rows"
     title += f"\nThe {len(labels)} largest of {len(totals)} labels" * (len(labels) < len(totals))
     # Labels are users' text, in which a dollar sign does not start a formula.
@@ -58,9 +61,13 @@ def write_chart(counts: Counts, path: Path, format_name: str) -> None:
 
 def _fonts_for(text: str) -> list[str]:
     """The usual one, and then any of this computer's that have the letters which it lacks."""
-    from matplotlib.font_manager import fontManager, get_font
+    from matplotlib.font_manager import findSystemFonts, fontManager, get_font
 
     families, missing = ["DejaVu Sans"], {ord(letter) for letter in text if not letter.isascii()}
+    # Matplotlib lists the fonts once, and would miss one that was installed for these labels.
+    for path in {*findSystemFonts()} - {f.fname for f in fontManager.ttflist} if missing else ():
+        with suppress(RuntimeError, OSError, NotImplementedError):
+            fontManager.addfont(path)
     fonts = sorted(fontManager.ttflist, key=lambda f: (f.name != families[0], "Sans" not in f.name))
     for font in (font for font in fonts if missing and not font.name.startswith("Last Resort")):
         if found := missing.intersection(get_font(font.fname).get_charmap()):

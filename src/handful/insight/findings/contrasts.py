@@ -21,10 +21,10 @@ from handful.tables.splits import FEWEST_ROWS
 
 # In log-odds: for each unit of distance in wording, and at most, since a name that every text of
 # one group holds makes a great distance and misleads little. Chosen on the development sheets, with
-# groups that differ in wording and not in their labels.
-_MISLEADING, _MOST_MISLED = 2.5, 0.45
+# groups that differ in wording and not in their labels, and on tweets that name their airline.
+_MISLEADING, _MOST_MISLED = 2.5, 0.6
 # A gap must pass this many deviations of that, however many contrasts there are.
-_MISLED_DEVIATIONS = 2.5
+_MISLED_DEVIATIONS = 3.0
 _SPIKE_WORTH = 0.5  # of a trend's share of the risk
 
 

@@ -36,7 +36,7 @@ def add_file(bench: Workbench, path: Path, author: str, text_column: str, reques
         notices = _change(bench, add, f"adding {quoted(path.name)}", request)
         if len(bench.require_work().project.rows) > size and not bench.require_work().is_whole:
             bench.show(Request(), is_whole=True)
-        bench.notices = [*bench.notices, *notices]
+        bench.latest_notices = notices
 
 
 def import_codebook(bench: Workbench, path: Path, request: str) -> None:
@@ -47,7 +47,7 @@ def import_codebook(bench: Workbench, path: Path, request: str) -> None:
 
     with bench.lock:
         notices = _change(bench, add, f"importing {quoted(path.name)}", request)
-        bench.notices = [*bench.notices, *notices]
+        bench.latest_notices = notices
 
 
 def show_question(bench: Workbench, name: str, multi_label: bool | None) -> None:

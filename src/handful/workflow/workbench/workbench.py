@@ -50,6 +50,7 @@ class Workbench:
         self.unread: Unread | None = None
         self.trouble = ""  # why the project's file cannot be used
         self.notices: list[Notice] = []  # from reading the file
+        self.latest_notices: list[Notice] = []  # from the last file that was added
         self.learning: Learning | None = None
         self.tuning: Tuning | None = None
         self.teacher = TeacherOptions()  # as last named
@@ -271,6 +272,7 @@ class Workbench:
             return False
         self.work, self.unread, self._layout_before, self.trouble = work, None, None, ""
         self._stamps, self.notices, now = _stamps_of(work), [*dict.fromkeys(notices)], self.now
+        self.latest_notices = []
         if now.elsewhere:
             earlier = f"{counted(len(now.elsewhere), 'labelled row')} of earlier sheets teach too."
             self.notices.append(Notice(earlier, is_warning=False))
