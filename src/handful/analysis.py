@@ -12,7 +12,7 @@ from handful.tables.inputs import as_columns, as_labels, as_paired_rows
 from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import Wishes, discovered
+from handful.workflow.discover import GroupOptions, discovered
 from handful.workflow.options import FitOptions
 
 
@@ -43,8 +43,8 @@ def discover(
     cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
     asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
     names = [split] if isinstance(split, str) else split
-    wishes = Wishes(n, names, random_state, GroupNamer(asked) if asked else None)
-    return discovered(frozen_encoder(options, texts, embed), texts, known, cells, wishes, embed)
+    how = GroupOptions(n, names, random_state, GroupNamer(asked) if asked else None)
+    return discovered(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)
 
 
 def audit(

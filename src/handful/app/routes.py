@@ -29,7 +29,7 @@ from handful.project.request import Request as Reading
 from handful.storage.project_store import NotSaved
 from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
-from handful.workflow.discover import Wishes
+from handful.workflow.discover import GroupOptions
 from handful.workflow.summary import columns_of
 from handful.workflow.workbench import finding, sharing
 from handful.workflow.workbench.jobs import Jobs, message_of
@@ -247,8 +247,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
             GroupNamer(bench.teacher) if asked.named and bench.teacher.model else None,
         )
         with slow_work():
-            wishes = Wishes(asked.count, asked.split, namer=namer)
-            found = finding.proposed_groups(now, bench.require_session(), wishes)
+            how = GroupOptions(asked.count, asked.split, namer=namer)
+            found = finding.proposed_groups(now, bench.require_session(), how)
         return _Json(rows.proposals_of(now, found))
 
     @app.get("/api/fixes")

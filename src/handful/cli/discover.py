@@ -24,7 +24,7 @@ from handful.tables.table import Table
 from handful.tables.writing import copy_ending
 from handful.teacher.naming import GroupNamer
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import Wishes, discovered, in_families
+from handful.workflow.discover import GroupOptions, discovered, in_families
 from handful.workflow.tasks import frozen_options
 
 
@@ -58,8 +58,8 @@ def discover(
     own = Preparation(clean=remembered.get("clean")).first_pieces(now.texts)
     known = [pair for pair in zip(own, now.answers, strict=True) if each_label(pair[1])]
     frozen = frozen_encoder(frozen_options(remembered), own, embed)
-    wishes = Wishes(count, split or (), seed, GroupNamer(teacher) if teacher else None)
-    found = discovered(frozen, own, known, now.view.other_cells, wishes, embed)
+    how = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
+    found = discovered(frozen, own, known, now.view.other_cells, how, embed)
     if as_json:
         groups = [asdict(group) | {"label": group.label} for group in found.groups]
         print(json.dumps({"groups": groups, "assignments": found.assignments}))

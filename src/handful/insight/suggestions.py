@@ -44,10 +44,10 @@ def choose_rows(
     return picks
 
 
-def doubt_of(rule: Rule, probabilities: Floats) -> Floats:
+def doubt_of(rule: Rule, probabilities: Floats, curiosity: float = _CURIOSITY) -> Floats:
     """[T]: how much each row's label would teach the model."""
     margins = rule.margins(probabilities)
-    return _CURIOSITY + 1 - margins / max(float(margins.max(initial=0)), 1e-6)
+    return curiosity + 1 - margins / max(float(margins.max(initial=0)), 1e-6)
 
 
 def _useful(vectors: Floats, doubt: Floats, known: Floats, count: int) -> list[int]:

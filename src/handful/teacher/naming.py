@@ -40,11 +40,7 @@ class GroupNamer:
         subjects = ["\n".join(as_material(text, EXAMPLE) for text in g.examples) for g in groups]
         allowed = subjects[: max(self._left, 0)]
         if new := [subject for subject in dict.fromkeys(allowed) if subject not in self._kept]:
-            self._ask(
-                new,
-                sum(len(g.examples) for g, s in zip(groups, subjects, strict=True) if s in new),
-                self._left - len(allowed) + len(new),
-            )
+            self._ask(new, self._left - len(allowed) + len(new))
         self._left -= len(allowed) - len(new)
         if len(allowed) < len(subjects):
             note(f"The budget is spent, so some keep their own names. Raise {option('budget')}.")
@@ -56,7 +52,8 @@ class GroupNamer:
             for group, own in zip(groups, named, strict=True)
         ]
 
-    def _ask(self, subjects: Sequence[str], texts: int, calls: int) -> None:
+    def _ask(self, subjects: Sequence[str], calls: int) -> None:
+        texts = sum(subject.count("<text>") for subject in subjects)
         what = f"{counted(texts, 'text')} of {counted(len(subjects), 'group')}"
         caller = Caller(self._options, calls, self._kept, "name and description", what)
         try:

@@ -18,7 +18,7 @@ from handful.core.non_answers import says_nothing
 from handful.core.notices import note, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
-from handful.insight.suggestions import choose_rows
+from handful.insight.suggestions import choose_rows, doubt_of
 from handful.insight.teacher_checks import find_fault
 from handful.teacher.options import TeacherOptions
 from handful.teacher.teachers import ChatTeacher, ColumnTeacher, Teacher
@@ -26,7 +26,7 @@ from handful.workflow.checkpoints import frozen_encoder, with_encoder_for
 from handful.workflow.options import FitOptions
 from handful.workflow.session import Session
 
-HintsByText = Mapping[str, Answer]  # by their texts
+HintsByText = Mapping[str, Answer]
 
 # The method and these constants were chosen with simulated teachers, on development sheets.
 _ROUNDS, _FEWEST_A_ROUND = 6, 20
@@ -52,13 +52,13 @@ class Consultation:
     def run(self, data: TrainingData) -> HintsByText:
         """The new answers. There are none if they would not help."""
         teacher = self._teacher(data)
-        answers, labelled = data.examples.answers(), {*data.examples.answers()}
+        labelled = [*data.examples.answers()]
         texts = sorted((t for t in data.unlabelled if not says_nothing(t)), key=text_key)
-        found = teacher.in_hand(t for t in (*answers, *texts) if t not in self.asked)
+        found = teacher.in_hand(t for t in (*labelled, *texts) if t not in self.asked)
         left = self.options.most - len(found) - self.spent
         fresh = (t for t in texts if t not in found and t not in self.asked)
         candidates = [*filter(teacher.can_answer, fresh)][: max(_CANDIDATES, left)]
-        checks = [t for t in answers if teacher.can_answer(t) and not says_nothing(t)]
+        checks = [t for t in labelled if teacher.can_answer(t) and not says_nothing(t)]
         checks.sort(key=lambda text: (text not in self.audited, text_key(text)))
         checks = checks[: min(_MOST_CHECKED, int(_CHECKED_SHARE * self.options.most))]
         checks = [t for t in checks if t not in found and t not in self.asked][: max(left, 0)]
@@ -87,7 +87,8 @@ class Consultation:
                 asked, checks = rounds.with_nearest([*checks, *chosen]), []
                 answers = teacher.answer(asked, advance)
                 texts = [text for text in texts if text not in asked]
-                wanted = (wanted - len(asked)) * (0 < len(asked) == len(answers))
+                # Some go unanswered only when retries have used up the calls.
+                wanted = wanted - len(asked) if 0 < len(asked) == len(answers) else 0
                 if not rounds.take(answers, is_last=wanted <= 0):
                     return
 
@@ -127,11 +128,9 @@ class _Rounds:
         )
         if fault:
             warn(f"{fault} So no more were asked for, and the model does not learn from these.")
-        elif fault is not None and (
-            new := {t: y for t, y in self._found.items() if t not in self.kept}
-        ):
-            self._keep(new)
-            self.kept |= new
+        elif fault is not None and self._found.keys() > self.kept.keys():
+            self._keep({text: y for text, y in self._found.items() if text not in self.kept})
+            self.kept = {**self._found}
         return not fault
 
     def choose(self, texts: Sequence[str], count: int) -> list[str]:
@@ -139,8 +138,7 @@ class _Rounds:
         session, examples = self._session, with_hints(self._data, self._found).examples
         with suppress_notices():
             solution = session.solve_afresh(examples) if examples.hints else self._before
-        margins = solution.model.head.rule.margins(solution.probabilities)
-        doubt = (_CURIOSITY + 1 - margins / max(float(margins.max()), 1e-6)).astype("f4")
+        doubt = doubt_of(solution.model.head.rule, solution.probabilities, _CURIOSITY)
         rows = np.array([self._row_of[text] for text in texts], int)
         rows = rows[np.argsort(~session.worth_asking[rows], kind="stable")]
         rows = rows[: max(count, int(session.worth_asking[rows].sum()))]

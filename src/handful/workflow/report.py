@@ -18,11 +18,12 @@ from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
 from handful.insight.diagnostics import Diagnostics
+from handful.insight.proposals import FEWEST_TEXTS
 from handful.insight.report import report_page
 from handful.insight.topics import Group
 from handful.methods.episodic import Labelled
 from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
-from handful.workflow.discover import FEWEST_TEXTS, discovered
+from handful.workflow.discover import discovered
 from handful.workflow.evaluate import evaluate
 from handful.workflow.options import FitOptions
 from handful.workflow.update import saved_settings

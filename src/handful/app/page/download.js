@@ -8,7 +8,7 @@ const FILES = [
   ["The findings", [["findings.html", "Page"], ["findings.xlsx", "Workbook"]], "What is common, where it differs and what is rising, as you chose under Findings.", "It quotes some of your texts."],
   ["Your rows, filled in", [["labelled.xlsx", "Workbook"], ["labelled.csv", "CSV"]], "Your columns and labels, with the columns prediction, confidence and source.", "It holds all your texts.", true],
   ["The counts", [["counts.xlsx", "Workbook"], ["counts.svg", "SVG chart"], ["counts.png", "PNG chart"]], "Each label's rows and share, with intervals, split as you chose under Findings."],
-  ["The model", [["model.zip", "ZIP file"]], "The folder that handful predict and handful serve take.", "It holds the texts that you labelled."],
+  ["The model", [["model.zip", "ZIP file"]], "The folder that handful predict and handful serve take.", "It holds the texts that you or a teacher labelled."],
   ["The labels", [["labels.csv", "CSV"]], "Their names and descriptions, to import into another project."],
 ];
 const own = () => remembered("downloads", () => ({ withTexts: true, preparing: new Set(), last: null }));

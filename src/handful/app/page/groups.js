@@ -59,7 +59,7 @@ export function proposedGroups(atOnce, fix = false) {
       h("div.heading", null, quiet("Rename a group as you like. Give it a label's name to add it to that label."), button("Accept all", () => accept(left), ".soft")),
       model && !own.asked.named && h("div.controls", null, button(`Let ${model} name them`, askAgain({ named: true, split: [] })),
         quiet("Eight texts of each group will go to ", words(url), ", with mail addresses, phone and card numbers masked.")),
-      [...Map.groupBy(left, ({ parent }) => parent)].map(family), h("datalist", { id: "known" }, labelNames().map((value) => h("option", { key: value, value }))),
+      [...Map.groupBy(left, ({ parent }) => parent)].sort(([a], [b]) => !a - !b).map(family), h("datalist", { id: "known" }, labelNames().map((value) => h("option", { key: value, value }))),
     ];
   })];
 }

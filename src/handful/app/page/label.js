@@ -54,7 +54,7 @@ function shares() {
   if (!value) return [rawShares(), error ? problem(error) : busy("Correcting the shares")];
   const { shares: chart, accuracy, audited, teacher, notices } = value;
   const isBehind = isLoading || revision !== state.revision || state.standIn !== null;
-  return h("div.loaded", { "aria-busy": String(isBehind) }, h("small.quiet.moment", null, isBehind ? "Before your latest changes. They follow when you pause." : "Up to date."),
+  return h("div.loaded", { "aria-busy": String(isBehind) }, h("small.quiet", null, isBehind ? "Before your latest changes." : "Up to date."),
     bars({ ...chart, points: chart.points.slice(0, SHOWN), left_out: chart.left_out + Math.max(0, chart.points.length - SHOWN) }),
     accuracy && quiet(`Lines are 95% intervals, from ${counted(audited, "random row")}. The model is right on ${percent(accuracy.estimate)} of the rest (${percent(accuracy.low)} to ${percent(accuracy.high)}).`),
     precision(value), teacher && quiet(teacher),

@@ -71,7 +71,8 @@ export function labelsScreen() {
       ? [table("Labels", ["Name", "Description", "Given", ""], rows.filter(Boolean)), quiet(`${counted(state.labels.length, "label")}. Undo takes back any change.`)]
       : quiet("There are none yet. Type some, import them, or accept groups below."),
     own.editing && editor(),
+    state.labels.length > 1 && teacherSection(),
     section("Proposed groups", proposedGroups(!state.labels.length)),
-    teacherSection(),
+    state.labels.length < 2 && teacherSection(),
   ];
 }

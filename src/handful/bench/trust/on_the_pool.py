@@ -11,7 +11,7 @@ from handful.bench.trust.trial import Draw
 from handful.core.labels import ordered
 from handful.insight.label_checks import suspects
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import Wishes, discovered
+from handful.workflow.discover import GroupOptions, discovered
 from handful.workflow.report import diagnostics_of
 from handful.workflow.suggest import first_rows, next_rows
 
@@ -65,7 +65,7 @@ def _groups(trial: Draw) -> Figures:
     )
     found = {
         "`discover`": discovered(
-            encoder, pool.texts, wishes=Wishes(seed=trial.fitting.seed), embed=trial.embed
+            encoder, pool.texts, options=GroupOptions(seed=trial.fitting.seed), embed=trial.embed
         ).assignments
     }
     if find_spec("bertopic"):

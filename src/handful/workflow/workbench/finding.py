@@ -16,7 +16,7 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.insight.label_checks import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
 from handful.project.snapshot import Snapshot
-from handful.workflow.discover import Wishes, discovered
+from handful.workflow.discover import GroupOptions, discovered
 from handful.workflow.predict import predictions
 from handful.workflow.report import diagnostics_of
 from handful.workflow.session import Session, Solution
@@ -135,7 +135,7 @@ def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
 
 
 def proposed_groups(
-    now: Snapshot, session: Session, wishes: Wishes
+    now: Snapshot, session: Session, options: GroupOptions
 ) -> list[tuple[Group, list[int]]]:
     """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
@@ -147,7 +147,7 @@ def proposed_groups(
         (text or str(label), label) for label, text in now.labels.items() if label not in taught
     ]
     texts = [now.texts[place] for place in places]
-    found = discovered(session.encoder, texts, known, now.view.other_cells, wishes, session.embed)
+    found = discovered(session.encoder, texts, known, now.view.other_cells, options, session.embed)
     scale, groups = len(session.order) / len(places), np.array(found.assignments)
     return [
         (replace(group, size=round(scale * group.size)), np.array(places)[groups == at].tolist())

@@ -1,0 +1,113 @@
+"""From groups of rows to proposed labels: their names, their parents, and their parts."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices
+from handful.core.errors import HandfulError, listed, quoted
+from handful.core.spelling import spelling_key
+from handful.insight.grouping import Grouping, grouping_of
+from handful.insight.phrases import Phrases, choose_name
+from handful.insight.topics import Group, describe, find_families
+from handful.insight.words import distinct_terms
+
+FEWEST_TEXTS, _MOST_PARTS = 6, 5
+_SHOWN_TO_NAME, _PARENT_CANDIDATES = 8, 20
+
+# It may give the groups better names and descriptions. Each has more examples than it keeps.
+Namer = Callable[[Sequence[Group]], Sequence[Group]]
+
+
+class Proposal(NamedTuple):
+    group: Group
+    rows: Indices  # of the distinct texts, the most typical first
+
+    def under(self, parent: str | None) -> "Proposal":
+        return Proposal(replace(self.group, parent=parent), self.rows)
+
+
+@dataclass(frozen=True)
+class Proposer:
+    phrases: Phrases
+    vectors: Floats
+    quotes: Sequence[str]
+    sizes: Indices  # how many rows have each text
+    seed: int
+    namer: Namer | None
+
+    def propose(
+        self, members: Sequence[Indices], wanted: Sequence[int], taken: Collection[str]
+    ) -> list[Proposal]:
+        own = [members[at] for at in wanted]
+        groups = self._name(own, self.phrases.rank(members, wanted), taken)
+        return [*map(Proposal, groups, own)]
+
+    def with_parents(self, found: Sequence[Proposal]) -> list[Proposal]:
+        """Near groups get one, if they have a phrase in common to name it by."""
+        means = np.array([self.vectors[each.rows].mean(axis=0) for each in found])
+        near = find_families(means - self.vectors.mean(axis=0)) if found else []
+        families = [[found[at] for at in own] for own in near]
+        # The children's typical texts take turns.
+        members = [_interleave([child.rows for child in family]) for family in families]
+        large = [at for at, family in enumerate(families) if len(family) > 1]
+        names, drafts = {group.name for group, _ in found}, {}
+        for at, ranked in zip(large, self.phrases.rank(members, large), strict=True):
+            children = [child.rows for child in families[at]]
+            if shared := self.phrases.shared(ranked[:_PARENT_CANDIDATES], children, names):
+                drafts[at] = shared
+        named = self._name([members[at] for at in drafts], [*drafts.values()], names)
+        parents = {at: parent.name for at, parent in zip(drafts, named, strict=True)}
+        return [child.under(parents.get(at)) for at, own in enumerate(families) for child in own]
+
+    def split(self, found: Sequence[Proposal], name: str) -> list[Proposal]:
+        """Its parts come under it, as their parent."""
+        key = spelling_key(name)
+        whole = next(
+            (p for p in found if key in map(spelling_key, (p.group.name, p.group.label))), None
+        )
+        if whole is None:
+            raise HandfulError(
+                f"There is no group {quoted(name)} to split. Choose from: "
+                f"{listed((group.name for group, _ in found), 30)}."
+            )
+        if len(whole.rows) < FEWEST_TEXTS:
+            raise HandfulError(f"The group {quoted(name)} has too few distinct texts to split.")
+        grouping = grouping_of(self.vectors[whole.rows], None, self.seed, _MOST_PARTS)
+        members = members_of(grouping, whole.rows)
+        taken = {name for group, _ in found for name in (group.name, group.parent or "")}
+        parts = self.propose(members, range(len(members)), taken)
+        others = [each for each in found if each is not whole]
+        children = Counter(group.parent for group, _ in others)  # an only child needs no parent
+        others = [own if children[own.group.parent] > 1 else own.under(None) for own in others]
+        return others + [part.under(whole.group.name) for part in parts]
+
+    def _name(
+        self, members: Sequence[Indices], ranks: Sequence[Sequence[str]], taken: Collection[str]
+    ) -> list[Group]:
+        """No name comes twice, since that would merge its groups."""
+        groups, names = [], {*taken}
+        for rows, ranked in zip(members, ranks, strict=True):
+            words, size = tuple(distinct_terms(ranked)), int(self.sizes[rows].sum())
+            examples = tuple(self.quotes[row] for row in rows[:_SHOWN_TO_NAME])
+            names.add(name := choose_name(ranked, names))
+            groups.append(Group(name, size, words, examples, describe(words or [name])))
+        for at, better in enumerate(self.namer(groups) if self.namer else ()):
+            if spelling_key(better.name) in map(spelling_key, names - {groups[at].name}):
+                better = replace(better, name=f"{better.name} ({groups[at].name})")
+            groups[at], names = better, {*names, better.name}
+        return groups
+
+
+def members_of(grouping: Grouping, rows: Indices) -> list[Indices]:
+    """Each group's part of the `rows` that were grouped, the most typical first."""
+    order = np.argsort(-grouping.typicality, kind="stable")
+    return [rows[order[grouping.groups[order] == at]] for at in range(grouping.groups.max() + 1)]
+
+
+def _interleave(parts: Sequence[Indices]) -> Indices:
+    turns = np.concatenate([np.arange(len(part)) for part in parts])
+    return np.concatenate(parts)[np.argsort(turns, kind="stable")]
