@@ -14,7 +14,7 @@ from handful.insight.words import has_meaning, words_in_order
 
 _CLAUSE = re.compile(r"[.,;:!?()\[\]\"“”…|/\n。、，！？]+|\s-+\s")
 _READ, _CHARACTERS, _CANDIDATES, _LONGEST = 600, 1000, 15, 3
-_COMMON = 0.12  # as a share of a group's texts
+_COMMON = 0.1  # as a share of a group's texts
 _NEARLY_ALWAYS, _PARTICLES = 0.7, ("up", "out", "off")
 _LEAST_LIFT = 2.0  # how much commoner a telling phrase is in its group than in all texts
 # Beside its nearness in meaning, how common a phrase is counts with this power. One of several

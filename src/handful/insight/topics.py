@@ -10,7 +10,7 @@ from handful.core.labels import under
 from handful.heads.support import Points, label_sums
 from handful.insight.grouping import Grouping
 
-_FEWEST_FOR_PARENTS, _KIN = 6, 0.3  # groups in all, and the mean cosine within a family
+_FEWEST_FOR_PARENTS, _KIN = 6, 0.25  # groups in all, and the mean cosine within a family
 # A group is covered by its cosine to a label's mean, as a share of that label's best, and by each
 # of up to two examples in it. Chosen on the suite, with whole labels withheld.
 _COVERED, _EACH_EXAMPLE = 0.55, 0.3
