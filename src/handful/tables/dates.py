@@ -14,6 +14,7 @@ _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs sk hu ro hr tr el ru uk id"
 _USUAL_ABBREVIATIONS = {"sept": 9, "mrz": 3, "fév": 2}  # which programs write, and Babel lacks
 _FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "de", "del", "den", "le", "г", "r", "р"}
 _LONGEST = 100  # characters
+_PROBED = 200  # texts
 _SECONDS = range(1_100_000_000, 2_100_000_000)  # since 1970: from 2004 to 2036
 
 _TIME = re.compile(
@@ -43,6 +44,10 @@ def read_dates(
     """
     if not are_dates and any(map(_VERSION.fullmatch, texts)):
         return {}
+    if len(texts) > 10 * _PROBED:  # a column of ids has as many values as rows
+        some = [*texts][:: len(texts) // _PROBED]
+        if not any(read_dates(some, order, are_dates, 1) for order in (True, False)):
+            return {}
     bare = {text: _without_time(text) for text in texts if len(text) <= _LONGEST}
     bare = _with_years_first(bare)
     orders = {
