@@ -30,6 +30,7 @@ def test_a_rise_is_found(measure):
     assert found["False, shuffled"] <= 20
 
 
-def test_mixed_rows_teach_and_measure(measure):
+def test_mixed_rows_teach_and_measure(measure, monkeypatch):
+    monkeypatch.setattr("handful.bench.flow._HALF", 40)
     found = measure("flow", 460)
     assert min(found["Right after 100"], found["Hold after 200"], found["Hold on stopping"]) > 90

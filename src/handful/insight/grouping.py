@@ -76,6 +76,12 @@ def grouping_of(vectors: Floats, count: int | None, seed: int, most: int = _COUN
     return Grouping(cosines[:, order].argmax(axis=1), cosines.max(axis=1), scorer)
 
 
+def grouping_from(groups: Indices, vectors: Floats) -> Grouping:
+    """For groups that were found in other vectors of the same texts."""
+    scorer = _nearest_mean(vectors, groups)
+    return Grouping(groups, scorer.scores(vectors)[np.arange(len(groups)), groups], scorer)
+
+
 def _smoothed(vectors: Floats, groups: int) -> Floats:
     centred = vectors - vectors.mean(axis=0)
     kept = min(_DIMENSIONS, max(2, len(vectors) // 8))

@@ -16,7 +16,7 @@ from handful.core.machine import numpy_threads
 from handful.core.non_answers import says_nothing
 from handful.heads.support import Points
 from handful.insight.bare_texts import bare_texts
-from handful.insight.grouping import grouping_of, with_words
+from handful.insight.grouping import grouping_from, grouping_of, with_words
 from handful.insight.phrases import Phrases
 from handful.insight.proposals import FEWEST_TEXTS, Namer, Proposer, members_of
 from handful.insight.topics import Discovery, Group, uncovered
@@ -55,17 +55,17 @@ def discovered(
         return np.concatenate([embed(encoder, block).vectors() for block in blocks])
 
     distinct, counts = sorted(written), Counter(bare[text] for text in texts)
-    pairs = [(bare[t], y) for t, answer in known if bare[t].strip() for y in each_label(answer)]
-    both = [*distinct, *(text for text, _ in pairs)]
-    vectors, quotes = read(both), [readable(written[text]) for text in distinct]
+    vectors, quotes = read(distinct), [readable(written[text]) for text in distinct]
     with numpy_threads(1):  # more would only spin, on matrices this small
-        points, labelled = np.split(with_words(vectors, both), [len(distinct)])
+        points = with_words(vectors, distinct)
         grouping = grouping_of(points, options.count, options.seed)
-    members, vectors = members_of(grouping, np.arange(len(distinct))), vectors[: len(distinct)]
+    members = members_of(grouping, np.arange(len(distinct)))
     wanted = [*range(len(members))]
-    if pairs:
+    pairs = [(bare[t], y) for t, answer in known if bare[t].strip() for y in each_label(answer)]
+    if pairs:  # by meaning alone, since a label's few examples share few of its words
         targets = np.unique([label_text(y) for _, y in pairs], return_inverse=True)[1]
-        wanted = uncovered(grouping, points, Points(labelled, targets))
+        examples = Points(read([text for text, _ in pairs]), targets)
+        wanted = uncovered(grouping_from(grouping.groups, vectors), vectors, examples)
     sizes = np.array([counts[text] for text in distinct])
     proposer = Proposer(
         Phrases(distinct, vectors, read), points, quotes, sizes, options.seed, options.namer
