@@ -37,16 +37,17 @@ def sent(values: Tensor | ArrayLike, device: torch.device) -> Tensor:
 
 
 def half_type(device: torch.device) -> torch.dtype | None:
-    """The type for mixed precision, which only CUDA gains from."""
-    if device.type != "cuda":
-        return None
-    native = torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float16
+    """The type for mixed precision, where the device has instructions for one."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    instructions = getattr(torch.cpu, "get_capabilities", dict)()  # older releases do not say
+    return torch.bfloat16 if device.type == "cpu" and instructions.get("avx512_bf16") else None
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
     half = half_type(device)
-    return torch.autocast("cuda" if half else "cpu", half, enabled=half is not None)
+    return torch.autocast(device.type if half else "cpu", half, enabled=half is not None)
 
 
 @contextmanager
