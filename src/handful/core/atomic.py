@@ -5,11 +5,14 @@ import os
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from handful.core.errors import HandfulError
+
+_POLL_SECONDS = 0.05
 
 
 def require_writable(path: Path) -> None:
@@ -90,18 +93,31 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """While it lasts, another process that would change `path` waits."""
-    from filelock import FileLock
+    """Make any other process that would change `path` wait until the block ends.
 
-    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
-    # Not beside the user's files, where a lock would stay as litter.
-    lock = FileLock(
-        Path(tempfile.gettempdir(), f"handful-{name}.lock"), mode=0o666, is_singleton=True
-    )
-    with ExitStack() as stack:
-        with _explained(path):
-            stack.enter_context(lock)
+    Deleting a lock's file would let in two at once, if a waiter still had the old file open. So
+    it is opened and deleted only under a guard, whose one file stays.
+    """
+    from filelock import FileLock, Timeout
+
+    # Not beside the user's files, whose folder may be read-only.
+    folder = Path(tempfile.gettempdir())
+    file = folder / f"handful-{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]}.lock"
+    guard = FileLock(folder / "handful.lock", mode=0o666)
+    lock = FileLock(file, mode=0o666, is_singleton=True)
+    while True:
+        with _explained(path), suppress(Timeout), guard:
+            lock.acquire(blocking=False)
+            break
+        time.sleep(_POLL_SECONDS)
+    try:
         yield
+    finally:
+        with guard:
+            lock.release()
+            if not lock.is_locked:  # an outer block may hold it still
+                with suppress(OSError):
+                    file.unlink()
 
 
 def restore_folder(path: Path) -> None:
