@@ -23,6 +23,10 @@ from handful.tables.table import cell_text
 FORMAT_VERSION, ENDING = 2, ".handful"
 _APPLICATION = int.from_bytes(b"Hndf")
 _WAIT_SECONDS = 30
+# What the disk or the system refuses. Any other error of SQLite's comes from the file's contents.
+_REFUSALS = tuple(
+    f"SQLITE_{name}" for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOLFS")
+)
 _TYPE = "handful type"  # the key of a cell that JSON has no type for
 _CELL_TYPES: dict[str, Callable[[str], Any]] = {
     "datetime": datetime.datetime.fromisoformat,
@@ -54,7 +58,7 @@ class Transaction:
             )
 
     def read_after(self, last: Step | None) -> list[Record]:
-        """In the order of their steps."""
+        """Read the records that came after the `last` step, in the order of their steps."""
         if last:
             query = "SELECT token FROM steps WHERE step >= ? ORDER BY step"
             tokens = self.version == FORMAT_VERSION and self.select(query, last.step)
@@ -69,8 +73,7 @@ class Transaction:
         for kind, table in TABLES.items():
             query = f"SELECT * FROM {table} WHERE step > ? ORDER BY rowid"
             if rows := self.select(query, last.step if last else 0):
-                columns = zip(_codecs(kind), zip(*rows, strict=True), strict=True)
-                records += map(kind, *(map(read, column) for (_, read), column in columns))
+                records += _decode(kind, rows)
         return sorted(records, key=lambda record: record.step)
 
     def select(self, query: str, *values: Any) -> list[Any]:
@@ -97,13 +100,18 @@ class Transaction:
 
 @contextmanager
 def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator[Transaction]:
-    """With a `new_mode`, a missing file is made, with those permissions, once the block is done."""
+    """Open a project's file for one transaction, which is committed if the block succeeds.
+
+    With a `new_mode`, a missing file is made, with those permissions.
+    """
     with ExitStack() as stack:
         if new_mode:
             stack.enter_context(locked(path))
         file = path
         if is_new := bool(new_mode) and not path.exists():
             file = stack.enter_context(replacing_file(path))
+            # SQLite would roll a deleted project's journal back into the new file.
+            Path(f"{path.resolve()}-journal").unlink(missing_ok=True)
             file.chmod(file.stat().st_mode & (new_mode | 0o600))
         elif not path.is_file():
             raise NotSaved(f"{path} does not exist. If it was moved or deleted, put it back.")
@@ -119,6 +127,8 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
         database = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
         stack.enter_context(closing(database))
         database.execute("PRAGMA synchronous = EXTRA")
+        # So the file stays whole without its journal, and open to readers, until the commit.
+        database.execute("PRAGMA cache_spill = OFF")
         database.execute("BEGIN IMMEDIATE" if writes and is_writable(file) else "BEGIN")
         if is_new:
             database.execute(f"PRAGMA application_id = {_APPLICATION}")
@@ -133,17 +143,32 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname == "SQLITE_BUSY":
+    except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        name = getattr(error, "sqlite_errorname", "")  # Python's own errors have none
+        if name.startswith("SQLITE_BUSY"):
             raise NotSaved(
                 f"{path} is held by another program. Wait for it, or stop it."
             ) from error
-        raise NotSaved(
-            f"{path} cannot be written ({error}), and is unchanged. Check that the disk has room, "
-            "and that you may write there."
-        ) from error
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-        raise NotSaved(explain_damage(path)) from error
+        if name.startswith(_REFUSALS):
+            raise NotSaved(
+                f"{path} cannot be written ({error}), and is unchanged. Check that the disk has "
+                "room, and that you may write there."
+            ) from error
+        raise NotSaved(explain_damage(path, _check_row)) from error
+
+
+def _decode(kind: Any, rows: Sequence[Any]) -> list[Record]:
+    try:
+        columns = zip(_codecs(kind), zip(*rows, strict=True), strict=True)
+        return [*map(kind, *(map(read, column) for (_, read), column in columns))]
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise sqlite3.DataError(f"a record cannot be read: {error}") from error
+
+
+def _check_row(version: int, table: str, row: Any) -> None:
+    for kind, name in TABLES.items():
+        if (version, name) == (FORMAT_VERSION, table):
+            _decode(kind, [row])
 
 
 def _is_unc(file: Path) -> bool:

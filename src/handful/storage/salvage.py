@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
@@ -13,15 +13,18 @@ from handful.core.errors import HandfulError
 
 _LONGEST_GAP = 20_000  # rows in a run that cannot be read, after which a table has ended
 
+# Given the format's version, a table and a row, it raises `sqlite3.Error` if the row is damaged.
+RowCheck = Callable[[int, str, Any], None]
 
-def explain_damage(path: Path) -> str:
-    """The file itself is left as it is."""
-    copy = path.with_name(f"{path.stem}-recovered{path.suffix}")
+
+def explain_damage(path: Path, check: RowCheck) -> str:
+    """Copy what can be read to a file beside it, and say what to do. The file is left as it is."""
+    copy = _place_for_copy(path)
     try:
         if not copy.exists():
             with replacing_file(copy) as draft:
                 shutil.copymode(path, draft)
-                _copy_readable(path, draft)
+                _copy_readable(path, draft, check)
     except (sqlite3.Error, HandfulError, UnicodeError):
         return (
             f"{path} is damaged, or is not a Handful project. Restore it from a backup, or move it "
@@ -33,15 +36,28 @@ def explain_damage(path: Path) -> str:
     )
 
 
-def _copy_readable(path: Path, copy: Path) -> None:
+def _place_for_copy(path: Path) -> Path:
+    """A copy from before the file's last change lacks the later work, so it is passed over."""
+    endings = (f"-{number}" if number > 1 else "" for number in count(1))
+    places = (path.with_stem(f"{path.stem}-recovered{ending}") for ending in endings)
+    changed = path.stat().st_mtime_ns
+    return next(p for p in places if not p.exists() or p.stat().st_mtime_ns >= changed)
+
+
+def _copy_readable(path: Path, copy: Path, check: RowCheck) -> None:
     with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(copy)) as new, new:
         old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused whole
         for name in ("application_id", "user_version"):
             new.execute(f"PRAGMA {name} = {old.execute(f'PRAGMA {name}').fetchone()[0]:d}")
+        (version,) = old.execute("PRAGMA user_version").fetchone()
         query = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name GLOB '[a-z]*'"
         for table, definition in old.execute(query).fetchall():
             new.execute(definition)
             for row in _readable_rows(old, table):
+                try:
+                    check(version, table, row)
+                except sqlite3.Error:
+                    continue
                 new.execute(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(row))})', row)
 
 
