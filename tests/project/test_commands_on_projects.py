@@ -7,10 +7,14 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful import HandfulError, Project
+from handful.project.opening import open_work
+from handful.project.request import Request
+from handful.tables.writing import write_table
 
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
 LONG = [f"The parcel with the number {at} has still not come" for at in range(40)]
@@ -234,10 +238,8 @@ def test_counts_roll_up_and_the_codebook_goes_out_and_in(project, run):
     assert parent["low"] <= 60 <= parent["high"]
     run("codebook", "p.handful", "-o", "book.csv")
     run("add", "q.handful", month(2), "--descriptions", "book.csv")
-    assert [
-        line[:4]
-        for line in map(tuple, (vars(each).values() for each in Project("q.handful").codebook()))
-    ] == [
+    lines = Project("q.handful").codebook()
+    assert [(line.label, line.parent, line.code, line.description) for line in lines] == [
         ("fruit", None, "", ""),
         ("things > boat", "things", "", "floats"),
         ("things > metal", "things", "", ""),
@@ -456,3 +458,38 @@ def test_a_renamed_id_column_stays_one_column(tmp_path):
     project.add([{"id": 1, "text": LONG[0]}], id_column="id")
     project.add([{"no": 1, "text": LONG[0]}, {"no": 2, "text": LONG[1]}], id_column="no")
     assert [(row["no"], "id" in row) for row in project.export()] == [(1, False), (2, False)]
+
+
+def test_a_sheet_whose_adding_was_undone_is_not_replaced(project):
+    project.audit(5, "audit.csv")
+    fill("audit.csv")
+    project.add("audit.csv")
+    project.undo()
+    with pytest.raises(HandfulError, match="5 rows"):
+        project.audit(output="audit.csv")
+
+
+def test_a_label_typed_over_a_prediction_in_the_output_is_not_replaced(project):
+    rows = read_csv(Path("out.csv"))
+    rows[50]["prediction"] = "ship"
+    write_csv(Path("out.csv"), [rows[0], *(row.values() for row in rows)])
+    with pytest.raises(HandfulError, match="labels or notes for 1 row"):
+        project.classify("out.csv")
+    project.add([project.export()[50] | {"label": "ship"}], labels=["ship"])
+    assert project.classify("out.csv")[50]["prediction"] == "ship"
+
+
+def test_a_text_that_excel_cannot_hold_is_not_cut_short(labelled, tmp_path):
+    labelled.add([{"text": "x" * 40_000}])
+    with pytest.raises(HandfulError, match="row 12 has a cell of over 32,767"):
+        labelled.export(tmp_path / "out.xlsx")
+    assert not (tmp_path / "out.xlsx").exists()
+
+
+def test_a_column_that_is_left_out_moves_no_other_in_parquet(tmp_path):
+    frame = pd.DataFrame({"text": LONG[:2], "handful_teacher_label": "a", "label": ["a", None]})
+    frame.assign(team="north").to_parquet(tmp_path / "a.parquet")
+    work = open_work(tmp_path / "a.parquet", Request())
+    write_table(work.blank_table(work.snapshots[0], [1], {}), tmp_path / "b.parquet", "parquet")
+    found = pq.read_table(tmp_path / "b.parquet").to_pylist()
+    assert found == [{"text": LONG[1], "label": None, "team": "north"}]

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -128,3 +129,46 @@ def test_a_saved_project_opens_whole(tmp_path):
     assert [*map(vars, project.codebook())] == then["codebook"]
     assert project.agree().same == then["same"]
     assert len(load_project(path).draws[1]) == 2
+
+
+def test_a_journal_that_a_kill_left_does_not_harm_the_next_project(project):
+    journal = Path(f"{project.path}-journal")
+    with closing(sqlite3.connect(project.path)) as database:
+        database.execute("PRAGMA cache_size = 1")
+        database.execute("UPDATE rows SET cells = cells || cells")
+        left = journal.read_bytes()
+    project.path.unlink()
+    journal.write_bytes(left)
+    project.add([{"text": "afresh"}])
+    assert [row["text"] for row in project.export()] == ["afresh"]
+
+
+@pytest.mark.parametrize("byte", [b"\xff", b'"'])
+def test_one_changed_byte_costs_one_row(byte, project):
+    project.path.write_bytes(project.path.read_bytes().replace(b"row 150 ", b"row 150" + byte, 1))
+    with pytest.raises(HandfulError, match=r"p-recovered\.handful"):
+        project.export()
+    rows = Project(project.path.with_stem("p-recovered")).export()
+    assert [row["id"] for row in rows] == [*range(150), *range(151, 300)]
+
+
+def test_a_copy_from_earlier_damage_is_neither_offered_nor_replaced(project):
+    earlier = project.path.with_stem("p-recovered")
+    earlier.write_text("from last year")
+    os.utime(earlier, (0, 0))
+    project.path.write_bytes(project.path.read_bytes().replace(b"row 150 ", b"row 150\xff", 1))
+    for _ in range(2):
+        with pytest.raises(HandfulError, match=r"p-recovered-2\.handful"):
+            project.export()
+    assert earlier.read_text() == "from last year"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_private_sheets_new_column_makes_the_project_private(tmp_path):
+    project, sheet = Project(tmp_path / "p.handful"), tmp_path / "a.csv"
+    project.add([{"id": 1, "text": "late"}], id_column="id")
+    project.path.chmod(0o644)
+    sheet.write_text("id,text,salary\n1,late,100\n")
+    sheet.chmod(0o600)
+    project.add(sheet)
+    assert project.path.stat().st_mode & 0o777 == 0o600

@@ -421,3 +421,21 @@ def test_only_the_values_of_the_sheet_with_the_texts_count(tmp_path):
     sheet = Reader(remembered=["issue"]).labelled(path)
     assert (sheet.texts, sheet.labels) == (["a", "b"], [None, "x"])
     assert next(iter(sheet.table.rows)).cells == rows[1]
+
+
+def test_json_on_one_line_is_not_held_to_a_lines_limit(tmp_path, monkeypatch):
+    for module in ("decoding", "formats.json_rows"):
+        monkeypatch.setattr(f"handful.tables.{module}.LINE_CHARACTERS", 100)
+    assert rows_of(saved(tmp_path / "a.json", json.dumps(RECORDS))) == ROWS
+
+
+def test_merged_cells_of_a_web_table_shift_no_other(tmp_path):
+    page = """<table><tr><th>team<th>text<th>label<th>owner
+    <tr><td rowspan=2>north<td>late<td>delivery<td>kim
+    <tr><td>charged twice<td>billing<td>kim
+    <tr><td>south<td colspan=2>hello<td>lee</table>"""
+    assert [row.cells for row in read_table(saved(tmp_path / "a.xls", page)).rows] == [
+        ["north", "late", "delivery", "kim"],
+        ["north", "charged twice", "billing", "kim"],
+        ["south", "hello", "", "lee"],
+    ]

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +14,9 @@ import pytest
 import xlsxwriter
 from tiny import read_csv, tiny_rows
 
+from handful.tables import writing
 from handful.tables.files import read_table
+from handful.tables.formats.xlsx_layout import setup_in
 from handful.tables.names import OWN_NAMES
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
@@ -179,16 +182,7 @@ def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_p
     rewrite(path, part, lambda xml: rules.sub("", xml).replace("</worksheet>", moved))
     assert handful(*how, "--labels", "fifth").status == 0
     formulas = re.findall(rb"<xm:f>(.*?)</xm:f>", parts(path)[part])
-    count = len(
-        [
-            *filter(
-                None,
-                next(
-                    openpyxl.load_workbook(path)["Handful labels"].iter_rows(3, 3, values_only=True)
-                ),
-            )
-        ]
-    )
+    count = sum(bool(cell.value) for cell in openpyxl.load_workbook(path)["Handful labels"][3])
     assert (formulas, count) == ([b"'Handful labels'!$A$3:$F$3"], 6)
     assert b"<dataValidation" not in parts(path)[part]
 
@@ -227,3 +221,12 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
         sheet.merge_range("A2:A3", "North")
         sheet.write_column("B2", ["one", "two", "three"])
     assert [row.cells[0] for row in read_table(tmp_path / "a.xlsx").rows] == ["North", "North", ""]
+
+
+def test_a_long_setup_is_read_beside_the_most_labels_and_after_another_program_saves(tmp_path):
+    table, setup = read_table(write_table(tmp_path / "a.xlsx")), "<é>" * 20_000
+    choices = {2: [f"label {number}" for number in range(10_000)]}
+    path = tmp_path / "b.xlsx"
+    writing.write_table(replace(table, setup=setup, choices=choices), path, "xlsx")
+    assert setup_in(read_table(path)) == setup
+    assert setup_in(read_table(converted(path, "xlsx"))) == setup

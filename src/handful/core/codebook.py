@@ -161,7 +161,8 @@ class Codebook:
                 f"There is a blank label, or a long one. A name has 1 to {_LONGEST_NAME} "
                 "characters."
             )
-        known = as_known(new, [code.label for code in self.live] or [new])
+        alike = self._by_spelling.get(spelling_key(new)) or [c.label for c in self.live[:1]]
+        known = as_known(new, alike or [new])
         if isinstance(known, str) and old is not None and _key(known) == _key(old):
             return new
         if (parent := parent_of(known)) and (kin := self._family(parent)):
@@ -259,6 +260,13 @@ class Codebook:
     @cached_property
     def _by_label(self) -> dict[str, Code]:
         return {key(code.label): code for key in (_key, repr) for code in self.live}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Label]]:
+        found = defaultdict(list)
+        for code in self.live:
+            found[spelling_key(code.label)].append(code.label)
+        return found
 
     @cached_property
     def _children(self) -> dict[str, list[Code]]:

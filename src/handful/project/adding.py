@@ -91,7 +91,7 @@ def add_sheet(
             question: _select(replace(s, table=table), kept) for question, s in sheets.items()
         }
         first = next(iter(sheets.values()))
-    typed = {name_key(n) for q in project.questions.values() for n in (q.name, *q.label_columns)}
+    typed = project.label_column_keys
     labels = {at for at, name in enumerate(table.columns) if name_key(name) in typed}
     keys = add_rows(project, first, labels, bool(origin and origin.author), is_view)
     views = {q: View(replace(sheet, table=first.table), keys) for q, sheet in sheets.items()}

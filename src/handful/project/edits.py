@@ -72,15 +72,15 @@ def add_entries(project: Project, question: int, entries: Sequence[Entry]) -> No
 
 
 def describe(project: Project, question: int, descriptions: Mapping[Label, str | None]) -> None:
-    """A name that is new makes a label. None leaves its description as it is."""
-    book = project.codebook(question)
+    """Set descriptions. A name that is new makes a label, and None leaves one as it is."""
+    book, changed = project.codebook(question), dict[int, Code]()
     for label, text in descriptions.items():
         if book.find(label) is None:
             book = book.with_new([label := book.spell(label)], born=project.step)
-        code = book.require(label)
+        code = changed.get((code := book.require(label)).id, code)
         text = code.description if text is None else text.strip()
-        book = book.with_codes([code._replace(description=text, declared=True)])
-    project.set_codebook(book)
+        changed[code.id] = code._replace(description=text, declared=True)
+    project.set_codebook(book.with_codes(changed.values()))
 
 
 def rename(project: Project, question: int, pairs: Sequence[tuple[Label, Label | None]]) -> None:

@@ -24,7 +24,7 @@ def whole_views(project: Project) -> dict[int, View]:
     """For each question, every row in the order of import. Its label column is up to date."""
     table, keys = stored_table(project, project.rows.values()), [*project.rows]
     questions = project.questions.values()
-    typed = {name_key(name) for q in questions for name in (q.name, *q.label_columns)}
+    typed = project.label_column_keys
     names = {name_key(question.name): question.name for question in questions}
     # A question's several columns make way for one.
     plan = [
@@ -111,6 +111,8 @@ def blank_table(now: Snapshot, places: Sequence[int], notes: Notes, others: Sequ
         at for at in kept if not (table.columns[at].startswith(TEACHER) or at in now.teacher_places)
     ]
     choices = choices_of(sheet, sorted(now.labels, key=str)) if len(sheet.label_places) < 2 else {}
+    if len(kept) < len(table.columns):  # a writer copies the origin's columns by their places
+        table = replace(table, origin=None, edited=())
     return replace(
         table,
         columns=[table.columns[at] for at in kept],

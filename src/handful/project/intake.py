@@ -20,12 +20,13 @@ from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.setups import recall_setups, restore_setups
 from handful.project.view import stored_table
-from handful.storage.project_records import Question
+from handful.storage.project_records import Question, StoredRow
 from handful.storage.project_store import ENDING, is_project
 from handful.tables.columns import label_places, matches
 from handful.tables.corrections import require_no_corrections
 from handful.tables.names import ROW, name_key
 from handful.tables.overwriting import note_taken_in
+from handful.tables.source import stamp_of
 from handful.tables.table import Table
 
 
@@ -47,20 +48,26 @@ def add_sheets(
     id_column: str | None = None,
     question: str | None = None,
 ) -> tuple[Project, list[Added]]:
-    """It makes the project if that is missing. The label column answers `question`, if given."""
+    """Add sheets to a project, which is made if it is missing.
+
+    The label column answers `question`, if that is given.
+    """
     files = [sheet for sheet in sheets if isinstance(sheet, Path)]
     _require_names(path, files, author)
+    stamps = {file: stamp_of(file) for file in files}
     mode = reduce(and_, (file.stat().st_mode for file in files if file.is_file()), 0o666)
     project = load_project(path) if path.exists() else Project(path, mode=mode | 0o600)
-    size = len(project.rows)
+    size = len(project.log)
     tables, found = add_to(project, sheets, request, author, id_column, question)
-    if len(project.rows) > size and path.stat().st_mode & ~mode & 0o044:
+    has_new_cells = any(isinstance(record, StoredRow) for record in project.log[size:])
+    if has_new_cells and path.stat().st_mode & ~mode & 0o044:
         with suppress(OSError):
             path.chmod(path.stat().st_mode & (mode | 0o600))
             note(f"{path} can now be read only by those who can read the sheet.")
+    step = project.next_to_undo()
     for table in tables:
-        if ROW in table.columns and Path(table.name) in files:
-            note_taken_in(Path(table.name))
+        if step and ROW in table.columns and (file := Path(table.name)) in files:
+            note_taken_in(file, stamps[file], step.token)
     return project, found
 
 
@@ -72,7 +79,7 @@ def add_to(
     id_column: str | None = None,
     question: str | None = None,
 ) -> tuple[list[Table], list[Added]]:
-    """For a project that is open. With the tables as they were read."""
+    """Add sheets to an open project, as one step. Return them as read, and what each added."""
     like = next(iter(project.questions.values()), None)
     tables = [read_for(s, request, like) if isinstance(s, Path) else s for s in sheets]
     with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):

@@ -16,6 +16,8 @@ from handful.core.errors import HandfulError
 from handful.core.judgements import Judgement, Verdict, resolve
 from handful.storage.project_records import Batch, Draw, Outline, Question, Record, Step, StoredRow
 from handful.storage.project_store import transaction
+from handful.tables.names import name_key
+from handful.tables.overwriting import forget_taken_in
 
 StepTest = Callable[[Step], bool]
 
@@ -74,6 +76,8 @@ class Project:
                 raise HandfulError("There is nothing to undo.")
             self._finish("", page, request, step.step)
             self._replay()
+            if not step.page:
+                forget_taken_in(step.token)
         return step
 
     def redo(self, page: int, request: str, is_own: StepTest) -> Step:
@@ -105,6 +109,11 @@ class Project:
     @property
     def last_step(self) -> Step | None:
         return self.steps[-1] if self.steps else None
+
+    @property
+    def label_column_keys(self) -> set[str]:
+        """The `name_key` of each column that holds some question's labels."""
+        return {name_key(n) for q in self.questions.values() for n in (q.name, *q.label_columns)}
 
     def at(self, step: int) -> Self:
         """Its questions as they stood after that step."""

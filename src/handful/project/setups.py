@@ -70,10 +70,10 @@ def recall_setups(table: Table) -> list[Setup]:
         return []
     name, hashes = Path(table.name).name, dict[tuple[str, ...], set[str]]()
     notes = sorted(load_notes(_NOTES), key=lambda note: note.get("name") != name)
-    with suppress(ValueError):
-        own = {**json.loads(setup_in(table)), "name": name}
+    with suppress(ValueError, LookupError, TypeError):
+        own = {**json.loads(setup := setup_in(table)), "name": name}
         # Our own note of the same output may hold paths too.
-        is_noted = bool(notes) and for_workbook(_without_name(notes[0])) == setup_in(table)
+        is_noted = bool(notes) and for_workbook(_without_name(notes[0])) == setup
         notes = notes if is_noted else [own, *notes]
     for note in notes:
         with suppress(HandfulError, ValueError, KeyError, IndexError, TypeError):

@@ -47,18 +47,26 @@ class WrittenPredictions:
 def require_no_corrections(
     sheet: Sheet, label_columns: Sequence[str], can_overwrite: bool = True
 ) -> None:
-    """The next run would replace them, and only the label column teaches."""
+    """Refuse a sheet with labels typed over predictions, which the next run would replace."""
+    for column, typed in find_corrections(sheet, label_columns).items():
+        number = min(typed)
+        raise HandfulError(
+            f'In {sheet.table.name}, the column "{column}" was changed in '
+            f"{counted(len(typed), 'row')}, such as row {number} ({quoted(typed[number])}). "
+            "Only the label column teaches. If those are corrections, type them there. If not, "
+            f"clear the cells{', or add --overwrite' * can_overwrite}."
+        )
+
+
+def find_corrections(sheet: Sheet, label_columns: Sequence[str]) -> dict[str, dict[int, str]]:
+    """For each column of predictions that was typed in, those cells by their rows' numbers."""
+    found = {}
     for stem, places in earlier_answers(sheet.table).items():
         names = {*map(name_key, [stem] if stem else label_columns)} or {*chain(*LABEL_NAMES)}
         own = [at for at, column in enumerate(sheet.table.columns) if name_key(column) in names]
         if typed := _typed(sheet, places, own):
-            column, number = sheet.table.columns[places["prediction"]], min(typed)
-            raise HandfulError(
-                f'In {sheet.table.name}, the column "{column}" was changed in '
-                f"{counted(len(typed), 'row')}, such as row {number} ({quoted(typed[number])}). "
-                "Only the label column teaches. If those are corrections, type them there. If not, "
-                f"clear the cells{', or add --overwrite' * can_overwrite}."
-            )
+            found[sheet.table.columns[places["prediction"]]] = typed
+    return found
 
 
 def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[int, str]:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import chardet
@@ -20,6 +20,7 @@ from handful.tables.source import Source
 _ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
 cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman""".split()  # noqa: SIM905
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_OPENING_BYTES = 100_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FIX = (
     f"""Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}"""
@@ -47,8 +48,14 @@ class Text:
     def name(self) -> str:
         return self.source.name
 
+    @cached_property
+    def opening(self) -> str:
+        """Its first characters, from the first that is not blank. They tell its format."""
+        start = self.source.head[:_OPENING_BYTES].decode(self.encoding, "replace")
+        return start.removeprefix("\ufeff").lstrip()
+
     def lines(self) -> Iterator[str]:
-        """With their endings, whichever of the three those are."""
+        """Yield its lines with their endings, whichever of the three those are."""
         name, most = self.name, LINE_CHARACTERS
         with (
             self.source.open() as stream,

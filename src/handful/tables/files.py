@@ -48,7 +48,7 @@ def read_table(path: Path, hints: Hints | None = None) -> Table:
     text = Text.of(source, hints.encoding)
     if source.extension != "pdf" and is_web_table(text):
         return read_web_table(text, hints)
-    first = next((line.strip() for line in text.lines() if line.strip()), "")
+    first = re.split(r"[\r\n]", text.opening, maxsplit=1)[0].strip()
     if source.extension in _NOT_TABLES or first.startswith(("{\\rtf", "<?xml")):
         raise HandfulError(
             f"{source.name} is not a table that can be read, or is damaged. Save it as Excel "

@@ -16,6 +16,7 @@ from handful.core.errors import HandfulError, counted, quoted
 from handful.core.notices import suppress_notices
 from handful.tables.answers import earlier_answers
 from handful.tables.columns import with_nested
+from handful.tables.corrections import find_corrections
 from handful.tables.files import read_table
 from handful.tables.formats.excel import is_only_ours
 from handful.tables.formats.workbook import SIGNATURES
@@ -26,6 +27,8 @@ from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.tables.source import Source, stamp_of
 from handful.tables.table import Hints
+
+_CHANGED = "changed"  # a note that matches no stamp
 
 
 def lost_work(
@@ -48,6 +51,7 @@ def lost_work(
             there = _with_any_text(path, named)
     every = bool(_noted(path))  # in a file of ours that someone saved, any column may have changed
     typed = _typed(there, named, every) if there else set()
+    typed |= _corrections(there, named) if there else set()
     for sheet in kept if typed else ():
         typed -= _typed(sheet, named, every=True)
     if texts := {text for text, _ in typed} - {" ".join(text.split()) for text in taught}:
@@ -58,20 +62,36 @@ def lost_work(
 
 
 def is_as_written(path: Path) -> bool:
-    return _noted(path) == stamp_of(path)
+    return _noted(path).partition("\n")[0] == stamp_of(path)
 
 
 def note_written(path: Path, is_copy: bool) -> None:
-    with suppress(OSError):  # without the note, the file is just compared with the input
-        if is_copy or _noted(path):
-            _note_of(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _note_of(path).write_text(stamp_of(path) if is_copy else "changed")
+    """Remember that we wrote this file, which may be replaced if it `is_copy` of another."""
+    if is_copy or _noted(path):
+        _write_note(path, stamp_of(path) if is_copy else _CHANGED)
 
 
-def note_taken_in(path: Path) -> None:
-    """A project has all that was typed in this sheet of its own, which may now be replaced."""
+def note_taken_in(path: Path, stamp: str, token: str) -> None:
+    """Let a project's own sheet be replaced, since the step with this `token` took its labels.
+
+    `stamp` is the file's from before it was read, so that what was saved since stays protected.
+    """
     if Source(path).head[:4] not in SIGNATURES or is_only_ours(path):
-        note_written(path, is_copy=True)
+        _write_note(path, f"{stamp}\n{token}")
+
+
+def forget_taken_in(token: str) -> None:
+    """Protect the sheets that an undone step took in, which again hold the only copy."""
+    for note in _folder().glob("*"):
+        with suppress(OSError, ValueError):
+            if note.read_text().endswith(f"\n{token}"):
+                note.write_text(_CHANGED)
+
+
+def _write_note(path: Path, content: str) -> None:
+    with suppress(OSError):  # without the note, the file is just compared with the input
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        _note_of(path).write_text(content)
 
 
 def _noted(path: Path) -> str:
@@ -81,7 +101,11 @@ def _noted(path: Path) -> str:
 
 
 def _note_of(path: Path) -> Path:
-    return user_state_path("handful") / "outputs" / text_key(str(path.resolve())).hex()
+    return _folder() / text_key(str(path.resolve())).hex()
+
+
+def _folder() -> Path:
+    return user_state_path("handful") / "outputs"
 
 
 def _with_any_text(path: Path, named: Sequence[str]) -> Sheet | None:
@@ -90,6 +114,17 @@ def _with_any_text(path: Path, named: Sequence[str]) -> Sheet | None:
         table = read_table(path, Hints(columns=named))
         return Sheet(table, tuple(table.columns))
     return None
+
+
+def _corrections(sheet: Sheet, named: Sequence[str]) -> set[tuple[str, str]]:
+    """Each text with each label that was typed over its prediction."""
+    return {
+        (" ".join(sheet.text_of(row).split()), key)
+        for cells in find_corrections(sheet, named).values()
+        for row in sheet.table.rows
+        if row.number in cells
+        for key in label_keys(cells[row.number])
+    }
 
 
 def _typed(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, str]]:

@@ -5,7 +5,7 @@ import math
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ from handful.core.errors import HandfulError
 from handful.core.limits import COLUMNS
 from handful.tables.formats.workbook_size import require_unpackable
 from handful.tables.formats.xlsx_layout import LABELS_SHEET
-from handful.tables.formats.xlsx_package import FORMULA, Package
+from handful.tables.formats.xlsx_package import FORMULA, LAST_ROW, Package
 from handful.tables.source import Source
 from handful.tables.table import Table, cell_text
 
 SHEET_NAME, _OWN_MARK = "Sheet1", "Written by Handful"
-_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
+_CELL_CHARACTERS = 32_767
+_FIX = "Write CSV, JSON Lines or Parquet instead."
 _EXACT_DIGITS = 15
 _SPARE_COLUMNS = 100  # for ours
 _WIDTHS = 10, 70
@@ -32,18 +33,26 @@ _DATES = {  # a datetime is also a date, so it comes first
 
 
 def require_room(table: Table) -> None:
-    """Excel would drop what does not fit, without a word."""
-    fix = "Write CSV, JSON Lines or Parquet instead."
-    if table.size + len(table.title) >= _ROWS or len(table.columns) > COLUMNS - _SPARE_COLUMNS:
-        raise HandfulError(
-            f"{table.name} has more rows or columns than an Excel sheet holds. {fix}"
-        )
+    """Fail before the work if a sheet could not hold the table and our columns."""
+    _require_size(table, _SPARE_COLUMNS)
     for row in table.rows:
-        if any(_is_too_long(cell_text(cell)) for cell in row.cells):
-            raise HandfulError(
-                f"{table.name}, row {row.number} has a cell of over {_CELL_CHARACTERS:,} "
-                f"characters, which is all that Excel holds. {fix}"
-            )
+        _require_short(table, row.number, map(cell_text, row.cells))
+
+
+def _require_size(table: Table, spare_columns: int = 0) -> None:
+    rows = table.size + len(table.title) + len(table.subheadings) + len(table.footer)
+    if rows >= LAST_ROW or len(table.columns) + spare_columns > COLUMNS:
+        raise HandfulError(
+            f"{table.name} has more rows or columns than an Excel sheet holds. {_FIX}"
+        )
+
+
+def _require_short(table: Table, number: int, texts: Iterable[str]) -> None:
+    if any(map(_is_too_long, texts)):
+        raise HandfulError(
+            f"{table.name}, row {number} has a cell of over {_CELL_CHARACTERS:,} characters, "
+            f"which is all that Excel holds. {_FIX}"
+        )
 
 
 def _is_too_long(text: str) -> bool:
@@ -73,7 +82,7 @@ def is_only_ours(path: Path) -> bool:
 
 @contextmanager
 def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
-    """XlsxWriter's. If it `streams`, rows must be written in order."""
+    """Yield an XlsxWriter workbook, and save it. If it `streams`, rows must be written in order."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
@@ -90,6 +99,8 @@ def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
 
 
 def write_excel(table: Table, path: Path) -> None:
+    """Write a new workbook. XlsxWriter would drop what does not fit, without an error."""
+    _require_size(table)
     with new_workbook(path, streams=True) as workbook:
         workbook.set_custom_property(_OWN_MARK, True)
         sheet = workbook.add_worksheet(SHEET_NAME)
@@ -98,10 +109,11 @@ def write_excel(table: Table, path: Path) -> None:
         sheet.freeze_panes(header + 1, 0)
         sheet.set_row(header, None, workbook.add_format({"bold": True}))
         for down, cells in enumerate(table.lines()):
-            for across, cell in enumerate(cells):
+            _require_short(table, down + 1, texts := [*map(cell_text, cells)])
+            for across, (cell, text) in enumerate(zip(cells, texts, strict=True)):
                 write_cell(sheet, down, across, cell, styles)
                 if down >= header:
-                    widths[across] = max(widths[across], len(cell_text(cell)) + 2)
+                    widths[across] = max(widths[across], len(text) + 2)
         for across, width in widths.items():
             sheet.set_column(across, across, min(width, _WIDTHS[1]))
 

@@ -14,6 +14,7 @@ from handful.tables.formats.xlsx_package import (
     edges,
     links_of,
     parsed_xml,
+    rows_in,
 )
 from handful.tables.table import Table
 
@@ -86,32 +87,29 @@ def add_drop_down(
 
 
 def keep_setup(package: Package, frame: Any, setup: str) -> None:
-    """In the hidden sheet, in letters that no spreadsheet changes."""
-    if setup or (LABELS_SHEET in package.sheets() and _SETUP_MARK.encode() in _all_text(package)):
+    """Store a setup in the hidden sheet, in letters that no spreadsheet changes."""
+    if setup or _setup_code(package):
         code = _SETUP_MARK + b64encode(setup.encode()).decode()
         cells = [code[at : at + _CELL] for at in range(0, len(code), _CELL)]
         _listed_apart(package, frame, _SETUP_ROW, cells)
 
 
 def setup_in(table: Table) -> str:
+    """The setup that the table's workbook holds, or an empty string."""
     if not isinstance(table.origin, SheetOrigin):
         return ""
-    from python_calamine import CalamineWorkbook
-
     with table.origin.source.open() as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-        rows = (
-            book.get_sheet_by_name(LABELS_SHEET).to_python()
-            if LABELS_SHEET in book.sheet_names
-            else []
-        )
-    code = "".join(map(str, rows[-1])) if rows else ""
-    return b64decode(code[len(_SETUP_MARK) :]).decode() if code.startswith(_SETUP_MARK) else ""
+        return b64decode(_setup_code(Package(stream))).decode()
 
 
-def _all_text(package: Package) -> bytes:
-    shared = package.related(package.main, "sharedStrings").values()
-    return b"".join(package[part] for part in (package.sheets()[LABELS_SHEET], *shared))
+def _setup_code(package: Package) -> str:
+    """Only its row is read: as a block, the sheet has 16,385 cells for each label."""
+    part = package.sheets().get(LABELS_SHEET)
+    rows = rows_in(package[part] if part else b"")
+    code = "".join(
+        text for row in rows if row.number == _SETUP_ROW for text in package.texts_of(row)
+    )
+    return code.removeprefix(_SETUP_MARK) if code.startswith(_SETUP_MARK) else ""
 
 
 def _covers(rule: Any, column: int, top: int) -> bool:

@@ -16,6 +16,9 @@ from typing import IO, Any, NamedTuple
 _ELEMENT = rb"<((?:\w++:)?%b)\b((?:[^<>/]++|/(?!>))*+)(?:/>|>((?:[^<]++|<(?!/\1>))*+)(?:</\1>|\Z))"
 _ROW = re.compile(_ELEMENT % b"row")
 _CELL = re.compile(_ELEMENT % b"c")
+_STRING = re.compile(_ELEMENT % b"si")
+_IS_SHARED = re.compile(rb"""\bt=["']s["']""")
+_TAG = re.compile(rb"<[^<>]*>")
 _ADDRESS = re.compile(rb"""\br=["']([A-Za-z]{0,7})(\d{1,10})["']""")
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _RANGE = re.compile(r"\$?([A-Z]+)?\$?(\d+)?(?::\$?([A-Z]+)?\$?(\d+)?)?")
@@ -71,6 +74,16 @@ class Package:
         parts, entries = self.related(self.main, "worksheet"), self.tree(self.main).iter("{*}sheet")
         pairs = ((e.get("name"), v) for e in entries for k, v in e.items() if k.endswith("}id"))
         return {name: parts[link] for name, link in pairs if link in parts}
+
+    def texts_of(self, row: Element) -> Iterator[str]:
+        """The texts of a row's cells, with XML's escapes left in."""
+        parts = self.related(self.main, "sharedStrings").values()
+        shared = [found[3] or b"" for part in parts for found in _STRING.finditer(self[part])]
+        for cell in cells_in(row):
+            text = _TAG.sub(b"", cell.content)
+            if text and _IS_SHARED.search(cell.attributes):
+                text = _TAG.sub(b"", shared[int(text)])
+            yield text.decode().strip()
 
     def save(self, path: Path) -> None:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
