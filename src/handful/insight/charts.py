@@ -53,7 +53,7 @@ def map_of(diagnostics: Diagnostics) -> Map:
     anchors = anchors_for(diagnostics.support, NO_POOL, diagnostics.learner.settings)
     vectors = unit(np.concatenate([points.vectors[rows], anchors.means[:shown]]) - anchors.centre)
     height, font = (520, 14) if shown <= 20 else (1000, 10)
-    places = _flattened(vectors) * (np.array([_WIDTH, height]) - 2 * _MARGIN)
+    places = _project_to_plane(vectors) * (np.array([_WIDTH, height]) - 2 * _MARGIN)
     spots = [(round(x, 1), round(y, 1)) for x, y in (places + _MARGIN).tolist()]
 
     def dot(spot: tuple[float, float], target: int, text: str, at: tuple[float, float]) -> Dot:
@@ -69,13 +69,13 @@ def map_of(diagnostics: Diagnostics) -> Map:
     for target, spot in enumerate(spots[len(rows) :]):
         name = label_text(examples.labels[target])
         name = name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
-        room = _room(spot, 0.31 * font * sum(1 + (c > "\u2e80") for c in name), font, taken)
+        room = _claim_room(spot, 0.31 * font * sum(1 + (c > "\u2e80") for c in name), font, taken)
         labels.append(dot(spot, target, name if room else "", room or spot))
     return Map(_WIDTH, height, font, dots, labels)
 
 
-def _flattened(vectors: Floats) -> Floats:
-    """[T, 2], from 0 to 1."""
+def _project_to_plane(vectors: Floats) -> Floats:
+    """Places on the map [T, 2], from 0 to 1."""
     from sklearn.manifold import TSNE
 
     if len(vectors) < 8 or np.ptp(vectors, axis=0).max() < 1e-6:
@@ -86,7 +86,7 @@ def _flattened(vectors: Floats) -> Floats:
     return scaled
 
 
-def _room(
+def _claim_room(
     spot: tuple[float, float], reach: float, font: int, taken: list[tuple[float, float, float]]
 ) -> tuple[float, float] | None:
     """Claim a place above or below the spot for a name that reaches this far each way."""
@@ -99,7 +99,7 @@ def _room(
 
 
 def matrix_of(figures: Evaluation) -> Matrix:
-    """Of many labels, those in the commonest mistakes."""
+    """The confusion matrix. Of many labels, it has those in the commonest mistakes."""
     labels = [row.label for row in figures.per_label]
     whole = len(labels) <= _MATRIX_LABELS
     if not whole:

@@ -9,7 +9,7 @@ _USUAL_SHARE, _CLEAR_RISE, _DEVIATIONS = 0.06, 0.12, 3
 
 
 def note_drift(model: Model, outside: int, texts: int) -> None:
-    """`outside` of the `texts` fit no label."""
+    """Warn if the number that fit no label, `outside`, is unusual for so many `texts`."""
     if texts < _FEWEST_TEXTS or outside < (_USUAL_SHARE + _CLEAR_RISE) * texts:
         return
     scope, usual = model.head.scope, _USUAL_SHARE

@@ -83,7 +83,7 @@ def measure_multi_label(
 ) -> MultiLabelEvaluation:
     from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-    names, places = _placed(labels, [label for row in truth for label in row])
+    names, places = _index_labels(labels, [label for row in truth for label in row])
     true = np.zeros((len(truth), len(names)), dtype=bool)
     true[np.repeat(np.arange(len(truth)), [len(row) for row in truth]), places] = True
     probabilities = np.pad(probabilities, [(0, 0), (0, len(names) - len(labels))])
@@ -102,7 +102,7 @@ def measure_multi_label(
         macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
         ece=calibration_error(probabilities.ravel(), true.ravel().astype(float)),
         per_label=per_label,
-        most_confused=_confused(
+        most_confused=_confusions(
             names, Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
         ),
         coverage=_coverage(sure, right),
@@ -116,7 +116,7 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
     """Figures for probabilities [Q, N] whose columns follow `labels`."""
     from sklearn.metrics import precision_recall_fscore_support
 
-    names, true = _placed(labels, truth)
+    names, true = _index_labels(labels, truth)
     predicted = probabilities.argmax(axis=1)
     right = true == predicted
     present = np.union1d(true, predicted)
@@ -133,13 +133,13 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         macro_f1=float(figures[2].mean()),
         ece=calibration_error(probabilities.max(axis=1), right.astype(float)),
         per_label=_per_label(names, present, figures),
-        most_confused=_confused(names, mistakes),
+        most_confused=_confusions(names, mistakes),
         coverage=_coverage(probabilities.max(axis=1), right),
         reliability=_reliability(probabilities.max(axis=1), right),
     )
 
 
-def _placed(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
+def _index_labels(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
     """The model's labels followed by those that it lacks, and each true label's place in them."""
     # A CSV file says "7" for the label that the model knows as 7, and may say it in another case.
     index = {spelling_key(y): at for at, y in enumerate(labels)} | {
@@ -164,7 +164,7 @@ def _per_label(names: Sequence[Label], present: Indices, figures: Any) -> tuple[
     )
 
 
-def _confused(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion, ...]:
+def _confusions(names: Sequence[Label], mistakes: Counter[Any]) -> tuple[Confusion, ...]:
     pairs = mistakes.most_common()
     return tuple(Confusion(names[label], names[other], count) for (label, other), count in pairs)
 

@@ -63,7 +63,7 @@ def grouping_of(vectors: Floats, count: int | None, seed: int, most: int = _COUN
     sample = vectors[np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE]]
     most = count or max(2, min(most, round(len(sample) ** 0.5)))
     counts = [count] if count else [each for each in _COUNTS if each <= most]
-    groups = _split(_smoothed(sample, most), counts, seed)
+    groups = _split(_smooth(sample, most), counts, seed)
     for _ in range(_CORRECTIONS):
         scorer = _nearest_mean(sample, groups)
         groups = scorer.scores(sample).argmax(axis=1)
@@ -82,7 +82,7 @@ def grouping_from(groups: Indices, vectors: Floats) -> Grouping:
     return Grouping(groups, scorer.scores(vectors)[np.arange(len(groups)), groups], scorer)
 
 
-def _smoothed(vectors: Floats, groups: int) -> Floats:
+def _smooth(vectors: Floats, groups: int) -> Floats:
     centred = vectors - vectors.mean(axis=0)
     kept = min(_DIMENSIONS, max(2, len(vectors) // 8))
     variances, axes = np.linalg.eigh(centred.T @ centred)

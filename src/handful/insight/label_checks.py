@@ -93,7 +93,7 @@ def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str
 
 
 def suspects(diagnostics: Diagnostics) -> list[Suspect]:
-    """The most suspect first."""
+    """The examples that may be mislabelled, the most suspect first."""
     held, own, examples = (
         diagnostics.held_out,
         diagnostics.label_probabilities,
@@ -128,7 +128,7 @@ def twins(diagnostics: Diagnostics) -> list[Twins]:
 
 
 def needs(diagnostics: Diagnostics) -> list[Need]:
-    """The neediest first."""
+    """The labels that need more examples, the neediest first."""
     counts, found = diagnostics.support.counts, []
     held = diagnostics.held_out
     right = np.bincount(held.targets, held.right, len(counts))

@@ -38,7 +38,7 @@ class Phrases:
         for rows, own in zip(groups, shares, strict=True):
             overall.update({phrase: share * len(rows) / total for phrase, share in own.items()})
         least = min(_LEAST_LIFT, 1 + len(groups) / 8)
-        weights = [_telling(shares[at], overall, least) for at in wanted]
+        weights = [_telling_phrases(shares[at], overall, least) for at in wanted]
         if not (phrases := sorted({phrase for own in weights for phrase in own})):
             return [[] for _ in wanted]
         means = np.array([self._vectors[rows].mean(axis=0) for rows in groups])
@@ -54,7 +54,7 @@ class Phrases:
             for at, own in zip(wanted, weights, strict=True)
         ]
 
-    def shared(
+    def find_shared(
         self, phrases: Sequence[str], groups: Sequence[Indices], taken: Collection[str]
     ) -> list[str]:
         """Those that are common in most of these groups, and are not `taken`."""
@@ -84,7 +84,9 @@ def choose_name(ranked: Sequence[str], taken: Collection[str]) -> str:
     return next(name for name in chain(apart, ranked, numbered) if name not in taken)
 
 
-def _telling(shares: dict[str, float], overall: Counter[str], least: float) -> dict[str, float]:
+def _telling_phrases(
+    shares: dict[str, float], overall: Counter[str], least: float
+) -> dict[str, float]:
     """The best single words, and as many longer phrases."""
     lifts = {phrase: share / overall[phrase] for phrase, share in shares.items()}
     weights = {p: shares[p] * math.log(lift) for p, lift in lifts.items() if lift >= least}

@@ -57,7 +57,7 @@ class Proposer:
         names, drafts = {group.name for group, _ in found}, {}
         for at, ranked in zip(large, self.phrases.rank(members, large), strict=True):
             children = [child.rows for child in families[at]]
-            if shared := self.phrases.shared(ranked[:_PARENT_CANDIDATES], children, names):
+            if shared := self.phrases.find_shared(ranked[:_PARENT_CANDIDATES], children, names):
                 drafts[at] = [*shared, f"other {shared[0]}"]  # if another parent takes them all
         named = self._name([members[at] for at in drafts], [*drafts.values()], names)
         parents = {at: parent.name for at, parent in zip(drafts, named, strict=True)}

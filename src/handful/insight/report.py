@@ -17,7 +17,7 @@ def report_page(
     unlabelled: int,
     groups: Sequence[Group],
 ) -> str:
-    """`groups` are those among the `unlabelled` texts that no label covers."""
+    """The report's HTML. `groups` are those among the `unlabelled` texts that no label covers."""
     single = not model.examples.multi_label
     twins = label_checks.twins(diagnostics)
     return render(

@@ -45,7 +45,7 @@ class TeacherCheck:
 def check_teacher(
     hints: Sequence[Answer], answers: Sequence[Answer], audited: Sequence[bool]
 ) -> TeacherCheck | None:
-    """Each has an entry for every row."""
+    """Compare a teacher's hints with the audit. Each sequence has an entry for every row."""
     rows = [row for row in zip(hints, answers, audited, strict=True) if row[0] is not None]
     checks = [agree(hint, answer) for hint, answer, is_audited in rows if is_audited]
     return TeacherCheck(len(rows), len(checks), sum(checks)) if rows else None
@@ -58,7 +58,7 @@ def agree(one: Answer, other: Answer) -> bool:
 def find_fault(
     hints: Mapping[str, Answer], model: Model, chances: Floats, vectors: Floats, is_last: bool
 ) -> str | None:
-    """In words, or "" if there is none. None while it is too soon to tell.
+    """Why the teacher is not worth learning from, or "". None while it is too soon to tell.
 
     The `model` has learned no hint, and gives their texts these `chances` [n, N]. Those texts have
     these `vectors`.

@@ -23,7 +23,7 @@ def most_groups(label_count: int) -> int:
 
 
 def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
-    if by and (groups := len(np.unique(_combined(by)[split.kept]))) > most:
+    if by and (groups := len(np.unique(_joint_codes(by)[split.kept]))) > most:
         fix = f"a longer {option('per')}" if by[0].in_time else "a column with fewer values"
         raise HandfulError(
             f"There are {groups:,} groups by {listed(quoted(column.name) for column in by)}, too "
@@ -50,21 +50,21 @@ class Breakdown:
         tally, filters, kept = self.tally, self.split.filters, self.split.kept
         codes = (~kept).astype(int)
         if not filters:
-            return Margin(codes, tally.whole.figures.merged(np.array([[True], [False]])))
+            return Margin(codes, tally.whole.figures.merge_cells(np.array([[True], [False]])))
         column, wanted = filters[0]
         if len(filters) > 1 or len(wanted) > most_groups(len(self.scored.labels)):
             return Margin(codes, tally.figures(codes, 2, [tally.whole]))
         # As that column's own breakdown has them.
         present, places = np.unique(column.codes, return_inverse=True)
         figures = tally.figures(places, len(present), [tally.whole])
-        return Margin(codes, figures.merged(np.array([wanted[present], ~wanted[present]])))
+        return Margin(codes, figures.merge_cells(np.array([wanted[present], ~wanted[present]])))
 
     def by(self, columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Margin]:
         """The groups that have rows, and their cells. Rows that are not kept have a last one."""
         if not columns:
             return [()], self.whole
         kept = self.split.kept
-        _, firsts, places = np.unique(_combined(columns)[kept], True, True)
+        _, firsts, places = np.unique(_joint_codes(columns)[kept], True, True)
         codes = np.full(len(kept), len(firsts))
         codes[kept] = places
         margins = [self.by([each])[1] for each in columns] if columns[1:] else [self.whole]
@@ -72,7 +72,7 @@ class Breakdown:
         return _values(columns, np.flatnonzero(kept)[firsts]), Margin(codes, figures)
 
     def counts(self, by: Sequence[Column]) -> Counts:
-        """These columns are of the whole sheet, with the rows that say nothing."""
+        """Count by these columns, which cover the whole sheet, with the rows that say nothing."""
         scored, split, e = self.scored, self.split, self.scored.evidence
         columns = [column.select(scored.rows) for column in by]
         groups, (codes, figures) = self.by(columns)
@@ -119,7 +119,7 @@ class Breakdown:
         ]
 
 
-def _combined(columns: Sequence[Column]) -> Indices:
+def _joint_codes(columns: Sequence[Column]) -> Indices:
     sizes = [len(column.groups) for column in columns]
     return np.asarray(np.ravel_multi_index([column.codes for column in columns], sizes))
 

@@ -16,7 +16,7 @@ class Cells:
     weights: Floats  # [T]
 
     def sums(self, values: Any) -> Floats:
-        """[G, n], weighted, of values [T, n]."""
+        """The weighted sums [G, n] of values [T, n]."""
         sums: Floats = self._members.astype(np.result_type(values.dtype, "f4")) @ values
         return sums
 
@@ -37,7 +37,7 @@ class Cells:
         sizes: Floats = (self.sizes**2 / self.moment(2).clip(1e-300)).clip(1e-6)
         return sizes
 
-    def weighted(self, weights: Floats) -> "Cells":
+    def with_weights(self, weights: Floats) -> "Cells":
         return Cells(self.codes, self.count, weights)
 
     @cached_property

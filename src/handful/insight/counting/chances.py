@@ -36,7 +36,7 @@ class Chances:
 
 
 def fit_chances(evidence: Evidence, weights: Floats, under: Floats) -> Chances:
-    """The last columns of `evidence` are parents, whose children `under` [N, P] marks."""
+    """Correct the model by the audit. `under` [N, P] marks the children of the last P columns."""
     start, count = _starting_chances(evidence, len(under)), len(under)
 
     def link(scores: Floats) -> Floats:

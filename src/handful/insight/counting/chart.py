@@ -83,7 +83,7 @@ def _add_notes(figure: Any, notes: Sequence[str]) -> None:
     figure.supxlabel("\n".join(lines), x=0.01, ha="left", size=8)
 
 
-def _wrapped(name: object) -> str:
+def _wrap_name(name: object) -> str:
     text = printable(name, _NAME * _NAME_LINES)
     is_wide = max(text, default="") > "\u2e80"  # as Chinese and Japanese letters are
     return textwrap.fill(text, _NAME // (1 + is_wide))
@@ -103,7 +103,7 @@ def _percentages(own: Sequence[Count]) -> tuple[Floats, Floats | None]:
 
 
 def _bars(figure: Any, counts: Counts, labels: Sequence[Label]) -> str:
-    figure.set_size_inches(8, 1.5 + _height_for(names := [*map(_wrapped, labels)]))
+    figure.set_size_inches(8, 1.5 + _height_for(names := [*map(_wrap_name, labels)]))
     by_label, axes = {count.label: count for count in counts.counts}, figure.subplots()
     shares, reaches = _percentages([by_label[label] for label in labels])
     bars = axes.barh(range(len(labels)), shares, xerr=reaches, color=_INK, alpha=0.75, capsize=3)
@@ -120,7 +120,7 @@ def _panels(figure: Any, counts: Counts, labels: Sequence[Label]) -> str:
     in_time, columns = bool(days) and all(days.values()), min(3, len(labels))
     largest = sorted(counts.groups, key=lambda group: -counts.groups[group])[:_GROUPS]
     groups = [*days] if in_time else [group for group in counts.groups if group in largest]
-    names, rows = [*map(_wrapped, groups)], -(-len(labels) // columns)
+    names, rows = [*map(_wrap_name, groups)], -(-len(labels) // columns)
     height = 2.5 if in_time else 1 + _height_for(names)
     figure.set_size_inches(1.5 + 3.4 * columns, 0.8 + height * rows)
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
@@ -137,7 +137,7 @@ def _panels(figure: Any, counts: Counts, labels: Sequence[Label]) -> str:
             axes.errorbar(shares, range(len(groups)), None, reaches, fmt="o", **style)
             axes.set_yticks(range(len(groups)), names)
             axes.set(xlim=(0, None), ylim=(len(groups) - 0.5, -0.5))
-        axes.set_title(_wrapped(label), size=11)
+        axes.set_title(_wrap_name(label), size=11)
         axes.grid(alpha=0.3)
     for axes in panels[len(labels) :]:
         axes.remove()

@@ -32,8 +32,8 @@ def group_errors(
     evidence: Evidence, chances: Floats, wording: Wording, cells: Cells
 ) -> tuple[Floats, Floats]:
     """[G, C] each: the true share less the mean chance, and the variance of that."""
-    answers = cells.weighted(evidence.answer_weights(cells.weights))
-    cells = cells.weighted(cells.weights * evidence.frame)
+    answers = cells.with_weights(evidence.answer_weights(cells.weights))
+    cells = cells.with_weights(cells.weights * evidence.frame)
     parts = cells.sizes / cells.sizes.sum()
     rest, means = (1 - parts).clip(1e-3), cells.means(chances)
     share = (parts * means).sum(axis=0)

@@ -58,8 +58,8 @@ class Figures:
         ends = [np.minimum(lows, self.estimated), np.maximum(highs, self.estimated)]
         return np.array([self.known + end for end in ends])
 
-    def merged(self, members: Mask) -> "Figures":
-        """Into the cells that `members` [n, G] marks."""
+    def merge_cells(self, members: Mask) -> "Figures":
+        """Add them up into the cells that `members` [n, G] marks."""
         arrays = self.bases, self.unaudited, self.predicted, self.known, self.estimated, self.draws
         return Figures(*(members.astype(float) @ each for each in arrays))
 
@@ -72,7 +72,10 @@ class Margin(NamedTuple):
 
 
 class Tally:
-    """`under` [N, P] marks the children of each parent. Parents are the last of the C columns."""
+    """Counts any cells of one sheet's rows.
+
+    `under` [N, P] marks the children of each parent. Parents are the last of the C columns.
+    """
 
     def __init__(self, evidence: Evidence, weights: Floats, under: Mask) -> None:
         self.evidence, self.weights = evidence.with_parents(under), weights
@@ -92,10 +95,13 @@ class Tally:
         return Margin(codes, self.figures(codes, 1, ()))
 
     def figures(self, codes: Indices, count: int, margins: Sequence[Margin]) -> Figures:
-        """`codes` gives each row's cell, of `count`."""
+        """Count `count` cells, raked to the `margins`. `codes` gives each row's cell."""
         e, cells = self.evidence, Cells(codes, count, self.weights)
         hidden = e.waiting & (np.bincount(codes, e.unknown, count)[codes] < _CROWD)
-        carried, is_open = _averaged(e.carried, hidden, e.unknown), (e.unknown & e.frame)[:, None]
+        carried, is_open = (
+            _fill_hidden(e.carried, hidden, e.unknown),
+            (e.unknown & e.frame)[:, None],
+        )
         figures = Figures(
             cells.sizes,
             cells.sums(1.0 * e.unaudited[:, None]),
@@ -106,7 +112,7 @@ class Tally:
         )
         if not (room := cells.sums(1.0 * is_open)).any():
             return figures
-        values = _averaged(self.chances.values, hidden, e.unknown)
+        values = _fill_hidden(self.chances.values, hidden, e.unknown)
         expected, draws = self._simulate(cells, values)
         # The audit speaks for its whole frame. So rows that were labelled later are drawn with the
         # others, and what they turned out to be is taken away. How they were picked cannot matter.
@@ -142,7 +148,7 @@ class Tally:
         leverage, widths = totals(self.chances.leverage[rows]) / sizes.clip(_TINY), np.zeros(1)
         if len(np.unique(cells.codes[e.frame])) > 1:
             errors, variances = group_errors(e, values, self.wording, cells)
-            rates, slopes = _shifted(rates, sizes, errors)
+            rates, slopes = _shift_rates(rates, sizes, errors)
             widths = np.sqrt(np.log1p(variances / slopes**2))  # as for a log-normal share
 
         trials = np.round(sizes**2 / totals(weights).clip(_TINY)).astype(int)
@@ -180,14 +186,14 @@ class Tally:
         return np.hstack([labels, labels @ self._under])
 
 
-def _averaged(values: Any, hidden: Mask, among: Mask) -> Floats:
-    """With the `hidden` rows at the mean of those that they are `among`."""
+def _fill_hidden(values: Any, hidden: Mask, among: Mask) -> Floats:
+    """Set the `hidden` rows to the mean of those that they are `among`."""
     if not hidden.any():
         return np.asarray(values, float)
     return np.asarray(np.where(hidden[:, None], values[among].mean(axis=0), values))
 
 
-def _shifted(rates: Floats, sizes: Floats, errors: Floats) -> tuple[Floats, Floats]:
+def _shift_rates(rates: Floats, sizes: Floats, errors: Floats) -> tuple[Floats, Floats]:
     """Move each cell's rates [G, C, B] by the same log-odds, until their mean has moved by its
     error. With how fast that mean then changes with the log-odds."""
     parts = sizes / sizes.sum(axis=2, keepdims=True).clip(_TINY)

@@ -64,7 +64,7 @@ class Scores:
 
 
 def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
-    """None, if no two sets of groups are large enough."""
+    """Score a column's contrasts. None, if no two sets of groups are large enough."""
     e, count = tally.evidence, len(column.groups)
     contrasts = [*_contrasts(column, np.bincount(column.codes[kept], minlength=count))]
     if not contrasts:
@@ -88,7 +88,7 @@ def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
         factors @ cells.sums(e.vectors), factors @ cells.sums(chances), noise
     )
     misled = np.minimum(distances * _MISLEADING**2, _MOST_MISLED**2)
-    answers = cells.weighted(e.answer_weights(tally.weights) * compared)
+    answers = cells.with_weights(e.answer_weights(tally.weights) * compared)
     has_answers = (own @ answers.sizes > 0) & (others @ answers.sizes > 0)
     by_answers = _factors(own, others, answers)
     gains = has_answers * misled / (misled + (by_answers**2 @ answers.moment(2)) / doubt + 1e-12)

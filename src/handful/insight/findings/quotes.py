@@ -34,7 +34,7 @@ class Quoter:
         self._awkwardness = np.abs(np.log(lengths / lengths.clip(_SHORTEST, _LONGEST)))
 
     def of_label(self, rows: Mask, chances: Floats) -> tuple[Quote, ...]:
-        """`rows` carry the label. Those that a person confirmed come first."""
+        """Quote some `rows` that carry a label, first those that a person confirmed."""
         labelled = self._evidence.labelled
         return self._pick(rows, np.where(labelled, 10.0, 2 * chances), labelled)
 
@@ -64,7 +64,7 @@ class Quoter:
 
 
 def _excerpt(text: str) -> str:
-    """Masked before it is cut, since half an address is not recognised."""
+    """One short line. It is masked before it is cut, since half an address is not recognised."""
     line = mask_contacts(" ".join(printable(" ".join(text.split())[: 5 * _LONGEST]).split()))
     if len(line) <= _LONGEST:
         return line

@@ -26,7 +26,7 @@ _CLEAR_LEAD = 2.0  # and without an audit, its ratio to the next
 
 @dataclass(frozen=True)
 class Search:
-    """`tester` has the audit, even where the figures cannot use it."""
+    """Finds what a page says. `tester` has the audit, even where the figures cannot use it."""
 
     breakdown: Breakdown
     tester: Tally
@@ -55,7 +55,7 @@ class Search:
         return found
 
     def contrasts(self, columns: Sequence[Column]) -> tuple[list[Finding], dict[str, int]]:
-        """With the number of comparisons that were made by each column that allowed any."""
+        """The differences and trends, and how many comparisons each column allowed."""
         kept, labels = self.breakdown.split.kept, self._are_distinct
         scored = [(c, s) for c in columns if (s := score_contrasts(self.tester, c, kept))]
         ranked: list[tuple[float, Finding, int, Mask]] = []
@@ -78,7 +78,7 @@ class Search:
         return [self._with_quotes(*each[1:]) for each in ranked], tests
 
     def subjects(self, column: Column) -> Iterator[Subject]:
-        """Of the latest period of a column in time."""
+        """The subjects that are new in the latest period of a column in time."""
         scored, kept = self.breakdown.scored, self.breakdown.split.kept
         dated = kept & np.array([group != BLANK for group in column.groups])[column.codes]
         last = int(column.codes[dated].max(initial=0))
@@ -114,7 +114,7 @@ class Search:
     def _compare(
         self, sides: Sides, contrast: Contrast, label: int, rises: bool
     ) -> tuple[Finding, int, Mask] | None:
-        """None, unless the counts bear the test out."""
+        """A contrast as a finding, with its label and rows. None unless the counts bear it out."""
         if contrast.kind == "difference" and contrast.others.sum() == 1 and not rises:
             contrast, rises = Contrast("difference", contrast.others, contrast.own), True
         column, figures, sign = sides.column, sides.figures(contrast), 1 if rises else -1
@@ -154,7 +154,7 @@ class Search:
     def _share(
         self, figures: Figures, label: int, rows: Mask
     ) -> tuple[int, float, float | None, float | None]:
-        """Of the first cell."""
+        """The first cell's rows, share and interval."""
         share, (low, high) = figures.shares[0, label], figures.ends[:, 0, label] / figures.bases[0]
         share, low, high = np.round([share, low, high], 5).tolist()
         low, high = (low, high) if self.is_corrected else (None, None)

@@ -11,7 +11,7 @@ from handful.tables.periods import period_named
 _NAME = 90  # characters
 
 
-def named(value: object) -> str:
+def _in_quotes(value: object) -> str:
     return f"“{printable(value, _NAME)}”"
 
 
@@ -21,18 +21,18 @@ def percent(share: float) -> str:
 
 
 def common_sentence(found: Finding, is_first: bool, is_corrected: bool, rows: str) -> str:
-    """`is_first` says that no other label could well be commoner."""
+    """State a label's share. `is_first` says that no other label could well be commoner."""
     figure = f"{percent(found.share)} of {rows}"
     if found.low is not None and found.high is not None and found.low < found.high:
         figure += f" ({percent(found.low)} to {percent(found.high)})"
     figure += "" if is_corrected else " (uncorrected)"
     verb = "is the most common label, in" if is_first else "is in"
-    return f"{named(found.label)} {verb} {figure}."
+    return f"{_in_quotes(found.label)} {verb} {figure}."
 
 
 def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
     assert found.other_share is not None and found.gap is not None
-    label, now, other = named(found.label), percent(found.share), percent(found.other_share)
+    label, now, other = _in_quotes(found.label), percent(found.share), percent(found.other_share)
     more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
     if found.kind == "trend":
         first, *later = found.groups
@@ -48,8 +48,12 @@ def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
         when = _when(found.groups[0])
         start = f"{label} was {more} common {when}: {now}, against {other} at other times"
     else:
-        rest = f"for {named(found.other_group)}" if len(found.other_groups) == 1 else "for the rest"
-        where = f"where {column} is {named(found.group)}"
+        rest = (
+            f"for {_in_quotes(found.other_group)}"
+            if len(found.other_groups) == 1
+            else "for the rest"
+        )
+        where = f"where {column} is {_in_quotes(found.group)}"
         start = f"{label} is {more} common {where}: {now}, against {other} {rest}"
     if found.gap_low is None or found.gap_high is None or found.gap_low == found.gap_high:
         return start + ("." if is_corrected else " (uncorrected).")
@@ -60,7 +64,7 @@ def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
 
 
 def subject_sentence(found: Subject) -> str:
-    words = f", marked by {', '.join(map(named, found.words))}" if found.words else ""
+    words = f", marked by {', '.join(map(_in_quotes, found.words))}" if found.words else ""
     earlier = f"{percent(found.earlier_share)}" if found.earlier_rows else "none"
     return (
         f"A subject is new {_when(found.group)}{words}: about {counted(found.rows, 'row')} "

@@ -28,7 +28,7 @@ class Sides:
         present, figures = self._count(tuple(cells.tolist()))
         members = np.zeros((2, len(figures.bases)), bool)
         members[:, : len(present)] = [np.isin(present, cells[side]) for side in sides]
-        return figures.merged(members)
+        return figures.merge_cells(members)
 
     def _count_cells(self, cells: tuple[int, ...]) -> tuple[Indices, Figures]:
         """`cells` gives each group's. With those that have rows."""
