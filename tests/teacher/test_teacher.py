@@ -86,6 +86,7 @@ def test_a_killed_run_goes_on_where_it_was(classify, teacher, tiny_encoder):
         ((503, {"error": {"message": "Loading model"}}), "Try again later", 4),
         ((307, {}), "Check --teacher-url", 1),
         (b"<html>", "not in the chat protocol", 1),
+        (b'{"a": "\xff"}', "not in the chat protocol", 1),
         ((200, {"choices": []}), "not in the chat protocol", 1),
         ((400, {"error": {"message": "Filtered"}}), "the server refused it", 11),
         (None, "it refused", 11),

@@ -19,7 +19,10 @@ _MARGIN = 4  # for a reply that takes longer than the first
 
 
 class Caller:
-    """It first says `what` it will send. Each reply is kept, or None if it had nothing `wanted`."""
+    """Asks a teacher, after saying `what` it will send.
+
+    Each reply is kept, as None if it had nothing `wanted`.
+    """
 
     def __init__(
         self, options: TeacherOptions, calls: int, kept: KeptAnswers, wanted: str, what: str
@@ -90,7 +93,7 @@ class Caller:
             )
 
     def _call(self, subject: str, messages: Sequence[Message]) -> Reply:
-        """If the run is killed meanwhile, the call counts as made, and is not paid for again."""
+        """Make one call. If the run is killed meanwhile, it counts as made, and is not repeated."""
         self._kept[subject] = None
         try:
             return self._chat.reply(messages)

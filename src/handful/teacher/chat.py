@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from json import JSONDecodeError
 from typing import Any, NamedTuple
 
 from handful.core.errors import HandfulError, option, quoted, require_extra
@@ -73,7 +72,7 @@ class Chat:
             if error.status_code in _OF_ONE_TEXT:
                 return Reply("", f"the server refused it: {self._words_of(error)}")
             raise self._failure(self._explain(error)) from None
-        except (openai.OpenAIError, JSONDecodeError) as error:
+        except (openai.OpenAIError, ValueError) as error:  # the body may be no JSON, or no UTF-8
             if self._thread.is_refused:
                 raise OutOfCalls from None
             raise self._failure(self._explain(error)) from None

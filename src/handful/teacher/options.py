@@ -9,6 +9,7 @@ from handful.core.errors import HandfulError, option, quoted
 
 KEY_VARIABLE = "HANDFUL_TEACHER_KEY"
 USUAL_CALLS, USUAL_CELLS = 500, 5000
+_LONGEST_ADDRESS = 2000
 _EXAMPLE = "http://localhost:11434/v1"
 
 
@@ -30,6 +31,8 @@ class TeacherOptions:
                 f"A teacher needs both {model}, the model's name, and {url}, its server's address, "
                 f"such as {_EXAMPLE} for Ollama. Nothing was sent."
             )
+        if not self.model.isprintable():
+            raise HandfulError(f"{model} holds a character that no name has. Type it again.")
         if self.budget is not None and not self:
             raise HandfulError(f"{option('budget')} is a teacher's. Give {model} and {url} too.")
         if self.budget is not None and not (isinstance(self.budget, Integral) and self.budget > 0):
@@ -71,5 +74,5 @@ def _require_address(url: str) -> None:
         is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_sound = False
-    if not is_sound or not url.isprintable() or " " in url:
+    if not is_sound or not url.isprintable() or " " in url or len(url) > _LONGEST_ADDRESS:
         raise HandfulError(f"The teacher's address is {quoted(url)}. Write it as in {_EXAMPLE}")

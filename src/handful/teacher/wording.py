@@ -27,7 +27,7 @@ MATERIAL = (
 
 
 def as_material(text: str, most: int) -> str:
-    """Masked before it is cut, so that no half of a number is left."""
+    """A text between tags. It is masked before it is cut, so that no half of a number is left."""
     masked = mask_contacts(readable(text[: 2 * most + 200]))[:most]
     return f"<text>\n{_TAG.sub('‹', masked).encode(errors='replace').decode()}\n</text>"
 
@@ -64,7 +64,7 @@ class LabelWording:
                 self._meanings["loosely", _loose_key(own)].add(label)
 
     def messages(self, text: str, nearest: Sequence[tuple[str, Answer]]) -> list[Message]:
-        """The nearest example stands last."""
+        """The chat that asks about one text. The nearest example stands last."""
         turns = [("system", self.instructions)]
         for example, answer in reversed(nearest):
             said = "\n".join(self._names[label] for label in each_label(answer)) or _NONE
@@ -89,7 +89,7 @@ class LabelWording:
         return tuple(dict.fromkeys(y for y in labels if y is not None))
 
     def _find(self, words: str) -> Label | None:
-        """It may have copied the description too."""
+        """The one label that these words name, even with its description copied after it."""
         words = words.strip().removeprefix("- ")
         bare = _LEAD_IN.sub("", words)
         named = bare if "\n" in bare else bare.partition(": ")[0]
