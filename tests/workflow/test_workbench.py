@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import threading
 import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -11,13 +13,16 @@ import openpyxl
 import pytest
 from tiny import read_csv, tiny_rows, write_csv
 
-from handful import HandfulError
+from handful import HandfulError, HandfulWarning
 from handful.app.state import recent_of
 from handful.core.embedded import embed_uncached
 from handful.project import edits
+from handful.project.opening import load_project
 from handful.storage.project_store import NotSaved
+from handful.teacher.options import TeacherOptions
 from handful.workflow.workbench.layout import Layout
-from handful.workflow.workbench.sharing import add_file
+from handful.workflow.workbench.sharing import add_file, show_question
+from handful.workflow.workbench.teacher import ask_teacher
 from handful.workflow.workbench.workbench import Workbench
 
 pytestmark = pytest.mark.filterwarnings("ignore:It has your labels", "ignore:This is a new file")
@@ -160,6 +165,28 @@ def test_commands_and_an_open_workbench_see_each_others_labels(bench, handful, t
     assert (bench.now.answers, bench.now.disputes) == (["ore", "boat", "meal"], {})
 
 
+def test_a_refused_change_hides_no_label_that_a_command_saved_while_it_waited(bench, monkeypatch):
+    project, now = load_project(bench.work.project.path), bench.now
+    with project.changing("a command"):
+        edits.set_labels(project, now, {now.view.keys[0]: ["metal"]})
+    with monkeypatch.context() as patch:
+        patch.setattr(bench, "follow_files", lambda: None)  # it looked just before that was saved
+        with pytest.raises(HandfulError, match="takes one label"):
+            label(bench, 1, "boat", "oar")
+    bench.follow_files()
+    assert bench.now.answers == ["metal", None, "fruit"]
+
+
+def test_a_prediction_that_was_seen_stays_seen_after_another_question(bench):
+    place = bench.queue.upcoming(bench.now)[0]
+    bench.queue.exposed.add(key := bench.now.view.keys[place])
+    show_question(bench, "tone", False)
+    assert not bench.queue.exposed
+    show_question(bench, "label", None)
+    bench.change(lambda _, now: bench.queue.answer(now, key, ["fruit"], True), "a label")
+    assert (bench.now.audit.sample, bench.now.audit.seen) == ((), (place,))
+
+
 def test_the_project_goes_on_with_a_renamed_file_a_copy_and_the_next_month(bench, tmp_path):
     label(bench, 0, "metal")
     bench.close()
@@ -204,6 +231,14 @@ def test_a_person_can_always_take_their_labels_away(cells, bench, tmp_path):
     label(bench, 0, "3")
     bench.results().write_sheet(tmp_path / "out.xlsx")
     assert str(openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value) == "3"
+
+
+def test_a_model_downloads_with_a_warning_that_holds_half_an_emoji(bench, tmp_path):
+    bench.change(lambda own, now: edits.describe(own, now.question.id, {"q\ud83d": ""}), "new")
+    until(lambda: bench.learning.session)
+    with pytest.warns(HandfulWarning):
+        bench.results().write_model(tmp_path / "m.zip", None, with_examples=True)
+    assert "q?" in zipfile.Path(tmp_path / "m.zip", "notices.txt").read_text("utf-8")
 
 
 def test_a_download_carries_on(bench, tmp_path):
@@ -281,6 +316,18 @@ def until(is_done):
     while not is_done():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def test_a_teachers_answers_are_saved_though_the_sheet_was_opened_again(bench, teacher, tmp_path):
+    label(bench, 0, "metal")
+    until(lambda: bench.learning.session)
+    reopened = threading.Event()
+    teacher.reply = lambda text: reopened.wait(60) and "metal"
+    ask_teacher(bench, TeacherOptions("wise", teacher.url, budget=1))
+    bench.open(tmp_path / "a.csv")
+    reopened.set()
+    until(lambda: not bench.asking.is_running)
+    assert bench.now.hints == {"oar sail": "metal"}
 
 
 def test_only_a_useful_row_that_the_queue_picked_leaves_the_frame(bench, tmp_path):

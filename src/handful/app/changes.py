@@ -1,11 +1,12 @@
 """The changes that the page may ask for. Each has an id, so that sending it twice does no harm."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
 from handful.core.errors import HandfulError, quoted
 from handful.core.labels import each_label, parent_of
+from handful.core.limits import LABELS
 from handful.core.spelling import typed_labels
 from handful.project import edits
 from handful.project.hints import drop_hints
@@ -83,27 +84,25 @@ class Naming(_Change):
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         project, question = unseen.project, unseen.now.question.id
-        for name, more in [*((name, "") for name in typed_labels([self.typed])), *self.described]:
+        named = [*((name, "") for name in typed_labels([self.typed])), *self.described]
+        if len(named) > LABELS:  # the codebook would say so only after minutes
+            raise HandfulError(f"That is {len(named):,} labels, and the limit is {LABELS:,}.")
+        for name, more in named:
             code = project.codebook(question).find(name)
             text = ", ".join(filter(None, [code.description if code else "", more]))
             edits.describe(project, question, {name: text})
 
 
 class _OfLabel(_Change):
+    verb: ClassVar[str]
     label: str
 
     def title(self) -> str:
-        verbs = {
-            "describe": "describing",
-            "rename": "renaming",
-            "merge": "merging",
-            "move": "moving",
-        }
-        verbs |= {"split": "splitting", "delete": "deleting"}
-        return f"{verbs[vars(self)['kind']]} {quoted(self.label, 30)}"
+        return f"{self.verb} {quoted(self.label, 30)}"
 
 
 class Describe(_OfLabel):
+    verb = "describing"
     kind: Literal["describe"]
     code: int  # since a new name may have been sent just before
     text: str
@@ -116,8 +115,9 @@ class Describe(_OfLabel):
 
 
 class Rename(_OfLabel):
-    """Of a label or a parent."""
+    """A new name for a label or a parent."""
 
+    verb = "renaming"
     kind: Literal["rename"]
     to: str
 
@@ -132,6 +132,7 @@ class Rename(_OfLabel):
 
 
 class Merge(_OfLabel):
+    verb = "merging"
     kind: Literal["merge"]
     to: str
 
@@ -142,6 +143,7 @@ class Merge(_OfLabel):
 
 
 class Move(_OfLabel):
+    verb = "moving"
     kind: Literal["move"]
     to: str  # a parent, or empty for the top
 
@@ -157,6 +159,7 @@ class Move(_OfLabel):
 
 
 class Split(_OfLabel):
+    verb = "splitting"
     kind: Literal["split"]
     to: str  # names with commas between them
 
@@ -167,6 +170,7 @@ class Split(_OfLabel):
 
 
 class Delete(_OfLabel):
+    verb = "deleting"
     kind: Literal["delete"]
 
     def make(self, unseen: Unseen, queue: Queue) -> None:

@@ -1,5 +1,6 @@
 """The files that a person takes away."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +17,10 @@ from handful.workflow.workbench.workbench import Workbench
 def write_download(
     bench: Workbench, name: str, asked: Asked, with_texts: bool, folder: Path
 ) -> tuple[Path, list[str]]:
-    """With its notices. Without texts, findings have no quotes, and a model no examples."""
+    """Write a file into `folder`, and give it with its notices.
+
+    Without texts, findings have no quotes, and a model no examples.
+    """
     with bench.lock:
         results, source, tuned = bench.results(as_control), bench.require_work().path, bench.tuned
     model, summary, notices = tuned.model if tuned else None, results.summary, list[str]()
@@ -27,9 +31,10 @@ def write_download(
 
     def save_counts(path: Path) -> None:
         counts, kind = summary.count(**asked.options), path.suffix[1:]
-        write_table(counts.to_table(), path, kind) if kind == "xlsx" else write_chart(
-            counts, path, kind
-        )
+        if kind == "xlsx":
+            write_table(counts.to_table(), path, kind)
+        else:
+            write_chart(counts, path, kind)
         notices.extend(counts.notices)
 
     writers: dict[str, Callable[[Path], None]] = {
@@ -45,6 +50,11 @@ def write_download(
     path = folder / f"{source.name.partition('.')[0] or source.stem}-{name}"
     if name == "labelled.xlsx" and source.suffix.lower() == ".xlsm":
         path = path.with_suffix(".xlsm")  # which keeps its macros
-    with collect_warnings() as heard:
-        writers[name](path)
-    return path, [*dict.fromkeys(map(in_words, [*notices, *heard]))]
+    scratch = f"{folder}{os.sep}"  # which the person never sees
+    try:
+        with collect_warnings() as heard:
+            writers[name](path)
+    except HandfulError as error:
+        raise HandfulError(error.message.replace(scratch, "")) from error
+    said = (in_words(message.replace(scratch, "")) for message in (*notices, *heard))
+    return path, [*dict.fromkeys(said)]

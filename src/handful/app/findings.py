@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from handful.app.rows import Json
 from handful.app.wording import in_words
 from handful.core.arrays import Mask
 from handful.insight.counting.counts import Counts
@@ -15,7 +16,6 @@ from handful.insight.findings.methods import rows_for_reaches
 from handful.insight.findings.results import Findings
 from handful.workflow.summary import Summary
 
-Json = dict[str, Any]
 REACHES = (0.1, 0.05, 0.03, 0.02)  # how far an interval may reach, as a person can choose
 
 
@@ -32,7 +32,7 @@ class Asked(BaseModel):
 
 
 def shares_of(summary: Summary) -> Json:
-    """With how many more random rows each precision would take."""
+    """The shares, and how many more random rows each precision would take."""
     counts = summary.count()
     needed = rows_for_reaches(summary.scored.tally, REACHES)
     return _overview(counts) | {"needed": [*zip(REACHES, needed, strict=True)]}
@@ -51,7 +51,7 @@ def findings_of(found: Findings) -> Json:
 
 
 def rows_behind(summary: Summary, asked: Asked, column: str, groups: list[str]) -> Mask:
-    """Those that pass the filters, and are in one of the column's `groups` if one is named."""
+    """The rows that pass the filters, and are in the column's `groups` if one is named."""
     split = summary.compared(**asked.options)
     rows = split.kept
     for own in (own for own in split.by if own.name == column):
@@ -64,7 +64,6 @@ def _overview(counts: Counts) -> Json:
         "shares": _chart(shares_chart(counts)),
         "basis": counts.basis,
         "audited": counts.audited,
-        "unaudited": counts.unaudited,
         "accuracy": counts.accuracy and asdict(counts.accuracy),
         "teacher": counts.teacher and str(counts.teacher),
         "notices": [*map(in_words, counts.notices)],

@@ -35,7 +35,7 @@ class Private:
             await send({"type": "websocket.close"})
 
     def _reply(self, request: HTTPConnection) -> Response | None:
-        """None where the request may pass."""
+        """A refusal or a redirect, or None where the request may pass."""
         host = request.headers.get("host", "")
         if (
             host not in self._hosts

@@ -17,6 +17,7 @@ from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.background import BackgroundTask
+from starlette.requests import ClientDisconnect
 
 from handful.app import findings, rows, state, uploads
 from handful.app.changes import Edit, Sent
@@ -44,7 +45,7 @@ _OTHER_SHEET, _REFUSED, _FAULT, _NOT_SAVED = 409, 422, 500, 507
 
 
 class Search(BaseModel):
-    """Behind a finding, the rows are also those of its filters and its groups."""
+    """Which rows to list. Behind a finding, they must also be in its filters and groups."""
 
     query: finding.Query
     start: int = 0
@@ -82,7 +83,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         with one_at_a_time, shown_by(jobs):
             yield
 
-    for kind in (HandfulError, RequestValidationError, Exception):
+    for kind in (HandfulError, RequestValidationError, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, _refusal)
 
     @app.get("/api/state")
@@ -93,7 +94,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         mode: Mode | None = None,
         holding: str = "",
     ) -> Response:
-        """It waits a little for news. With a `mode`, it has the next rows to label."""
+        """The state, after a short wait for news. With a `mode`, also the next rows to label."""
 
         def find() -> rows.Json:
             with bench.lock:
@@ -123,7 +124,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/undo")
     def undo(sent: Sent, again: bool = False) -> Response:
-        """With the row to show again, if it was one row's label that was undone."""
+        """Undo or redo. If that was one row's label, the reply has the row to show again."""
         with bench.lock:
             _require_shown(bench, sent.about)
             places = bench.undo(sent.tab, request_of(sent.tab, sent.id), again)
@@ -153,7 +154,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
                 return sharing.add_file(bench, path, author.strip(), text, own)
 
         uploads.require_uploadable(int(request.headers.get("content-length", 0)))
-        await asyncio.to_thread(take, await uploads.uploaded(name, request.stream()))
+        async with uploads.keep_upload(name, request.stream()) as path:
+            await asyncio.to_thread(take, path)
 
     @app.get("/api/recent")
     def recent() -> Response:
@@ -205,7 +207,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
                 behind = findings.rows_behind(summary, search.asked, search.column, search.groups)
         with bench.lock:
             now, answers = bench.now, rows.visible_answers(bench)
-        places = finding.found_rows(now, answers, search.query, bench.require_session)
+        places = finding.filter_rows(now, answers, search.query, bench.require_session)
         places = (
             places[behind[places]]
             if behind is not None and len(behind) == len(now.texts)
@@ -248,7 +250,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         )
         with slow_work():
             how = GroupOptions(asked.count, asked.split, namer=namer)
-            found = finding.proposed_groups(now, bench.require_session(), how)
+            found = finding.propose_groups(now, bench.require_session(), how)
         return _Json(rows.proposals_of(now, found))
 
     @app.get("/api/fixes")
@@ -310,15 +312,20 @@ def _require_shown(bench: Workbench, about: str) -> None:
 
 
 def _refusal(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError | ClientDisconnect):
         error = HandfulError("That could not be read. Check what you typed, or reload the page.")
-    statuses = {_OtherSheet: _OTHER_SHEET, NotSaved: _NOT_SAVED, HandfulError: _REFUSED}
+    statuses = {
+        _OtherSheet: _OTHER_SHEET,
+        NotSaved: _NOT_SAVED,
+        OSError: _NOT_SAVED,
+        HandfulError: _REFUSED,
+    }
     status = next((own for kind, own in statuses.items() if isinstance(error, kind)), _FAULT)
     return _Json({"detail": in_words(message_of(error))}, status)
 
 
 class _Json(Response):
-    """In ASCII, which can carry even half an emoji."""
+    """JSON in ASCII, which can carry even half an emoji."""
 
     media_type = "application/json"
 

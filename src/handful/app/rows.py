@@ -39,7 +39,7 @@ def visible_answers(bench: Workbench) -> Answers:
 def rows_of(
     bench: Workbench, answers: Answers, places: Iterable[int], random: Sequence[int] = ()
 ) -> list[Json]:
-    """The `random` rows are asked blind: without a prediction, and without any earlier label."""
+    """The rows at these places. `random` ones come without a prediction or an earlier label."""
     now, step = bench.now, bench.require_work().project.step - 1
     sheet, waiting, rows = now.view.sheet, {*now.waiting, *hidden_rows(bench)}, []
     columns, hidden = (

@@ -3,6 +3,7 @@
 import mimetypes
 import secrets
 import signal
+import socket
 import sys
 import threading
 import webbrowser
@@ -18,7 +19,8 @@ from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by, silent
 from handful.workflow.workbench.workbench import Workbench
 
-_USUAL_PORT = 8765
+# A browser keeps unsent changes under the port, so a restart should find the same one.
+_USUAL_PORTS = range(8765, 8785)
 # A solve waits for a turn after each NumPy call, which beside a fit adds up at Python's usual 5 ms.
 _TURN_SECONDS = 0.0005
 
@@ -26,13 +28,8 @@ _TURN_SECONDS = 0.0005
 def run_workbench(
     bench: Workbench, port: int | None, opens_browser: bool, announce: Callable[[str], None]
 ) -> None:
-    """Until Ctrl-C. Without a `port`, the usual one if it is free, and else any."""
-    try:
-        listener = listening("127.0.0.1", _USUAL_PORT if port is None else port)
-    except HandfulError:
-        if port is not None:
-            raise
-        listener = listening("127.0.0.1", 0)
+    """Serve the page until Ctrl-C."""
+    listener = _listen(port)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     address = f"http://127.0.0.1:{port}/?token={token}"
@@ -54,3 +51,10 @@ def run_workbench(
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    for usual in _USUAL_PORTS if port is None else ():
+        with suppress(HandfulError):
+            return listening("127.0.0.1", usual)
+    return listening("127.0.0.1", port or 0)

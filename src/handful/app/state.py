@@ -49,7 +49,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
     state: Json = {
         "open": bench.work is not None,
         "unread": unread
-        and {"file": unread.path.name, "problem": _said(unread.problem, unread.path)},
+        and {"file": unread.path.name, "problem": _word_for_page(unread.problem, unread.path)},
         "layout": asdict(bench.layout),
         "uploadBytes": UPLOAD_BYTES,
     }
@@ -65,14 +65,13 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
     return state | {
         "about": identity_of(bench),
         "file": _name_of(work.path) + f" and {added} more" * (is_grown and added > 0),
-        "problem": _said(bench.trouble or learning.error, work.path),
+        "problem": _word_for_page(bench.trouble or learning.error, work.path),
         "notes": [
-            [_said(n.message, work.path), n.is_warning]
+            [_word_for_page(n.message, work.path), n.is_warning]
             for n in (*bench.notices, *bench.latest_notices)
         ],
         "project": str(project.path),
         "folder": project.path and _folder_of(project.path),
-        "isWhole": work.is_whole,
         "step": project.step - 1,
         "revision": bench.revision,
         "learned": learned.revision,
@@ -119,7 +118,7 @@ def preview_of(bench: Workbench) -> Json:
 
 
 def disputes_of(bench: Workbench) -> Json:
-    """With how far each two people agree."""
+    """The rows in dispute, and how far each two people agree."""
     now, project, pairs = bench.now, bench.require_work().project, []
     with suppress(HandfulError):  # no row has two people's labels
         pairs = [*map(asdict, agreement_in(project, now).pairs)]
@@ -185,7 +184,7 @@ def _teacher_of(bench: Workbench) -> Json:
     }
 
 
-def _said(message: str, path: Path) -> str:
+def _word_for_page(message: str, path: Path) -> str:
     return in_words(message.replace(str(path), path.name))
 
 
@@ -194,7 +193,7 @@ def _name_of(path: Path) -> str:
 
 
 def _folder_of(project: Path) -> str | None:
-    """None, where it is kept with the uploads."""
+    """The folder to show, or None where the project is kept with the uploads."""
     return None if project.is_relative_to(uploads_folder()) else str(project.parent)
 
 

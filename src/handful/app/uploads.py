@@ -4,6 +4,7 @@ import hashlib
 import re
 import tempfile
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -11,15 +12,20 @@ from platformdirs import user_data_path
 from handful.core.errors import HandfulError
 
 UPLOAD_BYTES = 200_000_000
+_NAME = 55  # characters of four bytes, which leave room for the endings of a project and a download
 
 
 def uploads_folder() -> Path:
     return user_data_path("handful").resolve() / "uploads"
 
 
-async def uploaded(name: str, chunks: AsyncIterator[bytes]) -> Path:
-    """It is kept by its content, so that the same file finds its labels again."""
-    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-60:] or "sheet"
+@asynccontextmanager
+async def keep_upload(name: str, chunks: AsyncIterator[bytes]) -> AsyncIterator[Path]:
+    """Keep a file under its content's hash, so that the same file finds its labels again.
+
+    If the block refuses a new file, no copy of it stays.
+    """
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-_NAME:] or "sheet"
     home, digest, size = uploads_folder(), hashlib.sha256(), 0
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -31,12 +37,19 @@ async def uploaded(name: str, chunks: AsyncIterator[bytes]) -> Path:
                     stream.write(chunk)
             path = home / digest.hexdigest()[:16] / name
             path.parent.mkdir(exist_ok=True)
-            return path if path.exists() else draft.replace(path)
+            if is_new := not path.exists():
+                draft.replace(path)
     except OSError as error:
         raise HandfulError(
             f"The file could not be kept in {home} ({error.strerror}). Check that the disk has "
             "room."
         ) from error
+    try:
+        yield path
+    except HandfulError:
+        if is_new:
+            path.unlink(missing_ok=True)
+        raise
 
 
 def require_uploadable(size: int) -> None:

@@ -38,7 +38,7 @@ def as_control(name: str, value: str) -> str:
 
 
 def in_words(message: str) -> str:
-    """An upload goes by its own name, and not by where it is kept."""
+    """Word a message for the page: with its controls for options, and uploads by name alone."""
     kept = re.escape(str(uploads_folder())) + r"[\\/]\w+[\\/]"
     for command, words in _COMMANDS.items():
         message = message.replace(command, words)

@@ -1,7 +1,7 @@
 // Download: the rows with their labels, the findings, the counts and the model.
 
-import { busy, button, heading, problem, quiet, tick } from "./parts.js";
-import { link, remembered, request, state } from "./server.js";
+import { busy, button, counted, heading, problem, quiet, tick } from "./parts.js";
+import { link, remembered, request, state, unsent } from "./server.js";
 import { h } from "./view.js";
 
 const FILES = [
@@ -11,7 +11,8 @@ const FILES = [
   ["The model", [["model.zip", "ZIP file"]], "The folder that handful predict and handful serve take.", "It holds the texts that you or a teacher labelled."],
   ["The labels", [["labels.csv", "CSV"]], "Their names and descriptions, to import into another project."],
 ];
-const own = () => remembered("downloads", () => ({ withTexts: true, preparing: new Set(), last: null }));
+const own = () => remembered("downloads", () => ({ preparing: new Set(), last: null }));
+let withTexts = true; // for every question, since the findings can be downloaded without seeing it
 
 // What the person has chosen under Findings, and the same as the server takes it.
 export function findingsQuery() {
@@ -28,12 +29,13 @@ export async function download(name) {
   shown.preparing.add(name);
   try {
     while (link.changes.length && !link.trouble) await new Promise((done) => setTimeout(done, 20));
-    const reply = await request(`download/${name}?texts=${shown.withTexts}`, findingsQuery().asked);
+    const lacking = unsent().length ? [`It lacks ${counted(unsent().length, "change")} that could not be saved yet.`] : [];
+    const reply = await request(`download/${name}?texts=${withTexts}`, findingsQuery().asked);
     const [, encoded, plain] = /filename\*=utf-8''(.*)|filename="(.*)"/.exec(reply.headers.get("Content-Disposition"));
     const [file, href] = [plain ?? decodeURIComponent(encoded), URL.createObjectURL(await reply.blob())];
     Object.assign(document.createElement("a"), { href, download: file }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    shown.last = { file, notices: JSON.parse(reply.headers.get("Handful-Notices")), screen: location.hash };
+    shown.last = { file, notices: [...lacking, ...JSON.parse(reply.headers.get("Handful-Notices"))], screen: location.hash };
   } catch (error) {
     shown.last = { notices: [error.message], screen: location.hash };
   }
@@ -52,7 +54,7 @@ export function downloadNews() {
 export function downloadScreen() {
   const shown = own();
   const card = ([title, files, about, texts, always]) => h("div.card.file", { key: title }, h("h2", null, title), quiet(about),
-    h("p", null, texts && (always || shown.withTexts) ? h("b", null, texts) : "It holds none of your texts."),
+    h("p", null, texts && (always || withTexts) ? h("b", null, texts) : "It holds none of your texts."),
     h("div.choices", null, files.map(([name, format]) => button(format, () => download(name), "", { ariaLabel: `${format}: ${title}`, "data-file": name }))));
-  return [heading("Take it away"), tick("Leave texts out of the findings and the model", !shown.withTexts, (isOn) => (shown.withTexts = !isOn)), h("div.grid", null, FILES.map(card))];
+  return [heading("Take it away"), tick("Leave texts out of the findings and the model", !withTexts, (isOn) => (withTexts = !isOn)), h("div.grid", null, FILES.map(card))];
 }

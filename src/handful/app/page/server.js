@@ -13,7 +13,8 @@ addEventListener("pageshow", () => delete sessionStorage.tab);
 addEventListener("pagehide", () => (sessionStorage.tab = tab));
 const KEPT = "handful-change ";
 const OTHER_SHEET = 409, REFUSED = 422, FAULT = 500;
-const LOST = "The connection to Handful is lost. Check that `handful label` is still running.";
+// Only a page on this port can send what is kept here.
+const LOST = `The connection to Handful is lost. If it has stopped, run it again with --port ${location.port}, and open the address that it prints.`;
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 export const unsent = () => link.changes.filter(({ step }) => step === undefined);
@@ -126,7 +127,7 @@ function resend() {
   for (const name of Object.keys(localStorage).sort()) {
     if (!name.startsWith(KEPT + state.about) || link.changes.some((own) => own.name === name)) continue;
     const { path, body } = JSON.parse(localStorage[name]);
-    if (path) enqueue(path, body, name);
+    enqueue(path, body, name);
   }
 }
 

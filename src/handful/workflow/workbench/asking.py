@@ -1,14 +1,12 @@
 """Asking a teacher, while the person goes on."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 
 from handful.core.machine import limited_to
 from handful.core.notices import Notice, heard_by
 from handful.core.progress import Advance, shown_by
-from handful.workflow.workbench.jobs import Jobs, message_of
+from handful.workflow.workbench.jobs import Jobs, message_of, start_thread
 
 
 class _Stopped(Exception):
@@ -34,10 +32,10 @@ class Asking:
             self.is_running = False
             on_change()
 
-        threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
+        start_thread(run)
 
     def stop(self) -> None:
-        """Once the calls under way are answered."""
+        """Ask no more, once the calls under way are answered."""
         self._is_stopped = True
 
     @contextmanager

@@ -39,7 +39,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Answers:
-    """The model's, for the rows that show one: not a person's rows, nor an audit's."""
+    """The model's answers, for the rows that show one: not a person's rows, nor an audit's."""
 
     labels: Sequence[str]
     probabilities: Floats  # [T, N]
@@ -49,7 +49,7 @@ class Answers:
 
 
 def answers_of(now: Snapshot, solution: Solution | None, hidden: Sequence[int] = ()) -> Answers:
-    """`hidden` rows are soon to be asked blind."""
+    """The predictions that may be shown. The `hidden` rows are soon to be asked blind."""
     count = len(now.texts)
     if solution is None or len(solution.answered) != count:
         return Answers(
@@ -68,7 +68,7 @@ def answers_of(now: Snapshot, solution: Solution | None, hidden: Sequence[int] =
     )
 
 
-def found_rows(
+def filter_rows(
     now: Snapshot, answers: Answers, query: Query, session: Callable[[], Session]
 ) -> Indices:
     kept = np.array([answer is not None for answer in now.answers])
@@ -102,8 +102,8 @@ def found_rows(
     places = places[kept[places]]
     if query.by_meaning and query.words.strip():
         return _by_meaning(session(), places, query.words)
-    if words := _folded(query.words).split():
-        texts = (_folded(now.texts[place]) for place in places)
+    if words := _fold(query.words).split():
+        texts = (_fold(now.texts[place]) for place in places)
         places = places[np.array([all(word in text for word in words) for text in texts], bool)]
     return np.asarray(places)
 
@@ -122,8 +122,8 @@ def teacher_agreement(now: Snapshot, answers: Answers) -> dict[int, bool]:
     return found
 
 
-def _folded(text: str) -> str:
-    """Without capitals or accents."""
+def _fold(text: str) -> str:
+    """Drop capitals and accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
@@ -134,10 +134,10 @@ def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
     return nearest[:_MOST_BY_MEANING]
 
 
-def proposed_groups(
+def propose_groups(
     now: Snapshot, session: Session, options: GroupOptions
 ) -> list[tuple[Group, list[int]]]:
-    """Among the rows read so far, each with its rows' places. Sizes are for the whole sheet."""
+    """Group the rows read so far. Each group has its rows' places, and its size in the sheet."""
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
     known: list[tuple[str, Answer]] = [
         (t, y) for t, y in zip(now.texts, now.answers, strict=True) if each_label(y)

@@ -18,7 +18,7 @@ from handful.workflow.tasks import Task, task_of
 
 
 class Fit:
-    """It is made once, for the live predictions, the counts and the downloads alike."""
+    """The full fit, made once for the live predictions, the counts and the downloads alike."""
 
     def __init__(
         self, work: Work, session: Callable[[], Session], options: Callable[[], FitOptions]
@@ -31,7 +31,7 @@ class Fit:
         return self._fitted()[0]
 
     def score(self, now: Snapshot) -> tuple[Model, Scored]:
-        """`now` may be a later moment, with the same codebook."""
+        """Score the rows of `now`, which may be a later moment with the same codebook."""
         model, scorer = self._fitted()
         return model, score_snapshot(now, scorer)
 

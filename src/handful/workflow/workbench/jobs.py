@@ -1,8 +1,10 @@
 """Slow work beside the person: its progress, and what to say when it fails."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 
 from handful.core.errors import HandfulError
@@ -39,9 +41,21 @@ class Jobs:
             self._on_change()
 
 
+def start_thread(work: Callable[[], None]) -> threading.Thread:
+    """Run `work` beside the caller, with its listeners. It does not keep the process alive."""
+    thread = threading.Thread(target=copy_context().run, args=[work], daemon=True)
+    thread.start()
+    return thread
+
+
 def message_of(error: Exception) -> str:
-    """For the page. What is no mistake of the user's goes to the terminal."""
+    """What the page says of an error. A fault of Handful's own is logged to the terminal."""
     if isinstance(error, HandfulError):
         return error.message
+    if isinstance(error, OSError):
+        return (
+            f"A file could not be read or written ({error.strerror or error}). Check that the disk "
+            "has room. Your saved labels are safe."
+        )
     logging.getLogger("handful").error("The workbench met a fault.", exc_info=error)
     return "Handful met a fault of its own, which its terminal shows. Your saved labels are safe."

@@ -11,7 +11,7 @@ from handful.tables.table import Hints
 
 @dataclass(frozen=True)
 class Layout:
-    """What is left out is remembered, or inferred."""
+    """A file's tab, header and columns. What is left out is remembered, or inferred."""
 
     sheet: str | None = None
     header_row: int | None = None
@@ -39,7 +39,7 @@ class Layout:
         )
 
     def request(self, old: "Layout") -> Request:
-        """Another tab or label column comes back as it was left."""
+        """How to read the file instead. Another tab or label column comes back as it was left."""
         if self.sheet != old.sheet:
             return Request(Reader(self.text_columns, self.label_columns, Hints(self.sheet)))
         hints = Hints(self.sheet, self.encoding, self.header_row, self.separator)

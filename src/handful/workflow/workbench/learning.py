@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +18,7 @@ from handful.core.progress import shown_by, silent
 from handful.insight.suggestions import choose_rows, doubt_of
 from handful.workflow.session import Session, Solution
 from handful.workflow.workbench.fitting import Fit
-from handful.workflow.workbench.jobs import message_of
+from handful.workflow.workbench.jobs import message_of, start_thread
 
 _QUEUE, _CONSIDERED, _FIRST_ROWS = 16, 2000, 64
 # Rows are read in parts that take about this long, so that a new label never waits for longer.
@@ -38,7 +37,7 @@ class Lesson:
     revision: int
     examples: Examples | None
     labelled: Sequence[int]
-    passed_over: Collection[int]
+    excluded: Collection[int]  # the rows that are not to be offered as useful
     codes: Collection[Hashable]  # each label, with its question and its id
     fit: Fit
 
@@ -56,7 +55,7 @@ def next_useful(
     session: Session, solution: Solution | None, lesson: Lesson, count: int
 ) -> list[int]:
     order = session.read_so_far
-    rows = order[~np.isin(order, [*lesson.labelled, *lesson.passed_over])]
+    rows = order[~np.isin(order, [*lesson.labelled, *lesson.excluded])]
     vectors, doubt = session.vectors(), np.ones(len(session.texts), np.float32)
     if solution:
         doubt = doubt_of(solution.model.head.rule, solution.probabilities)
@@ -66,10 +65,12 @@ def next_useful(
 
 
 class Learning:
+    """Reads the sheet and solves for each lesson, in threads of its own."""
+
     def __init__(
         self, start: Callable[[], Session], lesson: Lesson, on_change: Callable[[], None]
     ) -> None:
-        """`start` opens the encoder, which may take a download. `on_change` hears all news."""
+        """Begin at once. `start` opens the encoder, which may take a download."""
         self.session: Session | None = None
         self.learned, self.error = Learned(), ""
         self.fitted: Lesson | None = None  # the last one whose full fit is made
@@ -78,7 +79,7 @@ class Learning:
         self._wake, self._stopped = threading.Event(), False
         self._calibrating = threading.Lock()
         self._history: deque[tuple[int, Any]] = deque(maxlen=2 * _RECENT_LABELS)
-        self._threads = [self._started(self._run, start)]
+        self._threads = [self._start(self._run, start)]
 
     def learn(self, lesson: Lesson) -> None:
         self.lesson = lesson
@@ -112,8 +113,8 @@ class Learning:
         for thread in self._threads:
             thread.join(seconds)
 
-    def _started(self, work: Callable[..., None], *arguments: Any) -> threading.Thread:
-        def guarded() -> None:
+    def _start(self, work: Callable[..., None], *arguments: Any) -> threading.Thread:
+        def run() -> None:
             try:
                 with shown_by(silent):
                     work(*arguments)
@@ -121,9 +122,7 @@ class Learning:
                 self.error = message_of(error)
                 self._on_change()
 
-        thread = threading.Thread(target=copy_context().run, args=[guarded], daemon=True)
-        thread.start()
-        return thread
+        return start_thread(run)
 
     def _run(self, start: Callable[[], Session]) -> None:
         session, size, solved_with = start(), _FIRST_ROWS, 0
@@ -157,7 +156,7 @@ class Learning:
             lesson.revision,
             solution,
             queue,
-            self._changed(solution, lesson) if solution else None,
+            self._share_changed(solution, lesson) if solution else None,
             lesson.codes,
         )
         self._on_change()
@@ -166,10 +165,10 @@ class Learning:
 
     def _start_calibrating(self, session: Session, lesson: Lesson) -> None:
         if lesson.examples and self._calibrating.acquire(False):
-            self._threads[1:] = [self._started(self._calibrate, session, lesson)]
+            self._threads[1:] = [self._start(self._calibrate, session, lesson)]
 
     def _calibrate(self, session: Session, lesson: Lesson) -> None:
-        """By the full fit, which the counts need too, once every row has been read."""
+        """Calibrate the live model: from the full fit, once every row has been read."""
         assert lesson.examples
         try:
             with limited_to(1), suppress_notices():
@@ -186,7 +185,7 @@ class Learning:
             self._wake.set()
         self._on_change()
 
-    def _changed(self, solution: Solution, lesson: Lesson) -> float | None:
+    def _share_changed(self, solution: Solution, lesson: Lesson) -> float | None:
         count, rule = len(lesson.labelled), solution.model.head.rule
         sample = np.flatnonzero(solution.answered)[:: 1 + len(solution.answered) // _CONSIDERED]
         labels, chosen = solution.model.labels, rule.chosen(solution.probabilities[sample])

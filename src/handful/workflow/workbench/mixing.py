@@ -35,7 +35,7 @@ def random_share(project: Project, now: Snapshot) -> float:
 
 
 def mix(useful: Iterable[int], random: Iterable[int], share: float, turn: int) -> Iterator[Offer]:
-    """From the decision of this number on. When one kind runs out, the other goes on."""
+    """Interleave the two kinds, from this `turn` on. When one runs out, the other goes on."""
     taken: set[int] = set()
 
     def offers(places: Iterable[int], is_random: bool) -> Iterator[Offer]:
@@ -49,7 +49,7 @@ def mix(useful: Iterable[int], random: Iterable[int], share: float, turn: int) -
 
 
 def _labels_since_a_new_one(project: Project, now: Snapshot) -> float:
-    """Counted only where the newest label was made for a row, and not named beforehand."""
+    """The rows labelled since a label was made for a row. Infinite if it was named beforehand."""
     newest = max(code.born for code in now.codebook.live)
     steps = [log[-1].step for log in project.judgements[now.question.id].values()]
     is_from_page = any(step.step == newest and step.page for step in reversed(project.steps))

@@ -28,14 +28,14 @@ class _Tab(NamedTuple):
 
 
 class Queue:
-    """For one view and one question."""
+    """The rows that are offered for one view and one question, and their answers."""
 
-    def __init__(self, project: Project, now: Snapshot) -> None:
+    def __init__(self, project: Project, now: Snapshot, exposed: set[str]) -> None:
         self._project, self._order = project, RandomOrder(project, now)
         self._tabs: dict[str, _Tab] = {}
         self._upcoming: tuple[Snapshot, list[int]] | None = None
         self._picked: set[int] = set()  # the useful rows that were offered among random ones
-        self.exposed: set[str] = set()  # the keys of rows whose predictions were sent
+        self.exposed = exposed  # the keys of rows whose predictions were sent
 
     def upcoming(self, now: Snapshot) -> list[int]:
         """The next random rows."""
@@ -69,14 +69,14 @@ class Queue:
         return offers
 
     def answer(self, now: Snapshot, key: str, labels: Sequence[str], was_random: bool) -> None:
-        """Call it within `Project.changing`."""
+        """Label a row that was offered. Call it within `Project.changing`."""
         is_blind, place = self._draw(now, key, was_random), now.view.place_of(key)
         if not was_random and place in self._picked and now.answers[place] is None:
             self._order.set_aside(self._project, now, place)
         edits.set_labels(self._project, now, {key: labels}, "blind" if is_blind else "typed")
 
     def skip(self, now: Snapshot, key: str, was_random: bool) -> None:
-        """A random row joins the audit all the same, since leaving out hard ones would bias it."""
+        """Skip a row. A random one still joins the audit, lest hard rows be left out of it."""
         self._draw(now, key, was_random)
         edits.skip(self._project, now, key)
 
@@ -99,7 +99,7 @@ class Queue:
         return useful, [*ready, *self.upcoming(now), *paused]
 
     def _draw(self, now: Snapshot, key: str, was_random: bool) -> bool:
-        """Whether the row has joined the audit blind."""
+        """Add a random row to the audit, and say whether it joined blind."""
         place = now.view.place_of(key)
         if not was_random or place not in self.upcoming(now):
             return False

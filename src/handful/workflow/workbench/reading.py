@@ -24,7 +24,7 @@ class Unread:
 
 
 def open_for_page(project: Project, path: Path, request: Request) -> Work:
-    """With one question, which the project will show again."""
+    """Open a file with one question, which the project will show again."""
     with project.changing(f"reading {path.name}"):
         if not is_project(path):
             work = open_sheet(project, path, request).with_one_question()

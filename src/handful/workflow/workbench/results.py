@@ -28,7 +28,7 @@ from handful.workflow.workbench.fitting import Fit
 
 
 class Results:
-    """Of one moment of the labelling."""
+    """The summary and the files of one moment of the labelling."""
 
     def __init__(self, work: Work, fit: Fit, warnings: Sequence[str], spelling: Spelling) -> None:
         self._work, (self._now,) = work, work.snapshots
@@ -44,8 +44,8 @@ class Results:
         return fit_model(task.data, options, task.preparation, self._fit.session().embed)
 
     def write_sheet(self, path: Path, tuned: Model | None = None) -> None:
-        """A person can always take their labels away: without predictions if no fit is possible,
-        and in a new workbook if their own cannot be edited."""
+        """Write the rows with their labels: without predictions if no fit is possible, and in a new
+        workbook if the person's own cannot be edited."""
         table = self._table(path, tuned)
         try:
             write_table(table, path, format_of(path))
@@ -59,7 +59,7 @@ class Results:
         write_table(codebook_table(codes), path, format_of(path))
 
     def write_model(self, path: Path, tuned: Model | None, with_examples: bool) -> None:
-        """As a ZIP file that holds the folder, and any warnings beside it."""
+        """Write a ZIP file that holds the model's folder, and any warnings beside it."""
         folder = path.with_suffix("")
         with collect_warnings() as heard:
             model = tuned or self._fit.model()
@@ -68,9 +68,8 @@ class Results:
             for file in sorted(folder.rglob("*")):
                 archive.write(file, file.relative_to(folder.parent))
             if heard:
-                archive.writestr(
-                    "notices.txt", "\n".join(spelled(m, self._spelling) for m in heard)
-                )
+                notices = "\n".join(spelled(message, self._spelling) for message in heard)
+                archive.writestr("notices.txt", notices.encode(errors="replace"))
 
     def _table(self, path: Path, tuned: Model | None) -> Table:
         try:

@@ -45,7 +45,7 @@ class Unseen:
                 )
 
     def require_same_labels(self, names: Collection[str], with_rows: bool = False) -> None:
-        """A name may be a parent's. `with_rows`, no row may have been given one of them either."""
+        """Refuse if others have changed these labels or parents or, `with_rows`, used them."""
         codes = [c for c in self.now.codebook.live if {str(c.label), parent_of(c.label)} & {*names}]
         changed = {record.id for record in self._records if isinstance(record, Code)}
         changed |= {code for each in self._judgements if with_rows for code in each.codes or ()}
@@ -56,7 +56,7 @@ class Unseen:
             )
 
     def require_alive(self, names: Collection[str]) -> None:
-        """A label that was renamed or deleted meanwhile must not come back as a new one."""
+        """Refuse a label that has been renamed or deleted, lest it come back as a new one."""
         if gone := [name for name in names if self.now.codebook.find(name) is None]:
             raise HandfulError(
                 f"The label {quoted(gone[0])} is no longer there, so your change was not made."
@@ -72,7 +72,7 @@ class Unseen:
 
     @cached_property
     def _records(self) -> list[Record]:
-        """With those that an undo or a redo has touched."""
+        """The records of the unseen steps, and of those that these undid or redid."""
         steps = {
             s.step for s in self.project.steps if s.step > self.seen and not is_from(self.tab, s)
         }

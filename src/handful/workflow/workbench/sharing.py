@@ -23,10 +23,10 @@ _FOR_COLLEAGUE = 50
 
 
 def add_file(bench: Workbench, path: Path, author: str, text_column: str, request: str) -> None:
-    """More rows or, with an `author`, a colleague's labels. All rows are then shown."""
+    """Add a batch or, with an `author`, a colleague's labels, and then show all rows."""
 
     def add(project: Project, now: Snapshot) -> None:
-        asked = Request(Reader([text_column] * bool(text_column)))
+        asked = Request(Reader([text_column] if text_column else []))
         _, (added,) = add_to(project, [path], asked, author or None)
         rows, labels = counted(added.new, "new row"), counted(added.labels, "label")
         note(f"{path.name} brought {rows} and {labels}.")
@@ -51,7 +51,7 @@ def import_codebook(bench: Workbench, path: Path, request: str) -> None:
 
 
 def show_question(bench: Workbench, name: str, multi_label: bool | None) -> None:
-    """With `multi_label`, it is a new one about the same texts."""
+    """Show a question. With `multi_label`, first make it, about the same texts."""
     with bench.lock:
         work, name = bench.require_work(), " ".join(name.split())
         known = {name_key(each.name): each for each in work.project.questions.values()}
@@ -68,7 +68,7 @@ def show_question(bench: Workbench, name: str, multi_label: bool | None) -> None
 
 
 def write_for_colleague(bench: Workbench, path: Path) -> None:
-    """Labelled rows at random, without their labels."""
+    """Write a random sample of the labelled rows, without their labels."""
     with bench.lock:
         project, question = bench.require_work().project, bench.now.question
         whole = open_project(Project(None, project.log), Request())

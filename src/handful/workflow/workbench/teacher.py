@@ -25,7 +25,8 @@ def ask_teacher(bench: Workbench, teacher: TeacherOptions) -> None:
 
         def save(edit: Callable[[Project], None]) -> None:
             with bench.lock:
-                if bench.work and bench.work.project is work.project:
+                # It may have been opened again meanwhile.
+                if bench.work and bench.work.project.path == work.project.path:
                     bench.change(lambda project, _: edit(project), TITLE)
 
         consultation = consultation_for(work, task, teacher, session.embed, save)

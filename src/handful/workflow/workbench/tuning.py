@@ -1,8 +1,6 @@
 """Tuning the encoder on the labels so far, while the person goes on."""
 
-import threading
 from collections.abc import Callable, Collection, Hashable, Sequence
-from contextvars import copy_context
 
 from handful.core.embedded import Embed
 from handful.core.machine import limited_to, usable_cores
@@ -11,11 +9,11 @@ from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by
 from handful.workflow.predict import probabilities
 from handful.workflow.session import Solution
-from handful.workflow.workbench.jobs import Jobs, message_of
+from handful.workflow.workbench.jobs import Jobs, message_of, start_thread
 
 
 class Tuning:
-    """It learns the `labelled` rows that there were at its start, under these `codes`."""
+    """One run, on the `labelled` rows that there were at its start, under these `codes`."""
 
     def __init__(
         self,
@@ -44,4 +42,4 @@ class Tuning:
                 self.error = message_of(error)
             on_change()
 
-        threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
+        start_thread(run)

@@ -1,6 +1,7 @@
 """The open project, the question that is shown, and the model that learns beside the person."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
@@ -38,11 +39,11 @@ Edit = Callable[[Project, Snapshot], object]
 
 
 class Workbench:
-    def __init__(
-        self, encoder: str | None, embed: Embed, on_change: Callable[[], None] = lambda: None
-    ) -> None:
-        """Without an `encoder`, a project's own is used. `on_change` hears all news."""
-        self.on_change, self._embed = on_change, embed
+    """What all tabs of the page share. Without an `encoder`, a project's own is used."""
+
+    def __init__(self, encoder: str | None, embed: Embed) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self._embed = embed
         self._options = {"encoder": encoder} if encoder else {}
         self.lock = threading.RLock()
         self.revision = 0
@@ -56,12 +57,16 @@ class Workbench:
         self.teacher = TeacherOptions()  # as last named
         self.asking: Asking | None = None
         self._queue: Queue | None = None
+        self._exposed = defaultdict[Hashable, set[str]](set)  # for each project and question
         self._chosen, self._stamps, self._first_step = FitOptions(), ("", ""), 0
+        # Where the project stood when its rows were last drawn. Even a change that is refused takes
+        # in the steps of other processes, so the project may be further on.
+        self._shown_step = 0
         self._layout_before: Layout | None = None  # if the last change was one of columns
         self._results: tuple[Hashable, Results] | None = None
 
     def open(self, path: Path, request: Request | None = None, is_upload: bool = False) -> None:
-        """A file that is no table at all changes nothing."""
+        """Show a sheet or a project. A file that is no table at all changes nothing."""
         with self.lock:
             notices, request = list[Notice](), request or Request()
             with heard_by(notices.append):
@@ -79,7 +84,7 @@ class Workbench:
             self.on_change()
 
     def lay_out(self, layout: Layout) -> None:
-        """Of the file that could not be read, or else of the one that is open."""
+        """Read the unread file, or else the open one, with this layout."""
         with self.lock:
             shown = self.unread or self.require_work()
             in_use = self.layout_in_use if self.work and self.work.path == shown.path else None
@@ -93,7 +98,7 @@ class Workbench:
             self.on_change()
 
     def show(self, request: Request, is_whole: bool = False) -> None:
-        """Another question, or all of the project's rows."""
+        """Show another question, or all of the project's rows."""
         with self.lock:
             work = self.require_work()
             path = work.project.path if is_whole and work.project.path else work.path
@@ -110,9 +115,10 @@ class Workbench:
     def follow_files(self) -> None:
         """Take in what has changed in the sheet, and what commands have saved in the project."""
         with self.lock:
-            if (work := self.work) is None or self._stamps == (stamps := _stamps_of(work)):
+            work = self.work
+            if work is None or self._stamps == (stamps := _stamps_of(work.path, work.project)):
                 return
-            step, is_saved_again = work.project.step, self._stamps[0] != stamps[0]
+            is_saved_again = self._stamps[0] != stamps[0]
             self._stamps, self.trouble = stamps, ""
             try:
                 work.project.refresh()
@@ -124,21 +130,21 @@ class Workbench:
                 if self._read_again():
                     news = f"{work.path.name} changed on disk, and was read again."
                     self.notices.append(Notice(news, is_warning=False))
-            elif work.project.step != step:
+            elif work.project.step != self._shown_step:
                 self._catch_up()
 
     def change(self, edit: Edit, title: str, request: str = "") -> None:
-        """A `request` that has been made already is passed over."""
+        """Make an edit as one step, unless this `request` has been made already."""
         with self.lock:
             self.follow_files()
             work = self.require_work()
-            project, step, rows = work.project, work.project.step, len(work.project.rows)
+            project, rows = work.project, len(work.project.rows)
             with project.changing(title, work.snapshots[0].question.id, request):
-                is_behind = project.step != step
+                is_behind = project.step != self._shown_step
                 if not (request and request in project.requests):
                     edit(project, (replace(work) if is_behind else work).snapshots[0])
             self._layout_before = None
-            self._catch_up() if is_behind or len(project.rows) != rows else self._changed()
+            self._catch_up() if is_behind or len(project.rows) != rows else self._relearn()
 
     def undo(self, tab: str = "", request: str = "", again: bool = False) -> list[int]:
         """Take back the tab's last change or, `again`, its last undo. It gives the rows' places."""
@@ -152,7 +158,8 @@ class Workbench:
             project, now, rows = work.project, work.snapshots[0], len(work.project.rows)
             move = project.redo if again else project.undo
             step = move(now.question.id, request, self._is_own(tab)).step
-            self._catch_up() if len(project.rows) != rows else self._changed()
+            is_behind = project.step != self._shown_step + 1
+            self._catch_up() if is_behind or len(project.rows) != rows else self._relearn()
             keys = {r.row for r in project.log if r.step == step and isinstance(r, Judgement)}
             return [self.now.view.places[key] for key in keys if key in self.now.view.places]
 
@@ -189,14 +196,14 @@ class Workbench:
 
     @property
     def learned(self) -> Learned:
-        """Without its answers, if they are in labels that have changed since."""
+        """The latest solve, without its answers if their labels have changed since."""
         learned = self.learning.learned if self.learning else Learned()
         is_current = self.work and _codes_of(self.now).issuperset(learned.codes)
         return learned if is_current else replace(learned, solution=None)
 
     @property
     def tuned(self) -> Solution | None:
-        """Until the labels change."""
+        """The tuned model's answers, until the codebook changes."""
         is_current = self.tuning and self.tuning.codes == _codes_of(self.now)
         return self.tuning.solution if self.tuning and is_current else None
 
@@ -225,7 +232,7 @@ class Workbench:
             self.on_change()
 
     def results(self, spelling: Spelling = in_python, at_once: bool = False) -> Results:
-        """`at_once`, they count every label, but may take a recent fit's word for other rows."""
+        """The counts and downloads. `at_once`, a recent fit may answer the unlabelled rows."""
         with self.lock:
             self.follow_files()
             work, learning = self.require_work(), self.learning
@@ -238,7 +245,7 @@ class Workbench:
             return self._results[1]
 
     def _is_own(self, tab: str) -> StepTest:
-        """What was done before the project was opened is anyone's to undo."""
+        """Which steps a tab may undo: its own, and any from before the project was opened."""
 
         def is_own(step: Step) -> bool:
             return not tab or step.step < self._first_step or is_from(tab, step)
@@ -254,15 +261,16 @@ class Workbench:
         work = self.require_work()
         is_known = work.project.questions.keys() >= work.views.keys()
         has_rows = work.project.rows.keys() >= work.snapshots[0].view.places.keys()
-        self._changed() if is_known and has_rows and not work.is_whole else self._read_again()
+        self._relearn() if is_known and has_rows and not work.is_whole else self._read_again()
 
     def _read_again(self) -> bool:
         work = self.require_work()
         return self._read(work.path, work.project, Request(), self.layout)
 
     def _read(self, path: Path, project: Project, request: Request, asked: Layout) -> bool:
-        """A reading that fails leaves the one before it in use."""
+        """Read the rows, and say whether that worked. If not, the reading before stays in use."""
         old, notices = self.work, list[Notice]()
+        stamps = _stamps_of(path, project)  # first, so that a save during the reading is noticed
         try:
             with heard_by(notices.append):
                 work = open_for_page(project, path, replace(request, options=self._options))
@@ -271,23 +279,21 @@ class Workbench:
             self.on_change()
             return False
         self.work, self.unread, self._layout_before, self.trouble = work, None, None, ""
-        self._stamps, self.notices, now = _stamps_of(work), [*dict.fromkeys(notices)], self.now
-        self.latest_notices = []
+        self._stamps, self.notices, now = stamps, [*dict.fromkeys(notices)], self.now
+        self.latest_notices, self._shown_step = [], project.step
         if now.elsewhere:
             earlier = f"{counted(len(now.elsewhere), 'labelled row')} of earlier sheets teach too."
             self.notices.append(Notice(earlier, is_warning=False))
         if project.path:
             note_opened(project.path, path, now.view.sheet)
         before = old.snapshots[0] if old and old.project.path == project.path else None
-        queue, self._queue = self._queue, Queue(project, now)
+        self._queue = Queue(project, now, self._exposed[project.path, now.question.id])
         if before is None or before.question.id != now.question.id:
             self._stop_asking()
         if before is None:
             self._first_step = project.step
-        elif queue and before.question.id == now.question.id:
-            self._queue.exposed = queue.exposed
         is_same = before and before.texts == now.texts
-        self._changed() if is_same and self.learning else self._start_learning()
+        self._relearn() if is_same and self.learning else self._start_learning()
         return True
 
     def _start_learning(self) -> None:
@@ -306,9 +312,10 @@ class Workbench:
         self.learning = Learning(start, self._lesson(), lambda: self.on_change())
         self.on_change()
 
-    def _changed(self) -> None:
+    def _relearn(self) -> None:
         assert self.learning is not None
         self.work = replace(self.require_work())  # with new snapshots
+        self._shown_step = self.work.project.step
         if self.learning.error:  # its thread has ended
             self._start_learning()
             return
@@ -321,14 +328,14 @@ class Workbench:
         with suppress(HandfulError), suppress_notices():  # there is too little to learn from
             examples = now.training_data(pool=False).examples
         labelled = [place for place, answer in enumerate(now.answers) if answer is not None]
-        passed = {*now.skipped, *now.waiting, *self.queue.reserved(now)}
+        excluded = {*now.skipped, *now.waiting, *self.queue.reserved(now)}
         fit = Fit(self.require_work(), self.require_session, lambda: self._chosen)
-        return Lesson(self.revision, examples, labelled, passed, _codes_of(now), fit)
+        return Lesson(self.revision, examples, labelled, excluded, _codes_of(now), fit)
 
 
-def _stamps_of(work: Work) -> tuple[str, str]:
-    sheet = "" if is_project(work.path) else stamp_of(work.path)
-    return sheet, stamp_of(work.project.path) if work.project.path else ""
+def _stamps_of(path: Path, project: Project) -> tuple[str, str]:
+    sheet = "" if is_project(path) else stamp_of(path)
+    return sheet, stamp_of(project.path) if project.path else ""
 
 
 def _codes_of(now: Snapshot) -> set[Hashable]:
