@@ -20,6 +20,12 @@ def type_label(page, label):
     page.keyboard.press("Enter")
 
 
+def paste_label(page, label):
+    """Quicker than typing it, where the single keys are not what is tested."""
+    page.keyboard.insert_text(label)
+    page.keyboard.press("Enter")
+
+
 def expect_saved(page, count):
     expect(page.locator("#status")).to_have_text(f"{count} labelled · Saved")
 

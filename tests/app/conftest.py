@@ -7,7 +7,21 @@ import pytest
 from driving import MARKUP
 from tiny import tiny_rows, write_csv
 
-from handful.bench.workbench import running_workbench
+from handful.bench.workbench import chromium, running_workbench
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one file only, since a thread can drive just one Playwright at a time."""
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """A tab with cookies and storage of its own."""
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.fixture
@@ -25,6 +39,7 @@ def start(wheel, page, tmp_path):
                 *arguments, "--port", port, cwd=tmp_path, env=os.environ | variables
             )
             process, address = stack.enter_context(running)
+            stack.callback(process.kill)  # a gentle stop would wait for the page's last request
             if opens:
                 page.goto(address)
             return process, address

@@ -7,7 +7,7 @@ import shutil
 import httpx
 import openpyxl
 import pandas as pd
-from driving import click, downloaded, expect_saved, go, row_shown, type_label, upload
+from driving import click, downloaded, expect_saved, go, paste_label, row_shown, type_label, upload
 from playwright.sync_api import expect
 from tiny import read_csv, tiny_rows, write_csv
 
@@ -37,7 +37,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     page.keyboard.press("Enter")
     page.click("text=Start labelling")
     for _ in range(40):
-        type_label(page, truth[row_shown(page) - 2])
+        paste_label(page, truth[row_shown(page) - 2])
     expect_saved(page, 40)
     expect(page.locator("aside")).to_contain_text("Lines are 95% intervals")
     page.get_by_label("Precision wanted").select_option("0.02")
@@ -87,7 +87,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     page.get_by_label("Which rows").select_option("random")
     for _ in range(6):
         expect(page.locator(".badge")).to_be_visible()
-        type_label(page, truth[row_shown(page) - 2])
+        paste_label(page, truth[row_shown(page) - 2])
     go(page, "findings")
     page.get_by_label("Compare by").select_option("batch")
     page.click("text=Every label by batch")
@@ -105,7 +105,10 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
         for reply in (replies.pop() for _ in range(len(replies))):
             found = reply.json() if re.search("api/(state|rows|undo)", reply.url) else {}
             rows = found.get("queue") or found.get("rows") if found else []
-            sent.update(r["number"] for r in rows if "ranked" in r) if type(rows) is list else None
+            if isinstance(rows, list):
+                sent.update(
+                    r["number"] for r in rows if {"predicted", "ranked", "confidence"} & {*r}
+                )
 
     start(*tiny_sheet)
     row_shown(page)
@@ -118,14 +121,14 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
         note_predictions()
         shown_before[number] = number in sent
         guessed += page.locator(".chance").count() > 0
-        type_label(page, truth[number - 2])
+        paste_label(page, truth[number - 2])
         expect_saved(page, count)
     rows = read_csv(downloaded(page, "labelled.csv", tmp_path))
     marks = {number: row["audit"] for number, row in enumerate(rows, 2) if row["audit"]}
     blind = [number for number, mark in marks.items() if mark == "sample"]
     assert min(len(blind), guessed) >= 5
     assert not any(shown_before[number] for number in blind)
-    assert "seen" in marks.values()
+    assert any(shown_before.get(number) for number, mark in marks.items() if mark == "seen")
 
 
 def test_a_colleague_a_second_question_and_a_codebook_file(start, page, tiny_sheet, tmp_path):
@@ -203,7 +206,8 @@ def test_tuning_is_offered_and_goes_on_beside_the_labelling(start, page, tiny_en
 
 
 def test_only_its_own_page_with_the_token_gets_in(start, tiny_sheet):
-    address = httpx.URL(start(*tiny_sheet, opens=False)[1])
+    process, printed = start(*tiny_sheet, opens=False)
+    address = httpx.URL(printed)
     routes = [
         (next(iter(r.methods)), r.path) for r in build_app(Workbench(None, None), "", 0).routes[:-1]
     ]
@@ -222,6 +226,8 @@ def test_only_its_own_page_with_the_token_gets_in(start, tiny_sheet):
         assert "could not be read" in client.post("/api/change", json={}).json()["detail"]
         assert client.post("/api/upload?name=../../b.txt", content=b"zinc\noar").status_code == 200
         assert client.get("/api/state").json()["file"] == "_.._b.txt"
+    process.terminate()
+    assert process.wait(30) == 0
 
 
 def test_a_teacher_is_asked_when_the_person_says_so_and_its_answers_are_marked(

@@ -1,9 +1,10 @@
 """Every screen and every tab follows every change, and nothing is replaced unseen."""
 
+import re
 import shutil
 
 import httpx
-from driving import MARKUP, click, downloaded, expect_saved, go, row_shown, type_label
+from driving import MARKUP, click, downloaded, expect_saved, go, paste_label, row_shown, type_label
 from playwright.sync_api import expect
 from tiny import read_csv
 
@@ -108,8 +109,7 @@ def test_quick_keys_land_on_their_rows_and_survive_a_kill_with_their_undo(
     typed = {}
     for at in range(12):
         typed[row_shown(page)] = label = f"{MARKUP}{'xyz'[at % 3] * 3}"
-        page.keyboard.insert_text(label)
-        page.keyboard.press("Enter")
+        paste_label(page, label)
     expect_saved(page, 18)
     process.kill()
     process.wait()
@@ -130,13 +130,31 @@ def test_labels_and_an_undo_while_the_server_is_gone_are_kept_in_order(start, pa
     process.wait()
     for key in ("1", "1", "Control+z"):
         page.keyboard.press(key)
-    expect(page.locator("#alerts")).to_contain_text("3 changes will be saved")
-    address = start(*tiny_sheet, port=httpx.URL(address).port, opens=False)[1]
+    port = httpx.URL(address).port
+    expect(page.locator("#alerts")).to_contain_text(re.compile(f"--port {port},.*3 changes will"))
+    address = start(*tiny_sheet, port=port, opens=False)[1]
     other = page.context.new_page()
     other.goto(address)
     expect(page.locator("#alerts")).to_be_empty()
     for tab in (page, other):
         expect_saved(tab, 7)
+
+
+def test_a_download_says_which_changes_it_lacks_until_they_are_saved(
+    start, page, tiny_sheet, tmp_path
+):
+    start(*tiny_sheet)
+    number, project = row_shown(page), tmp_path / "a.csv.handful"
+    away = project.rename(tmp_path / "away")
+    paste_label(page, "boat")
+    expect(page.locator("#alerts")).to_contain_text("1 change will be saved")
+    downloaded(page, "labels.csv", tmp_path)
+    expect(page.locator(".floating")).to_contain_text("It lacks 1 change")
+    away.rename(project)
+    expect_saved(page, 7)
+    assert read_csv(downloaded(page, "labelled.csv", tmp_path))[number - 2]["label"] == "boat"
+    expect(page.locator(".floating")).to_contain_text("Downloaded a-labelled.csv")
+    expect(page.locator(".floating")).not_to_contain_text("It lacks")
 
 
 def test_an_unsent_change_is_not_made_to_another_sheet(start, page, tiny_sheet, tmp_path):
