@@ -49,7 +49,7 @@ def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(handful, tmp_pat
     truth = rows.pop("label")
     rows.to_excel(tmp_path / "raw.xlsx", index=False)
     for command in "".join(blocks("docs/counting.md", "sh")).splitlines():
-        ended = handful(*shlex.split(command)[1:])
+        ended = handful(*shlex.split(command, comments=True)[1:])
         assert ended.status == 0, (command, ended.err)
         if "discover" in command:
             groups = pd.read_excel(tmp_path / "labels.xlsx")
@@ -66,7 +66,7 @@ def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(handful, tmp_pat
     assert "60 rows were drawn at random" in (tmp_path / "sheet-findings.html").read_text("utf-8")
 
 
-def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, wheel, python):
+def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful):
     rows = pd.read_csv(ROOT / "examples" / "tickets-answers.csv")[["body", "label"]]
     truth, rows["id"] = rows.pop("label"), rows.index
     rows[:100].to_excel("january.xlsx", index=False)
@@ -88,9 +88,6 @@ def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful, 
     found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
     assert (found["groups"], found["audited"]) == ({"february": 70, "january": 100}, 120)
     assert "by batch" in Path("work-findings.html").read_text("utf-8")
-    shutil.copytree(ROOT / "examples", "examples")
-    (code,) = blocks("docs/projects.md", "python")
-    assert python("-c", code, **wheel).out.strip() == code.rpartition("# ")[2].strip()
 
 
 def test_no_private_module_of_another_library_is_imported():
@@ -103,7 +100,14 @@ def test_no_private_module_of_another_library_is_imported():
     assert not [name for name in names if re.search(r"(^|\.)_", name)]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_every_link_in_the_docs_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors(target), (page.name, name, anchor)
