@@ -41,7 +41,7 @@ def is_writable(place: Path) -> bool:
 
 
 def make_folder(path: Path) -> None:
-    with _explained(path):
+    with _explain_errors(path):
         path.mkdir(parents=True, exist_ok=True)
 
 
@@ -51,7 +51,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
     target = path.resolve()
     draft = _draft(target)
     try:
-        with _explained(path):
+        with _explain_errors(path):
             draft.touch(0o600 if target.exists() else 0o666)
             yield draft
             _flush(draft)
@@ -72,7 +72,7 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     target = path.resolve()
     draft, earlier = _draft(target), _earlier(target)
     try:
-        with _explained(path):
+        with _explain_errors(path):
             # On Windows, that mode would shut out colleagues for good.
             draft.mkdir(0o700 if target.exists() and os.name != "nt" else 0o777, parents=True)
             yield draft
@@ -106,7 +106,7 @@ def locked(path: Path) -> Iterator[None]:
     guard = FileLock(folder / "handful.lock", mode=0o666)
     lock = FileLock(file, mode=0o666, is_singleton=True)
     while True:
-        with _explained(path), suppress(Timeout), guard:
+        with _explain_errors(path), suppress(Timeout), guard:
             lock.acquire(blocking=False)
             break
         time.sleep(_POLL_SECONDS)
@@ -140,7 +140,7 @@ def _flush(file: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

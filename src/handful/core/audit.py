@@ -32,7 +32,7 @@ class Audit:
     again: tuple[int, ...] = ()
 
     def strata_of(self, rows: int) -> list[int]:
-        """An audit that names no strata is of all rows."""
+        """Each row's stratum. An audit that names no strata is of all rows."""
         strata = self.strata or [int(bool(self.sample))] * rows
         return [*strata[:rows], *[0] * (rows - len(strata))]
 
@@ -64,7 +64,8 @@ def extend_audit(
     opened = {batch: number for number, batch in enumerate(new, last + 1)}
     for row in (row for row, own in enumerate(strata) if not own and batches[row] in opened):
         strata[row] = opened[batches[row]]
-        before.update([row] * (answers[row] is not None))
+        if answers[row] is not None:
+            before.add(row)
     taken, frames = {*before, *audit.sample, *audit.seen}, defaultdict(list)
     wanted = {*opened.values()} or {*strata} - {0}
     for row in rows:
@@ -92,7 +93,7 @@ def extend_audit(
 
 
 def _allocate(count: int, sizes: Counter[int]) -> dict[int, int]:
-    """In proportion to the strata's sizes, after one row for each."""
+    """Share the rows among the strata by their sizes, after one row for each."""
     shares = dict.fromkeys(sizes, 1)
     for _ in range(min(count, sizes.total()) - len(sizes)):
         shares[min(shares, key=lambda stratum: shares[stratum] / sizes[stratum])] += 1

@@ -69,7 +69,7 @@ class Codebook:
         return [code for code in kept if code.id in used or _key(code.label) not in parents]
 
     def find(self, label: Label, former: bool = False) -> Code | None:
-        """By its label, its bare name or, with `former`, a label that it has had."""
+        """Find a code by its label, its bare name or, with `former`, a label that it has had."""
         if found := self._by_label.get(repr(label)) or self._by_label.get(key := _key(label)):
             return found
         if len(children := self._children.get(key, ())) > 1:
@@ -124,8 +124,8 @@ class Codebook:
         return book
 
     def with_entries(self, entries: Sequence[Entry]) -> Self:
-        """A line that has a known own code, or a known name under a new parent, renames."""
-        entries = _joined(entries)
+        """Take in a user's lines. A known own code, or name under a new parent, renames."""
+        entries = _join_entries(entries)
         listed_keys = {_key(entry.label) for entry in entries}
         unlisted = [code for code in self.live if _key(code.label) not in listed_keys]
         by_own = {code_key(code.own or code.label): code for code in unlisted}
@@ -181,7 +181,7 @@ class Codebook:
         return self.spell(new if parent_of(new) else under(parent_of(code.label), new), code.label)
 
     def rename(self, pairs: Sequence[tuple[Label, Label | None]]) -> Self:
-        """All at once. To a label in use, it is a merge. To None, the code is deleted.
+        """Rename labels all at once: a label in use merges, and None deletes.
 
         Children follow their parent.
         """
@@ -206,7 +206,7 @@ class Codebook:
         return self.with_codes([*gone, *holders.values()])
 
     def split(self, old: Label, parts: Sequence[Label]) -> Self:
-        """Its rows are asked again, and no others. A part with no parent gets the old one's."""
+        """Split a label, whose rows are asked again. A part with no parent gets the old one's."""
         code = self.require(old)
         labels = [
             known.label
@@ -290,7 +290,7 @@ def _key(label: Label) -> str:
     return re.sub(" ?> ?", " > ", spelling_key(label))
 
 
-def _joined(entries: Iterable[Entry]) -> list[Entry]:
+def _join_entries(entries: Iterable[Entry]) -> list[Entry]:
     """Lines with one name are one code."""
     found: dict[str, Entry] = {}
     for entry in entries:

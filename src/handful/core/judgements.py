@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
 
 
 def opinion_of(judgement: Judgement, codebook: Codebook) -> Opinion | None:
-    """In today's codes. None if it was taken away, or all its codes were deleted."""
+    """A judgement in today's codes. None if it was taken away, or all its codes were deleted."""
     traced = [codebook.trace(code, judgement.basis) for code in judgement.codes or ()]
     codes = tuple(dict.fromkeys(code.id for code, _ in traced if code))
     if judgement.codes is None or (judgement.codes and not codes):
@@ -52,7 +52,7 @@ def opinion_of(judgement: Judgement, codebook: Codebook) -> Opinion | None:
 
 
 def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
-    """From one row's judgements, in their order.
+    """Decide a row's answer from its judgements, in their order.
 
     Each author's last word stands, once from sheets and once from the page, since neither shows
     the other. Until a dispute is settled the owner's holds, or else the one with the most votes.

@@ -36,7 +36,7 @@ class Taken(NamedTuple):
 
 
 def read_for(path: Path, request: Request, like: Question | None) -> Table:
-    """Laid out as the question's last sheet was, if it can be."""
+    """Read a sheet, laid out as the question's last one was if it can be."""
     like = like if like and not request.forget else Question()
     reader = replace(request.reader, remembered=like.text_columns or request.reader.remembered)
     kept = {name: own for name, own in like.hints.items() if getattr(reader.hints, name) is None}
@@ -68,7 +68,7 @@ def add_sheet(
     request: Request,
     origin: Origin | None,
 ) -> Taken:
-    """Without an `origin`, its labels are read for the view, but are no judgements."""
+    """Take in a sheet's rows and labels. Without an `origin`, its labels are no judgements."""
     is_view, sheets = origin is None or origin.follows, dict[int, Sheet]()
     for question in questions:
         is_new, question = not question.id, project.set_question(question)

@@ -21,7 +21,7 @@ from handful.project.audits import audit_of, import_audit
 from handful.project.project import Project
 from handful.project.view import View
 from handful.storage.project_records import Question
-from handful.tables.answers import earlier_answers
+from handful.tables.answers import answer_places
 from handful.tables.audit_columns import audit_in
 from handful.tables.columns import matches
 from handful.tables.label_cells import label_keys
@@ -48,7 +48,7 @@ class _Typed(NamedTuple):
 
 
 def add_labels(project: Project, question: Question, view: View, origin: Origin) -> int:
-    """It gives the number of new judgements."""
+    """Record the labels that were typed in a sheet, and return how many there were."""
     table, marked = view.sheet.table, audit_in(view.sheet.table)
     import_audit(project, question.id, view, marked)
     if not (typed := [*_typed_cells(project, question, view, origin)]):
@@ -59,7 +59,7 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
             f"whose they are with {option('author')}. Nothing was changed."
         )
     audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
-    sources = [own["source"] for own in earlier_answers(table).values()]
+    sources = answer_places(table, "source")
     rows = enumerate(table.rows if sources else ())
     shown = {
         at for at, row in rows if any(row.cells[place] in ("model", "teacher") for place in sources)
@@ -132,12 +132,14 @@ def _typed_cells(
         last = next((j for j in reversed(own) if j.source == source), None)
         if answer is None:
             if last and last.codes is not None:
-                is_ignored = any(cell_text(row.cells[at]).strip() for at in sheet.label_places)
-                yield from [typed] * is_ignored
-                emptied += [typed] * (not is_ignored)
+                if any(cell_text(row.cells[at]).strip() for at in sheet.label_places):
+                    yield typed  # the cell holds a value that is ignored
+                else:
+                    emptied.append(typed)
         elif last:
             kept += 1
-            yield from [typed] * (last.cell != cell)
+            if last.cell != cell:
+                yield typed
         elif any(
             j.cell == cell and (not stamp or not then or j.source.endswith(stamp.token))
             for j in own
@@ -156,7 +158,7 @@ def _typed_cells(
 
 
 def _signature(row: Row, places: Sequence[int], answer: Answer) -> str:
-    """Of the cells as typed, so that it outlasts a change of the codebook."""
+    """Hash the cells as typed, so that a repeat is known after a change of the codebook."""
     cells = [sorted(label_keys(row.cells[at])) for at in places]
     return text_key(f"{len(each_label(answer))} {cells}")[:6].hex()
 

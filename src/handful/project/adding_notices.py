@@ -7,7 +7,7 @@ from handful.core.errors import counted, listed, option, quoted
 from handful.core.judgements import Judgement, Verdict
 from handful.core.notices import note, warn
 from handful.project.view import View
-from handful.tables.answers import earlier_answers
+from handful.tables.answers import answer_places
 from handful.tables.table import Row
 
 # A person who reads this many predictions seldom agrees with them all.
@@ -53,7 +53,7 @@ def warn_of_replaced(
 
 def warn_of_copied(rows: Sequence[Row], view: View) -> None:
     """These rows showed a prediction, and have got a label."""
-    places = [own["prediction"] for own in earlier_answers(view.sheet.table).values()]
+    places = answer_places(view.sheet.table, "prediction")
     label = view.sheet.label_places[0]
     if len(rows) >= _PASTED_ROWS and all(
         row.cells[label] in (row.cells[at] for at in places) for row in rows

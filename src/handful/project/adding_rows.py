@@ -28,7 +28,7 @@ _KEY_BYTES = 8
 def add_rows(
     project: Project, sheet: Sheet, labels: Collection[int], is_colleagues: bool, is_view: bool
 ) -> list[str]:
-    """Each row's key. `labels` are the places of the label columns.
+    """Record a sheet's rows, and return their keys. `labels` are the label columns' places.
 
     An export brings a known row up to date. Any other sheet only fills in its empty cells.
     """
@@ -75,7 +75,7 @@ def rename_columns(project: Project, old: Sequence[str], new: Sequence[str]) -> 
 
 
 def _add_columns(project: Project, table: Table) -> Shared:
-    """Of the user's own columns. One that comes twice is two columns."""
+    """Place the user's own columns in the project. One that comes twice is two columns."""
     columns, ours, places = [*project.outline.columns], our_places(table), dict[int, int]()
     free: dict[str, list[int]] = {}
     for to, name in enumerate(columns):

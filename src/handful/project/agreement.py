@@ -37,7 +37,7 @@ class ProjectAgreement(Agreement):
 
 
 def agreement_in(project: Project, now: Snapshot) -> ProjectAgreement:
-    """Of each author's last answer before any settling, or else their first after it."""
+    """Compare each author's last answer before any settling, or else their first after it."""
     said: dict[str, dict[str, Codes]] = defaultdict(dict)
     for key, log in project.judgements[now.question.id].items():
         is_settled = False

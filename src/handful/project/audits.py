@@ -15,7 +15,7 @@ from handful.storage.project_records import Draw
 
 
 def audit_of(project: Project, question: int, view: View) -> Audit:
-    """The part of it that lies in the view, which is a random sample of the view's part."""
+    """The audit's part that lies in the view, which is a random sample of the view's part."""
     if not (draws := project.draws[question]):
         return Audit()
     places, strata = view.places, [0] * len(view.keys)
@@ -52,7 +52,7 @@ def offered_codes(project: Project, question: int) -> dict[int, Code]:
 
 
 def record_audit(project: Project, question: int, view: View, audit: Audit) -> None:
-    """What is new in it. Its strata are numbered as the project's are, or after them."""
+    """Record what is new in an audit, whose strata are numbered as the project's are."""
     old, keys = audit_of(project, question, view), view.keys
     known, strata = old.strata_of(len(keys)), audit.strata_of(len(keys))
     parts: dict[str, Iterable[int]] = {
@@ -73,7 +73,7 @@ def last_stratum(project: Project, question: int) -> int:
 
 
 def import_audit(project: Project, question: int, view: View, audit: Audit) -> None:
-    """From a sheet's columns. Each of its strata must be new, or one of the project's."""
+    """Record the audit in a sheet's columns. Each stratum must be new, or the project's."""
     if not audit.sample:
         return
     old, last = audit_of(project, question, view), last_stratum(project, question)

@@ -1,7 +1,6 @@
 """Which project a file that is opened in the workbench belongs to."""
 
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from handful.core.atomic import is_writable
@@ -16,27 +15,31 @@ from handful.tables.table import Table
 
 
 def project_for(path: Path, is_upload: bool, must_read: bool) -> Project:
-    """Its own, or else one that has its rows.
+    """Find a file's own project, or else one that has its rows, or else start one.
 
     A file that is no table is refused if it `must_read`, and else left for the page to lay out.
     """
     if is_project(path):
-        return _writable(load_project(path))
+        return _require_writable(load_project(path))
     if not path.exists():
         raise HandfulError(f"{path} does not exist. Check the path.")
     if own := project_of(path):
-        return _writable(load_project(own, path))
+        return _require_writable(load_project(own, path))
     table = None
-    with suppress(*[HandfulError] * (not must_read)), suppress_notices():
-        table = Reader().table(path)
+    try:
+        with suppress_notices():
+            table = Reader().table(path)
+    except HandfulError:
+        if must_read:
+            raise
     if must_read and table and not table.size:
         raise HandfulError(f"{path.name} has no rows. Choose another file.")
     if found := table and _with_its_rows(path, table, is_upload):
-        return _writable(load_project(found, path))
+        return _require_writable(load_project(found, path))
     return Project(place_for(path), mode=path.stat().st_mode & 0o666 | 0o600)
 
 
-def _writable(project: Project) -> Project:
+def _require_writable(project: Project) -> Project:
     if project.path is None or not is_writable(project.path):
         raise HandfulError(
             "The project is read-only, so no label could be saved. Open a copy of it."

@@ -19,7 +19,7 @@ def set_labels(
     answers: Mapping[str, Sequence[Label] | None],
     how: How = "typed",
 ) -> None:
-    """By the rows' keys. A name that is new makes a label."""
+    """Record a person's answers, by the rows' keys. A name that is new makes a label."""
     question, waiting = now.question, {*now.waiting}
     for key, answer in answers.items():
         place, book = now.view.place_of(key), project.codebook(question.id)
@@ -56,7 +56,7 @@ def keep_audit_answers(project: Project, question: int) -> None:
 
 
 def add_entries(project: Project, question: int, entries: Sequence[Entry]) -> None:
-    """From a user's codebook. What it said before, and was changed since, stays changed."""
+    """Take in a user's codebook. What it said before, and was changed since, stays changed."""
     book = project.codebook(question)
     codes = (r for r in project.log if isinstance(r, Code) and r.question == question)
     said = {(code.id, code.description) for code in codes if entries}
@@ -84,7 +84,7 @@ def describe(project: Project, question: int, descriptions: Mapping[Label, str |
 
 
 def rename(project: Project, question: int, pairs: Sequence[tuple[Label, Label | None]]) -> None:
-    """To a name in use, it is a merge. To None, the label is deleted. A child keeps its parent."""
+    """Rename labels: a name in use merges, and None deletes. A child keeps its parent."""
     book = project.codebook(question)
     named = [(old, None if new is None else book.new_name(old, new)) for old, new in pairs]
     project.set_codebook(renamed := book.rename(named))

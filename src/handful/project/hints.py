@@ -15,7 +15,7 @@ from handful.tables.teacher_column import hints_in
 def current_hints(
     project: Project, question: int, offered: Mapping[int, Code]
 ) -> dict[str, Codes | None]:
-    """By the rows' keys. One is None if it is outdated: a label has come that it could not give."""
+    """A teacher's answers by the rows' keys, or None where a later label has outdated one."""
     book, hints = project.codebook(question), project.hints[question].values()
     opinions = [*filter(None, (opinion_of(hint, book) for hint in hints))]
     young = born_later(offered, (opinion.judgement.basis for opinion in opinions))
@@ -30,7 +30,7 @@ def current_hints(
 def record_hints(
     project: Project, book: Codebook, answers: Mapping[str, Answer], teacher: str
 ) -> None:
-    """By the rows' keys. They were given under that codebook, which may since have changed."""
+    """Record a teacher's answers, by the rows' keys, under the codebook that it was shown."""
     for key, answer in answers.items():
         codes = [book.require(label).id for label in each_label(answer)]
         hint = Judgement(
@@ -45,7 +45,7 @@ def drop_hints(project: Project, question: int) -> None:
 
 
 def import_hints(project: Project, question: Question, view: View) -> None:
-    """From the column that Handful wrote, for the rows of which the project knows none."""
+    """Record the hints in the column that Handful wrote, for the rows that have none yet."""
     book, known = project.codebook(question.id), project.hints[question.id]
     names = {name: code.label for code in book.live for name in (*code.former, str(code.label))}
 

@@ -11,7 +11,7 @@ import numpy as np
 from handful.core.errors import HandfulError, counted, option, quoted
 from handful.project.project import Project
 from handful.project.view import stored_table
-from handful.tables.formats.delimited import unguarded
+from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.names import ROW, name_key
 from handful.tables.project_columns import stamps_in
 from handful.tables.sheet import Sheet
@@ -31,8 +31,11 @@ Keys = list[str | None]
 def match_rows(
     project: Project, sheet: Sheet, shared: Shared, labels: Collection[int], is_export: bool
 ) -> Keys:
-    """The columns at `labels` say nothing of which row it is. An export may hold new rows that
-    repeat an old one's every cell."""
+    """Find each row's key in the project, or None for a new row.
+
+    The columns at `labels` say nothing of which row it is. An export may hold new rows that
+    repeat an old one's every cell.
+    """
     table, rows = sheet.table, [*sheet.table.rows]
     texts = [*map(_squeeze, sheet.texts)]
     if not project.rows:
@@ -66,7 +69,8 @@ def match_rows(
             ):
                 keys[place] = same.popleft()
                 is_sure = (ids and not is_blank) or (columns is own and len(text) >= _DISTINCTIVE)
-                doubtful += [place] * (not is_sure)
+                if not is_sure:
+                    doubtful.append(place)
     return _drop_chance_matches(keys, texts, doubtful) if is_export else keys
 
 
@@ -103,7 +107,7 @@ def plain_cell(cell: Any) -> str:
 
 
 def _plain_id(cell: Any) -> str:
-    text = _squeeze(unguarded(cell_text(cell)))
+    text = _squeeze(strip_formula_guard(cell_text(cell)))
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 

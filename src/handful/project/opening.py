@@ -29,7 +29,7 @@ from handful.tables.sheet import Sheet
 
 
 def load_project(path: Path, sheet: Path | None = None) -> Project:
-    """An older format is migrated, which takes the `sheet` that it belongs to."""
+    """Load a project. Migrating an older format takes the `sheet` that it belongs to."""
     if not is_project(path):
         if (found := project_of(path)) is None:
             raise HandfulError(f"{path} is no project, and has none. Make one with `handful add`.")
@@ -50,7 +50,7 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
         log = migrate_store(file, sheet)
         if not is_writable(path):
             return Project(None, log)
-        file.start_afresh()
+        file.reset_tables()
         file.write(log)
     return Project(path, log)
 
@@ -58,7 +58,7 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
 def open_work(
     path: Path, request: Request, like: Sequence[Setup] = (), teaches: bool = True
 ) -> Work:
-    """A sheet with no project is read `like` another, if that is given.
+    """Open a project or a sheet. One with no project is read `like` another, if given.
 
     Unless it `teaches`, its labels are learned only if Handful wrote it.
     """
@@ -83,7 +83,7 @@ def open_sheet(
     like: Sequence[Setup] = (),
     teaches: bool = True,
 ) -> Work:
-    """The project follows the sheet, whose rows are the view."""
+    """Bring the project up to date with the sheet, whose rows are the view."""
     current = _current_question(project, path, request)
     table = read_for(path, request, current or (like[0].question if like else None))
     with project.changing(f"reading {path.name}"):
@@ -106,7 +106,7 @@ def open_sheet(
 
 
 def open_project(project: Project, request: Request) -> Work:
-    """All its rows are the view."""
+    """Open the work on all of a project's rows."""
     with project.changing(
         "the change of labels" if request.entries else "the options of a command"
     ):
@@ -148,7 +148,7 @@ def _ask(project: Project, question: Question, request: Request) -> int:
 
 
 def import_stored(project: Project, question: Question, request: Request, size: int) -> None:
-    """From the project's first `size` rows."""
+    """Record a new question's labels from the cells of the project's first `size` rows."""
     reader = reader_of(project, question, request)
     for batch, own in groupby([*project.rows.values()][:size], lambda row: row.batch):
         rows, name = [*own], project.batches[batch].name if batch in project.batches else "rows"

@@ -134,14 +134,14 @@ class Project:
             self.record([outline._replace(step=self.step)])
 
     def set_question(self, question: Question) -> Question:
-        """One without an id is new."""
+        """Record a question if it has changed. One without an id is new."""
         number = question.id or max([*self.questions, *self._void_questions], default=0) + 1
         if (known := self.questions.get(number)) is None or known[1:] != question[1:]:
             self.record([question._replace(step=self.step, id=number)])
         return self.questions[number]
 
     def verdicts(self, question: int) -> Mapping[str, Verdict]:
-        """Of the rows that anyone has judged."""
+        """The verdict on each row that anyone has judged, by its key."""
         found, log, book = (
             self._verdicts[question],
             self.judgements[question],

@@ -33,7 +33,7 @@ class Setup(NamedTuple):
 
 
 def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
-    """Those of the `views` come first."""
+    """Each question's setup, those of the `views` first."""
     setups = []
     for number in dict.fromkeys([*views, *project.questions]):
         codes = project.codebook(number).live
@@ -49,7 +49,7 @@ def describe_setups(setups: Sequence[Setup], texts: Iterable[str]) -> dict[str, 
 
 
 def for_workbook(description: Mapping[str, Any]) -> str:
-    """Empty if there is little to remember. A path on this computer is nothing to others."""
+    """The JSON for a workbook to hold, without local paths. Empty if there is little to keep."""
     setups = _parse(description)
     for setup in setups:
         own = setup.question.options
@@ -57,7 +57,7 @@ def for_workbook(description: Mapping[str, Any]) -> str:
         for name in [name for name in own if Path(str(own[name])).is_absolute()]:
             del own[name]
     is_worth_it = any(setup.entries or setup.question.options for setup in setups)
-    return json.dumps({**description, "setups": setups}) * is_worth_it
+    return json.dumps({**description, "setups": setups}) if is_worth_it else ""
 
 
 def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
@@ -65,7 +65,7 @@ def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
 
 
 def recall_setups(table: Table) -> list[Setup]:
-    """None unless Handful wrote the table."""
+    """Find the setups that a table was written with. There are none unless Handful wrote it."""
     if not our_places(table):
         return []
     name, hashes = Path(table.name).name, dict[tuple[str, ...], set[str]]()

@@ -59,7 +59,7 @@ def stored_view(project: Project, question: Question) -> View:
 
 
 def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
-    """Its rows are numbered as a spreadsheet would show them."""
+    """These rows as a table, numbered as a spreadsheet would show them."""
     columns = project.outline.columns
     padded = (
         cells if len(cells := row.cells) == len(columns) else _pad(cells, len(columns))

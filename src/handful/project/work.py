@@ -43,7 +43,7 @@ class Work:
         return [name for q in asked for name in ([q.name] if self.is_whole else q.label_columns)]
 
     def with_one_question(self) -> "Work":
-        """For a command that answers no more."""
+        """Keep the first question, for a command that answers only one."""
         names = [self.project.questions[question].name for question in self.views]
         if len(names) == 1:
             return self
@@ -60,7 +60,7 @@ class Work:
         return replace(self, views=dict([next(iter(self.views.items()))]))
 
     def options_for(self, now: Snapshot) -> dict[str, Any]:
-        """Those that were given, over those that are remembered."""
+        """A question's options: those that were given, over those that are remembered."""
         given, kept = self.request.options, _follow_renames(now)
         if given.get("method", kept.get("method")) != kept.get("method") or "pretrained" in given:
             kept = {name: own for name, own in kept.items() if name not in _OF_THE_METHOD}
@@ -71,7 +71,7 @@ class Work:
         return {**kept, **given}
 
     def keep_options(self, options: Mapping[int, Mapping[str, Any]]) -> None:
-        """For each question, once they have served."""
+        """Remember each question's options. Call it once they have served."""
         project = self.project
         with project.changing("the options of a command"):
             for number, own in options.items():

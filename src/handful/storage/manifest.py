@@ -26,12 +26,12 @@ def format_in(folder: Path) -> str | None:
 
 
 def model_id(folder: Path) -> str:
-    """Of a model that has been loaded, and so checked."""
+    """The id of a model that has been loaded, and so checked."""
     return str(json.loads((folder / MANIFEST).read_bytes())["id"])
 
 
 def unlisted_files(folder: Path) -> list[str]:
-    """Those of a model's folder that someone else put there."""
+    """The files in a model's folder that someone else put there."""
     listed_files = json.loads((folder / MANIFEST).read_bytes()).get("files") or ()
     return [name for name in _files(folder) if name != MANIFEST and name not in listed_files]
 

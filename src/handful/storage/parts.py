@@ -77,7 +77,7 @@ def write_embedded(embedded: Embedded, file: Path) -> None:
 
 
 def read_embedded(file: Path) -> Embedded:
-    """A pool in format 1 has views alone."""
+    """Read saved vectors. A pool in format 1 has views alone."""
     arrays = load_file(file) if file.exists() else {}
     if not (count := len(arrays.get("views", ()))):
         return NO_TEXTS
@@ -86,7 +86,7 @@ def read_embedded(file: Path) -> Embedded:
 
 
 def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
-    """The entry lists the labels."""
+    """Write the examples and the hints, and return the manifest's list of labels."""
     rows = [*zip(examples.texts, map(examples.labels.__getitem__, examples.targets), strict=True)]
     with file.open("w", encoding="utf-8", newline="\n") as stream:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:

@@ -87,12 +87,12 @@ class Transaction:
                 ([write(v) for write, v in zip(writers, each, strict=True)] for each in own),
             )
 
-    def start_afresh(self) -> None:
+    def reset_tables(self) -> None:
         """With empty tables in today's format."""
         for (table,) in self.select("SELECT name FROM sqlite_master WHERE type = 'table'"):
-            self.select(f"DROP TABLE {_quoted([table])}")
+            self.select(f"DROP TABLE {_quote_names([table])}")
         for kind, table in TABLES.items():
-            self.select(f"CREATE TABLE {table} ({_quoted(kind._fields)})")
+            self.select(f"CREATE TABLE {table} ({_quote_names(kind._fields)})")
         self.select("CREATE UNIQUE INDEX steps_in_order ON steps (step)")
         self.select(f"PRAGMA user_version = {FORMAT_VERSION}")
         self.version = FORMAT_VERSION
@@ -120,7 +120,7 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
                 f"{path} is damaged: it is empty. Restore it from a backup, or delete it to start "
                 "afresh."
             )
-        stack.enter_context(_explained(path))
+        stack.enter_context(_explain_errors(path))
         address = f"{file.resolve().as_uri()}?mode=rw".replace(
             "file://", "file:////", _is_unc(file)
         )
@@ -134,13 +134,13 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
             database.execute(f"PRAGMA application_id = {_APPLICATION}")
         opened = Transaction(database, path)
         if is_new:
-            opened.start_afresh()
+            opened.reset_tables()
         yield opened
         database.execute("COMMIT")
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
@@ -176,7 +176,7 @@ def _is_unc(file: Path) -> bool:
     return file.resolve().drive.startswith("\\\\")
 
 
-def _quoted(names: Sequence[str]) -> str:
+def _quote_names(names: Sequence[str]) -> str:
     return ", ".join('"{}"'.format(name.replace('"', '""')) for name in names)
 
 

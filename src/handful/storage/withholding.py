@@ -10,11 +10,11 @@ from handful.core.model import Cascade, Model, Predictor
 
 def without_examples(saved: Predictor) -> Predictor:
     if isinstance(saved, Cascade):
-        return replace(saved, first=_withheld(saved.first), last=_withheld(saved.last))
-    return _withheld(saved)
+        return replace(saved, first=_drop_examples(saved.first), last=_drop_examples(saved.last))
+    return _drop_examples(saved)
 
 
-def _withheld(model: Model) -> Model:
+def _drop_examples(model: Model) -> Model:
     """The vectors of single texts go too, since much of a text can be read back from one."""
     if model.head.scorer.kind == "episodic":
         raise HandfulError(

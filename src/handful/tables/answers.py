@@ -10,7 +10,7 @@ from typing import Any
 from handful.core.errors import listed
 from handful.core.labels import Label
 from handful.core.notices import note
-from handful.tables.formats.delimited import unguarded
+from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.label_cells import label_keys
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES, is_our_header, name_key
 from handful.tables.sheet import Sheet
@@ -76,7 +76,9 @@ def with_answers(
 
     def rows() -> Iterator[Row]:
         for row, answers in cells:
-            own = [unguarded(c) if guarded and isinstance(c, str) else c for c in row.cells]
+            own = [
+                strip_formula_guard(c) if guarded and isinstance(c, str) else c for c in row.cells
+            ]
             own += [None] * (len(columns) - len(own))
             for place, answer in zip_longest([*places, *stale], answers):
                 own[place] = answer
@@ -110,8 +112,10 @@ def free_name(name: str, taken: Sequence[str]) -> str:
 
 
 def earlier_answers(table: Table) -> dict[str, Places]:
-    """By their stems. Names alone prove nothing: all three must be there, with our words in
-    `source`."""
+    """Find the columns of earlier runs, by their stems.
+
+    Names alone prove nothing: all three must be there, with our words in `source`.
+    """
     places: Places = {}
     for at, column in sorted(enumerate(table.columns), key=lambda pair: len(pair[1])):
         places[re.sub(f"^({_PREFIX})+", "", column)] = at  # the most prefixed is ours
@@ -131,9 +135,15 @@ def earlier_answers(table: Table) -> dict[str, Places]:
     return found
 
 
+def answer_places(table: Table, name: str | None = None) -> set[int]:
+    """The places of an earlier run's columns: all of them, or those with this plain `name`."""
+    pairs = (pair for own in earlier_answers(table).values() for pair in own.items())
+    return {place for own, place in pairs if name in (None, own)}
+
+
 def has_given_rows(table: Table) -> bool:
     """Whether it is an output of ours in which a person's labels stand."""
-    places = [columns["source"] for columns in earlier_answers(table).values()]
+    places = answer_places(table, "source")
     return any(row.cells[at] == "given" for at in places for row in table.rows)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from handful.core.audit import Audit
-from handful.tables.answers import earlier_answers, free_name
+from handful.tables.answers import answer_places, free_name
 from handful.tables.names import name_key
 from handful.tables.table import Row, Table, cell_text
 
@@ -32,7 +32,7 @@ def audit_in(table: Table) -> Audit:
 
 
 def audit_places(table: Table) -> set[int]:
-    """Of its columns."""
+    """The places of the audit's columns."""
     return {place for name in _MARKS if (place := _column(table, name)[0]) is not None}
 
 
@@ -55,7 +55,7 @@ def with_audit(table: Table, audit: Audit, waiting: Collection[int]) -> Table:
             name = free_name(name, table.columns) if place is None else table.columns[place]
             table = table.with_column(len(table.columns) if place is None else place, name, cell)
     hidden = {numbers[row] for row in waiting}
-    for place in (at for own in earlier_answers(table).values() for at in own.values()):
+    for place in answer_places(table):
         table = table.with_column(place, table.columns[place], partial(_unless, hidden, place))
     return replace(table, rows=[*table.rows])
 
@@ -63,7 +63,7 @@ def with_audit(table: Table, audit: Audit, waiting: Collection[int]) -> Table:
 def _unstated_frame(table: Table, sample: tuple[int, ...], before: tuple[int, ...]) -> list[int]:
     """Without its column, new rows are told by having no prediction, or by lying at one end."""
     marked, strata = {*sample, *before}, [1] * table.size
-    if sources := [places["source"] for places in earlier_answers(table).values()]:
+    if sources := answer_places(table, "source"):
         answered = (any(cell_text(row.cells[at]) for at in sources) for row in table.rows)
         strata = [int(has_one or at in marked) for at, has_one in enumerate(answered)]
     first, last = min(sample), max(sample)

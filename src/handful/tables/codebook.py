@@ -39,7 +39,7 @@ Line = tuple[Label | None, Label | None, str]  # a code, a name and a descriptio
 
 
 def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]) -> list[Entry]:
-    """Its names may stand under the heading of one of the sheet's `label_columns`."""
+    """Read a codebook, whose names may be headed like one of the sheet's `label_columns`."""
     hints = Hints(encoding=encoding, columns=[*label_columns, *_HEADINGS])
     with suppress_notices():
         table = read_table(path, replace(hints, sheet=_codebook_sheet(path, hints)))

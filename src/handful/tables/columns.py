@@ -47,7 +47,9 @@ def text_columns(
     if list(table.columns) == ["text"] and not any(matches(table, name) for name in named):
         return ("text",)
     if named or (remembered and all(matches(table, name) for name in remembered)):
-        found = (column for name in named or remembered for column in _required(table, name, flag))
+        found = (
+            column for name in named or remembered for column in _require_column(table, name, flag)
+        )
         return tuple(dict.fromkeys(found))
     if len(remembered) > 1:
         raise HandfulError(
@@ -63,7 +65,9 @@ def text_columns(
     if _lacks_texts(table) and len(prose := _prose_columns(table)) == 1:
         note(f'Using the column "{prose[0]}" of {table.name} as the text.')
         return (prose[0],)
-    return tuple(dict.fromkeys(_required(table, inferred(table, TEXT_NAMES, flag), flag)))
+    return tuple(
+        dict.fromkeys(_require_column(table, _infer_column(table, TEXT_NAMES, flag), flag))
+    )
 
 
 def _lacks_texts(table: Table) -> bool:
@@ -88,7 +92,7 @@ def _prose_columns(table: Table) -> list[str]:
 
 
 def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[int]:
-    """With several labels a row, every column of each name."""
+    """Find the label column or, with several labels a row, every column of each name."""
     flag = option("label_column")
     if len(named) > 1 and not multi_label:
         raise HandfulError(
@@ -97,12 +101,12 @@ def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[
         )
     if not named and table.columns and not has_labels(table):
         raise HandfulError(
-            f'{table.name} has no column "label" (found: {_found(table)}). Add one and label a few '
-            f"rows, or name yours with {flag}. If those are not headings, give "
+            f'{table.name} has no column "label" (found: {_list_columns(table)}). Add one and '
+            f"label a few rows, or name yours with {flag}. If those are not headings, give "
             f"{option('header_row')} with the header's row, or 0 for none."
         )
-    names = named or [inferred(table, LABEL_NAMES, flag), *_candidates(table, LABEL_NAMES)]
-    found = {column for name in names for column in _required(table, name, flag)}
+    names = named or [_infer_column(table, LABEL_NAMES, flag), *_candidates(table, LABEL_NAMES)]
+    found = {column for name in names for column in _require_column(table, name, flag)}
     places = [at for at, column in enumerate(table.columns) if column in found]
     if len(places) > 1 and not multi_label:
         raise HandfulError(
@@ -125,7 +129,7 @@ def matches(table: Table, name: str) -> list[str]:
     return exact or [column for column in table.columns if name_key(column) == key]
 
 
-def inferred(table: Table, tiers: Tiers, flag: str) -> str:
+def _infer_column(table: Table, tiers: Tiers, flag: str) -> str:
     (usual,) = tiers[0]
     name, *rivals = dict.fromkeys(_candidates(table, tiers) or [usual])
     if any(name_key(rival) != name_key(name) for rival in rivals):
@@ -158,16 +162,16 @@ def _first_tier(names: Sequence[str], tiers: Tiers) -> list[str]:
     return next(filter(None, ([n for n, key in pairs if key in tier] for tier in tiers)), [])
 
 
-def _required(table: Table, name: str, flag: str) -> list[str]:
+def _require_column(table: Table, name: str, flag: str) -> list[str]:
     if not table.columns:
         raise HandfulError(f"{table.name} is empty. It needs at least one row.")
     if not (found := matches(table, name)):
         raise HandfulError(
-            f'{table.name} has no column "{name}" (found: {_found(table)}). Name it with {flag} '
-            f"or, if those are not headings, give {option('header_row')}."
+            f'{table.name} has no column "{name}" (found: {_list_columns(table)}). Name it with '
+            f"{flag} or, if those are not headings, give {option('header_row')}."
         )
     return found
 
 
-def _found(table: Table) -> str:
+def _list_columns(table: Table) -> str:
     return listed([*table.columns, *nested_paths(table)], 20)

@@ -64,12 +64,12 @@ def find_corrections(sheet: Sheet, label_columns: Sequence[str]) -> dict[str, di
     for stem, places in earlier_answers(sheet.table).items():
         names = {*map(name_key, [stem] if stem else label_columns)} or {*chain(*LABEL_NAMES)}
         own = [at for at, column in enumerate(sheet.table.columns) if name_key(column) in names]
-        if typed := _typed(sheet, places, own):
+        if typed := _typed_predictions(sheet, places, own):
             found[sheet.table.columns[places["prediction"]]] = typed
     return found
 
 
-def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[int, str]:
+def _typed_predictions(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[int, str]:
     """By row number. Where the label column was typed in as well, that holds."""
     typed: dict[int, str] = {}
     numbers, found, cells = array("Q"), array("Q"), list[Any]()
@@ -89,10 +89,10 @@ def _typed(sheet: Sheet, places: Places, label_places: Sequence[int]) -> dict[in
         found.extend(_hashes(sheet.text_of(row), cell, figure, source))
         numbers.append(row.number)
         cells.append(cell)
-    return typed | {numbers[at]: cell_text(cells[at]) for at in _changed(found)}
+    return typed | {numbers[at]: cell_text(cells[at]) for at in _changed_places(found)}
 
 
-def _changed(hashes: "array[int]") -> list[int]:
+def _changed_places(hashes: "array[int]") -> list[int]:
     """The places of the rows that we wrote, but never with this prediction."""
     rows, labels = np.array(hashes, np.uint64).reshape(-1, 2).T
     known, same = np.zeros((2, len(rows)), bool)

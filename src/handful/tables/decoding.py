@@ -36,7 +36,7 @@ class Text:
     def of(cls, source: Source, encoding: str | None) -> "Text":
         """A byte-order mark says more than the user can, since one option covers every file."""
         if encoding and not source.head.startswith(_MARKS):
-            return cls(source, _known(encoding))
+            return cls(source, _require_known(encoding))
         sample = _telling_bytes(source)
         how: dict[str, Any] = {"include_encodings": _ENCODINGS, "max_bytes": len(sample) + 1}
         found = chardet.detect(sample, no_match_encoding="utf-8", **how)["encoding"] or "utf-8"
@@ -79,7 +79,7 @@ class Text:
                 raise HandfulError(f"{name} is not whole {self.encoding} text. {_FIX}.") from error
 
 
-def _known(encoding: str) -> str:
+def _require_known(encoding: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError) as error:

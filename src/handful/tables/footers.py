@@ -30,7 +30,7 @@ def footer_of(header: Row, first_rows: Sequence[Row], last_rows: Sequence[Row]) 
 def _remarks(header: Row, first_rows: Sequence[Row], last_rows: Sequence[Row]) -> list[Row]:
     """Rows of one cell after an empty line, unless they could be texts that lack a label."""
     start = len(last_rows)
-    while start > 1 and [*_filled(last_rows[start - 1])] == [0]:
+    while start > 1 and [*_filled_cells(last_rows[start - 1])] == [0]:
         start -= 1
     gaps = range(start, len(last_rows))
     start = next((at for at in gaps if last_rows[at].number > last_rows[at - 1].number + 1), 0)
@@ -39,23 +39,25 @@ def _remarks(header: Row, first_rows: Sequence[Row], last_rows: Sequence[Row]) -
         return []
     lengths = Counter[int]()
     for row in data:
-        lengths.update({at: len(text) for at, text in _filled(row).items()})
+        lengths.update({at: len(text) for at, text in _filled_cells(row).items()})
     is_far = last_rows[start].number > last_rows[start - 1].number + 2
-    is_telling = any(_REMARK.search(_filled(row)[0]) for row in last_rows[start:])
+    is_telling = any(_REMARK.search(_filled_cells(row)[0]) for row in last_rows[start:])
     if lengths.most_common(1)[0][0] == 0 and not (is_far or is_telling):
         return []
-    always = set.intersection(*({*_filled(row)} for row in data)) - {0}
+    always = set.intersection(*({*_filled_cells(row)} for row in data)) - {0}
     labels = {at for at, cell in enumerate(header.cells) if name_key(cell) in chain(*LABEL_NAMES)}
     return [*last_rows[start:]] if always - labels else []
 
 
 def _is_total(row: Row) -> bool:
     cells = [
-        part for text in _filled(row).values() for part in _COUNT.sub(r"\n0", text).split("\n")
+        part
+        for text in _filled_cells(row).values()
+        for part in _COUNT.sub(r"\n0", text).split("\n")
     ]
     words = [text for text in cells if not _FIGURE.fullmatch(text)]
     return len(cells) > len(words) == 1 and bool(_TOTAL.fullmatch(words[0].rstrip(": ")))
 
 
-def _filled(row: Row) -> dict[int, str]:
+def _filled_cells(row: Row) -> dict[int, str]:
     return {at: text for at, cell in enumerate(row.cells) if (text := cell_text(cell).strip())}

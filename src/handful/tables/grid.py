@@ -34,11 +34,11 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
     # Unless most rows end in spare separators, one that does has had its cells shifted.
     spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
     even = 2 * sum(spare) <= len(spare)
-    width, seen = _used(header) if header else 0, 0
+    width, seen = _used_width(header) if header else 0, 0
     tail: deque[tuple[Row, int]] = deque(maxlen=FOOTER_ROWS + 2)  # with the rows up to each
     for row in grid:
         seen += row.number >= first and bool(row.cells)
-        if row.number >= first and (used := _used(row)):
+        if row.number >= first and (used := _used_width(row)):
             if header and separator and max(used, len(row.cells) * even) > len(header.cells):
                 raise HandfulError(
                     f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
@@ -73,7 +73,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
     if header:
         columns = [*map(cell_text, header.cells[:width]), *[""] * (width - len(header.cells))]
     else:
-        columns = _invented(name, list(islice(rows(), SAMPLE_ROWS)), width)
+        columns = _invent_columns(name, list(islice(rows(), SAMPLE_ROWS)), width)
     size = max(0, last - first + 1) if width == 1 else size
     more = [row.cells[:width] for row in subheadings]
     return Table(
@@ -90,7 +90,7 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
 
 def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
-    return list(islice(filter(_filled, grid), SAMPLE_ROWS + (hints.header_row or 0)))
+    return list(islice(filter(_filled_cells, grid), SAMPLE_ROWS + (hints.header_row or 0)))
 
 
 def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
@@ -102,7 +102,7 @@ def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
     def is_heading(row: Row) -> bool:
         pairs = zip(row.cells, header.cells, strict=False)
         echoes = sum(bool(own) and squeezed(cell) == squeezed(own) for cell, own in pairs)
-        return echoes > 1 or any(map(_SURVEY_HEADING.fullmatch, _filled(row)))
+        return echoes > 1 or any(map(_SURVEY_HEADING.fullmatch, _filled_cells(row)))
 
     below = [row for row in sample if header.number < row.number <= header.number + 2]
     return below[: max((at for at, row in enumerate(below, 1) if is_heading(row)), default=0)]
@@ -113,7 +113,7 @@ def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
     keys, usual = header_keys(hints.columns), _usual_width(sample)
     best, most, widest = None, 0, 0
     for at, row in enumerate(sample[:_TITLE_ROWS]):
-        count = len(_filled(row))
+        count = len(_filled_cells(row))
         places = [place for place, cell in enumerate(row.cells) if name_key(cell) in keys]
         if len(places) < min(2, count) or at > 0:
             # "review" is a label, not a heading, if other rows have it there too.
@@ -134,7 +134,7 @@ def _recurs(cell: Any, place: int, below: Sequence[Sequence[Any]], first_row: bo
 
 def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None, int]:
     """The header, if there is one, and the number of the first row of data."""
-    if is_our_header(_filled(sample[0])):  # our output, whatever its input was like
+    if is_our_header(_filled_cells(sample[0])):  # our output, whatever its input was like
         return sample[0], sample[0].number + 1
     if hints.header_row == 0:
         return None, sample[0].number
@@ -148,7 +148,7 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
         header = named_header(sample, hints)
     if header is None:
         usual = _usual_width(sample)
-        full = [row for row in sample[:_TITLE_ROWS] if len(_filled(row)) >= min(2, usual)]
+        full = [row for row in sample[:_TITLE_ROWS] if len(_filled_cells(row)) >= min(2, usual)]
         header = (full or sample)[0]
         if _is_data(header, [row for row in sample if row.number > header.number]):
             return None, sample[0].number
@@ -170,10 +170,10 @@ def _is_data(first: Row, others: Sequence[Row]) -> bool:
     if unlike:
         return False
     # A heading is short. So may a survey's question be, but it ends in a question mark.
-    return any(len(text.split()) > 3 and not text.endswith("?") for text in _filled(first))
+    return any(len(text.split()) > 3 and not text.endswith("?") for text in _filled_cells(first))
 
 
-def _invented(name: str, rows: Sequence[Row], width: int) -> list[str]:
+def _invent_columns(name: str, rows: Sequence[Row], width: int) -> list[str]:
     columns = [f"column {place + 1}" for place in range(width)]
     values = [[text for row in rows if (text := cell_text(row.cells[at]))] for at in range(width)]
     longest = max(range(width), key=lambda at: sum(map(len, set(values[at]))))
@@ -194,13 +194,13 @@ def _invented(name: str, rows: Sequence[Row], width: int) -> list[str]:
 
 
 def _usual_width(sample: Sequence[Row]) -> int:
-    return max(len(_filled(row)) for row in sample)
+    return max(len(_filled_cells(row)) for row in sample)
 
 
-def _filled(row: Row) -> list[str]:
+def _filled_cells(row: Row) -> list[str]:
     return [text for cell in row.cells if (text := cell_text(cell).strip())]
 
 
-def _used(row: Row) -> int:
+def _used_width(row: Row) -> int:
     """The width without the empty cells at the end."""
     return next((at for at in range(len(row.cells), 0, -1) if row.cells[at - 1] != ""), 0)

@@ -9,7 +9,7 @@ from typing import Any
 
 from handful.core.labels import Answer, Label, each_label, is_missing
 from handful.core.spelling import spelling_key, trimmed
-from handful.tables.formats.delimited import unguarded
+from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.table import ABSENT, ERROR_VALUES, cell_text
 
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
@@ -21,7 +21,7 @@ _LONGEST_LIST = 100_000  # characters
 def cell_value(cell: Any) -> Any:
     """None for an empty cell, and for a formula's error."""
     if isinstance(cell, str):
-        return None if cell in ERROR_VALUES else trimmed(unguarded(cell)) or None
+        return None if cell in ERROR_VALUES else trimmed(strip_formula_guard(cell)) or None
     if cell is ABSENT or is_missing(cell):
         return None
     return cell if isinstance(cell, Label | list | dict) else cell_text(cell)
@@ -33,7 +33,7 @@ def are_indicators(rows: Sequence[Sequence[Any]]) -> bool:
     return bool(marks) and len(rows[0]) > 1 and marks <= _YES | _NO
 
 
-def indicated(names: Sequence[str], cells: Sequence[Any]) -> Answer:
+def read_indicators(names: Sequence[str], cells: Sequence[Any]) -> Answer:
     if all(cell is None for cell in cells):
         return None
     return tuple(n for n, cell in zip(names, cells, strict=True) if str(cell).casefold() in _YES)
@@ -45,9 +45,9 @@ def labels_with_separators(labels: Sequence[str]) -> str:
     return "".join(f"\\s*{re.escape(name)}\\s*(?![^;|,\n])|" for name in names)
 
 
-def listed_labels(cells: Sequence[Any], multi_label: bool, whole: str = "") -> Any:
+def parse_labels(cells: Sequence[Any], multi_label: bool, whole: str = "") -> Any:
     """What a row's cells hold, as one value or a list. Lists may be written out, or separated."""
-    values = [_unpacked(cell, multi_label, whole) for cell in cells if cell is not None]
+    values = [_unpack_cell(cell, multi_label, whole) for cell in cells if cell is not None]
     if len(values) < 2:
         return values[0] if values else None
     return [label for value in values for label in (value if isinstance(value, list) else [value])]
@@ -66,12 +66,12 @@ def split_at_hashes(answers: Sequence[Answer]) -> list[Answer]:
 
 def label_keys(cell: Any) -> set[str]:
     """For comparing cells: equal for the same labels, however they are written."""
-    parts = listed_labels([cell_value(cell)], multi_label=True)
+    parts = parse_labels([cell_value(cell)], multi_label=True)
     parts = parts if isinstance(parts, list) else [parts]
     return {spelling_key(cell_text(part)).removesuffix(".0") for part in parts} - {""}
 
 
-def _unpacked(cell: Any, multi_label: bool, whole: str) -> Any:
+def _unpack_cell(cell: Any, multi_label: bool, whole: str) -> Any:
     if isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}") and len(cell) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             parsed = json.loads(cell) if '"' in cell[:3] else literal_eval(cell)

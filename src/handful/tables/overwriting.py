@@ -49,11 +49,13 @@ def lost_work(
             there = Reader(remembered=kept[0].text_columns).texts(path)
         except HandfulError:
             there = _with_any_text(path, named)
-    every = bool(_noted(path))  # in a file of ours that someone saved, any column may have changed
-    typed = _typed(there, named, every) if there else set()
+    every = bool(
+        _read_note(path)
+    )  # in a file of ours that someone saved, any column may have changed
+    typed = _typed_cells(there, named, every) if there else set()
     typed |= _corrections(there, named) if there else set()
     for sheet in kept if typed else ():
-        typed -= _typed(sheet, named, every=True)
+        typed -= _typed_cells(sheet, named, every=True)
     if texts := {text for text, _ in typed} - {" ".join(text.split()) for text in taught}:
         return f"labels or notes for {counted(len(texts), 'row')}, such as {quoted(min(texts))}"
     for sheet in kept:  # they may now hold the only copy
@@ -62,12 +64,12 @@ def lost_work(
 
 
 def is_as_written(path: Path) -> bool:
-    return _noted(path).partition("\n")[0] == stamp_of(path)
+    return _read_note(path).partition("\n")[0] == stamp_of(path)
 
 
 def note_written(path: Path, is_copy: bool) -> None:
     """Remember that we wrote this file, which may be replaced if it `is_copy` of another."""
-    if is_copy or _noted(path):
+    if is_copy or _read_note(path):
         _write_note(path, stamp_of(path) if is_copy else _CHANGED)
 
 
@@ -94,7 +96,7 @@ def _write_note(path: Path, content: str) -> None:
         _note_of(path).write_text(content)
 
 
-def _noted(path: Path) -> str:
+def _read_note(path: Path) -> str:
     with suppress(OSError, ValueError):
         return _note_of(path).read_text()
     return ""
@@ -127,7 +129,7 @@ def _corrections(sheet: Sheet, named: Sequence[str]) -> set[tuple[str, str]]:
     }
 
 
-def _typed(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, str]]:
+def _typed_cells(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, str]]:
     """Each text with each of its labels or, with `every`, with whatever else is not ours."""
     table = with_nested(sheet.table, sheet.text_columns, ())
     earlier = earlier_answers(table)

@@ -13,7 +13,7 @@ from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.notices import note, warn
 from handful.core.spelling import spelling_key
 from handful.tables.dates import Date, read_dates
-from handful.tables.formats.delimited import unguarded
+from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.table import cell_text
 
 _PERIODS: dict[str, Callable[[date], str]] = {
@@ -102,7 +102,7 @@ def group_cells(
 
 
 def cell_texts(cells: Iterable[Any]) -> list[str]:
-    return [unguarded(cell_text(cell)).strip() for cell in cells]
+    return [strip_formula_guard(cell_text(cell)).strip() for cell in cells]
 
 
 def group_texts(name: str, texts: Sequence[str]) -> Column:

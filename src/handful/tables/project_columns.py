@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from handful.tables.answers import earlier_answers
+from handful.tables.answers import answer_places
 from handful.tables.audit_columns import audit_places
 from handful.tables.names import BATCH, DISPUTED, EARLIER, ROW, TEACHER
 from handful.tables.table import Table, cell_text
@@ -44,6 +44,5 @@ def project_places(table: Table) -> set[int]:
 
 
 def our_places(table: Table) -> set[int]:
-    """Of every column that Handful wrote."""
-    answers = {at for own in earlier_answers(table).values() for at in own.values()}
-    return answers | audit_places(table) | project_places(table)
+    """The places of all columns that Handful wrote."""
+    return answer_places(table) | audit_places(table) | project_places(table)

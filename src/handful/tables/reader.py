@@ -20,7 +20,7 @@ from handful.core.labels import (
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
 from handful.core.spelling import code_key, spelling_key, tidied
-from handful.tables.answers import earlier_answers
+from handful.tables.answers import answer_places
 from handful.tables.codebook import read_codebook
 from handful.tables.columns import (
     has_labels,
@@ -34,14 +34,14 @@ from handful.tables.files import read_table
 from handful.tables.label_cells import (
     are_indicators,
     cell_value,
-    indicated,
     label_keys,
     labels_with_separators,
-    listed_labels,
+    parse_labels,
+    read_indicators,
     split_at_hashes,
 )
 from handful.tables.nested import with_path
-from handful.tables.sheet import Sheet, located
+from handful.tables.sheet import Sheet, errors_at_row
 from handful.tables.table import Hints, Row, Table, cell_text
 
 
@@ -69,7 +69,7 @@ class Reader:
         return replace(self, remembered=sheet.text_columns)
 
     def texts(self, path: Path) -> Sheet:
-        """Any labels in the file are not read."""
+        """Read a file for its texts alone."""
         return self.texts_in(self.table(path))
 
     def table(self, path: Path) -> Table:
@@ -96,7 +96,7 @@ class Reader:
         return [reader.with_labels(sheet) for reader in readers]
 
     def with_labels(self, sheet: Sheet, optional: bool = False) -> Sheet:
-        """With `optional`, a sheet that has no column of labels is read as all unlabelled."""
+        """Read a sheet's labels. With `optional`, one that has no such column is unlabelled."""
         table, named = (
             with_nested(sheet.table, sheet.text_columns, self.label_columns),
             self.label_columns,
@@ -106,7 +106,7 @@ class Reader:
         if optional and not (any(matches(table, n) for n in named) if named else has_labels(table)):
             return replace(sheet, labels=[None] * table.size)
         places = label_places(table, named, self.multi_label)
-        ours = {at for columns in earlier_answers(table).values() for at in columns.values()}
+        ours = answer_places(table)
         for at in places:
             if table.columns[at] in sheet.text_columns:
                 raise HandfulError(f'"{table.columns[at]}" cannot be both the text and the label.')
@@ -115,7 +115,7 @@ class Reader:
                     f'"{table.columns[at]}" in {table.name} holds predictions, and only a '
                     "person's labels teach. Name the column that you typed in."
                 )
-        return self._answered(Sheet(table, sheet.text_columns, (), places))
+        return self._read_answers(Sheet(table, sheet.text_columns, (), places))
 
     def finds_several(self, sheet: Sheet) -> bool:
         """Whether some row seems to have several labels. A comma alone does not show it."""
@@ -146,7 +146,7 @@ class Reader:
         whole = [y for code in codebook.live if isinstance(y := code.label, str)]
         return replace(self, codes={**self.codes, **codebook.aliases}, whole=whole)
 
-    def _answered(self, sheet: Sheet) -> Sheet:
+    def _read_answers(self, sheet: Sheet) -> Sheet:
         table, rows = sheet.table, {}
         for row in table.rows:
             cells = [cell_value(row.cells[at]) for at in sheet.label_places]
@@ -162,18 +162,18 @@ class Reader:
             rows |= dict.fromkeys(refused, [None] * len(sheet.label_places))
         if len({*sheet.label_columns}) > 1 and are_indicators([*rows.values()]):
             note(f"Reading {listed(sheet.label_columns)} as a yes or no for each of those labels.")
-            marks = [indicated(sheet.label_columns, cells) for cells in rows.values()]
+            marks = [read_indicators(sheet.label_columns, cells) for cells in rows.values()]
             return replace(sheet, labels=marks, indicators=True)
         whole = labels_with_separators([*self.whole, *self.codes])
-        values = {at: listed_labels(cells, self.multi_label, whole) for at, cells in rows.items()}
+        values = {at: parse_labels(cells, self.multi_label, whole) for at, cells in rows.items()}
         require_no_indicators(values.values())
         answers: list[Answer] = []
         for number, value in values.items():
-            with located(table, number):
+            with errors_at_row(table, number):
                 answers.append(as_answer(value, self.multi_label))
         answers = split_at_hashes(answers) if self.multi_label else answers
         answers = self._with_parents(table, self._without_ignored(table, answers))
-        answers = self._decoded(table, answers)
+        answers = self._decode_codes(table, answers)
         sheet = replace(
             sheet, labels=tidied(answers, table.typed and not (self.codes or self.parent_column))
         )
@@ -195,7 +195,7 @@ class Reader:
 
         return [*map(joined, table.rows, answers)]
 
-    def _decoded(self, table: Table, answers: list[Answer]) -> list[Answer]:
+    def _decode_codes(self, table: Table, answers: list[Answer]) -> list[Answer]:
         keys = {y: code_key(y) for answer in answers for y in each_label(answer) if self.codes}
         names = {*map(spelling_key, self.codes.values())}
         keys = {label: key for label, key in keys.items() if spelling_key(label) not in names}

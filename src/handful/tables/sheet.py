@@ -13,7 +13,7 @@ from handful.core.errors import HandfulError
 from handful.core.labels import Answer, each_label
 from handful.core.limits import CELL_CHARACTERS
 from handful.tables.columns import matches
-from handful.tables.formats.delimited import unguarded
+from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.label_cells import cell_value
 from handful.tables.names import name_key
 from handful.tables.table import ERROR_VALUES, Joined, Row, Table, cell_text
@@ -75,9 +75,9 @@ class Sheet:
 
     def text_of(self, row: Row) -> str:
         places, ends = self._places
-        parts = [unguarded(cell_text(row.cells[at])) for at in places]
+        parts = [strip_formula_guard(cell_text(row.cells[at])) for at in places]
         if ends or max(map(len, parts), default=0) > CELL_CHARACTERS:
-            with located(self.table, row.number):
+            with errors_at_row(self.table, row.number):
                 if max(map(len, parts)) > CELL_CHARACTERS:
                     raise HandfulError(
                         f"the text has over {CELL_CHARACTERS:,} characters. Shorten it."
@@ -125,7 +125,7 @@ def joined(parts: Iterable[str]) -> str:
 
 
 @contextmanager
-def located(table: Table, number: int) -> Iterator[None]:
+def errors_at_row(table: Table, number: int) -> Iterator[None]:
     try:
         yield
     except HandfulError as error:

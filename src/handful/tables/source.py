@@ -26,7 +26,7 @@ class Source:
         self.name = "standard input" if piped else str(path)
         self.extension = Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
         self._path = path
-        with reading_errors(self.name):
+        with explain_read_errors(self.name):
             if piped:
                 self._copy(sys.stdin.buffer)
             elif not path.is_file():
@@ -47,7 +47,7 @@ class Source:
         if self.is_small:
             yield io.BytesIO(self.head)
             return
-        with reading_errors(self.name), self._path.open("rb") as stream:
+        with explain_read_errors(self.name), self._path.open("rb") as stream:
             # Answers are matched to rows by their order, so every pass must see the same rows.
             if self._stamp != stamp_of(self._path):
                 raise HandfulError(
@@ -79,7 +79,7 @@ def stamp_of(path: Path) -> str:
 
 
 @contextmanager
-def reading_errors(name: str) -> Iterator[None]:
+def explain_read_errors(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:

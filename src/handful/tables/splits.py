@@ -101,7 +101,7 @@ class Columns:
                 f"{quoted(name)} holds only the labels that people typed, and not the model's. "
                 "Figures for its values say little of the other rows."
             )
-        columns = self._grouped([*dict.fromkeys(by)], per, day_first, usual)
+        columns = self._group_columns([*dict.fromkeys(by)], per, day_first, usual)
         filters = tuple(self._filter(name, values, day_first) for name, values in where.items())
         split = Split(columns, filters, np.ones(self.table.size), None)
         if filters and not split.kept.any():
@@ -144,7 +144,7 @@ class Columns:
                 continue
             try:
                 with suppress_notices():
-                    (column,) = self._grouped([name], None, day_first, FOR_FINDINGS)
+                    (column,) = self._group_columns([name], None, day_first, FOR_FINDINGS)
             except HandfulError as error:
                 warn(f"{quoted(name)} is not compared. {error.message}")
                 continue
@@ -159,7 +159,7 @@ class Columns:
             if is_worth:
                 yield column
 
-    def _grouped(
+    def _group_columns(
         self, names: Sequence[str], per: str | None, day_first: bool | None, usual: UsualPeriods
     ) -> tuple[Column, ...]:
         """Among several columns, the period is for those that hold dates."""

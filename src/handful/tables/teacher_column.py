@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from handful.core.embedded import text_key
 from handful.core.labels import Answer, Label, each_label
-from handful.tables.label_cells import cell_value, labels_with_separators, listed_labels
+from handful.tables.label_cells import cell_value, labels_with_separators, parse_labels
 from handful.tables.names import TEACHER
 from handful.tables.table import Joined, Row, Table, cell_text
 
@@ -50,7 +50,7 @@ def hints_in(
         elif cell is None:
             return None
         else:
-            found = [text] if text in labels else listed_labels([cell], True, whole)
+            found = [text] if text in labels else parse_labels([cell], True, whole)
             names = [*map(cell_text, found if isinstance(found, list) else [found])]
         return tuple(known[name] for name in names) if known.keys() >= {*names} else None
 

@@ -63,7 +63,7 @@ def write_table(
     exact: bool = False,
     last_check: Callable[[], None] = lambda: None,
 ) -> None:
-    """The rows are read once. `exact` leaves out what is added for spreadsheets."""
+    """Write a table, reading its rows once. `exact` leaves out the aids for spreadsheets."""
     with replacing_file(path) as draft:
         if is_given_back(table, format_name):
             write_into_workbook(table, table.origin, draft, format_name == "xlsm")

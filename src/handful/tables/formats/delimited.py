@@ -32,7 +32,7 @@ class _Dialect(NamedTuple):
 
 
 def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
-    separators = _named(hints.separator) or _declared(text) or separators
+    separators = _named_separator(hints.separator) or _declared_separator(text) or separators
     dialects = [_Dialect(separator) for separator in separators]
     dialects += [_Dialect(each, "'") for each in separators if _has_single_quotes(text, each)]
     dialect = max(dialects, key=lambda each: _fit(*_sample(text, each), hints))
@@ -51,7 +51,9 @@ def read_tsv(text: Text, hints: Hints) -> Table:
 
 def has_named_header(text: Text, hints: Hints) -> bool:
     samples = (_sample(text, _Dialect(separator))[0] for separator in _SEPARATORS)
-    return bool(_declared(text)) or any(rows and named_header(rows, hints) for rows in samples)
+    return bool(_declared_separator(text)) or any(
+        rows and named_header(rows, hints) for rows in samples
+    )
 
 
 def is_tabbed(text: Text) -> bool:
@@ -75,14 +77,14 @@ def _table(text: Text, dialect: _Dialect, hints: Hints) -> Table:
     return replace(table, decimal_comma=has_commas)
 
 
-def _named(separator: str | None) -> str | None:
+def _named_separator(separator: str | None) -> str | None:
     separator = "\t" if separator in ("tab", "\\t") else separator
     if separator is not None and (len(separator) != 1 or separator in "\"'\r\n"):
         raise HandfulError(f'The separator is "{separator}". Give one character, or tab.')
     return separator
 
 
-def _declared(text: Text) -> str | None:
+def _declared_separator(text: Text) -> str | None:
     match = _DECLARED.fullmatch(next(text.lines(), ""))
     return match[1] if match else None
 
@@ -115,7 +117,7 @@ def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float,
 
 def _grid(text: Text, dialect: _Dialect) -> Iterator[Row]:
     reader = csv.reader(
-        islice(text.lines(), bool(_declared(text)), None),
+        islice(text.lines(), bool(_declared_separator(text)), None),
         delimiter=dialect.separator,
         quotechar=dialect.quote,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
@@ -149,14 +151,14 @@ def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
         if table.decimal_comma:
             cells = [str(c).replace(".", ",") if isinstance(c, float) else c for c in cells]
         texts = map(cell_text, cells)
-        writer.writerow(texts if exact else map(_guarded, texts))
+        writer.writerow(texts if exact else map(_guard_formula, texts))
 
 
-def _guarded(text: str) -> str:
+def _guard_formula(text: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def unguarded(text: str) -> str:
+def strip_formula_guard(text: str) -> str:
     """Without that apostrophe, so that our own output teaches the same as its input did."""
-    return text[1:] if text.startswith("'") and _guarded(text[1:]) == text else text
+    return text[1:] if text.startswith("'") and _guard_formula(text[1:]) == text else text

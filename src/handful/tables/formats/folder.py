@@ -8,7 +8,7 @@ from handful.core.limits import CELL_CHARACTERS
 from handful.core.notices import note, warn
 from handful.tables.decoding import Text
 from handful.tables.formats.mail import message_text
-from handful.tables.source import Source, reading_errors
+from handful.tables.source import Source, explain_read_errors
 from handful.tables.table import Hints, Table
 
 _TEXT_EXTENSIONS = {"", ".txt", ".text", ".md", ".eml", ".html", ".htm"}
@@ -51,7 +51,7 @@ def read_folder(folder: Path, hints: Hints) -> Table:
 
 def files_in(folder: Path) -> list[Path]:
     """At any depth, without hidden files and the marks that programs leave, such as _SUCCESS."""
-    with reading_errors(str(folder)):
+    with explain_read_errors(str(folder)):
         paths = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     hidden = (".", "__", "_SUCCESS", "_committed", "_started", "_metadata", "_common", "_delta_")
     return [path for path in paths if not any(part.startswith(hidden) for part in path.parts)]

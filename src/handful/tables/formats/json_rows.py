@@ -39,13 +39,13 @@ def read_json(text: Text, hints: Hints) -> Table:
         def records() -> Iterator[tuple[int, Any]]:
             for number, line in enumerate(text.lines(), start=1):
                 if line.strip():
-                    yield number, _parsed(line, text.name, number)
+                    yield number, _parse(line, text.name, number)
 
         kept = list(records()) if text.source.is_small else None
         return _table(text.name, "line", records if kept is None else lambda: kept)
     require_modest(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
     with text.source.open() as stream:
-        content = _parsed(_decoded(stream.read(), text), text.name, 1)
+        content = _parse(_decode(stream.read(), text), text.name, 1)
     if isinstance(content, dict):
         content = _rows_in(content, text.name, hints)
     if not isinstance(content, list):
@@ -56,7 +56,7 @@ def read_json(text: Text, hints: Hints) -> Table:
     return _table(text.name, "row", lambda: enumerate(content, start=1))
 
 
-def _decoded(content: bytes, text: Text) -> str:
+def _decode(content: bytes, text: Text) -> str:
     try:
         return content.decode(text.encoding).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -112,7 +112,7 @@ def _split_rows(content: dict[str, Any]) -> list[Any]:
     return [dict(zip(columns, r, strict=False)) if isinstance(r, list) else r for r in rows]
 
 
-def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _merge_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A key that comes twice keeps both of its lists. Two other values would not both fit."""
     found = dict(pairs)
     if len(found) < len(pairs):
@@ -130,10 +130,10 @@ def _number(written: str) -> float | Decimal:
     return number if Decimal(repr(number)) == Decimal(written) else Decimal(written)
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_merged, parse_float=_number)
+_DECODER = json.JSONDecoder(object_pairs_hook=_merge_pairs, parse_float=_number)
 
 
-def _parsed(content: str, name: str, line: int) -> Any:
+def _parse(content: str, name: str, line: int) -> Any:
     if content.count("[") + content.count("{") > JSON_DEPTH:
         marks = (match[0] for match in _STRING_OR_BRACKET.finditer(content))
         if any(d > JSON_DEPTH for d in accumulate((m in "[{") - (m in "]}") for m in marks)):

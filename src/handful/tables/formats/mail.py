@@ -19,14 +19,14 @@ def message_text(source: Source) -> str:
         message = message_from_binary_file(stream, policy=policy.default)
     text = ""
     if body := message.get_body(("plain", "html")):
-        text = _decoded(body.get_payload(decode=True), body.get_content_charset())
+        text = _decode(body.get_payload(decode=True), body.get_content_charset())
         text = visible_text(text) if body.get_content_subtype() == "html" else text
     raw = next((value for name, value in message.raw_items() if name.lower() == "subject"), "")
-    subject = " ".join("".join(_decoded(*part) for part in decode_header(raw)).split())
+    subject = " ".join("".join(_decode(*part) for part in decode_header(raw)).split())
     return f"{subject}\n{text}".strip()
 
 
-def _decoded(content: Any, charset: str | None) -> str:
+def _decode(content: Any, charset: str | None) -> str:
     """As browsers read that name: mail in "gb2312" or "shift_jis" uses their supersets."""
     if isinstance(content, str):
         return content.encode(errors="surrogateescape").decode(errors="replace")

@@ -31,13 +31,13 @@ def read_parquet(source: Source, hints: Hints) -> Table:
     import pyarrow.parquet
 
     def batches() -> Iterator[Any]:
-        with source.open() as stream, _reading(source.name):
+        with source.open() as stream, _explain_errors(source.name):
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             yield from file.iter_batches(_BATCH, use_threads=False)
 
-    with source.open() as stream, _reading(source.name):
+    with source.open() as stream, _explain_errors(source.name):
         file = pyarrow.parquet.ParquetFile(stream)
-        _require_modest(source.name, source.size, file.metadata)
+        _check_size(source.name, source.size, file.metadata)
         return _table(source.name, file.schema_arrow, batches)
 
 
@@ -52,14 +52,14 @@ def read_parquet_folder(folder: Path) -> Table:
     import pyarrow.dataset
 
     files = [folder / file for file in files_in(folder)]
-    with _reading(str(folder)):
+    with _explain_errors(str(folder)):
         how = {"partitioning": "hive", "partition_base_dir": str(folder)}
         parts = pyarrow.dataset.dataset([*map(str, files)], **how)
         for file, part in zip(files, parts.get_fragments(), strict=True):
-            _require_modest(str(file), file.stat().st_size, part.metadata)
+            _check_size(str(file), file.stat().st_size, part.metadata)
 
     def batches() -> Iterator[Any]:
-        with _reading(str(folder)):
+        with _explain_errors(str(folder)):
             yield from parts.to_batches(batch_size=_BATCH, use_threads=False)
 
     return _table(str(folder), parts.schema, batches)
@@ -69,7 +69,7 @@ def _table(name: str, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tabl
     def rows() -> Iterator[Row]:
         numbers = count(1)
         for batch in batches():
-            with _reading(name):
+            with _explain_errors(name):
                 columns = [*map(_values, batch.columns)]
             yield from (Row(next(numbers), cells) for cells in zip(*columns, strict=True))
 
@@ -77,13 +77,13 @@ def _table(name: str, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tabl
     return Table(name, schema.names, Rereadable(rows), size, origin=origin, typed=True)
 
 
-def _require_modest(name: str, size: int, facts: Any) -> None:
+def _check_size(name: str, size: int, facts: Any) -> None:
     expanded = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
     require_modest(name, size, max(expanded, facts.num_rows))
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _explain_errors(name: str) -> Iterator[None]:
     import pyarrow
 
     try:

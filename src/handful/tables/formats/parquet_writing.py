@@ -23,8 +23,8 @@ def write_parquet(table: Table, path: Path) -> None:
     fields = dict(enumerate(origin.schema)) if origin else {}
     names = distinct_names(table.columns)
     own = [at for at in range(len(names)) if at not in fields or at in table.edited]
-    with _spooled(table, own, path.parent) as batches:
-        types = _inferred(batches(), len(own))
+    with _spool_batches(table, own, path.parent) as batches:
+        types = _infer_types(batches(), len(own))
         for at, kind in zip(own, types, strict=True):
             is_text = at in fields and kind == "string" and str(fields[at].type) == "large_string"
             fields[at] = pyarrow.field(names[at], fields[at].type if is_text else kind)
@@ -76,7 +76,7 @@ def _taker(origin: ParquetOrigin, is_selection: bool) -> Callable[[Sequence[int]
 
 
 @contextmanager
-def _spooled(
+def _spool_batches(
     table: Table, places: Sequence[int], folder: Path
 ) -> Iterator[Callable[[], Iterator[Any]]]:
     """Types are known only once every row has been seen. Each batch is a list of columns, after
@@ -98,7 +98,7 @@ def _spooled(
         yield batches
 
 
-def _inferred(batches: Iterable[Any], count: int) -> list[Any]:
+def _infer_types(batches: Iterable[Any], count: int) -> list[Any]:
     """A column of mixed kinds becomes text."""
     import pyarrow
 
@@ -107,7 +107,7 @@ def _inferred(batches: Iterable[Any], count: int) -> list[Any]:
         for kinds, cells in zip(found, columns, strict=True):
             kinds.add(_type_of([cell for cell in cells if cell is not None and cell != ""]))
 
-    def unified(kinds: set[Any]) -> Any:
+    def unify(kinds: set[Any]) -> Any:
         schemas = [pyarrow.schema([("cell", kind)]) for kind in (pyarrow.null(), *kinds)]
         with suppress(pyarrow.ArrowException):
             kind = pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
@@ -115,7 +115,7 @@ def _inferred(batches: Iterable[Any], count: int) -> list[Any]:
                 return kind
         return pyarrow.string()
 
-    return [*map(unified, found)]
+    return [*map(unify, found)]
 
 
 def _type_of(cells: list[Any]) -> Any:

@@ -9,7 +9,12 @@ from typing import IO, Any
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
-from handful.tables.formats.workbook_size import Survey, require_small, require_unpackable, surveyed
+from handful.tables.formats.workbook_size import (
+    Survey,
+    require_small,
+    require_unpackable,
+    survey_sheet,
+)
 from handful.tables.formats.xlsx_package import Package
 from handful.tables.formats.xlsx_tables import obstacle_in, table_areas
 from handful.tables.grid import named_header, sample_of, table_from_grid
@@ -49,7 +54,7 @@ def read_workbook(source: Source, hints: Hints) -> Table:
 
 
 def sheet_names(path: Path) -> list[str]:
-    """None for a file that is not a workbook."""
+    """The names of a workbook's sheets. Any other file has none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     with suppress(CalamineError, OSError, HandfulError), path.open("rb") as stream:
@@ -79,7 +84,9 @@ def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:
     names, found, faults = _choices(workbook, source.name, hints.sheet), [], []
     for name in names:
         try:
-            survey = surveyed(source.name, package[parts[name]]) if package and parts else Survey()
+            survey = (
+                survey_sheet(source.name, package[parts[name]]) if package and parts else Survey()
+            )
             grid = _grid(workbook.get_sheet_by_name(name), survey, source.name)
         except HandfulError as error:
             faults.append(error)

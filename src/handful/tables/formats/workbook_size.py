@@ -37,7 +37,7 @@ def require_unpackable(archive: zipfile.ZipFile, source: Source) -> None:
             require_small(source.name, *_ods_reach(content))
 
 
-def surveyed(name: str, sheet: bytes) -> Survey:
+def survey_sheet(name: str, sheet: bytes) -> Survey:
     survey, rows, columns, filled = Survey(), 0, 0, 0
     for row in rows_in(sheet):
         for cell in cells_in(row):

@@ -22,7 +22,7 @@ from handful.tables.formats.xlsx_package import (
     cells_in,
     column_letters,
     links_of,
-    parsed_xml,
+    parse_xml,
     rows_in,
     xml_bytes,
 )
@@ -42,7 +42,7 @@ Edits = dict[int, dict[int, Any]]  # by row and then column, from 1
 
 
 def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: bool) -> None:
-    """`macros` says that the file's name allows them."""
+    """Write a copy of the workbook with our cells. `macros` says that its name allows them."""
     with origin.source.open() as stream:
         package = Package(stream)
         part = package.sheets()[origin.sheet]
@@ -50,7 +50,7 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
         if not (found := _CELLS.search(xml)):
             raise HandfulError(f"{table.name} cannot be edited. Save it again from Excel.")
         before, after = xml[: found.start()], xml[found.end() :]
-        frame = parsed_xml(b"%b<%bsheetData/>%b" % (before, found[1], after))
+        frame = parse_xml(b"%b<%bsheetData/>%b" % (before, found[1], after))
         widen_sheet(package, part, frame, table, origin)
         top = origin.header_row + len(table.subheadings) + 1
         for place, labels in table.choices.items():

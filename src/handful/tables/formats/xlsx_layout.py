@@ -13,7 +13,7 @@ from handful.tables.formats.xlsx_package import (
     column_letters,
     edges,
     links_of,
-    parsed_xml,
+    parse_xml,
     rows_in,
 )
 from handful.tables.table import Table
@@ -58,7 +58,7 @@ def allow_typing(frame: Any, column: int, top: int) -> None:
         ranges, area = _child(frame, "protectedRanges"), _column_area(column, top)
         name = f"{_OWN_RULE} {column_letters(column)}"
         ranges[:] = [each for each in ranges if each.get("name") != name]
-        ranges.append(_made(frame, "protectedRange", sqref=area, name=name))
+        ranges.append(_new_element(frame, "protectedRange", sqref=area, name=name))
 
 
 def add_drop_down(
@@ -74,11 +74,11 @@ def add_drop_down(
         return
     written = ",".join(labels)
     plain = len(written) <= _LONGEST_LIST and all(re.fullmatch(r'\w[^,"]*', y) for y in labels)
-    formula = f'"{written}"' if plain else _listed_apart(package, frame, column, labels)
+    formula = f'"{written}"' if plain else _list_in_hidden_sheet(package, frame, column, labels)
     if not rules:
         how = {"type": "list", "allowBlank": "1", "showErrorMessage": "0", "promptTitle": _OWN_RULE}
-        rules = [_made(frame, "dataValidation", **how, sqref=_column_area(column, top))]
-        rules[0].append(_made(frame, "formula1"))
+        rules = [_new_element(frame, "dataValidation", **how, sqref=_column_area(column, top))]
+        rules[0].append(_new_element(frame, "formula1"))
         (parent := _child(frame, "dataValidations")).append(rules[0])
         parent.set("count", str(len(parent)))
     for rule in rules:
@@ -91,7 +91,7 @@ def keep_setup(package: Package, frame: Any, setup: str) -> None:
     if setup or _setup_code(package):
         code = _SETUP_MARK + b64encode(setup.encode()).decode()
         cells = [code[at : at + _CELL] for at in range(0, len(code), _CELL)]
-        _listed_apart(package, frame, _SETUP_ROW, cells)
+        _list_in_hidden_sheet(package, frame, _SETUP_ROW, cells)
 
 
 def setup_in(table: Table) -> str:
@@ -126,11 +126,11 @@ def _child(frame: Any, tag: str) -> Any:
     if (found := frame.find(f"{{*}}{tag}")) is None:
         earlier = _ORDER.partition(tag)[0].split()
         *_, before = frame.iterchildren(*(f"{{*}}{name}" for name in earlier))
-        before.addnext(found := _made(frame, tag))
+        before.addnext(found := _new_element(frame, tag))
     return found
 
 
-def _listed_apart(package: Package, frame: Any, column: int, labels: Sequence[str]) -> str:
+def _list_in_hidden_sheet(package: Package, frame: Any, column: int, labels: Sequence[str]) -> str:
     """A range that holds the labels. A hidden sheet has a row for each drop-down."""
     space = frame.tag[1:].partition("}")[0]
     if LABELS_SHEET not in package.sheets():
@@ -138,22 +138,26 @@ def _listed_apart(package: Package, frame: Any, column: int, labels: Sequence[st
         package[part] = f'<worksheet xmlns="{space}"><sheetData/></worksheet>'.encode()
         with package.editing(links_of(package.main)) as links:
             kind = next(e.get("Type") for e in links if e.get("Type").endswith("/worksheet"))
-            links.append(_made(links, "Relationship", Id="handful", Type=kind, Target=f"/{part}"))
+            links.append(
+                _new_element(links, "Relationship", Id="handful", Type=kind, Target=f"/{part}")
+            )
         with package.editing("[Content_Types].xml") as types:
             kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
-            types.append(_made(types, "Override", PartName=f"/{part}", ContentType=kind))
+            types.append(_new_element(types, "Override", PartName=f"/{part}", ContentType=kind))
         with package.editing(package.main) as book:
             sheets = book.find("{*}sheets")
             number = str(1 + max(int(sheet.get("sheetId")) for sheet in sheets))
             link = {key: "handful" for key in sheets[0].attrib if key.endswith("}id")}
             sheets.append(
-                _made(book, "sheet", name=LABELS_SHEET, sheetId=number, state="hidden", **link)
+                _new_element(
+                    book, "sheet", name=LABELS_SHEET, sheetId=number, state="hidden", **link
+                )
             )
     cells = "".join(f'<c t="inlineStr"><is><t>{escape(label)}</t></is></c>' for label in labels)
     with package.editing(package.sheets()[LABELS_SHEET]) as root:
         rows = root.find("{*}sheetData")
         kept = [row for row in rows if row.get("r") != str(column)]
-        kept.append(parsed_xml(f'<row xmlns="{space}" r="{column}">{cells}</row>'.encode()))
+        kept.append(parse_xml(f'<row xmlns="{space}" r="{column}">{cells}</row>'.encode()))
         for at, cell in enumerate(kept[-1], start=1):
             cell.set("r", f"{column_letters(at)}{column}")
         rows[:] = sorted(kept, key=lambda row: int(row.get("r")))
@@ -165,7 +169,7 @@ def _name_columns(root: Any, table: Table, left: int, right: int) -> None:
     columns = root.find("{*}tableColumns")
     while left + len(columns) <= right:
         number = 1 + max(int(column.get("id")) for column in columns)
-        columns.append(_made(root, "tableColumn", id=str(number)))
+        columns.append(_new_element(root, "tableColumn", id=str(number)))
     for place, column in enumerate(columns, start=left - 1):
         if place in table.edited:
             column.set("name", table.columns[place])
@@ -177,14 +181,18 @@ def _name_columns(root: Any, table: Table, left: int, right: int) -> None:
 def _show_column(frame: Any, column: int) -> None:
     """One setting may cover a run of columns, which is then split around this one."""
     if (runs := frame.find("{*}cols")) is None:
-        frame.find("{*}sheetData").addprevious(runs := _made(frame, "cols"))
-    kept = [_made(frame, "col", min=str(column), max=str(column), width=_WIDTH, customWidth="1")]
+        frame.find("{*}sheetData").addprevious(runs := _new_element(frame, "cols"))
+    kept = [
+        _new_element(frame, "col", min=str(column), max=str(column), width=_WIDTH, customWidth="1")
+    ]
     for run in runs:
         low, high = int(run.get("min")), int(run.get("max"))
         for first, last in ((low, min(high, column - 1)), (max(low, column + 1), high)):
             if first <= last:
                 kept.append(
-                    _made(frame, "col", **{**run.attrib, "min": str(first), "max": str(last)})
+                    _new_element(
+                        frame, "col", **{**run.attrib, "min": str(first), "max": str(last)}
+                    )
                 )
     runs[:] = sorted(kept, key=lambda run: int(run.get("min")))
 
@@ -194,6 +202,6 @@ def _reach(element: Any, column: int) -> None:
     element.set("ref", f"{column_letters(left)}{top}:{column_letters(max(right, column))}{bottom}")
 
 
-def _made(kin: Any, tag: str, /, **attributes: str) -> Any:
+def _new_element(kin: Any, tag: str, /, **attributes: str) -> Any:
     """An element in the namespace of `kin`."""
     return kin.makeelement(f"{kin.tag.partition('}')[0]}}}{tag}", attributes)

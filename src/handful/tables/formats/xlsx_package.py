@@ -52,7 +52,7 @@ class Package:
         self._changed[self._names.get(part.lower(), part)] = content
 
     def tree(self, part: str) -> Any:
-        return parsed_xml(self[part])
+        return parse_xml(self[part])
 
     @contextmanager
     def editing(self, part: str) -> Iterator[Any]:
@@ -96,7 +96,7 @@ def links_of(part: str) -> str:
     return posixpath.join(posixpath.dirname(part), "_rels", f"{posixpath.basename(part)}.rels")
 
 
-def parsed_xml(content: bytes) -> Any:
+def parse_xml(content: bytes) -> Any:
     from lxml import etree
 
     return etree.fromstring(content, etree.XMLParser(resolve_entities=False))
