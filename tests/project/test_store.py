@@ -13,10 +13,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from platformdirs import user_state_path
 
 from handful import HandfulError, Project
-from handful.project.opening import load_project
+from handful.project.opening import load_project, open_work
+from handful.project.request import Request
 from handful.storage.project_store import Transaction
+from handful.teacher.kept import KeptAnswers
 
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
 ADDING = """
@@ -172,3 +175,36 @@ def test_a_private_sheets_new_column_makes_the_project_private(tmp_path):
     sheet.chmod(0o600)
     project.add(sheet)
     assert project.path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_saved_project_keeps_its_hints_questions_and_random_rows(tmp_path):
+    folder = shutil.copytree(RELEASED / "v2-project-teacher", tmp_path / "work")
+    then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
+    assert Project(path).export() == then["rows"]
+    topic, tone = open_work(path, Request()).snapshots
+    assert (topic.hints, topic.question.options) == (then["hints"], {"clean": "email"})
+    assert {hint.author for hint in load_project(path).hints[1].values()} == {"tiny-teacher"}
+    assert {part: [*getattr(topic.audit, part)] for part in then["audit"]} == then["audit"]
+    assert (tone.answers[:2], tone.hints, tone.skipped) == ([("calm", "polite"), ()], {}, {2})
+    assert [*topic.labels] == ["fruit", "metal", "ship"]  # a rename that was undone and redone
+
+    # The audit's sheet was filled in before that rename.
+    assert Project(path, "label").add(folder / "audit.csv").labels == 3
+    topic, _ = open_work(path, Request()).snapshots
+    assert (topic.waiting, [topic.answers[at] for at in then["waiting"]]) == ([], then["answers"])
+
+
+def test_a_saved_workbook_keeps_its_codebook_options_hints_and_audit():
+    folder = RELEASED / "v2-workbook"
+    then = json.loads((folder / "state.json").read_text())
+    (now,) = open_work(folder / "sheet.xlsx", Request()).snapshots
+    assert now.labels == {"fruit": "pear and plum", "metal": "zinc and tin", "boat": "oar and keel"}
+    assert (now.question.options, now.hints) == ({"clean": "email"}, then["hints"])
+    assert (now.waiting, {*now.audit.strata}) == (then["waiting"], {1})
+
+
+def test_a_teachers_saved_answers_are_not_asked_for_again():
+    shutil.copytree(RELEASED / "v1-teacher-answers", user_state_path("handful") / "teacher")
+    kept = KeptAnswers("tiny-teacher", "a task")
+    assert (kept.get("pear plum"), kept.get("zinc oar")) == (["fruit"], ["metal", "boat"])
+    assert ("refused" in kept, kept.get("refused"), "taken back" in kept) == (True, None, False)

@@ -201,3 +201,16 @@ def test_a_pretrained_folder_of_a_later_format_fits_as_it_did(name):
     recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
     model = Classifier(pretrained=RELEASED / name).fit(*tiny_rows(1))
     np.testing.assert_allclose(model.predict_proba(TEXTS), recorded, atol=1e-4)
+
+
+def test_a_saved_model_keeps_its_hints_codes_opening_and_thresholds(tmp_path):
+    saved = RELEASED / "v3-teacher"
+    Classifier.load(saved).save(tmp_path / "again")
+    old, new = (json.loads((p / "manifest.json").read_text()) for p in (saved, tmp_path / "again"))
+    assert old["thresholds"]["by_label"]
+    assert all(old["preparation"][key] for key in ("codes", "opening_length", "opening_key"))
+    for key in ("preparation", "thresholds", "balance", "non_answers"):
+        assert old[key].items() <= new[key].items()
+    lines = (saved / "examples.jsonl").read_text()
+    assert '"teacher": [' in lines
+    assert (tmp_path / "again" / "examples.jsonl").read_text() == lines
