@@ -156,6 +156,16 @@ def test_an_extension_may_draw_rows_that_were_labelled_since():
     assert library.audit(texts, n=20) == first != library.audit(texts, n=20, random_state=1)
 
 
+def test_no_seed_is_the_seed_zero_and_only_an_audit_is_extended(tiny_encoder):
+    texts = tiny_rows(10)[0]
+    assert library.audit(texts, n=5, random_state=None) == library.audit(texts, n=5)
+    found = [library.discover(texts, encoder=tiny_encoder, random_state=seed) for seed in (None, 0)]
+    assert found[0] == found[1]
+    for other in ([1, 2], library.audit(texts, n=25)):
+        with pytest.raises(HandfulError, match="extend is not an audit of these texts"):
+            library.audit(texts[:10], n=2, extend=other)
+
+
 def test_a_users_own_audit_column_is_left_alone(handful, tmp_path):
     write_csv(tmp_path / "a.csv", [["text", "Audit"], *([t, "yes"] for t in tiny_rows(4)[0])])
     handful("audit", "a.csv", "-n", 3, "-o", "b.csv")

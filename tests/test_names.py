@@ -10,14 +10,10 @@ from handful import Classifier, HandfulWarning
 from handful.core.spelling import typed_labels
 
 
-def accuracy(classifier, rows):
-    return classifier.score(*rows)
-
-
 def test_names_and_texts_alone_label_most_rows(other_tickets, tmp_path):
     texts, labels = other_tickets
     classifier = Classifier().fit(texts, labels=sorted({*labels}))
-    assert accuracy(classifier, other_tickets) > 0.7
+    assert classifier.score(*other_tickets) > 0.7
     assert classifier.estimate_ is None
     assert (
         sum(p.source == "abstained" for p in classifier.predict_details(texts, abstain=True)) < 30
@@ -26,7 +22,7 @@ def test_names_and_texts_alone_label_most_rows(other_tickets, tmp_path):
     classifier.save(tmp_path / "model")
     loaded = Classifier.load(tmp_path / "model").partial_fit(texts[:1], labels[:1])
     assert list(loaded.classes_) == list(classifier.classes_)
-    assert accuracy(loaded, other_tickets) > 0.7
+    assert loaded.score(*other_tickets) > 0.7
 
 
 def test_a_name_adds_a_label_beside_those_with_examples(tickets, other_tickets):

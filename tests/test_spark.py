@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from tiny import tiny_rows
 
@@ -45,6 +47,8 @@ def test_labels_keep_their_type_and_the_users_columns_stay(
     ]
     with pytest.raises(HandfulError, match='no column "body"'):
         predict(frame, tmp_path / "m", "body")
+    with pytest.raises(HandfulError, match="Unpack"):
+        predict(frame, shutil.make_archive(tmp_path / "m", "zip", tmp_path / "m"))
 
 
 CONNECTED = """

@@ -11,9 +11,10 @@ from handful.insight.topics import Discovery
 from handful.tables.inputs import as_columns, as_labels, as_paired_rows
 from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
+from handful.workflow.asking import require_audit_of
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.discover import GroupOptions, discovered
-from handful.workflow.options import FitOptions
+from handful.workflow.options import FitOptions, as_seed
 
 
 def discover(
@@ -37,13 +38,13 @@ def discover(
     divide. A `teacher`, a language model at `teacher_url`, names and describes the groups.
     """
     texts, answers = as_paired_rows(X, y, multi_label=True)
-    embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=random_state)
+    embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=as_seed(random_state))
     known = [pair for pair in zip(texts, answers, strict=True) if pair[1]]
     rows = () if columns is None else as_columns(columns, len(texts)).rows
     cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
     asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
     names = [split] if isinstance(split, str) else split
-    how = GroupOptions(n, names, random_state, GroupNamer(asked) if asked else None)
+    how = GroupOptions(n, names, options.seed, GroupNamer(asked) if asked else None)
     return discovered(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)
 
 
@@ -54,7 +55,9 @@ def audit(
 
     Have a person label its `sample`, and then pass it to `Classifier.count`.
     """
-    return extend_audit(extend or Audit(), *as_paired_rows(X, y, multi_label=True), n, random_state)
+    texts, answers = as_paired_rows(X, y, multi_label=True)
+    earlier = require_audit_of(texts, extend, "extend")
+    return extend_audit(earlier, texts, answers, n, as_seed(random_state))
 
 
 def agree(first: Any, second: Any) -> Agreement:

@@ -44,7 +44,7 @@ from handful.tables.inputs import (
 from handful.teacher.options import TeacherOptions
 from handful.workflow.calibrate import Calibrated, calibrated
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.evaluate import evaluate
+from handful.workflow.evaluate import evaluate_model
 from handful.workflow.fit import fit_model
 from handful.workflow.load import load_model
 from handful.workflow.options import FitOptions
@@ -175,9 +175,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
         preparation = Preparation((), self.clean, self.window)
         cells = None if teacher_column is None else as_answers_of(texts, teacher_column)
-        asked = TeacherOptions(
-            teacher or "", teacher_url or "", "teacher_column" * (cells is not None), budget
-        )
+        column = "" if cells is None else "teacher_column"
+        asked = TeacherOptions(teacher or "", teacher_url or "", column, budget)
         options, embed = self._options(), self._embed()
         with limited_to(self.threads):
             if asked:
@@ -213,7 +212,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
                 background=background,
                 labels=labels,
             )
-        model = self._fitted().last
+        model = self._require_model().last
         change = Change(
             *as_rows(X, y, model.examples.multi_label),
             unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
@@ -271,12 +270,12 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""
         with limited_to(self.threads):
-            return probabilities(self._fitted(), as_texts(X), self._embed())
+            return probabilities(self._require_model(), as_texts(X), self._embed())
 
     def transform(self, X: Any) -> Floats:
         """[texts, dimensions]: the vectors that the model compares, each of length one."""
         with limited_to(self.threads):
-            return self._fitted().last.vectors(as_texts(X), self._embed())
+            return self._require_model().last.vectors(as_texts(X), self._embed())
 
     def predict_details(
         self,
@@ -293,13 +292,15 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """
         texts, options = as_texts(X), PredictOptions(top_k, abstain, min_confidence, explain)
         with limited_to(self.threads):
-            return list(predictions(self._fitted(), texts, len(texts), options, self._embed()))
+            return list(
+                predictions(self._require_model(), texts, len(texts), options, self._embed())
+            )
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The figures of `handful evaluate --json`."""
-        model = self._fitted()
+        model = self._require_model()
         with limited_to(self.threads):
-            return asdict(evaluate(model, *as_rows(X, y, self._multi_label), self._embed()))
+            return asdict(evaluate_model(model, *as_rows(X, y, self._multi_label), self._embed()))
 
     def count(
         self,
@@ -329,11 +330,18 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def summary(
         self, X: Any, y: Any = None, *, audit: Audit | None = None, columns: Any = None
     ) -> Summary:
-        """For counts and findings by any of `columns`, a data frame with a row for each text."""
+        """Score the texts once, for counts and findings by any of `columns`, a data frame."""
         texts, answers = as_paired_rows(X, y, self._multi_label)
         table = as_columns({} if columns is None else columns, len(texts))
         return summarise_texts(
-            self._fitted(), texts, answers, audit, table, self._embed(), self.device, self.threads
+            self._require_model(),
+            texts,
+            answers,
+            audit,
+            table,
+            self._embed(),
+            self.device,
+            self.threads,
         )
 
     def calibrate(
@@ -348,7 +356,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         texts, answers = as_rows(X, y, self._multi_label)
         with limited_to(self.threads):
             model, found = calibrated(
-                self._fitted(), texts, answers, target_precision, self._embed(), each_label
+                self._require_model(), texts, answers, target_precision, self._embed(), each_label
             )
         self._adopt(model).calibration_ = found
         return self
@@ -357,7 +365,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self, path: str | PathLike[str], X: Any = None, y: Any = None, *, unlabelled: Any = ()
     ) -> None:
         """Write a web page of what to trust and what to fix. `X` and `y` are test rows."""
-        model = self._fitted()
+        model = self._require_model()
         test = None if X is None else as_rows(X, y, self._multi_label)
         with limited_to(self.threads):
             write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"), self._embed())
@@ -378,7 +386,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         With `cascade`, it keeps this one, and passes it the texts that it doubts.
         """
         with limited_to(self.threads):
-            compressed = compress(self._fitted(), as_texts(X), cascade, self._embed())
+            compressed = compress(self._require_model(), as_texts(X), cascade, self._embed())
         student = copy(self)._adopt(compressed.model)
         student.agreement_ = compressed.agreement
         return student
@@ -387,14 +395,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """Write a folder with one ONNX graph, the tokenizer and the labels."""
         from handful.deploy.export import export
 
-        export(self._fitted(), Path(path))
+        export(self._require_model(), Path(path))
 
     def save(self, path: str | PathLike[str], *, examples: bool = True) -> None:
         """Write a folder that is complete in itself. Only an earlier model is ever replaced.
 
         Without its `examples` it holds none of your texts, and cannot be updated or reported on.
         """
-        model = self._fitted()
+        model = self._require_model()
         save_model(model if examples else without_examples(model), Path(path))
 
     @classmethod
@@ -459,7 +467,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     @property
     def _multi_label(self) -> bool:
-        return self._fitted().last.examples.multi_label
+        return self._require_model().last.examples.multi_label
 
     def _adopt(self, model: Predictor) -> Self:
         self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
@@ -473,6 +481,6 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self.classes_: NDArray[Any] = np.array(model.labels, dtype=object if textual else None)
         return self
 
-    def _fitted(self) -> Predictor:
+    def _require_model(self) -> Predictor:
         check_is_fitted(self)
         return self._model

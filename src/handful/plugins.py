@@ -51,18 +51,18 @@ class LinearMethod(FrozenMethod):
         examples, described, count = support.examples, support.descriptions, support.label_count
         pool = given.pool.vectors() if given.pool else examples.vectors[:0]
 
-        def solved(kept: Points) -> tuple[Floats, Floats]:
+        def solve_for(kept: Points) -> tuple[Floats, Floats]:
             vectors = np.concatenate([kept.vectors, described.vectors])
             targets = np.concatenate([kept.targets, described.targets])
             return self.solve(LabelledVectors(vectors, targets, count, pool), settings)
 
         def score(held: Mask) -> Floats:
-            weights, bias = solved(examples.select(~held))
+            weights, bias = solve_for(examples.select(~held))
             return examples.vectors[held] @ weights.T + bias
 
         held_out = hold_out(examples.targets, count, score)
         scale = held_out.best_scale(default_scale(count))
-        weights, bias = (np.asarray(scale * array, "f4") for array in solved(examples))
+        weights, bias = (np.asarray(scale * array, "f4") for array in solve_for(examples))
         scorer = LinearScorer(weights, bias, centre=np.zeros(weights.shape[1], "f4"))
         scope = fit_scope(support, HeadSettings(), given.other)
         return Head(scorer, scope, estimate=estimate_from(held_out.right))

@@ -13,7 +13,8 @@ from typing import Any
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import label_type
 from handful.core.machine import limited_to
-from handful.core.model import Predictor
+from handful.core.model import STALE, Predictor
+from handful.core.notices import warn
 from handful.core.predictions import PredictOptions
 from handful.storage.manifest import model_id
 from handful.tables.answers import free_name
@@ -47,9 +48,13 @@ def predict(
     import pandas as pd
     from pyspark.sql import functions
 
+    if Path(model).is_file():
+        raise HandfulError(f"Spark takes a model's folder. Unpack {model} first.")
     options, loaded = PredictOptions(1, abstain, min_confidence), load_model(Path(model)).last
     if loaded.encoder.checkpoint.config.reads_entities:
         raise HandfulError("A model of relations cannot run on Spark. Use `handful predict`.")
+    if loaded.thresholds and loaded.thresholds.stale:  # an executor's warning is lost in its log
+        warn(STALE)
     named = [text_column] if isinstance(text_column, str) else text_column or ()
     table = Table.of("The DataFrame", frame.columns, ())
     columns = text_columns(table, named, loaded.preparation.text_columns)
@@ -63,7 +68,7 @@ def predict(
         with limited_to(max(1, int(task.cpus())) if task else 1):
             for batch in batches:
                 texts = [*map(joined, zip(*(as_texts(batch[c]) for c in batch), strict=True))]
-                found = predictions(_received(archive), texts, len(texts), options)
+                found = predictions(_load_shipped(archive), texts, len(texts), options)
                 rows = [(answer.label, answer.confidence) for answer in found]
                 yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
 
@@ -97,7 +102,7 @@ def _ship(session: Any, folder: Path) -> str:
 
 
 @lru_cache(maxsize=2)
-def _received(name: str) -> Predictor:
+def _load_shipped(name: str) -> Predictor:
     """Spark keeps its Python workers between tasks, so each loads a model once."""
     from pyspark import SparkFiles
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import socket
 from pathlib import Path
 
@@ -93,11 +94,29 @@ def test_a_terminal_table_shows_text_as_text(handful):
     assert "\x1b" not in ended.out
 
 
-def test_evaluate_warns_of_rows_that_the_model_has_seen(handful, sheet):
+def test_evaluate_leaves_out_rows_that_the_model_has_seen(handful, sheet, tmp_path):
     handful("fit", sheet, "-o", "model", "--encoder", MODEL)
     ended = handful("evaluate", "model", sheet)
     assert "100.0%" in ended.out
     assert "9 texts that the model was fitted on" in ended.err
+    write_jsonl(
+        tmp_path / "test.jsonl", [*TEXTS, "oar mast", "tin zinc"], [*LABELS, "boat", "boat"]
+    )
+    figures = json.loads(handful("evaluate", "model", "test.jsonl", "--json").out)
+    assert (figures["rows"], figures["accuracy"]) == (2, 0.5)
+
+
+def test_a_report_replaces_no_page_unasked_but_an_earlier_report(handful, sheet, tmp_path):
+    handful("fit", sheet, "-o", "model", "--encoder", MODEL)
+    assert [handful("report", "model").status for _ in range(2)] == [0, 0]
+    (page := tmp_path / "report.html").write_text("mine")
+    assert (handful("report", "model").status, page.read_text()) == (2, "mine")
+    assert handful("report", "model", "-o", page).status == 0
+
+
+def test_the_help_begins_with_the_commands_that_most_people_need(handful):
+    listed = re.findall(r"^[│|] ([a-z]+)  ", handful("--help").out, re.MULTILINE)
+    assert listed[:4] == ["label", "classify", "add", "findings"]
 
 
 @pytest.mark.parametrize(

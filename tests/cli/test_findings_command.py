@@ -7,6 +7,7 @@ import pytest
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Project
+from handful.cli.summary import Scoring
 
 
 @pytest.fixture
@@ -83,3 +84,22 @@ def test_every_file_carries_the_notices(months, handful, tmp_path):
     for command in ("count", "findings"):
         handful(command, "p.handful", "-o", name := f"{command}.xlsx")
         assert "half-filled" in str([*openpyxl.load_workbook(tmp_path / name).active.values])
+
+
+def test_a_column_that_could_not_be_compared_is_named(months, handful):
+    ended = handful("findings", "p.handful", "--by", "team", "--where", "team=a")
+    assert 'Nothing was compared by "team"' in ended.err
+
+
+@pytest.mark.parametrize("command", ["count", "findings"])
+def test_an_output_that_is_saved_during_the_run_is_left_alone(
+    command, months, handful, monkeypatch, tmp_path
+):
+    output, summarise = tmp_path / "out.json", Scoring.summarise
+
+    def save_meanwhile(*arguments):
+        output.write_text("mine")
+        return summarise(*arguments)
+
+    monkeypatch.setattr(Scoring, "summarise", save_meanwhile)
+    assert (handful(command, "p.handful", "-o", output).status, output.read_text()) == (2, "mine")

@@ -111,7 +111,7 @@ def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, 
 
     async def ask(*texts):
         batcher = Batcher(100)
-        async with batcher.running():
+        async with batcher.run_workers():
             asked = (batcher.answer(model, [text], PredictOptions()) for text in texts)
             return await asyncio.gather(*asked, return_exceptions=True)
 
@@ -176,7 +176,7 @@ def test_a_long_request_is_sliced_between_others_and_dropped_when_cancelled(tiny
 
     async def ask():
         batcher = Batcher(100)
-        async with batcher.running():
+        async with batcher.run_workers():
             slow = batcher.answer(model, long, PredictOptions(explain=True))
             await asyncio.sleep(0)
             await batcher.answer(model, ["oar"], PredictOptions())

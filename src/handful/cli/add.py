@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from handful.cli import options, shared
 from handful.cli.console import say
-from handful.cli.next_step import plain_command, unused_name
+from handful.cli.next_step import plain_command, project_command, unused_name
 from handful.core.errors import counted
 from handful.core.judgements import Judgement
 from handful.project.intake import add_sheets
@@ -18,24 +18,36 @@ from handful.project.view import stored_view
 def add(
     path: options.ProjectFile,
     sheets: Annotated[
-        list[Path], Argument(metavar="SHEET...", help="Exports, or sheets that people typed in.")
+        list[Path], Argument(metavar="SHEET", help="Exports, or sheets that people typed in.")
     ],
     author: Annotated[
         str | None, Option("--as", metavar="NAME", help="Whose labels these are, if not yours.")
     ] = None,
     id_column: Annotated[
-        str | None, Option(help="The column that tells the rows apart. Else, their cells do.")
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The column with each row's id. Without it, rows are known by their cells.",
+        ),
     ] = None,
     question: Annotated[
-        str | None, Option(help="The question that the label column answers, if not its name.")
+        str | None,
+        Option(
+            metavar="NAME", help="The project's question, if the label column has another name."
+        ),
     ] = None,
     *,
     request: shared.Adding,
 ) -> None:
-    """Take rows and typed labels into a project, which is made if it is missing."""
+    """Add an export, or someone's labels, to a project.
+
+    A project keeps rows and labels from month to month. It is made if it is missing.
+
+    Example: handful add work.handful january.xlsx
+    """
     project, added = add_sheets(path, sheets, request, author, id_column, question)
     for each in added:
-        known = f" ({each.rows - each.new:,} were there already)" * (each.new < each.rows)
+        known = f" ({each.rows - each.new:,} were there already)" if each.new < each.rows else ""
         say(
             f"{each.sheet}: {counted(each.new, 'new row')}{known}, and "
             f"{counted(each.labels, 'new label')}."
@@ -45,7 +57,7 @@ def add(
     ]
     for now in snapshots:
         labelled = len(now.answers) - now.answers.count(None)
-        topic = f" for {now.question.name}" * (len(snapshots) > 1)
+        topic = f" for {now.question.name}" if len(snapshots) > 1 else ""
         say(
             f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are "
             f"labelled{topic}."
@@ -56,10 +68,9 @@ def add(
 
 def _next_step(path: Path, snapshots: list[Snapshot]) -> str:
     def command(name: str, now: Snapshot, kind: str = "") -> str:
-        output = ["-o", unused_name(path, ".xlsx", kind)] * bool(kind)
-        return plain_command(
-            name, path, *["--label-column", now.question.name] * (len(snapshots) > 1), *output
-        )
+        output = ["-o", unused_name(path, ".xlsx", kind)] if kind else []
+        question = now.question.name if len(snapshots) > 1 else None
+        return project_command(name, path, question, *output)
 
     for now in snapshots:
         if now.disputes:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from handful.cli import options, shared
 from handful.cli.console import plain, say
 from handful.cli.destination import Destination
-from handful.cli.next_step import plain_command, unused_name
+from handful.cli.next_step import plain_command, project_command, unused_name
 from handful.core.errors import HandfulError, counted
 from handful.core.printable import printable
 from handful.insight.agreement import Agreement, agreement_of
@@ -35,22 +35,33 @@ def agree(
     as_json: options.Json = False,
     multi_label: options.MultiLabel = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a project's rows to settle.")
+        Path | None,
+        Option("--output", "-o", help="Write a project's disputed rows, as a sheet to fill in."),
     ] = None,
     sample: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Write N labelled rows instead, blank, for a colleague."),
+        Option(
+            min=1,
+            metavar="N",
+            help="Write N labelled rows with their labels hidden, for a colleague.",
+        ),
     ] = None,
-    seed: Annotated[int, Option(min=0, help="The same seed draws the same rows.")] = 0,
+    seed: Annotated[int, Option(min=0, metavar="N", help="The same seed draws the same rows.")] = 0,
     overwrite: options.Overwrite = False,
     *,
     reader: shared.LabelsReader,
 ) -> None:
-    """Measure how far people's labels agree, and list the rows to settle."""
+    """Measure how far people's labels agree, and list the rows to settle.
+
+    For a sheet, name the two people's columns: --label-column FIRST --label-column SECOND
+    """
     if is_project(path) and len(reader.label_columns) != 2:
         work = open_work(path, Request(reader, multi_label or None)).with_one_question()
         to = Destination.of(output, None, False, overwrite)
-        _write_sample(work, sample, seed, to) if sample else _agree_on(work, as_json, to)
+        if sample:
+            _write_sample(work, sample, seed, to)
+        else:
+            _agree_on(work, as_json, to)
         return
     if len(reader.label_columns) != 2 or output or sample:
         raise HandfulError(
@@ -81,16 +92,19 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
     found = agreement_in(work.project, now)
     if to.path and found.disputes:
         to.write_to_fill_in(table_to_settle(work), work)
-    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found)
+    if as_json:
+        print(json.dumps(asdict(found), indent=2))
+    else:
+        _show(found)
     if not found.disputes:
         say("No row is left to settle.")
     elif to.path:
         command = plain_command("add", work.path, to.path)
         say(f'Type the label that holds under "{now.question.name}", and then run: {command}')
     else:
-        asked = ["--label-column", now.question.name] * (len(work.project.questions) > 1)
+        question = now.question.name if len(work.project.questions) > 1 else None
         output = unused_name(work.path, ".xlsx", "settle")
-        command = plain_command("agree", work.path, *asked, "-o", output)
+        command = project_command("agree", work.path, question, "-o", output)
         say(f"To settle {counted(len(found.disputes), 'row')}, run: {command}")
 
 

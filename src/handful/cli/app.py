@@ -38,23 +38,28 @@ from handful.cli import (
     update,
 )
 from handful.cli.command import Command
-from handful.cli.console import reporting, say
-from handful.cli.groups import grouped
+from handful.cli.console import say, show_messages
+from handful.cli.groups import expand_groups
 from handful.core.errors import HandfulError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Label a sheet": [label.label, classify.classify, discover.discover, suggest.suggest],
-    "Keep a project": [add.add, codebook.codebook, undo.undo],
-    "Count and report": [audit.audit, count.count, findings.findings],
-    "Measure": [evaluate.evaluate, agree.agree, report.report],
-    "Keep a model": [fit.fit, predict.predict, update.update, calibrate.calibrate],
-    "Put it in service": [serve.serve, compress.compress, export.export],
+    "Start here": [label.label, classify.classify, add.add, findings.findings],
+    "Work on the labels": [
+        discover.discover,
+        suggest.suggest,
+        codebook.codebook,
+        agree.agree,
+        undo.undo,
+    ],
+    "Count with intervals": [audit.audit, count.count],
+    "Keep a model": [fit.fit, predict.predict, update.update, evaluate.evaluate, report.report],
+    "Deploy a model": [calibrate.calibrate, serve.serve, compress.compress, export.export],
     "More": [pretrain.pretrain, cache.cache],
 }
 for job, commands in _COMMANDS.items():
     for command in commands:
-        app.command(cls=Command, rich_help_panel=job)(grouped(command))
+        app.command(cls=Command, rich_help_panel=job)(expand_groups(command))
 app.add_typer(bench.app, name="bench", rich_help_panel="More")
 
 
@@ -68,10 +73,17 @@ def _show_version(wanted: bool) -> None:
 def handful(
     _: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version", metavar="", callback=_show_version, is_eager=True, help="Show the version."
+        ),
     ] = False,
 ) -> None:
-    """Label a handful of rows, and it labels the rest."""
+    """Label a handful of rows, and it labels the rest.
+
+    To begin, run: handful label tickets.xlsx
+
+    For a command's options, run: handful COMMAND --help
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -81,7 +93,7 @@ def main(arguments: list[str] | None = None) -> None:
     # As an exit, so that drafts and scratch files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with reporting():
+        with show_messages():
             try:
                 app(arguments, prog_name="handful", windows_expand_args=False)
             finally:

@@ -23,24 +23,25 @@ def audit(
         Path, Argument(metavar="SHEET", help="A project, or the rows with any labels so far.")
     ],
     count: Annotated[
-        int, Option("--count", "-n", min=1, help="How many rows to add to the sample.")
+        int, Option("--count", "-n", min=1, metavar="N", help="How many rows to add to the sample.")
     ] = USUAL_AUDIT,
-    seed: Annotated[int, Option(help="The same seed draws the same rows.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The same seed draws the same rows.")] = 0,
     keep_answers: Annotated[
         bool,
-        Option("--keep-answers", help="Say that the answers so far hold under today's labels."),
+        Option("--keep-answers", help="Keep the audit's answers although the labels have changed."),
     ] = False,
     *,
     to: shared.Writing,
     request: shared.Reading,
     context: Context,
 ) -> None:
-    """Draw a random sample for a person to label, so that `count` can give intervals."""
+    """Draw a random sample for a person to label.
+
+    With it, `count` and `findings` correct the model's mistakes and give intervals.
+    """
     work = open_work(path, replace(request, guesses_several=True)).with_one_question()
-    asked, sheet = (
-        count if shared.is_given(context, "count") else None,
-        work.snapshots[0].view.sheet,
-    )
+    asked = count if shared.is_given(context, "count") else None
+    sheet = work.snapshots[0].view.sheet
     if work.is_whole:
         now = write_audit(
             work, asked, seed, keep_answers, lambda table: to.write_to_fill_in(table, work)
@@ -53,7 +54,8 @@ def audit(
     now = write_audit(work, asked, seed, keep_answers, to.write)
     note_output(work, to.path)
     unused = ["count", "seed", "keep_answers", "format_name", "exact_csv", "encoding", "header_row"]
-    unused += ["sheet"] * (not is_given_back(sheet.table, to.format))
+    if not is_given_back(sheet.table, to.format):
+        unused.append("sheet")
     command = command_line(context, ["count", to.path or Path("FILE")], unused)
     where = (
         "fill in the label columns"

@@ -10,7 +10,7 @@ from handful.encoders.cache import VectorCache
 
 
 def cache(clear: Annotated[bool, Option("--clear", help="Delete every vector.")] = False) -> None:
-    """Show or clear the vectors that are kept between runs."""
+    """Show or clear the cache of text vectors."""
     vectors = VectorCache()
     if clear:
         vectors.clear()

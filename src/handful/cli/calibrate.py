@@ -30,7 +30,8 @@ def calibrate(
         Argument(metavar="SAMPLE", help="Labelled rows drawn at random, or a sheet with an audit."),
     ],
     target_precision: Annotated[
-        float, Option(help="The share of answers that must be right, such as 0.95.")
+        float,
+        Option(metavar="SHARE", help="The share of answers that must be right, such as 0.95."),
     ],
     each_label: Annotated[
         bool, Option("--each-label", help="Reach it for every label, not only over all answers.")
@@ -44,7 +45,10 @@ def calibrate(
     reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
-    """Set a model's confidence and threshold, so that its answers reach a precision."""
+    """Set the threshold at which a model reaches a target precision.
+
+    From then on, it gives no label to a text below that confidence.
+    """
     with locked(output or folder):
         model = load_model(folder, device)
         require_replaceable(output or folder)
@@ -71,13 +75,14 @@ def calibrate(
             )
         several = model.last.examples.multi_label
         chosen = rows or range(len(now.texts))
-        texts, labels = (
-            [now.texts[at] for at in chosen],
-            [as_answer(now.answers[at], several) for at in chosen],
-        )
+        texts = [now.texts[at] for at in chosen]
+        labels = [as_answer(now.answers[at], several) for at in chosen]
         model, found = calibrated(model, texts, labels, target_precision, embed, each_label)
         save_model(model, output or folder)
-    print(json.dumps(asdict(found), indent=2)) if as_json else _show(found, each_label)
+    if as_json:
+        print(json.dumps(asdict(found), indent=2))
+    else:
+        _show(found, each_label)
     least = "each label's threshold" if each_label else f"{found.chosen.min_confidence:.5f}"
     say(
         f"Saved {output or folder}. It abstains below a confidence of {least}, and answers about "
@@ -98,15 +103,10 @@ def _show(found: Calibrated, each_label: bool) -> None:
     table = rich.table.Table(box=None, pad_edge=False)
     for name in ("threshold", "rows answered", "precision", "assured", ""):
         table.add_column(name, justify="right")
-    for step in sorted(
-        {*found.curve, *[found.chosen] * (not each_label)}, key=lambda step: step.answered
-    ):
+    chosen = [] if each_label else [found.chosen]
+    for step in sorted({*found.curve, *chosen}, key=lambda step: step.answered):
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
-        table.add_row(
-            f"{step.min_confidence:.5f}",
-            *shares,
-            "chosen" * (step == found.chosen and not each_label),
-        )
+        table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" if step in chosen else "")
     Console().print(table)
     table = rich.table.Table("label", box=None, pad_edge=False)
     for name in ("threshold", "answers", "precision", "assured"):

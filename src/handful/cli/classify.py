@@ -23,23 +23,26 @@ def classify(
     examples: options.ExamplesFile,
     texts: Annotated[
         Path | None,
-        Argument(metavar="[TEXTS]", help="The texts to label. Without it, the rest of EXAMPLES."),
+        Argument(metavar="TEXTS", help="Another sheet to label, instead of the rest of EXAMPLES."),
     ] = None,
     add: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="More labelled rows, which join the sheet. Repeatable."),
     ] = None,
-    drop_teacher: options.DropTeacher = False,
     *,
     to: shared.Writing,
-    answering: shared.Predicting,
     request: shared.Teaching,
     extras: shared.Extras,
+    answering: shared.Predicting,
     teacher: shared.AnyTeacher,
+    drop_teacher: options.DropTeacher = False,
     embed: shared.Embedding,
     context: Context,
 ) -> None:
-    """Learn from the labelled rows, and label the others."""
+    """Learn from a sheet's labelled rows, and label the rest.
+
+    Example: handful classify tickets.xlsx -o labelled.xlsx
+    """
     aside = filter(None, (examples, *(add or ()), request.codebook, *extras))
     to.require_apart(*(path for path in aside if not is_same_file(path, texts or examples)))
     filling = plan_filling(
@@ -52,7 +55,9 @@ def classify(
     )
     work, tasks = filling.work, filling.tasks
     sheet = tasks[-1].now.view.sheet
-    unused = ["encoding"] * to.exact + ["sheet"] * (not is_given_back(sheet.table, to.format))
+    unused = ["encoding"] if to.exact else []
+    if not is_given_back(sheet.table, to.format):
+        unused.append("sheet")
 
     def again(files: Iterable[Path]) -> str:
         if work.is_whole:
@@ -74,7 +79,7 @@ def classify(
     deliver(answered_questions(work, tasks, results), answering, to)
     note_output(work, to.path)
     for task, (model, _) in zip(tasks, results, strict=True):
-        topic = f" for {task.now.question.name}" * (len(tasks) > 1)
+        topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)
         say_estimate(model, topic)
         say_if_tuning_would_pay(model, topic)

@@ -13,7 +13,7 @@ from handful.cli import options
 from handful.cli.command import pairs_in
 from handful.cli.console import plain, say
 from handful.cli.destination import Destination
-from handful.cli.next_step import plain_command, unused_name
+from handful.cli.next_step import project_command, unused_name
 from handful.core.errors import counted
 from handful.core.printable import printable
 from handful.core.spelling import typed_labels
@@ -21,7 +21,7 @@ from handful.project.opening import load_project
 from handful.project.request import Request
 from handful.tables.codebook import codebook_table
 from handful.tables.reader import Reader
-from handful.workflow.codebooks import CodebookChange, change_codebook, codebook_lines
+from handful.workflow.codebooks import CodebookChange, Line, change_codebook, codebook_lines
 
 Repeated = list[str] | None
 
@@ -32,24 +32,34 @@ def codebook(
         Repeated, Option(metavar="OLD NEW", help="Give a label or a parent a new name.")
     ] = None,
     merge: Annotated[
-        Repeated, Option(metavar="LABEL INTO", help="Give its rows to another.")
+        Repeated, Option(metavar="LABEL INTO", help="Give a label's rows to another label.")
     ] = None,
     move: Annotated[
-        Repeated, Option(metavar="LABEL PARENT", help='Put it under a parent, or "" for none.')
+        Repeated, Option(metavar="LABEL PARENT", help='Put a label under a parent, or "" for none.')
     ] = None,
     split: Annotated[
-        Repeated, Option(metavar='LABEL "A, B"', help="Its rows are asked again.")
+        Repeated,
+        Option(metavar='LABEL "A, B"', help="Split a label. Its rows must be labelled again."),
     ] = None,
-    delete: Annotated[Repeated, Option(metavar="LABEL", help="Its rows lose their label.")] = None,
-    describe: Annotated[Repeated, Option(metavar="LABEL TEXT", help="Say what it means.")] = None,
+    delete: Annotated[
+        Repeated, Option(metavar="LABEL", help="Delete a label. Its rows become unlabelled.")
+    ] = None,
+    describe: Annotated[
+        Repeated, Option(metavar="LABEL TEXT", help="Say what a label means.")
+    ] = None,
     labels: options.Labels = None,
     descriptions: options.Descriptions = None,
     label_columns: options.LabelColumns = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write it as a sheet.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the codebook as a sheet.")
+    ] = None,
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Show a project's labels, or change them. Each option for a change is repeatable."""
+    """Show, rename, merge or split a project's labels.
+
+    Each option for a change can be repeated. `handful undo` takes a change back.
+    """
     to = Destination.of(output, None, False, overwrite)
     to.require_unedited()
     change = CodebookChange(
@@ -70,31 +80,31 @@ def codebook(
     if as_json:
         print(json.dumps([*map(asdict, lines)], indent=2))
     elif not output:
-        has_codes = any(line.code for line in lines)
-        table = rich.table.Table(
-            *["code"] * has_codes, "label", "rows", "description", box=None, pad_edge=False
-        )
-        for line in lines:
-            cells = (
-                *[line.code] * has_codes,
-                line.label,
-                f"{line.rows:,}",
-                printable(line.description, 80),
-            )
-            table.add_row(*map(plain, cells))
-        Console().print(table)
-    asked = ["--label-column", now.question.name] * (len(work.project.questions) > 1)
+        _show(lines)
+    question = now.question.name if len(work.project.questions) > 1 else None
     if again := sum(now.answers[place] is None for place in now.earlier):
-        command = plain_command(
-            "suggest", path, *asked, "-n", again, "-o", unused_name(path, ".xlsx", "next")
+        command = project_command(
+            "suggest", path, question, "-n", again, "-o", unused_name(path, ".xlsx", "next")
         )
         say(
             f"{counted(again, 'row')} had a label that was split. To label them again, run: "
             f"{command}"
         )
     elif now.audit.again:
-        command = plain_command("audit", path, *asked, "-o", unused_name(path, ".xlsx", "audit"))
+        command = project_command(
+            "audit", path, question, "-o", unused_name(path, ".xlsx", "audit")
+        )
         say(
             f"A new label may apply to {counted(len(now.audit.again), 'audited row')}. To answer "
             f"them again, run: {command}"
         )
+
+
+def _show(lines: list[Line]) -> None:
+    first = 0 if any(line.code for line in lines) else 1
+    headings = ("code", "label", "rows", "description")
+    table = rich.table.Table(*headings[first:], box=None, pad_edge=False)
+    for line in lines:
+        cells = (line.code, line.label, f"{line.rows:,}", printable(line.description, 80))
+        table.add_row(*map(plain, cells[first:]))
+    Console().print(table)

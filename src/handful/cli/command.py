@@ -1,4 +1,4 @@
-"""Two things that Typer's parsing lacks."""
+"""What Typer lacks: repeatable pairs, a warning of repeats, and flags shown without a type."""
 
 import re
 from itertools import islice
@@ -22,6 +22,12 @@ def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
 
 
 class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for each in self.get_params(ctx):
+            if getattr(each, "is_flag", False):
+                each.metavar = ""  # "<bool>" would read as a value to type
+        super().format_help(ctx, formatter)
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = {
             name: each

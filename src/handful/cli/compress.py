@@ -20,14 +20,14 @@ def compress(
     ],
     output: options.ModelOutput,
     cascade: Annotated[
-        bool, Option("--cascade", help="Keep MODEL inside it, for the doubtful texts.")
+        bool, Option("--cascade", help="Keep MODEL too, to answer the doubtful texts.")
     ] = False,
     device: options.Device = "auto",
     *,
     reader: shared.TextsReader,
     embed: shared.Embedding,
 ) -> None:
-    """Make a far faster model, which MODEL teaches on your texts."""
+    """Distil a model into a far faster one, on your texts."""
     if output.resolve() == folder.resolve():
         raise HandfulError(f"{folder} could then never be updated. Give -o another folder.")
     require_replaceable(output)

@@ -34,7 +34,10 @@ def say(message: str, style: str = "") -> None:
 
 
 def show_notice(notice: Notice) -> None:
-    say(f"Warning: {notice.message}", "yellow") if notice.is_warning else say(notice.message)
+    if notice.is_warning:
+        say(f"Warning: {notice.message}", "yellow")
+    else:
+        say(notice.message)
 
 
 def as_flag(name: str, written: str) -> str:
@@ -57,7 +60,7 @@ def shell_word(word: str, platform: str = sys.platform) -> str:
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
+def show_messages() -> Iterator[None]:
     """Show the library's progress while a command runs, and each of its notices once."""
     with heard_by(cache(show_notice)), shown_by(_Bars() if errors.is_terminal else _lines):
         yield

@@ -26,7 +26,10 @@ def count(
     path: Sheet,
     by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Count for each value of this column, or batch. Up to two."),
+        Option(
+            metavar="COLUMN",
+            help="Split by this column, or by `batch` for a project's imports. Up to two.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
@@ -39,7 +42,10 @@ def count(
     scoring: Scorer,
     context: Context,
 ) -> None:
-    """Count the rows of each label, corrected for the model's mistakes, with 95% intervals."""
+    """Count the rows of each label.
+
+    After an `audit`, the counts are corrected for the model's mistakes, and have 95% intervals.
+    """
     kind = output.suffix[1:].lower() if output else ""
     if output and kind not in (*FORMATS, *CHART_FORMATS):
         raise HandfulError(
@@ -53,7 +59,10 @@ def count(
     work, summary = scoring.summarise(path)
     counts = summary.count(by, **asked)
     _write(counts, to, kind)
-    print(json.dumps(counts.to_json(), indent=2)) if as_json else _show(counts)
+    if as_json:
+        print(json.dumps(counts.to_json(), indent=2))
+    else:
+        _show(counts)
     say_balance(summary.model.last)
     say(counts.basis)
     if counts.teacher:
@@ -77,6 +86,7 @@ def _write(counts: Counts, to: Destination, kind: str) -> None:
         write_chart(counts, to.path, kind)
         say(f"Wrote the chart to {to.path}.")
     elif to.path and kind == "json":
+        to.require_unedited()  # someone may have saved it during the work
         with replacing_file(to.path) as draft:
             draft.write_text(json.dumps(counts.to_json(), indent=2) + "\n", encoding="utf-8")
         note_written(to.path, is_copy=True)
@@ -88,8 +98,9 @@ def _show(counts: Counts) -> None:
     table = rich.table.Table(box=None, pad_edge=False)
     for name in (*counts.by, "label"):
         table.add_column(plain(name), overflow="fold")
-    corrected = ["estimate", "95% interval"] * bool(counts.audited)
-    for name in ("predicted", *corrected, "share", *["of"] * bool(counts.by or counts.weight)):
+    corrected = ["estimate", "95% interval"] if counts.audited else []
+    base = ["of"] if counts.by or counts.weight else []
+    for name in ("predicted", *corrected, "share", *base):
         table.add_column(name, justify="right", no_wrap=True)
     for each, is_parent in counts.in_families(by_size=True):
         name = f"{each.label} (all)" if is_parent else str(each.label)
@@ -100,6 +111,8 @@ def _show(counts: Counts) -> None:
         if counts.audited:
             interval = "none" if each.low is None else f"{each.low:{form}} to {each.high:{form}}"
             cells += [f"{each.estimate:{form}}", interval]
-        cells += [f"{each.share:.1%}", *[f"{each.base:{form}}"] * bool(counts.by or counts.weight)]
+        cells.append(f"{each.share:.1%}")
+        if base:
+            cells.append(f"{each.base:{form}}")
         table.add_row(*map(plain, cells))
     Console().print(table)

@@ -79,7 +79,10 @@ class Destination:
         advice: str,
         taught: Collection[str] = (),
     ) -> None:
-        """The first of `sheets` will be written. `advice` is the command that loses nothing."""
+        """Refuse to write the first of `sheets` if that would lose anyone's work.
+
+        `advice` is the command that loses nothing.
+        """
         table = sheets[0].table
         given_back = is_given_back(table, self.format)
         if self.format in ("xlsx", "xlsm") and not given_back:
@@ -98,7 +101,7 @@ class Destination:
             )
 
     def require_unedited(self) -> None:
-        """For a table of our own making, which shares no rows with what is there."""
+        """Refuse to replace any file but an untouched output of ours."""
         if self.path and self.path.is_file() and not (self.overwrite or is_as_written(self.path)):
             raise HandfulError(
                 f"{self.path} is there already, and may hold your work. Give -o another name, or "
@@ -127,7 +130,7 @@ class Destination:
         sys.stdout.flush()
 
     def write_to_fill_in(self, table: Table, work: Work) -> None:
-        """Some of a project's rows."""
+        """Write some of a project's rows, for a person to label."""
         sheets = work.sheets()[::-1]
         self.require_apart(work.path)
         self.check(

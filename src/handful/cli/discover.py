@@ -31,7 +31,8 @@ from handful.workflow.tasks import frozen_options
 def discover(
     texts: Annotated[Path, Argument(metavar="TEXTS", help="The rows. Some may have labels.")],
     count: Annotated[
-        int | None, Option("--count", "-n", help="How many groups. By default, it chooses.")
+        int | None,
+        Option("--count", "-n", metavar="N", help="How many groups. By default, it chooses."),
     ] = None,
     split: Annotated[
         list[str] | None,
@@ -48,7 +49,10 @@ def discover(
     embed: shared.Embedding,
     context: Context,
 ) -> None:
-    """Propose labels for a sheet that has none, or find the topics that its labels miss."""
+    """Propose labels, by grouping the texts.
+
+    If some rows have labels, it gives only the groups that those miss.
+    """
     to.require_apart(texts)
     to.require_unedited()
     request = replace(shared.request_of(context, reader), guesses_several=True)
@@ -88,19 +92,13 @@ def discover(
 
 
 def _table_of(groups: Sequence[Group]) -> Table:
-    is_taught = any(group.named_by for group in groups)
     columns = ["label", "description", "size", "example_1", "example_2", "example_3"]
-    rows = [
-        [
-            g.label,
-            g.description,
-            g.size,
-            *(*g.examples, None, None)[:3],
-            *[g.named_by] * is_taught,
-        ]
-        for g in groups
-    ]
-    return Table.of("groups", columns + ["named_by"] * is_taught, rows)
+    if any(group.named_by for group in groups):
+        columns.append("named_by")
+    rows = (
+        [g.label, g.description, g.size, *(*g.examples, None, None)[:3], g.named_by] for g in groups
+    )
+    return Table.of("groups", columns, [row[: len(columns)] for row in rows])
 
 
 def _show(groups: Sequence[Group]) -> None:
@@ -111,7 +109,8 @@ def _show(groups: Sequence[Group]) -> None:
         if parent:
             table.add_row(plain(parent, "bold"))
         for group in family:
-            name, typical = "  " * bool(parent) + group.name, printable(group.examples[0], 70)
+            name = f"  {group.name}" if parent else group.name
+            typical = printable(group.examples[0], 70)
             table.add_row(*map(plain, (name, f"{group.size:,}", group.description, typical)))
     Console().print(table)
     if named := [group.named_by for group in groups if group.named_by]:

@@ -14,7 +14,7 @@ from handful.cli.agree import agreement_in_words
 from handful.cli.console import plain
 from handful.insight import evaluation
 from handful.insight.agreement import agreement_of
-from handful.workflow.evaluate import evaluate as evaluated
+from handful.workflow.evaluate import evaluate_model
 from handful.workflow.load import load_model
 from handful.workflow.tasks import read_labelled, read_texts
 
@@ -32,7 +32,10 @@ def evaluate(
     reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
-    """Measure a saved model on labelled rows. A second label column is compared with the first."""
+    """Measure a saved model's accuracy on labelled rows.
+
+    Rows that it was fitted on are left out. A second --label-column is compared with the first.
+    """
     model = load_model(folder, device)
     reader, people = reader.for_model(model.last), None
     if len(reader.label_columns) == 2 and not reader.multi_label:
@@ -40,7 +43,7 @@ def evaluate(
         people = agreement_of(sheet.labels, other.labels)
     else:
         sheet = read_labelled(test, reader)
-    figures = evaluated(model, sheet.texts, sheet.labels, embed)
+    figures = evaluate_model(model, sheet.texts, sheet.labels, embed)
     if as_json:
         between = {"between_columns": asdict(people)} if people else {}
         print(json.dumps(asdict(figures) | between, indent=2))

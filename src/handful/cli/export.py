@@ -24,7 +24,7 @@ def export(
     output: Annotated[Path, Option("--output", "-o", help="The folder, or the sheet, to write.")],
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write a model as one ONNX graph for other runtimes, or a project's labels as a sheet."""
+    """Write a model as ONNX, or a project's labels as a sheet."""
     if is_project(folder) or project_of(folder):
         to, work = Destination.of(output, None, False, overwrite), open_work(folder, Request())
         to.check(work.sheets()[::-1], work.label_columns, "To keep them, add it to the project.")

@@ -19,13 +19,19 @@ def findings(
     path: Sheet,
     by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="A column to compare, or batch. Else some are chosen."),
+        Option(
+            metavar="COLUMN",
+            help="A column to compare, or `batch` for a project's imports. Repeatable. "
+            "Without it, columns are chosen.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="An .html page, an .xlsx workbook or a .json file."),
+        Option(
+            "--output", "-o", help="An .html, .xlsx or .json file. By default, SHEET-findings.html."
+        ),
     ] = None,
-    quotes: Annotated[bool, Option(help="Whether to quote a few rows for each finding.")] = True,
+    quotes: Annotated[bool, Option(help="Quote a few rows for each finding.")] = True,
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
     *,
@@ -33,7 +39,10 @@ def findings(
     scoring: Scorer,
     context: Context,
 ) -> None:
-    """Write one page on what is common, where it differs and what is rising."""
+    """Write one page on what is common, what differs and what is rising.
+
+    Example: handful findings labelled.xlsx --by region -o findings.html
+    """
     if not (output or as_json):
         output = Path(f"{path.with_suffix('') if path.name.strip('-.') else 'texts'}-findings.html")
     if output:
@@ -44,11 +53,13 @@ def findings(
     work, summary = scoring.summarise(path)
     found = summary.findings(by, **asked, quotes=quotes)
     if output:
+        to.require_unedited()  # someone may have saved it during the work
         found.save(output)
     if as_json:
         print(json.dumps(found.to_json(), indent=2))
-    for each in () if as_json else found.statements:
-        Console().print(plain(each.text), soft_wrap=True)
+    else:
+        for each in found.statements:
+            Console().print(plain(each.text), soft_wrap=True)
     say(found.counts.basis)
     if not by:
         which = (
@@ -56,8 +67,9 @@ def findings(
         )
         say(f"{which}. To choose, give --by.")
     if output:
-        has_texts = any(each.quotes for each in found.statements)
-        say(f"Wrote {output}." + " It quotes some rows; --no-quotes leaves them out." * has_texts)
+        has_quotes = any(each.quotes for each in found.statements)
+        privacy = " It quotes some rows; --no-quotes leaves them out." if has_quotes else ""
+        say(f"Wrote {output}.{privacy}")
     if not found.corrected:
         step = audit_step(context, work, found.rows_to_check)
         say(f"The figures hold the model's mistakes. To correct them, {step}")

@@ -14,11 +14,11 @@ def fit(
     examples: options.ExamplesFile,
     output: options.ModelOutput,
     no_examples: options.NoExamples = False,
-    drop_teacher: options.DropTeacher = False,
     *,
     request: shared.Teaching,
     extras: shared.Extras,
     teacher: shared.AnyTeacher,
+    drop_teacher: options.DropTeacher = False,
     embed: shared.Embedding,
 ) -> None:
     """Learn from the labelled rows, and save the model."""

@@ -15,10 +15,12 @@ class OptionGroup:
     make: Callable[..., Any]
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
+def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it, with a parameter for each option of its groups."""
+
     @wraps(command)
     def run(**values: Any) -> None:
-        _called(command, values)
+        _call(command, values)
 
     parameters = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in _options(command)}
     run.__signature__ = inspect.Signature([*parameters.values()])  # type: ignore[attr-defined]
@@ -31,9 +33,9 @@ def _options(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
         yield from _options(group.make) if group else [parameter]
 
 
-def _called(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     given = _parameters(function)
-    return function(**{p.name: _called(g.make, values) if g else values[p.name] for p, g in given})
+    return function(**{p.name: _call(g.make, values) if g else values[p.name] for p, g in given})
 
 
 def _parameters(

@@ -16,10 +16,13 @@ def label(
     sheet_path: Annotated[
         Path | None,
         Argument(
-            metavar="[SHEET]", help="A sheet or a project. Without it, the page asks for a file."
+            metavar="SHEET", help="A sheet or a project. Without it, the page asks for a file."
         ),
     ] = None,
-    port: Annotated[int | None, Option(min=0, max=65535, help="0 takes any free one.")] = None,
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="The port to use. 0 takes any free one."),
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     encoder: options.Encoder = "default",
     *,
@@ -28,7 +31,10 @@ def label(
     context: Context,
     embed: shared.Embedding,
 ) -> None:
-    """Open the workbench: find labels, label, audit and count, in the browser."""
+    """Label rows and see the findings, in your browser.
+
+    Example: handful label tickets.xlsx
+    """
     require_extra("app", "The workbench", "fastapi", "uvicorn")
     from handful.app.running import run_workbench
     from handful.workflow.workbench.workbench import Workbench

@@ -1,7 +1,7 @@
 """The command to run next, with the options that were given to this one."""
 
 from collections.abc import Collection, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from typer import Context
@@ -13,11 +13,9 @@ _OF_A_TEACHER = ("teacher", "teacher_url", "teacher_column", "budget", "drop_tea
 
 
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
-    """`words` are the command and its files. `without` names parameters that no longer apply."""
-    parts, skipped = (
-        [*map(_unlike_an_option, words)],
-        {"output", "add", "overwrite", "forget", *_OF_A_TEACHER, *without},
-    )
+    """`words`, a command and its files, with this run's options but for those named `without`."""
+    parts = [*words]
+    skipped = {"output", "add", "overwrite", "forget", *_OF_A_TEACHER, *without}
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         if (
@@ -34,10 +32,17 @@ def plain_command(*words: object) -> str:
     return " ".join(["handful", *map(shell_word, map(_unlike_an_option, words))])
 
 
+def project_command(name: str, path: Path, question: str | None, *words: object) -> str:
+    """A command on a project. Its `question` is named only where it has several."""
+    asked = [] if question is None else ["--label-column", question]
+    return plain_command(name, path, *asked, *words)
+
+
 def unused_name(source: Path, ending: str, kind: str = "labelled") -> Path:
-    """For a copy of a file."""
+    """A name for a copy of a file, which no file has yet."""
     stem = source.with_suffix("") if source.name.strip("-") else Path("texts")
-    names = (f"{stem}-{kind}{f'-{number}' * (number > 1)}{ending}" for number in count(1))
+    numbers = chain([""], (f"-{number}" for number in count(2)))
+    names = (f"{stem}-{kind}{number}{ending}" for number in numbers)
     return next(path for path in map(Path, names) if not path.exists())
 
 

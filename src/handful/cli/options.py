@@ -14,11 +14,11 @@ from handful.tables.writing import FORMATS
 from handful.teacher.options import KEY_VARIABLE, USUAL_CALLS, USUAL_CELLS
 
 _FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
-_TEACHER = "Teacher"
+_LABELS, _TEACHER = "Labels", "Teacher"
 
 
 def _limit_threads(context: Context, threads: int | None) -> int | None:
-    """For as long as the command runs, which therefore need not look at the option."""
+    """Limit the threads while the command runs, which therefore need not look at the option."""
     context.with_resource(limited_to(threads))
     return threads
 
@@ -26,25 +26,36 @@ def _limit_threads(context: Context, threads: int | None) -> int | None:
 ExamplesFile = Annotated[
     Path,
     Argument(
-        metavar="EXAMPLES", help="A sheet or a project. A row with no label is an unlabelled text."
+        metavar="EXAMPLES", help="A sheet (.xlsx, .csv and others) or a project, with some labels."
     ),
 ]
-ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A .handful file.")]
+ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A project: a .handful file.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote.")]
 
 Method = Annotated[
-    str, Option(help=f"One of: {', '.join(BUILT_IN)}, or a plug-in's.", rich_help_panel=_FITTING)
+    str,
+    Option(
+        metavar="NAME",
+        help=f"How to fit: {', '.join(BUILT_IN)}, or a plug-in's.",
+        rich_help_panel=_FITTING,
+    ),
 ]
 Encoder = Annotated[
     str,
     Option(
-        help="default, fast, best, multilingual, bilstm, words, a hub name, or a folder.",
+        metavar="NAME",
+        help="The model that reads the texts: default, fast, best, multilingual, a Hugging Face "
+        "name or a folder. To train, also bilstm or words.",
         rich_help_panel=_FITTING,
     ),
 ]
 Prefix = Annotated[
     str | None,
-    Option(help="What goes before each text, if not the encoder's own.", rich_help_panel=_FITTING),
+    Option(
+        metavar="TEXT",
+        help="A prompt to put before each text, instead of the encoder's own.",
+        rich_help_panel=_FITTING,
+    ),
 ]
 Labels = Annotated[
     list[str] | None,
@@ -52,7 +63,7 @@ Labels = Annotated[
         "--labels",
         metavar='"A, B"',
         help="Labels that need no example, with commas between them. Repeatable.",
-        rich_help_panel=_FITTING,
+        rich_help_panel=_LABELS,
     ),
 ]
 Unlabelled = Annotated[
@@ -61,7 +72,7 @@ Unlabelled = Annotated[
 ]
 Descriptions = Annotated[
     Path | None,
-    Option(help="A file with the columns label and description.", rich_help_panel=_FITTING),
+    Option(help="A codebook: a sheet of labels and their descriptions.", rich_help_panel=_LABELS),
 ]
 Background = Annotated[
     Path | None,
@@ -71,13 +82,18 @@ Background = Annotated[
     ),
 ]
 Preset = Annotated[
-    str, Option(help="default, or paper for the method as published.", rich_help_panel=_FITTING)
+    str,
+    Option(
+        metavar="NAME",
+        help="The method's settings: default, or paper for those published.",
+        rich_help_panel=_FITTING,
+    ),
 ]
 WordVectors = Annotated[
     str | None,
     Option(
         metavar="FILE",
-        help="A word2vec, GloVe or fastText file, for --encoder bilstm.",
+        help="A word2vec, GloVe or fastText file, for --encoder bilstm or words.",
         rich_help_panel=_FITTING,
     ),
 ]
@@ -88,6 +104,7 @@ Pretrained = Annotated[
 Device = Annotated[
     str,
     Option(
+        metavar="NAME",
         help="cpu, cuda, cuda:N or mps. auto trains on CUDA if it can, and predicts on the CPU.",
         rich_help_panel=_MACHINE,
     ),
@@ -101,12 +118,15 @@ Changes = Annotated[
         rich_help_panel=_FITTING,
     ),
 ]
-Seed = Annotated[int, Option(help="The same seed gives the same model.", rich_help_panel=_FITTING)]
+Seed = Annotated[
+    int, Option(metavar="N", help="The same seed gives the same result.", rich_help_panel=_FITTING)
+]
 
 TextColumns = Annotated[
     list[str] | None,
     Option(
         "--text-column",
+        metavar="COLUMN",
         help="The column with the text. Repeat it to join several, such as subject and body.",
         rich_help_panel=_FILES,
     ),
@@ -115,38 +135,59 @@ LabelColumns = Annotated[
     list[str] | None,
     Option(
         "--label-column",
+        metavar="COLUMN",
         help="The column with the label. Repeat it for several questions, or with --multi-label.",
         rich_help_panel=_FILES,
     ),
 ]
 ParentColumn = Annotated[
     str | None,
-    Option(help="The column with each label's parent, for two levels.", rich_help_panel=_FILES),
+    Option(
+        metavar="COLUMN",
+        help="The column with each label's parent, for two levels.",
+        rich_help_panel=_FILES,
+    ),
 ]
 Forget = Annotated[
     bool,
-    Option("--forget", help="Leave out the options that are remembered.", rich_help_panel=_FITTING),
+    Option(
+        "--forget",
+        help="Ignore the options and labels remembered from earlier runs.",
+        rich_help_panel=_FITTING,
+    ),
 ]
 Overwrite = Annotated[
     bool,
     Option(
         "--overwrite",
-        help="Replace the output even if it holds labels that would be lost.",
+        help="Replace the output even if your labels or edits in it would be lost.",
         rich_help_panel=_FILES,
     ),
 ]
 SheetName = Annotated[
-    str | None, Option("--sheet", help="The sheet to read in a workbook.", rich_help_panel=_FILES)
+    str | None,
+    Option(
+        "--sheet", metavar="NAME", help="The sheet to read in a workbook.", rich_help_panel=_FILES
+    ),
 ]
 Encoding = Annotated[
-    str | None, Option(help="The encoding of text files, such as cp1251.", rich_help_panel=_FILES)
+    str | None,
+    Option(
+        metavar="NAME", help="The encoding of text files, such as cp1251.", rich_help_panel=_FILES
+    ),
 ]
 Separator = Annotated[
-    str | None, Option(help="What separates the cells of a text file.", rich_help_panel=_FILES)
+    str | None,
+    Option(metavar="CHAR", help="What separates the cells of a text file.", rich_help_panel=_FILES),
 ]
 HeaderRow = Annotated[
     int | None,
-    Option(min=0, help="The row with the columns' names, or 0 for none.", rich_help_panel=_FILES),
+    Option(
+        min=0,
+        metavar="N",
+        help="The row with the columns' names, or 0 for none.",
+        rich_help_panel=_FILES,
+    ),
 ]
 Ignored = Annotated[
     list[str] | None,
@@ -162,7 +203,7 @@ MultiLabel = Annotated[
     Option(
         "--multi-label",
         help='A row may have several labels, as in "billing; refund".',
-        rich_help_panel=_FITTING,
+        rich_help_panel=_LABELS,
     ),
 ]
 Clean = Annotated[
@@ -189,6 +230,7 @@ Format = Annotated[
     str | None,
     Option(
         "--format",
+        metavar="NAME",
         help=f"{', '.join(FORMATS)} or table. By default, the output's extension decides.",
         rich_help_panel=_FILES,
     ),
@@ -204,7 +246,10 @@ ExactCsv = Annotated[
 TopK = Annotated[
     int,
     Option(
-        min=1, help="Give this many labels for each text, best first.", rich_help_panel=_ANSWERS
+        min=1,
+        metavar="K",
+        help="Give this many labels for each text, best first.",
+        rich_help_panel=_ANSWERS,
     ),
 ]
 Abstain = Annotated[
@@ -213,7 +258,11 @@ Abstain = Annotated[
 ]
 MinConfidence = Annotated[
     float,
-    Option(help="Give no label below this confidence, from 0 to 1.", rich_help_panel=_ANSWERS),
+    Option(
+        metavar="P",
+        help="Give no label below this confidence, from 0 to 1.",
+        rich_help_panel=_ANSWERS,
+    ),
 ]
 Explain = Annotated[
     bool,
@@ -228,27 +277,35 @@ Other = Annotated[
     Option(
         metavar="LABEL",
         help="Your catch-all label. It receives the texts that fit no other.",
-        rich_help_panel=_FITTING,
+        rich_help_panel=_LABELS,
     ),
 ]
 Balance = Annotated[
     list[str] | None,
     Option(
         metavar="SHARES",
-        help="How common each label is: learn (the default), equal, or shares such as "
+        help="The class balance: learn (the default), equal, or shares such as "
         '"spam=10%". Repeatable.',
-        rich_help_panel=_FITTING,
+        rich_help_panel=_LABELS,
     ),
 ]
 Precision = Annotated[
     str,
     Option(
-        help="int8, float32, or auto for int8 where the encoder bears it.", rich_help_panel=_MACHINE
+        metavar="TYPE",
+        help="The encoder's arithmetic: int8, float32, or auto for int8 where that is safe.",
+        rich_help_panel=_MACHINE,
     ),
 ]
 Threads = Annotated[
     int | None,
-    Option(min=1, callback=_limit_threads, help="The most cores to use.", rich_help_panel=_MACHINE),
+    Option(
+        min=1,
+        metavar="N",
+        callback=_limit_threads,
+        help="The most cores to use.",
+        rich_help_panel=_MACHINE,
+    ),
 ]
 NoExamples = Annotated[
     bool,
@@ -264,7 +321,9 @@ NoCache = Annotated[
 Teacher = Annotated[
     str,
     Option(
-        metavar="MODEL", help="A language model to ask about some rows.", rich_help_panel=_TEACHER
+        metavar="MODEL",
+        help="A language model to label some rows. Their texts are sent to it.",
+        rich_help_panel=_TEACHER,
     ),
 ]
 TeacherUrl = Annotated[
@@ -286,7 +345,8 @@ TeacherColumn = Annotated[
 Budget = Annotated[
     int | None,
     Option(
-        help=f"The most calls: {USUAL_CALLS} by default, or {USUAL_CELLS:,} answers of a column.",
+        metavar="N",
+        help=f"The most answers to take. By default {USUAL_CALLS}, or {USUAL_CELLS:,} of a column.",
         rich_help_panel=_TEACHER,
     ),
 ]
@@ -299,7 +359,7 @@ DropTeacher = Annotated[
     ),
 ]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")]
-Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
 def parsed_changes(changes: list[str] | None) -> dict[str, str]:

@@ -22,10 +22,11 @@ def predict(
     folder: options.ModelFolder,
     texts: Annotated[
         Path | None,
-        Argument(metavar="[TEXTS]", help="The texts to label, or - for standard input."),
+        Argument(metavar="TEXTS", help="The texts to label, or - for standard input."),
     ] = None,
     typed: Annotated[
-        list[str] | None, Option("--text", help="A text to label, instead of a file. Repeatable.")
+        list[str] | None,
+        Option("--text", metavar="TEXT", help="A text to label, instead of a file. Repeatable."),
     ] = None,
     *,
     to: shared.Writing,

@@ -18,7 +18,9 @@ def pretrain(
         Path, Argument(metavar="DATA", help="Texts of ten labels or more, with plenty of each.")
     ],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
-    method: Annotated[str, Option(help=f"One of: {', '.join(EPISODIC)}.")] = "protonet",
+    method: Annotated[
+        str, Option(metavar="NAME", help=f"One of: {', '.join(EPISODIC)}.")
+    ] = "protonet",
     extractor: Annotated[bool, Option("--extractor", help="Add the difference extractor.")] = False,
     mi: Annotated[
         float, Option(metavar="ALPHA", help="The weight of the mutual-information loss.")
@@ -36,7 +38,10 @@ def pretrain(
     *,
     reader: shared.LabelsReader,
 ) -> None:
-    """Meta-train on labels with plenty of data, for `fit --pretrained`. It resumes if cut short."""
+    """Meta-train an episodic method, for `fit --pretrained`.
+
+    It needs other labels that have plenty of examples. It resumes if it is cut short.
+    """
     fitting = FitOptions(
         method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
     )

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from handful.cli import options, shared
 from handful.cli.console import say
+from handful.core.errors import HandfulError
 from handful.workflow.load import load_model
-from handful.workflow.report import write_report
+from handful.workflow.report import is_report, write_report
 from handful.workflow.tasks import read_labelled, read_texts
 
 
@@ -16,7 +17,7 @@ def report(
     folder: options.ModelFolder,
     test: Annotated[
         Path | None,
-        Argument(metavar="[TEST]", help="Labelled rows that the model was not fitted on."),
+        Argument(metavar="TEST", help="Labelled rows that the model was not fitted on."),
     ] = None,
     output: Annotated[Path, Option("--output", "-o", help="The page to write.")] = Path(
         "report.html"
@@ -27,8 +28,11 @@ def report(
     *,
     reader: shared.LabelsReader,
     embed: shared.Embedding,
+    context: Context,
 ) -> None:
-    """Write a web page of what to trust and what to fix."""
+    """Write a page on a model's weak labels and doubtful examples."""
+    if not shared.is_given(context, "output") and output.is_file() and not is_report(output):
+        raise HandfulError(f"{output} is there already, and is not a report. Name a page with -o.")
     model = load_model(folder)
     reader = reader.for_model(model.last)
     rows = read_labelled(test, reader) if test else None

@@ -23,10 +23,10 @@ _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 50
 
 
 def deliver(questions: Sequence[Answered], answering: PredictOptions, to: Destination) -> None:
-    """They are about one table, which the last of them has whole."""
+    """Write or show the answers to questions about one table, which the last of them has whole."""
     table, several = questions[-1].sheet.table, len(questions) > 1
     tallies = [_Tally() for _ in questions]
-    streams = [tally.counting(q.predictions) for tally, q in zip(tallies, questions, strict=True)]
+    streams = [tally.count(q.predictions) for tally, q in zip(tallies, questions, strict=True)]
     if to.format == "table":
         for question, stream in zip(questions, streams, strict=True):
             _show(question.sheet, zip(table.rows, stream, strict=True))
@@ -69,7 +69,8 @@ class _Tally:
         self._given: Counter[Label] = Counter()
         self._without: Counter[str] = Counter()
 
-    def counting(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+    def count(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+        """Count the predictions as they pass."""
         for prediction in predictions:
             label = prediction.label
             labels = label if isinstance(label, list) else [] if label is None else [label]
@@ -89,9 +90,8 @@ class _Tally:
             table.add_column(name, justify="right")
         for label in sorted(labels, key=lambda label: -totals[label]):
             if totals[label] or self._rows >= len(labels):
-                table.add_row(
-                    plain(label), f"{totals[label]:,}", *[f"{given[label]:,}"] * bool(given)
-                )
+                numbers = (totals[label], given[label]) if given else (totals[label],)
+                table.add_row(plain(label), *(f"{number:,}" for number in numbers))
         for reason, count in self._without.items():
             table.add_row(f"({reason})", f"{count:,}")
         errors.print(table)

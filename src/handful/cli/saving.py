@@ -15,7 +15,8 @@ _SHOWN_SHARES = 20
 def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
     save_model(without_examples(saved) if no_examples else saved, folder)
     model = saved.first
-    hints = f", {len(model.examples.hints):,} of a teacher's answers" * bool(model.examples.hints)
+    taught = len(model.examples.hints)
+    hints = f", {taught:,} of a teacher's answers" if taught else ""
     say(
         f"Saved {folder}: {counted(len(model.labels), 'label')}, from "
         f"{counted(len(model.examples.answers()), 'example')}{hints} and "

@@ -100,7 +100,7 @@ def is_given(context: Context, name: str) -> bool:
 
 
 def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
-    """Of the options for fitting, only those that were typed: the rest may be remembered."""
+    """A request with only those options for fitting that were typed: the rest may be remembered."""
     values = context.params | parsed
     given = {name: values[name] for name in (*FITTING, *CLEANING) if is_given(context, name)}
     return Request(reader, options=given)
@@ -127,9 +127,9 @@ def _adding(request: Naming, preparation: Preparing, context: Context) -> Reques
 
 
 def _teaching(
+    request: Naming,
     fitting: Fitting,
     preparation: Preparing,
-    request: Naming,
     context: Context,
     forget: options.Forget = False,
 ) -> Request:

@@ -30,10 +30,10 @@ def suggest(
         Option(
             "--model",
             metavar="MODEL",
-            help="Choose for this model. Without it, the labels in TEXTS make one.",
+            help="Pick rows that this saved model doubts. By default, one is fitted on TEXTS.",
         ),
     ] = None,
-    count: Annotated[int, Option("--count", "-n", min=1, help="How many rows.")] = 20,
+    count: Annotated[int, Option("--count", "-n", min=1, metavar="N", help="How many rows.")] = 20,
     encoder: options.Encoder = "default",
     seed: options.Seed = 0,
     *,
@@ -72,5 +72,5 @@ def _next_command(context: Context, work: Work, folder: Path | None, filled: Pat
     ending = copy_ending(source).lower()
     is_ours = source.suffix.lower() == ending and earlier_answers(now.view.sheet.table)
     output = source if is_ours else unused_name(source, ending)
-    several = ["--multi-label"] * now.question.multi_label
+    several = ["--multi-label"] if now.question.multi_label else []
     return command_line(context, ["classify", source, "--add", filled, "-o", output, *several], own)

@@ -21,7 +21,10 @@ from handful.workflow.load import load_model
 from handful.workflow.summary import Summary, summarise_work
 from handful.workflow.tasks import Extras, for_model
 
-Sheet = Annotated[Path, Argument(metavar="SHEET", help="A sheet or a project, best with an audit.")]
+Sheet = Annotated[
+    Path,
+    Argument(metavar="SHEET", help="A sheet or a project. With an audit, figures have intervals."),
+]
 _READING = {
     "text_columns",
     "label_columns",
@@ -38,10 +41,15 @@ _READING = {
 def _asked(
     where: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Only these rows. Repeat it for more values."),
+        Option(metavar="COLUMN=VALUE", help="Count only the rows with this value. Repeatable."),
     ] = None,
-    weight: Annotated[str | None, Option(metavar="COLUMN", help="Survey weights.")] = None,
-    per: Annotated[str | None, Option(help="For dates: day, week, month, quarter or year.")] = None,
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of survey weights.")
+    ] = None,
+    per: Annotated[
+        str | None,
+        Option(metavar="PERIOD", help="Group dates by day, week, month, quarter or year."),
+    ] = None,
     day_first: Annotated[bool | None, Option(help="Whether 03/04 is the third of April.")] = None,
 ) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
@@ -85,7 +93,11 @@ class Scoring:
 def _scoring(
     folder: Annotated[
         Path | None,
-        Option("--model", metavar="MODEL", help="Without it, the sheet's own labels teach one."),
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="A saved model. By default, one is fitted on SHEET's labels.",
+        ),
     ] = None,
     *,
     request: shared.Teaching,
@@ -99,7 +111,7 @@ Scorer = Annotated[Scoring, OptionGroup(_scoring)]
 
 
 def audit_step(context: Context, work: Work, rows: int = 0) -> str:
-    """What would correct the figures."""
+    """The step that would correct the figures, to end a sentence."""
     (now,) = work.snapshots
     if now.waiting and not (work.is_whole or now.audit.again or now.unsampled):
         return f"label the {len(now.waiting):,} rows of the audit."

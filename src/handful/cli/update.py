@@ -18,7 +18,7 @@ from handful.core.spelling import typed_labels
 from handful.storage.folder import require_replaceable
 from handful.workflow.load import load_model
 from handful.workflow.tasks import read_labelled, read_texts
-from handful.workflow.update import Change, as_typed, updated
+from handful.workflow.update import Change, match_labels, updated
 
 
 def update(
@@ -35,13 +35,14 @@ def update(
     ] = None,
     rename: Annotated[
         list[str] | None,
-        Option(metavar="OLD NEW", help="If NEW is in use, the two are merged. Repeatable."),
+        Option(metavar="OLD NEW", help="Rename a label, or merge it if NEW exists. Repeatable."),
     ] = None,
     other: options.Other = None,
     balance: options.Balance = None,
     no_examples: options.NoExamples = False,
     encoder: Annotated[
-        str | None, Option(help="Where a tuned model's first encoder is now, if it has moved.")
+        str | None,
+        Option(metavar="DIR", help="Where a tuned model's first encoder is now, if it has moved."),
     ] = None,
     device: options.Device = "auto",
     *,
@@ -51,7 +52,7 @@ def update(
     reader: shared.LabelsReader,
     embed: shared.Embedding,
 ) -> None:
-    """Add examples, or remove, rename or merge labels."""
+    """Add examples to a saved model, or change its labels."""
     (unlabelled, background), named = extras, typed_labels(labels or ())
     changed = add or remove or rename or any(extras) or descriptions or named or other or balance
     if not (changed or no_examples):
@@ -85,7 +86,7 @@ def update(
         )
         result = model
         if changed:
-            result = updated(model, as_typed(change, model.last), device, encoder, embed)
+            result = updated(model, match_labels(change, model.last), device, encoder, embed)
         known = {*model.labels, *(new for _, new in change.rename)}
         if new := [label for label in result.labels if label not in known]:
             say(f"New labels: {listed(new)}.")

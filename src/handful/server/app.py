@@ -36,11 +36,11 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     batcher, metrics = Batcher(rules.most_waiting), Metrics()
 
     @asynccontextmanager
-    async def running(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         following = asyncio.create_task(
             served.follow(lambda end: metrics.reloads.labels(end).inc())
         )
-        async with batcher.running():
+        async with batcher.run_workers():
             yield
         following.cancel()
 
@@ -48,7 +48,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
         title="Handful",
         version=version("handful"),
         redoc_url=None,
-        lifespan=running,
+        lifespan=lifespan,
     )
     app.state.batcher = batcher
     app.add_middleware(Guards, rules=rules)
@@ -64,7 +64,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
         return _json({"detail": f"{'; '.join(faults):.500}. {advice}"}, 422)
 
     async def count_texts(request: Request) -> None:
-        """Before the texts are validated one by one, which costs far more."""
+        """Refuse too many texts before they are validated one by one, which costs far more."""
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             texts = (await request.json())["texts"]
             if isinstance(texts, list) and len(texts) > rules.most_texts:
@@ -87,8 +87,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
             gone.cancel()
             if answer.cancelled():
                 return _json({"detail": "The client has gone."}, 499)
-            metrics.count(answer.result())
-            found = answer.result()
+            metrics.count(found := answer.result())
             found = found if rules.shows_examples else [*map(_without_examples, found)]
             return _json({"model": model_id, "predictions": found})
         except HandfulError as error:
@@ -129,5 +128,5 @@ def _without_examples(prediction: Prediction) -> Prediction:
 
 
 def _json(body: Any, status: int = 200) -> Response:
-    """In ASCII, which can carry even half an emoji."""
+    """A reply in ASCII, which can carry even half an emoji."""
     return Response(json.dumps(body, default=vars), status, media_type="application/json")

@@ -80,8 +80,8 @@ class Batcher:
                 job.result.set_exception(Busy("The server is stopping. Try again."))
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """With a worker on each core, the encoder need not wait while replies are being sent."""
+    async def run_workers(self) -> AsyncIterator[None]:
+        """Run a worker on each core, so that the encoder need not wait while replies are sent."""
         cores = usable_cores()
         with ThreadPoolExecutor(cores) as threads:
             workers = [asyncio.create_task(self._work(threads, cores)) for _ in range(cores)]
@@ -112,7 +112,7 @@ class Batcher:
             if batch:
                 own = cores if len(batch) == len(self._open) else 1
                 results = await loop.run_in_executor(
-                    threads, copy_context().run, self._safely, batch, own
+                    threads, copy_context().run, self._answer_apart, batch, own
                 )
                 for (job, _), result in zip(batch, results, strict=True):
                     self._settle(job, result)
@@ -130,16 +130,18 @@ class Batcher:
         else:
             job.result.set_result(job.answers)
 
-    def _safely(
+    def _answer_apart(
         self, batch: Sequence[_Slice], cores: int
     ) -> Sequence[list[Prediction] | Exception]:
-        """One request's failure is not its neighbours'."""
+        """Answer a batch, such that one request's failure is not its neighbours'."""
         try:
             with limited_to(cores):
                 return self._answers(batch)
         except Exception as error:
             return (
-                [error] if len(batch) == 1 else [self._safely([each], cores)[0] for each in batch]
+                [error]
+                if len(batch) == 1
+                else [self._answer_apart([each], cores)[0] for each in batch]
             )
 
     def _answers(self, batch: Sequence[_Slice]) -> list[list[Prediction]]:

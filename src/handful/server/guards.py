@@ -40,7 +40,7 @@ class Guards:
             return
         size = 0
 
-        async def counted() -> Message:  # a body that comes in chunks states no length
+        async def receive_within_limit() -> Message:  # a body that comes in chunks states no length
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))
@@ -48,7 +48,7 @@ class Guards:
                 raise self._too_large()
             return message
 
-        await self._app(scope, counted, send)
+        await self._app(scope, receive_within_limit, send)
 
     def _fault(self, path: str, headers: Headers) -> HTTPException | None:
         rules, host = self._rules, headers.get("host", "localhost")

@@ -42,12 +42,12 @@ class Metrics:
                     self._labels.labels(printable(label)).inc()
 
     def page(self) -> tuple[bytes, str]:
-        """With its media type."""
+        """The metrics as text, and its media type."""
         return prometheus.generate_latest(self._registry), prometheus.CONTENT_TYPE_LATEST
 
 
 class Timing:
-    """Outside the guards, so that refused requests count too."""
+    """Counts and times requests. It stands outside the guards, so refused ones count too."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
@@ -55,10 +55,10 @@ class Timing:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start = time.perf_counter()
 
-        async def counted(message: Message) -> None:
+        async def send_and_count(message: Message) -> None:
             if message["type"] == "http.response.start":
                 self._metrics.requests.labels(message["status"]).inc()
                 self._metrics.seconds.observe(time.perf_counter() - start)
             await send(message)
 
-        await self._app(scope, receive, counted if scope.get("path") == "/predict" else send)
+        await self._app(scope, receive, send_and_count if scope.get("path") == "/predict" else send)

@@ -21,35 +21,35 @@ class Served:
             raise HandfulError(f"The server follows a model's folder. Unpack {folder} first.")
         self._folder, self._device = folder, device
         self._stamp = self._current_stamp()
-        self.model, self.id = self._loaded()
+        self.model, self.id = self._load()
 
-    async def follow(self, tell: Callable[[str], None]) -> None:
-        """`tell` hears how each reload ended."""
+    async def follow(self, on_reload: Callable[[str], None]) -> None:
+        """Load the model whenever its folder changes, and report "loaded" or "failed"."""
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             if (stamp := self._current_stamp()) and stamp != self._stamp:
                 self._stamp = stamp
                 try:
-                    self.model, self.id = await asyncio.to_thread(self._reloaded)
-                except (HandfulError, OSError, ValueError) as error:
-                    tell("failed")
+                    self.model, self.id = await asyncio.to_thread(self._load_locked)
+                except Exception as error:  # or the server would never look again
+                    on_reload("failed")
                     warn(f"Still serving the model {self.id}. {error}")
                 else:
-                    tell("loaded")
+                    on_reload("loaded")
                     note(f"Now serving the model {self.id}.")
 
-    def _loaded(self) -> tuple[Predictor, str]:
+    def _load(self) -> tuple[Predictor, str]:
         model = load_model(self._folder, self._device)
         if model.last.thresholds and model.last.thresholds.stale:
             warn(STALE)
         return model, model_id(self._folder)
 
-    def _reloaded(self) -> tuple[Predictor, str]:
+    def _load_locked(self) -> tuple[Predictor, str]:
         with locked(self._folder):  # so that an update cannot swap the files as they are read
-            return self._loaded()
+            return self._load()
 
     def _current_stamp(self) -> list[tuple[int, ...]]:
-        """Of every file, so that a copy which was still under way is tried again."""
+        """Stamp every file, so that a copy which was still under way is tried again."""
         with suppress(OSError):
             found = (path.stat() for path in sorted(self._folder.rglob("*")))
             return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in found]

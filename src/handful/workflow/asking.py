@@ -1,11 +1,11 @@
 """Sheets for a person to fill in: an audit, the rows to settle, and a sample for a colleague."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from handful.core.audit import extend_audit
+from handful.core.audit import Audit, extend_audit
 from handful.core.errors import HandfulError, listed, quoted
 from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
@@ -23,12 +23,23 @@ from handful.workflow.tasks import with_setup
 USUAL_AUDIT = 200
 
 
+def require_audit_of(texts: Sequence[str], audit: object, name: str) -> Audit:
+    """Check the Python argument called `name`. None is an audit that has not begun."""
+    audit = Audit() if audit is None else audit
+    if not isinstance(audit, Audit) or max([*audit.sample, *audit.before, -1]) >= len(texts):
+        raise HandfulError(
+            f"{name} is not an audit of these texts. Pass what `handful.audit` gave for them."
+        )
+    return audit
+
+
 def write_audit(
     work: Work, count: int | None, seed: int, keeps_answers: bool, write: Callable[[Table], None]
 ) -> Snapshot:
-    """Without a `count`, rows are drawn only if some need a sample, or none wait.
+    """Draw `count` more rows for the audit, and write the sheet to fill in.
 
-    A project keeps the draw, unless the writing fails. A sheet keeps it in its own columns.
+    Without a `count`, rows are drawn only if some need a sample, or none wait. A project keeps
+    the draw, unless the writing fails. A sheet keeps it in its own columns.
     """
     (question,) = work.views
     with work.project.changing("drawing the audit" if work.is_whole else "keeping the answers"):

@@ -68,7 +68,10 @@ def calibrated(
     embed: Embed = embed_uncached,
     for_each_label: bool = False,
 ) -> tuple[Predictor, Calibrated]:
-    """With `for_each_label`, every label has a threshold of its own, and reaches the target."""
+    """Scale the confidence, and find the lowest threshold that assures the `target` precision.
+
+    With `for_each_label`, every label has a threshold of its own, and reaches the target.
+    """
     if for_each_label and saved.last.examples.multi_label:
         raise HandfulError(
             "With several labels a row, a row is answered whole or not at all. Leave out "
@@ -118,7 +121,7 @@ def calibrated(
 def _by_label(
     start: Thresholds, labels: Sequence[Label], confidences: Floats, right: Mask, chosen: Mask
 ) -> Thresholds:
-    """A label that comes later, by an update, takes the strictest."""
+    """A threshold for each label. One that an update adds later takes the strictest."""
     target = start.target_precision
     found = {
         label_text(label): least_confidence(confidences[rows], right[rows], target)

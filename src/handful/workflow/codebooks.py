@@ -43,7 +43,7 @@ class Line:
 def change_codebook(
     project: Project, request: Request, change: CodebookChange
 ) -> tuple[Work, Snapshot]:
-    """The labels of the `request` are added first."""
+    """Add the labels of the `request` and then make the change, as one step."""
     is_changed = change != CodebookChange()
     with project.changing(_title(change) or "the change of labels"):
         work = open_project(project, request)
@@ -73,7 +73,7 @@ def change_codebook(
 
 
 def codebook_lines(work: Work, now: Snapshot) -> list[Line]:
-    """Each parent that has a code or a description stands before its children."""
+    """A line for each label. A parent with a code or a description stands before its children."""
     answers = [*now.answers, *(answer for _, answer in now.elsewhere)]
     given = Counter(label_text(label) for answer in answers for label in each_label(answer))
     offered = offered_codes(work.project, now.question.id)

@@ -50,7 +50,7 @@ class Consultation:
     encoder: Encoder | None = None  # if it is open already
 
     def run(self, data: TrainingData) -> HintsByText:
-        """The new answers. There are none if they would not help."""
+        """Ask the teacher, and give its new answers. There are none if they would not help."""
         teacher = self._teacher(data)
         labelled = [*data.examples.answers()]
         texts = sorted((t for t in data.unlabelled if not says_nothing(t)), key=text_key)
@@ -134,10 +134,10 @@ class _Rounds:
         return not fault
 
     def choose(self, texts: Sequence[str], count: int) -> list[str]:
-        """Doubtful ones, each of which stands for many others."""
+        """Choose doubtful texts, each of which stands for many others."""
         session, examples = self._session, with_hints(self._data, self._found).examples
         with suppress_notices():
-            solution = session.solve_afresh(examples) if examples.hints else self._before
+            solution = session.solve_from_scratch(examples) if examples.hints else self._before
         doubt = doubt_of(solution.model.head.rule, solution.probabilities, _CURIOSITY)
         rows = np.array([self._row_of[text] for text in texts], int)
         rows = rows[np.argsort(~session.worth_asking[rows], kind="stable")]
@@ -148,7 +148,7 @@ class _Rounds:
         ]
 
     def with_nearest(self, texts: Sequence[str]) -> dict[str, list[tuple[str, Answer]]]:
-        """No text is its own example."""
+        """Each text with its nearest examples, itself aside."""
         examples = [*self._answers.items()]
         cosines = self._vectors(texts) @ self._vectors([*self._answers]).T
         nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : _NEAREST + 1].tolist()

@@ -40,9 +40,10 @@ def discovered(
     options: GroupOptions | None = None,
     embed: Embed = embed_uncached,
 ) -> Discovery:
-    """With `known` texts and their labels, only the groups that no label covers are given.
+    """Group the texts by what they say, and name the groups.
 
-    `cells` are those of the sheet's other columns.
+    With `known` texts and their labels, only the groups that no label covers are given. `cells`
+    are those of the sheet's other columns.
     """
     options, every = options or GroupOptions(), sorted({*texts, *(text for text, _ in known)})
     bare = dict(zip(every, bare_texts(every, cells), strict=True))
@@ -82,7 +83,7 @@ def discovered(
 
 
 def in_families(groups: Sequence[Group]) -> list[Group]:
-    """Those of one parent together, the largest family first."""
+    """Sort the groups by parent, the largest family first."""
     totals = Counter[str]()
     for group in groups:
         totals[group.parent or group.name] += group.size

@@ -33,12 +33,12 @@ def tuning_would_pay(model: Model) -> bool:
 
 
 def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
-    """Drop it if it is far from the model's confidence in unlabelled texts."""
+    """Drop the estimate if it is far from the model's confidence in unlabelled texts."""
     estimate = model.head.estimate
     if estimate is None or min(estimate.examples, len(confidences)) < _FEWEST_EXAMPLES:
         return model
     is_near = estimate.low - 2 * _SLACK <= confidences.mean() <= estimate.high + _SLACK
-    return model if is_near and not _were_picked(model, confidences) else _withheld(model)
+    return model if is_near and not _were_picked(model, confidences) else _withhold_estimate(model)
 
 
 def _were_picked(model: Model, confidences: Floats) -> bool:
@@ -52,17 +52,21 @@ def _were_picked(model: Model, confidences: Floats) -> bool:
 
 
 def drop_estimate_after_hard_rows(old: Model, new: Model, unlabelled: int, embed: Embed) -> Model:
-    """Without unlabelled texts, the old model's doubt about the added examples tells."""
+    """Drop the estimate if the added examples were hard ones.
+
+    Without unlabelled texts, only the old model's doubt about them can tell.
+    """
     if new.pool and unlabelled >= _FEWEST_EXAMPLES:
         return new
     added = sorted({*new.examples.texts} - {*old.examples.texts})
     if old.head.unrepresentative:
-        return _withheld(new)
+        return _withhold_estimate(new)
     if old.head.estimate is None or len(added) < _FEWEST_ADDED:
         return new
     confidences = old.head.rule.confidences(old.scores(added, embed).probabilities)
-    return _withheld(new) if confidences.mean() < old.head.estimate.accuracy - _ADDED_SLACK else new
+    were_hard = confidences.mean() < old.head.estimate.accuracy - _ADDED_SLACK
+    return _withhold_estimate(new) if were_hard else new
 
 
-def _withheld(model: Model) -> Model:
+def _withhold_estimate(model: Model) -> Model:
     return replace(model, head=replace(model.head, estimate=None, unrepresentative=True))

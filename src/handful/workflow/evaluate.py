@@ -13,10 +13,10 @@ from handful.insight.evaluation import Evaluation, measure, measure_multi_label
 from handful.workflow.predict import probabilities
 
 
-def evaluate(
+def evaluate_model(
     model: Predictor, texts: Sequence[str], labels: Sequence[Answer], embed: Embed = embed_uncached
 ) -> Evaluation:
-    """Score the rows that have both a text and a label."""
+    """Score the rows that have a text and a label, and that the model has not learned."""
     if len(texts) != len(labels):
         raise HandfulError("There are more test texts than labels, or fewer. Give one for each.")
     rows = answerable_rows(model.last, texts, labels)
@@ -25,11 +25,7 @@ def evaluate(
     if len(rows) < len(texts):
         left = counted(len(texts) - len(rows), "row")
         warn(f"Left out {left} with no text or no label. A text that says nothing counts as none.")
-    if seen := len({*shared_with_examples(model.last, [text for text, _ in rows])}):
-        warn(
-            f"The test includes {counted(seen, 'text')} that the model was fitted on, so these "
-            "figures are too high. Test on other rows."
-        )
+    rows = _without_examples(model.last, rows)
     found = probabilities(model, [text for text, _ in rows], embed)
     truth = [each_label(answer) for _, answer in rows]
     if isinstance(rule := model.last.head.rule, SeveralLabels):
@@ -37,15 +33,27 @@ def evaluate(
     return measure(found, model.labels, [label for (label,) in truth])
 
 
+def _without_examples(model: Model, rows: list[tuple[str, Answer]]) -> list[tuple[str, Answer]]:
+    """Drop the rows that the model has learned, unless it is being tested on those alone."""
+    if not (seen := {*shared_with_examples(model, [text for text, _ in rows])}):
+        return rows
+    texts = f"{counted(len(seen), 'text')} that the model was fitted on"
+    if unseen := [row for row in rows if row[0] not in seen]:
+        warn(f"Left out {texts}, which would make the figures too high.")
+        return unseen
+    warn(f"The test has only {texts}, so it says nothing about new texts. Test on other rows.")
+    return rows
+
+
 def answerable_rows(
     model: Model, texts: Sequence[str], answers: Sequence[Answer]
 ) -> list[tuple[str, Answer]]:
-    """Those with a label, to which the model would give one too."""
+    """The rows that have a label, and to which the model would give one too."""
     rows = zip(texts, answers, model.answers(texts), strict=True)
     return [(text, answer) for text, answer, allowed in rows if allowed and answer is not None]
 
 
 def shared_with_examples(model: Model, texts: Sequence[str]) -> list[str]:
-    """Those that the model learned from, whatever their case and spacing."""
+    """The texts that the model learned from, whatever their case and spacing."""
     learned = {*map(spelling_key, (*model.examples.texts, *model.examples.untagged))}
     return [text for text in texts if spelling_key(text) in learned]

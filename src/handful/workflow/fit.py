@@ -69,7 +69,7 @@ def warn_of_unused_pool(model: Model, unlabelled: Sequence[str]) -> None:
 
 
 def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
-    """It refuses what the method cannot do, before any work is done."""
+    """Choose the method and the encoder, and refuse what they cannot do before any work."""
     data.examples.catch_all(options.other)
     fixed_balance(options.balance, data.examples)
     if options.pretrained is not None:
@@ -111,15 +111,17 @@ def fit_planned(
         data = replace(data, examples=data.examples.described_by_name())
     examples = data.examples
 
-    def opened(checkpoint: Checkpoint) -> Encoder:
+    def open_encoder(checkpoint: Checkpoint) -> Encoder:
         if plan.encoder is not None and checkpoint is plan.start:
             return plan.encoder
         return encoder_for_fit(checkpoint, options.precision, options.device, embed)
 
     warn_if_not_english([*examples.texts, *data.unlabelled], plan.start)
-    runtime = Runtime(options.seed, options.device, lambda own, texts: embed(opened(own), texts))
+    runtime = Runtime(
+        options.seed, options.device, lambda own, texts: embed(open_encoder(own), texts)
+    )
     prepared = plan.method.prepare(data, plan.start, plan.settings, runtime)
-    encoder, texts = opened(prepared.checkpoint), examples.all_texts()
+    encoder, texts = open_encoder(prepared.checkpoint), examples.all_texts()
     embedded = encoder.embed(texts, True) if prepared.needs_states else embed(encoder, texts)
     config = encoder.checkpoint.config
     _require_unlike(examples, embedded)

@@ -15,7 +15,7 @@ Parents = Mapping[Label, set[Label]]  # of each child that has been seen
 
 
 def find_parents(upper: Snapshot, lower: Snapshot) -> Parents:
-    """Empty unless the rows that have both labels show that the lower ones nest."""
+    """Each lower label's parents, if the rows that have both labels show that they nest."""
     if upper.question.multi_label or lower.question.multi_label:
         return {}
     seen: dict[Label, Counter[Label]] = defaultdict(Counter)

@@ -11,6 +11,12 @@ from handful.core.labels import Label
 from handful.methods.registry import find_method
 
 
+def as_seed(random_state: object) -> int:
+    if not isinstance(random_state, Integral | None):
+        raise HandfulError(f"random_state is {random_state!r}. Pass a whole number.")
+    return int(random_state or 0)
+
+
 @dataclass(frozen=True)
 class FitOptions:
     method: str = "instant"
@@ -42,15 +48,13 @@ class FitOptions:
         device: object,
         pretrained: object = None,
     ) -> Self:
-        if not isinstance(random_state, Integral | None):
-            raise HandfulError(f"random_state is {random_state!r}. Pass a whole number.")
         if not isinstance(settings, Mapping | None):
             raise HandfulError(f"settings is {settings!r}. Pass a mapping of names to values.")
         return cls(
             method=method,
             encoder=str(encoder or "default"),
             changes=settings or {},
-            seed=int(random_state or 0),
+            seed=as_seed(random_state),
             preset=preset,
             word_vectors=None if word_vectors is None else str(word_vectors),
             device=str(device),

@@ -24,7 +24,7 @@ from handful.insight.topics import Group
 from handful.methods.episodic import Labelled
 from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
 from handful.workflow.discover import discovered
-from handful.workflow.evaluate import evaluate
+from handful.workflow.evaluate import evaluate_model
 from handful.workflow.options import FitOptions
 from handful.workflow.update import saved_settings
 
@@ -41,7 +41,7 @@ def write_report(
         raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")
     model, embed = saved.last, saved.last.reusing(embed)
     diagnostics = diagnostics_of(model, embed)
-    figures = evaluate(saved, *test, embed) if test else None
+    figures = evaluate_model(saved, *test, embed) if test else None
     texts = sorted(
         {text for text in unlabelled if not says_nothing(text)} - {*model.examples.texts}
     )
@@ -58,11 +58,17 @@ def write_report(
         draft.write_text(page, encoding="utf-8")
 
 
+def is_report(path: Path) -> bool:
+    with path.open("rb") as page:
+        return b"<title>Handful report</title>" in page.read(2000)
+
+
 def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
     model.examples.require_texts("A report")
     hints = TrainingData(model.examples).prepared(model.preparation).examples.hints
     firsts = tuple(model.preparation.first_pieces(model.examples.texts))
-    examples, encoder = replace(model.examples, texts=firsts, hints=hints), _untuned(model, embed)
+    examples = replace(model.examples, texts=firsts, hints=hints)
+    encoder = _encoder_before_tuning(model, embed)
     embedded = model.reusing(embed)(encoder, examples.all_texts())
     head, settings, pool = model.head, HeadSettings(), NO_TEXTS
     if encoder is model.encoder and model.recipe.method == "instant":
@@ -73,7 +79,7 @@ def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
     return Diagnostics(model.examples, given, Learner(settings), encoder)
 
 
-def _untuned(model: Model, embed: Embed) -> Encoder:
+def _encoder_before_tuning(model: Model, embed: Embed) -> Encoder:
     """A tuned encoder has learned even the wrong labels, so it would find nothing to correct."""
     recipe, is_compressed = model.recipe, model.encoder.checkpoint.is_compressed
     if not is_compressed and not recipe.tuned:

@@ -111,7 +111,7 @@ class Session:
         )
 
     def calibrate(self, examples: Examples) -> None:
-        """It costs dozens of solves, so call it now and then."""
+        """Choose the head's settings on held-out examples. It costs dozens of solves."""
         with suppress_notices():
             self._calibration = self._learner.calibrate(
                 with_topics_only(self._head_input(examples))
@@ -140,8 +140,8 @@ class Session:
         )
         return self._answer_rows(model)
 
-    def solve_afresh(self, examples: Examples) -> Solution:
-        """With a quick calibration, for examples that are far from the last ones."""
+    def solve_from_scratch(self, examples: Examples) -> Solution:
+        """Solve with a new, quick calibration, for examples that are far from the last ones."""
         self._calibration = self._calibrated_on = None
         return self.solve(examples)
 
@@ -180,7 +180,7 @@ class Session:
         return Solution(model, found * answered[:, None], answered)
 
     def _chunks(self, with_grams: bool) -> Sequence[tuple[Indices, Sparse | None]]:
-        """Of the rows read so far."""
+        """The rows read so far, in chunks, with their n-grams if asked."""
         if not with_grams:
             return [(rows, None) for rows in _split(self.read)]
         new = self.read.copy()

@@ -29,7 +29,10 @@ _DEFAULT_MIX = (1.0, 0.4, 0.0)
 def table_to_label(
     work: Work, model: Predictor | None, count: int, embed: Embed = embed_uncached
 ) -> Table:
-    """Rows whose label was split come first. Without a `model`, the work's own labels make one."""
+    """A sheet of the rows most worth labelling, led by those whose label was split.
+
+    Without a `model`, the work's own labels make one.
+    """
     (now,) = work.snapshots
     options = frozen_options(work.options_for(now))
     rows = [place for place in now.earlier if now.answers[place] is None]
@@ -61,7 +64,7 @@ def first_rows(
     known: Collection[str] = (),
     embed: Embed = embed_uncached,
 ) -> list[int]:
-    """Without a model. The `known` texts have labels already."""
+    """Choose typical rows, without a model. The `known` texts have labels already."""
     rows = _candidates(texts, known, count, seed)
     own = [texts[row] for row in rows]
     warn_if_not_english(own, encoder.checkpoint)
@@ -88,7 +91,7 @@ def next_rows(
 
 
 def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:
-    """`vectors` are those of the rows, and then of the known texts."""
+    """Choose among the rows. `vectors` are theirs, and then those of the known texts."""
     places = choose_rows(vectors, doubt, np.arange(len(rows)), vectors[len(rows) :], count)
     return [rows[at] for at in places]
 

@@ -12,7 +12,7 @@ from handful.core.labels import Answer, Label
 from handful.core.machine import limited_to
 from handful.core.masking import mask_contacts
 from handful.core.model import Predictor
-from handful.core.notices import collect_warnings
+from handful.core.notices import collect_warnings, warn
 from handful.insight.counting.breakdown import Breakdown, most_groups, require_few_groups
 from handful.insight.counting.counts import Counts
 from handful.insight.counting.scored import Scored
@@ -27,6 +27,7 @@ from handful.storage.project_store import ENDING
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
+from handful.workflow.asking import require_audit_of
 from handful.workflow.scoring import RowScorer, refit_from_model, score_rows, score_work
 from handful.workflow.tasks import Extras
 
@@ -85,7 +86,10 @@ class Summary:
         day_first: bool | None = None,
         quotes: bool = True,
     ) -> Findings:
-        """Each column is compared by itself. Without any, those worth comparing are chosen."""
+        """What is common, where it differs and what is rising.
+
+        Each column is compared by itself. Without any, those worth comparing are chosen.
+        """
         with collect_warnings() as heard:
             split = self.compared(by, where=where, weight=weight, per=per, day_first=day_first)
         scored, by_columns = self.scored, split.by
@@ -98,17 +102,16 @@ class Summary:
         common, (contrasts, tests) = search.common(), search.contrasts(columns)
         in_time = [column for column in columns if column.in_time]
         dated = [column for column in in_time if column.name in tests]
-        heard += [
-            f"Nothing was compared by {quoted(c.name)}: it needs two groups of {FEWEST_ROWS} rows."
-            for c in columns
-            if c.name not in tests
-        ]
+        with collect_warnings() as uncompared:
+            for name in (quoted(column.name) for column in columns if column.name not in tests):
+                warn(f"Nothing was compared by {name}: it needs two groups of {FEWEST_ROWS} rows.")
+        heard += uncompared
         to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
         uncorrected = (
             "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
             f"To correct them, have a person check {counted(to_check, 'random row')} in an audit."
         )
-        notices = (*map(mask_contacts, self._notices([uncorrected] * bool(to_check), heard)),)
+        notices = (*map(mask_contacts, self._notices([uncorrected] if to_check else [], heard)),)
         without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
         counts = replace(breakdown.counts(()), notices=notices)
         return Findings(
@@ -176,7 +179,7 @@ def summarise_work(
     warnings: Sequence[str] = (),
     spelling: Spelling = in_python,
 ) -> Summary:
-    """`warnings` were given while the work was opened."""
+    """Summarise a sheet or a project. `warnings` were given while it was opened."""
     labels = model.labels if model else work.snapshots[0].labels
     return Summary(
         columns_of(work), labels, lambda: score_work(work, model, extras, embed), warnings, spelling
@@ -193,11 +196,7 @@ def summarise_texts(
     device: str,
     threads: int | None,
 ) -> Summary:
-    drawn = audit or Audit()
-    if not isinstance(drawn, Audit) or max([*drawn.sample, *drawn.before, -1]) >= len(texts):
-        raise HandfulError(
-            "audit is not one of these texts. Pass what `handful.audit` gave for them."
-        )
+    drawn = require_audit_of(texts, audit, "audit")
 
     def score() -> tuple[Predictor, Scored]:
         with limited_to(threads):

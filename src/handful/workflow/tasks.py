@@ -22,6 +22,7 @@ from handful.tables.columns import label_places
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.tables.table import Table
+from handful.workflow.checkpoints import OVER_WORDS
 from handful.workflow.options import FitOptions
 
 FITTING, CLEANING = tuple(each.name for each in fields(FitOptions)), ("clean", "window")
@@ -48,7 +49,7 @@ class Task:
 def task_of(
     work: Work, now: Snapshot, extras: Extras | None = None, texts: Sequence[str] = ()
 ) -> Task:
-    """`texts` are further unlabelled ones."""
+    """Gather the data and options of one question. `texts` are further unlabelled ones."""
     if not (now.labels or now.view.sheet.label_places):  # this names the missing column
         label_places(now.view.sheet.table, work.request.reader.label_columns, True)
     options, (unlabelled, background) = work.options_for(now), extras or Extras()
@@ -67,19 +68,16 @@ def fit_options(options: Mapping[str, Any]) -> FitOptions:
 
 
 def frozen_options(options: Mapping[str, Any]) -> FitOptions:
-    """For a job that trains nothing, whatever the method."""
+    """The options for a job that trains nothing, whatever the method."""
     own = fit_options(options)
     if own.method == FitOptions.method and own.pretrained is None:
         return own
-    return (
-        FitOptions(seed=own.seed)
-        if own.encoder in ("bilstm", "words")
-        else FitOptions(encoder=own.encoder, seed=own.seed)
-    )
+    encoder = FitOptions.encoder if own.encoder in OVER_WORDS else own.encoder
+    return FitOptions(encoder=encoder, seed=own.seed)
 
 
 def for_model(request: Request, model: Model) -> Request:
-    """A sheet is read as the model's examples were."""
+    """The request, changed to read a sheet as the model's examples were read."""
     return replace(request, reader=request.reader.for_model(model))
 
 
@@ -101,26 +99,26 @@ def read_texts(path: Path, reader: Reader) -> Sheet:
 
 
 def keep_options(work: Work) -> None:
-    """Call it once the options have served, so that a mistake in them is not remembered."""
+    """Remember the options. Call it after the fit, so that a mistake is not remembered."""
 
-    def lasting(name: str, value: Any) -> Any:
+    def absolute(name: str, value: Any) -> Any:
         is_path = name in _PATHS and value and Path(value).exists()
         return str(Path(value).resolve()) if is_path else value
 
     own = {now.question.id: work.options_for(now).items() for now in work.snapshots}
     try:
-        work.keep_options({q: {name: lasting(name, v) for name, v in own[q]} for q in own})
+        work.keep_options({q: {name: absolute(name, v) for name, v in own[q]} for q in own})
     except NotSaved as error:
         warn(f"The options are not remembered. {error.message}")
 
 
 def with_setup(table: Table, work: Work) -> Table:
-    """As a workbook, it then remembers the codebook and the options."""
+    """Attach the codebook and the options, which a workbook keeps in a hidden sheet."""
     return replace(table, setup=for_workbook(work.description))
 
 
 def note_output(work: Work, output: Path | None) -> None:
-    """Call it once the work's rows are written."""
+    """Remember the codebook and the options for an output that has just been written."""
     if output is None:
         return
     remember_setups(output, work.description)

@@ -29,7 +29,7 @@ _MOST_NAMED = 300  # labels, past which a column more likely holds free text
 
 
 def prepare_for_teacher(work: Work, teacher: TeacherOptions, drops: bool = False) -> Work:
-    """It `drops` earlier answers if asked. A column names the labels where nothing else does."""
+    """Drop earlier answers if asked, and take labels from a teacher's column if there are none."""
     if not (drops or teacher.column):
         return work
     work = work.with_one_question() if teacher.column else work
@@ -43,7 +43,7 @@ def prepare_for_teacher(work: Work, teacher: TeacherOptions, drops: bool = False
 
 
 def name_labels_from(project: Project, now: Snapshot, column: str) -> None:
-    """Where there are none yet. Call it within `Project.changing`."""
+    """Take the labels from a column, if there are none yet. Call it within `Project.changing`."""
     _require_column(now, column)
     if not now.labels:
         edits.describe(project, now.question.id, dict.fromkeys(_labels_in(now, column)))
@@ -52,7 +52,7 @@ def name_labels_from(project: Project, now: Snapshot, column: str) -> None:
 def consult_teacher(
     work: Work, tasks: Sequence[Task], teacher: TeacherOptions, embed: Embed
 ) -> list[Task]:
-    """Several questions share the budget."""
+    """Add the teacher's answers to each task. Several questions share the budget."""
     if not teacher:
         return [*tasks]
     if teacher.most < len(tasks):
@@ -84,7 +84,7 @@ def with_teacher(
     clean: str | None,
     embed: Embed,
 ) -> TrainingData:
-    """For texts that belong to no sheet."""
+    """Add the teacher's answers to texts that belong to no sheet."""
     plan_fit(data, options)
     fitting = frozen_options({name: getattr(options, name) for name in FITTING})
     return with_hints(data, Consultation(teacher, fitting, embed, clean, cells).run(data))
@@ -97,7 +97,10 @@ def consultation_for(
     embed: Embed,
     save: Callable[[Callable[[Project], None]], None],
 ) -> Consultation:
-    """`save` makes an edit as one step. Answers in a sheet's own column may be any teacher's."""
+    """Plan the asking for one question, so that no answer is paid for twice.
+
+    `save` makes an edit as one step. Answers in a sheet's own column may be any teacher's.
+    """
     now, log = task.now, work.project.hints[task.now.question.id]
     rows = [*zip(now.view.keys, now.texts, strict=True)]
     own = {key for key, hint in log.items() if hint.author in ("", teacher.name)}

@@ -50,14 +50,14 @@ def updated(
     start: str | None = None,
     embed: Embed = embed_uncached,
 ) -> Model:
-    """`start` is where a tuned model's first encoder is now, if it has moved."""
+    """Make the change and refit. `start` is a tuned model's first encoder, if that has moved."""
     old = saved.first
-    new = _refitted(old, change, device, start, embed)
+    new = _refit(old, change, device, start, embed)
     new = drop_estimate_after_hard_rows(old, new, len(change.unlabelled), new.reusing(embed))
     return with_stale_thresholds(new, old)
 
 
-def _refitted(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
+def _refit(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
     encoder, recipe = model.encoder, model.recipe
     if encoder.checkpoint.is_compressed:
         raise HandfulError(
@@ -66,7 +66,7 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
         )
     model.examples.require_texts("An update")
     method, names = find_method(recipe.method, recipe.plugin), _new_names(model.examples, change)
-    data = _changed(model.examples, names, change)
+    data = _apply_change(model.examples, names, change)
     options = FitOptions(
         recipe.method,
         start or recipe.encoder,
@@ -98,15 +98,15 @@ def _refitted(model: Model, change: Change, device: str, start: str | None, embe
 
 
 def saved_settings(recipe: Recipe) -> dict[str, Any]:
-    """Those that the method still has. Models in formats 1 and 2 hold others too."""
+    """The settings that the method still has. Models in formats 1 and 2 hold others too."""
     if (method := BUILT_IN.get(recipe.method)) is None:
         return dict(recipe.settings)
     known = vars(method.presets["default"])
     return {name: value for name, value in recipe.settings.items() if name in known}
 
 
-def as_typed(change: Change, model: Model) -> Change:
-    """Labels from a file or a command line take the spelling and the type of the model's."""
+def match_labels(change: Change, model: Model) -> Change:
+    """Give labels from a file or a command line the spelling and the type of the model's."""
     book = Codebook().with_new(model.labels)
     renames = [(old, book.new_name(old, new)) for old, new in change.rename]
     known = partial(as_known, known=[code.label for code in book.rename(renames).live])
@@ -136,7 +136,7 @@ def _new_names(examples: Examples, change: Change) -> dict[Label, Label]:
 
 
 def _catch_all(model: Model, names: Mapping[Label, Label], examples: Examples) -> Label | None:
-    """It keeps its part under a new name, but not if it is merged into a label that was there."""
+    """The catch-all after the change: it survives a new name, but not a merge into another."""
     if (old := model.catch_all) is None:
         return None
     new = names.get(old)
@@ -162,7 +162,7 @@ def _kept_balance(model: Model, names: Mapping[Label, Label], examples: Examples
     return {label: share / sum(shares.values()) for label, share in shares.items()}
 
 
-def _changed(examples: Examples, names: Mapping[Label, Label], change: Change) -> TrainingData:
+def _apply_change(examples: Examples, names: Mapping[Label, Label], change: Change) -> TrainingData:
     if len(change.texts) != len(change.labels):
         raise HandfulError("There are more texts than labels, or fewer. Give one for each text.")
     rows: list[tuple[str, Answer]] = [(text, ()) for text in examples.untagged]
