@@ -1,12 +1,14 @@
-"""What is released keeps working: each line of surface.txt must hold in every later release.
+"""What the manual shows keeps working: each line of surface.txt must hold in every later release.
 
-After adding to the surface, run this file as a script. It appends the new lines and removes none.
+After adding to the manual, run this file as a script. It appends the new lines and removes none.
 """
 
 import dataclasses
 import inspect
+import re
 from pathlib import Path
 
+import pytest
 from typer.main import get_command
 
 import handful
@@ -20,77 +22,122 @@ from handful.server.guards import Rules
 from handful.tables.audit_columns import AUDIT, BEFORE
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 
-RECORD = Path(__file__).with_name("surface.txt")
+ROOT = Path(__file__).parent.parent
+RECORD = ROOT / "tests" / "surface.txt"
+
+# The next functions give lines, each with the words that the manual must hold to show it.
+
+
+def parameter_lines(name, function, words):
+    for at, each in enumerate(inspect.signature(function).parameters.values()):
+        place = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {at}"
+        default = "required" if each.default is each.empty else f"default {each.default!r}"
+        if each.name not in ("self", "cls"):
+            yield f"{name}({each.name}): {place}, {default}", {*words, each.name}
 
 
 def python_lines(name, thing):
-    yield name
-    if inspect.isfunction(thing) or dataclasses.is_dataclass(thing):
-        for at, each in enumerate(inspect.signature(thing).parameters.values()):
-            place = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {at}"
-            default = "required" if each.default is each.empty else f"default {each.default!r}"
-            yield f"{name}({each.name}): {place}, {default}"
-    elif isinstance(thing, property):
-        return
+    own = name.rpartition(".")[2]
+    yield name, {own}
+    if inspect.isfunction(thing):
+        yield from parameter_lines(name, thing, {own})
     elif issubclass(thing, Exception):
-        yield f"{name} is a {thing.__base__.__name__}"
+        yield f"{name} is a {thing.__base__.__name__}", {own, thing.__base__.__name__}
     else:
-        for member in vars(thing):
-            if member == "__init__" or not member.startswith(("_", "set_")):
-                found = getattr(thing, member)
-                yield from python_lines(f"{name}.{member}", getattr(found, "__func__", found))
+        if dataclasses.is_dataclass(thing):
+            yield from ((f"{name}.{f.name}", {f.name}) for f in dataclasses.fields(thing))
+        else:
+            yield from parameter_lines(name, thing, {f"{own}("})
+        for member, found in vars(thing).items():
+            method = getattr(found, "__func__", found)
+            if inspect.isfunction(method) and not member.startswith("_"):
+                yield f"{name}.{member}", {own, f"{member}("}
+                yield from parameter_lines(f"{name}.{member}", method, {own, f"{member}("})
 
 
-def command_lines(name, command):
-    yield name
+def command_lines(path, command):
+    name = " ".join(["$ handful", *path])
+    yield name, {*path}
     for at, each in enumerate(command.params):
-        kind = "flag" if getattr(each, "is_flag", False) else "values" if each.multiple else "value"
-        for option in each.opts if each.param_type_name == "option" else [f"argument {at}"]:
-            default = "required" if each.required else f"default {each.default}"
-            yield f"{name} {option}: {kind}, {default}"
-            if option == "--label-column":  # it took one value before it took several
-                yield f"{name} {option}: value, {default}"
+        kind = "flag" if getattr(each, "is_flag", False) else "value"
+        default = "required" if each.required else f"default {each.default}"
+        is_option = each.param_type_name == "option"
+        # The manual uses an option's shortest spelling.
+        words = {*path, min(each.opts, key=len)} if is_option else {*path}
+        for option in [*each.opts, *each.secondary_opts] if is_option else [f"argument {at}"]:
+            yield f"{name} {option}: {kind}, {default}", words
+            if each.multiple:
+                yield f"{name} {option}: repeatable", words
     for child_name, child in getattr(command, "commands", {}).items():
-        yield from command_lines(f"{name} {child_name}", child)
+        yield from command_lines([*path, child_name], child)
 
 
 def http_lines():
     api = build_app(None, Rules(None, 1, 1, 1, True)).openapi()
-    yield from (f"{verb.upper()} {path}" for path, verbs in api["paths"].items() for verb in verbs)
+    for path, verbs in api["paths"].items():
+        yield from ((f"{verb.upper()} {path}", {path}) for verb in verbs)
     for name, schema in api["components"]["schemas"].items():
         for field in schema["properties"] if "Validation" not in name else ():
-            yield f"body {name}.{field}" + ", required" * (field in schema.get("required", ()))
+            need = ", required" if field in schema.get("required", ()) else ""
+            yield f"body {name}.{field}{need}", {field}
 
 
-def surface():
+def all_lines():
     for module in (handful, handful.spark):
         for name in module.__all__:
             yield from python_lines(f"{module.__name__}.{name}", getattr(module, name))
-    yield from (f"handful.plugins.{name}" for name in handful.plugins.__all__)
-    yield from command_lines("$ handful", get_command(app))
+    yield from ((f"handful.plugins.{name}", {name}) for name in handful.plugins.__all__)
+    yield from command_lines([], get_command(app))
     yield from http_lines()
-    yield from (f"column {name}" for name in (*OWN_NAMES, *EXPLANATION_NAMES, AUDIT, BEFORE))
+    for name in (*OWN_NAMES, *EXPLANATION_NAMES, AUDIT, BEFORE):
+        yield f"column {name}", {name}
     for part in (MultiLabelEvaluation, LabelFigures, Confusion, Coverage, Bin):
-        yield from (f"figure {part.__name__}.{field.name}" for field in dataclasses.fields(part))
+        for field in dataclasses.fields(part):
+            yield f"figure {part.__name__}.{field.name}", {"evaluate", field.name}
     for name, method in BUILT_IN.items():
-        yield from (f"method {name}, preset {preset}" for preset in method.presets)
+        yield from ((f"method {name}, preset {preset}", {name}) for preset in method.presets)
     for name in ("instant", "cat2vec", "protonet"):
-        method = BUILT_IN[name]
-        accepted = vars(method.presets["default"])
-        yield from (f"setting of {name}: {key}" for key in accepted)
+        for key in vars(BUILT_IN[name].presets["default"]):
+            yield f"setting of {name}: {key}", {name, key}
 
 
-def recorded():
+def words_in_code(page):
+    """Names, flags and routes. A name that is called counts with its bracket too."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", page.read_text("utf-8"), re.DOTALL))
+    return {
+        word for form in (r"\w+", r"\w+\(", r"(?<!\w)[-/][\w-]+") for word in re.findall(form, code)
+    }
+
+
+def shown_lines():
+    pages = [*map(words_in_code, [ROOT / "README.md", *ROOT.glob("docs/*.md")])]
+    manual = set().union(*pages)
+    # A benchmark's options are its own, so they count only beside its name.
+    return [
+        line
+        for line, words in all_lines()
+        if any(words <= own for own in (pages if "bench" in words else [manual]))
+    ]
+
+
+def recorded_lines():
     return RECORD.read_text("utf-8").splitlines()
 
 
 def test_nothing_that_was_released_has_changed():
-    assert not sorted(set(recorded()) - set(surface()))
+    assert not sorted({*recorded_lines()} - {line for line, _ in all_lines()})
 
 
-def test_every_addition_is_recorded():
-    assert not sorted(set(surface()) - set(recorded()))
+def test_all_that_the_manual_shows_is_recorded():
+    assert not sorted({*shown_lines()} - {*recorded_lines()})
+
+
+@pytest.mark.parametrize(("name", "command"), get_command(app).commands.items())
+def test_a_command_is_in_the_manual_and_has_help(name, command):
+    assert f"$ handful {name}" in recorded_lines()
+    assert command.help
+    assert not [each.name for each in command.params if not each.help]
 
 
 if __name__ == "__main__":
-    RECORD.write_text("\n".join(dict.fromkeys([*recorded(), *surface()])) + "\n", "utf-8")
+    RECORD.write_text("\n".join(dict.fromkeys([*recorded_lines(), *shown_lines()])) + "\n", "utf-8")

@@ -52,16 +52,20 @@ def test_fit_ends_with_an_estimate_or_says_that_there_is_none(handful, tiny_enco
         )
 
 
-@pytest.mark.parametrize("method", ["instant", "cat2vec"])
-def test_foreign_texts_are_refused_with_no_negative_example(method, tickets, other_tickets):
-    model = Classifier(method).fit(*tickets)
+def test_foreign_texts_are_refused_with_no_negative_example(tickets, other_tickets):
+    model = Classifier().fit(*tickets)
     foreign, own = (model.predict_details(t, 2, abstain=True) for t in (FOREIGN, other_tickets[0]))
-    guesses = zip(foreign, model.predict(FOREIGN), strict=True)
-    refused = [(p, guess) for p, guess in guesses if p.source == "abstained"]
-    # A tuned encoder has seen every example, so its threshold is only a rule of thumb.
-    assert len(refused) >= len(FOREIGN) - (method == "cat2vec")
-    assert all((p.label, p.confidence, p.alternatives[0][0]) == (None, None, y) for p, y in refused)
-    assert np.mean([p.source == "abstained" for p in own]) < (0.15 if method == "cat2vec" else 0.12)
+    assert {(p.label, p.confidence, p.source) for p in foreign} == {(None, None, "abstained")}
+    assert [p.alternatives[0][0] for p in foreign] == list(model.predict(FOREIGN))
+    assert np.mean([p.source == "abstained" for p in own]) < 0.12
+
+
+def test_a_tuned_model_refuses_nearly_as_well(tickets, other_tickets):
+    """It has seen every example, so none can be held out to set its threshold."""
+    model = Classifier("cat2vec").fit(*tickets)
+    foreign, own = (model.predict_details(t, abstain=True) for t in (FOREIGN, other_tickets[0]))
+    assert sum(p.source == "abstained" for p in foreign) >= len(FOREIGN) - 1
+    assert np.mean([p.source == "abstained" for p in own]) < 0.15
 
 
 def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_tickets):
@@ -74,7 +78,13 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     ]
     assert probabilities[1].mean() > probabilities[0].mean() + 0.1
     assert {p.label for p in catch_all.predict_details(FOREIGN, abstain=True)} == {"misc"}
+    assert set(catch_all.predict(FOREIGN[3:])) == {"misc"}
     assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.08
+    # Its only cost is the texts that it takes, which are no more than abstention would refuse.
+    found, plain = (model.predict(other_tickets[0]) for model in (catch_all, topic))
+    kept, truth = found != "misc", np.array(other_tickets[1], object)
+    assert np.mean(~kept) < 0.12
+    assert np.mean((found == truth)[kept]) >= np.mean((plain == truth)[kept]) - 0.01
     np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)
     with pytest.raises(HandfulError, match='no label "rest"'):
         Classifier(other="rest").fit(*rows)
