@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from fastapi.testclient import TestClient
 
+from handful.app import running
 from handful.app.routes import build_app
 from handful.app.uploads import uploads_folder
 from handful.core.embedded import embed_uncached
@@ -51,3 +52,12 @@ def test_too_many_typed_labels_are_refused_at_once(client):
     edit = {"id": "1", "tab": "a", "seen": 0, "about": about(client), "kind": "name"}
     said = client.post("/api/change", json=edit | {"typed": typed}).json()["detail"]
     assert said == "That is 10,001 labels, and the limit is 10,000."
+
+
+def test_a_second_workbench_comes_back_on_the_same_port(monkeypatch):
+    with running._listen(0) as first:
+        with running._listen(0) as second:
+            ports = [each.getsockname()[1] for each in (first, second)]
+        monkeypatch.setattr(running, "_USUAL_PORTS", ports)
+        with running._listen(None) as again:
+            assert again.getsockname()[1] == ports[1]
