@@ -106,10 +106,18 @@ class Project:
         work = self._open()
         return _deliver(labelled_table(work), output, work)
 
-    def classify(self, output: File | None = None, *, top_k: int = 1, **options: Any) -> Rows:
-        """Every row of every batch, with a prediction for each question."""
+    def classify(
+        self,
+        output: File | None = None,
+        *,
+        top_k: int = 1,
+        full_model: bool = False,
+        **options: Any,
+    ) -> Rows:
+        """Every row of every batch, with a prediction for each question. In a large project, a
+        quicker model answers the easy rows, unless `full_model`."""
         (work, tasks), answering = self._tasks(options), PredictOptions(top_k)
-        results = classify_rows(tasks, answering, embedding(self.cache))
+        results = classify_rows(tasks, answering, embedding(self.cache), full_model)
         keep_options(work)
         table = answered_table(answered_questions(work, tasks, results), answering, "jsonl")
         return _deliver(table, output, work)

@@ -29,6 +29,10 @@ def classify(
         list[Path] | None,
         Option(metavar="FILE", help="More labelled rows, which join the sheet. Repeatable."),
     ] = None,
+    full_model: Annotated[
+        bool,
+        Option("--full-model", help="Use no quicker model for the easy rows of a large sheet."),
+    ] = False,
     *,
     to: shared.Writing,
     request: shared.Teaching,
@@ -74,7 +78,7 @@ def classify(
         kept, work.label_columns, f"To go on with it, run: {again(o.path for o in filling.others)}"
     )
     tasks = consult_teacher(work, tasks, teacher, embed)
-    results = classify_rows(tasks, answering, embed)
+    results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
     note_output(work, to.path)

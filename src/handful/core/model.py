@@ -1,6 +1,6 @@
 """A fitted model: an encoder, a head that scores its vectors, and what they were fitted on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -229,6 +229,7 @@ class Cascade:
     first: Model
     last: Model
     margin: float  # below which a text is passed on
+    read: Container[str] = ()  # texts whose vectors are in hand, and so passed on. Never saved.
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -236,7 +237,8 @@ class Cascade:
 
     def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         scores = self.first.scores(texts)
-        doubtful = np.flatnonzero(self.first.head.rule.margins(scores.probabilities) < self.margin)
+        is_close = self.first.head.rule.margins(scores.probabilities) < self.margin
+        doubtful = np.flatnonzero(is_close | np.array([text in self.read for text in texts], bool))
         better = self.last.scores([texts[row] for row in doubtful.tolist()], embed)
         for own, theirs in zip(scores, better, strict=True):
             own[doubtful] = theirs

@@ -45,14 +45,24 @@ class Compressed:
     passed_on: float  # the share of them that a cascade gave to the teacher
 
 
+def can_compress(checkpoint: Checkpoint) -> bool:
+    return not checkpoint.config.reads_entities and checkpoint.word_table is not None
+
+
 def compress(
-    model: Predictor, texts: Sequence[str], cascade: bool = False, embed: Embed = embed_uncached
+    model: Predictor,
+    texts: Sequence[str],
+    cascade: bool = False,
+    embed: Embed = embed_uncached,
+    most_loss: float | None = None,
 ) -> Compressed:
+    """A `cascade` passes a quarter of the texts on to the teacher or, with one label a row, as many
+    as keep the expected loss of accuracy within `most_loss`."""
     teacher = model.last
     checkpoint, rule = teacher.encoder.checkpoint, teacher.head.rule
     if checkpoint.is_compressed:
         raise HandfulError("This model is compressed already. Give the one that it was made from.")
-    if checkpoint.config.reads_entities or checkpoint.word_table is None:
+    if not can_compress(checkpoint):
         raise HandfulError(
             "Only a model of plain texts, on an encoder of the BERT family or over word vectors, "
             "can be compressed. Use this one as it is."
@@ -76,12 +86,22 @@ def compress(
     ours = _scaled(trial, scale).scores(held).probabilities
     margins = rule.margins(ours)
     least = float(np.quantile(margins, _PASSED_ON)) if cascade else 0.0
+    if most_loss is not None:
+        least = _least_margin(margins, ours, theirs, most_loss)
     agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | (margins < least)
     student = _scaled(_student(teacher, pieces, targets), scale)
     student = with_stale_thresholds(student, teacher)
     teacher = replace(teacher, thresholds=student.thresholds)
     result = Cascade(student, teacher, least) if cascade else student
     return Compressed(result, float(agreed.mean()), count, float((margins < least).mean()))
+
+
+def _least_margin(margins: Floats, ours: Floats, theirs: Floats, most_loss: float) -> float:
+    """The margin from which the student may answer. The teacher's probabilities price a mistake."""
+    losses = theirs.max(axis=1) - theirs[np.arange(len(ours)), ours.argmax(axis=1)]
+    surest = np.argsort(-margins, kind="stable")
+    affordable = surest[np.cumsum(losses[surest]) <= most_loss * len(losses)]
+    return float(margins[affordable].min(initial=np.inf))
 
 
 def _distinct_pieces(teacher: Model, texts: Sequence[str], examples: set[str]) -> list[str]:

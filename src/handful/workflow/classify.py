@@ -30,6 +30,7 @@ from handful.workflow.estimates import drop_unreliable_estimate
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.nesting import find_parents, pair_up
 from handful.workflow.predict import predictions
+from handful.workflow.student import add_student
 from handful.workflow.tasks import Extras, Task, task_of, with_setup
 
 
@@ -80,9 +81,14 @@ def plan_filling(
 
 
 def classify_rows(
-    tasks: Sequence[Task], answering: PredictOptions, embed: Embed = embed_uncached
+    tasks: Sequence[Task],
+    answering: PredictOptions,
+    embed: Embed = embed_uncached,
+    full_model: bool = False,
 ) -> list[tuple[Model, list[Prediction]]]:
     """For each question of the same rows, its model and an answer for every row."""
+    # Several questions share each row's vector, and the other options need the full model's scores.
+    student = not full_model and len(tasks) == 1 and answering == PredictOptions()
     plans, embed = _share_encoder(tasks, _plan_each(tasks), embed)
     nested = {
         (upper, lower): parents
@@ -93,7 +99,7 @@ def classify_rows(
     models, found = [], []
     for task, plan in zip(tasks, plans, strict=True):
         model = fit_planned(plan, task.data, task.preparation, embed)
-        found.append(fill_in(task.now, model, asked, embed))
+        found.append(fill_in(task.now, model, asked, embed, student))
         if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
             confidences = np.array([p.confidence for p in found[-1] if p.source == "model"])
             model = drop_unreliable_estimate(model, confidences)
@@ -124,7 +130,7 @@ def answered_questions(
 
 
 def fill_in(
-    now: Snapshot, model: Model, answering: PredictOptions, embed: Embed
+    now: Snapshot, model: Model, answering: PredictOptions, embed: Embed, student: bool = False
 ) -> list[Prediction]:
     texts = [text for text, answer in zip(now.texts, now.answers, strict=True) if answer is None]
     if now.texts and not texts:
@@ -132,7 +138,9 @@ def fill_in(
             "Every row has a label already. If one means no label, name it with "
             f"{option('ignore_label')}."
         )
-    found = iter(list(predictions(model, texts, len(texts), answering, model.reusing(embed))))
+    embed = model.reusing(embed)
+    predictor, embed = add_student(model, texts, embed) if student else (model, embed)
+    found = iter(list(predictions(predictor, texts, len(texts), answering, embed)))
     spelled_as_known = cache(partial(as_known, known=model.labels))
 
     def given(answer: Answer) -> Prediction:
