@@ -14,7 +14,7 @@ from typer.main import get_command
 import handful
 import handful.plugins
 import handful.spark
-from handful.cli.app import app
+from handful.cli.app import make_app
 from handful.insight.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
 from handful.methods.registry import BUILT_IN
 from handful.server.app import build_app
@@ -87,7 +87,7 @@ def all_lines():
         for name in module.__all__:
             yield from python_lines(f"{module.__name__}.{name}", getattr(module, name))
     yield from ((f"handful.plugins.{name}", {name}) for name in handful.plugins.__all__)
-    yield from command_lines([], get_command(app))
+    yield from command_lines([], get_command(make_app()))
     yield from http_lines()
     for name in (*OWN_NAMES, *EXPLANATION_NAMES, AUDIT, BEFORE):
         yield f"column {name}", {name}
@@ -132,7 +132,7 @@ def test_all_that_the_manual_shows_is_recorded():
     assert not sorted({*shown_lines()} - {*recorded_lines()})
 
 
-@pytest.mark.parametrize(("name", "command"), get_command(app).commands.items())
+@pytest.mark.parametrize(("name", "command"), get_command(make_app()).commands.items())
 def test_a_command_is_in_the_manual_and_has_help(name, command):
     assert f"$ handful {name}" in recorded_lines()
     assert command.help

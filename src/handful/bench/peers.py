@@ -13,11 +13,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from handful.bench.logistic import fit_logistic, logistic_probabilities
+from handful.bench.runtimes import Int8OnOnnxRuntime, OnOpenVino
 from handful.bench.tasks import Rows
-from handful.core.arrays import Floats, softmax
+from handful.core.arrays import Floats
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import Label, name_as_words, ordered
-from handful.encoders.hub import locate
+from handful.encoders.hub import FAST_ENCODER, full_name, locate
 from handful.workflow.options import FitOptions
 
 
@@ -35,20 +37,15 @@ class Logistic:
     @classmethod
     def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
         from sentence_transformers import SentenceTransformer
-        from sklearn.linear_model import LogisticRegression
 
         encoder = SentenceTransformer(
             _folder(fitting), device=_device(fitting), backend=cls.backend
         )
-        labels = ordered(rows.labels)
-        head = LogisticRegression(C=100, max_iter=1000)
-        head.fit(encoder.encode(list(rows.texts)), [labels.index(y) for y in rows.labels])
-        weights = np.column_stack([head.coef_, head.intercept_])
-        return cls(labels, encoder, np.vstack([0 * weights, weights])[-len(labels) :])
+        weights = fit_logistic(encoder.encode(list(rows.texts)), rows.labels)
+        return cls(ordered(rows.labels), encoder, weights)
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        vectors = self.encoder.encode(list(texts))
-        return softmax(vectors @ self.weights[:, :-1].T + self.weights[:, -1])
+        return logistic_probabilities(self.encoder.encode(list(texts)), self.weights)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(str(folder))
@@ -151,10 +148,14 @@ class Entailment:
 PEERS: dict[str, Any] = {
     "logistic": Logistic,
     "logistic-onnx": LogisticOnOnnx,
+    "minilm-int8": Int8OnOnnxRuntime,
+    "minilm-openvino": OnOpenVino,
     "entailment": Entailment,
     "setfit": SetFit,
     "setfit-names": SetFitWithNames,
 }
+# What the "peers" extra does not install.
+_APART = {"logistic-onnx": "sentence-transformers[onnx]", "minilm-openvino": "openvino"}
 
 
 def _folder(fitting: FitOptions) -> str:
@@ -167,13 +168,16 @@ def _device(fitting: FitOptions) -> str | None:
 
 
 def versions(name: str) -> dict[str, str]:
-    if name == "logistic-onnx" and find_spec("optimum") is None:
-        raise HandfulError(f'The peer {name} needs: pip install "sentence-transformers[onnx]"')
+    if name in _APART and not all(map(find_spec, PEERS[name].packages)):
+        raise HandfulError(f'The peer {name} needs: pip install "{_APART[name]}"')
     require_extra("peers", f"The peer {name}", *PEERS[name].packages)
     return {package: version(package) for package in PEERS[name].packages}
 
 
-def installed_peers() -> list[str]:
-    """Those that differ in speed."""
-    names = (name for name, peer in PEERS.items() if peer not in (SetFitWithNames, Entailment))
+def installed_peers(encoder: str) -> list[str]:
+    """Those that differ in speed, and can run this encoder."""
+    unsuited: list[type] = [SetFitWithNames, Entailment]
+    if full_name(encoder) != FAST_ENCODER:
+        unsuited += [Int8OnOnnxRuntime, OnOpenVino]
+    names = (name for name, peer in PEERS.items() if peer not in unsuited)
     return [name for name in names if all(map(find_spec, PEERS[name].packages))]

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from handful.bench.contenders import contender
+from handful.bench.peers import PEERS
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
 from handful.bench.tasks import Task, make_trial
@@ -86,7 +87,11 @@ def _measure(task: Task, fitting: FitOptions, shots: int, text: str) -> Figures:
         starts = []
         for _ in range(_COLD_STARTS):
             start = time.perf_counter()
-            _in_process("answer", job)
+            if fitting.method in PEERS:
+                _in_process("answer", job)
+            else:
+                command = [sys.executable, "-m", "handful", "predict", job["model"], "--text", text]
+                subprocess.run([*map(str, command)], capture_output=True, check=True)
             starts.append(time.perf_counter() - start)
     return {**figures, "cold_start_seconds": statistics.median(starts)}
 

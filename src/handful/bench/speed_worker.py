@@ -2,7 +2,7 @@
 
 Fitting is timed from the examples in memory to a model in memory: opening the encoder counts, and
 so does importing PyTorch for a tuned method, though a peer's imports do not. A cold start is timed
-from outside, and counts everything.
+from outside, and counts everything. Handful's is that of its `predict` command.
 """
 
 import json

@@ -6,70 +6,52 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from handful.cli import (
-    add,
-    agree,
-    audit,
-    bench,
-    cache,
-    calibrate,
-    classify,
-    codebook,
-    compress,
-    count,
-    discover,
-    evaluate,
-    export,
-    findings,
-    fit,
-    label,
-    predict,
-    pretrain,
-    report,
-    serve,
-    suggest,
-    undo,
-    update,
-)
 from handful.cli.command import Command
 from handful.cli.console import say, show_messages
 from handful.cli.groups import expand_groups
 from handful.core.errors import HandfulError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [label.label, classify.classify, add.add, findings.findings],
-    "Work on the labels": [
-        discover.discover,
-        suggest.suggest,
-        codebook.codebook,
-        agree.agree,
-        undo.undo,
-    ],
-    "Count with intervals": [audit.audit, count.count],
-    "Keep a model": [fit.fit, predict.predict, update.update, evaluate.evaluate, report.report],
-    "Deploy a model": [calibrate.calibrate, serve.serve, compress.compress, export.export],
-    "More": [pretrain.pretrain, cache.cache],
+# Each is the name of a module here, and of the function in it.
+_COMMANDS = {
+    "Start here": ["label", "classify", "add", "findings"],
+    "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo"],
+    "Count with intervals": ["audit", "count"],
+    "Keep a model": ["fit", "predict", "update", "evaluate", "report"],
+    "Deploy a model": ["calibrate", "serve", "compress", "export"],
+    "More": ["pretrain", "cache"],
 }
-for job, commands in _COMMANDS.items():
-    for command in commands:
-        app.command(cls=Command, rich_help_panel=job)(expand_groups(command))
-app.add_typer(bench.app, name="bench", rich_help_panel="More")
+
+
+def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """If the arguments name a command, the others are left out: they would slow its start."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(handful)
+    panels = {name: job for job, names in _COMMANDS.items() for name in names}
+    named = [name for name in arguments[:1] if name in panels]
+    for name in named or panels:
+        command = getattr(import_module(f"handful.cli.{name}"), name)
+        app.command(cls=Command, rich_help_panel=panels[name])(expand_groups(command))
+    if not named:
+        from handful.cli import bench
+
+        app.add_typer(bench.app, name="bench", rich_help_panel="More")
+    return app
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"handful {version('handful')}")
         raise typer.Exit
 
 
-@app.callback()
 def handful(
     _: Annotated[
         bool,
@@ -95,6 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with show_messages():
             try:
+                app = make_app(sys.argv[1:] if arguments is None else arguments)
                 app(arguments, prog_name="handful", windows_expand_args=False)
             finally:
                 sys.stdout.flush()

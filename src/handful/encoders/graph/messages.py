@@ -6,6 +6,7 @@ start. The tests run its checker on what is written here. The numbers are those 
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -79,5 +80,6 @@ def _message(*fields: Field) -> bytes:
     return b"".join(parts)
 
 
+@cache
 def _varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -4,7 +4,7 @@ import os
 import platform
 import threading
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,8 @@ class RuntimeNetwork:
         closing = np.flatnonzero(np.diff(lengths, append=0))  # the last text of each group
         groups = np.column_stack([[0, *ends[closing[:-1]]], ends[closing], lengths[closing]])
         found = self._sessions[threads].run(None, {"rows": rows, "groups": groups})
-        return States(*(np.split(states, ends[:-1]) for states in found))
+        spans = [*pairwise([0, *ends.tolist()])]
+        return States(*([states[start:end] for start, end in spans] for states in found))
 
     def _session(self, threads: int) -> Any:
         node = Nodes()

@@ -1,0 +1,22 @@
+"""The peers' head: logistic regression (C = 100) on an encoder's vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from handful.core.arrays import Floats, softmax
+from handful.core.labels import Label, ordered
+
+
+def fit_logistic(vectors: Floats, answers: Sequence[Label]) -> Floats:
+    """Weights [N, d + 1], in the order of the labels. The last column is the bias."""
+    from sklearn.linear_model import LogisticRegression
+
+    labels = ordered(answers)
+    head = LogisticRegression(C=100, max_iter=1000).fit(vectors, [*map(labels.index, answers)])
+    weights = np.column_stack([head.coef_, head.intercept_])
+    return np.vstack([0 * weights, weights])[-len(labels) :]  # two labels share one row
+
+
+def logistic_probabilities(vectors: Floats, weights: Floats) -> Floats:
+    return softmax(vectors @ weights[:, :-1].T + weights[:, -1])

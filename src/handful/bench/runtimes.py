@@ -1,0 +1,99 @@
+"""Peers for speed: MiniLM's published ONNX exports on other runtimes, with logistic regression."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import copy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from handful.bench.logistic import fit_logistic, logistic_probabilities
+from handful.bench.tasks import Rows
+from handful.core.arrays import Floats, unit
+from handful.core.errors import HandfulError, option
+from handful.core.labels import Label, ordered
+from handful.core.machine import usable_cores
+from handful.encoders.hub import FAST_ENCODER, full_name
+from handful.workflow.options import FitOptions
+
+_EXPORTS, _TOKENIZER = "Xenova/all-MiniLM-L6-v2", "tokenizer.json"
+_BATCH, _MAX_TOKENS = 32, 256  # as in sentence-transformers, which also sorts by length
+
+_Network = Callable[[dict[str, Any]], Floats]  # from the export's inputs to token states
+
+
+@dataclass
+class Int8OnOnnxRuntime:
+    packages: ClassVar[tuple[str, ...]] = ("onnxruntime",)
+    file: ClassVar[str] = "model_quantized.onnx"
+
+    labels: Sequence[Label]
+    files: tuple[Path, Path]  # the export and its tokenizer
+    weights: Floats
+
+    def __post_init__(self) -> None:
+        self._network = self.open_network(self.files[0])
+        self._tokenizer = Tokenizer.from_file(str(self.files[1]))
+        self._tokenizer.enable_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+
+    @staticmethod
+    def open_network(export: Path) -> _Network:
+        from handful.encoders.graph.runtime import onnxruntime  # type: ignore[attr-defined]
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = usable_cores()
+        session = onnxruntime.InferenceSession(export, options, ["CPUExecutionProvider"])
+        return lambda inputs: session.run(None, inputs)[0]
+
+    @classmethod
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
+        from huggingface_hub import hf_hub_download
+
+        if full_name(fitting.encoder) != FAST_ENCODER:
+            raise HandfulError(f"These exports are of MiniLM. Add {option('encoder', 'fast')}.")
+        export, tokenizer = (hf_hub_download(_EXPORTS, f) for f in (f"onnx/{cls.file}", _TOKENIZER))
+        peer = cls(ordered(rows.labels), (Path(export), Path(tokenizer)), np.zeros(0))
+        peer.weights = fit_logistic(peer.vectors(rows.texts), rows.labels)
+        return peer
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        order, found = np.argsort([-len(text) for text in texts]), []
+        for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
+            tokens = self._tokenizer.encode_batch([texts[at] for at in batch])
+            ids = np.array([own.ids for own in tokens])
+            mask = np.array([own.attention_mask for own in tokens])
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+            found.append((mask[:, None].astype("f4") @ self._network(inputs))[:, 0])
+        return unit(np.concatenate(found))[np.argsort(order)]
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        return logistic_probabilities(self.vectors(texts), self.weights)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        for file in self.files:
+            copy(file, folder)
+        (folder / "head.json").write_text(json.dumps([self.labels, self.weights.tolist()]))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        labels, weights = json.loads((folder / "head.json").read_text())
+        return cls(labels, (folder / cls.file, folder / _TOKENIZER), np.array(weights))
+
+
+class OnOpenVino(Int8OnOnnxRuntime):
+    """The float32 export, which OpenVINO runs in bfloat16 where the processor has that."""
+
+    packages = ("openvino",)
+    file = "model.onnx"
+
+    @staticmethod
+    def open_network(export: Path) -> _Network:
+        from openvino import Core
+
+        network = Core().compile_model(export, "CPU")
+        return lambda inputs: network(inputs)[0]
