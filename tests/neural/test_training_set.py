@@ -1,6 +1,6 @@
 import numpy as np
 
-from handful.neural.training_set import TrainingSet, cropped, plan_batches
+from handful.neural.training_set import TrainingSet, plan_batches, random_crop
 from handful.neural.tuning import PAPER, TuningSettings
 
 RANDOM = np.random.default_rng(0)
@@ -26,6 +26,6 @@ def test_grouped_batches_give_nearly_every_row_a_partner():
 
 
 def test_a_crop_is_a_run_of_tokens_between_the_markers():
-    crops = {tuple(cropped(list(range(6)), 2, RANDOM)) for _ in range(50)}
+    crops = {tuple(random_crop(list(range(6)), 2, RANDOM)) for _ in range(50)}
     assert crops == {(0, 1, 2, 5), (0, 2, 3, 5), (0, 3, 4, 5)}
-    assert cropped([7], 2, RANDOM) == [7]
+    assert random_crop([7], 2, RANDOM) == [7]

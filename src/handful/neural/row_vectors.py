@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from handful.core.arrays import Indices
 from handful.neural.devices import mixed_precision, sent
 from handful.neural.encoders.trainable import TrainableEncoder
-from handful.neural.training_set import cropped
+from handful.neural.training_set import random_crop
 
 
 class RowVectors(nn.Module):
@@ -45,7 +45,7 @@ class EncodedRows(RowVectors):
         self._tokens, self._crop, self._random = tokens, crop, random
 
     def forward(self, rows: Indices) -> Tensor:
-        tokens = [cropped(self._tokens[row], self._crop, self._random) for row in rows]
+        tokens = [random_crop(self._tokens[row], self._crop, self._random) for row in rows]
         with mixed_precision(self.encoder.device):
             vectors: Tensor = self.encoder(tokens).vectors
         return vectors

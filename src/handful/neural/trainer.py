@@ -40,9 +40,9 @@ class Trainer:
         random = np.random.default_rng(seed)
         with seeded(seed, self.device):
             source, table = self._train(
-                objective_type, lambda: self._encoded(tokens, random), random
+                objective_type, lambda: self._new_encoder(tokens, random), random
             )
-        return self._blended(source.encoder).checkpoint(), table
+        return self._blend(source.encoder).checkpoint(), table
 
     def run_on(self, vectors: Floats, objective_type: type[Objective], seed: int) -> LabelTable:
         """Train the label table alone, on the frozen encoder's vector of each row [n, d]."""
@@ -50,7 +50,7 @@ class Trainer:
         with seeded(seed, self.device):
             return self._train(objective_type, lambda: source, np.random.default_rng(seed))[1]
 
-    def _encoded(self, tokens: list[list[int]], random: np.random.Generator) -> EncodedRows:
+    def _new_encoder(self, tokens: list[list[int]], random: np.random.Generator) -> EncodedRows:
         settings = self.settings
         layers = None if settings.trained_layers < 0 else settings.trained_layers
         encoder = trainable(self.start, settings.train_words, layers).to(self.device)
@@ -60,7 +60,7 @@ class Trainer:
         whole = self.start.config.first_marker or encoder.caches_layers
         return EncodedRows(encoder, tokens, 0 if whole else settings.crop, random)
 
-    def _blended(self, encoder: TrainableEncoder) -> TrainableEncoder:
+    def _blend(self, encoder: TrainableEncoder) -> TrainableEncoder:
         """Moving the weights part of the way back undoes some overfitting, at no cost to speed."""
         if self.settings.blend:
             with torch.no_grad(), seeded(0, self.device):

@@ -55,7 +55,7 @@ def plan_batches(
 
     def batches(chosen: Indices, size: int) -> Iterator[Indices]:
         while True:
-            order = chosen[_shuffled(training_set.targets[chosen], settings.group_size, random)]
+            order = chosen[_shuffle(training_set.targets[chosen], settings.group_size, random)]
             yield from np.array_split(order, math.ceil(len(order) / size))
 
     streams = [batches(main, settings.batch_size)]
@@ -64,7 +64,7 @@ def plan_batches(
     return [np.concatenate(parts) for parts in islice(zip(*streams, strict=True), steps)]
 
 
-def _shuffled(targets: Indices, group_size: int, random: np.random.Generator) -> Indices:
+def _shuffle(targets: Indices, group_size: int, random: np.random.Generator) -> Indices:
     """An order in which about `group_size` rows of a label stay together, to give a batch pairs."""
     order = random.permutation(len(targets))
     if group_size == 1:
@@ -75,7 +75,7 @@ def _shuffled(targets: Indices, group_size: int, random: np.random.Generator) ->
     return np.concatenate([groups[at] for at in random.permutation(len(groups))])
 
 
-def cropped(ids: list[int], most: int, random: np.random.Generator) -> list[int]:
+def random_crop(ids: list[int], most: int, random: np.random.Generator) -> list[int]:
     """At most `most` consecutive tokens, between the first and the last, which may be markers."""
     spare = len(ids) - 2 - most
     if not most or spare <= 0:

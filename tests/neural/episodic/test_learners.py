@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic import mlman
-from handful.neural.episodic.induction import routed, squash
+from handful.neural.episodic.induction import route, squash
 from handful.neural.episodic.learner import LearnerOutput, SupportSet
 from handful.neural.episodic.learners import LEARNERS
 from handful.neural.episodic.ridge import ridge
@@ -132,7 +132,7 @@ def test_mlman_scores_the_same_in_small_pieces(monkeypatch):
 def test_inductions_squash_routing_and_loss():
     near(squash(torch.tensor([[3.0, 4], [0, 0]])), [[0.576923, 0.769231], [0, 0]])
     known = support(texts([[1, 0], [1, 0], [0, 1]]), [0, 0, 0])
-    near(routed(squash(known.texts.vectors), known), [[0.111714, 0.052836]])
+    near(route(squash(known.texts.vectors), known), [[0.111714, 0.052836]])
     near(learner("induction").loss(LearnerOutput(torch.zeros(3, 2)), torch.tensor([0, 1, 1])), 1.5)
 
 

@@ -10,7 +10,7 @@ from handful.neural.encoders.words import FrozenWords
 def trainable(
     checkpoint: Checkpoint, train_words: bool = False, trained_layers: int | None = None
 ) -> TrainableEncoder:
-    """`trained_layers` freezes a transformer below that many top layers."""
+    """Build the encoder. A transformer is frozen below its top `trained_layers`."""
     if checkpoint.kind == "bilstm":
         return TrainableBiLstm(checkpoint)
     if checkpoint.kind == "words":

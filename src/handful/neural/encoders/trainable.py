@@ -88,7 +88,7 @@ class TrainableEncoder(nn.Module):
             ids, sizes = padded([rows[at] for at in piece])
             on_device, lengths = (sent(array, self.device).long() for array in (ids, sizes))
             states = self.states(on_device, lengths).float()
-            vectors.append(self._pooled(ids, sizes, states, lengths))
+            vectors.append(self._pool(ids, sizes, states, lengths))
             if keep_states:
                 all_ids += [row[:size] for row, size in zip(on_device, sizes, strict=True)]
                 all_states += [row[:size] for row, size in zip(states, sizes, strict=True)]
@@ -98,7 +98,7 @@ class TrainableEncoder(nn.Module):
             np.argsort(np.concatenate(pieces)).tolist()
         )
 
-    def _pooled(self, ids: Indices, sizes: Indices, states: Tensor, lengths: Tensor) -> Tensor:
+    def _pool(self, ids: Indices, sizes: Indices, states: Tensor, lengths: Tensor) -> Tensor:
         config = self.start.config
         real = real_tokens(lengths, states.shape[1])[..., None]
         match config.pooling:

@@ -40,7 +40,7 @@ def build_module(checkpoint: Checkpoint) -> Any:
     family = text_encoders if type(settings) in text_encoders else transformers.MODEL_MAPPING
     weights = {k: torch.tensor(v) for k, v in checkpoint.weights.items() if not k.startswith(DENSE)}
     # Initialising the parts that the checkpoint lacks must not move the caller's generator.
-    with torch.random.fork_rng(devices=[]), _quietly():
+    with torch.random.fork_rng(devices=[]), _silence_loader():
         # Transformers' own loader knows the names under which each family's weights were published.
         module, loaded = family[type(settings)].from_pretrained(
             None, config=settings, state_dict=weights, dtype=torch.float32, output_loading_info=True
@@ -56,7 +56,7 @@ def build_module(checkpoint: Checkpoint) -> Any:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def _silence_loader() -> Iterator[None]:
     """Without the loader's bar, and its table of the weights that it did not need."""
     log = transformers.logging
     level, bars = log.get_verbosity(), log.is_progress_bar_enabled()

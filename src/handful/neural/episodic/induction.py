@@ -32,7 +32,7 @@ class Induction(Learner):
 
     def prepare(self, support: SupportSet) -> Tensor:
         """cᵀM, [N, units, d]."""
-        labels = routed(squash(self.transform(self.vectors(support.texts))), support)
+        labels = route(squash(self.transform(self.vectors(support.texts))), support)
         return torch.einsum("nd,hde->nhe", labels, self.relations)
 
     def score(self, prepared: Tensor, queries: Texts) -> LearnerOutput:
@@ -50,7 +50,7 @@ def squash(vectors: Tensor) -> Tensor:
     return squashed
 
 
-def routed(examples: Tensor, support: SupportSet) -> Tensor:
+def route(examples: Tensor, support: SupportSet) -> Tensor:
     """From examples [S, d] to label vectors [N, d]."""
     agreement = examples.new_zeros(support.members.shape).masked_fill(~support.members, -torch.inf)
     for _ in range(_ROUTING_ROUNDS):

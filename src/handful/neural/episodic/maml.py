@@ -58,7 +58,7 @@ class Maml(Learner):
             return Adapted(rows, bias)
         head = Adapted(rows, bias, dict(self.distinct.extractor.named_parameters()))
         for _ in range(settings.inner_steps):
-            head = self._stepped(self.distinct, head, vectors.detach(), targets, shares)
+            head = self._step_extractor(self.distinct, head, vectors.detach(), targets, shares)
         return head
 
     def score(self, prepared: Adapted, queries: Texts) -> LearnerOutput:
@@ -76,7 +76,7 @@ class Maml(Learner):
         rows, bias = (scale * part.cpu().numpy() for part in (prepared.rows, prepared.bias))
         return LinearScorer(self.gain * rows, bias)
 
-    def _stepped(
+    def _step_extractor(
         self, distinct: Distinct, head: Adapted, examples: Tensor, targets: Tensor, shares: Tensor
     ) -> Adapted:
         """The extractor's own weights never change, so nothing is left to restore afterwards."""

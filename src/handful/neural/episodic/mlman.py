@@ -65,7 +65,7 @@ class Mlman(Learner):
             tokens = group.states[..., 0].numel() + len(group.states) * states.shape[1]
             size = max(1, _TOKENS[states.device.type] // tokens)
             parts = zip(states.split(size), lengths.split(size), strict=True)
-            rows = [self._matched(group, *part) for part in parts]
+            rows = [self._match_tokens(group, *part) for part in parts]
             columns.append([torch.cat(pieces) for pieces in zip(*rows, strict=True)])
         prototypes, asked, spreads = (torch.cat(pieces, 1) for pieces in zip(*columns, strict=True))
         penalty = spreads.mean()
@@ -82,7 +82,7 @@ class Mlman(Learner):
         distances = (examples - prototypes[:, :, None]).square().sum(dim=3)
         return prototypes, (distances * real).sum(dim=2) / real.sum(dim=1)
 
-    def _matched(
+    def _match_tokens(
         self, group: LabelTokens, states: Tensor, lengths: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         count, (ways, shots, length, _) = len(states), group.states.shape
@@ -92,14 +92,14 @@ class Mlman(Learner):
         affinity = torch.einsum("qtd,nsd->qnts", states, joined)
         to_support = affinity.masked_fill(~in_support, -torch.inf).softmax(dim=3)
         to_query = affinity.masked_fill(~in_query, -torch.inf).softmax(dim=2)
-        query = self._fused(states[:, None], torch.einsum("qnts,nsd->qntd", to_support, joined))
-        support = self._fused(joined[None], torch.einsum("qnts,qtd->qnsd", to_query, states))
+        query = self._fuse(states[:, None], torch.einsum("qnts,nsd->qntd", to_support, joined))
+        support = self._fuse(joined[None], torch.einsum("qnts,qtd->qnsd", to_query, states))
         asked = self._read(query, lengths[:, None])
         examples = self._read(support.unflatten(2, (shots, length)), group.lengths.clamp_min(1))
         prototypes, spreads = self.aggregate(examples, asked, group.lengths > 0)
         return prototypes, asked, spreads
 
-    def _fused(self, own: Tensor, aligned: Tensor) -> Tensor:
+    def _fuse(self, own: Tensor, aligned: Tensor) -> Tensor:
         parts = [own.expand_as(aligned), aligned, (own - aligned).abs(), own * aligned]
         fused: Tensor = self.fuse(torch.cat(parts, dim=-1))
         return fused

@@ -44,14 +44,14 @@ class GaussianEstimator(Estimator):
         # Terms in x alone cancel, which leaves two covariances over the queries, and no Q × Q.
         precision = (-self.log_variance(labels)).exp()
         squares = labels.square()
-        estimates = _paired(labels - labels.mean(dim=0), self.mean(labels) * precision)
-        return _off_diagonal(estimates - 0.5 * _paired(squares - squares.mean(dim=0), precision))
+        estimates = _pair_dots(labels - labels.mean(dim=0), self.mean(labels) * precision)
+        return _off_diagonal(estimates - 0.5 * _pair_dots(squares - squares.mean(dim=0), precision))
 
     def misfit(self, labels: Tensor) -> Tensor:
         mean, log_variance = self.mean(labels), self.log_variance(labels)
         precision = (-log_variance).exp()
         own = (mean.square() * precision + log_variance).sum(dim=2).mean(dim=0)
-        crossed = _paired(labels.square(), precision) - 2 * _paired(labels, mean * precision)
+        crossed = _pair_dots(labels.square(), precision) - 2 * _pair_dots(labels, mean * precision)
         return 0.5 * _off_diagonal(crossed + own)
 
     def optimiser(self, main_rate: float) -> torch.optim.Optimizer:
@@ -98,7 +98,7 @@ def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
-def _paired(y: Tensor, x: Tensor) -> Tensor:
+def _pair_dots(y: Tensor, x: Tensor) -> Tensor:
     """[N, N]: the mean over queries of the dot product of each label's y with each label's x."""
     return torch.einsum("qik,qrk->ir", y, x) / len(y)
 

@@ -48,11 +48,11 @@ class Signatures(nn.Module):
 
     def observe(self, labels: Sequence[Sequence[int]]) -> None:
         self._label_tokens = [torch.tensor(ids) for ids in labels]
-        self.counts.copy_(self._counted(range(len(labels))))
+        self.counts.copy_(self._count_tokens(range(len(labels))))
 
     @torch.no_grad()
     def statistics(self, support: SupportSet) -> Statistics:
-        counts = self.counts - self._counted(support.training_labels)
+        counts = self.counts - self._count_tokens(support.training_labels)
         means = torch.stack([states.mean(dim=0) for states in support.texts.states])
         truth = support.members.T.to(means)
         classifier = _logistic(means, truth) if self.by_entropy else ridge(means, truth, 1.0)
@@ -76,7 +76,7 @@ class Signatures(nn.Module):
         scores = self.weigh(run_lstm(self.lstm, torch.cat(features, dim=2), lengths))[..., 0]
         return (masked_softmax(scores, lengths)[..., None] * states).sum(dim=1)
 
-    def _counted(self, labels: Sequence[int]) -> Tensor:
+    def _count_tokens(self, labels: Sequence[int]) -> Tensor:
         ids = torch.cat([torch.zeros(0).long(), *(self._label_tokens[label] for label in labels)])
         return torch.bincount(ids, minlength=len(self.counts)).to(self.counts)
 

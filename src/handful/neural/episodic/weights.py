@@ -1,7 +1,7 @@
 """A trained learner as plain data, which can be loaded and saved without PyTorch."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from handful.neural.episodic.learner import Learner
 
 _WEIGHTS = "weights.safetensors"
-_SHAPE_KEYS = ("width", "state_width", "vocabulary", "first_marker")
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,11 @@ class LearnerWeights:
         save_file(dict(self.weights), folder / _WEIGHTS)
         return {
             "learner": self.kind,
-            "shape": dict(zip(_SHAPE_KEYS, astuple(self.shape), strict=True)),
+            "shape": asdict(self.shape),
             "settings": asdict(self.settings),
         }
 
     @classmethod
     def load(cls, folder: Path, saved: Mapping[str, Any]) -> Self:
-        shape, settings = (
-            Shape(*map(saved["shape"].get, _SHAPE_KEYS)),
-            EpisodeSettings(**saved["settings"]),
-        )
+        shape, settings = Shape(**saved["shape"]), EpisodeSettings(**saved["settings"])
         return cls(saved["learner"], shape, settings, load_file(folder / _WEIGHTS))

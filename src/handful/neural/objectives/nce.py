@@ -30,13 +30,13 @@ class NoiseContrast(Objective):
         chances = (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
         counts = settings.negatives * chances
         if settings.sample_negatives:
-            counts = _drawn(chances, settings.negatives)
+            counts = _draw_counts(chances, settings.negatives)
         counts = counts.masked_fill(~rivals, 0)  # a text with every label has no negative
         negative: Tensor = (counts * softplus(scores)).sum(1)
         return (softplus(-scores.gather(1, batch.targets[:, None])[:, 0]) + negative).mean()
 
 
-def _drawn(chances: Tensor, draws: int) -> Tensor:
+def _draw_counts(chances: Tensor, draws: int) -> Tensor:
     """[B, C]: how often each label comes up in a row's draws, with replacement."""
     if chances.is_cuda:
         # The winner of an exponential race is a fair draw, and needs no wait for the device.
