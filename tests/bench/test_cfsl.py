@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -6,7 +7,7 @@ import pytest
 from tiny import tiny_rows, write_jsonl
 
 from handful.bench.cfsl.profiles import BERT, PROFILES, Background, Block, Profile, runs_of
-from handful.bench.cfsl.published import DATASETS, published
+from handful.bench.cfsl.published import DATASETS, SHOTS, published
 from handful.bench.cfsl.report import Result, cfsl_tables
 
 PAGES, NONE = [Background(3)], [Background(0)]
@@ -34,7 +35,7 @@ def data(tmp_path, tiny_encoder, monkeypatch):
 def test_every_table_and_picture_is_made_and_made_again_without_the_data(handful, data, tmp_path):
     first, second = (handful("bench", "cfsl", data, "--pictures", "pictures") for _ in range(2))
     assert first.out.count("###") == 6
-    assert "(82.5)" in first.out
+    assert re.search(r"\| cat2vec +\| [\d.]+ \(90\.2\) +\| [\d.]+ \(82\.5\)", first.out)
     assert "(trained_layers=0)" in first.out
     assert "instant+names" in first.out
     assert (second.out, second.err) == (first.out, "")
@@ -95,4 +96,13 @@ def test_the_paper_profile_has_a_run_for_every_published_cell():
     runs = [run for run in runs_of(PROFILES["paper"], DATASETS, 1) if run.table.isdigit()]
     assert len(runs) == 8 * 12 + 2 * 4 + 12 * 4 + 3 * 4
     assert all(published(r.table, r.encoder, r.method, r.dataset, r.shots) for r in runs)
-    assert published("2", BERT, "nce", "dbpedia14", 5) == 85.59
+
+
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_the_published_figures_bear_out_the_papers_claims(dataset):
+    """They would not, if a figure were taken from the wrong row or column."""
+    ours = [published("2", BERT, "cat2vec", dataset, shots) for shots in SHOTS]
+    assert ours[0] < ours[1] < ours[2] < published("4", BERT, "xent", dataset, 0)
+    for rival in ("xent", "distil", "nce"):
+        theirs = [published("2", BERT, rival, dataset, shots) for shots in SHOTS]
+        assert all(a > b for a, b in zip(ours, theirs, strict=True))

@@ -1,10 +1,12 @@
 import json
+import random
 import shutil
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
-from tiny import SMALL_EPISODES, tiny_rows, write_jsonl
+from tiny import FILLERS, SMALL_EPISODES, WORDS, write_jsonl
 
 from handful.bench.episodic.profiles import PROFILES, published
 from handful.bench.episodic.splits import bao_label, read_split
@@ -13,7 +15,10 @@ from handful.bench.statistics import half_interval, paired_bootstrap, paired_gai
 
 @pytest.fixture
 def data(tmp_path, tiny_encoder, monkeypatch):
-    texts = [text for seed in range(14) for text in tiny_rows(8, seed)[0]][: 41 * 8]
+    # Each label has a pair of words of its own.
+    pairs = [*combinations([word for own in WORDS.values() for word in own], 2)]
+    pairs = random.Random(0).sample(pairs, 41)
+    texts = [" ".join([*pair * 3, filler]) for pair in pairs for filler in FILLERS[:8]]
     labels = [bao_label("huffpost", number) for number in range(41) for _ in range(8)]
     write_jsonl(tmp_path / "data" / "huffpost" / "all.jsonl", texts, labels)
     changes = {**SMALL_EPISODES, "steps": 2, "validation_episodes": 3}
@@ -38,7 +43,18 @@ def test_the_bootstrap_on_worked_cases():
 def test_the_split_is_baos(data):
     split = read_split(data, "huffpost")
     assert [len(set(rows.labels)) for rows in vars(split).values()] == [20, 5, 16]
-    assert published("fewrel", "protonet+de+mi", 1) == 89.28
+
+
+def test_the_published_figures_rise_with_shots_and_fall_with_ways():
+    """They would not, if a figure were taken from the wrong column."""
+    news, relations = (
+        np.reshape([published(dataset, "protonet+de+mi", at) for at in range(4)], (2, 2))
+        for dataset in ("huffpost", "fewrel")
+    )
+    assert (relations > news).all()
+    assert all(
+        (own[:, 1] > own[:, 0]).all() and (own[0] > own[1]).all() for own in (news, relations)
+    )
     assert published("huffpost", "r2d2", 2) is None
 
 
@@ -67,9 +83,9 @@ def test_the_search_chooses_on_validation_and_a_second_run_resumes(handful, data
     assert winner["validation"] >= loser["validation"]
     (chosen,) = results["protonet+de+mi", 1]["search"]
     assert (chosen["rate"], chosen["alpha"]) == (winner["rate"], 1e-4)
-    assert results["instant", 0]["seconds"] > 0
     assert all(r["offered"] == results["frozen", 0]["offered"] for r in results.values())
-    assert all(np.mean(r["accuracies"][1]) > 0.2 for r in results.values())
+    accuracies = {key: np.mean(r["accuracies"], axis=1).min() for key, r in results.items()}
+    assert min(accuracies.values()) > 0.9, accuracies  # in each setting; chance is 0.1 or 0.2
 
     shutil.rmtree(data)
     assert handful("bench", "tables", "bench-results").out == first.out

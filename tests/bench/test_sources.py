@@ -10,6 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from handful.bench.sources.wikipedia import wiki_n
+
 
 @pytest.fixture
 def site(monkeypatch):
@@ -99,6 +101,10 @@ def test_baos_archive_gives_names_and_character_spans(handful, tmp_path):
     assert rows(tmp_path / "fewrel" / "all.jsonl") == [
         {"text": "aa b c dd", "label": "composer", "head": [5, 9], "tail": [0, 2]}
     ]
+
+
+def test_wiki_n_is_the_union_of_the_tops():
+    assert wiki_n([["a", "b", "x"], ["b", "c", "y"], ["d", "a", "z"]], 2) == ["a", "b", "d", "c"]
 
 
 def test_wiki_n_is_built_and_resumes(handful, site, tmp_path):

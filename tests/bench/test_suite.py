@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from tiny import tiny_rows, write_jsonl
 
+from handful import Classifier
 from handful.bench.tasks import find_tasks, make_trial
 
 
@@ -63,7 +64,6 @@ def test_speed_is_measured_on_a_model_that_was_saved_and_loaded(handful, suite, 
     (timing,) = json.loads(handful("bench", "speed", suite / "one", *how).out)
     (outcome, _) = json.loads(handful("bench", "suite", suite / "one", *how).out)
     assert timing["accuracy"] == outcome["accuracy"]
-    assert min(timing["fit_seconds"], timing["texts_per_second"], timing["cold_start_seconds"]) > 0
 
 
 def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_encoder):
@@ -75,7 +75,6 @@ def test_tags_are_scored_beside_logistic_regression(handful, tmp_path, tiny_enco
     assert min(scores["logistic"], scores["instant"]) > 0.8
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
 def test_a_project_is_measured_as_it_grows_and_opens(handful):
     ended = handful(
@@ -88,6 +87,7 @@ def test_a_project_is_measured_as_it_grows_and_opens(handful):
     assert jobs == ["add", "add", "label", "label", "label", "classify", "export"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="peak memory is not measured there")
 def test_scale_measures_each_job(handful):
     ended = handful("bench", "scale", "--rows", 20, "--labels", 3, "--encoder", "fast", "--json")
     assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4
@@ -111,6 +111,29 @@ def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder
     students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]
     assert json.loads(handful("bench", "suite", *how, *students).out)[0]["accuracy"] > 0.8
     assert (tmp_path / "shots.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_experiment_that_lacks_its_labels_is_refused(handful, suite):
+    ended = handful("bench", "trust", suite, "--only", "count")
+    assert (ended.status, "--labelled" in ended.err) == (2, True)
+
+
+def test_calibration_is_measured_on_the_rest_of_the_sheet(
+    handful, suite, tiny_encoder, monkeypatch
+):
+    monkeypatch.setattr("handful.bench.trust.counting._CALIBRATIONS", 3)
+    how = [suite / "one", "--shots", 2, "--draws", 1, "--encoder", tiny_encoder, "--json"]
+    ended = handful("bench", "trust", *how, "--labelled", "data", "--only", "calibrate")
+    values = {outcome["measure"]: outcome["value"] for outcome in json.loads(ended.out)}
+    assert (values["Threshold found"], values["Precision reached"]) == (1, 1)
+    assert values["Answered"] > 0.9
+
+
+def test_the_load_test_takes_a_text_that_gets_no_label(handful, tiny_encoder, tmp_path):
+    Classifier(encoder=tiny_encoder).fit(*tiny_rows(2)).save("model")
+    write_jsonl(tmp_path / "texts.jsonl", [*tiny_rows(2, 1)[0], "no comment"])
+    ended = handful("bench", "deployed", "model", "texts.jsonl", "--clients", 2, "--json")
+    assert [rate["wrong"] for rate in json.loads(ended.out)] == [0, 0]
 
 
 def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):

@@ -5,6 +5,8 @@ import json
 import pytest
 from tiny import tiny_rows, write_jsonl
 
+from handful.bench.whole_sheets import read_sheets
+
 
 @pytest.fixture
 def measure(handful, tiny_encoder, tmp_path):
@@ -17,6 +19,11 @@ def measure(handful, tiny_encoder, tmp_path):
         return json.loads(handful("bench", name, "sheets", *options).out)[0]["figures"]
 
     return run
+
+
+def test_two_sheets_in_one_folder_are_told_apart(tmp_path):
+    paths = [write_jsonl(tmp_path / f"{name}.jsonl", *tiny_rows(2)) for name in "ab"]
+    assert len({sheet.name for sheet in read_sheets(paths, "test")}) == 2
 
 
 def test_counts_hold(measure):

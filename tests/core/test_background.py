@@ -1,4 +1,4 @@
-from handful.core.background import chunked_labels, chunks, wiki_n
+from handful.core.background import chunked_labels, chunks
 
 
 def test_a_short_last_chunk_is_dropped_unless_it_is_the_only_one():
@@ -9,7 +9,3 @@ def test_a_short_last_chunk_is_dropped_unless_it_is_the_only_one():
 def test_rows_of_one_label_are_gathered():
     rows = [("a", "1 2 3 4"), ("b", "5"), ("a", "6 7")]
     assert chunked_labels(rows, 2) == [["1 2", "3 4", "6 7"], ["5"]]
-
-
-def test_wiki_n_is_the_union_of_the_tops():
-    assert wiki_n([["a", "b", "x"], ["b", "c", "y"], ["d", "a", "z"]], 2) == ["a", "b", "d", "c"]

@@ -140,5 +140,6 @@ def local_spark(workers: int) -> Iterator[Any]:
         yield session
 
 
-def _same(own: Prediction, label: Any, confidence: float) -> bool:
-    return bool(label == own.label and abs(confidence - (own.confidence or 0)) < _TOLERANCE)
+def _same(own: Prediction, label: Any, confidence: float | None) -> bool:
+    """A text that is blank or refused has no label and no confidence."""
+    return bool(label == own.label and abs((confidence or 0) - (own.confidence or 0)) < _TOLERANCE)

@@ -48,7 +48,7 @@ class LoopCost:
 
 
 def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
-    """`baseline` is the source folder of another release, which does the same jobs."""
+    """Time each job. `baseline` is the source folder of another release, to time beside."""
     texts, labels, known = _sheet(rows, _SESSION_ROWS)
     update = f"`partial_fit` of one label, and `predict_proba` of {len(texts):,} rows"
     releases: dict[str, dict[str, str]] = {"this": {}} | (

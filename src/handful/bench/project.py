@@ -1,7 +1,6 @@
 """Time and peak memory of a large project of made-up rows, through the commands that users run."""
 
 import json
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 
-from handful.bench.scale import WORDS, Cost, measure_command
+from handful.bench.scale import WORDS, Cost, measure_command, running_megabytes
 from handful.bench.workbench import running_workbench
 from handful.core.errors import HandfulError
 from handful.tables.table import Table
@@ -66,5 +65,4 @@ def _open_workbench(folder: str) -> Iterator[Cost]:
                 if state["learned"] >= learned and state["read"] >= read:
                     break
                 news = state["news"]
-            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-            yield Cost(job, time.perf_counter() - began, int(peak[1]) * 1.024e-3 if peak else 0)
+            yield Cost(job, time.perf_counter() - began, running_megabytes(process.pid) or 0)

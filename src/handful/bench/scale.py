@@ -3,6 +3,7 @@
 import csv
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -51,6 +52,13 @@ def scale_table(costs: Sequence[Cost]) -> str:
 def megabytes(peak: int) -> float:
     """From `ru_maxrss`, whose unit depends on the system."""
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def running_megabytes(pid: int) -> float | None:
+    """The peak memory so far of a process that still runs. Only Linux tells."""
+    status = Path(f"/proc/{pid}/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
+    return megabytes(int(peak[1])) if peak else None
 
 
 def _measure(encoder: str, labels: int, shots: int, rows: int) -> Figures:

@@ -15,6 +15,7 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
+from handful.bench.tasks import Tagged, tagged_rows
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, each_label, ordered
@@ -30,13 +31,11 @@ NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
 _BASELINES = ("commonest", "logistic")
 _LOGISTIC_C = 100.0
 
-Row = tuple[str, tuple[Label, ...]]
-
 
 @dataclass(frozen=True)
 class Case:
-    examples: Sequence[Row]
-    rest: Sequence[Row]  # without labels in the sheet, and scored
+    examples: Sequence[Tagged]
+    rest: Sequence[Tagged]  # without labels in the sheet, and scored
     labels: Sequence[Label]
     multi_label: bool
 
@@ -69,7 +68,7 @@ def run_sheets(
     if not (paths := paths or sorted(folder.glob(f"*/{split}.jsonl"))):
         raise HandfulError(f"{folder} holds no sheet. Give each a folder with {split}.jsonl in it.")
     for path, start, fitting in product(paths, starts, fittings):
-        method, code = fitting.method, code_digest("bench/sheets")
+        method, code = fitting.method, code_digest("bench/sheets", "project")
         identity = [method, fitting.encoder] if method in _BASELINES else identity_of(fitting)
         for draw, case in enumerate(_cases(path, start, draws)):
             if method in _BASELINES and not case.examples:
@@ -99,11 +98,10 @@ def sheets_table(outcomes: Sequence[Outcome]) -> str:
     return markdown(["From", "Method", *sheets, "Mean", "Calibration error", "Most seconds"], rows)
 
 
-def _read(path: Path) -> list[Row]:
+def _read(path: Path) -> list[Tagged]:
     sheet = Reader().texts(path)
     sheet = Reader(multi_label="labels" in sheet.table.columns).with_labels(sheet)
-    rows = zip(sheet.texts, sheet.labels, strict=True)
-    return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
+    return tagged_rows(sheet.texts, sheet.labels)
 
 
 def _cases(path: Path, start: str, draws: int) -> Iterator[Case]:

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import math
-import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -18,13 +16,11 @@ Figures = dict[str, Any]
 
 
 class OutOfTime(Exception):
-    pass
+    """A paper's run was not started, since the time that the user allowed is up."""
 
 
 class Store:
-    def __init__(self, folder: Path, minutes: float | None = None) -> None:
-        """After `minutes`, a result that is not on disk raises `OutOfTime`."""
-        self._deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
+    def __init__(self, folder: Path) -> None:
         make_folder(folder)
         self.folder = folder
         self.vectors = VectorCache(folder)  # so that each text is read once, for all draws
@@ -35,8 +31,6 @@ class Store:
         try:
             figures: Figures = json.loads(path.read_bytes())["figures"]
         except (OSError, ValueError, LookupError, TypeError):
-            if time.monotonic() >= self._deadline:
-                raise OutOfTime from None
             note(f"Running {title}")
             figures = measure()
             with replacing_file(path) as draft:

@@ -10,18 +10,17 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tasks import Tagged, tagged_rows
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed
 from handful.core.gathering import gather
-from handful.core.labels import Label, each_label, ordered
+from handful.core.labels import ordered
 from handful.insight.evaluation import measure_multi_label
 from handful.tables.reader import Reader
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.fit import fit_model
 from handful.workflow.options import FitOptions
 from handful.workflow.predict import probabilities
-
-Tagged = Sequence[tuple[str, tuple[Label, ...]]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def run_tags(
     for asked in fittings:
         for draw in range(draws):
             fitting = replace(asked, seed=draw)
-            examples = _drawn(training, shots, draw)
+            examples = _draw_examples(training, shots, draw)
             peer = [fitting.encoder, code_digest("bench/tags")]
             identity = peer if fitting.method == "logistic" else [identity_of(fitting), *peer]
             key = {"identity": identity, "seed": draw, "data": digest([examples, test])}
@@ -58,13 +57,12 @@ def tags_table(outcomes: Sequence[Outcome]) -> str:
     return markdown(["Method", "Macro F1", "Micro F1"], rows)
 
 
-def _read(path: Path) -> Tagged:
+def _read(path: Path) -> list[Tagged]:
     sheet = Reader(multi_label=True).labelled(path)
-    rows = zip(sheet.texts, sheet.labels, strict=True)
-    return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
+    return tagged_rows(sheet.texts, sheet.labels)
 
 
-def _drawn(rows: Tagged, shots: int, seed: int) -> Tagged:
+def _draw_examples(rows: Sequence[Tagged], shots: int, seed: int) -> list[Tagged]:
     """`shots` rows for each label. A row keeps its other labels, so common ones get more."""
     random = np.random.default_rng(seed)
     chosen: set[int] = set()
@@ -74,7 +72,9 @@ def _drawn(rows: Tagged, shots: int, seed: int) -> Tagged:
     return [rows[at] for at in sorted(chosen)]
 
 
-def _measure(fitting: FitOptions, examples: Tagged, test: Tagged, embed: Embed) -> Figures:
+def _measure(
+    fitting: FitOptions, examples: Sequence[Tagged], test: Sequence[Tagged], embed: Embed
+) -> Figures:
     (texts, tags), (asked, truth) = (zip(*rows, strict=True) for rows in (examples, test))
     if fitting.method == "logistic":
         from sklearn.linear_model import LogisticRegression

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from handful.core.errors import HandfulError, listed
-from handful.core.labels import Label, each_label, ordered
+from handful.core.labels import Answer, Label, each_label, ordered
 from handful.tables.reader import Reader
+
+Tagged = tuple[str, tuple[Label, ...]]  # a text, with each of its labels
 
 POOLS = ("none", "plain", "off-topic")
 _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")
@@ -103,11 +105,16 @@ def labelled_rows(path: Path) -> Rows:
     return _read_rows(path.absolute(), path.exists() and path.stat().st_mtime_ns)
 
 
+def tagged_rows(texts: Iterable[str], answers: Iterable[Answer]) -> list[Tagged]:
+    """The rows that have a text and an answer."""
+    rows = zip(texts, answers, strict=True)
+    return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
+
+
 @cache
 def _read_rows(path: Path, version: int) -> Rows:
     sheet = Reader().labelled(path)
-    given = zip(sheet.texts, sheet.labels, strict=True)
-    rows = [(text, label) for text, answer in given if text for label in each_label(answer)]
+    rows = [(text, y) for text, own in tagged_rows(sheet.texts, sheet.labels) for y in own]
     if not rows:
         raise HandfulError(f"{path} has no row with a text and a label. Add some.")
     return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))
@@ -122,7 +129,7 @@ def make_trial(
     lopsided: Path | None = None,
     most_rows: int | None = None,
 ) -> Trial:
-    """`lopsided` is a folder whose files, in a folder for each task, give the pool's labels."""
+    """One draw of a task. The files of `lopsided`/TASK give the labels of the pool to thin."""
     test = labelled_rows(task.folder / f"{split}.jsonl").sample(most_rows)
     random = np.random.default_rng(draw)
     texts = task.pool() if pool != "none" else ()

@@ -53,17 +53,17 @@ def read_sheets(
         if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
             raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")
         for file in files:
-            reader = Reader(label_columns=[label_column] * bool(label_column), multi_label=True)
+            reader = Reader(label_columns=[label_column] if label_column else [], multi_label=True)
             sheet = reader.labelled(file)
-            sets = [
-                own if isinstance(own, tuple) else (empty,) * bool(empty) for own in sheet.labels
-            ]
+            unlabelled = (empty,) if empty else ()
+            sets = [own if isinstance(own, tuple) else unlabelled for own in sheet.labels]
             answers: Sequence[Answer] = sets
             if {*map(len, sets)} == {1}:
                 answers = [own[0] for own in sets]
-            columns = Columns(sheet.table).split([by] * bool(by), {}, None, None, None).by
+            columns = Columns(sheet.table).split([by] if by else [], {}, None, None, None).by
             groups = [column.groups[code] for column in columns for code in column.codes]
-            yield WholeSheet(file.parent.name, sheet.texts, answers, groups)
+            name = str(path) if file == path else file.parent.name
+            yield WholeSheet(name, sheet.texts, answers, groups)
 
 
 def run_draws(
@@ -74,7 +74,7 @@ def run_draws(
     draws: int,
     store: Store,
 ) -> Iterator[Outcome]:
-    """`settings` are those of `measure`. Each draw has its own seed."""
+    """Measure each sheet with each draw's seed. `settings` are those of `measure`."""
     code = code_digest("bench", "insight", "project", "teacher", "workflow")
     for sheet in sheets:
         for draw in range(draws):

@@ -1,6 +1,5 @@
 """The workbench in a real browser, with true labels standing in for the person."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.bench.scale import running_megabytes
 from handful.bench.tasks import Rows
 from handful.core.errors import HandfulError
 from handful.core.labels import ordered
@@ -107,8 +107,7 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
             recount = time.perf_counter() - began
             page.wait_for_function(_IDLE)
             refit = time.perf_counter() - began
-            status = Path(f"/proc/{process.pid}/status")
-            peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
+            peak = running_megabytes(process.pid)
         began = time.perf_counter()
         with running_workbench(*options) as (_, address):
             page.goto(address)
@@ -122,12 +121,9 @@ def time_workbench(rows: Rows, encoder: str) -> dict[str, float]:
         "A breakdown, s": breakdown,
         "Findings straight after a label, s": recount,
         "The same, from a model that has learned that label, s": refit,
+        "Reopening, s": reopening,
     }
-    return (
-        figures
-        | {"Reopening, s": reopening}
-        | ({"Peak memory, MB": int(peak[1]) / 1000} if peak else {})
-    )
+    return figures | ({"Peak memory, MB": peak} if peak else {})
 
 
 def _seconds_until_idle(page: Any, act: Callable[[], object]) -> float:

@@ -1,7 +1,7 @@
 """Background knowledge: labelled texts of another task, cut down to a few examples a label."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from handful.core.labels import Label
 
@@ -19,9 +19,3 @@ def chunked_labels(rows: Iterable[tuple[Label, str]], size: int) -> list[list[st
     for label, text in rows:
         groups[label] += chunks(text, size)
     return list(groups.values())
-
-
-def wiki_n(rankings: Iterable[Sequence[str]], n: int) -> list[str]:
-    """Mar and Liu's Wiki-n: the union of the first `n` titles of each ranking, best rank first."""
-    ranked = [(rank, title) for titles in rankings for rank, title in enumerate(titles[:n])]
-    return list(dict.fromkeys(title for _, title in sorted(ranked, key=lambda pair: pair[0])))

@@ -17,7 +17,7 @@ from typing import IO, Any
 import numpy as np
 
 from handful.bench.episodic.splits import bao_label
-from handful.bench.sources.download import opened
+from handful.bench.sources.download import open_source
 from handful.core.atomic import make_folder, replacing_file
 from handful.core.errors import HandfulError
 
@@ -97,7 +97,7 @@ def fetch_dataset(name: str, folder: Path, source: str | None = None) -> Counter
     source = source or dataset.address
     counts: Counter[Path] = Counter()
     with ExitStack() as stack:
-        stream = stack.enter_context(opened(source))
+        stream = stack.enter_context(open_source(source))
         make_folder(folder / name)
         outputs = {}
         try:

@@ -16,7 +16,7 @@ _HEADERS = {"User-Agent": "Handful (few-shot text classification benchmarks)"}
 
 
 @contextmanager
-def opened(source: str) -> Iterator[IO[bytes]]:
+def open_source(source: str) -> Iterator[IO[bytes]]:
     """A seekable stream of a path, or of an http(s) address, which is first downloaded whole."""
     try:
         stream = _open(source)

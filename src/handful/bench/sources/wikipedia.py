@@ -1,14 +1,14 @@
 """Wiki-n: titles from the Open Wikipedia Ranking, and their texts from Wikipedia's API."""
 
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
 
-from handful.bench.sources.download import opened
+from handful.bench.sources.download import open_source
 from handful.core.atomic import make_folder
-from handful.core.background import wiki_n
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.notices import warn
 from handful.core.progress import track
@@ -22,8 +22,8 @@ _SCORES = ("enwiki-2020-pr-3.txt", "enwiki-2020-h.txt", "enwiki-2020-pv.txt")
 
 
 def build_wiki(n: int, path: Path, rankings: str, api: str) -> int:
-    """Pages are added to a draft as they come, so that a run that was cut short resumes."""
-    with opened(f"{rankings}/{_TITLES}") as stream:
+    """Write Wiki-n, and count its pages. They go to a draft as they come, so that a run resumes."""
+    with open_source(f"{rankings}/{_TITLES}") as stream:
         titles = [line.decode().strip() for line in stream]
     chosen = wiki_n([_ranking(f"{rankings}/{name}", titles, n) for name in _SCORES], n)
     make_folder(path.parent)
@@ -49,8 +49,14 @@ def build_wiki(n: int, path: Path, rankings: str, api: str) -> int:
     return len(chosen) - len(missing)
 
 
+def wiki_n(rankings: Iterable[Sequence[str]], n: int) -> list[str]:
+    """Mar and Liu's Wiki-n: the union of the first `n` titles of each ranking, best rank first."""
+    ranked = [(rank, title) for titles in rankings for rank, title in enumerate(titles[:n])]
+    return list(dict.fromkeys(title for _, title in sorted(ranked, key=lambda pair: pair[0])))
+
+
 def _ranking(source: str, titles: list[str], n: int) -> list[str]:
-    with opened(source) as stream:
+    with open_source(source) as stream:
         try:
             scores = np.fromiter(map(float, stream), dtype=float)
         except ValueError:
@@ -63,7 +69,7 @@ def _ranking(source: str, titles: list[str], n: int) -> list[str]:
 def _page(api: str, title: str) -> str:
     query = {"action": "query", "prop": "extracts", "explaintext": 1, "exsectionformat": "plain"}
     query |= {"redirects": 1, "format": "json", "formatversion": 2, "titles": title}
-    with opened(f"{api}?{urlencode(query)}") as stream:
+    with open_source(f"{api}?{urlencode(query)}") as stream:
         try:
             return str(json.load(stream)["query"]["pages"][0].get("extract", ""))
         except (ValueError, LookupError) as error:

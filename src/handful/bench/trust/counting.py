@@ -4,7 +4,7 @@ A task's unlabelled texts are the sheet, and their true labels stand in for the 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,18 @@ from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
-from handful.core.arrays import Floats, Mask
+from handful.core.arrays import Floats, Indices, Mask
 from handful.core.decisions import OneLabel
-from handful.core.embedded import Embed
+from handful.core.embedded import Embed, reusing
+from handful.core.errors import HandfulError
 from handful.core.labels import ordered
 from handful.core.model import Model
+from handful.core.notices import suppress_notices
+from handful.core.predictions import PredictOptions
 from handful.heads.precision import least_confidence
-from handful.workflow.predict import probabilities
+from handful.workflow.calibrate import calibrated
+from handful.workflow.evaluate import shared_with_examples
+from handful.workflow.predict import predictions, probabilities
 from handful.workflow.summary import Summary
 
 _AUDITS, _SAMPLE = 10, 200
@@ -45,13 +50,13 @@ class Scored:
         return right
 
 
-def scored_by(model: Model, rows: Rows, embed: Embed) -> Scored:
+def score_rows(model: Model, rows: Rows, embed: Embed) -> Scored:
     truth = np.array([[label == own for label in model.labels] for own in rows.labels])
     return Scored(probabilities(model, rows.texts, model.reusing(embed)), truth)
 
 
-def lopsided(rows: Rows, random: np.random.Generator) -> Rows:
-    """Shares fall as 1/rank."""
+def make_lopsided(rows: Rows, random: np.random.Generator) -> Rows:
+    """Thin the rows, so that the labels' shares fall as 1/rank."""
     ranks = {
         y: rank
         for rank, y in enumerate(random.permutation(np.array(ordered(rows.labels), object)), 1)
@@ -80,7 +85,7 @@ def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Summar
 
 
 def interval_figures(audits: Iterable[tuple[Summary, Mask]]) -> Figures:
-    """Each audit comes with the true labels of its rows."""
+    """How often the intervals hold, and how wide they are, over audits and their true labels."""
     found = defaultdict(list)
     for summary, truth in audits:
         e, counts = summary.scored.evidence, summary.count()
@@ -111,14 +116,47 @@ def interval_figures(audits: Iterable[tuple[Summary, Mask]]) -> Figures:
     }
 
 
+def calibration_figures(
+    model: Model, sheet: Rows, embed: Embed, random: np.random.Generator
+) -> Figures:
+    """What `calibrate` makes of a model, on samples of a sheet."""
+    known = {*shared_with_examples(model, sheet.texts)}
+    sheet = sheet.select(at for at, text in enumerate(sheet.texts) if text not in known)
+    embed = reusing(model.encoder, embed(model.encoder, sheet.texts), embed)
+
+    def answered_after(rows: Indices) -> Mask | None:
+        sample = sheet.select(rows)
+        try:
+            changed, _ = calibrated(model, sample.texts, sample.labels, _TARGET, embed)
+        except HandfulError:  # the target is out of reach
+            return None
+        found = predictions(changed, sheet.texts, len(sheet.texts), PredictOptions(), embed)
+        return np.array([each.label is not None for each in found])
+
+    with suppress_notices():
+        return _sampled_figures(score_rows(model, sheet, embed).right, answered_after, random)
+
+
 def threshold_figures(sheet: Scored, random: np.random.Generator) -> Figures:
+    """What the rule for the threshold alone makes of probabilities that no model stands behind."""
+    confidences, right = sheet.probabilities.max(axis=1), sheet.right
+
+    def answered_after(rows: Indices) -> Mask | None:
+        least = least_confidence(confidences[rows], right[rows], _TARGET)
+        return None if least is None else confidences >= least
+
+    return _sampled_figures(right, answered_after, random)
+
+
+def _sampled_figures(
+    right: Mask, answered_after: Callable[[Indices], Mask | None], random: np.random.Generator
+) -> Figures:
     """Each sample is drawn with replacement, so that the whole sheet is the fresh rows."""
-    confidences, right, reached, answered = sheet.probabilities.max(axis=1), sheet.right, [], []
+    reached, answered = [], []
     for _ in range(_CALIBRATIONS):
-        rows = random.integers(len(right), size=2 * _SAMPLE)
-        if (least := least_confidence(confidences[rows], right[rows], _TARGET)) is not None:
-            reached.append(right[confidences >= least].mean() >= _TARGET)
-            answered.append(np.mean(confidences >= least))
+        if (kept := answered_after(random.integers(len(right), size=2 * _SAMPLE))) is not None:
+            reached.append(right[kept].mean() >= _TARGET)
+            answered.append(kept.mean())
     if not reached:
         return {"Threshold found": 0.0}
     return {

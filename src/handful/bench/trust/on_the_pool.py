@@ -44,7 +44,7 @@ def _rounds(trial: Draw) -> Figures:
         known += next_rows(trial.fit(pool.select(known)), pool.texts, _ROUND, seed, (), trial.embed)
     rest = pool.select(sorted({*range(len(pool.texts))} - {*known}))
     model = trial.fit_on_sheet(pool.select(known), rest)
-    scored, estimate = counting.scored_by(model, rest, trial.embed), model.head.estimate
+    scored, estimate = counting.score_rows(model, rest, trial.embed), model.head.estimate
     return {
         "Right": float(scored.right.mean()),
         "Mean confidence": float(scored.probabilities.max(axis=1).mean()),
@@ -82,13 +82,13 @@ def _groups(trial: Draw) -> Figures:
 
 
 def _counts(trial: Draw, lopsided: bool = False, later: int = 0) -> Figures:
-    sheet = counting.lopsided(trial.pool, trial.random) if lopsided else trial.pool
+    sheet = counting.make_lopsided(trial.pool, trial.random) if lopsided else trial.pool
     return counting.interval_figures(counting.audits_of(trial, sheet, later))
 
 
 def _thresholds(trial: Draw) -> Figures:
-    scored = counting.scored_by(trial.fit(trial.examples), trial.pool, trial.embed)
-    return counting.threshold_figures(scored, trial.random)
+    model = trial.fit(trial.examples)
+    return counting.calibration_figures(model, trial.pool, trial.embed, trial.random)
 
 
 ON_THE_POOL: dict[str, Callable[[Draw], Figures]] = {

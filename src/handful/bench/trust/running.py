@@ -15,6 +15,7 @@ from handful.bench.tasks import Task, labelled_rows
 from handful.bench.trust.on_examples import ON_EXAMPLES
 from handful.bench.trust.on_the_pool import ON_THE_POOL
 from handful.bench.trust.trial import Draw
+from handful.core.errors import HandfulError, listed, option
 from handful.workflow.options import FitOptions
 
 
@@ -27,7 +28,7 @@ class Outcome:
 
 
 EXPERIMENTS = {**ON_EXAMPLES, **ON_THE_POOL}
-USUAL = ("abstain", "other", "mislabelled", "suggest")
+_USUAL = ("abstain", "other", "mislabelled", "suggest")
 
 
 def run_trust(
@@ -40,15 +41,21 @@ def run_trust(
     store: Store,
     draws: int,
 ) -> Iterator[Outcome]:
-    """`labelled` holds the data that the tasks were drawn from, which labels their pools."""
+    """Run these experiments, or else the usual ones. `labelled` holds the data that the tasks were
+    drawn from, which labels their pools."""
     identity = [
         identity_of(fitting),
-        code_digest("bench/trust", "bench/audited", "insight", "project", "workflow/scoring"),
+        code_digest("bench/trust", "bench/audited", "insight", "project"),
         shots,
         split,
         labelled,
     ]
-    experiments = [name for name in experiments if labelled or name not in ON_THE_POOL]
+    if not labelled and (unable := [name for name in experiments if name in ON_THE_POOL]):
+        raise HandfulError(
+            f"The pool's true labels are needed for {listed(unable)}. Give the data that the tasks "
+            f"were drawn from, with {option('labelled', 'DIR')}."
+        )
+    experiments = experiments or [name for name in _USUAL if labelled or name not in ON_THE_POOL]
     for task in tasks:
         test = labelled_rows(task.folder / f"{split}.jsonl")
         data = digest([path.read_bytes() for path in sorted(task.folder.glob("*.jsonl"))])

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 Sheets = Annotated[
     list[Path], Argument(metavar="PATH...", help="A labelled sheet, or a folder for each.")
 ]
-Split = Annotated[str, Option(help="test to report, dev to choose settings.")]
 Draws = Annotated[int, Option(min=1, help="How often the examples and the audit are drawn.")]
 
 
@@ -27,7 +26,7 @@ def counts(
     examples: Annotated[int, Option(min=0, help="How many random rows teach the model.")] = 100,
     audit: Annotated[int, Option(min=1, help="How many rows are audited.")] = 100,
     draws: Draws = 12,
-    split: Split = "test",
+    split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
@@ -44,7 +43,7 @@ def counts(
 def findings(
     paths: Sheets,
     draws: Draws = 20,
-    split: Split = "test",
+    split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
@@ -60,7 +59,7 @@ def findings(
 def flow(
     paths: Sheets,
     draws: Draws = 3,
-    split: Split = "test",
+    split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",

@@ -1,7 +1,6 @@
 """`handful bench project`"""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -23,6 +22,7 @@ def project(
     require_extra("app", "This benchmark", "fastapi", "uvicorn")
     from handful.bench.project import run_project
     from handful.bench.scale import scale_table
+    from handful.encoders.hub import lasting_name
 
-    encoder = str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
+    encoder = lasting_name(encoder)  # the commands run in another folder
     shared.show(list(run_project(encoder, rows, batches)), scale_table, as_json)

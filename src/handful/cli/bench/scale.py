@@ -1,6 +1,5 @@
 """`handful bench scale`"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -19,6 +18,7 @@ def scale(
     """How time and memory grow with rows and labels."""
     from handful.bench.scale import run_scale, scale_table
     from handful.bench.store import Store
+    from handful.encoders.hub import lasting_name
 
-    encoder = str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
+    encoder = lasting_name(encoder)  # the commands run in another folder
     shared.show(list(run_scale(encoder, rows, labels, Store(results))), scale_table, as_json)

@@ -22,6 +22,7 @@ Methods = Annotated[
         help="One of Handful's, compressed, cascade, or a peer such as setfit. Repeatable.",
     ),
 ]
+Split = Annotated[str, Option(help="test to report, dev to choose settings.")]
 Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
 RESULTS = Path("bench-results")
 Profile = Annotated[str, Option(help="two-core; one-gpu, as in the docs; or paper, the full size.")]

@@ -22,7 +22,7 @@ def sheets(
         Option("--start", help="names, five (a label), or a number of random rows. Repeatable."),
     ] = None,
     draws: Annotated[int, Option(min=1, help="At most this many draws of examples.")] = 3,
-    split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
+    split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     encoder: options.Encoder = "default",

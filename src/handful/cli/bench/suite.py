@@ -30,7 +30,7 @@ def suite(
         ),
     ] = None,
     draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
-    split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
+    split: shared.Split = "test",
     rows: Annotated[int | None, Option(min=1, help="Score a sample of this many rows.")] = None,
     results: shared.Results = shared.RESULTS,
     pictures: shared.Pictures = None,

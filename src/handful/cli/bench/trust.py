@@ -23,7 +23,7 @@ def trust(
     ] = None,
     shots: Annotated[int, Option(help="Examples a label.")] = 5,
     draws: Annotated[int, Option(min=1, help="At most this many draws of each task.")] = 3,
-    split: Annotated[str, Option(help="test to report, dev to choose settings.")] = "test",
+    split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
     method: options.Method = "instant",
@@ -32,12 +32,10 @@ def trust(
     """Abstaining, finding wrong labels, choosing rows, grouping, counting and calibrating."""
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
-    from handful.bench.trust.running import EXPERIMENTS, USUAL, run_trust, trust_table
+    from handful.bench.trust.running import EXPERIMENTS, run_trust, trust_table
 
-    found, names = (
-        find_tasks(folder, tasks or ()),
-        shared.only("--only", experiments or USUAL, EXPERIMENTS),
-    )
+    found = find_tasks(folder, tasks or ())
+    names = shared.only("--only", experiments, EXPERIMENTS) if experiments else []
     fitting, store = FitOptions(method, encoder), Store(results)
     outcomes = run_trust(found, names, fitting, shots, split, labelled, store, draws)
     shared.show(list(outcomes), trust_table, as_json)
