@@ -7,9 +7,9 @@ from handful.core.embedded import NO_TEXTS, Embedded, Features, text_key
 from handful.core.gathering import gather
 from handful.core.grams import BUCKETS, count_matrix
 from handful.heads.head_input import HeadInput
-from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points
+from handful.methods.instant import Instant
 
 WIDTH = 96
 
@@ -36,7 +36,7 @@ def fitted(examples, pool=None, balance=None):
         _no_grams,
         balance=balance,
     )
-    return Learner(HeadSettings()).fit(given)
+    return Instant().fit(given, HeadSettings())
 
 
 def probabilities(head, vectors):

@@ -1,5 +1,6 @@
 import pytest
 
+from handful.core.gathering import gather
 from handful.core.labels import name_as_words
 
 
@@ -11,3 +12,10 @@ def test_names_read_as_words(name):
 @pytest.mark.parametrize("name", [0, True, "0", "Q17", "B", "LABEL_3", "class 2", "???"])
 def test_codes_have_no_words(name):
     assert name_as_words(name) is None
+
+
+def test_a_label_with_a_blank_description_is_known_by_its_name():
+    descriptions = {"Fruit": "", "boat": " ", "metal": "zinc or tin"}
+    examples = gather(["a pear"], ["fruit"], descriptions=descriptions).examples
+    assert examples.labels == ("boat", "fruit", "metal")
+    assert examples.descriptions == {"metal": "zinc or tin"}

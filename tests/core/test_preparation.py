@@ -50,6 +50,17 @@ def test_entities_and_any_tag_are_read_as_html():
     assert without_trimmings("<strong>Refund</strong> me <img src='x'>") == "Refund me"
 
 
+def test_text_after_the_end_of_a_page_is_kept():
+    assert (
+        without_trimmings("<html><body><p>Hello</p></body></HTML>Refund me") == "Hello\nRefund me"
+    )
+
+
+def test_cells_are_read_apart_even_beside_a_control_character():
+    cells = "<table><tr><td>Refund</td><td>my</td>&#11;<td>order</td></tr></table>"
+    assert without_trimmings(cells) == "Refund my order"
+
+
 def test_windows_overlap_and_cover_the_text():
     windows = Preparation(window=10).pieces(" ".join(map(str, range(25))))
     assert [(w.split()[0], w.split()[-1]) for w in windows] == [

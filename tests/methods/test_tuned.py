@@ -111,6 +111,15 @@ def test_with_no_trained_layer_the_label_vectors_give_the_answers(tiny_encoder):
     assert np.abs(first.predict_proba(QUERIES) - second.predict_proba(QUERIES)).max() > 1e-3
 
 
+def test_a_papers_rule_leans_towards_a_stated_balance(tiny_encoder, tmp_path):
+    how = {"encoder": tiny_encoder, "preset": "paper", "settings": {"trained_layers": 0}}
+    plain = Classifier("xent", **how).fit(TEXTS, LABELS).predict_proba(QUERIES)
+    Classifier("xent", balance={"boat": 0.8}, **how).fit(TEXTS, LABELS).save(tmp_path / "model")
+    model = Classifier.load(tmp_path / "model")
+    assert (model.predict_proba(QUERIES)[:, 0] > plain[:, 0] + 0.1).all()
+    assert model.balance_["boat"] == pytest.approx(0.8)
+
+
 def test_the_paper_reads_only_the_first_words(tiny_encoder):
     model = Classifier("xent", encoder=tiny_encoder, preset="paper", settings={"max_words": 8})
     with pytest.warns(HandfulWarning, match="past the 8 words"):
@@ -121,7 +130,9 @@ def test_the_paper_reads_only_the_first_words(tiny_encoder):
 def test_the_default_learns_the_demo_and_predicts_without_pytorch(
     tickets, other_tickets, python, tmp_path
 ):
-    model = Classifier("cat2vec").fit(*tickets, background=PAGES)
+    # Short pages, since the real encoder reads some of them at every step.
+    pages = {title: " ".join(text.split()[:12]) for title, text in PAGES.items()}
+    model = Classifier("cat2vec").fit(*tickets, background=pages)
     assert model.score(*other_tickets) > 0.8
     model.save(tmp_path / "model")
     Classifier("xent", encoder="bilstm", settings={"min_steps": 1}).fit(*tickets).save(

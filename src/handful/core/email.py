@@ -4,6 +4,7 @@ import re
 from html import unescape
 
 _HTML = re.compile(r"</[a-z]\w{0,9}>|<(br|hr|p|div) ?/?>|<img [^<>]{1,500}>", re.IGNORECASE)
+_PAGE_END = re.compile(r"</(body|html)\s{0,9}>", re.IGNORECASE)  # the parser drops what follows
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[\da-f]{1,6}|\w{2,8});", re.IGNORECASE)
 
 _ATTRIBUTION = r"""(On|Le|Am|El|Il|Op|Em)\ (?=[^\n]{0,40}\d)[^\n]{5,200}(\n[^\n]{0,200})?
@@ -66,20 +67,22 @@ def _is_short(line: str) -> bool:
 
 
 def visible_text(html: str, quotes: bool = True) -> str:
-    """Without `quotes`, a line with only the usual mark stands for each quoted block."""
+    """The text that a browser would show. Without `quotes`, each quoted block becomes ">"."""
     from inscriptis import Inscriptis
+    from lxml.etree import SubElement
     from lxml.html import HTMLParser, fromstring
 
     # Mail often mixes tags with plain lines, so the line breaks stay.
-    page = f'<div style="white-space: pre">{html}</div>'.encode(errors="replace")
+    page = f'<div style="white-space: pre">{_PAGE_END.sub("", html)}</div>'.encode(errors="replace")
     tree = fromstring(page, parser=HTMLParser(encoding="utf-8", huge_tree=True))
     for quote in () if quotes else list(tree.iter("blockquote")):
         quote.clear(keep_tail=True)
         quote.text = ">"
     # Bullets and the layout of tables are no part of what was said.
-    for element in tree.iter("ul", "ol", "li", "table", "tr", "td", "th", "span"):
+    for element in list(tree.iter("ul", "ol", "li", "table", "tr", "td", "th", "span")):
         if element.tag in ("td", "th"):
-            element.tail = f" {element.tail or ''}"
+            # In an element of its own, since lxml cannot set a text that has a control character.
+            SubElement(element, "b").text = " "
         element.tag = "b" if element.tag in ("td", "th", "span") else "p"
     return "\n".join(" ".join(line.split()) for line in Inscriptis(tree).get_text().splitlines())
 

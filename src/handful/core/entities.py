@@ -51,7 +51,7 @@ def _span(text: str, entity: Any, name: str, taken: tuple[int, int] | None) -> t
     if isinstance(entity, str) and (written := _WRITTEN_SPAN.fullmatch(entity)):
         entity = [int(number) for number in written.groups()]
     if isinstance(entity, str | int | float):
-        return _found(text, str(entity).strip(), name, taken)
+        return _find_span(text, str(entity).strip(), name, taken)
     is_pair = isinstance(entity, list | tuple | np.ndarray) and len(entity) == 2
     if not is_pair or not all(isinstance(number, Integral) for number in entity):
         raise HandfulError(f"the {name} is {entity!r}. Give its string, or a span [start, end].")
@@ -64,7 +64,7 @@ def _span(text: str, entity: Any, name: str, taken: tuple[int, int] | None) -> t
     return start, end
 
 
-def _found(text: str, entity: str, name: str, taken: tuple[int, int] | None) -> tuple[int, int]:
+def _find_span(text: str, entity: str, name: str, taken: tuple[int, int] | None) -> tuple[int, int]:
     """The first whole word that matches, and for the tail, one outside the head if there is any."""
     literal = re.escape(entity)
     for pattern in (rf"(?<!\w){literal}(?!\w)", rf"(?i)(?<!\w){literal}(?!\w)", f"(?i){literal}"):

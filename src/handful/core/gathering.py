@@ -25,7 +25,7 @@ def gather(
     """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
 
     `places` are the rows' numbers for messages; they default to positions from 0. The `named`
-    labels need no example.
+    labels need no example, and a label with a blank description is one of them.
     """
     if len(texts) != len(labels):
         raise HandfulError(
@@ -49,7 +49,8 @@ def gather(
     taught = ordered(label for label, _ in pairs)
     described = _match_descriptions(descriptions or {}, taught)
     every_label = ordered([*taught, *described])
-    if new := _new_labels(named, every_label):
+    undescribed = [label for label, text in (descriptions or {}).items() if not text.strip()]
+    if new := _new_labels([*named, *undescribed], every_label):
         described |= {label: label_text(label) for label in new if not name_as_words(label)}
         every_label = ordered([*every_label, *new])
     _require_two(every_label)
@@ -124,9 +125,6 @@ def _match_descriptions(
 ) -> dict[Label, str]:
     """A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7."""
     spelled = {spelling_key(label): label for label in taught}
-    blank = [label for label, description in descriptions.items() if not description.strip()]
-    if lost := [label for label in blank if spelling_key(label) not in spelled]:
-        warn(f"Left out labels that have no example and no description: {listed(lost)}.")
     return {
         label if label in taught else spelled.get(spelling_key(label), label): description
         for label, description in descriptions.items()

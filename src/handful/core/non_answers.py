@@ -61,6 +61,18 @@ def is_filler(text: str) -> bool:
     return _kind(text) is _FILLERS
 
 
+def worded_names(examples: Examples) -> dict[int, str]:
+    """By a label's place, its name, unless that is a sign such as "X" or "--". As a text, such a
+    sign says nothing, but as a name it stands for a brand or a rating."""
+    names = [str(examples.aliases.get(label, label)) for label in examples.labels]
+    # One ASCII letter is a sign, but one Chinese character is a word.
+    return {
+        at: name
+        for at, name in enumerate(names)
+        if len(letters := _letters(name)) > 1 or not letters.isascii()
+    }
+
+
 @dataclass(frozen=True)
 class NonAnswers:
     """The labels that a person has given such texts, which are all that others may get."""
@@ -71,8 +83,7 @@ class NonAnswers:
     @classmethod
     def of(cls, examples: Examples) -> "NonAnswers":
         """A label that is itself called "N/A" or "No" counts as an example of it."""
-        names = (str(examples.aliases.get(label, label)) for label in examples.labels)
-        named = [(name, at) for at, name in enumerate(names) if len(name) > 1]
+        named = [(name, at) for at, name in worded_names(examples).items()]
         rows = [*zip(examples.texts, examples.targets, strict=True), *named]
         kinds = [(kind, target) for text, target in rows if (kind := _kind(text))]
         fillers = {target for kind, target in kinds if kind is _FILLERS}

@@ -39,7 +39,7 @@ def _wording(text: str) -> str:
 def read_pool(
     texts: Sequence[str], earlier: Embedded, read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
-    """`earlier` is the pool of the model that is being updated."""
+    """Choose the pool and embed it. In an update, the model's `earlier` pool is chosen from too."""
     chosen = pool_texts(sorted(texts, key=text_key))
     keys = [*earlier.keys, *map(text_key, chosen)]
     kept = sorted(range(len(keys)), key=keys.__getitem__)[:LARGEST_POOL]

@@ -33,9 +33,9 @@ class Settings:
                 close = "".join(f' Did you mean "{n}"?' for n in get_close_matches(name, values, 1))
                 known = listed(sorted(values), 60) or "none"
                 raise HandfulError(f'{owner} has no setting "{key}".{close} Its settings: {known}.')
-        return self._validated(values) if changes else self
+        return self._validate(values) if changes else self
 
-    def _validated(self, values: Mapping[str, Any]) -> Self:
+    def _validate(self, values: Mapping[str, Any]) -> Self:
         from pydantic import TypeAdapter, ValidationError
 
         try:

@@ -50,15 +50,18 @@ class Anchors:
 def anchors_of(
     support: Support, name_weight: float, description_weight: float, origin: Floats | None = None
 ) -> Anchors:
-    """`origin` is the mean of the unlabelled texts. While some label has no example, it says
-    better than the examples do where the texts lie."""
+    """Place the names and descriptions among the examples, and weigh them.
+
+    `origin` is the mean of the unlabelled texts. While some label has no example, it says better
+    than the examples do where the texts lie.
+    """
     counts, every = support.counts, np.arange(support.label_count)
     means = label_sums(support.examples, len(counts)) / np.maximum(counts, 1)[:, None].astype("f4")
     origin = None if counts.all() else origin
-    descriptions = _moved_among_texts(support.descriptions, means, counts > 0, origin)
+    descriptions = _move_among_texts(support.descriptions, means, counts > 0, origin)
     places = _places(means, descriptions, counts)
     placed = (counts > 0) | np.isin(every, descriptions.targets)
-    names = _moved_among_texts(support.names, places, placed, origin)
+    names = _move_among_texts(support.names, places, placed, origin)
     alone, names = names.select(~placed[names.targets]), names.select(placed[names.targets])
     if origin is None and counts.any():
         alone = _shrink_to_mean(alone, means[counts > 0].mean(axis=0))
@@ -117,7 +120,7 @@ def _shrink_to_mean(wordings: Points, middle: Floats) -> Points:
     return Points(middle + _WORDING_REACH * (wordings.vectors - middle), wordings.targets)
 
 
-def _moved_among_texts(
+def _move_among_texts(
     wordings: Points, places: Floats, known: Mask, origin: Floats | None
 ) -> Points:
     if origin is not None and len(wordings) == len(places):

@@ -52,7 +52,7 @@ class Trial:
     scale: float
     expected: HeldOut | None = None  # probabilities under `look`, if the examples are counted
 
-    def counting(self) -> "Trial":
+    def count_examples(self) -> "Trial":
         """Let the examples correct the balance, by how far their labels surprise the model."""
         look, held = replace(self.look, strength=1.0), plain_held_out(self.support, self.settings)
         if not len(self.pool):
@@ -94,7 +94,7 @@ class Trial:
 
 
 def with_regression(calibration: Calibration, given: HeadInput, held: HeldOut) -> Calibration:
-    """It learns the mistakes on held-out examples, and counts as far as that helps on others."""
+    """Add a regression on held-out examples' mistakes, weighted by how far it helps on others."""
     held = held.first(MOST_EXAMPLES)
     texts = [given.examples.texts[row] for row in held.rows]
     mistakes = -softmax(held.scores)

@@ -62,7 +62,7 @@ def hold_out(
     each: Callable[..., Iterable[Floats]] = map,
     lone: Mask | None = None,
 ) -> HeldOut:
-    """`score` fits on the examples that are not marked, and scores those that are.
+    """Cross-validate. `score` fits on the examples that are not marked, and scores those that are.
 
     Each fold takes a fifth of every label's examples. A label's only example is taken only if
     `lone` [N] marks the label. Where scoring is costly, `most` limits how many are held out in all.

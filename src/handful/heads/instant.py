@@ -41,7 +41,7 @@ def default_scale(label_count: int) -> float:
 def held_out_scores(
     support: Support, score: Callable[[Support, Mask], Floats], enough: float = ENOUGH
 ) -> HeldOut:
-    """`score` is given the support without a fold, and marks for the fold's examples."""
+    """Score each fold of the examples. `score` gets the other folds, and marks for this one."""
     # Leaving out the rare labels' only examples would flatter the model.
     named = np.isin(np.arange(support.label_count), support.names.targets)
     return hold_out(

@@ -41,9 +41,6 @@ _NAMES_SCALE, _SHEET_SCALE = 0.6, 0.75
 class Learner:
     settings: HeadSettings
 
-    def fit(self, given: HeadInput) -> Head:
-        return self.solve(given, self.calibrate(given))
-
     def calibrate(self, given: HeadInput, enough: float = ENOUGH) -> Calibration:
         """Hold out folds of the examples, until `enough` of them have been scored."""
         examples, settings = given.examples, self.settings
@@ -56,7 +53,7 @@ class Learner:
         enough = inf if has_regression(counts) else enough
         counted = not (given.balance or is_quota(counts) or picked_share(support, pool))
         trial = Trial(support, pool, settings, start.prior, start.scale)
-        trial = trial.counting() if counted else trial
+        trial = trial.count_examples() if counted else trial
         held, uses_pool = trial.held_out(bool(len(pool)), enough), True
         if len(pool):
             plain = trial.held_out(False, min(enough, ENOUGH))
@@ -65,7 +62,7 @@ class Learner:
                 cosines = solve_head(support, NO_POOL, settings).scores(pool)
                 look = start.prior if given.balance else apparent_prior(cosines, True)
                 trial = replace(trial, look=look)
-                trial = trial.counting() if counted else trial
+                trial = trial.count_examples() if counted else trial
                 held, uses_pool = trial.held_out(False, enough), False
         scale = held.best_scale(start.scale)
         held = replace(held, scores=scale * held.scores)
@@ -90,7 +87,7 @@ class Learner:
         return replace(calibration, held_keys=keys, trial_scale=start.scale)
 
     def first_calibration(self, given: HeadInput) -> Calibration:
-        """A quick one, which holds nothing out."""
+        """A quick calibration, which holds nothing out."""
         mix = usual_mix(given.examples, given.embedded, self.settings, given.pool)
         return self._start(given, mix)
 

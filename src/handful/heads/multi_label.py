@@ -42,7 +42,7 @@ _CERTAIN = 10.0
 
 
 def spare_texts(examples: Examples) -> list[str]:
-    """Those that can be held out, since every label keeps one example that is not among them."""
+    """The texts that can be held out: every label keeps an example that is not among them."""
     needed = set(dict(zip(examples.targets, examples.texts, strict=True)).values())
     return [
         text for text in dict.fromkeys(examples.texts + examples.untagged) if text not in needed
@@ -55,7 +55,10 @@ def fit_multi_label(
     settings: HeadSettings,
     unseen: Collection[str] | None = None,
 ) -> tuple[CosineScorer, SeveralLabels, Estimate | None]:
-    """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
+    """The scorer, the rule that chooses labels by its scores, and the accuracy to expect.
+
+    If the encoder was trained on the examples, `unseen` are the spare ones that it was not.
+    """
     examples, support = given.examples, support_of(given.examples, given.embedded, mix)
     if given.pool and not examples.texts:
         return *_from_names(support, given.pool.vectors(mix), settings), None
@@ -76,7 +79,7 @@ def fit_multi_label(
 
     def cosines(fold: Indices) -> Floats:
         rest = np.delete(features.vectors, fold, 0)
-        scorer = _solved(support.without(np.isin(rows, fold)), rest, settings)
+        scorer = _solve_label_vectors(support.without(np.isin(rows, fold)), rest, settings)
         return scorer.scores(features.vectors[fold])
 
     held, held_cosines = np.concatenate(folds), np.concatenate(one_to_a_core(cosines, folds))
@@ -85,7 +88,7 @@ def fit_multi_label(
     outcomes = truth[held][:, varying].ravel()
     weights = _logistic(evidence[:, varying].reshape(-1, 3), outcomes, _USUAL_WEIGHTS, _PRECISIONS)
     weights = [max(0.5, weights[0]), max(0.5, weights[1]), weights[2]]
-    scorer = _solved(support, features.vectors, settings)
+    scorer = _solve_label_vectors(support, features.vectors, settings)
     scorer = replace(
         scorer,
         label_vectors=weights[1] * scorer.label_vectors * varying[:, None],
@@ -115,7 +118,7 @@ def _names(given: HeadInput, support: Support) -> Features:
 def with_confidence(
     rule: SeveralLabels, probabilities: Floats, right: Mask, usual: Sequence[float]
 ) -> SeveralLabels:
-    """Calibrated on rows whose whole answers are known to be `right` or not."""
+    """Calibrate the confidence on rows whose whole answers are known to be `right` or not."""
     found = _logistic(rule.evidence(probabilities), right, usual, [4.0, 1.0, 1.0])
     return replace(rule, calibration=(max(0.1, found[0]), *found[1:]))
 
@@ -132,7 +135,7 @@ def _from_names(
     return replace(scorer.scaled(_NAMES_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
 
 
-def _solved(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
+def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
     anchors = anchors_of(support, settings.name_weight, settings.description_weight)
     centre = texts.mean(axis=0) if len(texts) > 1 else anchors.centre
     # Fully centred, two labels would be opposites, and no text could be near both.

@@ -41,9 +41,10 @@ def solve_with_pool(
     prior: Prior | None,
     start: CosineScorer | None = None,
 ) -> CosineScorer:
-    """`pool` holds unit vectors [U, d]. Without a `prior`, each round estimates one.
+    """Solve for the label vectors, with soft labels for the pool's unit vectors [U, d].
 
-    A `start` is the solution for nearly the same anchors, which saves most of the rounds.
+    Without a `prior`, each round estimates one. A `start` is the solution for nearly the same
+    anchors, which saves most of the rounds.
     """
     anchors = replace(anchors, hints=support.hints) if len(support.hints) else anchors
     is_large = (len(anchors.points) + len(support.hints)) * len(anchors.counts) > _LARGE
@@ -60,7 +61,7 @@ def solve_with_pool(
         scores = (start if start and not done else draft(anchors, ridge, summary)).scores(texts)
         if not (done or start) and len(names) == len(anchors.counts):
             # A few examples have accidents in common, which the pool would only reinforce.
-            by_name = _centred(texts) @ _centred(names.vectors).T
+            by_name = _unit_deviations(texts) @ _unit_deviations(names.vectors).T
             scores += settings.name_start * anchors.name_trust * (by_name - scores)
         logits, now = _SOFT_LABEL_SCALE * scores, prior
         if prior is None and done >= _FREE_ROUNDS:
@@ -89,7 +90,7 @@ def apparent_prior(cosines: Floats, has_examples: bool) -> Prior:
     return prior_from_pool(softmax(_SOFT_LABEL_SCALE * cosines), has_examples)
 
 
-def _centred(vectors: Floats) -> Floats:
+def _unit_deviations(vectors: Floats) -> Floats:
     return unit(vectors - vectors.mean(axis=0))
 
 

@@ -12,7 +12,7 @@ _RISK = 0.04
 
 
 def least_confidence(confidences: Floats, right: Mask, target: float) -> float | None:
-    """The lowest whose answered rows have a Clopper-Pearson lower bound at the target, if any."""
+    """The lowest threshold, if any, whose answers' Clopper-Pearson bound reaches the target."""
     order = np.argsort(-confidences, kind="stable")
     ranked, hits = confidences[order], np.cumsum(right[order].astype(int))
     ends = np.append(ranked[1:] < ranked[:-1], True)  # equal rows are answered together
@@ -29,5 +29,5 @@ def precision_bound(hits: Indices, answered: Indices) -> Floats:
 
 
 def fewest_rows(target: float) -> int:
-    """That can show the target, even if every answer is right."""
+    """The smallest sample that can certify the target precision."""
     return math.ceil(math.log(_RISK) / math.log(target))

@@ -63,13 +63,13 @@ def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
     """From the probabilities [U, N] that a scorer without a bias gives the unlabelled texts."""
     masses = soft_labels.sum(axis=0, dtype=float) + _EVEN_TEXTS
     if not has_examples:
-        return _tested(masses**_SHARPENING_OF_NAMES)
-    prior = _tested(masses ** np.interp(len(masses), *_SHARPENING))
+        return _prior_beyond_chance(masses**_SHARPENING_OF_NAMES)
+    prior = _prior_beyond_chance(masses ** np.interp(len(masses), *_SHARPENING))
     return replace(prior, firmness=_FIRMNESS_OF_A_LOOK)
 
 
 def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
-    """`counts` examples have each label, where the model under `prior` `expected` so many."""
+    """Correct the shares by the `counts` of examples, where the model `expected` so many."""
     from scipy.special import gammaln
 
     # Each label's look is wrong by a factor with a gamma prior, and its count is Poisson.
@@ -77,7 +77,7 @@ def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
     evidence = gammaln(worth + counts) - gammaln(worth) + worth * np.log(worth)
     evidence -= (worth + counts) * np.log(worth + expected)
     factors = softmax(evidence.sum(axis=1)) @ ((worth + counts) / (worth + expected))
-    return _tested(prior.shares * factors, int(counts.sum()))
+    return _prior_beyond_chance(prior.shares * factors, int(counts.sum()))
 
 
 def is_quota(counts: Indices) -> bool:
@@ -109,7 +109,7 @@ def picked_share(support: Support, pool: Floats) -> float | None:
     return share if share < _PICKED_BELOW else None
 
 
-def _tested(weights: Floats, examples: int = 0) -> Prior:
+def _prior_beyond_chance(weights: Floats, examples: int = 0) -> Prior:
     """Shares count as far as they are further from equal than a balanced sheet would look."""
     shares, count = weights / weights.sum(), len(weights)
     divergence = float(shares @ np.log(count * shares))

@@ -43,7 +43,10 @@ def fit_scope(
     seen: bool = False,
     pool: Floats = NO_POOL,
 ) -> Scope:
-    """`seen` says that the encoder was trained on the examples, so that none can be held out."""
+    """Set the threshold below which a text fits no label.
+
+    `seen` says that the encoder was trained on the examples, so that none can be held out.
+    """
     settings = replace(settings, whitened_scope=False) if seen else settings
     scorer = _cosines(support, pool, settings, other)
     between = _between_labels(support, scorer)

@@ -9,7 +9,7 @@ import numpy as np
 
 from handful.core.balance import Balance
 from handful.core.model import Head
-from handful.core.non_answers import is_filler
+from handful.core.non_answers import is_filler, worded_names
 from handful.heads.head_input import HeadInput
 
 _NEVER = -30.0  # a logit, and far below any cosine
@@ -22,11 +22,12 @@ _LABEL_AXES = {
 
 
 def topics_of(given: HeadInput) -> list[int]:
-    """The places of the other labels."""
+    """The places of the labels that are not silent."""
     examples, every = given.examples, range(len(given.examples.labels))
     rows = zip(examples.texts, examples.targets, strict=True)
     said, taught = {target for text, target in rows if not is_filler(text)}, {*examples.targets}
-    said |= {at for at in every if at not in taught and not is_filler(str(examples.labels[at]))}
+    silent_names = {at for at, name in worded_names(examples).items() if is_filler(name)}
+    said |= {*every} - taught - silent_names
     topics = [at for at in every if at in said or at == given.other]
     return topics if len(topics) > 1 and not examples.multi_label else [*every]
 
@@ -52,22 +53,20 @@ def with_topics_only(given: HeadInput) -> HeadInput:
 
 
 def with_every_label(head: Head, given: HeadInput) -> Head:
-    """`head` was fitted on the topics of `given`."""
+    """Put the silent labels back into a head that was fitted on the topics of `given`."""
     topics, count = topics_of(given), len(given.examples.labels)
     if len(topics) == count:
         return head
     assert head.balance is not None
     shares = _spread(np.array(head.balance.shares), topics, count, 0).tolist()
-    scope = replace(
-        head.scope, scorer=_widened(head.scope.scorer, topics, count), other=given.other
-    )
+    scope = replace(head.scope, scorer=_widen(head.scope.scorer, topics, count), other=given.other)
     balance = given.balance or Balance("learned", shares)
     held_out = {key: _spread(own, topics, count, 0) for key, own in head.held_out.items()}
-    scorer = _widened(head.scorer, topics, count)
+    scorer = _widen(head.scorer, topics, count)
     return replace(head, scorer=scorer, scope=scope, balance=balance, held_out=held_out)
 
 
-def _widened(scorer: Any, topics: Sequence[int], count: int) -> Any:
+def _widen(scorer: Any, topics: Sequence[int], count: int) -> Any:
     axes = _LABEL_AXES[scorer.kind].items()
     arrays = {name: _spread(getattr(scorer, name), topics, count, axis) for name, axis in axes}
     bias = np.full(count, _NEVER, "f4")

@@ -56,11 +56,15 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
 def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
     """A scorer of cosines, not yet scaled into logits."""
     plain = whitened_means(anchors, ridge, pool)
-    vectors, targets, weights = anchors.points.vectors, anchors.points.targets, _balanced(anchors)
+    vectors, targets, weights = (
+        anchors.points.vectors,
+        anchors.points.targets,
+        _balancing_weights(anchors),
+    )
     if hints := anchors.hints:
         vectors, targets = np.vstack([vectors, hints.vectors]), np.append(targets, hints.targets)
         weights = np.append(weights, np.full(len(hints), _HINT_WEIGHT, "f4"))
-    corrected = _corrected(
+    corrected = _correct(
         _SCALE * plain.label_vectors, Points(plain.project(vectors), targets), weights
     )
     if anchors.counts.any():
@@ -69,7 +73,7 @@ def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> Co
     return replace(plain, label_vectors=corrected / _SCALE)
 
 
-def _balanced(anchors: Anchors) -> Floats:
+def _balancing_weights(anchors: Anchors) -> Floats:
     """Weights under which 200 examples of one label cannot drown the only example of another."""
     ample = max(_AMPLE_EXAMPLES, float(np.median(anchors.counts)))
     shares = ample / np.maximum(anchors.counts, ample)
@@ -77,7 +81,7 @@ def _balanced(anchors: Anchors) -> Floats:
     return weights.astype("f4")
 
 
-def _corrected(start: Floats, points: Points, weights: Floats) -> Floats:
+def _correct(start: Floats, points: Points, weights: Floats) -> Floats:
     """Gradient descent with momentum. A step that raises the loss is undone and halved."""
     rows = np.arange(len(points))
     rate = 1 / (1 / _PRIOR_VARIANCE + 0.25 * max(1.0, float(weights.sum()) / len(start)))

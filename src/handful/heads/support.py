@@ -44,7 +44,7 @@ class Support:
 
 
 def support_of(examples: Examples, embedded: Embedded, mix: Sequence[float] = ()) -> Support:
-    """`embedded` holds the examples' texts and wordings."""
+    """Look up each label's vectors in `embedded`, which holds `examples.all_texts()`."""
     names = [at for at, name in enumerate(examples.names()) if name]
     described = [at for at, y in enumerate(examples.labels) if y in examples.descriptions]
     hints = {} if examples.multi_label else examples.hints

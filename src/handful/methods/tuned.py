@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, unit
 from handful.core.background import chunked_labels
+from handful.core.balance import Balance
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import NO_TEXTS, Embedded, embed_missing, text_key
 from handful.core.errors import HandfulError, option
@@ -26,9 +27,10 @@ from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.linear import LinearScorer
 from handful.heads.multi_label import spare_texts
+from handful.heads.prior import Prior
 from handful.heads.scope import fit_scope
 from handful.heads.settings import MINILM, HeadSettings
-from handful.heads.support import Points, label_sums, support_of
+from handful.heads.support import NO_POOL, Points, label_sums, support_of
 from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.methods.start import for_training
 from handful.neural.training_set import TrainingSet
@@ -73,7 +75,7 @@ class Tuned(Method):
     def train(
         self, data: TrainingData, start: Checkpoint, settings: TuningSettings, runtime: Runtime
     ) -> tuple[Prepared, Floats]:
-        """With the label table [C, d], whose background rows no model keeps."""
+        """Prepare, and give the label table [C, d] too, whose background rows no model keeps."""
         from handful.neural.devices import find_device
         from handful.neural.trainer import Trainer
 
@@ -119,7 +121,7 @@ class Tuned(Method):
             support = support_of(examples, given.embedded, mix)
             scope = fit_scope(support, settings, given.other, seen=True)
             if settings.predict_by != "instant" and not examples.multi_label:
-                return Head(scorer, scope)
+                return Head(_with_balance(scorer, given.balance), scope, balance=given.balance)
             learner = Learner(settings)
             prior = (
                 learner.first_calibration(given) if given.balance or not before else before
@@ -134,6 +136,13 @@ class Tuned(Method):
 
         uses_pool = settings.predict_by == "instant" and not examples.multi_label
         return Prepared(tuned, fit, uses_pool), table.rows.detach().cpu().numpy()
+
+
+def _with_balance(scorer: LinearScorer, balance: Balance | None) -> LinearScorer:
+    """The papers' rules learn no class balance, but they lean towards a stated one."""
+    if balance is None:
+        return scorer
+    return replace(scorer, bias=scorer.bias + Prior.fixed(balance).bias(NO_POOL))
 
 
 def _calibrate_frozen(
