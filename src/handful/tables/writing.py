@@ -68,9 +68,7 @@ def write_table(
         if is_given_back(table, format_name):
             write_into_workbook(table, table.origin, draft, format_name == "xlsm")
         elif format_name in ("xlsx", "xlsm"):
-            excel.write_excel(table, draft)
-            if table.choices or table.setup or format_name == "xlsm":
-                _finish_workbook(table, draft, format_name == "xlsm")
+            _write_new_workbook(table, draft, format_name == "xlsm")
         elif format_name == "parquet":
             write_parquet(table, draft)
         else:
@@ -78,13 +76,16 @@ def write_table(
         last_check()
 
 
-def _finish_workbook(table: Table, draft: Path, macros: bool) -> None:
-    """A new workbook gets its drop-downs as the user's own does."""
-    origin = SheetOrigin(
-        Source(draft), excel.SHEET_NAME, len(table.title) + 1, len(table.columns), ()
-    )
-    with replacing_file(draft) as finished:
-        write_into_workbook(replace(table, rows=(), edited=()), origin, finished, macros)
+def _write_new_workbook(table: Table, path: Path, macros: bool) -> None:
+    """Write the cells, and then add the drop-downs and the setup as to the user's own workbook."""
+    if not (table.choices or table.setup or macros):
+        excel.write_excel(table, path)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        excel.write_excel(table, plain := Path(scratch, "cells.xlsx"))
+        header_row, width = len(table.title) + 1, len(table.columns)
+        origin = SheetOrigin(Source(plain), excel.SHEET_NAME, header_row, width, ())
+        write_into_workbook(replace(table, rows=(), edited=()), origin, path, macros)
 
 
 def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None:
