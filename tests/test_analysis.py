@@ -107,7 +107,10 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
         None,
     )
     type_in(lambda at, row: row["audit"] and at < 150)
-    assert "half-filled" in handful(*command).err
+    from_the_top = handful(*command)
+    assert "half-filled" in from_the_top.err
+    assert "one part of the sheet" in from_the_top.err
+    assert json.loads(from_the_top.out)["counts"][0]["low"] is None
     type_in()
     found = json.loads(handful(*command).out)
     assert (found["rows"], found["audited"]) == (len(labels), 60)

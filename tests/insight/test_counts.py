@@ -5,7 +5,8 @@ import pytest
 from made_up import made_up_sheet, summary_of
 
 from handful import HandfulError, agree
-from handful.bench.trust.counting import Scored, interval_figures, threshold_figures
+from handful.bench.trust.counting import Scored, interval_figures, sampled_figures
+from handful.heads.precision import least_confidence
 from handful.insight.counting.chart import write_chart
 
 LOPSIDED = [0.6, 0.25, 0.1, 0.04, 0.01]
@@ -37,9 +38,14 @@ def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfid
 
 
 def test_a_threshold_keeps_its_precision_on_fresh_rows():
-    found = threshold_figures(
-        Scored(*made_up_sheet([[0.25] * 4] * 3000, 2.3)[:2]), np.random.default_rng(0)
-    )
+    sheet = Scored(*made_up_sheet([[0.25] * 4] * 3000, 2.3)[:2])
+    confidences = sheet.probabilities.max(axis=1)
+
+    def answered_after(rows):
+        least = least_confidence(confidences[rows], sheet.right[rows], 0.95)
+        return None if least is None else confidences >= least
+
+    found = sampled_figures(sheet.right, answered_after, np.random.default_rng(0))
     assert found["Precision reached"] >= 0.9
     assert found["Answered"] > 0.55
 

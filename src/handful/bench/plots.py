@@ -5,11 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from handful.core.atomic import make_folder, replacing_file
-
-
-def prepare_pictures(folder: Path) -> None:
-    make_folder(folder)
+from handful.core.atomic import replacing_file
 
 
 @contextmanager

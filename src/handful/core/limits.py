@@ -15,7 +15,7 @@ _EXPANDED_BYTES = 20_000_000_000
 _RATIO, _SMALL_BYTES = 200, 100_000_000
 
 
-def require_modest(name: str, packed: int, expanded: int, most: int = _EXPANDED_BYTES) -> None:
+def check_unpacked_size(name: str, packed: int, expanded: int, most: int = _EXPANDED_BYTES) -> None:
     limit = min(most, max(_SMALL_BYTES, _RATIO * packed))
     if expanded > limit:
         raise HandfulError(

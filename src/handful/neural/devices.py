@@ -41,7 +41,8 @@ def half_type(device: torch.device) -> torch.dtype | None:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    instructions = getattr(torch.cpu, "get_capabilities", dict)()  # older releases do not say
+    # Older releases of PyTorch do not say.
+    instructions: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.bfloat16 if device.type == "cpu" and instructions.get("avx512_bf16") else None
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from handful.core.errors import HandfulError
-from handful.core.limits import require_modest
+from handful.core.limits import check_unpacked_size
 
 STANDARD_INPUT = "-"
 _GZIP = b"\x1f\x8b"
@@ -69,7 +69,7 @@ class Source:
             while block := stream.read(1 << 20):
                 copy.write(block)
                 if packed is not None:
-                    require_modest(self.name, packed, copy.tell())
+                    check_unpacked_size(self.name, packed, copy.tell())
 
 
 def stamp_of(path: Path) -> str:

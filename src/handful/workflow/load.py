@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from handful.core.errors import HandfulError
-from handful.core.limits import require_modest
+from handful.core.limits import check_unpacked_size
 from handful.core.model import Predictor
 from handful.encoders.opening import open_encoder
 from handful.storage.folder import read_model
@@ -28,7 +28,7 @@ def _unpacked(path: Path, scratch: Path) -> Path:
             if not any(Path(name).name == MANIFEST for name in archive.namelist()):
                 raise HandfulError(f"{path} is not a Handful model. Give a model's folder.")
             size = sum(member.file_size for member in archive.infolist())
-            require_modest(str(path), path.stat().st_size, size)
+            check_unpacked_size(str(path), path.stat().st_size, size)
             archive.extractall(scratch)
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise HandfulError(f"Cannot unpack {path} ({error}). Download it again.") from error

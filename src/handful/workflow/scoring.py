@@ -20,6 +20,7 @@ from handful.core.progress import track
 from handful.core.spelling import as_known
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.scored import Scored
+from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
@@ -123,6 +124,7 @@ def score_rows(
         rule, scores[places], chosen[places] = maker.last.head.rule, 0, False
         scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
         confidences[places] = rule.confidences(own_scores)
+    frames = drop_biased_strata(frames, sample, labelled, confidences)
     several, seen = model.last.examples.multi_label, np.isin(rows, audit.seen)
     evidence = Evidence(
         scores, chosen, confidences, truth, labelled, sample, frames, several, vectors, seen
@@ -251,8 +253,8 @@ def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, Floats]:
 def _say_what_is_missing(audited: int, drawn: int) -> None:
     if 0 < audited < drawn:
         warn(
-            f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Unless "
-            "those were picked at random, the figures are biased. Label the rest."
+            f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Label "
+            "the rest, the hard ones too."
         )
     elif 0 < audited < FEWEST_AUDITED:
         warn(f"An audit of {counted(audited, 'row')} says little. Extend it to 100 rows or more.")

@@ -23,7 +23,6 @@ from handful.core.labels import ordered
 from handful.core.model import Model
 from handful.core.notices import suppress_notices
 from handful.core.predictions import PredictOptions
-from handful.heads.precision import least_confidence
 from handful.workflow.calibrate import calibrated
 from handful.workflow.evaluate import shared_with_examples
 from handful.workflow.predict import predictions, probabilities
@@ -134,21 +133,10 @@ def calibration_figures(
         return np.array([each.label is not None for each in found])
 
     with suppress_notices():
-        return _sampled_figures(score_rows(model, sheet, embed).right, answered_after, random)
+        return sampled_figures(score_rows(model, sheet, embed).right, answered_after, random)
 
 
-def threshold_figures(sheet: Scored, random: np.random.Generator) -> Figures:
-    """What the rule for the threshold alone makes of probabilities that no model stands behind."""
-    confidences, right = sheet.probabilities.max(axis=1), sheet.right
-
-    def answered_after(rows: Indices) -> Mask | None:
-        least = least_confidence(confidences[rows], right[rows], _TARGET)
-        return None if least is None else confidences >= least
-
-    return _sampled_figures(right, answered_after, random)
-
-
-def _sampled_figures(
+def sampled_figures(
     right: Mask, answered_after: Callable[[Indices], Mask | None], random: np.random.Generator
 ) -> Figures:
     """Each sample is drawn with replacement, so that the whole sheet is the fresh rows."""

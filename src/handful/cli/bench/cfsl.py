@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
+from handful.core.atomic import make_folder
 from handful.workflow.options import FitOptions
 
 
@@ -45,12 +46,11 @@ def cfsl(
     from handful.bench.cfsl.pictures import draw_pictures
     from handful.bench.cfsl.profiles import PROFILES, runs_of
     from handful.bench.cfsl.report import cfsl_tables, results_of
-    from handful.bench.plots import prepare_pictures
     from handful.bench.records import Records
     from handful.bench.store import OutOfTime
 
     if pictures:
-        prepare_pictures(pictures)
+        make_folder(pictures)
     data, sized = DataFolder(folder), PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
     shared.only("--split", [split], ["test", "dev"])
     names = shared.only("--dataset", datasets, data.datasets())

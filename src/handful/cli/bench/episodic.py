@@ -9,6 +9,7 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.cli.console import say
+from handful.core.atomic import make_folder
 from handful.workflow.options import FitOptions
 
 
@@ -38,12 +39,11 @@ def episodic(
     from handful.bench.episodic.report import draw_search, episodic_tables
     from handful.bench.episodic.results import results_of
     from handful.bench.episodic.splits import DATASETS, read_split
-    from handful.bench.plots import prepare_pictures
     from handful.bench.records import Records
     from handful.bench.store import OutOfTime
 
     if pictures:
-        prepare_pictures(pictures)
+        make_folder(pictures)
     sized = PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
     sized = replace(sized, episodes=episodes or sized.episodes)
     chosen = shared.only("--variant", variants, VARIANTS)

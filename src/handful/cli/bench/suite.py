@@ -7,6 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
+from handful.core.atomic import make_folder
 from handful.workflow.options import FitOptions
 
 
@@ -43,7 +44,6 @@ def suite(
     changes: options.Changes = None,
 ) -> None:
     """Accuracy on each task, as mean and spread over the draws."""
-    from handful.bench.plots import prepare_pictures
     from handful.bench.store import Store
     from handful.bench.suite import Plan, draw_shots, run_suite, suite_table
     from handful.bench.tasks import find_tasks, labelled_rows
@@ -66,7 +66,7 @@ def suite(
         rows,
     )
     if pictures:
-        prepare_pictures(pictures)
+        make_folder(pictures)
     outcomes = list(run_suite(plan, Store(results)))
     shared.show(outcomes, suite_table, as_json)
     if pictures:

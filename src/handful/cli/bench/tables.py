@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from handful.cli.bench import shared
+from handful.core.atomic import make_folder
 from handful.core.errors import HandfulError
 
 
@@ -18,7 +19,6 @@ def tables(
     from handful.bench.cfsl.pictures import draw_pictures
     from handful.bench.episodic.report import draw_search, episodic_tables
     from handful.bench.episodic.results import results_of
-    from handful.bench.plots import prepare_pictures
     from handful.bench.records import read_records
 
     constrained, episodic = (read_records(folder, name) for name in ("cfsl", "episodic"))
@@ -31,6 +31,6 @@ def tables(
     parts += [episodic_tables(results_of(episodic))] if episodic else []
     print("\n\n".join(parts))
     if pictures:
-        prepare_pictures(pictures)
+        make_folder(pictures)
         draw_pictures(constrained, pictures)
         draw_search(results_of(episodic), pictures)

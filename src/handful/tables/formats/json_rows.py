@@ -13,7 +13,7 @@ from handful.core.limits import (
     JSON_DEPTH,
     LINE_CHARACTERS,
     WHOLE_FILE_BYTES,
-    require_modest,
+    check_unpacked_size,
 )
 from handful.tables.decoding import Text
 from handful.tables.grid import table_from_grid
@@ -43,7 +43,7 @@ def read_json(text: Text, hints: Hints) -> Table:
 
         kept = list(records()) if text.source.is_small else None
         return _table(text.name, "line", records if kept is None else lambda: kept)
-    require_modest(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
+    check_unpacked_size(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
     with text.source.open() as stream:
         content = _parse(_decode(stream.read(), text), text.name, 1)
     if isinstance(content, dict):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError, require_extra
-from handful.core.limits import require_modest
+from handful.core.limits import check_unpacked_size
 from handful.tables.formats.folder import files_in
 from handful.tables.source import Source
 from handful.tables.table import Hints, Rereadable, Row, Table
@@ -79,7 +79,7 @@ def _table(name: str, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tabl
 
 def _check_size(name: str, size: int, facts: Any) -> None:
     expanded = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
-    require_modest(name, size, max(expanded, facts.num_rows))
+    check_unpacked_size(name, size, max(expanded, facts.num_rows))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import IO
 from xml.parsers import expat
 
 from handful.core.errors import HandfulError
-from handful.core.limits import WHOLE_FILE_BYTES, WORKBOOK_CELLS, require_modest
+from handful.core.limits import WHOLE_FILE_BYTES, WORKBOOK_CELLS, check_unpacked_size
 from handful.tables.formats.xlsx_package import FORMULA, cells_in, column_letters, rows_in
 from handful.tables.source import Source
 
@@ -31,7 +31,7 @@ class Survey:
 
 def require_unpackable(archive: zipfile.ZipFile, source: Source) -> None:
     expanded = sum(member.file_size for member in archive.infolist())
-    require_modest(source.name, source.size, expanded, WHOLE_FILE_BYTES)
+    check_unpacked_size(source.name, source.size, expanded, WHOLE_FILE_BYTES)
     if "content.xml" in archive.namelist():
         with archive.open("content.xml") as content:
             require_small(source.name, *_ods_reach(content))
