@@ -13,7 +13,7 @@ from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
 from handful.workflow.asking import require_audit_of
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discovered
+from handful.workflow.discover import GroupOptions, discover_groups
 from handful.workflow.options import FitOptions, as_seed
 
 
@@ -45,7 +45,7 @@ def discover(
     asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
     names = [split] if isinstance(split, str) else split
     how = GroupOptions(n, names, options.seed, GroupNamer(asked) if asked else None)
-    return discovered(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)
+    return discover_groups(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)
 
 
 def audit(

@@ -42,7 +42,7 @@ from handful.tables.inputs import (
     as_texts,
 )
 from handful.teacher.options import TeacherOptions
-from handful.workflow.calibrate import Calibrated, calibrated
+from handful.workflow.calibrate import Calibrated, calibrate_model
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.evaluate import evaluate_model
 from handful.workflow.fit import fit_model
@@ -53,7 +53,7 @@ from handful.workflow.report import write_report
 from handful.workflow.suggest import first_rows, next_rows
 from handful.workflow.summary import Summary, summarise_texts
 from handful.workflow.teaching import with_teacher
-from handful.workflow.update import Change, saved_settings, updated
+from handful.workflow.update import Change, saved_settings, update_model
 
 
 class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -228,7 +228,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         moved = model.recipe.tuned and self.encoder != self._fitted_from
         start = str(self.encoder) if moved else None
         with limited_to(self.threads):
-            model = updated(self._model, change, self.device, start, self._embed())
+            model = update_model(self._model, change, self.device, start, self._embed())
         # Their labels may have been renamed or removed.
         self.other, self.balance = model.catch_all, model.asked_balance
         return self._adopt(model)
@@ -355,7 +355,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """
         texts, answers = as_rows(X, y, self._multi_label)
         with limited_to(self.threads):
-            model, found = calibrated(
+            model, found = calibrate_model(
                 self._require_model(), texts, answers, target_precision, self._embed(), each_label
             )
         self._adopt(model).calibration_ = found

@@ -97,3 +97,9 @@ def test_codes_that_are_missing_or_stand_twice(tmp_path):
     (tmp_path / "a.csv").write_text("Code,Label\n1,Billing\n01,Login\n")
     with pytest.raises(HandfulError, match="both Billing and Login"):
         descriptions_in(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("name", ["\u200b", "\0"])
+def test_a_name_that_cannot_be_seen_is_refused(name):
+    with pytest.raises(HandfulError, match="no visible character"):
+        Codebook().spell(name)

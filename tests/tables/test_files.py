@@ -439,3 +439,10 @@ def test_merged_cells_of_a_web_table_shift_no_other(tmp_path):
         ["north", "charged twice", "billing", "kim"],
         ["south", "hello", "", "lee"],
     ]
+
+
+@pytest.mark.parametrize("hints", [Hints(header_row=10**20), Hints(encoding="idna")])
+def test_an_absurd_layout_gets_a_clear_error(hints, tmp_path):
+    (path := tmp_path / "a.csv").write_text(COMMA, "utf-8")
+    with pytest.raises(HandfulError, match=r"header_row|no encoding"):
+        read_table(path, hints)

@@ -69,7 +69,7 @@ def agree(
             "SECOND. Or `handful add` each person's labels to a project, with --as NAME."
         )
     reader = replace(reader, multi_label=multi_label)
-    first, second = reader.each_labelled(read_texts(path, reader))
+    first, second = reader.split_by_question(read_texts(path, reader))
     found = agreement_of(first.labels, second.labels)
     print(json.dumps(asdict(found), indent=2) if as_json else agreement_in_words(found))
 

@@ -18,7 +18,7 @@ from handful.core.notices import warn
 from handful.project.opening import open_work
 from handful.project.request import Request
 from handful.storage.folder import require_replaceable, save_model
-from handful.workflow.calibrate import Calibrated, calibrated
+from handful.workflow.calibrate import Calibrated, calibrate_model
 from handful.workflow.load import load_model
 from handful.workflow.tasks import for_model
 
@@ -77,7 +77,7 @@ def calibrate(
         chosen = rows or range(len(now.texts))
         texts = [now.texts[at] for at in chosen]
         labels = [as_answer(now.answers[at], several) for at in chosen]
-        model, found = calibrated(model, texts, labels, target_precision, embed, each_label)
+        model, found = calibrate_model(model, texts, labels, target_precision, embed, each_label)
         save_model(model, output or folder)
     if as_json:
         print(json.dumps(asdict(found), indent=2))

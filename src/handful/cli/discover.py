@@ -24,7 +24,7 @@ from handful.tables.table import Table
 from handful.tables.writing import copy_ending
 from handful.teacher.naming import GroupNamer
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discovered, in_families
+from handful.workflow.discover import GroupOptions, discover_groups, in_families
 from handful.workflow.tasks import frozen_options
 
 
@@ -63,7 +63,7 @@ def discover(
     known = [pair for pair in zip(own, now.answers, strict=True) if each_label(pair[1])]
     frozen = frozen_encoder(frozen_options(remembered), own, embed)
     how = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
-    found = discovered(frozen, own, known, now.view.other_cells, how, embed)
+    found = discover_groups(frozen, own, known, now.view.other_cells, how, embed)
     if as_json:
         groups = [asdict(group) | {"label": group.label} for group in found.groups]
         print(json.dumps({"groups": groups, "assignments": found.assignments}))

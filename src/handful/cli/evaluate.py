@@ -39,7 +39,7 @@ def evaluate(
     model = load_model(folder, device)
     reader, people = reader.for_model(model.last), None
     if len(reader.label_columns) == 2 and not reader.multi_label:
-        sheet, other = reader.each_labelled(read_texts(test, reader))
+        sheet, other = reader.split_by_question(read_texts(test, reader))
         people = agreement_of(sheet.labels, other.labels)
     else:
         sheet = read_labelled(test, reader)

@@ -362,7 +362,7 @@ ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
-def parsed_changes(changes: list[str] | None) -> dict[str, str]:
+def parse_changes(changes: list[str] | None) -> dict[str, str]:
     for change in changes or ():
         if "=" not in change:
             raise HandfulError(f'--set takes KEY=VALUE, such as ridge=2, but was given "{change}".')

@@ -43,7 +43,7 @@ def pretrain(
     It needs other labels that have plenty of examples. It resumes if it is cut short.
     """
     fitting = FitOptions(
-        method, encoder, options.parsed_changes(changes), seed, preset, word_vectors, device
+        method, encoder, options.parse_changes(changes), seed, preset, word_vectors, device
     )
     sheet = read_labelled(data, reader)
     held = read_labelled(validation, reader.beside(sheet)) if validation else None

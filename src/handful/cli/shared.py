@@ -67,7 +67,7 @@ def _fit_options(
     precision: options.Precision = "auto",
     prefix: options.Prefix = None,
 ) -> FitOptions:
-    settings = options.parsed_changes(changes)
+    settings = options.parse_changes(changes)
     return FitOptions(
         method,
         encoder,

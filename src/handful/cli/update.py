@@ -18,7 +18,7 @@ from handful.core.spelling import typed_labels
 from handful.storage.folder import require_replaceable
 from handful.workflow.load import load_model
 from handful.workflow.tasks import read_labelled, read_texts
-from handful.workflow.update import Change, match_labels, updated
+from handful.workflow.update import Change, match_labels, update_model
 
 
 def update(
@@ -86,7 +86,7 @@ def update(
         )
         result = model
         if changed:
-            result = updated(model, match_labels(change, model.last), device, encoder, embed)
+            result = update_model(model, match_labels(change, model.last), device, encoder, embed)
         known = {*model.labels, *(new for _, new in change.rename)}
         if new := [label for label in result.labels if label not in known]:
             say(f"New labels: {listed(new)}.")

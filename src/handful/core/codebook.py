@@ -161,6 +161,8 @@ class Codebook:
                 f"There is a blank label, or a long one. A name has 1 to {_LONGEST_NAME} "
                 "characters."
             )
+        if isinstance(new, str) and not any(c.isprintable() and c != " " for c in new):
+            raise HandfulError("A label's name has no visible character. Type it again.")
         alike = self._by_spelling.get(spelling_key(new)) or [c.label for c in self.live[:1]]
         known = as_known(new, alike or [new])
         if isinstance(known, str) and old is not None and _key(known) == _key(old):

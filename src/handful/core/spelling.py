@@ -36,7 +36,7 @@ def code_key(code: Label) -> str:
     return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
 
 
-def tidied(answers: Sequence[Answer], typed: bool) -> list[Answer]:
+def tidy_answers(answers: Sequence[Answer], typed: bool) -> list[Answer]:
     """A column of labels, with one type and one spelling for each."""
     labels = [label for answer in answers for label in each_label(answer)]
     kinds = set(map(type, labels))

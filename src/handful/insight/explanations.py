@@ -30,7 +30,7 @@ class Explainer:
             warn("The model was saved without its examples, so none can be shown as nearest.")
         self._examples = last.vectors(last.examples.texts, last.reusing())
 
-    def explained(
+    def explain(
         self,
         texts: Sequence[str],
         scores: Scores,

@@ -45,7 +45,7 @@ class Discovery:
     assignments: tuple[int | None, ...]
 
 
-def uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:
+def find_uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:
     """The groups of these vectors that no label's examples lie in or near."""
 
     def directions(points: Points) -> Floats:

@@ -152,7 +152,7 @@ class Batcher:
             start += len(texts)
             found = decisions(model.last, own, job.options)
             if job.options.explain:
-                found = self._explainer(model).explained(texts, own, found)
+                found = self._explainer(model).explain(texts, own, found)
             results.append(list(found))
         return results
 

@@ -82,6 +82,7 @@ class Text:
 def _require_known(encoding: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
+        b"text".decode(encoding, "replace")  # codecs of host names take no such handler
     except (LookupError, ValueError) as error:
         raise HandfulError(
             f'There is no encoding "{encoding}". Give a name such as utf-8, cp1252 or shift_jis.'

@@ -1,6 +1,7 @@
 """From the rows of a sheet or CSV file to a table: which row is the header, and how wide it is."""
 
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -90,7 +91,9 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
 
 def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
-    return list(islice(filter(_filled_cells, grid), SAMPLE_ROWS + (hints.header_row or 0)))
+    return list(
+        islice(filter(_filled_cells, grid), min(SAMPLE_ROWS + (hints.header_row or 0), sys.maxsize))
+    )
 
 
 def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:

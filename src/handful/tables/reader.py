@@ -19,7 +19,7 @@ from handful.core.labels import (
 )
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
-from handful.core.spelling import code_key, spelling_key, tidied
+from handful.core.spelling import code_key, spelling_key, tidy_answers
 from handful.tables.answers import answer_places
 from handful.tables.codebook import read_codebook
 from handful.tables.columns import (
@@ -90,7 +90,7 @@ class Reader:
     def labelled(self, path: Path, optional: bool = False) -> Sheet:
         return self.with_labels(self.texts(path), optional)
 
-    def each_labelled(self, sheet: Sheet) -> list[Sheet]:
+    def split_by_question(self, sheet: Sheet) -> list[Sheet]:
         """The same rows once for each label column."""
         readers = (replace(self, label_columns=[name]) for name in self.label_columns)
         return [reader.with_labels(sheet) for reader in readers]
@@ -175,7 +175,8 @@ class Reader:
         answers = self._with_parents(table, self._without_ignored(table, answers))
         answers = self._decode_codes(table, answers)
         sheet = replace(
-            sheet, labels=tidied(answers, table.typed and not (self.codes or self.parent_column))
+            sheet,
+            labels=tidy_answers(answers, table.typed and not (self.codes or self.parent_column)),
         )
         return with_rows_joined(sheet) if self.multi_label else sheet
 

@@ -28,7 +28,7 @@ MATERIAL = (
 
 def as_material(text: str, most: int) -> str:
     """A text between tags. It is masked before it is cut, so that no half of a number is left."""
-    masked = mask_contacts(readable(text[: 2 * most + 200]))[:most]
+    masked = mask_contacts(readable(text))[:most]
     return f"<text>\n{_TAG.sub('‹', masked).encode(errors='replace').decode()}\n</text>"
 
 

@@ -60,7 +60,7 @@ class Calibrated:
     labels: tuple[LabelPrecision, ...]
 
 
-def calibrated(
+def calibrate_model(
     saved: Predictor,
     texts: Sequence[str],
     answers: Sequence[Answer],

@@ -19,7 +19,7 @@ from handful.insight.bare_texts import bare_texts
 from handful.insight.grouping import grouping_from, grouping_of, with_words
 from handful.insight.phrases import Phrases
 from handful.insight.proposals import FEWEST_TEXTS, Namer, Proposer, members_of
-from handful.insight.topics import Discovery, Group, uncovered
+from handful.insight.topics import Discovery, Group, find_uncovered
 
 _MOST_GROUPS, _EXAMPLES = 500, 3
 
@@ -32,7 +32,7 @@ class GroupOptions:
     namer: Namer | None = None
 
 
-def discovered(
+def discover_groups(
     encoder: Encoder,
     texts: Sequence[str],
     known: Sequence[tuple[str, Answer]] = (),
@@ -66,7 +66,7 @@ def discovered(
     if pairs:  # by meaning alone, since a label's few examples share few of its words
         targets = np.unique([label_text(y) for _, y in pairs], return_inverse=True)[1]
         examples = Points(read([text for text, _ in pairs]), targets)
-        wanted = uncovered(grouping_from(grouping.groups, vectors), vectors, examples)
+        wanted = find_uncovered(grouping_from(grouping.groups, vectors), vectors, examples)
     sizes = np.array([counts[text] for text in distinct])
     proposer = Proposer(
         Phrases(distinct, vectors, read), points, quotes, sizes, options.seed, options.namer

@@ -42,7 +42,7 @@ def predictions(
             if model.last.examples.hints
             else found
         )
-        yield from explainer.explained(chunk, scores, found, reuse) if explainer else found
+        yield from explainer.explain(chunk, scores, found, reuse) if explainer else found
 
 
 def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:

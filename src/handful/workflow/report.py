@@ -23,7 +23,7 @@ from handful.insight.report import report_page
 from handful.insight.topics import Group
 from handful.methods.episodic import Labelled
 from handful.workflow.checkpoints import OVER_WORDS, frozen_encoder
-from handful.workflow.discover import discovered
+from handful.workflow.discover import discover_groups
 from handful.workflow.evaluate import evaluate_model
 from handful.workflow.options import FitOptions
 from handful.workflow.update import saved_settings
@@ -52,7 +52,7 @@ def write_report(
     known += [(text, label) for label, text in examples.described_by_name().descriptions.items()]
     groups: Sequence[Group] = ()
     if len(texts) >= FEWEST_TEXTS:
-        groups = discovered(diagnostics.encoder, first(texts), known, embed=embed).groups
+        groups = discover_groups(diagnostics.encoder, first(texts), known, embed=embed).groups
     page = report_page(saved.first, diagnostics, figures, len(texts), groups)
     with replacing_file(path) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -28,7 +28,7 @@ from handful.tables.answers import predicted_elsewhere
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.predict import probabilities, probabilities_and_vectors
 from handful.workflow.tasks import Extras, keep_options, task_of
-from handful.workflow.update import Change, updated
+from handful.workflow.update import Change, update_model
 
 _FOLDS = 5
 
@@ -203,7 +203,7 @@ def refit_from_model(
                 "cannot forget them. Count with the model that it was made from."
             )
         fewer = replace(first, examples=TrainingData(first.examples).without(texts).examples)
-        return updated(fewer, Change(), device, None, embed)
+        return update_model(fewer, Change(), device, None, embed)
 
     return refit
 

@@ -43,7 +43,7 @@ class Change:
     balance: AskedBalance | None = None  # in the place of what was asked before
 
 
-def updated(
+def update_model(
     saved: Predictor,
     change: Change,
     device: str = "auto",

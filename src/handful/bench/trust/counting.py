@@ -23,7 +23,7 @@ from handful.core.labels import ordered
 from handful.core.model import Model
 from handful.core.notices import suppress_notices
 from handful.core.predictions import PredictOptions
-from handful.workflow.calibrate import calibrated
+from handful.workflow.calibrate import calibrate_model
 from handful.workflow.evaluate import shared_with_examples
 from handful.workflow.predict import predictions, probabilities
 from handful.workflow.summary import Summary
@@ -126,7 +126,7 @@ def calibration_figures(
     def answered_after(rows: Indices) -> Mask | None:
         sample = sheet.select(rows)
         try:
-            changed, _ = calibrated(model, sample.texts, sample.labels, _TARGET, embed)
+            changed, _ = calibrate_model(model, sample.texts, sample.labels, _TARGET, embed)
         except HandfulError:  # the target is out of reach
             return None
         found = predictions(changed, sheet.texts, len(sheet.texts), PredictOptions(), embed)

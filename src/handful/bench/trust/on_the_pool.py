@@ -11,7 +11,7 @@ from handful.bench.trust.trial import Draw
 from handful.core.labels import ordered
 from handful.insight.label_checks import suspects
 from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discovered
+from handful.workflow.discover import GroupOptions, discover_groups
 from handful.workflow.report import diagnostics_of
 from handful.workflow.suggest import first_rows, next_rows
 
@@ -64,7 +64,7 @@ def _groups(trial: Draw) -> Figures:
         frozen_encoder(trial.fitting),
     )
     found = {
-        "`discover`": discovered(
+        "`discover`": discover_groups(
             encoder, pool.texts, options=GroupOptions(seed=trial.fitting.seed), embed=trial.embed
         ).assignments
     }

@@ -59,7 +59,7 @@ def cfsl(
         chosen = shared.only(f"--{field}", wanted, (getattr(run, field) for run in runs))
         runs = [run for run in runs if getattr(run, field) in chosen]
     asked = FitOptions(
-        changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
+        changes=options.parse_changes(changes), word_vectors=word_vectors, device=device
     )
     experiments = Experiments(data, sized, asked, Records(results, "cfsl", minutes), split)
     with shared.cutting_texts():

@@ -51,7 +51,7 @@ def episodic(
         name: read_split(folder, name) for name in shared.only("--dataset", datasets, DATASETS)
     }
     asked = FitOptions(
-        changes=options.parsed_changes(changes), word_vectors=word_vectors, device=device
+        changes=options.parse_changes(changes), word_vectors=word_vectors, device=device
     )
     records, found = Records(results, "episodic", minutes), []
     for name, split in splits.items():

@@ -32,7 +32,7 @@ def sheets(
     from handful.bench.sheets import FIVE, NAMES, run_sheets, sheets_table
     from handful.bench.store import Store
 
-    asked = options.parsed_changes(changes)
+    asked = options.parse_changes(changes)
     fittings = [
         FitOptions(m, encoder, asked) for m in methods or ["commonest", "logistic", "instant"]
     ]

@@ -27,7 +27,7 @@ def speed(
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
 
-    asked = options.parsed_changes(changes)
+    asked = options.parse_changes(changes)
     names = methods or ["instant", *STUDENTS, *installed_peers(encoder)]
     fittings = [FitOptions(name, encoder, asked, precision=precision) for name in names]
     timings = run_speed(find_tasks(folder, tasks or ()), fittings, shots, Store(results))

@@ -48,7 +48,7 @@ def suite(
     from handful.bench.suite import Plan, draw_shots, run_suite, suite_table
     from handful.bench.tasks import find_tasks, labelled_rows
 
-    asked = options.parsed_changes(changes)
+    asked = options.parse_changes(changes)
     fittings = [
         FitOptions(m, encoder, asked, preset=preset, device=device, precision=precision)
         for m in methods or ["instant"]

@@ -65,7 +65,7 @@ class Quoter:
 
 def _excerpt(text: str) -> str:
     """One short line. It is masked before it is cut, since half an address is not recognised."""
-    line = mask_contacts(" ".join(printable(" ".join(text.split())[: 5 * _LONGEST]).split()))
+    line = mask_contacts(" ".join(printable(" ".join(text.split())).split()))
     if len(line) <= _LONGEST:
         return line
     words = line[:_LONGEST].rpartition(" ")[0]

@@ -94,7 +94,7 @@ def _rim(cosines: Floats, members: Indices) -> Indices:
 
 def _telling_words(texts: Sequence[str], own: Indices, others: Indices) -> tuple[str, ...]:
     def rates(rows: Indices) -> dict[str, float]:
-        masked = (mask_contacts(texts[row][:_READ]).replace("[email]", "") for row in rows)
+        masked = (mask_contacts(texts[row])[:_READ].replace("[email]", "") for row in rows)
         found = Counter(term for text in masked for term in terms_of(text.replace("[number]", "")))
         return {term: count / len(rows) for term, count in found.items()}
 

@@ -16,7 +16,7 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.insight.label_checks import Overlap, Suspect, overlaps, suspects
 from handful.insight.topics import Group
 from handful.project.snapshot import Snapshot
-from handful.workflow.discover import GroupOptions, discovered
+from handful.workflow.discover import GroupOptions, discover_groups
 from handful.workflow.predict import predictions
 from handful.workflow.report import diagnostics_of
 from handful.workflow.session import Session, Solution
@@ -147,7 +147,9 @@ def propose_groups(
         (text or str(label), label) for label, text in now.labels.items() if label not in taught
     ]
     texts = [now.texts[place] for place in places]
-    found = discovered(session.encoder, texts, known, now.view.other_cells, options, session.embed)
+    found = discover_groups(
+        session.encoder, texts, known, now.view.other_cells, options, session.embed
+    )
     scale, groups = len(session.order) / len(places), np.array(found.assignments)
     return [
         (replace(group, size=round(scale * group.size)), np.array(places)[groups == at].tolist())
