@@ -1,5 +1,6 @@
 """The `handful` command."""
 
+import atexit
 import errno
 import gc
 import io
@@ -72,6 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
     gc.set_threshold(100_000)  # or a third of the time to load a large sheet goes on collecting
+    atexit.register(gc.freeze)  # or the last collection goes through every module's objects
     # As an exit, so that drafts and scratch files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

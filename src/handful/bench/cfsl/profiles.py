@@ -76,8 +76,10 @@ class Profile:
 
 _FROZEN = {"trained_layers": 0}
 # What a CPU can afford. The rate and the negatives were chosen on held-out training rows.
-_TOP_LAYERS = {"trained_layers": 2, "max_tokens": 50, "learning_rate": 1e-4}
+_SHORT, _BRIEF = {"max_tokens": 50}, {"epochs": 5}
+_TOP_LAYERS = {**_SHORT, "trained_layers": 2, "learning_rate": 1e-4}
 _FIVE_NEGATIVES = {"negatives": 5, "sample_negatives": False}
+_EQUAL_STEPS = {**_TOP_LAYERS, **_FIVE_NEGATIVES, "epochs": 1, "min_steps": 350}  # as Wiki500 takes
 _NARROWER = {"lstm_units": 128}  # the widest that cuDNN trains in one kernel
 # The printed loss leaves the Bi-LSTM far short. These were chosen on held-out training rows.
 _BY_DISTANCE = {
@@ -95,18 +97,19 @@ _DEFAULT = Block("default", "default", backgrounds=[_NONE])
 PROFILES = {
     "two-core": Profile(
         [
-            Block("2", BERT, _FROZEN, SHOTS),
             Block("2", BERT, _TOP_LAYERS | _FIVE_NEGATIVES, [5], [_WIKI_500], ["cat2vec"]),
             Block("2", BERT, _TOP_LAYERS, [5], [_WIKI_500], ["xent"]),
-            Block("2", "bilstm", _BY_DISTANCE, methods=_SIGMOID),
-            Block("4", BERT, _FROZEN, [0], [_NONE]),
-            Block("5", BERT, _FROZEN),
-            Block("6", changes={**_SHORT_PAGES, "steps": 1000}),
-            Block("sweep", BERT, _FROZEN, backgrounds=_SWEEP),
+            Block("2", "bilstm", _BY_DISTANCE, methods=_SIGMOID, draws=1),
+            Block("4", BERT, _FROZEN | _SHORT, [0], [_NONE], draws=1),
+            Block("4", "bilstm", _NARROWER, [0], [_NONE], draws=1),
+            Block("5", BERT, _FROZEN | _SHORT, [5], [_WIKI_500], [*_SOFTMAX, "cat2vec"], 1),
+            Block("5", "bilstm", _NARROWER | _BRIEF, [5], [_WIKI_500], [*_SOFTMAX, "nca"], 1),
+            Block("6", changes={**_SHORT_PAGES, "steps": 1000}, draws=1),
+            Block("sweep", BERT, _EQUAL_STEPS, backgrounds=[_NONE, _WIKI_2000], draws=1),
             _DEFAULT,
         ],
         mapped=Block("2", "bilstm", _BY_DISTANCE),
-        draws=1,
+        draws=5,
         most_test_rows=1000,
         most_training_rows=1000,
     ),

@@ -60,8 +60,8 @@ def results_of(records: Iterable[Record]) -> list[Result]:
             continue
         given = TABLE_SETTINGS.get(case["table"], {})
         changes = {name: v for name, v in recipe.changes.items() if given.get(name) != v}
-        if case["table"] == "sweep" and not case["pages"]:
-            changes.pop("min_steps", None)  # it only makes up for the steps that pages bring
+        if case["table"] == "sweep" and changes.pop("min_steps", None):
+            changes.pop("epochs", None)  # the two only make the steps equal at every size
         method = recipe.method
         if method == "instant" and changes.pop("name_weight", None) is None:
             method = "instant+names"
