@@ -124,6 +124,17 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
     assert all(c["low"] == c["high"] == labels.count(c["label"]) for c in whole)
 
 
+def test_an_audit_that_was_filled_from_the_top_sets_no_threshold(audited, handful, tiny_encoder):
+    handful("fit", "a.csv", "-o", "m", "--encoder", tiny_encoder)
+    command = "calibrate", "m", "b.csv", "--target-precision", 0.6
+    audited[1](lambda at, row: row["audit"] and at % 4)
+    assert handful(*command).status == 0
+    audited[1](lambda at, row: row["audit"] and at < 150)
+    refused = handful(*command)
+    assert refused.status != 0
+    assert "one part of the sheet" in refused.err
+
+
 @pytest.mark.parametrize("several", [False, True])
 @pytest.mark.filterwarnings("ignore:The unlabelled texts were not used")
 @pytest.mark.parametrize("is_saved", [False, True])

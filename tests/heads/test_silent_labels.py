@@ -23,3 +23,10 @@ def test_a_label_for_non_answers_gets_those_and_no_other_text(label, names, tiny
     model.fit(TEXTS, LABELS, descriptions={label: BOAT})
     about_boats, filler = answers(model)
     assert (about_boats in LABELS, filler) == (True, label)
+
+
+def test_the_report_finds_no_fault_with_a_label_for_non_answers(tiny_encoder, tmp_path):
+    model = Classifier(encoder=tiny_encoder).fit([*TEXTS, "n/a"], [*LABELS, "No answer"])
+    model.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert (TEXTS[0] in page, "No answer" in page) == (True, False)

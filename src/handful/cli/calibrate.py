@@ -14,11 +14,10 @@ from handful.cli.console import plain, say
 from handful.core.atomic import locked
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.labels import as_answer
-from handful.core.notices import warn
 from handful.project.opening import open_work
 from handful.project.request import Request
 from handful.storage.folder import require_replaceable, save_model
-from handful.workflow.calibrate import Calibrated, calibrate_model
+from handful.workflow.calibrate import Calibrated, calibrate_model, require_fair_audit
 from handful.workflow.load import load_model
 from handful.workflow.tasks import for_model
 
@@ -68,15 +67,12 @@ def calibrate(
                 f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at "
                 "random."
             )
-        if waiting := len(now.waiting):
-            warn(
-                f"The audit is half-filled: {counted(waiting, 'row')} still wait. If those are the "
-                "hard ones, the precision will fall short. Label them."
-            )
         several = model.last.examples.multi_label
         chosen = rows or range(len(now.texts))
         texts = [now.texts[at] for at in chosen]
         labels = [as_answer(now.answers[at], several) for at in chosen]
+        if now.waiting:
+            require_fair_audit(model, rows, texts, labels, embed)
         model, found = calibrate_model(model, texts, labels, target_precision, embed, each_label)
         save_model(model, output or folder)
     if as_json:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from handful.core.balance import Balance
+from handful.core.examples import Examples
 from handful.core.model import Head
 from handful.core.non_answers import is_filler, worded_names
 from handful.heads.head_input import HeadInput
@@ -36,20 +37,27 @@ def with_topics_only(given: HeadInput) -> HeadInput:
     examples, topics = given.examples, topics_of(given)
     if len(topics) == len(examples.labels):
         return given
-    place, balance = {old: new for new, old in enumerate(topics)}, given.balance
+    balance = given.balance
+    if balance:
+        shares = np.array(balance.shares)[topics]
+        balance = replace(balance, shares=(shares / shares.sum()).tolist())
+    other = None if given.other is None else topics.index(given.other)
+    return replace(given, examples=select_labels(examples, topics), other=other, balance=balance)
+
+
+def select_labels(examples: Examples, kept: Sequence[int]) -> Examples:
+    """Without the other labels and their examples."""
+    if len(kept) == len(examples.labels):
+        return examples
+    place = {old: new for new, old in enumerate(kept)}
     rows = [at for at, target in enumerate(examples.targets) if target in place]
-    examples = replace(
+    return replace(
         examples,
-        labels=tuple(examples.labels[at] for at in topics),
+        labels=tuple(examples.labels[at] for at in kept),
         texts=tuple(examples.texts[at] for at in rows),
         targets=tuple(place[examples.targets[at]] for at in rows),
         hints={text: (place[at],) for text, (at,) in examples.hints.items() if at in place},
     )
-    if balance:
-        shares = np.array(balance.shares)[topics]
-        balance = replace(balance, shares=(shares / shares.sum()).tolist())
-    other = None if given.other is None else place[given.other]
-    return replace(given, examples=examples, other=other, balance=balance)
 
 
 def with_every_label(head: Head, given: HeadInput) -> Head:

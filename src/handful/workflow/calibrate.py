@@ -19,6 +19,7 @@ from handful.core.spelling import as_known
 from handful.heads.held_out import HeldOut
 from handful.heads.multi_label import with_confidence
 from handful.heads.precision import fewest_rows, least_confidence, precision_bound
+from handful.insight.counting.unfinished import describe_bias
 from handful.workflow.evaluate import answerable_rows, shared_with_examples
 from handful.workflow.predict import probabilities
 
@@ -116,6 +117,20 @@ def calibrate_model(
     last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
     step = _step(kept, right, float(limits.min()))
     return _with_last(saved, last), Calibrated(len(texts), target, step, curve, labels)
+
+
+def require_fair_audit(
+    saved: Predictor,
+    places: Sequence[int],
+    texts: Sequence[str],
+    answers: Sequence[Answer],
+    embed: Embed = embed_uncached,
+) -> None:
+    """Refuse an unfinished audit whose answered rows would flatter the model."""
+    waiting = np.array([answer is None for answer in answers])
+    confidences = saved.last.head.rule.confidences(probabilities(saved, texts, embed))
+    if bias := describe_bias(np.array(places), waiting, confidences):
+        raise HandfulError(f"{bias} Label the other {int(waiting.sum()):,}, and calibrate again.")
 
 
 def _by_label(

@@ -17,6 +17,7 @@ from handful.core.notices import warn
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
+from handful.heads.silent_labels import select_labels, topics_of, with_topics_only
 from handful.insight.diagnostics import Diagnostics
 from handful.insight.proposals import FEWEST_TEXTS
 from handful.insight.report import report_page
@@ -76,7 +77,8 @@ def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
     balance = fixed_balance(model.asked_balance, examples)
     grams = partial(count_grams, encoder)
     given = HeadInput(examples, embedded, pool, grams, head.scope.other, balance)
-    return Diagnostics(model.examples, given, Learner(settings), encoder)
+    written = select_labels(model.examples, topics_of(given))
+    return Diagnostics(written, with_topics_only(given), Learner(settings), encoder)
 
 
 def _encoder_before_tuning(model: Model, embed: Embed) -> Encoder:

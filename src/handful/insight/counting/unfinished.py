@@ -17,17 +17,23 @@ def drop_biased_strata(
     for stratum in np.unique(frames[sample & ~labelled & (frames > 0)]):
         rows = np.flatnonzero(sample & (frames == stratum))
         waiting = ~labelled[rows]
-        if not _FEW_WAITING < waiting.mean() < 1:
-            continue
-        by_place, by_doubt = (_are_unlike(own, waiting) for own in (rows, confidences[rows]))
-        if by_place or by_doubt:
+        if bias := describe_bias(rows, waiting, confidences[rows]):
             frames[frames == stratum] = 0
-            how = "lie in one part of the sheet" if by_place else "are not as hard as the others"
-            warn(
-                f"The audit's answered rows {how}, so they are not a random sample. There are no "
-                f"intervals until you label the other {int(waiting.sum()):,}."
-            )
+            warn(f"{bias} There are no intervals until you label the other {int(waiting.sum()):,}.")
     return frames
+
+
+def describe_bias(places: Indices, waiting: Mask, confidences: Floats) -> str | None:
+    """Why the answered rows of a sample do not stand for it, if they do not."""
+    if not _FEW_WAITING < waiting.mean() < 1:
+        return None
+    if _are_unlike(places, waiting):
+        how = "lie in one part of the sheet"
+    elif _are_unlike(confidences, waiting):
+        how = "are not as hard as the others"
+    else:
+        return None
+    return f"The audit's answered rows {how}, so they are not a random sample."
 
 
 def _are_unlike(values: Floats | Indices, chosen: Mask) -> bool:
