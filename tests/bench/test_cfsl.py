@@ -92,6 +92,23 @@ def test_a_lead_is_taken_only_over_the_support_sets_that_both_have():
     assert "+20.0 ± 127.1" in cfsl_tables(results)
 
 
+def test_a_lead_is_given_over_each_rival_with_the_same_layers_and_pages_and_no_other():
+    runs = [
+        ("cat2vec", "negatives=5, trained_layers=2", 9, 0.8),
+        ("xent", "trained_layers=2", 9, 0.7),
+        ("xent", "score=distance, trained_layers=2", 9, 0.9),
+        ("xent", "trained_layers=0", 9, 0.5),
+        ("xent", "new_learning_rate=0.1, trained_layers=2", 20, 0.4),
+    ]
+    results = [
+        Result("2", BERT, method, "ag_news", 5, pages, draw, accuracy, 1, "test", changes, None)
+        for method, changes, pages, accuracy in runs
+        for draw in (0, 1)
+    ]
+    leads = cfsl_tables(results).partition("Cat2Vec's lead")[2]
+    assert set(re.findall(r"[+-]\d+\.\d(?= ±)", leads)) == {"+10.0", "-10.0"}
+
+
 def test_the_paper_profile_has_a_run_for_every_published_cell():
     runs = [run for run in runs_of(PROFILES["paper"], DATASETS, 1) if run.table.isdigit()]
     assert len(runs) == 8 * 12 + 2 * 4 + 12 * 4 + 3 * 4

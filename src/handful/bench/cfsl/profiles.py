@@ -99,6 +99,7 @@ PROFILES = {
         [
             Block("2", BERT, _TOP_LAYERS | _FIVE_NEGATIVES, [5], [_WIKI_500], ["cat2vec"]),
             Block("2", BERT, _TOP_LAYERS, [5], [_WIKI_500], ["xent"]),
+            Block("2", BERT, _TOP_LAYERS | {"score": "distance"}, [5], [_WIKI_500], ["xent"]),
             Block("2", "bilstm", _BY_DISTANCE, methods=_SIGMOID, draws=1),
             Block("4", BERT, _FROZEN | _SHORT, [0], [_NONE], draws=1),
             Block("4", "bilstm", _NARROWER, [0], [_NONE], draws=1),

@@ -27,6 +27,7 @@ _TITLES = {
     "sweep": "Cat2Vec by the number of background pages",
 }
 _METHOD_ORDER = ("xent", "distil", "nce", "supcon", "nca", "cat2vec", "protonet", "induction")
+_SEARCHED = ("score", "negatives", "sample_negatives", "new_learning_rate")  # for each loss apart
 Key = TypeVar("Key")
 
 
@@ -49,6 +50,13 @@ class Result:
     def model(self) -> str:
         name = self.encoder.rpartition("/")[2]
         return f"{name} ({self.changes})" if self.changes else name
+
+    @property
+    def footing(self) -> tuple[str, int, frozenset[str]]:
+        """What two losses must share to be compared like for like."""
+        changes = filter(None, self.changes.split(", "))
+        shared = frozenset(each for each in changes if each.partition("=")[0] not in _SEARCHED)
+        return self.encoder, self.pages, shared
 
 
 def results_of(records: Iterable[Record]) -> list[Result]:
@@ -149,30 +157,23 @@ def _sweep(results: Sequence[Result]) -> str:
 
 
 def _leads(results: Sequence[Result]) -> str:
+    """Over every rival on the same footing, so that none is picked for losing."""
     rows = []
-    for table in ("2", "5"):
-        of_table = [result for result in results if result.table == table]
-        systems = grouped((r for r in of_table if r.method == "cat2vec"), lambda r: r.model)
-        for (model, ours), method in product(systems.items(), ("nce", "xent")):
-            rivals = [r for r in of_table if (r.encoder, r.method) == (ours[0].encoder, method)]
-            if not (rival := _most_alike(rivals, ours[0])):
-                continue
-            same = rival[0].model == model
+    compared = (result for result in results if result.table in ("2", "5"))
+    for (table, *_), alike in grouped(compared, lambda r: (r.table, *r.footing)).items():
+        systems = grouped((r for r in alike if r.method == "cat2vec"), lambda r: r.model)
+        rivals = grouped(
+            (r for r in alike if r.method in ("nce", "xent")), lambda r: (r.method, r.model)
+        )
+        for (model, ours), ((method, other), rival) in product(systems.items(), rivals.items()):
             by_shots = grouped(ours, lambda r: r.shots)
             gains = [_gain(by_shots[k], rival, lambda r: r.accuracy) for k in SHOTS]
             gains.append(_gain(ours, rival, lambda r: r.accuracy))
             apart = _gain(ours, rival, lambda r: r.silhouette or 0.0) if method == "nce" else "–"
-            name = method if same else f"{method} ({rival[0].changes or 'unchanged'})"
+            name = method if other == model else f"{method} ({rival[0].changes or 'unchanged'})"
             rows.append([table, model, name, *gains, apart])
     header = ["Table", "", "Over", *(f"{k}-shot" for k in SHOTS), "All", "Silhouette × 100"]
-    return markdown(header, rows) if rows else ""
-
-
-def _most_alike(rivals: Sequence[Result], system: Result) -> list[Result]:
-    """Those of the model whose departures differ least from the system's."""
-    wanted = set(system.changes.split(", "))
-    models = grouped(rivals, lambda r: r.changes).values()
-    return min(models, key=lambda own: len(wanted ^ set(own[0].changes.split(", "))), default=[])
+    return markdown(header, sorted(rows, key=lambda row: row[0])) if rows else ""
 
 
 def _gain(
