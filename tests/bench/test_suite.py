@@ -136,6 +136,13 @@ def test_the_load_test_takes_a_text_that_gets_no_label(handful, tiny_encoder, tm
     assert [rate["wrong"] for rate in json.loads(ended.out)] == [0, 0]
 
 
+def test_a_task_with_a_rare_label_is_measured_at_one_shot(handful, tmp_path):
+    texts, labels = tiny_rows(30)
+    write_jsonl(tmp_path / "all.jsonl", [*texts, *"abcd"], [*labels, *["rare"] * 4])
+    said = handful("bench", "draw", "all.jsonl", "mine").err
+    assert ('"rare"' in said, said.split()[-3:]) == (True, ["mine", "--shots", "1"])
+
+
 def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):
     texts, labels = tiny_rows(30)
     write_jsonl(tmp_path / "all.jsonl", texts * 2, labels * 2)

@@ -1,6 +1,7 @@
 """Month after month: exports, colleagues, a codebook of two levels, and audits."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -317,6 +318,47 @@ def test_a_lone_sheets_audit_knows_its_rows_and_its_labels(run, tiny_encoder):
     assert counts(run, "a.csv")["accuracy"] is None
     run("audit", "a.csv", "--keep-answers", "-o", "a.csv")
     assert counts(run, "a.csv")["audited"] == 40
+
+
+def test_the_same_texts_labelled_twice_keep_their_own_labels(run, tiny_encoder):
+    purposes = {"topic": ["boat", "fruit"], "wider": ["boat", "fruit", "metal"], "tone": ["a", "b"]}
+    for folder, labels in purposes.items():
+        Path(folder).mkdir()
+        how = ["--labels", ",".join(labels), "--encoder", tiny_encoder]
+        run("classify", month(1), *how, "-o", f"{folder}/out.csv")
+    for folder, labels in purposes.items():
+        for sheet in (f"{folder}/out.csv", shutil.copy(f"{folder}/out.csv", f"{folder} 2.csv")):
+            assert sorted(each["label"] for each in counts(run, sheet)["counts"]) == labels
+
+
+def test_new_labels_refresh_the_predictions(run, tiny_encoder):
+    run("classify", month(1), "--labels", "a,b", "--encoder", tiny_encoder, "-o", "out.csv")
+    run("classify", "out.csv", "--labels", "boat,fruit", "-o", "out.csv")
+    rows = read_csv(Path("out.csv"))
+    assert ({row["prediction"] for row in rows}, len(rows[0])) == ({"boat", "fruit"}, 6)
+
+
+def test_an_audit_is_answered_under_the_labels_that_its_sheet_predicts(
+    run, tiny_encoder, monkeypatch, tmp_path
+):
+    how = ["--labels", "boat,fruit,metal", "--encoder", tiny_encoder]
+    run("classify", month(1), *how, "-o", "a.csv")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "a colleague's"))
+    run("audit", "a.csv", "-n", 30, "-o", "b.csv")
+    fill("b.csv", lambda row: row["audit"] and TRUTH[row["id"]].replace("metal", "boat"))
+    assert counts(run, "b.csv", *how)["audited"] == 30
+
+
+def test_the_hints_lead_from_a_label_that_was_named_later_back_to_intervals(run, tiny_encoder):
+    run("audit", month(1, labelled=15), "-n", 30, "-o", "a.csv")
+    fill("a.csv", lambda row: row["audit"] and TRUTH[row["id"]])
+    ended = run("count", "a.csv", "--labels", "ship", "--encoder", tiny_encoder)
+    assert "30 rows of the audit must be answered again" in ended.err
+    for _ in range(2):
+        ended = run(*shlex.split(ended.err.rpartition("run: handful ")[2]))
+    assert (
+        counts(run, "a-audit.csv", "--labels", "ship", "--encoder", tiny_encoder)["audited"] == 30
+    )
 
 
 def test_a_released_sheet_opens_with_its_audit(run, tiny_encoder):

@@ -11,6 +11,7 @@ from tiny import read_csv, tiny_rows, write_csv
 from handful import HandfulWarning
 from handful.cli.console import shell_word
 from handful.core.spelling import warn_of_slips
+from handful.tables.corrections import WrittenPredictions, find_corrections
 from handful.tables.reader import Reader
 
 TINY = ["--encoder", Path(__file__).parents[1] / "storage" / "models" / "v1-instant"]
@@ -99,6 +100,24 @@ def test_a_label_typed_over_a_prediction_is_not_lost(handful, tmp_path):
         ended = handful(*again)
         assert (ended.status, 'row 2 ("metal")' in ended.err) == (status, bool(status))
         assert not status or (tmp_path / "b.csv").read_text() == before
+
+
+def test_another_run_that_shares_one_confidence_makes_no_correction(tmp_path):
+    other, rows = (
+        WrittenPredictions(),
+        [[f"text {n}", "a", 0.5 + n / 100, "model"] for n in range(40)],
+    )
+    for text, *_ in rows:
+        other.add(text, "b", 0.5, "model")
+    other.save()
+    path = write_csv(tmp_path / "a.csv", [["text", "prediction", "confidence", "source"], *rows])
+    assert find_corrections(Reader().texts(path), ["label"]) == {}
+
+
+def test_a_shared_parent_makes_no_slip():
+    labels = ["flight > late flight"] * 4 + ["flight > bad flight", "flight > late fligt"]
+    with pytest.warns(HandfulWarning, match=r'typo: "flight > late fligt" for "[^"]+"\?'):
+        warn_of_slips(labels)
 
 
 def test_a_slip_of_punctuation_is_noticed_among_few_examples():

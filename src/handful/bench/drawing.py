@@ -14,8 +14,11 @@ _SHOTS, _DRAWS = (1, 5, 20), 3
 _LARGEST_PARTS = {"test": 1500, "dev": 1000, "unlabelled": 4000}
 
 
-def draw_task(rows: Rows, folder: Path, seed: int) -> None:
-    """The test set, the development set and the pool each take up to a fifth of the texts."""
+def draw_task(rows: Rows, folder: Path, seed: int) -> list[int]:
+    """The test set, the development set and the pool each take up to a fifth of the texts.
+
+    Return the numbers of shots for which every label had enough of the rest.
+    """
     if folder.exists():
         raise HandfulError(f"{folder} exists, so it was left alone. Choose another path.")
     distinct = list({text: at for at, text in enumerate(rows.texts)}.values())
@@ -35,3 +38,4 @@ def draw_task(rows: Rows, folder: Path, seed: int) -> None:
             columns = ["text"] if name == "unlabelled" else ["text", "label"]
             cells = (row[: len(columns)] for row in zip(own.texts, own.labels, strict=True))
             write_table(Table.of(name, columns, cells), draft / f"{name}.jsonl", "jsonl")
+    return [shots for shots in _SHOTS if f"k{shots}-s0" in files]

@@ -32,13 +32,14 @@ def audit(
     ] = False,
     *,
     to: shared.Writing,
-    request: shared.Reading,
+    request: shared.Naming,
     context: Context,
 ) -> None:
     """Draw a random sample for a person to label.
 
     With it, `count` and `findings` correct the model's mistakes and give intervals.
     """
+    to.require_apart(request.codebook)
     work = open_work(path, replace(request, guesses_several=True)).with_one_question()
     asked = count if shared.is_given(context, "count") else None
     sheet = work.snapshots[0].view.sheet

@@ -60,6 +60,9 @@ def findings(
     else:
         for each in found.statements:
             Console().print(plain(each.text), soft_wrap=True)
+        if found.level:
+            verdict = f"No label’s share clearly differs by {' or '.join(found.level)}."
+            Console().print(plain(verdict), soft_wrap=True)
     say(found.counts.basis)
     if not by:
         which = (

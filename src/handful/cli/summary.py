@@ -25,7 +25,7 @@ Sheet = Annotated[
     Path,
     Argument(metavar="SHEET", help="A sheet or a project. With an audit, figures have intervals."),
 ]
-_READING = {
+_OF_AN_AUDIT = {
     "text_columns",
     "label_columns",
     "parent_column",
@@ -35,6 +35,8 @@ _READING = {
     "header_row",
     "ignored",
     "multi_label",
+    "descriptions",
+    "labels",
 }
 
 
@@ -118,4 +120,4 @@ def audit_step(context: Context, work: Work, rows: int = 0) -> str:
     copy = unused_name(work.path, copy_ending(work.path), "audit")
     size = ["-n", rows] if rows and now.unsampled else []
     words = ["audit", work.path, *size, "-o", copy]
-    return f"run: {command_line(context, words, context.params.keys() - _READING)}"
+    return f"run: {command_line(context, words, context.params.keys() - _OF_AN_AUDIT)}"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from handful.core.errors import listed, option, quoted
-from handful.core.labels import Answer, Label, each_label, label_text, map_labels
+from handful.core.labels import Answer, Label, child_of, each_label, label_text, map_labels
 from handful.core.notices import note, warn
 
 CODED = re.compile(r"\(?(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
@@ -81,7 +81,9 @@ def warn_of_slips(labels: Iterable[Label]) -> None:
     for label in [label for label in counts if counts[label] <= _RARE and len(label) > 3]:
         key = spelling_key(label)
         near = [other for other in common if abs(len(other) - len(key)) <= 1]
-        for other in get_close_matches(key, near, 1, min(_LIKENESS, 1 - 1.01 / len(key))):
+        own = len(spelling_key(label_text(child_of(label))))  # a shared parent makes no likeness
+        likeness = 1 - max((1 - _LIKENESS) * own, 1.01) / len(key)
+        for other in get_close_matches(key, near, 1, likeness):
             # "tier 1" and "tier 2" are meant to differ.
             numbered = re.sub(r"\d", "", other) == re.sub(r"\d", "", key)
             if not numbered and counts[common[other]] >= _TIMES_COMMONER * counts[label]:

@@ -17,8 +17,9 @@ from handful.project.adding_labels import Origin
 from handful.project.adding_rows import rename_columns
 from handful.project.opening import import_stored, load_project
 from handful.project.project import Project
+from handful.project.recall import recall_setups
 from handful.project.request import Request
-from handful.project.setups import recall_setups, restore_setups
+from handful.project.setups import restore_setups
 from handful.project.view import stored_table
 from handful.storage.project_records import Question, StoredRow
 from handful.storage.project_store import ENDING, is_project

@@ -15,8 +15,9 @@ from handful.project.exporting import whole_views
 from handful.project.locating import project_of
 from handful.project.migration import migrate_store
 from handful.project.project import Project
+from handful.project.recall import recall_setups
 from handful.project.request import Request
-from handful.project.setups import Setup, mark_later_labels, recall_setups, restore_setups
+from handful.project.setups import Setup, mark_later_labels, restore_setups
 from handful.project.view import View, stored_table
 from handful.project.work import Work
 from handful.storage.project_records import Question

@@ -4,26 +4,21 @@ It stands in a hidden sheet of a workbook, and in a note that knows any file by 
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from handful.core.codebook import Entry
-from handful.core.errors import HandfulError
 from handful.core.labels import Label
 from handful.project.audits import audit_of, offered_codes
 from handful.project.project import Project
 from handful.project.request import Request
 from handful.project.view import View
 from handful.storage.project_records import Question
-from handful.storage.state_notes import hash_texts, load_notes, marks_of, save_note
-from handful.tables.formats.xlsx_layout import setup_in
-from handful.tables.project_columns import our_places
-from handful.tables.reader import Reader
-from handful.tables.table import Table
-
-_NOTES = "sheets"
+from handful.storage.state_notes import marks_of
+from handful.tables.answers import count_predictions
+from handful.tables.label_cells import loose_keys
 
 
 class Setup(NamedTuple):
@@ -39,6 +34,9 @@ def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
         codes = project.codebook(number).live
         entries = [Entry(code.label, code.description, code.own) for code in codes if code.declared]
         labels = [c.label for c in offered_codes(project, number).values()]
+        if number in views:  # it was labelled under those of an earlier run too
+            had = {key for label in labels for key in loose_keys(label)}
+            labels += sorted(count_predictions(views[number].sheet.table).keys() - had)
         question = project.questions[number]._replace(step=0, id=0, hints={})
         setups.append(Setup(question, entries, labels))
     return setups
@@ -50,7 +48,7 @@ def describe_setups(setups: Sequence[Setup], texts: Iterable[str]) -> dict[str, 
 
 def for_workbook(description: Mapping[str, Any]) -> str:
     """The JSON for a workbook to hold, without local paths. Empty if there is little to keep."""
-    setups = _parse(description)
+    setups = parse_setups(description)
     for setup in setups:
         own = setup.question.options
         assert isinstance(own, dict)
@@ -58,33 +56,6 @@ def for_workbook(description: Mapping[str, Any]) -> str:
             del own[name]
     is_worth_it = any(setup.entries or setup.question.options for setup in setups)
     return json.dumps({**description, "setups": setups}) if is_worth_it else ""
-
-
-def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
-    save_note(_NOTES, output, {**description, "name": output.name})
-
-
-def recall_setups(table: Table) -> list[Setup]:
-    """Find the setups that a table was written with. There are none unless Handful wrote it."""
-    if not our_places(table):
-        return []
-    name, hashes = Path(table.name).name, dict[tuple[str, ...], set[str]]()
-    notes = sorted(load_notes(_NOTES), key=lambda note: note.get("name") != name)
-    with suppress(ValueError, LookupError, TypeError):
-        own = {**json.loads(setup := setup_in(table)), "name": name}
-        # Our own note of the same output may hold paths too.
-        is_noted = bool(notes) and for_workbook(_without_name(notes[0])) == setup
-        notes = notes if is_noted else [own, *notes]
-    for note in notes:
-        with suppress(HandfulError, ValueError, KeyError, IndexError, TypeError):
-            setups = _parse(note)
-            if (columns := tuple(setups[0].question.text_columns)) not in hashes:
-                hashes[columns] = set()
-                hashes[columns] = hash_texts(Reader(columns).texts_in(table).texts)
-            found = len(hashes[columns].intersection(note["marks"]))
-            if 2 * found > len(note["marks"]) or (found and note["name"] == name):
-                return setups
-    return []
 
 
 def restore_setups(project: Project, setups: Sequence[Setup], request: Request) -> None:
@@ -115,11 +86,12 @@ def mark_later_labels(project: Project, setups: Sequence[Setup], views: Mapping[
         )
 
 
-def _without_name(note: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in note.items() if key != "name"}
+def parse_setups(description: Mapping[str, Any]) -> list[Setup]:
+    return _validator()(description["setups"])
 
 
-def _parse(description: Mapping[str, Any]) -> list[Setup]:
+@cache
+def _validator() -> Callable[[Any], list[Setup]]:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(list[Setup]).validate_python(description["setups"])
+    return TypeAdapter(list[Setup]).validate_python

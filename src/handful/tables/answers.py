@@ -11,8 +11,8 @@ from handful.core.errors import listed
 from handful.core.labels import Label
 from handful.core.notices import note
 from handful.tables.formats.delimited import strip_formula_guard
-from handful.tables.label_cells import label_keys
-from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES, is_our_header, name_key
+from handful.tables.label_cells import label_keys, loose_keys
+from handful.tables.names import EXPLANATION_NAMES, LABEL_NAMES, OWN_NAMES, is_our_header, name_key
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
@@ -38,9 +38,11 @@ def answer_columns(
     table, stem = sheet.table, re.sub(r"\s+", "_", question.strip()) + "_"
     earlier = earlier_answers(table)
     own = next((each for each in earlier if name_key(each) == name_key(stem)), None)
-    if own is None and "" in earlier and _answers_this(sheet, earlier[""], labels):
+    if own is None and "" in earlier and _answers_this(sheet, earlier[""], labels, question):
         own = ""
     if own is None:
+        if "" in earlier:
+            note(f"The earlier predictions answer another question. These go in {stem}prediction.")
         return AnswerColumns(names, stem if one_of_many or "" in earlier else "", {})
     ours = listed(table.columns[at] for at in earlier[own].values())
     note(f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column.")
@@ -147,7 +149,7 @@ def has_given_rows(table: Table) -> bool:
     return any(row.cells[at] == "given" for at in places for row in table.rows)
 
 
-def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label]) -> bool:
+def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label], question: str) -> bool:
     """Earlier answers repeat the labels that were given, which shows whose answers they are."""
     agreeing, predicted = Counter[int](), set()
     for row in sheet.table.rows:
@@ -158,7 +160,19 @@ def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label]) -> boo
     theirs = [count for at, count in agreeing.items() if at not in earlier.values()]
     if theirs and sheet.label_places and not sheet.indicators:
         return sum(agreeing[at] for at in sheet.label_places) >= max(theirs)
-    return not predicted or not predicted.isdisjoint(chain(*map(label_keys, labels)))
+    is_shared = not predicted.isdisjoint(chain(*map(label_keys, labels)))
+    return is_shared or not predicted or name_key(question) in LABEL_NAMES[0]
+
+
+def count_predictions(table: Table) -> Counter[str]:
+    """How often earlier runs predicted each label, by its loose key."""
+    places = answer_places(table, "prediction")
+    rows = table.rows if places else ()
+    cells = Counter(cell_text(row.cells[at]) for row in rows for at in places)
+    counts = Counter[str]()
+    for cell, count in cells.items():
+        counts.update(dict.fromkeys(loose_keys(cell), count))
+    return counts
 
 
 def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:

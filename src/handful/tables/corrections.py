@@ -20,12 +20,13 @@ from platformdirs import user_state_path
 from handful.core.errors import HandfulError, counted, quoted
 from handful.core.limits import LABELS
 from handful.tables.answers import Places, earlier_answers
-from handful.tables.label_cells import label_keys
+from handful.tables.label_cells import loose_keys
 from handful.tables.names import LABEL_NAMES, OWN_NAMES, name_key
 from handful.tables.sheet import Sheet
 from handful.tables.table import cell_text
 
 _OUTPUTS, _ROWS = 30, 2**20  # that are kept; a spreadsheet holds no more rows
+_LEAST_SHARED = 0.1  # of the rows: another run on the same texts shares a few confidences by chance
 
 
 class WrittenPredictions:
@@ -99,7 +100,9 @@ def _changed_places(hashes: "array[int]") -> list[int]:
     for path in _folder().glob("*") if len(rows) else ():
         with suppress(OSError, ValueError):
             own_rows, own_labels = np.frombuffer(path.read_bytes(), np.uint64).reshape(-1, 2).T
-            known |= np.isin(rows, own_rows)
+            shared = np.isin(rows, own_rows)
+            if shared.sum() >= _LEAST_SHARED * min(len(rows), len(own_rows)):
+                known |= shared
             same |= np.isin(rows ^ labels, own_rows ^ own_labels)
     return [*map(int, np.flatnonzero(known & ~same))]
 
@@ -111,8 +114,7 @@ def _hashes(text: str, prediction: Any, confidence: float, source: str) -> tuple
 
 @lru_cache(LABELS)
 def _label_hash(cell: str) -> int:
-    # A spreadsheet drops the zeros of 007.
-    return _hash(";".join(sorted(key.lstrip("0") for key in label_keys(cell))))
+    return _hash(";".join(sorted(loose_keys(cell))))
 
 
 def _hash(text: str) -> int:

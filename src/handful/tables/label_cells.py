@@ -71,6 +71,11 @@ def label_keys(cell: Any) -> set[str]:
     return {spelling_key(cell_text(part)).removesuffix(".0") for part in parts} - {""}
 
 
+def loose_keys(cell: Any) -> set[str]:
+    """The same after a spreadsheet has saved the cell, and dropped the zeros of 007."""
+    return {key.lstrip("0") for key in label_keys(cell)}
+
+
 def _unpack_cell(cell: Any, multi_label: bool, whole: str) -> Any:
     if isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}") and len(cell) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -43,7 +43,7 @@ def lost_work(
         return None
     with suppress_notices():
         if Source(path).head[:4] in SIGNATURES and not is_only_ours(path):
-            return "a workbook's own sheets, formulas and notes"
+            return "a workbook that may have your own labels, sheets or formulas"
         there: Sheet | None
         try:
             there = Reader(remembered=kept[0].text_columns).texts(path)

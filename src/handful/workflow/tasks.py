@@ -13,8 +13,9 @@ from handful.core.notices import note, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.project.locating import project_of
 from handful.project.opening import open_work
+from handful.project.recall import remember_setups
 from handful.project.request import Request
-from handful.project.setups import for_workbook, remember_setups
+from handful.project.setups import for_workbook
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
 from handful.storage.project_store import NotSaved, is_project

@@ -69,7 +69,7 @@ function breakdown({ by: [column], groups, counts, parents }) {
 }
 
 function page({ basis, corrected, notices, common, cards, shares, breakdowns, inTime, method }) {
-  const level = breakdowns.map(({ by }) => by[0]).filter((name) => !cards.some(({ column }) => column === name));
+  const level = breakdowns.map(({ by }) => by[0]).filter((name) => !cards.some(({ column, places }) => column === name && !places.length));
   const [differences, trends] = [false, true].map((isTime) => cards.filter(({ column }) => inTime.includes(column) === isTime));
   const headlines = cards.filter(({ places }, at) => at < HEADLINES || places.length);
   return [
@@ -77,7 +77,7 @@ function page({ basis, corrected, notices, common, cards, shares, breakdowns, in
     !corrected && problem(notices[0], " ", h("a", { href: "#label" }, "Go on labelling"), ": random rows come up there."),
     h("ul.lead", null, common.slice(0, 3).map(({ text, label }) => h("li", { key: text }, sentence(text, () => open(String(label))))),
       headlines.map((card) => h("li", { key: card.sentences[0] }, sentencesOf(card)[0])),
-      level.length > 0 && h("li", null, "Nothing clearly differs by ", words(level.join(" or ")), ".")),
+      level.length > 0 && h("li", null, "No label’s share clearly differs by ", words(level.join(" or ")), ".")),
     section("The share of each label", h("div.card", null, bars(shares, ({ label }) => open(label), corrected)),
       h("div.grid", null, common.map(({ label, quotes: own }) => own.length > 0 && h("div", { key: label }, h("h3", null, words(String(label))), quotes(own, true))))),
     differences.length > 0 && section("Where it differs", differences.map(article)),

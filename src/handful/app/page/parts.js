@@ -4,7 +4,9 @@ import { h } from "./view.js";
 
 export const number = (value) => Math.round(value).toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const percent = (share, digits = +(share > 0 && share < 0.0095)) => `${(100 * share).toFixed(digits)}%`;
+// Rounded as in the sentences that come from the server.
+export const percent = (share, digits = +((share > 0 && share < 0.0095) || (share >= 0.995 && share < 1))) =>
+  `${(100 * share).toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven" })}%`;
 export const quoted = (name) => `“\u2068${name}\u2069”`;
 
 // By most of its letters, since a text in Arabic may well start with a Latin word.

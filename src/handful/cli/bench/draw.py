@@ -1,11 +1,14 @@
 """`handful bench draw`"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from handful.cli.console import say
+from handful.cli.next_step import plain_command
+from handful.core.errors import quoted
 
 
 def draw(
@@ -17,5 +20,10 @@ def draw(
     from handful.bench.drawing import draw_task
     from handful.bench.tasks import labelled_rows
 
-    draw_task(labelled_rows(data), folder, seed)
-    say(f"Wrote {folder}. Measure it with: handful bench suite {folder}")
+    rows = labelled_rows(data)
+    shots, command = draw_task(rows, folder, seed), plain_command("bench", "suite", folder)
+    if 5 not in shots:
+        rarest = min(Counter(rows.labels).items(), key=lambda each: each[1])[0]
+        say(f"Some labels, such as {quoted(rarest)}, have too few texts for five shots.")
+        command += " --shots 1"
+    say(f"Wrote {folder}. Measure it with: {command}")

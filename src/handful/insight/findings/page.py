@@ -26,6 +26,6 @@ def findings_page(found: "Findings") -> str:
         differences=[card for card in cards if card.column not in found.in_time],
         trends=[card for card in cards if card.column in found.in_time],
         subjects=subject_cards(found),
-        level=[name for name in found.compared if name not in {card.column for card in cards}],
+        level=found.level,
         open_cards=_OPEN_CARDS,
     )

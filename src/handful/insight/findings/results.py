@@ -46,6 +46,11 @@ class Findings:
     def statements(self) -> list[Finding | Subject]:
         return [*self.findings, *self.new_subjects]
 
+    @property
+    def level(self) -> list[str]:
+        """The columns that were compared, and by which no label's share clearly differs."""
+        return [name for name in self.compared if all(f.column != name for f in self.findings)]
+
     def __repr__(self) -> str:
         return "\n".join(each.text for each in self.statements)
 

@@ -19,7 +19,7 @@ from handful.insight.findings.timeline import span
 from handful.tables.periods import BLANK, Column
 
 RISK = 0.08  # that a page has any difference or trend, where there is none
-_COMMON, _SMALLEST_GAP = 3, 0.01
+_COMMON, _SMALLEST_GAP, _SMALLEST_CHILD = 3, 0.01, 0.02
 _SURE = 0.95  # the chance that a gap has its sign, or a label is first, for that to be said
 _CLEAR_LEAD = 2.0  # and without an audit, its ratio to the next
 
@@ -44,6 +44,7 @@ class Search:
         order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] > 0]
         tops = [at for at in order if self._is_top(at)]
         children = [at for at in order if parent_of(labels[at]) and self._are_distinct[at]]
+        children = [at for at in children if shares[at] >= _SMALLEST_CHILD]
         found, noun = [], "weighted rows" if self.breakdown.split.weight else "rows"
         for at in [*tops[:_COMMON], *children[:1]]:
             rivals = draws[:, [top for top in tops if top != at]].max(axis=1, initial=0)

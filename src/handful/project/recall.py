@@ -1,0 +1,63 @@
+"""Finding what a sheet was written with: in its hidden sheet, or in a note that knows its texts.
+
+The same texts may have been labelled for several purposes, so a note must also fit the sheet's
+predictions.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from handful.core.errors import HandfulError
+from handful.project.setups import Setup, for_workbook, parse_setups
+from handful.storage.state_notes import hash_texts, load_notes, save_note
+from handful.tables.answers import count_predictions
+from handful.tables.formats.xlsx_layout import setup_in
+from handful.tables.label_cells import loose_keys
+from handful.tables.project_columns import our_places
+from handful.tables.reader import Reader
+from handful.tables.table import Table
+
+_NOTES = "sheets"
+
+
+def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
+    save_note(_NOTES, output, {"description": description, "path": str(output.resolve())})
+
+
+def recall_setups(table: Table) -> list[Setup]:
+    """Find the setups that a table was written with. There are none unless Handful wrote it."""
+    if not our_places(table):
+        return []
+    path, predicted = Path(table.name).resolve(), count_predictions(table)
+    notes, hidden = load_notes(_NOTES), None
+    with suppress(ValueError, LookupError):
+        hidden = json.loads(setup_in(table))
+        # It comes last, since our own note of the same output may hold paths too.
+        notes.append({"description": hidden, "path": str(path)})
+    hashes = cache(lambda columns: hash_texts(Reader(columns).texts_in(table).texts))
+    fitting = []
+    for note in notes:
+        with suppress(HandfulError, ValueError, LookupError, TypeError):
+            description, written = note["description"], Path(note["path"])
+            setups, marks = parse_setups(description), description["marks"]
+            found = len(hashes(tuple(setups[0].question.text_columns)).intersection(marks))
+            if 2 * found <= len(marks) and not (found and written.name == path.name):
+                continue
+            is_held = hidden in (description, json.loads(for_workbook(description) or "{}"))
+            strange, unused = _misfit(setups, predicted)
+            if is_held or 2 * strange <= predicted.total():
+                rank = not is_held, strange, not is_held and written != path, unused
+                fitting.append((rank, setups))
+    return min(fitting, key=lambda each: each[0])[1] if fitting else []
+
+
+def _misfit(setups: list[Setup], predicted: Counter[str]) -> tuple[int, int]:
+    """How many predictions the setups cannot explain, and how many of their labels none has."""
+    labels = {key for setup in setups for label in setup.labels for key in loose_keys(label)}
+    strange = sum(predicted[key] for key in predicted.keys() - labels)
+    return strange, len(labels - predicted.keys()) if predicted else 0
