@@ -25,7 +25,7 @@ Methods = Annotated[
 Split = Annotated[str, Option(help="test to report, dev to choose settings.")]
 Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
 RESULTS = Path("bench-results")
-Profile = Annotated[str, Option(help="two-core; one-gpu, as in the docs; or paper, the full size.")]
+Profile = Annotated[str, Option(help="two-core, one-gpu, or paper for the full size.")]
 Minutes = Annotated[
     float | None, Option(min=0, help="Start no run after this long. The same command resumes.")
 ]
