@@ -39,7 +39,7 @@ def _draw_sweep(results: Sequence[Result], path: Path) -> None:
                 xlabel="Background pages", ylabel="Cat2Vec's 5-shot accuracy, %", ylim=(0, 100)
             )
             axes.set_title(textwrap.fill(model, 50), size=9)
-        panels[0].legend(frameon=False)
+        panels[0].legend(frameon=False, loc="lower left")
 
 
 def _draw_texts(maps: Sequence[Record], path: Path) -> None:

@@ -1,5 +1,6 @@
 """Table 2, what each addition gains, the labels that are most alike, and the search."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -51,9 +52,12 @@ def draw_search(results: Sequence[Result], folder: Path) -> None:
             for result in (r for r in firsts if r.dataset == dataset and r.variant != "r2d2"):
                 learner, *additions = result.variant.split("+")
                 colour = f"C{LEARNED.index(learner) // 3}"
+                layers = re.findall(r"trained_layers=(\d+)", result.changes)
+                name = result.variant + "".join(f", {count} layers" for count in layers)
                 for at, c in enumerate(result.search):
                     style = {"color": colour, "ls": ["-", "--", ":"][len(additions)]}
-                    named = {"alpha": 0.25} if at else {"label": result.variant}
+                    style["marker"] = "." * bool(layers)
+                    named = {"alpha": 0.25} if at else {"label": name}
                     axes.plot(c.steps, 100 * np.array(c.curve), **style, **named)
             axes.set(xlabel="Training episodes (faint: candidates that lost)", title=dataset)
             axes.set_ylabel("Validation accuracy, %")

@@ -24,6 +24,6 @@ def draw(
     shots, command = draw_task(rows, folder, seed), plain_command("bench", "suite", folder)
     if 5 not in shots:
         rarest = min(Counter(rows.labels).items(), key=lambda each: each[1])[0]
-        say(f"Some labels, such as {quoted(rarest)}, have too few texts for five shots.")
+        say(f"Some labels, such as {quoted(str(rarest))}, have too few texts for five shots.")
         command += " --shots 1"
     say(f"Wrote {folder}. Measure it with: {command}")
