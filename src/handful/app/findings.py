@@ -46,6 +46,7 @@ def findings_of(found: Findings) -> Json:
         "cards": [asdict(card) | {"chart": _chart(card.chart)} for card in cards],
         "breakdowns": [counts.to_json() for counts in found.breakdowns.values()],
         "inTime": found.in_time,
+        "level": found.level,
         "method": found.method,
     }
 

@@ -68,8 +68,7 @@ function breakdown({ by: [column], groups, counts, parents }) {
     names.length > MOST_GROUPS && quiet(`Only the first ${MOST_GROUPS} of ${names.length} groups are shown. The workbook has them all.`));
 }
 
-function page({ basis, corrected, notices, common, cards, shares, breakdowns, inTime, method }) {
-  const level = breakdowns.map(({ by }) => by[0]).filter((name) => !cards.some(({ column, places }) => column === name && !places.length));
+function page({ basis, corrected, notices, common, cards, shares, breakdowns, inTime, level, method }) {
   const [differences, trends] = [false, true].map((isTime) => cards.filter(({ column }) => inTime.includes(column) === isTime));
   const headlines = cards.filter(({ places }, at) => at < HEADLINES || places.length);
   return [
