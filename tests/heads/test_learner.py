@@ -49,6 +49,14 @@ def test_the_pool_shows_the_balance_that_five_examples_a_label_hide():
     assert accuracy(head, sheet) > accuracy(fitted(examples, sheet.vectors, EQUAL), sheet)
 
 
+@pytest.mark.parametrize("is_random", [True, False])
+def test_labels_that_are_never_confused_keep_their_true_shares(is_random):
+    world, counts = World(8, spread=1.0), 400 // np.arange(1, 9)
+    examples, sheet = world.draw(counts // 20 if is_random else 5), world.draw(counts)
+    head = fitted(examples, sheet.vectors)
+    assert head.balance.shares == pytest.approx(counts / counts.sum(), abs=0.02)
+
+
 def test_random_rows_show_the_balance_where_labels_are_hard_to_tell_apart():
     world = World(5, spread=6.0)
     examples, sheet = world.draw(LOPSIDED // 20), world.draw(LOPSIDED)

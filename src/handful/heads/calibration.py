@@ -11,7 +11,7 @@ from handful.heads.cosine import CosineScorer
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import ENOUGH, HeldOut
 from handful.heads.instant import held_out_scores, plain_held_out, solve_head
-from handful.heads.prior import Prior, corrected_prior, is_quota
+from handful.heads.prior import Prior, corrected_prior, is_quota, softened_prior
 from handful.heads.regression import MOST_EXAMPLES, Regression, fit_regression
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, Support
@@ -54,7 +54,8 @@ class Trial:
 
     def count_examples(self) -> "Trial":
         """Let the examples correct the balance, by how far their labels surprise the model."""
-        look, held = replace(self.look, strength=1.0), plain_held_out(self.support, self.settings)
+        held = plain_held_out(self.support, self.settings)
+        look = replace(softened_prior(self.look, held.right), strength=1.0)
         if not len(self.pool):
             scores = np.broadcast_to(look.shares, held.scores.shape)
             return replace(self, expected=replace(held, scores=scores))

@@ -25,7 +25,7 @@ from handful.heads.instant import default_scale, held_out_scores, solve_head
 from handful.heads.mixing import choose_mix, usual_mix
 from handful.heads.multi_label import fit_multi_label
 from handful.heads.pool import apparent_prior
-from handful.heads.prior import Prior, is_quota, picked_share
+from handful.heads.prior import Prior, is_quota, picked_share, softened_prior
 from handful.heads.scope import fit_scope, held_out_nearness
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, support_of
@@ -51,7 +51,8 @@ class Learner:
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         counts = support.counts
         enough = inf if has_regression(counts) else enough
-        counted = not (given.balance or is_quota(counts) or picked_share(support, pool))
+        is_look = not (given.balance or picked_share(support, pool))
+        counted = is_look and not is_quota(counts)
         trial = Trial(support, pool, settings, start.prior, start.scale)
         trial = trial.count_examples() if counted else trial
         held, uses_pool = trial.held_out(bool(len(pool)), enough), True
@@ -64,10 +65,12 @@ class Learner:
                 trial = replace(trial, look=look)
                 trial = trial.count_examples() if counted else trial
                 held, uses_pool = trial.held_out(False, enough), False
+            if is_look and not counted:  # counting examples has softened it already
+                trial = replace(trial, look=softened_prior(trial.look, plain.right))
         scale = held.best_scale(start.scale)
         held = replace(held, scores=scale * held.scores)
         if is_quota(counts):  # such examples are easier to tell apart than a lopsided sheet is
-            scale *= _SHEET_SCALE ** (start.prior.strength / 2)
+            scale *= _SHEET_SCALE ** (trial.look.strength / 2)
         calibration = replace(
             start, prior=trial.prior(), scale=scale, uses_pool=uses_pool, held_out=held
         )

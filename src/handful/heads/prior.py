@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, softmax, unit
+from handful.core.arrays import Floats, Indices, Mask, softmax, unit
 from handful.core.balance import Balance
 from handful.heads.support import Support
 
@@ -17,6 +17,9 @@ from handful.heads.support import Support
 # Soft labels are spread too evenly, and more so among more labels. A power undoes that: these are
 # the numbers of labels and their powers, and then the power where there are only names.
 _SHARPENING, _SHARPENING_OF_NAMES = ([2, 3, 8], [1.05, 1.15, 1.45]), 1.4
+# The power suits a model that is wrong on this share of held-out examples, or more. So many
+# imagined examples at that rate keep a few real ones from settling it.
+_CONFUSED, _IMAGINED = 0.4, 2
 # For each label, how far from equal shares a balanced pool can look, as a KL divergence.
 _CHANCE_DIVERGENCE = 0.007
 # For each label, the examples that halve that doubt.
@@ -66,6 +69,17 @@ def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
         return _prior_beyond_chance(masses**_SHARPENING_OF_NAMES)
     prior = _prior_beyond_chance(masses ** np.interp(len(masses), *_SHARPENING))
     return replace(prior, firmness=_FIRMNESS_OF_A_LOOK)
+
+
+def softened_prior(look: Prior, right: Mask) -> Prior:
+    """Take back the sharpening of a `look`, as far as held-out examples were `right`.
+
+    It is a model's mistakes that spread its soft labels, so one that makes none sees true shares.
+    """
+    error = ((~right).sum() + _IMAGINED * _CONFUSED) / (len(right) + _IMAGINED)
+    power = float(np.interp(len(look.shares), *_SHARPENING))
+    wanted = float(np.interp(error, (0, _CONFUSED), (1, power)))
+    return replace(_prior_beyond_chance(look.shares ** (wanted / power)), firmness=look.firmness)
 
 
 def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
