@@ -13,6 +13,7 @@ from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Classifier
 from handful.app.routes import build_app
+from handful.insight.findings.sentences import percent
 from handful.workflow.workbench.workbench import Workbench
 
 
@@ -259,3 +260,10 @@ def test_a_teacher_is_asked_when_the_person_says_so_and_its_answers_are_marked(
     page.keyboard.press("Control+z")
     expect(page.locator("main")).to_contain_text("It has answered 20 rows")
     assert len(teacher.heard) == 20
+
+
+def test_the_page_rounds_a_share_as_the_findings_do(start, page):
+    start()
+    shares = [0, 0.004, 0.0095, 0.125, 0.375, 0.994, 0.996, 1]
+    script = "(shares) => import('./parts.js').then((parts) => shares.map((x) => parts.percent(x)))"
+    assert page.evaluate(script, shares) == [*map(percent, shares)]

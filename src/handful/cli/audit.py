@@ -91,6 +91,7 @@ def _say_for_project(now: Snapshot, path: Path, output: Path) -> None:
             "again. If it applies to none of them, run this again with --keep-answers."
         )
     say(
-        f"The audit has {size}. Type a label under {quoted(now.question.name)} in each row of "
-        f"{output}, even if it is hard. Then run: {plain_command('add', path, output)}"
+        f"The audit has {size} in all. {output} holds the {len(now.waiting):,} to label. Type a "
+        f"label under {quoted(now.question.name)} in each row, even if it is hard. Then run: "
+        f"{plain_command('add', path, output)}"
     )

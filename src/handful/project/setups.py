@@ -1,7 +1,4 @@
-"""What was said of a sheet that has no project, remembered through the sheet that Handful wrote.
-
-It stands in a hidden sheet of a workbook, and in a note that knows any file by its texts.
-"""
+"""What was said of a sheet that has no project, in a form that outlasts the run."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -42,7 +42,8 @@ def write_audit(
     the draw, unless the writing fails. A sheet keeps it in its own columns.
     """
     (question,) = work.views
-    with work.project.changing("drawing the audit" if work.is_whole else "keeping the answers"):
+    draws = work.is_whole and (count or not keeps_answers)
+    with work.project.changing("drawing the audit" if draws else "keeping the answers"):
         if keeps_answers:
             keep_audit_answers(work.project, question)
         (now,) = replace(work).snapshots
