@@ -123,6 +123,8 @@ def test_many_or_awkward_labels_are_listed_apart_and_stay_text(handful, tmp_path
     (rule,), hidden = book.active.data_validations.dataValidation, book["Handful labels"]
     assert (rule.formula1, hidden.sheet_state) == ("'Handful labels'!$A$2:$AP$2", "hidden")
     assert {cell.value for cell in hidden[2]} == {*labels}
+    with zipfile.ZipFile("a.xlsx") as package:  # some readers know no other prefix
+        assert b' r:id="handful"' in package.read("xl/workbook.xml")
     assert (book.active["C2"].data_type, book.active.auto_filter.ref) == ("s", "A1:G43")
     assert read_csv(converted(tmp_path / "a.xlsx", "csv"))[0]["prediction"] == "=1+1"
 

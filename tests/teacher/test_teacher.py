@@ -210,14 +210,14 @@ def test_a_saved_model_keeps_the_answers_apart_from_peoples(tiny_encoder, tmp_pa
     assert [own.source for own in loaded.predict_details(taught)] == ["model"] + ["teacher"] * 39
 
 
-def test_half_of_an_erring_teachers_answers_give_a_model_that_errs_less(other_tickets):
+def test_an_erring_teachers_answers_give_a_model_that_errs_less(other_tickets):
     texts, truth = other_tickets
     names, chance = sorted({*truth}), random.Random(0)
     codes = [f"Q{names.index(label)}" for label in truth]
     said = [code if chance.random() < 0.75 else chance.choice(codes) for code in codes]
     with pytest.warns(HandfulWarning, match="say little"):
-        fitted = Classifier().fit(texts, labels=sorted({*codes}), teacher_column=said, budget=80)
-    assert fitted.score(texts, codes) > sum(map(str.__eq__, said, codes)) / len(codes)
+        fitted = Classifier().fit(texts, labels=sorted({*codes}), teacher_column=said, budget=170)
+    assert fitted.score(texts, codes) > 0.04 + sum(map(str.__eq__, said, codes)) / len(codes)
 
 
 def test_a_teacher_names_groups_and_only_a_name_is_taken(teacher, tiny_encoder):

@@ -94,19 +94,22 @@ def _fetch(repository: str, revision: str | None) -> Path:
     from huggingface_hub.errors import GatedRepoError
     from huggingface_hub.utils.tqdm import tqdm
 
+    class NoBar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
     cached = partial(try_to_load_from_cache, repository, revision=revision)
     try:
         if not cached(WEIGHTS):
             # Without a connection, this fails at once, where a download retries for half a minute.
             model_info(repository, revision=revision, timeout=10)
             note(f"Downloading the encoder {repository}. This happens once.")
-        bars: Any = partial(tqdm, disable=True) if cached(WEIGHTS) else None
         folder = snapshot_download(
             repository,
             revision=revision,
             allow_patterns=[*REQUIRED_FILES, *_OPTIONAL_FILES],
             local_files_only=all(map(cached, (*REQUIRED_FILES, _MODULES))),
-            tqdm_class=bars,
+            tqdm_class=NoBar if cached(WEIGHTS) else None,
         )
         return Path(folder)
     except GatedRepoError as error:

@@ -148,11 +148,9 @@ def _list_in_hidden_sheet(package: Package, frame: Any, column: int, labels: Seq
             sheets = book.find("{*}sheets")
             number = str(1 + max(int(sheet.get("sheetId")) for sheet in sheets))
             link = {key: "handful" for key in sheets[0].attrib if key.endswith("}id")}
-            sheets.append(
-                _new_element(
-                    book, "sheet", name=LABELS_SHEET, sheetId=number, state="hidden", **link
-                )
-            )
+            entry = {"name": LABELS_SHEET, "sheetId": number, "state": "hidden", **link}
+            # Some readers know the link only by its usual prefix, which the first sheet has.
+            sheets.append(sheets.makeelement(sheets[0].tag, entry, sheets[0].nsmap))
     cells = "".join(f'<c t="inlineStr"><is><t>{escape(label)}</t></is></c>' for label in labels)
     with package.editing(package.sheets()[LABELS_SHEET]) as root:
         rows = root.find("{*}sheetData")
