@@ -27,7 +27,7 @@ def run_project(encoder: str, rows: int, batches: int) -> Iterator[Cost]:
             if batch in (1, batches):
                 yield Cost(f"add, batch {batch}", **figures)
         classify = "classify", "p.handful", "-o", "out.csv", "--encoder", encoder
-        measure_command(folder, *classify)  # it fills the cache
+        measure_command(folder, *classify, "--full-model")  # it fills the cache
         yield from _open_workbench(folder)
         yield Cost("classify, every row", **measure_command(folder, *classify))
         yield Cost(
