@@ -52,20 +52,16 @@ def test_fit_ends_with_an_estimate_or_says_that_there_is_none(handful, tiny_enco
         )
 
 
-def test_foreign_texts_are_refused_with_no_negative_example(tickets, other_tickets):
-    model = Classifier().fit(*tickets)
+@pytest.mark.parametrize("method", ["instant", "cat2vec"])
+def test_foreign_texts_are_refused_with_no_negative_example(
+    method, tickets, other_tickets, tmp_path
+):
+    Classifier(method).fit(*tickets).save(tmp_path / "model")
+    model = Classifier.load(tmp_path / "model")
     foreign, own = (model.predict_details(t, 2, abstain=True) for t in (FOREIGN, other_tickets[0]))
     assert {(p.label, p.confidence, p.source) for p in foreign} == {(None, None, "abstained")}
     assert [p.alternatives[0][0] for p in foreign] == list(model.predict(FOREIGN))
     assert np.mean([p.source == "abstained" for p in own]) < 0.12
-
-
-def test_a_tuned_model_refuses_nearly_as_well(tickets, other_tickets):
-    """It has seen every example, so none can be held out to set its threshold."""
-    model = Classifier("cat2vec").fit(*tickets)
-    foreign, own = (model.predict_details(t, abstain=True) for t in (FOREIGN, other_tickets[0]))
-    assert sum(p.source == "abstained" for p in foreign) >= len(FOREIGN) - 1
-    assert np.mean([p.source == "abstained" for p in own]) < 0.15
 
 
 def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_tickets):
@@ -79,7 +75,7 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     assert probabilities[1].mean() > probabilities[0].mean() + 0.1
     assert {p.label for p in catch_all.predict_details(FOREIGN, abstain=True)} == {"misc"}
     assert set(catch_all.predict(FOREIGN[3:])) == {"misc"}
-    assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.08
+    assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.05
     # Its only cost is the texts that it takes, which are no more than abstention would refuse.
     found, plain = (model.predict(other_tickets[0]) for model in (catch_all, topic))
     kept, truth = found != "misc", np.array(other_tickets[1], object)
@@ -88,6 +84,21 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)
     with pytest.raises(HandfulError, match='no label "rest"'):
         Classifier(other="rest").fit(*rows)
+
+
+@pytest.mark.parametrize("examples", [0, 3])
+def test_a_catch_all_that_is_near_the_labels_leaves_them_their_texts(
+    examples, tickets, other_tickets
+):
+    merged = ["refund_status", "login_problem", "change_address"]
+    texts, labels = (np.array(each, object) for each in tickets)
+    strays = [texts[labels == label][0] for label in merged[:examples]]
+    kept = ~np.isin(labels, merged)
+    model = Classifier(other="misc")
+    model.fit([*texts[kept], *strays], [*labels[kept], *["misc"] * examples], labels=["misc"])
+    taken, belongs = model.predict(other_tickets[0]) == "misc", np.isin(other_tickets[1], merged)
+    assert taken[~belongs].mean() < 0.15
+    assert taken[belongs].mean() > 0.3
 
 
 def test_the_coverage_table_says_what_a_least_confidence_does(model, other_tickets):

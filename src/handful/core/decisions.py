@@ -1,5 +1,6 @@
 """From scores to answers: a rule for one label a row, one for several, and the scope."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -93,6 +94,7 @@ class Scope:
     other: int | None = None  # the label that receives the texts which do not
     sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
     picks_windows: bool = False  # whether a long text is judged by its windows that fit a label
+    mix: Sequence[float] = ()  # a weight for each view, unless the head's weights apply
 
     def with_other(self, probabilities: Floats, nearness: Floats) -> Floats:
         if self.other is None:

@@ -93,6 +93,10 @@ class Head:
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
     calibration: Any = field(default=None, repr=False)  # for a live solve to reuse. Never saved.
 
+    def nearness(self, embedded: Embedded) -> Floats:
+        """[Q, N]: the scope's score for each label."""
+        return self.scope.scorer.logits(embedded.features(self.scope.mix or self.mix))
+
     def probabilities(self, logits: Floats, nearness: Floats, allowed: Mask) -> Floats:
         """[Q, N], from the scorer's logits, the scope's best score, and the labels allowed."""
         # A text that a person's label has been allowed is not left to the catch-all.
@@ -211,7 +215,7 @@ class Model:
             embedded = self.encoder.embed(own, states) if states else embed(self.encoder, own)
             grams = count_grams(self.encoder, own) if head.scorer.needs_grams else None
             queries = replace(embedded.features(head.mix), grams=grams)
-            found = np.stack([head.scorer.logits(queries), head.scope.scorer.logits(queries)], 1)
+            found = np.stack([head.scorer.logits(queries), head.nearness(embedded)], 1)
             if self.preparation.window:
                 if head.scope.picks_windows and not head.rule.multi_label:
                     found[found[:, 1].max(axis=1) < head.scope.threshold, 0] -= _OFF_TOPIC

@@ -149,7 +149,7 @@ def _student(teacher: Model, texts: Sequence[str], scores: Floats) -> Model:
     count = len(teacher.labels)
     nearness = LinearScorer(axes[count:] / _COSINE_SCALE, bias[count:] / _COSINE_SCALE)
     scorer, scope = LinearScorer(axes[:count], bias[:count]), teacher.head.scope
-    head = Head(scorer, replace(scope, scorer=nearness), rule=teacher.head.rule)
+    head = Head(scorer, replace(scope, scorer=nearness, mix=()), rule=teacher.head.rule)
     head = replace(head, balance=teacher.head.balance, non_answers=teacher.head.non_answers)
     encoder = StaticEncoder(checkpoint)
     return replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)

@@ -29,14 +29,16 @@ def model_graph(model: Model) -> bytes:
     node, checkpoint, count = Nodes(), model.encoder.checkpoint, len(model.labels)
     head, scope, mask = model.head, model.head.scope, node.cast(_MASK, np.float32)
     if checkpoint.is_compressed:
-        vectors = _static_vectors(node, checkpoint, mask)
+        vectors = scope_vectors = _static_vectors(node, checkpoint, mask)
     else:
-        vectors = _transformer_vectors(node, checkpoint, mask, head.mix)
+        views = _views(node, checkpoint, mask)
+        vectors = _mixed(node, views, head.mix)
+        scope_vectors = _mixed(node, views, scope.mix) if scope.mix else vectors
     logits = _logits(node, head.scorer, vectors)
     if isinstance(head.scorer, RegressionScorer):
         logits = node("Add", logits, _regression(node, head.scorer, checkpoint, vectors, mask))
     logits = node("Mul", logits, node.constant(model.scale))
-    nearness = node("ReduceMax", _logits(node, scope.scorer, vectors), node.integers(1))
+    nearness = node("ReduceMax", _logits(node, scope.scorer, scope_vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
     probabilities = node("Sigmoid" if head.rule.multi_label else "Softmax", logits)
     if scope.other is not None:
@@ -66,10 +68,8 @@ def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
     return node("Div", total, node("Sqrt", size))
 
 
-def _transformer_vectors(
-    node: Nodes, checkpoint: Checkpoint, mask: str, mix: Sequence[float]
-) -> str:
-    """As `views_of` and `Embedded.features`."""
+def _views(node: Nodes, checkpoint: Checkpoint, mask: str) -> tuple[str, str, str]:
+    """As `views_of`."""
     network, config = transformer_of(checkpoint, node), checkpoint.config
     length = node("Shape", _IDS, start=1)
     positions = node("Slice", node.constant(network.positions), node.integers(0), length)
@@ -107,12 +107,16 @@ def _transformer_vectors(
             activation,
             node("Add", node("MatMul", own, node.constant(weight.T)), node.constant(bias)),
         )
+    own = _unit(node, own) if config.normalise else own
+    if config.width:
+        own = node("Slice", own, *map(node.integers, (0, config.width, 1)))
+    return own, _sum(node, inner, mask), state_at(opening)
+
+
+def _mixed(node: Nodes, views: Sequence[str], mix: Sequence[float]) -> str:
+    """As `Embedded.features`."""
     if not mix:
-        own = _unit(node, own) if config.normalise else own
-        return (
-            node("Slice", own, *map(node.integers, (0, config.width, 1))) if config.width else own
-        )
-    views = own, _sum(node, inner, mask), state_at(opening)
+        return views[0]
     weighted = zip(views, mix, strict=True)
     parts = [node("Mul", _unit(node, view), node.constant(weight)) for view, weight in weighted]
     return _unit(node, node("Sum", *parts))

@@ -37,6 +37,15 @@ def usual_mix(
     return _mixes(_sample(examples, embedded, settings, pool), settings)[0]
 
 
+def steady_mix(examples: Examples, embedded: Embedded) -> tuple[float, ...]:
+    """For the scope of a tuned encoder: the inner layer counts as much as the output.
+
+    Tuning draws every text towards some label, and does so least in the inner layer.
+    """
+    settings = HeadSettings(inner_weight=1.0, usual_opening=0.0)
+    return usual_mix(examples, embedded, settings)
+
+
 def _sample(
     examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded
 ) -> Floats:

@@ -30,9 +30,9 @@ _USUAL_SPREAD, _PRIOR_EXAMPLES, _USUAL_THRESHOLD = 0.1, 5, 0.05
 # Examples that the encoder was trained on lie too near their labels. The threshold is then
 # part of the way up to them, and grows by this with the logarithm of the number of labels.
 _SEEN_THRESHOLD_GROWTH = 0.04
-# With a catch-all label, texts are sent to it at lower than even odds, since the head sends some
-# too: the more so, the more examples it has. Chosen with 40% of each task's labels merged.
-_LEAN_PER_ROOT_EXAMPLE, _MOST_LEAN = 0.18, 1.5
+# The log-odds against sending a text to a catch-all label, to which the head sends some too.
+# Chosen with catch-alls of 5 to 35% of the rows, on subjects near the labels and far from them.
+_LEAN = 2.0
 _USUAL_GAP, _PRIOR_OTHERS = 2.0, 2  # in deviations, and in examples
 
 
@@ -48,6 +48,15 @@ def fit_scope(
     `seen` says that the encoder was trained on the examples, so that none can be held out.
     """
     settings = replace(settings, whitened_scope=False) if seen else settings
+    scope = _at_even_odds(support, settings, other, seen, pool)
+    if other is None:
+        return scope
+    return replace(scope, threshold=scope.threshold - _LEAN / scope.sharpness)
+
+
+def _at_even_odds(
+    support: Support, settings: HeadSettings, other: int | None, seen: bool, pool: Floats
+) -> Scope:
     scorer = _cosines(support, pool, settings, other)
     between = _between_labels(support, scorer)
     score = partial(held_out_nearness, support, settings, other, pool)
@@ -79,8 +88,7 @@ def fit_scope(
     gaps = middle - scorer.logits(strays).max(axis=1)
     gap = (float(gaps.sum()) + _PRIOR_OTHERS * _USUAL_GAP * spread) / (len(gaps) + _PRIOR_OTHERS)
     sharpness = max(gap, 0.1 * spread) / spread**2
-    lean = min(_MOST_LEAN, _LEAN_PER_ROOT_EXAMPLE * len(gaps) ** 0.5)
-    return Scope(scorer, middle - gap / 2 - lean / sharpness, other, sharpness)
+    return Scope(scorer, middle - gap / 2, other, sharpness)
 
 
 def held_out_nearness(

@@ -20,7 +20,7 @@ class HeadSettings(Settings):
     usual_opening: Weight = 0.5
     opening_weight: Weight = 1.5
     whitened_scope: bool = True
-    seen_threshold: Fraction = 0.52
+    seen_threshold: Fraction = 0.57
 
 
 # MiniLM's inner layer adds more, and its first word and its vectors of names less.

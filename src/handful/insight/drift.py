@@ -15,7 +15,7 @@ def note_drift(model: Model, outside: int, texts: int) -> None:
     scope, usual = model.head.scope, _USUAL_SHARE
     if model.pool:
         sample = model.pool.select(range(0, len(model.pool), 1 + len(model.pool) // _SAMPLE))
-        nearness = scope.scorer.logits(sample.features(model.head.mix)).max(axis=1)
+        nearness = model.head.nearness(sample).max(axis=1)
         usual = max(usual, float((nearness < scope.threshold).mean()))
     elif scope.other is not None:  # any number may belong to the catch-all
         return

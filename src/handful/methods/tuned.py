@@ -26,6 +26,7 @@ from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.linear import LinearScorer
+from handful.heads.mixing import steady_mix
 from handful.heads.multi_label import spare_texts
 from handful.heads.prior import Prior
 from handful.heads.scope import fit_scope
@@ -118,8 +119,9 @@ class Tuned(Method):
 
         def fit(given: HeadInput) -> Head:
             mix = before.mix if before else ()
-            support = support_of(examples, given.embedded, mix)
-            scope = fit_scope(support, settings, given.other, seen=True)
+            scope_mix = mix and steady_mix(examples, given.embedded)
+            support = support_of(examples, given.embedded, scope_mix)
+            scope = replace(fit_scope(support, settings, given.other, seen=True), mix=scope_mix)
             if settings.predict_by != "instant" and not examples.multi_label:
                 return Head(_with_balance(scorer, given.balance), scope, balance=given.balance)
             learner = Learner(settings)

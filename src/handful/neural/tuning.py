@@ -84,6 +84,7 @@ PAPER: dict[str, Any] = {
     "blend": 0.0,
     "inner_weight": 0.0,
     "opening_weight": 0.0,
+    "seen_threshold": 0.52,
     "pooling": "mean",
     "pool_entities": False,
     "max_words": 50,

@@ -72,7 +72,12 @@ PREPARATION = Fields(
     codes="codes",
 )
 SCOPE = Fields(
-    Scope, bar="threshold", other="other", sharpness="sharpness", picks_windows="picks_windows"
+    Scope,
+    bar="threshold",
+    other="other",
+    sharpness="sharpness",
+    picks_windows="picks_windows",
+    mix="mix",
 )
 THRESHOLDS = Fields(
     Thresholds,

@@ -173,7 +173,7 @@ class Session:
         for rows, grams in self._chunks(head.scorer.needs_grams):
             queries, nearness = Features(vectors[rows], grams=grams), np.zeros(len(rows), "f4")
             if head.scope.other is not None:
-                nearness = head.scope.scorer.logits(queries).max(axis=1)
+                nearness = head.nearness(self._embedded(rows.tolist())).max(axis=1)
             logits = head.scorer.logits(queries) + hinted[rows]
             found[rows] = head.probabilities(logits, nearness, allowed[rows])
         answered = self.read & allowed.any(axis=1)

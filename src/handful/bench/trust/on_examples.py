@@ -13,7 +13,7 @@ from handful.insight.label_checks import suspects
 from handful.tables.reader import Reader
 from handful.workflow.report import diagnostics_of
 
-_OTHER, _OTHER_SHARE, _FEWEST_TO_MERGE = "other", 0.4, 10
+_OTHER, _OTHER_SHARES, _FEWEST_TO_MERGE = "other", (0.1, 0.4), 10
 _SWAPPED, _LOOKED_AT = 0.1, 0.15
 _WITHHELD, _REFUSED = 0.25, 0.07
 
@@ -56,14 +56,17 @@ def _catch_all(trial: Draw) -> Figures:
     labels = sorted(set(trial.examples.labels))
     if len(labels) < _FEWEST_TO_MERGE:
         return {}
-    order = trial.random.permutation(len(labels))
-    merged = {labels[at] for at in order[: round(_OTHER_SHARE * len(labels))]}
-    rows, test = (
-        Rows(each.texts, tuple(_OTHER if y in merged else label_text(y) for y in each.labels))
-        for each in (trial.examples, trial.test)
-    )
-    score = replace(trial, test=test).accuracy
-    return {"Catch-all as a topic": score(rows), "with --other": score(rows, _OTHER)}
+    order, found = trial.random.permutation(len(labels)), {}
+    for share in _OTHER_SHARES:
+        merged = {labels[at] for at in order[: round(share * len(labels))]}
+        rows, test = (
+            Rows(each.texts, tuple(_OTHER if y in merged else label_text(y) for y in each.labels))
+            for each in (trial.examples, trial.test)
+        )
+        score = replace(trial, test=test).accuracy
+        found[f"{share:.0%} merged, as a topic"] = score(rows)
+        found[f"{share:.0%} merged, with --other"] = score(rows, _OTHER)
+    return found
 
 
 def _mislabelled(trial: Draw) -> Figures:
