@@ -136,6 +136,23 @@ def test_a_terminated_write_leaves_no_draft(large, tmp_path):
     assert {path.name for path in tmp_path.rglob("*")} == {"large.csv", "scratch"}
 
 
+def test_a_write_removes_its_own_abandoned_drafts_and_no_others(handful, tmp_path):
+    texts = write_jsonl(tmp_path / "texts.jsonl", ["tin"])
+    model = shutil.copytree(MODEL, tmp_path / "model")
+    old_file, unrelated, fresh, old_folder = (
+        tmp_path / f".{name}.handful-draft-{at:08x}"
+        for at, name in enumerate(["a[1].csv", "a1.csv", "a[1].csv", "model"])
+    )
+    shutil.copytree(MODEL, old_folder)
+    for draft in (old_file, unrelated, fresh):
+        draft.touch()
+    for draft in (old_file, unrelated, old_folder):
+        os.utime(draft, (0, 0))
+    handful("predict", model, texts, "-o", "a[1].csv")
+    handful("update", model, "--rename", "boat", "ship")
+    assert {*tmp_path.glob(".*draft*")} == {unrelated, fresh}
+
+
 @posix
 def test_two_updates_at_once_both_apply_and_modes_and_notes_stay(python, handful, tmp_path):
     model = shutil.copytree(MODEL, tmp_path / "model")

@@ -1,5 +1,6 @@
 """Writes that either finish or leave the earlier file or folder whole."""
 
+import glob
 import hashlib
 import os
 import secrets
@@ -13,6 +14,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError
 
 _POLL_SECONDS = 0.05
+_ABANDONED_SECONDS = 3600  # since a draft last changed; a younger one may still have its writer
 
 
 def require_writable(path: Path) -> None:
@@ -52,6 +54,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
     draft = _draft(target)
     try:
         with _explain_errors(path):
+            _remove_abandoned_drafts(target)
             draft.touch(0o600 if target.exists() else 0o666)
             yield draft
             _flush(draft)
@@ -73,6 +76,7 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     draft, earlier = _draft(target), _earlier(target)
     try:
         with _explain_errors(path):
+            _remove_abandoned_drafts(target)
             # On Windows, that mode would shut out colleagues for good.
             draft.mkdir(0o700 if target.exists() and os.name != "nt" else 0o777, parents=True)
             yield draft
@@ -132,6 +136,15 @@ def _earlier(target: Path) -> Path:
 
 def _draft(target: Path) -> Path:
     return target.parent / f".{target.name[:40]}.handful-draft-{secrets.token_hex(4)}"
+
+
+def _remove_abandoned_drafts(target: Path) -> None:
+    """A process that is killed as it writes leaves its draft, with a copy of the user's texts."""
+    stem = _draft(target).name.rpartition("-")[0]
+    for draft in target.parent.glob(f"{glob.escape(stem)}-*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                (shutil.rmtree if draft.is_dir() else os.unlink)(draft)
 
 
 def _flush(file: Path) -> None:
