@@ -77,7 +77,7 @@ def http_lines():
     for path, verbs in api["paths"].items():
         yield from ((f"{verb.upper()} {path}", {path}) for verb in verbs)
     for name, schema in api["components"]["schemas"].items():
-        for field in schema["properties"] if "Validation" not in name else ():
+        for field in schema["properties"]:
             need = ", required" if field in schema.get("required", ()) else ""
             yield f"body {name}.{field}{need}", {field}
 

@@ -67,6 +67,13 @@ def test_replies_are_the_librarys_predictions(client, ticket_model):
     }
 
 
+def test_the_api_page_shows_each_field_and_loads_nothing_from_elsewhere(client):
+    page = client.get("/docs").text
+    assert all(part in page for part in ("POST /predict", "min_confidence", "list of Prediction"))
+    assert "//" not in page
+    assert "<script" not in page
+
+
 @pytest.mark.parametrize(
     ("sent", "status", "message"),
     [

@@ -12,7 +12,7 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 
 from handful.core.errors import HandfulError
@@ -20,8 +20,9 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.server.batching import Batcher, Busy
 from handful.server.guards import Guards, Rules
 from handful.server.metrics import Metrics, Timing
+from handful.server.reference import reference_page
 from handful.server.reloading import Served
-from handful.server.schemas import Health, Labels, Question, Relation, Reply
+from handful.server.schemas import Health, Labels, Question, Refusal, Relation, Reply
 from handful.tables.inputs import as_texts
 
 _PAGE_POLICY = (
@@ -47,13 +48,14 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     app = FastAPI(
         title="Handful",
         version=version("handful"),
+        docs_url=None,  # FastAPI's viewers run scripts from a public CDN
         redoc_url=None,
         lifespan=lifespan,
     )
     app.state.batcher = batcher
     app.add_middleware(Guards, rules=rules)
     app.add_middleware(Timing, metrics=metrics)
-    # The guards check the key. This only tells the OpenAPI page to ask for it.
+    # The guards check the key. This only says so in the OpenAPI description.
     keyed = [Security(HTTPBearer(auto_error=False))] if rules.api_key else []
     page = files("handful.server").joinpath("page.html").read_text(encoding="utf-8")
 
@@ -70,7 +72,12 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
             if isinstance(texts, list) and len(texts) > rules.most_texts:
                 raise HTTPException(413, f"Send at most {rules.most_texts:,} texts in a request.")
 
-    @app.post("/predict", response_model=Reply, dependencies=[*keyed, Depends(count_texts)])
+    @app.post(
+        "/predict",
+        response_model=Reply,
+        responses={422: {"model": Refusal}},
+        dependencies=[*keyed, Depends(count_texts)],
+    )
     async def predict(question: Question, request: Request) -> Response:
         """A prediction for each text, in order."""
         given = [question.text] if question.texts is None else question.texts
@@ -100,14 +107,16 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
 
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:
+        """The labels that the model gives."""
         several = served.model.last.examples.multi_label
         return _json({"model": served.id, "labels": served.model.labels, "multi_label": several})
 
     @app.get("/health")
     async def health() -> Health:
+        """That the server is up, and its model's id."""
         return Health(status="ok", model=served.id)
 
-    @app.get("/metrics", dependencies=keyed)
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=keyed)
     async def metrics_page() -> Response:
         """Counts and times, in Prometheus' format."""
         metrics.waiting.set(batcher.waiting)
@@ -118,6 +127,10 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> Response:
+        return HTMLResponse(reference_page(app.openapi()))
 
     return app
 

@@ -40,6 +40,12 @@ class Reply(BaseModel):
     predictions: list[Prediction]
 
 
+class Refusal(BaseModel):
+    """The reply to a request that fails, which says why."""
+
+    detail: str
+
+
 class Labels(BaseModel):
     model: str
     labels: list[Label]

@@ -1,0 +1,33 @@
+"""The API as a page to read. It is plain HTML, so that the browser asks no other host for it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+
+def reference_page(api: Mapping[str, Any]) -> str:
+    """Show the routes and bodies of an OpenAPI description."""
+    environment = Environment(loader=PackageLoader("handful.server", "."), autoescape=True)
+    environment.filters["type_name"] = _type_name
+    return environment.get_template("reference.html").render(api)
+
+
+def _type_name(schema: Mapping[str, Any]) -> str:
+    """Word a JSON Schema, as in "list of (string or null)"."""
+    match schema:
+        case {"$ref": reference}:
+            return str(reference).rpartition("/")[2]
+        case {"anyOf": choices}:
+            return " or ".join(map(_type_name, choices))
+        case {"enum": values}:
+            return " or ".join(f'"{value}"' for value in values)
+        case {"prefixItems": parts}:
+            return f"[{', '.join(map(_type_name, parts))}]"
+        case {"items": item}:
+            return (
+                f"list of ({_type_name(item)})"
+                if "anyOf" in item
+                else f"list of {_type_name(item)}"
+            )
+    return str(schema.get("type", "any"))
