@@ -86,6 +86,12 @@ def test_every_file_carries_the_notices(months, handful, tmp_path):
         assert "half-filled" in str([*openpyxl.load_workbook(tmp_path / name).active.values])
 
 
+def test_a_page_of_several_exports_is_not_titled_as_the_first_alone(months, handful, tmp_path):
+    (tmp_path / "p.handful").rename(tmp_path / "examples.csv.handful")
+    handful("findings", "examples.csv.handful", "-o", "page.html")
+    assert "examples.csv and 2 more" in (tmp_path / "page.html").read_text()
+
+
 def test_a_column_that_could_not_be_compared_is_named(months, handful):
     ended = handful("findings", "p.handful", "--by", "team", "--where", "team=a")
     assert 'Nothing was compared by "team"' in ended.err

@@ -31,7 +31,7 @@ def test_a_pool_that_misleads_is_set_aside(caplog):
     pool = unit(np.repeat(between, 500, axis=0) + 0.1 * world.random.normal(size=(2000, WIDTH)))
     with caplog.at_level("INFO", "handful"):
         guarded = accuracy(fitted(examples, pool), test)
-    assert "did not move the labels" in caplog.text
+    assert "so it did without" in caplog.text
     assert guarded == accuracy(fitted(examples), test)
 
 

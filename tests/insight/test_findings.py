@@ -54,6 +54,12 @@ def test_a_model_that_is_misled_in_one_group_makes_no_finding():
     assert sum(found) <= 1
 
 
+def test_an_only_child_is_reported_once_under_its_own_name():
+    labels = ["delay > late", "bags > lost", "bags > torn", "food", "seats"]
+    found = summary_of(made_up_sheet([USUAL] * 400, 4), 100, labels=labels).findings()
+    assert [each.label for each in found.findings] == [labels[0], "bags", "food", labels[1]]
+
+
 def test_without_an_audit_nothing_has_an_interval():
     sheet = made_up_sheet([USUAL] * 400 + [[0.1, 0.1, 0.1, 0.7, 0]] * 400, 3)
     found = summary_of(sheet, month=MONTHS).findings()

@@ -15,7 +15,7 @@ from handful.core.errors import HandfulError
 from handful.core.labels import child_of, each_label, parent_of
 from handful.core.notices import suppress_notices
 from handful.project.agreement import agreement_in
-from handful.project.locating import recent_sheets
+from handful.project.locating import recent_sheets, title_of
 from handful.project.snapshot import Said
 from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
@@ -39,7 +39,7 @@ def recent_of() -> list[Json]:
     found: dict[Path, Json] = {}
     for recent in recent_sheets():
         sheet = recent.sheet if recent.sheet.exists() else recent.project
-        own = {"name": _name_of(sheet), "path": str(sheet), "folder": _folder_of(recent.project)}
+        own = {"name": title_of(sheet), "path": str(sheet), "folder": _folder_of(recent.project)}
         found.setdefault(recent.project, own | {"project": str(recent.project)})
     return [*found.values()][:_RECENT]
 
@@ -57,14 +57,12 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         return state
     now, work, session = bench.now, bench.work, learning.session
     project, (undo, redo) = work.project, bench.undoable(tab)
-    # A project that began as a sheet's is named after that sheet.
-    is_grown, added = work.is_whole and len(work.path.suffixes) > 1, len(project.batches) - 1
     table, taken = now.view.sheet.table, {*now.view.our_places, *now.view.sheet.label_places}
     columns = [name for at, name in enumerate(table.columns) if name and at not in taken]
     columns = [name for name in columns if name not in now.question.text_columns]
     return state | {
         "about": identity_of(bench),
-        "file": _name_of(work.path) + f" and {added} more" * (is_grown and added > 0),
+        "file": title_of(work.path, len(project.batches)),
         "problem": _word_for_page(bench.trouble or learning.error, work.path),
         "notes": [
             [_word_for_page(n.message, work.path), n.is_warning]
@@ -186,10 +184,6 @@ def _teacher_of(bench: Workbench) -> Json:
 
 def _word_for_page(message: str, path: Path) -> str:
     return in_words(message.replace(str(path), path.name))
-
-
-def _name_of(path: Path) -> str:
-    return path.name.removesuffix(".handful")
 
 
 def _folder_of(project: Path) -> str | None:

@@ -21,10 +21,10 @@ from handful.core.errors import HandfulError
 # Each is the name of a module here, and of the function in it.
 _COMMANDS = {
     "Start here": ["label", "classify", "add", "findings"],
-    "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo"],
+    "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo", "export"],
     "Count with intervals": ["audit", "count"],
     "Keep a model": ["fit", "predict", "update", "evaluate", "report"],
-    "Deploy a model": ["calibrate", "serve", "compress", "export"],
+    "Deploy a model": ["calibrate", "serve", "compress"],
     "More": ["pretrain", "cache"],
 }
 

@@ -72,7 +72,8 @@ def classify(
         added = [word for file in others for word in ("--add", file)]
         return command_line(context, ["classify", to.path, *added, "-o", to.path], unused)
 
-    to.require_apart(work.project.path)
+    remembered = (other.path for other in filling.others if not is_same_file(other.path, work.path))
+    to.require_apart(work.project.path, *remembered)
     kept = [sheet, *work.sheets()[-1:], *(other.sheets()[-1] for other in filling.others)]
     to.check(
         kept, work.label_columns, f"To go on with it, run: {again(o.path for o in filling.others)}"
@@ -81,7 +82,7 @@ def classify(
     results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
-    note_output(work, to.path)
+    note_output(work, to.path, filling.needed_again())
     for task, (model, _) in zip(tasks, results, strict=True):
         topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)

@@ -74,7 +74,9 @@ def count(
             f"interval: {low:.1%} to {high:.1%}), by an audit of {counted(counts.audited, 'row')}."
         )
     elif counts.unaudited:
-        raw = "Rows with no interval are raw counts" if counts.audited else "These are raw counts"
+        raw = (
+            "Figures with no interval are partly raw" if counts.audited else "These are raw counts"
+        )
         say(
             f"{raw}, with the model's mistakes in them. For corrected ones with intervals, "
             f"{audit_step(context, work)}"

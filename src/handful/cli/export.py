@@ -19,7 +19,10 @@ from handful.workflow.tasks import note_output
 
 def export(
     folder: Annotated[
-        Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote, or a project.")
+        Path,
+        Argument(
+            metavar="MODEL_OR_PROJECT", help="A folder that `handful fit` wrote, or a project."
+        ),
     ],
     output: Annotated[Path, Option("--output", "-o", help="The folder, or the sheet, to write.")],
     overwrite: options.Overwrite = False,

@@ -101,8 +101,8 @@ class Examples:
             )
         if label is not None and as_known(label, self.labels) not in self.labels:
             raise HandfulError(
-                f"There is no label {quoted(str(label))} to be the catch-all. Give it an example "
-                f"or a description, or choose from: {listed(self.labels, 20)}."
+                f"There is no label {quoted(str(label))} to be the catch-all. Give it an example, "
+                f"name it with {option('labels')}, or choose from: {listed(self.labels, 20)}."
             )
         return None if label is None else self.place_of(label)
 

@@ -59,7 +59,7 @@ class Learner:
         if len(pool):
             plain = trial.held_out(False, min(enough, ENOUGH))
             if plain.lead_over(held.first(len(plain.rows)), start.scale) > _CLEAR_LOSS:
-                note("The unlabelled texts did not move the labels: held-out examples got worse.")
+                note("Learning from the unlabelled texts made the model worse, so it did without.")
                 cosines = solve_head(support, NO_POOL, settings).scores(pool)
                 look = start.prior if given.balance else apparent_prior(cosines, True)
                 trial = replace(trial, look=look)

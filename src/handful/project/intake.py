@@ -17,7 +17,7 @@ from handful.project.adding_labels import Origin
 from handful.project.adding_rows import rename_columns
 from handful.project.opening import import_stored, load_project
 from handful.project.project import Project
-from handful.project.recall import recall_setups
+from handful.project.recall import recall
 from handful.project.request import Request
 from handful.project.setups import restore_setups
 from handful.project.view import stored_table
@@ -125,7 +125,7 @@ def _spell_author(project: Project, author: str | None) -> str:
 def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
     if not table.size:
         raise HandfulError(f"{table.name} has no rows. Nothing was changed.")
-    if not (project.questions or request.forget) and (setups := recall_setups(table)):
+    if not (project.questions or request.forget) and (setups := recall(table).setups):
         restore_setups(project, setups, request)
     if asked is not None:
         table, request = _as_question(table, request, asked)

@@ -38,6 +38,13 @@ def place_for(sheet: Path) -> Path:
     return _apart(sheet)
 
 
+def title_of(path: Path, batches: int = 1) -> str:
+    """A project that began as a sheet's is named after that sheet, though others have joined it."""
+    name = path.name.removesuffix(ENDING)
+    is_grown = path.suffix == ENDING and len(path.suffixes) > 1 and batches > 1
+    return f"{name} and {batches - 1} more" if is_grown else name
+
+
 def note_opened(project: Path, file: Path, sheet: Sheet) -> None:
     paths = {"project": str(project.resolve()), "sheet": str(file.resolve())}
     save_note(

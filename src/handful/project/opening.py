@@ -15,7 +15,7 @@ from handful.project.exporting import whole_views
 from handful.project.locating import project_of
 from handful.project.migration import migrate_store
 from handful.project.project import Project
-from handful.project.recall import recall_setups
+from handful.project.recall import Memory, recall
 from handful.project.request import Request
 from handful.project.setups import Setup, mark_later_labels, restore_setups
 from handful.project.view import View, stored_table
@@ -89,8 +89,8 @@ def open_sheet(
     table = read_for(path, request, current or (like[0].question if like else None))
     with project.changing(f"reading {path.name}"):
         is_fresh = not project.questions
-        recalled = recall_setups(table) if is_fresh and not request.forget else []
-        setups = [*like] or recalled
+        recalled = recall(table) if is_fresh and not request.forget else Memory()
+        setups = like or recalled.setups
         if is_fresh and setups:
             restore_setups(project, setups, request)
         known = [*project.questions.values()]
@@ -102,8 +102,9 @@ def open_sheet(
         origin = Origin(path.name, follows=True) if teaches or has_given_rows(table) else None
         views = add_sheet(project, table, questions, request, origin).views
         if is_fresh:
-            mark_later_labels(project, recalled, views)
-    return Work(project, path, views, request, teaches=origin is not None)
+            mark_later_labels(project, recalled.setups, views)
+    learned_from = () if project.path else recalled.learned_from
+    return Work(project, path, views, request, False, origin is not None, learned_from)
 
 
 def open_project(project: Project, request: Request) -> Work:

@@ -6,11 +6,11 @@ predictions.
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from handful.core.errors import HandfulError
 from handful.project.setups import Setup, for_workbook, parse_setups
@@ -25,19 +25,26 @@ from handful.tables.table import Table
 _NOTES = "sheets"
 
 
-def remember_setups(output: Path, description: Mapping[str, Any]) -> None:
-    save_note(_NOTES, output, {"description": description, "path": str(output.resolve())})
+class Memory(NamedTuple):
+    setups: Sequence[Setup] = ()
+    learned_from: Sequence[Path] = ()  # other files with its examples, which no workbook names
 
 
-def recall_setups(table: Table) -> list[Setup]:
-    """Find the setups that a table was written with. There are none unless Handful wrote it."""
+def remember(output: Path, description: Mapping[str, Any], learned_from: Iterable[Path]) -> None:
+    paths = [str(path.resolve()) for path in learned_from]
+    content = {"description": description, "path": str(output.resolve()), "learned_from": paths}
+    save_note(_NOTES, output, content)
+
+
+def recall(table: Table) -> Memory:
+    """Find what a table was written with. That is nothing, unless Handful wrote it."""
     if not our_places(table):
-        return []
+        return Memory()
     path, predicted = Path(table.name).resolve(), count_predictions(table)
     notes, hidden = load_notes(_NOTES), None
     with suppress(ValueError, LookupError):
         hidden = json.loads(setup_in(table))
-        # It comes last, since our own note of the same output may hold paths too.
+        # It ranks lower, since our own note of the same output may hold paths too.
         notes.append({"description": hidden, "path": str(path)})
     hashes = cache(lambda columns: hash_texts(Reader(columns).texts_in(table).texts))
     fitting = []
@@ -51,9 +58,9 @@ def recall_setups(table: Table) -> list[Setup]:
             is_held = hidden in (description, json.loads(for_workbook(description) or "{}"))
             strange, unused = _misfit(setups, predicted)
             if is_held or 2 * strange <= predicted.total():
-                rank = not is_held, strange, not is_held and written != path, unused
-                fitting.append((rank, setups))
-    return min(fitting, key=lambda each: each[0])[1] if fitting else []
+                rank = not is_held, strange, description is hidden, written != path, unused
+                fitting.append((rank, Memory(setups, [*map(Path, note.get("learned_from", ()))])))
+    return min(fitting, key=lambda each: each[0])[1] if fitting else Memory()
 
 
 def _misfit(setups: list[Setup], predicted: Counter[str]) -> tuple[int, int]:

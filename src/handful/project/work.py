@@ -1,18 +1,18 @@
 """A project with the rows in view, and the questions that are asked of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError, listed, option
-from handful.core.labels import label_text
+from handful.core.labels import Label, label_text
 from handful.core.notices import note
 from handful.project.exporting import Notes, blank_table, labelled_sheets, with_stamps
 from handful.project.project import Project
 from handful.project.request import Request
-from handful.project.setups import describe_setups, setups_of
+from handful.project.setups import Setup, describe_setups, setups_of
 from handful.project.snapshot import Snapshot, take_snapshot
 from handful.project.view import View
 from handful.tables.project_columns import BLANK, Kind
@@ -31,6 +31,8 @@ class Work:
     request: Request
     is_whole: bool = False
     teaches: bool = True  # whether the labels in the sheet's own cells are learned
+    learned_from: Sequence[Path] = ()  # other files with examples behind the sheet's predictions
+    added_labels: Mapping[str, Sequence[Label]] = field(default_factory=dict)  # by question
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:
@@ -107,7 +109,11 @@ class Work:
     def description(self) -> dict[str, Any]:
         """What an output of these rows is to remember."""
         texts = next(iter(self.views.values())).sheet.texts
-        return describe_setups(setups_of(self.project, self.views), texts)
+        setups = setups_of(self.project, self.views)
+        for at, (question, entries, labels) in enumerate(setups):
+            every = dict.fromkeys([*labels, *self.added_labels.get(question.name, ())])
+            setups[at] = Setup(question, entries, [*every])
+        return describe_setups(setups, texts)
 
 
 def _follow_renames(now: Snapshot) -> dict[str, Any]:

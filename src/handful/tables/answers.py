@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -173,6 +174,15 @@ def count_predictions(table: Table) -> Counter[str]:
     for cell, count in cells.items():
         counts.update(dict.fromkeys(loose_keys(cell), count))
     return counts
+
+
+def model_predictions(table: Table) -> dict[int, set[str]]:
+    """By a row's place, the keys of the labels that an earlier run's model gave it."""
+    if not (earlier := earlier_answers(table).get("")):
+        return {}
+    keys, place = cache(label_keys), earlier["prediction"]
+    rows = (pair for pair in enumerate(table.rows) if pair[1].cells[earlier["source"]] == "model")
+    return {at: keys(cell_text(row.cells[place])) for at, row in rows}
 
 
 def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from handful.core.embedded import Embed, embed_uncached, reusing
-from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.errors import counted, option, quoted
 from handful.core.labels import Answer, each_label
 from handful.core.limits import LABELS
 from handful.core.model import Model
@@ -26,12 +26,13 @@ from handful.project.work import Work
 from handful.tables.columns import label_places
 from handful.tables.names import DISPUTED
 from handful.tables.predictions import Answered
+from handful.workflow.added import joined_task, open_added, open_remembered, with_labels_of
 from handful.workflow.estimates import drop_unreliable_estimate
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.nesting import find_parents, pair_up
 from handful.workflow.predict import predictions
 from handful.workflow.student import add_student
-from handful.workflow.tasks import Extras, Task, task_of, with_setup
+from handful.workflow.tasks import Extras, Task, with_setup
 
 
 @dataclass(frozen=True)
@@ -59,24 +60,19 @@ def plan_filling(
 ) -> Filling:
     """Without `texts`, the rest of the `examples` is filled in. That sheet is `prepare`d first."""
     work = first = open_work(examples, request)
-    like = setups_of(first.project, first.views)[: len(first.views)]
-    again = replace(request, codebook=None, labels=(), forget=False)
-    # A file of more examples, such as `suggest` writes, does not share the sheet's layout.
-    hints = replace(request.reader.hints, sheet=None, header_row=None)
-    apart = replace(again, reader=replace(request.reader, hints=hints))
-    others = [first] * bool(texts) + [open_work(path, apart, like) for path in added]
+    others = [first] * bool(texts) + [open_added(first, path) for path in added]
     for now in (now for other in others for now in other.snapshots):
         if not (now.view.sheet.label_places or now.labels):
             label_places(now.view.sheet.table, request.reader.label_columns, True)
+    others += open_remembered(first, [*added, texts or examples])
     if texts:
+        like = setups_of(first.project, first.views)[: len(first.views)]
+        again = replace(request, codebook=None, labels=(), forget=False)
         work = open_work(texts, again, like, teaches=False)
-    work = prepare(work)
-    tasks, more = [], [text for other in others for text in other.snapshots[0].texts]
-    for now in work.snapshots:
-        for other in others:
-            now = now.joined(_counterpart(now, other))
-        _warn_of_disputes(work, now)
-        tasks.append(task_of(work, now, extras, more))
+    work = prepare(with_labels_of(others, work))
+    tasks = [joined_task(work, now, others, extras) for now in work.snapshots]
+    for task in tasks:
+        _warn_of_disputes(work, task.now)
     return Filling(work, others, tasks)
 
 
@@ -148,17 +144,6 @@ def fill_in(
         return Prediction(labels if isinstance(answer, tuple) else labels[0], 1.0, "given")
 
     return [next(found) if answer is None else given(answer) for answer in now.answers]
-
-
-def _counterpart(now: Snapshot, other: Work) -> Snapshot:
-    named = [own for own in other.snapshots if own.question.name == now.question.name]
-    if not named and len(other.snapshots) > 1:
-        raise HandfulError(
-            f"{other.path} has the questions "
-            f"{listed(own.question.name for own in other.snapshots)}. Choose one with "
-            f"{option('label_column')}."
-        )
-    return (named or other.snapshots)[0]
 
 
 def _warn_of_disputes(work: Work, now: Snapshot) -> None:

@@ -24,13 +24,17 @@ from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
-from handful.tables.answers import predicted_elsewhere
+from handful.tables.answers import model_predictions, predicted_elsewhere
+from handful.tables.label_cells import label_keys
+from handful.tables.table import Table
+from handful.workflow.added import joined_task, open_remembered
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.predict import probabilities, probabilities_and_vectors
-from handful.workflow.tasks import Extras, keep_options, task_of
+from handful.workflow.tasks import Extras, keep_options
 from handful.workflow.update import Change, update_model
 
 _FOLDS = 5
+_MOST_DIFFERING = 1 / 3  # of the rows; a few corrections change far fewer predictions
 
 # From texts to leave out of the examples, to a model.
 Refit = Callable[[Collection[str]], Predictor]
@@ -65,12 +69,13 @@ def score_work(
     if model:
         refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
         return model, score_snapshot(now, RowScorer(model, refit, embed))
-    if not now.labels and (now.view.sheet.label_places or not work.request.reader.label_columns):
+    others, named = [*open_remembered(work)], work.request.reader.label_columns
+    if not (now.labels or others) and (now.view.sheet.label_places or not named):
         raise HandfulError(
             f"No row of {work.path} has a label. Label some, or give {option('model')} or "
             f"{option('labels')}."
         )
-    task = task_of(work, now, extras)
+    task = joined_task(work, now, others, extras)
     own, refit = refit_from_data(
         plan_fit(task.data, task.options), task.data, task.preparation, embed
     )
@@ -81,7 +86,9 @@ def score_work(
             f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} "
             "that named them."
         )
-    return own, score_snapshot(now, RowScorer(own, refit, embed))
+    scored = score_snapshot(now, RowScorer(own, refit, embed))
+    _warn_of_other_predictions(now.view.sheet.table, scored)
+    return own, scored
 
 
 def score_snapshot(now: Snapshot, scorer: RowScorer) -> Scored:
@@ -248,6 +255,23 @@ def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, Floats]:
     keys, held = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
     rows = zip(texts, keys, model.allowed(texts), strict=True)
     return {text: held[key] for text, key, allowed in rows if key in held and allowed.all()}
+
+
+def _warn_of_other_predictions(table: Table, scored: Scored) -> None:
+    """Uncorrected counts that contradict the sheet's own column must say why."""
+    earlier, chosen = model_predictions(table), scored.evidence.chosen
+    keys = [label_keys(label) for label in scored.labels]
+    differs = [
+        all(earlier[row].isdisjoint(keys[label]) for label in np.flatnonzero(chosen[at]))
+        for at, row in enumerate(scored.rows)
+        if earlier.get(row) and scored.evidence.unaudited[at]
+    ]
+    if len(differs) >= FEWEST_AUDITED and (share := float(np.mean(differs))) > _MOST_DIFFERING:
+        warn(
+            "These figures come from a model of the sheet's own labels, which differs from its "
+            f"predictions on {share:.0%} of the rows. If a saved model made those, give it with "
+            f"{option('model')}. If you have added labels, run `handful classify` again."
+        )
 
 
 def _say_what_is_missing(audited: int, drawn: int) -> None:

@@ -22,8 +22,8 @@ from handful.insight.findings.results import Findings
 from handful.insight.findings.search import Search
 from handful.insight.findings.timeline import join_thin_periods, without_examples
 from handful.project.exporting import batch_name
+from handful.project.locating import title_of
 from handful.project.work import Work
-from handful.storage.project_store import ENDING
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
@@ -103,7 +103,7 @@ class Summary:
         in_time = [column for column in columns if column.in_time]
         dated = [column for column in in_time if column.name in tests]
         with collect_warnings() as uncompared:
-            for name in (quoted(column.name) for column in columns if column.name not in tests):
+            for name in (quoted(c.name) for c in columns if by and c.name not in tests):
                 warn(f"Nothing was compared by {name}: it needs two groups of {FEWEST_ROWS} rows.")
         heard += uncompared
         to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
@@ -115,7 +115,7 @@ class Summary:
         without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
         counts = replace(breakdown.counts(()), notices=notices)
         return Findings(
-            Path(self._columns.table.name).name.removesuffix(ENDING),
+            title_of(Path(self._columns.table.name), len({*self._columns.batches})),
             (*common, *contrasts),
             (*search.subjects(dated[0]),) if dated else (),
             counts,

@@ -13,7 +13,7 @@ from handful.core.notices import note, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.project.locating import project_of
 from handful.project.opening import open_work
-from handful.project.recall import remember_setups
+from handful.project.recall import remember
 from handful.project.request import Request
 from handful.project.setups import for_workbook
 from handful.project.snapshot import Snapshot
@@ -118,11 +118,13 @@ def with_setup(table: Table, work: Work) -> Table:
     return replace(table, setup=for_workbook(work.description))
 
 
-def note_output(work: Work, output: Path | None) -> None:
-    """Remember the codebook and the options for an output that has just been written."""
+def note_output(
+    work: Work, output: Path | None, learned_from: Sequence[Path] | None = None
+) -> None:
+    """Remember the codebook, the options and the files of examples, for a new output."""
     if output is None:
         return
-    remember_setups(output, work.description)
+    remember(output, work.description, work.learned_from if learned_from is None else learned_from)
     if work.project.path and not work.is_whole and output.resolve() == work.path.resolve():
         with suppress_notices():  # the project must know these cells, to notice a change in them
             open_work(output, Request())

@@ -43,8 +43,10 @@ class Search:
         kept = self.breakdown.split.kept
         order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] > 0]
         tops = [at for at in order if self._is_top(at)]
-        children = [at for at in order if parent_of(labels[at]) and self._are_distinct[at]]
-        children = [at for at in children if shares[at] >= _SMALLEST_CHILD]
+        children = [at for at in order if parent_of(labels[at]) and at not in tops]
+        children = [
+            at for at in children if self._are_distinct[at] and shares[at] >= _SMALLEST_CHILD
+        ]
         found, noun = [], "weighted rows" if self.breakdown.split.weight else "rows"
         for at in [*tops[:_COMMON], *children[:1]]:
             rivals = draws[:, [top for top in tops if top != at]].max(axis=1, initial=0)
@@ -109,8 +111,12 @@ class Search:
         return distinct
 
     def _is_top(self, at: int) -> bool:
+        """An only child stands in its parent's place."""
         scored = self.breakdown.scored
-        return at >= len(scored.labels) or not scored.under[at].any()
+        has_several = scored.under.sum(axis=0) > 1
+        if at >= len(scored.labels):
+            return bool(has_several[at - len(scored.labels)])
+        return not (scored.under[at] & has_several).any()
 
     def _compare(
         self, sides: Sides, contrast: Contrast, label: int, rises: bool

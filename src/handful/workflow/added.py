@@ -1,0 +1,72 @@
+"""Examples in other files than the sheet: those that are named, and those that it remembers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.notices import note, suppress_notices, warn
+from handful.project.opening import open_work
+from handful.project.setups import setups_of
+from handful.project.snapshot import Snapshot
+from handful.project.work import Work
+from handful.workflow.tasks import Extras, Task, task_of
+
+
+def open_added(work: Work, path: Path) -> Work:
+    """Open a file of more examples, such as `suggest` writes. It has a layout of its own."""
+    request, like = work.request, setups_of(work.project, work.views)[: len(work.views)]
+    reader = replace(
+        request.reader, hints=replace(request.reader.hints, sheet=None, header_row=None)
+    )
+    return open_work(
+        path, replace(request, reader=reader, codebook=None, labels=(), forget=False), like
+    )
+
+
+def open_remembered(work: Work, named: Sequence[Path] = ()) -> Iterator[Work]:
+    """Open the files that the sheet's predictions were learned from, unless they are `named`."""
+    taken = {path.resolve() for path in (work.path, *named)}
+    for path in (path for path in work.learned_from if path not in taken):
+        try:
+            with suppress_notices():  # they were given when it was first read
+                other = open_added(work, path)
+        except HandfulError:
+            warn(
+                f"The predictions in {work.path.name} were also learned from {path.name}, which "
+                "has moved or cannot be read. Without it, the model may be far worse. Put it "
+                f"back, or give it to `handful classify` with {option('add')}."
+            )
+            continue
+        rows = counted(len(other.snapshots[0].known), "labelled row")
+        note(
+            f"As before, learning also from {rows} in {path}. To drop them, add "
+            f"{option('forget', True)}."
+        )
+        yield other
+
+
+def with_labels_of(others: Sequence[Work], work: Work) -> Work:
+    """So that an output is known to hold predictions of the others' labels too."""
+    names = (work.project.questions[number].name for number in work.views)
+    labels = {name: [y for own in others for y in _counterpart(name, own).labels] for name in names}
+    return replace(work, added_labels=labels)
+
+
+def joined_task(work: Work, now: Snapshot, others: Sequence[Work], extras: Extras | None) -> Task:
+    """Gather one question's data, with the labels and the texts of the `others`."""
+    for other in others:
+        now = now.joined(_counterpart(now.question.name, other))
+    texts = [text for other in others for text in other.snapshots[0].texts]
+    return task_of(work, now, extras, texts)
+
+
+def _counterpart(question: str, other: Work) -> Snapshot:
+    named = [own for own in other.snapshots if own.question.name == question]
+    if not named and len(other.snapshots) > 1:
+        raise HandfulError(
+            f"{other.path} has the questions "
+            f"{listed(own.question.name for own in other.snapshots)}. Choose one with "
+            f"{option('label_column')}."
+        )
+    return (named or other.snapshots)[0]
