@@ -44,7 +44,14 @@ def test_a_cascade_gives_the_doubtful_texts_the_teachers_answer(
     passed = np.isclose(both, slow, atol=1e-5).all(axis=1)
     np.testing.assert_allclose(both[~passed], fast[~passed], atol=1e-5)
     leads = np.diff(np.sort(fast)[:, -2:])[:, 0]
-    assert leads[passed].max() < leads[~passed].min()
+    refused, by_teacher, by_student = (
+        np.array([p.source == "abstained" for p in model.predict_details(asked, abstain=True)])
+        for model in models
+    )
+    assert leads[passed & ~by_student].max() < leads[~passed].min()
+    assert (by_student & ~by_teacher).any()
+    assert passed[by_student].all()
+    assert not (refused & ~by_teacher).any()
 
 
 def test_several_labels_a_row_and_too_few_texts(tiny_encoder):

@@ -233,6 +233,7 @@ class Cascade:
     first: Model
     last: Model
     margin: float  # below which a text is passed on
+    passes_refused: bool = False  # whether those that seem to fit no label are passed on too
     read: Container[str] = ()  # texts whose vectors are in hand, and so passed on. Never saved.
 
     @property
@@ -241,12 +242,17 @@ class Cascade:
 
     def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         scores = self.first.scores(texts)
-        is_close = self.first.head.rule.margins(scores.probabilities) < self.margin
-        doubtful = np.flatnonzero(is_close | np.array([text in self.read for text in texts], bool))
+        is_read = np.array([text in self.read for text in texts], bool)
+        doubtful = np.flatnonzero(self.doubts(scores) | is_read)
         better = self.last.scores([texts[row] for row in doubtful.tolist()], embed)
         for own, theirs in zip(scores, better, strict=True):
             own[doubtful] = theirs
         return scores
+
+    def doubts(self, scores: Scores) -> Mask:
+        """[Q]: the texts to pass on, from the first model's scores."""
+        is_close = self.first.head.rule.margins(scores.probabilities) < self.margin
+        return np.asarray(is_close | (self.passes_refused & ~scores.in_scope))
 
 
 Predictor = Model | Cascade

@@ -56,8 +56,10 @@ def compress(
     embed: Embed = embed_uncached,
     most_loss: float | None = None,
 ) -> Compressed:
-    """A `cascade` passes a quarter of the texts on to the teacher or, with one label a row, as many
-    as keep the expected loss of accuracy within `most_loss`."""
+    """A `cascade` passes a quarter of the texts on to the teacher, and any that it would refuse.
+
+    With `most_loss`, it passes only as many as keep the expected loss of accuracy within that.
+    """
     teacher = model.last
     checkpoint, rule = teacher.encoder.checkpoint, teacher.head.rule
     if checkpoint.is_compressed:
@@ -83,17 +85,21 @@ def compress(
     trial = _student(plain, pieces[count:], targets[count:])
     scale = 1.0 if rule.multi_label else _scale(logits[:count], trial.logits(held)[0])
     theirs = teacher.head.scope.with_other(rule.probabilities(logits), cosines.max(axis=1))[:count]
-    ours = _scaled(trial, scale).scores(held).probabilities
+    tried = _scaled(trial, scale).scores(held)
+    ours = tried.probabilities
     margins = rule.margins(ours)
     least = float(np.quantile(margins, _PASSED_ON)) if cascade else 0.0
     if most_loss is not None:
         least = _least_margin(margins, ours, theirs, most_loss)
-    agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | (margins < least)
     student = _scaled(_student(teacher, pieces, targets), scale)
     student = with_stale_thresholds(student, teacher)
     teacher = replace(teacher, thresholds=student.thresholds)
-    result = Cascade(student, teacher, least) if cascade else student
-    return Compressed(result, float(agreed.mean()), count, float((margins < least).mean()))
+    both = Cascade(student, teacher, least, passes_refused=cascade and most_loss is None)
+    passed = both.doubts(tried)
+    agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | passed
+    return Compressed(
+        both if cascade else student, float(agreed.mean()), count, float(passed.mean())
+    )
 
 
 def _least_margin(margins: Floats, ours: Floats, theirs: Floats, most_loss: float) -> float:

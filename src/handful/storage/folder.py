@@ -110,6 +110,7 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "non_answers": head.non_answers and NON_ANSWERS.write(head.non_answers),
         "thresholds": model.thresholds and THRESHOLDS.write(model.thresholds),
         "doubt": saved.margin if isinstance(saved, Cascade) else None,
+        "passes_refused": isinstance(saved, Cascade) and saved.passes_refused,
     }
     write_embedded(model.embedded, folder / _VECTORS)
     write_embedded(model.pool, folder / _POOL)
@@ -135,7 +136,9 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
         if manifest["doubt"] is None:
             return model
         teacher = read_model(folder / "teacher", open_encoder).last
-        return Cascade(model, teacher, float(manifest["doubt"]))
+        return Cascade(
+            model, teacher, float(manifest["doubt"]), manifest.get("passes_refused", False)
+        )
 
 
 def _read_recipe(manifest: Mapping[str, Any]) -> Recipe:
