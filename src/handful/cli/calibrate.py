@@ -79,9 +79,10 @@ def calibrate(
         print(json.dumps(asdict(found), indent=2))
     else:
         _show(found, each_label)
-    least = "each label's threshold" if each_label else f"{found.chosen.min_confidence:.5f}"
+    least = f"a confidence of {found.chosen.min_confidence:.5f}"
+    least = "each label's threshold" if each_label else least
     say(
-        f"Saved {output or folder}. It abstains below a confidence of {least}, and answers about "
+        f"Saved {output or folder}. It abstains below {least}, and answers about "
         f"{found.chosen.answered:.0%} of rows like these. Nine times in ten, "
         f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
         "are right."

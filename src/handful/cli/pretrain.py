@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from handful.cli import options, shared
 from handful.cli.console import say
+from handful.core.notices import warn
 from handful.methods.registry import EPISODIC
 from handful.workflow.options import FitOptions
 from handful.workflow.pretrain import pretrain_folder
@@ -60,3 +61,5 @@ def pretrain(
         f"{settings.ways}-way {settings.shots}-shot accuracy went from {accuracies[0]:.1%} to "
         f"{accuracies[best]:.1%}."
     )
+    if not best:
+        warn("Training did not help on these labels, so the untrained model was saved.")

@@ -34,8 +34,13 @@ def export(saved: Predictor, folder: Path) -> None:
         )
     if model.thresholds:
         own, least = model.thresholds.by_label, model.thresholds.min_confidence
-        limits = ", ".join(f"{own[y]:.4f} for {y}" for y in own) or f"{least:.4f}"
-        warn(f"The export answers every text. To keep the precision, drop those below {limits}.")
+        limits = (
+            ", ".join(f"{own[y]:.4f} for {y}" for y in own if own[y]) if own else f"{least:.4f}"
+        )
+        if limits:
+            warn(
+                f"The export answers every text. To keep the precision, drop those below {limits}."
+            )
     with replacing_folder(folder) as draft:
         (draft / _GRAPH).write_bytes(model_graph(model))
         (draft / _TOKENIZER).write_text(_tokenizer(checkpoint), encoding="utf-8")

@@ -10,7 +10,9 @@ def reference_page(api: Mapping[str, Any]) -> str:
     """Show the routes and bodies of an OpenAPI description."""
     environment = Environment(loader=PackageLoader("handful.server", "."), autoescape=True)
     environment.filters["type_name"] = _type_name
-    return environment.get_template("reference.html").render(api)
+    # What a client sends has an example, and comes first.
+    bodies = sorted(api["components"]["schemas"].items(), key=lambda b: "examples" not in b[1])
+    return environment.get_template("reference.html").render(paths=api["paths"], bodies=bodies)
 
 
 def _type_name(schema: Mapping[str, Any]) -> str:

@@ -23,10 +23,10 @@ class Question(BaseModel):
 
     texts: Annotated[list[str | Relation | None], Field(fail_fast=True)] | None = None
     text: str | None = None
-    top_k: int = Field(1, ge=1)
-    abstain: bool = False
-    min_confidence: float = Field(0.0, ge=0, le=1)
-    explain: bool = False
+    top_k: int = Field(1, ge=1, description="How many labels to give, the likeliest first.")
+    abstain: bool = Field(False, description="Refuse texts that fit no label.")
+    min_confidence: float = Field(0.0, ge=0, le=1, description="Refuse less certain texts.")
+    explain: bool = Field(False, description="Add the words that mattered.")
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:

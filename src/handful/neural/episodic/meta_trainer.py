@@ -25,7 +25,8 @@ _TRAINING, _VALIDATION = 0, 1  # so that the two never draw from one stream
 
 
 class MetaTrainer:
-    """Every random draw depends only on the seed and the step, so a resumed run ends the same."""
+    """Every random draw depends only on the seed and the step, so a resumed run differs
+    only by the rounding of its frozen layers' cache."""
 
     def __init__(
         self,
