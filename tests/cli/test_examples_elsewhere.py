@@ -59,8 +59,27 @@ def test_the_file_of_examples_is_not_overwritten_nor_named_in_a_workbook(run, tm
 def test_forget_drops_the_file_and_a_missing_one_is_named(run, handful, tiny_encoder, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     assert len(counts(handful, "out.csv", "--forget", "--encoder", tiny_encoder)) == 2
-    (tmp_path / "jan.csv").unlink()
-    assert "jan.csv, which has moved" in handful("count", "out.csv").err
+    expected = predicted("out.csv")
+    (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
+    assert "jan.csv, which has moved" in run("out.csv", "-o", "out.csv").err
+    (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
+    assert counts(handful, "out.csv") == expected
+
+
+def test_the_file_is_followed_when_both_move(run, handful, tmp_path):
+    run("jan.csv", "new.csv", "-o", "out.csv")
+    (tmp_path / "later").mkdir()
+    for name in ("jan.csv", "out.csv"):
+        (tmp_path / name).rename(tmp_path / "later" / name)
+    assert counts(handful, "later/out.csv") == predicted("later/out.csv")
+
+
+def test_fit_and_suggest_learn_from_the_file_and_add_names_it(run, handful):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
+    assert "3 labels, from 32 examples" in handful("fit", "out.csv", "-o", "new").err
+    assert "learning also" in handful("suggest", "out.csv", "-o", "next.csv").err
+    assert "jan.csv. Add that file too" in handful("add", "p.handful", "out.csv").err
+    assert "Add that file too" not in handful("add", "q.handful", "jan.csv", "out.csv").err
 
 
 def test_counts_that_contradict_a_saved_models_predictions_say_so(run, handful, tiny_encoder):
@@ -68,3 +87,4 @@ def test_counts_that_contradict_a_saved_models_predictions_say_so(run, handful, 
     run("feb.csv", "-o", "ours.csv")
     said = [handful("count", n, "--encoder", tiny_encoder).err for n in ("theirs.csv", "ours.csv")]
     assert ["differs from its predictions" in each for each in said] == [True, False]
+    assert "labels that this model lacks" in run("theirs.csv", "-o", "theirs.csv").err

@@ -82,7 +82,7 @@ def classify(
     results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
-    note_output(work, to.path, filling.needed_again())
+    note_output(work, to.path, [*filling.needed_again(), *filling.unread])
     for task, (model, _) in zip(tasks, results, strict=True):
         topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)

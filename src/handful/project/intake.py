@@ -17,7 +17,7 @@ from handful.project.adding_labels import Origin
 from handful.project.adding_rows import rename_columns
 from handful.project.opening import import_stored, load_project
 from handful.project.project import Project
-from handful.project.recall import recall
+from handful.project.recall import Memory, recall
 from handful.project.request import Request
 from handful.project.setups import restore_setups
 from handful.project.view import stored_table
@@ -125,8 +125,12 @@ def _spell_author(project: Project, author: str | None) -> str:
 def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
     if not table.size:
         raise HandfulError(f"{table.name} has no rows. Nothing was changed.")
-    if not (project.questions or request.forget) and (setups := recall(table).setups):
+    setups, learned_from = Memory() if request.forget else recall(table)
+    if setups and not project.questions:
         restore_setups(project, setups, request)
+    taken = {batch.name for batch in project.batches.values()}
+    for path in (p for p in learned_from if p.stem not in taken and not is_project(p)):
+        warn(f"{table.name} was labelled from the examples in {path}. Add that file too.")
     if asked is not None:
         table, request = _as_question(table, request, asked)
     known, size = [*project.questions.values()], len(project.rows)

@@ -58,9 +58,18 @@ def recall(table: Table) -> Memory:
             is_held = hidden in (description, json.loads(for_workbook(description) or "{}"))
             strange, unused = _misfit(setups, predicted)
             if is_held or 2 * strange <= predicted.total():
-                rank = not is_held, strange, description is hidden, written != path, unused
-                fitting.append((rank, Memory(setups, [*map(Path, note.get("learned_from", ()))])))
+                elsewhere = written != path, written.parent != path.parent
+                rank = not is_held, strange, description is hidden, *elsewhere, unused
+                files = [_follow(Path(own), written, path) for own in note.get("learned_from", ())]
+                fitting.append((rank, Memory(setups, files)))
     return min(fitting, key=lambda each: each[0])[1] if fitting else Memory()
+
+
+def _follow(file: Path, written: Path, path: Path) -> Path:
+    """A file that lay beside an output may have moved with it, from `written` to `path`."""
+    beside = path.with_name(file.name)
+    has_moved = file.parent == written.parent and not file.exists() and beside.exists()
+    return beside if has_moved else file
 
 
 def _misfit(setups: list[Setup], predicted: Counter[str]) -> tuple[int, int]:

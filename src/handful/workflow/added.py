@@ -1,6 +1,7 @@
 """Examples in other files than the sheet: those that are named, and those that it remembers."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from handful.project.opening import open_work
 from handful.project.setups import setups_of
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
+from handful.tables.answers import predicted_elsewhere
 from handful.workflow.tasks import Extras, Task, task_of
 
 
@@ -28,14 +30,14 @@ def open_remembered(work: Work, named: Sequence[Path] = ()) -> Iterator[Work]:
     """Open the files that the sheet's predictions were learned from, unless they are `named`."""
     taken = {path.resolve() for path in (work.path, *named)}
     for path in (path for path in work.learned_from if path not in taken):
-        try:
-            with suppress_notices():  # they were given when it was first read
-                other = open_added(work, path)
-        except HandfulError:
+        other = None
+        with suppress(HandfulError), suppress_notices():  # they were given when it was first read
+            other = open_added(work, path)
+        if other is None or not other.snapshots[0].labels:
             warn(
-                f"The predictions in {work.path.name} were also learned from {path.name}, which "
-                "has moved or cannot be read. Without it, the model may be far worse. Put it "
-                f"back, or give it to `handful classify` with {option('add')}."
+                f"The predictions in {work.path.name} were also learned from {path}, which has "
+                "moved or has no labels now. Without it, the model may be far worse. Put it back "
+                f"or, to drop it for good, run `handful classify` with {option('forget', True)}."
             )
             continue
         rows = counted(len(other.snapshots[0].known), "labelled row")
@@ -59,6 +61,16 @@ def joined_task(work: Work, now: Snapshot, others: Sequence[Work], extras: Extra
         now = now.joined(_counterpart(now.question.name, other))
     texts = [text for other in others for text in other.snapshots[0].texts]
     return task_of(work, now, extras, texts)
+
+
+def warn_of_lost_labels(task: Task) -> None:
+    """An earlier run's predictions show that it was given labels which this one lacks."""
+    if missing := predicted_elsewhere(task.now.view.sheet.table, task.data.examples.labels):
+        warn(
+            f"The sheet's predictions have labels that this model lacks: {listed(missing)}. Their "
+            "rows go to other labels. Unless you mean that, give the examples, "
+            f"{option('labels')} or {option('descriptions')} that named them."
+        )
 
 
 def _counterpart(question: str, other: Work) -> Snapshot:

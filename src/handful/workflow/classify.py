@@ -23,10 +23,18 @@ from handful.project.request import Request
 from handful.project.setups import setups_of
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
+from handful.tables.answers import count_predictions
 from handful.tables.columns import label_places
+from handful.tables.label_cells import loose_keys
 from handful.tables.names import DISPUTED
 from handful.tables.predictions import Answered
-from handful.workflow.added import joined_task, open_added, open_remembered, with_labels_of
+from handful.workflow.added import (
+    joined_task,
+    open_added,
+    open_remembered,
+    warn_of_lost_labels,
+    with_labels_of,
+)
 from handful.workflow.estimates import drop_unreliable_estimate
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.nesting import find_parents, pair_up
@@ -42,6 +50,7 @@ class Filling:
     work: Work
     others: Sequence[Work]
     tasks: Sequence[Task]
+    unread: Sequence[Path] = ()  # remembered files of examples that could not be opened this time
 
     def needed_again(self) -> list[Path]:
         """The files with examples that the filled-in sheet will not hold."""
@@ -73,7 +82,10 @@ def plan_filling(
     tasks = [joined_task(work, now, others, extras) for now in work.snapshots]
     for task in tasks:
         _warn_of_disputes(work, task.now)
-    return Filling(work, others, tasks)
+    if not texts and len(tasks) == 1 and _refreshes_predictions(tasks[0]):
+        warn_of_lost_labels(tasks[0])
+    read = {own.path.resolve() for own in (work, *others)}
+    return Filling(work, others, tasks, [path for path in first.learned_from if path not in read])
 
 
 def classify_rows(
@@ -144,6 +156,12 @@ def fill_in(
         return Prediction(labels if isinstance(answer, tuple) else labels[0], 1.0, "given")
 
     return [next(found) if answer is None else given(answer) for answer in now.answers]
+
+
+def _refreshes_predictions(task: Task) -> bool:
+    """Whether the sheet's predictions answer this question, and not another."""
+    predicted = count_predictions(task.now.view.sheet.table)
+    return any(key in predicted for label in task.now.labels for key in loose_keys(label))
 
 
 def _warn_of_disputes(work: Work, now: Snapshot) -> None:

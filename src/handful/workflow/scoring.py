@@ -24,10 +24,10 @@ from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
-from handful.tables.answers import model_predictions, predicted_elsewhere
+from handful.tables.answers import model_predictions
 from handful.tables.label_cells import label_keys
 from handful.tables.table import Table
-from handful.workflow.added import joined_task, open_remembered
+from handful.workflow.added import joined_task, open_remembered, warn_of_lost_labels
 from handful.workflow.fit import FitPlan, fit_planned, plan_fit
 from handful.workflow.predict import probabilities, probabilities_and_vectors
 from handful.workflow.tasks import Extras, keep_options
@@ -80,12 +80,7 @@ def score_work(
         plan_fit(task.data, task.options), task.data, task.preparation, embed
     )
     keep_options(work)
-    if missing := predicted_elsewhere(now.view.sheet.table, own.labels):
-        warn(
-            f"The sheet's predictions have labels that this count lacks: {listed(missing)}. Their "
-            f"rows go to other labels. Give the {option('labels')} or {option('descriptions')} "
-            "that named them."
-        )
+    warn_of_lost_labels(task)
     scored = score_snapshot(now, RowScorer(own, refit, embed))
     _warn_of_other_predictions(now.view.sheet.table, scored)
     return own, scored
@@ -270,7 +265,7 @@ def _warn_of_other_predictions(table: Table, scored: Scored) -> None:
         warn(
             "These figures come from a model of the sheet's own labels, which differs from its "
             f"predictions on {share:.0%} of the rows. If a saved model made those, give it with "
-            f"{option('model')}. If you have added labels, run `handful classify` again."
+            f"{option('model')}."
         )
 
 

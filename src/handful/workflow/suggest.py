@@ -16,10 +16,11 @@ from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
 from handful.project.exporting import earlier_notes
 from handful.project.work import Work
 from handful.tables.table import Table
+from handful.workflow.added import joined_task, open_remembered
 from handful.workflow.checkpoints import frozen_encoder
 from handful.workflow.fit import fit_model
 from handful.workflow.predict import probabilities
-from handful.workflow.tasks import frozen_options, task_of
+from handful.workflow.tasks import frozen_options
 
 _MOST_CANDIDATES = 10_000
 # About what a fit would choose for the default encoder, which it cannot do without examples.
@@ -42,9 +43,10 @@ def table_to_label(
         )
     rows, known = rows[:count], {*now.known, *(now.texts[place] for place in rows)}
     if len(rows) < count and not (rows and known >= {*now.texts}):
-        if model is None and len(now.labels) > 1:
+        others = [] if model else [*open_remembered(work)]
+        if model is None and (len(now.labels) > 1 or others):
             with suppress_notices():
-                task = task_of(work, now)
+                task = joined_task(work, now, others, None)
                 model = fit_model(task.data, options, task.preparation, embed)
         how = now.texts, count - len(rows), options.seed, known, embed
         rows += (
