@@ -3,11 +3,15 @@
 import json
 import zipfile
 from collections import Counter
+from contextlib import closing
 from functools import partial
 
 import pandas as pd
 import pytest
 from tiny import tiny_rows, write_csv
+
+from handful.core.embedded import embed_uncached
+from handful.workflow.workbench.workbench import Workbench
 
 TEXTS, LABELS = tiny_rows(40, seed=3)
 
@@ -61,7 +65,7 @@ def test_forget_drops_the_file_and_a_missing_one_is_named(run, handful, tiny_enc
     assert len(counts(handful, "out.csv", "--forget", "--encoder", tiny_encoder)) == 2
     expected = predicted("out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
-    assert "jan.csv, which has moved" in run("out.csv", "-o", "out.csv").err
+    assert "30 examples in jan.csv, and none can be found" in run("out.csv", "-o", "out.csv").err
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
     assert counts(handful, "out.csv") == expected
 
@@ -78,8 +82,8 @@ def test_fit_and_suggest_learn_from_the_file_and_add_names_it(run, handful):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     assert "3 labels, from 32 examples" in handful("fit", "out.csv", "-o", "new").err
     assert "learning also" in handful("suggest", "out.csv", "-o", "next.csv").err
-    assert "jan.csv. Add that file too" in handful("add", "p.handful", "out.csv").err
-    assert "Add that file too" not in handful("add", "q.handful", "jan.csv", "out.csv").err
+    assert "jan.csv, which the project lacks" in handful("add", "p.handful", "out.csv").err
+    assert "the project lacks" not in handful("add", "q.handful", "jan.csv", "out.csv").err
 
 
 def test_counts_that_contradict_a_saved_models_predictions_say_so(run, handful, tiny_encoder):
@@ -88,3 +92,102 @@ def test_counts_that_contradict_a_saved_models_predictions_say_so(run, handful, 
     said = [handful("count", n, "--encoder", tiny_encoder).err for n in ("theirs.csv", "ours.csv")]
     assert ["differs from its predictions" in each for each in said] == [True, False]
     assert "labels that this model lacks" in run("theirs.csv", "-o", "theirs.csv").err
+
+
+def shown(path):
+    """The rows that teach in the workbench, its batches and its warnings."""
+    with closing(Workbench(None, embed_uncached)) as bench:
+        bench.open(path)
+        batches = [batch.name for batch in bench.require_work().project.batches.values()]
+        assert bench.now.texts == TEXTS
+        return len(bench.now.known), batches, [n.message for n in bench.notices if n.is_warning]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+@pytest.mark.parametrize("files", [["jan.csv", "new.csv"], ["feb.csv", "--add", "jan.csv"]])
+def test_the_workbench_takes_the_file_into_its_project(files, ending, run, handful, tmp_path):
+    run(*files, "-o", sheet := f"out.{ending}")
+    expected = (30 if "new.csv" in files else 32), ["jan", "out"], []
+    assert shown(tmp_path / sheet) == expected
+    (tmp_path / "jan.csv").unlink()
+    assert shown(tmp_path / sheet) == expected
+    assert counts(handful, sheet) == predicted(sheet)
+    assert "can be found" not in handful("count", sheet).err
+
+
+def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tmp_path):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
+    (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
+    known, _, (warning,) = shown(tmp_path / "out.csv")
+    assert known == 2
+    assert "30 examples in jan.csv, and none can be found" in warning
+    (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
+    assert counts(handful, "out.csv") == predicted("out.csv")
+    assert shown(tmp_path / "out.csv") == (32, ["out", "jan"], [])
+
+
+def test_examples_come_from_a_project_too_and_stay_as_private(run, handful, tmp_path):
+    handful("add", "work.handful", "jan.csv")
+    (tmp_path / "work.handful").chmod(0o600)
+    run("work.handful", "new.csv", "-o", "out.csv")
+    (tmp_path / "out.csv").chmod(0o644)
+    assert shown(tmp_path / "out.csv") == (30, ["work", "out"], [])
+    assert (tmp_path / "out.csv.handful").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_of_the_same_name_with_other_columns_is_taken_in(run, tmp_path):
+    (tmp_path / "old").mkdir()
+    rows = zip(*tiny_rows(10), strict=True)
+    write_csv(tmp_path / "old/feb.csv", [["comment", "Category"], *rows])
+    run("feb.csv", "--add", "old/feb.csv", "-o", "feb.xlsx")
+    assert shown(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
+    (tmp_path / "old/feb.csv").unlink()
+    assert shown(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_a_renamed_output_keeps_its_own_examples_after_another_run(ending, run, handful, tmp_path):
+    texts, labels = tiny_rows(10)
+    write_csv(tmp_path / "odd.csv", [["text", "label"], *zip(texts, labels[::-1], strict=True)])
+    run("jan.csv", "new.csv", "-o", f"good.{ending}")
+    run("odd.csv", "new.csv", "-o", f"trial.{ending}")
+    (tmp_path / f"good.{ending}").rename(tmp_path / (sheet := f"final.{ending}"))
+    said = handful("count", sheet).err
+    assert ("jan.csv" in said, "odd.csv" in said) == (True, False)
+
+
+def test_a_colleague_is_told_until_the_examples_are_given(run, handful, tmp_path, monkeypatch):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.xlsx")
+    expected, lost = predicted("out.xlsx"), "30 examples in another file, and none can be found"
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
+    assert lost in run("out.xlsx", "-o", "out.xlsx").err
+    assert lost in handful("count", "out.xlsx").err
+    assert "can be found" not in run("out.xlsx", "--add", "jan.csv", "-o", "out.xlsx").err
+    assert counts(handful, "out.xlsx") == predicted("out.xlsx") == expected
+
+
+def test_a_file_that_lost_labels_is_noticed_and_another_takes_its_place(run, handful, tmp_path):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
+    (tmp_path / "jan.csv").rename(tmp_path / "kept.csv")
+    write_csv(tmp_path / "jan.csv", [["text", "label"], *zip(*tiny_rows(2), strict=True)])
+    said = handful("count", "out.csv", "--json")
+    assert "30 examples in jan.csv, and 6 can be found" in said.err
+    assert str(tmp_path) not in said.out
+    (tmp_path / "jan.csv").unlink()
+    run("out.csv", "--add", "kept.csv", "-o", "out.csv")
+    assert "can be found" not in handful("count", "out.csv").err
+
+
+def test_an_output_without_a_label_column_labels_the_next_month(run, tmp_path):
+    write_csv(tmp_path / "mar.csv", [["text"], *zip(tiny_rows(5, seed=9)[0])])
+    run("jan.csv", "new.csv", "-o", "out.csv")
+    assert "learning also from 30" in run("out.csv", "mar.csv", "-o", "mar-out.csv").err
+    assert len(predicted("mar-out.csv")) == 3
+
+
+def test_a_copy_of_a_projects_sheet_learns_from_that_project(run, handful, tmp_path):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
+    shown(tmp_path / "out.csv")
+    (tmp_path / "jan.csv").unlink()
+    handful("audit", "out.csv", "-n", 30, "-o", "audit.csv")
+    assert counts(handful, "audit.csv") == predicted("out.csv")

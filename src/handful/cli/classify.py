@@ -27,7 +27,7 @@ def classify(
     ] = None,
     add: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="More labelled rows, which join the sheet. Repeatable."),
+        Option(metavar="FILE", help="Another file of labelled rows to learn from. Repeatable."),
     ] = None,
     full_model: Annotated[
         bool,
@@ -82,14 +82,19 @@ def classify(
     results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
-    note_output(work, to.path, [*filling.needed_again(), *filling.unread])
+    note_output(work, to.path, [*filling.needed_again(), *filling.unread], results[0][1])
     for task, (model, _) in zip(tasks, results, strict=True):
         topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)
         say_estimate(model, topic)
         say_if_tuning_would_pay(model, topic)
     has_place = work.teaches or any(y is not None for y in tasks[0].now.answers)
-    if to.path and has_place and (work.teaches or not sheet.answers):
+    if to.path and sheet.answers and not work.teaches:
+        added = [word for file in (examples, *(add or ())) for word in ("--add", file)]
+        both = command_line(context, ["classify", work.path, *added, "-o", to.path])
+        say(f"The labels in {work.path} were not learned. To learn from them too, run: {both}")
+    elif to.path:
         columns = listed(map(quoted, dict.fromkeys(task.now.question.name for task in tasks)))
         command = again(filling.needed_again())
-        say(f"To correct rows, type in the column {columns} of {to.path}, and then run: {command}")
+        place = f"the column {columns}" if has_place else f"a new column {columns}"
+        say(f"To correct rows, type in {place} of {to.path}, and then run: {command}")

@@ -28,7 +28,7 @@ def fit(
         open_work(examples, request).with_one_question(), teacher, drop_teacher
     )
     embed = embed_uncached if no_examples else embed
-    task = joined_task(work, work.snapshots[0], [*open_remembered(work)], extras)
+    task = joined_task(work, work.snapshots[0], open_remembered(work), extras)
     (task,) = consult_teacher(work, [task], teacher, embed)
     model = fit_model(task.data, task.options, task.preparation, embed)
     keep_options(work)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import filterfalse
 from operator import and_
 from pathlib import Path
 
@@ -56,15 +57,11 @@ def add_sheets(
     files = [sheet for sheet in sheets if isinstance(sheet, Path)]
     _require_names(path, files, author)
     stamps = {file: stamp_of(file) for file in files}
-    mode = reduce(and_, (file.stat().st_mode for file in files if file.is_file()), 0o666)
-    project = load_project(path) if path.exists() else Project(path, mode=mode | 0o600)
+    project = load_project(path) if path.exists() else Project(path, mode=_mode_for(files))
     size = len(project.log)
     tables, found = add_to(project, sheets, request, author, id_column, question)
-    has_new_cells = any(isinstance(record, StoredRow) for record in project.log[size:])
-    if has_new_cells and path.stat().st_mode & ~mode & 0o044:
-        with suppress(OSError):
-            path.chmod(path.stat().st_mode & (mode | 0o600))
-            note(f"{path} can now be read only by those who can read the sheet.")
+    if any(isinstance(record, StoredRow) for record in project.log[size:]):
+        restrict_readers(path, files)
     step = project.next_to_undo()
     for table in tables:
         if step and ROW in table.columns and (file := Path(table.name)) in files:
@@ -90,6 +87,18 @@ def add_to(
             _add(project, table, request, _spell_author(project, author), question)
             for table in tables
         ]
+
+
+def restrict_readers(path: Path, files: Sequence[Path]) -> None:
+    """A project is no easier to read than the files whose rows it holds."""
+    if path.stat().st_mode & ~(mode := _mode_for(files)) & 0o044:
+        with suppress(OSError):
+            path.chmod(path.stat().st_mode & mode)
+            note(f"{path} can now be read only by those who can read the sheet.")
+
+
+def _mode_for(files: Sequence[Path]) -> int:
+    return reduce(and_, (file.stat().st_mode for file in files if file.is_file()), 0o666) | 0o600
 
 
 def _require_names(path: Path, files: Sequence[Path], author: str | None) -> None:
@@ -125,12 +134,14 @@ def _spell_author(project: Project, author: str | None) -> str:
 def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
     if not table.size:
         raise HandfulError(f"{table.name} has no rows. Nothing was changed.")
-    setups, learned_from = Memory() if request.forget else recall(table)
-    if setups and not project.questions:
-        restore_setups(project, setups, request)
-    taken = {batch.name for batch in project.batches.values()}
-    for path in (p for p in learned_from if p.stem not in taken and not is_project(p)):
-        warn(f"{table.name} was labelled from the examples in {path}. Add that file too.")
+    recalled = Memory() if request.forget else recall(table)
+    if recalled.setups and not project.questions:
+        restore_setups(project, recalled.setups, request)
+    for path in filterfalse(is_project, recalled.lacking_in(project, Path(table.name))):
+        warn(
+            f"{table.name} was labelled from the examples in {path}, which the project lacks. To "
+            "learn from them too, undo this, and add that file first, as the earlier batch."
+        )
     if asked is not None:
         table, request = _as_question(table, request, asked)
     known, size = [*project.questions.values()], len(project.rows)

@@ -1,6 +1,6 @@
 """From a path to the work on it: a project, a sheet with its project, or a sheet alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -83,16 +83,23 @@ def open_sheet(
     request: Request,
     like: Sequence[Setup] = (),
     teaches: bool = True,
+    take_in: Callable[[Path], bool] = lambda file: False,
 ) -> Work:
-    """Bring the project up to date with the sheet, whose rows are the view."""
+    """Bring the project up to date with the sheet, whose rows are the view.
+
+    `take_in` is offered each file that the sheet was labelled from, oldest first, and says
+    whether the project now holds it.
+    """
     current = _current_question(project, path, request)
     table = read_for(path, request, current or (like[0].question if like else None))
     with project.changing(f"reading {path.name}"):
         is_fresh = not project.questions
-        recalled = recall(table) if is_fresh and not request.forget else Memory()
+        recalled = Memory() if request.forget else recall(table)
         setups = like or recalled.setups
         if is_fresh and setups:
             restore_setups(project, setups, request)
+        lacking = recalled.lacking_in(project, path)
+        held = [*filter(take_in, reversed(lacking))]
         known = [*project.questions.values()]
         if not is_fresh:
             tabs, tab = sheet_names(path), tab_of(table, request)
@@ -103,8 +110,9 @@ def open_sheet(
         views = add_sheet(project, table, questions, request, origin).views
         if is_fresh:
             mark_later_labels(project, recalled.setups, views)
-    learned_from = () if project.path else recalled.learned_from
-    return Work(project, path, views, request, False, origin is not None, learned_from)
+    learned_from = [file for file in lacking if file not in held]
+    teaches, elsewhere = origin is not None, recalled.examples_elsewhere
+    return Work(project, path, views, request, False, teaches, learned_from, elsewhere)
 
 
 def open_project(project: Project, request: Request) -> Work:

@@ -1,7 +1,7 @@
 """Finding what a sheet was written with: in its hidden sheet, or in a note that knows its texts.
 
 The same texts may have been labelled for several purposes, so a note must also fit the sheet's
-predictions.
+predictions, and their confidences tell one run from another.
 """
 
 import json
@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from handful.core.errors import HandfulError
+from handful.project.project import Project
 from handful.project.setups import Setup, for_workbook, parse_setups
-from handful.storage.state_notes import hash_texts, load_notes, save_note
-from handful.tables.answers import count_predictions
+from handful.storage.state_notes import hash_texts, load_notes, marks_of, save_note
+from handful.tables.answers import count_predictions, model_confidences
 from handful.tables.formats.xlsx_layout import setup_in
 from handful.tables.label_cells import loose_keys
 from handful.tables.project_columns import our_places
@@ -28,11 +29,31 @@ _NOTES = "sheets"
 class Memory(NamedTuple):
     setups: Sequence[Setup] = ()
     learned_from: Sequence[Path] = ()  # other files with its examples, which no workbook names
+    examples_elsewhere: int = 0  # how many labelled texts those had
+
+    def lacking_in(self, project: Project, sheet: Path) -> list[Path]:
+        """The files of examples, except those that are the project's own."""
+        batches = {batch.name for batch in project.batches.values()}
+        if sheet.stem in batches and f"{sheet.stem} (2)" not in batches:
+            batches.remove(sheet.stem)  # that batch is the sheet, and not a file of the same name
+        own = {path.resolve() for path in (sheet, project.path) if path}
+        return [file for file in self.learned_from if file not in own and file.stem not in batches]
 
 
-def remember(output: Path, description: Mapping[str, Any], learned_from: Iterable[Path]) -> None:
-    paths = [str(path.resolve()) for path in learned_from]
-    content = {"description": description, "path": str(output.resolve()), "learned_from": paths}
+def remember(
+    output: Path,
+    description: Mapping[str, Any],
+    learned_from: Iterable[Path],
+    texts: Sequence[str],
+    confidences: Iterable[tuple[int, float]],
+) -> None:
+    """The `confidences` are those of the model's answers, with their texts' places."""
+    content = {
+        "description": description,
+        "path": str(output.resolve()),
+        "learned_from": [*dict.fromkeys(str(path.resolve()) for path in learned_from)],
+        "answers": marks_of(_with_confidences(texts, confidences)),
+    }
     save_note(_NOTES, output, content)
 
 
@@ -46,23 +67,33 @@ def recall(table: Table) -> Memory:
         hidden = json.loads(setup_in(table))
         # It ranks lower, since our own note of the same output may hold paths too.
         notes.append({"description": hidden, "path": str(path)})
-    hashes = cache(lambda columns: hash_texts(Reader(columns).texts_in(table).texts))
+    texts = cache(lambda columns: Reader(columns).texts_in(table).texts)
+    hashes = cache(lambda columns: hash_texts(texts(columns)))
+    answers = cache(lambda own: hash_texts(_with_confidences(texts(own), model_confidences(table))))
     fitting = []
     for note in notes:
         with suppress(HandfulError, ValueError, LookupError, TypeError):
             description, written = note["description"], Path(note["path"])
             setups, marks = parse_setups(description), description["marks"]
-            found = len(hashes(tuple(setups[0].question.text_columns)).intersection(marks))
+            columns = tuple(setups[0].question.text_columns)
+            found = len(hashes(columns).intersection(marks))
             if 2 * found <= len(marks) and not (found and written.name == path.name):
                 continue
             is_held = hidden in (description, json.loads(for_workbook(description) or "{}"))
             strange, unused = _misfit(setups, predicted)
             if is_held or 2 * strange <= predicted.total():
                 elsewhere = written != path, written.parent != path.parent
-                rank = not is_held, strange, description is hidden, *elsewhere, unused
+                run = note.get("answers", ())
+                is_run = 2 * len(answers(columns).intersection(run)) > len(run)
+                rank = not is_held, strange, description is hidden, not is_run, *elsewhere, unused
                 files = [_follow(Path(own), written, path) for own in note.get("learned_from", ())]
-                fitting.append((rank, Memory(setups, files)))
+                memory = Memory(setups, files, int(description.get("examples_elsewhere", 0)))
+                fitting.append((rank, memory))
     return min(fitting, key=lambda each: each[0])[1] if fitting else Memory()
+
+
+def _with_confidences(texts: Sequence[str], confidences: Iterable[tuple[int, float]]) -> list[str]:
+    return [f"{confidence:.4f} {texts[at]}" for at, confidence in confidences]
 
 
 def _follow(file: Path, written: Path, path: Path) -> Path:

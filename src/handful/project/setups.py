@@ -39,8 +39,14 @@ def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
     return setups
 
 
-def describe_setups(setups: Sequence[Setup], texts: Iterable[str]) -> dict[str, Any]:
-    return {"setups": json.loads(json.dumps(setups)), "marks": marks_of(texts)}
+def describe_setups(
+    setups: Sequence[Setup], texts: Iterable[str], examples_elsewhere: int
+) -> dict[str, Any]:
+    return {
+        "setups": json.loads(json.dumps(setups)),
+        "marks": marks_of(texts),
+        "examples_elsewhere": examples_elsewhere,
+    }
 
 
 def for_workbook(description: Mapping[str, Any]) -> str:
@@ -51,7 +57,9 @@ def for_workbook(description: Mapping[str, Any]) -> str:
         assert isinstance(own, dict)
         for name in [name for name in own if Path(str(own[name])).is_absolute()]:
             del own[name]
-    is_worth_it = any(setup.entries or setup.question.options for setup in setups)
+    is_worth_it = description.get("examples_elsewhere") or any(
+        setup.entries or setup.question.options for setup in setups
+    )
     return json.dumps({**description, "setups": setups}) if is_worth_it else ""
 
 

@@ -32,6 +32,7 @@ class Work:
     is_whole: bool = False
     teaches: bool = True  # whether the labels in the sheet's own cells are learned
     learned_from: Sequence[Path] = ()  # other files with examples behind the sheet's predictions
+    examples_elsewhere: int = 0  # how many labelled texts outside the sheet lay behind them
     added_labels: Mapping[str, Sequence[Label]] = field(default_factory=dict)  # by question
 
     @cached_property
@@ -113,7 +114,13 @@ class Work:
         for at, (question, entries, labels) in enumerate(setups):
             every = dict.fromkeys([*labels, *self.added_labels.get(question.name, ())])
             setups[at] = Setup(question, entries, [*every])
-        return describe_setups(setups, texts)
+        elsewhere = self.examples_elsewhere or self.count_elsewhere()
+        return describe_setups(setups, texts, elsewhere)
+
+    def count_elsewhere(self, others: Sequence["Work"] = ()) -> int:
+        """The labelled texts outside the view, in its project and in the `others`."""
+        known = {text for work in (self, *others) for now in work.snapshots for text in now.known}
+        return len(known.difference(*(now.texts for now in self.snapshots)))
 
 
 def _follow_renames(now: Snapshot) -> dict[str, Any]:

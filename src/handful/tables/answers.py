@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
@@ -183,6 +184,19 @@ def model_predictions(table: Table) -> dict[int, set[str]]:
     keys, place = cache(label_keys), earlier["prediction"]
     rows = (pair for pair in enumerate(table.rows) if pair[1].cells[earlier["source"]] == "model")
     return {at: keys(cell_text(row.cells[place])) for at, row in rows}
+
+
+def model_confidences(table: Table) -> Iterator[tuple[int, float]]:
+    """The place and the confidence of each row that an earlier run's model answered."""
+    for places in [*earlier_answers(table).values()][:1]:
+        for at, row in enumerate(table.rows):
+            if row.cells[places["source"]] == "model":
+                with suppress(ValueError):
+                    yield at, confidence_in(row.cells[places["confidence"]])
+
+
+def confidence_in(cell: Any) -> float:
+    return float(str(cell).replace(",", "."))
 
 
 def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:

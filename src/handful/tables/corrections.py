@@ -19,7 +19,7 @@ from platformdirs import user_state_path
 
 from handful.core.errors import HandfulError, counted, quoted
 from handful.core.limits import LABELS
-from handful.tables.answers import Places, earlier_answers
+from handful.tables.answers import Places, confidence_in, earlier_answers
 from handful.tables.label_cells import loose_keys
 from handful.tables.names import LABEL_NAMES, OWN_NAMES, name_key
 from handful.tables.sheet import Sheet
@@ -82,7 +82,7 @@ def _typed_predictions(sheet: Sheet, places: Places, label_places: Sequence[int]
         if _label_hash(cell_text(cell)) in map(_label_hash, labels):
             continue
         try:
-            figure = float(str(confidence).replace(",", "."))
+            figure = confidence_in(confidence)
         except ValueError:  # we gave no prediction
             if source not in ("model", "teacher"):
                 typed[row.number] = cell_text(cell)

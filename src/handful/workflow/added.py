@@ -1,6 +1,6 @@
 """Examples in other files than the sheet: those that are named, and those that it remembers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -26,33 +26,51 @@ def open_added(work: Work, path: Path) -> Work:
     )
 
 
-def open_remembered(work: Work, named: Sequence[Path] = ()) -> Iterator[Work]:
+def open_remembered(work: Work, named: Sequence[Work] = ()) -> list[Work]:
     """Open the files that the sheet's predictions were learned from, unless they are `named`."""
-    taken = {path.resolve() for path in (work.path, *named)}
+    taken, others = {own.path.resolve() for own in (work, *named)}, list[Work]()
     for path in (path for path in work.learned_from if path not in taken):
-        other = None
         with suppress(HandfulError), suppress_notices():  # they were given when it was first read
-            other = open_added(work, path)
-        if other is None or not other.snapshots[0].labels:
-            warn(
-                f"The predictions in {work.path.name} were also learned from {path}, which has "
-                "moved or has no labels now. Without it, the model may be far worse. Put it back "
-                f"or, to drop it for good, run `handful classify` with {option('forget', True)}."
-            )
-            continue
+            others.append(open_added(work, path))
+    others = [other for other in others if other.snapshots[0].labels]
+    for other in others:
         rows = counted(len(other.snapshots[0].known), "labelled row")
         note(
-            f"As before, learning also from {rows} in {path}. To drop them, add "
+            f"As before, learning also from {rows} in {other.path}. To drop them, add "
             f"{option('forget', True)}."
         )
-        yield other
+    warn_of_lost_examples(work, [*named, *others])
+    return others
 
 
-def with_labels_of(others: Sequence[Work], work: Work) -> Work:
-    """So that an output is known to hold predictions of the others' labels too."""
+def unread_files(work: Work, others: Sequence[Work]) -> list[Path]:
+    read = {own.path.resolve() for own in (work, *others)}
+    return [path for path in work.learned_from if path not in read]
+
+
+def lacks_examples(work: Work, others: Sequence[Work]) -> bool:
+    """Whether the sheet was labelled from more. A file that is still read may have been tidied."""
+    least = work.examples_elsewhere / (1 if unread_files(work, others) else 2)
+    return bool(least) and work.count_elsewhere(others) < least
+
+
+def warn_of_lost_examples(work: Work, others: Sequence[Work] = ()) -> None:
+    if lacks_examples(work, others):
+        # Only names, since a warning goes into the findings, which are handed on.
+        files = listed(path.name for path in work.learned_from) or "another file"
+        warn(
+            f"{work.path.name} was labelled from {counted(work.examples_elsewhere, 'example')} in "
+            f"{files}, and {work.count_elsewhere(others) or 'none'} can be found now. Without "
+            "them, the model may be far worse. Put the file back, or give it to `handful "
+            f"classify` with {option('add')}. To do without, give that {option('forget', True)}."
+        )
+
+
+def with_labels_of(others: Sequence[Work], work: Work, elsewhere: int) -> Work:
+    """So that an output is known to rest on the others' labels, and on examples `elsewhere`."""
     names = (work.project.questions[number].name for number in work.views)
     labels = {name: [y for own in others for y in _counterpart(name, own).labels] for name in names}
-    return replace(work, added_labels=labels)
+    return replace(work, added_labels=labels, examples_elsewhere=elsewhere)
 
 
 def joined_task(work: Work, now: Snapshot, others: Sequence[Work], extras: Extras | None) -> Task:

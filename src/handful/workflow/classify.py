@@ -30,8 +30,10 @@ from handful.tables.names import DISPUTED
 from handful.tables.predictions import Answered
 from handful.workflow.added import (
     joined_task,
+    lacks_examples,
     open_added,
     open_remembered,
+    unread_files,
     warn_of_lost_labels,
     with_labels_of,
 )
@@ -69,23 +71,27 @@ def plan_filling(
 ) -> Filling:
     """Without `texts`, the rest of the `examples` is filled in. That sheet is `prepare`d first."""
     work = first = open_work(examples, request)
-    others = [first] * bool(texts) + [open_added(first, path) for path in added]
-    for now in (now for other in others for now in other.snapshots):
+    named = [open_added(first, path) for path in added]
+    others = [*named, *open_remembered(first, named)]
+    needs_labels = [first] * bool(texts and len(others) == len(named)) + named
+    for now in (now for other in needs_labels for now in other.snapshots):
         if not (now.view.sheet.label_places or now.labels):
             label_places(now.view.sheet.table, request.reader.label_columns, True)
-    others += open_remembered(first, [*added, texts or examples])
     if texts:
+        others = [first, *others]
         like = setups_of(first.project, first.views)[: len(first.views)]
         again = replace(request, codebook=None, labels=(), forget=False)
         work = open_work(texts, again, like, teaches=False)
-    work = prepare(with_labels_of(others, work))
+    unread, elsewhere = [], work.count_elsewhere(others) if others else 0
+    if not texts and lacks_examples(work, others):  # it is said again, until they are back
+        unread, elsewhere = unread_files(work, others), work.examples_elsewhere
+    work = prepare(with_labels_of(others, work, elsewhere))
     tasks = [joined_task(work, now, others, extras) for now in work.snapshots]
     for task in tasks:
         _warn_of_disputes(work, task.now)
     if not texts and len(tasks) == 1 and _refreshes_predictions(tasks[0]):
         warn_of_lost_labels(tasks[0])
-    read = {own.path.resolve() for own in (work, *others)}
-    return Filling(work, others, tasks, [path for path in first.learned_from if path not in read])
+    return Filling(work, others, tasks, unread)
 
 
 def classify_rows(

@@ -69,7 +69,7 @@ def score_work(
     if model:
         refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
         return model, score_snapshot(now, RowScorer(model, refit, embed))
-    others, named = [*open_remembered(work)], work.request.reader.label_columns
+    others, named = open_remembered(work), work.request.reader.label_columns
     if not (now.labels or others) and (now.view.sheet.label_places or not named):
         raise HandfulError(
             f"No row of {work.path} has a label. Label some, or give {option('model')} or "
@@ -264,8 +264,9 @@ def _warn_of_other_predictions(table: Table, scored: Scored) -> None:
     if len(differs) >= FEWEST_AUDITED and (share := float(np.mean(differs))) > _MOST_DIFFERING:
         warn(
             "These figures come from a model of the sheet's own labels, which differs from its "
-            f"predictions on {share:.0%} of the rows. If a saved model made those, give it with "
-            f"{option('model')}."
+            f"predictions on {share:.0%} of the rows. If those came from a saved model, give it "
+            f"with {option('model')}. If from another file's examples, first run `handful "
+            f"classify` with {option('add')}."
         )
 
 

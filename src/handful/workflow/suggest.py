@@ -43,7 +43,7 @@ def table_to_label(
         )
     rows, known = rows[:count], {*now.known, *(now.texts[place] for place in rows)}
     if len(rows) < count and not (rows and known >= {*now.texts}):
-        others = [] if model else [*open_remembered(work)]
+        others = [] if model else open_remembered(work)
         if model is None and (len(now.labels) > 1 or others):
             with suppress_notices():
                 task = joined_task(work, now, others, None)

@@ -10,6 +10,7 @@ from handful.core.examples import TrainingData
 from handful.core.labels import as_answer
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
+from handful.core.predictions import Prediction
 from handful.core.preparation import Preparation
 from handful.project.locating import project_of
 from handful.project.opening import open_work
@@ -19,6 +20,7 @@ from handful.project.setups import for_workbook
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
 from handful.storage.project_store import NotSaved, is_project
+from handful.tables.answers import model_confidences
 from handful.tables.columns import label_places
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
@@ -119,12 +121,23 @@ def with_setup(table: Table, work: Work) -> Table:
 
 
 def note_output(
-    work: Work, output: Path | None, learned_from: Sequence[Path] | None = None
+    work: Work,
+    output: Path | None,
+    learned_from: Sequence[Path] | None = None,
+    predictions: Sequence[Prediction] = (),
 ) -> None:
-    """Remember the codebook, the options and the files of examples, for a new output."""
+    """Remember the codebook, the options and the files of examples, for a new output.
+
+    Without new `predictions`, it holds the sheet's own.
+    """
     if output is None:
         return
-    remember(output, work.description, work.learned_from if learned_from is None else learned_from)
+    now, project = work.snapshots[0], work.project.path
+    if learned_from is None:
+        learned_from = [*work.learned_from, *([project] if project and now.elsewhere else ())]
+    new = [(at, own.confidence or 0) for at, own in enumerate(predictions) if own.source == "model"]
+    confidences = new if predictions else model_confidences(now.view.sheet.table)
+    remember(output, work.description, learned_from, now.texts, confidences)
     if work.project.path and not work.is_whole and output.resolve() == work.path.resolve():
         with suppress_notices():  # the project must know these cells, to notice a change in them
             open_work(output, Request())
