@@ -1,6 +1,7 @@
 """A sheet that was labelled from another file's examples is counted from them too."""
 
 import json
+import time
 import zipfile
 from collections import Counter
 from contextlib import closing
@@ -11,6 +12,9 @@ import pytest
 from tiny import tiny_rows, write_csv
 
 from handful.core.embedded import embed_uncached
+from handful.project import edits
+from handful.project.opening import load_project
+from handful.project.request import Request
 from handful.workflow.workbench.workbench import Workbench
 
 TEXTS, LABELS = tiny_rows(40, seed=3)
@@ -169,11 +173,13 @@ def test_a_colleague_is_told_until_the_examples_are_given(run, handful, tmp_path
 def test_a_file_that_lost_labels_is_noticed_and_another_takes_its_place(run, handful, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "kept.csv")
-    write_csv(tmp_path / "jan.csv", [["text", "label"], *zip(*tiny_rows(2), strict=True)])
+    rows = [[t, y * (at % 5 == 0)] for at, (t, y) in enumerate(zip(*tiny_rows(10), strict=True))]
+    write_csv(tmp_path / "jan.csv", [["text", "label"], *rows])
     said = handful("count", "out.csv", "--json")
     assert "30 examples in jan.csv, and 6 can be found" in said.err
     assert str(tmp_path) not in said.out
-    (tmp_path / "jan.csv").unlink()
+    write_csv(tmp_path / "jan.csv", [["text", "label"], *zip(*tiny_rows(10, seed=8), strict=True)])
+    assert "30 examples in jan.csv, and none can be found" in handful("count", "out.csv").err
     run("out.csv", "--add", "kept.csv", "-o", "out.csv")
     assert "can be found" not in handful("count", "out.csv").err
 
@@ -191,3 +197,47 @@ def test_a_copy_of_a_projects_sheet_learns_from_that_project(run, handful, tmp_p
     (tmp_path / "jan.csv").unlink()
     handful("audit", "out.csv", "-n", 30, "-o", "audit.csv")
     assert counts(handful, "audit.csv") == predicted("out.csv")
+
+
+def test_the_projects_copy_follows_corrections_in_the_file(run, handful, tmp_path):
+    run("jan.csv", "new.csv", "-o", "out.csv")
+    shown(tmp_path / "out.csv")
+    run("out.csv", "-o", "out.csv")
+    steps = load_project(tmp_path / "out.csv").step
+    first, *others = counts(handful, "out.csv")
+    assert load_project(tmp_path / "out.csv").step == steps
+    (tmp_path / "jan.csv").write_text((tmp_path / "jan.csv").read_text().replace(f",{first}", ",x"))
+    assert {*counts(handful, "out.csv")} == {"x", *others}
+    assert shown(tmp_path / "out.csv") == (30, ["jan", "out"], [])
+
+
+def test_a_download_keeps_a_new_name_after_an_undo_and_for_a_colleague(
+    run, handful, tmp_path, monkeypatch
+):
+    run("jan.csv", "new.csv", "-o", "out.xlsx")
+    old, *others = predicted("out.xlsx")
+    with closing(Workbench(None, embed_uncached)) as bench:
+        bench.open(tmp_path / "out.xlsx")
+        bench.change(lambda own, now: edits.rename(own, now.question.id, [(old, "x")]), "a name")
+        while not bench.learning.session:
+            time.sleep(0.01)
+        bench.results().write_sheet(tmp_path / "down.xlsx")
+    assert "lacks" not in handful("count", "out.xlsx").err
+    handful("undo", "out.xlsx.handful")
+    assert {*counts(handful, "down.xlsx")} == {"x", *others}
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
+    run("down.xlsx", "--add", "jan.csv", "-o", "down.xlsx")
+    assert {*predicted("down.xlsx")} == {"x", *others}
+
+
+def test_a_download_of_all_rows_needs_no_other_file(run, handful, tiny_encoder, tmp_path):
+    run("jan.csv", "new.csv", "-o", "out.csv")
+    with closing(Workbench(None, embed_uncached)) as bench:
+        bench.open(tmp_path / "out.csv")
+        bench.show(Request(), is_whole=True)
+        while not bench.learning.session:
+            time.sleep(0.01)
+        bench.results().write_sheet(tmp_path / "download.csv")
+    (tmp_path / "download.csv").rename(tmp_path / "all.csv")
+    said = handful("count", "all.csv").err
+    assert ("jan.csv" in said, "150 rows" in said) == (False, True)

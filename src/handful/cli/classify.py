@@ -82,13 +82,15 @@ def classify(
     results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
-    note_output(work, to.path, [*filling.needed_again(), *filling.unread], results[0][1])
+    note_output(work, to.path, {**filling.needed_again(), **filling.unread}, results[0][1])
     for task, (model, _) in zip(tasks, results, strict=True):
         topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)
         say_estimate(model, topic)
         say_if_tuning_would_pay(model, topic)
-    has_place = work.teaches or any(y is not None for y in tasks[0].now.answers)
+    has_place = (
+        work.teaches or sheet.label_places or any(y is not None for y in tasks[0].now.answers)
+    )
     if to.path and sheet.answers and not work.teaches:
         added = [word for file in (examples, *(add or ())) for word in ("--add", file)]
         both = command_line(context, ["classify", work.path, *added, "-o", to.path])

@@ -62,6 +62,20 @@ class Codebook:
         pairs += [(code.own, code.label) for code in self.live if code.own]
         return {code_key(key): label for key, label in pairs if code_key(key) not in names}
 
+    @property
+    def former_names(self) -> list[tuple[str, Label]]:
+        """Each name that was changed or merged, with the label that it stands for now."""
+        pairs = ((code, self.trace(code.id, 0)[0]) for code in self.codes.values())
+        return [(name, now.label) for code, now in pairs if now for name in code.former]
+
+    def with_former(self, names: Sequence[tuple[str, Label]]) -> Self:
+        """Take in another codebook's `former_names`."""
+        book = self.with_typed((label for _, label in names), touches_audit=False)
+        for name, label in names:
+            code = book.require(label, former=True)
+            book = book.with_codes([code._replace(former=[*code.former, name])])
+        return book
+
     def offered(self, used: Collection[int]) -> list[Code]:
         """The codes that a row can get. A parent is one only where a person has given it alone."""
         kept = [code for code in self.live if code.declared or code.id in used]

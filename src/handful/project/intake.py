@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import filterfalse
 from operator import and_
 from pathlib import Path
 
@@ -137,7 +136,9 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
     recalled = Memory() if request.forget else recall(table)
     if recalled.setups and not project.questions:
         restore_setups(project, recalled.setups, request)
-    for path in filterfalse(is_project, recalled.lacking_in(project, Path(table.name))):
+    for path in recalled.lacking_in(project, Path(table.name)):
+        if is_project(path) or path == Path(table.name).resolve():
+            continue
         warn(
             f"{table.name} was labelled from the examples in {path}, which the project lacks. To "
             "learn from them too, undo this, and add that file first, as the earlier batch."

@@ -1,13 +1,14 @@
 """From a path to the work on it: a project, a sheet with its project, or a sheet alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from handful.core.atomic import is_writable
 from handful.core.errors import HandfulError, counted, listed, option
-from handful.core.notices import note
+from handful.core.notices import note, suppress_notices
 from handful.project.adding import add_sheet, read_for, reader_of, require_one_label_a_row, tab_of
 from handful.project.adding_labels import Origin, add_labels
 from handful.project.edits import add_entries
@@ -17,7 +18,7 @@ from handful.project.migration import migrate_store
 from handful.project.project import Project
 from handful.project.recall import Memory, recall
 from handful.project.request import Request
-from handful.project.setups import Setup, mark_later_labels, restore_setups
+from handful.project.setups import Setup, mark_later_labels, restore_setups, setups_of
 from handful.project.view import View, stored_table
 from handful.project.work import Work
 from handful.storage.project_records import Question
@@ -83,12 +84,12 @@ def open_sheet(
     request: Request,
     like: Sequence[Setup] = (),
     teaches: bool = True,
-    take_in: Callable[[Path], bool] = lambda file: False,
+    adopts: bool = False,
 ) -> Work:
     """Bring the project up to date with the sheet, whose rows are the view.
 
-    `take_in` is offered each file that the sheet was labelled from, oldest first, and says
-    whether the project now holds it.
+    The files that the sheet was labelled from are read again, if the project has them as batches.
+    If it `adopts`, the others become batches too.
     """
     current = _current_question(project, path, request)
     table = read_for(path, request, current or (like[0].question if like else None))
@@ -98,8 +99,11 @@ def open_sheet(
         setups = like or recalled.setups
         if is_fresh and setups:
             restore_setups(project, setups, request)
-        lacking = recalled.lacking_in(project, path)
-        held = [*filter(take_in, reversed(lacking))]
+        files = {f: m for f, m in recalled.learned_from.items() if not _is_own(f, project, path)}
+        followed = files.keys() - recalled.lacking_in(project, path)
+        for file in reversed(files) if project.path else ():  # the oldest first
+            if (adopts or file in followed) and _take_in(project, file, files[file]):
+                followed.add(file)
         known = [*project.questions.values()]
         if not is_fresh:
             tabs, tab = sheet_names(path), tab_of(table, request)
@@ -110,9 +114,36 @@ def open_sheet(
         views = add_sheet(project, table, questions, request, origin).views
         if is_fresh:
             mark_later_labels(project, recalled.setups, views)
-    learned_from = [file for file in lacking if file not in held]
     teaches, elsewhere = origin is not None, recalled.examples_elsewhere
-    return Work(project, path, views, request, False, teaches, learned_from, elsewhere)
+    return Work(project, path, views, request, False, teaches, files, followed, elsewhere)
+
+
+def _is_own(file: Path, project: Project, sheet: Path) -> bool:
+    own = {path.resolve() for path in (sheet, project.path) if path}
+    return any(path and path.resolve() in own for path in (file, project_of(file)))
+
+
+def _take_in(project: Project, file: Path, marks: Sequence[str]) -> bool:
+    """Add a sheet or a project as a batch, with its labels, and say whether that worked."""
+    with suppress(HandfulError), suppress_notices():  # they were given when it was first read
+        found = file if is_project(file) else project_of(file)
+        copy = Project(None, load_project(found, file).log if found else ())
+        if not is_project(file):
+            open_sheet(copy, file, Request(), setups_of(project, {}))
+        whole = open_project(copy, Request())
+        if not whole.has_examples(marks):
+            return False
+        sheet, ours = whole.sheets()[-1], next(iter(project.questions.values())).text_columns
+        names = dict(zip(sheet.text_columns, ours, strict=False))
+        lacks_ours = not any(matches(sheet.table, name) for name in ours)
+        columns = [names.get(n, n) if lacks_ours else n for n in sheet.table.columns]
+        table = replace(sheet.table, name=str(file), columns=columns)
+        # On a copy first, since a part of a step cannot be taken back.
+        for own in (Project(None, project.log), project):
+            questions = [*own.questions.values()]
+            add_sheet(own, table, questions, Request(), Origin(f"{file.name} examples"))
+        return True
+    return False
 
 
 def open_project(project: Project, request: Request) -> Work:

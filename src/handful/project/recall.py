@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from handful.core.errors import HandfulError
@@ -26,24 +27,27 @@ from handful.tables.table import Table
 _NOTES = "sheets"
 
 
+# Other files with a sheet's examples, each with the marks of its labelled texts. The newest first.
+ExampleFiles = Mapping[Path, Sequence[str]]
+
+
 class Memory(NamedTuple):
     setups: Sequence[Setup] = ()
-    learned_from: Sequence[Path] = ()  # other files with its examples, which no workbook names
+    learned_from: ExampleFiles = MappingProxyType({})  # which no workbook names
     examples_elsewhere: int = 0  # how many labelled texts those had
 
     def lacking_in(self, project: Project, sheet: Path) -> list[Path]:
-        """The files of examples, except those that are the project's own."""
+        """The files of examples, except those that the project has as batches."""
         batches = {batch.name for batch in project.batches.values()}
         if sheet.stem in batches and f"{sheet.stem} (2)" not in batches:
             batches.remove(sheet.stem)  # that batch is the sheet, and not a file of the same name
-        own = {path.resolve() for path in (sheet, project.path) if path}
-        return [file for file in self.learned_from if file not in own and file.stem not in batches]
+        return [file for file in self.learned_from if file.stem not in batches]
 
 
 def remember(
     output: Path,
     description: Mapping[str, Any],
-    learned_from: Iterable[Path],
+    learned_from: ExampleFiles,
     texts: Sequence[str],
     confidences: Iterable[tuple[int, float]],
 ) -> None:
@@ -51,7 +55,7 @@ def remember(
     content = {
         "description": description,
         "path": str(output.resolve()),
-        "learned_from": [*dict.fromkeys(str(path.resolve()) for path in learned_from)],
+        "learned_from": {str(path.resolve()): marks for path, marks in learned_from.items()},
         "answers": marks_of(_with_confidences(texts, confidences)),
     }
     save_note(_NOTES, output, content)
@@ -86,7 +90,8 @@ def recall(table: Table) -> Memory:
                 run = note.get("answers", ())
                 is_run = 2 * len(answers(columns).intersection(run)) > len(run)
                 rank = not is_held, strange, description is hidden, not is_run, *elsewhere, unused
-                files = [_follow(Path(own), written, path) for own in note.get("learned_from", ())]
+                kept = dict(note.get("learned_from", ()))
+                files = {_follow(Path(name), written, path): own for name, own in kept.items()}
                 memory = Memory(setups, files, int(description.get("examples_elsewhere", 0)))
                 fitting.append((rank, memory))
     return min(fitting, key=lambda each: each[0])[1] if fitting else Memory()

@@ -22,6 +22,7 @@ class Setup(NamedTuple):
     question: Question
     entries: Sequence[Entry]
     labels: Sequence[Label]  # all that it had, and so those that its audit is answered under
+    former: Sequence[tuple[str, Label]] = ()  # old names, which other files of examples may have
 
 
 def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
@@ -35,7 +36,7 @@ def setups_of(project: Project, views: Mapping[int, View]) -> list[Setup]:
             had = {key for label in labels for key in loose_keys(label)}
             labels += sorted(count_predictions(views[number].sheet.table).keys() - had)
         question = project.questions[number]._replace(step=0, id=0, hints={})
-        setups.append(Setup(question, entries, labels))
+        setups.append(Setup(question, entries, labels, project.codebook(number).former_names))
     return setups
 
 
@@ -58,7 +59,7 @@ def for_workbook(description: Mapping[str, Any]) -> str:
         for name in [name for name in own if Path(str(own[name])).is_absolute()]:
             del own[name]
     is_worth_it = description.get("examples_elsewhere") or any(
-        setup.entries or setup.question.options for setup in setups
+        setup.entries or setup.question.options or setup.former for setup in setups
     )
     return json.dumps({**description, "setups": setups}) if is_worth_it else ""
 
@@ -67,11 +68,11 @@ def restore_setups(project: Project, setups: Sequence[Setup], request: Request) 
     """A codebook that is given again takes the remembered one's place, and so do named labels."""
     known = [setup.question for setup in setups]
     asked = {question.name for question in request.questions(known, known[:1])}
-    for question, entries, _ in setups:
+    for question, entries, _, former in setups:
         if question.name in asked and request.entries:
             entries = [e for e in entries if (e.description or e.own) and not request.codebook]
         number = project.set_question(question).id
-        project.set_codebook(project.codebook(number).with_entries(entries))
+        project.set_codebook(project.codebook(number).with_entries(entries).with_former(former))
 
 
 def mark_later_labels(project: Project, setups: Sequence[Setup], views: Mapping[int, View]) -> None:

@@ -1,6 +1,6 @@
 """A project with the rows in view, and the questions that are asked of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,12 @@ from handful.core.labels import Label, label_text
 from handful.core.notices import note
 from handful.project.exporting import Notes, blank_table, labelled_sheets, with_stamps
 from handful.project.project import Project
+from handful.project.recall import ExampleFiles
 from handful.project.request import Request
-from handful.project.setups import Setup, describe_setups, setups_of
+from handful.project.setups import describe_setups, setups_of
 from handful.project.snapshot import Snapshot, take_snapshot
 from handful.project.view import View
+from handful.storage.state_notes import hash_texts, marks_of
 from handful.tables.project_columns import BLANK, Kind
 from handful.tables.sheet import Sheet
 from handful.tables.table import Table
@@ -31,7 +33,8 @@ class Work:
     request: Request
     is_whole: bool = False
     teaches: bool = True  # whether the labels in the sheet's own cells are learned
-    learned_from: Sequence[Path] = ()  # other files with examples behind the sheet's predictions
+    learned_from: ExampleFiles = field(default_factory=dict)  # behind the sheet's predictions
+    followed: Collection[Path] = ()  # those of the files that the project holds a copy of
     examples_elsewhere: int = 0  # how many labelled texts outside the sheet lay behind them
     added_labels: Mapping[str, Sequence[Label]] = field(default_factory=dict)  # by question
 
@@ -111,11 +114,20 @@ class Work:
         """What an output of these rows is to remember."""
         texts = next(iter(self.views.values())).sheet.texts
         setups = setups_of(self.project, self.views)
-        for at, (question, entries, labels) in enumerate(setups):
-            every = dict.fromkeys([*labels, *self.added_labels.get(question.name, ())])
-            setups[at] = Setup(question, entries, [*every])
+        for at, setup in enumerate(setups):
+            every = dict.fromkeys([*setup.labels, *self.added_labels.get(setup.question.name, ())])
+            setups[at] = setup._replace(labels=[*every])
         elsewhere = self.examples_elsewhere or self.count_elsewhere()
         return describe_setups(setups, texts, elsewhere)
+
+    @property
+    def example_marks(self) -> list[str]:
+        return marks_of(text for now in self.snapshots for text in now.known)
+
+    def has_examples(self, marks: Sequence[str]) -> bool:
+        """Whether it is still the file with these `example_marks`, and not another of its name."""
+        texts = hash_texts(text for now in self.snapshots for text in (*now.texts, *now.known))
+        return 4 * len(texts.intersection(marks)) >= len(marks)
 
     def count_elsewhere(self, others: Sequence["Work"] = ()) -> int:
         """The labelled texts outside the view, in its project and in the `others`."""

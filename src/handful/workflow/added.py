@@ -8,6 +8,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.notices import note, suppress_notices, warn
 from handful.project.opening import open_work
+from handful.project.recall import ExampleFiles
 from handful.project.setups import setups_of
 from handful.project.snapshot import Snapshot
 from handful.project.work import Work
@@ -29,10 +30,11 @@ def open_added(work: Work, path: Path) -> Work:
 def open_remembered(work: Work, named: Sequence[Work] = ()) -> list[Work]:
     """Open the files that the sheet's predictions were learned from, unless they are `named`."""
     taken, others = {own.path.resolve() for own in (work, *named)}, list[Work]()
-    for path in (path for path in work.learned_from if path not in taken):
+    for path in (p for p in work.learned_from if p not in taken and p not in work.followed):
         with suppress(HandfulError), suppress_notices():  # they were given when it was first read
-            others.append(open_added(work, path))
-    others = [other for other in others if other.snapshots[0].labels]
+            other = open_added(work, path)
+            if other.snapshots[0].labels and other.has_examples(work.learned_from[path]):
+                others.append(other)
     for other in others:
         rows = counted(len(other.snapshots[0].known), "labelled row")
         note(
@@ -43,26 +45,33 @@ def open_remembered(work: Work, named: Sequence[Work] = ()) -> list[Work]:
     return others
 
 
-def unread_files(work: Work, others: Sequence[Work]) -> list[Path]:
-    read = {own.path.resolve() for own in (work, *others)}
-    return [path for path in work.learned_from if path not in read]
+def unread_files(work: Work, others: Sequence[Work]) -> ExampleFiles:
+    read = {*work.followed, *(own.path.resolve() for own in others)}
+    return {path: marks for path, marks in work.learned_from.items() if path not in read}
+
+
+def _count_found(work: Work, others: Sequence[Work]) -> int:
+    """The examples outside the sheet. Those of other files count even if it has them by now."""
+    known = {text for other in others for now in other.snapshots for text in now.known}
+    return len(known.union(text for now in work.snapshots for text, _ in now.elsewhere))
 
 
 def lacks_examples(work: Work, others: Sequence[Work]) -> bool:
     """Whether the sheet was labelled from more. A file that is still read may have been tidied."""
     least = work.examples_elsewhere / (1 if unread_files(work, others) else 2)
-    return bool(least) and work.count_elsewhere(others) < least
+    return bool(least) and _count_found(work, others) < least
 
 
 def warn_of_lost_examples(work: Work, others: Sequence[Work] = ()) -> None:
     if lacks_examples(work, others):
         # Only names, since a warning goes into the findings, which are handed on.
-        files = listed(path.name for path in work.learned_from) or "another file"
+        files, name = listed(path.name for path in work.learned_from), work.path.name
+        fix = "Put the file back, or name it" if files else "Ask for that file, and name it"
         warn(
-            f"{work.path.name} was labelled from {counted(work.examples_elsewhere, 'example')} in "
-            f"{files}, and {work.count_elsewhere(others) or 'none'} can be found now. Without "
-            "them, the model may be far worse. Put the file back, or give it to `handful "
-            f"classify` with {option('add')}. To do without, give that {option('forget', True)}."
+            f"{name} was labelled from {counted(work.examples_elsewhere, 'example')} in "
+            f"{files or 'another file'}, and {_count_found(work, others) or 'none'} can be found "
+            f"now. Without them, the model may be far worse. {fix}: `handful classify SHEET --add "
+            "FILE -o SHEET`. To do without, run that with `--forget` in place of `--add FILE`."
         )
 
 
@@ -83,7 +92,8 @@ def joined_task(work: Work, now: Snapshot, others: Sequence[Work], extras: Extra
 
 def warn_of_lost_labels(task: Task) -> None:
     """An earlier run's predictions show that it was given labels which this one lacks."""
-    if missing := predicted_elsewhere(task.now.view.sheet.table, task.data.examples.labels):
+    labels = [*task.data.examples.labels, *(name for name, _ in task.now.codebook.former_names)]
+    if missing := predicted_elsewhere(task.now.view.sheet.table, labels):
         warn(
             f"The sheet's predictions have labels that this model lacks: {listed(missing)}. Their "
             "rows go to other labels. Unless you mean that, give the examples, "

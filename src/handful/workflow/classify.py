@@ -19,6 +19,7 @@ from handful.core.spelling import as_known
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
 from handful.project.opening import open_work
+from handful.project.recall import ExampleFiles
 from handful.project.request import Request
 from handful.project.setups import setups_of
 from handful.project.snapshot import Snapshot
@@ -52,13 +53,14 @@ class Filling:
     work: Work
     others: Sequence[Work]
     tasks: Sequence[Task]
-    unread: Sequence[Path] = ()  # remembered files of examples that could not be opened this time
+    unread: ExampleFiles  # remembered files of examples that could not be opened this time
 
-    def needed_again(self) -> list[Path]:
+    def needed_again(self) -> ExampleFiles:
         """The files with examples that the filled-in sheet will not hold."""
         held = {*self.tasks[0].now.texts}
         works = [self.work, *self.others]
-        return [w.path for w in works if any(now.known.keys() - held for now in w.snapshots)]
+        needed = (w for w in works if any(now.known.keys() - held for now in w.snapshots))
+        return {work.path: work.example_marks for work in needed}
 
 
 def plan_filling(
@@ -82,7 +84,8 @@ def plan_filling(
         like = setups_of(first.project, first.views)[: len(first.views)]
         again = replace(request, codebook=None, labels=(), forget=False)
         work = open_work(texts, again, like, teaches=False)
-    unread, elsewhere = [], work.count_elsewhere(others) if others else 0
+    unread: ExampleFiles = {}
+    elsewhere = work.count_elsewhere(others) if others else 0
     if not texts and lacks_examples(work, others):  # it is said again, until they are back
         unread, elsewhere = unread_files(work, others), work.examples_elsewhere
     work = prepare(with_labels_of(others, work, elsewhere))

@@ -14,7 +14,7 @@ from handful.core.predictions import Prediction
 from handful.core.preparation import Preparation
 from handful.project.locating import project_of
 from handful.project.opening import open_work
-from handful.project.recall import remember
+from handful.project.recall import ExampleFiles, remember
 from handful.project.request import Request
 from handful.project.setups import for_workbook
 from handful.project.snapshot import Snapshot
@@ -123,7 +123,7 @@ def with_setup(table: Table, work: Work) -> Table:
 def note_output(
     work: Work,
     output: Path | None,
-    learned_from: Sequence[Path] | None = None,
+    learned_from: ExampleFiles | None = None,
     predictions: Sequence[Prediction] = (),
 ) -> None:
     """Remember the codebook, the options and the files of examples, for a new output.
@@ -134,11 +134,15 @@ def note_output(
         return
     now, project = work.snapshots[0], work.project.path
     if learned_from is None:
-        learned_from = [*work.learned_from, *([project] if project and now.elsewhere else ())]
+        kept = {project: work.example_marks} if project and now.elsewhere else {}
+        apart = {f: marks for f, marks in work.learned_from.items() if f not in work.followed}
+        learned_from = {**kept, **apart}
+    if is_same := output.resolve() == work.path.resolve():
+        learned_from = {**learned_from, **{f: work.learned_from[f] for f in work.followed}}
     new = [(at, own.confidence or 0) for at, own in enumerate(predictions) if own.source == "model"]
     confidences = new if predictions else model_confidences(now.view.sheet.table)
     remember(output, work.description, learned_from, now.texts, confidences)
-    if work.project.path and not work.is_whole and output.resolve() == work.path.resolve():
+    if project and is_same and not work.is_whole:
         with suppress_notices():  # the project must know these cells, to notice a change in them
             open_work(output, Request())
 

@@ -24,7 +24,8 @@ const SCREENS = {
 
 function shown() {
   if (!state.open || state.unread) return "";
-  if (!Object.hasOwn(SCREENS, location.hash.slice(1))) history.replaceState(null, "", state.labels.length > 1 ? "#label" : "#project");
+  const isReady = state.labels.length > 1 && !state.notes.some(([, isWarning]) => isWarning);
+  if (!Object.hasOwn(SCREENS, location.hash.slice(1))) history.replaceState(null, "", isReady ? "#label" : "#project");
   return location.hash.slice(1);
 }
 

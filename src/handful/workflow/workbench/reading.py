@@ -4,16 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handful.core.errors import HandfulError
-from handful.core.notices import suppress_notices, warn
-from handful.project.intake import add_to, restrict_readers
+from handful.project.intake import restrict_readers
 from handful.project.locating import project_of
-from handful.project.opening import open_project, open_sheet, open_work
+from handful.project.opening import open_project, open_sheet
 from handful.project.project import Project
 from handful.project.request import Request
-from handful.project.setups import setups_of
 from handful.project.work import Work
 from handful.storage.project_store import is_project
-from handful.tables.reader import Reader
 from handful.workflow.added import warn_of_lost_examples
 from handful.workflow.tasks import keep_options
 from handful.workflow.workbench.layout import Layout
@@ -31,21 +28,10 @@ class Unread:
 
 def open_for_page(project: Project, path: Path, request: Request) -> Work:
     """Open a file with one question, which the project will show again."""
-    added = list[Path]()
-
-    def take_in(file: Path) -> bool:
-        try:
-            _add_examples(project, file)
-        except HandfulError as error:
-            if file.exists():
-                warn(f"The examples in {file.name} could not be added. {error.message}")
-            return False
-        added.extend(filter(None, (file, project_of(file))))
-        return True
-
+    batches = len(project.batches)
     with project.changing(f"reading {path.name}"):
         if not is_project(path):
-            work = open_sheet(project, path, request, take_in=take_in).with_one_question()
+            work = open_sheet(project, path, request, adopts=True).with_one_question()
         elif request.reader.label_columns or project.outline.question not in project.questions:
             work = open_project(project, request).with_one_question()
         else:
@@ -61,17 +47,7 @@ def open_for_page(project: Project, path: Path, request: Request) -> Work:
         project.set_outline(project.outline._replace(question=now.question.id))
         keep_options(work)
         warn_of_lost_examples(work)
-    if added and project.path:
-        restrict_readers(project.path, added)
+    if project.path and work.followed and len(project.batches) > batches:
+        projects = filter(None, map(project_of, work.followed))
+        restrict_readers(project.path, [*work.followed, *projects])
     return replace(work, request=Request(options=request.options))
-
-
-def _add_examples(project: Project, file: Path) -> None:
-    """Add a sheet or a project as a batch, with every label that a person has given its rows."""
-    with suppress_notices():  # they were given when it was first read
-        other = open_work(file, Request(), setups_of(project, {}))
-        sheet = open_project(Project(None, other.project.log), Request()).sheets()[-1]
-        table, request = replace(sheet.table, name=str(file)), Request(Reader(sheet.text_columns))
-        # On a copy first, since a part of a step cannot be taken back.
-        for own in (Project(None, project.log), project):
-            add_to(own, [table], request)

@@ -9,7 +9,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError, Spelling, spelled
 from handful.core.model import Model
 from handful.core.notices import collect_warnings, warn
-from handful.core.predictions import PredictOptions
+from handful.core.predictions import Prediction, PredictOptions
 from handful.project.work import Work
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
@@ -46,13 +46,13 @@ class Results:
     def write_sheet(self, path: Path, tuned: Model | None = None) -> None:
         """Write the rows with their labels: without predictions if no fit is possible, and in a new
         workbook if the person's own cannot be edited."""
-        table = self._table(path, tuned)
+        table, found = self._table(path, tuned)
         try:
             write_table(table, path, format_of(path))
         except HandfulError as error:
             warn(f"This is a new file, with only the sheet's values. {error.message}")
             write_table(replace(table, origin=None), path, format_of(path))
-        note_output(self._work, path)
+        note_output(self._work, path, predictions=found)
 
     def write_labels(self, path: Path) -> None:
         codes = [self._now.codebook.require(y.label) for y in codebook_lines(self._work, self._now)]
@@ -71,12 +71,12 @@ class Results:
                 notices = "\n".join(spelled(message, self._spelling) for message in heard)
                 archive.writestr("notices.txt", notices.encode(errors="replace"))
 
-    def _table(self, path: Path, tuned: Model | None) -> Table:
+    def _table(self, path: Path, tuned: Model | None) -> tuple[Table, list[Prediction]]:
         try:
             model, options = tuned or self._fit.model(), PredictOptions()
             found = fill_in(self._now, model, options, self._fit.session().embed)
             answered = answered_questions(self._work, [self._fit.task()], [(model, found)])
-            return answered_table(answered, options, format_of(path))
+            return answered_table(answered, options, format_of(path)), found
         except HandfulError as error:
             warn(f"It has your labels, and no predictions. {error.message}")
-            return labelled_table(self._work)
+            return labelled_table(self._work), []
