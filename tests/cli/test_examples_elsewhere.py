@@ -241,3 +241,10 @@ def test_a_download_of_all_rows_needs_no_other_file(run, handful, tiny_encoder, 
     (tmp_path / "download.csv").rename(tmp_path / "all.csv")
     said = handful("count", "all.csv").err
     assert ("jan.csv" in said, "150 rows" in said) == (False, True)
+
+
+def test_a_remembered_file_does_not_teach_while_it_is_the_one_to_label(run):
+    run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
+    said = run("out.csv", "jan.csv", "-o", "back.csv").err
+    assert "given" not in {*pd.read_csv("back.csv")["source"]}
+    assert "can be found" not in said

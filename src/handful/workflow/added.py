@@ -27,9 +27,15 @@ def open_added(work: Work, path: Path) -> Work:
     )
 
 
-def open_remembered(work: Work, named: Sequence[Work] = ()) -> list[Work]:
-    """Open the files that the sheet's predictions were learned from, unless they are `named`."""
-    taken, others = {own.path.resolve() for own in (work, *named)}, list[Work]()
+def open_remembered(
+    work: Work, named: Sequence[Work] = (), apart: Path | None = None
+) -> list[Work]:
+    """Open the files that the sheet's predictions were learned from, unless they are `named`.
+
+    The file that is kept `apart` is about to be labelled, so it neither teaches nor is missed.
+    """
+    apart, others = apart and apart.resolve(), list[Work]()
+    taken = {apart, *(own.path.resolve() for own in (work, *named))}
     for path in (p for p in work.learned_from if p not in taken and p not in work.followed):
         with suppress(HandfulError), suppress_notices():  # they were given when it was first read
             other = open_added(work, path)
@@ -41,7 +47,8 @@ def open_remembered(work: Work, named: Sequence[Work] = ()) -> list[Work]:
             f"As before, learning also from {rows} in {other.path}. To drop them, add "
             f"{option('forget', True)}."
         )
-    warn_of_lost_examples(work, [*named, *others])
+    if apart not in work.learned_from:
+        warn_of_lost_examples(work, [*named, *others])
     return others
 
 

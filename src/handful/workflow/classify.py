@@ -74,13 +74,13 @@ def plan_filling(
     """Without `texts`, the rest of the `examples` is filled in. That sheet is `prepare`d first."""
     work = first = open_work(examples, request)
     named = [open_added(first, path) for path in added]
-    others = [*named, *open_remembered(first, named)]
-    needs_labels = [first] * bool(texts and len(others) == len(named)) + named
+    remembered = open_remembered(first, named, apart=texts)
+    others = [first] * bool(texts) + named + remembered
+    needs_labels = named if remembered else others
     for now in (now for other in needs_labels for now in other.snapshots):
         if not (now.view.sheet.label_places or now.labels):
             label_places(now.view.sheet.table, request.reader.label_columns, True)
     if texts:
-        others = [first, *others]
         like = setups_of(first.project, first.views)[: len(first.views)]
         again = replace(request, codebook=None, labels=(), forget=False)
         work = open_work(texts, again, like, teaches=False)
