@@ -1,6 +1,6 @@
 """`handful classify`"""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -63,14 +63,17 @@ def classify(
     if not is_given_back(sheet.table, to.format):
         unused.append("sheet")
 
+    def command(path: Path | None, files: Iterable[Path], without: Collection[str] = ()) -> str:
+        added = [word for file in files for word in ("--add", file)]
+        return command_line(context, ["classify", path, *added, "-o", to.path], without)
+
     def again(files: Iterable[Path]) -> str:
         if work.is_whole:
             return plain_command("add", work.path, to.path)
         others = (
             file for file in dict.fromkeys(files) if not (to.path and is_same_file(file, to.path))
         )
-        added = [word for file in others for word in ("--add", file)]
-        return command_line(context, ["classify", to.path, *added, "-o", to.path], unused)
+        return command(to.path, others, unused)
 
     remembered = (other.path for other in filling.others if not is_same_file(other.path, work.path))
     to.require_apart(work.project.path, *remembered)
@@ -82,7 +85,8 @@ def classify(
     results = classify_rows(tasks, answering, embed, full_model)
     keep_options(work)
     deliver(answered_questions(work, tasks, results), answering, to)
-    note_output(work, to.path, {**filling.needed_again(), **filling.unread}, results[0][1])
+    needed = filling.needed_again()
+    note_output(work, to.path, {**needed, **filling.unread}, results[0][1])
     for task, (model, _) in zip(tasks, results, strict=True):
         topic = f" for {task.now.question.name}" if len(tasks) > 1 else ""
         say_balance(model, topic)
@@ -92,11 +96,10 @@ def classify(
         work.teaches or sheet.label_places or any(y is not None for y in tasks[0].now.answers)
     )
     if to.path and sheet.answers and not work.teaches:
-        added = [word for file in (examples, *(add or ())) for word in ("--add", file)]
-        both = command_line(context, ["classify", work.path, *added, "-o", to.path])
+        both = command(work.path, [examples, *(add or ())])
         say(f"The labels in {work.path} were not learned. To learn from them too, run: {both}")
     elif to.path:
         columns = listed(map(quoted, dict.fromkeys(task.now.question.name for task in tasks)))
-        command = again(filling.needed_again())
+        rerun = again(needed)
         place = f"the column {columns}" if has_place else f"a new column {columns}"
-        say(f"To correct rows, type in {place} of {to.path}, and then run: {command}")
+        say(f"To correct rows, type in {place} of {to.path}, and then run: {rerun}")
