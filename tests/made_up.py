@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from handful.actions.summary import Summary
+from handful.core.answers import AnswerKind
 from handful.core.arrays import softmax
 from handful.core.errors import in_python
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.scored import Scored
 from handful.tables.inputs import as_columns
 from handful.tables.splits import Columns
-from handful.workflow.summary import Summary
 
 
 class Sheet(NamedTuple):
@@ -61,7 +62,7 @@ def summary_of(
         labelled,
         sample,
         frames,
-        several,
+        AnswerKind(several),
         sheet.vectors,
     )
     labels, texts = labels or [*range(count)], texts or [f"text {at}" for at in range(size)]

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -127,8 +128,10 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
 def test_an_audit_that_was_filled_from_the_top_sets_no_threshold(audited, handful, tiny_encoder):
     handful("fit", "a.csv", "-o", "m", "--encoder", tiny_encoder)
     command = "calibrate", "m", "b.csv", "--target-precision", 0.6
+    unanswered = Path("b.csv").read_bytes()
     audited[1](lambda at, row: row["audit"] and at % 4)
     assert handful(*command).status == 0
+    Path("b.csv").write_bytes(unanswered)
     audited[1](lambda at, row: row["audit"] and at < 150)
     refused = handful(*command)
     assert refused.status != 0

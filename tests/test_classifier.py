@@ -143,7 +143,7 @@ def test_bad_settings_are_refused_by_name(tiny, parameters, message):
 
 
 def test_skipped_rows_conflicts_and_cut_texts_are_reported(tiny):
-    with pytest.warns(HandfulWarning, match="label but no text: 18"):
+    with pytest.warns(HandfulWarning, match="label but no text: X.18"):
         tiny.fit([*TEXTS, " "], [*LABELS, "boat"])
     with pytest.warns(HandfulWarning, match="more than one label"):
         tiny.fit([*TEXTS, TEXTS[0]], [*LABELS, "boat"])

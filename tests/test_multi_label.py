@@ -5,6 +5,7 @@ import pytest
 from tiny import read_csv, write_csv
 
 from handful import Classifier, HandfulError
+from handful.core.answers import AnswerKind
 from handful.core.decisions import SeveralLabels
 from handful.insight.evaluation import measure_multi_label
 from handful.neural.training_set import TrainingSet
@@ -48,7 +49,7 @@ def test_one_example_a_label_is_enough():
 
 
 def test_a_texts_other_labels_are_never_its_negatives():
-    training_set = TrainingSet(["a", "a", "b"], np.array([0, 1, 2]), 3, multi_label=True)
+    training_set = TrainingSet(["a", "a", "b"], np.array([0, 1, 2]), 3, kind=AnswerKind.SEVERAL)
     assert training_set.true_labels(np.array([0, 2])).tolist() == [[1, 1, 0], [0, 0, 1]]
 
 

@@ -8,12 +8,11 @@ import pytest
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Classifier
+from handful.core.dataset import Dataset
 from handful.core.embedded import text_key
-from handful.core.gathering import gather
-from handful.heads.settings import HeadSettings
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.options import FitOptions
-from handful.workflow.session import Session
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.options import FitOptions
+from handful.learning.session import Session
 
 NON_ANSWERS = ["n/a", "N.A.", ".", "---", "No comment!", "none", "idk"]
 
@@ -39,10 +38,10 @@ def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tic
     assert [row["prediction"] for row in rows] == model.predict(rest).tolist()
     assert [float(row["confidence"]) for row in rows] == pytest.approx(expected.max(1), abs=1e-3)
 
-    session = Session(frozen_encoder(FitOptions()), texts, HeadSettings())
+    session = Session(frozen_encoder(FitOptions()), texts, FitOptions())
     session.read_rows(session.order)
-    session.calibrate(examples := gather(texts, given).examples)
-    found = session.solve(examples).probabilities[len(labels) :]
+    session.calibrate(dataset := Dataset.of(texts, given))
+    found = session.solve(dataset).probabilities[len(labels) :]
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
     answers = [*labels, *model.predict(rest)]

@@ -7,7 +7,7 @@ from handful import Classifier, HandfulError, HandfulWarning, pretrain
 from handful.core.entities import marked, readable
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.markers import with_markers_for
-from handful.workflow.checkpoints import open_checkpoint
+from handful.learning.checkpoints import open_checkpoint
 
 PEOPLE = ["Anna Berg", "Tom Hill", "Mei Chen", "Luis Ortega", "Sara Noor", "Ivan Petrov"]
 TOWNS = ["Oslo", "Leeds", "Lima", "Cairo", "Perth", "Osaka"]

@@ -30,7 +30,7 @@ RECORD = ROOT / "tests" / "surface.txt"
 
 def parameter_lines(name, function, words):
     for at, each in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {at}"
+        place = "keyword" if each.kind >= each.KEYWORD_ONLY else f"place {at}"
         default = "required" if each.default is each.empty else f"default {each.default!r}"
         if each.name not in ("self", "cls"):
             yield f"{name}({each.name}): {place}, {default}", {*words, each.name}

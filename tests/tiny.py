@@ -95,3 +95,8 @@ def write_csv(path, rows, **options):
 def read_csv(path, **options):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream, **options))
+
+
+def plain(answers, several=False):
+    """Answers as a label each or, with `several`, as a tuple of labels each."""
+    return [answer and (answer.labels if several else answer.labels[0]) for answer in answers]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from handful.core.arrays import softmax, unit
+from handful.core.dataset import Dataset
 from handful.core.embedded import NO_TEXTS, Embedded, Features, text_key
-from handful.core.gathering import gather
 from handful.core.grams import BUCKETS, count_matrix
 from handful.heads.head_input import HeadInput
 from handful.heads.settings import HeadSettings
@@ -30,7 +30,7 @@ def fitted(examples, pool=None, balance=None):
     """The head of examples whose labels are numbers, and so have no names."""
     texts = [f"example {at}" for at in range(len(examples))]
     given = HeadInput(
-        gather(texts, examples.targets.tolist()).examples,
+        Dataset.of(texts, examples.targets.tolist()).training.examples,
         _embedded(texts, examples.vectors),
         NO_TEXTS if pool is None else _embedded([*map(str, range(len(pool)))], pool),
         _no_grams,

@@ -9,6 +9,7 @@ from handful.core.model import Estimate
 from handful.core.predictions import Explanation, Prediction
 
 if TYPE_CHECKING:
+    from handful.actions.summary import Summary
     from handful.analysis import agree, audit, discover
     from handful.classifier import Classifier
     from handful.insight.agreement import Agreement
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from handful.insight.topics import Discovery, Group
     from handful.pretraining import pretrain
     from handful.projects import Project
-    from handful.workflow.summary import Summary
 
 __all__ = [
     "Agreement",
@@ -58,7 +58,7 @@ _HOMES = {
     **dict.fromkeys(("Finding", "Subject"), "insight.findings.finding"),
     "Findings": "insight.findings.results",
     "Quote": "insight.findings.quotes",
-    "Summary": "workflow.summary",
+    "Summary": "actions.summary",
     **dict.fromkeys(("Discovery", "Group"), "insight.topics"),
 }
 

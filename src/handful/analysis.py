@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
-from handful.core.audit import Audit, extend_audit
+from handful.core.answers import AnswerKind
+from handful.core.audit import Audit
+from handful.core.sampling import Sampler
 from handful.encoders.cache import embedding
 from handful.insight.agreement import Agreement, agreement_of
 from handful.insight.topics import Discovery
-from handful.tables.inputs import as_columns, as_labels, as_paired_rows
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.discover import GroupOptions, discover_groups
+from handful.learning.options import FitOptions, as_seed
+from handful.tables.inputs import as_columns, as_dataset, as_labels, with_audit_of
 from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
-from handful.workflow.asking import require_audit_of
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discover_groups
-from handful.workflow.options import FitOptions, as_seed
 
 
 def discover(
@@ -37,9 +38,9 @@ def discover(
     `columns` hold, a data frame of the rows' other cells, form no group. `split` names groups to
     divide. A `teacher`, a language model at `teacher_url`, names and describes the groups.
     """
-    texts, answers = as_paired_rows(X, y, multi_label=True)
+    texts = (dataset := as_dataset(X, y, AnswerKind.SEVERAL)).texts
     embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=as_seed(random_state))
-    known = [pair for pair in zip(texts, answers, strict=True) if pair[1]]
+    known = [(row.text, row.answer) for row in dataset.labelled if row.answer.labels]
     rows = () if columns is None else as_columns(columns, len(texts)).rows
     cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
     asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
@@ -55,11 +56,10 @@ def audit(
 
     Have a person label its `sample`, and then pass it to `Classifier.count`.
     """
-    texts, answers = as_paired_rows(X, y, multi_label=True)
-    earlier = require_audit_of(texts, extend, "extend")
-    return extend_audit(earlier, texts, answers, n, as_seed(random_state))
+    dataset = with_audit_of(as_dataset(X, y, AnswerKind.SEVERAL), extend, "extend")
+    return Sampler(dataset, seed=as_seed(random_state)).extend(dataset, n)
 
 
 def agree(first: Any, second: Any) -> Agreement:
     """How far two people's labels for the same rows agree. None is a row without a label."""
-    return agreement_of(as_labels(first, multi_label=True), as_labels(second, multi_label=True))
+    return agreement_of(*(as_labels(side, AnswerKind.SEVERAL) for side in (first, second)))

@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from handful.actions.summary import Summary, summarise_texts
+from handful.actions.teaching import with_teacher
+from handful.core.answers import AnswerKind, agree
 from handful.core.arrays import Floats
 from handful.core.audit import Audit
 from handful.core.balance import AskedBalance
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
-from handful.core.gathering import gather
-from handful.core.labels import Label, as_label, each_label
+from handful.core.labels import Label, as_label
 from handful.core.machine import limited_to
 from handful.core.model import Predictor
 from handful.core.predictions import Prediction, PredictOptions
@@ -26,6 +29,16 @@ from handful.core.preparation import Preparation
 from handful.deploy.compression import compress
 from handful.encoders.cache import embedding
 from handful.insight.counting.counts import Counts
+from handful.learning.calibrate import Calibrated, calibrate_model
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.evaluate import evaluate_model
+from handful.learning.fit import fit_model
+from handful.learning.load import load_model
+from handful.learning.options import FitOptions
+from handful.learning.predict import predictions, probabilities
+from handful.learning.report import write_report
+from handful.learning.suggest import first_rows, next_rows
+from handful.learning.update import Change, saved_settings, update_model
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.inputs import (
@@ -33,27 +46,15 @@ from handful.tables.inputs import (
     as_answers_of,
     as_background,
     as_columns,
+    as_dataset,
     as_descriptions,
     as_labels,
     as_names,
-    as_paired_rows,
     as_renames,
-    as_rows,
     as_texts,
+    with_audit_of,
 )
 from handful.teacher.options import TeacherOptions
-from handful.workflow.calibrate import Calibrated, calibrate_model
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.evaluate import evaluate_model
-from handful.workflow.fit import fit_model
-from handful.workflow.load import load_model
-from handful.workflow.options import FitOptions
-from handful.workflow.predict import predictions, probabilities
-from handful.workflow.report import write_report
-from handful.workflow.suggest import first_rows, next_rows
-from handful.workflow.summary import Summary, summarise_texts
-from handful.workflow.teaching import with_teacher
-from handful.workflow.update import Change, saved_settings, update_model
 
 
 class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -161,27 +162,21 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         `teacher` names a language model at `teacher_url`, to ask about up to `budget` unlabelled
         texts. Or `teacher_column` holds another model's answer for each text of `X`.
         """
-        texts, answers = as_rows(X, y, self.multi_label)
-        data = gather(
-            texts,
-            answers,
-            multi_label=bool(self.multi_label),
-            unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
-            descriptions=None if descriptions is None else as_descriptions(descriptions),
-            background=None if background is None else as_background(background),
-            named=as_names(labels, "labels"),
+        dataset = _dataset_of(
+            X, y, AnswerKind(bool(self.multi_label)), unlabelled, descriptions, background, labels
         )
-        data = data.with_origins({text: f"X[{at}]" for at, text in enumerate(texts)})
-        data = data if self.label_names is None else data.with_aliases(as_aliases(self.label_names))
+        dataset = replace(
+            dataset, aliases={} if self.label_names is None else as_aliases(self.label_names)
+        )
         preparation = Preparation((), self.clean, self.window)
-        cells = None if teacher_column is None else as_answers_of(texts, teacher_column)
+        cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
         asked = TeacherOptions(teacher or "", teacher_url or "", column, budget)
         options, embed = self._options(), self._embed()
         with limited_to(self.threads):
             if asked:
-                data = with_teacher(data, asked, cells, options, self.clean, embed)
-            return self._adopt(fit_model(data, options, preparation, embed))
+                dataset = with_teacher(dataset, asked, cells, options, preparation, embed)
+            return self._adopt(fit_model(dataset, options, preparation, embed))
 
     def partial_fit(
         self,
@@ -214,12 +209,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             )
         model = self._require_model().last
         change = Change(
-            *as_rows(X, y, model.examples.multi_label),
-            unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
-            descriptions={} if descriptions is None else as_descriptions(descriptions),
-            background=None if background is None else as_background(background),
+            _dataset_of(X, y, self._kind, unlabelled, descriptions, background, labels),
             remove=removed,
-            named=as_names(labels, "labels"),
             rename=as_renames(rename or {}),
             other=as_label(self.other) if self.other != self._fitted_other else None,
             balance=self.balance if self.balance != self._fitted_balance else None,
@@ -241,7 +232,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
         With several labels a row: a list with a list for each text, the most probable label first.
         """
-        if self._multi_label:
+        if not self._kind.is_single:
             found, labels = self.predict_proba(X), self._model.labels
             rows = zip(
                 np.argsort(-found, kind="stable"),
@@ -253,14 +244,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled texts whose label, or whole set of labels, is right."""
-        multi_label = self._multi_label
-        answers, truth = self.predict(X), as_labels(y, multi_label)
+        answers, truth = self.predict(X), as_labels(y, self._kind)
         if len(answers) != len(truth) or all(label is None for label in truth):
             raise HandfulError("y must have an entry for each text, and at least one label.")
-        right = [
-            set(answer if multi_label else [answer]) == set(each_label(label))
-            for answer, label in zip(answers, truth, strict=True)
-        ]
+        right = [*map(agree, map(self._kind.read, answers), truth)]
         weights = np.array([label is not None for label in truth], dtype=float)
         if sample_weight is not None and len(sample_weight) != len(truth):
             raise HandfulError("sample_weight must have an entry for each text.")
@@ -300,7 +287,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """The figures of `handful evaluate --json`."""
         model = self._require_model()
         with limited_to(self.threads):
-            return asdict(evaluate_model(model, *as_rows(X, y, self._multi_label), self._embed()))
+            return asdict(evaluate_model(model, as_dataset(X, y, self._kind), self._embed()))
 
     def count(
         self,
@@ -331,17 +318,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self, X: Any, y: Any = None, *, audit: Audit | None = None, columns: Any = None
     ) -> Summary:
         """Score the texts once, for counts and findings by any of `columns`, a data frame."""
-        texts, answers = as_paired_rows(X, y, self._multi_label)
-        table = as_columns({} if columns is None else columns, len(texts))
+        dataset = with_audit_of(as_dataset(X, y, self._kind), audit, "audit")
+        table = as_columns({} if columns is None else columns, len(dataset.ids))
         return summarise_texts(
-            self._require_model(),
-            texts,
-            answers,
-            audit,
-            table,
-            self._embed(),
-            self.device,
-            self.threads,
+            self._require_model(), dataset, table, self._embed(), self.device, self.threads
         )
 
     def calibrate(
@@ -353,10 +333,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         likeliest label, as scikit-learn's tools expect. With `each_label`, every label reaches the
         target, by a threshold of its own.
         """
-        texts, answers = as_rows(X, y, self._multi_label)
+        sample = as_dataset(X, y, self._kind)
         with limited_to(self.threads):
             model, found = calibrate_model(
-                self._require_model(), texts, answers, target_precision, self._embed(), each_label
+                self._require_model(), sample, target_precision, self._embed(), each_label
             )
         self._adopt(model).calibration_ = found
         return self
@@ -366,7 +346,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     ) -> None:
         """Write a web page of what to trust and what to fix. `X` and `y` are test rows."""
         model = self._require_model()
-        test = None if X is None else as_rows(X, y, self._multi_label)
+        test = None if X is None else as_dataset(X, y, self._kind)
         with limited_to(self.threads):
             write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"), self._embed())
 
@@ -425,7 +405,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             encoder=encoder,
             settings=saved_settings(recipe),
             random_state=recipe.seed,
-            multi_label=model.examples.multi_label,
+            multi_label=not model.examples.kind.is_single,
             clean=model.preparation.clean,
             window=model.preparation.window,
             other=model.catch_all,
@@ -466,8 +446,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return embedding(self.cache)
 
     @property
-    def _multi_label(self) -> bool:
-        return self._require_model().last.examples.multi_label
+    def _kind(self) -> AnswerKind:
+        return self._require_model().last.examples.kind
 
     def _adopt(self, model: Predictor) -> Self:
         self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
@@ -484,3 +464,21 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def _require_model(self) -> Predictor:
         check_is_fitted(self)
         return self._model
+
+
+def _dataset_of(
+    X: Any,
+    y: Any,
+    kind: AnswerKind,
+    unlabelled: Any,
+    descriptions: Any,
+    background: Any,
+    labels: Any,
+) -> Dataset:
+    described = {} if descriptions is None else as_descriptions(descriptions)
+    return replace(
+        as_dataset(X, y, kind),
+        unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
+        labels=dict.fromkeys(as_names(labels, "labels"), "") | described,
+        background=None if background is None else as_background(background),
+    )

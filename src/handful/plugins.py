@@ -45,7 +45,7 @@ class LinearMethod(FrozenMethod):
         """Weights [N, d] and biases [N]. It is called again for each fold of held-out examples."""
 
     def fit(self, given: HeadInput, settings: Any) -> Head:
-        if given.examples.multi_label:
+        if not given.examples.kind.is_single:
             raise HandfulError("A linear method gives one label a row. Choose another method.")
         support = support_of(given.examples, given.embedded)
         examples, described, count = support.examples, support.descriptions, support.label_count

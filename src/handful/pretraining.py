@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.tables.inputs import as_rows
-from handful.workflow.options import FitOptions
-from handful.workflow.pretrain import pretrain_folder
+from handful.learning.options import FitOptions
+from handful.learning.pretrain import pretrain_folder
+from handful.tables.inputs import as_dataset
 
 
 def pretrain(
@@ -42,8 +42,8 @@ def pretrain(
     options = FitOptions.from_python(
         method, encoder, settings, random_state, preset, word_vectors, device
     )
-    held = None if validation is None else as_rows(*validation)
+    held = None if validation is None else as_dataset(*validation)
     pretrained = pretrain_folder(
-        as_rows(X, y), held, options.with_extractor(extractor, mi), Path(output)
+        as_dataset(X, y), held, options.with_extractor(extractor, mi), Path(output)
     )
     return float(max(pretrained.validation["accuracies"]))

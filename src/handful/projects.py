@@ -1,47 +1,38 @@
 """The Python counterpart of the commands that take a project."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from handful.actions import asking, classify, keeping
+from handful.actions.codebook import CodebookChange, Line, change_codebook, codebook_lines
+from handful.actions.keeping import Contents, project_to_add_to
+from handful.actions.summary import Summary, summarise
+from handful.actions.tasks import CLEANING, FITTING, FitInputs
+from handful.core.answers import AnswerKind
 from handful.core.codebook import Entry
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import listed
 from handful.core.labels import Label
-from handful.core.notices import collect_warnings
 from handful.core.predictions import PredictOptions
+from handful.core.privacy import as_private_as_inputs
 from handful.core.spelling import typed_labels
 from handful.encoders.cache import embedding
+from handful.exchange.destination import Destination
+from handful.exchange.exports import Export
+from handful.exchange.intake import Added, add_to
+from handful.exchange.opening import load_project, open_project, open_work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
 from handful.insight.counting.counts import Counts
 from handful.insight.findings.results import Findings
 from handful.project import edits
 from handful.project.agreement import ProjectAgreement, agreement_in
-from handful.project.intake import Added, add_sheets
-from handful.project.opening import load_project, open_project
-from handful.project.request import Request
-from handful.project.snapshot import Snapshot
-from handful.project.work import Work
 from handful.tables.inputs import as_descriptions, as_table
-from handful.tables.overwriting import lost_work, note_written
-from handful.tables.predictions import answered_table
 from handful.tables.reader import Reader
-from handful.tables.table import Hints, Joined, Table, distinct_names
-from handful.tables.writing import format_of, write_table
+from handful.tables.table import Hints, Joined, distinct_names
 from handful.teacher.options import TeacherOptions
-from handful.workflow.asking import (
-    labelled_table,
-    table_for_colleague,
-    table_to_settle,
-    write_audit,
-)
-from handful.workflow.classify import answered_questions, classify_rows
-from handful.workflow.codebooks import CodebookChange, Line, change_codebook, codebook_lines
-from handful.workflow.fit import fit_model
-from handful.workflow.suggest import table_to_label
-from handful.workflow.summary import Summary, summarise_work
-from handful.workflow.tasks import CLEANING, FITTING, Extras, Task, keep_options, task_of
-from handful.workflow.teaching import consult_teacher, prepare_for_teacher
 
 if TYPE_CHECKING:
     from handful.classifier import Classifier
@@ -83,6 +74,7 @@ class Project:
         labels: Sequence[str] = (),
         descriptions: File | Mapping[Label, str] | None = None,
         ignore_label: Names = (),
+        keep_corrections: bool = False,
         **layout: Any,
     ) -> Added:
         """Take in a file, or a data frame or a list of dicts, whose batch is called `name`.
@@ -94,17 +86,20 @@ class Project:
         reader = Reader(
             _names(text_column), typed, hints, _names(ignore_label), parent_column=parent_column
         )
+        reader = replace(reader, typed_over="keep" if keep_corrections else "refuse")
         file = Path(descriptions) if isinstance(descriptions, str | PathLike) else None
         described = as_descriptions(descriptions) if descriptions is not None and not file else {}
         entries = [Entry(label, text) for label, text in described.items()]
-        request = Request(reader, multi_label, file, [*entries, *_names(labels)])
+        kind = None if multi_label is None else AnswerKind(multi_label)
+        request = Request(reader, kind, file, [*entries, *_names(labels)], id_column=id_column)
         rows = Path(sheet) if isinstance(sheet, str | PathLike) else as_table(sheet, name)
-        return add_sheets(self.path, [rows], request, author, id_column, question)[1][0]
+        return add_to(project_to_add_to(self.path), [rows], request, author, question)[0]
 
     def export(self, output: File | None = None) -> Rows:
         """Every row with the labels that people gave. It needs no fit."""
-        work = self._open()
-        return _deliver(labelled_table(work), output, work)
+        return _rows_of(
+            output, lambda to: keeping.export(open_work(self.path, self._request()), to)
+        )
 
     def classify(
         self,
@@ -116,24 +111,21 @@ class Project:
     ) -> Rows:
         """Every row of every batch, with a prediction for each question. In a large project, a
         quicker model answers the easy rows, unless `full_model`."""
-        (work, tasks), answering = self._tasks(options), PredictOptions(top_k)
-        results = classify_rows(tasks, answering, embedding(self.cache), full_model)
-        keep_options(work)
-        table = answered_table(answered_questions(work, tasks, results), answering, "jsonl")
-        return _deliver(table, output, work)
+        inputs, request = self._inputs(options), self._request(options)
+        rest = inputs, PredictOptions(top_k), None, full_model
+        return _rows_of(output, lambda to: classify.classify(self.path, request, to, *rest))
 
     def fit(self, **options: Any) -> "Classifier":
         from handful.classifier import Classifier
 
-        work, (task,) = self._tasks(options, only_one=True)
-        model = fit_model(task.data, task.options, task.preparation, embedding(self.cache))
-        keep_options(work)
+        inputs = self._inputs(options)
+        model = classify.fit(self.path, self._request(options), inputs)
         return Classifier._from_model(model, model.recipe.encoder)
 
     def suggest(self, n: int = 20, output: File | None = None, **options: Any) -> Rows:
         """The rows most worth labelling next, to fill in and `add` again."""
-        work = self._open(options).with_one_question()
-        return _deliver(table_to_label(work, None, n, embedding(self.cache)), output, work)
+        embed = embedding(self.cache)
+        return _rows_of(output, lambda to: asking.suggest(self._open(options), to, None, n, embed))
 
     def audit(
         self,
@@ -144,17 +136,14 @@ class Project:
         keep_answers: bool = False,
     ) -> Rows:
         """Draw `n` more rows at random, and give all that wait, to fill in and `add` again."""
-        work, rows = self._open().with_one_question(), Rows()
-        write_audit(
-            work, n, random_state, keep_answers, lambda t: rows.extend(_deliver(t, output, work))
+        return _rows_of(
+            output, lambda to: asking.audit(self._open(), to, n, random_state, keep_answers)
         )
-        return rows
 
     def summary(self, **options: Any) -> Summary:
         """The project as it is now, to count in several ways with one fit."""
-        with collect_warnings() as heard:
-            work = self._open(options).with_one_question()
-        return summarise_work(work, None, Extras(), embedding(self.cache), heard)
+        with as_private_as_inputs():
+            return summarise(self.path, self._request(options), self._inputs({}))[1]
 
     def count(self, by: Names | None = None, **options: Any) -> Counts:
         """It also takes the options of `Summary.count`."""
@@ -167,29 +156,46 @@ class Project:
         return self.summary(**options).findings(by, **asked)
 
     def agree(self) -> ProjectAgreement:
-        work = self._open().with_one_question()
-        return agreement_in(work.project, work.snapshots[0])
+        work = self._open()
+        return agreement_in(work.project, work.dataset)
 
     def sample(self, n: int, output: File | None = None, *, random_state: int = 0) -> Rows:
         """Labelled rows without their labels, for a colleague."""
-        work = self._open().with_one_question()
-        return _deliver(table_for_colleague(work, n, random_state), output, work)
+        return _rows_of(
+            output, lambda to: asking.sample_for_colleague(self._open(), to, n, random_state)
+        )
 
     def disputes(self, output: File | None = None) -> Rows:
         """The rows to settle, to fill in and `add` again."""
-        work = self._open().with_one_question()
-        return _deliver(table_to_settle(work), output, work)
+        return _rows_of(output, lambda to: asking.disputes_to_settle(self._open(), to))
+
+    def contents(self) -> Contents:
+        return keeping.contents_of(load_project(self.path))
+
+    def rename_batch(self, old: str, new: str) -> None:
+        keeping.change_contents(load_project(self.path), batches=[(old, new)])
+
+    def remove_batch(self, name: str) -> None:
+        """Erase its rows and their labels from the file. This cannot be undone."""
+        keeping.change_contents(load_project(self.path), batches=[(name, None)])
+
+    def rename_question(self, old: str, new: str) -> None:
+        keeping.change_contents(load_project(self.path), questions=[(old, new)])
+
+    def remove_question(self, name: str) -> None:
+        """Erase its codebook and labels from the file. This cannot be undone."""
+        keeping.change_contents(load_project(self.path), questions=[(name, None)])
 
     def codebook(self) -> list[Line]:
-        return codebook_lines(*self._change(CodebookChange()))
+        return codebook_lines(self._change(CodebookChange()))
 
     def describe(self, descriptions: Mapping[Label, str]) -> None:
         """A name that is new makes a label."""
-        work = self._open().with_one_question()
-        with work.project.changing("the change of labels"):
-            edits.describe(
-                work.project, work.snapshots[0].question.id, as_descriptions(descriptions)
-            )
+        work, described = self._open(), as_descriptions(descriptions)
+        question = work.dataset.question.id
+        work.change(
+            "the change of labels", lambda project: edits.describe(project, question, described)
+        )
 
     def rename(self, old: Label, new: Label) -> None:
         self._change(CodebookChange(rename=[(old, new)]))
@@ -212,49 +218,55 @@ class Project:
         """Take back the last change, and say what it was."""
         return load_project(self.path).undo().title
 
-    def _change(self, change: CodebookChange) -> tuple[Work, Snapshot]:
+    def _change(self, change: CodebookChange) -> Work:
         return change_codebook(load_project(self.path), self._request(), change)
 
-    def _tasks(self, options: dict[str, Any], only_one: bool = False) -> tuple[Work, list[Task]]:
-        named = [
-            options.pop(name, None) or "" for name in ("teacher", "teacher_url", "teacher_column")
-        ]
-        teacher = TeacherOptions(named[0], named[1], named[2], options.pop("budget", None))
-        drops, work = options.pop("drop_teacher", False), self._open(options)
-        work = prepare_for_teacher(work.with_one_question() if only_one else work, teacher, drops)
-        tasks = [task_of(work, now) for now in work.snapshots]
-        return work, consult_teacher(work, tasks, teacher, embedding(self.cache))
-
     def _open(self, options: Mapping[str, Any] | None = None) -> Work:
-        own = {_RENAMED.get(name, name): value for name, value in (options or {}).items()}
-        forget = own.pop("forget", False)
-        if unknown := own.keys() - {*FITTING, *CLEANING}:
-            raise TypeError(f"There is no option {listed(sorted(unknown))}.")
-        own = {name: str(v) if isinstance(v, PathLike) else v for name, v in own.items()}
-        return open_project(
-            load_project(self.path), replace(self._request(), options=own, forget=forget)
+        return open_project(load_project(self.path), self._request(options)).with_one_question()
+
+    def _inputs(self, options: dict[str, Any]) -> FitInputs:
+        """Take the teacher's options out of the others."""
+        model, url, column = (
+            options.pop(f"teacher{end}", None) or "" for end in ("", "_url", "_column")
+        )
+        budget, drops = options.pop("budget", None), options.pop("drop_teacher", False)
+        return FitInputs(
+            teacher=TeacherOptions(model, url, column, budget, drops), embed=embedding(self.cache)
         )
 
-    def _request(self) -> Request:
-        return Request(Reader(label_columns=_names(self.label_column)))
+    def _request(self, options: Mapping[str, Any] | None = None) -> Request:
+        given = {_RENAMED.get(name, name): value for name, value in (options or {}).items()}
+        forget = given.pop("forget", False)
+        if unknown := given.keys() - {*FITTING, *CLEANING}:
+            raise TypeError(f"There is no option {listed(sorted(unknown))}.")
+        given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
+        return Request(
+            Reader(label_columns=_names(self.label_column)), options=given, forget=forget
+        )
+
+
+@dataclass(frozen=True)
+class _Returned(Destination):
+    """Rows for the caller, which also go to a file if one is named."""
+
+    rows: Rows = field(default_factory=list)
+    fix = "Choose another name."
+
+    def write(self, export: Export) -> None:
+        table = replace(export.table, rows=[*export.table.rows])
+        if self.path:
+            super().write(export._replace(table=table))
+        names = distinct_names(table.columns)
+        for row in table.rows:
+            cells = ([*cell] if isinstance(cell, Joined) else cell for cell in row.cells)
+            self.rows.append(dict(zip(names, cells, strict=True)))
 
 
 def _names(names: Names) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _deliver(table: Table, output: File | None, work: Work) -> Rows:
-    table = replace(table, rows=[*table.rows])
-    if output is not None:
-        if lost := lost_work(path := Path(output), work.sheets()[::-1], work.label_columns):
-            raise HandfulError(
-                f"{path} holds {lost}, which would be lost. Add it to the project, or choose "
-                "another name."
-            )
-        write_table(table, path, format_of(path))
-        note_written(path, is_copy=True)
-    names = distinct_names(table.columns)
-    rows = (
-        [[*cell] if isinstance(cell, Joined) else cell for cell in row.cells] for row in table.rows
-    )
-    return [dict(zip(names, cells, strict=True)) for cells in rows]
+def _rows_of(output: File | None, action: Callable[[Destination], object]) -> Rows:
+    with as_private_as_inputs():
+        action(to := _Returned.of(None if output is None else Path(output)))
+    return to.rows

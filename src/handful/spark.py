@@ -16,14 +16,14 @@ from handful.core.machine import limited_to
 from handful.core.model import STALE, Predictor
 from handful.core.notices import warn
 from handful.core.predictions import PredictOptions
+from handful.learning.load import load_model
+from handful.learning.predict import predictions
 from handful.storage.manifest import model_id
 from handful.tables.answers import free_name
 from handful.tables.columns import text_columns
 from handful.tables.inputs import as_texts
 from handful.tables.sheet import joined
 from handful.tables.table import Table
-from handful.workflow.load import load_model
-from handful.workflow.predict import predictions
 
 __all__ = ["predict"]
 
@@ -59,7 +59,7 @@ def predict(
     table = Table.of("The DataFrame", frame.columns, ())
     columns = text_columns(table, named, loaded.preparation.text_columns)
     archive, kind = _ship(frame.sparkSession, Path(model)), _TYPES[label_type(loaded.labels[0])]
-    kind = f"array<{kind}>" if loaded.examples.multi_label else kind
+    kind = kind if loaded.examples.kind.is_single else f"array<{kind}>"
 
     def label(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         from pyspark import TaskContext

@@ -14,7 +14,7 @@ from tiny import read_csv, tiny_rows, write_csv
 from handful import Classifier
 from handful.app.routes import build_app
 from handful.insight.findings.sentences import percent
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.workbench import Workbench
 
 
 def test_from_an_upload_to_the_findings_and_the_next_month(
@@ -29,6 +29,8 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     book.save(tmp_path / "march.xlsx")
     start()
     upload(page, "Drop a sheet", tmp_path / "march.xlsx")
+    expect(page.locator("main")).to_contain_text("it has 130 rows")
+    click(page, "Import")
     page.click("text=Find the labels")
     group = page.locator(".group", has_text="password").first
     group.locator("input").fill("login_problem")
@@ -69,7 +71,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     assert "says little" in page.inner_text(".floating")
     assert handful("classify", ours, "--descriptions", labels, "-o", "again.xlsx").status == 0
     first, second = (pd.read_excel(p, "Tickets", engine="openpyxl") for p in (ours, "again.xlsx"))
-    pd.testing.assert_frame_equal(first, second)
+    pd.testing.assert_frame_equal(*(each.drop(columns="handful_row") for each in (first, second)))
     assert (first["prediction"] == truth[:130]).mean() > 0.85
     handful("count", ours, "--descriptions", labels, "--by", "Team", "-o", "counts.xlsx")
     pd.testing.assert_frame_equal(
@@ -81,7 +83,7 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     write_csv(tmp_path / "april.csv", [["Team", "Message"], *(["a", t] for t in texts[130:])])
     go(page, "project")
     upload(page, "Add an export", tmp_path / "april.csv")
-    expect(page.locator("main")).to_contain_text("april.csv brought 40 new rows")
+    expect(page.locator("main")).to_contain_text("april.csv: 40 new rows")
     go(page, "findings")
     expect(page.locator("main")).to_contain_text("These figures are uncorrected")
     go(page, "label")
@@ -129,7 +131,7 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
     blind = [number for number, mark in marks.items() if mark == "sample"]
     assert min(len(blind), guessed) >= 5
     assert not any(shown_before[number] for number in blind)
-    assert any(shown_before.get(number) for number, mark in marks.items() if mark == "seen")
+    assert sum(shown_before.values()) == 40 - len(blind) == 40 - len(marks)
 
 
 def test_a_colleague_a_second_question_and_a_codebook_file(start, page, tiny_sheet, tmp_path):
@@ -185,6 +187,7 @@ def test_a_bad_file_changes_nothing_that_is_open(start, page, tiny_sheet, tmp_pa
     page.get_by_label("Header row").fill("1")
     page.keyboard.press("Tab")
     page.get_by_role("checkbox", name="c69").check()
+    click(page, "Import")
     expect(page.locator("h1")).to_have_text("9 rows were read")
     click(page, "a.csv")
     expect_saved(page, 6)
@@ -226,7 +229,7 @@ def test_only_its_own_page_with_the_token_gets_in(start, tiny_sheet):
         assert client.get("/%2e%2e/guards.py").status_code == 404
         assert "could not be read" in client.post("/api/change", json={}).json()["detail"]
         assert client.post("/api/upload?name=../../b.txt", content=b"zinc\noar").status_code == 200
-        assert client.get("/api/state").json()["file"] == "_.._b.txt"
+        assert client.get("/api/state").json()["preview"]["file"] == "_.._b.txt"
     process.terminate()
     assert process.wait(30) == 0
 

@@ -10,7 +10,7 @@ from handful.app import running
 from handful.app.routes import build_app
 from handful.app.uploads import uploads_folder
 from handful.core.embedded import embed_uncached
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.workbench import Workbench
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from handful.bench.records import Records, read_records
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 FITTING = FitOptions("xent", "bilstm", {"epochs": "3"}, preset="paper", word_vectors="/a/b.vec")
 

@@ -55,7 +55,7 @@ def test_only_the_label_column_teaches_when_the_output_is_classified_again(handf
     rows[-2]["label"] = "metal"
     write_csv(sheet, [rows[0].keys(), *(row.values() for row in rows)])
     handful("classify", sheet, "-o", sheet, "--encoder", MODEL)
-    assert list(read_csv(sheet)[-2].values())[2:] == ["metal", "metal", "1.0", "given"]
+    assert list(read_csv(sheet)[-2].values())[2:-1] == ["metal", "metal", "1.0", "given"]
 
 
 def test_labels_in_the_file_of_texts_do_not_teach(handful, sheet, tmp_path):

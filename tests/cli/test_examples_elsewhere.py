@@ -12,10 +12,10 @@ import pytest
 from tiny import tiny_rows, write_csv
 
 from handful.core.embedded import embed_uncached
+from handful.exchange.opening import load_project
 from handful.project import edits
-from handful.project.opening import load_project
-from handful.project.request import Request
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.layout import Layout
+from handful.workbench.workbench import Workbench
 
 TEXTS, LABELS = tiny_rows(40, seed=3)
 
@@ -69,7 +69,10 @@ def test_forget_drops_the_file_and_a_missing_one_is_named(run, handful, tiny_enc
     assert len(counts(handful, "out.csv", "--forget", "--encoder", tiny_encoder)) == 2
     expected = predicted("out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
-    assert "30 examples in jan.csv, and none can be found" in run("out.csv", "-o", "out.csv").err
+    assert (
+        "30 examples in jan.csv, and most of them cannot be found"
+        in run("out.csv", "-o", "out.csv").err
+    )
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
     assert counts(handful, "out.csv") == expected
 
@@ -103,28 +106,35 @@ def shown(path):
     with closing(Workbench(None, embed_uncached)) as bench:
         bench.open(path)
         batches = [batch.name for batch in bench.require_work().project.batches.values()]
-        assert bench.now.texts == TEXTS
-        return len(bench.now.known), batches, [n.message for n in bench.notices if n.is_warning]
+        assert bench.dataset.texts == TEXTS
+        return (
+            len(bench.dataset.labelled),
+            batches,
+            [n.message for n in bench.notices if n.is_warning],
+        )
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
 @pytest.mark.parametrize("files", [["jan.csv", "new.csv"], ["feb.csv", "--add", "jan.csv"]])
 def test_the_workbench_takes_the_file_into_its_project(files, ending, run, handful, tmp_path):
     run(*files, "-o", sheet := f"out.{ending}")
-    expected = (30 if "new.csv" in files else 32), ["jan", "out"], []
+    expected = (30 if "new.csv" in files else 32), ["out", "jan"], []
     assert shown(tmp_path / sheet) == expected
     (tmp_path / "jan.csv").unlink()
     assert shown(tmp_path / sheet) == expected
     assert counts(handful, sheet) == predicted(sheet)
-    assert "can be found" not in handful("count", sheet).err
+    assert "cannot be found" not in handful("count", sheet).err
 
 
 def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
-    known, _, (warning,) = shown(tmp_path / "out.csv")
-    assert known == 2
-    assert "30 examples in jan.csv, and none can be found" in warning
+    with closing(Workbench(None, embed_uncached)) as bench:
+        bench.open(tmp_path / "out.csv")
+        assert "30 examples in jan.csv, and most of them cannot be found" in bench.preview.problem
+        bench.try_layout(Layout(forget=True))
+        bench.accept_preview()
+        assert len(bench.dataset.labelled) == 2
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
     assert counts(handful, "out.csv") == predicted("out.csv")
     assert shown(tmp_path / "out.csv") == (32, ["out", "jan"], [])
@@ -135,7 +145,7 @@ def test_examples_come_from_a_project_too_and_stay_as_private(run, handful, tmp_
     (tmp_path / "work.handful").chmod(0o600)
     run("work.handful", "new.csv", "-o", "out.csv")
     (tmp_path / "out.csv").chmod(0o644)
-    assert shown(tmp_path / "out.csv") == (30, ["work", "out"], [])
+    assert shown(tmp_path / "out.csv") == (30, ["out", "work"], [])
     assert (tmp_path / "out.csv.handful").stat().st_mode & 0o777 == 0o600
 
 
@@ -162,11 +172,14 @@ def test_a_renamed_output_keeps_its_own_examples_after_another_run(ending, run, 
 
 def test_a_colleague_is_told_until_the_examples_are_given(run, handful, tmp_path, monkeypatch):
     run("feb.csv", "--add", "jan.csv", "-o", "out.xlsx")
-    expected, lost = predicted("out.xlsx"), "30 examples in another file, and none can be found"
+    expected, lost = (
+        predicted("out.xlsx"),
+        "30 examples in another file, and most of them cannot be found",
+    )
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
     assert lost in run("out.xlsx", "-o", "out.xlsx").err
-    assert lost in handful("count", "out.xlsx").err
-    assert "can be found" not in run("out.xlsx", "--add", "jan.csv", "-o", "out.xlsx").err
+    assert "another file (--add), --encoder, which" in handful("count", "out.xlsx").err
+    assert "cannot be found" not in run("out.xlsx", "--add", "jan.csv", "-o", "out.xlsx").err
     assert counts(handful, "out.xlsx") == predicted("out.xlsx") == expected
 
 
@@ -176,12 +189,15 @@ def test_a_file_that_lost_labels_is_noticed_and_another_takes_its_place(run, han
     rows = [[t, y * (at % 5 == 0)] for at, (t, y) in enumerate(zip(*tiny_rows(10), strict=True))]
     write_csv(tmp_path / "jan.csv", [["text", "label"], *rows])
     said = handful("count", "out.csv", "--json")
-    assert "30 examples in jan.csv, and 6 can be found" in said.err
-    assert str(tmp_path) not in said.out
+    assert "30 examples in jan.csv, and most of them cannot be found" in said.err
+    assert (said.status, said.out) == (2, "")
     write_csv(tmp_path / "jan.csv", [["text", "label"], *zip(*tiny_rows(10, seed=8), strict=True)])
-    assert "30 examples in jan.csv, and none can be found" in handful("count", "out.csv").err
+    assert (
+        "30 examples in jan.csv, and most of them cannot be found"
+        in handful("count", "out.csv").err
+    )
     run("out.csv", "--add", "kept.csv", "-o", "out.csv")
-    assert "can be found" not in handful("count", "out.csv").err
+    assert "cannot be found" not in handful("count", "out.csv").err
 
 
 def test_an_output_without_a_label_column_labels_the_next_month(run, tmp_path):
@@ -203,12 +219,13 @@ def test_the_projects_copy_follows_corrections_in_the_file(run, handful, tmp_pat
     run("jan.csv", "new.csv", "-o", "out.csv")
     shown(tmp_path / "out.csv")
     run("out.csv", "-o", "out.csv")
-    steps = load_project(tmp_path / "out.csv").step
     first, *others = counts(handful, "out.csv")
+    steps = load_project(tmp_path / "out.csv").step
+    assert {*counts(handful, "out.csv")} == {first, *others}
     assert load_project(tmp_path / "out.csv").step == steps
     (tmp_path / "jan.csv").write_text((tmp_path / "jan.csv").read_text().replace(f",{first}", ",x"))
     assert {*counts(handful, "out.csv")} == {"x", *others}
-    assert shown(tmp_path / "out.csv") == (30, ["jan", "out"], [])
+    assert shown(tmp_path / "out.csv") == (30, ["out", "jan"], [])
 
 
 def test_a_download_keeps_a_new_name_after_an_undo_and_for_a_colleague(
@@ -234,7 +251,7 @@ def test_a_download_of_all_rows_needs_no_other_file(run, handful, tiny_encoder, 
     run("jan.csv", "new.csv", "-o", "out.csv")
     with closing(Workbench(None, embed_uncached)) as bench:
         bench.open(tmp_path / "out.csv")
-        bench.show(Request(), is_whole=True)
+        bench.read_again(shows_all=True)
         while not bench.learning.session:
             time.sleep(0.01)
         bench.results().write_sheet(tmp_path / "download.csv")
@@ -247,4 +264,4 @@ def test_a_remembered_file_does_not_teach_while_it_is_the_one_to_label(run):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     said = run("out.csv", "jan.csv", "-o", "back.csv").err
     assert "given" not in {*pd.read_csv("back.csv")["source"]}
-    assert "can be found" not in said
+    assert "cannot be found" not in said

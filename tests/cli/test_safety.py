@@ -14,7 +14,7 @@ import openpyxl
 import pytest
 from tiny import read_csv, tiny_rows, write_csv, write_jsonl
 
-from handful.workflow.load import load_model
+from handful.learning.load import load_model
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 ROWS = [["text", "label"], *zip(*tiny_rows(3), strict=True), ["keel oar mast", "Unsorted"]]
@@ -37,7 +37,7 @@ def test_the_correction_loop_works_in_excel(handful, tmp_path):
     book.save(tmp_path / "out.xlsx")
     assert handful("classify", "out.xlsx", *how).status == 0
     last = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[11]]
-    assert last == ["keel oar mast", "Metal", "metal", 1, "given"]
+    assert last[:-1] == ["keel oar mast", "Metal", "metal", 1, "given"]
 
 
 def test_the_inputs_separator_is_kept_and_its_title_when_it_is_written_over(handful, tmp_path):

@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from tiny import read_csv, tiny_rows, write_csv
 
+from handful.actions.classify import classify_rows
 from handful.tables.names import OWN_NAMES
-from handful.workflow.classify import classify_rows
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 TEXTS, LABELS = tiny_rows(8)
@@ -165,18 +165,18 @@ def test_several_questions_are_answered_from_one_encoding(classify, texts_read, 
     assert len(texts_read) == len({*texts_read})
     classify("a.csv", "-o", "one.csv", *both[2:])
     rows = rows_of("out.csv")
-    assert [*rows[0]][3:] == [f"{q}_{name}" for q in ("topic", "age") for name in OWN_NAMES]
+    assert [*rows[0]][3:-1] == [f"{q}_{name}" for q in ("topic", "age") for name in OWN_NAMES]
     assert [row["age_prediction"] for row in rows] == [r["prediction"] for r in rows_of("one.csv")]
     assert "one question" in handful("fit", "a.csv", "-o", "model", *both).err
 
 
 def test_a_second_question_keeps_the_answers_to_the_first(classify):
     classify("a.csv", "-o", "a.csv", "--label-column", "age")
-    before = rows_of("a.csv")
+    before = [dict(islice(row.items(), 6)) for row in rows_of("a.csv")]
     for question in ("topic", "age", "topic"):
         classify("a.csv", "-o", "a.csv", "--label-column", question)
         assert [dict(islice(row.items(), 6)) for row in rows_of("a.csv")] == before
-        assert [*rows_of("a.csv")[0]][6:] == [f"topic_{name}" for name in OWN_NAMES]
+        assert [*rows_of("a.csv")[0]][7:] == [f"topic_{name}" for name in OWN_NAMES]
 
 
 def test_a_repeated_option_is_not_dropped_in_silence(classify):
@@ -188,6 +188,6 @@ def test_a_file_that_is_saved_during_the_run_is_left_alone(classify, monkeypatch
         type_in("a.csv", lambda row: "ship", "topic")
         return classify_rows(*arguments)
 
-    monkeypatch.setattr("handful.cli.classify.classify_rows", saving)
+    monkeypatch.setattr("handful.actions.classify.classify_rows", saving)
     assert "was saved while" in classify("a.csv", "-o", "a.csv").err
     assert rows_of("a.csv")[0]["topic"] == "ship"

@@ -2,9 +2,9 @@ import pytest
 
 from handful import HandfulError
 from handful.core.balance import fixed_balance, parse_balance
-from handful.core.gathering import gather
+from handful.core.dataset import Dataset
 
-EXAMPLES = gather(["a b", "c d", "e f"], ["ham", "other, misc", "spam"]).examples
+EXAMPLES = Dataset.of(["a b", "c d", "e f"], ["ham", "other, misc", "spam"]).training.examples
 
 
 @pytest.mark.parametrize(

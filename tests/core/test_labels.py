@@ -1,6 +1,6 @@
 import pytest
 
-from handful.core.gathering import gather
+from handful.core.dataset import Dataset
 from handful.core.labels import name_as_words
 
 
@@ -16,6 +16,6 @@ def test_codes_have_no_words(name):
 
 def test_a_label_with_a_blank_description_is_known_by_its_name():
     descriptions = {"Fruit": "", "boat": " ", "metal": "zinc or tin"}
-    examples = gather(["a pear"], ["fruit"], descriptions=descriptions).examples
+    examples = Dataset.of(["a pear"], ["fruit"], labels=descriptions).training.examples
     assert examples.labels == ("boat", "fruit", "metal")
     assert examples.descriptions == {"metal": "zinc or tin"}

@@ -13,7 +13,7 @@ from handful import Classifier
 from handful.core.embedded import embed_uncached
 from handful.encoders.cache import VectorCache
 from handful.encoders.opening import open_encoder
-from handful.workflow.checkpoints import open_checkpoint
+from handful.learning.checkpoints import open_checkpoint
 
 TEXTS, LABELS = tiny_rows(4)
 POOL = tiny_rows(30, seed=1)[0]

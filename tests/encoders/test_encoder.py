@@ -12,8 +12,8 @@ from handful.core.machine import limited_to
 from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.hub import DEFAULT_ENCODER, locate
 from handful.encoders.opening import encoder_for_fit
+from handful.learning.checkpoints import open_checkpoint
 from handful.neural.encoders.transformer import TorchNetwork
-from handful.workflow.checkpoints import open_checkpoint
 
 MIXED = ["Hi", "Where is my new card?", "Ünïcödé ☃ costs £5", "the long and winding road " * 90]
 

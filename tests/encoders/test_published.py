@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from handful import Classifier, HandfulError, HandfulWarning
 from handful.encoders.hub import REQUIRED_FILES, locate
-from handful.workflow.checkpoints import frozen_encoder, open_checkpoint
-from handful.workflow.options import FitOptions
+from handful.learning.checkpoints import frozen_encoder, open_checkpoint
+from handful.learning.options import FitOptions
 
 TEXTS, LABELS = tiny_rows(2)
 GERMAN = {

@@ -1,8 +1,8 @@
 import pytest
 
 from handful import Classifier
-from handful.workflow.load import load_model
-from handful.workflow.options import FitOptions
+from handful.learning.load import load_model
+from handful.learning.options import FitOptions
 
 TOPICS = [
     "the opera house", "the railway", "the tennis final", "the vaccine trial", "the bakery",

@@ -36,7 +36,8 @@ def test_the_sheet_can_be_filled_in_and_passed_to_update(handful, tmp_path):
     assert handful("suggest", TICKETS, "--model", "model", "-n", 5, "-o", "next.csv").status == 0
     rows = read_csv(tmp_path / "next.csv")
     assert len(rows) == 5
-    assert all(row in read_csv(TICKETS) and not row["label"] for row in rows)
+    unstamped = [{name: row[name] for name in row if name != "handful_row"} for row in rows]
+    assert all(row in read_csv(TICKETS) and not row["label"] for row in unstamped)
     rows[0]["label"] = "Late_Delivery"
     write_csv(tmp_path / "next.csv", [rows[0], *(row.values() for row in rows)])
     again = ["suggest", TICKETS, "--model", "model", "-o", "next.csv"]

@@ -9,15 +9,16 @@ import torch
 from tiny import WORDS, tiny_rows, write_jsonl
 
 from handful import Classifier, HandfulError, HandfulWarning
+from handful.core.dataset import Dataset
 from handful.core.embedded import Features
-from handful.core.gathering import gather
 from handful.heads.linear import LinearScorer
+from handful.learning.checkpoints import open_checkpoint
+from handful.learning.fit import plan_fit
+from handful.learning.options import FitOptions
 from handful.methods.method import Runtime
 from handful.neural.encoders import transformer
 from handful.neural.trainer import Trainer
-from handful.workflow.checkpoints import open_checkpoint
-from handful.workflow.fit import plan_fit
-from handful.workflow.options import FitOptions
+from handful.tables.inputs import as_background
 
 TEXTS, LABELS = tiny_rows(6)
 QUERIES, TRUTH = tiny_rows(10, seed=1)
@@ -59,7 +60,7 @@ def test_the_paper_trains_on_m_chunks_a_page_and_the_examples(most, tiny_encoder
     monkeypatch.setattr(Trainer, "run", lambda s, *a: lessons.append(s.training_set) or run(s, *a))
     changes = {"epochs": 1, "background_examples": most}
     request = FitOptions("cat2vec", tiny_encoder, changes, preset="paper")
-    data = gather(TEXTS, LABELS, background=([*PAGES.values()], [*PAGES]))
+    data = Dataset.of(TEXTS, LABELS, background=as_background(PAGES)).training
     plan = plan_fit(data, request)
     _, table = plan.method.train(data, plan.start, plan.settings, Runtime(0, "cpu", None))
     assert np.bincount(lessons[0].targets).tolist() == [6, 6, 6, most, most]

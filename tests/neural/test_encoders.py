@@ -10,9 +10,9 @@ from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.bilstm import new_bilstm
 from handful.encoders.opening import open_encoder
 from handful.encoders.word_vectors import word_pieces_of
+from handful.learning.checkpoints import open_checkpoint
 from handful.neural.encoders.bilstm import run_lstm
 from handful.neural.encoders.kinds import trainable
-from handful.workflow.checkpoints import open_checkpoint
 
 TEXTS = ["zinc", "the old sail is about pear", "oar keel", "\x00", "plum " * 25]
 

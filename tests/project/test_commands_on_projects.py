@@ -13,8 +13,8 @@ import pytest
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful import HandfulError, Project
-from handful.project.opening import open_work
-from handful.project.request import Request
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
 from handful.tables.writing import write_table
 
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
@@ -335,7 +335,7 @@ def test_new_labels_refresh_the_predictions(run, tiny_encoder):
     run("classify", month(1), "--labels", "a,b", "--encoder", tiny_encoder, "-o", "out.csv")
     run("classify", "out.csv", "--labels", "boat,fruit", "-o", "out.csv")
     rows = read_csv(Path("out.csv"))
-    assert ({row["prediction"] for row in rows}, len(rows[0])) == ({"boat", "fruit"}, 6)
+    assert ({row["prediction"] for row in rows}, len(rows[0])) == ({"boat", "fruit"}, 7)
 
 
 def test_an_audit_is_answered_under_the_labels_that_its_sheet_predicts(
@@ -532,6 +532,6 @@ def test_a_column_that_is_left_out_moves_no_other_in_parquet(tmp_path):
     frame = pd.DataFrame({"text": LONG[:2], "handful_teacher_label": "a", "label": ["a", None]})
     frame.assign(team="north").to_parquet(tmp_path / "a.parquet")
     work = open_work(tmp_path / "a.parquet", Request())
-    write_table(work.blank_table(work.snapshots[0], [1], {}), tmp_path / "b.parquet", "parquet")
-    found = pq.read_table(tmp_path / "b.parquet").to_pylist()
+    write_table(work.blank_export(work.dataset, [1], {}).table, tmp_path / "b.parquet", "parquet")
+    found = pq.read_table(tmp_path / "b.parquet").drop_columns("handful_row").to_pylist()
     assert found == [{"text": LONG[1], "label": None, "team": "north"}]

@@ -1,19 +1,29 @@
 """Random histories of a project, against a plain model of what the user meant."""
 
+import os
 import tempfile
 from copy import deepcopy
+from itertools import chain, count, islice
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
-from tiny import read_csv, write_csv
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from tiny import WORDS, read_csv, write_csv
 
-from handful import Project
+from handful import HandfulError, Project
+from handful.core.answers import Answer
+from handful.exchange.opening import load_project, open_project
+from handful.exchange.request import Request
 from handful.project import edits
-from handful.project.opening import load_project, open_project
-from handful.project.request import Request
 
 pytestmark = pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
 IDS = st.integers(0, 11)
@@ -21,7 +31,8 @@ PICK = st.integers(0, 99)
 
 
 def text_of(row):
-    return "Too slow" if row % 3 == 0 else f"The parcel with the number {row} has not come yet"
+    goods = [*chain(*WORDS.values())][row]
+    return "Too slow" if row % 3 == 0 else f"The parcel of {goods} has not come yet"
 
 
 class History(RuleBasedStateMachine):
@@ -44,6 +55,9 @@ class History(RuleBasedStateMachine):
 
     def path(self):
         return Path(self.folder.name, f"{self.new_name()}.csv")
+
+    def file(self, name):
+        return Path(self.folder.name, name)
 
     def change(self, act):
         """Only a change that is saved can be undone."""
@@ -77,9 +91,9 @@ class History(RuleBasedStateMachine):
 
         def act():
             work = open_project(project := load_project(self.project.path), Request())
-            (now,) = work.snapshots
+            (now,) = work.datasets
             with project.changing("a label", now.question.id):
-                edits.set_labels(project, now, {now.view.keys[place]: label and [label]})
+                edits.set_labels(project, now, {now.view.keys[place]: label and Answer((label,))})
 
         self.change(act)
         self.rows[[*self.rows][place]] = label
@@ -98,6 +112,28 @@ class History(RuleBasedStateMachine):
         self.change(lambda: self.project.add(path))
         self.rows[typed] = label
         self.files.append(path)
+        self.check()
+
+    @rule(row=PICK, pick=PICK, order=st.randoms(use_true_random=False))
+    def another_user_corrects_a_sorted_copy(self, row, pick, order):
+        """They type over a prediction, and refresh the sheet in a state folder of their own."""
+        rows, label = self.project.export(), self.labels[pick % len(self.labels)]
+        waiting = [each for each in rows if not each["label"]]
+        taught = {each["text"] for each in rows if each["label"]}
+        if not waiting or len(self.labels) < 2 or len(taught) == 1:
+            return
+        self.change(lambda: self.project.classify(self.file("out.csv"), encoder=self.encoder))
+        rows = read_csv(self.file("out.csv"))
+        typed = next(each for each in rows if each["id"] == str(waiting[row % len(waiting)]["id"]))
+        is_changed, typed["prediction"] = typed["prediction"] != label, label
+        order.shuffle(rows)
+        write_csv(path := self.path(), [[*rows[0]], *(each.values() for each in rows)])
+        with mock.patch.dict(os.environ, XDG_STATE_HOME=str(self.file("theirs"))):
+            if is_changed:
+                with pytest.raises(HandfulError, match="changed in 1 row"):
+                    self.project.add(path)
+            self.change(lambda: self.project.add(path, keep_corrections=True))
+        self.rows |= {int(typed["id"]): label} if is_changed else {}
         self.check()
 
     @rule(pick=PICK)
@@ -141,5 +177,36 @@ class History(RuleBasedStateMachine):
         assert {line.label for line in self.project.codebook()} == {*self.labels}
 
 
-TestHistory = History.TestCase
-TestHistory.settings = settings(max_examples=40, stateful_step_count=16)
+def test_any_history_keeps_every_label_with_its_row(tiny_encoder):
+    machine = type("History", (History,), {"encoder": tiny_encoder})
+    run_state_machine_as_test(machine, settings=settings(max_examples=40, stateful_step_count=16))
+
+
+@given(
+    st.lists(st.tuples(st.sets(IDS, max_size=3), st.integers(0, 4)), min_size=1, max_size=4),
+    st.sampled_from([None, "id"]),
+    st.randoms(use_true_random=False),
+)
+def test_labels_stay_with_their_texts_when_exports_number_their_rows_anew(months, id_column, order):
+    """Each month, the source deletes some rows, gains some, and may sort them all."""
+    words = (" ".join(f"{letter}{row}" * 3 for letter in "abcde") for row in count())
+    source = [*islice(words, 12)]
+    labels = {text: "ab"[at % 2] for at, text in enumerate(source)}
+
+    def export(typed):
+        return [{"id": n, "text": t, "label": typed.get(t)} for n, t in enumerate(source, 1)]
+
+    with tempfile.TemporaryDirectory() as folder:
+        (project := Project(Path(folder, "p.handful"))).add(export(labels), id_column=id_column)
+        for deleted, gained in months:
+            source = [text for at, text in enumerate(source) if at not in deleted]
+            source += islice(words, gained)
+            source = order.sample(source, len(source)) if order.random() < 0.3 else source
+            labels = dict.fromkeys(source) | labels
+            if source:
+                project.add(export({}))
+            rows = project.export()
+            assert {row["text"]: row["label"] for row in rows if row["label"]} == {
+                text: label for text, label in labels.items() if label
+            }
+            assert len(rows) == len({row["text"] for row in rows} | {*source})

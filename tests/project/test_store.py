@@ -14,10 +14,11 @@ from pathlib import Path
 
 import pytest
 from platformdirs import user_state_path
+from tiny import plain
 
 from handful import HandfulError, Project
-from handful.project.opening import load_project, open_work
-from handful.project.request import Request
+from handful.exchange.opening import load_project, open_work
+from handful.exchange.request import Request
 from handful.storage.project_store import Transaction
 from handful.teacher.kept import KeptAnswers
 
@@ -36,6 +37,15 @@ def project(tmp_path):
     made = Project(tmp_path / "p.handful")
     made.add([{"id": at, "text": f"row {at} " * 40, "label": "ab"[at % 2]} for at in range(300)])
     return made
+
+
+def without_checks(rows):
+    """Release 0.2.0 wrote only the start of each stamp."""
+    return [row | {"handful_row": row["handful_row"].partition(".")[0]} for row in rows]
+
+
+def plain_hints(dataset):
+    return {text: hint.labels[0] for text, hint in dataset.hints.items()}
 
 
 def adding(path, name, count):
@@ -104,7 +114,7 @@ def test_a_file_that_is_no_project_is_left_alone(content, message, project):
 
 def test_a_newer_format_is_refused(project):
     with closing(sqlite3.connect(project.path)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     with pytest.raises(HandfulError, match="Upgrade Handful"):
         project.export()
 
@@ -128,7 +138,7 @@ def test_a_saved_project_opens_whole(tmp_path):
     folder = shutil.copytree(RELEASED / "v2-project", tmp_path / "work")
     then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
     project = Project(path, "label")
-    assert Project(path).export() == then["rows"]
+    assert without_checks(Project(path).export()) == then["rows"]
     assert [*map(vars, project.codebook())] == then["codebook"]
     assert project.agree().same == then["same"]
     assert len(load_project(path).draws[1]) == 2
@@ -144,6 +154,24 @@ def test_a_journal_that_a_kill_left_does_not_harm_the_next_project(project):
     journal.write_bytes(left)
     project.add([{"text": "afresh"}])
     assert [row["text"] for row in project.export()] == ["afresh"]
+
+
+@pytest.mark.parametrize("is_restored", [True, False])
+def test_a_kill_in_a_commit_harms_neither_the_project_nor_a_backup_put_in_its_place(
+    is_restored, project, python
+):
+    backup = project.path.read_bytes()
+    project.add([{"id": at, "text": f"later {at} " * 40} for at in range(300, 600)])
+    killing = (
+        "import os, sqlite3, sys; database = sqlite3.connect(sys.argv[1]); "
+        "database.execute('PRAGMA cache_size = 1'); "
+        "database.execute('UPDATE rows SET cells = cells || cells'); os._exit(1)"
+    )
+    python("-c", killing, project.path)
+    assert Path(f"{project.path}-journal").exists()
+    if is_restored:
+        project.path.write_bytes(backup)
+    assert [row["id"] for row in project.export()] == [*range(300 if is_restored else 600)]
 
 
 @pytest.mark.parametrize("byte", [b"\xff", b'"'])
@@ -180,26 +208,33 @@ def test_a_private_sheets_new_column_makes_the_project_private(tmp_path):
 def test_a_saved_project_keeps_its_hints_questions_and_random_rows(tmp_path):
     folder = shutil.copytree(RELEASED / "v2-project-teacher", tmp_path / "work")
     then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
-    assert Project(path).export() == then["rows"]
-    topic, tone = open_work(path, Request()).snapshots
-    assert (topic.hints, topic.question.options) == (then["hints"], {"clean": "email"})
+    assert without_checks(Project(path).export()) == then["rows"]
+    topic, tone = open_work(path, Request()).datasets
+    assert (plain_hints(topic), topic.question.options) == (then["hints"], {"clean": "email"})
     assert {hint.author for hint in load_project(path).hints[1].values()} == {"tiny-teacher"}
     assert {part: [*getattr(topic.audit, part)] for part in then["audit"]} == then["audit"]
-    assert (tone.answers[:2], tone.hints, tone.skipped) == ([("calm", "polite"), ()], {}, {2})
+    assert (plain(tone.answers[:2], True), tone.hints, tone.skipped) == (
+        [("calm", "polite"), ()],
+        {},
+        {2},
+    )
     assert [*topic.labels] == ["fruit", "metal", "ship"]  # a rename that was undone and redone
 
     # The audit's sheet was filled in before that rename.
     assert Project(path, "label").add(folder / "audit.csv").labels == 3
-    topic, _ = open_work(path, Request()).snapshots
-    assert (topic.waiting, [topic.answers[at] for at in then["waiting"]]) == ([], then["answers"])
+    topic, _ = open_work(path, Request()).datasets
+    assert (topic.waiting, plain(topic.answers[at] for at in then["waiting"])) == (
+        [],
+        then["answers"],
+    )
 
 
 def test_a_saved_workbook_keeps_its_codebook_options_hints_and_audit():
     folder = RELEASED / "v2-workbook"
     then = json.loads((folder / "state.json").read_text())
-    (now,) = open_work(folder / "sheet.xlsx", Request()).snapshots
+    (now,) = open_work(folder / "sheet.xlsx", Request()).datasets
     assert now.labels == {"fruit": "pear and plum", "metal": "zinc and tin", "boat": "oar and keel"}
-    assert (now.question.options, now.hints) == ({"clean": "email"}, then["hints"])
+    assert (now.question.options, plain_hints(now)) == ({"clean": "email"}, then["hints"])
     assert (now.waiting, {*now.audit.strata}) == (then["waiting"], {1})
 
 

@@ -14,8 +14,8 @@ from handful import Classifier
 from handful.bench.deployed import serving
 from handful.core.model import Model
 from handful.core.predictions import PredictOptions
+from handful.learning.load import load_model
 from handful.server.batching import Batcher
-from handful.workflow.load import load_model
 
 MARKUP = "<img src=x onerror=alert(1)>"
 KEY = {"Authorization": "Bearer sesame"}

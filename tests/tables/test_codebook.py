@@ -2,6 +2,7 @@ import json
 
 import openpyxl
 import pytest
+from tiny import plain
 
 from handful import HandfulError, HandfulWarning
 from handful.core.codebook import Codebook
@@ -31,7 +32,7 @@ def descriptions_in(path):
 
 def labels_of(sheet, codebook):
     reader = Reader().with_codes(Codebook().with_entries(Reader().codebook(codebook)))
-    return [label and label.title() for label in reader.labelled(sheet).labels]
+    return [label and label.title() for label in plain(reader.labelled(sheet).labels)]
 
 
 @pytest.mark.parametrize("name", SAVED)

@@ -6,12 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pyreadstat
 import pytest
-from tiny import read_csv, tiny_rows, write_csv
+from tiny import plain, read_csv, tiny_rows, write_csv
 
 from handful import HandfulWarning
 from handful.cli.console import shell_word
 from handful.core.spelling import warn_of_slips
-from handful.tables.corrections import WrittenPredictions, find_corrections
 from handful.tables.reader import Reader
 
 TINY = ["--encoder", Path(__file__).parents[1] / "storage" / "models" / "v1-instant"]
@@ -50,7 +49,7 @@ def test_texts_that_lack_their_other_cells_are_no_footer(tmp_path):
 def test_a_rejected_label_teaches_nothing(tmp_path):
     rows = [{"text": "a", "label": "x", "answer": word} for word in ("accept", "reject", "ignore")]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert Reader().labelled(tmp_path / "a.jsonl").labels == ["x", None, None]
+    assert plain(Reader().labelled(tmp_path / "a.jsonl").labels) == ["x", None, None]
 
 
 @pytest.mark.parametrize(("first", "rows"), [("respondent", 7), ("colour", 8)])
@@ -68,7 +67,7 @@ def test_spss_and_stata_give_their_value_labels(ending, tmp_path):
     names = {"topic": {1: "Billing", 2: "Login"}}
     getattr(pyreadstat, f"write_{ending}")(frame, tmp_path / "a", variable_value_labels=names)
     sheet = Reader().labelled(tmp_path / "a")
-    assert (sheet.texts[0], sheet.labels) == ("Größe", ["Billing", "Login", None])
+    assert (sheet.texts[0], plain(sheet.labels)) == ("Größe", ["Billing", "Login", None])
 
 
 @pytest.mark.parametrize("heading", ["Consumer complaint narrative", "Anliegen"])
@@ -100,18 +99,6 @@ def test_a_label_typed_over_a_prediction_is_not_lost(handful, tmp_path):
         ended = handful(*again)
         assert (ended.status, 'row 2 ("metal")' in ended.err) == (status, bool(status))
         assert not status or (tmp_path / "b.csv").read_text() == before
-
-
-def test_another_run_that_shares_one_confidence_makes_no_correction(tmp_path):
-    other, rows = (
-        WrittenPredictions(),
-        [[f"text {n}", "a", 0.5 + n / 100, "model"] for n in range(40)],
-    )
-    for text, *_ in rows:
-        other.add(text, "b", 0.5, "model")
-    other.save()
-    path = write_csv(tmp_path / "a.csv", [["text", "prediction", "confidence", "source"], *rows])
-    assert find_corrections(Reader().texts(path), ["label"]) == {}
 
 
 def test_a_shared_parent_makes_no_slip():

@@ -11,14 +11,17 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from tiny import plain
 
 from handful import HandfulError, HandfulWarning
+from handful.actions.tasks import task_of
 from handful.core import limits
-from handful.project.request import Request
+from handful.core.answers import AnswerKind
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
 from handful.tables.files import read_table
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
-from handful.workflow.classify import plan_filling
 
 ROWS = [
     ("Où est ma carte, svp", "card"),
@@ -113,7 +116,7 @@ SAVED = {
 
 def rows_of(path, **options):
     sheet = Reader(**options).labelled(path)
-    return list(zip(sheet.texts, sheet.labels, strict=True))
+    return list(zip(sheet.texts, plain(sheet.labels, options.get("kind")), strict=True))
 
 
 def saved(path, content):
@@ -222,13 +225,13 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         tmp_path / "a.csv", "text,label\n" + "".join(f"{n},{y}\n" for n, y in enumerate(labels))
     )
     with pytest.warns(HandfulWarning, match='typo: "biling" for "billing"\\?'):
-        plan_filling(path, Request())
+        task_of(work := open_work(path, Request()), work.dataset)
 
 
 def test_several_labels_from_a_cell_or_a_list(tmp_path):
     cells = ["a; b", "b|A", '["a", "b"]', "['a', 'b']", "[]", ""]
     path = workbook(tmp_path / "a.xlsx", Data=[["text", "tags"], *(["t", cell] for cell in cells)])
-    found = [label for _, label in rows_of(path, multi_label=True)]
+    found = [label for _, label in rows_of(path, kind=AnswerKind.SEVERAL)]
     assert found == [("a", "b"), ("b", "a"), ("a", "b"), ("a", "b"), (), None]
     with pytest.raises(HandfulError, match=r"row 1: There are several labels.*multi_label=True"):
         rows_of(saved(tmp_path / "a.jsonl", '{"text": "t", "labels": ["a", "b"]}'))
@@ -301,7 +304,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
         read_table(tmp_path / "a.ods")
     many = "text,label\n" + "".join(f"t{number},{number}\n" for number in range(limits.LABELS + 1))
     with pytest.raises(HandfulError, match="not identifiers"):
-        plan_filling(saved(tmp_path / "a.csv", many), Request())
+        open_work(saved(tmp_path / "a.csv", many), Request())
 
 
 @pytest.mark.parametrize(
@@ -368,7 +371,9 @@ def test_apostrophes_are_not_taken_for_quotes(tmp_path):
     ],
 )
 def test_the_ways_to_write_several_labels(content, named, tmp_path):
-    found = rows_of(saved(tmp_path / "a.csv", content), multi_label=True, label_columns=named)
+    found = rows_of(
+        saved(tmp_path / "a.csv", content), kind=AnswerKind.SEVERAL, label_columns=named
+    )
     assert found == [("t", ("a",)), ("u", ("b", "a")), ("v", None)]
 
 
@@ -419,7 +424,7 @@ def test_only_the_values_of_the_sheet_with_the_texts_count(tmp_path):
     book["Data"].row_dimensions[900_000].height = 40
     book.save(path)
     sheet = Reader(remembered=["issue"]).labelled(path)
-    assert (sheet.texts, sheet.labels) == (["a", "b"], [None, "x"])
+    assert (sheet.texts, plain(sheet.labels)) == (["a", "b"], [None, "x"])
     assert next(iter(sheet.table.rows)).cells == rows[1]
 
 

@@ -80,15 +80,15 @@ def test_only_our_columns_are_added(writer, handful, tmp_path):
                 cell.value,
                 cell.fill.fgColor,
             )
-    assert [cell.value for cell in new[2]] == ["text", "label", "length", *OWN_NAMES]
+    assert [cell.value for cell in new[2]] == ["text", "label", "length", *OWN_NAMES, "handful_row"]
     assert [(new[f"D{n}"].value, new[f"F{n}"].value) for n in (9, 10)] == [
         ("boat", "model"),
         (None, "blank"),
     ]
     (table,), (rule,) = new.tables.values(), new.data_validations.dataValidation
     assert (table.ref, table.autoFilter.ref, table.column_names[3]) == (
-        "A2:F11",
-        "A2:F11",
+        "A2:G11",
+        "A2:G11",
         "prediction",
     )
     assert (rule.formula1, rule.showErrorMessage, "B9" in rule) == (
@@ -125,7 +125,7 @@ def test_many_or_awkward_labels_are_listed_apart_and_stay_text(handful, tmp_path
     assert {cell.value for cell in hidden[2]} == {*labels}
     with zipfile.ZipFile("a.xlsx") as package:  # some readers know no other prefix
         assert b' r:id="handful"' in package.read("xl/workbook.xml")
-    assert (book.active["C2"].data_type, book.active.auto_filter.ref) == ("s", "A1:G43")
+    assert (book.active["C2"].data_type, book.active.auto_filter.ref) == ("s", "A1:H43")
     assert read_csv(converted(tmp_path / "a.xlsx", "csv"))[0]["prediction"] == "=1+1"
 
 
@@ -159,7 +159,7 @@ def test_three_rounds_of_typing_and_saving_in_libreoffice(handful, tmp_path):
         assert (ended.status, "Wrote 7 rows" in ended.err) == (0, True)
         book = openpyxl.load_workbook(path)
         (rule,) = book.active.data_validations.dataValidation
-        assert (str(rule.sqref)[:3], book.active.tables["Table1"].ref) == ("C2:", "A1:F9")
+        assert (str(rule.sqref)[:3], book.active.tables["Table1"].ref) == ("C2:", "A1:G9")
         book.active["C8"] = label
         book.save(path)
         converted(path, "xlsx").replace(path)
@@ -202,7 +202,7 @@ def test_where_sorting_would_part_the_rows_a_new_workbook_is_written(layout, han
     assert "would be lost" in handful("classify", path, "-o", path, "--encoder", MODEL).err
     assert "part labels" in handful("classify", path, "-o", "out.xlsx", "--encoder", MODEL).err
     sheet = openpyxl.load_workbook("out.xlsx").active
-    assert (len(sheet.tables), sheet.auto_filter.ref) == (0, None if layout == "query" else "A1:H8")
+    assert (len(sheet.tables), sheet.auto_filter.ref) == (0, None if layout == "query" else "A1:I8")
 
 
 def test_a_protected_sheet_lets_labels_be_typed(handful, tmp_path):

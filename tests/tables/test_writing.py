@@ -13,6 +13,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from handful import HandfulError
+from handful.core.answers import AnswerKind
 from handful.tables.files import read_table
 from handful.tables.formats.excel import require_room
 from handful.tables.reader import Reader
@@ -71,7 +72,7 @@ def test_arbitrary_bytes_give_rows_or_a_clear_error(extension, data, tmp_path_fa
         content = whole[:at] + content[:8] + whole[at + len(content[:8]) :]
     path.write_bytes(data.draw(st.sampled_from([content, content, gzip.compress(content)])))
     with suppress(HandfulError):
-        sheet = Reader(multi_label=data.draw(st.booleans())).labelled(path)
+        sheet = Reader(kind=data.draw(st.sampled_from(AnswerKind))).labelled(path)
         assert len(sheet.texts) == len(sheet.labels) == sheet.table.size
 
 

@@ -4,14 +4,17 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from handful.actions.keeping import change_contents
+from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError, quoted
-from handful.core.labels import each_label, parent_of
+from handful.core.examples import Selection
+from handful.core.labels import parent_of
 from handful.core.limits import LABELS
 from handful.core.spelling import typed_labels
 from handful.project import edits
 from handful.project.hints import drop_hints
-from handful.workflow.workbench.queue import Queue
-from handful.workflow.workbench.revisions import Unseen
+from handful.workbench.queue import Queue
+from handful.workbench.revisions import Unseen
 
 
 class Sent(BaseModel):
@@ -39,7 +42,7 @@ class Answering(_Change):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_same_rows({self.key: self.labels})
         unseen.require_alive({*self.labels} - {*self.new})
-        queue.answer(unseen.now, self.key, self.labels, self.random)
+        queue.answer(unseen.dataset, self.key, self.labels, self.random)
 
 
 class Skip(_Change):
@@ -51,7 +54,7 @@ class Skip(_Change):
         return "the skip"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        queue.skip(unseen.now, self.key, self.random)
+        queue.skip(unseen.dataset, self.key, self.random)
 
 
 class Labelling(_Change):
@@ -61,6 +64,7 @@ class Labelling(_Change):
     answers: dict[str, list[str] | None]
     new: list[str] = []
     confirms: bool = False  # whether the labels are the model's, accepted as they were
+    searched: bool = False  # whether a search found the rows
 
     def title(self) -> str:
         return "the last label" if len(self.answers) == 1 else f"{len(self.answers):,} labels"
@@ -68,8 +72,11 @@ class Labelling(_Change):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_same_rows(self.answers)
         unseen.require_alive({y for own in self.answers.values() for y in own or ()} - {*self.new})
-        how: Literal["confirmed", "typed"] = "confirmed" if self.confirms else "typed"
-        edits.set_labels(unseen.project, unseen.now, self.answers, how)
+        selection: Selection = "search" if self.searched else "correction"
+        if self.confirms:
+            selection = "bulk" if len(self.answers) > 1 else "checked"
+        answers = {key: AnswerKind.SEVERAL.read(labels) for key, labels in self.answers.items()}
+        edits.set_labels(unseen.project, unseen.dataset, answers, selection=selection)
 
 
 class Naming(_Change):
@@ -83,7 +90,7 @@ class Naming(_Change):
         return "the new labels"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        project, question = unseen.project, unseen.now.question.id
+        project, question = unseen.project, unseen.dataset.question.id
         named = [*((name, "") for name in typed_labels([self.typed])), *self.described]
         if len(named) > LABELS:  # the codebook would say so only after minutes
             raise HandfulError(f"That is {len(named):,} labels, and the limit is {LABELS:,}.")
@@ -108,10 +115,10 @@ class Describe(_OfLabel):
     text: str
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        names = (str(code.label) for code in unseen.now.codebook.live if code.id == self.code)
+        names = (str(code.label) for code in unseen.dataset.codebook.live if code.id == self.code)
         unseen.require_alive([name := next(names, self.label)])
         unseen.require_same_labels([name])
-        edits.describe(unseen.project, unseen.now.question.id, {name: self.text})
+        edits.describe(unseen.project, unseen.dataset.question.id, {name: self.text})
 
 
 class Rename(_OfLabel):
@@ -123,9 +130,9 @@ class Rename(_OfLabel):
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_same_labels([self.label])
-        project, question = unseen.project, unseen.now.question.id
+        project, question = unseen.project, unseen.dataset.question.id
         edits.rename(project, question, [(self.label, self.to)])
-        if len(project.codebook(question).live) < len(unseen.now.codebook.live):
+        if len(project.codebook(question).live) < len(unseen.dataset.codebook.live):
             raise HandfulError(
                 f"There is a label {quoted(self.to)} already. To join them, use Merge."
             )
@@ -139,7 +146,7 @@ class Merge(_OfLabel):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_alive([self.label, self.to])
         unseen.require_same_labels([self.label, self.to])
-        edits.merge(unseen.project, unseen.now.question.id, [(self.label, self.to)])
+        edits.merge(unseen.project, unseen.dataset.question.id, [(self.label, self.to)])
 
 
 class Move(_OfLabel):
@@ -150,11 +157,11 @@ class Move(_OfLabel):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_alive([self.label])
         unseen.require_same_labels([self.label])
-        project, question = unseen.project, unseen.now.question.id
+        project, question = unseen.project, unseen.dataset.question.id
         if parent_of(self.to):
             raise HandfulError("A codebook has two levels. Give a parent's name, without a >.")
         edits.move(project, question, [(self.label, self.to)])
-        if len(project.codebook(question).live) < len(unseen.now.codebook.live):
+        if len(project.codebook(question).live) < len(unseen.dataset.codebook.live):
             raise HandfulError("A label of that name is there already. To join them, use Merge.")
 
 
@@ -166,7 +173,7 @@ class Split(_OfLabel):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_alive([self.label])
         unseen.require_same_labels([self.label], with_rows=True)
-        edits.split(unseen.project, unseen.now.question.id, self.label, typed_labels([self.to]))
+        edits.split(unseen.project, unseen.dataset.question.id, self.label, typed_labels([self.to]))
 
 
 class Delete(_OfLabel):
@@ -176,7 +183,7 @@ class Delete(_OfLabel):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_alive([self.label])
         unseen.require_same_labels([self.label], with_rows=True)
-        edits.rename(unseen.project, unseen.now.question.id, [(self.label, None)])
+        edits.rename(unseen.project, unseen.dataset.question.id, [(self.label, None)])
 
 
 class Settle(_Change):
@@ -188,12 +195,12 @@ class Settle(_Change):
         return "settling the disagreement"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        now = unseen.now
-        if self.side >= len(sides := now.disputes.get(now.view.place_of(self.key), ())):
+        dataset = unseen.dataset
+        if self.side >= len(sides := dataset.disputes.get(dataset.view.place_of(self.key), ())):
             raise HandfulError("That disagreement has been settled already.")
-        answers = {self.key: [*map(str, each_label(sides[self.side].answer))]}
-        unseen.require_same_rows(answers)
-        edits.set_labels(unseen.project, now, answers, "settled")
+        answer = sides[self.side].answer
+        unseen.require_same_rows({self.key: [*map(str, answer.labels)]})
+        edits.set_labels(unseen.project, dataset, {self.key: answer}, "settled")
 
 
 class Auditing(_Change):
@@ -204,7 +211,7 @@ class Auditing(_Change):
         return "drawing the audit"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        edits.draw_audit(unseen.project, unseen.now, self.count)
+        edits.draw_audit(unseen.project, unseen.dataset, self.count)
 
 
 class KeepAnswers(_Change):
@@ -214,7 +221,7 @@ class KeepAnswers(_Change):
         return "keeping the random rows' answers"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        edits.keep_audit_answers(unseen.project, unseen.now.question.id)
+        edits.keep_audit_answers(unseen.project, unseen.dataset)
 
 
 class DropTeacher(_Change):
@@ -224,7 +231,23 @@ class DropTeacher(_Change):
         return "dropping the teacher's answers"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        drop_hints(unseen.project, unseen.now.question.id)
+        drop_hints(unseen.project, unseen.dataset.question.id)
+
+
+class Contents(_Change):
+    """A new name for a batch or a question or, without one, its removal for good."""
+
+    kind: Literal["contents"]
+    part: Literal["batch", "question"]
+    name: str
+    to: str | None = None
+
+    def title(self) -> str:
+        return f"renaming {quoted(self.name, 30)}"
+
+    def make(self, unseen: Unseen, queue: Queue) -> None:
+        change = [(self.name, self.to)]
+        change_contents(unseen.project, *((change, ()) if self.part == "batch" else ((), change)))
 
 
 Edit = Annotated[
@@ -241,6 +264,7 @@ Edit = Annotated[
     | Settle
     | Auditing
     | KeepAnswers
-    | DropTeacher,
+    | DropTeacher
+    | Contents,
     Field(discriminator="kind"),
 ]

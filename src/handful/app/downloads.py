@@ -4,14 +4,18 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from handful.app.findings import Asked
+from handful.actions.asking import sample_for_colleague
+from handful.actions.codebook import write_codebook
+from handful.app.findings import Asked, quoted_rows
 from handful.app.wording import as_control, in_words
 from handful.core.errors import HandfulError, quoted
 from handful.core.notices import collect_warnings
 from handful.insight.counting.chart import write_chart
 from handful.tables.writing import write_table
-from handful.workflow.workbench.sharing import write_for_colleague
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.results import Download
+from handful.workbench.workbench import Workbench
+
+_FOR_COLLEAGUE = 50
 
 
 def write_download(
@@ -23,10 +27,12 @@ def write_download(
     """
     with bench.lock:
         results, source, tuned = bench.results(as_control), bench.require_work().path, bench.tuned
+        view = bench.dataset.view
     model, summary, notices = tuned.model if tuned else None, results.summary, list[str]()
 
     def save_findings(path: Path) -> None:
         (found := summary.findings(**asked.options, quotes=with_texts)).save(path)
+        bench.note_shown(quoted_rows(found), view)
         notices.extend(found.notices)
 
     def save_counts(path: Path) -> None:
@@ -42,8 +48,10 @@ def write_download(
         **dict.fromkeys(("counts.xlsx", "counts.png", "counts.svg"), save_counts),
         **dict.fromkeys(("labelled.xlsx", "labelled.csv"), lambda p: results.write_sheet(p, model)),
         "model.zip": lambda path: results.write_model(path, model, with_texts),
-        "labels.csv": results.write_labels,
-        "second-opinion.xlsx": lambda path: write_for_colleague(bench, path),
+        "labels.csv": lambda path: write_codebook(results.work(), Download.of(path)),
+        "second-opinion.xlsx": lambda path: sample_for_colleague(
+            results.work(all_rows=True), Download.of(path), _FOR_COLLEAGUE
+        ),
     }
     if name not in writers:
         raise HandfulError(f"There is no download {quoted(name)}.")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from handful.actions.summary import Summary
 from handful.app.rows import Json
 from handful.app.wording import in_words
 from handful.core.arrays import Mask
@@ -14,7 +15,6 @@ from handful.insight.findings.cards import contrast_cards, subject_cards
 from handful.insight.findings.charts import Chart, shares_chart
 from handful.insight.findings.methods import rows_for_reaches
 from handful.insight.findings.results import Findings
-from handful.workflow.summary import Summary
 
 REACHES = (0.1, 0.05, 0.03, 0.02)  # how far an interval may reach, as a person can choose
 
@@ -73,3 +73,8 @@ def _overview(counts: Counts) -> Json:
 
 def _chart(chart: Chart) -> Json:
     return asdict(chart) | {"highest": chart.highest}
+
+
+def quoted_rows(findings: Findings) -> list[int]:
+    """Return the rows whose predictions the findings give away, by quoting them under a label."""
+    return [quote.place for finding in findings.findings for quote in finding.quotes]

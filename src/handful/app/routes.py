@@ -19,26 +19,28 @@ from pydantic import BaseModel
 from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect
 
+from handful.actions.summary import columns_of
 from handful.app import findings, rows, state, uploads
 from handful.app.changes import Edit, Sent
 from handful.app.downloads import write_download
 from handful.app.guards import Private
 from handful.app.wording import as_control, in_words
+from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError
 from handful.core.progress import shown_by
-from handful.project.request import Request as Reading
+from handful.exchange.request import Request as Reading
+from handful.learning.discover import GroupOptions
 from handful.storage.project_store import NotSaved
+from handful.tables.reader import Reader
 from handful.teacher.naming import GroupNamer
 from handful.teacher.options import TeacherOptions
-from handful.workflow.discover import GroupOptions
-from handful.workflow.summary import columns_of
-from handful.workflow.workbench import finding, sharing
-from handful.workflow.workbench.jobs import Jobs, message_of
-from handful.workflow.workbench.layout import Layout
-from handful.workflow.workbench.mixing import Mode
-from handful.workflow.workbench.revisions import Unseen, request_of
-from handful.workflow.workbench.teacher import ask_teacher
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench import finding, sharing
+from handful.workbench.jobs import Jobs, message_of
+from handful.workbench.layout import Layout
+from handful.workbench.mixing import Mode
+from handful.workbench.revisions import Unseen, request_of
+from handful.workbench.teacher import ask_teacher
+from handful.workbench.workbench import Workbench
 
 _PAGE_ROWS, _MOST_VALUES, _WAIT_SECONDS, _LOOK_SECONDS = 50, 200, 2, 0.01
 _OTHER_SHEET, _REFUSED, _FAULT, _NOT_SAVED = 409, 422, 500, 507
@@ -114,8 +116,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         with bench.lock:
             _require_shown(bench, edit.about)
             bench.change(
-                lambda project, now: edit.make(
-                    Unseen(project, now, edit.tab, edit.seen), bench.queue
+                lambda project, dataset: edit.make(
+                    Unseen(project, dataset, edit.tab, edit.seen), bench.queue
                 ),
                 edit.title(),
                 request_of(edit.tab, edit.id),
@@ -128,8 +130,10 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         with bench.lock:
             _require_shown(bench, sent.about)
             places = bench.undo(sent.tab, request_of(sent.tab, sent.id), again)
-            now, places = bench.now, places if len(places) == 1 else []
-            random = [at for at in places if at in (*now.waiting, *bench.queue.reserved(now))]
+            dataset, places = bench.dataset, places if len(places) == 1 else []
+            random = [
+                at for at in places if at in (*dataset.waiting, *bench.queue.reserved(dataset))
+            ]
             found = rows.rows_of(bench, rows.visible_answers(bench), places, random)
             return _Json({"step": bench.require_work().project.step - 1, "rows": found})
 
@@ -142,6 +146,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         tab: str = "",
         author: str = "",
         text: str = "",
+        id_column: str | None = None,
     ) -> None:
         def take(path: Path) -> None:
             with bench.lock:
@@ -151,7 +156,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
                 own = request_of(tab, str(time.time_ns()))
                 if use == "codebook":
                     return sharing.import_codebook(bench, path, own)
-                return sharing.add_file(bench, path, author.strip(), text, own)
+                asked = Reading(Reader([text] if text else []), id_column=id_column)
+                return sharing.add_file(bench, path, author.strip(), asked, own)
 
         uploads.require_uploadable(int(request.headers.get("content-length", 0)))
         async with uploads.keep_upload(name, request.stream()) as path:
@@ -169,21 +175,25 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/whole")
     def show_whole() -> None:
-        bench.show(Reading(), is_whole=True)
+        bench.read_again(shows_all=True)
 
     @app.post("/api/question")
     def question(
         name: Annotated[str, Body()], several: Annotated[bool | None, Body()] = None
     ) -> None:
-        sharing.show_question(bench, name, several)
+        sharing.show_question(bench, name, None if several is None else AnswerKind(several))
 
     @app.post("/api/layout")
     def lay_out(layout: Layout) -> None:
-        bench.lay_out(layout)
+        bench.try_layout(layout)
+
+    @app.post("/api/import")
+    def accept(tab: Annotated[str, Body(embed=True)]) -> None:
+        bench.accept_preview(request_of(tab, str(time.time_ns())))
 
     @app.post("/api/cancel")
     def cancel() -> None:
-        bench.drop_unread()
+        bench.try_layout(None)
 
     @app.post("/api/tune")
     def tune(wanted: Annotated[bool, Body(embed=True)]) -> None:
@@ -192,7 +202,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     @app.get("/api/preview")
     def preview() -> Response:
         with bench.lock:
-            return _Json(state.preview_of(bench))
+            return _Json(state.first_rows_of(bench))
 
     @app.get("/api/disputes")
     def disputes() -> Response:
@@ -206,31 +216,35 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
             with slow_work():
                 behind = findings.rows_behind(summary, search.asked, search.column, search.groups)
         with bench.lock:
-            now, answers = bench.now, rows.visible_answers(bench)
-        places = finding.filter_rows(now, answers, search.query, bench.require_session)
+            dataset, answers = bench.dataset, rows.visible_answers(bench)
+        places = finding.filter_rows(dataset, answers, search.query, bench.require_session)
         places = (
             places[behind[places]]
-            if behind is not None and len(behind) == len(now.texts)
+            if behind is not None and len(behind) == len(dataset.texts)
             else places
         )
         start = max(0, min(search.start, (len(places) - 1) // _PAGE_ROWS * _PAGE_ROWS))
         with bench.lock:
-            is_same = bench.now.view is now.view  # and else the page will ask again
+            is_same = bench.dataset.view is dataset.view  # and else the page will ask again
             page = places[start : start + _PAGE_ROWS * is_same].tolist()
             found = rows.rows_of(bench, rows.visible_answers(bench), page)
         return _Json({"total": len(places), "start": start, "size": _PAGE_ROWS, "rows": found})
 
     @app.get("/api/text")
     def whole_text(key: str) -> Response:
-        now = bench.now
-        return _Json(now.texts[now.view.place_of(key)])
+        dataset = bench.dataset
+        return _Json(dataset.texts[dataset.view.place_of(key)])
 
     @app.get("/api/why")
     def why(key: str) -> Response:
         with bench.lock:
-            now, solution, hidden = bench.now, bench.solution, rows.hidden_rows(bench)
-        found = finding.explanation_of(now, solution, now.view.place_of(key), hidden)
-        bench.queue.exposed.add(key)
+            dataset, solution, hidden = (
+                bench.dataset,
+                bench.solution,
+                bench.queue.reserved(bench.dataset),
+            )
+        found = finding.explanation_of(dataset, solution, dataset.view.place_of(key), hidden)
+        bench.note_shown([dataset.view.place_of(key)], dataset.view)
         return _Json(asdict(found))
 
     @app.post("/api/teacher")
@@ -244,24 +258,24 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/groups")
     def groups(asked: Groups) -> Response:
-        now, namer = (
-            bench.now,
+        dataset, namer = (
+            bench.dataset,
             GroupNamer(bench.teacher) if asked.named and bench.teacher.model else None,
         )
         with slow_work():
             how = GroupOptions(asked.count, asked.split, namer=namer)
-            found = finding.propose_groups(now, bench.require_session(), how)
-        return _Json(rows.proposals_of(now, found))
+            found = finding.propose_groups(dataset, bench.require_session(), how)
+        return _Json(rows.proposals_of(dataset, found))
 
     @app.get("/api/fixes")
     def fixes() -> Response:
         with bench.lock:
-            now, solution, step = (
-                bench.now,
+            dataset, solution, step = (
+                bench.dataset,
                 bench.learned.solution,
                 bench.require_work().project.step,
             )
-        return _Json(rows.fixes_of(now, solution) | {"seen": step - 1})
+        return _Json(rows.fixes_of(dataset, solution) | {"seen": step - 1})
 
     @app.get("/api/values")
     def values(column: str) -> Response:
@@ -279,13 +293,9 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     def find(asked: findings.Asked) -> Response:
         with slow_work():
             with bench.lock:
-                summary, keys, queue = (
-                    bench.results(as_control, at_once=True).summary,
-                    bench.now.view.keys,
-                    bench.queue,
-                )
+                summary, view = bench.results(as_control, at_once=True).summary, bench.dataset.view
             found = summary.findings(**asked.options)
-        queue.exposed.update(keys[quote.place] for each in found.findings for quote in each.quotes)
+        bench.note_shown(findings.quoted_rows(found), view)
         return _Json(findings.findings_of(found))
 
     @app.post("/download/{name}")

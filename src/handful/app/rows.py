@@ -1,56 +1,59 @@
 """Rows, as the JSON that the page draws. Every prediction that is sent passes through here."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from handful.core.answers import Answer, each_label
 from handful.core.entities import readable
-from handful.core.labels import Answer, each_label
 from handful.core.non_answers import says_nothing
 from handful.insight.topics import Group
+from handful.learning.discover import in_families
+from handful.learning.session import Solution
 from handful.project.snapshot import Snapshot
+from handful.storage.project_store import NotSaved
 from handful.tables.table import cell_text
-from handful.workflow.discover import in_families
-from handful.workflow.session import Solution
-from handful.workflow.workbench.finding import Answers, answers_of, faults_of
-from handful.workflow.workbench.mixing import Mode
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.finding import Answers, answers_of, faults_of
+from handful.workbench.mixing import Mode
+from handful.workbench.workbench import Workbench
 
 Json = dict[str, Any]
 TEXT, CELLS = 20_000, 30
 _CELL, _RANKED = 300, 9
-# Lists hide the predictions of so many of the next random rows. If a later one's is seen, its
-# answer still corrects the counts, but is not taken to be blind.
-_HIDDEN = 12
-
-
-def hidden_rows(bench: Workbench) -> Sequence[int]:
-    return bench.queue.reserved(bench.now)[:_HIDDEN]
 
 
 def visible_answers(bench: Workbench) -> Answers:
-    return answers_of(bench.now, bench.solution, hidden_rows(bench))
+    return answers_of(bench.dataset, bench.solution, bench.queue.reserved(bench.dataset))
 
 
 def rows_of(
-    bench: Workbench, answers: Answers, places: Iterable[int], random: Sequence[int] = ()
+    bench: Workbench, answers: Answers, places: Sequence[int], random: Sequence[int] = ()
 ) -> list[Json]:
     """The rows at these places. `random` ones come without a prediction or an earlier label."""
-    now, step = bench.now, bench.require_work().project.step - 1
-    sheet, waiting, rows = now.view.sheet, {*now.waiting, *hidden_rows(bench)}, []
+    dataset, step = bench.dataset, bench.require_work().project.step - 1
+    sheet, waiting, rows = (
+        dataset.view.sheet,
+        {*dataset.waiting, *bench.queue.reserved(dataset)},
+        [],
+    )
     columns, hidden = (
         sheet.table.columns,
-        {*sheet.label_places, *now.view.our_places, *now.teacher_places},
+        {*sheet.label_places, *dataset.view.our_places, *dataset.teacher_places},
     )
     others = [
         at for at, name in enumerate(columns) if at not in hidden and name not in sheet.text_columns
     ]
+    shown = {place for place in places if answers.shown[place] and place not in random}
+    try:
+        bench.note_shown(shown, dataset.view)
+    except NotSaved:
+        shown = set()
     for place in places:
-        row, key, text = now.view.rows[place], now.view.keys[place], now.texts[place]
+        row, key, text = dataset.view.rows[place], dataset.view.keys[place], dataset.texts[place]
         cells = ([columns[at], shown_cell(row.cells[at])] for at in others)
         found = {
             "key": key,
@@ -59,48 +62,51 @@ def rows_of(
             "text": readable(text[:TEXT]),
             "isCut": len(text) > TEXT,
             "cells": [*islice((cell for cell in cells if cell[1].strip()), CELLS)],
-            "labels": None if place in random else names_of(now.answers[place]),
+            "labels": None if place in random else names_of(dataset.answers[place]),
             "blank": says_nothing(text),
             "random": place in random,
             "inAudit": place in waiting,
         }
-        if answers.shown[place] and place not in random:
-            bench.queue.exposed.add(key)
+        if place in shown:
             found |= _prediction(answers, place)
         is_open = "predicted" in found or (found["labels"] is not None and place not in waiting)
-        if is_open and text in now.hints:
-            found["teacher"] = names_of(now.hints[text])
+        if is_open and text in dataset.hints:
+            found["teacher"] = names_of(dataset.hints[text])
         rows.append(found)
     return rows
 
 
 def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]:
-    now, learned, session = bench.now, bench.learned, bench.learning and bench.learning.session
+    dataset, learned, session = (
+        bench.dataset,
+        bench.learned,
+        bench.learning and bench.learning.session,
+    )
     if not (session and learned.revision >= 0) and mode != "random":
         return []
     # Other rows follow the most useful ones, so that a fast typist never runs out.
     rest = map(int, session.order[session.worth_asking[session.order]]) if session else ()
     offers = bench.queue.offer(
-        now, chain(learned.queue, rest), mode, tab, now.view.places.get(holding)
+        dataset, chain(learned.queue, rest), mode, tab, dataset.view.places.get(holding)
     )
     random = [offer.place for offer in offers if offer.is_random]
-    return rows_of(bench, visible_answers(bench), (offer.place for offer in offers), random)
+    return rows_of(bench, visible_answers(bench), [offer.place for offer in offers], random)
 
 
-def proposals_of(now: Snapshot, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
+def proposals_of(dataset: Snapshot, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
     places = dict(groups)
     return [
-        asdict(group) | {"keys": [now.view.keys[place] for place in places[group]]}
+        asdict(group) | {"keys": [dataset.view.keys[place] for place in places[group]]}
         for group in in_families([*places])
     ]
 
 
-def fixes_of(now: Snapshot, solution: Solution | None) -> Json:
+def fixes_of(dataset: Snapshot, solution: Solution | None) -> Json:
     overlapping, doubtful = faults_of(solution)
-    rows = zip(now.texts, now.view.keys, now.answers, strict=True)
-    key_of = {(text, answer): key for text, key, answer in rows if answer is not None}
+    rows = zip(dataset.texts, dataset.view.keys, dataset.answers, strict=True)
+    key_of = {(text, y): key for text, key, answer in rows for y in each_label(answer)}
     return {
-        "overlaps": [{**asdict(o), "labels": names_of(o.labels)} for o in overlapping],
+        "overlaps": [{**asdict(o), "labels": [*map(str, o.labels)]} for o in overlapping],
         "suspects": [
             {**asdict(each), "likelier": str(each.likelier), "key": key_of[each.text, each.label]}
             for each in doubtful[:50]
@@ -109,7 +115,7 @@ def fixes_of(now: Snapshot, solution: Solution | None) -> Json:
     }
 
 
-def names_of(answer: Answer) -> list[str] | None:
+def names_of(answer: Answer | None) -> list[str] | None:
     return None if answer is None else [*map(str, each_label(answer))]
 
 

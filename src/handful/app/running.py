@@ -17,7 +17,7 @@ from handful.core.errors import HandfulError
 from handful.core.listening import listening
 from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by, silent
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.workbench import Workbench
 
 # A browser keeps unsent changes under the port, so a restart should find the same one.
 _USUAL_PORTS = range(8765, 8785)

@@ -10,27 +10,29 @@ from pathlib import Path
 from handful.app.rows import CELLS, TEXT, Json, names_of, shown_cell, visible_answers
 from handful.app.uploads import UPLOAD_BYTES, uploads_folder
 from handful.app.wording import in_words
+from handful.core.answers import each_label
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError
-from handful.core.labels import child_of, each_label, parent_of
+from handful.core.labels import child_of, parent_of
 from handful.core.notices import suppress_notices
+from handful.exchange.locating import recent_sheets, title_of
+from handful.learning.estimates import tuning_would_pay
 from handful.project.agreement import agreement_in
-from handful.project.locating import recent_sheets, title_of
 from handful.project.snapshot import Said
+from handful.storage.project_store import is_project
 from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
 from handful.tables.names import BATCH
 from handful.tables.table import Hints
 from handful.teacher.options import USUAL_CALLS, USUAL_CELLS
-from handful.workflow.estimates import tuning_would_pay
-from handful.workflow.workbench.finding import teacher_agreement
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.finding import teacher_agreement
+from handful.workbench.workbench import Workbench
 
 _PREVIEW, _DISPUTES, _RECENT = 8, 100, 10
 
 
 def identity_of(bench: Workbench) -> str:
-    own = bench.work and (bench.work.project.path, bench.now.question.id)
+    own = bench.work and (bench.work.project.path, bench.dataset.question.id)
     return text_key(str(own)).hex()
 
 
@@ -45,21 +47,29 @@ def recent_of() -> list[Json]:
 
 
 def state_of(bench: Workbench, tab: str = "") -> Json:
-    learning, learned, unread = bench.learning, bench.learned, bench.unread
+    learning, learned, preview = bench.learning, bench.learned, bench.preview
     state: Json = {
         "open": bench.work is not None,
-        "unread": unread
-        and {"file": unread.path.name, "problem": _word_for_page(unread.problem, unread.path)},
+        "preview": preview
+        and {
+            "file": preview.path.name,
+            "problem": _word_for_page(preview.problem, preview.path),
+            "rows": preview.rows,
+            "labelled": preview.labelled,
+        },
         "layout": asdict(bench.layout),
         "uploadBytes": UPLOAD_BYTES,
     }
     if bench.work is None or learning is None:
         return state
-    now, work, session = bench.now, bench.work, learning.session
+    dataset, work, session = bench.dataset, bench.work, learning.session
     project, (undo, redo) = work.project, bench.undoable(tab)
-    table, taken = now.view.sheet.table, {*now.view.our_places, *now.view.sheet.label_places}
+    table, taken = (
+        dataset.view.sheet.table,
+        {*dataset.view.our_places, *dataset.view.sheet.label_places},
+    )
     columns = [name for at, name in enumerate(table.columns) if name and at not in taken]
-    columns = [name for name in columns if name not in now.question.text_columns]
+    columns = [name for name in columns if name not in dataset.question.text_columns]
     return state | {
         "about": identity_of(bench),
         "file": title_of(work.path, len(project.batches)),
@@ -74,23 +84,26 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         "revision": bench.revision,
         "learned": learned.revision,
         "standIn": learning.stand_in and learning.stand_in.revision,
-        "rows": len(now.texts),
+        "rows": len(dataset.texts),
         "projectRows": len(project.rows),
-        "batches": [batch.name for batch in project.batches.values()],
+        "batches": [{"name": b.name, "role": b.role} for b in project.batches.values()],
         "read": float(session.read.sum() / len(session.order)) if session else 0,
-        "labelled": len(now.answers) - now.answers.count(None),
-        "skipped": sum(now.answers[place] is None for place in {*now.skipped} - {*now.waiting}),
-        "question": now.question.name,
+        "labelled": len(dataset.answers) - dataset.answers.count(None),
+        "skipped": sum(
+            dataset.answers[place] is None for place in {*dataset.skipped} - {*dataset.waiting}
+        ),
+        "question": dataset.question.name,
         "questions": [question.name for question in project.questions.values()],
-        "multiLabel": now.question.multi_label,
+        "multiLabel": not dataset.kind.is_single,
         "labels": _labels_of(bench),
         "changed": learned.changed,
         "audit": {
-            "answered": len({*now.audit.sample, *now.audit.seen} - {*now.waiting}),
-            "waiting": len(now.waiting),
-            "again": sum(now.answers[place] is not None for place in now.earlier),
+            "answered": len({*dataset.audit.sample} - {*dataset.waiting}),
+            "seen": len(dataset.audit.seen),
+            "waiting": len(dataset.waiting),
+            "again": sum(dataset.answers[place] is not None for place in dataset.earlier),
         },
-        "disputes": len(now.disputes),
+        "disputes": len(dataset.disputes),
         "tuning": _tuning_of(bench),
         "teacher": _teacher_of(bench),
         "undo": undo,
@@ -99,12 +112,14 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
     }
 
 
-def preview_of(bench: Workbench) -> Json:
+def first_rows_of(bench: Workbench) -> Json:
     """The first rows as they were read, even where no text column could be told."""
-    layout, shown = bench.layout, bench.unread or bench.require_work()
-    is_project = shown.path == shown.project.path
-    preview: Json = {"sheets": [], "columns": [], "rows": [], "isProject": is_project}
-    table = bench.now.view.sheet.table if bench.work and (is_project or not bench.unread) else None
+    layout, shown = bench.layout, bench.preview or bench.require_work()
+    is_stored = is_project(shown.path)
+    preview: Json = {"sheets": [], "columns": [], "rows": [], "isProject": is_stored}
+    table = (
+        bench.dataset.view.sheet.table if bench.work and (is_stored or not bench.preview) else None
+    )
     with suppress(HandfulError), suppress_notices():
         preview["sheets"] = sheet_names(shown.path)
         hints = Hints(layout.sheet, layout.encoding, layout.header_row, layout.separator)
@@ -117,35 +132,35 @@ def preview_of(bench: Workbench) -> Json:
 
 def disputes_of(bench: Workbench) -> Json:
     """The rows in dispute, and how far each two people agree."""
-    now, project, pairs = bench.now, bench.require_work().project, []
+    dataset, project, pairs = bench.dataset, bench.require_work().project, []
     with suppress(HandfulError):  # no row has two people's labels
-        pairs = [*map(asdict, agreement_in(project, now).pairs)]
+        pairs = [*map(asdict, agreement_in(project, dataset).pairs)]
     rows = [
         {
-            "key": now.view.keys[place],
-            "text": now.texts[place][:TEXT],
+            "key": dataset.view.keys[place],
+            "text": dataset.texts[place][:TEXT],
             "sides": [[_side(said), names_of(said.answer)] for said in sides],
         }
-        for place, sides in islice(now.disputes.items(), _DISPUTES)
+        for place, sides in islice(dataset.disputes.items(), _DISPUTES)
     ]
     return {"rows": rows, "pairs": pairs, "seen": project.step - 1}
 
 
 def _labels_of(bench: Workbench) -> list[Json]:
-    now, answers = bench.now, visible_answers(bench)
-    given = Counter(label for answer in now.answers for label in each_label(answer))
+    dataset, answers = bench.dataset, visible_answers(bench)
+    given = Counter(label for answer in dataset.answers for label in each_label(answer))
     predicted = dict(zip(answers.labels, answers.chosen.sum(axis=0).tolist(), strict=True))
     return [
         {
-            "id": now.codebook.require(label).id,
+            "id": dataset.codebook.require(label).id,
             "name": str(label),
             "parent": parent_of(label),
             "child": str(child_of(label)),
-            "description": now.labels[label],
+            "description": dataset.labels[label],
             "given": given[label],
             "predicted": predicted.get(str(label), 0),
         }
-        for label in sorted(now.labels, key=lambda label: str(label).casefold().split(" > "))
+        for label in sorted(dataset.labels, key=lambda label: str(label).casefold().split(" > "))
     ]
 
 
@@ -156,14 +171,17 @@ def _tuning_of(bench: Workbench) -> Json:
     if tuning and not (tuning.solution or tuning.error):
         return found | {"running": [*map(asdict, tuning.jobs.running)][-1:]}
     if tuning and bench.tuned:
-        return found | {"on": tuning.labelled, "since": len(bench.now.known) - tuning.labelled}
+        return found | {
+            "on": tuning.labelled,
+            "since": len(bench.dataset.labelled) - tuning.labelled,
+        }
     return found | {"error": in_words(tuning.error) if tuning else ""}
 
 
 def _teacher_of(bench: Workbench) -> Json:
-    now, asking = bench.now, bench.asking
-    agrees = teacher_agreement(now, visible_answers(bench)) if now.hints else {}
-    checks = [is_same for place, is_same in agrees.items() if now.answers[place] is not None]
+    dataset, asking = bench.dataset, bench.asking
+    agrees = teacher_agreement(dataset, visible_answers(bench)) if dataset.hints else {}
+    checks = [is_same for place, is_same in agrees.items() if dataset.answers[place] is not None]
     is_running = asking and asking.is_running
     return {
         "options": asdict(bench.teacher),
@@ -174,8 +192,8 @@ def _teacher_of(bench: Workbench) -> Json:
             for n in dict.fromkeys(asking.notices if asking else ())
             if is_running or not n.is_announced
         ],
-        "answered": sum(map(now.hints.__contains__, now.texts)) if now.hints else 0,
-        "outdated": now.outdated_hints,
+        "answered": sum(map(dataset.hints.__contains__, dataset.texts)) if dataset.hints else 0,
+        "outdated": dataset.outdated_hints,
         "checked": len(checks),
         "withPerson": checks.count(False),
         "withModel": [*agrees.values()].count(False) - checks.count(False),

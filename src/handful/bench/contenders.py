@@ -9,22 +9,21 @@ from handful.bench import peers
 from handful.bench.store import code_digest, digest
 from handful.bench.tasks import Rows
 from handful.core.arrays import Floats
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
-from handful.core.examples import TrainingData
-from handful.core.gathering import gather
 from handful.core.labels import Label
 from handful.core.model import Predictor
 from handful.deploy.compression import compress
+from handful.learning.fit import fit_model
+from handful.learning.load import load_model
+from handful.learning.options import FitOptions
+from handful.learning.predict import probabilities
 from handful.methods.registry import find_method, method_names
 from handful.storage.folder import save_model
-from handful.workflow.fit import fit_model
-from handful.workflow.load import load_model
-from handful.workflow.options import FitOptions
-from handful.workflow.predict import probabilities
 
 STUDENTS = ("compressed", "cascade")  # of `instant` with the pool
-_METHOD_CODE = ("core", "encoders", "heads", "methods", "neural", "workflow")
+_METHOD_CODE = ("core", "encoders", "heads", "methods", "neural", "learning")
 
 
 @dataclass(frozen=True)
@@ -114,8 +113,10 @@ def contender(
     )
 
 
-def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> TrainingData:
-    known = (background.texts, background.labels) if background and background.texts else None
-    return gather(
-        rows.texts, rows.labels[: len(rows.texts)], pool, background=known, named=rows.labels
+def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> Dataset:
+    known = (
+        Dataset.of(background.texts, background.labels) if background and background.texts else None
     )
+    fields = {"unlabelled": pool, "labels": dict.fromkeys(rows.labels, "")}
+    pages = known and (known.texts, known.answers)
+    return Dataset.of(rows.texts, rows.labels[: len(rows.texts)], background=pages, **fields)

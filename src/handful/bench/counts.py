@@ -9,11 +9,11 @@ import numpy as np
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
+from handful.core.answers import each_label
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
-from handful.core.labels import each_label
 from handful.insight.counting.counts import Counts
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 # In log-odds: how strongly a label draws rows to a group, and sways their weights.
 _LEANING, _SWAY = 0.7, 0.3
@@ -36,7 +36,7 @@ class CountTrial:
             {"text": text, "weight": weights[at], **{name: own[at] for name, own in groups.items()}}
             for at, text in enumerate(sheet.texts)
         ]
-        project = AuditedProject({"sheet": rows}, sheet.answers, self.examples, fitting)
+        project = AuditedProject({"sheet": rows}, sheet.answers, sheet.kind, self.examples, fitting)
         project.audit(self.audit, fitting.seed)
         summary = project.summary(embed)
         truth, places = project.truth_of(summary), summary.scored.rows

@@ -20,8 +20,8 @@ from handful.bench.tables import markdown
 from handful.core.errors import HandfulError, require_extra
 from handful.core.machine import usable_cores
 from handful.core.predictions import Prediction, PredictOptions
-from handful.workflow.load import load_model
-from handful.workflow.predict import predictions, probabilities
+from handful.learning.load import load_model
+from handful.learning.predict import predictions, probabilities
 
 _TOLERANCE = 1e-3
 

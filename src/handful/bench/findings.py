@@ -7,9 +7,9 @@ import numpy as np
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
+from handful.core.answers import each_label
 from handful.core.embedded import Embed
-from handful.core.labels import each_label
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 _EXAMPLES, _AUDIT, _SHUFFLES = 100, 100, 10
 _GROUP_SHARES, _MONTHS = (0.35, 0.25, 0.2, 0.12, 0.05, 0.03), 6
@@ -32,7 +32,7 @@ def _false_findings(
         columns[f"group {at}"] = [f"g{group}" for group in groups]
         columns[f"month {at}"] = [f"2026-{m:02}" for m in random.integers(_MONTHS, size=size) + 1]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    project = AuditedProject({"sheet": rows}, sheet.answers, _EXAMPLES, fitting)
+    project = AuditedProject({"sheet": rows}, sheet.answers, sheet.kind, _EXAMPLES, fitting)
     project.audit(_AUDIT, fitting.seed)
     summary = project.summary(embed)
     pages = [summary.findings([f"group {n}", f"month {n}"], quotes=False) for n in range(_SHUFFLES)]
@@ -75,6 +75,7 @@ def _power(
     project = AuditedProject(
         {name: [{"text": sheet.texts[at]} for at in rows] for name, rows in batches.items()},
         [sheet.answers[at] for rows in batches.values() for at in rows],
+        sheet.kind,
         _BATCH // 10,
         fitting,
     )

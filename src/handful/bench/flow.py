@@ -12,18 +12,18 @@ from handful.app.findings import REACHES
 from handful.app.rows import queue_of
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
+from handful.core.answers import each_label
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
-from handful.core.labels import each_label
+from handful.exchange.request import Request
 from handful.insight.findings.methods import rows_for_reaches
+from handful.learning.options import FitOptions
 from handful.project.edits import draw_audit
-from handful.project.request import Request
 from handful.tables.table import Table
 from handful.tables.writing import write_table
-from handful.workflow.options import FitOptions
-from handful.workflow.workbench.mixing import Mode
-from handful.workflow.workbench.workbench import Workbench
+from handful.workbench.mixing import Mode
+from handful.workbench.workbench import Workbench
 
 _HALF, _LOOKS = 100, 20  # decisions; and those between two looks at the intervals
 
@@ -41,7 +41,9 @@ def measure_flow(sheet: WholeSheet, fitting: FitOptions, embed: Embed) -> Figure
         with closing(apart := _Person(sheet, Path(folder, "apart.csv"), fitting, embed)):
             apart.label(_HALF, "useful")
             figures["Only teaching"] = apart.share_right()
-            apart.bench.change(lambda own, now: draw_audit(own, now, _HALF, fitting.seed), "audit")
+            apart.bench.change(
+                lambda own, dataset: draw_audit(own, dataset, _HALF, fitting.seed), "audit"
+            )
             apart.label(_HALF, "random", waits=False)
             widths = apart.look().widths
     stops = (next((each for each in looks if not each.needed[at]), looks[-1]) for at in (0, 1))
@@ -65,9 +67,7 @@ class _Person:
         write_table(Table.of("", ["id", "text"], rows), path, "csv")  # the ids decide the order
         names = sorted({label for own in self._truth for label in own})
         self.bench = Workbench(fitting.encoder, embed)
-        self.bench.open(
-            path, Request(multi_label=isinstance(sheet.answers[0], tuple), labels=names)
-        )
+        self.bench.open(path, Request(kind=sheet.kind, labels=names))
         while (
             not self.bench.learning
             or not (session := self.bench.learning.session)
@@ -110,8 +110,10 @@ class _Person:
         return _Look(np.array(widths), 100 * float(np.mean(holds)), needed)
 
     def _answer(self, key: str, is_random: bool) -> None:
-        bench, labels = self.bench, self._truth[self.bench.now.view.place_of(key)]
-        bench.change(lambda _, now: bench.queue.answer(now, key, labels, is_random), "a label")
+        bench, labels = self.bench, self._truth[self.bench.dataset.view.place_of(key)]
+        bench.change(
+            lambda _, dataset: bench.queue.answer(dataset, key, labels, is_random), "a label"
+        )
 
     def _pause(self) -> None:
         if self.bench.learning and self.bench.learning.error:

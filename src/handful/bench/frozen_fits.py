@@ -7,7 +7,7 @@ from handful.core.embedded import NO_TEXTS, Embedded, Encoder
 from handful.core.examples import TrainingData
 from handful.core.model import Model
 from handful.core.preparation import Preparation
-from handful.workflow.fit import FitPlan, fit_planned
+from handful.learning.fit import FitPlan, fit_planned
 
 
 class FrozenFits:

@@ -18,13 +18,12 @@ import numpy as np
 
 from handful.bench.tables import markdown
 from handful.bench.tasks import Rows
+from handful.core.dataset import Dataset
 from handful.core.errors import HandfulError
-from handful.core.gathering import gather
 from handful.core.labels import Label
-from handful.heads.settings import HeadSettings
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.options import FitOptions
-from handful.workflow.session import Session
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.options import FitOptions
+from handful.learning.session import Session
 
 _SHEET_ROWS, _SESSION_ROWS, _SESSION_LABELS, _SHOTS, _MORE = 5000, 10_000, 20, 5, 10
 _MANY_LABELS, _MANY_EXAMPLES = 300, 5000
@@ -66,11 +65,14 @@ def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
 
 
 def _new_label(texts: Sequence[str], labels: Sequence[Label], known: int) -> LoopCost:
-    session = Session(frozen_encoder(FitOptions()), texts, HeadSettings())
+    session = Session(frozen_encoder(FitOptions()), texts, FitOptions())
     session.read_rows(session.order)
-    rounds = [gather(texts[:n], labels[:n]).examples for n in range(known, known + _TRIES)]
+    rounds = [
+        Dataset.of(texts, [*labels[:n], *[None] * (len(texts) - n)])
+        for n in range(known, known + _TRIES)
+    ]
     session.calibrate(rounds[0])
-    times = [timeit(partial(session.solve, examples), number=1) for examples in rounds]
+    times = [timeit(partial(session.solve, dataset), number=1) for dataset in rounds]
     size = f"{len(texts):,} rows, {len(set(labels))} labels, {known:,} examples"
     return LoopCost(f"A new label in a session: {size}", "this", statistics.median(times))
 

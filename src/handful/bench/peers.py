@@ -20,7 +20,7 @@ from handful.core.arrays import Floats
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import Label, name_as_words, ordered
 from handful.encoders.hub import FAST_ENCODER, full_name, locate
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 @dataclass(frozen=True)

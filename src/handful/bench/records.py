@@ -18,7 +18,7 @@ from handful.core.atomic import make_folder
 from handful.core.errors import HandfulError
 from handful.core.notices import note
 from handful.encoders.hub import full_name
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from handful.core.errors import HandfulError, option
 from handful.core.labels import Label, ordered
 from handful.core.machine import usable_cores
 from handful.encoders.hub import FAST_ENCODER, full_name
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 _EXPORTS, _TOKENIZER = "Xenova/all-MiniLM-L6-v2", "tokenizer.json"
 _BATCH, _MAX_TOKENS = 32, 256  # as in sentence-transformers, which also sorts by length

@@ -19,7 +19,7 @@ from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest
 from handful.bench.tables import markdown
 from handful.core.errors import HandfulError
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 WORDS = """card bank order parcel train hotel phone cable paint bread river stone music garden
 ticket window doctor engine forest letter market pencil school silver summer table wheel winter

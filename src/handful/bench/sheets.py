@@ -12,20 +12,23 @@ from pathlib import Path
 
 import numpy as np
 
+from handful.actions.classify import classify_rows
+from handful.actions.tasks import task_of
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
 from handful.bench.tasks import Tagged, tagged_rows
+from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
-from handful.core.labels import Label, each_label, ordered
+from handful.core.labels import Label, ordered
 from handful.core.predictions import PredictOptions
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
 from handful.insight.evaluation import calibration_error
-from handful.project.request import Request
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.options import FitOptions
 from handful.tables.reader import Reader
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.classify import classify_rows, plan_filling
-from handful.workflow.options import FitOptions
 
 NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
 _BASELINES = ("commonest", "logistic")
@@ -37,7 +40,7 @@ class Case:
     examples: Sequence[Tagged]
     rest: Sequence[Tagged]  # without labels in the sheet, and scored
     labels: Sequence[Label]
-    multi_label: bool
+    kind: AnswerKind
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ def sheets_table(outcomes: Sequence[Outcome]) -> str:
 
 def _read(path: Path) -> list[Tagged]:
     sheet = Reader().texts(path)
-    sheet = Reader(multi_label="labels" in sheet.table.columns).with_labels(sheet)
+    sheet = Reader(kind=AnswerKind("labels" in sheet.table.columns)).with_labels(sheet)
     return tagged_rows(sheet.texts, sheet.labels)
 
 
@@ -108,7 +111,7 @@ def _cases(path: Path, start: str, draws: int) -> Iterator[Case]:
     """The sheet is in random order, so each run of its rows is a random sample."""
     rows = _read(path)
     labels = ordered(label for _, own in rows for label in own)
-    case = partial(Case, labels=labels, multi_label=any(len(own) != 1 for _, own in rows))
+    case = partial(Case, labels=labels, kind=AnswerKind(any(len(own) != 1 for _, own in rows)))
     if start == NAMES:
         yield case([], rows)
     elif start == FIVE:
@@ -134,7 +137,7 @@ def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
     right, present = (truth == chosen).all(axis=1), (truth | chosen).any(axis=0)
     micro = f1_score(truth, chosen, average="micro", zero_division=0)
     return {
-        "overall": float(micro if case.multi_label else right.mean()),
+        "overall": float(right.mean() if case.kind.is_single else micro),
         "macro_f1": float(f1_score(truth, chosen, average=None, zero_division=0)[present].mean()),
         "ece": calibration_error(np.array(confidences), right * 1.0) if confidences else None,
         "seconds": seconds,
@@ -146,18 +149,18 @@ Answers = tuple[Sequence[Sequence[Label]], list[float]]  # with their confidence
 
 def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     rows: list[dict[str, object]] = [
-        {"text": text, "label": own if case.multi_label else own[0]} for text, own in case.examples
+        {"text": text, "label": case.kind.plain(Answer.of(own))} for text, own in case.examples
     ]
     rows += [{"text": text, "label": None} for text, _ in case.rest]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sheet.jsonl")
         path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-        request = Request(Reader(), case.multi_label, None, [*map(str, case.labels)], vars(fitting))
-        tasks = plan_filling(path, request).tasks
+        request = Request(Reader(), case.kind, None, [*map(str, case.labels)], vars(fitting))
+        work = open_work(path, request)
     embed = embed if fitting.method == "instant" else embed_uncached
-    ((_, found),) = classify_rows(tasks, PredictOptions(), embed)
+    ((_, found),) = classify_rows([task_of(work, work.dataset)], PredictOptions(), embed)
     found = found[len(case.examples) :]
-    answers = [p.label if isinstance(p.label, list) else each_label(p.label) for p in found]
+    answers = [each_label(case.kind.read(p.label)) for p in found]
     return answers, [p.confidence or 0.0 for p in found]
 
 
@@ -182,7 +185,7 @@ def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
             *LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(known, targets).predict(asked)
         ]
 
-    if not case.multi_label:
+    if case.kind.is_single:
         places = predict([case.labels.index(own[0]) for _, own in case.examples])
         return [[case.labels[at]] for at in places], []
     chosen = np.array([predict([y in own for _, own in case.examples]) for y in case.labels]).T

@@ -20,7 +20,7 @@ from handful.bench.tables import markdown
 from handful.bench.tasks import Task, make_trial
 from handful.core.errors import HandfulError
 from handful.core.machine import usable_cores
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 _COLD_STARTS = 3
 

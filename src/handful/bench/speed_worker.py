@@ -22,7 +22,7 @@ from handful.bench.scale import megabytes
 from handful.bench.store import Figures
 from handful.bench.suite import score
 from handful.bench.tasks import Task, make_trial
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 _PASSES, _ALONE = 3, 200
 

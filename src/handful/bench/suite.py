@@ -17,7 +17,7 @@ from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.insight.evaluation import calibration_error
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 @dataclass(frozen=True)

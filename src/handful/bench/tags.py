@@ -11,16 +11,17 @@ from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown, mean_and_spread
 from handful.bench.tasks import Tagged, tagged_rows
+from handful.core.answers import Answer, AnswerKind
+from handful.core.dataset import Dataset
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed
-from handful.core.gathering import gather
 from handful.core.labels import ordered
 from handful.insight.evaluation import measure_multi_label
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.fit import fit_model
+from handful.learning.options import FitOptions
+from handful.learning.predict import probabilities
 from handful.tables.reader import Reader
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.fit import fit_model
-from handful.workflow.options import FitOptions
-from handful.workflow.predict import probabilities
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def tags_table(outcomes: Sequence[Outcome]) -> str:
 
 
 def _read(path: Path) -> list[Tagged]:
-    sheet = Reader(multi_label=True).labelled(path)
+    sheet = Reader(kind=AnswerKind.SEVERAL).labelled(path)
     return tagged_rows(sheet.texts, sheet.labels)
 
 
@@ -89,7 +90,9 @@ def _measure(
         ]
         figures = measure_multi_label(np.column_stack(columns), SeveralLabels(0.5), labels, truth)
     else:
-        model = fit_model(gather(texts, tags, multi_label=True), fitting, None, embed)
+        model = fit_model(
+            Dataset.of(texts, map(Answer.of, tags), kind=AnswerKind.SEVERAL), fitting, None, embed
+        )
         rule = model.head.rule
         assert isinstance(rule, SeveralLabels)
         figures = measure_multi_label(probabilities(model, asked, embed), rule, model.labels, truth)

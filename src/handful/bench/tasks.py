@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from handful.core.answers import Answer, each_label
 from handful.core.errors import HandfulError, listed
-from handful.core.labels import Answer, Label, each_label, ordered
+from handful.core.labels import Label, ordered
 from handful.tables.reader import Reader
 
 Tagged = tuple[str, tuple[Label, ...]]  # a text, with each of its labels
@@ -105,7 +106,7 @@ def labelled_rows(path: Path) -> Rows:
     return _read_rows(path.absolute(), path.exists() and path.stat().st_mtime_ns)
 
 
-def tagged_rows(texts: Iterable[str], answers: Iterable[Answer]) -> list[Tagged]:
+def tagged_rows(texts: Iterable[str], answers: Iterable[Answer | None]) -> list[Tagged]:
     """The rows that have a text and an answer."""
     rows = zip(texts, answers, strict=True)
     return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]

@@ -4,20 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handful.actions.teaching import with_teacher
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
+from handful.core.answers import Answer, agree, each_label
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
-from handful.core.examples import TrainingData
-from handful.core.gathering import gather
-from handful.core.labels import Answer, each_label
 from handful.core.predictions import PredictOptions
-from handful.insight.teacher_checks import agree
+from handful.core.preparation import Preparation
+from handful.learning.fit import fit_model
+from handful.learning.options import FitOptions
+from handful.learning.predict import predictions
 from handful.teacher.options import TeacherOptions
 from handful.teacher.wording import LabelWording
-from handful.workflow.fit import fit_model
-from handful.workflow.options import FitOptions
-from handful.workflow.predict import predictions
-from handful.workflow.teaching import with_teacher
 
 
 @dataclass(frozen=True)
@@ -28,25 +27,27 @@ class TeacherTrial:
 
     def __call__(self, sheet: WholeSheet, fitting: FitOptions, embed: Embed) -> Figures:
         names = sorted({str(label) for answer in sheet.answers for label in each_label(answer)})
-        several, count = isinstance(sheet.answers[0], tuple), len(sheet.texts)
-        data = gather(sheet.texts, [None] * count, multi_label=several, named=names)
+        count = len(sheet.texts)
+        data = Dataset.of(sheet.texts, kind=sheet.kind, labels=dict.fromkeys(names, ""))
         cells = dict(zip(sheet.texts, sheet.groups, strict=True))
 
-        def share_right(answers: list[Answer]) -> float:
+        def share_right(answers: list[Answer | None]) -> float:
             return 100 * float(np.mean([*map(agree, answers, sheet.answers)]))
 
-        def learned_from(own: TrainingData) -> float:
+        def learned_from(own: Dataset) -> float:
             model = fit_model(own, fitting, None, embed)
             found = predictions(model, sheet.texts, count, PredictOptions(), embed)
-            return share_right([tuple(y) if isinstance(y := p.label, list) else y for p in found])
+            return share_right([sheet.kind.read(p.label) for p in found])
 
         figures = {
-            "Teacher alone": share_right([*map(LabelWording(data.examples).read, sheet.groups)]),
+            "Teacher alone": share_right(
+                [*map(LabelWording(data.training.examples).read, sheet.groups)]
+            ),
             "No call": learned_from(data),
         }
         for share in self.shares:
             teacher = TeacherOptions(column="recorded", budget=max(1, int(share * count)))
             figures[f"{share:.0%}"] = learned_from(
-                with_teacher(data, teacher, cells, fitting, None, embed)
+                with_teacher(data, teacher, cells, fitting, Preparation(), embed)
             )
         return figures

@@ -10,13 +10,13 @@ import numpy as np
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import markdown
+from handful.core.answers import Answer, AnswerKind
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
-from handful.core.labels import Answer
 from handful.core.notices import suppress_notices
+from handful.learning.options import FitOptions
 from handful.tables.reader import Reader
 from handful.tables.splits import Columns
-from handful.workflow.options import FitOptions
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,12 @@ class WholeSheet:
     texts: Sequence[str]
     answers: Sequence[Answer]
     groups: Sequence[str] = ()
+    kind: AnswerKind = AnswerKind.ONE
 
     def select(self, rows: Sequence[int]) -> "WholeSheet":
         texts, answers = [self.texts[at] for at in rows], [self.answers[at] for at in rows]
         return WholeSheet(
-            self.name, texts, answers, [self.groups[at] for at in rows if self.groups]
+            self.name, texts, answers, [self.groups[at] for at in rows if self.groups], self.kind
         )
 
 
@@ -53,17 +54,16 @@ def read_sheets(
         if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
             raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")
         for file in files:
-            reader = Reader(label_columns=[label_column] if label_column else [], multi_label=True)
+            reader = Reader(
+                label_columns=[label_column] if label_column else [], kind=AnswerKind.SEVERAL
+            )
             sheet = reader.labelled(file)
-            unlabelled = (empty,) if empty else ()
-            sets = [own if isinstance(own, tuple) else unlabelled for own in sheet.labels]
-            answers: Sequence[Answer] = sets
-            if {*map(len, sets)} == {1}:
-                answers = [own[0] for own in sets]
+            answers = [answer or Answer((empty,) * bool(empty)) for answer in sheet.labels]
+            kind = AnswerKind({len(answer.labels) for answer in answers} != {1})
             columns = Columns(sheet.table).split([by] if by else [], {}, None, None, None).by
             groups = [column.groups[code] for column in columns for code in column.codes]
             name = str(path) if file == path else file.parent.name
-            yield WholeSheet(name, sheet.texts, answers, groups)
+            yield WholeSheet(name, sheet.texts, answers, groups, kind)
 
 
 def run_draws(
@@ -75,7 +75,7 @@ def run_draws(
     store: Store,
 ) -> Iterator[Outcome]:
     """Measure each sheet with each draw's seed. `settings` are those of `measure`."""
-    code = code_digest("bench", "insight", "project", "teacher", "workflow")
+    code = code_digest("actions", "bench", "exchange", "insight", "project", "teacher", "workbench")
     for sheet in sheets:
         for draw in range(draws):
             fitting = FitOptions(encoder=encoder, seed=draw)

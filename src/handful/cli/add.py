@@ -1,18 +1,21 @@
 """`handful add`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from handful.actions.keeping import project_to_add_to
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import plain_command, project_command, unused_name
 from handful.core.errors import counted
 from handful.core.judgements import Judgement
-from handful.project.intake import add_sheets
-from handful.project.snapshot import Snapshot, take_snapshot
-from handful.project.view import stored_view
+from handful.exchange.intake import add_to
+from handful.exchange.opening import open_project
+from handful.exchange.request import Request
+from handful.project.snapshot import Snapshot
 
 
 def add(
@@ -45,49 +48,45 @@ def add(
 
     Example: handful add work.handful january.xlsx
     """
-    project, added = add_sheets(path, sheets, request, author, id_column, question)
-    for each in added:
-        known = f" ({each.rows - each.new:,} were there already)" if each.new < each.rows else ""
+    project = project_to_add_to(path)
+    for added in add_to(project, sheets, replace(request, id_column=id_column), author, question):
+        say(str(added))
+    datasets = open_project(project.copy(), Request()).datasets
+    for dataset in datasets:
+        labelled = len(dataset.answers) - dataset.answers.count(None)
+        topic = f" for {dataset.question.name}" if len(datasets) > 1 else ""
         say(
-            f"{each.sheet}: {counted(each.new, 'new row')}{known}, and "
-            f"{counted(each.labels, 'new label')}."
-        )
-    snapshots = [
-        take_snapshot(project, q, stored_view(project, q)) for q in project.questions.values()
-    ]
-    for now in snapshots:
-        labelled = len(now.answers) - now.answers.count(None)
-        topic = f" for {now.question.name}" if len(snapshots) > 1 else ""
-        say(
-            f"{path} has {counted(len(now.answers), 'row')}, of which {labelled:,} are "
+            f"{path} has {counted(len(dataset.answers), 'row')}, of which {labelled:,} are "
             f"labelled{topic}."
         )
     judged = {each.question: each.step for each in project.log if isinstance(each, Judgement)}
-    say(_next_step(path, sorted(snapshots, key=lambda now: -judged.get(now.question.id, 0))))
+    say(_next_step(path, sorted(datasets, key=lambda dataset: -judged.get(dataset.question.id, 0))))
 
 
-def _next_step(path: Path, snapshots: list[Snapshot]) -> str:
-    def command(name: str, now: Snapshot, kind: str = "") -> str:
+def _next_step(path: Path, datasets: list[Snapshot]) -> str:
+    def command(name: str, dataset: Snapshot, kind: str = "") -> str:
         output = ["-o", unused_name(path, ".xlsx", kind)] if kind else []
-        question = now.question.name if len(snapshots) > 1 else None
+        question = dataset.question.name if len(datasets) > 1 else None
         return project_command(name, path, question, *output)
 
-    for now in snapshots:
-        if now.disputes:
-            rows = counted(len(now.disputes), "row")
+    for dataset in datasets:
+        if dataset.disputes:
+            rows = counted(len(dataset.disputes), "row")
             return (
-                f"People disagree on {rows}. To settle them, run: {command('agree', now, 'settle')}"
+                f"People disagree on {rows}. To settle them, run: "
+                f"{command('agree', dataset, 'settle')}"
             )
-        if len(now.labels) < 2:
-            return f"To choose rows to label, run: {command('suggest', now, 'next')}"
-        if now.waiting:
-            rows = counted(len(now.waiting), "row")
+        if len(dataset.labels) < 2:
+            return f"To choose rows to label, run: {command('suggest', dataset, 'next')}"
+        if dataset.waiting:
+            rows = counted(len(dataset.waiting), "row")
             return (
-                f"The audit waits for {rows}. To write them, run: {command('audit', now, 'audit')}"
+                f"The audit waits for {rows}. To write them, run: "
+                f"{command('audit', dataset, 'audit')}"
             )
-        if now.audit.sample and now.unsampled:
-            return f"To audit the new rows, run: {command('audit', now, 'audit')}"
-        if now.audit.sample:
-            return f"To count, run: {command('count', now)} --by batch"
+        if dataset.audit.sample and dataset.unsampled:
+            return f"To audit the new rows, run: {command('audit', dataset, 'audit')}"
+        if dataset.audit.sample:
+            return f"To count, run: {command('count', dataset)} --by batch"
     output = unused_name(path, ".xlsx")
     return f"To label every row, run: {plain_command('classify', path, '-o', output)}"

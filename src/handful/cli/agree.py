@@ -9,21 +9,21 @@ import rich.table
 from rich.console import Console
 from typer import Argument, Option
 
+from handful.actions.asking import disputes_to_settle, sample_for_colleague
+from handful.actions.tasks import read_texts
 from handful.cli import options, shared
 from handful.cli.console import plain, say
-from handful.cli.destination import Destination
 from handful.cli.next_step import plain_command, project_command, unused_name
+from handful.cli.terminal import Terminal
+from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError, counted
 from handful.core.printable import printable
+from handful.exchange.destination import Destination
+from handful.exchange.opening import open_work
+from handful.exchange.work import Work
 from handful.insight.agreement import Agreement, agreement_of
 from handful.project.agreement import ProjectAgreement, agreement_in
-from handful.project.exporting import answer_text
-from handful.project.opening import open_work
-from handful.project.request import Request
-from handful.project.work import Work
 from handful.storage.project_store import is_project
-from handful.workflow.asking import table_for_colleague, table_to_settle
-from handful.workflow.tasks import read_texts
 
 _SHOWN_ROWS = 20
 
@@ -33,7 +33,6 @@ def agree(
         Path, Argument(metavar="SHEET", help="A project, or rows that two people labelled.")
     ],
     as_json: options.Json = False,
-    multi_label: options.MultiLabel = False,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="Write a project's disputed rows, as a sheet to fill in."),
@@ -49,15 +48,16 @@ def agree(
     seed: Annotated[int, Option(min=0, metavar="N", help="The same seed draws the same rows.")] = 0,
     overwrite: options.Overwrite = False,
     *,
-    reader: shared.LabelsReader,
+    request: shared.Reading,
 ) -> None:
     """Measure how far people's labels agree, and list the rows to settle.
 
     For a sheet, name the two people's columns: --label-column FIRST --label-column SECOND
     """
+    reader = request.reader
     if is_project(path) and len(reader.label_columns) != 2:
-        work = open_work(path, Request(reader, multi_label or None)).with_one_question()
-        to = Destination.of(output, None, False, overwrite)
+        work = open_work(path, replace(request, is_trial=not output)).with_one_question()
+        to = Terminal.named(output, None, False, overwrite)
         if sample:
             _write_sample(work, sample, seed, to)
         else:
@@ -68,7 +68,7 @@ def agree(
             "For a sheet, name its two columns, and no output: --label-column FIRST --label-column "
             "SECOND. Or `handful add` each person's labels to a project, with --as NAME."
         )
-    reader = replace(reader, multi_label=multi_label)
+    reader = replace(reader, kind=request.kind or reader.kind)
     first, second = reader.split_by_question(read_texts(path, reader))
     found = agreement_of(first.labels, second.labels)
     print(json.dumps(asdict(found), indent=2) if as_json else agreement_in_words(found))
@@ -82,16 +82,16 @@ def agreement_in_words(found: Agreement) -> str:
 
 
 def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:
-    to.write_to_fill_in(table_for_colleague(work, count, seed), work)
+    sample_for_colleague(work, to, count, seed)
     command = plain_command("add", work.path, to.path or "FILE", "--as", "NAME")
     say(f"Have a colleague label these rows, and then run: {command}")
 
 
 def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
-    (now,) = work.snapshots
-    found = agreement_in(work.project, now)
+    dataset = work.dataset
+    found = agreement_in(work.project, dataset)
     if to.path and found.disputes:
-        to.write_to_fill_in(table_to_settle(work), work)
+        disputes_to_settle(work, to)
     if as_json:
         print(json.dumps(asdict(found), indent=2))
     else:
@@ -100,9 +100,9 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
         say("No row is left to settle.")
     elif to.path:
         command = plain_command("add", work.path, to.path)
-        say(f'Type the label that holds under "{now.question.name}", and then run: {command}')
+        say(f'Type the label that holds under "{dataset.question.name}", and then run: {command}')
     else:
-        question = now.question.name if len(work.project.questions) > 1 else None
+        question = dataset.question.name if len(work.project.questions) > 1 else None
         output = unused_name(work.path, ".xlsx", "settle")
         command = project_command("agree", work.path, question, "-o", output)
         say(f"To settle {counted(len(found.disputes), 'row')}, run: {command}")
@@ -118,7 +118,7 @@ def _show(found: ProjectAgreement) -> None:
         console.print(plain(f"Everyone: {agreement_in_words(found)}"), soft_wrap=True)
     table = rich.table.Table("row", "text", "labels", box=None, pad_edge=False)
     for each in found.disputes[:_SHOWN_ROWS]:
-        sides = " | ".join(f"{who}: {answer_text(y)}" for who, y in each.labels.items())
+        sides = " | ".join(f"{who}: {AnswerKind.SEVERAL.read(y)}" for who, y in each.labels.items())
         table.add_row(str(each.row), plain(printable(each.text, 70)), plain(sides))
     if found.disputes:
         console.print("", table)

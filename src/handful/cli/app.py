@@ -17,11 +17,12 @@ from handful.cli.command import Command
 from handful.cli.console import say, show_messages
 from handful.cli.groups import expand_groups
 from handful.core.errors import HandfulError
+from handful.core.privacy import as_private_as_inputs
 
 # Each is the name of a module here, and of the function in it.
 _COMMANDS = {
     "Start here": ["label", "classify", "add", "findings"],
-    "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo", "export"],
+    "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo", "project", "export"],
     "Count with intervals": ["audit", "count"],
     "Keep a model": ["fit", "predict", "update", "evaluate", "report"],
     "Deploy a model": ["calibrate", "serve", "compress"],
@@ -77,7 +78,7 @@ def main(arguments: list[str] | None = None) -> None:
     # As an exit, so that drafts and scratch files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with show_messages():
+        with show_messages(), as_private_as_inputs():
             try:
                 app = make_app(sys.argv[1:] if arguments is None else arguments)
                 app(arguments, prog_name="handful", windows_expand_args=False)

@@ -6,16 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from handful.actions import asking
+from handful.actions.asking import USUAL_AUDIT, open_question
 from handful.cli import shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line, plain_command
 from handful.core.errors import counted, quoted
-from handful.project.opening import open_work
 from handful.project.snapshot import Snapshot
 from handful.tables.audit_columns import AUDIT
 from handful.tables.writing import is_given_back
-from handful.workflow.asking import USUAL_AUDIT, write_audit
-from handful.workflow.tasks import note_output
 
 
 def audit(
@@ -40,20 +39,16 @@ def audit(
     With it, `count` and `findings` correct the model's mistakes and give intervals.
     """
     to.require_apart(request.codebook)
-    work = open_work(path, replace(request, guesses_several=True)).with_one_question()
-    asked = count if shared.is_given(context, "count") else None
-    sheet = work.snapshots[0].view.sheet
-    if work.is_whole:
-        now = write_audit(
-            work, asked, seed, keep_answers, lambda table: to.write_to_fill_in(table, work)
-        )
-        _say_for_project(now, path, to.path or Path("FILE"))
+    work = open_question(path, request)
+    asked, sheet = count if shared.is_given(context, "count") else None, work.dataset.view.sheet
+    if work.inbox:
+        dataset = asking.audit(work, to, asked, seed, keep_answers).dataset
+        _say_for_project(dataset, path, to.path or Path("FILE"))
         return
-    to.check([sheet, *work.sheets()], work.label_columns, "To extend its audit, give it as SHEET.")
+    to = replace(to, advice=lambda work: "To extend its audit, give it as SHEET.")
+    dataset = asking.audit(work, to, asked, seed, keep_answers).dataset
     if not sheet.label_places:
         say(f"There is no column of labels, so {work.label_columns[0]} is added.")
-    now = write_audit(work, asked, seed, keep_answers, to.write)
-    note_output(work, to.path)
     unused = ["count", "seed", "keep_answers", "format_name", "exact_csv", "encoding", "header_row"]
     if not is_given_back(sheet.table, to.format):
         unused.append("sheet")
@@ -63,14 +58,14 @@ def audit(
         if sheet.indicators
         else f"type one under {quoted(work.label_columns[0])}"
     )
-    waiting = sum(now.answers[row] is None for row in now.audit.sample)
+    waiting = sum(dataset.answers[row] is None for row in dataset.audit.sample)
     say(
-        f"The audit has {counted(len(now.audit.sample), 'row')}, of which {waiting:,} wait for a "
-        "label."
+        f"The audit has {counted(len(dataset.audit.sample), 'row')}, of which {waiting:,} wait for "
+        "a label."
     )
     if waiting:
         say(f"In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is hard.")
-    if len(now.waiting) > waiting:
+    if len(dataset.waiting) > waiting:
         output = to.path or Path("FILE")
         command = plain_command("audit", output, "--keep-answers", "-o", output)
         say(
@@ -80,18 +75,18 @@ def audit(
     say(f"Then run: {command}")
 
 
-def _say_for_project(now: Snapshot, path: Path, output: Path) -> None:
-    size = counted(len(now.audit.sample), "row")
-    if not now.waiting:
+def _say_for_project(dataset: Snapshot, path: Path, output: Path) -> None:
+    size = counted(len(dataset.audit.sample), "row")
+    if not dataset.waiting:
         say(f"The audit has {size}, and none waits. To count, run: {plain_command('count', path)}")
         return
-    if again := sum(now.answers[place] is not None for place in now.earlier):
+    if again := sum(dataset.answers[place] is not None for place in dataset.earlier):
         say(
             f"A new label may apply to {counted(again, 'earlier answer')}, so those rows are asked "
             "again. If it applies to none of them, run this again with --keep-answers."
         )
     say(
-        f"The audit has {size} in all. {output} holds the {len(now.waiting):,} to label. Type a "
-        f"label under {quoted(now.question.name)} in each row, even if it is hard. Then run: "
+        f"The audit has {size} in all. {output} holds the {len(dataset.waiting):,} to label. Type "
+        f"a label under {quoted(dataset.question.name)} in each row, even if it is hard. Then run: "
         f"{plain_command('add', path, output)}"
     )

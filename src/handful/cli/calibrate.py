@@ -9,17 +9,14 @@ import rich.table
 from rich.console import Console
 from typer import Argument, Option
 
+from handful.actions.tasks import read_labelled
 from handful.cli import options, shared
 from handful.cli.console import plain, say
 from handful.core.atomic import locked
-from handful.core.errors import HandfulError, counted, listed
-from handful.core.labels import as_answer
-from handful.project.opening import open_work
-from handful.project.request import Request
+from handful.core.errors import HandfulError, listed
+from handful.learning.calibrate import Calibrated, calibrate_model, random_sample
+from handful.learning.load import load_model
 from handful.storage.folder import require_replaceable, save_model
-from handful.workflow.calibrate import Calibrated, calibrate_model, require_fair_audit
-from handful.workflow.load import load_model
-from handful.workflow.tasks import for_model
 
 
 def calibrate(
@@ -51,29 +48,13 @@ def calibrate(
     with locked(output or folder):
         model = load_model(folder, device)
         require_replaceable(output or folder)
-        work = open_work(sample, for_model(Request(reader), model.last)).with_one_question()
-        (now,) = work.snapshots
-        if not now.known:
+        dataset = read_labelled(sample, reader.for_model(model.last))
+        if not dataset.labelled:
             raise HandfulError(
                 f"No row of {sample} has a label. Label a random sample of its rows."
             )
-        if now.audit.again or (work.is_whole and not now.audit.sample):
-            raise HandfulError(
-                f"{sample} has no finished audit, and only that is a random sample. Run `handful "
-                "audit` first."
-            )
-        if rows := now.audit.sample:
-            say(
-                f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at "
-                "random."
-            )
-        several = model.last.examples.multi_label
-        chosen = rows or range(len(now.texts))
-        texts = [now.texts[at] for at in chosen]
-        labels = [as_answer(now.answers[at], several) for at in chosen]
-        if now.waiting:
-            require_fair_audit(model, rows, texts, labels, embed)
-        model, found = calibrate_model(model, texts, labels, target_precision, embed, each_label)
+        rows = random_sample(model, dataset, embed)
+        model, found = calibrate_model(model, rows, target_precision, embed, each_label)
         save_model(model, output or folder)
     if as_json:
         print(json.dumps(asdict(found), indent=2))
@@ -92,7 +73,7 @@ def calibrate(
     weak = [own for own in found.labels if own.answers and (own.precision or 0) < target_precision]
     if weak:
         figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
-        fix = "" if several else " To reach it for every label, add --each-label."
+        fix = " To reach it for every label, add --each-label." * dataset.kind.is_single
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 

@@ -9,19 +9,24 @@ import rich.table
 from rich.console import Console
 from typer import Option
 
+from handful.actions.codebook import (
+    CodebookChange,
+    Line,
+    change_codebook,
+    codebook_lines,
+    write_codebook,
+)
 from handful.cli import options
 from handful.cli.command import pairs_in
 from handful.cli.console import plain, say
-from handful.cli.destination import Destination
 from handful.cli.next_step import project_command, unused_name
+from handful.cli.terminal import Terminal
 from handful.core.errors import counted
 from handful.core.printable import printable
 from handful.core.spelling import typed_labels
-from handful.project.opening import load_project
-from handful.project.request import Request
-from handful.tables.codebook import codebook_table
+from handful.exchange.opening import load_project
+from handful.exchange.request import Request
 from handful.tables.reader import Reader
-from handful.workflow.codebooks import CodebookChange, Line, change_codebook, codebook_lines
 
 Repeated = list[str] | None
 
@@ -60,7 +65,7 @@ def codebook(
 
     Each option for a change can be repeated. `handful undo` takes a change back.
     """
-    to = Destination.of(output, None, False, overwrite)
+    to = Terminal.named(output, None, False, overwrite)
     to.require_unedited()
     change = CodebookChange(
         pairs_in(rename, "--rename"),
@@ -73,16 +78,16 @@ def codebook(
     request = Request(
         Reader(label_columns=label_columns or ()), None, descriptions, typed_labels(labels or ())
     )
-    work, now = change_codebook(load_project(path), request, change)
-    lines = codebook_lines(work, now)
+    work = change_codebook(load_project(path), request, change)
+    dataset, lines = work.dataset, codebook_lines(work)
     if output:
-        to.write(codebook_table([now.codebook.require(line.label) for line in lines]))
+        write_codebook(work, to)
     if as_json:
         print(json.dumps([*map(asdict, lines)], indent=2))
     elif not output:
         _show(lines)
-    question = now.question.name if len(work.project.questions) > 1 else None
-    if again := sum(now.answers[place] is None for place in now.earlier):
+    question = dataset.question.name if len(work.project.questions) > 1 else None
+    if again := sum(dataset.answers[place] is None for place in dataset.earlier):
         command = project_command(
             "suggest", path, question, "-n", again, "-o", unused_name(path, ".xlsx", "next")
         )
@@ -90,13 +95,13 @@ def codebook(
             f"{counted(again, 'row')} had a label that was split. To label them again, run: "
             f"{command}"
         )
-    elif now.audit.again:
+    elif dataset.audit.again:
         command = project_command(
             "audit", path, question, "-o", unused_name(path, ".xlsx", "audit")
         )
         say(
-            f"A new label may apply to {counted(len(now.audit.again), 'audited row')}. To answer "
-            f"them again, run: {command}"
+            f"A new label may apply to {counted(len(dataset.audit.again), 'audited row')}. To "
+            f"answer them again, run: {command}"
         )
 
 

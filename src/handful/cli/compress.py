@@ -8,9 +8,10 @@ from typer import Argument, Option
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.errors import HandfulError, counted
+from handful.core.privacy import note_read
 from handful.deploy import compression
+from handful.learning.load import load_model
 from handful.storage.folder import require_replaceable, save_model
-from handful.workflow.load import load_model
 
 
 def compress(
@@ -32,6 +33,7 @@ def compress(
         raise HandfulError(f"{folder} could then never be updated. Give -o another folder.")
     require_replaceable(output)
     model = load_model(folder, device)
+    note_read(folder)
     sheet = reader.for_model(model.last).texts(texts)
     result = compression.compress(model, sheet.texts, cascade, embed)
     save_model(result.model, output)

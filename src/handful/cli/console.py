@@ -96,8 +96,8 @@ def _lines(description: str, total: int) -> Iterator[Advance]:
     def advance(steps: int) -> None:
         nonlocal done, last
         done += steps
-        if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
-            last, left = now, (now - start) * (total - done) / done
+        if (moment := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
+            last, left = moment, (moment - start) * (total - done) / done
             say(f"{description}: {done:,} of {total:,}, about {left:,.0f} s left")
 
     yield advance

@@ -10,15 +10,17 @@ from typer import Context, Option
 
 from handful.cli import options
 from handful.cli.console import plain, say
-from handful.cli.destination import Destination
 from handful.cli.saving import say_balance
 from handful.cli.summary import Asked, Scorer, Sheet, audit_step
+from handful.cli.terminal import Terminal
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.labels import child_of, parent_of
+from handful.core.notes import note_written
+from handful.exchange.destination import Destination
+from handful.exchange.exports import Export
 from handful.insight.counting.chart import CHART_FORMATS, write_chart
 from handful.insight.counting.counts import Counts
-from handful.tables.overwriting import note_written
 from handful.tables.writing import FORMATS
 
 
@@ -52,7 +54,7 @@ def count(
             f"Cannot write {output}. End its name in one of: "
             f"{listed((*FORMATS, *CHART_FORMATS), 20)}."
         )
-    to = Destination.of(output, "json" if kind in CHART_FORMATS else None, False, overwrite)
+    to = Terminal.named(output, "json" if kind in CHART_FORMATS else None, False, overwrite)
     to.require_apart(path, *scoring.files)
     if kind not in CHART_FORMATS:
         to.require_unedited()
@@ -93,7 +95,7 @@ def _write(counts: Counts, to: Destination, kind: str) -> None:
             draft.write_text(json.dumps(counts.to_json(), indent=2) + "\n", encoding="utf-8")
         note_written(to.path, is_copy=True)
     elif to.path:
-        to.write(counts.to_table())
+        to.write(Export(counts.to_table()))
 
 
 def _show(counts: Counts) -> None:

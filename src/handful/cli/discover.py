@@ -11,21 +11,22 @@ import rich.table
 from rich.console import Console
 from typer import Argument, Context, Option
 
+from handful.actions.asking import open_question
+from handful.actions.tasks import frozen_options
 from handful.cli import options, shared
 from handful.cli.console import plain, say
 from handful.cli.next_step import command_line, unused_name
+from handful.core.answers import each_label
 from handful.core.errors import counted
-from handful.core.labels import each_label
 from handful.core.preparation import Preparation
 from handful.core.printable import printable
+from handful.exchange.exports import Export
 from handful.insight.topics import Group
-from handful.project.opening import open_work
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.discover import GroupOptions, discover_groups, in_families
 from handful.tables.table import Table
 from handful.tables.writing import copy_ending
 from handful.teacher.naming import GroupNamer
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discover_groups, in_families
-from handful.workflow.tasks import frozen_options
 
 
 def discover(
@@ -55,15 +56,14 @@ def discover(
     """
     to.require_apart(texts)
     to.require_unedited()
-    request = replace(shared.request_of(context, reader), guesses_several=True)
-    work = open_work(texts, request).with_one_question()
-    (now,) = work.snapshots
-    remembered = work.options_for(now)
-    own = Preparation(clean=remembered.get("clean")).first_pieces(now.texts)
-    known = [pair for pair in zip(own, now.answers, strict=True) if each_label(pair[1])]
+    work = open_question(texts, replace(shared.request_of(context, reader), is_trial=True))
+    dataset = work.dataset
+    remembered = work.options_for(dataset)
+    own = Preparation(clean=remembered.get("clean")).first_pieces(dataset.texts)
+    known = [pair for pair in zip(own, dataset.answers, strict=True) if each_label(pair[1])]
     frozen = frozen_encoder(frozen_options(remembered), own, embed)
     how = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
-    found = discover_groups(frozen, own, known, now.view.other_cells, how, embed)
+    found = discover_groups(frozen, own, known, dataset.view.other_cells, how, embed)
     if as_json:
         groups = [asdict(group) | {"label": group.label} for group in found.groups]
         print(json.dumps({"groups": groups, "assignments": found.assignments}))
@@ -76,7 +76,7 @@ def discover(
             "no label covers."
         )
     if to.path or not (as_json or to.format == "table"):
-        to.write(_table_of(in_families(found.groups)))
+        to.write(Export(_table_of(in_families(found.groups))))
     if not as_json and (to.path or to.format == "table"):
         _show(in_families(found.groups))
     if to.path:

@@ -9,14 +9,15 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import Argument
 
+from handful.actions.tasks import read_labelled, read_texts
 from handful.cli import options, shared
 from handful.cli.agree import agreement_in_words
 from handful.cli.console import plain
+from handful.core.dataset import Dataset
 from handful.insight import evaluation
 from handful.insight.agreement import agreement_of
-from handful.workflow.evaluate import evaluate_model
-from handful.workflow.load import load_model
-from handful.workflow.tasks import read_labelled, read_texts
+from handful.learning.evaluate import evaluate_model
+from handful.learning.load import load_model
 
 _SHOWN_CONFUSIONS = 10
 
@@ -38,12 +39,13 @@ def evaluate(
     """
     model = load_model(folder, device)
     reader, people = reader.for_model(model.last), None
-    if len(reader.label_columns) == 2 and not reader.multi_label:
+    if len(reader.label_columns) == 2 and reader.kind.is_single:
         sheet, other = reader.split_by_question(read_texts(test, reader))
         people = agreement_of(sheet.labels, other.labels)
+        dataset = Dataset.of(sheet.texts, sheet.labels)
     else:
-        sheet = read_labelled(test, reader)
-    figures = evaluate_model(model, sheet.texts, sheet.labels, embed)
+        dataset = read_labelled(test, reader)
+    figures = evaluate_model(model, dataset, embed)
     if as_json:
         between = {"between_columns": asdict(people)} if people else {}
         print(json.dumps(asdict(figures) | between, indent=2))

@@ -5,16 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from handful.actions import keeping
 from handful.cli import options
 from handful.cli.console import say
-from handful.cli.destination import Destination
-from handful.project.locating import project_of
-from handful.project.opening import open_work
-from handful.project.request import Request
+from handful.cli.terminal import Terminal
+from handful.exchange.locating import project_of
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
+from handful.learning.load import load_model
 from handful.storage.project_store import is_project
-from handful.workflow.asking import labelled_table
-from handful.workflow.load import load_model
-from handful.workflow.tasks import note_output
 
 
 def export(
@@ -29,10 +28,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, or a project's labels as a sheet."""
     if is_project(folder) or project_of(folder):
-        to, work = Destination.of(output, None, False, overwrite), open_work(folder, Request())
-        to.check(work.sheets()[::-1], work.label_columns, "To keep them, add it to the project.")
-        to.write(labelled_table(work))
-        note_output(work, output)
+        keeping.export(open_work(folder, Request()), Terminal.named(output, None, False, overwrite))
         return
     from handful.deploy.export import export
 

@@ -9,8 +9,8 @@ from typer import Context, Option
 
 from handful.cli import options
 from handful.cli.console import plain, say
-from handful.cli.destination import Destination
 from handful.cli.summary import Asked, Scorer, Sheet, audit_step
+from handful.cli.terminal import Terminal
 from handful.core.errors import listed
 from handful.insight.findings.results import require_format
 
@@ -47,7 +47,7 @@ def findings(
         output = Path(f"{path.with_suffix('') if path.name.strip('-.') else 'texts'}-findings.html")
     if output:
         require_format(output)
-    to = Destination.of(output, "json", False, overwrite)
+    to = Terminal.named(output, "json", False, overwrite)
     to.require_apart(path, *scoring.files)
     to.require_unedited()
     work, summary = scoring.summarise(path)

@@ -37,7 +37,7 @@ def label(
     """
     require_extra("app", "The workbench", "fastapi", "uvicorn")
     from handful.app.running import run_workbench
-    from handful.workflow.workbench.workbench import Workbench
+    from handful.workbench.workbench import Workbench
 
     if request.entries and not sheet_path:
         raise HandfulError("Labels belong to a sheet. Give one: handful label SHEET --labels ...")

@@ -15,7 +15,7 @@ _OF_A_TEACHER = ("teacher", "teacher_url", "teacher_column", "budget", "drop_tea
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
     """`words`, a command and its files, with this run's options but for those named `without`."""
     parts = [*words]
-    skipped = {"output", "add", "overwrite", "forget", *_OF_A_TEACHER, *without}
+    skipped = {"output", "add", "overwrite", "forget", "keep_corrections", *_OF_A_TEACHER, *without}
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         if (

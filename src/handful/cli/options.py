@@ -156,6 +156,20 @@ Forget = Annotated[
         rich_help_panel=_FITTING,
     ),
 ]
+KeepCorrections = Annotated[
+    bool,
+    Option(
+        "--keep-corrections",
+        help="Take labels that were typed over predictions as your own.",
+        rich_help_panel=_FILES,
+    ),
+]
+Added = Annotated[
+    list[Path] | None,
+    Option(
+        "--add", metavar="FILE", help="Another file of labelled rows to learn from. Repeatable."
+    ),
+]
 Overwrite = Annotated[
     bool,
     Option(
@@ -223,8 +237,7 @@ Window = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None,
-    Option("--output", "-o", help="The file to write. Without it, standard output."),
+    Path | None, Option("--output", "-o", help="The file to write. Without it, standard output.")
 ]
 Format = Annotated[
     str | None,

@@ -6,23 +6,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from handful.actions.classify import predict_sheet
+from handful.actions.tasks import read_texts
 from handful.cli import options, shared
-from handful.cli.results import deliver
 from handful.core.errors import HandfulError
-from handful.tables.predictions import Answered
+from handful.learning.load import load_model
 from handful.tables.sheet import Sheet
 from handful.tables.source import STANDARD_INPUT
 from handful.tables.table import Table
-from handful.workflow.load import load_model
-from handful.workflow.predict import predictions
-from handful.workflow.tasks import read_texts
 
 
 def predict(
     folder: options.ModelFolder,
     texts: Annotated[
-        Path | None,
-        Argument(metavar="TEXTS", help="The texts to label, or - for standard input."),
+        Path | None, Argument(metavar="TEXTS", help="The texts to label, or - for standard input.")
     ] = None,
     typed: Annotated[
         list[str] | None,
@@ -46,6 +43,4 @@ def predict(
         sheet = Sheet(Table.of("--text", ["text"], [[text] for text in typed]), ("text",))
     else:
         sheet = read_texts(texts or Path(STANDARD_INPUT), reader.for_model(model.last))
-    to.check([sheet], (), "Its labels can be learned with `handful update --add`.")
-    found = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
-    deliver([Answered(folder.resolve().name, sheet, model.labels, found)], answering, to)
+    predict_sheet(model, folder.resolve().name, sheet, to, answering)

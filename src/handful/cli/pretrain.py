@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from handful.actions.tasks import read_labelled
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.notices import warn
+from handful.learning.options import FitOptions
+from handful.learning.pretrain import pretrain_folder
 from handful.methods.registry import EPISODIC
-from handful.workflow.options import FitOptions
-from handful.workflow.pretrain import pretrain_folder
-from handful.workflow.tasks import read_labelled
 
 
 def pretrain(
@@ -46,14 +46,9 @@ def pretrain(
     fitting = FitOptions(
         method, encoder, options.parse_changes(changes), seed, preset, word_vectors, device
     )
-    sheet = read_labelled(data, reader)
-    held = read_labelled(validation, reader.beside(sheet)) if validation else None
-    pretrained = pretrain_folder(
-        (sheet.texts, sheet.labels),
-        (held.texts, held.labels) if held else None,
-        fitting.with_extractor(extractor, mi),
-        output,
-    )
+    dataset = read_labelled(data, reader)
+    held = read_labelled(validation, reader.beside(dataset.view.sheet)) if validation else None
+    pretrained = pretrain_folder(dataset, held, fitting.with_extractor(extractor, mi), output)
     steps, accuracies = pretrained.validation["steps"], pretrained.validation["accuracies"]
     settings, best = pretrained.learner.settings, accuracies.index(max(accuracies))
     say(

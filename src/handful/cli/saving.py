@@ -5,9 +5,9 @@ from pathlib import Path
 from handful.cli.console import say
 from handful.core.errors import counted, listed
 from handful.core.model import Model, Predictor
+from handful.learning.estimates import tuning_would_pay
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
-from handful.workflow.estimates import tuning_would_pay
 
 _SHOWN_SHARES = 20
 

@@ -5,22 +5,24 @@ from typing import Annotated, Any
 
 from typer import Context
 
+from handful.actions.tasks import CLEANING, FITTING, FitInputs
+from handful.actions.tasks import Extras as GivenExtras
 from handful.cli import options
-from handful.cli.destination import Destination
 from handful.cli.groups import OptionGroup
+from handful.cli.terminal import Terminal
+from handful.core.answers import AnswerKind
 from handful.core.balance import parse_balance
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
 from handful.core.spelling import typed_labels
 from handful.encoders.cache import VectorCache
-from handful.project.request import Request
+from handful.exchange.destination import Destination
+from handful.exchange.request import Request
+from handful.learning.options import FitOptions
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
 from handful.teacher.options import TeacherOptions
-from handful.workflow.options import FitOptions
-from handful.workflow.tasks import CLEANING, FITTING
-from handful.workflow.tasks import Extras as GivenExtras
 
 
 def _texts_reader(
@@ -41,12 +43,20 @@ def _labels_reader(
     label_columns: options.LabelColumns = None,
     ignored: options.Ignored = None,
     parent_column: options.ParentColumn = None,
+    keep_corrections: options.KeepCorrections = False,
+    *,
+    context: Context,
 ) -> Reader:
     return replace(
         reader,
         label_columns=label_columns or (),
         ignored=ignored or (),
         parent_column=parent_column or "",
+        typed_over="keep"
+        if keep_corrections
+        else "drop"
+        if context.params.get("overwrite")
+        else "refuse",
     )
 
 
@@ -107,7 +117,7 @@ def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
 
 
 def _reading(reader: LabelsReader, multi_label: options.MultiLabel = False) -> Request:
-    return Request(reader, multi_label or None)
+    return Request(reader, AnswerKind.SEVERAL if multi_label else None)
 
 
 Reading = Annotated[Request, OptionGroup(_reading)]
@@ -132,9 +142,10 @@ def _teaching(
     preparation: Preparing,
     context: Context,
     forget: options.Forget = False,
+    add: options.Added = None,
 ) -> Request:
     given = request_of(context, request.reader, **vars(fitting)).options
-    return replace(request, options=given, forget=forget)
+    return replace(request, options=given, forget=forget, examples=add or ())
 
 
 def _extras(
@@ -158,7 +169,7 @@ def _destination(
     exact_csv: options.ExactCsv = False,
     overwrite: options.Overwrite = False,
 ) -> Destination:
-    return Destination.of(output, format_name, exact_csv, overwrite)
+    return Terminal.named(output, format_name, exact_csv, overwrite)
 
 
 def _chat_teacher(
@@ -190,3 +201,12 @@ Writing = Annotated[Destination, OptionGroup(_destination)]
 Embedding = Annotated[Embed, OptionGroup(_embedding)]
 ChatTeacher = Annotated[TeacherOptions, OptionGroup(_chat_teacher)]
 AnyTeacher = Annotated[TeacherOptions, OptionGroup(_any_teacher)]
+
+
+def _fit_inputs(
+    extras: Extras, teacher: AnyTeacher, embed: Embedding, drop_teacher: options.DropTeacher = False
+) -> FitInputs:
+    return FitInputs(extras, replace(teacher, drops=drop_teacher), embed)
+
+
+Inputs = Annotated[FitInputs, OptionGroup(_fit_inputs)]

@@ -6,24 +6,23 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from handful.actions import asking
+from handful.actions.asking import open_question
+from handful.actions.tasks import for_model
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line, plain_command, unused_name
 from handful.core.errors import HandfulError
-from handful.project.opening import open_work
-from handful.project.work import Work
+from handful.exchange.opening import open_work
+from handful.exchange.work import Work
+from handful.learning.load import load_model
 from handful.tables.answers import earlier_answers
-from handful.tables.formats.excel import require_room
 from handful.tables.writing import copy_ending
-from handful.workflow.load import load_model
-from handful.workflow.suggest import table_to_label
-from handful.workflow.tasks import for_model
 
 
 def suggest(
     texts: Annotated[
-        Path,
-        Argument(metavar="TEXTS", help="A sheet or a project. Labelled rows are passed over."),
+        Path, Argument(metavar="TEXTS", help="A sheet or a project. Labelled rows are passed over.")
     ],
     folder: Annotated[
         Path | None,
@@ -48,29 +47,28 @@ def suggest(
         raise HandfulError("A model brings its own encoder. Leave out --encoder.")
     model = load_model(folder).last if folder else None
     request = shared.request_of(context, reader)
-    request = for_model(request, model) if model else replace(request, guesses_several=True)
-    work = open_work(texts, request).with_one_question()
-    sheet, taught = work.sheets()[0], model.examples.all_texts() if model else []
+    work = (
+        open_work(texts, for_model(request, model)).with_one_question()
+        if model
+        else open_question(texts, request)
+    )
     command = _next_command(context, work, folder, to.path or Path("FILE"))
-    selection = replace(sheet, table=replace(sheet.table, is_selection=True, rows=(), size=0))
-    to.check([selection, sheet], work.label_columns, f"To use them, run: {command}", taught)
-    table = table_to_label(work, model, count, embed)
-    if to.format in ("xlsx", "xlsm"):
-        require_room(table)
-    to.write(table)
+    asking.suggest(
+        work, replace(to, advice=lambda _: f"To use them, run: {command}"), model, count, embed
+    )
     say(f"Type a label in each row, and then run: {command}")
 
 
 def _next_command(context: Context, work: Work, folder: Path | None, filled: Path) -> str:
-    own, (now,) = ["folder", "count", "format_name", "exact_csv"], work.snapshots
-    if work.is_whole:
-        return plain_command("add", work.path, filled)
+    own, dataset = ["folder", "count", "format_name", "exact_csv"], work.dataset
+    if work.inbox:
+        return plain_command("add", work.inbox, filled)
     if folder:
         unused = [*own, "seed", "sheet", "header_row"]
         return command_line(context, ["update", folder, "--add", filled], unused)
-    source = Path(now.view.sheet.table.name)
+    source = Path(dataset.view.sheet.table.name)
     ending = copy_ending(source).lower()
-    is_ours = source.suffix.lower() == ending and earlier_answers(now.view.sheet.table)
+    is_ours = source.suffix.lower() == ending and earlier_answers(dataset.view.sheet.table)
     output = source if is_ours else unused_name(source, ending)
-    several = ["--multi-label"] if now.question.multi_label else []
+    several = [] if dataset.kind.is_single else ["--multi-label"]
     return command_line(context, ["classify", source, "--add", filled, "-o", output, *several], own)

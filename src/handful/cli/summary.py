@@ -6,20 +6,18 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from handful.actions.summary import Summary, summarise
+from handful.actions.tasks import Extras, FitInputs
 from handful.cli import shared
 from handful.cli.console import as_flag
 from handful.cli.groups import OptionGroup
 from handful.cli.next_step import command_line, unused_name
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError, quoted
-from handful.core.notices import collect_warnings
-from handful.project.opening import open_work
-from handful.project.request import Request
-from handful.project.work import Work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.learning.load import load_model
 from handful.tables.writing import copy_ending
-from handful.workflow.load import load_model
-from handful.workflow.summary import Summary, summarise_work
-from handful.workflow.tasks import Extras, for_model
 
 Sheet = Annotated[
     Path,
@@ -75,21 +73,23 @@ class Scoring:
 
     @property
     def files(self) -> list[Path | None]:
-        return [self.folder, self.request.codebook, *self.extras]
+        return [self.folder, self.request.codebook, *self.request.examples, *self.extras]
 
     def summarise(self, path: Path) -> tuple[Work, Summary]:
         request = self.request
-        has_options = request.options.keys() - {"device"} or any(self.extras) or request.entries
+        has_options = (
+            request.options.keys() - {"device"}
+            or any(self.extras)
+            or request.entries
+            or request.examples
+        )
         if self.folder and has_options:
             raise HandfulError(
                 "A model is fitted already. Leave out --model, or the options for fitting."
             )
-        with collect_warnings() as heard:
-            device = request.options.get("device", "auto")
-            saved = load_model(self.folder, device) if self.folder else None
-            work = open_work(path, for_model(request, saved.last) if saved else request)
-            work = work.with_one_question()
-        return work, summarise_work(work, saved, self.extras, self.embed, heard, as_flag)
+        device = request.options.get("device", "auto")
+        saved = load_model(self.folder, device) if self.folder else None
+        return summarise(path, request, FitInputs(self.extras, embed=self.embed), saved, as_flag)
 
 
 def _scoring(
@@ -114,10 +114,10 @@ Scorer = Annotated[Scoring, OptionGroup(_scoring)]
 
 def audit_step(context: Context, work: Work, rows: int = 0) -> str:
     """The step that would correct the figures, to end a sentence."""
-    (now,) = work.snapshots
-    if now.waiting and not (work.is_whole or now.audit.again or now.unsampled):
-        return f"label the {len(now.waiting):,} rows of the audit."
+    dataset = work.dataset
+    if dataset.waiting and not (work.inbox or dataset.audit.again or dataset.unsampled):
+        return f"label the {len(dataset.waiting):,} rows of the audit."
     copy = unused_name(work.path, copy_ending(work.path), "audit")
-    size = ["-n", rows] if rows and now.unsampled else []
+    size = ["-n", rows] if rows and dataset.unsampled else []
     words = ["audit", work.path, *size, "-o", copy]
     return f"run: {command_line(context, words, context.params.keys() - _OF_AN_AUDIT)}"

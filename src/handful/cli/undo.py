@@ -2,7 +2,7 @@
 
 from handful.cli import options
 from handful.cli.console import say
-from handful.project.opening import load_project
+from handful.exchange.opening import load_project
 
 
 def undo(path: options.ProjectFile) -> None:

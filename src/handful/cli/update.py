@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from handful.actions.tasks import read_labelled, read_texts
 from handful.cli import options, shared
 from handful.cli.command import pairs_in
 from handful.cli.console import say
@@ -12,13 +13,14 @@ from handful.cli.saving import save_and_say
 from handful.core.atomic import locked
 from handful.core.balance import parse_balance
 from handful.core.codebook import Codebook
+from handful.core.dataset import Dataset
 from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, listed
+from handful.core.privacy import note_read
 from handful.core.spelling import typed_labels
+from handful.learning.load import load_model
+from handful.learning.update import Change, match_labels, update_model
 from handful.storage.folder import require_replaceable
-from handful.workflow.load import load_model
-from handful.workflow.tasks import read_labelled, read_texts
-from handful.workflow.update import Change, match_labels, update_model
 
 
 def update(
@@ -65,24 +67,20 @@ def update(
         require_replaceable(output or folder)
         entries = reader.codebook(descriptions)
         reader = reader.for_model(model.last).with_codes(Codebook().with_entries(entries))
-        sheets = [read_labelled(path, reader) for path in add or ()]
-        for sheet in sheets:
-            if all(label is None for label in sheet.labels):
-                raise HandfulError(
-                    f"No row of {sheet.table.name} has a label. Fill in its label column."
-                )
-        change = Change(
-            texts=[text for sheet in sheets for text in sheet.texts],
-            labels=[answer for sheet in sheets for answer in sheet.labels],
-            unlabelled=read_texts(unlabelled, reader).texts if unlabelled else (),
-            descriptions={entry.label: entry.description for entry in entries},
+        note_read(folder)
+        datasets = [read_labelled(path, reader) for path in add or ()]
+        if empty := [dataset.view.sheet.table.name for dataset in datasets if not dataset.labelled]:
+            raise HandfulError(f"No row of {empty[0]} has a label. Fill in its label column.")
+        pool = read_texts(unlabelled, reader).texts if unlabelled else []
+        added = Dataset.of(
+            (),
+            elsewhere=[row for dataset in datasets for row in dataset.labelled],
+            unlabelled=pool + [text for dataset in datasets for text in dataset.pool],
+            labels=dict.fromkeys(named, "") | {entry.label: entry.description for entry in entries},
             background=reader.background(background) if background else None,
-            remove=remove or (),
-            rename=pairs_in(rename, "--rename"),
-            other=other,
-            named=named,
-            balance=parse_balance(balance),
-            origins={text: at for sheet in sheets for text, at in sheet.origins.items()},
+        )
+        change = Change(
+            added, remove or (), pairs_in(rename, "--rename"), other, parse_balance(balance)
         )
         result = model
         if changed:

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from handful.core.errors import HandfulError
+from handful.core.privacy import readable_mode
 
 _POLL_SECONDS = 0.05
 _ABANDONED_SECONDS = 3600  # since a draft last changed; a younger one may still have its writer
@@ -42,6 +43,12 @@ def is_writable(place: Path) -> bool:
     return True
 
 
+def version_of(path: Path) -> str:
+    """Return a string that changes whenever the file is saved."""
+    status = path.stat() if path.exists() else None
+    return f"{status.st_size} {status.st_mtime_ns}" if status else ""
+
+
 def make_folder(path: Path) -> None:
     with _explain_errors(path):
         path.mkdir(parents=True, exist_ok=True)
@@ -55,11 +62,11 @@ def replacing_file(path: Path) -> Iterator[Path]:
     try:
         with _explain_errors(path):
             _remove_abandoned_drafts(target)
-            draft.touch(0o600 if target.exists() else 0o666)
+            draft.touch(0o600 if target.exists() else 0o666 & readable_mode())
             yield draft
             _flush(draft)
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(target.stat().st_mode & readable_mode())
             draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
@@ -78,13 +85,14 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         with _explain_errors(path):
             _remove_abandoned_drafts(target)
             # On Windows, that mode would shut out colleagues for good.
-            draft.mkdir(0o700 if target.exists() and os.name != "nt" else 0o777, parents=True)
+            mode = 0o777 if os.name == "nt" else readable_mode()
+            draft.mkdir(0o700 if target.exists() and os.name != "nt" else mode, parents=True)
             yield draft
             for entry in (*draft.rglob("*"), draft):
                 if entry.is_file():
                     _flush(entry)
                 if (old := target / entry.relative_to(draft)).exists():
-                    shutil.copymode(old, entry)
+                    entry.chmod(old.stat().st_mode & mode)
             if target.exists():
                 shutil.rmtree(earlier, ignore_errors=True)
                 target.rename(earlier)

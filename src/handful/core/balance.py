@@ -58,7 +58,7 @@ def fixed_balance(asked: AskedBalance, examples: Examples) -> Balance | None:
         raise HandfulError(
             f'The class balance is {asked!r}. Give "learn", "equal", or a share for each label.'
         )
-    if examples.multi_label:
+    if not examples.kind.is_single:
         raise HandfulError(
             f"With several labels a row, the labels have no shares. Leave out {option('balance')}."
         )

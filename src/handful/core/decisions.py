@@ -6,6 +6,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
+from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats, Mask, sigmoid, softmax
 from handful.core.embedded import Features
 
@@ -29,7 +30,7 @@ class Scorer(Protocol):
 class OneLabel:
     """The most probable label applies. Each method takes probabilities [Q, N]."""
 
-    multi_label: ClassVar[bool] = False
+    kind: ClassVar[AnswerKind] = AnswerKind.ONE
 
     def probabilities(self, logits: Floats) -> Floats:
         return softmax(logits)
@@ -51,7 +52,7 @@ class OneLabel:
 class SeveralLabels:
     """Each label applies if its own probability reaches the threshold."""
 
-    multi_label: ClassVar[bool] = True
+    kind: ClassVar[AnswerKind] = AnswerKind.SEVERAL
     threshold: float
     calibration: tuple[float, ...] = ()  # a weight for each column of `evidence`; none in format 1
 

@@ -2,14 +2,33 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
+from handful.core.answers import Answer, AnswerKind
 from handful.core.errors import HandfulError, listed, option, quoted
-from handful.core.labels import Answer, Label, label_text, name_as_words
+from handful.core.labels import Label, label_text, name_as_words
 from handful.core.preparation import Preparation
 from handful.core.spelling import as_known
 
 # The mean over these wordings is a little steadier than the bare name.
 NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
+
+
+# How a row came to be labelled. It was drawn at `random`, offered because of the model's `doubt`,
+# or found by a `search`. Its prediction was seen and got a `correction`, was `checked` and stood,
+# or was confirmed in `bulk` with others. Or it is one of a `quota` of examples for its label.
+Selection = Literal[
+    "random", "doubt", "search", "correction", "checked", "bulk", "quota", "unknown"
+]
+
+
+class Example(NamedTuple):
+    """One labelled row."""
+
+    text: str
+    answer: Answer
+    selection: Selection = "unknown"
+    origin: str = ""  # where a person can find it
 
 
 @dataclass(frozen=True)
@@ -20,7 +39,7 @@ class Examples:
     texts: tuple[str, ...]
     targets: tuple[int, ...]  # for each text, an index into `labels`
     descriptions: Mapping[Label, str] = field(default_factory=dict)
-    multi_label: bool = False  # if so, a text stands once for each of its labels
+    kind: AnswerKind = AnswerKind.ONE  # with several labels, a text stands once for each
     untagged: tuple[str, ...] = ()  # texts to which no label applies
     withheld: bool = False  # whether the texts and descriptions were left out on saving
     aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
@@ -49,8 +68,7 @@ class Examples:
         return {text: self.answer_of(own) for text, own in places.items()}
 
     def answer_of(self, places: Sequence[int]) -> Answer:
-        labels = tuple(self.labels[at] for at in places)
-        return labels if self.multi_label else labels[0]
+        return Answer.of(self.labels[at] for at in (places[:1] if self.kind.is_single else places))
 
     def with_hints_as_examples(self) -> "Examples":
         """For a method that has no other use for them."""
@@ -94,7 +112,7 @@ class Examples:
             )
 
     def catch_all(self, label: Label | None) -> int | None:
-        if label is not None and self.multi_label:
+        if label is not None and not self.kind.is_single:
             raise HandfulError(
                 "With several labels a row, a text that fits none gets none. Leave out "
                 f"{option('other')}."
@@ -112,14 +130,6 @@ class TrainingData:
     examples: Examples
     unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
     background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
-
-    def with_aliases(self, aliases: Mapping[Label, str]) -> "TrainingData":
-        kept = {label: aliases[label] for label in self.examples.labels if label in aliases}
-        return replace(self, examples=replace(self.examples, aliases=kept))
-
-    def with_origins(self, origins: Mapping[str, str]) -> "TrainingData":
-        kept = {text: origins[text] for text in self.examples.texts if text in origins}
-        return replace(self, examples=replace(self.examples, origins=kept))
 
     def without(self, texts: Collection[str]) -> "TrainingData":
         """These examples become unlabelled. A label that loses its last is known by its name."""

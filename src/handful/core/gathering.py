@@ -4,103 +4,75 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.errors import HandfulError, counted, listed, option, quoted
-from handful.core.examples import Examples, TrainingData
-from handful.core.labels import Answer, Label, each_label, label_text, name_as_words, ordered
+from handful.core.examples import Example, Examples, TrainingData
+from handful.core.labels import Label, label_text, name_as_words, ordered
 from handful.core.limits import LABELS
 from handful.core.notices import warn
 from handful.core.spelling import as_known, spelling_key
 
+Background = tuple[Sequence[str], Sequence[Answer | None]]  # texts and labels of some other task
+
 
 def gather(
-    texts: Sequence[str],
-    labels: Sequence[Answer],
-    unlabelled: Iterable[str] = (),
-    descriptions: Mapping[Label, str] | None = None,
-    places: Sequence[int] | None = None,
-    background: tuple[Sequence[str], Sequence[Answer]] | None = None,
-    multi_label: bool = False,
-    named: Iterable[Label] = (),
+    rows: Sequence[Example],
+    unlabelled: Iterable[str],
+    descriptions: Mapping[Label, str],
+    kind: AnswerKind,
+    background: Background | None,
 ) -> TrainingData:
-    """Sort rows into examples and unlabelled texts, and refuse what cannot be fitted.
+    """Sort the labelled rows into examples, and refuse what cannot be fitted.
 
-    `places` are the rows' numbers for messages; they default to positions from 0. The `named`
-    labels need no example, and a label with a blank description is one of them.
+    A label of the `descriptions` needs no example, even if its description is blank.
     """
-    if len(texts) != len(labels):
-        raise HandfulError(
-            f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}. "
-            "Give one label for each text, and None where it has none."
-        )
-    pairs: list[tuple[Label, str]] = []
-    skipped, untagged = [], set()
-    pool = set(unlabelled)
-    for place, text, label in zip(places or range(len(texts)), texts, labels, strict=True):
-        if label is None:
-            pool.add(text)
-        elif text.strip():
-            pairs += [(each, text) for each in each_label(label)]
-            untagged.add(text)
-        else:
-            skipped.append(place)
-    if skipped:
+    if skipped := [row.origin for row in rows if not row.text.strip()]:
         warn(f"Skipped {counted(len(skipped), 'row')} with a label but no text: {listed(skipped)}.")
-
+    rows = [row for row in rows if row.text.strip()]
+    pairs = [(label, row.text) for row in rows for label in row.answer.labels]
     taught = ordered(label for label, _ in pairs)
-    described = _match_descriptions(descriptions or {}, taught)
+    described = _match_descriptions(descriptions, taught)
     every_label = ordered([*taught, *described])
-    undescribed = [label for label, text in (descriptions or {}).items() if not text.strip()]
-    if new := _new_labels([*named, *undescribed], every_label):
+    undescribed = [label for label, text in descriptions.items() if not text.strip()]
+    if new := _new_labels(undescribed, every_label):
         described |= {label: label_text(label) for label in new if not name_as_words(label)}
         every_label = ordered([*every_label, *new])
     _require_two(every_label)
     pairs = sorted(set(pairs))
-    if not multi_label:
+    if kind.is_single:
         _warn_of_conflicts(pairs)
-    pool -= untagged
-    untagged -= {text for _, text in pairs}
-
+    texts = {row.text for row in rows}
     index = {label: position for position, label in enumerate(every_label)}
     examples = Examples(
         labels=every_label,
         texts=tuple(text for _, text in pairs),
         targets=tuple(index[label] for label, _ in pairs),
         descriptions=described,
-        multi_label=multi_label,
-        untagged=tuple(sorted(untagged)),
+        kind=kind,
+        untagged=tuple(sorted(texts - {text for _, text in pairs})),
+        origins={row.text: row.origin for row in rows if row.origin and row.answer.labels},
     )
-    return TrainingData(
-        examples,
-        tuple(sorted(text for text in pool if text.strip())),
-        () if background is None else _background_rows(*background),
-    )
+    pool = tuple(sorted(text for text in {*unlabelled} - texts if text.strip()))
+    return TrainingData(examples, pool, _background_rows(*background) if background else ())
 
 
 def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
-    """With a teacher's answers. A person's label overrules one, and one makes no label."""
+    """Add a teacher's answers. A person's label overrules one, and one makes no label."""
     examples = data.examples
-    place, known = (
-        {y: at for at, y in enumerate(examples.labels)},
-        {*examples.texts, *examples.untagged},
-    )
-    new = {
-        text: tuple(place[label] for label in each_label(hint))
+    places = {label: at for at, label in enumerate(examples.labels)}
+    labelled = {*examples.texts, *examples.untagged}
+    added = {
+        text: tuple(places[label] for label in hint.labels)
         for text, hint in hints.items()
-        if hint is not None and text not in known and place.keys() >= {*each_label(hint)}
+        if text not in labelled and examples.kind.allows(hint) and places.keys() >= {*hint.labels}
     }
-    kept = {
-        t: own
-        for t, own in sorted({**examples.hints, **new}.items())
-        if examples.multi_label or len(own) == 1
-    }
-    return replace(data, examples=replace(examples, hints=kept))
+    every = dict(sorted({**examples.hints, **added}.items()))
+    return replace(data, examples=replace(examples, hints=every))
 
 
 def _background_rows(
-    texts: Sequence[str], labels: Sequence[Answer]
+    texts: Sequence[str], labels: Sequence[Answer | None]
 ) -> tuple[tuple[Label, str], ...]:
-    if len(texts) != len(labels):
-        raise HandfulError("The background has more texts than labels, or fewer. Give one of each.")
     given = zip(labels, texts, strict=True)
     rows = [(y, text) for answer, text in given if text.strip() for y in each_label(answer)]
     if len({label for label, _ in rows}) < 2:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from handful.core.codebook import Codebook
+from handful.core.examples import Selection
 
 Codes = tuple[int, ...]  # the ids of a row's codes
-How = Literal["typed", "confirmed", "blind", "imported", "settled", "skipped", "teacher"]
+How = Literal["typed", "blind", "imported", "settled", "skipped", "teacher"]
 OWNER = ""  # the author who gives no name
 
 
@@ -22,6 +23,7 @@ class Judgement(NamedTuple):
     basis: int = 0  # the last step that its author could know of
     source: str = ""  # the sheet that it was typed in
     cell: str = ""  # what stood there, by which a repeat is known
+    selection: Selection = "unknown"  # how its row came to be labelled
 
 
 class Opinion(NamedTuple):
@@ -36,6 +38,7 @@ class Verdict(NamedTuple):
     earlier: Codes | None = None  # after a split, the answer that is asked again
     blind_at: int = 0  # the basis of its last blind answer
     is_skipped: bool = False
+    selection: Selection = "unknown"
 
     @property
     def is_disputed(self) -> bool:
@@ -60,6 +63,7 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
     """
     standing: dict[tuple[str, bool], Judgement] = {}
     is_skipped, blind_at, lost = False, 0, set[frozenset[int]]()
+    selection: Selection = "unknown"
     for each in judgements:
         is_skipped |= each.how == "skipped"
         blind_at = max(blind_at, each.basis * (each.how == "blind"))
@@ -71,6 +75,9 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
             continue
         if each.how != "skipped":
             standing[each.author, bool(each.source)] = each
+            # A row keeps the reason for its first label, until it is drawn at random.
+            if selection in ("unknown", "bulk") or each.selection == "random" or each.codes is None:
+                selection = each.selection
     opinions = [*filter(None, (opinion_of(each, codebook) for each in standing.values()))]
     fresh = [opinion for opinion in opinions if not opinion.is_split]
     if not fresh:
@@ -80,4 +87,4 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
     if len(fresh) > 1:
         votes = Counter(frozenset(opinion.codes) for opinion in fresh)
         held = max(fresh, key=lambda o: (o.judgement.author == OWNER, votes[frozenset(o.codes)]))
-    return Verdict(held.codes, fresh, None, blind_at)
+    return Verdict(held.codes, fresh, None, blind_at, selection=selection)

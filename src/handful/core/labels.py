@@ -2,16 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
 
-from handful.core.errors import HandfulError, listed, option
+from handful.core.errors import HandfulError
 
 Label = str | int | float | bool
-# What a row says: its label, None for not labelled, or with several labels a row, a tuple of them.
-Answer = Label | tuple[Label, ...] | None
 
 _UNDER = " > "
 _CASE_CHANGE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -45,21 +43,6 @@ def as_label(value: object) -> Label | None:
     )
 
 
-def as_answer(value: object, multi_label: bool) -> Answer:
-    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
-        label = as_label(value)
-        return (label,) if multi_label and label is not None else label
-    labels = tuple(dict.fromkeys(y for each in value if (y := as_label(each)) is not None))
-    if multi_label:
-        return labels
-    if len(labels) > 1:
-        raise HandfulError(
-            f"There are several labels for one text ({listed(labels)}). Keep one, or add "
-            f"{option('multi_label', True)}."
-        )
-    return labels[0] if labels else None
-
-
 def require_no_indicators(values: Iterable[object]) -> None:
     """Lists of zeros and ones say which labels apply, but not what the labels are."""
     rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
@@ -71,15 +54,6 @@ def require_no_indicators(values: Iterable[object]) -> None:
             'which name no label. Give the names that apply, such as ["billing"]. A file may '
             "also have a 0/1 column for each label."
         )
-
-
-def each_label(answer: Answer) -> tuple[Label, ...]:
-    return answer if isinstance(answer, tuple) else () if answer is None else (answer,)
-
-
-def map_labels(change: Callable[[Label], Label], answer: Answer) -> Answer:
-    changed = tuple(dict.fromkeys(map(change, each_label(answer))))
-    return changed if isinstance(answer, tuple) else changed[0] if changed else None
 
 
 def parent_of(label: Label) -> str | None:

@@ -12,11 +12,11 @@ from handful.core.balance import AskedBalance, Balance
 from handful.core.decisions import OneLabel, Rule, Scope, Scorer
 from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
-from handful.core.grams import count_grams
 from handful.core.labels import Label, label_text
 from handful.core.non_answers import NonAnswers
 from handful.core.notices import warn
 from handful.core.preparation import Preparation
+from handful.core.queries import Queries, read_pieces, silent_rows
 
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
@@ -171,11 +171,17 @@ class Model:
         return embed(self.encoder, self.preparation.first_pieces(texts)).vectors(self.head.mix)
 
     def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
-        logits, cosines, cut = self.logits(texts, embed)
-        allowed, nearness = self.allowed(texts), cosines.max(axis=1)
-        probabilities = self.head.probabilities(
-            self.scale * logits + self.hint_logits(texts), nearness, allowed
-        )
+        return self.score(self._read(texts, embed))
+
+    def score(self, queries: Queries) -> Scores:
+        """Score texts that were read with this model's encoder and preparation."""
+        (logits, cosines, cut), texts = self._logits(queries), queries.texts
+        allowed, nearness = np.ones(logits.shape, bool), cosines.max(axis=1).astype(float)
+        allowed[[*queries.silent]] = self.allowed([texts[row] for row in queries.silent])
+        logits *= self.scale
+        if self.examples.hints:
+            logits += self.hint_logits(texts)
+        probabilities = self.head.probabilities(logits, nearness, allowed)
         blank = np.asarray(~allowed.any(axis=1))
         return Scores(probabilities, nearness >= self.head.scope.threshold, cut, blank)
 
@@ -184,7 +190,7 @@ class Model:
         found, hints = np.zeros((len(texts), len(self.labels)), "f4"), self.examples.hints
         for row, text in enumerate(texts if hints else ()):
             if text in hints:
-                found[row] = -_HINT * self.examples.multi_label
+                found[row] = 0 if self.examples.kind.is_single else -_HINT
                 found[row, [*hints[text]]] = _HINT
         return found
 
@@ -202,28 +208,42 @@ class Model:
     def logits(
         self, texts: Sequence[str], embed: Embed = embed_uncached
     ) -> tuple[Floats, Floats, Mask]:
-        """The scorer's and the scope's scores [Q, N], and which texts were cut.
+        """Return the scorer's scores [Q, N], the scope's [Q, N], and which texts were cut."""
+        return self._logits(self._read(texts, embed))
 
-        A text in several windows gives each label the score of its best window.
-        """
-        both = np.full((len(texts), 2, len(self.labels)), _BLANK_LOGIT)
-        cut, head, split = np.zeros(len(texts), dtype=bool), self.head, self.preparation.pieces
-        pieces = [(row, p) for row, text in enumerate(texts) if text.strip() for p in split(text)]
-        for start in range(0, len(pieces), self.chunk_size):
-            places, own = zip(*pieces[start : start + self.chunk_size], strict=True)
-            rows, states = np.array(places), head.scorer.needs_states
-            embedded = self.encoder.embed(own, states) if states else embed(self.encoder, own)
-            grams = count_grams(self.encoder, own) if head.scorer.needs_grams else None
-            queries = replace(embedded.features(head.mix), grams=grams)
-            found = np.stack([head.scorer.logits(queries), head.nearness(embedded)], 1)
+    def _read(self, texts: Sequence[str], embed: Embed) -> Queries:
+        def with_states(encoder: Encoder, pieces: Sequence[str]) -> Embedded:
+            return encoder.embed(pieces, True)
+
+        embed = with_states if self.head.scorer.needs_states else embed
+        pieces = read_pieces(
+            self.encoder, self.preparation, enumerate(texts), embed, self.chunk_size
+        )
+        return Queries(texts, pieces, silent_rows(texts))
+
+    def _logits(self, queries: Queries) -> tuple[Floats, Floats, Mask]:
+        """A text in several windows gives each label the score of its best window."""
+        head, count = self.head, len(queries.texts)
+        logits = np.full((count, len(self.labels)), _BLANK_LOGIT)
+        cosines = logits.astype("f4")
+        cut = np.zeros(count, bool)
+        for pieces in queries.pieces:
+            rows, features = pieces.rows, pieces.features(head.mix)
+            scores = head.scorer.logits(
+                replace(features, grams=pieces.grams) if head.scorer.needs_grams else features
+            )
+            near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
             if self.preparation.window:
-                if head.scope.picks_windows and not head.rule.multi_label:
-                    found[found[:, 1].max(axis=1) < head.scope.threshold, 0] -= _OFF_TOPIC
-                np.maximum.at(both, rows, found)
+                if head.scope.picks_windows and head.rule.kind.is_single:
+                    scores = scores - _OFF_TOPIC * (near.max(axis=1) < head.scope.threshold)[
+                        :, None
+                    ].astype("f4")
+                np.maximum.at(logits, rows, scores)
+                np.maximum.at(cosines, rows, near)
             else:
-                both[rows] = found
-            cut[rows[embedded.cut]] = True
-        return both[:, 0], both[:, 1], cut
+                logits[rows], cosines[rows] = scores, near
+            cut[rows[pieces.embedded.cut]] = True
+        return logits, cosines, cut
 
 
 @dataclass(frozen=True)

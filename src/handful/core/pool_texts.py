@@ -40,6 +40,8 @@ def read_pool(
     texts: Sequence[str], earlier: Embedded, read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
     """Choose the pool and embed it. In an update, the model's `earlier` pool is chosen from too."""
+    if not texts:
+        return earlier
     chosen = pool_texts(sorted(texts, key=text_key))
     keys = [*earlier.keys, *map(text_key, chosen)]
     kept = sorted(range(len(keys)), key=keys.__getitem__)[:LARGEST_POOL]

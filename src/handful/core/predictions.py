@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from handful.core.answers import Answer
 from handful.core.errors import HandfulError
 from handful.core.labels import Label
 from handful.core.model import Model, Scores
@@ -93,5 +94,5 @@ def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator
         if refuse:
             yield Prediction(None, None, "abstained", others)
         else:
-            chosen = [labels[at] for at in places[:count]]
-            yield Prediction(chosen if rule.multi_label else chosen[0], confidence, "model", others)
+            chosen = Answer(tuple([labels[at] for at in places[:count]]))
+            yield Prediction(rule.kind.plain(chosen), confidence, "model", others)

@@ -48,6 +48,13 @@ class Preparation:
         note(f"Passing over the opening that every example has: {quoted(shared)}.")
         return replace(self, opening_length=len(shared), opening_key=text_key(shared).hex())
 
+    def reads_like(self, other: Self) -> bool:
+        return (self.clean, self.window, self.opening_key) == (
+            other.clean,
+            other.window,
+            other.opening_key,
+        )
+
     def first_pieces(self, texts: Iterable[str]) -> list[str]:
         return [self.pieces(text)[0] for text in texts]
 

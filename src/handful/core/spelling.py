@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 
+from handful.core.answers import Answer, each_label, map_labels
 from handful.core.errors import listed, option, quoted
-from handful.core.labels import Answer, Label, child_of, each_label, label_text, map_labels
+from handful.core.labels import Label, child_of, label_text
 from handful.core.notices import note, warn
 
 CODED = re.compile(r"\(?(\d+(?:\.\d+)*)\s*[-–=:.)]?\s+(\D.*)|(\d+)[=:](\D.*)", re.DOTALL)
@@ -36,7 +37,7 @@ def code_key(code: Label) -> str:
     return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
 
 
-def tidy_answers(answers: Sequence[Answer], typed: bool) -> list[Answer]:
+def tidy_answers(answers: Sequence[Answer | None], typed: bool) -> list[Answer | None]:
     """A column of labels, with one type and one spelling for each."""
     labels = [label for answer in answers for label in each_label(answer)]
     kinds = set(map(type, labels))

@@ -76,14 +76,14 @@ def compress(
     plain = replace(teacher, preparation=Preparation())
     logits, cosines, _ = plain.logits(pieces, teacher.reusing(embed))
     targets = logits
-    if not rule.multi_label:
+    if rule.kind.is_single:
         emphasis = min(_MOST_EMPHASIS, _EMPHASIS_BY_LABELS / len(teacher.labels))
         targets = logits + emphasis * softmax(logits)
         targets -= targets.mean(axis=1, keepdims=True)
     targets = np.hstack([targets, _COSINE_SCALE * cosines]).astype("f4")
 
     trial = _student(plain, pieces[count:], targets[count:])
-    scale = 1.0 if rule.multi_label else _scale(logits[:count], trial.logits(held)[0])
+    scale = _scale(logits[:count], trial.logits(held)[0]) if rule.kind.is_single else 1.0
     theirs = teacher.head.scope.with_other(rule.probabilities(logits), cosines.max(axis=1))[:count]
     tried = _scaled(trial, scale).scores(held)
     ours = tried.probabilities

@@ -40,7 +40,7 @@ def model_graph(model: Model) -> bytes:
     logits = node("Mul", logits, node.constant(model.scale))
     nearness = node("ReduceMax", _logits(node, scope.scorer, scope_vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
-    probabilities = node("Sigmoid" if head.rule.multi_label else "Softmax", logits)
+    probabilities = node("Softmax" if head.rule.kind.is_single else "Sigmoid", logits)
     if scope.other is not None:
         inside = node("Sigmoid", node("Mul", margin, node.constant(scope.sharpness)))
         other = node.constant(np.arange(count) == scope.other)

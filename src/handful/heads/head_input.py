@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from handful.core.balance import Balance
 from handful.core.embedded import Embedded, Features
 from handful.core.examples import Examples
 from handful.core.grams import CountGrams
+
+# An earlier fit's calibration, or "quick" for one that holds nothing out. None calibrates in full.
+WarmStart = Any
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class HeadInput:
     count_grams: CountGrams
     other: int | None = None  # the catch-all label's place
     balance: Balance | None = None  # unless it is to be learned
+    warm_start: WarmStart = None
 
     def features(self, texts: Sequence[str], mix: Sequence[float]) -> Features:
         """Of some of the examples, with their spelling."""

@@ -46,7 +46,7 @@ class Learner:
         examples, settings = given.examples, self.settings
         mix = choose_mix(examples, given.embedded, settings, given.pool)
         start = self._start(given, mix)
-        if examples.multi_label:
+        if not examples.kind.is_single:
             return start
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         counts = support.counts
@@ -102,7 +102,7 @@ class Learner:
         If the encoder was trained on the examples, `unseen` are those that it was not.
         """
         mix, scope, prior = calibration.mix, calibration.scope, calibration.prior
-        if given.examples.multi_label:
+        if not given.examples.kind.is_single:
             scorer, rule, estimate = fit_multi_label(given, mix, self.settings, unseen)
             return Head(scorer, scope, mix, rule, estimate, calibration=calibration)
         support, pool = support_of(given.examples, given.embedded, mix), given.pool.vectors(mix)
@@ -133,10 +133,11 @@ class Learner:
         examples, settings, count = given.examples, self.settings, len(given.examples.labels)
         support, pool = support_of(examples, given.embedded, mix), given.pool.vectors(mix)
         prior = Prior.fixed(given.balance) if given.balance else None
-        if not (prior or examples.multi_label) and (share := picked_share(support, pool)):
+        learns_prior = examples.kind.is_single and not prior
+        if learns_prior and (share := picked_share(support, pool)):
             prior = Prior(np.where(support.counts, share, (1 - share) / (count - 1)))
         cosines = np.zeros((0, count), "f4")
-        if len(pool) and not (examples.multi_label or prior):
+        if len(pool) and learns_prior and not prior:
             cosines = solve_head(support, pool, settings).scores(pool)
         prior = prior or apparent_prior(cosines, bool(examples.texts))
         scope = fit_scope(support, settings, given.other, pool=pool)

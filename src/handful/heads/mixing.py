@@ -21,7 +21,7 @@ def choose_mix(
 ) -> tuple[float, ...]:
     """A weight for each view."""
     plain, opened = _mixes(_sample(examples, embedded, settings, pool), settings)
-    if examples.multi_label or plain == opened:
+    if not examples.kind.is_single or plain == opened:
         return plain
     first, second = (
         plain_held_out(support_of(examples, embedded, mix), settings) for mix in (plain, opened)

@@ -30,7 +30,7 @@ def topics_of(given: HeadInput) -> list[int]:
     silent_names = {at for at, name in worded_names(examples).items() if is_filler(name)}
     said |= {*every} - taught - silent_names
     topics = [at for at in every if at in said or at == given.other]
-    return topics if len(topics) > 1 and not examples.multi_label else [*every]
+    return topics if len(topics) > 1 and examples.kind.is_single else [*every]
 
 
 def with_topics_only(given: HeadInput) -> HeadInput:

@@ -47,7 +47,7 @@ def support_of(examples: Examples, embedded: Embedded, mix: Sequence[float] = ()
     """Look up each label's vectors in `embedded`, which holds `examples.all_texts()`."""
     names = [at for at, name in enumerate(examples.names()) if name]
     described = [at for at, y in enumerate(examples.labels) if y in examples.descriptions]
-    hints = {} if examples.multi_label else examples.hints
+    hints = examples.hints if examples.kind.is_single else {}
     vectors = embedded.of([*examples.texts, *hints, *examples.wordings()]).vectors(mix)
     ends = np.cumsum([len(examples.texts), len(hints), len(described)])
     texts, hinted, descriptions, wordings = np.split(vectors, ends)

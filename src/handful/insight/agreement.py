@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from handful.core.answers import Answer, each_label
 from handful.core.errors import HandfulError
-from handful.core.labels import Answer, each_label
 from handful.core.spelling import spelling_key
 
 
@@ -20,7 +20,7 @@ class Agreement:
     alpha: float | None
 
 
-def agreement_of(first: Sequence[Answer], second: Sequence[Answer]) -> Agreement:
+def agreement_of(first: Sequence[Answer | None], second: Sequence[Answer | None]) -> Agreement:
     if len(first) != len(second):
         raise HandfulError("One side has more labels than the other. Give one for each row.")
     pairs = [
@@ -39,7 +39,9 @@ def agreement_of(first: Sequence[Answer], second: Sequence[Answer]) -> Agreement
     return Agreement(count, same, (same - chance) / (1 - chance), (same - pooled) / (1 - pooled))
 
 
-def agreement_among(people: Sequence[Sequence[Answer]], pairs: Sequence[Agreement]) -> Agreement:
+def agreement_among(
+    people: Sequence[Sequence[Answer | None]], pairs: Sequence[Agreement]
+) -> Agreement:
     """Over the rows that two or more labelled. The `pairs` are weighted by their rows."""
     rows = [
         Counter(frozenset(each_label(answer)) for answer in answers if answer is not None)

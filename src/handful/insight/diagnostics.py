@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats
 from handful.core.embedded import Encoder
 from handful.core.examples import Examples
@@ -53,6 +54,6 @@ class Diagnostics:
 
     @cached_property
     def _calibration(self) -> Calibration:
-        one_label = replace(self.given, examples=replace(self.given.examples, multi_label=False))
+        one_label = replace(self.given, examples=replace(self.given.examples, kind=AnswerKind.ONE))
         with suppress_notices():  # the fit has said it all
             return self.learner.calibrate(one_label, enough=inf)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.answers import Answer
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.decisions import SeveralLabels
 from handful.core.errors import listed
@@ -93,7 +94,9 @@ def measure_multi_label(
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
     sure, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
-    agreement = agreement_of(*([(*np.flatnonzero(r).tolist(),) for r in m] for m in (true, chosen)))
+    agreement = agreement_of(
+        *([Answer.of(np.flatnonzero(r).tolist()) for r in m] for m in (true, chosen))
+    )
     return MultiLabelEvaluation(
         kappa=agreement.kappa,
         alpha=agreement.alpha,
@@ -124,7 +127,7 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         true, predicted, labels=present, average=None, zero_division=0
     )
     mistakes = Counter(zip(true[~right], predicted[~right], strict=True))
-    agreement = agreement_of(true.tolist(), predicted.tolist())
+    agreement = agreement_of(*([Answer((y,)) for y in side.tolist()] for side in (true, predicted)))
     return Evaluation(
         kappa=agreement.kappa,
         alpha=agreement.alpha,

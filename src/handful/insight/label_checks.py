@@ -122,7 +122,7 @@ def twins(diagnostics: Diagnostics) -> list[Twins]:
             pair = int(cosines[at].argmax()), start + int(at)
             first, second = (examples.texts[row] for row in pair)
             one, another = (examples.labels[examples.targets[row]] for row in pair)
-            if not examples.multi_label or (one == another and first != second):
+            if examples.kind.is_single or (one == another and first != second):
                 found.append(Twins((first, second), (one, another)))
     return found
 
@@ -133,7 +133,7 @@ def needs(diagnostics: Diagnostics) -> list[Need]:
     held = diagnostics.held_out
     right = np.bincount(held.targets, held.right, len(counts))
     for label, count, recognised in zip(diagnostics.examples.labels, counts, right, strict=True):
-        measured = count > 1 and not diagnostics.examples.multi_label
+        measured = count > 1 and diagnostics.examples.kind.is_single
         if count < _FEW or (measured and recognised < _WEAK_RECALL * count):
             found.append(Need(label, int(count), int(recognised) if measured else None))
     return sorted(

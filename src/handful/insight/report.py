@@ -18,7 +18,7 @@ def report_page(
     groups: Sequence[Group],
 ) -> str:
     """The report's HTML. `groups` are those among the `unlabelled` texts that no label covers."""
-    single = not model.examples.multi_label
+    single = model.examples.kind.is_single
     twins = label_checks.twins(diagnostics)
     return render(
         "report.html",

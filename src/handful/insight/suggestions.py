@@ -4,7 +4,8 @@ The first rows are random, which shows the common labels in their shares. Each l
 one that would do most for the doubtful rows around it, so a topic with no example soon comes up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,18 +29,18 @@ def distinct_rows(texts: Sequence[str]) -> list[int]:
 
 
 def choose_rows(
-    vectors: Floats, doubt: Floats, rows: Indices, known: Floats, count: int
+    vectors: Callable[[Any], Floats], doubt: Floats, rows: Indices, known: Floats, count: int
 ) -> list[int]:
-    """Pick from `rows`, which are places in `vectors` and `doubt`, in a random order.
+    """Pick from `rows`, which are places in `doubt`, in a random order. `vectors` gives some rows'.
 
     `known` holds the vectors of the texts that have labels, the latest last.
     """
     picks: list[int] = rows[: min(count, max(0, _RANDOM_ROWS - len(known)))].tolist()
     while wanted := min(count, len(rows)) - len(picks):
-        seen = np.concatenate([known, vectors[picks]])
+        seen = np.concatenate([known, vectors(picks)])
         # Each time another part of a large sheet, so that all of it gets its turn.
         rest = np.roll(rows[~np.isin(rows, picks)], -len(seen) * _CONSIDERED // 10)[:_CONSIDERED]
-        useful = _useful(vectors[rest], doubt[rest], seen[-_CONSIDERED:], min(wanted, _ROUND))
+        useful = _useful(vectors(rest), doubt[rest], seen[-_CONSIDERED:], min(wanted, _ROUND))
         picks += rest[useful].tolist()
     return picks
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handful.core.answers import Answer, agree, each_label
 from handful.core.arrays import Floats, Mask, unit
 from handful.core.errors import counted
-from handful.core.labels import Answer, each_label
 from handful.core.model import Model
 
 _TELLING, _FEWEST_CHECKED = 60, 10  # answers, and those for rows that people have labelled
@@ -43,16 +43,12 @@ class TeacherCheck:
 
 
 def check_teacher(
-    hints: Sequence[Answer], answers: Sequence[Answer], audited: Sequence[bool]
+    hints: Sequence[Answer | None], answers: Sequence[Answer | None], audited: Sequence[bool]
 ) -> TeacherCheck | None:
     """Compare a teacher's hints with the audit. Each sequence has an entry for every row."""
     rows = [row for row in zip(hints, answers, audited, strict=True) if row[0] is not None]
     checks = [agree(hint, answer) for hint, answer, is_audited in rows if is_audited]
     return TeacherCheck(len(rows), len(checks), sum(checks)) if rows else None
-
-
-def agree(one: Answer, other: Answer) -> bool:
-    return {*each_label(one)} == {*each_label(other)}
 
 
 def find_fault(

@@ -1,16 +1,17 @@
 """The episodic methods: meta-train on labels with plenty of data, then fit new ones at once."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from handful.core.checkpoint import Checkpoint
+from handful.core.dataset import Dataset
 from handful.core.episodes import Grouped
 from handful.core.errors import HandfulError, counted, listed, require_extra
 from handful.core.examples import TrainingData
-from handful.core.labels import Answer, each_label, label_text
+from handful.core.labels import label_text
 from handful.core.model import Head
 from handful.core.notices import warn
 from handful.heads.estimate import estimate_from
@@ -21,8 +22,6 @@ from handful.heads.support import support_of
 from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.neural.episodic.settings import EpisodeSettings
 from handful.neural.episodic.weights import LearnerWeights
-
-Labelled = tuple[Sequence[str], Sequence[Answer]]
 
 _VALIDATION_SHARE = 0.2
 _SCOPE = HeadSettings(name_weight=3.0, whitened_scope=False)  # as its thresholds were chosen
@@ -56,7 +55,7 @@ class Episodic(Method):
 
 
 def split_labels(
-    data: Labelled, validation: Labelled | None, settings: EpisodeSettings, seed: int
+    data: Dataset, validation: Dataset | None, settings: EpisodeSettings, seed: int
 ) -> tuple[Grouped, Grouped]:
     """Texts by label, for training and for validation, with no label in both."""
     ways, random = settings.ways, np.random.default_rng(seed)
@@ -81,14 +80,11 @@ def split_labels(
 
 
 def _usable(
-    data: Labelled, settings: EpisodeSettings, needed: int, purpose: str
+    data: Dataset, settings: EpisodeSettings, needed: int, purpose: str
 ) -> dict[str, list[str]]:
-    texts, labels = data
-    if len(texts) != len(labels):
-        raise HandfulError(f"There are {len(texts):,} texts but {len(labels):,} labels. Pair them.")
     groups = defaultdict(set)
-    for text, answer in zip(texts, labels, strict=True):
-        for label in each_label(answer) if text.strip() else ():
+    for text, answer, *_ in data.labelled:
+        for label in answer.labels if text.strip() else ():
             groups[label_text(label)].add(text)
     size = settings.shots + settings.queries
     usable = {

@@ -14,7 +14,7 @@ from handful.methods.method import Capabilities, FrozenMethod
 
 class Instant(FrozenMethod):
     capabilities = Capabilities(
-        multi_label=True, unlabelled=True, names=True, balance=True, hints=True
+        several_labels=True, unlabelled=True, names=True, balance=True, hints=True
     )
     presets = {"default": HeadSettings()}  # noqa: RUF012
 
@@ -29,6 +29,10 @@ class Instant(FrozenMethod):
         learner = Learner(settings)
         # On a busy machine, threads that share these small products take five times as long.
         with track("Solving for the labels", 2) as advance, numpy_threads(1):
-            calibration = learner.calibrate(topics := with_topics_only(given))
+            topics, calibration = with_topics_only(given), given.warm_start
+            if calibration is None:
+                calibration = learner.calibrate(topics)
+            elif calibration == "quick" or calibration.labels != topics.examples.labels:
+                calibration = learner.first_calibration(topics)
             advance(1)
             return with_every_label(learner.solve(topics, calibration), given)

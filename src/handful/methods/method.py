@@ -1,6 +1,6 @@
 """What every method provides: what it can do, its settings, and how it fits.
 
-A fit has two steps. `prepare` settles the encoder, which a tuned method trains. The workflow then
+A fit has two steps. `prepare` settles the encoder, which a tuned method trains. The fit then
 encodes each text once, and hands the vectors to the function that `prepare` returned.
 """
 
@@ -21,7 +21,7 @@ from handful.heads.head_input import HeadInput
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
-    multi_label: bool = False  # it can give several labels to a row
+    several_labels: bool = False  # it can give several labels to a row
     unlabelled: bool = False  # it learns from unlabelled texts
     names: bool = False  # a label needs only its name; else that is made its description
     background: bool = False  # it learns from another task's labelled texts
@@ -68,7 +68,7 @@ class FrozenMethod(Method):
         self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
     ) -> Prepared:
         examples = data.examples
-        uses_pool = self.capabilities.unlabelled and not (examples.multi_label and examples.texts)
+        uses_pool = self.capabilities.unlabelled and (examples.kind.is_single or not examples.texts)
         start = with_markers_for(data.examples.texts, start)
         return Prepared(start, partial(self.fit, settings=settings), uses_pool)
 

@@ -24,8 +24,10 @@ _PAIRS = {**_SOFTMAX, "background_examples": 5}
 
 BUILT_IN: dict[str, Method] = {
     "instant": Instant(),
-    "cat2vec": Tuned("cat2vec:CategoricalContrast", NceSettings(), _NEAREST_ROW, multi_label=True),
-    "nce": Tuned("nce:NoiseContrast", NceSettings(), _NEAREST_ROW, multi_label=True),
+    "cat2vec": Tuned(
+        "cat2vec:CategoricalContrast", NceSettings(), _NEAREST_ROW, several_labels=True
+    ),
+    "nce": Tuned("nce:NoiseContrast", NceSettings(), _NEAREST_ROW, several_labels=True),
     "xent": Tuned("xent:CrossEntropy", TuningSettings(), _SOFTMAX),
     "distil": Tuned("distil:Distillation", DistilSettings(), _SOFTMAX),
     "supcon": Tuned("supcon:SupervisedContrast", SupconSettings(), _PAIRS),
@@ -36,7 +38,7 @@ BUILT_IN: dict[str, Method] = {
     "induction": Episodic(BAO, new_learning_rate=1e-4),
     "r2d2": Episodic(BAO, trained_layers=0, new_learning_rate=3e-3),
 }
-MULTI_LABEL = [name for name, method in BUILT_IN.items() if method.capabilities.multi_label]
+MULTI_LABEL = [name for name, method in BUILT_IN.items() if method.capabilities.several_labels]
 EPISODIC = [name for name, method in BUILT_IN.items() if method.capabilities.episodic]
 
 

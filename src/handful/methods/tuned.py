@@ -49,13 +49,13 @@ class Tuned(Method):
         objective: str,
         settings: TuningSettings,
         paper: Mapping[str, Any],
-        multi_label: bool = False,
+        several_labels: bool = False,
     ) -> None:
         """`objective` is "module:Class" in `handful.neural.objectives`."""
         self._objective = objective
         self.presets = {"default": settings, "paper": replace(settings, **{**PAPER, **paper})}
         self.capabilities = Capabilities(
-            multi_label=multi_label,
+            several_labels=several_labels,
             unlabelled=True,
             background=True,
             trains_encoder=True,
@@ -99,7 +99,7 @@ class Tuned(Method):
         if settings.start == "examples":
             frozen = runtime.embed(start, [*examples.all_texts(), *(own[0] for own in background)])
         # Thresholds need texts that the encoder has not seen. The head still uses them.
-        unseen = spare_texts(examples)[::_UNSEEN_EVERY] if examples.multi_label else []
+        unseen = [] if examples.kind.is_single else spare_texts(examples)[::_UNSEEN_EVERY]
         rows = _training_set(examples, set(unseen), background, frozen, settings)
         before = _calibrate_frozen(frozen, start, data, settings, runtime)
         trainer = Trainer(start, rows, settings, device)
@@ -122,7 +122,7 @@ class Tuned(Method):
             scope_mix = mix and steady_mix(examples, given.embedded)
             support = support_of(examples, given.embedded, scope_mix)
             scope = replace(fit_scope(support, settings, given.other, seen=True), mix=scope_mix)
-            if settings.predict_by != "instant" and not examples.multi_label:
+            if settings.predict_by != "instant" and examples.kind.is_single:
                 return Head(_with_balance(scorer, given.balance), scope, balance=given.balance)
             learner = Learner(settings)
             prior = (
@@ -132,11 +132,11 @@ class Tuned(Method):
                 examples.labels, mix, scope, prior, _confidence_scale(rows.own)
             )
             head = learner.solve(given, calibration, unseen)
-            if examples.multi_label or not before or start.kind != "transformer":
+            if not examples.kind.is_single or not before or start.kind != "transformer":
                 return head
             return replace(head, estimate=_estimate(before, data))
 
-        uses_pool = settings.predict_by == "instant" and not examples.multi_label
+        uses_pool = settings.predict_by == "instant" and examples.kind.is_single
         return Prepared(tuned, fit, uses_pool), table.rows.detach().cpu().numpy()
 
 
@@ -158,7 +158,7 @@ def _calibrate_frozen(
     if settings.predict_by != "instant" or not frozen:
         return None
     pool = NO_TEXTS
-    if not data.examples.multi_label:
+    if data.examples.kind.is_single:
         pool = runtime.embed(start, pool_texts(sorted(data.unlabelled, key=text_key), _AMPLE_POOL))
     head = replace(settings, ridge=HeadSettings.ridge, pool_weight=HeadSettings.pool_weight)
     return Learner(head).calibrate(HeadInput(data.examples, frozen, pool, GramCounter(start)))
@@ -197,7 +197,7 @@ def _training_set(
         names = [(name, at) for at, name in enumerate(examples.names()) if name]
         rows += [(wording.format(name), at) for name, at in names for wording in NAME_WORDINGS]
     texts, targets = zip(*rows, *others, strict=True)
-    return TrainingSet(texts, np.array(targets), own, start, examples.multi_label)
+    return TrainingSet(texts, np.array(targets), own, start, examples.kind)
 
 
 def _confidence_scale(label_count: int) -> float:

@@ -9,6 +9,7 @@ from itertools import islice
 
 import numpy as np
 
+from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats, Indices, Mask
 from handful.neural.tuning import TuningSettings
 
@@ -19,12 +20,12 @@ class TrainingSet:
     targets: Indices  # [n]; those from `own` on are the background's
     own: int  # how many labels the user has
     start: Floats | None = None  # the first label vectors [C, d], unless they are to be random
-    multi_label: bool = False  # if so, a text stands once for each of its labels
+    kind: AnswerKind = AnswerKind.ONE  # with several labels, a text stands once for each
 
     def true_labels(self, rows: Indices) -> Mask:
         """[B, C]: each row's label and, with several labels a row, its text's other labels."""
         true: Mask = self.targets[rows, None] == np.arange(self.label_count)
-        for at, row in enumerate(rows if self.multi_label else ()):
+        for at, row in enumerate(() if self.kind.is_single else rows):
             true[at, self._labels_of[self.texts[row]]] = True
         return true
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from handful.core.answers import Answer
 from handful.core.errors import HandfulError
 from handful.core.judgements import Codes, opinion_of
-from handful.core.labels import Answer
+from handful.core.labels import Label
 from handful.insight.agreement import Agreement, agreement_among, agreement_of
-from handful.project.exporting import author_name
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot
 
@@ -25,7 +25,7 @@ class Dispute:
 
     row: int
     text: str
-    labels: dict[str, Answer]
+    labels: dict[str, Label | tuple[Label, ...]]
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class ProjectAgreement(Agreement):
     disputes: Sequence[Dispute]
 
 
-def agreement_in(project: Project, now: Snapshot) -> ProjectAgreement:
+def agreement_in(project: Project, dataset: Snapshot) -> ProjectAgreement:
     """Compare each author's last answer before any settling, or else their first after it."""
     said: dict[str, dict[str, Codes]] = defaultdict(dict)
-    for key, log in project.judgements[now.question.id].items():
+    for key, log in project.judgements[dataset.question.id].items():
         is_settled = False
         for each in log:
             is_disputed = len({frozenset(own[key]) for own in said.values() if key in own}) > 1
@@ -48,19 +48,26 @@ def agreement_in(project: Project, now: Snapshot) -> ProjectAgreement:
                 continue
             if each.how != "skipped":
                 said[each.author].pop(key, None)
-                if (opinion := opinion_of(each, now.codebook)) and not opinion.is_split:
+                if (opinion := opinion_of(each, dataset.codebook)) and not opinion.is_split:
                     said[each.author][key] = opinion.codes
-    keys = [*project.judgements[now.question.id]]
-    columns = {author or "you": [*map(own.get, keys)] for author, own in said.items()}
+    keys = [*project.judgements[dataset.question.id]]
+    columns = {
+        author or "you": [Answer(answers[key]) if key in answers else None for key in keys]
+        for author, answers in said.items()
+    }
     pairs = [
         PairAgreement(**vars(agreement_of(columns[one], columns[other])), authors=(one, other))
         for one, other in combinations(columns, 2)
         if any(None not in pair for pair in zip(columns[one], columns[other], strict=True))
     ]
-    rows = [*now.view.sheet.table.rows]
+    rows, is_single = dataset.view.rows, dataset.kind.is_single
     disputes = [
-        Dispute(rows[at].number, now.texts[at], {author_name(s): s.answer for s in sides})
-        for at, sides in now.disputes.items()
+        Dispute(
+            rows[at].number,
+            dataset.texts[at],
+            {s.name: s.answer.labels[0] if is_single else s.answer.labels for s in sides},
+        )
+        for at, sides in dataset.disputes.items()
     ]
     if not (pairs or disputes):
         raise HandfulError(

@@ -1,7 +1,7 @@
 """A question's audit: its draws, and which of their answers still measure the model."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from handful.core.audit import Audit
@@ -42,7 +42,16 @@ def audit_of(project: Project, question: int, view: View) -> Audit:
         key for key in sample if (v := verdicts.get(key)) and v.codes is not None and is_outdated(v)
     ]
     again += [key for key in (*sample, *before, *seen) if (v := verdicts.get(key)) and v.earlier]
-    return Audit(present(sample), present(before), tuple(strata), present(seen), present(again))
+    # An answer is not blind if the row's prediction had been shown.
+    shown, log = project.shown[question], project.judgements[question]
+    seen += [
+        key
+        for key in ({*sample} - {*again}) & shown.keys() & log.keys()
+        if verdicts[key].codes is not None
+        and any(each.how == "blind" and each.step > shown[key] for each in log[key])
+    ]
+    blind = present({*sample} - {*seen})
+    return Audit(blind, present(before), tuple(strata), present(seen), present(again))
 
 
 def offered_codes(project: Project, question: int) -> dict[int, Code]:
@@ -51,14 +60,15 @@ def offered_codes(project: Project, question: int) -> dict[int, Code]:
     return {code.id: code for code in project.codebook(question).offered(used)}
 
 
-def record_audit(project: Project, question: int, view: View, audit: Audit) -> None:
+def record_audit(
+    project: Project, question: int, keys: Sequence[str], old: Audit, audit: Audit
+) -> None:
     """Record what is new in an audit, whose strata are numbered as the project's are."""
-    old, keys = audit_of(project, question, view), view.keys
     known, strata = old.strata_of(len(keys)), audit.strata_of(len(keys))
     parts: dict[str, Iterable[int]] = {
         "frame": (at for at, stratum in enumerate(strata) if stratum and not known[at]),
         "before": sorted({*audit.before} - {*old.before}),
-        "sample": sorted({*audit.sample} - {*old.sample}),
+        "sample": sorted({*audit.sample} - {*old.sample, *old.seen}),
         "seen": sorted({*audit.seen} - {*old.seen, *old.sample}),
     }
     draws: dict[int, dict[str, list[str]]] = {}
@@ -79,7 +89,7 @@ def import_audit(project: Project, question: int, view: View, audit: Audit) -> N
     old, last = audit_of(project, question, view), last_stratum(project, question)
     known, own = old.strata_of(len(view.keys)), audit.strata_of(len(view.keys))
     numbers = dict.fromkeys(own, 0)
-    for stratum in sorted({own[at] for at in {*audit.sample} - {*old.sample}} - {0}):
+    for stratum in sorted({own[at] for at in {*audit.sample} - {*old.sample, *old.seen}} - {0}):
         found = {theirs for theirs, ours in zip(known, own, strict=True) if ours == stratum}
         if found == {0}:
             numbers[stratum] = last = last + 1
@@ -95,7 +105,7 @@ def import_audit(project: Project, question: int, view: View, audit: Audit) -> N
         part: tuple(at for at in getattr(audit, part) if strata[at])
         for part in ("sample", "before", "seen")
     }
-    record_audit(project, question, view, replace(Audit(**parts), strata=strata))
+    record_audit(project, question, view.keys, old, replace(Audit(**parts), strata=strata))
 
 
 def born_later(offered: Mapping[int, Code], answered: Iterable[int]) -> dict[int, str | None]:

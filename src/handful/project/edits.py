@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from handful.core.audit import extend_audit
+from handful.core.answers import Answer, each_label
 from handful.core.codebook import Code, Entry
 from handful.core.errors import HandfulError
-from handful.core.judgements import How, Judgement
+from handful.core.examples import Selection
+from handful.core.judgements import OWNER, How, Judgement
 from handful.core.labels import Label, child_of, under
 from handful.core.notices import note
+from handful.core.sampling import Sampler
 from handful.project.audits import last_stratum, record_audit
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot
@@ -15,44 +17,48 @@ from handful.project.snapshot import Snapshot
 
 def set_labels(
     project: Project,
-    now: Snapshot,
-    answers: Mapping[str, Sequence[Label] | None],
+    dataset: Snapshot,
+    answers: Mapping[str, Answer | None],
     how: How = "typed",
+    selection: Selection = "unknown",
 ) -> None:
     """Record a person's answers, by the rows' keys. A name that is new makes a label."""
-    question, waiting = now.question, {*now.waiting}
+    question, waiting, step = dataset.question, {*dataset.waiting}, project.step
     for key, answer in answers.items():
-        place, book = now.view.place_of(key), project.codebook(question.id)
-        is_blind, codes = how == "blind" or place in waiting, list[int]()
-        for label in answer or ():
+        place, book = dataset.view.place_of(key), project.codebook(question.id)
+        is_blind = answer is not None and (how == "blind" or place in waiting)
+        ids = dict[int, None]()
+        for label in each_label(answer):
             if (code := book.find(label)) is None:
                 label = book.spell(label)
-                book = book.with_new([label], born=0 if is_blind else project.step)
-            codes.append((code or book.require(label)).id)
-        own = None if answer is None else [*dict.fromkeys(codes)]
-        if own is not None and len(own) != 1 and not question.multi_label:
+                book = book.with_new([label], born=0 if is_blind else step)
+            ids[(code or book.require(label)).id] = None
+        if answer and question.kind.is_single and len(ids) != 1:
             raise HandfulError("A row takes one label. To give several, say so under Project.")
         project.set_codebook(book)
-        made = Judgement(project.step, question.id, key, own, overrules=True, basis=project.step)
-        project.record([made._replace(how="blind" if is_blind and own is not None else how)])
+        codes = answer and [*ids]
+        made = Judgement(step, question.id, key, codes, OWNER, how, True, step, selection=selection)
+        project.record([made._replace(how="blind", selection="random") if is_blind else made])
 
 
-def skip(project: Project, now: Snapshot, key: str) -> None:
-    now.view.place_of(key)
-    project.record([Judgement(project.step, now.question.id, key, None, how="skipped")])
+def skip(project: Project, dataset: Snapshot, key: str) -> None:
+    dataset.view.place_of(key)
+    project.record([Judgement(project.step, dataset.question.id, key, None, how="skipped")])
 
 
-def draw_audit(project: Project, now: Snapshot, count: int, seed: int = 0) -> None:
-    question, batches = now.question.id, [project.rows[key].batch for key in now.view.keys]
-    last = last_stratum(project, question)
-    audit = extend_audit(now.audit, now.texts, now.answers, count, seed, batches, last, True)
-    record_audit(project, question, now.view, audit)
+def draw_audit(project: Project, dataset: Snapshot, count: int, seed: int = 0) -> None:
+    question = dataset.question.id
+    audit = Sampler(dataset, question, seed).extend(dataset, count, last_stratum(project, question))
+    record_audit(project, question, dataset.ids, dataset.audit, audit)
 
 
-def keep_audit_answers(project: Project, question: int) -> None:
+def keep_audit_answers(project: Project, dataset: Snapshot) -> None:
     """The person says that no label which came later applies to an audited row."""
-    book = project.codebook(question)
+    book = project.codebook(dataset.question.id)
     project.set_codebook(book.with_codes(code._replace(born=0) for code in book.live))
+    if not project.path:  # a lone sheet's marks are all that says which answers were blind
+        kept = {dataset.ids[at]: y for at in dataset.audit.again if (y := dataset.answers[at])}
+        set_labels(project, dataset, kept, "blind")
 
 
 def add_entries(project: Project, question: int, entries: Sequence[Entry]) -> None:

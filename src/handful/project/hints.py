@@ -1,10 +1,10 @@
 """A teacher's answers in a project. They stand apart from what people have said."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
+from handful.core.answers import Answer
 from handful.core.codebook import Code, Codebook
 from handful.core.judgements import Codes, Judgement, opinion_of
-from handful.core.labels import Answer, each_label
 from handful.project.audits import born_later, missed_a_label
 from handful.project.project import Project
 from handful.project.view import View
@@ -31,12 +31,11 @@ def record_hints(
     project: Project, book: Codebook, answers: Mapping[str, Answer], teacher: str
 ) -> None:
     """Record a teacher's answers, by the rows' keys, under the codebook that it was shown."""
+    hint = Judgement(project.step, book.question, "", None, teacher, "teacher", basis=book.step)
     for key, answer in answers.items():
-        codes = [book.require(label).id for label in each_label(answer)]
-        hint = Judgement(
-            project.step, book.question, key, codes, teacher, "teacher", basis=book.step
-        )
-        project.record([hint])
+        codes = [book.find(label, former=True) for label in answer.labels]
+        if all(codes):  # a file of examples may have labels that the project lacks
+            project.record([hint._replace(row=key, codes=[code.id for code in codes if code])])
 
 
 def drop_hints(project: Project, question: int) -> None:
@@ -48,16 +47,6 @@ def import_hints(project: Project, question: Question, view: View) -> None:
     """Record the hints in the column that Handful wrote, for the rows that have none yet."""
     book, known = project.codebook(question.id), project.hints[question.id]
     names = {name: code.label for code in book.live for name in (*code.former, str(code.label))}
-
-    def answers() -> Iterator[tuple[str, Answer]]:
-        for key, labels in zip(
-            view.keys, hints_in(view.sheet.table, question.name, names), strict=True
-        ):
-            if (
-                labels is not None
-                and key not in known
-                and (question.multi_label or len(labels) == 1)
-            ):
-                yield key, labels
-
-    record_hints(project, book, dict(answers()), "")
+    rows = zip(view.keys, hints_in(view.sheet.table, question.name, names), strict=True)
+    new = {key: y for key, y in rows if y and key not in known and question.kind.allows(y)}
+    record_hints(project, book, new, "")

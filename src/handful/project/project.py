@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,10 +14,18 @@ from typing import Self
 from handful.core.codebook import Code, Codebook
 from handful.core.errors import HandfulError
 from handful.core.judgements import Judgement, Verdict, resolve
-from handful.storage.project_records import Batch, Draw, Outline, Question, Record, Step, StoredRow
-from handful.storage.project_store import transaction
+from handful.storage.project_records import (
+    Batch,
+    Draw,
+    Outline,
+    Question,
+    Record,
+    Shown,
+    Step,
+    StoredRow,
+)
+from handful.storage.project_store import Transaction, transaction
 from handful.tables.names import name_key
-from handful.tables.overwriting import forget_taken_in
 
 StepTest = Callable[[Step], bool]
 
@@ -25,34 +33,44 @@ StepTest = Callable[[Step], bool]
 class Project:
     """Without a `path` it lives in memory. Call `record` only within `changing`."""
 
-    def __init__(self, path: Path | None = None, log: Iterable[Record] = (), mode: int = 0) -> None:
-        """With a `mode`, the first change makes the file, with those permissions."""
-        self.path, self.log, self._mode = path, [*log], mode
-        self._is_changing = False
+    def __init__(self, path: Path | None = None, log: Iterable[Record] = ()) -> None:
+        """If it has a `path` and no `log`, its first change makes the file."""
+        self.path, self.log = path, [*log]
+        self.step, self._is_changing = 1, False
         self._replay()
+
+    def copy(self) -> Self:
+        """Return a copy in memory, whose changes are never saved."""
+        return type(self)(None, self.log)
 
     @contextmanager
     def changing(self, title: str, page: int = 0, request: str = "") -> Iterator[None]:
-        """One step, made on the latest state. It is on the disk when the block ends."""
+        """Make one step, on the latest state. It is on the disk when the block ends.
+
+        A block that sets `path` to None saves nothing, and goes on in memory.
+        """
         if self._is_changing:  # it is part of a larger step
             yield
             return
-        size, self._is_changing = None, True
+        log, size, self._is_changing = self.log, None, True
         try:
             with ExitStack() as stack:
-                file = self.path and stack.enter_context(transaction(self.path, True, self._mode))
+                file = self.path and stack.enter_context(transaction(self.path, True, not log))
                 if file:
-                    self._catch_up(file.read_after(self.last_step))
-                size, number = len(self.log), self.step
+                    self._catch_up(file)
+                log, size, number = self.log, len(self.log), self.step
                 yield
-                if len(self.log) > size and self.step == number:
-                    self._finish(title, page, request)
-                if file:
-                    file.write(self.log[size:])
-            self._mode = 0
+                is_changed = self.log is not log or any(record.step for record in log[size:])
+                if is_changed and self.step == number:
+                    erases = self.log is not log
+                    self._finish("" if erases else title, page, request, erases=erases)
+                if file and self.path:
+                    if self.log is not log:
+                        file.reset_tables()
+                    file.write(log[size:] if self.log is log else self.log)
         except BaseException:
-            if size is not None and len(self.log) > size:
-                del self.log[size:]
+            if size is not None and (self.log is not log or len(log) > size):
+                self.log = log[:size]
                 self._replay()
             raise
         finally:
@@ -62,22 +80,38 @@ class Project:
         """Take in what other processes have saved."""
         if self.path:
             with transaction(self.path) as file:
-                self._catch_up(file.read_after(self.last_step))
+                self._catch_up(file)
 
     def record(self, records: Iterable[Record]) -> None:
         for record in [*records]:
             self.log.append(record)
             self._apply(record)
 
+    def rewrite(self, log: Iterable[Record]) -> None:
+        """Replace the log. What it lacks leaves the file for good, so no step can be undone."""
+        self.log, step = [*log], self.step
+        self._replay()
+        self.step = step
+
+    def note_shown(self, question: int, keys: Iterable[str]) -> None:
+        """Record that a person sees these rows' predictions. Call it before they are sent."""
+        if new := [key for key in keys if key not in self.shown[question]]:
+            with self.changing(""):
+                self.record([Shown(0, question, self.step - 1, new)])
+
     def undo(self, page: int = 0, request: str = "", is_own: StepTest = bool) -> Step:
-        """Void the last step or, with `page`, the workbench's last for that question."""
+        """Void the last step or, with `page`, the workbench's last for that question.
+
+        If the step brought rows or cells, they leave the file, and it cannot be redone.
+        """
         with self.changing(""):
             if (step := self.next_to_undo(page, is_own)) is None:
                 raise HandfulError("There is nothing to undo.")
-            self._finish("", page, request, step.step)
+            erases = any(r.step == step.step and isinstance(r, StoredRow) for r in self.log)
+            if erases:
+                self.log = [*_without_step(self.log, step.step)]
+            self._finish("", page, request, step.step, erases)
             self._replay()
-            if not step.page:
-                forget_taken_in(step.token)
         return step
 
     def redo(self, page: int, request: str, is_own: StepTest) -> Step:
@@ -97,7 +131,7 @@ class Project:
         """An undo that no change has followed, and the step that it voided."""
         for undo in takewhile(attrgetter("undoes"), self._standing(page, is_own)):
             undone = next((s for s in reversed(self.steps) if s.step == undo.undoes), None)
-            if undone and not undone.undoes:
+            if undone and not (undone.undoes or undo.erases):
                 return undo, undone
         return None
 
@@ -111,9 +145,15 @@ class Project:
         return self.steps[-1] if self.steps else None
 
     @property
+    def standing_tokens(self) -> set[str]:
+        """The tokens of the steps of which nothing has been undone or removed."""
+        steps = takewhile(lambda step: step.undoes or not step.erases, self._standing(0, bool))
+        return {step.token for step in steps}
+
+    @property
     def label_column_keys(self) -> set[str]:
         """The `name_key` of each column that holds some question's labels."""
-        return {name_key(n) for q in self.questions.values() for n in (q.name, *q.label_columns)}
+        return {name_key(n) for q in self.questions.values() for n in q.headings}
 
     def at(self, step: int) -> Self:
         """Its questions as they stood after that step."""
@@ -151,14 +191,22 @@ class Project:
             found.update((row, resolve(log[row], book)) for row in log if row not in found)
         return found
 
-    def _finish(self, title: str, page: int, request: str, undoes: int = 0) -> None:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        self.record([Step(self.step, title, secrets.token_hex(4), now, page, request, undoes)])
+    def _finish(
+        self, title: str, page: int, request: str, undoes: int = 0, erases: bool = False
+    ) -> None:
+        token, time = secrets.token_hex(4), datetime.now(UTC).isoformat(timespec="seconds")
+        self.record([Step(self.step, title, token, time, page, request, undoes, erases)])
 
-    def _catch_up(self, records: list[Record]) -> None:
-        self.record(records)
-        if any(isinstance(record, Step) and record.undoes for record in records):
+    def _catch_up(self, file: Transaction) -> None:
+        records = file.read_after(self.last_step)
+        steps = [record for record in records if isinstance(record, Step)]
+        if any(step.erases for step in steps):
+            self.log = file.read_after(None)
+        else:
+            self.record(records)
+        if any(step.undoes or step.erases for step in steps):
             self._replay()
+        self.record(file.read_shown(self._shown_records))
 
     def _replay(self) -> None:
         self.step, self.outline = 1, Outline()  # the number of the next step
@@ -166,10 +214,13 @@ class Project:
         self.requests: set[str] = set()
         self.batches: dict[int, Batch] = {}
         self.rows: dict[str, StoredRow] = {}
+        self.earlier_rows: dict[str, list[StoredRow]] = {}  # each row before its cells changed
         self.questions: dict[int, Question] = {}
         self.judgements: dict[int, dict[str, list[Judgement]]] = defaultdict(dict)
         self.hints: dict[int, dict[str, Judgement]] = defaultdict(dict)  # a teacher's last word
         self.draws: dict[int, list[Draw]] = defaultdict(list)
+        self.shown: dict[int, dict[str, int]] = defaultdict(dict)  # with the last step at the time
+        self.row_records = self._shown_records = 0
         self._codes: dict[int, dict[int, Code]] = defaultdict(dict)
         self._codebooks: dict[int, Codebook] = {}
         self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
@@ -190,7 +241,7 @@ class Project:
             code for code in undone.values() if code.id not in self._codes[code.question]
         )
         # A recovered file may have lost its last steps.
-        self.step = max(self.step, self.log[-1].step + 1 if self.log else 1)
+        self.step = max(self.step, 1 + next((r.step for r in reversed(self.log) if r.step), 0))
 
     def _keep_ids(self, undone: Iterable[Code]) -> None:
         """An undone code stays for the rows that a sheet has since given it. Its id is never
@@ -204,7 +255,10 @@ class Project:
     def _apply(self, record: Record) -> None:
         match record:
             case StoredRow():
+                if record.key in self.rows:
+                    self.earlier_rows.setdefault(record.key, []).append(self.rows[record.key])
                 self.rows[record.key] = record
+                self.row_records += 1
             case Judgement() if record.how == "teacher":
                 self.hints[record.question][record.row] = record
             case Judgement():
@@ -226,7 +280,29 @@ class Project:
                 self.questions[record.id] = record
             case Draw():
                 self.draws[record.question].append(record)
+            case Shown():
+                self._shown_records += 1
+                for key in record.rows:
+                    self.shown[record.question].setdefault(key, record.after)
             case Batch():
                 self.batches[record.id] = record
             case Outline():
                 self.outline = record
+
+
+def _without_step(log: Sequence[Record], step: int) -> Iterator[Record]:
+    """Leave nothing of a step but the numbers that it used, and the labels that others use too."""
+    others = (record for record in log if isinstance(record, Judgement) and record.step != step)
+    used = {(judgement.question, code) for judgement in others for code in judgement.codes or ()}
+    for record in log:
+        match record:
+            case _ if record.step != step:
+                yield record
+            case Step():
+                yield record._replace(title="")
+            case Question():
+                yield Question(step, record.id)
+            case Code() if (record.question, record.id) in used:
+                yield record
+            case Code():
+                yield record._replace(label="", description="")

@@ -1,22 +1,27 @@
 """The rows that a command works on: those of one sheet, or all of a project's."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from handful.core.errors import HandfulError
 from handful.project.project import Project
-from handful.storage.project_records import Question, StoredRow
-from handful.tables.project_columns import our_places
+from handful.storage.project_records import StoredRow
+from handful.tables.names import name_key
+from handful.tables.own_columns import our_places
 from handful.tables.sheet import Sheet
-from handful.tables.table import Row, Table
+from handful.tables.stamps import Stamp, stamps_in
+from handful.tables.table import Row, Table, cell_text
 
 
 @dataclass(frozen=True)
 class View:
     sheet: Sheet  # with the labels that its cells hold
     keys: Sequence[str]
+    batches: Sequence[int] = ()  # of each row
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -44,18 +49,27 @@ class View:
             cell for row in self.rows for at in places if isinstance(cell := row.cells[at], str)
         }
 
+    @cached_property
+    def stamps(self) -> list[Stamp | None]:
+        return stamps_in(self.sheet.table)
+
+    def origin_of(self, place: int) -> str:
+        """Name a row's file and number, and its id if the table has a column of those."""
+        row = self.rows[place]
+        ids = (f"id {cell_text(row.cells[at]):.40}" for at in self._id_places)
+        return ", ".join([Path(self.sheet.table.name).name, f"row {row.number}", *ids])
+
+    @cached_property
+    def _id_places(self) -> list[int]:
+        keys = enumerate(map(name_key, self.sheet.table.columns))
+        return [at for at, key in keys if re.fullmatch(r"(.* )?id|key|number", key)][:1]
+
     def place_of(self, key: str) -> int:
         if key not in self.places:
             raise HandfulError(
                 "That row is no longer in the sheet, which has changed or was closed."
             )
         return self.places[key]
-
-
-def stored_view(project: Project, question: Question) -> View:
-    """Every row, with the cells that it was imported with."""
-    table = stored_table(project, project.rows.values())
-    return View(Sheet(table, tuple(question.text_columns)), [*project.rows])
 
 
 def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
@@ -71,3 +85,31 @@ def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
 
 def _pad(cells: Sequence[Any], width: int) -> list[Any]:
     return [*cells, *[None] * (width - len(cells))]
+
+
+def stored_views(project: Project) -> dict[int, View]:
+    """For each question, view every row in the order of import, and examples before the rest.
+
+    Each question has one label column, which is left empty for its answers.
+    """
+    examples = {batch.id for batch in project.batches.values() if batch.role == "examples"}
+    stored = sorted(project.rows.values(), key=lambda row: row.batch not in examples)
+    table, typed = stored_table(project, stored), project.label_column_keys
+    names = {name_key(question.name): question.name for question in project.questions.values()}
+    plan = [
+        (name, None if name_key(name) in typed else at)
+        for at, name in enumerate(table.columns)
+        if name_key(name) not in typed or names.pop(name_key(name), "")
+    ]
+    plan += [(name, None) for name in names.values()]
+    rows = [
+        Row(row.number, [None if at is None else row.cells[at] for _, at in plan])
+        for row in table.rows
+    ]
+    table, views = replace(table, columns=[name for name, _ in plan], rows=rows), {}
+    keys, batches = [row.key for row in stored], [row.batch for row in stored]
+    for question in project.questions.values():
+        place = [*map(name_key, table.columns)].index(name_key(question.name))
+        sheet = Sheet(table, tuple(question.text_columns), [None] * len(keys), [place])
+        views[question.id] = View(sheet, keys, batches)
+    return views

@@ -108,7 +108,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:
         """The labels that the model gives."""
-        several = served.model.last.examples.multi_label
+        several = not served.model.last.examples.kind.is_single
         return _json({"model": served.id, "labels": served.model.labels, "multi_label": several})
 
     @app.get("/health")

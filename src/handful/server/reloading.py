@@ -9,8 +9,8 @@ from handful.core.atomic import locked
 from handful.core.errors import HandfulError
 from handful.core.model import STALE, Predictor
 from handful.core.notices import note, warn
+from handful.learning.load import load_model
 from handful.storage.manifest import model_id
-from handful.workflow.load import load_model
 
 _SECONDS_BETWEEN_LOOKS = 1
 

@@ -11,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from handful.core.answers import AnswerKind
 from handful.core.checkpoint import Checkpoint
 from handful.core.decisions import Scorer
 from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
@@ -116,7 +117,7 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
         labels=tuple(index),
         texts=tuple(row["text"] for row in tagged),
         targets=tuple(index[row["label"]] for row in tagged),
-        multi_label=manifest["threshold"] is not None,
+        kind=AnswerKind(manifest["threshold"] is not None),
         untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
         aliases={e["value"]: e["name"] for e in entries if e.get("name")},

@@ -2,10 +2,14 @@
 same id takes an earlier one's place. docs/model-format.md describes them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from handful.core.answers import AnswerKind
 from handful.core.codebook import Code
 from handful.core.judgements import Judgement
+
+# A batch was `added`, is the `sheet` that the project stands beside, or holds its `examples`.
+Role = Literal["added", "sheet", "examples"]
 
 
 class Step(NamedTuple):
@@ -18,6 +22,7 @@ class Step(NamedTuple):
     page: int = 0  # the question that the workbench showed, if it was made there
     request: str = ""  # the page's id for it
     undoes: int = 0
+    erases: bool = False  # whether it took records out of the file
 
 
 class Outline(NamedTuple):
@@ -33,6 +38,7 @@ class Batch(NamedTuple):
     step: int
     id: int
     name: str
+    role: Role = "added"
 
 
 class StoredRow(NamedTuple):
@@ -47,17 +53,23 @@ class Question(NamedTuple):
     id: int = 0
     label_columns: Sequence[str] = ()
     text_columns: Sequence[str] = ()
-    multi_label: bool = False
+    kind: AnswerKind = AnswerKind.ONE
     parent_column: str = ""
     ignored: Sequence[str] = ()
     hints: Mapping[str, Any] = {}  # how its sheet is laid out
     options: Mapping[str, Any] = {}  # for fitting and cleaning, where they were given
+    names: Sequence[str] = ()  # those that it has been given, the current one last
 
     @property
     def name(self) -> str:
         """Also the column that a project's own sheets have for it."""
-        first, *others = self.label_columns or ["label"]
+        first, *others = self.names[-1:] or self.label_columns or ["label"]
         return "labels" if others else first
+
+    @property
+    def headings(self) -> list[str]:
+        """Every name under which a sheet may have its labels."""
+        return [self.name, *self.names, *self.label_columns]
 
 
 class Draw(NamedTuple):
@@ -72,7 +84,16 @@ class Draw(NamedTuple):
     seen: Sequence[str] = ()
 
 
-Record = Step | Outline | Batch | StoredRow | Question | Code | Judgement | Draw
+class Shown(NamedTuple):
+    """Rows whose predictions a person has seen. That belongs to no step, and cannot be undone."""
+
+    step: int  # always 0
+    question: int
+    after: int  # the last step at the time
+    rows: Sequence[str]
+
+
+Record = Step | Outline | Batch | StoredRow | Question | Code | Judgement | Draw | Shown
 TABLES: dict[Any, str] = {
     Outline: "outlines",
     Batch: "batches",
@@ -82,4 +103,5 @@ TABLES: dict[Any, str] = {
     Judgement: "judgements",
     Draw: "draws",
     Step: "steps",
+    Shown: "shown",
 }

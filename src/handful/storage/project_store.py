@@ -6,23 +6,28 @@ The file is opened by its name for each change, so a file that was swapped or de
 import datetime
 import json
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from decimal import Decimal
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, get_origin, get_type_hints
 
+from handful.core.answers import AnswerKind
 from handful.core.atomic import is_writable, locked, replacing_file
 from handful.core.errors import HandfulError
-from handful.storage.project_records import TABLES, Record, Step
-from handful.storage.salvage import explain_damage
+from handful.core.privacy import note_read
+from handful.storage.project_records import TABLES, Record, Shown, Step
+from handful.storage.salvage import drop_foreign_journal, explain_damage
 from handful.tables.table import cell_text
 
-FORMAT_VERSION, ENDING = 2, ".handful"
+FORMAT_VERSION, ENDING = 3, ".handful"
 _APPLICATION = int.from_bytes(b"Hndf")
 _WAIT_SECONDS = 30
+# Closing a file drops every lock that the process has on it, so threads take turns.
+_TURN = threading.RLock()
 # What the disk or the system refuses. Any other error of SQLite's comes from the file's contents.
 _REFUSALS = tuple(
     f"SQLITE_{name}" for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOLFS")
@@ -46,7 +51,7 @@ def is_project(path: Path) -> bool:
 
 class Transaction:
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
-        self._database, self._path = database, path
+        self._database, self._path, self.is_reset = database, path, False
         query = "SELECT * FROM pragma_application_id, pragma_user_version"
         application, self.version = database.execute(query).fetchone()
         if application != _APPLICATION:
@@ -58,7 +63,7 @@ class Transaction:
             )
 
     def read_after(self, last: Step | None) -> list[Record]:
-        """Read the records that came after the `last` step, in the order of their steps."""
+        """Read the records of the steps after the `last`, in their order."""
         if last:
             query = "SELECT token FROM steps WHERE step >= ? ORDER BY step"
             tokens = self.version == FORMAT_VERSION and self.select(query, last.step)
@@ -69,12 +74,17 @@ class Transaction:
                 )
             if len(tokens) == 1:
                 return []
-        records: list[Record] = []
-        for kind, table in TABLES.items():
-            query = f"SELECT * FROM {table} WHERE step > ? ORDER BY rowid"
-            if rows := self.select(query, last.step if last else 0):
-                records += _decode(kind, rows)
+        step, kinds = last.step if last else 0, (kind for kind in TABLES if kind is not Shown)
+        records = [record for kind in kinds for record in self._read(kind, "step", step)]
         return sorted(records, key=lambda record: record.step)
+
+    def read_shown(self, known: int) -> list[Record]:
+        """Read what has been shown, but for the first records, which are `known`."""
+        return self._read(Shown, "rowid", known)
+
+    def _read(self, kind: Any, column: str, after: int) -> list[Record]:
+        rows = self.select(f"SELECT * FROM {TABLES[kind]} WHERE {column} > ? ORDER BY rowid", after)
+        return _decode(kind, rows) if rows else []
 
     def select(self, query: str, *values: Any) -> list[Any]:
         return self._database.execute(query, values).fetchall()
@@ -88,31 +98,29 @@ class Transaction:
             )
 
     def reset_tables(self) -> None:
-        """With empty tables in today's format."""
+        """Start again with empty tables in today's format. What they held is overwritten."""
+        self.select("PRAGMA secure_delete = ON")
         for (table,) in self.select("SELECT name FROM sqlite_master WHERE type = 'table'"):
             self.select(f"DROP TABLE {_quote_names([table])}")
         for kind, table in TABLES.items():
             self.select(f"CREATE TABLE {table} ({_quote_names(kind._fields)})")
         self.select("CREATE UNIQUE INDEX steps_in_order ON steps (step)")
         self.select(f"PRAGMA user_version = {FORMAT_VERSION}")
-        self.version = FORMAT_VERSION
+        self.version, self.is_reset = FORMAT_VERSION, True
 
 
 @contextmanager
-def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator[Transaction]:
+def transaction(path: Path, writes: bool = False, creates: bool = False) -> Iterator[Transaction]:
     """Open a project's file for one transaction, which is committed if the block succeeds.
 
-    With a `new_mode`, a missing file is made, with those permissions.
+    If it `creates`, a missing file is made.
     """
-    with ExitStack() as stack:
-        if new_mode:
+    with _TURN, ExitStack() as stack:
+        if creates:
             stack.enter_context(locked(path))
         file = path
-        if is_new := bool(new_mode) and not path.exists():
+        if is_new := creates and not path.exists():
             file = stack.enter_context(replacing_file(path))
-            # SQLite would roll a deleted project's journal back into the new file.
-            Path(f"{path.resolve()}-journal").unlink(missing_ok=True)
-            file.chmod(file.stat().st_mode & (new_mode | 0o600))
         elif not path.is_file():
             raise NotSaved(f"{path} does not exist. If it was moved or deleted, put it back.")
         elif not path.stat().st_size:
@@ -120,6 +128,8 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
                 f"{path} is damaged: it is empty. Restore it from a backup, or delete it to start "
                 "afresh."
             )
+        note_read(path)
+        drop_foreign_journal(path)
         stack.enter_context(_explain_errors(path))
         address = f"{file.resolve().as_uri()}?mode=rw".replace(
             "file://", "file:////", _is_unc(file)
@@ -137,6 +147,9 @@ def transaction(path: Path, writes: bool = False, new_mode: int = 0) -> Iterator
             opened.reset_tables()
         yield opened
         database.execute("COMMIT")
+        if opened.is_reset and not is_new:
+            with suppress(sqlite3.Error):  # it only gives back the room that is now unused
+                database.execute("VACUUM")
 
 
 @contextmanager
@@ -158,8 +171,9 @@ def _explain_errors(path: Path) -> Iterator[None]:
 
 
 def _decode(kind: Any, rows: Sequence[Any]) -> list[Record]:
+    """Make records of rows. Format 2 lacks some of the last fields, which get their defaults."""
     try:
-        columns = zip(_codecs(kind), zip(*rows, strict=True), strict=True)
+        columns = zip(_codecs(kind), zip(*rows, strict=True), strict=False)
         return [*map(kind, *(map(read, column) for (_, read), column in columns))]
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         raise sqlite3.DataError(f"a record cannot be read: {error}") from error
@@ -167,7 +181,7 @@ def _decode(kind: Any, rows: Sequence[Any]) -> list[Record]:
 
 def _check_row(version: int, table: str, row: Any) -> None:
     for kind, name in TABLES.items():
-        if (version, name) == (FORMAT_VERSION, table):
+        if version > 1 and name == table:
             _decode(kind, [row])
 
 
@@ -185,6 +199,7 @@ def _codecs(kind: type) -> list[tuple[Callable[[Any], Any], Callable[[Any], Any]
     """How each field is written and read: numbers and text as they are, and the rest as JSON."""
     as_json = json.JSONEncoder(default=_tag).encode, json.JSONDecoder(object_hook=_untag).decode
     plain: dict[Any, Any] = {int: (int, int), bool: (int, bool), str: (_as_utf8, str)}
+    plain[AnswerKind] = int, AnswerKind
     hints = (str if get_origin(h) is Literal else h for h in get_type_hints(kind).values())
     return [plain.get(hint, as_json) for hint in hints]
 

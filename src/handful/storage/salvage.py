@@ -1,7 +1,8 @@
-"""Saving what can still be read of a damaged project."""
+"""Keeping a project from damage, and saving what can still be read of a damaged one."""
 
 import shutil
 import sqlite3
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from itertools import count
@@ -72,3 +73,26 @@ def _readable_rows(database: sqlite3.Connection, table: str) -> Iterator[Any]:
                 last = number
                 if not any(isinstance(value, str) and "\0" in value for value in row):
                     yield row
+
+
+def drop_foreign_journal(path: Path) -> None:
+    """Delete a journal that a kill left for a file that has since been replaced or deleted.
+
+    SQLite would roll it back into the new file, and damage that. A journal holds the earlier first
+    page of its own file, whose change counter has since risen by one at most.
+    """
+    journal = Path(f"{path.resolve()}-journal")
+    with suppress(OSError, struct.error):
+        content = journal.read_bytes()
+        sector, page = struct.unpack_from(">II", content, 20)
+        starts = range(sector, len(content), page + 8)  # each page has a number and a checksum
+        first = next((at + 4 for at in starts if content[at : at + 4] == b"\0\0\0\1"), None)
+        if path.exists():
+            if first is None:
+                return
+            with path.open("rb") as file:
+                (counter,) = struct.unpack_from(">I", file.read(28), 24)
+            if 0 <= counter - struct.unpack_from(">I", content, first + 24)[0] <= 1:
+                return
+        if journal.read_bytes() == content:  # and else another process is writing
+            journal.unlink()

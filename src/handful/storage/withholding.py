@@ -22,6 +22,6 @@ def _drop_examples(model: Model) -> Model:
             f"it cannot do without them. Leave out {option('examples', False)}, or choose another "
             "method."
         )
-    labels = Examples(model.labels, (), (), multi_label=model.examples.multi_label, withheld=True)
+    labels = Examples(model.labels, (), (), kind=model.examples.kind, withheld=True)
     head = replace(model.head, learner=None)
     return replace(model, head=head, examples=labels, embedded=NO_TEXTS, pool=NO_TEXTS)

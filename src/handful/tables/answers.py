@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
@@ -14,7 +13,14 @@ from handful.core.labels import Label
 from handful.core.notices import note
 from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.label_cells import label_keys, loose_keys
-from handful.tables.names import EXPLANATION_NAMES, LABEL_NAMES, OWN_NAMES, is_our_header, name_key
+from handful.tables.names import (
+    EXPLANATION_NAMES,
+    LABEL_NAMES,
+    OWN_NAMES,
+    ROW,
+    is_our_header,
+    name_key,
+)
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
@@ -65,6 +71,8 @@ def with_answers(
     """
     columns, places = list(table.columns), []
     earlier = {at for question in questions for at in question.earlier.values()}
+    if columns[-1] == ROW and earlier and not in_place:
+        columns.pop()  # the rows are stamped again, after this run's columns
     for question in questions:
         for name in question.names:
             place = question.earlier.get(name, len(columns))
@@ -184,19 +192,6 @@ def model_predictions(table: Table) -> dict[int, set[str]]:
     keys, place = cache(label_keys), earlier["prediction"]
     rows = (pair for pair in enumerate(table.rows) if pair[1].cells[earlier["source"]] == "model")
     return {at: keys(cell_text(row.cells[place])) for at, row in rows}
-
-
-def model_confidences(table: Table) -> Iterator[tuple[int, float]]:
-    """The place and the confidence of each row that an earlier run's model answered."""
-    for places in [*earlier_answers(table).values()][:1]:
-        for at, row in enumerate(table.rows):
-            if row.cells[places["source"]] == "model":
-                with suppress(ValueError):
-                    yield at, confidence_in(row.cells[places["confidence"]])
-
-
-def confidence_in(cell: Any) -> float:
-    return float(str(cell).replace(",", "."))
 
 
 def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:

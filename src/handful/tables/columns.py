@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice, zip_longest
 
+from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
 from handful.tables.names import LABEL_NAMES, TEXT_NAMES, name_key
@@ -91,10 +92,10 @@ def _prose_columns(table: Table) -> list[str]:
     return found
 
 
-def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[int]:
+def label_places(table: Table, named: Sequence[str], kind: AnswerKind) -> list[int]:
     """Find the label column or, with several labels a row, every column of each name."""
     flag = option("label_column")
-    if len(named) > 1 and not multi_label:
+    if len(named) > 1 and kind.is_single:
         raise HandfulError(
             f"{flag} names {listed(named)}, and one question has one column. Give one, or add "
             f"{option('multi_label', True)} to pool them."
@@ -108,7 +109,7 @@ def label_places(table: Table, named: Sequence[str], multi_label: bool) -> list[
     names = named or [_infer_column(table, LABEL_NAMES, flag), *_candidates(table, LABEL_NAMES)]
     found = {column for name in names for column in _require_column(table, name, flag)}
     places = [at for at, column in enumerate(table.columns) if column in found]
-    if len(places) > 1 and not multi_label:
+    if len(places) > 1 and kind.is_single:
         raise HandfulError(
             f'{table.name} has {len(places)} columns called "{names[0]}". If a row can have '
             f"several labels, add {option('multi_label', True)}. Otherwise, rename all but one."

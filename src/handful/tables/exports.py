@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from handful.core.answers import each_label
 from handful.core.errors import counted, quoted
 from handful.core.notices import note
 from handful.tables.names import name_key
@@ -36,7 +37,7 @@ def with_rows_joined(sheet: Sheet) -> Sheet:
     ids = [at for at in ids if table.columns[at] not in sheet.text_columns]
     same = defaultdict(list)
     for at, (row, text) in enumerate(zip(table.rows, sheet.texts, strict=True)):
-        if labels[at] and text:
+        if each_label(labels[at]) and text:
             same[text, *(cell_text(row.cells[place]) for place in ids)].append(at)
     split = [rows for rows in same.values() if len({labels[at] for at in rows}) > 1]
     if not split:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from handful.core.errors import HandfulError, option
 from handful.core.notices import note
+from handful.core.privacy import note_read
 from handful.tables.decoding import Text
 from handful.tables.formats import delimited, json_rows, lines
 from handful.tables.formats.folder import read_folder
@@ -32,6 +33,7 @@ _NOT_TABLES = ("pdf", "doc", "rtf", "html", "htm", "xml", "parquet")
 def read_table(path: Path, hints: Hints | None = None) -> Table:
     hints = hints or Hints()
     if path.is_dir():
+        note_read(path)
         return read_parquet_folder(path) if is_parquet_folder(path) else read_folder(path, hints)
     source = Source(path)
     if read_binary := _BY_SIGNATURE.get(source.head[:4]):

@@ -1,20 +1,18 @@
 """Texts and labels as Python callers pass them: lists, arrays, pandas columns and mappings."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.audit import Audit
+from handful.core.dataset import Dataset
 from handful.core.entities import marked
-from handful.core.errors import HandfulError, quoted
-from handful.core.labels import (
-    Answer,
-    Label,
-    as_answer,
-    as_label,
-    is_missing,
-    require_no_indicators,
-)
+from handful.core.errors import HandfulError, counted, quoted
+from handful.core.gathering import Background
+from handful.core.labels import Label, as_label, is_missing, require_no_indicators
 from handful.core.notices import warn
 from handful.tables.table import Table
 
@@ -24,34 +22,45 @@ def as_texts(values: Any, name: str = "X") -> list[str]:
     return [_as_text(value, name, row) for row, value in enumerate(_column(values, name))]
 
 
-def as_labels(values: Any, multi_label: bool = False) -> list[Answer]:
+def as_labels(values: Any, kind: AnswerKind) -> list[Answer | None]:
     if len(getattr(values, "shape", ())) == 2:
         require_no_indicators(np.asarray(values))
     require_no_indicators(values := list(_column(values, "y")))
-    return [as_answer(value, multi_label) for value in values]
+    return [*map(kind.read, values)]
 
 
-def as_rows(X: Any, y: Any, multi_label: bool = False) -> tuple[list[str], list[Answer]]:
-    """Texts with their labels, from two columns or from a mapping of each label to its texts."""
+def as_dataset(X: Any, y: Any, kind: AnswerKind = AnswerKind.ONE) -> Dataset:
+    """Read two columns, or a mapping of each label to its texts."""
     if isinstance(X, Mapping) and y is None:
         rows = [(text, key) for key, texts in X.items() for text in as_texts(texts, f"X[{key!r}]")]
-        return [text for text, _ in rows], [as_answer(key, multi_label) for _, key in rows]
+        texts, answers = [text for text, _ in rows], [kind.read(key) for _, key in rows]
+        selections = dict.fromkeys(range(len(rows)), "quota")
+        return Dataset.of(texts, answers, kind=kind, selections=selections)
     texts = as_texts(X)
     if y is None:
-        return texts, [None] * len(texts)
+        return Dataset.of(texts, kind=kind)
     if any(isinstance(each, set | frozenset) for each in (X, y)):
         raise HandfulError("A set has no order, so texts and labels cannot be paired. Pass lists.")
-    labels = as_labels(y, multi_label)
-    if -1 in labels and {*labels} - {-1, 1, None}:
-        warn("-1 is taken as a label. If it marks an unlabelled text, pass None in its place.")
-    return texts, labels
-
-
-def as_paired_rows(X: Any, y: Any, multi_label: bool) -> tuple[list[str], list[Answer]]:
-    texts, answers = as_rows(X, y, multi_label)
+    answers = as_labels(y, kind)
     if len(texts) != len(answers):
-        raise HandfulError("y must have an entry for each text, and None where it has no label.")
-    return texts, answers
+        raise HandfulError(
+            f"There are {counted(len(texts), 'text')} but {counted(len(answers), 'label')}. y must "
+            "have an entry for each text, and None where it has no label."
+        )
+    labels = {label for answer in answers for label in each_label(answer)}
+    if kind.is_single and -1 in labels and labels - {-1, 1}:
+        warn("-1 is taken as a label. If it marks an unlabelled text, pass None in its place.")
+    return Dataset.of(texts, answers, kind=kind)
+
+
+def with_audit_of(dataset: Dataset, audit: object, name: str) -> Dataset:
+    """Add the audit in the argument called `name`. None is an audit that has not begun."""
+    audit = Audit() if audit is None else audit
+    if not isinstance(audit, Audit) or max([*audit.sample, *audit.before, -1]) >= len(dataset.ids):
+        raise HandfulError(
+            f"{name} is not an audit of these texts. Pass what `handful.audit` gave for them."
+        )
+    return replace(dataset, audit=audit)
 
 
 def as_answers_of(texts: Sequence[str], answers: Any) -> dict[str, Any]:
@@ -101,16 +110,17 @@ def _as_cell(value: Any) -> Any:
     return value.to_pydatetime() if hasattr(value, "to_pydatetime") else value
 
 
-def as_background(background: Any) -> tuple[list[str], list[Answer]]:
+def as_background(background: Any) -> Background:
     if isinstance(background, Mapping):
         pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}
-        return as_rows(pages, None)
-    if isinstance(background, tuple | list) and len(background) == 2:
-        return as_rows(*background)
-    raise HandfulError(
-        f"background is a {type(background).__name__}. Pass a pair (texts, labels), or a mapping "
-        "of each label to its texts."
-    )
+        background = pages, None
+    if not isinstance(background, tuple | list) or len(background) != 2:
+        raise HandfulError(
+            f"background is a {type(background).__name__}. Pass a pair (texts, labels), or a "
+            "mapping of each label to its texts."
+        )
+    dataset = as_dataset(*background)
+    return dataset.texts, dataset.answers
 
 
 def as_descriptions(descriptions: Any) -> dict[Label, str]:

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from handful.core.labels import Answer, Label, each_label, is_missing
+from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.labels import Label, is_missing
 from handful.core.spelling import spelling_key, trimmed
 from handful.tables.formats.delimited import strip_formula_guard
-from handful.tables.table import ABSENT, ERROR_VALUES, cell_text
+from handful.tables.table import ABSENT, ERROR_VALUES, Joined, cell_text
 
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
 _YES = {"1", "1.0", "true", "yes", "y", "x", "✓", "✔"}
@@ -33,10 +34,11 @@ def are_indicators(rows: Sequence[Sequence[Any]]) -> bool:
     return bool(marks) and len(rows[0]) > 1 and marks <= _YES | _NO
 
 
-def read_indicators(names: Sequence[str], cells: Sequence[Any]) -> Answer:
+def read_indicators(names: Sequence[str], cells: Sequence[Any]) -> Answer | None:
     if all(cell is None for cell in cells):
         return None
-    return tuple(n for n, cell in zip(names, cells, strict=True) if str(cell).casefold() in _YES)
+    ticks = zip(names, cells, strict=True)
+    return Answer.of(name for name, cell in ticks if str(cell).casefold() in _YES)
 
 
 def labels_with_separators(labels: Sequence[str]) -> str:
@@ -45,15 +47,15 @@ def labels_with_separators(labels: Sequence[str]) -> str:
     return "".join(f"\\s*{re.escape(name)}\\s*(?![^;|,\n])|" for name in names)
 
 
-def parse_labels(cells: Sequence[Any], multi_label: bool, whole: str = "") -> Any:
+def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any:
     """What a row's cells hold, as one value or a list. Lists may be written out, or separated."""
-    values = [_unpack_cell(cell, multi_label, whole) for cell in cells if cell is not None]
+    values = [_unpack_cell(cell, kind, whole) for cell in cells if cell is not None]
     if len(values) < 2:
         return values[0] if values else None
     return [label for value in values for label in (value if isinstance(value, list) else [value])]
 
 
-def split_at_hashes(answers: Sequence[Answer]) -> list[Answer]:
+def split_at_hashes(answers: Sequence[Answer | None]) -> list[Answer | None]:
     """doccano joins labels with #. A label such as C# stays whole: not each part is a label."""
     alone = {label for answer in answers for label in each_label(answer)}
 
@@ -61,12 +63,12 @@ def split_at_hashes(answers: Sequence[Answer]) -> list[Answer]:
         own = label.split("#") if isinstance(label, str) else [label]
         return own if all(own) and any(part in alone for part in own) else [label]
 
-    return [a and tuple(p for label in each_label(a) for p in parts(label)) for a in answers]
+    return [a and Answer.of(p for label in a.labels for p in parts(label)) for a in answers]
 
 
 def label_keys(cell: Any) -> set[str]:
     """For comparing cells: equal for the same labels, however they are written."""
-    parts = parse_labels([cell_value(cell)], multi_label=True)
+    parts = parse_labels([cell_value(cell)], AnswerKind.SEVERAL)
     parts = parts if isinstance(parts, list) else [parts]
     return {spelling_key(cell_text(part)).removesuffix(".0") for part in parts} - {""}
 
@@ -76,14 +78,20 @@ def loose_keys(cell: Any) -> set[str]:
     return {key.lstrip("0") for key in label_keys(cell)}
 
 
-def _unpack_cell(cell: Any, multi_label: bool, whole: str) -> Any:
+def _unpack_cell(cell: Any, kind: AnswerKind, whole: str) -> Any:
     if isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}") and len(cell) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             parsed = json.loads(cell) if '"' in cell[:3] else literal_eval(cell)
             cell = list(parsed) if isinstance(parsed, set) else parsed
     if isinstance(cell, dict) and isinstance(cell.get("choices"), list):  # Label Studio's
         cell = cell["choices"]
-    if multi_label and isinstance(cell, str):
+    if not kind.is_single and isinstance(cell, str):
         inner = cell[1:-1] if cell[0] + cell[-1] == "[]" else cell
         cell = [part.strip().strip("'") for part in re.findall(f"(?i){whole}[^;|,\n]+", inner)]
     return [*map(cell_value, cell)] if isinstance(cell, list) else cell
+
+
+def answer_cell(answer: Answer | None, kind: AnswerKind) -> Any:
+    """Return an answer as a cell holds it. An empty list says that no label applies."""
+    value = answer and kind.plain(answer)
+    return (Joined(value) or "[]") if isinstance(value, list) else value

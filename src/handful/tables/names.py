@@ -32,6 +32,7 @@ LABEL_NAMES = (
 OWN_NAMES = ("prediction", "confidence", "source")
 # A project's id of the row, its import, a label that is asked again, and the labels in dispute.
 ROW, BATCH, EARLIER, DISPUTED = "handful_row", "batch", "earlier_label", "disputed_labels"
+REPLACED = "earlier_prediction"  # one that a person may have typed, and that a run has replaced
 TEACHER = "handful_teacher_"  # and then the question
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 

@@ -10,7 +10,6 @@ from handful.core.predictions import Prediction, PredictOptions
 from handful.core.printable import printable
 from handful.tables.answers import answer_columns, with_answers
 from handful.tables.audit_columns import audit_in
-from handful.tables.corrections import WrittenPredictions
 from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 from handful.tables.sheet import Sheet
 from handful.tables.table import Joined, Row, Table
@@ -41,27 +40,23 @@ def answered_table(
         )
         for q, rank in zip(questions, ranks, strict=True)
     ]
-    audited, written = {*audit_in(table).sample}, WrittenPredictions()
+    audited = {*audit_in(table).sample}
     waiting = [{*question.waiting} for question in questions]
 
-    def cells(at: int, row: Row, found: Sequence[Prediction]) -> Iterator[Any]:
+    def cells(at: int, found: Sequence[Prediction]) -> Iterator[Any]:
         # A prediction beside a row of an audit would sway the person who labels it.
         if at not in audited or any(each.source == "given" for each in found):
-            text = questions[-1].sheet.text_of(row)
             for each, rank, hidden in zip(found, ranks, waiting, strict=True):
                 if at in hidden and each.source != "given":
                     yield from [None] * len(_names(rank, answering.explain))
                     continue
-                own = prediction_cells(each, rank - 1)
-                if each.confidence is not None:
-                    written.add(text, *own[:3])
-                yield from own + (_reasons(each) if answering.explain else [])
+                yield from prediction_cells(each, rank - 1)
+                yield from _reasons(each) if answering.explain else ()
 
     def rows() -> Iterator[tuple[Row, list[Any]]]:
         answers = zip(table.rows, *(question.predictions for question in questions), strict=True)
         for at, (row, *found) in enumerate(answers):
-            yield row, [*cells(at, row, found)]
-        written.save()
+            yield row, [*cells(at, found)]
 
     choices = {at: c for q in questions for at, c in choices_of(q.sheet, q.labels).items()}
     return replace(

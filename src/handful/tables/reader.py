@@ -3,32 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
+from handful.core.answers import Answer, AnswerKind, each_label, map_labels
 from handful.core.codebook import Codebook, Entry
 from handful.core.errors import HandfulError, counted, listed, option
-from handful.core.labels import (
-    Answer,
-    Label,
-    as_answer,
-    each_label,
-    map_labels,
-    parent_of,
-    require_no_indicators,
-    under,
-)
+from handful.core.gathering import Background
+from handful.core.labels import Label, parent_of, require_no_indicators, under
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
 from handful.core.spelling import code_key, spelling_key, tidy_answers
 from handful.tables.answers import answer_places
 from handful.tables.codebook import read_codebook
-from handful.tables.columns import (
-    has_labels,
-    label_places,
-    matches,
-    text_columns,
-    with_nested,
-)
+from handful.tables.columns import has_labels, label_places, matches, text_columns, with_nested
 from handful.tables.exports import refused_rows, with_rows_joined
 from handful.tables.files import read_table
 from handful.tables.label_cells import (
@@ -44,6 +31,8 @@ from handful.tables.nested import with_path
 from handful.tables.sheet import Sheet, errors_at_row
 from handful.tables.table import Hints, Row, Table, cell_text
 
+Answers = list[Answer | None]
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -53,17 +42,18 @@ class Reader:
     label_columns: Sequence[str] = ()
     hints: Hints = field(default_factory=Hints)
     ignored: Sequence[str] = ()  # values that mean "no label"
-    multi_label: bool = False
+    kind: AnswerKind = AnswerKind.ONE
     ignored_before: Sequence[str] = ()  # more such values, which a sheet need not have
     remembered: Sequence[str] = ()  # the columns that the examples' texts came from
     codes: Mapping[str, Label] = field(default_factory=dict)  # from `code_key` to a label
     parent_column: str = ""
     whole: Sequence[str] = ()  # labels that are not split at their commas
+    typed_over: Literal["refuse", "keep", "drop"] = "refuse"  # what becomes of changed predictions
 
     def for_model(self, model: Model) -> Self:
-        columns, several = model.preparation.text_columns, model.examples.multi_label
-        own = replace(self, remembered=columns, multi_label=several, codes=model.preparation.codes)
-        return own.with_codes(Codebook().with_new(model.labels))
+        columns, codes = model.preparation.text_columns, model.preparation.codes
+        reader = replace(self, remembered=columns, kind=model.examples.kind, codes=codes)
+        return reader.with_codes(Codebook().with_new(model.labels))
 
     def beside(self, sheet: Sheet) -> Self:
         return replace(self, remembered=sheet.text_columns)
@@ -105,7 +95,7 @@ class Reader:
             named = [*matches(table, "code"), *matches(table, "codes")][:1]
         if optional and not (any(matches(table, n) for n in named) if named else has_labels(table)):
             return replace(sheet, labels=[None] * table.size)
-        places = label_places(table, named, self.multi_label)
+        places = label_places(table, named, self.kind)
         ours = answer_places(table)
         for at in places:
             if table.columns[at] in sheet.text_columns:
@@ -131,7 +121,7 @@ class Reader:
             ";" in y for y in alone if y not in self.whole
         )
 
-    def background(self, path: Path) -> tuple[list[str], list[Answer]]:
+    def background(self, path: Path) -> Background:
         table = read_table(path, Hints(encoding=self.hints.encoding))
         texts = [name for name in self.text_columns if matches(table, name)]
         labels = [name for name in self.label_columns if matches(table, name)][:1]
@@ -143,7 +133,7 @@ class Reader:
 
     def with_codes(self, codebook: Codebook) -> Self:
         """A cell that holds one of its own codes, or a child's bare name, is read as its label."""
-        whole = [y for code in codebook.live if isinstance(y := code.label, str)]
+        whole = [*self.whole, *(y for code in codebook.live if isinstance(y := code.label, str))]
         return replace(self, codes={**self.codes, **codebook.aliases}, whole=whole)
 
     def _read_answers(self, sheet: Sheet) -> Sheet:
@@ -165,22 +155,22 @@ class Reader:
             marks = [read_indicators(sheet.label_columns, cells) for cells in rows.values()]
             return replace(sheet, labels=marks, indicators=True)
         whole = labels_with_separators([*self.whole, *self.codes])
-        values = {at: parse_labels(cells, self.multi_label, whole) for at, cells in rows.items()}
+        values = {at: parse_labels(cells, self.kind, whole) for at, cells in rows.items()}
         require_no_indicators(values.values())
-        answers: list[Answer] = []
+        answers: Answers = []
         for number, value in values.items():
             with errors_at_row(table, number):
-                answers.append(as_answer(value, self.multi_label))
-        answers = split_at_hashes(answers) if self.multi_label else answers
+                answers.append(self.kind.read(value))
+        answers = answers if self.kind.is_single else split_at_hashes(answers)
         answers = self._with_parents(table, self._without_ignored(table, answers))
         answers = self._decode_codes(table, answers)
         sheet = replace(
             sheet,
             labels=tidy_answers(answers, table.typed and not (self.codes or self.parent_column)),
         )
-        return with_rows_joined(sheet) if self.multi_label else sheet
+        return sheet if self.kind.is_single else with_rows_joined(sheet)
 
-    def _with_parents(self, table: Table, answers: list[Answer]) -> list[Answer]:
+    def _with_parents(self, table: Table, answers: Answers) -> Answers:
         if not (found := matches(table, self.parent_column) if self.parent_column else []):
             if self.parent_column and not self.whole and any(answers):
                 raise HandfulError(
@@ -190,13 +180,13 @@ class Reader:
             return answers
         place = table.columns.index(found[0])
 
-        def joined(row: Row, answer: Answer) -> Answer:
+        def joined(row: Row, answer: Answer | None) -> Answer | None:
             parent = cell_text(cell_value(row.cells[place]))
             return map_labels(lambda y: y if parent_of(y) else under(parent, y), answer)
 
         return [*map(joined, table.rows, answers)]
 
-    def _decode_codes(self, table: Table, answers: list[Answer]) -> list[Answer]:
+    def _decode_codes(self, table: Table, answers: Answers) -> Answers:
         keys = {y: code_key(y) for answer in answers for y in each_label(answer) if self.codes}
         names = {*map(spelling_key, self.codes.values())}
         keys = {label: key for label, key in keys.items() if spelling_key(label) not in names}
@@ -205,7 +195,7 @@ class Reader:
         labels = {label: self.codes[key] for label, key in keys.items() if key in self.codes}
         return [map_labels(lambda label: labels.get(label, label), answer) for answer in answers]
 
-    def _without_ignored(self, table: Table, answers: Sequence[Answer]) -> list[Answer]:
+    def _without_ignored(self, table: Table, answers: Answers) -> Answers:
         keys = {y: spelling_key(y) for answer in answers for y in each_label(answer)}
         met, ignored = (
             {*keys.values(), "[]"},
@@ -221,10 +211,10 @@ class Reader:
             table.typed and "id" in table.columns and {"Comments", "data"} & {*table.columns}
         )
 
-        def kept(answer: Answer) -> Answer:
+        def kept(answer: Answer | None) -> Answer | None:
             labels = tuple(label for label in each_label(answer) if keys[label] not in ignored)
-            if answer == ():
-                return None if is_doccano or "[]" in ignored else ()
-            return (labels if self.multi_label else labels[0]) if labels else None
+            if answer == Answer():
+                return None if is_doccano or "[]" in ignored else answer
+            return Answer(labels) if labels else None
 
         return [*map(kept, answers)]

@@ -1,29 +1,25 @@
 """A table, with the columns that hold its texts and its labels."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
+from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.entities import marked
 from handful.core.errors import HandfulError
-from handful.core.labels import Answer, each_label
 from handful.core.limits import CELL_CHARACTERS
 from handful.tables.columns import matches
 from handful.tables.formats.delimited import strip_formula_guard
-from handful.tables.label_cells import cell_value
-from handful.tables.names import name_key
-from handful.tables.table import ERROR_VALUES, Joined, Row, Table, cell_text
+from handful.tables.label_cells import answer_cell, cell_value
+from handful.tables.table import ERROR_VALUES, Row, Table, cell_text
 
 
 @dataclass(frozen=True)
 class Sheet:
     table: Table
     text_columns: tuple[str, ...]
-    labels: Sequence[Answer] = ()  # for each row, if they were read
+    labels: Sequence[Answer | None] = ()  # for each row, if they were read
     label_places: Sequence[int] = ()
     indicators: bool = False  # whether each of those columns says yes or no to one label
     repeats: Mapping[int, int] = field(default_factory=dict)  # to the first row of the same answer
@@ -37,31 +33,12 @@ class Sheet:
         return [self.table.columns[at] for at in self.label_places]
 
     @property
-    def answers(self) -> dict[str, Answer]:
-        """Those of the labelled texts."""
-        pairs = zip(self.texts, self.labels, strict=False)
-        return {text: answer for text, answer in pairs if answer is not None and text}
-
-    @property
-    def joined_labels(self) -> list[Answer]:
+    def joined_labels(self) -> list[Answer | None]:
         """The first row of each answer has the labels of its `repeats` too."""
         labels = [*self.labels]
         for at, first in self.repeats.items():
-            labels[first] = (*dict.fromkeys([*each_label(labels[first]), *each_label(labels[at])]),)
+            labels[first] = Answer.of([*each_label(labels[first]), *each_label(labels[at])])
         return labels
-
-    @property
-    def origins(self) -> dict[str, str]:
-        """For each labelled text, its row, with its id if the table has a column of those."""
-        name, keys = Path(self.table.name).name, [*map(name_key, self.table.columns)]
-        ids = [at for at, key in enumerate(keys) if re.fullmatch(r"(.* )?id|key|number", key)][:1]
-        return {
-            text: ", ".join(
-                [name, f"row {row.number}", *(f"id {cell_text(row.cells[at]):.40}" for at in ids)]
-            )
-            for row, text, answer in zip(self.table.rows, self.texts, self.labels, strict=False)
-            if answer is not None
-        }
 
     @cached_property
     def _places(self) -> tuple[list[int], list[int]]:
@@ -93,30 +70,22 @@ class Sheet:
         places = self.label_places or range(len(self.table.columns), len(table.columns))
         return replace(self, table=table, labels=labels, label_places=places)
 
-    def relabelled(
-        self, new: Mapping[int, Answer], columns: Sequence[str], indicators: bool = False
-    ) -> "Sheet":
-        """With these answers in the rows at these places. It gets the `columns` if it has none."""
+    def relabelled(self, new: Mapping[int, Answer | None], kind: AnswerKind) -> "Sheet":
+        """Put these answers in the rows at these places. The sheet must have a label column."""
         if not new:
             return self
-        sheet = self.with_label_columns(columns)
-        indicators = len(sheet.label_places) > 1 and (self.indicators or indicators)
-        rows, table = {row.number: at for at, row in enumerate(self.table.rows)}, sheet.table
-
-        def cell_of(place: int, row: Row) -> Any:
-            if rows[row.number] not in new:
-                return row.cells[place]
-            answer = new[rows[row.number]]
-            if indicators and answer is not None:
-                return int(sheet.table.columns[place] in each_label(answer))
-            if place != sheet.label_places[0]:
-                return None
-            return (Joined(answer) or "[]") if isinstance(answer, tuple) else answer
-
-        for place in sheet.label_places:
-            table = table.with_column(place, table.columns[place], partial(cell_of, place))
-        labels = [new.get(at, answer) for at, answer in enumerate(sheet.labels)]
-        return replace(sheet, table=table, labels=labels, indicators=indicators)
+        first, columns, rows = self.label_places[0], self.table.columns, [*self.table.rows]
+        for at, answer in new.items():
+            cells = [*rows[at].cells]
+            for place in self.label_places:
+                if self.indicators and answer:
+                    cells[place] = int(columns[place] in answer.labels)
+                else:
+                    cells[place] = answer_cell(answer, kind) if place == first else None
+            rows[at] = Row(rows[at].number, cells)
+        table = replace(self.table, rows=rows, edited={*self.table.edited, *self.label_places})
+        labels = [new.get(at, answer) for at, answer in enumerate(self.labels)]
+        return replace(self, table=table, labels=labels)
 
 
 def joined(parts: Iterable[str]) -> str:

@@ -12,8 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from handful.core.atomic import version_of
 from handful.core.errors import HandfulError
 from handful.core.limits import check_unpacked_size
+from handful.core.privacy import note_read
 
 STANDARD_INPUT = "-"
 _GZIP = b"\x1f\x8b"
@@ -32,6 +34,8 @@ class Source:
             elif not path.is_file():
                 with path.open("rb") as stream:
                     self._copy(stream)
+            else:
+                note_read(path)
             self._read_head()
             if self.head.startswith(_GZIP):
                 with gzip.open(self._path) as expanding:
@@ -49,14 +53,14 @@ class Source:
             return
         with explain_read_errors(self.name), self._path.open("rb") as stream:
             # Answers are matched to rows by their order, so every pass must see the same rows.
-            if self._stamp != stamp_of(self._path):
+            if self._version != version_of(self._path):
                 raise HandfulError(
                     f"{self.name} changed while it was in use. Run the command again."
                 )
             yield stream
 
     def _read_head(self) -> None:
-        self._stamp, self.size = stamp_of(self._path), self._path.stat().st_size
+        self._version, self.size = version_of(self._path), self._path.stat().st_size
         with self._path.open("rb") as stream:
             self.head = stream.read(_HEAD_BYTES)
 
@@ -70,12 +74,6 @@ class Source:
                 copy.write(block)
                 if packed is not None:
                     check_unpacked_size(self.name, packed, copy.tell())
-
-
-def stamp_of(path: Path) -> str:
-    """It changes whenever the file is saved."""
-    status = path.stat() if path.exists() else None
-    return f"{status.st_size} {status.st_mtime_ns}" if status else ""
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from handful.core.spelling import spelling_key
 from handful.tables.columns import matches
 from handful.tables.names import BATCH, ROW, name_key
 from handful.tables.nested import with_path
+from handful.tables.own_columns import our_places
 from handful.tables.periods import (
     BLANK,
     FOR_COUNTS,
@@ -28,7 +29,6 @@ from handful.tables.periods import (
     group_texts,
     period_named,
 )
-from handful.tables.project_columns import our_places
 from handful.tables.table import Table
 
 Where = Mapping[str, Any]  # for each column, a value or a list of them

@@ -4,26 +4,27 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.embedded import text_key
-from handful.core.labels import Answer, Label, each_label
-from handful.tables.label_cells import cell_value, labels_with_separators, parse_labels
+from handful.core.labels import Label
+from handful.tables.label_cells import answer_cell, cell_value, labels_with_separators, parse_labels
 from handful.tables.names import TEACHER
-from handful.tables.table import Joined, Row, Table, cell_text
+from handful.tables.table import Row, Table, cell_text
 
 _HIDDEN = re.compile(r"hidden (\w{4})((?:-\w{6})*)")
 
 
 def with_hint_column(
-    table: Table, question: str, hints: Sequence[Answer], waiting: Collection[int]
+    table: Table,
+    question: str,
+    hints: Sequence[Answer | None],
+    kind: AnswerKind,
+    waiting: Collection[int],
 ) -> Table:
     """The `waiting` rows of an audit get a hash, since a label would sway the person."""
     name, numbers = _name(question), [row.number for row in table.rows]
     cells = {
-        number: _hide(hint, number)
-        if at in waiting
-        else Joined(hint)
-        if isinstance(hint, tuple)
-        else hint
+        number: _hide(hint, number) if at in waiting else answer_cell(hint, kind)
         for at, (number, hint) in enumerate(zip(numbers, hints, strict=True))
         if hint is not None
     }
@@ -34,15 +35,13 @@ def with_hint_column(
     return replace(table, rows=[*table.rows])
 
 
-def hints_in(
-    table: Table, question: str, labels: Mapping[str, Label]
-) -> Iterator[tuple[Label, ...] | None]:
+def hints_in(table: Table, question: str, labels: Mapping[str, Label]) -> Iterator[Answer | None]:
     """For each row. `labels` has every name that a label has had."""
     if (name := _name(question)) not in table.columns:
         return iter([None] * table.size)
     place, whole = table.columns.index(name), labels_with_separators([*labels])
 
-    def read(row: Row) -> tuple[Label, ...] | None:
+    def read(row: Row) -> Answer | None:
         cell, known = cell_value(row.cells[place]), labels
         if hidden := _HIDDEN.fullmatch(text := cell_text(cell)):
             names = hidden[2].split("-")[1:]
@@ -50,9 +49,9 @@ def hints_in(
         elif cell is None:
             return None
         else:
-            found = [text] if text in labels else parse_labels([cell], True, whole)
+            found = [text] if text in labels else parse_labels([cell], AnswerKind.SEVERAL, whole)
             names = [*map(cell_text, found if isinstance(found, list) else [found])]
-        return tuple(known[name] for name in names) if known.keys() >= {*names} else None
+        return Answer.of(known[name] for name in names) if known.keys() >= {*names} else None
 
     return map(read, table.rows)
 

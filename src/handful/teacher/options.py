@@ -21,6 +21,7 @@ class TeacherOptions:
     url: str = ""
     column: str = ""
     budget: int | None = None
+    drops: bool = False  # whether earlier answers stop teaching
 
     def __post_init__(self) -> None:
         model, url, column = map(option, ("teacher", "teacher_url", "teacher_column"))

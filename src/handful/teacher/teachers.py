@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+from handful.core.answers import Answer
 from handful.core.errors import counted, listed, quoted
 from handful.core.examples import Examples
-from handful.core.labels import Answer
 from handful.core.notices import note, warn
 from handful.core.progress import Advance
 from handful.teacher.caller import Caller
@@ -21,7 +21,7 @@ Asked = Mapping[str, Sequence[tuple[str, Answer]]]
 class Teacher(Protocol):
     """An answer of None named no label."""
 
-    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         """What an earlier run has paid for."""
 
     def can_answer(self, text: str) -> bool: ...
@@ -29,7 +29,7 @@ class Teacher(Protocol):
     def begin(self, calls: int, texts: int, examples: int) -> None:
         """With at most so many calls, about so many texts, and with so many examples to show."""
 
-    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer | None]:
         """Some are left out, if the calls run out."""
 
     def close(self) -> None: ...
@@ -40,7 +40,7 @@ class ColumnTeacher:
         """`cells` holds what it said of each text."""
         self._cells, self._wording, self._odd = cells, LabelWording(examples), list[str]()
 
-    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         return {}
 
     def can_answer(self, text: str) -> bool:
@@ -49,7 +49,7 @@ class ColumnTeacher:
     def begin(self, calls: int, texts: int, examples: int) -> None:
         note(f"Taking up to {texts:,} of the teacher's {counted(len(self._cells), 'answer')}.")
 
-    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer | None]:
         found = {text: self._wording.read(self._cells[text]) for text in asked}
         self._odd += (quoted(str(self._cells[text])) for text in found if found[text] is None)
         advance(len(found))
@@ -69,10 +69,10 @@ class ChatTeacher:
     ) -> None:
         self._options, self._wording, self._clean = options, LabelWording(examples), clean
         self._kept = KeptAnswers(options.url.rstrip("/"), options.model, self._wording.instructions)
-        self._labels, self._several = examples.labels, examples.multi_label
+        self._examples = examples
         self._caller: Caller | None = None
 
-    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer]:
+    def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         return {text: self._answer_of(text) for text in texts if text in self._kept}
 
     def can_answer(self, text: str) -> bool:
@@ -83,7 +83,7 @@ class ChatTeacher:
         what = f"up to {counted(texts, 'text')}{shown} and the codebook"
         self._caller = Caller(self._options, calls, self._kept, "label of the codebook", what)
 
-    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer]:
+    def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer | None]:
         assert self._caller
 
         def messages(text: str) -> list[Message]:
@@ -92,8 +92,7 @@ class ChatTeacher:
 
         def places(reply: str) -> list[int] | None:
             answer = self._wording.read(reply)
-            labels = answer if isinstance(answer, tuple) else [answer]
-            return None if answer is None else [*map(self._labels.index, labels)]
+            return answer and [*map(self._examples.labels.index, answer.labels)]
 
         self._caller.ask([*asked], messages, places, advance)
         return self.in_hand(asked)
@@ -102,8 +101,6 @@ class ChatTeacher:
         if self._caller:
             self._caller.close()
 
-    def _answer_of(self, text: str) -> Answer:
-        if (places := self._kept.get(text)) is None:
-            return None
-        labels = tuple(self._labels[at] for at in places)
-        return labels if self._several else labels[0]
+    def _answer_of(self, text: str) -> Answer | None:
+        places = self._kept.get(text)
+        return None if places is None else self._examples.answer_of(places)

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from handful.core.answers import Answer, each_label
 from handful.core.entities import readable
 from handful.core.examples import Examples
-from handful.core.labels import Answer, Label, child_of, each_label
+from handful.core.labels import Label, child_of
 from handful.core.masking import mask_contacts
 from handful.core.spelling import spelling_key
 from handful.teacher.chat import Message
@@ -38,7 +39,7 @@ def without_reasoning(reply: str) -> str:
 
 class LabelWording:
     def __init__(self, examples: Examples) -> None:
-        self._several = examples.multi_label
+        self._kind = examples.kind
         self._names = {y: str(examples.aliases.get(y, y)) for y in examples.labels}
         described = {y: mask_contacts(text)[:EXAMPLE] for y, text in examples.descriptions.items()}
         lines = (
@@ -46,9 +47,9 @@ class LabelWording:
             for y, name in self._names.items()
         )
         wanted = (
-            f"every label that applies, one to a line, or the word {_NONE} if no label does"
-            if self._several
-            else "the one label that fits best"
+            "the one label that fits best"
+            if self._kind.is_single
+            else f"every label that applies, one to a line, or the word {_NONE} if no label does"
         )
         self.instructions = "\n".join(
             [
@@ -72,21 +73,21 @@ class LabelWording:
         turns.append(("user", as_material(text, TEXT)))
         return [{"role": role, "content": content} for role, content in turns]
 
-    def read(self, reply: Any) -> Answer:
+    def read(self, reply: Any) -> Answer | None:
         """None, unless it is a label of the codebook or, with several labels a row, only such."""
         if isinstance(reply, str) and (label := self._find(reply)) is not None:
-            return (label,) if self._several else label
+            return Answer((label,))
         parts = _unpack(without_reasoning(reply)) if isinstance(reply, str) else reply
         parts = [*map(str, parts if isinstance(parts, list | tuple) else [parts])]
         labels = [*map(self._find, parts)]
-        if not self._several:  # an explanation may follow the label
-            return labels[0] if labels and {*labels[1:]} <= {None, labels[0]} else None
+        if self._kind.is_single:  # an explanation may follow the label
+            return self._kind.read(labels[:1]) if {*labels[1:]} <= {None, *labels[:1]} else None
         if None in labels:
             parts = [*filter(str.strip, re.split("[;,|]", ";".join(parts)))] or [""]
             labels = [*map(self._find, parts)]
         if None in labels:
-            return () if [*map(_loose_key, parts)] == [_NONE] else None
-        return tuple(dict.fromkeys(y for y in labels if y is not None))
+            return Answer() if [*map(_loose_key, parts)] == [_NONE] else None
+        return self._kind.read(labels)
 
     def _find(self, words: str) -> Label | None:
         """The one label that these words name, even with its description copied after it."""

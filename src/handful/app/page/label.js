@@ -49,7 +49,7 @@ function precision({ needed }) {
 
 function shares() {
   if (state.labels.length < 2) return quiet("Predictions begin with two labels. ", h("a", { href: "#labels" }, "Let Handful propose some"), ".");
-  if (state.read < 1 || state.audit.answered < FEWEST_RANDOM) return rawShares();
+  if (state.read < 1 || state.audit.answered + state.audit.seen < FEWEST_RANDOM) return rawShares();
   const revision = revisionToCount(), { value, error, isLoading } = resource("shares", [labelNames(), state.rows], [revision, state.standIn], () => ask("api/shares"));
   if (!value) return [rawShares(), error ? problem(error) : busy("Correcting the shares")];
   const { shares: chart, accuracy, audited, teacher, notices } = value;
@@ -83,7 +83,7 @@ function separateAudit(choose) {
 }
 
 export function labelScreen() {
-  const own = chosen(), { waiting, again } = state.audit;
+  const own = chosen(), { waiting, again, seen } = state.audit;
   const choose = (mode) => ((own.mode = mode), putAway());
   const finished = empty("No row is left", quiet(state.skipped ? `You skipped ${counted(state.skipped, "row")}.` : "There is nothing more to ask."),
     h("div.choices", null, state.skipped > 0 && button("See the skipped rows", () => showRows({ source: "skipped" })), link("See the findings", "findings")));
@@ -93,7 +93,8 @@ export function labelScreen() {
         button("It applies to none of them", () => change({ kind: "keep" }))),
       rowCard(own.mode, finished),
       h("div.controls", null, field("Which rows", select(MODES, own.mode, choose)),
-        quiet(`${counted(state.audit.answered, "random row")} answered`, waiting > 0 && `, and ${number(waiting)} waiting`, ".")),
+        quiet(`${counted(state.audit.answered, "random row")} answered`, waiting > 0 && `, and ${number(waiting)} waiting`, ".",
+          seen > 0 && ` Another ${number(seen)} had shown their predictions: they correct the shares, but do not measure the model.`)),
       separateAudit(choose)),
     h("aside", { ariaLabel: "Shares so far" }, h("h2", null, "Shares so far"), shares(), steadiness(), tuning()),
   ];

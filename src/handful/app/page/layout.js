@@ -15,6 +15,8 @@ function controls({ sheets, columns, headerRow, isProject }) {
   const [column = ""] = layout.label_columns, fresh = names.includes("label") ? "new label" : "label";
   const labelColumns = [...names.map((name) => [name]), names.includes(column) || !column ? [fresh, "A new column"] : [column, `A new column: ${column}`]];
   const header = (text) => set({ ...anew, header_row: text === "" ? null : Math.max(0, Math.round(text)) });
+  // These are offered only by a problem that names them.
+  const wayOut = (title, name) => (layout[name] || state.preview?.problem.includes(`“${title}”`)) && tick(title, layout[name], (isOn) => set({ [name]: isOn }));
   return h("div.card", null,
     h("fieldset", null, h("legend", null, "Text"), h("div.ticks", null, names.map((name) => tick(name, layout.text_columns.includes(name), toggle(name))))),
     h("div.controls", null,
@@ -22,11 +24,12 @@ function controls({ sheets, columns, headerRow, isProject }) {
       field("Label column", select(labelColumns, column || fresh, (name) => set({ label_columns: [name] }))),
       !isProject && field("Header row", savedInput("header", String(layout.header_row ?? headerRow ?? ""), header, { type: "number", min: 0, title: "0 for none" })),
       !sheets.length && !isProject && [field("Encoding", typed("encoding")), field("Separator", typed("separator"))],
-      tick("Several labels a row", layout.multi_label, (multi_label) => set({ multi_label }))));
+      tick("Several labels a row", layout.multi_label, (multi_label) => set({ multi_label })),
+      wayOut("Keep corrections", "keep_corrections"), wayOut("Do without", "forget")));
 }
 
 export function layoutOfFile() {
-  const preview = resource("preview", state.unread?.file ?? state.file, [state.layout, state.unread, state.rows, state.notes], () => ask("api/preview"));
+  const preview = resource("preview", state.preview?.file ?? state.file, [state.layout, state.preview, state.rows, state.notes], () => ask("api/preview"));
   return loaded(preview, "Reading", (found) => {
     const shown = found.columns.slice(0, (found.rows[0]?.length ?? 1) - 1);
     return [controls(found),

@@ -7,7 +7,7 @@ import { fixScreen } from "./fix.js";
 import { labelScreen } from "./label.js";
 import { labelsScreen } from "./labels.js";
 import { busy, button, counted, number, percent, select } from "./parts.js";
-import { projectScreen, startScreen, unreadScreen } from "./project.js";
+import { previewScreen, projectScreen, startScreen } from "./project.js";
 import { rowsScreen } from "./rows.js";
 import { act, follow, link, state, undo, unsent } from "./server.js";
 import { h, handler, start } from "./view.js";
@@ -23,7 +23,7 @@ const SCREENS = {
 };
 
 function shown() {
-  if (!state.open || state.unread) return "";
+  if (!state.open || state.preview) return "";
   const isReady = state.labels.length > 1 && !state.notes.some(([, isWarning]) => isWarning);
   if (!Object.hasOwn(SCREENS, location.hash.slice(1))) history.replaceState(null, "", isReady ? "#label" : "#project");
   return location.hash.slice(1);
@@ -65,7 +65,7 @@ function page() {
   const name = shown(), isKnown = state.news !== undefined;
   if (name !== "label") putAway();
   document.title = name ? `${SCREENS[name][0]} · ${state.file} · Handful` : "Handful";
-  const screen = isKnown && (name ? SCREENS[name][1] : state.unread ? unreadScreen : startScreen)();
+  const screen = isKnown && (name ? SCREENS[name][1] : state.preview ? previewScreen : startScreen)();
   const isCurrent = state.learned === state.revision && !link.changes.length;
   Object.assign(document.body.dataset, { current: isCurrent, revision: state.revision });
   return [header(name), alerts(name),

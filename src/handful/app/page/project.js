@@ -2,11 +2,11 @@
 
 import { download } from "./download.js";
 import { layoutOfFile } from "./layout.js";
-import { button, counted, field, filePicker, form, given, heading, input, link, loaded, percent, problem, prose, quiet, quoted, section, table, tick, words } from "./parts.js";
-import { act, ask, change, link as connection, remembered, resource, state, upload } from "./server.js";
+import { button, counted, dialog, field, filePicker, form, given, heading, input, link, loaded, number, percent, problem, prose, quiet, quoted, savedInput, section, table, tick, words } from "./parts.js";
+import { act, ask, change, link as connection, remembered, resource, state, tab, upload } from "./server.js";
 import { h } from "./view.js";
 
-const chosen = () => remembered("project", () => ({ author: "", text: "", question: "", several: false }));
+const chosen = () => remembered("project", () => ({ author: "", text: "", id: "", question: "", several: false }));
 
 function opener(title) {
   const open = async (file) => (await upload(file, { use: "open" })) && (location.hash = "project");
@@ -21,24 +21,46 @@ function recent() {
 
 export const startScreen = () => [heading("Label a handful of rows, and it labels the rest"), opener("Drop a sheet here, or choose one"), recent()];
 
-export const unreadScreen = () => [
-  heading(["How should ", words(state.unread.file), " be read?"], button(state.open ? `Go back to ${state.file}` : "Choose another file", () => act("api/cancel"))),
-  h("div", { role: "alert" }, problem(state.unread.problem)), layoutOfFile(),
-];
+export function previewScreen() {
+  const { file, problem: trouble, rows, labelled } = state.preview;
+  const back = button(state.open ? `Go back to ${state.file}` : "Choose another file", () => act("api/cancel"));
+  return [
+    heading(["How should ", words(file), " be read?"], back, button("Import", () => act("api/import", { tab }), ".primary", { isOff: !!trouble })),
+    h("div", { role: "alert" }, trouble && problem(trouble)),
+    !trouble && h("p", { role: "status" }, `Read like this, it has ${counted(rows, "row")}, of which ${number(labelled)} have a label. Nothing changes until you import it.`),
+    layoutOfFile(),
+  ];
+}
 
 function nextMonth() {
   const own = chosen();
   async function add(file) {
-    const refusals = connection.refusals.length;
-    own.file = (await upload(file, { use: "add", text: own.text })) ? null : file;
-    own.lacksText = own.file && connection.refusals.slice(refusals).some((message) => message.includes("“Text”"));
+    const refusals = connection.refusals.length, ids = own.lacks === "Id column" && { id_column: own.id };
+    own.file = (await upload(file, { use: "add", text: own.text, ...ids })) ? null : file;
+    own.lacks = own.file && ["Text", "Id column"].find((name) => connection.refusals.slice(refusals).some((message) => message.includes(`“${name}”`)));
   }
+  const [name, placeholder] = own.lacks === "Text" ? ["text", "Its column of texts"] : ["id", "Empty for none"];
   return h("div.card.file", { key: "month" }, h("h2", null, "Next month's export"),
     quiet("Its rows become a new batch, which the findings compare with the earlier ones. Rows that are here already are not added twice."),
-    state.batches.length > 1 && h("p", null, "So far: ", words(state.batches.join(", "))),
-    own.lacksText && form(() => add(own.file), field("Text", input(own, "text", { placeholder: "Its column of texts" })), h("button", null, "Try again")),
+    own.lacks && form(() => add(own.file), field(own.lacks, input(own, name, { placeholder })), h("button", null, "Try again")),
     h("div.choices", null, filePicker("Add an export", add),
       state.projectRows > state.rows && button(`Show all ${counted(state.projectRows, "row")}`, () => act("api/whole"))));
+}
+
+// The rows of the sheet that is open, and of its examples, would come back if they were removed.
+function contents() {
+  const own = chosen(), close = () => (own.removing = null);
+  const parts = [
+    ...state.batches.map(({ name, role }) => ({ part: "batch", name, isFixed: role !== "added" || state.batches.length < 2 })),
+    ...state.questions.map((name) => ({ part: "question", name, isFixed: state.questions.length < 2 })),
+  ];
+  const line = ({ part, name, isFixed }) => [`${part} ${name}`, part,
+    savedInput(`${part} ${name}`, name, (to) => change({ kind: "contents", part, name, to }), { ariaLabel: `Name of the ${part} ${name}` }),
+    !isFixed && button("Remove", () => (own.removing = { part, name }), ".plain", { ariaLabel: `Remove the ${part} ${name}` })];
+  return section("Batches and questions", table("Batches and questions", ["Kind", "Name", ""], parts.map(line)),
+    own.removing && dialog(`Remove ${quoted(own.removing.name)} for good?`, close, "",
+      h("p", null, `Its ${own.removing.part === "batch" ? "rows and their labels" : "codebook and labels"} leave the project. Neither this nor an earlier change can then be undone.`),
+      h("div.actions", null, button("Remove for good", () => (change({ kind: "contents", ...own.removing }), close()), ".primary"))));
 }
 
 function colleague() {
@@ -78,7 +100,7 @@ export function projectScreen() {
   return [
     heading(`${counted(state.rows, "row")} were read`, state.labels.length > 1 ? link("Go on labelling", "label") : link("Find the labels", "labels")),
     warnings.map((text) => problem(text)), h("div", { role: "status" }, notes.map((text) => quiet(text))),
-    disputes(), state.labelled ? [further, layoutOfFile()] : [layoutOfFile(), further],
+    disputes(), state.labelled ? [further, layoutOfFile()] : [layoutOfFile(), further], contents(),
     quiet("Your files are never changed. ", state.folder ? ["Your labels are kept in ", h("code", null, state.project), "."] : "Your labels are kept in Handful's data folder, and the project is listed when you start again."),
     opener("Start another project from a sheet"), recent(),
   ];

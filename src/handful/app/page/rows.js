@@ -18,6 +18,7 @@ export function showRows(query, about = "") {
 function label(rows, answerFor, confirms = false) {
   const answers = rows.map((row) => [row.key, answerFor(row)]).filter(([, answer]) => answer !== undefined);
   const edit = { kind: "label", answers: Object.fromEntries(answers), seen: Math.min(...rows.map(({ seen }) => seen)), confirms };
+  edit.searched = location.hash === "#rows" && !!screen().query.words;
   return answers.length && change({ ...edit, new: newAmong(answers.flatMap(([, answer]) => answer ?? [])) });
 }
 

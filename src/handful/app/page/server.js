@@ -8,7 +8,7 @@ export const state = {};
 export const link = { changes: [], trouble: "", refusals: [], uploading: "" };
 export const watching = { mode: "", holding: "" }; // what the card needs
 // It lasts through a reload. It is stored only meanwhile, since a duplicated tab copies the storage.
-const tab = sessionStorage.tab ?? crypto.randomUUID();
+export const tab = sessionStorage.tab ?? crypto.randomUUID();
 addEventListener("pageshow", () => delete sessionStorage.tab);
 addEventListener("pagehide", () => (sessionStorage.tab = tab));
 const KEPT = "handful-change ";

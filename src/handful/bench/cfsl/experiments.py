@@ -26,10 +26,10 @@ from handful.core.errors import counted
 from handful.core.labels import Label
 from handful.core.model import Model
 from handful.core.notices import note
+from handful.learning.checkpoints import OVER_WORDS
+from handful.learning.fit import fit_model, plan_fit
+from handful.learning.options import FitOptions
 from handful.methods.registry import EPISODIC
-from handful.workflow.checkpoints import OVER_WORDS
-from handful.workflow.fit import fit_model, plan_fit
-from handful.workflow.options import FitOptions
 
 _CHUNK_WORDS = 50
 _DEV_ROWS = 1500
@@ -142,7 +142,7 @@ class Experiments:
             return fit_model(data, fitting), embed_uncached
         reading = [getattr(settings, name) for name in ("pooling", "max_words", "max_tokens")]
         fits = self._frozen[fitting.encoder, settings.score == "cosine", *reading]
-        return fits.fit(plan_fit(data, fitting), data), fits.embed
+        return fits.fit(plan_fit(data.training, fitting), data.training), fits.embed
 
 
 def _silhouette(vectors: Floats, labels: Sequence[Label]) -> float:

@@ -15,9 +15,9 @@ from handful.core.arrays import Floats, unit
 from handful.core.embedded import Encoder, embed_uncached
 from handful.core.labels import Label
 from handful.encoders.opening import open_encoder
+from handful.learning.fit import plan_fit
 from handful.methods.method import Runtime
 from handful.methods.tuned import Tuned
-from handful.workflow.fit import plan_fit
 
 TEXT_MAP, LABEL_MAP = "map of texts", "map of labels"
 _NEIGHBOURS = 20
@@ -44,7 +44,10 @@ def _recorded(
 
 def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
     """The encoder, the label table, and the name of each of its rows."""
-    data, options = training_data(setup.trial.examples, (), setup.background), setup.fitting
+    data, options = (
+        training_data(setup.trial.examples, (), setup.background).training,
+        setup.fitting,
+    )
     plan = plan_fit(data, options)
     assert isinstance(plan.method, Tuned)
     runtime = Runtime(

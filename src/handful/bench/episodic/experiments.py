@@ -14,8 +14,8 @@ from handful.bench.episodic.testing import Tests
 from handful.bench.pretraining import pretrained_in, pretrained_path, rows_digest
 from handful.bench.records import Record, Records
 from handful.bench.store import Figures
+from handful.learning.options import FitOptions
 from handful.storage.pretrained import load_pretrained
-from handful.workflow.options import FitOptions
 
 
 @dataclass(frozen=True)

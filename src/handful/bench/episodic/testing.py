@@ -14,18 +14,17 @@ from handful.bench.frozen_fits import FrozenFits
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.core.arrays import Indices
+from handful.core.dataset import Dataset
 from handful.core.embedded import Features
 from handful.core.episodes import Episode, Grouped
-from handful.core.examples import TrainingData
-from handful.core.gathering import gather
 from handful.core.labels import Label, ordered
 from handful.core.machine import numpy_threads
 from handful.encoders.opening import open_encoder
 from handful.heads.linear import LinearScorer
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.fit import fit_model, plan_fit
+from handful.learning.options import FitOptions
 from handful.storage.pretrained import load_pretrained
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.fit import fit_model, plan_fit
-from handful.workflow.options import FitOptions
 
 _ALIKE_PAIRS = 3
 _TIMED_FITS = 5
@@ -80,11 +79,11 @@ class Tests:
             start = time.perf_counter()
             fit_model(data, fitting)
             seconds.append(time.perf_counter() - start)
-        plan = plan_fit(timed[0], fitting)
-        fits.embed(fits.fit(plan, timed[0]).encoder, texts)
+        plan = plan_fit(timed[0].training, fitting)
+        fits.embed(fits.fit(plan, timed[0].training).encoder, texts)
 
         def answer(episode: Episode) -> Indices:
-            model = fits.fit(plan, self._support(episode))
+            model = fits.fit(plan, self._support(episode).training)
             scores = model.scores([texts[row] for row in episode.queries.ravel()], fits.embed)
             names = [self.labels[label] for label in episode.labels]
             places = np.array([names.index(label) for label in model.labels])
@@ -98,9 +97,9 @@ class Tests:
     def _episode(self, ways: int, shots: int, number: int) -> Episode:
         return self.texts.episode(ways, shots, self.profile.queries, [ways, shots, number])
 
-    def _support(self, episode: Episode) -> TrainingData:
+    def _support(self, episode: Episode) -> Dataset:
         labels = [self.labels[label] for label in episode.labels[episode.support_targets]]
-        return gather([self.texts.texts[row] for row in episode.support.ravel()], labels)
+        return Dataset.of([self.texts.texts[row] for row in episode.support.ravel()], labels)
 
     def _scored(self, answer: Callable[[Sequence[Episode]], Sequence[Indices]]) -> Figures:
         """For each setting, each episode's right queries. Over all settings, how many queries of

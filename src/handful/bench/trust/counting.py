@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 from scipy.stats import beta
 
+from handful.actions.summary import Summary
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
+from handful.core.answers import Answer, AnswerKind
 from handful.core.arrays import Floats, Indices, Mask
+from handful.core.dataset import Dataset
 from handful.core.decisions import OneLabel
 from handful.core.embedded import Embed, reusing
 from handful.core.errors import HandfulError
@@ -23,10 +26,9 @@ from handful.core.labels import ordered
 from handful.core.model import Model
 from handful.core.notices import suppress_notices
 from handful.core.predictions import PredictOptions
-from handful.workflow.calibrate import calibrate_model
-from handful.workflow.evaluate import shared_with_examples
-from handful.workflow.predict import predictions, probabilities
-from handful.workflow.summary import Summary
+from handful.learning.calibrate import calibrate_model
+from handful.learning.evaluate import shared_with_examples
+from handful.learning.predict import predictions, probabilities
 
 _AUDITS, _SAMPLE = 10, 200
 _CALIBRATIONS, _TARGET = 400, 0.95
@@ -71,7 +73,13 @@ def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Summar
     known, random = trial.examples, trial.random
     rows = [{"text": text} for text in (*known.texts, *sheet.texts)]
     labels = [*known.labels, *sheet.labels]
-    project = AuditedProject({"sheet": rows}, labels, len(known.texts), trial.fitting)
+    project = AuditedProject(
+        {"sheet": rows},
+        [Answer((y,)) for y in labels],
+        AnswerKind.ONE,
+        len(known.texts),
+        trial.fitting,
+    )
     for seed in random.integers(2**31, size=_AUDITS).tolist():
         project.audit(min(_SAMPLE, len(sheet.texts) // 3), seed)
         if later:
@@ -126,7 +134,9 @@ def calibration_figures(
     def answered_after(rows: Indices) -> Mask | None:
         sample = sheet.select(rows)
         try:
-            changed, _ = calibrate_model(model, sample.texts, sample.labels, _TARGET, embed)
+            changed, _ = calibrate_model(
+                model, Dataset.of(sample.texts, sample.labels), _TARGET, embed
+            )
         except HandfulError:  # the target is out of reach
             return None
         found = predictions(changed, sheet.texts, len(sheet.texts), PredictOptions(), embed)

@@ -10,8 +10,8 @@ from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
 from handful.core.labels import Label, label_text, ordered
 from handful.insight.label_checks import suspects
+from handful.learning.report import diagnostics_of
 from handful.tables.reader import Reader
-from handful.workflow.report import diagnostics_of
 
 _OTHER, _OTHER_SHARES, _FEWEST_TO_MERGE = "other", (0.1, 0.4), 10
 _SWAPPED, _LOOKED_AT = 0.1, 0.15

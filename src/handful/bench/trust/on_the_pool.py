@@ -10,10 +10,10 @@ from handful.bench.trust import counting
 from handful.bench.trust.trial import Draw
 from handful.core.labels import ordered
 from handful.insight.label_checks import suspects
-from handful.workflow.checkpoints import frozen_encoder
-from handful.workflow.discover import GroupOptions, discover_groups
-from handful.workflow.report import diagnostics_of
-from handful.workflow.suggest import first_rows, next_rows
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.discover import GroupOptions, discover_groups
+from handful.learning.report import diagnostics_of
+from handful.learning.suggest import first_rows, next_rows
 
 _MOST_TOPICS, _ROUNDS, _ROUND = 20, 5, 40
 

@@ -16,7 +16,7 @@ from handful.bench.trust.on_examples import ON_EXAMPLES
 from handful.bench.trust.on_the_pool import ON_THE_POOL
 from handful.bench.trust.trial import Draw
 from handful.core.errors import HandfulError, listed, option
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from handful.bench.tasks import Rows, Task
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
-from handful.core.gathering import gather
 from handful.core.model import Model
 from handful.core.preparation import Preparation
-from handful.workflow.fit import fit_model, fit_planned, plan_fit
-from handful.workflow.options import FitOptions
-from handful.workflow.predict import probabilities
+from handful.learning.fit import fit_model, fit_planned, plan_fit
+from handful.learning.options import FitOptions
+from handful.learning.predict import probabilities
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,15 @@ class Draw:
         return self.task.labelled_pool(self.labelled)
 
     def fit_on_sheet(self, rows: Rows, sheet: Rows) -> Model:
-        data = gather(rows.texts, rows.labels, sheet.texts)
+        data = Dataset.of(rows.texts, rows.labels, unlabelled=sheet.texts).training
         return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed)
 
     def fit(self, rows: Rows, other: str | None = None) -> Model:
         return fit_model(
-            gather(rows.texts, rows.labels), replace(self.fitting, other=other), None, self.embed
+            Dataset.of(rows.texts, rows.labels),
+            replace(self.fitting, other=other),
+            None,
+            self.embed,
         )
 
     def accuracy(self, rows: Rows, other: str | None = None) -> float:

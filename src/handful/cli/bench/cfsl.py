@@ -9,7 +9,7 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.core.atomic import make_folder
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 def cfsl(

@@ -10,7 +10,7 @@ from handful.cli import options
 from handful.cli.bench import shared
 from handful.cli.console import say
 from handful.core.atomic import make_folder
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 def episodic(

@@ -7,7 +7,7 @@ from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
-from handful.workflow.options import FitOptions
+from handful.learning.options import FitOptions
 
 
 def trust(

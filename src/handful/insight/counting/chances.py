@@ -40,13 +40,14 @@ def fit_chances(evidence: Evidence, weights: Floats, under: Floats) -> Chances:
     start, count = _starting_chances(evidence, len(under)), len(under)
 
     def link(scores: Floats) -> Floats:
-        if evidence.multi_label:
+        if not evidence.kind.is_single:
             return sigmoid(scores)
         labels = softmax(scores[:, :count])
         return np.hstack([labels, labels @ under])
 
     audit = _Audit(evidence.audited, evidence.truth, evidence.answer_weights(weights), link)
-    scores, shares = logit(start) if evidence.multi_label else np.log(start), logit(start.mean(0))
+    scores = np.log(start) if evidence.kind.is_single else logit(start)
+    shares = logit(start.mean(0))
     leans = np.broadcast_to(shares - shares[:count].mean(), scores.shape)
     scores, _ = audit.regress(scores, [scores, leans], _SHARED_WIDTHS, is_shared=True)
     values = link(scores).clip(_LEAST, 1 - _LEAST)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats, Indices, Mask
 
 
@@ -20,9 +21,11 @@ class Evidence:
     labelled: Mask  # [T]
     sample: Mask  # [T]
     frames: Indices  # [T]: the number of the sample that each row could be drawn for, or 0
-    multi_label: bool
+    kind: AnswerKind
     vectors: Floats  # [T, d]
     seen: Mask | None = None  # [T]: those of the sample whose labels were not given blind
+    confirmed: int = 0  # how many rows were confirmed in bulk, and count as unlabelled
+    hidden: Mask | bool = False  # [T]: rows that will be asked blind, and so are not quoted
 
     @cached_property
     def frame(self) -> Mask:
@@ -70,9 +73,9 @@ class Evidence:
             return self
         children = under.astype("f4")
         either = (
-            -np.expm1(np.log1p(-self.probabilities.clip(0, 1 - 1e-6)) @ children)
-            if self.multi_label
-            else (self.probabilities @ children).clip(0, 1)
+            (self.probabilities @ children).clip(0, 1)
+            if self.kind.is_single
+            else -np.expm1(np.log1p(-self.probabilities.clip(0, 1 - 1e-6)) @ children)
         )
         return replace(
             self,
@@ -96,5 +99,5 @@ class Evidence:
             chosen=np.ones_like(right),
             truth=right,
             frames=frames,
-            multi_label=True,
+            kind=AnswerKind.SEVERAL,
         )

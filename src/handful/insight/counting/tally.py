@@ -179,7 +179,7 @@ class Tally:
 
     def _within_bounds(self, estimated: Floats, room: Floats) -> Floats:
         labels, parents = np.split(np.minimum(estimated, room), [len(self._under)], axis=1)
-        if self.evidence.multi_label:  # a row counts once for a parent, however many children
+        if not self.evidence.kind.is_single:  # a row counts once for a parent
             largest = (labels[:, :, None] * self._under).max(axis=1)
             return np.hstack([labels, parents.clip(largest, labels @ self._under)])
         labels = labels * room / labels.sum(axis=1, keepdims=True).clip(_TINY)

@@ -46,12 +46,14 @@ def describe_method(
 ) -> dict[str, str]:
     """Each part, under its heading."""
     e, rest = tally.evidence, int(tally.evidence.unknown.sum())
-    several = " A row may have several labels, so shares need not add up to 100%." * e.multi_label
+    several = " A row may have several labels, so shares need not add up to 100%."
+    confirmed = f" Of those, {e.confirmed:,} were confirmed in bulk, and may still be wrong."
     whole = f"Of the whole sheet's {len(e.truth):,} rows, people" if counts.where else "People"
     parts = {
-        "Rows": counts.basis + several,
+        "Rows": counts.basis + ("" if e.kind.is_single else several),
         "Labels": f"{whole} labelled {int(e.labelled.sum()):,}, and those labels count as they are."
-        + f" A model labelled the other {rest:,}." * bool(rest),
+        + f" A model labelled the other {rest:,}." * bool(rest)
+        + confirmed * bool(e.confirmed),
     }
     if rest and is_corrected:
         parts["Audit"] = (
@@ -62,7 +64,7 @@ def describe_method(
         parts["Audit"] = "None speaks for all these rows, so the shares hold the model's mistakes."
     if found := counts.accuracy:
         parts["Accuracy"] = (
-            f"The model's {'whole answer' if e.multi_label else 'label'} is right in "
+            f"The model's {'label' if e.kind.is_single else 'whole answer'} is right in "
             f"{found.estimate:.0%} of the rows that it labels ({found.low:.0%} to "
             f"{found.high:.0%})."
         )

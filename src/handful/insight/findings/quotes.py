@@ -42,7 +42,7 @@ class Quoter:
         return self._pick(rows, np.zeros(len(rows)), np.zeros(len(rows), bool))
 
     def _pick(self, rows: Mask, merits: Floats, confirmed: Mask) -> tuple[Quote, ...]:
-        places = np.flatnonzero(rows & ~self._evidence.waiting)
+        places = np.flatnonzero(rows & ~(self._evidence.waiting | self._evidence.hidden))
         if not len(places):
             return ()
         vectors = self._directions(places)

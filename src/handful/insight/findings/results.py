@@ -10,10 +10,11 @@ from typing import Any
 
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
+from handful.core.notes import note_written
+from handful.core.privacy import as_private_as_inputs
 from handful.insight.counting.counts import Counts
 from handful.insight.findings.finding import Finding, Subject
 from handful.tables.frames import data_frame
-from handful.tables.overwriting import note_written
 from handful.tables.table import Joined, Table
 
 _FORMATS = (".html", ".htm", ".json", ".xlsx")
@@ -41,6 +42,7 @@ class Findings:
     method: Mapping[str, str]
     notices: tuple[str, ...]
     cautions: tuple[str, ...]
+    _mode: int = 0o777  # the widest permissions that a file with its quotes may have
 
     @property
     def statements(self) -> list[Finding | Subject]:
@@ -65,7 +67,7 @@ class Findings:
         return findings_page(self)
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {
+        return {name: value for name, value in vars(self).items() if name != "_mode"} | {
             "findings": [*map(asdict, self.findings)],
             "new_subjects": [*map(asdict, self.new_subjects)],
             "counts": self.counts.to_json(),
@@ -90,7 +92,7 @@ class Findings:
         from handful.insight.findings.workbook import write_workbook
 
         ending = require_format(path := Path(path))
-        with replacing_file(path) as draft:
+        with as_private_as_inputs(self._mode), replacing_file(path) as draft:
             if ending == ".xlsx":
                 write_workbook(self, draft)
             else:

@@ -106,7 +106,7 @@ class Search:
         scored = self.breakdown.scored
         distinct = np.concatenate([np.ones(len(scored.labels), bool), scored.under.sum(axis=0) > 1])
         tops = [at for at in range(len(distinct)) if self._is_top(at)]
-        if len(tops) == 2 and not scored.evidence.multi_label:
+        if len(tops) == 2 and scored.evidence.kind.is_single:
             distinct[max(tops, key=self.breakdown.whole.figures.shares[0].__getitem__)] = False
         return distinct
 

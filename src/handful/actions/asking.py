@@ -1,0 +1,106 @@
+"""`audit`, `suggest` and `agree`: sheets for a person to fill in."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from handful.actions.tasks import frozen_options, task_of
+from handful.core.embedded import Embed
+from handful.core.errors import HandfulError, counted
+from handful.core.model import Model
+from handful.core.non_answers import says_nothing
+from handful.core.notices import note, suppress_notices
+from handful.exchange.destination import Destination
+from handful.exchange.examples import with_examples
+from handful.exchange.exporting import dispute_notes, earlier_notes
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.fit import fit_model
+from handful.learning.suggest import first_rows, next_rows
+from handful.project import edits
+from handful.tables.stamps import FOR_COLLEAGUE, SUGGESTED, TO_SETTLE
+
+USUAL_AUDIT = 200
+
+
+def open_question(path: Path, request: Request) -> Work:
+    """Open one question. Unless something else says so, the cells show its kind of answer."""
+    return open_work(path, replace(request, guesses_several=True)).with_one_question()
+
+
+def audit(work: Work, to: Destination, count: int | None, seed: int, keeps_answers: bool) -> Work:
+    """Draw `count` more rows for the audit, and write the sheet to fill in.
+
+    Without a `count`, rows are drawn only if some need a sample, or none wait. A project keeps
+    the draw, unless the writing fails. A sheet keeps it in its own columns.
+    """
+    to.require_safe(work, is_part=bool(work.inbox))
+    if keeps_answers:
+        work = work.change(
+            "keeping the answers", partial(edits.keep_audit_answers, dataset=work.dataset)
+        )
+    project = work.store if work.inbox else work.store.copy()
+    with project.changing("drawing the audit"):
+        dataset = replace(work, project=project).dataset
+        if count is None and not keeps_answers and (dataset.unsampled or not dataset.waiting):
+            count = USUAL_AUDIT
+        if count is not None:
+            edits.draw_audit(project, dataset, count, seed)
+        work = replace(work, project=project)
+        if export := work.audit_export():
+            to.write(export)
+    return work
+
+
+def suggest(work: Work, to: Destination, model: Model | None, count: int, embed: Embed) -> None:
+    """Write the rows most worth labelling, led by those whose label was split.
+
+    Without a `model`, the work's own labels make one.
+    """
+    to.require_safe(work, is_part=True, taught=model.examples.all_texts() if model else ())
+    with suppress(HandfulError):  # rows can be suggested without the examples that are missing
+        work = work if model else with_examples(work)
+    dataset, options = work.dataset, frozen_options(work.options_for(work.dataset))
+    rows = [place for place in dataset.earlier if dataset.answers[place] is None]
+    if len(rows) > count:
+        note(
+            f"{counted(len(rows), 'row')} had a label that was split. These are {count:,} of them."
+        )
+    rows = rows[:count]
+    known = {*(row.text for row in dataset.labelled), *(dataset.texts[place] for place in rows)}
+    if len(rows) < count and not (rows and known >= {*dataset.texts}):
+        if model is None and len(dataset.labels) > 1:
+            with suppress_notices():
+                model = fit_model(dataset, options, task_of(work, dataset).preparation, embed)
+        how = dataset.texts, count - len(rows), options.seed, known, embed
+        rows += (
+            next_rows(model, *how)
+            if model
+            else first_rows(frozen_encoder(options, dataset.texts, embed), *how)
+        )
+    dataset = replace(
+        dataset, labels={**dict.fromkeys(model.labels if model else (), ""), **dataset.labels}
+    )
+    to.write(work.blank_export(dataset, rows, earlier_notes(dataset, rows), parts=f".{SUGGESTED}"))
+
+
+def sample_for_colleague(work: Work, to: Destination, count: int, seed: int = 0) -> None:
+    """Write labelled rows at random, without their labels."""
+    dataset = work.dataset
+    rows = [at for at, y in enumerate(dataset.answers) if y and not says_nothing(dataset.texts[at])]
+    if not rows or count < 1:
+        raise HandfulError("There is no labelled row to draw. Label some, and ask for 1 or more.")
+    to.require_safe(work, is_part=True)
+    drawn = sorted(np.random.default_rng(seed).permutation(rows)[:count].tolist())
+    to.write(work.blank_export(dataset, drawn, {}, FOR_COLLEAGUE))
+
+
+def disputes_to_settle(work: Work, to: Destination) -> None:
+    to.require_safe(work, is_part=True)
+    dataset = work.dataset
+    to.write(work.blank_export(dataset, [*dataset.disputes], dispute_notes(dataset), TO_SETTLE))

@@ -1,0 +1,232 @@
+"""`classify` and `fit`. Only a person's labels teach, and each of them stays in the sheet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from handful.actions.nesting import find_parents, pair_up
+from handful.actions.tasks import FitInputs, Task, keep_options, task_of, warn_of_lost_labels
+from handful.actions.teaching import consult_teacher, prepare_for_teacher
+from handful.core.answers import Answer
+from handful.core.dataset import Dataset
+from handful.core.embedded import Embed, embed_uncached, reusing
+from handful.core.errors import counted, option, quoted
+from handful.core.limits import LABELS
+from handful.core.model import Model, Predictor
+from handful.core.notices import note, warn
+from handful.core.predictions import Prediction, PredictOptions
+from handful.core.spelling import as_known
+from handful.encoders.markers import with_markers_for
+from handful.encoders.opening import encoder_for_fit
+from handful.exchange.corrections import settle_corrections
+from handful.exchange.destination import Destination, is_same_file
+from handful.exchange.examples import with_examples
+from handful.exchange.exports import Export, prediction_stamps
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.learning.estimates import drop_unreliable_estimate
+from handful.learning.fit import FitPlan, fit_model, fit_planned, plan_fit
+from handful.learning.predict import predictions
+from handful.learning.student import add_student
+from handful.project.snapshot import Snapshot
+from handful.tables.answers import count_predictions
+from handful.tables.label_cells import loose_keys
+from handful.tables.names import DISPUTED, ROW
+from handful.tables.predictions import Answered
+from handful.tables.sheet import Sheet
+from handful.tables.stamps import with_stamps
+from handful.tables.table import Table
+
+
+def fit(path: Path, request: Request, inputs: FitInputs) -> Model:
+    work = with_examples(open_work(path, request).with_one_question())
+    work = prepare_for_teacher(work, inputs.teacher)
+    tasks = [task_of(work, work.dataset, inputs.extras)]
+    (task,) = consult_teacher(work, tasks, inputs.teacher, inputs.embed)
+    model = fit_model(task.dataset, task.options, task.preparation, inputs.embed)
+    keep_options(work)
+    return model
+
+
+def classify(
+    path: Path,
+    request: Request,
+    to: Destination,
+    inputs: FitInputs,
+    answering: PredictOptions,
+    texts: Path | None = None,
+    full_model: bool = False,
+) -> tuple[Work, list[Model]]:
+    """Label the rest of a sheet or a project, or else the `texts`. Give each question's model."""
+    aside = filter(None, (path, *request.examples, request.codebook, *inputs.extras))
+    to.require_apart(*(file for file in aside if not is_same_file(file, texts or path)))
+    work = prepare_for_teacher(with_examples(open_work(path, request), texts), inputs.teacher)
+    tasks = [task_of(work, dataset, inputs.extras) for dataset in work.datasets]
+    for dataset in work.datasets:
+        _warn_of_disputes(work, dataset)
+    if not texts and len(tasks) == 1 and _refreshes_predictions(work.dataset):
+        warn_of_lost_labels(tasks[0])
+    to.require_safe(work)
+    tasks = consult_teacher(work, tasks, inputs.teacher, inputs.embed)
+    models, predictions = zip(
+        *classify_rows(tasks, answering, inputs.embed, full_model), strict=True
+    )
+    keep_options(work)
+    write_predictions(work, [task.dataset for task in tasks], models, predictions, answering, to)
+    return work, [*models]
+
+
+def classify_rows(
+    tasks: Sequence[Task],
+    answering: PredictOptions,
+    embed: Embed = embed_uncached,
+    full_model: bool = False,
+) -> list[tuple[Model, list[Prediction]]]:
+    """For each question of the same rows, its model and an answer for every row."""
+    # Several questions share each row's vector, and the other options need the full model's scores.
+    student = not full_model and len(tasks) == 1 and answering == PredictOptions()
+    plans, embed = _share_encoder(tasks, _plan_each(tasks), embed)
+    nested = {
+        (upper, lower): parents
+        for upper, lower in permutations(range(len(tasks)), 2)
+        if (parents := find_parents(tasks[upper].dataset, tasks[lower].dataset))
+    }
+    asked = replace(answering, top_k=LABELS) if nested else answering
+    models, found = [], []
+    for task, plan in zip(tasks, plans, strict=True):
+        model = fit_planned(plan, task.dataset.training, task.preparation, embed)
+        found.append(fill_in(task.dataset, model, asked, embed, student))
+        if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
+            confidences = np.array([p.confidence for p in found[-1] if p.source == "model"])
+            model = drop_unreliable_estimate(model, confidences)
+        models.append(model)
+    for (upper, lower), parents in nested.items():
+        found[upper], found[lower] = pair_up(found[upper], found[lower], parents)
+        parent, child = (tasks[at].dataset.question.name for at in (upper, lower))
+        note(
+            f'The labels of "{child}" lie under those of "{parent}", so only pairs that you have '
+            f"given are predicted. For counts that roll up, ask {option('label_column', child)} "
+            f"{option('parent_column', parent)}."
+        )
+    if nested:
+        most = answering.top_k - 1
+        found = [[replace(p, alternatives=p.alternatives[:most]) for p in own] for own in found]
+    return [*zip(models, found, strict=True)]
+
+
+def write_predictions(
+    work: Work,
+    datasets: Sequence[Snapshot],
+    models: Sequence[Model],
+    predictions: Sequence[Sequence[Prediction]],
+    answering: PredictOptions,
+    to: Destination,
+) -> None:
+    """Write the work's rows, with each question's labels and its model's predictions."""
+    questions = [
+        Answered(dataset.question.name, sheet, model.labels, rows, dataset.waiting)
+        for dataset, sheet, model, rows in zip(
+            datasets, work.sheets(datasets), models, predictions, strict=True
+        )
+    ]
+    to.write_answers(questions, answering, partial(work.export, is_predicted=True))
+
+
+def fill_in(
+    dataset: Dataset, model: Model, answering: PredictOptions, embed: Embed, student: bool = False
+) -> list[Prediction]:
+    texts = [
+        text for text, answer in zip(dataset.texts, dataset.answers, strict=True) if answer is None
+    ]
+    if dataset.texts and not texts:
+        warn(
+            "Every row has a label already. If one means no label, name it with "
+            f"{option('ignore_label')}."
+        )
+    embed = model.reusing(embed)
+    predictor, embed = add_student(model, texts, embed) if student else (model, embed)
+    found = iter(list(predictions(predictor, texts, len(texts), answering, embed)))
+    spelled_as_known = cache(partial(as_known, known=model.labels))
+
+    def given(answer: Answer) -> Prediction:
+        return Prediction(dataset.kind.plain(answer.renamed(spelled_as_known)), 1.0, "given")
+
+    return [next(found) if answer is None else given(answer) for answer in dataset.answers]
+
+
+def _refreshes_predictions(dataset: Snapshot) -> bool:
+    """Whether the sheet's predictions answer this question, and not another."""
+    predicted = count_predictions(dataset.view.sheet.table)
+    return any(key in predicted for label in dataset.labels for key in loose_keys(label))
+
+
+def _warn_of_disputes(work: Work, dataset: Snapshot) -> None:
+    if dataset.disputes:
+        how = "Run `handful agree`" if work.inbox else "Type the right one, and clear that cell,"
+        warn(
+            f"There is another label for {counted(len(dataset.disputes), 'row')}, such as "
+            f"{quoted(dataset.texts[min(dataset.disputes)])}. The column {DISPUTED} lists them by "
+            f"author, and the first holds. {how} to settle one."
+        )
+
+
+def _plan_each(tasks: Sequence[Task]) -> list[FitPlan]:
+    """A catch-all is for those questions that have the label."""
+    labels = [task.dataset.training.examples.labels for task in tasks]
+    has = [
+        as_known(t.options.other or "", own) in own for t, own in zip(tasks, labels, strict=True)
+    ]
+    return [
+        plan_fit(
+            task.dataset.training,
+            task.options if own or not any(has) else replace(task.options, other=None),
+        )
+        for task, own in zip(tasks, has, strict=True)
+    ]
+
+
+def _share_encoder(
+    tasks: Sequence[Task], plans: Sequence[FitPlan], embed: Embed
+) -> tuple[Sequence[FitPlan], Embed]:
+    """So that each text is read once."""
+    kinds = {
+        (p.recipe.encoder, p.recipe.method, p.options.prefix, p.options.precision) for p in plans
+    }
+    if len(plans) < 2 or plans[0].recipe.tuned or len(kinds) > 1:
+        return plans, embed
+    options, start = plans[0].options, with_markers_for(tasks[0].dataset.texts, plans[0].start)
+    encoder = encoder_for_fit(start, options.precision, options.device, embed)
+    pieces = {
+        piece: None
+        for task in tasks
+        for text in (
+            *task.dataset.texts,
+            *task.dataset.training.examples.texts,
+            *task.dataset.training.unlabelled,
+        )
+        if text
+        for piece in task.preparation.pieces(text)
+    }
+    embed = reusing(encoder, embed(encoder, [*pieces]), embed)
+    return [replace(plan, start=start, encoder=encoder) for plan in plans], embed
+
+
+def predict_sheet(
+    model: Predictor, name: str, sheet: Sheet, to: Destination, answering: PredictOptions
+) -> None:
+    """Write a saved model's predictions. Rows stream through, and those for a file get stamps."""
+    settle_corrections(sheet, (), "drop" if to.overwrite else "forbid")
+    if to.may_lose(sheet.table):
+        to.require_kept([sheet], (), "Its labels can be learned with `handful update --add`.")
+    rows = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
+
+    def stamp(table: Table) -> Export:
+        is_stamped = to.path or ROW in sheet.table.columns
+        return Export(with_stamps(table, prediction_stamps(sheet)) if is_stamped else table)
+
+    to.write_answers([Answered(name, sheet, model.labels, rows)], answering, stamp)

@@ -1,0 +1,307 @@
+"""Counts, accuracy, findings and notices, as data. Every face presents a `Summary`."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from handful.actions.tasks import (
+    FitInputs,
+    Task,
+    for_model,
+    keep_options,
+    task_of,
+    warn_of_lost_labels,
+)
+from handful.core.audit import FEWEST_AUDITED
+from handful.core.dataset import Dataset
+from handful.core.embedded import Embed
+from handful.core.errors import HandfulError, Spelling, counted, in_python, option, quoted, spelled
+from handful.core.labels import Label
+from handful.core.machine import limited_to
+from handful.core.masking import mask_contacts
+from handful.core.model import Predictor
+from handful.core.notices import collect_warnings, warn
+from handful.core.privacy import readable_mode
+from handful.exchange.examples import with_examples
+from handful.exchange.locating import title_of
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.insight.counting.breakdown import Breakdown, most_groups, require_few_groups
+from handful.insight.counting.counts import Counts
+from handful.insight.counting.scored import Scored
+from handful.insight.findings.methods import describe_method, rows_to_check
+from handful.insight.findings.quotes import Quoter
+from handful.insight.findings.results import Findings
+from handful.insight.findings.search import Search
+from handful.insight.findings.timeline import join_thin_periods, without_examples
+from handful.learning.fit import FitPlan, plan_fit
+from handful.learning.scoring import RowScorer, refit_from_data, refit_from_model, score_rows
+from handful.project.snapshot import Snapshot
+from handful.tables.answers import model_predictions
+from handful.tables.label_cells import label_keys
+from handful.tables.periods import FOR_FINDINGS
+from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
+from handful.tables.table import Table
+
+Names = str | Sequence[str] | None
+Score = Callable[[], tuple[Predictor, Scored]]
+_MOST_COMPARED = 200  # groups of one column
+_MOST_DIFFERING = 1 / 3  # of the rows; a few corrections change far fewer predictions
+
+
+class Summary:
+    """One question's rows, to count in any way. They are scored once, when first needed.
+
+    `by` names columns, or "batch". Dates are grouped `per` day, week, month, quarter or year.
+    `where` keeps the rows with a value, or one of a list, in each of its columns. `weight` names a
+    column of survey weights.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        labels: Collection[Label],
+        score: Score,
+        warnings: Sequence[str],
+        spelling: Spelling,
+    ) -> None:
+        self._columns, self._labels, self._score = columns, labels, score
+        self._warnings, self._spelling, self._mode = [*warnings], spelling, readable_mode()
+
+    def count(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Counts:
+        """The rows of each label, split by up to two columns."""
+        if len(names := _names(by)) > 2:
+            raise HandfulError(
+                f"Counts are split by one column or two, and {option('by')} names {len(names)}. "
+                f"Choose one value of the others with {option('where')}."
+            )
+        with collect_warnings() as heard:
+            split = self._columns.split(names, where or {}, weight, per, day_first)
+        require_few_groups(split, split.by, most_groups(len(self._labels)))
+        counts = Breakdown(self.scored, split).counts(split.by)
+        return replace(counts, notices=self._notices(_raw_counts(counts), heard))
+
+    def findings(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+        quotes: bool = True,
+    ) -> Findings:
+        """What is common, where it differs and what is rising.
+
+        Each column is compared by itself. Without any, those worth comparing are chosen.
+        """
+        with collect_warnings() as heard:
+            split = self.compared(by, where=where, weight=weight, per=per, day_first=day_first)
+        scored, by_columns = self.scored, split.by
+        breakdown = audited = Breakdown(scored, split)
+        if audited.whole.figures.unaudited[0, 0]:  # corrected and raw shares cannot be compared
+            breakdown = Breakdown(replace(scored, evidence=scored.evidence.without_audit()), split)
+        quoter = Quoter(scored) if quotes else None
+        search = Search(breakdown, audited.tally, quoter)
+        columns = [column.select(scored.rows) for column in by_columns]
+        common, (contrasts, tests) = search.common(), search.contrasts(columns)
+        in_time = [column for column in columns if column.in_time]
+        dated = [column for column in in_time if column.name in tests]
+        with collect_warnings() as uncompared:
+            for name in (quoted(c.name) for c in columns if by and c.name not in tests):
+                warn(f"Nothing was compared by {name}: it needs two groups of {FEWEST_ROWS} rows.")
+        heard += uncompared
+        to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
+        uncorrected = (
+            "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
+            f"To correct them, have a person check {counted(to_check, 'random row')} in an audit."
+        )
+        notices = (*map(mask_contacts, self._notices([uncorrected] if to_check else [], heard)),)
+        without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
+        counts = replace(breakdown.counts(()), notices=notices)
+        return Findings(
+            title_of(Path(self._columns.table.name), len({*self._columns.batches})),
+            (*common, *contrasts),
+            (*search.subjects(dated[0]),) if dated else (),
+            counts,
+            {c.name: replace(breakdown.counts([c]), notices=notices) for c in by_columns},
+            tuple(column.name for column in in_time),
+            (*tests,),
+            search.is_corrected,
+            to_check,
+            describe_method(audited.tally, counts, search.is_corrected, tests),
+            notices,
+            tuple(notice for notice in notices if notice in without_options),
+            self._mode,
+        )
+
+    def compared(
+        self,
+        by: Names = None,
+        *,
+        where: Where | None = None,
+        weight: str | None = None,
+        per: str | None = None,
+        day_first: bool | None = None,
+    ) -> Split:
+        """Each row's group in the columns that `findings` compares."""
+        used = [*(where or ()), weight or ""]
+        names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
+        split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
+        for column in split.by:
+            column = join_thin_periods(column, split.kept) if column.in_time else column
+            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
+        columns = (
+            join_thin_periods(without_examples(c, self.scored), split.kept) if c.in_time else c
+            for c in split.by
+        )
+        return replace(split, by=(*columns,))
+
+    @property
+    def model(self) -> Predictor:
+        return self._fitted[0]
+
+    @property
+    def scored(self) -> Scored:
+        return self._fitted[1]
+
+    @cached_property
+    def _fitted(self) -> tuple[Predictor, Scored]:
+        with collect_warnings() as heard:
+            fitted = self._score()
+        self._warnings += heard
+        return fitted
+
+    def _notices(self, first: Sequence[str], last: Sequence[str]) -> tuple[str, ...]:
+        messages = dict.fromkeys([*first, *self._warnings, *last])
+        return tuple(spelled(message, self._spelling) for message in messages)
+
+
+def summarise(
+    path: Path,
+    request: Request,
+    inputs: FitInputs,
+    model: Predictor | None = None,
+    spelling: Spelling = in_python,
+) -> tuple[Work, Summary]:
+    """Summarise a sheet or a project. Without a `model`, its own labels teach one."""
+    with collect_warnings() as heard:
+        request = replace(for_model(request, model.last) if model else request, is_trial=True)
+        work = open_work(path, request).with_one_question()
+        work = work if model else with_examples(work)
+    return work, summarise_work(work, inputs, model, heard, spelling)
+
+
+def summarise_work(
+    work: Work,
+    inputs: FitInputs,
+    model: Predictor | None = None,
+    warnings: Sequence[str] = (),
+    spelling: Spelling = in_python,
+) -> Summary:
+    dataset, embed = work.dataset, inputs.embed
+
+    def score() -> tuple[Predictor, Scored]:
+        if model:
+            refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
+            return model, score_view(RowScorer(model, refit, embed), dataset)
+        if not dataset.labels and (
+            dataset.view.sheet.label_places or not work.request.reader.label_columns
+        ):
+            raise HandfulError(
+                f"No row of {work.path} has a label. Label some, or give {option('model')} or "
+                f"{option('labels')}."
+            )
+        task = task_of(work, dataset, inputs.extras)
+        scorer = fit_scorer(task, plan_fit(task.dataset.training, task.options), embed)
+        keep_options(work)
+        warn_of_lost_labels(task)
+        _warn_of_other_predictions(dataset.view.sheet.table, scored := score_view(scorer, dataset))
+        return scorer.model, scored
+
+    return Summary(
+        columns_of(work), model.labels if model else dataset.labels, score, warnings, spelling
+    )
+
+
+def fit_scorer(task: Task, plan: FitPlan, embed: Embed) -> RowScorer:
+    return RowScorer(*refit_from_data(plan, task.dataset.training, task.preparation, embed), embed)
+
+
+def score_view(scorer: RowScorer, dataset: Snapshot) -> Scored:
+    """Where a sheet has a row for each label of an answer, the first stands for them all."""
+    sheet = replace(dataset.view.sheet, labels=dataset.answers)
+    return score_rows(scorer, replace(dataset, answers=sheet.joined_labels), sheet.repeats)
+
+
+def summarise_texts(
+    model: Predictor,
+    dataset: Dataset,
+    columns: Table,
+    embed: Embed,
+    device: str,
+    threads: int | None,
+) -> Summary:
+
+    def score() -> tuple[Predictor, Scored]:
+        with limited_to(threads):
+            scorer = RowScorer(model, refit_from_model(model, device, embed), embed)
+            return model, score_rows(scorer, dataset)
+
+    return Summary(Columns(columns), model.labels, score, (), in_python)
+
+
+def columns_of(work: Work) -> Columns:
+    view, questions = work.dataset.view, work.project.questions.values()
+    taken = [name for q in questions for name in (*q.headings, q.parent_column)]
+    taken += [name for q in questions for name in q.text_columns]
+    names = {batch.id: batch.name for batch in work.project.batches.values()}
+    batches = [names.get(batch, "") for batch in view.batches]
+    return Columns(
+        replace(view.sheet.table, rows=view.rows), batches, taken, view.sheet.label_columns
+    )
+
+
+def _names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [*dict.fromkeys(names or ())]
+
+
+def _raw_counts(counts: Counts) -> list[str]:
+    if not counts.unaudited:
+        return []
+    if not counts.audited:
+        return ["These are raw counts, with the model's mistakes in them. An audit corrects them."]
+    return [
+        f"No audit speaks for {counted(counts.unaudited, 'row')}. They count as predicted, and the "
+        "rest as corrected, so a figure with any of them has no interval. Extend the audit."
+    ]
+
+
+def _warn_of_other_predictions(table: Table, scored: Scored) -> None:
+    """Uncorrected counts that contradict the sheet's own column must say why."""
+    earlier, chosen = model_predictions(table), scored.evidence.chosen
+    keys = [label_keys(label) for label in scored.labels]
+    differs = [
+        all(earlier[row].isdisjoint(keys[label]) for label in np.flatnonzero(chosen[at]))
+        for at, row in enumerate(scored.rows)
+        if earlier.get(row) and scored.evidence.unaudited[at]
+    ]
+    if len(differs) >= FEWEST_AUDITED and (share := float(np.mean(differs))) > _MOST_DIFFERING:
+        warn(
+            "These figures come from a model of the sheet's own labels, which differs from its "
+            f"predictions on {share:.0%} of the rows. If those came from a saved model, give it "
+            f"with {option('model')}. If from another file's examples, name it with "
+            f"{option('add')}."
+        )

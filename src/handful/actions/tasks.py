@@ -1,0 +1,168 @@
+"""From the work on a sheet or a project to the input of a fit, and back to what is remembered."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handful.core.answers import AnswerKind
+from handful.core.embedded import Embed, embed_uncached
+from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.model import Model
+from handful.core.notices import note, warn
+from handful.core.preparation import Preparation
+from handful.core.spelling import warn_of_slips
+from handful.exchange.opening import open_work
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.learning.checkpoints import OVER_WORDS
+from handful.learning.options import FitOptions
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
+from handful.storage.project_store import NotSaved, is_project
+from handful.tables.answers import predicted_elsewhere
+from handful.tables.columns import label_places
+from handful.tables.reader import Reader
+from handful.tables.sheet import Sheet
+from handful.teacher.options import TeacherOptions
+
+FITTING, CLEANING = tuple(each.name for each in fields(FitOptions)), ("clean", "window")
+_PATHS = ("encoder", "pretrained", "word_vectors")
+
+
+class Extras(NamedTuple):
+    """Further texts for a fit."""
+
+    unlabelled: Path | None = None
+    background: Path | None = None
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    """All that a fit takes beside the work and its options."""
+
+    extras: Extras = field(default_factory=Extras)
+    teacher: TeacherOptions = field(default_factory=TeacherOptions)
+    embed: Embed = embed_uncached
+
+
+@dataclass(frozen=True)
+class Task:
+    """One question, ready to be fitted."""
+
+    dataset: Snapshot
+    options: FitOptions
+    preparation: Preparation
+
+
+def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task:
+    """Gather the data and options of one question, and say what is odd about them."""
+    sheet = dataset.view.sheet
+    if not (dataset.labels or sheet.label_places):  # this names the missing column
+        label_places(sheet.table, work.request.reader.label_columns, AnswerKind.SEVERAL)
+    options, (unlabelled, background) = work.options_for(dataset), extras or Extras()
+    _say_what_holds(work, dataset, options)
+    reader = work.request.reader.beside(sheet)
+    if unlabelled:
+        dataset = replace(
+            dataset, unlabelled=[*dataset.unlabelled, *read_texts(unlabelled, reader).texts]
+        )
+    if background:
+        dataset = replace(dataset, background=reader.background(background))
+    examples = dataset.training.examples
+    warn_of_slips(label for row in dataset.labelled for label in row.answer.labels)
+    if len(texts := [*examples.answers()]) == 1 and not examples.untaught():
+        raise HandfulError(
+            f"The labelled rows of {sheet.table.name} all have the same text, {quoted(texts[0])}. "
+            f"Name another column with {option('text_column')}."
+        )
+    codes = {key: y for key, y in dataset.codebook.aliases.items() if y in dataset.labels}
+    clean, window = map(options.get, CLEANING)
+    preparation = Preparation(sheet.text_columns, clean, window, codes=codes)
+    return Task(dataset, fit_options(options), preparation)
+
+
+def fit_options(options: Mapping[str, Any]) -> FitOptions:
+    return FitOptions(**{name: options[name] for name in FITTING if name in options})
+
+
+def frozen_options(options: Mapping[str, Any]) -> FitOptions:
+    """The options for a job that trains nothing, whatever the method."""
+    own = fit_options(options)
+    if own.method == FitOptions.method and own.pretrained is None:
+        return own
+    encoder = FitOptions.encoder if own.encoder in OVER_WORDS else own.encoder
+    return FitOptions(encoder=encoder, seed=own.seed)
+
+
+def for_model(request: Request, model: Model) -> Request:
+    """The request, changed to read a sheet as the model's examples were read."""
+    return replace(request, reader=request.reader.for_model(model))
+
+
+def read_labelled(path: Path, reader: Reader) -> Snapshot:
+    """Read rows for a saved model's commands, with every label that a person has given them."""
+    dataset = (
+        open_work(path, Request(reader, reader.kind, is_trial=True)).with_one_question().dataset
+    )
+    if not dataset.labelled:
+        label_places(dataset.view.sheet.table, reader.label_columns, AnswerKind.SEVERAL)
+    return dataset
+
+
+def read_texts(path: Path, reader: Reader) -> Sheet:
+    if not is_project(path):
+        return reader.texts(path)
+    return open_work(path, Request(Reader(reader.text_columns), is_trial=True)).sheets()[-1]
+
+
+def keep_options(work: Work) -> None:
+    """Remember the options. Call it after the fit, so that a mistake is not remembered."""
+
+    def absolute(name: str, value: Any) -> Any:
+        is_path = name in _PATHS and value and Path(value).exists()
+        return str(Path(value).resolve()) if is_path else value
+
+    def edit(project: Project) -> None:
+        for dataset in work.datasets:
+            options = work.options_for(dataset).items()
+            kept = {name: absolute(name, value) for name, value in options if name != "device"}
+            project.set_question(project.questions[dataset.question.id]._replace(options=kept))
+
+    try:
+        work.change("the options of a command", edit)
+    except NotSaved as error:
+        warn(f"The options are not remembered. {error.message}")
+
+
+def _say_what_holds(work: Work, dataset: Snapshot, options: Mapping[str, Any]) -> None:
+    kept = [
+        option("settings" if name == "changes" else name, value)
+        for name, value in options.items()
+        if name not in work.request.options and value != getattr(FitOptions(), name, None)
+    ]
+    if kept:
+        note(f"As before: {' '.join(kept)}. To drop these, add {option('forget', True)}.")
+    if dataset.outdated_hints:
+        warn(
+            f"A teacher answered {counted(dataset.outdated_hints, 'row')} before a label was added "
+            f"or split, and those teach nothing now. To ask it again, give {option('teacher')} or "
+            f"{option('teacher_column')} as before."
+        )
+    if split := sum(dataset.answers[place] is None for place in dataset.earlier):
+        warn(
+            f"{counted(split, 'row')} had a label that was split, and teach nothing until they are "
+            "labelled again. `handful suggest` lists them first."
+        )
+
+
+def warn_of_lost_labels(task: Task) -> None:
+    """An earlier run's predictions show that it was given labels which this one lacks."""
+    dataset = task.dataset
+    labels = [*dataset.labels, *(name for name, _ in dataset.codebook.former_names)]
+    if missing := predicted_elsewhere(dataset.view.sheet.table, labels):
+        warn(
+            f"The sheet's predictions have labels that this model lacks: {listed(missing)}. Their "
+            "rows go to other labels. Unless you mean that, give the examples, "
+            f"{option('labels')} or {option('descriptions')} that named them."
+        )

@@ -1,0 +1,94 @@
+"""One question's rows and answers: what every fit, score and count takes."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from handful.core.answers import Answer, AnswerKind
+from handful.core.audit import Audit
+from handful.core.examples import Example, Selection, TrainingData
+from handful.core.gathering import Background, gather, with_hints
+from handful.core.labels import Label
+from handful.core.non_answers import says_nothing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """The rows to score and count, with all else that a model may learn from.
+
+    Each row has an id of its own, even if another has the same text. Other fields name a row by
+    its place in `ids`.
+    """
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    answers: Sequence[Answer | None]  # people's, and never a model's
+    kind: AnswerKind = AnswerKind.ONE
+    selections: Mapping[int, Selection] = field(default_factory=dict)  # where it is known
+    batches: Sequence[int] = ()  # for each row, the import that brought it
+    audit: Audit = field(default_factory=Audit)
+    hidden: Collection[int] = ()  # the rows whose predictions nobody may see yet
+    labels: Mapping[Label, str] = field(default_factory=dict)  # named ones, and their descriptions
+    aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
+    hints: Mapping[str, Answer] = field(default_factory=dict)  # a teacher's answers, by their texts
+    elsewhere: Sequence[Example] = ()  # labelled rows that teach, and are not counted
+    unlabelled: Sequence[str] = ()  # further texts like these
+    background: Background | None = None
+
+    @staticmethod
+    def of(
+        texts: Sequence[str], answers: Iterable[Answer | Label | None] | None = None, **fields: Any
+    ) -> "Dataset":
+        """Make a dataset of plain lists. A row's id is its place."""
+        given = [None] * len(texts) if answers is None else answers
+        whole = [Answer((y,)) if isinstance(y, Label) else y for y in given]
+        return Dataset(ids=[*map(str, range(len(texts)))], texts=texts, answers=whole, **fields)
+
+    @cached_property
+    def labelled(self) -> list[Example]:
+        """Every labelled row, those from elsewhere last."""
+        return [
+            Example(self.texts[at], answer, self.selections.get(at, "unknown"), self.origin_of(at))
+            for at, answer in enumerate(self.answers)
+            if answer is not None
+        ] + [*self.elsewhere]
+
+    @property
+    def pool(self) -> list[str]:
+        """Every text without a label."""
+        rows = zip(self.texts, self.answers, strict=True)
+        return [*self.unlabelled, *(text for text, answer in rows if answer is None)]
+
+    @cached_property
+    def checked_answers(self) -> list[Answer | None]:
+        """The answers that count as true. A prediction that was confirmed in bulk only teaches."""
+        answers = [*self.answers]
+        for at in (at for at, selection in self.selections.items() if selection == "bulk"):
+            answers[at] = None
+        return answers
+
+    @cached_property
+    def training(self) -> TrainingData:
+        """The distinct examples and unlabelled texts, sorted and checked for a method to fit."""
+        data = gather(self.labelled, self.pool, self.labels, self.kind, self.background)
+        aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
+        data = replace(data, examples=replace(data.examples, aliases=aliases))
+        return with_hints(data, self.hints)
+
+    @cached_property
+    def waiting(self) -> list[int]:
+        """The rows that the audit needs an answer for."""
+        unanswered = (at for at in self.audit.sample if self.answers[at] is None)
+        return sorted({*unanswered, *self.audit.again})
+
+    @cached_property
+    def unsampled(self) -> bool:
+        """Whether some row has neither a label nor an audit that could have drawn it."""
+        strata = self.audit.strata_of(len(self.ids))
+        rows = zip(self.texts, self.checked_answers, strata, strict=True)
+        return any(not (stratum or answer or says_nothing(text)) for text, answer, stratum in rows)
+
+    def origin_of(self, place: int) -> str:
+        """Say where a person can find a row."""
+        return f"X[{place}]"

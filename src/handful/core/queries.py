@@ -1,0 +1,56 @@
+"""Texts as a model reads them. Each block of features is computed once, when it is first needed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from handful.core.arrays import Indices
+from handful.core.embedded import Embed, Embedded, Encoder, Features
+from handful.core.grams import Sparse, count_grams
+from handful.core.non_answers import says_nothing
+from handful.core.preparation import Preparation
+
+
+class Pieces:
+    """Some cleaned texts, or windows of them. `rows` says which text each belongs to."""
+
+    def __init__(
+        self, encoder: Encoder, rows: Indices, texts: Sequence[str], embedded: Embedded
+    ) -> None:
+        self._encoder, self.rows, self.texts, self.embedded = encoder, rows, texts, embedded
+        self._mixed: tuple[Sequence[float], Features] | None = None
+
+    def features(self, mix: Sequence[float]) -> Features:
+        if (mixed := self._mixed) is None or mixed[0] != mix:
+            self._mixed = mixed = mix, self.embedded.features(mix)
+        return mixed[1]
+
+    @cached_property
+    def grams(self) -> Sparse:
+        return count_grams(self._encoder, self.texts)
+
+
+class Queries(NamedTuple):
+    texts: Sequence[str]
+    pieces: Iterable[Pieces]  # which may be read only as they are scored
+    silent: Sequence[int]  # the texts that say nothing
+
+
+def read_pieces(
+    encoder: Encoder,
+    preparation: Preparation,
+    texts: Iterable[tuple[int, str]],
+    embed: Embed,
+    size: int,
+) -> Iterator[Pieces]:
+    """Encode texts, which come with their rows, `size` pieces at a time."""
+    pieces = [(row, p) for row, text in texts if text.strip() for p in preparation.pieces(text)]
+    for start in range(0, len(pieces), size):
+        rows, chunk = zip(*pieces[start : start + size], strict=True)
+        yield Pieces(encoder, np.array(rows), chunk, embed(encoder, chunk))
+
+
+def silent_rows(texts: Sequence[str]) -> list[int]:
+    return [row for row, text in enumerate(texts) if says_nothing(text)]

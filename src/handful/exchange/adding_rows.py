@@ -1,0 +1,166 @@
+"""Taking a sheet's rows into a project."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError, counted, option
+from handful.core.notices import note
+from handful.exchange.matching import (
+    Shared,
+    match_rows,
+    plain_cell,
+    require_distinct_ids,
+    require_distinct_stamps,
+    was_written_by,
+)
+from handful.project.project import Project
+from handful.storage.project_records import Batch, Role, StoredRow
+from handful.tables.names import name_key
+from handful.tables.own_columns import our_places
+from handful.tables.sheet import Sheet
+from handful.tables.stamps import Stamp
+from handful.tables.table import ABSENT, Table, cell_text
+
+_KEY_BYTES = 8
+
+
+class AddedRows(NamedTuple):
+    keys: list[str]
+    changed: int  # how many known rows got other cells
+
+
+def add_rows(
+    project: Project,
+    sheet: Sheet,
+    labels: Collection[int],
+    stamps: Sequence[Stamp | None],
+    role: Role,
+    is_colleagues: bool = False,
+    asks: bool = False,
+) -> AddedRows:
+    """Record a sheet's rows. `labels` are the places of its label columns.
+
+    An export brings a known row up to date. Any other sheet only fills in its empty cells.
+    """
+    table, is_returned = sheet.table, was_written_by(project, stamps)
+    named = project.outline.id_column if role != "examples" else ""
+    is_export = role == "added" and not (is_colleagues or is_returned)
+    width, places = len(project.outline.columns), _add_columns(project, table)
+    id_places = [at for at, to in places.items() if named and project.outline.columns[to] == named]
+    shared = {at: to for at, to in places.items() if to < width}
+    if id_places and not is_returned:
+        require_distinct_ids(table, table.columns[id_places[0]])
+    known = match_rows(project, sheet, shared, labels, stamps, is_export, asks and is_export)
+    if None in known and is_returned and role == "added":
+        require_distinct_stamps(table, stamps, known)
+    if named and not id_places and None in known:
+        raise HandfulError(
+            f'{table.name} has no column "{named}", by which the project knows its rows. Add it, '
+            f"or name another with {option('id_column')}. Nothing was changed."
+        )
+    batch = _add_batch(project, Path(table.name), role) if None in known else 0
+    keys, repeats, updates = [], Counter[str](), list[StoredRow]()
+    telling = id_places[:1] or [at for at in places if at not in labels]
+    compared = [to for at, to in places.items() if at not in labels]
+    for row, key, stamp in zip(table.rows, known, stamps, strict=True):
+        cells: list[Any] = [None] * len(project.outline.columns)
+        for at, to in places.items():
+            cells[to] = None if row.cells[at] is ABSENT else row.cells[at]
+        if key is None:
+            key = stamp.key if stamp else ""
+            if not key or key in project.rows:
+                key = _new_key(
+                    project, "\0".join(cell_text(row.cells[at]) for at in telling), repeats
+                )
+            project.record([StoredRow(project.step, key, batch, cells)])
+        elif update := _updated(project, key, cells, compared, is_export or role == "sheet"):
+            updates.append(update)
+        keys.append(key)
+    # An export that brings no row, and mostly cells that were replaced before, is an older one.
+    restored = {
+        row.key
+        for row in updates
+        if is_export and not batch
+        if any(
+            not _differences(old, row.cells, compared)
+            for old in project.earlier_rows.get(row.key, ())
+        )
+    }
+    if 2 * len(restored) > len(updates):
+        note(
+            f"{table.name} is an older export, so {counted(len(restored), 'row')} kept their cells."
+        )
+        updates = [row for row in updates if row.key not in restored]
+    project.record(updates)
+    return AddedRows(keys, len(updates))
+
+
+def rename_columns(project: Project, old: Sequence[str], new: Sequence[str]) -> None:
+    names = dict(zip(old, new, strict=True))
+    columns = [names.get(name, name) for name in project.outline.columns]
+    project.set_outline(project.outline._replace(columns=columns))
+    for question in [*project.questions.values()]:
+        texts = [names.get(name, name) for name in question.text_columns]
+        project.set_question(question._replace(text_columns=texts))
+
+
+def _add_columns(project: Project, table: Table) -> Shared:
+    """Place the user's own columns in the project. One that comes twice is two columns."""
+    columns, ours, places = [*project.outline.columns], our_places(table), dict[int, int]()
+    free: dict[str, list[int]] = {}
+    for to, name in enumerate(columns):
+        free.setdefault(name_key(name), []).append(to)
+    for at, name in enumerate(table.columns):
+        if at not in ours:
+            places[at] = (free.get(name_key(name)) or [len(columns)]).pop(0)
+            columns[places[at] : places[at] + 1] = [name]
+    old = project.outline.columns
+    if respelled := [to for to, name in enumerate(old) if name != columns[to]]:
+        rename_columns(project, [old[to] for to in respelled], [columns[to] for to in respelled])
+    named = (name for name in columns if name_key(name) == name_key(project.outline.id_column))
+    id_column = project.outline.id_column and next(named, project.outline.id_column)
+    project.set_outline(project.outline._replace(columns=columns, id_column=id_column))
+    return places
+
+
+def _add_batch(project: Project, file: Path, role: Role) -> int:
+    taken = {batch.name for batch in project.batches.values()}
+    names = (file.stem + f" ({number})" * (number > 1) for number in count(1))
+    number = max(project.batches, default=0) + 1
+    project.record([Batch(project.step, number, next(n for n in names if n not in taken), role)])
+    return number
+
+
+def _new_key(project: Project, content: str, repeats: Counter[str]) -> str:
+    """The same in any project, so that a row which is added again finds its judgements."""
+    own = text_key(content)[:_KEY_BYTES].hex()
+    while (key := own + (f"x{repeats[own]}" if repeats[own] else "")) in project.rows:
+        repeats[own] += 1
+    return key
+
+
+def _updated(
+    project: Project, key: str, new: Sequence[Any], places: Sequence[int], replaces: bool
+) -> StoredRow | None:
+    """Return the row with the cells that it takes, if any. An erased cell stays empty."""
+    row = project.rows[key]
+    if not (changed := _differences(row, new, places)):
+        return None
+    if not replaces:
+        versions = [row, *project.earlier_rows.get(key, ())]
+        changed = [at for at in changed if not any(plain_cell(_cell(old, at)) for old in versions)]
+    cells = [new[at] if at in changed else _cell(row, at) for at in range(len(new))]
+    return row._replace(step=project.step, cells=cells) if changed else None
+
+
+def _differences(row: StoredRow, cells: Sequence[Any], places: Sequence[int]) -> list[int]:
+    pairs = ((at, _cell(row, at), cells[at]) for at in places)
+    return [at for at, old, new in pairs if old != new and plain_cell(old) != plain_cell(new)]
+
+
+def _cell(row: StoredRow, place: int) -> Any:
+    return row.cells[place] if place < len(row.cells) else None

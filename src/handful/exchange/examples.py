@@ -1,0 +1,200 @@
+"""Examples in other files than the sheet: those that are named, and those that it remembers.
+
+Each file joins the sheet's project as a batch, and its labels as the word of another author.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from handful.core.answers import each_label
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.judgements import Judgement
+from handful.core.notices import note, suppress_notices, warn
+from handful.exchange.adding import require_one_label_a_row
+from handful.exchange.adding_rows import add_rows
+from handful.exchange.locating import project_of
+from handful.exchange.opening import open_work, require_options
+from handful.exchange.setups import ExampleFile, hash_texts
+from handful.exchange.work import Work
+from handful.project.audits import import_audit
+from handful.project.edits import add_entries
+from handful.project.hints import record_hints
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot, answer_reader
+from handful.project.view import View, stored_table
+from handful.tables.columns import label_places
+from handful.tables.names import name_key
+from handful.tables.sheet import Sheet
+from handful.tables.stamps import NO_STEP, Stamp
+from handful.tables.table import Row
+
+
+def with_examples(work: Work, texts: Path | None = None, adopts: bool = False) -> Work:
+    """Add all the examples that the work should learn from, and refuse it if some are missing.
+
+    With `texts`, the work on that sheet is returned, and this one joins its examples. A project's
+    file gets the examples only if it `adopts` them.
+    """
+    named = [open_like(work, path) for path in work.request.examples]
+    required = [*named, work] if texts and not work.recognised.setup.files else named
+    for dataset in (dataset for other in required for dataset in other.datasets):
+        if not (dataset.view.sheet.label_places or dataset.labels):
+            label_places(dataset.view.sheet.table, work.request.reader.label_columns, dataset.kind)
+    if unknown := {*work.recognised.missing}:  # one message names all that a workbook lacks
+        lacks_files = not named and any(not file.path for file in work.recognised.setup.files)
+        require_options(work.path, unknown | ({"add"} if lacks_files else set()))
+    taken = [work.path, project_of(work.path), *work.request.examples, texts]
+    skipped, others, lacking = {path.resolve() for path in taken if path}, [*named], []
+    for file in work.recognised.setup.files:
+        if other := next(_open_remembered(work, file, skipped), None):
+            others.append(other)
+            note(
+                "As before, learning also from "
+                f"{counted(len(other.dataset.labelled), 'labelled row')} in {other.path}. To drop "
+                f"them, add {option('forget', True)}."
+            )
+        elif not (texts and file.path == str(texts.resolve())):
+            lacking.append(file)
+    path = work.path
+    if texts:
+        work, others = open_like(work, texts, teaches=False), [work, *others]
+    work = joined(work, others, adopts)
+    # Examples that other files hold by now are not missing, and neither is the file that had them.
+    if missing := [file for file in lacking if not _has_examples(work, file)]:
+        names = listed(Path(file.path).name or "another file" for file in missing)
+        problem = (
+            f"{path.name} was labelled from {counted(sum(f.examples for f in missing), 'example')} "
+            f"in {names}, and most of them cannot be found. Without them, the figures would differ."
+        )
+        if not project_of(path):
+            raise HandfulError(
+                f"{problem} Name their file with {option('add')}, or do without by "
+                f"{option('forget', True)}."
+            )
+        warn(f"{problem} Put the file back.")
+    setup = work.recognised.setup._replace(files=missing)
+    return replace(work, recognised=work.recognised._replace(setup=setup))
+
+
+def open_like(work: Work, path: Path, teaches: bool = True) -> Work:
+    """Open another file with the work's questions and codebooks. It has a layout of its own."""
+    request, hints = work.request, work.request.reader.hints
+    hints = replace(hints, sheet=None, header_row=None) if teaches else hints
+    reader = replace(request.reader, hints=hints)
+    request = replace(request, reader=reader, codebook=None, labels=(), examples=(), forget=False)
+    like = work.question_setups()[: len(work.views)]
+    return open_work(path, replace(request, is_trial=teaches), like, teaches)
+
+
+def joined(work: Work, others: Sequence[Work], adopts: bool = False) -> Work:
+    """Return the work with the rows and labels of the `others`. Where they differ, its own hold."""
+    if not others:
+        return work
+    project = work.project if adopts or not work.project.path else work.project.copy()
+    with project.changing("reading the examples"), suppress_notices():
+        for other in others:
+            datasets = {q: _counterpart(project.questions[q].name, other) for q in work.views}
+            keys = _add_rows(project, other, next(iter(datasets.values())), work.dataset)
+            for question, dataset in datasets.items():
+                _add_answers(project, question, other, dataset, keys)
+                require_one_label_a_row(project, project.questions[question], work.views[question])
+    return replace(work, project=project, others=[*work.others, *others])
+
+
+def _open_remembered(work: Work, file: ExampleFile, skipped: set[Path]) -> Iterator[Work]:
+    """Open the file where it was, or beside the sheet if the two have moved together."""
+    reader = replace(work.request.reader, typed_over="drop")
+    tolerant = replace(work, request=replace(work.request, reader=reader))
+    for path in (Path(file.path), work.path.resolve().with_name(Path(file.path).name or "-")):
+        other = None
+        if file.path and path not in skipped and path.exists():
+            with suppress(HandfulError), suppress_notices():  # they were given when first read
+                other = open_like(tolerant, path)
+        if other and _has_examples(other, file):
+            skipped.add(path)
+            yield other
+
+
+def _has_examples(work: Work, file: ExampleFile) -> bool:
+    if not file.marks:  # release 0.2.0 gave a workbook only their number
+        return 2 * len(work.dataset.elsewhere) >= file.examples
+    texts = hash_texts(row.text for dataset in work.datasets for row in dataset.labelled)
+    return 2 * len(texts.intersection(file.marks)) >= len(file.marks)
+
+
+def _counterpart(question: str, other: Work) -> Snapshot:
+    named = [dataset for dataset in other.datasets if dataset.question.name == question]
+    if not named and len(other.datasets) > 1:
+        raise HandfulError(
+            f"{other.path} has the questions {listed(d.question.name for d in other.datasets)}. "
+            f"Choose one with {option('label_column')}."
+        )
+    return (named or other.datasets)[0]
+
+
+def _add_rows(project: Project, other: Work, theirs: Snapshot, ours: Snapshot) -> dict[str, str]:
+    """Add the other's rows, and map each of their keys to its key in the project."""
+    judged = other.project.verdicts(theirs.question.id).keys() & other.project.rows.keys()
+    keys = [*theirs.ids, *sorted(judged - {*theirs.ids})]
+    table = stored_table(other.project, map(other.project.rows.__getitem__, keys))
+    old, new = theirs.view.sheet.text_columns, ours.view.sheet.text_columns
+    texts = Sheet(table, old).texts if len(old) != len(new) else ()
+    left_out = {*map(name_key, [*old, *new]), *project.label_column_keys}
+    left_out |= other.project.label_column_keys
+    places = [at for at, name in enumerate(table.columns) if name_key(name) not in left_out]
+    columns = [*new, *(table.columns[at] for at in places)]
+    places = [*map(table.columns.index, () if texts else old), *places]
+    rows = [Row(row.number, [row.cells[at] for at in places]) for row in table.rows]
+    if texts:  # the text was joined from other columns than ours, so the first gets all of it
+        blanks = [None] * (len(new) - 1)
+        rows = [
+            Row(n, [text, *blanks, *cells]) for text, (n, cells) in zip(texts, rows, strict=True)
+        ]
+    sheet = Sheet(replace(table, name=str(other.path), columns=columns, rows=rows), new)
+    stamps = [Stamp(key, NO_STEP, "") for key in keys]
+    return dict(zip(keys, add_rows(project, sheet, (), stamps, "examples").keys, strict=True))
+
+
+def _add_answers(
+    project: Project, question: int, other: Work, theirs: Snapshot, keys: Mapping[str, str]
+) -> None:
+    """Record the other's codebook, audit, hints and answers, where they are new or have changed."""
+    book, author, step = project.codebook(question), other.path.stem, project.step
+    had = {name for code in book.codes.values() for name in (str(code.label), *code.former)}
+    setup = other.question_setups()[[*other.views].index(theirs.question.id)]
+    add_entries(
+        project, question, [entry for entry in setup.entries if str(entry.label) not in had]
+    )
+    view = View(theirs.view.sheet, [keys[key] for key in theirs.ids])
+    import_audit(project, question, view, theirs.audit)
+    sample = {key for draw in project.draws[question] for key in draw.sample}
+    again = {theirs.ids[at] for at in theirs.audit.again}
+    answer_of, changed = answer_reader(other.project, theirs.question.id), []
+    for key, verdict in other.project.verdicts(theirs.question.id).items():
+        answer = None if verdict.codes is None else answer_of(verdict.codes)
+        cell = text_key(str(answer))[:6].hex() if answer else ""
+        log = project.judgements[question].get(keys.get(key, ""), ())
+        if key in keys and cell != next((j.cell for j in reversed(log) if j.author == author), ""):
+            is_blind = keys[key] in sample and key not in again
+            is_blind &= verdict.selection in ("random", "unknown")
+            made = Judgement(step, question, keys[key], None, author, "imported", False, step)
+            made = made._replace(source=other.path.name, cell=cell, selection=verdict.selection)
+            changed.append(
+                (made._replace(how="blind", selection="random") if is_blind else made, answer)
+            )
+    labels = (label for _, answer in changed for label in each_label(answer))
+    new = project.codebook(question).with_typed(labels, touches_audit=False)
+    new = new.with_codes(code._replace(born=0) for code in new.live if code.id not in book.codes)
+    project.set_codebook(new)
+    project.record(
+        made._replace(codes=answer and [*{new.require(y, True).id: None for y in answer.labels}])
+        for made, answer in changed
+    )
+    rows = zip(view.keys, theirs.texts, strict=True) if theirs.hints else ()
+    hints = {key: theirs.hints[text] for key, text in rows if text in theirs.hints}
+    record_hints(
+        project, new, {k: y for k, y in hints.items() if k not in project.hints[question]}, ""
+    )

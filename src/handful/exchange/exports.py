@@ -1,0 +1,97 @@
+"""How an export says what it is, and how it is recognised when it comes back."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from handful.core.answers import AnswerKind
+from handful.core.embedded import text_key
+from handful.core.errors import HandfulError
+from handful.core.notices import suppress_notices
+from handful.exchange.migration.sheet_notes import find_earlier_setup
+from handful.exchange.request import Request
+from handful.exchange.setups import LETTERS, Setup, find_setup
+from handful.tables import stamps
+from handful.tables.columns import label_candidates, text_columns
+from handful.tables.names import BATCH, ROW, name_key
+from handful.tables.own_columns import project_places
+from handful.tables.sheet import Sheet
+from handful.tables.stamps import Stamp, checksum, stamp_in, stamps_in
+from handful.tables.table import Table
+
+_SAMPLE = 200  # rows, whose stamps say which export a file is
+
+
+class Export(NamedTuple):
+    table: Table
+    setup: Setup | None = None  # which is to be kept, if the table is written
+
+
+class Recognised(NamedTuple):
+    """What a file's stamps say of it. `missing` names the options that could not be looked up."""
+
+    setup: Setup = Setup()
+    missing: Collection[str] = ()
+    parts: str = ""  # of the stamps, which name that setup
+    text_columns: Sequence[str] = ()
+    kind: AnswerKind = AnswerKind.ONE
+
+    def applied_to(self, request: Request) -> Request:
+        """Add what the stamps themselves say of how to read the file."""
+        reader, kind = request.reader, request.reader.kind or self.kind
+        remembered = self.text_columns or reader.remembered
+        return replace(request, reader=replace(reader, remembered=remembered, kind=kind))
+
+
+def recognise(table: Table) -> Recognised:
+    checked = [stamp for stamp in stamps_in(table, _SAMPLE) if stamp and stamp.parts]
+    if not checked:
+        return Recognised(find_earlier_setup(table) or Setup())
+    names = Counter("".join(stamp.values(stamps.SETUP)) for stamp in checked)
+    ((name, _),) = names.most_common(1)
+    stamp = next(stamp for stamp in checked if "".join(stamp.values(stamps.SETUP)) == name)
+    letters = "".join(stamp.values(stamps.NEEDS))
+    needs = {option for option, letter in LETTERS.items() if letter in letters}
+    parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}" * bool(name)
+    if setup := name and find_setup(name, table):
+        return Recognised(setup, needs - setup.options - {"label_column"}, parts)
+    columns = {checksum(name_key(column)): column for column in table.columns}
+    texts = [columns[check] for check in stamp.values(stamps.TEXT_COLUMN) if check in columns]
+    return Recognised(
+        Setup(), needs - {"multi_label"}, parts, texts, AnswerKind("multi_label" in needs)
+    )
+
+
+def naming_parts(setup: Setup, table: Table) -> str:
+    """Return the parts of a stamp that name this setup. They are empty if none is needed."""
+    needs, questions = setup.options, [each.question for each in setup.questions]
+    if [[question.name] for question in questions] != [label_candidates(table) or ["label"]]:
+        needs.add("label_column")
+    letters = "".join(letter for option, letter in LETTERS.items() if option in needs)
+    return f".{stamps.SETUP}{setup.name}.{stamps.NEEDS}{letters}" * bool(needs)
+
+
+def column_parts(sheet: Sheet) -> str:
+    """Return the parts of a stamp that tell columns apart, where their names would mislead."""
+    table, inferred = sheet.table, None
+    with suppress(HandfulError), suppress_notices():
+        inferred = text_columns(table)
+    named = () if inferred == sheet.text_columns else sheet.text_columns
+    parts = "".join(f".{stamps.TEXT_COLUMN}{checksum(name_key(name))}" for name in named)
+    batches = {at for at, name in enumerate(table.columns) if name.endswith(BATCH)}
+    is_users = batches and batches.isdisjoint(project_places(table))
+    return parts + f".{stamps.OWN_SHEET}" * bool(is_users)
+
+
+def prediction_stamps(sheet: Sheet) -> Iterator[Stamp]:
+    """Stamp rows that a saved model labels, as they stream. A row keeps the stamp that it has."""
+    columns: Sequence[str] = sheet.table.columns
+    place, shared = columns.index(ROW) if ROW in columns else None, column_parts(sheet)
+    for row in sheet.table.rows:
+        text, old = sheet.text_of(row), None if place is None else stamp_in(row.cells[place])
+        key = text_key(f"{row.number} {text}")[:8].hex()
+        stamp = old or Stamp(key, stamps.NO_STEP, stamps.LABELLED, shared)
+        parts = (part for part in stamp.parts.split(".")[1:] if part[0] not in "PT")
+        yield stamp._replace(parts=".".join(["", *parts, stamps.TEXT + checksum(text)]))

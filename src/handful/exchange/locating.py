@@ -1,0 +1,75 @@
+"""Where a sheet's project is, and which projects were open lately."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_data_path
+
+from handful.core.atomic import is_writable, make_folder
+from handful.core.notes import load_note, load_notes, path_key, save_note
+from handful.storage.project_store import ENDING, is_project
+
+_RECENT = "recent"
+
+
+class Recent(NamedTuple):
+    project: Path
+    sheet: Path  # that it was last open with, which may be the project itself
+    digest: str  # of that sheet's bytes
+
+
+def project_of(sheet: Path) -> Path | None:
+    linked = (recent.project for recent in _parse([load_note(_RECENT, sheet)]))
+    return next((p for p in chain([_beside(sheet)], linked, [_apart(sheet)]) if p.is_file()), None)
+
+
+def place_for(sheet: Path) -> Path:
+    """Beside the sheet, so that the two can be moved together, unless that folder is read-only."""
+    if is_writable(sheet.resolve().parent):
+        return _beside(sheet)
+    make_folder(_apart(sheet).parent)
+    return _apart(sheet)
+
+
+def title_of(path: Path, batches: int = 1) -> str:
+    """A project that began as a sheet's is named after that sheet, though others have joined it."""
+    name = path.name.removesuffix(ENDING)
+    is_grown = path.suffix == ENDING and len(path.suffixes) > 1 and batches > 1
+    return f"{name} and {batches - 1} more" if is_grown else name
+
+
+def note_opened(project: Path, file: Path) -> None:
+    paths = {"project": str(project.resolve()), "sheet": str(file.resolve())}
+    digest = "" if is_project(file) else digest_of(file)
+    save_note(_RECENT, file, json.dumps({**paths, "digest": digest}))
+
+
+def recent_sheets() -> list[Recent]:
+    """The newest first. One project may stand several times."""
+    return [recent for recent in _parse(load_notes(_RECENT)) if recent.project.is_file()]
+
+
+def digest_of(file: Path) -> str:
+    with suppress(OSError), file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return ""
+
+
+def _parse(notes: Iterable[str]) -> Iterator[Recent]:
+    for note in notes:
+        with suppress(ValueError, LookupError):
+            facts = json.loads(note)
+            yield Recent(Path(facts["project"]), Path(facts["sheet"]), facts.get("digest", ""))
+
+
+def _beside(sheet: Path) -> Path:
+    return Path(f"{sheet.resolve()}{ENDING}")
+
+
+def _apart(sheet: Path) -> Path:
+    return user_data_path("handful") / "labels" / f"{path_key(sheet)}{ENDING}"

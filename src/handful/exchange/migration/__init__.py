@@ -1,0 +1,1 @@
+"""All code that reads what earlier releases stored about projects and sheets."""

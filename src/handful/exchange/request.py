@@ -1,0 +1,82 @@
+"""What a user says of a sheet or a project. Whatever they leave out is remembered, or inferred."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from handful.core.answers import AnswerKind
+from handful.core.codebook import Entry
+from handful.core.errors import HandfulError, listed, option
+from handful.storage.project_records import Question
+from handful.tables.names import name_key
+from handful.tables.reader import Reader
+
+
+@dataclass(frozen=True)
+class Request:
+    reader: Reader = field(default_factory=Reader)
+    kind: AnswerKind | None = None
+    codebook: Path | None = None
+    labels: Sequence[str | Entry] = ()  # that need no example
+    options: Mapping[str, Any] = field(default_factory=dict)  # for fitting and cleaning
+    examples: Sequence[Path] = ()  # further files to learn from
+    id_column: str | None = None  # which is empty to know rows by their cells
+    is_trial: bool = False  # whether a project is to forget the columns that are named
+    forget: bool = False  # whether what was remembered is dropped
+    has_whole_layout: bool = False  # whether a hint that is left out is to be detected again
+    guesses_several: bool = False  # whether the cells decide the `kind`, if nothing else does
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        named = (Entry(label) if isinstance(label, str) else label for label in self.labels)
+        return [*self.reader.codebook(self.codebook), *named]
+
+    @property
+    def given(self) -> set[str]:
+        """The names of the options that were given."""
+        reader = self.reader
+        values = {
+            "label_column": reader.label_columns,
+            "add": self.examples,
+            "parent_column": reader.parent_column,
+            "ignore_label": reader.ignored,
+            "labels": self.codebook or self.labels,
+        }
+        return {name for name, value in values.items() if value} | {*self.options}
+
+    def questions(self, known: Sequence[Question], usual: Sequence[Question]) -> list[Question]:
+        """Those that it names, or else the `usual` ones, as it changes them. A new one has no
+        id."""
+        named = [*dict.fromkeys(self.reader.label_columns)]
+        pooled = find_question(known, named) or not (self.kind or self.reader.kind).is_single
+        groups = [named] if named and pooled else [[name] for name in named]
+        new = Question(kind=self.reader.kind)
+        chosen = [find_question(known, own) or new._replace(label_columns=own) for own in groups]
+        if not named and self.entries and len(usual) > 1:
+            raise HandfulError(
+                f"There are several questions: {listed(question.name for question in usual)}. Say "
+                f"with {option('label_column')} which one the labels are for."
+            )
+        return [*map(self._change, chosen or usual or [new])]
+
+    def _change(self, question: Question) -> Question:
+        if self.forget:
+            question = question._replace(options={}, ignored=[], hints={})
+        return question._replace(
+            hints={} if self.has_whole_layout else question.hints,
+            kind=question.kind if self.kind is None else self.kind,
+            parent_column=self.reader.parent_column or question.parent_column,
+            ignored=[*dict.fromkeys([*question.ignored, *self.reader.ignored])],
+        )
+
+
+def find_question(known: Sequence[Question], columns: Sequence[str]) -> Question | None:
+    """Find a question by its name, or else by its columns or a former name."""
+    keys = [*map(name_key, columns)]
+    named = (q for q in known if keys == [name_key(q.name)])
+    former = (q for q in known for name in q.names if keys == [name_key(name)])
+    with_columns = (q for q in known if keys == [*map(name_key, q.label_columns)] and keys)
+    return next(chain(named, with_columns, former), None)

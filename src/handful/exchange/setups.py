@@ -1,0 +1,117 @@
+"""What an export was labelled with: its questions, codebooks, options and files of examples.
+
+A setup is named by a hash of itself, and each row's stamp holds that name. It is kept in the user's
+state folder, and in the hidden sheet of a workbook. The stamps also list the options that it stands
+for, so that they can be asked for where the setup cannot be found.
+"""
+
+import heapq
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handful.core.codebook import Entry
+from handful.core.embedded import text_key
+from handful.core.labels import Label
+from handful.core.notes import load_note, save_note
+from handful.learning.options import FitOptions
+from handful.storage.project_records import Question
+from handful.tables.formats.xlsx_layout import setup_in
+from handful.tables.table import Table
+
+_NOTES, _MARKS = "setups", 32
+# The letter that stands for each option in a stamp. These are stored, so none may change.
+_LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels=l add=a clean=k
+window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
+other=o prefix=x balance=b"""
+LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
+
+
+class QuestionSetup(NamedTuple):
+    question: Question
+    entries: Sequence[Entry] = ()
+    labels: Sequence[Label] = ()  # its other labels, where the rows have no stamps to show them
+    former: Sequence[tuple[str, Label]] = ()  # old names, which files of examples may still have
+
+
+class ExampleFile(NamedTuple):
+    """A file with labelled rows that taught the model, and that the export does not hold."""
+
+    path: str  # which no workbook holds
+    examples: int
+    marks: Sequence[str]  # the hashes of a few of their texts
+
+
+class Setup(NamedTuple):
+    questions: Sequence[QuestionSetup] = ()
+    files: Sequence[ExampleFile] = ()
+
+    @property
+    def name(self) -> str:
+        return text_key(json.dumps(self, sort_keys=True))[:5].hex()
+
+    @property
+    def options(self) -> set[str]:
+        """The options that it stands for, but for the names of columns."""
+        given = {"add": bool(self.files)}
+        for question, entries, _, former in self.questions:
+            given |= {
+                name: True
+                for name, value in question.options.items()
+                if value != getattr(FitOptions(), name, None)
+            }
+            for name, value in (
+                ("multi_label", question.kind),
+                ("parent_column", question.parent_column),
+                ("ignore_label", question.ignored),
+                ("labels", entries or former),
+            ):
+                given[name] = given.get(name) or bool(value)
+        return {name for name in given if given[name] and name in LETTERS}
+
+    def save(self) -> None:
+        save_note(_NOTES, self.name, json.dumps(self))
+
+    def for_workbook(self) -> str:
+        """Return the JSON for a workbook's hidden sheet, if anything is left without paths."""
+
+        def shared(setup: QuestionSetup) -> QuestionSetup:
+            options = setup.question.options.items()
+            kept = {name: value for name, value in options if not Path(str(value)).is_absolute()}
+            return setup._replace(question=setup.question._replace(options=kept))
+
+        files = [file._replace(path="") for file in self.files]
+        kept = Setup([*map(shared, self.questions)], files)
+        return json.dumps({self.name: kept}) if kept.options or not self.options else ""
+
+
+def find_setup(name: str, table: Table) -> Setup | None:
+    """Look a setup up in the state folder, and then in the table's own workbook."""
+    with suppress(ValueError, LookupError):
+        return parse_setup(json.loads(load_note(_NOTES, name)))
+    with suppress(ValueError, LookupError):
+        return parse_setup(json.loads(setup_in(table))[name])
+    return None
+
+
+def parse_setup(parts: Any) -> Setup:
+    return _validator()(parts)
+
+
+@cache
+def _validator() -> Callable[[Any], Setup]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Setup).validate_python
+
+
+def hash_texts(texts: Iterable[str]) -> set[str]:
+    return {text_key(" ".join(text.split()))[:8].hex() for text in texts if text}
+
+
+def example_file(path: Path, texts: Collection[str]) -> ExampleFile:
+    marks = heapq.nsmallest(_MARKS, hash_texts(texts))
+    return ExampleFile(str(path.resolve()), len(texts), marks)

@@ -1,0 +1,223 @@
+"""Setting a model's confidence and its threshold on a labelled random sample."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Real
+
+import numpy as np
+
+from handful.core.answers import Answer, each_label
+from handful.core.arrays import Floats, Mask
+from handful.core.dataset import Dataset
+from handful.core.decisions import SeveralLabels
+from handful.core.embedded import Embed, embed_uncached, reusing
+from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.labels import Label, label_text
+from handful.core.model import Cascade, Model, Predictor, Thresholds
+from handful.core.notices import note, warn
+from handful.core.spelling import as_known
+from handful.heads.held_out import HeldOut
+from handful.heads.multi_label import with_confidence
+from handful.heads.precision import fewest_rows, least_confidence, precision_bound
+from handful.insight.counting.unfinished import describe_bias
+from handful.learning.evaluate import answerable_rows, shared_with_examples
+from handful.learning.predict import probabilities
+
+_COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_NEVER = 2.0  # as a threshold
+
+
+@dataclass(frozen=True)
+class PrecisionStep:
+    """What comes of answering the sample's rows down to a confidence. `assured` is the precision
+    that fresh rows reach nine times in ten."""
+
+    min_confidence: float
+    answered: float
+    precision: float
+    assured: float
+
+
+@dataclass(frozen=True)
+class LabelPrecision:
+    """Of the sample's rows that get this label. With no `min_confidence`, it is never given."""
+
+    label: Label
+    min_confidence: float | None
+    answers: int
+    precision: float | None
+    assured: float
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`chosen` is the step that answers most rows at the target precision, and `labels` says what
+    each label's precision then is."""
+
+    rows: int
+    target_precision: float
+    chosen: PrecisionStep
+    curve: tuple[PrecisionStep, ...]
+    labels: tuple[LabelPrecision, ...]
+
+
+def calibrate_model(
+    saved: Predictor,
+    sample: Dataset,
+    target: float,
+    embed: Embed = embed_uncached,
+    for_each_label: bool = False,
+) -> tuple[Predictor, Calibrated]:
+    """Scale the confidence, and find the lowest threshold that assures the `target` precision.
+
+    With `for_each_label`, every label has a threshold of its own, and reaches the target.
+    """
+    if for_each_label and not saved.last.examples.kind.is_single:
+        raise HandfulError(
+            "With several labels a row, a row is answered whole or not at all. Leave out "
+            f"{option('each_label', True)}."
+        )
+    if not isinstance(target, Real) or not 0 < target < 1:
+        raise HandfulError(
+            f"The target precision is {target!r}. Give a number between 0 and 1, such as 0.95."
+        )
+    texts, answers = _sample(saved.last, sample, target)
+    place = cache(lambda label: as_known(label, saved.labels))
+    truth = [{*map(place, each_label(answer))} for answer in answers]
+    last = replace(saved.last, thresholds=None)
+    embed = reusing(last.encoder, embed(last.encoder, last.preparation.first_pieces(texts)), embed)
+    # A cascade's two models have scales of their own, and several labels have no one true label.
+    plain = isinstance(saved, Model) and last.examples.kind.is_single
+    scale = _scale(last, texts, truth, embed) if plain else 1.0
+    last = replace(last, thresholds=Thresholds(target, 0.0, scale, len(texts)))
+    found, rule = probabilities(_with_last(saved, last), texts, embed), last.head.rule
+    given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(found)]
+    right = np.array([one == other for one, other in zip(given, truth, strict=True)])
+    if isinstance(rule, SeveralLabels):
+        rule = with_confidence(rule, found, right, rule.calibration or (1.0, 0.0, 0.0))
+    confidences = rule.confidences(found)
+    levels = dict.fromkeys(
+        np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower").tolist()
+    )
+    curve = tuple(_step(confidences >= level, right, level) for level in levels)
+    chosen, thresholds = rule.chosen(found), Thresholds(float(target), 0.0, scale, len(texts))
+    if for_each_label:
+        thresholds = _by_label(thresholds, last.labels, confidences, right, chosen)
+    elif (least := least_confidence(confidences, right, target)) is not None:
+        thresholds = replace(thresholds, min_confidence=least)
+    else:
+        raise _out_of_reach(curve, target, len(texts))
+    limits = thresholds.for_labels(last.labels)
+    kept = confidences >= limits[found.argmax(axis=1)]
+    labels = tuple(
+        _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(rows)])
+        for label, limit, rows in zip(last.labels, limits, chosen.T & kept, strict=True)
+    )
+    last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
+    step = _step(kept, right, float(limits.min()))
+    return _with_last(saved, last), Calibrated(len(texts), target, step, curve, labels)
+
+
+def random_sample(saved: Predictor, dataset: Dataset, embed: Embed = embed_uncached) -> Dataset:
+    """Return the audit's rows or, without one, all rows. Refuse rows that would mislead."""
+    is_picked = any(how not in ("random", "unknown") for how in dataset.selections.values())
+    if dataset.audit.again or (not dataset.audit.sample and is_picked):
+        raise HandfulError(
+            "There is no finished audit, and only that is a random sample. Run `handful audit` "
+            "first."
+        )
+    if not (rows := dataset.audit.sample):
+        return dataset
+    note(f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at random.")
+    sample = Dataset.of([dataset.texts[at] for at in rows], [dataset.answers[at] for at in rows])
+    if (waiting := np.array([answer is None for answer in sample.answers])).any():
+        confidences = saved.last.head.rule.confidences(probabilities(saved, sample.texts, embed))
+        if bias := describe_bias(np.array(rows), waiting, confidences):
+            raise HandfulError(
+                f"{bias} Label the other {int(waiting.sum()):,}, and calibrate again."
+            )
+    return sample
+
+
+def _by_label(
+    start: Thresholds, labels: Sequence[Label], confidences: Floats, right: Mask, chosen: Mask
+) -> Thresholds:
+    """A threshold for each label. One that an update adds later takes the strictest."""
+    target = start.target_precision
+    found = {
+        label_text(label): least_confidence(confidences[rows], right[rows], target)
+        for label, rows in zip(labels, chosen.T, strict=True)
+        if rows.any()
+    }
+    if not (reached := {label: least for label, least in found.items() if least is not None}):
+        raise HandfulError(
+            f"No label reaches a precision of {target:.1%} on these rows, so nothing was changed. "
+            f"Each needs {fewest_rows(target):,} right answers or more. Lower the target, or label "
+            "a larger sample."
+        )
+    if never := [label for label in map(label_text, labels) if label not in reached]:
+        warn(
+            f"The sample cannot assure the target for {listed(never)}, so the model abstains in "
+            "their place. Lower the target, or label a larger sample."
+        )
+    by_label = reached | dict.fromkeys(never, _NEVER)
+    return replace(start, min_confidence=max(reached.values()), by_label=by_label)
+
+
+def _label_precision(label: Label, least: float, right: Sequence[bool]) -> LabelPrecision:
+    assured = float(precision_bound(np.array(sum(right)), np.array(len(right))))
+    precision = sum(right) / len(right) if right else None
+    return LabelPrecision(label, least if least <= 1 else None, len(right), precision, assured)
+
+
+def _sample(model: Model, sample: Dataset, target: float) -> tuple[list[str], list[Answer]]:
+    rows = answerable_rows(model, sample)
+    if seen := shared_with_examples(model, [text for text, _ in rows]):
+        raise HandfulError(
+            f"The model learned from {counted(len(seen), 'row')} of the sample, such as "
+            f"{quoted(seen[0])}, and would look too good on them. Remove them, or give other rows."
+        )
+    if len(rows) < (needed := fewest_rows(target)):
+        raise HandfulError(
+            f"A sample of {counted(len(rows), 'labelled row')} is too small to show a precision of "
+            f"{target:.1%}: that takes {needed:,} with no mistake. Label about {4 * needed:,}, or "
+            "lower the target."
+        )
+    if len(rows) < 3 * needed:
+        warn(
+            f"The sample is small for this target. With {5 * needed:,} rows, more could be "
+            "answered."
+        )
+    return [text for text, _ in rows], [answer for _, answer in rows]
+
+
+def _scale(model: Model, texts: Sequence[str], truth: Sequence[set[Label]], embed: Embed) -> float:
+    place = {label: at for at, label in enumerate(model.labels)}
+    targets = np.array([place.get(next(iter(own)), -1) for own in truth])
+    rows = np.flatnonzero((targets >= 0) & (targets != model.head.scope.other))
+    return HeldOut(model.logits(texts, embed)[0][rows], targets[rows], rows).best_scale(1.0)
+
+
+def _with_last(saved: Predictor, last: Model) -> Predictor:
+    return replace(saved, last=last) if isinstance(saved, Cascade) else last
+
+
+def _step(kept: Mask, right: Mask, least: float) -> PrecisionStep:
+    assured = precision_bound(np.array(right[kept].sum()), np.array(kept.sum()))
+    return PrecisionStep(least, float(kept.mean()), float(right[kept].mean()), float(assured))
+
+
+def _out_of_reach(curve: Sequence[PrecisionStep], target: float, rows: int) -> HandfulError:
+    best = max(curve, key=lambda step: step.assured)
+    remedy = (
+        "label a larger sample"
+        if max(s.precision for s in curve) > target
+        else "give the model more examples"
+    )
+    return HandfulError(
+        f"A precision of {target:.1%} is out of reach on these {rows:,} rows, so nothing was "
+        f"changed. The most that they assure is {math.floor(100 * best.assured)}%, with "
+        f"{best.answered:.0%} of rows answered. Lower the target, or {remedy}."
+    )

@@ -1,0 +1,72 @@
+"""What an estimate of accuracy is good for.
+
+Held-out examples say how the model does on texts like them. Rows that were picked for being hard,
+as `suggest` picks them, are not like the rest, and the model's confidence shows it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed
+from handful.core.model import Model
+
+# With fewer, the interval is too wide for the difference to be told from chance.
+_FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
+# On random examples of the development sets, the mean confidence stays this near the interval.
+_SLACK, _ADDED_SLACK = 0.03, 0.1
+# In standard errors. Random examples of the development sheets stayed within 1.3.
+_HARDER, _EASIER = 2.0, 3.0
+# On the development sheets, tuning gained two to five points within these bounds.
+_TUNING_FROM, _TUNING_FROM_A_LABEL, _TUNING_BELOW = 150, 10, 0.9
+
+
+def tuning_would_pay(model: Model) -> bool:
+    examples, head = model.examples, model.head
+    if model.recipe.method != "instant" or not examples.kind.is_single:
+        return False
+    if model.encoder.checkpoint.kind != "transformer":
+        return False
+    enough = len(examples.texts) >= max(_TUNING_FROM, _TUNING_FROM_A_LABEL * len(model.labels))
+    return enough and (head.estimate is None or head.estimate.accuracy < _TUNING_BELOW)
+
+
+def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
+    """Drop the estimate if it is far from the model's confidence in unlabelled texts."""
+    estimate = model.head.estimate
+    if estimate is None or min(estimate.examples, len(confidences)) < _FEWEST_EXAMPLES:
+        return model
+    is_near = estimate.low - 2 * _SLACK <= confidences.mean() <= estimate.high + _SLACK
+    return model if is_near and not _were_picked(model, confidences) else _withhold_estimate(model)
+
+
+def _were_picked(model: Model, confidences: Floats) -> bool:
+    """Whether the model is clearly less sure of held-out examples than of other texts, or more."""
+    held = np.array([probabilities.max() for probabilities in model.head.held_out.values()])
+    if len(held) < _FEWEST_EXAMPLES:
+        return False
+    gap = float(confidences.mean() - held.mean())
+    error = float(held.var() / len(held) + confidences.var() / len(confidences)) ** 0.5
+    return abs(gap) > _SLACK and not -_EASIER * error < gap < _HARDER * error
+
+
+def drop_estimate_after_hard_rows(old: Model, new: Model, unlabelled: int, embed: Embed) -> Model:
+    """Drop the estimate if the added examples were hard ones.
+
+    Without unlabelled texts, only the old model's doubt about them can tell.
+    """
+    if new.pool and unlabelled >= _FEWEST_EXAMPLES:
+        return new
+    added = sorted({*new.examples.texts} - {*old.examples.texts})
+    if old.head.unrepresentative:
+        return _withhold_estimate(new)
+    if old.head.estimate is None or len(added) < _FEWEST_ADDED:
+        return new
+    confidences = old.head.rule.confidences(old.scores(added, embed).probabilities)
+    were_hard = confidences.mean() < old.head.estimate.accuracy - _ADDED_SLACK
+    return _withhold_estimate(new) if were_hard else new
+
+
+def _withhold_estimate(model: Model) -> Model:
+    return replace(model, head=replace(model.head, estimate=None, unrepresentative=True))

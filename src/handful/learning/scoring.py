@@ -1,0 +1,227 @@
+"""Scoring a sheet's rows for a count. No audited row is scored by a model that learned from it."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from handful.core.answers import each_label, map_labels
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.audit import FEWEST_AUDITED, Audit
+from handful.core.dataset import Dataset
+from handful.core.embedded import Embed, embed_uncached, text_key
+from handful.core.errors import HandfulError, counted, listed
+from handful.core.examples import TrainingData
+from handful.core.machine import numpy_threads
+from handful.core.model import Model, Predictor
+from handful.core.notices import cache_with_warnings, suppress_notices, warn
+from handful.core.preparation import Preparation
+from handful.core.progress import track
+from handful.core.spelling import as_known
+from handful.insight.counting.evidence import Evidence
+from handful.insight.counting.scored import Scored
+from handful.insight.counting.unfinished import drop_biased_strata
+from handful.insight.teacher_checks import check_teacher
+from handful.learning.fit import FitPlan, fit_planned
+from handful.learning.predict import probabilities, probabilities_and_vectors
+from handful.learning.update import Change, update_model
+
+_FOLDS = 5
+
+# From texts to leave out of the examples, to a model.
+Refit = Callable[[Collection[str]], Predictor]
+# Some rows' probabilities, with the model that gave them and the rows' places.
+_Part = tuple[Predictor, Indices, Floats]
+
+
+class RowScorer:
+    """A model, and the way to make it forget. It keeps its last scores for the next count."""
+
+    def __init__(self, model: Predictor, refit: Refit, embed: Embed = embed_uncached) -> None:
+        self.model, self._learned = (
+            model,
+            {*model.last.examples.texts, *model.last.examples.untagged},
+        )
+        self._scores = lru_cache(1)(
+            lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
+        )
+
+    def scores(self, texts: Sequence[str], unlearned: Mask) -> tuple[list[_Part], Floats]:
+        """With the texts' vectors. The `unlearned` rows are scored as if they had no label."""
+        places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
+        parts, vectors = self._scores(tuple(texts), tuple(places))()
+        return parts, vectors
+
+
+def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
+    """Score a dataset for counting. The `repeats` are rows that belong to another one."""
+    model, texts, audit, answers = (
+        scorer.model,
+        dataset.texts,
+        dataset.audit,
+        dataset.checked_answers,
+    )
+    answerable = model.last.answers(texts)
+    rows = [row for row, y in enumerate(answers) if (answerable[row] or y) and row not in repeats]
+    spelled = cache(partial(as_known, known=model.labels))
+    given = [map_labels(spelled, answers[row]) for row in rows]
+    labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
+    if lacking := labels[len(model.labels) :]:
+        warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
+    own = [texts[row] for row in rows]
+    labelled = np.array([answer is not None for answer in given], bool)
+    frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
+    frames *= np.array([bool(text.strip()) for text in own], bool)
+    place = {label: at for at, label in enumerate(labels)}
+    truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
+    for at, answer in enumerate(given):
+        truth[at, [place[label] for label in each_label(answer)]] = True
+    if not rows:
+        raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
+    is_taught = np.array([dataset.answers[row] is not None for row in rows], bool)
+    parts, vectors = scorer.scores(own, (frames > 0) & is_taught)
+    scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
+    for maker, places, own_scores in parts:
+        cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
+        rule, scores[places], chosen[places] = maker.last.head.rule, 0, False
+        scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
+        confidences[places] = rule.confidences(own_scores)
+    frames = drop_biased_strata(frames, sample, labelled, confidences)
+    examples, (seen, hidden) = (
+        model.last.examples,
+        (np.isin(rows, [*r]) for r in (audit.seen, dataset.hidden)),
+    )
+    evidence = Evidence(
+        scores, chosen, confidences, truth, labelled, sample, frames, examples.kind, vectors
+    )
+    evidence = replace(
+        evidence, seen=seen, confirmed=int((is_taught & ~labelled).sum()), hidden=hidden
+    )
+    blank = sorted({*range(len(texts))} - {*rows, *repeats})
+    hints = {text: examples.answer_of(at) for text, at in examples.hints.items()} | {
+        **dataset.hints
+    }
+    teacher = (
+        check_teacher([*map(hints.get, own)], given, evidence.blind.tolist()) if hints else None
+    )
+    return Scored(evidence, labels, rows, own, blank, waiting, teacher)
+
+
+def _find_frames(
+    audit: Audit, size: int, rows: Sequence[int], labelled: Mask
+) -> tuple[Indices, Mask, int]:
+    """For these `rows`, the stratum whose answers speak for each, and the sample. With how many
+    rows wait for an answer."""
+    strata = np.array(audit.strata_of(size), int)[rows]
+    before, again, drawn = (np.isin(rows, own) for own in (audit.before, audit.again, audit.sample))
+    if cleared := int((before & ~labelled & ~again).sum()):
+        warn(
+            f"{counted(cleared, 'row')} lost a label since the audit began, and had no chance to "
+            "be drawn. The intervals assume that they are like the rest."
+        )
+    speaks = np.isin(strata, strata[drawn & labelled]) & ~np.isin(strata, strata[again])
+    if again.any():
+        warn(
+            f"{counted(int(again.sum()), 'row')} of the audit must be answered again, since the "
+            "labels have changed or the predictions were in view. Until then, their part of the "
+            "rows has no intervals."
+        )
+    if audit.sample and (later := int(((strata == 0) & ~labelled).sum())):
+        warn(
+            f"{counted(later, 'row')} came after the audit, which cannot speak for them. They have "
+            "no intervals until they have a sample of their own."
+        )
+    if speaks.any():
+        _say_what_is_missing(int((drawn & speaks & labelled).sum()), int((drawn & speaks).sum()))
+    frames = strata * (speaks & ~(before & labelled))
+    return frames, drawn | np.isin(rows, audit.seen), int(((drawn & ~labelled) | again).sum())
+
+
+def refit_from_data(
+    plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = embed_uncached
+) -> tuple[Model, Refit]:
+    """The model that `classify` would fit, and the way to fit it again with fewer examples."""
+    model = fit_planned(plan, data, preparation, embed)
+    plan = (
+        plan
+        if plan.recipe.tuned
+        else replace(plan, start=model.encoder.checkpoint, encoder=model.encoder)
+    )
+
+    def refit(texts: Collection[str]) -> Model:
+        return fit_planned(plan, data.without(texts), preparation, model.reusing(embed))
+
+    return model, refit
+
+
+def refit_from_model(
+    model: Predictor, device: str = "auto", embed: Embed = embed_uncached
+) -> Refit:
+    """For a saved model."""
+    if model.last.examples.withheld:
+        warn("The model holds no examples, so it cannot be checked for audited rows among them.")
+
+    def refit(texts: Collection[str]) -> Model:
+        first = model.first
+        if first.encoder.checkpoint.is_compressed:
+            raise HandfulError(
+                "The model learned from labelled rows of this audit, and is compressed, so it "
+                "cannot forget them. Count with the model that it was made from."
+            )
+        fewer = replace(first, examples=TrainingData(first.examples).without(texts).examples)
+        return update_model(fewer, Change(), device, None, embed)
+
+    return refit
+
+
+def _score_texts(
+    model: Predictor, refit: Refit, embed: Embed, texts: Sequence[str], unlearned: Sequence[int]
+) -> tuple[list[_Part], Floats]:
+    """A later part overrules the first, which has every row."""
+    with numpy_threads(1):
+        found, vectors = probabilities_and_vectors(model, texts, model.last.reusing(embed))
+    every = model, np.arange(len(texts)), found
+    return [every, *_score_unlearned(model, refit, texts, unlearned, embed)], vectors
+
+
+def _score_unlearned(
+    model: Predictor, refit: Refit, texts: Sequence[str], places: Sequence[int], embed: Embed
+) -> Iterator[_Part]:
+    """Score rows that the model has learned, as if it had not.
+
+    The fit has usually held them out already. The rest are scored in folds, by further fits.
+    """
+    if ready := _held_out(model, [texts[at] for at in places]):
+        own = [at for at in places if texts[at] in ready]
+        yield model, np.array(own), np.array([ready[texts[at]] for at in own])
+    held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
+    with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
+        for fold in ({*held[start::_FOLDS]} for start in range(min(_FOLDS, len(held)))):
+            own = [at for at in places if texts[at] in fold]
+            with suppress_notices():  # the first fit has said it all
+                scorer = refit(fold)
+                found = probabilities(scorer, [texts[at] for at in own], scorer.last.reusing(embed))
+            yield scorer, np.array(own), found
+            advance(1)
+
+
+def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, Floats]:
+    """What the fit made of these examples without them, if that is how the model answers."""
+    if not isinstance(model, Model) or model.thresholds:
+        return {}
+    if model.recipe.tuned or model.preparation.window:
+        return {}
+    keys, held = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
+    rows = zip(texts, keys, model.allowed(texts), strict=True)
+    return {text: held[key] for text, key, allowed in rows if key in held and allowed.all()}
+
+
+def _say_what_is_missing(audited: int, drawn: int) -> None:
+    if 0 < audited < drawn:
+        warn(
+            f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Label "
+            "the rest, the hard ones too."
+        )
+    elif 0 < audited < FEWEST_AUDITED:
+        warn(f"An audit of {counted(audited, 'row')} says little. Extend it to 100 rows or more.")

@@ -1,0 +1,168 @@
+"""A cache round the fit: one sheet's features in memory, so that a new label costs one solve."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, Mask, unit
+from handful.core.dataset import Dataset
+from handful.core.embedded import (
+    NO_TEXTS,
+    Embed,
+    Embedded,
+    Encoder,
+    embed_missing,
+    embed_uncached,
+    text_key,
+)
+from handful.core.model import Model
+from handful.core.notices import suppress_notices
+from handful.core.pool_texts import pool_texts
+from handful.core.preparation import Preparation
+from handful.core.progress import shown_by, silent
+from handful.core.queries import Pieces, Queries, read_pieces, silent_rows
+from handful.heads.calibration import Calibration
+from handful.heads.head_input import WarmStart
+from handful.insight.suggestions import distinct_rows
+from handful.learning.fit import fit_planned, plan_instant
+from handful.learning.options import FitOptions
+
+# A calibration is out of date when the examples have grown by this factor.
+_GROWTH = 1.3
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class Solution:
+    model: Model
+    probabilities: Floats  # [T, N], or zeros where a row is not `answered`
+    answered: Mask  # [T]: the rows that have been read, and say something
+
+
+class Session:
+    """Rows are read in the order of their texts' keys, so those read so far are a random sample.
+
+    One thread may `calibrate` or `follow` while another reads and solves.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        texts: Sequence[str],
+        options: FitOptions,
+        preparation: Preparation | None = None,
+        embed: Embed = embed_uncached,
+    ) -> None:
+        self.encoder, self.texts, self._embed = encoder, texts, embed
+        self.options, self.preparation = options, preparation or Preparation()
+        with_text = (row for row, text in enumerate(texts) if text.strip())
+        self.order = np.array(sorted(with_text, key=lambda row: text_key(texts[row])), int)
+        self.read, self.worth_asking = np.zeros((2, len(texts)), bool)
+        self.worth_asking[distinct_rows(texts)] = True
+        self._silent, self._chunks = silent_rows(texts), list[Pieces]()
+        self._places: dict[str, tuple[Pieces, int]] = {}  # of each piece that has been read
+        self._first_pieces = [""] * len(texts)
+        self._outside = NO_TEXTS  # the last fit's texts that are not among those pieces
+        self._mix: tuple[float, ...] = ()
+        self._calibrated: tuple[Calibration, Dataset] | None = None
+        self._followed: tuple[Solution, Dataset] | None = None
+
+    @property
+    def unread(self) -> Indices:
+        return np.asarray(self.order[~self.read[self.order]])
+
+    @property
+    def read_so_far(self) -> Indices:
+        return np.asarray(self.order[self.read[self.order]])
+
+    def read_rows(self, rows: Iterable[int]) -> None:
+        texts = [(int(row), self.texts[row]) for row in rows if not self.read[row]]
+        for chunk in read_pieces(self.encoder, self.preparation, texts, self.embed, _CHUNK):
+            for at, (row, piece) in enumerate(zip(chunk.rows.tolist(), chunk.texts, strict=True)):
+                self._places[piece] = chunk, at
+                self._first_pieces[row] = self._first_pieces[row] or piece
+            self._chunks.append(chunk)
+        self.read[[row for row, _ in texts]] = True
+
+    def embed(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
+        """An `Embed` that hands on the vectors of the rows read so far."""
+        if encoder is not self.encoder:
+            return self._embed(encoder, texts)
+        outside = partial(embed_missing, self._outside, read=partial(self._embed, encoder))
+        places = [self._places[text] for text in texts if text in self._places]
+        if not places:
+            return outside(texts)
+        known = Embedded(
+            [chunk.embedded.keys[at] for chunk, at in places],
+            np.array([chunk.embedded.views[at] for chunk, at in places]),
+            np.array([chunk.embedded.cut[at] for chunk, at in places]),
+        )
+        return known if len(places) == len(texts) else embed_missing(known, texts, outside)
+
+    def vectors(self, rows: Iterable[int]) -> Floats:
+        """Return the unit vectors [n, d] that the last model compared, for rows that were read."""
+        places = [self._places[self._first_pieces[row]] for row in rows]
+        vectors = [chunk.features(self._mix).vectors[at] for chunk, at in places]
+        return unit(np.array(vectors).reshape(len(places), self._chunks[0].embedded.views.shape[2]))
+
+    def likeness(self, vector: Floats) -> Floats:
+        """Return each row's best cosine [T] with a unit vector, in the encoder's own view."""
+        cosines = np.full(len(self.texts), -1, np.float32)
+        for chunk in [*self._chunks]:
+            np.maximum.at(cosines, chunk.rows, chunk.embedded.vectors() @ vector)
+        return cosines
+
+    def needs_calibrating(self, dataset: Dataset) -> bool:
+        """Whether the answers would be clearly better for it."""
+        if not self._calibrated or self._calibrated[1].labels.keys() != dataset.labels.keys():
+            return True
+        sizes = ((len(each.labelled), len(each.hints)) for each in (self._calibrated[1], dataset))
+        return not all(
+            old / _GROWTH <= new <= old * _GROWTH for old, new in zip(*sizes, strict=True)
+        )
+
+    def calibrate(self, dataset: Dataset) -> None:
+        """Choose the head's settings on held-out examples. It costs dozens of solves."""
+        calibration = self._fit(dataset, None).head.calibration
+        self._calibrated = replace(calibration, solved=None), dataset
+
+    def follow(self, model: Model, dataset: Dataset) -> None:
+        """Take the full fit of this dataset as its solution, and as the start of later ones."""
+        self._followed = self.answer_rows(model), dataset
+        if model.encoder is self.encoder and model.recipe.method == "instant":
+            self._calibrated = model.head.calibration, dataset
+
+    def solve(self, dataset: Dataset, is_warm: bool = True) -> Solution:
+        """Fit with the last calibration or, unless it `is_warm`, with a quick new one."""
+        if (followed := self._followed) and followed[1] is dataset:
+            return followed[0]
+        self.read_rows(at for at, answer in enumerate(dataset.answers) if answer)
+        last = self._calibrated[0] if self._calibrated and is_warm else None
+        return self.answer_rows(self._fit(dataset, last or "quick"))
+
+    def answer_rows(self, model: Model) -> Solution:
+        """Score the rows read so far. A model that reads texts in another way reads them all."""
+        if model.encoder is self.encoder and model.preparation.reads_like(self.preparation):
+            read, self._mix = self.read.copy(), model.head.mix
+            scores = model.score(Queries(self.texts, [*self._chunks], self._silent))
+        else:
+            read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed)
+        answered = read & ~scores.blank
+        return Solution(
+            model, np.multiply(scores.probabilities, answered[:, None], dtype="f4"), answered
+        )
+
+    def _fit(self, dataset: Dataset, start: WarmStart) -> Model:
+        """Fit the labelled rows, with a pool of the rows read so far."""
+        labelled = {row.text for row in dataset.labelled}
+        rows = (row for row in self.read_so_far.tolist() if self.texts[row] not in labelled)
+        pool = self.embed(self.encoder, pool_texts(map(self._first_pieces.__getitem__, rows)))
+        fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
+        with suppress_notices(), shown_by(silent):
+            data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
+            plan = replace(plan_instant(self.encoder, self.options), pool=pool, warm_start=start)
+            model = fit_planned(plan, data, self.preparation, self.embed)
+        self._outside = model.embedded
+        return model

@@ -1,0 +1,77 @@
+"""The rows most worth labelling next, as places among the texts, the most useful first."""
+
+from collections.abc import Collection, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from handful.core.arrays import Floats
+from handful.core.embedded import Embed, Encoder, embed_uncached, reusing, text_key
+from handful.core.errors import HandfulError, counted
+from handful.core.model import Predictor
+from handful.core.notices import warn
+from handful.encoders.language import warn_if_not_english
+from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
+from handful.learning.predict import probabilities
+
+_MOST_CANDIDATES = 10_000
+# About what a fit would choose for the default encoder, which it cannot do without examples.
+_DEFAULT_MIX = (1.0, 0.4, 0.0)
+
+
+def first_rows(
+    encoder: Encoder,
+    texts: Sequence[str],
+    count: int,
+    seed: int,
+    known: Collection[str] = (),
+    embed: Embed = embed_uncached,
+) -> list[int]:
+    """Choose typical rows, without a model. The `known` texts have labels already."""
+    rows = _candidates(texts, known, count, seed)
+    own = [texts[row] for row in rows]
+    warn_if_not_english(own, encoder.checkpoint)
+    embedded = embed(encoder, [*own, *sorted(known)])
+    vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] == len(_DEFAULT_MIX) else ())
+    return _choose(rows, vectors, np.ones(len(rows), "f4"), count)
+
+
+def next_rows(
+    saved: Predictor,
+    texts: Sequence[str],
+    count: int,
+    seed: int,
+    known: Collection[str] = (),
+    embed: Embed = embed_uncached,
+) -> list[int]:
+    model = saved.last
+    known = {*known, *model.examples.texts, *model.examples.untagged}
+    rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
+    own = [texts[row] for row in rows]
+    embedded = embed(model.encoder, model.preparation.first_pieces([*own, *sorted(known)]))
+    found = probabilities(model, own, reusing(model.encoder, embedded, embed))
+    return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, found), count)
+
+
+def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:
+    """Choose among the rows. `vectors` are theirs, and then those of the known texts."""
+    places = choose_rows(
+        vectors.__getitem__, doubt, np.arange(len(rows)), vectors[len(rows) :], count
+    )
+    return [rows[at] for at in places]
+
+
+def _candidates(texts: Sequence[str], known: Collection[str], count: int, seed: int) -> list[int]:
+    if not isinstance(count, Integral) or count < 1:
+        raise HandfulError(f"The number of rows is {count!r}. Ask for 1 or more.")
+    rows = [row for row in distinct_rows(texts) if texts[row] not in known]
+    if not rows:
+        raise HandfulError(
+            "Every text is blank, says nothing or has a label already. Give some new texts."
+        )
+    if len(rows) < count:
+        warn(f"There are only {counted(len(rows), 'text')} without a label, repeats aside.")
+    rows.sort(key=lambda row: text_key(texts[row]))  # the workbench's random order
+    if seed:
+        np.random.default_rng(seed).shuffle(rows)
+    return rows[: max(_MOST_CANDIDATES, count)]

@@ -1,0 +1,217 @@
+"""Changing a model's examples or labels, and fitting it again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from handful.core.answers import Answer
+from handful.core.balance import AskedBalance
+from handful.core.codebook import Codebook
+from handful.core.dataset import Dataset
+from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.examples import Example, Examples, TrainingData
+from handful.core.labels import Label, label_type
+from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
+from handful.core.notices import warn
+from handful.core.spelling import as_known, warn_of_slips
+from handful.learning.checkpoints import open_checkpoint
+from handful.learning.estimates import drop_estimate_after_hard_rows
+from handful.learning.fit import FitPlan, fit_model, fit_planned, warn_of_unused_pool
+from handful.learning.options import FitOptions, follow_renames
+from handful.methods.registry import BUILT_IN, find_method
+
+_SAME_TEXT = 0.99999  # as a cosine
+
+
+@dataclass(frozen=True)
+class Change:
+    """Labels are removed and renamed first, and then rows are added."""
+
+    added: Dataset = field(default_factory=lambda: Dataset.of(()))  # with any new labels
+    remove: Sequence[Label] = ()
+    rename: Sequence[tuple[Label, Label]] = ()  # to a name in use, it is a merge
+    other: Label | None = None  # a new catch-all
+    balance: AskedBalance | None = None  # in the place of what was asked before
+
+
+def update_model(
+    saved: Predictor,
+    change: Change,
+    device: str = "auto",
+    start: str | None = None,
+    embed: Embed = embed_uncached,
+) -> Model:
+    """Make the change and refit. `start` is a tuned model's first encoder, if that has moved."""
+    old = saved.first
+    new = _refit(old, change, device, start, embed)
+    new = drop_estimate_after_hard_rows(old, new, len(change.added.unlabelled), new.reusing(embed))
+    return with_stale_thresholds(new, old)
+
+
+def _refit(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
+    encoder, recipe = model.encoder, model.recipe
+    if encoder.checkpoint.is_compressed:
+        raise HandfulError(
+            "A compressed model cannot learn. Update the model that it was made from, and compress "
+            "that again."
+        )
+    model.examples.require_texts("An update")
+    method, old = find_method(recipe.method, recipe.plugin), Codebook().with_new(model.labels)
+    renamed = old.rename([*change.rename, *((label, None) for label in change.remove)])
+    names = _new_names(old, renamed, change.added)
+    dataset = _apply_change(model.examples, names, change.added)
+    data, asked = dataset.training, {"other": model.catch_all, "balance": model.asked_balance}
+    kept = follow_renames(asked, old, renamed, data.examples.labels)
+    if change.other is None and model.catch_all is not None and "other" not in kept:
+        warn(
+            f"{model.catch_all} was the catch-all, so there is now none. Name another with "
+            f"{option('other')}."
+        )
+    options = FitOptions(
+        recipe.method,
+        start or recipe.encoder,
+        saved_settings(recipe),
+        recipe.seed,
+        word_vectors=recipe.word_vectors,
+        device=device,
+        prefix=encoder.checkpoint.config.prefix if recipe.tuned and not start else None,
+        precision=encoder.checkpoint.config.precision,
+        other=kept.get("other") if change.other is None else change.other,
+        balance=change.balance or _whole_balance(kept["balance"], data.examples.labels),
+    )
+    codes = {code: names[y] for code, y in model.preparation.codes.items() if y in names}
+    preparation = replace(model.preparation, codes=codes)
+    if recipe.tuned:
+        _check_retraining(model, data, options)
+        return fit_model(dataset, options, preparation, embed)
+    if start or change.added.background:
+        raise HandfulError(
+            f"{recipe.method} keeps its encoder as it is. Leave out {option('encoder')} and "
+            f"{option('background')}, or fit a new model."
+        )
+    pool, embed = _pool_without(model, data, model.reusing(embed))
+    settings = model.head.learner or options.settings()
+    plan = FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder, pool)
+    new = fit_planned(plan, data, preparation, embed)
+    warn_of_unused_pool(new, data.unlabelled)
+    return new
+
+
+def saved_settings(recipe: Recipe) -> dict[str, Any]:
+    """The settings that the method still has. Models in formats 1 and 2 hold others too."""
+    if (method := BUILT_IN.get(recipe.method)) is None:
+        return dict(recipe.settings)
+    known = vars(method.presets["default"])
+    return {name: value for name, value in recipe.settings.items() if name in known}
+
+
+def match_labels(change: Change, model: Model) -> Change:
+    """Give labels from a file or a command line the spelling and the type of the model's."""
+    book = Codebook().with_new(model.labels)
+    renames = [(old, book.new_name(old, new)) for old, new in change.rename]
+    known = partial(as_known, known=[code.label for code in book.rename(renames).live])
+    rows = [row._replace(answer=row.answer.renamed(known)) for row in change.added.elsewhere]
+    if not {*(added := [y for row in rows for y in row.answer.labels])} <= {*model.labels}:
+        warn_of_slips([*(model.labels[target] for target in model.examples.targets), *added])
+    labels = {known(label): text for label, text in change.added.labels.items()}
+    return replace(
+        change, added=replace(change.added, elsewhere=rows, labels=labels), rename=renames
+    )
+
+
+def _new_names(old: Codebook, new: Codebook, added: Dataset) -> dict[Label, Label]:
+    """From each label that stays to what it will be called."""
+    traced = ((code, new.trace(code.id, 0)[0]) for code in old.live)
+    names = {code.label: heir.label for code, heir in traced if heir}
+    if len({*map(label_type, names.values())}) > 1:
+        raise HandfulError(
+            f"The labels would mix types: {listed(map(repr, names.values()))}. Rename them all at "
+            "once."
+        )
+    gone = {code.label for code in old.live} - {*names.values()}
+    if back := gone.intersection(y for row in added.labelled for y in row.answer.labels):
+        warn(f"The added rows bring back {listed(sorted(back))}. To be rid of it, relabel them.")
+    return names
+
+
+def _whole_balance(stated: AskedBalance, labels: Sequence[Label]) -> AskedBalance:
+    """Scale the stated shares that are left. A new label needs one too."""
+    if isinstance(stated, str):
+        return stated
+    if new := [label for label in labels if not stated.get(label)]:
+        raise HandfulError(
+            f"The model has a stated class balance, with no share for {listed(new)}. State it "
+            f"again, or give {option('balance', 'learn')}."
+        )
+    return {label: share / sum(stated.values()) for label, share in stated.items()}
+
+
+def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Dataset) -> Dataset:
+    """Return the model's examples under their new names. An added row takes its text's place."""
+    relabelled = {row.text for row in added.labelled}
+    old = [(text, Answer()) for text in examples.untagged]
+    old += zip(examples.texts, (examples.answer_of([at]) for at in examples.targets), strict=True)
+    rows = [*added.labelled] + [
+        Example(text, renamed, origin=examples.origins.get(text, ""))
+        for text, answer in old
+        # With several labels, a row that loses its last still shows that the others do not apply.
+        if text not in relabelled and examples.kind.allows(renamed := answer.renamed(names.get))
+    ]
+    labels = {names[label]: "" for label in examples.untaught() if label in names}
+    for label, text in examples.descriptions.items():
+        if label in names:
+            labels[names[label]] = f"{labels.get(names[label], '')} {text}".strip()
+    labels |= {label: text or labels.get(label, "") for label, text in added.labels.items()}
+    left = {label for row in rows for label in row.answer.labels} | {*labels}
+    if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
+        warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
+    hints = {text: examples.answer_of(at).renamed(names.get) for text, at in examples.hints.items()}
+    if hints and (new := left - {*names.values()}):
+        warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
+        hints = {}
+    fields: dict[str, Any] = {
+        "kind": examples.kind,
+        "aliases": examples.aliases,
+        "background": added.background,
+    }
+    return Dataset.of(
+        (), elsewhere=rows, unlabelled=added.pool, labels=labels, hints=hints, **fields
+    )
+
+
+def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:
+    """The earlier pool, less the texts that come again."""
+    pool, new = model.pool, {*data.examples.texts, *data.unlabelled} - {*model.examples.texts}
+    texts = model.preparation.first_pieces(sorted(new))
+    again = {*map(text_key, texts)}
+    kept = np.array([key not in again for key in pool.keys], dtype=bool)
+    keyless = np.array([key == UNKNOWN_KEY for key in pool.keys], dtype=bool)
+    if texts and keyless.any():  # rows that were saved in format 1 are known by their vectors
+        embedded, earlier = embed(model.encoder, texts), pool.vectors()
+        embed = reusing(model.encoder, embedded, embed)
+        for part in np.array_split(embedded.vectors(), 1 + len(texts) // 1000):
+            for same in part @ earlier.T > _SAME_TEXT:
+                kept[np.flatnonzero(same & kept & keyless)[:1]] = False
+    return pool.select(np.flatnonzero(kept)), embed
+
+
+def _check_retraining(model: Model, data: TrainingData, options: FitOptions) -> None:
+    try:
+        if options.encoder != "bilstm":
+            open_checkpoint(options.encoder)
+    except HandfulError as error:
+        raise HandfulError(
+            f"A tuned model is trained again from the encoder that it began with. {error.message} "
+            f"Name it with {option('encoder')}, which may also be this model."
+        ) from error
+    if len(model.pool) > 2 * len(data.unlabelled):
+        warn(
+            f"The model had learned from {counted(len(model.pool), 'unlabelled text')}, which a "
+            f"new encoder must read again. Give them with {option('unlabelled')}."
+        )
+    if model.recipe.background and not data.background:
+        warn(f"The model does not keep the background that it had. Give {option('background')}.")

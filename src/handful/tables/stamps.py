@@ -1,0 +1,116 @@
+"""The stamp in each row that Handful writes. It names the row and the export, and has checksums
+of Handful's own cells, so that a file tells by itself what has been typed in it.
+
+docs/model-format.md describes the parts.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
+
+from handful.core.answers import Answer
+from handful.core.examples import Selection
+from handful.core.limits import LABELS
+from handful.tables.label_cells import loose_keys
+from handful.tables.names import ROW
+from handful.tables.table import Joined, Row, Table, cell_text
+
+# What the label cells held: the labels so far, or nothing: for anyone to type in, for a second
+# opinion, or beside a dispute.
+Purpose = Literal["l", "b", "c", "d"]
+LABELLED: Purpose = "l"
+BLANK: Purpose = "b"
+FOR_COLLEAGUE: Purpose = "c"
+TO_SETTLE: Purpose = "d"
+NO_STEP = "0"  # the token of an export that no project file knows
+# The letters that begin a stamp's parts.
+SETUP, NEEDS, TEXT_COLUMN, TEXT, PREDICTION = "S", "N", "X", "T", "P"
+SUGGESTED, OWN_SHEET = "W", "O"
+_SELECTIONS: dict[Selection, str] = {
+    "random": "R",
+    "doubt": "D",
+    "search": "F",
+    "correction": "C",
+    "checked": "K",
+    "bulk": "B",
+    "quota": "Q",
+    "unknown": "U",
+}
+_STAMP = re.compile(r"r(\w+)-(\w+)([lbcd])((?:\.\w+)*)")
+
+
+class Stamp(NamedTuple):
+    key: str
+    token: str  # of the project's last step
+    purpose: str
+    parts: str = ""  # each is a full stop, a letter and a value. Release 0.2.0 wrote none.
+
+    def __str__(self) -> str:
+        return f"r{self.key}-{self.token}{self.purpose}{self.parts}"  # which is never a number
+
+    def values(self, letter: str) -> list[str]:
+        return re.findall(rf"\.{letter}(\w*)", self.parts)
+
+    def has(self, letter: str, value: str = "") -> bool:
+        return f".{letter}{value}" in self.parts
+
+    @property
+    def has_batch(self) -> bool:
+        """Whether a column `batch` beside it is Handful's, and not the user's."""
+        return not self.has(OWN_SHEET)
+
+    def selection_of(self, answer: Answer) -> Selection | None:
+        """Say how this answer was given. It is None unless the row had it when it was written."""
+        check = _labels_check(";".join(map(str, answer.labels)))
+        return next((how for how, letter in _SELECTIONS.items() if self.has(letter, check)), None)
+
+
+def checksum(text: str) -> str:
+    """Return five characters that change with the words, and not with the space between them."""
+    return f"{crc32(' '.join(text.split()).encode(errors='replace')) & 0xFFFFF:05x}"
+
+
+def answer_part(answer: Answer, selection: Selection) -> str:
+    return f".{_SELECTIONS[selection]}{_labels_check(';'.join(map(str, answer.labels)))}"
+
+
+def prediction_check(cell: Any) -> str:
+    return _labels_check(cell_text(Joined(cell) if isinstance(cell, list) else cell))
+
+
+def stamps_in(table: Table, most: int | None = None) -> list[Stamp | None]:
+    if ROW not in table.columns:
+        return [None] * table.size
+    place = table.columns.index(ROW)
+    return [stamp_in(row.cells[place]) for row in islice(table.rows, most)]
+
+
+def stamp_in(cell: Any) -> Stamp | None:
+    match = _STAMP.fullmatch(cell_text(cell).strip())
+    return Stamp(*match.groups()) if match else None
+
+
+def with_stamps(table: Table, stamps: Iterable[Stamp], unchecked: Collection[int] = ()) -> Table:
+    """Stamp each row, and add a checksum for each of its predictions. The rows can be read once."""
+    place = table.columns.index(ROW) if ROW in table.columns else len(table.columns)
+    predictions = [at for at, name in enumerate(table.columns) if name.endswith("prediction")]
+
+    def rows() -> Iterator[Row]:
+        for row, ((number, cells), stamp) in enumerate(zip(table.rows, stamps, strict=True)):
+            written = str(stamp)
+            for at in () if row in unchecked else predictions:
+                if cells[at] is not None:
+                    written += f".{PREDICTION}{prediction_check(cells[at])}"
+            yield Row(number, [*cells[:place], written, *cells[place + 1 :]])
+
+    columns = [*table.columns[:place], ROW, *table.columns[place + 1 :]]
+    return replace(table, columns=columns, rows=rows(), edited={*table.edited, place})
+
+
+@lru_cache(LABELS)
+def _labels_check(cell: str) -> str:
+    return checksum(";".join(sorted(loose_keys(cell))))

@@ -1,0 +1,1 @@
+"""Labelling by hand, while a model learns beside the person."""

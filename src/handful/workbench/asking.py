@@ -1,0 +1,51 @@
+"""Asking a teacher, while the person goes on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from handful.core.machine import limited_to
+from handful.core.notices import Notice, heard_by
+from handful.core.progress import Advance, shown_by
+from handful.workbench.jobs import Jobs, message_of, start_thread
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Asking:
+    def __init__(self, consult: Callable[[], object], on_change: Callable[[], None]) -> None:
+        self.jobs, self.notices = Jobs(on_change), list[Notice]()
+        self.is_running, self._is_stopped = True, False
+
+        def run() -> None:
+            try:
+                with (
+                    shown_by(self._display),
+                    heard_by(self.notices.append),
+                    limited_to(1),
+                    suppress(_Stopped),
+                ):
+                    consult()
+            except Exception as error:
+                self.notices.append(Notice(message_of(error), is_warning=True))
+            self.is_running = False
+            on_change()
+
+        start_thread(run)
+
+    def stop(self) -> None:
+        """Ask no more, once the calls under way are answered."""
+        self._is_stopped = True
+
+    @contextmanager
+    def _display(self, description: str, total: int) -> Iterator[Advance]:
+        with self.jobs(description, total) as advance:
+
+            def advance_or_stop(steps: int) -> None:
+                if self._is_stopped:
+                    raise _Stopped
+                advance(steps)
+
+            advance_or_stop(0)
+            yield advance_or_stop

@@ -1,0 +1,39 @@
+"""The model that `classify` would fit at one moment of the labelling."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import replace
+
+from handful.actions.summary import fit_scorer
+from handful.actions.tasks import Task, task_of
+from handful.core.errors import HandfulError
+from handful.core.notices import cache_with_warnings
+from handful.encoders.hub import lasting_name
+from handful.exchange.work import Work
+from handful.learning.fit import plan_fit
+from handful.learning.scoring import RowScorer
+from handful.learning.session import Session
+
+
+class Fit:
+    """The full fit, made once for the live predictions, the counts and the downloads alike."""
+
+    def __init__(self, work: Work, session: Callable[[], Session]) -> None:
+        self._work, self.session = work, session
+        self.task = cache_with_warnings(self._find_task)
+        self.scorer = cache_with_warnings(self._fit)
+
+    def _find_task(self) -> Task:
+        if len(self._work.dataset.labels) < 2:
+            raise HandfulError("There is nothing to choose between yet. Make at least two labels.")
+        return task_of(self._work, self._work.dataset)
+
+    def _fit(self) -> RowScorer:
+        gc.collect()  # earlier fits refer to themselves, and each holds the sheet's vectors
+        task, session = self.task(), self.session()
+        plan = plan_fit(task.dataset.training, task.options)
+        if plan.recipe.method == "instant" and plan.recipe.encoder == lasting_name(
+            session.options.encoder
+        ):
+            plan = replace(plan, start=session.encoder.checkpoint, encoder=session.encoder)
+        return fit_scorer(task, plan, session.embed)

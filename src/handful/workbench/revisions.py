@@ -1,0 +1,86 @@
+"""A change names the tab that made it and the last step which that tab had seen. Nothing that
+someone else has done since is replaced."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from handful.core.answers import each_label
+from handful.core.codebook import Code
+from handful.core.errors import HandfulError, listed, quoted
+from handful.core.judgements import Judgement
+from handful.core.labels import parent_of
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
+from handful.storage.project_records import Record, Step
+
+
+def request_of(tab: str, change: str) -> str:
+    return f"{tab} {change}"
+
+
+def is_from(tab: str, step: Step) -> bool:
+    return step.request.startswith(request_of(tab, ""))
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """What others have done to a question after the step `seen`."""
+
+    project: Project
+    dataset: Snapshot
+    tab: str
+    seen: int
+
+    def require_same_rows(self, answers: Mapping[str, Sequence[str] | None]) -> None:
+        dataset = self.dataset
+        for key in {each.row for each in self._judgements} & answers.keys():
+            place = dataset.view.place_of(key)
+            old = [*map(str, each_label(dataset.answers[place]))]
+            if dataset.answers[place] is not None and {*old} != {*(answers[key] or ())}:
+                raise HandfulError(
+                    f"Row {dataset.view.rows[place].number} has just been labelled "
+                    f"{listed(map(quoted, old)) or 'with none'} elsewhere, so your change "
+                    f"({listed(map(quoted, answers[key] or ())) or 'no label'}) was not made. If "
+                    "you still mean it, make it again under Rows."
+                )
+
+    def require_same_labels(self, names: Collection[str], with_rows: bool = False) -> None:
+        """Refuse if others have changed these labels or parents or, `with_rows`, used them."""
+        codes = [
+            c for c in self.dataset.codebook.live if {str(c.label), parent_of(c.label)} & {*names}
+        ]
+        changed = {record.id for record in self._records if isinstance(record, Code)}
+        changed |= {code for each in self._judgements if with_rows for code in each.codes or ()}
+        if stale := [code for code in codes if code.id in changed]:
+            raise HandfulError(
+                f"{quoted(str(stale[0].label))} has just been changed or used elsewhere, so your "
+                "change was not made. Look again, and repeat it if you still mean it."
+            )
+
+    def require_alive(self, names: Collection[str]) -> None:
+        """Refuse a label that has been renamed or deleted, lest it come back as a new one."""
+        if gone := [name for name in names if self.dataset.codebook.find(name) is None]:
+            raise HandfulError(
+                f"The label {quoted(gone[0])} is no longer there, so your change was not made."
+            )
+
+    @property
+    def _judgements(self) -> Iterator[Judgement]:
+        return (
+            r
+            for r in self._records
+            if isinstance(r, Judgement) and r.how not in ("skipped", "teacher")
+        )
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        """The records of the unseen steps, and of those that these undid or redid."""
+        steps = {
+            s.step for s in self.project.steps if s.step > self.seen and not is_from(self.tab, s)
+        }
+        for step in reversed(self.project.steps if steps else []):
+            if step.step in steps and step.undoes:
+                steps.add(step.undoes)
+        records = (record for record in (self.project.log if steps else ()) if record.step in steps)
+        return [r for r in records if getattr(r, "question", None) == self.dataset.question.id]

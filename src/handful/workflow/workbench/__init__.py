@@ -1,1 +1,0 @@
-"""Labelling one sheet by hand, while a model learns beside the person."""

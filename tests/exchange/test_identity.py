@@ -1,0 +1,217 @@
+"""A row keeps its identity in any file, on any machine, and through any later export."""
+
+import json
+import shutil
+import stat
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+from tiny import read_csv, tiny_rows, write_csv
+
+from handful import HandfulError, Project
+
+TEXTS, TRUTH = tiny_rows(20)
+LONG = [f"Order {at * 7919} reached {'abcdefghij'[at % 10] * 5} {at}th street" for at in range(40)]
+
+
+def save(path, rows):
+    write_csv(Path(path), [[*rows[0]], *(row.values() for row in rows)])
+
+
+def type_over(path, label, places):
+    rows = read_csv(Path(path))
+    for at in places:
+        rows[at]["prediction"] = label
+    save(path, rows)
+    return [rows[at]["text"] for at in places]
+
+
+@pytest.fixture
+def run(handful):
+    def checked(*arguments):
+        ended = handful(*arguments)
+        assert ended.status == 0, ended.err
+        return ended
+
+    return checked
+
+
+@pytest.fixture
+def be_another_user(monkeypatch, tmp_path):
+    return lambda: monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
+
+
+@pytest.fixture
+def encoder(tiny_encoder):
+    return "--encoder", tiny_encoder
+
+
+@pytest.fixture
+def output(run, encoder):
+    rows = [
+        [text, y * (at % 20 < 3)] for at, (text, y) in enumerate(zip(TEXTS, TRUTH, strict=True))
+    ]
+    write_csv(Path("a.csv"), [["text", "label"], *rows])
+    run("classify", "a.csv", "-o", "out.csv", *encoder)
+    return Path("out.csv")
+
+
+def counts(run, *arguments):
+    labels = json.loads(run("count", *arguments, "--json").out)["counts"]
+    return {line["label"]: line["estimate"] for line in labels}
+
+
+@pytest.mark.parametrize("command", ["classify", "count", "findings", "fit", "add", "suggest"])
+def test_typed_over_predictions_are_noticed_from_the_file_alone(
+    command, output, handful, encoder, be_another_user
+):
+    type_over(output, "boat", range(5, 10))
+    save("sent.csv", read_csv(output)[::-1])
+    before = Path("sent.csv").read_bytes()
+    be_another_user()
+    arguments = {
+        "add": ["p.handful", "sent.csv"],
+        "classify": ["sent.csv", "-o", "sent.csv", *encoder],
+        "fit": ["sent.csv", "-o", "model", *encoder],
+    }
+    ended = handful(command, *arguments.get(command, ["sent.csv", *encoder]))
+    assert ended.status == 2
+    assert "changed in 5 rows" in ended.err and "--keep-corrections" in ended.err
+    assert Path("sent.csv").read_bytes() == before
+
+
+def test_kept_corrections_become_labels_and_count(output, run, encoder, be_another_user):
+    typed = type_over(output, "boat", range(5, 10))
+    be_another_user()
+    counted = counts(run, output, "--keep-corrections", *encoder)
+    run("classify", output, "-o", output, "--keep-corrections", *encoder)
+    rows = read_csv(output)
+    assert [(r["label"], r["source"]) for r in rows if r["text"] in typed] == [
+        ("boat", "given")
+    ] * 5
+    assert counted["boat"] == sum(row["prediction"] == "boat" for row in rows) >= 25
+
+
+def test_a_sorted_sheet_whose_stamps_stayed_behind_has_no_corrections(output, run, encoder):
+    rows = read_csv(output)
+    stamps = [{"handful_row": row["handful_row"]} for row in rows]
+    save(output, [row | stamp for row, stamp in zip(rows[::-1], stamps, strict=True)])
+    assert sum(counts(run, output, *encoder).values()) == 60
+
+
+def test_a_colleague_gets_the_same_figures_or_is_told_what_is_missing(
+    run, handful, encoder, be_another_user
+):
+    write_csv(Path("jan.csv"), [["text", "label"], *zip(*tiny_rows(4, seed=1), strict=True)])
+    write_csv(Path("feb.csv"), [["text"], *([text] for text in TEXTS)])
+    run("classify", "jan.csv", "feb.csv", "-o", "out.csv", "--clean", "email", *encoder)
+    mine = counts(run, "out.csv")
+    be_another_user()
+    shutil.copy("out.csv", "sent.csv")
+    refused = handful("count", "sent.csv")
+    assert refused.status == 2
+    assert all(name in refused.err for name in ("--add", "--clean", "--encoder"))
+    assert counts(run, "sent.csv", "--add", "jan.csv", "--clean", "email", *encoder) == mine
+
+
+def test_no_text_of_a_lone_sheet_is_kept_anywhere_else(run, encoder, tmp_path, cache_folder):
+    rows = [[f"{text} SECRET", y] for text, y in zip(*tiny_rows(3), strict=True)]
+    write_csv(Path("a.csv"), [["text", "label"], *rows, ["zinc tin SECRET", ""]])
+    run("classify", "a.csv", "-o", "out.csv", "--clean", "email", *encoder)
+    files = [file for folder in (tmp_path, cache_folder.parent) for file in folder.rglob("*")]
+    holders = {file.name for file in files if file.is_file() and b"SECRET" in file.read_bytes()}
+    assert holders == {"a.csv", "out.csv"}
+
+
+@pytest.mark.parametrize("id_column", ["id", None])
+def test_a_label_stays_with_its_text_when_row_numbers_shift(id_column, tmp_path):
+    def export(texts):
+        return [{"id": number, "text": text} for number, text in enumerate(texts, 1)]
+
+    project, labels = Project(tmp_path / "p.handful"), ["odd", "even"] * 15
+    first = [row | {"label": y} for row, y in zip(export(LONG[:30]), labels, strict=True)]
+    project.add(first, id_column=id_column)
+    assert project.add(export([*LONG[:12], *LONG[13:]])).new == 10
+    rows = project.export()
+    assert [(r["text"], r["label"]) for r in rows] == [
+        *zip(LONG, labels + [None] * 10, strict=True)
+    ]
+
+
+def test_edited_texts_with_a_distinct_id_are_the_same_rows(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"id": f"T{at}", "text": text, "label": "a"} for at, text in enumerate(LONG[:30])])
+    texts = [text + " (edited)" * (at < 6) for at, text in enumerate(LONG)]
+    added = project.add([{"id": f"T{at}", "text": text} for at, text in enumerate(texts)])
+    assert (added.new, added.changed) == (10, 6)
+    rows = project.export()
+    assert [(r["text"], r["label"]) for r in rows] == [
+        *zip(texts, ["a"] * 30 + [None] * 10, strict=True)
+    ]
+
+
+def test_it_asks_if_every_known_id_has_an_edited_text(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    project.add([{"id": f"T{at}", "text": text} for at, text in enumerate(LONG)])
+    edited = [{"id": f"T{at}", "text": f"Re: {text}"} for at, text in enumerate(LONG)]
+    with pytest.raises(HandfulError, match="id_column"):
+        project.add(edited)
+    assert project.add(edited, id_column="id").new == 0
+
+
+def test_cells_follow_the_newest_export(tmp_path):
+    older = [{"id": at, "text": text, "phone": f"555 01{at}"} for at, text in enumerate(LONG[:9])]
+    newer = [older[0] | {"phone": None}, older[1] | {"text": "[redacted]"}, *older[2:]]
+    project = Project(tmp_path / "p.handful")
+    project.add(older, id_column="id")
+    assert project.add(newer).changed == 2
+    assert project.add(older).changed == 0
+    assert [{name: row[name] for name in older[0]} for row in project.export()] == newer
+
+
+def test_a_label_can_go_back_to_an_earlier_one(run):
+    for number, label in enumerate("aba"):
+        write_csv(path := Path(f"{number}.csv"), [["text", "label"], [LONG[0], label]])
+        run("add", "p.handful", path)
+    assert [row["label"] for row in Project("p.handful").export()] == ["a"]
+
+
+def test_two_rows_with_one_text_stay_two_rows(tmp_path, tiny_encoder):
+    project = Project(tmp_path / "p.handful")
+    rows = [*zip(*tiny_rows(2), strict=True), ("tin oar", "metal"), ("tin oar", "boat")]
+    project.add([{"text": text, "label": label} for text, label in [*rows, ("tin oar", None)]])
+    with pytest.warns(match="more than one label"):
+        twins = project.classify(encoder=tiny_encoder)[-3:]
+    assert [row["label"] for row in twins] == ["metal", "boat", None]
+    assert [row["source"] for row in twins] == ["given", "given", "model"]
+    assert len({row["handful_row"].partition("-")[0] for row in twins}) == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "classify a.csv -o made.xlsx",
+        "suggest a.csv -o made.csv",
+        "audit a.csv -n 9 -o made.csv",
+        "findings a.csv -o made.html",
+        "count a.csv -o made.csv",
+        "add made.handful a.csv",
+    ],
+)
+def test_an_output_is_no_more_readable_than_its_sheet(command, output, run, encoder):
+    Path("a.csv").chmod(0o600)
+    run(*command.split(), *encoder * (command.split()[0] not in ("add", "audit")))
+    (made,) = Path().glob("made.*")
+    assert stat.S_IMODE(made.stat().st_mode) == 0o600
+
+
+def test_a_workbook_brings_its_setup_to_another_user(run, output, encoder, be_another_user):
+    run("classify", "a.csv", "-o", "out.xlsx", "--labels", "topic", "--window", 20, *encoder)
+    mine = counts(run, "out.xlsx")
+    openpyxl.load_workbook("out.xlsx").save("saved again.xlsx")
+    be_another_user()
+    assert counts(run, "saved again.xlsx", *encoder) == mine
+    assert "topic" in mine

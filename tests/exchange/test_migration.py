@@ -1,0 +1,81 @@
+"""What a release stored opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from platformdirs import user_state_path
+from tiny import plain, read_csv, write_csv
+
+from handful import Project
+from handful.exchange.opening import load_project, open_work
+from handful.exchange.request import Request
+from handful.tables.reader import Reader
+from handful.tables.table import Hints
+
+RELEASED = Path(__file__).parents[1] / "storage" / "models"
+
+
+@pytest.fixture
+def restore(tmp_path):
+    """Copies a user's files, and their state folder, to a new place."""
+
+    def restored(name):
+        shutil.copytree(RELEASED / name, tmp_path, dirs_exist_ok=True)
+        if (tmp_path / "state").exists():
+            shutil.copytree(tmp_path / "state" / "handful", user_state_path("handful"))
+
+    return restored
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_sheet_keeps_its_codebook_options_and_examples(name, restore, handful):
+    restore("v2-sheet-notes")
+    ended = handful("count", name, "--json")
+    counts = {line["label"]: line["estimate"] for line in json.loads(ended.out)["counts"]}
+    assert counts == json.loads(Path("counts.json").read_text())
+    assert "--clean email" in ended.err
+    assert open_work(Path(name), Request()).dataset.labels["tool"] == "saws and drills"
+
+
+def test_a_workbooks_hidden_setup_serves_another_user(restore, handful):
+    restore("v2-sheet-notes")
+    shutil.rmtree(user_state_path("handful"))
+    assert "12 examples" in handful("count", "out.xlsx").err
+    ended = handful("count", "out.xlsx", "--add", "jan.csv", "--json")
+    counts = {line["label"]: line["estimate"] for line in json.loads(ended.out)["counts"]}
+    assert counts == json.loads(Path("counts.json").read_text())
+
+
+def test_a_prediction_that_was_typed_over_before_the_upgrade_is_noticed(restore, handful):
+    restore("v2-sheet-notes")
+    rows = read_csv(Path("out.csv"))
+    rows[1]["prediction"] = "tool"
+    write_csv(Path("out.csv"), [[*rows[0]], *(row.values() for row in rows)])
+    assert "changed in 1 row" in handful("classify", "out.csv", "-o", "out.csv").err
+    assert handful("classify", "out.csv", "-o", "out.csv", "--keep-corrections").status == 0
+    assert read_csv(Path("out.csv"))[1]["label"] == "tool"
+
+
+def test_a_project_keeps_its_batches_audit_and_how_rows_were_chosen(restore, handful):
+    restore("v2-project-examples")
+    project = Project("out.csv.handful")
+    rows = [[row[n] for n in ("text", "label", "batch", "audit")] for row in project.export()]
+    assert rows == json.loads(Path("state.json").read_text())["rows"]
+    assert project.add("export.csv").labels == 0
+    roles = {batch.name: batch.role for batch in load_project(project.path).batches.values()}
+    assert roles == {"jan": "examples", "out": "sheet", "mar": "added"}
+    selections = [*open_work(project.path, Request()).dataset.selections.values()]
+    assert (selections.count("bulk"), selections.count("random")) == (3, 3)
+
+
+@pytest.mark.parametrize(("tab", "labels"), [("One", ["metal", "fruit"]), ("Two", ["boat"])])
+def test_each_tab_keeps_its_own_question(tab, labels, restore, tmp_path):
+    restore("v2-project-tabs")
+    work = open_work(tmp_path / "book.xlsx", Request(Reader(hints=Hints(tab))))
+    assert [*filter(None, plain(work.dataset.answers))] == labels
+    assert Project(tmp_path / "book.xlsx.handful").contents().questions == {
+        "label": 2,
+        "label 2": 1,
+    }

@@ -1,0 +1,171 @@
+"""The page shows what the commands would, and the log holds all that it has shown."""
+
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import openpyxl
+import pytest
+from fastapi.testclient import TestClient
+from tiny import read_csv, tiny_rows, write_csv
+
+from handful import Project
+from handful.app.routes import build_app
+from handful.core.embedded import embed_uncached
+from handful.workbench.workbench import Workbench
+
+TEXTS, TRUTH = tiny_rows(100)
+
+
+class Page:
+    """The requests that the page makes."""
+
+    def __init__(self, bench):
+        self.bench = bench
+        self.client = TestClient(build_app(bench, "token", 80), headers={"Host": "127.0.0.1:80"})
+        self.client.cookies["handful-80"] = "token"
+
+    def post(self, name, body=None, **more):
+        reply = self.client.post(f"/api/{name}", json=body, **more)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def state(self, **asked):
+        return self.client.get("/api/state", params=asked).json()
+
+    def upload(self, path, use="open"):
+        asked = {"name": path.name, "use": use, "about": self.state().get("about", "")}
+        self.post("upload", params=asked, content=path.read_bytes())
+
+    def lay_out(self, **changes):
+        self.post("layout", self.state()["layout"] | changes)
+        return self.state()["preview"]
+
+    def change(self, **edit):
+        state = self.state()
+        sent = {"about": state["about"], "seen": state["step"], "id": str(time.time_ns())}
+        self.post("change", {"tab": "one", **sent, **edit})
+
+    def rows(self):
+        """Look through every page of Rows, once all have a prediction."""
+        deadline = time.monotonic() + 60
+        while (state := self.state())["read"] < 1 or state["learned"] < state["revision"]:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        starts = range(0, state["rows"], 50)
+        return [r for at in starts for r in self.post("rows", {"query": {}, "start": at})["rows"]]
+
+    def answer_random_rows(self, count):
+        for _ in range(count):
+            row = self.state(mode="random", tab="one")["queue"][0]
+            self.change(
+                kind="answer", key=row["key"], labels=[TRUTH[row["number"] - 2]], random=True
+            )
+            yield row["key"]
+
+
+@pytest.fixture
+def start(tiny_encoder):
+    with ExitStack() as stack:
+
+        def started(path=None):
+            stack.close()
+            bench = stack.enter_context(closing(Workbench(tiny_encoder, embed_uncached)))
+            if path:
+                bench.open(path)
+            return Page(bench)
+
+        yield started
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    rows = [[at, text, TRUTH[at] * (at % 100 < 2)] for at, text in enumerate(TEXTS)]
+    return write_csv(tmp_path / "jan.csv", [["id", "text", "label"], *rows])
+
+
+def test_trying_a_layout_changes_nothing(start, sheet):
+    page = start(sheet)
+    project = Path(f"{sheet}.handful")
+    before = project.read_bytes()
+    assert page.lay_out(label_columns=["id"])["labelled"] == 300
+    assert page.lay_out(header_row=0, text_columns=[], label_columns=[])["rows"] == 301
+    page.lay_out(separator=";", text_columns=[], label_columns=[])
+    page.post("cancel")
+    assert project.read_bytes() == before
+    assert (page.state()["rows"], page.state()["questions"]) == (300, ["label"])
+
+
+def test_only_the_tab_that_was_imported_is_in_the_project(start, tmp_path):
+    book = openpyxl.Workbook()
+    tabs = {"Staff": ["Ann pear", "Bob plum"], "Comments": TEXTS[:4]}
+    for name, texts in tabs.items():
+        for row in [["text"], *([text] for text in texts)]:
+            (book[name] if name in book else book.create_sheet(name)).append(row)
+    book.remove(book.active)
+    book.save(tmp_path / "a.xlsx")
+    (page := start()).upload(tmp_path / "a.xlsx")
+    assert page.lay_out(sheet="Comments")["rows"] == 4
+    page.post("import", {"tab": "one"})
+    page.change(kind="label", answers={page.bench.dataset.ids[0]: ["fruit"]}, new=["fruit"])
+    page.upload(write_csv(tmp_path / "feb.csv", [["text"], [TEXTS[5]]]), use="add")
+    state = page.state()
+    assert (state["rows"], state["labelled"], state["questions"]) == (5, 1, ["label"])
+    assert b"Ann pear" not in Path(state["project"]).read_bytes()
+
+
+def test_a_restart_shows_the_whole_project(start, sheet, tmp_path):
+    start(sheet).upload(write_csv(tmp_path / "feb.csv", [["id", "text"], [900, "tin"]]), use="add")
+    assert start(sheet).state()["rows"] == 301
+
+
+@pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
+def test_browsing_uses_up_no_blind_row_even_after_a_restart(start, sheet):
+    shown = {row["key"] for row in start(sheet).rows() if "predicted" in row}
+    page = start(sheet)
+    answered = [*page.answer_random_rows(130)]
+    blind = [key for key in answered if key not in shown]
+    assert answered[:100] == blind[:100] and len(blind) < len(answered)
+    audit, counts = page.state()["audit"], Project(f"{sheet}.handful").count()
+    assert audit["answered"] == counts.audited == len(blind)
+
+
+@pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
+def test_a_bulk_confirmation_is_not_counted_as_checked(start, sheet):
+    page = start(sheet)
+    [*page.answer_random_rows(30)]
+    keys = [row["key"] for row in page.rows() if "predicted" in row and row["number"] < 100]
+    page.change(kind="label", answers={key: ["boat"] for key in keys}, confirms=True)
+    [*page.answer_random_rows(40)]
+    project = Project(f"{sheet}.handful")
+    boat = next(line for line in project.count().counts if line.label == "boat")
+    assert len(keys) > 40 and boat.low <= 100 <= boat.high
+    assert len(project.fit()._model.examples.texts) > 70 + 40
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--window", 20], ["--clean", "email"], ["--balance", "equal"], ["--other", "boat"], []],
+)
+def test_the_pages_predictions_are_those_of_classify(options, start, handful, tiny_encoder):
+    opening = "this is some old topic about a new topic : " * 2
+    texts = [f"{opening}{'old new ' * (at % 14)}{t}\n> {TEXTS[-at]}" for at, t in enumerate(TEXTS)]
+    rows = [[text, TRUTH[at] * (at % 100 < 3)] for at, text in enumerate(texts)][::2]
+    handful("add", "p.handful", write_csv(Path("a.csv"), [["text", "label"], *rows]))
+    ended = handful("classify", "p.handful", "-o", "out.csv", "--encoder", tiny_encoder, *options)
+    assert ended.status == 0, ended.err
+    written, page = read_csv(Path("out.csv")), start(Path("p.handful"))
+
+    def differences():
+        pairs = [(row, written[at]) for at, row in enumerate(page.rows()) if "predicted" in row]
+        assert len(pairs) > 80
+        return sum(
+            ours["predicted"] != [theirs["prediction"]]
+            or abs(ours["confidence"] - float(theirs["confidence"])) > 1e-3
+            for ours, theirs in pairs
+        )
+
+    deadline = time.monotonic() + 30  # the full fit follows the quick one
+    while differences() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not differences()
