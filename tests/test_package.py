@@ -86,7 +86,7 @@ def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful):
                 )
             book.save(words[-1])
     found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
-    assert (found["groups"], found["audited"]) == ({"february": 70, "january": 100}, 120)
+    assert (found["groups"], found["audited"]) == ({"Feb": 70, "january": 100}, 120)
     assert "by batch" in Path("work-findings.html").read_text("utf-8")
 
 

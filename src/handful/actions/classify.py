@@ -16,31 +16,27 @@ from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.errors import counted, option, quoted
 from handful.core.limits import LABELS
-from handful.core.model import Model, Predictor
+from handful.core.model import Model
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.spelling import as_known
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
-from handful.exchange.corrections import settle_corrections
 from handful.exchange.destination import Destination, is_same_file
 from handful.exchange.examples import with_examples
-from handful.exchange.exports import Export, prediction_stamps
 from handful.exchange.opening import open_work
 from handful.exchange.request import Request
 from handful.exchange.work import Work
 from handful.learning.estimates import drop_unreliable_estimate
 from handful.learning.fit import FitPlan, fit_model, fit_planned, plan_fit
+from handful.learning.options import FitOptions
 from handful.learning.predict import predictions
 from handful.learning.student import add_student
 from handful.project.snapshot import Snapshot
 from handful.tables.answers import count_predictions
 from handful.tables.label_cells import loose_keys
-from handful.tables.names import DISPUTED, ROW
+from handful.tables.names import DISPUTED
 from handful.tables.predictions import Answered
-from handful.tables.sheet import Sheet
-from handful.tables.stamps import with_stamps
-from handful.tables.table import Table
 
 
 def fit(path: Path, request: Request, inputs: FitInputs) -> Model:
@@ -97,16 +93,16 @@ def classify_rows(
         if (parents := find_parents(tasks[upper].dataset, tasks[lower].dataset))
     }
     asked = replace(answering, top_k=LABELS) if nested else answering
-    models, found = [], []
+    models, predicted = [], []
     for task, plan in zip(tasks, plans, strict=True):
         model = fit_planned(plan, task.dataset.training, task.preparation, embed)
-        found.append(fill_in(task.dataset, model, asked, embed, student))
+        predicted.append(fill_in(task.dataset, model, asked, embed, student))
         if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
-            confidences = np.array([p.confidence for p in found[-1] if p.source == "model"])
+            confidences = np.array([p.confidence for p in predicted[-1] if p.source == "model"])
             model = drop_unreliable_estimate(model, confidences)
         models.append(model)
     for (upper, lower), parents in nested.items():
-        found[upper], found[lower] = pair_up(found[upper], found[lower], parents)
+        predicted[upper], predicted[lower] = pair_up(predicted[upper], predicted[lower], parents)
         parent, child = (tasks[at].dataset.question.name for at in (upper, lower))
         note(
             f'The labels of "{child}" lie under those of "{parent}", so only pairs that you have '
@@ -115,8 +111,10 @@ def classify_rows(
         )
     if nested:
         most = answering.top_k - 1
-        found = [[replace(p, alternatives=p.alternatives[:most]) for p in own] for own in found]
-    return [*zip(models, found, strict=True)]
+        predicted = [
+            [replace(p, alternatives=p.alternatives[:most]) for p in rows] for rows in predicted
+        ]
+    return [*zip(models, predicted, strict=True)]
 
 
 def write_predictions(
@@ -150,13 +148,13 @@ def fill_in(
         )
     embed = model.reusing(embed)
     predictor, embed = add_student(model, texts, embed) if student else (model, embed)
-    found = iter(list(predictions(predictor, texts, len(texts), answering, embed)))
+    predicted = iter(list(predictions(predictor, texts, len(texts), answering, embed)))
     spelled_as_known = cache(partial(as_known, known=model.labels))
 
     def given(answer: Answer) -> Prediction:
         return Prediction(dataset.kind.plain(answer.renamed(spelled_as_known)), 1.0, "given")
 
-    return [next(found) if answer is None else given(answer) for answer in dataset.answers]
+    return [next(predicted) if answer is None else given(answer) for answer in dataset.answers]
 
 
 def _refreshes_predictions(dataset: Snapshot) -> bool:
@@ -177,17 +175,16 @@ def _warn_of_disputes(work: Work, dataset: Snapshot) -> None:
 
 def _plan_each(tasks: Sequence[Task]) -> list[FitPlan]:
     """A catch-all is for those questions that have the label."""
-    labels = [task.dataset.training.examples.labels for task in tasks]
-    has = [
-        as_known(t.options.other or "", own) in own for t, own in zip(tasks, labels, strict=True)
-    ]
-    return [
-        plan_fit(
-            task.dataset.training,
-            task.options if own or not any(has) else replace(task.options, other=None),
-        )
-        for task, own in zip(tasks, has, strict=True)
-    ]
+
+    def has_catch_all(task: Task) -> bool:
+        labels = task.dataset.training.examples.labels
+        return as_known(task.options.other or "", labels) in labels
+
+    def options_of(task: Task) -> FitOptions:
+        is_for_another = not has_catch_all(task) and any(map(has_catch_all, tasks))
+        return replace(task.options, other=None) if is_for_another else task.options
+
+    return [plan_fit(task.dataset.training, options_of(task)) for task in tasks]
 
 
 def _share_encoder(
@@ -214,19 +211,3 @@ def _share_encoder(
     }
     embed = reusing(encoder, embed(encoder, [*pieces]), embed)
     return [replace(plan, start=start, encoder=encoder) for plan in plans], embed
-
-
-def predict_sheet(
-    model: Predictor, name: str, sheet: Sheet, to: Destination, answering: PredictOptions
-) -> None:
-    """Write a saved model's predictions. Rows stream through, and those for a file get stamps."""
-    settle_corrections(sheet, (), "drop" if to.overwrite else "forbid")
-    if to.may_lose(sheet.table):
-        to.require_kept([sheet], (), "Its labels can be learned with `handful update --add`.")
-    rows = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
-
-    def stamp(table: Table) -> Export:
-        is_stamped = to.path or ROW in sheet.table.columns
-        return Export(with_stamps(table, prediction_stamps(sheet)) if is_stamped else table)
-
-    to.write_answers([Answered(name, sheet, model.labels, rows)], answering, stamp)

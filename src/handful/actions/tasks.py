@@ -88,11 +88,11 @@ def fit_options(options: Mapping[str, Any]) -> FitOptions:
 
 def frozen_options(options: Mapping[str, Any]) -> FitOptions:
     """The options for a job that trains nothing, whatever the method."""
-    own = fit_options(options)
-    if own.method == FitOptions.method and own.pretrained is None:
-        return own
-    encoder = FitOptions.encoder if own.encoder in OVER_WORDS else own.encoder
-    return FitOptions(encoder=encoder, seed=own.seed)
+    asked = fit_options(options)
+    if asked.method == FitOptions.method and asked.pretrained is None:
+        return asked
+    encoder = FitOptions.encoder if asked.encoder in OVER_WORDS else asked.encoder
+    return FitOptions(encoder=encoder, seed=asked.seed)
 
 
 def for_model(request: Request, model: Model) -> Request:

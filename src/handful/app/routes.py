@@ -238,14 +238,12 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     @app.get("/api/why")
     def why(key: str) -> Response:
         with bench.lock:
-            dataset, solution, hidden = (
-                bench.dataset,
-                bench.solution,
-                bench.queue.reserved(bench.dataset),
-            )
-        found = finding.explanation_of(dataset, solution, dataset.view.place_of(key), hidden)
+            dataset = bench.dataset
+            solution = bench.solution
+            hidden = bench.queue.reserved(bench.dataset)
+        explanation = finding.explanation_of(dataset, solution, dataset.view.place_of(key), hidden)
         bench.note_shown([dataset.view.place_of(key)], dataset.view)
-        return _Json(asdict(found))
+        return _Json(asdict(explanation))
 
     @app.post("/api/teacher")
     def teacher(named: Teacher) -> None:
@@ -258,23 +256,19 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/groups")
     def groups(asked: Groups) -> Response:
-        dataset, namer = (
-            bench.dataset,
-            GroupNamer(bench.teacher) if asked.named and bench.teacher.model else None,
-        )
+        dataset = bench.dataset
+        namer = GroupNamer(bench.teacher) if asked.named and bench.teacher.model else None
         with slow_work():
             how = GroupOptions(asked.count, asked.split, namer=namer)
-            found = finding.propose_groups(dataset, bench.require_session(), how)
-        return _Json(rows.proposals_of(dataset, found))
+            proposed = finding.propose_groups(dataset, bench.require_session(), how)
+        return _Json(rows.proposals_of(dataset, proposed))
 
     @app.get("/api/fixes")
     def fixes() -> Response:
         with bench.lock:
-            dataset, solution, step = (
-                bench.dataset,
-                bench.learned.solution,
-                bench.require_work().project.step,
-            )
+            dataset = bench.dataset
+            solution = bench.learned.solution
+            step = bench.require_work().project.step
         return _Json(rows.fixes_of(dataset, solution) | {"seen": step - 1})
 
     @app.get("/api/values")

@@ -35,15 +35,11 @@ def rows_of(
 ) -> list[Json]:
     """The rows at these places. `random` ones come without a prediction or an earlier label."""
     dataset, step = bench.dataset, bench.require_work().project.step - 1
-    sheet, waiting, rows = (
-        dataset.view.sheet,
-        {*dataset.waiting, *bench.queue.reserved(dataset)},
-        [],
-    )
-    columns, hidden = (
-        sheet.table.columns,
-        {*sheet.label_places, *dataset.view.our_places, *dataset.teacher_places},
-    )
+    sheet = dataset.view.sheet
+    waiting = {*dataset.waiting, *bench.queue.reserved(dataset)}
+    rows = []
+    columns = sheet.table.columns
+    hidden = {*sheet.label_places, *dataset.view.our_places, *dataset.teacher_places}
     others = [
         at for at, name in enumerate(columns) if at not in hidden and name not in sheet.text_columns
     ]
@@ -77,11 +73,9 @@ def rows_of(
 
 
 def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]:
-    dataset, learned, session = (
-        bench.dataset,
-        bench.learned,
-        bench.learning and bench.learning.session,
-    )
+    dataset = bench.dataset
+    learned = bench.learned
+    session = bench.learning and bench.learning.session
     if not (session and learned.revision >= 0) and mode != "random":
         return []
     # Other rows follow the most useful ones, so that a fast typist never runs out.

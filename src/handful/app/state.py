@@ -32,8 +32,8 @@ _PREVIEW, _DISPUTES, _RECENT = 8, 100, 10
 
 
 def identity_of(bench: Workbench) -> str:
-    own = bench.work and (bench.work.project.path, bench.dataset.question.id)
-    return text_key(str(own)).hex()
+    shown = bench.work and (bench.work.project.path, bench.dataset.question.id)
+    return text_key(str(shown)).hex()
 
 
 def recent_of() -> list[Json]:
@@ -64,10 +64,8 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         return state
     dataset, work, session = bench.dataset, bench.work, learning.session
     project, (undo, redo) = work.project, bench.undoable(tab)
-    table, taken = (
-        dataset.view.sheet.table,
-        {*dataset.view.our_places, *dataset.view.sheet.label_places},
-    )
+    table = dataset.view.sheet.table
+    taken = {*dataset.view.our_places, *dataset.view.sheet.label_places}
     columns = [name for at, name in enumerate(table.columns) if name and at not in taken]
     columns = [name for name in columns if name not in dataset.question.text_columns]
     return state | {

@@ -89,14 +89,14 @@ def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:
 
 def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
     dataset = work.dataset
-    found = agreement_in(work.project, dataset)
-    if to.path and found.disputes:
+    agreement = agreement_in(work.project, dataset)
+    if to.path and agreement.disputes:
         disputes_to_settle(work, to)
     if as_json:
-        print(json.dumps(asdict(found), indent=2))
+        print(json.dumps(asdict(agreement), indent=2))
     else:
-        _show(found)
-    if not found.disputes:
+        _show(agreement)
+    if not agreement.disputes:
         say("No row is left to settle.")
     elif to.path:
         command = plain_command("add", work.path, to.path)
@@ -105,7 +105,7 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
         question = dataset.question.name if len(work.project.questions) > 1 else None
         output = unused_name(work.path, ".xlsx", "settle")
         command = project_command("agree", work.path, question, "-o", output)
-        say(f"To settle {counted(len(found.disputes), 'row')}, run: {command}")
+        say(f"To settle {counted(len(agreement.disputes), 'row')}, run: {command}")
 
 
 def _show(found: ProjectAgreement) -> None:

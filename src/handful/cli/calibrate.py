@@ -54,23 +54,25 @@ def calibrate(
                 f"No row of {sample} has a label. Label a random sample of its rows."
             )
         rows = random_sample(model, dataset, embed)
-        model, found = calibrate_model(model, rows, target_precision, embed, each_label)
+        model, calibrated = calibrate_model(model, rows, target_precision, embed, each_label)
         save_model(model, output or folder)
     if as_json:
-        print(json.dumps(asdict(found), indent=2))
+        print(json.dumps(asdict(calibrated), indent=2))
     else:
-        _show(found, each_label)
-    least = f"a confidence of {found.chosen.min_confidence:.5f}"
+        _show(calibrated, each_label)
+    least = f"a confidence of {calibrated.chosen.min_confidence:.5f}"
     least = "each label's threshold" if each_label else least
     say(
         f"Saved {output or folder}. It abstains below {least}, and answers about "
-        f"{found.chosen.answered:.0%} of rows like these. Nine times in ten, "
+        f"{calibrated.chosen.answered:.0%} of rows like these. Nine times in ten, "
         f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
         "are right."
     )
-    if never := [own.label for own in found.labels if own.min_confidence is None]:
+    if never := [own.label for own in calibrated.labels if own.min_confidence is None]:
         say(f"It never answers {listed(never)}.")
-    weak = [own for own in found.labels if own.answers and (own.precision or 0) < target_precision]
+    weak = [
+        own for own in calibrated.labels if own.answers and (own.precision or 0) < target_precision
+    ]
     if weak:
         figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
         fix = " To reach it for every label, add --each-label." * dataset.kind.is_single

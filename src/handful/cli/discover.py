@@ -59,26 +59,26 @@ def discover(
     work = open_question(texts, replace(shared.request_of(context, reader), is_trial=True))
     dataset = work.dataset
     remembered = work.options_for(dataset)
-    own = Preparation(clean=remembered.get("clean")).first_pieces(dataset.texts)
-    known = [pair for pair in zip(own, dataset.answers, strict=True) if each_label(pair[1])]
-    frozen = frozen_encoder(frozen_options(remembered), own, embed)
+    pieces = Preparation(clean=remembered.get("clean")).first_pieces(dataset.texts)
+    known = [pair for pair in zip(pieces, dataset.answers, strict=True) if each_label(pair[1])]
+    frozen = frozen_encoder(frozen_options(remembered), pieces, embed)
     how = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
-    found = discover_groups(frozen, own, known, dataset.view.other_cells, how, embed)
+    discovery = discover_groups(frozen, pieces, known, dataset.view.other_cells, how, embed)
     if as_json:
-        groups = [asdict(group) | {"label": group.label} for group in found.groups]
-        print(json.dumps({"groups": groups, "assignments": found.assignments}))
-    if not found.groups:
+        groups = [asdict(group) | {"label": group.label} for group in discovery.groups]
+        print(json.dumps({"groups": groups, "assignments": discovery.assignments}))
+    if not discovery.groups:
         say("The labels cover every group. To see all groups, give a sheet without labels.")
         return
     if known:
         say(
-            f"Some rows have labels, so these are the {counted(len(found.groups), 'group')} that "
-            "no label covers."
+            f"Some rows have labels, so these are the {counted(len(discovery.groups), 'group')} "
+            "that no label covers."
         )
     if to.path or not (as_json or to.format == "table"):
-        to.write(Export(_table_of(in_families(found.groups))))
+        to.write(Export(_table_of(in_families(discovery.groups))))
     if not as_json and (to.path or to.format == "table"):
-        _show(in_families(found.groups))
+        _show(in_families(discovery.groups))
     if to.path:
         output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]

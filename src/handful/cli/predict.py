@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handful.actions.classify import predict_sheet
+from handful.actions.predict import predict_sheet
 from handful.actions.tasks import read_texts
 from handful.cli import options, shared
 from handful.core.errors import HandfulError

@@ -184,18 +184,18 @@ def _find_labels(
 ) -> tuple[Sheet, Question]:
     """A column with a usual name, such as Category, may stand for one with another, such as
     label."""
-    reader, own = reader_of(project, question, request), question.label_columns
+    reader, columns = reader_of(project, question, request), question.label_columns
     names = (name for name in (question.name, *question.names[::-1]) if matches(sheet.table, name))
-    if own and (heading := next(names, None)):
-        reader, own = replace(reader, label_columns=[heading]), [heading]
-    found, known = label_candidates(sheet.table), {*map(name_key, project.outline.columns)}
+    if columns and (heading := next(names, None)):
+        reader, columns = replace(reader, label_columns=[heading]), [heading]
+    candidates, known = label_candidates(sheet.table), {*map(name_key, project.outline.columns)}
     is_renamed = (
-        bool(own)
-        and not (request.reader.label_columns or any(matches(sheet.table, n) for n in own))
+        bool(columns)
+        and not (request.reader.label_columns or any(matches(sheet.table, n) for n in columns))
         and any(name_key(question.name) in tier for tier in LABEL_NAMES)
         and len(project.questions) == 1
-        and bool(found)
-        and known.isdisjoint(map(name_key, found))
+        and bool(candidates)
+        and known.isdisjoint(map(name_key, candidates))
     )
     reader = replace(reader, label_columns=()) if is_renamed else reader
     try:
@@ -206,7 +206,7 @@ def _find_labels(
         sheet = replace(sheet, labels=[None] * sheet.table.size)
     if is_renamed and not is_view and len(sheet.label_places) == 1:
         return rename_label_column(sheet, question.name), question
-    if is_renamed or not own:
+    if is_renamed or not columns:
         question = question._replace(
             label_columns=[*dict.fromkeys(sheet.label_columns)] or ["label"]
         )

@@ -137,9 +137,9 @@ def _add_batch(project: Project, file: Path, role: Role) -> int:
 
 def _new_key(project: Project, content: str, repeats: Counter[str]) -> str:
     """The same in any project, so that a row which is added again finds its judgements."""
-    own = text_key(content)[:_KEY_BYTES].hex()
-    while (key := own + (f"x{repeats[own]}" if repeats[own] else "")) in project.rows:
-        repeats[own] += 1
+    digest = text_key(content)[:_KEY_BYTES].hex()
+    while (key := digest + (f"x{repeats[digest]}" if repeats[digest] else "")) in project.rows:
+        repeats[digest] += 1
     return key
 
 

@@ -144,10 +144,8 @@ class _Stored:
 
     def __init__(self, project: Project, text_columns: tuple[str, ...]) -> None:
         self._project, table = project, stored_table(project, project.rows.values())
-        self._sheet, self.rows = (
-            Sheet(table, text_columns),
-            dict(zip(project.rows, table.rows, strict=True)),
-        )
+        self._sheet = Sheet(table, text_columns)
+        self.rows = dict(zip(project.rows, table.rows, strict=True))
 
     @cached_property
     def texts(self) -> dict[str, str]:
@@ -190,10 +188,8 @@ def _by_stamp(
         is_same = text in (old := stored.texts_of(key))
         is_moved = text and not is_same and text in every_text()
         for at, to in ids.items():
-            given, had = (
-                _plain_id(row.cells[at]),
-                (_plain_id(r.cells[to]) for r in stored.versions(key)),
-            )
+            given = _plain_id(row.cells[at])
+            had = (_plain_id(r.cells[to]) for r in stored.versions(key))
             is_moved = is_moved or (given and given not in had and given in every_id(to))
         if is_moved:
             return [None] * len(rows)
@@ -208,10 +204,8 @@ class _ById:
         self, stored: _Stored, table: Table, texts: Sequence[str], keys: Keys, place: int, to: int
     ) -> None:
         self._stored, self._table, self._texts, self._keys = stored, table, texts, keys
-        self._column, self._ids = (
-            table.columns[place],
-            [_plain_id(row.cells[place]) for row in table.rows],
-        )
+        self._column = table.columns[place]
+        self._ids = [_plain_id(row.cells[place]) for row in table.rows]
         places = {self._ids[at]: at for at, key in enumerate(keys) if not key and self._ids[at]}
         self._pairs: dict[int, str] = {}
         same, taken = set[int](), {*keys}

@@ -13,7 +13,6 @@ from handful.exchange.adding import add_sheet, read_for, reader_of, require_one_
 from handful.exchange.adding_labels import Origin, add_labels
 from handful.exchange.exports import Recognised, recognise
 from handful.exchange.locating import project_of
-from handful.exchange.migration.project_1 import migrate_store
 from handful.exchange.migration.project_2 import migrate_log
 from handful.exchange.request import Request, find_question
 from handful.exchange.setups import QuestionSetup
@@ -50,11 +49,12 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
     with transaction(path, writes=True) as file:
         if file.version == FORMAT_VERSION:
             return Project(path, file.read_after(None) + file.read_shown(0))
-        log = (
-            migrate_store(file, path, sheet)
-            if file.version == 1
-            else [*migrate_log(file.read_after(None))]
-        )
+        if file.version == 1:
+            from handful.exchange.migration.project_1 import migrate_store
+
+            log = migrate_store(file, path, sheet)
+        else:
+            log = [*migrate_log(file.read_after(None))]
         if not is_writable(path):
             return Project(None, log)
         file.reset_tables()
@@ -235,8 +235,11 @@ def _ask(project: Project, question: Question, request: Request) -> int:
 def import_stored(project: Project, question: Question, request: Request, size: int) -> None:
     """Record a new question's labels from the cells of the project's first `size` rows."""
     reader = reader_of(project, question, request)
-    for batch, own in groupby([*project.rows.values()][:size], lambda row: row.batch):
-        rows, name = [*own], project.batches[batch].name if batch in project.batches else "rows"
+    for batch, batch_rows in groupby([*project.rows.values()][:size], lambda row: row.batch):
+        rows, name = (
+            [*batch_rows],
+            project.batches[batch].name if batch in project.batches else "rows",
+        )
         table = replace(stored_table(project, rows), name=name)
         sheet = reader.with_labels(Sheet(table, tuple(question.text_columns)), optional=True)
         add_labels(project, question, View(sheet, [row.key for row in rows]), Origin(name))
@@ -246,10 +249,10 @@ def _current_question(project: Project, path: Path, request: Request) -> Questio
     """The one that was shown last, of those for the workbook's tab that is asked for."""
     tab = request.reader.hints.sheet
     tabs = sheet_names(path) if tab and project.questions else []
-    own = [q for q in project.questions.values() if _is_for_tab(q, tab, tabs)]
-    return max(own, key=lambda q: (q.id == project.outline.question, q.step), default=None)
+    questions = [q for q in project.questions.values() if _is_for_tab(q, tab, tabs)]
+    return max(questions, key=lambda q: (q.id == project.outline.question, q.step), default=None)
 
 
 def _is_for_tab(question: Question, tab: str | None, tabs: Sequence[str]) -> bool:
-    own = question.hints.get("sheet")
-    return own not in tabs or tab is None or name_key(own) == name_key(tab)
+    its_tab = question.hints.get("sheet")
+    return its_tab not in tabs or tab is None or name_key(its_tab) == name_key(tab)

@@ -56,11 +56,9 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
 def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
     """A scorer of cosines, not yet scaled into logits."""
     plain = whitened_means(anchors, ridge, pool)
-    vectors, targets, weights = (
-        anchors.points.vectors,
-        anchors.points.targets,
-        _balancing_weights(anchors),
-    )
+    vectors = anchors.points.vectors
+    targets = anchors.points.targets
+    weights = _balancing_weights(anchors)
     if hints := anchors.hints:
         vectors, targets = np.vstack([vectors, hints.vectors]), np.append(targets, hints.targets)
         weights = np.append(weights, np.full(len(hints), _HINT_WEIGHT, "f4"))

@@ -39,10 +39,8 @@ class RowScorer:
     """A model, and the way to make it forget. It keeps its last scores for the next count."""
 
     def __init__(self, model: Predictor, refit: Refit, embed: Embed = embed_uncached) -> None:
-        self.model, self._learned = (
-            model,
-            {*model.last.examples.texts, *model.last.examples.untagged},
-        )
+        self.model = model
+        self._learned = {*model.last.examples.texts, *model.last.examples.untagged}
         self._scores = lru_cache(1)(
             lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
         )
@@ -56,12 +54,10 @@ class RowScorer:
 
 def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
     """Score a dataset for counting. The `repeats` are rows that belong to another one."""
-    model, texts, audit, answers = (
-        scorer.model,
-        dataset.texts,
-        dataset.audit,
-        dataset.checked_answers,
-    )
+    model = scorer.model
+    texts = dataset.texts
+    audit = dataset.audit
+    answers = dataset.checked_answers
     answerable = model.last.answers(texts)
     rows = [row for row, y in enumerate(answers) if (answerable[row] or y) and row not in repeats]
     spelled = cache(partial(as_known, known=model.labels))
@@ -88,10 +84,8 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
         scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
         confidences[places] = rule.confidences(own_scores)
     frames = drop_biased_strata(frames, sample, labelled, confidences)
-    examples, (seen, hidden) = (
-        model.last.examples,
-        (np.isin(rows, [*r]) for r in (audit.seen, dataset.hidden)),
-    )
+    examples = model.last.examples
+    seen, hidden = (np.isin(rows, [*r]) for r in (audit.seen, dataset.hidden))
     evidence = Evidence(
         scores, chosen, confidences, truth, labelled, sample, frames, examples.kind, vectors
     )

@@ -182,14 +182,12 @@ class Project:
 
     def verdicts(self, question: int) -> Mapping[str, Verdict]:
         """The verdict on each row that anyone has judged, by its key."""
-        found, log, book = (
-            self._verdicts[question],
-            self.judgements[question],
-            self.codebook(question),
-        )
-        if len(found) < len(log):
-            found.update((row, resolve(log[row], book)) for row in log if row not in found)
-        return found
+        verdicts = self._verdicts[question]
+        log = self.judgements[question]
+        book = self.codebook(question)
+        if len(verdicts) < len(log):
+            verdicts.update((row, resolve(log[row], book)) for row in log if row not in verdicts)
+        return verdicts
 
     def _finish(
         self, title: str, page: int, request: str, undoes: int = 0, erases: bool = False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -94,7 +94,7 @@ def stored_views(project: Project) -> dict[int, View]:
     """
     examples = {batch.id for batch in project.batches.values() if batch.role == "examples"}
     stored = sorted(project.rows.values(), key=lambda row: row.batch not in examples)
-    table, typed = stored_table(project, stored), project.label_column_keys
+    table, typed = stored_table(project, ()), project.label_column_keys
     names = {name_key(question.name): question.name for question in project.questions.values()}
     plan = [
         (name, None if name_key(name) in typed else at)
@@ -102,11 +102,11 @@ def stored_views(project: Project) -> dict[int, View]:
         if name_key(name) not in typed or names.pop(name_key(name), "")
     ]
     plan += [(name, None) for name in names.values()]
-    rows = [
-        Row(row.number, [None if at is None else row.cells[at] for _, at in plan])
-        for row in table.rows
-    ]
-    table, views = replace(table, columns=[name for name, _ in plan], rows=rows), {}
+    width, views = len(table.columns), {}
+    padded = (_pad(row.cells, width + 1) for row in stored)  # the last cell stands for any label
+    places = [width if at is None else at for _, at in plan]
+    rows = [Row(number, [cells[at] for at in places]) for number, cells in enumerate(padded, 2)]
+    table = Table(table.name, [name for name, _ in plan], rows, len(rows))
     keys, batches = [row.key for row in stored], [row.batch for row in stored]
     for question in project.questions.values():
         place = [*map(name_key, table.columns)].index(name_key(question.name))

@@ -52,6 +52,8 @@ class Sheet:
 
     def text_of(self, row: Row) -> str:
         places, ends = self._places
+        if len(places) == 1 and not ends and _is_plain(cell := row.cells[places[0]]):
+            return str(cell).strip()
         parts = [strip_formula_guard(cell_text(row.cells[at])) for at in places]
         if ends or max(map(len, parts), default=0) > CELL_CHARACTERS:
             with errors_at_row(self.table, row.number):
@@ -86,6 +88,12 @@ class Sheet:
         table = replace(self.table, rows=rows, edited={*self.table.edited, *self.label_places})
         labels = [new.get(at, answer) for at, answer in enumerate(self.labels)]
         return replace(self, table=table, labels=labels)
+
+
+def _is_plain(cell: object) -> bool:
+    """Whether a cell is a text that needs only stripping, which makes most sheets quick to read."""
+    is_text = isinstance(cell, str) and len(cell) <= CELL_CHARACTERS
+    return is_text and str(cell)[:1] not in "'#"
 
 
 def joined(parts: Iterable[str]) -> str:

@@ -51,7 +51,9 @@ class Queue:
         """The rows to follow the one that the tab is `holding`. Tabs get different ones."""
         self._tabs[tab] = _Tab(time.monotonic(), holding)
         live = [
-            name for name, own in self._tabs.items() if own.heard > time.monotonic() - _LIVE_SECONDS
+            name
+            for name, each in self._tabs.items()
+            if each.heard > time.monotonic() - _LIVE_SECONDS
         ]
         held = {self._tabs[name].holding for name in live}
 

@@ -12,7 +12,8 @@ from handful.project.project import Project
 from handful.project.snapshot import Snapshot
 from handful.storage.project_records import Question
 from handful.tables.names import name_key
-from handful.workbench.workbench import Edit, Workbench
+from handful.workbench.open_project import Edit
+from handful.workbench.workbench import Workbench
 
 
 def add_file(bench: Workbench, path: Path, author: str, asked: Request, request: str) -> None:
@@ -36,11 +37,9 @@ def import_codebook(bench: Workbench, path: Path, request: str) -> None:
 def show_question(bench: Workbench, name: str, kind: AnswerKind | None = None) -> None:
     """Show a question. With a `kind`, first make it, about the same texts."""
     with bench.lock:
-        project, name, old = (
-            bench.require_work().store,
-            " ".join(name.split()),
-            bench.dataset.question,
-        )
+        project = bench.require_work().store
+        name = " ".join(name.split())
+        old = bench.dataset.question
         with project.changing("the change of question"):
             question = find_question([*project.questions.values()], [name])
             if kind is not None:

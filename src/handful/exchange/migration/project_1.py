@@ -98,8 +98,8 @@ class _Question:
             seen[text] += 1
         # The file is read as it was, so that a cell which has changed since is still a conflict.
         then = {}
-        for place, (own, answer) in enumerate(zip(names, sheet.labels, strict=True)):
-            entry = last.get(f"row {own}")
+        for place, (row_name, answer) in enumerate(zip(names, sheet.labels, strict=True)):
+            entry = last.get(f"row {row_name}")
             if entry and (entry["in_file"] or []) != [*map(label_text, each_label(answer))]:
                 then[place] = kind.read(entry["in_file"])
         table = (

@@ -1,0 +1,259 @@
+"""The project that the page has open: its preview, its changes and its file on disk."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from handful.core.atomic import version_of
+from handful.core.errors import HandfulError, counted
+from handful.core.judgements import Judgement
+from handful.core.notices import Notice, heard_by, suppress_notices
+from handful.exchange.continuing import project_for
+from handful.exchange.intake import keeping_private
+from handful.exchange.locating import note_opened, place_for
+from handful.exchange.request import Request
+from handful.exchange.work import Work
+from handful.project.project import Project, StepTest
+from handful.project.snapshot import Snapshot
+from handful.project.view import View
+from handful.storage.project_records import Step
+from handful.storage.project_store import is_project
+from handful.tables.reader import Reader
+from handful.workbench.layout import Layout
+from handful.workbench.queue import Queue
+from handful.workbench.reading import Preview, import_for_page, open_for_page, preview_of
+from handful.workbench.revisions import is_from
+
+Edit = Callable[[Project, Snapshot], object]
+Reading = Callable[[Project, Path, Request], Work]
+
+
+class OpenProject(ABC):
+    """What all tabs of the page share. Without an `encoder`, a project's own is used."""
+
+    def __init__(self, encoder: str | None) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self._options = {"encoder": encoder} if encoder else {}
+        self.lock = threading.RLock()
+        self.revision = 0
+        self.work: Work | None = None
+        self.preview: Preview | None = None
+        self.trouble = ""  # why the project's file cannot be used
+        self.notices: list[Notice] = []  # from reading the file
+        self.latest_notices: list[Notice] = []  # from the last file that was added
+        self._queue: Queue | None = None
+        self._path, self._shows_all = Path(), False  # the file that was opened
+        self._versions, self._first_step = ("", ""), 0
+        self._read_from: object = None  # what of the project the rows in view depend on
+        # Where the project stood when its rows were last drawn. Even a change that is refused takes
+        # in the steps of other processes, so the project may be further on.
+        self._shown_step = 0
+
+    def open(self, path: Path, request: Request | None = None, is_upload: bool = False) -> None:
+        """Show a sheet or a project. An upload that has no project yet is only previewed."""
+        with self.lock:
+            notices, request = list[Notice](), request or Request()
+            with heard_by(notices.append):
+                project = project_for(path, is_upload)
+            if project is None and is_upload:
+                with suppress_notices():
+                    if not Reader().table(path).size:
+                        raise HandfulError(f"{path.name} has no rows. Choose another file.")
+                self.preview = preview_of(Project(place_for(path)), path, request, Layout())
+                self.on_change()
+            elif self._read(path, project or Project(place_for(path)), request):
+                self.notices += notices
+
+    def try_layout(self, layout: Layout | None) -> None:
+        """Preview the file with another layout, or stop previewing. The project does not change."""
+        with self.lock:
+            if layout is None:
+                self.preview = None
+            else:
+                shown = self.preview or self.require_work()
+                self.preview = preview_of(
+                    shown.project, shown.path, layout.request(self.layout), layout
+                )
+            self.on_change()
+
+    def accept_preview(self, request: str = "") -> None:
+        """Import the file as it is previewed. A change of one question's layout can be undone."""
+        with self.lock:
+            if (preview := self.preview) is None:
+                return
+            if preview.problem:
+                raise HandfulError(preview.problem)
+            is_open = self.work is not None and self.work.store is preview.project
+            old, new = Layout.of(self.dataset.question) if is_open else Layout(), preview.layout
+            is_same = is_open and (old.sheet, old.label_columns) == (new.sheet, new.label_columns)
+
+            def read(project: Project, _: Path, asked: Request) -> Work:
+                page = self.dataset.question.id if is_same else 0
+                with (
+                    keeping_private(project),
+                    project.changing("the change of columns", page, request),
+                ):
+                    return import_for_page(project, preview.path, asked)
+
+            self._read(
+                self._path if is_open else preview.path, preview.project, preview.request, read
+            )
+
+    def read_again(self, shows_all: bool = False) -> bool:
+        with self.lock:
+            self._shows_all |= shows_all
+            read = partial(open_for_page, shows_all=self._shows_all)
+            return self._read(self._path, self.require_work().store, Request(), read)
+
+    @property
+    def layout(self) -> Layout:
+        if self.preview:
+            return self.preview.layout
+        return Layout.of(self.dataset.question) if self.work else Layout()
+
+    def follow_files(self) -> None:
+        """Take in what has changed in the sheet, and what commands have saved in the project."""
+        with self.lock:
+            work = self.work
+            if work is None or self._versions == (versions := _versions_of(self._path, work.store)):
+                return
+            is_saved_again = self._versions[0] != versions[0]
+            self._versions, self.trouble = versions, ""
+            try:
+                work.store.refresh()
+            except HandfulError as error:
+                self.trouble = error.message
+                self.on_change()
+                return
+            if is_saved_again and self._path.is_file():
+                if self.read_again():
+                    news = f"{self._path.name} changed on disk, and was read again."
+                    self.notices.append(Notice(news, is_warning=False))
+            elif work.store.step != self._shown_step:
+                self._catch_up()
+
+    def change(self, edit: Edit, title: str, request: str = "") -> None:
+        """Make an edit as one step, unless this `request` has been made already."""
+        with self.lock:
+            self.follow_files()
+            work = self.require_work()
+            with (project := work.store).changing(title, work.dataset.question.id, request):
+                if not (request and request in project.requests):
+                    is_behind = project.step != self._shown_step
+                    edit(project, (replace(work) if is_behind else work).dataset)
+            self._catch_up()
+
+    def note_shown(self, places: Iterable[int], view: View) -> None:
+        """Record that these rows' predictions are shown. If that fails, they must not be sent."""
+        with self.lock:
+            keys = (view.keys[place] for place in places)
+            self.require_work().store.note_shown(self.dataset.question.id, keys)
+
+    def undo(self, tab: str = "", request: str = "", again: bool = False) -> list[int]:
+        """Take back the tab's last change or, `again`, its last undo. It gives the rows' places."""
+        with self.lock:
+            project = self.require_work().store
+            if request and request in project.requests:
+                return []
+            move = project.redo if again else project.undo
+            step = move(self.dataset.question.id, request, self._is_own(tab)).step
+            self._catch_up()
+            keys = {r.row for r in project.log if r.step == step and isinstance(r, Judgement)}
+            return [
+                self.dataset.view.places[key] for key in keys if key in self.dataset.view.places
+            ]
+
+    def undoable(self, tab: str) -> tuple[str | None, str | None]:
+        """What an undo would take back, and what a redo would make again."""
+        project, asked = self.require_work().store, (self.dataset.question.id, self._is_own(tab))
+        last, undone = project.next_to_undo(*asked), project.next_to_redo(*asked)
+        return last.title if last else None, undone[1].title if undone else None
+
+    def require_work(self) -> Work:
+        if self.work is None:
+            raise HandfulError((self.preview and self.preview.problem) or "No sheet is open.")
+        return self.work
+
+    @property
+    def dataset(self) -> Snapshot:
+        with self.lock:
+            return self.require_work().dataset
+
+    @property
+    def queue(self) -> Queue:
+        assert self.require_work() and self._queue
+        return self._queue
+
+    def _is_own(self, tab: str) -> StepTest:
+        """Which steps a tab may undo: its own, and any from before the project was opened."""
+
+        def is_own(step: Step) -> bool:
+            return not tab or step.step < self._first_step or is_from(tab, step)
+
+        return is_own
+
+    def _catch_up(self) -> None:
+        is_same = self._read_from == _rows_of(self.require_work())
+        self._show_changes(self.dataset) if is_same else self.read_again()
+
+    def _read(
+        self, path: Path, project: Project, request: Request, read: Reading = open_for_page
+    ) -> bool:
+        """Read the rows, and say whether that worked. If not, the reading before stays in use."""
+        old, notices = self.work, list[Notice]()
+        versions = _versions_of(path, project)  # first, so that a save meanwhile is noticed
+        try:
+            with heard_by(notices.append):
+                work = read(project, path, replace(request, options=self._options))
+        except HandfulError as error:
+            is_open = old and old.store is project
+            layout = self.layout if is_open else Layout.asked_by(request)
+            self.preview = Preview(path, project, request, layout, error.message)
+            self.on_change()
+            return False
+        self.work, self.preview, self.trouble, self._path = work, None, "", path
+        self._versions, self.notices, dataset = versions, [*dict.fromkeys(notices)], self.dataset
+        self.latest_notices, self._read_from = [], _rows_of(work)
+        if dataset.elsewhere:
+            earlier = (
+                f"{counted(len(dataset.elsewhere), 'labelled row')} of earlier sheets teach too."
+            )
+            self.notices.append(Notice(earlier, is_warning=False))
+        if project.path:
+            note_opened(project.path, path)
+        before = old.dataset if old and old.store.path == project.path else None
+        self._queue = Queue(project, dataset)
+        if before is None:
+            self._first_step, self._shows_all = project.step, False
+        self._show_changes(before)
+        return True
+
+    def _show_changes(self, before: Snapshot | None) -> None:
+        self.work = replace(self.require_work())  # with a new dataset
+        self.revision, self._shown_step = self.revision + 1, self.work.store.step
+        self._learn(before)
+        self.on_change()
+
+    @abstractmethod
+    def _learn(self, before: Snapshot | None) -> None:
+        """Follow a change. `before` is the dataset until then, or None for another project."""
+
+
+def _versions_of(path: Path, project: Project) -> tuple[str, str]:
+    sheet = "" if is_project(path) else version_of(path)
+    return sheet, version_of(project.path) if project.path else ""
+
+
+def _rows_of(work: Work) -> object:
+    project, question = work.store, work.store.questions.get(work.dataset.question.id)
+    layout = question and question._replace(step=0, options={})
+    return (
+        project.row_records,
+        [*project.batches.values()],
+        [*project.outline.columns],
+        layout,
+        len(project.questions),
+    )
