@@ -215,3 +215,26 @@ def test_a_workbook_brings_its_setup_to_another_user(run, output, encoder, be_an
     be_another_user()
     assert counts(run, "saved again.xlsx", *encoder) == mine
     assert "topic" in mine
+
+
+def test_a_colleagues_refresh_does_not_make_the_owners_labels_theirs(
+    run, output, encoder, be_another_user
+):
+    run("add", "p.handful", "a.csv")
+    run("classify", "p.handful", "-o", "sent.csv", *encoder)
+    be_another_user()
+    type_over("sent.csv", "boat", [5, 6])
+    run("classify", "sent.csv", "-o", "sent.csv", "--keep-corrections", *encoder)
+    assert Project("p.handful").add("sent.csv", author="ana").labels == 2
+
+
+def test_a_text_that_many_rows_repeat_is_counted_once_for_each(tmp_path, tiny_encoder):
+    """Only its own examples give this text its label, so a model without them would miss it."""
+    texts, truth = tiny_rows(100)
+    rows = [*zip(texts, truth, strict=True), *[("this is some old one", "skipped")] * 200]
+    project, label_of = Project(tmp_path / "p.handful"), dict(rows)
+    project.add([{"text": t, "label": y * (at % 100 < 9)} for at, (t, y) in enumerate(rows)])
+    project.add([row | {"label": label_of[row["text"]]} for row in project.audit(100)])
+    counts = project.count(encoder=tiny_encoder).counts
+    skipped = next(count for count in counts if count.label == "skipped")
+    assert (skipped.predicted, skipped.estimate) == (200, pytest.approx(200, abs=10))

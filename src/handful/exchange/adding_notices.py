@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from handful.core.codebook import Code, Codebook
 from handful.core.errors import counted, listed, option, quoted
-from handful.core.judgements import Judgement, Verdict
+from handful.core.judgements import OWNER, Judgement, Verdict
 from handful.core.notices import note, warn
 
 
@@ -38,8 +38,8 @@ def warn_of_replaced(
         if old.judgement.source not in ("", new.source) and {*old.codes} != {*(new.codes or ())}
     }
     if replaced:
+        advice = f" A colleague's sheet needs {option('author')}." * (judgements[0].author == OWNER)
         warn(
             f"{sheet} replaces {counted(len(replaced), 'label')} from another sheet. If those "
-            "should stay, run `handful undo`. A colleague's sheet needs "
-            f"{option('author')}."
+            f"should stay, run `handful undo`.{advice}"
         )

@@ -141,8 +141,10 @@ class Work:
         names = naming_parts(setup, view.sheet.table) if is_known else self.recognised.parts
         parts += names + self._column_parts()
         unchecked = () if is_predicted else dict(unchecked_cells(view.sheet))
-        step = self.store.last_step if self.store.path else None
-        token, answered = step.token if step else stamps.NO_STEP, purpose == stamps.LABELLED
+        step, answered = (
+            self.store.last_step if self.store.path else None,
+            purpose == stamps.LABELLED,
+        )
 
         def stamp_rows() -> Iterator[Stamp]:
             for at in range(len(view.keys)) if places is None else places:
@@ -150,7 +152,13 @@ class Work:
                 for each in self.datasets if answered else ():
                     if answer := each.answers[at]:
                         checks += answer_part(answer, each.selections[at])
-                yield Stamp(view.keys[at], token, purpose, parts + checks)
+                stamp = Stamp(view.keys[at], stamps.NO_STEP, purpose, parts + checks)
+                if step:
+                    stamp = stamp._replace(token=step.token)
+                elif answered and (old := view.stamps[at]) and old.token != stamps.NO_STEP:
+                    # The sheet may yet go back to the project that wrote it.
+                    stamp = stamp._replace(token=old.token, purpose=old.purpose)
+                yield stamp
 
         table = with_stamps(table, stamp_rows(), unchecked if places is None else ())
         return Export(table, setup if names and is_known else None)

@@ -1,5 +1,6 @@
 """Scoring a sheet's rows for a count. No audited row is scored by a model that learned from it."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -76,7 +77,12 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     if not rows:
         raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
     is_taught = np.array([dataset.answers[row] is not None for row in rows], bool)
-    parts, vectors = scorer.scores(own, (frames > 0) & is_taught)
+    # Without a row, the model would still have learned its text from a twin with the same answer.
+    times = Counter((row.text, row.answer) for row in dataset.labelled)
+    is_sole = [
+        (y := dataset.answers[row]) is not None and times[texts[row], y] == 1 for row in rows
+    ]
+    parts, vectors = scorer.scores(own, (frames > 0) & np.array(is_sole, bool))
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
     for maker, places, own_scores in parts:
         cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
