@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,13 @@ from handful.methods.registry import BUILT_IN
 from handful.tables.writing import FORMATS
 from handful.teacher.options import KEY_VARIABLE, USUAL_CALLS, USUAL_CELLS
 
-_FITTING, _FILES, _ANSWERS, _MACHINE = "Fitting", "Files", "Answers", "Machine"
-_LABELS, _TEACHER = "Labels", "Teacher"
+# Each of these makes an `Option` that --help lists in the panel of that name.
+_fitting = partial(Option, rich_help_panel="Fitting")
+_files = partial(Option, rich_help_panel="Files")
+_answers = partial(Option, rich_help_panel="Answers")
+_machine = partial(Option, rich_help_panel="Machine")
+_labels = partial(Option, rich_help_panel="Labels")
+_teacher = partial(Option, rich_help_panel="Teacher")
 
 
 def _limit_threads(context: Context, threads: int | None) -> int | None:
@@ -33,136 +39,94 @@ ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A project: a .ha
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that `handful fit` wrote.")]
 
 Method = Annotated[
-    str,
-    Option(
-        metavar="NAME",
-        help=f"How to fit: {', '.join(BUILT_IN)}, or a plug-in's.",
-        rich_help_panel=_FITTING,
-    ),
+    str, _fitting(metavar="NAME", help=f"How to fit: {', '.join(BUILT_IN)}, or a plug-in's.")
 ]
 Encoder = Annotated[
     str,
-    Option(
+    _fitting(
         metavar="NAME",
         help="The model that reads the texts: default, fast, best, multilingual, a Hugging Face "
         "name or a folder. To train, also bilstm or words.",
-        rich_help_panel=_FITTING,
     ),
 ]
 Prefix = Annotated[
     str | None,
-    Option(
-        metavar="TEXT",
-        help="A prompt to put before each text, instead of the encoder's own.",
-        rich_help_panel=_FITTING,
+    _fitting(
+        metavar="TEXT", help="A prompt to put before each text, instead of the encoder's own."
     ),
 ]
 Labels = Annotated[
     list[str] | None,
-    Option(
+    _labels(
         "--labels",
         metavar='"A, B"',
         help="Labels that need no example, with commas between them. Repeatable.",
-        rich_help_panel=_LABELS,
     ),
 ]
 Unlabelled = Annotated[
-    Path | None,
-    Option(help="Texts like those you will predict, without labels.", rich_help_panel=_FITTING),
+    Path | None, _fitting(help="Texts like those you will predict, without labels.")
 ]
 Descriptions = Annotated[
-    Path | None,
-    Option(help="A codebook: a sheet of labels and their descriptions.", rich_help_panel=_LABELS),
+    Path | None, _labels(help="A codebook: a sheet of labels and their descriptions.")
 ]
 Background = Annotated[
     Path | None,
-    Option(
-        help="Labelled texts of another task, for a tuned method. Its labels are never predicted.",
-        rich_help_panel=_FITTING,
+    _fitting(
+        help="Labelled texts of another task, for a tuned method. Its labels are never predicted."
     ),
 ]
 Preset = Annotated[
     str,
-    Option(
-        metavar="NAME",
-        help="The method's settings: default, or paper for those published.",
-        rich_help_panel=_FITTING,
-    ),
+    _fitting(metavar="NAME", help="The method's settings: default, or paper for those published."),
 ]
 WordVectors = Annotated[
     str | None,
-    Option(
-        metavar="FILE",
-        help="A word2vec, GloVe or fastText file, for --encoder bilstm or words.",
-        rich_help_panel=_FITTING,
+    _fitting(
+        metavar="FILE", help="A word2vec, GloVe or fastText file, for --encoder bilstm or words."
     ),
 ]
 Pretrained = Annotated[
-    str | None,
-    Option(metavar="DIR", help="A folder that `handful pretrain` wrote.", rich_help_panel=_FITTING),
+    str | None, _fitting(metavar="DIR", help="A folder that `handful pretrain` wrote.")
 ]
 Device = Annotated[
     str,
-    Option(
+    _machine(
         metavar="NAME",
         help="cpu, cuda, cuda:N or mps. auto trains on CUDA if it can, and predicts on the CPU.",
-        rich_help_panel=_MACHINE,
     ),
 ]
 Changes = Annotated[
     list[str] | None,
-    Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Change one of the method's settings. Repeatable.",
-        rich_help_panel=_FITTING,
-    ),
+    _fitting("--set", metavar="KEY=VALUE", help="Change one of the method's settings. Repeatable."),
 ]
-Seed = Annotated[
-    int, Option(metavar="N", help="The same seed gives the same result.", rich_help_panel=_FITTING)
-]
+Seed = Annotated[int, _fitting(metavar="N", help="The same seed gives the same result.")]
 
 TextColumns = Annotated[
     list[str] | None,
-    Option(
+    _files(
         "--text-column",
         metavar="COLUMN",
         help="The column with the text. Repeat it to join several, such as subject and body.",
-        rich_help_panel=_FILES,
     ),
 ]
 LabelColumns = Annotated[
     list[str] | None,
-    Option(
+    _files(
         "--label-column",
         metavar="COLUMN",
         help="The column with the label. Repeat it for several questions, or with --multi-label.",
-        rich_help_panel=_FILES,
     ),
 ]
 ParentColumn = Annotated[
     str | None,
-    Option(
-        metavar="COLUMN",
-        help="The column with each label's parent, for two levels.",
-        rich_help_panel=_FILES,
-    ),
+    _files(metavar="COLUMN", help="The column with each label's parent, for two levels."),
 ]
 Forget = Annotated[
-    bool,
-    Option(
-        "--forget",
-        help="Ignore the options and labels remembered from earlier runs.",
-        rich_help_panel=_FITTING,
-    ),
+    bool, _fitting("--forget", help="Ignore the options and labels remembered from earlier runs.")
 ]
 KeepCorrections = Annotated[
     bool,
-    Option(
-        "--keep-corrections",
-        help="Take labels that were typed over predictions as your own.",
-        rich_help_panel=_FILES,
-    ),
+    _files("--keep-corrections", help="Take labels that were typed over predictions as your own."),
 ]
 Added = Annotated[
     list[Path] | None,
@@ -172,68 +136,45 @@ Added = Annotated[
 ]
 Overwrite = Annotated[
     bool,
-    Option(
-        "--overwrite",
-        help="Replace the output even if your labels or edits in it would be lost.",
-        rich_help_panel=_FILES,
+    _files(
+        "--overwrite", help="Replace the output even if your labels or edits in it would be lost."
     ),
 ]
 SheetName = Annotated[
-    str | None,
-    Option(
-        "--sheet", metavar="NAME", help="The sheet to read in a workbook.", rich_help_panel=_FILES
-    ),
+    str | None, _files("--sheet", metavar="NAME", help="The sheet to read in a workbook.")
 ]
 Encoding = Annotated[
-    str | None,
-    Option(
-        metavar="NAME", help="The encoding of text files, such as cp1251.", rich_help_panel=_FILES
-    ),
+    str | None, _files(metavar="NAME", help="The encoding of text files, such as cp1251.")
 ]
 Separator = Annotated[
-    str | None,
-    Option(metavar="CHAR", help="What separates the cells of a text file.", rich_help_panel=_FILES),
+    str | None, _files(metavar="CHAR", help="What separates the cells of a text file.")
 ]
 HeaderRow = Annotated[
-    int | None,
-    Option(
-        min=0,
-        metavar="N",
-        help="The row with the columns' names, or 0 for none.",
-        rich_help_panel=_FILES,
-    ),
+    int | None, _files(min=0, metavar="N", help="The row with the columns' names, or 0 for none.")
 ]
 Ignored = Annotated[
     list[str] | None,
-    Option(
+    _files(
         "--ignore-label",
         metavar="VALUE",
         help="Treat this value, such as Uncategorised, as no label. Repeatable.",
-        rich_help_panel=_FILES,
     ),
 ]
 MultiLabel = Annotated[
-    bool,
-    Option(
-        "--multi-label",
-        help='A row may have several labels, as in "billing; refund".',
-        rich_help_panel=_LABELS,
-    ),
+    bool, _labels("--multi-label", help='A row may have several labels, as in "billing; refund".')
 ]
 Clean = Annotated[
     str | None,
-    Option(
+    _fitting(
         metavar="email",
         help="Ignore HTML, quoted replies and signatures. Output cells stay as they are.",
-        rich_help_panel=_FITTING,
     ),
 ]
 Window = Annotated[
     int | None,
-    Option(
+    _fitting(
         metavar="WORDS",
         help="Read long texts whole, in windows of this length, instead of cutting them.",
-        rich_help_panel=_FITTING,
     ),
 ]
 Output = Annotated[
@@ -241,84 +182,53 @@ Output = Annotated[
 ]
 Format = Annotated[
     str | None,
-    Option(
+    _files(
         "--format",
         metavar="NAME",
         help=f"{', '.join(FORMATS)} or table. By default, the output's extension decides.",
-        rich_help_panel=_FILES,
     ),
 ]
 ExactCsv = Annotated[
     bool,
-    Option(
+    _files(
         "--exact-csv",
         help="Write cells unchanged, even those that a spreadsheet would run as formulas.",
-        rich_help_panel=_FILES,
     ),
 ]
 TopK = Annotated[
-    int,
-    Option(
-        min=1,
-        metavar="K",
-        help="Give this many labels for each text, best first.",
-        rich_help_panel=_ANSWERS,
-    ),
+    int, _answers(min=1, metavar="K", help="Give this many labels for each text, best first.")
 ]
-Abstain = Annotated[
-    bool,
-    Option("--abstain", help="Give no label to a text that fits none.", rich_help_panel=_ANSWERS),
-]
+Abstain = Annotated[bool, _answers("--abstain", help="Give no label to a text that fits none.")]
 MinConfidence = Annotated[
-    float,
-    Option(
-        metavar="P",
-        help="Give no label below this confidence, from 0 to 1.",
-        rich_help_panel=_ANSWERS,
-    ),
+    float, _answers(metavar="P", help="Give no label below this confidence, from 0 to 1.")
 ]
 Explain = Annotated[
     bool,
-    Option(
-        "--explain",
-        help="Add the runner-up, the words that mattered and the nearest examples.",
-        rich_help_panel=_ANSWERS,
+    _answers(
+        "--explain", help="Add the runner-up, the words that mattered and the nearest examples."
     ),
 ]
 Other = Annotated[
     str | None,
-    Option(
-        metavar="LABEL",
-        help="Your catch-all label. It receives the texts that fit no other.",
-        rich_help_panel=_LABELS,
-    ),
+    _labels(metavar="LABEL", help="Your catch-all label. It receives the texts that fit no other."),
 ]
 Balance = Annotated[
     list[str] | None,
-    Option(
+    _labels(
         metavar="SHARES",
         help="The class balance: learn (the default), equal, or shares such as "
         '"spam=10%". Repeatable.',
-        rich_help_panel=_LABELS,
     ),
 ]
 Precision = Annotated[
     str,
-    Option(
+    _machine(
         metavar="TYPE",
         help="The encoder's arithmetic: int8, float32, or auto for int8 where that is safe.",
-        rich_help_panel=_MACHINE,
     ),
 ]
 Threads = Annotated[
-    int | None,
-    Option(
-        min=1,
-        metavar="N",
-        callback=_limit_threads,
-        help="The most cores to use.",
-        rich_help_panel=_MACHINE,
-    ),
+    int | None, _machine(min=1, metavar="N", callback=_limit_threads, help="The most cores to use.")
 ]
 NoExamples = Annotated[
     bool,
@@ -327,49 +237,32 @@ NoExamples = Annotated[
         help="Keep none of your texts in the model. It then cannot be updated or reported on.",
     ),
 ]
-NoCache = Annotated[
-    bool,
-    Option("--no-cache", help="Neither read nor write the vector cache.", rich_help_panel=_MACHINE),
-]
+NoCache = Annotated[bool, _machine("--no-cache", help="Neither read nor write the vector cache.")]
 Teacher = Annotated[
     str,
-    Option(
-        metavar="MODEL",
-        help="A language model to label some rows. Their texts are sent to it.",
-        rich_help_panel=_TEACHER,
+    _teacher(
+        metavar="MODEL", help="A language model to label some rows. Their texts are sent to it."
     ),
 ]
 TeacherUrl = Annotated[
     str,
-    Option(
+    _teacher(
         metavar="URL",
         help=f"Its server, such as http://localhost:11434/v1. Any key goes in {KEY_VARIABLE}.",
-        rich_help_panel=_TEACHER,
     ),
 ]
 TeacherColumn = Annotated[
-    str,
-    Option(
-        metavar="COLUMN",
-        help="Another model's answers, already in the sheet.",
-        rich_help_panel=_TEACHER,
-    ),
+    str, _teacher(metavar="COLUMN", help="Another model's answers, already in the sheet.")
 ]
 Budget = Annotated[
     int | None,
-    Option(
+    _teacher(
         metavar="N",
         help=f"The most answers to take. By default {USUAL_CALLS}, or {USUAL_CELLS:,} of a column.",
-        rich_help_panel=_TEACHER,
     ),
 ]
 DropTeacher = Annotated[
-    bool,
-    Option(
-        "--drop-teacher",
-        help="Stop learning from a teacher's earlier answers.",
-        rich_help_panel=_TEACHER,
-    ),
+    bool, _teacher("--drop-teacher", help="Stop learning from a teacher's earlier answers.")
 ]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the model in.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -47,16 +47,15 @@ def _labels_reader(
     *,
     context: Context,
 ) -> Reader:
+    if keep_corrections:
+        reader = replace(reader, typed_over="keep")
+    elif context.params.get("overwrite"):
+        reader = replace(reader, typed_over="drop")
     return replace(
         reader,
         label_columns=label_columns or (),
         ignored=ignored or (),
         parent_column=parent_column or "",
-        typed_over="keep"
-        if keep_corrections
-        else "drop"
-        if context.params.get("overwrite")
-        else "refuse",
     )
 
 
@@ -77,20 +76,19 @@ def _fit_options(
     precision: options.Precision = "auto",
     prefix: options.Prefix = None,
 ) -> FitOptions:
-    settings = options.parse_changes(changes)
     return FitOptions(
-        method,
-        encoder,
-        settings,
-        seed,
-        preset,
-        word_vectors,
-        device,
-        pretrained,
-        precision,
-        other,
-        prefix,
-        parse_balance(balance) or "learn",
+        method=method,
+        encoder=encoder,
+        changes=options.parse_changes(changes),
+        seed=seed,
+        preset=preset,
+        word_vectors=word_vectors,
+        device=device,
+        pretrained=pretrained,
+        precision=precision,
+        other=other,
+        prefix=prefix,
+        balance=parse_balance(balance) or "learn",
     )
 
 
