@@ -18,8 +18,16 @@ Value = TypeVar("Value")
 
 
 class Fields(Generic[Value]):
-    def __init__(self, kind: Callable[..., Value], /, **fields: str) -> None:
-        self._kind, self._fields = kind, fields
+    """The keys of one part. Each fills the field of the same name, unless `renamed` names another.
+
+    They are listed, and not taken from the class, so that renaming a field cannot change a key.
+    """
+
+    def __init__(
+        self, kind: Callable[..., Value], *keys: str, renamed: Mapping[str, str] | None = None
+    ) -> None:
+        self._kind = kind
+        self._fields = {key: key for key in keys} | dict(renamed or {})
 
     def write(self, value: Value) -> dict[str, Any]:
         return {key: getattr(value, name) for key, name in self._fields.items()}
@@ -31,85 +39,54 @@ class Fields(Generic[Value]):
 
 
 RECIPE = Fields(
-    Recipe,
-    method="method",
-    seed="seed",
-    settings="settings",
-    encoder="encoder",
-    word_vectors="word_vectors",
-    background="background",
-    tuned="tuned",
-    plugin="plugin",
+    Recipe, "method", "seed", "settings", "encoder", "word_vectors", "background", "tuned", "plugin"
 )
 ENCODER = Fields(
     EncoderConfig,
-    name="name",
-    revision="revision",
-    max_tokens="max_tokens",
-    pooling="pooling",
-    pooling_stated="pooling_stated",
-    normalise="normalise",
-    lower_case="lower_case",
-    prefix="prefix",
-    max_words="max_words",
-    first_marker="first_marker",
-    pool_entities="pool_entities",
-    pool_spans="pool_spans",
-    precision="precision",
-    skips_prefix="skips_prefix",
-    dense="dense",
-    width="width",
-    languages="languages",
-    names_emoji="names_emoji",
+    "name",
+    "revision",
+    "max_tokens",
+    "pooling",
+    "pooling_stated",
+    "normalise",
+    "lower_case",
+    "prefix",
+    "max_words",
+    "first_marker",
+    "pool_entities",
+    "pool_spans",
+    "precision",
+    "skips_prefix",
+    "dense",
+    "width",
+    "languages",
+    "names_emoji",
 )
 PREPARATION = Fields(
-    Preparation,
-    text_columns="text_columns",
-    clean="clean",
-    window="window",
-    opening_length="opening_length",
-    opening_key="opening_key",
-    codes="codes",
+    Preparation, "text_columns", "clean", "window", "opening_length", "opening_key", "codes"
 )
 SCOPE = Fields(
-    Scope,
-    bar="threshold",
-    other="other",
-    sharpness="sharpness",
-    picks_windows="picks_windows",
-    mix="mix",
+    Scope, "bar", "other", "sharpness", "picks_windows", "mix", renamed={"bar": "threshold"}
 )
 THRESHOLDS = Fields(
-    Thresholds,
-    target_precision="target_precision",
-    min_confidence="min_confidence",
-    scale="scale",
-    rows="rows",
-    stale="stale",
-    by_label="by_label",
+    Thresholds, "target_precision", "min_confidence", "scale", "rows", "stale", "by_label"
 )
-ESTIMATE = Fields(Estimate, accuracy="accuracy", low="low", high="high", examples="examples")
-BALANCE = Fields(Balance, source="source", shares="shares")
-NON_ANSWERS = Fields(NonAnswers, fillers="fillers", refusals="refusals")
+ESTIMATE = Fields(Estimate, "accuracy", "low", "high", "examples")
+BALANCE = Fields(Balance, "source", "shares")
+NON_ANSWERS = Fields(NonAnswers, "fillers", "refusals")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {
-    "cosine": Fields(
-        CosineScorer,
-        centre="centre",
-        projection="projection",
-        label_vectors="label_vectors",
-        bias="bias",
-    ),
+    "cosine": Fields(CosineScorer, "centre", "projection", "label_vectors", "bias"),
     "regression": Fields(
         RegressionScorer,
-        centre="centre",
-        projection="projection",
-        label_vectors="label_vectors",
-        bias="bias",
-        weights="weights",
-        gram_weights="gram_weights",
-        rarity="rarity",
+        "centre",
+        "projection",
+        "label_vectors",
+        "bias",
+        "weights",
+        "gram_weights",
+        "rarity",
     ),
-    "linear": Fields(LinearScorer, weights="weights", bias="bias", centre="centre"),
-    "distance": Fields(DistanceScorer, label_vectors="label_vectors", scale="scale"),
+    "linear": Fields(LinearScorer, "weights", "bias", "centre"),
+    "distance": Fields(DistanceScorer, "label_vectors", "scale"),
 }
