@@ -114,9 +114,7 @@ def contender(
 
 
 def training_data(rows: Rows, pool: Sequence[str], background: Rows | None) -> Dataset:
-    known = (
-        Dataset.of(background.texts, background.labels) if background and background.texts else None
-    )
-    fields = {"unlabelled": pool, "labels": dict.fromkeys(rows.labels, "")}
-    pages = known and (known.texts, known.answers)
-    return Dataset.of(rows.texts, rows.labels[: len(rows.texts)], background=pages, **fields)
+    fields: dict[str, Any] = {"unlabelled": pool, "labels": dict.fromkeys(rows.labels, "")}
+    if background and background.texts:
+        fields["background"] = background.texts, background.as_dataset().answers
+    return Dataset.of(rows.texts, rows.labels[: len(rows.texts)], **fields)

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from handful.bench.tables import markdown
+from handful.bench.tables import figure_or_dash, markdown
 from handful.core.errors import HandfulError, require_extra
 from handful.core.machine import usable_cores
 from handful.core.predictions import Prediction, PredictOptions
@@ -54,9 +54,7 @@ def run_deployed(folder: Path, texts: Sequence[str], clients: int, spark: bool) 
 def deployed_table(rates: Sequence[Rate]) -> str:
     rows = []
     for rate in rates:
-        waits = (
-            "–" if w is None else f"{w:.0f}" for w in (rate.p50_milliseconds, rate.p99_milliseconds)
-        )
+        waits = [figure_or_dash(w, ".0f") for w in (rate.p50_milliseconds, rate.p99_milliseconds)]
         rows.append([rate.way, f"{rate.texts_per_second:,.0f}", *waits, str(rate.wrong)])
     return markdown(["Way", "Texts/s", "p50, ms", "p99, ms", "Wrong or failed"], rows)
 
@@ -101,10 +99,8 @@ async def _load(
 
     start = time.perf_counter()
     await asyncio.gather(*(client() for _ in range(clients)))
-    rate, (middle, tail) = (
-        len(texts) / (time.perf_counter() - start),
-        np.percentile(waits, [50, 99]),
-    )
+    rate = len(texts) / (time.perf_counter() - start)
+    middle, tail = np.percentile(waits, [50, 99])
     return Rate(f"server, {clients} clients", rate, len(texts) - right, float(middle), float(tail))
 
 
@@ -131,12 +127,10 @@ def local_spark(workers: int) -> Iterator[Any]:
     from pyspark.sql import SparkSession
 
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {"driver.host": "127.0.0.1", "driver.bindAddress": "127.0.0.1"}
-    settings |= {"ui.enabled": "false", "ui.showConsoleProgress": "false"}
+    settings = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+    settings |= {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
     builder = SparkSession.builder.master(f"local[{workers}]")
-    with builder.config(
-        map={f"spark.{k}": v for k, v in settings.items()}
-    ).getOrCreate() as session:
+    with builder.config(map=settings).getOrCreate() as session:
         yield session
 
 

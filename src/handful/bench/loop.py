@@ -50,9 +50,9 @@ def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
     """Time each job. `baseline` is the source folder of another release, to time beside."""
     texts, labels, known = _sheet(rows, _SESSION_ROWS)
     update = f"`partial_fit` of one label, and `predict_proba` of {len(texts):,} rows"
-    releases: dict[str, dict[str, str]] = {"this": {}} | (
-        {baseline.name: {"PYTHONPATH": f"{baseline}/src"}} if baseline else {}
-    )
+    releases: dict[str, dict[str, str]] = {"this": {}}
+    if baseline:
+        releases[baseline.name] = {"PYTHONPATH": f"{baseline}/src"}
     for release, variables in releases.items():
         with tempfile.TemporaryDirectory() as folder:
             run = partial(_python, folder, {**variables, "HANDFUL_CACHE": folder})
@@ -115,9 +115,9 @@ def _commands(run: Callable[..., str], folder: Path, rows: Rows) -> Iterator[tup
 def _sheet(rows: Rows, size: int) -> tuple[list[str], list[Label], int]:
     """Rows of the commonest labels, the examples first, and how many of them are examples."""
     common = dict(Counter(rows.labels).most_common(_SESSION_LABELS))
-    rows = rows.select(at for at, label in enumerate(rows.labels) if label in common)
+    rows = rows.with_labels(common)
     examples, order = rows.draw(_SHOTS, 0), np.random.default_rng(1).permutation(len(rows.texts))
-    rest = rows.select(at for at in order if rows.texts[at] not in examples.texts)
+    rest = rows.select(order).without_texts(examples.texts)
     texts, labels = [*examples.texts, *rest.texts], [*examples.labels, *rest.labels]
     return texts[:size], labels[:size], len(examples.texts)
 

@@ -17,12 +17,11 @@ _SIDE, _PRODUCTS, _TRIES = 768, 20, 5
 
 def share_of_peak(fitted: object, texts: Sequence[str], seconds: float) -> float | None:
     """Only the products with weights count as work, and only a transformer of ours has a share."""
-    if (
-        not isinstance(fitted, Fitted)
-        or fitted.model.first.encoder.checkpoint.kind != "transformer"
-    ):
+    if not isinstance(fitted, Fitted):
         return None
     checkpoint = fitted.model.first.encoder.checkpoint
+    if checkpoint.kind != "transformer":
+        return None
     weights = sum(
         w.size for name, w in checkpoint.weights.items() if w.ndim == 2 and "layer" in name
     )

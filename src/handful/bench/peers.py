@@ -38,9 +38,8 @@ class Logistic:
     def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
         from sentence_transformers import SentenceTransformer
 
-        encoder = SentenceTransformer(
-            _folder(fitting), device=_device(fitting), backend=cls.backend
-        )
+        folder, device = _folder(fitting), _device(fitting)
+        encoder = SentenceTransformer(folder, device=device, backend=cls.backend)
         weights = fit_logistic(encoder.encode(list(rows.texts)), rows.labels)
         return cls(ordered(rows.labels), encoder, weights)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from handful.bench.records import RecordedRecipe
 from handful.bench.store import digest
 from handful.bench.tasks import Rows
-from handful.core.dataset import Dataset
 from handful.learning.options import FitOptions
 from handful.learning.pretrain import pretrain_folder
 
@@ -28,6 +27,6 @@ def pretrained_in(
     """The folder, made if it is not there. A run that was cut short goes on from its checkpoint."""
     folder = pretrained_path(results, fitting, rows, validation)
     if not folder.exists():
-        held = None if validation is None else Dataset.of(validation.texts, validation.labels)
-        pretrain_folder(Dataset.of(rows.texts, rows.labels), held, fitting, folder)
+        held = None if validation is None else validation.as_dataset()
+        pretrain_folder(rows.as_dataset(), held, fitting, folder)
     return folder

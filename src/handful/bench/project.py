@@ -30,18 +30,16 @@ def run_project(encoder: str, rows: int, batches: int) -> Iterator[Cost]:
         measure_command(folder, *classify, "--full-model")  # it fills the cache
         yield from _open_workbench(folder)
         yield Cost("classify, every row", **measure_command(folder, *classify))
-        yield Cost(
-            "export, every row", **measure_command(folder, "export", "p.handful", "-o", "out.csv")
-        )
+        export = "export", "p.handful", "-o", "out.csv"
+        yield Cost("export, every row", **measure_command(folder, *export))
 
 
 def _write_batch(path: Path, batch: int, size: int) -> None:
     random, rows = np.random.default_rng(batch), []
     for at in range(size):
         label = WORDS[random.integers(_LABELS)]
-        text, notes = (
-            " ".join(random.choice(WORDS[_LABELS:], n)) for n in (_TEXT_WORDS, _NOTE_WORDS)
-        )
+        text = " ".join(random.choice(WORDS[_LABELS:], _TEXT_WORDS))
+        notes = " ".join(random.choice(WORDS[_LABELS:], _NOTE_WORDS))
         day = f"2026-{(batch - 1) % 12 + 1:02}-{at % 28 + 1:02}"
         rows.append([f"T{batch}-{at}", day, f"{label} {text}", notes, label * (at < _LABELLED)])
     write_table(Table.of("", ["id", "day", "text", "notes", "label"], rows), path, "csv")

@@ -34,9 +34,8 @@ class RecordedRecipe:
     def of(cls, fitting: FitOptions) -> "RecordedRecipe":
         """Not the device or any folder: a run begun on one machine may be finished on another."""
         settings = asdict(fitting.settings())
-        preset = asdict(
-            FitOptions(fitting.method, fitting.encoder, preset=fitting.preset).settings()
-        )
+        unchanged = FitOptions(fitting.method, fitting.encoder, preset=fitting.preset)
+        preset = asdict(unchanged.settings())
         return cls(
             fitting.method,
             full_name(fitting.encoder),
@@ -94,9 +93,8 @@ def changes_text(changes: Mapping[str, Any]) -> str:
 def _read(path: Path) -> Iterator[Record]:
     recipe, cases = None, []
     for line in path.read_bytes().splitlines() if path.is_file() else ():
-        with suppress(
-            ValueError, LookupError, TypeError
-        ):  # a line that a kill cut short is run again
+        # A line that a kill cut short is run again.
+        with suppress(ValueError, LookupError, TypeError):
             entry = json.loads(line)
             if "recipe" in entry:
                 recipe = RecordedRecipe(**entry["recipe"])

@@ -16,7 +16,7 @@ from handful.actions.classify import classify_rows
 from handful.actions.tasks import task_of
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.bench.tables import markdown
+from handful.bench.tables import grouped, markdown
 from handful.bench.tasks import Tagged, tagged_rows
 from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.embedded import Embed, embed_uncached
@@ -87,17 +87,16 @@ def run_sheets(
 def sheets_table(outcomes: Sequence[Outcome]) -> str:
     """A row for each start and method. Cells are accuracy or micro F1, and then macro F1."""
     sheets, rows = [*dict.fromkeys(outcome.sheet for outcome in outcomes)], []
-    for start, method in dict.fromkeys((outcome.start, outcome.method) for outcome in outcomes):
-        own = [o for o in outcomes if (o.start, o.method) == (start, method)]
-        figures = [[(o.overall, o.macro_f1) for o in own if o.sheet == name] for name in sheets]
+    for (start, method), group in grouped(outcomes, lambda o: (o.start, o.method)).items():
+        figures = [[(o.overall, o.macro_f1) for o in group if o.sheet == name] for name in sheets]
         figures.append([np.mean(each, axis=0) for each in figures] if all(figures) else [])
         cells = [
             "{:.1f} / {:.1f}".format(*100 * np.mean(each, axis=0)) if each else "–"
             for each in figures
         ]
-        errors = [o.ece for o in own if o.ece is not None]
+        errors = [o.ece for o in group if o.ece is not None]
         error = f"{np.mean(errors):.3f}" if errors else "–"
-        rows.append([start, method, *cells, error, f"{max(o.seconds for o in own):.0f}"])
+        rows.append([start, method, *cells, error, f"{max(o.seconds for o in group):.0f}"])
     return markdown(["From", "Method", *sheets, "Mean", "Calibration error", "Most seconds"], rows)
 
 
@@ -130,10 +129,8 @@ def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
     answer = {"commonest": _commonest, "logistic": _logistic}.get(fitting.method, _classify)
     answers, confidences = answer(fitting, case, embed)
     seconds = time.perf_counter() - began
-    truth, chosen = (
-        np.array([[label in own for label in case.labels] for own in rows])
-        for rows in ([own for _, own in case.rest], answers)
-    )
+    truth = np.array([[label in tags for label in case.labels] for _, tags in case.rest])
+    chosen = np.array([[label in tags for label in case.labels] for tags in answers])
     right, present = (truth == chosen).all(axis=1), (truth | chosen).any(axis=0)
     micro = f1_score(truth, chosen, average="micro", zero_division=0)
     return {
@@ -174,16 +171,14 @@ def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     from sklearn.linear_model import LogisticRegression
 
     encoder = frozen_encoder(fitting)
-    known, asked = (
-        embed(encoder, [text for text, _ in rows]).vectors() for rows in (case.examples, case.rest)
-    )
+    known = embed(encoder, [text for text, _ in case.examples]).vectors()
+    asked = embed(encoder, [text for text, _ in case.rest]).vectors()
 
     def predict(targets: Sequence[int]) -> list[int]:
         if len({*targets}) == 1:
             return [targets[0]] * len(asked)
-        return [
-            *LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(known, targets).predict(asked)
-        ]
+        head = LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(known, targets)
+        return list(head.predict(asked))
 
     if case.kind.is_single:
         places = predict([case.labels.index(own[0]) for _, own in case.examples])

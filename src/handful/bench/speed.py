@@ -16,7 +16,7 @@ from typing import Any
 from handful.bench.contenders import contender
 from handful.bench.peers import PEERS
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.bench.tables import markdown
+from handful.bench.tables import figure_or_dash, markdown
 from handful.bench.tasks import Task, make_trial
 from handful.core.errors import HandfulError
 from handful.core.machine import usable_cores
@@ -42,16 +42,12 @@ def run_speed(
     tasks: Sequence[Task], fittings: Sequence[FitOptions], shots: int, store: Store
 ) -> Iterator[Timing]:
     machine = [platform.node(), platform.machine(), usable_cores()]
+    timer = code_digest("bench/speed_worker")
     identities = [contender(fitting).identity for fitting in fittings]
     for task in tasks:
         trial = make_trial(task, shots, 0, "test")
         for fitting, identity in zip(fittings, identities, strict=True):
-            key = {
-                **identity,
-                "machine": machine,
-                "data": digest(asdict(trial)),
-                "timer": code_digest("bench/speed_worker"),
-            }
+            key = {**identity, "machine": machine, "data": digest(asdict(trial)), "timer": timer}
             measure = partial(_measure, task, fitting, shots, trial.test.texts[0])
             figures = store.result(f"{task.name}: the speed of {fitting.method}", key, measure)
             yield Timing(task.name, fitting.method, **figures)
@@ -66,10 +62,10 @@ def speed_table(timings: Sequence[Timing]) -> str:
             timing.method,
             f"{100 * timing.accuracy:.1f}",
             f"{timing.fit_seconds:,.1f}",
-            "–" if timing.fit_megabytes is None else f"{timing.fit_megabytes:,.0f}",
+            figure_or_dash(timing.fit_megabytes, ",.0f"),
             f"{timing.texts_per_second:,.0f}",
             f"{timing.one_text_milliseconds:.1f}",
-            "–" if timing.share_of_peak is None else f"{timing.share_of_peak:.0%}",
+            figure_or_dash(timing.share_of_peak, ".0%"),
             f"{timing.cold_start_seconds:.2f}",
         ]
         for timing in timings
@@ -98,9 +94,8 @@ def _measure(task: Task, fitting: FitOptions, shots: int, text: str) -> Figures:
 
 def _in_process(step: str, job: dict[str, Any]) -> Figures:
     command = [sys.executable, "-m", "handful.bench.speed_worker", step]
-    ended = subprocess.run(
-        command, input=json.dumps(job, default=str), capture_output=True, text=True, check=False
-    )
+    given = json.dumps(job, default=str)
+    ended = subprocess.run(command, input=given, capture_output=True, text=True)
     if ended.returncode:
         reason = ended.stderr.strip().rpartition("\n")[2] or f"exit status {ended.returncode}"
         raise HandfulError(f"{job['fitting']['method']} failed to {step}: {reason}")

@@ -1,6 +1,5 @@
 """Accuracy over a folder of tasks."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -13,7 +12,7 @@ import numpy as np
 from handful.bench.contenders import Contender, Fitted, contender
 from handful.bench.plots import picture
 from handful.bench.store import Figures, Store, digest
-from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tables import grouped, markdown, mean_and_spread
 from handful.bench.tasks import POOLS, Rows, Task, Trial, make_trial
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.insight.evaluation import calibration_error
@@ -82,10 +81,7 @@ def score(predictor: Any, trial: Trial) -> Figures:
 def suite_table(outcomes: Sequence[Outcome]) -> str:
     """A row for each task, and a column for each method, number of shots and kind of pool."""
     tasks = list(dict.fromkeys(outcome.task for outcome in outcomes))
-    groups: dict[str, list[Outcome]] = {}
-    for outcome in outcomes:
-        pool = "" if outcome.pool == "none" else f", {outcome.pool} pool"
-        groups.setdefault(f"{outcome.method}, {outcome.shots}-shot{pool}", []).append(outcome)
+    groups = grouped(outcomes, _heading)
     columns = [_column(group, tasks) for group in groups.values()]
     summaries = "Mean", "Calibration error", "Interval holds", "Its median width"
     rows = zip([*tasks, *summaries], *columns, strict=True)
@@ -94,14 +90,12 @@ def suite_table(outcomes: Sequence[Outcome]) -> str:
 
 def draw_shots(outcomes: Sequence[Outcome], path: Path) -> None:
     """Mean accuracy against shots, over the tasks that every point has."""
-    found: dict[str, dict[int, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
-    for outcome in outcomes:
-        pool = "" if outcome.pool == "none" else " with the pool"
-        found[outcome.method + pool][outcome.shots].append(outcome)
-    points = [point for line in found.values() for point in line.values()]
+    methods = grouped(outcomes, lambda o: o.method + ("" if o.pool == "none" else " with the pool"))
+    lines = {name: grouped(group, lambda o: o.shots) for name, group in methods.items()}
+    points = [point for line in lines.values() for point in line.values()]
     tasks = set.intersection(*({outcome.task for outcome in point} for point in points))
     with picture(path) as (axes,):
-        for name, line in found.items():
+        for name, line in lines.items():
             shots = sorted(line)
             means = [np.mean([o.accuracy for o in line[k] if o.task in tasks]) for k in shots]
             axes.plot(shots, 100 * np.array(means), marker="o", label=name)
@@ -117,6 +111,11 @@ def _fit_and_score(entrant: Contender, trial: Trial, seed: int) -> Figures:
     model = entrant.fit(trial.examples, trial.pool, seed)
     estimate = model.model.first.head.estimate if isinstance(model, Fitted) else None
     return {**score(model, trial), "interval": estimate and [estimate.low, estimate.high]}
+
+
+def _heading(outcome: Outcome) -> str:
+    pool = "" if outcome.pool == "none" else f", {outcome.pool} pool"
+    return f"{outcome.method}, {outcome.shots}-shot{pool}"
 
 
 def _column(group: Sequence[Outcome], tasks: Sequence[str]) -> list[str]:

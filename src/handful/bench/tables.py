@@ -1,8 +1,25 @@
 """Results as Markdown tables, which read well in a terminal and paste into a page."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+
+def grouped(results: Iterable[Item], key: Callable[[Item], Key]) -> defaultdict[Key, list[Item]]:
+    """Group results by a key, in the order in which the keys first occur."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return groups
+
+
+def figure_or_dash(value: float | None, form: str) -> str:
+    return "–" if value is None else format(value, form)
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

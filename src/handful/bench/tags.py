@@ -9,7 +9,7 @@ import numpy as np
 
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tables import grouped, markdown, mean_and_spread
 from handful.bench.tasks import Tagged, tagged_rows
 from handful.core.answers import Answer, AnswerKind
 from handful.core.dataset import Dataset
@@ -44,17 +44,15 @@ def run_tags(
             identity = peer if fitting.method == "logistic" else [identity_of(fitting), *peer]
             key = {"identity": identity, "seed": draw, "data": digest([examples, test])}
             title = f"{folder.name}: {fitting.method}, draw {draw}"
-            figures = store.result(
-                title, key, partial(_measure, fitting, examples, test, store.vectors)
-            )
-            yield Outcome(fitting.method, draw, **figures)
+            measure = partial(_measure, fitting, examples, test, store.vectors)
+            yield Outcome(fitting.method, draw, **store.result(title, key, measure))
 
 
 def tags_table(outcomes: Sequence[Outcome]) -> str:
     rows = []
-    for method in dict.fromkeys(outcome.method for outcome in outcomes):
-        own = [(o.macro_f1, o.micro_f1) for o in outcomes if o.method == method]
-        rows.append([method, *map(mean_and_spread, zip(*own, strict=True))])
+    for method, draws in grouped(outcomes, lambda o: o.method).items():
+        macro, micro = [o.macro_f1 for o in draws], [o.micro_f1 for o in draws]
+        rows.append([method, mean_and_spread(macro), mean_and_spread(micro)])
     return markdown(["Method", "Macro F1", "Micro F1"], rows)
 
 
@@ -90,9 +88,8 @@ def _measure(
         ]
         figures = measure_multi_label(np.column_stack(columns), SeveralLabels(0.5), labels, truth)
     else:
-        model = fit_model(
-            Dataset.of(texts, map(Answer.of, tags), kind=AnswerKind.SEVERAL), fitting, None, embed
-        )
+        data = Dataset.of(texts, map(Answer.of, tags), kind=AnswerKind.SEVERAL)
+        model = fit_model(data, fitting, None, embed)
         rule = model.head.rule
         assert isinstance(rule, SeveralLabels)
         figures = measure_multi_label(probabilities(model, asked, embed), rule, model.labels, truth)

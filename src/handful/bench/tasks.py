@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from handful.core.answers import Answer, each_label
+from handful.core.dataset import Dataset
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label, ordered
 from handful.tables.reader import Reader
@@ -28,6 +29,16 @@ class Rows:
     def select(self, places: Iterable[int]) -> "Rows":
         rows = [(self.texts[at], self.labels[at]) for at in places]
         return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))
+
+    def with_labels(self, wanted: Container[Label]) -> "Rows":
+        return self.select(at for at, label in enumerate(self.labels) if label in wanted)
+
+    def without_texts(self, texts: Iterable[str]) -> "Rows":
+        unwanted = set(texts)
+        return self.select(at for at, text in enumerate(self.texts) if text not in unwanted)
+
+    def as_dataset(self) -> Dataset:
+        return Dataset.of(self.texts, self.labels)
 
     def sample(self, most: int | None) -> "Rows":
         """The same rows every time."""

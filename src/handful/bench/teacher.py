@@ -39,15 +39,11 @@ class TeacherTrial:
             found = predictions(model, sheet.texts, count, PredictOptions(), embed)
             return share_right([sheet.kind.read(p.label) for p in found])
 
-        figures = {
-            "Teacher alone": share_right(
-                [*map(LabelWording(data.training.examples).read, sheet.groups)]
-            ),
-            "No call": learned_from(data),
-        }
+        wording = LabelWording(data.training.examples)
+        alone = share_right([wording.read(cell) for cell in sheet.groups])
+        figures = {"Teacher alone": alone, "No call": learned_from(data)}
         for share in self.shares:
             teacher = TeacherOptions(column="recorded", budget=max(1, int(share * count)))
-            figures[f"{share:.0%}"] = learned_from(
-                with_teacher(data, teacher, cells, fitting, Preparation(), embed)
-            )
+            taught = with_teacher(data, teacher, cells, fitting, Preparation(), embed)
+            figures[f"{share:.0%}"] = learned_from(taught)
         return figures

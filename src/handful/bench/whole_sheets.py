@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +31,8 @@ class WholeSheet:
 
     def select(self, rows: Sequence[int]) -> "WholeSheet":
         texts, answers = [self.texts[at] for at in rows], [self.answers[at] for at in rows]
-        return WholeSheet(
-            self.name, texts, answers, [self.groups[at] for at in rows if self.groups], self.kind
-        )
+        groups = [self.groups[at] for at in rows if self.groups]
+        return replace(self, texts=texts, answers=answers, groups=groups)
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,11 @@ def read_sheets(
     paths: Sequence[Path], split: str, label_column: str = "", empty: str = "", by: str = ""
 ) -> Iterator[WholeSheet]:
     """A path is a sheet, or holds a folder for each. Rows without a label get the `empty` one."""
+    reader = Reader(label_columns=[label_column] if label_column else [], kind=AnswerKind.SEVERAL)
     for path in paths:
         if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
             raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")
         for file in files:
-            reader = Reader(
-                label_columns=[label_column] if label_column else [], kind=AnswerKind.SEVERAL
-            )
             sheet = reader.labelled(file)
             answers = [answer or Answer((empty,) * bool(empty)) for answer in sheet.labels]
             kind = AnswerKind({len(answer.labels) for answer in answers} != {1})

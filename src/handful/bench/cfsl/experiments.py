@@ -58,16 +58,11 @@ class Experiments:
         training = self.folder.rows(run.dataset, "train")
         if run.shots:
             support = training.draw(run.shots, run.draw)
-        elif self.split == "dev":
-            support = training.sample(len(training.texts) // 2).sample(
-                self.profile.most_training_rows
-            )
         else:
-            support = training.sample(self.profile.most_training_rows)
+            usable = training.sample(len(training.texts) // 2) if self.split == "dev" else training
+            support = usable.sample(self.profile.most_training_rows)
         if self.split == "dev":
-            seen = set(support.texts)
-            rest = (at for at, text in enumerate(training.texts) if text not in seen)
-            test = training.select(rest).sample(_DEV_ROWS)
+            test = training.without_texts(support.texts).sample(_DEV_ROWS)
         else:
             test = self.folder.rows(run.dataset, "test").sample(self.profile.most_test_rows)
         pages = self.folder.background(run.background)
@@ -77,9 +72,8 @@ class Experiments:
             "split": self.split,
             "data": rows_digest(support, test, pages),
         }
-        return Setup(
-            self._fitting(run), Trial(support, (), test, (1.0,) * len(test.texts)), pages, case
-        )
+        trial = Trial(support, (), test, (1.0,) * len(test.texts))
+        return Setup(self._fitting(run), trial, pages, case)
 
     def results(self, runs: Sequence[Run]) -> Iterator[Record]:
         left = 0
@@ -87,10 +81,9 @@ class Experiments:
             setup = self.setup(run)
             title = "table {table}: {0} {1}, {dataset} {shots}-shot, {pages} pages, draw {draw}"
             title = title.format(run.encoder, run.method, **setup.case)
+            measure = partial(self._measure, setup)
             try:
-                yield self.records.result(
-                    title, setup.fitting, setup.case, partial(self._measure, setup)
-                )
+                yield self.records.result(title, setup.fitting, setup.case, measure)
             except OutOfTime:
                 left += 1
         if left:

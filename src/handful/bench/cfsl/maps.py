@@ -44,10 +44,8 @@ def _recorded(
 
 def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
     """The encoder, the label table, and the name of each of its rows."""
-    data, options = (
-        training_data(setup.trial.examples, (), setup.background).training,
-        setup.fitting,
-    )
+    options = setup.fitting
+    data = training_data(setup.trial.examples, (), setup.background).training
     plan = plan_fit(data, options)
     assert isinstance(plan.method, Tuned)
     runtime = Runtime(
@@ -77,10 +75,5 @@ def _tsne(vectors: Floats) -> Any:
     from sklearn.manifold import TSNE
 
     perplexity = min(30, (len(vectors) - 1) / 3)
-    return (
-        TSNE(perplexity=perplexity, random_state=0)
-        .fit_transform(vectors)
-        .astype(float)
-        .round(1)
-        .tolist()
-    )
+    points = TSNE(perplexity=perplexity, random_state=0).fit_transform(vectors)
+    return points.astype(float).round(1).tolist()

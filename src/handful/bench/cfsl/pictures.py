@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from handful.bench.cfsl.maps import LABEL_MAP, TEXT_MAP
-from handful.bench.cfsl.report import Result, grouped, results_of, sweep_of
+from handful.bench.cfsl.report import Result, results_of, sweep_of
 from handful.bench.plots import picture
 from handful.bench.records import Record
+from handful.bench.tables import grouped
 
 _LOSSES = {"nce": "NCE", "cat2vec": "Categorical contrastive loss"}
 
@@ -35,9 +36,8 @@ def _draw_sweep(results: Sequence[Result], path: Path) -> None:
                 means = [100 * np.mean([r.accuracy for r in draws]) for draws in points.values()]
                 axes.plot(list(points), means, marker="o", label=dataset)
             axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
-            axes.set(
-                xlabel="Background pages", ylabel="Cat2Vec's 5-shot accuracy, %", ylim=(0, 100)
-            )
+            axes.set(xlabel="Background pages", ylabel="Cat2Vec's 5-shot accuracy, %")
+            axes.set_ylim(0, 100)
             axes.set_title(textwrap.fill(model, 50), size=9)
         panels[0].legend(frameon=False, loc="lower left")
 

@@ -1,10 +1,9 @@
 """The tables, and the paired differences that judge the paper's claims, from records alone."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from handful.bench.cfsl.profiles import TABLE_SETTINGS, WIKI_1000
 from handful.bench.cfsl.published import DATASETS, SHOTS, published
 from handful.bench.records import Record, changes_text
 from handful.bench.statistics import paired_gain
-from handful.bench.tables import markdown
+from handful.bench.tables import grouped, markdown
 
 _LEGEND = (
     "Accuracy in points, as the mean over support sets, with the paper's in brackets.\n"
@@ -28,7 +27,6 @@ _TITLES = {
 }
 _METHOD_ORDER = ("xent", "distil", "nce", "supcon", "nca", "cat2vec", "protonet", "induction")
 _SEARCHED = ("score", "negatives", "sample_negatives", "new_learning_rate")  # for each loss apart
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -100,13 +98,6 @@ def sweep_of(results: Sequence[Result]) -> list[Result]:
         and (r.model, r.pages) not in done
     ]
     return sorted(sweep, key=_place)
-
-
-def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[key(result)].append(result)
-    return groups
 
 
 def cfsl_tables(results: Sequence[Result]) -> str:

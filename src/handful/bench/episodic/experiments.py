@@ -69,11 +69,10 @@ class Experiments:
             return {**history, "seconds": round(time.perf_counter() - start, 1)}
 
         settings = fitting.settings()
-        title = f"training {variant}, rate {settings.learning_rate}, α {settings.mi}"
+        searched = f"rate {settings.learning_rate}, α {settings.mi}"
+        title = f"{self.dataset}: training {variant}, {searched}, seed {fitting.seed}"
         case = self._case("validation", variant, fitting)
-        return self.records.result(
-            f"{self.dataset}: {title}, seed {fitting.seed}", fitting, case, train
-        )
+        return self.records.result(title, fitting, case, train)
 
     def _fitting(self, variant: str, rate: float | None, alpha: float) -> FitOptions:
         profile, (method, *additions) = self.profile, variant.split("+")
@@ -111,9 +110,8 @@ class Experiments:
             "texts": profile.most_test_texts,
         }
         case = {**self._case("test", variant, fitting), **size}
-        return self.records.result(
-            f"{self.dataset}: testing {variant}, seed {fitting.seed}", fitting, case, measure
-        )
+        title = f"{self.dataset}: testing {variant}, seed {fitting.seed}"
+        return self.records.result(title, fitting, case, measure)
 
     def _case(self, split: str, variant: str, fitting: FitOptions) -> dict[str, Any]:
         return {

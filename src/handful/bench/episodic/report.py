@@ -1,7 +1,6 @@
 """Table 2, what each addition gains, the labels that are most alike, and the search."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from handful.bench.episodic.profiles import LEARNED, SETTINGS, published
 from handful.bench.episodic.results import Result
 from handful.bench.plots import picture
 from handful.bench.statistics import half_interval, paired_bootstrap, paired_gain
-from handful.bench.tables import markdown
+from handful.bench.tables import grouped, markdown
 from handful.core.arrays import Floats
 
 _LEGEND = (
@@ -27,11 +26,8 @@ Rows = dict[tuple[str, str, int], list[Result]]
 
 def episodic_tables(results: Sequence[Result]) -> str:
     parts = [_LEGEND]
-    for dataset in dict.fromkeys(result.dataset for result in results):
-        rows: Rows = defaultdict(list)
-        for r in (result for result in results if result.dataset == dataset):
-            model = ", ".join(filter(None, [r.encoder.rpartition("/")[2], r.changes]))
-            rows[r.variant, model, len(r.accuracies[0])].append(r)
+    for dataset, of_dataset in grouped(results, lambda r: r.dataset).items():
+        rows = grouped(of_dataset, lambda r: (r.variant, r.model, len(r.accuracies[0])))
         parts += [f"### {dataset}", _accuracies(rows)]
         if gains := list(_gains(rows)):
             header = ["", "Over", *_COLUMNS, "Mean", "Mean in each training"]
@@ -45,11 +41,11 @@ def episodic_tables(results: Sequence[Result]) -> str:
 def draw_search(results: Sequence[Result], folder: Path) -> None:
     """Validation accuracy through training: of ProtoNet's candidates, and the other winners."""
     firsts = [result for result in results if result.search and result.seed == 0]
-    if not (datasets := list(dict.fromkeys(result.dataset for result in firsts))):
+    if not (datasets := grouped(firsts, lambda r: r.dataset)):
         return
     with picture(folder / "episodic-search.png", len(datasets), (5.6, 4.6)) as panels:
         for axes, dataset in zip(panels, datasets, strict=True):
-            for result in (r for r in firsts if r.dataset == dataset and r.variant != "r2d2"):
+            for result in (r for r in datasets[dataset] if r.variant != "r2d2"):
                 learner, *additions = result.variant.split("+")
                 colour = f"C{LEARNED.index(learner) // 3}"
                 layers = re.findall(r"trained_layers=(\d+)", result.changes)
@@ -86,9 +82,8 @@ def _accuracies(rows: Rows) -> str:
         lines.append(
             [variant, *cells, ", ".join(chosen), ", ".join(kept), str(size), seconds, model]
         )
-    return markdown(
-        ["", *_COLUMNS, "Rate, α", "Step kept", "Episodes", "Seconds", "Encoder and changes"], lines
-    )
+    header = ["", *_COLUMNS, "Rate, α", "Step kept", "Episodes", "Seconds", "Encoder and changes"]
+    return markdown(header, lines)
 
 
 def _rivals(variant: str) -> dict[str, str]:
@@ -110,13 +105,8 @@ def _gains(rows: Rows) -> Iterator[list[str]]:
             if (gains := _differences(own, rows.get((rival, model, size), []))).size:
                 mean = gains.mean(axis=0)
                 each = ", ".join(f"{100 * training.mean():+.1f}" for training in gains)
-                yield [
-                    variant,
-                    rival,
-                    *map(paired_gain, mean),
-                    paired_gain(mean.mean(axis=0)),
-                    each,
-                ]
+                overall = paired_gain(mean.mean(axis=0))
+                yield [variant, rival, *map(paired_gain, mean), overall, each]
 
 
 def _alike(rows: Rows, finder: Result) -> str:

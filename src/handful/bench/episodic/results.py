@@ -39,6 +39,10 @@ class Result:
     pairs: list[tuple[int, int]]  # the labels that are most alike, which `frozen` finds
     search: Sequence[Candidate] = ()  # the winner first
 
+    @property
+    def model(self) -> str:
+        return ", ".join(filter(None, [self.encoder.rpartition("/")[2], self.changes]))
+
 
 def packed(counts: Sequence[int]) -> str:
     """Each episode's number of right queries, in a fifth of the space that JSON takes."""

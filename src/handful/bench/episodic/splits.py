@@ -64,7 +64,5 @@ def read_split(folder: Path, dataset: str) -> Split:
     validation, test = (set(part[dataset].values()) for part in (_VALIDATION, _TEST))
     if missing := sorted((validation | test) - set(rows.labels)):
         raise HandfulError(f"{path} lacks the labels {listed(missing)}. Fetch it again.")
-    parts = (set(rows.labels) - validation - test, validation, test)
-    return Split(
-        *(rows.select(at for at, y in enumerate(rows.labels) if y in part) for part in parts)
-    )
+    training = set(rows.labels) - validation - test
+    return Split(rows.with_labels(training), rows.with_labels(validation), rows.with_labels(test))

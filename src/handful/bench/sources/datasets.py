@@ -24,7 +24,9 @@ from handful.core.errors import HandfulError
 Records = Iterator[tuple[str, dict[str, Any]]]  # each with the name of its split
 
 _ZHANG = "https://s3.amazonaws.com/fast-ai-nlp/{}_csv.tgz"
+_RENNIE = "http://qwone.com/~jason/20Newsgroups/20news-bydate.tar.gz"
 _BAO = "https://people.csail.mit.edu/yujia/files/distributional-signatures/data.zip"
+_ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, EOFError)
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,8 @@ def _newsgroups(stream: IO[bytes]) -> Records:
         for path, member in _members(archive):
             headers, _, body = member.read().decode("latin-1").partition("\n\n")
             subject = "".join(re.findall(r"^Subject: (.*)$", headers, re.MULTILINE)[:1])
-            row = {"text": f"{subject}\n\n{body}".strip(), "label": path.parent.name}
-            yield (
-                {"20news-bydate-train": "train", "20news-bydate-test": "test"}[path.parts[-3]],
-                row,
-            )
+            split = {"20news-bydate-train": "train", "20news-bydate-test": "test"}[path.parts[-3]]
+            yield split, {"text": f"{subject}\n\n{body}".strip(), "label": path.parent.name}
 
 
 def _bao(name: str, stream: IO[bytes]) -> Records:
@@ -84,9 +83,7 @@ DATASETS = {
     "ag_news": Dataset(_zhang, _ZHANG.format("ag_news")),
     "dbpedia14": Dataset(_zhang, _ZHANG.format("dbpedia")),
     "yahoo": Dataset(_zhang, _ZHANG.format("yahoo_answers")),
-    "20newsgroups": Dataset(
-        _newsgroups, "http://qwone.com/~jason/20Newsgroups/20news-bydate.tar.gz"
-    ),
+    "20newsgroups": Dataset(_newsgroups, _RENNIE),
     **{name: Dataset(partial(_bao, name), _BAO) for name in ("huffpost", "fewrel")},
 }
 
@@ -108,15 +105,7 @@ def fetch_dataset(name: str, folder: Path, source: str | None = None) -> Counter
                     outputs[path] = stack.enter_context(draft.open("w", encoding="utf-8"))
                 outputs[path].write(json.dumps(row) + "\n")
                 counts[path] += 1
-        except (
-            tarfile.TarError,
-            zipfile.BadZipFile,
-            EOFError,
-            LookupError,
-            TypeError,
-            ValueError,
-            csv.Error,
-        ) as error:
+        except (*_ARCHIVE_ERRORS, LookupError, TypeError, ValueError, csv.Error) as error:
             raise HandfulError(
                 f"{source} is not in the form of {name} ({error!r}). Give a whole copy of "
                 f"{dataset.address}."

@@ -18,7 +18,6 @@ from handful.bench.tasks import Rows
 from handful.bench.trust.trial import Draw
 from handful.core.answers import Answer, AnswerKind
 from handful.core.arrays import Floats, Indices, Mask
-from handful.core.dataset import Dataset
 from handful.core.decisions import OneLabel
 from handful.core.embedded import Embed, reusing
 from handful.core.errors import HandfulError
@@ -58,10 +57,8 @@ def score_rows(model: Model, rows: Rows, embed: Embed) -> Scored:
 
 def make_lopsided(rows: Rows, random: np.random.Generator) -> Rows:
     """Thin the rows, so that the labels' shares fall as 1/rank."""
-    ranks = {
-        y: rank
-        for rank, y in enumerate(random.permutation(np.array(ordered(rows.labels), object)), 1)
-    }
+    ranked = random.permutation(np.array(ordered(rows.labels), object))
+    ranks = {label: rank for rank, label in enumerate(ranked, 1)}
     return rows.select(at for at, y in enumerate(rows.labels) if random.random() < 1 / ranks[y])
 
 
@@ -72,14 +69,9 @@ def audits_of(trial: Draw, sheet: Rows, later: int = 0) -> Iterator[tuple[Summar
     """
     known, random = trial.examples, trial.random
     rows = [{"text": text} for text in (*known.texts, *sheet.texts)]
-    labels = [*known.labels, *sheet.labels]
-    project = AuditedProject(
-        {"sheet": rows},
-        [Answer((y,)) for y in labels],
-        AnswerKind.ONE,
-        len(known.texts),
-        trial.fitting,
-    )
+    truth = [Answer((label,)) for label in (*known.labels, *sheet.labels)]
+    examples = len(known.texts)
+    project = AuditedProject({"sheet": rows}, truth, AnswerKind.ONE, examples, trial.fitting)
     for seed in random.integers(2**31, size=_AUDITS).tolist():
         project.audit(min(_SAMPLE, len(sheet.texts) // 3), seed)
         if later:
@@ -127,16 +119,12 @@ def calibration_figures(
     model: Model, sheet: Rows, embed: Embed, random: np.random.Generator
 ) -> Figures:
     """What `calibrate` makes of a model, on samples of a sheet."""
-    known = {*shared_with_examples(model, sheet.texts)}
-    sheet = sheet.select(at for at, text in enumerate(sheet.texts) if text not in known)
+    sheet = sheet.without_texts(shared_with_examples(model, sheet.texts))
     embed = reusing(model.encoder, embed(model.encoder, sheet.texts), embed)
 
     def answered_after(rows: Indices) -> Mask | None:
-        sample = sheet.select(rows)
         try:
-            changed, _ = calibrate_model(
-                model, Dataset.of(sample.texts, sample.labels), _TARGET, embed
-            )
+            changed, _ = calibrate_model(model, sheet.select(rows).as_dataset(), _TARGET, embed)
         except HandfulError:  # the target is out of reach
             return None
         found = predictions(changed, sheet.texts, len(sheet.texts), PredictOptions(), embed)
@@ -174,8 +162,7 @@ def _sample_alone(truth: Mask, size: int) -> Any:
 def _prediction_powered(chosen: Mask, truth: Mask, audited: Mask) -> Any:
     """Angelopoulos et al. (2023): the predicted count plus the mean error, with Wald's interval."""
     errors, size = truth[audited].astype(float) - chosen[audited], len(chosen)
-    reach = (
-        1.96 * size * errors.std(axis=0, ddof=1) * ((1 - len(errors) / size) / len(errors)) ** 0.5
-    )
+    narrowing = ((1 - len(errors) / size) / len(errors)) ** 0.5
+    reach = 1.96 * size * errors.std(axis=0, ddof=1) * narrowing
     middle = chosen.sum(axis=0) + size * errors.mean(axis=0)
     return middle - reach, middle + reach

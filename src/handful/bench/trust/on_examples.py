@@ -34,20 +34,16 @@ def _neighbours(trial: Draw) -> Figures:
     labels = ordered(trial.examples.labels)
     if len(labels) < _FEWEST_TO_MERGE:
         return {}
-    gone = {
-        labels[at] for at in trial.random.permutation(len(labels))[: round(_WITHHELD * len(labels))]
-    }
-    model = trial.fit(
-        trial.examples.select(at for at, y in enumerate(trial.examples.labels) if y not in gone)
-    )
+    order = trial.random.permutation(len(labels))
+    gone = {labels[at] for at in order[: round(_WITHHELD * len(labels))]}
+    model = trial.fit(trial.examples.with_labels(set(labels) - gone))
     nearness = model.logits(trial.test.texts, trial.embed)[1].max(axis=1)
     is_new = np.array([label in gone for label in trial.test.labels])
+    withheld, others = nearness[is_new], nearness[~is_new]
     return {
-        "Withheld refused": float(np.mean(nearness[is_new] < model.head.scope.threshold)),
-        "others refused": float(np.mean(nearness[~is_new] < model.head.scope.threshold)),
-        "withheld, at 7% of others": float(
-            np.mean(nearness[is_new] < np.quantile(nearness[~is_new], _REFUSED))
-        ),
+        "Withheld refused": float(np.mean(withheld < model.head.scope.threshold)),
+        "others refused": float(np.mean(others < model.head.scope.threshold)),
+        "withheld, at 7% of others": float(np.mean(withheld < np.quantile(others, _REFUSED))),
     }
 
 

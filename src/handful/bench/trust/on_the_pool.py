@@ -59,26 +59,21 @@ def _groups(trial: Draw) -> Figures:
     pool = trial.pool
     labels = ordered(pool.labels)
     kept = {labels[at] for at in trial.random.permutation(len(labels))[:_MOST_TOPICS]}
-    pool, encoder = (
-        pool.select(at for at, y in enumerate(pool.labels) if y in kept),
-        frozen_encoder(trial.fitting),
-    )
-    found = {
-        "`discover`": discover_groups(
-            encoder, pool.texts, options=GroupOptions(seed=trial.fitting.seed), embed=trial.embed
-        ).assignments
-    }
+    pool, encoder = pool.with_labels(kept), frozen_encoder(trial.fitting)
+    options = GroupOptions(seed=trial.fitting.seed)
+    discovered = discover_groups(encoder, pool.texts, options=options, embed=trial.embed)
+    groupings = {"`discover`": discovered.assignments}
     if find_spec("bertopic"):
         from bertopic import BERTopic
 
         vectors = trial.embed(encoder, pool.texts).vectors()
-        found["BERTopic"] = BERTopic(nr_topics=30).fit_transform([*pool.texts], vectors)[0]
+        groupings["BERTopic"] = BERTopic(nr_topics=30).fit_transform([*pool.texts], vectors)[0]
 
     def purity(groups: Sequence[int | None]) -> float:
         pairs = Counter(zip(groups, pool.labels, strict=True)).most_common()
         return sum({group: count for (group, _), count in reversed(pairs)}.values()) / len(groups)
 
-    return {name: purity(groups) for name, groups in found.items()}
+    return {name: purity(groups) for name, groups in groupings.items()}
 
 
 def _counts(trial: Draw, lopsided: bool = False, later: int = 0) -> Figures:

@@ -10,7 +10,7 @@ import numpy as np
 
 from handful.bench.contenders import identity_of
 from handful.bench.store import Store, code_digest, digest
-from handful.bench.tables import markdown, mean_and_spread
+from handful.bench.tables import grouped, markdown, mean_and_spread
 from handful.bench.tasks import Task, labelled_rows
 from handful.bench.trust.on_examples import ON_EXAMPLES
 from handful.bench.trust.on_the_pool import ON_THE_POOL
@@ -43,13 +43,8 @@ def run_trust(
 ) -> Iterator[Outcome]:
     """Run these experiments, or else the usual ones. `labelled` holds the data that the tasks were
     drawn from, which labels their pools."""
-    identity = [
-        identity_of(fitting),
-        code_digest("bench/trust", "bench/audited", "insight", "project"),
-        shots,
-        split,
-        labelled,
-    ]
+    code = code_digest("bench/trust", "bench/audited", "insight", "project")
+    identity = [identity_of(fitting), code, shots, split, labelled]
     if not labelled and (unable := [name for name in experiments if name in ON_THE_POOL]):
         raise HandfulError(
             f"The pool's true labels are needed for {listed(unable)}. Give the data that the tasks "
@@ -74,6 +69,5 @@ def trust_table(outcomes: Sequence[Outcome]) -> str:
         values = ([o.value for o in own if o.measure == measure] for measure in measures)
         return [mean_and_spread([float(np.mean(each))] if each else []) for each in values]
 
-    tasks = dict.fromkeys(outcome.task for outcome in outcomes)
-    rows = [[task, *means([o for o in outcomes if o.task == task])] for task in tasks]
+    rows = [[task, *means(group)] for task, group in grouped(outcomes, lambda o: o.task).items()]
     return markdown(["Task", *measures], [*rows, ["Mean", *means(outcomes)]])

@@ -42,12 +42,7 @@ class Draw:
         return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed)
 
     def fit(self, rows: Rows, other: str | None = None) -> Model:
-        return fit_model(
-            Dataset.of(rows.texts, rows.labels),
-            replace(self.fitting, other=other),
-            None,
-            self.embed,
-        )
+        return fit_model(rows.as_dataset(), replace(self.fitting, other=other), None, self.embed)
 
     def accuracy(self, rows: Rows, other: str | None = None) -> float:
         answers = [rows.labels[0]] * len(self.test.texts)
