@@ -97,9 +97,8 @@ def compress(
     both = Cascade(student, teacher, least, passes_refused=cascade and most_loss is None)
     passed = both.doubts(tried)
     agreed = (rule.chosen(ours) == rule.chosen(theirs)).all(axis=1) | passed
-    return Compressed(
-        both if cascade else student, float(agreed.mean()), count, float(passed.mean())
-    )
+    compressed = both if cascade else student
+    return Compressed(compressed, float(agreed.mean()), count, float(passed.mean()))
 
 
 def _least_margin(margins: Floats, ours: Floats, theirs: Floats, most_loss: float) -> float:
@@ -120,9 +119,8 @@ def _distinct_pieces(teacher: Model, texts: Sequence[str], examples: set[str]) -
         raise HandfulError(f"A model cannot be taught on {some}. Give about {enough:,} or more.")
     if len(distinct) < enough:
         warn(f"{some} are too few to teach well. Give about {enough:,} or more.")
-    return [
-        distinct[at] for at in np.random.default_rng(0).permutation(len(distinct))[:_MOST_TEXTS]
-    ]
+    order = np.random.default_rng(0).permutation(len(distinct))
+    return [distinct[at] for at in order[:_MOST_TEXTS]]
 
 
 def _scale(theirs: Floats, logits: Floats) -> float:

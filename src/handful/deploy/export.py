@@ -33,10 +33,9 @@ def export(saved: Predictor, folder: Path) -> None:
             "The export does not clean texts as the model does. Clean them, or answers may differ."
         )
     if model.thresholds:
-        own, least = model.thresholds.by_label, model.thresholds.min_confidence
-        limits = (
-            ", ".join(f"{own[y]:.4f} for {y}" for y in own if own[y]) if own else f"{least:.4f}"
-        )
+        limits = f"{model.thresholds.min_confidence:.4f}"
+        if by_label := model.thresholds.by_label:
+            limits = ", ".join(f"{least:.4f} for {y}" for y, least in by_label.items() if least)
         if limits:
             warn(
                 f"The export answers every text. To keep the precision, drop those below {limits}."
@@ -50,17 +49,15 @@ def export(saved: Predictor, folder: Path) -> None:
 def _exportable(saved: Predictor) -> Model:
     model, checkpoint = saved.first, saved.first.encoder.checkpoint
     size = sum(array.nbytes for array in checkpoint.weights.values())
+    has_network = not isinstance(model.head.scorer, SCORERS)
+    is_writable = checkpoint.is_compressed or can_write(checkpoint.architecture)
     obstacles = {
         "is a cascade of two": isinstance(saved, Cascade),
-        f"scores with {model.recipe.method}'s own network": not isinstance(
-            model.head.scorer, SCORERS
-        ),
+        f"scores with {model.recipe.method}'s own network": has_network,
         "passes over an opening": model.preparation.opening_length,
         "reads long texts in windows": model.preparation.window,
         "reads a head and a tail": checkpoint.config.reads_entities,
-        f"has a {checkpoint.architecture.get('model_type')} encoder": not (
-            checkpoint.is_compressed or can_write(checkpoint.architecture)
-        ),
+        f"has a {checkpoint.architecture.get('model_type')} encoder": not is_writable,
         "is larger than ONNX's 2 GB": size >= _LARGEST_GRAPH,
     }
     if found := [obstacle for obstacle, present in obstacles.items() if present]:

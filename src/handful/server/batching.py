@@ -138,11 +138,9 @@ class Batcher:
             with limited_to(cores):
                 return self._answers(batch)
         except Exception as error:
-            return (
-                [error]
-                if len(batch) == 1
-                else [self._answer_apart([each], cores)[0] for each in batch]
-            )
+            if len(batch) == 1:
+                return [error]
+            return [self._answer_apart([each], cores)[0] for each in batch]
 
     def _answers(self, batch: Sequence[_Slice]) -> list[list[Prediction]]:
         model = batch[0][0].model

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import prometheus_client as prometheus
+from prometheus_client import Counter, Gauge, Histogram, Info
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handful.core.predictions import Prediction
@@ -16,22 +17,16 @@ _CONFIDENCES = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 class Metrics:
     def __init__(self) -> None:
-        self._registry = registry = prometheus.CollectorRegistry()
-        own: dict[str, Any] = {"namespace": "handful", "registry": registry}
-        self.requests = prometheus.Counter("requests", "Requests to /predict.", ["status"], **own)
-        self.seconds = prometheus.Histogram(
-            "request_seconds", "Their time.", buckets=_SECONDS, **own
-        )
-        self.reloads = prometheus.Counter(
-            "reloads", "Changes of the model's folder.", ["outcome"], **own
-        )
-        self.waiting = prometheus.Gauge("waiting_texts", "Texts in the queue.", **own)
-        self.model = prometheus.Info("model", "The model in service.", **own)
-        self._texts = prometheus.Counter("texts", "Texts answered.", ["source"], **own)
-        self._labels = prometheus.Counter("labels", "Labels given.", ["label"], **own)
-        self._confidence = prometheus.Histogram(
-            "confidence", "Of answers.", buckets=_CONFIDENCES, **own
-        )
+        self._registry = prometheus.CollectorRegistry()
+        shared: dict[str, Any] = {"namespace": "handful", "registry": self._registry}
+        self.requests = Counter("requests", "Requests to /predict.", ["status"], **shared)
+        self.seconds = Histogram("request_seconds", "Their time.", buckets=_SECONDS, **shared)
+        self.reloads = Counter("reloads", "Changes of the model's folder.", ["outcome"], **shared)
+        self.waiting = Gauge("waiting_texts", "Texts in the queue.", **shared)
+        self.model = Info("model", "The model in service.", **shared)
+        self._texts = Counter("texts", "Texts answered.", ["source"], **shared)
+        self._labels = Counter("labels", "Labels given.", ["label"], **shared)
+        self._confidence = Histogram("confidence", "Of answers.", buckets=_CONFIDENCES, **shared)
 
     def count(self, predictions: Iterable[Prediction]) -> None:
         for each in predictions:

@@ -26,10 +26,8 @@ def _type_name(schema: Mapping[str, Any]) -> str:
             return " or ".join(f'"{value}"' for value in values)
         case {"prefixItems": parts}:
             return f"[{', '.join(map(_type_name, parts))}]"
+        case {"items": item} if "anyOf" in item:
+            return f"list of ({_type_name(item)})"
         case {"items": item}:
-            return (
-                f"list of ({_type_name(item)})"
-                if "anyOf" in item
-                else f"list of {_type_name(item)}"
-            )
+            return f"list of {_type_name(item)}"
     return str(schema.get("type", "any"))
