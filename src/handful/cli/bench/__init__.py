@@ -2,48 +2,30 @@
 
 from typer import Typer
 
-from handful.cli.bench import (
-    cfsl,
-    counts,
-    deployed,
-    draw,
-    episodic,
-    fetch,
-    loop,
-    project,
-    scale,
-    sheets,
-    speed,
-    suite,
-    tables,
-    tags,
-    trust,
-    wiki,
-    workbench,
-)
+from handful.cli.bench import accuracy, counts, data, papers, timing
 from handful.cli.command import Command
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
-    sheets.sheets,
-    suite.suite,
-    trust.trust,
+    accuracy.sheets,
+    accuracy.suite,
+    accuracy.trust,
     counts.counts,
     counts.findings,
     counts.flow,
     counts.teacher,
-    speed.speed,
-    deployed.deployed,
-    loop.loop,
-    workbench.workbench,
-    scale.scale,
-    project.project,
-    tags.tags,
-    cfsl.cfsl,
-    episodic.episodic,
-    tables.tables,
-    draw.draw,
-    fetch.fetch,
-    wiki.wiki,
+    timing.speed,
+    timing.deployed,
+    timing.loop,
+    timing.workbench,
+    timing.scale,
+    timing.project,
+    accuracy.tags,
+    papers.cfsl,
+    papers.episodic,
+    papers.tables,
+    data.draw,
+    data.fetch,
+    data.wiki,
 ):
     app.command(cls=Command)(command)

@@ -22,6 +22,7 @@ Methods = Annotated[
         help="One of Handful's, compressed, cascade, or a peer such as setfit. Repeatable.",
     ),
 ]
+Shots = Annotated[int, Option(help="Examples a label.")]
 Split = Annotated[str, Option(help="test to report, dev to choose settings.")]
 Results = Annotated[Path, Option(help="Where results are kept, so that a later run resumes.")]
 RESULTS = Path("bench-results")
