@@ -65,11 +65,8 @@ class Checkpoint:
     def dense_layers(self) -> Iterator[tuple[str, Floats, Floats]]:
         """Each one's activation, weight [out, in] and bias."""
         for at, activation in enumerate(self.config.dense):
-            yield (
-                activation,
-                self.weights[f"{DENSE}.{at}.weight"],
-                self.weights[f"{DENSE}.{at}.bias"],
-            )
+            layer = f"{DENSE}.{at}"
+            yield activation, self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]
 
     @property
     def is_compressed(self) -> bool:

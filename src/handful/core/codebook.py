@@ -181,7 +181,7 @@ class Codebook:
         known = as_known(new, alike or [new])
         if isinstance(known, str) and old is not None and _key(known) == _key(old):
             return new
-        if (parent := parent_of(known)) and (kin := self._family(parent)):
+        if (parent := parent_of(known)) and (kin := self._by_parent.get(_key(parent))):
             return under(parent_of(kin[0].label), child_of(known))
         return known
 
@@ -224,12 +224,10 @@ class Codebook:
     def split(self, old: Label, parts: Sequence[Label]) -> Self:
         """Split a label, whose rows are asked again. A part with no parent gets the old one's."""
         code = self.require(old)
-        labels = [
-            known.label
-            if (known := self.find(part))
-            else self.spell(part if parent_of(part) else under(parent_of(code.label), part))
-            for part in parts
-        ]
+        labels = []
+        for part in parts:
+            whole = part if parent_of(part) else under(parent_of(code.label), part)
+            labels.append(known.label if (known := self.find(part)) else self.spell(whole))
         if len({*map(_key, labels)}) < 2:
             raise HandfulError(
                 f"A split needs two labels or more. If {quoted(str(code.label))} stays, name it "
@@ -240,10 +238,10 @@ class Codebook:
         return book.with_codes(book.require(y)._replace(declared=True, born=0) for y in labels)
 
     def _new_labels(self, pairs: Sequence[tuple[Label, Label | None]]) -> dict[int, Label | None]:
-        own: dict[int, Label | None] = {}
+        named: dict[int, Label | None] = {}
         followers: dict[int, Label | None] = {}
         for old, new in pairs:
-            children = self._family(old)
+            children = self._by_parent.get(_key(old), [])
             if children and new is not None and parent_of(new):
                 raise HandfulError(
                     f"{quoted(str(old))} has children, and a codebook has two levels. Move them "
@@ -252,18 +250,13 @@ class Codebook:
             for code in children:
                 followers[code.id] = None if new is None else under(new, child_of(code.label))
             if not children or _key(old) in self._by_label:
-                if (code_id := self.require(old).id) in own and (new, own[code_id]) != (None, None):
-                    how = (
-                        "both removed and renamed"
-                        if None in (new, own[code_id])
-                        else "renamed twice"
-                    )
+                code_id = self.require(old).id
+                if code_id in named and (new, named[code_id]) != (None, None):
+                    is_removed = None in (new, named[code_id])
+                    how = "both removed and renamed" if is_removed else "renamed twice"
                     raise HandfulError(f"{quoted(str(old))} cannot be {how}. Change it once.")
-                own[code_id] = new
-        return followers | own
-
-    def _family(self, parent: Label) -> list[Code]:
-        return self._by_parent.get(_key(parent), [])
+                named[code_id] = new
+        return followers | named
 
     @cached_property
     def _by_parent(self) -> dict[str, list[Code]]:

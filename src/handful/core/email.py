@@ -39,12 +39,11 @@ _GREETING_WORDS = 3
 def without_trimmings(text: str) -> str:
     """Without HTML, quoted replies and a signature. If that is all there is, it is kept."""
     text = re.sub(r"\r\n?", "\n", text)
-    own = _ANSWERED_QUOTE.sub("", _visible(text, quotes=False))
-    if end := next(
-        (match for match in _END.finditer(own) if _ends_the_message(own[: match.start()])), None
-    ):
-        own = own[: end.start()]
-    lines = [line for line in map(str.strip, own.split("\n")) if line and not line.startswith(">")]
+    body = _ANSWERED_QUOTE.sub("", _visible(text, quotes=False))
+    starts = (match.start() for match in _END.finditer(body))
+    end = next((start for start in starts if _ends_the_message(body[:start])), len(body))
+    body = body[:end]
+    lines = [line for line in map(str.strip, body.split("\n")) if line and not line.startswith(">")]
     for at in range(max(1, len(lines) - _SIGNATURE_LINES - 1), len(lines)):
         # Thanks may also open a message.
         said = len(" ".join(lines[:at]).split()) > _GREETING_WORDS

@@ -34,9 +34,8 @@ class Features:
 
     def select(self, rows: Indices) -> "Features":
         tokens = [self.tokens[row] for row in rows] if self.tokens else ()
-        return Features(
-            self.vectors[rows], tokens, None if self.grams is None else self.grams[rows]
-        )
+        grams = None if self.grams is None else self.grams[rows]
+        return Features(self.vectors[rows], tokens, grams)
 
 
 @dataclass(frozen=True, eq=False)

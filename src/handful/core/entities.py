@@ -24,7 +24,7 @@ def marked(text: str, head: Any, tail: Any) -> str:
     if not text.strip() or (is_missing(head) and is_missing(tail)):
         return text
     text = re.sub(f"[{MARKS}]", "\ufffd", text)
-    first = _span(text, head, "head", None)
+    first = _span(text, head, "head")
     places = (*first, *_span(text, tail, "tail", first))
     # From the end, so that earlier places stay true. Where two entities touch, one closes first.
     for kind in sorted(range(4), key=lambda kind: (places[kind], kind % 2 == 0), reverse=True):
@@ -44,7 +44,7 @@ def readable(text: str) -> str:
     return text.translate(_READABLE)
 
 
-def _span(text: str, entity: Any, name: str, taken: tuple[int, int] | None) -> tuple[int, int]:
+def _span(text: str, entity: Any, name: str, taken: tuple[int, int] = (0, 0)) -> tuple[int, int]:
     if is_missing(entity):
         raise HandfulError(f"the {name} is missing. Give both a head and a tail, or neither.")
     entity = entity.to_list() if hasattr(entity, "to_list") else entity  # a list in polars
@@ -64,14 +64,12 @@ def _span(text: str, entity: Any, name: str, taken: tuple[int, int] | None) -> t
     return start, end
 
 
-def _find_span(text: str, entity: str, name: str, taken: tuple[int, int] | None) -> tuple[int, int]:
+def _find_span(text: str, entity: str, name: str, taken: tuple[int, int]) -> tuple[int, int]:
     """The first whole word that matches, and for the tail, one outside the head if there is any."""
     literal = re.escape(entity)
     for pattern in (rf"(?<!\w){literal}(?!\w)", rf"(?i)(?<!\w){literal}(?!\w)", f"(?i){literal}"):
         if spans := [match.span() for match in re.finditer(pattern, text)]:
-            return min(
-                spans, key=lambda s: taken is not None and s[0] < taken[1] and taken[0] < s[1]
-            )
+            return min(spans, key=lambda span: span[0] < taken[1] and taken[0] < span[1])
     raise HandfulError(
         f"the {name} {quoted(entity)} is not in the text. Copy it from there, or give a span."
     )

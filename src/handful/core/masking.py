@@ -19,7 +19,6 @@ def mask_contacts(text: str) -> str:
 
 
 def _mask_number(number: re.Match[str]) -> str:
-    is_price = number.string.endswith(_CURRENCIES, 0, number.start()) and _PRICE.fullmatch(
-        number[0]
-    )
+    follows_currency = number.string.endswith(_CURRENCIES, 0, number.start())
+    is_price = follows_currency and _PRICE.fullmatch(number[0])
     return number[0] if is_price or _DATE.fullmatch(number[0]) else "[number]"

@@ -49,11 +49,8 @@ class Preparation:
         return replace(self, opening_length=len(shared), opening_key=text_key(shared).hex())
 
     def reads_like(self, other: Self) -> bool:
-        return (self.clean, self.window, self.opening_key) == (
-            other.clean,
-            other.window,
-            other.opening_key,
-        )
+        is_cut_alike = self.window == other.window and self.opening_key == other.opening_key
+        return is_cut_alike and self.clean == other.clean
 
     def first_pieces(self, texts: Iterable[str]) -> list[str]:
         return [self.pieces(text)[0] for text in texts]
@@ -70,6 +67,5 @@ class Preparation:
             return [text]
         last, stride = len(starts) - self.window, round(self.window * (1 - _OVERLAP))
         starts.append(len(text))
-        return [
-            text[starts[at] : starts[at + self.window]] for at in [*range(0, last, stride), last]
-        ]
+        firsts = [*range(0, last, stride), last]
+        return [text[starts[at] : starts[at + self.window]] for at in firsts]

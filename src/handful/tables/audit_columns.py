@@ -66,10 +66,8 @@ def _unstated_frame(table: Table, sample: tuple[int, ...], before: tuple[int, ..
     if sources := answer_places(table, "source"):
         answered = (any(cell_text(row.cells[at]) for at in sources) for row in table.rows)
         strata = [int(has_one or at in marked) for at, has_one in enumerate(answered)]
-    first, last = min(sample), max(sample)
-    if 0 not in strata and last - first >= 2 * len(
-        sample
-    ):  # else the sheet was sorted by the audit
+    is_sorted_by_audit = max(sample) - min(sample) < 2 * len(sample)
+    if 0 not in strata and not is_sorted_by_audit:
         for run in (range(min(marked)), range(max(marked) + 1, table.size)):
             if (1 - len(run) / (table.size - len(before))) ** len(sample) < _TOO_RARE:
                 strata[run.start : run.stop] = [0] * len(run)

@@ -25,13 +25,7 @@ from handful.tables.names import (
 )
 from handful.tables.table import Hints, Table, cell_text
 
-_HEADINGS = (
-    *CODE_HEADINGS,
-    *NAME_HEADINGS,
-    *DEFINITION_HEADINGS,
-    *PARENT_HEADINGS,
-    *CHILD_HEADINGS,
-)
+_HEADINGS = CODE_HEADINGS + NAME_HEADINGS + DEFINITION_HEADINGS + PARENT_HEADINGS + CHILD_HEADINGS
 _CODE_AFTER = re.compile(r"([^:(]+?) ?\((\d+)\)(.*)", re.DOTALL)
 _DESCRIBED = re.compile(r"(.+?)(?:(?::\s|\s[-–—=]\s)\s*(.+)| \((\S+ .+)\))", re.DOTALL)
 
@@ -110,9 +104,8 @@ def _lines(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[L
             with suppress_notices():
                 return _lines(read_table(path, replace(hints, header_row=0)), path, hints, own)
         codes, names, texts = _by_content(table, columns)
-    picked = [
-        columns[places[0]] if places else [None] * table.size for places in (codes, names, texts)
-    ]
+    empty = [None] * table.size
+    picked = [columns[places[0]] if places else empty for places in (codes, names, texts)]
     lines = [(code, name, cell_text(text)) for code, name, text in zip(*picked, strict=True)]
     if not parents:
         return lines

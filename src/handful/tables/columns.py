@@ -48,10 +48,7 @@ def text_columns(
     if list(table.columns) == ["text"] and not any(matches(table, name) for name in named):
         return ("text",)
     if named or (remembered and all(matches(table, name) for name in remembered)):
-        found = (
-            column for name in named or remembered for column in _require_column(table, name, flag)
-        )
-        return tuple(dict.fromkeys(found))
+        return _require_columns(table, named or remembered, flag)
     if len(remembered) > 1:
         raise HandfulError(
             f"The examples' texts were joined from the columns {listed(remembered)}, but "
@@ -66,9 +63,7 @@ def text_columns(
     if _lacks_texts(table) and len(prose := _prose_columns(table)) == 1:
         note(f'Using the column "{prose[0]}" of {table.name} as the text.')
         return (prose[0],)
-    return tuple(
-        dict.fromkeys(_require_column(table, _infer_column(table, TEXT_NAMES, flag), flag))
-    )
+    return _require_columns(table, [_infer_column(table, TEXT_NAMES, flag)], flag)
 
 
 def _lacks_texts(table: Table) -> bool:
@@ -107,8 +102,8 @@ def label_places(table: Table, named: Sequence[str], kind: AnswerKind) -> list[i
             f"{option('header_row')} with the header's row, or 0 for none."
         )
     names = named or [_infer_column(table, LABEL_NAMES, flag), *_candidates(table, LABEL_NAMES)]
-    found = {column for name in names for column in _require_column(table, name, flag)}
-    places = [at for at, column in enumerate(table.columns) if column in found]
+    columns = _require_columns(table, names, flag)
+    places = [at for at, column in enumerate(table.columns) if column in columns]
     if len(places) > 1 and kind.is_single:
         raise HandfulError(
             f'{table.name} has {len(places)} columns called "{names[0]}". If a row can have '
@@ -154,24 +149,23 @@ def _candidates(table: Table, tiers: Tiers) -> list[str]:
 
 def _first_tier(names: Sequence[str], tiers: Tiers) -> list[str]:
     """A path counts by its last part."""
-    keys = [
-        "label" if _CHOICES.fullmatch(name) else name_key(name.rpartition(".")[2]) for name in names
-    ]
     pairs = [
-        pair for pair in zip(names, keys, strict=True) if not pair[0].startswith("predictions.")
+        (name, "label" if _CHOICES.fullmatch(name) else name_key(name.rpartition(".")[2]))
+        for name in names
+        if not name.startswith("predictions.")
     ]
     return next(filter(None, ([n for n, key in pairs if key in tier] for tier in tiers)), [])
 
 
-def _require_column(table: Table, name: str, flag: str) -> list[str]:
+def _require_columns(table: Table, names: Sequence[str], flag: str) -> tuple[str, ...]:
     if not table.columns:
         raise HandfulError(f"{table.name} is empty. It needs at least one row.")
-    if not (found := matches(table, name)):
+    if missing := [name for name in names if not matches(table, name)]:
         raise HandfulError(
-            f'{table.name} has no column "{name}" (found: {_list_columns(table)}). Name it with '
-            f"{flag} or, if those are not headings, give {option('header_row')}."
+            f'{table.name} has no column "{missing[0]}" (found: {_list_columns(table)}). Name it '
+            f"with {flag} or, if those are not headings, give {option('header_row')}."
         )
-    return found
+    return tuple(dict.fromkeys(column for name in names for column in matches(table, name)))
 
 
 def _list_columns(table: Table) -> str:

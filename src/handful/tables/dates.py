@@ -160,8 +160,7 @@ def _names(language: str) -> tuple[dict[str, int], set[str]]:
     locale, months, weekdays = Locale(language), dict(_USUAL_ABBREVIATIONS), set[str]()
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
-            months |= {w: at for at, n in locale.months[context][width].items() for w in _words(n)}
-            weekdays.update(
-                w for name in locale.days[context][width].values() for w in _words(name)
-            )
+            month_names, day_names = locale.months[context][width], locale.days[context][width]
+            months |= {word: at for at, name in month_names.items() for word in _words(name)}
+            weekdays.update(*map(_words, day_names.values()))
     return months, weekdays

@@ -21,9 +21,8 @@ def refused_rows(table: Table) -> set[int]:
     """The numbers of the rows whose proposed label a person rejected, or passed over."""
     keys = [*map(name_key, table.columns)]
     for at in (at for at, key in enumerate(keys) if key in ("answer", "decision", "verdict")):
-        verdicts = {
-            row.number: name_key(cell_text(row.cells[at])).rstrip(".") for row in table.rows
-        }
+        cells = {row.number: cell_text(row.cells[at]) for row in table.rows}
+        verdicts = {number: name_key(cell).rstrip(".") for number, cell in cells.items()}
         given = [*filter(None, verdicts.values())]
         if 2 * sum(word in _VERDICTS for word in given) > len(given):
             return {number for number, word in verdicts.items() if not _VERDICTS.get(word, True)}
@@ -42,9 +41,8 @@ def with_rows_joined(sheet: Sheet) -> Sheet:
     split = [rows for rows in same.values() if len({labels[at] for at in rows}) > 1]
     if not split:
         return sheet
-    some = (
-        f"{counted(len(split), 'text')} on several rows, such as {quoted(sheet.texts[split[0][0]])}"
-    )
+    example = quoted(sheet.texts[split[0][0]])
+    some = f"{counted(len(split), 'text')} on several rows, such as {example}"
     if not ids:
         note(f"{table.name} has {some}. Each row counts. If they are one answer, add a column id.")
         return sheet

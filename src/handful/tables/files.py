@@ -17,7 +17,6 @@ from handful.tables.formats.workbook import SIGNATURES, read_workbook
 from handful.tables.source import Source
 from handful.tables.table import Hints, Table
 
-_BY_SIGNATURE = {**dict.fromkeys(SIGNATURES, read_workbook), b"PAR1": read_parquet}
 _OTHER_FILES = {
     b"\x89PNG": "a PNG picture",
     b"\xff\xd8\xff": "a JPEG picture",
@@ -36,8 +35,10 @@ def read_table(path: Path, hints: Hints | None = None) -> Table:
         note_read(path)
         return read_parquet_folder(path) if is_parquet_folder(path) else read_folder(path, hints)
     source = Source(path)
-    if read_binary := _BY_SIGNATURE.get(source.head[:4]):
-        return read_binary(source, hints)
+    if source.head.startswith(SIGNATURES):
+        return read_workbook(source, hints)
+    if source.head.startswith(b"PAR1"):
+        return read_parquet(source)
     if is_statistics_file(source):
         return read_statistics_file(source)
     for signature, kind in _OTHER_FILES.items():
@@ -66,14 +67,14 @@ def _read_text(text: Text, first: str, hints: Hints) -> Table:
     if lines.is_fasttext(text):
         return lines.read_lines(text)
     if extension in ("tsv", "tab") and delimited.is_tabbed(text):
-        return delimited.read_tsv(text, hints)
+        return delimited.read_csv(text, hints, separators="\t")
     laid_out = hints.header_row or hints.separator
     if extension in _DELIMITED or laid_out or delimited.has_named_header(text, hints):
         return delimited.read_csv(text, hints)
     if extension in ("json", "jsonl", "ndjson"):
         return json_rows.read_json(text, hints)
     if extension in ("tsv", "tab") or delimited.is_tabbed(text):
-        return delimited.read_tsv(text, hints)
+        return delimited.read_csv(text, hints, separators="\t")
     if hints.header_row == 0:
         return delimited.read_csv(text, hints)
     note(f"Reading {text.name} as one text a line. If it is a table, give {option('separator')}.")

@@ -50,11 +50,8 @@ def _remarks(header: Row, first_rows: Sequence[Row], last_rows: Sequence[Row]) -
 
 
 def _is_total(row: Row) -> bool:
-    cells = [
-        part
-        for text in _filled_cells(row).values()
-        for part in _COUNT.sub(r"\n0", text).split("\n")
-    ]
+    texts = (_COUNT.sub(r"\n0", text) for text in _filled_cells(row).values())
+    cells = [part for text in texts for part in text.split("\n")]
     words = [text for text in cells if not _FIGURE.fullmatch(text)]
     return len(cells) > len(words) == 1 and bool(_TOTAL.fullmatch(words[0].rstrip(": ")))
 

@@ -53,9 +53,8 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
     data, ending = [row for row in sample if row.number >= first], [row for row, _ in tail]
     footer = {row.number: row.cells for row in footer_of(header, data, ending)} if header else {}
-    last, size = max(
-        ((row.number, n) for row, n in tail if row.number not in footer), default=(0, 0)
-    )
+    data_ends = ((row.number, count) for row, count in tail if row.number not in footer)
+    last, size = max(data_ends, default=(0, 0))
     if footer:
         note(
             f"Skipping {counted(len(footer), 'row')} of footer in {name}, from row {min(footer)}."
@@ -76,7 +75,6 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
     else:
         columns = _invent_columns(name, list(islice(rows(), SAMPLE_ROWS)), width)
     size = max(0, last - first + 1) if width == 1 else size
-    more = [row.cells[:width] for row in subheadings]
     return Table(
         name,
         columns,
@@ -84,16 +82,15 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         size,
         separator,
         title,
-        more,
-        header.number if header else 0,
+        subheadings=[row.cells[:width] for row in subheadings],
+        header_row=header.number if header else 0,
         footer=[footer.get(at, ()) for at in range(last + 1, max(footer, default=0) + 1)],
     )
 
 
 def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
-    return list(
-        islice(filter(_filled_cells, grid), min(SAMPLE_ROWS + (hints.header_row or 0), sys.maxsize))
-    )
+    most = min(SAMPLE_ROWS + (hints.header_row or 0), sys.maxsize)
+    return list(islice(filter(_filled_cells, grid), most))
 
 
 def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:

@@ -73,9 +73,8 @@ def is_codebook_sheet(name: str, columns: Sequence[object]) -> bool:
     keys = {*map(name_key, columns)} - {""}
     only_those = keys <= {*NAME_HEADINGS, *CODE_HEADINGS, *DEFINITION_HEADINGS, "example", "parent"}
     telling = keys & {"definition", "meaning", "when to use"} or {"code", "label"} <= keys
-    return bool(
-        _CODEBOOK_SHEET.fullmatch(name_key(name)) or (only_those and telling and "text" not in keys)
-    )
+    has_those_headings = only_those and telling and "text" not in keys
+    return bool(_CODEBOOK_SHEET.fullmatch(name_key(name)) or has_those_headings)
 
 
 def name_key(name: object) -> str:

@@ -73,9 +73,8 @@ def group_cells(
     filled = [*filter(None, dict.fromkeys(texts))]
     # Times in seconds hardly ever repeat, and account numbers do.
     are_ids = not period and 2 * len(filled) <= sum(len(t) > 9 and t.isdecimal() for t in texts)
-    dates = read_dates(
-        [] if are_ids else filled, day_first, bool(period), 1 if period else _MOSTLY * len(filled)
-    )
+    enough = 1 if period else _MOSTLY * len(filled)
+    dates = read_dates([] if are_ids else filled, day_first, bool(period), enough)
     if not (dates or period):
         return group_texts(name, texts)
     if others := [text for text in filled if text not in dates]:

@@ -87,10 +87,8 @@ class Reader:
 
     def with_labels(self, sheet: Sheet, optional: bool = False) -> Sheet:
         """Read a sheet's labels. With `optional`, one that has no such column is unlabelled."""
-        table, named = (
-            with_nested(sheet.table, sheet.text_columns, self.label_columns),
-            self.label_columns,
-        )
+        named = self.label_columns
+        table = with_nested(sheet.table, sheet.text_columns, named)
         if self.codes and not (named or has_labels(table)):
             named = [*matches(table, "code"), *matches(table, "codes")][:1]
         if optional and not (any(matches(table, n) for n in named) if named else has_labels(table)):
@@ -116,10 +114,9 @@ class Reader:
                 return True
         labels = {label for answer in answers for label in each_label(answer)}
         alone = {*map(spelling_key, labels)}
+        has_semicolon = any(";" in key for key in alone if key not in self.whole)
         parts = (label_keys(y) for y in labels if y not in self.whole)
-        return any(len(own) > 1 and own <= alone for own in parts) or any(
-            ";" in y for y in alone if y not in self.whole
-        )
+        return has_semicolon or any(len(keys) > 1 and keys <= alone for keys in parts)
 
     def background(self, path: Path) -> Background:
         table = read_table(path, Hints(encoding=self.hints.encoding))
@@ -164,10 +161,8 @@ class Reader:
         answers = answers if self.kind.is_single else split_at_hashes(answers)
         answers = self._with_parents(table, self._without_ignored(table, answers))
         answers = self._decode_codes(table, answers)
-        sheet = replace(
-            sheet,
-            labels=tidy_answers(answers, table.typed and not (self.codes or self.parent_column)),
-        )
+        is_typed = table.typed and not (self.codes or self.parent_column)
+        sheet = replace(sheet, labels=tidy_answers(answers, is_typed))
         return sheet if self.kind.is_single else with_rows_joined(sheet)
 
     def _with_parents(self, table: Table, answers: Answers) -> Answers:
@@ -197,19 +192,16 @@ class Reader:
 
     def _without_ignored(self, table: Table, answers: Answers) -> Answers:
         keys = {y: spelling_key(y) for answer in answers for y in each_label(answer)}
-        met, ignored = (
-            {*keys.values(), "[]"},
-            {*map(spelling_key, [*self.ignored, *self.ignored_before])},
-        )
+        met = {*keys.values(), "[]"}
+        ignored = {*map(spelling_key, [*self.ignored, *self.ignored_before])}
         if unmet := [y for y in self.ignored if spelling_key(y) not in met]:
             warn(
                 f"No row of {table.name} has the label {listed(unmet)}. "
                 f"Check {option('ignore_label')}."
             )
         # doccano writes an empty list for a row that nobody has looked at.
-        is_doccano = (
-            table.typed and "id" in table.columns and {"Comments", "data"} & {*table.columns}
-        )
+        columns = {*table.columns}
+        is_doccano = table.typed and "id" in columns and columns & {"Comments", "data"}
 
         def kept(answer: Answer | None) -> Answer | None:
             labels = tuple(label for label in each_label(answer) if keys[label] not in ignored)

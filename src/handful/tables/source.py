@@ -14,7 +14,7 @@ from typing import IO
 
 from handful.core.atomic import version_of
 from handful.core.errors import HandfulError
-from handful.core.limits import check_unpacked_size
+from handful.core.limits import WHOLE_FILE_BYTES, check_unpacked_size
 from handful.core.privacy import note_read
 
 STANDARD_INPUT = "-"
@@ -45,6 +45,10 @@ class Source:
     @property
     def is_small(self) -> bool:
         return len(self.head) < _HEAD_BYTES
+
+    def require_room_in_memory(self) -> None:
+        """Refuse a file that is too large for a format which is read whole."""
+        check_unpacked_size(self.name, self.size, self.size, WHOLE_FILE_BYTES)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -166,8 +166,7 @@ class Columns:
 
         def group(name: str, period: str | None) -> Column:
             if self._is_batch(name) and not period:
-                values = cell_texts(self._cells(name, "by"))
-                values = [value or BLANK for value in values]
+                values = [text or BLANK for text in cell_texts(self._cells(name, "by"))]
                 return Column.of(name, values, dict.fromkeys(values), in_time=True)
             return group_cells(name, self._cells(name, "by"), period, day_first, usual)
 

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -20,7 +21,7 @@ from handful.tables.table import Table
 
 TEXT_WRITERS: dict[str, Callable[[Table, TextIO, bool], None]] = {
     "csv": delimited.write_csv,
-    "tsv": delimited.write_tsv,
+    "tsv": partial(delimited.write_csv, separator="\t"),
     "jsonl": json_rows.write_json_lines,
     "json": json_rows.write_json,
 }
@@ -94,11 +95,8 @@ def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None
         TEXT_WRITERS[format_name](table, text, exact)
         text.seek(0)
         # Without a byte-order mark, Excel reads UTF-8 as the machine's legacy code page.
-        if (
-            not exact
-            and format_name in ("csv", "tsv")
-            and not all(line.isascii() for line in text.buffer)
-        ):
+        is_for_excel = not exact and format_name in ("csv", "tsv")
+        if is_for_excel and not all(line.isascii() for line in text.buffer):
             file.write(codecs.BOM_UTF8)
         text.buffer.seek(0)
         shutil.copyfileobj(text.buffer, file)

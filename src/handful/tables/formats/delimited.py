@@ -45,15 +45,11 @@ def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
         return _table(text, _Dialect("\t", None), hints)
 
 
-def read_tsv(text: Text, hints: Hints) -> Table:
-    return read_csv(text, hints, "\t")
-
-
 def has_named_header(text: Text, hints: Hints) -> bool:
+    if _declared_separator(text):
+        return True
     samples = (_sample(text, _Dialect(separator))[0] for separator in _SEPARATORS)
-    return bool(_declared_separator(text)) or any(
-        rows and named_header(rows, hints) for rows in samples
-    )
+    return any(rows and named_header(rows, hints) for rows in samples)
 
 
 def is_tabbed(text: Text) -> bool:
@@ -137,16 +133,8 @@ def _grid(text: Text, dialect: _Dialect) -> Iterator[Row]:
         ) from error
 
 
-def write_csv(table: Table, stream: TextIO, exact: bool) -> None:
-    _write(table, stream, exact, table.separator or ",")
-
-
-def write_tsv(table: Table, stream: TextIO, exact: bool) -> None:
-    _write(table, stream, exact, "\t")
-
-
-def _write(table: Table, stream: TextIO, exact: bool, separator: str) -> None:
-    writer = csv.writer(stream, delimiter=separator)
+def write_csv(table: Table, stream: TextIO, exact: bool, separator: str | None = None) -> None:
+    writer = csv.writer(stream, delimiter=separator or table.separator or ",")
     for cells in table.lines():
         if table.decimal_comma:
             cells = [str(c).replace(".", ",") if isinstance(c, float) else c for c in cells]

@@ -20,9 +20,8 @@ _SPLIT = re.compile(
 def read_folder(folder: Path, hints: Hints) -> Table:
     paths = files_in(folder)
     if others := [path for path in paths if not _is_text(path)]:
-        warn(
-            f"Left out {counted(len(others), 'file')} of another kind than text: {listed(others)}."
-        )
+        files = counted(len(others), "file")
+        warn(f"Left out {files} of another kind than text: {listed(others)}.")
     if not (paths := [*filter(_is_text, paths)]):
         raise HandfulError(
             f"{folder} holds no text files. Give a file, or a folder that holds a folder of .txt "

@@ -8,13 +8,7 @@ from itertools import accumulate
 from typing import Any, TextIO
 
 from handful.core.errors import HandfulError, quoted
-from handful.core.limits import (
-    COLUMNS,
-    JSON_DEPTH,
-    LINE_CHARACTERS,
-    WHOLE_FILE_BYTES,
-    check_unpacked_size,
-)
+from handful.core.limits import COLUMNS, JSON_DEPTH, LINE_CHARACTERS
 from handful.tables.decoding import Text
 from handful.tables.grid import table_from_grid
 from handful.tables.names import header_keys, name_key
@@ -43,7 +37,7 @@ def read_json(text: Text, hints: Hints) -> Table:
 
         kept = list(records()) if text.source.is_small else None
         return _table(text.name, "line", records if kept is None else lambda: kept)
-    check_unpacked_size(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
+    text.source.require_room_in_memory()
     with text.source.open() as stream:
         content = _parse(_decode(stream.read(), text), text.name, 1)
     if isinstance(content, dict):
@@ -166,9 +160,8 @@ def _table(name: str, unit: str, records: Callable[[], Iterable[tuple[int, Any]]
             raise HandfulError(f"{name} has over {COLUMNS:,} keys. Give every row the same ones.")
 
     def rows() -> Iterator[Row]:
-        return (
-            Row(number, [record.get(c, ABSENT) for c in columns]) for number, record in objects()
-        )
+        for number, record in objects():
+            yield Row(number, [record.get(column, ABSENT) for column in columns])
 
     return Table(name, list(columns), Rereadable(rows), size, typed=True)
 

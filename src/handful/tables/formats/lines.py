@@ -21,9 +21,8 @@ def read_lines(text: Text) -> Table:
         for number, line in enumerate(islice(text.lines(), size), start=1):
             line = line.rstrip("\r\n")
             if labelled:
-                yield Row(
-                    number, [_LABEL.sub("", line).strip(), Joined(_LABEL.findall(line)) or None]
-                )
+                labels = Joined(_LABEL.findall(line))
+                yield Row(number, [_LABEL.sub("", line).strip(), labels or None])
             else:
                 yield Row(number, [line])
 

@@ -5,7 +5,6 @@ from typing import Any
 import webencodings
 
 from handful.core.email import visible_text
-from handful.core.limits import WHOLE_FILE_BYTES, check_unpacked_size
 from handful.tables.source import Source
 
 
@@ -14,7 +13,7 @@ def message_text(source: Source) -> str:
     from email import message_from_binary_file, policy
     from email.header import decode_header
 
-    check_unpacked_size(source.name, source.size, source.size, WHOLE_FILE_BYTES)
+    source.require_room_in_memory()
     with source.open() as stream:
         message = message_from_binary_file(stream, policy=policy.default)
     text = ""

@@ -11,9 +11,9 @@ from handful.core.errors import HandfulError, require_extra
 from handful.core.limits import check_unpacked_size
 from handful.tables.formats.folder import files_in
 from handful.tables.source import Source
-from handful.tables.table import Hints, Rereadable, Row, Table
+from handful.tables.table import Rereadable, Row, Table
 
-_BATCH = 4096
+BATCH_ROWS = 4096
 
 
 def require_parquet() -> None:
@@ -26,14 +26,14 @@ class ParquetOrigin:
     batches: Callable[[], Iterator[Any]]
 
 
-def read_parquet(source: Source, hints: Hints) -> Table:
+def read_parquet(source: Source) -> Table:
     require_parquet()
     import pyarrow.parquet
 
     def batches() -> Iterator[Any]:
         with source.open() as stream, _explain_errors(source.name):
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            yield from file.iter_batches(_BATCH, use_threads=False)
+            yield from file.iter_batches(BATCH_ROWS, use_threads=False)
 
     with source.open() as stream, _explain_errors(source.name):
         file = pyarrow.parquet.ParquetFile(stream)
@@ -60,7 +60,7 @@ def read_parquet_folder(folder: Path) -> Table:
 
     def batches() -> Iterator[Any]:
         with _explain_errors(str(folder)):
-            yield from parts.to_batches(batch_size=_BATCH, use_threads=False)
+            yield from parts.to_batches(batch_size=BATCH_ROWS, use_threads=False)
 
     return _table(str(folder), parts.schema, batches)
 

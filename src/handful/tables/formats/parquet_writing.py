@@ -9,10 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from handful.tables.formats.parquet import ParquetOrigin
+from handful.tables.formats.parquet import BATCH_ROWS, ParquetOrigin
 from handful.tables.table import ABSENT, Table, cell_text, distinct_names
-
-_BATCH = 4096
 
 
 def write_parquet(table: Table, path: Path) -> None:
@@ -22,10 +20,10 @@ def write_parquet(table: Table, path: Path) -> None:
     origin = table.origin if isinstance(table.origin, ParquetOrigin) else None
     fields = dict(enumerate(origin.schema)) if origin else {}
     names = distinct_names(table.columns)
-    own = [at for at in range(len(names)) if at not in fields or at in table.edited]
-    with _spool_batches(table, own, path.parent) as batches:
-        types = _infer_types(batches(), len(own))
-        for at, kind in zip(own, types, strict=True):
+    written = [at for at in range(len(names)) if at not in fields or at in table.edited]
+    with _spool_batches(table, written, path.parent) as batches:
+        types = _infer_types(batches(), len(written))
+        for at, kind in zip(written, types, strict=True):
             is_text = at in fields and kind == "string" and str(fields[at].type) == "large_string"
             fields[at] = pyarrow.field(names[at], fields[at].type if is_text else kind)
         schema = pyarrow.schema([fields[at].with_name(name) for at, name in enumerate(names)])
@@ -34,12 +32,10 @@ def write_parquet(table: Table, path: Path) -> None:
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:
             for numbers, *columns in batches():
                 arrays = dict(enumerate(copied(numbers).columns)) if copied else {}
-                arrays |= {
-                    at: _array(c, fields[at].type) for at, c in zip(own, columns, strict=True)
-                }
-                writer.write_table(
-                    pyarrow.table([*map(arrays.get, range(len(names)))], schema=schema)
-                )
+                for at, cells in zip(written, columns, strict=True):
+                    arrays[at] = _array(cells, fields[at].type)
+                in_order = [arrays[at] for at in range(len(names))]
+                writer.write_table(pyarrow.table(in_order, schema=schema))
 
 
 def _metadata(origin: ParquetOrigin | None, schema: Any) -> dict[bytes, bytes]:
@@ -83,7 +79,7 @@ def _spool_batches(
     one of row numbers. The file has no name, so only what was pickled here is unpickled."""
     with tempfile.TemporaryFile(dir=folder) as spool:
         rows = iter(table.rows)
-        while batch := list(islice(rows, _BATCH)):
+        while batch := list(islice(rows, BATCH_ROWS)):
             columns = (
                 [None if r.cells[at] is ABSENT else r.cells[at] for r in batch] for at in places
             )

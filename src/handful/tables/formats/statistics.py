@@ -4,7 +4,7 @@ from typing import Any
 
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import is_missing
-from handful.core.limits import WHOLE_FILE_BYTES, WORKBOOK_CELLS, check_unpacked_size
+from handful.core.limits import WORKBOOK_CELLS
 from handful.tables.source import Source
 from handful.tables.table import Table
 
@@ -21,7 +21,7 @@ def read_statistics_file(source: Source) -> Table:
     require_extra("stats", f"Reading {source.name}", "pyreadstat")
     import pyreadstat
 
-    check_unpacked_size(source.name, source.size, source.size, WHOLE_FILE_BYTES)
+    source.require_room_in_memory()
     read: Any = pyreadstat.read_sav if source.head.startswith(_SPSS) else pyreadstat.read_dta
     try:
         with source.open() as stream:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.core.limits import WHOLE_FILE_BYTES, check_unpacked_size
 from handful.tables.decoding import Text
 from handful.tables.formats.workbook_size import require_small
 from handful.tables.grid import table_from_grid
@@ -25,7 +24,7 @@ def read_web_table(text: Text, hints: Hints) -> Table:
     """Read the page's longest table."""
     from lxml import html
 
-    check_unpacked_size(text.name, text.source.size, text.source.size, WHOLE_FILE_BYTES)
+    text.source.require_room_in_memory()
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)  # or it stops at a long text
     page = html.fromstring("".join(text.lines()).encode(), parser=parser)
     for line_break in page.iter("br"):

@@ -70,15 +70,12 @@ def _chosen_sheet(stream: IO[bytes], source: Source, hints: Hints) -> Table:
     """The first that has the columns which are expected, or else a column of texts."""
     from python_calamine import CalamineWorkbook
 
-    package = None
+    package, parts = None, {}
     if zipfile.is_zipfile(stream):
         require_unpackable(zipfile.ZipFile(stream), source)
         package = Package(stream)
-    parts = (
-        package.sheets()
-        if package and package.main.endswith(".xml") and package.main in package
-        else {}
-    )
+        if package.main.endswith(".xml") and package.main in package:
+            parts = package.sheets()
     stream.seek(0)
     workbook = CalamineWorkbook.from_filelike(stream)
     names, found, faults = _choices(workbook, source.name, hints.sheet), [], []

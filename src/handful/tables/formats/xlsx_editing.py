@@ -47,10 +47,10 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
         package = Package(stream)
         part = package.sheets()[origin.sheet]
         xml, edits = package[part], _edits(table, origin)
-        if not (found := _CELLS.search(xml)):
+        if not (cells := _CELLS.search(xml)):
             raise HandfulError(f"{table.name} cannot be edited. Save it again from Excel.")
-        before, after = xml[: found.start()], xml[found.end() :]
-        frame = parse_xml(b"%b<%bsheetData/>%b" % (before, found[1], after))
+        before, prefix, after = xml[: cells.start()], cells[1], xml[cells.end() :]
+        frame = parse_xml(b"%b<%bsheetData/>%b" % (before, prefix, after))
         widen_sheet(package, part, frame, table, origin)
         top = origin.header_row + len(table.subheadings) + 1
         for place, labels in table.choices.items():
@@ -58,13 +58,12 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
             if labels:
                 add_drop_down(package, frame, place + 1, top, labels)
         keep_setup(package, frame, table.setup)
-        opening, _, closing = xml_bytes(frame).partition(b"<%bsheetData/>" % found[1])
+        opening, _, closing = xml_bytes(frame).partition(b"<%bsheetData/>" % prefix)
+        rows = _rows(memoryview(xml)[slice(*cells.span(3))], prefix, edits, origin.header_row)
         with BytesIO() as written:
-            written.write(b"%b<%bsheetData>" % (opening, found[1]))
-            written.writelines(
-                _rows(memoryview(xml)[slice(*found.span(3))], found[1], edits, origin.header_row)
-            )
-            written.write(b"</%bsheetData>%b" % (found[1], closing))
+            written.write(b"%b<%bsheetData>" % (opening, prefix))
+            written.writelines(rows)
+            written.write(b"</%bsheetData>%b" % (prefix, closing))
             package[part] = written.getvalue()
         if any(column <= origin.width for row in edits.values() for column in row):
             with package.editing(package.main) as book:  # the user's formulas may count our cells
@@ -105,9 +104,8 @@ def _rows(xml: memoryview, prefix: bytes, edits: Edits, header_row: int) -> Iter
                 kind, content = _value(edits[number][column], prefix)
                 attributes = kind + (b" " + own[0] if own else b"")
                 parts.append(_element(prefix + b"c", address, attributes, content))
-        yield _element(
-            prefix + b"row", b"%d" % number, row.attributes, b"".join(parts) or row.content
-        )
+        content = b"".join(parts) or row.content
+        yield _element(prefix + b"row", b"%d" % number, row.attributes, content)
 
 
 def _element(tag: bytes, place: bytes, attributes: bytes, content: bytes) -> bytes:

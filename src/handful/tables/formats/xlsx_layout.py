@@ -58,7 +58,7 @@ def allow_typing(frame: Any, column: int, top: int) -> None:
         ranges, area = _child(frame, "protectedRanges"), _column_area(column, top)
         name = f"{_OWN_RULE} {column_letters(column)}"
         ranges[:] = [each for each in ranges if each.get("name") != name]
-        ranges.append(_new_element(frame, "protectedRange", sqref=area, name=name))
+        _append(ranges, "protectedRange", sqref=area, name=name)
 
 
 def add_drop_down(
@@ -77,9 +77,9 @@ def add_drop_down(
     formula = f'"{written}"' if plain else _list_in_hidden_sheet(package, frame, column, labels)
     if not rules:
         how = {"type": "list", "allowBlank": "1", "showErrorMessage": "0", "promptTitle": _OWN_RULE}
-        rules = [_new_element(frame, "dataValidation", **how, sqref=_column_area(column, top))]
-        rules[0].append(_new_element(frame, "formula1"))
-        (parent := _child(frame, "dataValidations")).append(rules[0])
+        parent = _child(frame, "dataValidations")
+        rules = [_append(parent, "dataValidation", **how, sqref=_column_area(column, top))]
+        _append(rules[0], "formula1")
         parent.set("count", str(len(parent)))
     for rule in rules:
         *_, source = rule.iter("{*}formula1", "{*}f")
@@ -106,9 +106,8 @@ def _setup_code(package: Package) -> str:
     """Only its row is read: as a block, the sheet has 16,385 cells for each label."""
     part = package.sheets().get(LABELS_SHEET)
     rows = rows_in(package[part] if part else b"")
-    code = "".join(
-        text for row in rows if row.number == _SETUP_ROW for text in package.texts_of(row)
-    )
+    setup_rows = (row for row in rows if row.number == _SETUP_ROW)
+    code = "".join(text for row in setup_rows for text in package.texts_of(row))
     return code.removeprefix(_SETUP_MARK) if code.startswith(_SETUP_MARK) else ""
 
 
@@ -138,12 +137,10 @@ def _list_in_hidden_sheet(package: Package, frame: Any, column: int, labels: Seq
         package[part] = f'<worksheet xmlns="{space}"><sheetData/></worksheet>'.encode()
         with package.editing(links_of(package.main)) as links:
             kind = next(e.get("Type") for e in links if e.get("Type").endswith("/worksheet"))
-            links.append(
-                _new_element(links, "Relationship", Id="handful", Type=kind, Target=f"/{part}")
-            )
+            _append(links, "Relationship", Id="handful", Type=kind, Target=f"/{part}")
         with package.editing("[Content_Types].xml") as types:
             kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
-            types.append(_new_element(types, "Override", PartName=f"/{part}", ContentType=kind))
+            _append(types, "Override", PartName=f"/{part}", ContentType=kind)
         with package.editing(package.main) as book:
             sheets = book.find("{*}sheets")
             number = str(1 + max(int(sheet.get("sheetId")) for sheet in sheets))
@@ -167,7 +164,7 @@ def _name_columns(root: Any, table: Table, left: int, right: int) -> None:
     columns = root.find("{*}tableColumns")
     while left + len(columns) <= right:
         number = 1 + max(int(column.get("id")) for column in columns)
-        columns.append(_new_element(root, "tableColumn", id=str(number)))
+        _append(columns, "tableColumn", id=str(number))
     for place, column in enumerate(columns, start=left - 1):
         if place in table.edited:
             column.set("name", table.columns[place])
@@ -180,24 +177,25 @@ def _show_column(frame: Any, column: int) -> None:
     """One setting may cover a run of columns, which is then split around this one."""
     if (runs := frame.find("{*}cols")) is None:
         frame.find("{*}sheetData").addprevious(runs := _new_element(frame, "cols"))
-    kept = [
-        _new_element(frame, "col", min=str(column), max=str(column), width=_WIDTH, customWidth="1")
-    ]
-    for run in runs:
-        low, high = int(run.get("min")), int(run.get("max"))
+    old_runs = [dict(run.attrib) for run in runs]
+    del runs[:]
+    _append(runs, "col", min=str(column), max=str(column), width=_WIDTH, customWidth="1")
+    for run in old_runs:
+        low, high = int(run["min"]), int(run["max"])
         for first, last in ((low, min(high, column - 1)), (max(low, column + 1), high)):
             if first <= last:
-                kept.append(
-                    _new_element(
-                        frame, "col", **{**run.attrib, "min": str(first), "max": str(last)}
-                    )
-                )
-    runs[:] = sorted(kept, key=lambda run: int(run.get("min")))
+                _append(runs, "col", **run | {"min": str(first), "max": str(last)})
+    runs[:] = sorted(runs, key=lambda run: int(run.get("min")))
 
 
 def _reach(element: Any, column: int) -> None:
     left, top, right, bottom = edges(element.get("ref"))
     element.set("ref", f"{column_letters(left)}{top}:{column_letters(max(right, column))}{bottom}")
+
+
+def _append(parent: Any, tag: str, /, **attributes: str) -> Any:
+    parent.append(child := _new_element(parent, tag, **attributes))
+    return child
 
 
 def _new_element(kin: Any, tag: str, /, **attributes: str) -> Any:
