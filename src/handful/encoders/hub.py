@@ -44,9 +44,8 @@ class Location:
 
     def languages(self) -> list[str]:
         """Those that its model card names."""
-        if self.name in (
-            full_name(alias).partition("@")[0] for alias in ("default", "best", "fast")
-        ):
+        english = (DEFAULT_ENCODER, BEST_ENCODER, FAST_ENCODER)
+        if self.name in (name.partition("@")[0] for name in english):
             return ["en"]  # their cards are long, and slow to parse
         from huggingface_hub import metadata_load
 

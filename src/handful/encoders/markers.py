@@ -37,13 +37,11 @@ def with_markers_for(
     if pool_entities and (quote := tokenizer.token_to_id('"')) is not None:
         rows = table[quote] + 0.1 * rows
     longer = np.concatenate([table[:first], rows, table[first + 4 :]])
+    config = replace(
+        checkpoint.config, first_marker=first, pool_entities=pool_entities, pool_spans=pool_spans
+    )
     return Checkpoint(
-        replace(
-            checkpoint.config,
-            first_marker=first,
-            pool_entities=pool_entities,
-            pool_spans=pool_spans,
-        ),
+        config,
         {**checkpoint.architecture, "vocab_size": len(longer)},
         tokenizer.to_str(),
         {name: longer if array is table else array for name, array in checkpoint.weights.items()},

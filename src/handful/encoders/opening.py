@@ -1,6 +1,5 @@
 """From a checkpoint to an encoder: on which back end and device, and in which precision."""
 
-from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 
@@ -14,14 +13,10 @@ from handful.encoders.architectures.bilstm import BiLstmNetwork
 from handful.encoders.architectures.families import can_write
 from handful.encoders.architectures.static import StaticEncoder
 from handful.encoders.architectures.words import WordsNetwork
-from handful.encoders.encoder import Network, NetworkEncoder
+from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.graph.runtime import RuntimeNetwork, runtime_has_cuda
 
 _PRECISIONS = ("auto", "int8", "float32")
-_NUMPY_NETWORKS: dict[str, Callable[[Checkpoint], Network]] = {
-    "bilstm": BiLstmNetwork,
-    "words": WordsNetwork,
-}
 _PROBES = (
     "The parcel arrived late, and the box was open.",
     "How do I change the address on my account?",
@@ -39,8 +34,10 @@ def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
     device = _encoding_device(device)
     if checkpoint.is_compressed:
         return StaticEncoder(checkpoint)
-    if checkpoint.kind in _NUMPY_NETWORKS:
-        return NetworkEncoder(checkpoint, _NUMPY_NETWORKS[checkpoint.kind])
+    if checkpoint.kind == "bilstm":
+        return NetworkEncoder(checkpoint, BiLstmNetwork)
+    if checkpoint.kind == "words":
+        return NetworkEncoder(checkpoint, WordsNetwork)
     on_runtime = device == "cpu" or (device.startswith("cuda") and runtime_has_cuda())
     if on_runtime and can_write(checkpoint.architecture):
         return NetworkEncoder(checkpoint, partial(RuntimeNetwork, device=device))

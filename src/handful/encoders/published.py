@@ -125,9 +125,8 @@ def _position_limit(folder: Path) -> int:
 
 
 def _pooling(location: Location, settings: Mapping[str, Any]) -> str:
-    modes = settings.get("pooling_mode") or [
-        mode for flag, mode in _POOLING_FLAGS.items() if settings.get(flag)
-    ]
+    flagged = [mode for flag, mode in _POOLING_FLAGS.items() if settings.get(flag)]
+    modes = settings.get("pooling_mode") or flagged
     mode = modes if isinstance(modes, str) else "+".join(modes) or "mean"
     if mode not in POOLINGS:
         raise HandfulError(

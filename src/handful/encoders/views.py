@@ -39,10 +39,8 @@ def views_of(
         pairs = zip(weights, last, strict=True)
         pooled = np.array([(picks[:, : len(rows)] @ rows).ravel() for picks, rows in pairs])
     else:
-        skipped, pool = (
-            opening if config.skips_prefix and config.prefix else 0,
-            POOLINGS[config.pooling],
-        )
+        skipped = opening if config.skips_prefix and config.prefix else 0
+        pool = POOLINGS[config.pooling]
         pooled = np.array([pool(rows[min(skipped, len(rows) - 1) :]) for rows in last])
         for activation, weight, bias in checkpoint.dense_layers():
             # Row by row, so that a text's last bits do not depend on its batch.

@@ -87,9 +87,7 @@ def _usable(
         for label in answer.labels if text.strip() else ():
             groups[label_text(label)].add(text)
     size = settings.shots + settings.queries
-    usable = {
-        label: sorted(groups[label]) for label in sorted(groups) if len(groups[label]) >= size
-    }
+    usable = {label: sorted(texts) for label, texts in sorted(groups.items()) if len(texts) >= size}
     if len(usable) < needed:
         raise HandfulError(
             f"Pretraining needs {needed} labels ({purpose}) with {size} texts each "

@@ -19,11 +19,9 @@ class Instant(FrozenMethod):
     presets = {"default": HeadSettings()}  # noqa: RUF012
 
     def defaults(self, preset: str, encoder: str) -> Settings:
-        return (
-            HeadSettings(pool_weight=1.0, **MINILM)
-            if "MiniLM" in full_name(encoder)
-            else self.presets[preset]
-        )
+        if "MiniLM" in full_name(encoder):
+            return HeadSettings(pool_weight=1.0, **MINILM)
+        return self.presets[preset]
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
         learner = Learner(settings)

@@ -105,10 +105,8 @@ class Tuned(Method):
         trainer = Trainer(start, rows, settings, device)
         if stays_frozen:
             vectors = embed_missing(frozen, rows.texts, partial(runtime.embed, start))
-            tuned, table = (
-                start,
-                trainer.run_on(vectors.features().vectors, objective, runtime.seed),
-            )
+            tuned = start
+            table = trainer.run_on(vectors.features().vectors, objective, runtime.seed)
         else:
             tuned, table = trainer.run(objective, runtime.seed)
         scorer = table.scorer()
@@ -125,12 +123,9 @@ class Tuned(Method):
             if settings.predict_by != "instant" and examples.kind.is_single:
                 return Head(_with_balance(scorer, given.balance), scope, balance=given.balance)
             learner = Learner(settings)
-            prior = (
-                learner.first_calibration(given) if given.balance or not before else before
-            ).prior
-            calibration = Calibration(
-                examples.labels, mix, scope, prior, _confidence_scale(rows.own)
-            )
+            first = before if before and not given.balance else learner.first_calibration(given)
+            scale = _confidence_scale(rows.own)
+            calibration = Calibration(examples.labels, mix, scope, first.prior, scale)
             head = learner.solve(given, calibration, unseen)
             if not examples.kind.is_single or not before or start.kind != "transformer":
                 return head
@@ -182,9 +177,8 @@ def _training_set(
     settings: TuningSettings,
 ) -> TrainingSet:
     own = len(examples.labels)
-    rows = [
-        row for row in zip(examples.texts, examples.targets, strict=True) if row[0] not in unseen
-    ]
+    pairs = zip(examples.texts, examples.targets, strict=True)
+    rows = [(text, target) for text, target in pairs if text not in unseen]
     rows += [(text, examples.labels.index(y)) for y, text in examples.descriptions.items()]
     others = [(text, own + at) for at, chunks in enumerate(background) for text in chunks]
     start, use_names = None, settings.train_on_names

@@ -22,8 +22,7 @@ def find_device(name: str) -> torch.device:
     if (device.index or 0) >= counts[device.type]():
         raise HandfulError(
             f"PyTorch {torch.__version__} finds no device {name}. Use {option('device', 'cpu')}, "
-            "or install a "
-            "build of PyTorch and a driver that support it."
+            "or install a build of PyTorch and a driver that support it."
         )
     return device
 

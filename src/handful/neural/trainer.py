@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from handful.core.arrays import Floats
 from handful.core.checkpoint import Checkpoint
@@ -38,10 +38,9 @@ class Trainer:
         """Train the encoder and the label table."""
         tokens = TextTokenizer(self.start)(self.training_set.texts).ids
         random = np.random.default_rng(seed)
+        new_source = partial(self._new_encoder, tokens, random)
         with seeded(seed, self.device):
-            source, table = self._train(
-                objective_type, lambda: self._new_encoder(tokens, random), random
-            )
+            source, table = self._train(objective_type, new_source, random)
         return self._blend(source.encoder).checkpoint(), table
 
     def run_on(self, vectors: Floats, objective_type: type[Objective], seed: int) -> LabelTable:
@@ -52,9 +51,9 @@ class Trainer:
 
     def _new_encoder(self, tokens: list[list[int]], random: np.random.Generator) -> EncodedRows:
         settings = self.settings
-        layers = None if settings.trained_layers < 0 else settings.trained_layers
-        encoder = trainable(self.start, settings.train_words, layers).to(self.device)
-        if layers and encoder.pretrained and not encoder.caches_layers:
+        encoder = trainable(self.start, settings.train_words, settings.trained_layers)
+        encoder.to(self.device)
+        if settings.trained_layers > 0 and encoder.pretrained and not encoder.caches_layers:
             warn(f"The layers of {self.start.config.name} cannot be split, so all are trained.")
         # A crop could lose an entity, and is a new text each time to the cache of lower layers.
         whole = self.start.config.first_marker or encoder.caches_layers
@@ -117,7 +116,4 @@ def _teacher(source: RowVectors, table: LabelTable) -> Teacher:
     with torch.no_grad():
         vectors = source.all_rows()
 
-    def scores(rows: Tensor) -> Tensor:
-        return torch.as_tensor(table(vectors[rows])).detach()
-
-    return scores
+    return lambda rows: table(vectors[rows]).detach()

@@ -88,10 +88,8 @@ class Bert(Transformer):
         if self._architecture["model_type"] == "mpnet":
             attention = replace(attention, bias=self._distance_bias)
         times, shrink = self._products(node, rows), attention.head_width**-0.5
-        query, key, value, mix = (
-            self._linear(f"{at}.{name}")
-            for name in (names.query, names.key, names.value, names.mix)
-        )
+        parts = names.query, names.key, names.value, names.mix
+        query, key, value, mix = (self._linear(f"{at}.{part}") for part in parts)
         # The keys' bias cancels in the softmax, and the values' passes through to the next bias.
         queries = self._applied(times, shrink * query[0], shrink * query[1])
         times = self._products(node, attend(attention, queries, times(key[0]), times(value[0])))

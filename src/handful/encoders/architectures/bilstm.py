@@ -27,10 +27,9 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
         shapes[f"lstm.bias_ih_{direction}"] = shapes[f"lstm.bias_hh_{direction}"] = (4 * units,)
     random, bound = np.random.default_rng(seed), units**-0.5
     weights = {name: random.uniform(-bound, bound, at).astype("f4") for name, at in shapes.items()}
+    name = f"bilstm over {words.name}"
     return Checkpoint(
-        EncoderConfig(
-            f"bilstm over {words.name}", None, MAX_TOKENS, pooling="sum", pooling_stated=True
-        ),
+        EncoderConfig(name, None, MAX_TOKENS, pooling="sum", pooling_stated=True),
         {"model_type": "bilstm", "handful": True, "vocab_size": len(words.table)},
         words.tokenizer,
         {WORDS: words.table, **weights},

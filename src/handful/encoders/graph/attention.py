@@ -55,9 +55,8 @@ def padded_attention(node: Nodes, length: str, padding: str = "", blocks: bool =
             return found_by(node("Slice", queries, *span, node.integers(2)), *span)
 
         if blocks:
-            turns = node(
-                "Div", node("Add", length, node.integers(_BLOCK - 1)), node.integers(_BLOCK)
-            )
+            rounded_up = node("Add", length, node.integers(_BLOCK - 1))
+            turns = node("Div", rounded_up, node.integers(_BLOCK))
             found = node.joined_loop(node("Squeeze", turns), of_block, axis=2)
         else:
             found = found_by(queries)

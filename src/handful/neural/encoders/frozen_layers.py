@@ -10,19 +10,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 # Past this many bytes, further texts are read again each time.
 _CACHE_BYTES = 1_000_000_000
+SPLITTABLE = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "mpnet")
 
 Run = Callable[..., Tensor]  # from a network, lengths and its input to its last states
-
-
-def can_split(network: Any) -> bool:
-    return network.config.model_type in (
-        "bert",
-        "roberta",
-        "xlm-roberta",
-        "camembert",
-        "distilbert",
-        "mpnet",
-    )
 
 
 class SplitTransformer:

@@ -8,9 +8,9 @@ from handful.neural.encoders.words import FrozenWords
 
 
 def trainable(
-    checkpoint: Checkpoint, train_words: bool = False, trained_layers: int | None = None
+    checkpoint: Checkpoint, train_words: bool = False, trained_layers: int = -1
 ) -> TrainableEncoder:
-    """Build the encoder. A transformer is frozen below its top `trained_layers`."""
+    """Build the encoder. A transformer trains its top `trained_layers`, or all of them for -1."""
     if checkpoint.kind == "bilstm":
         return TrainableBiLstm(checkpoint)
     if checkpoint.kind == "words":

@@ -38,19 +38,16 @@ class Texts:
         return len(self.vectors)
 
     def select(self, rows: Sequence[int]) -> "Texts":
-        ids, states = (
-            [each[at] for at in rows] if each else () for each in (self.ids, self.states)
-        )
+        ids = [self.ids[at] for at in rows] if self.ids else ()
+        states = [self.states[at] for at in rows] if self.states else ()
         places = sent(np.array(rows, dtype=np.int64), self.vectors.device)
         return Texts(self.vectors[places], ids, states)
 
     def padded(self) -> tuple[Tensor, Tensor, Tensor]:
         """Ids [B, T], states [B, T, state width] and lengths [B]."""
         lengths = sent([len(ids) for ids in self.ids], self.vectors.device)
-        ids, states = (
-            pad_sequence(list(each), batch_first=True) for each in (self.ids, self.states)
-        )
-        return ids, states, lengths
+        ids = pad_sequence(list(self.ids), batch_first=True)
+        return ids, pad_sequence(list(self.states), batch_first=True), lengths
 
 
 class TrainableEncoder(nn.Module):
@@ -94,9 +91,8 @@ class TrainableEncoder(nn.Module):
                 all_states += [row[:size] for row, size in zip(states, sizes, strict=True)]
         joined = torch.cat(vectors).float()
         joined = nn.functional.normalize(joined) if self.start.config.normalise else joined
-        return Texts(joined, all_ids, all_states).select(
-            np.argsort(np.concatenate(pieces)).tolist()
-        )
+        given_order = np.argsort(np.concatenate(pieces)).tolist()
+        return Texts(joined, all_ids, all_states).select(given_order)
 
     def _pool(self, ids: Indices, sizes: Indices, states: Tensor, lengths: Tensor) -> Tensor:
         config = self.start.config

@@ -12,7 +12,7 @@ from handful.core.batches import States, padded
 from handful.core.checkpoint import DENSE, Checkpoint, inner_layer
 from handful.core.errors import HandfulError, listed
 from handful.neural.devices import within
-from handful.neural.encoders.frozen_layers import SplitTransformer, can_split
+from handful.neural.encoders.frozen_layers import SPLITTABLE, SplitTransformer
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 
@@ -21,8 +21,9 @@ def build_module(checkpoint: Checkpoint) -> Any:
     name, config = checkpoint.config.name, dict(checkpoint.architecture)
     model_type = config.pop("model_type", None)
     # Only plain text models: others are built from parts that their configuration may fetch.
+    text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     textual = (
-        transformers.MODEL_FOR_TEXT_ENCODING_MAPPING,
+        text_encoders,
         transformers.MODEL_FOR_MASKED_LM_MAPPING,
         transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
     )
@@ -36,7 +37,6 @@ def build_module(checkpoint: Checkpoint) -> Any:
     for key in ("auto_map", "attn_implementation", "_attn_implementation", "quantization_config"):
         config.pop(key, None)
     settings = transformers.AutoConfig.for_model(model_type, **config)
-    text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     family = text_encoders if type(settings) in text_encoders else transformers.MODEL_MAPPING
     weights = {k: torch.tensor(v) for k, v in checkpoint.weights.items() if not k.startswith(DENSE)}
     # Initialising the parts that the checkpoint lacks must not move the caller's generator.
@@ -91,15 +91,13 @@ class TorchNetwork:
 
 
 class TrainableTransformer(TrainableEncoder):
-    def __init__(
-        self, checkpoint: Checkpoint, train_words: bool, trained_layers: int | None
-    ) -> None:
+    def __init__(self, checkpoint: Checkpoint, train_words: bool, trained_layers: int) -> None:
         super().__init__(checkpoint)
         self.network = build_module(checkpoint)
         self.network.get_input_embeddings().requires_grad_(train_words)
         self.state_width = self.network.config.hidden_size
         self._split = None
-        if trained_layers is not None and can_split(self.network):
+        if trained_layers >= 0 and self.network.config.model_type in SPLITTABLE:
             self._split = SplitTransformer(self.network, trained_layers, _states)
             self.caches_layers = True
 

@@ -27,10 +27,8 @@ class Distinct(nn.Module):
         self, labels: Tensor, queries: Tensor, weights: Weights | None = None
     ) -> tuple[Tensor, Tensor]:
         """As `DifferenceExtractor`. MAML passes the weights that it has adapted."""
-        outputs: tuple[Tensor, Tensor] = functional_call(
-            self.extractor, weights or {}, (labels, queries)
-        )
-        return outputs
+        labels, queries = functional_call(self.extractor, weights or {}, (labels, queries))
+        return labels, queries
 
     def follow_schedule(self, factor: float) -> None:
         """`factor` is the model's rate at this step, over its highest."""

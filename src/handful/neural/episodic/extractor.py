@@ -63,9 +63,8 @@ class DifferenceExtractor(nn.Module):
         for_labels = without_query + share[..., None] * (own_values[:, None] - without_query)
 
         itself = (own_asks * own_keys).sum(dim=2, keepdim=True)
-        weights = torch.cat([torch.einsum("qhe,jhe->qhj", own_asks, keys), itself], 2).softmax(
-            dim=2
-        )
+        to_labels = torch.einsum("qhe,jhe->qhj", own_asks, keys)
+        weights = torch.cat([to_labels, itself], dim=2).softmax(dim=2)
         for_query = torch.einsum("qhj,jhe->qhe", weights[..., :-1], values)
         for_query = for_query + weights[..., -1:] * own_values
         joined = torch.cat([for_labels, for_query[:, None]], dim=1).flatten(2)

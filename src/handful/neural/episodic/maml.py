@@ -46,10 +46,8 @@ class Maml(Learner):
         members, targets = support.members.to(vectors), sent(support.targets, vectors.device)
         # Each label has the same weight in the loss, however many examples it has.
         shares = (1 / members.sum(dim=1) / len(members))[targets]
-        rows, bias = (
-            vectors.new_zeros(len(members), vectors.shape[1]),
-            vectors.new_zeros(len(members)),
-        )
+        rows = vectors.new_zeros(len(members), vectors.shape[1])
+        bias = vectors.new_zeros(len(members))
         for _ in range(settings.inner_steps):
             errors = ((vectors @ rows.T + bias).softmax(dim=1).T - members) * shares
             rows = rows - settings.inner_rate * errors @ vectors
@@ -62,12 +60,10 @@ class Maml(Learner):
         return head
 
     def score(self, prepared: Adapted, queries: Texts) -> LearnerOutput:
-        vectors = self.vectors(queries)
+        vectors, rows = self.vectors(queries), prepared.rows
         if self.distinct is None:
-            return LearnerOutput(vectors @ prepared.rows.T + prepared.bias)
-        penalty = self.distinct.training_penalty(
-            prepared.rows, vectors[:, None], prepared.extractor
-        )
+            return LearnerOutput(vectors @ rows.T + prepared.bias)
+        penalty = self.distinct.training_penalty(rows, vectors[:, None], prepared.extractor)
         return LearnerOutput(_extracted_logits(self.distinct, prepared, vectors), penalty)
 
     def plain_scorer(self, prepared: Adapted, scale: float) -> Scorer | None:
@@ -82,10 +78,8 @@ class Maml(Learner):
         """The extractor's own weights never change, so nothing is left to restore afterwards."""
         assert head.extractor is not None
         through = self.settings.second_order and self.training
-        start = {
-            k: v if through else v.detach().requires_grad_() for k, v in head.extractor.items()
-        }
         stepped = dict(head.extractor)
+        start = {k: v if through else v.detach().requires_grad_() for k, v in stepped.items()}
         probe = Adapted(head.rows, head.bias, start)
         size = max(2, _PAIRS // len(head.rows))
         for part in (slice(at, at + size) for at in range(0, len(examples), size)):

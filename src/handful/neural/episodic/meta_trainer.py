@@ -38,13 +38,12 @@ class MetaTrainer:
     ) -> None:
         self.kind, self.settings, self.device, self.seed = kind, settings, device, seed
         self.tokenizer = TextTokenizer(start)
-        layers = None if settings.trained_layers < 0 else settings.trained_layers
+        layers = settings.trained_layers
         with seeded(seed, device):
-            self.encoder = encoder = trainable(start, layers is None, layers).to(device)
+            self.encoder = encoder = trainable(start, layers < 0, layers).to(device)
             sizes = encoder.width, encoder.state_width, start.architecture["vocab_size"]
-            self.learner = LEARNERS[kind](Shape(*sizes, start.config.first_marker), settings).to(
-                device
-            )
+            shape = Shape(*sizes, start.config.first_marker)
+            self.learner = LEARNERS[kind](shape, settings).to(device)
         parts = [part for part in self.learner.modules() if isinstance(part, Distinct)]
         self._distinct = parts
         self.others = [p.estimator_optimiser for p in parts if p.estimator_optimiser is not None]
@@ -53,18 +52,12 @@ class MetaTrainer:
         apart = {id(weights) for part in parts for weights in part.parameters()}
         new = [weights for weights in self.learner.parameters() if id(weights) not in apart]
         (gentle if encoder.pretrained else new).extend(encoder.parameters())
-        self.optimiser = Optimiser(
-            [(gentle, settings.learning_rate), (new, settings.new_learning_rate)],
-            Schedule(
-                settings.steps,
-                settings.warm_up,
-                settings.decay,
-                settings.weight_decay,
-                settings.clip,
-            ),
-            device,
-            encoder.parameters() if settings.clip_apart else (),
+        schedule = Schedule(
+            settings.steps, settings.warm_up, settings.decay, settings.weight_decay, settings.clip
         )
+        rates = [(gentle, settings.learning_rate), (new, settings.new_learning_rate)]
+        clipped_apart = encoder.parameters() if settings.clip_apart else ()
+        self.optimiser = Optimiser(rates, schedule, device, clipped_apart)
 
     def run(
         self, training: Grouped, validation: Grouped, file: ProgressFile
@@ -111,9 +104,8 @@ class MetaTrainer:
             texts = self.encoder([tokens[row] for row in rows], self.learner.needs_states)
         known = torch.from_numpy(episode.support_targets)
         asked = sent(episode.query_targets, self.device)
-        support = SupportSet(
-            texts.select(range(len(known))), known, settings.ways, episode.labels.tolist()
-        )
+        examples = texts.select(range(len(known)))
+        support = SupportSet(examples, known, settings.ways, episode.labels.tolist())
         queries = texts.select(range(len(known), len(rows)))
         return self.learner.loss(self.learner.score(self.learner.prepare(support), queries), asked)
 
@@ -127,6 +119,5 @@ class MetaTrainer:
         with torch.no_grad(), seeded(0, self.device):
             texts = self.encoder.eval()(tokens, self.learner.needs_states)
             answers = episode_answers(self.learner.eval(), texts, episodes)
-        return pooled_accuracy(
-            [a == e.query_targets for a, e in zip(answers, episodes, strict=True)]
-        )
+        outcomes = [a == e.query_targets for a, e in zip(answers, episodes, strict=True)]
+        return pooled_accuracy(outcomes)

@@ -50,9 +50,8 @@ class ProgressFile:
         if large and time.monotonic() < self._written + _SECONDS_BETWEEN_LARGE:
             return
         self._written = time.monotonic()
-        tensors = {f"now/{k}": v for k, v in weights.items()} | {
-            f"best/{k}": v for k, v in best.items()
-        }
+        tensors = {f"now/{k}": v for k, v in weights.items()}
+        tensors |= {f"best/{k}": v for k, v in best.items()}
         for number, optimiser in enumerate(optimisers):
             for place, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}/{place}/{k}": v for k, v in state.items()}

@@ -35,9 +35,8 @@ class ProtoNet(Learner):
             penalty = self.distinct.training_penalty(labels, vectors)
             labels, vectors = self.distinct(labels, vectors)
         # The root has no gradient at zero, where a query equals its only example.
-        return LearnerOutput(
-            -(labels - vectors).square().sum(dim=2).clamp_min(1e-12).sqrt(), penalty
-        )
+        distances = (labels - vectors).square().sum(dim=2).clamp_min(1e-12).sqrt()
+        return LearnerOutput(-distances, penalty)
 
     def plain_scorer(self, prepared: Tensor, scale: float) -> Scorer | None:
         if self.distinct is not None or self.mlp:

@@ -8,10 +8,9 @@ def ridge(inputs: Tensor, outputs: Tensor, penalty: Tensor | float) -> Tensor:
     """W [d, N] = Xᵀ(XXᵀ + λI)⁻¹Y, solved through the smaller of the two equal forms."""
     rows, width = inputs.shape
     identity = torch.eye(min(rows, width), device=inputs.device)
+    weights: Tensor
     if rows <= width:
-        weights: Tensor = inputs.T @ torch.linalg.solve(
-            inputs @ inputs.T + penalty * identity, outputs
-        )
+        weights = inputs.T @ torch.linalg.solve(inputs @ inputs.T + penalty * identity, outputs)
     else:
         weights = torch.linalg.solve(inputs.T @ inputs + penalty * identity, inputs.T @ outputs)
     return weights

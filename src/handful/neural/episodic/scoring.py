@@ -31,9 +31,8 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
     with torch.no_grad():
         for episode in episodes:
             targets = torch.from_numpy(episode.support_targets)
-            examples, queries = (
-                texts.select(r.ravel().tolist()) for r in (episode.support, episode.queries)
-            )
+            examples = texts.select(episode.support.ravel().tolist())
+            queries = texts.select(episode.queries.ravel().tolist())
             prepared = learner.prepare(SupportSet(examples, targets, len(episode.labels)))
             answers.append(learner.score(prepared, queries).logits.argmax(dim=1))
     return [each.cpu().numpy() for each in answers]
@@ -61,12 +60,8 @@ class EpisodicScorer:
     def __init__(
         self, weights: LearnerWeights, examples: Features, targets: Indices, scale: float = 1.0
     ) -> None:
-        self._weights, self._examples, self._targets, self._scale = (
-            weights,
-            examples,
-            targets,
-            scale,
-        )
+        self._weights, self._scale = weights, scale
+        self._examples, self._targets = examples, targets
         self._learner = weights.build()
         self.needs_states, self.needs_grams = self._learner.needs_states, False
         self._label_count = int(targets.max()) + 1
@@ -104,11 +99,9 @@ class EpisodicScorer:
     def load(cls, folder: Path, settings: Mapping[str, Any]) -> Self:
         arrays, tokens = load_file(folder / _SUPPORT), []
         if "lengths" in arrays:
-            ids, states = (
-                np.split(arrays[k], arrays["lengths"].cumsum()[:-1]) for k in ("ids", "states")
-            )
+            ends = arrays["lengths"].cumsum()[:-1]
+            ids, states = np.split(arrays["ids"], ends), np.split(arrays["states"], ends)
             tokens = [Tokens(own.tolist(), rows) for own, rows in zip(ids, states, strict=True)]
+        weights = LearnerWeights.load(folder, settings)
         examples = Features(arrays["vectors"], tokens)
-        return cls(
-            LearnerWeights.load(folder, settings), examples, arrays["targets"], settings["scale"]
-        )
+        return cls(weights, examples, arrays["targets"], settings["scale"])

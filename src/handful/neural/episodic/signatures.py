@@ -67,10 +67,8 @@ class Signatures(nn.Module):
 
     def forward(self, texts: Texts, statistics: Statistics) -> Tensor:
         ids, states, lengths = texts.padded()
-        features = [
-            statistics.general[ids, None],
-            self.task_importance(states, statistics)[..., None],
-        ]
+        importance = self.task_importance(states, statistics)
+        features = [statistics.general[ids, None], importance[..., None]]
         for end, embedding in enumerate(self.distances):
             features.append(embedding(_distances(ids, self.first_marker + 2 * end) + _FARTHEST))
         scores = self.weigh(run_lstm(self.lstm, torch.cat(features, dim=2), lengths))[..., 0]
@@ -87,13 +85,10 @@ def general_importance(frequencies: Tensor) -> Tensor:
 
 def _distances(ids: Tensor, opening: int) -> Tensor:
     """[B, T]: negative before the span that the marker `opening` begins, and zero within it."""
-    start, end = (
-        (ids == marker).int().argmax(1, keepdim=True) for marker in (opening, opening + 1)
-    )
+    start = (ids == opening).int().argmax(1, keepdim=True)
+    end = (ids == opening + 1).int().argmax(1, keepdim=True)
     places = torch.arange(ids.shape[1], device=ids.device)
-    return ((places - start).clamp(-_FARTHEST, 0) + (places - end).clamp(0, _FARTHEST)).clamp_max(
-        _FARTHEST
-    )
+    return (places - start).clamp(-_FARTHEST, 0) + (places - end).clamp(0, _FARTHEST)
 
 
 def _logistic(inputs: Tensor, truth: Tensor) -> Tensor:

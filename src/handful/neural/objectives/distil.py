@@ -19,8 +19,7 @@ class Distillation(Objective):
 
     def forward(self, batch: Batch) -> Tensor:
         scores, temperature = self.table(batch.vectors), self.settings.distil_temperature
-        student, teacher = (
-            (z / temperature).log_softmax(1) for z in (scores, self.teacher(batch.rows))
-        )
+        student = (scores / temperature).log_softmax(1)
+        teacher = (self.teacher(batch.rows) / temperature).log_softmax(1)
         divergence = kl_div(student, teacher, reduction="batchmean", log_target=True)
         return 0.5 * cross_entropy(scores, batch.targets) + 0.5 * temperature**2 * divergence

@@ -35,7 +35,6 @@ class NeighbourhoodComponents(CrossEntropy):
 
 
 def nca_loss(points: Tensor, targets: Tensor, temperature: float) -> Tensor:
-    logs, positives = neighbour_log_probabilities(
-        -squared_distances(points, points) / temperature, targets
-    )
+    similarities = -squared_distances(points, points) / temperature
+    logs, positives = neighbour_log_probabilities(similarities, targets)
     return mean_over_anchors(-logs.masked_fill(~positives, LOG_ZERO).logsumexp(1), positives)
