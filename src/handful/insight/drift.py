@@ -19,9 +19,8 @@ def note_drift(model: Model, outside: int, texts: int) -> None:
         usual = max(usual, float((nearness < scope.threshold).mean()))
     elif scope.other is not None:  # any number may belong to the catch-all
         return
-    if outside / texts - usual > max(
-        _CLEAR_RISE, _DEVIATIONS * (usual * (1 - usual) / texts) ** 0.5
-    ):
+    standard_error = (usual * (1 - usual) / texts) ** 0.5
+    if outside / texts - usual > max(_CLEAR_RISE, _DEVIATIONS * standard_error):
         warn(
             "These texts have drifted from those that the model was fitted on: "
             f"{outside / texts:.0%} fit no label, where about {usual:.0%} is usual. Look for new "

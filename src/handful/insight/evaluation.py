@@ -94,9 +94,9 @@ def measure_multi_label(
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
     sure, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
-    agreement = agreement_of(
-        *([Answer.of(np.flatnonzero(r).tolist()) for r in m] for m in (true, chosen))
-    )
+    mistakes = Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
+    answers = ([Answer.of(np.flatnonzero(row).tolist()) for row in side] for side in (true, chosen))
+    agreement = agreement_of(*answers)
     return MultiLabelEvaluation(
         kappa=agreement.kappa,
         alpha=agreement.alpha,
@@ -105,9 +105,7 @@ def measure_multi_label(
         macro_f1=float(np.mean([label.f1 for label in per_label] or [0])),
         ece=calibration_error(probabilities.ravel(), true.ravel().astype(float)),
         per_label=per_label,
-        most_confused=_confusions(
-            names, Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
-        ),
+        most_confused=_confusions(names, mistakes),
         coverage=_coverage(sure, right),
         reliability=_reliability(sure, right),
         micro_f1=float(f1_score(true, chosen, average="micro", zero_division=0)),
@@ -145,9 +143,7 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
 def _index_labels(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
     """The model's labels followed by those that it lacks, and each true label's place in them."""
     # A CSV file says "7" for the label that the model knows as 7, and may say it in another case.
-    index = {spelling_key(y): at for at, y in enumerate(labels)} | {
-        label_text(y): at for at, y in enumerate(labels)
-    }
+    index = {key(y): at for key in (spelling_key, label_text) for at, y in enumerate(labels)}
     names, places = list(labels), []
     for label in truth:
         key = label_text(label) if label_text(label) in index else spelling_key(label)

@@ -42,17 +42,12 @@ class Explainer:
         for start in range(0, len(texts), _AT_ONCE):
             part = range(start, min(start + _AT_ONCE, len(texts)))
             if rows := [row for row in part if not scores.blank[row]]:
-                own = [texts[row] for row in rows]
-                found = zip(
-                    rows,
-                    self._nearest(own, embed),
-                    self._words(own, probabilities[rows]),
-                    strict=True,
-                )
-                for row, nearest, words in found:
-                    why = Explanation(
-                        self._runner_up(results[row], probabilities[row]), nearest, words
-                    )
+                explained = [texts[row] for row in rows]
+                nearest = self._nearest(explained, embed)
+                words = self._words(explained, probabilities[rows])
+                for at, row in enumerate(rows):
+                    runner_up = self._runner_up(results[row], probabilities[row])
+                    why = Explanation(runner_up, nearest[at], words[at])
                     results[row] = replace(results[row], explanation=why)
             yield from (results[row] for row in part)
 
@@ -67,17 +62,13 @@ class Explainer:
         if not len(self._examples):
             return [()] * len(texts)
         examples = self._model.last.examples
-        return [
-            tuple(
-                (
-                    readable(examples.texts[at]),
-                    examples.labels[examples.targets[at]],
-                    float(row[at]),
-                )
-                for at in np.argsort(-row, kind="stable")[:_NEAREST]
-            )
-            for row in self._model.last.vectors(texts, embed) @ self._examples.T
-        ]
+        nearest = []
+        for cosines in self._model.last.vectors(texts, embed) @ self._examples.T:
+            rows = np.argsort(-cosines, kind="stable")[:_NEAREST]
+            shown = [readable(examples.texts[row]) for row in rows]
+            labels = [examples.labels[examples.targets[row]] for row in rows]
+            nearest.append(tuple(zip(shown, labels, cosines[rows].tolist(), strict=True)))
+        return nearest
 
     def _words(
         self, texts: Sequence[str], probabilities: Floats
@@ -89,14 +80,12 @@ class Explainer:
             if len(own) > _TRIED:
                 own[:] = sorted(own, key=lambda word: -alone[word][label])[:_TRIED]
         trials = [(row, word) for row, own in enumerate(words) for word in own]
-        after = self._model.scores(
-            [without_word(texts[row], word) for row, word in trials]
-        ).probabilities
+        shortened = [without_word(texts[row], word) for row, word in trials]
+        after = self._model.scores(shortened).probabilities
         found: list[list[tuple[str, float]]] = [[] for _ in texts]
         for (row, word), rest in zip(trials, after, strict=True):
-            if (
-                loss := _log_odds(probabilities[row, best[row]]) - _log_odds(rest[best[row]])
-            ) > _SLIGHT:
+            loss = _log_odds(probabilities[row, best[row]]) - _log_odds(rest[best[row]])
+            if loss > _SLIGHT:
                 found[row].append((word, loss))
         return [tuple(sorted(own, key=lambda pair: -pair[1])[:_WORDS]) for own in found]
 

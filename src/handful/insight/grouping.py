@@ -50,9 +50,8 @@ def with_words(vectors: Floats, texts: Sequence[str]) -> Floats:
     counter = TfidfVectorizer(
         analyzer=list, vocabulary=sorted(shared), sublinear_tf=True, dtype=np.float32
     )
-    left, sizes, _ = randomized_svd(
-        counter.fit_transform(words), _WORD_DIMENSIONS, n_iter=3, random_state=0
-    )
+    weights = counter.fit_transform(words)
+    left, sizes, _ = randomized_svd(weights, _WORD_DIMENSIONS, n_iter=3, random_state=0)
     topics = unit(left * sizes)
     parts = unit(vectors - vectors.mean(axis=0)), _WORDS_WEIGHT * (topics - topics.mean(axis=0))
     return unit(np.hstack(parts))
@@ -67,9 +66,8 @@ def grouping_of(vectors: Floats, count: int | None, seed: int, most: int = _COUN
     for _ in range(_CORRECTIONS):
         scorer = _nearest_mean(sample, groups)
         groups = scorer.scores(sample).argmax(axis=1)
-    cosines = np.concatenate(
-        [*map(scorer.scores, np.array_split(vectors, 1 + len(vectors) // _SAMPLE))]
-    )
+    parts = np.array_split(vectors, 1 + len(vectors) // _SAMPLE)
+    cosines = np.concatenate([scorer.scores(part) for part in parts])
     sizes = np.bincount(cosines.argmax(axis=1))
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     scorer = replace(scorer, label_vectors=scorer.label_vectors[order])

@@ -49,11 +49,8 @@ class Need:
 
 
 def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
-    held, labels, counts = (
-        diagnostics.held_out,
-        diagnostics.examples.labels,
-        diagnostics.support.counts,
-    )
+    held, labels = diagnostics.held_out, diagnostics.examples.labels
+    counts = diagnostics.support.counts
     given, taken = np.zeros((2, len(labels), len(labels)))
     np.add.at(given, held.targets, held.scores)
     np.add.at(taken, (held.targets, held.scores.argmax(axis=1)), 1)
@@ -71,34 +68,23 @@ def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
 
 
 def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str]:
-    rows = list(zip(diagnostics.examples.texts, diagnostics.examples.targets, strict=True))
-    own, theirs = (
-        Counter(
-            word
-            for text, target in rows
-            if target == each
-            for word in terms_of(text)
-            if " " not in word
-        )
-        for each in (label, rival)
-    )
-    words = [word for word, count in own.most_common(300) if count > 2 * theirs[word]]
+    uses = {label: Counter[str](), rival: Counter[str]()}
+    for text, target in zip(diagnostics.examples.texts, diagnostics.examples.targets, strict=True):
+        if target in uses:
+            uses[target].update(term for term in terms_of(text) if " " not in term)
+    words = [word for word, count in uses[label].most_common(300) if count > 2 * uses[rival][word]]
     if not words:
         return []
-    scores = diagnostics.label_vectors.scores(
-        diagnostics.encoder.embed(words).vectors(diagnostics.mix)
-    )
-    leads = (scores[:, label] - scores[:, rival]) * np.sqrt([own[word] for word in words])
+    vectors = diagnostics.encoder.embed(words).vectors(diagnostics.mix)
+    scores = diagnostics.label_vectors.scores(vectors)
+    leads = (scores[:, label] - scores[:, rival]) * np.sqrt([uses[label][word] for word in words])
     return [words[at] for at in np.argsort(-leads)[:_TELLING_WORDS] if leads[at] > 0]
 
 
 def suspects(diagnostics: Diagnostics) -> list[Suspect]:
     """The examples that may be mislabelled, the most suspect first."""
-    held, own, examples = (
-        diagnostics.held_out,
-        diagnostics.label_probabilities,
-        diagnostics.examples,
-    )
+    held, examples = diagnostics.held_out, diagnostics.examples
+    probabilities = diagnostics.label_probabilities
     return [
         Suspect(
             examples.texts[held.rows[at]],
@@ -107,8 +93,8 @@ def suspects(diagnostics: Diagnostics) -> list[Suspect]:
             examples.labels[held.scores[at].argmax()],
             float(held.scores[at].max()),
         )
-        for at in np.argsort(own, kind="stable")
-        if held.scores[at].max() >= _SUSPECT_ODDS * own[at]
+        for at in np.argsort(probabilities, kind="stable")
+        if held.scores[at].max() >= _SUSPECT_ODDS * probabilities[at]
     ]
 
 

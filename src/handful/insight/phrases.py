@@ -60,11 +60,8 @@ class Phrases:
         """Those that are common in most of these groups, and are not `taken`."""
         shares = [*map(self._shares, groups)]
         needed = max(2, len(groups) // 2 + 1)
-        return [
-            p
-            for p in phrases
-            if p not in taken and sum(own.get(p, 0) >= _COMMON for own in shares) >= needed
-        ]
+        free = [phrase for phrase in phrases if phrase not in taken]
+        return [p for p in free if sum(group.get(p, 0) >= _COMMON for group in shares) >= needed]
 
     def _shares(self, rows: Indices) -> dict[str, float]:
         sample = rows[:: 1 + len(rows) // _READ].tolist()
@@ -74,10 +71,8 @@ class Phrases:
 
 def choose_name(ranked: Sequence[str], taken: Collection[str]) -> str:
     """The best phrase that is not `taken`, and neither lies within a taken one nor holds one."""
-    spaced, stems = (
-        [f" {name} " for name in taken if " " in name],
-        {name.removesuffix("s") for name in taken},
-    )
+    spaced = [f" {name} " for name in taken if " " in name]
+    stems = {name.removesuffix("s") for name in taken}
     apart = (p for p in ranked if not any(f" {p} " in own or own in f" {p} " for own in spaced))
     apart = (phrase for phrase in apart if phrase.removesuffix("s") not in stems)
     numbered = (f"group {number}" for number in count(1))

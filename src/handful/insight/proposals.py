@@ -63,24 +63,23 @@ class Proposer:
         parents = {at: parent.name for at, parent in zip(drafts, named, strict=True)}
         return [child.under(parents.get(at)) for at, own in enumerate(families) for child in own]
 
-    def split(self, found: Sequence[Proposal], name: str) -> list[Proposal]:
+    def split(self, proposals: Sequence[Proposal], name: str) -> list[Proposal]:
         """Its parts come under it, as their parent."""
         key = spelling_key(name)
-        whole = next(
-            (p for p in found if key in map(spelling_key, (p.group.name, p.group.label))), None
-        )
+        matches = (p for p in proposals if key in map(spelling_key, (p.group.name, p.group.label)))
+        whole = next(matches, None)
         if whole is None:
             raise HandfulError(
                 f"There is no group {quoted(name)} to split. Choose from: "
-                f"{listed((group.name for group, _ in found), 30)}."
+                f"{listed((group.name for group, _ in proposals), 30)}."
             )
         if len(whole.rows) < FEWEST_TEXTS:
             raise HandfulError(f"The group {quoted(name)} has too few distinct texts to split.")
         grouping = grouping_of(self.vectors[whole.rows], None, self.seed, _MOST_PARTS)
         members = members_of(grouping, whole.rows)
-        taken = {name for group, _ in found for name in (group.name, group.parent or "")}
+        taken = {name for group, _ in proposals for name in (group.name, group.parent or "")}
         parts = self.propose(members, range(len(members)), taken)
-        others = [each for each in found if each is not whole]
+        others = [each for each in proposals if each is not whole]
         children = Counter(group.parent for group, _ in others)  # an only child needs no parent
         others = [own if children[own.group.parent] > 1 else own.under(None) for own in others]
         return others + [part.under(whole.group.name) for part in parts]

@@ -88,11 +88,8 @@ def find_fault(
 def _follow_texts(said: Mask, chances: Floats, vectors: Floats) -> bool:
     """Whether answers go with the model's chances or, since a label's name may say nothing, with
     the answers for the nearest texts. Shuffled answers show how far they would by luck."""
-    said, expected, points = (
-        said[:_MOST],
-        chances[:_MOST],
-        unit(vectors[:_MOST] - vectors.mean(axis=0)),
-    )
+    said, expected = said[:_MOST], chances[:_MOST]
+    points = unit(vectors[:_MOST] - vectors.mean(axis=0))
     nearest = np.argsort(-points @ points.T + 3 * np.eye(len(points)))[:, :_NEIGHBOURS]
 
     def fits(answers: Mask) -> list[float]:

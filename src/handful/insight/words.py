@@ -12,19 +12,7 @@ _WORD = re.compile(
 _CHARACTERS = 2000  # more than most encoders read
 _TERMS = 6
 # scikit-learn lists these with the function words.
-_TOPICS = {
-    "top",
-    "amount",
-    "bill",
-    "call",
-    "fire",
-    "interest",
-    "move",
-    "name",
-    "system",
-    "empty",
-    "full",
-}
+_TOPICS = "top amount bill call fire interest move name system empty full"
 _CHATTER = """did does doing got getting just like really want need know going way guys hey hi hello
     dont im ive cant let said told says make use used using tell pls plz lol ok okay yes
     able tried trying maybe sure ago actually guess think thing things"""
@@ -41,10 +29,8 @@ def words_of(text: str) -> list[str]:
 
 
 def without_word(text: str, word: str) -> str:
-    return (
-        _WORD.sub(lambda found: "" if found[0].lower() == word else found[0], text[:_CHARACTERS])
-        + text[_CHARACTERS:]
-    )
+    start, rest = text[:_CHARACTERS], text[_CHARACTERS:]
+    return _WORD.sub(lambda match: "" if match[0].lower() == word else match[0], start) + rest
 
 
 def terms_of(text: str) -> list[str]:
@@ -74,4 +60,4 @@ def has_meaning(word: str) -> bool:
 def _function_words() -> frozenset[str]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return frozenset({*ENGLISH_STOP_WORDS, *_CHATTER.split()} - _TOPICS)
+    return frozenset({*ENGLISH_STOP_WORDS, *_CHATTER.split()} - {*_TOPICS.split()})

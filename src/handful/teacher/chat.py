@@ -115,11 +115,10 @@ class Chat:
             return f"cannot be reached: {cause}. Start its server. {address}"
         if not isinstance(error, openai.APIStatusError):
             return f"answered, but not in the chat protocol. {address}"
+        key = f"{'Check' if self._key else 'Put its key in'} the variable {KEY_VARIABLE}."
         fixes = {
-            **dict.fromkeys(
-                (401, 403),
-                f"{'Check' if self._key else 'Put its key in'} the variable {KEY_VARIABLE}.",
-            ),
+            401: key,
+            403: key,
             404: f"Check the model's name in {option('teacher')}. {address}",
             429: "That is its rate limit, or the end of your quota. Wait a while.",
         }
@@ -132,10 +131,9 @@ class Chat:
 
     def _words_of(self, error: BaseException) -> str:
         body = getattr(error, "body", None)
-        words = (
-            (body.get("message") or body.get("detail") or body) if isinstance(body, dict) else body
-        )
-        return quoted(self.without_key(str(words or error)), 200)
+        if isinstance(body, dict):
+            body = body.get("message") or body.get("detail") or body
+        return quoted(self.without_key(str(body or error)), 200)
 
     def without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text

@@ -44,13 +44,12 @@ class GroupNamer:
         self._left -= len(allowed) - len(new)
         if len(allowed) < len(subjects):
             note(f"The budget is spent, so some keep their own names. Raise {option('budget')}.")
-        named = map(self._kept.get, subjects)
-        return [
-            replace(group, name=own[0], description=own[1], named_by=self._options.model)
-            if own
-            else group
-            for group, own in zip(groups, named, strict=True)
-        ]
+        return [*map(self._rename, groups, subjects)]
+
+    def _rename(self, group: Group, subject: str) -> Group:
+        if not (reply := self._kept.get(subject)):
+            return group
+        return replace(group, name=reply[0], description=reply[1], named_by=self._options.model)
 
     def _ask(self, subjects: Sequence[str], calls: int) -> None:
         texts = sum(subject.count("<text>") for subject in subjects)

@@ -100,16 +100,12 @@ class Counts:
     def to_table(self) -> Table:
         """With parents, `level` says which rows are totals of others. The first row has `notes`."""
         groups, rows = ["group", "subgroup"][: len(self.by)], list[list[Any]]()
+        notes = " ".join([self.basis, *self.notices, str(self.teacher or "")]).strip()
         for count, is_parent in self.in_families():
             level = ["total" if is_parent else "label"] * bool(self.parents)
             blank = self.blank if count.group is None else self.blanks.get(count.group, 0)
-            notes = (
-                None
-                if rows
-                else " ".join([self.basis, *self.notices, str(self.teacher or "")]).strip()
-            )
-            figures = (getattr(count, name) for name in _FIGURES)
-            rows.append([*count.values, *figures, *level, count.base, blank, notes])
+            cells = [*count.values, *(getattr(count, name) for name in _FIGURES), *level]
+            rows.append([*cells, count.base, blank, None if rows else notes])
         columns = [*groups, *_FIGURES, *["level"] * bool(self.parents), "base", "blank", "notes"]
         return Table.of("counts", columns, rows)
 
@@ -126,14 +122,10 @@ class Counts:
             unused = () if self.by else ("group", "values")
             return [{k: v for k, v in vars(count).items() if k not in unused} for count in counts]
 
-        accuracy = self.accuracy and vars(self.accuracy)
-        lists = {"counts": each(self.counts), "parents": each(self.parents)}
-        return (
-            vars(self)
-            | lists
-            | {
-                "accuracy": accuracy,
-                "basis": self.basis,
-                "teacher": self.teacher and vars(self.teacher),
-            }
-        )
+        return vars(self) | {
+            "counts": each(self.counts),
+            "parents": each(self.parents),
+            "accuracy": self.accuracy and vars(self.accuracy),
+            "basis": self.basis,
+            "teacher": self.teacher and vars(self.teacher),
+        }

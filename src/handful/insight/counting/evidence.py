@@ -72,11 +72,10 @@ class Evidence:
         if not under.size:
             return self
         children = under.astype("f4")
-        either = (
-            (self.probabilities @ children).clip(0, 1)
-            if self.kind.is_single
-            else -np.expm1(np.log1p(-self.probabilities.clip(0, 1 - 1e-6)) @ children)
-        )
+        if self.kind.is_single:
+            either = (self.probabilities @ children).clip(0, 1)
+        else:
+            either = -np.expm1(np.log1p(-self.probabilities.clip(0, 1 - 1e-6)) @ children)
         return replace(
             self,
             probabilities=np.hstack([self.probabilities, either]),

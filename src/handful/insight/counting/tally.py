@@ -98,10 +98,8 @@ class Tally:
         """Count `count` cells, raked to the `margins`. `codes` gives each row's cell."""
         e, cells = self.evidence, Cells(codes, count, self.weights)
         hidden = e.waiting & (np.bincount(codes, e.unknown, count)[codes] < _CROWD)
-        carried, is_open = (
-            _fill_hidden(e.carried, hidden, e.unknown),
-            (e.unknown & e.frame)[:, None],
-        )
+        carried = _fill_hidden(e.carried, hidden, e.unknown)
+        is_open = (e.unknown & e.frame)[:, None]
         figures = Figures(
             cells.sizes,
             cells.sums(1.0 * e.unaudited[:, None]),

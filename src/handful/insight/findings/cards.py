@@ -41,10 +41,8 @@ def contrast_cards(found: "Findings") -> list[Card]:
     return cards
 
 
-def subject_cards(found: "Findings") -> list[Card]:
+def subject_cards(findings: "Findings") -> list[Card]:
     return [
-        Card(
-            each.column, [each.text], subject_chart(each), each.quotes, [[each.group]], each.places
-        )
-        for each in found.new_subjects
+        Card(new.column, [new.text], subject_chart(new), new.quotes, [[new.group]], new.places)
+        for new in findings.new_subjects
     ]

@@ -58,9 +58,8 @@ class Scores:
         least = -ndtri(risk * worths / max(worths.sum(), 1e-300) / 2)
         misled = np.minimum(1, _MISLED_DEVIATIONS / least) ** 2 * self.by_wording
         deviations = np.sqrt(self.by_chance + misled).clip(1e-9)
-        return np.asarray(
-            _without_skew(self.gaps / deviations, self.thirds / deviations**3) / least
-        )
+        scores = _without_skew(self.gaps / deviations, self.thirds / deviations**3)
+        return np.asarray(scores / least)
 
 
 def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
@@ -95,17 +94,14 @@ def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
     residuals = by_answers @ answers.sums(e.truth - chances)
 
     gaps = factors @ cells.sums(values) + gains * residuals * reach / doubt
-    moments = (
-        noise * variance,
-        (1 - gains) * misled * reach**2,
-        factors**3 @ cells.moment(3) * third,
-    )
+    by_chance, by_wording = noise * variance, (1 - gains) * misled * reach**2
+    thirds = factors**3 @ cells.moment(3) * third
     balances = np.minimum(own @ cells.sizes, others @ cells.sizes) / cells.sizes.sum()
     worths = np.sqrt(balances * share * (1 - share))
     if column.in_time:
         is_trend = np.array([[contrast.kind == "trend"] for contrast in contrasts])
         worths *= np.where(is_trend, 1, _SPIKE_WORTH)
-    return Scores(contrasts, gaps, *moments, worths, balances.ravel())
+    return Scores(contrasts, gaps, by_chance, by_wording, thirds, worths, balances.ravel())
 
 
 def _contrasts(column: Column, sizes: Indices) -> Iterator[Contrast]:

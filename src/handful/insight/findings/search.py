@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -43,10 +44,8 @@ class Search:
         kept = self.breakdown.split.kept
         order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] > 0]
         tops = [at for at in order if self._is_top(at)]
-        children = [at for at in order if parent_of(labels[at]) and at not in tops]
-        children = [
-            at for at in children if self._are_distinct[at] and shares[at] >= _SMALLEST_CHILD
-        ]
+        notable = [at for at in order if self._are_distinct[at] and shares[at] >= _SMALLEST_CHILD]
+        children = [at for at in notable if parent_of(labels[at]) and at not in tops]
         found, noun = [], "weighted rows" if self.breakdown.split.weight else "rows"
         for at in [*tops[:_COMMON], *children[:1]]:
             rivals = draws[:, [top for top in tops if top != at]].max(axis=1, initial=0)
@@ -131,20 +130,15 @@ class Search:
         low, high = min(low, share - other), max(high, share - other)
         if sign * (share - other) < _SMALLEST_GAP or np.mean(sign * gaps > 0) < _SURE:
             return None
-        own, others = (
-            tuple(column.groups[at] for at in np.flatnonzero(side))
-            for side in (contrast.own, contrast.others)
-        )
-        rows, rest = (
-            self.breakdown.split.kept & side[column.codes]
-            for side in (contrast.own, contrast.others)
-        )
+        masks = contrast.own, contrast.others
+        groups, others = (tuple(compress(column.groups, mask)) for mask in masks)
+        rows, rest = (self.breakdown.split.kept & mask[column.codes] for mask in masks)
         is_span = contrast.kind == "trend" or len(others) == 1
         found = Finding(
             contrast.kind,
             self.breakdown.scored.columns[label],
             column.name,
-            span(own[0], own[-1]),
+            span(groups[0], groups[-1]),
             "",
             *self._share(figures, label, rows),
             span(others[0], others[-1]) if is_span else "the rest",
@@ -152,7 +146,7 @@ class Search:
             round(share - other, 5),
             round(low, 5) if self.is_corrected else None,
             round(high, 5) if self.is_corrected else None,
-            own,
+            groups,
             others,
         )
         found = replace(found, text=contrast_sentence(found, column.in_time, self.is_corrected))

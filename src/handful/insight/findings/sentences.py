@@ -32,29 +32,26 @@ def common_sentence(found: Finding, is_first: bool, is_corrected: bool, rows: st
 
 def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
     assert found.other_share is not None and found.gap is not None
-    label, now, other = _in_quotes(found.label), percent(found.share), percent(found.other_share)
+    label = _in_quotes(found.label)
+    share, other = percent(found.share), percent(found.other_share)
     more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
     if found.kind == "trend":
         first, *later = found.groups
         earlier, is_up = found.other_group or "", found.gap > 0
         before = _when(earlier) if start_of(earlier) == earlier else "before"
-        start = (
-            f"{label} {'rose' if is_up else 'fell'} to {now} {_when(first)}, from {other} {before}"
-        )
         if later:
             since = f"is {'up' if is_up else 'down'} since {printable(start_of(first))}"
-            start = f"{label} {since}: it averages {now}, against {other} {before}"
+            start = f"{label} {since}: it averages {share}, against {other} {before}"
+        else:
+            verb = "rose" if is_up else "fell"
+            start = f"{label} {verb} to {share} {_when(first)}, from {other} {before}"
     elif in_time:
         when = _when(found.groups[0])
-        start = f"{label} was {more} common {when}: {now}, against {other} at other times"
+        start = f"{label} was {more} common {when}: {share}, against {other} at other times"
     else:
-        rest = (
-            f"for {_in_quotes(found.other_group)}"
-            if len(found.other_groups) == 1
-            else "for the rest"
-        )
+        rest = _in_quotes(found.other_group) if len(found.other_groups) == 1 else "the rest"
         where = f"where {column} is {_in_quotes(found.group)}"
-        start = f"{label} is {more} common {where}: {now}, against {other} {rest}"
+        start = f"{label} is {more} common {where}: {share}, against {other} for {rest}"
     if found.gap_low is None or found.gap_high is None or found.gap_low == found.gap_high:
         return start + ("." if is_corrected else " (uncorrected).")
     low, high = sorted(copysign(100, found.gap) * end for end in (found.gap_low, found.gap_high))

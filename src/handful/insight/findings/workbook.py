@@ -73,10 +73,8 @@ class _Book:
             sheet.set_column(at, at, widths.get(at, 12), style)
         _write_rows(sheet, 0, [columns, *rows])
         for down, cells in enumerate(rows, 1):  # only Excel fits a row to its wrapped text
-            own = (
-                len(str(cell or "")) / widths[at] for at, cell in enumerate(cells) if at in widths
-            )
-            sheet.set_row_pixels(down, _ROW_PIXELS * max(1, ceil(1.1 * max(own, default=0))))
+            lines = [len(str(c or "")) / widths[at] for at, c in enumerate(cells) if at in widths]
+            sheet.set_row_pixels(down, _ROW_PIXELS * max(1, ceil(1.1 * max(lines, default=0))))
 
     def _add_sheet(self, name: str) -> Any:
         sheet = self._workbook.add_worksheet(name)
