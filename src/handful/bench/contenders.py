@@ -71,7 +71,10 @@ def contender(
     name = fitting.method
     if name in peers.PEERS:
         peer = peers.PEERS[name]
-        identity: dict[str, Any] = {"encoder": fitting.encoder, "code": code_digest("bench/peers")}
+        identity: dict[str, Any] = {
+            "encoder": fitting.encoder,
+            "code": code_digest("bench/peers", "bench/logistic", "bench/runtimes"),
+        }
         return Contender(
             name,
             {"method": name, "versions": peers.versions(name), **identity},

@@ -71,7 +71,7 @@ def run_sheets(
     if not (paths := paths or sorted(folder.glob(f"*/{split}.jsonl"))):
         raise HandfulError(f"{folder} holds no sheet. Give each a folder with {split}.jsonl in it.")
     for path, start, fitting in product(paths, starts, fittings):
-        method, code = fitting.method, code_digest("bench/sheets", "project")
+        method, code = fitting.method, code_digest("bench/sheets", "actions", "exchange", "project")
         identity = [method, fitting.encoder] if method in _BASELINES else identity_of(fitting)
         for draw, case in enumerate(_cases(path, start, draws)):
             if method in _BASELINES and not case.examples:

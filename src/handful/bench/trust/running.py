@@ -43,7 +43,7 @@ def run_trust(
 ) -> Iterator[Outcome]:
     """Run these experiments, or else the usual ones. `labelled` holds the data that the tasks were
     drawn from, which labels their pools."""
-    code = code_digest("bench/trust", "bench/audited", "insight", "project")
+    code = code_digest("bench/trust", "bench/audited", "actions", "insight", "project")
     identity = [identity_of(fitting), code, shots, split, labelled]
     if not labelled and (unable := [name for name in experiments if name in ON_THE_POOL]):
         raise HandfulError(
