@@ -228,13 +228,13 @@ def test_a_colleagues_refresh_does_not_make_the_owners_labels_theirs(
     assert Project("p.handful").add("sent.csv", author="ana").labels == 2
 
 
-def test_a_text_that_many_rows_repeat_is_counted_once_for_each(tmp_path, tiny_encoder):
+@pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
+def test_a_text_that_many_rows_repeat_is_counted_once_for_each(tmp_path):
     """Only its own examples give this text its label, so a model without them would miss it."""
-    texts, truth = tiny_rows(100)
-    rows = [*zip(texts, truth, strict=True), *[("this is some old one", "skipped")] * 200]
+    rows = [*zip(*tiny_rows(100), strict=True), *[("Left on the quay", "fruit")] * 200]
     project, label_of = Project(tmp_path / "p.handful"), dict(rows)
-    project.add([{"text": t, "label": y * (at % 100 < 9)} for at, (t, y) in enumerate(rows)])
+    typed = [{"text": text, "label": y * (at % 100 < 3)} for at, (text, y) in enumerate(rows)]
+    project.add(typed, multi_label=True)
     project.add([row | {"label": label_of[row["text"]]} for row in project.audit(100)])
-    counts = project.count(encoder=tiny_encoder).counts
-    skipped = next(count for count in counts if count.label == "skipped")
-    assert (skipped.predicted, skipped.estimate) == (200, pytest.approx(200, abs=10))
+    fruit = next(count for count in project.count().counts if count.label == "fruit")
+    assert (fruit.predicted, fruit.estimate) == (300, pytest.approx(300, abs=10))
