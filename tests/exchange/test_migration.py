@@ -18,8 +18,9 @@ RELEASED = Path(__file__).parents[1] / "storage" / "models"
 
 
 @pytest.fixture
-def restore(tmp_path):
+def restore(tmp_path, monkeypatch):
     """Copies a user's files, and their state folder, to a new place."""
+    monkeypatch.chdir(tmp_path)
 
     def restored(name):
         shutil.copytree(RELEASED / name, tmp_path, dirs_exist_ok=True)
@@ -79,3 +80,23 @@ def test_each_tab_keeps_its_own_question(tab, labels, restore, tmp_path):
         "label": 2,
         "label 2": 1,
     }
+
+
+def test_a_project_of_format_3_opens_whole(restore):
+    restore("v3-project")
+    project, saved = Project("p.handful"), json.loads(Path("state.json").read_text())
+    rows = [[row[n] for n in ("text", "topic", "batch", "audit")] for row in project.export()]
+    selections = open_work(project.path, Request()).dataset.selections
+    assert (rows, [*map(selections.get, range(18))]) == (saved["rows"], saved["selections"])
+    assert [*load_project(project.path).shown[1]] == saved["shown"]
+    assert [project.add(name).labels for name in ("out.csv", "out.xlsx")] == [0, 0]
+
+
+def test_saved_stamps_find_their_setup_and_how_rows_were_chosen(restore, handful):
+    restore("v3-project")
+    saved = json.loads(Path("state.json").read_text())
+    dataset = open_work(Path("out.xlsx"), Request()).dataset
+    assert (dataset.question.name, dataset.labels["tool"]) == ("topic", "saws and drills")
+    assert [*map(dataset.selections.get, range(18))] == saved["selections"]
+    assert dataset.question.options == {"clean": "email"}
+    assert "--clean, --labels or --descriptions" in handful("count", "out.csv").err

@@ -11,6 +11,7 @@ from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Project
 from handful.app.routes import build_app
+from handful.app.uploads import uploads_folder
 from handful.core.embedded import embed_uncached
 from handful.workbench.workbench import Workbench
 
@@ -169,3 +170,14 @@ def test_the_pages_predictions_are_those_of_classify(options, start, handful, ti
     while differences() and time.monotonic() < deadline:
         time.sleep(0.1)
     assert not differences()
+
+
+def test_no_copy_stays_of_an_upload_that_was_cancelled_or_removed(start, sheet, tmp_path):
+    page, other = start(sheet), write_csv(tmp_path / "feb.csv", [["id", "text"], [900, "SECRET"]])
+    page.upload(other)
+    page.post("cancel")
+    assert not [*uploads_folder().glob("*/*")]
+    page.upload(other, use="add")
+    page.change(kind="contents", part="batch", name="feb")
+    assert not [*uploads_folder().glob("*/*")]
+    assert b"SECRET" not in Path(page.state()["project"]).read_bytes()

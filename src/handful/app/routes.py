@@ -137,6 +137,9 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
             found = rows.rows_of(bench, rows.visible_answers(bench), places, random)
             return _Json({"step": bench.require_work().project.step - 1, "rows": found})
 
+    def is_previewed(path: Path) -> bool:
+        return bench.preview is not None and bench.preview.path == path
+
     @app.post("/api/upload")
     async def upload(
         request: Request,
@@ -160,7 +163,7 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
                 return sharing.add_file(bench, path, author.strip(), asked, own)
 
         uploads.require_uploadable(int(request.headers.get("content-length", 0)))
-        async with uploads.keep_upload(name, request.stream()) as path:
+        async with uploads.keep_upload(name, request.stream(), is_previewed) as path:
             await asyncio.to_thread(take, path)
 
     @app.get("/api/recent")
@@ -193,7 +196,10 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/cancel")
     def cancel() -> None:
+        preview = bench.preview
         bench.try_layout(None)
+        if preview:
+            uploads.discard(preview.path)
 
     @app.post("/api/tune")
     def tune(wanted: Annotated[bool, Body(embed=True)]) -> None:

@@ -3,13 +3,15 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from handful.core.errors import HandfulError
+from handful.exchange.locating import project_of
+from handful.storage.project_store import is_project
 
 UPLOAD_BYTES = 200_000_000
 _NAME = 55  # characters of four bytes, which leave room for the endings of a project and a download
@@ -20,10 +22,12 @@ def uploads_folder() -> Path:
 
 
 @asynccontextmanager
-async def keep_upload(name: str, chunks: AsyncIterator[bytes]) -> AsyncIterator[Path]:
+async def keep_upload(
+    name: str, chunks: AsyncIterator[bytes], is_previewed: Callable[[Path], bool]
+) -> AsyncIterator[Path]:
     """Keep a file under its content's hash, so that the same file finds its labels again.
 
-    If the block refuses a new file, no copy of it stays.
+    It stays after the block only while it is previewed, or if a project stands beside it.
     """
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-_NAME:] or "sheet"
     home, digest, size = uploads_folder(), hashlib.sha256(), 0
@@ -37,7 +41,7 @@ async def keep_upload(name: str, chunks: AsyncIterator[bytes]) -> AsyncIterator[
                     stream.write(chunk)
             path = home / digest.hexdigest()[:16] / name
             path.parent.mkdir(exist_ok=True)
-            if is_new := not path.exists():
+            if not path.exists():
                 draft.replace(path)
     except OSError as error:
         raise HandfulError(
@@ -46,10 +50,15 @@ async def keep_upload(name: str, chunks: AsyncIterator[bytes]) -> AsyncIterator[
         ) from error
     try:
         yield path
-    except HandfulError:
-        if is_new:
-            path.unlink(missing_ok=True)
-        raise
+    finally:
+        if not is_previewed(path):
+            discard(path)
+
+
+def discard(path: Path) -> None:
+    """Delete the copy of an upload, unless it is a project or has one."""
+    if path.is_relative_to(uploads_folder()) and not (is_project(path) or project_of(path)):
+        path.unlink(missing_ok=True)
 
 
 def require_uploadable(size: int) -> None:
