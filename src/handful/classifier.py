@@ -162,12 +162,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         `teacher` names a language model at `teacher_url`, to ask about up to `budget` unlabelled
         texts. Or `teacher_column` holds another model's answer for each text of `X`.
         """
-        dataset = _dataset_of(
-            X, y, AnswerKind(bool(self.multi_label)), unlabelled, descriptions, background, labels
-        )
-        dataset = replace(
-            dataset, aliases={} if self.label_names is None else as_aliases(self.label_names)
-        )
+        kind = AnswerKind(bool(self.multi_label))
+        dataset = _dataset_of(X, y, kind, unlabelled, descriptions, background, labels)
+        aliases = {} if self.label_names is None else as_aliases(self.label_names)
+        dataset = replace(dataset, aliases=aliases)
         preparation = Preparation((), self.clean, self.window)
         cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
@@ -232,15 +230,12 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
         With several labels a row: a list with a list for each text, the most probable label first.
         """
-        if not self._kind.is_single:
-            found, labels = self.predict_proba(X), self._model.labels
-            rows = zip(
-                np.argsort(-found, kind="stable"),
-                self._model.last.head.rule.chosen(found),
-                strict=True,
-            )
-            return [[labels[at] for at in order[: chosen.sum()]] for order, chosen in rows]
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        if self._kind.is_single:
+            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        scores, labels = self.predict_proba(X), self._model.labels
+        orders = np.argsort(-scores, kind="stable")
+        rows = zip(orders, self._model.last.head.rule.chosen(scores), strict=True)
+        return [[labels[at] for at in order[: chosen.sum()]] for order, chosen in rows]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled texts whose label, or whole set of labels, is right."""
@@ -279,9 +274,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """
         texts, options = as_texts(X), PredictOptions(top_k, abstain, min_confidence, explain)
         with limited_to(self.threads):
-            return list(
-                predictions(self._require_model(), texts, len(texts), options, self._embed())
-            )
+            return [*predictions(self._require_model(), texts, len(texts), options, self._embed())]
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The figures of `handful evaluate --json`."""
@@ -320,9 +313,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """Score the texts once, for counts and findings by any of `columns`, a data frame."""
         dataset = with_audit_of(as_dataset(X, y, self._kind), audit, "audit")
         table = as_columns({} if columns is None else columns, len(dataset.ids))
-        return summarise_texts(
-            self._require_model(), dataset, table, self._embed(), self.device, self.threads
-        )
+        model = self._require_model()
+        return summarise_texts(model, dataset, table, self._embed(), self.device, self.threads)
 
     def calibrate(
         self, X: Any, y: Any = None, *, target_precision: float, each_label: bool = False
@@ -335,10 +327,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         """
         sample = as_dataset(X, y, self._kind)
         with limited_to(self.threads):
-            model, found = calibrate_model(
-                self._require_model(), sample, target_precision, self._embed(), each_label
-            )
-        self._adopt(model).calibration_ = found
+            model, embed = self._require_model(), self._embed()
+            model, calibration = calibrate_model(model, sample, target_precision, embed, each_label)
+        self._adopt(model).calibration_ = calibration
         return self
 
     def report(
@@ -356,9 +347,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         with limited_to(self.threads):
             if hasattr(self, "classes_"):
                 return next_rows(self._model, texts, n, options.seed, (), embed)
-            return first_rows(
-                frozen_encoder(options, texts, embed), texts, n, options.seed, (), embed
-            )
+            encoder = frozen_encoder(options, texts, embed)
+            return first_rows(encoder, texts, n, options.seed, (), embed)
 
     def compress(self, X: Any, *, cascade: bool = False) -> Self:
         """A far faster classifier, which this one teaches on the unlabelled texts `X`.

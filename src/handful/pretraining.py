@@ -35,15 +35,13 @@ def pretrain(
 
     Returns the accuracy on validation episodes of the weights that were kept.
     """
-    if validation is not None and (
-        not isinstance(validation, tuple | list) or len(validation) != 2
-    ):
+    is_pair = isinstance(validation, tuple | list) and len(validation) == 2
+    if validation is not None and not is_pair:
         raise HandfulError("validation is not a pair. Pass (texts, labels).")
     options = FitOptions.from_python(
         method, encoder, settings, random_state, preset, word_vectors, device
     )
     held = None if validation is None else as_dataset(*validation)
-    pretrained = pretrain_folder(
-        as_dataset(X, y), held, options.with_extractor(extractor, mi), Path(output)
-    )
+    options = options.with_extractor(extractor, mi)
+    pretrained = pretrain_folder(as_dataset(X, y), held, options, Path(output))
     return float(max(pretrained.validation["accuracies"]))

@@ -193,9 +193,7 @@ class Project:
         """A name that is new makes a label."""
         work, described = self._open(), as_descriptions(descriptions)
         question = work.dataset.question.id
-        work.change(
-            "the change of labels", lambda project: edits.describe(project, question, described)
-        )
+        work.change("the change of labels", lambda p: edits.describe(p, question, described))
 
     def rename(self, old: Label, new: Label) -> None:
         self._change(CodebookChange(rename=[(old, new)]))
@@ -226,13 +224,11 @@ class Project:
 
     def _inputs(self, options: dict[str, Any]) -> FitInputs:
         """Take the teacher's options out of the others."""
-        model, url, column = (
-            options.pop(f"teacher{end}", None) or "" for end in ("", "_url", "_column")
-        )
+        names = ("teacher", "teacher_url", "teacher_column")
+        model, url, column = (options.pop(name, None) or "" for name in names)
         budget, drops = options.pop("budget", None), options.pop("drop_teacher", False)
-        return FitInputs(
-            teacher=TeacherOptions(model, url, column, budget, drops), embed=embedding(self.cache)
-        )
+        teacher = TeacherOptions(model, url, column, budget, drops)
+        return FitInputs(teacher=teacher, embed=embedding(self.cache))
 
     def _request(self, options: Mapping[str, Any] | None = None) -> Request:
         given = {_RENAMED.get(name, name): value for name, value in (options or {}).items()}
@@ -240,9 +236,8 @@ class Project:
         if unknown := given.keys() - {*FITTING, *CLEANING}:
             raise TypeError(f"There is no option {listed(sorted(unknown))}.")
         given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
-        return Request(
-            Reader(label_columns=_names(self.label_column)), options=given, forget=forget
-        )
+        reader = Reader(label_columns=_names(self.label_column))
+        return Request(reader, options=given, forget=forget)
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,8 @@ def audit(work: Work, to: Destination, count: int | None, seed: int, keeps_answe
     """
     to.require_safe(work, is_part=bool(work.inbox))
     if keeps_answers:
-        work = work.change(
-            "keeping the answers", partial(edits.keep_audit_answers, dataset=work.dataset)
-        )
+        keep = partial(edits.keep_audit_answers, dataset=work.dataset)
+        work = work.change("keeping the answers", keep)
     project = work.store if work.inbox else work.store.copy()
     with project.changing("drawing the audit"):
         dataset = replace(work, project=project).dataset
@@ -66,7 +65,7 @@ def suggest(work: Work, to: Destination, model: Model | None, count: int, embed:
     with suppress(HandfulError):  # rows can be suggested without the examples that are missing
         work = work if model else with_examples(work)
     dataset, options = work.dataset, frozen_options(work.options_for(work.dataset))
-    rows = [place for place in dataset.earlier if dataset.answers[place] is None]
+    rows = dataset.split_rows
     if len(rows) > count:
         note(
             f"{counted(len(rows), 'row')} had a label that was split. These are {count:,} of them."
@@ -78,14 +77,12 @@ def suggest(work: Work, to: Destination, model: Model | None, count: int, embed:
             with suppress_notices():
                 model = fit_model(dataset, options, task_of(work, dataset).preparation, embed)
         how = dataset.texts, count - len(rows), options.seed, known, embed
-        rows += (
-            next_rows(model, *how)
-            if model
-            else first_rows(frozen_encoder(options, dataset.texts, embed), *how)
-        )
-    dataset = replace(
-        dataset, labels={**dict.fromkeys(model.labels if model else (), ""), **dataset.labels}
-    )
+        if model:
+            rows += next_rows(model, *how)
+        else:
+            rows += first_rows(frozen_encoder(options, dataset.texts, embed), *how)
+    labels = {**dict.fromkeys(model.labels if model else (), ""), **dataset.labels}
+    dataset = replace(dataset, labels=labels)
     to.write(work.blank_export(dataset, rows, earlier_notes(dataset, rows), parts=f".{SUGGESTED}"))
 
 

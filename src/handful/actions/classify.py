@@ -69,9 +69,8 @@ def classify(
         warn_of_lost_labels(tasks[0])
     to.require_safe(work)
     tasks = consult_teacher(work, tasks, inputs.teacher, inputs.embed)
-    models, predictions = zip(
-        *classify_rows(tasks, answering, inputs.embed, full_model), strict=True
-    )
+    results = classify_rows(tasks, answering, inputs.embed, full_model)
+    models, predictions = zip(*results, strict=True)
     keep_options(work)
     write_predictions(work, [task.dataset for task in tasks], models, predictions, answering, to)
     return work, [*models]
@@ -126,11 +125,10 @@ def write_predictions(
     to: Destination,
 ) -> None:
     """Write the work's rows, with each question's labels and its model's predictions."""
+    parts = zip(datasets, work.sheets(datasets), models, predictions, strict=True)
     questions = [
         Answered(dataset.question.name, sheet, model.labels, rows, dataset.waiting)
-        for dataset, sheet, model, rows in zip(
-            datasets, work.sheets(datasets), models, predictions, strict=True
-        )
+        for dataset, sheet, model, rows in parts
     ]
     to.write_answers(questions, answering, partial(work.export, is_predicted=True))
 
@@ -138,9 +136,7 @@ def write_predictions(
 def fill_in(
     dataset: Dataset, model: Model, answering: PredictOptions, embed: Embed, student: bool = False
 ) -> list[Prediction]:
-    texts = [
-        text for text, answer in zip(dataset.texts, dataset.answers, strict=True) if answer is None
-    ]
+    texts = [dataset.texts[at] for at, answer in enumerate(dataset.answers) if answer is None]
     if dataset.texts and not texts:
         warn(
             "Every row has a label already. If one means no label, name it with "
@@ -198,16 +194,10 @@ def _share_encoder(
         return plans, embed
     options, start = plans[0].options, with_markers_for(tasks[0].dataset.texts, plans[0].start)
     encoder = encoder_for_fit(start, options.precision, options.device, embed)
-    pieces = {
-        piece: None
-        for task in tasks
-        for text in (
-            *task.dataset.texts,
-            *task.dataset.training.examples.texts,
-            *task.dataset.training.unlabelled,
-        )
-        if text
-        for piece in task.preparation.pieces(text)
-    }
-    embed = reusing(encoder, embed(encoder, [*pieces]), embed)
+    pieces: list[str] = []
+    for task in tasks:
+        training = task.dataset.training
+        texts = (*task.dataset.texts, *training.examples.texts, *training.unlabelled)
+        pieces += (piece for text in texts if text for piece in task.preparation.pieces(text))
+    embed = reusing(encoder, embed(encoder, [*dict.fromkeys(pieces)]), embed)
     return [replace(plan, start=start, encoder=encoder) for plan in plans], embed

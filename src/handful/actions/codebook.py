@@ -77,11 +77,8 @@ def codebook_lines(work: Work) -> list[Line]:
     dataset = work.dataset
     given = Counter(label_text(label) for row in dataset.labelled for label in row.answer.labels)
     offered = offered_codes(work.project, dataset.question.id)
-    codes = [
-        c
-        for c in dataset.codebook.live
-        if c.id in offered or (c.declared and (c.own or c.description))
-    ]
+    live = dataset.codebook.live
+    codes = [c for c in live if c.id in offered or (c.declared and (c.own or c.description))]
     return [
         Line(c.label, parent_of(c.label), c.own, c.description, given[label_text(c.label)])
         for c in sorted(codes, key=lambda code: label_text(code.label).casefold().split(" > "))

@@ -58,10 +58,7 @@ def change_contents(
 
 def contents_of(project: Project) -> Contents:
     sizes = Counter(row.batch for row in project.rows.values())
-    return Contents(
-        {batch.name: sizes[batch.id] for batch in project.batches.values()},
-        {
-            q.name: contents.count_labels(project, [q.id], project.rows)
-            for q in project.questions.values()
-        },
-    )
+    batches = {batch.name: sizes[batch.id] for batch in project.batches.values()}
+    questions = project.questions.values()
+    labelled = {q.name: contents.count_labels(project, [q.id], project.rows) for q in questions}
+    return Contents(batches, labelled)

@@ -217,9 +217,8 @@ def summarise_work(
         if model:
             refit = refit_from_model(model, work.request.options.get("device", "auto"), embed)
             return model, score_view(RowScorer(model, refit, embed), dataset)
-        if not dataset.labels and (
-            dataset.view.sheet.label_places or not work.request.reader.label_columns
-        ):
+        lacks_column = work.request.reader.label_columns and not dataset.view.sheet.label_places
+        if not (dataset.labels or lacks_column):
             raise HandfulError(
                 f"No row of {work.path} has a label. Label some, or give {option('model')} or "
                 f"{option('labels')}."
@@ -231,9 +230,8 @@ def summarise_work(
         _warn_of_other_predictions(dataset.view.sheet.table, scored := score_view(scorer, dataset))
         return scorer.model, scored
 
-    return Summary(
-        columns_of(work), model.labels if model else dataset.labels, score, warnings, spelling
-    )
+    labels = model.labels if model else dataset.labels
+    return Summary(columns_of(work), labels, score, warnings, spelling)
 
 
 def fit_scorer(task: Task, plan: FitPlan, embed: Embed) -> RowScorer:
@@ -269,9 +267,8 @@ def columns_of(work: Work) -> Columns:
     taken += [name for q in questions for name in q.text_columns]
     names = {batch.id: batch.name for batch in work.project.batches.values()}
     batches = [names.get(batch, "") for batch in view.batches]
-    return Columns(
-        replace(view.sheet.table, rows=view.rows), batches, taken, view.sheet.label_columns
-    )
+    table = replace(view.sheet.table, rows=view.rows)
+    return Columns(table, batches, taken, view.sheet.label_columns)
 
 
 def _names(names: Names) -> list[str]:

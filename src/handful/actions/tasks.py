@@ -64,9 +64,8 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
     _say_what_holds(work, dataset, options)
     reader = work.request.reader.beside(sheet)
     if unlabelled:
-        dataset = replace(
-            dataset, unlabelled=[*dataset.unlabelled, *read_texts(unlabelled, reader).texts]
-        )
+        pool = read_texts(unlabelled, reader).texts
+        dataset = replace(dataset, unlabelled=[*dataset.unlabelled, *pool])
     if background:
         dataset = replace(dataset, background=reader.background(background))
     examples = dataset.training.examples
@@ -102,9 +101,8 @@ def for_model(request: Request, model: Model) -> Request:
 
 def read_labelled(path: Path, reader: Reader) -> Snapshot:
     """Read rows for a saved model's commands, with every label that a person has given them."""
-    dataset = (
-        open_work(path, Request(reader, reader.kind, is_trial=True)).with_one_question().dataset
-    )
+    request = Request(reader, reader.kind, is_trial=True)
+    dataset = open_work(path, request).with_one_question().dataset
     if not dataset.labelled:
         label_places(dataset.view.sheet.table, reader.label_columns, AnswerKind.SEVERAL)
     return dataset
@@ -149,7 +147,7 @@ def _say_what_holds(work: Work, dataset: Snapshot, options: Mapping[str, Any]) -
             f"or split, and those teach nothing now. To ask it again, give {option('teacher')} or "
             f"{option('teacher_column')} as before."
         )
-    if split := sum(dataset.answers[place] is None for place in dataset.earlier):
+    if split := len(dataset.split_rows):
         warn(
             f"{counted(split, 'row')} had a label that was split, and teach nothing until they are "
             "labelled again. `handful suggest` lists them first."

@@ -59,11 +59,9 @@ def consult_teacher(
     if teacher.most < len(tasks):
         raise HandfulError(f"There are {len(tasks)} questions. Give a {option('budget')} for each.")
     for task in tasks:  # so that a mistake in the options is found before anything is paid for
+        options = task.options if len(tasks) == 1 else replace(task.options, other=None)
         with suppress_notices():
-            plan_fit(
-                task.dataset.training,
-                task.options if len(tasks) == 1 else replace(task.options, other=None),
-            )
+            plan_fit(task.dataset.training, options)
     share = replace(teacher, budget=teacher.most // len(tasks))
 
     taught = []
@@ -85,9 +83,8 @@ def with_teacher(
     """Add the teacher's answers to texts that belong to no sheet."""
     plan_fit(dataset.training, options)
     fitting = frozen_options({name: getattr(options, name) for name in FITTING})
-    return replace(
-        dataset, hints=Consultation(teacher, fitting, embed, preparation, cells).run(dataset)
-    )
+    consultation = Consultation(teacher, fitting, embed, preparation, cells)
+    return replace(dataset, hints=consultation.run(dataset))
 
 
 def consultation_for(
@@ -106,9 +103,8 @@ def consultation_for(
     own = {key for key, hint in log.items() if hint.author in ("", teacher.name)}
     asked = [(key, text) for key, text in rows if key in own and text in dataset.hints]
     # Each new batch of rows has a budget of its own.
-    latest = max(
-        (batch.step for batch in work.store.batches.values() if batch.role != "examples"), default=0
-    )
+    batches = work.store.batches.values()
+    latest = max((batch.step for batch in batches if batch.role != "examples"), default=0)
     books = {
         p: replace(p.codebook(dataset.question.id), step=p.step - 1)
         for p in (work.store, work.project)
@@ -116,11 +112,11 @@ def consultation_for(
 
     def keep(hints: HintsByText) -> None:
         answers = {key: hints[text] for key, text in rows if text in hints}
-        save(
-            lambda project: record_hints(
-                project, books.get(project, books[work.store]), answers, teacher.name
-            )
-        )
+
+        def edit(project: Project) -> None:
+            record_hints(project, books.get(project, books[work.store]), answers, teacher.name)
+
+        save(edit)
 
     return Consultation(
         teacher,
@@ -152,10 +148,8 @@ def _require_column(dataset: Snapshot, name: str) -> str:
 
 def _cells_of(dataset: Snapshot, name: str) -> dict[str, Any]:
     place = [*dataset.view.sheet.table.columns].index(_require_column(dataset, name))
-    cells = (
-        (text, cell_value(row.cells[place]))
-        for text, row in zip(dataset.texts, dataset.view.rows, strict=True)
-    )
+    rows = zip(dataset.texts, dataset.view.rows, strict=True)
+    cells = ((text, cell_value(row.cells[place])) for text, row in rows)
     if not (found := {text: cell for text, cell in cells if cell is not None}):
         raise HandfulError(
             f"The column {quoted(name)} is empty. Correct {option('teacher_column')}."

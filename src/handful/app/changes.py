@@ -25,19 +25,21 @@ class Sent(BaseModel):
 
 class _Change(Sent):
     seen: int  # the project's last step, when the page drew what is changed
+    action: ClassVar[str]  # how Undo names it
+
+    def title(self) -> str:
+        return self.action
 
 
 class Answering(_Change):
     """The row on the card."""
 
+    action = "the last label"
     kind: Literal["answer"]
     key: str
     labels: list[str]
     new: list[str] = []  # those of the labels that the person has just made
     random: bool = False
-
-    def title(self) -> str:
-        return "the last label"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_same_rows({self.key: self.labels})
@@ -46,12 +48,10 @@ class Answering(_Change):
 
 
 class Skip(_Change):
+    action = "the skip"
     kind: Literal["skip"]
     key: str
     random: bool = False
-
-    def title(self) -> str:
-        return "the skip"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         queue.skip(unseen.dataset, self.key, self.random)
@@ -82,12 +82,10 @@ class Labelling(_Change):
 class Naming(_Change):
     """New labels. One that is there already keeps its description, and gains any that is given."""
 
+    action = "the new labels"
     kind: Literal["name"]
     typed: str = ""  # names with commas between them
     described: list[tuple[str, str]] = []
-
-    def title(self) -> str:
-        return "the new labels"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         project, question = unseen.project, unseen.dataset.question.id
@@ -101,15 +99,14 @@ class Naming(_Change):
 
 
 class _OfLabel(_Change):
-    verb: ClassVar[str]
     label: str
 
     def title(self) -> str:
-        return f"{self.verb} {quoted(self.label, 30)}"
+        return f"{self.action} {quoted(self.label, 30)}"
 
 
 class Describe(_OfLabel):
-    verb = "describing"
+    action = "describing"
     kind: Literal["describe"]
     code: int  # since a new name may have been sent just before
     text: str
@@ -124,7 +121,7 @@ class Describe(_OfLabel):
 class Rename(_OfLabel):
     """A new name for a label or a parent."""
 
-    verb = "renaming"
+    action = "renaming"
     kind: Literal["rename"]
     to: str
 
@@ -139,7 +136,7 @@ class Rename(_OfLabel):
 
 
 class Merge(_OfLabel):
-    verb = "merging"
+    action = "merging"
     kind: Literal["merge"]
     to: str
 
@@ -150,7 +147,7 @@ class Merge(_OfLabel):
 
 
 class Move(_OfLabel):
-    verb = "moving"
+    action = "moving"
     kind: Literal["move"]
     to: str  # a parent, or empty for the top
 
@@ -166,7 +163,7 @@ class Move(_OfLabel):
 
 
 class Split(_OfLabel):
-    verb = "splitting"
+    action = "splitting"
     kind: Literal["split"]
     to: str  # names with commas between them
 
@@ -177,7 +174,7 @@ class Split(_OfLabel):
 
 
 class Delete(_OfLabel):
-    verb = "deleting"
+    action = "deleting"
     kind: Literal["delete"]
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
@@ -187,12 +184,10 @@ class Delete(_OfLabel):
 
 
 class Settle(_Change):
+    action = "settling the disagreement"
     kind: Literal["settle"]
     key: str
     side: int = Field(ge=0)
-
-    def title(self) -> str:
-        return "settling the disagreement"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         dataset = unseen.dataset
@@ -204,31 +199,25 @@ class Settle(_Change):
 
 
 class Auditing(_Change):
+    action = "drawing the audit"
     kind: Literal["audit"]
     count: int
-
-    def title(self) -> str:
-        return "drawing the audit"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         edits.draw_audit(unseen.project, unseen.dataset, self.count)
 
 
 class KeepAnswers(_Change):
+    action = "keeping the random rows' answers"
     kind: Literal["keep"]
-
-    def title(self) -> str:
-        return "keeping the random rows' answers"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         edits.keep_audit_answers(unseen.project, unseen.dataset)
 
 
 class DropTeacher(_Change):
+    action = "dropping the teacher's answers"
     kind: Literal["untaught"]
-
-    def title(self) -> str:
-        return "dropping the teacher's answers"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         drop_hints(unseen.project, unseen.dataset.question.id)

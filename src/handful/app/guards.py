@@ -37,29 +37,21 @@ class Private:
     def _reply(self, request: HTTPConnection) -> Response | None:
         """A refusal or a redirect, or None where the request may pass."""
         host = request.headers.get("host", "")
-        if (
-            host not in self._hosts
-            or request.headers.get("origin", f"http://{host}") != f"http://{host}"
-        ):
-            return _refusal(
-                403, "The workbench answers only its own page, at the address that it printed."
-            )
+        origin = f"http://{host}"
+        if host not in self._hosts or request.headers.get("origin", origin) != origin:
+            reason = "The workbench answers only its own page, at the address that it printed."
+            return PlainTextResponse(reason, 403)
         if request.url.path == "/" and self._is_token(request.query_params.get("token")):
             reply = RedirectResponse("/", 303)  # so that the token leaves the address bar
             reply.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
             return reply
         if not self._is_token(request.cookies.get(self._cookie)):
-            return _refusal(401, "Open the address that `handful label` printed, with its token.")
-        if request.url.path != "/" and request.headers.get("sec-fetch-site") in (
-            "same-site",
-            "cross-site",
-        ):
-            return _refusal(403, "The workbench answers only its own page.")
+            reason = "Open the address that `handful label` printed, with its token."
+            return PlainTextResponse(reason, 401)
+        site = request.headers.get("sec-fetch-site")
+        if request.url.path != "/" and site in ("same-site", "cross-site"):
+            return PlainTextResponse("The workbench answers only its own page.", 403)
         return None
 
     def _is_token(self, given: str | None) -> bool:
         return hmac.compare_digest((given or "").encode(errors="replace"), self._token.encode())
-
-
-def _refusal(status: int, reason: str) -> Response:
-    return PlainTextResponse(reason, status)

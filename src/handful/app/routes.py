@@ -30,6 +30,8 @@ from handful.core.errors import HandfulError
 from handful.core.progress import shown_by
 from handful.exchange.request import Request as Reading
 from handful.learning.discover import GroupOptions
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
 from handful.storage.project_store import NotSaved
 from handful.tables.reader import Reader
 from handful.teacher.naming import GroupNamer
@@ -113,15 +115,12 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/change")
     def change(edit: Annotated[Edit, Body()]) -> Response:
+        def make(project: Project, dataset: Snapshot) -> None:
+            edit.make(Unseen(project, dataset, edit.tab, edit.seen), bench.queue)
+
         with bench.lock:
             _require_shown(bench, edit.about)
-            bench.change(
-                lambda project, dataset: edit.make(
-                    Unseen(project, dataset, edit.tab, edit.seen), bench.queue
-                ),
-                edit.title(),
-                request_of(edit.tab, edit.id),
-            )
+            bench.change(make, edit.title(), request_of(edit.tab, edit.id))
             return _Json({"step": bench.require_work().project.step - 1})
 
     @app.post("/api/undo")
@@ -224,11 +223,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         with bench.lock:
             dataset, answers = bench.dataset, rows.visible_answers(bench)
         places = finding.filter_rows(dataset, answers, search.query, bench.require_session)
-        places = (
-            places[behind[places]]
-            if behind is not None and len(behind) == len(dataset.texts)
-            else places
-        )
+        if behind is not None and len(behind) == len(dataset.texts):
+            places = places[behind[places]]
         start = max(0, min(search.start, (len(places) - 1) // _PAGE_ROWS * _PAGE_ROWS))
         with bench.lock:
             is_same = bench.dataset.view is dataset.view  # and else the page will ask again

@@ -35,14 +35,10 @@ def rows_of(
 ) -> list[Json]:
     """The rows at these places. `random` ones come without a prediction or an earlier label."""
     dataset, step = bench.dataset, bench.require_work().project.step - 1
-    sheet = dataset.view.sheet
     waiting = {*dataset.waiting, *bench.queue.reserved(dataset)}
     rows = []
-    columns = sheet.table.columns
-    hidden = {*sheet.label_places, *dataset.view.our_places, *dataset.teacher_places}
-    others = [
-        at for at, name in enumerate(columns) if at not in hidden and name not in sheet.text_columns
-    ]
+    columns = dataset.view.sheet.table.columns
+    others = [at for at in dataset.view.other_places if at not in dataset.teacher_places]
     shown = {place for place in places if answers.shown[place] and place not in random}
     try:
         bench.note_shown(shown, dataset.view)
@@ -80,9 +76,8 @@ def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]
         return []
     # Other rows follow the most useful ones, so that a fast typist never runs out.
     rest = map(int, session.order[session.worth_asking[session.order]]) if session else ()
-    offers = bench.queue.offer(
-        dataset, chain(learned.queue, rest), mode, tab, dataset.view.places.get(holding)
-    )
+    held = dataset.view.places.get(holding)
+    offers = bench.queue.offer(dataset, chain(learned.queue, rest), mode, tab, held)
     random = [offer.place for offer in offers if offer.is_random]
     return rows_of(bench, visible_answers(bench), [offer.place for offer in offers], random)
 
@@ -117,7 +112,7 @@ def shown_cell(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
         return f"{cell:%Y-%m-%d %H:%M}"
     text = cell_text(cell)
-    return text[:_CELL] + "…" * (len(text) > _CELL)
+    return f"{text[:_CELL]}…" if len(text) > _CELL else text
 
 
 def _prediction(answers: Answers, place: int) -> Json:

@@ -86,7 +86,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         "projectRows": len(project.rows),
         "batches": [{"name": b.name, "role": b.role} for b in project.batches.values()],
         "read": float(session.read.sum() / len(session.order)) if session else 0,
-        "labelled": len(dataset.answers) - dataset.answers.count(None),
+        "labelled": dataset.labelled_count,
         "skipped": sum(
             dataset.answers[place] is None for place in {*dataset.skipped} - {*dataset.waiting}
         ),
@@ -99,7 +99,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
             "answered": len({*dataset.audit.sample} - {*dataset.waiting}),
             "seen": len(dataset.audit.seen),
             "waiting": len(dataset.waiting),
-            "again": sum(dataset.answers[place] is not None for place in dataset.earlier),
+            "again": dataset.asked_again_count,
         },
         "disputes": len(dataset.disputes),
         "tuning": _tuning_of(bench),
@@ -115,9 +115,8 @@ def first_rows_of(bench: Workbench) -> Json:
     layout, shown = bench.layout, bench.preview or bench.require_work()
     is_stored = is_project(shown.path)
     preview: Json = {"sheets": [], "columns": [], "rows": [], "isProject": is_stored}
-    table = (
-        bench.dataset.view.sheet.table if bench.work and (is_stored or not bench.preview) else None
-    )
+    shows_work = bench.work and (is_stored or not bench.preview)
+    table = bench.dataset.view.sheet.table if shows_work else None
     with suppress(HandfulError), suppress_notices():
         preview["sheets"] = sheet_names(shown.path)
         hints = Hints(layout.sheet, layout.encoding, layout.header_row, layout.separator)
@@ -169,10 +168,8 @@ def _tuning_of(bench: Workbench) -> Json:
     if tuning and not (tuning.solution or tuning.error):
         return found | {"running": [*map(asdict, tuning.jobs.running)][-1:]}
     if tuning and bench.tuned:
-        return found | {
-            "on": tuning.labelled,
-            "since": len(bench.dataset.labelled) - tuning.labelled,
-        }
+        since = len(bench.dataset.labelled) - tuning.labelled
+        return found | {"on": tuning.labelled, "since": since}
     return found | {"error": in_words(tuning.error) if tuning else ""}
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from handful.actions.keeping import project_to_add_to
 from handful.cli import options, shared
 from handful.cli.console import say
-from handful.cli.next_step import plain_command, project_command, unused_name
+from handful.cli.next_step import plain_command, project_command, sheet_command, unused_name
 from handful.core.errors import counted
 from handful.core.judgements import Judgement
 from handful.exchange.intake import add_to
@@ -53,40 +53,29 @@ def add(
         say(str(added))
     datasets = open_project(project.copy(), Request()).datasets
     for dataset in datasets:
-        labelled = len(dataset.answers) - dataset.answers.count(None)
         topic = f" for {dataset.question.name}" if len(datasets) > 1 else ""
-        say(
-            f"{path} has {counted(len(dataset.answers), 'row')}, of which {labelled:,} are "
-            f"labelled{topic}."
-        )
+        rows = counted(len(dataset.answers), "row")
+        say(f"{path} has {rows}, of which {dataset.labelled_count:,} are labelled{topic}.")
     judged = {each.question: each.step for each in project.log if isinstance(each, Judgement)}
     say(_next_step(path, sorted(datasets, key=lambda dataset: -judged.get(dataset.question.id, 0))))
 
 
 def _next_step(path: Path, datasets: list[Snapshot]) -> str:
-    def command(name: str, dataset: Snapshot, kind: str = "") -> str:
-        output = ["-o", unused_name(path, ".xlsx", kind)] if kind else []
-        question = dataset.question.name if len(datasets) > 1 else None
-        return project_command(name, path, question, *output)
-
     for dataset in datasets:
+        question = dataset.question.name if len(datasets) > 1 else None
         if dataset.disputes:
             rows = counted(len(dataset.disputes), "row")
-            return (
-                f"People disagree on {rows}. To settle them, run: "
-                f"{command('agree', dataset, 'settle')}"
-            )
+            command = sheet_command("agree", path, question)
+            return f"People disagree on {rows}. To settle them, run: {command}"
         if len(dataset.labels) < 2:
-            return f"To choose rows to label, run: {command('suggest', dataset, 'next')}"
+            return f"To choose rows to label, run: {sheet_command('suggest', path, question)}"
         if dataset.waiting:
             rows = counted(len(dataset.waiting), "row")
-            return (
-                f"The audit waits for {rows}. To write them, run: "
-                f"{command('audit', dataset, 'audit')}"
-            )
+            command = sheet_command("audit", path, question)
+            return f"The audit waits for {rows}. To write them, run: {command}"
         if dataset.audit.sample and dataset.unsampled:
-            return f"To audit the new rows, run: {command('audit', dataset, 'audit')}"
+            return f"To audit the new rows, run: {sheet_command('audit', path, question)}"
         if dataset.audit.sample:
-            return f"To count, run: {command('count', dataset)} --by batch"
+            return f"To count, run: {project_command('count', path, question)} --by batch"
     output = unused_name(path, ".xlsx")
     return f"To label every row, run: {plain_command('classify', path, '-o', output)}"

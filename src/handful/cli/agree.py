@@ -5,15 +5,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
 from typer import Argument, Option
 
 from handful.actions.asking import disputes_to_settle, sample_for_colleague
 from handful.actions.tasks import read_texts
 from handful.cli import options, shared
-from handful.cli.console import plain, say
-from handful.cli.next_step import plain_command, project_command, unused_name
+from handful.cli.console import plain, plain_table, print_json, say
+from handful.cli.next_step import plain_command, sheet_command
 from handful.cli.terminal import Terminal
 from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError, counted
@@ -93,7 +92,7 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
     if to.path and agreement.disputes:
         disputes_to_settle(work, to)
     if as_json:
-        print(json.dumps(asdict(agreement), indent=2))
+        print_json(agreement)
     else:
         _show(agreement)
     if not agreement.disputes:
@@ -103,20 +102,18 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
         say(f'Type the label that holds under "{dataset.question.name}", and then run: {command}')
     else:
         question = dataset.question.name if len(work.project.questions) > 1 else None
-        output = unused_name(work.path, ".xlsx", "settle")
-        command = project_command("agree", work.path, question, "-o", output)
+        command = sheet_command("agree", work.path, question)
         say(f"To settle {counted(len(agreement.disputes), 'row')}, run: {command}")
 
 
 def _show(found: ProjectAgreement) -> None:
     console = Console(highlight=False)
     for pair in found.pairs:
-        console.print(
-            plain(f"{' and '.join(pair.authors)}: {agreement_in_words(pair)}"), soft_wrap=True
-        )
+        authors = " and ".join(pair.authors)
+        console.print(plain(f"{authors}: {agreement_in_words(pair)}"), soft_wrap=True)
     if len(found.pairs) > 1:
         console.print(plain(f"Everyone: {agreement_in_words(found)}"), soft_wrap=True)
-    table = rich.table.Table("row", "text", "labels", box=None, pad_edge=False)
+    table = plain_table("row", "text", "labels")
     for each in found.disputes[:_SHOWN_ROWS]:
         sides = " | ".join(f"{who}: {AnswerKind.SEVERAL.read(y)}" for who, y in each.labels.items())
         table.add_row(str(each.row), plain(printable(each.text, 70)), plain(sides))

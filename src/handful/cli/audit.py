@@ -40,10 +40,10 @@ def audit(
     """
     to.require_apart(request.codebook)
     work = open_question(path, request)
-    asked, sheet = count if shared.is_given(context, "count") else None, work.dataset.view.sheet
+    asked = count if shared.is_given(context, "count") else None
+    sheet, output = work.dataset.view.sheet, to.path or Path("FILE")
     if work.inbox:
-        dataset = asking.audit(work, to, asked, seed, keep_answers).dataset
-        _say_for_project(dataset, path, to.path or Path("FILE"))
+        _say_for_project(asking.audit(work, to, asked, seed, keep_answers).dataset, path, output)
         return
     to = replace(to, advice=lambda work: "To extend its audit, give it as SHEET.")
     dataset = asking.audit(work, to, asked, seed, keep_answers).dataset
@@ -52,12 +52,11 @@ def audit(
     unused = ["count", "seed", "keep_answers", "format_name", "exact_csv", "encoding", "header_row"]
     if not is_given_back(sheet.table, to.format):
         unused.append("sheet")
-    command = command_line(context, ["count", to.path or Path("FILE")], unused)
-    where = (
-        "fill in the label columns"
-        if sheet.indicators
-        else f"type one under {quoted(work.label_columns[0])}"
-    )
+    command = command_line(context, ["count", output], unused)
+    if sheet.indicators:
+        where = "fill in the label columns"
+    else:
+        where = f"type one under {quoted(work.label_columns[0])}"
     waiting = sum(dataset.answers[row] is None for row in dataset.audit.sample)
     say(
         f"The audit has {counted(len(dataset.audit.sample), 'row')}, of which {waiting:,} wait for "
@@ -66,7 +65,6 @@ def audit(
     if waiting:
         say(f"In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is hard.")
     if len(dataset.waiting) > waiting:
-        output = to.path or Path("FILE")
         command = plain_command("audit", output, "--keep-answers", "-o", output)
         say(
             f"Check each row whose column {quoted(AUDIT)} says again, and correct its label if "
@@ -80,7 +78,7 @@ def _say_for_project(dataset: Snapshot, path: Path, output: Path) -> None:
     if not dataset.waiting:
         say(f"The audit has {size}, and none waits. To count, run: {plain_command('count', path)}")
         return
-    if again := sum(dataset.answers[place] is not None for place in dataset.earlier):
+    if again := dataset.asked_again_count:
         say(
             f"A new label may apply to {counted(again, 'earlier answer')}, so those rows are asked "
             "again. If it applies to none of them, run this again with --keep-answers."

@@ -1,17 +1,14 @@
 """`handful calibrate`"""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
 from typer import Argument, Option
 
 from handful.actions.tasks import read_labelled
 from handful.cli import options, shared
-from handful.cli.console import plain, say
+from handful.cli.console import plain, plain_table, print_json, say
 from handful.core.atomic import locked
 from handful.core.errors import HandfulError, listed
 from handful.learning.calibrate import Calibrated, calibrate_model, random_sample
@@ -57,7 +54,7 @@ def calibrate(
         model, calibrated = calibrate_model(model, rows, target_precision, embed, each_label)
         save_model(model, output or folder)
     if as_json:
-        print(json.dumps(asdict(calibrated), indent=2))
+        print_json(calibrated)
     else:
         _show(calibrated, each_label)
     least = f"a confidence of {calibrated.chosen.min_confidence:.5f}"
@@ -70,27 +67,21 @@ def calibrate(
     )
     if never := [own.label for own in calibrated.labels if own.min_confidence is None]:
         say(f"It never answers {listed(never)}.")
-    weak = [
-        own for own in calibrated.labels if own.answers and (own.precision or 0) < target_precision
-    ]
-    if weak:
+    answered = (each for each in calibrated.labels if each.answers)
+    if weak := [each for each in answered if (each.precision or 0) < target_precision]:
         figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
-        fix = " To reach it for every label, add --each-label." * dataset.kind.is_single
+        fix = " To reach it for every label, add --each-label." if dataset.kind.is_single else ""
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 
 def _show(found: Calibrated, each_label: bool) -> None:
-    table = rich.table.Table(box=None, pad_edge=False)
-    for name in ("threshold", "rows answered", "precision", "assured", ""):
-        table.add_column(name, justify="right")
+    table = plain_table(numbers=("threshold", "rows answered", "precision", "assured", ""))
     chosen = [] if each_label else [found.chosen]
     for step in sorted({*found.curve, *chosen}, key=lambda step: step.answered):
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
         table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" if step in chosen else "")
     Console().print(table)
-    table = rich.table.Table("label", box=None, pad_edge=False)
-    for name in ("threshold", "answers", "precision", "assured"):
-        table.add_column(name, justify="right")
+    table = plain_table("label", numbers=("threshold", "answers", "precision", "assured"))
     for own in found.labels:
         least = "never" if own.min_confidence is None else f"{own.min_confidence:.5f}"
         shares = (f"{share:.1%}" if own.answers else "" for share in (own.precision, own.assured))

@@ -47,12 +47,11 @@ def classify(
     def again(work: Work, files: Iterable[Path]) -> str:
         if work.inbox:
             return plain_command("add", work.inbox, to.path)
-        unused = ["encoding"] * to.exact + ["sheet"] * (
-            not is_given_back(work.dataset.view.sheet.table, to.format)
-        )
-        return command(
-            to.path, (f for f in files if not (to.path and is_same_file(f, to.path))), unused
-        )
+        unused = ["encoding"] if to.exact else []
+        if not is_given_back(work.dataset.view.sheet.table, to.format):
+            unused.append("sheet")
+        others = (file for file in files if not (to.path and is_same_file(file, to.path)))
+        return command(to.path, others, unused)
 
     def advice(work: Work) -> str:
         return f"To go on with it, run: {again(work, (other.path for other in work.others))}"

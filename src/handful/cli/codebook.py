@@ -1,11 +1,8 @@
 """`handful codebook`"""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
 from typer import Option
 
@@ -18,8 +15,8 @@ from handful.actions.codebook import (
 )
 from handful.cli import options
 from handful.cli.command import pairs_in
-from handful.cli.console import plain, say
-from handful.cli.next_step import project_command, unused_name
+from handful.cli.console import plain, plain_table, print_json, say
+from handful.cli.next_step import sheet_command
 from handful.cli.terminal import Terminal
 from handful.core.errors import counted
 from handful.core.printable import printable
@@ -75,40 +72,31 @@ def codebook(
         delete or (),
         pairs_in(describe, "--describe"),
     )
-    request = Request(
-        Reader(label_columns=label_columns or ()), None, descriptions, typed_labels(labels or ())
-    )
+    reader = Reader(label_columns=label_columns or ())
+    request = Request(reader, codebook=descriptions, labels=typed_labels(labels or ()))
     work = change_codebook(load_project(path), request, change)
     dataset, lines = work.dataset, codebook_lines(work)
     if output:
         write_codebook(work, to)
     if as_json:
-        print(json.dumps([*map(asdict, lines)], indent=2))
+        print_json(lines)
     elif not output:
         _show(lines)
     question = dataset.question.name if len(work.project.questions) > 1 else None
-    if again := sum(dataset.answers[place] is None for place in dataset.earlier):
-        command = project_command(
-            "suggest", path, question, "-n", again, "-o", unused_name(path, ".xlsx", "next")
-        )
-        say(
-            f"{counted(again, 'row')} had a label that was split. To label them again, run: "
-            f"{command}"
-        )
+    if again := len(dataset.split_rows):
+        command = sheet_command("suggest", path, question, "-n", again)
+        rows = counted(again, "row")
+        say(f"{rows} had a label that was split. To label them again, run: {command}")
     elif dataset.audit.again:
-        command = project_command(
-            "audit", path, question, "-o", unused_name(path, ".xlsx", "audit")
-        )
-        say(
-            f"A new label may apply to {counted(len(dataset.audit.again), 'audited row')}. To "
-            f"answer them again, run: {command}"
-        )
+        command = sheet_command("audit", path, question)
+        rows = counted(len(dataset.audit.again), "audited row")
+        say(f"A new label may apply to {rows}. To answer them again, run: {command}")
 
 
 def _show(lines: list[Line]) -> None:
     first = 0 if any(line.code for line in lines) else 1
     headings = ("code", "label", "rows", "description")
-    table = rich.table.Table(*headings[first:], box=None, pad_edge=False)
+    table = plain_table(*headings[first:])
     for line in lines:
         cells = (line.code, line.label, f"{line.rows:,}", printable(line.description, 80))
         table.add_row(*map(plain, cells[first:]))

@@ -42,12 +42,11 @@ class Command(TyperCommand):
                 joined.append(word)
                 continue
             # No option both repeats and takes two values, so each pair is made one.
-            is_pair = options[name].multiple and bool(
-                _TWO_VALUES.fullmatch(options[name].metavar or "")
-            )
+            option = options[name]
+            is_pair = option.multiple and bool(_TWO_VALUES.fullmatch(option.metavar or ""))
             values = [*first, *islice(rest, 1 + is_pair - len(first))]
             joined += [name, _PAIR_JOIN.join(values)] if values else [name]
-            if options[name].name in seen and not options[name].multiple:
+            if option.name in seen and not option.multiple:
                 warn(f"{name} was given more than once. Only the last, {listed(values)}, is used.")
-            seen.add(options[name].name)
+            seen.add(option.name)
         return super().parse_args(ctx, joined)

@@ -1,16 +1,19 @@
-"""Everything that the command says on standard error: notes, warnings and progress bars."""
+"""What the command shows: tables and JSON, and on standard error its notices and progress."""
 
+import json
 import re
 import shlex
 import sys
 import time
 from ast import literal_eval
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import cache
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
+from rich.table import Column, Table
 from rich.text import Text
 
 from handful.core.errors import spelled
@@ -27,6 +30,16 @@ errors = Console(stderr=True, highlight=False)
 def plain(value: object, style: str = "") -> Text:
     """A user's text, such that neither Rich nor the terminal reads any of it as an instruction."""
     return Text(printable(value), style)
+
+
+def plain_table(*headings: str | Column, numbers: Sequence[str] = ()) -> Table:
+    """Make a table without borders. The columns of `numbers` come last, aligned to the right."""
+    figures = (Column(name, justify="right") for name in numbers)
+    return Table(*headings, *figures, box=None, pad_edge=False)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, default=asdict))
 
 
 def say(message: str, style: str = "") -> None:
@@ -77,9 +90,8 @@ class _Bars:
         with ExitStack() as stack:
             if self._progress is None:
                 columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-                self._progress = stack.enter_context(
-                    Progress(*columns, console=errors, transient=True, redirect_stdout=False)
-                )
+                bars = Progress(*columns, console=errors, transient=True, redirect_stdout=False)
+                self._progress = stack.enter_context(bars)
                 stack.callback(setattr, self, "_progress", None)
             progress = self._progress
             task: TaskID = progress.add_task(description, total=total)

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
+from rich.table import Column
 from typer import Context, Option
 
 from handful.cli import options
-from handful.cli.console import plain, say
+from handful.cli.console import plain, plain_table, print_json, say
 from handful.cli.saving import say_balance
 from handful.cli.summary import Asked, Scorer, Sheet, audit_step
 from handful.cli.terminal import Terminal
@@ -49,11 +49,9 @@ def count(
     After an `audit`, the counts are corrected for the model's mistakes, and have 95% intervals.
     """
     kind = output.suffix[1:].lower() if output else ""
-    if output and kind not in (*FORMATS, *CHART_FORMATS):
-        raise HandfulError(
-            f"Cannot write {output}. End its name in one of: "
-            f"{listed((*FORMATS, *CHART_FORMATS), 20)}."
-        )
+    endings = (*FORMATS, *CHART_FORMATS)
+    if output and kind not in endings:
+        raise HandfulError(f"Cannot write {output}. End its name in one of: {listed(endings, 20)}.")
     to = Terminal.named(output, "json" if kind in CHART_FORMATS else None, False, overwrite)
     to.require_apart(path, *scoring.files)
     if kind not in CHART_FORMATS:
@@ -62,7 +60,7 @@ def count(
     counts = summary.count(by, **asked)
     _write(counts, to, kind)
     if as_json:
-        print(json.dumps(counts.to_json(), indent=2))
+        print_json(counts.to_json())
     else:
         _show(counts)
     say_balance(summary.model.last)
@@ -99,9 +97,7 @@ def _write(counts: Counts, to: Destination, kind: str) -> None:
 
 
 def _show(counts: Counts) -> None:
-    table = rich.table.Table(box=None, pad_edge=False)
-    for name in (*counts.by, "label"):
-        table.add_column(plain(name), overflow="fold")
+    table = plain_table(*(Column(plain(name), overflow="fold") for name in (*counts.by, "label")))
     corrected = ["estimate", "95% interval"] if counts.audited else []
     base = ["of"] if counts.by or counts.weight else []
     for name in ("predicted", *corrected, "share", *base):

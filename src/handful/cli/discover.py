@@ -7,14 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
 from typer import Argument, Context, Option
 
 from handful.actions.asking import open_question
 from handful.actions.tasks import frozen_options
 from handful.cli import options, shared
-from handful.cli.console import plain, say
+from handful.cli.console import plain, plain_table, say
 from handful.cli.next_step import command_line, unused_name
 from handful.core.answers import each_label
 from handful.core.errors import counted
@@ -71,14 +70,13 @@ def discover(
         say("The labels cover every group. To see all groups, give a sheet without labels.")
         return
     if known:
-        say(
-            f"Some rows have labels, so these are the {counted(len(discovery.groups), 'group')} "
-            "that no label covers."
-        )
+        missed = counted(len(discovery.groups), "group")
+        say(f"Some rows have labels, so these are the {missed} that no label covers.")
+    families = in_families(discovery.groups)
     if to.path or not (as_json or to.format == "table"):
-        to.write(Export(_table_of(in_families(discovery.groups))))
+        to.write(Export(_table_of(families)))
     if not as_json and (to.path or to.format == "table"):
-        _show(in_families(discovery.groups))
+        _show(families)
     if to.path:
         output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]
@@ -102,9 +100,7 @@ def _table_of(groups: Sequence[Group]) -> Table:
 
 
 def _show(groups: Sequence[Group]) -> None:
-    table = rich.table.Table(
-        "label", "rows", "description", "typical row", box=None, pad_edge=False
-    )
+    table = plain_table("label", "rows", "description", "typical row")
     for parent, family in groupby(groups, lambda group: group.parent):
         if parent:
             table.add_row(plain(parent, "bold"))
@@ -114,6 +110,5 @@ def _show(groups: Sequence[Group]) -> None:
             table.add_row(*map(plain, (name, f"{group.size:,}", group.description, typical)))
     Console().print(table)
     if named := [group.named_by for group in groups if group.named_by]:
-        say(
-            f"{named[0]} named and described {len(named)} of these {counted(len(groups), 'group')}."
-        )
+        total = counted(len(groups), "group")
+        say(f"{named[0]} named and described {len(named)} of these {total}.")

@@ -1,6 +1,5 @@
 """`handful evaluate`"""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +11,7 @@ from typer import Argument
 from handful.actions.tasks import read_labelled, read_texts
 from handful.cli import options, shared
 from handful.cli.agree import agreement_in_words
-from handful.cli.console import plain
+from handful.cli.console import plain, plain_table, print_json
 from handful.core.dataset import Dataset
 from handful.insight import evaluation
 from handful.insight.agreement import agreement_of
@@ -48,7 +47,7 @@ def evaluate(
     figures = evaluate_model(model, dataset, embed)
     if as_json:
         between = {"between_columns": asdict(people)} if people else {}
-        print(json.dumps(asdict(figures) | between, indent=2))
+        print_json(asdict(figures) | between)
         return
     _show(figures)
     if people:
@@ -84,6 +83,4 @@ def _show(figures: evaluation.Evaluation) -> None:
 
 
 def _table(words: list[str], numbers: list[str]) -> Table:
-    columns = [Column(name, overflow="fold") for name in words]
-    columns += [Column(name, justify="right") for name in numbers]
-    return Table(*columns, box=None, pad_edge=False)
+    return plain_table(*(Column(name, overflow="fold") for name in words), numbers=numbers)

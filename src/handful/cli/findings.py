@@ -1,6 +1,5 @@
 """`handful findings`"""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from rich.console import Console
 from typer import Context, Option
 
 from handful.cli import options
-from handful.cli.console import plain, say
+from handful.cli.console import plain, print_json, say
 from handful.cli.summary import Asked, Scorer, Sheet, audit_step
 from handful.cli.terminal import Terminal
 from handful.core.errors import listed
@@ -56,7 +55,7 @@ def findings(
         to.require_unedited()  # someone may have saved it during the work
         found.save(output)
     if as_json:
-        print(json.dumps(found.to_json(), indent=2))
+        print_json(found.to_json())
     else:
         for each in found.statements:
             Console().print(plain(each.text), soft_wrap=True)

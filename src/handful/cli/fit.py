@@ -19,8 +19,7 @@ def fit(
 ) -> None:
     """Learn from the labelled rows, and save the model."""
     require_replaceable(output)
-    model = classify.fit(
-        examples, request, replace(inputs, embed=embed_uncached) if no_examples else inputs
-    )
+    inputs = replace(inputs, embed=embed_uncached) if no_examples else inputs
+    model = classify.fit(examples, request, inputs)
     save_and_say(model, output, no_examples)
     say_if_tuning_would_pay(model)

@@ -10,6 +10,7 @@ from handful.cli.console import shell_word
 
 # Its answers are kept, so the next command need not ask it.
 _OF_A_TEACHER = ("teacher", "teacher_url", "teacher_column", "budget", "drop_teacher")
+_SHEETS = {"agree": "settle", "audit": "audit", "suggest": "next"}  # in each command's file name
 
 
 def command_line(context: Context, words: Sequence[object], without: Collection[str] = ()) -> str:
@@ -18,11 +19,8 @@ def command_line(context: Context, words: Sequence[object], without: Collection[
     skipped = {"output", "add", "overwrite", "forget", "keep_corrections", *_OF_A_TEACHER, *without}
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
-        if (
-            parameter.param_type_name == "option"
-            and parameter.name not in skipped
-            and value != parameter.default
-        ):
+        is_kept = parameter.param_type_name == "option" and parameter.name not in skipped
+        if is_kept and value != parameter.default:
             for each in value if isinstance(value, list | tuple) else [value]:
                 parts += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
     return plain_command(*parts)
@@ -36,6 +34,12 @@ def project_command(name: str, path: Path, question: str | None, *words: object)
     """A command on a project. Its `question` is named only where it has several."""
     asked = [] if question is None else ["--label-column", question]
     return plain_command(name, path, *asked, *words)
+
+
+def sheet_command(name: str, path: Path, question: str | None, *words: object) -> str:
+    """Return a command that writes some of a project's rows to a new sheet, to fill in."""
+    output = unused_name(path, ".xlsx", _SHEETS[name])
+    return project_command(name, path, question, *words, "-o", output)
 
 
 def unused_name(source: Path, ending: str, kind: str = "labelled") -> Path:

@@ -1,17 +1,15 @@
 """`handful project`"""
 
-import json
-from dataclasses import asdict
 from typing import Annotated
 
-import rich.table
 from rich.console import Console
+from rich.table import Table
 from typer import Option
 
 from handful.actions.keeping import change_contents, contents_of
 from handful.cli import options
 from handful.cli.command import pairs_in
-from handful.cli.console import plain
+from handful.cli.console import plain, plain_table, print_json
 from handful.exchange.opening import load_project
 
 Renames = Annotated[list[str] | None, Option(metavar="OLD NEW", help="Give it a new name.")]
@@ -32,24 +30,22 @@ def project(
     What is removed leaves the file, and neither that nor an earlier change can then be undone.
     """
     opened = load_project(path)
-    change_contents(
-        opened,
-        [*pairs_in(rename_batch, "--rename-batch"), *((name, None) for name in remove_batch or ())],
-        [
-            *pairs_in(rename_question, "--rename-question"),
-            *((n, None) for n in remove_question or ()),
-        ],
-        erases_labels=yes,
-    )
+    batches = _changes(rename_batch, remove_batch, "--rename-batch")
+    questions = _changes(rename_question, remove_question, "--rename-question")
+    change_contents(opened, batches, questions, erases_labels=yes)
     contents = contents_of(opened)
     if as_json:
-        print(json.dumps(asdict(contents), indent=2))
-        return
-    for headings, sizes in (
-        (("batch", "rows"), contents.batches),
-        (("question", "labelled"), contents.questions),
-    ):
-        table = rich.table.Table(*headings, box=None, pad_edge=False)
-        for name, size in sizes.items():
-            table.add_row(plain(name), f"{size:,}")
-        Console().print(table)
+        print_json(contents)
+    else:
+        _show(plain_table("batch", "rows"), contents.batches)
+        _show(plain_table("question", "labelled"), contents.questions)
+
+
+def _changes(renames: Renames, removals: Removals, flag: str) -> list[tuple[str, str | None]]:
+    return [*pairs_in(renames, flag), *((name, None) for name in removals or ())]
+
+
+def _show(table: Table, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
+        table.add_row(plain(name), f"{size:,}")
+    Console().print(table)

@@ -47,15 +47,13 @@ def suggest(
         raise HandfulError("A model brings its own encoder. Leave out --encoder.")
     model = load_model(folder).last if folder else None
     request = shared.request_of(context, reader)
-    work = (
-        open_work(texts, for_model(request, model)).with_one_question()
-        if model
-        else open_question(texts, request)
-    )
+    if model:
+        work = open_work(texts, for_model(request, model)).with_one_question()
+    else:
+        work = open_question(texts, request)
     command = _next_command(context, work, folder, to.path or Path("FILE"))
-    asking.suggest(
-        work, replace(to, advice=lambda _: f"To use them, run: {command}"), model, count, embed
-    )
+    to = replace(to, advice=lambda _: f"To use them, run: {command}")
+    asking.suggest(work, to, model, count, embed)
     say(f"Type a label in each row, and then run: {command}")
 
 

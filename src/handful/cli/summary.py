@@ -77,13 +77,8 @@ class Scoring:
 
     def summarise(self, path: Path) -> tuple[Work, Summary]:
         request = self.request
-        has_options = (
-            request.options.keys() - {"device"}
-            or any(self.extras)
-            or request.entries
-            or request.examples
-        )
-        if self.folder and has_options:
+        is_fitting = request.options.keys() - {"device"} or any(self.extras)
+        if self.folder and (is_fitting or request.entries or request.examples):
             raise HandfulError(
                 "A model is fitted already. Leave out --model, or the options for fitting."
             )

@@ -13,7 +13,7 @@ import rich.box
 import rich.table
 from rich.console import Console
 
-from handful.cli.console import errors, plain, say
+from handful.cli.console import errors, plain, plain_table, say
 from handful.core.errors import HandfulError, counted, listed, quoted
 from handful.core.labels import Label
 from handful.core.predictions import Prediction, PredictOptions
@@ -53,14 +53,12 @@ class Terminal(Destination):
             return
         if sys.stdout.isatty():
             rows = (Row(row.number, [*map(_harmless, row.cells)]) for row in table.rows)
-            table = replace(
-                table, columns=[*map(_harmless, table.columns)], rows=rows, subheadings=()
-            )
+            columns = [*map(_harmless, table.columns)]
+            table = replace(table, columns=columns, rows=rows, subheadings=())
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        TEXT_WRITERS["csv" if self.format == "table" else self.format](
-            table, sys.stdout, self.exact
-        )
+        write = TEXT_WRITERS["csv" if self.format == "table" else self.format]
+        write(table, sys.stdout, self.exact)
         sys.stdout.flush()
 
     def write_answers(
@@ -95,9 +93,8 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
         table.add_column(name, overflow="fold")
     for row, prediction in islice(answered, _SHOWN_ROWS):
         start = printable(sheet.text_of(row), _SHOWN_CHARACTERS)
-        table.add_row(
-            plain(start), *(plain(cell_text(cell)) for cell in prediction_cells(prediction, 0))
-        )
+        cells = (plain(cell_text(cell)) for cell in prediction_cells(prediction, 0))
+        table.add_row(plain(start), *cells)
         for label, probability in prediction.alternatives:
             table.add_row("", plain(label), str(round(probability, 4)), style="dim")
         if why := prediction.explanation:
@@ -136,10 +133,8 @@ class _Tally:
     def show(self, labels: Sequence[Label], heading: str) -> None:
         """Every label, so that one never chosen is noticed. For a few texts, only theirs."""
         totals, given = self._totals, self._given
-        table = rich.table.Table(box=None, pad_edge=False)
-        table.add_column(plain(heading))
-        for name in ("rows", "given") if given else ("rows",):
-            table.add_column(name, justify="right")
+        names = ("rows", "given") if given else ("rows",)
+        table = plain_table(rich.table.Column(plain(heading)), numbers=names)
         for label in sorted(labels, key=lambda label: -totals[label]):
             if totals[label] or self._rows >= len(labels):
                 numbers = (totals[label], given[label]) if given else (totals[label],)

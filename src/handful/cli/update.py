@@ -79,9 +79,8 @@ def update(
             labels=dict.fromkeys(named, "") | {entry.label: entry.description for entry in entries},
             background=reader.background(background) if background else None,
         )
-        change = Change(
-            added, remove or (), pairs_in(rename, "--rename"), other, parse_balance(balance)
-        )
+        renames = pairs_in(rename, "--rename")
+        change = Change(added, remove or (), renames, other, parse_balance(balance))
         result = model
         if changed:
             result = update_model(model, match_labels(change, model.last), device, encoder, embed)

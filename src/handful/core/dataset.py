@@ -55,6 +55,11 @@ class Dataset:
         ] + [*self.elsewhere]
 
     @property
+    def labelled_count(self) -> int:
+        """How many of its rows have a label, without those from elsewhere."""
+        return len(self.answers) - self.answers.count(None)
+
+    @property
     def pool(self) -> list[str]:
         """Every text without a label."""
         rows = zip(self.texts, self.answers, strict=True)

@@ -155,6 +155,10 @@ class Project:
         """The `name_key` of each column that holds some question's labels."""
         return {name_key(n) for q in self.questions.values() for n in q.headings}
 
+    def each_judgement(self) -> Iterator[Judgement]:
+        """Yield what people have said of any row, for every question."""
+        return (j for rows in self.judgements.values() for log in rows.values() for j in log)
+
     def at(self, step: int) -> Self:
         """Its questions as they stood after that step."""
         kept = (r for r in self.log if r.step <= step and not isinstance(r, StoredRow))
@@ -235,17 +239,14 @@ class Project:
                 undone.setdefault((record.question, record.id), record)
             elif isinstance(record, Question):
                 self._void_questions.add(record.id)
-        self._keep_ids(
-            code for code in undone.values() if code.id not in self._codes[code.question]
-        )
+        self._keep_ids(c for c in undone.values() if c.id not in self._codes[c.question])
         # A recovered file may have lost its last steps.
         self.step = max(self.step, 1 + next((r.step for r in reversed(self.log) if r.step), 0))
 
     def _keep_ids(self, undone: Iterable[Code]) -> None:
         """An undone code stays for the rows that a sheet has since given it. Its id is never
         reused."""
-        judged = (j for rows in self.judgements.values() for own in rows.values() for j in own)
-        used = {(each.question, code) for each in judged for code in each.codes or ()}
+        used = {(j.question, code) for j in self.each_judgement() for code in j.codes or ()}
         for code in undone:
             retired = 0 if (code.question, code.id) in used else code.step
             self._apply(code._replace(declared=False, retired=retired))
@@ -271,9 +272,8 @@ class Project:
                 self.steps.append(record)
                 self.requests.add(record.request)
                 self.step = record.step + 1
-                self._codebooks = {
-                    q: replace(b, step=self.step) for q, b in self._codebooks.items()
-                }
+                books = self._codebooks.items()
+                self._codebooks = {q: replace(book, step=self.step) for q, book in books}
             case Question():
                 self.questions[record.id] = record
             case Draw():

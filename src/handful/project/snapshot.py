@@ -52,16 +52,22 @@ class Snapshot(Dataset):
     def origin_of(self, place: int) -> str:
         return self.view.origin_of(place)
 
+    @property
+    def split_rows(self) -> list[int]:
+        """The rows whose label was split, and that have no other yet."""
+        return [place for place in self.earlier if self.answers[place] is None]
+
+    @property
+    def asked_again_count(self) -> int:
+        """How many answers are asked again, since a new label may apply to their rows."""
+        return len(self.earlier) - len(self.split_rows)
+
     @cached_property
     def teacher_places(self) -> set[int]:
         """Of the user's columns that hold the teacher's answers, and would sway an audit."""
         rows = zip(self.texts, self.view.rows, strict=True) if self.hints else ()
-        said = [
-            *islice(
-                ((row, self.hints[t]) for t, row in rows if each_label(self.hints.get(t))),
-                _COMPARED,
-            )
-        ]
+        hinted = ((row, self.hints[text]) for text, row in rows if each_label(self.hints.get(text)))
+        said = [*islice(hinted, _COMPARED)]
         same = Counter(
             at
             for row, hint in said

@@ -36,18 +36,17 @@ class View:
         return our_places(self.sheet.table)
 
     @cached_property
+    def other_places(self) -> list[int]:
+        """The places of the user's columns, but for the texts and the labels."""
+        taken, texts = {*self.sheet.label_places, *self.our_places}, self.sheet.text_columns
+        columns = enumerate(self.sheet.table.columns)
+        return [at for at, name in columns if at not in taken and name not in texts]
+
+    @cached_property
     def other_cells(self) -> set[str]:
-        """The words in the user's columns, but for the texts and the labels."""
-        sheet, columns = self.sheet, self.sheet.table.columns
-        taken = {*sheet.label_places, *self.our_places}
-        places = [
-            at
-            for at, name in enumerate(columns)
-            if at not in taken and name not in sheet.text_columns
-        ]
-        return {
-            cell for row in self.rows for at in places if isinstance(cell := row.cells[at], str)
-        }
+        """The words in those columns."""
+        cells = (row.cells[at] for row in self.rows for at in self.other_places)
+        return {cell for cell in cells if isinstance(cell, str)}
 
     @cached_property
     def stamps(self) -> list[Stamp | None]:

@@ -1,7 +1,7 @@
 """Asking a teacher, while the person goes on."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from handful.core.machine import limited_to
 from handful.core.notices import Notice, heard_by
@@ -20,13 +20,10 @@ class Asking:
 
         def run() -> None:
             try:
-                with (
-                    shown_by(self._display),
-                    heard_by(self.notices.append),
-                    limited_to(1),
-                    suppress(_Stopped),
-                ):
+                with shown_by(self._display), heard_by(self.notices.append), limited_to(1):
                     consult()
+            except _Stopped:
+                pass
             except Exception as error:
                 self.notices.append(Notice(message_of(error), is_warning=True))
             self.is_running = False

@@ -53,20 +53,14 @@ def answers_of(dataset: Snapshot, solution: Solution | None, hidden: Sequence[in
     """The predictions that may be shown. The `hidden` rows are soon to be asked blind."""
     count = len(dataset.texts)
     if solution is None or len(solution.answered) != count:
-        return Answers(
-            (),
-            np.zeros((count, 0)),
-            np.zeros((count, 0), bool),
-            np.zeros(count),
-            np.zeros(count, bool),
-        )
+        empty = np.zeros((count, 0))
+        return Answers((), empty, empty.astype(bool), np.zeros(count), np.zeros(count, bool))
     rule, found = solution.model.head.rule, solution.probabilities
     shown = solution.answered & np.array([answer is None for answer in dataset.answers])
     shown[[*dataset.waiting, *hidden]] = False
     labels = [*map(str, solution.model.labels)]
-    return Answers(
-        labels, found, rule.chosen(found) & shown[:, None], rule.confidences(found), shown
-    )
+    chosen = rule.chosen(found) & shown[:, None]
+    return Answers(labels, found, chosen, rule.confidences(found), shown)
 
 
 def filter_rows(
@@ -81,9 +75,8 @@ def filter_rows(
     }
     if query.source in ("teacher", "disagrees"):
         agrees = teacher_agreement(dataset, answers)
-        by_source[query.source] = np.isin(
-            places, [at for at in agrees if query.source == "teacher" or not agrees[at]]
-        )
+        rows = [at for at in agrees if query.source == "teacher" or not agrees[at]]
+        by_source[query.source] = np.isin(places, rows)
     kept = by_source.get(query.source, places >= 0).copy()
     if query.labels:
         wanted = {y for y in map(str, dataset.labels) if {y, parent_of(y)} & {*query.labels}}
@@ -95,9 +88,8 @@ def filter_rows(
         kept &= answers.shown & ((answers.confidences >= _DOUBTFUL) == is_sure)
         places = np.argsort(-answers.confidences if is_sure else answers.confidences, kind="stable")
     if query.keys is not None:
-        places = np.array(
-            [dataset.view.places[key] for key in query.keys if key in dataset.view.places], int
-        )
+        place_of = dataset.view.places
+        places = np.array([place_of[key] for key in query.keys if key in place_of], int)
     if query.places is not None:
         places = places[np.isin(places, query.places)]
     places = places[kept[places]]
@@ -140,9 +132,8 @@ def propose_groups(
 ) -> list[tuple[Group, list[int]]]:
     """Group the rows read so far. Each group has its rows' places, and its size in the sheet."""
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
-    known: list[tuple[str, Answer | None]] = [
-        (t, y) for t, y in zip(dataset.texts, dataset.answers, strict=True) if each_label(y)
-    ]
+    rows = zip(dataset.texts, dataset.answers, strict=True)
+    known = [(text, answer) for text, answer in rows if each_label(answer)]
     taught = {label for _, answer in known for label in each_label(answer)}
     known += [
         (text or str(label), Answer((label,)))
@@ -161,18 +152,11 @@ def propose_groups(
 
 
 def faults_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
-    if (
-        solution is None
-        or not solution.model.examples.kind.is_single
-        or not solution.model.examples.texts
-    ):
-        return [], []
-    diagnostics = diagnostics_of(solution.model)
-    return (
-        (overlaps(diagnostics), suspects(diagnostics))
-        if len(diagnostics.held_out.rows)
-        else ([], [])
-    )
+    if solution and solution.model.examples.kind.is_single and solution.model.examples.texts:
+        diagnostics = diagnostics_of(solution.model)
+        if len(diagnostics.held_out.rows):
+            return overlaps(diagnostics), suspects(diagnostics)
+    return [], []
 
 
 def explanation_of(
@@ -181,6 +165,5 @@ def explanation_of(
     if solution is None or place in (*dataset.waiting, *hidden) or not dataset.texts[place]:
         raise HandfulError("This row has no answer to explain.")
     with suppress_notices():
-        return next(
-            predictions(solution.model, [dataset.texts[place]], 1, PredictOptions(explain=True))
-        )
+        options = PredictOptions(explain=True)
+        return next(predictions(solution.model, [dataset.texts[place]], 1, options))

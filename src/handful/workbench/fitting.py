@@ -32,8 +32,7 @@ class Fit:
         gc.collect()  # earlier fits refer to themselves, and each holds the sheet's vectors
         task, session = self.task(), self.session()
         plan = plan_fit(task.dataset.training, task.options)
-        if plan.recipe.method == "instant" and plan.recipe.encoder == lasting_name(
-            session.options.encoder
-        ):
+        recipe = plan.recipe
+        if recipe.method == "instant" and recipe.encoder == lasting_name(session.options.encoder):
             plan = replace(plan, start=session.encoder.checkpoint, encoder=session.encoder)
         return fit_scorer(task, plan, session.embed)

@@ -27,9 +27,8 @@ class Layout:
     @classmethod
     def of(cls, question: Question) -> Self:
         columns = tuple(question.text_columns), tuple(question.label_columns)
-        sheet, header_row, encoding, separator = map(
-            question.hints.get, ("sheet", "header_row", "encoding", "separator")
-        )
+        names = ("sheet", "header_row", "encoding", "separator")
+        sheet, header_row, encoding, separator = map(question.hints.get, names)
         return cls(sheet, header_row, *columns, not question.kind.is_single, encoding, separator)
 
     @classmethod
@@ -51,7 +50,6 @@ class Layout:
         is_same = self.label_columns == old.label_columns
         texts = self.text_columns if is_same or self.text_columns != old.text_columns else ()
         reader = replace(reader, text_columns=texts, hints=hints, remembered=self.text_columns)
-        kind = (
-            AnswerKind(self.multi_label) if is_same or self.multi_label != old.multi_label else None
-        )
+        names_kind = is_same or self.multi_label != old.multi_label
+        kind = AnswerKind(self.multi_label) if names_kind else None
         return Request(reader, kind, forget=self.forget, has_whole_layout=True)

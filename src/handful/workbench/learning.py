@@ -56,9 +56,8 @@ def next_useful(
     session: Session, solution: Solution | None, lesson: Lesson, count: int
 ) -> list[int]:
     order = session.read_so_far
-    labelled = [
-        at for at, answer in enumerate(lesson.dataset.answers) if answer and session.read[at]
-    ]
+    answers = lesson.dataset.answers
+    labelled = [at for at, answer in enumerate(answers) if answer and session.read[at]]
     rows = order[~np.isin(order, [*labelled, *lesson.excluded])]
     doubt = np.ones(len(session.texts), np.float32)
     if solution:
@@ -92,19 +91,15 @@ class Learning:
     def stand_in(self) -> Lesson | None:
         """An earlier lesson whose fit can serve until this one's is made, where that takes long."""
         last, current = self.fitted, self.lesson
-        if (
-            last is None
-            or last is current
-            or (last.codes, last.options) != (current.codes, current.options)
-        ):
+        if last is None or last is current:
+            return None
+        if (last.codes, last.options) != (current.codes, current.options):
             return None
         if len(current.dataset.ids) <= _QUICK_ROWS and current.options.method == "instant":
             return None
         old, new = ({row[:2] for row in each.dataset.labelled} for each in (last, current))
-        is_close = last.dataset.hints == current.dataset.hints and len(
-            old ^ new
-        ) <= _STALE_SHARE * len(old)
-        return last if is_close else None
+        is_close = len(old ^ new) <= _STALE_SHARE * len(old)
+        return last if is_close and last.dataset.hints == current.dataset.hints else None
 
     def stop(self, seconds: float = 0) -> None:
         self._stopped = True
@@ -130,11 +125,8 @@ class Learning:
         while not self._stopped:
             unread, read = session.unread, int(session.read.sum())
             # As the sheet is read, its first answers are improved now and then.
-            if (
-                self._wake.is_set()
-                or read > 1.5 * solved_with
-                or (read > solved_with and not len(unread))
-            ):
+            has_grown = read > 1.5 * solved_with or (read > solved_with and not len(unread))
+            if self._wake.is_set() or has_grown:
                 self._wake.clear()
                 self._solve(session, self.lesson)
                 solved_with = int(session.read.sum())
@@ -153,13 +145,8 @@ class Learning:
         with suppress(HandfulError):  # there is too little to learn from
             solution = session.solve(lesson.dataset)
         queue = next_useful(session, solution, lesson, _QUEUE)
-        self.learned = Learned(
-            lesson.revision,
-            solution,
-            queue,
-            self._share_changed(solution, lesson) if solution else None,
-            lesson.codes,
-        )
+        changed = self._share_changed(solution, lesson) if solution else None
+        self.learned = Learned(lesson.revision, solution, queue, changed, lesson.codes)
         self._on_change()
         if solution and session.needs_calibrating(lesson.dataset):
             self._start_calibrating(session, lesson)

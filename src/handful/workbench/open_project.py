@@ -19,7 +19,6 @@ from handful.exchange.work import Work
 from handful.project.project import Project, StepTest
 from handful.project.snapshot import Snapshot
 from handful.project.view import View
-from handful.storage.project_records import Step
 from handful.storage.project_store import is_project
 from handful.tables.reader import Reader
 from handful.workbench.layout import Layout
@@ -74,9 +73,8 @@ class OpenProject(ABC):
                 self.preview = None
             else:
                 shown = self.preview or self.require_work()
-                self.preview = preview_of(
-                    shown.project, shown.path, layout.request(self.layout), layout
-                )
+                request = layout.request(self.layout)
+                self.preview = preview_of(shown.project, shown.path, request, layout)
             self.on_change()
 
     def accept_preview(self, request: str = "") -> None:
@@ -92,15 +90,12 @@ class OpenProject(ABC):
 
             def read(project: Project, _: Path, asked: Request) -> Work:
                 page = self.dataset.question.id if is_same else 0
-                with (
-                    keeping_private(project),
-                    project.changing("the change of columns", page, request),
-                ):
+                title = "the change of columns"
+                with keeping_private(project), project.changing(title, page, request):
                     return import_for_page(project, preview.path, asked)
 
-            self._read(
-                self._path if is_open else preview.path, preview.project, preview.request, read
-            )
+            path = self._path if is_open else preview.path
+            self._read(path, preview.project, preview.request, read)
 
     def read_again(self, shows_all: bool = False) -> bool:
         with self.lock:
@@ -162,9 +157,8 @@ class OpenProject(ABC):
             step = move(self.dataset.question.id, request, self._is_own(tab)).step
             self._catch_up()
             keys = {r.row for r in project.log if r.step == step and isinstance(r, Judgement)}
-            return [
-                self.dataset.view.places[key] for key in keys if key in self.dataset.view.places
-            ]
+            places = self.dataset.view.places
+            return [places[key] for key in keys if key in places]
 
     def undoable(self, tab: str) -> tuple[str | None, str | None]:
         """What an undo would take back, and what a redo would make again."""
@@ -190,10 +184,7 @@ class OpenProject(ABC):
     def _is_own(self, tab: str) -> StepTest:
         """Which steps a tab may undo: its own, and any from before the project was opened."""
 
-        def is_own(step: Step) -> bool:
-            return not tab or step.step < self._first_step or is_from(tab, step)
-
-        return is_own
+        return lambda step: not tab or step.step < self._first_step or is_from(tab, step)
 
     def _catch_up(self) -> None:
         is_same = self._read_from == _rows_of(self.require_work())
@@ -218,10 +209,8 @@ class OpenProject(ABC):
         self._versions, self.notices, dataset = versions, [*dict.fromkeys(notices)], self.dataset
         self.latest_notices, self._read_from = [], _rows_of(work)
         if dataset.elsewhere:
-            earlier = (
-                f"{counted(len(dataset.elsewhere), 'labelled row')} of earlier sheets teach too."
-            )
-            self.notices.append(Notice(earlier, is_warning=False))
+            rows = counted(len(dataset.elsewhere), "labelled row")
+            self.notices.append(Notice(f"{rows} of earlier sheets teach too.", is_warning=False))
         if project.path:
             note_opened(project.path, path)
         before = old.dataset if old and old.store.path == project.path else None
@@ -250,10 +239,5 @@ def _versions_of(path: Path, project: Project) -> tuple[str, str]:
 def _rows_of(work: Work) -> object:
     project, question = work.store, work.store.questions.get(work.dataset.question.id)
     layout = question and question._replace(step=0, options={})
-    return (
-        project.row_records,
-        [*project.batches.values()],
-        [*project.outline.columns],
-        layout,
-        len(project.questions),
-    )
+    batches, columns = [*project.batches.values()], [*project.outline.columns]
+    return project.row_records, batches, columns, layout, len(project.questions)

@@ -50,18 +50,15 @@ class Queue:
     ) -> list[Offer]:
         """The rows to follow the one that the tab is `holding`. Tabs get different ones."""
         self._tabs[tab] = _Tab(time.monotonic(), holding)
-        live = [
-            name
-            for name, each in self._tabs.items()
-            if each.heard > time.monotonic() - _LIVE_SECONDS
-        ]
+        since = time.monotonic() - _LIVE_SECONDS
+        live = [name for name, each in self._tabs.items() if each.heard > since]
         held = {self._tabs[name].holding for name in live}
 
         def are_own(places: Iterable[int]) -> Iterable[int]:
             return (at for at in places if at not in held and live[at % len(live)] == tab)
 
         useful, random = self._candidates(dataset, useful, mode)
-        turn = len(dataset.answers) - dataset.answers.count(None) + len(dataset.skipped)
+        turn = dataset.labelled_count + len(dataset.skipped)
         turn += holding is not None and dataset.answers[holding] is None
         share = random_share(self._project, dataset)
         offers = [*islice(mix(are_own(useful), are_own(random), share, turn), _OFFERED)]

@@ -40,8 +40,7 @@ def preview_of(project: Project, path: Path, request: Request, asked: Layout) ->
     layout = replace(
         Layout.of(dataset.question), forget=asked.forget, keep_corrections=asked.keep_corrections
     )
-    rows = len(dataset.ids)
-    return Preview(path, project, request, layout, "", rows, rows - dataset.answers.count(None))
+    return Preview(path, project, request, layout, "", len(dataset.ids), dataset.labelled_count)
 
 
 def import_for_page(project: Project, path: Path, request: Request) -> Work:
@@ -82,11 +81,10 @@ def open_for_page(project: Project, path: Path, request: Request, shows_all: boo
 
 def _is_untouched(project: Project, path: Path) -> bool:
     """Whether the project holds nothing but one reading of this sheet, and names for labels."""
-    judgements = (j for rows in project.judgements.values() for log in rows.values() for j in log)
     return (
         not is_project(path)
         and len(project.questions) == 1
         and [batch.role for batch in project.batches.values()] == ["sheet"]
         and not any(project.hints.values())
-        and all(j.source.startswith(path.name) and not j.author for j in judgements)
+        and all(j.source.startswith(path.name) and not j.author for j in project.each_judgement())
     )

@@ -47,9 +47,8 @@ class Unseen:
 
     def require_same_labels(self, names: Collection[str], with_rows: bool = False) -> None:
         """Refuse if others have changed these labels or parents or, `with_rows`, used them."""
-        codes = [
-            c for c in self.dataset.codebook.live if {str(c.label), parent_of(c.label)} & {*names}
-        ]
+        live = self.dataset.codebook.live
+        codes = [code for code in live if {str(code.label), parent_of(code.label)} & {*names}]
         changed = {record.id for record in self._records if isinstance(record, Code)}
         changed |= {code for each in self._judgements if with_rows for code in each.codes or ()}
         if stale := [code for code in codes if code.id in changed]:
@@ -67,20 +66,18 @@ class Unseen:
 
     @property
     def _judgements(self) -> Iterator[Judgement]:
-        return (
-            r
-            for r in self._records
-            if isinstance(r, Judgement) and r.how not in ("skipped", "teacher")
-        )
+        judgements = (record for record in self._records if isinstance(record, Judgement))
+        return (each for each in judgements if each.how not in ("skipped", "teacher"))
 
     @cached_property
     def _records(self) -> list[Record]:
         """The records of the unseen steps, and of those that these undid or redid."""
-        steps = {
-            s.step for s in self.project.steps if s.step > self.seen and not is_from(self.tab, s)
-        }
-        for step in reversed(self.project.steps if steps else []):
+        later = (step for step in self.project.steps if step.step > self.seen)
+        steps = {step.step for step in later if not is_from(self.tab, step)}
+        if not steps:
+            return []
+        for step in reversed(self.project.steps):
             if step.step in steps and step.undoes:
                 steps.add(step.undoes)
-        records = (record for record in (self.project.log if steps else ()) if record.step in steps)
+        records = (record for record in self.project.log if record.step in steps)
         return [r for r in records if getattr(r, "question", None) == self.dataset.question.id]

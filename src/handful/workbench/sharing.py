@@ -45,9 +45,8 @@ def show_question(bench: Workbench, name: str, kind: AnswerKind | None = None) -
             if kind is not None:
                 if question or name_key(name) in {*map(name_key, project.outline.columns), ""}:
                     raise HandfulError("Give the question a name that no question or column has.")
-                question = project.set_question(
-                    Question(0, 0, [name], old.text_columns, kind, hints=old.hints)
-                )
+                new = Question(0, 0, [name], old.text_columns, kind, hints=old.hints)
+                question = project.set_question(new)
             project.set_outline(project.outline._replace(question=(question or old).id))
         bench.read_again()
 

@@ -1,7 +1,8 @@
 """Tuning the encoder on the labels so far, while the person goes on."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable
 
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
 from handful.core.machine import limited_to, usable_cores
 from handful.core.model import Model
@@ -18,26 +19,22 @@ class Tuning:
     def __init__(
         self,
         tune: Callable[[], Model],
-        texts: Sequence[str],
-        labelled: int,
+        dataset: Dataset,
         codes: Collection[Hashable],
         embed: Embed,
         on_change: Callable[[], None],
     ) -> None:
-        self.labelled, self.codes, self.jobs = labelled, codes, Jobs(on_change)
+        self.labelled, self.codes, self.jobs = len(dataset.labelled), codes, Jobs(on_change)
         self.solution: Solution | None = None
         self.error = ""
 
         def run() -> None:
-            try:  # a core is left for the page
-                with (
-                    shown_by(self.jobs),
-                    suppress_notices(),
-                    limited_to(max(1, usable_cores() - 1)),
-                ):
+            try:
+                cores = max(1, usable_cores() - 1)  # one is left for the page
+                with shown_by(self.jobs), suppress_notices(), limited_to(cores):
                     model = tune()
-                    found = probabilities(model, texts, model.reusing(embed))
-                self.solution = Solution(model, found, model.answers(texts))
+                    scores = probabilities(model, dataset.texts, model.reusing(embed))
+                self.solution = Solution(model, scores, model.answers(dataset.texts))
             except Exception as error:
                 self.error = message_of(error)
             on_change()

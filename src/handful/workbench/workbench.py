@@ -71,14 +71,8 @@ class Workbench(OpenProject):
             if self.tuning and not (self.tuning.solution or self.tuning.error):
                 return
             dataset, tune = self.dataset, self.results().tune
-            self.tuning = Tuning(
-                tune,
-                dataset.texts,
-                len(dataset.labelled),
-                _codes_of(dataset),
-                self._embed,
-                lambda: self.on_change(),
-            )
+            codes = _codes_of(dataset)
+            self.tuning = Tuning(tune, dataset, codes, self._embed, lambda: self.on_change())
             self.on_change()
 
     def drop_tuning(self) -> None:
@@ -96,12 +90,8 @@ class Workbench(OpenProject):
             key = self.revision, lesson.revision, spelling
             if self._results is None or self._results[0] != key:
                 warnings = [notice.message for notice in self.notices if notice.is_warning]
-                self._results = (
-                    key,
-                    Results(
-                        work, lesson.fit, self.queue.reserved(self.dataset), warnings, spelling
-                    ),
-                )
+                hidden = self.queue.reserved(self.dataset)
+                self._results = key, Results(work, lesson.fit, hidden, warnings, spelling)
             return self._results[1]
 
     def _stop_asking(self) -> None:
@@ -132,12 +122,8 @@ class Workbench(OpenProject):
         has_same_texts = before and (before.view is dataset.view or before.texts == dataset.texts)
         read_as = preparation, replace(options, other=None, balance="learn")
         self.tuning = self.tuning if has_same_texts else None
-        if (
-            self.learning
-            and has_same_texts
-            and read_as == self._read_as
-            and not self.learning.error
-        ):
+        can_go_on = has_same_texts and read_as == self._read_as
+        if self.learning and can_go_on and not self.learning.error:
             self.learning.learn(lesson)
             return
         if self.learning:
