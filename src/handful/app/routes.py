@@ -130,9 +130,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
             _require_shown(bench, sent.about)
             places = bench.undo(sent.tab, request_of(sent.tab, sent.id), again)
             dataset, places = bench.dataset, places if len(places) == 1 else []
-            random = [
-                at for at in places if at in (*dataset.waiting, *bench.queue.reserved(dataset))
-            ]
+            blind = {*dataset.waiting, *bench.queue.reserved(dataset)}
+            random = [at for at in places if at in blind]
             found = rows.rows_of(bench, rows.visible_answers(bench), places, random)
             return _Json({"step": bench.require_work().project.step - 1, "rows": found})
 
@@ -240,11 +239,11 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
     @app.get("/api/why")
     def why(key: str) -> Response:
         with bench.lock:
-            dataset = bench.dataset
-            solution = bench.solution
-            hidden = bench.queue.reserved(bench.dataset)
-        explanation = finding.explanation_of(dataset, solution, dataset.view.place_of(key), hidden)
-        bench.note_shown([dataset.view.place_of(key)], dataset.view)
+            dataset, solution = bench.dataset, bench.solution
+            hidden = bench.queue.reserved(dataset)
+        place = dataset.view.place_of(key)
+        explanation = finding.explanation_of(dataset, solution, place, hidden)
+        bench.note_shown([place], dataset.view)
         return _Json(asdict(explanation))
 
     @app.post("/api/teacher")

@@ -1,6 +1,6 @@
 """The input of a fit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -70,21 +70,19 @@ class Examples:
     def answer_of(self, places: Sequence[int]) -> Answer:
         return Answer.of(self.labels[at] for at in (places[:1] if self.kind.is_single else places))
 
+    def with_rows(self, pairs: Sequence[tuple[int, str]], untagged: Iterable[str]) -> "Examples":
+        """Replace the examples by these pairs of a target and a text, and these untagged texts."""
+        texts, targets = tuple(text for _, text in pairs), tuple(target for target, _ in pairs)
+        return replace(self, texts=texts, targets=targets, untagged=tuple(untagged))
+
     def with_hints_as_examples(self) -> "Examples":
         """For a method that has no other use for them."""
         if not self.hints:
             return self
         hinted = [(at, text) for text, own in self.hints.items() for at in own]
         pairs = sorted([*zip(self.targets, self.texts, strict=True), *hinted])
-        return replace(
-            self,
-            texts=tuple(text for _, text in pairs),
-            targets=tuple(target for target, _ in pairs),
-            untagged=tuple(
-                sorted([*self.untagged, *(t for t, own in self.hints.items() if not own)])
-            ),
-            hints={},
-        )
+        untagged = sorted([*self.untagged, *(text for text, ys in self.hints.items() if not ys)])
+        return replace(self.with_rows(pairs, untagged), hints={})
 
     def untaught(self) -> list[Label]:
         """The labels that have no example."""
@@ -134,35 +132,22 @@ class TrainingData:
     def without(self, texts: Collection[str]) -> "TrainingData":
         """These examples become unlabelled. A label that loses its last is known by its name."""
         old = self.examples
-        kept = [
-            (text, at) for text, at in zip(old.texts, old.targets, strict=True) if text not in texts
-        ]
-        examples = replace(
-            old,
-            texts=tuple(text for text, _ in kept),
-            targets=tuple(target for _, target in kept),
-            untagged=tuple(text for text in old.untagged if text not in texts),
-        )
+        rows = zip(old.targets, old.texts, strict=True)
+        kept = [(target, text) for target, text in rows if text not in texts]
+        examples = old.with_rows(kept, (text for text in old.untagged if text not in texts))
         names = dict(zip(old.labels, old.names(), strict=True))
         codes = {y: label_text(y) for y in examples.untaught() if not names[y]}
         examples = replace(examples, descriptions=codes | {**old.descriptions})
-        return replace(
-            self, examples=examples, unlabelled=tuple(sorted({*self.unlabelled, *texts}))
-        )
+        unlabelled = tuple(sorted({*self.unlabelled, *texts}))
+        return replace(self, examples=examples, unlabelled=unlabelled)
 
     def prepared(self, preparation: Preparation) -> "TrainingData":
         """Cleaned, and with each window of a long example as an example of its own."""
         examples = self.examples
         rows = zip(examples.texts, examples.targets, strict=True)
-        pairs = [(piece, target) for text, target in rows for piece in preparation.pieces(text)]
-        return replace(
-            self,
-            examples=replace(
-                examples,
-                texts=tuple(text for text, _ in pairs),
-                targets=tuple(target for _, target in pairs),
-                untagged=tuple(p for text in examples.untagged for p in preparation.pieces(text)),
-                hints={preparation.pieces(text)[0]: own for text, own in examples.hints.items()},
-            ),
-            unlabelled=tuple(preparation.first_pieces(self.unlabelled)),
-        )
+        pairs = [(target, piece) for text, target in rows for piece in preparation.pieces(text)]
+        untagged = (piece for text in examples.untagged for piece in preparation.pieces(text))
+        hints = {preparation.pieces(text)[0]: targets for text, targets in examples.hints.items()}
+        examples = replace(examples.with_rows(pairs, untagged), hints=hints)
+        unlabelled = tuple(preparation.first_pieces(self.unlabelled))
+        return replace(self, examples=examples, unlabelled=unlabelled)

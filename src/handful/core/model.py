@@ -216,9 +216,8 @@ class Model:
             return encoder.embed(pieces, True)
 
         embed = with_states if self.head.scorer.needs_states else embed
-        pieces = read_pieces(
-            self.encoder, self.preparation, enumerate(texts), embed, self.chunk_size
-        )
+        rows = enumerate(texts)
+        pieces = read_pieces(self.encoder, self.preparation, rows, embed, self.chunk_size)
         return Queries(texts, pieces, silent_rows(texts))
 
     def _logits(self, queries: Queries) -> tuple[Floats, Floats, Mask]:
@@ -229,15 +228,14 @@ class Model:
         cut = np.zeros(count, bool)
         for pieces in queries.pieces:
             rows, features = pieces.rows, pieces.features(head.mix)
-            scores = head.scorer.logits(
-                replace(features, grams=pieces.grams) if head.scorer.needs_grams else features
-            )
+            if head.scorer.needs_grams:
+                features = replace(features, grams=pieces.grams)
+            scores = head.scorer.logits(features)
             near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
             if self.preparation.window:
                 if head.scope.picks_windows and head.rule.kind.is_single:
-                    scores = scores - _OFF_TOPIC * (near.max(axis=1) < head.scope.threshold)[
-                        :, None
-                    ].astype("f4")
+                    is_off_topic = near.max(axis=1) < head.scope.threshold
+                    scores = scores - _OFF_TOPIC * is_off_topic[:, None].astype("f4")
                 np.maximum.at(logits, rows, scores)
                 np.maximum.at(cosines, rows, near)
             else:

@@ -81,9 +81,8 @@ def add_sheet(
         question = project.questions[question.id]._replace(text_columns=[*sheet.text_columns])
         if not sheets:
             names = request.reader.label_columns or question.headings * bool(question.label_columns)
-            sheet = replace(
-                sheet, table=settle_corrections(sheet, names, request.reader.typed_over)
-            )
+            settled = settle_corrections(sheet, names, request.reader.typed_over)
+            sheet = replace(sheet, table=settled)
         if is_new and request.guesses_several and request.kind is None:
             reader = reader_of(project, question, request)
             question = question._replace(kind=AnswerKind(reader.finds_several(sheet)))
@@ -92,20 +91,15 @@ def add_sheet(
             hints = {**vars(request.reader.hints), "sheet": tab_of(table, request), "columns": None}
             given = {name: own for name, own in hints.items() if own is not None}
             question = question._replace(hints={**question.hints, **given})
-        rivals = [
-            q
-            for q in project.questions.values()
-            if question.name in q.headings and q.id != question.id
-        ]
+        others = (q for q in project.questions.values() if q.id != question.id)
+        rivals = [q for q in others if question.name in q.headings]
         if is_new and rivals:  # each tab of a workbook may have a column "label"
             question = question._replace(names=[f"{question.name} {len(rivals) + 1}"])
         sheets[project.set_question(question).id], table = sheet, sheet.table
     first = replace(next(iter(sheets.values())), table=table)
     if not is_view and first.repeats:  # the rows of one answer become one row
         kept = [at for at in range(table.size) if at not in first.repeats]
-        sheets = {
-            question: _select(replace(s, table=table), kept) for question, s in sheets.items()
-        }
+        sheets = {q: _select(replace(s, table=table), kept) for q, s in sheets.items()}
         first = next(iter(sheets.values()))
     typed = project.label_column_keys
     labels = {at for at, name in enumerate(table.columns) if name_key(name) in typed}
@@ -116,13 +110,12 @@ def add_sheet(
     batches = [project.rows[key].batch for key in keys]
     views = {q: View(replace(s, table=first.table), keys, batches) for q, s in sheets.items()}
     count = 0
-    for number, view in views.items() if origin else ():
-        assert origin is not None
-        _require_fitting_labels(
-            project, project.questions[number], view.sheet, request, is_view or is_returned
-        )
-        count += add_labels(project, project.questions[number], view, origin)
-        require_one_label_a_row(project, project.questions[number], view)
+    if origin:
+        for number, view in views.items():
+            question = project.questions[number]
+            _require_fitting_labels(project, question, view.sheet, request, is_view or is_returned)
+            count += add_labels(project, question, view, origin)
+            require_one_label_a_row(project, question, view)
     for number, view in views.items():
         import_hints(project, project.questions[number], view)
     return Taken(views, count, changed)
@@ -207,9 +200,8 @@ def _find_labels(
     if is_renamed and not is_view and len(sheet.label_places) == 1:
         return rename_label_column(sheet, question.name), question
     if is_renamed or not columns:
-        question = question._replace(
-            label_columns=[*dict.fromkeys(sheet.label_columns)] or ["label"]
-        )
+        columns = [*dict.fromkeys(sheet.label_columns)] or ["label"]
+        question = question._replace(label_columns=columns)
     return sheet, question
 
 

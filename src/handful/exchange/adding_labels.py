@@ -6,14 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from handful.core.answers import Answer, each_label
-from handful.core.codebook import Codebook
+from handful.core.codebook import Code, Codebook
 from handful.core.embedded import text_key
-from handful.core.errors import HandfulError, counted, option
+from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Selection
 from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of
 from handful.core.labels import Label
 from handful.core.notices import note, warn
-from handful.exchange.adding_notices import note_deleted, warn_of_new, warn_of_replaced
 from handful.project.audits import audit_of, import_audit
 from handful.project.project import Project
 from handful.project.view import View
@@ -61,9 +60,7 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
     audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
     sources = answer_places(table, "source")
     rows = enumerate(table.rows if sources else ())
-    shown = {
-        at for at, row in rows if any(row.cells[place] in ("model", "teacher") for place in sources)
-    }
+    shown = {at for at, row in rows if any(row.cells[p] in ("model", "teacher") for p in sources)}
     shown = (shown - {*marked.sample}) | ({*marked.again} - {*audit.again})
     waiting = {at for at in audit.sample if verdicts.get(view.keys[at], Verdict()).codes is None}
     blind, again = (waiting | {*audit.again}) - shown, {*audit.again}
@@ -78,14 +75,12 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
         codes = [_code_then(y, each.then, book) or book.require(y, former=True).id for y in labels]
         basis = each.then.step - 1 if each.then else project.step
         # A label that was split into others is asked again, whenever it comes.
-        gone = [
-            c.split - 1 for c in map(book.codes.__getitem__, codes) if c.split and not c.declared
-        ]
+        given = (book.codes[code] for code in codes)
+        gone = [code.split - 1 for code in given if code.split and not code.declared]
         how: How = "blind" if each.place in blind else "imported"
         log, verdict = project.judgements[question.id].get(key, []), verdicts.get(key, Verdict())
-        overrules = (how == "blind" and each.place in again) or _has_seen_all(
-            each, origin, log, verdict, book
-        )
+        is_asked_again = how == "blind" and each.place in again
+        overrules = is_asked_again or _has_seen_all(each, origin, log, verdict, book)
         if each.purpose == TO_SETTLE or (overrules and verdict.is_disputed and how != "blind"):
             how, overrules = "settled", True
         own = None if each.answer is None else [*dict.fromkeys(codes)]
@@ -94,10 +89,10 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
         selection = "random" if each.place in blind else selections.get(each.place, "unknown")
         judgements.append(made._replace(selection=selection))
     project.record(judgements)
-    note_deleted(judgements, book, table.name)
+    _note_deleted(judgements, book, table.name)
     if old.live and not origin.follows:
-        warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
-        warn_of_replaced(judgements, verdicts, table.name)
+        _warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
+        _warn_of_replaced(judgements, verdicts, table.name)
     return len(judgements)
 
 
@@ -214,3 +209,41 @@ def _has_seen_all(
         return verdict.is_disputed
     in_file = next((opinion_of(j, book) for j in reversed(log) if j.source == typed.source), None)
     return in_file is not None and in_file.codes == verdict.codes
+
+
+def _note_deleted(judgements: Sequence[Judgement], book: Codebook, sheet: str) -> None:
+    given = (code for each in judgements for code in each.codes or ())
+    if deleted := [book.codes[code].label for code in given if not book.trace(code, 0)[0]]:
+        note(
+            f"Left out {counted(len(deleted), 'label')} of {sheet}, since you have deleted "
+            f"{listed(dict.fromkeys(deleted))} after it was written."
+        )
+
+
+def _warn_of_new(codes: Sequence[Code], sheet: str) -> None:
+    if codes:
+        warn(
+            f"{sheet} brings {counted(len(codes), 'label')} that the codebook lacked: "
+            f"{listed((quoted(str(code.label)) for code in codes), 20)}. If one is a typo, "
+            "correct it in the sheet and add that again, or merge it with `handful codebook`."
+        )
+
+
+def _warn_of_replaced(
+    judgements: Sequence[Judgement], before: Mapping[str, Verdict], sheet: str
+) -> None:
+    """Those that their author could not see."""
+    replaced = {
+        new.row
+        for new in judgements
+        for old in before.get(new.row, Verdict()).opinions
+        if not new.overrules and old.judgement.author == new.author
+        if old.judgement.source not in ("", new.source) and {*old.codes} != {*(new.codes or ())}
+    }
+    if replaced:
+        is_owner = judgements[0].author == OWNER
+        advice = f" A colleague's sheet needs {option('author')}." if is_owner else ""
+        warn(
+            f"{sheet} replaces {counted(len(replaced), 'label')} from another sheet. If those "
+            f"should stay, run `handful undo`.{advice}"
+        )

@@ -73,23 +73,16 @@ def add_rows(
         if key is None:
             key = stamp.key if stamp else ""
             if not key or key in project.rows:
-                key = _new_key(
-                    project, "\0".join(cell_text(row.cells[at]) for at in telling), repeats
-                )
+                content = "\0".join(cell_text(row.cells[at]) for at in telling)
+                key = _new_key(project, content, repeats)
             project.record([StoredRow(project.step, key, batch, cells)])
         elif update := _updated(project, key, cells, compared, is_export or role == "sheet"):
             updates.append(update)
         keys.append(key)
     # An export that brings no row, and mostly cells that were replaced before, is an older one.
-    restored = {
-        row.key
-        for row in updates
-        if is_export and not batch
-        if any(
-            not _differences(old, row.cells, compared)
-            for old in project.earlier_rows.get(row.key, ())
-        )
-    }
+    restored = set[str]()
+    if is_export and not batch:
+        restored = {row.key for row in updates if _had_cells(project, row, compared)}
     if 2 * len(restored) > len(updates):
         note(
             f"{table.name} is an older export, so {counted(len(restored), 'row')} kept their cells."
@@ -155,6 +148,11 @@ def _updated(
         changed = [at for at in changed if not any(plain_cell(_cell(old, at)) for old in versions)]
     cells = [new[at] if at in changed else _cell(row, at) for at in range(len(new))]
     return row._replace(step=project.step, cells=cells) if changed else None
+
+
+def _had_cells(project: Project, row: StoredRow, places: Sequence[int]) -> bool:
+    earlier = project.earlier_rows.get(row.key, ())
+    return any(not _differences(old, row.cells, places) for old in earlier)
 
 
 def _differences(row: StoredRow, cells: Sequence[Any], places: Sequence[int]) -> list[int]:

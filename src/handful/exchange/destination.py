@@ -65,8 +65,9 @@ class Destination:
 
     def require_apart(self, *inputs: Path | None) -> None:
         """Our rows must not take the place of a file whose own rows are not among them."""
-        for path in filter(None, inputs if self.path else ()):
-            assert self.path is not None
+        if self.path is None:
+            return
+        for path in filter(None, inputs):
             inside = format_in(path) and self.path.resolve().is_relative_to(path.resolve())
             if inside or is_same_file(self.path, path):
                 raise HandfulError(f"Writing {self.path} would damage {path}. Give another place.")

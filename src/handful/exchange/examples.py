@@ -150,9 +150,8 @@ def _add_rows(project: Project, other: Work, theirs: Snapshot, ours: Snapshot) -
     rows = [Row(row.number, [row.cells[at] for at in places]) for row in table.rows]
     if texts:  # the text was joined from other columns than ours, so the first gets all of it
         blanks = [None] * (len(new) - 1)
-        rows = [
-            Row(n, [text, *blanks, *cells]) for text, (n, cells) in zip(texts, rows, strict=True)
-        ]
+        pairs = zip(texts, rows, strict=True)
+        rows = [Row(row.number, [text, *blanks, *row.cells]) for text, row in pairs]
     sheet = Sheet(replace(table, name=str(other.path), columns=columns, rows=rows), new)
     stamps = [Stamp(key, NO_STEP, "") for key in keys]
     return dict(zip(keys, add_rows(project, sheet, (), stamps, "examples").keys, strict=True))
@@ -165,9 +164,7 @@ def _add_answers(
     book, author, step = project.codebook(question), other.path.stem, project.step
     had = {name for code in book.codes.values() for name in (str(code.label), *code.former)}
     setup = other.question_setups()[[*other.views].index(theirs.question.id)]
-    add_entries(
-        project, question, [entry for entry in setup.entries if str(entry.label) not in had]
-    )
+    add_entries(project, question, [e for e in setup.entries if str(e.label) not in had])
     view = View(theirs.view.sheet, [keys[key] for key in theirs.ids])
     import_audit(project, question, view, theirs.audit)
     sample = {key for draw in project.draws[question] for key in draw.sample}
@@ -182,9 +179,9 @@ def _add_answers(
             is_blind &= verdict.selection in ("random", "unknown")
             made = Judgement(step, question, keys[key], None, author, "imported", False, step)
             made = made._replace(source=other.path.name, cell=cell, selection=verdict.selection)
-            changed.append(
-                (made._replace(how="blind", selection="random") if is_blind else made, answer)
-            )
+            if is_blind:
+                made = made._replace(how="blind", selection="random")
+            changed.append((made, answer))
     labels = (label for _, answer in changed for label in each_label(answer))
     new = project.codebook(question).with_typed(labels, touches_audit=False)
     new = new.with_codes(code._replace(born=0) for code in new.live if code.id not in book.codes)
@@ -195,6 +192,5 @@ def _add_answers(
     )
     rows = zip(view.keys, theirs.texts, strict=True) if theirs.hints else ()
     hints = {key: theirs.hints[text] for key, text in rows if text in theirs.hints}
-    record_hints(
-        project, new, {k: y for k, y in hints.items() if k not in project.hints[question]}, ""
-    )
+    hints = {key: hint for key, hint in hints.items() if key not in project.hints[question]}
+    record_hints(project, new, hints, "")

@@ -23,9 +23,8 @@ def labelled_sheets(datasets: Sequence[Snapshot], with_marks: bool, replaces: bo
     table, sheets = datasets[-1].view.sheet.table, []
     for dataset in datasets:
         sheet = replace(dataset.view.sheet, table=table)
-        new = {
-            at: y for at, y in dataset.differing().items() if replaces or sheet.labels[at] is None
-        }
+        differing = dataset.differing().items()
+        new = {at: y for at, y in differing if replaces or sheet.labels[at] is None}
         missing = [y for y in map(label_text, dataset.labels) if y not in sheet.label_columns]
         for label in missing if sheet.indicators and new else ():
             place = len(sheet.table.columns)  # each label of a yes-or-no sheet has a column
@@ -34,24 +33,15 @@ def labelled_sheets(datasets: Sequence[Snapshot], with_marks: bool, replaces: bo
         sheet = sheet.with_label_columns([dataset.question.name] * (replaces or bool(new)))
         sheet = sheet.relabelled(new, dataset.kind)
         table, stem = sheet.table, f"{dataset.question.name}: " * (len(datasets) > 1)
-        table = with_notes(
-            table, DISPUTED, {at: stem + _sides(s) for at, s in dataset.disputes.items()}
-        )
-        split = {at: y for at, y in dataset.earlier.items() if dataset.answers[at] is None}
-        table = with_notes(table, EARLIER, {at: stem + str(y) for at, y in split.items()})
-        hidden = {at for at in dataset.waiting if dataset.answers[at] is None}
-        table = with_hint_column(
-            table,
-            dataset.question.name,
-            [*map(dataset.hints.get, dataset.texts)],
-            dataset.kind,
-            hidden,
-        )
+        disputes = {at: stem + _sides(sides) for at, sides in dataset.disputes.items()}
+        split = {at: stem + str(dataset.earlier[at]) for at in dataset.split_rows}
+        table = with_notes(with_notes(table, DISPUTED, disputes), EARLIER, split)
+        hints = [*map(dataset.hints.get, dataset.texts)]
+        table = with_hint_column(table, dataset.question.name, hints, dataset.kind, _blind(dataset))
         sheets.append(replace(sheet, labels=dataset.answers))
     first = datasets[0]
     if with_marks and first.audit.sample:
-        hidden = {at for at in first.waiting if first.answers[at] is None}
-        table = with_audit(table, first.audit, hidden)
+        table = with_audit(table, first.audit, _blind(first))
     return [*sheets[:-1], replace(sheets[-1], table=table)]
 
 
@@ -65,15 +55,13 @@ def blank_table(
         table = with_notes(table, name, cells)
     table = to_fill_in(replace(sheet, table=table), places)
     hidden = {*map(name_key, others)}
-    kept = [at for at, name in enumerate(table.columns) if name_key(name) not in hidden]
     kept = [
         at
-        for at in kept
-        if not (table.columns[at].startswith(TEACHER) or at in dataset.teacher_places)
+        for at, name in enumerate(table.columns)
+        if name_key(name) not in hidden and not name.startswith(TEACHER)
+        if at not in dataset.teacher_places
     ]
-    choices = (
-        choices_of(sheet, sorted(dataset.labels, key=str)) if len(sheet.label_places) < 2 else {}
-    )
+    choices = label_choices(sheet, dataset)
     if len(kept) < len(table.columns):  # a writer copies the origin's columns by their places
         table = replace(table, origin=None, edited=())
     return replace(
@@ -84,12 +72,22 @@ def blank_table(
     )
 
 
+def label_choices(sheet: Sheet, dataset: Snapshot) -> dict[int, list[str]]:
+    """Return the drop-down of the sheet's label column, unless it has several such columns."""
+    return choices_of(sheet, sorted(dataset.labels, key=str)) if len(sheet.label_places) < 2 else {}
+
+
 def earlier_notes(dataset: Snapshot, places: Sequence[int]) -> dict[str, dict[int, str]]:
     return {EARLIER: {at: str(dataset.earlier[at]) for at in places if at in dataset.earlier}}
 
 
 def dispute_notes(dataset: Snapshot) -> dict[str, dict[int, str]]:
     return {DISPUTED: {at: _sides(sides) for at, sides in dataset.disputes.items()}}
+
+
+def _blind(dataset: Snapshot) -> set[int]:
+    """Return the audit's rows that have no answer yet."""
+    return {at for at in dataset.waiting if dataset.answers[at] is None}
 
 
 def _sides(sides: Sequence[Said]) -> str:

@@ -54,14 +54,13 @@ def recognise(table: Table) -> Recognised:
     stamp = next(stamp for stamp in checked if "".join(stamp.values(stamps.SETUP)) == name)
     letters = "".join(stamp.values(stamps.NEEDS))
     needs = {option for option, letter in LETTERS.items() if letter in letters}
-    parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}" * bool(name)
+    parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}" if name else ""
     if setup := name and find_setup(name, table):
         return Recognised(setup, needs - setup.options - {"label_column"}, parts)
     columns = {checksum(name_key(column)): column for column in table.columns}
     texts = [columns[check] for check in stamp.values(stamps.TEXT_COLUMN) if check in columns]
-    return Recognised(
-        Setup(), needs - {"multi_label"}, parts, texts, AnswerKind("multi_label" in needs)
-    )
+    kind = AnswerKind("multi_label" in needs)
+    return Recognised(Setup(), needs - {"multi_label"}, parts, texts, kind)
 
 
 def naming_parts(setup: Setup, table: Table) -> str:
@@ -70,7 +69,7 @@ def naming_parts(setup: Setup, table: Table) -> str:
     if [[question.name] for question in questions] != [label_candidates(table) or ["label"]]:
         needs.add("label_column")
     letters = "".join(letter for option, letter in LETTERS.items() if option in needs)
-    return f".{stamps.SETUP}{setup.name}.{stamps.NEEDS}{letters}" * bool(needs)
+    return f".{stamps.SETUP}{setup.name}.{stamps.NEEDS}{letters}" if needs else ""
 
 
 def column_parts(sheet: Sheet) -> str:
@@ -82,7 +81,7 @@ def column_parts(sheet: Sheet) -> str:
     parts = "".join(f".{stamps.TEXT_COLUMN}{checksum(name_key(name))}" for name in named)
     batches = {at for at, name in enumerate(table.columns) if name.endswith(BATCH)}
     is_users = batches and batches.isdisjoint(project_places(table))
-    return parts + f".{stamps.OWN_SHEET}" * bool(is_users)
+    return f"{parts}.{stamps.OWN_SHEET}" if is_users else parts
 
 
 def prediction_stamps(sheet: Sheet) -> Iterator[Stamp]:

@@ -45,10 +45,9 @@ class Added:
     changed: int = 0
 
     def __str__(self) -> str:
-        known = f" ({self.rows - self.new:,} were there already)" * (self.new < self.rows)
-        changed = f" The cells of {counted(self.changed, 'known row')} changed." * bool(
-            self.changed
-        )
+        known = f" ({self.rows - self.new:,} were there already)" if self.new < self.rows else ""
+        rows = counted(self.changed, "known row")
+        changed = f" The cells of {rows} changed." if self.changed else ""
         labels = counted(self.labels, "new label")
         return f"{self.sheet}: {counted(self.new, 'new row')}{known}, and {labels}.{changed}"
 
@@ -68,26 +67,21 @@ def add_to(
         raise HandfulError(
             f"{projects[0]} is a project. Write it as a sheet with `handful export`, and add that."
         )
-    like = project.questions.get(project.outline.question) or next(
-        iter(project.questions.values()), None
-    )
+    first = next(iter(project.questions.values()), None)
+    like = project.questions.get(project.outline.question, first)
     with keeping_private(project):
         tables = [read_for(s, request, like) if isinstance(s, Path) else s for s in sheets]
         with project.changing(f"adding {listed(Path(table.name).name for table in tables)}"):
             if request.id_column is not None:
                 _set_id_column(project, request.id_column.strip(), tables)
-            added = [
-                _add(project, t, request, _spell_author(project, author), question) for t in tables
-            ]
-    for table in tables if (step := project.next_to_undo()) else ():
-        file = Path(table.name)
-        if (
-            step
-            and file in versions
-            and was_written_by(project, stamps_in(table, 1))
-            and has_only_cells(file)
-        ):
-            note_taken_in(file, versions[file], step.token)
+            author = _spell_author(project, author)
+            added = [_add(project, table, request, author, question) for table in tables]
+    if step := project.next_to_undo():
+        for table in tables:
+            file = Path(table.name)
+            is_returned = file in versions and was_written_by(project, stamps_in(table, 1))
+            if is_returned and has_only_cells(file):
+                note_taken_in(file, versions[file], step.token)
     return added
 
 
@@ -114,8 +108,7 @@ def _set_id_column(project: Project, name: str, tables: Sequence[Table]) -> None
 
 def _spell_author(project: Project, author: str | None) -> str:
     """As the project knows the name, in any capitals."""
-    logs = (log for rows in project.judgements.values() for log in rows.values())
-    known = {name_key(each.author): each.author for log in logs for each in log}
+    known = {name_key(each.author): each.author for each in project.each_judgement()}
     return known.get(name_key(author), author.strip()) if author else OWNER
 
 
@@ -143,9 +136,8 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
     is_returned = author or was_written_by(project, stamps_in(table))
     fitting = [q for q in known if all(matches(table, n) for n in q.text_columns)] or known
     present = [q for q in fitting if any(matches(table, name) for name in q.headings)]
-    questions = [
-        _take_place(project, q, request) for q in request.questions(known, present or fitting)
-    ]
+    chosen = request.questions(known, present or fitting)
+    questions = [_take_place(project, question, request) for question in chosen]
     for new in (question for question in questions if known and not question.id):
         note(
             f'"{new.name}" is a new question. If it answers {listed(q.name for q in known)}, undo '
@@ -173,9 +165,8 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
             f"{table.name} has rows that the project lacked. If their ids or texts were changed by "
             "mistake, undo this."
         )
-    return Added(
-        table.name, len(next(iter(views.values())).keys), len(project.rows) - size, count, changed
-    )
+    rows = len(next(iter(views.values())).keys)
+    return Added(table.name, rows, len(project.rows) - size, count, changed)
 
 
 def _as_question(table: Table, request: Request, question: str) -> tuple[Table, Request]:
@@ -194,11 +185,8 @@ def _take_place(project: Project, question: Question, request: Request) -> Quest
         return question
     (old,) = project.questions.values()
     is_unused = old.name == "label" and old.name not in project.outline.columns
-    if (
-        not is_unused
-        or project.judgements[old.id]
-        or (request.entries and project.codebook(old.id).live)
-    ):
+    has_other_labels = request.entries and project.codebook(old.id).live
+    if not is_unused or project.judgements[old.id] or has_other_labels:
         return question
     (own,) = replace(request, reader=replace(request.reader, label_columns=())).questions([], [old])
     return own._replace(label_columns=question.label_columns)

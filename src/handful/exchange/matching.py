@@ -58,9 +58,8 @@ def match_rows(
     # Another project's stamp says only that the cells were once the same.
     doubtful = [at for at, key in enumerate(keys) if key and len(texts[at]) < _DISTINCTIVE]
     doubtful = [] if is_returned else doubtful
-    others = [
-        at for at in shared if at not in labels and table.columns[at] not in sheet.text_columns
-    ]
+    telling = (at for at in shared if at not in labels)
+    others = [at for at in telling if table.columns[at] not in sheet.text_columns]
     ids = named or [at for at in others if _is_id(table.columns[at], rows, at)]
     if ids:
         by_id = _ById(stored, table, texts, keys, ids[0], shared[ids[0]])
@@ -68,9 +67,8 @@ def match_rows(
             others, ids = [at for at in others if at not in ids], []
         else:
             keys = by_id.matches()
-            if named and all(
-                cell_text(row.cells[shared[named[0]]]).strip() for row in stored.rows.values()
-            ):
+            stored_ids = (cell_text(row.cells[shared[ids[0]]]) for row in stored.rows.values())
+            if named and all(map(str.strip, stored_ids)):
                 return keys
     candidates = stored.with_texts({t for t, key in zip(texts, keys, strict=True) if not key})
     dates = [at for at in others if _is_date(rows, at)]
@@ -81,15 +79,13 @@ def match_rows(
             if key not in taken:
                 waiting[text, *(plain_cell(cells[shared[at]]) for at in columns)].append(key)
         for place, (row, text) in enumerate(zip(rows, texts, strict=True) if waiting else ()):
+            if keys[place]:
+                continue
             cells = [None] * len(row.cells) if is_blank else row.cells
-            same = not keys[place] and waiting.get(
-                (text, *(plain_cell(cells[at]) for at in columns))
-            )
-            if same:
+            if same := waiting.get((text, *(plain_cell(cells[at]) for at in columns))):
                 keys[place] = same.popleft()
-                if not (
-                    (ids and not is_blank) or (columns is others and len(text) >= _DISTINCTIVE)
-                ):
+                is_distinctive = columns is others and len(text) >= _DISTINCTIVE
+                if not (is_distinctive or (ids and not is_blank)):
                     doubtful.append(place)
     return _drop_chance_matches(keys, texts, doubtful) if is_export else keys
 
@@ -215,11 +211,8 @@ class _ById:
                 self._pairs[at] = key
                 same.update([at] * (texts[at] in stored.texts_of(key)))
         self._changed = sorted(self._pairs.keys() - same)
-        self._replaced = [
-            at
-            for at in self._changed
-            if _is_another(texts[at], stored.texts_of(self._pairs[at])[0])
-        ]
+        old = {at: stored.texts_of(self._pairs[at])[0] for at in self._changed}
+        self._replaced = [at for at in self._changed if _is_another(texts[at], old[at])]
 
     def hold(self, is_named: bool, is_returned: bool, asks: bool) -> bool:
         """Whether each id still stands for the row that it stood for."""
@@ -256,11 +249,8 @@ class _ById:
         pairs, replaced = dict(self._pairs), {*self._replaced}
         are_row_numbers = self._ids[1:] == [*map(str, range(2, len(self._ids) + 1))]
         for at in takewhile(replaced.__contains__, sorted(pairs, reverse=True)):
-            if (
-                are_row_numbers
-                and self._stored.is_labelled(pairs[at])
-                and not _REDACTED.fullmatch(self._texts[at])
-            ):
+            is_new_text = not _REDACTED.fullmatch(self._texts[at])
+            if are_row_numbers and is_new_text and self._stored.is_labelled(pairs[at]):
                 del pairs[at]
         return [key or pairs.get(at) for at, key in enumerate(self._keys)]
 
@@ -268,10 +258,8 @@ class _ById:
         """Whether some id now stands beside the text of another row, and only there."""
         here, there = Counter(self._texts), Counter(self._stored.texts.values())
         texts = (self._texts[at] for at in self._changed)
-        return any(
-            here[t] == there[t] == 1 and not (says_nothing(t) or _REDACTED.fullmatch(t))
-            for t in texts
-        )
+        lone = (text for text in texts if here[text] == there[text] == 1)
+        return any(not (says_nothing(text) or _REDACTED.fullmatch(text)) for text in lone)
 
 
 def _is_another(text: str, old: str) -> bool:

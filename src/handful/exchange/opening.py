@@ -193,15 +193,10 @@ def _mark_later_labels(
             labels += [*setup.labels, *(entry.label for entry in setup.entries)]
         known |= {code.id for code in map(book.find, {*labels}) if code}
         predicted = count_predictions(view.sheet.table)
-        later = {
-            c.id
-            for c in book.live
-            if c.id not in known and predicted.keys().isdisjoint(loose_keys(c.label))
-        }
-    born = project.step + 1
-    project.set_codebook(
-        book.with_codes(c._replace(born=born * (c.id in later)) for c in book.live)
-    )
+        unknown = (code for code in book.live if code.id not in known)
+        later = {c.id for c in unknown if predicted.keys().isdisjoint(loose_keys(c.label))}
+    codes = (c._replace(born=project.step + 1 if c.id in later else 0) for c in book.live)
+    project.set_codebook(book.with_codes(codes))
 
 
 def _ask(project: Project, question: Question, request: Request) -> int:
@@ -236,10 +231,8 @@ def import_stored(project: Project, question: Question, request: Request, size: 
     """Record a new question's labels from the cells of the project's first `size` rows."""
     reader = reader_of(project, question, request)
     for batch, batch_rows in groupby([*project.rows.values()][:size], lambda row: row.batch):
-        rows, name = (
-            [*batch_rows],
-            project.batches[batch].name if batch in project.batches else "rows",
-        )
+        rows = [*batch_rows]
+        name = project.batches[batch].name if batch in project.batches else "rows"
         table = replace(stored_table(project, rows), name=name)
         sheet = reader.with_labels(Sheet(table, tuple(question.text_columns)), optional=True)
         add_labels(project, question, View(sheet, [row.key for row in rows]), Origin(name))

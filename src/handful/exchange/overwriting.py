@@ -42,10 +42,11 @@ def lost_work(
         except HandfulError:
             there = _with_any_text(path, named)
     every = was_written(path)  # in a file of ours that someone saved, any column may have changed
-    typed = _typed_cells(there, named, every) if there else set()
-    for at, cell in corrected_cells(there, named) if there else ():
-        assert there is not None
-        typed |= {(" ".join(there.texts[at].split()), key) for key in label_keys(cell)}
+    typed = set[tuple[str, str]]()
+    if there:
+        typed = _typed_cells(there, named, every)
+        for at, cell in corrected_cells(there, named):
+            typed |= {(" ".join(there.texts[at].split()), key) for key in label_keys(cell)}
     for sheet in kept if typed else ():
         typed -= _typed_cells(sheet, named, every=True)
     if texts := {text for text, _ in typed} - {" ".join(text.split()) for text in taught}:

@@ -56,21 +56,18 @@ class Setup(NamedTuple):
     @property
     def options(self) -> set[str]:
         """The options that it stands for, but for the names of columns."""
-        given = {"add": bool(self.files)}
+        given = {"add"} if self.files else set()
         for question, entries, _, former in self.questions:
-            given |= {
-                name: True
-                for name, value in question.options.items()
-                if value != getattr(FitOptions(), name, None)
+            options = question.options.items()
+            given |= {name for name, value in options if value != getattr(FitOptions(), name, None)}
+            values = {
+                "multi_label": question.kind,
+                "parent_column": question.parent_column,
+                "ignore_label": question.ignored,
+                "labels": entries or former,
             }
-            for name, value in (
-                ("multi_label", question.kind),
-                ("parent_column", question.parent_column),
-                ("ignore_label", question.ignored),
-                ("labels", entries or former),
-            ):
-                given[name] = given.get(name) or bool(value)
-        return {name for name in given if given[name] and name in LETTERS}
+            given |= {name for name, value in values.items() if value}
+        return given & LETTERS.keys()
 
     def save(self) -> None:
         save_note(_NOTES, self.name, json.dumps(self))

@@ -10,7 +10,13 @@ from handful.core.codebook import Entry
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.notices import note, warn
 from handful.exchange.corrections import unchecked_cells
-from handful.exchange.exporting import Notes, blank_table, earlier_notes, labelled_sheets
+from handful.exchange.exporting import (
+    Notes,
+    blank_table,
+    earlier_notes,
+    label_choices,
+    labelled_sheets,
+)
 from handful.exchange.exports import Export, Recognised, column_parts, naming_parts
 from handful.exchange.locating import project_of
 from handful.exchange.request import Request
@@ -23,7 +29,6 @@ from handful.tables import stamps
 from handful.tables.answers import free_name
 from handful.tables.audit_columns import AUDIT, SAMPLE
 from handful.tables.names import BATCH, ROW
-from handful.tables.predictions import choices_of
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Purpose, Stamp, answer_part, checksum, with_stamps
 from handful.tables.table import Row, Table
@@ -141,10 +146,8 @@ class Work:
         names = naming_parts(setup, view.sheet.table) if is_known else self.recognised.parts
         parts += names + self._column_parts()
         unchecked = () if is_predicted else dict(unchecked_cells(view.sheet))
-        step, answered = (
-            self.store.last_step if self.store.path else None,
-            purpose == stamps.LABELLED,
-        )
+        step = self.store.last_step if self.store.path else None
+        answered = purpose == stamps.LABELLED
 
         def stamp_rows() -> Iterator[Stamp]:
             for at in range(len(view.keys)) if places is None else places:
@@ -166,12 +169,9 @@ class Work:
     def labelled_export(self) -> Export:
         """Export every row with the labels that people gave, and no new prediction."""
         sheets = self.sheets()
-        choices = {
-            place: labels
-            for sheet, dataset in zip(sheets, self.datasets, strict=True)
-            for place, labels in choices_of(sheet, sorted(dataset.labels, key=str)).items()
-            if len(sheet.label_places) < 2
-        }
+        choices: dict[int, list[str]] = {}
+        for sheet, dataset in zip(sheets, self.datasets, strict=True):
+            choices |= label_choices(sheet, dataset)
         return self.export(replace(sheets[-1].table, choices=choices))
 
     def blank_export(

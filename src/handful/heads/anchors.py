@@ -74,16 +74,10 @@ def anchors_of(
         (alone, name_weight or description_weight),
     ]
     parts = [(points, weight) for points, weight in parts if weight > 0]
-    return Anchors(
-        Points(
-            np.concatenate([points.vectors for points, _ in parts]),
-            np.concatenate([points.targets for points, _ in parts]),
-        ),
-        np.concatenate([np.full(len(points), weight, "f4") for points, weight in parts]),
-        counts,
-        places.mean(axis=0),
-        trust,
-    )
+    vectors = np.concatenate([points.vectors for points, _ in parts])
+    targets = np.concatenate([points.targets for points, _ in parts])
+    weights = np.concatenate([np.full(len(points), weight, "f4") for points, weight in parts])
+    return Anchors(Points(vectors, targets), weights, counts, places.mean(axis=0), trust)
 
 
 def anchors_for(support: Support, pool: Floats, settings: HeadSettings) -> Anchors:

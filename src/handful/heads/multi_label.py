@@ -127,9 +127,8 @@ def _from_names(
     support: Support, pool: Floats, settings: HeadSettings
 ) -> tuple[CosineScorer, SeveralLabels]:
     """The threshold gives the unlabelled texts a usual number of labels."""
-    scorer = solve_head(
-        support, pool, settings, Prior(np.full(support.label_count, 1 / support.label_count), 0.0)
-    )
+    equal = Prior(np.full(support.label_count, 1 / support.label_count), 0.0)
+    scorer = solve_head(support, pool, settings, equal)
     cut = np.quantile(scorer.scores(pool), 1 - min(0.5, _USUAL_LABELS / support.label_count))
     bias = np.full(support.label_count, -_NAMES_SCALE * cut, "f4")
     return replace(scorer.scaled(_NAMES_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
@@ -140,9 +139,8 @@ def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings
     centre = texts.mean(axis=0) if len(texts) > 1 else anchors.centre
     # Fully centred, two labels would be opposites, and no text could be near both.
     centre = centre * support.label_count / (support.label_count + 1)
-    return whitened_means(
-        replace(anchors, centre=centre.astype("f4")), _RIDGE_FACTOR * settings.ridge
-    )
+    centred = replace(anchors, centre=centre.astype("f4"))
+    return whitened_means(centred, _RIDGE_FACTOR * settings.ridge)
 
 
 def _logistic(

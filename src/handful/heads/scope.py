@@ -71,13 +71,11 @@ def _at_even_odds(
         size = float(np.log(support.label_count))
         threshold = between + _USUAL_THRESHOLD * size * (1 - between)
         if len(own) > 1:
-            threshold = between + (settings.seen_threshold + _SEEN_THRESHOLD_GROWTH * size) * (
-                float(own.mean()) - between
-            )
+            share = settings.seen_threshold + _SEEN_THRESHOLD_GROWTH * size
+            threshold = between + share * (float(own.mean()) - between)
         return Scope(scorer, threshold, other, _USUAL_GAP / max(usual, 1e-3))
-    variance = (len(own) * own.var() + _PRIOR_EXAMPLES * usual**2) / (
-        len(own) - 1 + _PRIOR_EXAMPLES
-    )
+    squares = len(own) * own.var() + _PRIOR_EXAMPLES * usual**2
+    variance = squares / (len(own) - 1 + _PRIOR_EXAMPLES)
     middle, spread = float(own.mean()), max(float(np.sqrt(variance)), 1e-3)
     if other is None:
         deviations = _WHITENED_DEVIATIONS if settings.whitened_scope else _DEVIATIONS

@@ -62,9 +62,8 @@ def solve(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> Co
     if hints := anchors.hints:
         vectors, targets = np.vstack([vectors, hints.vectors]), np.append(targets, hints.targets)
         weights = np.append(weights, np.full(len(hints), _HINT_WEIGHT, "f4"))
-    corrected = _correct(
-        _SCALE * plain.label_vectors, Points(plain.project(vectors), targets), weights
-    )
+    projected = Points(plain.project(vectors), targets)
+    corrected = _correct(_SCALE * plain.label_vectors, projected, weights)
     if anchors.counts.any():
         from_texts = anchors.counts + (0 if pool is None else pool.weights)
         corrected *= (1 + _UNTAUGHT_BOOST / (1 + from_texts) * (anchors.counts == 0))[:, None]

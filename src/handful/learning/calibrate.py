@@ -98,9 +98,8 @@ def calibrate_model(
     if isinstance(rule, SeveralLabels):
         rule = with_confidence(rule, found, right, rule.calibration or (1.0, 0.0, 0.0))
     confidences = rule.confidences(found)
-    levels = dict.fromkeys(
-        np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower").tolist()
-    )
+    quantiles = np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")
+    levels = dict.fromkeys(quantiles.tolist())
     curve = tuple(_step(confidences >= level, right, level) for level in levels)
     chosen, thresholds = rule.chosen(found), Thresholds(float(target), 0.0, scale, len(texts))
     if for_each_label:
@@ -211,11 +210,8 @@ def _step(kept: Mask, right: Mask, least: float) -> PrecisionStep:
 
 def _out_of_reach(curve: Sequence[PrecisionStep], target: float, rows: int) -> HandfulError:
     best = max(curve, key=lambda step: step.assured)
-    remedy = (
-        "label a larger sample"
-        if max(s.precision for s in curve) > target
-        else "give the model more examples"
-    )
+    is_reached = max(step.precision for step in curve) > target
+    remedy = "label a larger sample" if is_reached else "give the model more examples"
     return HandfulError(
         f"A precision of {target:.1%} is out of reach on these {rows:,} rows, so nothing was "
         f"changed. The most that they assure is {math.floor(100 * best.assured)}%, with "

@@ -110,9 +110,8 @@ class _Rounds:
         options = with_encoder_for(texts, consultation.fitting)
         options = replace(options, other=None, balance=FitOptions.balance)
         encoder = consultation.encoder or frozen_encoder(options, texts, consultation.embed)
-        preparation = consultation.preparation.without_opening_of(
-            {*dataset.training.examples.texts}
-        )
+        examples = {*dataset.training.examples.texts}
+        preparation = consultation.preparation.without_opening_of(examples)
         self._session = session = Session(encoder, texts, options, preparation, consultation.embed)
         self._dataset = replace(dataset, ids=(), texts=(), answers=(), elsewhere=dataset.labelled)
         session.read_rows(session.order)
@@ -123,9 +122,8 @@ class _Rounds:
         """Whether the teacher is worth going on with. Answers are kept once that can be told."""
         self._found |= {text: answer for text, answer in answers.items() if answer is not None}
         chances = self._before.probabilities[[self._row_of[text] for text in self._found]]
-        fault = find_fault(
-            self._found, self._before.model, chances, self._vectors([*self._found]), is_last
-        )
+        vectors = self._vectors([*self._found])
+        fault = find_fault(self._found, self._before.model, chances, vectors, is_last)
         if fault:
             warn(f"{fault} So no more were asked for, and the model does not learn from these.")
         elif fault is not None and self._found.keys() > self.kept.keys():
@@ -144,9 +142,8 @@ class _Rounds:
         rows = rows[np.argsort(~session.worth_asking[rows], kind="stable")]
         rows = rows[: max(count, int(session.worth_asking[rows].sum()))]
         known = self._vectors([*self._answers, *(t for t in hinted if t in self._row_of)])
-        return [
-            session.texts[row] for row in choose_rows(session.vectors, doubt, rows, known, count)
-        ]
+        chosen = choose_rows(session.vectors, doubt, rows, known, count)
+        return [session.texts[row] for row in chosen]
 
     def with_nearest(self, texts: Sequence[str]) -> dict[str, list[tuple[str, Answer]]]:
         """Each text with its nearest examples, itself aside."""

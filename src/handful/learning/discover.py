@@ -69,9 +69,8 @@ def discover_groups(
         examples = Points(read([text for text, _ in pairs]), targets)
         wanted = find_uncovered(grouping_from(grouping.groups, vectors), vectors, examples)
     sizes = np.array([counts[text] for text in distinct])
-    proposer = Proposer(
-        Phrases(distinct, vectors, read), points, quotes, sizes, options.seed, options.namer
-    )
+    phrases = Phrases(distinct, vectors, read)
+    proposer = Proposer(phrases, points, quotes, sizes, options.seed, options.namer)
     found = proposer.with_parents(proposer.propose(members, wanted, ()))
     for name in options.split:
         found = proposer.split(found, name)

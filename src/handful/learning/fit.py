@@ -103,9 +103,8 @@ def plan_instant(encoder: Encoder, options: FitOptions) -> FitPlan:
     """Plan the default method on an encoder that is open already."""
     settings = options.settings()
     recipe = Recipe(options.method, options.seed, asdict(settings), options.encoder)
-    return FitPlan(
-        find_method(options.method), settings, encoder.checkpoint, recipe, options, encoder
-    )
+    method = find_method(options.method)
+    return FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder)
 
 
 def fit_planned(
@@ -144,11 +143,8 @@ def fit_planned(
         earlier = plan.pool if encoder is plan.encoder else NO_TEXTS
         pool = read_pool(data.unlabelled, earlier, partial(embed, encoder))
     other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
-    head = prepared.fit(
-        HeadInput(
-            examples, embedded, pool, partial(count_grams, encoder), other, balance, plan.warm_start
-        )
-    )
+    grams = partial(count_grams, encoder)
+    head = prepared.fit(HeadInput(examples, embedded, pool, grams, other, balance, plan.warm_start))
     head = replace(head, non_answers=NonAnswers.of(given.examples))
     if given.examples.hints and not weighs_hints:  # held out, they would only measure agreement
         head = replace(head, estimate=None)
@@ -162,9 +158,8 @@ def fit_planned(
 
 
 def _require_unlike(examples: Examples, embedded: Embedded) -> None:
-    views = embedded.of(
-        [*examples.texts, *examples.untagged, *examples.descriptions.values()]
-    ).views
+    texts = [*examples.texts, *examples.untagged, *examples.descriptions.values()]
+    views = embedded.of(texts).views
     if len(set(examples.targets)) > 1 and np.ptp(views, axis=0).max() < 1e-5:
         raise HandfulError(
             f"To the encoder, the examples are all alike: {quoted(examples.texts[0])}. Give texts "

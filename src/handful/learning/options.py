@@ -88,11 +88,9 @@ def follow_renames(
         named = (code for code in [*old.codes.values()][::-1] if label_text(label) in code.former)
         code = old.find(label) or next(named, None)
         heir = code and new.trace(code.id, 0)[0]
-        return (
-            current.get(label_text(heir.label))
-            if code and heir and (merges or heir.id == code.id)
-            else None
-        )
+        if code and heir and (merges or heir.id == code.id):
+            return current.get(label_text(heir.label))
+        return None
 
     other = options.pop("other", None)
     if other is not None and (heir := successor(other, False)) is not None:

@@ -37,11 +37,8 @@ def predictions(
     explainer = Explainer(model) if options.explain else None
     for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
         found = decisions(model.last, scores, options)
-        found = (
-            map(partial(_with_source, model.last.examples), chunk, found)
-            if model.last.examples.hints
-            else found
-        )
+        if model.last.examples.hints:
+            found = map(partial(_with_source, model.last.examples), chunk, found)
         yield from explainer.explain(chunk, scores, found, reuse) if explainer else found
 
 
@@ -55,14 +52,11 @@ def probabilities_and_vectors(
     model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached
 ) -> tuple[Floats, Floats]:
     """[Q, N] and [Q, d], for one text or more. Each is read once."""
-    found, vectors = zip(
-        *(
-            (scores.probabilities, model.last.vectors(chunk, reuse))
-            for chunk, scores, reuse in _scored(model, texts, len(texts), embed, keep=True)
-        ),
-        strict=True,
-    )
-    return np.concatenate(found), np.concatenate(vectors)
+    parts, vectors = [], []
+    for chunk, scores, reuse in _scored(model, texts, len(texts), embed, keep=True):
+        parts.append(scores.probabilities)
+        vectors.append(model.last.vectors(chunk, reuse))
+    return np.concatenate(parts), np.concatenate(vectors)
 
 
 def _with_source(examples: Examples, text: str, prediction: Prediction) -> Prediction:

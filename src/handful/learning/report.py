@@ -44,21 +44,12 @@ def write_report(
     model, embed = saved.last, saved.last.reusing(embed)
     diagnostics = diagnostics_of(model, embed)
     figures = evaluate_model(saved, test, embed) if test else None
-    texts = sorted(
-        {text for text in unlabelled if not says_nothing(text)} - {*model.examples.texts}
-    )
     examples, first = model.examples, model.preparation.first_pieces
-    known = [
-        *zip(
-            first(examples.texts),
-            (examples.answer_of([at]) for at in examples.targets),
-            strict=True,
-        )
-    ]
-    known += [
-        (text, Answer((label,)))
-        for label, text in examples.described_by_name().descriptions.items()
-    ]
+    texts = sorted({text for text in unlabelled if not says_nothing(text)} - {*examples.texts})
+    answers = (examples.answer_of([at]) for at in examples.targets)
+    known = [*zip(first(examples.texts), answers, strict=True)]
+    descriptions = examples.described_by_name().descriptions
+    known += [(text, Answer((label,))) for label, text in descriptions.items()]
     groups: Sequence[Group] = ()
     if len(texts) >= FEWEST_TEXTS:
         groups = discover_groups(diagnostics.encoder, first(texts), known, embed=embed).groups

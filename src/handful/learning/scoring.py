@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from handful.core.answers import each_label, map_labels
+from handful.core.answers import Answer, each_label, map_labels
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.audit import FEWEST_AUDITED, Audit
 from handful.core.dataset import Dataset
@@ -78,10 +78,8 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
         raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
     is_taught = np.array([dataset.answers[row] is not None for row in rows], bool)
     # Without a row, the model would still have learned its text from a twin with the same answer.
-    times = Counter((row.text, row.answer) for row in dataset.labelled)
-    is_sole = [
-        (y := dataset.answers[row]) is not None and times[texts[row], y] == 1 for row in rows
-    ]
+    times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
+    is_sole = [times[texts[row], dataset.answers[row]] == 1 for row in rows]
     parts, vectors = scorer.scores(own, (frames > 0) & np.array(is_sole, bool))
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
     for maker, places, own_scores in parts:
@@ -95,16 +93,14 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     evidence = Evidence(
         scores, chosen, confidences, truth, labelled, sample, frames, examples.kind, vectors
     )
-    evidence = replace(
-        evidence, seen=seen, confirmed=int((is_taught & ~labelled).sum()), hidden=hidden
-    )
+    confirmed = int((is_taught & ~labelled).sum())
+    evidence = replace(evidence, seen=seen, confirmed=confirmed, hidden=hidden)
     blank = sorted({*range(len(texts))} - {*rows, *repeats})
-    hints = {text: examples.answer_of(at) for text, at in examples.hints.items()} | {
-        **dataset.hints
-    }
-    teacher = (
-        check_teacher([*map(hints.get, own)], given, evidence.blind.tolist()) if hints else None
-    )
+    hints = {text: examples.answer_of(at) for text, at in examples.hints.items()}
+    hints |= dataset.hints
+    teacher = None
+    if hints:
+        teacher = check_teacher([*map(hints.get, own)], given, evidence.blind.tolist())
     return Scored(evidence, labels, rows, own, blank, waiting, teacher)
 
 
@@ -143,11 +139,8 @@ def refit_from_data(
 ) -> tuple[Model, Refit]:
     """The model that `classify` would fit, and the way to fit it again with fewer examples."""
     model = fit_planned(plan, data, preparation, embed)
-    plan = (
-        plan
-        if plan.recipe.tuned
-        else replace(plan, start=model.encoder.checkpoint, encoder=model.encoder)
-    )
+    if not plan.recipe.tuned:
+        plan = replace(plan, start=model.encoder.checkpoint, encoder=model.encoder)
 
     def refit(texts: Collection[str]) -> Model:
         return fit_planned(plan, data.without(texts), preparation, model.reusing(embed))

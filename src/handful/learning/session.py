@@ -119,9 +119,8 @@ class Session:
         if not self._calibrated or self._calibrated[1].labels.keys() != dataset.labels.keys():
             return True
         sizes = ((len(each.labelled), len(each.hints)) for each in (self._calibrated[1], dataset))
-        return not all(
-            old / _GROWTH <= new <= old * _GROWTH for old, new in zip(*sizes, strict=True)
-        )
+        pairs = zip(*sizes, strict=True)
+        return not all(old / _GROWTH <= new <= old * _GROWTH for old, new in pairs)
 
     def calibrate(self, dataset: Dataset) -> None:
         """Choose the head's settings on held-out examples. It costs dozens of solves."""
@@ -150,9 +149,8 @@ class Session:
         else:
             read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed)
         answered = read & ~scores.blank
-        return Solution(
-            model, np.multiply(scores.probabilities, answered[:, None], dtype="f4"), answered
-        )
+        probabilities = np.multiply(scores.probabilities, answered[:, None], dtype="f4")
+        return Solution(model, probabilities, answered)
 
     def _fit(self, dataset: Dataset, start: WarmStart) -> Model:
         """Fit the labelled rows, with a pool of the rows read so far."""

@@ -55,9 +55,8 @@ def next_rows(
 
 def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:
     """Choose among the rows. `vectors` are theirs, and then those of the known texts."""
-    places = choose_rows(
-        vectors.__getitem__, doubt, np.arange(len(rows)), vectors[len(rows) :], count
-    )
+    known = vectors[len(rows) :]
+    places = choose_rows(vectors.__getitem__, doubt, np.arange(len(rows)), known, count)
     return [rows[at] for at in places]
 
 

@@ -118,9 +118,8 @@ def match_labels(change: Change, model: Model) -> Change:
     if not {*(added := [y for row in rows for y in row.answer.labels])} <= {*model.labels}:
         warn_of_slips([*(model.labels[target] for target in model.examples.targets), *added])
     labels = {known(label): text for label, text in change.added.labels.items()}
-    return replace(
-        change, added=replace(change.added, elsewhere=rows, labels=labels), rename=renames
-    )
+    dataset = replace(change.added, elsewhere=rows, labels=labels)
+    return replace(change, added=dataset, rename=renames)
 
 
 def _new_names(old: Codebook, new: Codebook, added: Dataset) -> dict[Label, Label]:
@@ -173,13 +172,9 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
     if hints and (new := left - {*names.values()}):
         warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
         hints = {}
-    fields: dict[str, Any] = {
-        "kind": examples.kind,
-        "aliases": examples.aliases,
-        "background": added.background,
-    }
-    return Dataset.of(
-        (), elsewhere=rows, unlabelled=added.pool, labels=labels, hints=hints, **fields
+    dataset = Dataset.of((), elsewhere=rows, unlabelled=added.pool, background=added.background)
+    return replace(
+        dataset, kind=examples.kind, labels=labels, aliases=examples.aliases, hints=hints
     )
 
 

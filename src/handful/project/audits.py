@@ -38,9 +38,8 @@ def audit_of(project: Project, question: int, view: View) -> Audit:
         basis = verdict.blind_at
         return not basis or missed_a_label(verdict.codes or (), basis, young, book)
 
-    again = [
-        key for key in sample if (v := verdicts.get(key)) and v.codes is not None and is_outdated(v)
-    ]
+    answered = (key for key in sample if key in verdicts and verdicts[key].codes is not None)
+    again = [key for key in answered if is_outdated(verdicts[key])]
     again += [key for key in (*sample, *before, *seen) if (v := verdicts.get(key)) and v.earlier]
     # An answer is not blind if the row's prediction had been shown.
     shown, log = project.shown[question], project.judgements[question]

@@ -86,9 +86,8 @@ def _erase(project: Project, log: Iterable[Record], places: Collection[int]) -> 
             case StoredRow(cells=cells) if places:
                 return record._replace(cells=[c for at, c in enumerate(cells) if at not in places])
             case Outline(columns=names):
-                return record._replace(
-                    columns=[n for at, n in enumerate(names) if at not in places]
-                )
+                kept = [name for at, name in enumerate(names) if at not in places]
+                return record._replace(columns=kept)
             case Step():
                 return record._replace(title="")
         return record

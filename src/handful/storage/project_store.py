@@ -131,9 +131,9 @@ def transaction(path: Path, writes: bool = False, creates: bool = False) -> Iter
         note_read(path)
         drop_foreign_journal(path)
         stack.enter_context(_explain_errors(path))
-        address = f"{file.resolve().as_uri()}?mode=rw".replace(
-            "file://", "file:////", _is_unc(file)
-        )
+        address = f"{file.resolve().as_uri()}?mode=rw"
+        if _is_unc(file):
+            address = address.replace("file://", "file:////", 1)
         database = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
         stack.enter_context(closing(database))
         database.execute("PRAGMA synchronous = EXTRA")

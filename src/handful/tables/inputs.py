@@ -174,11 +174,8 @@ def _column(values: Any, name: str) -> Iterable[Any]:
             f"{name} has the shape {shape}, but must be one column. Select a column, or join "
             "several into one."
         )
-    return (
-        np.asarray(values)[:, 0]
-        if hasattr(values, "to_series")
-        else np.asarray(values, object)[:, 0]
-    )
+    array = np.asarray(values) if hasattr(values, "to_series") else np.asarray(values, object)
+    return array[:, 0]
 
 
 def _as_text(value: Any, name: str, row: object) -> str:

@@ -59,9 +59,8 @@ def answered_table(
             yield row, [*cells(at, found)]
 
     choices = {at: c for q in questions for at, c in choices_of(q.sheet, q.labels).items()}
-    return replace(
-        with_answers(table, columns, rows(), is_given_back(table, format_name)), choices=choices
-    )
+    answered = with_answers(table, columns, rows(), is_given_back(table, format_name))
+    return replace(answered, choices=choices)
 
 
 def choices_of(sheet: Sheet, labels: Iterable[Label]) -> dict[int, list[str]]:
