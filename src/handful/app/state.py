@@ -163,14 +163,14 @@ def _labels_of(bench: Workbench) -> list[Json]:
 
 def _tuning_of(bench: Workbench) -> Json:
     tuning, solution = bench.tuning, bench.learned.solution
-    found: Json = {"pays": bool(solution and tuning_would_pay(solution.model))}
-    found["isInstalled"] = found["pays"] and find_spec("torch") is not None
+    state: Json = {"pays": bool(solution and tuning_would_pay(solution.model))}
+    state["isInstalled"] = state["pays"] and find_spec("torch") is not None
     if tuning and not (tuning.solution or tuning.error):
-        return found | {"running": [*map(asdict, tuning.jobs.running)][-1:]}
+        return state | {"running": [*map(asdict, tuning.jobs.running)][-1:]}
     if tuning and bench.tuned:
         since = len(bench.dataset.labelled) - tuning.labelled
-        return found | {"on": tuning.labelled, "since": since}
-    return found | {"error": in_words(tuning.error) if tuning else ""}
+        return state | {"on": tuning.labelled, "since": since}
+    return state | {"error": in_words(tuning.error) if tuning else ""}
 
 
 def _teacher_of(bench: Workbench) -> Json:

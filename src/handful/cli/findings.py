@@ -50,28 +50,28 @@ def findings(
     to.require_apart(path, *scoring.files)
     to.require_unedited()
     work, summary = scoring.summarise(path)
-    found = summary.findings(by, **asked, quotes=quotes)
+    result = summary.findings(by, **asked, quotes=quotes)
     if output:
         to.require_unedited()  # someone may have saved it during the work
-        found.save(output)
+        result.save(output)
     if as_json:
-        print_json(found.to_json())
+        print_json(result.to_json())
     else:
-        for each in found.statements:
+        for each in result.statements:
             Console().print(plain(each.text), soft_wrap=True)
-        if found.level:
-            verdict = f"No label’s share clearly differs by {' or '.join(found.level)}."
+        if result.level:
+            verdict = f"No label’s share clearly differs by {' or '.join(result.level)}."
             Console().print(plain(verdict), soft_wrap=True)
-    say(found.counts.basis)
+    say(result.counts.basis)
     if not by:
         which = (
-            f"Compared by {listed(found.compared)}" if found.compared else "No column is compared"
+            f"Compared by {listed(result.compared)}" if result.compared else "No column is compared"
         )
         say(f"{which}. To choose, give --by.")
     if output:
-        has_quotes = any(each.quotes for each in found.statements)
+        has_quotes = any(each.quotes for each in result.statements)
         privacy = " It quotes some rows; --no-quotes leaves them out." if has_quotes else ""
         say(f"Wrote {output}.{privacy}")
-    if not found.corrected:
-        step = audit_step(context, work, found.rows_to_check)
+    if not result.corrected:
+        step = audit_step(context, work, result.rows_to_check)
         say(f"The figures hold the model's mistakes. To correct them, {step}")

@@ -62,21 +62,21 @@ def _at_even_odds(
     score = partial(held_out_nearness, support, settings, other, pool)
     held_out = hold_out(support.examples.targets, support.label_count, score)
     usual = _USUAL_SPREAD * (1 - between)
-    own = held_out.scores.max(axis=1)[held_out.targets != other]
-    if len(own) < 2 and settings.whitened_scope:
-        own = scorer.logits(Features(pool)).max(axis=1) if len(pool) else own
-        if not len(own) and not len(support.examples):  # no text has been seen to compare with
+    nearness = held_out.scores.max(axis=1)[held_out.targets != other]
+    if len(nearness) < 2 and settings.whitened_scope:
+        nearness = scorer.logits(Features(pool)).max(axis=1) if len(pool) else nearness
+        if not len(nearness) and not len(support.examples):  # no text has been seen to compare with
             return Scope(scorer, -1.0, other)
-    if seen or len(own) < 2:
+    if seen or len(nearness) < 2:
         size = float(np.log(support.label_count))
         threshold = between + _USUAL_THRESHOLD * size * (1 - between)
-        if len(own) > 1:
+        if len(nearness) > 1:
             share = settings.seen_threshold + _SEEN_THRESHOLD_GROWTH * size
-            threshold = between + share * (float(own.mean()) - between)
+            threshold = between + share * (float(nearness.mean()) - between)
         return Scope(scorer, threshold, other, _USUAL_GAP / max(usual, 1e-3))
-    squares = len(own) * own.var() + _PRIOR_EXAMPLES * usual**2
-    variance = squares / (len(own) - 1 + _PRIOR_EXAMPLES)
-    middle, spread = float(own.mean()), max(float(np.sqrt(variance)), 1e-3)
+    squares = len(nearness) * nearness.var() + _PRIOR_EXAMPLES * usual**2
+    variance = squares / (len(nearness) - 1 + _PRIOR_EXAMPLES)
+    middle, spread = float(nearness.mean()), max(float(np.sqrt(variance)), 1e-3)
     if other is None:
         deviations = _WHITENED_DEVIATIONS if settings.whitened_scope else _DEVIATIONS
         return Scope(scorer, middle - deviations * spread, picks_windows=settings.whitened_scope)

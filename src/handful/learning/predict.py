@@ -36,10 +36,10 @@ def predictions(
     """As the `total` texts come."""
     explainer = Explainer(model) if options.explain else None
     for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
-        found = decisions(model.last, scores, options)
+        answers = decisions(model.last, scores, options)
         if model.last.examples.hints:
-            found = map(partial(_with_source, model.last.examples), chunk, found)
-        yield from explainer.explain(chunk, scores, found, reuse) if explainer else found
+            answers = map(partial(_with_source, model.last.examples), chunk, answers)
+        yield from explainer.explain(chunk, scores, answers, reuse) if explainer else answers
 
 
 def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:

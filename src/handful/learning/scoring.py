@@ -66,10 +66,10 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
     if lacking := labels[len(model.labels) :]:
         warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
-    own = [texts[row] for row in rows]
+    row_texts = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
     frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
-    frames *= np.array([bool(text.strip()) for text in own], bool)
+    frames *= np.array([bool(text.strip()) for text in row_texts], bool)
     place = {label: at for at, label in enumerate(labels)}
     truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
     for at, answer in enumerate(given):
@@ -80,7 +80,7 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     # Without a row, the model would still have learned its text from a twin with the same answer.
     times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
     is_sole = [times[texts[row], dataset.answers[row]] == 1 for row in rows]
-    parts, vectors = scorer.scores(own, (frames > 0) & np.array(is_sole, bool))
+    parts, vectors = scorer.scores(row_texts, (frames > 0) & np.array(is_sole, bool))
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
     for maker, places, own_scores in parts:
         cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
@@ -100,8 +100,8 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     hints |= dataset.hints
     teacher = None
     if hints:
-        teacher = check_teacher([*map(hints.get, own)], given, evidence.blind.tolist())
-    return Scored(evidence, labels, rows, own, blank, waiting, teacher)
+        teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
+    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher)
 
 
 def _find_frames(

@@ -55,12 +55,12 @@ def answers_of(dataset: Snapshot, solution: Solution | None, hidden: Sequence[in
     if solution is None or len(solution.answered) != count:
         empty = np.zeros((count, 0))
         return Answers((), empty, empty.astype(bool), np.zeros(count), np.zeros(count, bool))
-    rule, found = solution.model.head.rule, solution.probabilities
+    rule, scores = solution.model.head.rule, solution.probabilities
     shown = solution.answered & np.array([answer is None for answer in dataset.answers])
     shown[[*dataset.waiting, *hidden]] = False
     labels = [*map(str, solution.model.labels)]
-    chosen = rule.chosen(found) & shown[:, None]
-    return Answers(labels, found, chosen, rule.confidences(found), shown)
+    chosen = rule.chosen(scores) & shown[:, None]
+    return Answers(labels, scores, chosen, rule.confidences(scores), shown)
 
 
 def filter_rows(
