@@ -70,7 +70,7 @@ def test_forget_drops_the_file_and_a_missing_one_is_named(run, handful, tiny_enc
     expected = predicted("out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
     assert (
-        "30 examples in jan.csv, and most of them cannot be found"
+        "30 examples in jan.csv, and not all of them can be found"
         in run("out.csv", "-o", "out.csv").err
     )
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
@@ -131,7 +131,7 @@ def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tmp_path
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
     with closing(Workbench(None, embed_uncached)) as bench:
         bench.open(tmp_path / "out.csv")
-        assert "30 examples in jan.csv, and most of them cannot be found" in bench.preview.problem
+        assert "30 examples in jan.csv, and not all of them can be found" in bench.preview.problem
         bench.try_layout(Layout(forget=True))
         bench.accept_preview()
         assert len(bench.dataset.labelled) == 2
@@ -174,7 +174,7 @@ def test_a_colleague_is_told_until_the_examples_are_given(run, handful, tmp_path
     run("feb.csv", "--add", "jan.csv", "-o", "out.xlsx")
     expected, lost = (
         predicted("out.xlsx"),
-        "30 examples in another file, and most of them cannot be found",
+        "30 examples in another file, and not all of them can be found",
     )
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
     assert lost in run("out.xlsx", "-o", "out.xlsx").err
@@ -189,11 +189,11 @@ def test_a_file_that_lost_labels_is_noticed_and_another_takes_its_place(run, han
     rows = [[t, y * (at % 5 == 0)] for at, (t, y) in enumerate(zip(*tiny_rows(10), strict=True))]
     write_csv(tmp_path / "jan.csv", [["text", "label"], *rows])
     said = handful("count", "out.csv", "--json")
-    assert "30 examples in jan.csv, and most of them cannot be found" in said.err
+    assert "30 examples in jan.csv, and not all of them can be found" in said.err
     assert (said.status, said.out) == (2, "")
     write_csv(tmp_path / "jan.csv", [["text", "label"], *zip(*tiny_rows(10, seed=8), strict=True)])
     assert (
-        "30 examples in jan.csv, and most of them cannot be found"
+        "30 examples in jan.csv, and not all of them can be found"
         in handful("count", "out.csv").err
     )
     run("out.csv", "--add", "kept.csv", "-o", "out.csv")

@@ -238,3 +238,64 @@ def test_a_text_that_many_rows_repeat_is_counted_once_for_each(tmp_path):
     project.add([row | {"label": label_of[row["text"]]} for row in project.audit(100)])
     fruit = next(count for count in project.count().counts if count.label == "fruit")
     assert (fruit.predicted, fruit.estimate) == (300, pytest.approx(300, abs=10))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_cumulative_export_doubles_no_month_that_had_ids_of_its_own(order, tmp_path):
+    def export(texts):
+        return [{"id": number, "text": text} for number, text in enumerate(texts, 1)]
+
+    distinct = (" ".join(f"{letter}{at}" * 3 for letter in "abcde") for at in range(40))
+    texts = [text for each in distinct for text in (each, "Too slow")]
+    project = Project(tmp_path / "p.handful")
+    for month in (texts[:20], texts[20:40]):
+        project.add(export(month))
+    assert project.add(export(texts[::order])).new == 40
+    assert sorted(row["text"] for row in project.export()) == sorted(texts)
+
+
+def test_an_older_export_with_an_edit_restores_no_redacted_text(tmp_path):
+    older = [{"id": at, "text": text} for at, text in enumerate(LONG[:9])]
+    project = Project(tmp_path / "p.handful")
+    project.add(older, name="jan")
+    project.add([older[0] | {"text": "[removed]"}, *older[1:]], name="feb")
+    project.add([row | {"note": "read"} for row in older], name="notes")
+    assert [(row["text"], row["note"]) for row in project.export()][:2] == [
+        ("[removed]", "read"),
+        (LONG[1], "read"),
+    ]
+
+
+def test_a_cell_goes_back_with_a_new_export_but_not_with_an_old_one(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    for name, status in [
+        ("week1", "open"),
+        ("week2", "closed"),
+        ("week3", "open"),
+        ("week2", "closed"),
+    ]:
+        project.add([{"id": 1, "text": LONG[0], "status": status}], name=name)
+    assert [row["status"] for row in project.export()] == ["open"]
+
+
+def test_an_earlier_output_brings_no_removed_row_back(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    for name, text in (("jan", LONG[0]), ("feb", LONG[1])):
+        project.add([{"text": text}], name=name)
+    rows = project.export()
+    project.remove_batch("jan")
+    with pytest.warns(match="Left out 1 row"):
+        project.add([row | {"label": "late"} for row in rows])
+    assert [(row["text"], row["label"]) for row in project.export()] == [(LONG[1], "late")]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_colleague_with_only_some_of_the_examples_is_refused(
+    name, output, run, handful, encoder, be_another_user
+):
+    examples = [["text", "label"], *zip(*tiny_rows(4, seed=1), strict=True)]
+    run("classify", "a.csv", "--add", write_csv(Path("all.csv"), examples), "-o", name, *encoder)
+    be_another_user()
+    refused = handful("count", name, "--add", write_csv(Path("some.csv"), examples[:-3]), *encoder)
+    assert (refused.status, "would differ" in refused.err) == (2, True)
+    run("count", name, "--add", "all.csv", *encoder)

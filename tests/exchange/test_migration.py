@@ -100,3 +100,10 @@ def test_saved_stamps_find_their_setup_and_how_rows_were_chosen(restore, handful
     assert [*map(dataset.selections.get, range(18))] == saved["selections"]
     assert dataset.question.options == {"clean": "email"}
     assert "--clean, --labels or --descriptions" in handful("count", "out.csv").err
+
+
+def test_an_old_output_whose_notes_are_gone_is_not_replaced(restore, handful):
+    restore("v2-sheet-notes")
+    shutil.rmtree(user_state_path("handful"))
+    refused = handful("classify", "jan.csv", "-o", "out.csv")
+    assert (refused.status, "cannot be checked for typed labels" in refused.err) == (2, True)

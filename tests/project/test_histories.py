@@ -202,9 +202,14 @@ def test_labels_stay_with_their_texts_when_exports_number_their_rows_anew(months
             source = [text for at, text in enumerate(source) if at not in deleted]
             source += islice(words, gained)
             source = order.sample(source, len(source)) if order.random() < 0.3 else source
+            if not source:
+                return
             labels = dict.fromkeys(source) | labels
-            if source:
+            try:
                 project.add(export({}))
+            except HandfulError as refusal:  # if no known text is left, nothing shows a shift
+                assert "id_column=''" in str(refusal) and labels.keys() - {*source}
+                project.add(export({}), id_column="")
             rows = project.export()
             assert {row["text"]: row["label"] for row in rows if row["label"]} == {
                 text: label for text, label in labels.items() if label

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handful.core.answers import AnswerKind, each_label
-from handful.core.errors import HandfulError, listed, option
-from handful.core.notices import suppress_notices
+from handful.core.errors import HandfulError, counted, listed, option
+from handful.core.notices import suppress_notices, warn
 from handful.core.spelling import spelling_key
 from handful.exchange.adding_labels import Origin, add_labels
 from handful.exchange.adding_rows import add_rows, rename_columns
@@ -97,16 +97,17 @@ def add_sheet(
             question = question._replace(names=[f"{question.name} {len(rivals) + 1}"])
         sheets[project.set_question(question).id], table = sheet, sheet.table
     first = replace(next(iter(sheets.values())), table=table)
-    if not is_view and first.repeats:  # the rows of one answer become one row
-        kept = [at for at in range(table.size) if at not in first.repeats]
+    # The rows of one answer become one row, and rows that were removed do not come back.
+    if left_out := set() if is_view else {*first.repeats, *_removed_rows(project, table)}:
+        kept = [at for at in range(table.size) if at not in left_out]
         sheets = {q: _select(replace(s, table=table), kept) for q, s in sheets.items()}
         first = next(iter(sheets.values()))
     typed = project.label_column_keys
     labels = {at for at, name in enumerate(table.columns) if name_key(name) in typed}
     role: Role = "sheet" if is_view else "added"
     stamps, is_colleagues = stamps_in(first.table), bool(origin and origin.author)
-    asks, is_returned = request.id_column is None, was_written_by(project, stamps)
-    keys, changed = add_rows(project, first, labels, stamps, role, is_colleagues, asks)
+    is_returned = was_written_by(project, stamps)
+    keys, changed = add_rows(project, first, labels, stamps, role, is_colleagues, request.id_column)
     batches = [project.rows[key].batch for key in keys]
     views = {q: View(replace(s, table=first.table), keys, batches) for q, s in sheets.items()}
     count = 0
@@ -228,6 +229,20 @@ def _require_fitting_labels(
             f"{sheet.table.name} does not fit the project, which has none of its labels: {names}. "
             f"If they belong here, name them with {option('labels')}. Nothing was changed."
         )
+
+
+def _removed_rows(project: Project, table: Table) -> list[int]:
+    """Find the rows that the project wrote, and has erased since."""
+    erased_at = max((step.step for step in project.steps if step.erases), default=0)
+    tokens = {step.token for step in project.steps if step.step < erased_at}
+    stamps = enumerate(stamps_in(table) if tokens else ())
+    places = [at for at, s in stamps if s and s.token in tokens and s.key not in project.rows]
+    if places:
+        warn(
+            f"Left out {counted(len(places), 'row')} of {table.name} that you have removed from "
+            "the project. To have them back, add the export that brought them."
+        )
+    return places
 
 
 def _select(sheet: Sheet, places: Sequence[int]) -> Sheet:

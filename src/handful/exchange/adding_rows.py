@@ -1,8 +1,9 @@
 """Taking a sheet's rows into a project."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ from handful.tables.stamps import Stamp
 from handful.tables.table import ABSENT, Table, cell_text
 
 _KEY_BYTES = 8
+_REDACTION = re.compile(r"(?i)[\[(<] *(redacted|removed|deleted|withheld)\b|\*{4}|█")
 
 
 class AddedRows(NamedTuple):
@@ -40,7 +42,7 @@ def add_rows(
     stamps: Sequence[Stamp | None],
     role: Role,
     is_colleagues: bool = False,
-    asks: bool = False,
+    id_column: str | None = None,
 ) -> AddedRows:
     """Record a sheet's rows. `labels` are the places of its label columns.
 
@@ -54,7 +56,7 @@ def add_rows(
     shared = {at: to for at, to in places.items() if to < width}
     if id_places and not is_returned:
         require_distinct_ids(table, table.columns[id_places[0]])
-    known = match_rows(project, sheet, shared, labels, stamps, is_export, asks and is_export)
+    known = match_rows(project, sheet, shared, labels, stamps, is_export, id_column)
     if None in known and is_returned and role == "added":
         require_distinct_stamps(table, stamps, known)
     if named and not id_places and None in known:
@@ -79,15 +81,8 @@ def add_rows(
         elif update := _updated(project, key, cells, compared, is_export or role == "sheet"):
             updates.append(update)
         keys.append(key)
-    # An export that brings no row, and mostly cells that were replaced before, is an older one.
-    restored = set[str]()
-    if is_export and not batch:
-        restored = {row.key for row in updates if _had_cells(project, row, compared)}
-    if 2 * len(restored) > len(updates):
-        note(
-            f"{table.name} is an older export, so {counted(len(restored), 'row')} kept their cells."
-        )
-        updates = [row for row in updates if row.key not in restored]
+    if is_export:
+        updates = _without_old_cells(project, updates, Path(table.name).name, keys)
     project.record(updates)
     return AddedRows(keys, len(updates))
 
@@ -150,9 +145,53 @@ def _updated(
     return row._replace(step=project.step, cells=cells) if changed else None
 
 
-def _had_cells(project: Project, row: StoredRow, places: Sequence[int]) -> bool:
-    earlier = project.earlier_rows.get(row.key, ())
-    return any(not _differences(old, row.cells, places) for old in earlier)
+def _without_old_cells(
+    project: Project, updates: Sequence[StoredRow], name: str, keys: Collection[str]
+) -> list[StoredRow]:
+    """Leave out the cells that would undo a redaction, and an older export's former cells.
+
+    An export that brings no row is an older one if it was added before, lacks the latest batch, or
+    would bring back a cell that was emptied or redacted.
+    """
+    former, redacted, erased = dict[str, set[int]](), dict[str, set[int]](), False
+    for row in updates:
+        current, versions = project.rows[row.key], project.earlier_rows.get(row.key, ())
+        changed = {*_differences(current, row.cells, range(len(row.cells)))}
+        former[row.key] = {
+            *chain(*(changed - {*_differences(v, row.cells, [*changed])} for v in versions))
+        }
+        filled = (at for at in changed if not _is_erased(row.cells[at]))
+        redacted[row.key] = {
+            at for at in filled if _REDACTION.search(cell_text(_cell(current, at)))
+        }
+        erased |= any(_is_erased(_cell(current, at)) for at in former[row.key])
+    latest = project.batches[max(project.batches)] if updates else None
+    is_older = (
+        latest
+        and latest.step < project.step
+        and (
+            erased
+            or any(name in step.title for step in project.steps)
+            or all(project.rows[key].batch != latest.id for key in keys)
+        )
+    )
+    kept, passed = [], 0
+    for row in updates:
+        current, old = (
+            project.rows[row.key],
+            redacted[row.key] | (former[row.key] if is_older else set()),
+        )
+        cells = [_cell(current, at) if at in old else cell for at, cell in enumerate(row.cells)]
+        passed += bool(old)
+        if _differences(current, cells, range(len(cells))):
+            kept.append(row._replace(cells=cells))
+    if passed:
+        note(f"{name} has older cells for {counted(passed, 'row')}, which keep their newer ones.")
+    return kept
+
+
+def _is_erased(cell: Any) -> bool:
+    return not plain_cell(cell) or bool(_REDACTION.search(cell_text(cell)))
 
 
 def _differences(row: StoredRow, cells: Sequence[Any], places: Sequence[int]) -> list[int]:

@@ -23,6 +23,11 @@ def settle_corrections(sheet: Sheet, label_columns: Sequence[str], policy: str) 
     To `refuse` offers to keep them, and to `forbid` does not.
     """
     table = sheet.table
+    if policy == "keep" and unchecked_cells(sheet):
+        warn(
+            f"{table.name} lacks the stamps that tell typed predictions from the model's. Move "
+            "your corrections to the label column."
+        )
     for places, targets, typed in _typed_over(sheet, label_columns):
         rows, (first, cell) = [*table.rows], min(typed.items())
         column = table.columns[places["prediction"]]

@@ -28,7 +28,7 @@ from handful.project.view import View, stored_table
 from handful.tables.columns import label_places
 from handful.tables.names import name_key
 from handful.tables.sheet import Sheet
-from handful.tables.stamps import NO_STEP, Stamp
+from handful.tables.stamps import EXAMPLES, NO_STEP, Stamp
 from handful.tables.table import Row
 
 
@@ -63,11 +63,11 @@ def with_examples(work: Work, texts: Path | None = None, adopts: bool = False) -
         work, others = open_like(work, texts, teaches=False), [work, *others]
     work = joined(work, others, adopts)
     # Examples that other files hold by now are not missing, and neither is the file that had them.
-    if missing := [file for file in lacking if not _has_examples(work, file)]:
+    if missing := [file for file in lacking if not _has_examples(work, file, share=1)]:
         names = listed(Path(file.path).name or "another file" for file in missing)
         problem = (
             f"{path.name} was labelled from {counted(sum(f.examples for f in missing), 'example')} "
-            f"in {names}, and most of them cannot be found. Without them, the figures would differ."
+            f"in {names}, and not all of them can be found. Without them, the figures would differ."
         )
         if not project_of(path):
             raise HandfulError(
@@ -75,6 +75,14 @@ def with_examples(work: Work, texts: Path | None = None, adopts: bool = False) -
                 f"{option('forget', True)}."
             )
         warn(f"{problem} Put the file back.")
+    check = work.recognised.parts.partition(f".{EXAMPLES}")[2]
+    is_unknown = named and check and not (texts or work.recognised.setup.questions)
+    if is_unknown and not project_of(path) and work.setup().examples_check != check:
+        raise HandfulError(
+            f"{path.name} was labelled from other examples than those in "
+            f"{listed(other.path.name for other in named)}, so the figures would differ. Ask its "
+            f"sender for the same files, or go on with these by {option('forget', True)}."
+        )
     setup = work.recognised.setup._replace(files=missing)
     return replace(work, recognised=work.recognised._replace(setup=setup))
 
@@ -118,11 +126,12 @@ def _open_remembered(work: Work, file: ExampleFile, skipped: set[Path]) -> Itera
             yield other
 
 
-def _has_examples(work: Work, file: ExampleFile) -> bool:
+def _has_examples(work: Work, file: ExampleFile, share: float = 0.5) -> bool:
+    """Whether the work has this share of the file's examples, going by a sample of them."""
     if not file.marks:  # release 0.2.0 gave a workbook only their number
-        return 2 * len(work.dataset.elsewhere) >= file.examples
+        return len(work.dataset.elsewhere) >= share * file.examples
     texts = hash_texts(row.text for dataset in work.datasets for row in dataset.labelled)
-    return 2 * len(texts.intersection(file.marks)) >= len(file.marks)
+    return len(texts.intersection(file.marks)) >= share * len(file.marks)
 
 
 def _counterpart(question: str, other: Work) -> Snapshot:

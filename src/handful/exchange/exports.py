@@ -54,7 +54,7 @@ def recognise(table: Table) -> Recognised:
     stamp = next(stamp for stamp in checked if "".join(stamp.values(stamps.SETUP)) == name)
     letters = "".join(stamp.values(stamps.NEEDS))
     needs = {option for option, letter in LETTERS.items() if letter in letters}
-    parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}" if name else ""
+    parts = _naming_parts(name, letters, "".join(stamp.values(stamps.EXAMPLES))) if name else ""
     if setup := name and find_setup(name, table):
         return Recognised(setup, needs - setup.options - {"label_column"}, parts)
     columns = {checksum(name_key(column)): column for column in table.columns}
@@ -69,7 +69,12 @@ def naming_parts(setup: Setup, table: Table) -> str:
     if [[question.name] for question in questions] != [label_candidates(table) or ["label"]]:
         needs.add("label_column")
     letters = "".join(letter for option, letter in LETTERS.items() if option in needs)
-    return f".{stamps.SETUP}{setup.name}.{stamps.NEEDS}{letters}" if needs else ""
+    return _naming_parts(setup.name, letters, setup.examples_check) if needs else ""
+
+
+def _naming_parts(name: str, letters: str, examples: str) -> str:
+    parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}"
+    return f"{parts}.{stamps.EXAMPLES}{examples}" if examples else parts
 
 
 def column_parts(sheet: Sheet) -> str:

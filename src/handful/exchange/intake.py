@@ -27,7 +27,7 @@ from handful.storage.project_records import Question, StoredRow
 from handful.storage.project_store import is_project
 from handful.tables.columns import label_places, matches
 from handful.tables.names import name_key
-from handful.tables.stamps import stamps_in
+from handful.tables.stamps import TEXT, stamps_in
 from handful.tables.table import Table
 
 
@@ -79,8 +79,14 @@ def add_to(
     if step := project.next_to_undo():
         for table in tables:
             file = Path(table.name)
-            is_returned = file in versions and was_written_by(project, stamps_in(table, 1))
-            if is_returned and has_only_cells(file):
+            is_returned = file in versions and was_written_by(
+                project, stamps := stamps_in(table, 1)
+            )
+            if (
+                is_returned
+                and all(stamp and stamp.has(TEXT) for stamp in stamps)
+                and has_only_cells(file)
+            ):
                 note_taken_in(file, versions[file], step.token)
     return added
 

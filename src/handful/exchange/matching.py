@@ -12,7 +12,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError, counted, option, quoted
 from handful.core.non_answers import says_nothing
-from handful.core.notices import note
+from handful.core.notices import note, warn
 from handful.project.project import Project
 from handful.project.view import stored_table
 from handful.tables.formats.delimited import strip_formula_guard
@@ -40,12 +40,12 @@ def match_rows(
     labels: Collection[int],
     stamps: Sequence[Stamp | None],
     is_export: bool,
-    asks: bool,
+    id_column: str | None,
 ) -> Keys:
     """Find each row's key in the project, or None for a new row.
 
     The columns at `labels` say nothing of which row it is. An export may hold new rows that
-    repeat an old one's every cell. If it `asks`, ids that may or may not hold are refused.
+    repeat an old one's every cell. `id_column` is None unless the user has just named one, or none.
     """
     if not project.rows:
         return [None] * sheet.table.size
@@ -63,7 +63,8 @@ def match_rows(
     ids = named or [at for at in others if _is_id(table.columns[at], rows, at)]
     if ids:
         by_id = _ById(stored, table, texts, keys, ids[0], shared[ids[0]])
-        if not by_id.hold(bool(named), is_returned, asks):
+        asks = is_export and id_column is None
+        if id_column == "" or not by_id.hold(bool(named), is_returned, asks):
             others, ids = [at for at in others if at not in ids], []
         else:
             keys = by_id.matches()
@@ -73,21 +74,35 @@ def match_rows(
     candidates = stored.with_texts({t for t, key in zip(texts, keys, strict=True) if not key})
     dates = [at for at in others if _is_date(rows, at)]
     # The last pass finds old rows that came without those columns.
-    for columns, is_blank in ((others, False), (ids or dates, False), (ids or dates, True)):
-        taken, waiting = {*keys}, defaultdict[Any, deque[str]](deque)
-        for key, text, cells in candidates:
-            if key not in taken:
-                waiting[text, *(plain_cell(cells[shared[at]]) for at in columns)].append(key)
-        for place, (row, text) in enumerate(zip(rows, texts, strict=True) if waiting else ()):
-            if keys[place]:
-                continue
-            cells = [None] * len(row.cells) if is_blank else row.cells
-            if same := waiting.get((text, *(plain_cell(cells[at]) for at in columns))):
-                keys[place] = same.popleft()
-                is_distinctive = columns is others and len(text) >= _DISTINCTIVE
-                if not (is_distinctive or (ids and not is_blank)):
-                    doubtful.append(place)
-    return _drop_chance_matches(keys, texts, doubtful) if is_export else keys
+    passes = ((others, False), (ids or dates, False), (ids or dates, True))
+
+    def match_cells(new_rows: Collection[int]) -> tuple[Keys, list[int]]:
+        matched, unsure = [*keys], [*doubtful]
+        for columns, is_blank in passes:
+            taken, waiting = {*matched}, defaultdict[Any, deque[str]](deque)
+            for key, text, cells in candidates:
+                if key not in taken:
+                    waiting[text, *(plain_cell(cells[shared[at]]) for at in columns)].append(key)
+            for place, (row, text) in enumerate(zip(rows, texts, strict=True) if waiting else ()):
+                if matched[place] or place in new_rows:
+                    continue
+                cells = [None] * len(row.cells) if is_blank else row.cells
+                if same := waiting.get((text, *(plain_cell(cells[at]) for at in columns))):
+                    matched[place] = same.popleft()
+                    is_distinctive = columns is others and len(text) >= _DISTINCTIVE
+                    if not (is_distinctive or (ids and not is_blank)):
+                        unsure.append(place)
+        return matched, unsure
+
+    matched, unsure = match_cells(())
+    if not is_export:
+        return matched
+    # A row that matched by chance may have taken the key of a twin further down.
+    if _chance_matches(matched, texts, unsure):
+        open_rows = [*unsure, *(at for at, key in enumerate(matched) if not key)]
+        matched, unsure = match_cells(_chance_matches(matched, texts, open_rows))
+    new_rows = _chance_matches(matched, texts, unsure)
+    return [None if at in new_rows else key for at, key in enumerate(matched)]
 
 
 def was_written_by(project: Project, stamps: Sequence[Stamp | None]) -> bool:
@@ -154,14 +169,17 @@ class _Stored:
     def texts_of(self, key: str) -> list[str]:
         return [_squeeze(self._sheet.text_of(row)) for row in self.versions(key)]
 
+    def batch_of(self, key: str) -> int:
+        return self._project.rows[key].batch
+
     def is_labelled(self, key: str) -> bool:
         return any(key in judged for judged in self._project.judgements.values())
 
     def with_texts(self, texts: Collection[str]) -> list[tuple[str, str, Sequence[Any]]]:
         """Return the rows with these texts. Those of the batch that has most of them come first."""
         keys = [key for key, text in self.texts.items() if text in texts] if texts else []
-        sizes = Counter(self._project.rows[key].batch for key in keys)
-        keys.sort(key=lambda key: -sizes[self._project.rows[key].batch])
+        sizes = Counter(map(self.batch_of, keys))
+        keys.sort(key=lambda key: -sizes[self.batch_of(key)])
         return [(key, self.texts[key], self.rows[key].cells) for key in keys]
 
 
@@ -210,6 +228,8 @@ class _ById:
             if at is not None and at not in same and key not in taken:
                 self._pairs[at] = key
                 same.update([at] * (texts[at] in stored.texts_of(key)))
+        self._unpaired = [at for at, key in enumerate(keys) if not (key or at in self._pairs)]
+        self._are_row_numbers = self._ids == [*map(str, range(1, len(self._ids) + 1))]
         self._changed = sorted(self._pairs.keys() - same)
         old = {at: stored.texts_of(self._pairs[at])[0] for at in self._changed}
         self._replaced = [at for at in self._changed if _is_another(texts[at], old[at])]
@@ -223,7 +243,7 @@ class _ById:
                 f"In {name}, the id {example} stands beside another text than its own. If only "
                 "some columns were sorted, undo that. Nothing was changed."
             )
-        if changed and self._has_shifted():
+        if self._has_shifted() or (not is_named and self._has_batch_under_new_ids()):
             note(f'"{self._column}" is numbered anew in {name}, so rows are known by their cells.')
             return False
         if is_named and 2 * len(replaced) > len(self._pairs):
@@ -247,19 +267,42 @@ class _ById:
     def matches(self) -> Keys:
         """Return the keys. A row number may have passed from a deleted last row to a new one."""
         pairs, replaced = dict(self._pairs), {*self._replaced}
-        are_row_numbers = self._ids[1:] == [*map(str, range(2, len(self._ids) + 1))]
         for at in takewhile(replaced.__contains__, sorted(pairs, reverse=True)):
             is_new_text = not _REDACTED.fullmatch(self._texts[at])
-            if are_row_numbers and is_new_text and self._stored.is_labelled(pairs[at]):
+            if self._are_row_numbers and is_new_text and self._stored.is_labelled(pairs[at]):
                 del pairs[at]
+        redone = (
+            at for at in self._replaced if at in pairs and not _REDACTED.fullmatch(self._texts[at])
+        )
+        if labelled := [self._ids[at] for at in redone if self._stored.is_labelled(pairs[at])]:
+            warn(
+                f"{self._table.name} has quite another text for "
+                f"{counted(len(labelled), 'labelled row')}, such as the id {quoted(labelled[0])}. "
+                "Their labels stay. If they are new rows, undo this, and give "
+                f"{option('id_column', '')}."
+            )
         return [key or pairs.get(at) for at, key in enumerate(self._keys)]
 
     def _has_shifted(self) -> bool:
         """Whether some id now stands beside the text of another row, and only there."""
+        places = [*self._changed, *self._unpaired] if self._are_row_numbers else self._changed
+        if not places:
+            return False
         here, there = Counter(self._texts), Counter(self._stored.texts.values())
-        texts = (self._texts[at] for at in self._changed)
+        texts = (self._texts[at] for at in places)
         lone = (text for text in texts if here[text] == there[text] == 1)
         return any(not (says_nothing(text) or _REDACTED.fullmatch(text)) for text in lone)
+
+    def _has_batch_under_new_ids(self) -> bool:
+        """Whether most of some batch's distinct texts come again, beside ids that are new."""
+        paired = {*self._pairs.values(), *self._keys}
+        unpaired = {self._texts[at] for at in self._unpaired}
+        times, sizes, again = Counter(self._stored.texts.values()), Counter[int](), Counter[int]()
+        for key, text in self._stored.texts.items():
+            if times[text] == 1:
+                sizes[batch := self._stored.batch_of(key)] += 1
+                again[batch] += text in unpaired and key not in paired
+        return any(again[batch] > max(sizes[batch] / 2, _NEIGHBOURS) for batch in sizes)
 
 
 def _is_another(text: str, old: str) -> bool:
@@ -280,14 +323,14 @@ def _is_date(rows: Sequence[Row], place: int) -> bool:
     return bool(_DATE.fullmatch(next(cells, "")))
 
 
-def _drop_chance_matches(keys: Keys, texts: Sequence[str], doubtful: Sequence[int]) -> Keys:
+def _chance_matches(keys: Keys, texts: Sequence[str], doubtful: Sequence[int]) -> set[int]:
     """Anyone can write "Too slow". Such a row is an old one only among other old rows."""
     times = Counter(texts)
     lone = [at for at, text in enumerate(texts) if times[text] == 1]
     witnesses = [at for at in lone if len(texts[at]) >= _DISTINCTIVE] or lone
-    kept = [*keys]
+    by_chance, has_new_rows = set[int](), None in keys
     for place, at in zip(doubtful, np.searchsorted(witnesses, doubtful).tolist(), strict=True):
         near = {*witnesses[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]} - {place}
-        if not any(keys[other] for other in near) and (near or None in keys):
-            kept[place] = None
-    return kept
+        if not any(keys[other] for other in near) and (near or has_new_rows):
+            by_chance.add(place)
+    return by_chance

@@ -139,7 +139,8 @@ def require_options(path: Path, missing: Collection[str]) -> None:
         options = [words.get(name) or option(name) for name in sorted(missing)]
         raise HandfulError(
             f"{path.name} was labelled with {listed(options, 20)}, which this computer has no "
-            "record of. Give the same again, or ask for the sheet as a workbook, which carries all "
+            "record of. Ask its sender for the same, or for the sheet as a workbook, which carries "
+            "all "
             "but other files." + f" To do without, add {option('forget', True)}." * can_forget
         )
 

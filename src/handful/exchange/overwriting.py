@@ -8,7 +8,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError, counted, quoted
 from handful.core.notes import is_replaceable, note_written, was_written
 from handful.core.notices import suppress_notices
-from handful.exchange.corrections import corrected_cells
+from handful.exchange.corrections import corrected_cells, unchecked_cells
 from handful.tables.answers import earlier_answers
 from handful.tables.columns import with_nested
 from handful.tables.files import read_table
@@ -41,6 +41,10 @@ def lost_work(
             there = Reader(remembered=kept[0].text_columns).texts(path)
         except HandfulError:
             there = _with_any_text(path, named)
+        if there and (unchecked := unchecked_cells(there)):
+            return (
+                f"{counted(len(unchecked), 'prediction')} that cannot be checked for typed labels"
+            )
     every = was_written(path)  # in a file of ours that someone saved, any column may have changed
     typed = set[tuple[str, str]]()
     if there:

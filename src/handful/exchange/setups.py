@@ -20,6 +20,7 @@ from handful.core.notes import load_note, save_note
 from handful.learning.options import FitOptions
 from handful.storage.project_records import Question
 from handful.tables.formats.xlsx_layout import setup_in
+from handful.tables.stamps import checksum
 from handful.tables.table import Table
 
 _NOTES, _MARKS = "setups", 32
@@ -68,6 +69,12 @@ class Setup(NamedTuple):
             }
             given |= {name for name, value in values.items() if value}
         return given & LETTERS.keys()
+
+    @property
+    def examples_check(self) -> str:
+        """A checksum of the examples in other files, which is the same on any computer."""
+        marks = sorted({mark for file in self.files for mark in file.marks})
+        return checksum("".join(marks[:_MARKS])) if marks else ""
 
     def save(self) -> None:
         save_note(_NOTES, self.name, json.dumps(self))

@@ -158,7 +158,12 @@ class Work:
                 stamp = Stamp(view.keys[at], stamps.NO_STEP, purpose, parts + checks)
                 if step:
                     stamp = stamp._replace(token=step.token)
-                elif answered and (old := view.stamps[at]) and old.token != stamps.NO_STEP:
+                elif (
+                    answered
+                    and (old := view.stamps[at])
+                    and old.key == stamp.key
+                    and old.token != stamps.NO_STEP
+                ):
                     # The sheet may yet go back to the project that wrote it.
                     stamp = stamp._replace(token=old.token, purpose=old.purpose)
                 yield stamp

@@ -109,8 +109,8 @@ def _require(parts: Collection[Named], name: str, noun: str) -> Named:
 
 
 def _free(name: str, taken: Iterable[str], noun: str) -> str:
-    if not (name := " ".join(name.split())) or name_key(name) in map(name_key, taken):
-        raise HandfulError(
-            f"The name {quoted(name)} is blank, or another {noun} has it. Change it."
-        )
+    if not (name := " ".join(name.split())):
+        raise HandfulError("The new name is blank. Give one.")
+    if name_key(name) in map(name_key, taken):
+        raise HandfulError(f"The name {quoted(name)} will not do, since another {noun} has it.")
     return name

@@ -29,7 +29,7 @@ TO_SETTLE: Purpose = "d"
 NO_STEP = "0"  # the token of an export that no project file knows
 # The letters that begin a stamp's parts.
 SETUP, NEEDS, TEXT_COLUMN, TEXT, PREDICTION = "S", "N", "X", "T", "P"
-SUGGESTED, OWN_SHEET = "W", "O"
+SUGGESTED, OWN_SHEET, EXAMPLES = "W", "O", "E"
 _SELECTIONS: dict[Selection, str] = {
     "random": "R",
     "doubt": "D",
