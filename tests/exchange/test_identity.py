@@ -299,3 +299,22 @@ def test_a_colleague_with_only_some_of_the_examples_is_refused(
     refused = handful("count", name, "--add", write_csv(Path("some.csv"), examples[:-3]), *encoder)
     assert (refused.status, "would differ" in refused.err) == (2, True)
     run("count", name, "--add", "all.csv", *encoder)
+
+
+def test_twins_on_days_that_a_spreadsheet_could_confuse_keep_their_own_labels(tmp_path):
+    rows = [{"text": LONG[0], "day": day} for day in ("2026-04-08", "2026-08-04")]
+    project = Project(tmp_path / "p.handful")
+    project.add([rows[0] | {"label": "late"}, rows[1]])
+    assert project.add([rows[1] | {"label": "lost"}]).new == 0
+    assert [row["label"] for row in project.export()] == ["late", "lost"]
+
+
+def test_it_asks_before_a_row_number_takes_a_label_to_another_text(tmp_path):
+    rows = [{"id": number, "text": text} for number, text in enumerate(LONG, 1)]
+    project = Project(tmp_path / "p.handful")
+    project.add([row | {"label": "late"} for row in rows])
+    rows[3]["text"] = "Nobody answers the phone"
+    with pytest.raises(HandfulError, match='such as the id "4"'):
+        project.add(rows)
+    project.add(rows, id_column="")
+    assert [row["label"] for row in project.export()] == ["late"] * 40 + [None]

@@ -3,21 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, option
 from handful.core.notices import note
-from handful.exchange.matching import (
-    Shared,
-    match_rows,
-    plain_cell,
-    require_distinct_ids,
-    require_distinct_stamps,
-    was_written_by,
-)
+from handful.exchange.known_rows import plain_cell
+from handful.exchange.matching import Shared, match_rows, require_distinct_stamps, was_written_by
+from handful.exchange.matching_ids import require_distinct_ids
 from handful.project.project import Project
 from handful.storage.project_records import Batch, Role, StoredRow
 from handful.tables.names import name_key
@@ -81,7 +76,7 @@ def add_rows(
         elif update := _updated(project, key, cells, compared, is_export or role == "sheet"):
             updates.append(update)
         keys.append(key)
-    if is_export:
+    if is_export and updates:
         updates = _without_old_cells(project, updates, Path(table.name).name, keys)
     project.record(updates)
     return AddedRows(keys, len(updates))
@@ -153,41 +148,33 @@ def _without_old_cells(
     An export that brings no row is an older one if it was added before, lacks the latest batch, or
     would bring back a cell that was emptied or redacted.
     """
-    former, redacted, erased = dict[str, set[int]](), dict[str, set[int]](), False
-    for row in updates:
-        current, versions = project.rows[row.key], project.earlier_rows.get(row.key, ())
-        changed = {*_differences(current, row.cells, range(len(row.cells)))}
-        former[row.key] = {
-            *chain(*(changed - {*_differences(v, row.cells, [*changed])} for v in versions))
-        }
-        filled = (at for at in changed if not _is_erased(row.cells[at]))
-        redacted[row.key] = {
-            at for at in filled if _REDACTION.search(cell_text(_cell(current, at)))
-        }
-        erased |= any(_is_erased(_cell(current, at)) for at in former[row.key])
-    latest = project.batches[max(project.batches)] if updates else None
-    is_older = (
-        latest
-        and latest.step < project.step
-        and (
-            erased
-            or any(name in step.title for step in project.steps)
-            or all(project.rows[key].batch != latest.id for key in keys)
-        )
+    former = [(project.rows[row.key], _former_places(project, row)) for row in updates]
+    latest = project.batches[max(project.batches)]
+    is_older = latest.step < project.step and (
+        any(name in step.title for step in project.steps)
+        or all(project.rows[key].batch != latest.id for key in keys)
+        or any(_is_erased(_cell(row, at)) for row, places in former for at in places)
     )
     kept, passed = [], 0
-    for row in updates:
-        current, old = (
-            project.rows[row.key],
-            redacted[row.key] | (former[row.key] if is_older else set()),
-        )
-        cells = [_cell(current, at) if at in old else cell for at, cell in enumerate(row.cells)]
-        passed += bool(old)
-        if _differences(current, cells, range(len(cells))):
-            kept.append(row._replace(cells=cells))
+    for update, (row, places) in zip(updates, former, strict=True):
+        cells = [*update.cells]
+        for at, cell in enumerate(row.cells):
+            is_redacted = _REDACTION.search(cell_text(cell)) and not _is_erased(cells[at])
+            if is_redacted or (is_older and at in places):
+                cells[at] = cell
+        passed += cells != update.cells
+        if _differences(row, cells, range(len(cells))):
+            kept.append(update._replace(cells=cells))
     if passed:
         note(f"{name} has older cells for {counted(passed, 'row')}, which keep their newer ones.")
     return kept
+
+
+def _former_places(project: Project, update: StoredRow) -> set[int]:
+    """Find the cells that an update would set back to an earlier value."""
+    changed = _differences(project.rows[update.key], update.cells, range(len(update.cells)))
+    versions = project.earlier_rows.get(update.key, ())
+    return {at for at in changed for old in versions if not _differences(old, update.cells, [at])}
 
 
 def _is_erased(cell: Any) -> bool:

@@ -1,0 +1,75 @@
+"""A project's rows, and the plain forms in which a sheet's cells are compared with theirs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+from handful.project.project import Project
+from handful.project.view import stored_table
+from handful.tables.formats.delimited import strip_formula_guard
+from handful.tables.sheet import Sheet
+from handful.tables.table import Row, cell_text
+
+DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T](\d\d?):(\d\d).*)?")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0+)?")
+Keys = list[str | None]
+
+
+class KnownRows:
+    """The project's rows, each with the versions that later exports have replaced."""
+
+    def __init__(self, project: Project, text_columns: tuple[str, ...]) -> None:
+        self._project, table = project, stored_table(project, project.rows.values())
+        self._sheet = Sheet(table, text_columns)
+        self.rows = dict(zip(project.rows, table.rows, strict=True))
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return dict(zip(self.rows, map(squeeze, self._sheet.texts), strict=True))
+
+    def versions(self, key: str) -> list[Row]:
+        earlier = self._project.earlier_rows.get(key)
+        return [self.rows[key], *(stored_table(self._project, earlier).rows if earlier else ())]
+
+    def texts_of(self, key: str) -> list[str]:
+        return [squeeze(self._sheet.text_of(row)) for row in self.versions(key)]
+
+    def batch_of(self, key: str) -> int:
+        return self._project.rows[key].batch
+
+    def is_labelled(self, key: str) -> bool:
+        return any(key in judged for judged in self._project.judgements.values())
+
+    def with_texts(self, texts: Collection[str]) -> list[tuple[str, str, Sequence[Any]]]:
+        """Return the rows with these texts. Those of the batch that has most of them come first."""
+        keys = [key for key, text in self.texts.items() if text in texts] if texts else []
+        sizes = Counter(map(self.batch_of, keys))
+        keys.sort(key=lambda key: -sizes[self.batch_of(key)])
+        return [(key, self.texts[key], self.rows[key].cells) for key in keys]
+
+
+def plain_cell(cell: Any) -> str:
+    """Equal for a cell, and for what a spreadsheet makes of it."""
+    text = plain_id(cell).casefold()
+    if date := DATE.fullmatch(text.upper()):
+        *day, hour, minute = (int(part or 0) for part in date.groups())
+        return f"{sorted(part % 100 for part in day)} {hour % 12} {minute}"
+    return text
+
+
+def plain_id(cell: Any) -> str:
+    text = squeeze(strip_formula_guard(cell_text(cell)))
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def squeeze(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_another_text(text: str, old: str) -> bool:
+    """An edited text keeps half its words, or more."""
+    words, earlier = ({*squeeze(each).casefold().split()} for each in (text, old))
+    return 2 * len(words & earlier) < min(len(words), len(earlier))

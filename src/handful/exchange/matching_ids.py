@@ -1,0 +1,135 @@
+"""Whether a column of ids still stands for the rows that it stood for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
+
+from handful.core.errors import HandfulError, counted, option, quoted
+from handful.core.non_answers import says_nothing
+from handful.core.notices import note, warn
+from handful.exchange.known_rows import Keys, KnownRows, is_another_text, plain_id
+from handful.tables.names import name_key
+from handful.tables.table import Row, Table, cell_text
+
+_ID = re.compile(r"(.*[ .])?(id|key|number|no|nr|ref|reference)|(case|ticket|response) ?id|ticket")
+_BY_CHANCE = 3  # so many of a small batch's texts may come again in new rows
+_REDACTED = re.compile(r"\S*|[\[(<*].*[\])>*]")  # one word, or some in brackets
+
+
+def is_id_column(name: str, rows: Sequence[Row], place: int) -> bool:
+    if not _ID.fullmatch(name_key(re.sub("(?<=[a-z])(?=I[dD]$)", " ", name))):
+        return False
+    cells = [text for row in rows if (text := cell_text(row.cells[place]))]
+    return len({*cells}) == len(cells) > len(rows) / 2
+
+
+def require_distinct_ids(table: Table, column: str) -> None:
+    place, first = table.columns.index(column), dict[str, int]()
+    for row in table.rows:
+        if (own := plain_id(row.cells[place])) and first.setdefault(own, row.number) != row.number:
+            raise HandfulError(
+                f"In {table.name}, rows {first[own]} and {row.number} have the same {column}, "
+                f"{quoted(own)}. Give each row its own, or name another column with "
+                f"{option('id_column')}. Nothing was changed."
+            )
+
+
+class IdPairs:
+    """The rows that a column of ids pairs with the project's, among those without a key so far."""
+
+    def __init__(
+        self, stored: KnownRows, table: Table, texts: Sequence[str], keys: Keys, place: int, to: int
+    ) -> None:
+        self._stored, self._table, self._texts, self._keys = stored, table, texts, keys
+        self._column = table.columns[place]
+        self._ids = [plain_id(row.cells[place]) for row in table.rows]
+        places = {self._ids[at]: at for at, key in enumerate(keys) if not key and self._ids[at]}
+        self._pairs: dict[int, str] = {}
+        same, taken = set[int](), {*keys}
+        for key, row in stored.rows.items():  # after a renumbering, two rows may have one id
+            at = places.get(plain_id(row.cells[to]))
+            if at is not None and at not in same and key not in taken:
+                self._pairs[at] = key
+                same.update([at] * (texts[at] in stored.texts_of(key)))
+        self._unpaired = [at for at, key in enumerate(keys) if not (key or at in self._pairs)]
+        self._are_row_numbers = self._ids == [*map(str, range(1, len(self._ids) + 1))]
+        self._changed = sorted(self._pairs.keys() - same)
+        old = {at: stored.texts_of(self._pairs[at])[0] for at in self._changed}
+        self._replaced = [at for at in self._changed if is_another_text(texts[at], old[at])]
+
+    def hold(self, is_named: bool, is_returned: bool, asks: bool) -> bool:
+        """Whether each id still stands for the row that it stood for."""
+        name, changed, replaced = self._table.name, self._changed, self._replaced
+        example = quoted(self._ids[(replaced or changed)[0]]) if changed else ""
+        if replaced and is_named and is_returned:
+            raise HandfulError(
+                f"In {name}, the id {example} stands beside another text than its own. If only "
+                "some columns were sorted, undo that. Nothing was changed."
+            )
+        if self._has_shifted() or (not is_named and self._has_batch_under_new_ids()):
+            note(f'"{self._column}" is numbered anew in {name}, so rows are known by their cells.')
+            return False
+        if is_named and 2 * len(replaced) > len(self._pairs):
+            raise HandfulError(
+                f"The project has other texts for {counted(len(replaced), 'id')} of {name}, such "
+                f"as {example}. If each export starts its ids anew, give "
+                f"{option('id_column', '')}, and rows are known by their cells. Nothing was "
+                "changed."
+            )
+        if is_named or not changed or 2 * len(changed) < len(self._pairs):
+            return True
+        if asks and 2 * len(replaced) < len(changed):
+            raise HandfulError(
+                f"The project has similar texts for {counted(len(changed), 'id')} of {name}, such "
+                f"as {example}. If those rows were edited, give "
+                f"{option('id_column', self._column)}. If they are new, give "
+                f"{option('id_column', '')}. Nothing was changed."
+            )
+        return False
+
+    def matches(self, is_named: bool, asks: bool) -> Keys:
+        """Return the keys. A row number may have passed to a new row, which gets no old label."""
+        pairs, replaced = dict(self._pairs), {*self._replaced}
+        labelled = [
+            at
+            for at in self._replaced
+            if self._stored.is_labelled(pairs[at])
+            if not any(map(_REDACTED.fullmatch, [self._texts[at], self._stored.texts[pairs[at]]]))
+        ]
+        last = {*takewhile(replaced.__contains__, sorted(pairs, reverse=True))}
+        for at in labelled:
+            if self._are_row_numbers and (at in last or not (is_named or asks)):
+                del pairs[at]
+        if doubtful := [self._ids[at] for at in labelled if at in pairs]:
+            rows, example = counted(len(doubtful), "labelled row"), quoted(doubtful[0])
+            problem = f"{self._table.name} has another text for {rows}, such as the id {example}."
+            if self._are_row_numbers and not is_named:
+                raise HandfulError(
+                    f"{problem} If those rows were edited, give "
+                    f"{option('id_column', self._column)}. If they are new, give "
+                    f"{option('id_column', '')}. Nothing was changed."
+                )
+            warn(f"{problem} If they are new rows, undo this, and give {option('id_column', '')}.")
+        return [key or pairs.get(at) for at, key in enumerate(self._keys)]
+
+    def _has_shifted(self) -> bool:
+        """Whether some id now stands beside the text of another row, and only there."""
+        places = [*self._changed, *self._unpaired] if self._are_row_numbers else self._changed
+        if not places:
+            return False
+        here, there = Counter(self._texts), Counter(self._stored.texts.values())
+        texts = (self._texts[at] for at in places)
+        lone = (text for text in texts if here[text] == there[text] == 1)
+        return any(not (says_nothing(text) or _REDACTED.fullmatch(text)) for text in lone)
+
+    def _has_batch_under_new_ids(self) -> bool:
+        """Whether most of some batch's distinct texts come again, beside ids that are new."""
+        paired = {*self._pairs.values(), *self._keys}
+        unpaired = {self._texts[at] for at in self._unpaired}
+        times, sizes, again = Counter(self._stored.texts.values()), Counter[int](), Counter[int]()
+        for key, text in self._stored.texts.items():
+            if times[text] == 1:
+                sizes[batch := self._stored.batch_of(key)] += 1
+                again[batch] += text in unpaired and key not in paired
+        return any(again[batch] > max(sizes[batch] / 2, _BY_CHANCE) for batch in sizes)
