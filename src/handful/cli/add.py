@@ -51,7 +51,7 @@ def add(
     project = project_to_add_to(path)
     for added in add_to(project, sheets, replace(request, id_column=id_column), author, question):
         say(str(added))
-    datasets = open_project(project.copy(), Request()).datasets
+    datasets = open_project(project, Request()).datasets
     for dataset in datasets:
         topic = f" for {dataset.question.name}" if len(datasets) > 1 else ""
         rows = counted(len(dataset.answers), "row")

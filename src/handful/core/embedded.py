@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
@@ -131,8 +132,9 @@ def embed_missing(
     known: Embedded, texts: Sequence[str], read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
     """A row for each text. Those that are not known are read, each once."""
-    if not (new := [text for text in dict.fromkeys(texts) if text not in known]):
+    with suppress(KeyError):
         return known.of(texts)
+    new = [text for text in dict.fromkeys(texts) if text not in known]
     if len(new) == len(texts):
         return read(new)
     return (known.of(text for text in texts if text in known) + read(new)).of(texts)

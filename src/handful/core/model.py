@@ -173,9 +173,15 @@ class Model:
     def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
         return self.score(self._read(texts, embed))
 
-    def score(self, queries: Queries) -> Scores:
-        """Score texts that were read with this model's encoder and preparation."""
-        (logits, cosines, cut), texts = self._logits(queries), queries.texts
+    def score(self, queries: Queries, checks_scope: bool = True) -> Scores:
+        """Score texts that were read with this model's encoder and preparation.
+
+        It takes half as long if `in_scope` is not needed, and changes no probability.
+        """
+        checks_scope = (
+            checks_scope or self.head.scope.other is not None or bool(self.preparation.window)
+        )
+        (logits, cosines, cut), texts = self._logits(queries, checks_scope), queries.texts
         allowed, nearness = np.ones(logits.shape, bool), cosines.max(axis=1).astype(float)
         allowed[[*queries.silent]] = self.allowed([texts[row] for row in queries.silent])
         logits *= self.scale
@@ -220,7 +226,7 @@ class Model:
         pieces = read_pieces(self.encoder, self.preparation, rows, embed, self.chunk_size)
         return Queries(texts, pieces, silent_rows(texts))
 
-    def _logits(self, queries: Queries) -> tuple[Floats, Floats, Mask]:
+    def _logits(self, queries: Queries, checks_scope: bool = True) -> tuple[Floats, Floats, Mask]:
         """A text in several windows gives each label the score of its best window."""
         head, count = self.head, len(queries.texts)
         logits = np.full((count, len(self.labels)), _BLANK_LOGIT)
@@ -230,8 +236,9 @@ class Model:
             rows, features = pieces.rows, pieces.features(head.mix)
             if head.scorer.needs_grams:
                 features = replace(features, grams=pieces.grams)
-            scores = head.scorer.logits(features)
-            near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
+            near = scores = head.scorer.logits(features)
+            if checks_scope:
+                near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
             if self.preparation.window:
                 if head.scope.picks_windows and head.rule.kind.is_single:
                     is_off_topic = near.max(axis=1) < head.scope.threshold

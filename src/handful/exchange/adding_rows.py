@@ -66,7 +66,8 @@ def add_rows(
     for row, key, stamp in zip(table.rows, known, stamps, strict=True):
         cells: list[Any] = [None] * len(project.outline.columns)
         for at, to in places.items():
-            cells[to] = None if row.cells[at] is ABSENT else row.cells[at]
+            is_empty = row.cells[at] is ABSENT or (at in labels and row.cells[at] == "")
+            cells[to] = None if is_empty else row.cells[at]
         if key is None:
             key = stamp.key if stamp else ""
             if not key or key in project.rows:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from handful.tables.table import Row, cell_text
 
 DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T](\d\d?):(\d\d).*)?")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0+)?")
+_PLAIN = re.compile(r"[A-Za-z][!-~]*|[1-9][0-9]*")
 Keys = list[str | None]
 
 
@@ -22,17 +23,22 @@ class KnownRows:
     """The project's rows, each with the versions that later exports have replaced."""
 
     def __init__(self, project: Project, text_columns: tuple[str, ...]) -> None:
-        self._project, table = project, stored_table(project, project.rows.values())
-        self._sheet = Sheet(table, text_columns)
-        self.rows = dict(zip(project.rows, table.rows, strict=True))
+        self._project, self.keys = project, project.rows.keys()
+        self._sheet = Sheet(stored_table(project, ()), text_columns)
 
     @cached_property
     def texts(self) -> dict[str, str]:
-        return dict(zip(self.rows, map(squeeze, self._sheet.texts), strict=True))
+        rows = stored_table(self._project, self._project.rows.values()).rows
+        return dict(zip(self.keys, map(squeeze, map(self._sheet.text_of, rows)), strict=True))
+
+    def column(self, place: int) -> Iterator[Any]:
+        """Yield each row's cell. Older rows lack the columns that came later."""
+        for row in self._project.rows.values():
+            yield row.cells[place] if place < len(row.cells) else None
 
     def versions(self, key: str) -> list[Row]:
-        earlier = self._project.earlier_rows.get(key)
-        return [self.rows[key], *(stored_table(self._project, earlier).rows if earlier else ())]
+        versions = [self._project.rows[key], *self._project.earlier_rows.get(key, ())]
+        return [*stored_table(self._project, versions).rows]
 
     def texts_of(self, key: str) -> list[str]:
         return [squeeze(self._sheet.text_of(row)) for row in self.versions(key)]
@@ -48,7 +54,8 @@ class KnownRows:
         keys = [key for key, text in self.texts.items() if text in texts] if texts else []
         sizes = Counter(map(self.batch_of, keys))
         keys.sort(key=lambda key: -sizes[self.batch_of(key)])
-        return [(key, self.texts[key], self.rows[key].cells) for key in keys]
+        rows = stored_table(self._project, map(self._project.rows.__getitem__, keys)).rows
+        return [(key, self.texts[key], row.cells) for key, row in zip(keys, rows, strict=True)]
 
 
 def plain_cell(cell: Any) -> str:
@@ -61,6 +68,8 @@ def plain_cell(cell: Any) -> str:
 
 
 def plain_id(cell: Any) -> str:
+    if isinstance(cell, str) and _PLAIN.fullmatch(cell):  # as most are
+        return cell
     text = squeeze(strip_formula_guard(cell_text(cell)))
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 

@@ -66,7 +66,7 @@ def match_rows(
             others, ids = [at for at in others if at not in ids], []
         else:
             keys = by_id.matches(bool(named), asks)
-            stored_ids = (cell_text(row.cells[shared[ids[0]]]) for row in stored.rows.values())
+            stored_ids = map(cell_text, stored.column(shared[ids[0]]))
             if named and all(map(str.strip, stored_ids)):
                 return keys
     candidates = stored.with_texts({t for t, key in zip(texts, keys, strict=True) if not key})
@@ -130,10 +130,10 @@ def _by_stamp(
 ) -> Keys:
     """No stamp counts if one stands beside another row's text or id: the sort left them behind."""
     every_text = cache(lambda: {*stored.texts.values()})
-    every_id = cache(lambda to: {plain_id(row.cells[to]) for row in stored.rows.values()})
+    every_id = cache(lambda to: {*map(plain_id, stored.column(to))})
     keys, taken = Keys(), set[str]()
     for stamp, row, text in zip(stamps, rows, texts, strict=True):
-        if not stamp or stamp.key in taken or stamp.key not in stored.rows:
+        if not stamp or stamp.key in taken or stamp.key not in stored.keys:
             keys.append(None)
             continue
         taken.add(key := stamp.key)

@@ -47,8 +47,9 @@ class IdPairs:
         places = {self._ids[at]: at for at, key in enumerate(keys) if not key and self._ids[at]}
         self._pairs: dict[int, str] = {}
         same, taken = set[int](), {*keys}
-        for key, row in stored.rows.items():  # after a renumbering, two rows may have one id
-            at = places.get(plain_id(row.cells[to]))
+        # After a renumbering, two rows may have one id.
+        for key, cell in zip(stored.keys, stored.column(to), strict=True):
+            at = places.get(plain_id(cell))
             if at is not None and at not in same and key not in taken:
                 self._pairs[at] = key
                 same.update([at] * (texts[at] in stored.texts_of(key)))

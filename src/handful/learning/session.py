@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -90,16 +91,18 @@ class Session:
         """An `Embed` that hands on the vectors of the rows read so far."""
         if encoder is not self.encoder:
             return self._embed(encoder, texts)
-        outside = partial(embed_missing, self._outside, read=partial(self._embed, encoder))
-        places = [self._places[text] for text in texts if text in self._places]
-        if not places:
-            return outside(texts)
-        known = Embedded(
-            [chunk.embedded.keys[at] for chunk, at in places],
-            np.array([chunk.embedded.views[at] for chunk, at in places]),
-            np.array([chunk.embedded.cut[at] for chunk, at in places]),
+        known = [*map(self._places.get, texts)]
+        unread = [text for text, place in zip(texts, known, strict=True) if place is None]
+        others = embed_missing(self._outside, unread, partial(self._embed, encoder))
+        if len(unread) == len(texts):
+            return others
+        numbers = count()
+        places = [(p[0].embedded, p[1]) if p else (others, next(numbers)) for p in known]
+        return Embedded(
+            [embedded.keys[at] for embedded, at in places],
+            np.array([embedded.views[at] for embedded, at in places]),
+            np.array([embedded.cut[at] for embedded, at in places]),
         )
-        return known if len(places) == len(texts) else embed_missing(known, texts, outside)
 
     def vectors(self, rows: Iterable[int]) -> Floats:
         """Return the unit vectors [n, d] that the last model compared, for rows that were read."""
@@ -145,7 +148,9 @@ class Session:
         """Score the rows read so far. A model that reads texts in another way reads them all."""
         if model.encoder is self.encoder and model.preparation.reads_like(self.preparation):
             read, self._mix = self.read.copy(), model.head.mix
-            scores = model.score(Queries(self.texts, [*self._chunks], self._silent))
+            scores = model.score(
+                Queries(self.texts, [*self._chunks], self._silent), checks_scope=False
+            )
         else:
             read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed)
         answered = read & ~scores.blank

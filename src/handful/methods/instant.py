@@ -24,13 +24,13 @@ class Instant(FrozenMethod):
         return self.presets[preset]
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
-        learner = Learner(settings)
+        learner, topics, start = Learner(settings), with_topics_only(given), given.warm_start
+        if start is not None:
+            if start == "quick" or start.labels != topics.examples.labels:
+                start = learner.first_calibration(topics)
+            return with_every_label(learner.solve(topics, start), given)
         # On a busy machine, threads that share these small products take five times as long.
         with track("Solving for the labels", 2) as advance, numpy_threads(1):
-            topics, calibration = with_topics_only(given), given.warm_start
-            if calibration is None:
-                calibration = learner.calibrate(topics)
-            elif calibration == "quick" or calibration.labels != topics.examples.labels:
-                calibration = learner.first_calibration(topics)
+            calibration = learner.calibrate(topics)
             advance(1)
             return with_every_label(learner.solve(topics, calibration), given)

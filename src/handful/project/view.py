@@ -102,9 +102,15 @@ def stored_views(project: Project) -> dict[int, View]:
     ]
     plan += [(name, None) for name in names.values()]
     width, views = len(table.columns), {}
-    padded = (_pad(row.cells, width + 1) for row in stored)  # the last cell stands for any label
-    places = [width if at is None else at for _, at in plan]
-    rows = [Row(number, [cells[at] for at in places]) for number, cells in enumerate(padded, 2)]
+    emptied = [to for to, (_, at) in enumerate(plan) if at is None]
+    keeps_places = len(plan) == width and all(at in (to, None) for to, (_, at) in enumerate(plan))
+
+    def arranged(cells: Sequence[Any]) -> Sequence[Any]:
+        if keeps_places and len(cells) == width and all(cells[at] is None for at in emptied):
+            return cells  # most rows need no copy
+        return [None if at is None or at >= len(cells) else cells[at] for _, at in plan]
+
+    rows = [Row(number, arranged(row.cells)) for number, row in enumerate(stored, 2)]
     table = Table(table.name, [name for name, _ in plan], rows, len(rows))
     keys, batches = [row.key for row in stored], [row.batch for row in stored]
     for question in project.questions.values():
