@@ -106,7 +106,7 @@ def _phrases_of(text: str) -> list[str]:
             for end in range(start, min(start + longest, len(words)) * means[start]):
                 if not words[end].isalpha():
                     break
-                is_whole = means[end] or (end == start + 1 and words[end] in _PARTICLES)
-                if is_whole and (end == start or words[end] != first):
+                is_complete = means[end] or (end == start + 1 and words[end] in _PARTICLES)
+                if is_complete and (end == start or words[end] != first):
                     found[" ".join(words[start : end + 1])] = None
     return [*found]

@@ -130,8 +130,8 @@ def _with_parents(
         else:
             child = code if name is None else name
             assert child is not None
-            is_whole = parent_of(child) or child == parent
-            found.append((code, child if is_whole else under(parent, child), text))
+            has_parent = parent_of(child) or child == parent
+            found.append((code, child if has_parent else under(parent, child), text))
     return found
 
 

@@ -62,8 +62,8 @@ def _is_too_long(text: str) -> bool:
 
 
 def is_excel_number(cell: Any) -> bool:
-    is_whole = isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS
-    return is_whole or (isinstance(cell, float) and math.isfinite(cell))
+    is_exact_integer = isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS
+    return is_exact_integer or (isinstance(cell, float) and math.isfinite(cell))
 
 
 def is_only_ours(path: Path) -> bool:
