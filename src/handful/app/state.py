@@ -62,7 +62,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
     }
     if bench.work is None or learning is None:
         return state
-    dataset, work, session = bench.dataset, bench.work, learning.session
+    dataset, work = bench.dataset, bench.work
     project, (undo, redo) = work.project, bench.undoable(tab)
     table = dataset.view.sheet.table
     taken = {*dataset.view.our_places, *dataset.view.sheet.label_places}
@@ -85,7 +85,7 @@ def state_of(bench: Workbench, tab: str = "") -> Json:
         "rows": len(dataset.texts),
         "projectRows": len(project.rows),
         "batches": [{"name": b.name, "role": b.role} for b in project.batches.values()],
-        "read": float(session.read.sum() / len(session.order)) if session else 0,
+        "read": learning.share_read,
         "labelled": dataset.labelled_count,
         "skipped": sum(
             dataset.answers[place] is None for place in {*dataset.skipped} - {*dataset.waiting}

@@ -50,6 +50,7 @@ class Learned:
     queue: Sequence[int] = ()  # the most useful rows to label next
     changed: float | None = None  # the share of the answers that the last labels changed
     codes: Collection[Hashable] = ()  # the lesson's
+    has_every_row: bool = False  # whether the whole sheet had been read when it was solved
 
 
 def next_useful(
@@ -86,6 +87,14 @@ class Learning:
     def learn(self, lesson: Lesson) -> None:
         self.lesson = lesson
         self._wake.set()
+
+    @property
+    def share_read(self) -> float:
+        """How much of the sheet has been read. It is 1 only once every row has a prediction."""
+        if (session := self.session) is None:
+            return 0.0
+        share = float(session.read.sum() / len(session.order))
+        return share if self.learned.has_every_row else min(share, 0.99)
 
     @property
     def stand_in(self) -> Lesson | None:
@@ -146,7 +155,8 @@ class Learning:
             solution = session.solve(lesson.dataset)
         queue = next_useful(session, solution, lesson, _QUEUE)
         changed = self._share_changed(solution, lesson) if solution else None
-        self.learned = Learned(lesson.revision, solution, queue, changed, lesson.codes)
+        is_read = not len(session.unread)
+        self.learned = Learned(lesson.revision, solution, queue, changed, lesson.codes, is_read)
         self._on_change()
         if solution and session.needs_calibrating(lesson.dataset):
             self._start_calibrating(session, lesson)
