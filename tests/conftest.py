@@ -55,6 +55,18 @@ def handful(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def run(handful):
+    """Runs the command as `handful` does, and fails the test unless it succeeds."""
+
+    def checked(*arguments):
+        ended = handful(*arguments)
+        assert ended.status == 0, ended.err
+        return ended
+
+    return checked
+
+
+@pytest.fixture
 def python(tmp_path):
     """Runs Python in a process of its own."""
 

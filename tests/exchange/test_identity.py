@@ -29,16 +29,6 @@ def type_over(path, label, places):
 
 
 @pytest.fixture
-def run(handful):
-    def checked(*arguments):
-        ended = handful(*arguments)
-        assert ended.status == 0, ended.err
-        return ended
-
-    return checked
-
-
-@pytest.fixture
 def be_another_user(monkeypatch, tmp_path):
     return lambda: monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
 

@@ -39,16 +39,6 @@ def fill(path, label_of=lambda row: TRUTH[row["id"]]):
 
 
 @pytest.fixture
-def run(handful):
-    def checked(*arguments):
-        ended = handful(*arguments)
-        assert ended.status == 0, ended.err
-        return ended
-
-    return checked
-
-
-@pytest.fixture
 def project(run, tiny_encoder):
     run("add", "p.handful", month(1, labelled=15), "--id-column", "id")
     run("classify", "p.handful", "--encoder", tiny_encoder, "-o", "out.csv")
