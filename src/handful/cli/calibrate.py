@@ -65,25 +65,26 @@ def calibrate(
         f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
         "are right."
     )
-    if never := [own.label for own in calibrated.labels if own.min_confidence is None]:
+    if never := [each.label for each in calibrated.labels if each.min_confidence is None]:
         say(f"It never answers {listed(never)}.")
     answered = (each for each in calibrated.labels if each.answers)
     if weak := [each for each in answered if (each.precision or 0) < target_precision]:
-        figures = listed(f"{own.label} ({own.precision:.0%})" for own in weak)
+        figures = listed(f"{each.label} ({each.precision:.0%})" for each in weak)
         fix = " To reach it for every label, add --each-label." if dataset.kind.is_single else ""
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 
-def _show(found: Calibrated, each_label: bool) -> None:
+def _show(calibrated: Calibrated, each_label: bool) -> None:
     table = plain_table(numbers=("threshold", "rows answered", "precision", "assured", ""))
-    chosen = [] if each_label else [found.chosen]
-    for step in sorted({*found.curve, *chosen}, key=lambda step: step.answered):
+    chosen = [] if each_label else [calibrated.chosen]
+    for step in sorted({*calibrated.curve, *chosen}, key=lambda step: step.answered):
         shares = (f"{share:.1%}" for share in (step.answered, step.precision, step.assured))
         table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" if step in chosen else "")
     Console().print(table)
     table = plain_table("label", numbers=("threshold", "answers", "precision", "assured"))
-    for own in found.labels:
-        least = "never" if own.min_confidence is None else f"{own.min_confidence:.5f}"
-        shares = (f"{share:.1%}" if own.answers else "" for share in (own.precision, own.assured))
-        table.add_row(plain(own.label), least, f"{own.answers:,}", *shares)
+    for threshold in calibrated.labels:
+        least = "never" if threshold.min_confidence is None else f"{threshold.min_confidence:.5f}"
+        precisions = threshold.precision, threshold.assured
+        shares = (f"{share:.1%}" if threshold.answers else "" for share in precisions)
+        table.add_row(plain(threshold.label), least, f"{threshold.answers:,}", *shares)
     Console().print("", table)

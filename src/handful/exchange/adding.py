@@ -43,7 +43,7 @@ def read_for(path: Path, request: Request, like: Question | None) -> Table:
     """Read a sheet, laid out as the question's last one was if it can be."""
     like = like if like and not request.forget else Question()
     reader = replace(request.reader, remembered=like.text_columns or request.reader.remembered)
-    kept = {name: own for name, own in like.hints.items() if getattr(reader.hints, name) is None}
+    kept = {name: hint for name, hint in like.hints.items() if getattr(reader.hints, name) is None}
     kept = {} if request.has_whole_layout else kept
     if "sheet" in kept and kept["sheet"] not in sheet_names(path):
         del kept["sheet"]
@@ -89,7 +89,7 @@ def add_sheet(
         sheet, question = _find_labels(project, question, sheet, request, is_view, bool(origin))
         if is_view or ROW not in table.columns:
             hints = {**vars(request.reader.hints), "sheet": tab_of(table, request), "columns": None}
-            given = {name: own for name, own in hints.items() if own is not None}
+            given = {name: hint for name, hint in hints.items() if hint is not None}
             question = question._replace(hints={**question.hints, **given})
         others = (q for q in project.questions.values() if q.id != question.id)
         rivals = [q for q in others if question.name in q.headings]

@@ -83,8 +83,10 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
         overrules = is_asked_again or _has_seen_all(each, origin, log, verdict, book)
         if each.purpose == TO_SETTLE or (overrules and verdict.is_disputed and how != "blind"):
             how, overrules = "settled", True
-        own = None if each.answer is None else [*dict.fromkeys(codes)]
-        made = Judgement(project.step, question.id, key, own, origin.author, how, overrules)
+        distinct_codes = None if each.answer is None else [*dict.fromkeys(codes)]
+        made = Judgement(
+            project.step, question.id, key, distinct_codes, origin.author, how, overrules
+        )
         made = made._replace(basis=min([basis, *gone]), source=each.source, cell=each.cell)
         selection = "random" if each.place in blind else selections.get(each.place, "unknown")
         judgements.append(made._replace(selection=selection))
@@ -112,8 +114,8 @@ def _typed_cells(
         source = origin.source + (f" {stamp.token}" if stamp and then else "")
         cell = _signature(row, places, answer)
         typed = _Typed(place, answer, cell, source, then, stamp.purpose if stamp and then else "")
-        own = [j for j in log.get(key, ()) if j.source and j.author == origin.author]
-        last = next((j for j in reversed(own) if j.source == source), None)
+        by_author = [j for j in log.get(key, ()) if j.source and j.author == origin.author]
+        last = next((j for j in reversed(by_author) if j.source == source), None)
         had = then and typed.purpose == LABELLED and then.verdicts(question.id).get(key)
         if answer is None:
             if (standing := last or had) and standing.codes is not None:
@@ -129,8 +131,8 @@ def _typed_cells(
             kept += 1
         else:
             token = stamp.token if stamp and then else ""
-            repeated = [j for j in own if j.cell == cell and j.source.endswith(token)]
-            if repeated and own[-1].cell == cell:
+            repeated = [j for j in by_author if j.cell == cell and j.source.endswith(token)]
+            if repeated and by_author[-1].cell == cell:
                 continue
             if repeated and _was_corrected(repeated[-1], log[key]):
                 stale += 1

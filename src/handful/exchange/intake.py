@@ -194,5 +194,6 @@ def _take_place(project: Project, question: Question, request: Request) -> Quest
     has_other_labels = request.entries and project.codebook(old.id).live
     if not is_unused or project.judgements[old.id] or has_other_labels:
         return question
-    (own,) = replace(request, reader=replace(request.reader, label_columns=())).questions([], [old])
-    return own._replace(label_columns=question.label_columns)
+    reader = replace(request.reader, label_columns=())
+    (updated,) = replace(request, reader=reader).questions([], [old])
+    return updated._replace(label_columns=question.label_columns)

@@ -27,10 +27,11 @@ def is_id_column(name: str, rows: Sequence[Row], place: int) -> bool:
 def require_distinct_ids(table: Table, column: str) -> None:
     place, first = table.columns.index(column), dict[str, int]()
     for row in table.rows:
-        if (own := plain_id(row.cells[place])) and first.setdefault(own, row.number) != row.number:
+        row_id = plain_id(row.cells[place])
+        if row_id and first.setdefault(row_id, row.number) != row.number:
             raise HandfulError(
-                f"In {table.name}, rows {first[own]} and {row.number} have the same {column}, "
-                f"{quoted(own)}. Give each row its own, or name another column with "
+                f"In {table.name}, rows {first[row_id]} and {row.number} have the same {column}, "
+                f"{quoted(row_id)}. Give each row its own, or name another column with "
                 f"{option('id_column')}. Nothing was changed."
             )
 

@@ -38,9 +38,9 @@ FOR_READING = {"label_column", "parent_column", "ignore_label"}
 def load_project(path: Path, sheet: Path | None = None) -> Project:
     """Load a project. Migrating an older format takes the `sheet` that it belongs to."""
     if not is_project(path):
-        if (found := project_of(path)) is None:
+        if (beside := project_of(path)) is None:
             raise HandfulError(f"{path} is no project, and has none. Make one with `handful add`.")
-        return load_project(found, path)
+        return load_project(beside, path)
     if not path.is_file():
         raise HandfulError(f"{path} does not exist. Check its name, or make it with `handful add`.")
     with transaction(path) as file:

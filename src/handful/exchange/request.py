@@ -54,7 +54,9 @@ class Request:
         pooled = find_question(known, named) or not (self.kind or self.reader.kind).is_single
         groups = [named] if named and pooled else [[name] for name in named]
         new = Question(kind=self.reader.kind)
-        chosen = [find_question(known, own) or new._replace(label_columns=own) for own in groups]
+        chosen = [
+            find_question(known, group) or new._replace(label_columns=group) for group in groups
+        ]
         if not named and self.entries and len(usual) > 1:
             raise HandfulError(
                 f"There are several questions: {listed(question.name for question in usual)}. Say "

@@ -49,8 +49,8 @@ def hints_in(table: Table, question: str, labels: Mapping[str, Label]) -> Iterat
         elif cell is None:
             return None
         else:
-            found = [text] if text in labels else parse_labels([cell], AnswerKind.SEVERAL, whole)
-            names = [*map(cell_text, found if isinstance(found, list) else [found])]
+            parsed = [text] if text in labels else parse_labels([cell], AnswerKind.SEVERAL, whole)
+            names = [*map(cell_text, parsed if isinstance(parsed, list) else [parsed])]
         return Answer.of(known[name] for name in names) if known.keys() >= {*names} else None
 
     return map(read, table.rows)

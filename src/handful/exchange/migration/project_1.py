@@ -54,9 +54,9 @@ def migrate_store(file: Transaction, path: Path, sheet: Path | None) -> list[Rec
             except HandfulError:  # its sheet or its column is gone, but its labels are kept
                 if name == last.get("question"):
                     raise
-                own = {key: layout.get(key) for key in ("label_columns", "multi_label")}
+                labelling = {key: layout.get(key) for key in ("label_columns", "multi_label")}
                 questions.append(
-                    _Question(project, name, last.get("layout", {}) | own, sheet, last)
+                    _Question(project, name, last.get("layout", {}) | labelling, sheet, last)
                 )
             questions[-1].play(first, is_first=True)
         if questions:
