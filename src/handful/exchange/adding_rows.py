@@ -136,8 +136,8 @@ def _updated(
         return None
     if not replaces:
         versions = [row, *project.earlier_rows.get(key, ())]
-        changed = [at for at in changed if not any(plain_cell(_cell(old, at)) for old in versions)]
-    cells = [new[at] if at in changed else _cell(row, at) for at in range(len(new))]
+        changed = [at for at in changed if not any(plain_cell(old.cell(at)) for old in versions)]
+    cells = [new[at] if at in changed else row.cell(at) for at in range(len(new))]
     return row._replace(step=project.step, cells=cells) if changed else None
 
 
@@ -154,7 +154,7 @@ def _without_old_cells(
     is_older = latest.step < project.step and (
         any(name in step.title for step in project.steps)
         or all(project.rows[key].batch != latest.id for key in keys)
-        or any(_is_erased(_cell(row, at)) for row, places in former for at in places)
+        or any(_is_erased(row.cell(at)) for row, places in former for at in places)
     )
     kept, passed = [], 0
     for update, (row, places) in zip(updates, former, strict=True):
@@ -183,9 +183,5 @@ def _is_erased(cell: Any) -> bool:
 
 
 def _differences(row: StoredRow, cells: Sequence[Any], places: Sequence[int]) -> list[int]:
-    pairs = ((at, _cell(row, at), cells[at]) for at in places)
+    pairs = ((at, row.cell(at), cells[at]) for at in places)
     return [at for at, old, new in pairs if old != new and plain_cell(old) != plain_cell(new)]
-
-
-def _cell(row: StoredRow, place: int) -> Any:
-    return row.cells[place] if place < len(row.cells) else None

@@ -32,9 +32,8 @@ class KnownRows:
         return dict(zip(self.keys, map(squeeze, map(self._sheet.text_of, rows)), strict=True))
 
     def column(self, place: int) -> Iterator[Any]:
-        """Yield each row's cell. Older rows lack the columns that came later."""
-        for row in self._project.rows.values():
-            yield row.cells[place] if place < len(row.cells) else None
+        """Yield each row's cell at this place."""
+        return (row.cell(place) for row in self._project.rows.values())
 
     def versions(self, key: str) -> list[Row]:
         versions = [self._project.rows[key], *self._project.earlier_rows.get(key, ())]

@@ -47,6 +47,10 @@ class StoredRow(NamedTuple):
     batch: int
     cells: Sequence[Any]  # columns that came later are left out
 
+    def cell(self, place: int) -> Any:
+        """Return the cell at this place, or None if its column came after the row."""
+        return self.cells[place] if place < len(self.cells) else None
+
 
 class Question(NamedTuple):
     step: int = 0
