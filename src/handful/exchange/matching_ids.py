@@ -82,11 +82,9 @@ class IdPairs:
         if is_named or not changed or 2 * len(changed) < len(self._pairs):
             return True
         if asks and 2 * len(replaced) < len(changed):
-            raise HandfulError(
+            raise self._edited_or_new(
                 f"The project has similar texts for {counted(len(changed), 'id')} of {name}, such "
-                f"as {example}. If those rows were edited, give "
-                f"{option('id_column', self._column)}. If they are new, give "
-                f"{option('id_column', '')}. Nothing was changed."
+                f"as {example}."
             )
         return False
 
@@ -107,13 +105,16 @@ class IdPairs:
             rows, example = counted(len(doubtful), "labelled row"), quoted(doubtful[0])
             problem = f"{self._table.name} has another text for {rows}, such as the id {example}."
             if self._are_row_numbers and not is_named:
-                raise HandfulError(
-                    f"{problem} If those rows were edited, give "
-                    f"{option('id_column', self._column)}. If they are new, give "
-                    f"{option('id_column', '')}. Nothing was changed."
-                )
+                raise self._edited_or_new(problem)
             warn(f"{problem} If they are new rows, undo this, and give {option('id_column', '')}.")
         return [key or pairs.get(at) for at, key in enumerate(self._keys)]
+
+    def _edited_or_new(self, problem: str) -> HandfulError:
+        """Return the error that asks whether the rows with other texts were edited or are new."""
+        return HandfulError(
+            f"{problem} If those rows were edited, give {option('id_column', self._column)}. If "
+            f"they are new, give {option('id_column', '')}. Nothing was changed."
+        )
 
     def _has_shifted(self) -> bool:
         """Whether some id now stands beside the text of another row, and only there."""
