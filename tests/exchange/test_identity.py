@@ -4,6 +4,7 @@ import json
 import shutil
 import stat
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import openpyxl
@@ -308,3 +309,48 @@ def test_it_asks_before_a_row_number_takes_a_label_to_another_text(tmp_path):
         project.add(rows)
     project.add(rows, id_column="")
     assert [row["label"] for row in project.export()] == ["late"] * 40 + [None]
+
+
+REDACTIONS = [
+    "[redacted]",
+    "[Personal data removed]",
+    "<deleted by its author>",
+    "(withheld on request)",
+    "*** REDACTED ***",
+    "**** ****",
+    "████ ██",
+]
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_redaction"),
+    [
+        *((mark, True) for mark in [*REDACTIONS, "Call me on [removed] after six"]),
+        *((cell, False) for cell in ["deleted", "(none)", "[1, 2]", "<p>Too slow</p>", "***"]),
+        ("It crashed (I removed the app)", False),
+    ],
+)
+def test_a_later_export_replaces_any_cell_but_a_redaction(cell, is_redaction, tmp_path):
+    project = Project(tmp_path / "p.handful")
+    for name, note in [("jan", cell), ("feb", "Ring 555 0100")]:
+        project.add([{"id": 1, "text": LONG[0], "note": note}], name=name)
+    assert project.export()[0]["note"] == (cell if is_redaction else "Ring 555 0100")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_same_row"),
+    [
+        *((mark, True) for mark in [*REDACTIONS, "XXX"]),
+        ("<p>Nobody answers the phone</p>", False),
+        ("Nobody answers the **** phone", False),
+    ],
+)
+def test_a_row_number_keeps_its_label_unasked_only_through_a_redaction(text, is_same_row, tmp_path):
+    rows = [{"id": number, "text": each} for number, each in enumerate(LONG, 1)]
+    project = Project(tmp_path / "p.handful")
+    project.add([row | {"label": "late"} for row in rows])
+    rows[3]["text"] = text
+    with nullcontext() if is_same_row else pytest.raises(HandfulError, match="If they are new"):
+        project.add(rows)
+    row = project.export()[3]
+    assert (row["text"], row["label"]) == (text if is_same_row else LONG[3], "late")

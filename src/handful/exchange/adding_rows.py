@@ -1,6 +1,5 @@
 """Taking a sheet's rows into a project."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import count
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, option
 from handful.core.notices import note
-from handful.exchange.known_rows import plain_cell
+from handful.exchange.known_rows import has_redaction, plain_cell
 from handful.exchange.matching import Shared, match_rows, require_distinct_stamps, was_written_by
 from handful.exchange.matching_ids import require_distinct_ids
 from handful.project.project import Project
@@ -22,7 +21,6 @@ from handful.tables.stamps import Stamp
 from handful.tables.table import ABSENT, Table, cell_text
 
 _KEY_BYTES = 8
-_REDACTION = re.compile(r"(?i)[\[(<] *(redacted|removed|deleted|withheld)\b|\*{4}|█")
 
 
 class AddedRows(NamedTuple):
@@ -160,7 +158,7 @@ def _without_old_cells(
     for update, (row, places) in zip(updates, former, strict=True):
         cells = [*update.cells]
         for at, cell in enumerate(row.cells):
-            is_redacted = _REDACTION.search(cell_text(cell)) and not _is_erased(cells[at])
+            is_redacted = has_redaction(cell) and not _is_erased(cells[at])
             if is_redacted or (is_older and at in places):
                 cells[at] = cell
         passed += cells != update.cells
@@ -179,7 +177,7 @@ def _former_places(project: Project, update: StoredRow) -> set[int]:
 
 
 def _is_erased(cell: Any) -> bool:
-    return not plain_cell(cell) or bool(_REDACTION.search(cell_text(cell)))
+    return not plain_cell(cell) or has_redaction(cell)
 
 
 def _differences(row: StoredRow, cells: Sequence[Any], places: Sequence[int]) -> list[int]:

@@ -16,6 +16,16 @@ from handful.tables.table import Row, cell_text
 DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T](\d\d?):(\d\d).*)?")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0+)?")
 _PLAIN = re.compile(r"[A-Za-z][!-~]*|[1-9][0-9]*")
+_ERASED = r"(redacted|removed|deleted|withheld|erased|anonymi[sz]ed)\b"
+_REDACTION = re.compile(
+    rf"""
+    [\[<] \s* (\w+\s){{0,2}} {_ERASED} [^\]>]* [\]>]?  # An example is [personal data removed].
+    | \( \s* {_ERASED} [^)]* \)?  # In prose, other words in parentheses are an aside.
+    | \*{{2,3}} \s* {_ERASED} \s* \*+
+    | \*{{4,}} | █+
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 Keys = list[str | None]
 
 
@@ -75,6 +85,15 @@ def plain_id(cell: Any) -> str:
 
 def squeeze(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def without_redactions(text: str) -> str:
+    """Return the text without marks such as "[redacted]", which stand for erased words."""
+    return _REDACTION.sub("", text)
+
+
+def has_redaction(cell: Any) -> bool:
+    return bool(_REDACTION.search(cell_text(cell)))
 
 
 def is_another_text(text: str, old: str) -> bool:

@@ -8,13 +8,18 @@ from itertools import takewhile
 from handful.core.errors import HandfulError, counted, option, quoted
 from handful.core.non_answers import says_nothing
 from handful.core.notices import note, warn
-from handful.exchange.known_rows import Keys, KnownRows, is_another_text, plain_id
+from handful.exchange.known_rows import (
+    Keys,
+    KnownRows,
+    is_another_text,
+    plain_id,
+    without_redactions,
+)
 from handful.tables.names import name_key
 from handful.tables.table import Row, Table, cell_text
 
 _ID = re.compile(r"(.*[ .])?(id|key|number|no|nr|ref|reference)|(case|ticket|response) ?id|ticket")
 _BY_CHANCE = 3  # so many of a small batch's texts may come again in new rows
-_REDACTED = re.compile(r"\S*|[\[(<*].*[\])>*]")  # one word, or some in brackets
 
 
 def is_id_column(name: str, rows: Sequence[Row], place: int) -> bool:
@@ -95,7 +100,7 @@ class IdPairs:
             at
             for at in self._replaced
             if self._stored.is_labelled(pairs[at])
-            if not any(map(_REDACTED.fullmatch, [self._texts[at], self._stored.texts[pairs[at]]]))
+            if not any(map(_is_placeholder, [self._texts[at], self._stored.texts[pairs[at]]]))
         ]
         last = {*takewhile(replaced.__contains__, sorted(pairs, reverse=True))}
         for at in labelled:
@@ -124,7 +129,7 @@ class IdPairs:
         here, there = Counter(self._texts), Counter(self._stored.texts.values())
         texts = (self._texts[at] for at in places)
         lone = (text for text in texts if here[text] == there[text] == 1)
-        return any(not (says_nothing(text) or _REDACTED.fullmatch(text)) for text in lone)
+        return any(not (says_nothing(text) or _is_placeholder(text)) for text in lone)
 
     def _has_batch_under_new_ids(self) -> bool:
         """Whether most of some batch's distinct texts come again, beside ids that are new."""
@@ -136,3 +141,8 @@ class IdPairs:
                 sizes[batch := self._stored.batch_of(key)] += 1
                 again[batch] += text in unpaired and key not in paired
         return any(again[batch] > max(sizes[batch] / 2, _BY_CHANCE) for batch in sizes)
+
+
+def _is_placeholder(text: str) -> bool:
+    """Whether a text has one word at most beside its redactions, and so identifies no row."""
+    return len(without_redactions(text).split()) <= 1
