@@ -17,8 +17,9 @@ from handful.exchange.known_rows import (
     plain_id,
     squeeze,
 )
-from handful.exchange.matching_ids import IdPairs, is_id_column
+from handful.exchange.matching_ids import IdPairs, tells_rows_apart
 from handful.project.project import Project
+from handful.tables.exports import id_places
 from handful.tables.names import ROW
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Stamp
@@ -58,7 +59,8 @@ def match_rows(
     doubtful = [] if is_returned else doubtful
     telling = (at for at in shared if at not in labels)
     others = [at for at in telling if table.columns[at] not in sheet.text_columns]
-    ids = named or [at for at in others if is_id_column(table.columns[at], rows, at)]
+    likely_ids = (at for at in id_places(table.columns, rows) if at in others)
+    ids = named or [at for at in likely_ids if tells_rows_apart(rows, at)]
     if ids:
         by_id = IdPairs(stored, table, texts, keys, ids[0], shared[ids[0]])
         asks = is_export and id_column is None

@@ -1,6 +1,5 @@
 """Whether a column of ids still stands for the rows that it stood for."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -15,16 +14,13 @@ from handful.exchange.known_rows import (
     plain_id,
     without_redactions,
 )
-from handful.tables.names import name_key
 from handful.tables.table import Row, Table, cell_text
 
-_ID = re.compile(r"(.*[ .])?(id|key|number|no|nr|ref|reference)|(case|ticket|response) ?id|ticket")
 _BY_CHANCE = 3  # so many of a small batch's texts may come again in new rows
 
 
-def is_id_column(name: str, rows: Sequence[Row], place: int) -> bool:
-    if not _ID.fullmatch(name_key(re.sub("(?<=[a-z])(?=I[dD]$)", " ", name))):
-        return False
+def tells_rows_apart(rows: Sequence[Row], place: int) -> bool:
+    """Whether most rows have a value in this column, and no value comes twice."""
     cells = [text for row in rows if (text := cell_text(row.cells[place]))]
     return len({*cells}) == len(cells) > len(rows) / 2
 

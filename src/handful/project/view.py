@@ -1,6 +1,5 @@
 """The rows that a command works on: those of one sheet, or all of a project's."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Any
 from handful.core.errors import HandfulError
 from handful.project.project import Project
 from handful.storage.project_records import StoredRow
+from handful.tables.exports import id_places
 from handful.tables.names import name_key
 from handful.tables.own_columns import our_places
 from handful.tables.sheet import Sheet
@@ -60,8 +60,8 @@ class View:
 
     @cached_property
     def _id_places(self) -> list[int]:
-        keys = enumerate(map(name_key, self.sheet.table.columns))
-        return [at for at, key in keys if re.fullmatch(r"(.* )?id|key|number", key)][:1]
+        places = id_places(self.sheet.table.columns, self.rows)
+        return [at for at in places if at in self.other_places][:1]
 
     def place_of(self, key: str) -> int:
         if key not in self.places:
