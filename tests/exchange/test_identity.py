@@ -269,6 +269,23 @@ def test_a_cell_goes_back_with_a_new_export_but_not_with_an_old_one(tmp_path):
     assert [row["status"] for row in project.export()] == ["open"]
 
 
+def test_an_export_is_new_though_its_name_is_part_of_an_earlier_one(tmp_path):
+    project = Project(tmp_path / "p.handful")
+    for name, status in [("11.csv", "open"), ("12.csv", "closed"), ("1.csv", "open")]:
+        project.add([{"id": 1, "text": LONG[0], "status": status}], name=name)
+    assert [row["status"] for row in project.export()] == ["open"]
+
+
+def test_each_of_many_exports_that_were_added_together_is_known_again(run):
+    header = ["id", "text", "status"]
+    files = [
+        write_csv(Path(f"{at}.csv"), [header, [1, LONG[0], f"stage {at}"]]) for at in range(10)
+    ]
+    run("add", "p.handful", *files)
+    run("add", "p.handful", files[8])
+    assert [row["status"] for row in Project("p.handful").export()] == ["stage 9"]
+
+
 def test_an_earlier_output_brings_no_removed_row_back(tmp_path):
     project = Project(tmp_path / "p.handful")
     for name, text in (("jan", LONG[0]), ("feb", LONG[1])):

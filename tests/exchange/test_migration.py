@@ -67,6 +67,7 @@ def test_a_project_keeps_its_batches_audit_and_how_rows_were_chosen(restore, han
     assert project.add("export.csv").labels == 0
     roles = {batch.name: batch.role for batch in load_project(project.path).batches.values()}
     assert roles == {"jan": "examples", "out": "sheet", "mar": "added"}
+    assert load_project(project.path).has_taken_in("mar.csv")
     selections = [*open_work(project.path, Request()).dataset.selections.values()]
     assert (selections.count("bulk"), selections.count("random")) == (3, 3)
 
@@ -90,6 +91,8 @@ def test_a_project_of_format_3_opens_whole(restore):
     assert (rows, [*map(selections.get, range(18))]) == (saved["rows"], saved["selections"])
     assert [*load_project(project.path).shown[1]] == saved["shown"]
     assert [project.add(name).labels for name in ("out.csv", "out.xlsx")] == [0, 0]
+    assert project.add([{"text": "keel and hull"}], name="feb").new == 1
+    assert [*load_project(project.path).shown[1]] == saved["shown"]
 
 
 def test_saved_stamps_find_their_setup_and_how_rows_were_chosen(restore, handful):

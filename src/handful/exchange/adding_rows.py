@@ -77,6 +77,8 @@ def add_rows(
         keys.append(key)
     if is_export and updates:
         updates = _without_old_cells(project, updates, Path(table.name).name, keys)
+    if role != "examples":
+        project.note_sheet(Path(table.name).name)
     project.record(updates)
     return AddedRows(keys, len(updates))
 
@@ -150,7 +152,7 @@ def _without_old_cells(
     former = [(project.rows[row.key], _former_places(project, row)) for row in updates]
     latest = project.batches[max(project.batches)]
     is_older = latest.step < project.step and (
-        any(name in step.title for step in project.steps)
+        project.has_taken_in(name)
         or all(project.rows[key].batch != latest.id for key in keys)
         or any(_is_erased(row.cell(at)) for row, places in former for at in places)
     )

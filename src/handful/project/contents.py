@@ -89,7 +89,7 @@ def _erase(project: Project, log: Iterable[Record], places: Collection[int]) -> 
                 kept = [name for at, name in enumerate(names) if at not in places]
                 return record._replace(columns=kept)
             case Step():
-                return record._replace(title="")
+                return record._replace(title="", sheets=[])
         return record
 
     project.rewrite(map(narrowed, log))

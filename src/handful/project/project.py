@@ -37,6 +37,7 @@ class Project:
         """If it has a `path` and no `log`, its first change makes the file."""
         self.path, self.log = path, [*log]
         self.step, self._is_changing = 1, False
+        self._step_sheets: list[str] = []
         self._replay()
 
     def copy(self) -> Self:
@@ -74,7 +75,7 @@ class Project:
                 self._replay()
             raise
         finally:
-            self._is_changing = False
+            self._is_changing, self._step_sheets = False, []
 
     def refresh(self) -> None:
         """Take in what other processes have saved."""
@@ -98,6 +99,14 @@ class Project:
         if new := [key for key in keys if key not in self.shown[question]]:
             with self.changing(""):
                 self.record([Shown(0, question, self.step - 1, new)])
+
+    def note_sheet(self, name: str) -> None:
+        """Record that this step takes in a file. That alone is no change, and makes no step."""
+        self._step_sheets.append(name)
+
+    def has_taken_in(self, name: str) -> bool:
+        """Whether an earlier step, which has not been undone, took in a file of this name."""
+        return any(name in step.sheets for step in self._standing(0, bool))
 
     def undo(self, page: int = 0, request: str = "", is_own: StepTest = bool) -> Step:
         """Void the last step or, with `page`, the workbench's last for that question.
@@ -197,7 +206,8 @@ class Project:
         self, title: str, page: int, request: str, undoes: int = 0, erases: bool = False
     ) -> None:
         token, time = secrets.token_hex(4), datetime.now(UTC).isoformat(timespec="seconds")
-        self.record([Step(self.step, title, token, time, page, request, undoes, erases)])
+        sheets = [*dict.fromkeys(self._step_sheets)]
+        self.record([Step(self.step, title, token, time, page, request, undoes, erases, sheets)])
 
     def _catch_up(self, file: Transaction) -> None:
         records = file.read_after(self.last_step)
@@ -297,7 +307,7 @@ def _without_step(log: Sequence[Record], step: int) -> Iterator[Record]:
             case _ if record.step != step:
                 yield record
             case Step():
-                yield record._replace(title="")
+                yield record._replace(title="", sheets=[])
             case Question():
                 yield Question(step, record.id)
             case Code() if (record.question, record.id) in used:

@@ -23,6 +23,7 @@ class Step(NamedTuple):
     request: str = ""  # the page's id for it
     undoes: int = 0
     erases: bool = False  # whether it took records out of the file
+    sheets: Sequence[str] = ()  # the names of the files that it took in
 
 
 class Outline(NamedTuple):

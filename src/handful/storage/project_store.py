@@ -62,6 +62,12 @@ class Transaction:
                 f"{FORMAT_VERSION}. Upgrade Handful."
             )
 
+    @property
+    def is_current(self) -> bool:
+        """Whether today's records can be written to the file as it is."""
+        columns = self.select("SELECT name FROM pragma_table_info('steps')")
+        return self.version == FORMAT_VERSION and len(columns) == len(Step._fields)
+
     def read_after(self, last: Step | None) -> list[Record]:
         """Read the records of the steps after the `last`, in their order."""
         if last:
@@ -171,7 +177,7 @@ def _explain_errors(path: Path) -> Iterator[None]:
 
 
 def _decode(kind: Any, rows: Sequence[Any]) -> list[Record]:
-    """Make records of rows. Format 2 lacks some of the last fields, which get their defaults."""
+    """Make records of rows. Any last fields that an older file lacks get their defaults."""
     try:
         columns = zip(_codecs(kind), zip(*rows, strict=True), strict=False)
         return [*map(kind, *(map(read, column) for (_, read), column in columns))]
