@@ -107,6 +107,51 @@ def test_a_colleague_gets_the_same_figures_or_is_told_what_is_missing(
     assert counts(run, "sent.csv", "--add", "jan.csv", "--clean", "email", *encoder) == mine
 
 
+@pytest.mark.parametrize(
+    ("given", "fix"),
+    [
+        (["--balance", "boat=33.3%, fruit=50%"], None),
+        (["--balance", "fruit=0.5, boat=0.333", "--seed", 0, "--device", "cpu"], None),
+        (["--balance", "equal", "--forget"], None),
+        (["--balance", "boat=10%, fruit=50%"], "give --balance, --encoder as its sender did"),
+        (["--balance", "learn"], "give --balance, --encoder as its sender did"),
+        (["--balance", "boat=33.3%, fruit=50%", "--window", 20], "leave out --window and give"),
+    ],
+)
+def test_a_colleague_is_warned_of_other_options_but_not_of_other_paths(
+    given, fix, output, run, encoder, tiny_encoder, be_another_user
+):
+    run("classify", "a.csv", "-o", "sent.csv", "--balance", "boat=33.3%, fruit=50%", *encoder)
+    be_another_user()
+    shutil.copytree(tiny_encoder, "their encoder")
+    said = " ".join(run("count", "sent.csv", "--encoder", "their encoder", *given).err.split())
+    assert ("other options" in said) == (fix is not None)
+    assert fix is None or fix in said
+
+
+def test_the_owner_may_change_an_option_and_a_colleague_may_not_omit_it(
+    output, run, handful, encoder, be_another_user
+):
+    run("classify", "a.csv", "-o", "sent.csv", "--balance", "equal", *encoder)
+    assert "other options" not in run("count", "sent.csv", "--balance", "learn").err
+    be_another_user()
+    refused = handful("count", "sent.csv", *encoder)
+    assert (refused.status, "labelled with --balance" in refused.err) == (2, True)
+
+
+def test_the_check_of_options_survives_a_colleagues_audit(output, run, encoder, be_another_user):
+    def codebook(description):
+        rows = [["label", "description"], ["tool", description]]
+        return "--descriptions", write_csv(Path(f"{description}.csv"), rows)
+
+    run("classify", "a.csv", "-o", "sent.csv", *codebook("saws and drills"), *encoder)
+    be_another_user()
+    run("audit", "sent.csv", "-n", 9, "-o", "audited.csv")
+    for description, differs in [("saws and drills", False), ("hammers", True)]:
+        ended = run("count", "audited.csv", *codebook(description), *encoder)
+        assert ("other options" in ended.err) == differs
+
+
 def test_no_text_of_a_lone_sheet_is_kept_anywhere_else(run, encoder, tmp_path, cache_folder):
     rows = [[f"{text} SECRET", y] for text, y in zip(*tiny_rows(3), strict=True)]
     write_csv(Path("a.csv"), [["text", "label"], *rows, ["zinc tin SECRET", ""]])

@@ -16,7 +16,7 @@ from handful.core.notices import note, suppress_notices, warn
 from handful.exchange.adding import require_one_label_a_row
 from handful.exchange.adding_rows import add_rows
 from handful.exchange.locating import project_of
-from handful.exchange.opening import open_work, require_options
+from handful.exchange.opening import open_work, require_options, warn_of_other_options
 from handful.exchange.setups import ExampleFile, hash_texts
 from handful.exchange.work import Work
 from handful.project.audits import import_audit
@@ -75,14 +75,16 @@ def with_examples(work: Work, texts: Path | None = None, adopts: bool = False) -
                 f"{option('forget', True)}."
             )
         warn(f"{problem} Put the file back.")
-    check = work.recognised.parts.partition(f".{EXAMPLES}")[2]
-    is_unknown = named and check and not (texts or work.recognised.setup.questions)
-    if is_unknown and not project_of(path) and work.setup().examples_check != check:
+    has_only_stamps = not (texts or work.recognised.setup.questions or project_of(path))
+    checks = work.recognised.values(EXAMPLES)
+    if has_only_stamps and named and checks and work.setup().examples_check not in checks:
         raise HandfulError(
             f"{path.name} was labelled from other examples than those in "
             f"{listed(other.path.name for other in named)}, so the figures would differ. Ask its "
             f"sender for the same files, or go on with these by {option('forget', True)}."
         )
+    if has_only_stamps:
+        warn_of_other_options(work)
     setup = work.recognised.setup._replace(files=missing)
     return replace(work, recognised=work.recognised._replace(setup=setup))
 

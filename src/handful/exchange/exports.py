@@ -38,6 +38,15 @@ class Recognised(NamedTuple):
     text_columns: Sequence[str] = ()
     kind: AnswerKind = AnswerKind.ONE
 
+    def values(self, letter: str) -> list[str]:
+        """Return the values of the naming parts that begin with this letter."""
+        return stamps.part_values(self.parts, letter)
+
+    @property
+    def options(self) -> set[str]:
+        """The names of the options that the export was made with."""
+        return _options_named("".join(self.values(stamps.NEEDS)))
+
     def applied_to(self, request: Request) -> Request:
         """Add what the stamps themselves say of how to read the file."""
         reader, kind = request.reader, request.reader.kind or self.kind
@@ -53,8 +62,10 @@ def recognise(table: Table) -> Recognised:
     ((name, _),) = names.most_common(1)
     stamp = next(stamp for stamp in checked if "".join(stamp.values(stamps.SETUP)) == name)
     letters = "".join(stamp.values(stamps.NEEDS))
-    needs = {option for option, letter in LETTERS.items() if letter in letters}
-    parts = _naming_parts(name, letters, "".join(stamp.values(stamps.EXAMPLES))) if name else ""
+    needs, examples = _options_named(letters), "".join(stamp.values(stamps.EXAMPLES))
+    parts = (
+        _naming_parts(name, letters, stamp.values(stamps.OPTION_VALUES), examples) if name else ""
+    )
     if setup := name and find_setup(name, table):
         return Recognised(setup, needs - setup.options - {"label_column"}, parts)
     columns = {checksum(name_key(column)): column for column in table.columns}
@@ -69,11 +80,17 @@ def naming_parts(setup: Setup, table: Table) -> str:
     if [[question.name] for question in questions] != [label_candidates(table) or ["label"]]:
         needs.add("label_column")
     letters = "".join(letter for option, letter in LETTERS.items() if option in needs)
-    return _naming_parts(setup.name, letters, setup.examples_check) if needs else ""
+    checks = sorted({question.options_check for question in setup.questions})
+    return _naming_parts(setup.name, letters, checks, setup.examples_check) if needs else ""
 
 
-def _naming_parts(name: str, letters: str, examples: str) -> str:
+def _options_named(letters: str) -> set[str]:
+    return {option for option, letter in LETTERS.items() if letter in letters}
+
+
+def _naming_parts(name: str, letters: str, option_checks: Sequence[str], examples: str) -> str:
     parts = f".{stamps.SETUP}{name}.{stamps.NEEDS}{letters}"
+    parts += "".join(f".{stamps.OPTION_VALUES}{check}" for check in option_checks)
     return f"{parts}.{stamps.EXAMPLES}{examples}" if examples else parts
 
 

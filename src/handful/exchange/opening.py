@@ -8,14 +8,14 @@ from pathlib import Path
 
 from handful.core.atomic import is_writable
 from handful.core.errors import HandfulError, counted, listed, option
-from handful.core.notices import note
+from handful.core.notices import note, warn
 from handful.exchange.adding import add_sheet, read_for, reader_of, require_one_label_a_row, tab_of
 from handful.exchange.adding_labels import Origin, add_labels
 from handful.exchange.exports import Recognised, recognise
 from handful.exchange.locating import project_of
 from handful.exchange.migration.project_2 import migrate_log
 from handful.exchange.request import Request, find_question
-from handful.exchange.setups import QuestionSetup
+from handful.exchange.setups import QuestionSetup, Setup
 from handful.exchange.work import ProjectWork, Work
 from handful.project.audits import audit_of
 from handful.project.edits import add_entries
@@ -30,6 +30,7 @@ from handful.tables.label_cells import loose_keys
 from handful.tables.names import name_key
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
+from handful.tables.stamps import OPTION_VALUES
 
 # Without these, a sheet's labels would be misread.
 FOR_READING = {"label_column", "parent_column", "ignore_label"}
@@ -132,19 +133,44 @@ def open_project(project: Project, request: Request) -> Work:
 def require_options(path: Path, missing: Collection[str]) -> None:
     """Refuse a sheet whose setup cannot be found, since the figures would differ without it."""
     if missing:
-        words = {
-            "changes": option("settings"),
-            "labels": f"{option('labels')} or {option('descriptions')}",
-            "add": f"examples from another file ({option('add')})",
-        }
         can_forget = FOR_READING.isdisjoint(missing)
-        options = [words.get(name) or option(name) for name in sorted(missing)]
         raise HandfulError(
-            f"{path.name} was labelled with {listed(options, 20)}, which this computer has no "
+            f"{path.name} was labelled with {_list_options(missing)}, which this computer has no "
             "record of. Ask its sender for the same, or for the sheet as a workbook, which carries "
             "all "
             "but other files." + f" To do without, add {option('forget', True)}." * can_forget
         )
+
+
+def warn_of_other_options(work: Work) -> None:
+    """Warn if the options in use are not those whose checksum the sheet's stamps hold."""
+    checks, stamped = work.recognised.values(OPTION_VALUES), work.recognised.options
+    if not checks:
+        return
+    in_use = [
+        setup._replace(question=setup.question._replace(options=work.options_for(dataset)))
+        for setup, dataset in zip(work.question_setups(), work.datasets, strict=False)
+    ]
+    if all(setup.options_check in checks for setup in in_use):
+        return
+    unchecked, fixes = {"label_column", "multi_label", "add"}, []
+    if added := Setup(in_use).options - stamped - unchecked:
+        fixes.append(f"leave out {_list_options(added)}")
+    if needed := stamped - unchecked:
+        fixes.append(f"give {_list_options(needed)} as its sender did")
+    warn(
+        f"{work.path.name} was labelled with other options than those in use, so the figures may "
+        f"differ. To get the same ones, {' and '.join(fixes) or 'ask for the sheet as a workbook'}."
+    )
+
+
+def _list_options(names: Collection[str]) -> str:
+    words = {
+        "changes": option("settings"),
+        "labels": f"{option('labels')} or {option('descriptions')}",
+        "add": f"examples from another file ({option('add')})",
+    }
+    return listed((words.get(name) or option(name) for name in sorted(names)), 20)
 
 
 def restore_setups(project: Project, setups: Sequence[QuestionSetup], request: Request) -> None:

@@ -7,7 +7,7 @@ for, so that they can be asked for where the setup cannot be found.
 
 import heapq
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,9 +17,11 @@ from handful.core.codebook import Entry
 from handful.core.embedded import text_key
 from handful.core.labels import Label
 from handful.core.notes import load_note, save_note
+from handful.core.spelling import spelling_key
 from handful.learning.options import FitOptions
 from handful.storage.project_records import Question
 from handful.tables.formats.xlsx_layout import setup_in
+from handful.tables.names import name_key
 from handful.tables.stamps import checksum
 from handful.tables.table import Table
 
@@ -29,6 +31,7 @@ _LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels
 window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
 other=o prefix=x balance=b"""
 LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
+_PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
 
 
 class QuestionSetup(NamedTuple):
@@ -36,6 +39,25 @@ class QuestionSetup(NamedTuple):
     entries: Sequence[Entry] = ()
     labels: Sequence[Label] = ()  # its other labels, where the rows have no stamps to show them
     former: Sequence[tuple[str, Label]] = ()  # old names, which files of examples may still have
+
+    @property
+    def changed_options(self) -> dict[str, Any]:
+        """The options for fitting and cleaning that affect the figures, and are not the default."""
+        return {
+            name: value
+            for name, value in self.question.options.items()
+            if name in LETTERS and value != getattr(FitOptions(), name, None)
+        }
+
+    @property
+    def options_check(self) -> str:
+        """A checksum of the options' values, which is the same on any computer."""
+        values = {name: _portable(name, value) for name, value in self.changed_options.items()}
+        values["ignore_label"] = sorted({*map(spelling_key, self.question.ignored)})
+        values["parent_column"] = name_key(self.question.parent_column)
+        described = (entry for entry in self.entries if entry.description)
+        values["labels"] = {spelling_key(e.label): e.description.split() for e in described}
+        return checksum(json.dumps(values, sort_keys=True))
 
 
 class ExampleFile(NamedTuple):
@@ -58,17 +80,17 @@ class Setup(NamedTuple):
     def options(self) -> set[str]:
         """The options that it stands for, but for the names of columns."""
         given = {"add"} if self.files else set()
-        for question, entries, _, former in self.questions:
-            options = question.options.items()
-            given |= {name for name, value in options if value != getattr(FitOptions(), name, None)}
+        for setup in self.questions:
+            question = setup.question
+            given |= setup.changed_options.keys()
             values = {
                 "multi_label": question.kind,
                 "parent_column": question.parent_column,
                 "ignore_label": question.ignored,
-                "labels": entries or former,
+                "labels": setup.entries or setup.former,
             }
             given |= {name for name, value in values.items() if value}
-        return given & LETTERS.keys()
+        return given
 
     @property
     def examples_check(self) -> str:
@@ -90,6 +112,25 @@ class Setup(NamedTuple):
         files = [file._replace(path="") for file in self.files]
         kept = Setup([*map(shared, self.questions)], files)
         return json.dumps({self.name: kept}) if kept.options or not self.options else ""
+
+
+def _portable(name: str, value: Any) -> Any:
+    """Return an option's value in a form that depends on no path, nor on how it was typed."""
+    if name in _PATH_OPTIONS and (Path(value).is_absolute() or Path(value).exists()):
+        return "a local path"
+    if name == "other":
+        return spelling_key(value)
+    if isinstance(value, Mapping):
+        spell = spelling_key if name == "balance" else str
+        return {spell(key): _plain_setting(each) for key, each in value.items()}
+    return str(value)
+
+
+def _plain_setting(value: Any) -> str:
+    """Spell a share or a method's setting alike, whether it was typed or passed from Python."""
+    with suppress(ValueError):
+        return f"{float(str(value)):.12g}"  # Rounding makes 33.3% equal to 0.333.
+    return str(value).casefold()
 
 
 def find_setup(name: str, table: Table) -> Setup | None:

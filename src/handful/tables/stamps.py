@@ -29,7 +29,7 @@ TO_SETTLE: Purpose = "d"
 NO_STEP = "0"  # the token of an export that no project file knows
 # The letters that begin a stamp's parts.
 SETUP, NEEDS, TEXT_COLUMN, TEXT, PREDICTION = "S", "N", "X", "T", "P"
-SUGGESTED, OWN_SHEET, EXAMPLES = "W", "O", "E"
+SUGGESTED, OWN_SHEET, EXAMPLES, OPTION_VALUES = "W", "O", "E", "V"
 _SELECTIONS: dict[Selection, str] = {
     "random": "R",
     "doubt": "D",
@@ -53,7 +53,7 @@ class Stamp(NamedTuple):
         return f"r{self.key}-{self.token}{self.purpose}{self.parts}"  # which is never a number
 
     def values(self, letter: str) -> list[str]:
-        return re.findall(rf"\.{letter}(\w*)", self.parts)
+        return part_values(self.parts, letter)
 
     def has(self, letter: str, value: str = "") -> bool:
         return f".{letter}{value}" in self.parts
@@ -67,6 +67,10 @@ class Stamp(NamedTuple):
         """Say how this answer was given. It is None unless the row had it when it was written."""
         check = _labels_check(";".join(map(str, answer.labels)))
         return next((how for how, letter in _SELECTIONS.items() if self.has(letter, check)), None)
+
+
+def part_values(parts: str, letter: str) -> list[str]:
+    return re.findall(rf"\.{letter}(\w*)", parts)
 
 
 def checksum(text: str) -> str:
