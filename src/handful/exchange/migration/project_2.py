@@ -27,7 +27,8 @@ def migrate_log(log: Sequence[Record]) -> Iterator[Record]:
                 is_examples = record.name in authors.values()
                 yield record._replace(role="examples" if is_examples else "sheet")
             case Step() if record.title.startswith(("adding ", "reading ")):
-                yield record._replace(sheets=record.title.partition(" ")[2].split(", "))
+                files = record.title.partition(" ")[2].split(", ")
+                yield record._replace(sheets=[file.strip('"') for file in files])
             case Question() if numbers[record.id] > 1:
                 yield record._replace(names=[f"{last[record.id]} {numbers[record.id]}"])
             case Judgement(how="blind"):
