@@ -14,6 +14,7 @@ from tiny import write_tiny_encoder
 from handful import Classifier
 from handful.bench.workbench import chromium
 from handful.cli.app import main
+from handful.core.grams import GramCounter
 from handful.core.tokenizer import TextTokenizer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -127,9 +128,15 @@ def ticket_model(tickets, other_tickets, tmp_path_factory):
 
 @pytest.fixture
 def texts_read(monkeypatch):
-    """Every text that any encoder tokenises."""
+    """Every text that any encoder tokenises. Counting a text's n-grams runs no encoder."""
     read, tokenise = [], TextTokenizer.__call__
-    monkeypatch.setattr(TextTokenizer, "__call__", lambda s, t: read.extend(t) or tokenise(s, t))
+
+    def recording(tokenizer, texts):
+        if not isinstance(sys._getframe(1).f_locals.get("self"), GramCounter):
+            read.extend(texts)
+        return tokenise(tokenizer, texts)
+
+    monkeypatch.setattr(TextTokenizer, "__call__", recording)
     return read
 
 

@@ -40,7 +40,8 @@ def fitted(examples, pool=None, balance=None):
 
 
 def probabilities(head, vectors):
-    return softmax(head.scorer.logits(Features(vectors, grams=_no_grams(vectors))))
+    features = Features(vectors, grams=_no_grams(vectors))
+    return softmax(sum(each.logits(features) for each in (head.scorer, *head.blocks.values())))
 
 
 def accuracy(head, test):

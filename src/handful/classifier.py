@@ -20,10 +20,11 @@ from handful.core.audit import Audit
 from handful.core.balance import AskedBalance
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, counted
 from handful.core.labels import Label, as_label
 from handful.core.machine import limited_to
 from handful.core.model import Predictor
+from handful.core.notices import warn
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.preparation import Preparation
 from handful.deploy.compression import compress
@@ -31,6 +32,7 @@ from handful.encoders.cache import embedding
 from handful.insight.counting.counts import Counts
 from handful.learning.calibrate import Calibrated, calibrate_model
 from handful.learning.checkpoints import frozen_encoder
+from handful.learning.comparison import Comparison, compare_models
 from handful.learning.evaluate import evaluate_model
 from handful.learning.fit import fit_model
 from handful.learning.load import load_model
@@ -41,17 +43,15 @@ from handful.learning.suggest import first_rows, next_rows
 from handful.learning.update import Change, saved_settings, update_model
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
+from handful.tables.context import context_names
+from handful.tables.frame_inputs import Frames
 from handful.tables.inputs import (
     as_aliases,
     as_answers_of,
-    as_background,
     as_columns,
-    as_dataset,
-    as_descriptions,
     as_labels,
     as_names,
     as_renames,
-    as_texts,
     with_audit_of,
 )
 from handful.teacher.options import TeacherOptions
@@ -69,6 +69,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     multi_label : whether a text may have several labels. `y` then holds a list for each text.
     clean : "email" drops HTML, quoted replies and signatures before a text is encoded.
     window : read long texts whole, in windows of this many words, instead of cutting them.
+    context_column : one or more columns that the model may use beside the text, such as a rating.
+        `X` is then a data frame or a list of dicts.
+    text_column : the column or columns of such an `X` that hold the text, if that is not plain.
     preset : "default", or "paper" for a tuned method as it was published.
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
     pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
@@ -91,11 +94,13 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     balance_ : each label's share, as learned or stated, or None if the method has none.
     estimate_ : the `Estimate` of its accuracy, or None if there is too little to go on.
     agreement_ : after `compress`, the share of held-out texts that get the teacher's answer.
+    comparison_ : after `partial_fit`, the old model's accuracy and the new one's, where known.
     calibration_ : after `calibrate`, the precision at each share of rows answered.
     """
 
     agreement_: float
     calibration_: Calibrated
+    comparison_: Comparison
 
     def __init__(
         self,
@@ -118,6 +123,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         label_names: Mapping[Any, str] | Sequence[str] | None = None,
         prefix: str | None = None,
         balance: AskedBalance = "learn",
+        context_column: str | Sequence[str] | None = None,
+        text_column: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -137,6 +144,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self.label_names = label_names
         self.prefix = prefix
         self.balance = balance
+        self.context_column = context_column
+        self.text_column = text_column
 
     def fit(
         self,
@@ -163,10 +172,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         texts. Or `teacher_column` holds another model's answer for each text of `X`.
         """
         kind = AnswerKind(bool(self.multi_label))
-        dataset = _dataset_of(X, y, kind, unlabelled, descriptions, background, labels)
+        frames = Frames(context_names(self.context_column), context_names(self.text_column))
+        frames = frames.fitted_to(X)
+        dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
         aliases = {} if self.label_names is None else as_aliases(self.label_names)
         dataset = replace(dataset, aliases=aliases)
-        preparation = Preparation((), self.clean, self.window)
+        preparation = Preparation(
+            frames.text_columns, self.clean, self.window, context_columns=frames.context_columns
+        )
         cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
         asked = TeacherOptions(teacher or "", teacher_url or "", column, budget)
@@ -188,12 +201,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         descriptions: Mapping[Any, str] | None = None,
         background: Any = None,
         labels: Any = (),
+        test: Any = None,
     ) -> Self:
         """Remove and rename labels, add examples, and fit again. Unfitted, it is `fit`.
 
         A known text takes its new label. Renaming a label to another one merges them. `classes`
         is accepted for scikit-learn's sake and not used: new labels may come at any time.
-        The method and its settings stay the model's own.
+        The method and its settings stay the model's own. `test` is a pair (X, y) of other rows,
+        on which `comparison_` then compares the old model with the new. `restore` goes back.
         """
         removed = [] if remove is None else as_names(remove, "remove")
         if not hasattr(self, "classes_") and not (removed or rename):
@@ -207,7 +222,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             )
         model = self._require_model().last
         change = Change(
-            _dataset_of(X, y, self._kind, unlabelled, descriptions, background, labels),
+            self._frames.training(X, y, self._kind, unlabelled, descriptions, background, labels),
             remove=removed,
             rename=as_renames(rename or {}),
             other=as_label(self.other) if self.other != self._fitted_other else None,
@@ -217,16 +232,27 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         moved = model.recipe.tuned and self.encoder != self._fitted_from
         start = str(self.encoder) if moved else None
         with limited_to(self.threads):
-            model = update_model(self._model, change, self.device, start, self._embed())
+            test_rows = None if test is None else self._dataset(*test)
+            old, model = model, update_model(self._model, change, self.device, start, self._embed())
+            comparison = compare_models(old, model, test_rows, model.reusing(self._embed()))
+        previous = {name: value for name, value in vars(self).items() if name != "_previous"}
         # Their labels may have been renamed or removed.
         self.other, self.balance = model.catch_all, model.asked_balance
-        return self._adopt(model)
+        self._adopt(model).comparison_, self._previous = comparison, previous
+        return self
+
+    def restore(self) -> Self:
+        """Go back to the model before the last `partial_fit`."""
+        if "_previous" not in vars(self):
+            raise HandfulError("There is no earlier model. Only `partial_fit` leaves one.")
+        self.__dict__ = dict(self._previous)
+        return self
 
     def predict(self, X: Any) -> Any:
         """An array with the most probable label of each text.
 
-        A text that says nothing gets the first label, since scikit-learn expects one.
-        `predict_details` gives it none.
+        A text that says nothing gets the commonest label and a warning, since scikit-learn expects
+        one. `predict_details` gives it none.
 
         With several labels a row: a list with a list for each text, the most probable label first.
         """
@@ -251,13 +277,19 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""
+        model, rows = self._require_model(), self._dataset(X)
+        if self._kind.is_single and (blank := int((~model.last.answers(rows.texts)).sum())):
+            warn(
+                f"{counted(blank, 'text')} said nothing, and got the class balance as "
+                "probabilities. `predict_details` gives such a text no label."
+            )
         with limited_to(self.threads):
-            return probabilities(self._require_model(), as_texts(X), self._embed())
+            return probabilities(model, rows.texts, self._embed(), rows.contexts)
 
     def transform(self, X: Any) -> Floats:
         """[texts, dimensions]: the vectors that the model compares, each of length one."""
         with limited_to(self.threads):
-            return self._require_model().last.vectors(as_texts(X), self._embed())
+            return self._require_model().last.vectors(self._dataset(X).texts, self._embed())
 
     def predict_details(
         self,
@@ -272,15 +304,19 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
         `abstain` refuses the texts that fit no label, and `min_confidence` the doubtful ones.
         """
-        texts, options = as_texts(X), PredictOptions(top_k, abstain, min_confidence, explain)
+        rows, options = self._dataset(X), PredictOptions(top_k, abstain, min_confidence, explain)
         with limited_to(self.threads):
-            return [*predictions(self._require_model(), texts, len(texts), options, self._embed())]
+            return [
+                *predictions(
+                    self._model, rows.texts, len(rows.ids), options, self._embed(), rows.contexts
+                )
+            ]
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The figures of `handful evaluate --json`."""
         model = self._require_model()
         with limited_to(self.threads):
-            return asdict(evaluate_model(model, as_dataset(X, y, self._kind), self._embed()))
+            return asdict(evaluate_model(model, self._dataset(X, y), self._embed()))
 
     def count(
         self,
@@ -311,7 +347,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self, X: Any, y: Any = None, *, audit: Audit | None = None, columns: Any = None
     ) -> Summary:
         """Score the texts once, for counts and findings by any of `columns`, a data frame."""
-        dataset = with_audit_of(as_dataset(X, y, self._kind), audit, "audit")
+        dataset = with_audit_of(self._dataset(X, y), audit, "audit")
         table = as_columns({} if columns is None else columns, len(dataset.ids))
         model = self._require_model()
         return summarise_texts(model, dataset, table, self._embed(), self.device, self.threads)
@@ -325,7 +361,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         likeliest label, as scikit-learn's tools expect. With `each_label`, every label reaches the
         target, by a threshold of its own.
         """
-        sample = as_dataset(X, y, self._kind)
+        sample = self._dataset(X, y)
         with limited_to(self.threads):
             model, embed = self._require_model(), self._embed()
             model, calibration = calibrate_model(model, sample, target_precision, embed, each_label)
@@ -337,16 +373,22 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     ) -> None:
         """Write a web page of what to trust and what to fix. `X` and `y` are test rows."""
         model = self._require_model()
-        test = None if X is None else as_dataset(X, y, self._kind)
+        test = None if X is None else self._dataset(X, y)
         with limited_to(self.threads):
-            write_report(model, Path(path), test, as_texts(unlabelled, "unlabelled"), self._embed())
+            write_report(
+                model, Path(path), test, self._frames.texts(unlabelled, "unlabelled"), self._embed()
+            )
 
     def suggest(self, X: Any, n: int = 20) -> list[int]:
         """The places in `X` of the texts most worth labelling next. It needs no fit."""
-        texts, options, embed = as_texts(X), self._options(), self._embed()
+        options, embed = self._options(), self._embed()
         with limited_to(self.threads):
             if hasattr(self, "classes_"):
-                return next_rows(self._model, texts, n, options.seed, (), embed)
+                rows = self._dataset(X)
+                return next_rows(self._model, rows.texts, n, options.seed, (), embed, rows.contexts)
+            texts = Frames(
+                context_names(self.context_column), context_names(self.text_column)
+            ).texts(X)
             encoder = frozen_encoder(options, texts, embed)
             return first_rows(encoder, texts, n, options.seed, (), embed)
 
@@ -356,7 +398,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         With `cascade`, it keeps this one, and passes it the texts that it doubts.
         """
         with limited_to(self.threads):
-            compressed = compress(self._require_model(), as_texts(X), cascade, self._embed())
+            compressed = compress(
+                self._require_model(), self._frames.texts(X), cascade, self._embed()
+            )
         student = copy(self)._adopt(compressed.model)
         student.agreement_ = compressed.agreement
         return student
@@ -398,6 +442,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             multi_label=not model.examples.kind.is_single,
             clean=model.preparation.clean,
             window=model.preparation.window,
+            context_column=[*model.preparation.context_columns] or None,
             other=model.catch_all,
             balance=model.asked_balance,
             label_names=dict(model.examples.aliases) or None,
@@ -436,6 +481,16 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return embedding(self.cache)
 
     @property
+    def _frames(self) -> Frames:
+        preparation = self._require_model().last.preparation
+        return Frames(
+            preparation.context_columns, context_names(self.text_column), preparation.text_columns
+        )
+
+    def _dataset(self, X: Any, y: Any = None) -> Dataset:
+        return self._frames.dataset(X, y, self._kind)
+
+    @property
     def _kind(self) -> AnswerKind:
         return self._require_model().last.examples.kind
 
@@ -444,7 +499,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self._fitted_balance, self.estimate_ = copy(self.balance), model.first.head.estimate
         balance = model.last.head.balance
         self.balance_ = balance and dict(zip(model.labels, balance.shares, strict=True))
-        for name in ("agreement_", "calibration_"):
+        for name in ("agreement_", "calibration_", "comparison_", "_previous"):
             self.__dict__.pop(name, None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.
         textual = isinstance(model.labels[0], str)
@@ -454,21 +509,3 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def _require_model(self) -> Predictor:
         check_is_fitted(self)
         return self._model
-
-
-def _dataset_of(
-    X: Any,
-    y: Any,
-    kind: AnswerKind,
-    unlabelled: Any,
-    descriptions: Any,
-    background: Any,
-    labels: Any,
-) -> Dataset:
-    described = {} if descriptions is None else as_descriptions(descriptions)
-    return replace(
-        as_dataset(X, y, kind),
-        unlabelled=() if unlabelled is None else as_texts(unlabelled, "unlabelled"),
-        labels=dict.fromkeys(as_names(labels, "labels"), "") | described,
-        background=None if background is None else as_background(background),
-    )

@@ -13,8 +13,8 @@ from handful.core.settings import Settings
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import hold_out
-from handful.heads.instant import default_scale
 from handful.heads.linear import LinearScorer
+from handful.heads.prototypes import default_scale
 from handful.heads.scope import fit_scope
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, support_of

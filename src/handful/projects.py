@@ -29,6 +29,7 @@ from handful.insight.counting.counts import Counts
 from handful.insight.findings.results import Findings
 from handful.project import edits
 from handful.project.agreement import ProjectAgreement, agreement_in
+from handful.tables.context import context_names
 from handful.tables.inputs import as_descriptions, as_table
 from handful.tables.reader import Reader
 from handful.tables.table import Hints, Joined, distinct_names
@@ -236,6 +237,8 @@ class Project:
         if unknown := given.keys() - {*FITTING, *CLEANING}:
             raise TypeError(f"There is no option {listed(sorted(unknown))}.")
         given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
+        if "context_column" in given:
+            given["context_column"] = [*context_names(given["context_column"])]
         reader = Reader(label_columns=_names(self.label_column))
         return Request(reader, options=given, forget=forget)
 

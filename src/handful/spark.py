@@ -20,7 +20,8 @@ from handful.learning.load import load_model
 from handful.learning.predict import predictions
 from handful.storage.manifest import model_id
 from handful.tables.answers import free_name
-from handful.tables.columns import text_columns
+from handful.tables.columns import matches, text_columns
+from handful.tables.context import contexts_in, warn_of_absent_context
 from handful.tables.inputs import as_texts
 from handful.tables.sheet import joined
 from handful.tables.table import Table
@@ -42,7 +43,7 @@ def predict(
     """The DataFrame with `prediction` and `confidence`, which are null where there is no answer.
 
     `model` is a saved model's folder, on the driver. `text_column` names one column or several
-    to join; by default they are found as in a file.
+    to join; by default they are found as in a file. The model's context columns are found by name.
     """
     require_extra("spark", "handful.spark", "pyspark", "pyarrow", "pandas")
     import pandas as pd
@@ -58,6 +59,8 @@ def predict(
     named = [text_column] if isinstance(text_column, str) else text_column or ()
     table = Table.of("The DataFrame", frame.columns, ())
     columns = text_columns(table, named, loaded.preparation.text_columns)
+    warn_of_absent_context(table, context_columns := loaded.preparation.context_columns)
+    beside = [name for column in context_columns for name in matches(table, column)[:1]]
     archive, kind = _ship(frame.sparkSession, Path(model)), _TYPES[label_type(loaded.labels[0])]
     kind = kind if loaded.examples.kind.is_single else f"array<{kind}>"
 
@@ -67,12 +70,17 @@ def predict(
         task = TaskContext.get()
         with limited_to(max(1, int(task.cpus())) if task else 1):
             for batch in batches:
-                texts = [*map(joined, zip(*(as_texts(batch[c]) for c in batch), strict=True))]
-                found = predictions(_load_shipped(archive), texts, len(texts), options)
-                rows = [(answer.label, answer.confidence) for answer in found]
+                cells = [*zip(*(as_texts(batch[c]) for c in batch), strict=True)]
+                texts = [joined(row[: len(columns)]) for row in cells]
+                others = Table.of("", beside, (row[len(columns) :] for row in cells))
+                contexts = contexts_in(others, context_columns)
+                answers = predictions(
+                    _load_shipped(archive), texts, len(texts), options, contexts=contexts
+                )
+                rows = [(answer.label, answer.confidence) for answer in answers]
                 yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
 
-    quoted = ("`" + name.replace("`", "``") + "`" for name in columns)
+    quoted = ("`" + name.replace("`", "``") + "`" for name in (*columns, *beside))
     parts = [frame[name].cast("string").alias(f"part{at}") for at, name in enumerate(quoted)]
     function = functions.pandas_udf(label, f"prediction {kind}, confidence double")
     both = free_name("handful_answer", frame.columns)

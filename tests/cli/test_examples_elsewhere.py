@@ -74,7 +74,7 @@ def test_forget_drops_the_file_and_a_missing_one_is_named(run, handful, tiny_enc
         in run("out.csv", "-o", "out.csv").err
     )
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
-    assert counts(handful, "out.csv") == expected
+    assert counts(handful, "out.csv", "--encoder", tiny_encoder) == expected
 
 
 def test_the_file_is_followed_when_both_move(run, handful, tmp_path):
@@ -126,7 +126,7 @@ def test_the_workbench_takes_the_file_into_its_project(files, ending, run, handf
     assert "cannot be found" not in handful("count", sheet).err
 
 
-def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tmp_path):
+def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tiny_encoder, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "away.csv")
     with closing(Workbench(None, embed_uncached)) as bench:
@@ -136,7 +136,7 @@ def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tmp_path
         bench.accept_preview()
         assert len(bench.dataset.labelled) == 2
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
-    assert counts(handful, "out.csv") == predicted("out.csv")
+    assert counts(handful, "out.csv", "--encoder", tiny_encoder) == predicted("out.csv")
     assert shown(tmp_path / "out.csv") == (32, ["out", "jan"], [])
 
 

@@ -22,9 +22,10 @@ def test_it_reports_its_agreement_and_warns_of_few_texts(
     assert "compressed already" in handful("compress", "small", "texts.jsonl", "-o", "tiny").err
 
 
-def test_agreement_is_measured_on_texts_that_the_student_did_not_see(tiny_encoder, ticket_model):
+def test_agreement_is_measured_on_texts_that_the_student_did_not_see(tickets, ticket_model):
     random = np.random.default_rng(0)
-    noise = ["".join(random.choice(list("abcdefghijklmnopqrstuvwxyz  "), 40)) for _ in range(150)]
+    words = sorted({word for text in tickets[0] for word in text.split()})
+    noise = [" ".join(random.choice(words, 8)) for _ in range(150)]
     teacher = Classifier.load(ticket_model)
     student = teacher.compress(noise)
     assert student.agreement_ < student.score(noise, teacher.predict(noise)) - 0.1

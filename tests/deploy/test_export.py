@@ -29,7 +29,12 @@ def assert_same_answers(model, folder):
 def test_onnx_runtime_alone_gives_the_same_answers(
     ticket_model, other_tickets, handful, python, tmp_path
 ):
-    texts = [*other_tickets[0][:40], "Hi", "Ünïcödé ☃ costs £5 我的", "my parcel is late " * 200]
+    texts = [
+        *other_tickets[0][:40],
+        "Hi",
+        "Ünïcödé ☃ is the name of it, and it costs £5 我的",
+        "my parcel is late " * 200,
+    ]
     assert handful("export", ticket_model, "-o", "onnx").status == 0
     probabilities = np.array(
         json.loads(python(exported.__file__, "onnx", *texts).out)["probabilities"]

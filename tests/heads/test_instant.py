@@ -6,8 +6,8 @@ from world import WIDTH, World
 
 from handful.core.arrays import softmax
 from handful.heads.anchors import name_trust
-from handful.heads.held_out import HeldOut, hold_out
-from handful.heads.instant import solve_head
+from handful.heads.held_out import HeldOut, folds_of, hold_out, rows_of
+from handful.heads.prototypes import solve_head
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support
 
@@ -46,14 +46,8 @@ def test_each_example_is_held_out_once_unless_it_is_alone():
 
 
 def test_the_only_examples_of_named_labels_are_held_out_in_different_folds():
-    folds = []
-
-    def score(held):
-        folds.append(held.sum())
-        return np.zeros((held.sum(), 10))
-
-    found = hold_out(np.arange(10), 10, score, lone=np.arange(10) > 0)
-    assert (sorted(found.targets), max(folds)) == ([*range(1, 10)], 2)
+    folds = folds_of(np.arange(10), 10, lone=np.arange(10) > 0)
+    assert (sorted(rows_of(folds)), max(map(sum, folds))) == ([*range(1, 10)], 2)
 
 
 @pytest.mark.parametrize("scale", [3, 25])

@@ -5,7 +5,6 @@ from world import WIDTH, World, accuracy, fitted, probabilities
 
 from handful.core.arrays import unit
 from handful.core.balance import Balance
-from handful.heads.prior import is_quota
 from handful.heads.support import Points
 
 SHARES = np.array([0.6, 0.2, 0.1, 0.05, 0.05])
@@ -100,12 +99,3 @@ def test_more_labels_help_and_keep_up_with_logistic_regression():
         found.append(accuracy(fitted(examples, sheet.vectors), sheet))
         assert found[-1] >= peer.score(sheet.vectors, sheet.targets)
     assert found == sorted(found)
-
-
-@pytest.mark.parametrize(
-    ("counts", "quota"),
-    [([5, 5, 4], True), ([5, 5, 0], True), ([1, 1], True), ([12, 5, 3], False), ([20, 0], False),
-     ([1, 1, 0, 0, 2, 0], False)],
-)  # fmt: skip
-def test_examples_in_equal_numbers_are_told_from_random_rows(counts, quota):
-    assert is_quota(np.array(counts)) == quota

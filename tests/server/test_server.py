@@ -111,7 +111,7 @@ def test_a_full_queue_says_so_and_recovers(client):
 def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, monkeypatch):
     model, scores, sizes = load_model(tiny_model), Model.scores, []
 
-    def counting(self, texts):
+    def counting(self, texts, contexts):
         sizes.append(len(texts))
         assert "bad" not in texts
         return scores(self, texts)

@@ -31,7 +31,10 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
         probabilities = model.predict_proba(recorded["texts"])
         # Processors differ in the last bits, and rounding to int8 can magnify that.
         tolerance = 1e-2 if "int8" in name else 1e-4
-        np.testing.assert_allclose(probabilities, recorded["probabilities"], atol=tolerance)
+        expected = np.array(recorded["probabilities"])
+        if model.balance_:  # which a text that says nothing gets in the place of equal shares
+            expected[np.array(recorded["sources"]) == "blank"] = [*model.balance_.values()]
+        np.testing.assert_allclose(probabilities, expected, atol=tolerance)
         answers = model.predict_details(recorded["texts"], abstain=True)
         assert [answer.source for answer in answers] == recorded["sources"]
 

@@ -78,7 +78,7 @@ def suggest(work: Work, to: Destination, model: Model | None, count: int, embed:
                 model = fit_model(dataset, options, task_of(work, dataset).preparation, embed)
         how = dataset.texts, count - len(rows), options.seed, known, embed
         if model:
-            rows += next_rows(model, *how)
+            rows += next_rows(model, *how, dataset.contexts)
         else:
             rows += first_rows(frozen_encoder(options, dataset.texts, embed), *how)
     labels = {**dict.fromkeys(model.labels if model else (), ""), **dataset.labels}

@@ -12,6 +12,7 @@ from handful.actions.nesting import find_parents, pair_up
 from handful.actions.tasks import FitInputs, Task, keep_options, task_of, warn_of_lost_labels
 from handful.actions.teaching import consult_teacher, prepare_for_teacher
 from handful.core.answers import Answer
+from handful.core.context import select
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.errors import counted, option, quoted
@@ -136,7 +137,8 @@ def write_predictions(
 def fill_in(
     dataset: Dataset, model: Model, answering: PredictOptions, embed: Embed, student: bool = False
 ) -> list[Prediction]:
-    texts = [dataset.texts[at] for at, answer in enumerate(dataset.answers) if answer is None]
+    rows = [at for at, answer in enumerate(dataset.answers) if answer is None]
+    texts, contexts = [dataset.texts[at] for at in rows], select(dataset.contexts, rows)
     if dataset.texts and not texts:
         warn(
             "Every row has a label already. If one means no label, name it with "
@@ -144,7 +146,7 @@ def fill_in(
         )
     embed = model.reusing(embed)
     predictor, embed = add_student(model, texts, embed) if student else (model, embed)
-    predicted = iter(list(predictions(predictor, texts, len(texts), answering, embed)))
+    predicted = iter(list(predictions(predictor, texts, len(texts), answering, embed, contexts)))
     spelled_as_known = cache(partial(as_known, known=model.labels))
 
     def given(answer: Answer) -> Prediction:

@@ -6,6 +6,7 @@ from handful.exchange.corrections import settle_corrections
 from handful.exchange.destination import Destination
 from handful.exchange.exports import Export, prediction_stamps
 from handful.learning.predict import predictions
+from handful.tables.context import contexts_in, warn_of_absent_context
 from handful.tables.names import ROW
 from handful.tables.predictions import Answered
 from handful.tables.sheet import Sheet
@@ -20,7 +21,10 @@ def predict_sheet(
     settle_corrections(sheet, (), "drop" if to.overwrite else "forbid")
     if to.may_lose(sheet.table):
         to.require_kept([sheet], (), "Its labels can be learned with `handful update --add`.")
-    rows = predictions(model, map(sheet.text_of, sheet.table.rows), sheet.table.size, answering)
+    table, columns = sheet.table, model.last.preparation.context_columns
+    warn_of_absent_context(table, columns)
+    texts, contexts = map(sheet.text_of, table.rows), contexts_in(table, columns)
+    rows = predictions(model, texts, table.size, answering, contexts=contexts)
 
     def stamp(table: Table) -> Export:
         is_stamped = to.path or ROW in sheet.table.columns

@@ -42,6 +42,7 @@ from handful.learning.fit import FitPlan, plan_fit
 from handful.learning.scoring import RowScorer, refit_from_data, refit_from_model, score_rows
 from handful.project.snapshot import Snapshot
 from handful.tables.answers import model_predictions
+from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import label_keys
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
@@ -201,6 +202,7 @@ def summarise(
         request = replace(for_model(request, model.last) if model else request, is_trial=True)
         work = open_work(path, request).with_one_question()
         work = work if model else with_examples(work)
+        warn_of_absent_context(work.dataset.view.sheet.table, request.reader.context_columns)
     return work, summarise_work(work, inputs, model, heard, spelling)
 
 

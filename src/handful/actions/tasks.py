@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from handful.core.answers import AnswerKind
+from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.model import Model
@@ -14,6 +15,7 @@ from handful.core.preparation import Preparation
 from handful.core.spelling import warn_of_slips
 from handful.exchange.opening import open_work
 from handful.exchange.request import Request
+from handful.exchange.setups import PATH_OPTIONS
 from handful.exchange.work import Work
 from handful.learning.checkpoints import OVER_WORDS
 from handful.learning.options import FitOptions
@@ -22,12 +24,20 @@ from handful.project.snapshot import Snapshot
 from handful.storage.project_store import NotSaved, is_project
 from handful.tables.answers import predicted_elsewhere
 from handful.tables.columns import label_places
+from handful.tables.context import (
+    context_names,
+    contexts_in,
+    require_context,
+    warn_of_absent_context,
+)
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.teacher.options import TeacherOptions
 
-FITTING, CLEANING = tuple(each.name for each in fields(FitOptions)), ("clean", "window")
-_PATHS = ("encoder", "pretrained", "word_vectors")
+FITTING, CLEANING = (
+    tuple(each.name for each in fields(FitOptions)),
+    ("clean", "window", "context_column"),
+)
 
 
 class Extras(NamedTuple):
@@ -62,10 +72,23 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
         label_places(sheet.table, work.request.reader.label_columns, AnswerKind.SEVERAL)
     options, (unlabelled, background) = work.options_for(dataset), extras or Extras()
     _say_what_holds(work, dataset, options)
-    reader = work.request.reader.beside(sheet)
+    reader, clean, window = (
+        work.request.reader.beside(sheet),
+        *map(options.get, ("clean", "window")),
+    )
+    context_columns = context_names(options.get("context_column"))
+    if "context_column" in work.request.options and not any(
+        any(row.context) for row in dataset.elsewhere
+    ):
+        require_context(sheet, context_columns)
+    else:
+        warn_of_absent_context(sheet.table, context_columns)
     if unlabelled:
-        pool = read_texts(unlabelled, reader).texts
-        dataset = replace(dataset, unlabelled=[*dataset.unlabelled, *pool])
+        pool = read_texts(unlabelled, reader)
+        contexts = [*dataset.unlabelled_contexts, *contexts_in(pool.table, context_columns)]
+        dataset = replace(
+            dataset, unlabelled=[*dataset.unlabelled, *pool.texts], unlabelled_contexts=contexts
+        )
     if background:
         dataset = replace(dataset, background=reader.background(background))
     examples = dataset.training.examples
@@ -76,8 +99,9 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
             f"Name another column with {option('text_column')}."
         )
     codes = {key: y for key, y in dataset.codebook.aliases.items() if y in dataset.labels}
-    clean, window = map(options.get, CLEANING)
-    preparation = Preparation(sheet.text_columns, clean, window, codes=codes)
+    preparation = Preparation(
+        sheet.text_columns, clean, window, codes=codes, context_columns=context_columns
+    )
     return Task(dataset, fit_options(options), preparation)
 
 
@@ -105,7 +129,14 @@ def read_labelled(path: Path, reader: Reader) -> Snapshot:
     dataset = open_work(path, request).with_one_question().dataset
     if not dataset.labelled:
         label_places(dataset.view.sheet.table, reader.label_columns, AnswerKind.SEVERAL)
+    warn_of_absent_context(dataset.view.sheet.table, reader.context_columns)
     return dataset
+
+
+def read_pool(path: Path, reader: Reader) -> Dataset:
+    """Read unlabelled rows for a saved model."""
+    sheet = read_texts(path, reader)
+    return Dataset.of(sheet.texts, contexts=[*contexts_in(sheet.table, reader.context_columns)])
 
 
 def read_texts(path: Path, reader: Reader) -> Sheet:
@@ -118,7 +149,7 @@ def keep_options(work: Work) -> None:
     """Remember the options. Call it after the fit, so that a mistake is not remembered."""
 
     def absolute(name: str, value: Any) -> Any:
-        is_path = name in _PATHS and value and Path(value).exists()
+        is_path = name in PATH_OPTIONS and value and Path(value).exists()
         return str(Path(value).resolve()) if is_path else value
 
     def edit(project: Project) -> None:

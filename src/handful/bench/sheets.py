@@ -4,11 +4,12 @@ import json
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,9 +29,11 @@ from handful.exchange.request import Request
 from handful.insight.evaluation import calibration_error
 from handful.learning.checkpoints import frozen_encoder
 from handful.learning.options import FitOptions
+from handful.tables.context import contexts_in
 from handful.tables.reader import Reader
 
 NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
+Cells = Mapping[str, str]
 _BASELINES = ("commonest", "logistic")
 _LOGISTIC_C = 100.0
 
@@ -41,6 +44,8 @@ class Case:
     rest: Sequence[Tagged]  # without labels in the sheet, and scored
     labels: Sequence[Label]
     kind: AnswerKind
+    contexts: Sequence[Cells] = ()  # of the examples and then the rest, if the model may use any
+    languages: Sequence[str] = ()  # of the rest, if the sheet says. No fit sees them.
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Outcome:
     macro_f1: float
     ece: float | None
     seconds: float
+    by_language: Sequence[float] = ()  # the accuracy on English rows, and on the others
 
 
 def run_sheets(
@@ -62,6 +68,7 @@ def run_sheets(
     split: str,
     draws: int,
     store: Store,
+    context_columns: Sequence[str] = (),
 ) -> Iterator[Outcome]:
     if wrong := [start for start in starts if start not in (NAMES, FIVE) and not start.isdecimal()]:
         raise HandfulError(
@@ -73,7 +80,7 @@ def run_sheets(
     for path, start, fitting in product(paths, starts, fittings):
         method, code = fitting.method, code_digest("bench/sheets", "actions", "exchange", "project")
         identity = [method, fitting.encoder] if method in _BASELINES else identity_of(fitting)
-        for draw, case in enumerate(_cases(path, start, draws)):
+        for draw, case in enumerate(_cases(path, start, draws, context_columns)):
             if method in _BASELINES and not case.examples:
                 continue
             figures = store.result(
@@ -100,22 +107,55 @@ def sheets_table(outcomes: Sequence[Outcome]) -> str:
     return markdown(["From", "Method", *sheets, "Mean", "Calibration error", "Most seconds"], rows)
 
 
-def _read(path: Path) -> list[Tagged]:
+def languages_table(outcomes: Sequence[Outcome]) -> str:
+    """A row for each sheet and start, with the accuracy on its English rows and on the others."""
+    groups = grouped([o for o in outcomes if o.by_language], lambda o: (o.sheet, o.start))
+    rows = [
+        [*key, *(f"{100 * mean:.1f}" for mean in np.mean([o.by_language for o in group], axis=0))]
+        for key, group in groups.items()
+    ]
+    return markdown(["Sheet", "From", "English rows", "Other rows"], rows)
+
+
+class _Row(NamedTuple):
+    tagged: Tagged
+    cells: Cells
+    language: str
+
+
+def _read(path: Path, context_columns: Sequence[str]) -> list[_Row]:
     sheet = Reader().texts(path)
     sheet = Reader(kind=AnswerKind("labels" in sheet.table.columns)).with_labels(sheet)
-    return tagged_rows(sheet.texts, sheet.labels)
+    rows = zip(
+        sheet.texts,
+        sheet.labels,
+        contexts_in(sheet.table, ["language", *context_columns]),
+        strict=True,
+    )
+    return [
+        _Row(tagged, dict(zip(context_columns, cells, strict=True)), language)
+        for text, answer, (language, *cells) in rows
+        for tagged in tagged_rows([text], [answer])
+    ]
 
 
-def _cases(path: Path, start: str, draws: int) -> Iterator[Case]:
+def _cases(path: Path, start: str, draws: int, context_columns: Sequence[str]) -> Iterator[Case]:
     """The sheet is in random order, so each run of its rows is a random sample."""
-    rows = _read(path)
-    labels = ordered(label for _, own in rows for label in own)
-    case = partial(Case, labels=labels, kind=AnswerKind(any(len(own) != 1 for _, own in rows)))
+    rows = _read(path, context_columns)
+    answers = [row.tagged[1] for row in rows]
+    labels, kind = ordered(chain(*answers)), AnswerKind(any(len(tags) != 1 for tags in answers))
+
+    def case(examples: Sequence[_Row], rest: Sequence[_Row]) -> Case:
+        contexts = [row.cells for row in (*examples, *rest) if context_columns]
+        taught, scored = ([row.tagged for row in part] for part in (examples, rest))
+        return Case(taught, scored, labels, kind, contexts, [row.language for row in rest])
+
     if start == NAMES:
         yield case([], rows)
     elif start == FIVE:
         for drawn in sorted(path.parent.glob("k5-s*.jsonl"))[:draws]:
-            yield case(_read(drawn), rows)
+            if drawn.stat().st_size:
+                yield case(_read(drawn, context_columns), rows)
     else:
         size = int(start)
         for at in range(0, len(rows) - size, max(1, size))[:draws]:
@@ -132,12 +172,16 @@ def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
     truth = np.array([[label in tags for label in case.labels] for _, tags in case.rest])
     chosen = np.array([[label in tags for label in case.labels] for tags in answers])
     right, present = (truth == chosen).all(axis=1), (truth | chosen).any(axis=0)
+    is_english = np.array([language == "en" for language in case.languages], bool)
     micro = f1_score(truth, chosen, average="micro", zero_division=0)
     return {
         "overall": float(right.mean() if case.kind.is_single else micro),
         "macro_f1": float(f1_score(truth, chosen, average=None, zero_division=0)[present].mean()),
         "ece": calibration_error(np.array(confidences), right * 1.0) if confidences else None,
         "seconds": seconds,
+        "by_language": [float(right[rows].mean()) for rows in (is_english, ~is_english)]
+        if 0 < is_english.sum() < len(right)
+        else [],
     }
 
 
@@ -146,24 +190,28 @@ Answers = tuple[Sequence[Sequence[Label]], list[float]]  # with their confidence
 
 def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     rows: list[dict[str, object]] = [
-        {"text": text, "label": case.kind.plain(Answer.of(own))} for text, own in case.examples
+        {"text": text, "label": case.kind.plain(Answer.of(tags))} for text, tags in case.examples
     ]
     rows += [{"text": text, "label": None} for text, _ in case.rest]
+    rows = [
+        {**row, **cells} for row, cells in zip(rows, case.contexts or [{}] * len(rows), strict=True)
+    ]
+    options = vars(fitting) | ({"context_column": [*case.contexts[-1]]} if case.contexts else {})
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sheet.jsonl")
         path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-        request = Request(Reader(), case.kind, None, [*map(str, case.labels)], vars(fitting))
+        request = Request(Reader(), case.kind, None, [*map(str, case.labels)], options)
         work = open_work(path, request)
     embed = embed if fitting.method == "instant" else embed_uncached
-    ((_, found),) = classify_rows([task_of(work, work.dataset)], PredictOptions(), embed)
-    found = found[len(case.examples) :]
-    answers = [each_label(case.kind.read(p.label)) for p in found]
-    return answers, [p.confidence or 0.0 for p in found]
+    ((_, predictions),) = classify_rows([task_of(work, work.dataset)], PredictOptions(), embed)
+    predictions = predictions[len(case.examples) :]
+    answers = [each_label(case.kind.read(p.label)) for p in predictions]
+    return answers, [p.confidence or 0.0 for p in predictions]
 
 
 def _commonest(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     """It is told the whole sheet's commonest label."""
-    ((label, _),) = Counter(label for _, own in case.rest for label in own).most_common(1)
+    ((label, _),) = Counter(label for _, tags in case.rest for label in tags).most_common(1)
     return [[label]] * len(case.rest), []
 
 
@@ -181,7 +229,7 @@ def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
         return list(head.predict(asked))
 
     if case.kind.is_single:
-        places = predict([case.labels.index(own[0]) for _, own in case.examples])
+        places = predict([case.labels.index(tags[0]) for _, tags in case.examples])
         return [[case.labels[at]] for at in places], []
-    chosen = np.array([predict([y in own for _, own in case.examples]) for y in case.labels]).T
+    chosen = np.array([predict([y in tags for _, tags in case.examples]) for y in case.labels]).T
     return [[case.labels[at] for at in np.flatnonzero(row).tolist()] for row in chosen], []

@@ -46,10 +46,15 @@ Measure = Callable[[WholeSheet, FitOptions, Embed], Figures]
 
 
 def read_sheets(
-    paths: Sequence[Path], split: str, label_column: str = "", empty: str = "", by: str = ""
+    paths: Sequence[Path],
+    split: str,
+    label_column: str = "",
+    empty: str = "",
+    by: str = "",
+    kind: AnswerKind = AnswerKind.SEVERAL,
 ) -> Iterator[WholeSheet]:
     """A path is a sheet, or holds a folder for each. Rows without a label get the `empty` one."""
-    reader = Reader(label_columns=[label_column] if label_column else [], kind=AnswerKind.SEVERAL)
+    reader = Reader(label_columns=[label_column] if label_column else [], kind=kind)
     for path in paths:
         if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
             raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")

@@ -17,6 +17,7 @@ from handful.insight import evaluation
 from handful.insight.agreement import agreement_of
 from handful.learning.evaluate import evaluate_model
 from handful.learning.load import load_model
+from handful.tables.context import contexts_in
 
 _SHOWN_CONFUSIONS = 10
 
@@ -41,7 +42,9 @@ def evaluate(
     if len(reader.label_columns) == 2 and reader.kind.is_single:
         sheet, other = reader.split_by_question(read_texts(test, reader))
         people = agreement_of(sheet.labels, other.labels)
-        dataset = Dataset.of(sheet.texts, sheet.labels)
+        dataset = Dataset.of(
+            sheet.texts, sheet.labels, contexts=[*contexts_in(sheet.table, reader.context_columns)]
+        )
     else:
         dataset = read_labelled(test, reader)
     figures = evaluate_model(model, dataset, embed)

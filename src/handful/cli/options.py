@@ -177,6 +177,13 @@ Window = Annotated[
         help="Read long texts whole, in windows of this length, instead of cutting them.",
     ),
 ]
+ContextColumns = Annotated[
+    list[str] | None,
+    _fitting(
+        metavar="COLUMN",
+        help="A column that the model may use beside the text, such as a rating. Repeatable.",
+    ),
+]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The file to write. Without it, standard output.")
 ]

@@ -95,8 +95,12 @@ def _fit_options(
 Fitting = Annotated[FitOptions, OptionGroup(_fit_options)]
 
 
-def _preparation(clean: options.Clean = None, window: options.Window = None) -> Preparation:
-    return Preparation((), clean, window)
+def _preparation(
+    clean: options.Clean = None,
+    window: options.Window = None,
+    context_column: options.ContextColumns = None,
+) -> Preparation:
+    return Preparation((), clean, window, context_columns=tuple(context_column or ()))
 
 
 Preparing = Annotated[Preparation, OptionGroup(_preparation)]
@@ -111,6 +115,8 @@ def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
     """A request with only those options for fitting that were typed: the rest may be remembered."""
     values = context.params | parsed
     given = {name: values[name] for name in (*FITTING, *CLEANING) if is_given(context, name)}
+    if "context_column" in given:
+        given["context_column"] = [*given["context_column"]]
     return Request(reader, options=given)
 
 

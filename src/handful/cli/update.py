@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
-from handful.actions.tasks import read_labelled, read_texts
+from handful.actions.tasks import read_labelled, read_pool
 from handful.cli import options, shared
 from handful.cli.command import pairs_in
 from handful.cli.console import say
+from handful.cli.next_step import plain_command
 from handful.cli.saving import save_and_say
 from handful.core.atomic import locked
 from handful.core.balance import parse_balance
@@ -16,11 +17,14 @@ from handful.core.codebook import Codebook
 from handful.core.dataset import Dataset
 from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, listed
+from handful.core.notices import warn
 from handful.core.privacy import note_read
 from handful.core.spelling import typed_labels
+from handful.learning.comparison import Comparison, compare_models
 from handful.learning.load import load_model
 from handful.learning.update import Change, match_labels, update_model
 from handful.storage.folder import require_replaceable
+from handful.storage.previous import keep_previous, previous_of, restore_previous
 
 
 def update(
@@ -41,6 +45,13 @@ def update(
     ] = None,
     other: options.Other = None,
     balance: options.Balance = None,
+    test: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Labelled rows on which to compare the old model and the new."),
+    ] = None,
+    restore: Annotated[
+        bool, Option("--restore", help="Go back to the model before the last update.")
+    ] = False,
     no_examples: options.NoExamples = False,
     encoder: Annotated[
         str | None,
@@ -57,6 +68,15 @@ def update(
     """Add examples to a saved model, or change its labels."""
     (unlabelled, background), named = extras, typed_labels(labels or ())
     changed = add or remove or rename or any(extras) or descriptions or named or other or balance
+    if restore:
+        if changed or no_examples or output or test:
+            raise HandfulError("--restore takes no other change. Restore first, and then update.")
+        restore_previous(folder)
+        say(
+            f"Restored the earlier model in {folder}. The one that it replaced is in "
+            f"{previous_of(folder)}."
+        )
+        return
     if not (changed or no_examples):
         raise HandfulError("There is nothing to change. Give --add, --remove or --rename.")
     embed = embed_uncached if no_examples else embed
@@ -71,11 +91,15 @@ def update(
         datasets = [read_labelled(path, reader) for path in add or ()]
         if empty := [dataset.view.sheet.table.name for dataset in datasets if not dataset.labelled]:
             raise HandfulError(f"No row of {empty[0]} has a label. Fill in its label column.")
-        pool = read_texts(unlabelled, reader).texts if unlabelled else []
+        test_rows = read_labelled(test, reader) if test else None
+        pools = [read_pool(unlabelled, reader)] if unlabelled else []
         added = Dataset.of(
             (),
             elsewhere=[row for dataset in datasets for row in dataset.labelled],
-            unlabelled=pool + [text for dataset in datasets for text in dataset.pool],
+            unlabelled=[text for dataset in (*pools, *datasets) for text in dataset.pool],
+            unlabelled_contexts=[
+                c for dataset in (*pools, *datasets) for c in dataset.pool_contexts
+            ],
             labels=dict.fromkeys(named, "") | {entry.label: entry.description for entry in entries},
             background=reader.background(background) if background else None,
         )
@@ -87,4 +111,29 @@ def update(
         known = {*model.labels, *(new for _, new in change.rename)}
         if new := [label for label in result.labels if label not in known]:
             say(f"New labels: {listed(new)}.")
+        comparison = compare_models(model.last, result.last, test_rows, result.last.reusing(embed))
+        previous = None if no_examples else keep_previous(output or folder)
         save_and_say(result, output or folder, no_examples)
+        if changed:
+            _say_comparison(comparison)
+        if previous:
+            command = plain_command("update", output or folder, "--restore")
+            say(f"The earlier model is kept in {previous}. To go back to it: {command}")
+
+
+def _say_comparison(comparison: Comparison) -> None:
+    parts = {
+        "test rows": comparison.test,
+        "earlier examples, each held out in turn": comparison.earlier,
+        "added rows, each held out in turn": comparison.added,
+    }
+    measured = {rows: figures for rows, figures in parts.items() if figures}
+    for rows, figures in measured.items():
+        say(
+            f"On the {figures.rows:,} {rows}, the old model had {figures.before:.0%} right, and "
+            f"the new one has {figures.after:.0%}."
+        )
+    if any(figures.is_clearly_worse for figures in measured.values()):
+        warn("The new model is clearly worse than the old. Check the labels that you added.")
+    if not measured:
+        say("To compare a new model with the old, give --test a file of other labelled rows.")

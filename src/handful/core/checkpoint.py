@@ -9,6 +9,8 @@ from handful.core.arrays import Floats
 WORDS = "words.weight"  # the table of an encoder that is built on word vectors
 
 DENSE = "after_pooling"  # what the names of the dense layers' weights begin with
+# In a second encoder: the map from its vector to the first one's views, [d, V * d] and [V, d].
+BRIDGE_WEIGHTS, BRIDGE_BIAS = "bridge.weights", "bridge.bias"
 _WORD_TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight")
 
 
@@ -52,6 +54,7 @@ class Checkpoint:
     architecture: Mapping[str, Any]  # the content of config.json
     tokenizer: str  # the text of tokenizer.json
     weights: Mapping[str, Floats]
+    second: "Checkpoint | None" = None  # which reads the texts that are not in English
 
     @property
     def kind(self) -> str:

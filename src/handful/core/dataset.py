@@ -7,6 +7,7 @@ from typing import Any
 
 from handful.core.answers import Answer, AnswerKind
 from handful.core.audit import Audit
+from handful.core.context import Context, contexts_by_text
 from handful.core.examples import Example, Selection, TrainingData
 from handful.core.gathering import Background, gather, with_hints
 from handful.core.labels import Label
@@ -25,6 +26,7 @@ class Dataset:
     texts: Sequence[str]
     answers: Sequence[Answer | None]  # people's, and never a model's
     kind: AnswerKind = AnswerKind.ONE
+    contexts: Sequence[Context] = ()  # for each row, if the model may use other columns
     selections: Mapping[int, Selection] = field(default_factory=dict)  # where it is known
     batches: Sequence[int] = ()  # for each row, the import that brought it
     audit: Audit = field(default_factory=Audit)
@@ -34,6 +36,7 @@ class Dataset:
     hints: Mapping[str, Answer] = field(default_factory=dict)  # a teacher's answers, by their texts
     elsewhere: Sequence[Example] = ()  # labelled rows that teach, and are not counted
     unlabelled: Sequence[str] = ()  # further texts like these
+    unlabelled_contexts: Sequence[Context] = ()  # for each of them, if they are known
     background: Background | None = None
 
     @staticmethod
@@ -48,11 +51,14 @@ class Dataset:
     @cached_property
     def labelled(self) -> list[Example]:
         """Every labelled row, those from elsewhere last."""
-        return [
-            Example(self.texts[at], answer, self.selections.get(at, "unknown"), self.origin_of(at))
-            for at, answer in enumerate(self.answers)
-            if answer is not None
-        ] + [*self.elsewhere]
+        rows = (at for at, answer in enumerate(self.answers) if answer is not None)
+        return [*map(self.example, rows), *self.elsewhere]
+
+    def example(self, place: int) -> Example:
+        answer, selection = self.answers[place], self.selections.get(place, "unknown")
+        assert answer is not None
+        context = self.contexts[place] if self.contexts else ()
+        return Example(self.texts[place], answer, selection, self.origin_of(place), context)
 
     @property
     def labelled_count(self) -> int:
@@ -79,6 +85,9 @@ class Dataset:
         data = gather(self.labelled, self.pool, self.labels, self.kind, self.background)
         aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
         data = replace(data, examples=replace(data.examples, aliases=aliases))
+        data = replace(
+            data, contexts=contexts_by_text(zip(self.pool, self.pool_contexts, strict=True))
+        )
         return with_hints(data, self.hints)
 
     @cached_property
@@ -93,6 +102,15 @@ class Dataset:
         strata = self.audit.strata_of(len(self.ids))
         rows = zip(self.texts, self.checked_answers, strata, strict=True)
         return any(not (stratum or answer or says_nothing(text)) for text, answer, stratum in rows)
+
+    @property
+    def pool_contexts(self) -> list[Context]:
+        """The context of each text of the `pool`, which is empty where it is not known."""
+        rows = (at for at, answer in enumerate(self.answers) if answer is None)
+        further = [*self.unlabelled_contexts] + [()] * (
+            len(self.unlabelled) - len(self.unlabelled_contexts)
+        )
+        return further + [self.contexts[at] if self.contexts else () for at in rows]
 
     def origin_of(self, place: int) -> str:
         """Say where a person can find a row."""

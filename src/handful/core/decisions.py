@@ -19,9 +19,6 @@ class Scorer(Protocol):
     @property
     def needs_states(self) -> bool: ...
 
-    @property
-    def needs_grams(self) -> bool: ...
-
     def logits(self, queries: Features) -> Floats:
         """[Q, N]. It is handed the queries, so that its label vectors may depend on them."""
 

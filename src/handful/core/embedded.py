@@ -31,12 +31,14 @@ class Features:
 
     vectors: Floats  # [T, d]
     tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
-    grams: Any = None  # sparse counts of letter n-grams, if the scorer needs them
+    grams: Any = None  # sparse counts of letter n-grams, if a scorer needs them
+    views: Any = None  # [T, V, d], which `vectors` were mixed from
 
     def select(self, rows: Indices) -> "Features":
         tokens = [self.tokens[row] for row in rows] if self.tokens else ()
         grams = None if self.grams is None else self.grams[rows]
-        return Features(self.vectors[rows], tokens, grams)
+        views = None if self.views is None else self.views[rows]
+        return Features(self.vectors[rows], tokens, grams, views)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +82,11 @@ class Embedded:
     def features(self, mix: Sequence[float] = ()) -> Features:
         """With a weight for each view or, without any, the encoder's own vector."""
         if not self:
-            return Features(np.zeros((0, self.views.shape[2]), np.float32))
+            return Features(np.zeros((0, self.views.shape[2]), np.float32), views=self.views)
         if not mix:
-            return Features(np.ascontiguousarray(self.views[:, 0]), self.tokens)
+            return Features(np.ascontiguousarray(self.views[:, 0]), self.tokens, views=self.views)
         parts = (unit(self.views[:, at]) * np.float32(w) for at, w in enumerate(mix) if w)
-        return Features(unit(sum(parts, np.zeros(1, np.float32))), self.tokens)
+        return Features(unit(sum(parts, np.zeros(1, np.float32))), self.tokens, views=self.views)
 
     def vectors(self, mix: Sequence[float] = ()) -> Floats:
         """[T, d], of length one."""

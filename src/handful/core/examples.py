@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeVar
 
 from handful.core.answers import Answer, AnswerKind
+from handful.core.context import Context
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.labels import Label, label_text, name_as_words
 from handful.core.preparation import Preparation
 from handful.core.spelling import as_known
+
+Value = TypeVar("Value")
 
 # The mean over these wordings is a little steadier than the bare name.
 NAME_WORDINGS = ("{}", "topic: {}", "This is about {}.")
@@ -29,6 +33,7 @@ class Example(NamedTuple):
     answer: Answer
     selection: Selection = "unknown"
     origin: str = ""  # where a person can find it
+    context: Context = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,9 @@ class Examples:
     origins: Mapping[str, str] = field(default_factory=dict)  # the row or id that a text came from
     # A teacher's answers for other texts, as places in `labels`. They may be wrong.
     hints: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    selections: Mapping[str, Selection] = field(default_factory=dict)  # by text, where it is known
+    # By text, the context of each row that has it.
+    contexts: Mapping[str, Sequence[Context]] = field(default_factory=dict)
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
@@ -83,6 +91,16 @@ class Examples:
         pairs = sorted([*zip(self.targets, self.texts, strict=True), *hinted])
         untagged = sorted([*self.untagged, *(text for text, ys in self.hints.items() if not ys)])
         return replace(self.with_rows(pairs, untagged), hints={})
+
+    @cached_property
+    def corrections(self) -> dict[str, tuple[int, ...]]:
+        """Map each text whose prediction a person has corrected to the places of its labels."""
+        corrected = {text for text, how in self.selections.items() if how == "correction"}
+        places: dict[str, tuple[int, ...]] = dict.fromkeys(corrected & {*self.untagged}, ())
+        for text, target in zip(self.texts, self.targets, strict=True):
+            if text in corrected:
+                places[text] = (*places.get(text, ()), target)
+        return places
 
     def untaught(self) -> list[Label]:
         """The labels that have no example."""
@@ -128,6 +146,13 @@ class TrainingData:
     examples: Examples
     unlabelled: tuple[str, ...] = ()  # distinct, sorted, and none of them an example
     background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
+    # By unlabelled text, the context of each row that has it.
+    contexts: Mapping[str, Sequence[Context]] = field(default_factory=dict)
+
+    @property
+    def texts(self) -> list[str]:
+        """The labelled texts and the unlabelled ones."""
+        return [*self.examples.texts, *self.examples.untagged, *self.unlabelled]
 
     def without(self, texts: Collection[str]) -> "TrainingData":
         """These examples become unlabelled. A label that loses its last is known by its name."""
@@ -139,7 +164,8 @@ class TrainingData:
         codes = {y: label_text(y) for y in examples.untaught() if not names[y]}
         examples = replace(examples, descriptions=codes | {**old.descriptions})
         unlabelled = tuple(sorted({*self.unlabelled, *texts}))
-        return replace(self, examples=examples, unlabelled=unlabelled)
+        contexts = {**self.contexts, **{t: rows for t, rows in old.contexts.items() if t in texts}}
+        return replace(self, examples=examples, unlabelled=unlabelled, contexts=contexts)
 
     def prepared(self, preparation: Preparation) -> "TrainingData":
         """Cleaned, and with each window of a long example as an example of its own."""
@@ -148,6 +174,16 @@ class TrainingData:
         pairs = [(target, piece) for text, target in rows for piece in preparation.pieces(text)]
         untagged = (piece for text in examples.untagged for piece in preparation.pieces(text))
         hints = {preparation.pieces(text)[0]: targets for text, targets in examples.hints.items()}
-        examples = replace(examples.with_rows(pairs, untagged), hints=hints)
+        examples = replace(
+            examples.with_rows(pairs, untagged),
+            hints=hints,
+            selections=_by_piece(examples.selections, preparation),
+            contexts=_by_piece(examples.contexts, preparation),
+        )
         unlabelled = tuple(preparation.first_pieces(self.unlabelled))
-        return replace(self, examples=examples, unlabelled=unlabelled)
+        contexts = _by_piece(self.contexts, preparation)
+        return replace(self, examples=examples, unlabelled=unlabelled, contexts=contexts)
+
+
+def _by_piece(by_text: Mapping[str, Value], preparation: Preparation) -> dict[str, Value]:
+    return {piece: value for text, value in by_text.items() for piece in preparation.pieces(text)}

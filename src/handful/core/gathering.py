@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.context import contexts_by_text
 from handful.core.errors import HandfulError, counted, listed, option, quoted
-from handful.core.examples import Example, Examples, TrainingData
+from handful.core.examples import Example, Examples, Selection, TrainingData
 from handful.core.labels import Label, label_text, name_as_words, ordered
 from handful.core.limits import LABELS
 from handful.core.notices import warn
@@ -51,9 +53,18 @@ def gather(
         kind=kind,
         untagged=tuple(sorted(texts - {text for _, text in pairs})),
         origins={row.text: row.origin for row in rows if row.origin and row.answer.labels},
+        selections=_selections(rows),
+        contexts=contexts_by_text((row.text, row.context) for row in rows),
     )
     pool = tuple(sorted(text for text in {*unlabelled} - texts if text.strip()))
     return TrainingData(examples, pool, _background_rows(*background) if background else ())
+
+
+def _selections(rows: Sequence[Example]) -> dict[str, Selection]:
+    """Of rows with the same text, the one that was chosen most impartially speaks for it."""
+    order = get_args(Selection)
+    chosen = sorted(rows, key=lambda row: -order.index(row.selection))
+    return {row.text: row.selection for row in chosen if row.selection != "unknown"}
 
 
 def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:

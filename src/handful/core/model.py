@@ -7,21 +7,28 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask
+from handful.core.arrays import Floats, Mask, logit
 from handful.core.balance import AskedBalance, Balance
-from handful.core.decisions import OneLabel, Rule, Scope, Scorer
+from handful.core.context import Context, ContextScorer, select
+from handful.core.decisions import OneLabel, Rule, Scope, Scorer, SeveralLabels
 from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
 from handful.core.labels import Label, label_text
 from handful.core.non_answers import NonAnswers
 from handful.core.notices import warn
+from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
 from handful.core.queries import Queries, read_pieces, silent_rows
 
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
 _BLANK_LOGIT, _OFF_TOPIC = -1e4, 30  # the second is taken from the logits of a window
-_HINT = 2.0  # in log-odds; chosen with simulated teachers
+# In log-odds: what a teacher's answer for a text adds, as chosen with simulated teachers, and what
+# a person's correction of it adds.
+_HINT, _CORRECTION = 2.0, 20.0
+_UNREADABLE_SCALE = (
+    0.02  # which keeps the order of a text's labels, and nearly none of the confidence
+)
 STALE = "The thresholds are stale: the model has changed since `calibrate` set them. Run it again."
 
 
@@ -89,6 +96,10 @@ class Head:
     unrepresentative: bool = False  # whether the examples are too unlike other rows for an estimate
     balance: Balance | None = None  # none with several labels a row, or if the method has none
     non_answers: NonAnswers | None = None  # before format 3, only empty texts got no label
+    # Further scorers by their names, whose logits are added to the first one's.
+    blocks: Mapping[str, Scorer] = field(default_factory=dict)
+    context: ContextScorer | None = None
+    english_only: bool = False  # whether it cannot read other languages
     # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
     calibration: Any = field(default=None, repr=False)  # for a live solve to reuse. Never saved.
@@ -106,13 +117,14 @@ class Head:
 
 
 class Scores(NamedTuple):
-    """A text that says nothing is `blank`. It gives every label the same probability or, with
-    several labels a row, zero."""
+    """A text that says nothing is `blank`. Its probabilities are the class balance or, with several
+    labels a row, zero. A text in a language that the model cannot read is `unreadable`."""
 
     probabilities: Floats  # [Q, N]
     in_scope: Mask  # [Q]
     cut: Mask  # [Q]
     blank: Mask  # [Q]
+    unreadable: Mask  # [Q]
 
 
 @dataclass(frozen=True)
@@ -125,6 +137,7 @@ class Model:
     embedded: Embedded  # the examples, and the labels' names and descriptions
     pool: Embedded  # the unlabelled texts that the fit learned from
     thresholds: Thresholds | None = None
+    pool_facts: PoolFacts = field(default_factory=PoolFacts)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -170,8 +183,10 @@ class Model:
         """[T, d], of length one, for the first window of each text."""
         return embed(self.encoder, self.preparation.first_pieces(texts)).vectors(self.head.mix)
 
-    def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
-        return self.score(self._read(texts, embed))
+    def scores(
+        self, texts: Sequence[str], embed: Embed = embed_uncached, contexts: Sequence[Context] = ()
+    ) -> Scores:
+        return self.score(self._read(texts, embed)._replace(contexts=contexts))
 
     def score(self, queries: Queries, checks_scope: bool = True) -> Scores:
         """Score texts that were read with this model's encoder and preparation.
@@ -181,24 +196,38 @@ class Model:
         checks_scope = (
             checks_scope or self.head.scope.other is not None or bool(self.preparation.window)
         )
-        (logits, cosines, cut), texts = self._logits(queries, checks_scope), queries.texts
+        (logits, cosines, cut, unreadable), texts = (
+            self._logits(queries, checks_scope),
+            queries.texts,
+        )
+        head, examples = self.head, self.examples
         allowed, nearness = np.ones(logits.shape, bool), cosines.max(axis=1).astype(float)
         allowed[[*queries.silent]] = self.allowed([texts[row] for row in queries.silent])
+        unreadable[[*queries.silent]] = False
+        if head.context and len(queries.contexts):
+            logits += head.context.logits(queries.contexts)
         logits *= self.scale
-        if self.examples.hints:
-            logits += self.hint_logits(texts)
-        probabilities = self.head.probabilities(logits, nearness, allowed)
+        if unreadable.any():
+            even = (
+                logit(np.array(head.rule.threshold)) if isinstance(head.rule, SeveralLabels) else 0
+            )
+            logits[unreadable] = even + _UNREADABLE_SCALE * (logits[unreadable] - even)
+        for answers, weight in ((examples.hints, _HINT), (examples.corrections, _CORRECTION)):
+            for row in (
+                row for row, text in enumerate(texts if answers else ()) if text in answers
+            ):
+                logits[row] -= 0 if examples.kind.is_single else weight
+                logits[row, [*answers[texts[row]]]] += weight * (
+                    1 if examples.kind.is_single else 2
+                )
+                if answers is examples.corrections:
+                    nearness[row], unreadable[row] = np.inf, False
+        probabilities = head.probabilities(logits, np.where(unreadable, np.inf, nearness), allowed)
         blank = np.asarray(~allowed.any(axis=1))
-        return Scores(probabilities, nearness >= self.head.scope.threshold, cut, blank)
-
-    def hint_logits(self, texts: Sequence[str]) -> Floats:
-        """[Q, N]: what a teacher's answer for the text itself adds. A sure model overrules it."""
-        found, hints = np.zeros((len(texts), len(self.labels)), "f4"), self.examples.hints
-        for row, text in enumerate(texts if hints else ()):
-            if text in hints:
-                found[row] = 0 if self.examples.kind.is_single else -_HINT
-                found[row, [*hints[text]]] = _HINT
-        return found
+        if head.balance:
+            probabilities[blank] = head.balance.shares
+        in_scope = (nearness >= head.scope.threshold) & ~unreadable
+        return Scores(probabilities, in_scope, cut, blank, unreadable)
 
     def answers(self, texts: Sequence[str]) -> Mask:
         """[Q]: the texts that get a label."""
@@ -215,7 +244,7 @@ class Model:
         self, texts: Sequence[str], embed: Embed = embed_uncached
     ) -> tuple[Floats, Floats, Mask]:
         """Return the scorer's scores [Q, N], the scope's [Q, N], and which texts were cut."""
-        return self._logits(self._read(texts, embed))
+        return self._logits(self._read(texts, embed))[:3]
 
     def _read(self, texts: Sequence[str], embed: Embed) -> Queries:
         def with_states(encoder: Encoder, pieces: Sequence[str]) -> Embedded:
@@ -226,17 +255,19 @@ class Model:
         pieces = read_pieces(self.encoder, self.preparation, rows, embed, self.chunk_size)
         return Queries(texts, pieces, silent_rows(texts))
 
-    def _logits(self, queries: Queries, checks_scope: bool = True) -> tuple[Floats, Floats, Mask]:
+    def _logits(
+        self, queries: Queries, checks_scope: bool = True
+    ) -> tuple[Floats, Floats, Mask, Mask]:
         """A text in several windows gives each label the score of its best window."""
         head, count = self.head, len(queries.texts)
         logits = np.full((count, len(self.labels)), _BLANK_LOGIT)
         cosines = logits.astype("f4")
-        cut = np.zeros(count, bool)
+        cut, is_read = np.zeros(count, bool), np.zeros(count, bool)
         for pieces in queries.pieces:
             rows, features = pieces.rows, pieces.features(head.mix)
-            if head.scorer.needs_grams:
-                features = replace(features, grams=pieces.grams)
-            near = scores = head.scorer.logits(features)
+            near = scores = head.scorer.logits(features) + pieces.block_logits(
+                head.blocks, head.mix
+            )
             if checks_scope:
                 near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
             if self.preparation.window:
@@ -248,7 +279,8 @@ class Model:
             else:
                 logits[rows], cosines[rows] = scores, near
             cut[rows[pieces.embedded.cut]] = True
-        return logits, cosines, cut
+            is_read[rows[~pieces.is_foreign] if head.english_only else rows] = True
+        return logits, cosines, cut, ~is_read
 
 
 @dataclass(frozen=True)
@@ -265,19 +297,23 @@ class Cascade:
     def labels(self) -> tuple[Label, ...]:
         return self.last.labels
 
-    def scores(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Scores:
-        scores = self.first.scores(texts)
+    def scores(
+        self, texts: Sequence[str], embed: Embed = embed_uncached, contexts: Sequence[Context] = ()
+    ) -> Scores:
+        scores = self.first.scores(texts, contexts=contexts)
         is_read = np.array([text in self.read for text in texts], bool)
         doubtful = np.flatnonzero(self.doubts(scores) | is_read)
-        better = self.last.scores([texts[row] for row in doubtful.tolist()], embed)
-        for own, theirs in zip(scores, better, strict=True):
-            own[doubtful] = theirs
+        better = self.last.scores(
+            [texts[row] for row in doubtful.tolist()], embed, select(contexts, doubtful)
+        )
+        for column, better_column in zip(scores, better, strict=True):
+            column[doubtful] = better_column
         return scores
 
     def doubts(self, scores: Scores) -> Mask:
         """[Q]: the texts to pass on, from the first model's scores."""
         is_close = self.first.head.rule.margins(scores.probabilities) < self.margin
-        return np.asarray(is_close | (self.passes_refused & ~scores.in_scope))
+        return np.asarray(is_close | scores.unreadable | (self.passes_refused & ~scores.in_scope))
 
 
 Predictor = Model | Cascade

@@ -5,15 +5,40 @@ sheet is sorted. So every face learns from the same texts.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+from statistics import fmean
 
+from handful.core.context import Context
 from handful.core.embedded import Embedded, text_key
 from handful.core.non_answers import says_nothing
+from handful.core.preparation import count_words
 
 # More than this gained nothing on the development sets, and a model stores them.
 LARGEST_POOL = 4000
+
+
+@dataclass(frozen=True)
+class PoolFacts:
+    """What is known of a pool's texts beside their vectors. A model keeps this, and no text."""
+
+    # By a text's key, the context of each row that had it.
+    contexts: Mapping[bytes, Sequence[Context]] = field(default_factory=dict)
+    words: float = 0.0  # in a text, on average
+
+    def updated(
+        self, pool: Embedded, texts: Sequence[str], contexts: Mapping[str, Sequence[Context]]
+    ) -> "PoolFacts":
+        """Return the facts of a `pool` that may have taken in these further texts."""
+        every = {**self.contexts, **{text_key(text): rows for text, rows in contexts.items()}}
+        words = (
+            fmean(map(count_words, sorted(texts)[:: 1 + len(texts) // LARGEST_POOL]))
+            if texts
+            else self.words
+        )
+        return PoolFacts({key: every[key] for key in pool.keys if key in every}, words)
 
 
 def pool_texts(texts_in_key_order: Iterable[str], most: int = LARGEST_POOL) -> list[str]:

@@ -31,6 +31,7 @@ class Preparation:
     opening_length: int = 0
     opening_key: str = ""
     codes: Mapping[str, Label] = field(default_factory=dict)  # that stood for labels in the sheet
+    context_columns: tuple[str, ...] = ()  # that the model may use beside the text
 
     def __post_init__(self) -> None:
         if self.clean is not None and self.clean not in _CLEANERS:
@@ -69,3 +70,7 @@ class Preparation:
         starts.append(len(text))
         firsts = [*range(0, last, stride), last]
         return [text[starts[at] : starts[at + self.window]] for at in firsts]
+
+
+def count_words(text: str) -> int:
+    return len(text.split() if text.isascii() else _WORD.findall(text))

@@ -14,11 +14,12 @@ import numpy as np
 from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
 from handful.core.embedded import NO_TEXTS, Embed, embed_uncached
-from handful.core.errors import HandfulError, counted
+from handful.core.errors import HandfulError, counted, option
 from handful.core.grams import count_matrix
 from handful.core.model import Cascade, Head, Model, Predictor, with_stale_thresholds
 from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
+from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.static import WEIGHT, StaticEncoder
@@ -93,6 +94,11 @@ def compress(
         least = _least_margin(margins, ours, theirs, most_loss)
     student = _scaled(_student(teacher, pieces, targets), scale)
     student = with_stale_thresholds(student, teacher)
+    if checkpoint.second and not cascade:
+        warn(
+            "The compressed model reads only English. To pass other languages on to this model, "
+            f"add {option('cascade', True)}."
+        )
     teacher = replace(teacher, thresholds=student.thresholds)
     both = Cascade(student, teacher, least, passes_refused=cascade and most_loss is None)
     passed = both.doubts(tried)
@@ -155,8 +161,13 @@ def _student(teacher: Model, texts: Sequence[str], scores: Floats) -> Model:
     scorer, scope = LinearScorer(axes[:count], bias[:count]), teacher.head.scope
     head = Head(scorer, replace(scope, scorer=nearness, mix=()), rule=teacher.head.rule)
     head = replace(head, balance=teacher.head.balance, non_answers=teacher.head.non_answers)
-    encoder = StaticEncoder(checkpoint)
-    return replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)
+    english_only = teacher.head.english_only or source.second is not None
+    head, encoder = (
+        replace(head, context=teacher.head.context, english_only=english_only),
+        StaticEncoder(checkpoint),
+    )
+    student = replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)
+    return replace(student, pool_facts=PoolFacts())
 
 
 def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[Floats, Floats]:

@@ -9,10 +9,10 @@ from tokenizers import Regex, Tokenizer, normalizers
 from handful.core.atomic import replacing_folder
 from handful.core.checkpoint import Checkpoint
 from handful.core.emoji import emoji_names
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, listed
 from handful.core.model import Cascade, Model, Predictor
 from handful.core.notices import warn
-from handful.deploy.graph import SCORERS, model_graph
+from handful.deploy.graph import SCORERS, exported_checkpoint, model_graph
 from handful.encoders.architectures.families import can_write
 
 _GRAPH, _TOKENIZER, _LABELS = _FILES = ("model.onnx", "tokenizer.json", "labels.json")
@@ -21,7 +21,7 @@ _LARGEST_GRAPH = 2**31  # protobuf's limit
 
 def export(saved: Predictor, folder: Path) -> None:
     model = _exportable(saved)
-    checkpoint = model.encoder.checkpoint
+    checkpoint = exported_checkpoint(model)
     held = {entry.name for entry in folder.iterdir()} if folder.is_dir() else None
     if folder.exists() and held not in (set(), set(_FILES)):
         raise HandfulError(
@@ -32,6 +32,13 @@ def export(saved: Predictor, folder: Path) -> None:
         warn(
             "The export does not clean texts as the model does. Clean them, or answers may differ."
         )
+    if model.encoder.checkpoint.second:
+        warn(
+            "The export reads every language with the multilingual encoder, so some of its answers "
+            "for English texts differ from the model's."
+        )
+    if columns := model.preparation.context_columns:
+        warn(f"The export reads the text alone, and answers as if {listed(columns)} were blank.")
     if model.thresholds:
         limits = f"{model.thresholds.min_confidence:.4f}"
         if by_label := model.thresholds.by_label:

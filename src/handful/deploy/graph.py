@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from handful.core.checkpoint import WORDS, Checkpoint
+from handful.core.checkpoint import BRIDGE_BIAS, BRIDGE_WEIGHTS, WORDS, Checkpoint
 from handful.core.decisions import Scorer, SeveralLabels
 from handful.core.grams import GramCounter
 from handful.core.model import Model
@@ -18,25 +18,39 @@ from handful.encoders.graph.attention import UNSEEN, padded_attention
 from handful.encoders.graph.nodes import Nodes
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
+from handful.heads.knowledge import KnowledgeScorer
 from handful.heads.linear import LinearScorer
-from handful.heads.regression import RegressionScorer
+from handful.heads.regression import RidgeScorer
 
 SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
 _IDS, _MASK = "input_ids", "attention_mask"
 
 
+def exported_checkpoint(model: Model) -> Checkpoint:
+    """A graph has one tokenizer, so of two encoders it holds the one that reads every language."""
+    return model.encoder.checkpoint.second or model.encoder.checkpoint
+
+
 def model_graph(model: Model) -> bytes:
-    node, checkpoint, count = Nodes(), model.encoder.checkpoint, len(model.labels)
+    node, checkpoint, count = Nodes(), exported_checkpoint(model), len(model.labels)
     head, scope, mask = model.head, model.head.scope, node.cast(_MASK, np.float32)
     if checkpoint.is_compressed:
         vectors = scope_vectors = _static_vectors(node, checkpoint, mask)
     else:
-        views = _views(node, checkpoint, mask)
+        views: Sequence[str] = _views(node, checkpoint, mask)
+        if model.encoder.checkpoint.second:
+            views = _carry_over(node, checkpoint, views[0])
         vectors = _mixed(node, views, head.mix)
         scope_vectors = _mixed(node, views, scope.mix) if scope.mix else vectors
     logits = _logits(node, head.scorer, vectors)
-    if isinstance(head.scorer, RegressionScorer):
-        logits = node("Add", logits, _regression(node, head.scorer, checkpoint, vectors, mask))
+    for block in head.blocks.values():
+        if isinstance(block, RidgeScorer):
+            added = _regression(node, block, checkpoint, vectors, mask)
+        elif isinstance(block, KnowledgeScorer):
+            added = _knowledge(node, block, views)
+        else:
+            added = _logits(node, block, vectors)
+        logits = node("Add", logits, added)
     logits = node("Mul", logits, node.constant(model.scale))
     nearness = node("ReduceMax", _logits(node, scope.scorer, scope_vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
@@ -113,6 +127,18 @@ def _views(node: Nodes, checkpoint: Checkpoint, mask: str) -> tuple[str, str, st
     return own, _sum(node, inner, mask), state_at(opening)
 
 
+def _carry_over(node: Nodes, second: Checkpoint, vectors: str) -> list[str]:
+    """As `BridgedEncoder._carry_over`."""
+    biases, vectors = second.weights[BRIDGE_BIAS], _unit(node, vectors)
+    parts = zip(np.hsplit(second.weights[BRIDGE_WEIGHTS], len(biases)), biases, strict=True)
+    return [
+        _unit(
+            node, node("Add", node("MatMul", vectors, node.constant(weights)), node.constant(bias))
+        )
+        for weights, bias in parts
+    ]
+
+
 def _mixed(node: Nodes, views: Sequence[str], mix: Sequence[float]) -> str:
     """As `Embedded.features`."""
     if not mix:
@@ -140,9 +166,9 @@ def _logits(node: Nodes, scorer: Scorer, vectors: str) -> str:
 
 
 def _regression(
-    node: Nodes, scorer: RegressionScorer, checkpoint: Checkpoint, vectors: str, mask: str
+    node: Nodes, scorer: RidgeScorer, checkpoint: Checkpoint, vectors: str, mask: str
 ) -> str:
-    """What `RegressionScorer.logits` adds to the cosines, with the n-grams summed by token."""
+    """As `RidgeScorer.logits`, with the n-grams summed by token."""
     grams = GramCounter(checkpoint).of_tokens()
     total, size = (
         _sum(node, node("Gather", node.constant(grams @ table), _IDS), mask)
@@ -150,7 +176,19 @@ def _regression(
     )
     spelling = node("Div", total, node("Max", node("Sqrt", size), node.constant(1e-6)))
     meaning = node("MatMul", _unit(node, vectors), node.constant(scorer.weights))
-    return node("Add", meaning, spelling)
+    return node("Sum", meaning, spelling, node.constant(scorer.bias))
+
+
+def _knowledge(node: Nodes, scorer: KnowledgeScorer, views: Sequence[str]) -> str:
+    """As `KnowledgeScorer.logits`."""
+    inputs = node("Concat", *(_unit(node, view) for view in views[:2]), axis=1)
+    logits = node("MatMul", inputs, node.constant(scorer.weights))
+    odds = node("Exp", node("Add", logits, node.constant(scorer.bias)))
+    totals = node("MatMul", odds, node.constant(scorer.heads.T @ scorer.heads))
+    concepts = node("Div", odds, totals)
+    ratios = (node.constant(head[:, None] * scorer.ratios) for head in scorer.heads)
+    by_head = [node("Log", node("MatMul", concepts, each)) for each in ratios]
+    return node("Mul", node("Sum", *by_head), node.constant(scorer.scale))
 
 
 def _sum(node: Nodes, states: str, mask: str) -> str:

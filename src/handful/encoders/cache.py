@@ -33,6 +33,7 @@ from handful.core.embedded import (
 from handful.core.errors import HandfulError
 from handful.core.notices import note
 from handful.core.progress import silent, track
+from handful.encoders.bridged import BridgedEncoder
 
 # Raise it with any change to the code that changes a vector.
 _VECTORS_VERSION = 2
@@ -64,6 +65,8 @@ class VectorCache:
         self._fingerprints: WeakKeyDictionary[Encoder, bytes] = WeakKeyDictionary()
 
     def __call__(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
+        if isinstance(encoder, BridgedEncoder):
+            return encoder.embed_by(self, texts)
         if encoder.checkpoint.kind != "transformer":  # the others are quicker than the disk
             return embed_uncached(encoder, texts)
         if encoder not in self._fingerprints:

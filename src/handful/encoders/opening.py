@@ -1,5 +1,6 @@
 """From a checkpoint to an encoder: on which back end and device, and in which precision."""
 
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -13,6 +14,7 @@ from handful.encoders.architectures.bilstm import BiLstmNetwork
 from handful.encoders.architectures.families import can_write
 from handful.encoders.architectures.static import StaticEncoder
 from handful.encoders.architectures.words import WordsNetwork
+from handful.encoders.bridged import BridgedEncoder
 from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.graph.runtime import RuntimeNetwork, runtime_has_cuda
 
@@ -31,6 +33,9 @@ _CLOSE_ENOUGH = 0.99
 
 def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
     """Without PyTorch, unless the architecture or the device needs it. A GPU runs in float32."""
+    if second := checkpoint.second:
+        english = open_encoder(replace(checkpoint, second=None), device)
+        return BridgedEncoder(english, open_encoder(second, device))
     device = _encoding_device(device)
     if checkpoint.is_compressed:
         return StaticEncoder(checkpoint)
@@ -55,6 +60,9 @@ def encoder_for_fit(
     """The precision is settled here, and saved with the model."""
     if precision not in _PRECISIONS:
         raise HandfulError(f'The precision is "{precision}". Choose from: {listed(_PRECISIONS)}.')
+    if second := checkpoint.second:
+        parts = replace(checkpoint, second=None), second
+        return BridgedEncoder(*(encoder_for_fit(part, precision, device, embed) for part in parts))
     device, able = _encoding_device(device), can_write(checkpoint.architecture)
     if precision == "int8" and not able:
         raise HandfulError(

@@ -20,6 +20,7 @@ from handful.core.notes import load_note, save_note
 from handful.core.spelling import spelling_key
 from handful.learning.options import FitOptions
 from handful.storage.project_records import Question
+from handful.tables.context import context_names
 from handful.tables.formats.xlsx_layout import setup_in
 from handful.tables.names import name_key
 from handful.tables.stamps import checksum
@@ -29,9 +30,9 @@ _NOTES, _MARKS = "setups", 32
 # The letter that stands for each option in a stamp. These are stored, so none may change.
 _LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels=l add=a clean=k
 window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
-other=o prefix=x balance=b"""
+other=o prefix=x balance=b context_column=C"""
 LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
-_PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
+PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
 
 
 class QuestionSetup(NamedTuple):
@@ -116,8 +117,10 @@ class Setup(NamedTuple):
 
 def _portable(name: str, value: Any) -> Any:
     """Return an option's value in a form that depends on no path, nor on how it was typed."""
-    if name in _PATH_OPTIONS and (Path(value).is_absolute() or Path(value).exists()):
+    if name in PATH_OPTIONS and (Path(value).is_absolute() or Path(value).exists()):
         return "a local path"
+    if name == "context_column":
+        return sorted(map(name_key, context_names(value)))
     if name == "other":
         return spelling_key(value)
     if isinstance(value, Mapping):

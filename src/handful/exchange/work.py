@@ -25,9 +25,11 @@ from handful.learning.options import follow_renames
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot, answer_reader, take_snapshot
 from handful.project.view import View
+from handful.storage.project_records import Question
 from handful.tables import stamps
 from handful.tables.answers import free_name
 from handful.tables.audit_columns import AUDIT, SAMPLE
+from handful.tables.context import context_names
 from handful.tables.names import BATCH, ROW
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Purpose, Stamp, answer_part, checksum, with_stamps
@@ -51,8 +53,12 @@ class Work:
 
     @cached_property
     def datasets(self) -> list[Snapshot]:
-        questions = self.project.questions
-        return [take_snapshot(self.project, questions[q], view) for q, view in self.views.items()]
+        def snapshot(question: Question, view: View) -> Snapshot:
+            named = {**question.options, **self.request.options}.get("context_column")
+            columns = self.request.reader.context_columns or context_names(named)
+            return take_snapshot(self.project, question, view, columns)
+
+        return [snapshot(self.project.questions[q], view) for q, view in self.views.items()]
 
     @property
     def dataset(self) -> Snapshot:

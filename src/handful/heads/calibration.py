@@ -1,25 +1,36 @@
-"""What held-out examples decide: the class balance, the confidence, and a regression's weight."""
+"""What held-out examples decide: the weight of each block, and whether the pool is any help."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, Mask, softmax
-from handful.core.decisions import Scope
+from handful.core.arrays import Floats, Mask, softmax
+from handful.core.context import ContextScorer
+from handful.core.decisions import Scope, Scorer
 from handful.core.labels import Label
+from handful.heads.anchors import anchors_for
+from handful.heads.balance import BalanceEvidence
+from handful.heads.blocks import Block, corrections_block, knowledge_block, regression_block
+from handful.heads.combiner import Blocks, Combination, combine
+from handful.heads.corrections import combine_with_corrections
 from handful.heads.cosine import CosineScorer
-from handful.heads.head_input import HeadInput
-from handful.heads.held_out import ENOUGH, HeldOut
-from handful.heads.instant import held_out_scores, plain_held_out, solve_head
-from handful.heads.prior import Prior, corrected_prior, is_quota, softened_prior
-from handful.heads.regression import MOST_EXAMPLES, Regression, fit_regression
-from handful.heads.settings import HeadSettings
-from handful.heads.support import NO_POOL, Support
+from handful.heads.held_out import HeldOut
+from handful.heads.pool import cosines_with_names
+from handful.heads.prior import TEXTS_A_LABEL, Prior
+from handful.heads.prototypes import solve_head
+from handful.heads.support import NO_POOL
+from handful.heads.trial import Trial
 
-# Below this many examples, and this many a label, a regression gained nothing in development.
-_REGRESSION_FROM, _REGRESSION_FROM_A_LABEL = 100, 8
-_LOOK_TEXTS = 20  # what the first look is worth beside the pool, so that a tiny pool shows little
-_REGRESSION_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0)
+PROTOTYPES = "prototypes"
+# These were chosen on the development sheets. Labels in a sheet's own shares are harder to tell
+# apart than in equal ones, by this factor on the logits.
+SHEET_SCALE = 0.75
+# The usual share of the prototypes that learn from corrections, and how many earn half of it.
+_CORRECTIONS_SHARE, _FEW_CORRECTIONS = 0.5, 20
+# Self-training is right on about this share of the texts on which the bare names agree with it.
+_RIGHT_WHERE_NAMES_AGREE = 0.97
+_WIDEST_BIAS = 0.5  # the spread of the prior on each label's bias, where the texts tell nothing
 
 
 @dataclass(frozen=True)
@@ -28,83 +39,147 @@ class Calibration:
     mix: tuple[float, ...]
     scope: Scope
     prior: Prior
-    scale: float  # from cosines to logits
+    scale: float  # from the prototypes' cosines to logits
     uses_pool: bool = True
-    regression: Regression | None = None  # its scores are logits
+    blocks: Mapping[str, Scorer] = field(default_factory=dict)  # the others, already weighted
+    bias: Floats | float = 0.0  # what the combiner adds to the prior's
+    shares: Floats | None = None  # of the labels, where corrections have changed the prior's
+    context: ContextScorer | None = None
     held_out: HeldOut | None = None  # with probabilities as its scores
-    held_keys: tuple[bytes, ...] = ()  # of those examples, if they leaned towards the balance
-    trial_scale: float = 1.0  # at which they did
+    judges: Mask | None = None  # those of them that show how the model does on typical texts
+    answers: Mapping[bytes, Floats] = field(default_factory=dict)  # as `Head.held_out`
     solved: CosineScorer | None = None  # by a solve under it, from which the next can start
 
 
-def has_regression(counts: Indices) -> bool:
-    return int(counts.sum()) >= max(_REGRESSION_FROM, _REGRESSION_FROM_A_LABEL * len(counts))
+@dataclass(frozen=True)
+class Prototypes:
+    """The first block. A lean is the class balance's bias, in the units of a cosine."""
+
+    solved: CosineScorer
+    held_out: Floats  # [n, N]
+    leans: Floats  # [n, N], each from a balance that had not counted that example
+    pool: Floats  # [U, N]
+    pool_lean: Floats  # [N]
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Holds examples out from the label vectors and from the class balance alike."""
+class Weighed:
+    """A calibration, with the logits that it gives."""
 
-    support: Support
-    pool: Floats
-    settings: HeadSettings
-    look: Prior  # before any example is counted
-    scale: float
-    expected: HeldOut | None = None  # probabilities under `look`, if the examples are counted
+    calibration: Calibration
+    held_out: Floats  # [n, N], leaning as far as the examples are in the sheet's shares
+    answers: Floats  # [n, N], leaning as other texts will
+    pool: Floats  # [U, N]
 
-    def count_examples(self) -> "Trial":
-        """Let the examples correct the balance, by how far their labels surprise the model."""
-        held = plain_held_out(self.support, self.settings)
-        look = replace(softened_prior(self.look, held.right), strength=1.0)
-        if not len(self.pool):
-            scores = np.broadcast_to(look.shares, held.scores.shape)
-            return replace(self, expected=replace(held, scores=scores))
-        cosines = solve_head(self.support, NO_POOL, self.settings).scores(self.pool)
-        leaning = look.bias(self.scale * cosines) / self.scale
-        scale = replace(held, scores=held.scores + leaning).best_scale(self.scale)
-        bias = look.bias(scale * cosines)
-        masses = (
-            softmax(scale * cosines + bias).sum(axis=0, dtype=float) + _LOOK_TEXTS * look.shares
-        )
-        look = Prior(masses / masses.sum())
-        expected = replace(held, scores=softmax(scale * held.scores + bias))
-        return replace(self, look=look, expected=expected)
 
-    def prior(self, without: Mask | None = None) -> Prior:
-        if (held := self.expected) is None:
-            return self.look
-        kept = np.ones(len(held.rows), bool) if without is None else ~without[held.rows]
-        counts = np.bincount(held.targets[kept], minlength=self.support.label_count)
-        return corrected_prior(self.look, counts, held.scores[kept].sum(axis=0))
+def prototypes_of(
+    trial: Trial, balance: BalanceEvidence, scale: float, uses_pool: bool
+) -> Prototypes:
+    """Hold examples out from the prototypes and from the class balance alike."""
+    support, pool, prior = trial.support, trial.pool, balance.prior()
+    solved = solve_head(trial.typical, pool if uses_pool else NO_POOL, trial.settings, prior)
+    in_pool = solved.scores(pool)
 
-    def held_out(self, uses_pool: bool, enough: float = ENOUGH) -> HeldOut:
-        """Cosines, leaning towards the balance."""
-
-        def score(rest: Support, held: Mask) -> Floats:
-            vectors, prior = self.support.examples.vectors[held], self.prior(held)
+    def scores_and_leans(held: Mask) -> Floats:
+        vectors, fold_prior = support.examples.vectors[held], balance.prior(held)
+        scores, fold_pool = trial.plain.scores[held[trial.rows]], in_pool
+        if uses_pool and len(pool):
             # They join the pool, since its texts draw the labels towards themselves.
-            texts = np.concatenate([self.pool, vectors]) if uses_pool else NO_POOL
-            scorer = solve_head(rest, texts, self.settings, prior)
-            # Examples in equal numbers are scored best without the bias that suits the sheet.
-            if is_quota(self.support.counts):
-                return scorer.scores(vectors)
-            logits = self.scale * scorer.scores(self.pool) if len(self.pool) else NO_POOL
-            return scorer.scores(vectors) + prior.bias(logits) / self.scale
+            rest, texts = (
+                support.without(held | ~trial.roles.is_typical),
+                np.vstack([pool, vectors]),
+            )
+            scorer = solve_head(rest, texts, trial.settings, fold_prior)
+            fold_pool, scores = np.split(scorer.scores(texts), [len(pool)])
+        leans = np.broadcast_to(fold_prior.bias(scale * fold_pool) / scale, scores.shape)
+        return np.stack([scores, leans], axis=1).reshape(-1, support.label_count)
 
-        return held_out_scores(self.support, score, enough)
+    both = trial.held_out(scores_and_leans).scores
+    return Prototypes(solved, both[::2], both[1::2], in_pool, prior.bias(scale * in_pool) / scale)
 
 
-def with_regression(calibration: Calibration, given: HeadInput, held: HeldOut) -> Calibration:
-    """Add a regression on held-out examples' mistakes, weighted by how far it helps on others."""
-    held = held.first(MOST_EXAMPLES)
-    texts = [given.examples.texts[row] for row in held.rows]
-    mistakes = -softmax(held.scores)
-    mistakes[np.arange(len(texts)), held.targets] += 1
-    regression = fit_regression(given.features(texts, calibration.mix), mistakes)
-    trials = {
-        w: replace(held, scores=held.scores + w * regression.left_out) for w in _REGRESSION_WEIGHTS
-    }
-    weight = max(trials, key=lambda weight: trials[weight].log_likelihoods(1).sum())
-    if not weight:
-        return calibration
-    return replace(calibration, regression=regression.scaled(weight), held_out=trials[weight])
+def weigh_blocks(start: Calibration, trial: Trial, prototypes: Prototypes) -> Weighed:
+    """Make the other blocks, and fit the combiner."""
+    roles, prior, blocks = trial.roles, start.prior, dict[str, Block]()
+    if trial.given.knowledge:
+        blocks["knowledge"] = knowledge_block(trial)
+    pool = {name: block.pool for name, block in blocks.items()}
+    pool[PROTOTYPES] = prototypes.pool + prototypes.pool_lean
+    usual = Combination({PROTOTYPES: start.scale} | {n: b.usual_weight for n, b in blocks.items()})
+    has_only_names = len(trial.pool) and not (trial.typical.examples or trial.typical.hints)
+    if has_only_names:
+        usual = _as_sure_as_the_names(usual, trial, pool)
+    earlier, has_corrections = usual, not roles.is_typical[trial.rows].all()
+    if has_corrections:
+        sought = int((~roles.is_typical).sum())
+        share = _CORRECTIONS_SHARE * sought / (sought + _FEW_CORRECTIONS)
+        usual = Combination({**usual.weights, PROTOTYPES: (1 - share) * usual.weights[PROTOTYPES]})
+        blocks["corrections"] = corrections_block(trial, share * start.scale)
+    if len(trial.rows) > 1:
+        blocks["regression"] = regression_block(trial)
+    usual = Combination(
+        {name: block.usual_weight for name, block in blocks.items()} | {**usual.weights}
+    )
+    pool |= {name: block.pool for name, block in blocks.items()}
+    leaning = np.where(trial.judges, roles.randomness, 1)[:, None]
+    held = {name: block.held_out for name, block in blocks.items()}
+    held[PROTOTYPES] = prototypes.held_out + leaning * prototypes.leans
+
+    if has_corrections:
+        fitted = combine_with_corrections(trial, held, pool, earlier, usual)
+    else:
+        fitted = combine(
+            held, trial.plain.truth, usual, trial.judges * 1.0, _bias_spread(trial, start.scale)
+        )
+    held_logits = fitted.logits(held)
+    if trial.judges.any() and not has_corrections:
+        fitted = fitted.scaled(SHEET_SCALE ** (prior.strength * (1 - roles.randomness) / 2))
+    scale = fitted.weights[PROTOTYPES]
+    prior_bias, leaned = prior.bias(scale * prototypes.pool), scale * prototypes.pool_lean
+    unbiased = fitted.logits(pool) - fitted.bias - leaned
+    if trial.given.balance:
+        bias = prior.bias(unbiased)
+    else:
+        bias = fitted.bias + (leaned if has_corrections or has_only_names else prior_bias)
+    answers = fitted.logits(held | {PROTOTYPES: prototypes.held_out + prototypes.leans})
+    calibration = replace(
+        start,
+        scale=scale,
+        blocks={name: block.scorer.scaled(fitted.weights[name]) for name, block in blocks.items()},
+        bias=bias - prior_bias,
+        solved=prototypes.solved,
+    )
+    if has_corrections and len(trial.pool):
+        rows = np.vstack([softmax(unbiased + bias), trial.plain.truth[~trial.judges]])
+        calibration = replace(calibration, shares=rows.mean(axis=0))
+    return Weighed(calibration, held_logits, answers - fitted.bias - leaned + bias, unbiased + bias)
+
+
+def _bias_spread(trial: Trial, scale: float) -> float:
+    """The less the texts tell the labels apart, the more the examples' own shares may decide."""
+    truth = trial.plain.truth[trial.judges]
+    probabilities = softmax(scale * trial.plain.scores[trial.judges])
+    if trial.given.balance or not len(truth):
+        return 0.0
+    members, others = truth.sum(axis=0), (~truth).sum(axis=0)
+    gaps = (probabilities * truth).sum(axis=0) - members * (probabilities * ~truth).sum(
+        axis=0
+    ) / others.clip(1)
+    skill = max(0.0, float(gaps.sum()) / len(truth))
+    return _WIDEST_BIAS * trial.roles.randomness * (1 - skill) ** 4
+
+
+def _as_sure_as_the_names(usual: Combination, trial: Trial, pool: Blocks) -> Combination:
+    """Scale the weights where there is no example to hold out.
+
+    Self-training makes any model sure of itself. It is right about as often as it still agrees
+    with the names that it started from, so that is taken for its mean confidence.
+    """
+    logits = usual.logits(pool)
+    anchors = anchors_for(trial.typical, trial.pool, trial.settings)
+    by_name = cosines_with_names(trial.pool, trial.pool, anchors.means)
+    agreed = (by_name.argmax(axis=1) == logits.argmax(axis=1)).sum()
+    factors = np.geomspace(0.2, 5, 15)
+    confidences = [softmax(factor * logits).max(axis=1).sum() for factor in factors]
+    factor = float(np.interp(_RIGHT_WHERE_NAMES_AGREE * agreed, confidences, factors))
+    return usual.scaled(factor ** (len(logits) / (len(logits) + TEXTS_A_LABEL * logits.shape[1])))

@@ -16,7 +16,6 @@ class CosineScorer:
 
     kind: ClassVar[str] = "cosine"
     needs_states: ClassVar[bool] = False
-    needs_grams: ClassVar[bool] = False
 
     centre: Floats  # [d]
     projection: Floats  # [d, d]
@@ -35,4 +34,5 @@ class CosineScorer:
         return self.scores(unit(queries.vectors))
 
     def scaled(self, scale: float) -> Self:
-        return replace(self, label_vectors=self.label_vectors * scale)
+        bias = None if self.bias is None else self.bias * scale
+        return replace(self, label_vectors=self.label_vectors * scale, bias=bias)

@@ -15,7 +15,6 @@ class DistanceScorer:
 
     kind: ClassVar[str] = "distance"
     needs_states: ClassVar[bool] = False
-    needs_grams: ClassVar[bool] = False
 
     label_vectors: Floats  # [N, d]
     scale: Floats  # [1]

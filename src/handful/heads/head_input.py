@@ -1,13 +1,15 @@
 """All that a head is fitted from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from handful.core.balance import Balance
 from handful.core.embedded import Embedded, Features
 from handful.core.examples import Examples
 from handful.core.grams import CountGrams
+from handful.core.pool_texts import PoolFacts
+from handful.heads.knowledge import Knowledge
 
 # An earlier fit's calibration, or "quick" for one that holds nothing out. None calibrates in full.
 WarmStart = Any
@@ -22,7 +24,10 @@ class HeadInput:
     other: int | None = None  # the catch-all label's place
     balance: Balance | None = None  # unless it is to be learned
     warm_start: WarmStart = None
+    pool_facts: PoolFacts = field(default_factory=PoolFacts)
+    knowledge: Knowledge | None = None  # if Handful ships any for this encoder
 
     def features(self, texts: Sequence[str], mix: Sequence[float]) -> Features:
         """Of some of the examples, with their spelling."""
-        return Features(self.embedded.of(texts).vectors(mix), grams=self.count_grams(texts))
+        embedded = self.embedded.of(texts)
+        return Features(embedded.vectors(mix), (), self.count_grams(texts), embedded.views)

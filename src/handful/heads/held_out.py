@@ -1,13 +1,14 @@
 """What examples say of a scorer when they are held out from it in turn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, softmax
+from handful.heads.combiner import MISLABELLED
 
-_FOLDS = 5
+FOLDS = 5
 # Further folds add little once this many examples have been scored.
 ENOUGH = 300
 _FACTORS = 1.05 ** np.arange(-110, 71)
@@ -27,13 +28,14 @@ class HeldOut:
         right: Mask = self.scores.argmax(axis=1) == self.targets
         return right
 
-    def first(self, count: int) -> "HeldOut":
-        return HeldOut(self.scores[:count], self.targets[:count], self.rows[:count])
+    @property
+    def truth(self) -> Mask:
+        truth: Mask = self.targets[:, None] == np.arange(self.scores.shape[1])
+        return truth
 
     def log_likelihoods(self, scale: float) -> Floats:
-        own = softmax(scale * self.scores)[np.arange(len(self.targets)), self.targets]
-        # One mislabelled example must not decide the scale.
-        likelihoods: Floats = np.log(0.99 * own + 0.01 / self.scores.shape[1])
+        true = softmax(scale * self.scores)[np.arange(len(self.targets)), self.targets]
+        likelihoods: Floats = np.log((1 - MISLABELLED) * true + MISLABELLED / self.scores.shape[1])
         return likelihoods
 
     def best_scale(self, usual: float) -> float:
@@ -44,28 +46,18 @@ class HeldOut:
         evidence = [self.log_likelihoods(usual * factor).sum() for factor in _FACTORS]
         return usual * float(np.exp(softmax(np.log(prior) + evidence) @ np.log(_FACTORS)))
 
-    def lead_over(self, rival: "HeldOut", usual: float) -> float:
-        """In standard errors of the log-likelihood, on the same examples."""
-        if len(self.targets) < 2:
-            return 0.0
-        own, theirs = (each.log_likelihoods(each.best_scale(usual)) for each in (self, rival))
-        gains = own - theirs
-        return float(gains.mean() * np.sqrt(len(gains)) / max(gains.std(ddof=1), 1e-9))
 
-
-def hold_out(
+def folds_of(
     targets: Indices,
     label_count: int,
-    score: Callable[[Mask], Floats],
     most: int | None = None,
     enough: float = ENOUGH,
-    each: Callable[..., Iterable[Floats]] = map,
     lone: Mask | None = None,
-) -> HeldOut:
-    """Cross-validate. `score` fits on the examples that are not marked, and scores those that are.
+) -> list[Mask]:
+    """Mark the examples of each fold, which takes a fifth of every label's.
 
-    Each fold takes a fifth of every label's examples. A label's only example is taken only if
-    `lone` [N] marks the label. Where scoring is costly, `most` limits how many are held out in all.
+    A label's only example is taken only if `lone` [N] marks the label. Where scoring is costly,
+    `most` limits how many are held out in all.
     """
     order = np.argsort(targets, kind="stable")
     ranks = np.empty_like(order)
@@ -74,12 +66,23 @@ def hold_out(
     if lone is not None:  # dealt in turn, or every lone example would be in the first fold
         ranks, spare = np.argsort(order), spare | lone[targets]
     folds: list[Mask] = []
-    for fold in range(_FOLDS):
-        held, taken = spare & (ranks % _FOLDS == fold), int(np.sum(folds))
+    for fold in range(FOLDS):
+        held, taken = spare & (ranks % FOLDS == fold), int(np.sum(folds))
         if most is not None:
             held[np.flatnonzero(held)[most - taken :]] = False
         if held.any() and taken < enough:
             folds.append(held)
-    places = np.concatenate([order[:0], *map(np.flatnonzero, folds)])
-    scores = np.concatenate([np.zeros((0, label_count)), *each(score, folds)])
-    return HeldOut(scores, targets[places], places)
+    return folds
+
+
+def rows_of(folds: list[Mask]) -> Indices:
+    return np.concatenate([np.zeros(0, int), *map(np.flatnonzero, folds)])
+
+
+def hold_out(
+    targets: Indices, label_count: int, score: Callable[[Mask], Floats], most: int | None = None
+) -> HeldOut:
+    """Cross-validate. `score` fits on the examples that are not marked, and scores the others."""
+    folds = folds_of(targets, label_count, most)
+    scores = np.concatenate([np.zeros((0, label_count)), *map(score, folds)])
+    return HeldOut(scores, targets[rows_of(folds)], rows_of(folds))

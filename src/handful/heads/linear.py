@@ -15,7 +15,6 @@ class LinearScorer:
 
     kind: ClassVar[str] = "linear"
     needs_states: ClassVar[bool] = False
-    needs_grams: ClassVar[bool] = False
 
     weights: Floats  # [N, d]
     bias: Floats  # [N]

@@ -11,33 +11,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, Mask, sigmoid, unit
-from handful.core.decisions import SeveralLabels
-from handful.core.embedded import Features, text_key
+from handful.core.arrays import Floats, Indices, Mask, sigmoid
+from handful.core.decisions import Scope, SeveralLabels
+from handful.core.embedded import text_key
 from handful.core.examples import Examples
 from handful.core.machine import one_to_a_core
-from handful.core.model import Estimate
+from handful.core.model import Head
 from handful.heads.anchors import anchors_of
+from handful.heads.combiner import Combination, combine, sigmoid_errors
+from handful.heads.context import context_block
 from handful.heads.cosine import CosineScorer
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
-from handful.heads.instant import solve_head
+from handful.heads.held_out import FOLDS
 from handful.heads.prior import Prior
-from handful.heads.regression import MOST_EXAMPLES, fit_regression
+from handful.heads.prototypes import solve_head
+from handful.heads.regression import MOST_EXAMPLES, fit_regression, name_features
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
 from handful.heads.support import Support, support_of
 
 Truth = Mask  # [texts, labels]
 
-_FOLDS, _ENOUGH = 5, 1000
+_ENOUGH = 1000
 _RIDGE_FACTOR = 4.0
-# A logit's weights for the regression, the cosine and 1, where held-out examples say little, and
-# how firmly each is held. They were fitted on the development sheets.
-_USUAL_WEIGHTS, _PRECISIONS = (6.0, 6.0, -4.5), (0.1, 0.1, 0.3)
+# The combination where held-out examples say little, as fitted on the development sheets.
+_USUAL, _BIAS_SPREAD = Combination({"regression": 6.0, "prototypes": 6.0}, -4.5), 1.8
+# The prior's precisions for the three weights of a row's confidence.
+_CONFIDENCE_PRECISIONS = np.array([4.0, 1.0, 1.0])
 _NAMES_SCALE = 15.0
-# With no example at all, the labels that a row is taken to have.
-_USUAL_LABELS = 1.2
+# With no example at all, a row's labels are taken to grow with the root of its words, as they do on
+# the development sheets.
+_FEWEST_LABELS, _LABELS_A_ROOT_WORD = 1.3, 0.42
 _CERTAIN = 10.0
 
 
@@ -51,17 +56,19 @@ def spare_texts(examples: Examples) -> list[str]:
 
 def fit_multi_label(
     given: HeadInput,
+    scope: Scope,
     mix: tuple[float, ...],
     settings: HeadSettings,
     unseen: Collection[str] | None = None,
-) -> tuple[CosineScorer, SeveralLabels, Estimate | None]:
-    """The scorer, the rule that chooses labels by its scores, and the accuracy to expect.
-
-    If the encoder was trained on the examples, `unseen` are the spare ones that it was not.
-    """
+) -> Head:
+    """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
     examples, support = given.examples, support_of(given.examples, given.embedded, mix)
     if given.pool and not examples.texts:
-        return *_from_names(support, given.pool.vectors(mix), settings), None
+        pool = given.pool.vectors(mix)
+        scorer, rule = _from_names(support, pool, given.pool_facts.words, settings)
+        logits = scorer.scores(pool)
+        context, _ = context_block(given, [], logits[:0], np.zeros(0, bool), logits)
+        return Head(scorer, scope, mix, rule, context=context)
     spare = spare_texts(examples) if unseen is None else unseen
     texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
     row_of = {text: row for row, text in enumerate(texts)}
@@ -70,12 +77,13 @@ def fit_multi_label(
     truth[rows, support.examples.targets] = True
     features = given.features(texts, mix)
     fitted = features.select(np.arange(min(len(texts), MOST_EXAMPLES)))
-    regression = fit_regression(fitted, truth[:MOST_EXAMPLES].astype("f4"), _names(given, support))
+    targets, names = truth[:MOST_EXAMPLES].astype("f4"), name_features(given, support)
+    regression, left_out = fit_regression(fitted, targets, names)
 
     held = np.array(sorted(row_of[text] for text in spare), dtype=int)
     held = held[held < MOST_EXAMPLES]
-    folds = [held[fold::_FOLDS] for fold in range(_FOLDS)]
-    folds = folds[: max(1, _FOLDS * _ENOUGH // max(1, len(held)))]
+    folds = [held[fold::FOLDS] for fold in range(FOLDS)]
+    folds = folds[: max(1, FOLDS * _ENOUGH // max(1, len(held)))]
 
     def cosines(fold: Indices) -> Floats:
         rest = np.delete(features.vectors, fold, 0)
@@ -83,53 +91,64 @@ def fit_multi_label(
         return scorer.scores(features.vectors[fold])
 
     held, held_cosines = np.concatenate(folds), np.concatenate(one_to_a_core(cosines, folds))
-    evidence = np.stack([regression.left_out[held], held_cosines, np.ones_like(held_cosines)], -1)
+    blocks = {"regression": left_out[held], "prototypes": held_cosines}
     varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
-    outcomes = truth[held][:, varying].ravel()
-    weights = _logistic(evidence[:, varying].reshape(-1, 3), outcomes, _USUAL_WEIGHTS, _PRECISIONS)
-    weights = [max(0.5, weights[0]), max(0.5, weights[1]), weights[2]]
+    telling, outcomes = {name: s[:, varying] for name, s in blocks.items()}, truth[held][:, varying]
+    weighed = combine(telling, outcomes, _USUAL, bias_spread=_BIAS_SPREAD, is_single=False)
     scorer = _solve_label_vectors(support, features.vectors, settings)
     scorer = replace(
         scorer,
-        label_vectors=weights[1] * scorer.label_vectors * varying[:, None],
-        bias=np.where(varying, weights[2], _CERTAIN).astype("f4"),
+        label_vectors=(
+            weighed.weights["prototypes"] * scorer.label_vectors * varying[:, None]
+        ).astype("f4"),
+        bias=np.where(varying, weighed.bias, _CERTAIN).astype("f4"),
     )
-    logits = np.where(varying, evidence @ weights, _CERTAIN)
-    rule = SeveralLabels(float(sigmoid(np.array(_cut(logits[:, varying].ravel(), outcomes)))))
+    logits = np.where(varying, weighed.logits(blocks), _CERTAIN)
+    held_texts, judges = [texts[row] for row in held], np.ones(len(held), bool)
+    context, from_context = context_block(given, held_texts, logits, judges, logits[:0])
+    logits += from_context
+    cut = _cut(logits[:, varying].ravel(), outcomes.ravel())
+    rule = SeveralLabels(float(sigmoid(np.array(cut))))
     right = (rule.chosen(sigmoid(logits)) == truth[held]).all(axis=1)
     # An empty answer starts as unlikely as examples without a label are rare.
     empty = math.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1)))
-    return (
-        regression.scaled(weights[0] * varying).added_to(scorer),
+    return Head(
+        scorer,
+        scope,
+        mix,
         with_confidence(rule, sigmoid(logits), right, (1.0, 0.0, empty)),
         estimate_from(right),
+        blocks={"regression": regression.scaled(weighed.weights["regression"] * varying)},
+        context=context,
     )
-
-
-def _names(given: HeadInput, support: Support) -> Features:
-    """A row for each label: its description or its name, or zeros."""
-    vectors = np.zeros((support.label_count, support.names.vectors.shape[1]), "f4")
-    for wordings in (support.descriptions, support.names):
-        vectors[wordings.targets] += wordings.vectors
-    grams = given.count_grams([name or "" for name in given.examples.names()])
-    return Features(unit(vectors), grams=grams)
 
 
 def with_confidence(
     rule: SeveralLabels, probabilities: Floats, right: Mask, usual: Sequence[float]
 ) -> SeveralLabels:
     """Calibrate the confidence on rows whose whole answers are known to be `right` or not."""
-    found = _logistic(rule.evidence(probabilities), right, usual, [4.0, 1.0, 1.0])
-    return replace(rule, calibration=(max(0.1, found[0]), *found[1:]))
+    from scipy.optimize import minimize
+
+    inputs = rule.evidence(probabilities)
+
+    def loss_and_slope(weights: Floats) -> tuple[float, Floats]:
+        losses, errors = sigmoid_errors(inputs @ weights, right)
+        pull = _CONFIDENCE_PRECISIONS * (weights - usual)
+        return float(losses.sum() + pull @ (weights - usual) / 2), errors @ inputs + pull
+
+    bounds = [(0.1, None), (None, None), (None, None)]
+    weights = minimize(loss_and_slope, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return replace(rule, calibration=tuple(weights.tolist()))
 
 
 def _from_names(
-    support: Support, pool: Floats, settings: HeadSettings
+    support: Support, pool: Floats, words: float, settings: HeadSettings
 ) -> tuple[CosineScorer, SeveralLabels]:
-    """The threshold gives the unlabelled texts a usual number of labels."""
+    """Set the threshold that gives the unlabelled texts as many labels as their length suggests."""
     equal = Prior(np.full(support.label_count, 1 / support.label_count), 0.0)
     scorer = solve_head(support, pool, settings, equal)
-    cut = np.quantile(scorer.scores(pool), 1 - min(0.5, _USUAL_LABELS / support.label_count))
+    labels_a_row = max(_FEWEST_LABELS, _LABELS_A_ROOT_WORD * words**0.5)
+    cut = np.quantile(scorer.scores(pool), 1 - min(0.5, labels_a_row / support.label_count))
     bias = np.full(support.label_count, -_NAMES_SCALE * cut, "f4")
     return replace(scorer.scaled(_NAMES_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
 
@@ -141,21 +160,6 @@ def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings
     centre = centre * support.label_count / (support.label_count + 1)
     centred = replace(anchors, centre=centre.astype("f4"))
     return whitened_means(centred, _RIDGE_FACTOR * settings.ridge)
-
-
-def _logistic(
-    inputs: Floats, outcomes: Mask, usual: Sequence[float], precisions: Sequence[float]
-) -> list[float]:
-    """Logistic regression by Newton's method, with a Gaussian prior around `usual`."""
-    weights, precision = np.array(usual), np.diag(precisions)
-    longest = np.maximum(1, np.abs(weights) / 5)
-    for _ in range(40):
-        probabilities = sigmoid(inputs @ weights)
-        slope = inputs.T @ (probabilities - outcomes) + precision @ (weights - usual)
-        curve = (inputs.T * (probabilities * (1 - probabilities))) @ inputs + precision
-        step = np.linalg.solve(curve, slope)
-        weights = weights - step / max(1.0, float(np.abs(step / longest).max()))
-    return [*map(float, weights)]
 
 
 def _cut(margins: Floats, outcomes: Truth) -> float:

@@ -18,13 +18,14 @@ from handful.heads.solver import PoolSummary, solve, whitened_means
 from handful.heads.support import Support
 
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
-_SOFT_LABEL_SCALE = 35.0
+_SOFT_LABEL_SCALE = 28.0
 _SCATTER_WEIGHT = 0.2
 _RIDGE_PER_TEXT = 0.0013
 # Texts nearer to a label than this share of the pool count in full, and the others less.
 _ON_TOPIC_QUANTILE = 0.7
-# Until the labels have settled among the texts, their shares mean little.
-_FREE_ROUNDS = 2
+# The names have no part in the first round if they label at most the first share of the examples
+# rightly, and their whole part from the second.
+_NAME_ACCURACIES = (0.35, 0.65)
 # Past this many anchors times labels, the correction is most of the cost, so only the last has it.
 _LARGE, _LARGE_ROUNDS = 500_000, 3
 _WARM_ROUNDS = 2
@@ -61,12 +62,13 @@ def solve_with_pool(
         scores = (start if start and not done else draft(anchors, ridge, summary)).scores(texts)
         if not (done or start) and len(names) == len(anchors.counts):
             # A few examples have accidents in common, which the pool would only reinforce.
-            by_name = _unit_deviations(texts) @ _unit_deviations(names.vectors).T
-            scores += settings.name_start * anchors.name_trust * (by_name - scores)
-        logits, now = _SOFT_LABEL_SCALE * scores, prior
-        if prior is None and done >= _FREE_ROUNDS:
-            now = apparent_prior(scores[: len(pool)], bool(anchors.counts.any()))
-        logits = logits if now is None else logits + now.bias(logits[: len(pool)])
+            share = settings.name_start * anchors.name_trust * _start_from_names(support, texts)
+            scores += share * (cosines_with_names(texts, texts, names.vectors) - scores)
+        logits, current_prior = _SOFT_LABEL_SCALE * scores, prior
+        if prior is None and done:
+            current_prior = apparent_prior(scores[: len(pool)], bool(anchors.counts.any()))
+        if current_prior is not None:
+            logits += current_prior.bias(logits[: len(pool)])
         logits[len(pool) :] *= _HINTED_SHARPNESS
         logits[np.arange(len(pool), len(texts)), hints.targets] += _HINT
         probabilities = softmax(logits)
@@ -90,8 +92,16 @@ def apparent_prior(cosines: Floats, has_examples: bool) -> Prior:
     return prior_from_pool(softmax(_SOFT_LABEL_SCALE * cosines), has_examples)
 
 
-def _unit_deviations(vectors: Floats) -> Floats:
-    return unit(vectors - vectors.mean(axis=0))
+def cosines_with_names(vectors: Floats, texts: Floats, names: Floats) -> Floats:
+    """Return cosines [T, N], with the vectors centred on some `texts` and the names on theirs."""
+    return unit(vectors - texts.mean(axis=0)) @ unit(names - names.mean(axis=0)).T
+
+
+def _start_from_names(support: Support, texts: Floats) -> float:
+    """From 0 to 1. Two imagined examples keep a few real ones from settling it."""
+    guesses = cosines_with_names(support.examples.vectors, texts, support.names.vectors)
+    right = (guesses.argmax(axis=1) == support.examples.targets).sum() + 2 * _NAME_ACCURACIES[1]
+    return float(np.interp(right / (len(guesses) + 2), _NAME_ACCURACIES, (0, 1)))
 
 
 def _relevance(anchors: Anchors, pool: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Learning the class balance, and leaning a scorer towards it.
 
-The unlabelled texts say how common each label looks. Held-out examples say how far that look
-deceives: a label that people gave more often than the model expected is commoner than it looks.
+The unlabelled texts say how common each label seems. Held-out examples correct that prior: a label
+that people gave more often than the model expected is commoner than it seems.
 That holds for random rows and for rows picked by their text, but not for five examples a label.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, Mask, softmax, unit
+from handful.core.arrays import Floats, Mask, softmax, unit
 from handful.core.balance import Balance
 from handful.heads.support import Support
 
@@ -25,15 +25,15 @@ _CHANCE_DIVERGENCE = 0.007
 # For each label, the examples that halve that doubt.
 _AMPLE_EXAMPLES = 2.0
 _EVEN_TEXTS = 3  # added to each label, so that a small pool shows little
-# How many examples a label's look may be worth. The examples say which of these fits the sheet.
-_WORTHS = np.array([1.5, 3.0, 6.0, 12.0, 24.0])
+# The concentration of the gamma prior on each label's share, in examples.
+_CONCENTRATION = 4.0
 # The weight of a share's logarithm in the bias, where there are too few texts to match.
 _LEAN = 0.5
 # Shares that no example was counted for must not overrule texts that the examples make clear.
-_FIRMNESS_OF_A_LOOK = 0.82
+_POOL_PRIOR_FIRMNESS = 0.82
 _MATCHING_STEPS = 20
 # Fewer texts than this need not be in the shares of the sheet that they come from.
-_TEXTS_A_LABEL = 10
+TEXTS_A_LABEL = 10
 # Random rows of one label hardly ever seem to be of a label that is rarer than this.
 _PICKED_BELOW, _FEWEST_PICKED, _FEWEST_TEXTS = 0.4, 3, 50
 
@@ -53,7 +53,7 @@ class Prior:
         """[N], to add to logits. It moves some texts, with logits [T, N], towards the shares."""
         usual = (self.shares * len(self.shares)) ** _LEAN
         factors = usual
-        if len(logits) >= _TEXTS_A_LABEL * len(self.shares) and self.strength:
+        if len(logits) >= TEXTS_A_LABEL * len(self.shares) and self.strength:
             odds = softmax(logits) + np.float32(1e-12)
             for _ in range(_MATCHING_STEPS):  # Sinkhorn's iteration, unbalanced
                 matching = self.shares * len(odds) / (1 / (odds @ factors.astype("f4")) @ odds)
@@ -68,38 +68,25 @@ def prior_from_pool(soft_labels: Floats, has_examples: bool) -> Prior:
     if not has_examples:
         return _prior_beyond_chance(masses**_SHARPENING_OF_NAMES)
     prior = _prior_beyond_chance(masses ** np.interp(len(masses), *_SHARPENING))
-    return replace(prior, firmness=_FIRMNESS_OF_A_LOOK)
+    return replace(prior, firmness=_POOL_PRIOR_FIRMNESS)
 
 
-def softened_prior(look: Prior, right: Mask) -> Prior:
-    """Take back the sharpening of a `look`, as far as held-out examples were `right`.
+def softened_prior(prior: Prior, right: Mask) -> Prior:
+    """Take back the sharpening of the pool's prior, as far as held-out examples were `right`.
 
     It is a model's mistakes that spread its soft labels, so one that makes none sees true shares.
     """
     error = ((~right).sum() + _IMAGINED * _CONFUSED) / (len(right) + _IMAGINED)
-    power = float(np.interp(len(look.shares), *_SHARPENING))
+    power = float(np.interp(len(prior.shares), *_SHARPENING))
     wanted = float(np.interp(error, (0, _CONFUSED), (1, power)))
-    return replace(_prior_beyond_chance(look.shares ** (wanted / power)), firmness=look.firmness)
+    return replace(_prior_beyond_chance(prior.shares ** (wanted / power)), firmness=prior.firmness)
 
 
-def corrected_prior(prior: Prior, counts: Indices, expected: Floats) -> Prior:
+def corrected_prior(prior: Prior, counts: Floats, expected: Floats) -> Prior:
     """Correct the shares by the `counts` of examples, where the model `expected` so many."""
-    from scipy.special import gammaln
-
-    # Each label's look is wrong by a factor with a gamma prior, and its count is Poisson.
-    worth = _WORTHS[:, None]
-    evidence = gammaln(worth + counts) - gammaln(worth) + worth * np.log(worth)
-    evidence -= (worth + counts) * np.log(worth + expected)
-    factors = softmax(evidence.sum(axis=1)) @ ((worth + counts) / (worth + expected))
-    return _prior_beyond_chance(prior.shares * factors, int(counts.sum()))
-
-
-def is_quota(counts: Indices) -> bool:
-    """Whether the labels' examples are more equal in number than chance would make them."""
-    taught = counts[counts > 0]
-    if 0 < len(taught) < len(counts) and taught.mean() < 1.5:
-        return False  # as a few random rows among many labels are
-    return not len(taught) or (len(taught) > 1 and taught.var() <= 0.25 * taught.mean())
+    # Each share is wrong by a factor with a gamma prior, and each count is Poisson.
+    factors = (_CONCENTRATION + counts) / (_CONCENTRATION + expected)
+    return _prior_beyond_chance(prior.shares * factors, float(counts.sum()))
 
 
 def picked_share(support: Support, pool: Floats) -> float | None:
@@ -116,14 +103,14 @@ def picked_share(support: Support, pool: Floats) -> float | None:
     ):
         return None
     centre = pool.mean(axis=0)
-    own, total = vectors - centre, (vectors - centre).sum(axis=0)
-    left_out = (own * unit(total - own)).sum(axis=1)
+    centred, total = vectors - centre, (vectors - centre).sum(axis=0)
+    left_out = (centred * unit(total - centred)).sum(axis=1)
     beyond = int(((pool - centre) @ unit(total) >= np.median(left_out)).sum())
     share = 2 * (beyond + 1) / len(pool)
     return share if share < _PICKED_BELOW else None
 
 
-def _prior_beyond_chance(weights: Floats, examples: int = 0) -> Prior:
+def _prior_beyond_chance(weights: Floats, examples: float = 0) -> Prior:
     """Shares count as far as they are further from equal than a balanced sheet would look."""
     shares, count = weights / weights.sum(), len(weights)
     divergence = float(shares @ np.log(count * shares))

@@ -12,7 +12,8 @@ import numpy as np
 from handful.core.arrays import Floats, unit, whitening
 from handful.core.embedded import Features
 from handful.core.grams import Sparse
-from handful.heads.cosine import CosineScorer
+from handful.heads.head_input import HeadInput
+from handful.heads.support import Support
 
 # Chosen on the development sheets. Both kinds of feature have length one.
 _RIDGE, _CONSTANT = 1.0, 0.1
@@ -21,58 +22,37 @@ _NAME_BY_MEANING, _NAME_BY_SPELLING = 0.9, 0.8
 MOST_EXAMPLES = 4000
 
 
-@dataclass(frozen=True, kw_only=True)
-class RegressionScorer(CosineScorer):
-    """logits = those of the cosines + unit(v) @ weights + (g @ gram_weights) / √(g @ rarity²)
+@dataclass(frozen=True)
+class RidgeScorer:
+    """logits = unit(v) @ weights + (g @ gram_weights) / √(g @ rarity²) + bias
 
     g holds the counts of a text's letter n-grams.
     """
 
-    kind: ClassVar[str] = "regression"
-    needs_grams: ClassVar[bool] = True
+    kind: ClassVar[str] = "ridge"
+    needs_states: ClassVar[bool] = False
 
-    weights: Floats  # [d, N]
-    gram_weights: Floats  # [BUCKETS, N]
-    rarity: Floats  # [BUCKETS]
-
-    def logits(self, queries: Features) -> Floats:
-        vectors, grams = unit(queries.vectors), queries.grams
-        spelling = grams @ self.gram_weights / _lengths(grams, self.rarity)
-        logits: Floats = self.scores(vectors) + vectors @ self.weights + spelling
-        return logits
-
-
-@dataclass(frozen=True)
-class Regression:
     weights: Floats  # [d, N]
     gram_weights: Floats  # [BUCKETS, N]
     rarity: Floats  # [BUCKETS]
     bias: Floats  # [N]
-    left_out: Floats  # [n, N]: each example's scores from the regression on all the others
 
-    def scaled(self, weight: float | Floats) -> "Regression":
-        """By one weight for all labels, or one for each."""
-        parts = self.weights, self.gram_weights, self.bias, self.left_out
-        weights, gram_weights, bias, left_out = ((weight * part).astype("f4") for part in parts)
-        return Regression(weights, gram_weights, self.rarity, bias, left_out)
+    def logits(self, queries: Features) -> Floats:
+        spelling = queries.grams @ self.gram_weights / _lengths(queries.grams, self.rarity)
+        logits: Floats = unit(queries.vectors) @ self.weights + spelling + self.bias
+        return logits
 
-    def added_to(self, scorer: CosineScorer) -> RegressionScorer:
-        bias = self.bias + (0 if scorer.bias is None else scorer.bias)
-        return RegressionScorer(
-            scorer.centre,
-            scorer.projection,
-            scorer.label_vectors,
-            bias.astype("f4"),
-            weights=self.weights,
-            gram_weights=self.gram_weights,
-            rarity=self.rarity,
-        )
+    def scaled(self, scale: float | Floats) -> "RidgeScorer":
+        """Scale by one factor for all labels, or by one for each."""
+        parts = self.weights, self.gram_weights, self.bias
+        weights, gram_weights, bias = ((scale * part).astype("f4") for part in parts)
+        return RidgeScorer(weights, gram_weights, self.rarity, bias)
 
 
 def fit_regression(
     examples: Features, targets: Floats, names: Features | None = None
-) -> Regression:
-    """Fit `targets` [n, N].
+) -> tuple[RidgeScorer, Floats]:
+    """Fit `targets` [n, N]. Also return each example's scores from a fit on all the others.
 
     Where the examples say little, a label scores a text by its likeness to the label's row of
     `names`. That row is zero for a label without a name.
@@ -95,13 +75,22 @@ def fit_regression(
     root = whitening(inputs @ inputs.T + _RIDGE * np.eye(len(inputs), dtype="f4"))
     dual = root @ (root.T @ (targets - inputs @ start).astype("f4"))
     by_meaning, by_spelling, bias = np.split(start + inputs.T @ dual, [len(centre), -1])
-    return Regression(
+    scorer = RidgeScorer(
         by_meaning / spread,
         by_spelling * rarity[:, None],
         rarity,
         _CONSTANT**0.5 * bias[0] - centre @ by_meaning / spread,
-        targets - dual / np.square(root).sum(axis=1, keepdims=True),
     )
+    return scorer, targets - dual / np.square(root).sum(axis=1, keepdims=True)
+
+
+def name_features(given: HeadInput, support: Support) -> Features:
+    """Return a row for each label: its description or its name, or zeros."""
+    vectors = np.zeros((support.label_count, support.names.vectors.shape[1]), "f4")
+    for wordings in (support.descriptions, support.names):
+        vectors[wordings.targets] += wordings.vectors
+    grams = given.count_grams([name or "" for name in given.examples.names()])
+    return Features(unit(vectors), grams=grams)
 
 
 def _lengths(grams: Sparse, rarity: Floats) -> Floats:

@@ -93,7 +93,12 @@ def held_out_nearness(
     support: Support, settings: HeadSettings, other: int | None, pool: Floats, held: Mask
 ) -> Floats:
     """[n, N]: how near the `held` examples are to the labels that the others make."""
-    scorer = _cosines(support.without(held), pool, settings, other)
+    # A text stands once for each of its labels, so its copies leave too, where others remain.
+    vectors, targets = support.examples.vectors, support.examples.targets
+    leaving = {vector.tobytes() for vector in vectors[held]}
+    is_copy = np.array([vector.tobytes() in leaving for vector in vectors], bool)
+    left_out = held | (is_copy & np.isin(targets, targets[~is_copy]))
+    scorer = _cosines(support.without(left_out), pool, settings, other)
     return scorer.logits(Features(support.examples.vectors[held]))
 
 

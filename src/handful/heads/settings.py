@@ -1,7 +1,6 @@
 """The settings of the instant head. docs/methods.md explains each."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from handful.core.settings import Count, Fraction, Positive, Settings, Weight
 
@@ -17,19 +16,11 @@ class HeadSettings(Settings):
     pool_rounds: Count = 6
     name_start: Fraction = 0.6
     inner_weight: Weight = 0.3
-    usual_opening: Weight = 0.5
+    usual_opening: Weight = 0.3
     opening_weight: Weight = 1.5
     whitened_scope: bool = True
     seen_threshold: Fraction = 0.57
 
-
-# MiniLM's inner layer adds more, and its first word and its vectors of names less.
-MINILM: dict[str, Any] = {
-    "name_weight": 3.0,
-    "inner_weight": 0.45,
-    "usual_opening": 0.0,
-    "seen_threshold": 0.42,
-}
 
 # What a model in format 1 was fitted with, for the settings that its manifest does not name.
 FORMAT_1 = {

@@ -17,8 +17,8 @@ _NEVER = -30.0  # a logit, and far below any cosine
 # For each array of a scorer that has a part for each label, the axis of the labels.
 _LABEL_AXES = {
     "cosine": {"label_vectors": 0},
-    "regression": {"label_vectors": 0, "weights": 1, "gram_weights": 1},
     "linear": {"weights": 0},
+    "ridge": {"weights": 1, "gram_weights": 1},
 }
 
 
@@ -69,15 +69,21 @@ def with_every_label(head: Head, given: HeadInput) -> Head:
     shares = _spread(np.array(head.balance.shares), topics, count, 0).tolist()
     scope = replace(head.scope, scorer=_widen(head.scope.scorer, topics, count), other=given.other)
     balance = given.balance or Balance("learned", shares)
-    held_out = {key: _spread(own, topics, count, 0) for key, own in head.held_out.items()}
+    held_out = {key: _spread(answer, topics, count, 0) for key, answer in head.held_out.items()}
     scorer = _widen(head.scorer, topics, count)
-    return replace(head, scorer=scorer, scope=scope, balance=balance, held_out=held_out)
+    blocks = {name: _widen(block, topics, count, 0) for name, block in head.blocks.items()}
+    if context := head.context:
+        context = replace(context, tables=[_spread(t, topics, count, 1) for t in context.tables])
+    head = replace(head, scorer=scorer, scope=scope, balance=balance, held_out=held_out)
+    return replace(head, blocks=blocks, context=context)
 
 
-def _widen(scorer: Any, topics: Sequence[int], count: int) -> Any:
+def _widen(scorer: Any, topics: Sequence[int], count: int, silent_bias: float = _NEVER) -> Any:
+    if scorer.kind == "knowledge":  # a ratio of 1 says nothing
+        return replace(scorer, ratios=_spread(scorer.ratios - 1, topics, count, 1) + 1)
     axes = _LABEL_AXES[scorer.kind].items()
     arrays = {name: _spread(getattr(scorer, name), topics, count, axis) for name, axis in axes}
-    bias = np.full(count, _NEVER, "f4")
+    bias = np.full(count, silent_bias, "f4")
     bias[topics] = scorer.bias
     return replace(scorer, **arrays, bias=bias)
 

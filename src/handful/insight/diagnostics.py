@@ -15,8 +15,8 @@ from handful.heads.calibration import Calibration
 from handful.heads.cosine import CosineScorer
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import HeldOut
-from handful.heads.instant import solve_head
 from handful.heads.learner import Learner
+from handful.heads.prototypes import solve_head
 from handful.heads.support import NO_POOL, Support, support_of
 
 

@@ -74,6 +74,10 @@ class Explainer:
         self, texts: Sequence[str], probabilities: Floats
     ) -> list[tuple[tuple[str, float], ...]]:
         best, words = probabilities.argmax(axis=1), [words_of(text) for text in texts]
+        last = self._model.last
+        if last.head.context or last.examples.corrections:
+            # The words are weighed by the text alone, as the shortened texts will be.
+            probabilities = self._model.scores([f"{text} " for text in texts]).probabilities
         many = list(dict.fromkeys(word for own in words if len(own) > _TRIED for word in own))
         alone = dict(zip(many, self._model.scores(many).probabilities, strict=True))
         for own, label in zip(words, best, strict=True):

@@ -8,12 +8,13 @@ from numbers import Real
 
 import numpy as np
 
-from handful.core.answers import Answer, each_label
 from handful.core.arrays import Floats, Mask
+from handful.core.context import Context, select
 from handful.core.dataset import Dataset
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.errors import HandfulError, counted, listed, option, quoted
+from handful.core.examples import Example
 from handful.core.labels import Label, label_text
 from handful.core.model import Cascade, Model, Predictor, Thresholds
 from handful.core.notices import note, warn
@@ -83,16 +84,17 @@ def calibrate_model(
         raise HandfulError(
             f"The target precision is {target!r}. Give a number between 0 and 1, such as 0.95."
         )
-    texts, answers = _sample(saved.last, sample, target)
+    rows = _sample(saved.last, sample, target)
+    texts, contexts = [row.text for row in rows], [row.context for row in rows]
     place = cache(lambda label: as_known(label, saved.labels))
-    truth = [{*map(place, each_label(answer))} for answer in answers]
+    truth = [{*map(place, row.answer.labels)} for row in rows]
     last = replace(saved.last, thresholds=None)
     embed = reusing(last.encoder, embed(last.encoder, last.preparation.first_pieces(texts)), embed)
     # A cascade's two models have scales of their own, and several labels have no one true label.
     plain = isinstance(saved, Model) and last.examples.kind.is_single
-    scale = _scale(last, texts, truth, embed) if plain else 1.0
+    scale = _scale(last, texts, contexts, truth, embed) if plain else 1.0
     last = replace(last, thresholds=Thresholds(target, 0.0, scale, len(texts)))
-    found, rule = probabilities(_with_last(saved, last), texts, embed), last.head.rule
+    found, rule = probabilities(_with_last(saved, last), texts, embed, contexts), last.head.rule
     given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(found)]
     right = np.array([one == other for one, other in zip(given, truth, strict=True)])
     if isinstance(rule, SeveralLabels):
@@ -111,8 +113,8 @@ def calibrate_model(
     limits = thresholds.for_labels(last.labels)
     kept = confidences >= limits[found.argmax(axis=1)]
     labels = tuple(
-        _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(rows)])
-        for label, limit, rows in zip(last.labels, limits, chosen.T & kept, strict=True)
+        _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(marks)])
+        for label, limit, marks in zip(last.labels, limits, chosen.T & kept, strict=True)
     )
     last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
     step = _step(kept, right, float(limits.min()))
@@ -130,9 +132,15 @@ def random_sample(saved: Predictor, dataset: Dataset, embed: Embed = embed_uncac
     if not (rows := dataset.audit.sample):
         return dataset
     note(f"Using the audit's {counted(len(rows), 'row')}, since only those were drawn at random.")
-    sample = Dataset.of([dataset.texts[at] for at in rows], [dataset.answers[at] for at in rows])
+    sample = Dataset.of(
+        [dataset.texts[at] for at in rows],
+        [dataset.answers[at] for at in rows],
+        contexts=select(dataset.contexts, rows),
+    )
     if (waiting := np.array([answer is None for answer in sample.answers])).any():
-        confidences = saved.last.head.rule.confidences(probabilities(saved, sample.texts, embed))
+        confidences = saved.last.head.rule.confidences(
+            probabilities(saved, sample.texts, embed, sample.contexts)
+        )
         if bias := describe_bias(np.array(rows), waiting, confidences):
             raise HandfulError(
                 f"{bias} Label the other {int(waiting.sum()):,}, and calibrate again."
@@ -171,9 +179,9 @@ def _label_precision(label: Label, least: float, right: Sequence[bool]) -> Label
     return LabelPrecision(label, least if least <= 1 else None, len(right), precision, assured)
 
 
-def _sample(model: Model, sample: Dataset, target: float) -> tuple[list[str], list[Answer]]:
+def _sample(model: Model, sample: Dataset, target: float) -> list[Example]:
     rows = answerable_rows(model, sample)
-    if seen := shared_with_examples(model, [text for text, _ in rows]):
+    if seen := shared_with_examples(model, [row.text for row in rows]):
         raise HandfulError(
             f"The model learned from {counted(len(seen), 'row')} of the sample, such as "
             f"{quoted(seen[0])}, and would look too good on them. Remove them, or give other rows."
@@ -189,14 +197,22 @@ def _sample(model: Model, sample: Dataset, target: float) -> tuple[list[str], li
             f"The sample is small for this target. With {5 * needed:,} rows, more could be "
             "answered."
         )
-    return [text for text, _ in rows], [answer for _, answer in rows]
+    return rows
 
 
-def _scale(model: Model, texts: Sequence[str], truth: Sequence[set[Label]], embed: Embed) -> float:
+def _scale(
+    model: Model,
+    texts: Sequence[str],
+    contexts: Sequence[Context],
+    truth: Sequence[set[Label]],
+    embed: Embed,
+) -> float:
     place = {label: at for at, label in enumerate(model.labels)}
     targets = np.array([place.get(next(iter(own)), -1) for own in truth])
     rows = np.flatnonzero((targets >= 0) & (targets != model.head.scope.other))
-    return HeldOut(model.logits(texts, embed)[0][rows], targets[rows], rows).best_scale(1.0)
+    logits, context = model.logits(texts, embed)[0], model.head.context
+    logits += context.logits(contexts) if context else 0
+    return HeldOut(logits[rows], targets[rows], rows).best_scale(1.0)
 
 
 def _with_last(saved: Predictor, last: Model) -> Predictor:

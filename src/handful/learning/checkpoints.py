@@ -8,15 +8,14 @@ from typing import Any
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Embed, Encoder, embed_uncached
 from handful.core.errors import HandfulError, option
-from handful.core.notices import note
 from handful.encoders.architectures.bilstm import new_bilstm
 from handful.encoders.architectures.words import new_words
 from handful.encoders.hub import locate
-from handful.encoders.language import are_foreign
 from handful.encoders.markers import with_markers_for
 from handful.encoders.opening import encoder_for_fit
 from handful.encoders.published import read_published
 from handful.encoders.word_vectors import WordVectors, read_word_vectors, word_pieces_of
+from handful.learning.languages import with_encoder_for, with_second_encoder
 from handful.learning.options import FitOptions
 from handful.storage.folder import load_checkpoint
 from handful.storage.manifest import format_in
@@ -30,22 +29,13 @@ def open_checkpoint(name: str) -> Checkpoint:
     return load_checkpoint(folder) if format_in(folder) else read_published(locate(name))
 
 
-def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
-    """Where no encoder is named, choose by the texts' language."""
-    if options.encoder != "default" or options.pretrained or not are_foreign(texts):
-        return options
-    note(
-        "Many of these texts are not in English, so the multilingual encoder reads them. "
-        f"To choose another, give {option('encoder')}."
-    )
-    return replace(options, encoder="multilingual")
-
-
 def frozen_encoder(
     options: FitOptions, texts: Sequence[str] = (), embed: Embed = embed_uncached
 ) -> Encoder:
     """The encoder that `instant` would read these texts with."""
-    checkpoint = with_markers_for(texts, starting_checkpoint(with_encoder_for(texts, options)))
+    options = with_encoder_for(texts, replace(options, method=FitOptions.method))
+    start = with_second_encoder(starting_checkpoint(options), texts, options)
+    checkpoint = with_markers_for(texts, start)
     return encoder_for_fit(checkpoint, options.precision, options.device, embed)
 
 

@@ -20,7 +20,8 @@ from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.insight.suggestions import choose_rows, doubt_of
 from handful.insight.teacher_checks import find_fault
-from handful.learning.checkpoints import frozen_encoder, with_encoder_for
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.languages import with_encoder_for
 from handful.learning.options import FitOptions
 from handful.learning.session import Session
 from handful.teacher.options import TeacherOptions

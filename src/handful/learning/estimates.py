@@ -5,12 +5,14 @@ as `suggest` picks them, are not like the rest, and the model's confidence shows
 """
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed
+from handful.core.embedded import Embed, text_key
 from handful.core.model import Model
+from handful.heads.selection import roles_of
 
 # With fewer, the interval is too wide for the difference to be told from chance.
 _FEWEST_EXAMPLES, _FEWEST_ADDED = 40, 10
@@ -43,7 +45,13 @@ def drop_unreliable_estimate(model: Model, confidences: Floats) -> Model:
 
 def _were_picked(model: Model, confidences: Floats) -> bool:
     """Whether the model is clearly less sure of held-out examples than of other texts, or more."""
-    held = np.array([probabilities.max() for probabilities in model.head.held_out.values()])
+    # A quota of examples is unlike the other texts in its shares alone, which is no fault.
+    roles = roles_of(model.examples)
+    texts = compress(model.examples.texts, roles.speaks < 0.5)
+    quota = {*map(text_key, model.preparation.first_pieces(texts))}
+    held = np.array(
+        [answer.max() for key, answer in model.head.held_out.items() if key not in quota]
+    )
     if len(held) < _FEWEST_EXAMPLES:
         return False
     gap = float(confidences.mean() - held.mean())
@@ -58,7 +66,8 @@ def drop_estimate_after_hard_rows(old: Model, new: Model, unlabelled: int, embed
     """
     if new.pool and unlabelled >= _FEWEST_EXAMPLES:
         return new
-    added = sorted({*new.examples.texts} - {*old.examples.texts})
+    judges = compress(new.examples.texts, roles_of(new.examples).judges)
+    added = sorted({*judges} - {*old.examples.texts})
     if old.head.unrepresentative:
         return _withhold_estimate(new)
     if old.head.estimate is None or len(added) < _FEWEST_ADDED:

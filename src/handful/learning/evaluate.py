@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from handful.core.answers import Answer, each_label
 from handful.core.dataset import Dataset
 from handful.core.decisions import SeveralLabels
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted
+from handful.core.examples import Example
 from handful.core.model import Model, Predictor
 from handful.core.notices import warn
 from handful.core.spelling import spelling_key
@@ -23,29 +23,29 @@ def evaluate_model(model: Predictor, dataset: Dataset, embed: Embed = embed_unca
         left = counted(len(texts) - len(rows), "row")
         warn(f"Left out {left} with no text or no label. A text that says nothing counts as none.")
     rows = _without_examples(model.last, rows)
-    found = probabilities(model, [text for text, _ in rows], embed)
-    truth = [each_label(answer) for _, answer in rows]
+    scores = probabilities(model, [row.text for row in rows], embed, [row.context for row in rows])
+    truth = [row.answer.labels for row in rows]
     if isinstance(rule := model.last.head.rule, SeveralLabels):
-        return measure_multi_label(found, rule, model.labels, truth)
-    return measure(found, model.labels, [label for (label,) in truth])
+        return measure_multi_label(scores, rule, model.labels, truth)
+    return measure(scores, model.labels, [label for (label,) in truth])
 
 
-def _without_examples(model: Model, rows: list[tuple[str, Answer]]) -> list[tuple[str, Answer]]:
+def _without_examples(model: Model, rows: list[Example]) -> list[Example]:
     """Drop the rows that the model has learned, unless it is being tested on those alone."""
-    if not (seen := {*shared_with_examples(model, [text for text, _ in rows])}):
+    if not (seen := {*shared_with_examples(model, [row.text for row in rows])}):
         return rows
     texts = f"{counted(len(seen), 'text')} that the model was fitted on"
-    if unseen := [row for row in rows if row[0] not in seen]:
+    if unseen := [row for row in rows if row.text not in seen]:
         warn(f"Left out {texts}, which would make the figures too high.")
         return unseen
     warn(f"The test has only {texts}, so it says nothing about new texts. Test on other rows.")
     return rows
 
 
-def answerable_rows(model: Model, dataset: Dataset) -> list[tuple[str, Answer]]:
+def answerable_rows(model: Model, dataset: Dataset) -> list[Example]:
     """The rows that have a label, and to which the model would give one too."""
-    rows = zip(dataset.texts, dataset.checked_answers, model.answers(dataset.texts), strict=True)
-    return [(text, answer) for text, answer, allowed in rows if allowed and answer is not None]
+    rows = enumerate(zip(dataset.checked_answers, model.answers(dataset.texts), strict=True))
+    return [dataset.example(at) for at, (answer, allowed) in rows if allowed and answer is not None]
 
 
 def shared_with_examples(model: Model, texts: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """From examples to a model, whatever the method: settle the encoder, embed once, fit the head."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,19 @@ from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, option, quoted, require_extra
 from handful.core.examples import Examples, TrainingData
 from handful.core.grams import count_grams
+from handful.core.language import is_english_only, reads_only_english
 from handful.core.model import Model, Recipe
 from handful.core.non_answers import NonAnswers, says_nothing
 from handful.core.notices import warn
-from handful.core.pool_texts import pool_texts, read_pool
+from handful.core.pool_texts import PoolFacts, pool_texts, read_pool
 from handful.core.preparation import Preparation
+from handful.encoders.built_in import knowledge_for
 from handful.encoders.hub import lasting_name
-from handful.encoders.language import warn_if_not_english
 from handful.encoders.opening import encoder_for_fit
 from handful.heads.head_input import HeadInput, WarmStart
-from handful.learning.checkpoints import OVER_WORDS, starting_checkpoint, with_encoder_for
+from handful.learning.checkpoints import OVER_WORDS, starting_checkpoint
 from handful.learning.estimates import drop_unreliable_estimate
+from handful.learning.languages import with_encoder_for, with_second_encoder
 from handful.learning.options import FitOptions
 from handful.learning.predict import warn_of_cut_texts, warn_of_entities
 from handful.methods.method import Method, Runtime
@@ -47,6 +49,7 @@ class FitPlan:
     options: FitOptions
     encoder: Encoder | None = None  # of `start`, if that is open already
     pool: Embedded = NO_TEXTS  # what that encoder made of earlier unlabelled texts
+    pool_facts: PoolFacts = field(default_factory=PoolFacts)
     warm_start: WarmStart = None
 
 
@@ -84,7 +87,7 @@ def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
         return FitPlan(method, pretrained.learner, pretrained.encoder, recipe, options)
     options.settings()  # so that a mistake in them is named before any download
     _require_able(options.method, data, options)
-    options = with_encoder_for([*data.examples.texts, *data.unlabelled], options)
+    options = with_encoder_for(data.texts, options)
     method, settings = find_method(options.method), options.settings()
     recipe = Recipe(
         options.method,
@@ -96,7 +99,8 @@ def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
         method.capabilities.trains_encoder,
         plugin_of(options.method),
     )
-    return FitPlan(method, settings, starting_checkpoint(options, settings), recipe, options)
+    start = with_second_encoder(starting_checkpoint(options, settings), data.texts, options)
+    return FitPlan(method, settings, start, recipe, options)
 
 
 def plan_instant(encoder: Encoder, options: FitOptions) -> FitPlan:
@@ -124,8 +128,6 @@ def fit_planned(
             return plan.encoder
         return encoder_for_fit(checkpoint, options.precision, options.device, embed)
 
-    if plan.warm_start is None:
-        warn_if_not_english([*examples.texts, *data.unlabelled], plan.start)
     runtime = Runtime(
         options.seed, options.device, lambda own, texts: embed(open_encoder(own), texts)
     )
@@ -144,17 +146,31 @@ def fit_planned(
         pool = read_pool(data.unlabelled, earlier, partial(embed, encoder))
     other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
     grams = partial(count_grams, encoder)
-    head = prepared.fit(HeadInput(examples, embedded, pool, grams, other, balance, plan.warm_start))
-    head = replace(head, non_answers=NonAnswers.of(given.examples))
+    facts = plan.pool_facts.updated(pool, data.unlabelled, data.contexts) if pool else PoolFacts()
+    knowledge = knowledge_for(encoder.checkpoint)
+    head = prepared.fit(
+        HeadInput(
+            examples, embedded, pool, grams, other, balance, plan.warm_start, facts, knowledge
+        )
+    )
+    english_only = is_english_only(encoder.checkpoint, examples.texts)
+    head = replace(head, non_answers=NonAnswers.of(given.examples), english_only=english_only)
+    if plan.warm_start is None and not english_only and reads_only_english(encoder.checkpoint):
+        warn(
+            f"Many of the examples are not in English, and {config.name} reads only English. Fit "
+            f"with {option('encoder', 'multilingual')}."
+        )
     if given.examples.hints and not weighs_hints:  # held out, they would only measure agreement
         head = replace(head, estimate=None)
     embedded = replace(embedded, tokens=())
     model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
+    model = replace(model, pool_facts=facts)
     if not pool or not data.unlabelled:
         return model
     sample = pool_texts(sorted(given.unlabelled, key=text_key), _CONFIDENCE_SAMPLE)
-    found = model.scores(sample, model.reusing(embed)).probabilities
-    return drop_unreliable_estimate(model, head.rule.confidences(found))
+    contexts = [given.contexts.get(text, [()])[0] for text in sample]
+    probabilities = model.scores(sample, model.reusing(embed), contexts).probabilities
+    return drop_unreliable_estimate(model, head.rule.confidences(probabilities))
 
 
 def _require_unlike(examples: Examples, embedded: Embedded) -> None:

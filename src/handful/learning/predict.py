@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
 from handful.core.arrays import Floats, Mask
 from handful.core.checkpoint import EncoderConfig
+from handful.core.context import Context
 from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
@@ -19,7 +20,6 @@ from handful.core.non_answers import is_filler, says_nothing
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
-from handful.encoders.language import warn_if_not_english
 from handful.insight.drift import note_drift
 from handful.insight.explanations import Explainer
 
@@ -32,28 +32,36 @@ def predictions(
     total: int,
     options: PredictOptions,
     embed: Embed = embed_uncached,
+    contexts: Iterable[Context] = (),
 ) -> Iterator[Prediction]:
     """As the `total` texts come."""
     explainer = Explainer(model) if options.explain else None
-    for chunk, scores, reuse in _scored(model, texts, total, embed, options.explain):
+    for chunk, scores, reuse in _scored(model, texts, total, embed, contexts, options.explain):
         answers = decisions(model.last, scores, options)
         if model.last.examples.hints:
             answers = map(partial(_with_source, model.last.examples), chunk, answers)
         yield from explainer.explain(chunk, scores, answers, reuse) if explainer else answers
 
 
-def probabilities(model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:
+def probabilities(
+    model: Predictor,
+    texts: Sequence[str],
+    embed: Embed = embed_uncached,
+    contexts: Iterable[Context] = (),
+) -> Floats:
     """[Q, N], in the order of the model's labels."""
-    chunks = [scores.probabilities for _, scores, _ in _scored(model, texts, len(texts), embed)]
+    chunks = [
+        scores.probabilities for _, scores, _ in _scored(model, texts, len(texts), embed, contexts)
+    ]
     return np.concatenate([np.zeros((0, len(model.labels))), *chunks])
 
 
 def probabilities_and_vectors(
-    model: Predictor, texts: Sequence[str], embed: Embed = embed_uncached
+    model: Predictor, texts: Sequence[str], embed: Embed, contexts: Iterable[Context]
 ) -> tuple[Floats, Floats]:
     """[Q, N] and [Q, d], for one text or more. Each is read once."""
     parts, vectors = [], []
-    for chunk, scores, reuse in _scored(model, texts, len(texts), embed, keep=True):
+    for chunk, scores, reuse in _scored(model, texts, len(texts), embed, contexts, keep=True):
         parts.append(scores.probabilities)
         vectors.append(model.last.vectors(chunk, reuse))
     return np.concatenate(parts), np.concatenate(vectors)
@@ -68,27 +76,33 @@ def _with_source(examples: Examples, text: str, prediction: Prediction) -> Predi
 
 
 def _scored(
-    model: Predictor, texts: Iterable[str], total: int, embed: Embed, keep: bool = False
+    model: Predictor,
+    texts: Iterable[str],
+    total: int,
+    embed: Embed,
+    contexts: Iterable[Context],
+    keep: bool = False,
 ) -> Iterator[tuple[list[str], Scores, Embed]]:
     """With `keep`, a chunk's vectors are handed on too. Each warning is given once, at the end."""
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
     fit: Counter[bool] = Counter()
     non_answers, followed = Counter[str](), 0
+    contexts, unreadable, unreadable_count = iter(contexts), list[str](), 0
     if last.thresholds and last.thresholds.stale:
         warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
         for chunk in _chunks(texts, size):
-            if not cut:
-                warn_if_not_english(chunk, checkpoint)
             reuse = embed
             if keep:
                 known = embed(last.encoder, last.preparation.first_pieces(chunk))
                 reuse = reusing(last.encoder, known, embed)
-            scores = model.scores(chunk, reuse)
+            scores = model.scores(chunk, reuse, [*islice(contexts, len(chunk))])
+            unreadable = unreadable or [*compress(chunk, scores.unreadable)]
+            unreadable_count += int(scores.unreadable.sum())
             cut += scores.cut.tobytes()
             odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
-            fits = dict(zip(chunk, scores.in_scope.tolist(), strict=True))
+            fits = dict(zip(chunk, (scores.in_scope | scores.unreadable).tolist(), strict=True))
             fit.update(is_near for text, is_near in fits.items() if not says_nothing(text))
             followed += sum(map(is_filler, compress(chunk, ~scores.blank)))
             non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
@@ -96,6 +110,14 @@ def _scored(
             advance(len(chunk))
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
     warn_of_entities(odd, checkpoint.config)
+    if unreadable:
+        warn(
+            f"This model reads only English, and {counted(unreadable_count, 'text')} of "
+            f"{len(cut):,} seemed to be in another language, such as {quoted(unreadable[0])}. "
+            "Those answers are guesses, with a confidence to match. To read them, fit again with "
+            "more such texts among the unlabelled ones, or with "
+            f"{option('encoder', 'multilingual')}."
+        )
     if non_answers:
         note(
             f"No label for {counted(non_answers.total(), 'text')} saying nothing, such as "

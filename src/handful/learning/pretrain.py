@@ -9,7 +9,8 @@ from handful.core.atomic import make_folder
 from handful.core.dataset import Dataset
 from handful.core.errors import HandfulError, listed, option, require_extra
 from handful.core.model import Recipe
-from handful.learning.checkpoints import starting_checkpoint, with_encoder_for
+from handful.learning.checkpoints import starting_checkpoint
+from handful.learning.languages import with_encoder_for
 from handful.learning.options import FitOptions
 from handful.methods.episodic import split_labels
 from handful.methods.registry import EPISODIC

@@ -10,6 +10,7 @@ import numpy as np
 from handful.core.answers import Answer, each_label, map_labels
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.audit import FEWEST_AUDITED, Audit
+from handful.core.context import Context, select
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted, listed
@@ -46,10 +47,12 @@ class RowScorer:
             lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
         )
 
-    def scores(self, texts: Sequence[str], unlearned: Mask) -> tuple[list[_Part], Floats]:
+    def scores(
+        self, texts: Sequence[str], contexts: Sequence[Context], unlearned: Mask
+    ) -> tuple[list[_Part], Floats]:
         """With the texts' vectors. The `unlearned` rows are scored as if they had no label."""
         places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
-        parts, vectors = self._scores(tuple(texts), tuple(places))()
+        parts, vectors = self._scores(tuple(texts), tuple(contexts), tuple(places))()
         return parts, vectors
 
 
@@ -80,7 +83,9 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     # Without a row, the model would still have learned its text from a twin with the same answer.
     times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
     is_sole = [times[texts[row], dataset.answers[row]] == 1 for row in rows]
-    parts, vectors = scorer.scores(row_texts, (frames > 0) & np.array(is_sole, bool))
+    parts, vectors = scorer.scores(
+        row_texts, select(dataset.contexts, rows), (frames > 0) & np.array(is_sole, bool)
+    )
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
     for maker, places, own_scores in parts:
         cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
@@ -169,17 +174,29 @@ def refit_from_model(
 
 
 def _score_texts(
-    model: Predictor, refit: Refit, embed: Embed, texts: Sequence[str], unlearned: Sequence[int]
+    model: Predictor,
+    refit: Refit,
+    embed: Embed,
+    texts: Sequence[str],
+    contexts: Sequence[Context],
+    unlearned: Sequence[int],
 ) -> tuple[list[_Part], Floats]:
     """A later part overrules the first, which has every row."""
     with numpy_threads(1):
-        found, vectors = probabilities_and_vectors(model, texts, model.last.reusing(embed))
+        found, vectors = probabilities_and_vectors(
+            model, texts, model.last.reusing(embed), contexts
+        )
     every = model, np.arange(len(texts)), found
-    return [every, *_score_unlearned(model, refit, texts, unlearned, embed)], vectors
+    return [every, *_score_unlearned(model, refit, texts, contexts, unlearned, embed)], vectors
 
 
 def _score_unlearned(
-    model: Predictor, refit: Refit, texts: Sequence[str], places: Sequence[int], embed: Embed
+    model: Predictor,
+    refit: Refit,
+    texts: Sequence[str],
+    contexts: Sequence[Context],
+    places: Sequence[int],
+    embed: Embed,
 ) -> Iterator[_Part]:
     """Score rows that the model has learned, as if it had not.
 
@@ -194,7 +211,12 @@ def _score_unlearned(
             own = [at for at in places if texts[at] in fold]
             with suppress_notices():  # the first fit has said it all
                 scorer = refit(fold)
-                found = probabilities(scorer, [texts[at] for at in own], scorer.last.reusing(embed))
+                found = probabilities(
+                    scorer,
+                    [texts[at] for at in own],
+                    scorer.last.reusing(embed),
+                    select(contexts, own),
+                )
             yield scorer, np.array(own), found
             advance(1)
 

@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, unit
+from handful.core.context import Context
 from handful.core.dataset import Dataset
 from handful.core.embedded import (
     NO_TEXTS,
@@ -20,7 +21,7 @@ from handful.core.embedded import (
 )
 from handful.core.model import Model
 from handful.core.notices import suppress_notices
-from handful.core.pool_texts import pool_texts
+from handful.core.pool_texts import PoolFacts, pool_texts
 from handful.core.preparation import Preparation
 from handful.core.progress import shown_by, silent
 from handful.core.queries import Pieces, Queries, read_pieces, silent_rows
@@ -132,7 +133,7 @@ class Session:
 
     def follow(self, model: Model, dataset: Dataset) -> None:
         """Take the full fit of this dataset as its solution, and as the start of later ones."""
-        self._followed = self.answer_rows(model), dataset
+        self._followed = self.answer_rows(model, dataset.contexts), dataset
         if model.encoder is self.encoder and model.recipe.method == "instant":
             self._calibrated = model.head.calibration, dataset
 
@@ -142,17 +143,17 @@ class Session:
             return followed[0]
         self.read_rows(at for at, answer in enumerate(dataset.answers) if answer)
         last = self._calibrated[0] if self._calibrated and is_warm else None
-        return self.answer_rows(self._fit(dataset, last or "quick"))
+        return self.answer_rows(self._fit(dataset, last or "quick"), dataset.contexts)
 
-    def answer_rows(self, model: Model) -> Solution:
+    def answer_rows(self, model: Model, contexts: Sequence[Context] = ()) -> Solution:
         """Score the rows read so far. A model that reads texts in another way reads them all."""
         if model.encoder is self.encoder and model.preparation.reads_like(self.preparation):
             read, self._mix = self.read.copy(), model.head.mix
             scores = model.score(
-                Queries(self.texts, [*self._chunks], self._silent), checks_scope=False
+                Queries(self.texts, [*self._chunks], self._silent, contexts), checks_scope=False
             )
         else:
-            read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed)
+            read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed, contexts)
         answered = read & ~scores.blank
         probabilities = np.multiply(scores.probabilities, answered[:, None], dtype="f4")
         return Solution(model, probabilities, answered)
@@ -161,11 +162,18 @@ class Session:
         """Fit the labelled rows, with a pool of the rows read so far."""
         labelled = {row.text for row in dataset.labelled}
         rows = (row for row in self.read_so_far.tolist() if self.texts[row] not in labelled)
-        pool = self.embed(self.encoder, pool_texts(map(self._first_pieces.__getitem__, rows)))
+        texts = pool_texts(map(self._first_pieces.__getitem__, rows))
+        pool = self.embed(self.encoder, texts)
+        facts = PoolFacts() if dataset.kind.is_single else PoolFacts().updated(pool, texts, {})
         fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
         with suppress_notices(), shown_by(silent):
             data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
-            plan = replace(plan_instant(self.encoder, self.options), pool=pool, warm_start=start)
+            plan = replace(
+                plan_instant(self.encoder, self.options),
+                pool=pool,
+                pool_facts=facts,
+                warm_start=start,
+            )
             model = fit_planned(plan, data, self.preparation, self.embed)
         self._outside = model.embedded
         return model

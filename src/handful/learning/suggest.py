@@ -6,11 +6,11 @@ from numbers import Integral
 import numpy as np
 
 from handful.core.arrays import Floats
+from handful.core.context import Context, select
 from handful.core.embedded import Embed, Encoder, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Predictor
 from handful.core.notices import warn
-from handful.encoders.language import warn_if_not_english
 from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
 from handful.learning.predict import probabilities
 
@@ -30,7 +30,6 @@ def first_rows(
     """Choose typical rows, without a model. The `known` texts have labels already."""
     rows = _candidates(texts, known, count, seed)
     own = [texts[row] for row in rows]
-    warn_if_not_english(own, encoder.checkpoint)
     embedded = embed(encoder, [*own, *sorted(known)])
     vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] == len(_DEFAULT_MIX) else ())
     return _choose(rows, vectors, np.ones(len(rows), "f4"), count)
@@ -43,13 +42,16 @@ def next_rows(
     seed: int,
     known: Collection[str] = (),
     embed: Embed = embed_uncached,
+    contexts: Sequence[Context] = (),
 ) -> list[int]:
     model = saved.last
     known = {*known, *model.examples.texts, *model.examples.untagged}
     rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
     own = [texts[row] for row in rows]
     embedded = embed(model.encoder, model.preparation.first_pieces([*own, *sorted(known)]))
-    found = probabilities(model, own, reusing(model.encoder, embedded, embed))
+    found = probabilities(
+        model, own, reusing(model.encoder, embedded, embed), select(contexts, rows)
+    )
     return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, found), count)
 
 

@@ -19,8 +19,10 @@ from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import warn
 from handful.core.spelling import as_known, warn_of_slips
 from handful.learning.checkpoints import open_checkpoint
+from handful.learning.comparison import are_right
 from handful.learning.estimates import drop_estimate_after_hard_rows
 from handful.learning.fit import FitPlan, fit_model, fit_planned, warn_of_unused_pool
+from handful.learning.languages import with_second_encoder
 from handful.learning.options import FitOptions, follow_renames
 from handful.methods.registry import BUILT_IN, find_method
 
@@ -47,9 +49,48 @@ def update_model(
 ) -> Model:
     """Make the change and refit. `start` is a tuned model's first encoder, if that has moved."""
     old = saved.first
+    change, embed = _with_reviews(saved.last, change, embed)
     new = _refit(old, change, device, start, embed)
     new = drop_estimate_after_hard_rows(old, new, len(change.added.unlabelled), new.reusing(embed))
     return with_stale_thresholds(new, old)
+
+
+def _with_reviews(model: Model, change: Change, embed: Embed) -> tuple[Change, Embed]:
+    """Record whether each added row corrects the model or confirms it, unless its file has said.
+
+    The share of corrections shows whether someone sent only the model's mistakes.
+    """
+    rows, known = change.added.labelled, {*model.labels} - {*change.remove, *dict(change.rename)}
+    judged = [
+        r
+        for r in rows
+        if r.selection == "unknown" and r.text.strip() and known >= {*r.answer.labels}
+    ]
+    if not judged or model.encoder.checkpoint.is_compressed:
+        return change, embed
+    pieces = [piece for row in judged for piece in model.preparation.pieces(row.text)]
+    embed = reusing(model.encoder, model.reusing(embed)(model.encoder, pieces), embed)
+    is_right = dict(zip(judged, are_right(model, judged, embed), strict=True))
+    learned = model.examples.answers()
+
+    def reviewed(row: Example) -> Example:
+        if row.text in learned:  # a new label does not change how the row was chosen
+            return row._replace(selection=model.examples.selections.get(row.text, row.selection))
+        if row not in is_right:
+            return row
+        return row._replace(selection="checked" if is_right[row] else "correction")
+
+    added = replace(
+        change.added,
+        ids=(),
+        texts=(),
+        answers=(),
+        contexts=(),
+        elsewhere=[*map(reviewed, rows)],
+        unlabelled=change.added.pool,
+        unlabelled_contexts=change.added.pool_contexts,
+    )
+    return replace(change, added=added), embed
 
 
 def _refit(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
@@ -95,7 +136,12 @@ def _refit(model: Model, change: Change, device: str, start: str | None, embed: 
         )
     pool, embed = _pool_without(model, data, model.reusing(embed))
     settings = model.head.learner or options.settings()
-    plan = FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder, pool)
+    plan = FitPlan(
+        method, settings, encoder.checkpoint, recipe, options, encoder, pool, model.pool_facts
+    )
+    if not model.head.learner and (new_texts := {*data.texts} - {*model.examples.texts}):
+        checkpoint = with_second_encoder(encoder.checkpoint, [*new_texts], options)
+        plan = plan if checkpoint is plan.start else replace(plan, start=checkpoint, encoder=None)
     new = fit_planned(plan, data, preparation, embed)
     warn_of_unused_pool(new, data.unlabelled)
     return new
@@ -155,8 +201,15 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
     old = [(text, Answer()) for text in examples.untagged]
     old += zip(examples.texts, (examples.answer_of([at]) for at in examples.targets), strict=True)
     rows = [*added.labelled] + [
-        Example(text, renamed, origin=examples.origins.get(text, ""))
+        Example(
+            text,
+            renamed,
+            examples.selections.get(text, "unknown"),
+            examples.origins.get(text, ""),
+            context,
+        )
         for text, answer in old
+        for context in examples.contexts.get(text, [()])
         # With several labels, a row that loses its last still shows that the others do not apply.
         if text not in relabelled and examples.kind.allows(renamed := answer.renamed(names.get))
     ]
@@ -172,7 +225,13 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
     if hints and (new := left - {*names.values()}):
         warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
         hints = {}
-    dataset = Dataset.of((), elsewhere=rows, unlabelled=added.pool, background=added.background)
+    dataset = Dataset.of(
+        (),
+        elsewhere=rows,
+        unlabelled=added.pool,
+        unlabelled_contexts=added.pool_contexts,
+        background=added.background,
+    )
     return replace(
         dataset, kind=examples.kind, labels=labels, aliases=examples.aliases, hints=hints
     )

@@ -3,11 +3,9 @@
 from handful.core.machine import numpy_threads
 from handful.core.model import Head
 from handful.core.progress import track
-from handful.core.settings import Settings
-from handful.encoders.hub import full_name
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
-from handful.heads.settings import MINILM, HeadSettings
+from handful.heads.settings import HeadSettings
 from handful.heads.silent_labels import with_every_label, with_topics_only
 from handful.methods.method import Capabilities, FrozenMethod
 
@@ -17,11 +15,6 @@ class Instant(FrozenMethod):
         several_labels=True, unlabelled=True, names=True, balance=True, hints=True
     )
     presets = {"default": HeadSettings()}  # noqa: RUF012
-
-    def defaults(self, preset: str, encoder: str) -> Settings:
-        if "MiniLM" in full_name(encoder):
-            return HeadSettings(pool_weight=1.0, **MINILM)
-        return self.presets[preset]
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
         learner, topics, start = Learner(settings), with_topics_only(given), given.warm_start
@@ -33,4 +26,5 @@ class Instant(FrozenMethod):
         with track("Solving for the labels", 2) as advance, numpy_threads(1):
             calibration = learner.calibrate(topics)
             advance(1)
-            return with_every_label(learner.solve(topics, calibration), given)
+            finish = learner.head_of if calibration.solved else learner.solve
+            return with_every_label(finish(topics, calibration), given)

@@ -32,5 +32,7 @@ def for_training(
     )
     pool_entities = settings.pool_entities and start.kind == "transformer"
     # An encoder that is open already is known by its checkpoint's identity.
-    start = start if config == own else replace(start, config=config)
+    start = (
+        start if config == own and not start.second else replace(start, config=config, second=None)
+    )
     return with_markers_for(texts, start, pool_entities, pool_spans=False)

@@ -26,18 +26,20 @@ from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.learner import Learner
 from handful.heads.linear import LinearScorer
-from handful.heads.mixing import steady_mix
 from handful.heads.multi_label import spare_texts
 from handful.heads.prior import Prior
 from handful.heads.scope import fit_scope
-from handful.heads.settings import MINILM, HeadSettings
+from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, Points, label_sums, support_of
+from handful.heads.views import steady_mix
 from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.methods.start import for_training
 from handful.neural.training_set import TrainingSet
 from handful.neural.tuning import BILSTM, PAPER, TuningSettings
 
 _UNSEEN_EVERY = 4
+# Tuning moves MiniLM's examples nearer to their labels, and its first word tells less.
+_MINILM: dict[str, Any] = {"usual_opening": 0.0, "seen_threshold": 0.42}
 # The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
 _CORRECTED, _CORRECTED_WITH_POOL, _AMPLE_POOL = 0.2, 0.3, 1000
 _CLEAR_LEAD = 0.3  # over chance, from which that share counts in full
@@ -65,7 +67,7 @@ class Tuned(Method):
     def defaults(self, preset: str, encoder: str) -> Settings:
         changes = BILSTM[preset] if encoder == "bilstm" else {}
         if encoder == "bilstm" or "MiniLM" in full_name(encoder):
-            changes = MINILM | changes
+            changes = _MINILM | changes
         return replace(self.presets[preset], **changes)
 
     def prepare(
@@ -160,13 +162,13 @@ def _calibrate_frozen(
 
 
 def _estimate(before: Calibration, data: TrainingData) -> Estimate | None:
-    examples, held_out = data.examples, before.held_out
-    assert held_out is not None
+    assert before.held_out is not None
+    examples, right = data.examples, before.held_out.right[before.judges]
     gain = _CORRECTED_WITH_POOL if len(data.unlabelled) >= _AMPLE_POOL else _CORRECTED
     # Tuning corrects nothing where there is nothing to learn.
     chance = max(np.bincount(examples.targets, minlength=1)) / max(1, len(examples.targets))
-    lead = held_out.right.sum() / max(1, len(held_out.rows)) - chance
-    return estimate_from(held_out.right, gain * float(np.clip(lead / _CLEAR_LEAD, 0, 1)))
+    lead = right.sum() / max(1, len(right)) - chance
+    return estimate_from(right, gain * float(np.clip(lead / _CLEAR_LEAD, 0, 1)))
 
 
 def _training_set(

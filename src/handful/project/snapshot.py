@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from handful.core.answers import Answer, each_label
 from handful.core.codebook import Code, Codebook
+from handful.core.context import Context
 from handful.core.dataset import Dataset
 from handful.core.examples import Example
 from handful.core.judgements import Codes, Verdict
@@ -19,6 +20,7 @@ from handful.project.hints import current_hints
 from handful.project.project import Project
 from handful.project.view import View, stored_table
 from handful.storage.project_records import Question
+from handful.tables.context import contexts_in
 from handful.tables.label_cells import label_keys
 from handful.tables.sheet import Sheet
 
@@ -108,7 +110,9 @@ def answer_reader(project: Project, question: int) -> Callable[[Codes], Answer]:
     return cache(lambda codes: Answer.of(names[code] for code in codes))
 
 
-def take_snapshot(project: Project, question: Question, view: View) -> Snapshot:
+def take_snapshot(
+    project: Project, question: Question, view: View, context_columns: Sequence[str] = ()
+) -> Snapshot:
     verdicts, answer_of = project.verdicts(question.id), answer_reader(project, question.id)
     offered, audit = offered_codes(project, question.id), audit_of(project, question.id, view)
     in_view = {view.places[key]: verdict for key, verdict in verdicts.items() if key in view.places}
@@ -125,6 +129,12 @@ def take_snapshot(project: Project, question: Question, view: View) -> Snapshot:
         texts.update(zip((row.key for row in rows), stored, strict=True))
         return {key: text for key, text in texts.items() if text}
 
+    def context_of(key: str) -> Context:
+        """Return the context of a row that is not in view."""
+        if not context_columns:
+            return ()
+        return next(contexts_in(stored_table(project, [project.rows[key]]), context_columns))
+
     def sides(verdict: Verdict) -> list[Said]:
         opinions = sorted(verdict.opinions, key=lambda opinion: opinion.codes != verdict.codes)
         return [Said(o.judgement.author, answer_of(o.codes), o.judgement.source) for o in opinions]
@@ -137,21 +147,26 @@ def take_snapshot(project: Project, question: Question, view: View) -> Snapshot:
     # All rows of a file of examples are texts like those to label. Rows that left a sheet are not.
     files = {batch.id for batch in project.batches.values() if batch.role == "examples"}
     others = (key for key, row in project.rows.items() if row.batch in files) if files else ()
+    further = texts_of([key for key in others if key not in view.places])
     return Snapshot(
         ids=view.keys,
         texts=view.sheet.texts,
         answers=answers,
         kind=question.kind,
+        contexts=[*contexts_in(view.sheet.table, context_columns, view.rows)]
+        if context_columns
+        else (),
         selections={at: v.selection for at, v in in_view.items() if v.codes is not None},
         batches=view.batches,
         audit=audit,
         labels={answer_of((code,)).labels[0]: offered[code].description for code in offered},
         hints={text: taught[key] for key, text in texts_of(taught).items()},
         elsewhere=[
-            Example(text, answer_of(outside[key]), verdicts[key].selection)
+            Example(text, answer_of(outside[key]), verdicts[key].selection, "", context_of(key))
             for key, text in texts_of(outside).items()
         ],
-        unlabelled=[*texts_of([key for key in others if key not in view.places]).values()],
+        unlabelled=[*further.values()],
+        unlabelled_contexts=[*map(context_of, further)],
         question=question,
         view=view,
         codebook=project.codebook(question.id),

@@ -80,13 +80,15 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     )
     async def predict(question: Question, request: Request) -> Response:
         """A prediction for each text, in order."""
-        given = [question.text] if question.texts is None else question.texts
+        given = question.given_texts
         options = PredictOptions(
             question.top_k, question.abstain, question.min_confidence, question.explain
         )
         try:
             texts = as_texts([vars(t) if isinstance(t, Relation) else t for t in given], "texts")
-            model_id, answer = served.id, batcher.answer(served.model, texts, options)
+            model, about = served.model, {"model": served.id, **served.warning}
+            contexts = question.contexts(model.last.preparation.context_columns)
+            answer = batcher.answer(model, texts, options, contexts)
             # After the body, all that can come from the client is that it has gone.
             gone = asyncio.ensure_future(request.receive())
             gone.add_done_callback(lambda _: answer.cancel())
@@ -96,7 +98,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
                 return _json({"detail": "The client has gone."}, 499)
             metrics.count(found := answer.result())
             found = found if rules.shows_examples else [*map(_without_examples, found)]
-            return _json({"model": model_id, "predictions": found})
+            return _json({**about, "predictions": found})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy as error:
@@ -109,17 +111,20 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     async def labels() -> Response:
         """The labels that the model gives."""
         several = not served.model.last.examples.kind.is_single
-        return _json({"model": served.id, "labels": served.model.labels, "multi_label": several})
+        reply = {"model": served.id, "labels": served.model.labels, "multi_label": several}
+        columns = served.model.last.preparation.context_columns
+        return _json({**reply, "context_columns": columns} if columns else reply)
 
-    @app.get("/health")
+    @app.get("/health", response_model_exclude_none=True)
     async def health() -> Health:
         """That the server is up, and its model's id."""
-        return Health(status="ok", model=served.id)
+        return Health(status="ok", model=served.id, **served.warning)
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=keyed)
     async def metrics_page() -> Response:
         """Counts and times, in Prometheus' format."""
         metrics.waiting.set(batcher.waiting)
+        metrics.stale.set(bool(served.warning))
         metrics.model.info({"id": served.id})
         content, media_type = metrics.page()
         return Response(content, media_type=media_type)

@@ -9,6 +9,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from itertools import islice
 
+from handful.core.context import Context
 from handful.core.machine import limited_to, usable_cores
 from handful.core.model import Predictor, Scores
 from handful.core.predictions import Prediction, PredictOptions, decisions
@@ -29,6 +30,7 @@ class _Job:
     model: Predictor  # the one that was in service when the request came
     texts: Sequence[str]
     options: PredictOptions
+    contexts: Sequence[Context]  # for each text, or for none
     result: asyncio.Future[list[Prediction]]
     answers: list[Prediction] = field(default_factory=list)
 
@@ -58,11 +60,15 @@ class Batcher:
         self._explaining: tuple[Predictor, Explainer] | None = None
 
     def answer(
-        self, model: Predictor, texts: Sequence[str], options: PredictOptions
+        self,
+        model: Predictor,
+        texts: Sequence[str],
+        options: PredictOptions,
+        contexts: Sequence[Context] = (),
     ) -> asyncio.Future[list[Prediction]]:
         if len(texts) > self._room:
             raise Busy("The queue is full. Try again shortly.")
-        job = _Job(model, texts, options, asyncio.get_running_loop().create_future())
+        job = _Job(model, texts, options, contexts, asyncio.get_running_loop().create_future())
         job.result.add_done_callback(lambda _: self._close(job))
         self._room -= len(texts)
         self._open.add(job)
@@ -144,7 +150,13 @@ class Batcher:
 
     def _answers(self, batch: Sequence[_Slice]) -> list[list[Prediction]]:
         model = batch[0][0].model
-        scores, start, results = model.scores([t for _, texts in batch for t in texts]), 0, []
+        contexts = [
+            job.contexts[len(job.answers) + at] if job.contexts else ()
+            for job, texts in batch
+            for at in range(len(texts))
+        ]
+        scores = model.scores([text for _, texts in batch for text in texts], contexts=contexts)
+        start, results = 0, []
         for job, texts in batch:
             own = Scores._make(column[start : start + len(texts)] for column in scores)
             start += len(texts)

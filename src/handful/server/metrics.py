@@ -23,6 +23,7 @@ class Metrics:
         self.seconds = Histogram("request_seconds", "Their time.", buckets=_SECONDS, **shared)
         self.reloads = Counter("reloads", "Changes of the model's folder.", ["outcome"], **shared)
         self.waiting = Gauge("waiting_texts", "Texts in the queue.", **shared)
+        self.stale = Gauge("stale_thresholds", "1 if the model needs calibrating again.", **shared)
         self.model = Info("model", "The model in service.", **shared)
         self._texts = Counter("texts", "Texts answered.", ["source"], **shared)
         self._labels = Counter("labels", "Labels given.", ["label"], **shared)

@@ -23,6 +23,12 @@ class Served:
         self._stamp = self._current_stamp()
         self.model, self.id = self._load()
 
+    @property
+    def warning(self) -> dict[str, str]:
+        """What every reply says while the model's thresholds are stale."""
+        thresholds = self.model.last.thresholds
+        return {"warning": STALE} if thresholds and thresholds.stale else {}
+
     async def follow(self, on_reload: Callable[[str], None]) -> None:
         """Load the model whenever its folder changes, and report "loaded" or "failed"."""
         while True:

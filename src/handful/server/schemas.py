@@ -1,11 +1,18 @@
 """The bodies of requests and replies, which also make the OpenAPI page."""
 
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from handful.core.context import Context
+from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
 from handful.core.predictions import Prediction
+from handful.tables.names import name_key
+from handful.tables.table import cell_text
+
+Cells = dict[str, str | bool | int | float | None]
 
 
 class Relation(BaseModel):
@@ -23,6 +30,9 @@ class Question(BaseModel):
 
     texts: Annotated[list[str | Relation | None], Field(fail_fast=True)] | None = None
     text: str | None = None
+    context: Cells | Annotated[list[Cells | None], Field(fail_fast=True)] | None = Field(
+        None, description="The model's context columns: one object for all texts, or one for each."
+    )
     top_k: int = Field(1, ge=1, description="How many labels to give, the likeliest first.")
     abstain: bool = Field(False, description="Refuse texts that fit no label.")
     min_confidence: float = Field(0.0, ge=0, le=1, description="Refuse less certain texts.")
@@ -32,12 +42,34 @@ class Question(BaseModel):
     def _has_one_kind(self) -> Self:
         if (self.texts is None) == (self.text is None):
             raise ValueError('give either "texts", a list, or "text"')
+        if isinstance(self.context, list) and len(self.context) != len(self.given_texts):
+            raise ValueError('"context" must be one object, or have an entry for each text')
         return self
+
+    @property
+    def given_texts(self) -> list[str | Relation | None]:
+        return [self.text] if self.texts is None else self.texts
+
+    def contexts(self, columns: Sequence[str]) -> list[Context]:
+        """Return each text's context. A column that is left out is blank."""
+        if not (columns and self.context):
+            return []
+        given = (
+            self.context
+            if isinstance(self.context, list)
+            else [self.context] * len(self.given_texts)
+        )
+        keys = [*map(name_key, columns)]
+        rows = [{name_key(name): cell for name, cell in (row or {}).items()} for row in given]
+        if any(rows) and not any(key in row for row in rows for key in keys):
+            raise HandfulError(f'"context" has none of the model\'s columns: {listed(columns)}.')
+        return [tuple(cell_text(row.get(key)) for key in keys) for row in rows]
 
 
 class Reply(BaseModel):
     model: str
     predictions: list[Prediction]
+    warning: str | None = Field(None, description="Present while the thresholds are stale.")
 
 
 class Refusal(BaseModel):
@@ -50,8 +82,10 @@ class Labels(BaseModel):
     model: str
     labels: list[Label]
     multi_label: bool
+    context_columns: list[str] | None = Field(None, description="Present if the model has any.")
 
 
 class Health(BaseModel):
     status: str
     model: str
+    warning: str | None = Field(None, description="Present while the thresholds are stale.")

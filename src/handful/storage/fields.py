@@ -5,14 +5,16 @@ from typing import Any, Generic, TypeVar
 
 from handful.core.balance import Balance
 from handful.core.checkpoint import EncoderConfig
+from handful.core.context import Levels
 from handful.core.decisions import Scope
 from handful.core.model import Estimate, Recipe, Thresholds
 from handful.core.non_answers import NonAnswers
 from handful.core.preparation import Preparation
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
+from handful.heads.knowledge import KnowledgeScorer
 from handful.heads.linear import LinearScorer
-from handful.heads.regression import RegressionScorer
+from handful.heads.regression import RidgeScorer
 
 Value = TypeVar("Value")
 
@@ -63,7 +65,14 @@ ENCODER = Fields(
     "names_emoji",
 )
 PREPARATION = Fields(
-    Preparation, "text_columns", "clean", "window", "opening_length", "opening_key", "codes"
+    Preparation,
+    "text_columns",
+    "clean",
+    "window",
+    "opening_length",
+    "opening_key",
+    "codes",
+    "context_columns",
 )
 SCOPE = Fields(
     Scope, "bar", "other", "sharpness", "picks_windows", "mix", renamed={"bar": "threshold"}
@@ -71,22 +80,15 @@ SCOPE = Fields(
 THRESHOLDS = Fields(
     Thresholds, "target_precision", "min_confidence", "scale", "rows", "stale", "by_label"
 )
+LEVELS = Fields(Levels, "values", "edges")
 ESTIMATE = Fields(Estimate, "accuracy", "low", "high", "examples")
 BALANCE = Fields(Balance, "source", "shares")
 NON_ANSWERS = Fields(NonAnswers, "fillers", "refusals")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {
     "cosine": Fields(CosineScorer, "centre", "projection", "label_vectors", "bias"),
-    "regression": Fields(
-        RegressionScorer,
-        "centre",
-        "projection",
-        "label_vectors",
-        "bias",
-        "weights",
-        "gram_weights",
-        "rarity",
-    ),
+    "ridge": Fields(RidgeScorer, "weights", "gram_weights", "rarity", "bias"),
+    "knowledge": Fields(KnowledgeScorer, "weights", "bias", "heads", "ratios", "scale"),
     "linear": Fields(LinearScorer, "weights", "bias", "centre"),
     "distance": Fields(DistanceScorer, "label_vectors", "scale"),
 }

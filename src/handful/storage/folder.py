@@ -14,6 +14,7 @@ from handful.core.checkpoint import Checkpoint
 from handful.core.decisions import OneLabel, SeveralLabels
 from handful.core.embedded import Encoder
 from handful.core.errors import HandfulError, listed, option
+from handful.core.language import is_english_only
 from handful.core.model import Cascade, Head, Model, Predictor, Recipe
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
@@ -37,17 +38,24 @@ from handful.storage.manifest import (
 )
 from handful.storage.parts import (
     read_checkpoint,
+    read_context,
     read_embedded,
     read_examples,
+    read_pool_facts,
     read_scorer,
+    read_scorers,
+    write_blocks,
     write_checkpoint,
+    write_context,
     write_embedded,
     write_examples,
     write_learner,
+    write_pool_facts,
     write_scorer,
 )
 
 _EXAMPLES, _POOL, _VECTORS = "examples.jsonl", "pool.safetensors", "encoder/memory.safetensors"
+_POOL_FACTS = "pool.json"
 _LITTER = (".DS_Store", "Thumbs.db")
 
 
@@ -97,6 +105,9 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "encoder": write_checkpoint(model.encoder.checkpoint, folder / "encoder"),
         "mix": head.mix,
         "scorer": write_scorer(head.scorer, folder / "scorer"),
+        "blocks": write_blocks(head.blocks, folder),
+        "context": head.context and write_context(head.context),
+        "english_only": head.english_only,
         "scope": write_scorer(head.scope.scorer, folder / "scope") | SCOPE.write(head.scope),
         "learner": head.learner and write_learner(head.learner, folder / "learner"),
         "labels": write_examples(model.examples, folder / _EXAMPLES),
@@ -114,22 +125,28 @@ def _write_model(saved: Predictor, folder: Path) -> None:
     }
     write_embedded(model.embedded, folder / _VECTORS)
     write_embedded(model.pool, folder / _POOL)
+    write_pool_facts(model.pool_facts, folder / _POOL_FACTS)
     write_manifest(folder, contents, MODEL)
 
 
 def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> Predictor:
     with opened(folder, MODEL) as manifest:
         preparation = manifest["preparation"]
+        columns = {k: tuple(preparation.get(k, ())) for k in ("text_columns", "context_columns")}
         model = Model(
             open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
             _read_head(folder, manifest),
             read_examples(folder / _EXAMPLES, manifest),
             _read_recipe(manifest),
-            PREPARATION.read(preparation, text_columns=tuple(preparation["text_columns"])),
+            PREPARATION.read(preparation, **columns),
             read_embedded(folder / _VECTORS),
             read_embedded(folder / _POOL),
             THRESHOLDS.read(manifest["thresholds"]) if manifest.get("thresholds") else None,
+            read_pool_facts(folder / _POOL_FACTS),
         )
+        if "english_only" not in manifest:  # formats 1 to 3 did not record it
+            english_only = is_english_only(model.encoder.checkpoint, model.examples.texts)
+            model = replace(model, head=replace(model.head, english_only=english_only))
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
         if not np.isfinite(model.scores(["a b"]).probabilities).all():
             raise ValueError("the scores are not finite")
@@ -152,8 +169,9 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
     scope, threshold = manifest["scope"], manifest["threshold"]
     learner, estimate = manifest["learner"], manifest["estimate"]
     mixed_by = manifest["encoder"]["settings"] if manifest["format_version"] == 1 else manifest
+    scorer, blocks = read_scorers(folder, manifest)
     return Head(
-        read_scorer(folder / "scorer", manifest["scorer"]),
+        scorer,
         SCOPE.read(scope, scorer=read_scorer(folder / "scope", scope)),
         tuple(mixed_by["mix"]),
         OneLabel()
@@ -164,6 +182,9 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
         manifest.get("unrepresentative", False),
         BALANCE.read(manifest["balance"]) if manifest.get("balance") else None,
         NON_ANSWERS.read(manifest["non_answers"]) if manifest.get("non_answers") else None,
+        blocks,
+        read_context(manifest["context"]) if manifest.get("context") else None,
+        manifest.get("english_only", False),
     )
 
 

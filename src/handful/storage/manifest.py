@@ -10,7 +10,7 @@ from handful.core.errors import HandfulError, option
 
 MANIFEST = "manifest.json"
 MODEL, PRETRAINED = "handful-model", "handful-pretrained"
-FORMAT_VERSIONS = {MODEL: 3, PRETRAINED: 3}
+FORMAT_VERSIONS = {MODEL: 4, PRETRAINED: 3}
 _MAKERS = {MODEL: "handful fit EXAMPLES", PRETRAINED: "handful pretrain DATA"}
 
 

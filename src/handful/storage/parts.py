@@ -4,7 +4,8 @@ A kind is looked up in a fixed table, so that no folder can choose code to run.
 """
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,18 +14,20 @@ from safetensors.numpy import load_file, save_file
 
 from handful.core.answers import AnswerKind
 from handful.core.checkpoint import Checkpoint
+from handful.core.context import ContextScorer
 from handful.core.decisions import Scorer
 from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
 from handful.core.errors import HandfulError, require_extra
 from handful.core.examples import Examples
 from handful.core.labels import label_type
 from handful.core.model import MetaLearner
+from handful.core.pool_texts import PoolFacts
 from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS
 from handful.encoders.published import read_files
-from handful.storage.fields import ENCODER, SCORER_ARRAYS
+from handful.storage.fields import ENCODER, LEVELS, SCORER_ARRAYS
 from handful.storage.manifest import MANIFEST
 
-_ARRAYS = "weights.safetensors"
+_ARRAYS, _SECOND = "weights.safetensors", "other-languages"
 _ENCODER_KINDS = ("transformer", "bilstm", "words", "static")
 
 Entry = Mapping[str, Any]
@@ -35,12 +38,16 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
     (folder / CONFIG).write_text(json.dumps(checkpoint.architecture, indent=2), encoding="utf-8")
     (folder / TOKENIZER).write_text(checkpoint.tokenizer, encoding="utf-8")
     save_file(dict(checkpoint.weights), folder / WEIGHTS, metadata={"format": "pt"})
-    return {"kind": checkpoint.kind, "settings": ENCODER.write(checkpoint.config)}
+    entry = {"kind": checkpoint.kind, "settings": ENCODER.write(checkpoint.config)}
+    if checkpoint.second:
+        entry["second"] = write_checkpoint(checkpoint.second, folder / _SECOND)
+    return entry
 
 
 def read_checkpoint(folder: Path, entry: Entry) -> Checkpoint:
     _require_known(folder, entry, _ENCODER_KINDS)
-    return read_files(folder, ENCODER.read(entry["settings"]))
+    second = read_checkpoint(folder / _SECOND, entry["second"]) if "second" in entry else None
+    return replace(read_files(folder, ENCODER.read(entry["settings"])), second=second)
 
 
 def write_scorer(scorer: Scorer, folder: Path) -> dict[str, Any]:
@@ -63,6 +70,50 @@ def read_scorer(folder: Path, entry: Entry) -> Scorer:
     from handful.neural.episodic.scoring import EpisodicScorer
 
     return EpisodicScorer.load(folder, entry["settings"])
+
+
+def read_scorers(folder: Path, manifest: Entry) -> tuple[Scorer, dict[str, Scorer]]:
+    """Read a model's first scorer, and its further blocks. Format 3 kept two in one file."""
+    if manifest["scorer"]["kind"] == "regression":
+        arrays = load_file(folder / "scorer" / _ARRAYS)
+        ridge = SCORER_ARRAYS["ridge"].read(arrays, bias=np.zeros_like(arrays["bias"]))
+        return SCORER_ARRAYS["cosine"].read(arrays), {"regression": ridge}
+    blocks = {
+        entry["name"]: read_scorer(folder / f"block-{at}", entry)
+        for at, entry in enumerate(manifest.get("blocks", ()))
+    }
+    return read_scorer(folder / "scorer", manifest["scorer"]), blocks
+
+
+def write_blocks(blocks: Mapping[str, Scorer], folder: Path) -> list[dict[str, Any]]:
+    return [
+        {"name": name, **write_scorer(scorer, folder / f"block-{at}")}
+        for at, (name, scorer) in enumerate(blocks.items())
+    ]
+
+
+def write_context(context: ContextScorer) -> list[dict[str, Any]]:
+    columns = zip(context.levels, context.tables, strict=True)
+    return [LEVELS.write(levels) | {"logits": table.tolist()} for levels, table in columns]
+
+
+def read_context(entries: Sequence[Entry]) -> ContextScorer:
+    tables = [np.array(entry["logits"], "f4") for entry in entries]
+    return ContextScorer([*map(LEVELS.read, entries)], tables)
+
+
+def write_pool_facts(facts: PoolFacts, file: Path) -> None:
+    if facts.words:
+        contexts = {key.hex(): rows for key, rows in facts.contexts.items()}
+        file.write_text(json.dumps({"words": facts.words, "contexts": contexts}), "utf-8")
+
+
+def read_pool_facts(file: Path) -> PoolFacts:
+    if not file.exists():
+        return PoolFacts()
+    saved = json.loads(file.read_bytes())
+    contexts = {bytes.fromhex(key): [*map(tuple, rows)] for key, rows in saved["contexts"].items()}
+    return PoolFacts(contexts, saved["words"])
 
 
 def write_learner(learner: MetaLearner, folder: Path) -> dict[str, Any]:
@@ -89,10 +140,15 @@ def read_embedded(file: Path) -> Embedded:
 def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
     """Write the examples and the hints, and return the manifest's list of labels."""
     rows = [*zip(examples.texts, map(examples.labels.__getitem__, examples.targets), strict=True)]
+    facts: dict[str, Mapping[str, object]] = {
+        "origin": examples.origins,
+        "chosen": examples.selections,
+        "contexts": examples.contexts,
+    }
     with file.open("w", encoding="utf-8", newline="\n") as stream:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
-            origin = {"origin": examples.origins[text]} if text in examples.origins else {}
-            stream.write(json.dumps({"text": text, "label": label, **origin}) + "\n")
+            more = {key: by_text[text] for key, by_text in facts.items() if text in by_text}
+            stream.write(json.dumps({"text": text, "label": label, **more}) + "\n")
         for text, places in examples.hints.items():
             hint = [examples.labels[at] for at in places]
             stream.write(json.dumps({"text": text, "teacher": hint}) + "\n")
@@ -122,6 +178,8 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
         aliases={e["value"]: e["name"] for e in entries if e.get("name")},
         origins={row["text"]: row["origin"] for row in rows if "origin" in row},
+        selections={row["text"]: row["chosen"] for row in rows if "chosen" in row},
+        contexts={r["text"]: [*map(tuple, r["contexts"])] for r in rows if "contexts" in r},
         hints={row["text"]: tuple(index[label] for label in row["teacher"]) for row in hinted},
         withheld=bool(manifest["examples_withheld"]),
     )

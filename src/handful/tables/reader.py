@@ -45,6 +45,7 @@ class Reader:
     kind: AnswerKind = AnswerKind.ONE
     ignored_before: Sequence[str] = ()  # more such values, which a sheet need not have
     remembered: Sequence[str] = ()  # the columns that the examples' texts came from
+    context_columns: Sequence[str] = ()  # those that a saved model uses
     codes: Mapping[str, Label] = field(default_factory=dict)  # from `code_key` to a label
     parent_column: str = ""
     whole: Sequence[str] = ()  # labels that are not split at their commas
@@ -53,6 +54,7 @@ class Reader:
     def for_model(self, model: Model) -> Self:
         columns, codes = model.preparation.text_columns, model.preparation.codes
         reader = replace(self, remembered=columns, kind=model.examples.kind, codes=codes)
+        reader = replace(reader, context_columns=model.preparation.context_columns)
         return reader.with_codes(Codebook().with_new(model.labels))
 
     def beside(self, sheet: Sheet) -> Self:

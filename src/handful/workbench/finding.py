@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.answers import Answer, each_label
 from handful.core.arrays import Floats, Indices, Mask
+from handful.core.context import select
 from handful.core.errors import HandfulError
 from handful.core.labels import parent_of
 from handful.core.notices import suppress_notices
@@ -166,4 +167,5 @@ def explanation_of(
         raise HandfulError("This row has no answer to explain.")
     with suppress_notices():
         options = PredictOptions(explain=True)
-        return next(predictions(solution.model, [dataset.texts[place]], 1, options))
+        texts, contexts = [dataset.texts[place]], select(dataset.contexts, [place])
+        return next(predictions(solution.model, texts, 1, options, contexts=contexts))

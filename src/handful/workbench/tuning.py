@@ -33,7 +33,9 @@ class Tuning:
                 cores = max(1, usable_cores() - 1)  # one is left for the page
                 with shown_by(self.jobs), suppress_notices(), limited_to(cores):
                     model = tune()
-                    scores = probabilities(model, dataset.texts, model.reusing(embed))
+                    scores = probabilities(
+                        model, dataset.texts, model.reusing(embed), dataset.contexts
+                    )
                 self.solution = Solution(model, scores, model.answers(dataset.texts))
             except Exception as error:
                 self.error = message_of(error)

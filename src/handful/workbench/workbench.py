@@ -8,7 +8,8 @@ from handful.core.embedded import Embed
 from handful.core.errors import HandfulError, Spelling, in_python
 from handful.core.notices import heard_by, suppress_notices
 from handful.core.preparation import Preparation
-from handful.learning.checkpoints import frozen_encoder, with_encoder_for
+from handful.learning.checkpoints import frozen_encoder
+from handful.learning.languages import with_encoder_for
 from handful.learning.session import Session, Solution
 from handful.project.snapshot import Snapshot
 from handful.teacher.options import TeacherOptions
@@ -115,8 +116,9 @@ class Workbench(OpenProject):
 
         def start() -> Session:
             with heard_by(lambda notice: self.notices.append(notice)):
-                chosen = with_encoder_for(dataset.texts, options)
-                encoder = frozen_encoder(chosen, dataset.texts, self._embed)
+                texts = [*dataset.pool, *(row.text for row in dataset.labelled)]
+                chosen = with_encoder_for(texts, options)
+                encoder = frozen_encoder(chosen, texts, self._embed)
             return Session(encoder, dataset.texts, chosen, preparation, self._embed)
 
         has_same_texts = before and (before.view is dataset.view or before.texts == dataset.texts)

@@ -2,12 +2,14 @@
 
 from typer import Typer
 
-from handful.cli.bench import accuracy, counts, data, papers, timing
+from handful.cli.bench import accuracy, counts, data, learning, papers, timing
 from handful.cli.command import Command
 
 app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
 for command in (
     accuracy.sheets,
+    learning.corrections,
+    learning.languages,
     accuracy.suite,
     accuracy.trust,
     counts.counts,
@@ -27,5 +29,6 @@ for command in (
     data.draw,
     data.fetch,
     data.wiki,
+    data.knowledge,
 ):
     app.command(cls=Command)(command)

@@ -1,4 +1,4 @@
-"""`handful bench sheets`, `suite`, `trust` and `tags`, which score answers against true labels."""
+"""The benchmarks that score answers against true labels, on whole sheets and on the suite."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +30,7 @@ def sheets(
     as_json: options.Json = False,
     encoder: options.Encoder = "default",
     changes: options.Changes = None,
+    context_column: options.ContextColumns = None,
 ) -> None:
     """Accuracy and macro F1 of `classify` on whole sheets, in their own class balance."""
     from handful.bench.sheets import FIVE, NAMES, run_sheets, sheets_table
@@ -40,7 +41,9 @@ def sheets(
         FitOptions(m, encoder, asked) for m in methods or ["commonest", "logistic", "instant"]
     ]
     starts = starts or [NAMES, FIVE, "20", "50", "200"]
-    outcomes = run_sheets(folder, names or (), fittings, starts, split, draws, Store(results))
+    outcomes = run_sheets(
+        folder, names or (), fittings, starts, split, draws, Store(results), context_column or ()
+    )
     shared.show(list(outcomes), sheets_table, as_json)
 
 

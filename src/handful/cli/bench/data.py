@@ -1,4 +1,4 @@
-"""`handful bench draw`, `fetch` and `wiki`, which make the data that the benchmarks read."""
+"""`handful bench draw`, `fetch`, `wiki` and `knowledge`, which make data."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,6 +9,7 @@ from typer import Argument, Option
 from handful.cli.bench import shared
 from handful.cli.console import say
 from handful.cli.next_step import plain_command
+from handful.core.atomic import make_folder
 from handful.core.errors import counted, quoted
 
 
@@ -62,3 +63,17 @@ def wiki(
     path = folder / f"wiki{n}.jsonl"
     pages = build_wiki(n, path, rankings or RANKINGS, api or API)
     say(f"Wrote {counted(pages, 'page')} to {path}.")
+
+
+def knowledge(
+    background: Annotated[Path, Argument(metavar="BACKGROUND", help="The repository's tasks.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the arrays.")],
+    results: shared.Results = shared.RESULTS,
+) -> None:
+    """Build the built-in knowledge, and the bridge from other languages to the default encoder."""
+    from handful.bench.knowledge import build_shipped
+    from handful.bench.store import Store
+
+    make_folder(folder)
+    for file in build_shipped(background, folder, Store(results).vectors):
+        say(f"Wrote {file}.")

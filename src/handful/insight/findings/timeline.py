@@ -3,7 +3,7 @@
 import numpy as np
 
 from handful.core.arrays import Mask
-from handful.heads.prior import is_quota
+from handful.heads.selection import quota_probability
 from handful.insight.counting.scored import Scored
 from handful.tables.periods import BLANK, Column
 from handful.tables.splits import FEWEST_ROWS
@@ -17,7 +17,7 @@ def without_examples(periods: Column, scored: Scored) -> Column:
     e, codes, names = scored.evidence, periods.codes[scored.rows], [*periods.groups]
     for at in np.setdiff1d(codes, codes[e.unknown | e.sample]).tolist() if e.unknown.any() else ():
         counts = e.truth[codes == at].sum(axis=0)
-        if counts.all() and is_quota(counts):
+        if counts.all() and quota_probability(counts) > 0.5:
             names[at] = BLANK
     values = [names[code] for code in periods.codes.tolist()]
     return Column.of(periods.name, values, dict.fromkeys(names), in_time=True)

@@ -5,9 +5,10 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.embedded import NO_TEXTS, Embedded
 from handful.core.examples import Examples
-from handful.heads.instant import default_scale, plain_held_out
+from handful.heads.head_input import HeadInput
+from handful.heads.selection import roles_of
 from handful.heads.settings import HeadSettings
-from handful.heads.support import support_of
+from handful.heads.trial import Trial
 
 # A heavy opening helps with kinds of question and harms topics, so it must prove itself by
 # this many standard errors. No development set loses at this threshold.
@@ -16,18 +17,14 @@ _RELATION_WEIGHTS = (1.0, 1.0, 1.4, 1.1)  # chosen on FewRel's training and vali
 _WIDEST_RATIO, _ENOUGH_TEXTS = 4.0, 500
 
 
-def choose_mix(
-    examples: Examples, embedded: Embedded, settings: HeadSettings, pool: Embedded = NO_TEXTS
-) -> tuple[float, ...]:
-    """A weight for each view."""
-    plain, opened = _mixes(_sample(examples, embedded, settings, pool), settings)
-    if not examples.kind.is_single or plain == opened:
-        return plain
-    first, second = (
-        plain_held_out(support_of(examples, embedded, mix), settings) for mix in (plain, opened)
-    )
-    gain = second.lead_over(first, default_scale(len(examples.labels)))
-    return opened if gain > _CLEAR_GAIN else plain
+def choose_mix(given: HeadInput, settings: HeadSettings, enough: float) -> Trial:
+    """Return the trial of the usual mix or, if held-out examples favour it, of a heavy opening."""
+    mixes = _mixes(_sample(given.examples, given.embedded, settings, given.pool), settings)
+    roles = roles_of(given.examples)
+    usual, opened = (Trial(given, settings, roles, mix, enough) for mix in mixes)
+    if usual.mix == opened.mix or not usual.judges.any():
+        return usual
+    return opened if usual.lead(opened.plain.scores, usual.plain.scores) > _CLEAR_GAIN else usual
 
 
 def usual_mix(

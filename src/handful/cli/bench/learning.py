@@ -1,0 +1,52 @@
+"""`handful bench corrections` and `languages`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from handful.cli import options
+from handful.cli.bench import shared
+from handful.learning.options import FitOptions
+
+Sheets = Annotated[Path, Argument(metavar="DIR", help="A folder for each whole sheet.")]
+Draws = Annotated[int, Option(min=1, help="So many draws of examples.")]
+
+
+def corrections(
+    folder: Sheets,
+    start: Annotated[int, Option(min=0, help="The random rows to begin with.")] = 100,
+    draws: Draws = 3,
+    split: shared.Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """Accuracy before and after a model is given its own mistakes, and nothing else."""
+    from handful.bench.corrections import run_corrections
+    from handful.bench.store import Store
+    from handful.bench.whole_sheets import means_table
+
+    outcomes = run_corrections(folder, start, split, draws, encoder, Store(results))
+    shared.show(list(outcomes), means_table, as_json)
+
+
+def languages(
+    folder: Sheets,
+    starts: Annotated[
+        list[str] | None,
+        Option("--start", help="names, five (a label), or a number of random rows. Repeatable."),
+    ] = None,
+    draws: Draws = 3,
+    split: shared.Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """Accuracy on English rows and on the others, for sheets with a column "language"."""
+    from handful.bench.sheets import NAMES, languages_table, run_sheets
+    from handful.bench.store import Store
+
+    fittings, starts = [FitOptions(encoder=encoder)], starts or [NAMES, "20", "100"]
+    outcomes = run_sheets(folder, (), fittings, starts, split, draws, Store(results))
+    shared.show(list(outcomes), languages_table, as_json)

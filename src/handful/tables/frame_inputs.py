@@ -1,0 +1,86 @@
+"""Reading a Python caller's `X`: plain texts, or a data frame with context columns beside them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from handful.core.answers import AnswerKind
+from handful.core.context import Context
+from handful.core.dataset import Dataset
+from handful.core.errors import HandfulError, option
+from handful.tables.columns import text_columns
+from handful.tables.context import contexts_in, require_context, warn_of_absent_context
+from handful.tables.inputs import (
+    as_background,
+    as_dataset,
+    as_descriptions,
+    as_names,
+    as_table,
+    as_texts,
+)
+from handful.tables.names import name_key
+from handful.tables.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Which columns of a data frame, or of a list of dicts, a classifier reads."""
+
+    context_columns: tuple[str, ...]
+    named: tuple[str, ...]  # the text columns that the user gave
+    text_columns: tuple[str, ...] = ()  # those that the examples came from
+
+    def fitted_to(self, X: Any) -> "Frames":
+        """Check the rows of a fit, and remember their text columns."""
+        if sheet := self._sheet(X, "X"):
+            require_context(sheet, self.context_columns)
+            return replace(self, text_columns=sheet.text_columns)
+        if self.context_columns:
+            raise HandfulError(
+                f"With {option('context_column')}, X must have columns. Pass a data frame, or a "
+                "list of dicts."
+            )
+        return self
+
+    def texts(self, X: Any, name: str = "X") -> list[str]:
+        sheet = self._sheet(X, name)
+        return sheet.texts if sheet else as_texts(X, name)
+
+    def dataset(self, X: Any, y: Any, kind: AnswerKind) -> Dataset:
+        texts, contexts = self._split(X, "X")
+        return replace(as_dataset(texts, y, kind), contexts=contexts)
+
+    def training(
+        self,
+        X: Any,
+        y: Any,
+        kind: AnswerKind,
+        unlabelled: Any,
+        descriptions: Any,
+        background: Any,
+        labels: Any,
+    ) -> Dataset:
+        described = {} if descriptions is None else as_descriptions(descriptions)
+        pool, contexts = self._split(() if unlabelled is None else unlabelled, "unlabelled")
+        return replace(
+            self.dataset(X, y, kind),
+            unlabelled=as_texts(pool, "unlabelled"),
+            unlabelled_contexts=contexts,
+            labels=dict.fromkeys(as_names(labels, "labels"), "") | described,
+            background=None if background is None else as_background(background),
+        )
+
+    def _split(self, X: Any, name: str) -> tuple[Any, list[Context]]:
+        if not (sheet := self._sheet(X, name)):
+            return X, []
+        warn_of_absent_context(sheet.table, self.context_columns)
+        return sheet.texts, [*contexts_in(sheet.table, self.context_columns)]
+
+    def _sheet(self, X: Any, name: str) -> Sheet | None:
+        is_dicts = isinstance(X, Sequence) and any(isinstance(row, Mapping) for row in X[:1])
+        if not (self.context_columns or self.named) or not (is_dicts or hasattr(X, "columns")):
+            return None
+        table, taken = as_table(X, name), {*map(name_key, self.context_columns)}
+        others = [column for column in table.columns if name_key(column) not in taken]
+        named = self.named or (others if len(others) == 1 else ())
+        return Sheet(table, text_columns(table, named, self.text_columns))
