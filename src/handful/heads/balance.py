@@ -54,7 +54,9 @@ def weigh_examples(trial: Trial, pool_prior: Prior, scale: float) -> BalanceEvid
     shares = randomness * masses / masses.sum() + (1 - randomness) * pool_prior.shares
     firmness = randomness + (1 - randomness) * pool_prior.firmness
     expected = replace(held, scores=softmax(scale * held.scores + bias))
-    speaks = speaks + _reweighted(judges * (1 - speaks), held, masses / masses.sum())
+    # Where the pool seems balanced, a quota's few mistakes would only add noise.
+    picked = _reweighted(judges * (1 - speaks), held, masses / masses.sum())
+    speaks = speaks + pool_prior.strength**2 * picked
     return BalanceEvidence(Prior(shares, firmness=firmness), expected, speaks)
 
 

@@ -30,7 +30,7 @@ SHEET_SCALE = 0.75
 _CORRECTIONS_SHARE, _FEW_CORRECTIONS = 0.5, 20
 # Self-training is right on about this share of the texts on which the bare names agree with it.
 _RIGHT_WHERE_NAMES_AGREE = 0.97
-_WIDEST_BIAS = 0.5  # the spread of the prior on each label's bias, where the texts tell nothing
+_FOLD_ROUNDS = 4  # of self-training. More of them change no held-out example's score by much.
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ def prototypes_of(
     support, pool, prior = trial.support, trial.pool, balance.prior()
     solved = solve_head(trial.typical, pool if uses_pool else NO_POOL, trial.settings, prior)
     in_pool = solved.scores(pool)
+    quicker = replace(trial.settings, pool_rounds=min(trial.settings.pool_rounds, _FOLD_ROUNDS))
 
     def scores_and_leans(held: Mask) -> Floats:
         vectors, fold_prior = support.examples.vectors[held], balance.prior(held)
@@ -89,7 +90,7 @@ def prototypes_of(
                 support.without(held | ~trial.roles.is_typical),
                 np.vstack([pool, vectors]),
             )
-            scorer = solve_head(rest, texts, trial.settings, fold_prior)
+            scorer = solve_head(rest, texts, quicker, fold_prior)
             fold_pool, scores = np.split(scorer.scores(texts), [len(pool)])
         leans = np.broadcast_to(fold_prior.bias(scale * fold_pool) / scale, scores.shape)
         return np.stack([scores, leans], axis=1).reshape(-1, support.label_count)
@@ -128,9 +129,7 @@ def weigh_blocks(start: Calibration, trial: Trial, prototypes: Prototypes) -> We
     if has_corrections:
         fitted = combine_with_corrections(trial, held, pool, earlier, usual)
     else:
-        fitted = combine(
-            held, trial.plain.truth, usual, trial.judges * 1.0, _bias_spread(trial, start.scale)
-        )
+        fitted = combine(held, trial.plain.truth, usual, trial.judges * 1.0)
     held_logits = fitted.logits(held)
     if trial.judges.any() and not has_corrections:
         fitted = fitted.scaled(SHEET_SCALE ** (prior.strength * (1 - roles.randomness) / 2))
@@ -153,20 +152,6 @@ def weigh_blocks(start: Calibration, trial: Trial, prototypes: Prototypes) -> We
         rows = np.vstack([softmax(unbiased + bias), trial.plain.truth[~trial.judges]])
         calibration = replace(calibration, shares=rows.mean(axis=0))
     return Weighed(calibration, held_logits, answers - fitted.bias - leaned + bias, unbiased + bias)
-
-
-def _bias_spread(trial: Trial, scale: float) -> float:
-    """The less the texts tell the labels apart, the more the examples' own shares may decide."""
-    truth = trial.plain.truth[trial.judges]
-    probabilities = softmax(scale * trial.plain.scores[trial.judges])
-    if trial.given.balance or not len(truth):
-        return 0.0
-    members, others = truth.sum(axis=0), (~truth).sum(axis=0)
-    gaps = (probabilities * truth).sum(axis=0) - members * (probabilities * ~truth).sum(
-        axis=0
-    ) / others.clip(1)
-    skill = max(0.0, float(gaps.sum()) / len(truth))
-    return _WIDEST_BIAS * trial.roles.randomness * (1 - skill) ** 4
 
 
 def _as_sure_as_the_names(usual: Combination, trial: Trial, pool: Blocks) -> Combination:

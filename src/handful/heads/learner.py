@@ -42,7 +42,7 @@ from handful.heads.trial import Trial
 from handful.heads.views import choose_mix, usual_mix
 
 # The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
-_CLEAR_LOSS = 2.0
+_CLEAR_LOSS = 3.0
 # Of the default scale, with no example to calibrate on. It was fitted on the development sheets.
 _NAMES_SCALE = 0.6
 # With so many examples a label, all are held out, so that a count finds an audit's rows scored.
