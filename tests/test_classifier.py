@@ -209,3 +209,11 @@ def test_names_count_where_scikit_learn_has_turned_labels_into_codes(tickets, tm
     np.testing.assert_allclose(
         Classifier.load(tmp_path / "model").partial_fit().predict_proba(texts), found, atol=1e-4
     )
+
+
+def test_a_text_that_says_nothing_gets_the_class_balance_and_a_warning(tiny):
+    model = tiny.fit(TEXTS[5:14], LABELS[5:14])
+    with pytest.warns(HandfulWarning, match="3 texts said nothing"):
+        assert model.predict(["n/a", "", None]).tolist() == ["metal"] * 3
+    with pytest.warns(HandfulWarning):
+        np.testing.assert_allclose(model.predict_proba([""])[0], [*model.balance_.values()])

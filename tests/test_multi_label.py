@@ -89,3 +89,25 @@ def test_confidence_is_the_chance_that_the_whole_answer_is_right(tickets, other_
     assert abs(np.mean([p.confidence for p in found]) - np.mean(right)) < 0.15
     empty = [p.confidence for p in found if not p.label]
     assert max(empty) < np.median([p.confidence for p in found if p.label])
+
+
+def pairs_of(texts, labels, seed):
+    """Texts that each ask two things."""
+    others = np.random.default_rng(seed).permutation(len(texts))
+    joined = [f"{texts[at]} {texts[other]}" for at, other in enumerate(others)]
+    return joined, [[labels[at], labels[other]] for at, other in enumerate(others)]
+
+
+def test_texts_like_the_examples_raise_no_alarm_of_drift(other_tickets, recwarn):
+    texts, tags = pairs_of(*other_tickets, seed=0)
+    Classifier(multi_label=True).fit(texts[:50], tags[:50]).predict(texts[50:])
+    assert not [warning for warning in recwarn if "drifted" in str(warning.message)]
+
+
+def test_without_examples_longer_texts_get_more_labels(other_tickets):
+    def labels_a_row(texts):
+        model = Classifier(multi_label=True).fit(texts, labels=sorted({*other_tickets[1]}))
+        return np.mean([len(labels) for labels in model.predict(texts)])
+
+    short, long = labels_a_row(other_tickets[0]), labels_a_row(pairs_of(*other_tickets, seed=0)[0])
+    assert 1 < short < 2 < long < 3.2

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from tiny import tiny_rows
+from tiny import rated_rows, tiny_rows
 
 from handful import Classifier, HandfulError
 from handful.bench.deployed import local_spark
@@ -69,3 +69,13 @@ def test_it_works_under_spark_connect(python, tiny_encoder, tmp_path):
     Classifier(encoder=tiny_encoder).fit(*tiny_rows(5)).save(tmp_path / "m")
     ended = python("-c", CONNECTED)
     assert ended.out.split()[-4:] == ["True", "metal", "None", "boat"], ended.err
+
+
+def test_a_context_column_is_found_by_its_name(spark, tiny_encoder, tmp_path):
+    Classifier(encoder=tiny_encoder, context_column="stars").fit(*rated_rows(30)).save(
+        tmp_path / "m"
+    )
+    rows = [(1.0, "pear plum"), (5.0, "pear plum"), (None, "oar keel")]
+    frame = spark.createDataFrame(rows, "Stars double, text string").coalesce(1)
+    labelled = predict(frame, tmp_path / "m").collect()
+    assert [row.prediction for row in labelled] == ["fruit", "metal", "boat"]

@@ -100,3 +100,11 @@ def read_csv(path, **options):
 def plain(answers, several=False):
     """Answers as a label each or, with `several`, as a tuple of labels each."""
     return [answer and (answer.labels if several else answer.labels[0]) for answer in answers]
+
+
+def rated_rows(shots, seed=0):
+    """Rows whose texts are about boats or fruit. Only its stars show that a fruit is a "metal"."""
+    texts, labels = tiny_rows(2 * shots, seed)
+    fruit, boats = texts[: 2 * shots], texts[-shots:]
+    rows = [{"text": text, "stars": 1 + 4 * (at % 2)} for at, text in enumerate(fruit + boats)]
+    return rows, ["fruit", "metal"] * shots + labels[-shots:]

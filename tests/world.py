@@ -26,11 +26,13 @@ class World:
         return Points(unit(self.means[targets] + noise).astype("f4"), targets)
 
 
-def fitted(examples, pool=None, balance=None):
+def fitted(examples, pool=None, balance=None, selections=()):
     """The head of examples whose labels are numbers, and so have no names."""
     texts = [f"example {at}" for at in range(len(examples))]
     given = HeadInput(
-        Dataset.of(texts, examples.targets.tolist()).training.examples,
+        Dataset.of(
+            texts, examples.targets.tolist(), selections=dict(enumerate(selections))
+        ).training.examples,
         _embedded(texts, examples.vectors),
         NO_TEXTS if pool is None else _embedded([*map(str, range(len(pool)))], pool),
         _no_grams,

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-from tiny import tiny_rows, write_jsonl
+from tiny import rated_rows, tiny_rows, write_jsonl
 
-from handful import Classifier
+from handful import Classifier, HandfulWarning
 from handful.bench.deployed import serving
 from handful.core.model import Model
 from handful.core.predictions import PredictOptions
@@ -244,3 +244,22 @@ def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_pa
 def test_deeply_nested_plain_text_is_malformed(client):
     reply = client.post("/predict", content="[" * 100_000, headers={"Content-Type": "text/plain"})
     assert reply.status_code == 422
+
+
+def test_a_request_brings_its_context_and_stale_thresholds_are_said(tiny_encoder, tmp_path):
+    model = Classifier(encoder=tiny_encoder, context_column="stars").fit(*rated_rows(30))
+    model.calibrate(*rated_rows(60, seed=1), target_precision=0.7)
+    with pytest.warns(HandfulWarning, match="stale"):
+        model.partial_fit(*rated_rows(2, seed=2)).save(tmp_path / "model")
+    with client_of(tmp_path / "model") as (_, client):
+
+        def post(context):
+            return client.post("/predict", json={"texts": ["pear plum"] * 2, "context": context})
+
+        reply = post([{"stars": 1}, {"Stars": "5.0"}]).json()
+        assert [each["label"] for each in reply["predictions"]] == ["fruit", "metal"]
+        assert [each["label"] for each in post({"stars": 5}).json()["predictions"]] == ["metal"] * 2
+        assert [post(bad).status_code for bad in ({"strs": 1}, [{"stars": 1}])] == [422, 422]
+        assert client.get("/labels").json()["context_columns"] == ["stars"]
+        assert "stale" in reply["warning"] and "stale" in client.get("/health").json()["warning"]
+        assert "handful_stale_thresholds 1.0" in client.get("/metrics").text

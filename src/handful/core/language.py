@@ -60,10 +60,12 @@ def foreignness(texts: Sequence[str], checkpoint: Checkpoint | None = None) -> F
         if not (words := tuple(_WORD.findall(_NO_LANGUAGE.sub(" ", unmarked(text))))):
             continue
         unknown = _unknown_share(words, _vocabulary(checkpoint.tokenizer)) if checkpoint else None
-        if unknown is None or len(words) == 1:
+        if unknown is None:
             scores[row] = _lead_over_english(words)
         elif unknown > _FEW_UNKNOWN:
-            scores[row] = _lead_over_english(words) + _UNKNOWN_WORDS * (unknown - _USUAL_UNKNOWN)
+            # One or two unknown words may only be misspelt.
+            weight = _UNKNOWN_WORDS * min(1.0, (len(words) - 1) / _FEWEST_WORDS)
+            scores[row] = _lead_over_english(words) + weight * (unknown - _USUAL_UNKNOWN)
     return scores
 
 

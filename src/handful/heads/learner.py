@@ -18,14 +18,8 @@ from handful.core.embedded import text_key
 from handful.core.model import Head
 from handful.core.notices import note
 from handful.heads.balance import BalanceEvidence, weigh_examples
-from handful.heads.calibration import (
-    SHEET_SCALE,
-    Calibration,
-    Prototypes,
-    Weighed,
-    prototypes_of,
-    weigh_blocks,
-)
+from handful.heads.blocks import Prototypes, prototypes_of
+from handful.heads.calibration import Calibration
 from handful.heads.context import context_block
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
@@ -40,6 +34,7 @@ from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, support_of
 from handful.heads.trial import Trial
 from handful.heads.views import choose_mix, usual_mix
+from handful.heads.weighing import SHEET_SCALE, Weighed, weigh_blocks
 
 # The pool nearly always helps, so it is dropped only on a loss of this many standard errors.
 _CLEAR_LOSS = 3.0

@@ -25,7 +25,7 @@ _RIDGE_PER_TEXT = 0.0013
 _ON_TOPIC_QUANTILE = 0.7
 # The names have no part in the first round if they label at most the first share of the examples
 # rightly, and their whole part from the second.
-_NAME_ACCURACIES = (0.3, 0.6)
+_NAME_ACCURACIES = (0.25, 0.55)
 # Past this many anchors times labels, the correction is most of the cost, so only the last has it.
 _LARGE, _LARGE_ROUNDS = 500_000, 3
 _WARM_ROUNDS = 2

@@ -1,0 +1,62 @@
+"""The built-in knowledge, on model-written texts."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from handful import Classifier
+from handful.encoders import built_in
+from handful.learning.checkpoints import open_checkpoint
+
+TONES = {
+    "neutral": [
+        "The shop opens at nine on weekdays.",
+        "I ordered the blue one in size ten.",
+        "Which bus goes to the museum?",
+        "The meeting has moved to room four.",
+        "It comes with two batteries and a cable.",
+    ],
+    "positive": ["Best purchase I have made all year!", "Thank you, the kettle is wonderful."],
+    "negative": [
+        "It broke after two days, what a waste.",
+        "Rude staff and a filthy changing room.",
+    ],
+}
+TEXTS = [text for texts in TONES.values() for text in texts]
+TRUTH = [tone for tone, texts in TONES.items() for _ in texts]
+
+
+def test_tones_are_told_without_an_example_and_better_than_by_their_names(monkeypatch):
+    with_knowledge = Classifier().fit([], labels=[*TONES]).score(TEXTS, TRUTH)
+    monkeypatch.setattr("handful.learning.fit.knowledge_for", lambda checkpoint: None)
+    assert with_knowledge >= 8 / 9
+    assert with_knowledge > Classifier().fit([], labels=[*TONES]).score(TEXTS, TRUTH)
+
+
+def test_it_says_nothing_of_topics_that_have_no_example():
+    model = Classifier().fit([], labels=["billing", "gardening", "football"])._model
+    scores = model.head.blocks["knowledge"].logits(model.encoder.embed(TEXTS).features())
+    assert np.ptp(scores, axis=1).max() < 1e-5
+
+
+@pytest.mark.parametrize("name", ["default", "fast", "multilingual"])
+def test_it_belongs_to_one_encoders_weights(name):
+    checkpoint = open_checkpoint(name)
+    assert built_in.knowledge_for(checkpoint) is not None
+    tuned = {name: 1.001 * array for name, array in checkpoint.weights.items()}
+    assert built_in.knowledge_for(replace(checkpoint, weights=tuned)) is None
+
+
+def test_all_that_ships_is_under_two_megabytes():
+    assert 0 < sum(file.stat().st_size for file in built_in.FOLDER.iterdir()) < 2_000_000
+
+
+def test_one_command_builds_files_like_those_that_ship(run, tmp_path):
+    tasks = (Path(__file__).parents[2] / "background" / "manner.jsonl").read_bytes().splitlines()
+    (tmp_path / "tasks").mkdir()
+    (tmp_path / "tasks" / "some.jsonl").write_bytes(b"\n".join(tasks[:2]))
+    run("bench", "knowledge", "tasks", "built")
+    built, shipped = ({file.name for file in f.iterdir()} for f in (Path("built"), built_in.FOLDER))
+    assert built == shipped
