@@ -217,3 +217,10 @@ def test_a_saved_model_keeps_its_hints_codes_opening_and_thresholds(tmp_path):
     lines = (saved / "examples.jsonl").read_text()
     assert '"teacher": [' in lines
     assert (tmp_path / "again" / "examples.jsonl").read_text() == lines
+
+
+def test_a_model_of_format_4_keeps_its_context():
+    recorded = json.loads((RELEASED / "v4-blocks.json").read_text())
+    rows = [{"text": text, "stars": 5} for text in recorded["texts"]]
+    probabilities = Classifier.load(RELEASED / "v4-blocks").predict_proba(rows)
+    np.testing.assert_allclose(probabilities, recorded["with_five_stars"], atol=1e-4)

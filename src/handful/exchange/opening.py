@@ -45,17 +45,15 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
     if not path.is_file():
         raise HandfulError(f"{path} does not exist. Check its name, or make it with `handful add`.")
     with transaction(path) as file:
-        if file.is_current:
+        if file.version == FORMAT_VERSION:
             return Project(path, file.read_after(None) + file.read_shown(0))
     with transaction(path, writes=True) as file:
-        if file.is_current:
+        if file.version == FORMAT_VERSION:
             return Project(path, file.read_after(None) + file.read_shown(0))
         if file.version == 1:
             from handful.exchange.migration.project_1 import migrate_store
 
             log = migrate_store(file, path, sheet)
-        elif file.version == FORMAT_VERSION:
-            log = file.read_after(None) + file.read_shown(0)
         else:
             log = [*migrate_log(file.read_after(None))]
         if not is_writable(path):

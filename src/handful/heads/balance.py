@@ -11,10 +11,8 @@ from handful.heads.prototypes import solve_head
 from handful.heads.support import NO_POOL
 from handful.heads.trial import Trial
 
-_POOL_PRIOR_TEXTS = (
-    20  # what the first estimate is worth beside the pool, so a tiny one shows little
-)
-
+# What the first estimate is worth in texts, so that a tiny pool shows little.
+_POOL_PRIOR_TEXTS = 20
 # A quota's effective number of examples counts this many times. Chosen on the development sheets.
 _QUOTA_WEIGHT = 2.0
 

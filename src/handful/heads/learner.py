@@ -80,12 +80,9 @@ class Learner:
             head = fit_multi_label(given, calibration.scope, mix, self.settings, unseen)
             return replace(head, calibration=calibration)
         support = support_of(given.examples, given.embedded, mix)
-        support, pool = (
-            support.without(~roles_of(given.examples).is_typical),
-            given.pool.vectors(mix),
-        )
-        taken = pool if calibration.uses_pool else NO_POOL
-        solved = solve_head(support, taken, self.settings, prior, calibration.solved)
+        typical = support.without(~roles_of(given.examples).is_typical)
+        pool = given.pool.vectors(mix) if calibration.uses_pool else NO_POOL
+        solved = solve_head(typical, pool, self.settings, prior, calibration.solved)
         return self.head_of(given, replace(calibration, solved=solved))
 
     def head_of(self, given: HeadInput, calibration: Calibration) -> Head:

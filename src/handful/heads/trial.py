@@ -35,11 +35,8 @@ class Trial:
 
     @cached_property
     def pool(self) -> Floats:
-        return (
-            self.given.pool.vectors(self.mix)
-            if self.given.pool
-            else self.support.examples.vectors[:0]
-        )
+        pool = self.given.pool
+        return pool.vectors(self.mix) if pool else self.support.examples.vectors[:0]
 
     @cached_property
     def folds(self) -> list[Mask]:

@@ -62,12 +62,6 @@ class Transaction:
                 f"{FORMAT_VERSION}. Upgrade Handful."
             )
 
-    @property
-    def is_current(self) -> bool:
-        """Whether today's records can be written to the file as it is."""
-        columns = self.select("SELECT name FROM pragma_table_info('steps')")
-        return self.version == FORMAT_VERSION and len(columns) == len(Step._fields)
-
     def read_after(self, last: Step | None) -> list[Record]:
         """Read the records of the steps after the `last`, in their order."""
         if last:
