@@ -100,7 +100,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     agreement_: float
     calibration_: Calibrated
-    comparison_: Comparison
+    comparison_: Comparison | None = None
 
     def __init__(
         self,
@@ -244,7 +244,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def restore(self) -> Self:
         """Go back to the model before the last `partial_fit`."""
         if "_previous" not in vars(self):
-            raise HandfulError("There is no earlier model. Only `partial_fit` leaves one.")
+            raise HandfulError(
+                "There is no earlier model, which only `partial_fit` leaves. For one that the "
+                "command updated, load its folder that ends in .previous."
+            )
         self.__dict__ = dict(self._previous)
         return self
 

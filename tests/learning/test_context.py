@@ -40,10 +40,10 @@ def test_a_rating_tells_what_the_text_cannot(model, tiny_encoder):
 
 def test_a_missing_or_unseen_value_leaves_the_texts_own_answer(model):
     text = NEW[0]["text"]
-    scores = model.predict_proba([{"text": text, "stars": s} for s in (None, "", np.nan, 9, "?")])
-    np.testing.assert_allclose(scores, np.tile(model.predict_proba([text]), (5, 1)), atol=1e-4)
     with pytest.warns(HandfulWarning, match="also uses stars"):
-        model.predict([{"text": text}])
+        alone = model.predict_proba([text])
+    scores = model.predict_proba([{"text": text, "stars": s} for s in (None, "", np.nan, 9, "?")])
+    np.testing.assert_allclose(scores, np.tile(alone, (5, 1)), atol=1e-4)
 
 
 def test_a_value_is_known_however_it_is_written():
@@ -72,7 +72,8 @@ def test_the_commands_remember_it(run, handful, tiny_encoder):
     write("a.csv", ROWS + NEW, TRUTH + [""] * len(NEW))
     write("new.csv", NEW, NEW_TRUTH)
     run("classify", "a.csv", "-o", "b.csv", "--context-column", "Stars", "--encoder", tiny_encoder)
-    run("classify", "b.csv", "-o", "c.csv")
+    assert "--context-column Stars" in " ".join(run("classify", "b.csv", "-o", "c.csv").err.split())
+    assert "own assumption" in " ".join(run("count", "c.csv", "--by", "stars").err.split())
     assert share_right(read_csv(Path("c.csv"))[len(ROWS) :], NEW_TRUTH) > 0.95
     counts = json.loads(run("count", "c.csv", "--json").out)["counts"]
     assert [line["predicted"] for line in counts] == pytest.approx([80] * 3, abs=2)
@@ -104,3 +105,18 @@ def test_a_column_that_cannot_be_context_is_refused(column, message, handful, ti
     assert (ended.status, message in ended.err) == (2, True)
     with pytest.raises(HandfulError, match="must have columns"):
         Classifier(context_column=column).fit(["a", "b"], [0, 1])
+
+
+def test_one_text_may_have_another_label_in_another_context(model, recwarn, tmp_path):
+    rows = [{"text": "old new", "stars": 1}, {"text": "old new", "stars": 5}]
+    model.save(tmp_path / "model")
+    updated = Classifier.load(tmp_path / "model").partial_fit(rows[:1], ["boat"])
+    updated.partial_fit(rows[1:], ["fruit"]).save(tmp_path / "model")
+    assert not recwarn
+    assert Classifier.load(tmp_path / "model").predict(rows).tolist() == ["boat", "fruit"]
+
+
+def test_a_column_of_ids_is_said_to_be_useless(tiny_encoder):
+    rows = [{"text": row["text"], "id": f"A{at}"} for at, row in enumerate(ROWS)]
+    with pytest.warns(HandfulWarning, match="cannot use it"):
+        Classifier(encoder=tiny_encoder, context_column="id").fit(rows, TRUTH)

@@ -81,7 +81,8 @@ def test_an_english_model_has_no_confidence_in_them_until_an_update_teaches_it(t
     with pytest.warns(HandfulWarning, match="6 texts of 7 seemed to be in another language"):
         answers = model.predict_details([*FOREIGN, "I forgot my password"])
     assert [answer.confidence > 0.15 for answer in answers] == [False] * 6 + [True]
-    model.partial_fit(unlabelled=[*FOREIGN])
+    pool = len(model._model.pool)
+    assert len(model.partial_fit(unlabelled=[*FOREIGN])._model.pool) == pool + len(FOREIGN)
     assert model.predict([*FOREIGN]).tolist() == [*FOREIGN.values()]
 
 
@@ -108,9 +109,11 @@ def test_the_benchmark_scores_english_rows_and_the_others_apart(run, tickets):
     ("text", "is_foreign"),
     [
         ("Das Zimmer war nicht sauber", True),
-        ("Das Bett war zu hart", True),
+        ("Das Bett war viel zu hart für mich", True),
         ("太贵", True),
         ("Ok", False),
+        ("unbeatable sushi!", False),
+        ("COME BACK TO TAMPA FFFFUUUUUUU", False),
         ("Exellent servce", False),
         ("My name is XXXX XXXX XXXX, XXXX XXXX", False),
         ("@bob https://example.com/x 👍", False),

@@ -87,3 +87,10 @@ def test_the_demos_model_gains_from_its_mistakes_in_the_benchmark(run, tickets, 
     figures = json.loads(run(*arguments, "--json").out)[0]["figures"]
     assert figures["Updated"] > figures["Saved, without a pool: before"]
     assert figures["Corrected"] >= figures["In the sheet: before"]
+
+
+def test_an_update_that_adds_nothing_keeps_the_previous_model(folder, run):
+    first, added = model_id(folder), write("b.csv", *TEST)
+    run("update", folder, "--add", added)
+    assert "nothing was changed" in run("update", folder, "--add", added).err
+    assert model_id(Path("model.previous")) == first

@@ -44,6 +44,7 @@ from handful.project.snapshot import Snapshot
 from handful.tables.answers import model_predictions
 from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import label_keys
+from handful.tables.names import name_key
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
@@ -92,6 +93,7 @@ class Summary:
             split = self._columns.split(names, where or {}, weight, per, day_first)
         require_few_groups(split, split.by, most_groups(len(self._labels)))
         counts = Breakdown(self.scored, split).counts(split.by)
+        heard += self._warn_of_context([column.name for column in split.by], not counts.unaudited)
         return replace(counts, notices=self._notices(_raw_counts(counts), heard))
 
     def findings(
@@ -124,6 +126,7 @@ class Summary:
             for name in (quoted(c.name) for c in columns if by and c.name not in tests):
                 warn(f"Nothing was compared by {name}: it needs two groups of {FEWEST_ROWS} rows.")
         heard += uncompared
+        heard += self._warn_of_context([column.name for column in by_columns], search.is_corrected)
         to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
         uncorrected = (
             "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
@@ -184,6 +187,17 @@ class Summary:
             fitted = self._score()
         self._warnings += heard
         return fitted
+
+    def _warn_of_context(self, columns: Sequence[str], is_corrected: bool) -> list[str]:
+        """Say which of these columns the model read, unless an audit has corrected for that."""
+        read = {*map(name_key, self.model.last.preparation.context_columns)}
+        with collect_warnings() as heard:
+            for name in (name for name in columns if name_key(name) in read and not is_corrected):
+                warn(
+                    f"The model read {quoted(name)} as context, so differences between its groups "
+                    "are partly the model's own assumption. An audit corrects them."
+                )
+        return heard
 
     def _notices(self, first: Sequence[str], last: Sequence[str]) -> tuple[str, ...]:
         messages = dict.fromkeys([*first, *self._warnings, *last])

@@ -166,9 +166,10 @@ def keep_options(work: Work) -> None:
 
 def _say_what_holds(work: Work, dataset: Snapshot, options: Mapping[str, Any]) -> None:
     kept = [
-        option("settings" if name == "changes" else name, value)
+        option("settings" if name == "changes" else name, each)
         for name, value in options.items()
         if name not in work.request.options and value != getattr(FitOptions(), name, None)
+        for each in (value if isinstance(value, list) else [value])
     ]
     if kept:
         note(f"As before: {' '.join(kept)}. To drop these, add {option('forget', True)}.")

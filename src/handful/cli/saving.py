@@ -68,6 +68,11 @@ def say_estimate(model: Model, topic: str = "") -> None:
             f"With no example{topic}, the confidence is uncalibrated and the accuracy unknown. "
             "Label a few rows to improve both, and measure it with `handful audit`."
         )
+    elif "correction" in model.examples.selections.values():
+        say(
+            f"Corrections show what is wrong, but not how often, so the accuracy{topic} is "
+            "unknown. Measure it with `handful audit`."
+        )
     else:
         say(
             f"There is too little data for an estimate of accuracy{topic}. "

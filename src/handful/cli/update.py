@@ -17,6 +17,7 @@ from handful.core.codebook import Codebook
 from handful.core.dataset import Dataset
 from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, listed
+from handful.core.model import Model
 from handful.core.notices import warn
 from handful.core.privacy import note_read
 from handful.core.spelling import typed_labels
@@ -25,6 +26,8 @@ from handful.learning.load import load_model
 from handful.learning.update import Change, match_labels, update_model
 from handful.storage.folder import require_replaceable
 from handful.storage.previous import keep_previous, previous_of, restore_previous
+
+_AMPLE_ROWS = 100
 
 
 def update(
@@ -70,7 +73,7 @@ def update(
     changed = add or remove or rename or any(extras) or descriptions or named or other or balance
     if restore:
         if changed or no_examples or output or test:
-            raise HandfulError("--restore takes no other change. Restore first, and then update.")
+            raise HandfulError("--restore goes with no other option, not even -o. Give it alone.")
         restore_previous(folder)
         say(
             f"Restored the earlier model in {folder}. The one that it replaced is in "
@@ -112,6 +115,10 @@ def update(
         if new := [label for label in result.labels if label not in known]:
             say(f"New labels: {listed(new)}.")
         comparison = compare_models(model.last, result.last, test_rows, result.last.reusing(embed))
+        is_only_adding = not (output or no_examples or other or balance or any(extras))
+        if is_only_adding and _knows_the_same(model.last, result.last):
+            say(f"{folder} has learned all of that already, so nothing was changed.")
+            return
         previous = None if no_examples else keep_previous(output or folder)
         save_and_say(result, output or folder, no_examples)
         if changed:
@@ -119,6 +126,14 @@ def update(
         if previous:
             command = plain_command("update", output or folder, "--restore")
             say(f"The earlier model is kept in {previous}. To go back to it: {command}")
+
+
+def _knows_the_same(old: Model, new: Model) -> bool:
+    one, other = (
+        (m.labels, m.examples.rows(), m.examples.descriptions, m.examples.contexts, [*m.pool.keys])
+        for m in (old, new)
+    )
+    return one == other
 
 
 def _say_comparison(comparison: Comparison) -> None:
@@ -133,7 +148,9 @@ def _say_comparison(comparison: Comparison) -> None:
             f"On the {figures.rows:,} {rows}, the old model had {figures.before:.0%} right, and "
             f"the new one has {figures.after:.0%}."
         )
+    if measured and max(figures.rows for figures in measured.values()) < _AMPLE_ROWS:
+        say("With so few rows, a change of up to ten points may be chance.")
     if any(figures.is_clearly_worse for figures in measured.values()):
-        warn("The new model is clearly worse than the old. Check the labels that you added.")
+        warn("The new model is clearly worse than the old. Check what you gave it.")
     if not measured:
         say("To compare a new model with the old, give --test a file of other labelled rows.")

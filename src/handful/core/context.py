@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices
 
 Context = tuple[str, ...]  # a row's cell in each context column, or nothing at all
+Key = TypeVar("Key")
 
 # A value that is rarer than this teaches nothing, and might name a person.
 _FEWEST_ROWS = 3
@@ -71,12 +73,16 @@ def select(contexts: Sequence[Context], rows: Iterable[int]) -> list[Context]:
     return [contexts[row] for row in rows] if len(contexts) else []
 
 
-def contexts_by_text(rows: Iterable[tuple[str, Context]]) -> dict[str, list[Context]]:
-    """Gather the contexts of each text's rows, in an order that the rows' own cannot change."""
-    gathered: dict[str, list[Context]] = {}
-    for text, context in sorted(row for row in rows if any(row[1])):
-        gathered.setdefault(text, []).append(context)
+def gather_contexts(rows: Iterable[tuple[Key, Context]]) -> dict[Key, list[Context]]:
+    """Gather the contexts of each key's rows, in an order that sorting a sheet cannot change."""
+    gathered: dict[Key, list[Context]] = {}
+    for key, context in sorted((row for row in rows if any(row[1])), key=lambda row: row[1]):
+        gathered.setdefault(key, []).append(context)
     return gathered
+
+
+def are_alike(one: Context, other: Context) -> bool:
+    return [*map(_spelling, one)] == [*map(_spelling, other)]
 
 
 def by_column(contexts: Sequence[Context], count: int) -> list[list[str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from handful.core.answers import Answer, AnswerKind
 from handful.core.audit import Audit
-from handful.core.context import Context, contexts_by_text
+from handful.core.context import Context, gather_contexts
 from handful.core.examples import Example, Selection, TrainingData
 from handful.core.gathering import Background, gather, with_hints
 from handful.core.labels import Label
@@ -86,7 +86,7 @@ class Dataset:
         aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
         data = replace(data, examples=replace(data.examples, aliases=aliases))
         data = replace(
-            data, contexts=contexts_by_text(zip(self.pool, self.pool_contexts, strict=True))
+            data, contexts=gather_contexts(zip(self.pool, self.pool_contexts, strict=True))
         )
         return with_hints(data, self.hints)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
 from handful.core.answers import Answer, AnswerKind
-from handful.core.context import Context
+from handful.core.context import Context, are_alike
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.labels import Label, label_text, name_as_words
 from handful.core.preparation import Preparation
@@ -52,8 +52,17 @@ class Examples:
     # A teacher's answers for other texts, as places in `labels`. They may be wrong.
     hints: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     selections: Mapping[str, Selection] = field(default_factory=dict)  # by text, where it is known
-    # By text, the context of each row that has it.
-    contexts: Mapping[str, Sequence[Context]] = field(default_factory=dict)
+    # By a text and its label, the context of each such row. With several labels, that is None.
+    contexts: Mapping[tuple[str, Label | None], Sequence[Context]] = field(default_factory=dict)
+
+    def contexts_of(self, text: str, answer: Answer) -> Sequence[Context]:
+        return self.contexts.get((text, answer.labels[0] if self.kind.is_single else None), ())
+
+    def rows(self) -> list[tuple[str, Answer]]:
+        """Each text with its answer. With one label a row, a text may stand under several."""
+        if not self.kind.is_single:
+            return [*self.answers().items()]
+        return [(t, self.answer_of([at])) for t, at in zip(self.texts, self.targets, strict=True)]
 
     def names(self) -> list[str | None]:
         """Each label's name as words, or None where the name says nothing."""
@@ -93,13 +102,21 @@ class Examples:
         return replace(self.with_rows(pairs, untagged), hints={})
 
     @cached_property
-    def corrections(self) -> dict[str, tuple[int, ...]]:
-        """Map each text whose prediction a person has corrected to the places of its labels."""
-        corrected = {text for text, how in self.selections.items() if how == "correction"}
-        places: dict[str, tuple[int, ...]] = dict.fromkeys(corrected & {*self.untagged}, ())
-        for text, target in zip(self.texts, self.targets, strict=True):
-            if text in corrected:
-                places[text] = (*places.get(text, ()), target)
+    def _corrections(self) -> dict[str, list[Answer]]:
+        corrections: dict[str, list[Answer]] = {}
+        for text, answer in self.rows() if "correction" in self.selections.values() else ():
+            if self.selections.get(text) == "correction":
+                corrections.setdefault(text, []).append(answer)
+        return corrections
+
+    def corrected(self, texts: Sequence[str], contexts: Sequence[Context]) -> dict[int, list[int]]:
+        """Map each row that repeats a corrected one to the places of its labels."""
+        places = {}
+        for row, text in enumerate(texts if self._corrections else ()):
+            for answer in self._corrections.get(text, ()):
+                known = self.contexts_of(text, answer)
+                if not (known and len(contexts)) or any(are_alike(contexts[row], c) for c in known):
+                    places[row] = [*map(self.labels.index, answer.labels)]
         return places
 
     def untaught(self) -> list[Label]:
@@ -164,7 +181,10 @@ class TrainingData:
         codes = {y: label_text(y) for y in examples.untaught() if not names[y]}
         examples = replace(examples, descriptions=codes | {**old.descriptions})
         unlabelled = tuple(sorted({*self.unlabelled, *texts}))
-        contexts = {**self.contexts, **{t: rows for t, rows in old.contexts.items() if t in texts}}
+        contexts = {
+            **self.contexts,
+            **{t: rows for (t, _), rows in old.contexts.items() if t in texts},
+        }
         return replace(self, examples=examples, unlabelled=unlabelled, contexts=contexts)
 
     def prepared(self, preparation: Preparation) -> "TrainingData":
@@ -178,7 +198,11 @@ class TrainingData:
             examples.with_rows(pairs, untagged),
             hints=hints,
             selections=_by_piece(examples.selections, preparation),
-            contexts=_by_piece(examples.contexts, preparation),
+            contexts={
+                (piece, y): rows
+                for (text, y), rows in examples.contexts.items()
+                for piece in preparation.pieces(text)
+            },
         )
         unlabelled = tuple(preparation.first_pieces(self.unlabelled))
         contexts = _by_piece(self.contexts, preparation)

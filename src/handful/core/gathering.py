@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 from handful.core.answers import Answer, AnswerKind, each_label
-from handful.core.context import contexts_by_text
+from handful.core.context import Context, gather_contexts
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Example, Examples, Selection, TrainingData
 from handful.core.labels import Label, label_text, name_as_words, ordered
@@ -42,7 +42,7 @@ def gather(
     _require_two(every_label)
     pairs = sorted(set(pairs))
     if kind.is_single:
-        _warn_of_conflicts(pairs)
+        _warn_of_conflicts(rows)
     texts = {row.text for row in rows}
     index = {label: position for position, label in enumerate(every_label)}
     examples = Examples(
@@ -54,7 +54,10 @@ def gather(
         untagged=tuple(sorted(texts - {text for _, text in pairs})),
         origins={row.text: row.origin for row in rows if row.origin and row.answer.labels},
         selections=_selections(rows),
-        contexts=contexts_by_text((row.text, row.context) for row in rows),
+        contexts=gather_contexts(
+            ((row.text, row.answer.labels[0] if kind.is_single else None), row.context)
+            for row in rows
+        ),
     )
     pool = tuple(sorted(text for text in {*unlabelled} - texts if text.strip()))
     return TrainingData(examples, pool, _background_rows(*background) if background else ())
@@ -134,13 +137,14 @@ def _require_two(labels: Sequence[Label]) -> None:
         )
 
 
-def _warn_of_conflicts(pairs: Iterable[tuple[Label, str]]) -> None:
-    labels_of = defaultdict(list)
-    for label, text in pairs:
-        labels_of[text].append(label)
+def _warn_of_conflicts(rows: Iterable[Example]) -> None:
+    """The same text may rightly have another label in another context."""
+    labels_of = defaultdict[tuple[str, Context], set[Any]](set)
+    for row in rows:
+        labels_of[row.text, row.context].update(row.answer.labels)
     conflicts = [
-        f"{quoted(text)} ({listed(labels)})"
-        for text, labels in labels_of.items()
+        f"{quoted(text)} ({listed(sorted(labels))})"
+        for (text, _), labels in sorted(labels_of.items())
         if len(labels) > 1
     ]
     if conflicts:

@@ -14,7 +14,8 @@ from handful.core.entities import unmarked
 # A text's foreignness is the lead of its likeliest other language over English, in log-likelihood.
 # These were chosen on the development sheets. From the first, a text goes to a second encoder if
 # there is one, which costs an English text little. From the second, it is taken to be foreign.
-PERHAPS_FOREIGN, CLEARLY_FOREIGN = 0.0, 15.0
+# From the third, it counts towards a download, which slang and names must not set off.
+PERHAPS_FOREIGN, CLEARLY_FOREIGN, _SURELY_FOREIGN = 0.0, 20.0, 30.0
 # Short texts give little evidence, so words that the encoder does not know add to it: this much
 # for all of a text's letters, counted from the share that an English text may have.
 _UNKNOWN_WORDS, _USUAL_UNKNOWN, _FEW_UNKNOWN = 30.0, 0.45, 0.15
@@ -44,10 +45,10 @@ def is_english_only(checkpoint: Checkpoint, examples: Iterable[str]) -> bool:
 
 
 def foreign_share(texts: Iterable[str]) -> float:
-    """Return the share of the texts that are clearly not English. One alone may be a name."""
+    """Return the share of the texts that are surely not English. One alone may be a name."""
     distinct = sorted({text for text in texts if text.strip()})
     sample = distinct[:: 1 + len(distinct) // _SAMPLE]
-    foreign = int((foreignness(sample) > CLEARLY_FOREIGN).sum())
+    foreign = int((foreignness(sample) > _SURELY_FOREIGN).sum())
     return foreign / len(sample) if foreign > (len(sample) > 2) else 0.0
 
 

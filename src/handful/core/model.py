@@ -212,22 +212,24 @@ class Model:
                 logit(np.array(head.rule.threshold)) if isinstance(head.rule, SeveralLabels) else 0
             )
             logits[unreadable] = even + _UNREADABLE_SCALE * (logits[unreadable] - even)
-        for answers, weight in ((examples.hints, _HINT), (examples.corrections, _CORRECTION)):
-            for row in (
-                row for row, text in enumerate(texts if answers else ()) if text in answers
-            ):
-                logits[row] -= 0 if examples.kind.is_single else weight
-                logits[row, [*answers[texts[row]]]] += weight * (
-                    1 if examples.kind.is_single else 2
-                )
-                if answers is examples.corrections:
-                    nearness[row], unreadable[row] = np.inf, False
+        for row, text in enumerate(texts if examples.hints else ()):
+            if text in examples.hints:
+                logits[row] += self._lean(examples.hints[text], _HINT)
+        for row, places in examples.corrected(texts, queries.contexts).items():
+            logits[row] += self._lean(places, _CORRECTION)
+            nearness[row], unreadable[row] = np.inf, False
         probabilities = head.probabilities(logits, np.where(unreadable, np.inf, nearness), allowed)
         blank = np.asarray(~allowed.any(axis=1))
         if head.balance:
             probabilities[blank] = head.balance.shares
         in_scope = (nearness >= head.scope.threshold) & ~unreadable
         return Scores(probabilities, in_scope, cut, blank, unreadable)
+
+    def _lean(self, places: Sequence[int], log_odds: float) -> Floats:
+        """Return logits [N] that favour an answer with these labels."""
+        logits = np.full(len(self.labels), 0 if self.examples.kind.is_single else -log_odds)
+        logits[[*places]] = log_odds
+        return logits
 
     def answers(self, texts: Sequence[str]) -> Mask:
         """[Q]: the texts that get a label."""

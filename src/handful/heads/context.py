@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask, sigmoid, softmax
+from handful.core.arrays import Floats, Indices, Mask, sigmoid, softmax
 from handful.core.context import Context, ContextScorer, Levels, by_column
+from handful.core.notices import warn
 from handful.heads.combiner import Combination, combine
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import FOLDS
@@ -22,29 +23,27 @@ _CERTAIN = 15.0  # as a logit
 
 
 def context_block(
-    given: HeadInput, texts: Sequence[str], logits: Floats, judges: Mask, pool_logits: Floats
+    given: HeadInput, held: Indices, logits: Floats, judges: Mask, pool_logits: Floats
 ) -> tuple[ContextScorer | None, Floats | float]:
-    """Return the weighted scorer, if there is any context, and its logits for held-out `texts`.
+    """Return the weighted scorer, if there is any context, and its logits for the `held` examples.
 
-    `logits` [n, N] are what those examples' texts alone gave them.
+    Those are places in `Examples.rows`, and `logits` [n, N] are what their texts alone gave them.
     """
     examples, is_single = given.examples, given.examples.kind.is_single
     if not (examples.contexts or given.pool_facts.contexts):
         return None, 0.0
     places = {label: at for at, label in enumerate(examples.labels)}
-    labelled = [*examples.answers().items()]
+    labelled = examples.rows()
     truth = np.zeros((len(labelled), len(places)), bool)
     for row, (_, answer) in enumerate(labelled):
         truth[row, [places[label] for label in answer.labels]] = True
-    rows_of_texts = [examples.contexts.get(text, ()) for text, _ in labelled]
+    rows_of_texts = [examples.contexts_of(*row) for row in labelled]
     rows_of_texts += [given.pool_facts.contexts.get(key, ()) for key in given.pool.keys]
     owners = np.repeat(np.arange(len(rows_of_texts)), [*map(len, rows_of_texts)])
     if not (contexts := [context for rows in rows_of_texts for context in rows]):
         return None, 0.0
     known = np.vstack([np.where(truth, _CERTAIN, -_CERTAIN), pool_logits])[owners]
     weights = np.where(owners < len(labelled), _EXAMPLE_WEIGHT, 1.0)
-    row_of = {text: row for row, (text, _) in enumerate(labelled)}
-    held = np.array([row_of[text] for text in texts], int)
     scores = np.zeros_like(logits)
     for fold in range(min(FOLDS, len(held))):
         kept = ~np.isin(owners, held[fold::FOLDS])
@@ -54,7 +53,10 @@ def context_block(
     usual = Combination({"context": 1.0}, logits)
     fitted = combine({"context": scores}, truth[held], usual, judges * 1.0, is_single=is_single)
     weight = fitted.weights["context"]
-    return _fit_context(contexts, known, weights, is_single).scaled(weight), weight * scores
+    scorer = _fit_context(contexts, known, weights, is_single)
+    if not any(scorer.levels):
+        warn("No value of a context column is in three rows or more, so the model cannot use it.")
+    return scorer.scaled(weight), weight * scores
 
 
 def _fit_context(

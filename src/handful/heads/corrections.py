@@ -11,7 +11,11 @@ from handful.heads.combiner import Blocks, Combination, combine
 from handful.heads.trial import Trial
 
 _ROUNDS = 4  # of expectation-maximisation, over which unlabelled rows were right
-_BIAS_SPREAD = 0.8
+# The spread of the prior on each label's bias, and the corrections that earn half of it.
+_BIAS_SPREAD, _FEW_CORRECTIONS = 1.0, 5
+# People often read only the least confident rows. A row is taken to have been read if it is no
+# more confident than this quantile of the corrections is, with this margin.
+_READ_QUANTILE, _READ_MARGIN = 0.9, 0.05
 _LEAST_ERROR = 0.01
 # Examples in a quota are not in the sheet's shares, so they count for less beside the corrections.
 _QUOTA_WEIGHT = 0.3
@@ -26,7 +30,13 @@ def combine_with_corrections(
     corrections = int(roles.is_correction[trial.rows].sum())
     if len(trial.pool):
         guessed = softmax(earlier.logits(pool))
-        stand_ins, answers = pool, np.eye(truth.shape[1], dtype=bool)[guessed.argmax(axis=1)]
+        surest_read = np.quantile(before[is_reviewed].max(axis=1), _READ_QUANTILE) + _READ_MARGIN
+        may_be_read = guessed.max(axis=1) <= max(surest_read, guessed.max(axis=1).min())
+        guessed, stand_ins = (
+            guessed[may_be_read],
+            {name: s[may_be_read] for name, s in pool.items()},
+        )
+        answers = np.eye(truth.shape[1], dtype=bool)[guessed.argmax(axis=1)]
         error = 1 - np.vstack([guessed, before[is_reviewed]]).max(axis=1).mean()
         chances = guessed[answers]
     else:
@@ -41,8 +51,9 @@ def combine_with_corrections(
     if not len(answers):  # nothing shows what the right answers were like
         return usual
     scores = {name: np.vstack([held[name], stand_ins[name]]) for name in held}
+    spread = _BIAS_SPREAD * corrections / (corrections + _FEW_CORRECTIONS)
     for _ in range(_ROUNDS if len(trial.pool) else 1):
         row_weights = np.r_[weights, unseen * chances / chances.sum()]
-        fitted = combine(scores, np.vstack([truth, answers]), usual, row_weights, _BIAS_SPREAD)
+        fitted = combine(scores, np.vstack([truth, answers]), usual, row_weights, spread)
         chances = softmax(fitted.logits(stand_ins))[answers] + 1e-9
     return fitted

@@ -137,7 +137,7 @@ class Learner:
         """Add the context, and record what the whole head makes of the held-out examples."""
         given, calibration, logits = trial.given, weighed.calibration, weighed.held_out
         texts = [given.examples.texts[row] for row in trial.rows]
-        context, from_context = context_block(given, texts, logits, trial.judges, weighed.pool)
+        context, from_context = context_block(given, trial.rows, logits, trial.judges, weighed.pool)
         held, answers = softmax(logits + from_context), softmax(weighed.answers)
         if given.other is not None:
             score = partial(

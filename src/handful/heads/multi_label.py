@@ -67,7 +67,7 @@ def fit_multi_label(
         pool = given.pool.vectors(mix)
         scorer, rule = _from_names(support, pool, given.pool_facts.words, settings)
         logits = scorer.scores(pool)
-        context, _ = context_block(given, [], logits[:0], np.zeros(0, bool), logits)
+        context, _ = context_block(given, np.zeros(0, int), logits[:0], np.zeros(0, bool), logits)
         return Head(scorer, scope, mix, rule, context=context)
     spare = spare_texts(examples) if unseen is None else unseen
     texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
@@ -104,8 +104,9 @@ def fit_multi_label(
         bias=np.where(varying, weighed.bias, _CERTAIN).astype("f4"),
     )
     logits = np.where(varying, weighed.logits(blocks), _CERTAIN)
-    held_texts, judges = [texts[row] for row in held], np.ones(len(held), bool)
-    context, from_context = context_block(given, held_texts, logits, judges, logits[:0])
+    place_of = {text: at for at, (text, _) in enumerate(examples.rows())}
+    places, judges = np.array([place_of[texts[row]] for row in held], int), np.ones(len(held), bool)
+    context, from_context = context_block(given, places, logits, judges, logits[:0])
     logits += from_context
     cut = _cut(logits[:, varying].ravel(), outcomes.ravel())
     rule = SeveralLabels(float(sigmoid(np.array(cut))))

@@ -9,7 +9,7 @@ import numpy as np
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.machine import one_to_a_core
 from handful.heads.head_input import HeadInput
-from handful.heads.held_out import HeldOut, folds_of, rows_of
+from handful.heads.held_out import FOLDS, HeldOut, folds_of, rows_of
 from handful.heads.prototypes import default_scale, solve_head
 from handful.heads.selection import Roles
 from handful.heads.settings import HeadSettings
@@ -43,7 +43,17 @@ class Trial:
         # Leaving out the rare labels' only examples would flatter the model.
         support, count = self.support, self.support.label_count
         worded = np.isin(np.arange(count), [*support.names.targets, *support.descriptions.targets])
-        return folds_of(support.examples.targets, count, None, self.enough, worded)
+        targets, is_typical = support.examples.targets, self.roles.is_typical
+        if is_typical.all():
+            return folds_of(targets, count, None, self.enough, worded)
+        # Corrections are dealt apart, so that a new one moves no other example to another fold.
+        folds = np.zeros((FOLDS, len(targets)), bool)
+        for rows, lone in ((is_typical, worded), (~is_typical, np.ones(count, bool))):
+            for fold, held in zip(
+                folds, folds_of(targets[rows], count, None, self.enough, lone), strict=False
+            ):
+                fold[rows] = held
+        return [fold for fold in folds if fold.any()]
 
     @cached_property
     def rows(self) -> Indices:

@@ -75,8 +75,9 @@ class Explainer:
     ) -> list[tuple[tuple[str, float], ...]]:
         best, words = probabilities.argmax(axis=1), [words_of(text) for text in texts]
         last = self._model.last
-        if last.head.context or last.examples.corrections:
-            # The words are weighed by the text alone, as the shortened texts will be.
+        if last.head.context or "correction" in last.examples.selections.values():
+            # The words are weighed without the context or a remembered correction, as the
+            # shortened texts will be. A trailing space changes no token.
             probabilities = self._model.scores([f"{text} " for text in texts]).probabilities
         many = list(dict.fromkeys(word for own in words if len(own) > _TRIED for word in own))
         alone = dict(zip(many, self._model.scores(many).probabilities, strict=True))

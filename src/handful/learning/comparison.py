@@ -16,7 +16,7 @@ from handful.heads.estimate import estimate_from
 from handful.learning.evaluate import shared_with_examples
 
 _FEWEST_ROWS = 8
-_CLEAR_LOSS = 1.645  # in standard errors
+_CLEAR_LOSS = 2.0  # in standard errors
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def compare_models(old: Model, new: Model, test: Dataset | None, embed: Embed) -
     if (before := old.head.estimate) and before.examples == len(earlier):
         after = estimate_from(held_out_right(earlier)) or before
         on_earlier = Accuracies(
-            len(earlier), before.accuracy, after.accuracy, after.accuracy < before.low
+            len(earlier), before.accuracy, after.accuracy, after.high < before.low
         )
     return Comparison(on_test, on_earlier, on_added)
 

@@ -38,7 +38,9 @@ def _without_examples(model: Model, rows: list[Example]) -> list[Example]:
     if unseen := [row for row in rows if row.text not in seen]:
         warn(f"Left out {texts}, which would make the figures too high.")
         return unseen
-    warn(f"The test has only {texts}, so it says nothing about new texts. Test on other rows.")
+    warn(
+        f"The test has nothing but {texts}, so it says nothing about new texts. Test on other rows."
+    )
     return rows
 
 

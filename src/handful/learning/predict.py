@@ -20,6 +20,7 @@ from handful.core.non_answers import is_filler, says_nothing
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
+from handful.encoders.hub import DEFAULT_ENCODER
 from handful.insight.drift import note_drift
 from handful.insight.explanations import Explainer
 
@@ -111,12 +112,16 @@ def _scored(
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
     warn_of_entities(odd, checkpoint.config)
     if unreadable:
+        how = f"give `update` such texts with {option('unlabelled')}"
+        if checkpoint.is_compressed:
+            how = f"compress a model that reads them, with {option('cascade', True)}"
+        elif last.recipe.tuned or last.recipe.encoder != DEFAULT_ENCODER:
+            how = f"fit with {option('encoder', 'multilingual')}"
         warn(
             f"This model reads only English, and {counted(unreadable_count, 'text')} of "
             f"{len(cut):,} seemed to be in another language, such as {quoted(unreadable[0])}. "
-            "Those answers are guesses, with a confidence to match. To read them, fit again with "
-            "more such texts among the unlabelled ones, or with "
-            f"{option('encoder', 'multilingual')}."
+            "Those answers are guesses, with a confidence to match. To read them, "
+            f"{how}."
         )
     if non_answers:
         note(

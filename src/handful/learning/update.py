@@ -7,17 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from handful.core.answers import Answer
+from handful.core.answers import agree
 from handful.core.balance import AskedBalance
 from handful.core.codebook import Codebook
+from handful.core.context import Context, are_alike, gather_contexts
 from handful.core.dataset import Dataset
 from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Example, Examples, TrainingData
 from handful.core.labels import Label, label_type
 from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
-from handful.core.notices import warn
+from handful.core.notices import note, warn
 from handful.core.spelling import as_known, warn_of_slips
+from handful.encoders.bridged import BridgedEncoder
+from handful.encoders.opening import encoder_for_fit
 from handful.learning.checkpoints import open_checkpoint
 from handful.learning.comparison import are_right
 from handful.learning.estimates import drop_estimate_after_hard_rows
@@ -72,10 +75,13 @@ def _with_reviews(model: Model, change: Change, embed: Embed) -> tuple[Change, E
     embed = reusing(model.encoder, model.reusing(embed)(model.encoder, pieces), embed)
     is_right = dict(zip(judged, are_right(model, judged, embed), strict=True))
     learned = model.examples.answers()
+    if changed := sum(not agree(learned.get(row.text, row.answer), row.answer) for row in judged):
+        note(f"The model had learned another label for {counted(changed, 'added text')}.")
 
     def reviewed(row: Example) -> Example:
         if row.text in learned:  # a new label does not change how the row was chosen
-            return row._replace(selection=model.examples.selections.get(row.text, row.selection))
+            earlier = model.examples.selections.get(row.text, row.selection)
+            return row._replace(selection=earlier)
         if row not in is_right:
             return row
         return row._replace(selection="checked" if is_right[row] else "correction")
@@ -136,12 +142,15 @@ def _refit(model: Model, change: Change, device: str, start: str | None, embed: 
         )
     pool, embed = _pool_without(model, data, model.reusing(embed))
     settings = model.head.learner or options.settings()
+    if not (encoder.checkpoint.second or model.head.learner):
+        new_texts = [*{*data.texts} - {*model.examples.texts}]
+        if second := with_second_encoder(encoder.checkpoint, new_texts, options).second:
+            encoder = BridgedEncoder(
+                encoder, encoder_for_fit(second, options.precision, device, embed)
+            )
     plan = FitPlan(
         method, settings, encoder.checkpoint, recipe, options, encoder, pool, model.pool_facts
     )
-    if not model.head.learner and (new_texts := {*data.texts} - {*model.examples.texts}):
-        checkpoint = with_second_encoder(encoder.checkpoint, [*new_texts], options)
-        plan = plan if checkpoint is plan.start else replace(plan, start=checkpoint, encoder=None)
     new = fit_planned(plan, data, preparation, embed)
     warn_of_unused_pool(new, data.unlabelled)
     return new
@@ -197,9 +206,14 @@ def _whole_balance(stated: AskedBalance, labels: Sequence[Label]) -> AskedBalanc
 
 def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Dataset) -> Dataset:
     """Return the model's examples under their new names. An added row takes its text's place."""
-    relabelled = {row.text for row in added.labelled}
-    old = [(text, Answer()) for text in examples.untagged]
-    old += zip(examples.texts, (examples.answer_of([at]) for at in examples.targets), strict=True)
+    relabelled = gather_contexts((row.text, row.context) for row in added.labelled)
+    # A row without a context takes the place of its text in every context.
+    replaced = {row.text for row in added.labelled if not any(row.context)}
+
+    def is_replaced(text: str, context: Context) -> bool:
+        others = relabelled.get(text, ())
+        return text in replaced or any(not context or are_alike(context, c) for c in others)
+
     rows = [*added.labelled] + [
         Example(
             text,
@@ -208,10 +222,11 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
             examples.origins.get(text, ""),
             context,
         )
-        for text, answer in old
-        for context in examples.contexts.get(text, [()])
+        for text, answer in examples.rows()
         # With several labels, a row that loses its last still shows that the others do not apply.
-        if text not in relabelled and examples.kind.allows(renamed := answer.renamed(names.get))
+        if examples.kind.allows(renamed := answer.renamed(names.get))
+        for context in examples.contexts_of(text, answer) or [()]
+        if not is_replaced(text, context)
     ]
     labels = {names[label]: "" for label in examples.untaught() if label in names}
     for label, text in examples.descriptions.items():

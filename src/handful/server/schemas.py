@@ -1,7 +1,7 @@
 """The bodies of requests and replies, which also make the OpenAPI page."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -12,7 +12,7 @@ from handful.core.predictions import Prediction
 from handful.tables.names import name_key
 from handful.tables.table import cell_text
 
-Cells = dict[str, str | bool | int | float | None]
+Cells = dict[str, Any]
 
 
 class Relation(BaseModel):
@@ -61,6 +61,8 @@ class Question(BaseModel):
         )
         keys = [*map(name_key, columns)]
         rows = [{name_key(name): cell for name, cell in (row or {}).items()} for row in given]
+        if any(isinstance(cell, list | dict) for row in rows for cell in row.values()):
+            raise HandfulError('Each value in "context" must be a text, a number or null.')
         if any(rows) and not any(key in row for row in rows for key in keys):
             raise HandfulError(f'"context" has none of the model\'s columns: {listed(columns)}.')
         return [tuple(cell_text(row.get(key)) for key in keys) for row in rows]

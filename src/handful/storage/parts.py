@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from handful.core.answers import AnswerKind
+from handful.core.answers import Answer, AnswerKind
 from handful.core.checkpoint import Checkpoint
 from handful.core.context import ContextScorer
 from handful.core.decisions import Scorer
@@ -143,11 +143,12 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
     facts: dict[str, Mapping[str, object]] = {
         "origin": examples.origins,
         "chosen": examples.selections,
-        "contexts": examples.contexts,
     }
     with file.open("w", encoding="utf-8", newline="\n") as stream:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
             more = {key: by_text[text] for key, by_text in facts.items() if text in by_text}
+            if contexts := examples.contexts_of(text, Answer(() if label is None else (label,))):
+                more["contexts"] = contexts
             stream.write(json.dumps({"text": text, "label": label, **more}) + "\n")
         for text, places in examples.hints.items():
             hint = [examples.labels[at] for at in places]
@@ -168,18 +169,23 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
     index = {entry["value"]: position for position, entry in enumerate(entries)}
     lines = [json.loads(line) for line in file.read_bytes().splitlines()]
     rows, hinted = ([row for row in lines if key in row] for key in ("label", "teacher"))
+    kind = AnswerKind(manifest["threshold"] is not None)
     tagged = [row for row in rows if row["label"] is not None]
     return Examples(
         labels=tuple(index),
         texts=tuple(row["text"] for row in tagged),
         targets=tuple(index[row["label"]] for row in tagged),
-        kind=AnswerKind(manifest["threshold"] is not None),
+        kind=kind,
         untagged=tuple(row["text"] for row in rows if row["label"] is None),
         descriptions={e["value"]: e["description"] for e in entries if e["description"]},
         aliases={e["value"]: e["name"] for e in entries if e.get("name")},
         origins={row["text"]: row["origin"] for row in rows if "origin" in row},
         selections={row["text"]: row["chosen"] for row in rows if "chosen" in row},
-        contexts={r["text"]: [*map(tuple, r["contexts"])] for r in rows if "contexts" in r},
+        contexts={
+            (row["text"], row["label"] if kind.is_single else None): [*map(tuple, row["contexts"])]
+            for row in rows
+            if "contexts" in row
+        },
         hints={row["text"]: tuple(index[label] for label in row["teacher"]) for row in hinted},
         withheld=bool(manifest["examples_withheld"]),
     )

@@ -1,6 +1,6 @@
 """Reading a Python caller's `X`: plain texts, or a data frame with context columns beside them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from handful.tables.inputs import (
 )
 from handful.tables.names import name_key
 from handful.tables.sheet import Sheet
+from handful.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class Frames:
 
     def _split(self, X: Any, name: str) -> tuple[Any, list[Context]]:
         if not (sheet := self._sheet(X, name)):
+            if self.context_columns and name == "X" and not (isinstance(X, Sized) and len(X) == 0):
+                warn_of_absent_context(Table.of(name, [], []), self.context_columns)
             return X, []
         warn_of_absent_context(sheet.table, self.context_columns)
         return sheet.texts, [*contexts_in(sheet.table, self.context_columns)]
