@@ -84,10 +84,8 @@ class Dataset:
         """The distinct examples and unlabelled texts, sorted and checked for a method to fit."""
         data = gather(self.labelled, self.pool, self.labels, self.kind, self.background)
         aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
-        data = replace(data, examples=replace(data.examples, aliases=aliases))
-        data = replace(
-            data, contexts=gather_contexts(zip(self.pool, self.pool_contexts, strict=True))
-        )
+        contexts = gather_contexts(zip(self.pool, self.pool_contexts, strict=True))
+        data = replace(data, examples=replace(data.examples, aliases=aliases), contexts=contexts)
         return with_hints(data, self.hints)
 
     @cached_property
@@ -107,9 +105,8 @@ class Dataset:
     def pool_contexts(self) -> list[Context]:
         """The context of each text of the `pool`, which is empty where it is not known."""
         rows = (at for at, answer in enumerate(self.answers) if answer is None)
-        further = [*self.unlabelled_contexts] + [()] * (
-            len(self.unlabelled) - len(self.unlabelled_contexts)
-        )
+        unknown = [()] * (len(self.unlabelled) - len(self.unlabelled_contexts))
+        further: list[Context] = [*self.unlabelled_contexts, *unknown]
         return further + [self.contexts[at] if self.contexts else () for at in rows]
 
     def origin_of(self, place: int) -> str:

@@ -267,9 +267,8 @@ class Model:
         cut, is_read = np.zeros(count, bool), np.zeros(count, bool)
         for pieces in queries.pieces:
             rows, features = pieces.rows, pieces.features(head.mix)
-            near = scores = head.scorer.logits(features) + pieces.block_logits(
-                head.blocks, head.mix
-            )
+            from_blocks = pieces.block_logits(head.blocks, head.mix)
+            near = scores = head.scorer.logits(features) + from_blocks
             if checks_scope:
                 near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
             if self.preparation.window:

@@ -33,11 +33,8 @@ class PoolFacts:
     ) -> "PoolFacts":
         """Return the facts of a `pool` that may have taken in these further texts."""
         every = {**self.contexts, **{text_key(text): rows for text, rows in contexts.items()}}
-        words = (
-            fmean(map(count_words, sorted(texts)[:: 1 + len(texts) // LARGEST_POOL]))
-            if texts
-            else self.words
-        )
+        sample = sorted(texts)[:: 1 + len(texts) // LARGEST_POOL]
+        words = fmean(map(count_words, sample)) if sample else self.words
         return PoolFacts({key: every[key] for key in pool.keys if key in every}, words)
 
 

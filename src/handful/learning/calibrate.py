@@ -94,16 +94,16 @@ def calibrate_model(
     plain = isinstance(saved, Model) and last.examples.kind.is_single
     scale = _scale(last, texts, contexts, truth, embed) if plain else 1.0
     last = replace(last, thresholds=Thresholds(target, 0.0, scale, len(texts)))
-    found, rule = probabilities(_with_last(saved, last), texts, embed, contexts), last.head.rule
-    given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(found)]
+    scores, rule = probabilities(_with_last(saved, last), texts, embed, contexts), last.head.rule
+    given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(scores)]
     right = np.array([one == other for one, other in zip(given, truth, strict=True)])
     if isinstance(rule, SeveralLabels):
-        rule = with_confidence(rule, found, right, rule.calibration or (1.0, 0.0, 0.0))
-    confidences = rule.confidences(found)
+        rule = with_confidence(rule, scores, right, rule.calibration or (1.0, 0.0, 0.0))
+    confidences = rule.confidences(scores)
     quantiles = np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")
     levels = dict.fromkeys(quantiles.tolist())
     curve = tuple(_step(confidences >= level, right, level) for level in levels)
-    chosen, thresholds = rule.chosen(found), Thresholds(float(target), 0.0, scale, len(texts))
+    chosen, thresholds = rule.chosen(scores), Thresholds(float(target), 0.0, scale, len(texts))
     if for_each_label:
         thresholds = _by_label(thresholds, last.labels, confidences, right, chosen)
     elif (least := least_confidence(confidences, right, target)) is not None:
@@ -111,7 +111,7 @@ def calibrate_model(
     else:
         raise _out_of_reach(curve, target, len(texts))
     limits = thresholds.for_labels(last.labels)
-    kept = confidences >= limits[found.argmax(axis=1)]
+    kept = confidences >= limits[scores.argmax(axis=1)]
     labels = tuple(
         _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(marks)])
         for label, limit, marks in zip(last.labels, limits, chosen.T & kept, strict=True)

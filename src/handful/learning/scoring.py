@@ -183,10 +183,10 @@ def _score_texts(
 ) -> tuple[list[_Part], Floats]:
     """A later part overrules the first, which has every row."""
     with numpy_threads(1):
-        found, vectors = probabilities_and_vectors(
+        scores, vectors = probabilities_and_vectors(
             model, texts, model.last.reusing(embed), contexts
         )
-    every = model, np.arange(len(texts)), found
+    every = model, np.arange(len(texts)), scores
     return [every, *_score_unlearned(model, refit, texts, contexts, unlearned, embed)], vectors
 
 
@@ -203,21 +203,21 @@ def _score_unlearned(
     The fit has usually held them out already. The rest are scored in folds, by further fits.
     """
     if ready := _held_out(model, [texts[at] for at in places]):
-        own = [at for at in places if texts[at] in ready]
-        yield model, np.array(own), np.array([ready[texts[at]] for at in own])
+        rows = [at for at in places if texts[at] in ready]
+        yield model, np.array(rows), np.array([ready[texts[at]] for at in rows])
     held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
     with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
         for fold in ({*held[start::_FOLDS]} for start in range(min(_FOLDS, len(held)))):
-            own = [at for at in places if texts[at] in fold]
+            rows = [at for at in places if texts[at] in fold]
             with suppress_notices():  # the first fit has said it all
                 scorer = refit(fold)
-                found = probabilities(
+                scores = probabilities(
                     scorer,
-                    [texts[at] for at in own],
+                    [texts[at] for at in rows],
                     scorer.last.reusing(embed),
-                    select(contexts, own),
+                    select(contexts, rows),
                 )
-            yield scorer, np.array(own), found
+            yield scorer, np.array(rows), scores
             advance(1)
 
 

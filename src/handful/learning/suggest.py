@@ -29,8 +29,8 @@ def first_rows(
 ) -> list[int]:
     """Choose typical rows, without a model. The `known` texts have labels already."""
     rows = _candidates(texts, known, count, seed)
-    own = [texts[row] for row in rows]
-    embedded = embed(encoder, [*own, *sorted(known)])
+    candidates = [texts[row] for row in rows]
+    embedded = embed(encoder, [*candidates, *sorted(known)])
     vectors = embedded.vectors(_DEFAULT_MIX if embedded.views.shape[1] == len(_DEFAULT_MIX) else ())
     return _choose(rows, vectors, np.ones(len(rows), "f4"), count)
 
@@ -47,12 +47,12 @@ def next_rows(
     model = saved.last
     known = {*known, *model.examples.texts, *model.examples.untagged}
     rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
-    own = [texts[row] for row in rows]
-    embedded = embed(model.encoder, model.preparation.first_pieces([*own, *sorted(known)]))
-    found = probabilities(
-        model, own, reusing(model.encoder, embedded, embed), select(contexts, rows)
+    candidates = [texts[row] for row in rows]
+    embedded = embed(model.encoder, model.preparation.first_pieces([*candidates, *sorted(known)]))
+    scores = probabilities(
+        model, candidates, reusing(model.encoder, embedded, embed), select(contexts, rows)
     )
-    return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, found), count)
+    return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, scores), count)
 
 
 def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:

@@ -14,25 +14,29 @@ _FEWEST_TOKENS = 8
 def for_training(
     start: Checkpoint, settings: EncoderSettings, texts: Iterable[str], normalise: bool
 ) -> Checkpoint:
-    own, pooling = start.config, settings.pooling
+    published, pooling = start.config, settings.pooling
     if pooling == "own-or-cls":
-        pooling = "own" if own.pooling_stated else "cls"
+        pooling = "own" if published.pooling_stated else "cls"
     config = replace(
-        own,
+        published,
         max_words=settings.max_words,
-        max_tokens=min(own.max_tokens, max(_FEWEST_TOKENS, settings.max_tokens or own.max_tokens)),
-        pooling=own.pooling if pooling == "own" or start.kind != "transformer" else pooling,
+        max_tokens=min(
+            published.max_tokens, max(_FEWEST_TOKENS, settings.max_tokens or published.max_tokens)
+        ),
+        pooling=published.pooling if pooling == "own" or start.kind != "transformer" else pooling,
         pooling_stated=True,
         normalise=normalise,
         precision="float32",
         # What follows the pooling was fitted to the weights that training changes.
         skips_prefix=False,
-        dense=own.dense[:0],
+        dense=published.dense[:0],
         width=0,
     )
     pool_entities = settings.pool_entities and start.kind == "transformer"
     # An encoder that is open already is known by its checkpoint's identity.
     start = (
-        start if config == own and not start.second else replace(start, config=config, second=None)
+        start
+        if config == published and not start.second
+        else replace(start, config=config, second=None)
     )
     return with_markers_for(texts, start, pool_entities, pool_spans=False)

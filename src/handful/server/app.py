@@ -96,9 +96,9 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
             gone.cancel()
             if answer.cancelled():
                 return _json({"detail": "The client has gone."}, 499)
-            metrics.count(found := answer.result())
-            found = found if rules.shows_examples else [*map(_without_examples, found)]
-            return _json({**about, "predictions": found})
+            metrics.count(answers := answer.result())
+            answers = answers if rules.shows_examples else [*map(_without_examples, answers)]
+            return _json({**about, "predictions": answers})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy as error:
