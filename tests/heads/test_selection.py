@@ -55,11 +55,13 @@ def test_examples_in_equal_numbers_are_told_from_random_rows(counts, is_quota):
     assert (quota_probability(np.array(counts)) > 0.5) == is_quota
 
 
-def test_one_more_example_moves_the_balance_only_a_little():
-    world = World(3, spread=5.0)
-    examples, sheet = world.draw([5, 5, 10]), world.draw([200, 200, 600])
-    heads = [fitted(examples.select(np.arange(20) < n), sheet.vectors) for n in range(15, 21)]
-    assert np.abs(np.diff([head.balance.shares for head in heads], axis=0)).max() < 0.08
+def test_no_number_of_examples_is_a_cliff_for_the_balance():
+    world, steps = World(3, spread=5.0), []
+    for _ in range(6):
+        examples, sheet = world.draw([5, 5, 10]), world.draw([200, 200, 600])
+        heads = [fitted(examples.select(np.arange(20) < n), sheet.vectors) for n in range(15, 21)]
+        steps.append(np.abs(np.diff([head.balance.shares for head in heads], axis=0)).max(axis=1))
+    assert np.mean(steps, axis=0).max() < 0.05
 
 
 @pytest.mark.parametrize("is_single", [True, False])

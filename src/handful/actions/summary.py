@@ -190,7 +190,7 @@ class Summary:
 
     def _warn_of_context(self, columns: Sequence[str], is_corrected: bool) -> list[str]:
         """Say which of these columns the model read, unless an audit has corrected for that."""
-        read = {*map(name_key, self.model.last.preparation.context_columns)}
+        read = {*map(name_key, self.scored.context_columns)}
         with collect_warnings() as heard:
             for name in (name for name in columns if name_key(name) in read and not is_corrected):
                 warn(

@@ -34,7 +34,6 @@ from handful.heads.support import Support, support_of
 Truth = Mask  # [texts, labels]
 
 _ENOUGH = 1000
-_RIDGE_FACTOR = 4.0
 # The combination where held-out examples say little, as fitted on the development sheets.
 _USUAL, _BIAS_SPREAD = Combination({"regression": 6.0, "prototypes": 6.0}, -4.5), 1.8
 # The prior's precisions for the three weights of a row's confidence.
@@ -160,7 +159,7 @@ def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings
     # Fully centred, two labels would be opposites, and no text could be near both.
     centre = centre * support.label_count / (support.label_count + 1)
     centred = replace(anchors, centre=centre.astype("f4"))
-    return whitened_means(centred, _RIDGE_FACTOR * settings.ridge)
+    return whitened_means(centred, settings.ridge)
 
 
 def _cut(margins: Floats, outcomes: Truth) -> float:

@@ -20,7 +20,6 @@ from handful.heads.support import Support
 # Chosen on the development sets, where accuracy is flat within a factor of two of each.
 _SOFT_LABEL_SCALE = 28.0
 _SCATTER_WEIGHT = 0.2
-_RIDGE_PER_TEXT = 0.0013
 # Texts nearer to a label than this share of the pool count in full, and the others less.
 _ON_TOPIC_QUANTILE = 0.7
 # The names have no part in the first round if they label at most the first share of the examples
@@ -82,7 +81,6 @@ def solve_with_pool(
             sums=weight * (sums + mass * anchors.centre),
             weights=weight * mass[:, 0],
             scatter=_SCATTER_WEIGHT * (total.T @ total - between.T @ between),
-            ridge=_SCATTER_WEIGHT * _RIDGE_PER_TEXT * float(trust.sum()),
         )
     return solve(anchors, ridge, summary)
 

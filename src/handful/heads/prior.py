@@ -22,8 +22,6 @@ _SHARPENING, _SHARPENING_OF_NAMES = ([2, 3, 8], [1.05, 1.15, 1.45]), 1.4
 _CONFUSED, _IMAGINED = 0.4, 2
 # For each label, how far from equal shares a balanced pool can look, as a KL divergence.
 _CHANCE_DIVERGENCE = 0.007
-# For each label, the examples that halve that doubt.
-_AMPLE_EXAMPLES = 2.0
 _EVEN_TEXTS = 3  # added to each label, so that a small pool shows little
 # The concentration of the gamma prior on each label's share, in examples.
 _CONCENTRATION = 4.0
@@ -86,7 +84,7 @@ def corrected_prior(prior: Prior, counts: Floats, expected: Floats) -> Prior:
     """Correct the shares by the `counts` of examples, where the model `expected` so many."""
     # Each share is wrong by a factor with a gamma prior, and each count is Poisson.
     factors = (_CONCENTRATION + counts) / (_CONCENTRATION + expected)
-    return _prior_beyond_chance(prior.shares * factors, float(counts.sum()))
+    return _prior_beyond_chance(prior.shares * factors)
 
 
 def picked_share(support: Support, pool: Floats) -> float | None:
@@ -110,9 +108,9 @@ def picked_share(support: Support, pool: Floats) -> float | None:
     return share if share < _PICKED_BELOW else None
 
 
-def _prior_beyond_chance(weights: Floats, examples: float = 0) -> Prior:
+def _prior_beyond_chance(weights: Floats) -> Prior:
     """Shares count as far as they are further from equal than a balanced sheet would look."""
     shares, count = weights / weights.sum(), len(weights)
     divergence = float(shares @ np.log(count * shares))
-    chance = _CHANCE_DIVERGENCE * count / (1 + examples / (_AMPLE_EXAMPLES * count))
+    chance = _CHANCE_DIVERGENCE * count
     return Prior(shares, divergence**2 / (divergence**2 + chance**2))

@@ -35,7 +35,6 @@ class PoolSummary:
     sums: Floats  # [N, d]
     weights: Floats  # [N]
     scatter: Floats  # [d, d], about the labels' means
-    ridge: float  # what it adds to the shrinkage
 
 
 def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = None) -> CosineScorer:
@@ -44,7 +43,7 @@ def whitened_means(anchors: Anchors, ridge: float, pool: PoolSummary | None = No
     scatter, centre = residuals.T @ residuals, anchors.centre
     if pool is not None:
         means = (means * totals[:, None] + pool.sums) / (totals + pool.weights)[:, None]
-        scatter, ridge, centre = scatter + pool.scatter, ridge + pool.ridge, means.mean(axis=0)
+        scatter, centre = scatter + pool.scatter, means.mean(axis=0)
 
     spread = (examples if len(examples) > 1 else anchors.points).vectors - anchors.centre
     variance = max(float(np.square(spread).sum(axis=1).mean()), _LEAST_VARIANCE)

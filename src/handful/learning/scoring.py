@@ -106,7 +106,8 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     teacher = None
     if hints:
         teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
-    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher)
+    columns = model.last.preparation.context_columns
+    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher, columns)
 
 
 def _find_frames(

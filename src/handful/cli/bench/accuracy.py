@@ -14,17 +14,14 @@ Draws = Annotated[int, Option(min=1, help="At most this many draws of each task.
 
 
 def sheets(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder for each whole sheet.")],
+    folder: shared.Sheets,
     names: shared.Tasks = None,
     methods: Annotated[
         list[str] | None,
         Option("--method", help="One of Handful's, commonest or logistic. Repeatable."),
     ] = None,
-    starts: Annotated[
-        list[str] | None,
-        Option("--start", help="names, five (a label), or a number of random rows. Repeatable."),
-    ] = None,
-    draws: Annotated[int, Option(min=1, help="At most this many draws of examples.")] = 3,
+    starts: shared.Starts = None,
+    draws: shared.Draws = 3,
     split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,

@@ -1,22 +1,18 @@
 """`handful bench corrections` and `languages`."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.learning.options import FitOptions
 
-Sheets = Annotated[Path, Argument(metavar="DIR", help="A folder for each whole sheet.")]
-Draws = Annotated[int, Option(min=1, help="So many draws of examples.")]
-
 
 def corrections(
-    folder: Sheets,
+    folder: shared.Sheets,
     start: Annotated[int, Option(min=0, help="The random rows to begin with.")] = 100,
-    draws: Draws = 3,
+    draws: shared.Draws = 3,
     split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,
@@ -32,12 +28,9 @@ def corrections(
 
 
 def languages(
-    folder: Sheets,
-    starts: Annotated[
-        list[str] | None,
-        Option("--start", help="names, five (a label), or a number of random rows. Repeatable."),
-    ] = None,
-    draws: Draws = 3,
+    folder: shared.Sheets,
+    starts: shared.Starts = None,
+    draws: shared.Draws = 3,
     split: shared.Split = "test",
     results: shared.Results = shared.RESULTS,
     as_json: options.Json = False,

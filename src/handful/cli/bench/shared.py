@@ -14,6 +14,12 @@ from handful.core.errors import HandfulError, listed
 from handful.core.notices import heard_by
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of tasks.")]
+Sheets = Annotated[Path, Argument(metavar="DIR", help="A folder for each whole sheet.")]
+Starts = Annotated[
+    list[str] | None,
+    Option("--start", help="names, five (a label), or a number of random rows. Repeatable."),
+]
+Draws = Annotated[int, Option(min=1, help="At most this many draws of examples.")]
 Tasks = Annotated[list[str] | None, Option("--task", help="Only this task. Repeatable.")]
 Methods = Annotated[
     list[str] | None,

@@ -23,6 +23,7 @@ class Scored:
     blank: Sequence[int] = ()  # the places of the rows that are empty or say nothing
     waiting: int = 0  # for the audit's answer
     teacher: TeacherCheck | None = None
+    context_columns: Sequence[str] = ()  # that the model read beside the texts
 
     @cached_property
     def parents(self) -> list[str]:
