@@ -16,7 +16,7 @@ from handful.core.balance import parse_balance
 from handful.core.codebook import Codebook
 from handful.core.dataset import Dataset
 from handful.core.embedded import embed_uncached
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import HandfulError, counted, listed
 from handful.core.model import Model
 from handful.core.notices import warn
 from handful.core.privacy import note_read
@@ -117,7 +117,10 @@ def update(
         comparison = compare_models(model.last, result.last, test_rows, result.last.reusing(embed))
         is_only_adding = not (output or no_examples or other or balance or any(extras))
         if is_only_adding and _knows_the_same(model.last, result.last):
-            say(f"{folder} has learned all of that already, so nothing was changed.")
+            say(
+                f"{folder} has learned all of that already, so nothing was changed. It has "
+                f"{counted(len(result.labels), 'label')}."
+            )
             return
         previous = None if no_examples else keep_previous(output or folder)
         save_and_say(result, output or folder, no_examples)

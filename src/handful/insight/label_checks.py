@@ -12,6 +12,7 @@ from handful.insight.words import terms_of
 
 # Two labels overlap if, held out, their examples give each other this much of their probability.
 _OVERLAP, _MOST_OVERLAPS, _TELLING_WORDS = 0.15, 10, 5
+_IN_DOUBT = 1.5  # in examples' worth of probability
 # An example is suspect if another label is this many times as likely as its own.
 _SUSPECT_ODDS = 20.0
 _SAME = 0.97  # as a cosine
@@ -55,11 +56,14 @@ def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
     np.add.at(given, held.targets, held.scores)
     np.add.at(taken, (held.targets, held.scores.argmax(axis=1)), 1)
     shares = np.triu((given + given.T) / np.maximum(counts + counts[:, None], 1), 1)
-    pairs = np.argwhere((shares >= _OVERLAP) & (taken + taken.T >= 2)).tolist()
+    # One mistake may be a mislabelled example, unless other examples are in doubt too.
+    mistakes = taken + taken.T
+    is_repeated = (mistakes >= 2) | ((mistakes == 1) & (given + given.T >= _IN_DOUBT))
+    pairs = np.argwhere((shares >= _OVERLAP) & is_repeated).tolist()
     return [
         Overlap(
             (labels[a], labels[b]),
-            int(taken[a, b] + taken[b, a]),
+            int(mistakes[a, b]),
             int(counts[a] + counts[b]),
             (_telling_words(diagnostics, a, b), _telling_words(diagnostics, b, a)),
         )

@@ -112,11 +112,12 @@ def _scored(
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
     warn_of_entities(odd, checkpoint.config)
     if unreadable:
-        how = f"give `update` such texts with {option('unlabelled')}"
+        refit = f"fit with {option('encoder', 'multilingual')}"
+        how = f"give `update` such texts with {option('unlabelled')}, or {refit}"
         if checkpoint.is_compressed:
             how = f"compress a model that reads them, with {option('cascade', True)}"
         elif last.recipe.tuned or last.recipe.encoder != DEFAULT_ENCODER:
-            how = f"fit with {option('encoder', 'multilingual')}"
+            how = refit
         warn(
             f"This model reads only English, and {counted(unreadable_count, 'text')} of "
             f"{len(cut):,} seemed to be in another language, such as {quoted(unreadable[0])}. "
