@@ -43,7 +43,6 @@ from handful.learning.suggest import first_rows, next_rows
 from handful.learning.update import Change, saved_settings, update_model
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
-from handful.tables.context import context_names
 from handful.tables.frame_inputs import Frames
 from handful.tables.inputs import (
     as_aliases,
@@ -54,6 +53,7 @@ from handful.tables.inputs import (
     as_renames,
     with_audit_of,
 )
+from handful.tables.names import name_tuple
 from handful.teacher.options import TeacherOptions
 
 
@@ -172,8 +172,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         texts. Or `teacher_column` holds another model's answer for each text of `X`.
         """
         kind = AnswerKind(bool(self.multi_label))
-        frames = Frames(context_names(self.context_column), context_names(self.text_column))
-        frames = frames.fitted_to(X)
+        frames = self._unfitted_frames.fitted_to(X)
         dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
         aliases = {} if self.label_names is None else as_aliases(self.label_names)
         dataset = replace(dataset, aliases=aliases)
@@ -389,9 +388,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             if hasattr(self, "classes_"):
                 rows = self._dataset(X)
                 return next_rows(self._model, rows.texts, n, options.seed, (), embed, rows.contexts)
-            texts = Frames(
-                context_names(self.context_column), context_names(self.text_column)
-            ).texts(X)
+            texts = self._unfitted_frames.texts(X)
             encoder = frozen_encoder(options, texts, embed)
             return first_rows(encoder, texts, n, options.seed, (), embed)
 
@@ -484,10 +481,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return embedding(self.cache)
 
     @property
+    def _unfitted_frames(self) -> Frames:
+        return Frames(name_tuple(self.context_column), name_tuple(self.text_column))
+
+    @property
     def _frames(self) -> Frames:
         preparation = self._require_model().last.preparation
         return Frames(
-            preparation.context_columns, context_names(self.text_column), preparation.text_columns
+            preparation.context_columns, name_tuple(self.text_column), preparation.text_columns
         )
 
     def _dataset(self, X: Any, y: Any = None) -> Dataset:

@@ -29,8 +29,8 @@ from handful.insight.counting.counts import Counts
 from handful.insight.findings.results import Findings
 from handful.project import edits
 from handful.project.agreement import ProjectAgreement, agreement_in
-from handful.tables.context import context_names
 from handful.tables.inputs import as_descriptions, as_table
+from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
 from handful.tables.table import Hints, Joined, distinct_names
 from handful.teacher.options import TeacherOptions
@@ -83,16 +83,20 @@ class Project:
         A file's `layout` may give its `sheet_name`, `encoding`, `header_row` and `separator`.
         """
         hints = Hints(layout.pop("sheet_name", None), **layout)
-        typed = _names(label_column or self.label_column)
+        typed = name_tuple(label_column or self.label_column)
         reader = Reader(
-            _names(text_column), typed, hints, _names(ignore_label), parent_column=parent_column
+            name_tuple(text_column),
+            typed,
+            hints,
+            name_tuple(ignore_label),
+            parent_column=parent_column,
         )
         reader = replace(reader, typed_over="keep" if keep_corrections else "refuse")
         file = Path(descriptions) if isinstance(descriptions, str | PathLike) else None
         described = as_descriptions(descriptions) if descriptions is not None and not file else {}
         entries = [Entry(label, text) for label, text in described.items()]
         kind = None if multi_label is None else AnswerKind(multi_label)
-        request = Request(reader, kind, file, [*entries, *_names(labels)], id_column=id_column)
+        request = Request(reader, kind, file, [*entries, *name_tuple(labels)], id_column=id_column)
         rows = Path(sheet) if isinstance(sheet, str | PathLike) else as_table(sheet, name)
         return add_to(project_to_add_to(self.path), [rows], request, author, question)[0]
 
@@ -238,8 +242,8 @@ class Project:
             raise TypeError(f"There is no option {listed(sorted(unknown))}.")
         given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
         if "context_column" in given:
-            given["context_column"] = [*context_names(given["context_column"])]
-        reader = Reader(label_columns=_names(self.label_column))
+            given["context_column"] = [*name_tuple(given["context_column"])]
+        reader = Reader(label_columns=name_tuple(self.label_column))
         return Request(reader, options=given, forget=forget)
 
 
@@ -258,10 +262,6 @@ class _Returned(Destination):
         for row in table.rows:
             cells = ([*cell] if isinstance(cell, Joined) else cell for cell in row.cells)
             self.rows.append(dict(zip(names, cells, strict=True)))
-
-
-def _names(names: Names) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _rows_of(output: File | None, action: Callable[[Destination], object]) -> Rows:

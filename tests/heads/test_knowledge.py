@@ -30,7 +30,7 @@ TRUTH = [tone for tone, texts in TONES.items() for _ in texts]
 
 def test_tones_are_told_without_an_example_and_better_than_by_their_names(monkeypatch):
     with_knowledge = Classifier().fit([], labels=[*TONES]).score(TEXTS, TRUTH)
-    monkeypatch.setattr("handful.learning.fit.knowledge_for", lambda checkpoint: None)
+    monkeypatch.setattr("handful.learning.fit.knowledge_for", lambda encoder: None)
     assert with_knowledge >= 8 / 9
     assert with_knowledge > Classifier().fit([], labels=[*TONES]).score(TEXTS, TRUTH)
 
@@ -44,9 +44,22 @@ def test_it_says_nothing_of_topics_that_have_no_example():
 @pytest.mark.parametrize("name", ["default", "fast", "multilingual"])
 def test_it_belongs_to_one_encoders_weights(name):
     checkpoint = open_checkpoint(name)
-    assert built_in.knowledge_for(checkpoint) is not None
+    assert built_in.shipped_arrays("knowledge", checkpoint) is not None
     tuned = {name: 1.001 * array for name, array in checkpoint.weights.items()}
-    assert built_in.knowledge_for(replace(checkpoint, weights=tuned)) is None
+    assert built_in.shipped_arrays("knowledge", replace(checkpoint, weights=tuned)) is None
+
+
+def test_another_encoder_learns_it_once_and_gives_the_same_answers_later(tmp_path, monkeypatch):
+    def fit():
+        return Classifier(encoder="fast", prefix="Text: ").fit([], labels=[*TONES])
+
+    monkeypatch.setenv("HANDFUL_CACHE", str(tmp_path))
+    first = fit()
+    assert "knowledge" in first._model.head.blocks
+    assert first.score(TEXTS, TRUTH) >= 7 / 9
+    monkeypatch.setattr("handful.learning.knowledge._learned", {})
+    monkeypatch.delattr("handful.learning.knowledge.train_knowledge")
+    np.testing.assert_array_equal(fit().predict_proba(TEXTS), first.predict_proba(TEXTS))
 
 
 def test_all_that_ships_is_under_two_megabytes():

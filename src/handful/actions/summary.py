@@ -44,7 +44,7 @@ from handful.project.snapshot import Snapshot
 from handful.tables.answers import model_predictions
 from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import label_keys
-from handful.tables.names import name_key
+from handful.tables.names import name_key, name_tuple
 from handful.tables.periods import FOR_FINDINGS
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
@@ -84,7 +84,7 @@ class Summary:
         day_first: bool | None = None,
     ) -> Counts:
         """The rows of each label, split by up to two columns."""
-        if len(names := _names(by)) > 2:
+        if len(names := name_tuple(by)) > 2:
             raise HandfulError(
                 f"Counts are split by one column or two, and {option('by')} names {len(names)}. "
                 f"Choose one value of the others with {option('where')}."
@@ -162,7 +162,7 @@ class Summary:
     ) -> Split:
         """Each row's group in the columns that `findings` compares."""
         used = [*(where or ()), weight or ""]
-        names = _names(by) or self._columns.worth_comparing(self._labels, used, day_first)
+        names = name_tuple(by) or self._columns.worth_comparing(self._labels, used, day_first)
         split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
         for column in split.by:
             column = join_thin_periods(column, split.kept) if column.in_time else column
@@ -285,10 +285,6 @@ def columns_of(work: Work) -> Columns:
     batches = [names.get(batch, "") for batch in view.batches]
     table = replace(view.sheet.table, rows=view.rows)
     return Columns(table, batches, taken, view.sheet.label_columns)
-
-
-def _names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [*dict.fromkeys(names or ())]
 
 
 def _raw_counts(counts: Counts) -> list[str]:

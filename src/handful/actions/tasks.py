@@ -24,12 +24,8 @@ from handful.project.snapshot import Snapshot
 from handful.storage.project_store import NotSaved, is_project
 from handful.tables.answers import predicted_elsewhere
 from handful.tables.columns import label_places
-from handful.tables.context import (
-    context_names,
-    contexts_in,
-    require_context,
-    warn_of_absent_context,
-)
+from handful.tables.context import contexts_in, require_context, warn_of_absent_context
+from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.teacher.options import TeacherOptions
@@ -76,7 +72,7 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
         work.request.reader.beside(sheet),
         *map(options.get, ("clean", "window")),
     )
-    context_columns = context_names(options.get("context_column"))
+    context_columns = name_tuple(options.get("context_column"))
     if "context_column" in work.request.options and not any(
         any(row.context) for row in dataset.elsewhere
     ):

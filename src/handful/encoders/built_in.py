@@ -9,7 +9,6 @@ from safetensors.numpy import load_file
 
 from handful.core.arrays import Floats
 from handful.core.checkpoint import Checkpoint
-from handful.heads.knowledge import Knowledge
 
 FOLDER = Path(__file__).parent / "shipped"
 
@@ -29,16 +28,10 @@ def file_name(kind: str, checkpoint: Checkpoint) -> str:
 
 
 def shipped_arrays(kind: str, checkpoint: Checkpoint) -> dict[str, Floats] | None:
-    return _read(FOLDER / file_name(kind, checkpoint))
-
-
-def knowledge_for(checkpoint: Checkpoint) -> Knowledge | None:
-    arrays = shipped_arrays("knowledge", checkpoint)
-    return Knowledge(**arrays) if arrays else None
+    file = FOLDER / file_name(kind, checkpoint)
+    return read_arrays(file) if file.exists() else None
 
 
 @cache
-def _read(file: Path) -> dict[str, Floats] | None:
-    if not file.exists():
-        return None
+def read_arrays(file: Path) -> dict[str, Floats]:
     return {name: array.astype("f4") for name, array in load_file(file).items()}

@@ -51,12 +51,15 @@ CREATE INDEX IF NOT EXISTS vectors_by_use ON vectors (used);
 """
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("HANDFUL_CACHE") or user_cache_path("handful")).expanduser()
+
+
 class VectorCache:
     """An `Embed` that reads only the texts which it has not seen."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        folder = folder or Path(os.environ.get("HANDFUL_CACHE") or user_cache_path("handful"))
-        self.file = folder.expanduser() / "vectors.sqlite"
+        self.file = (folder or cache_folder()).expanduser() / "vectors.sqlite"
         megabytes = os.environ.get("HANDFUL_CACHE_MB") or str(_DEFAULT_MEGABYTES)
         if not megabytes.isdecimal():
             raise HandfulError(f'HANDFUL_CACHE_MB is "{megabytes}". Give a number, such as 500.')

@@ -20,9 +20,8 @@ from handful.core.notes import load_note, save_note
 from handful.core.spelling import spelling_key
 from handful.learning.options import FitOptions
 from handful.storage.project_records import Question
-from handful.tables.context import context_names
 from handful.tables.formats.xlsx_layout import setup_in
-from handful.tables.names import name_key
+from handful.tables.names import name_key, name_tuple
 from handful.tables.stamps import checksum
 from handful.tables.table import Table
 
@@ -120,7 +119,7 @@ def _portable(name: str, value: Any) -> Any:
     if name in PATH_OPTIONS and (Path(value).is_absolute() or Path(value).exists()):
         return "a local path"
     if name == "context_column":
-        return sorted(map(name_key, context_names(value)))
+        return sorted(map(name_key, name_tuple(value)))
     if name == "other":
         return spelling_key(value)
     if isinstance(value, Mapping):

@@ -29,8 +29,7 @@ from handful.storage.project_records import Question
 from handful.tables import stamps
 from handful.tables.answers import free_name
 from handful.tables.audit_columns import AUDIT, SAMPLE
-from handful.tables.context import context_names
-from handful.tables.names import BATCH, ROW
+from handful.tables.names import BATCH, ROW, name_tuple
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Purpose, Stamp, answer_part, checksum, with_stamps
 from handful.tables.table import Row, Table
@@ -55,7 +54,7 @@ class Work:
     def datasets(self) -> list[Snapshot]:
         def snapshot(question: Question, view: View) -> Snapshot:
             named = {**question.options, **self.request.options}.get("context_column")
-            columns = self.request.reader.context_columns or context_names(named)
+            columns = self.request.reader.context_columns or name_tuple(named)
             return take_snapshot(self.project, question, view, columns)
 
         return [snapshot(self.project.questions[q], view) for q, view in self.views.items()]

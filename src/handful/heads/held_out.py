@@ -84,5 +84,5 @@ def hold_out(
 ) -> HeldOut:
     """Cross-validate. `score` fits on the examples that are not marked, and scores the others."""
     folds = folds_of(targets, label_count, most)
-    scores = np.concatenate([np.zeros((0, label_count)), *map(score, folds)])
-    return HeldOut(scores, targets[rows_of(folds)], rows_of(folds))
+    scores, rows = np.concatenate([np.zeros((0, label_count)), *map(score, folds)]), rows_of(folds)
+    return HeldOut(scores, targets[rows], rows)

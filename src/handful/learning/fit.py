@@ -22,12 +22,12 @@ from handful.core.non_answers import NonAnswers, says_nothing
 from handful.core.notices import warn
 from handful.core.pool_texts import PoolFacts, pool_texts, read_pool
 from handful.core.preparation import Preparation
-from handful.encoders.built_in import knowledge_for
 from handful.encoders.hub import lasting_name
 from handful.encoders.opening import encoder_for_fit
 from handful.heads.head_input import HeadInput, WarmStart
 from handful.learning.checkpoints import OVER_WORDS, starting_checkpoint
 from handful.learning.estimates import drop_unreliable_estimate
+from handful.learning.knowledge import knowledge_for
 from handful.learning.languages import with_encoder_for, with_second_encoder
 from handful.learning.options import FitOptions
 from handful.learning.predict import warn_of_cut_texts, warn_of_entities
@@ -147,7 +147,8 @@ def fit_planned(
     other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
     grams = partial(count_grams, encoder)
     facts = plan.pool_facts.updated(pool, data.unlabelled, data.contexts) if pool else PoolFacts()
-    knowledge = knowledge_for(encoder.checkpoint)
+    uses_knowledge = plan.method.capabilities.knowledge and examples.kind.is_single
+    knowledge = knowledge_for(encoder) if uses_knowledge else None
     head = prepared.fit(
         HeadInput(
             examples, embedded, pool, grams, other, balance, plan.warm_start, facts, knowledge

@@ -12,7 +12,7 @@ from handful.methods.method import Capabilities, FrozenMethod
 
 class Instant(FrozenMethod):
     capabilities = Capabilities(
-        several_labels=True, unlabelled=True, names=True, balance=True, hints=True
+        several_labels=True, unlabelled=True, names=True, balance=True, hints=True, knowledge=True
     )
     presets = {"default": HeadSettings()}  # noqa: RUF012
 

@@ -23,6 +23,7 @@ from handful.heads.head_input import HeadInput
 class Capabilities:
     several_labels: bool = False  # it can give several labels to a row
     unlabelled: bool = False  # it learns from unlabelled texts
+    knowledge: bool = False  # it uses the built-in knowledge
     names: bool = False  # a label needs only its name; else that is made its description
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again

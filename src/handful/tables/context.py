@@ -11,10 +11,6 @@ from handful.tables.sheet import Sheet
 from handful.tables.table import ERROR_VALUES, Row, Table, cell_text
 
 
-def context_names(named: str | Sequence[str] | None) -> tuple[str, ...]:
-    return (named,) if isinstance(named, str) else tuple(dict.fromkeys(named or ()))
-
-
 def contexts_in(
     table: Table, columns: Sequence[str], rows: Iterable[Row] = ()
 ) -> Iterator[Context]:

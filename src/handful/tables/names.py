@@ -89,3 +89,10 @@ def is_our_header(cells: Sequence[str]) -> bool:
 
 def header_keys(expected: Iterable[str]) -> set[str]:
     return {*map(name_key, expected), *(n for tier in TEXT_NAMES + LABEL_NAMES for n in tier)}
+
+
+def name_tuple(named: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Read an argument that takes one name, several or none."""
+    if named is None:
+        return ()
+    return (named,) if isinstance(named, str) else tuple(dict.fromkeys(named))

@@ -63,7 +63,7 @@ class EpisodicScorer:
         self._weights, self._scale = weights, scale
         self._examples, self._targets = examples, targets
         self._learner = weights.build()
-        self.needs_states, self.needs_grams = self._learner.needs_states, False
+        self.needs_states = self._learner.needs_states
         self._label_count = int(targets.max()) + 1
         # MAML swaps its adapted weights into the extractor for the length of a call.
         self._lock = threading.Lock()
