@@ -24,6 +24,7 @@ from handful.core.errors import HandfulError, counted
 from handful.core.labels import Label, as_label
 from handful.core.machine import limited_to
 from handful.core.model import Predictor
+from handful.core.non_answers import Overrules
 from handful.core.notices import warn
 from handful.core.predictions import Prediction, PredictOptions
 from handful.core.preparation import Preparation
@@ -72,6 +73,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     context_column : one or more columns that the model may use beside the text, such as a rating.
         `X` is then a data frame or a list of dicts.
     text_column : the column or columns of such an `X` that hold the text, if that is not plain.
+    non_answer, real_answer : texts that say nothing and get no label, and texts that are answers
+        although they seem to be none. Each is one text or a list.
     preset : "default", or "paper" for a tuned method as it was published.
     word_vectors : a word2vec, GloVe or fastText file for the "bilstm" encoder.
     pretrained : a folder that `pretrain` wrote. It brings its own method, encoder and settings.
@@ -125,6 +128,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         balance: AskedBalance = "learn",
         context_column: str | Sequence[str] | None = None,
         text_column: str | Sequence[str] | None = None,
+        non_answer: str | Sequence[str] | None = None,
+        real_answer: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -146,6 +151,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self.balance = balance
         self.context_column = context_column
         self.text_column = text_column
+        self.non_answer = non_answer
+        self.real_answer = real_answer
 
     def fit(
         self,
@@ -175,9 +182,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         frames = self._unfitted_frames.fitted_to(X)
         dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
         aliases = {} if self.label_names is None else as_aliases(self.label_names)
-        dataset = replace(dataset, aliases=aliases)
+        overrules = Overrules.asked(name_tuple(self.non_answer), name_tuple(self.real_answer))
+        dataset = replace(dataset, aliases=aliases, overrules=overrules)
         preparation = Preparation(
-            frames.text_columns, self.clean, self.window, context_columns=frames.context_columns
+            frames.text_columns,
+            self.clean,
+            self.window,
+            context_columns=frames.context_columns,
+            question_column=frames.question_column,
         )
         cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
@@ -280,7 +292,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def predict_proba(self, X: Any) -> Floats:
         """[texts, labels]. With several labels a row, each is a probability of its own."""
         model, rows = self._require_model(), self._dataset(X)
-        if self._kind.is_single and (blank := int((~model.last.answers(rows.texts)).sum())):
+        if self._kind.is_single and (
+            blank := int((~model.last.answers(rows.texts, rows.contexts)).sum())
+        ):
             warn(
                 f"{counted(blank, 'text')} said nothing, and got the class balance as "
                 "probabilities. `predict_details` gives such a text no label."

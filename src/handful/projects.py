@@ -24,6 +24,7 @@ from handful.exchange.exports import Export
 from handful.exchange.intake import Added, add_to
 from handful.exchange.opening import load_project, open_project, open_work
 from handful.exchange.request import Request
+from handful.exchange.setups import with_lists
 from handful.exchange.work import Work
 from handful.insight.counting.counts import Counts
 from handful.insight.findings.results import Findings
@@ -241,10 +242,8 @@ class Project:
         if unknown := given.keys() - {*FITTING, *CLEANING}:
             raise TypeError(f"There is no option {listed(sorted(unknown))}.")
         given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
-        if "context_column" in given:
-            given["context_column"] = [*name_tuple(given["context_column"])]
         reader = Reader(label_columns=name_tuple(self.label_column))
-        return Request(reader, options=given, forget=forget)
+        return Request(reader, options=with_lists(given), forget=forget)
 
 
 @dataclass(frozen=True)

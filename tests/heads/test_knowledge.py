@@ -70,6 +70,8 @@ def test_one_command_builds_files_like_those_that_ship(run, tmp_path):
     tasks = (Path(__file__).parents[2] / "background" / "manner.jsonl").read_bytes().splitlines()
     (tmp_path / "tasks").mkdir()
     (tmp_path / "tasks" / "some.jsonl").write_bytes(b"\n".join(tasks[:2]))
+    listed = 'placeholders = "Skipped"\nnon_answers = "None|No idea"\nanswers = "Price|No lift"'
+    (tmp_path / "tasks" / "non_answers.toml").write_text(listed)
     run("bench", "knowledge", "tasks", "built")
     built, shipped = ({file.name for file in f.iterdir()} for f in (Path("built"), built_in.FOLDER))
     assert built == shipped

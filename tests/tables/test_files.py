@@ -242,7 +242,7 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
     [
         ("a.csv", b'text,label\n"open,x\n', "row 2: a quote is not closed"),
         ("a.csv", b"text,label\na,b\na,b,c\n", "row 3 has 3 cells"),
-        ("a.csv", b"Message,Body,label\na,b,c\n", "Any of Message, Body"),
+        ("a.csv", b"Message,Body,label\na,b,c\n", 'Any of "Message", "Body"'),
         ("a.csv", "text\né\n".encode() + b"caf\xe9\n", r"mixes UTF-8 .*line 3"),
         ("a.csv", b"Tell us what went wrong,Team\nx,a\ny,a\n", r"found: Tell us .*`header_row`"),
         ("a.csv", b"text,label\na,b\nHi, it broke,\nc,\n", "row 3 has 3 cells"),

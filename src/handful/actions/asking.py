@@ -11,7 +11,6 @@ from handful.actions.tasks import frozen_options, task_of
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Model
-from handful.core.non_answers import says_nothing
 from handful.core.notices import note, suppress_notices
 from handful.exchange.destination import Destination
 from handful.exchange.examples import with_examples
@@ -89,7 +88,7 @@ def suggest(work: Work, to: Destination, model: Model | None, count: int, embed:
 def sample_for_colleague(work: Work, to: Destination, count: int, seed: int = 0) -> None:
     """Write labelled rows at random, without their labels."""
     dataset = work.dataset
-    rows = [at for at, y in enumerate(dataset.answers) if y and not says_nothing(dataset.texts[at])]
+    rows = [at for at, y in enumerate(dataset.answers) if y and not dataset.says_nothing(at)]
     if not rows or count < 1:
         raise HandfulError("There is no labelled row to draw. Label some, and ask for 1 or more.")
     to.require_safe(work, is_part=True)

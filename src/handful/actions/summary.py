@@ -23,7 +23,7 @@ from handful.core.labels import Label
 from handful.core.machine import limited_to
 from handful.core.masking import mask_contacts
 from handful.core.model import Predictor
-from handful.core.notices import collect_warnings, warn
+from handful.core.notices import collect_warnings, suppress_notices, warn
 from handful.core.privacy import readable_mode
 from handful.exchange.examples import with_examples
 from handful.exchange.locating import title_of
@@ -45,7 +45,7 @@ from handful.tables.answers import model_predictions
 from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import label_keys
 from handful.tables.names import name_key, name_tuple
-from handful.tables.periods import FOR_FINDINGS
+from handful.tables.periods import BLANK, FOR_FINDINGS, Column
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
 from handful.tables.table import Table
 
@@ -83,7 +83,10 @@ class Summary:
         per: str | None = None,
         day_first: bool | None = None,
     ) -> Counts:
-        """The rows of each label, split by up to two columns."""
+        """The rows of each label, split by up to two columns.
+
+        Without any, a sheet that answers several open questions is also counted `by_question`.
+        """
         if len(names := name_tuple(by)) > 2:
             raise HandfulError(
                 f"Counts are split by one column or two, and {option('by')} names {len(names)}. "
@@ -94,7 +97,12 @@ class Summary:
         require_few_groups(split, split.by, most_groups(len(self._labels)))
         counts = Breakdown(self.scored, split).counts(split.by)
         heard += self._warn_of_context([column.name for column in split.by], not counts.unaudited)
-        return replace(counts, notices=self._notices(_raw_counts(counts), heard))
+        counts = replace(counts, notices=self._notices(_raw_counts(counts), heard))
+        question = self._columns.question
+        if names or not question or name_key(question) in map(name_key, where or ()):
+            return counts
+        by_question = self.count(question, where=where, weight=weight, day_first=day_first)
+        return replace(counts, by_question=by_question)
 
     def findings(
         self,
@@ -162,8 +170,13 @@ class Summary:
     ) -> Split:
         """Each row's group in the columns that `findings` compares."""
         used = [*(where or ()), weight or ""]
-        names = name_tuple(by) or self._columns.worth_comparing(self._labels, used, day_first)
+        if not (names := [*name_tuple(by)]):
+            with suppress_notices():
+                kept = self._columns.split((), where or {}, weight, None, day_first).kept
+            counted = kept & np.isin(np.arange(len(kept)), self.scored.rows)
+            names = self._columns.worth_comparing(self._labels, used, day_first, counted)
         split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
+        split = replace(split, by=tuple(each for c in split.by for each in _one_by_one(c)))
         for column in split.by:
             column = join_thin_periods(column, split.kept) if column.in_time else column
             require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
@@ -190,7 +203,7 @@ class Summary:
 
     def _warn_of_context(self, columns: Sequence[str], is_corrected: bool) -> list[str]:
         """Say which of these columns the model read, unless an audit has corrected for that."""
-        read = {*map(name_key, self.scored.context_columns)}
+        read = {name_key(c) for c in self.scored.context_columns if c != self._columns.question}
         with collect_warnings() as heard:
             for name in (name for name in columns if name_key(name) in read and not is_corrected):
                 warn(
@@ -243,7 +256,7 @@ def summarise_work(
         scorer = fit_scorer(task, plan_fit(task.dataset.training, task.options), embed)
         keep_options(work)
         warn_of_lost_labels(task)
-        _warn_of_other_predictions(dataset.view.sheet.table, scored := score_view(scorer, dataset))
+        _warn_of_other_predictions(dataset, scored := score_view(scorer, dataset))
         return scorer.model, scored
 
     labels = model.labels if model else dataset.labels
@@ -287,6 +300,14 @@ def columns_of(work: Work) -> Columns:
     return Columns(table, batches, taken, view.sheet.label_columns)
 
 
+def _one_by_one(column: Column) -> list[Column]:
+    """A row may have ticked several values, so each is compared with the rows that lack it."""
+    if not column.ticks:
+        return [column]
+    values = (value for value in column.ticks if value != BLANK)
+    return [column.with_value(v, f"{column.name}: {v}", ("ticked", "not ticked")) for v in values]
+
+
 def _raw_counts(counts: Counts) -> list[str]:
     if not counts.unaudited:
         return []
@@ -298,9 +319,10 @@ def _raw_counts(counts: Counts) -> list[str]:
     ]
 
 
-def _warn_of_other_predictions(table: Table, scored: Scored) -> None:
+def _warn_of_other_predictions(dataset: Snapshot, scored: Scored) -> None:
     """Uncorrected counts that contradict the sheet's own column must say why."""
-    earlier, chosen = model_predictions(table), scored.evidence.chosen
+    earlier = model_predictions(dataset.view.sheet.table, dataset.earlier_places)
+    chosen = scored.evidence.chosen
     keys = [label_keys(label) for label in scored.labels]
     differs = [
         all(earlier[row].isdisjoint(keys[label]) for label in np.flatnonzero(chosen[at]))

@@ -15,7 +15,7 @@ from handful.core.preparation import Preparation
 from handful.core.spelling import warn_of_slips
 from handful.exchange.opening import open_work
 from handful.exchange.request import Request
-from handful.exchange.setups import PATH_OPTIONS
+from handful.exchange.setups import LIST_OPTIONS, PATH_OPTIONS
 from handful.exchange.work import Work
 from handful.learning.checkpoints import OVER_WORDS
 from handful.learning.options import FitOptions
@@ -25,14 +25,13 @@ from handful.storage.project_store import NotSaved, is_project
 from handful.tables.answers import predicted_elsewhere
 from handful.tables.columns import label_places
 from handful.tables.context import contexts_in, require_context, warn_of_absent_context
-from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.teacher.options import TeacherOptions
 
 FITTING, CLEANING = (
     tuple(each.name for each in fields(FitOptions)),
-    ("clean", "window", "context_column"),
+    ("clean", "window", *LIST_OPTIONS),
 )
 
 
@@ -72,7 +71,7 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
         work.request.reader.beside(sheet),
         *map(options.get, ("clean", "window")),
     )
-    context_columns = name_tuple(options.get("context_column"))
+    context_columns = dataset.context_columns
     if "context_column" in work.request.options and not any(
         any(row.context) for row in dataset.elsewhere
     ):
@@ -98,6 +97,8 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
     preparation = Preparation(
         sheet.text_columns, clean, window, codes=codes, context_columns=context_columns
     )
+    if dataset.view.question_column in context_columns:
+        preparation = replace(preparation, question_column=dataset.view.question_column)
     return Task(dataset, fit_options(options), preparation)
 
 
@@ -186,7 +187,7 @@ def warn_of_lost_labels(task: Task) -> None:
     """An earlier run's predictions show that it was given labels which this one lacks."""
     dataset = task.dataset
     labels = [*dataset.labels, *(name for name, _ in dataset.codebook.former_names)]
-    if missing := predicted_elsewhere(dataset.view.sheet.table, labels):
+    if missing := predicted_elsewhere(dataset.view.sheet.table, dataset.earlier_places, labels):
         warn(
             f"The sheet's predictions have labels that this model lacks: {listed(missing)}. Their "
             "rows go to other labels. Unless you mean that, give the examples, "

@@ -277,7 +277,8 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
         with bench.lock:
             columns = columns_of(bench.require_work())
         (found,) = columns.split([column], {}, None, None, None).by
-        return _Json({"values": found.groups[:_MOST_VALUES], "total": len(found.groups)})
+        offered = [*(found.ticks or found.groups)]
+        return _Json({"values": offered[:_MOST_VALUES], "total": len(offered)})
 
     @app.get("/api/shares")
     def shares() -> Response:

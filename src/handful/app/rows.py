@@ -10,7 +10,6 @@ import numpy as np
 
 from handful.core.answers import Answer, each_label
 from handful.core.entities import readable
-from handful.core.non_answers import says_nothing
 from handful.insight.topics import Group
 from handful.learning.discover import in_families
 from handful.learning.session import Solution
@@ -55,7 +54,7 @@ def rows_of(
             "isCut": len(text) > TEXT,
             "cells": [*islice((cell for cell in cells if cell[1].strip()), CELLS)],
             "labels": None if place in random else names_of(dataset.answers[place]),
-            "blank": says_nothing(text),
+            "blank": dataset.says_nothing(place),
             "random": place in random,
             "inAudit": place in waiting,
         }

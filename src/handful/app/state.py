@@ -23,6 +23,8 @@ from handful.storage.project_store import is_project
 from handful.tables.files import read_table
 from handful.tables.formats.workbook import sheet_names
 from handful.tables.names import BATCH
+from handful.tables.own_columns import our_places
+from handful.tables.roles import roles_of_columns
 from handful.tables.table import Hints
 from handful.teacher.options import USUAL_CALLS, USUAL_CELLS
 from handful.workbench.finding import teacher_agreement
@@ -124,7 +126,9 @@ def first_rows_of(bench: Workbench) -> Json:
     if table is None:
         return preview
     rows = [[r.number, *map(shown_cell, r.cells[:CELLS])] for r in islice(table.rows, _PREVIEW)]
-    return preview | {"columns": [*table.columns], "rows": rows, "headerRow": table.header_row}
+    roles = roles_of_columns(table, layout.text_columns, layout.label_columns, our_places(table))
+    columns = {"columns": [*table.columns], "roles": roles}
+    return preview | columns | {"rows": rows, "headerRow": table.header_row}
 
 
 def disputes_of(bench: Workbench) -> Json:

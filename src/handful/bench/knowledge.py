@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,8 @@ def build_shipped(folder: Path, output: Path, embed: Embed) -> Iterator[Path]:
 def write_primer(background: KnowledgeData, file: Path) -> Path:
     rows = np.random.default_rng(0).permutation(len(background.texts))[:_PRIMER_TEXTS]
     primer = KnowledgeData(
+        non_answers=background.non_answers,
+        answers=background.answers,
         texts=[background.texts[row] for row in rows],
         classes=[[head[row] for row in rows] for head in background.classes],
         every_name=background.every_name[::_PRIMER_NAME_STEP],
@@ -73,7 +77,11 @@ def _read_background(folder: Path) -> KnowledgeData:
     every_name = sorted(
         {name for task in tasks for names in task["labels"] for name in _words(names)}
     )
+    listed = tomllib.loads((folder / "non_answers.toml").read_text("utf-8"))
+    replies = {kind: re.split(r"[|\n]", texts.strip()) for kind, texts in listed.items()}
     return KnowledgeData(
+        non_answers=[*replies["placeholders"], *replies["non_answers"]],
+        answers=replies["answers"],
         texts=[row["text"] for row in rows],
         classes=classes,
         every_name=every_name,

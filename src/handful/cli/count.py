@@ -1,6 +1,7 @@
 """`handful count`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -62,9 +63,9 @@ def count(
     if as_json:
         print_json(counts.to_json())
     else:
-        _show(counts)
+        _show_each(counts)
     say_balance(summary.model.last)
-    say(counts.basis)
+    say((counts if as_json else counts.by_question or counts).basis)
     if counts.teacher:
         say(str(counts.teacher))
     if counts.accuracy:
@@ -85,7 +86,7 @@ def count(
 
 def _write(counts: Counts, to: Destination, kind: str) -> None:
     if to.path and kind in CHART_FORMATS:
-        write_chart(counts, to.path, kind)
+        write_chart(counts.by_question or counts, to.path, kind)
         say(f"Wrote the chart to {to.path}.")
     elif to.path and kind == "json":
         to.require_unedited()  # someone may have saved it during the work
@@ -93,7 +94,22 @@ def _write(counts: Counts, to: Destination, kind: str) -> None:
             draft.write_text(json.dumps(counts.to_json(), indent=2) + "\n", encoding="utf-8")
         note_written(to.path, is_copy=True)
     elif to.path:
-        to.write(Export(counts.to_table()))
+        to.write(Export((counts.by_question or counts).to_table()))
+
+
+def _show_each(counts: Counts) -> None:
+    """Show a table for each open question or, where there is only one, the counts as they are."""
+    if not (split := counts.by_question):
+        _show(counts)
+        return
+    for question, rows in split.groups.items():
+        Console().print(plain(f"{question} ({counted(rows, 'row')})"), style="bold")
+        lines, parents = (
+            tuple(replace(each, values=()) for each in lines if each.group == question)
+            for lines in (split.counts, split.parents)
+        )
+        _show(replace(split, counts=lines, parents=parents, by=()))
+        Console().print()
 
 
 def _show(counts: Counts) -> None:

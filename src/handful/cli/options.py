@@ -184,6 +184,14 @@ ContextColumns = Annotated[
         help="A column that the model may use beside the text, such as a rating. Repeatable.",
     ),
 ]
+NonAnswers = Annotated[
+    list[str] | None,
+    _fitting(metavar="TEXT", help="A text that says nothing, to be counted apart. Repeatable."),
+]
+RealAnswers = Annotated[
+    list[str] | None,
+    _fitting(metavar="TEXT", help="A text that is an answer, although it seems none. Repeatable."),
+]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The file to write. Without it, standard output.")
 ]

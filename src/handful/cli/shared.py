@@ -13,12 +13,14 @@ from handful.cli.terminal import Terminal
 from handful.core.answers import AnswerKind
 from handful.core.balance import parse_balance
 from handful.core.embedded import Embed, embed_uncached
+from handful.core.non_answers import Overrules
 from handful.core.predictions import PredictOptions
 from handful.core.preparation import Preparation
 from handful.core.spelling import typed_labels
 from handful.encoders.cache import VectorCache
 from handful.exchange.destination import Destination
 from handful.exchange.request import Request
+from handful.exchange.setups import with_lists
 from handful.learning.options import FitOptions
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
@@ -99,8 +101,13 @@ def _preparation(
     clean: options.Clean = None,
     window: options.Window = None,
     context_column: options.ContextColumns = None,
+    non_answer: options.NonAnswers = None,
+    real_answer: options.RealAnswers = None,
 ) -> Preparation:
-    return Preparation((), clean, window, context_columns=tuple(context_column or ()))
+    overrules = Overrules.asked(non_answer or (), real_answer or ())
+    return Preparation(
+        (), clean, window, context_columns=tuple(context_column or ()), overrules=overrules
+    )
 
 
 Preparing = Annotated[Preparation, OptionGroup(_preparation)]
@@ -115,9 +122,7 @@ def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
     """A request with only those options for fitting that were typed: the rest may be remembered."""
     values = context.params | parsed
     given = {name: values[name] for name in (*FITTING, *CLEANING) if is_given(context, name)}
-    if "context_column" in given:
-        given["context_column"] = [*given["context_column"]]
-    return Request(reader, options=given)
+    return Request(reader, options=with_lists(given))
 
 
 def _reading(reader: LabelsReader, multi_label: options.MultiLabel = False) -> Request:

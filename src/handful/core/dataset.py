@@ -11,7 +11,9 @@ from handful.core.context import Context, gather_contexts
 from handful.core.examples import Example, Selection, TrainingData
 from handful.core.gathering import Background, gather, with_hints
 from handful.core.labels import Label
-from handful.core.non_answers import says_nothing
+from handful.core.non_answers import Overrules, plain_placeholders, repeated_texts
+
+_SAMPLE = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class Dataset:
     unlabelled: Sequence[str] = ()  # further texts like these
     unlabelled_contexts: Sequence[Context] = ()  # for each of them, if they are known
     background: Background | None = None
+    overrules: Overrules = field(default_factory=Overrules)  # the user's, of what says nothing
 
     @staticmethod
     def of(
@@ -80,9 +83,30 @@ class Dataset:
         return answers
 
     @cached_property
+    def repeated(self) -> dict[str, int]:
+        return repeated_texts([*self.texts, *self.unlabelled])
+
+    @cached_property
+    def all_overrules(self) -> Overrules:
+        """The user's, with the placeholders that these rows plainly hold."""
+        return plain_placeholders(self.repeated) | self.overrules
+
+    def says_nothing(self, place: int) -> bool:
+        return self.all_overrules.kind_of(self.texts[place]) is not None
+
+    @cached_property
     def training(self) -> TrainingData:
         """The distinct examples and unlabelled texts, sorted and checked for a method to fit."""
         data = gather(self.labelled, self.pool, self.labels, self.kind, self.background)
+        overrules, labelled = self.all_overrules, {row.text for row in self.labelled}
+        set_aside = {t for t in self.repeated if overrules.kind_of(t)}
+        data = replace(
+            data,
+            unlabelled=tuple(text for text in data.unlabelled if text not in set_aside),
+            overrules=overrules,
+            repeated={t: n for t, n in self.repeated.items() if t not in set_aside | labelled},
+            silent_share=self._silent_share(),
+        )
         aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
         contexts = gather_contexts(zip(self.pool, self.pool_contexts, strict=True))
         data = replace(data, examples=replace(data.examples, aliases=aliases), contexts=contexts)
@@ -98,8 +122,8 @@ class Dataset:
     def unsampled(self) -> bool:
         """Whether some row has neither a label nor an audit that could have drawn it."""
         strata = self.audit.strata_of(len(self.ids))
-        rows = zip(self.texts, self.checked_answers, strata, strict=True)
-        return any(not (stratum or answer or says_nothing(text)) for text, answer, stratum in rows)
+        rows = enumerate(zip(self.checked_answers, strata, strict=True))
+        return any(not (stratum or y or self.says_nothing(at)) for at, (y, stratum) in rows)
 
     @property
     def pool_contexts(self) -> list[Context]:
@@ -108,6 +132,12 @@ class Dataset:
         unknown = [()] * (len(self.unlabelled) - len(self.unlabelled_contexts))
         further: list[Context] = [*self.unlabelled_contexts, *unknown]
         return further + [self.contexts[at] if self.contexts else () for at in rows]
+
+    def _silent_share(self) -> float:
+        """Estimate it from texts that are spread evenly over the sheet, however it is sorted."""
+        texts = sorted(filter(None, [*self.texts, *self.unlabelled]))
+        sample = texts[:: 1 + len(texts) // _SAMPLE]
+        return len(self.all_overrules.silent_rows(sample)) / max(len(sample), 1)
 
     def origin_of(self, place: int) -> str:
         """Say where a person can find a row."""

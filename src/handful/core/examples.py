@@ -9,6 +9,7 @@ from handful.core.answers import Answer, AnswerKind
 from handful.core.context import Context, are_alike
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.labels import Label, label_text, name_as_words
+from handful.core.non_answers import Overrules
 from handful.core.preparation import Preparation
 from handful.core.spelling import as_known
 
@@ -165,6 +166,10 @@ class TrainingData:
     background: tuple[tuple[Label, str], ...] = ()  # labels and texts of some other task
     # By unlabelled text, the context of each row that has it.
     contexts: Mapping[str, Sequence[Context]] = field(default_factory=dict)
+    overrules: Overrules = field(default_factory=Overrules)  # of which texts say nothing
+    # The rows of each unlabelled text that is so common that a tool may have written it.
+    repeated: Mapping[str, int] = field(default_factory=dict)
+    silent_share: float = 0.0  # of the rows that have a text, those that plainly say nothing
 
     @property
     def texts(self) -> list[str]:

@@ -14,11 +14,11 @@ from handful.core.decisions import OneLabel, Rule, Scope, Scorer, SeveralLabels
 from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
 from handful.core.labels import Label, label_text
-from handful.core.non_answers import NonAnswers
+from handful.core.non_answer_labels import NonAnswers
 from handful.core.notices import warn
 from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
-from handful.core.queries import Queries, read_pieces, silent_rows
+from handful.core.queries import Queries, read_pieces
 
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
@@ -202,7 +202,8 @@ class Model:
         )
         head, examples = self.head, self.examples
         allowed, nearness = np.ones(logits.shape, bool), cosines.max(axis=1).astype(float)
-        allowed[[*queries.silent]] = self.allowed([texts[row] for row in queries.silent])
+        silent = [texts[row] for row in queries.silent]
+        allowed[[*queries.silent]] = self.allowed(silent, select(queries.contexts, queries.silent))
         unreadable[[*queries.silent]] = False
         if head.context and len(queries.contexts):
             logits += head.context.logits(queries.contexts)
@@ -231,14 +232,14 @@ class Model:
         logits[[*places]] = log_odds
         return logits
 
-    def answers(self, texts: Sequence[str]) -> Mask:
+    def answers(self, texts: Sequence[str], contexts: Sequence[Context] = ()) -> Mask:
         """[Q]: the texts that get a label."""
-        return np.asarray(self.allowed(texts).any(axis=1))
+        return np.asarray(self.allowed(texts, contexts).any(axis=1))
 
-    def allowed(self, texts: Sequence[str]) -> Mask:
+    def allowed(self, texts: Sequence[str], contexts: Sequence[Context] = ()) -> Mask:
         """[Q, N]: the labels that each text may get. One that says nothing usually gets none."""
-        if self.head.non_answers:
-            return self.head.non_answers.allowed(texts, len(self.labels))
+        if non_answers := self.head.non_answers:
+            return non_answers.allowed(texts, contexts, len(self.labels), self.preparation)
         has_text = np.array([bool(text.strip()) for text in texts], bool)
         return np.tile(has_text[:, None], len(self.labels))
 
@@ -255,7 +256,7 @@ class Model:
         embed = with_states if self.head.scorer.needs_states else embed
         rows = enumerate(texts)
         pieces = read_pieces(self.encoder, self.preparation, rows, embed, self.chunk_size)
-        return Queries(texts, pieces, silent_rows(texts))
+        return Queries(texts, pieces, self.preparation.overrules.silent_rows(texts))
 
     def _logits(
         self, queries: Queries, checks_scope: bool = True

@@ -1,102 +1,100 @@
-"""Texts that say nothing, such as "n/a", "." and "No comment". They have no topic."""
+"""Texts that say nothing, such as "n/a", "." and "None that I can think of". They have no topic."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from handful.core.arrays import Mask
+from handful.core.embedded import text_key
 from handful.core.emoji import has_emoji
-from handful.core.examples import Examples
+from handful.core.empty_words import plain_words, readings
 
+# A placeholder is a tool's word for a skipped question, and a filler is a person's. A refusal, such
+# as "Nothing", is an answer to some questions.
+Kind = Literal["placeholder", "filler", "refusal"]
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
-
-
-def _phrases(listing: str) -> frozenset[str]:
-    return frozenset(map(_letters, listing.split(",")))
-
-
-_FILLERS = _phrases(
-    """, n/a, n/c, nil, null, nan, x, xx, xxx, blank, empty, not applicable, unknown,
-    does not apply, no comment, no comments, no further comment, no further comments,
-    no other comments, no additional comments, no answer, no response, no opinion,
-    no feedback, no suggestions, nothing to add, nothing to say, nothing to report, nothing else,
-    nothing more, nothing further, nothing really, nothing in particular, nothing comes to mind,
-    nothing at this time, none at this time, not at this time, idk, don't know, I don't know,
-    dunno, no idea, prefer not to say, k.A., keine Angabe, kein Kommentar, RAS, rien à signaler,
-    sans commentaire, pas de commentaire, no sé, sin comentarios, no aplica, sem comentários,
-    nessun commento, n.v.t., geen commentaar, geen opmerkingen, 特になし, なし, 无"""
-)
-# To some questions, these are an answer.
-_REFUSALS = _phrases(
-    """no, nope, nah, none, none at all, nothing, not really, no thanks, no thank you,
-    nein, nichts, keine, нет, 没有,
-    non, rien, aucun, nada, ninguno, ninguna, não, niente, nessuno, nee, geen, niets"""
-)
-_ASSENTS = _phrases("yes, yep, yeah, sure, ok, okay, yes please, agree, ja, oui, sí, sim, да")
 _EMOTICON = re.compile(r"[:;=]['’]?-?[()/|]|\^_*\^")
-_LONGEST = 200  # characters, with room for a row of dots or dashes
-_MORE_LETTERS = re.compile(rf"(?:[\W_]*[^\W_]){{{max(map(len, _FILLERS | _REFUSALS)) + 1}}}")
+_LONGEST, _MOST_WORDS = 200, 16  # The characters leave room for a row of dots or dashes.
+_CODE = re.compile(r"[\[(<{][^\])>}]+[\])>}]|-\d{1,4}|9{2,4}|[A-Za-z]+(_[A-Za-z]+)+")
+# A text is repeated if it fills so many rows, this share of them, and so many times the median.
+_FEWEST_REPEATS, _REPEATED_SHARE, _TIMES_USUAL = 5, 0.02, 3
 
 
-def _kind(text: str) -> frozenset[str] | None:
-    if len(text := text.strip()) > _LONGEST or _MORE_LETTERS.match(text):
+def kind_of(text: str) -> Kind | None:
+    """Return the kind of a text that says nothing, and None for an answer."""
+    if len(text := text.strip()) > _LONGEST or text.count(" ") > _MOST_WORDS + text.count("."):
         return None
-    if has_emoji(text) or _EMOTICON.search(text):
-        return None
-    letters = _letters(text)
-    return _FILLERS if letters in _FILLERS else _REFUSALS if letters in _REFUSALS else None
+    kind: Kind | None = None
+    for parts in readings(words) if (words := plain_words(text)) else [{"skip"}]:
+        if parts >= {"say", "fault"}:
+            continue
+        if "skip" in parts or ("say" in parts and parts & {"none", "not"}):
+            kind = kind or "filler"
+        elif "none" in parts or ("not" in parts and parts & {"thing", "fault"}):
+            kind = "refusal"
+    return kind if kind and not (has_emoji(text) or _EMOTICON.search(text)) else None
 
 
 def says_nothing(text: str) -> bool:
     """An empty text says nothing too."""
-    return _kind(text) is not None
+    return kind_of(text) is not None
 
 
-def is_filler(text: str) -> bool:
-    """Whether it says nothing, whatever was asked."""
-    return _kind(text) is _FILLERS
-
-
-def worded_names(examples: Examples) -> dict[int, str]:
-    """By a label's place, its name, unless that is a sign such as "X" or "--". As a text, such a
-    sign says nothing, but as a name it stands for a brand or a rating."""
-    names = [str(examples.aliases.get(label, label)) for label in examples.labels]
-    # One ASCII letter is a sign, but one Chinese character is a word.
-    return {
-        at: name
-        for at, name in enumerate(names)
-        if len(letters := _letters(name)) > 1 or not letters.isascii()
-    }
+def _wording_key(text: str) -> str:
+    """Hash a text, without its case and punctuation, so that a saved model holds none."""
+    return text_key(" ".join(plain_words(text[:_LONGEST])) or text.strip())[:8].hex()
 
 
 @dataclass(frozen=True)
-class NonAnswers:
-    """The labels that a person has given such texts, which are all that others may get."""
+class Overrules:
+    """The kinds of some texts, whatever their words say. Each is known by its key."""
 
-    fillers: Sequence[int] = ()
-    refusals: Sequence[int] = ()
+    kinds: tuple[tuple[str, Kind | None], ...] = ()
+    most_words: int = 0  # in any of those texts, so that longer ones need no key
 
     @classmethod
-    def of(cls, examples: Examples) -> "NonAnswers":
-        """A label that is itself called "N/A" or "No" counts as an example of it."""
-        named = [(name, at) for at, name in worded_names(examples).items()]
-        rows = [*zip(examples.texts, examples.targets, strict=True), *named]
-        kinds = [(kind, target) for text, target in rows if (kind := _kind(text))]
-        fillers = {target for kind, target in kinds if kind is _FILLERS}
-        if any(_letters(text) in _ASSENTS for text, _ in rows):  # then "no" is an answer too
-            return cls(sorted(fillers), [*range(len(examples.labels))])
-        return cls(sorted(fillers), sorted({target for _, target in kinds}))
+    def of(cls, texts: Collection[str], kind: Kind | None) -> "Overrules":
+        most_words = max((len(text.split()) for text in texts), default=0)
+        return cls() | cls(tuple((_wording_key(text), kind) for text in texts), most_words)
 
-    def allowed(self, texts: Sequence[str], label_count: int) -> Mask:
-        """[Q, N]: the labels that each text may get."""
-        allowed = np.ones((len(texts), label_count), bool)
-        for row, text in enumerate(texts):
-            if kind := _kind(text):
-                allowed[row] = False
-                if text.strip():
-                    allowed[row, [*(self.fillers if kind is _FILLERS else self.refusals)]] = True
-        return allowed
+    @classmethod
+    def asked(cls, non_answers: Collection[str], answers: Collection[str]) -> "Overrules":
+        return cls.of(non_answers, "placeholder") | cls.of(answers, None)
+
+    def __or__(self, later: "Overrules") -> "Overrules":
+        kinds = sorted(dict([*self.kinds, *later.kinds]).items(), key=lambda pair: pair[0])
+        return Overrules(tuple(kinds), max(self.most_words, later.most_words))
+
+    def decides(self, text: str) -> bool:
+        # Another spelling may have a few more spaces.
+        is_short = self.kinds and text.count(" ") <= self.most_words + 1 and text.strip()
+        return bool(is_short) and _wording_key(text) in self._by_key
+
+    def kind_of(self, text: str) -> Kind | None:
+        return self._by_key[_wording_key(text)] if self.decides(text) else kind_of(text)
+
+    def silent_rows(self, texts: Sequence[str]) -> list[int]:
+        return [row for row, text in enumerate(texts) if self.kind_of(text)]
+
+    @cached_property
+    def _by_key(self) -> dict[str, Kind | None]:
+        return dict(self.kinds)
+
+
+def repeated_texts(texts: Iterable[str]) -> dict[str, int]:
+    """Count the rows of the short texts that are far commoner than others, the commonest first."""
+    counts = Counter(filter(None, texts))
+    usual = float(np.median([*counts.values()])) if counts else 0
+    fewest = max(_FEWEST_REPEATS, _REPEATED_SHARE * counts.total(), _TIMES_USUAL * usual)
+    repeated = sorted((-n, t) for t, n in counts.items() if n >= fewest and len(t) <= _LONGEST)
+    return {text: -rows for rows, text in repeated}
+
+
+def plain_placeholders(repeated: Iterable[str]) -> Overrules:
+    """Set aside the repeated texts that are fillers, or that have the form of a tool's code."""
+    plain = [text for text in repeated if kind_of(text) == "filler" or _CODE.fullmatch(text)]
+    return Overrules.of(plain, "placeholder")

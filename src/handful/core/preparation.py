@@ -7,12 +7,15 @@ from numbers import Integral
 from os.path import commonprefix
 from typing import Self
 
+from handful.core.context import Context
 from handful.core.email import without_trimmings
 from handful.core.embedded import text_key
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, quoted
 from handful.core.labels import Label
+from handful.core.non_answers import Overrules
 from handful.core.notices import note
+from handful.core.spelling import spelling_key
 
 _CLEANERS = {"email": without_trimmings}
 _FEWEST_WORDS = 10
@@ -32,6 +35,8 @@ class Preparation:
     opening_key: str = ""
     codes: Mapping[str, Label] = field(default_factory=dict)  # that stood for labels in the sheet
     context_columns: tuple[str, ...] = ()  # that the model may use beside the text
+    overrules: Overrules = field(default_factory=Overrules)  # of which texts say nothing
+    question_column: str | None = None  # the context column that holds the question asked
 
     def __post_init__(self) -> None:
         if self.clean is not None and self.clean not in _CLEANERS:
@@ -48,6 +53,11 @@ class Preparation:
             return self
         note(f"Passing over the opening that every example has: {quoted(shared)}.")
         return replace(self, opening_length=len(shared), opening_key=text_key(shared).hex())
+
+    def question_in(self, context: Context) -> str:
+        """Return the question that a row answers, which is empty if it is not known."""
+        cells = dict(zip(self.context_columns, context, strict=False))
+        return spelling_key(cells.get(self.question_column or "", ""))
 
     def reads_like(self, other: Self) -> bool:
         is_cut_alike = self.window == other.window and self.opening_key == other.opening_key

@@ -13,7 +13,6 @@ from handful.core.decisions import Scorer
 from handful.core.embedded import Embed, Embedded, Encoder, Features
 from handful.core.grams import Sparse, count_grams
 from handful.core.language import CLEARLY_FOREIGN, foreignness
-from handful.core.non_answers import says_nothing
 from handful.core.preparation import Preparation
 
 
@@ -69,7 +68,3 @@ def read_pieces(
     for start in range(0, len(pieces), size):
         rows, chunk = zip(*pieces[start : start + size], strict=True)
         yield Pieces(encoder, np.array(rows), chunk, embed(encoder, chunk))
-
-
-def silent_rows(texts: Sequence[str]) -> list[int]:
-    return [row for row, text in enumerate(texts) if says_nothing(text)]

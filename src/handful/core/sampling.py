@@ -15,7 +15,6 @@ from handful.core.audit import Audit
 from handful.core.dataset import Dataset
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted
-from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
 
 
@@ -28,7 +27,7 @@ class Sampler:
         salt = f"audit {question}" + f"/{seed}" * bool(seed)
         digests = b"".join(text_key(f"{salt} {row}")[:8] for row in dataset.ids)
         order = np.argsort(np.frombuffer(digests, "<u8"), kind="stable")
-        self._order: Indices = order[[not says_nothing(dataset.texts[at]) for at in order.tolist()]]
+        self._order: Indices = order[[not dataset.says_nothing(at) for at in order.tolist()]]
         self._batches: Indices = np.array(dataset.batches or [0] * len(dataset.ids), int)
 
     def upcoming(self, dataset: Dataset, count: int, new_first: bool = False) -> list[int]:

@@ -2,24 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from handful.core.answers import AnswerKind
 from handful.core.embedded import text_key
-from handful.core.errors import HandfulError
-from handful.core.notices import suppress_notices
 from handful.exchange.migration.sheet_notes import find_earlier_setup
 from handful.exchange.request import Request
 from handful.exchange.setups import LETTERS, Setup, find_setup
 from handful.tables import stamps
-from handful.tables.columns import label_candidates, text_columns
+from handful.tables.columns import label_candidates
 from handful.tables.names import BATCH, ROW, name_key
 from handful.tables.own_columns import project_places
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Stamp, checksum, stamp_in, stamps_in
 from handful.tables.table import Table
+from handful.tables.text_choice import text_column_by_name
 
 _SAMPLE = 200  # rows, whose stamps say which export a file is
 
@@ -70,6 +68,8 @@ def recognise(table: Table) -> Recognised:
         return Recognised(setup, needs - setup.options - {"label_column"}, parts)
     columns = {checksum(name_key(column)): column for column in table.columns}
     texts = [columns[check] for check in stamp.values(stamps.TEXT_COLUMN) if check in columns]
+    if not stamp.values(stamps.TEXT_COLUMN):
+        texts = [*filter(None, [text_column_by_name(table)])]
     kind = AnswerKind("multi_label" in needs)
     return Recognised(Setup(), needs - {"multi_label"}, parts, texts, kind)
 
@@ -96,10 +96,8 @@ def _naming_parts(name: str, letters: str, option_checks: Sequence[str], example
 
 def column_parts(sheet: Sheet) -> str:
     """Return the parts of a stamp that tell columns apart, where their names would mislead."""
-    table, inferred = sheet.table, None
-    with suppress(HandfulError), suppress_notices():
-        inferred = text_columns(table)
-    named = () if inferred == sheet.text_columns else sheet.text_columns
+    table = sheet.table
+    named = () if sheet.text_columns == (text_column_by_name(table),) else sheet.text_columns
     parts = "".join(f".{stamps.TEXT_COLUMN}{checksum(name_key(name))}" for name in named)
     batches = {at for at, name in enumerate(table.columns) if name.endswith(BATCH)}
     is_users = batches and batches.isdisjoint(project_places(table))

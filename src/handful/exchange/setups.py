@@ -29,8 +29,9 @@ _NOTES, _MARKS = "setups", 32
 # The letter that stands for each option in a stamp. These are stored, so none may change.
 _LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels=l add=a clean=k
 window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
-other=o prefix=x balance=b context_column=C"""
+other=o prefix=x balance=b context_column=C non_answer=N real_answer=A"""
 LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
+LIST_OPTIONS = ("context_column", "non_answer", "real_answer")
 PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
 
 
@@ -118,7 +119,7 @@ def _portable(name: str, value: Any) -> Any:
     """Return an option's value in a form that depends on no path, nor on how it was typed."""
     if name in PATH_OPTIONS and (Path(value).is_absolute() or Path(value).exists()):
         return "a local path"
-    if name == "context_column":
+    if name in LIST_OPTIONS:
         return sorted(map(name_key, name_tuple(value)))
     if name == "other":
         return spelling_key(value)
@@ -162,3 +163,8 @@ def hash_texts(texts: Iterable[str]) -> set[str]:
 def example_file(path: Path, texts: Collection[str]) -> ExampleFile:
     marks = heapq.nsmallest(_MARKS, hash_texts(texts))
     return ExampleFile(str(path.resolve()), len(texts), marks)
+
+
+def with_lists(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each option that can be repeated a list, however it was passed."""
+    return {name: [*name_tuple(v)] if name in LIST_OPTIONS else v for name, v in options.items()}

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from handful.core.codebook import Entry
 from handful.core.errors import HandfulError, listed, option, quoted
+from handful.core.non_answers import Overrules
 from handful.core.notices import note, warn
 from handful.exchange.corrections import unchecked_cells
 from handful.exchange.exporting import (
@@ -53,9 +54,14 @@ class Work:
     @cached_property
     def datasets(self) -> list[Snapshot]:
         def snapshot(question: Question, view: View) -> Snapshot:
-            named = {**question.options, **self.request.options}.get("context_column")
-            columns = self.request.reader.context_columns or name_tuple(named)
-            return take_snapshot(self.project, question, view, columns)
+            options = {**question.options, **self.request.options}
+            named = self.request.reader.context_columns or options.get("context_column")
+            # An answer means little without its question, so that is read unless the user says.
+            columns = name_tuple(view.question_column if named is None else named)
+            overrules = Overrules.asked(
+                *(name_tuple(options.get(n)) for n in ("non_answer", "real_answer"))
+            )
+            return take_snapshot(self.project, question, view, (*filter(None, columns),), overrules)
 
         return [snapshot(self.project.questions[q], view) for q, view in self.views.items()]
 

@@ -8,6 +8,7 @@ from handful.core.balance import Balance
 from handful.core.embedded import Embedded, Features
 from handful.core.examples import Examples
 from handful.core.grams import CountGrams
+from handful.core.non_answers import Overrules
 from handful.core.pool_texts import PoolFacts
 from handful.heads.knowledge import Knowledge
 
@@ -25,7 +26,8 @@ class HeadInput:
     balance: Balance | None = None  # unless it is to be learned
     warm_start: WarmStart = None
     pool_facts: PoolFacts = field(default_factory=PoolFacts)
-    knowledge: Knowledge | None = None  # if Handful ships any for this encoder
+    knowledge: Knowledge | None = None  # if there is any for this encoder
+    overrules: Overrules = field(default_factory=Overrules)  # of which texts say nothing
 
     def features(self, texts: Sequence[str], mix: Sequence[float]) -> Features:
         """Of some of the examples, with their spelling."""

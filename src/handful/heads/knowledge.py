@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask, unit
+from handful.core.arrays import Floats, Mask, sigmoid, unit
 from handful.core.embedded import Features
 from handful.heads.support import Points
 
@@ -31,10 +31,12 @@ class ConceptHeads:
 
     def probabilities(self, views: Floats) -> Floats:
         """Return probabilities [T, K], which add up to 1 within each head."""
-        inputs = unit(views[:, :2]).reshape(len(views), len(self.weights))
-        odds = np.exp(inputs @ self.weights + self.bias)
+        odds = np.exp(self._inputs(views) @ self.weights + self.bias)
         probabilities: Floats = odds / (odds @ self.heads.T @ self.heads)
         return probabilities
+
+    def _inputs(self, views: Floats) -> Floats:
+        return unit(views[:, :2]).reshape(len(views), len(self.weights))
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class Knowledge(ConceptHeads):
     name_centre: Floats  # [d], the mean vector of labels' names
     names: Floats  # [M, d]: known names, centred and of length one
     profiles: Floats  # [M, K]: the concepts of the texts that have each name's label
+    non_answer_weights: Floats  # [2d], of a logistic regression
+    non_answer_bias: Floats  # [1]
+
+    def says_nothing(self, views: Floats) -> Floats:
+        """Return the probability [T] that each short text is a non-answer."""
+        return sigmoid(self._inputs(views) @ self.non_answer_weights + self.non_answer_bias)
 
     def named_profiles(self, names: Floats) -> tuple[Floats, Floats]:
         """Return each name's profile [n, K], and how well it is known, from 0 to 1."""

@@ -10,7 +10,8 @@ import numpy as np
 from handful.core.balance import Balance
 from handful.core.examples import Examples
 from handful.core.model import Head
-from handful.core.non_answers import is_filler, worded_names
+from handful.core.non_answer_labels import worded_names
+from handful.core.non_answers import kind_of
 from handful.heads.head_input import HeadInput
 
 _NEVER = -30.0  # a logit, and far below any cosine
@@ -26,8 +27,9 @@ def topics_of(given: HeadInput) -> list[int]:
     """The places of the labels that are not silent."""
     examples, every = given.examples, range(len(given.examples.labels))
     rows = zip(examples.texts, examples.targets, strict=True)
-    said, taught = {target for text, target in rows if not is_filler(text)}, {*examples.targets}
-    silent_names = {at for at, name in worded_names(examples).items() if is_filler(name)}
+    said = {target for text, target in rows if given.overrules.kind_of(text) in (None, "refusal")}
+    taught = {*examples.targets}
+    silent_names = {at for at, name in worded_names(examples).items() if kind_of(name) == "filler"}
     said |= {*every} - taught - silent_names
     topics = [at for at in every if at in said or at == given.other]
     return topics if len(topics) > 1 and examples.kind.is_single else [*every]

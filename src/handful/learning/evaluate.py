@@ -46,7 +46,9 @@ def _without_examples(model: Model, rows: list[Example]) -> list[Example]:
 
 def answerable_rows(model: Model, dataset: Dataset) -> list[Example]:
     """The rows that have a label, and to which the model would give one too."""
-    rows = enumerate(zip(dataset.checked_answers, model.answers(dataset.texts), strict=True))
+    rows = enumerate(
+        zip(dataset.checked_answers, model.answers(dataset.texts, dataset.contexts), strict=True)
+    )
     return [dataset.example(at) for at, (answer, allowed) in rows if allowed and answer is not None]
 
 

@@ -11,14 +11,23 @@ import numpy as np
 from handful.core.balance import fixed_balance
 from handful.core.checkpoint import Checkpoint
 from handful.core.dataset import Dataset
-from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, embed_uncached, text_key
+from handful.core.embedded import (
+    NO_TEXTS,
+    Embed,
+    Embedded,
+    Encoder,
+    embed_uncached,
+    reusing,
+    text_key,
+)
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, option, quoted, require_extra
 from handful.core.examples import Examples, TrainingData
 from handful.core.grams import count_grams
 from handful.core.language import is_english_only, reads_only_english
 from handful.core.model import Model, Recipe
-from handful.core.non_answers import NonAnswers, says_nothing
+from handful.core.non_answer_labels import NonAnswers
+from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
 from handful.core.pool_texts import PoolFacts, pool_texts, read_pool
 from handful.core.preparation import Preparation
@@ -29,6 +38,7 @@ from handful.learning.checkpoints import OVER_WORDS, starting_checkpoint
 from handful.learning.estimates import drop_unreliable_estimate
 from handful.learning.knowledge import knowledge_for
 from handful.learning.languages import with_encoder_for, with_second_encoder
+from handful.learning.non_answers import find_non_answers
 from handful.learning.options import FitOptions
 from handful.learning.predict import warn_of_cut_texts, warn_of_entities
 from handful.methods.method import Method, Runtime
@@ -140,10 +150,12 @@ def fit_planned(
     if plan.method.capabilities.episodic:
         warn_of_entities(sum(is_marked(t) != config.reads_entities for t in examples.texts), config)
 
-    pool = NO_TEXTS
+    overrules, read = find_non_answers(data, preparation.overrules | data.overrules, encoder, embed)
+    preparation, pool = replace(preparation, overrules=overrules), NO_TEXTS
     if prepared.uses_pool:
         earlier = plan.pool if encoder is plan.encoder else NO_TEXTS
-        pool = read_pool(data.unlabelled, earlier, partial(embed, encoder))
+        unlabelled = [text for text in data.unlabelled if not (read and overrules.kind_of(text))]
+        pool = read_pool(unlabelled, earlier, partial(reusing(encoder, read, embed), encoder))
     other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
     grams = partial(count_grams, encoder)
     facts = plan.pool_facts.updated(pool, data.unlabelled, data.contexts) if pool else PoolFacts()
@@ -151,11 +163,22 @@ def fit_planned(
     knowledge = knowledge_for(encoder) if uses_knowledge else None
     head = prepared.fit(
         HeadInput(
-            examples, embedded, pool, grams, other, balance, plan.warm_start, facts, knowledge
+            examples,
+            embedded,
+            pool,
+            grams,
+            other,
+            balance,
+            plan.warm_start,
+            facts,
+            knowledge,
+            overrules,
         )
     )
     english_only = is_english_only(encoder.checkpoint, examples.texts)
-    head = replace(head, non_answers=NonAnswers.of(given.examples), english_only=english_only)
+    head = replace(
+        head, non_answers=NonAnswers.of(given.examples, preparation), english_only=english_only
+    )
     if plan.warm_start is None and not english_only and reads_only_english(encoder.checkpoint):
         warn(
             f"Many of the examples are not in English, and {config.name} reads only English. Fit "

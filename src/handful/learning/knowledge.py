@@ -5,8 +5,9 @@ The primer is a small sample of the model-written tasks that the shipped knowled
 
 import gzip
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,20 @@ from safetensors.numpy import save_file
 from handful.core.arrays import Floats, unit
 from handful.core.atomic import make_folder, replacing_file
 from handful.core.checkpoint import Checkpoint
-from handful.core.embedded import Embed, Encoder, embed_uncached
+from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.errors import HandfulError
 from handful.core.examples import NAME_WORDINGS
+from handful.core.non_answers import says_nothing
 from handful.core.notices import note
+from handful.core.preparation import count_words
 from handful.encoders.built_in import FOLDER, file_name, read_arrays, shipped_arrays
 from handful.encoders.cache import cache_folder
 from handful.heads.knowledge import Knowledge
 
 PRIMER = FOLDER / "primer.json.gz"
 _INVERSE_PENALTY = 4.0  # chosen on a fifth of the tasks, held out
+SHORT_WORDS = 12  # A longer text is never taken for a non-answer.
+_NON_ANSWER_INVERSE_PENALTY, _FURTHER_ANSWERS = 10.0, 1500
 _FEWEST_TOKENS = 10_000  # An encoder with a smaller vocabulary cannot read the primer.
 # What was learned in this process, by its file, in case the cache cannot be written.
 _learned: dict[Path, dict[str, Floats]] = {}
@@ -38,6 +43,8 @@ class KnowledgeData(BaseModel):
     classes: Sequence[Sequence[str]]  # for each head, each text's class
     every_name: Sequence[str]  # labels' names of all kinds, which give the names' centre
     profiles: Mapping[str, Sequence[float]]  # the known names', with a share for each concept
+    non_answers: Sequence[str]
+    answers: Sequence[str]  # short ones, many of which look like non-answers
 
 
 def knowledge_for(encoder: Encoder) -> Knowledge | None:
@@ -51,30 +58,54 @@ def knowledge_for(encoder: Encoder) -> Knowledge | None:
 def train_knowledge(data: KnowledgeData, encoder: Encoder, embed: Embed) -> dict[str, Floats]:
     """Return the fields of a `Knowledge`."""
     from scipy.linalg import block_diag
-    from sklearn.linear_model import LogisticRegression
 
     def name_vectors(names: Sequence[str]) -> Floats:
         worded = embed(encoder, [wording.format(n) for n in names for wording in NAME_WORDINGS])
         means: Floats = worded.vectors().reshape(len(names), len(NAME_WORDINGS), -1).mean(axis=1)
         return means
 
-    views = unit(embed(encoder, data.texts).views[:, :2])
-    inputs = views.reshape(len(views), -1)
-    mean, spread = inputs.mean(axis=0), np.sqrt(2 * views.var(axis=0).sum(axis=1))
-    spread = spread.repeat(views.shape[2])
-    heads = [
-        LogisticRegression(C=_INVERSE_PENALTY, max_iter=300, tol=3e-4).fit(
-            (inputs - mean) / spread, classes
-        )
-        for classes in data.classes
-    ]
-    weights = (np.vstack([head.coef_ for head in heads]) / spread).T.astype("f2").astype("f4")
-    bias = np.concatenate([head.intercept_ for head in heads]) - mean @ weights
-    members = block_diag(*(np.ones(len(head.classes_)) for head in heads))
+    embedded = embed(encoder, data.texts)
+    heads = [_regress(embedded.views, classes, _INVERSE_PENALTY) for classes in data.classes]
+    weights, bias = (np.concatenate(parts, axis=-1) for parts in zip(*heads, strict=True))
+    members = block_diag(*(np.ones(len(head_bias)) for _, head_bias in heads))
     centre = name_vectors(data.every_name).mean(axis=0)
     names = unit(name_vectors([*data.profiles]) - centre)
     profiles = np.array([*data.profiles.values()])
-    return vars(Knowledge(weights, bias, members, centre, names, profiles))
+    non_answers = _train_non_answers(data, partial(reusing(encoder, embedded, embed), encoder))
+    return vars(Knowledge(weights, bias, members, centre, names, profiles, *non_answers))
+
+
+def _train_non_answers(
+    data: KnowledgeData, read: Callable[[Sequence[str]], Embedded]
+) -> tuple[Floats, Floats]:
+    """Each listed text is learned in two spellings. The tasks' short texts are answers too."""
+    non_answers, answers = (
+        [*texts, *(f"{text.lower()}." for text in texts)]
+        for texts in (data.non_answers, data.answers)
+    )
+    short = [t for t in data.texts if count_words(t) <= SHORT_WORDS and not says_nothing(t)]
+    answers += short[:: 1 + len(short) // _FURTHER_ANSWERS]
+    classes = [True] * len(non_answers) + [False] * len(answers)
+    weights, bias = _regress(
+        read([*non_answers, *answers]).views, classes, _NON_ANSWER_INVERSE_PENALTY
+    )
+    return weights[:, 0], bias
+
+
+def _regress(
+    views: Floats, classes: Sequence[object], inverse_penalty: float
+) -> tuple[Floats, Floats]:
+    """Fit a logistic regression on the first two views. Return its weights [2d, K] and bias."""
+    from sklearn.linear_model import LogisticRegression
+
+    views = unit(views[:, :2])
+    inputs = views.reshape(len(views), -1)
+    mean, spread = inputs.mean(axis=0), np.sqrt(2 * views.var(axis=0).sum(axis=1))
+    spread = spread.repeat(views.shape[2])
+    regression = LogisticRegression(C=inverse_penalty, max_iter=300, tol=3e-4)
+    regression.fit((inputs - mean) / spread, classes)
+    weights = (regression.coef_ / spread).T.astype("f2").astype("f4")
+    return weights, regression.intercept_ - mean @ weights
 
 
 def save_arrays(arrays: Mapping[str, Floats], file: Path) -> None:

@@ -16,13 +16,13 @@ from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
 from handful.core.examples import Examples
 from handful.core.model import STALE, Predictor, Scores
-from handful.core.non_answers import is_filler, says_nothing
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.progress import silent, track
 from handful.encoders.hub import DEFAULT_ENCODER
 from handful.insight.drift import note_drift
 from handful.insight.explanations import Explainer
+from handful.learning.non_answers import note_set_aside
 
 _CHUNK_CHARACTERS = 20_000_000
 
@@ -88,6 +88,7 @@ def _scored(
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
     fit: Counter[bool] = Counter()
+    kind_of = last.preparation.overrules.kind_of
     non_answers, followed = Counter[str](), 0
     contexts, unreadable, unreadable_count = iter(contexts), list[str](), 0
     if last.thresholds and last.thresholds.stale:
@@ -104,8 +105,9 @@ def _scored(
             cut += scores.cut.tobytes()
             odd += sum(is_marked(t) != checkpoint.config.reads_entities for t in chunk if t.strip())
             fits = dict(zip(chunk, (scores.in_scope | scores.unreadable).tolist(), strict=True))
-            fit.update(is_near for text, is_near in fits.items() if not says_nothing(text))
-            followed += sum(map(is_filler, compress(chunk, ~scores.blank)))
+            fit.update(is_near for text, is_near in fits.items() if not kind_of(text))
+            kinds = map(kind_of, compress(chunk, ~scores.blank))
+            followed += sum(kind in ("filler", "placeholder") for kind in kinds)
             non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
             yield chunk, scores, reuse
             advance(len(chunk))
@@ -124,12 +126,7 @@ def _scored(
             "Those answers are guesses, with a confidence to match. To read them, "
             f"{how}."
         )
-    if non_answers:
-        note(
-            f"No label for {counted(non_answers.total(), 'text')} saying nothing, such as "
-            f"{quoted(non_answers.most_common(1)[0][0])}. If such texts have a label of their own, "
-            "give it to one of them."
-        )
+    note_set_aside(non_answers)
     if followed and last.head.non_answers:
         note(
             f"{counted(followed, 'text')} saying nothing got the label that such a text was given."

@@ -26,6 +26,7 @@ from handful.insight.counting.scored import Scored
 from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
 from handful.learning.fit import FitPlan, fit_planned
+from handful.learning.non_answers import note_set_aside
 from handful.learning.predict import probabilities, probabilities_and_vectors
 from handful.learning.update import Change, update_model
 
@@ -62,7 +63,7 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     texts = dataset.texts
     audit = dataset.audit
     answers = dataset.checked_answers
-    answerable = model.last.answers(texts)
+    answerable = model.last.answers(texts, dataset.contexts)
     rows = [row for row, y in enumerate(answers) if (answerable[row] or y) and row not in repeats]
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
@@ -72,7 +73,7 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     row_texts = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
     frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
-    frames *= np.array([bool(text.strip()) for text in row_texts], bool)
+    frames *= answerable[rows]  # The rows that say nothing are in no sample's frame.
     place = {label: at for at, label in enumerate(labels)}
     truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
     for at, answer in enumerate(given):
@@ -101,13 +102,15 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     confirmed = int((is_taught & ~labelled).sum())
     evidence = replace(evidence, seen=seen, confirmed=confirmed, hidden=hidden)
     blank = sorted({*range(len(texts))} - {*rows, *repeats})
+    set_aside = Counter(filter(str.strip, map(texts.__getitem__, blank)))
+    note_set_aside(set_aside)
     hints = {text: examples.answer_of(at) for text, at in examples.hints.items()}
     hints |= dataset.hints
     teacher = None
     if hints:
         teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
     columns = model.last.preparation.context_columns
-    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher, columns)
+    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher, columns, set_aside)
 
 
 def _find_frames(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 
 import numpy as np
@@ -20,11 +20,12 @@ from handful.core.embedded import (
     text_key,
 )
 from handful.core.model import Model
+from handful.core.non_answers import Overrules
 from handful.core.notices import suppress_notices
 from handful.core.pool_texts import PoolFacts, pool_texts
 from handful.core.preparation import Preparation
 from handful.core.progress import shown_by, silent
-from handful.core.queries import Pieces, Queries, read_pieces, silent_rows
+from handful.core.queries import Pieces, Queries, read_pieces
 from handful.heads.calibration import Calibration
 from handful.heads.head_input import WarmStart
 from handful.insight.suggestions import distinct_rows
@@ -63,7 +64,8 @@ class Session:
         self.order = np.array(sorted(with_text, key=lambda row: text_key(texts[row])), int)
         self.read, self.worth_asking = np.zeros((2, len(texts)), bool)
         self.worth_asking[distinct_rows(texts)] = True
-        self._silent, self._chunks = silent_rows(texts), list[Pieces]()
+        self._chunks = list[Pieces]()
+        self._silent_rows = lru_cache(1)(partial(Overrules.silent_rows, texts=texts))
         self._places: dict[str, tuple[Pieces, int]] = {}  # of each piece that has been read
         self._first_pieces = [""] * len(texts)
         self._outside = NO_TEXTS  # the last fit's texts that are not among those pieces
@@ -149,14 +151,19 @@ class Session:
         """Score the rows read so far. A model that reads texts in another way reads them all."""
         if model.encoder is self.encoder and model.preparation.reads_like(self.preparation):
             read, self._mix = self.read.copy(), model.head.mix
-            scores = model.score(
-                Queries(self.texts, [*self._chunks], self._silent, contexts), checks_scope=False
-            )
+            says_nothing = self._silent_rows(model.preparation.overrules)
+            queries = Queries(self.texts, [*self._chunks], says_nothing, contexts)
+            scores = model.score(queries, checks_scope=False)
         else:
             read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed, contexts)
         answered = read & ~scores.blank
         probabilities = np.multiply(scores.probabilities, answered[:, None], dtype="f4")
         return Solution(model, probabilities, answered)
+
+    def _overrules(self, dataset: Dataset) -> Overrules:
+        """The full fit has also read the repeated texts for their meaning."""
+        followed = self._followed[0].model.preparation.overrules if self._followed else None
+        return followed or dataset.all_overrules
 
     def _fit(self, dataset: Dataset, start: WarmStart) -> Model:
         """Fit the labelled rows, with a pool of the rows read so far."""
@@ -168,6 +175,7 @@ class Session:
         fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
         with suppress_notices(), shown_by(silent):
             data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
+            data = replace(data, overrules=self._overrules(dataset))
             plan = replace(
                 plan_instant(self.encoder, self.options),
                 pool=pool,

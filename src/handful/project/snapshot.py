@@ -14,12 +14,14 @@ from handful.core.dataset import Dataset
 from handful.core.examples import Example
 from handful.core.judgements import Codes, Verdict
 from handful.core.labels import Label, child_of, label_text
+from handful.core.non_answers import Overrules
 from handful.core.spelling import spelling_key
 from handful.project.audits import audit_of, offered_codes
 from handful.project.hints import current_hints
 from handful.project.project import Project
 from handful.project.view import View, stored_table
 from handful.storage.project_records import Question
+from handful.tables.answers import Places, own_answers
 from handful.tables.context import contexts_in
 from handful.tables.label_cells import label_keys
 from handful.tables.sheet import Sheet
@@ -46,6 +48,7 @@ class Snapshot(Dataset):
     question: Question
     view: View
     codebook: Codebook
+    context_columns: tuple[str, ...]
     earlier: Mapping[int, Answer]  # the answers that are asked again
     disputes: Mapping[int, Sequence[Said]]
     skipped: Collection[int]
@@ -53,6 +56,11 @@ class Snapshot(Dataset):
 
     def origin_of(self, place: int) -> str:
         return self.view.origin_of(place)
+
+    @cached_property
+    def earlier_places(self) -> Places:
+        """The columns in which an earlier run answered this question."""
+        return own_answers(self.view.sheet, [*self.labels], self.question.name)
 
     @property
     def split_rows(self) -> list[int]:
@@ -111,7 +119,11 @@ def answer_reader(project: Project, question: int) -> Callable[[Codes], Answer]:
 
 
 def take_snapshot(
-    project: Project, question: Question, view: View, context_columns: Sequence[str] = ()
+    project: Project,
+    question: Question,
+    view: View,
+    context_columns: tuple[str, ...] = (),
+    overrules: Overrules | None = None,
 ) -> Snapshot:
     verdicts, answer_of = project.verdicts(question.id), answer_reader(project, question.id)
     offered, audit = offered_codes(project, question.id), audit_of(project, question.id, view)
@@ -167,6 +179,8 @@ def take_snapshot(
         ],
         unlabelled=[*further.values()],
         unlabelled_contexts=[*map(context_of, further)],
+        overrules=overrules or Overrules(),
+        context_columns=context_columns,
         question=question,
         view=view,
         codebook=project.codebook(question.id),

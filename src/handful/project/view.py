@@ -1,7 +1,7 @@
 """The rows that a command works on: those of one sheet, or all of a project's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from handful.storage.project_records import StoredRow
 from handful.tables.exports import id_places
 from handful.tables.names import name_key
 from handful.tables.own_columns import our_places
+from handful.tables.roles import question_column
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import Stamp, stamps_in
 from handful.tables.table import Row, Table, cell_text
@@ -47,6 +48,11 @@ class View:
         """The words in those columns."""
         cells = (row.cells[at] for row in self.rows for at in self.other_places)
         return {cell for cell in cells if isinstance(cell, str)}
+
+    @cached_property
+    def question_column(self) -> str | None:
+        """The column that says which open question each row answers, if there is one."""
+        return question_column(replace(self.sheet.table, rows=self.rows), self.other_places)
 
     @cached_property
     def stamps(self) -> list[Stamp | None]:

@@ -8,7 +8,8 @@ from handful.core.checkpoint import EncoderConfig
 from handful.core.context import Levels
 from handful.core.decisions import Scope
 from handful.core.model import Estimate, Recipe, Thresholds
-from handful.core.non_answers import NonAnswers
+from handful.core.non_answer_labels import NonAnswers
+from handful.core.non_answers import Overrules
 from handful.core.preparation import Preparation
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
@@ -73,6 +74,7 @@ PREPARATION = Fields(
     "opening_key",
     "codes",
     "context_columns",
+    "question_column",
 )
 SCOPE = Fields(
     Scope, "bar", "other", "sharpness", "picks_windows", "mix", renamed={"bar": "threshold"}
@@ -83,7 +85,8 @@ THRESHOLDS = Fields(
 LEVELS = Fields(Levels, "values", "edges")
 ESTIMATE = Fields(Estimate, "accuracy", "low", "high", "examples")
 BALANCE = Fields(Balance, "source", "shares")
-NON_ANSWERS = Fields(NonAnswers, "fillers", "refusals")
+NON_ANSWERS = Fields(NonAnswers, "fillers", "refusals", "placeholders", "refusals_by_question")
+OVERRULES = Fields(Overrules, "kinds", "most_words")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {
     "cosine": Fields(CosineScorer, "centre", "projection", "label_vectors", "bias"),

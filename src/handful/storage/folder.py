@@ -16,12 +16,14 @@ from handful.core.embedded import Encoder
 from handful.core.errors import HandfulError, listed, option
 from handful.core.language import is_english_only
 from handful.core.model import Cascade, Head, Model, Predictor, Recipe
+from handful.core.non_answers import Overrules
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
 from handful.storage.fields import (
     BALANCE,
     ESTIMATE,
     NON_ANSWERS,
+    OVERRULES,
     PREPARATION,
     RECIPE,
     SCOPE,
@@ -113,6 +115,7 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "labels": write_examples(model.examples, folder / _EXAMPLES),
         "examples_withheld": model.examples.withheld,
         "preparation": PREPARATION.write(model.preparation),
+        "overrules": OVERRULES.write(model.preparation.overrules),
         "threshold": head.rule.threshold if isinstance(head.rule, SeveralLabels) else None,
         "confidence": head.rule.calibration if isinstance(head.rule, SeveralLabels) else (),
         "estimate": head.estimate and ESTIMATE.write(head.estimate),
@@ -133,12 +136,13 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
     with opened(folder, MODEL) as manifest:
         preparation = manifest["preparation"]
         columns = {k: tuple(preparation.get(k, ())) for k in ("text_columns", "context_columns")}
+        overrules = OVERRULES.read(manifest.get("overrules", {}))
         model = Model(
             open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
             _read_head(folder, manifest),
             read_examples(folder / _EXAMPLES, manifest),
             _read_recipe(manifest),
-            PREPARATION.read(preparation, **columns),
+            PREPARATION.read(preparation, **columns, overrules=Overrules() | overrules),
             read_embedded(folder / _VECTORS),
             read_embedded(folder / _POOL),
             THRESHOLDS.read(manifest["thresholds"]) if manifest.get("thresholds") else None,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
@@ -45,9 +45,7 @@ def answer_columns(
     """The plain names serve a lone question, unless they hold the answers to another."""
     table, stem = sheet.table, re.sub(r"\s+", "_", question.strip()) + "_"
     earlier = earlier_answers(table)
-    own = next((each for each in earlier if name_key(each) == name_key(stem)), None)
-    if own is None and "" in earlier and _answers_this(sheet, earlier[""], labels, question):
-        own = ""
+    own = _own_stem(sheet, earlier, labels, question)
     if own is None:
         if "" in earlier:
             note(f"The earlier predictions answer another question. These go in {stem}prediction.")
@@ -55,6 +53,22 @@ def answer_columns(
     ours = listed(table.columns[at] for at in earlier[own].values())
     note(f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column.")
     return AnswerColumns(names, own or stem * one_of_many, earlier[own])
+
+
+def own_answers(sheet: Sheet, labels: Sequence[Label], question: str) -> Places:
+    """Find the columns in which an earlier run answered this question, if it did."""
+    earlier = earlier_answers(sheet.table)
+    stem = _own_stem(sheet, earlier, labels, question)
+    return {} if stem is None else earlier[stem]
+
+
+def _own_stem(
+    sheet: Sheet, earlier: Mapping[str, Places], labels: Sequence[Label], question: str
+) -> str | None:
+    stem = next((each for each in earlier if name_key(each) == name_key(question)), None)
+    if stem is None and "" in earlier and _answers_this(sheet, earlier[""], labels, question):
+        return ""
+    return stem
 
 
 def with_answers(
@@ -185,18 +199,17 @@ def count_predictions(table: Table) -> Counter[str]:
     return counts
 
 
-def model_predictions(table: Table) -> dict[int, set[str]]:
+def model_predictions(table: Table, earlier: Places) -> dict[int, set[str]]:
     """By a row's place, the keys of the labels that an earlier run's model gave it."""
-    if not (earlier := earlier_answers(table).get("")):
+    if not earlier:
         return {}
     keys, place = cache(label_keys), earlier["prediction"]
     rows = (pair for pair in enumerate(table.rows) if pair[1].cells[earlier["source"]] == "model")
     return {at: keys(cell_text(row.cells[place])) for at, row in rows}
 
 
-def predicted_elsewhere(table: Table, labels: Iterable[Label]) -> list[str]:
+def predicted_elsewhere(table: Table, earlier: Places, labels: Iterable[Label]) -> list[str]:
     """The labels of an earlier run's predictions that are not among these. They teach nothing, but
     show that the run was given labels which this one lacks."""
-    earlier = earlier_answers(table).get("")
     found = (label_keys(row.cells[earlier["prediction"]]) for row in table.rows) if earlier else ()
     return sorted({*chain(*found)} - {"[]", *chain(*map(label_keys, labels))})

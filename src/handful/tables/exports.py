@@ -1,6 +1,5 @@
 """What annotation and coding tools mean by their rows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,21 +7,11 @@ from dataclasses import replace
 from handful.core.answers import each_label
 from handful.core.errors import counted, quoted
 from handful.core.notices import note
-from handful.tables.names import name_key
+from handful.tables.names import match_id_name, name_key
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
 _VERDICTS = {"accept": True, "accepted": True, "reject": False, "rejected": False, "ignore": False}
-_ANSWER = "respondent|participant|response|case|document|record|ticket"
-# Only these things' numbers are ids, since a phone or card number must not be shown as one.
-_NUMBERED = (
-    "order|invoice|booking|claim|complaint|incident|issue|request|enquiry|inquiry|call|message"
-    "|review|comment|feedback|survey|interview|submission|entry|item|row|line|serial|reference|ref"
-)
-_ID_NAME = re.compile(
-    rf"(?P<answer>id|({_ANSWER})[ .]?(id|key|number|no|nr|ref|reference)|(?P<noun>{_ANSWER}))"
-    rf"|(.*[ .])?(id|key|ref|reference)|((.* )?({_ANSWER}|{_NUMBERED})[ .])?(number|no|nr)"
-)
 
 
 def id_places(columns: Sequence[str], rows: Sequence[Row]) -> list[int]:
@@ -32,16 +21,10 @@ def id_places(columns: Sequence[str], rows: Sequence[Row]) -> list[int]:
     only if no cell has a space.
     """
     ranked = []
-    for at, name in enumerate(map(_match_id_name, columns)):
+    for at, name in enumerate(map(match_id_name, columns)):
         if name and not (name["noun"] and any(" " in cell_text(row.cells[at]) for row in rows)):
             ranked.append((bool(name["noun"]), not name["answer"], at))
     return [at for *_, at in sorted(ranked)]
-
-
-def _match_id_name(column: str) -> re.Match[str] | None:
-    """Match an id's name. The group `answer` is set for the id of the answer itself."""
-    spaced = re.sub("(?<=[a-z])(?=I[dD]$)", " ", column)
-    return _ID_NAME.fullmatch(name_key(spaced).rstrip("."))
 
 
 def refused_rows(table: Table) -> set[int]:
@@ -60,7 +43,7 @@ def with_rows_joined(sheet: Sheet) -> Sheet:
     """Where a tool writes a row for each label of an answer, mark the rows that repeat one."""
     table, labels = sheet.table, sheet.labels
     # The id of a code would part one answer's rows, and that of a store would join two answers.
-    names = enumerate(map(_match_id_name, table.columns))
+    names = enumerate(map(match_id_name, table.columns))
     ids = [at for at, name in names if name and name["answer"]]
     ids = [at for at in ids if table.columns[at] not in sheet.text_columns]
     same = defaultdict(list)

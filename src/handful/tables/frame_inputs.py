@@ -8,7 +8,7 @@ from handful.core.answers import AnswerKind
 from handful.core.context import Context
 from handful.core.dataset import Dataset
 from handful.core.errors import HandfulError, option
-from handful.tables.columns import text_columns
+from handful.tables.columns import matches, text_columns
 from handful.tables.context import contexts_in, require_context, warn_of_absent_context
 from handful.tables.inputs import (
     as_background,
@@ -19,6 +19,7 @@ from handful.tables.inputs import (
     as_texts,
 )
 from handful.tables.names import name_key
+from handful.tables.roles import question_column
 from handful.tables.sheet import Sheet
 from handful.tables.table import Table
 
@@ -30,12 +31,17 @@ class Frames:
     context_columns: tuple[str, ...]
     named: tuple[str, ...]  # the text columns that the user gave
     text_columns: tuple[str, ...] = ()  # those that the examples came from
+    question_column: str | None = None  # the context column that holds the question asked
 
     def fitted_to(self, X: Any) -> "Frames":
         """Check the rows of a fit, and remember their text columns."""
         if sheet := self._sheet(X, "X"):
             require_context(sheet, self.context_columns)
-            return replace(self, text_columns=sheet.text_columns)
+            places = [
+                sheet.table.columns.index(matches(sheet.table, n)[0]) for n in self.context_columns
+            ]
+            asked = question_column(sheet.table, places)
+            return replace(self, text_columns=sheet.text_columns, question_column=asked)
         if self.context_columns:
             raise HandfulError(
                 f"With {option('context_column')}, X must have columns. Pass a data frame, or a "

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+Tiers = Sequence[Sequence[str]]
+
 # In tiers: a name of an earlier tier is chosen over any of a later one.
 TEXT_NAMES = (
     ("text",),
@@ -28,6 +30,26 @@ LABEL_NAMES = (
     ("categories", "tag", "tags", "topic", "theme", "sentiment", "target", "choice"),
     ("kategorie", "thema", "catégorie", "thème", "categoría", "categoria", "etiqueta", "categorie"),
     ("accept",),  # Prodigy's chosen options
+)
+# Where Label Studio keeps people's choices. Its `predictions` are a model's, and never labels.
+_CHOICES = re.compile(r"(annotations|completions)\.result\.value\.choices")
+QUESTION_NAMES = (
+    *(f"question{end}" for end in ("", " text", " title", " name", " id", " code", " asked")),
+    *("survey question", "frage", "fragetext", "pregunta", "pergunta", "domanda", "vraag"),
+)
+SCORE_WORDS = re.compile(
+    r"score|rating|\brate\b|stars?\b|\b(nps|csat|ces|osat|ltr|grade|note|nota|voto)\b|satisf"
+    r"|recomm|likel|overall|bewertung|sterne|zufrieden|puntuaci|valoraci|calificaci|cijfer"
+)
+_ANSWER = "respondent|participant|response|case|document|record|ticket"
+# Only these things' numbers are ids, since a phone or card number must not be shown as one.
+_NUMBERED = (
+    "order|invoice|booking|claim|complaint|incident|issue|request|enquiry|inquiry|call|message"
+    "|review|comment|feedback|survey|interview|submission|entry|item|row|line|serial|reference|ref"
+)
+_ID_NAME = re.compile(
+    rf"(?P<answer>id|({_ANSWER})[ .]?(id|key|number|no|nr|ref|reference)|(?P<noun>{_ANSWER}))"
+    rf"|(.*[ .])?(id|key|ref|reference)|((.* )?({_ANSWER}|{_NUMBERED})[ .])?(number|no|nr)"
 )
 OWN_NAMES = ("prediction", "confidence", "source")
 # A project's id of the row, its import, a label that is asked again, and the labels in dispute.
@@ -96,3 +118,22 @@ def name_tuple(named: str | Sequence[str] | None) -> tuple[str, ...]:
     if named is None:
         return ()
     return (named,) if isinstance(named, str) else tuple(dict.fromkeys(named))
+
+
+def first_tier(names: Sequence[str], tiers: Tiers) -> list[str]:
+    """Return the names that are in the earliest tier. A path counts by its last part, and only
+    where no plain name does."""
+    pairs = [
+        (name, "label" if _CHOICES.fullmatch(name) else name_key(name.rpartition(".")[2]))
+        for name in names
+        if not name.startswith("predictions.")
+    ]
+    groups = [pair for pair in pairs if "." not in pair[0]], pairs
+    found = ([name for name, key in group if key in tier] for group in groups for tier in tiers)
+    return next(filter(None, found), [])
+
+
+def match_id_name(column: str) -> re.Match[str] | None:
+    """Match an id's name. The group `answer` is set for the id of the answer itself."""
+    spaced = re.sub("(?<=[a-z])(?=I[dD]$)", " ", column)
+    return _ID_NAME.fullmatch(name_key(spaced).rstrip("."))

@@ -1,9 +1,11 @@
 """A column's cells as the names of groups. Dates are grouped by a period."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from math import inf
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +16,9 @@ from handful.core.notices import note, warn
 from handful.core.spelling import spelling_key
 from handful.tables.dates import Date, read_dates
 from handful.tables.formats.delimited import strip_formula_guard
+from handful.tables.scales import read_scale
 from handful.tables.table import cell_text
+from handful.tables.ticks import read_ticks
 
 _PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: day.isoformat(),
@@ -36,7 +40,7 @@ _NAMES = {
 UsualPeriods = Sequence[tuple[int, str]]
 FOR_COUNTS: UsualPeriods = ((100, "week"),)
 FOR_FINDINGS: UsualPeriods = ((14, "day"), (30, "week"))
-_MOSTLY = 0.9
+_MOSTLY, _MOST_STEPS = 0.9, 200  # the second is of a scale
 _STRAY, _STRAY_YEARS = 200, 10  # one date in so many, at each end, may be this far off
 
 
@@ -48,6 +52,8 @@ class Column:
     groups: tuple[str, ...]
     codes: Indices  # [T]: each row's group
     in_time: bool = False
+    # Where a cell may hold several ticked values: each value's groups, which are combinations.
+    ticks: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, values: Sequence[str], order: Iterable[str], in_time: bool) -> Self:
@@ -57,6 +63,10 @@ class Column:
 
     def select(self, rows: Sequence[int]) -> Self:
         return replace(self, codes=self.codes[rows])
+
+    def with_value(self, value: str, name: str, groups: tuple[str, str]) -> "Column":
+        """Return a column of two groups: the rows that ticked this value, and the others."""
+        return Column(name, groups, (~np.isin(self.codes, self.ticks[value])).astype(int))
 
 
 def group_cells(
@@ -108,8 +118,26 @@ def group_texts(name: str, texts: Sequence[str]) -> Column:
     """Whether they are dates or not."""
     usual: dict[str, str] = {}
     names = {t: usual.setdefault(spelling_key(t), t) or BLANK for t in dict.fromkeys(texts)}
-    order = sorted({*names.values()}, key=_natural_order)
-    return Column.of(name, [names[text] for text in texts], order, in_time=False)
+    values = [names[text] for text in texts]
+    rows_by_value = Counter(value for value in values if value != BLANK)
+    scale = read_scale(rows_by_value) if len(rows_by_value) <= _MOST_STEPS else None
+    numbers = scale.numbers if scale else {}
+    order = sorted({*values}, key=lambda value: (numbers.get(value, inf), _natural_order(value)))
+    column = Column.of(name, values, order, in_time=False)
+    return column if scale else replace(column, ticks=_ticks_of(column, rows_by_value))
+
+
+def _ticks_of(column: Column, rows_by_value: Mapping[str, int]) -> dict[str, list[int]]:
+    if not (lists := read_ticks(rows_by_value)):
+        return {}
+    usual: dict[str, str] = {}
+    groups = defaultdict[str, list[int]](list)
+    for at, group in enumerate(column.groups):
+        for value in [*filter(None, lists.get(group, ()))] or [BLANK]:
+            groups[usual.setdefault(spelling_key(value), value)].append(at)
+    return dict(
+        sorted(groups.items(), key=lambda pair: (pair[0] == BLANK, _natural_order(pair[0])))
+    )
 
 
 def period_named(value: str) -> str | None:

@@ -15,7 +15,13 @@ from handful.core.notices import note, suppress_notices, warn
 from handful.core.spelling import code_key, spelling_key, tidy_answers
 from handful.tables.answers import answer_places
 from handful.tables.codebook import read_codebook
-from handful.tables.columns import has_labels, label_places, matches, text_columns, with_nested
+from handful.tables.columns import (
+    label_candidates,
+    label_places,
+    matches,
+    text_columns,
+    with_nested,
+)
 from handful.tables.exports import refused_rows, with_rows_joined
 from handful.tables.files import read_table
 from handful.tables.label_cells import (
@@ -91,11 +97,18 @@ class Reader:
         """Read a sheet's labels. With `optional`, one that has no such column is unlabelled."""
         named = self.label_columns
         table = with_nested(sheet.table, sheet.text_columns, named)
-        if self.codes and not (named or has_labels(table)):
+        known = {*self.codes, *map(spelling_key, self.whole)}
+        candidates = () if named else label_candidates(table, known)
+        if not (named or candidates) and (others := label_candidates(table)):
+            warn(
+                f'The column "{others[0]}" of {table.name} holds none of your labels, so it is '
+                f"left alone. To learn from it too, give {option('label_column', others[0])}."
+            )
+        if self.codes and not (named or candidates):
             named = [*matches(table, "code"), *matches(table, "codes")][:1]
-        if optional and not (any(matches(table, n) for n in named) if named else has_labels(table)):
+        if optional and not (any(matches(table, n) for n in named) if named else candidates):
             return replace(sheet, labels=[None] * table.size)
-        places = label_places(table, named, self.kind)
+        places = label_places(table, named, self.kind, known)
         ours = answer_places(table)
         for at in places:
             if table.columns[at] in sheet.text_columns:

@@ -29,11 +29,12 @@ from handful.tables.periods import (
     group_texts,
     period_named,
 )
+from handful.tables.roles import FEW_VALUES, question_column
 from handful.tables.table import Table
 
 Where = Mapping[str, Any]  # for each column, a value or a list of them
 # A column is worth comparing if it has so few values, so short, and two with so many rows.
-_FEW_VALUES, _SHORT, FEWEST_ROWS, _MOST_COMPARED = 60, 80, 20, 5
+_SHORT, FEWEST_ROWS, _MOST_COMPARED = 80, 20, 5
 _ALIKE = 0.95
 _UNEVEN = 5  # times fewer rows, that weighted ones are worth
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -42,10 +43,11 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 class Filter(NamedTuple):
     column: Column
     wanted: Mask  # [G]
+    values: Sequence[str]  # as the column spells them
 
     def __str__(self) -> str:
-        values = (self.column.groups[at] for at in np.flatnonzero(self.wanted))
-        return f"{self.column.name} is {' or '.join(values)}"
+        verb = "includes" if self.column.ticks.keys() >= {*self.values} else "is"
+        return f"{self.column.name} {verb} {' or '.join(self.values)}"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,13 @@ class Columns:
     batches: Sequence[str] = ()
     taken: Collection[str] = ()
     typed: Collection[str] = ()
+
+    @cached_property
+    def question(self) -> str | None:
+        """The column that says which open question each row answers, if there is one."""
+        ours, columns = our_places(self.table), enumerate(self.table.columns)
+        others = [at for at, name in columns if at not in ours and name not in self.taken]
+        return question_column(self.table, others)
 
     def split(
         self,
@@ -114,11 +123,16 @@ class Columns:
         return replace(split, weights=self._weights(weight, split.kept), weight=weight)
 
     def worth_comparing(
-        self, labels: Collection[Any], without: Collection[str], day_first: bool | None
+        self,
+        labels: Collection[Any],
+        without: Collection[str],
+        day_first: bool | None,
+        counted: Mask,
     ) -> list[str]:
-        """Batches and dates come first, and then the columns with the fewest values."""
+        """Choose by the rows that are `counted`. Batches and dates come first, and then the columns
+        with the fewest values."""
         found = sorted(
-            self._candidates({*map(spelling_key, labels)}, without, day_first),
+            self._candidates({*map(spelling_key, labels)}, without, day_first, counted),
             key=lambda column: (not column.in_time, len(column.groups)),
         )
         kept: list[Column] = []
@@ -130,7 +144,7 @@ class Columns:
         return [column.name for column in kept[:_MOST_COMPARED]]
 
     def _candidates(
-        self, labels: set[str], without: Collection[str], day_first: bool | None
+        self, labels: set[str], without: Collection[str], day_first: bool | None, counted: Mask
     ) -> Iterator[Column]:
         table, skipped = self.table, {*map(name_key, [*self.taken, *without])}
         ours = our_places(table)
@@ -148,14 +162,15 @@ class Columns:
             except HandfulError as error:
                 warn(f"{quoted(name)} is not compared. {error.message}")
                 continue
-            sizes = np.bincount(column.codes)[[group != BLANK for group in column.groups]]
+            sizes = np.bincount(column.codes[counted], minlength=len(column.groups))
+            sizes = sizes[(sizes > 0) & [group != BLANK for group in column.groups]]
             if column.in_time:
                 is_worth = len(sizes) > 1 and sizes.sum() >= 2 * FEWEST_ROWS
             else:
-                is_worth = len(sizes) <= _FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
+                is_worth = len(sizes) <= FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
                 # Neither another copy of the labels, nor people's addresses.
                 odd = sum(spelling_key(t) in labels or mask_contacts(t) != t for t in texts)
-                is_worth &= 2 * odd <= len(texts)
+                is_worth &= 2 * odd <= len(texts) and not column.ticks
             if is_worth:
                 yield column
 
@@ -211,9 +226,13 @@ class Columns:
         if missing := [v for v, key in zip(values, keys, strict=True) if key not in _keys(column)]:
             raise HandfulError(
                 f"No row has {quoted(missing[0])} under {quoted(name)} (found: "
-                f"{listed(map(quoted, column.groups))}). Give {option('where')} one of those."
+                f"{listed(map(quoted, column.ticks or column.groups))}). Give {option('where')} "
+                "one of those."
             )
-        return Filter(column, np.array([spelling_key(group) in keys for group in column.groups]))
+        places = {group: [at] for at, group in enumerate(column.groups)} | {**column.ticks}
+        named = [value for value in places if spelling_key(value) in keys]
+        wanted = np.isin(np.arange(len(column.groups)), [at for v in named for at in places[v]])
+        return Filter(column, wanted, named)
 
     def _weights(self, name: str, kept: Mask) -> Floats:
         """Only the rows that are `kept` need one."""
@@ -248,7 +267,7 @@ class Columns:
 
 
 def _keys(column: Column) -> set[str]:
-    return {*map(spelling_key, column.groups)}
+    return {*map(spelling_key, [*column.groups, *column.ticks])}
 
 
 def _are_alike(one: Column, other: Column) -> bool:

@@ -36,7 +36,9 @@ class Tuning:
                     scores = probabilities(
                         model, dataset.texts, model.reusing(embed), dataset.contexts
                     )
-                self.solution = Solution(model, scores, model.answers(dataset.texts))
+                self.solution = Solution(
+                    model, scores, model.answers(dataset.texts, dataset.contexts)
+                )
             except Exception as error:
                 self.error = message_of(error)
             on_change()

@@ -4,6 +4,7 @@ import { field, loaded, prose, quiet, savedInput, select, table, tick, words } f
 import { act, ask, resource, state } from "./server.js";
 import { h } from "./view.js";
 
+const ROLES = { text: "text", id: "id", label: "label", date: "date", score: "score", group: "group", question: "question asked", ticks: "several values", ignored: "not used" };
 let wanted; // until the server has answered
 
 function controls({ sheets, columns, headerRow, isProject }) {
@@ -33,7 +34,7 @@ export function layoutOfFile() {
   return loaded(preview, "Reading", (found) => {
     const shown = found.columns.slice(0, (found.rows[0]?.length ?? 1) - 1);
     return [controls(found),
-      found.rows.length > 0 && table("The first rows", ["Row", ...shown.map((name) => words(name))], found.rows.map(([at, ...cells]) => [at, at, ...cells.map((cell) => prose(cell, ".short"))])),
+      found.rows.length > 0 && table("The first rows", ["Row", ...shown.map((name, at) => [words(name), h("small", null, ROLES[found.roles[at]])])], found.rows.map(([at, ...cells]) => [at, at, ...cells.map((cell) => prose(cell, ".short"))])),
       shown.length > 0 && shown.length < found.columns.length && quiet(`Only the first ${shown.length} of ${found.columns.length} columns are shown.`)];
   });
 }

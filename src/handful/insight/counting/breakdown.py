@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,8 @@ from handful.insight.counting.tally import Figures, Margin, Tally
 from handful.tables.periods import Column
 from handful.tables.splits import Split
 
-_MOST_GROUPS, _MOST_CELLS = 2000, 20_000
+_MOST_GROUPS, _MOST_CELLS, _MOST_SET_ASIDE = 2000, 20_000, 50
+_UNTICKED = "\0"  # the name of a group that is never shown
 
 
 def most_groups(label_count: int) -> int:
@@ -23,7 +26,9 @@ def most_groups(label_count: int) -> int:
 
 
 def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
-    if by and (groups := len(np.unique(_joint_codes(by)[split.kept]))) > most:
+    whole = [column for column in by if not column.ticks]
+    groups = len(np.unique(_joint_codes(whole)[split.kept])) if whole else 1
+    if (groups := groups * prod(len(column.ticks) or 1 for column in by)) > most and by:
         fix = f"a longer {option('per')}" if by[0].in_time else "a column with fewer values"
         raise HandfulError(
             f"There are {groups:,} groups by {listed(quoted(column.name) for column in by)}, too "
@@ -51,7 +56,7 @@ class Breakdown:
         codes = (~kept).astype(int)
         if not filters:
             return Margin(codes, tally.whole.figures.merge_cells(np.array([[True], [False]])))
-        column, wanted = filters[0]
+        column, wanted, _ = filters[0]
         if len(filters) > 1 or len(wanted) > most_groups(len(self.scored.labels)):
             return Margin(codes, tally.figures(codes, 2, [tally.whole]))
         # As that column's own breakdown has them.
@@ -73,6 +78,8 @@ class Breakdown:
 
     def counts(self, by: Sequence[Column]) -> Counts:
         """Count by these columns, which cover the whole sheet, with the rows that say nothing."""
+        if any(column.ticks for column in by):
+            return self._counts_by_ticks(by)
         scored, split, e = self.scored, self.split, self.scored.evidence
         columns = [column.select(scored.rows) for column in by]
         groups, (codes, figures) = self.by(columns)
@@ -93,7 +100,22 @@ class Breakdown:
             where=tuple(map(str, split.filters)),
             weight=split.weight,
             teacher=scored.teacher,
+            set_aside=dict(scored.set_aside.most_common(_MOST_SET_ASIDE)),
         )
+
+    def _counts_by_ticks(self, by: Sequence[Column]) -> Counts:
+        """A row counts under each value that it ticked, so each value is counted by itself."""
+        at, column = next(pair for pair in enumerate(by) if pair[1].ticks)
+        lines, parents = list[Count](), list[Count]()
+        groups, blanks = dict[str, int](), dict[str, int]()
+        for value in column.ticks:
+            ticked = column.with_value(value, column.name, (value, _UNTICKED))
+            counts = self.counts([*by[:at], ticked, *by[at + 1 :]])
+            lines += [each for each in counts.counts if each.values[at] == value]
+            parents += [each for each in counts.parents if each.values[at] == value]
+            groups |= {name: n for name, n in counts.groups.items() if _UNTICKED not in name}
+            blanks |= {name: n for name, n in counts.blanks.items() if _UNTICKED not in name}
+        return replace(counts, counts=(*lines,), parents=(*parents,), groups=groups, blanks=blanks)
 
     def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
         base, group = float(figures.bases[cell, 0]), _name(values) if values else None

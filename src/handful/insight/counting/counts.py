@@ -52,7 +52,9 @@ class Counts:
     the labels under each. `unaudited` rows have neither a label nor a sample that speaks for them.
 
     `by`, `where` and `weight` say what was asked, and `notices` what to beware of. `teacher` says
-    how many rows a teacher answered, and how right the audit finds it.
+    how many rows a teacher answered, and how right the audit finds it. `set_aside` gives the rows
+    of the sheet's commonest texts that say nothing. Where the rows answer several open questions
+    and no split was asked for, `by_question` counts each by itself.
     """
 
     rows: int
@@ -70,6 +72,8 @@ class Counts:
     weight: str | None = None
     notices: tuple[str, ...] = ()
     teacher: TeacherCheck | None = None
+    set_aside: Mapping[str, int] = field(default_factory=dict)
+    by_question: "Counts | None" = None
 
     @property
     def basis(self) -> str:
@@ -128,4 +132,5 @@ class Counts:
             "accuracy": self.accuracy and vars(self.accuracy),
             "basis": self.basis,
             "teacher": self.teacher and vars(self.teacher),
+            "by_question": self.by_question and self.by_question.to_json(),
         }

@@ -1,7 +1,8 @@
 """A sheet's rows, scored once, so that they can be counted in any way."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,7 @@ class Scored:
     waiting: int = 0  # for the audit's answer
     teacher: TeacherCheck | None = None
     context_columns: Sequence[str] = ()  # that the model read beside the texts
+    set_aside: Counter[str] = field(default_factory=Counter)  # the rows of each blank text
 
     @cached_property
     def parents(self) -> list[str]:

@@ -1,0 +1,93 @@
+"""The labels that texts which say nothing may get: those that a person has given their like."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from handful.core.arrays import Mask
+from handful.core.context import Context
+from handful.core.empty_words import plain_words
+from handful.core.examples import Examples
+from handful.core.non_answers import Kind, kind_of
+from handful.core.preparation import Preparation
+
+_ASSENTS = {"yes", "yep", "yeah", "sure", "ok", "okay", "agree", "ja", "oui", "si", "sim", "да"}
+_LONGEST = 40  # characters
+
+
+def worded_names(examples: Examples) -> dict[int, str]:
+    """By a label's place, its name, unless that is a sign such as "X" or "--". As a text, such a
+    sign says nothing, but as a name it stands for a brand or a rating."""
+    names = [str(examples.aliases.get(label, label)) for label in examples.labels]
+    # One ASCII letter is a sign, but one Chinese character is a word.
+    return {
+        at: name
+        for at, name in enumerate(names)
+        if len(letters := "".join(plain_words(name))) > 1 or not letters.isascii()
+    }
+
+
+@dataclass(frozen=True)
+class NonAnswers:
+    """For each kind of such texts, the labels that a person has given to one of them."""
+
+    fillers: Sequence[int] = ()
+    refusals: Sequence[int] = ()
+    placeholders: Sequence[int] = ()
+    # "Nothing" is praise in answer to one question, and a complaint in answer to another.
+    refusals_by_question: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, examples: Examples, preparation: Preparation) -> "NonAnswers":
+        """A label that is itself called "N/A" or "No" counts as an example of it."""
+        named = [(name, at) for at, name in worded_names(examples).items()]
+        taught = [*zip(examples.texts, examples.targets, strict=True)]
+        given = defaultdict[Kind | None, set[int]](set)
+        by_question = defaultdict[str, set[int]](set)
+        for text, target in taught:
+            given[kind := preparation.overrules.kind_of(text)].add(target)
+            answer = examples.answer_of([target])
+            for context in examples.contexts_of(text, answer) if kind == "refusal" else ():
+                by_question[preparation.question_in(context)].add(target)
+        for name, target in named:
+            if kind := kind_of(name):
+                given[kind].add(target)
+        # One person's "n/a" may be meant as praise, but a tool's placeholder never is.
+        placeholders = given["placeholder"] | (given["filler"] - given[None] - given["refusal"])
+        fillers = given["filler"] | given["placeholder"]
+        refusals = fillers | given["refusal"]
+        if any(_is_assent(text) for text, _ in [*taught, *named]):  # Then "no" is an answer too.
+            refusals = {*range(len(examples.labels))}
+            by_question.clear()
+        asked = {question: sorted(labels) for question, labels in by_question.items() if question}
+        return cls(sorted(fillers), sorted(refusals), sorted(placeholders), asked)
+
+    def allowed(
+        self,
+        texts: Sequence[str],
+        contexts: Sequence[Context],
+        count: int,
+        preparation: Preparation,
+    ) -> Mask:
+        """[Q, N]: which of the `count` labels each text may get."""
+        allowed = np.ones((len(texts), count), bool)
+        by_kind = {
+            "filler": self.fillers,
+            "refusal": self.refusals,
+            "placeholder": self.placeholders,
+        }
+        for row, text in enumerate(texts):
+            if kind := preparation.overrules.kind_of(text):
+                labels = by_kind[kind] if text.strip() else ()
+                question = preparation.question_in(contexts[row]) if len(contexts) else ""
+                if kind == "refusal" and question and self.refusals_by_question:
+                    labels = self.refusals_by_question.get(question, self.placeholders)
+                allowed[row] = False
+                allowed[row, [*labels]] = True
+        return allowed
+
+
+def _is_assent(text: str) -> bool:
+    return len(text) <= _LONGEST and " ".join(plain_words(text)).removesuffix(" please") in _ASSENTS

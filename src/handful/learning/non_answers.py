@@ -1,0 +1,64 @@
+"""Finding the non-answers of a sheet that their words alone do not give away.
+
+The encoder reads short texts for their meaning. It is sometimes wrong, so it is asked only where
+there is other evidence: a text fills many rows, or the sheet plainly has other non-answers.
+"""
+
+from collections import Counter
+
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder
+from handful.core.errors import counted, listed, option, quoted
+from handful.core.examples import TrainingData
+from handful.core.non_answers import Overrules
+from handful.core.notices import note
+from handful.core.preparation import count_words
+from handful.learning.knowledge import SHORT_WORDS, knowledge_for
+
+# The probabilities from which a repeated text, and any other, is set aside. Above the second, one
+# in two thousand short comments on a specific topic was, in a survey of patients.
+_REPEATED_FROM, _OTHERS_FROM = 0.7, 0.8
+_REPEATED_SENTENCE_FROM, _SENTENCE_WORDS = 0.45, 4
+# With this share of plain non-answers, a sheet is taken for replies that people had to give.
+_SURVEY_SHARE = 0.03
+_MOST_READ, _QUOTED_ROWS = 5000, 10
+
+
+def find_non_answers(
+    data: TrainingData, known: Overrules, encoder: Encoder, embed: Embed
+) -> tuple[Overrules, Embedded]:
+    """Return the overrules with those that it finds, and the vectors that it has made."""
+    is_survey = data.silent_share >= _SURVEY_SHARE
+    short = [t for t in data.unlabelled if count_words(t) <= SHORT_WORDS] if is_survey else []
+    texts = [*dict.fromkeys([*data.repeated, *sorted(short, key=len)[:_MOST_READ]])]
+    texts = [text for text in texts if not (known.decides(text) or known.kind_of(text))]
+    embedded, chances = NO_TEXTS, dict.fromkeys(texts, 0.0)
+    if texts and (knowledge := knowledge_for(encoder)):
+        embedded = embed(encoder, texts)
+        chances = dict(zip(texts, knowledge.says_nothing(embedded.views).tolist(), strict=True))
+    repeated = [text for text in data.repeated if text in chances]
+    placeholders = [text for text in repeated if chances[text] >= _bar_for(text)]
+    refusals = [text for text in texts if chances[text] >= _OTHERS_FROM]
+    kept = (t for t in repeated if t not in placeholders and data.repeated[t] >= _QUOTED_ROWS)
+    if text := next(kept, None):
+        note(
+            f"{quoted(text)} is the whole text of {counted(data.repeated[text], 'row')}, and "
+            f"counts as an answer. If a tool wrote it, set it aside with {option('non_answer')}."
+        )
+    found = Overrules.of(refusals, "refusal") | Overrules.of(placeholders, "placeholder")
+    return found | known, embedded
+
+
+def _bar_for(repeated: str) -> float:
+    """Many people give the same word or two, but hardly the same sentence to the letter."""
+    return _REPEATED_SENTENCE_FROM if count_words(repeated) >= _SENTENCE_WORDS else _REPEATED_FROM
+
+
+def note_set_aside(rows_by_text: Counter[str]) -> None:
+    """Say which texts got no label, and how to overrule that."""
+    if rows_by_text:
+        commonest = [f"{quoted(text)} ({rows:,})" for text, rows in rows_by_text.most_common()]
+        note(
+            f"No label for {counted(rows_by_text.total(), 'text')} saying nothing: "
+            f"{listed(commonest, 5)}. If such texts have a label of their own, give it to one of "
+            f"them. To read one as any other text, name it with {option('real_answer')}."
+        )

@@ -1,0 +1,137 @@
+"""Scores as people write them: 4, "4/5", "5 stars", "9 - Very likely", "★★★☆☆" or "Agree"."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from handful.core.empty_words import plain_words
+
+_NUMBER = r"[-+]?\d{1,3}(?:[.,]\d{1,2})?"
+_OUT_OF = r"\s*(?:/|out of|of|von|sur|de|su|van|av|z)\s*(?P<top>\d{1,3})"
+_UNIT = r"\s*(?:stars?|sterne?n?|étoiles?|estrel+as?|stell[ae]|ster(?:ren)?|points?|pts?|[★⭐*])"
+_WORDS = r"[^\W\d_][^\d]*"
+_WRITTEN = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"(?:rated\s+)?(?P<value>{_NUMBER})(?:{_OUT_OF})?(?:{_UNIT})?",
+        rf"\(?(?P<value>{_NUMBER})\s*(?:[-–—=:.)]\s*|\(){_WORDS}",
+        rf"{_WORDS}(?:\(|\s[-–—=]\s*)(?P<value>{_NUMBER})\)?",
+    )
+]
+_STARS = re.compile(r"([★⭐]*)[☆✩]*")
+# A scale in words runs between two opposites. A value on it may be strengthened or weakened, as in
+# "Very satisfied" and "Somewhat unlikely".
+_HIGH = (
+    "agree|stimme zu|d'accord|de acuerdo|concordo|d'accordo|eens|mee eens|satisfied|happy"
+    "|zufrieden|satisfait|satisfaite|satisfecho|satisfeito|soddisfatto|tevreden|likely"
+    "|wahrscheinlich|probable|provável|probabile|waarschijnlijk|good|positive|gut|bon|bien|bueno"
+    "|buena|bom|buono|goed|easy|einfach|leicht|facile|fácil|makkelijk|important|useful|helpful"
+    "|wichtig|importante|belangrijk|better|high|often|usually|frequently|oft|häufig|souvent"
+    "|a menudo|spesso|vaak"
+)
+_LOW = (
+    "disagree|en desacuerdo|discordo|in disaccordo|oneens|mee oneens|dissatisfied|unsatisfied"
+    "|unhappy|unzufrieden|insatisfait|insatisfaite|insatisfecho|insatisfeito|insoddisfatto"
+    "|ontevreden|unlikely|unwahrscheinlich|improbable|improvável|improbabile|onwaarschijnlijk"
+    "|poor|bad|negative|schlecht|mauvais|malo|mala|ruim|mau|scarso|slecht|difficult|hard"
+    "|schwierig|schwer|difficile|difícil|moeilijk|unimportant|unhelpful|unwichtig|worse|low"
+    "|rarely|seldom|selten|rarement|raramente|rara vez|zelden"
+)
+_ENDS = {
+    3.0: "excellent|outstanding|amazing|ausgezeichnet|excelente|eccellente|ottimo|uitstekend"
+    "|always|immer|toujours|siempre|sempre|altijd",
+    -3.0: "terrible|awful|horrible|miserabel|pésimo|péssimo|pessimo|never|nie|jamais|nunca|mai"
+    "|nooit",
+}
+_MIDDLE = (
+    "neutral|undecided|average|fair|ok|okay|medium|moderate|sometimes|occasionally|about the same"
+    "|teils teils|mittel|manchmal|neutre|moyen|parfois|regular|neutro|a veces|neutraal|soms"
+)
+_NEITHER = "neither|nor|or|weder|noch|ni|nem|né"
+_STRONG = (
+    "strongly|very|much|sehr|très|muy|muito|molto|zeer|erg|voll|voll und ganz|völlig|tout à "
+    "fait|totalmente|helemaal|at all|gar|überhaupt|du tout|per niente"
+)
+_STRONGEST = "extremely|completely|totally|definitely|äußerst|extrêmement"
+_WEAK = (
+    "somewhat|fairly|quite|moderately|mostly|rather|tend to|eher|plutôt|assez|algo|abbastanza"
+    "|enigszins|redelijk"
+)
+_WEAKEST = "slightly|a little|a bit|etwas|un peu"
+_NOT = "not|nicht|pas|peu|no|nada|poco|não|non|per niente|niet"
+# Of the filled cells, so many must be on a scale. The others are codes such as "Don't know".
+_MOSTLY = 0.6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The number of each value that is on the scale. Words are numbered from 1, the worst first."""
+
+    numbers: Mapping[str, float]
+    is_explicit: bool  # whether the cells show that they are scores, as bare numbers do not
+    top: float | None = None  # where the cells state it
+
+
+def read_scale(rows_by_value: Mapping[str, int]) -> Scale | None:
+    """Read a column's distinct values as one scale, if most of its rows are on one."""
+    written = {text: found for text in rows_by_value if (found := _read_number(text))}
+    tops = {top for _, top in written.values() if top}
+    numbers = {text: value for text, (value, _) in written.items()}
+    # "3/4" and "5/6" are dates or fractions.
+    if len(tops) <= 1 and _covers(numbers, rows_by_value):
+        is_explicit = any(not re.fullmatch(_NUMBER, text) for text in numbers)
+        return Scale(numbers, is_explicit, max(tops, default=None))
+    strengths = {text: s for text in rows_by_value if (s := _strength(text)) is not None}
+    steps = sorted({*strengths.values()})
+    if _covers(strengths, rows_by_value) and len(steps) > 1:
+        return Scale({text: steps.index(s) + 1.0 for text, s in strengths.items()}, True)
+    return None
+
+
+def _covers(values: Collection[str], rows_by_value: Mapping[str, int]) -> bool:
+    covered = sum(rows_by_value[value] for value in values)
+    return bool(values) and covered >= _MOSTLY * sum(rows_by_value.values())
+
+
+def _read_number(text: str) -> tuple[float, float | None] | None:
+    """Return a cell's number, and the top of its scale if it states one."""
+    if text and (stars := _STARS.fullmatch(text := text.replace("\ufe0f", ""))):
+        return len(stars[1]), None
+    if not (match := next(filter(None, (form.fullmatch(text) for form in _WRITTEN)), None)):
+        return None
+    top = match.groupdict().get("top")
+    return float(match["value"].replace(",", ".")), float(top) if top else None
+
+
+def _strength(text: str) -> float | None:
+    """Place a value in words between -3 and 3, or return None if it has any other word."""
+    rest = f" {' '.join(plain_words(text))} "
+
+    def take(listing: str) -> bool:
+        nonlocal rest
+        rest, count = _pattern(listing).subn("", rest)
+        return count > 0
+
+    is_neither = take(_NEITHER) | take(_MIDDLE)
+    is_not = _pattern(_NOT).search(rest) is not None
+    degrees = {2.0: _STRONG, 2.5: _STRONGEST, 0.5: _WEAK, 0.25: _WEAKEST}
+    degree = max((size for size, words in degrees.items() if take(words)), default=1.0)
+    take(_NOT)
+    is_low, is_high = take(_LOW), take(_HIGH)
+    ends = [end for end, words in _ENDS.items() if take(words)]
+    if rest.strip():
+        return None
+    if is_neither or ends:
+        return ends[0] if ends else 0.0
+    if is_low == is_high:
+        return None
+    if is_not and re.search(r"\b(very|sehr|très|muy|molto)\b", text, re.IGNORECASE):
+        degree = 0.5  # "Not very likely" is milder than "Not likely".
+    return -degree if is_low != is_not else degree
+
+
+@cache
+def _pattern(listing: str) -> re.Pattern[str]:
+    phrases = sorted((" ".join(plain_words(each)) for each in listing.split("|")), key=len)
+    return re.compile(rf" (?:{'|'.join(reversed(phrases))})(?= )")

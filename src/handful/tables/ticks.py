@@ -1,0 +1,75 @@
+"""Columns in which a cell holds several ticked values, as in "Pool, Sauna"."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from handful.core.spelling import spelling_key
+
+_MOST_VALUES, _LONGEST = 60, 150  # and a value's characters
+_SEPARATORS = ("\n", "|", ";", ",")
+# The answers typed beside "Other" are all different, so rare values may fill this share of cells.
+_WRITTEN_IN = 0.2
+
+
+def read_ticks(rows_by_cell: Mapping[str, int]) -> dict[str, list[str]]:
+    """Map each distinct cell to its values. It is empty unless the cells are lists of a few."""
+    lists = {cell: values for cell in rows_by_cell if (values := _json_list(cell)) is not None}
+    if len(lists) < len(rows_by_cell):
+        separator = next((s for s in _SEPARATORS if any(s in cell for cell in rows_by_cell)), None)
+        if separator is None:
+            return {}
+        lists = _split(rows_by_cell, separator)
+        if not _are_combined(lists.values()):
+            return {}
+    rows_by_value = defaultdict[str, int](int)
+    for cell, values in lists.items():
+        for value in values:
+            rows_by_value[spelling_key(value)] += rows_by_cell[cell]
+    usual = [rows for value, rows in rows_by_value.items() if rows > 1 and len(value) <= _LONGEST]
+    is_few = sum(sorted(usual)[-_MOST_VALUES:]) >= (1 - _WRITTEN_IN) * sum(rows_by_value.values())
+    return lists if is_few else {}
+
+
+def _json_list(cell: str) -> list[str] | None:
+    if not re.fullmatch(r"\[.*\]", cell):
+        return None
+    with suppress(ValueError):
+        return [str(value) for value in json.loads(cell)]
+    return [value.strip(" '\"") for value in cell[1:-1].split(",")]
+
+
+def _split(cells: Collection[str], separator: str) -> dict[str, list[str]]:
+    """Two parts that only ever come together are one value, as in "Sauna, steam room and spa"."""
+    parts = {cell: [*filter(None, map(str.strip, cell.split(separator)))] for cell in cells}
+    after, before = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for values in parts.values():
+        for first, second in pairwise(["", *values, ""]):
+            after[first].add(second)
+            before[second].add(first)
+
+    def rejoined(values: Sequence[str]) -> list[str]:
+        joined = [*values[:1]]
+        for first, second in pairwise(values):
+            if len(after[first]) == len(before[second]) == 1 and not second[0].isupper():
+                joined[-1] += f"{separator} {second}"
+            else:
+                joined.append(second)
+        return joined
+
+    return {cell: rejoined(values) for cell, values in parts.items()}
+
+
+def _are_combined(lists: Collection[Sequence[str]]) -> bool:
+    """Whether some value stands first in one cell and later in another.
+
+    That is so of ticked values, but not of "Paris, France" or of "Yes, definitely".
+    """
+    firsts = {values[0] for values in lists if values}
+    openings = {values[0] for values in lists if len(values) > 1}
+    later = {value for values in lists for value in values[1:] if value != values[0]}
+    alone = {values[0] for values in lists if len(values) == 1}
+    return bool(firsts & later) and bool(openings & (later | alone))
