@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from handful.core.errors import HandfulError, option
 from handful.core.notices import note
@@ -89,28 +88,34 @@ def locate(name: str) -> Location:
 
 
 def _fetch(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import model_info, snapshot_download, try_to_load_from_cache
-    from huggingface_hub.errors import GatedRepoError
-    from huggingface_hub.utils.tqdm import tqdm
+    """Return the encoder's folder in the hub's cache. Only a missing file needs the hub."""
+    from huggingface_hub import (
+        get_cached_repo_tree,
+        model_info,
+        snapshot_download,
+        try_to_load_from_cache,
+    )
+    from huggingface_hub.errors import (
+        CachedRepoTreeNotFoundError,
+        GatedRepoError,
+        LocalEntryNotFoundError,
+    )
 
-    class NoBar(tqdm):
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
-
-    cached = partial(try_to_load_from_cache, repository, revision=revision)
+    files = [*REQUIRED_FILES, *_OPTIONAL_FILES]
+    snapshot = partial(snapshot_download, repository, revision=revision, allow_patterns=files)
     try:
-        if not cached(WEIGHTS):
+        with suppress(LocalEntryNotFoundError, CachedRepoTreeNotFoundError):
+            # The client checks the folder against the list of files that it saved with a download.
+            folder = Path(snapshot(local_files_only=True))
+            if not all((folder / file).exists() for file in (*REQUIRED_FILES, _MODULES)):
+                # Transformers saves no such list, and leaves out files that an encoder may have.
+                get_cached_repo_tree(repository, revision=revision)
+            return folder
+        if not try_to_load_from_cache(repository, WEIGHTS, revision=revision):
             # Without a connection, this fails at once, where a download retries for half a minute.
             model_info(repository, revision=revision, timeout=10)
             note(f"Downloading the encoder {repository}. This happens once.")
-        folder = snapshot_download(
-            repository,
-            revision=revision,
-            allow_patterns=[*REQUIRED_FILES, *_OPTIONAL_FILES],
-            local_files_only=all(map(cached, (*REQUIRED_FILES, _MODULES))),
-            tqdm_class=NoBar if cached(WEIGHTS) else None,
-        )
-        return Path(folder)
+        return Path(snapshot())
     except GatedRepoError as error:
         raise HandfulError(
             f'The encoder "{repository}" is gated. Ask for access on its page at huggingface.co, '
