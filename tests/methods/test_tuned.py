@@ -150,7 +150,7 @@ main()"""
     examples = write_jsonl(tmp_path / "a.jsonl", TEXTS, LABELS)
     ended = python("-c", script, "fit", examples, "-o", "m", "--method", "cat2vec")
     assert ended.status == 2
-    assert 'pip install ".[train]"' in ended.err
+    assert "pip install" in ended.err and ended.err.endswith('[train]"\n')
 
 
 def test_the_seed_matters(tiny_encoder):

@@ -43,9 +43,11 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Refuse `purpose`, with the install command, unless the extra's modules are present."""
     missing = [module for module in modules if find_spec(module) is None]
     if missing:
+        from handful.core.installation import advice_to_install  # it would slow every start
+
         raise HandfulError(
             f'{purpose} needs the "{extra}" extra ({listed(missing)} not found). '
-            f'In the folder of Handful\'s source, run: pip install ".[{extra}]"'
+            + advice_to_install(extra)
         )
 
 
