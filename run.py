@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent
 PINS = "requirements-dev.txt"
 TEST_TOOLS = (
     "hatchling",
-    "httpx",
+    "httpx=",
     "hypothesis",
     "odfpy",
     "onnx=",

@@ -5,7 +5,9 @@ import re
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 from tiny import WORDS
 
@@ -16,24 +18,38 @@ def by_words(text):
     return max(votes, key=votes.get, default="")
 
 
+def completion(content, finish_reason="stop", **more):
+    """The status and body of a reply."""
+    message = {"role": "assistant", "content": content, **more}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+
+
+class Request(NamedTuple):
+    text: str
+    body: dict
+    headers: Message
+    path: str
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         text = re.sub(r"^<text>\n|\n</text>$", "", body["messages"][-1]["content"])
-        self.server.heard.append((text, body, self.headers))
-        said, status = self.server.reply(text), 200
-        if isinstance(said, tuple):
-            status, said = said
-        elif not isinstance(said, bytes):
-            said = {"choices": [{"message": {"content": said}, "finish_reason": "stop"}]}
-        content = said if isinstance(said, bytes) else json.dumps(said).encode()
+        self.server.heard.append(request := Request(text, body, self.headers, self.path))
+        said = self.server.respond(request)
+        if not isinstance(said, tuple):
+            said = (200, said) if isinstance(said, bytes) else completion(said)
+        status, content = said
         with suppress(OSError):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
             self.send_header("Location", f"{self.server.url}/elsewhere")
+            for name, value in self.server.headers.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(content)
+            self.wfile.write(
+                content if isinstance(content, bytes) else json.dumps(content).encode()
+            )
 
     def log_message(self, *_):
         pass
@@ -41,9 +57,14 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def teacher_server():
-    """Its `reply` gives words, raw bytes, or a status with a body. `heard` has each request."""
+    """Its `reply` gives words, raw bytes, or a status with a body. `heard` has each request.
+
+    `respond` may take the place of `reply`, to see the whole request and not only its text.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.heard, server.reply = [], by_words
+        server.respond = lambda request: server.reply(request.text)
+        server.headers = {"Retry-After-Ms": "1"}
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.flags = "--teacher", "wise", "--teacher-url", server.url
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -1,6 +1,6 @@
 """The Python counterparts of `discover`, `audit` and `agree`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -30,6 +30,7 @@ def discover(
     split: str | Sequence[str] = (),
     teacher: str | None = None,
     teacher_url: str | None = None,
+    teacher_options: Mapping[str, Any] | None = None,
     budget: int | None = None,
 ) -> Discovery:
     """Propose labels for the texts `X`: `n` groups, or a number that it chooses.
@@ -37,13 +38,16 @@ def discover(
     Where `y` labels some texts, only the groups that no label covers are given. Names that
     `columns` hold, a data frame of the rows' other cells, form no group. `split` names groups to
     divide. A `teacher`, a language model at `teacher_url`, names and describes the groups.
+    `teacher_options` are fields to send with each request to it.
     """
     texts = (dataset := as_dataset(X, y, AnswerKind.SEVERAL)).texts
     embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=as_seed(random_state))
     known = [(row.text, row.answer) for row in dataset.labelled if row.answer.labels]
     rows = () if columns is None else as_columns(columns, len(texts)).rows
     cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
-    asked = TeacherOptions(teacher or "", teacher_url or "", budget=budget)
+    asked = TeacherOptions(
+        teacher or "", teacher_url or "", budget=budget, request=teacher_options or {}
+    )
     names = [split] if isinstance(split, str) else split
     how = GroupOptions(n, names, options.seed, GroupNamer(asked) if asked else None)
     return discover_groups(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)

@@ -158,6 +158,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         labels: Any = (),
         teacher: str | None = None,
         teacher_url: str | None = None,
+        teacher_options: Mapping[str, Any] | None = None,
         teacher_column: Any = None,
         budget: int | None = None,
     ) -> Self:
@@ -169,7 +170,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         `background` is labelled data of another task, for a tuned method: a pair (texts, labels),
         or a mapping of each label to its texts. Its labels are never predicted.
         `teacher` names a language model at `teacher_url`, to ask about up to `budget` unlabelled
-        texts. Or `teacher_column` holds another model's answer for each text of `X`.
+        texts, with the fields of `teacher_options` in each request. Or `teacher_column` holds
+        another model's answer for each text of `X`.
         """
         kind = AnswerKind(bool(self.multi_label))
         frames = Frames(context_names(self.context_column), context_names(self.text_column))
@@ -182,7 +184,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         )
         cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
-        asked = TeacherOptions(teacher or "", teacher_url or "", column, budget)
+        asked = TeacherOptions(
+            teacher or "", teacher_url or "", column, budget, request=teacher_options or {}
+        )
         options, embed = self._options(), self._embed()
         with limited_to(self.threads):
             if asked:

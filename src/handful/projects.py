@@ -51,7 +51,8 @@ class Project:
     With several questions, name one by its `label_column`. Methods that give rows give a list of
     dicts, and write them to `output` if that is given. Their `options` are `Classifier`'s, such as
     `encoder` or `clean`, and are remembered. `classify` and `fit` also take `teacher`,
-    `teacher_url`, `teacher_column`, `budget` and `drop_teacher`, which never are.
+    `teacher_url`, `teacher_options`, `teacher_column`, `budget` and `drop_teacher`, which
+    never are.
     """
 
     def __init__(self, path: File, label_column: Names = (), *, cache: bool | File = True) -> None:
@@ -228,7 +229,8 @@ class Project:
         names = ("teacher", "teacher_url", "teacher_column")
         model, url, column = (options.pop(name, None) or "" for name in names)
         budget, drops = options.pop("budget", None), options.pop("drop_teacher", False)
-        teacher = TeacherOptions(model, url, column, budget, drops)
+        request = options.pop("teacher_options", None) or {}
+        teacher = TeacherOptions(model, url, column, budget, drops, request)
         return FitInputs(teacher=teacher, embed=embedding(self.cache))
 
     def _request(self, options: Mapping[str, Any] | None = None) -> Request:

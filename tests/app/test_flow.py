@@ -238,13 +238,16 @@ def test_a_teacher_is_asked_when_the_person_says_so_and_its_answers_are_marked(
     start, page, tiny_sheet, teacher
 ):
     teacher.reply = lambda text: "fruit"
-    start(*tiny_sheet, *teacher.flags, "--budget", 20)
+    start(*tiny_sheet, *teacher.flags, "--teacher-option", "stop=a b=c", "--budget", 20)
     go(page, "labels")
     expect(page.locator("main")).to_contain_text(re.compile(f"Up to 20 texts.*{teacher.url}"))
     expect(page.locator("body")).to_have_attribute("data-current", "true")
     assert not teacher.heard
+    request_options = page.get_by_label("Request options")
+    request_options.fill(f"{request_options.input_value()} seed=7")
     click(page, "Send the texts")
     expect(page.locator("main")).to_contain_text("It has answered 20 rows")
+    assert teacher.heard[0].body.items() >= {("stop", "a b=c"), ("seed", 7)}
     expect_saved(page, 6)
     go(page, "fix")
     click(page, "See these rows")

@@ -88,7 +88,7 @@ def test_a_killed_run_goes_on_where_it_was(classify, teacher, tiny_encoder):
         (b"<html>", "not in the chat protocol", 1),
         (b'{"a": "\xff"}', "not in the chat protocol", 1),
         ((200, {"choices": []}), "not in the chat protocol", 1),
-        ((400, {"error": {"message": "Filtered"}}), "the server refused it", 11),
+        ((400, {"error": {"message": "Filtered"}}), 'answered 400: "Filtered"', 11),
         (None, "it refused", 11),
         (f"\x1b[2J{KEY}", "had no label of the codebook", 11),
     ],
@@ -119,11 +119,76 @@ def test_retries_count_towards_the_budget(classify, teacher):
     assert (len(teacher.heard), len(hinted())) == (20, 17)
 
 
-def test_a_parameter_that_the_model_refuses_is_left_out(classify, teacher):
+@pytest.mark.parametrize("second_sheet", ["a.csv", "b.csv"])
+def test_a_second_run_knows_of_the_first_ones_retries(classify, teacher, second_sheet):
+    turns = count()
+    teacher.reply = lambda text: (429, {}) if next(turns) % 2 else by_words(text)
+    for sheet in "a.csv", second_sheet:
+        assert classify(*NAMES, *teacher.flags, "--budget", 30, sheet=sheet).status == 0
+        assert (len(teacher.heard), len(hinted())) == (30, 15)
+    teacher.reply = by_words
+    classify(*teacher.flags, "--budget", 35, sheet="b.csv")
+    assert (len(teacher.heard), len(hinted())) == (35, 20)
+
+
+def test_a_parameter_that_the_model_refuses_is_replaced_at_no_cost(classify, teacher):
     refusal = 400, {"error": {"message": "Unsupported", "param": "max_tokens"}}
-    teacher.reply = lambda text: refusal if "max_tokens" in teacher.heard[-1][1] else by_words(text)
+    teacher.respond = lambda asked: refusal if "max_tokens" in asked.body else by_words(asked.text)
     classify(*NAMES, *teacher.flags, "--budget", 10)
-    assert len(hinted()) == 9
+    assert len(hinted()) == 10
+    assert teacher.heard[-1].body["max_completion_tokens"] == 1024
+
+
+def test_any_request_option_is_sent_and_none_is_stored(handful, classify, teacher, tmp_path):
+    typed = "effort=none", "template.think=False", "template.depth=2", "temperature=null"
+    typed += "max_completion_tokens=50", 'stop=["a=b"]', f"user={KEY}"
+    flags = [word for each in typed for word in ("--teacher-option", each)]
+    handful("add", "p.handful", "a.csv", *NAMES)
+    ended = classify(*teacher.flags, *flags, "--budget", 2, sheet="p.handful")
+    assert {**teacher.heard[0].body, "messages": []} == {
+        "model": "wise",
+        "messages": [],
+        "effort": "none",
+        "template": {"think": False, "depth": 2},
+        "max_completion_tokens": 50,
+        "stop": ["a=b"],
+        "user": KEY,
+    }
+    assert KEY not in ended.err and KEY.encode() not in (tmp_path / "p.handful").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        (KEY, "--teacher-option takes NAME=VALUE"),
+        ("stream=true", 'Handful sets "stream" itself'),
+        ("thinking={type:off}", "as in thinking.field=value"),
+        ("temperature=NaN", "values that JSON can hold"),
+    ],
+)
+def test_a_wrong_request_option_is_refused_before_any_call(classify, teacher, typed, words):
+    ended = classify(*NAMES, *teacher.flags, "--teacher-option", typed)
+    assert (ended.status, teacher.heard) == (2, [])
+    assert words in ended.err and KEY not in ended.err
+
+
+def test_python_passes_request_options_too(teacher, tiny_encoder, tmp_path):
+    def options(seed):
+        named = {"teacher": "wise", "teacher_url": teacher.url, "budget": 1}
+        return {**named, "teacher_options": {"seed": seed}}
+
+    Classifier(encoder=tiny_encoder).fit(TEXTS, labels=[*WORDS], **options(1))
+    project = Project(tmp_path / "p.handful")
+    project.add([{"text": text} for text in TEXTS], labels=[*WORDS])
+    project.fit(encoder=tiny_encoder, **options(2))
+    teacher.reply = lambda text: "Name: Things\nDescription: Texts of one kind."
+    library.discover(TEXTS, n=3, encoder=tiny_encoder, **options(3))
+    assert [request.body["seed"] for request in teacher.heard] == [1, 2, 3]
+
+
+def test_a_server_on_this_computer_is_not_said_to_keep_the_texts(classify, teacher):
+    ended = classify(*NAMES, "--teacher", "wise:cloud", *teacher.flags[2:], "--budget", 1)
+    assert "may pass them on" in ended.err and "on this computer" not in ended.err
 
 
 def test_nothing_goes_anywhere_but_where_the_user_says(
@@ -141,7 +206,7 @@ def test_nothing_goes_anywhere_but_where_the_user_says(
     assert not teacher.heard
     handful("add", "p.handful", "a.csv", *NAMES)
     classify(*teacher.flags, "--budget", 5, sheet="p.handful")
-    assert not any(KEY in str(headers) for *_, headers in teacher.heard)
+    assert not any(KEY in str(request.headers) for request in teacher.heard)
     assert b"127.0.0.1" not in (tmp_path / "p.handful").read_bytes()
     classify(sheet="p.handful")
     assert len(teacher.heard) == len(hinted()) == 5
@@ -161,7 +226,7 @@ def test_a_teacher_that_is_worse_than_ones_own_labels_is_not_learned(teacher, ti
             TEXTS, labels, teacher="wise", teacher_url=teacher.url
         )
     assert {found.source for found in fitted.predict_details(TEXTS)} == {"model"}
-    for text, body, _ in teacher.heard:
+    for text, body, *_ in teacher.heard:
         shown = [turn["content"] for turn in body["messages"][1:-1]]
         assert f"<text>\n{text}\n</text>" not in shown
         assert shown[1::2] == [*map(by_words, shown[::2])] and len(shown) == 8

@@ -125,7 +125,7 @@ def consultation_for(
         task.preparation,
         _cells_of(dataset, teacher.column) if teacher.column else None,
         {text for _, text in asked},
-        len({text for key, text in asked if log[key].step >= latest}),
+        {text for key, text in asked if log[key].step >= latest},
         {dataset.texts[place] for place in dataset.audit.sample},
         keep,
     )

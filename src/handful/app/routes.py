@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import tempfile
 import threading
 import time
@@ -35,7 +36,7 @@ from handful.project.snapshot import Snapshot
 from handful.storage.project_store import NotSaved
 from handful.tables.reader import Reader
 from handful.teacher.naming import GroupNamer
-from handful.teacher.options import TeacherOptions
+from handful.teacher.options import TeacherOptions, parse_request_options
 from handful.workbench import finding, sharing
 from handful.workbench.jobs import Jobs, message_of
 from handful.workbench.layout import Layout
@@ -63,6 +64,7 @@ class Teacher(BaseModel):
     url: str = ""
     column: str = ""
     budget: int | None = None
+    request: str = ""  # each option as NAME=VALUE, with spaces between them
 
 
 class Groups(BaseModel):
@@ -248,7 +250,11 @@ def build_app(bench: Workbench, token: str, port: int) -> FastAPI:
 
     @app.post("/api/teacher")
     def teacher(named: Teacher) -> None:
-        ask_teacher(bench, TeacherOptions(**named.model_dump()))
+        request = parse_request_options(re.split(r"\s+(?=[\w.-]+=)", named.request))
+        options = TeacherOptions(
+            named.model, named.url, named.column, named.budget, request=request
+        )
+        ask_teacher(bench, options)
 
     @app.post("/api/teacher/stop")
     def stop_teacher() -> None:

@@ -19,6 +19,7 @@ _CONTROLS = {
     "keep_corrections": "Keep corrections",
     "teacher": "Model",
     "teacher_url": "Address",
+    "teacher_options": "Request options",
     "teacher_column": "Answers from",
     "budget": "Budget",
     "by": "Compare by",

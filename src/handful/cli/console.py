@@ -22,7 +22,11 @@ from handful.core.printable import printable
 from handful.core.progress import Advance, shown_by
 
 _SECONDS_BETWEEN_LINES = 30
-_FLAGS = {"settings": "set", "author": "as"}  # where a flag is not its parameter's name
+_FLAGS = {
+    "teacher_options": "teacher-option",
+    "settings": "set",
+    "author": "as",
+}  # where a flag is not its parameter's name
 
 errors = Console(stderr=True, highlight=False)
 

@@ -9,7 +9,14 @@ from typer import Context
 from handful.cli.console import shell_word
 
 # Its answers are kept, so the next command need not ask it.
-_OF_A_TEACHER = ("teacher", "teacher_url", "teacher_column", "budget", "drop_teacher")
+_OF_A_TEACHER = (
+    "teacher",
+    "teacher_url",
+    "teacher_option",
+    "teacher_column",
+    "budget",
+    "drop_teacher",
+)
 _SHEETS = {"agree": "settle", "audit": "audit", "suggest": "next"}  # in each command's file name
 
 

@@ -258,6 +258,13 @@ TeacherUrl = Annotated[
         help=f"Its server, such as http://localhost:11434/v1. Any key goes in {KEY_VARIABLE}.",
     ),
 ]
+TeacherOption = Annotated[
+    list[str] | None,
+    _teacher(
+        metavar="NAME=VALUE",
+        help="A field for each request, such as reasoning_effort=none. Repeat it for more.",
+    ),
+]
 TeacherColumn = Annotated[
     str, _teacher(metavar="COLUMN", help="Another model's answers, already in the sheet.")
 ]
@@ -265,7 +272,7 @@ Budget = Annotated[
     int | None,
     _teacher(
         metavar="N",
-        help=f"The most answers to take. By default {USUAL_CALLS}, or {USUAL_CELLS:,} of a column.",
+        help=f"The most calls. By default {USUAL_CALLS}, or {USUAL_CELLS:,} cells of a column.",
     ),
 ]
 DropTeacher = Annotated[

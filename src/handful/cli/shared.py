@@ -22,7 +22,7 @@ from handful.exchange.request import Request
 from handful.learning.options import FitOptions
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
-from handful.teacher.options import TeacherOptions
+from handful.teacher.options import TeacherOptions, parse_request_options
 
 
 def _texts_reader(
@@ -179,18 +179,21 @@ def _destination(
 def _chat_teacher(
     teacher: options.Teacher = "",
     teacher_url: options.TeacherUrl = "",
+    teacher_option: options.TeacherOption = None,
     budget: options.Budget = None,
 ) -> TeacherOptions:
-    return TeacherOptions(teacher, teacher_url, "", budget)
+    return _any_teacher(teacher, teacher_url, teacher_option, "", budget)
 
 
 def _any_teacher(
     teacher: options.Teacher = "",
     teacher_url: options.TeacherUrl = "",
+    teacher_option: options.TeacherOption = None,
     teacher_column: options.TeacherColumn = "",
     budget: options.Budget = None,
 ) -> TeacherOptions:
-    return TeacherOptions(teacher, teacher_url, teacher_column, budget)
+    request = parse_request_options(teacher_option or ())
+    return TeacherOptions(teacher, teacher_url, teacher_column, budget, request=request)
 
 
 def _embedding(no_cache: options.NoCache = False, threads: options.Threads = None) -> Embed:

@@ -45,7 +45,7 @@ class Consultation:
     preparation: Preparation
     cells: Mapping[str, Any] | None = None  # a column's answer for each text
     asked: Collection[str] = ()  # the texts that this teacher has answered already
-    spent: int = 0  # how many of those count towards the budget
+    spent: Collection[str] = ()  # those of them that count towards the budget
     audited: Collection[str] = ()  # the examples that check it best
     keep: Callable[[HintsByText], None] = lambda hints: None  # it is given each round's answers
     encoder: Encoder | None = None  # if it is open already
@@ -55,8 +55,9 @@ class Consultation:
         teacher = self._teacher(data := dataset.training)
         labelled = [*data.examples.answers()]
         texts = sorted((t for t in data.unlabelled if not says_nothing(t)), key=text_key)
-        found = teacher.in_hand(t for t in (*labelled, *texts) if t not in self.asked)
-        left = self.options.most - len(found) - self.spent
+        unasked = [text for text in (*labelled, *texts) if text not in self.asked]
+        found, retries = teacher.in_hand(unasked), teacher.count_retries({*unasked, *self.spent})
+        left = self.options.most - len(found) - len(self.spent) - retries
         fresh = (t for t in texts if t not in found and t not in self.asked)
         candidates = [*filter(teacher.can_answer, fresh)][: max(_CANDIDATES, left)]
         checks = [t for t in labelled if teacher.can_answer(t) and not says_nothing(t)]
@@ -165,6 +166,6 @@ def _say_why_none_is_asked(left: int, budget: int) -> None:
         note("No unlabelled row is left to ask the teacher about.")
     else:
         note(
-            f"The teacher has answered {counted(budget - left, 'row')}, and its budget is "
+            f"The teacher has had {counted(budget - left, 'call')}, and its budget is "
             f"{budget:,}, so it is not asked again. For more, raise {option('budget')}."
         )

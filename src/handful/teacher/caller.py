@@ -3,38 +3,45 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any
 
-from handful.core.errors import HandfulError, counted, quoted
+from handful.core.errors import HandfulError, counted, option, quoted
 from handful.core.notices import announce, note, warn
 from handful.core.progress import Advance
-from handful.teacher.chat import Chat, Message, OutOfCalls, Reply
+from handful.teacher.chat import Chat, OutOfCalls
+from handful.teacher.connection import Completion
+from handful.teacher.failures import TURN_THINKING_OFF, Cause, Failure
 from handful.teacher.kept import KeptAnswers
 from handful.teacher.options import TeacherOptions
+from handful.teacher.request import Message
 from handful.teacher.wording import without_reasoning
 
 _AT_ONCE, _FAILURES = 4, 8  # calls; and useless replies in a row, after which no more are asked
 _KEPT = "The answers so far are kept, so running it again pays for none of them twice."
 _MARGIN = 4  # for a reply that takes longer than the first
+# After one of these, the next text may still get a reply.
+_REFUSALS = (Cause.FILTERED, Cause.TOO_LONG, Cause.BAD_REQUEST)
 
 
 class Caller:
     """Asks a teacher, after saying `what` it will send.
 
-    Each reply is kept, as None if it had nothing `wanted`.
+    Each reply is kept, as None if it had nothing `wanted`. So is a content filter's verdict on a
+    text. Any other refusal may be the fault of the run, so its text is only `passed_over` for now.
     """
 
     def __init__(
         self, options: TeacherOptions, calls: int, kept: KeptAnswers, wanted: str, what: str
     ) -> None:
-        self._chat, self._kept, self._wanted = Chat(options, calls), kept, wanted
+        self._chat, self._kept, self._wanted = Chat(options, calls, kept), kept, wanted
         self._options, self._troubles, self._in_a_row = options, list[str](), 0
-        self._replies, self._is_spent = 0, False
-        where = "on this computer" if options.is_local else "off this computer"
-        where += ", unencrypted" * (not options.is_local and options.url.startswith("http:"))
+        self._replies, self._is_spent, self._has_failed = 0, False, False
+        self._last_refusal: Failure | None = None
+        self.passed_over = set[str]()
         announce(
-            f"Sending {what} to {options.model} at {options.url} ({where}), in at most "
-            f"{counted(calls, 'call')}. Mail addresses, phone and card numbers are masked."
+            f"Sending {what} to {options.model} at {options.url} ({_whereabouts(options)}), in at "
+            f"most {counted(calls, 'call')}. Mail addresses, phone and card numbers are masked."
         )
 
     @property
@@ -48,18 +55,24 @@ class Caller:
         read: Callable[[str], Any],
         advance: Advance,
     ) -> None:
-        failures: list[Exception] = []
+        errors: list[Exception] = []
+        context = copy_context()  # so that the other threads' notes reach the same listener
 
         def ask_one(subject: str) -> None:
-            if failures or self._is_spent:
+            if errors or self._is_spent:
                 return
             try:
-                self._take(subject, *self._call(subject, messages(subject)), read)
+                try:
+                    completion = self._chat.reply(subject, messages(subject), lambda: advance(0))
+                    self._take(subject, completion, read)
+                except Failure as failure:
+                    self._pass_over(subject, failure)
                 advance(1)
             except OutOfCalls:
                 self._is_spent = True
             except Exception as error:  # the calls under way are still heard out, and kept
-                failures.append(error)
+                errors.append(error)
+                self._chat.stop()
 
         # One goes alone, so that a wrong address costs one call. A slow server may only queue the
         # others, until they time out.
@@ -68,48 +81,75 @@ class Caller:
             [*map(ask_one, subjects[:1])]
             room = self._chat.seconds / (_MARGIN * (time.monotonic() - began) + 1e-3)
             with ThreadPoolExecutor(max(1, min(_AT_ONCE, int(room)))) as pool:
-                [*pool.map(ask_one, subjects[1:])]
+                try:
+                    [*pool.map(lambda each: context.copy().run(ask_one, each), subjects[1:])]
+                except KeyboardInterrupt:
+                    self._chat.stop()  # or the pool would wait for every retry
+                    raise
         except KeyboardInterrupt:
             note(_KEPT)
             raise
-        if failures and isinstance(failures[0], HandfulError) and self._kept:
-            raise HandfulError(f"{failures[0].message} {_KEPT}")
-        if failures:
-            raise failures[0]
-        if self._is_spent and not self._replies:
-            raise HandfulError(
-                f"The teacher at {self._options.url} failed every try that the budget allowed. "
-                "Check that its server is running, and try again."
-            )
+        if self._last_refusal and self._replies == len(self.passed_over) and not self._kept:
+            errors.append(self._error_of(self._last_refusal))
+        self._has_failed = bool(errors)
+        if errors and isinstance(errors[0], HandfulError) and self._kept:
+            raise HandfulError(f"{errors[0].message} {_KEPT}")
+        if errors:
+            raise errors[0]
 
     def close(self) -> None:
         self._chat.close()
-        if self._is_spent and self._replies:
-            warn("Retries used up some of the budget. To make up for them, run it again.")
-        if self._troubles and self._in_a_row < _FAILURES:
+        if self._is_spent and not self._has_failed:
+            warn(f"Retries used up some of the budget. For more answers, raise {option('budget')}.")
+        if self._troubles and not self._has_failed:
             warn(
                 f"{len(self._troubles):,} of the teacher's {self._replies:,} replies had no "
                 f"{self._wanted}, and were passed over. In the first, {self._troubles[0]}."
             )
 
-    def _call(self, subject: str, messages: Sequence[Message]) -> Reply:
-        """Make one call. If the run is killed meanwhile, it counts as made, and is not repeated."""
-        self._kept[subject] = None
-        try:
-            return self._chat.reply(messages)
-        except Exception:
-            del self._kept[subject]
-            raise
-
-    def _take(self, subject: str, reply: str, trouble: str, read: Callable[[str], Any]) -> None:
-        self._kept[subject] = found = None if trouble else read(reply)
-        self._replies, self._in_a_row = self._replies + 1, (self._in_a_row + 1) * (found is None)
-        if found is None:
-            said = self._chat.without_key(without_reasoning(reply) or reply)
-            self._troubles.append(trouble or f"it said {quoted(said)}")
-        if self._in_a_row >= _FAILURES:
+    def _take(self, subject: str, completion: Completion, read: Callable[[str], Any]) -> None:
+        said, fix = without_reasoning(completion.text), "Try a model that follows instructions."
+        self._kept[subject] = answer = read(completion.text) if said else None
+        if answer is not None:
+            trouble = ""
+        elif said:
+            trouble = f"it said {quoted(said)}"
+        elif completion.is_cut_off:
+            trouble = "it thought until its tokens ran out"
+            fix = f"Allow it more tokens, or {TURN_THINKING_OFF}."
+        else:
+            trouble = "it refused, or said nothing"
+        if self._ends_the_run(trouble):
             raise HandfulError(
                 f"{_FAILURES} replies of {self._options.model} in a row had no {self._wanted}, so "
-                f"no more were asked for. In the last, {self._troubles[-1]}. Try a model that "
-                f"follows instructions better."
+                f"no more were asked for. In the last, {trouble}. {fix}"
             )
+
+    def _pass_over(self, subject: str, failure: Failure) -> None:
+        if failure.cause not in _REFUSALS:
+            raise self._error_of(failure) from None
+        if failure.cause is Cause.FILTERED:
+            self._kept[subject] = None
+        else:
+            self.passed_over.add(subject)
+            self._last_refusal = failure
+        if self._ends_the_run(f"the server {failure.what}"):
+            raise self._error_of(failure) from None
+
+    def _ends_the_run(self, trouble: str) -> bool:
+        """Count a reply, and return whether too many in a row have had some trouble."""
+        self._replies += 1
+        self._in_a_row = self._in_a_row + 1 if trouble else 0
+        if trouble:
+            self._troubles.append(trouble)
+        return self._in_a_row >= _FAILURES
+
+    def _error_of(self, failure: Failure) -> HandfulError:
+        return HandfulError(f"The teacher at {self._options.url} {failure.explanation}")
+
+
+def _whereabouts(options: TeacherOptions) -> str:
+    """Say where the texts go. An address cannot show that they stay, since a server may forward."""
+    if options.is_local:
+        return "a server that may pass them on, as Ollama does for its cloud models"
+    return "off this computer" + (", unencrypted" if options.url.startswith("http:") else "")

@@ -1,156 +1,136 @@
-"""Calls to a server that speaks OpenAI's chat protocol, within a budget."""
+"""Asking about one subject until there is a reply, with retries and within a budget."""
 
-import os
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from time import sleep
 
-from handful.core.errors import HandfulError, option, quoted, require_extra
-from handful.teacher.options import KEY_VARIABLE, TeacherOptions
+from handful.core.notices import note
+from handful.teacher.connection import Completion, Connection
+from handful.teacher.failures import Cause, Failure
+from handful.teacher.kept import KeptAnswers
+from handful.teacher.options import TeacherOptions
+from handful.teacher.request import Fields, Message, RequestFields
+from handful.teacher.wording import without_reasoning
 
-Message = dict[str, str]
-
-TIMEOUT_VARIABLE = "HANDFUL_TEACHER_TIMEOUT"
-_SECONDS, _RETRIES = 60, 3
-# Ollama knows no `max_completion_tokens`. The limit leaves a model room to reason.
-_PARAMETERS = {"temperature": 0, "max_tokens": 1024}
-# The client would add whatever the environment holds for OpenAI's own service.
-_HEADERS = {"accept", "accept-encoding", "content-length", "content-type", "host", "user-agent"}
-_OF_ONE_TEXT = (400, 413, 422)  # as when it is too long, or a filter refuses it
-
-
-class Reply(NamedTuple):
-    text: str
-    trouble: str = ""  # why there is no text
+# Seconds before each retry, unless the server names a time. Three outlast a limit by the minute.
+_WAITS = (2, 15, 45)
+# A teacher that has replied in this run is only throttled, and is worth more patience.
+_THROTTLED_WAITS = (*_WAITS, 60, 60, 60, 60)
+_LONGEST_WAIT, _NOTED_WAIT = 120, 10
+# These requests count towards the budget, because the provider counts or bills them too.
+_COUNTED = (Cause.RATE_LIMIT, Cause.TIMEOUT)
 
 
 class OutOfCalls(Exception):
-    pass
+    """The budget is spent, or the run was stopped."""
 
 
 class Chat:
-    """Every request counts towards the `calls`, retries too. Threads may share it."""
+    """Makes at most so many `calls`, and notes each in `kept`. Threads may share it."""
 
-    def __init__(self, options: TeacherOptions, calls: int) -> None:
-        require_extra("teacher", "A teacher", "openai")
-        import openai
+    def __init__(self, options: TeacherOptions, calls: int, kept: KeptAnswers) -> None:
+        self._model, self.left, self._kept = options.model, calls, kept
+        self._connection, self._fields = Connection(options), RequestFields(options.request)
+        self.seconds = self._connection.seconds
+        self._lock, self._turn = threading.Lock(), threading.Lock()
+        self._has_replied = self._is_throttled = self._is_stopped = False
 
-        self._options, self.left, self._lock = options, calls, threading.Lock()
-        self._parameters, self._key, self.seconds = {**_PARAMETERS}, _key_for(options), _timeout()
-        self._thread = threading.local()
-        # Texts go to the address that was named, and not where it or a proxy would pass them.
-        http = openai.DefaultHttpxClient(
-            follow_redirects=False,
-            trust_env=not options.is_local,
-            event_hooks={"request": [self._before_request]},
-        )
-        self._client = openai.OpenAI(
-            base_url=options.url.rstrip("/").removesuffix("/chat/completions"),
-            api_key="none",
-            timeout=self.seconds,
-            max_retries=_RETRIES,
-            http_client=http,
-        )
+    def stop(self) -> None:
+        """Send no more requests. Those under way are still heard out."""
+        self._is_stopped = True
 
     def close(self) -> None:
-        """No request goes out after this."""
-        self.left = 0
-        self._client.close()
+        self.stop()
+        self._connection.close()
 
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        import openai
+    def reply(
+        self, subject: str, messages: Sequence[Message], while_waiting: Callable[[], None]
+    ) -> Completion:
+        """Return the teacher's reply. If it raises a `Failure`, the budget is as it was."""
+        failures: list[Failure] = []
+        retries, has_turn = 0, False
+        with ExitStack() as turn:
+            try:
+                while True:
+                    # After a rate limit, calls go one at a time, so that only one meets it again.
+                    if self._is_throttled and not has_turn:
+                        has_turn = turn.enter_context(self._turn)
+                    if failures and self.left > 0:
+                        self._wait(failures, while_waiting)
+                    fields = self._fields.current()
+                    try:
+                        completion = self._send(subject, messages, fields)
+                    except Failure as failure:
+                        retries += failure.cause in _COUNTED
+                        self._prepare_retry(failure, failures, fields)
+                        continue
+                    is_spent_on_thinking = completion.is_cut_off and not without_reasoning(
+                        completion.text
+                    )
+                    if not (is_spent_on_thinking and self._fields.make_room_to_answer(fields)):
+                        self._kept.add_retries(subject, retries)
+                        return completion
+                    del self._kept[subject]
+                    self._kept.add_retries(subject, retries + 1)
+                    retries, failures = 0, []
+            except OutOfCalls:
+                if failures and not self._has_replied:
+                    self._give_back(retries)
+                    raise failures[-1] from None
+                if not self._is_stopped:
+                    self._kept.add_retries(subject, retries)
+                raise
+            except Failure:
+                self._give_back(retries)
+                raise
 
-        parameters, self._thread.is_refused = {**self._parameters}, False
-        create: Any = self._client.chat.completions.create
-        try:
-            found = create(model=self._options.model, messages=messages, **parameters)
-        except openai.APIStatusError as error:
-            if error.param in parameters:  # as OpenAI's reasoning models refuse both
-                self._parameters.pop(str(error.param), None)
-                return self.reply(messages)
-            if error.status_code in _OF_ONE_TEXT:
-                return Reply("", f"the server refused it: {self._words_of(error)}")
-            raise self._failure(self._explain(error)) from None
-        except (openai.OpenAIError, ValueError) as error:  # the body may be no JSON, or no UTF-8
-            if self._thread.is_refused:
-                raise OutOfCalls from None
-            raise self._failure(self._explain(error)) from None
-        return self._read(found)
-
-    def _before_request(self, request: Any) -> None:
-        import openai
-
+    def _send(self, subject: str, messages: Sequence[Message], fields: Fields) -> Completion:
+        """Make one request. If the run is killed meanwhile, it counts as made."""
         with self._lock:
-            if self.left <= 0:
-                self._thread.is_refused = True
-                raise openai.OpenAIError
+            if self.left <= 0 or self._is_stopped:
+                raise OutOfCalls
             self.left -= 1
-        for name in {*request.headers} - _HEADERS:
-            del request.headers[name]
-        if self._key:
-            request.headers["Authorization"] = f"Bearer {self._key}"
-
-    def _read(self, completion: Any) -> Reply:
-        with suppress(AttributeError, LookupError, TypeError):
-            choice = completion.choices[0]
-            if isinstance(text := choice.message.content, str) and text.strip():
-                return Reply(text)
-            if choice.finish_reason == "length":
-                return Reply("", "it reasoned until it was cut off, so turn its reasoning off")
-            return Reply("", "it refused, or said nothing")
-        raise self._failure(self._explain(None))
-
-    def _explain(self, error: Exception | None) -> str:
-        import openai
-
-        address = f"Check {option('teacher_url')}, which usually ends in /v1."
-        if isinstance(error, openai.APITimeoutError):
-            return (
-                f"gave no answer within {self.seconds:g} s, in {_RETRIES + 1} tries. "
-                f"If it is that slow, set {TIMEOUT_VARIABLE} to more seconds."
+        self._kept[subject] = None
+        try:
+            completion = self._connection.send(
+                {"model": self._model, "messages": messages, **fields}
             )
-        if isinstance(error, openai.APIConnectionError):
-            cause = self._words_of(error.__cause__ or error)
-            return f"cannot be reached: {cause}. Start its server. {address}"
-        if not isinstance(error, openai.APIStatusError):
-            return f"answered, but not in the chat protocol. {address}"
-        key = f"{'Check' if self._key else 'Put its key in'} the variable {KEY_VARIABLE}."
-        fixes = {
-            401: key,
-            403: key,
-            404: f"Check the model's name in {option('teacher')}. {address}",
-            429: "That is its rate limit, or the end of your quota. Wait a while.",
-        }
-        status = error.status_code
-        fix = fixes.get(status, "Try again later." if status >= 500 else address)
-        return f"answered {status}: {self._words_of(error)}. {fix}"
+        except Failure as failure:
+            del self._kept[subject]
+            if failure.cause not in (*_COUNTED, Cause.FILTERED):
+                self._give_back(1)
+            raise
+        self._has_replied = True
+        return completion
 
-    def _failure(self, what: str) -> HandfulError:
-        return HandfulError(f"The teacher at {self._options.url} {what}")
+    def _prepare_retry(self, failure: Failure, failures: list[Failure], sent: Fields) -> None:
+        """Adapt the request, or add the failure to those to wait out, or else raise it."""
+        if failure.cause is Cause.BAD_REQUEST and self._fields.avoid(failure, sent):
+            failures.clear()
+            return
+        is_throttled = failure.cause is Cause.RATE_LIMIT
+        # An address that has never replied is more likely wrong than briefly out of reach.
+        was_reachable = failure.cause is Cause.UNREACHABLE and self._has_replied
+        may_pass = failure.cause in (*_COUNTED, Cause.BUSY) or was_reachable
+        waits = _THROTTLED_WAITS if is_throttled and self._has_replied else _WAITS
+        is_too_long = (failure.seconds_to_wait or 0) > _LONGEST_WAIT
+        if not may_pass or is_too_long or len(failures) >= len(waits):
+            raise failure
+        self._is_throttled |= is_throttled
+        failures.append(failure)
 
-    def _words_of(self, error: BaseException) -> str:
-        body = getattr(error, "body", None)
-        if isinstance(body, dict):
-            body = body.get("message") or body.get("detail") or body
-        return quoted(self.without_key(str(body or error)), 200)
+    def _wait(self, failures: Sequence[Failure], while_waiting: Callable[[], None]) -> None:
+        last = failures[-1]
+        usual = 0 if last.cause is Cause.TIMEOUT else _THROTTLED_WAITS[len(failures) - 1]
+        seconds = usual if last.seconds_to_wait is None else last.seconds_to_wait
+        if seconds >= _NOTED_WAIT:
+            note(f"The teacher {last.what}. Trying again in {seconds:.0f} s.")
+        while seconds > 0 and not self._is_stopped:
+            while_waiting()
+            sleep(min(seconds, 1))
+            seconds -= 1
 
-    def without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
-
-
-def _key_for(options: TeacherOptions) -> str:
-    """OpenAI's key goes to no other server."""
-    usual = os.environ.get("OPENAI_API_KEY", "") * options.url.startswith("https://api.openai.com/")
-    key = os.environ.get(KEY_VARIABLE, usual).strip()
-    if not (key.isascii() and key.isprintable()):
-        raise HandfulError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-    return key
-
-
-def _timeout() -> float:
-    text = os.environ.get(TIMEOUT_VARIABLE, str(_SECONDS))
-    with suppress(ValueError):
-        if 0 < float(text) < 86_400:
-            return float(text)
-    raise HandfulError(f"{TIMEOUT_VARIABLE} is {quoted(text)}. Set it to a number of seconds.")
+    def _give_back(self, calls: int) -> None:
+        with self._lock:
+            self.left += calls

@@ -2,6 +2,8 @@
 
 import json
 import threading
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -17,11 +19,16 @@ class KeptAnswers:
     def __init__(self, *task: str) -> None:
         self._path = user_state_path("handful") / "teacher" / f"{text_key(repr(task)).hex()}.jsonl"
         self._answers: dict[str, Any] = {}
+        self._retries = Counter[str]()
         self._lock = threading.Lock()
         self._append("\n")  # after a line that a kill cut short, and before anything is paid for
         for line in self._path.read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                key, *answer = json.loads(line)  # a key alone takes its answer back
+            with suppress(ValueError, TypeError, KeyError):
+                record = json.loads(line)
+                if isinstance(record, dict):
+                    self._retries[record["key"]] += record["retries"]
+                    continue
+                key, *answer = record  # a key alone takes its answer back
                 self._answers.pop(key, None)
                 self._answers.update(zip([key], answer, strict=False))
 
@@ -41,6 +48,15 @@ class KeptAnswers:
     def __delitem__(self, text: str) -> None:
         self._answers.pop(key := text_key(text).hex(), None)
         self._append(json.dumps([key]) + "\n")
+
+    def add_retries(self, text: str, count: int) -> None:
+        """Note calls about a text that count towards the budget, besides the one that answered."""
+        if count:
+            self._retries[key := text_key(text).hex()] += count
+            self._append(json.dumps({"key": key, "retries": count}) + "\n")
+
+    def count_retries(self, texts: Iterable[str]) -> int:
+        return sum(self._retries[text_key(text).hex()] for text in texts) if self._retries else 0
 
     def _append(self, line: str) -> None:
         try:

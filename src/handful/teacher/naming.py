@@ -11,9 +11,9 @@ from handful.core.printable import printable
 from handful.core.progress import track
 from handful.insight.topics import Group
 from handful.teacher.caller import Caller
-from handful.teacher.chat import Message
 from handful.teacher.kept import KeptAnswers
 from handful.teacher.options import TeacherOptions
+from handful.teacher.request import Message
 from handful.teacher.wording import EXAMPLE, MATERIAL, as_material, without_reasoning
 
 _INSTRUCTIONS = (
@@ -34,10 +34,11 @@ class GroupNamer:
 
     def __init__(self, options: TeacherOptions) -> None:
         self._options, self._left = options, options.most
-        self._kept = KeptAnswers(options.url.rstrip("/"), options.model, _INSTRUCTIONS)
+        self._kept = KeptAnswers(*options.identity, _INSTRUCTIONS)
 
     def __call__(self, groups: Sequence[Group]) -> list[Group]:
         subjects = ["\n".join(as_material(text, EXAMPLE) for text in g.examples) for g in groups]
+        self._left -= self._kept.count_retries({*subjects})
         allowed = subjects[: max(self._left, 0)]
         if new := [subject for subject in dict.fromkeys(allowed) if subject not in self._kept]:
             self._ask(new, self._left - len(allowed) + len(new))

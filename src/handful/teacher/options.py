@@ -1,16 +1,21 @@
 """What a user says of a teacher. It is never remembered, so no file can name one for them."""
 
-from dataclasses import dataclass
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from numbers import Integral
+from typing import Any
 from urllib.parse import urlsplit
 
 from handful.core.errors import HandfulError, option, quoted
 
-KEY_VARIABLE = "HANDFUL_TEACHER_KEY"
+KEY_VARIABLE, TIMEOUT_VARIABLE = "HANDFUL_TEACHER_KEY", "HANDFUL_TEACHER_TIMEOUT"
 USUAL_CALLS, USUAL_CELLS = 500, 5000
 _LONGEST_ADDRESS = 2000
 _EXAMPLE = "http://localhost:11434/v1"
+_OWN_FIELDS = ("model", "messages", "stream")  # Handful could not ask, or read, with others
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class TeacherOptions:
     column: str = ""
     budget: int | None = None
     drops: bool = False  # whether earlier answers stop teaching
+    request: Mapping[str, Any] = field(default_factory=dict)  # fields to send with every request
 
     def __post_init__(self) -> None:
         model, url, column = map(option, ("teacher", "teacher_url", "teacher_column"))
@@ -40,6 +46,11 @@ class TeacherOptions:
             raise HandfulError(f"The budget is {self.budget!r}. Give a number of calls, 1 or more.")
         if self.url:
             _require_address(self.url)
+        _require_fields(self.request)
+        if self.request and not self.model:
+            raise HandfulError(
+                f"{option('teacher_options')} goes to a language model. Give {model} and {url} too."
+            )
 
     def __bool__(self) -> bool:
         return bool(self.model or self.column)
@@ -47,6 +58,12 @@ class TeacherOptions:
     @property
     def name(self) -> str:
         return self.model or self.column
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What its answers are kept under. Other request options may give other answers."""
+        request = [json.dumps({**self.request}, sort_keys=True)] if self.request else []
+        return self.url.rstrip("/"), self.model, *request
 
     @property
     def most(self) -> int:
@@ -64,11 +81,57 @@ class TeacherOptions:
             return False
 
 
-def _require_address(url: str) -> None:
-    if "@" in url or "?" in url:  # which is not shown again
+def parse_request_options(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read each `NAME=VALUE`. A value is JSON or else text, and a name with dots is nested."""
+    request: dict[str, Any] = {}
+    for assignment in filter(str.strip, assignments):
+        name, equals, written = (part.strip() for part in assignment.partition("="))
+        if not (equals and re.fullmatch(r"[\w-]+(\.[\w-]+)*", name)):
+            raise HandfulError(  # what was typed is not shown, in case it is a key
+                f"{option('teacher_options')} takes NAME=VALUE, such as reasoning_effort=none."
+            )
+        *parents, last = name.split(".")
+        fields = request
+        for parent in parents:
+            if not isinstance(fields.get(parent), dict):
+                fields[parent] = {}
+            fields = fields[parent]
+        fields[last] = _parse_value(name, written)
+    return request
+
+
+def _parse_value(name: str, written: str) -> Any:
+    try:
+        return json.loads(written.lower() if written in ("True", "False") else written)
+    except ValueError:
+        if written.startswith(("{", "[")):
+            raise HandfulError(
+                f"The value of {name} in {option('teacher_options')} is not valid JSON. A shell "
+                f"may have removed its quotes. Set one field at a time, as in {name}.field=value."
+            ) from None
+        return written
+
+
+def _require_fields(request: Mapping[str, Any]) -> None:
+    flag = option("teacher_options")
+    try:
+        json.dumps(dict(**request), allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError):
         raise HandfulError(
-            f"The teacher's address has an @ or a ?, and so may hold a secret. Give the address "
-            f"alone, and the key in the variable {KEY_VARIABLE}."
+            f"{flag} must map the names of a request's fields to values that JSON can hold, as in "
+            f"{option('teacher_options', {'reasoning_effort': 'none'})}."
+        ) from None
+    for name in _OWN_FIELDS:
+        if name in request:
+            raise HandfulError(f'Handful sets "{name}" itself. Leave it out of {flag}.')
+
+
+def _require_address(url: str) -> None:
+    # Such an address is not shown again. Azure's version is the one query that is no secret.
+    if "@" in url or not re.fullmatch(r"[^?]*(\?api-version=[\w.-]{1,30})?", url):
+        raise HandfulError(
+            f"The teacher's address has an @, or a query other than ?api-version, and so may hold "
+            f"a secret. Give the address alone, and the key in the variable {KEY_VARIABLE}."
         )
     try:
         parts = urlsplit(url)

@@ -9,9 +9,9 @@ from handful.core.examples import Examples
 from handful.core.notices import note, warn
 from handful.core.progress import Advance
 from handful.teacher.caller import Caller
-from handful.teacher.chat import Message
 from handful.teacher.kept import KeptAnswers
 from handful.teacher.options import TeacherOptions
+from handful.teacher.request import Message
 from handful.teacher.wording import LabelWording
 
 # For each text to ask about, the confirmed examples that are nearest to it.
@@ -23,6 +23,9 @@ class Teacher(Protocol):
 
     def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         """What an earlier run has paid for."""
+
+    def count_retries(self, texts: Iterable[str]) -> int:
+        """Return how many calls earlier runs spent on these texts, besides their answers."""
 
     def can_answer(self, text: str) -> bool: ...
 
@@ -42,6 +45,9 @@ class ColumnTeacher:
 
     def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         return {}
+
+    def count_retries(self, texts: Iterable[str]) -> int:
+        return 0
 
     def can_answer(self, text: str) -> bool:
         return text in self._cells
@@ -68,12 +74,15 @@ class ChatTeacher:
         self, options: TeacherOptions, examples: Examples, clean: Callable[[str], str]
     ) -> None:
         self._options, self._wording, self._clean = options, LabelWording(examples), clean
-        self._kept = KeptAnswers(options.url.rstrip("/"), options.model, self._wording.instructions)
+        self._kept = KeptAnswers(*options.identity, self._wording.instructions)
         self._examples = examples
         self._caller: Caller | None = None
 
     def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         return {text: self._answer_of(text) for text in texts if text in self._kept}
+
+    def count_retries(self, texts: Iterable[str]) -> int:
+        return self._kept.count_retries(texts)
 
     def can_answer(self, text: str) -> bool:
         return True
@@ -95,7 +104,8 @@ class ChatTeacher:
             return answer and [*map(self._examples.labels.index, answer.labels)]
 
         self._caller.ask([*asked], messages, places, advance)
-        return self.in_hand(asked)
+        passed_over = dict.fromkeys(text for text in asked if text in self._caller.passed_over)
+        return {**passed_over, **self.in_hand(asked)}
 
     def close(self) -> None:
         if self._caller:

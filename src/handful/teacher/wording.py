@@ -13,7 +13,7 @@ from handful.core.examples import Examples
 from handful.core.labels import Label, child_of
 from handful.core.masking import mask_contacts
 from handful.core.spelling import spelling_key
-from handful.teacher.chat import Message
+from handful.teacher.request import Message
 
 # In characters. With a codebook, they fit the 4,096 tokens past which Ollama cuts a prompt unsaid.
 TEXT, EXAMPLE = 4000, 600

@@ -10,7 +10,7 @@ const chosen = () => remembered("project", () => ({ author: "", text: "", id: ""
 
 function opener(title) {
   const open = async (file) => (await upload(file, { use: "open" })) && (location.hash = "project");
-  return filePicker([h("b", null, title), h("span.quiet", null, `Excel, CSV, JSON, Parquet or plain text, of up to ${state.uploadBytes / 1e6} MB. It stays on this computer.`)], open, ".drop");
+  return filePicker([h("b", null, title), h("span.quiet", null, `Excel, CSV, JSON, Parquet or plain text, of up to ${state.uploadBytes / 1e6} MB. It stays on this computer, unless you ask a teacher.`)], open, ".drop");
 }
 
 function recent() {

@@ -5,7 +5,9 @@ import { showRows } from "./rows.js";
 import { act, change, remembered, state } from "./server.js";
 import { h } from "./view.js";
 
-const chosen = () => remembered("teacher", () => ({ ...state.teacher.options }));
+// The server starts a new option at each NAME=, so an equals sign within a value is escaped.
+const asTyped = (request) => Object.entries(request).map(([name, value]) => `${name}=${JSON.stringify(value).replaceAll("=", "\\u003d")}`).join(" ");
+const chosen = () => remembered("teacher", () => ({ ...state.teacher.options, request: asTyped(state.teacher.options.request) }));
 
 export const taught = (names) => (names.length ? names : ["no label"]).map((name) =>
   h("span.chip.taught", { key: `teacher ${name}`, title: "A teacher's answer, which may be wrong" }, "Teacher: ", words(name)));
@@ -14,15 +16,17 @@ function asking() {
   const own = chosen(), { usual, running } = state.teacher, isColumn = Boolean(own.column);
   if (running) return h("div.controls", null, busy("Asking the teacher. You can go on.", running[0]?.done), button("Stop", () => act("api/teacher/stop")));
   const budget = Math.round(own.budget) || usual[+isColumn], [model, url] = [own.model.trim(), own.url.trim()];
-  const ask = () => act("api/teacher", isColumn ? { column: own.column, budget } : { model, url, budget });
+  const ask = () => act("api/teacher", isColumn ? { column: own.column, budget } : { model, url, budget, request: own.request });
   return [
     form(ask,
       field("Answers from", select([["", "a language model"], ...state.columns.map((name) => [name, `the column ${name}`])], own.column, (name) => (own.column = name))),
       !isColumn && [field("Model", input(own, "model", { required: true, size: 14 })), field("Address", input(own, "url", { required: true, size: 26, dir: "ltr", placeholder: "http://localhost:11434/v1" }))],
+      !isColumn && field("Request options", input(own, "request", { size: 24, dir: "ltr", placeholder: "reasoning_effort=none" })),
       field("Budget", input(own, "budget", { type: "number", min: 1, placeholder: usual[+isColumn] })),
       h("button.soft", null, isColumn ? "Learn from them" : "Send the texts")),
     !isColumn && h("p", null, `Up to ${counted(budget, "text")}, with your labels and the nearest of your examples, will go to `,
-      h("b", null, words(url || "that address")), ". Mail addresses, phone and card numbers are masked."),
+      h("b", null, words(url || "that address")), ". Mail addresses, phone and card numbers are masked. ",
+      "Even a server at localhost may pass them on, as Ollama does for its cloud models."),
   ];
 }
 
