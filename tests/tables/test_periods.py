@@ -38,10 +38,34 @@ def groups_of(cells, *options, **more):
         ["Mar-26", "Nov-26"],
         ["Mar 2026", "November 2026"],
         ["2026-03", "11/2026"],
+        ["3 Maerz 2026", "25 November 2026"],
+        ["4 ΜΑΡΤΙΟΥ 2026", "25 ΝΟΕΜΒΡΙΟΥ 2026"],
+        ["4 de març de 2026", "25 de novembre de 2026"],
     ],
 )
 def test_dates_as_people_save_them_give_the_same_months(cells):
     assert groups_of([*cells, None]) == ["2026-03", "2026-11", "(blank)"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "months"),
+    [
+        (["5 Μαΐου 2026", "5 Μαΐ 2026", "Μάιος 2026", "9 Ιουνίου 2026"], [5, 5, 5, 6]),
+        (["5. Jänner 2026", "6. Jän. 2026", "7. Feber 2026", "1. März 2026"], [1, 1, 2, 3]),
+        (["5 ene 2026", "5 sep 2026", "5 sept 2026", "5 de setiembre de 2026"], [1, 9, 9, 9]),
+        (["5 aout 2026", "5 juill. 2026", "5 FEVRIER 2026"], [8, 7, 2]),
+        (["5 MAYIS 2026", "5 Aralık 2026"], [5, 12]),
+    ],
+)
+def test_months_are_read_as_each_country_spells_them(cells, months):
+    assert groups_of(cells, "month") == [f"2026-{month:02}" for month in months]
+
+
+def test_quarters_are_periods():
+    assert group_cells("wave", ["2026-Q1", "2025 Q4"]).in_time
+    assert groups_of(["2026Q1", "2025-Q4"], "year") == ["2026", "2025"]
+    with pytest.raises(HandfulError, match="does not say its month"):
+        groups_of(["2026-Q1"], "month")
 
 
 def test_a_short_span_is_counted_by_week_across_the_new_year():

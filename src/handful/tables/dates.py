@@ -1,6 +1,8 @@
 """Dates as help desks, forms and spreadsheets write them. No missing part is ever filled in."""
 
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -10,9 +12,17 @@ from typing import Literal, NamedTuple
 from handful.core.errors import HandfulError, option
 
 # The first language that reads most of a column is taken, since some share a month's name.
-_LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs sk hu ro hr tr el ru uk id"
-_USUAL_ABBREVIATIONS = {"sept": 9, "mrz": 3, "fév": 2}  # which programs write, and Babel lacks
-_FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "de", "del", "den", "le", "г", "r", "р"}
+_LANGUAGES = """en de de_AT fr es it pt nl sv da nb fi pl cs sk hu ro hr tr el ru uk id bg ca
+et ms sl sr sr_Latn"""
+_USUAL_SPELLINGS = {
+    "mrz": 3,
+    "maerz": 3,
+    "jaenner": 1,
+    "feber": 2,
+    "setiembre": 9,
+}  # which Babel lacks
+_SHORTEST_MONTH = 3  # letters
+_FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "de", "del", "den", "d", "le", "г", "r", "р"}
 _LONGEST = 100  # characters
 _PROBED = 200  # texts
 _SECONDS = range(1_100_000_000, 2_100_000_000)  # since 1970: from 2004 to 2036
@@ -23,6 +33,7 @@ _TIME = re.compile(
 _TIME_BEFORE_YEAR = re.compile(r" \d\d:\d\d:\d\d( [+-]\d{4}| [A-Z]{3,4})?(?= \d{4}$)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d{1,2})(?:[-/.月월] ?(\d{1,2}))?[.日일月월]?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
+_QUARTER = re.compile(r"(?i)(\d{4})[- ]?Q([1-4])")
 _MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/](\d{4})")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ ]?\d{6}Z?)?")
 _ALL_SHORT = re.compile(r"(\d\d)[-/.]\d\d[-/.]([0-3]\d)")
@@ -31,7 +42,7 @@ _VERSION = re.compile(r"(\d\.\d\d?|\d\d\.\d)\.\d\d?")
 
 class Date(NamedTuple):
     first_day: date
-    precision: Literal["day", "month", "year"] = "day"
+    precision: Literal["day", "month", "quarter", "year"] = "day"
 
 
 def read_dates(
@@ -98,6 +109,8 @@ def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
     if match := _YEAR_LAST.fullmatch(text):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         return _date(match[4], int(month), day)
+    if match := _QUARTER.fullmatch(text):
+        return Date(date(int(match[1]), 3 * int(match[2]) - 2, 1), "quarter")
     if match := _MONTH_AND_YEAR.fullmatch(text):
         return _date(match[2], int(match[1]))
     if re.fullmatch(r"\d{10}(\d{3})?(\.\d+)?", text) and int(text[:10]) in _SECONDS:
@@ -144,7 +157,9 @@ def _date(year: str, month: int, day: str | None = None) -> Date:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text.casefold())
+    """Return the words without their accents, which capitals and quick typing leave out."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
+    return re.findall(r"[^\W\d_]+", letters.replace("ı", "i"))
 
 
 @lru_cache(1000)
@@ -157,10 +172,16 @@ def _names(language: str) -> tuple[dict[str, int], set[str]]:
     """The months by their names, and the words for the days of the week."""
     from babel import Locale
 
-    locale, months, weekdays = Locale(language), dict(_USUAL_ABBREVIATIONS), set[str]()
+    locale, months, weekdays = Locale.parse(language), dict(_USUAL_SPELLINGS), set[str]()
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
             month_names, day_names = locale.months[context][width], locale.days[context][width]
             months |= {word: at for at, name in month_names.items() for word in _words(name)}
             weekdays.update(*map(_words, day_names.values()))
-    return months, weekdays
+    # Each country and program cuts a name short in its own way, as in "sep" and "sept".
+    starts = defaultdict(set)
+    for name, month in months.items():
+        for length in range(_SHORTEST_MONTH, len(name)):
+            starts[name[:length]].add(month)
+    months = {start: min(each) for start, each in starts.items() if len(each) == 1} | months
+    return {name: month for name, month in months.items() if name not in _FILLERS}, weekdays

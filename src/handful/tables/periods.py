@@ -24,7 +24,12 @@ _PERIODS: dict[str, Callable[[date], str]] = {
     "year": lambda day: str(day.year),
 }
 BLANK = "(blank)"
-_TOO_FINE = {"day": (), "month": ("day", "week"), "year": ("day", "week", "month", "quarter")}
+_TOO_FINE = {
+    "day": (),
+    "month": ("day", "week"),
+    "quarter": ("day", "week", "month"),
+    "year": ("day", "week", "month", "quarter"),
+}
 _NAMES = {
     "day": r"\d{4}-\d\d-\d\d",
     "week": r"\d{4}-W\d\d",
@@ -142,6 +147,7 @@ def _usual_period(name: str, dates: Sequence[Date], usual: UsualPeriods) -> str:
     if far := [each.first_day for each in dates if each.first_day.year not in years]:
         warn(f"In {quoted(name)}, the date {far[0]} is far from the others. Is it mistyped?")
     has_days, days = all(each.precision == "day" for each in dates), (last - first).days
-    period = next((kind for most, kind in usual if has_days and days <= most), "month")
+    longest = "quarter" if any(each.precision == "quarter" for each in dates) else "month"
+    period = next((kind for most, kind in usual if has_days and days <= most), longest)
     note(f"Counting {quoted(name)} by {period}. For another period, give {option('per')}.")
     return period
