@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from io import BytesIO
 from itertools import chain
@@ -14,7 +14,13 @@ from handful.core.errors import HandfulError
 from handful.core.notices import warn
 from handful.tables.formats.excel import is_excel_number
 from handful.tables.formats.workbook import SheetOrigin
-from handful.tables.formats.xlsx_layout import add_drop_down, allow_typing, keep_setup, widen_sheet
+from handful.tables.formats.xlsx_layout import (
+    add_drop_down,
+    allow_typing,
+    format_as_text,
+    keep_setup,
+    widen_sheet,
+)
 from handful.tables.formats.xlsx_package import (
     FORMULA,
     Element,
@@ -26,10 +32,13 @@ from handful.tables.formats.xlsx_package import (
     rows_in,
     xml_bytes,
 )
+from handful.tables.formats.xlsx_styles import TextStyles
 from handful.tables.table import Table, cell_text
 
 _CELLS = re.compile(rb"<((\w+:)?)sheetData\b[^>]*?(?:/>|>(.*)</\1sheetData>)", re.DOTALL)
 _STYLE = re.compile(rb"""\bs=["'](\d+)["']""")
+_IS_TEXT = re.compile(rb"""\bt=["'](s|inlineStr)["']""")
+_PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,8}")
 _PLACE = re.compile(rb"""\s(r|spans)=["'][^"']*["']""")
 # What XML cannot hold is written as _xHHHH_, so a text that looks like that is escaped too.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[\\da-fA-F]{4}_)")
@@ -57,12 +66,24 @@ def write_into_workbook(table: Table, origin: SheetOrigin, path: Path, macros: b
             allow_typing(frame, place + 1, top)
             if labels:
                 add_drop_down(package, frame, place + 1, top, labels)
+        styles = TextStyles(package)
+        # Codes such as 1 and 2 stay numbers, which the user's formulas may count on.
+        as_text = [
+            place + 1
+            for place, labels in table.choices.items()
+            if not all(map(_PLAIN_NUMBER.fullmatch, labels))
+        ]
+        for column in as_text:
+            format_as_text(frame, column, styles)
         keep_setup(package, frame, table.setup)
         opening, _, closing = xml_bytes(frame).partition(b"<%bsheetData/>" % prefix)
         rows = _rows(memoryview(xml)[slice(*cells.span(3))], prefix, edits, origin.header_row)
         with BytesIO() as written:
             written.write(b"%b<%bsheetData>" % (opening, prefix))
-            written.writelines(rows)
+            for row in rows:
+                row = _with_text_cells(row, prefix, as_text if row.number >= top else (), styles)
+                number = b"%d" % row.number
+                written.write(_element(prefix + b"row", number, row.attributes, row.content))
             written.write(b"</%bsheetData>%b" % (prefix, closing))
             package[part] = written.getvalue()
         if any(column <= origin.width for row in edits.values() for column in row):
@@ -83,7 +104,7 @@ def _edits(table: Table, origin: SheetOrigin) -> Edits:
     return edits
 
 
-def _rows(xml: memoryview, prefix: bytes, edits: Edits, header_row: int) -> Iterator[bytes]:
+def _rows(xml: memoryview, prefix: bytes, edits: Edits, header_row: int) -> Iterator[Element]:
     rows = {row.number: row for row in rows_in(xml)}
     for number in sorted({*rows, *edits}):
         row = rows.get(number, Element(number, b"", b""))
@@ -104,8 +125,27 @@ def _rows(xml: memoryview, prefix: bytes, edits: Edits, header_row: int) -> Iter
                 kind, content = _value(edits[number][column], prefix)
                 attributes = kind + (b" " + own[0] if own else b"")
                 parts.append(_element(prefix + b"c", address, attributes, content))
-        content = b"".join(parts) or row.content
-        yield _element(prefix + b"row", b"%d" % number, row.attributes, content)
+        yield row._replace(content=b"".join(parts) or row.content)
+
+
+def _with_text_cells(
+    row: Element, prefix: bytes, columns: Sequence[int], styles: TextStyles
+) -> Element:
+    """Format the row's cells in these columns as text. A number or a formula keeps its format."""
+    cells = {cell.number: cell for cell in cells_in(row)} if columns else {}
+    if row_style := _STYLE.search(row.attributes):  # it overrules the column's, in a missing cell
+        cells = {column: Element(column, b" " + row_style[0], b"") for column in columns} | cells
+    if cells.keys().isdisjoint(columns):
+        return row
+    parts = []
+    for column, attributes, content in sorted(cells.values()):
+        if column in columns and (not content or _IS_TEXT.search(attributes)):
+            old = _STYLE.search(attributes)
+            style = styles.twin_of(int(old[1]) if old else 0)
+            attributes = b'%b s="%d"' % (_STYLE.sub(b"", attributes).rstrip(), style)
+        address = b"%b%d" % (column_letters(column).encode(), row.number)
+        parts.append(_element(prefix + b"c", address, attributes, content))
+    return row._replace(content=b"".join(parts))
 
 
 def _element(tag: bytes, place: bytes, attributes: bytes, content: bytes) -> bytes:

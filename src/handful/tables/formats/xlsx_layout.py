@@ -16,12 +16,13 @@ from handful.tables.formats.xlsx_package import (
     parse_xml,
     rows_in,
 )
+from handful.tables.formats.xlsx_styles import TextStyles
 from handful.tables.table import Table
 
 LABELS_SHEET = "Handful labels"
 _OWN_RULE = "Handful"  # the title of our drop-downs, which is never shown
 _LONGEST_LIST = 255  # characters that a drop-down can hold itself
-_WIDTH = "20"
+_WIDTH, _USUAL_WIDTH = "20", "9.140625"  # of our columns, and of one that nobody has resized
 # Past the row of any drop-down, and within what a cell holds.
 _SETUP_ROW, _SETUP_MARK, _CELL = 16_385, "HandfulSetup", 30_000
 # The format fixes the order of a sheet's elements.
@@ -48,7 +49,7 @@ def widen_sheet(package: Package, part: str, frame: Any, table: Table, origin: S
             with package.editing(each) as root:
                 _name_columns(root, table, left, width)
     for column in range(old + 1, width + 1):
-        _show_column(frame, column)
+        _set_column(frame, column, {"width": _WIDTH, "customWidth": "1"})
 
 
 def allow_typing(frame: Any, column: int, top: int) -> None:
@@ -59,6 +60,16 @@ def allow_typing(frame: Any, column: int, top: int) -> None:
         name = f"{_OWN_RULE} {column_letters(column)}"
         ranges[:] = [each for each in ranges if each.get("name") != name]
         _append(ranges, "protectedRange", sqref=area, name=name)
+
+
+def format_as_text(frame: Any, column: int, styles: TextStyles) -> None:
+    """Format the column's cells that do not exist yet."""
+    runs = frame.iterfind("{*}cols/{*}col")
+    own = (dict(run.attrib) for run in runs if int(run.get("min")) <= column <= int(run.get("max")))
+    usual = frame.find("{*}sheetFormatPr[@defaultColWidth]")
+    settings = next(own, {"width": _USUAL_WIDTH if usual is None else usual.get("defaultColWidth")})
+    style = styles.twin_of(int(settings.get("style", 0)))
+    _set_column(frame, column, settings | {"style": str(style)})
 
 
 def add_drop_down(
@@ -173,13 +184,13 @@ def _name_columns(root: Any, table: Table, left: int, right: int) -> None:
         _reach(ranged, right)
 
 
-def _show_column(frame: Any, column: int) -> None:
+def _set_column(frame: Any, column: int, settings: dict[str, str]) -> None:
     """One setting may cover a run of columns, which is then split around this one."""
     if (runs := frame.find("{*}cols")) is None:
         frame.find("{*}sheetData").addprevious(runs := _new_element(frame, "cols"))
     old_runs = [dict(run.attrib) for run in runs]
     del runs[:]
-    _append(runs, "col", min=str(column), max=str(column), width=_WIDTH, customWidth="1")
+    _append(runs, "col", **settings | {"min": str(column), "max": str(column)})
     for run in old_runs:
         low, high = int(run["min"]), int(run["max"])
         for first, last in ((low, min(high, column - 1)), (max(low, column + 1), high)):
