@@ -65,6 +65,18 @@ SAVED = {
     "no-header.csv": COMMA.encode(),
     "no-header-semicolon.csv": SEMICOLON.encode(),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "spaces.csv": (CLEAN.replace("\n", "\n  \n,\n \t, \n") + " ").encode(),
+    "fenced.csv": f"```csv\n{CLEAN}```\n".encode(),
+    "fenced.txt": f"Here is the table:\n\n```\n{CLEAN}```\n\nI hope that helps!".encode(),
+    "spaced.csv": ("text, label\n" + COMMA.replace(",card", ', "card"')).encode(),
+    "one-after-another.json": "\n".join(json.dumps(row, indent=1) for row in RECORDS).encode(),
+    "two-pages.json": (json.dumps(RECORDS[:2]) + json.dumps(RECORDS[2:])).encode(),
+    "fenced.json": f"```json\n{json.dumps(RECORDS, indent=1)}\n```\n".encode(),
+    "fenced.jsonl": f"```jsonl\n{JSON_LINES}```\n".encode(),
+    "joined.jsonl": JSON_LINES.replace("\n{", "\n\ufeff{").encode("utf-8-sig"),
+    "markdown.md": (
+        "| text | label |\n|:---|---|\n" + "".join(f"| {t} | {y or ''} |\n" for t, y in ROWS)
+    ).encode(),
     "lines.jsonl": JSON_LINES.encode("utf-8-sig"),
     "lines.json": JSON_LINES.encode(),
     "rows.json": json.dumps(RECORDS, indent=1).encode(),
@@ -255,6 +267,8 @@ def test_several_labels_from_a_cell_or_a_list(tmp_path):
         ("a.jsonl", b'{"text": "a", "labels": [0, 1, 0]}', "one-hot lists"),
         ("a.jsonl", b'{"text": "a"}\n{oops\n', "line 2 is not valid JSON"),
         ("a.json", b'[\n{"text": "a"},\n{oops}\n]', "line 3 is not valid JSON"),
+        ("a.json", b'[{"text": "a"}]\n\noops', "line 3 is not valid JSON"),
+        ("a.json", b"", "is empty"),
         ("a.json", b"[" * 101 + b"]" * 101, "nested over 100"),
         ("a.pdf", b"%PDF", "not a table"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0", "a PNG picture"),
@@ -270,9 +284,7 @@ def test_what_is_broken_or_ambiguous_is_refused_with_its_place(name, content, me
         rows_of(saved(tmp_path / name, content))
 
 
-def test_a_repeated_header_and_an_ignored_label_that_is_absent_get_warnings(tmp_path):
-    with pytest.warns(HandfulWarning, match="row 6 repeats the header"):
-        assert rows_of(saved(tmp_path / "a.csv", 2 * CLEAN))[4] == ("text", None)
+def test_an_ignored_label_that_is_absent_gets_a_warning(tmp_path):
     with pytest.warns(HandfulWarning, match="Check `ignore_label`"):
         rows_of(saved(tmp_path / "a.csv", CLEAN), ignored=["Unsorted"])
 
@@ -319,6 +331,20 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
 def test_a_legacy_encoding_is_found(text, encoding, tmp_path):
     path = saved(tmp_path / "a.csv", f'text,label\n"{text}",a\n'.encode(encoding))
     assert rows_of(path) == [(text, "a")]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("我的卡还没有到，请帮我查一下", "gbk"),
+        ("لم تصل بطاقتي حتى الآن، أرجو المساعدة", "cp1256"),
+        ("Die Gebühr für die Überweisung ist zu hoch", "mac-roman"),
+    ],
+)
+def test_one_line_in_a_legacy_encoding_is_not_drowned_by_english(text, encoding, tmp_path):
+    english = "The parcel came a week late and the box was open,a\n" * 40
+    path = saved(tmp_path / "a.csv", f"text,label\n{english}{text},b\n".encode(encoding))
+    assert rows_of(path)[-1] == (text, "b")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

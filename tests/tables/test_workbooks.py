@@ -12,7 +12,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import xlsxwriter
-from tiny import read_csv, tiny_rows
+from tiny import read_csv, tiny_rows, write_csv
 
 from handful.tables import writing
 from handful.tables.files import read_table
@@ -71,7 +71,7 @@ def test_only_our_columns_are_added(writer, handful, tmp_path):
     assert handful("classify", path, "-o", "out.xlsx", "--encoder", MODEL).status == 0
     before, after = parts(path), parts("out.xlsx")
     changed = {name for name in {*before, *after} if before.get(name) != after.get(name)}
-    assert changed == {"xl/worksheets/sheet1.xml", "xl/tables/table1.xml"}
+    assert changed == {"xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/tables/table1.xml"}
 
     for values in (False, True):
         old, new = (openpyxl.load_workbook(p, data_only=values).active for p in (path, "out.xlsx"))
@@ -83,7 +83,7 @@ def test_only_our_columns_are_added(writer, handful, tmp_path):
     assert [cell.value for cell in new[2]] == ["text", "label", "length", *OWN_NAMES, "handful_row"]
     assert [(new[f"D{n}"].value, new[f"F{n}"].value) for n in (9, 10)] == [
         ("boat", "model"),
-        (None, "blank"),
+        (None, None),
     ]
     (table,), (rule,) = new.tables.values(), new.data_validations.dataValidation
     assert (table.ref, table.autoFilter.ref, table.column_names[3]) == (
@@ -98,6 +98,28 @@ def test_only_our_columns_are_added(writer, handful, tmp_path):
     )
     assert not new.column_dimensions["E"].hidden
     assert "keel oar mast,,13,boat" in converted(tmp_path / "out.xlsx", "csv").read_text()
+
+
+@pytest.mark.parametrize("source", ["a.xlsx", "a.csv"])
+def test_the_label_column_is_text_so_that_a_label_never_becomes_a_date(source, handful, tmp_path):
+    rows = [["text", "label", "age"], ["oar keel", "1-2", 3], ["pear", "3-5", 4], ["mast", None, 5]]
+    write_csv(tmp_path / "a.csv", rows)
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.active["B4"].font = openpyxl.styles.Font(italic=True)
+    book.active.column_dimensions["B"].width = 33
+    book.save("a.xlsx")
+    assert handful("classify", source, "-o", "b.xlsx", "--encoder", MODEL).status == 0
+    sheet = openpyxl.load_workbook("b.xlsx").active
+    assert [sheet[at].number_format for at in ("B2", "B3", "C2")] == ["@", "@", "General"]
+    assert sheet.column_dimensions["B"].number_format == "@"
+    if source == "a.xlsx":
+        assert (sheet["B4"].number_format, sheet["B4"].font.italic) == ("@", True)
+        assert sheet.column_dimensions["B"].width == 33
+    styles = parts("b.xlsx")["xl/styles.xml"]
+    assert handful("classify", "b.xlsx", "-o", "b.xlsx", "--encoder", MODEL).status == 0
+    assert parts("b.xlsx")["xl/styles.xml"] == styles
 
 
 def test_macros_stay_where_the_name_allows_them(handful, tmp_path):

@@ -117,7 +117,7 @@ class Destination:
             setup.save()
             table = replace(table, setup=setup.for_workbook())
         # A title would get in the way of other programs, so it is kept only where it would be lost.
-        self.write_table(table if self.replaces(table) else replace(table, title=(), footer=()))
+        self.write_table(table if self.replaces(table) else table.data_only())
 
     def write_table(self, table: Table) -> None:
         is_copy = not self.replaces(table)

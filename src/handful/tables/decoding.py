@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import chardet
 
@@ -15,12 +14,13 @@ from handful.core.limits import LINE_CHARACTERS
 from handful.core.notices import note
 from handful.tables.source import Source
 
-# What Excel and Notepad write, around the world. Among all that chardet knows, a short Western
-# file is too often taken for a rare one.
-_ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
-cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman""".split()  # noqa: SIM905
+# These are what Excel and Notepad write, around the world. Among all the encodings that chardet
+# knows, a short Western file is too often taken for a rare one.
+_ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+FENCE = re.compile(r"```+ ?\w*")  # the line above and below a block of code in Markdown
 _OPENING_BYTES = 100_000
+_CONTEXT_BYTES = 60  # with less or with more, short files in five languages were misread more often
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FIX = (
     f"""Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}"""
@@ -37,11 +37,12 @@ class Text:
         """A byte-order mark says more than the user can, since one option covers every file."""
         if encoding and not source.head.startswith(_MARKS):
             return cls(source, _require_known(encoding))
-        sample = _telling_bytes(source)
-        how: dict[str, Any] = {"include_encodings": _ENCODINGS, "max_bytes": len(sample) + 1}
-        found = chardet.detect(sample, no_match_encoding="utf-8", **how)["encoding"] or "utf-8"
+        lines = _telling_lines(source)
+        sample = b"".join(lines.values())
+        detected = chardet.detect(sample, encoding_era=_ERAS, prefer_superset=True)
+        found = detected["encoding"] or "utf-8"
         if not (found.lower().startswith("utf") or sample.isascii()):
-            _say_legacy(source.name, sample, found)
+            _say_legacy(source.name, lines, found)
         return cls(source, found)
 
     @property
@@ -79,6 +80,12 @@ class Text:
                 raise HandfulError(f"{name} is not whole {self.encoding} text. {_FIX}.") from error
 
 
+def without_fences(content: str) -> str:
+    """Remove the Markdown fences that come with text which is copied from a chat."""
+    content = re.sub(rf"\A(\s*){FENCE.pattern}", r"\1", content)
+    return content.rstrip().rstrip("`") if content[-100:].rstrip().endswith("```") else content
+
+
 def _require_known(encoding: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
@@ -90,19 +97,29 @@ def _require_known(encoding: str) -> str:
     return encoding
 
 
-def _telling_bytes(source: Source) -> bytes:
-    """The first block that is not plain ASCII, since all encodings read that alike."""
+def _telling_lines(source: Source) -> dict[int, bytes]:
+    """Return the file's first few words, and its first lines that are not plain ASCII, by number.
+
+    All encodings read the other lines alike, and many English lines would drown out these few.
+    """
+    lines, size, context = {}, 0, 0
     with source.open() as stream:
-        blocks = iter(partial(stream.read, len(source.head)), b"")
-        return next((block for block in blocks if not block.isascii()), source.head)
+        for number, line in enumerate(iter(partial(stream.readline, _OPENING_BYTES), b""), 1):
+            if not line.isascii() or 0 in line:  # UTF-16 has a zero byte beside each ASCII one
+                lines[number], size = line, size + len(line)
+                if size >= _OPENING_BYTES:
+                    break
+            elif context < _CONTEXT_BYTES:
+                lines[number], context = line, context + len(line)
+    return lines
 
 
-def _say_legacy(name: str, sample: bytes, encoding: str) -> None:
+def _say_legacy(name: str, lines: dict[int, bytes], encoding: str) -> None:
     """Show a word to check. A few stray bytes must not garble a file that is otherwise UTF-8."""
-    lines = {at: line for at, line in enumerate(sample.splitlines(), 1) if not line.isascii()}
+    lines = {at: line for at, line in lines.items() if not line.isascii()}
     stray = [at for at, line in lines.items() if line.decode(errors="ignore").encode() != line]
     if stray and 2 * len(stray) <= len(lines):
         raise HandfulError(f"{name} mixes UTF-8 with other text (line {stray[0]}). {_FIX}.")
-    words = sample.decode(encoding, "replace").split()
+    words = b"".join(lines.values()).decode(encoding, "replace").split()
     word = quoted(next((word for word in words if not word.isascii()), ""))
     note(f"Reading {name} as {encoding}. If {word} looks wrong, give {option('encoding')}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from handful.core.errors import HandfulError, option
 from handful.core.notices import note
 from handful.core.privacy import note_read
-from handful.tables.decoding import Text
+from handful.tables.decoding import Text, without_fences
 from handful.tables.formats import delimited, json_rows, lines
 from handful.tables.formats.folder import read_folder
 from handful.tables.formats.mail import message_text
@@ -14,19 +14,13 @@ from handful.tables.formats.parquet import is_parquet_folder, read_parquet, read
 from handful.tables.formats.statistics import is_statistics_file, read_statistics_file
 from handful.tables.formats.web_table import is_web_table, read_web_table
 from handful.tables.formats.workbook import SIGNATURES, read_workbook
+from handful.tables.other_files import require_no_markup, require_no_other_file
 from handful.tables.source import Source
 from handful.tables.table import Hints, Table
 
-_OTHER_FILES = {
-    b"\x89PNG": "a PNG picture",
-    b"\xff\xd8\xff": "a JPEG picture",
-    b"GIF89a": "a GIF picture",
-    b"%PDF": "a PDF document",
-    b"SQLite format 3\0": "an SQLite database",
-}
 _JSON_START = re.compile(r'\[?\s*(\{\s*("|$)|$)|\[\s*(\[\s*)?"')
 _DELIMITED = ("csv", "xls", "xlsx", "xlsm", "ods")
-_NOT_TABLES = ("pdf", "doc", "rtf", "html", "htm", "xml", "parquet")
+_NOT_TABLES = ("pdf", "doc", "docx", "rtf", "html", "htm", "parquet", "zip")
 
 
 def read_table(path: Path, hints: Hints | None = None) -> Table:
@@ -35,32 +29,29 @@ def read_table(path: Path, hints: Hints | None = None) -> Table:
         note_read(path)
         return read_parquet_folder(path) if is_parquet_folder(path) else read_folder(path, hints)
     source = Source(path)
+    require_no_other_file(source)
     if source.head.startswith(SIGNATURES):
         return read_workbook(source, hints)
     if source.head.startswith(b"PAR1"):
         return read_parquet(source)
     if is_statistics_file(source):
         return read_statistics_file(source)
-    for signature, kind in _OTHER_FILES.items():
-        if source.head.startswith(signature):
-            raise HandfulError(
-                f"{source.name} is {kind}, not a table. Give a file of rows, such as CSV."
-            )
     if source.extension == "eml":
         return Table.of(source.name, ["text"], [[message_text(source)]])
     text = Text.of(source, hints.encoding)
     if source.extension != "pdf" and is_web_table(text):
         return read_web_table(text, hints)
-    first = re.split(r"[\r\n]", text.opening, maxsplit=1)[0].strip()
-    if source.extension in _NOT_TABLES or first.startswith(("{\\rtf", "<?xml")):
+    require_no_markup(text, hints.is_codebook)
+    if source.extension in _NOT_TABLES:
         raise HandfulError(
             f"{source.name} is not a table that can be read, or is damaged. Save it as Excel "
             "(.xlsx), CSV, JSON, Parquet or plain text."
         )
-    return _read_text(text, first, hints)
+    return _read_text(text, hints)
 
 
-def _read_text(text: Text, first: str, hints: Hints) -> Table:
+def _read_text(text: Text, hints: Hints) -> Table:
+    first = re.split(r"[\r\n]", without_fences(text.opening).lstrip(), maxsplit=1)[0].strip()
     extension = text.source.extension
     if first and _JSON_START.match(first):
         return json_rows.read_json(text, hints)

@@ -5,19 +5,22 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.limits import COLUMNS
 from handful.core.notices import note
+from handful.tables.decoding import FENCE
 from handful.tables.footers import FOOTER_ROWS, footer_of
 from handful.tables.names import header_keys, is_our_header, name_key
+from handful.tables.repeated_headers import HeaderCopies
 from handful.tables.table import Hints, Rereadable, Row, Table, cell_text
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"[+-]?\d[\d.,:/ -]*")
 _DIGIT = re.compile(r"\d")
+_RULE = re.compile(r":?[-=+]+:?")  # the line below the header of a table in Markdown or plain text
 _SURVEY_HEADING = re.compile(r'\{\s*"ImportId"\s*:.*|Open-Ended Response|Response ?ID')
 
 
@@ -32,29 +35,21 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         first = subheadings[-1].number + 1
         numbers = listed(row.number for row in subheadings)
         note(f"Taking these rows of {name} as further headings, not as data: {numbers}.")
-    # Unless most rows end in spare separators, one that does has had its cells shifted.
-    spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
-    even = 2 * sum(spare) <= len(spare)
-    width, seen = _used_width(header) if header else 0, 0
-    tail: deque[tuple[Row, int]] = deque(maxlen=FOOTER_ROWS + 2)  # with the rows up to each
-    for row in grid:
-        seen += row.number >= first and bool(row.cells)
-        if row.number >= first and (used := _used_width(row)):
-            if header and separator and max(used, len(row.cells) * even) > len(header.cells):
-                raise HandfulError(
-                    f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
-                    f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
-                    f"row {header.number} is not the header, give {option('header_row')}."
-                )
-            width = max(width, used)
-            tail.append((row, seen))
-    if width > COLUMNS:
-        raise HandfulError(f"{name} has over {COLUMNS:,} columns. Keep those that you need.")
+    above = [row for row in islice(grid, first) if row.number < (header or sample[0]).number]
+    title = [row for row in above if _filled_cells(row)]
+    copies = HeaderCopies(name, header, title, subheadings) if header else None
+    body = (row for row in grid if row.number >= first)
+    width, size, tail, skipped = _scan(name, body, sample, header, copies, separator)
 
-    data, ending = [row for row in sample if row.number >= first], [row for row, _ in tail]
-    footer = {row.number: row.cells for row in footer_of(header, data, ending)} if header else {}
-    data_ends = ((row.number, count) for row, count in tail if row.number not in footer)
-    last, size = max(data_ends, default=(0, 0))
+    data = [row for row in sample if row.number >= first and row.number not in skipped]
+    footer = dict(footer_of(header, data, tail[-FOOTER_ROWS - 2 :])) if header else {}
+    # A chat's closing words follow the fence that ends its table.
+    fences = [number for number, cells in skipped.items() if _is_fence(cells)]
+    is_fenced = len(fences) == 1 and any(_is_fence(row.cells) for row in title)
+    if is_fenced and tail and tail[0].number < fences[0]:
+        footer |= dict(row for row in tail if row.number > fences[0])
+    last = max((row.number for row in tail if row.number not in footer), default=0)
+    size -= len(footer)
     if footer:
         note(
             f"Skipping {counted(len(footer), 'row')} of footer in {name}, from row {min(footer)}."
@@ -63,34 +58,87 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
     def rows() -> Iterator[Row]:
         for number, cells in grid:
-            # An empty line is a row only where a row has one cell.
-            if first <= number <= last and (cells or width == 1):
+            # An empty row is an empty answer where a row has only one cell.
+            is_data = number not in skipped and (width == 1 or not _is_blank(cells))
+            if first <= number <= last and is_data:
                 yield Row(number, [*cells[:width], *[""] * (width - len(cells))])
 
-    title = [row.cells for row in sample if row.number < (header.number if header else first)]
+    footer |= {number: skipped.pop(number) for number in [*skipped] if number > last}
     if title:
         note(f"Skipping {counted(len(title), 'row')} of title in {name}.")
     if header:
         columns = [*map(cell_text, header.cells[:width]), *[""] * (width - len(header.cells))]
     else:
         columns = _invent_columns(name, list(islice(rows(), SAMPLE_ROWS)), width)
-    size = max(0, last - first + 1) if width == 1 else size
+    size = max(0, last - first + 1 - len(skipped)) if width == 1 else size
     return Table(
         name,
         columns,
         Rereadable(rows),
         size,
         separator,
-        title,
+        [row.cells for row in title],
         subheadings=[row.cells[:width] for row in subheadings],
         header_row=header.number if header else 0,
         footer=[footer.get(at, ()) for at in range(last + 1, max(footer, default=0) + 1)],
+        skipped=skipped,
     )
+
+
+class _Scan(NamedTuple):
+    width: int
+    size: int  # in rows, with any footer
+    tail: Sequence[Row]  # the last filled rows
+    skipped: dict[int, Sequence[Any]]  # the filled rows that are not data, by number
+
+
+def _scan(
+    name: str,
+    body: Iterable[Row],
+    sample: Sequence[Row],
+    header: Row | None,
+    copies: HeaderCopies | None,
+    separator: str | None,
+) -> _Scan:
+    """Check and count the rows below the header."""
+    # Unless most rows end in spare separators, one that does has had its cells shifted.
+    spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
+    even = 2 * sum(spare) <= len(spare)
+    width, size, repeats = _used_width(header.cells) if header else 0, 0, list[int]()
+    skipped: dict[int, Sequence[Any]] = {}
+    tail: deque[Row] = deque(maxlen=FOOTER_ROWS + _TITLE_ROWS)
+    for row in body:
+        if _is_blank(row.cells):
+            continue
+        if copies and copies.is_header(row):
+            repeats.append(row.number)
+            for _ in copies.title_among([*tail]):
+                skipped.update([tail.pop()])
+                size -= 1
+            skipped.update([row])
+        elif _is_fence(row.cells) or (repeats and copies and copies.is_subheading(row)):
+            skipped.update([row])
+        else:
+            used = _used_width(row.cells)
+            if header and separator and max(used, len(row.cells) * even) > len(header.cells):
+                raise HandfulError(
+                    f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
+                    f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
+                    f"row {header.number} is not the header, give {option('header_row')}."
+                )
+            width, size = max(width, used), size + 1
+            tail.append(row)
+    if width > COLUMNS:
+        raise HandfulError(f"{name} has over {COLUMNS:,} columns. Keep those that you need.")
+    if repeats:
+        note(f"Skipping the rows of {name} that repeat its header: {listed(repeats)}.")
+    return _Scan(width, size, [*tail], skipped)
 
 
 def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
     most = min(SAMPLE_ROWS + (hints.header_row or 0), sys.maxsize)
-    return list(islice(filter(_filled_cells, grid), most))
+    filled = (row for row in grid if _filled_cells(row) and not _is_fence(row.cells))
+    return list(islice(filled, most))
 
 
 def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
@@ -99,10 +147,19 @@ def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
     def squeezed(cell: Any) -> str:
         return name_key(cell).replace(" ", "")
 
+    def echoes(row: Row) -> set[int]:
+        pairs = enumerate(zip(row.cells, header.cells, strict=False))
+        return {at for at, (cell, name) in pairs if name and squeezed(cell) == squeezed(name)}
+
     def is_heading(row: Row) -> bool:
-        pairs = zip(row.cells, header.cells, strict=False)
-        echoes = sum(bool(own) and squeezed(cell) == squeezed(own) for cell, own in pairs)
-        return echoes > 1 or any(map(_SURVEY_HEADING.fullmatch, _filled_cells(row)))
+        places = echoes(row) if row is below[0] else set()
+        # A cell that repeats its heading in other rows too is a ticked box.
+        if len(places) > 1:
+            others = (echoes(other) for other in sample if other.number > header.number + 2)
+            places = places.difference(*(each for each in others if not each >= places))
+        cells = _filled_cells(row)
+        is_rule = len(header.cells) > 1 and row is below[0] and all(map(_RULE.fullmatch, cells))
+        return is_rule or len(places) > 1 or any(map(_SURVEY_HEADING.fullmatch, cells))
 
     below = [row for row in sample if header.number < row.number <= header.number + 2]
     return below[: max((at for at, row in enumerate(below, 1) if is_heading(row)), default=0)]
@@ -117,13 +174,20 @@ def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
         places = [place for place, cell in enumerate(row.cells) if name_key(cell) in keys]
         if len(places) < min(2, count) or at > 0:
             # "review" is a label, not a heading, if other rows have it there too.
-            below = [other.cells for other in sample[at + 1 :] if other.cells != row.cells]
+            others = sample[at + 1 :] if places else []
+            below = [other.cells for other in others if not _are_alike(row, other)]
             places = [p for p in places if not _recurs(row.cells[p], p, below, at == 0)]
         wide_enough = count > widest or (count == widest and len(places) > 1)
         if len(places) > most and wide_enough and count >= min(2, usual):
             best, most = row, len(places)
         widest = max(widest, count)
     return best
+
+
+def _are_alike(row: Row, other: Row) -> bool:
+    """Whether two rows could be the headers of joined exports, one of which has more columns."""
+    fewer, more = sorted(({*_filled_cells(row)}, {*_filled_cells(other)}), key=len)
+    return row.cells == other.cells or (len(fewer) > 1 and fewer <= more)
 
 
 def _recurs(cell: Any, place: int, below: Sequence[Sequence[Any]], first_row: bool) -> bool:
@@ -150,7 +214,10 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
         usual = _usual_width(sample)
         full = [row for row in sample[:_TITLE_ROWS] if len(_filled_cells(row)) >= min(2, usual)]
         header = (full or sample)[0]
-        if _is_data(header, [row for row in sample if row.number > header.number]):
+        below = [row for row in sample if row.number > header.number]
+        if len(_filled_cells(header)) > 1:  # joined exports repeat their header
+            below = [row for row in below if row.cells != header.cells]
+        if _is_data(header, below):
             return None, sample[0].number
     return header, header.number + 1
 
@@ -201,6 +268,21 @@ def _filled_cells(row: Row) -> list[str]:
     return [text for cell in row.cells if (text := cell_text(cell).strip())]
 
 
-def _used_width(row: Row) -> int:
-    """The width without the empty cells at the end."""
-    return next((at for at in range(len(row.cells), 0, -1) if row.cells[at - 1] != ""), 0)
+def _is_blank(cells: Sequence[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 (a generator would double the time that each row takes)
+        if not isinstance(cell, str) or cell.strip():
+            return False
+    return True
+
+
+def _is_fence(cells: Sequence[Any]) -> bool:
+    is_fence = isinstance(cells[0], str) and FENCE.fullmatch(cells[0])
+    return bool(is_fence) and _is_blank(cells[1:])
+
+
+def _used_width(cells: Sequence[Any]) -> int:
+    """Return the width without the empty cells at the end."""
+    width = len(cells)
+    while width and cells[width - 1] == "":
+        width -= 1
+    return width

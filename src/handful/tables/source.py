@@ -1,12 +1,10 @@
 """Where a table's bytes are. A small file is read once, and a large one on each pass."""
 
-import gzip
 import io
 import os
 import sys
 import tempfile
 import weakref
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +14,10 @@ from handful.core.atomic import version_of
 from handful.core.errors import HandfulError
 from handful.core.limits import WHOLE_FILE_BYTES, check_unpacked_size
 from handful.core.privacy import note_read
+from handful.tables.archives import DAMAGE, open_packed
 
 STANDARD_INPUT = "-"
-_GZIP = b"\x1f\x8b"
+_MOST_LAYERS = 3  # a gzipped table in a gzipped tar archive has three
 _HEAD_BYTES = 8_000_000
 
 
@@ -26,7 +25,6 @@ class Source:
     def __init__(self, path: Path) -> None:
         piped = str(path) == STANDARD_INPUT
         self.name = "standard input" if piped else str(path)
-        self.extension = Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
         self._path = path
         with explain_read_errors(self.name):
             if piped:
@@ -37,10 +35,7 @@ class Source:
             else:
                 note_read(path)
             self._read_head()
-            if self.head.startswith(_GZIP):
-                with gzip.open(self._path) as expanding:
-                    self._copy(expanding, packed=self.size)
-                self._read_head()
+            self.extension = Path(self._unpack(path.name).lower()).suffix.lstrip(".")
 
     @property
     def is_small(self) -> bool:
@@ -68,7 +63,20 @@ class Source:
         with self._path.open("rb") as stream:
             self.head = stream.read(_HEAD_BYTES)
 
-    def _copy(self, stream: IO[bytes] | gzip.GzipFile, packed: int | None = None) -> None:
+    def _unpack(self, inner_name: str) -> str:
+        """Replace a packed file by the one inside it, and return that one's name."""
+        packed_size = self.size
+        for _ in range(_MOST_LAYERS + 1):
+            with open_packed(self._path, self.head, inner_name, self.name) as packed:
+                if packed is None:
+                    return inner_name
+                check_unpacked_size(self.name, packed_size, packed.size)
+                self._copy(packed.stream, packed_size)
+            inner_name = packed.name
+            self._read_head()
+        raise HandfulError(f"{self.name} is packed over {_MOST_LAYERS} times. Unpack it first.")
+
+    def _copy(self, stream: IO[bytes], packed: int | None = None) -> None:
         """A pipe or a packed file cannot be read twice."""
         descriptor, name = tempfile.mkstemp(prefix="handful-")
         self._path = Path(name)
@@ -86,7 +94,7 @@ def explain_read_errors(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise HandfulError(f"{name} does not exist. Check its name and its folder.") from error
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, NotImplementedError, UnicodeError, *DAMAGE) as error:
         raise HandfulError(
             f"Cannot read {name} ({getattr(error, 'strerror', None) or error}). Check that it is "
             "whole, and that you may read it."

@@ -63,6 +63,13 @@ class Table:
     decimal_comma: bool = False  # whether its numbers are written as 0,5
     setup: str = ""  # what a workbook is to remember of the options that it was made with
     footer: Sequence[Sequence[Any]] = ()  # the rows below the data, empty ones included
+    # The rows among the data that are not data, by number. Any other gap is an empty row.
+    skipped: Mapping[int, Sequence[Any]] | None = None
+    wrapper: tuple[str, str] = ("", "")  # the JSON before and after the list of rows
+    # By a column's place, the value labels that a statistics file declares to mean "missing".
+    missing_codes: Mapping[int, Collection[str]] = field(default_factory=dict)
+    # By a column's place, the names that were read in place of the numbers 0, 1, 2 and so on.
+    class_names: Mapping[int, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
@@ -72,8 +79,20 @@ class Table:
     def lines(self) -> Iterator[Sequence[Any]]:
         """Every row of cells, as a spreadsheet shows them."""
         padded = ([*row, *[""] * (len(self.columns) - len(row))] for row in self.subheadings)
-        rows = (row.cells for row in self.rows)
-        return chain(self.title, [self.columns], padded, rows, self.footer)
+        return chain(self.title, [self.columns], padded, self._body(), self.footer)
+
+    def _body(self) -> Iterator[Sequence[Any]]:
+        skipped, previous = None if self.is_selection else self.skipped, 0
+        for number, cells in self.rows:
+            if skipped is not None:
+                gap = range(previous + 1 if previous else min(skipped, default=number), number)
+                yield from (skipped.get(at, ()) for at in gap)
+            previous = number
+            yield cells
+
+    def data_only(self) -> "Table":
+        """Leave out what surrounds the data, such as a title or an API's wrapper."""
+        return replace(self, title=(), footer=(), skipped=None, wrapper=("", ""))
 
     def with_column(self, place: int, name: str, cell_of: Callable[[Row], Any]) -> "Table":
         """In the place of an old column, or after the last."""
@@ -95,6 +114,7 @@ class Hints:
     header_row: int | None = None  # 0 where there is no header
     separator: str | None = None
     columns: Sequence[str] = ()  # names that the header is expected to hold
+    is_codebook: bool = False  # whether the file describes labels, and holds no texts
 
 
 def cell_text(cell: Any) -> str:

@@ -29,6 +29,7 @@ csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
 class _Dialect(NamedTuple):
     separator: str
     quote: str | None = '"'
+    is_spaced: bool = False  # whether a space follows each separator, even before a quote
 
 
 def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
@@ -36,6 +37,7 @@ def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
     dialects = [_Dialect(separator) for separator in separators]
     dialects += [_Dialect(each, "'") for each in separators if _has_single_quotes(text, each)]
     dialect = max(dialects, key=lambda each: _fit(*_sample(text, each), hints))
+    dialect = dialect._replace(is_spaced=_is_spaced(_sample(text, dialect)[0]))
     try:
         return _table(text, dialect, hints)
     except HandfulError:
@@ -55,6 +57,11 @@ def has_named_header(text: Text, hints: Hints) -> bool:
 def is_tabbed(text: Text) -> bool:
     lines = [line for line in islice(text.lines(), SAMPLE_ROWS) if line.strip()]
     return 2 * sum("\t" in line.lstrip() for line in lines) > len(lines)
+
+
+def _is_spaced(rows: list[Row]) -> bool:
+    has_quote = any(cell.startswith(' "') for row in rows for cell in row.cells[1:])
+    return has_quote and all(cell.startswith(" ") for cell in rows[0].cells[1:])
 
 
 def _has_single_quotes(text: Text, separator: str) -> bool:
@@ -112,16 +119,33 @@ def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float,
 
 
 def _grid(text: Text, dialect: _Dialect) -> Iterator[Row]:
+    declared, is_row_start = _declared_separator(text), True
+    next_export = "\ufeff" + next(text.lines(), "")
+
+    def lines() -> Iterator[str]:
+        """Each of several joined exports may begin with a byte-order mark and a `sep=` line."""
+        nonlocal is_row_start
+        for line in islice(text.lines(), bool(declared), None):
+            if is_row_start:
+                line, is_row_start = line.removeprefix("\ufeff"), False
+                line = "\n" if declared and _DECLARED.fullmatch(line) else line
+            if line.endswith(next_export):  # the export before it had no final line break
+                yield line.removesuffix(next_export) + "\n"
+                line, is_row_start = "\n" if declared else next_export[1:], False
+            yield line
+
     reader = csv.reader(
-        islice(text.lines(), bool(_declared_separator(text)), None),
+        lines(),
         delimiter=dialect.separator,
         quotechar=dialect.quote,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        skipinitialspace=dialect.is_spaced,
         strict=True,
     )
     number = 0
     try:
         for number, cells in enumerate(reader, start=1):
+            is_row_start = True
             yield Row(number, cells)
     except csv.Error as error:
         fault = "a quote is not closed, or is followed by more text"

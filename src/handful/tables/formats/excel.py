@@ -41,6 +41,7 @@ def require_room(table: Table) -> None:
 
 def _require_size(table: Table, spare_columns: int = 0) -> None:
     rows = table.size + len(table.title) + len(table.subheadings) + len(table.footer)
+    rows += len(table.skipped or ())
     if rows >= LAST_ROW or len(table.columns) + spare_columns > COLUMNS:
         raise HandfulError(
             f"{table.name} has more rows or columns than an Excel sheet holds. {_FIX}"

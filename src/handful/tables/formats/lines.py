@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from handful.tables.decoding import Text
+from handful.tables.decoding import FENCE, Text
 from handful.tables.table import Joined, Rereadable, Row, Table
 
 _LABEL = re.compile(r"(?<![^\s,])__label__(\S+?)(?:[ \t]?,(?=\s|__label__|$)|(?=\s|$))[ \t]*")
@@ -18,13 +18,16 @@ def read_lines(text: Text) -> Table:
     labelled = is_fasttext(text)
 
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(islice(text.lines(), size), start=1):
-            line = line.rstrip("\r\n")
+        for number, line in enumerate(islice(text.lines(), start, end), start=start + 1):
+            line = line.rstrip("\r\n").removeprefix("\ufeff")
             if labelled:
                 labels = Joined(_LABEL.findall(line))
                 yield Row(number, [_LABEL.sub("", line).strip(), labels or None])
             else:
                 yield Row(number, [line])
 
-    size = max((at for at, line in enumerate(text.lines(), start=1) if line.strip()), default=0)
+    start = int(bool(FENCE.fullmatch(next(text.lines(), "").strip())))
+    filled = (at for at, line in enumerate(text.lines(), 1) if line.strip() not in ("", "```"))
+    end = max(filled, default=0)
+    size = max(0, end - start)
     return Table(text.name, ["text", "label"] if labelled else ["text"], Rereadable(rows), size)

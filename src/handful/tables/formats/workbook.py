@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note
+from handful.tables.archives import ZIP
 from handful.tables.formats.workbook_size import (
     Survey,
     require_small,
@@ -19,10 +20,11 @@ from handful.tables.formats.xlsx_package import Package
 from handful.tables.formats.xlsx_tables import obstacle_in, table_areas
 from handful.tables.grid import named_header, sample_of, table_from_grid
 from handful.tables.names import TEXT_NAMES, is_codebook_sheet, name_key
+from handful.tables.other_files import OLD_OFFICE
 from handful.tables.source import Source
 from handful.tables.table import Hints, Row, Table
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the first bytes of a zip, and of an .xls
+SIGNATURES = (ZIP, OLD_OFFICE)
 
 _LARGEST_EXACT = 2**53
 _BEST_FIT = 4
@@ -57,12 +59,13 @@ def sheet_names(path: Path) -> list[str]:
     """The names of a workbook's sheets. Any other file has none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with suppress(CalamineError, OSError, HandfulError), path.open("rb") as stream:
-        if stream.read(4) in SIGNATURES and stream.seek(0) == 0:
-            if zipfile.is_zipfile(stream):
-                require_unpackable(zipfile.ZipFile(stream), Source(path))
-            stream.seek(0)
-            return [*CalamineWorkbook.from_filelike(stream).sheet_names]
+    with suppress(CalamineError, OSError, HandfulError), path.open("rb") as file:
+        if file.read(4) in SIGNATURES and (source := Source(path)).head.startswith(SIGNATURES):
+            with source.open() as stream:
+                if zipfile.is_zipfile(stream):
+                    require_unpackable(zipfile.ZipFile(stream), source)
+                stream.seek(0)
+                return [*CalamineWorkbook.from_filelike(stream).sheet_names]
     return []
 
 
