@@ -3,20 +3,21 @@
 import json
 import re
 from ast import literal_eval
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from handful.core.answers import Answer, AnswerKind, each_label
-from handful.core.labels import Label, is_missing
+from handful.core.errors import HandfulError
+from handful.core.labels import Label, is_missing, require_no_indicators
 from handful.core.spelling import spelling_key, trimmed
 from handful.tables.formats.delimited import strip_formula_guard
-from handful.tables.table import ABSENT, ERROR_VALUES, Joined, cell_text
+from handful.tables.table import ABSENT, ERROR_VALUES, Joined, Table, cell_text
 
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
-_YES = {"1", "1.0", "true", "yes", "y", "x", "✓", "✔"}
-_NO = {"0", "0.0", "false", "no", "n"}
 _LONGEST_LIST = 100_000  # characters
+
+Answers = list[Answer | None]
 
 
 def cell_value(cell: Any) -> Any:
@@ -26,19 +27,6 @@ def cell_value(cell: Any) -> Any:
     if cell is ABSENT or is_missing(cell):
         return None
     return cell if isinstance(cell, Label | list | dict) else cell_text(cell)
-
-
-def are_indicators(rows: Sequence[Sequence[Any]]) -> bool:
-    """Whether several columns hold only yes and no, and so are the labels themselves."""
-    marks = {str(cell).casefold() for row in rows for cell in row if cell is not None}
-    return bool(marks) and len(rows[0]) > 1 and marks <= _YES | _NO
-
-
-def read_indicators(names: Sequence[str], cells: Sequence[Any]) -> Answer | None:
-    if all(cell is None for cell in cells):
-        return None
-    ticks = zip(names, cells, strict=True)
-    return Answer.of(name for name, cell in ticks if str(cell).casefold() in _YES)
 
 
 def labels_with_separators(labels: Sequence[str]) -> str:
@@ -55,7 +43,35 @@ def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any
     return [label for value in values for label in (value if isinstance(value, list) else [value])]
 
 
-def split_at_hashes(answers: Sequence[Answer | None]) -> list[Answer | None]:
+def read_cells(
+    table: Table, rows: Mapping[int, Sequence[Any]], kind: AnswerKind, whole: str
+) -> Answers:
+    """Read the label cells of each row, by its number. Rows with equal cells share one answer."""
+    keys = [*map(repr, rows.values())]  # which tell 1 from 1.0 and True
+    first_rows: dict[str, int] = {}
+    for key, number in zip(keys, rows, strict=True):
+        first_rows.setdefault(key, number)
+    values = {number: parse_labels(rows[number], kind, whole) for number in first_rows.values()}
+    require_no_indicators(values.values())
+    answers: Answers = []
+    for number, value in values.items():
+        try:
+            answers.append(kind.read(value))
+        except HandfulError as error:
+            raise HandfulError(f"{table.name}, row {number}: {error.message}") from error
+    answers = answers if kind.is_single else _split_at_hashes(answers)
+    by_key = dict(zip(first_rows, answers, strict=True))
+    return [by_key[key] for key in keys]
+
+
+def once_each(answers: Answers, change: Callable[[Answers], Answers]) -> Answers:
+    """Change each answer only once, however many rows share it."""
+    distinct = {id(answer): answer for answer in answers}
+    changed = dict(zip(distinct, change([*distinct.values()]), strict=True))
+    return [changed[id(answer)] for answer in answers]
+
+
+def _split_at_hashes(answers: Sequence[Answer | None]) -> list[Answer | None]:
     """doccano joins labels with #. A label such as C# stays whole: not each part is a label."""
     alone = {label for answer in answers for label in each_label(answer)}
 

@@ -9,27 +9,27 @@ from handful.core.answers import Answer, AnswerKind, each_label, map_labels
 from handful.core.codebook import Codebook, Entry
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.gathering import Background
-from handful.core.labels import Label, parent_of, require_no_indicators, under
+from handful.core.labels import Label, parent_of, under
 from handful.core.model import Model
 from handful.core.notices import note, suppress_notices, warn
 from handful.core.spelling import code_key, spelling_key, tidy_answers
 from handful.tables.answers import answer_places
 from handful.tables.codebook import read_codebook
+from handful.tables.coded_labels import with_label_codes
 from handful.tables.columns import has_labels, label_places, matches, text_columns, with_nested
 from handful.tables.exports import refused_rows, with_rows_joined
 from handful.tables.files import read_table
 from handful.tables.label_cells import (
-    are_indicators,
     cell_value,
     label_keys,
     labels_with_separators,
-    parse_labels,
-    read_indicators,
-    split_at_hashes,
+    once_each,
+    read_cells,
 )
 from handful.tables.nested import with_path
-from handful.tables.sheet import Sheet, errors_at_row
+from handful.tables.sheet import Sheet
 from handful.tables.table import Hints, Row, Table, cell_text
+from handful.tables.tick_columns import read_ticks
 
 Answers = list[Answer | None]
 
@@ -136,33 +136,24 @@ class Reader:
         return replace(self, codes={**self.codes, **codebook.aliases}, whole=whole)
 
     def _read_answers(self, sheet: Sheet) -> Sheet:
-        table, rows = sheet.table, {}
-        for row in table.rows:
-            cells = [cell_value(row.cells[at]) for at in sheet.label_places]
-            if cells[0] == sheet.label_columns[0] and list(row.cells) == list(table.columns):
-                warn(f"{table.name}, row {row.number} repeats the header, so it is not an example.")
-                cells = [None] * len(cells)
-            rows[row.number] = cells
+        table = with_label_codes(sheet.table, sheet.label_places, [*self.whole, *self.codes])
+        sheet, places = replace(sheet, table=table), sheet.label_places
+        rows = {row.number: [cell_value(row.cells[at]) for at in places] for row in table.rows}
         if refused := {number for number in refused_rows(table) if any(rows[number])}:
             note(
                 f"{counted(len(refused), 'row')} of {table.name} had a label rejected or ignored, "
                 "and count as unlabelled. To teach one, correct its label and mark it as accepted."
             )
             rows |= dict.fromkeys(refused, [None] * len(sheet.label_places))
-        if len({*sheet.label_columns}) > 1 and are_indicators([*rows.values()]):
-            note(f"Reading {listed(sheet.label_columns)} as a yes or no for each of those labels.")
-            marks = [read_indicators(sheet.label_columns, cells) for cells in rows.values()]
-            return replace(sheet, labels=marks, indicators=True)
+        columns = sheet.label_columns
+        if len({*columns}) > 1 and (ticks := read_ticks(table.name, columns, rows)):
+            note(f"Reading {listed(columns)} as a yes or no for each of those labels.")
+            return replace(sheet, labels=ticks, indicators=True)
         whole = labels_with_separators([*self.whole, *self.codes])
-        values = {at: parse_labels(cells, self.kind, whole) for at, cells in rows.items()}
-        require_no_indicators(values.values())
-        answers: Answers = []
-        for number, value in values.items():
-            with errors_at_row(table, number):
-                answers.append(self.kind.read(value))
-        answers = answers if self.kind.is_single else split_at_hashes(answers)
-        answers = self._with_parents(table, self._without_ignored(table, answers))
-        answers = self._decode_codes(table, answers)
+        answers = read_cells(table, rows, self.kind, whole)
+        answers = once_each(answers, lambda distinct: self._without_ignored(table, distinct))
+        answers = self._with_parents(table, answers)
+        answers = once_each(answers, lambda distinct: self._decode_codes(table, distinct))
         is_typed = table.typed and not (self.codes or self.parent_column)
         sheet = replace(sheet, labels=tidy_answers(answers, is_typed))
         return sheet if self.kind.is_single else with_rows_joined(sheet)

@@ -9,6 +9,7 @@ from typing import Any
 
 from handful.core.errors import HandfulError, require_extra
 from handful.core.limits import check_unpacked_size
+from handful.tables.formats.class_labels import class_columns
 from handful.tables.formats.folder import files_in
 from handful.tables.source import Source
 from handful.tables.table import Rereadable, Row, Table
@@ -66,15 +67,22 @@ def read_parquet_folder(folder: Path) -> Table:
 
 
 def _table(name: str, schema: Any, batches: Callable[[], Iterator[Any]]) -> Table:
+    classes = class_columns(schema)
+
     def rows() -> Iterator[Row]:
         numbers = count(1)
         for batch in batches():
             with _explain_errors(name):
                 columns = [*map(_values, batch.columns)]
+            for at, column in classes.items():
+                columns[at] = [*map(column.decode, columns[at])]
             yield from (Row(next(numbers), cells) for cells in zip(*columns, strict=True))
 
     origin, size = ParquetOrigin(schema, batches), sum(1 for _ in rows())
-    return Table(name, schema.names, Rereadable(rows), size, origin=origin, typed=True)
+    names = {at: column.names for at, column in classes.items()}
+    return Table(
+        name, schema.names, Rereadable(rows), size, origin=origin, typed=True, class_names=names
+    )
 
 
 def _check_size(name: str, size: int, facts: Any) -> None:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from handful.tables.formats.class_labels import class_columns, with_class_names
 from handful.tables.formats.parquet import BATCH_ROWS, ParquetOrigin
 from handful.tables.table import ABSENT, Table, cell_text, distinct_names
 
@@ -21,19 +22,27 @@ def write_parquet(table: Table, path: Path) -> None:
     fields = dict(enumerate(origin.schema)) if origin else {}
     names = distinct_names(table.columns)
     written = [at for at in range(len(names)) if at not in fields or at in table.edited]
+    classes = class_columns(origin.schema) if origin else {}
+    classes = {at: column for at, column in classes.items() if at in table.edited}
     with _spool_batches(table, written, path.parent) as batches:
         types = _infer_types(batches(), len(written))
         for at, kind in zip(written, types, strict=True):
             is_text = at in fields and kind == "string" and str(fields[at].type) == "large_string"
             fields[at] = pyarrow.field(names[at], fields[at].type if is_text else kind)
+        for at, column in classes.items():
+            column.take_in(cell for batch in batches() for cell in batch[written.index(at) + 1])
+            kind = pyarrow.list_(pyarrow.int64()) if column.is_list else pyarrow.int64()
+            fields[at] = pyarrow.field(names[at], kind)
         schema = pyarrow.schema([fields[at].with_name(name) for at, name in enumerate(names)])
-        schema = schema.with_metadata(_metadata(origin, schema))
+        named = {origin.schema.names[at]: classes[at] for at in classes} if origin else {}
+        schema = schema.with_metadata(with_class_names(_metadata(origin, schema), named))
         copied = _taker(origin, table.is_selection) if origin else None
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:
             for numbers, *columns in batches():
                 arrays = dict(enumerate(copied(numbers).columns)) if copied else {}
                 for at, cells in zip(written, columns, strict=True):
-                    arrays[at] = _array(cells, fields[at].type)
+                    values = classes[at].encode(cells) if at in classes else cells
+                    arrays[at] = _array(values, fields[at].type)
                 in_order = [arrays[at] for at in range(len(names))]
                 writer.write_table(pyarrow.table(in_order, schema=schema))
 

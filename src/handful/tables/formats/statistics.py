@@ -1,10 +1,13 @@
 """SPSS and Stata files. A coded answer is read as its value label."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import is_missing
 from handful.core.limits import WORKBOOK_CELLS
+from handful.tables.formats.statistics_dates import date_reader
 from handful.tables.source import Source
 from handful.tables.table import Table
 
@@ -31,19 +34,43 @@ def read_statistics_file(source: Source) -> Table:
                     f"{source.name} has over {WORKBOOK_CELLS:,} cells. Keep the columns you need."
                 )
             stream.seek(0)
-            columns, about = read(stream, output_format="dict")
+            columns, about = read(
+                stream, output_format="dict", user_missing=True, disable_datetime_conversion=True
+            )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise HandfulError(
             f"{source.name} cannot be read ({error}). Save it again, or export it as CSV."
         ) from error
-    cells = (
-        [_value(cell, about.variable_value_labels.get(name, {})) for cell in column]
-        for name, column in columns.items()
-    )
-    return Table.of(source.name, [*columns], zip(*cells, strict=True))
+    variables = [_Variable(name, about) for name in columns]
+    cells = ([*map(each.value, columns[each.name])] for each in variables)
+    table = Table.of(source.name, [*columns], zip(*cells, strict=True))
+    missing_codes = {
+        at: {label for code, label in each.labels.items() if each.is_missing_code(code)}
+        for at, each in enumerate(variables)
+    }
+    return replace(table, missing_codes=missing_codes)
 
 
-def _value(cell: Any, labels: dict[Any, str]) -> Any:
-    if is_missing(cell):
-        return None
-    return labels.get(cell, int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+class _Variable:
+    """What the file says of one column's numbers."""
+
+    def __init__(self, name: str, about: Any) -> None:
+        self.name = name
+        self.labels: dict[Any, str] = about.variable_value_labels.get(name, {})
+        self._read_date = date_reader(about.original_variable_types.get(name) or "")
+        self._missing_letters = about.missing_user_values.get(name, ())  # Stata's .a to .z
+        self._missing_ranges = about.missing_ranges.get(name, ())  # SPSS's
+
+    def is_missing_code(self, cell: Any) -> bool:
+        in_range = any(each["lo"] <= cell <= each["hi"] for each in self._missing_ranges)
+        return in_range or cell in self._missing_letters
+
+    def value(self, cell: Any) -> Any:
+        if cell in self.labels:
+            return self.labels[cell]
+        if is_missing(cell) or self.is_missing_code(cell):
+            return None
+        if self._read_date and not isinstance(cell, str):
+            with suppress(OverflowError, ValueError):  # a number that is no date stays as it is
+                return self._read_date(cell)
+        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
