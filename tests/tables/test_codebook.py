@@ -21,6 +21,18 @@ SAVED = {
     "prefixed.csv": f"Code #,Code Name,Code Definition\n{ROWS}".replace("1,", "1.00,"),
     "listed.txt": "v2\n(1) Billing (Charges and refunds)\n(2) Delivery\n  Late or lost parcels",
     "after.txt": "Billing (1): Charges and refunds\nDelivery (2): Late or lost parcels",
+    "markdown.md": "| Code | Label | Definition |\n|--|--|--|\n"
+    + ROWS.replace(",", " | ").replace("1", "| 1").replace("2", "| 2").replace("\n", " |\n"),
+    "wrapped.json": json.dumps(
+        {
+            "version": 2,
+            "labels": [
+                dict(zip(["code", "name", "description"], row.split(","), strict=True))
+                for row in ROWS.splitlines()
+            ],
+        }
+    ),
+    "typed.yml": "1 Billing: Charges and refunds\n2 Delivery: Late or lost parcels\n",
     "typed.txt": "1. Billing: Charges and refunds\n02 = Delivery - Late or lost parcels\n",
 }
 SHEET = "text,label\na,1\nb,02\nc,billing\nd,2 - Delivery\ne,1.0\nf,\n"
@@ -76,6 +88,12 @@ def test_a_model_remembers_the_codes(handful, tmp_path, tiny_encoder):
         "Label,Parent,Description\nlate,Orders,A\nlost,Orders,B\n",
         "label,description\nOrders > late,A\nOrders > lost,B\n",
         "Theme,Subtheme,Definition\nOrders,late,A\n,lost,B\n",
+        "Parent,Label,Description\nOrders,late,A\n,lost,B\nMoney,fee,\n,tax,\n",
+        "Label,Parent,Description\nOther,,\nfee,Money,\nlate,Orders,A\nlost,,B\ntax,Law,\nfine,,\n",
+        "Group,Code,Description\nOrders,,\n,late,A\n,lost,B\n",
+        "Theme,Code,Description\nOrders,wet,\n,late,A\nMoney,fee,\nOrders,odd,\n,lost,B\n",
+        "Level 1,Level 2,Description\nOrders,late,A\n,lost,B\n",
+        '{"Orders": {"late": "A", "lost": "B"}, "Money": {"fee": ""}}',
         "Code,Label,Parent,Definition\n1,Orders,,\n11,late,1,A\n12,lost,1,B\n",
     ],
 )
@@ -88,6 +106,73 @@ def test_a_child_comes_with_its_parent(saved, tmp_path):
         "Orders > Late",
         "Orders > Lost",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "entries"),
+    [
+        ("a.md", "# Topics\n\n- **late**: A\n- **lost**\n", [("late", "A", ""), ("lost", "", "")]),
+        ("a.yml", '---\n# Topics\nlate: "A"\n', [("late", "A", "")]),
+        ("a.txt", "late, lost\n", [("late", "", ""), ("lost", "", "")]),
+        ("a.json", '{"late": 0, "lost": 1}', [("late", "", "0"), ("lost", "", "1")]),
+        ("a.json", '{"came late": {"description": "A"}}', [("came late", "A", "")]),
+    ],
+)
+def test_other_ways_to_list_labels(name, saved, entries, tmp_path):
+    (tmp_path / name).write_text(saved)
+    assert Reader().codebook(tmp_path / name) == entries
+
+
+@pytest.mark.parametrize("mark", ["- ", "  * ", "    "])
+def test_an_outline_gives_parents(mark, tmp_path):
+    outline = f"Orders:\n{mark}late: A\n{mark}lost\nMoney\n{mark}fee\nOther\n"
+    (tmp_path / "a.txt").write_text(outline)
+    found = descriptions_in(tmp_path / "a.txt")
+    assert found == {"Orders > late": "A", "Orders > lost": "", "Money > fee": "", "Other": ""}
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Label,Parent\nOrders,\nlate,Orders\nOther,\n",
+        "Label,Parent\nlate,Orders\nfee,Money\nOther,\n",
+        "Label,Parent\nlate,Orders\nlost,Orders\nOther,\n",
+    ],
+)
+def test_an_empty_parent_is_the_top_level_where_the_others_are_filled_in(saved, tmp_path):
+    (tmp_path / "a.csv").write_text(saved)
+    assert {"Orders > late", "Other"} <= {*descriptions_in(tmp_path / "a.csv")}
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("text,label", "{text},{topic}"),
+        ("id,text,label", "{at},{text},{some}"),
+        ("id,description,category", "{at},{text},{topic}"),
+        ("id,comment", "R{at},{text}"),
+        ("text,site", "{text},{topic}"),
+        ("Anliegen", "{text}"),
+        ("text,label", "{text},"),
+    ],
+)
+def test_a_sheet_of_texts_is_no_codebook(header, line, tmp_path):
+    rows = [
+        {"at": at, "text": f"my parcel came {at} days too late", "topic": "ab"[at % 2]}
+        for at in range(30)
+    ]
+    lines = [line.format(**row, some=row["topic"] * (row["at"] < 6)) for row in rows]
+    (tmp_path / "a.csv").write_text("\n".join([header, *lines]))
+    with pytest.raises(HandfulError, match=r"a sheet of texts, and not a codebook\?"):
+        descriptions_in(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("header", ["label,description", "Code,Comment", "id,definition"])
+def test_a_long_codebook_with_wordy_names_is_one(header, tmp_path):
+    name = "{}" if header.startswith("id") else "Waited for more than {} days"
+    lines = [f"{name.format(at)},The parcel was {at} days late" for at in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join([header, *lines]))
+    assert len(descriptions_in(tmp_path / "a.csv")) == 40
 
 
 def test_codes_that_are_missing_or_stand_twice(tmp_path):
