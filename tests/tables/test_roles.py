@@ -13,7 +13,7 @@ from handful.tables.reader import Reader
 from handful.tables.roles import roles_of_columns
 from handful.tables.scales import read_scale
 from handful.tables.table import Table
-from handful.tables.ticks import read_ticks
+from handful.tables.ticked_values import read_ticks
 
 SIZE = 24
 BUSES = [f"the number {n} bus was late again" for n in range(SIZE)]

@@ -15,7 +15,7 @@ from handful.tables.dates import read_dates
 from handful.tables.names import QUESTION_NAMES, SCORE_WORDS, match_id_name, name_key
 from handful.tables.scales import read_scale
 from handful.tables.table import Row, Table, cell_text
-from handful.tables.ticks import read_ticks
+from handful.tables.ticked_values import read_ticks
 
 # A column of "question" says which open question each row answers. One of "ticks" holds several
 # ticked values in a cell.
