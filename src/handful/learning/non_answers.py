@@ -14,8 +14,8 @@ from handful.core.notices import note
 from handful.core.preparation import count_words
 from handful.learning.knowledge import SHORT_WORDS, knowledge_for
 
-# The probabilities from which a repeated text, and any other, is set aside. Above the second, one
-# in two thousand short comments on a specific topic was, in a survey of patients.
+# The probabilities from which a repeated text, and any other, is set aside. They were chosen on
+# model-written replies, beside the short comments of a survey of patients.
 _REPEATED_FROM, _OTHERS_FROM = 0.7, 0.8
 _REPEATED_SENTENCE_FROM, _SENTENCE_WORDS = 0.45, 4
 # With this share of plain non-answers, a sheet is taken for replies that people had to give.
