@@ -79,6 +79,7 @@ def test_a_short_answer_that_many_gave_stays_until_it_is_set_aside(run, tmp_path
 def test_a_text_that_was_set_aside_can_be_made_an_answer(run, tmp_path):
     write(tmp_path / "a.csv", [*ROWS, ("No response", ""), ("n/a", "")])
     assert counts_of(run, "a.csv", "--real-answer", "no response")["set_aside"] == {"n/a": 1}
+    assert 'whole text is "no respons"' in run("count", "a.csv", "--real-answer", "no respons").err
 
 
 def test_among_plain_non_answers_others_are_found_by_their_meaning(run, tmp_path):

@@ -110,6 +110,9 @@ def test_a_guessed_label_column_must_hold_a_label_that_was_asked_for():
         },
         {"Not at all likely": 1, "Not very likely": 2, "Likely": 3, "Extremely likely": 4},
         {"Very poor": 1, "Poor": 2, "Fair": 3, "Good": 4, "Very good": 5, "Excellent": 6},
+        {"Not at all satisfied": 1, "Not so satisfied": 2, "Somewhat satisfied": 3},
+        {"Definitely not": 1, "Might or might not": 2, "Probably yes": 3},
+        {"Never": 1, "Monthly": 2, "Once a week": 3, "Daily": 4},
         {"Never": 1, "Rarely": 2, "Sometimes": 3, "Often": 4, "Always": 5},
         {"sehr unzufrieden": 1, "eher unzufrieden": 2, "zufrieden": 3, "sehr zufrieden": 4},
         {"Pas du tout d'accord": 1, "Pas d'accord": 2, "D'accord": 3, "Tout à fait d'accord": 4},
@@ -128,6 +131,7 @@ def test_other_values_are_no_scale(values):
     ("cells", "last"),
     [
         (["Bus", "Tram", "Bus, Tram"], ["Bus", "Tram"]),
+        (["Bus", "Tram", "Bus;Ferry", "Tram;Ferry"], ["Tram", "Ferry"]),
         (["Bus|Ferry", "Ferry|Tram", "Tram"], ["Tram"]),
         (['["Bus"]', '["Bus", "Tram"]'], ["Bus", "Tram"]),
         (["Bus", "Bike, or on foot", "Bus, Bike, or on foot"], ["Bus", "Bike, or on foot"]),
@@ -202,3 +206,21 @@ def test_questions_in_a_row_each_are_counted_apart_and_tell_nothing_from_nothing
     ended = run("count", "a.csv")
     assert f"{change} (11 rows)" in ended.out
     assert "Warning" not in ended.err
+    found = json.loads(run("findings", "a.csv", "--json").out)
+    assert found["counts"]["where"] == [f"asked is {change}"]
+
+
+def test_a_survey_tools_own_layout_is_read(run, tmp_path):
+    heading = [
+        ["Status", "ResponseId", "Q1", "", "Age", "Q2"],
+        ["Response Type", "Response ID", "Bus", "Tram", "How old are you?", "What should change?"],
+    ]
+    ages = ["65+", "Under 18", "18-64"]
+    rows = [
+        ["Status", f"R_{n}", "Bus" * (n % 2), "Tram" * (n % 3 > 0), ages[n % 3], text]
+        for n, text in enumerate(BUSES)
+    ]
+    write(tmp_path / "a.csv", Table.of("a.csv", heading[0], [heading[1], *rows]))
+    asked = ["a.csv", "--labels", "buses, fares", "--by"]
+    assert counts_of(run, *asked, "Q1")["groups"] == {"Bus": 12, "Tram": 16, "(blank)": 4}
+    assert [*counts_of(run, *asked, "How old are you?")["groups"]] == ["Under 18", "18-64", "65+"]

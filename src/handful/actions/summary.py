@@ -18,7 +18,16 @@ from handful.actions.tasks import (
 from handful.core.audit import FEWEST_AUDITED
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
-from handful.core.errors import HandfulError, Spelling, counted, in_python, option, quoted, spelled
+from handful.core.errors import (
+    HandfulError,
+    Spelling,
+    counted,
+    in_python,
+    listed,
+    option,
+    quoted,
+    spelled,
+)
 from handful.core.labels import Label
 from handful.core.machine import limited_to
 from handful.core.masking import mask_contacts
@@ -169,7 +178,8 @@ class Summary:
         day_first: bool | None = None,
     ) -> Split:
         """Each row's group in the columns that `findings` compares."""
-        used = [*(where or ()), weight or ""]
+        where = {**self._main_question(name_tuple(by), where or {}), **(where or {})}
+        used = [*where, weight or ""]
         if not (names := [*name_tuple(by)]):
             with suppress_notices():
                 kept = self._columns.split((), where or {}, weight, None, day_first).kept
@@ -185,6 +195,24 @@ class Summary:
             for c in split.by
         )
         return replace(split, by=(*columns,))
+
+    def _main_question(self, by: Sequence[str], where: Where) -> Where:
+        """Answers to different questions cannot be compared, so the commonest one is taken."""
+        name = self._columns.question
+        if not name or name_key(name) in map(name_key, [*by, *where]):
+            return {}
+        with suppress_notices():
+            split = self._columns.split([name], where, None, None, None).select(self.scored.rows)
+        (column,) = split.by
+        if np.count_nonzero(sizes := np.bincount(column.codes[split.kept])) < 2:
+            return {}
+        main, *others = (column.groups[at] for at in np.argsort(-sizes)[: np.count_nonzero(sizes)])
+        warn(
+            f"The rows answer several questions, and these findings are of {quoted(main)}. For "
+            f"{listed(map(quoted, others), 5)}, choose a value of {quoted(name)} with "
+            f"{option('where')}."
+        )
+        return {name: main}
 
     @property
     def model(self) -> Predictor:

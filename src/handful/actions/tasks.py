@@ -10,6 +10,7 @@ from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.model import Model
+from handful.core.non_answers import Overrules
 from handful.core.notices import note, warn
 from handful.core.preparation import Preparation
 from handful.core.spelling import warn_of_slips
@@ -25,6 +26,7 @@ from handful.storage.project_store import NotSaved, is_project
 from handful.tables.answers import predicted_elsewhere
 from handful.tables.columns import label_places
 from handful.tables.context import contexts_in, require_context, warn_of_absent_context
+from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.teacher.options import TeacherOptions
@@ -99,7 +101,24 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
     )
     if dataset.view.question_column in context_columns:
         preparation = replace(preparation, question_column=dataset.view.question_column)
+        if "context_column" not in options:
+            note(f'The model also reads "{context_columns[0]}", as the question that was asked.')
+    _check_overrules(work.request.options, dataset)
     return Task(dataset, fit_options(options), preparation)
+
+
+def _check_overrules(given: Mapping[str, Any], dataset: Snapshot) -> None:
+    """Refuse a text that is named both ways, and name one that no row has."""
+    named = {name: name_tuple(given.get(name)) for name in ("non_answer", "real_answer")}
+    set_aside = Overrules.of(named["non_answer"], "placeholder")
+    if both := [text for text in named["real_answer"] if set_aside.decides(text)]:
+        raise HandfulError(
+            f"{quoted(both[0])} is given to both {option('non_answer')} and "
+            f"{option('real_answer')}. Leave one out."
+        )
+    for name, text in ((name, text) for name, texts in named.items() for text in texts):
+        if not any(map(Overrules.of([text], None).decides, dataset.texts)):
+            warn(f"No row's whole text is {quoted(text)}. Check {option(name)}.")
 
 
 def fit_options(options: Mapping[str, Any]) -> FitOptions:

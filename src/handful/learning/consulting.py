@@ -75,6 +75,8 @@ class Consultation:
             if is_sound and wanted > 0:
                 teacher.begin(left, wanted, min(len(labelled), _NEAREST * wanted))
                 self._ask(teacher, rounds, checks, candidates, wanted)
+        if rounds.kept:
+            note(f"The model learns from {counted(len(rounds.kept), 'answer')} of the teacher's.")
         return rounds.kept
 
     def _ask(

@@ -60,5 +60,5 @@ def note_set_aside(rows_by_text: Counter[str]) -> None:
         note(
             f"No label for {counted(rows_by_text.total(), 'text')} saying nothing: "
             f"{listed(commonest, 5)}. If such texts have a label of their own, give it to one of "
-            f"them. To read one as any other text, name it with {option('real_answer')}."
+            f"them. To read one as any other text, fit with {option('real_answer')} and its words."
         )

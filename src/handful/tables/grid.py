@@ -159,7 +159,7 @@ def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
             places = places.difference(*(each for each in others if not each >= places))
         cells = _filled_cells(row)
         is_rule = len(header.cells) > 1 and row is below[0] and all(map(_RULE.fullmatch, cells))
-        return is_rule or len(places) > 1 or any(map(_SURVEY_HEADING.fullmatch, cells))
+        return is_rule or len(places) > 1 or _has_survey_heading([row])
 
     below = [row for row in sample if header.number < row.number <= header.number + 2]
     return below[: max((at for at, row in enumerate(below, 1) if is_heading(row)), default=0)]
@@ -217,9 +217,13 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
         below = [row for row in sample if row.number > header.number]
         if len(_filled_cells(header)) > 1:  # joined exports repeat their header
             below = [row for row in below if row.cells != header.cells]
-        if _is_data(header, below):
+        if not _has_survey_heading(below[:2]) and _is_data(header, below):
             return None, sample[0].number
     return header, header.number + 1
+
+
+def _has_survey_heading(rows: Sequence[Row]) -> bool:
+    return any(_SURVEY_HEADING.fullmatch(cell) for row in rows for cell in _filled_cells(row))
 
 
 def _is_data(first: Row, others: Sequence[Row]) -> bool:

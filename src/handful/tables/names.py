@@ -35,7 +35,7 @@ LABEL_NAMES = (
 _CHOICES = re.compile(r"(annotations|completions)\.result\.value\.choices")
 QUESTION_NAMES = (
     *(f"question{end}" for end in ("", " text", " title", " name", " id", " code", " asked")),
-    *("survey question", "frage", "fragetext", "pregunta", "pergunta", "domanda", "vraag"),
+    *("survey question", "field", "frage", "fragetext", "pregunta", "pergunta", "domanda", "vraag"),
 )
 SCORE_WORDS = re.compile(
     r"score|rating|\brate\b|stars?\b|\b(nps|csat|ces|osat|ltr|grade|note|nota|voto)\b|satisf"

@@ -45,6 +45,8 @@ _NAMES = {
 UsualPeriods = Sequence[tuple[int, str]]
 FOR_COUNTS: UsualPeriods = ((100, "week"),)
 FOR_FINDINGS: UsualPeriods = ((14, "day"), (30, "week"))
+_UNDER = re.compile(r"(?i)^(?:under|below|less than|fewer than|up to|unter|<) ?(\d+).*")
+_OVER = re.compile(r"(?i)^(?:over|above|more than|über|>) ?(?=\d)")
 _MOSTLY, _MOST_STEPS = 0.9, 200  # the second is of a scale
 _STRAY, _STRAY_YEARS = 200, 10  # one date in so many, at each end, may be this far off
 
@@ -164,7 +166,8 @@ def first_day_of(period: str) -> date | None:
 
 
 def _natural_order(group: str) -> list[Any]:
-    parts = re.split(r"(\d{1,18})", group)
+    """Numbers are compared as numbers, and "Under 18" comes just before "18-24"."""
+    parts = re.split(r"(\d{1,18})", _OVER.sub("", _UNDER.sub(r"\1", group)))
     return [[int(part) if at % 2 else part.casefold() for at, part in enumerate(parts)], group]
 
 

@@ -60,6 +60,30 @@ _WEAK = (
 )
 _WEAKEST = "slightly|a little|a bit|etwas|un peu"
 _NOT = "not|nicht|pas|peu|no|nada|poco|não|non|per niente|niet"
+_NOT_VERY = "not very|not so|not too|not that|nicht sehr|nicht so|pas très|no muy|non molto"
+# Scales that are not built on opposites, each from its lowest value to its highest.
+_LISTED = {
+    "definitely not": -2.0,
+    "probably not": -1.0,
+    "might or might not|maybe|possibly": 0.0,
+    "probably yes|probably": 1.0,
+    "definitely yes|definitely": 2.0,
+    "none at all|not at all": -2.0,
+    "a little|very little|slightly": -1.0,
+    "a moderate amount|somewhat|moderately": 0.0,
+    "a lot|quite a bit|very": 1.0,
+    "a great deal|very much|extremely": 2.0,
+    "about half the time": 0.5,
+    "most of the time": 1.5,
+    "yearly|once a year|less often|less than once a month": -2.5,
+    "monthly|once a month": -0.75,
+    "a few times a month|2 3 times a month|fortnightly": -0.25,
+    "weekly|once a week": 0.25,
+    "a few times a week|several times a week|2 3 times a week": 0.75,
+    "4 6 times a week": 1.25,
+    "daily|every day": 2.5,
+}
+_WHOLE_VALUES = {value: place for values, place in _LISTED.items() for value in values.split("|")}
 # Of the filled cells, so many must be on a scale. The others are codes such as "Don't know".
 _MOSTLY = 0.6
 
@@ -106,7 +130,10 @@ def _read_number(text: str) -> tuple[float, float | None] | None:
 
 def _strength(text: str) -> float | None:
     """Place a value in words between -3 and 3, or return None if it has any other word."""
-    rest = f" {' '.join(plain_words(text))} "
+    words = " ".join(plain_words(text))
+    if words in _WHOLE_VALUES:
+        return _WHOLE_VALUES[words]
+    rest = f" {words} "
 
     def take(listing: str) -> bool:
         nonlocal rest
@@ -114,7 +141,8 @@ def _strength(text: str) -> float | None:
         return count > 0
 
     is_neither = take(_NEITHER) | take(_MIDDLE)
-    is_not = _pattern(_NOT).search(rest) is not None
+    is_not, is_mild = (_pattern(each).search(rest) is not None for each in (_NOT, _NOT_VERY))
+    take(_NOT_VERY)
     degrees = {2.0: _STRONG, 2.5: _STRONGEST, 0.5: _WEAK, 0.25: _WEAKEST}
     degree = max((size for size, words in degrees.items() if take(words)), default=1.0)
     take(_NOT)
@@ -126,8 +154,7 @@ def _strength(text: str) -> float | None:
         return ends[0] if ends else 0.0
     if is_low == is_high:
         return None
-    if is_not and re.search(r"\b(very|sehr|très|muy|molto)\b", text, re.IGNORECASE):
-        degree = 0.5  # "Not very likely" is milder than "Not likely".
+    degree = 0.5 if is_mild else degree
     return -degree if is_low != is_not else degree
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -200,8 +201,10 @@ class Columns:
     def _cells(self, name: str, flag: str) -> Sequence[Any]:
         table = self.table if matches(self.table, name) else with_path(self.table, name)
         if found := matches(table, name):
-            place = table.columns.index(found[0])
-            return [row.cells[place] for row in table.rows]
+            return _cells_with_options(table, table.columns.index(found[0]))
+        for heading in table.subheadings:  # A survey tool may put the question's wording there.
+            if name_key(name) in (keys := [*map(name_key, heading)]):
+                return [row.cells[keys.index(name_key(name))] for row in table.rows]
         if self._is_batch(name):
             return self.batches
         raise HandfulError(
@@ -264,6 +267,17 @@ class Columns:
                 f"worth {worth:,.0f}. The largest is {weights[kept].max():g}: is it mistyped?"
             )
         return weights
+
+
+def _cells_with_options(table: Table, place: int) -> list[Any]:
+    """Some tools give each option of a question a column, and name only the first of those."""
+    unnamed = takewhile(lambda name: not name.strip(), table.columns[place + 1 :])
+    if (end := place + 1 + len([*unnamed])) > place + 1:
+        options = [cell_texts(row.cells[place:end]) for row in table.rows]
+        values = [{*column} - {""} for column in zip(*options, strict=True)]
+        if len(values[0]) <= 1 and any(len(each) == 1 for each in values[1:]):
+            return [[*filter(None, ticked)] or None for ticked in options]
+    return [row.cells[place] for row in table.rows]
 
 
 def _keys(column: Column) -> set[str]:

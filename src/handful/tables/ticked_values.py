@@ -23,7 +23,8 @@ def read_ticks(rows_by_cell: Mapping[str, int]) -> dict[str, list[str]]:
         if separator is None:
             return {}
         lists = _split(rows_by_cell, separator)
-        if not _are_combined(lists.values()):
+        is_comma = separator == "," and any(", " in cell for cell in rows_by_cell)
+        if not _are_combined(lists.values(), is_comma):
             return {}
     rows_by_value = defaultdict[str, int](int)
     for cell, values in lists.items():
@@ -63,13 +64,16 @@ def _split(cells: Collection[str], separator: str) -> dict[str, list[str]]:
     return {cell: rejoined(values) for cell, values in parts.items()}
 
 
-def _are_combined(lists: Collection[Sequence[str]]) -> bool:
+def _are_combined(lists: Collection[Sequence[str]], is_comma: bool) -> bool:
     """Whether some value stands first in one cell and later in another.
 
-    That is so of ticked values, but not of "Paris, France" or of "Yes, definitely".
+    That is so of ticked values, but not of "Paris, France" or of "Yes, definitely". Where the
+    separator is not such a comma, it is enough that some value stands both alone and with others.
     """
     firsts = {values[0] for values in lists if values}
     openings = {values[0] for values in lists if len(values) > 1}
     later = {value for values in lists for value in values[1:] if value != values[0]}
     alone = {values[0] for values in lists if len(values) == 1}
+    if not is_comma:
+        return bool((openings | later) & alone or openings & later)
     return bool(firsts & later) and bool(openings & (later | alone))
