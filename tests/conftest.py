@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from teaching import teacher_server
 from tiny import write_tiny_encoder
 
 from handful import Classifier
+from handful.actions.example import example_table
 from handful.bench.workbench import chromium
 from handful.cli.app import main
 from handful.core.grams import GramCounter
@@ -157,3 +159,13 @@ def pytest_collection_modifyitems(items):
 def teacher():
     with teacher_server() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def review_model(tmp_path_factory):
+    """The folder of a model with tones, from the example's reviews. Do not change it."""
+    folder, rows = tmp_path_factory.mktemp("reviews") / "model", example_table().rows[:60]
+    texts, cells = ([row.cells[at] for row in rows] for at in (1, 2))
+    tones = [dict(re.findall(r"(\w[^;]*) \((\w+)\)", cell)) for cell in cells]
+    Classifier(tones=True).fit(texts, tones).save(folder)
+    return folder

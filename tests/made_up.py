@@ -66,7 +66,8 @@ def summary_of(
         sheet.vectors,
     )
     labels, texts = labels or [*range(count)], texts or [f"text {at}" for at in range(size)]
-    scored = Scored(evidence, labels, range(size), texts)
+    passages = np.array(texts, object)[:, None].repeat(count, axis=1)
+    scored = Scored(evidence, labels, range(size), texts, passages)
     return Summary(
         Columns(as_columns(columns, size)), labels, lambda: (None, scored), (), in_python
     )

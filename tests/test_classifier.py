@@ -147,7 +147,7 @@ def test_skipped_rows_conflicts_and_cut_texts_are_reported(tiny):
         tiny.fit([*TEXTS, " "], [*LABELS, "boat"])
     with pytest.warns(HandfulWarning, match="more than one label"):
         tiny.fit([*TEXTS, TEXTS[0]], [*LABELS, "boat"])
-    with pytest.warns(HandfulWarning, match="2 texts of 3 ran past the 32 tokens"):
+    with pytest.warns(HandfulWarning, match="1 text of 3 ran past the 100,000 characters"):
         tiny.predict(["apple " * 31, "apple " * 30, "x" * 5_000_000])
 
 

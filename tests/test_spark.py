@@ -79,3 +79,10 @@ def test_a_context_column_is_found_by_its_name(spark, tiny_encoder, tmp_path):
     frame = spark.createDataFrame(rows, "Stars double, text string").coalesce(1)
     labelled = predict(frame, tmp_path / "m").collect()
     assert [row.prediction for row in labelled] == ["fruit", "metal", "boat"]
+
+
+def test_tones_and_passages_come_as_maps(spark, review_model):
+    frame = spark.createDataFrame([("Kind staff, but a filthy bath",), (None,)], "text string")
+    first, blank = predict(frame.coalesce(1), review_model).collect()
+    assert first.tones == {"Staff": "positive", "Cleanliness": "negative"}
+    assert (first.passages["Staff"], blank.tones) == ("Kind staff", None)

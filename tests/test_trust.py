@@ -137,7 +137,8 @@ def test_our_extra_columns_are_refreshed_and_not_piled_up(handful, ticket_model,
     assert (foreign["prediction"], foreign["source"]) == ("", "abstained")
     handful("predict", ticket_model, "out.csv", "--explain", "--top-k", 2, "-o", "out.csv")
     assert [*read_csv(tmp_path / "out.csv")[0]][4:] == [
-        "runner_up", "key_words", "nearest_examples", "prediction_2", "confidence_2", "handful_row"
+        "passages", "runner_up", "key_words", "nearest_examples", "prediction_2", "confidence_2",
+        "handful_row",
     ]  # fmt: skip
     last = handful("predict", ticket_model, "out.csv", "--format", "jsonl").out.splitlines()[0]
     assert [*json.loads(last)] == ["text", "prediction", "confidence", "source", "handful_row"]

@@ -68,8 +68,10 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         of a model. A tuned method also takes "bilstm".
     prefix : what goes before each text, in the place of the encoder's own prompt.
     multi_label : whether a text may have several labels. `y` then holds a list for each text.
+    tones : whether each of several labels has a tone. An entry of `y` is then a mapping such as
+        {"staff": "positive"}, or a list such as ["staff (positive)", "noise"].
     clean : "email" drops HTML, quoted replies and signatures before a text is encoded.
-    window : read long texts whole, in windows of this many words, instead of cutting them.
+    window : read texts in overlapping windows of this many words, for a method that cuts them.
     context_column : one or more columns that the model may use beside the text, such as a rating.
         `X` is then a data frame or a list of dicts.
     text_column : the column or columns of such an `X` that hold the text, if that is not plain.
@@ -130,6 +132,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         text_column: str | Sequence[str] | None = None,
         non_answer: str | Sequence[str] | None = None,
         real_answer: str | Sequence[str] | None = None,
+        tones: bool = False,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -153,6 +156,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         self.text_column = text_column
         self.non_answer = non_answer
         self.real_answer = real_answer
+        self.tones = tones
 
     def fit(
         self,
@@ -180,7 +184,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         texts, with the fields of `teacher_options` in each request. Or `teacher_column` holds
         another model's answer for each text of `X`.
         """
-        kind = AnswerKind(bool(self.multi_label))
+        kind = AnswerKind.of(self.multi_label, self.tones)
         frames = self._unfitted_frames.fitted_to(X)
         dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
         aliases = {} if self.label_names is None else as_aliases(self.label_names)
@@ -458,6 +462,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             settings=saved_settings(recipe),
             random_state=recipe.seed,
             multi_label=not model.examples.kind.is_single,
+            tones=model.examples.kind.has_tones,
             clean=model.preparation.clean,
             window=model.preparation.window,
             context_column=[*model.preparation.context_columns] or None,

@@ -33,7 +33,7 @@ from handful.project.agreement import ProjectAgreement, agreement_in
 from handful.tables.inputs import as_descriptions, as_table
 from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
-from handful.tables.table import Hints, Joined, distinct_names
+from handful.tables.table import ByLabel, Hints, Joined, distinct_names
 from handful.teacher.options import TeacherOptions
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class Project:
         parent_column: str = "",
         question: str | None = None,
         multi_label: bool | None = None,
+        tones: bool = False,
         labels: Sequence[str] = (),
         descriptions: File | Mapping[Label, str] | None = None,
         ignore_label: Names = (),
@@ -97,7 +98,7 @@ class Project:
         file = Path(descriptions) if isinstance(descriptions, str | PathLike) else None
         described = as_descriptions(descriptions) if descriptions is not None and not file else {}
         entries = [Entry(label, text) for label, text in described.items()]
-        kind = None if multi_label is None else AnswerKind(multi_label)
+        kind = AnswerKind.of(multi_label, tones) if tones or multi_label is not None else None
         request = Request(reader, kind, file, [*entries, *name_tuple(labels)], id_column=id_column)
         rows = Path(sheet) if isinstance(sheet, str | PathLike) else as_table(sheet, name)
         return add_to(project_to_add_to(self.path), [rows], request, author, question)[0]
@@ -240,12 +241,12 @@ class Project:
 
     def _request(self, options: Mapping[str, Any] | None = None) -> Request:
         given = {_RENAMED.get(name, name): value for name, value in (options or {}).items()}
-        forget = given.pop("forget", False)
+        forget, kind = given.pop("forget", False), AnswerKind.of(False, given.pop("tones", False))
         if unknown := given.keys() - {*FITTING, *CLEANING}:
             raise TypeError(f"There is no option {listed(sorted(unknown))}.")
         given = {name: str(v) if isinstance(v, PathLike) else v for name, v in given.items()}
         reader = Reader(label_columns=name_tuple(self.label_column))
-        return Request(reader, options=with_lists(given), forget=forget)
+        return Request(reader, kind or None, options=with_lists(given), forget=forget)
 
 
 @dataclass(frozen=True)
@@ -261,8 +262,12 @@ class _Returned(Destination):
             super().write(export._replace(table=table))
         names = distinct_names(table.columns)
         for row in table.rows:
-            cells = ([*cell] if isinstance(cell, Joined) else cell for cell in row.cells)
+            cells = (_plain(cell) for cell in row.cells)
             self.rows.append(dict(zip(names, cells, strict=True)))
+
+
+def _plain(cell: Any) -> Any:
+    return [*cell] if isinstance(cell, Joined) else {**cell} if isinstance(cell, ByLabel) else cell
 
 
 def _rows_of(output: File | None, action: Callable[[Destination], object]) -> Rows:

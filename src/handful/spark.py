@@ -44,6 +44,7 @@ def predict(
 
     `model` is a saved model's folder, on the driver. `text_column` names one column or several
     to join; by default they are found as in a file. The model's context columns are found by name.
+    With several labels a row, `passages` and any `tones` map each label to its own.
     """
     require_extra("spark", "handful.spark", "pyspark", "pyarrow", "pandas")
     import pandas as pd
@@ -62,7 +63,11 @@ def predict(
     warn_of_absent_context(table, context_columns := loaded.preparation.context_columns)
     beside = [name for column in context_columns for name in matches(table, column)[:1]]
     archive, kind = _ship(frame.sparkSession, Path(model)), _TYPES[label_type(loaded.labels[0])]
-    kind = kind if loaded.examples.kind.is_single else f"array<{kind}>"
+    outputs = {"prediction": kind, "confidence": "double"}
+    if not loaded.examples.kind.is_single:
+        outputs |= {"prediction": f"array<{kind}>"}
+        by_label = ["tones"] * bool(loaded.head.tones) + ["passages"]
+        outputs |= dict.fromkeys(by_label, f"map<{kind}, string>")
 
     def label(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         from pyspark import TaskContext
@@ -77,15 +82,15 @@ def predict(
                 answers = predictions(
                     _load_shipped(archive), texts, len(texts), options, contexts=contexts
                 )
-                rows = [(answer.label, answer.confidence) for answer in answers]
-                yield pd.DataFrame(rows, columns=["prediction", "confidence"], dtype=object)
+                rows = [{"prediction": answer.label, **vars(answer)} for answer in answers]
+                yield pd.DataFrame(rows, columns=[*outputs], dtype=object)
 
     quoted = ("`" + name.replace("`", "``") + "`" for name in (*columns, *beside))
     parts = [frame[name].cast("string").alias(f"part{at}") for at, name in enumerate(quoted)]
-    function = functions.pandas_udf(label, f"prediction {kind}, confidence double")
+    function = functions.pandas_udf(label, ", ".join(map(" ".join, outputs.items())))
     both = free_name("handful_answer", frame.columns)
     frame = frame.withColumn(both, function(functions.struct(*parts)))
-    for name in ("prediction", "confidence"):
+    for name in outputs:
         frame = frame.withColumn(free_name(name, frame.columns), frame[both][name])
     return frame.drop(both)
 

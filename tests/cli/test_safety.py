@@ -51,7 +51,7 @@ def test_the_inputs_separator_is_kept_and_its_title_when_it_is_written_over(hand
 def test_classify_encodes_no_text_twice_and_a_pool_is_sampled(
     handful, large, monkeypatch, texts_read
 ):
-    monkeypatch.setattr("handful.core.pool_texts.LARGEST_POOL", 100)
+    monkeypatch.setattr("handful.learning.reading.LARGEST_POOL", 100)
     examples, how = (
         write_csv(large.with_name("a.csv"), ROWS),
         ["--precision", "float32", "--encoder", MODEL],

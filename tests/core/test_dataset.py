@@ -1,14 +1,15 @@
 """Answers, and the dataset that says how each came to be given."""
 
-from handful.core.answers import Answer
+from handful.core.answers import Answer, Detail
 from handful.core.dataset import Dataset
 
 
 def test_tones_and_passages_stay_with_their_labels():
-    answer = Answer(("bed", "staff", "desk"), ("mixed", "positive", None), ((0, 3), None, (5, 9)))
+    bed, staff, desk = Detail("negative", "lumps"), Detail("positive"), Detail(None, "a queue")
+    answer = Answer(("bed", "staff", "desk"), (bed, staff, desk))
     renamed = answer.renamed({"staff": "people", "desk": "room"}.get)
-    assert renamed == Answer(("people", "room"), ("positive", None), (None, (5, 9)))
-    assert answer.renamed(lambda label: "all") == Answer(("all",), ("mixed",), ((0, 3),))
+    assert renamed == Answer(("people", "room"), (staff, desk))
+    assert answer.renamed(lambda label: "all") == Answer(("all",), (Detail("mixed", "lumps"),))
 
 
 def test_a_bulk_confirmation_teaches_and_is_not_taken_as_true():

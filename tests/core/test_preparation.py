@@ -1,6 +1,6 @@
 import pytest
 
-from handful import Classifier, HandfulWarning
+from handful import Classifier
 from handful.core.email import without_trimmings
 from handful.core.preparation import Preparation
 
@@ -78,10 +78,9 @@ def test_a_saved_model_cleans_what_it_is_asked(tickets, tmp_path):
     assert quoting == pytest.approx(plain, abs=1e-5)
 
 
-def test_a_request_at_the_end_of_a_long_text_is_found_in_windows(tickets, tmp_path):
+def test_a_request_at_the_end_of_a_long_text_is_found_with_or_without_windows(tickets, tmp_path):
     text = "The hills were green and the river ran slowly past the old mill. " * 230
     text += "I sent the kettle back weeks ago and I am still waiting for my refund. " * 4
-    with pytest.warns(HandfulWarning, match="1 text of 1 ran past the 256 tokens.*window=100"):
-        assert Classifier().fit(*tickets).predict([text]) != ["refund_status"]
+    assert Classifier().fit(*tickets).predict([text]) == ["refund_status"]
     Classifier(window=50).fit(*tickets).save(tmp_path / "model")
     assert Classifier.load(tmp_path / "model").predict([text]) == ["refund_status"]

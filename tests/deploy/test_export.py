@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import exported
@@ -16,8 +17,18 @@ QUERIES = [*tiny_rows(3, seed=1)[0], " zinc ", "☃", "oar pear " * 40]
 pytestmark = pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
 
 
+def reading_openings(model):
+    """An export reads a long text as far as its encoder can, where the model reads on."""
+    fitted = model._model
+    model._model = replace(fitted, preparation=replace(fitted.preparation, reading="opening"))
+    return model
+
+
 def assert_same_answers(model, folder):
     model.export(folder)
+    short = run_export(folder, QUERIES[:-1])["probabilities"]
+    np.testing.assert_allclose(short, model.predict_proba(QUERIES[:-1]), atol=2e-4)
+    model = reading_openings(model)
     outputs = run_export(folder, QUERIES)
     np.testing.assert_allclose(outputs["probabilities"], model.predict_proba(QUERIES), atol=2e-4)
     answers = model.predict_details(QUERIES, abstain=True)
@@ -41,7 +52,11 @@ def test_onnx_runtime_alone_gives_the_same_answers(
     )
     model, labels = Classifier.load(ticket_model), json.loads(Path("onnx/labels.json").read_text())
     assert [labels[at] for at in probabilities.argmax(axis=1)] == list(model.predict(texts))
-    np.testing.assert_allclose(probabilities, model.predict_proba(texts), atol=0.02)
+    expected = [
+        *model.predict_proba(texts[:-1]),
+        *reading_openings(model).predict_proba(texts[-1:]),
+    ]
+    np.testing.assert_allclose(probabilities, expected, atol=0.02)
     graph = onnx.load(tmp_path / "onnx" / "model.onnx")
     onnx.checker.check_model(graph, full_check=True)
     assert {node.domain for node in graph.graph.node} == {""}

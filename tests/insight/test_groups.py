@@ -6,6 +6,7 @@ import random
 import pytest
 from tiny import read_csv, write_csv
 
+from handful import discover
 from handful.insight.bare_texts import bare_texts
 
 
@@ -41,9 +42,6 @@ def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, 
     said = " ".join(f"{group['label']} {group['description']}" for group in found["groups"])
     assert not any(brand.lower() in said for brand in brands)
     assert found["assignments"][-2:] == [None, None]
-    assert any(
-        group["label"] == f"{group['parent']} > {group['name']}" for group in found["groups"]
-    )
     largest = found["groups"][0]
     assert not any(text in said for text in other_tickets[0])
     assert largest["examples"][0] in dict(rows)
@@ -55,3 +53,14 @@ def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, 
     ]
     assert (sum(parts), len(parts) > 1) == (largest["size"], True)
     assert "There is no group" in handful("discover", "a.csv", "--split", "typo").err
+
+
+def test_only_groups_that_keep_using_one_word_get_it_as_their_parent():
+    subjects = ["my card was stolen", "my card was declined", "the parcel is late"]
+    subjects += ["the soup was cold", "the wifi is slow", "the lift is broken"]
+    endings = ["", " again", " today", " yesterday", " sadly", " it seems", " now", " this week"]
+    groups = discover([subject + ending for subject in subjects for ending in endings], n=6).groups
+    assert {(group.parent, "card" in group.examples[0]) for group in groups} == {
+        ("card", True),
+        (None, False),
+    }

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
-from tiny import rated_rows, read_csv, write_csv
+from tiny import rated_rows, read_csv, tiny_rows, write_csv
 
 from handful import Classifier, HandfulError, HandfulWarning, Project
 from handful.core.context import Levels
@@ -120,3 +120,13 @@ def test_a_column_of_ids_is_said_to_be_useless(tiny_encoder):
     rows = [{"text": row["text"], "id": f"A{at}"} for at, row in enumerate(ROWS)]
     with pytest.warns(HandfulWarning, match="cannot use it"):
         Classifier(encoder=tiny_encoder, context_column="id").fit(rows, TRUTH)
+
+
+def test_context_helps_with_several_labels_a_row_beside_a_pool(tiny_encoder):
+    rows, labels = rated_rows(30)
+    pool = [{"text": text, "stars": 1} for text in tiny_rows(9, seed=3)[0]]
+    model = Classifier(encoder=tiny_encoder, multi_label=True, context_column="stars")
+    model.fit(rows, [[label] for label in labels], unlabelled=pool)
+    low, high = model.predict_proba([{"text": "pear plum", "stars": n} for n in (1, 5)])
+    metal = list(model.classes_).index("metal")
+    assert high[metal] > low[metal] + 0.2

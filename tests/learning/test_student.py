@@ -12,7 +12,7 @@ def classify(handful, tiny_encoder, tmp_path, monkeypatch):
     """Fills in a sheet that counts as large. It gives the labels, and how many texts were read."""
     monkeypatch.setattr(student, "FEWEST_TEXTS", 1000)
     monkeypatch.setattr(student, "_TAUGHT_ON", 400)
-    monkeypatch.setattr("handful.core.pool_texts.LARGEST_POOL", 200)
+    monkeypatch.setattr("handful.learning.reading.LARGEST_POOL", 200)
     read, embed = [], NetworkEncoder.embed
     monkeypatch.setattr(NetworkEncoder, "embed", lambda s, t: read.extend(t) or embed(s, t))
     rows = [*zip(*tiny_rows(4), strict=True), *((t, "") for t in tiny_rows(500, seed=3)[0])]

@@ -191,8 +191,8 @@ def test_a_long_request_is_sliced_between_others_and_dropped_when_cancelled(tiny
             await batcher.answer(model, ["keel " * 300] * 50, PredictOptions())
 
     asyncio.run(ask())
-    assert long[0] in texts_read
-    assert long[-1] not in texts_read
+    assert any(text.startswith("0 zinc") for text in texts_read)
+    assert not any(text.startswith("15 zinc") for text in texts_read)
 
 
 def test_a_request_that_outlasts_the_stop_gets_a_503(tiny_model, python):
@@ -263,3 +263,12 @@ def test_a_request_brings_its_context_and_stale_thresholds_are_said(tiny_encoder
         assert client.get("/labels").json()["context_columns"] == ["stars"]
         assert "stale" in reply["warning"] and "stale" in client.get("/health").json()["warning"]
         assert "handful_stale_thresholds 1.0" in client.get("/metrics").text
+
+
+def test_each_label_comes_with_its_tone_and_its_passage(review_model):
+    with client_of(review_model) as (_, client):
+        reply = client.post("/predict", json={"text": "Kind staff, but a filthy bath"}).json()
+        assert "mixed" in client.get("/labels").json()["tones"]
+    (answer,) = reply["predictions"]
+    assert answer["tones"] == {"Staff": "positive", "Cleanliness": "negative"}
+    assert answer["passages"]["Staff"] == "Kind staff"

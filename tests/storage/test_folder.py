@@ -50,6 +50,9 @@ def leaves(value):
 def test_a_released_model_explains_and_updates_as_its_release_did(name):
     recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
     found = behaviour(RELEASED / name)
+    for answer, then in zip(found["answers"], recorded["answers"], strict=True):
+        for later_field in answer.keys() - then.keys():
+            del answer[later_field]
     if "int8" in name:  # rounding can reorder words and examples that nearly tie
         for answer in (*recorded["answers"], *found["answers"]):
             del answer["explanation"]
@@ -224,3 +227,13 @@ def test_a_model_of_format_4_keeps_its_context():
     rows = [{"text": text, "stars": 5} for text in recorded["texts"]]
     probabilities = Classifier.load(RELEASED / "v4-blocks").predict_proba(rows)
     np.testing.assert_allclose(probabilities, recorded["with_five_stars"], atol=1e-4)
+
+
+def test_a_model_of_format_4_keeps_its_tones_passages_and_columns(tmp_path):
+    recorded = json.loads((RELEASED / "v4-tones.json").read_text())
+    (model := Classifier.load(RELEASED / "v4-tones")).save(tmp_path / "again")
+    answers = model.predict_details(recorded["texts"])
+    assert [[answer.tones, answer.passages] for answer in answers] == recorded["details"]
+    lines = (RELEASED / "v4-tones" / "examples.jsonl").read_text()
+    assert all(f'"{key}":' in lines for key in ("tone", "passage", "columns"))
+    assert (tmp_path / "again" / "examples.jsonl").read_text() == lines

@@ -87,7 +87,7 @@ def test_an_empty_text_column_is_named():
 
 
 def test_a_guessed_label_column_must_hold_a_label_that_was_asked_for():
-    reader = Reader().with_codes(Codebook().with_new(["buses", "fares"]))
+    reader = Reader(names_labels=True).with_codes(Codebook().with_new(["buses", "fares"]))
     with pytest.warns(HandfulWarning, match='"tags" of a.csv holds none of your labels'):
         sheet = reader.with_labels(reader.texts_in(table_of(text=BUSES, tags=["vip", ""])), True)
     assert not any(sheet.labels)

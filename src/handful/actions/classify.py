@@ -128,7 +128,7 @@ def write_predictions(
     """Write the work's rows, with each question's labels and its model's predictions."""
     parts = zip(datasets, work.sheets(datasets), models, predictions, strict=True)
     questions = [
-        Answered(dataset.question.name, sheet, model.labels, rows, dataset.waiting)
+        Answered(dataset.question.name, sheet, model.labels, rows, dataset.kind, dataset.waiting)
         for dataset, sheet, model, rows in parts
     ]
     to.write_answers(questions, answering, partial(work.export, is_predicted=True))
@@ -150,7 +150,9 @@ def fill_in(
     spelled_as_known = cache(partial(as_known, known=model.labels))
 
     def given(answer: Answer) -> Prediction:
-        return Prediction(dataset.kind.plain(answer.renamed(spelled_as_known)), 1.0, "given")
+        answer = answer.renamed(spelled_as_known)
+        labels = dataset.kind.plain(answer)
+        return Prediction(labels, 1.0, "given", tones=answer.tones, passages=answer.passages)
 
     return [next(predicted) if answer is None else given(answer) for answer in dataset.answers]
 
@@ -200,6 +202,9 @@ def _share_encoder(
     for task in tasks:
         training = task.dataset.training
         texts = (*task.dataset.texts, *training.examples.texts, *training.unlabelled)
-        pieces += (piece for text in texts if text for piece in task.preparation.pieces(text))
+        preparation = task.preparation
+        if plans[0].method.capabilities.passages:
+            preparation = preparation.with_reading_for(training.texts, task.dataset.kind)
+        pieces += preparation.to_encode(texts)
     embed = reusing(encoder, embed(encoder, [*dict.fromkeys(pieces)]), embed)
     return [replace(plan, start=start, encoder=encoder) for plan in plans], embed

@@ -30,4 +30,5 @@ def predict_sheet(
         is_stamped = to.path or ROW in sheet.table.columns
         return Export(with_stamps(table, prediction_stamps(sheet)) if is_stamped else table)
 
-    to.write_answers([Answered(name, sheet, model.labels, rows)], answering, stamp)
+    question = Answered(name, sheet, model.labels, rows, model.last.examples.kind)
+    to.write_answers([question], answering, stamp)

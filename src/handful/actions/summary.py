@@ -52,7 +52,7 @@ from handful.learning.scoring import RowScorer, refit_from_data, refit_from_mode
 from handful.project.snapshot import Snapshot
 from handful.tables.answers import model_predictions
 from handful.tables.context import warn_of_absent_context
-from handful.tables.label_cells import label_keys
+from handful.tables.label_cells import topic_keys
 from handful.tables.names import name_key, name_tuple
 from handful.tables.periods import BLANK, FOR_FINDINGS, Column
 from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
@@ -351,7 +351,7 @@ def _warn_of_other_predictions(dataset: Snapshot, scored: Scored) -> None:
     """Uncorrected counts that contradict the sheet's own column must say why."""
     earlier = model_predictions(dataset.view.sheet.table, dataset.earlier_places)
     chosen = scored.evidence.chosen
-    keys = [label_keys(label) for label in scored.labels]
+    keys = [topic_keys(label) for label in scored.labels]
     differs = [
         all(earlier[row].isdisjoint(keys[label]) for label in np.flatnonzero(chosen[at]))
         for at, row in enumerate(scored.rows)

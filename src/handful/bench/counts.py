@@ -1,5 +1,6 @@
 """The error of `count` and how often its intervals hold: overall, by group and with weights."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
-from handful.core.answers import each_label
+from handful.core.answers import Answer, each_label
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
 from handful.insight.counting.counts import Counts
@@ -54,7 +55,7 @@ class CountTrial:
         overall = compare(summary.count(), whole, ones)
         by_group = np.mean([compare(summary.count(c), own, ones) for c, own in groups.items()], 0)
         weighted = compare(summary.count(weight="weight"), whole, weights)
-        return {
+        return _by_tone(summary.count(), [sheet.answers[at] for at in places]) | {
             "Error": overall[0],
             "Raw error": overall[1],
             "Error by group": by_group[0],
@@ -63,6 +64,24 @@ class CountTrial:
             "Hold by group": by_group[2],
             "Hold with weights": weighted[2],
         }
+
+
+def _by_tone(counts: Counts, answers: Sequence[Answer]) -> Figures:
+    """Compare the counts of the labels and tones that some row has."""
+    truth = Counter(pair for answer in answers for pair in answer.tones.items())
+    rows = [
+        (truth[each.label, each.tone], each.estimate, each.predicted, each.low, each.high)
+        for each in counts.tones
+        if each.tone and truth[each.label, each.tone]
+    ]
+    if not rows:
+        return {}
+    true, estimates, raw, lows, highs = np.array(rows, float).T
+    return {
+        "Error by tone": float(abs(estimates - true).mean()),
+        "Raw, by tone": float(abs(raw - true).mean()),
+        "Hold by tone": 100 * float(((lows - 0.01 <= true) & (true <= highs + 0.01)).mean()),
+    }
 
 
 def _made_up_columns(

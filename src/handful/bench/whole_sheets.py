@@ -59,13 +59,19 @@ def read_sheets(
         if not (files := [path] if path.is_file() else sorted(path.glob(f"*/{split}.jsonl"))):
             raise HandfulError(f"{path} is no sheet, and has no folder with {split}.jsonl in it.")
         for file in files:
-            sheet = reader.labelled(file)
+            sheet = reader.texts(file)
+            # A column called "label" holds one, even if it has a comma in it.
+            columns = sheet.table.columns
+            own_kind = AnswerKind.of(kind and "label" not in columns, kind and "tones" in columns)
+            sheet = replace(reader, kind=own_kind).with_labels(sheet)
             answers = [answer or Answer((empty,) * bool(empty)) for answer in sheet.labels]
-            kind = AnswerKind({len(answer.labels) for answer in answers} != {1})
-            columns = Columns(sheet.table).split([by] if by else [], {}, None, None, None).by
-            groups = [column.groups[code] for column in columns for code in column.codes]
+            has_several = {len(answer.labels) for answer in answers} != {1}
+            by_columns = Columns(sheet.table).split([by] if by else [], {}, None, None, None).by
+            groups = [column.groups[code] for column in by_columns for code in column.codes]
             name = str(path) if file == path else file.parent.name
-            yield WholeSheet(name, sheet.texts, answers, groups, kind)
+            yield WholeSheet(
+                name, sheet.texts, answers, groups, AnswerKind.of(has_several, own_kind.has_tones)
+            )
 
 
 def run_draws(

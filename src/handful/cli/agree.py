@@ -75,9 +75,13 @@ def agree(
 
 def agreement_in_words(found: Agreement) -> str:
     same = f"{found.same:.1%} of {counted(found.rows, 'row')} are the same."
-    if found.kappa is None:
-        return same
-    return f"{same} Cohen's kappa is {found.kappa:.3f}, and Krippendorff's alpha {found.alpha:.3f}."
+    if found.kappa is not None:
+        same += f" Cohen's kappa is {found.kappa:.3f}, and Krippendorff's alpha {found.alpha:.3f}."
+    if tones := found.tones:
+        shared = counted(tones.rows, "label")
+        same += f" Of {shared} that both gave, {tones.same:.1%} have the same tone"
+        same += "." if tones.kappa is None else f" (kappa {tones.kappa:.3f})."
+    return same
 
 
 def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:

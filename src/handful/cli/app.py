@@ -21,7 +21,7 @@ from handful.core.privacy import as_private_as_inputs
 
 # Each is the name of a module here, and of the function in it.
 _COMMANDS = {
-    "Start here": ["label", "classify", "add", "findings"],
+    "Start here": ["label", "classify", "add", "findings", "example"],
     "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo", "project", "export"],
     "Count with intervals": ["audit", "count"],
     "Keep a model": ["fit", "predict", "update", "evaluate", "report"],

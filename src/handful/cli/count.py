@@ -1,6 +1,7 @@
 """`handful count`"""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -21,8 +22,10 @@ from handful.core.notes import note_written
 from handful.exchange.destination import Destination
 from handful.exchange.exports import Export
 from handful.insight.counting.chart import CHART_FORMATS, write_chart
-from handful.insight.counting.counts import Counts
+from handful.insight.counting.counts import Count, Counts
 from handful.tables.writing import FORMATS
+
+_RAREST_TONE = 0.005  # of the rows, below which a tone that no row was given is not shown
 
 
 def count(
@@ -104,11 +107,11 @@ def _show_each(counts: Counts) -> None:
         return
     for question, rows in split.groups.items():
         Console().print(plain(f"{question} ({counted(rows, 'row')})"), style="bold")
-        lines, parents = (
+        lines, parents, tones = (
             tuple(replace(each, values=()) for each in lines if each.group == question)
-            for lines in (split.counts, split.parents)
+            for lines in (split.counts, split.parents, split.tones)
         )
-        _show(replace(split, counts=lines, parents=parents, by=()))
+        _show(replace(split, counts=lines, parents=parents, tones=tones, by=()))
         Console().print()
 
 
@@ -118,10 +121,12 @@ def _show(counts: Counts) -> None:
     base = ["of"] if counts.by or counts.weight else []
     for name in ("predicted", *corrected, "share", *base):
         table.add_column(name, justify="right", no_wrap=True)
-    for each, is_parent in counts.in_families(by_size=True):
+    for each, is_parent in _with_tones(counts):
         name = f"{each.label} (all)" if is_parent else str(each.label)
         if counts.parents and parent_of(each.label):
             name = f"  {child_of(each.label)}"
+        if each.tone:
+            name = f"{'  ' * (1 + name.startswith(' '))}{each.tone}"
         form = ",.0f" if each.base >= 1 and not (counts.weight and each.base < 50) else ".3g"
         cells = [*each.values, name, f"{each.predicted:{form}}"]
         if counts.audited:
@@ -132,3 +137,11 @@ def _show(counts: Counts) -> None:
             cells.append(f"{each.base:{form}}")
         table.add_row(*map(plain, cells))
     Console().print(table)
+
+
+def _with_tones(counts: Counts) -> Iterator[tuple[Count, bool]]:
+    """Yield each label, with whether it is a parent, and then those of its tones that occur."""
+    for count, is_parent in counts.in_families(by_size=True):
+        yield count, is_parent
+        tones = () if is_parent else counts.tones_of(count)
+        yield from ((t, False) for t in tones if t.predicted or t.share >= _RAREST_TONE)

@@ -163,6 +163,12 @@ Ignored = Annotated[
 MultiLabel = Annotated[
     bool, _labels("--multi-label", help='A row may have several labels, as in "billing; refund".')
 ]
+Tones = Annotated[
+    bool,
+    _labels(
+        "--tones", help='Several labels, each with a tone: "staff (positive); noise (negative)".'
+    ),
+]
 Clean = Annotated[
     str | None,
     _fitting(
@@ -174,7 +180,7 @@ Window = Annotated[
     int | None,
     _fitting(
         metavar="WORDS",
-        help="Read long texts whole, in windows of this length, instead of cutting them.",
+        help="Read texts in windows of this length, for a method that would cut long ones.",
     ),
 ]
 ContextColumns = Annotated[

@@ -125,8 +125,10 @@ def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
     return Request(reader, options=with_lists(given))
 
 
-def _reading(reader: LabelsReader, multi_label: options.MultiLabel = False) -> Request:
-    return Request(reader, AnswerKind.SEVERAL if multi_label else None)
+def _reading(
+    reader: LabelsReader, multi_label: options.MultiLabel = False, tones: options.Tones = False
+) -> Request:
+    return Request(reader, AnswerKind.of(multi_label, tones) or None)
 
 
 Reading = Annotated[Request, OptionGroup(_reading)]

@@ -33,6 +33,7 @@ _OF_AN_AUDIT = {
     "header_row",
     "ignored",
     "multi_label",
+    "tones",
     "descriptions",
     "labels",
 }

@@ -14,6 +14,7 @@ import rich.table
 from rich.console import Console
 
 from handful.cli.console import errors, plain, plain_table, say
+from handful.core.answers import TONES, Tone
 from handful.core.errors import HandfulError, counted, listed, quoted
 from handful.core.labels import Label
 from handful.core.predictions import Prediction, PredictOptions
@@ -95,6 +96,9 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
         start = printable(sheet.text_of(row), _SHOWN_CHARACTERS)
         cells = (plain(cell_text(cell)) for cell in prediction_cells(prediction, 0))
         table.add_row(plain(start), *cells)
+        for label, passage in prediction.passages.items():
+            if passage != sheet.text_of(row):
+                table.add_row(plain(quoted(passage, _SHOWN_CHARACTERS)), plain(label), style="dim")
         for label, probability in prediction.alternatives:
             table.add_row("", plain(label), str(round(probability, 4)), style="dim")
         if why := prediction.explanation:
@@ -117,6 +121,7 @@ class _Tally:
         self._totals: Counter[Label] = Counter()
         self._given: Counter[Label] = Counter()
         self._without: Counter[str] = Counter()
+        self._tones: Counter[tuple[Label, Tone]] = Counter()
 
     def count(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
         """Count the predictions as they pass."""
@@ -125,6 +130,7 @@ class _Tally:
             labels = label if isinstance(label, list) else [] if label is None else [label]
             self._rows += 1
             self._totals.update(labels)
+            self._tones.update(prediction.tones.items())
             self._given.update(labels if prediction.source == "given" else ())
             if not labels:
                 self._without[prediction.source if label is None else "no label"] += 1
@@ -133,11 +139,13 @@ class _Tally:
     def show(self, labels: Sequence[Label], heading: str) -> None:
         """Every label, so that one never chosen is noticed. For a few texts, only theirs."""
         totals, given = self._totals, self._given
-        names = ("rows", "given") if given else ("rows",)
+        tones = [tone for tone in TONES if any(tone == met for _, met in self._tones)]
+        names = ("rows", *["given"] * bool(given), *tones)
         table = plain_table(rich.table.Column(plain(heading)), numbers=names)
         for label in sorted(labels, key=lambda label: -totals[label]):
             if totals[label] or self._rows >= len(labels):
-                numbers = (totals[label], given[label]) if given else (totals[label],)
+                numbers = [totals[label], *[given[label]] * bool(given)]
+                numbers += (self._tones[label, tone] for tone in tones)
                 table.add_row(plain(label), *(f"{number:,}" for number in numbers))
         for reason, count in self._without.items():
             table.add_row(f"({reason})", f"{count:,}")

@@ -1,45 +1,90 @@
 """What is said of one row, and the kinds of answer that a question can take."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, final
+from typing import Literal, NamedTuple, final
 
 from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, as_label
 
 Tone = Literal["positive", "negative", "neutral", "mixed"]
-Span = tuple[int, int]  # a passage's first character, and the one after its last
+TONES: tuple[Tone, ...] = (
+    "positive",
+    "negative",
+    "neutral",
+    "mixed",
+)  # Saved models keep this order.
+
+
+class Detail(NamedTuple):
+    """What a person has said of one label of a row."""
+
+    tone: Tone | None = None
+    passage: str | None = None  # the words that they marked
+
+    def merged(self, other: "Detail") -> "Detail":
+        """Join two mentions of one label. Praise and complaint together are mixed."""
+        leanings = {self.tone, other.tone} - {None, "neutral"}
+        tone = "mixed" if len(leanings) > 1 else next(iter(leanings), self.tone or other.tone)
+        return Detail(tone, self.passage or other.passage)
 
 
 @final
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The labels that apply to a row. A row that nobody has labelled has None instead.
-
-    `tones` and `passages` are empty, or have an entry for each label, which is None if unknown.
-    """
+    """The labels that apply to a row. A row that nobody has labelled has None instead."""
 
     labels: tuple[Label, ...] = ()
-    tones: tuple[Tone | None, ...] = ()
-    passages: tuple[Span | None, ...] = ()
+    given_details: tuple[Detail, ...] = ()  # one for each label, unless none has any
 
     @classmethod
     def of(cls, labels: Iterable[Label]) -> "Answer":
         return cls(tuple(dict.fromkeys(labels)))
 
+    @classmethod
+    def with_details(cls, pairs: Iterable[tuple[Label, Detail]]) -> "Answer":
+        merged: dict[Label, Detail] = {}
+        for label, detail in pairs:
+            merged[label] = merged[label].merged(detail) if label in merged else detail
+        details = tuple(merged.values())
+        return cls(tuple(merged), details if any(map(any, details)) else ())
+
+    @property
+    def details(self) -> tuple[Detail, ...]:
+        return self.given_details or (Detail(),) * len(self.labels)
+
+    @property
+    def pairs(self) -> Iterator[tuple[Label, Detail]]:
+        return zip(self.labels, self.details, strict=True)
+
+    @property
+    def tones(self) -> dict[Label, Tone]:
+        """Map each label whose tone is known to that."""
+        return {label: detail.tone for label, detail in self.pairs if detail.tone}
+
+    @property
+    def passages(self) -> dict[Label, str]:
+        return {label: detail.passage for label, detail in self.pairs if detail.passage}
+
     def renamed(self, new_name: Callable[[Label], Label | None]) -> "Answer":
-        """Rename each label, or drop it for None. Of labels that merge, the first one stays."""
-        places: dict[Label, int] = {}
-        for at, label in enumerate(map(new_name, self.labels)):
-            if label is not None:
-                places.setdefault(label, at)
-        tones = tuple(self.tones[at] for at in places.values() if self.tones)
-        passages = tuple(self.passages[at] for at in places.values() if self.passages)
-        return Answer(tuple(places), tones, passages)
+        """Rename each label, or drop it for None."""
+        if not self.given_details:
+            return Answer.of(label for label in map(new_name, self.labels) if label is not None)
+        pairs = ((new_name(label), detail) for label, detail in self.pairs)
+        return Answer.with_details((label, detail) for label, detail in pairs if label is not None)
+
+    def written(self, with_passages: bool = True) -> list[Label]:
+        """Return the labels as a cell holds them, as in `noise (negative): "thin walls"`."""
+
+        def write(label: Label, tone: Tone | None, passage: str | None) -> Label:
+            label = f"{label} ({tone})" if tone else label
+            return f'{label}: "{passage}"' if passage and with_passages else label
+
+        return [write(label, *detail) for label, detail in self.pairs]
 
     def __str__(self) -> str:
-        return "; ".join(map(str, self.labels)) or "none"
+        return "; ".join(map(str, self.written(with_passages=False))) or "none"
 
 
 class AnswerKind(IntEnum):
@@ -47,6 +92,15 @@ class AnswerKind(IntEnum):
 
     ONE = 0
     SEVERAL = 1
+    TONES = 2  # several labels, each with a tone
+
+    @classmethod
+    def of(cls, multi_label: object, tones: object = False) -> "AnswerKind":
+        return cls.TONES if tones else cls(bool(multi_label))
+
+    @property
+    def has_tones(self) -> bool:
+        return self is AnswerKind.TONES
 
     @property
     def is_single(self) -> bool:
@@ -83,3 +137,11 @@ def map_labels(new_name: Callable[[Label], Label], answer: Answer | None) -> Ans
 
 def agree(one: Answer | None, other: Answer | None) -> bool:
     return {*each_label(one)} == {*each_label(other)}
+
+
+def are_at_odds(answers: Sequence[Answer]) -> bool:
+    """Whether they differ in their labels, or give one label different tones."""
+    toned = {pair for answer in answers if answer.given_details for pair in answer.tones.items()}
+    return len({frozenset(answer.labels) for answer in answers}) > 1 or len(dict(toned)) < len(
+        toned
+    )

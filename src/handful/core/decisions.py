@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats, Mask, sigmoid, softmax
 from handful.core.embedded import Features
+from handful.core.passages import Passages
 
 
 class Scorer(Protocol):
@@ -21,6 +22,24 @@ class Scorer(Protocol):
 
     def logits(self, queries: Features) -> Floats:
         """[Q, N]. It is handed the queries, so that its label vectors may depend on them."""
+
+
+class ByPassage(Protocol):
+    """Scores each passage, and from those each text."""
+
+    @property
+    def kind(self) -> str: ...
+
+    def scores(self, passages: Passages) -> Floats: ...
+
+    def logits(self, passages: Passages, scores: Floats) -> Floats: ...
+
+
+class ToneReader(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    def probabilities(self, passages: Passages, scores: Floats, whole: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
-from handful.core.answers import Answer, AnswerKind
+from handful.core.answers import Answer, AnswerKind, Detail
 from handful.core.context import Context, are_alike
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.labels import Label, label_text, name_as_words
@@ -55,6 +55,8 @@ class Examples:
     selections: Mapping[str, Selection] = field(default_factory=dict)  # by text, where it is known
     # By a text and its label, the context of each such row. With several labels, that is None.
     contexts: Mapping[tuple[str, Label | None], Sequence[Context]] = field(default_factory=dict)
+    # By a text and one of its labels, the tone and the marked passage, where either is known.
+    details: Mapping[tuple[str, Label], Detail] = field(default_factory=dict)
 
     def contexts_of(self, text: str, answer: Answer) -> Sequence[Context]:
         return self.contexts.get((text, answer.labels[0] if self.kind.is_single else None), ())
@@ -83,10 +85,14 @@ class Examples:
         places: dict[str, list[int]] = {text: [] for text in self.untagged}
         for text, target in zip(self.texts, self.targets, strict=True):
             places.setdefault(text, []).append(target)
-        return {text: self.answer_of(own) for text, own in places.items()}
+        return {text: self.answer_of(own, text) for text, own in places.items()}
 
-    def answer_of(self, places: Sequence[int]) -> Answer:
-        return Answer.of(self.labels[at] for at in (places[:1] if self.kind.is_single else places))
+    def answer_of(self, places: Sequence[int], text: str = "") -> Answer:
+        """Return the answer with these labels, and with what is known of them for a `text`."""
+        labels = [self.labels[at] for at in (places[:1] if self.kind.is_single else places)]
+        if not (self.details and text):
+            return Answer.of(labels)
+        return Answer.with_details((y, self.details.get((text, y), Detail())) for y in labels)
 
     def with_rows(self, pairs: Sequence[tuple[int, str]], untagged: Iterable[str]) -> "Examples":
         """Replace the examples by these pairs of a target and a text, and these untagged texts."""
@@ -202,6 +208,11 @@ class TrainingData:
         examples = replace(
             examples.with_rows(pairs, untagged),
             hints=hints,
+            details={
+                (piece, label): detail
+                for (text, label), detail in examples.details.items()
+                for piece in preparation.pieces(text)
+            },
             selections=_by_piece(examples.selections, preparation),
             contexts={
                 (piece, y): rows

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
-from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.answers import Answer, AnswerKind, Detail, each_label
 from handful.core.context import Context, gather_contexts
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Example, Examples, Selection, TrainingData
@@ -54,6 +54,7 @@ def gather(
         untagged=tuple(sorted(texts - {text for _, text in pairs})),
         origins={row.text: row.origin for row in rows if row.origin and row.answer.labels},
         selections=_selections(rows),
+        details=_details((row.text, row.answer) for row in rows),
         contexts=gather_contexts(
             ((row.text, row.answer.labels[0] if kind.is_single else None), row.context)
             for row in rows
@@ -70,6 +71,20 @@ def _selections(rows: Sequence[Example]) -> dict[str, Selection]:
     return {row.text: row.selection for row in chosen if row.selection != "unknown"}
 
 
+def _details(rows: Iterable[tuple[str, Answer]]) -> dict[tuple[str, Label], Detail]:
+    """Where rows with the same text give a label different tones, neither is learned."""
+    given = defaultdict[tuple[str, Label], set[Detail]](set)
+    for text, answer in rows:
+        for label, detail in answer.pairs if answer.given_details else ():
+            given[text, label].add(detail)
+    details = {}
+    for key, said in given.items():
+        tones = {tone for tone, _ in said if tone}
+        passage = min((passage for _, passage in said if passage), default=None)
+        details[key] = Detail(tones.pop() if len(tones) == 1 else None, passage)
+    return {key: detail for key, detail in details.items() if any(detail)}
+
+
 def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
     """Add a teacher's answers. A person's label overrules one, and one makes no label."""
     examples = data.examples
@@ -81,7 +96,8 @@ def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
         if text not in labelled and examples.kind.allows(hint) and places.keys() >= {*hint.labels}
     }
     every = dict(sorted({**examples.hints, **added}.items()))
-    return replace(data, examples=replace(examples, hints=every))
+    details = {**_details((text, hints[text]) for text in added), **examples.details}
+    return replace(data, examples=replace(examples, hints=every, details=details))
 
 
 def _background_rows(

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from handful.core.answers import Answer, Detail, are_at_odds
 from handful.core.codebook import Codebook
 from handful.core.examples import Selection
 
@@ -24,12 +26,19 @@ class Judgement(NamedTuple):
     source: str = ""  # the sheet that it was typed in
     cell: str = ""  # what stood there, by which a repeat is known
     selection: Selection = "unknown"  # how its row came to be labelled
+    details: Sequence[Sequence[str | None]] = ()  # for each code, its tone and its marked passage
 
 
 class Opinion(NamedTuple):
     codes: Codes
     judgement: Judgement
     is_split: bool  # whether one of its codes has been split since
+    details: tuple[Detail, ...] = ()  # for each code, unless none has any
+
+    @property
+    def answer(self) -> Answer:
+        """With the codes' ids for its labels."""
+        return Answer(self.codes, self.details)
 
 
 class Verdict(NamedTuple):
@@ -39,10 +48,11 @@ class Verdict(NamedTuple):
     blind_at: int = 0  # the basis of its last blind answer
     is_skipped: bool = False
     selection: Selection = "unknown"
+    details: tuple[Detail, ...] = ()  # for each code, unless none has any
 
     @property
     def is_disputed(self) -> bool:
-        return len({frozenset(opinion.codes) for opinion in self.opinions}) > 1
+        return are_at_odds([opinion.answer for opinion in self.opinions])
 
 
 def opinion_of(judgement: Judgement, codebook: Codebook) -> Opinion | None:
@@ -51,7 +61,39 @@ def opinion_of(judgement: Judgement, codebook: Codebook) -> Opinion | None:
     codes = tuple(dict.fromkeys(code.id for code, _ in traced if code))
     if judgement.codes is None or (judgement.codes and not codes):
         return None
-    return Opinion(codes, judgement, any(is_split for _, is_split in traced))
+    details: tuple[Detail, ...] = ()
+    if judgement.details:
+        said = zip(traced, judgement.details, strict=True)
+        pairs = ((code.id, Detail._make(detail)) for (code, _), detail in said if code)
+        details = Answer.with_details(pairs).given_details
+    return Opinion(codes, judgement, any(is_split for _, is_split in traced), details)
+
+
+def with_answer(judgement: Judgement, codes: Sequence[int], answer: Answer | None) -> Judgement:
+    """Give a judgement an answer, with the code of each of its labels."""
+    if answer is None:
+        return judgement._replace(codes=None)
+    coded = Answer.with_details(zip(codes, answer.details, strict=True))
+    details = [[*detail] for detail in coded.given_details]
+    return judgement._replace(codes=[*dict.fromkeys(codes)], details=details)
+
+
+def _details_of(held: Opinion, opinions: Sequence[Opinion]) -> tuple[Detail, ...]:
+    """Where the answer that holds gives a label no tone or passage, another's stands in."""
+    if len(opinions) == 1:
+        return held.details
+    said = [dict(opinion.answer.pairs) for opinion in (held, *opinions)]
+
+    def detail_of(code: int) -> Detail:
+        tones, passages = zip(*(each[code] for each in said if code in each), strict=True)
+        return Detail(next(filter(None, tones), None), next(filter(None, passages), None))
+
+    return Answer.with_details((code, detail_of(code)) for code in held.codes).given_details
+
+
+def _stance(judgement: Judgement) -> frozenset[object]:
+    tones = (tone for tone, _ in judgement.details)
+    return frozenset(zip_longest(judgement.codes or (), tones))
 
 
 def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
@@ -62,16 +104,16 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
     A colleague's answer that lost in a settling does not open the dispute again.
     """
     standing: dict[tuple[str, bool], Judgement] = {}
-    is_skipped, blind_at, lost = False, 0, set[frozenset[int]]()
+    is_skipped, blind_at, lost = False, 0, set[frozenset[object]]()
     selection: Selection = "unknown"
     for each in judgements:
         is_skipped |= each.how == "skipped"
         blind_at = max(blind_at, each.basis * (each.how == "blind"))
         if each.overrules:
             weighed = standing.values() if each.how == "settled" else ()
-            lost = {frozenset(j.codes) for j in weighed if j.codes is not None}
+            lost = {_stance(j) for j in weighed if j.codes is not None}
             standing.clear()
-        elif each.author != OWNER and each.codes is not None and frozenset(each.codes) in lost:
+        elif each.author != OWNER and each.codes is not None and _stance(each) in lost:
             continue
         if each.how != "skipped":
             standing[each.author, bool(each.source)] = each
@@ -87,4 +129,4 @@ def resolve(judgements: Iterable[Judgement], codebook: Codebook) -> Verdict:
     if len(fresh) > 1:
         votes = Counter(frozenset(opinion.codes) for opinion in fresh)
         held = max(fresh, key=lambda o: (o.judgement.author == OWNER, votes[frozenset(o.codes)]))
-    return Verdict(held.codes, fresh, None, blind_at, selection=selection)
+    return Verdict(held.codes, fresh, None, blind_at, False, selection, _details_of(held, fresh))

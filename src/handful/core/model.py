@@ -1,24 +1,34 @@
 """A fitted model: an encoder, a head that scores its vectors, and what they were fitted on."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask, logit
+from handful.core.answers import TONES
+from handful.core.arrays import Floats, Indices, Mask, Texts, logit
 from handful.core.balance import AskedBalance, Balance
 from handful.core.context import Context, ContextScorer, select
-from handful.core.decisions import OneLabel, Rule, Scope, Scorer, SeveralLabels
-from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
+from handful.core.decisions import (
+    ByPassage,
+    OneLabel,
+    Rule,
+    Scope,
+    Scorer,
+    SeveralLabels,
+    ToneReader,
+)
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.examples import Examples
 from handful.core.labels import Label, label_text
 from handful.core.non_answer_labels import NonAnswers
 from handful.core.notices import warn
+from handful.core.passages import Focus, Passages
 from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
-from handful.core.queries import Queries, read_pieces
+from handful.core.queries import Pieces, Queries, in_chunks, read_pieces
 
 # Texts scored at once: fewer where the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
@@ -99,6 +109,8 @@ class Head:
     # Further scorers by their names, whose logits are added to the first one's.
     blocks: Mapping[str, Scorer] = field(default_factory=dict)
     context: ContextScorer | None = None
+    passages: ByPassage | None = None  # whose logits are added too
+    tones: ToneReader | None = None
     english_only: bool = False  # whether it cannot read other languages
     # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
@@ -125,6 +137,17 @@ class Scores(NamedTuple):
     cut: Mask  # [Q]
     blank: Mask  # [Q]
     unreadable: Mask  # [Q]
+    passages: Texts  # [Q, N]: for each label, the passage that speaks most for it
+    tones: Floats  # [Q, N, 4]: the probabilities of `TONES`, or [Q, N, 0] if the model has none
+
+
+class _Logits(NamedTuple):
+    logits: Floats  # [Q, N]
+    nearness: Floats  # [Q, N]
+    cut: Mask
+    unreadable: Mask
+    passages: Texts
+    tones: Floats
 
 
 @dataclass(frozen=True)
@@ -138,6 +161,8 @@ class Model:
     pool: Embedded  # the unlabelled texts that the fit learned from
     thresholds: Thresholds | None = None
     pool_facts: PoolFacts = field(default_factory=PoolFacts)
+    pool_passages: Passages | None = None  # if any text of the pool has several
+    focus: Focus | None = None
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -177,29 +202,40 @@ class Model:
 
     def reusing(self, embed: Embed = embed_uncached) -> Embed:
         """With the vectors that the fit made."""
-        return reusing(self.encoder, self.embedded, reusing(self.encoder, self.pool, embed))
+        passages = self.pool_passages.embedded if self.pool_passages else NO_TEXTS
+        for known in (passages, self.pool, self.embedded):
+            embed = reusing(self.encoder, known, embed)
+        return embed
+
+    def without_vectors(self) -> "Model":
+        """Drop the vectors of the examples and of the pool."""
+        empty = replace(self, embedded=NO_TEXTS, pool=NO_TEXTS, pool_passages=None)
+        return replace(empty, pool_facts=PoolFacts())
+
+    def encoded(self, texts: Iterable[str], embed: Embed = embed_uncached) -> Embed:
+        """Encode all that reading these texts takes, for several steps to share."""
+        to_encode = self.preparation.to_encode(texts)
+        return reusing(self.encoder, embed(self.encoder, to_encode), embed) if to_encode else embed
 
     def vectors(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:
         """[T, d], of length one, for the first window of each text."""
-        return embed(self.encoder, self.preparation.first_pieces(texts)).vectors(self.head.mix)
+        chunks = in_chunks(self.preparation.first_pieces(texts), _CHUNK, str)
+        pieces = (Pieces(self.encoder, self.preparation, chunk, embed) for chunk in chunks)
+        vectors = [each.focused(self.focus).embedded.vectors(self.head.mix) for each in pieces]
+        return np.concatenate(vectors) if vectors else embed(self.encoder, ()).vectors()
 
     def scores(
         self, texts: Sequence[str], embed: Embed = embed_uncached, contexts: Sequence[Context] = ()
     ) -> Scores:
         return self.score(self._read(texts, embed)._replace(contexts=contexts))
 
-    def score(self, queries: Queries, checks_scope: bool = True) -> Scores:
+    def score(self, queries: Queries, is_brief: bool = False) -> Scores:
         """Score texts that were read with this model's encoder and preparation.
 
-        It takes half as long if `in_scope` is not needed, and changes no probability.
+        If it `is_brief`, it takes half as long, and gives no scope, passage or tone.
         """
-        checks_scope = (
-            checks_scope or self.head.scope.other is not None or bool(self.preparation.window)
-        )
-        (logits, cosines, cut, unreadable), texts = (
-            self._logits(queries, checks_scope),
-            queries.texts,
-        )
+        logits, cosines, cut, unreadable, passages, tones = self._logits(queries, is_brief)
+        texts = queries.texts
         head, examples = self.head, self.examples
         allowed, nearness = np.ones(logits.shape, bool), cosines.max(axis=1).astype(float)
         silent = [texts[row] for row in queries.silent]
@@ -224,7 +260,7 @@ class Model:
         if head.balance:
             probabilities[blank] = head.balance.shares
         in_scope = (nearness >= head.scope.threshold) & ~unreadable
-        return Scores(probabilities, in_scope, cut, blank, unreadable)
+        return Scores(probabilities, in_scope, cut, blank, unreadable, passages, tones)
 
     def _lean(self, places: Sequence[int], log_odds: float) -> Floats:
         """Return logits [N] that favour an answer with these labels."""
@@ -258,21 +294,26 @@ class Model:
         pieces = read_pieces(self.encoder, self.preparation, rows, embed, self.chunk_size)
         return Queries(texts, pieces, self.preparation.overrules.silent_rows(texts))
 
-    def _logits(
-        self, queries: Queries, checks_scope: bool = True
-    ) -> tuple[Floats, Floats, Mask, Mask]:
+    def _logits(self, queries: Queries, is_brief: bool = False) -> _Logits:
         """A text in several windows gives each label the score of its best window."""
-        head, count = self.head, len(queries.texts)
+        head, count, window = self.head, len(queries.texts), self.preparation.window
         logits = np.full((count, len(self.labels)), _BLANK_LOGIT)
         cosines = logits.astype("f4")
         cut, is_read = np.zeros(count, bool), np.zeros(count, bool)
+        passages = np.full((count, 0 if is_brief else len(self.labels)), "", object)
+        tones = np.zeros((*passages.shape, len(TONES) if head.tones else 0), "f4")
         for pieces in queries.pieces:
-            rows, features = pieces.rows, pieces.features(head.mix)
-            from_blocks = pieces.block_logits(head.blocks, head.mix)
-            near = scores = head.scorer.logits(features) + from_blocks
-            if checks_scope:
-                near = head.scope.scorer.logits(pieces.features(head.scope.mix or head.mix))
-            if self.preparation.window:
+            rows, read = pieces.rows, pieces.focused(self.focus)
+            scores = head.scorer.logits(read.features(head.mix))
+            scores = scores + read.block_logits(head.blocks, head.mix)
+            by_passage = None
+            if head.passages:
+                by_passage = head.passages.scores(read.passages)
+                scores += head.passages.logits(read.passages, by_passage)
+            near = scores
+            if not is_brief or window or head.scope.other is not None:
+                near = head.nearness(read.embedded)
+            if window:
                 if head.scope.picks_windows and head.rule.kind.is_single:
                     is_off_topic = near.max(axis=1) < head.scope.threshold
                     scores = scores - _OFF_TOPIC * is_off_topic[:, None].astype("f4")
@@ -280,9 +321,27 @@ class Model:
                 np.maximum.at(cosines, rows, near)
             else:
                 logits[rows], cosines[rows] = scores, near
-            cut[rows[pieces.embedded.cut]] = True
+            cut[rows[read.embedded.cut]] = True
             is_read[rows[~pieces.is_foreign] if head.english_only else rows] = True
-        return logits, cosines, cut, ~is_read
+            if not is_brief:
+                at, labels = np.nonzero(scores >= logits[rows])
+                texts = np.array(pieces.passage_texts, object)
+                passages[rows[at], labels] = texts[self._evidence(read.passages, by_passage)][
+                    at, labels
+                ]
+                if head.tones and by_passage is not None:
+                    found = head.tones.probabilities(read.passages, by_passage, read.embedded.views)
+                    tones[rows[at], labels] = found[at, labels]
+        return _Logits(logits, cosines, cut, ~is_read, passages, tones)
+
+    def _evidence(self, passages: Passages, scores: Floats | None) -> Indices:
+        """[T, N]: the place of the passage that speaks most for each label."""
+        if len(passages.embedded) == len(passages):
+            return np.broadcast_to(passages.starts[:, None], (len(passages), len(self.labels)))
+        if scores is None:
+            logits = self.head.scorer.logits(passages.embedded.features(self.head.mix))
+            scores = logits - logits.mean(axis=1, keepdims=True) + passages.relevance[:, None]
+        return passages.best(scores)
 
 
 @dataclass(frozen=True)
@@ -319,6 +378,15 @@ class Cascade:
 
 
 Predictor = Model | Cascade
+
+
+def without_memory(saved: Predictor) -> Predictor:
+    """Return a model that answers a corrected text, or one with a hint, as it would any other."""
+    if isinstance(saved, Cascade):
+        return replace(
+            saved, first=without_memory(saved.first).first, last=without_memory(saved.last).last
+        )
+    return replace(saved, examples=replace(saved.examples, selections={}, hints={}))
 
 
 def with_stale_thresholds(new: Model, old: Model) -> Model:

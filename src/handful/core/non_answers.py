@@ -77,6 +77,9 @@ class Overrules:
     def kind_of(self, text: str) -> Kind | None:
         return self._by_key[_wording_key(text)] if self.decides(text) else kind_of(text)
 
+    def sets_aside(self, text: str) -> bool:
+        return self.decides(text) and self.kind_of(text) is not None
+
     def silent_rows(self, texts: Sequence[str]) -> list[int]:
         return [row for row, text in enumerate(texts) if self.kind_of(text)]
 

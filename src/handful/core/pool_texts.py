@@ -5,19 +5,51 @@ sheet is sorted. So every face learns from the same texts.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from statistics import fmean
 
+import numpy as np
+
+from handful.core.arrays import Indices
 from handful.core.context import Context
-from handful.core.embedded import Embedded, text_key
+from handful.core.cutting import count_words
+from handful.core.embedded import NO_TEXTS, Embedded, text_key
 from handful.core.non_answers import says_nothing
-from handful.core.preparation import count_words
+from handful.core.passages import Passages
 
 # More than this gained nothing on the development sets, and a model stores them.
 LARGEST_POOL = 4000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The vectors of the unlabelled texts, and of their passages if any text has several."""
+
+    embedded: Embedded = NO_TEXTS
+    cut_passages: Passages | None = None
+
+    @property
+    def passages(self) -> Passages:
+        return self.cut_passages or Passages.whole(self.embedded)
+
+    def select(self, places: Indices) -> "Pool":
+        passages = self.cut_passages and self.cut_passages.select(places)
+        return Pool(self.embedded.select(places.tolist()), passages)
+
+    def joined(self, other: "Pool") -> "Pool":
+        """Join two pools, in the order of their keys."""
+        if not self.embedded:
+            return other
+        is_cut = self.cut_passages or other.cut_passages
+        both = Pool(
+            self.embedded + other.embedded, self.passages + other.passages if is_cut else None
+        )
+        return both.select(
+            np.array(sorted(range(len(both.embedded)), key=both.embedded.keys.__getitem__))
+        )
 
 
 @dataclass(frozen=True)
@@ -58,15 +90,10 @@ def _wording(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", text.casefold())) or text
 
 
-def read_pool(
-    texts: Sequence[str], earlier: Embedded, read: Callable[[Sequence[str]], Embedded]
-) -> Embedded:
-    """Choose the pool and embed it. In an update, the model's `earlier` pool is chosen from too."""
-    if not texts:
-        return earlier
-    chosen = pool_texts(sorted(texts, key=text_key))
+def choose_pool(texts: Sequence[str], earlier: Embedded, most: int) -> tuple[Indices, list[str]]:
+    """Return the places of the `earlier` pool's texts that stay, and the new texts that join."""
+    chosen = pool_texts(sorted(texts, key=text_key), most)
     keys = [*earlier.keys, *map(text_key, chosen)]
-    kept = sorted(range(len(keys)), key=keys.__getitem__)[:LARGEST_POOL]
+    kept = sorted(range(len(keys)), key=keys.__getitem__)[:most]
     new = [chosen[at - len(earlier)] for at in kept if at >= len(earlier)]
-    pool = earlier.select(at for at in kept if at < len(earlier)) + read(new)
-    return pool.select(sorted(range(len(pool)), key=pool.keys.__getitem__))
+    return np.array([at for at in kept if at < len(earlier)], int), new

@@ -1,16 +1,18 @@
 """From a model's probabilities to its answers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
 
-from handful.core.answers import Answer
+from handful.core.answers import TONES, Tone
+from handful.core.entities import readable
 from handful.core.errors import HandfulError
 from handful.core.labels import Label
 from handful.core.model import Model, Scores
+from handful.core.tones import likeliest_tones
 
 AnswerSource = Literal["given", "model", "teacher", "abstained", "blank"]
 
@@ -38,7 +40,8 @@ class Prediction:
     not given, with their probabilities. The source is "teacher" where a teacher gave this text that
     answer, and the model let it stand.
     With several labels a row, `label` is a list, and `confidence` is the chance that the whole list
-    is right.
+    is right. `passages` maps each label to the words that speak most for it, and `tones` to its
+    tone, if the model has tones.
     """
 
     label: Label | list[Label] | None
@@ -46,6 +49,8 @@ class Prediction:
     source: AnswerSource
     alternatives: tuple[tuple[Label, float], ...] = ()
     explanation: Explanation | None = None
+    tones: Mapping[Label, Tone] = field(default_factory=dict, hash=False)
+    passages: Mapping[Label, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -81,10 +86,11 @@ def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator
     refused = (confidences < options.min_confidence) | (abstain & ~scores.in_scope)
     if model.thresholds:
         refused |= confidences < model.thresholds.for_labels(labels)[probabilities.argmax(axis=1)]
-    columns = order, np.take_along_axis(probabilities, order, axis=1), counts, confidences, refused
-    for blank, places, ranked, count, confidence, refuse in zip(
-        scores.blank.tolist(), *(column.tolist() for column in columns), strict=True
-    ):
+    chances, evidence = (np.take_along_axis(a, order, 1) for a in (probabilities, scores.passages))
+    columns = order, chances, counts, confidences, refused, evidence
+    likeliest = likeliest_tones(scores.tones) if model.head.tones else None
+    rows = zip(scores.blank.tolist(), *(column.tolist() for column in columns), strict=True)
+    for row, (blank, places, ranked, count, confidence, refuse, passages) in enumerate(rows):
         if blank:
             yield Prediction(None, None, "blank")
             continue
@@ -94,5 +100,15 @@ def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator
         if refuse:
             yield Prediction(None, None, "abstained", others)
         else:
-            chosen = Answer(tuple([labels[at] for at in places[:count]]))
-            yield Prediction(rule.kind.plain(chosen), confidence, "model", others)
+            chosen = [labels[at] for at in places[:count]]
+            tones = (
+                () if likeliest is None else (TONES[at] for at in likeliest[row, places[:count]])
+            )
+            yield Prediction(
+                chosen[0] if rule.kind.is_single else chosen,
+                confidence,
+                "model",
+                others,
+                tones=dict(zip(chosen, tones, strict=False)),
+                passages=dict(zip(chosen, map(readable, passages), strict=False)),
+            )

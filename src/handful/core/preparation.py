@@ -1,13 +1,15 @@
 """How a row becomes the text that is encoded. A model does the same to every text."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os.path import commonprefix
+from statistics import median
 from typing import Self
 
+from handful.core.answers import AnswerKind
 from handful.core.context import Context
+from handful.core.cutting import MOST_CHARACTERS, WORD, Reading, Span, count_words, passage_spans
 from handful.core.email import without_trimmings
 from handful.core.embedded import text_key
 from handful.core.entities import is_marked
@@ -19,9 +21,10 @@ from handful.core.spelling import spelling_key
 
 _CLEANERS = {"email": without_trimmings}
 _FEWEST_WORDS = 10
-# Chinese and Japanese have no spaces, so there a character counts as a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]{1,30}")
 _OVERLAP = 0.2
+# These were chosen on the development sheets. A sheet's texts are usually long from the first
+# median, in words. Up to the second, a text that is cut into clauses is read whole as well.
+_USUALLY_LONG, _ALSO_WHOLE, _SAMPLE = 50, 30, 2000
 _LONG_OPENING, _FEWEST_TEXTS = 200, 3  # in characters, and the texts that must share it
 
 
@@ -37,6 +40,7 @@ class Preparation:
     context_columns: tuple[str, ...] = ()  # that the model may use beside the text
     overrules: Overrules = field(default_factory=Overrules)  # of which texts say nothing
     question_column: str | None = None  # the context column that holds the question asked
+    reading: Reading = "opening"
 
     def __post_init__(self) -> None:
         if self.clean is not None and self.clean not in _CLEANERS:
@@ -61,7 +65,37 @@ class Preparation:
 
     def reads_like(self, other: Self) -> bool:
         is_cut_alike = self.window == other.window and self.opening_key == other.opening_key
-        return is_cut_alike and self.clean == other.clean
+        return is_cut_alike and self.clean == other.clean and self.reading == other.reading
+
+    def with_reading_for(self, texts: Iterable[str], kind: AnswerKind) -> Self:
+        """Choose how to cut texts like these, unless that is settled or windows were asked for."""
+        if self.window or self.reading != "opening":
+            return self
+        if not kind.is_single:
+            return replace(self, reading="clauses")
+        distinct = sorted({*texts} - {""})
+        words = [
+            count_words(text[:MOST_CHARACTERS])
+            for text in distinct[:: 1 + len(distinct) // _SAMPLE]
+        ]
+        is_usually_long = words and median(words) > _USUALLY_LONG
+        return replace(self, reading="stretches" if is_usually_long else "sentences")
+
+    def passage_spans(self, piece: str) -> Sequence[Span]:
+        """A relation is left in one piece."""
+        spans = passage_spans(piece, self.reading)
+        return [(0, len(piece))] if len(spans) > 1 and is_marked(piece) else spans
+
+    def is_also_read_whole(self, piece: str) -> bool:
+        return self.reading == "clauses" and count_words(piece[:MOST_CHARACTERS]) <= _ALSO_WHOLE
+
+    def to_encode(self, texts: Iterable[str]) -> list[str]:
+        """Return all that the encoder will be given for these texts, once each."""
+        encoded = []
+        for piece in (piece for text in texts if text.strip() for piece in self.pieces(text)):
+            encoded += [piece[start:end] for start, end in self.passage_spans(piece)]
+            encoded += [piece] * self.is_also_read_whole(piece)
+        return [*dict.fromkeys(encoded)]
 
     def first_pieces(self, texts: Iterable[str]) -> list[str]:
         return [self.pieces(text)[0] for text in texts]
@@ -73,14 +107,10 @@ class Preparation:
         if text_key(text[: self.opening_length]).hex() == self.opening_key:
             text = text[self.opening_length :].strip() or text
         text = _CLEANERS[self.clean](text) if self.clean else text
-        starts = [word.start() for word in _WORD.finditer(text)] if self.window else []
+        starts = [word.start() for word in WORD.finditer(text)] if self.window else []
         if not self.window or len(starts) <= self.window:
             return [text]
         last, stride = len(starts) - self.window, round(self.window * (1 - _OVERLAP))
         starts.append(len(text))
         firsts = [*range(0, last, stride), last]
         return [text[starts[at] : starts[at + self.window]] for at in firsts]
-
-
-def count_words(text: str) -> int:
-    return len(text.split() if text.isascii() else _WORD.findall(text))

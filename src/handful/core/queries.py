@@ -1,28 +1,160 @@
 """Texts as a model reads them. Each block of features is computed once, when it is first needed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, Mask
+from handful.core.arrays import Floats, Mask, unit
 from handful.core.context import Context
+from handful.core.cutting import MOST_CHARACTERS, ColumnText, Span, count_words, halves, is_long
 from handful.core.decisions import Scorer
-from handful.core.embedded import Embed, Embedded, Encoder, Features
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, Features, reusing, text_key
+from handful.core.entities import is_marked
 from handful.core.grams import Sparse, count_grams
 from handful.core.language import CLEARLY_FOREIGN, foreignness
+from handful.core.passages import Focus, Passages
 from handful.core.preparation import Preparation
+
+Item = TypeVar("Item")
+
+_CHUNK_CHARACTERS = 600_000  # which bounds the passages that are in memory at once
+_MOST_HALVINGS = 8
+_ON_THE_SUBJECT = 0.3  # the weight, beside its text's highest, from which a passage is spelled
 
 
 class Pieces:
-    """Some cleaned texts, or windows of them. `rows` says which text each belongs to."""
+    """Some cleaned texts, or windows of them, with the vectors of their passages.
+
+    `rows` says which row each belongs to. A piece's own vector is the mean of its passages', unless
+    it is short enough to be read whole as well.
+    """
 
     def __init__(
-        self, encoder: Encoder, rows: Indices, texts: Sequence[str], embedded: Embedded
+        self,
+        encoder: Encoder,
+        preparation: Preparation,
+        texts: Sequence[str],
+        embed: Embed,
+        rows: Sequence[int] = (),
     ) -> None:
-        self._encoder, self.rows, self.texts, self.embedded = encoder, rows, texts, embedded
+        self._encoder, self._reading = encoder, preparation.reading
+        self.texts, self.rows = texts, np.array(rows, int)
+        self._spans = [*map(preparation.passage_spans, texts)]
+        self._cut_passages()
+        self._encoded = embed(encoder, self.passage_texts) if texts else NO_TEXTS
+        for _ in range(0 if self._reading == "opening" else _MOST_HALVINGS):
+            if not self._encoded.cut.any():
+                break
+            self._halve(self._encoded.cut, reusing(encoder, self._encoded, embed))
+        self._whole_places = [
+            at
+            for at, text in enumerate(texts if self._reading == "clauses" else ())
+            if self._spans[at] != [(0, len(text))] and preparation.is_also_read_whole(text)
+        ]
+        self.whole_texts = [texts[at] for at in self._whole_places]
+        self._wholes = embed(encoder, self.whole_texts) if self.whole_texts else NO_TEXTS
+        self._focused: Focused | None = None
+
+    @property
+    def encoded(self) -> Iterable[tuple[Sequence[str], Embedded]]:
+        """All that the encoder has read, with the texts."""
+        return (self.passage_texts, self._encoded), (self.whole_texts, self._wholes)
+
+    @cached_property
+    def is_long(self) -> Mask:
+        rows = zip(self.texts, self._spans, strict=True)
+        return np.array([len(s) > 1 and is_long(text, self._reading) for text, s in rows], bool)
+
+    @cached_property
+    def is_foreign(self) -> Mask:
+        return foreignness(self.texts, self._encoder.checkpoint) > CLEARLY_FOREIGN
+
+    def typical(self) -> Embedded:
+        """Return the passages of the pieces that are not long."""
+        if not self.is_long.any():
+            return self._encoded
+        return self._encoded.select(np.flatnonzero(~self.is_long[self._unweighted.owners]).tolist())
+
+    def focused(self, focus: Focus | None) -> "Focused":
+        """Weigh the passages of long pieces by how near they are to the `focus`."""
+        focus = focus if self.is_long.any() else None
+        if (kept := self._focused) is None or kept.focus is not focus:
+            passages = self._unweighted
+            if focus:
+                places, relevance = self.is_long[passages.owners], passages.relevance.copy()
+                relevance[places] = focus.relevance(unit(passages.embedded.views[places, 0]))
+                # A text that is all on something else is still read, by its nearest passages.
+                relevance -= passages.highest(relevance)[passages.owners]
+                passages = replace(passages, relevance=relevance)
+            self._focused = kept = Focused(self, focus, passages, self._pooled(passages))
+        return kept
+
+    def count_grams(self, texts: Sequence[str]) -> Sparse:
+        return count_grams(self._encoder, texts)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether each piece is its own only passage."""
+        return self.passage_texts == [*self.texts]
+
+    @cached_property
+    def _unweighted(self) -> Passages:
+        if self._is_plain and not any(isinstance(text, ColumnText) for text in self.texts):
+            return Passages.whole(self._encoded)
+        columns = [
+            bisect_right(text.starts, start) - 1 if isinstance(text, ColumnText) else -1
+            for text, spans in zip(self.texts, self._spans, strict=True)
+            for start, _ in spans
+        ]
+        keys, counts = [*map(text_key, self.texts)], np.array([*map(len, self._spans)], int)
+        return Passages(
+            keys, counts, self._encoded, np.array(columns), np.zeros(len(columns), "f4")
+        )
+
+    def _pooled(self, passages: Passages) -> Embedded:
+        if self._is_plain:
+            return self._encoded
+        sizes = np.sqrt([*map(count_words, self.passage_texts)], dtype="f4").clip(1)
+        weights = sizes * np.exp(passages.relevance)
+        views = passages.embedded.views[passages.starts]
+        for at in np.flatnonzero(passages.counts > 1).tolist():
+            own = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
+            views[at] = unit(np.tensordot(weights[own], passages.embedded.views[own], 1))
+        if self._whole_places:
+            views[self._whole_places] = self._wholes.views
+        is_cut = np.array([len(text) > MOST_CHARACTERS for text in self.texts], bool)
+        is_cut[passages.owners[passages.embedded.cut]] = True
+        return Embedded(passages.keys, views, is_cut)
+
+    def _cut_passages(self) -> None:
+        rows = zip(self.texts, self._spans, strict=True)
+        self.passage_texts = [text[start:end] for text, spans in rows for start, end in spans]
+
+    def _halve(self, is_cut: Mask, embed: Embed) -> None:
+        """Some passages have more tokens than their words suggested."""
+        marks = iter(is_cut.tolist())
+
+        def parts(text: str, span: Span) -> Sequence[Span]:
+            return halves(text, span) if next(marks) and not is_marked(text) else [span]
+
+        rows = zip(self.texts, self._spans, strict=True)
+        self._spans = [[part for s in spans for part in parts(text, s)] for text, spans in rows]
+        self._cut_passages()
+        self._encoded = embed(self._encoder, self.passage_texts)
+
+
+class Focused:
+    """Pieces with their passages weighed, and so with a vector each."""
+
+    def __init__(
+        self, pieces: Pieces, focus: Focus | None, passages: Passages, embedded: Embedded
+    ) -> None:
+        self._pieces, self.focus, self.passages, self.embedded = pieces, focus, passages, embedded
         self._mixed: tuple[Sequence[float], Features] | None = None
         self._blocks: tuple[Mapping[str, Scorer], Floats | float] | None = None
 
@@ -35,18 +167,24 @@ class Pieces:
         """Sum the blocks' logits. They are kept, since a quick solve changes no block."""
         if (kept := self._blocks) is None or kept[0] is not blocks:
             features = self.features(mix)
-            if any(block.kind == "ridge" for block in blocks.values()):
-                features = replace(features, grams=self.grams)
+            if any(getattr(block, "needs_grams", False) for block in blocks.values()):
+                features = replace(features, grams=self._grams)
             self._blocks = kept = blocks, sum(block.logits(features) for block in blocks.values())
         return kept[1]
 
     @cached_property
-    def is_foreign(self) -> Mask:
-        return foreignness(self.texts, self._encoder.checkpoint) > CLEARLY_FOREIGN
+    def subjects(self) -> list[str]:
+        """Each piece without its passages on something else, for counting its letters."""
+        subjects, passages = [*self._pieces.texts], self.passages
+        is_on = passages.relevance >= np.log(_ON_THE_SUBJECT)
+        for at in np.unique(passages.owners[~is_on]).tolist():
+            own = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
+            subjects[at] = " ".join(compress(self._pieces.passage_texts[own], is_on[own]))
+        return subjects
 
     @cached_property
-    def grams(self) -> Sparse:
-        return count_grams(self._encoder, self.texts)
+    def _grams(self) -> Sparse:
+        return self._pieces.count_grams(self.subjects)
 
 
 class Queries(NamedTuple):
@@ -63,8 +201,24 @@ def read_pieces(
     embed: Embed,
     size: int,
 ) -> Iterator[Pieces]:
-    """Encode texts, which come with their rows, `size` pieces at a time."""
-    pieces = [(row, p) for row, text in texts if text.strip() for p in preparation.pieces(text)]
-    for start in range(0, len(pieces), size):
-        rows, chunk = zip(*pieces[start : start + size], strict=True)
-        yield Pieces(encoder, np.array(rows), chunk, embed(encoder, chunk))
+    """Encode texts, which come with their rows, up to `size` pieces at a time."""
+    pieces = ((row, p) for row, text in texts if text.strip() for p in preparation.pieces(text))
+    for chunk in in_chunks(pieces, size, lambda pair: pair[1]):
+        rows, chunk_texts = zip(*chunk, strict=True)
+        yield Pieces(encoder, preparation, chunk_texts, embed, rows)
+
+
+def in_chunks(
+    items: Iterable[Item], size: int, text_of: Callable[[Item], str]
+) -> Iterator[list[Item]]:
+    """Yield up to `size` items at a time, and fewer if their texts are long."""
+    chunk: list[Item] = []
+    characters = 0
+    for item in items:
+        chunk.append(item)
+        characters += len(text_of(item))
+        if len(chunk) == size or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

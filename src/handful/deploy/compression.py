@@ -13,13 +13,12 @@ import numpy as np
 
 from handful.core.arrays import Floats, softmax
 from handful.core.checkpoint import WORDS, Checkpoint
-from handful.core.embedded import NO_TEXTS, Embed, embed_uncached
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted, option
 from handful.core.grams import count_matrix
 from handful.core.model import Cascade, Head, Model, Predictor, with_stale_thresholds
 from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
-from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.architectures.static import WEIGHT, StaticEncoder
@@ -70,11 +69,16 @@ def compress(
             "Only a model of plain texts, on an encoder of the BERT family or over word vectors, "
             "can be compressed. Use this one as it is."
         )
+    if teacher.head.tones:
+        raise HandfulError(
+            "A compressed model reads a text in one piece, and so cannot give each label its tone. "
+            f"Use this one as it is, or fit one without {option('tones', True)}."
+        )
     own = {piece for text in teacher.examples.texts for piece in teacher.preparation.pieces(text)}
     pieces = _distinct_pieces(teacher, texts, own)
     count = min(_MOST_HELD_OUT, round(_HELD_OUT_SHARE * len(pieces)))
     held, pieces = pieces[:count], [*pieces, *sorted(own)]
-    plain = replace(teacher, preparation=Preparation())
+    plain = replace(teacher, preparation=Preparation(reading=teacher.preparation.reading))
     logits, cosines, _ = plain.logits(pieces, teacher.reusing(embed))
     targets = logits
     if rule.kind.is_single:
@@ -166,8 +170,8 @@ def _student(teacher: Model, texts: Sequence[str], scores: Floats) -> Model:
         replace(head, context=teacher.head.context, english_only=english_only),
         StaticEncoder(checkpoint),
     )
-    student = replace(teacher, encoder=encoder, head=head, embedded=NO_TEXTS, pool=NO_TEXTS)
-    return replace(student, pool_facts=PoolFacts())
+    student = replace(teacher.without_vectors(), encoder=encoder, head=head, focus=None)
+    return replace(student, preparation=replace(student.preparation, reading="opening"))
 
 
 def _table(source: Checkpoint, texts: Sequence[str], targets: Floats) -> tuple[Floats, Floats]:

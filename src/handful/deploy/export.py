@@ -8,10 +8,11 @@ from tokenizers import Regex, Tokenizer, normalizers
 
 from handful.core.atomic import replacing_folder
 from handful.core.checkpoint import Checkpoint
+from handful.core.cutting import LONG_WORDS
 from handful.core.emoji import emoji_names
 from handful.core.errors import HandfulError, listed
 from handful.core.model import Cascade, Model, Predictor
-from handful.core.notices import warn
+from handful.core.notices import note, warn
 from handful.deploy.graph import SCORERS, exported_checkpoint, model_graph
 from handful.encoders.architectures.families import can_write
 
@@ -37,6 +38,13 @@ def export(saved: Predictor, folder: Path) -> None:
             "The export reads every language with the multilingual encoder, so some of its answers "
             "for English texts differ from the model's."
         )
+    if model.head.passages:
+        warn(
+            "The export reads each text as one passage, so its answers differ from the model's for "
+            "texts of several clauses. `handful serve` gives the model's own."
+        )
+    elif (words := LONG_WORDS.get(model.preparation.reading)) is not None:
+        note(f"The export reads only the opening of a text, so past {words} words it may differ.")
     if columns := model.preparation.context_columns:
         warn(f"The export reads the text alone, and answers as if {listed(columns)} were blank.")
     if model.thresholds:
@@ -63,6 +71,7 @@ def _exportable(saved: Predictor) -> Model:
         f"scores with {model.recipe.method}'s own network": has_network,
         "passes over an opening": model.preparation.opening_length,
         "reads long texts in windows": model.preparation.window,
+        "gives tones": model.head.tones,
         "reads a head and a tail": checkpoint.config.reads_entities,
         f"has a {checkpoint.architecture.get('model_type')} encoder": not is_writable,
         "is larger than ONNX's 2 GB": size >= _LARGEST_GRAPH,

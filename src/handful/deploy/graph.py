@@ -20,6 +20,7 @@ from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.knowledge import KnowledgeScorer
 from handful.heads.linear import LinearScorer
+from handful.heads.passages import PassageScorer
 from handful.heads.regression import RidgeScorer
 
 SCORERS = (CosineScorer, LinearScorer, DistanceScorer)
@@ -51,6 +52,8 @@ def model_graph(model: Model) -> bytes:
         else:
             added = _logits(node, block, vectors)
         logits = node("Add", logits, added)
+    if isinstance(head.passages, PassageScorer):
+        logits = node("Add", logits, _one_passage(node, head.passages, _mixed(node, views, ())))
     logits = node("Mul", logits, node.constant(model.scale))
     nearness = node("ReduceMax", _logits(node, scope.scorer, scope_vectors), node.integers(1))
     margin = node("Sub", nearness, node.constant(scope.threshold))
@@ -189,6 +192,15 @@ def _knowledge(node: Nodes, scorer: KnowledgeScorer, views: Sequence[str]) -> st
     ratios = (node.constant(head[:, None] * scorer.ratios) for head in scorer.heads)
     by_head = [node("Log", node("MatMul", concepts, each)) for each in ratios]
     return node("Mul", node("Sum", *by_head), node.constant(scorer.scale))
+
+
+def _one_passage(node: Nodes, scorer: PassageScorer, vectors: str) -> str:
+    """As `PassageScorer.logits`, for texts of one passage."""
+    cosines = CosineScorer(scorer.centre, scorer.projection, scorer.label_vectors)
+    centred = _unit(node, node("Sub", _unit(node, vectors), node.constant(scorer.centre)))
+    learned = node("MatMul", centred, node.constant(scorer.weights))
+    scores = node("Sum", _logits(node, cosines, vectors), learned, node.constant(scorer.bias))
+    return node("Mul", scores, node.constant(scorer.weight))
 
 
 def _sum(node: Nodes, states: str, mask: str) -> str:

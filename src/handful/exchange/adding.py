@@ -129,6 +129,7 @@ def reader_of(project: Project, question: Question, request: Request) -> Reader:
         kind=question.kind,
         parent_column=question.parent_column,
         ignored_before=question.ignored,
+        names_labels=bool(request.entries),
     ).with_codes(project.codebook(question.id))
 
 

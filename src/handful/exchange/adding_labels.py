@@ -10,7 +10,7 @@ from handful.core.codebook import Code, Codebook
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Selection
-from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of
+from handful.core.judgements import OWNER, How, Judgement, Verdict, opinion_of, with_answer
 from handful.core.labels import Label
 from handful.core.notices import note, warn
 from handful.project.audits import audit_of, import_audit
@@ -83,10 +83,8 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
         overrules = is_asked_again or _has_seen_all(each, origin, log, verdict, book)
         if each.purpose == TO_SETTLE or (overrules and verdict.is_disputed and how != "blind"):
             how, overrules = "settled", True
-        distinct_codes = None if each.answer is None else [*dict.fromkeys(codes)]
-        made = Judgement(
-            project.step, question.id, key, distinct_codes, origin.author, how, overrules
-        )
+        made = Judgement(project.step, question.id, key, None, origin.author, how, overrules)
+        made = with_answer(made, codes, each.answer)
         made = made._replace(basis=min([basis, *gone]), source=each.source, cell=each.cell)
         selection = "random" if each.place in blind else selections.get(each.place, "unknown")
         judgements.append(made._replace(selection=selection))
@@ -151,12 +149,13 @@ def _typed_cells(
 def _signature(row: Row, places: Sequence[int], answer: Answer | None) -> str:
     """Hash the cells as typed, so that a repeat is known after a change of the codebook."""
     cells = [sorted(label_keys(row.cells[at])) for at in places]
-    return text_key(f"{len(each_label(answer))} {cells}")[:6].hex()
+    details = [*map(tuple, answer.given_details)] if answer and answer.given_details else ""
+    return text_key(f"{len(each_label(answer))} {cells}{details}")[:6].hex()
 
 
 def _is_echo(answer: Answer, book: Codebook, verdict: Verdict) -> bool:
-    codes = {code and code.id for code in map(book.find, answer.labels)}
-    return verdict.codes is not None and codes == {*verdict.codes}
+    said = {((code := book.find(label)) and code.id, detail) for label, detail in answer.pairs}
+    return verdict.codes is not None and said == {*Answer(verdict.codes, verdict.details).pairs}
 
 
 def _was_corrected(judgement: Judgement, log: Sequence[Judgement]) -> bool:
@@ -178,7 +177,8 @@ def _selections(
             selections[at] = "doubt"
         elif answer and at in shown:
             predicted = (prediction_check(view.rows[at].cells[place]) for place in places)
-            is_same = prediction_check([*answer.labels]) in predicted
+            ways = [*answer.labels], answer.written()
+            is_same = not {*predicted}.isdisjoint(map(prediction_check, ways))
             selections[at] = "checked" if is_same else "correction"
             beside.append(at)
     if len(beside) >= _PASTED_ROWS and all(selections[at] == "checked" for at in beside):

@@ -47,7 +47,7 @@ class Recognised(NamedTuple):
 
     def applied_to(self, request: Request) -> Request:
         """Add what the stamps themselves say of how to read the file."""
-        reader, kind = request.reader, request.reader.kind or self.kind
+        reader, kind = request.reader, max(request.reader.kind, self.kind)
         remembered = self.text_columns or reader.remembered
         return replace(request, reader=replace(reader, remembered=remembered, kind=kind))
 
@@ -70,8 +70,8 @@ def recognise(table: Table) -> Recognised:
     texts = [columns[check] for check in stamp.values(stamps.TEXT_COLUMN) if check in columns]
     if not stamp.values(stamps.TEXT_COLUMN):
         texts = [*filter(None, [text_column_by_name(table)])]
-    kind = AnswerKind("multi_label" in needs)
-    return Recognised(Setup(), needs - {"multi_label"}, parts, texts, kind)
+    kind = AnswerKind.of("multi_label" in needs, "tones" in needs)
+    return Recognised(Setup(), needs - {"multi_label", "tones"}, parts, texts, kind)
 
 
 def naming_parts(setup: Setup, table: Table) -> str:

@@ -151,7 +151,7 @@ def warn_of_other_options(work: Work) -> None:
     ]
     if all(setup.options_check in checks for setup in in_use):
         return
-    unchecked, fixes = {"label_column", "multi_label", "add"}, []
+    unchecked, fixes = {"label_column", "multi_label", "tones", "add"}, []
     if added := Setup(in_use).options - stamped - unchecked:
         fixes.append(f"leave out {_list_options(added)}")
     if needed := stamped - unchecked:

@@ -67,9 +67,11 @@ class Request:
     def _change(self, question: Question) -> Question:
         if self.forget:
             question = question._replace(options={}, ignored=[], hints={})
+        # A question with tones has several labels a row already, and keeps its tones.
+        has_several = question.kind.has_tones and self.kind is AnswerKind.SEVERAL
         return question._replace(
             hints={} if self.has_whole_layout else question.hints,
-            kind=question.kind if self.kind is None else self.kind,
+            kind=question.kind if self.kind is None or has_several else self.kind,
             parent_column=self.reader.parent_column or question.parent_column,
             ignored=[*dict.fromkeys([*question.ignored, *self.reader.ignored])],
         )

@@ -29,7 +29,7 @@ _NOTES, _MARKS = "setups", 32
 # The letter that stands for each option in a stamp. These are stored, so none may change.
 _LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels=l add=a clean=k
 window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
-other=o prefix=x balance=b context_column=C non_answer=N real_answer=A"""
+other=o prefix=x balance=b context_column=C tones=T non_answer=N real_answer=A"""
 LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
 LIST_OPTIONS = ("context_column", "non_answer", "real_answer")
 PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
@@ -86,6 +86,7 @@ class Setup(NamedTuple):
             given |= setup.changed_options.keys()
             values = {
                 "multi_label": question.kind,
+                "tones": question.kind.has_tones,
                 "parent_column": question.parent_column,
                 "ignore_label": question.ignored,
                 "labels": setup.entries or setup.former,

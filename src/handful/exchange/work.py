@@ -236,7 +236,7 @@ class ProjectWork(Work):
             answer_of, places = answer_reader(self.store, question.id), self.dataset.view.places
             verdicts = self.store.verdicts(question.id).items()
             answers = {
-                places[key]: answer_of(v.codes)
+                places[key]: answer_of(v.codes, v.details)
                 for key, v in verdicts
                 if v.codes is not None and key in places
             }

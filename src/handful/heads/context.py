@@ -28,6 +28,7 @@ def context_block(
     """Return the weighted scorer, if there is any context, and its logits for the `held` examples.
 
     Those are places in `Examples.rows`, and `logits` [n, N] are what their texts alone gave them.
+    Without `pool_logits`, only the examples teach.
     """
     examples, is_single = given.examples, given.examples.kind.is_single
     if not (examples.contexts or given.pool_facts.contexts):
@@ -38,7 +39,8 @@ def context_block(
     for row, (_, answer) in enumerate(labelled):
         truth[row, [places[label] for label in answer.labels]] = True
     rows_of_texts = [examples.contexts_of(*row) for row in labelled]
-    rows_of_texts += [given.pool_facts.contexts.get(key, ()) for key in given.pool.keys]
+    pool = given.pool.keys if len(pool_logits) else ()
+    rows_of_texts += [given.pool_facts.contexts.get(key, ()) for key in pool]
     owners = np.repeat(np.arange(len(rows_of_texts)), [*map(len, rows_of_texts)])
     if not (contexts := [context for rows in rows_of_texts for context in rows]):
         return None, 0.0

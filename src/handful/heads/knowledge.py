@@ -5,6 +5,7 @@ from its name and its examples, and scores a text by how well the text's concept
 Labels that are topics all get the same profile, so the block then says nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -48,6 +49,11 @@ class Knowledge(ConceptHeads):
     profiles: Floats  # [M, K]: the concepts of the texts that have each name's label
     non_answer_weights: Floats  # [2d], of a logistic regression
     non_answer_bias: Floats  # [1]
+
+    def tone_head(self, tones: Sequence[str]) -> tuple[Floats, Floats]:
+        """Return the weights and the bias of the first head, whose concepts are sorted tones."""
+        places = [sorted(tones).index(tone) for tone in tones]
+        return self.weights[:, places], self.bias[places]
 
     def says_nothing(self, views: Floats) -> Floats:
         """Return the probability [T] that each short text is a non-answer."""

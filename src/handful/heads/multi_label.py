@@ -1,8 +1,8 @@
 """The head for several labels a row: each label gets its own yes or no.
 
 A ridge regression scores each label, starting from the likeness of its name. Label vectors, solved
-as for one label a row, give a second opinion. Held-out examples weigh the two, and set a threshold
-at which a row gets as many labels as the examples have.
+as for one label a row, give a second opinion, and the passages a third. Held-out examples weigh
+them, and set a threshold at which a row gets as many labels as the examples have.
 """
 
 import math
@@ -24,24 +24,30 @@ from handful.heads.cosine import CosineScorer
 from handful.heads.estimate import estimate_from
 from handful.heads.head_input import HeadInput
 from handful.heads.held_out import FOLDS
-from handful.heads.prior import Prior
-from handful.heads.prototypes import solve_head
-from handful.heads.regression import MOST_EXAMPLES, fit_regression, name_features
+from handful.heads.linear import LinearScorer
+from handful.heads.passages import Bags, PassageScorer, fit_passages, scorer_from_names
+from handful.heads.regression import MOST_EXAMPLES, fit_regression, name_features, wording_vectors
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
 from handful.heads.support import Support, support_of
+from handful.heads.tones import tones_for
 
 Truth = Mask  # [texts, labels]
 
 _ENOUGH = 1000
 # The combination where held-out examples say little, as fitted on the development sheets.
 _USUAL, _BIAS_SPREAD = Combination({"regression": 6.0, "prototypes": 6.0}, -4.5), 1.8
+_USUAL_WITH_PASSAGES = Combination({"regression": 4.2, "prototypes": 2.6, "passages": 0.6}, -2.7)
 # The prior's precisions for the three weights of a row's confidence.
 _CONFIDENCE_PRECISIONS = np.array([4.0, 1.0, 1.0])
 _NAMES_SCALE = 15.0
 # With no example at all, a row's labels are taken to grow with the root of its words, as they do on
 # the development sheets.
 _FEWEST_LABELS, _LABELS_A_ROOT_WORD = 1.3, 0.42
+# That is one estimate. The other is how many labels' passages add up to this score.
+_USUAL_CUT = 2.6
+# Whatever those estimates say, a label applies where its passages add up to this.
+_HIGHEST_CUT = 3.5
 _CERTAIN = 10.0
 
 
@@ -62,12 +68,10 @@ def fit_multi_label(
 ) -> Head:
     """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
     examples, support = given.examples, support_of(given.examples, given.embedded, mix)
-    if given.pool and not examples.texts:
-        pool = given.pool.vectors(mix)
-        scorer, rule = _from_names(support, pool, given.pool_facts.words, settings)
-        logits = scorer.scores(pool)
-        context, _ = context_block(given, np.zeros(0, int), logits[:0], np.zeros(0, bool), logits)
-        return Head(scorer, scope, mix, rule, context=context)
+    names = name_features(given, support)
+    start = _passage_start(given, settings)
+    if start and given.pool_passages and not examples.texts:
+        return _from_names(given, start, scope, mix)
     spare = spare_texts(examples) if unseen is None else unseen
     texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
     row_of = {text: row for row, text in enumerate(texts)}
@@ -76,8 +80,7 @@ def fit_multi_label(
     truth[rows, support.examples.targets] = True
     features = given.features(texts, mix)
     fitted = features.select(np.arange(min(len(texts), MOST_EXAMPLES)))
-    targets, names = truth[:MOST_EXAMPLES].astype("f4"), name_features(given, support)
-    regression, left_out = fit_regression(fitted, targets, names)
+    regression, left_out = fit_regression(fitted, truth[:MOST_EXAMPLES].astype("f4"), names)
 
     held = np.array(sorted(row_of[text] for text in spare), dtype=int)
     held = held[held < MOST_EXAMPLES]
@@ -90,10 +93,17 @@ def fit_multi_label(
         return scorer.scores(features.vectors[fold])
 
     held, held_cosines = np.concatenate(folds), np.concatenate(one_to_a_core(cosines, folds))
-    blocks = {"regression": left_out[held], "prototypes": held_cosines}
+    blocks, usual, by_passage = (
+        {"regression": left_out[held], "prototypes": held_cosines},
+        _USUAL,
+        None,
+    )
+    if start and texts:
+        by_passage, blocks["passages"] = _passage_block(given, start, texts, truth, folds)
+        usual = _USUAL_WITH_PASSAGES
     varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
     telling, outcomes = {name: s[:, varying] for name, s in blocks.items()}, truth[held][:, varying]
-    weighed = combine(telling, outcomes, _USUAL, bias_spread=_BIAS_SPREAD, is_single=False)
+    weighed = combine(telling, outcomes, usual, bias_spread=_BIAS_SPREAD, is_single=False)
     scorer = _solve_label_vectors(support, features.vectors, settings)
     scorer = replace(
         scorer,
@@ -112,6 +122,9 @@ def fit_multi_label(
     right = (rule.chosen(sigmoid(logits)) == truth[held]).all(axis=1)
     # An empty answer starts as unlikely as examples without a label are rare.
     empty = math.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1)))
+    if start:  # Without any text to learn from, the passages only show where a label is.
+        weight = (weighed.weights.get("passages", 0) * varying).astype("f4")
+        by_passage = replace(by_passage or start.scaled(_NAMES_SCALE), weight=weight)
     return Head(
         scorer,
         scope,
@@ -120,7 +133,37 @@ def fit_multi_label(
         estimate_from(right),
         blocks={"regression": regression.scaled(weighed.weights["regression"] * varying)},
         context=context,
+        passages=by_passage,
+        tones=tones_for(given, by_passage, texts) if by_passage else None,
     )
+
+
+def _passage_start(given: HeadInput, settings: HeadSettings) -> PassageScorer | None:
+    if given.passages is None:
+        return None
+    # Passages are compared in the encoder's own view, which hears the topic best.
+    wordings = wording_vectors(support_of(given.examples, given.embedded))
+    return scorer_from_names(wordings, given.seen_passages.embedded.vectors(), settings)
+
+
+def _passage_block(
+    given: HeadInput,
+    start: PassageScorer,
+    texts: Sequence[str],
+    truth: Truth,
+    folds: Sequence[Indices],
+) -> tuple[PassageScorer, Floats]:
+    """Return the scorer of all the examples, and the logits of each fold from the others."""
+    passages, marks = given.marked_passages(texts[:MOST_EXAMPLES])
+    bags, every = Bags.of(start, passages, truth[:MOST_EXAMPLES], marks), np.arange(len(passages))
+    fits = one_to_a_core(
+        lambda fold: fit_passages(start, bags.select(np.delete(every, fold))), [*folds, every[:0]]
+    )
+    held = [passages.select(fold) for fold in folds]
+    logits = [
+        fit.logits(own, fit.scores(own)) for fit, own in zip(fits, held, strict=False) if len(own)
+    ]
+    return fits[-1], np.concatenate([np.zeros((0, truth.shape[1]), "f4"), *logits])
 
 
 def with_confidence(
@@ -142,15 +185,31 @@ def with_confidence(
 
 
 def _from_names(
-    support: Support, pool: Floats, words: float, settings: HeadSettings
-) -> tuple[CosineScorer, SeveralLabels]:
-    """Set the threshold that gives the unlabelled texts as many labels as their length suggests."""
-    equal = Prior(np.full(support.label_count, 1 / support.label_count), 0.0)
-    scorer = solve_head(support, pool, settings, equal)
-    labels_a_row = max(_FEWEST_LABELS, _LABELS_A_ROOT_WORD * words**0.5)
-    cut = np.quantile(scorer.scores(pool), 1 - min(0.5, labels_a_row / support.label_count))
-    bias = np.full(support.label_count, -_NAMES_SCALE * cut, "f4")
-    return replace(scorer.scaled(_NAMES_SCALE), bias=bias), SeveralLabels(0.5, (1.0, 0.0, -2.0))
+    given: HeadInput, start: PassageScorer, scope: Scope, mix: tuple[float, ...]
+) -> Head:
+    """Set the threshold at which the unlabelled texts get as many labels as they seem to have."""
+    passages, scorer = given.pool_passages, start.scaled(_NAMES_SCALE)
+    assert passages is not None
+    logits, (count, width) = (
+        scorer.logits(passages, scorer.scores(passages)),
+        start.label_vectors.shape,
+    )
+    by_length = max(_FEWEST_LABELS, _LABELS_A_ROOT_WORD * given.pool_facts.words**0.5)
+    by_passages = max(1.0, float((logits > _USUAL_CUT).sum(axis=1).mean()))
+    share = min(0.5, (by_length * by_passages) ** 0.5 / count)
+    cut = min(_HIGHEST_CUT, float(np.quantile(logits, 1 - share)))
+    scorer = replace(scorer, bias=np.full(count, -cut, "f4"))
+    none = np.zeros(0, int)
+    context, _ = context_block(given, none, logits[:0], none > 0, logits - cut)
+    return Head(
+        LinearScorer(np.zeros((count, width), "f4"), np.zeros(count, "f4")),
+        scope,
+        mix,
+        SeveralLabels(0.5, (1.0, 0.0, -2.0)),
+        context=context,
+        passages=scorer,
+        tones=tones_for(given, scorer, ()),
+    )
 
 
 def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:

@@ -31,6 +31,7 @@ class RidgeScorer:
 
     kind: ClassVar[str] = "ridge"
     needs_states: ClassVar[bool] = False
+    needs_grams: ClassVar[bool] = True
 
     weights: Floats  # [d, N]
     gram_weights: Floats  # [BUCKETS, N]
@@ -85,12 +86,16 @@ def fit_regression(
 
 
 def name_features(given: HeadInput, support: Support) -> Features:
-    """Return a row for each label: its description or its name, or zeros."""
+    grams = given.count_grams([name or "" for name in given.examples.names()])
+    return Features(wording_vectors(support), grams=grams)
+
+
+def wording_vectors(support: Support) -> Floats:
+    """Return a row for each label: its description and its name, or zeros."""
     vectors = np.zeros((support.label_count, support.names.vectors.shape[1]), "f4")
     for wordings in (support.descriptions, support.names):
         vectors[wordings.targets] += wordings.vectors
-    grams = given.count_grams([name or "" for name in given.examples.names()])
-    return Features(unit(vectors), grams=grams)
+    return unit(vectors)
 
 
 def _lengths(grams: Sparse, rarity: Floats) -> Floats:

@@ -10,10 +10,11 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]
 _HANDLE = re.compile(r"(?:\bRT )?(?<!\w)[@＠](\w+):?")
 _WORD = re.compile(r"#?([^\W\d_]{2,})(?:['’]s)?\b")
 _INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}")  # which no sentence starts with
+_HASHTAG = re.compile(r"#(\w{1,60})(?:['’]s\b)?")
 _HUMP = re.compile(r"[A-Z][a-z]{3,}")
 # An export may have put a whole message on one line.
 _RUN_IN_SIGNATURE = re.compile(rf"(?<=[.!?]) +((?:{FAREWELLS}),|--|(?=Sent from my ))", re.I)
-_NAME_WORDS, _SAID_WORDS, _LONGEST = 4, 6, 20_000
+_NAME_WORDS, _SAID_WORDS, _SHORTEST_NAME, _LONGEST = 4, 6, 4, 20_000
 # A handle or a last line is common in this share of the texts, and in at least so many.
 _COMMON_SHARE, _FEWEST = 0.005, 4
 
@@ -26,7 +27,10 @@ def bare_texts(texts: Sequence[str], cells: Iterable[str] = ()) -> list[str]:
     own = [_ADDRESS.sub(" ", text) for text in own]
     handles = Counter(handle for text in own for handle in {*_HANDLE.findall(text)})
     own = [_HANDLE.sub(" ", text) for text in own]
-    if names := _find_names(own, cells, [name for name in handles if handles[name] >= least]):
+    values = [words for cell in {*cells} if 0 < len(words := cell.split()) <= _NAME_WORDS]
+    names = _find_names(own, values, [name for name in handles if handles[name] >= least])
+    own = _without_hashtags(own, {*names, *("".join(words).casefold() for words in values)})
+    if names:
         own = [_WORD.sub(lambda w: "" if w[1].casefold() in names else w[0], text) for text in own]
     # A text that lost nothing keeps its spacing, and so its cached vector.
     pairs = zip(texts, map(str.split, own), strict=True)
@@ -47,9 +51,21 @@ def _without_common_endings(texts: Sequence[str], least: float) -> list[str]:
     return ["\n".join(lines) for lines in split]
 
 
-def _find_names(texts: Sequence[str], cells: Iterable[str], handles: Sequence[str]) -> set[str]:
+def _without_hashtags(texts: Sequence[str], names: set[str]) -> list[str]:
+    """Drop those that begin or end with a name, as #AcmeFail and #NeverAcme do."""
+
+    def without_name(tag: re.Match[str]) -> str:
+        word = tag[1].casefold()
+        ends = (end for n in range(_SHORTEST_NAME, len(word) + 1) for end in (word[:n], word[-n:]))
+        return tag[0] if names.isdisjoint(ends) else ""
+
+    return [_HASHTAG.sub(without_name, text) for text in texts]
+
+
+def _find_names(
+    texts: Sequence[str], values: Sequence[Sequence[str]], handles: Sequence[str]
+) -> set[str]:
     """A cell may also hold a topic, such as "Refund". A name is what the texts give a capital."""
-    values = [words for cell in {*cells} if 0 < len(words := cell.split()) <= _NAME_WORDS]
     wholes = {"".join(words).casefold() for words in values}
     parts = {word.casefold() for words in values for word in words}
     parts |= {hump.casefold() for handle in handles for hump in _HUMP.findall(handle)}

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from handful.core.arrays import Floats
-from handful.core.embedded import Embed, embed_uncached
+from handful.core.embedded import Embed, embed_uncached, reusing
 from handful.core.entities import readable
 from handful.core.labels import Label
-from handful.core.model import Predictor, Scores
+from handful.core.model import Predictor, Scores, without_memory
 from handful.core.notices import warn
 from handful.core.predictions import Explanation, Prediction
 from handful.insight.words import without_word, words_of
@@ -44,7 +44,7 @@ class Explainer:
             if rows := [row for row in part if not scores.blank[row]]:
                 explained = [texts[row] for row in rows]
                 nearest = self._nearest(explained, embed)
-                words = self._words(explained, probabilities[rows])
+                words = self._words(explained, probabilities[rows], embed)
                 for at, row in enumerate(rows):
                     runner_up = self._runner_up(results[row], probabilities[row])
                     why = Explanation(runner_up, nearest[at], words[at])
@@ -71,22 +71,22 @@ class Explainer:
         return nearest
 
     def _words(
-        self, texts: Sequence[str], probabilities: Floats
+        self, texts: Sequence[str], probabilities: Floats, embed: Embed
     ) -> list[tuple[tuple[str, float], ...]]:
         best, words = probabilities.argmax(axis=1), [words_of(text) for text in texts]
-        last = self._model.last
-        if last.head.context or "correction" in last.examples.selections.values():
-            # The words are weighed without the context or a remembered correction, as the
-            # shortened texts will be. A trailing space changes no token.
-            probabilities = self._model.scores([f"{text} " for text in texts]).probabilities
+        # The words are weighed without the context or a remembered correction, as the shortened
+        # texts will be. Their other passages need no further pass, and nothing new is cached.
+        model, last = without_memory(self._model), self._model.last
+        embed = reusing(last.encoder, embed(last.encoder, last.preparation.to_encode(texts)))
+        probabilities = model.scores(texts, embed).probabilities
         many = list(dict.fromkeys(word for own in words if len(own) > _TRIED for word in own))
-        alone = dict(zip(many, self._model.scores(many).probabilities, strict=True))
+        alone = dict(zip(many, model.scores(many).probabilities, strict=True))
         for own, label in zip(words, best, strict=True):
             if len(own) > _TRIED:
                 own[:] = sorted(own, key=lambda word: -alone[word][label])[:_TRIED]
         trials = [(row, word) for row, own in enumerate(words) for word in own]
         shortened = [without_word(texts[row], word) for row, word in trials]
-        after = self._model.scores(shortened).probabilities
+        after = model.scores(shortened, embed).probabilities
         found: list[list[tuple[str, float]]] = [[] for _ in texts]
         for (row, word), rest in zip(trials, after, strict=True):
             loss = _log_odds(probabilities[row, best[row]]) - _log_odds(rest[best[row]])

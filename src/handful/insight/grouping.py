@@ -9,10 +9,11 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, unit, whitening
+from handful.core.arrays import Floats, Indices, Mask, unit, whitening
 from handful.heads.cosine import CosineScorer
 from handful.insight.words import has_meaning, words_in_order
 
@@ -22,6 +23,7 @@ _RIDGE, _CORRECTIONS = 0.004, 8
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 25, 30)
 # A person merges two groups more easily than they split one, so more groups are favoured.
 _FINENESS = 0.2
+_FEWEST_TO_MERGE = 4
 # Finding neighbours compares every pair, so the groups are found in a sample.
 _SAMPLE = 6000
 # The words that texts share count so much beside their vectors, in so many dimensions.
@@ -53,16 +55,39 @@ def with_words(vectors: Floats, texts: Sequence[str]) -> Floats:
     weights = counter.fit_transform(words)
     left, sizes, _ = randomized_svd(weights, _WORD_DIMENSIONS, n_iter=3, random_state=0)
     topics = unit(left * sizes)
+    if (is_wordless := ~topics.any(axis=1)).any():  # Such a text takes its nearest one's words.
+        donors = np.flatnonzero(~is_wordless)[:_SAMPLE]
+        for rows in np.array_split(np.flatnonzero(is_wordless), 1 + is_wordless.sum() // 1000):
+            topics[rows] = topics[donors[(vectors[rows] @ vectors[donors].T).argmax(axis=1)]]
     parts = unit(vectors - vectors.mean(axis=0)), _WORDS_WEIGHT * (topics - topics.mean(axis=0))
     return unit(np.hstack(parts))
 
 
-def grouping_of(vectors: Floats, count: int | None, seed: int, most: int = _COUNTS[-1]) -> Grouping:
-    """For unit vectors [T, d]. Without a `count`, up to the `most` groups are chosen."""
-    sample = vectors[np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE]]
-    most = count or max(2, min(most, round(len(sample) ** 0.5)))
+class Fineness(NamedTuple):
+    """How many groups to choose, where their number is not given."""
+
+    most: int
+    alike: float  # the cosine of two groups' centred means from which they are merged
+
+
+# Chosen on the development sheets. Passages repeat a few subjects in many words.
+FOR_TEXTS, FOR_PASSAGES, FOR_PARTS = Fineness(30, 0.6), Fineness(20, 0.35), Fineness(5, 0.6)
+
+
+def grouping_of(
+    vectors: Floats,
+    count: int | None,
+    seed: int,
+    fineness: Fineness = FOR_TEXTS,
+    shaping: Mask | None = None,
+) -> Grouping:
+    """For unit vectors [T, d]. Only those that are `shaping` make the groups, if given."""
+    rows = np.random.default_rng(seed).permutation(len(vectors))
+    sample = vectors[(rows if shaping is None else rows[shaping[rows]])[:_SAMPLE]]
+    most = count or max(2, min(fineness.most, round(len(sample) ** 0.5)))
     counts = [count] if count else [each for each in _COUNTS if each <= most]
     groups = _split(_smooth(sample, most), counts, seed)
+    groups = groups if count else _merged(sample, groups, fineness.alike)
     for _ in range(_CORRECTIONS):
         scorer = _nearest_mean(sample, groups)
         groups = scorer.scores(sample).argmax(axis=1)
@@ -114,6 +139,19 @@ def _split(points: Floats, counts: Sequence[int], seed: int) -> Indices:
     ]
     chosen: Indices = splits[np.argmax(np.array(merits) * np.array(counts) ** _FINENESS)]
     return chosen
+
+
+def _merged(vectors: Floats, groups: Indices, alike: float) -> Indices:
+    """Join the two nearest groups, for as long as a person could hardly tell them apart."""
+    centred = vectors - vectors.mean(axis=0)
+    while len(numbers := np.unique(groups)) > _FEWEST_TO_MERGE:
+        means = unit(np.array([centred[groups == number].mean(axis=0) for number in numbers]))
+        cosines = means @ means.T - 2 * np.eye(len(means))
+        if cosines.max() < alike:
+            break
+        one, other = numbers[[*np.unravel_index(cosines.argmax(), cosines.shape)]]
+        groups = np.where(groups == other, one, groups)
+    return groups
 
 
 def _nearest_mean(vectors: Floats, groups: Indices) -> CosineScorer:

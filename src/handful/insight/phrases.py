@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import chain, count
@@ -14,7 +14,7 @@ from handful.insight.words import has_meaning, words_in_order
 
 _CLAUSE = re.compile(r"[.,;:!?()\[\]\"“”…|/\n。、，！？]+|\s-+\s")
 _READ, _CHARACTERS, _CANDIDATES, _LONGEST = 600, 1000, 15, 3
-_COMMON = 0.1  # as a share of a group's texts
+_COMMON = 0.4  # as a share of a group's texts
 _NEARLY_ALWAYS, _PARTICLES = 0.7, ("up", "out", "off")
 _LEAST_LIFT = 2.0  # how much commoner a telling phrase is in its group than in all texts
 # Beside its nearness in meaning, how common a phrase is counts with this power. One of several
@@ -55,13 +55,16 @@ class Phrases:
         ]
 
     def find_shared(
-        self, phrases: Sequence[str], groups: Sequence[Indices], taken: Collection[str]
-    ) -> list[str]:
-        """Those that are common in most of these groups, and are not `taken`."""
-        shares = [*map(self._shares, groups)]
-        needed = max(2, len(groups) // 2 + 1)
-        free = [phrase for phrase in phrases if phrase not in taken]
-        return [p for p in free if sum(group.get(p, 0) >= _COMMON for group in shares) >= needed]
+        self, groups: Sequence[Indices], taken: Collection[str]
+    ) -> tuple[str, list[int]] | None:
+        """Return the phrase that the most of these groups keep using, with the places of those."""
+        users = defaultdict[str, list[int]](list)
+        for at, shares in enumerate(map(self._shares, groups) if len(groups) > 1 else ()):
+            for phrase in (p for p, share in shares.items() if share >= _COMMON):
+                users[phrase].append(at)
+        free = [p for p in sorted(users) if len(users[p]) > 1 and p.removesuffix("s") not in taken]
+        best = max(free, key=lambda each: (len(users[each]), len(each)), default=None)
+        return None if best is None else (best, users[best])
 
     def _shares(self, rows: Indices) -> dict[str, float]:
         sample = rows[:: 1 + len(rows) // _READ].tolist()

@@ -10,13 +10,13 @@ import numpy as np
 from handful.core.arrays import Floats, Indices
 from handful.core.errors import HandfulError, listed, quoted
 from handful.core.spelling import spelling_key
-from handful.insight.grouping import Grouping, grouping_of
+from handful.insight.grouping import FOR_PARTS, Grouping, grouping_of
 from handful.insight.phrases import Phrases, choose_name
 from handful.insight.topics import Group, describe, find_families
 from handful.insight.words import distinct_terms
 
-FEWEST_TEXTS, _MOST_PARTS = 6, 5
-_SHOWN_TO_NAME, _PARENT_CANDIDATES = 8, 20
+FEWEST_TEXTS = 6
+_SHOWN_TO_NAME = 8
 
 # It may give the groups better names and descriptions. Each has more examples than it keeps.
 Namer = Callable[[Sequence[Group]], Sequence[Group]]
@@ -35,7 +35,7 @@ class Proposer:
     phrases: Phrases
     vectors: Floats
     quotes: Sequence[str]
-    sizes: Indices  # how many rows have each text
+    count_rows: Callable[[Indices], int]  # that have any of some texts
     seed: int
     namer: Namer | None
 
@@ -47,21 +47,25 @@ class Proposer:
         return [*map(Proposal, groups, own)]
 
     def with_parents(self, found: Sequence[Proposal]) -> list[Proposal]:
-        """Near groups get one, if they have a phrase in common to name it by."""
+        """Near groups get a parent only if they keep using its word, as two on cards do."""
         means = np.array([self.vectors[each.rows].mean(axis=0) for each in found])
         near = find_families(means - self.vectors.mean(axis=0)) if found else []
-        families = [[found[at] for at in own] for own in near]
+        names, drafts = {group.name.removesuffix("s") for group, _ in found}, {}
+        for family in near:
+            shared = self.phrases.find_shared([found[at].rows for at in family], names)
+            if shared is not None:
+                phrase, children = shared
+                drafts[phrase] = family[children]
+                names.add(phrase.removesuffix("s"))
         # The children's typical texts take turns.
-        members = [_interleave([child.rows for child in family]) for family in families]
-        large = [at for at, family in enumerate(families) if len(family) > 1]
-        names, drafts = {group.name for group, _ in found}, {}
-        for at, ranked in zip(large, self.phrases.rank(members, large), strict=True):
-            children = [child.rows for child in families[at]]
-            if shared := self.phrases.find_shared(ranked[:_PARENT_CANDIDATES], children, names):
-                drafts[at] = [*shared, f"other {shared[0]}"]  # if another parent takes them all
-        named = self._name([members[at] for at in drafts], [*drafts.values()], names)
-        parents = {at: parent.name for at, parent in zip(drafts, named, strict=True)}
-        return [child.under(parents.get(at)) for at, own in enumerate(families) for child in own]
+        members = [_interleave([found[at].rows for at in children]) for children in drafts.values()]
+        named = self._name(members, [[phrase] for phrase in drafts], ())
+        parents = {
+            at: p.name
+            for p, children in zip(named, drafts.values(), strict=True)
+            for at in children
+        }
+        return [child.under(parents.get(at)) for at, child in enumerate(found)]
 
     def split(self, proposals: Sequence[Proposal], name: str) -> list[Proposal]:
         """Its parts come under it, as their parent."""
@@ -75,7 +79,7 @@ class Proposer:
             )
         if len(whole.rows) < FEWEST_TEXTS:
             raise HandfulError(f"The group {quoted(name)} has too few distinct texts to split.")
-        grouping = grouping_of(self.vectors[whole.rows], None, self.seed, _MOST_PARTS)
+        grouping = grouping_of(self.vectors[whole.rows], None, self.seed, FOR_PARTS)
         members = members_of(grouping, whole.rows)
         taken = {name for group, _ in proposals for name in (group.name, group.parent or "")}
         parts = self.propose(members, range(len(members)), taken)
@@ -90,7 +94,7 @@ class Proposer:
         """No name comes twice, since that would merge its groups."""
         groups, names = [], {*taken}
         for rows, ranked in zip(members, ranks, strict=True):
-            words, size = tuple(distinct_terms(ranked)), int(self.sizes[rows].sum())
+            words, size = tuple(distinct_terms(ranked)), self.count_rows(rows)
             examples = tuple(self.quotes[row] for row in rows[:_SHOWN_TO_NAME])
             names.add(name := choose_name(ranked, names))
             groups.append(Group(name, size, words, examples, describe(words or [name])))

@@ -18,7 +18,8 @@ _COVERED, _EACH_EXAMPLE = 0.55, 0.3
 
 @dataclass(frozen=True)
 class Group:
-    """A proposed label. `words` tell it from the others, and `examples` are its most typical texts.
+    """A proposed label. `words` tell it from the others, and `examples` are its most typical texts
+    or passages. `size` counts the rows that have one in it.
 
     `named_by` is the teacher that wrote its name and description, if one did.
     """
@@ -39,7 +40,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Discovery:
-    """The groups, the largest first, and for each row a group's index or None."""
+    """The groups, the largest first, and for each row its main group's index or None."""
 
     groups: tuple[Group, ...]
     assignments: tuple[int | None, ...]

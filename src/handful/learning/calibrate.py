@@ -12,7 +12,7 @@ from handful.core.arrays import Floats, Mask
 from handful.core.context import Context, select
 from handful.core.dataset import Dataset
 from handful.core.decisions import SeveralLabels
-from handful.core.embedded import Embed, embed_uncached, reusing
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, counted, listed, option, quoted
 from handful.core.examples import Example
 from handful.core.labels import Label, label_text
@@ -89,7 +89,7 @@ def calibrate_model(
     place = cache(lambda label: as_known(label, saved.labels))
     truth = [{*map(place, row.answer.labels)} for row in rows]
     last = replace(saved.last, thresholds=None)
-    embed = reusing(last.encoder, embed(last.encoder, last.preparation.first_pieces(texts)), embed)
+    embed = last.encoded(texts, embed)
     # A cascade's two models have scales of their own, and several labels have no one true label.
     plain = isinstance(saved, Model) and last.examples.kind.is_single
     scale = _scale(last, texts, contexts, truth, embed) if plain else 1.0

@@ -116,7 +116,9 @@ class _Rounds:
         encoder = consultation.encoder or frozen_encoder(options, texts, consultation.embed)
         examples = {*dataset.training.examples.texts}
         preparation = consultation.preparation.without_opening_of(examples)
-        self._session = session = Session(encoder, texts, options, preparation, consultation.embed)
+        self._session = session = Session(
+            encoder, texts, options, preparation, consultation.embed, dataset.kind
+        )
         self._dataset = replace(dataset, ids=(), texts=(), answers=(), elsewhere=dataset.labelled)
         session.read_rows(session.order)
         session.calibrate(untaught := replace(self._dataset, hints={}))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +10,17 @@ import numpy as np
 from handful.core.balance import fixed_balance
 from handful.core.checkpoint import Checkpoint
 from handful.core.dataset import Dataset
-from handful.core.embedded import (
-    NO_TEXTS,
-    Embed,
-    Embedded,
-    Encoder,
-    embed_uncached,
-    reusing,
-    text_key,
-)
+from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, embed_uncached, text_key
 from handful.core.entities import is_marked
 from handful.core.errors import HandfulError, listed, option, quoted, require_extra
 from handful.core.examples import Examples, TrainingData
-from handful.core.grams import count_grams
 from handful.core.language import is_english_only, reads_only_english
 from handful.core.model import Model, Recipe
 from handful.core.non_answer_labels import NonAnswers
 from handful.core.non_answers import says_nothing
 from handful.core.notices import warn
-from handful.core.pool_texts import PoolFacts, pool_texts, read_pool
+from handful.core.passages import Focus
+from handful.core.pool_texts import Pool, PoolFacts, pool_texts
 from handful.core.preparation import Preparation
 from handful.encoders.hub import lasting_name
 from handful.encoders.opening import encoder_for_fit
@@ -41,9 +32,11 @@ from handful.learning.languages import with_encoder_for, with_second_encoder
 from handful.learning.non_answers import find_non_answers
 from handful.learning.options import FitOptions
 from handful.learning.predict import warn_of_cut_texts, warn_of_entities
+from handful.learning.reading import read_for_fit, read_with_states
 from handful.methods.method import Method, Runtime
 from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
 from handful.storage.pretrained import load_pretrained
+from handful.tables.names import name_key
 
 _CONFIDENCE_SAMPLE = 500
 
@@ -58,8 +51,9 @@ class FitPlan:
     recipe: Recipe
     options: FitOptions
     encoder: Encoder | None = None  # of `start`, if that is open already
-    pool: Embedded = NO_TEXTS  # what that encoder made of earlier unlabelled texts
+    pool: Pool = field(default_factory=Pool)  # what that encoder made of earlier unlabelled texts
     pool_facts: PoolFacts = field(default_factory=PoolFacts)
+    focus: Focus | None = None  # of an earlier fit, which is kept
     warm_start: WarmStart = None
 
 
@@ -80,7 +74,7 @@ def warn_of_unused_pool(model: Model, unlabelled: Sequence[str]) -> None:
     if not model.pool and not all(map(says_nothing, unlabelled)):
         warn(
             "The unlabelled texts were not used. Only some methods learn from them, such as "
-            "instant, and only with one label a row."
+            "instant."
         )
 
 
@@ -124,12 +118,14 @@ def plan_instant(encoder: Encoder, options: FitOptions) -> FitPlan:
 def fit_planned(
     plan: FitPlan, given: TrainingData, preparation: Preparation, embed: Embed = embed_uncached
 ) -> Model:
+    can, kind = plan.method.capabilities, given.examples.kind
     preparation = preparation.without_opening_of({*given.examples.texts})
+    preparation = preparation.with_reading_for(given.texts, kind) if can.passages else preparation
     options, data = plan.options, given.prepared(preparation)
-    weighs_hints = plan.method.capabilities.hints and data.examples.kind.is_single
+    weighs_hints = can.hints and kind.is_single
     if not weighs_hints:
         data = replace(data, examples=data.examples.with_hints_as_examples())
-    if not plan.method.capabilities.names:
+    if not can.names:
         data = replace(data, examples=data.examples.described_by_name())
     examples = data.examples
 
@@ -142,37 +138,46 @@ def fit_planned(
         options.seed, options.device, lambda own, texts: embed(open_encoder(own), texts)
     )
     prepared = plan.method.prepare(data, plan.start, plan.settings, runtime)
-    encoder, texts = open_encoder(prepared.checkpoint), examples.all_texts()
-    embedded = encoder.embed(texts, True) if prepared.needs_states else embed(encoder, texts)
-    config = encoder.checkpoint.config
+    encoder = open_encoder(prepared.checkpoint)
+    overrules, embed = find_non_answers(
+        data, preparation.overrules | data.overrules, encoder, embed
+    )
+    preparation, config = replace(preparation, overrules=overrules), encoder.checkpoint.config
+    if prepared.needs_states:
+        read = read_with_states(encoder, examples)
+    else:
+        is_same = encoder is plan.encoder
+        earlier = plan.pool if is_same and prepared.uses_pool else Pool()
+        unlabelled = [
+            t for t in data.unlabelled if prepared.uses_pool and not overrules.sets_aside(t)
+        ]
+        focus = plan.focus if is_same else None
+        read = read_for_fit(encoder, preparation, examples, unlabelled, earlier, focus, embed)
+    embedded, pool = read.embedded, read.pool.embedded
     _require_unlike(examples, embedded)
-    warn_of_cut_texts(embedded.of(examples.texts).cut, config, "example")
-    if plan.method.capabilities.episodic:
+    warn_of_cut_texts(embedded.of(examples.texts).cut, config, preparation, "example")
+    if can.episodic:
         warn_of_entities(sum(is_marked(t) != config.reads_entities for t in examples.texts), config)
 
-    overrules, read = find_non_answers(data, preparation.overrules | data.overrules, encoder, embed)
-    preparation, pool = replace(preparation, overrules=overrules), NO_TEXTS
-    if prepared.uses_pool:
-        earlier = plan.pool if encoder is plan.encoder else NO_TEXTS
-        unlabelled = [text for text in data.unlabelled if not (read and overrules.kind_of(text))]
-        pool = read_pool(unlabelled, earlier, partial(reusing(encoder, read, embed), encoder))
-    other, balance = examples.catch_all(options.other), fixed_balance(options.balance, examples)
-    grams = partial(count_grams, encoder)
     facts = plan.pool_facts.updated(pool, data.unlabelled, data.contexts) if pool else PoolFacts()
-    uses_knowledge = plan.method.capabilities.knowledge and examples.kind.is_single
-    knowledge = knowledge_for(encoder) if uses_knowledge else None
+    uses_knowledge = can.knowledge and (kind.is_single or kind.has_tones)
+    columns = preparation.text_columns if kind.has_tones and preparation.text_columns[1:] else ()
     head = prepared.fit(
         HeadInput(
             examples,
             embedded,
             pool,
-            grams,
-            other,
-            balance,
-            plan.warm_start,
-            facts,
-            knowledge,
-            overrules,
+            read.count_grams,
+            other=examples.catch_all(options.other),
+            balance=fixed_balance(options.balance, examples),
+            warm_start=plan.warm_start,
+            pool_facts=facts,
+            knowledge=knowledge_for(encoder) if uses_knowledge else None,
+            overrules=overrules,
+            passages=read.passages if can.passages else None,
+            passage_texts=read.passage_texts,
+            pool_passages=read.pool.passages if pool else None,
+            column_names=embed(encoder, [name_key(n) for n in columns]) if columns else NO_TEXTS,
         )
     )
     english_only = is_english_only(encoder.checkpoint, examples.texts)
@@ -188,7 +193,7 @@ def fit_planned(
         head = replace(head, estimate=None)
     embedded = replace(embedded, tokens=())
     model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
-    model = replace(model, pool_facts=facts)
+    model = replace(model, pool_facts=facts, pool_passages=read.pool.cut_passages, focus=read.focus)
     if not pool or not data.unlabelled:
         return model
     sample = pool_texts(sorted(given.unlabelled, key=text_key), _CONFIDENCE_SAMPLE)
@@ -212,6 +217,10 @@ def _require_able(name: str, data: TrainingData, options: FitOptions) -> None:
     if not data.examples.kind.is_single and not can.several_labels:
         raise HandfulError(
             f"Only {listed(MULTI_LABEL)} can give several labels to a row. Choose one of those."
+        )
+    if data.examples.kind.has_tones and not can.passages:
+        raise HandfulError(
+            f"Only instant gives tones. Leave out {option('method')}, or {option('tones', True)}."
         )
     if options.balance != FitOptions.balance and not can.balance:
         raise HandfulError(

@@ -17,12 +17,12 @@ from safetensors.numpy import save_file
 from handful.core.arrays import Floats, unit
 from handful.core.atomic import make_folder, replacing_file
 from handful.core.checkpoint import Checkpoint
+from handful.core.cutting import count_words
 from handful.core.embedded import Embed, Embedded, Encoder, embed_uncached, reusing
 from handful.core.errors import HandfulError
 from handful.core.examples import NAME_WORDINGS
 from handful.core.non_answers import says_nothing
 from handful.core.notices import note
-from handful.core.preparation import count_words
 from handful.encoders.built_in import FOLDER, file_name, read_arrays, shipped_arrays
 from handful.encoders.cache import cache_folder
 from handful.heads.knowledge import Knowledge

@@ -6,12 +6,12 @@ there is other evidence: a text fills many rows, or the sheet plainly has other 
 
 from collections import Counter
 
-from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder
+from handful.core.cutting import count_words
+from handful.core.embedded import Embed, Encoder, reusing
 from handful.core.errors import counted, listed, option, quoted
 from handful.core.examples import TrainingData
 from handful.core.non_answers import Overrules
 from handful.core.notices import note
-from handful.core.preparation import count_words
 from handful.learning.knowledge import SHORT_WORDS, knowledge_for
 
 # The probabilities from which a repeated text, and any other, is set aside. They were chosen on
@@ -25,15 +25,15 @@ _MOST_READ, _QUOTED_ROWS = 5000, 10
 
 def find_non_answers(
     data: TrainingData, known: Overrules, encoder: Encoder, embed: Embed
-) -> tuple[Overrules, Embedded]:
-    """Return the overrules with those that it finds, and the vectors that it has made."""
+) -> tuple[Overrules, Embed]:
+    """Return the overrules with those that it finds, and a way to reuse the vectors it made."""
     is_survey = data.silent_share >= _SURVEY_SHARE
     short = [t for t in data.unlabelled if count_words(t) <= SHORT_WORDS] if is_survey else []
     texts = [*dict.fromkeys([*data.repeated, *sorted(short, key=len)[:_MOST_READ]])]
     texts = [text for text in texts if not (known.decides(text) or known.kind_of(text))]
-    embedded, chances = NO_TEXTS, dict.fromkeys(texts, 0.0)
+    chances = dict.fromkeys(texts, 0.0)
     if texts and (knowledge := knowledge_for(encoder)):
-        embedded = embed(encoder, texts)
+        embed = reusing(encoder, embedded := embed(encoder, texts), embed)
         chances = dict(zip(texts, knowledge.says_nothing(embedded.views).tolist(), strict=True))
     repeated = [text for text in data.repeated if text in chances]
     placeholders = [text for text in repeated if chances[text] >= _bar_for(text)]
@@ -45,7 +45,7 @@ def find_non_answers(
             f"counts as an answer. If a tool wrote it, set it aside with {option('non_answer')}."
         )
     found = Overrules.of(refusals, "refusal") | Overrules.of(placeholders, "placeholder")
-    return found | known, embedded
+    return found | known, embed
 
 
 def _bar_for(repeated: str) -> float:

@@ -11,20 +11,21 @@ import numpy as np
 from handful.core.arrays import Floats, Mask
 from handful.core.checkpoint import EncoderConfig
 from handful.core.context import Context
-from handful.core.embedded import Embed, embed_uncached, reusing
+from handful.core.cutting import MOST_CHARACTERS
+from handful.core.embedded import Embed, embed_uncached
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
 from handful.core.examples import Examples
 from handful.core.model import STALE, Predictor, Scores
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
+from handful.core.preparation import Preparation
 from handful.core.progress import silent, track
+from handful.core.queries import in_chunks
 from handful.encoders.hub import DEFAULT_ENCODER
 from handful.insight.drift import note_drift
 from handful.insight.explanations import Explainer
 from handful.learning.non_answers import note_set_aside
-
-_CHUNK_CHARACTERS = 20_000_000
 
 
 def predictions(
@@ -57,15 +58,15 @@ def probabilities(
     return np.concatenate([np.zeros((0, len(model.labels))), *chunks])
 
 
-def probabilities_and_vectors(
+def scores_and_vectors(
     model: Predictor, texts: Sequence[str], embed: Embed, contexts: Iterable[Context]
-) -> tuple[Floats, Floats]:
-    """[Q, N] and [Q, d], for one text or more. Each is read once."""
+) -> tuple[Scores, Floats]:
+    """Return the scores and the vectors [Q, d] of one text or more. Each is read once."""
     parts, vectors = [], []
     for chunk, scores, reuse in _scored(model, texts, len(texts), embed, contexts, keep=True):
-        parts.append(scores.probabilities)
+        parts.append(scores)
         vectors.append(model.last.vectors(chunk, reuse))
-    return np.concatenate(parts), np.concatenate(vectors)
+    return Scores(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(vectors)
 
 
 def _with_source(examples: Examples, text: str, prediction: Prediction) -> Prediction:
@@ -94,11 +95,8 @@ def _scored(
     if last.thresholds and last.thresholds.stale:
         warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
-        for chunk in _chunks(texts, size):
-            reuse = embed
-            if keep:
-                known = embed(last.encoder, last.preparation.first_pieces(chunk))
-                reuse = reusing(last.encoder, known, embed)
+        for chunk in in_chunks(texts, size, str):
+            reuse = last.encoded(chunk, embed) if keep else embed
             scores = model.scores(chunk, reuse, [*islice(contexts, len(chunk))])
             unreadable = unreadable or [*compress(chunk, scores.unreadable)]
             unreadable_count += int(scores.unreadable.sum())
@@ -111,7 +109,7 @@ def _scored(
             non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
             yield chunk, scores, reuse
             advance(len(chunk))
-    warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, "text")
+    warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, last.preparation, "text")
     warn_of_entities(odd, checkpoint.config)
     if unreadable:
         refit = f"fit with {option('encoder', 'multilingual')}"
@@ -134,25 +132,18 @@ def _scored(
     note_drift(last, fit[False], fit.total())
 
 
-def _chunks(texts: Iterable[str], size: int) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    characters = 0
-    for text in texts:
-        chunk.append(text)
-        characters += len(text)
-        if len(chunk) == size or characters > _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
-
-
-def warn_of_cut_texts(cut: Mask, config: EncoderConfig, noun: str) -> None:
+def warn_of_cut_texts(
+    cut: Mask, config: EncoderConfig, preparation: Preparation, noun: str
+) -> None:
     if cut.any():
+        limit = f"{MOST_CHARACTERS:,} characters that are read"
+        fix = "Split such a text into several rows"
+        if preparation.reading == "opening":
+            limit = f"{config.limit} that the encoder reads"
+            fix = f"To read long texts whole, fit with {option('window', 100)}"
         warn(
-            f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the {config.limit} that "
-            "the encoder reads, and the rest was ignored. Put what matters first, or fit with "
-            f"{option('window', 100)} to read long texts whole."
+            f"{counted(int(cut.sum()), noun)} of {len(cut):,} ran past the {limit}, and the rest "
+            f"was ignored. {fix}."
         )
 
 

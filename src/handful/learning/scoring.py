@@ -7,14 +7,15 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from handful.core.answers import Answer, each_label, map_labels
-from handful.core.arrays import Floats, Indices, Mask
+from handful.core.answers import TONES, Answer, each_label, map_labels
+from handful.core.arrays import Floats, Indices, Mask, Texts
 from handful.core.audit import FEWEST_AUDITED, Audit
 from handful.core.context import Context, select
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted, listed
 from handful.core.examples import TrainingData
+from handful.core.labels import Label
 from handful.core.machine import numpy_threads
 from handful.core.model import Model, Predictor
 from handful.core.notices import cache_with_warnings, suppress_notices, warn
@@ -23,19 +24,20 @@ from handful.core.progress import track
 from handful.core.spelling import as_known
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.scored import Scored
+from handful.insight.counting.tones import by_tone
 from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
 from handful.learning.fit import FitPlan, fit_planned
 from handful.learning.non_answers import note_set_aside
-from handful.learning.predict import probabilities, probabilities_and_vectors
+from handful.learning.predict import scores_and_vectors
 from handful.learning.update import Change, update_model
 
 _FOLDS = 5
 
 # From texts to leave out of the examples, to a model.
 Refit = Callable[[Collection[str]], Predictor]
-# Some rows' probabilities, with the model that gave them and the rows' places.
-_Part = tuple[Predictor, Indices, Floats]
+# A model, some rows' places, and its probabilities for them of each label and of each tone.
+_Part = tuple[Predictor, Indices, Floats, Floats | None]
 
 
 class RowScorer:
@@ -50,11 +52,11 @@ class RowScorer:
 
     def scores(
         self, texts: Sequence[str], contexts: Sequence[Context], unlearned: Mask
-    ) -> tuple[list[_Part], Floats]:
-        """With the texts' vectors. The `unlearned` rows are scored as if they had no label."""
+    ) -> tuple[list[_Part], Floats, Texts]:
+        """Also give vectors and passages. The `unlearned` rows are scored as if unlabelled."""
         places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
-        parts, vectors = self._scores(tuple(texts), tuple(contexts), tuple(places))()
-        return parts, vectors
+        parts, vectors, passages = self._scores(tuple(texts), tuple(contexts), tuple(places))()
+        return parts, vectors, passages
 
 
 def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
@@ -84,15 +86,17 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     # Without a row, the model would still have learned its text from a twin with the same answer.
     times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
     is_sole = [times[texts[row], dataset.answers[row]] == 1 for row in rows]
-    parts, vectors = scorer.scores(
+    parts, vectors, evidence_texts = scorer.scores(
         row_texts, select(dataset.contexts, rows), (frames > 0) & np.array(is_sole, bool)
     )
     scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
-    for maker, places, own_scores in parts:
+    tones = np.full((*truth.shape, len(TONES) * bool(model.last.head.tones)), 1 / len(TONES), "f4")
+    for maker, places, own_scores, own_tones in parts:
         cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
         rule, scores[places], chosen[places] = maker.last.head.rule, 0, False
         scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
         confidences[places] = rule.confidences(own_scores)
+        tones[cells] = 0 if own_tones is None else own_tones
     frames = drop_biased_strata(frames, sample, labelled, confidences)
     examples = model.last.examples
     seen, hidden = (np.isin(rows, [*r]) for r in (audit.seen, dataset.hidden))
@@ -104,13 +108,30 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     blank = sorted({*range(len(texts))} - {*rows, *repeats})
     set_aside = Counter(filter(str.strip, map(texts.__getitem__, blank)))
     note_set_aside(set_aside)
-    hints = {text: examples.answer_of(at) for text, at in examples.hints.items()}
+    hints = {text: examples.answer_of(at, text) for text, at in examples.hints.items()}
     hints |= dataset.hints
     teacher = None
     if hints:
         teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
     columns = model.last.preparation.context_columns
-    return Scored(evidence, labels, rows, row_texts, blank, waiting, teacher, columns, set_aside)
+    passages = _with_marks(evidence_texts, row_texts, given, labels)
+    scored = Scored(
+        evidence, labels, rows, row_texts, passages, blank, waiting, teacher, columns, set_aside
+    )
+    return replace(scored, by_tone=by_tone(scored, tones, given)) if tones.size else scored
+
+
+def _with_marks(
+    passages: Texts, texts: Sequence[str], given: Sequence[Answer | None], labels: Sequence[Label]
+) -> Texts:
+    """[T, N]: what a person has marked, else the model's passage, else the whole text."""
+    whole = np.array(texts, object)[:, None].repeat(len(labels) - passages.shape[1], axis=1)
+    passages = np.hstack([passages, whole])
+    for at, answer in enumerate(given):
+        for label, mark in answer.passages.items() if answer and answer.given_details else ():
+            if mark.casefold() in texts[at].casefold():
+                passages[at, labels.index(label)] = mark
+    return passages
 
 
 def _find_frames(
@@ -184,14 +205,13 @@ def _score_texts(
     texts: Sequence[str],
     contexts: Sequence[Context],
     unlearned: Sequence[int],
-) -> tuple[list[_Part], Floats]:
+) -> tuple[list[_Part], Floats, Texts]:
     """A later part overrules the first, which has every row."""
     with numpy_threads(1):
-        scores, vectors = probabilities_and_vectors(
-            model, texts, model.last.reusing(embed), contexts
-        )
-    every = model, np.arange(len(texts)), scores
-    return [every, *_score_unlearned(model, refit, texts, contexts, unlearned, embed)], vectors
+        scores, vectors = scores_and_vectors(model, texts, model.last.reusing(embed), contexts)
+    every = model, np.arange(len(texts)), scores.probabilities, scores.tones
+    others = _score_unlearned(model, refit, texts, contexts, unlearned, embed)
+    return [every, *others], vectors, scores.passages
 
 
 def _score_unlearned(
@@ -208,20 +228,17 @@ def _score_unlearned(
     """
     if ready := _held_out(model, [texts[at] for at in places]):
         rows = [at for at in places if texts[at] in ready]
-        yield model, np.array(rows), np.array([ready[texts[at]] for at in rows])
+        yield model, np.array(rows), np.array([ready[texts[at]] for at in rows]), None
     held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
     with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
         for fold in ({*held[start::_FOLDS]} for start in range(min(_FOLDS, len(held)))):
             rows = [at for at in places if texts[at] in fold]
             with suppress_notices():  # the first fit has said it all
                 scorer = refit(fold)
-                scores = probabilities(
-                    scorer,
-                    [texts[at] for at in rows],
-                    scorer.last.reusing(embed),
-                    select(contexts, rows),
+                scores = scorer.scores(
+                    [texts[at] for at in rows], scorer.last.reusing(embed), select(contexts, rows)
                 )
-            yield scorer, np.array(rows), scores
+            yield scorer, np.array(rows), scores.probabilities, scores.tones
             advance(1)
 
 

@@ -7,6 +7,7 @@ from itertools import count
 
 import numpy as np
 
+from handful.core.answers import AnswerKind
 from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.core.context import Context
 from handful.core.dataset import Dataset
@@ -22,6 +23,7 @@ from handful.core.embedded import (
 from handful.core.model import Model
 from handful.core.non_answers import Overrules
 from handful.core.notices import suppress_notices
+from handful.core.passages import Focus
 from handful.core.pool_texts import PoolFacts, pool_texts
 from handful.core.preparation import Preparation
 from handful.core.progress import shown_by, silent
@@ -31,6 +33,7 @@ from handful.heads.head_input import WarmStart
 from handful.insight.suggestions import distinct_rows
 from handful.learning.fit import fit_planned, plan_instant
 from handful.learning.options import FitOptions
+from handful.learning.reading import pool_of, pool_size
 
 # A calibration is out of date when the examples have grown by this factor.
 _GROWTH = 1.3
@@ -57,18 +60,23 @@ class Session:
         options: FitOptions,
         preparation: Preparation | None = None,
         embed: Embed = embed_uncached,
+        kind: AnswerKind = AnswerKind.ONE,
     ) -> None:
         self.encoder, self.texts, self._embed = encoder, texts, embed
-        self.options, self.preparation = options, preparation or Preparation()
+        self.options = options
+        self.preparation = (preparation or Preparation()).with_reading_for(texts, kind)
         with_text = (row for row, text in enumerate(texts) if text.strip())
         self.order = np.array(sorted(with_text, key=lambda row: text_key(texts[row])), int)
         self.read, self.worth_asking = np.zeros((2, len(texts)), bool)
         self.worth_asking[distinct_rows(texts)] = True
         self._chunks = list[Pieces]()
         self._silent_rows = lru_cache(1)(partial(Overrules.silent_rows, texts=texts))
-        self._places: dict[str, tuple[Pieces, int]] = {}  # of each piece that has been read
+        self._places: dict[str, tuple[Embedded, int]] = {}  # of all that the encoder has read
+        self._piece_places: dict[int, tuple[Pieces, int]] = {}  # of each row's first piece
+        self._focus: Focus | None = None
         self._first_pieces = [""] * len(texts)
         self._outside = NO_TEXTS  # the last fit's texts that are not among those pieces
+        self._pool_size = pool_size(texts, self.preparation)
         self._mix: tuple[float, ...] = ()
         self._calibrated: tuple[Calibration, Dataset] | None = None
         self._followed: tuple[Solution, Dataset] | None = None
@@ -84,8 +92,10 @@ class Session:
     def read_rows(self, rows: Iterable[int]) -> None:
         texts = [(int(row), self.texts[row]) for row in rows if not self.read[row]]
         for chunk in read_pieces(self.encoder, self.preparation, texts, self.embed, _CHUNK):
+            for encoded, embedded in chunk.encoded:
+                self._places.update((text, (embedded, at)) for at, text in enumerate(encoded))
             for at, (row, piece) in enumerate(zip(chunk.rows.tolist(), chunk.texts, strict=True)):
-                self._places[piece] = chunk, at
+                self._piece_places.setdefault(row, (chunk, at))
                 self._first_pieces[row] = self._first_pieces[row] or piece
             self._chunks.append(chunk)
         self.read[[row for row, _ in texts]] = True
@@ -100,7 +110,7 @@ class Session:
         if len(unread) == len(texts):
             return others
         numbers = count()
-        places = [(p[0].embedded, p[1]) if p else (others, next(numbers)) for p in known]
+        places = [place or (others, next(numbers)) for place in known]
         return Embedded(
             [embedded.keys[at] for embedded, at in places],
             np.array([embedded.views[at] for embedded, at in places]),
@@ -109,15 +119,18 @@ class Session:
 
     def vectors(self, rows: Iterable[int]) -> Floats:
         """Return the unit vectors [n, d] that the last model compared, for rows that were read."""
-        places = [self._places[self._first_pieces[row]] for row in rows]
-        vectors = [chunk.features(self._mix).vectors[at] for chunk, at in places]
-        return unit(np.array(vectors).reshape(len(places), self._chunks[0].embedded.views.shape[2]))
+        places = [self._piece_places[row] for row in rows]
+        vectors = [c.focused(self._focus).features(self._mix).vectors[at] for c, at in places]
+        width = self._chunks[0].focused(self._focus).embedded.views.shape[2]
+        return unit(np.array(vectors).reshape(len(places), width))
 
     def likeness(self, vector: Floats) -> Floats:
         """Return each row's best cosine [T] with a unit vector, in the encoder's own view."""
         cosines = np.full(len(self.texts), -1, np.float32)
         for chunk in [*self._chunks]:
-            np.maximum.at(cosines, chunk.rows, chunk.embedded.vectors() @ vector)
+            np.maximum.at(
+                cosines, chunk.rows, chunk.focused(self._focus).embedded.vectors() @ vector
+            )
         return cosines
 
     def needs_calibrating(self, dataset: Dataset) -> bool:
@@ -150,10 +163,10 @@ class Session:
     def answer_rows(self, model: Model, contexts: Sequence[Context] = ()) -> Solution:
         """Score the rows read so far. A model that reads texts in another way reads them all."""
         if model.encoder is self.encoder and model.preparation.reads_like(self.preparation):
-            read, self._mix = self.read.copy(), model.head.mix
+            read, self._mix, self._focus = self.read.copy(), model.head.mix, model.focus
             says_nothing = self._silent_rows(model.preparation.overrules)
             queries = Queries(self.texts, [*self._chunks], says_nothing, contexts)
-            scores = model.score(queries, checks_scope=False)
+            scores = model.score(queries, is_brief=True)
         else:
             read, scores = np.ones_like(self.read), model.scores(self.texts, self.embed, contexts)
         answered = read & ~scores.blank
@@ -169,9 +182,11 @@ class Session:
         """Fit the labelled rows, with a pool of the rows read so far."""
         labelled = {row.text for row in dataset.labelled}
         rows = (row for row in self.read_so_far.tolist() if self.texts[row] not in labelled)
-        texts = pool_texts(map(self._first_pieces.__getitem__, rows))
-        pool = self.embed(self.encoder, texts)
-        facts = PoolFacts() if dataset.kind.is_single else PoolFacts().updated(pool, texts, {})
+        texts = pool_texts(map(self._first_pieces.__getitem__, rows), self._pool_size)
+        pieces = Pieces(self.encoder, self.preparation, texts, self.embed)
+        focus = self._focus or Focus.of(pieces.typical())
+        pool, facts = pool_of(pieces, focus), PoolFacts()
+        facts = facts if dataset.kind.is_single else facts.updated(pool.embedded, texts, {})
         fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
         with suppress_notices(), shown_by(silent):
             data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
@@ -180,6 +195,7 @@ class Session:
                 plan_instant(self.encoder, self.options),
                 pool=pool,
                 pool_facts=facts,
+                focus=focus,
                 warm_start=start,
             )
             model = fit_planned(plan, data, self.preparation, self.embed)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handful.core.embedded import Embed, reusing, text_key
+from handful.core.embedded import Embed, text_key
 from handful.core.errors import option
 from handful.core.model import Cascade, Model, Predictor
 from handful.core.notices import note, suppress_notices
@@ -29,8 +29,7 @@ def add_student(model: Model, texts: Sequence[str], embed: Embed) -> tuple[Predi
     sample = pool_texts(sorted(distinct, key=text_key), _TAUGHT_ON)
     if len(sample) < _TAUGHT_ON:  # the others differ only in their numbers or punctuation
         return model, embed
-    pieces = [piece for text in sample for piece in model.preparation.pieces(text)]
-    embed = reusing(model.encoder, embed(model.encoder, pieces), embed)
+    embed = model.encoded(sample, embed)
     with suppress_notices():
         taught = compress(model, sample, True, embed, _MOST_LOSS)
     assert isinstance(taught.model, Cascade)

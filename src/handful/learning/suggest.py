@@ -7,12 +7,12 @@ import numpy as np
 
 from handful.core.arrays import Floats
 from handful.core.context import Context, select
-from handful.core.embedded import Embed, Encoder, embed_uncached, reusing, text_key
+from handful.core.embedded import Embed, Encoder, embed_uncached, text_key
 from handful.core.errors import HandfulError, counted
 from handful.core.model import Predictor
 from handful.core.notices import warn
 from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
-from handful.learning.predict import probabilities
+from handful.learning.predict import scores_and_vectors
 
 _MOST_CANDIDATES = 10_000
 # About what a fit would choose for the default encoder, which it cannot do without examples.
@@ -48,11 +48,9 @@ def next_rows(
     known = {*known, *model.examples.texts, *model.examples.untagged}
     rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
     candidates = [texts[row] for row in rows]
-    embedded = embed(model.encoder, model.preparation.first_pieces([*candidates, *sorted(known)]))
-    scores = probabilities(
-        model, candidates, reusing(model.encoder, embedded, embed), select(contexts, rows)
-    )
-    return _choose(rows, embedded.vectors(model.head.mix), doubt_of(model.head.rule, scores), count)
+    scores, vectors = scores_and_vectors(model, candidates, embed, select(contexts, rows))
+    vectors = np.vstack([vectors, *([model.vectors(sorted(known), embed)] if known else [])])
+    return _choose(rows, vectors, doubt_of(model.head.rule, scores.probabilities), count)
 
 
 def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> list[int]:

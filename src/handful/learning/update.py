@@ -12,12 +12,13 @@ from handful.core.balance import AskedBalance
 from handful.core.codebook import Codebook
 from handful.core.context import Context, are_alike, gather_contexts
 from handful.core.dataset import Dataset
-from handful.core.embedded import UNKNOWN_KEY, Embed, Embedded, embed_uncached, reusing, text_key
+from handful.core.embedded import UNKNOWN_KEY, Embed, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Example, Examples, TrainingData
 from handful.core.labels import Label, label_type
 from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import note, warn
+from handful.core.pool_texts import Pool
 from handful.core.spelling import as_known, warn_of_slips
 from handful.encoders.bridged import BridgedEncoder
 from handful.encoders.opening import encoder_for_fit
@@ -30,6 +31,7 @@ from handful.learning.options import FitOptions, follow_renames
 from handful.methods.registry import BUILT_IN, find_method
 
 _SAME_TEXT = 0.99999  # as a cosine
+_MANY_NEW = 200  # unlabelled texts, which say anew what the texts are usually like
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,7 @@ def _with_reviews(model: Model, change: Change, embed: Embed) -> tuple[Change, E
     ]
     if not judged or model.encoder.checkpoint.is_compressed:
         return change, embed
-    pieces = [piece for row in judged for piece in model.preparation.pieces(row.text)]
-    embed = reusing(model.encoder, model.reusing(embed)(model.encoder, pieces), embed)
+    embed = model.encoded((row.text for row in judged), model.reusing(embed))
     is_right = dict(zip(judged, are_right(model, judged, embed), strict=True))
     learned = model.examples.answers()
     if changed := sum(not agree(learned.get(row.text, row.answer), row.answer) for row in judged):
@@ -151,6 +152,7 @@ def _refit(model: Model, change: Change, device: str, start: str | None, embed: 
     plan = FitPlan(
         method, settings, encoder.checkpoint, recipe, options, encoder, pool, model.pool_facts
     )
+    plan = replace(plan, focus=None if data.unlabelled[_MANY_NEW:] else model.focus)
     new = fit_planned(plan, data, preparation, embed)
     warn_of_unused_pool(new, data.unlabelled)
     return new
@@ -236,7 +238,9 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
     left = {label for row in rows for label in row.answer.labels} | {*labels}
     if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
         warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
-    hints = {text: examples.answer_of(at).renamed(names.get) for text, at in examples.hints.items()}
+    hints = {
+        text: examples.answer_of(at, text).renamed(names.get) for text, at in examples.hints.items()
+    }
     if hints and (new := left - {*names.values()}):
         warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
         hints = {}
@@ -252,7 +256,7 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
     )
 
 
-def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embedded, Embed]:
+def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Pool, Embed]:
     """The earlier pool, less the texts that come again."""
     pool, new = model.pool, {*data.examples.texts, *data.unlabelled} - {*model.examples.texts}
     texts = model.preparation.first_pieces(sorted(new))
@@ -265,7 +269,7 @@ def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Embed
         for part in np.array_split(embedded.vectors(), 1 + len(texts) // 1000):
             for same in part @ earlier.T > _SAME_TEXT:
                 kept[np.flatnonzero(same & kept & keyless)[:1]] = False
-    return pool.select(np.flatnonzero(kept)), embed
+    return Pool(pool, model.pool_passages).select(np.flatnonzero(kept)), embed
 
 
 def _check_retraining(model: Model, data: TrainingData, options: FitOptions) -> None:

@@ -12,7 +12,13 @@ from handful.methods.method import Capabilities, FrozenMethod
 
 class Instant(FrozenMethod):
     capabilities = Capabilities(
-        several_labels=True, unlabelled=True, names=True, balance=True, hints=True, knowledge=True
+        several_labels=True,
+        unlabelled=True,
+        names=True,
+        balance=True,
+        hints=True,
+        knowledge=True,
+        passages=True,
     )
     presets = {"default": HeadSettings()}  # noqa: RUF012
 

@@ -24,6 +24,7 @@ class Capabilities:
     several_labels: bool = False  # it can give several labels to a row
     unlabelled: bool = False  # it learns from unlabelled texts
     knowledge: bool = False  # it uses the built-in knowledge
+    passages: bool = False  # it reads long texts whole, and several labels passage by passage
     names: bool = False  # a label needs only its name; else that is made its description
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
@@ -68,8 +69,8 @@ class FrozenMethod(Method):
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
     ) -> Prepared:
-        examples = data.examples
-        uses_pool = self.capabilities.unlabelled and (examples.kind.is_single or not examples.texts)
+        can = self.capabilities
+        uses_pool = can.unlabelled and (data.examples.kind.is_single or can.passages)
         start = with_markers_for(data.examples.texts, start)
         return Prepared(start, partial(self.fit, settings=settings), uses_pool)
 

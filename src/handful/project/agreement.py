@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from handful.core.answers import Answer
+from handful.core.answers import Answer, are_at_odds
 from handful.core.errors import HandfulError
-from handful.core.judgements import Codes, opinion_of
+from handful.core.judgements import opinion_of
 from handful.core.labels import Label
 from handful.insight.agreement import Agreement, agreement_among, agreement_of
 from handful.project.project import Project
@@ -38,23 +38,20 @@ class ProjectAgreement(Agreement):
 
 def agreement_in(project: Project, dataset: Snapshot) -> ProjectAgreement:
     """Compare each author's last answer before any settling, or else their first after it."""
-    said: dict[str, dict[str, Codes]] = defaultdict(dict)
+    said: dict[str, dict[str, Answer]] = defaultdict(dict)
     for key, log in project.judgements[dataset.question.id].items():
         is_settled = False
         for each in log:
-            is_disputed = len({frozenset(own[key]) for own in said.values() if key in own}) > 1
+            is_disputed = are_at_odds([own[key] for own in said.values() if key in own])
             is_settled |= each.overrules and is_disputed
             if is_settled and (each.overrules or key in said[each.author]):
                 continue
             if each.how != "skipped":
                 said[each.author].pop(key, None)
                 if (opinion := opinion_of(each, dataset.codebook)) and not opinion.is_split:
-                    said[each.author][key] = opinion.codes
+                    said[each.author][key] = opinion.answer
     keys = [*project.judgements[dataset.question.id]]
-    columns = {
-        author or "you": [Answer(answers[key]) if key in answers else None for key in keys]
-        for author, answers in said.items()
-    }
+    columns = {author or "you": [*map(answers.get, keys)] for author, answers in said.items()}
     pairs = [
         PairAgreement(**vars(agreement_of(columns[one], columns[other])), authors=(one, other))
         for one, other in combinations(columns, 2)
@@ -65,7 +62,10 @@ def agreement_in(project: Project, dataset: Snapshot) -> ProjectAgreement:
         Dispute(
             rows[at].number,
             dataset.texts[at],
-            {s.name: s.answer.labels[0] if is_single else s.answer.labels for s in sides},
+            {
+                s.name: s.answer.labels[0] if is_single else (*s.answer.written(False),)
+                for s in sides
+            },
         )
         for at, sides in dataset.disputes.items()
     ]

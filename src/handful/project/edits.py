@@ -6,10 +6,11 @@ from handful.core.answers import Answer, each_label
 from handful.core.codebook import Code, Entry
 from handful.core.errors import HandfulError
 from handful.core.examples import Selection
-from handful.core.judgements import OWNER, How, Judgement
+from handful.core.judgements import OWNER, How, Judgement, with_answer
 from handful.core.labels import Label, child_of, under
 from handful.core.notices import note
 from handful.core.sampling import Sampler
+from handful.core.tones import with_mappings
 from handful.project.audits import last_stratum, record_audit
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot
@@ -27,18 +28,25 @@ def set_labels(
     for key, answer in answers.items():
         place, book = dataset.view.place_of(key), project.codebook(question.id)
         is_blind = answer is not None and (how == "blind" or place in waiting)
-        ids = dict[int, None]()
+        ids = list[int]()
         for label in each_label(answer):
             if (code := book.find(label)) is None:
                 label = book.spell(label)
                 book = book.with_new([label], born=0 if is_blind else step)
-            ids[(code or book.require(label)).id] = None
-        if answer and question.kind.is_single and len(ids) != 1:
+            ids.append((code or book.require(label)).id)
+        if answer and question.kind.is_single and len({*ids}) != 1:
             raise HandfulError("A row takes one label. To give several, say so under Project.")
         project.set_codebook(book)
-        codes = answer and [*ids]
-        made = Judgement(step, question.id, key, codes, OWNER, how, True, step, selection=selection)
+        made = Judgement(step, question.id, key, None, OWNER, how, True, step, selection=selection)
+        made = with_answer(
+            made, ids, answer and _with_earlier_details(answer, dataset.answers[place])
+        )
         project.record([made._replace(how="blind", selection="random") if is_blind else made])
+
+
+def _with_earlier_details(answer: Answer, earlier: Answer | None) -> Answer:
+    """A label that stays on its row keeps its tone and its passage, unless it is given others."""
+    return with_mappings(answer, earlier.tones, earlier.passages) if earlier else answer
 
 
 def skip(project: Project, dataset: Snapshot, key: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from handful.core.answers import Answer
 from handful.core.codebook import Code, Codebook
-from handful.core.judgements import Codes, Judgement, opinion_of
+from handful.core.judgements import Judgement, Opinion, opinion_of, with_answer
 from handful.project.audits import born_later, missed_a_label
 from handful.project.project import Project
 from handful.project.view import View
@@ -14,17 +14,21 @@ from handful.tables.teacher_column import hints_in
 
 def current_hints(
     project: Project, question: int, offered: Mapping[int, Code]
-) -> dict[str, Codes | None]:
+) -> dict[str, Opinion | None]:
     """A teacher's answers by the rows' keys, or None where a later label has outdated one."""
     book, hints = project.codebook(question), project.hints[question].values()
     opinions = [*filter(None, (opinion_of(hint, book) for hint in hints))]
     young = born_later(offered, (opinion.judgement.basis for opinion in opinions))
-    return {
-        hint.row: None
-        if is_split or {*codes} - offered.keys() or missed_a_label(codes, hint.basis, young, book)
-        else codes
-        for codes, hint, is_split in opinions
-    }
+
+    def is_outdated(opinion: Opinion) -> bool:
+        codes, hint, is_split, _ = opinion
+        return (
+            is_split
+            or bool({*codes} - offered.keys())
+            or missed_a_label(codes, hint.basis, young, book)
+        )
+
+    return {each.judgement.row: None if is_outdated(each) else each for each in opinions}
 
 
 def record_hints(
@@ -35,12 +39,13 @@ def record_hints(
     for key, answer in answers.items():
         codes = [book.find(label, former=True) for label in answer.labels]
         if all(codes):  # a file of examples may have labels that the project lacks
-            project.record([hint._replace(row=key, codes=[code.id for code in codes if code])])
+            ids = [code.id for code in codes if code]
+            project.record([with_answer(hint._replace(row=key), ids, answer)])
 
 
 def drop_hints(project: Project, question: int) -> None:
     hints = [hint for hint in project.hints[question].values() if hint.codes is not None]
-    project.record(hint._replace(step=project.step, codes=None) for hint in hints)
+    project.record(hint._replace(step=project.step, codes=None, details=()) for hint in hints)
 
 
 def import_hints(project: Project, question: Question, view: View) -> None:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from handful.core.answers import Answer, each_label
+from handful.core.answers import Answer, Detail, each_label
 from handful.core.codebook import Code, Codebook
 from handful.core.context import Context
 from handful.core.dataset import Dataset
@@ -23,7 +23,7 @@ from handful.project.view import View, stored_table
 from handful.storage.project_records import Question
 from handful.tables.answers import Places, own_answers
 from handful.tables.context import contexts_in
-from handful.tables.label_cells import label_keys
+from handful.tables.label_cells import label_keys, topic_keys
 from handful.tables.sheet import Sheet
 
 _COMPARED = 50  # rows
@@ -82,7 +82,7 @@ class Snapshot(Dataset):
             at
             for row, hint in said
             for at, cell in enumerate(row.cells)
-            if _bare_keys(label_keys(cell)) == _bare_keys(label_keys([*each_label(hint)]))
+            if _bare_keys(topic_keys(cell)) == _bare_keys(label_keys([*each_label(hint)]))
         )
         own = {at for at, count in same.items() if 2 * count > len(said)}
         return own - self.view.our_places - {*self.view.sheet.label_places}
@@ -91,9 +91,11 @@ class Snapshot(Dataset):
         """Return the answers that the view's cells do not hold."""
 
         @cache
-        def keys_of(answer: Answer | None) -> set[str] | None:
-            codes = ((y, self.codebook.find(y)) for y in each_label(answer))
-            return answer and {spelling_key(code.label if code else y) for y, code in codes}
+        def keys_of(answer: Answer | None) -> set[tuple[str, Detail]] | None:
+            def key_of(label: Label) -> str:
+                return spelling_key(code.label if (code := self.codebook.find(label)) else label)
+
+            return answer and {(key_of(label), detail) for label, detail in answer.pairs}
 
         pairs = enumerate(zip(self.answers, self.view.sheet.labels, strict=True))
         return {at: new for at, (new, old) in pairs if new != old and keys_of(new) != keys_of(old)}
@@ -111,11 +113,16 @@ def label_names(codes: Iterable[Code]) -> dict[int, Label]:
     return names
 
 
-def answer_reader(project: Project, question: int) -> Callable[[Codes], Answer]:
-    """Return the function that turns a question's codes into an answer."""
+def answer_reader(project: Project, question: int) -> Callable[..., Answer]:
+    """Return the function that turns a question's codes, and any details, into an answer."""
     names = {code.id: code.label for code in project.codebook(question).live}
     names |= label_names(offered_codes(project, question).values())
-    return cache(lambda codes: Answer.of(names[code] for code in codes))
+
+    @cache
+    def answer_of(codes: Codes, details: tuple[Detail, ...] = ()) -> Answer:
+        return Answer(codes, details).renamed(lambda code: names[int(code)])
+
+    return answer_of
 
 
 def take_snapshot(
@@ -130,7 +137,9 @@ def take_snapshot(
     in_view = {view.places[key]: verdict for key, verdict in verdicts.items() if key in view.places}
     answers: list[Answer | None] = [None] * len(view.keys)
     for place, verdict in in_view.items():
-        answers[place] = None if verdict.codes is None else answer_of(verdict.codes)
+        answers[place] = (
+            None if verdict.codes is None else answer_of(verdict.codes, verdict.details)
+        )
     earlier = {place: answer_of(v.earlier) for place, v in in_view.items() if v.earlier}
     earlier |= {at: y for at in audit.again if in_view[at].blind_at and (y := answers[at])}
 
@@ -148,13 +157,21 @@ def take_snapshot(
         return next(contexts_in(stored_table(project, [project.rows[key]]), context_columns))
 
     def sides(verdict: Verdict) -> list[Said]:
-        opinions = sorted(verdict.opinions, key=lambda opinion: opinion.codes != verdict.codes)
-        return [Said(o.judgement.author, answer_of(o.codes), o.judgement.source) for o in opinions]
+        opinions = sorted(
+            verdict.opinions,
+            key=lambda opinion: opinion.answer != Answer(verdict.codes or (), verdict.details),
+        )
+        return [
+            Said(o.judgement.author, answer_of(o.codes, o.details), o.judgement.source)
+            for o in opinions
+        ]
 
     hints = current_hints(project, question.id, offered)
-    taught = {key: answer_of(codes) for key, codes in hints.items() if codes is not None}
+    taught = {key: answer_of(hint.codes, hint.details) for key, hint in hints.items() if hint}
     outside = {
-        k: v.codes for k, v in verdicts.items() if k not in view.places and v.codes is not None
+        k: answer_of(v.codes, v.details)
+        for k, v in verdicts.items()
+        if k not in view.places and v.codes is not None
     }
     # All rows of a file of examples are texts like those to label. Rows that left a sheet are not.
     files = {batch.id for batch in project.batches.values() if batch.role == "examples"}
@@ -174,7 +191,7 @@ def take_snapshot(
         labels={answer_of((code,)).labels[0]: offered[code].description for code in offered},
         hints={text: taught[key] for key, text in texts_of(taught).items()},
         elsewhere=[
-            Example(text, answer_of(outside[key]), verdicts[key].selection, "", context_of(key))
+            Example(text, outside[key], verdicts[key].selection, "", context_of(key))
             for key, text in texts_of(outside).items()
         ],
         unlabelled=[*further.values()],

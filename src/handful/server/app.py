@@ -15,6 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 
+from handful.core.answers import TONES
 from handful.core.errors import HandfulError
 from handful.core.predictions import Prediction, PredictOptions
 from handful.server.batching import Batcher, Busy
@@ -112,6 +113,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
         """The labels that the model gives."""
         several = not served.model.last.examples.kind.is_single
         reply = {"model": served.id, "labels": served.model.labels, "multi_label": several}
+        reply |= {"tones": TONES} if served.model.last.head.tones else {}
         columns = served.model.last.preparation.context_columns
         return _json({**reply, "context_columns": columns} if columns else reply)
 

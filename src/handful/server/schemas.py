@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from handful.core.answers import Tone
 from handful.core.context import Context
 from handful.core.errors import HandfulError, listed
 from handful.core.labels import Label
@@ -84,6 +85,7 @@ class Labels(BaseModel):
     model: str
     labels: list[Label]
     multi_label: bool
+    tones: list[Tone] | None = Field(None, description="Present if the model gives tones.")
     context_columns: list[str] | None = Field(None, description="Present if the model has any.")
 
 

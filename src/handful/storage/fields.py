@@ -10,12 +10,15 @@ from handful.core.decisions import Scope
 from handful.core.model import Estimate, Recipe, Thresholds
 from handful.core.non_answer_labels import NonAnswers
 from handful.core.non_answers import Overrules
+from handful.core.passages import Focus
 from handful.core.preparation import Preparation
 from handful.heads.cosine import CosineScorer
 from handful.heads.distance import DistanceScorer
 from handful.heads.knowledge import KnowledgeScorer
 from handful.heads.linear import LinearScorer
+from handful.heads.passages import PassageScorer
 from handful.heads.regression import RidgeScorer
+from handful.heads.tones import ToneScorer
 
 Value = TypeVar("Value")
 
@@ -75,6 +78,7 @@ PREPARATION = Fields(
     "codes",
     "context_columns",
     "question_column",
+    "reading",
 )
 SCOPE = Fields(
     Scope, "bar", "other", "sharpness", "picks_windows", "mix", renamed={"bar": "threshold"}
@@ -87,11 +91,20 @@ ESTIMATE = Fields(Estimate, "accuracy", "low", "high", "examples")
 BALANCE = Fields(Balance, "source", "shares")
 NON_ANSWERS = Fields(NonAnswers, "fillers", "refusals", "placeholders", "refusals_by_question")
 OVERRULES = Fields(Overrules, "kinds", "most_words")
+FOCUS = Fields(Focus, "typical", "usual")
 # The scorers that are nothing but arrays, by kind.
 SCORER_ARRAYS: dict[str, Fields[Any]] = {
     "cosine": Fields(CosineScorer, "centre", "projection", "label_vectors", "bias"),
     "ridge": Fields(RidgeScorer, "weights", "gram_weights", "rarity", "bias"),
     "knowledge": Fields(KnowledgeScorer, "weights", "bias", "heads", "ratios", "scale"),
+    "passages": Fields(
+        PassageScorer, "centre", "projection", "label_vectors", "weights", "bias", "weight"
+    ),
+    "tones": Fields(
+        ToneScorer,
+        *("known_weights", "known_bias", "known_columns", "trust", "centre"),
+        *("passage_weights", "whole_weights", "column_bias", "bias"),
+    ),
     "linear": Fields(LinearScorer, "weights", "bias", "centre"),
     "distance": Fields(DistanceScorer, "label_vectors", "scale"),
 }

@@ -43,6 +43,8 @@ from handful.storage.parts import (
     read_context,
     read_embedded,
     read_examples,
+    read_focus,
+    read_passages,
     read_pool_facts,
     read_scorer,
     read_scorers,
@@ -51,7 +53,9 @@ from handful.storage.parts import (
     write_context,
     write_embedded,
     write_examples,
+    write_focus,
     write_learner,
+    write_passages,
     write_pool_facts,
     write_scorer,
 )
@@ -59,6 +63,7 @@ from handful.storage.parts import (
 _EXAMPLES, _POOL, _VECTORS = "examples.jsonl", "pool.safetensors", "encoder/memory.safetensors"
 _POOL_FACTS = "pool.json"
 _LITTER = (".DS_Store", "Thumbs.db")
+_POOL_PASSAGES, _FOCUS = "pool-passages.safetensors", "focus.safetensors"
 
 
 def require_replaceable(folder: Path, form: str = MODEL) -> None:
@@ -109,6 +114,8 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "scorer": write_scorer(head.scorer, folder / "scorer"),
         "blocks": write_blocks(head.blocks, folder),
         "context": head.context and write_context(head.context),
+        "passages": head.passages and write_scorer(head.passages, folder / "passages"),
+        "tones": head.tones and write_scorer(head.tones, folder / "tones"),
         "english_only": head.english_only,
         "scope": write_scorer(head.scope.scorer, folder / "scope") | SCOPE.write(head.scope),
         "learner": head.learner and write_learner(head.learner, folder / "learner"),
@@ -129,6 +136,10 @@ def _write_model(saved: Predictor, folder: Path) -> None:
     write_embedded(model.embedded, folder / _VECTORS)
     write_embedded(model.pool, folder / _POOL)
     write_pool_facts(model.pool_facts, folder / _POOL_FACTS)
+    if head.passages and model.pool_passages:
+        write_passages(model.pool_passages, folder / _POOL_PASSAGES)
+    if model.focus:
+        write_focus(model.focus, folder / _FOCUS)
     write_manifest(folder, contents, MODEL)
 
 
@@ -144,9 +155,11 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
             _read_recipe(manifest),
             PREPARATION.read(preparation, **columns, overrules=Overrules() | overrules),
             read_embedded(folder / _VECTORS),
-            read_embedded(folder / _POOL),
+            pool := read_embedded(folder / _POOL),
             THRESHOLDS.read(manifest["thresholds"]) if manifest.get("thresholds") else None,
             read_pool_facts(folder / _POOL_FACTS),
+            read_passages(folder / _POOL_PASSAGES, pool),
+            read_focus(folder / _FOCUS),
         )
         if "english_only" not in manifest:  # formats 1 to 3 did not record it
             english_only = is_english_only(model.encoder.checkpoint, model.examples.texts)
@@ -174,6 +187,9 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
     learner, estimate = manifest["learner"], manifest["estimate"]
     mixed_by = manifest["encoder"]["settings"] if manifest["format_version"] == 1 else manifest
     scorer, blocks = read_scorers(folder, manifest)
+    passages, tones = (
+        manifest.get(n) and read_scorer(folder / n, manifest[n]) for n in ("passages", "tones")
+    )
     return Head(
         scorer,
         SCOPE.read(scope, scorer=read_scorer(folder / "scope", scope)),
@@ -188,7 +204,9 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
         NON_ANSWERS.read(manifest["non_answers"]) if manifest.get("non_answers") else None,
         blocks,
         read_context(manifest["context"]) if manifest.get("context") else None,
-        manifest.get("english_only", False),
+        passages,
+        tones,
+        english_only=manifest.get("english_only", False),
     )
 
 

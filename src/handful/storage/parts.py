@@ -12,19 +12,21 @@ from typing import Any, cast
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from handful.core.answers import Answer, AnswerKind
+from handful.core.answers import Answer, AnswerKind, Detail
 from handful.core.checkpoint import Checkpoint
 from handful.core.context import ContextScorer
-from handful.core.decisions import Scorer
+from handful.core.cutting import ColumnText
+from handful.core.decisions import ByPassage, Scorer, ToneReader
 from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
 from handful.core.errors import HandfulError, require_extra
 from handful.core.examples import Examples
 from handful.core.labels import label_type
 from handful.core.model import MetaLearner
+from handful.core.passages import Focus, Passages
 from handful.core.pool_texts import PoolFacts
 from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS
 from handful.encoders.published import read_files
-from handful.storage.fields import ENCODER, LEVELS, SCORER_ARRAYS
+from handful.storage.fields import ENCODER, FOCUS, LEVELS, SCORER_ARRAYS
 from handful.storage.manifest import MANIFEST
 
 _ARRAYS, _SECOND = "weights.safetensors", "other-languages"
@@ -50,7 +52,7 @@ def read_checkpoint(folder: Path, entry: Entry) -> Checkpoint:
     return replace(read_files(folder, ENCODER.read(entry["settings"])), second=second)
 
 
-def write_scorer(scorer: Scorer, folder: Path) -> dict[str, Any]:
+def write_scorer(scorer: Scorer | ByPassage | ToneReader, folder: Path) -> dict[str, Any]:
     if scorer.kind not in SCORER_ARRAYS:
         return write_learner(cast(MetaLearner, scorer), folder)
     folder.mkdir()
@@ -61,11 +63,10 @@ def write_scorer(scorer: Scorer, folder: Path) -> dict[str, Any]:
     return {"kind": scorer.kind, "settings": {}}
 
 
-def read_scorer(folder: Path, entry: Entry) -> Scorer:
+def read_scorer(folder: Path, entry: Entry) -> Any:
     _require_known(folder, entry, [*SCORER_ARRAYS, "episodic"])
     if entry["kind"] in SCORER_ARRAYS:
-        scorer: Scorer = SCORER_ARRAYS[entry["kind"]].read(load_file(folder / _ARRAYS))
-        return scorer
+        return SCORER_ARRAYS[entry["kind"]].read(load_file(folder / _ARRAYS))
     require_extra("train", "This model scores with a network, which", "torch")
     from handful.neural.episodic.scoring import EpisodicScorer
 
@@ -121,11 +122,11 @@ def write_learner(learner: MetaLearner, folder: Path) -> dict[str, Any]:
     return {"kind": learner.kind, "settings": learner.save(folder)}
 
 
-def write_embedded(embedded: Embedded, file: Path) -> None:
+def write_embedded(embedded: Embedded, file: Path, **more: Any) -> None:
     if embedded:
         digests = np.frombuffer(b"".join(embedded.keys), np.uint8).reshape(-1, KEY_BYTES)
         views, cut = np.ascontiguousarray(embedded.views), np.ascontiguousarray(embedded.cut)
-        save_file({"digests": digests, "views": views, "cut": cut}, file)
+        save_file({"digests": digests, "views": views, "cut": cut, **more}, file)
 
 
 def read_embedded(file: Path) -> Embedded:
@@ -135,6 +136,27 @@ def read_embedded(file: Path) -> Embedded:
         return NO_TEXTS
     keys = [*map(bytes, arrays.get("digests", [UNKNOWN_KEY] * count))]
     return Embedded(keys, arrays["views"], arrays.get("cut", np.zeros(count, bool)))
+
+
+def write_passages(passages: Passages, file: Path) -> None:
+    """Write the passages of a pool, whose texts' keys are those of the pool itself."""
+    arrays = {name: getattr(passages, name) for name in ("counts", "columns", "relevance")}
+    write_embedded(passages.embedded, file, **arrays)
+
+
+def read_passages(file: Path, pool: Embedded) -> Passages | None:
+    if not file.exists():
+        return None
+    arrays, embedded = load_file(file), read_embedded(file)
+    return Passages(pool.keys, arrays["counts"], embedded, arrays["columns"], arrays["relevance"])
+
+
+def write_focus(focus: Focus, file: Path) -> None:
+    save_file({k: np.ascontiguousarray(v, "f4") for k, v in FOCUS.write(focus).items()}, file)
+
+
+def read_focus(file: Path) -> Focus | None:
+    return FOCUS.read(load_file(file)) if file.exists() else None
 
 
 def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
@@ -149,10 +171,15 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
             more = {key: by_text[text] for key, by_text in facts.items() if text in by_text}
             if contexts := examples.contexts_of(text, Answer(() if label is None else (label,))):
                 more["contexts"] = contexts
+            if label is not None and (detail := examples.details.get((text, label))):
+                more |= {name: value for name, value in detail._asdict().items() if value}
+            if isinstance(text, ColumnText):
+                more["columns"] = text.starts
             stream.write(json.dumps({"text": text, "label": label, **more}) + "\n")
         for text, places in examples.hints.items():
-            hint = [examples.labels[at] for at in places]
-            stream.write(json.dumps({"text": text, "teacher": hint}) + "\n")
+            hint = examples.answer_of(places, text)
+            more = {"tones": [tone for tone, _ in hint.details]} if hint.tones else {}
+            stream.write(json.dumps({"text": text, "teacher": hint.labels, **more}) + "\n")
     return [
         {
             "value": label,
@@ -169,8 +196,14 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
     index = {entry["value"]: position for position, entry in enumerate(entries)}
     lines = [json.loads(line) for line in file.read_bytes().splitlines()]
     rows, hinted = ([row for row in lines if key in row] for key in ("label", "teacher"))
-    kind = AnswerKind(manifest["threshold"] is not None)
+    kind = AnswerKind.of(manifest["threshold"] is not None, manifest.get("tones"))
+    for row in (row for row in rows if "columns" in row):
+        row["text"] = ColumnText.at(row["text"], row["columns"])
     tagged = [row for row in rows if row["label"] is not None]
+    details = {(r["text"], r["label"]): Detail(r.get("tone"), r.get("passage")) for r in tagged}
+    for row in hinted:
+        pairs = zip(row["teacher"], row.get("tones", ()), strict=False)
+        details |= {(row["text"], label): Detail(tone) for label, tone in pairs}
     return Examples(
         labels=tuple(index),
         texts=tuple(row["text"] for row in tagged),
@@ -187,6 +220,7 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
             if "contexts" in row
         },
         hints={row["text"]: tuple(index[label] for label in row["teacher"]) for row in hinted},
+        details={key: detail for key, detail in details.items() if any(detail)},
         withheld=bool(manifest["examples_withheld"]),
     )
 

@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-from handful.core.embedded import NO_TEXTS
 from handful.core.errors import HandfulError, option
 from handful.core.examples import Examples
 from handful.core.model import Cascade, Model, Predictor
-from handful.core.pool_texts import PoolFacts
 
 
 def without_examples(saved: Predictor) -> Predictor:
@@ -25,6 +23,5 @@ def _drop_examples(model: Model) -> Model:
         )
     labels = Examples(model.labels, (), (), kind=model.examples.kind, withheld=True)
     head = replace(model.head, learner=None)
-    return replace(
-        model, head=head, examples=labels, embedded=NO_TEXTS, pool=NO_TEXTS, pool_facts=PoolFacts()
-    )
+    focus = model.focus and model.focus.blurred()
+    return replace(model.without_vectors(), head=head, examples=labels, focus=focus)

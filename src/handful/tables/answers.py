@@ -12,12 +12,14 @@ from handful.core.errors import listed
 from handful.core.labels import Label
 from handful.core.notices import note
 from handful.tables.formats.delimited import strip_formula_guard
-from handful.tables.label_cells import label_keys, loose_keys
+from handful.tables.label_cells import topic_keys
 from handful.tables.names import (
     EXPLANATION_NAMES,
     LABEL_NAMES,
     OWN_NAMES,
+    PASSAGES,
     ROW,
+    TONES_NAME,
     is_our_header,
     name_key,
 )
@@ -154,7 +156,7 @@ def earlier_answers(table: Table) -> dict[str, Places]:
                 groups = [[f"prediction_{n}", f"confidence_{n}"] for n in range(2, len(places))]
                 more = (
                     group
-                    for group in [*groups, EXPLANATION_NAMES]
+                    for group in [*groups, [TONES_NAME], [PASSAGES], EXPLANATION_NAMES]
                     if all(places.get(stem + name, 0) > last for name in group)
                 )
                 found[stem] = {name: places[stem + name] for name in chain(OWN_NAMES, *more)}
@@ -177,14 +179,14 @@ def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label], questi
     """Earlier answers repeat the labels that were given, which shows whose answers they are."""
     agreeing, predicted = Counter[int](), set()
     for row in sheet.table.rows:
-        answer = label_keys(row.cells[earlier["prediction"]])
+        answer = topic_keys(row.cells[earlier["prediction"]])
         predicted |= answer
         if row.cells[earlier["source"]] == "given":
-            agreeing.update(at for at, cell in enumerate(row.cells) if label_keys(cell) & answer)
+            agreeing.update(at for at, cell in enumerate(row.cells) if topic_keys(cell) & answer)
     theirs = [count for at, count in agreeing.items() if at not in earlier.values()]
     if theirs and sheet.label_places and not sheet.indicators:
         return sum(agreeing[at] for at in sheet.label_places) >= max(theirs)
-    is_shared = not predicted.isdisjoint(chain(*map(label_keys, labels)))
+    is_shared = not predicted.isdisjoint(chain(*map(topic_keys, labels)))
     return is_shared or not predicted or name_key(question) in LABEL_NAMES[0]
 
 
@@ -195,7 +197,7 @@ def count_predictions(table: Table) -> Counter[str]:
     cells = Counter(cell_text(row.cells[at]) for row in rows for at in places)
     counts = Counter[str]()
     for cell, count in cells.items():
-        counts.update(dict.fromkeys(loose_keys(cell), count))
+        counts.update(dict.fromkeys((key.lstrip("0") for key in topic_keys(cell)), count))
     return counts
 
 
@@ -203,7 +205,7 @@ def model_predictions(table: Table, earlier: Places) -> dict[int, set[str]]:
     """By a row's place, the keys of the labels that an earlier run's model gave it."""
     if not earlier:
         return {}
-    keys, place = cache(label_keys), earlier["prediction"]
+    keys, place = cache(topic_keys), earlier["prediction"]
     rows = (pair for pair in enumerate(table.rows) if pair[1].cells[earlier["source"]] == "model")
     return {at: keys(cell_text(row.cells[place])) for at, row in rows}
 
@@ -211,5 +213,5 @@ def model_predictions(table: Table, earlier: Places) -> dict[int, set[str]]:
 def predicted_elsewhere(table: Table, earlier: Places, labels: Iterable[Label]) -> list[str]:
     """The labels of an earlier run's predictions that are not among these. They teach nothing, but
     show that the run was given labels which this one lacks."""
-    found = (label_keys(row.cells[earlier["prediction"]]) for row in table.rows) if earlier else ()
-    return sorted({*chain(*found)} - {"[]", *chain(*map(label_keys, labels))})
+    found = (topic_keys(row.cells[earlier["prediction"]]) for row in table.rows) if earlier else ()
+    return sorted({*chain(*found)} - {"[]", *chain(*map(topic_keys, labels))})

@@ -7,7 +7,7 @@ from handful.core.answers import AnswerKind
 from handful.core.errors import HandfulError, listed, option
 from handful.core.notices import note, warn
 from handful.core.spelling import code_key
-from handful.tables.label_cells import label_keys
+from handful.tables.label_cells import topic_keys
 from handful.tables.names import LABEL_NAMES, TEXT_NAMES, Tiers, first_tier, name_key
 from handful.tables.nested import nested_paths, with_path
 from handful.tables.table import Table, cell_text
@@ -114,7 +114,7 @@ def label_candidates(table: Table, known: Collection[str] = ()) -> list[str]:
         if first_tier([name], LABEL_NAMES):
             cells = {cell_text(row.cells[at]).strip() for row in table.rows} - {""}
             if any(
-                not label_keys(cell).isdisjoint(known) or code_key(cell) in known for cell in cells
+                not topic_keys(cell).isdisjoint(known) or code_key(cell) in known for cell in cells
             ):
                 holding.append(name)
             elif not cells:

@@ -8,12 +8,15 @@ import numpy as np
 
 from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.audit import Audit
+from handful.core.cutting import ColumnText
 from handful.core.dataset import Dataset
 from handful.core.entities import marked
 from handful.core.errors import HandfulError, counted, quoted
 from handful.core.gathering import Background
 from handful.core.labels import Label, as_label, is_missing, require_no_indicators
 from handful.core.notices import warn
+from handful.core.tones import read_details, with_mappings
+from handful.tables.label_cells import cell_value, parse_labels
 from handful.tables.table import Table
 
 
@@ -26,7 +29,26 @@ def as_labels(values: Any, kind: AnswerKind) -> list[Answer | None]:
     if len(getattr(values, "shape", ())) == 2:
         require_no_indicators(np.asarray(values))
     require_no_indicators(values := list(_column(values, "y")))
-    return [*map(kind.read, values)]
+    answers = []
+    for row, value in enumerate(values):
+        try:
+            answers.append(_as_answer(value, kind))
+        except HandfulError as error:
+            raise HandfulError(f"y[{row}]: {error.message}") from error
+    return answers
+
+
+def _as_answer(value: Any, kind: AnswerKind) -> Answer | None:
+    """A mapping gives each of several labels its tone, or has `labels`, `tones` and `passages`."""
+    if isinstance(value, Mapping) and not kind.is_single:
+        has_parts = not isinstance(value.get("labels", ""), str | None)
+        labels, tones = (value["labels"], value.get("tones")) if has_parts else ([*value], value)
+        answer = kind.read(labels)
+        return answer and with_mappings(answer, tones, value.get("passages") if has_parts else None)
+    if not kind.has_tones:
+        return kind.read(value)
+    answer = kind.read(parse_labels([cell_value(value)], kind) if isinstance(value, str) else value)
+    return answer and read_details(answer, True)
 
 
 def as_dataset(X: Any, y: Any, kind: AnswerKind = AnswerKind.ONE) -> Dataset:
@@ -187,6 +209,8 @@ def _as_text(value: Any, name: str, row: object) -> str:
             return marked(text, value.get("head"), value.get("tail"))
         except HandfulError as error:
             raise HandfulError(f"{name}[{row!r}]: {error.message}") from error
+    if isinstance(value, ColumnText):
+        return value
     if isinstance(value, str | int | float | np.number):  # pandas reads the text "404" as a number
         return str(value)
     raise HandfulError(

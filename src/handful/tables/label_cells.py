@@ -11,10 +11,12 @@ from handful.core.answers import Answer, AnswerKind, each_label
 from handful.core.errors import HandfulError
 from handful.core.labels import Label, is_missing, require_no_indicators
 from handful.core.spelling import spelling_key, trimmed
+from handful.core.tones import SUFFIX, without_mark, without_tone
 from handful.tables.formats.delimited import strip_formula_guard
 from handful.tables.table import ABSENT, ERROR_VALUES, Joined, Table, cell_text
 
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
+_LABEL = r'(?::\s*["“„][^"“”]*["”“]|[^;|,\n])+'  # A marked passage may hold separators.
 _LONGEST_LIST = 100_000  # characters
 
 Answers = list[Answer | None]
@@ -32,7 +34,7 @@ def cell_value(cell: Any) -> Any:
 def labels_with_separators(labels: Sequence[str]) -> str:
     """A pattern that finds the labels which must not be split, the longest first."""
     names = sorted({y for y in labels if _BETWEEN_LABELS.search(y)}, key=len, reverse=True)
-    return "".join(f"\\s*{re.escape(name)}\\s*(?![^;|,\n])|" for name in names)
+    return "".join(f"\\s*{re.escape(name)}{SUFFIX}\\s*(?![^;|,\n])|" for name in names)
 
 
 def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any:
@@ -86,7 +88,13 @@ def label_keys(cell: Any) -> set[str]:
     """For comparing cells: equal for the same labels, however they are written."""
     parts = parse_labels([cell_value(cell)], AnswerKind.SEVERAL)
     parts = parts if isinstance(parts, list) else [parts]
-    return {spelling_key(cell_text(part)).removesuffix(".0") for part in parts} - {""}
+    written = (without_mark(cell_text(part))[0] for part in parts)
+    return {spelling_key(label).removesuffix(".0") for label in written} - {""}
+
+
+def topic_keys(cell: Any) -> set[str]:
+    """The same without the labels' tones."""
+    return {without_tone(key)[0] for key in label_keys(cell)}
 
 
 def loose_keys(cell: Any) -> set[str]:
@@ -103,11 +111,12 @@ def _unpack_cell(cell: Any, kind: AnswerKind, whole: str) -> Any:
         cell = cell["choices"]
     if not kind.is_single and isinstance(cell, str):
         inner = cell[1:-1] if cell[0] + cell[-1] == "[]" else cell
-        cell = [part.strip().strip("'") for part in re.findall(f"(?i){whole}[^;|,\n]+", inner)]
+        cell = [part.strip().strip("'") for part in re.findall(f"(?i){whole}{_LABEL}", inner)]
     return [*map(cell_value, cell)] if isinstance(cell, list) else cell
 
 
 def answer_cell(answer: Answer | None, kind: AnswerKind) -> Any:
     """Return an answer as a cell holds it. An empty list says that no label applies."""
-    value = answer and kind.plain(answer)
-    return (Joined(value) or "[]") if isinstance(value, list) else value
+    if answer is None or kind.is_single:
+        return answer and kind.plain(answer)
+    return Joined(answer.written()) or "[]"

@@ -56,6 +56,7 @@ OWN_NAMES = ("prediction", "confidence", "source")
 ROW, BATCH, EARLIER, DISPUTED = "handful_row", "batch", "earlier_label", "disputed_labels"
 REPLACED = "earlier_prediction"  # one that a person may have typed, and that a run has replaced
 TEACHER = "handful_teacher_"  # and then the question
+TONES_NAME, PASSAGES = "tones", "passages"  # each maps a row's labels to their own
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
 # The headings of a codebook, the likeliest first.

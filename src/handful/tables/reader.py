@@ -23,6 +23,7 @@ from handful.tables.columns import (
     text_columns,
     with_nested,
 )
+from handful.tables.detail_cells import with_details
 from handful.tables.exports import refused_rows, with_rows_joined
 from handful.tables.files import read_table
 from handful.tables.label_cells import (
@@ -55,6 +56,7 @@ class Reader:
     codes: Mapping[str, Label] = field(default_factory=dict)  # from `code_key` to a label
     parent_column: str = ""
     whole: Sequence[str] = ()  # labels that are not split at their commas
+    names_labels: bool = False  # whether the user has named labels for this very file
     typed_over: Literal["refuse", "keep", "drop"] = "refuse"  # what becomes of changed predictions
 
     def for_model(self, model: Model) -> Self:
@@ -97,7 +99,7 @@ class Reader:
         """Read a sheet's labels. With `optional`, one that has no such column is unlabelled."""
         named = self.label_columns
         table = with_nested(sheet.table, sheet.text_columns, named)
-        known = {*self.codes, *map(spelling_key, self.whole)}
+        known = {*self.codes, *map(spelling_key, self.whole)} if self.names_labels else ()
         candidates = () if named else label_candidates(table, known)
         if not (named or candidates) and (others := label_candidates(table)):
             warn(
@@ -164,6 +166,7 @@ class Reader:
             return replace(sheet, labels=ticks, indicators=True)
         whole = labels_with_separators([*self.whole, *self.codes])
         answers = read_cells(table, rows, self.kind, whole)
+        answers = with_details(table, answers, self.kind, {*map(spelling_key, self.whole)})
         answers = once_each(answers, lambda distinct: self._without_ignored(table, distinct))
         answers = self._with_parents(table, answers)
         answers = once_each(answers, lambda distinct: self._decode_codes(table, distinct))
@@ -213,6 +216,8 @@ class Reader:
             labels = tuple(label for label in each_label(answer) if keys[label] not in ignored)
             if answer == Answer():
                 return None if is_doccano or "[]" in ignored else answer
-            return Answer(labels) if labels else None
+            return (
+                answer.renamed(lambda y: y if y in labels else None) if answer and labels else None
+            )
 
         return [*map(kept, answers)]

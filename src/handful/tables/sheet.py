@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
-from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.answers import Answer, AnswerKind
+from handful.core.cutting import ColumnText
 from handful.core.entities import marked
 from handful.core.errors import HandfulError
 from handful.core.limits import CELL_CHARACTERS
@@ -37,7 +39,8 @@ class Sheet:
         """The first row of each answer has the labels of its `repeats` too."""
         labels = [*self.labels]
         for at, first in self.repeats.items():
-            labels[first] = Answer.of([*each_label(labels[first]), *each_label(labels[at])])
+            both = (answer.pairs for answer in (labels[first], labels[at]) if answer)
+            labels[first] = Answer.with_details(chain(*both))
         return labels
 
     @cached_property
@@ -62,7 +65,7 @@ class Sheet:
                         f"the text has over {CELL_CHARACTERS:,} characters. Shorten it."
                     )
                 return marked("\n".join(parts), *(cell_value(row.cells[at]) for at in ends)).strip()
-        return joined(part for part in parts if part not in ERROR_VALUES)
+        return joined("" if part in ERROR_VALUES else part for part in parts)
 
     def with_label_columns(self, names: Sequence[str]) -> "Sheet":
         """Empty ones are added, if it has none."""
@@ -98,7 +101,8 @@ def _is_plain(cell: object) -> bool:
 
 def joined(parts: Iterable[str]) -> str:
     """One text from the cells of several columns."""
-    return "\n".join(filter(None, map(str.strip, parts)))
+    cells = [part.strip() for part in parts]
+    return ColumnText.of(cells) if len(cells) > 1 else "".join(cells)
 
 
 @contextmanager

@@ -30,6 +30,10 @@ class Joined(list[Any]):
     """A list of ours: a list in JSON and Parquet, and "billing; refund" in a cell."""
 
 
+class ByLabel(dict[str, str]):
+    """A mapping of ours: an object in JSON, and `staff: "Lovely staff"` in a cell."""
+
+
 class Row(NamedTuple):
     number: int  # as the user's editor or spreadsheet counts it
     cells: Sequence[Any]  # one for each column
@@ -124,6 +128,8 @@ def cell_text(cell: Any) -> str:
         return ""
     if isinstance(cell, Joined):
         return "; ".join(map(cell_text, cell))
+    if isinstance(cell, ByLabel):
+        return "; ".join(f'{label}: "{text}"' for label, text in cell.items())
     if isinstance(cell, list | dict):
         return json_text(cell)
     if isinstance(cell, bytes):

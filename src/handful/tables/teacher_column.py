@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.answers import Answer, AnswerKind, Detail, each_label
 from handful.core.embedded import text_key
 from handful.core.labels import Label
+from handful.core.tones import without_tone
 from handful.tables.label_cells import answer_cell, cell_value, labels_with_separators, parse_labels
 from handful.tables.names import TEACHER
 from handful.tables.table import Row, Table, cell_text
@@ -51,7 +52,10 @@ def hints_in(table: Table, question: str, labels: Mapping[str, Label]) -> Iterat
         else:
             parsed = [text] if text in labels else parse_labels([cell], AnswerKind.SEVERAL, whole)
             names = [*map(cell_text, parsed if isinstance(parsed, list) else [parsed])]
-        return Answer.of(known[name] for name in names) if known.keys() >= {*names} else None
+        said = [(name, None) if name in known else without_tone(name) for name in names]
+        if not known.keys() >= {name for name, _ in said}:
+            return None
+        return Answer.with_details((known[name], Detail(tone)) for name, tone in said)
 
     return map(read, table.rows)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from handful.core.answers import Answer
+from handful.core.answers import Answer, Detail
 from handful.core.errors import counted, listed, quoted
 from handful.core.examples import Examples
 from handful.core.notices import note, warn
@@ -99,9 +99,12 @@ class ChatTeacher:
             nearest = [(self._clean(example), answer) for example, answer in asked[text]]
             return self._wording.messages(self._clean(text), nearest)
 
-        def places(reply: str) -> list[int] | None:
-            answer = self._wording.read(reply)
-            return answer and [*map(self._examples.labels.index, answer.labels)]
+        def places(reply: str) -> list[Any] | None:
+            """Return what is kept: each label's place, with its tone if the question has tones."""
+            if (answer := self._wording.read(reply)) is None:
+                return None
+            pairs = [[self._examples.labels.index(y), tone] for y, (tone, _) in answer.pairs]
+            return pairs if self._examples.kind.has_tones else [place for place, _ in pairs]
 
         self._caller.ask([*asked], messages, places, advance)
         passed_over = dict.fromkeys(text for text in asked if text in self._caller.passed_over)
@@ -113,4 +116,6 @@ class ChatTeacher:
 
     def _answer_of(self, text: str) -> Answer | None:
         places = self._kept.get(text)
-        return None if places is None else self._examples.answer_of(places)
+        if places is None or not self._examples.kind.has_tones:
+            return None if places is None else self._examples.answer_of(places)
+        return Answer.with_details((self._examples.labels[at], Detail(tone)) for at, tone in places)

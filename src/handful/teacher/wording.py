@@ -3,16 +3,17 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from handful.core.answers import Answer, each_label
+from handful.core.answers import TONES, Answer, Detail
 from handful.core.entities import readable
 from handful.core.examples import Examples
 from handful.core.labels import Label, child_of
 from handful.core.masking import mask_contacts
 from handful.core.spelling import spelling_key
+from handful.core.tones import without_tone
 from handful.teacher.request import Message
 
 # In characters. With a codebook, they fit the 4,096 tokens past which Ollama cuts a prompt unsaid.
@@ -51,11 +52,17 @@ class LabelWording:
             if self._kind.is_single
             else f"every label that applies, one to a line, or the word {_NONE} if no label does"
         )
+        ending = "Copy a label exactly, and add nothing else."
+        if self._kind.has_tones:
+            ending = (
+                "Copy a label exactly. After it, put in brackets the text's tone about that label: "
+                f"{', '.join(TONES[:-1])} or {TONES[-1]}. Add nothing else."
+            )
         self.instructions = "\n".join(
             [
                 "You label texts. These are the labels:\n",
                 *lines,
-                f"\n{MATERIAL} Reply with {wanted}. Copy a label exactly, and add nothing else.",
+                f"\n{MATERIAL} Reply with {wanted}. {ending}",
             ]
         )
         self._meanings = defaultdict[tuple[str, str], set[Label]](set)
@@ -68,13 +75,15 @@ class LabelWording:
         """The chat that asks about one text. The nearest example stands last."""
         turns = [("system", self.instructions)]
         for example, answer in reversed(nearest):
-            said = "\n".join(self._names[label] for label in each_label(answer)) or _NONE
+            said = "\n".join(map(str, answer.renamed(self._names.get).written(False))) or _NONE
             turns += [("user", as_material(example, EXAMPLE)), ("assistant", said)]
         turns.append(("user", as_material(text, TEXT)))
         return [{"role": role, "content": content} for role, content in turns]
 
     def read(self, reply: Any) -> Answer | None:
         """None, unless it is a label of the codebook or, with several labels a row, only such."""
+        if self._kind.has_tones:
+            return self._read_with_tones(reply)
         if isinstance(reply, str) and (label := self._find(reply)) is not None:
             return Answer((label,))
         parts = _unpack(without_reasoning(reply)) if isinstance(reply, str) else reply
@@ -88,6 +97,23 @@ class LabelWording:
         if None in labels:
             return Answer() if [*map(_loose_key, parts)] == [_NONE] else None
         return self._kind.read(labels)
+
+    def _read_with_tones(self, reply: Any) -> Answer | None:
+        """A label without a tone still counts."""
+        parts = _unpack(without_reasoning(reply)) if isinstance(reply, str) else reply
+        if isinstance(parts, str):  # `_unpack` leaves a JSON object of labels and tones whole
+            with suppress(ValueError):
+                parts = json.loads(parts)
+        if isinstance(parts, Mapping):
+            parts = [f"{label} ({tone})" for label, tone in parts.items()]
+        lines = [*map(str, parts if isinstance(parts, list | tuple) else [parts])]
+        for written in (lines, [*filter(str.strip, re.split("[;,|]", ";".join(lines)))]):
+            said = [without_tone(part.replace("*", "").strip(" .\"'`")) for part in written]
+            labels = [self._find(words) for words, _ in said]
+            if None not in labels:
+                pairs = zip(labels, said, strict=True)
+                return Answer.with_details((y, Detail(t)) for y, (_, t) in pairs if y is not None)
+        return Answer() if [*map(_loose_key, lines)] == [_NONE] else None
 
     def _find(self, words: str) -> Label | None:
         """The one label that these words name, even with its description copied after it."""

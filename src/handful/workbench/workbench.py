@@ -119,10 +119,10 @@ class Workbench(OpenProject):
                 texts = [*dataset.pool, *(row.text for row in dataset.labelled)]
                 chosen = with_encoder_for(texts, options)
                 encoder = frozen_encoder(chosen, texts, self._embed)
-            return Session(encoder, dataset.texts, chosen, preparation, self._embed)
+            return Session(encoder, dataset.texts, chosen, preparation, self._embed, dataset.kind)
 
         has_same_texts = before and (before.view is dataset.view or before.texts == dataset.texts)
-        read_as = preparation, replace(options, other=None, balance="learn")
+        read_as = preparation, replace(options, other=None, balance="learn"), dataset.kind.is_single
         self.tuning = self.tuning if has_same_texts else None
         can_go_on = has_same_texts and read_as == self._read_as
         if self.learning and can_go_on and not self.learning.error:

@@ -10,6 +10,8 @@ for command in (
     accuracy.sheets,
     learning.corrections,
     learning.languages,
+    learning.tones,
+    learning.long,
     accuracy.suite,
     accuracy.trust,
     counts.counts,

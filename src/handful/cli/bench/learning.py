@@ -1,8 +1,9 @@
-"""`handful bench corrections` and `languages`."""
+"""`handful bench corrections`, `languages`, `tones` and `long`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from handful.cli import options
 from handful.cli.bench import shared
@@ -43,3 +44,40 @@ def languages(
     fittings, starts = [FitOptions(encoder=encoder)], starts or [NAMES, "20", "100"]
     outcomes = run_sheets(folder, (), fittings, starts, split, draws, Store(results))
     shared.show(list(outcomes), languages_table, as_json)
+
+
+def tones(
+    folder: shared.Sheets,
+    start: Annotated[int, Option(min=0, help="The random rows to learn from.")] = 50,
+    draws: shared.Draws = 3,
+    split: shared.Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """Micro F1 of topics and of their tones, for sheets with the keys "labels" and "tones"."""
+    from handful.bench.passages import run_tones
+    from handful.bench.store import Store
+    from handful.bench.whole_sheets import means_table
+
+    outcomes = run_tones(folder, start, split, draws, encoder, Store(results))
+    shared.show(list(outcomes), means_table, as_json)
+
+
+def long(
+    folder: shared.Sheets,
+    other: Annotated[Path, Argument(help="JSON Lines with texts on other subjects.")],
+    start: Annotated[int, Option(min=0, help="The random rows to learn from.")] = 100,
+    draws: shared.Draws = 1,
+    split: shared.Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """Accuracy on rows behind 300 words on something else, and on the same rows alone."""
+    from handful.bench.passages import run_long_texts
+    from handful.bench.store import Store
+    from handful.bench.whole_sheets import means_table
+
+    outcomes = run_long_texts(folder, other, start, split, draws, encoder, Store(results))
+    shared.show(list(outcomes), means_table, as_json)

@@ -14,6 +14,7 @@ from handful.core.errors import HandfulError, listed, option, quoted
 from handful.insight.counting.counts import Count, Counts
 from handful.insight.counting.scored import Scored
 from handful.insight.counting.tally import Figures, Margin, Tally
+from handful.insight.counting.tones import tone_counts
 from handful.tables.periods import Column
 from handful.tables.splits import Split
 
@@ -40,6 +41,7 @@ def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
 class Breakdown:
     def __init__(self, scored: Scored, split: Split) -> None:
         self.scored, self.split = scored, split.select(scored.rows)
+        self._by_tone = scored.by_tone and Breakdown(scored.by_tone, split)
         self._blank = np.array([row for row in scored.blank if split.kept[row]], int)
         if not self.split.kept.any() and (split.filters or split.weight):
             raise HandfulError(
@@ -85,11 +87,14 @@ class Breakdown:
         groups, (codes, figures) = self.by(columns)
         sizes, count = np.bincount(codes, minlength=1).tolist(), len(scored.labels)
         lines = [self._line(figures, at, values) for at, values in enumerate(groups) if sizes[at]]
+        totals = tuple(each for line in lines for each in line[:count])
+        pairs = self._by_tone.counts(by).counts if self._by_tone else ()
         return Counts(
             rows=int(split.kept.sum()),
             audited=int(e.blind.sum()),
             accuracy=scored.accuracy,
-            counts=tuple(each for line in lines for each in line[:count]),
+            counts=totals,
+            tones=(*tone_counts(pairs, totals, scored.labels),) if pairs else (),
             waiting=scored.waiting,
             groups={_name(own): n for own, n in zip(groups, sizes, strict=False) if own},
             blank=len(self._blank),
@@ -106,16 +111,18 @@ class Breakdown:
     def _counts_by_ticks(self, by: Sequence[Column]) -> Counts:
         """A row counts under each value that it ticked, so each value is counted by itself."""
         at, column = next(pair for pair in enumerate(by) if pair[1].ticks)
-        lines, parents = list[Count](), list[Count]()
+        lines, parents, tones = list[Count](), list[Count](), list[Count]()
         groups, blanks = dict[str, int](), dict[str, int]()
         for value in column.ticks:
             ticked = column.with_value(value, column.name, (value, _UNTICKED))
             counts = self.counts([*by[:at], ticked, *by[at + 1 :]])
             lines += [each for each in counts.counts if each.values[at] == value]
             parents += [each for each in counts.parents if each.values[at] == value]
+            tones += [each for each in counts.tones if each.values[at] == value]
             groups |= {name: n for name, n in counts.groups.items() if _UNTICKED not in name}
             blanks |= {name: n for name, n in counts.blanks.items() if _UNTICKED not in name}
-        return replace(counts, counts=(*lines,), parents=(*parents,), groups=groups, blanks=blanks)
+        counts = replace(counts, counts=(*lines,), parents=(*parents,), tones=(*tones,))
+        return replace(counts, groups=groups, blanks=blanks)
 
     def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
         base, group = float(figures.bases[cell, 0]), _name(values) if values else None

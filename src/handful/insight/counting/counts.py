@@ -1,9 +1,12 @@
 """Counts, as users get them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
+from handful.core.answers import Tone
 from handful.core.errors import counted
 from handful.core.labels import Label, label_text, parent_of
 from handful.insight.teacher_checks import TeacherCheck
@@ -42,6 +45,7 @@ class Count:
     share_high: float | None
     base: float
     values: tuple[str, ...]
+    tone: Tone | None = None  # if it counts only the rows in which the label has this one
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class Counts:
     `by`, `where` and `weight` say what was asked, and `notices` what to beware of. `teacher` says
     how many rows a teacher answered, and how right the audit finds it. `set_aside` gives the rows
     of the sheet's commonest texts that say nothing. Where the rows answer several open questions
-    and no split was asked for, `by_question` counts each by itself.
+    and no split was asked for, `by_question` counts each by itself. `tones` has a count for each
+    label and tone, if the question has tones.
     """
 
     rows: int
@@ -74,6 +79,7 @@ class Counts:
     teacher: TeacherCheck | None = None
     set_aside: Mapping[str, int] = field(default_factory=dict)
     by_question: "Counts | None" = None
+    tones: tuple[Count, ...] = ()
 
     @property
     def basis(self) -> str:
@@ -101,6 +107,17 @@ class Counts:
         pairs = [(each, False) for each in self.counts] + [(each, True) for each in self.parents]
         return sorted(pairs, key=place)
 
+    @cached_property
+    def _tones_by_label(self) -> dict[tuple[str | None, Label], list[Count]]:
+        by_label = defaultdict(list)
+        for count in self.tones:
+            by_label[count.group, count.label].append(count)
+        return by_label
+
+    def tones_of(self, total: Count) -> list[Count]:
+        """Return the counts into which a label's own is split by tone."""
+        return self._tones_by_label.get((total.group, total.label), [])
+
     def to_table(self) -> Table:
         """With parents, `level` says which rows are totals of others. The first row has `notes`."""
         groups, rows = ["group", "subgroup"][: len(self.by)], list[list[Any]]()
@@ -108,9 +125,13 @@ class Counts:
         for count, is_parent in self.in_families():
             level = ["total" if is_parent else "label"] * bool(self.parents)
             blank = self.blank if count.group is None else self.blanks.get(count.group, 0)
-            cells = [*count.values, *(getattr(count, name) for name in _FIGURES), *level]
-            rows.append([*cells, count.base, blank, None if rows else notes])
-        columns = [*groups, *_FIGURES, *["level"] * bool(self.parents), "base", "blank", "notes"]
+            for line in [count, *([] if is_parent else self.tones_of(count))]:
+                tone = [line.tone or "all"] * bool(self.tones)
+                label, *figures = (getattr(line, name) for name in _FIGURES)
+                cells = [*line.values, label, *tone, *figures, *level]
+                rows.append([*cells, line.base, blank, None if rows else notes])
+        columns = [*groups, "label", *["tone"] * bool(self.tones), *_FIGURES[1:]]
+        columns += [*["level"] * bool(self.parents), "base", "blank", "notes"]
         return Table.of("counts", columns, rows)
 
     def to_frame(self) -> Any:
@@ -124,10 +145,14 @@ class Counts:
     def to_json(self) -> dict[str, Any]:
         def each(counts: tuple[Count, ...]) -> list[dict[str, Any]]:
             unused = () if self.by else ("group", "values")
-            return [{k: v for k, v in vars(count).items() if k not in unused} for count in counts]
+            pairs = (vars(count).items() for count in counts)
+            return [
+                {k: v for k, v in own if k not in unused and (v or k != "tone")} for own in pairs
+            ]
 
-        return vars(self) | {
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
             "counts": each(self.counts),
+            "tones": each(self.tones),
             "parents": each(self.parents),
             "accuracy": self.accuracy and vars(self.accuracy),
             "basis": self.basis,

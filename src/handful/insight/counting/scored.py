@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.arrays import Mask
+from handful.core.arrays import Mask, Texts
 from handful.core.labels import Label, parent_of
 from handful.insight.counting.counts import Interval
 from handful.insight.counting.evidence import Evidence
@@ -21,11 +21,14 @@ class Scored:
     labels: Sequence[Label]  # of its columns
     rows: Sequence[int]  # the places of its rows: those that say something, or have a label
     texts: Sequence[str]  # of those rows
+    passages: Texts  # [T, N]: for each label, the words that speak most for it
     blank: Sequence[int] = ()  # the places of the rows that are empty or say nothing
     waiting: int = 0  # for the audit's answer
     teacher: TeacherCheck | None = None
     context_columns: Sequence[str] = ()  # that the model read beside the texts
     set_aside: Counter[str] = field(default_factory=Counter)  # the rows of each blank text
+    # The same rows with a column for each label and tone, if the question has tones.
+    by_tone: "Scored | None" = None
 
     @cached_property
     def parents(self) -> list[str]:

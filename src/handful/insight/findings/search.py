@@ -165,7 +165,7 @@ class Search:
         if self.quoter is None:
             return found
         rows = rows & self.tester.evidence.carried[:, label]
-        quotes = self.quoter.of_label(rows, self.tester.chances.values[:, label])
+        quotes = self.quoter.of_label(rows, self.tester.chances.values[:, label], label)
         return replace(found, quotes=quotes)
 
 

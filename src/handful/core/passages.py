@@ -1,0 +1,150 @@
+"""The vectors of some texts' passages, and how near each is to what the texts are about."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from handful.core.arrays import Floats, Indices, Mask
+from handful.core.embedded import Embedded
+from handful.core.empty_words import plain_words
+
+# These were chosen on the development sheets, with a third of the rows behind 300 other words.
+# A passage's likeness is its mean cosine with so many of the nearest typical passages. Its weight
+# falls at this rate for each standard deviation by which that lies below the lowest usual one.
+_NEAREST, _RATE, _LOWEST_USUAL = 5, 4.0, -0.5
+_MOST_TYPICAL, _FEWEST_TYPICAL = 400, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    """The P passages of T texts, text by text. Each text has one or more."""
+
+    keys: Sequence[bytes]  # [T], of the texts
+    counts: Indices  # [T]
+    embedded: Embedded  # [P]
+    columns: Indices  # [P]: which of several text columns each one comes from, or -1
+    relevance: Floats  # [P]: the logarithm of its weight, which is 0 unless it is off the subject
+
+    @classmethod
+    def whole(cls, embedded: Embedded) -> "Passages":
+        """Take each text for its own only passage."""
+        zeros = np.zeros(len(embedded), int)
+        return cls(embedded.keys, zeros + 1, embedded, zeros - 1, zeros.astype("f4"))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __add__(self, other: "Passages") -> "Passages":
+        return Passages(
+            [*self.keys, *other.keys],
+            np.r_[self.counts, other.counts],
+            self.embedded + other.embedded,
+            np.r_[self.columns, other.columns],
+            np.r_[self.relevance, other.relevance],
+        )
+
+    @cached_property
+    def starts(self) -> Indices:
+        """[T]: the place of each text's first passage."""
+        starts: Indices = np.cumsum(self.counts) - self.counts
+        return starts
+
+    @cached_property
+    def owners(self) -> Indices:
+        """[P]: the text that each passage belongs to."""
+        return np.repeat(np.arange(len(self)), self.counts)
+
+    def places_of(self, texts: Indices) -> Indices:
+        """Return the places of these texts' passages."""
+        counts = self.counts[texts]
+        places: Indices = np.repeat(self.starts[texts] - np.cumsum(counts) + counts, counts)
+        return places + np.arange(len(places))
+
+    def select(self, texts: Indices) -> "Passages":
+        places = self.places_of(texts)
+        return Passages(
+            [self.keys[text] for text in texts.tolist()],
+            self.counts[texts],
+            self.embedded.select(places.tolist()),
+            self.columns[places],
+            self.relevance[places],
+        )
+
+    def of_keys(self, keys: Iterable[bytes]) -> "Passages":
+        places = {key: at for at, key in enumerate(self.keys)}
+        return self.select(np.array([places[key] for key in keys], int))
+
+    def sums(self, values: Floats) -> Floats:
+        """Add up values [P, ...] for each text."""
+        return np.add.reduceat(values, self.starts) if len(self) else values
+
+    def highest(self, scores: Floats) -> Floats:
+        return np.maximum.reduceat(scores, self.starts) if len(self) else scores
+
+    def log_sum_exp(self, scores: Floats) -> Floats:
+        """[T, N]: a soft maximum of each text's scores [P, N]. As log-odds, their odds add up."""
+        highest = self.highest(scores)
+        totals: Floats = highest + np.log(self.sums(np.exp(scores - highest[self.owners])))
+        return totals
+
+    def shares(self, scores: Floats) -> Floats:
+        """[P, N]: a softmax over each text's passages."""
+        shares: Floats = np.exp(scores - self.log_sum_exp(scores)[self.owners])
+        return shares
+
+    def best(self, scores: Floats) -> Indices:
+        """[T, N]: the place of each text's first passage with the highest score."""
+        is_best = scores == self.highest(scores)[self.owners]
+        places = np.where(is_best, np.arange(len(scores))[:, None], len(scores) - 1)
+        return np.minimum.reduceat(places, self.starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """What a sheet's texts are usually like, which shows the passages on something else."""
+
+    typical: Floats  # [R, d]: unit vectors of the passages of texts that are not long
+    usual: Floats  # [2]: the mean and the standard deviation of their own likeness
+
+    @classmethod
+    def of(cls, passages: Embedded) -> "Focus | None":
+        """Take a sample in the order of the keys, so that the rows' order cannot change it."""
+        places = {key: at for at, key in enumerate(passages.keys)}
+        if len(places) < _FEWEST_TYPICAL:
+            return None
+        typical = passages.select(places[key] for key in sorted(places)[:_MOST_TYPICAL]).vectors()
+        cosines = typical @ typical.T
+        np.fill_diagonal(cosines, -1)
+        return cls(typical, _spread_of(_likeness(cosines)))
+
+    def blurred(self) -> "Focus":
+        """Keep only the mean, from which no text can be read back."""
+        mean = self.typical.mean(axis=0, keepdims=True)
+        return Focus(mean, _spread_of(_likeness(self.typical @ mean.T)))
+
+    def relevance(self, vectors: Floats) -> Floats:
+        """Return the logarithm of each passage's weight, which is at most 0."""
+        deviations = (_likeness(vectors @ self.typical.T) - self.usual[0]) / self.usual[1]
+        relevance: Floats = _RATE * np.minimum(deviations - _LOWEST_USUAL, 0)
+        return relevance
+
+
+def _likeness(cosines: Floats) -> Floats:
+    count = min(_NEAREST, cosines.shape[1])
+    likeness: Floats = np.partition(cosines, -count, axis=1)[:, -count:].mean(axis=1)
+    return likeness
+
+
+def _spread_of(likeness: Floats) -> Floats:
+    return np.array([likeness.mean(), max(likeness.std(), 1e-3)], "f4")
+
+
+def overlapping(passages: Sequence[str], mark: str) -> Mask:
+    """Find the passages of a text that some marked words lie in, whatever their punctuation."""
+    joined = ["".join(plain_words(text)) for text in passages]
+    ends, letters = np.cumsum([*map(len, joined)]), "".join(plain_words(mark))
+    start = "".join(joined).find(letters)
+    overlaps: Mask = (start >= 0) & (ends > start) & (np.r_[0, ends[:-1]] < start + len(letters))
+    return overlaps
