@@ -13,9 +13,9 @@ from handful.insight.words import has_meaning, words_in_order
 
 # These were chosen on the development sheets. Texts are cut if they have so many clauses on
 # average, unless a text's clauses are on one subject, as in news or support tickets. They are if
-# this share of them are nearest to another of their own text, or this share among its nearest tenth.
+# this share are nearest to another of their own text, or this share are in its nearest tenth.
 _SEVERAL, _NEAREST_OWN, _NEAR_OWN = 2.8, 0.28, 0.32
-_GREETING = 0.1  # a clause in this share of the texts says nothing of them
+_GREETING = 0.3  # a clause in this share of the texts says nothing of them
 _SAMPLE_TEXTS, _SAMPLE_PASSAGES, _FEWEST_TEXTS = 150, 1500, 30
 _INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}\b")
 _WORD = re.compile(r"\b[^\W\d_]{2,}\b")
