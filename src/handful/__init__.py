@@ -3,20 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from handful.core.audit import Audit
 from handful.core.errors import HandfulError, HandfulWarning
-from handful.core.model import Estimate
-from handful.core.predictions import Explanation, Prediction
 
 if TYPE_CHECKING:
     from handful.actions.summary import Summary
     from handful.analysis import agree, audit, discover
     from handful.classifier import Classifier
+    from handful.core.audit import Audit
+    from handful.core.model import Estimate
+    from handful.core.predictions import Explanation, Prediction
     from handful.insight.agreement import Agreement
     from handful.insight.counting.counts import Count, Counts, Interval
     from handful.insight.findings.finding import Finding, Subject
     from handful.insight.findings.quotes import Quote
-    from handful.insight.findings.results import Findings
+    from handful.insight.reporting.findings import Findings
     from handful.insight.topics import Discovery, Group
     from handful.pretraining import pretrain
     from handful.projects import Project
@@ -47,16 +47,20 @@ __all__ = [
     "pretrain",
 ]
 
-# Imported on demand: the estimator needs scikit-learn, which would double the command's start-up.
+# Imported on demand: the estimator needs scikit-learn, which would double the command's start-up,
+# and the command has a setting to make before NumPy loads.
 _HOMES = {
     "Classifier": "classifier",
+    "Audit": "core.audit",
+    "Estimate": "core.model",
+    **dict.fromkeys(("Explanation", "Prediction"), "core.predictions"),
     "pretrain": "pretraining",
     "Project": "projects",
     "Agreement": "insight.agreement",
     **dict.fromkeys(("agree", "audit", "discover"), "analysis"),
     **dict.fromkeys(("Count", "Counts", "Interval"), "insight.counting.counts"),
     **dict.fromkeys(("Finding", "Subject"), "insight.findings.finding"),
-    "Findings": "insight.findings.results",
+    "Findings": "insight.reporting.findings",
     "Quote": "insight.findings.quotes",
     "Summary": "actions.summary",
     **dict.fromkeys(("Discovery", "Group"), "insight.topics"),

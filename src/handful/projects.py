@@ -27,7 +27,7 @@ from handful.exchange.request import Request
 from handful.exchange.setups import with_lists
 from handful.exchange.work import Work
 from handful.insight.counting.counts import Counts
-from handful.insight.findings.results import Findings
+from handful.insight.reporting.findings import Findings
 from handful.project import edits
 from handful.project.agreement import ProjectAgreement, agreement_in
 from handful.tables.inputs import as_descriptions, as_table
@@ -43,6 +43,7 @@ File = str | PathLike[str]
 Rows = list[dict[str, Any]]
 Names = str | Sequence[str]
 _ASKED = ("where", "weight", "per", "day_first")
+_OF_FINDINGS = ("score", "scale", "cluster", "quotes")
 _RENAMED = {"settings": "changes", "random_state": "seed"}
 
 
@@ -160,7 +161,7 @@ class Project:
 
     def findings(self, by: Names | None = None, **options: Any) -> Findings:
         """It also takes the options of `Summary.findings`."""
-        asked = {name: options.pop(name) for name in (*_ASKED, "quotes") if name in options}
+        asked = {name: options.pop(name) for name in (*_ASKED, *_OF_FINDINGS) if name in options}
         return self.summary(**options).findings(by, **asked)
 
     def agree(self) -> ProjectAgreement:

@@ -7,7 +7,7 @@ from made_up import made_up_sheet, summary_of
 from handful import HandfulError, agree
 from handful.bench.trust.counting import Scored, interval_figures, sampled_figures
 from handful.heads.precision import least_confidence
-from handful.insight.counting.chart import write_chart
+from handful.insight.reporting.picture import write_picture
 
 LOPSIDED = [0.6, 0.25, 0.1, 0.04, 0.01]
 FAMILIES = ["food > taste", "food > price", "staff > speed", "staff > manner", "other"]
@@ -179,7 +179,7 @@ def test_a_bad_request_is_refused_before_any_fit(asked, message):
 def test_a_chart_claims_no_interval_that_it_lacks(tmp_path):
     sheet, frames = made_up_sheet([[0.5, 0.5]] * 400, 1.5), np.repeat([1, 0], 200)
     counts = summary_of(sheet, np.arange(400) < 50, frames=frames).count()
-    write_chart(counts, tmp_path / "a.svg", "svg")
+    write_picture(counts, tmp_path / "a.svg", "svg")
     said = (tmp_path / "a.svg").read_text("utf-8")
     assert "No audit speaks for 200 rows" in said
     assert "95%" not in said

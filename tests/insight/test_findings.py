@@ -8,7 +8,7 @@ import pytest
 from made_up import made_up_sheet, summary_of
 
 from handful import HandfulError, HandfulWarning
-from handful.core.masking import mask_contacts
+from handful.core.personal import mask_personal
 
 USUAL, RISEN = [0.5, 0.25, 0.14, 0.1, 0.01], [0.44, 0.22, 0.13, 0.2, 0.01]
 MONTHS = np.repeat(["2026-01", "2026-02"], 400)
@@ -160,7 +160,7 @@ def test_quotes_are_confirmed_first_never_waiting_and_can_be_left_out():
     ],
 )
 def test_mail_addresses_and_phone_numbers_are_masked(text, masked):
-    assert mask_contacts(text) == (masked or text)
+    assert mask_personal(text) == (masked or text)
 
 
 @pytest.fixture

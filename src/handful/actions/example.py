@@ -33,7 +33,7 @@ def example_table(labelled: int = _LABELLED) -> Table:
             label = str(answer) if len(rows) < labelled else ""
             rows.setdefault(_write(draw, tones), [label, _score(draw, tones), trip, str(day)])
     lines = ([f"R{at:04}", text, *cells] for at, (text, cells) in enumerate(rows.items(), 1))
-    return Table.of(TITLE, ["id", "review", "label", "score", "trip type", "date"], lines)
+    return Table.of(TITLE, ["id", "review", "label", "recommend", "trip type", "date"], lines)
 
 
 def _draw_tones(draw: random.Random, day: date, trip: str) -> dict[str, Tone]:

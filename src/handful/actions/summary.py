@@ -29,10 +29,10 @@ from handful.core.errors import (
     spelled,
 )
 from handful.core.labels import Label
-from handful.core.machine import limited_to
-from handful.core.masking import mask_contacts
+from handful.core.machine import limited_to, numpy_threads
 from handful.core.model import Predictor
 from handful.core.notices import collect_warnings, suppress_notices, warn
+from handful.core.personal import mask_personal
 from handful.core.privacy import readable_mode
 from handful.exchange.examples import with_examples
 from handful.exchange.locating import title_of
@@ -41,12 +41,14 @@ from handful.exchange.request import Request
 from handful.exchange.work import Work
 from handful.insight.counting.breakdown import Breakdown, most_groups, require_few_groups
 from handful.insight.counting.counts import Counts
+from handful.insight.counting.group_names import without_group_names
 from handful.insight.counting.scored import Scored
-from handful.insight.findings.methods import describe_method, rows_to_check
-from handful.insight.findings.quotes import Quoter
-from handful.insight.findings.results import Findings
-from handful.insight.findings.search import Search
+from handful.insight.findings.gathering import gather_findings
+from handful.insight.findings.groups import in_bands, pool_thin_groups
+from handful.insight.findings.score import as_the_texts_show
+from handful.insight.findings.sentences import noun_for
 from handful.insight.findings.timeline import join_thin_periods, without_examples
+from handful.insight.reporting.findings import Findings
 from handful.learning.fit import FitPlan, plan_fit
 from handful.learning.scoring import RowScorer, refit_from_data, refit_from_model, score_rows
 from handful.project.snapshot import Snapshot
@@ -55,7 +57,8 @@ from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import topic_keys
 from handful.tables.names import name_key, name_tuple
 from handful.tables.periods import BLANK, FOR_FINDINGS, Column
-from handful.tables.splits import FEWEST_ROWS, Columns, Split, Where
+from handful.tables.scores import Ends
+from handful.tables.splits import Columns, Split, Where
 from handful.tables.table import Table
 
 Names = str | Sequence[str] | None
@@ -121,80 +124,78 @@ class Summary:
         weight: str | None = None,
         per: str | None = None,
         day_first: bool | None = None,
+        score: str | None = None,
+        scale: Ends | None = None,
+        cluster: str | None = None,
         quotes: bool = True,
     ) -> Findings:
-        """What is common, where it differs and what is rising.
+        """What is common, what moves the score, where it differs and what is changing.
 
-        Each column is compared by itself. Without any, those worth comparing are chosen.
+        Each column is compared by itself. `score` names a column of scores, and `scale` gives its
+        worst and its best value. Rows with the same `cluster` count as one unit. Handful chooses
+        whichever of these is None, and "" leaves one out.
         """
         with collect_warnings() as heard:
-            split = self.compared(by, where=where, weight=weight, per=per, day_first=day_first)
-        scored, by_columns = self.scored, split.by
-        breakdown = audited = Breakdown(scored, split)
-        if audited.whole.figures.unaudited[0, 0]:  # corrected and raw shares cannot be compared
-            breakdown = Breakdown(replace(scored, evidence=scored.evidence.without_audit()), split)
-        quoter = Quoter(scored) if quotes else None
-        search = Search(breakdown, audited.tally, quoter)
-        columns = [column.select(scored.rows) for column in by_columns]
-        common, (contrasts, tests) = search.common(), search.contrasts(columns)
-        in_time = [column for column in columns if column.in_time]
-        dated = [column for column in in_time if column.name in tests]
-        with collect_warnings() as uncompared:
-            for name in (quoted(c.name) for c in columns if by and c.name not in tests):
-                warn(f"Nothing was compared by {name}: it needs two groups of {FEWEST_ROWS} rows.")
-        heard += uncompared
-        heard += self._warn_of_context([column.name for column in by_columns], search.is_corrected)
-        to_check = 0 if search.is_corrected else rows_to_check(audited.tally)
+            split = self.compared(by, where, weight, per, day_first, score, scale, cluster)
+        with collect_warnings() as later, numpy_threads(1):
+            results = gather_findings(
+                self.scored, split, noun_for(self._columns.text_columns), quotes
+            )
+        heard += later + self._warn_of_context([c.name for c in split.by], results.corrected)
         uncorrected = (
             "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
-            f"To correct them, have a person check {counted(to_check, 'random row')} in an audit."
+            f"To correct them, have a person check {counted(results.rows_to_check, 'random row')} "
+            "in an audit."
         )
-        notices = (*map(mask_contacts, self._notices([uncorrected] if to_check else [], heard)),)
-        without_options = {*map(mask_contacts, [uncorrected, *self._warnings, *heard])}
-        counts = replace(breakdown.counts(()), notices=notices)
-        return Findings(
-            title_of(Path(self._columns.table.name), len({*self._columns.batches})),
-            (*common, *contrasts),
-            (*search.subjects(dated[0]),) if dated else (),
-            counts,
-            {c.name: replace(breakdown.counts([c]), notices=notices) for c in by_columns},
-            tuple(column.name for column in in_time),
-            (*tests,),
-            search.is_corrected,
-            to_check,
-            describe_method(audited.tally, counts, search.is_corrected, tests),
-            notices,
-            tuple(notice for notice in notices if notice in without_options),
-            self._mode,
+        warnings = self._notices([] if results.corrected else [uncorrected], heard)
+        notices = (*map(mask_personal, warnings),)
+        without_options = {*map(mask_personal, [uncorrected, *self._warnings, *heard])}
+        results = replace(
+            results,
+            title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),
+            counts=replace(results.counts, notices=notices),
+            breakdowns={
+                name: replace(c, notices=notices) for name, c in results.breakdowns.items()
+            },
+            notices=notices,
+            cautions=tuple(notice for notice in notices if notice in without_options),
         )
+        return Findings(**vars(results), _mode=self._mode)
 
     def compared(
         self,
         by: Names = None,
-        *,
         where: Where | None = None,
         weight: str | None = None,
         per: str | None = None,
         day_first: bool | None = None,
+        score: str | None = None,
+        scale: Ends | None = None,
+        cluster: str | None = None,
     ) -> Split:
-        """Each row's group in the columns that `findings` compares."""
-        where = {**self._main_question(name_tuple(by), where or {}), **(where or {})}
-        used = [*where, weight or ""]
-        if not (names := [*name_tuple(by)]):
-            with suppress_notices():
-                kept = self._columns.split((), where or {}, weight, None, day_first).kept
-            counted = kept & np.isin(np.arange(len(kept)), self.scored.rows)
-            names = self._columns.worth_comparing(self._labels, used, day_first, counted)
-        split = self._columns.split(names, where or {}, weight, per, day_first, FOR_FINDINGS)
-        split = replace(split, by=tuple(each for c in split.by for each in _one_by_one(c)))
-        for column in split.by:
-            column = join_thin_periods(column, split.kept) if column.in_time else column
-            require_few_groups(split, [column], min(_MOST_COMPARED, most_groups(len(self._labels))))
-        columns = (
-            join_thin_periods(without_examples(c, self.scored), split.kept) if c.in_time else c
-            for c in split.by
-        )
-        return replace(split, by=(*columns,))
+        """Each row's score, cluster and group in the columns that `findings` compares."""
+        columns, names, most = self._columns, [*name_tuple(by)], most_groups(len(self._labels))
+        with suppress_notices():  # A bad request is refused before the rows are scored.
+            asked = columns.split((), where or {}, weight, None, day_first)
+        columns.with_clusters(columns.with_score(asked, score, scale), cluster or "")
+        where = {**self._main_question(names, where or {}), **(where or {})}
+        with suppress_notices():
+            split = columns.split((), where, weight, None, day_first)
+        split = columns.with_clusters(columns.with_score(split, score, scale), cluster)
+        scores = split.score and as_the_texts_show(split.score, self.scored)
+        if by is None:
+            used = [*where, weight or "", split.cluster or "", scores.name if scores else ""]
+            counted = split.kept & np.isin(np.arange(len(split.kept)), self.scored.rows)
+            names = columns.worth_comparing(self._labels, used, day_first, counted)
+        compared = columns.split(names, where, weight, per, day_first, FOR_FINDINGS).by
+        groups = []
+        for column in (each for whole in compared for each in _one_by_one(whole)):
+            if column.in_time:
+                column = join_thin_periods(without_examples(column, self.scored), split.kept)
+            column = in_bands(column, split.kept, scores)
+            require_few_groups(split, [column], min(_MOST_COMPARED, most))
+            groups.append(pool_thin_groups(column, split.kept))
+        return replace(split, by=(*groups,), is_asked=bool(by), score=scores)
 
     def _main_question(self, by: Sequence[str], where: Where) -> Where:
         """Answers to different questions cannot be compared, so the commonest one is taken."""
@@ -225,9 +226,10 @@ class Summary:
     @cached_property
     def _fitted(self) -> tuple[Predictor, Scored]:
         with collect_warnings() as heard:
-            fitted = self._score()
+            model, scored = self._score()
         self._warnings += heard
-        return fitted
+        groupings = (column.select(scored.rows) for column in self._columns.groupings)
+        return model, without_group_names(scored, groupings)
 
     def _warn_of_context(self, columns: Sequence[str], is_corrected: bool) -> list[str]:
         """Say which of these columns the model read, unless an audit has corrected for that."""
@@ -325,7 +327,7 @@ def columns_of(work: Work) -> Columns:
     names = {batch.id: batch.name for batch in work.project.batches.values()}
     batches = [names.get(batch, "") for batch in view.batches]
     table = replace(view.sheet.table, rows=view.rows)
-    return Columns(table, batches, taken, view.sheet.label_columns)
+    return Columns(table, batches, taken, view.sheet.label_columns, view.sheet.text_columns)
 
 
 def _one_by_one(column: Column) -> list[Column]:

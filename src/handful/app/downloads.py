@@ -10,7 +10,7 @@ from handful.app.findings import Asked, quoted_rows
 from handful.app.wording import as_control, in_words
 from handful.core.errors import HandfulError, quoted
 from handful.core.notices import collect_warnings
-from handful.insight.counting.chart import write_chart
+from handful.insight.reporting.picture import write_picture
 from handful.tables.writing import write_table
 from handful.workbench.results import Download
 from handful.workbench.workbench import Workbench
@@ -40,7 +40,7 @@ def write_download(
         if kind == "xlsx":
             write_table(counts.to_table(), path, kind)
         else:
-            write_chart(counts, path, kind)
+            write_picture(counts, path, kind)
         notices.extend(counts.notices)
 
     writers: dict[str, Callable[[Path], None]] = {

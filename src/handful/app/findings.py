@@ -11,10 +11,10 @@ from handful.app.rows import Json
 from handful.app.wording import in_words
 from handful.core.arrays import Mask
 from handful.insight.counting.counts import Counts
-from handful.insight.findings.cards import contrast_cards, subject_cards
-from handful.insight.findings.charts import Chart, shares_chart
-from handful.insight.findings.methods import rows_for_reaches
-from handful.insight.findings.results import Findings
+from handful.insight.counting.more_rows import rows_for_reaches
+from handful.insight.reporting.count_charts import shares_chart
+from handful.insight.reporting.findings import Findings
+from handful.insight.reporting.report import Chart
 
 REACHES = (0.1, 0.05, 0.03, 0.02)  # how far an interval may reach, as a person can choose
 

@@ -1,18 +1,24 @@
 """How often `findings` tells of a difference that is not there, and finds a rise that is."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
+from handful.actions.summary import Summary
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
 from handful.core.answers import each_label
+from handful.core.arrays import Indices
 from handful.core.embedded import Embed
+from handful.insight.findings.results import Results
 from handful.learning.options import FitOptions
 
 _EXAMPLES, _AUDIT, _SHUFFLES = 100, 100, 10
 _GROUP_SHARES, _MONTHS = (0.35, 0.25, 0.2, 0.12, 0.05, 0.03), 6
+_INTERVIEWS, _LEANING = 66, 1.0  # the second is in log-odds
 _BATCH, _RISE = 400, (40, 80)
 
 
@@ -31,18 +37,39 @@ def _false_findings(
         groups = random.choice(len(_GROUP_SHARES), size, p=_GROUP_SHARES)
         columns[f"group {at}"] = [f"g{group}" for group in groups]
         columns[f"month {at}"] = [f"2026-{m:02}" for m in random.integers(_MONTHS, size=size) + 1]
+    interviews = _interviews(sheet, random)
+    columns["interview"] = [f"I{number}" for number in interviews]
+    for at in range(_SHUFFLES):
+        columns[f"arm {at}"] = random.choice(["a", "b"], _INTERVIEWS)[interviews].tolist()
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     project = AuditedProject({"sheet": rows}, sheet.answers, sheet.kind, _EXAMPLES, fitting)
     project.audit(_AUDIT, fitting.seed)
     summary = project.summary(embed)
-    pages = [summary.findings([f"group {n}", f"month {n}"], quotes=False) for n in range(_SHUFFLES)]
-    pages.append(summary.findings("wording", quotes=False))
-    *shuffled, worded = (any(f.kind != "common" for f in page.findings) for page in pages)
+    return _rates_of_false_findings(summary)
+
+
+def _rates_of_false_findings(summary: Summary) -> Figures:
+    def rate(pages: Iterable[Results]) -> float:
+        return 100 * float(np.mean([bool(page.of_kind("difference", "trend")) for page in pages]))
+
+    by_rows, shuffles = partial(summary.findings, cluster="", quotes=False), range(_SHUFFLES)
+    pages = [by_rows([f"group {n}", f"month {n}"]) for n in shuffles]
     return {
-        "False, shuffled": 100 * float(np.mean(shuffled)),
-        "False new subject": 100 * float(np.mean([bool(p.new_subjects) for p in pages[:-1]])),
-        "False, other wording": 100.0 * worded,
+        "False, shuffled": rate(pages),
+        "False new subject": 100 * float(np.mean([bool(page.new_subjects) for page in pages])),
+        "False, other wording": rate([by_rows("wording")]),
+        "False, by interview": rate(summary.findings(f"arm {n}", quotes=False) for n in shuffles),
+        "The same, row by row": rate(by_rows(f"arm {n}") for n in shuffles),
     }
+
+
+def _interviews(sheet: WholeSheet, random: np.random.Generator) -> Indices:
+    """Deal the rows into interviews of unequal sizes, each of which leans to some labels."""
+    labels = [*dict.fromkeys(y for answer in sheet.answers for y in each_label(answer))]
+    truth = np.array([[y in each_label(answer) for y in labels] for answer in sheet.answers])
+    leanings = truth @ random.normal(0, _LEANING, (len(labels), _INTERVIEWS))
+    leanings += random.normal(0, 0.5, _INTERVIEWS)
+    return np.asarray((leanings + random.gumbel(size=leanings.shape)).argmax(axis=1))
 
 
 def _by_wording(sheet: WholeSheet) -> list[str]:

@@ -17,7 +17,7 @@ from handful.core.arrays import Floats
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
 from handful.exchange.request import Request
-from handful.insight.findings.methods import rows_for_reaches
+from handful.insight.counting.more_rows import rows_for_reaches
 from handful.learning.options import FitOptions
 from handful.project.edits import draw_audit
 from handful.tables.table import Table

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from handful.core.atomic import replacing_file
+from handful.core.errors import require_extra
 
 
 @contextmanager
 def picture(path: Path, panels: int = 1, size: tuple[float, float] = (6.4, 4.4)) -> Iterator[Any]:
     """Yield a row of axes, each of `size` inches, and save them as a PNG file."""
+    require_extra("plots", "A benchmark's picture", "matplotlib")
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 

@@ -21,8 +21,8 @@ from handful.core.labels import child_of, parent_of
 from handful.core.notes import note_written
 from handful.exchange.destination import Destination
 from handful.exchange.exports import Export
-from handful.insight.counting.chart import CHART_FORMATS, write_chart
 from handful.insight.counting.counts import Count, Counts
+from handful.insight.reporting.picture import PICTURE_FORMATS, write_picture
 from handful.tables.writing import FORMATS
 
 _RAREST_TONE = 0.005  # of the rows, below which a tone that no row was given is not shown
@@ -53,12 +53,12 @@ def count(
     After an `audit`, the counts are corrected for the model's mistakes, and have 95% intervals.
     """
     kind = output.suffix[1:].lower() if output else ""
-    endings = (*FORMATS, *CHART_FORMATS)
+    endings = (*FORMATS, *PICTURE_FORMATS)
     if output and kind not in endings:
         raise HandfulError(f"Cannot write {output}. End its name in one of: {listed(endings, 20)}.")
-    to = Terminal.named(output, "json" if kind in CHART_FORMATS else None, False, overwrite)
+    to = Terminal.named(output, "json" if kind in PICTURE_FORMATS else None, False, overwrite)
     to.require_apart(path, *scoring.files)
-    if kind not in CHART_FORMATS:
+    if kind not in PICTURE_FORMATS:
         to.require_unedited()
     work, summary = scoring.summarise(path)
     counts = summary.count(by, **asked)
@@ -83,13 +83,13 @@ def count(
         )
         say(
             f"{raw}, with the model's mistakes in them. For corrected ones with intervals, "
-            f"{audit_step(context, work)}"
+            f"{audit_step(context, work, counts.rows_to_check)}"
         )
 
 
 def _write(counts: Counts, to: Destination, kind: str) -> None:
-    if to.path and kind in CHART_FORMATS:
-        write_chart(counts.by_question or counts, to.path, kind)
+    if to.path and kind in PICTURE_FORMATS:
+        write_picture(counts.by_question or counts, to.path, kind)
         say(f"Wrote the chart to {to.path}.")
     elif to.path and kind == "json":
         to.require_unedited()  # someone may have saved it during the work

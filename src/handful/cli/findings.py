@@ -11,7 +11,8 @@ from handful.cli.console import plain, print_json, say
 from handful.cli.summary import Asked, Scorer, Sheet, audit_step
 from handful.cli.terminal import Terminal
 from handful.core.errors import listed
-from handful.insight.findings.results import require_format
+from handful.insight.reporting.brief import sentences_of
+from handful.insight.reporting.findings import require_format
 
 
 def findings(
@@ -27,7 +28,24 @@ def findings(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", help="An .html, .xlsx or .json file. By default, SHEET-findings.html."
+            "--output",
+            "-o",
+            help="An .html, .pptx, .xlsx or .json file. By default, SHEET-findings.html.",
+        ),
+    ] = None,
+    score: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN", help='A score to explain. By default, any plain one; "" for none.'
+        ),
+    ] = None,
+    scale: Annotated[
+        str | None, Option(metavar="WORST-BEST", help="The score's ends, such as 0-10 or 5-1.")
+    ] = None,
+    cluster: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN", help="Rows with the same value, such as a respondent, are one unit."
         ),
     ] = None,
     quotes: Annotated[bool, Option(help="Quote a few rows for each finding.")] = True,
@@ -38,7 +56,7 @@ def findings(
     scoring: Scorer,
     context: Context,
 ) -> None:
-    """Write one page on what is common, what differs and what is rising.
+    """Write a report on what is common, what moves the score, what differs and what is changing.
 
     Example: handful findings labelled.xlsx --by region -o findings.html
     """
@@ -50,18 +68,17 @@ def findings(
     to.require_apart(path, *scoring.files)
     to.require_unedited()
     work, summary = scoring.summarise(path)
-    result = summary.findings(by, **asked, quotes=quotes)
+    result = summary.findings(
+        by or None, **asked, score=score, scale=scale, cluster=cluster, quotes=quotes
+    )
     if output:
         to.require_unedited()  # someone may have saved it during the work
         result.save(output)
     if as_json:
         print_json(result.to_json())
     else:
-        for each in result.statements:
-            Console().print(plain(each.text), soft_wrap=True)
-        if result.level:
-            verdict = f"No label’s share clearly differs by {' or '.join(result.level)}."
-            Console().print(plain(verdict), soft_wrap=True)
+        for sentence in sentences_of(result):
+            Console().print(plain(sentence), soft_wrap=True)
     say(result.counts.basis)
     if not by:
         which = (

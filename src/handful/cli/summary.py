@@ -108,12 +108,12 @@ def _scoring(
 Scorer = Annotated[Scoring, OptionGroup(_scoring)]
 
 
-def audit_step(context: Context, work: Work, rows: int = 0) -> str:
-    """The step that would correct the figures, to end a sentence."""
+def audit_step(context: Context, work: Work, rows: int) -> str:
+    """The step that would correct the figures, to end a sentence. It takes so many more `rows`."""
     dataset = work.dataset
     if dataset.waiting and not (work.inbox or dataset.audit.again or dataset.unsampled):
         return f"label the {len(dataset.waiting):,} rows of the audit."
     copy = unused_name(work.path, copy_ending(work.path), "audit")
-    size = ["-n", rows] if rows and dataset.unsampled else []
-    words = ["audit", work.path, *size, "-o", copy]
+    to_draw = rows - len(dataset.waiting) if dataset.unsampled else 0
+    words = ["audit", work.path, *(["-n", to_draw] if to_draw > 0 else []), "-o", copy]
     return f"run: {command_line(context, words, context.params.keys() - _OF_AN_AUDIT)}"

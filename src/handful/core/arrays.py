@@ -29,7 +29,8 @@ def softmax(logits: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """The rows scaled to length one. A row of zeros stays as it is."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.maximum(lengths, 1e-12)
     return scaled
 
 

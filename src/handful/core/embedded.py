@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -54,7 +54,7 @@ class Embedded:
         return len(self.keys)
 
     def __contains__(self, text: str) -> bool:
-        return bool(self.keys) and text_key(text) in self._rows
+        return bool(self.keys) and text_key(text) in self.rows
 
     def __add__(self, other: "Embedded") -> "Embedded":
         return Embedded.joined([self, other])
@@ -77,7 +77,7 @@ class Embedded:
 
     def of(self, texts: Iterable[str]) -> "Embedded":
         """A row for each of these texts, all of which must be here."""
-        return self.select(self._rows[text_key(text)] for text in texts)
+        return self.select(self.rows[text_key(text)] for text in texts)
 
     def features(self, mix: Sequence[float] = ()) -> Features:
         """With a weight for each view or, without any, the encoder's own vector."""
@@ -90,10 +90,11 @@ class Embedded:
 
     def vectors(self, mix: Sequence[float] = ()) -> Floats:
         """[T, d], of length one."""
-        return unit(self.features(mix).vectors)
+        return self.features(mix).vectors if mix else unit(self.views[:, 0])
 
     @cached_property
-    def _rows(self) -> dict[bytes, int]:
+    def rows(self) -> dict[bytes, int]:
+        """Map each key to its row."""
         return {key: row for row, key in enumerate(self.keys)}
 
 
@@ -134,9 +135,20 @@ def embed_missing(
     known: Embedded, texts: Sequence[str], read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
     """A row for each text. Those that are not known are read, each once."""
-    with suppress(KeyError):
-        return known.of(texts)
-    new = [text for text in dict.fromkeys(texts) if text not in known]
+    if not known and len({*texts}) == len(texts) > 0:
+        return read(texts)
+    keys = [*map(text_key, texts)]
+    rows = np.array([known.rows.get(key, -1) for key in keys], int)
+    if (is_known := rows >= 0).all():
+        return known.select(rows.tolist())
+    new = read([*dict.fromkeys(compress(texts, ~is_known))])
     if len(new) == len(texts):
-        return read(new)
-    return (known.of(text for text in texts if text in known) + read(new)).of(texts)
+        return new
+    rows[~is_known] = [new.rows[key] for key in compress(keys, ~is_known)]
+    mostly = new.select((rows * ~is_known).tolist())
+    if is_known.any():
+        mostly.views[is_known], mostly.cut[is_known] = (
+            known.views[rows[is_known]],
+            known.cut[rows[is_known]],
+        )
+    return Embedded(keys, mostly.views, mostly.cut)

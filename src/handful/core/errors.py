@@ -66,3 +66,8 @@ def quoted(text: str, most: int = 60) -> str:
     """The start of a user's text, on one line, in quotes."""
     line = " ".join(text[: 4 * most].split())
     return f'"{line}"' if len(line) <= most else f'"{line[:most]}..."'
+
+
+def with_full_stop(words: str) -> str:
+    """End a sentence, unless a user's words at its end have done so."""
+    return words if words.endswith((".", "?", "!")) else f"{words}."

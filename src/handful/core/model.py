@@ -1,6 +1,6 @@
 """A fitted model: an encoder, a head that scores its vectors, and what they were fitted on."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from handful.core.answers import TONES
-from handful.core.arrays import Floats, Indices, Mask, Texts, logit
+from handful.core.arrays import Floats, Indices, Mask, Texts, logit, unit
 from handful.core.balance import AskedBalance, Balance
 from handful.core.context import Context, ContextScorer, select
 from handful.core.decisions import (
@@ -114,6 +114,8 @@ class Head:
     english_only: bool = False  # whether it cannot read other languages
     # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
+    # It gives the same for their tones [N, 4], which takes a few more solves.
+    held_out_tones: Callable[[], Mapping[bytes, Floats]] | None = field(default=None, repr=False)
     calibration: Any = field(default=None, repr=False)  # for a live solve to reuse. Never saved.
 
     def nearness(self, embedded: Embedded) -> Floats:
@@ -228,6 +230,19 @@ class Model:
         self, texts: Sequence[str], embed: Embed = embed_uncached, contexts: Sequence[Context] = ()
     ) -> Scores:
         return self.score(self._read(texts, embed)._replace(contexts=contexts))
+
+    def scores_with_vectors(
+        self, texts: Sequence[str], embed: Embed, contexts: Sequence[Context]
+    ) -> tuple[Scores, Floats]:
+        """Give the `scores` and the `vectors` from one reading. Some text must not be empty."""
+        queries = self._read(texts, embed)
+        pieces = [*queries.pieces]
+        scores = self.score(queries._replace(pieces=pieces, contexts=contexts))
+        parts = [each.focused(self.focus).features(self.head.mix).vectors for each in pieces]
+        rows, firsts = np.unique(np.concatenate([each.rows for each in pieces]), return_index=True)
+        vectors = np.zeros((len(texts), parts[0].shape[1]), "f4")
+        vectors[rows] = unit(np.concatenate(parts)[firsts])
+        return scores, vectors
 
     def score(self, queries: Queries, is_brief: bool = False) -> Scores:
         """Score texts that were read with this model's encoder and preparation.

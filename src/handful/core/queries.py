@@ -22,7 +22,7 @@ from handful.core.preparation import Preparation
 
 Item = TypeVar("Item")
 
-_CHUNK_CHARACTERS = 600_000  # which bounds the passages that are in memory at once
+_CHUNK_CHARACTERS = 150_000  # which bounds the passages that are in memory at once
 _MOST_HALVINGS = 8
 _ON_THE_SUBJECT = 0.3  # the weight, beside its text's highest, from which a passage is spelled
 

@@ -8,6 +8,7 @@ them, and set a threshold at which a row gets as many labels as the examples hav
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from handful.heads.regression import MOST_EXAMPLES, fit_regression, name_feature
 from handful.heads.settings import HeadSettings
 from handful.heads.solver import whitened_means
 from handful.heads.support import Support, support_of
-from handful.heads.tones import tones_for
+from handful.heads.tones import tone_fit_for
 
 Truth = Mask  # [texts, labels]
 
@@ -53,7 +54,12 @@ _CERTAIN = 10.0
 
 def spare_texts(examples: Examples) -> list[str]:
     """The texts that can be held out: every label keeps an example that is not among them."""
-    needed = set(dict(zip(examples.targets, examples.texts, strict=True)).values())
+    # The last one of each label is kept. An audit's rows come first, since counts need them held
+    # out.
+    rows = zip(examples.targets, examples.texts, strict=True)
+    needed = {
+        *dict(sorted(rows, key=lambda row: examples.selections.get(row[1]) != "random")).values()
+    }
     return [
         text for text in dict.fromkeys(examples.texts + examples.untagged) if text not in needed
     ]
@@ -98,8 +104,11 @@ def fit_multi_label(
         _USUAL,
         None,
     )
+    without_fold: Sequence[PassageScorer] = ()
     if start and texts:
-        by_passage, blocks["passages"] = _passage_block(given, start, texts, truth, folds)
+        (*without_fold, by_passage), blocks["passages"] = _passage_block(
+            given, start, texts, truth, folds
+        )
         usual = _USUAL_WITH_PASSAGES
     varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
     telling, outcomes = {name: s[:, varying] for name, s in blocks.items()}, truth[held][:, varying]
@@ -125,6 +134,9 @@ def fit_multi_label(
     if start:  # Without any text to learn from, the passages only show where a label is.
         weight = (weighed.weights.get("passages", 0) * varying).astype("f4")
         by_passage = replace(by_passage or start.scaled(_NAMES_SCALE), weight=weight)
+    tones = tone_fit_for(given, texts) if by_passage else None
+    keys = [] if context else [text_key(texts[row]) for row in held]
+    held_texts = ([texts[row] for row in fold] for fold in folds)
     return Head(
         scorer,
         scope,
@@ -134,7 +146,9 @@ def fit_multi_label(
         blocks={"regression": regression.scaled(weighed.weights["regression"] * varying)},
         context=context,
         passages=by_passage,
-        tones=tones_for(given, by_passage, texts) if by_passage else None,
+        tones=tones.fit(by_passage) if tones and by_passage else None,
+        held_out=dict(zip(keys, sigmoid(logits), strict=False)),
+        held_out_tones=partial(tones.held_out, [*held_texts], without_fold) if tones else None,
     )
 
 
@@ -152,8 +166,8 @@ def _passage_block(
     texts: Sequence[str],
     truth: Truth,
     folds: Sequence[Indices],
-) -> tuple[PassageScorer, Floats]:
-    """Return the scorer of all the examples, and the logits of each fold from the others."""
+) -> tuple[Sequence[PassageScorer], Floats]:
+    """Return a scorer without each fold and one of all the examples, with the folds' logits."""
     passages, marks = given.marked_passages(texts[:MOST_EXAMPLES])
     bags, every = Bags.of(start, passages, truth[:MOST_EXAMPLES], marks), np.arange(len(passages))
     fits = one_to_a_core(
@@ -163,7 +177,7 @@ def _passage_block(
     logits = [
         fit.logits(own, fit.scores(own)) for fit, own in zip(fits, held, strict=False) if len(own)
     ]
-    return fits[-1], np.concatenate([np.zeros((0, truth.shape[1]), "f4"), *logits])
+    return fits, np.concatenate([np.zeros((0, truth.shape[1]), "f4"), *logits])
 
 
 def with_confidence(
@@ -208,7 +222,7 @@ def _from_names(
         SeveralLabels(0.5, (1.0, 0.0, -2.0)),
         context=context,
         passages=scorer,
-        tones=tones_for(given, scorer, ()),
+        tones=tones.fit(scorer) if (tones := tone_fit_for(given, ())) else None,
     )
 
 

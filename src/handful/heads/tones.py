@@ -4,7 +4,7 @@ The built-in knowledge gives each passage a tone, and the whole text another. Ex
 what to add to those: for all labels alike, and a little for each by itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from handful.core.answers import TONES
 from handful.core.arrays import Floats, Indices, softmax, unit
+from handful.core.machine import numpy_threads
 from handful.core.passages import Passages
 from handful.heads.head_input import HeadInput
 from handful.heads.knowledge import Knowledge
@@ -85,26 +86,54 @@ class ToneScorer:
         return logits
 
 
-def tones_for(given: HeadInput, topics: PassageScorer, texts: Sequence[str]) -> ToneScorer | None:
-    """Fit the tones of a question that has them, on these labelled texts."""
-    examples = given.examples
+@dataclass(frozen=True)
+class ToneFit:
+    """All that the tones are fitted from, but for the scorer that finds each label's passages."""
+
+    start: ToneScorer
+    texts: Sequence[str]
+    passages: Passages
+    marks: Floats  # [P, N]
+    whole: Floats  # [T, V, d]
+    pairs: Sequence[tuple[int, int, int]]  # of a text and a label, each with its tone
+
+    def fit(self, topics: PassageScorer, without: Collection[str] = ()) -> ToneScorer:
+        if not (pairs := [pair for pair in self.pairs if self.texts[pair[0]] not in without]):
+            return self.start
+        scores = topics.scores(self.passages) + self.marks
+        with numpy_threads(1):  # The products are too small to share.
+            return _fit(self.start, self.passages, scores, self.whole, pairs)
+
+    def held_out(
+        self, folds: Sequence[Sequence[str]], scorers: Sequence[PassageScorer]
+    ) -> dict[bytes, Floats]:
+        """Map each text's key to its tones [N, 4], from a fit and a scorer without its fold."""
+        places, tones = {text: at for at, text in enumerate(self.texts)}, dict[bytes, Floats]()
+        for fold, topics in ((f, s) for f, s in zip(folds, scorers, strict=False) if f):
+            rows = np.array([places[text] for text in fold], int)
+            passages, scorer = self.passages.select(rows), self.fit(topics, {*fold})
+            chances = scorer.probabilities(passages, topics.scores(passages), self.whole[rows])
+            tones.update(zip(passages.keys, chances, strict=True))
+        return tones
+
+
+def tone_fit_for(given: HeadInput, texts: Sequence[str]) -> ToneFit | None:
+    """Prepare to learn from these labelled texts, if the question has tones."""
+    examples, texts = given.examples, texts[:MOST_EXAMPLES]
     if not examples.kind.has_tones:
         return None
-    names, count = given.embedded.views, len(examples.labels)
-    scorer = _from_knowledge(
+    names, count, answers = given.embedded.views, len(examples.labels), examples.answers()
+    start = _from_knowledge(
         given.knowledge, given.seen_passages, names, given.column_names.views, count
     )
-    answers = examples.answers()
-    if not (texts := [text for text in texts if answers[text].tones][:MOST_EXAMPLES]):
-        return scorer
     pairs = [
         (at, examples.labels.index(label), TONES.index(tone))
         for at, text in enumerate(texts)
         for label, tone in answers[text].tones.items()
     ]
-    passages, marks = given.marked_passages(texts)
-    whole = given.embedded.of(texts).views
-    return _fit(scorer, passages, topics.scores(passages) + marks, whole, pairs)
+    return ToneFit(
+        start, texts, *given.marked_passages(texts), given.embedded.of(texts).views, pairs
+    )
 
 
 def _from_knowledge(
@@ -147,7 +176,7 @@ def _fit(
 ) -> ToneScorer:
     """Learn from `pairs` of a text and a label, each with its tone."""
     from scipy.optimize import minimize
-    from scipy.sparse import csr_array, hstack
+    from scipy.sparse import csr_array
 
     texts, labels, tones = np.array(pairs[:_MOST_PAIRS]).T
     (width, count, size), truth = start.passage_weights.shape, np.eye(len(TONES), dtype="f4")[tones]
@@ -166,11 +195,12 @@ def _fit(
         (read.ravel(), own_places, width * np.arange(len(texts) + 1)), (len(texts), count * width)
     )
     # Each kind of feature is scaled by its prior's spread, so that all have the same prior.
-    spreads = _SHARED, _OWN, _WHOLE, _COLUMN, _LABEL, _BIAS
-    kinds = [read, own, start.vectors(whole)[texts], reading @ columns, np.eye(count)[labels]]
+    spreads = _SHARED, _WHOLE, _COLUMN, _LABEL, _BIAS, _OWN
+    kinds = [read, start.vectors(whole)[texts], reading @ columns, np.eye(count)[labels]]
     kinds.append(np.ones((len(texts), 1)))
-    scaled = [csr_array(spread * kind) for spread, kind in zip(spreads, kinds, strict=True)]
-    features = hstack(scaled, "csr", "f4")
+    dense = np.hstack([s * kind for s, kind in zip(spreads, kinds, strict=False)], dtype="f4")
+    own, shared_count = (_OWN * own).astype("f4"), dense.shape[1]
+    own_transposed = own.T
 
     def unpack(point: Floats) -> tuple[Floats, Floats]:
         trust = start.trust * np.exp(_KNOWLEDGE * point[-2:].clip(-9, 9))
@@ -178,19 +208,25 @@ def _fit(
 
     def loss_and_slope(point: Floats) -> tuple[float, Floats]:
         weights, trust = unpack(point)
-        chances = softmax(features @ weights + np.tensordot(trust, known, 1) + start.bias[labels])
-        errors = chances - truth
+        learned = dense @ weights[:shared_count] + own @ weights[shared_count:]
+        chances = softmax(learned + np.tensordot(trust, known, 1) + start.bias[labels])
+        errors = (chances - truth).astype("f4")
         slope = np.r_[
-            (features.T @ errors).ravel(), _KNOWLEDGE * trust * np.tensordot(known, errors)
+            (dense.T @ errors).ravel(),
+            (own_transposed @ errors).ravel(),
+            _KNOWLEDGE * trust * np.tensordot(known, errors),
         ]
         loss = -np.log((chances * truth).sum(axis=1) + 1e-30).sum(dtype=float)
         return float(loss + point @ point / 2), slope + point
 
-    point, options = np.zeros(features.shape[1] * size + 2), {"maxiter": _STEPS, "maxcor": 5}
+    point, options = (
+        np.zeros((shared_count + count * width) * size + 2),
+        {"maxiter": _STEPS, "maxcor": 5},
+    )
     best = minimize(loss_and_slope, point, jac=True, method="L-BFGS-B", options=options).x
     weights, trust = unpack(best)
-    parts = np.split(weights, np.cumsum([kind.shape[1] for kind in kinds])[:-1])
-    shared, own, by_whole, by_column, by_label, bias = (
+    parts = np.split(weights, np.cumsum([kind.shape[1] for kind in kinds]))
+    shared, by_whole, by_column, by_label, bias, own = (
         spread * part for spread, part in zip(spreads, parts, strict=True)
     )
     return replace(

@@ -74,13 +74,18 @@ def _proper_names(texts: Sequence[str]) -> set[str]:
     return {word for word, count in capitals.items() if count >= _NEARLY_ALWAYS * uses[word]}
 
 
-def without_sentiment(vectors: Floats, read: Callable[[Sequence[str]], Floats]) -> Floats:
-    """Remove the direction from complaint to praise, so that both about one thing stay together."""
+def praise_direction(read: Callable[[Sequence[str]], Floats]) -> Floats:
+    """Return the unit vector that points from complaint to praise."""
     praise, complaint = (
         read([f"the {thing} was {word}" for thing in _THINGS for word in words]).mean(axis=0)
         for words in (("good", "great", "excellent"), ("bad", "poor", "terrible"))
     )
-    direction = unit(praise - complaint)
+    return unit(praise - complaint)
+
+
+def without_sentiment(vectors: Floats, read: Callable[[Sequence[str]], Floats]) -> Floats:
+    """Remove that direction, so that praise and complaints about one thing stay together."""
+    direction = praise_direction(read)
     return unit(vectors - np.outer((vectors - vectors.mean(axis=0)) @ direction, direction))
 
 

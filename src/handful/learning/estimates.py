@@ -49,11 +49,10 @@ def _were_picked(model: Model, confidences: Floats) -> bool:
     roles = roles_of(model.examples)
     texts = compress(model.examples.texts, roles.speaks < 0.5)
     quota = {*map(text_key, model.preparation.first_pieces(texts))}
-    held = np.array(
-        [answer.max() for key, answer in model.head.held_out.items() if key not in quota]
-    )
-    if len(held) < _FEWEST_EXAMPLES:
+    answers = [answer for key, answer in model.head.held_out.items() if key not in quota]
+    if len(answers) < _FEWEST_EXAMPLES:
         return False
+    held = model.head.rule.confidences(np.array(answers))
     gap = float(confidences.mean() - held.mean())
     error = float(held.var() / len(held) + confidences.var() / len(confidences)) ** 0.5
     return abs(gap) > _SLACK and not -_EASIER * error < gap < _HARDER * error

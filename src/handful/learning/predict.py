@@ -1,7 +1,7 @@
 """From texts to predictions, chunk by chunk, so that memory does not grow with their number."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress, islice
@@ -16,7 +16,7 @@ from handful.core.embedded import Embed, embed_uncached
 from handful.core.entities import is_marked
 from handful.core.errors import counted, option, quoted
 from handful.core.examples import Examples
-from handful.core.model import STALE, Predictor, Scores
+from handful.core.model import STALE, Model, Predictor, Scores
 from handful.core.notices import note, warn
 from handful.core.predictions import Prediction, PredictOptions, decisions
 from handful.core.preparation import Preparation
@@ -38,7 +38,14 @@ def predictions(
 ) -> Iterator[Prediction]:
     """As the `total` texts come."""
     explainer = Explainer(model) if options.explain else None
-    for chunk, scores, reuse in _scored(model, texts, total, embed, contexts, options.explain):
+    reuse = embed
+
+    def score(chunk: Sequence[str], own_contexts: Sequence[Context]) -> Scores:
+        nonlocal reuse
+        reuse = model.last.encoded(chunk, embed) if explainer else embed
+        return model.scores(chunk, reuse, own_contexts)
+
+    for chunk, scores in _scored(model, texts, total, contexts, score):
         answers = decisions(model.last, scores, options)
         if model.last.examples.hints:
             answers = map(partial(_with_source, model.last.examples), chunk, answers)
@@ -52,9 +59,8 @@ def probabilities(
     contexts: Iterable[Context] = (),
 ) -> Floats:
     """[Q, N], in the order of the model's labels."""
-    chunks = [
-        scores.probabilities for _, scores, _ in _scored(model, texts, len(texts), embed, contexts)
-    ]
+    scored = _scored(model, texts, len(texts), contexts, lambda t, c: model.scores(t, embed, c))
+    chunks = [scores.probabilities for _, scores in scored]
     return np.concatenate([np.zeros((0, len(model.labels))), *chunks])
 
 
@@ -62,10 +68,21 @@ def scores_and_vectors(
     model: Predictor, texts: Sequence[str], embed: Embed, contexts: Iterable[Context]
 ) -> tuple[Scores, Floats]:
     """Return the scores and the vectors [Q, d] of one text or more. Each is read once."""
-    parts, vectors = [], []
-    for chunk, scores, reuse in _scored(model, texts, len(texts), embed, contexts, keep=True):
-        parts.append(scores)
-        vectors.append(model.last.vectors(chunk, reuse))
+    vectors = []
+
+    def score(chunk: Sequence[str], own_contexts: Sequence[Context]) -> Scores:
+        if isinstance(model, Model) and any(map(str.strip, chunk)):
+            scores, read = model.scores_with_vectors(chunk, embed, own_contexts)
+        else:
+            reuse = model.last.encoded(chunk, embed)
+            scores, read = (
+                model.scores(chunk, reuse, own_contexts),
+                model.last.vectors(chunk, reuse),
+            )
+        vectors.append(read)
+        return scores
+
+    parts = [scores for _, scores in _scored(model, texts, len(texts), contexts, score)]
     return Scores(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(vectors)
 
 
@@ -81,11 +98,10 @@ def _scored(
     model: Predictor,
     texts: Iterable[str],
     total: int,
-    embed: Embed,
     contexts: Iterable[Context],
-    keep: bool = False,
-) -> Iterator[tuple[list[str], Scores, Embed]]:
-    """With `keep`, a chunk's vectors are handed on too. Each warning is given once, at the end."""
+    score: Callable[[Sequence[str], Sequence[Context]], Scores],
+) -> Iterator[tuple[list[str], Scores]]:
+    """Yield each chunk with its scores. Each warning is given once, at the end."""
     last, size = model.last, model.first.chunk_size
     checkpoint, cut, odd = last.encoder.checkpoint, bytearray(), 0
     fit: Counter[bool] = Counter()
@@ -96,8 +112,7 @@ def _scored(
         warn(STALE)
     with (track if total > size else silent)("Labelling", total) as advance:
         for chunk in in_chunks(texts, size, str):
-            reuse = last.encoded(chunk, embed) if keep else embed
-            scores = model.scores(chunk, reuse, [*islice(contexts, len(chunk))])
+            scores = score(chunk, [*islice(contexts, len(chunk))])
             unreadable = unreadable or [*compress(chunk, scores.unreadable)]
             unreadable_count += int(scores.unreadable.sum())
             cut += scores.cut.tobytes()
@@ -107,7 +122,7 @@ def _scored(
             kinds = map(kind_of, compress(chunk, ~scores.blank))
             followed += sum(kind in ("filler", "placeholder") for kind in kinds)
             non_answers.update(filter(str.strip, compress(chunk, scores.blank)))
-            yield chunk, scores, reuse
+            yield chunk, scores
             advance(len(chunk))
     warn_of_cut_texts(np.frombuffer(cut, dtype=bool), checkpoint.config, last.preparation, "text")
     warn_of_entities(odd, checkpoint.config)

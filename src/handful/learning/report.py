@@ -21,8 +21,8 @@ from handful.heads.learner import Learner
 from handful.heads.settings import HeadSettings
 from handful.heads.silent_labels import select_labels, topics_of, with_topics_only
 from handful.insight.diagnostics import Diagnostics
+from handful.insight.model_report import report_page
 from handful.insight.proposals import FEWEST_TEXTS
-from handful.insight.report import report_page
 from handful.insight.topics import Group
 from handful.learning.checkpoints import OVER_WORDS, frozen_encoder
 from handful.learning.discover import discover_groups

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from math import ceil
+from pathlib import PurePath
 
 import numpy as np
 
@@ -23,7 +25,7 @@ from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
 from handful.insight.counting.evidence import Evidence
-from handful.insight.counting.scored import Scored
+from handful.insight.counting.scored import Scored, Scorer
 from handful.insight.counting.tones import by_tone
 from handful.insight.counting.unfinished import drop_biased_strata
 from handful.insight.teacher_checks import check_teacher
@@ -46,7 +48,8 @@ class RowScorer:
     def __init__(self, model: Predictor, refit: Refit, embed: Embed = embed_uncached) -> None:
         self.model = model
         self._learned = {*model.last.examples.texts, *model.last.examples.untagged}
-        self._scores = lru_cache(1)(
+        self._embed = embed
+        self._scores = lru_cache(2)(
             lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
         )
 
@@ -57,6 +60,12 @@ class RowScorer:
         places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
         parts, vectors, passages = self._scores(tuple(texts), tuple(contexts), tuple(places))()
         return parts, vectors, passages
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        return self.model.last.vectors(texts, self._embed)
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        return self.model.scores(texts, self._embed).probabilities
 
 
 def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
@@ -115,10 +124,33 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
         teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
     columns = model.last.preparation.context_columns
     passages = _with_marks(evidence_texts, row_texts, given, labels)
+
+    @cache
+    def without_context(column: str) -> Scored:
+        at = columns.index(column)
+        contexts = [(*row[:at], "", *row[at + 1 :]) if row else row for row in dataset.contexts]
+        with suppress_notices():
+            return score_rows(scorer, replace(dataset, contexts=contexts), repeats)
+
     scored = Scored(
         evidence, labels, rows, row_texts, passages, blank, waiting, teacher, columns, set_aside
     )
+    strata = np.array(audit.strata_of(len(texts)), int)[rows]
+    access = Scorer(_describe(model.last), scorer.vectors, scorer.probabilities, without_context)
+    scored = replace(scored, unsampled=int(((strata == 0) & ~labelled).sum()), model=access)
     return replace(scored, by_tone=by_tone(scored, tones, given)) if tones.size else scored
+
+
+def _describe(model: Model) -> str:
+    """A folder's path would say where the user keeps their files, so only its name is given."""
+    config, recipe = model.encoder.checkpoint.config, model.recipe
+    encoder = f"{config.name}, revision {config.revision[:7]}" if config.revision else None
+    examples = len({*model.examples.texts, *model.examples.untagged})
+    return (
+        f"method {recipe.method}, encoder {encoder or PurePath(config.name).name}, seed "
+        f"{recipe.seed}, fitted on the labels' names, {counted(examples, 'example')} and "
+        f"{counted(len(model.pool), 'unlabelled text')}"
+    )
 
 
 def _with_marks(
@@ -228,10 +260,13 @@ def _score_unlearned(
     """
     if ready := _held_out(model, [texts[at] for at in places]):
         rows = [at for at in places if texts[at] in ready]
-        yield model, np.array(rows), np.array([ready[texts[at]] for at in rows]), None
+        probabilities, tones = zip(*(ready[texts[at]] for at in rows), strict=True)
+        has_tones = model.last.head.tones is not None
+        yield model, np.array(rows), np.array(probabilities), np.array(tones) if has_tones else None
     held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
-    with track("Scoring the audit", min(_FOLDS, len(held))) as advance:
-        for fold in ({*held[start::_FOLDS]} for start in range(min(_FOLDS, len(held)))):
+    count = min(len(held), ceil(_FOLDS * len(held) / max(1, len(held) + len(ready))))
+    with track("Scoring the audit", count) as advance:
+        for fold in ({*held[start::count]} for start in range(count)):
             rows = [at for at in places if texts[at] in fold]
             with suppress_notices():  # the first fit has said it all
                 scorer = refit(fold)
@@ -242,15 +277,18 @@ def _score_unlearned(
             advance(1)
 
 
-def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, Floats]:
-    """What the fit made of these examples without them, if that is how the model answers."""
+def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, tuple[Floats, Floats | None]]:
+    """The labels and tones that the fit gave these examples without them, if that is how the model
+    answers."""
     if not isinstance(model, Model) or model.thresholds:
         return {}
     if model.recipe.tuned or model.preparation.window:
         return {}
     keys, held = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
     rows = zip(texts, keys, model.allowed(texts), strict=True)
-    return {text: held[key] for text, key, allowed in rows if key in held and allowed.all()}
+    ready = {text: key for text, key, allowed in rows if key in held and allowed.all()}
+    tones = model.head.held_out_tones() if ready and model.head.held_out_tones else {}
+    return {text: (held[key], tones.get(key)) for text, key in ready.items()}
 
 
 def _say_what_is_missing(audited: int, drawn: int) -> None:

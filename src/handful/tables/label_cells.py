@@ -3,7 +3,8 @@
 import json
 import re
 from ast import literal_eval
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -35,6 +36,24 @@ def labels_with_separators(labels: Sequence[str]) -> str:
     """A pattern that finds the labels which must not be split, the longest first."""
     names = sorted({y for y in labels if _BETWEEN_LABELS.search(y)}, key=len, reverse=True)
     return "".join(f"\\s*{re.escape(name)}{SUFFIX}\\s*(?![^;|,\n])|" for name in names)
+
+
+def labels_with_commas(cells: Iterable[Any], known: Collection[str]) -> list[str]:
+    """Where semicolons separate the labels, find those that have a comma of their own.
+
+    Such a label is in several rows, and none of its parts stands anywhere else or is `known`.
+    """
+    texts = Counter(cell for cell in cells if isinstance(cell, str) and cell[0] not in "[{")
+    if not any(";" in text for text in texts):
+        return []
+    rows = Counter[str]()
+    for text, count in texts.items():
+        for written in text.split(";"):
+            rows[without_tone(without_mark(written.strip())[0])[0]] += count
+    parts = {label: [spelling_key(part) for part in label.split(",")] for label in rows}
+    uses = Counter([*known, *(part for own in parts.values() for part in own)])
+    commas = (label for label, count in rows.items() if count > 1 and "," in label)
+    return [label for label in commas if all(uses[part] == 1 for part in parts[label])]
 
 
 def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any:

@@ -61,6 +61,11 @@ class Column:
     in_time: bool = False
     # Where a cell may hold several ticked values: each value's groups, which are combinations.
     ticks: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    is_ordered: bool = False  # whether its groups are the steps of a scale, the lowest first
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.in_time or self.is_ordered
 
     @classmethod
     def of(cls, name: str, values: Sequence[str], order: Iterable[str], in_time: bool) -> Self:

@@ -29,6 +29,7 @@ from handful.tables.files import read_table
 from handful.tables.label_cells import (
     cell_value,
     label_keys,
+    labels_with_commas,
     labels_with_separators,
     once_each,
     read_cells,
@@ -164,7 +165,9 @@ class Reader:
         if len({*columns}) > 1 and (ticks := read_ticks(table.name, columns, rows)):
             note(f"Reading {listed(columns)} as a yes or no for each of those labels.")
             return replace(sheet, labels=ticks, indicators=True)
-        whole = labels_with_separators([*self.whole, *self.codes])
+        cells = () if self.kind.is_single else (cell for row in rows.values() for cell in row)
+        with_commas = labels_with_commas(cells, [*map(spelling_key, self.whole)])
+        whole = labels_with_separators([*self.whole, *self.codes, *with_commas])
         answers = read_cells(table, rows, self.kind, whole)
         answers = with_details(table, answers, self.kind, {*map(spelling_key, self.whole)})
         answers = once_each(answers, lambda distinct: self._without_ignored(table, distinct))

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from handful.core.arrays import Floats, Mask
+from handful.core.arrays import Floats, Indices, Mask
 from handful.core.errors import HandfulError, listed, option, quoted
-from handful.core.masking import mask_contacts
 from handful.core.notices import suppress_notices, warn
+from handful.core.personal import holds_personal
 from handful.core.spelling import spelling_key
+from handful.tables.clusters import cluster_codes, is_cluster
 from handful.tables.columns import matches
 from handful.tables.names import BATCH, ROW, name_key
 from handful.tables.nested import with_path
@@ -30,7 +31,8 @@ from handful.tables.periods import (
     group_texts,
     period_named,
 )
-from handful.tables.roles import FEW_VALUES, question_column
+from handful.tables.roles import FEW_VALUES, Profile, profiles_of
+from handful.tables.scores import Ends, Score, main_score, read_score
 from handful.tables.table import Table
 
 Where = Mapping[str, Any]  # for each column, a value or a list of them
@@ -57,6 +59,15 @@ class Split:
     filters: tuple[Filter, ...]
     weights: Floats  # [T]
     weight: str | None  # their column
+    is_asked: bool = True  # whether the user named the columns `by`
+    score: Score | None = None
+    cluster: str | None = None  # the column that says which rows belong together
+    cluster_codes: Indices | None = None  # [T]
+
+    @property
+    def units(self) -> Indices:
+        """[T]: each row's cluster or, where there are none, its own number."""
+        return np.arange(len(self.weights)) if self.cluster_codes is None else self.cluster_codes
 
     @cached_property
     def kept(self) -> Mask:
@@ -70,6 +81,8 @@ class Split:
             by=tuple(column.select(rows) for column in self.by),
             filters=tuple(f._replace(column=f.column.select(rows)) for f in self.filters),
             weights=self.weights[rows],
+            score=self.score and self.score.select(rows),
+            cluster_codes=None if self.cluster_codes is None else self.cluster_codes[rows],
         )
 
 
@@ -82,13 +95,66 @@ class Columns:
     batches: Sequence[str] = ()
     taken: Collection[str] = ()
     typed: Collection[str] = ()
+    text_columns: Sequence[str] = ()
 
     @cached_property
     def question(self) -> str | None:
         """The column that says which open question each row answers, if there is one."""
-        ours, columns = our_places(self.table), enumerate(self.table.columns)
-        others = [at for at, name in columns if at not in ours and name not in self.taken]
-        return question_column(self.table, others)
+        return next((profile.name for profile in self._others if profile.is_question), None)
+
+    @cached_property
+    def score_columns(self) -> list[str]:
+        return [profile.name for profile in self._others if profile.is_score]
+
+    @cached_property
+    def groupings(self) -> list[Column]:
+        """Each column of a few groups."""
+        names = (profile.name for profile in self._others if profile.role == "group")
+        columns = (group_texts(name, cell_texts(self._cells(name, "by"))) for name in names)
+        return [column for column in columns if 1 < len(column.groups) <= FEW_VALUES]
+
+    @cached_property
+    def _others(self) -> list[Profile]:
+        """The columns that hold neither texts nor labels, and are not Handful's own."""
+        ours, profiles = our_places(self.table), profiles_of(self.table)
+        return [each for each in profiles if each.place not in ours and each.name not in self.taken]
+
+    def with_score(self, split: Split, name: str | None, ends: Ends | None) -> Split:
+        """Add the score in the column `name`. If that is None, take one that is plainly a score."""
+        if not (column := main_score(self._others) if name is None else name):
+            if ends is not None:
+                raise HandfulError(
+                    f"{option('scale')} needs a score. Name it with {option('score')}."
+                )
+            return split
+        try:
+            score = read_score(column, cell_texts(self._cells(column, "score")), ends)
+            score.require_usable(split.kept)
+        except HandfulError:
+            if name is not None or ends is not None:
+                raise
+            return split
+        return replace(split, score=score)
+
+    def with_clusters(self, split: Split, name: str | None) -> Split:
+        """Add the clusters of the column `name`. If that is None, take any that the cells show."""
+        if not (is_asked := name is not None):
+            unfit = ("text", "date", "score", "question", "ticks")
+            names = (each.name for each in self._others if each.name and each.role not in unfit)
+            cells = {each: cell_texts(self._cells(each, "cluster")) for each in names}
+            shown = (each for each in cells if is_cluster(each, cells[each]))
+            name = max(shown, key=lambda each: len({*cells[each]}), default="")
+        if not name:
+            return split
+        codes = cluster_codes(cell_texts(self._cells(name, "cluster")))
+        if (units := len(np.unique(codes[split.kept]))) == split.kept.sum():
+            return split
+        if units < 2 and is_asked:
+            raise HandfulError(
+                f"These rows all have the same {quoted(name)}. With {option('cluster')}, name a "
+                "column that tells units such as respondents apart."
+            )
+        return replace(split, cluster=name, cluster_codes=codes) if units > 1 else split
 
     def split(
         self,
@@ -169,8 +235,8 @@ class Columns:
                 is_worth = len(sizes) > 1 and sizes.sum() >= 2 * FEWEST_ROWS
             else:
                 is_worth = len(sizes) <= FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
-                # Neither another copy of the labels, nor people's addresses.
-                odd = sum(spelling_key(t) in labels or mask_contacts(t) != t for t in texts)
+                # Neither another copy of the labels, nor people's names or addresses.
+                odd = sum(spelling_key(t) in labels or holds_personal(t) for t in texts)
                 is_worth &= 2 * odd <= len(texts) and not column.ticks
             if is_worth:
                 yield column

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handful.core.errors import counted, option
-from handful.core.masking import mask_contacts
 from handful.core.notices import note
+from handful.core.personal import mask_personal
 from handful.core.printable import printable
 from handful.core.progress import track
 from handful.insight.topics import Group
@@ -73,4 +73,4 @@ def _read(reply: str) -> list[str] | None:
     name, description = fields.get("name", "").rstrip("."), fields.get("description", "")
     if not (_NAME.fullmatch(name) and len(name.split()) <= _NAME_WORDS and description):
         return None
-    return [" ".join(name.split()), mask_contacts(printable(description, _DESCRIPTION))]
+    return [" ".join(name.split()), mask_personal(printable(description, _DESCRIPTION))]

@@ -11,7 +11,7 @@ from handful.core.answers import TONES, Answer, Detail
 from handful.core.entities import readable
 from handful.core.examples import Examples
 from handful.core.labels import Label, child_of
-from handful.core.masking import mask_contacts
+from handful.core.personal import mask_personal
 from handful.core.spelling import spelling_key
 from handful.core.tones import without_tone
 from handful.teacher.request import Message
@@ -30,7 +30,7 @@ MATERIAL = (
 
 def as_material(text: str, most: int) -> str:
     """A text between tags. It is masked before it is cut, so that no half of a number is left."""
-    masked = mask_contacts(readable(text))[:most]
+    masked = mask_personal(readable(text))[:most]
     return f"<text>\n{_TAG.sub('‹', masked).encode(errors='replace').decode()}\n</text>"
 
 
@@ -42,7 +42,7 @@ class LabelWording:
     def __init__(self, examples: Examples) -> None:
         self._kind = examples.kind
         self._names = {y: str(examples.aliases.get(y, y)) for y in examples.labels}
-        described = {y: mask_contacts(text)[:EXAMPLE] for y, text in examples.descriptions.items()}
+        described = {y: mask_personal(text)[:EXAMPLE] for y, text in examples.descriptions.items()}
         lines = (
             " ".join(f"- {name}{f': {described[y]}' if y in described else ''}".split())
             for y, name in self._names.items()

@@ -16,6 +16,8 @@ for command in (
     accuracy.trust,
     counts.counts,
     counts.findings,
+    counts.drivers,
+    counts.names,
     counts.flow,
     counts.teacher,
     timing.speed,

@@ -1,4 +1,5 @@
-"""`handful bench counts`, `findings`, `flow` and `teacher`, which take whole sheets"""
+"""`handful bench counts`, `findings`, `drivers`, `names`, `flow` and `teacher`, which take whole
+sheets"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -54,6 +55,38 @@ def findings(
 
     sheets = [*read_sheets(paths, split)]
     _show_draws(sheets, measure_findings, "findings", encoder, draws, results, as_json)
+
+
+def drivers(
+    paths: Sheets,
+    score: Annotated[str, Option(help="The column of scores.")] = "score",
+    draws: Draws = 12,
+    split: shared.Split = "test",
+    results: shared.Results = shared.RESULTS,
+    as_json: options.Json = False,
+    encoder: options.Encoder = "default",
+) -> None:
+    """The error of the effects on a score, in hundredths of a point, and how often any is false."""
+    from handful.bench.drivers import measure_drivers
+    from handful.bench.whole_sheets import read_sheets
+
+    sheets = [*read_sheets(paths, split, by=score)]
+    _show_draws(sheets, measure_drivers, "drivers", encoder, draws, results, as_json)
+
+
+def names(
+    paths: Annotated[list[Path], Argument(metavar="SHEET...", help="Sheets of English texts.")],
+    rows: Annotated[int, Option(min=1, help="How many rows of each are judged.")] = 1000,
+    as_json: options.Json = False,
+) -> None:
+    """How many people's names slip into quotes, or past the masking for a teacher."""
+    from handful.bench.names import measure_names
+    from handful.bench.whole_sheets import Outcome, means_table
+    from handful.tables.reader import Reader
+
+    figures = (measure_names(Reader().texts(path).texts, rows) for path in paths)
+    outcomes = [Outcome(str(path), 0, each) for path, each in zip(paths, figures, strict=True)]
+    shared.show(outcomes, means_table, as_json)
 
 
 def flow(

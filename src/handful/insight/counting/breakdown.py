@@ -12,9 +12,9 @@ import numpy as np
 from handful.core.arrays import Indices
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.insight.counting.counts import Count, Counts
+from handful.insight.counting.more_rows import rows_to_check
 from handful.insight.counting.scored import Scored
 from handful.insight.counting.tally import Figures, Margin, Tally
-from handful.insight.counting.tones import tone_counts
 from handful.tables.periods import Column
 from handful.tables.splits import Split
 
@@ -50,6 +50,22 @@ class Breakdown:
         self.tally = scored.tally
         if split.weight:
             self.tally = Tally(scored.evidence, self.split.weights, scored.under)
+        self._margins: dict[bytes, Margin] = {}
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """That of the labels and their parents, and then that of any tones."""
+        return [self.tally, self._by_tone.tally] if self._by_tone else [self.tally]
+
+    def tally_of(self, target: int) -> tuple[Tally, int]:
+        """Return the tally that has a target, and its column there."""
+        count = len(self.scored.columns)
+        return (self.tally, target) if target < count else (self.tallies[-1], target - count)
+
+    def figures(self, columns: Sequence[Column]) -> Figures:
+        """Count every target in the cells of `by`."""
+        figures = self.by(columns)[1].figures
+        return figures.with_tones(self._by_tone.figures(columns)) if self._by_tone else figures
 
     @cached_property
     def whole(self) -> Margin:
@@ -74,9 +90,11 @@ class Breakdown:
         _, firsts, places = np.unique(_joint_codes(columns)[kept], True, True)
         codes = np.full(len(kept), len(firsts))
         codes[kept] = places
-        margins = [self.by([each])[1] for each in columns] if columns[1:] else [self.whole]
-        figures = self.tally.figures(codes, int(codes.max(initial=0)) + 1, margins)
-        return _values(columns, np.flatnonzero(kept)[firsts]), Margin(codes, figures)
+        if (key := codes.tobytes()) not in self._margins:
+            margins = [self.by([each])[1] for each in columns] if columns[1:] else [self.whole]
+            figures = self.tally.figures(codes, int(codes.max(initial=0)) + 1, margins)
+            self._margins[key] = Margin(codes, figures)
+        return _values(columns, np.flatnonzero(kept)[firsts]), self._margins[key]
 
     def counts(self, by: Sequence[Column]) -> Counts:
         """Count by these columns, which cover the whole sheet, with the rows that say nothing."""
@@ -84,21 +102,20 @@ class Breakdown:
             return self._counts_by_ticks(by)
         scored, split, e = self.scored, self.split, self.scored.evidence
         columns = [column.select(scored.rows) for column in by]
-        groups, (codes, figures) = self.by(columns)
+        (groups, (codes, _)), figures = self.by(columns), self.figures(columns)
         sizes, count = np.bincount(codes, minlength=1).tolist(), len(scored.labels)
         lines = [self._line(figures, at, values) for at, values in enumerate(groups) if sizes[at]]
-        totals = tuple(each for line in lines for each in line[:count])
-        pairs = self._by_tone.counts(by).counts if self._by_tone else ()
         return Counts(
             rows=int(split.kept.sum()),
             audited=int(e.blind.sum()),
             accuracy=scored.accuracy,
-            counts=totals,
-            tones=(*tone_counts(pairs, totals, scored.labels),) if pairs else (),
+            counts=tuple(each for line in lines for each in line[:count]),
+            tones=tuple(each for line in lines for each in line if each.tone),
+            rows_to_check=rows_to_check(scored) if (e.unaudited & split.kept).any() else 0,
             waiting=scored.waiting,
             groups={_name(own): n for own, n in zip(groups, sizes, strict=False) if own},
             blank=len(self._blank),
-            parents=tuple(each for line in lines for each in line[count:]),
+            parents=tuple(each for line in lines for each in line[count:] if not each.tone),
             unaudited=int((e.unaudited & split.kept).sum()),
             blanks=dict(Counter(map(_name, _values(by, self._blank)))) if columns else {},
             by=tuple(column.name for column in columns),
@@ -126,26 +143,37 @@ class Breakdown:
 
     def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
         base, group = float(figures.bases[cell, 0]), _name(values) if values else None
-        has_interval = self.scored.evidence.audited.any() and not figures.unaudited[cell, 0]
-        found = np.array([figures.known[cell] + figures.estimated[cell], *figures.ends[:, cell]])
+        sizes = np.array([figures.estimates[cell], *figures.ends[:, cell]]).T
         digits = 2 + max(0, int(np.ceil(-np.log10(self.split.weights[self.split.kept].mean()))))
+        is_audited, counts = self.scored.evidence.audited.any(), []
 
         def plain(value: float) -> Any:
             return round(value, digits if self.split.weight else None)
 
-        def with_ends(own: Sequence[float]) -> tuple[float, float | None, float | None]:
-            return (own[0], own[1], own[2]) if has_interval else (own[0], None, None)
-
-        return [
-            Count(y, plain(n), *with_ends(rows), group, *with_ends(shares), plain(base), values)
-            for y, n, rows, shares in zip(
-                self.scored.columns,
-                figures.predicted[cell].tolist(),
-                found.T.round(digits).tolist(),
-                (found.T / base).round(5).tolist(),
-                strict=True,
+        for (label, tone), predicted, rows, shares, unaudited in zip(
+            self.scored.targets,
+            figures.predicted[cell].tolist(),
+            sizes.round(digits).tolist(),
+            (sizes / base).round(5).tolist(),
+            figures.unaudited[cell].tolist(),
+            strict=True,
+        ):
+            if unaudited or not is_audited:
+                rows[1:] = shares[1:] = None, None
+            (estimate, low, high), (share, share_low, share_high) = rows, shares
+            count = (
+                label,
+                plain(predicted),
+                estimate,
+                low,
+                high,
+                group,
+                share,
+                share_low,
+                share_high,
             )
-        ]
+            counts.append(Count(*count, plain(base), values, tone))
+        return counts
 
 
 def _joint_codes(columns: Sequence[Column]) -> Indices:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from handful.core.answers import Tone
-from handful.core.errors import counted
+from handful.core.errors import counted, with_full_stop
 from handful.core.labels import Label, label_text, parent_of
 from handful.insight.teacher_checks import TeacherCheck
 from handful.tables.frames import data_frame
@@ -59,7 +59,8 @@ class Counts:
     how many rows a teacher answered, and how right the audit finds it. `set_aside` gives the rows
     of the sheet's commonest texts that say nothing. Where the rows answer several open questions
     and no split was asked for, `by_question` counts each by itself. `tones` has a count for each
-    label and tone, if the question has tones.
+    label and tone, if the question has tones. `rows_to_check` says how many more answers the audit
+    needs for every figure to be corrected.
     """
 
     rows: int
@@ -80,6 +81,7 @@ class Counts:
     set_aside: Mapping[str, int] = field(default_factory=dict)
     by_question: "Counts | None" = None
     tones: tuple[Count, ...] = ()
+    rows_to_check: int = 0
 
     @property
     def basis(self) -> str:
@@ -89,7 +91,7 @@ class Counts:
         rows += f", weighted by {self.weight}" * bool(self.weight)
         whose = "each group's rows, among " * bool(self.groups)
         apart = f" Counted apart, as empty or saying nothing: {self.blank:,}." * bool(self.blank)
-        return f"The shares are of {whose}{rows}.{apart}"
+        return f"The shares are of {whose}{with_full_stop(rows)}{apart}"
 
     def in_families(self, by_size: bool = False) -> list[tuple[Count, bool]]:
         """Group by group, with each parent before its children, and whether it is one."""

@@ -1,18 +1,36 @@
 """A sheet's rows, scored once, so that they can be counted in any way."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.arrays import Mask, Texts
+from handful.core.answers import TONES, Tone
+from handful.core.arrays import Floats, Mask, Texts
 from handful.core.labels import Label, parent_of
 from handful.insight.counting.counts import Interval
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.tally import TAILS, Tally
 from handful.insight.teacher_checks import TeacherCheck
+
+
+class Target(NamedTuple):
+    """What can be counted: a label or a parent, or one tone of a label."""
+
+    label: Label
+    tone: Tone | None = None
+
+
+class Scorer(NamedTuple):
+    """The model that scored the rows, for the few further things that a report asks of it."""
+
+    description: str  # its method, encoder and seed
+    vectors: Callable[[Sequence[str]], Floats]
+    probabilities: Callable[[Sequence[str]], Floats]
+    without_context: Callable[[str], "Scored"]  # the same rows, with that context column blank
 
 
 @dataclass(frozen=True)
@@ -29,6 +47,18 @@ class Scored:
     set_aside: Counter[str] = field(default_factory=Counter)  # the rows of each blank text
     # The same rows with a column for each label and tone, if the question has tones.
     by_tone: "Scored | None" = None
+    unsampled: int = 0  # the unlabelled rows that no audit could have drawn
+    model: Scorer | None = None
+
+    def without_audit(self) -> "Scored":
+        by_tone = self.by_tone and self.by_tone.without_audit()
+        return replace(self, evidence=self.evidence.without_audit(), by_tone=by_tone)
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        """The labels, their parents, and then any tones of each label."""
+        toned = (Target(label, tone) for label in self.labels for tone in TONES if self.by_tone)
+        return [*map(Target, self.columns), *toned]
 
     @cached_property
     def parents(self) -> list[str]:

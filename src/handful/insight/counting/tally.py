@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from handful.core.answers import TONES
 from handful.core.arrays import Floats, Indices, Mask, logit, sigmoid
+from handful.core.audit import FEWEST_AUDITED
 from handful.insight.counting.cells import Cells
 from handful.insight.counting.chances import Chances, fit_chances
 from handful.insight.counting.evidence import Evidence
@@ -24,7 +26,7 @@ _EDGES = (-6.0, -4.5, -3.5, -2.5, -1.5, -0.5, 0.5, 1.5, 3.0)
 _DRAWS, _FEWEST_DRAWS, _MOST_VARIATES = 2000, 200, 2_500_000
 # A cell with fewer unlabelled rows would give away the prediction of one that the audit waits for.
 _CROWD = 10
-_RAW_POWER, _ENOUGH_MISTAKES = 8, 5  # chosen on the development sheets
+_RAW_POWER, _ENOUGH_MISTAKES, _FEW_WRONG = 8, 5, 0.04  # chosen on the development sheets
 _RAKINGS, _NEWTON_STEPS, _TINY = 60, 8, 1e-12
 
 
@@ -33,7 +35,7 @@ class Figures:
     """Of G cells and C labels, in rows or in the sum of their weights."""
 
     bases: Floats  # [G, 1]
-    unaudited: Floats  # [G, 1]: rows with neither a label nor a sample that speaks for them
+    unaudited: Floats  # [G, C]: rows with neither a label nor a sample that speaks for them
     predicted: Floats  # [G, C]
     known: Floats  # [G, C]: what is not estimated
     estimated: Floats  # [G, C]
@@ -57,6 +59,19 @@ class Figures:
         lows, highs = np.percentile(self.draws, TAILS, axis=0, method="nearest")
         ends = [np.minimum(lows, self.estimated), np.maximum(highs, self.estimated)]
         return np.array([self.known + end for end in ends])
+
+    def with_tones(self, pairs: "Figures") -> "Figures":
+        """Add the columns of each label's tones, scaled so that they add up to the label's."""
+        by_label = pairs.estimates.reshape(len(self.bases), -1, len(TONES))
+        sums, totals = by_label.sum(axis=2), self.estimates[:, : by_label.shape[1]]
+        factors = np.where(sums > 0, totals / sums.clip(_TINY), 1).repeat(len(TONES), axis=1)
+        pairs = replace(pairs, estimated=pairs.estimates * factors - pairs.known)
+        count = max(len(self.draws), len(pairs.draws))
+        draws = [np.resize(each.draws, (count, *each.known.shape)) for each in (self, pairs)]
+        names = "unaudited", "predicted", "known", "estimated"
+        joined = (np.hstack([getattr(self, name), getattr(pairs, name)]) for name in names)
+        unaudited, predicted, known, estimated = joined
+        return Figures(self.bases, unaudited, predicted, known, estimated, np.dstack(draws))
 
     def merge_cells(self, members: Mask) -> "Figures":
         """Add them up into the cells that `members` [n, G] marks."""
@@ -102,7 +117,7 @@ class Tally:
         is_open = (e.unknown & e.frame)[:, None]
         figures = Figures(
             cells.sizes,
-            cells.sums(1.0 * e.unaudited[:, None]),
+            cells.sums(1.0 * e.unaudited[:, None]).repeat(e.truth.shape[1], axis=1),
             cells.sums((e.carried & ~hidden[:, None]).astype(float)),
             cells.sums(carried * ~is_open),
             np.zeros((count, e.truth.shape[1])),
@@ -127,7 +142,9 @@ class Tally:
         e, chances = self.evidence, self.chances.values
         right = np.where(e.chosen, chances, 1 - chances).min(axis=1)[e.unknown].mean()
         mistakes = (e.chosen != e.truth).any(axis=1)[e.audited].sum()
-        return float(right**_RAW_POWER / (1 + (mistakes / _ENOUGH_MISTAKES) ** 2))
+        weight = float(right**_RAW_POWER / (1 + (mistakes / _ENOUGH_MISTAKES) ** 2))
+        is_nearly_right = mistakes < _ENOUGH_MISTAKES and mistakes <= _FEW_WRONG * e.audited.sum()
+        return 1.0 if is_nearly_right and e.audited.sum() >= FEWEST_AUDITED else weight
 
     def _simulate(self, cells: Cells, values: Floats) -> tuple[Floats, Floats]:
         """The rows of the frame that the audit did not draw: expected [G, C], and drawn."""

@@ -1,7 +1,6 @@
 """Counting by label and tone. Each pair of the two is counted as a label of its own would be."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,8 @@ import numpy as np
 from handful.core.answers import TONES, Answer
 from handful.core.arrays import Floats
 from handful.core.errors import counted
-from handful.core.labels import Label
 from handful.core.notices import warn
 from handful.core.tones import likeliest_tones
-from handful.insight.counting.counts import Count
 from handful.insight.counting.scored import Scored
 
 # Of the audit's rows, so many may lack a tone. The model's tones then stand in for theirs.
@@ -57,31 +54,3 @@ def by_tone(scored: Scored, tones: Floats, given: Sequence[Answer | None]) -> Sc
         frames=frames,
     )
     return replace(scored, evidence=evidence, labels=range(evidence.truth.shape[1]), teacher=None)
-
-
-def tone_counts(
-    pairs: Sequence[Count], totals: Sequence[Count], labels: Sequence[Label]
-) -> Iterator[Count]:
-    """Name the counts of `by_tone`'s columns, and scale each label's to add up to its total."""
-    by_label = defaultdict[tuple[str | None, Label], list[Count]](list)
-    for pair in pairs:
-        label, tone = divmod(int(pair.label), len(TONES))
-        named = replace(pair, label=labels[label], tone=TONES[tone])
-        by_label[pair.group, named.label].append(named)
-    for total in totals:
-        parts = by_label[total.group, total.label]
-        whole = sum(part.estimate for part in parts)
-        for part in parts:
-            yield _scaled(part, total.estimate / whole) if whole else part
-
-
-def _scaled(count: Count, factor: float) -> Count:
-    if abs(factor - 1) < 1e-9:
-        return count
-    estimate, share = round(count.estimate * factor, 2), round(count.share * factor, 5)
-    count = replace(count, estimate=estimate, share=share)
-    if count.low is None or count.high is None:
-        return count
-    low, high = min(count.low, estimate), max(count.high, estimate)
-    share_low, share_high = round(low / count.base, 5), round(high / count.base, 5)
-    return replace(count, low=low, high=high, share_low=share_low, share_high=share_high)

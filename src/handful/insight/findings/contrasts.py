@@ -4,18 +4,21 @@ A contrast sets some of a column's groups against the others. Its statistic is t
 label's mean chance, with a person's label in the place of a chance where there is one. The model
 never sees the groups, so if they were dealt at random that has a known variance and skew, however
 wrong the model is. Where the groups are worded differently the variance grows, until audited rows
-show whether the model is misled. A page's risk of any false finding is shared among its contrasts.
+show whether the model is misled. Rows that belong together add less than
+independent ones do. A report's risk of any false finding is shared among its contrasts.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
+from handful.insight.counting.breakdown import Breakdown
 from handful.insight.counting.cells import Cells
 from handful.insight.counting.tally import Tally
+from handful.insight.findings.groups import POOLED
 from handful.tables.periods import BLANK, Column
 from handful.tables.splits import FEWEST_ROWS
 
@@ -35,6 +38,7 @@ class Contrast:
     kind: Literal["difference", "trend"]
     own: Mask  # [G]
     others: Mask  # [G]
+    is_step: bool = False  # whether it cuts ordered groups in two
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,12 @@ class Scores:
     worths: Floats  # [n, C]: each test's claim on the risk
     balances: Floats  # [n]: the smaller side's share of the rows
 
-    def strengths(self, risk: float, labels: Mask) -> Floats:
+    def strengths(self, risk: float, claims: Floats) -> Floats:
         """[n, C]: each gap as a multiple of the least that counts, by Bonferroni's rule with
-        weights. Only these `labels` [C] are tested."""
+        weights. `claims` [C] say what each target's tests are worth."""
         from scipy.special import ndtri
 
-        worths = self.worths * labels
+        worths = self.worths * claims
         least = -ndtri(risk * worths / max(worths.sum(), 1e-300) / 2)
         misled = np.minimum(1, _MISLED_DEVIATIONS / least) ** 2 * self.by_wording
         deviations = np.sqrt(self.by_chance + misled).clip(1e-9)
@@ -62,12 +66,23 @@ class Scores:
         return np.asarray(scores / least)
 
 
-def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
-    """Score a column's contrasts. None, if no two sets of groups are large enough."""
-    e, count = tally.evidence, len(column.groups)
-    contrasts = [*_contrasts(column, np.bincount(column.codes[kept], minlength=count))]
-    if not contrasts:
+def score_contrasts(breakdown: Breakdown, column: Column) -> Scores | None:
+    """Score a column's contrasts for every target. None, if no two sides are large enough."""
+    split = breakdown.split
+    sizes = np.bincount(column.codes[split.kept], minlength=len(column.groups))
+    if not (contrasts := [*_contrasts(column, sizes)]):
         return None
+    units = split.units if split.cluster not in (None, column.name) else None
+    parts = [_score(tally, column, contrasts, split.kept, units) for tally in breakdown.tallies]
+    names = "gaps", "by_chance", "by_wording", "thirds", "worths"
+    joined: Any = {name: np.hstack([getattr(part, name) for part in parts]) for name in names}
+    return replace(parts[0], **joined)
+
+
+def _score(
+    tally: Tally, column: Column, contrasts: list[Contrast], kept: Mask, units: Indices | None
+) -> Scores:
+    e, count = tally.evidence, len(column.groups)
     own, others = (np.array([vars(c)[side] for c in contrasts]) for side in ("own", "others"))
     compared = kept & (own | others).any(axis=0)[column.codes]
     cells, chances = Cells(column.codes, count, tally.weights * compared), tally.chances.values
@@ -96,25 +111,42 @@ def score_contrasts(tally: Tally, column: Column, kept: Mask) -> Scores | None:
     gaps = factors @ cells.sums(values) + gains * residuals * reach / doubt
     by_chance, by_wording = noise * variance, (1 - gains) * misled * reach**2
     thirds = factors**3 @ cells.moment(3) * third
+    if units is not None:
+        inflation = _design_effects(factors, cells, units, (values - share) * compared[:, None])
+        by_chance, thirds = by_chance * inflation, thirds * inflation**2
     balances = np.minimum(own @ cells.sizes, others @ cells.sizes) / cells.sizes.sum()
     worths = np.sqrt(balances * share * (1 - share))
-    if column.in_time:
-        is_trend = np.array([[contrast.kind == "trend"] for contrast in contrasts])
-        worths *= np.where(is_trend, 1, _SPIKE_WORTH)
+    if column.is_sequence:
+        worths *= np.where([[contrast.is_step] for contrast in contrasts], 1, _SPIKE_WORTH)
     return Scores(contrasts, gaps, by_chance, by_wording, thirds, worths, balances.ravel())
 
 
 def _contrasts(column: Column, sizes: Indices) -> Iterator[Contrast]:
-    """Each named group against the rest. In time, also before against after."""
+    """Each named group against the rest. In a sequence, also before against after."""
     places = np.arange(len(sizes))
     every = (sizes > 0) & np.array([group != BLANK for group in column.groups])
-    order = places[every]
-    found: list[Contrast] = []
-    for first in order[1:] if column.in_time else ():
-        found.append(Contrast("trend", every & (places >= first), every & (places < first)))
-    singles = order[1:-1] if column.in_time else order[: 1 if len(order) == 2 else None]
-    found += [Contrast("difference", places == at, every & (places != at)) for at in singles]
-    return (c for c in found if min(sizes[c.own].sum(), sizes[c.others].sum()) >= FEWEST_ROWS)
+    order, contrasts = places[every], list[Contrast]()
+    for first in order[1:] if column.is_sequence else ():
+        sides = every & (places >= first), every & (places < first)
+        contrasts.append(Contrast("trend" if column.in_time else "difference", *sides, True))
+    singles = order[1:-1] if column.is_sequence else order[: 1 if len(order) == 2 else None]
+    for at in (at for at in singles if column.groups[at] != POOLED):
+        contrasts.append(Contrast("difference", places == at, every & (places != at)))
+    return (c for c in contrasts if min(sizes[c.own].sum(), sizes[c.others].sum()) >= FEWEST_ROWS)
+
+
+def _design_effects(factors: Floats, cells: Cells, units: Indices, residuals: Floats) -> Floats:
+    """[n, C]: how many times larger each gap's variance is, since a unit's rows are alike."""
+    from scipy.sparse import csr_array
+
+    is_counted = cells.weights > 0
+    by_unit = Cells(units, int(units.max()) + 1, 1.0 * is_counted)
+    squares, pairs = np.square(residuals).sum(axis=0), (by_unit.sizes * (by_unit.sizes - 1)).sum()
+    products = np.square(by_unit.sums(residuals)).sum(axis=0) - squares
+    correlations = (products / max(pairs, 1) / (squares / is_counted.sum()).clip(1e-12)).clip(0, 1)
+    members = csr_array((cells.weights, (cells.codes, units)), (cells.count, by_unit.count))
+    together = (factors @ (members @ members.T).toarray() * factors).sum(axis=1, keepdims=True)
+    return np.asarray(1 + correlations * (together / (factors**2 @ cells.moment(2)) - 1).clip(0))
 
 
 def _factors(own: Mask, others: Mask, cells: Cells) -> Floats:

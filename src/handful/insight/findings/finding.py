@@ -1,22 +1,37 @@
-"""One thing that a page says."""
+"""One thing that a report says."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
+from handful.core.answers import Tone
+from handful.core.arrays import Floats, Mask
 from handful.core.labels import Label
+from handful.insight.counting.breakdown import Breakdown
+from handful.insight.counting.tally import Figures
 from handful.insight.findings.quotes import Quote
+
+Kind = Literal["common", "difference", "trend", "driver"]
+_SURE = 0.9  # the chance that the truly largest is among the leaders
+_CLEAR_LEAD = 1.5  # without an audit, the ratio by which one must lead the next
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A label has this `share` of the rows, or of those in a `group` of a `column`.
+    """A label, or one `tone` of it, has this `share` of the rows, or of a `group` of a `column`.
 
     A difference or a trend sets that against `other_share`, of the `other_group`: the rest, or the
     earlier periods. `gap` is the first less the second. Intervals are 95%, and None where the
     figures are uncorrected. `groups` and `other_groups` name the values that are on each side.
+
+    A driver's `effect` is in the score's own points. Its `cost` is how much worse it makes the mean
+    of all rows, and is negative for a gain. It `is_clear` if the effect's interval leaves out zero.
+    A finding `is_leading` if it could well be the largest of its kind. `text` is the `headline` and
+    then the `detail`.
     """
 
-    kind: Literal["common", "difference", "trend"]
+    kind: Kind
     label: Label
     column: str | None
     group: str | None
@@ -33,6 +48,27 @@ class Finding:
     groups: tuple[str, ...] = ()
     other_groups: tuple[str, ...] = ()
     quotes: tuple[Quote, ...] = ()
+    tone: Tone | None = None
+    effect: float | None = None
+    effect_low: float | None = None
+    effect_high: float | None = None
+    cost: float | None = None
+    is_clear: bool = True
+    is_leading: bool = False
+    headline: str = ""
+    detail: str = ""
+
+    @classmethod
+    def of_share(
+        cls, kind: Kind, breakdown: Breakdown, figures: Figures, at: int, rows: Mask | None = None
+    ) -> "Finding":
+        """Take the share of the target `at` in the figures' first cell, which has these `rows`."""
+        label, tone = breakdown.scored.targets[at]
+        ends = figures.ends[:, 0, at] / figures.bases[0]
+        share, low, high = np.round([figures.shares[0, at], *ends], 5).tolist()
+        low, high = (None, None) if figures.unaudited[0, at] else (low, high)
+        size = int((breakdown.split.kept if rows is None else rows).sum())
+        return cls(kind, label, None, None, "", size, share, low, high, tone=tone)
 
 
 @dataclass(frozen=True)
@@ -49,3 +85,14 @@ class Subject:
     earlier_share: float
     quotes: tuple[Quote, ...] = ()
     places: tuple[int, ...] = field(default=(), repr=False)  # of the latest rows, counted from 0
+    headline: str = ""
+    detail: str = ""
+
+
+def leaders(values: Floats, draws: Floats | None) -> list[int]:
+    """Return the places of the fewest `values` [n] that hold the true largest, by any `draws`."""
+    order = np.argsort(-values, kind="stable")
+    if draws is None:
+        return [at for at in order.tolist() if _CLEAR_LEAD * values[at] > values[order[0]]]
+    wins = np.bincount(draws.argmax(axis=1), minlength=len(values))[order] / len(draws)
+    return [*order[: 1 + np.searchsorted(wins.cumsum(), _SURE)].tolist()]

@@ -1,87 +1,128 @@
-"""How a page's figures were made, in words."""
+"""How a report's figures were made, in words."""
 
-from collections.abc import Mapping, Sequence
-from math import ceil, inf
+from collections.abc import Mapping
+from importlib.metadata import version
 
-from handful.core.audit import FEWEST_AUDITED
 from handful.core.errors import counted
+from handful.core.personal import mask_personal
 from handful.core.printable import printable
-from handful.insight.counting.counts import Counts
-from handful.insight.counting.tally import Tally
+from handful.insight.counting.scored import Scored
+from handful.insight.findings.results import Results
+from handful.insight.findings.score import ScoreSummary
+from handful.insight.findings.sentences import in_quotes, joined, percent, percent_range
 
-_REACH, _USUAL_ROWS = 0.05, 100
-
-
-def rows_to_check(tally: Tally) -> int:
-    """The audit that would bring each share's interval within about five points."""
-    (rows,), unaudited = rows_for_reaches(tally, [_REACH]), int(tally.evidence.unaudited.sum())
-    return min(max(rows, _USUAL_ROWS), unaudited)
+CITATION = "To cite"
 
 
-def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:
-    """About how many more random rows it takes for every interval to reach only so far each way.
-
-    With an audit, the intervals are scaled. Without one, the model's own doubt stands in for them.
-    """
-    e, (lows, highs) = tally.evidence, tally.whole.figures.ends[:, 0] / len(tally.weights)
-    rows = e.unaudited if e.unaudited.any() else e.unknown
-    if not (left := int(rows.sum())):
-        return [0] * len(reaches)
-    done, chances = int(e.audited.sum()) * (not e.unaudited.any()), tally.chances.values[rows]
-    spread = 1.96**2 * (chances * (1 - chances)).mean(axis=0).max() * rows.mean() ** 2
-    reached = float((highs - lows).max() / 2) if done else inf
-    if done:  # a square reach is the spread times 1 / audited - 1 / all
-        spread = max(spread, reached**2 / (1 / done - 1 / (done + left)))
-    wanted = (1 / (reach**2 / spread + 1 / (done + left)) - done for reach in reaches)
-    return [
-        0
-        if reach >= reached and done >= FEWEST_AUDITED
-        else min(left, 10 * ceil(max(1, more, FEWEST_AUDITED - done) / 10))
-        for reach, more in zip(reaches, wanted, strict=True)
-    ]
-
-
-def describe_method(
-    tally: Tally, counts: Counts, is_corrected: bool, tests: Mapping[str, int]
-) -> dict[str, str]:
-    """Each part, under its heading."""
-    e, rest = tally.evidence, int(tally.evidence.unknown.sum())
-    several = " A row may have several labels, so shares need not add up to 100%."
-    confirmed = f" Of those, {e.confirmed:,} were confirmed in bulk, and may still be wrong."
-    whole = f"Of the whole sheet's {len(e.truth):,} rows, people" if counts.where else "People"
-    parts = {
-        "Rows": counts.basis + ("" if e.kind.is_single else several),
-        "Labels": f"{whole} labelled {int(e.labelled.sum()):,}, and those labels count as they are."
-        + f" A model labelled the other {rest:,}." * bool(rest)
-        + confirmed * bool(e.confirmed),
-    }
-    if rest and is_corrected:
-        parts["Audit"] = (
-            f"{counted(counts.audited, 'row')} were drawn at random, and labelled without sight of "
-            "the model's answer. They correct the shares for its mistakes."
-        )
-    elif rest:
-        parts["Audit"] = "None speaks for all these rows, so the shares hold the model's mistakes."
-    if found := counts.accuracy:
-        parts["Accuracy"] = (
-            f"The model's {'label' if e.kind.is_single else 'whole answer'} is right in "
-            f"{found.estimate:.0%} of the rows that it labels ({found.low:.0%} to "
-            f"{found.high:.0%})."
-        )
-    elif rest:
-        parts["Accuracy"] = "It is not measured."
+def describe_method(findings: Results, scored: Scored, tests: Mapping[str, int]) -> dict[str, str]:
+    """Return each part under its heading. The last is a paragraph for a paper."""
+    evidence, counts, rest = scored.evidence, findings.counts, int(scored.evidence.unknown.sum())
+    parts = {"Base": counts.basis}
+    if not evidence.kind.is_single:
+        parts["Base"] += " A row may have several labels, so shares need not add up to 100%."
+    whole = (
+        f"Of the whole sheet's {len(evidence.truth):,} rows, people" if counts.where else "People"
+    )
+    parts["Labels"] = f"{whole} labelled {findings.labelled:,}, and those labels count as they are."
+    if rest:
+        parts["Labels"] += f" A model labelled the other {rest:,}."
+        parts["Accuracy"] = _accuracy(findings, evidence.kind.is_single)
+    if evidence.confirmed:
+        parts["Labels"] += f" {evidence.confirmed:,} of those were confirmed in bulk."
     if counts.teacher:
         parts["Teacher"] = str(counts.teacher)
-    if rest and is_corrected:
+    if rest and findings.corrected:
         parts["Intervals"] = (
-            "The ranges, and the lines in the charts, are 95% intervals. They are for these rows, "
-            "and allow for mistakes that differ by group."
+            "All are 95% intervals. Those of shares allow for the model's mistakes on these rows, "
+            "and say nothing of people who wrote none."
         )
+    if findings.score:
+        parts["The score"] = describe_scale(findings.score)
+        parts["Effects on the score"] = _effects(findings.score, scored)
     if tests:
-        parts["Comparisons"] = (
-            f"{sum(tests.values()):,} were made, by {', '.join(map(printable, tests))}. Only those "
-            "are shown that chance and the model's mistakes are unlikely to explain. If nothing "
-            "differed, at most one such page in ten would show any. A difference does not say its "
-            "cause."
+        parts["Differences"] = (
+            f"{counted(sum(tests.values()), 'comparison')} were made, by "
+            f"{joined([*map(printable, tests)])}. One is told only if chance and the model's "
+            "mistakes are unlikely to explain it. If nothing differed, at most one such report in "
+            "ten would tell any. A difference does not say its cause."
         )
-    return parts
+    if findings.cluster:
+        parts["Rows that belong together"] = (
+            f"Rows with the same {in_quotes(findings.cluster)} count as one unit in tests and in "
+            f"the effects' intervals. There are {findings.units:,} units."
+        )
+    if any(statement.quotes for statement in findings.statements):
+        parts["Quotes"] = (
+            "They are typical texts. Any that may hold a name, an address, a date of birth or a "
+            "long number were passed over, by rules that can miss some."
+        )
+    return parts | {CITATION: _citation(findings, scored, bool(tests))}
+
+
+def describe_scale(score: ScoreSummary) -> str:
+    words = f"{in_quotes(score.column)} runs from {score.worst:g} (worst) to {score.best:g} (best)."
+    if not score.set_aside:
+        return words
+    codes = joined([in_quotes(mask_personal(code)) for code in score.set_aside])
+    rows = counted(sum(score.set_aside.values()), "row")
+    return f"{words} Set aside as not on that scale: {codes}, in {rows}."
+
+
+def _accuracy(findings: Results, is_single: bool) -> str:
+    if not findings.corrected:
+        return "No audit speaks for all these rows, so the figures hold the model's mistakes."
+    words = (
+        f"{counted(findings.counts.audited, 'row')} were drawn at random, and labelled without "
+        "sight of the model's answer. They correct the figures for its mistakes."
+    )
+    if not (accuracy := findings.counts.accuracy):
+        return words
+    return (
+        f"{words} The model's {'label' if is_single else 'whole set of topics'} is right in "
+        f"{percent(accuracy.estimate)} of its rows ({percent_range(accuracy.low, accuracy.high)})."
+    )
+
+
+def _effects(score: ScoreSummary, scored: Scored) -> str:
+    words = "Rows with a topic are compared with rows without it, the other topics being equal."
+    if scored.evidence.kind.is_single:
+        words = "Rows with a label are compared with all other rows."
+    if score.column in scored.context_columns:
+        words += " For this, the model labelled the rows without sight of the score."
+    return f"{words} A link is not a cause."
+
+
+def _citation(findings: Results, scored: Scored, has_tests: bool) -> str:
+    evidence, check = scored.evidence, findings.audit
+    what = "one label each" if evidence.kind.is_single else "any number of topics each"
+    tones = ", and a tone for each topic" if scored.by_tone else ""
+    model = f" ({scored.model.description})" if scored.model else ""
+    sentences = [
+        f"{len(evidence.truth):,} texts were coded with {what}{tones}, from a codebook of "
+        f"{len(scored.labels):,}, using Handful {version('handful')}{model}.",
+        f"People coded {findings.labelled:,} of them, and the model the rest.",
+    ]
+    if check and check.kappa is not None:
+        mean = "" if evidence.kind.is_single else ", averaged over topics,"
+        sentences.append(
+            f"On a random sample of {check.rows:,} that was coded blind and held out of the model, "
+            f"Cohen's kappa{mean} was {check.kappa:.2f}."
+        )
+    if findings.corrected and evidence.unknown.any():
+        sentences.append(
+            "Shares were estimated by recalibrating the model's probabilities on that sample with "
+            "a Bayesian logistic regression, and intervals are from its posterior."
+        )
+    elif evidence.unknown.any():
+        sentences.append("Shares are the model's raw counts, uncorrected for its mistakes.")
+    if findings.score:
+        sentences.append(
+            "Effects are from a linear regression of the score on the codes, allowing for coding "
+            "errors by regression calibration and imputation, with "
+            f"{'cluster-robust' if findings.cluster else 'robust'} standard errors."
+        )
+    if has_tests:
+        sentences.append("Comparisons share a family-wise error rate of 10%, by Bonferroni's rule.")
+    if findings.counts.weight:
+        sentences.append(f"Rows were weighted by {in_quotes(findings.counts.weight)}.")
+    return " ".join(sentences)

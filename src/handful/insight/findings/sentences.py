@@ -1,18 +1,43 @@
 """Findings in plain words. A sentence claims no more than its figures do."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import ceil, copysign, floor
 
-from handful.core.errors import counted
+from handful.core.answers import Tone
+from handful.core.labels import Label
 from handful.core.printable import printable
 from handful.insight.findings.finding import Finding, Subject
-from handful.insight.findings.timeline import start_of
-from handful.tables.periods import period_named
+from handful.insight.findings.score import ScoreSummary
+from handful.insight.findings.timeline import end_of, start_of
+from handful.tables.names import name_key
+from handful.tables.periods import first_day_of, period_named
 
 _NAME = 90  # characters
+_NOUNS = ("review", "tweet", "ticket", "message", "complaint", "post", "email", "answer")
+_MENTIONS: dict[Tone | None, str] = {
+    None: "{}",
+    "positive": "praise for {}",
+    "negative": "complaints about {}",
+    "neutral": "neutral mentions of {}",
+    "mixed": "mixed views of {}",
+}
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 
 
-def _in_quotes(value: object) -> str:
+def in_quotes(value: object) -> str:
     return f"“{printable(value, _NAME)}”"
+
+
+def joined(words: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
 
 
 def percent(share: float) -> str:
@@ -20,55 +45,155 @@ def percent(share: float) -> str:
     return f"{share:.{int(is_extreme)}%}"
 
 
-def common_sentence(found: Finding, is_first: bool, is_corrected: bool, rows: str) -> str:
-    """State a label's share. `is_first` says that no other label could well be commoner."""
-    figure = f"{percent(found.share)} of {rows}"
-    if found.low is not None and found.high is not None and found.low < found.high:
-        figure += f" ({percent(found.low)} to {percent(found.high)})"
-    figure += "" if is_corrected else " (uncorrected)"
-    verb = "is the most common label, in" if is_first else "is in"
-    return f"{_in_quotes(found.label)} {verb} {figure}."
+def percent_range(low: float | None, high: float | None) -> str:
+    """As in "14–20%", or empty where there is no interval to show."""
+    if low is None or high is None or percent(low) == percent(high):
+        return ""
+    return f"{percent(low)[:-1]}–{percent(high)}"
 
 
-def contrast_sentence(found: Finding, in_time: bool, is_corrected: bool) -> str:
-    assert found.other_share is not None and found.gap is not None
-    label = _in_quotes(found.label)
-    share, other = percent(found.share), percent(found.other_share)
-    more, column = "more" if found.gap > 0 else "less", printable(found.column, _NAME)
-    if found.kind == "trend":
-        first, *later = found.groups
-        earlier, is_up = found.other_group or "", found.gap > 0
-        before = _when(earlier) if start_of(earlier) == earlier else "before"
-        if later:
-            since = f"is {'up' if is_up else 'down'} since {printable(start_of(first))}"
-            start = f"{label} {since}: it averages {share}, against {other} {before}"
+def with_range(finding: Finding, of: str = "") -> str:
+    """As in "17% of reviews (14–20%)"."""
+    ends = percent_range(finding.low, finding.high)
+    return " ".join(filter(None, [percent(finding.share), of, ends and f"({ends})"]))
+
+
+def points(value: float, signed: bool = False, beside: float = 0) -> str:
+    """Write a number of a score's points, with no more decimals than one `beside` it has."""
+    size = max(abs(value), abs(beside))
+    digits = 2 if size < 0.95 else 1 if size < 99.5 else 0
+    rounded = round(value, digits) + 0.0  # which is never a negative zero
+    return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}".replace("-", "−")
+
+
+def mentions(label: Label, tone: Tone | None) -> str:
+    return _MENTIONS[tone].format(in_quotes(label))
+
+
+def period_in_words(period: str, is_short: bool = False) -> str:
+    """Write 2026-06 as June 2026. Anything that is no period stays as it is."""
+    if (start := start_of(period)) != period:
+        return " to ".join(period_in_words(end, is_short) for end in (start, end_of(period)))
+    if not (day := first_day_of(period)) or (kind := period_named(period)) == "year":
+        return printable(period, _NAME)
+    month = f"{_MONTHS[day.month - 1][: 3 if is_short else None]} {day.year}"
+    if kind == "quarter":
+        return f"{period[-2:].upper()} {day.year}"
+    if kind == "month":
+        return month
+    return f"{day.day} {month}" if is_short or kind == "day" else f"the week of {day.day} {month}"
+
+
+def noun_for(text_columns: Sequence[str]) -> str:
+    """Return what to call the rows, in the plural."""
+    names = " ".join(map(name_key, text_columns))
+    return next((f"{noun}s" for noun in _NOUNS if noun in names), "comments")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Gives each finding its headline and its detail. `noun` is what the rows are called."""
+
+    noun: str
+    is_corrected: bool
+    score: ScoreSummary | None = None
+
+    def common(self, finding: Finding, is_first: bool, kind: str) -> Finding:
+        """`is_first` says that no other could well be commoner. `kind` is "label" or "topic"."""
+        name, figure = in_quotes(finding.label), with_range(finding, f"of {self.noun}")
+        if finding.tone is None:
+            lead = f"is the most common {kind}" if is_first else "is common"
+            lead = lead if is_first or finding.share >= 0.1 else "also comes up"
+            return self._written(finding, f"{name} {lead}", f"It is in {figure}")
+        what, verb = ("praise", "praise it")
+        if finding.tone == "negative":
+            what, verb = "complaints", "complain about it"
+        headline = f"{name} draws {'the most ' if is_first else ''}{what}"
+        return self._written(finding, headline, f"{figure} {verb}")
+
+    def contrast(self, finding: Finding, in_time: bool) -> Finding:
+        assert finding.other_share is not None and finding.gap is not None
+        subject, other = mentions(finding.label, finding.tone), percent(finding.other_share)
+        is_plural, is_up = finding.tone == "negative", finding.gap > 0
+        more, when = "more" if is_up else "less", _when(finding.groups[0])
+        if finding.kind == "trend":
+            since = f"from {period_in_words(start_of(finding.groups[0]))}"
+            headline = f"{subject} {'rose' if is_up else 'fell'} {when}"
+            if finding.groups[1:]:
+                headline = f"{subject} {'have' if is_plural else 'has'} been {more} common "
+                headline += since.replace("from", "since", 1)
+            detail = f"The share of {self.noun} went from {other} to {with_range(finding)}"
+            change = "rise" if is_up else "fall"
+        elif in_time:
+            headline = f"{subject} {'were' if is_plural else 'was'} {more} common {when}"
+            detail = f"The share was {with_range(finding)}, against {other} at other times"
+            change = "gap"
         else:
-            verb = "rose" if is_up else "fell"
-            start = f"{label} {verb} to {share} {_when(first)}, from {other} {before}"
-    elif in_time:
-        when = _when(found.groups[0])
-        start = f"{label} was {more} common {when}: {share}, against {other} at other times"
-    else:
-        rest = _in_quotes(found.other_group) if len(found.other_groups) == 1 else "the rest"
-        where = f"where {column} is {_in_quotes(found.group)}"
-        start = f"{label} is {more} common {where}: {share}, against {other} for {rest}"
-    if found.gap_low is None or found.gap_high is None or found.gap_low == found.gap_high:
-        return start + ("." if is_corrected else " (uncorrected).")
-    low, high = sorted(copysign(100, found.gap) * end for end in (found.gap_low, found.gap_high))
+            where = f"where {printable(finding.column, _NAME)} is {in_quotes(finding.group)}"
+            headline = f"{subject} {'are' if is_plural else 'is'} {more} common {where}"
+            rest = "the others" if finding.other_group == "the rest" else None
+            detail = f"The share is {with_range(finding)}, against {other} for "
+            detail += rest or in_quotes(finding.other_group)
+            change = "gap"
+        return self._written(finding, headline, detail + _gap_in_words(finding, change))
+
+    def driver(self, finding: Finding, is_single: bool) -> Finding:
+        assert self.score and finding.effect is not None and finding.cost is not None
+        subject = mentions(finding.label, finding.tone)
+        is_plural = finding.tone not in (None, "positive")
+        if not finding.is_clear:
+            headline = f"{subject} {'have' if is_plural else 'has'} no clear link to the score"
+            return self._written(finding, headline, f"The estimate is {_effect_in_words(finding)}")
+        way, total = ("worse", "loses") if finding.cost > 0 else ("better", "gains")
+        headline = f"{subject} {'go' if is_plural else 'goes'} with a {way} score"
+        others = " than the others" if is_single else ", other topics being equal"
+        detail = (
+            f"Such {self.noun} score {_effect_in_words(finding, way)}{others}. They are "
+            f"{percent(finding.share)} of all, so the mean {total} "
+            f"{points(abs(finding.cost))} points"
+        )
+        return self._written(finding, headline, detail)
+
+    def subject(self, subject: Subject) -> Subject:
+        words = f": {joined([*map(in_quotes, subject.words)])}" if subject.words else ""
+        earlier = percent(subject.earlier_share) if subject.earlier_rows else "none"
+        headline = f"A new subject came up {_when(subject.group)}{words}"
+        detail = (
+            f"It is in about {subject.rows:,} {self.noun} ({percent(subject.share)}), against "
+            f"{earlier} before."
+        )
+        return replace(subject, text=f"{headline}. {detail}", headline=headline, detail=detail)
+
+    def _written(self, finding: Finding, headline: str, detail: str) -> Finding:
+        headline = capitalised(headline)
+        detail += "." if self.is_corrected else " (uncorrected)."
+        return replace(finding, text=f"{headline}. {detail}", headline=headline, detail=detail)
+
+
+def _effect_in_words(finding: Finding, way: str = "") -> str:
+    """With a `way`, such as "worse", the figures have no sign."""
+    assert finding.effect is not None
+    sign = copysign(1, finding.effect) if way else 1
+    words = f"{points(sign * finding.effect, not way)} points {way}".strip()
+    if finding.effect_low is None or finding.effect_high is None:
+        return words
+    low, high = sorted([sign * finding.effect_low, sign * finding.effect_high])
+    ends = (points(end, not way, finding.effect) for end in (low, high))
+    return f"{words} ({' to '.join(ends)})"
+
+
+def _gap_in_words(finding: Finding, change: str) -> str:
+    low, high = finding.gap_low, finding.gap_high
+    if finding.gap is None or low is None or high is None or low == high:
+        return ""
+    low, high = sorted(copysign(100, finding.gap) * end for end in (low, high))
     reach = f"{floor(low)} to {ceil(high)}" if low >= 1 else f"up to {ceil(high)}"
-    noun = "change" if found.kind == "trend" else "gap"
-    return f"{start} (a {noun} of {reach} points)."
-
-
-def subject_sentence(found: Subject) -> str:
-    words = f", marked by {', '.join(map(_in_quotes, found.words))}" if found.words else ""
-    earlier = f"{percent(found.earlier_share)}" if found.earlier_rows else "none"
-    return (
-        f"A subject is new {_when(found.group)}{words}: about {counted(found.rows, 'row')} "
-        f"({percent(found.share)}), against {earlier} before."
-    )
+    return f", a {change} of {reach} percentage points"
 
 
 def _when(period: str) -> str:
-    is_day, is_span = period_named(period) == "day", start_of(period) != period
-    return f"{'on' if is_day else 'over' if is_span else 'in'} {printable(period)}"
+    if start_of(period) != period:
+        return f"from {period_in_words(period)}"
+    if period_named(period) is None:
+        return f"in {in_quotes(period)}"
+    return f"{'on' if period_named(period) == 'day' else 'in'} {period_in_words(period)}"

@@ -22,7 +22,7 @@ class Sides:
         """One group has the figures of the column's own breakdown. Several periods are counted as
         one, since each alone is too thin to show how far the model falls short of a shift."""
         sides = np.array([contrast.own, contrast.others])
-        is_pooled = contrast.kind == "trend" and sides.sum(axis=1).min() > 1
+        is_pooled = contrast.is_step and sides.sum(axis=1).min() > 1
         cells = np.where(sides.any(axis=0), sides.argmax(axis=0), 2)
         cells = cells if is_pooled else np.arange(len(cells))
         present, figures = self._count(tuple(cells.tolist()))
@@ -34,4 +34,4 @@ class Sides:
         """`cells` gives each group's. With those that have rows."""
         codes = np.array(cells)[self.column.codes]
         column = replace(self.column, codes=codes, groups=("",) * (max(cells) + 1))
-        return np.unique(codes[self._breakdown.split.kept]), self._breakdown.by([column])[1].figures
+        return np.unique(codes[self._breakdown.split.kept]), self._breakdown.figures([column])

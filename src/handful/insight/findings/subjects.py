@@ -5,6 +5,7 @@ subject only doubled, their number would be binomial, and a neighbourhood is tak
 unlikely for all that were looked at. Repeated texts count once.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import log
@@ -12,7 +13,8 @@ from math import log
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, unit
-from handful.core.masking import mask_contacts
+from handful.core.personal import mask_personal
+from handful.insight.units import without_language
 from handful.insight.words import distinct_terms, terms_of
 
 _SIZES = (6, 8, 11, 15, 20, 28, 40, 56, 80, 120, 180, 270)
@@ -22,13 +24,14 @@ _NEW = 15.0  # how many times its earlier rate a subject must have
 _RISEN = 2.0  # and how many times it must be shown to have
 _SMALLEST = 0.02  # of the latest rows
 _REFINEMENTS, _WORDS = 3, 4
+_MASK = re.compile(r"\[\w+\]")
 
 
 def find_subjects(
     texts: Sequence[str], vectors: Floats, latest: Mask, earlier: Mask
 ) -> Iterator[tuple[Mask, tuple[str, ...]]]:
     """For each, its rows in any period, and its telling words."""
-    random = np.random.default_rng(0)
+    random, (vectors, worded) = np.random.default_rng(0), without_language(vectors, texts)
     before, now = ({texts[r]: r for r in np.flatnonzero(own).tolist()} for own in (earlier, latest))
     old, new = [*before.values()], [row for text, row in now.items() if text not in before]
     rows = np.concatenate([random.permutation(own)[:_MOST_EARLIER] for own in (new, old)])
@@ -54,7 +57,7 @@ def find_subjects(
         own, old_points = points[members][is_new[members]], points[~is_new]
         # An old subject that has grown has texts as near to the earlier ones as most texts are.
         if is_large and _nearness(own, old_points) < _nearness(seeds, old_points):
-            yield inside, _telling_words(texts, rows[members][is_new[members]], others[:_READ])
+            yield inside, _telling_words(worded, rows[members][is_new[members]], others[:_READ])
         rows = np.delete(rows, _rim(points @ direction, members))
 
 
@@ -94,8 +97,8 @@ def _rim(cosines: Floats, members: Indices) -> Indices:
 
 def _telling_words(texts: Sequence[str], own: Indices, others: Indices) -> tuple[str, ...]:
     def rates(rows: Indices) -> dict[str, float]:
-        masked = (mask_contacts(texts[row])[:_READ].replace("[email]", "") for row in rows)
-        found = Counter(term for text in masked for term in terms_of(text.replace("[number]", "")))
+        masked = (_MASK.sub(".", mask_personal(texts[row][:_READ])) for row in rows)
+        found = Counter(term for text in masked for term in terms_of(text))
         return {term: count / len(rows) for term, count in found.items()}
 
     usual, least = rates(others), 1 / (len(others) + 1)

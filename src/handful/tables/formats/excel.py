@@ -119,18 +119,26 @@ def write_excel(table: Table, path: Path) -> None:
             sheet.set_column(across, across, min(width, _WIDTHS[1]))
 
 
-def write_cell(sheet: Any, down: int, across: int, cell: Any, styles: dict[Any, Any]) -> None:
+def write_rows(sheet: Any, top: int, rows: Iterable[Iterable[Any]]) -> None:
+    for down, cells in enumerate(rows, top):
+        for across, cell in enumerate(cells):
+            write_cell(sheet, down, across, cell, {})
+
+
+def write_cell(
+    sheet: Any, down: int, across: int, cell: Any, date_styles: dict[Any, Any], style: Any = None
+) -> None:
     kind = next((kind for kind in _DATES if isinstance(cell, kind)), None)
     # Excel knows no time zones, no year before 1900, and no sixteenth digit.
     if isinstance(cell, bool):
-        sheet.write_boolean(down, across, cell)
+        sheet.write_boolean(down, across, cell, style)
     elif kind and getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1900) >= 1900:
-        sheet.write_datetime(down, across, cell, styles[kind])
+        sheet.write_datetime(down, across, cell, date_styles[kind])
     elif is_excel_number(cell):
-        sheet.write_number(down, across, cell)
+        sheet.write_number(down, across, cell, style)
     elif text := cell_text(cell).encode(errors="backslashreplace").decode():
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take this for its own markup, and copy it into the file unescaped.
             sheet.write_rich_string(down, across, text[:1], text[1:2], text[2:])
         else:
-            sheet.write_string(down, across, text)
+            sheet.write_string(down, across, text, style)

@@ -1,4 +1,4 @@
-"""The report: one HTML file, with no script and nothing to fetch."""
+"""The report on a model: one HTML file, with no script and nothing to fetch."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ def report_page(
     single = model.examples.kind.is_single
     twins = label_checks.twins(diagnostics)
     return render(
-        "report.html",
+        "model_report.html",
         {"percent": "{:.0%}".format},
         model=model,
         example_count=len({*model.examples.texts, *model.examples.untagged}),

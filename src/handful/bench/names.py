@@ -1,0 +1,40 @@
+"""How many people's names slip past the rules for quotes and for a teacher.
+
+A named-entity tagger judges the texts. It is wrong now and then too, and it reads only English.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from handful.bench.store import Figures
+from handful.core.errors import require_extra
+from handful.core.personal import mask_personal
+from handful.insight.findings.quotes import OPENING_HANDLES, Screen
+
+_TAGGER, _SURE, _CHARACTERS = "dslim/bert-base-NER", 0.9, 200
+
+
+def measure_names(texts: Sequence[str], rows: int) -> Figures:
+    """Judge the start of `rows` of the texts, which is as long as a quote."""
+    require_extra("train", "This benchmark", "torch", "transformers")
+    from transformers import pipeline
+
+    screen, sample = Screen(texts), texts[:: 1 + len(texts) // rows]
+    starts = [OPENING_HANDLES.sub("", " ".join(text.split()))[:_CHARACTERS] for text in sample]
+    starts = sorted(filter(None, starts), key=len)
+    tagger = pipeline("token-classification", _TAGGER, aggregation_strategy="first")
+    names = [
+        [e["word"] for e in entities if e["entity_group"] == "PER" and e["score"] >= _SURE]
+        for entities in tagger(starts, batch_size=16)
+    ]
+    has_name, passes = np.array([*map(bool, names)]), np.array([*map(screen.passes, starts)])
+    masked = [*map(mask_personal, starts)]
+    left = [any(name in text for name in own) for own, text in zip(names, masked, strict=True)]
+    return {
+        "Texts": len(starts),
+        "With a name": int(has_name.sum()),
+        "Of those, quotable": int((has_name & passes).sum()),
+        "Of those, unmasked": sum(left),
+        "Quotable, per cent": 100 * float(passes.mean()),
+    }

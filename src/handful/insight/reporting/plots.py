@@ -1,0 +1,89 @@
+"""A chart as a table of series, from which PowerPoint and Excel draw a chart of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from handful.core.printable import printable
+from handful.insight.reporting.canvas import round_ticks
+from handful.insight.reporting.palette import light_colours
+from handful.insight.reporting.report import Bars, Chart, Effects, Point, Priorities, ToneBars
+
+_NAME = 70  # characters
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Sequence[float]
+    colours: Sequence[str]  # of each point
+    reaches: tuple[Sequence[float], Sequence[float]] | None = None  # of its intervals, down and up
+
+    @classmethod
+    def of(cls, name: str, points: Sequence[Point], sign: int = 1) -> "Series":
+        colours = [light_colours()[point.colour if point.is_clear else "share"] for point in points]
+        down = [round(point.value - point.ends[0], 5) for point in points]
+        up = [round(point.ends[1] - point.value, 5) for point in points]
+        reaches = (down, up) if sign > 0 else (up, down)
+        values = [sign * point.value for point in points]
+        return cls(name, values, colours, reaches if any(down + up) else None)
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: Literal["bar", "line", "scatter"]
+    names: Sequence[str]
+    series: Sequence[Series]
+    number_format: str
+    across: Sequence[float] = ()  # a scatter's shares
+
+    @property
+    def ticks(self) -> list[float]:
+        """Those of the axis of values, with room for every interval."""
+        ends = [0.0]
+        for series in self.series:
+            down, up = series.reaches or ([0.0] * len(series.values),) * 2
+            ends += [value - reach for value, reach in zip(series.values, down, strict=True)]
+            ends += [value + reach for value, reach in zip(series.values, up, strict=True)]
+        return round_ticks(min(ends), max(ends) * (1.1 if self.across else 1), 5)
+
+    def table(self) -> list[list[Any]]:
+        """The categories or shares, each series, and then how far their intervals reach."""
+        columns: list[list[Any]] = [["Share", *self.across] if self.across else ["", *self.names]]
+        columns += [[series.name, *series.values] for series in self.series]
+        for series in self.series:
+            for way, reach in zip(("down", "up"), series.reaches or (), strict=False):
+                columns.append([f"{series.name}: interval {way}", *reach])
+        columns += [["Label", *self.names]] * bool(self.across)
+        return [*map(list, zip(*columns, strict=True))]
+
+    def reach_column(self, place: int) -> int:
+        """Return the table's column of how far down the series at this `place` reaches."""
+        return 1 + len(self.series) + 2 * sum(bool(each.reaches) for each in self.series[:place])
+
+
+def plot_of(chart: Chart) -> Plot:
+    if isinstance(chart, ToneBars):
+        lines = [(total, tones) for total, tones in chart.lines if tones]
+        negative = Series.of("Negative", [tones["negative"] for _, tones in lines], -1)
+        positive = Series.of("Positive", [tones["positive"] for _, tones in lines])
+        return Plot("bar", _names([total for total, _ in lines]), [negative, positive], "0%;0%")
+    names = _names(chart.points)
+    if isinstance(chart, Priorities):
+        return Plot(
+            "scatter", names, [Series.of("Points lost", chart.points)], "0.0#", chart.shares
+        )
+    if isinstance(chart, Effects):
+        return Plot("bar", names, [Series.of("Points", chart.points)], "+0.0#;−0.0#;0")
+    kind: Literal["bar", "line"] = "bar" if isinstance(chart, Bars) else "line"
+    return Plot(kind, names, [Series.of("Share", chart.points)], "0%")
+
+
+def _names(points: Sequence[Point]) -> list[str]:
+    return [("› " if point.is_child else "") + printable(point.name, _NAME) for point in points]
+
+
+def heat_colour(colour: str, heat: int) -> str:
+    """Return a cell's colour, as the style sheet mixes it with white."""
+    share, channels = max(0, 0.14 * heat - 0.09), bytes.fromhex(light_colours()[colour][1:])
+    return "#" + bytes(round(255 - share * (255 - channel)) for channel in channels).hex()

@@ -1,0 +1,164 @@
+"""PowerPoint's own charts, each with its figures in a workbook that can be edited."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.dml.color import RGBColor
+from pptx.enum.chart import (
+    XL_CHART_TYPE,
+    XL_LABEL_POSITION,
+    XL_LEGEND_POSITION,
+    XL_MARKER_STYLE,
+    XL_TICK_LABEL_POSITION,
+    XL_TICK_MARK,
+)
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls, qn
+from pptx.util import Pt
+from xlsxwriter.utility import xl_range_abs
+
+from handful.insight.reporting.palette import light_colours
+from handful.insight.reporting.plots import Plot
+from handful.tables.formats.excel import new_workbook, write_rows
+
+_KINDS = {
+    "bar": XL_CHART_TYPE.BAR_CLUSTERED,
+    "line": XL_CHART_TYPE.LINE_MARKERS,
+    "scatter": XL_CHART_TYPE.XY_SCATTER,
+}
+
+
+def rgb(colour: str) -> Any:
+    """Take a token of the style sheet, or a colour such as "#dc722c"."""
+    return RGBColor.from_string(light_colours().get(colour, colour)[1:].upper())
+
+
+def add_chart(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> None:
+    chart = shapes.add_chart(_KINDS[plot.kind], *box, _data_of(plot)).chart
+    chart.part.chart_workbook.update_from_xlsx_blob(_workbook_of(plot))
+    chart.has_title, chart.has_legend = False, len(plot.series) > 1
+    chart.font.size, chart.font.color.rgb = Pt(13 if len(plot.names) < 14 else 11), rgb("ink-2")
+    if chart.has_legend:
+        chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
+    _style_axes(chart, plot)
+    for place, series in enumerate(chart.plots[0].series):
+        {"bar": _style_bars, "line": _style_line, "scatter": _style_dots}[plot.kind](
+            series, plot, place
+        )
+        if plot.series[place].reaches:
+            values = series._element.find(qn("c:cat"))
+            values.addprevious(_error_bars(plot, place))
+    if plot.kind == "bar":
+        chart.plots[0].gap_width, chart.plots[0].overlap = 55, 100
+
+
+def _data_of(plot: Plot) -> Any:
+    if plot.across:
+        dots = XyChartData()
+        drawn = dots.add_series(plot.series[0].name)
+        for share, value in zip(plot.across, plot.series[0].values, strict=True):
+            drawn.add_data_point(share, value)
+        return dots
+    data = CategoryChartData()
+    data.categories = plot.names
+    for series in plot.series:
+        data.add_series(series.name, series.values)
+    return data
+
+
+def _workbook_of(plot: Plot) -> bytes:
+    """The library's own workbook would take a label such as "=A1" for a formula."""
+    with tempfile.TemporaryDirectory() as folder:
+        with new_workbook(path := Path(folder, "chart.xlsx")) as workbook:
+            write_rows(workbook.add_worksheet(), 0, plot.table())
+        return path.read_bytes()
+
+
+def _style_axes(chart: Any, plot: Plot) -> None:
+    values, names, ticks = chart.value_axis, chart.category_axis, plot.ticks
+    values.minimum_scale, values.maximum_scale = ticks[0], ticks[-1]
+    values.major_unit, values.has_major_gridlines = round(ticks[1] - ticks[0], 10), True
+    values.major_gridlines.format.line.color.rgb = rgb("line")
+    values.format.line.fill.background()
+    values.tick_labels.number_format = plot.number_format
+    values.tick_labels.number_format_is_linked = False
+    names.format.line.color.rgb, names.has_major_gridlines = rgb("edge"), False
+    names.major_tick_mark = values.major_tick_mark = XL_TICK_MARK.NONE
+    if plot.kind == "bar":
+        names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.LOW
+        values.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
+    if plot.kind == "scatter":
+        names.minimum_scale, names.maximum_scale = 0, round(1.3 * max(plot.across) + 0.005, 2)
+        names.tick_labels.number_format, names.tick_labels.number_format_is_linked = "0%", False
+        for axis, title in ((names, "How often it comes up"), (values, "Points lost when it does")):
+            axis.axis_title.text_frame.text = title
+            font = axis.axis_title.text_frame.paragraphs[0].runs[0].font
+            font.size, font.bold = Pt(13), False
+
+
+def _style_bars(series: Any, plot: Plot, place: int) -> None:
+    colours = plot.series[place].colours
+    series.invert_if_negative = False
+    _fill(series.format, colours[0])
+    for at in (at for at, colour in enumerate(colours) if colour != colours[0]):
+        _fill(series.points[at].format, colours[at])
+    for point in series._element.findall(qn("c:dPt")):  # or PowerPoint draws one below zero white
+        point.insert(1, parse_xml(f'<c:invertIfNegative {nsdecls("c")} val="0"/>'))
+    labels = series.data_labels
+    labels.show_value, labels.number_format = True, plot.number_format
+    labels.number_format_is_linked, labels.position = False, XL_LABEL_POSITION.INSIDE_BASE
+    labels.font.size, labels.font.bold, labels.font.color.rgb = Pt(11), True, rgb("ink")
+    if not plot.series[place].reaches:
+        labels.position = XL_LABEL_POSITION.OUTSIDE_END
+
+
+def _style_line(series: Any, plot: Plot, place: int) -> None:
+    colour, series.smooth = plot.series[place].colours[0], False
+    series.format.line.color.rgb, series.format.line.width = rgb(colour), Pt(2.25)
+    _marker(series.marker, colour, 6)
+
+
+def _style_dots(series: Any, plot: Plot, place: int) -> None:
+    series.format.line.fill.background()
+    colours = plot.series[place].colours
+    _marker(series.marker, colours[0], 11)
+    for at, name in enumerate(plot.names):
+        _marker(series.points[at].marker, colours[at], 11)
+        label = series.points[at].data_label
+        label.text_frame.text, label.position = name, XL_LABEL_POSITION.RIGHT
+        label.text_frame.paragraphs[0].runs[0].font.size = Pt(12)
+
+
+def _marker(marker: Any, colour: str, size: int) -> None:
+    marker.style, marker.size = XL_MARKER_STYLE.CIRCLE, size
+    _fill(marker.format, colour)
+    marker.format.line.color.rgb = rgb(colour)
+
+
+def _fill(shape: Any, colour: str) -> None:
+    shape.fill.solid()
+    shape.fill.fore_color.rgb = rgb(colour)
+
+
+def _error_bars(plot: Plot, place: int) -> Any:
+    """The library has no call for these."""
+    down, up = plot.series[place].reaches or ((), ())
+
+    def cells(tag: str, column: int, reaches: Any) -> str:
+        cached = "".join(f'<c:pt idx="{at}"><c:v>{n}</c:v></c:pt>' for at, n in enumerate(reaches))
+        return (
+            f"<c:{tag}><c:numRef><c:f>Sheet1!{xl_range_abs(1, column, len(reaches), column)}</c:f>"
+            f'<c:numCache><c:ptCount val="{len(reaches)}"/>{cached}</c:numCache>'
+            f"</c:numRef></c:{tag}>"
+        )
+
+    first, direction = plot.reach_column(place), '<c:errDir val="y"/>' * (plot.kind == "line")
+    return parse_xml(
+        f'<c:errBars {nsdecls("c", "a")}>{direction}<c:errBarType val="both"/>'
+        '<c:errValType val="cust"/><c:noEndCap val="1"/>'
+        f"{cells('plus', first + 1, up)}{cells('minus', first, down)}"
+        f'<c:spPr><a:ln w="9525"><a:solidFill><a:srgbClr val="{rgb("ink-3")}"/></a:solidFill>'
+        "</a:ln></c:spPr></c:errBars>"
+    )
