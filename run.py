@@ -32,7 +32,12 @@ TEST_TOOLS = (
     "pytest",
 )
 # The programs that the tests drive, and Debian's packages for them.
-PROGRAMS = {"chromium": "chromium", "java": "default-jre-headless", "soffice": "libreoffice-calc"}
+PROGRAMS = {
+    "chromium": "chromium",
+    "java": "default-jre-headless",
+    "localc": "libreoffice-calc",
+    "loimpress": "libreoffice-impress",
+}
 
 
 def call(*command: object) -> None:

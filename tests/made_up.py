@@ -67,7 +67,8 @@ def summary_of(
     )
     labels, texts = labels or [*range(count)], texts or [f"text {at}" for at in range(size)]
     passages = np.array(texts, object)[:, None].repeat(count, axis=1)
-    scored = Scored(evidence, labels, range(size), texts, passages)
+    unsampled = int(((frames == 0) & ~labelled).sum())
+    scored = Scored(evidence, labels, range(size), texts, passages, unsampled=unsampled)
     return Summary(
         Columns(as_columns(columns, size)), labels, lambda: (None, scored), (), in_python
     )

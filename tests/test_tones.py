@@ -212,6 +212,19 @@ def test_tones_are_read_as_people_type_them(cell, details):
     assert dict(answers_in(cell)[0].pairs) == details
 
 
+def test_a_label_keeps_its_own_comma_where_semicolons_separate_labels():
+    cells = [
+        "Staff, and training (pos); noise",
+        "Staff, and training",
+        "noise, price",
+        "noise, price",
+    ]
+    assert [answer.labels for answer in answers_in(*cells)[::2]] == [
+        ("Staff, and training", "noise"),
+        ("noise", "price"),
+    ]
+
+
 def test_a_column_may_map_each_label_to_its_tone():
     (answer,) = answers_in(["staff", "noise"], tones=[{"Noise": "negative"}])
     assert answer == Answer(("staff", "noise"), (Detail(), Detail("negative")))

@@ -1,6 +1,7 @@
 """`count` and `findings` on a project of two months."""
 
 import json
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -46,7 +47,7 @@ def test_a_page_is_uncorrected_until_the_audit_that_it_asks_for(months, handful,
     assert "uncorrected" in (tmp_path / "p-findings.html").read_text("utf-8")
     months()
     second = handful("findings", "p.handful")
-    assert "“boat” rose to" in second.out
+    assert "“boat” rose in “april”" in second.out
     assert "uncorrected" not in second.out + (tmp_path / "p-findings.html").read_text("utf-8")
     found = json.loads(handful("findings", "p.handful", "--json").out)
     assert found == json.loads(json.dumps(Project("p.handful").findings().to_json()))
@@ -109,3 +110,14 @@ def test_an_output_that_is_saved_during_the_run_is_left_alone(
 
     monkeypatch.setattr(Scoring, "summarise", save_meanwhile)
     assert (handful(command, "p.handful", "-o", output).status, output.read_text()) == (2, "mine")
+
+
+def test_count_and_findings_ask_for_the_same_rows_after_a_new_label(months, handful):
+    months()
+    handful("codebook", "p.handful", "--labels", "tools")
+    counts, found = (
+        json.loads(handful(command, "p.handful", "--json").out) for command in ("count", "findings")
+    )
+    assert counts["rows_to_check"] == found["rows_to_check"] == 60
+    handful("audit", "p.handful", "-o", "again.csv")
+    assert len(read_csv(Path("again.csv"))) == 60

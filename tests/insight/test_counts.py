@@ -183,3 +183,11 @@ def test_a_chart_claims_no_interval_that_it_lacks(tmp_path):
     said = (tmp_path / "a.svg").read_text("utf-8")
     assert "No audit speaks for 200 rows" in said
     assert "95%" not in said
+
+
+def test_the_counts_of_a_model_that_is_nearly_always_right_stay_as_they_are():
+    teams = np.random.default_rng(0).choice([*"abcd"], 2000)
+    counts = summary_of(made_up_sheet([[0.6, 0.3, 0.1]] * 2000, 3.5), 100, team=teams).count("team")
+    assert [c.estimate for c in counts.counts] == pytest.approx(
+        [c.predicted for c in counts.counts], abs=0.01
+    )

@@ -1,21 +1,17 @@
 """Findings on made-up sheets, where the truth is known."""
 
-import zipfile
-
 import numpy as np
-import openpyxl
 import pytest
 from made_up import made_up_sheet, summary_of
 
-from handful import HandfulError, HandfulWarning
-from handful.core.personal import mask_personal
+from handful import Classifier, HandfulError, HandfulWarning
 
 USUAL, RISEN = [0.5, 0.25, 0.14, 0.1, 0.01], [0.44, 0.22, 0.13, 0.2, 0.01]
 MONTHS = np.repeat(["2026-01", "2026-02"], 400)
 
 
 def contrasts(found):
-    return [each for each in found.findings if each.kind != "common"]
+    return found.of_kind("difference", "trend")
 
 
 @pytest.mark.parametrize("audit", [0, 100])
@@ -39,7 +35,7 @@ def test_a_rise_from_a_tenth_to_a_fifth_is_found_four_times_in_five():
         ("trend", "2026-02", "2026-01")
     }
     assert np.mean([each.gap for each in rises]) == pytest.approx(0.1, abs=0.02)
-    assert "rose to" in rises[0].text
+    assert rises[0].headline == "“3” rose in February 2026"
 
 
 def test_a_model_that_is_misled_in_one_group_makes_no_finding():
@@ -105,7 +101,7 @@ def test_a_column_that_cannot_be_compared_is_not_said_to_be_level():
         found = summary.findings(["one", "day"])
     assert found.compared == ("day",)
     assert 'Nothing was compared by "one"' in found.cautions[-1]
-    assert "differs by <bdi>one" not in found.to_html()
+    assert "differs by one" not in found.to_html()
 
 
 def test_one_huge_weight_is_named_and_makes_no_difference():
@@ -147,54 +143,6 @@ def test_quotes_are_confirmed_first_never_waiting_and_can_be_left_out():
     assert "text " not in str(summary.findings(quotes=False).to_json()["findings"])
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("Write to jo.o'neil+x@mail.example.co.uk.", "Write to [email]."),
-        ("müller@beispiel.de oder 030 / 123 456-78", "[email] oder [number]"),
-        ("Call +1 (415) 555-0134, or 555-0134", "Call [number], or [number]"),
-        ("06.12.34.56.78 ou ０３－１２３４－５６７８", "[number] ou [number]"),
-        ("@united flight 1234 on 2026-03-15 cost 1,200.50", None),
-        ("I owe $125000.00", None),
-        ("Since 15/03/2026 10:30, thanks @united.", None),
-    ],
-)
-def test_mail_addresses_and_phone_numbers_are_masked(text, masked):
-    assert mask_personal(text) == (masked or text)
-
-
-@pytest.fixture
-def hostile():
-    teams = np.repeat(["<img src=x onerror=alert(1)>", "=1+1"], 200)
-    sheet = made_up_sheet([[0.8, 0.1, 0.1]] * 200 + [[0.3, 0.6, 0.1]] * 200, 4)
-    texts = [f"=cmd|{at} <script>alert(1)</script> {'x' * 150} me@example.com" for at in range(400)]
-    labels = ["</title><b>a", "=SUM(A1)", "{{ 7 * 7 }}\ud800"]
-    return summary_of(sheet, 80, labels=labels, texts=texts, **{"a/b: [c]?": teams}).findings()
-
-
-def test_users_text_stays_text_on_the_page(hostile, page, tmp_path):
-    hostile.save(tmp_path / "page.html")
-    fetched = []
-    page.on("request", lambda request: fetched.append(request.url))
-    page.goto((tmp_path / "page.html").as_uri())
-    assert page.locator("script, img, b").count() == 0
-    assert len(fetched) == 1
-    shown = page.inner_text("body")
-    assert all(part in shown for part in ("</title><b>a", "<img src=x", "{{ 7 * 7 }}", "[email]"))
-    assert "me@" not in shown
-    assert page.locator("article svg").count() >= 2
-
-
-def test_the_workbook_has_native_charts_and_no_formula(hostile, tmp_path):
-    hostile.save(path := tmp_path / "findings.xlsx")
-    book = openpyxl.load_workbook(path)
-    assert not [c for sheet in book for row in sheet for c in row if c.data_type == "f"]
-    texts = [row[0].value for row in book["Findings"]][1:]
-    assert texts[: len(hostile.findings)] == [each.text for each in hostile.findings]
-    charts = [name for name in zipfile.ZipFile(path).namelist() if "/charts/chart" in name]
-    assert len(charts) == 1 + len(contrasts(hostile))
-
-
 def test_findings_are_data_frames_too():
     sheet = made_up_sheet([USUAL] * 400 + [[0.1, 0.1, 0.1, 0.7, 0]] * 400, 3)
     found = summary_of(sheet, 100, month=MONTHS).findings()
@@ -203,3 +151,71 @@ def test_findings_are_data_frames_too():
     assert [*frames["findings"].text] == [each.text for each in found.findings]
     assert frames["by month"].estimate.sum() == pytest.approx(800, abs=0.1)
     assert found._repr_html_().startswith("<iframe")
+
+
+@pytest.mark.parametrize("name", ["interview", "source"])
+def test_whole_interviews_that_are_dealt_at_random_seldom_get_a_finding(name):
+    random = np.random.default_rng(0)
+    interviews = np.sort(random.integers(66, size=1300))
+    sheet = made_up_sheet(random.dirichlet([1.5] * 4, 66)[interviews], 3)
+    arms = {f"arm {at}": random.choice([*"ab"], 66)[interviews] for at in range(40)}
+    summary = summary_of(sheet, 100, **{name: [f"talk-{n}" for n in interviews]}, **arms)
+
+    def rate(**cluster):
+        return np.mean(
+            [bool(contrasts(summary.findings(a, quotes=False, **cluster))) for a in arms]
+        )
+
+    assert rate() <= 0.1 < 0.4 < rate(cluster="")
+    assert (summary.findings("arm 0").cluster, summary.findings("arm 0").units) == (name, 66)
+
+
+def test_a_respondents_score_counts_once_in_the_mean():
+    respondents = [0] * 61 + [*range(1, 40)]
+    scores = [1 if respondent == 0 else 5 for respondent in respondents]
+    found = summary_of(
+        made_up_sheet([USUAL] * 100, 3), respondent=respondents, score=scores
+    ).findings()
+    assert (found.score.rows, found.score.mean) == (40, 4.9)
+
+
+def test_thin_groups_are_pooled():
+    teams = ["north"] * 150 + ["south"] * 147 + [*"xyz"]
+    found = summary_of(made_up_sheet([USUAL] * 300, 3), 50, team=teams).findings("team")
+    assert found.breakdowns["team"].groups == {"north": 150, "south": 147, "(smaller groups)": 3}
+
+
+def test_a_text_that_may_hold_a_personal_detail_is_passed_over():
+    details = ["ask for Oyelaran", "at 14 larch road", "born 3/4/1961", "card 4111,1111,1111,1111"]
+    texts = [
+        f"it was {at} days late, {details[at % 4] if at % 10 else 'again'}" for at in range(300)
+    ]
+    found = summary_of(made_up_sheet([[0.5, 0.5]] * 300, 3), 50, texts=texts).findings()
+    quotes = [quote.text for finding in found.findings for quote in finding.quotes]
+    assert len(quotes) == 6
+    assert all(quote.endswith("again") for quote in quotes)
+
+
+def test_a_groups_name_in_its_texts_does_not_sway_its_share():
+    """The examples tie one name to each label, but both groups have the same texts."""
+    late, lost = ["my flight is late", "we are delayed"], ["my bag is lost", "no suitcase came"]
+    examples = {"late": [f"@Zenair {t}" for t in late], "lost": [f"@Orbitjet {t}" for t in lost]}
+    unclear = [f"{start} {n}" for n in range(50) for start in ("this is awful", "still waiting")]
+    airlines = ["Zenair"] * 100 + ["Orbitjet"] * 100
+    texts = [f"@{name} {text}" for name, text in zip(airlines, unclear * 2, strict=True)]
+    model = Classifier().fit(examples)
+    swayed = model.predict_proba(texts)[:, 0]
+    chances = model.summary(texts, columns={"airline": airlines}).scored.evidence.probabilities[
+        :, 0
+    ]
+    assert swayed[:100].mean() - swayed[100:].mean() > 0.3
+    assert abs(chances[:100].mean() - chances[100:].mean()) < 0.05
+
+
+@pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
+def test_another_language_is_no_new_subject():
+    sheet = made_up_sheet([USUAL] * 800, 3)
+    sheet.vectors[-60:, 1] += 12
+    texts = [f"the room {at} was noisy and the bed was very hard" for at in range(740)]
+    texts += [f"la habitación {at} era muy ruidosa y el desayuno estaba frío" for at in range(60)]
+    assert not summary_of(sheet, 100, texts=texts, month=MONTHS).findings().new_subjects

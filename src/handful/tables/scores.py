@@ -117,8 +117,10 @@ def _likely_ends(numbers: Floats, top: float | None) -> tuple[float, float]:
         return float(kept.min()), float(top or kept.max())
     kept = numbers[is_small | ((numbers == 11) & ((numbers == 11).mean() > _COMMON))]
     values = {*kept.tolist()}
-    if not (min(values) == -max(values) and 0 in values):  # as from -2 to 2
-        kept = kept[kept >= 0] if max(values) >= 0 else kept
+    if max(values) >= 0:
+        is_symmetric = {0, -max(values)} <= values  # as from -2 to 2
+        is_symmetric &= all(-value in values for value in values if value > 0)
+        kept = kept[kept >= (-max(values) if is_symmetric else 0)]
     for usual_top, codes in ((5, {8, 9}), (7, {9})):
         if {value for value in values if value > usual_top} <= codes and usual_top - 1 in values:
             kept = kept[kept <= usual_top]
