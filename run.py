@@ -107,6 +107,9 @@ def test(arguments: list[str]) -> None:
         installing.result()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
+    os.environ["DENO_NO_UPDATE_CHECK"] = "1"
+    call(programs / "deno", "lint")  # the page's JavaScript
+    call(programs / "deno", "fmt", "--check")
     with ThreadPoolExecutor() as beside:  # alone, these two would leave a core idle
         layers = beside.submit(call, programs / "lint-imports")
         types = beside.submit(call, programs / "mypy")

@@ -7,12 +7,12 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def go(page, screen):
-    page.click(f'nav a[href="#{screen}"]')
+    page.click(f'nav a[href^="#{screen}"]')
     expect(page.locator(f"main.{screen}-screen")).to_be_visible()
 
 
 def row_shown(page):
-    return int(page.inner_text(".where").split()[1])
+    return int(page.get_attribute(".where", "data-number"))
 
 
 def type_label(page, label):
@@ -24,14 +24,31 @@ def paste_label(page, label):
     """Quicker than typing it, where the single keys are not what is tested."""
     page.keyboard.insert_text(label)
     page.keyboard.press("Enter")
+    if page.locator(".chooser .caution", has_text="Enter makes it").count():
+        page.keyboard.press("Enter")
 
 
 def expect_saved(page, count):
-    expect(page.locator("#status")).to_have_text(f"{count} labelled · Saved")
+    expect(page.locator("#status")).to_have_text(f"{count:,} labelled · Saved")
 
 
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def choose(page, control, value):
+    page.get_by_label(control, exact=True).select_option(value)
+
+
+def show_rows(page, source):
+    page.get_by_role("group", name="Which rows").get_by_text(source).click()
+
+
+def edit_label(page, label, **fields):
+    click(page, f"Edit {label}")
+    for field, text in fields.items():
+        page.locator("dialog").get_by_label(field.title(), exact=True).fill(text)
+    click(page, "Save")
 
 
 def upload(page, button, path):
@@ -39,7 +56,9 @@ def upload(page, button, path):
 
 
 def downloaded(page, name, folder):
-    go(page, "download")
+    go(page, "findings")
+    if name not in ("findings.html", "findings.pptx"):
+        page.click("text=Other formats")
     with page.expect_download() as download:
         page.click(f'[data-file="{name}"]')
     download.value.save_as(path := folder / download.value.suggested_filename)

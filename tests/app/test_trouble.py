@@ -7,23 +7,21 @@ import pytest
 from fastapi.testclient import TestClient
 
 from handful.app import running
-from handful.app.routes import build_app
+from handful.app.application import build_app
+from handful.app.state import place_of
 from handful.app.uploads import uploads_folder
 from handful.core.embedded import embed_uncached
-from handful.workbench.workbench import Workbench
+from handful.workbench.workspace import Workspace
 
 
 @pytest.fixture
 def client(tiny_sheet, tiny_encoder, tmp_path):
-    with closing(Workbench(tiny_encoder, embed_uncached)) as bench:
-        bench.open(tmp_path / "a.csv")
-        client = TestClient(build_app(bench, "token", 80), headers={"Host": "127.0.0.1:80"})
+    with closing(Workspace(tiny_encoder, embed_uncached)) as workspace:
+        bench = workspace.open(tmp_path / "a.csv")
+        client = TestClient(build_app(workspace, "token", 80), headers={"Host": "127.0.0.1:80"})
+        client.params = place_of(bench)
         client.cookies["handful-80"] = "token"
         yield client
-
-
-def about(client):
-    return client.get("/api/state").json()["about"]
 
 
 @pytest.mark.parametrize("call", ["tempfile.mkdtemp", "os.fsync"])
@@ -32,14 +30,14 @@ def test_a_download_onto_a_full_disk_says_so(client, monkeypatch, call):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(call, fail)
-    said = client.post("/download/labels.csv", json={}).json()["detail"]
+    said = client.post("/api/download/labels.csv", json={}).json()["detail"]
     assert "(No space left on device)" in said and "the disk has room" in said
     assert not {"/", "\\"} & {*said}
 
 
 def test_no_copy_of_a_refused_upload_stays(client):
     def add(content):
-        asked = {"name": "😀" * 300 + ".csv", "use": "add", "about": about(client)}
+        asked = {"name": "😀" * 300 + ".csv", "use": "add"}
         return client.post("/api/upload", params=asked, content=content).status_code
 
     assert add(b"") == 422
@@ -49,7 +47,7 @@ def test_no_copy_of_a_refused_upload_stays(client):
 
 def test_too_many_typed_labels_are_refused_at_once(client):
     typed = ", ".join(f"label {at}" for at in range(10_001))
-    edit = {"id": "1", "tab": "a", "seen": 0, "about": about(client), "kind": "name"}
+    edit = {"id": "1", "tab": "a", "seen": 0, "kind": "name"}
     said = client.post("/api/change", json=edit | {"typed": typed}).json()["detail"]
     assert said == "That is 10,001 labels, and the limit is 10,000."
 

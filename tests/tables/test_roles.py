@@ -10,7 +10,7 @@ from handful import HandfulError, HandfulWarning
 from handful.core.codebook import Codebook
 from handful.tables.columns import text_columns
 from handful.tables.reader import Reader
-from handful.tables.roles import roles_of_columns
+from handful.tables.roles import profiles_of
 from handful.tables.scales import read_scale
 from handful.tables.table import Table
 from handful.tables.ticked_values import read_ticks
@@ -42,12 +42,12 @@ def test_each_column_gets_its_role_from_its_cells():
         "ignored": [f"{n} Mill Lane, Little Snoring" for n in range(SIZE)],
     }
     table = table_of(**{f"c{at}": cells for at, cells in enumerate(columns.values())})
-    assert roles_of_columns(table, (), (), ()) == [*columns]
+    assert [profile.role for profile in profiles_of(table)] == [*columns]
 
 
 def test_the_name_decides_whether_bare_numbers_are_a_score():
     table = table_of(floor=[1, 2, 3], overall_rating=[1, 2, 3, 3, 99])
-    assert roles_of_columns(table, (), (), ()) == ["group", "score"]
+    assert [profile.role for profile in profiles_of(table)] == ["group", "score"]
 
 
 @pytest.mark.parametrize(

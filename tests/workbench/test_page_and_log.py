@@ -10,10 +10,11 @@ from fastapi.testclient import TestClient
 from tiny import read_csv, tiny_rows, write_csv
 
 from handful import Project
-from handful.app.routes import build_app
+from handful.app.application import build_app
+from handful.app.state import place_of
 from handful.app.uploads import uploads_folder
 from handful.core.embedded import embed_uncached
-from handful.workbench.workbench import Workbench
+from handful.workbench.workspace import Workspace
 
 TEXTS, TRUTH = tiny_rows(100)
 
@@ -21,47 +22,56 @@ TEXTS, TRUTH = tiny_rows(100)
 class Page:
     """The requests that the page makes."""
 
-    def __init__(self, bench):
-        self.bench = bench
-        self.client = TestClient(build_app(bench, "token", 80), headers={"Host": "127.0.0.1:80"})
+    def __init__(self, workspace, path):
+        self.workspace, app = workspace, build_app(workspace, "token", 80)
+        self.client = TestClient(app, headers={"Host": "127.0.0.1:80"})
         self.client.cookies["handful-80"] = "token"
+        self.place = place_of(workspace.open(path)) if path else {}
 
-    def post(self, name, body=None, **more):
-        reply = self.client.post(f"/api/{name}", json=body, **more)
+    @property
+    def bench(self):
+        return self.workspace.find(**self.place)
+
+    def post(self, name, body=None, content=None, **asked):
+        asked = self.place | asked.get("params", {})
+        reply = self.client.post(f"/api/{name}", json=body, content=content, params=asked)
         assert reply.status_code == 200, reply.text
         return reply.json()
 
-    def state(self, **asked):
-        return self.client.get("/api/state", params=asked).json()
+    def get(self, name, **asked):
+        return self.client.get(f"/api/{name}", params=self.place | asked).json()
+
+    def state(self):
+        return self.get("state")["work"]
 
     def upload(self, path, use="open"):
-        asked = {"name": path.name, "use": use, "about": self.state().get("about", "")}
-        self.post("upload", params=asked, content=path.read_bytes())
+        asked = {"name": path.name, "use": use}
+        self.place = self.post("upload", params=asked, content=path.read_bytes())
+        if use == "add":
+            self.post("import", {"tab": "one"})
 
     def lay_out(self, **changes):
-        self.post("layout", self.state()["layout"] | changes)
-        return self.state()["preview"]
+        self.post("layout", self.get("sheet")["layout"] | changes)
+        return self.get("sheet")
 
     def change(self, **edit):
-        state = self.state()
-        sent = {"about": state["about"], "seen": state["step"], "id": str(time.time_ns())}
+        sent = {"seen": self.state()["step"], "id": str(time.time_ns())}
         self.post("change", {"tab": "one", **sent, **edit})
 
     def rows(self):
-        """Look through every page of Rows, once all have a prediction."""
+        """Look through every page of Review, once all rows have a prediction."""
         deadline = time.monotonic() + 60
-        while (state := self.state())["read"] < 1 or state["learned"] < state["revision"]:
+        while (state := self.state())["share_read"] < 1 or state["learned"] < state["revision"]:
             assert time.monotonic() < deadline
             time.sleep(0.02)
         starts = range(0, state["rows"], 50)
-        return [r for at in starts for r in self.post("rows", {"query": {}, "start": at})["rows"]]
+        return [row for at in starts for row in self.post("rows", {"start": at})["rows"]]
 
     def answer_random_rows(self, count):
         for _ in range(count):
-            row = self.state(mode="random", tab="one")["queue"][0]
-            self.change(
-                kind="answer", key=row["key"], labels=[TRUTH[row["number"] - 2]], random=True
-            )
+            row = self.get("state", mode="random", tab="one")["labelling"]["queue"][0]
+            mentions = [{"label": TRUTH[row["number"] - 2]}]
+            self.change(kind="answer", key=row["key"], mentions=mentions, is_random=True)
             yield row["key"]
 
 
@@ -71,10 +81,7 @@ def start(tiny_encoder):
 
         def started(path=None):
             stack.close()
-            bench = stack.enter_context(closing(Workbench(tiny_encoder, embed_uncached)))
-            if path:
-                bench.open(path)
-            return Page(bench)
+            return Page(stack.enter_context(closing(Workspace(tiny_encoder, embed_uncached))), path)
 
         yield started
 
@@ -94,7 +101,7 @@ def test_trying_a_layout_changes_nothing(start, sheet):
     page.lay_out(separator=";", text_columns=[], label_columns=[])
     page.post("cancel")
     assert project.read_bytes() == before
-    assert (page.state()["rows"], page.state()["questions"]) == (300, ["label"])
+    assert (page.state()["rows"], len(page.state()["questions"])) == (300, 1)
 
 
 def test_only_the_tab_that_was_imported_is_in_the_project(start, tmp_path):
@@ -108,11 +115,13 @@ def test_only_the_tab_that_was_imported_is_in_the_project(start, tmp_path):
     (page := start()).upload(tmp_path / "a.xlsx")
     assert page.lay_out(sheet="Comments")["rows"] == 4
     page.post("import", {"tab": "one"})
-    page.change(kind="label", answers={page.bench.dataset.ids[0]: ["fruit"]}, new=["fruit"])
+    page.change(
+        kind="label", answers={page.bench.dataset.ids[0]: [{"label": "fruit"}]}, new=["fruit"]
+    )
     page.upload(write_csv(tmp_path / "feb.csv", [["text"], [TEXTS[5]]]), use="add")
     state = page.state()
-    assert (state["rows"], state["labelled"], state["questions"]) == (5, 1, ["label"])
-    assert b"Ann pear" not in Path(state["project"]).read_bytes()
+    assert (state["rows"], state["labelled"], len(state["questions"])) == (5, 1, 1)
+    assert b"Ann pear" not in page.bench.project_path.read_bytes()
 
 
 def test_a_restart_shows_the_whole_project(start, sheet, tmp_path):
@@ -136,7 +145,7 @@ def test_a_bulk_confirmation_is_not_counted_as_checked(start, sheet):
     page = start(sheet)
     [*page.answer_random_rows(30)]
     keys = [row["key"] for row in page.rows() if "predicted" in row and row["number"] < 100]
-    page.change(kind="label", answers={key: ["boat"] for key in keys}, confirms=True)
+    page.change(kind="label", answers={key: [{"label": "boat"}] for key in keys}, confirms=True)
     [*page.answer_random_rows(40)]
     project = Project(f"{sheet}.handful")
     boat = next(line for line in project.count().counts if line.label == "boat")
@@ -161,7 +170,7 @@ def test_the_pages_predictions_are_those_of_classify(options, start, handful, ti
         pairs = [(row, written[at]) for at, row in enumerate(page.rows()) if "predicted" in row]
         assert len(pairs) > 80
         return sum(
-            ours["predicted"] != [theirs["prediction"]]
+            ours["predicted"][0]["label"] != theirs["prediction"]
             or abs(ours["confidence"] - float(theirs["confidence"])) > 1e-3
             for ours, theirs in pairs
         )
@@ -174,10 +183,12 @@ def test_the_pages_predictions_are_those_of_classify(options, start, handful, ti
 
 def test_no_copy_stays_of_an_upload_that_was_cancelled_or_removed(start, sheet, tmp_path):
     page, other = start(sheet), write_csv(tmp_path / "feb.csv", [["id", "text"], [900, "SECRET"]])
+    place = page.place
     page.upload(other)
     page.post("cancel")
+    page.place = place
     assert not [*uploads_folder().glob("*/*")]
     page.upload(other, use="add")
     page.change(kind="contents", part="batch", name="feb")
     assert not [*uploads_folder().glob("*/*")]
-    assert b"SECRET" not in Path(page.state()["project"]).read_bytes()
+    assert b"SECRET" not in page.bench.project_path.read_bytes()

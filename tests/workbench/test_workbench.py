@@ -14,18 +14,19 @@ import pytest
 from tiny import plain, read_csv, tiny_rows, write_csv
 
 from handful import HandfulError, HandfulWarning
-from handful.app.state import recent_of
 from handful.core.answers import Answer, AnswerKind
 from handful.core.embedded import embed_uncached
 from handful.exchange.opening import load_project
 from handful.exchange.request import Request
 from handful.project import edits
 from handful.storage.project_store import NotSaved
+from handful.tables.reader import Reader
 from handful.teacher.options import TeacherOptions
 from handful.workbench.layout import Layout
-from handful.workbench.sharing import add_file, show_question
+from handful.workbench.recent import listed_projects, related_projects
 from handful.workbench.teacher import ask_teacher
 from handful.workbench.workbench import Workbench
+from handful.workbench.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore:It has your labels", "ignore:This is a new file")
 RELEASED = Path(__file__).parents[1] / "storage" / "models"
@@ -146,16 +147,16 @@ def test_an_audit_does_not_speak_for_rows_that_came_later(bench):
 
 def test_a_refused_choice_or_file_costs_no_label(bench, tmp_path):
     columns = {"text_columns": ("text",), "label_columns": ("label",)}
-    lay_out(bench, Layout(**columns, multi_label=True))
+    lay_out(bench, Layout(**columns, kind=AnswerKind.SEVERAL))
     label(bench, 0, "metal", "boat")
     lay_out(bench, Layout(**columns))
     assert "several labels" in bench.preview.problem
-    lay_out(bench, Layout(text_columns=("text",), label_columns=("text",), multi_label=True))
+    lay_out(bench, Layout(text_columns=("text",), label_columns=("text",), kind=AnswerKind.SEVERAL))
     assert "both the text and the label" in bench.preview.problem
     bench.try_layout(None)
     (tmp_path / "b.pdf").write_text("%PDF")
     with pytest.raises(HandfulError, match="not a table"):
-        bench.open(tmp_path / "b.pdf", is_upload=True)
+        bench.preview_file(tmp_path / "b.pdf")
     assert (bench.preview, answers(bench)["zinc iron"]) == (None, ("metal", "boat"))
 
 
@@ -190,12 +191,12 @@ def test_a_prediction_that_was_seen_stays_seen_after_another_question_and_a_rest
     place = bench.queue.upcoming(bench.dataset)[0]
     key, path = bench.dataset.ids[place], bench.work.path
     bench.note_shown([place], bench.dataset.view)
-    show_question(bench, "tone", AnswerKind.ONE)
-    assert not bench.work.store.shown[bench.dataset.question.id]
-    show_question(bench, "label")
+    with closing(Workspace(None, embed_uncached)) as workspace:
+        other = workspace.add_question(bench, "tone", AnswerKind.ONE)
+        assert not other.work.store.shown[other.question]
     bench.close()
-    bench.open(path)
-    bench.change(lambda _, now: bench.queue.answer(now, key, ["fruit"], True), "a label")
+    bench.open(path, question=bench.question)
+    bench.change(lambda _, now: bench.queue.answer(now, key, Answer(("fruit",)), True), "a label")
     assert (bench.dataset.audit.sample, bench.dataset.audit.seen) == ((), (place,))
 
 
@@ -204,17 +205,18 @@ def test_the_project_goes_on_with_a_renamed_file_a_copy_and_the_next_month(bench
     bench.close()
     bench.open((tmp_path / "a.csv").rename(tmp_path / "b.csv"))
     assert bench.work.project.path == tmp_path / "b.csv.handful"
-    bench.close()
-    bench.open(Path(shutil.copy(tmp_path / "b.csv", tmp_path / "b (1).csv")), is_upload=True)
+    copy = Path(shutil.copy(tmp_path / "b.csv", tmp_path / "b (1).csv"))
+    ((recent, relation),) = related_projects(copy, Reader().table(copy))
+    assert (recent.project, relation) == (bench.work.project.path, "same")
     assert answers(bench)["zinc iron"] == "metal"
     write_csv(tmp_path / "april.csv", [HEADER[:2], ["brass lead", "x"]])
-    add_file(bench, tmp_path / "april.csv", "", Request(), "")
+    bench.add_file(tmp_path / "april.csv", Request())
     assert bench.dataset.texts[-2:] == ["pear plum", "brass lead"]
     assert (plain(bench.dataset.answers), bench.dataset.disputes) == (
         ["metal", None, "fruit", None],
         {},
     )
-    assert [each["name"] for each in recent_of()] == ["b (1).csv"]
+    assert [(each.file.name, size) for each, size in listed_projects()] == [("b.csv", (4, 2, 2, 2))]
 
 
 @pytest.mark.parametrize("harm", ["copy", "older copy", "delete"])
@@ -249,12 +251,14 @@ def test_a_model_downloads_with_a_warning_that_holds_half_an_emoji(bench, tmp_pa
     bench.change(lambda own, now: edits.describe(own, now.question.id, {"q\ud83d": ""}), "new")
     until(lambda: bench.learning.session)
     with pytest.warns(HandfulWarning):
-        bench.results().write_model(tmp_path / "m.zip", None, with_examples=True)
+        bench.results().write_model(tmp_path / "m.zip", with_examples=True)
     assert "q?" in zipfile.Path(tmp_path / "m.zip", "notices.txt").read_text("utf-8")
 
 
 def test_a_download_carries_on(bench, tmp_path):
-    lay_out(bench, Layout(text_columns=("text",), label_columns=("label",), multi_label=True))
+    lay_out(
+        bench, Layout(text_columns=("text",), label_columns=("label",), kind=AnswerKind.SEVERAL)
+    )
     bench.change(lambda own, now: edits.describe(own, now.question.id, {"tool": "saws"}), "new")
     label(bench, 0, "metal", "boat")
     before = bench.dataset
@@ -314,7 +318,9 @@ def test_random_rows_are_the_start_of_one_order_whatever_else_is_labelled(bench,
 
     def answer(place):
         key = bench.dataset.view.keys[place]
-        bench.change(lambda _, now: bench.queue.answer(now, key, ["boat"], True), "a label")
+        bench.change(
+            lambda _, now: bench.queue.answer(now, key, Answer(("boat",)), True), "a label"
+        )
 
     answer(first)
     label(bench, second, "boat")
@@ -355,7 +361,8 @@ def test_only_a_useful_row_that_the_queue_picked_leaves_the_frame(bench, tmp_pat
         if mode:
             bench.queue.offer(bench.dataset, [place], mode, "tab", None)
         key, is_random = bench.dataset.view.keys[place], mode == "random"
-        bench.change(lambda _, now, a=(key, ["boat"], is_random): bench.queue.answer(now, *a), "x")
+        said = key, Answer(("boat",)), is_random
+        bench.change(lambda _, now, said=said: bench.queue.answer(now, *said), "a label")
     assert (bench.dataset.audit.sample, bench.dataset.audit.before) == ((random,), (picked,))
 
 

@@ -327,7 +327,9 @@ def columns_of(work: Work) -> Columns:
     names = {batch.id: batch.name for batch in work.project.batches.values()}
     batches = [names.get(batch, "") for batch in view.batches]
     table = replace(view.sheet.table, rows=view.rows)
-    return Columns(table, batches, taken, view.sheet.label_columns, view.sheet.text_columns)
+    sheet, outline = view.sheet, work.project.outline
+    named = sheet.label_columns, sheet.text_columns
+    return Columns(table, batches, taken, *named, outline.roles, outline.day_first)
 
 
 def _one_by_one(column: Column) -> list[Column]:

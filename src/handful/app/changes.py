@@ -1,25 +1,27 @@
 """The changes that the page may ask for. Each has an id, so that sending it twice does no harm."""
 
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
 from handful.actions.keeping import change_contents
-from handful.core.answers import AnswerKind
-from handful.core.errors import HandfulError, quoted
+from handful.core.answers import Answer, AnswerKind, Tone
+from handful.core.errors import HandfulError, listed, quoted
 from handful.core.examples import Selection
-from handful.core.labels import parent_of
+from handful.core.labels import child_of, parent_of, under
 from handful.core.limits import LABELS
 from handful.core.spelling import typed_labels
+from handful.core.tones import with_mappings
 from handful.project import edits
 from handful.project.hints import drop_hints
+from handful.project.snapshot import Snapshot
 from handful.workbench.queue import Queue
 from handful.workbench.revisions import Unseen
 
 
 class Sent(BaseModel):
     id: str = Field(min_length=1, max_length=64)
-    about: str  # the project and the question that the page was showing
     tab: str = Field(pattern=r"^[\w-]{1,64}$")
 
 
@@ -27,65 +29,100 @@ class _Change(Sent):
     seen: int  # the project's last step, when the page drew what is changed
     action: ClassVar[str]  # how Undo names it
 
-    def title(self) -> str:
+    def title(self, dataset: Snapshot) -> str:
         return self.action
 
 
-class Answering(_Change):
+class Mention(BaseModel):
+    label: str
+    tone: Tone | None = None
+    passage: str | None = None
+
+
+def _answer_of(mentions: Sequence[Mention], kind: AnswerKind) -> Answer:
+    tones = {each.label: each.tone for each in mentions if kind.has_tones}
+    passages = {each.label: each.passage for each in mentions}
+    return with_mappings(Answer.of(_names(mentions)), tones, passages)
+
+
+def _names(mentions: Sequence[Mention] | None) -> list[str]:
+    return [mention.label for mention in mentions or ()]
+
+
+def _row_named(dataset: Snapshot, key: str) -> str:
+    return f"row {dataset.view.rows[dataset.view.place_of(key)].number}"
+
+
+class _OfRow(_Change):
+    key: str
+
+    def title(self, dataset: Snapshot) -> str:
+        return f"{self.action} {_row_named(dataset, self.key)}"
+
+
+class Answering(_OfRow):
     """The row on the card."""
 
-    action = "the last label"
+    action = "labelling"
     kind: Literal["answer"]
-    key: str
-    labels: list[str]
+    mentions: list[Mention]
     new: list[str] = []  # those of the labels that the person has just made
-    random: bool = False
+    is_random: bool = False
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        unseen.require_same_rows({self.key: self.labels})
-        unseen.require_alive({*self.labels} - {*self.new})
-        queue.answer(unseen.dataset, self.key, self.labels, self.random)
+        unseen.require_same_rows({self.key: _names(self.mentions)})
+        unseen.require_alive({*_names(self.mentions)} - {*self.new})
+        answer = _answer_of(self.mentions, unseen.dataset.kind)
+        queue.answer(unseen.dataset, self.key, answer, self.is_random)
 
 
-class Skip(_Change):
-    action = "the skip"
+class Skip(_OfRow):
+    action = "skipping"
     kind: Literal["skip"]
-    key: str
-    random: bool = False
+    is_random: bool = False
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        queue.skip(unseen.dataset, self.key, self.random)
+        queue.skip(unseen.dataset, self.key, self.is_random)
 
 
 class Labelling(_Change):
     """Rows in a list, with their predictions in view."""
 
     kind: Literal["label"]
-    answers: dict[str, list[str] | None]
+    answers: dict[str, list[Mention] | None] = Field(min_length=1)
     new: list[str] = []
     confirms: bool = False  # whether the labels are the model's, accepted as they were
     searched: bool = False  # whether a search found the rows
 
-    def title(self) -> str:
-        return "the last label" if len(self.answers) == 1 else f"{len(self.answers):,} labels"
+    def title(self, dataset: Snapshot) -> str:
+        key, *others = self.answers
+        action = "clearing" if self.answers[key] is None else "labelling"
+        return f"{action} {f'{len(self.answers):,} rows' if others else _row_named(dataset, key)}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        unseen.require_same_rows(self.answers)
-        unseen.require_alive({y for own in self.answers.values() for y in own or ()} - {*self.new})
+        names = {key: _names(mentions) for key, mentions in self.answers.items()}
+        unseen.require_same_rows(names)
+        unseen.require_alive({name for own in names.values() for name in own} - {*self.new})
         selection: Selection = "search" if self.searched else "correction"
         if self.confirms:
             selection = "bulk" if len(self.answers) > 1 else "checked"
-        answers = {key: AnswerKind.SEVERAL.read(labels) for key, labels in self.answers.items()}
+        answers = {
+            key: None if mentions is None else _answer_of(mentions, unseen.dataset.kind)
+            for key, mentions in self.answers.items()
+        }
         edits.set_labels(unseen.project, unseen.dataset, answers, selection=selection)
 
 
 class Naming(_Change):
     """New labels. One that is there already keeps its description, and gains any that is given."""
 
-    action = "the new labels"
     kind: Literal["name"]
     typed: str = ""  # names with commas between them
     described: list[tuple[str, str]] = []
+
+    def title(self, dataset: Snapshot) -> str:
+        names = [*typed_labels([self.typed]), *(name for name, _ in self.described)]
+        return f"adding {listed((quoted(name, 30) for name in names), 2)}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         project, question = unseen.project, unseen.dataset.question.id
@@ -101,25 +138,48 @@ class Naming(_Change):
 class _OfLabel(_Change):
     label: str
 
-    def title(self) -> str:
+    def title(self, dataset: Snapshot) -> str:
         return f"{self.action} {quoted(self.label, 30)}"
 
 
-class Describe(_OfLabel):
-    action = "describing"
-    kind: Literal["describe"]
-    code: int  # since a new name may have been sent just before
-    text: str
+class Revise(_OfLabel):
+    """A label's name, parent and description."""
+
+    action = "editing"
+    kind: Literal["revise"]
+    name: str
+    parent: str
+    description: str
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        names = (str(code.label) for code in unseen.dataset.codebook.live if code.id == self.code)
-        unseen.require_alive([name := next(names, self.label)])
-        unseen.require_same_labels([name])
-        edits.describe(unseen.project, unseen.dataset.question.id, {name: self.text})
+        unseen.require_alive([self.label])
+        unseen.require_same_labels([self.label])
+        project, question, book = (
+            unseen.project,
+            unseen.dataset.question.id,
+            unseen.dataset.codebook,
+        )
+        if parent_of(self.parent) or (self.parent.strip() and parent_of(self.name)):
+            raise HandfulError(
+                "A codebook has two levels. Give the name and its theme without a >."
+            )
+        code, new = book.require(self.label), under(self.parent.strip(), self.name.strip())
+        edits.describe(project, question, {code.label: self.description})
+        if str(new) != str(code.label):
+            # A parent that is there already keeps its spelling.
+            new = under(parent_of(book.spell(new)), child_of(new))
+            project.set_codebook(project.codebook(question).rename([(code.label, new)]))
+        _require_no_merge(unseen, str(new))
+
+
+def _require_no_merge(unseen: Unseen, name: str) -> None:
+    book = unseen.project.codebook(unseen.dataset.question.id)
+    if len(book.live) < len(unseen.dataset.codebook.live):
+        raise HandfulError(f"There is a label {quoted(name)} already. To join them, use Merge.")
 
 
 class Rename(_OfLabel):
-    """A new name for a label or a parent."""
+    """A new name for a parent."""
 
     action = "renaming"
     kind: Literal["rename"]
@@ -127,12 +187,8 @@ class Rename(_OfLabel):
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_same_labels([self.label])
-        project, question = unseen.project, unseen.dataset.question.id
-        edits.rename(project, question, [(self.label, self.to)])
-        if len(project.codebook(question).live) < len(unseen.dataset.codebook.live):
-            raise HandfulError(
-                f"There is a label {quoted(self.to)} already. To join them, use Merge."
-            )
+        edits.rename(unseen.project, unseen.dataset.question.id, [(self.label, self.to)])
+        _require_no_merge(unseen, self.to)
 
 
 class Merge(_OfLabel):
@@ -144,22 +200,6 @@ class Merge(_OfLabel):
         unseen.require_alive([self.label, self.to])
         unseen.require_same_labels([self.label, self.to])
         edits.merge(unseen.project, unseen.dataset.question.id, [(self.label, self.to)])
-
-
-class Move(_OfLabel):
-    action = "moving"
-    kind: Literal["move"]
-    to: str  # a parent, or empty for the top
-
-    def make(self, unseen: Unseen, queue: Queue) -> None:
-        unseen.require_alive([self.label])
-        unseen.require_same_labels([self.label])
-        project, question = unseen.project, unseen.dataset.question.id
-        if parent_of(self.to):
-            raise HandfulError("A codebook has two levels. Give a parent's name, without a >.")
-        edits.move(project, question, [(self.label, self.to)])
-        if len(project.codebook(question).live) < len(unseen.dataset.codebook.live):
-            raise HandfulError("A label of that name is there already. To join them, use Merge.")
 
 
 class Split(_OfLabel):
@@ -183,10 +223,9 @@ class Delete(_OfLabel):
         edits.rename(unseen.project, unseen.dataset.question.id, [(self.label, None)])
 
 
-class Settle(_Change):
-    action = "settling the disagreement"
+class Settle(_OfRow):
+    action = "settling"
     kind: Literal["settle"]
-    key: str
     side: int = Field(ge=0)
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
@@ -231,7 +270,7 @@ class Contents(_Change):
     name: str
     to: str | None = None
 
-    def title(self) -> str:
+    def title(self, dataset: Snapshot) -> str:
         return f"renaming {quoted(self.name, 30)}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
@@ -244,10 +283,9 @@ Edit = Annotated[
     | Skip
     | Labelling
     | Naming
-    | Describe
+    | Revise
     | Rename
     | Merge
-    | Move
     | Split
     | Delete
     | Settle

@@ -1,8 +1,11 @@
 """The files that a person takes away."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from handful.actions.asking import sample_for_colleague
 from handful.actions.codebook import write_codebook
@@ -10,33 +13,41 @@ from handful.app.findings import Asked, quoted_rows
 from handful.app.wording import as_control, in_words
 from handful.core.errors import HandfulError, quoted
 from handful.core.notices import collect_warnings
+from handful.insight.reporting.findings import Findings
 from handful.insight.reporting.picture import write_picture
 from handful.tables.writing import write_table
 from handful.workbench.results import Download
 from handful.workbench.workbench import Workbench
 
 _FOR_COLLEAGUE = 50
+_ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{1,7})?(\.(gz|bz2|xz|zip))?(\.handful)?$", re.IGNORECASE)
+
+
+class Wanted(BaseModel):
+    asked: Asked = Asked()
+    with_texts: bool = True  # Without them, findings have no quotes, and a model no examples.
+    report: str = ""  # the id of the report in view
 
 
 def write_download(
-    bench: Workbench, name: str, asked: Asked, with_texts: bool, folder: Path
+    bench: Workbench, name: str, wanted: Wanted, findings: Findings | None, folder: Path
 ) -> tuple[Path, list[str]]:
-    """Write a file into `folder`, and give it with its notices.
+    """Write a file into `folder`, and return it with its notices.
 
-    Without texts, findings have no quotes, and a model no examples.
+    `findings` are those that the page shows, if it shows any.
     """
     with bench.lock:
-        results, source, tuned = bench.results(as_control), bench.require_work().path, bench.tuned
-        view = bench.dataset.view
-    model, summary, notices = tuned.model if tuned else None, results.summary, list[str]()
+        results, source, view = bench.results(as_control), bench.path, bench.dataset.view
+    summary, notices = results.summary, list[str]()
 
     def save_findings(path: Path) -> None:
-        (found := summary.findings(**asked.options, quotes=with_texts)).save(path)
-        bench.note_shown(quoted_rows(found), view)
-        notices.extend(found.notices)
+        options = wanted.asked.options
+        shown = findings or summary.findings(**options(summary), quotes=wanted.with_texts)
+        bench.note_shown(quoted_rows(shown), view)
+        shown.save(path)
 
     def save_counts(path: Path) -> None:
-        counts, kind = summary.count(**asked.options), path.suffix[1:]
+        counts, kind = summary.count(**wanted.asked.count_options()), path.suffix[1:]
         if kind == "xlsx":
             write_table(counts.to_table(), path, kind)
         else:
@@ -44,10 +55,10 @@ def write_download(
         notices.extend(counts.notices)
 
     writers: dict[str, Callable[[Path], None]] = {
-        **dict.fromkeys(("findings.html", "findings.xlsx"), save_findings),
+        **dict.fromkeys(("findings.html", "findings.pptx", "findings.xlsx"), save_findings),
         **dict.fromkeys(("counts.xlsx", "counts.png", "counts.svg"), save_counts),
-        **dict.fromkeys(("labelled.xlsx", "labelled.csv"), lambda p: results.write_sheet(p, model)),
-        "model.zip": lambda path: results.write_model(path, model, with_texts),
+        **dict.fromkeys(("labelled.xlsx", "labelled.csv"), results.write_sheet),
+        "model.zip": lambda path: results.write_model(path, wanted.with_texts),
         "labels.csv": lambda path: write_codebook(results.work(), Download.of(path)),
         "second-opinion.xlsx": lambda path: sample_for_colleague(
             results.work(all_rows=True), Download.of(path), _FOR_COLLEAGUE
@@ -55,7 +66,7 @@ def write_download(
     }
     if name not in writers:
         raise HandfulError(f"There is no download {quoted(name)}.")
-    path = folder / f"{source.name.partition('.')[0] or source.stem}-{name}"
+    path = folder / f"{_ENDINGS.sub('', source.name) or source.stem}-{name}"
     if name == "labelled.xlsx" and source.suffix.lower() == ".xlsm":
         path = path.with_suffix(".xlsm")  # which keeps its macros
     scratch = f"{folder}{os.sep}"  # which the person never sees

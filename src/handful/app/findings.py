@@ -1,78 +1,130 @@
-"""The summary, as the JSON that the page draws."""
+"""The shares and the report, as the page shows them. Every figure links to its rows."""
 
-from dataclasses import asdict
+import json
+from dataclasses import asdict, replace
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from pydantic import BaseModel
 
 from handful.actions.summary import Summary
-from handful.app.rows import Json
+from handful.app import payloads
+from handful.app.state import labels_of, place_of
 from handful.app.wording import in_words
 from handful.core.arrays import Mask
-from handful.insight.counting.counts import Counts
 from handful.insight.counting.more_rows import rows_for_reaches
+from handful.insight.reporting.canvas import Link
+from handful.insight.reporting.composing import compose
 from handful.insight.reporting.count_charts import shares_chart
+from handful.insight.reporting.drawing import draw
 from handful.insight.reporting.findings import Findings
-from handful.insight.reporting.report import Chart
+from handful.insight.reporting.page import report_body
+from handful.insight.reporting.report import Bars, Point, Rows
+from handful.workbench.workbench import Workbench
 
 REACHES = (0.1, 0.05, 0.03, 0.02)  # how far an interval may reach, as a person can choose
+_PANEL_WIDTH, _PANEL_LINES = 330, 9
 
 
 class Asked(BaseModel):
-    by: list[str] = []
+    """What a person has chosen under Findings. None leaves the choice to Handful."""
+
+    by: list[str] | None = None
     where: dict[str, list[str]] = {}
     weight: str | None = None
     per: str | None = None
     day_first: bool | None = None
+    score: str | None = None
+    scale: str | None = None
+    cluster: str | None = None
 
-    @property
-    def options(self) -> dict[str, Any]:
-        return self.model_dump()
+    def options(self, summary: Summary) -> dict[str, Any]:
+        """A period needs a column of dates, so with one the automatic columns are named."""
+        options = self.model_dump()
+        if self.per and self.by is None:
+            compared = summary.compared(**options | {"per": None}).by
+            options["by"] = [column.name for column in compared]
+        return options
 
-
-def shares_of(summary: Summary) -> Json:
-    """The shares, and how many more random rows each precision would take."""
-    counts = summary.count()
-    needed = rows_for_reaches(summary.scored.tally, REACHES)
-    return _overview(counts) | {"needed": [*zip(REACHES, needed, strict=True)]}
-
-
-def findings_of(found: Findings) -> Json:
-    cards = [*contrast_cards(found), *subject_cards(found)]
-    return _overview(found.counts) | {
-        "corrected": found.corrected,
-        "common": [asdict(each) for each in found.findings if each.kind == "common"],
-        "cards": [asdict(card) | {"chart": _chart(card.chart)} for card in cards],
-        "breakdowns": [counts.to_json() for counts in found.breakdowns.values()],
-        "inTime": found.in_time,
-        "level": found.level,
-        "method": found.method,
-    }
+    def count_options(self) -> dict[str, Any]:
+        options = self.model_dump(exclude={"score", "scale", "cluster"})
+        return options if self.by else options | {"per": None}
 
 
-def rows_behind(summary: Summary, asked: Asked, column: str, groups: list[str]) -> Mask:
-    """The rows that pass the filters, and are in the column's `groups` if one is named."""
-    split = summary.compared(**asked.options)
-    rows = split.kept
-    for own in (own for own in split.by if own.name == column):
-        rows = rows & np.array([group in groups for group in own.groups])[own.codes]
-    return rows
+def link_to_rows(bench: Workbench, asked: Asked | None = None) -> Link:
+    """Return the function that writes the address of Review, filtered to a figure's rows."""
+    place, labels = place_of(bench), labels_of(bench)
+    has_questions = bench.columns.question is not None
+    topics = {label["name"]: label["id"] for label in labels}
+    themes = {label["parent"]: label["id"] for label in labels if label["parent"]}
+
+    def link(rows: Rows) -> str:
+        name, ids = ("theme", themes) if rows.label in themes else ("topic", topics)
+        is_filtered = asked and (rows.column or asked.where or has_questions)
+        fields = {
+            **place,
+            name: ids.get(rows.label),
+            "tone": rows.tone,
+            "places": ".".join(map(str, rows.places)),
+            "column": rows.column,
+            "group": rows.groups,
+            "finding": is_filtered
+            and asked
+            and json.dumps(asked.model_dump(exclude_defaults=True)),
+        }
+        return (
+            f"#review?{urlencode({k: v for k, v in fields.items() if v}, True, errors='replace')}"
+        )
+
+    return link
 
 
-def _overview(counts: Counts) -> Json:
+def raw_chart(bench: Workbench) -> str:
+    """Draw the shares as the live model has them, which takes no fit."""
+    labels, rows = labels_of(bench), max(bench.predictions.counted, 1)
+    shares = {label["name"]: (label["given"] + label["predicted"]) / rows for label in labels}
+    largest = sorted(shares, key=lambda name: -shares[name])[:_PANEL_LINES]
+    bars = Bars([Point(name, shares[name], colour="share", rows=Rows(name)) for name in largest])
+    return draw(bars, _PANEL_WIDTH, link_to_rows(bench)).svg("The largest shares, uncorrected")
+
+
+def shares_of(summary: Summary, link: Link) -> payloads.Shares:
+    """The corrected shares, and how many more random rows each precision would take."""
+    counts, scored = summary.count(), summary.scored
+    needed = (max(rows, scored.waiting) for rows in rows_for_reaches(scored.tally, REACHES))
+    chart, _ = shares_chart(replace(counts, tones=()), _PANEL_LINES)
+    ends = [(count.share_low, count.share_high) for count in counts.counts]
+    reaches = [(high - low) / 2 for low, high in ends if low is not None and high is not None]
     return {
-        "shares": _chart(shares_chart(counts)),
-        "basis": counts.basis,
+        "chart": draw(chart, _PANEL_WIDTH, link).svg("The largest shares"),
         "audited": counts.audited,
-        "accuracy": counts.accuracy and asdict(counts.accuracy),
-        "teacher": counts.teacher and str(counts.teacher),
+        "reach": max(reaches) if len(reaches) == len(ends) else None,
+        "targets": [{"reach": r, "rows": rows} for r, rows in zip(REACHES, needed, strict=True)],
+        "accuracy": asdict(counts.accuracy) if counts.accuracy else None,
+        "teacher": str(counts.teacher or ""),
         "notices": [*map(in_words, counts.notices)],
     }
 
 
-def _chart(chart: Chart) -> Json:
-    return asdict(chart) | {"highest": chart.highest}
+def report_of(findings: Findings, report_id: str, link: Link) -> payloads.Report:
+    score, others = findings.score, (n for n in findings.notices if n not in findings.cautions)
+    return {
+        "id": report_id,
+        "html": report_body(compose(findings), link),
+        "rows_to_check": 0 if findings.corrected else findings.rows_to_check,
+        "notices": [*others],
+        "score_ends": sorted([score.worst, score.best]) if score else None,
+    }
+
+
+def rows_behind(summary: Summary, asked: Asked, column: str, groups: list[str]) -> Mask:
+    """Find the rows that pass the filters, and are in the column's `groups` if one is named."""
+    split = summary.compared(**asked.options(summary))
+    rows = split.kept
+    for compared in (compared for compared in split.by if compared.name == column):
+        rows = rows & np.array([group in groups for group in compared.groups])[compared.codes]
+    return rows
 
 
 def quoted_rows(findings: Findings) -> list[int]:

@@ -1,75 +1,82 @@
 """Rows, as the JSON that the page draws. Every prediction that is sent passes through here."""
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from handful.core.answers import Answer, each_label
+from handful.app.payloads import Cell, Mention, Row, Side
+from handful.core.answers import Answer, Detail
 from handful.core.entities import readable
-from handful.insight.topics import Group
-from handful.learning.discover import in_families
-from handful.learning.session import Solution
-from handful.project.snapshot import Snapshot
+from handful.core.judgements import Judgement
+from handful.project.snapshot import Said
+from handful.storage.project_records import Step
 from handful.storage.project_store import NotSaved
 from handful.tables.table import cell_text
-from handful.workbench.finding import Answers, answers_of, faults_of
 from handful.workbench.mixing import Mode
+from handful.workbench.predictions import Predictions, Reading
+from handful.workbench.searching import waiting_rows
 from handful.workbench.workbench import Workbench
 
-Json = dict[str, Any]
-TEXT, CELLS = 20_000, 30
-_CELL, _RANKED = 300, 9
+_TEXT, _CELL, _CELLS, _RUNNERS_UP, _LEAST_CHANCE = 20_000, 300, 30, 3, 0.05
 
 
-def visible_answers(bench: Workbench) -> Answers:
-    return answers_of(bench.dataset, bench.solution, bench.queue.reserved(bench.dataset))
-
-
-def rows_of(
-    bench: Workbench, answers: Answers, places: Sequence[int], random: Sequence[int] = ()
-) -> list[Json]:
-    """The rows at these places. `random` ones come without a prediction or an earlier label."""
-    dataset, step = bench.dataset, bench.require_work().project.step - 1
-    waiting = {*dataset.waiting, *bench.queue.reserved(dataset)}
-    rows = []
-    columns = dataset.view.sheet.table.columns
-    others = [at for at in dataset.view.other_places if at not in dataset.teacher_places]
-    shown = {place for place in places if answers.shown[place] and place not in random}
+def rows_of(bench: Workbench, places: Sequence[int], random: Collection[int] = ()) -> list[Row]:
+    """The `random` rows come without a prediction, an earlier label or a score."""
+    dataset, predictions = bench.dataset, bench.predictions
+    step, waiting = bench.require_work().project.step - 1, waiting_rows(dataset)
+    shown = {place for place in places if predictions.shown[place] and place not in random}
     try:
         bench.note_shown(shown, dataset.view)
     except NotSaved:
         shown = set()
+    readings, rows = predictions.readings(places), []
     for place in places:
-        row, key, text = dataset.view.rows[place], dataset.view.keys[place], dataset.texts[place]
-        cells = ([columns[at], shown_cell(row.cells[at])] for at in others)
-        found = {
-            "key": key,
-            "seen": step,
-            "number": row.number,
-            "text": readable(text[:TEXT]),
-            "isCut": len(text) > TEXT,
-            "cells": [*islice((cell for cell in cells if cell[1].strip()), CELLS)],
-            "labels": None if place in random else names_of(dataset.answers[place]),
-            "blank": dataset.says_nothing(place),
-            "random": place in random,
-            "inAudit": place in waiting,
-        }
-        if place in shown:
-            found |= _prediction(answers, place)
-        is_open = "predicted" in found or (found["labels"] is not None and place not in waiting)
-        if is_open and text in dataset.hints:
-            found["teacher"] = names_of(dataset.hints[text])
-        rows.append(found)
+        text, number, is_random = (
+            dataset.texts[place],
+            dataset.view.rows[place].number,
+            place in random,
+        )
+        is_hidden, reading = is_random or place in predictions.blind, readings.get(place)
+        cells = _cells_of(bench, place, is_hidden)
+        ids = (cell["value"] for cell in cells if cell["role"] == "id")
+        passages = _passages_of(predictions, text) if reading and reading.passages else []
+        row = Row(
+            key=dataset.view.keys[place],
+            seen=step,
+            number=number,
+            name=next(
+                (name for name in ids if len(name) < 16 and not name.isdigit()), f"Row {number}"
+            ),
+            text=readable(text[:_TEXT]),
+            is_cut=len(text) > _TEXT,
+            cells=cells,
+            given=None if is_random else mentions_of(dataset.answers[place]),
+            is_blank=dataset.says_nothing(place),
+            is_random=is_random,
+            is_hidden=is_hidden,
+            waits=waiting.get(place),
+            sides=[*map(_side_of, dataset.disputes.get(place, ()))],
+            earlier=(not is_hidden and mentions_of(dataset.earlier.get(place))) or [],
+            passages=passages,
+            evidence={
+                label: passages.index(passage)
+                for label, passage in (reading.passages if reading else {}).items()
+                if passage in passages
+            },
+        )
+        if place in shown and reading:
+            _add_prediction(row, predictions, place, reading)
+        if (place in shown or row["given"] is not None) and not is_hidden and text in dataset.hints:
+            row["teacher"] = mentions_of(dataset.hints[text]) or []
+        rows.append(row)
     return rows
 
 
-def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]:
-    dataset = bench.dataset
-    learned = bench.learned
+def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Row]:
+    dataset, learned = bench.dataset, bench.learned
     session = bench.learning and bench.learning.session
     if not (session and learned.revision >= 0) and mode != "random":
         return []
@@ -77,48 +84,78 @@ def queue_of(bench: Workbench, mode: Mode, tab: str, holding: str) -> list[Json]
     rest = map(int, session.order[session.worth_asking[session.order]]) if session else ()
     held = dataset.view.places.get(holding)
     offers = bench.queue.offer(dataset, chain(learned.queue, rest), mode, tab, held)
-    random = [offer.place for offer in offers if offer.is_random]
-    return rows_of(bench, visible_answers(bench), [offer.place for offer in offers], random)
+    random = {offer.place for offer in offers if offer.is_random}
+    return rows_of(bench, [offer.place for offer in offers], random)
 
 
-def proposals_of(dataset: Snapshot, groups: Sequence[tuple[Group, Sequence[int]]]) -> list[Json]:
-    places = dict(groups)
-    return [
-        asdict(group) | {"keys": [dataset.view.keys[place] for place in places[group]]}
-        for group in in_families([*places])
-    ]
+def row_changed_by(bench: Workbench, step: Step) -> Row | None:
+    """If a step labelled or skipped one row, return that row with the step's answer as
+    `earlier`."""
+    project, dataset = bench.require_work().store, bench.dataset
+    said = [r for r in project.log if r.step == step.step and isinstance(r, Judgement)]
+    if len(said) != 1 or (place := dataset.view.places.get(said[0].row)) is None:
+        return None
+    (row,) = rows_of(bench, [place], bench.predictions.blind & {place})
+    codes, details = said[0].codes or (), map(Detail._make, said[0].details)
+    answer = Answer((*codes,), (*details,)).renamed(
+        lambda code: dataset.codebook.codes[int(code)].label
+    )
+    row["earlier"] = mentions_of(answer) or row["earlier"]
+    return row
 
 
-def fixes_of(dataset: Snapshot, solution: Solution | None) -> Json:
-    overlapping, doubtful = faults_of(solution)
-    rows = zip(dataset.texts, dataset.view.keys, dataset.answers, strict=True)
-    key_of = {(text, y): key for text, key, answer in rows for y in each_label(answer)}
-    return {
-        "overlaps": [{**asdict(o), "labels": [*map(str, o.labels)]} for o in overlapping],
-        "suspects": [
-            {**asdict(each), "likelier": str(each.likelier), "key": key_of[each.text, each.label]}
-            for each in doubtful[:50]
-            if (each.text, each.label) in key_of
-        ],
-    }
-
-
-def names_of(answer: Answer | None) -> list[str] | None:
-    return None if answer is None else [*map(str, each_label(answer))]
+def mentions_of(answer: Answer | None) -> list[Mention] | None:
+    if answer is None:
+        return None
+    return [Mention(label=str(y), tone=own.tone, passage=own.passage) for y, own in answer.pairs]
 
 
 def shown_cell(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
-        return f"{cell:%Y-%m-%d %H:%M}"
+        return f"{cell:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     text = cell_text(cell)
     return f"{text[:_CELL]}…" if len(text) > _CELL else text
 
 
-def _prediction(answers: Answers, place: int) -> Json:
-    chances = answers.probabilities[place]
-    order = np.argsort(-chances, kind="stable")[:_RANKED].tolist()
-    return {
-        "predicted": [answers.labels[at] for at in np.flatnonzero(answers.chosen[place]).tolist()],
-        "confidence": float(answers.confidences[place]),
-        "ranked": [[answers.labels[at], float(chances[at])] for at in order],
-    }
+def _cells_of(bench: Workbench, place: int, is_hidden: bool) -> list[Cell]:
+    """A score would sway the tones that a person gives a blind row."""
+    dataset, columns = bench.dataset, bench.columns
+    names, row = columns.table.columns, dataset.view.rows[place]
+    cells = (
+        Cell(column=names[at], value=shown_cell(row.cells[at]), role=role)
+        for at in dataset.view.other_places
+        if at not in dataset.teacher_places and columns.chosen_roles.get(names[at]) != "ignored"
+        if (role := columns.roles.get(names[at], "group")) != "score" or not is_hidden
+    )
+    return [*islice((cell for cell in cells if cell["value"].strip()), _CELLS)]
+
+
+def _passages_of(predictions: Predictions, text: str) -> list[str]:
+    assert predictions.solution
+    preparation = predictions.solution.model.preparation
+    spans = (
+        (piece, span)
+        for piece in preparation.pieces(text)
+        for span in preparation.passage_spans(piece)
+    )
+    return [readable(piece[start:end]) for piece, (start, end) in spans if end <= _TEXT]
+
+
+def _add_prediction(row: Row, predictions: Predictions, place: int, reading: Reading) -> None:
+    chances, chosen = predictions.probabilities[place], predictions.chosen[place]
+
+    def mention(at: int) -> Mention:
+        label = predictions.labels[at]
+        tone = reading.tones.get(label)
+        return Mention(label=label, tone=tone, passage=None, chance=float(chances[at]))
+
+    order = np.argsort(-chances, kind="stable").tolist()
+    others = (at for at in order if not chosen[at] and chances[at] >= _LEAST_CHANCE)
+    row["predicted"] = [mention(at) for at in order if chosen[at]]
+    row["runners_up"] = [*map(mention, islice(others, _RUNNERS_UP))]
+    row["confidence"], row["tones"] = float(predictions.confidences[place]), reading.tones
+
+
+def _side_of(said: Said) -> Side:
+    author = said.author or ("In a sheet" if said.source else "Given here")
+    return Side(author=author, mentions=mentions_of(said.answer) or [])

@@ -12,12 +12,12 @@ from contextlib import suppress
 
 import uvicorn
 
-from handful.app.routes import build_app
+from handful.app.application import build_app
 from handful.core.errors import HandfulError
 from handful.core.listening import listening
 from handful.core.notices import suppress_notices
 from handful.core.progress import shown_by, silent
-from handful.workbench.workbench import Workbench
+from handful.workbench.workspace import Workspace
 
 # A browser keeps unsent changes under the port, so a restart should find the same one.
 _USUAL_PORTS = range(8765, 8785)
@@ -26,7 +26,7 @@ _TURN_SECONDS = 0.0005
 
 
 def run_workbench(
-    bench: Workbench, port: int | None, opens_browser: bool, announce: Callable[[str], None]
+    workspace: Workspace, port: int | None, opens_browser: bool, announce: Callable[[str], None]
 ) -> None:
     """Serve the page until Ctrl-C."""
     listener = _listen(port)
@@ -34,7 +34,7 @@ def run_workbench(
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     address = f"http://127.0.0.1:{port}/?token={token}"
     config = uvicorn.Config(
-        build_app(bench, token, port),
+        build_app(workspace, token, port),
         access_log=False,
         log_level="critical",  # a fault is logged where it is met, and a cancelled request is none
         ws="none",

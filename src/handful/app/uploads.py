@@ -1,7 +1,7 @@
 """Files that come in through the page."""
 
-import hashlib
 import re
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -25,24 +25,20 @@ def uploads_folder() -> Path:
 async def keep_upload(
     name: str, chunks: AsyncIterator[bytes], is_previewed: Callable[[Path], bool]
 ) -> AsyncIterator[Path]:
-    """Keep a file under its content's hash, so that the same file finds its labels again.
+    """Keep a file in a folder of its own, so that the same file can start a second project.
 
     It stays after the block only while it is previewed, or if a project stands beside it.
     """
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-_NAME:] or "sheet"
-    home, digest, size = uploads_folder(), hashlib.sha256(), 0
+    home, size = uploads_folder(), 0
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             with (draft := Path(scratch, name)).open("wb") as stream:
                 async for chunk in chunks:
                     require_uploadable(size := size + len(chunk))
-                    digest.update(chunk)
                     stream.write(chunk)
-            path = home / digest.hexdigest()[:16] / name
-            path.parent.mkdir(exist_ok=True)
-            if not path.exists():
-                draft.replace(path)
+            path = draft.replace(Path(tempfile.mkdtemp(dir=home), name))
     except OSError as error:
         raise HandfulError(
             f"The file could not be kept in {home} ({error.strerror}). Check that the disk has "
@@ -57,8 +53,12 @@ async def keep_upload(
 
 def discard(path: Path) -> None:
     """Delete the copy of an upload, unless it is a project or has one."""
-    if path.is_relative_to(uploads_folder()) and not (is_project(path) or project_of(path)):
-        path.unlink(missing_ok=True)
+    if is_upload(path) and not (is_project(path) or project_of(path)):
+        shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def is_upload(path: Path) -> bool:
+    return path.is_relative_to(uploads_folder())
 
 
 def require_uploadable(size: int) -> None:

@@ -1,49 +1,73 @@
 """The library's messages, in the page's words."""
 
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
+from handful.app.payloads import Message
 from handful.app.uploads import uploads_folder
 from handful.core.errors import spelled
+from handful.core.notices import Notice
 
 # How the page names an option that a message mentions.
 _CONTROLS = {
-    "text_column": "Text",
-    "label_column": "Label column",
-    "header_row": "Header row",
-    "sheet": "Tab",
-    "multi_label": "Several labels a row",
-    "encoding": "Encoding",
-    "separator": "Separator",
-    "id_column": "Id column",
-    "forget": "Do without",
-    "keep_corrections": "Keep corrections",
-    "teacher": "Model",
-    "teacher_url": "Address",
-    "teacher_options": "Request options",
-    "teacher_column": "Answers from",
-    "budget": "Budget",
-    "by": "Compare by",
-    "where": "Only rows where",
-    "weight": "Weight",
-    "per": "Period",
-    "day_first": "Dates",
+    "text_column": "the role “Text”",
+    "label_column": "the role “Label”",
+    "id_column": "the role “ID”",
+    "header_row": "“Header row”",
+    "sheet": "“Tab”",
+    "multi_label": "“Several topics”",
+    "tones": "“Topics with tones”",
+    "encoding": "“Encoding”",
+    "separator": "“Separator”",
+    "forget": "“Do without”",
+    "keep_corrections": "“Keep corrections”",
+    "non_answer": "“Leave them out”, under Data",
+    "real_answer": "“Keep them”, under Data,",
+    "labels": "labels under Codebook",
+    "descriptions": "“Import a codebook”",
+    "add": "“Add an export”",
+    "author": "“Their name”",
+    "question": "“Another question”",
+    "teacher": "“Model”",
+    "teacher_url": "“Address”",
+    "teacher_options": "“Request options”",
+    "teacher_column": "“Answers from”",
+    "budget": "“Budget”",
+    "by": "“Compare by”",
+    "where": "“Rows”",
+    "weight": "“Weight”",
+    "per": "“Trend by”",
+    "day_first": "“Dates”",
+    "score": "“Score”",
+    "scale": "“Scale”",
+    "cluster": "“Rows that belong together”",
 }
 _COMMANDS = {
-    "merge it with `handful codebook`": "settle its rows on this screen",
+    "merge it with `handful codebook`": "settle its rows under Review",
     "run `handful undo`": "press Undo",
-    "`handful suggest` lists them": "“Label” shows them",
+    "`handful suggest` lists them": "Label shows them",
+    "Write it as a sheet with `handful export`": "Open it, download its rows under Findings",
+    "with `discover`": "under Codebook",
+    "with `audit`": "by labelling random rows",
 }
+# Advice is left out if it names an option for which the page has no control.
+_UNUSABLE_ADVICE = re.compile(r"(?<=[.?!]) [^.?!]*the setting “[a-z ]+”[^.?!]*[.?!]")
 
 
 def as_control(name: str, value: str) -> str:
-    if name in _CONTROLS:
-        return f"“{_CONTROLS[name]}”"
-    return f"the command's --{name.replace('_', '-')}"
+    return _CONTROLS.get(name, f"the setting “{name.replace('_', ' ')}”")
 
 
-def in_words(message: str) -> str:
-    """Word a message for the page: with its controls for options, and uploads by name alone."""
-    kept = re.escape(str(uploads_folder())) + r"[\\/]\w+[\\/]"
+def in_words(message: str, path: Path | None = None) -> str:
+    """Word a message for the page: with its controls for options, and files by their names."""
+    message = re.sub(re.escape(str(uploads_folder())) + r"[\\/][\w-]+[\\/]", "", message)
+    message = message.replace(str(path), path.name) if path else message
     for command, words in _COMMANDS.items():
         message = message.replace(command, words)
-    return spelled(re.sub(kept, "", message), as_control)
+    return _UNUSABLE_ADVICE.sub("", spelled(message, as_control))
+
+
+def messages_of(notices: Iterable[Notice], path: Path | None = None) -> list[Message]:
+    worded = {in_words(notice.message, path): notice.is_warning for notice in notices}
+    return [{"text": text, "is_warning": is_warning} for text, is_warning in worded.items()]

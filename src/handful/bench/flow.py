@@ -12,7 +12,7 @@ from handful.app.findings import REACHES
 from handful.app.rows import queue_of
 from handful.bench.store import Figures
 from handful.bench.whole_sheets import WholeSheet
-from handful.core.answers import each_label
+from handful.core.answers import Answer, each_label
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
 from handful.core.errors import HandfulError
@@ -86,7 +86,7 @@ class _Person:
                 self._pause()
             row = row or queue_of(bench, mode, "tab", "")[0]
             following = queue_of(bench, mode, "tab", row["key"])[:1]
-            self._answer(row["key"], row["random"])
+            self._answer(row["key"], row["is_random"])
             row = next(iter(following), None)
 
     def share_right(self) -> float:
@@ -112,7 +112,8 @@ class _Person:
     def _answer(self, key: str, is_random: bool) -> None:
         bench, labels = self.bench, self._truth[self.bench.dataset.view.place_of(key)]
         bench.change(
-            lambda _, dataset: bench.queue.answer(dataset, key, labels, is_random), "a label"
+            lambda _, dataset: bench.queue.answer(dataset, key, Answer.of(labels), is_random),
+            "a label",
         )
 
     def _pause(self) -> None:

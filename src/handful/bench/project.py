@@ -49,18 +49,21 @@ def _open_workbench(folder: str) -> Iterator[Cost]:
     client, began = build_opener(ProxyHandler({}), HTTPCookieProcessor()), time.perf_counter()
     with running_workbench("p.handful", "--port", 0, cwd=folder) as (process, address):
         client.open(address).close()
-        news = -1
+        route = f"{address.partition('?')[0]}api/state"
+        with client.open(route) as reply:
+            news, project = -1, json.load(reply)["first_project"]
         for job, learned, read in (
             ("label, until the page opens", -1, 0),
             ("label, until the first predictions", 0, 0),
             ("label, until every row has one", 0, 1),
         ):
             while True:
-                with client.open(f"{address.partition('?')[0]}api/state?since={news}") as reply:
+                with client.open(f"{route}?project={project}&since={news}") as reply:
                     state = json.load(reply)
-                if state["problem"]:
-                    raise HandfulError(state["problem"])
-                if state["learned"] >= learned and state["read"] >= read:
+                work = state["work"]
+                if problem := state["problem"] or work["problem"]:
+                    raise HandfulError(problem)
+                if work["learned"] >= learned and work["share_read"] >= read:
                     break
                 news = state["news"]
             yield Cost(job, time.perf_counter() - began, running_megabytes(process.pid) or 0)

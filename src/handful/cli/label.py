@@ -37,7 +37,7 @@ def label(
     """
     require_extra("app", "The workbench", "fastapi", "uvicorn")
     from handful.app.running import run_workbench
-    from handful.workbench.workbench import Workbench
+    from handful.workbench.workspace import Workspace, key_of
 
     if request.entries and not sheet_path:
         raise HandfulError("Labels belong to a sheet. Give one: handful label SHEET --labels ...")
@@ -49,14 +49,13 @@ def label(
             "Ctrl-C."
         )
         if teacher:
-            say("The teacher is asked when you say so, on the screen Labels.")
+            say("The teacher is asked when you say so, under Codebook.")
 
     # NumPy's threads would spin on the cores that the page and the encoder need.
     chosen = encoder if shared.is_given(context, "encoder") else None
-    with closing(Workbench(chosen, embed)) as bench, numpy_threads(1):
-        bench.teacher = teacher
+    with closing(Workspace(chosen, embed, teacher)) as workspace, numpy_threads(1):
         if sheet_path:
-            bench.open(sheet_path, request)
-        if request.entries:
-            bench.require_work()
-        run_workbench(bench, port, not no_browser, announce)
+            workspace.first = key_of(bench := workspace.open(sheet_path, request))
+            if request.entries:
+                bench.require_work()
+        run_workbench(workspace, port, not no_browser, announce)

@@ -86,7 +86,8 @@ def add_rows(
 def rename_columns(project: Project, old: Sequence[str], new: Sequence[str]) -> None:
     names = dict(zip(old, new, strict=True))
     columns = [names.get(name, name) for name in project.outline.columns]
-    project.set_outline(project.outline._replace(columns=columns))
+    roles = {names.get(name, name): role for name, role in project.outline.roles.items()}
+    project.set_outline(project.outline._replace(columns=columns, roles=roles))
     for question in [*project.questions.values()]:
         texts = [names.get(name, name) for name in question.text_columns]
         project.set_question(question._replace(text_columns=texts))

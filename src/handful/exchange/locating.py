@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -21,6 +22,7 @@ class Recent(NamedTuple):
     project: Path
     sheet: Path  # that it was last open with, which may be the project itself
     digest: str  # of that sheet's bytes
+    opened: float | None  # in seconds since the epoch
 
 
 def project_of(sheet: Path) -> Path | None:
@@ -46,7 +48,7 @@ def title_of(path: Path, batches: int = 1) -> str:
 def note_opened(project: Path, file: Path) -> None:
     paths = {"project": str(project.resolve()), "sheet": str(file.resolve())}
     digest = "" if is_project(file) else digest_of(file)
-    save_note(_RECENT, file, json.dumps({**paths, "digest": digest}))
+    save_note(_RECENT, file, json.dumps({**paths, "digest": digest, "opened": time.time()}))
 
 
 def recent_sheets() -> list[Recent]:
@@ -64,7 +66,8 @@ def _parse(notes: Iterable[str]) -> Iterator[Recent]:
     for note in notes:
         with suppress(ValueError, LookupError):
             facts = json.loads(note)
-            yield Recent(Path(facts["project"]), Path(facts["sheet"]), facts.get("digest", ""))
+            paths = Path(facts["project"]), Path(facts["sheet"])
+            yield Recent(*paths, facts.get("digest", ""), facts.get("opened"))
 
 
 def _beside(sheet: Path) -> Path:

@@ -69,6 +69,7 @@ class Request:
             question = question._replace(options={}, ignored=[], hints={})
         # A question with tones has several labels a row already, and keeps its tones.
         has_several = question.kind.has_tones and self.kind is AnswerKind.SEVERAL
+        has_several &= not self.has_whole_layout
         return question._replace(
             hints={} if self.has_whole_layout else question.hints,
             kind=question.kind if self.kind is None or has_several else self.kind,

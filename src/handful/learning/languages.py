@@ -17,7 +17,7 @@ from handful.methods.registry import find_method
 # Shares of the texts. From the first, a second encoder is worth its download. From the second, a
 # tuned method, which has only one encoder, gains more on the foreign texts than it loses on the
 # English ones. From the third, the English encoder is not worth having.
-_SOME_FOREIGN, _MANY_FOREIGN, _MOSTLY_FOREIGN = 0.01, 0.05, 0.5
+SOME_FOREIGN, _MANY_FOREIGN, _MOSTLY_FOREIGN = 0.01, 0.05, 0.5
 
 
 def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
@@ -40,7 +40,7 @@ def with_second_encoder(start: Checkpoint, texts: Sequence[str], options: FitOpt
         return replace(start, second=None) if start.second else start
     if start.second or full_name(options.encoder) != DEFAULT_ENCODER:
         return start
-    if foreign_share(texts) < _SOME_FOREIGN or not (bridge := shipped_arrays("bridge", start)):
+    if foreign_share(texts) < SOME_FOREIGN or not (bridge := shipped_arrays("bridge", start)):
         return start
     try:
         second = read_published(locate("multilingual"))

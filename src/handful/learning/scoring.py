@@ -1,7 +1,7 @@
 """Scoring a sheet's rows for a count. No audited row is scored by a model that learned from it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from math import ceil
@@ -43,15 +43,23 @@ _Part = tuple[Predictor, Indices, Floats, Floats | None]
 
 
 class RowScorer:
-    """A model, and the way to make it forget. It keeps its last scores for the next count."""
+    """A model, and the way to make it forget. It keeps its last scores for the next count.
 
-    def __init__(self, model: Predictor, refit: Refit, embed: Embed = embed_uncached) -> None:
+    `held_out` maps examples' keys to their out-of-fold probabilities, if those are known already.
+    """
+
+    def __init__(
+        self,
+        model: Predictor,
+        refit: Refit,
+        embed: Embed = embed_uncached,
+        held_out: Mapping[bytes, Floats] | None = None,
+    ) -> None:
         self.model = model
         self._learned = {*model.last.examples.texts, *model.last.examples.untagged}
         self._embed = embed
-        self._scores = lru_cache(2)(
-            lambda *rows: cache_with_warnings(partial(_score_texts, model, refit, embed, *rows))
-        )
+        score = partial(_score_texts, model, refit, embed, held_out or {})
+        self._scores = lru_cache(2)(lambda *rows: cache_with_warnings(partial(score, *rows)))
 
     def scores(
         self, texts: Sequence[str], contexts: Sequence[Context], unlearned: Mask
@@ -234,6 +242,7 @@ def _score_texts(
     model: Predictor,
     refit: Refit,
     embed: Embed,
+    held_out: Mapping[bytes, Floats],
     texts: Sequence[str],
     contexts: Sequence[Context],
     unlearned: Sequence[int],
@@ -242,8 +251,13 @@ def _score_texts(
     with numpy_threads(1):
         scores, vectors = scores_and_vectors(model, texts, model.last.reusing(embed), contexts)
     every = model, np.arange(len(texts)), scores.probabilities, scores.tones
-    others = _score_unlearned(model, refit, texts, contexts, unlearned, embed)
-    return [every, *others], vectors, scores.passages
+    known = {at: held_out[key] for at in unlearned if (key := text_key(texts[at])) in held_out}
+    parts: list[_Part] = [every]
+    if known:
+        parts.append((model, np.array([*known]), np.array([*known.values()]), None))
+    others = [at for at in unlearned if at not in known]
+    parts += _score_unlearned(model, refit, texts, contexts, others, embed)
+    return parts, vectors, scores.passages
 
 
 def _score_unlearned(

@@ -87,7 +87,8 @@ def _erase(project: Project, log: Iterable[Record], places: Collection[int]) -> 
                 return record._replace(cells=[c for at, c in enumerate(cells) if at not in places])
             case Outline(columns=names):
                 kept = [name for at, name in enumerate(names) if at not in places]
-                return record._replace(columns=kept)
+                roles = {name: role for name, role in record.roles.items() if name in kept}
+                return record._replace(columns=kept, roles=roles)
             case Step():
                 return record._replace(title="", sheets=[])
         return record

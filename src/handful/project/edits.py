@@ -35,7 +35,7 @@ def set_labels(
                 book = book.with_new([label], born=0 if is_blind else step)
             ids.append((code or book.require(label)).id)
         if answer and question.kind.is_single and len({*ids}) != 1:
-            raise HandfulError("A row takes one label. To give several, say so under Project.")
+            raise HandfulError("A row takes one label. To give several, say so under Data.")
         project.set_codebook(book)
         made = Judgement(step, question.id, key, None, OWNER, how, True, step, selection=selection)
         made = with_answer(

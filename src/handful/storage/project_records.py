@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from handful.core.answers import AnswerKind
 from handful.core.codebook import Code
 from handful.core.judgements import Judgement
+from handful.tables.roles import Role as ColumnRole
 
 # A batch was `added`, is the `sheet` that the project stands beside, or holds its `examples`.
 Role = Literal["added", "sheet", "examples"]
@@ -31,6 +32,8 @@ class Outline(NamedTuple):
     columns: Sequence[str] = ()  # of all batches, in the order of a row's cells
     id_column: str = ""
     question: int = 0  # the one that the workbench showed last
+    roles: Mapping[str, ColumnRole] = {}  # of the columns whose role a person has chosen
+    day_first: bool | None = None  # how its dates are written, if a person has said
 
 
 class Batch(NamedTuple):

@@ -19,7 +19,7 @@ from handful.core.answers import AnswerKind
 from handful.core.atomic import is_writable, locked, replacing_file
 from handful.core.errors import HandfulError
 from handful.core.privacy import note_read
-from handful.storage.project_records import TABLES, Record, Shown, Step
+from handful.storage.project_records import TABLES, Draw, Record, Shown, Step, StoredRow
 from handful.storage.salvage import drop_foreign_journal, explain_damage
 from handful.tables.table import cell_text
 
@@ -76,6 +76,14 @@ class Transaction:
                 return []
         step, kinds = last.step if last else 0, (kind for kind in TABLES if kind is not Shown)
         records = [record for kind in kinds for record in self._read(kind, "step", step)]
+        return sorted(records, key=lambda record: record.step)
+
+    def read_without_cells(self) -> list[Record]:
+        """Read all that it takes to count a project's rows and labels, which is far quicker."""
+        kinds = (kind for kind in TABLES if kind not in (StoredRow, Shown, Draw))
+        records = [record for kind in kinds for record in self._read(kind, "step", 0)]
+        rows = self.select("SELECT step, key, batch FROM rows")
+        records += (StoredRow(step, key, batch, ()) for step, key, batch in rows)
         return sorted(records, key=lambda record: record.step)
 
     def read_shown(self, known: int) -> list[Record]:

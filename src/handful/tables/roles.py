@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +35,7 @@ class Profile:
     name: str
     place: int
     sample: Sequence[Row]
+    chosen: Role | None = None  # the role that a person has given it
 
     @cached_property
     def values(self) -> Counter[str]:
@@ -86,6 +87,8 @@ class Profile:
 
     @cached_property
     def is_question(self) -> bool:
+        if self.chosen:
+            return self.chosen == "question"
         values = self.values
         if not 1 < len(values) <= min(_MOST_QUESTIONS, values.total() / 3):
             return False
@@ -95,6 +98,8 @@ class Profile:
     @cached_property
     def is_score(self) -> bool:
         """Bare numbers could be floors or branches, so for those the name decides."""
+        if self.chosen:
+            return self.chosen == "score"
         if not 1 < len(self.values) <= FEW_VALUES or not (scale := read_scale(self.values)):
             return False
         if scale.is_explicit:
@@ -112,6 +117,8 @@ class Profile:
     @cached_property
     def role(self) -> Role:
         """Return its role, unless it holds labels, which only the user or its name can say."""
+        if self.chosen:
+            return self.chosen
         values = self.values
         if not values or not self.name.strip():
             return "ignored"
@@ -133,25 +140,12 @@ class Profile:
         return "group" if len(values) <= min(FEW_VALUES, 1 + values.total() / 2) else "ignored"
 
 
-def profiles_of(table: Table) -> list[Profile]:
+def profiles_of(table: Table, chosen: Mapping[str, Role] | None = None) -> list[Profile]:
     """Sample the whole table evenly or, if it is read as a stream, its first rows."""
     rows = table.rows
     sample = rows[:: 1 + len(rows) // _SAMPLE] if isinstance(rows, list) else islice(rows, _SAMPLE)
-    sample = [*sample]
-    return [Profile(name, place, sample) for place, name in enumerate(table.columns)]
-
-
-def roles_of_columns(
-    table: Table, texts: Collection[str], labels: Collection[str], ours: Collection[int]
-) -> list[Role]:
-    """Return each column's role, given the names of those in use and the places of Handful's."""
-
-    def role(profile: Profile) -> Role:
-        if profile.name in texts or profile.name in labels:
-            return "text" if profile.name in texts else "label"
-        return "ignored" if profile.place in ours else profile.role
-
-    return [*map(role, profiles_of(table))]
+    sample, chosen = [*sample], chosen or {}
+    return [Profile(name, at, sample, chosen.get(name)) for at, name in enumerate(table.columns)]
 
 
 def question_column(table: Table, places: Collection[int]) -> str | None:

@@ -86,9 +86,10 @@ def read_score(name: str, cells: Sequence[str], ends: Ends | None = None) -> Sco
 
 def main_score(profiles: Sequence[Profile]) -> str | None:
     """Find the one column that is plainly the score. Among several, that is the overall one."""
-    names = [profile.name for profile in profiles if profile.is_score and _is_rating(profile)]
+    chosen = [profile.name for profile in profiles if profile.chosen == "score"]
+    names = chosen or [each.name for each in profiles if each.is_score and _is_rating(each)]
     overall = [name for name in names if _OVERALL.search(name_key(name))]
-    return next((each[0] for each in (names, overall) if len(each) == 1), None)
+    return next((each[0] for each in (names, overall, chosen[:1]) if len(each) == 1), None)
 
 
 def _is_rating(profile: Profile) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple, Self
@@ -31,7 +31,7 @@ from handful.tables.periods import (
     group_texts,
     period_named,
 )
-from handful.tables.roles import FEW_VALUES, Profile, profiles_of
+from handful.tables.roles import FEW_VALUES, Profile, Role, profiles_of
 from handful.tables.scores import Ends, Score, main_score, read_score
 from handful.tables.table import Table
 
@@ -96,6 +96,17 @@ class Columns:
     taken: Collection[str] = ()
     typed: Collection[str] = ()
     text_columns: Sequence[str] = ()
+    chosen_roles: Mapping[str, Role] = field(default_factory=dict)
+    day_first: bool | None = None  # for a call that does not say
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """Map each of the user's other columns to its role."""
+        return {profile.name: profile.role for profile in self._others if profile.name.strip()}
+
+    @cached_property
+    def main_score(self) -> str | None:
+        return main_score(self._others)
 
     @cached_property
     def question(self) -> str | None:
@@ -116,12 +127,12 @@ class Columns:
     @cached_property
     def _others(self) -> list[Profile]:
         """The columns that hold neither texts nor labels, and are not Handful's own."""
-        ours, profiles = our_places(self.table), profiles_of(self.table)
+        ours, profiles = our_places(self.table), profiles_of(self.table, self.chosen_roles)
         return [each for each in profiles if each.place not in ours and each.name not in self.taken]
 
     def with_score(self, split: Split, name: str | None, ends: Ends | None) -> Split:
         """Add the score in the column `name`. If that is None, take one that is plainly a score."""
-        if not (column := main_score(self._others) if name is None else name):
+        if not (column := self.main_score if name is None else name):
             if ends is not None:
                 raise HandfulError(
                     f"{option('scale')} needs a score. Name it with {option('score')}."
@@ -140,7 +151,8 @@ class Columns:
         """Add the clusters of the column `name`. If that is None, take any that the cells show."""
         if not (is_asked := name is not None):
             unfit = ("text", "date", "score", "question", "ticks")
-            names = (each.name for each in self._others if each.name and each.role not in unfit)
+            used = (each for each in self._others if each.name and each.chosen != "ignored")
+            names = (each.name for each in used if each.role not in unfit)
             cells = {each: cell_texts(self._cells(each, "cluster")) for each in names}
             shown = (each for each in cells if is_cluster(each, cells[each]))
             name = max(shown, key=lambda each: len({*cells[each]}), default="")
@@ -172,6 +184,7 @@ class Columns:
         if not isinstance(where, Mapping):
             raise HandfulError('where maps each column to a value, as in {"team": "north"}.')
         typed = {*map(name_key, self.typed)}
+        day_first = self.day_first if day_first is None else day_first
         for name in (name for name in (*by, *where) if name_key(name) in typed):
             warn(
                 f"{quoted(name)} holds only the labels that people typed, and not the model's. "
@@ -198,6 +211,9 @@ class Columns:
     ) -> list[str]:
         """Choose by the rows that are `counted`. Batches and dates come first, and then the columns
         with the fewest values."""
+        day_first = self.day_first if day_first is None else day_first
+        unused = (name for name, role in self.chosen_roles.items() if role in ("id", "ignored"))
+        without = [*without, *unused]
         found = sorted(
             self._candidates({*map(spelling_key, labels)}, without, day_first, counted),
             key=lambda column: (not column.in_time, len(column.groups)),
@@ -250,6 +266,8 @@ class Columns:
             if self._is_batch(name) and not period:
                 values = [text or BLANK for text in cell_texts(self._cells(name, "by"))]
                 return Column.of(name, values, dict.fromkeys(values), in_time=True)
+            if self.chosen_roles.get(name) == "group" and not period:
+                return group_texts(name, cell_texts(self._cells(name, "by")))
             return group_cells(name, self._cells(name, "by"), period, day_first, usual)
 
         dated = [*names]

@@ -41,7 +41,8 @@ class Caller:
         self.passed_over = set[str]()
         announce(
             f"Sending {what} to {options.model} at {options.url} ({_whereabouts(options)}), in at "
-            f"most {counted(calls, 'call')}. Mail addresses, phone and card numbers are masked."
+            f"most {counted(calls, 'call')}. Names, addresses and long numbers are masked where "
+            "they are recognised."
         )
 
     @property

@@ -32,8 +32,8 @@ class Asking:
         start_thread(run)
 
     def stop(self) -> None:
-        """Ask no more, once the calls under way are answered."""
-        self._is_stopped = True
+        """Ask no more. The replies to calls under way are still kept, and nobody waits for them."""
+        self.is_running, self._is_stopped = False, True
 
     @contextmanager
     def _display(self, description: str, total: int) -> Iterator[Advance]:

@@ -1,12 +1,15 @@
 """How the page says that a file is to be read."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from handful.core.answers import AnswerKind
 from handful.exchange.request import Request
-from handful.storage.project_records import Question
+from handful.storage.project_records import Outline, Question
+from handful.tables.names import name_tuple
 from handful.tables.reader import Reader
+from handful.tables.roles import Role
 from handful.tables.table import Hints
 
 
@@ -18,38 +21,76 @@ class Layout:
     header_row: int | None = None
     text_columns: tuple[str, ...] = ()
     label_columns: tuple[str, ...] = ()
-    multi_label: bool = False
+    kind: AnswerKind = AnswerKind.ONE
     encoding: str | None = None
     separator: str | None = None
+    roles: Mapping[str, Role] = field(default_factory=dict)  # those that a person has chosen
+    day_first: bool | None = None
+    non_answers: tuple[str, ...] = ()
+    real_answers: tuple[str, ...] = ()
     forget: bool = False  # whether to do without what the file was labelled with
     keep_corrections: bool = False
 
     @classmethod
-    def of(cls, question: Question) -> Self:
-        columns = tuple(question.text_columns), tuple(question.label_columns)
-        names = ("sheet", "header_row", "encoding", "separator")
-        sheet, header_row, encoding, separator = map(question.hints.get, names)
-        return cls(sheet, header_row, *columns, not question.kind.is_single, encoding, separator)
+    def of(cls, question: Question, outline: Outline) -> Self:
+        hints, options = question.hints, question.options
+        return cls(
+            hints.get("sheet"),
+            hints.get("header_row"),
+            tuple(question.text_columns),
+            tuple(question.label_columns),
+            question.kind,
+            hints.get("encoding"),
+            hints.get("separator"),
+            {**outline.roles, outline.id_column: "id"} if outline.id_column else outline.roles,
+            outline.day_first,
+            name_tuple(options.get("non_answer")),
+            name_tuple(options.get("real_answer")),
+        )
 
     @classmethod
     def asked_by(cls, request: Request) -> Self:
         reader, hints = request.reader, request.reader.hints
         columns = tuple(reader.text_columns), tuple(reader.label_columns)
-        several = bool(request.kind)
-        return cls(
-            hints.sheet, hints.header_row, *columns, several, hints.encoding, hints.separator
-        )
+        kind = request.kind or AnswerKind.ONE
+        return cls(hints.sheet, hints.header_row, *columns, kind, hints.encoding, hints.separator)
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(self.sheet, self.encoding, self.header_row, self.separator)
+
+    @property
+    def id_column(self) -> str:
+        return next((name for name, role in self.roles.items() if role == "id"), "")
 
     def request(self, old: "Layout") -> Request:
-        """How to read the file instead. Another tab or label column comes back as it was left."""
-        reader = Reader(self.text_columns, self.label_columns, Hints(self.sheet))
-        reader = replace(reader, typed_over="keep" if self.keep_corrections else "refuse")
+        """Say how to read the file instead. Another tab or label column comes back as it was."""
         if self.sheet != old.sheet:
-            return Request(reader, forget=self.forget)
-        hints = Hints(self.sheet, self.encoding, self.header_row, self.separator)
+            return Request(replace(self._reader, hints=Hints(self.sheet)), forget=self.forget)
         is_same = self.label_columns == old.label_columns
         texts = self.text_columns if is_same or self.text_columns != old.text_columns else ()
-        reader = replace(reader, text_columns=texts, hints=hints, remembered=self.text_columns)
-        names_kind = is_same or self.multi_label != old.multi_label
-        kind = AnswerKind(self.multi_label) if names_kind else None
-        return Request(reader, kind, forget=self.forget, has_whole_layout=True)
+        reader = replace(self._reader, text_columns=texts, remembered=self.text_columns)
+        options = {"non_answer": [*self.non_answers], "real_answer": [*self.real_answers]}
+        has_overrules = any(options.values()) or old.non_answers or old.real_answers
+        return Request(
+            reader,
+            self.kind if is_same or self.kind != old.kind else None,
+            options=options if has_overrules else {},
+            forget=self.forget,
+            has_whole_layout=True,
+            guesses_several=True,
+        )
+
+    def request_to_add(self) -> Request:
+        """Say how to read another export of the same rows. Its labels are found by their name."""
+        id_column = self.id_column if self.roles else None
+        return Request(replace(self._reader, label_columns=()), id_column=id_column)
+
+    def applied_to(self, outline: Outline) -> Outline:
+        roles: dict[str, Role] = {name: role for name, role in self.roles.items() if role != "id"}
+        return outline._replace(id_column=self.id_column, roles=roles, day_first=self.day_first)
+
+    @property
+    def _reader(self) -> Reader:
+        reader = Reader(self.text_columns, self.label_columns, self.hints)
+        return replace(reader, typed_over="keep" if self.keep_corrections else "refuse")

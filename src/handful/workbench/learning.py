@@ -39,7 +39,7 @@ class Lesson:
     dataset: Dataset
     options: FitOptions  # of which a quick solve takes the catch-all and the class balance
     excluded: Collection[int]  # the rows that are not to be offered as useful
-    codes: Collection[Hashable]  # each label, with its question and its id
+    codes: Collection[Hashable]  # each label, with its id
     fit: Fit
 
 
@@ -191,6 +191,8 @@ class Learning:
             row: [labels[at] for at in np.flatnonzero(own)]
             for row, own in zip(sample.tolist(), chosen, strict=True)
         }
+        if lesson.codes != self.learned.codes:  # The answers have other names now.
+            self._history.clear()
         while self._history and self._history[-1][0] >= count:
             self._history.pop()
         self._history.append((count, answers))

@@ -8,22 +8,30 @@ from functools import partial
 from pathlib import Path
 
 from handful.core.atomic import version_of
-from handful.core.errors import HandfulError, counted
-from handful.core.judgements import Judgement
-from handful.core.notices import Notice, heard_by, suppress_notices
+from handful.core.errors import HandfulError, counted, quoted
+from handful.core.notices import Notice, heard_by, note, suppress_notices
 from handful.exchange.continuing import project_for
-from handful.exchange.intake import keeping_private
+from handful.exchange.intake import add_to, keeping_private
 from handful.exchange.locating import note_opened, place_for
 from handful.exchange.request import Request
 from handful.exchange.work import Work
+from handful.project.edits import add_entries
 from handful.project.project import Project, StepTest
 from handful.project.snapshot import Snapshot
 from handful.project.view import View
+from handful.storage.project_records import Step
 from handful.storage.project_store import is_project
 from handful.tables.reader import Reader
 from handful.workbench.layout import Layout
 from handful.workbench.queue import Queue
-from handful.workbench.reading import Preview, import_for_page, open_for_page, preview_of
+from handful.workbench.reading import (
+    Preview,
+    first_preview,
+    import_for_page,
+    open_for_page,
+    preview_addition,
+    preview_of,
+)
 from handful.workbench.revisions import is_from
 
 Edit = Callable[[Project, Snapshot], object]
@@ -31,7 +39,8 @@ Reading = Callable[[Project, Path, Request], Work]
 
 
 class OpenProject(ABC):
-    """What all tabs of the page share. Without an `encoder`, a project's own is used."""
+    """One question of a project, which any number of tabs share. Without an `encoder`, a project's
+    own is used."""
 
     def __init__(self, encoder: str | None) -> None:
         self.on_change: Callable[[], None] = lambda: None
@@ -44,37 +53,46 @@ class OpenProject(ABC):
         self.notices: list[Notice] = []  # from reading the file
         self.latest_notices: list[Notice] = []  # from the last file that was added
         self._queue: Queue | None = None
-        self._path, self._shows_all = Path(), False  # the file that was opened
-        self._versions, self._first_step = ("", ""), 0
+        self.path, self._shows_all = Path(), False  # the file that was opened
+        self._versions, self.question = ("", ""), 0
         self._read_from: object = None  # what of the project the rows in view depend on
         # Where the project stood when its rows were last drawn. Even a change that is refused takes
         # in the steps of other processes, so the project may be further on.
         self._shown_step = 0
 
-    def open(self, path: Path, request: Request | None = None, is_upload: bool = False) -> None:
-        """Show a sheet or a project. An upload that has no project yet is only previewed."""
+    def open(self, path: Path, request: Request | None = None, question: int = 0) -> None:
+        """Show a sheet or a project, with this `question` or else the one that it showed last."""
         with self.lock:
-            notices, request = list[Notice](), request or Request()
+            notices, self.question = list[Notice](), question
             with heard_by(notices.append):
-                project = project_for(path, is_upload)
-            if project is None and is_upload:
-                with suppress_notices():
-                    if not Reader().table(path).size:
-                        raise HandfulError(f"{path.name} has no rows. Choose another file.")
-                self.preview = preview_of(Project(place_for(path)), path, request, Layout())
-                self.on_change()
-            elif self._read(path, project or Project(place_for(path)), request):
+                project = project_for(path) or Project(place_for(path))
+            if self._read(path, project, request or Request()):
                 self.notices += notices
+
+    def preview_file(self, path: Path) -> None:
+        """Preview a file as a new project or, if one is open, as a further batch of that."""
+        with self.lock:
+            with suppress_notices():
+                if not Reader().table(path).size:
+                    raise HandfulError(f"{path.name} has no rows. Choose another file.")
+            if self.work:
+                self.preview = preview_addition(self.work.store, path, Layout())
+            else:
+                self.preview = first_preview(Project(place_for(path)), path)
+            self.on_change()
 
     def try_layout(self, layout: Layout | None) -> None:
         """Preview the file with another layout, or stop previewing. The project does not change."""
         with self.lock:
             if layout is None:
                 self.preview = None
+            elif self.preview and self.preview.is_addition:
+                self.preview = preview_addition(self.preview.project, self.preview.path, layout)
             else:
-                shown = self.preview or self.require_work()
+                project = self.preview.project if self.preview else self.require_work().store
+                path = self.preview.path if self.preview else self.path
                 request = layout.request(self.layout)
-                self.preview = preview_of(shown.project, shown.path, request, layout)
+                self.preview = preview_of(project, path, request, layout, self.question)
             self.on_change()
 
     def accept_preview(self, request: str = "") -> None:
@@ -84,36 +102,60 @@ class OpenProject(ABC):
                 return
             if preview.problem:
                 raise HandfulError(preview.problem)
+            if preview.is_addition:
+                self.add_file(preview.path, preview.request, request)
+                self.try_layout(None)
+                return
             is_open = self.work is not None and self.work.store is preview.project
-            old, new = Layout.of(self.dataset.question) if is_open else Layout(), preview.layout
+            self.preview, new = None, preview.layout
+            old = self.layout if is_open else Layout()
             is_same = is_open and (old.sheet, old.label_columns) == (new.sheet, new.label_columns)
 
-            def read(project: Project, _: Path, asked: Request) -> Work:
-                page = self.dataset.question.id if is_same else 0
-                title = "the change of columns"
+            def read(project: Project, path: Path, asked: Request) -> Work:
+                page, title = self.question * is_same, "the change of columns"
                 with keeping_private(project), project.changing(title, page, request):
-                    return import_for_page(project, preview.path, asked)
+                    return import_for_page(project, path, asked, new, self.question)
 
-            path = self._path if is_open else preview.path
-            self._read(path, preview.project, preview.request, read)
+            self._read(preview.path, preview.project, preview.request, read)
+
+    def add_file(self, path: Path, asked: Request, request: str = "", author: str = "") -> None:
+        """Add a batch or, with an `author`, a colleague's labels."""
+
+        def add(project: Project, _: Snapshot) -> None:
+            note(str(*add_to(project, [path], asked, author or None)))
+
+        self._take_in(add, f"adding {quoted(path.name)}", request)
+
+    def import_codebook(self, path: Path, request: str = "") -> None:
+        def add(project: Project, dataset: Snapshot) -> None:
+            entries = Request(codebook=path).entries
+            add_entries(project, dataset.question.id, entries)
+            note(f"{path.name} has {counted(len(entries), 'label')}.")
+
+        self._take_in(add, f"importing {quoted(path.name)}", request)
 
     def read_again(self, shows_all: bool = False) -> bool:
         with self.lock:
             self._shows_all |= shows_all
-            read = partial(open_for_page, shows_all=self._shows_all)
-            return self._read(self._path, self.require_work().store, Request(), read)
+            return self._read(self.path, self.require_work().store, Request())
 
     @property
     def layout(self) -> Layout:
         if self.preview:
             return self.preview.layout
-        return Layout.of(self.dataset.question) if self.work else Layout()
+        return Layout.of(self.dataset.question, self.work.store.outline) if self.work else Layout()
+
+    @property
+    def project_path(self) -> Path | None:
+        """Where its labels are kept or, for a file that is only previewed, would be."""
+        project = self.work.store if self.work else self.preview and self.preview.project
+        return project.path if project else None
 
     def follow_files(self) -> None:
         """Take in what has changed in the sheet, and what commands have saved in the project."""
         with self.lock:
             work = self.work
-            if work is None or self._versions == (versions := _versions_of(self._path, work.store)):
+            if work is None or self._versions == (versions := _versions_of(self.path, work.store)):
                 return
             is_saved_again = self._versions[0] != versions[0]
             self._versions, self.trouble = versions, ""
@@ -123,9 +165,9 @@ class OpenProject(ABC):
                 self.trouble = error.message
                 self.on_change()
                 return
-            if is_saved_again and self._path.is_file():
+            if is_saved_again and self.path.is_file():
                 if self.read_again():
-                    news = f"{self._path.name} changed on disk, and was read again."
+                    news = f"{self.path.name} changed on disk, and was read again."
                     self.notices.append(Notice(news, is_warning=False))
             elif work.store.step != self._shown_step:
                 self._catch_up()
@@ -147,23 +189,23 @@ class OpenProject(ABC):
             keys = (view.keys[place] for place in places)
             self.require_work().store.note_shown(self.dataset.question.id, keys)
 
-    def undo(self, tab: str = "", request: str = "", again: bool = False) -> list[int]:
-        """Take back the tab's last change or, `again`, its last undo. It gives the rows' places."""
+    def undo(self, tab: str = "", request: str = "", again: bool = False) -> Step | None:
+        """Take back the tab's last change or, `again`, its last undo, and return that change."""
         with self.lock:
+            self.follow_files()
             project = self.require_work().store
             if request and request in project.requests:
-                return []
+                return None
             move = project.redo if again else project.undo
-            step = move(self.dataset.question.id, request, self._is_own(tab)).step
+            step = move(self.question, request, self._steps_for(tab, again))
             self._catch_up()
-            keys = {r.row for r in project.log if r.step == step and isinstance(r, Judgement)}
-            places = self.dataset.view.places
-            return [places[key] for key in keys if key in places]
+            return step
 
     def undoable(self, tab: str) -> tuple[str | None, str | None]:
-        """What an undo would take back, and what a redo would make again."""
-        project, asked = self.require_work().store, (self.dataset.question.id, self._is_own(tab))
-        last, undone = project.next_to_undo(*asked), project.next_to_redo(*asked)
+        """Name what an undo would take back, and what a redo would make again."""
+        project = self.require_work().store
+        last = project.next_to_undo(self.question, self._steps_for(tab, False))
+        undone = project.next_to_redo(self.question, self._steps_for(tab, True))
         return last.title if last else None, undone[1].title if undone else None
 
     def require_work(self) -> Work:
@@ -181,33 +223,46 @@ class OpenProject(ABC):
         assert self.require_work() and self._queue
         return self._queue
 
-    def _is_own(self, tab: str) -> StepTest:
-        """Which steps a tab may undo: its own, and any from before the project was opened."""
+    def _steps_for(self, tab: str, again: bool) -> StepTest:
+        """A tab takes back its own changes first. With none left, it takes the last of any tab."""
+        project, is_own = self.require_work().store, partial(is_from, tab)
+        find = project.next_to_redo if again else project.next_to_undo
+        return is_own if find(self.question, is_own) else bool
 
-        return lambda step: not tab or step.step < self._first_step or is_from(tab, step)
+    def _take_in(self, edit: Edit, title: str, request: str) -> None:
+        notices = list[Notice]()
+        with self.lock, heard_by(notices.append):
+            with keeping_private(self.require_work().store):
+                self.change(edit, title, request)
+            self.latest_notices = notices
 
     def _catch_up(self) -> None:
         is_same = self._read_from == _rows_of(self.require_work())
         self._show_changes(self.dataset) if is_same else self.read_again()
 
     def _read(
-        self, path: Path, project: Project, request: Request, read: Reading = open_for_page
+        self, path: Path, project: Project, request: Request, read: Reading | None = None
     ) -> bool:
         """Read the rows, and say whether that worked. If not, the reading before stays in use."""
         old, notices = self.work, list[Notice]()
+        shows_all = self._shows_all and old is not None and old.store is project
+        read = read or partial(open_for_page, question=self.question, shows_all=shows_all)
         versions = _versions_of(path, project)  # first, so that a save meanwhile is noticed
         try:
             with heard_by(notices.append):
-                work = read(project, path, replace(request, options=self._options))
+                options = {**request.options, **self._options}
+                work = read(project, path, replace(request, options=options))
         except HandfulError as error:
             is_open = old and old.store is project
             layout = self.layout if is_open else Layout.asked_by(request)
             self.preview = Preview(path, project, request, layout, error.message)
             self.on_change()
             return False
-        self.work, self.preview, self.trouble, self._path = work, None, "", path
+        self.work, self.trouble, self.path = work, "", path
+        self.preview = self.preview if self.preview and self.preview.is_addition else None
         self._versions, self.notices, dataset = versions, [*dict.fromkeys(notices)], self.dataset
         self.latest_notices, self._read_from = [], _rows_of(work)
+        self.question = dataset.question.id
         if dataset.elsewhere:
             rows = counted(len(dataset.elsewhere), "labelled row")
             self.notices.append(Notice(f"{rows} of earlier sheets teach too.", is_warning=False))
@@ -216,7 +271,7 @@ class OpenProject(ABC):
         before = old.dataset if old and old.store.path == project.path else None
         self._queue = Queue(project, dataset)
         if before is None:
-            self._first_step, self._shows_all = project.step, False
+            self._shows_all = False
         self._show_changes(before)
         return True
 

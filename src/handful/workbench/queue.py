@@ -61,18 +61,22 @@ class Queue:
         turn = dataset.labelled_count + len(dataset.skipped)
         turn += holding is not None and dataset.answers[holding] is None
         share = random_share(self._project, dataset)
-        offers = [*islice(mix(are_own(useful), are_own(random), share, turn), _OFFERED)]
+        split = [] if mode == "random" else self._split_rows(dataset)
+        first = (Offer(place, place in dataset.waiting) for place in are_own(split))
+        mixed = mix(are_own(useful), are_own(random), share, turn)
+        later = (offer for offer in mixed if offer.place not in split)
+        offers = [*islice(chain(first, later), _OFFERED)]
         picked = {offer.place for offer in offers if not offer.is_random}
         self._picked = self._picked | picked if mode == "mixed" else self._picked - picked
         return offers
 
-    def answer(self, dataset: Snapshot, key: str, labels: Sequence[str], was_random: bool) -> None:
+    def answer(self, dataset: Snapshot, key: str, answer: Answer, was_random: bool) -> None:
         """Label a row that was offered. Call it within `Project.changing`."""
         is_drawn, place = self._draw(dataset, key, was_random), dataset.view.place_of(key)
         if not was_random and place in self._picked and dataset.answers[place] is None:
             self._record(dataset, self._sampler.set_aside(dataset.audit, place))
         how: How = "blind" if is_drawn else "typed"
-        edits.set_labels(self._project, dataset, {key: Answer.of(labels)}, how, "doubt")
+        edits.set_labels(self._project, dataset, {key: answer}, how, "doubt")
 
     def skip(self, dataset: Snapshot, key: str, was_random: bool) -> None:
         """Skip a row. A random one still joins the audit, lest hard rows be left out of it."""
@@ -89,13 +93,14 @@ class Queue:
         if mode == "random":  # an audit that was drawn is finished first
             return (), [*ready, *paused] or self.upcoming(dataset)
         passed = {*dataset.skipped, *dataset.waiting, *(reserved := self.reserved(dataset))}
-        useful = chain(
-            (place for place in dataset.earlier if place not in dataset.waiting),
-            (place for place in useful if dataset.answers[place] is None and place not in passed),
-        )
+        useful = (at for at in useful if dataset.answers[at] is None and at not in passed)
         if mode == "useful":  # the reserved rows come last, as any others
             return chain(useful, (place for place in reserved if place not in dataset.skipped)), ()
         return useful, [*ready, *self.upcoming(dataset), *paused]
+
+    def _split_rows(self, dataset: Snapshot) -> list[int]:
+        """Return the rows whose label was split. They teach nothing until they have another."""
+        return [at for at in dataset.split_rows if not self._was_just_skipped(dataset, at)]
 
     def _draw(self, dataset: Snapshot, key: str, was_random: bool) -> bool:
         """Add a random row to the audit, and say whether it was one."""

@@ -1,13 +1,17 @@
 """Reading a file for the page: as a preview, which changes nothing, or into its project."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from handful.actions.summary import columns_of
 from handful.actions.tasks import keep_options
-from handful.core.errors import HandfulError
-from handful.core.notices import suppress_notices
+from handful.core.answers import AnswerKind
+from handful.core.errors import HandfulError, listed, option, quoted
+from handful.core.notices import Notice, heard_by
+from handful.core.tones import without_tone
 from handful.exchange.examples import with_examples
-from handful.exchange.intake import keeping_private
+from handful.exchange.intake import Added, add_to, keeping_private
 from handful.exchange.opening import open_project, open_sheet
 from handful.exchange.request import Request
 from handful.exchange.work import Work
@@ -15,6 +19,8 @@ from handful.project.project import Project
 from handful.storage.project_records import Shown, Step
 from handful.storage.project_store import is_project
 from handful.tables.reader import Reader
+from handful.tables.roles import profiles_of
+from handful.tables.scales import read_scale
 from handful.workbench.layout import Layout
 
 
@@ -27,23 +33,59 @@ class Preview:
     request: Request
     layout: Layout
     problem: str = ""
-    rows: int = 0
-    labelled: int = 0
+    work: Work | None = None  # on a copy of the project
+    notices: Sequence[Notice] = ()
+    is_addition: bool = False  # whether it would be a further batch
+    added: Added | None = None
 
 
-def preview_of(project: Project, path: Path, request: Request, asked: Layout) -> Preview:
+def preview_of(
+    project: Project, path: Path, request: Request, asked: Layout, question: int = 0
+) -> Preview:
+    notices = list[Notice]()
     try:
-        with suppress_notices():
-            dataset = import_for_page(project.copy(), path, request).dataset
+        with heard_by(notices.append):
+            work = import_for_page(project.copy(), path, request, asked, question)
+            _require_roles(work, asked)
     except HandfulError as error:
         return Preview(path, project, request, asked, error.message)
-    layout = replace(
-        Layout.of(dataset.question), forget=asked.forget, keep_corrections=asked.keep_corrections
-    )
-    return Preview(path, project, request, layout, "", len(dataset.ids), dataset.labelled_count)
+    layout = Layout.of(work.dataset.question, work.project.outline)
+    layout = replace(layout, forget=asked.forget, keep_corrections=asked.keep_corrections)
+    return Preview(path, project, request, layout, "", work, [*dict.fromkeys(notices)])
 
 
-def import_for_page(project: Project, path: Path, request: Request) -> Work:
+def first_preview(project: Project, path: Path) -> Preview:
+    """Preview a new file, with the kind of answer that suits it.
+
+    Typed labels show theirs. Without any, comments beside a score are usually read for their tones.
+    """
+    preview = preview_of(project, path, Request(guesses_several=True), Layout())
+    if preview.work is None:
+        has_tones = option("tones", True) in preview.problem
+    elif labels := preview.work.dataset.labels:
+        has_tones = 2 * sum(bool(without_tone(str(y))[1]) for y in labels) > len(labels)
+    else:
+        has_tones = columns_of(preview.work).main_score is not None
+    if not has_tones:
+        return preview
+    kind = AnswerKind.TONES
+    return preview_of(project, path, Request(kind=kind), Layout(kind=kind))
+
+
+def preview_addition(project: Project, path: Path, layout: Layout) -> Preview:
+    preview = Preview(path, project, layout.request_to_add(), layout, is_addition=True)
+    notices = list[Notice]()
+    try:
+        with heard_by(notices.append):
+            (added,) = add_to(project.copy(), [path], preview.request)
+    except HandfulError as error:
+        return replace(preview, problem=error.message)
+    return replace(preview, added=added, notices=[*dict.fromkeys(notices)])
+
+
+def import_for_page(
+    project: Project, path: Path, request: Request, layout: Layout, question: int = 0
+) -> Work:
     """Read a file in another way. If nobody has worked on the earlier reading, none of it stays."""
     with project.changing(f"reading {path.name}"):
         if _is_untouched(project, path):
@@ -51,15 +93,20 @@ def import_for_page(project: Project, path: Path, request: Request) -> Work:
             options = {**setup.question.options, **request.options}
             request = replace(request, labels=[*setup.entries, *request.labels], options=options)
             project.rewrite(r for r in project.log if isinstance(r, Step | Shown))
-        return open_for_page(project, path, request)
+        project.set_outline(layout.applied_to(project.outline))
+        return open_for_page(project, path, request, question)
 
 
-def open_for_page(project: Project, path: Path, request: Request, shows_all: bool = False) -> Work:
-    """Open a file with one question, which the project will show again.
+def open_for_page(
+    project: Project, path: Path, request: Request, question: int = 0, shows_all: bool = False
+) -> Work:
+    """Open a file with this `question`, or else with the one that the project showed last.
 
     A sheet's own rows are shown until another export is added, and from then on all rows.
     """
     with keeping_private(project), project.changing(f"reading {path.name}"):
+        if question in project.questions:
+            project.set_outline(project.outline._replace(question=question))
         shows_all |= is_project(path) or any(b.role == "added" for b in project.batches.values())
         if not is_project(path):
             for_sheet = Request(Reader(hints=request.reader.hints)) if shows_all else request
@@ -76,7 +123,20 @@ def open_for_page(project: Project, path: Path, request: Request, shows_all: boo
             )
         project.set_outline(project.outline._replace(question=work.dataset.question.id))
         keep_options(work)
-    return replace(work, request=Request(options=request.options))
+    return replace(work, request=Request())
+
+
+def _require_roles(work: Work, layout: Layout) -> None:
+    """Refuse a role that its column's cells cannot have."""
+    profiles = profiles_of(work.dataset.view.sheet.table, layout.roles)
+    for profile in profiles:
+        is_unfit = profile.chosen == "date" and not profile.is_date
+        if is_unfit or (profile.chosen == "score" and not read_scale(profile.values)):
+            found = listed(map(quoted, profile.values), 3) or "only empty cells"
+            raise HandfulError(
+                f"{quoted(profile.name)} holds no {profile.chosen}s (found: {found}). Give it "
+                "another role."
+            )
 
 
 def _is_untouched(project: Project, path: Path) -> bool:

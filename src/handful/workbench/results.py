@@ -1,15 +1,15 @@
 """What a person takes away. Each is made by the action that the command calls."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from handful.actions.classify import fill_in, write_predictions
 from handful.actions.keeping import export
-from handful.actions.summary import Summary, columns_of, score_view
+from handful.actions.summary import Summary, score_view
 from handful.core.errors import HandfulError, Spelling, spelled
-from handful.core.model import Model, Predictor
+from handful.core.model import Predictor
 from handful.core.notices import collect_warnings, warn
 from handful.core.predictions import PredictOptions
 from handful.exchange.destination import Destination
@@ -17,12 +17,12 @@ from handful.exchange.opening import open_project
 from handful.exchange.request import Request
 from handful.exchange.work import Work
 from handful.insight.counting.scored import Scored
-from handful.learning.fit import fit_model
-from handful.learning.options import FitOptions
+from handful.learning.scoring import RowScorer
 from handful.project.project import Project
 from handful.storage.folder import save_model
 from handful.storage.withholding import without_examples
 from handful.tables.reader import Reader
+from handful.tables.splits import Columns
 from handful.tables.table import Table
 from handful.tables.writing import write_table
 from handful.workbench.fitting import Fit
@@ -46,18 +46,22 @@ class Results:
     def __init__(
         self,
         work: Work,
+        columns: Columns,
         fit: Fit,
+        tuned: RowScorer | None,
         hidden: Sequence[int],
         warnings: Sequence[str],
         spelling: Spelling,
     ) -> None:
         self._work, self._fit, self._spelling = work, fit, spelling
         self._log, self._size, dataset = work.store.log, len(work.store.log), work.dataset
+        scorer: Callable[[], RowScorer] = (lambda: tuned) if tuned else fit.scorer
+        self._scorer = scorer
 
         def score() -> tuple[Predictor, Scored]:
-            return fit.scorer().model, score_view(fit.scorer(), replace(dataset, hidden=hidden))
+            return scorer().model, score_view(scorer(), replace(dataset, hidden=hidden))
 
-        self.summary = Summary(columns_of(work), dataset.labels, score, warnings, spelling)
+        self.summary = Summary(columns, dataset.labels, score, warnings, spelling)
 
     def work(self, all_rows: bool = False) -> Work:
         """Return the work as it stood, which later labels do not change."""
@@ -67,17 +71,11 @@ class Results:
         project.path = self._work.store.path
         return replace(work, store=project, project=project)
 
-    def tune(self) -> Model:
-        task, session = self._fit.task(), self._fit.session()
-        options = replace(task.options, method="cat2vec", encoder=session.options.encoder)
-        options = replace(options, changes={}, preset=FitOptions.preset, pretrained=None)
-        return fit_model(task.dataset, options, task.preparation, session.embed)
-
-    def write_sheet(self, path: Path, tuned: Model | None = None) -> None:
+    def write_sheet(self, path: Path) -> None:
         """Write the rows with their labels, and with predictions unless no fit is possible."""
         work, to, options = self.work(), Download.of(path, overwrite=True), PredictOptions()
         try:
-            model = tuned or self._fit.scorer().model.last
+            model = self._scorer().model.last
             predictions = fill_in(work.dataset, model, options, self._fit.session().embed)
         except HandfulError as error:
             warn(f"It has your labels, and no predictions. {error.message}")
@@ -85,11 +83,11 @@ class Results:
         else:
             write_predictions(work, work.datasets, [model], [predictions], options, to)
 
-    def write_model(self, path: Path, tuned: Model | None, with_examples: bool) -> None:
+    def write_model(self, path: Path, with_examples: bool) -> None:
         """Write a ZIP file that holds the model's folder, and any warnings beside it."""
         folder = path.with_suffix("")
         with collect_warnings() as heard:
-            model = tuned or self._fit.scorer().model
+            model = self._scorer().model
         save_model(model if with_examples else without_examples(model), folder)
         with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.rglob("*")):

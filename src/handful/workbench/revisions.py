@@ -42,7 +42,7 @@ class Unseen:
                     f"Row {dataset.view.rows[place].number} has just been labelled "
                     f"{listed(map(quoted, old)) or 'with none'} elsewhere, so your change "
                     f"({listed(map(quoted, answers[key] or ())) or 'no label'}) was not made. If "
-                    "you still mean it, make it again under Rows."
+                    "you still mean it, make it again under Review."
                 )
 
     def require_same_labels(self, names: Collection[str], with_rows: bool = False) -> None:

@@ -1,90 +1,107 @@
-// The frame: the steps, the status and the alerts, around the screen that the address names.
+// The screen that the address names, inside the frame, and the events that belong to the whole page.
 
-import { cardKey, putAway, undoing } from "./card.js";
-import { downloadNews, downloadScreen } from "./download.js";
-import { findingsScreen } from "./findings.js";
-import { fixScreen } from "./fix.js";
-import { labelScreen } from "./label.js";
-import { labelsScreen } from "./labels.js";
-import { busy, button, counted, number, percent, select } from "./parts.js";
-import { previewScreen, projectScreen, startScreen } from "./project.js";
-import { rowsScreen } from "./rows.js";
-import { act, follow, link, state, undo, unsent } from "./server.js";
+import { address, followPlace, go, href, hrefWith, param, readAddress, rememberAddress } from "./address.js";
+import { alerts, floating, header, STEPS } from "./frame.js";
+import { forgetRefusals } from "./messages.js";
+import { pending, undo, unsent } from "./outbox.js";
+import { busy } from "./parts.js";
+import * as codebook from "./screens/codebook.js";
+import * as data from "./screens/data.js";
+import * as findings from "./screens/findings.js";
+import * as label from "./screens/label.js";
+import * as review from "./screens/review.js";
+import * as startScreen from "./screens/start.js";
+import { connection, follow, isCurrent, state, watch } from "./server.js";
 import { h, handler, start } from "./view.js";
 
-const SCREENS = {
-  project: ["Project", projectScreen],
-  labels: ["Labels", labelsScreen],
-  label: ["Label", labelScreen],
-  rows: ["Rows", rowsScreen],
-  fix: ["Fix", fixScreen],
-  findings: ["Findings", findingsScreen],
-  download: ["Download", downloadScreen],
-};
+// Each has `draw`, which only reads. It may have `prepare` for its effects, `leave`, `onKey`, `onUndo`
+// and `watched`, which says what more it needs in the state.
+const SCREENS = { start: startScreen, data, codebook, label, review, findings };
+let shown, shownAt, typedIn;
 
-function shown() {
-  if (!state.open || state.preview) return "";
-  const isReady = state.labels.length > 1 && !state.notes.some(([, isWarning]) => isWarning);
-  if (!Object.hasOwn(SCREENS, location.hash.slice(1))) history.replaceState(null, "", isReady ? "#label" : "#project");
-  return location.hash.slice(1);
+// An address that names no screen, or one that cannot be shown yet, leads to the likeliest.
+function settleAddress() {
+  if (!location.hash && state.first_project) go(href("", { project: state.first_project }), true);
+  if (!isCurrent()) return;
+  const { work, place } = state;
+  let screen = address.screen;
+  if (!place) screen = "start";
+  else if (!work) screen = "data";
+  else if (!Object.hasOwn(STEPS, screen)) {
+    screen = work.labels.length > 1 && !work.notices.some((each) => each.is_warning) ? "label" : "data";
+  }
+  if (screen === address.screen) return;
+  address.screen = screen;
+  go(hrefWith({}), true);
+}
+
+function prepare() {
+  if (state.asked !== undefined) settleAddress();
+  followPlace();
+  const screen = isCurrent() ? SCREENS[address.screen] : undefined, at = `${address.screen} ${param("start")}`;
+  if (screen !== shown) shown?.leave?.();
+  if (at !== shownAt) scrollTo(0, 0);
+  if (screen && at !== shownAt && shownAt) forgetRefusals();
+  [shown, shownAt] = [screen, at];
+  shown?.prepare?.();
+  watch(shown?.watched?.());
+  const work = shown && state.work;
+  if (work) rememberAddress();
+  document.title = work ? `${STEPS[address.screen]} · ${work.title} · Handful` : "Handful";
+}
+
+function draw() {
+  const work = shown && state.work;
+  // A screen reader starts at the new screen, unless that has taken the focus itself.
+  const after = (element, isNew) => isNew && !element.contains(document.activeElement) && element.focus({ preventScroll: true });
+  const properties = {
+    key: `${address.screen} ${state.asked} ${Boolean(shown)}`, class: shown ? `${address.screen}-screen` : "", tabIndex: -1, after,
+    "data-revision": work?.revision, "data-current": String(Boolean(work) && work.learned === work.revision && !pending().length),
+  };
+  return [header(Boolean(shown), undoLast), alerts(), h("main", properties, shown ? shown.draw() : busy("Opening")), floating(undoLast)];
 }
 
 function undoLast(again) {
-  const isPossible = (again ? state.redo : state.undo) || link.changes.length;
-  if (shown() && isPossible) return shown() === "label" && !link.trouble ? undoing(undo(again)) : undo(again);
-}
-
-function header(name) {
-  const isReading = name && state.read < 1 && !state.problem;
-  const progress = isReading ? (state.read ? `Reading ${percent(state.read, 0)} · ` : "Starting · ") : "";
-  const step = ([own, [title]]) => h("a", { key: own, href: `#${own}`, "aria-current": own === name ? "page" : null }, title);
-  const move = (title, again, what) => button(title, () => undoLast(again), "", { isOff: !what && (again || !link.changes.length), title: what ? `${title} ${what}` : "" });
-  return h("header", null,
-    h("div.brand", null, h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }), h("b", null, "Handful"),
-      name && h("bdi", { id: "file", title: state.file }, state.file),
-      name && state.questions.length > 1 && select(state.questions.map((own) => [own]), state.question, (own) => act("api/question", { name: own }), { ariaLabel: "Question" })),
-    name && [h("nav", { ariaLabel: "Steps" }, Object.entries(SCREENS).map(step)),
-      h("div.status", null, h("span", { id: "status" }, `${progress}${number(state.labelled)} labelled · ${link.changes.length ? "Saving…" : "Saved"}`),
-        move("Undo", false, state.undo), move("Redo", true, state.redo))],
-    isReading && h("progress", { id: "reading", ariaLabel: "Reading the sheet", value: state.read }));
-}
-
-function alerts(name) {
-  const waiting = unsent().length ? ` ${counted(unsent().length, "change")} will be saved as soon as possible.` : "";
-  const dismiss = (message) => button("Dismiss", () => (link.refusals = link.refusals.filter((own) => own !== message)));
-  const found = [
-    link.trouble && [link.trouble + waiting],
-    ...link.refusals.map((message) => [message, dismiss(message)]),
-    state.problem && [state.problem],
-    state.disputes > 0 && name && name !== "project" && [`Different labels have been given to ${counted(state.disputes, "row")}.`, h("a", { href: "#project" }, "Settle them")],
-  ];
-  return h("div.alerts", { id: "alerts", role: "alert" }, found.filter(Boolean).map((parts) => h("p", { key: parts[0] }, parts)));
-}
-
-function page() {
-  const name = shown(), isKnown = state.news !== undefined;
-  if (name !== "label") putAway();
-  document.title = name ? `${SCREENS[name][0]} · ${state.file} · Handful` : "Handful";
-  const screen = isKnown && (name ? SCREENS[name][1] : state.preview ? previewScreen : startScreen)();
-  const isCurrent = state.learned === state.revision && !link.changes.length;
-  Object.assign(document.body.dataset, { current: isCurrent, revision: state.revision });
-  return [header(name), alerts(name),
-    h(`main.${name || "start"}-screen`, { key: `${name} ${state.about}`, after: (_, isNew) => isNew && scrollTo(0, 0) }, screen),
-    h("div.floating", { role: "status" }, link.uploading && busy(`Reading ${link.uploading}`), name && downloadNews())];
+  const { work } = state;
+  if (!shown || !work || !((again ? work.redo : work.undo) || pending().length)) return;
+  const reply = undo(again);
+  return shown.onUndo && !connection.trouble ? shown.onUndo(reply, again) : reply;
 }
 
 // By the key's place, where its letter is not Latin.
 const letterOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase();
 
-addEventListener("keydown", handler((event) => {
-  const isTyping = event.target.matches("input[type=text], input[type=search], input[type=number]") && event.target.value;
-  if ((event.ctrlKey || event.metaKey) && !event.altKey && ["z", "y"].includes(letterOf(event)) && !isTyping) {
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
+}
+
+function onKey(event) {
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.altKey && ["z", "y"].includes(letterOf(event));
+  const isInDialog = event.target.closest("dialog");
+  // In a field that has just been typed in, it takes back the typing.
+  if (isUndo && !isInDialog && !(typedIn === event.target && event.target.value)) {
     event.preventDefault();
     return event.repeat ? undefined : undoLast(event.shiftKey || letterOf(event) === "y");
   }
-  if (shown() === "label") cardKey(event);
-}));
-addEventListener("hashchange", handler(() => {}));
-addEventListener("beforeunload", (event) => link.trouble && unsent().length && event.preventDefault());
-start(page);
+  const menu = event.target.closest(".menu[open]");
+  if (menu && event.key === "Escape") return closeMenus(), menu.querySelector("summary").focus();
+  if (!isInDialog && !menu) return shown?.onKey?.(event);
+}
+
+function onDrop(event) {
+  const [file] = event.dataTransfer.files;
+  if (!file) return;
+  event.preventDefault();
+  return startScreen.open(file);
+}
+
+addEventListener("keydown", handler(onKey));
+addEventListener("input", ({ target }) => (typedIn = target.matches("[type=text], [type=search], [type=number]") && target));
+addEventListener("focusout", () => (typedIn = undefined));
+addEventListener("click", ({ target }) => closeMenus(!target.closest("a, .menu button") && target.closest(".menu")));
+addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener("drop", handler(onDrop));
+addEventListener("hashchange", handler(readAddress));
+addEventListener("beforeunload", (event) => connection.trouble && unsent().length && event.preventDefault());
+start(prepare, draw);
 follow();

@@ -69,18 +69,21 @@ def loop(
 
 
 def workbench(
-    data: Annotated[Path, Argument(metavar="DATA", help="Labelled rows.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="Labelled rows, with or without tones.")],
     rows: Annotated[int, Option(min=200, help="The size of the sheet.")] = 10_000,
+    label_column: Annotated[str, Option(help="The column of true labels.")] = "",
+    empty: Annotated[str, Option(help="The label of the rows that have none.")] = "",
     encoder: options.Encoder = "default",
 ) -> None:
-    """Time the workbench in Chromium: the next row, new predictions, findings and reopening."""
+    """Time the workbench in Chromium: the first row, the next, new predictions and findings."""
     from handful.bench.tables import markdown
-    from handful.bench.tasks import labelled_rows
-    from handful.bench.workbench import time_workbench
+    from handful.bench.whole_sheets import read_sheets
+    from handful.bench.workbench import grown, time_workbench
 
-    sheet = labelled_rows(data).sample(rows)
+    sheet = grown(next(read_sheets([data], "test", label_column, empty)), rows)
     figures = [[name, f"{value:,.2f}"] for name, value in time_workbench(sheet, encoder).items()]
-    print(markdown([f"{len(sheet.texts):,} rows × {len({*sheet.labels})} labels", ""], figures))
+    labels = {label for answer in sheet.answers for label in answer.labels}
+    print(markdown([f"{len(sheet.texts):,} rows × {len(labels)} labels", ""], figures))
 
 
 def scale(

@@ -1,0 +1,61 @@
+// The address holds the screen, the project, the question and the screen's filters, as in
+// #review?project=1f0c&question=1&topic=3. So Back, a reload and a second tab all work.
+
+export const address = { screen: "", params: new URLSearchParams() };
+const PASSING = ["row", "start"]; // which a screen does not come back to
+
+export const param = (name) => address.params.get(name) ?? "";
+export const placeInView = () => ({ project: param("project"), question: param("question") });
+export const placeKey = ({ project, question }) => `${project} ${question || 0}`;
+
+export function readAddress() {
+  const [screen, query] = location.hash.slice(1).split("?");
+  Object.assign(address, { screen, params: new URLSearchParams(query) });
+}
+
+// Empty values are left out, and a list repeats its name.
+export function queryOf(fields) {
+  const pairs = Object.entries(fields).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  return new URLSearchParams(pairs.filter(([, value]) => value));
+}
+
+export const href = (screen, fields = {}) => `#${screen}?${queryOf({ ...placeInView(), ...fields })}`;
+
+// The address in view, with some of its fields changed.
+export function hrefWith(changes) {
+  const fields = [...address.params.keys()].map((name) => [name, address.params.getAll(name)]);
+  return href(address.screen, { ...Object.fromEntries(fields), ...changes });
+}
+
+// With `replaces`, Back passes over the address in view, as it should for each typed letter.
+export function go(to, replaces = false) {
+  history[replaces ? "replaceState" : "pushState"](null, "", to);
+  readAddress();
+}
+
+const storageKey = (screen) => `handful-view ${placeKey(placeInView())} ${screen}`;
+
+// A step in the header leads to its screen as it was left, also after a restart.
+export const lastHref = (screen) => localStorage.getItem(storageKey(screen)) ?? href(screen);
+
+export function rememberAddress() {
+  const kept = hrefWith(Object.fromEntries(PASSING.map((name) => [name, ""])));
+  if (kept !== lastHref(address.screen)) localStorage.setItem(storageKey(address.screen), kept);
+}
+
+// What a person is doing on a screen, beyond its address. It starts anew with each question.
+const scopes = [];
+let scopedTo;
+
+export function scoped(make) {
+  const values = make();
+  scopes.push(() => Object.assign(values, make()));
+  return values;
+}
+
+export function followPlace() {
+  if (scopedTo !== placeKey(placeInView())) scopes.forEach((reset) => reset());
+  scopedTo = placeKey(placeInView());
+}
+
+readAddress();

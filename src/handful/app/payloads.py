@@ -1,0 +1,334 @@
+"""What the server sends to the page. Every name is in snake case, here and in the page's code."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
+
+from handful.core.answers import Tone
+from handful.tables.roles import Role
+from handful.workbench.recent import Relation
+from handful.workbench.searching import Wait
+
+NoticedKind = Literal["placeholder", "repeated", "blank", "language", "dates", "note", "warning"]
+
+
+class Place(TypedDict):
+    """What an address needs to name a question."""
+
+    project: str
+    question: int
+
+
+class Message(TypedDict):
+    text: str
+    is_warning: bool
+
+
+class Job(TypedDict):
+    title: str
+    done: float  # from 0 to 1
+
+
+class Mention(TypedDict):
+    """One label of a row."""
+
+    label: str
+    tone: Tone | None
+    passage: str | None  # the words that a person marked
+    chance: NotRequired[float]
+
+
+class Cell(TypedDict):
+    column: str
+    value: str
+    role: Role
+
+
+class Side(TypedDict):
+    """One side of a disagreement."""
+
+    author: str
+    mentions: list[Mention]
+
+
+class Row(TypedDict):
+    key: str
+    seen: int  # the project's last step when this was sent
+    number: int
+    name: str
+    text: str
+    is_cut: bool
+    cells: list[Cell]
+    given: list[Mention] | None
+    is_blank: bool
+    is_random: bool  # whether it is asked blind
+    is_hidden: bool  # whether it is, or soon will be
+    waits: Wait | None
+    sides: list[Side]
+    earlier: list[Mention]  # the answer that was split, or undone
+    passages: list[str]  # in their order, if there are several
+    evidence: Mapping[str, int]  # for each label, the place of its passage among those
+    # A row that is hidden has none of these.
+    predicted: NotRequired[list[Mention]]
+    confidence: NotRequired[float]
+    runners_up: NotRequired[list[Mention]]
+    tones: NotRequired[Mapping[str, Tone]]
+    teacher: NotRequired[list[Mention]]
+
+
+class RowPage(TypedDict):
+    total: int
+    start: int
+    size: int
+    rows: list[Row]
+
+
+class Label(TypedDict):
+    id: int
+    name: str
+    parent: str | None
+    child: str
+    description: str
+    key: int | None
+    given: int
+    predicted: int
+
+
+class Column(TypedDict):
+    name: str
+    role: Role
+
+
+class Batch(TypedDict):
+    name: str
+    is_removable: bool
+
+
+class Question(TypedDict):
+    id: int
+    name: str
+
+
+class Audit(TypedDict):
+    answered: int
+    seen: int
+    waiting: int
+    again: int
+
+
+class Tuning(TypedDict):
+    stage: Literal["none", "offered", "needs_extra", "tuning", "opening", "on"]
+    done: float | None
+    labelled: int  # when it was tuned
+    later: int
+    error: str
+
+
+class Teacher(TypedDict):
+    options: Mapping[str, Any]
+    usual_calls: int
+    usual_cells: int
+    is_running: bool
+    done: float | None
+    notices: list[Message]
+    answered: int
+    outdated: int
+    checked: int
+    differs_from_person: int
+    differs_from_model: int
+
+
+class Work(TypedDict):
+    """The question that a tab has open."""
+
+    title: str
+    problem: str
+    notices: list[Message]
+    latest_notices: list[Message]
+    kept_in: str | None  # the project's file, unless it is among the uploads
+    step: int
+    revision: int
+    learned: int  # the revision that the live model has learned
+    stand_in: int | None  # the revision of an earlier fit that the counts still use
+    share_read: float
+    rows: int
+    project_rows: int
+    labelled: int
+    predicted: int
+    doubtful: int
+    waiting: Mapping[Wait, int]
+    batches: list[Batch]
+    questions: list[Question]
+    has_several: bool
+    has_tones: bool
+    labels: list[Label]
+    family_rows: Mapping[str, tuple[int, int]]  # for each parent, those given and those predicted
+    columns: list[Column]
+    score_column: str | None
+    changed: float | None
+    audit: Audit
+    tuning: Tuning
+    teacher: Teacher
+    undo: str | None
+    redo: str | None
+
+
+class Labelling(TypedDict):
+    mode: str
+    queue: list[Row]
+    held: Row | None  # the row on show, for passages that were found after it was sent
+    raw_chart: str  # as SVG
+
+
+class State(TypedDict):
+    """All that every screen is drawn from."""
+
+    news: int
+    jobs: list[Job]
+    upload_bytes: int
+    first_project: str  # the one that the command named
+    place: Place | None
+    problem: str  # why the project in the address is not open
+    preview: Literal["new", "addition", "layout"] | None
+    work: Work | None
+    labelling: Labelling | None
+
+
+class Saved(TypedDict):
+    step: int
+
+
+class Undone(Saved):
+    undone_step: int | None
+    title: str
+    row: Row | None  # if the change was one row's label
+
+
+class RecentProject(TypedDict):
+    project: str
+    title: str
+    folder: str | None
+    opened: float
+    size: Mapping[str, int] | None
+
+
+class RelatedProject(TypedDict):
+    project: str
+    title: str
+    relation: Relation
+
+
+class PreviewColumn(Column):
+    summary: str
+
+
+class PreviewRow(TypedDict):
+    number: int
+    cells: list[str]
+    is_blank: bool
+
+
+class Noticed(TypedDict):
+    """Something to know of a file. Its `subject` is a repeated text, or a column of dates."""
+
+    kind: NoticedKind
+    title: str
+    detail: str
+    subject: str
+
+
+class Sheet(TypedDict):
+    """A file as it is read, or would be."""
+
+    file: str
+    layout: Mapping[str, Any]
+    problem: str
+    ways_out: list[str]  # the layout's fields that the problem names
+    is_project: bool
+    tabs: Sequence[str]
+    header_row: int | None
+    columns: list[PreviewColumn]
+    first_rows: list[PreviewRow]
+    rows: int
+    labelled: int
+    added: Mapping[str, Any] | None
+    noticed: list[Noticed]
+    related: list[RelatedProject]
+
+
+class Proposal(TypedDict):
+    name: str
+    parent: str | None
+    description: str
+    size: int
+    examples: Sequence[str]
+    named_by: str | None
+    places: list[int]
+    likeliest: str | None  # the label that most of its rows have already
+    overlap: float
+
+
+class Overlap(TypedDict):
+    labels: list[str]
+    words: Sequence[Sequence[str]]
+    mistaken: int
+    examples: int
+
+
+class Suspect(TypedDict):
+    key: str
+    place: int
+    text: str
+    label: str
+    likelier: str
+
+
+class Agreement(TypedDict):
+    authors: Sequence[str]
+    rows: int
+    same: float
+    kappa: float | None
+
+
+class Fixes(TypedDict):
+    seen: int
+    overlaps: list[Overlap]
+    suspects: list[Suspect]
+    agreements: list[Agreement]
+
+
+class Example(TypedDict):
+    text: str
+    label: str
+
+
+class Explanation(TypedDict):
+    words: list[str]
+    nearest: list[Example]
+
+
+class Values(TypedDict):
+    values: list[str]
+    total: int
+
+
+class Target(TypedDict):
+    reach: float  # how far an interval may reach each way
+    rows: int  # the further random rows that it takes
+
+
+class Shares(TypedDict):
+    chart: str  # as SVG
+    audited: int
+    reach: float | None  # of the widest interval
+    targets: list[Target]
+    accuracy: Mapping[str, float] | None
+    teacher: str
+    notices: list[str]
+
+
+class Report(TypedDict):
+    id: str  # by which a download gets this very report
+    html: str
+    rows_to_check: int
+    notices: list[str]
+    score_ends: list[float] | None  # the lowest and the highest

@@ -1,0 +1,190 @@
+"""A file as it is read or would be: its first rows, its columns' roles, and what is odd in it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from itertools import islice
+
+import numpy as np
+
+from handful.app import payloads
+from handful.app.payloads import Noticed
+from handful.app.rows import shown_cell
+from handful.app.wording import in_words, messages_of
+from handful.core.errors import HandfulError, counted, option, quoted
+from handful.core.language import foreign_share
+from handful.core.notices import suppress_notices
+from handful.exchange.locating import title_of
+from handful.learning.languages import SOME_FOREIGN
+from handful.project.snapshot import Snapshot
+from handful.storage.project_store import is_project
+from handful.tables.dates import read_dates
+from handful.tables.files import read_table
+from handful.tables.formats.workbook import sheet_names
+from handful.tables.own_columns import our_places
+from handful.tables.periods import cell_texts
+from handful.tables.roles import Profile, Role, profiles_of
+from handful.tables.scores import read_score
+from handful.tables.table import Table
+from handful.workbench.layout import Layout
+from handful.workbench.recent import related_projects
+from handful.workbench.workbench import Workbench
+
+_ROWS, _REPEATED, _RELATED, _LANGUAGE_SAMPLE = 6, 3, 3, 600
+
+
+def sheet_of(bench: Workbench) -> payloads.Sheet:
+    """Even where no column of texts could be told, the first rows are shown."""
+    preview, layout = bench.preview, bench.layout
+    path, work = (preview.path, preview.work) if preview else (bench.path, bench.require_work())
+    problem, dataset = preview.problem if preview else "", work.dataset if work else None
+    table, tabs = dataset.view.sheet.table if dataset else None, list[str]()
+    with suppress(HandfulError), suppress_notices():
+        tabs = [*sheet_names(path)]
+        table = table or (
+            bench.columns.table if is_project(path) else read_table(path, layout.hints)
+        )
+    table = table or Table.of(path.name, [], [])
+    if preview and preview.is_addition:
+        layout = _as_in_the_project(bench, layout, table)
+    profiles, ours = profiles_of(table, layout.roles), our_places(table)
+    roles = {each: _role_of(each, layout) for each in profiles if each.place not in ours}
+    heard = preview.notices if preview else bench.notices
+    # The roles show which columns are in use.
+    notices = messages_of((n for n in heard if not n.message.startswith("Using ")), path)
+    is_unused = not (bench.work and (bench.dataset.labels or bench.preview))
+    related = related_projects(path, table) if is_unused and not is_project(path) else ()
+    return {
+        "file": title_of(path),
+        "layout": asdict(layout),
+        "problem": in_words(problem, path),
+        "ways_out": [
+            name
+            for name in ("keep_corrections", "forget")
+            if getattr(layout, name) or option(name, True) in problem
+        ],
+        "is_project": is_project(path),
+        "tabs": tabs,
+        "header_row": table.header_row,
+        "columns": [
+            {"name": each.name, "role": role, "summary": _summary_of(each, role, table, layout)}
+            for each, role in roles.items()
+        ],
+        "first_rows": [
+            {
+                "number": row.number,
+                "cells": [shown_cell(row.cells[each.place]) for each in roles],
+                "is_blank": bool(dataset and dataset.says_nothing(at)),
+            }
+            for at, row in enumerate(islice(table.rows, _ROWS))
+        ],
+        "rows": len(dataset.ids) if dataset else table.size,
+        "labelled": dataset.labelled_count if dataset else 0,
+        "added": asdict(preview.added) if preview and preview.added else None,
+        "noticed": [
+            *(_noticed("warning" if n["is_warning"] else "note", "", n["text"]) for n in notices),
+            *(_of_texts(dataset, layout) if dataset else ()),
+            *(
+                _of_dates([p for p in roles if roles[p] == "date"], table, layout)
+                if dataset
+                else ()
+            ),
+        ],
+        "related": [
+            payloads.RelatedProject(
+                project=recent.key, title=title_of(recent.file), relation=relation
+            )
+            for recent, relation in related
+            if recent.project != bench.project_path
+        ][:_RELATED],
+    }
+
+
+def _as_in_the_project(bench: Workbench, layout: Layout, table: Table) -> Layout:
+    """An export that is added is read with the project's columns, unless it is given others."""
+    kept = Layout.of(bench.dataset.question, bench.require_work().store.outline)
+    texts = layout.text_columns or tuple(n for n in kept.text_columns if n in table.columns)
+    labels = tuple(bench.dataset.question.headings)
+    return replace(
+        layout, text_columns=texts, label_columns=labels, roles=layout.roles or kept.roles
+    )
+
+
+def _role_of(profile: Profile, layout: Layout) -> Role:
+    if profile.name in layout.text_columns:
+        return "text"
+    if profile.name in layout.label_columns:
+        return "label"
+    return "ignored" if profile.role == "text" else profile.role
+
+
+def _summary_of(profile: Profile, role: Role, table: Table, layout: Layout) -> str:
+    values = profile.values
+    if not values:
+        return "Empty, to be filled" if role == "label" else "Empty"
+    with suppress(HandfulError, ValueError):
+        if role == "score":
+            score = read_score(profile.name, cell_texts(r.cells[profile.place] for r in table.rows))
+            return f"{score.low:g} to {score.high:g}, mean {np.nanmean(score.values):.1f}"
+        if role == "date":
+            dates = read_dates([*values], layout.day_first, False, 1).values()
+            days = [each.first_day for each in dates]
+            first, last = (f"{day:%b %Y}" for day in (min(days), max(days)))
+            return last if first == last else f"{first.removesuffix(last[3:])} to {last}"
+    summaries = {
+        "text": f"About {counted(max(1, round(profile.words)), 'word')} each",
+        "label": f"{profile.filled:.0%} filled",
+        "ignored": "Not used"
+        if profile.chosen or not profile.is_prose
+        else "Other texts, not read",
+        "date": "Dates",
+    }
+    is_distinct = len(values) == values.total()
+    return summaries.get(role, "All different" if is_distinct else counted(len(values), "value"))
+
+
+def _noticed(kind: payloads.NoticedKind, title: str, detail: str, subject: str = "") -> Noticed:
+    return Noticed(kind=kind, title=title, detail=detail, subject=subject)
+
+
+def _of_texts(dataset: Snapshot, layout: Layout) -> Iterator[Noticed]:
+    overrules, rows_by_text = dataset.all_overrules, Counter(dataset.texts)
+    chosen = [*layout.non_answers, *layout.real_answers]
+    repeated = dict.fromkeys([*islice(dataset.repeated, _REPEATED), *chosen])
+    for text in repeated:
+        title = f"{counted(rows_by_text[text], 'row')} say only “{quoted(text, 40)[1:-1]}”"
+        if overrules.kind_of(text):
+            detail = "This says nothing. Counting it would lower every share."
+            yield _noticed("placeholder", title, detail, text)
+        else:
+            detail = "If a tool wrote this for a skipped question, leave it out."
+            yield _noticed("repeated", title, detail, text)
+    others = (text for text in rows_by_text if text not in repeated)
+    if blank := sum(rows_by_text[text] for text in others if overrules.kind_of(text)):
+        title = f"{counted(blank, 'row')} with no answer"
+        yield _noticed("blank", title, "Empty texts, and those like “n/a”, are counted apart.")
+    share = foreign_share(dataset.texts[:: 1 + len(dataset.texts) // _LANGUAGE_SAMPLE])
+    if share >= SOME_FOREIGN:
+        detail = "They are read in their own language. The first time, that downloads 470 MB."
+        yield _noticed("language", f"About {share:.0%} are not in English", detail)
+
+
+def _of_dates(profiles: list[Profile], table: Table, layout: Layout) -> Iterator[Noticed]:
+    """Say how a date is read, if it could be read in another way."""
+    for profile in profiles:
+        texts = [*dict.fromkeys(cell_texts(row.cells[profile.place] for row in table.rows))]
+        by_order = {order: read_dates(texts[:5000], order, False, 1) for order in (True, False)}
+        both = (text for text in by_order[True] if text in by_order[False])
+        if not (text := next((t for t in both if by_order[True][t] != by_order[False][t]), "")):
+            continue
+        lead = len(by_order[True]) - len(by_order[False])
+        is_known = layout.day_first is not None or lead or "." in text
+        day_first = lead >= 0 if layout.day_first is None else layout.day_first
+        day = by_order[day_first][text].first_day
+        title = f"Dates are written {'day' if day_first else 'month'} first"
+        detail = f"So {text} is read as {day.day} {day:%B %Y}."
+        if not is_known:
+            title, detail = "Dates can be read in two ways", f"Say which part of {text} is the day."
+        yield _noticed("dates", title, detail, profile.name)
+        return

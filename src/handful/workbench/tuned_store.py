@@ -1,0 +1,60 @@
+"""Where a tuned model is kept from one day to the next. It holds none of the user's texts."""
+
+import json
+import shutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from platformdirs import user_data_path
+
+from handful.core.arrays import Floats
+from handful.core.atomic import replacing_file
+from handful.core.model import Model
+from handful.learning.load import load_model
+from handful.storage.folder import save_model
+from handful.storage.withholding import without_examples
+from handful.workbench.recent import project_key
+
+Codes = frozenset[tuple[int, str]]  # each label's id and name
+
+
+class TunedFacts(NamedTuple):
+    token: str  # of the project's first step, which a new project at the same path lacks
+    codes: Codes
+    labelled: int
+    held_out: Mapping[bytes, Floats]  # by each example's key, from a model that had not seen it
+
+
+class TunedStore:
+    """The tuned model of one question. Its facts are written last, and so say that it is whole."""
+
+    def __init__(self, project: Path, question: int) -> None:
+        self._folder = user_data_path("handful") / "tuned" / f"{project_key(project)}-{question}"
+        self._facts = self._folder / "tuning.json"
+
+    def save(self, model: Model, facts: TunedFacts) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._facts.unlink(missing_ok=True)
+        save_model(without_examples(model), self._folder / "model")
+        held_out = {key.hex(): chances.tolist() for key, chances in facts.held_out.items()}
+        fields = facts._asdict() | {"codes": sorted(facts.codes), "held_out": held_out}
+        with replacing_file(self._facts) as draft:
+            draft.write_text(json.dumps(fields), "ascii")
+
+    def facts(self, tokens: Collection[str]) -> TunedFacts | None:
+        """Return those of the kept model, if it belongs to the project with these steps."""
+        if not self._facts.is_file():
+            return None
+        fields = json.loads(self._facts.read_text("ascii"))
+        held_out = {bytes.fromhex(key): np.array(own) for key, own in fields["held_out"].items()}
+        codes = frozenset((code, name) for code, name in fields["codes"])
+        facts = TunedFacts(fields["token"], codes, fields["labelled"], held_out)
+        return facts if facts.token in tokens else None
+
+    def load(self) -> Model:
+        return load_model(self._folder / "model").last
+
+    def delete(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
