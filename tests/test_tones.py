@@ -200,6 +200,9 @@ def answers_in(*cells, **more):
             {"staff": ("positive", None), "noise": ("negative", None)},
         ),
         ("staff: positive | noise", {"staff": ("positive", None), "noise": (None, None)}),
+        ("staff (positive", {"staff": ("positive", None)}),
+        ("food (hot) negative", {"food (hot)": ("negative", None)}),
+        ("carbon neutral", {"carbon neutral": (None, None)}),
         ("staff (+), staff (-)", {"staff": ("mixed", None)}),
         ('noise (negative): "loud; so loud"', {"noise": ("negative", "loud; so loud")}),
         (
@@ -210,6 +213,20 @@ def answers_in(*cells, **more):
 )
 def test_tones_are_read_as_people_type_them(cell, details):
     assert dict(answers_in(cell)[0].pairs) == details
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "food: postive",
+        "food (positive) staff (negative)",
+        "(negative)",
+        "food (positive, negative)",
+    ],
+)
+def test_a_slip_in_a_tone_never_becomes_a_topic(cell):
+    with pytest.raises(HandfulError, match=r"a\.csv, row 2: .* is no"):
+        answers_in("food (positive)", cell)
 
 
 def test_a_label_keeps_its_own_comma_where_semicolons_separate_labels():
@@ -369,7 +386,7 @@ def test_a_text_past_the_limit_is_read_that_far_with_a_warning(tiny_encoder, tex
     assert sum(map(len, texts_read)) < 2 * MOST_CHARACTERS
 
 
-def test_discover_finds_what_reviews_speak_of_and_not_where_they_are_from():
+def test_discover_finds_what_reviews_speak_of_and_not_where_they_are_from(run, tmp_path):
     draw, towns = random.Random(0), ["Leeds", "Porto", "Gdansk"]
     texts = [
         ". ".join(
@@ -378,6 +395,8 @@ def test_discover_finds_what_reviews_speak_of_and_not_where_they_are_from():
         )
         for town in draw.choices(towns, k=90)
     ]
+    write(tmp_path / "a.csv", [{"text": text} for text in texts])
+    assert "-o a-labelled.csv --tones" in run("discover", "a.csv", "-o", "labels.csv").err
     groups = handful.discover(texts, n=3).groups
     topic_of = {clause: topic for (topic, _), clauses in CLAUSES.items() for clause in clauses}
     led = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from made_up import made_up_sheet, summary_of
 
-from handful import Classifier, HandfulError
+from handful import Classifier, HandfulError, HandfulWarning
 from handful.actions.example import example_table
 from handful.tables.scores import read_score
 
@@ -107,6 +107,16 @@ def test_the_texts_show_which_way_a_scale_runs_and_which_values_are_codes(review
     assert found.of_kind("driver")[0].tone == "negative"
     assert found.of_kind("driver")[0].effect > 0
     assert "Set aside as not on that scale: “7”, in 50 rows" in found.method["The score"]
+
+
+@pytest.mark.parametrize(
+    ("scale", "doubt"), [("1-5", "texts near it complain most"), ("20-0", "only from 1 to 7")]
+)
+def test_a_stated_scale_that_the_rows_contradict_is_doubted(review_model, reviews, scale, doubt):
+    texts, scores = reviews
+    summary = Classifier.load(review_model).summary(texts, columns={"score": scores})
+    with pytest.warns(HandfulWarning, match=doubt):
+        summary.findings(scale=scale)
 
 
 def test_a_score_that_the_model_read_does_not_explain_itself(tiny_encoder):

@@ -68,7 +68,10 @@ def test_the_page_is_one_file_with_every_part_and_no_text_out_of_its_chart(
 ):
     findings.save(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
-    assert page.inner_text("h1") == "“Staff” draws the most praise. “Noise” costs the most."
+    assert (
+        page.inner_text("h1")
+        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
+    )
     assert page.locator("svg.plot").count() == 5
     assert "▲" in page.locator(".heat tr", has_text="Check-in").inner_text()
     assert page.locator("blockquote mark").count() > 1
@@ -100,7 +103,10 @@ def test_the_slides_have_findings_as_titles_and_charts_that_can_be_edited(findin
 def test_the_workbooks_first_sheet_is_for_a_person(findings, tmp_path):
     findings.save(tmp_path / "findings.xlsx")
     book = openpyxl.load_workbook(tmp_path / "findings.xlsx")
-    assert book.active["A2"].value == "“Staff” draws the most praise. “Noise” costs the most."
+    assert (
+        book.active["A2"].value
+        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
+    )
     assert len(book.active._charts) == 5
     assert [cell.value for cell in book["Findings"]["A"][1:]] == [f.text for f in findings.findings]
 

@@ -149,7 +149,8 @@ class Summary:
         )
         warnings = self._notices([] if results.corrected else [uncorrected], heard)
         notices = (*map(mask_personal, warnings),)
-        without_options = {*map(mask_personal, [uncorrected, *self._warnings, *heard])}
+        # Warnings that name an option, or come from reading and fitting, are for the analyst.
+        for_readers = {*map(mask_personal, [uncorrected, *heard])}
         results = replace(
             results,
             title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),
@@ -158,7 +159,7 @@ class Summary:
                 name: replace(c, notices=notices) for name, c in results.breakdowns.items()
             },
             notices=notices,
-            cautions=tuple(notice for notice in notices if notice in without_options),
+            cautions=tuple(notice for notice in notices if notice in for_readers),
         )
         return Findings(**vars(results), _mode=self._mode)
 

@@ -70,8 +70,7 @@ def discover(
         say("The labels cover every group. To see all groups, give a sheet without labels.")
         return
     if known:
-        missed = counted(len(discovery.groups), "group")
-        say(f"Some rows have labels, so these are the {missed} that no label covers.")
+        say(f"Some rows have labels. They leave out {counted(len(discovery.groups), 'group')}.")
     families = in_families(discovery.groups)
     if to.path or not (as_json or to.format == "table"):
         to.write(Export(_table_of(families)))
@@ -80,6 +79,9 @@ def discover(
     if to.path:
         output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]
+        if discovery.of_passages and not known and dataset.kind.is_single:
+            words.append("--tones")
+            say("A row speaks of several things. With --tones, it gets each topic and its tone.")
         command = command_line(context, words, ["count", "split", "as_json", "format_name"])
         say(
             f"Rename or delete rows of {to.path}; rows with one name are merged. To "

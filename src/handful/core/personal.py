@@ -25,6 +25,13 @@ _RECENT_DATE = re.compile(
     r"(?:20\d\d([-/.])[01]?\d\1[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\2(?:20)\d\d)(?: \d\d?)?"
     r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"
 )
+# The parts of a payment card or an account that are too short for the rule above.
+_CARD = re.compile(
+    r"(?i)(?P<cue>(?:\b(?:end(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?(?: are| is)?"
+    r"|cv[vc]2?|security code|pin(?: code| number)?(?: is)?|sort code|exp(?:iry|ires)?\.?(?: date)?"
+    r")[ :#]*"
+    r"|[x*•]{4}[ -]?))(?:\d\d[-/]\d\d(?:[-/]?\d\d)?|(?!20[0-3]\d\b)\d{3,6})\b"
+)
 _DAY = r"\d{1,2}(?:st|nd|rd|th|er|\.)?"
 _MONTH = (
     r"(?:jan|feb|fév|m[aä][ryi]|a[pbv]r|ju[nli]|a[uog]|sep|o[ck]t|nov|d[eéi][cz]|ene)[^\W\d]*\.?"
@@ -38,6 +45,13 @@ _BORN = (
 _BIRTH = re.compile(
     rf"(?i)(?P<cue>\b(?:{_BORN})\b[^\d\n]{{0,20}}?)(?:{DATE})"
     rf"|{_WORDED_DAY}19\d\d\b|\b\d{{1,2}}[-/.]\d{{1,2}}[-/.]19\d\d\b|\b19\d\d-\d\d-\d\d\b"
+)
+
+# A day that is written out in words ends with its month, or with a year after that.
+_BIRTH_IN_WORDS = re.compile(
+    r"(?i)(?P<cue>\b(?:born|birthday|date of birth|dob)\b(?: is| was| on|:)* )"
+    rf"(?:the )?(?:[\w-]+ ){{0,1}}(?:\w+(?:st|nd|rd|th)|\d\d?) (?:of )?{_MONTH}"
+    r"(?:,? (?:\d{4}|(?:nineteen|two thousand)(?: [\w-]+){0,2}))?"
 )
 
 _CAPITAL = "A-ZÀ-ÖØ-ÞĀĆČĐŁŚŠŞŹŻŽΑ-ΩА-Я"
@@ -57,6 +71,8 @@ _ADDRESSES = (
     rf"(?i:\d{{1,4}},? (?:{_RUE})(?: (?:de|du|des|la))* [\w'’-]+)",
     rf"(?:{_CALLE})(?: [\w'’-]+){{1,3}},? \d{{1,4}}",
     r"(?i:p\.? ?o\.? box \d+)",
+    r"(?i:(?:(?<=live at )|(?<=lives at )|(?<=living at )|(?<=address is ))"
+    r"(?:number |no\.? |flat |apartment |apt\.? )?\d{1,5}[a-z]?(?:,? [\w'’-]+){0,3})",
     # These are the postcodes of Britain, Canada and the United States.
     r"(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|am|pm|hr|km|kg|mg|gb)[a-z]{2})",
     r"[A-Z]{1,2}\d{2,3}[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|[A-Z]{2},? \d{5}(?:-\d{4})?",
@@ -96,9 +112,11 @@ _SURNAMES_NEXT = re.compile(_SURNAMES)
 def mask_personal(text: str) -> str:
     """Put a word such as [name] or [address] in the place of each personal detail."""
     text = _HANDLE.sub("[name]", _MAIL.sub("[email]", text))
+    text = _BIRTH_IN_WORDS.sub(r"\g<cue>[date]", text)
     if any(map(str.isdecimal, text)):
         text = _BIRTH.sub(lambda date: f"{date['cue'] or ''}[date]", text)
         text = _NUMBER.sub(_mask_number, _ADDRESS.sub("[address]", text))
+        text = _CARD.sub(r"\g<cue>[number]", text)
     for pattern in (_AFTER_A_TITLE, _AFTER_A_CUE):
         text = pattern.sub(r"\g<cue>[name]", text)
     return _mask_given_names(_HONOURED.sub("[name]", text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,10 @@ _IN_BRACKETS = re.compile(r"(?P<label>.*\S)\s*[(\[（]\s*(?P<tone>[^()\[\]]*?)\s
 _AFTER_A_SIGN = re.compile(
     rf"(?i)(?P<label>.*\S)\s*(?:[:=>/]|\s[-–])\s*(?P<tone>{'|'.join(TONES)})"
 )
+_LAST_WORD = re.compile(r"(?P<label>.*?[^\s:=(\[–-])[\s:=(\[–-]+(?P<tone>[^\W\d_]{3,})", re.DOTALL)
+_ANY_TONE = f"(?:{'|'.join(TONES)})"
+# A tone with no topic before it, or with the next topic straight after it.
+_ASTRAY = re.compile(rf"(?i)^(?:[(\[]\s*)?{_ANY_TONE}\s*[)\]]$|[(\[]{_ANY_TONE}[)\]]\s*\w")
 
 
 def read_tone(word: object, label: Label) -> Tone | None:
@@ -58,6 +63,10 @@ def without_tone(written: str) -> tuple[str, Tone | None]:
     return (match["label"], tone) if match and tone else (written, None)
 
 
+def has_stray_tone(label: str) -> bool:
+    return bool(_ASTRAY.search(label))
+
+
 def read_details(answer: Answer, has_tones: bool, known: Collection[str] = ()) -> Answer:
     """Take each label's marked passage, and its tone if it `has_tones`, out of its wording.
 
@@ -71,11 +80,28 @@ def read_details(answer: Answer, has_tones: bool, known: Collection[str] = ()) -
             mark = typed_mark or mark
             if has_tones and spelling_key(label) not in known:
                 label, typed_tone = without_tone(label)
-                if not typed_tone and (match := _IN_BRACKETS.fullmatch(label)):
-                    label, typed_tone = match["label"], read_tone(match["tone"], match["label"])
+                if not typed_tone:
+                    label, typed_tone = _without_mistyped_tone(label, known)
                 tone = typed_tone or tone
+            if has_tones and has_stray_tone(label) and spelling_key(label) not in known:
+                raise HandfulError(
+                    f"{quoted(written)} is not one topic with its tone. Write them as in "
+                    '"food (positive); service (negative)", or "food (mixed)" for both.'
+                )
         pairs.append((label, Detail(tone if has_tones else None, mark)))
     return Answer.with_details(pairs)
+
+
+def _without_mistyped_tone(written: str, known: Collection[str]) -> tuple[str, Tone | None]:
+    """Read "food positive" where food is a `known` topic, and refuse "food: postive"."""
+    if match := _IN_BRACKETS.fullmatch(written):
+        return match["label"], read_tone(match["tone"], match["label"])
+    if match := _LAST_WORD.fullmatch(written):
+        is_unclosed = written.count("(") > written.count(")")
+        is_topic = is_unclosed or spelling_key(match["label"]) in known
+        if is_topic and get_close_matches(spelling_key(match["tone"]), TONES, cutoff=0.8):
+            return match["label"], read_tone(match["tone"], match["label"])
+    return written, None
 
 
 def with_mappings(answer: Answer, tones: Any, passages: Any) -> Answer:

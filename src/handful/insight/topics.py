@@ -40,10 +40,14 @@ class Group:
 
 @dataclass(frozen=True)
 class Discovery:
-    """The groups, the largest first, and for each row its main group's index or None."""
+    """The groups, the largest first, and for each row its main group's index or None.
+
+    If the groups are `of_passages`, a row is usually in several of them.
+    """
 
     groups: tuple[Group, ...]
     assignments: tuple[int | None, ...]
+    of_passages: bool = False
 
 
 def find_uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:

@@ -15,7 +15,8 @@ _TERMS = 6
 _TOPICS = "top amount bill call fire interest move name system empty full"
 _CHATTER = """did does doing got getting just like really want need know going way guys hey hi hello
     dont im ive cant let said told says make use used using tell pls plz lol ok okay yes
-    able tried trying maybe sure ago actually guess think thing things"""
+    able tried trying maybe sure ago actually guess think thing things truly absolutely honestly
+    definitely totally simply genuinely"""
 
 
 def words_in_order(text: str) -> list[str]:

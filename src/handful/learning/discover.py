@@ -97,6 +97,7 @@ def discover_groups(
     return Discovery(
         tuple(replace(group, examples=group.examples[:_EXAMPLES]) for group, _ in found),
         _main_groups([each.rows for each in found], grouping.typicality, rows, len(texts)),
+        is_cut,
     )
 
 

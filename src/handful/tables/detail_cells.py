@@ -10,7 +10,13 @@ from handful.core.answers import AnswerKind, each_label
 from handful.core.errors import option, quoted
 from handful.core.notices import warn
 from handful.core.spelling import spelling_key
-from handful.core.tones import read_details, with_mappings, without_mark, without_tone
+from handful.core.tones import (
+    has_stray_tone,
+    read_details,
+    with_mappings,
+    without_mark,
+    without_tone,
+)
 from handful.tables.answers import answer_places
 from handful.tables.label_cells import Answers
 from handful.tables.names import PASSAGES, TONES_NAME, name_key
@@ -31,7 +37,7 @@ def with_details(
         _warn_of_tones(typed)
     if kind.is_single:
         return answers
-    known = {*known, *map(spelling_key, toned.values())}
+    known = {*known, *(spelling_key(y) for y in toned.values() if not has_stray_tone(y))}
     read = cache(lambda answer: read_details(answer, kind.has_tones, known))
     columns = [_place_of(table, TONES_NAME) if kind.has_tones else None, _place_of(table, PASSAGES)]
     if not (kind.has_tones or columns[1] is not None or any(without_mark(y)[1] for y in written)):

@@ -9,7 +9,7 @@ from handful.core.empty_words import plain_words
 
 _NUMBER = r"[-+]?\d{1,3}(?:[.,]\d{1,2})?"
 _OUT_OF = r"\s*(?:/|out of|of|von|sur|de|su|van|av|z)\s*(?P<top>\d{1,3})"
-_UNIT = r"\s*(?:stars?|sterne?n?|étoiles?|estrel+as?|stell[ae]|ster(?:ren)?|points?|pts?|[★⭐*])"
+_UNIT = r"\s*(?:stars?|sterne?n?|étoiles?|estrel+as?|stell[ae]|ster(?:ren)?|points?|pts?|[★⭐*%])"
 _WORDS = r"[^\W\d_][^\d]*"
 _WRITTEN = [
     re.compile(form, re.IGNORECASE)

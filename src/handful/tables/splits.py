@@ -35,6 +35,7 @@ from handful.tables.roles import FEW_VALUES, Profile, Role, profiles_of
 from handful.tables.scores import Ends, Score, main_score, read_score
 from handful.tables.table import Table
 
+_WEIGHT = re.compile(r"(?:(?:survey|case|sample|sampling|final) )?(?:weight|wgt|wt)s?")
 Where = Mapping[str, Any]  # for each column, a value or a list of them
 # A column is worth comparing if it has so few values, so short, and two with so many rows.
 _SHORT, FEWEST_ROWS, _MOST_COMPARED = 80, 20, 5
@@ -234,7 +235,7 @@ class Columns:
         names = [name for at, name in enumerate(table.columns) if at not in ours and name.strip()]
         batch = f"handful_{BATCH}" if matches(table, BATCH) and ROW not in table.columns else BATCH
         for name in dict.fromkeys([batch] * bool(self.batches or ROW in table.columns) + names):
-            if name_key(name) in skipped:
+            if name_key(name) in skipped or _WEIGHT.fullmatch(name_key(name)):
                 continue
             texts = {*cell_texts(self._cells(name, "by"))} - {""}
             if not texts or max(map(len, texts)) > _SHORT:

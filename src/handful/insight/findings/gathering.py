@@ -22,7 +22,7 @@ from handful.insight.findings.sentences import Writer
 from handful.tables.names import name_key
 from handful.tables.splits import FEWEST_ROWS, Split
 
-_QUOTED_DRIVERS = 2
+_QUOTED_DRIVERS, _FEW_UNITS = 2, 10
 
 
 def gather_findings(scored: Scored, split: Split, noun: str, has_quotes: bool) -> Results:
@@ -71,6 +71,11 @@ def gather_findings(scored: Scored, split: Split, noun: str, has_quotes: bool) -
         note(
             f"Rows with the same {quoted(split.cluster)} count as one unit, of "
             f"{counted(results.units, 'unit')}. To count each row, give {option('cluster', '')}."
+        )
+    if split.cluster and results.units < _FEW_UNITS:
+        warn(
+            f"The rows come from only {counted(results.units, 'unit')}, so differences are hard "
+            "to show, and the effects' intervals are rough."
         )
     return replace(results, method=describe_method(results, scored, tests))
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask
+from handful.core.errors import option
+from handful.core.notices import warn
 from handful.insight.counting.scored import Scored
 from handful.insight.units import praise_direction
 from handful.tables.scores import FEWEST_SCORES, Score
@@ -41,9 +43,12 @@ class ScoreSummary:
 
 def as_the_texts_show(score: Score, scored: Scored) -> Score:
     """Settle what the user has not said, from how far each text leans to praise."""
-    if score.has_stated_ends or scored.model is None:
+    if scored.model is None:
         return score
     praise = scored.evidence.vectors @ praise_direction(scored.model.vectors)
+    if score.has_stated_ends:
+        _warn_of_unlikely_ends(score, score.values[scored.rows], praise)
+        return score
     score = _without_codes(score, score.values[scored.rows], praise)
     values = score.values[scored.rows]
     return replace(score, lower_is_better=_slope(values, praise, ~np.isnan(values)) < 0)
@@ -68,6 +73,18 @@ def summarise_score(score: Score, weights: Floats, clusters: Indices) -> ScoreSu
     promoters, detractors = mean(values >= _PROMOTER), mean(values <= _DETRACTOR)
     nps = round(100 * (promoters - detractors), 1)
     return replace(summary, nps=nps, promoters=promoters, detractors=detractors)
+
+
+def _warn_of_unlikely_ends(score: Score, values: Floats, praise: Floats) -> None:
+    has_score, check = ~np.isnan(values), f"Check {option('scale')}."
+    if _slope(values, praise, has_score) * (-1 if score.lower_is_better else 1) < 0:
+        end = score.low if score.lower_is_better else score.high
+        warn(f"The scale says that {end:g} is best, but the texts near it complain most. {check}")
+    elif has_score.any() and 2 * np.ptp(values[has_score]) < score.high - score.low:
+        warn(
+            f"The scale runs from {score.low:g} to {score.high:g}, but the scores only from "
+            f"{np.nanmin(values):g} to {np.nanmax(values):g}. {check}"
+        )
 
 
 def _without_codes(score: Score, values: Floats, praise: Floats) -> Score:

@@ -24,7 +24,6 @@ from handful.tables.periods import BLANK, Column
 
 RISK = 0.1  # that a report has any difference or trend, where there is none
 _COMMON, _MOST_LEADERS, _SMALLEST_GAP, _SMALLEST_CHILD = 3, 4, 0.01, 0.02
-_SURE = 0.95  # the chance that a gap has its sign, for it to be told
 _FEWEST_CLUSTERS = 6  # that a new subject must be in
 # With tones, what a change in each is worth telling. One in the bare topic is told only by itself.
 _INTEREST: dict[Tone | None, float] = {"negative": 1.0, "positive": 0.7, None: 0.4}
@@ -170,7 +169,7 @@ class Search:
         gaps = np.subtract(*figures.share_draws[:, :, target].T)
         low, high = np.percentile(gaps, TAILS).tolist()
         low, high = min(low, share - other), max(high, share - other)
-        if sign * (share - other) < _SMALLEST_GAP or np.mean(sign * gaps > 0) < _SURE:
+        if sign * (share - other) < _SMALLEST_GAP or low <= 0 <= high:
             return None
         masks = contrast.own, contrast.others
         groups, others = (tuple(compress(column.groups, mask)) for mask in masks)

@@ -143,12 +143,12 @@ class Writer:
         is_plural = finding.tone not in (None, "positive")
         if not finding.is_clear:
             headline = f"{subject} {'have' if is_plural else 'has'} no clear link to the score"
-            return self._written(finding, headline, f"The estimate is {_effect_in_words(finding)}")
+            return self._written(finding, headline, f"The estimate is {effect_in_words(finding)}")
         way, total = ("worse", "loses") if finding.cost > 0 else ("better", "gains")
         headline = f"{subject} {'go' if is_plural else 'goes'} with a {way} score"
         others = " than the others" if is_single else ", other topics being equal"
         detail = (
-            f"Such {self.noun} score {_effect_in_words(finding, way)}{others}. They are "
+            f"Such {self.noun} score {effect_in_words(finding, way)}{others}. They are "
             f"{percent(finding.share)} of all, so the mean {total} "
             f"{points(abs(finding.cost))} points"
         )
@@ -170,7 +170,7 @@ class Writer:
         return replace(finding, text=f"{headline}. {detail}", headline=headline, detail=detail)
 
 
-def _effect_in_words(finding: Finding, way: str = "") -> str:
+def effect_in_words(finding: Finding, way: str = "") -> str:
     """With a `way`, such as "worse", the figures have no sign."""
     assert finding.effect is not None
     sign = copysign(1, finding.effect) if way else 1
@@ -187,7 +187,7 @@ def _gap_in_words(finding: Finding, change: str) -> str:
     if finding.gap is None or low is None or high is None or low == high:
         return ""
     low, high = sorted(copysign(100, finding.gap) * end for end in (low, high))
-    reach = f"{floor(low)} to {ceil(high)}" if low >= 1 else f"up to {ceil(high)}"
+    reach = f"{floor(low)} to {ceil(high)}" if low >= 1 else f"{max(low, 0.1):.1f} to {ceil(high)}"
     return f", a {change} of {reach} percentage points"
 
 

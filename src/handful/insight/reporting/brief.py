@@ -9,6 +9,7 @@ from handful.insight.findings.finding import Finding, Subject
 from handful.insight.findings.results import Results
 from handful.insight.findings.sentences import (
     capitalised,
+    effect_in_words,
     in_quotes,
     joined,
     mentions,
@@ -56,13 +57,13 @@ def lead_in_words(results: Results, tone: Tone | None) -> str:
     return f"{names} draw {'much of the' if among else 'the most'} {what}"
 
 
-def cost_in_words(results: Results, is_short: bool = False) -> str:
+def cost_in_words(results: Results) -> str:
     if not (leading := [finding for finding in costs_of(results) if finding.is_leading]):
         return ""
     tones = {finding.tone for finding in leading}
     subject = joined([mentions(finding.label, finding.tone) for finding in leading[:_MOST_NAMED]])
     if tones == {"negative"}:
-        subject = _names(leading) if is_short else f"complaints about {_names(leading)}"
+        subject = f"complaints about {_names(leading)}"
     is_plural = len(leading) > 1 or not (subject.startswith(("“", "praise")))
     how = "much" if len(leading) > _MOST_NAMED else "the most"
     return capitalised(f"{subject} {'cost' if is_plural else 'costs'} {how}")
@@ -74,9 +75,7 @@ def title_of(results: Results) -> str:
     contrasts = (
         f.headline for f in results.of_kind("difference", "trend") if f.label not in leading
     )
-    second = (
-        cost_in_words(results, True) or lead_in_words(results, "negative") or next(contrasts, "")
-    )
+    second = cost_in_words(results) or lead_in_words(results, "negative") or next(contrasts, "")
     parts = [part for part in (first, second) if part] or [f"What the {results.noun} say"]
     if len("".join(parts)) > _LONGEST_TITLE:
         parts = [second if results.score or results.counts.tones else first]
@@ -90,6 +89,7 @@ def tiles_of(results: Results) -> Iterator[Tile]:
     if score:
         scale = f"out of {score.best:g}" if score.direction > 0 else f"where {score.best:g} is best"
         note = f"From {score.rows:,} scores, on a scale of {score.worst:g} to {score.best:g}"
+        note += ", also of rows with no comment" * (score.rows > counts.rows)
         yield Tile(
             "Mean score", f"{score.mean:.{1 + (abs(score.best - score.worst) < 7)}f}", scale, note
         )
@@ -173,11 +173,9 @@ def _of_costs(results: Results, costs: Sequence[Finding]) -> Statement:
     if len(leading) < 2:
         return _of(costs[0])._replace(headline=f"{headline or costs[0].headline}.")
     shown = leading[:_MOST_NAMED]
-    each, total = (
-        joined([points(abs(getattr(finding, name))) for finding in shown])
-        for name in ("effect", "cost")
-    )
-    detail = f"Such {results.noun} score {each} points worse. The mean loses {total} points"
+    each = joined([effect_in_words(finding, "worse") for finding in shown])
+    total = points(sum(finding.cost or 0 for finding in shown))
+    detail = f"Such {results.noun} score {each}. Together they cost the mean {total} points"
     detail += "." if results.corrected else " (uncorrected)."
     return Statement(f"{headline}.", detail, rows_behind(shown[0]))
 

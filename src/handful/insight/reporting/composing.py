@@ -75,6 +75,7 @@ def _shares(results: Results) -> Section:
         leads = (brief.lead_in_words(results, tone) for tone in ("positive", "negative"))
         title = "; ".join(filter(None, leads)) or title
         subtitle = f"Share of all {results.noun} that mention each topic, by its tone"
+        subtitle += ", from the best liked down" * (not results.counts.parents)
     notes += ["Shares can add up to more than 100%."] * results.multi_label
     notes += [f"Not shown: {counted(left_out, f'smaller {kind}')}."] * bool(left_out)
     return Section(title, subtitle, chart, notes=[" ".join(notes)] * bool(notes))
@@ -122,6 +123,7 @@ def _effects(results: Results, drivers: Sequence[Finding], way: int) -> Iterator
     what = {"negative": "complaint", "positive": "kind of praise"}.get(first.tone or "", "topic")
     subtitle = f"The difference in the score with each {what if results.multi_label else 'label'}, "
     subtitle += f"where {results.score.best:g} is best"
+    subtitle += ", so a plus is worse" * (direction < 0)
     notes = ["A link is not a cause."]
     notes += [f"Not shown: {len(drivers) - len(shown):,} more."] * (len(drivers) > len(shown))
     dots = [_dot(finding, direction, True) for finding in shown]

@@ -109,9 +109,15 @@ def _style_bars(series: Any, plot: Plot, place: int) -> None:
     labels = series.data_labels
     labels.show_value, labels.number_format = True, plot.number_format
     labels.number_format_is_linked, labels.position = False, XL_LABEL_POSITION.INSIDE_BASE
-    labels.font.size, labels.font.bold, labels.font.color.rgb = Pt(11), True, rgb("ink")
+    labels.font.size, labels.font.bold, labels.font.color.rgb = Pt(12), True, rgb("ink")
     if not plot.series[place].reaches:
         labels.position = XL_LABEL_POSITION.OUTSIDE_END
+        return
+    # An interval runs over the bar's end, so the figure stands at its foot, on white.
+    white = (
+        f'<c:spPr {nsdecls("c", "a")}><a:solidFill><a:srgbClr val="FFFFFF"/></a:solidFill></c:spPr>'
+    )
+    labels._element.find(qn("c:txPr")).addprevious(parse_xml(white))
 
 
 def _style_line(series: Any, plot: Plot, place: int) -> None:
@@ -126,9 +132,22 @@ def _style_dots(series: Any, plot: Plot, place: int) -> None:
     _marker(series.marker, colours[0], 11)
     for at, name in enumerate(plot.names):
         _marker(series.points[at].marker, colours[at], 11)
+        _fill(series.points[at].format, colours[at])  # which is where LibreOffice looks
+        series.points[at].format.line.fill.background()
         label = series.points[at].data_label
-        label.text_frame.text, label.position = name, XL_LABEL_POSITION.RIGHT
+        label.text_frame.text, label.position = name, _free_side(plot, at)
         label.text_frame.paragraphs[0].runs[0].font.size = Pt(12)
+
+
+def _free_side(plot: Plot, at: int) -> Any:
+    """Put a dot's name on its right or, for each dot that is in the way there, on another side."""
+    ups, reach = plot.series[0].values, 0.013 * len(plot.names[at]) * max(plot.across)
+    in_the_way = sum(
+        0 <= across - plot.across[at] < reach and abs(up - ups[at]) < 0.05 * plot.ticks[-1]
+        for across, up in zip(plot.across, ups, strict=True)
+    )
+    sides = XL_LABEL_POSITION.RIGHT, XL_LABEL_POSITION.ABOVE, XL_LABEL_POSITION.BELOW
+    return sides[(in_the_way - 1) % len(sides)]
 
 
 def _marker(marker: Any, colour: str, size: int) -> None:

@@ -1,6 +1,7 @@
 """The report as slides. Each title is a finding, and each chart and table can be edited."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from handful.insight.reporting.slide_charts import add_chart, rgb
 _WIDTH, _HEIGHT, _MARGIN, _TOP, _BOTTOM = 13.333, 7.5, 0.6, 1.75, 6.95
 _INNER, _GAP = _WIDTH - 2 * _MARGIN, 0.4
 _TITLE_ONLY, _METHODS_A_SLIDE, _LINES_A_SLIDE, _QUOTES_A_SLIDE = 5, 9, 14, 3
+_LETTERS_ACROSS = 125  # in a table, at 12 points
 _Box = tuple[float, float, float, float]  # left, top, width and height
 _Run = tuple[str, str, bool]  # words, their colour, and whether they are bold
 
@@ -80,6 +82,12 @@ class _Deck:
             _add_quotes(slide, section.quotes[start : start + _QUOTES_A_SLIDE])
         notes = section.notes_for_office
         room = 0.22 * sum(1 + len(note) // 170 for note in notes) + 0.1
+        if section.grid and room > _BOTTOM - _TOP - _least_height(section.grid):
+            _add_grid(slide, section.grid, (_MARGIN, _TOP, _INNER, _BOTTOM - _TOP))
+            lines = [[(note, "ink-2", False)] for note in notes]
+            slide = self._slide(section.title, section.subtitle)
+            _write(slide, (_MARGIN, _TOP, _INNER, _BOTTOM - _TOP), lines, 16)
+            return
         box = _MARGIN, _TOP, _INNER, _BOTTOM - _TOP - room
         if section.chart:
             add_chart(slide.shapes, plot_of(section.chart), _in_units(box))
@@ -171,13 +179,24 @@ def _add_quotes(slide: Any, sets: Sequence[Quotes]) -> None:
                 run.font.name = "Georgia"
 
 
+def _least_height(grid: Grid) -> float:
+    """Return the inches that a table needs, since a row grows with the lines of its text."""
+    letters = 0.7 * _LETTERS_ACROSS / len(grid.headings)
+    heading = max(ceil(1.2 * (min(len(name), 40) + 8) / letters) for name, _ in grid.headings)
+    names = sum(ceil(min(len(name), 70) / (0.3 * _LETTERS_ACROSS)) or 1 for name, _ in grid.lines)
+    return 0.22 * (heading + names) + 0.1 * len(grid.lines) + 0.3
+
+
 def _add_grid(slide: Any, grid: Grid, box: _Box) -> None:
     lines = [["", *(f"{printable(name, 40)} ({rows:,})" for name, rows in grid.headings)]]
     for name, cells in grid.lines:
         lines.append(
             [printable(name, 70), *(f"{percent(c.share)} {c.mark}".strip() for c in cells)]
         )
-    table = _add_table(slide, lines, (*box[:3], min(box[3] - 0.3, 0.5 * len(lines))), 0.3)
+    spare = max(0, box[3] - _least_height(grid))
+    table = _add_table(
+        slide, lines, (*box[:3], min(0.3 * len(lines) + spare, 0.5 * len(lines))), 0.3
+    )
     for down, (_, cells) in enumerate(grid.lines, 1):
         for across, cell in enumerate(cells, 1):
             shown = table.cell(down, across)
