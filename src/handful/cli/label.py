@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 from handful.cli import options, shared
 from handful.cli.console import say
 from handful.core.errors import HandfulError, require_extra
-from handful.core.machine import numpy_threads
+from handful.core.machine import numpy_threads, return_freed_memory
 
 
 def label(
@@ -51,6 +51,7 @@ def label(
         if teacher:
             say("The teacher is asked when you say so, under Codebook.")
 
+    return_freed_memory()
     # NumPy's threads would spin on the cores that the page and the encoder need.
     chosen = encoder if shared.is_given(context, "encoder") else None
     with closing(Workspace(chosen, embed, teacher)) as workspace, numpy_threads(1):

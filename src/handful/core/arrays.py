@@ -10,6 +10,8 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
+_BLOCK, _MANY_ROWS = 64, 300
+
 
 def sigmoid(logits: Floats) -> Floats:
     probabilities: Floats = np.exp(-np.logaddexp(0, -logits))
@@ -37,6 +39,17 @@ def unit(vectors: Floats) -> Floats:
 def whitening(scatter: Floats) -> Floats:
     """P [d, d], such that Pᵀ · scatter · P is the identity."""
     return _inverse_of_lower(np.linalg.cholesky(scatter)).T
+
+
+def project(rows: Floats, upper: Floats) -> Floats:
+    """Return `rows @ upper`. If that is triangular, as a `whitening` is, most zeros are skipped."""
+    if rows.ndim != 2 or len(rows) < _MANY_ROWS or np.tril(upper, -1).any():
+        return rows @ upper
+    product = np.empty((len(rows), upper.shape[1]), np.result_type(rows, upper))
+    for start in range(0, upper.shape[1], _BLOCK):
+        end = start + _BLOCK
+        np.matmul(rows[:, :end], upper[:end, start:end], out=product[:, start:end])
+    return product
 
 
 def _inverse_of_lower(lower: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """Where work runs: on how many cores, and on which device."""
 
+import ctypes
 import os
+import platform
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from handful.core.errors import HandfulError
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in malloc.h
+_LARGE_BYTES = 12_000_000  # Giving back smaller arrays would slow each solve.
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _own_cores = cache(cpu_count)  # within the process's affinity and its container's quota
 _pools = cache(ThreadpoolController)
@@ -46,6 +50,18 @@ def numpy_threads(count: int) -> AbstractContextManager[Any]:
     """This limit holds for the whole process, while it lasts."""
     limit: AbstractContextManager[Any] = _pools().limit(limits=count, user_api="blas")
     return limit
+
+
+def return_freed_memory() -> None:
+    """Have a long-lived process give large arrays back to the system as soon as they are freed.
+
+    Otherwise glibc keeps them for later, in a heap for each thread, which doubles the peak.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_ARENA_MAX, 1)
+        set_option(_M_MMAP_THRESHOLD, _LARGE_BYTES)
+        set_option(_M_TRIM_THRESHOLD, 4 * _LARGE_BYTES)
 
 
 def require_device_name(name: str) -> None:

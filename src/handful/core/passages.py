@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.arrays import Floats, Indices, Mask
+from handful.core.arrays import Floats, Indices, Mask, project
 from handful.core.embedded import Embedded
 from handful.core.empty_words import plain_words
 
@@ -55,6 +55,21 @@ class Passages:
     def owners(self) -> Indices:
         """[P]: the text that each passage belongs to."""
         return np.repeat(np.arange(len(self)), self.counts)
+
+    def lengths(self, centre: Floats, projection: Floats) -> Floats:
+        """[3, P, 1]: the length of each vector, of its unit vector less the `centre`, and of that
+        projected. They are kept, since a quick solve changes neither argument."""
+        kept = next(iter(self._lengths), None)
+        if kept is None or kept[0] is not centre or kept[1] is not projection:
+            centred = self.embedded.vectors() - centre
+            steps = self.embedded.views[:, 0], centred, project(centred, projection)
+            lengths = np.sqrt([np.vecdot(rows, rows) for rows in steps]).clip(1e-12)[..., None]
+            self._lengths[:] = [kept := (centre, projection, lengths)]
+        return kept[2]
+
+    @cached_property
+    def _lengths(self) -> list[tuple[Floats, Floats, Floats]]:
+        return []
 
     def places_of(self, texts: Indices) -> Indices:
         """Return the places of these texts' passages."""

@@ -42,7 +42,7 @@ class Pieces:
         embed: Embed,
         rows: Sequence[int] = (),
     ) -> None:
-        self._encoder, self._reading = encoder, preparation.reading
+        self.encoder, self._reading = encoder, preparation.reading
         self.texts, self.rows = texts, np.array(rows, int)
         self._spans = [*map(preparation.passage_spans, texts)]
         self._cut_passages()
@@ -72,7 +72,7 @@ class Pieces:
 
     @cached_property
     def is_foreign(self) -> Mask:
-        return foreignness(self.texts, self._encoder.checkpoint) > CLEARLY_FOREIGN
+        return foreignness(self.texts, self.encoder.checkpoint) > CLEARLY_FOREIGN
 
     def typical(self) -> Embedded:
         """Return the passages of the pieces that are not long."""
@@ -93,9 +93,6 @@ class Pieces:
                 passages = replace(passages, relevance=relevance)
             self._focused = kept = Focused(self, focus, passages, self._pooled(passages))
         return kept
-
-    def count_grams(self, texts: Sequence[str]) -> Sparse:
-        return count_grams(self._encoder, texts)
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -145,7 +142,7 @@ class Pieces:
         rows = zip(self.texts, self._spans, strict=True)
         self._spans = [[part for s in spans for part in parts(text, s)] for text, spans in rows]
         self._cut_passages()
-        self._encoded = embed(self._encoder, self.passage_texts)
+        self._encoded = embed(self.encoder, self.passage_texts)
 
 
 class Focused:
@@ -154,7 +151,10 @@ class Focused:
     def __init__(
         self, pieces: Pieces, focus: Focus | None, passages: Passages, embedded: Embedded
     ) -> None:
-        self._pieces, self.focus, self.passages, self.embedded = pieces, focus, passages, embedded
+        self.focus, self.passages, self.embedded = focus, passages, embedded
+        # The pieces hold this, so holding them in turn would keep both in memory for longer.
+        self._texts, self._passage_texts = pieces.texts, pieces.passage_texts
+        self._encoder = pieces.encoder
         self._mixed: tuple[Sequence[float], Features] | None = None
         self._blocks: tuple[Mapping[str, Scorer], Floats | float] | None = None
 
@@ -175,16 +175,16 @@ class Focused:
     @cached_property
     def subjects(self) -> list[str]:
         """Each piece without its passages on something else, for counting its letters."""
-        subjects, passages = [*self._pieces.texts], self.passages
+        subjects, passages = [*self._texts], self.passages
         is_on = passages.relevance >= np.log(_ON_THE_SUBJECT)
         for at in np.unique(passages.owners[~is_on]).tolist():
             own = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
-            subjects[at] = " ".join(compress(self._pieces.passage_texts[own], is_on[own]))
+            subjects[at] = " ".join(compress(self._passage_texts[own], is_on[own]))
         return subjects
 
     @cached_property
     def _grams(self) -> Sparse:
-        return self._pieces.count_grams(self.subjects)
+        return count_grams(self._encoder, self.subjects)
 
 
 class Queries(NamedTuple):

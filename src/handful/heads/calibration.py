@@ -9,6 +9,7 @@ from handful.core.decisions import Scope, Scorer
 from handful.core.labels import Label
 from handful.heads.cosine import CosineScorer
 from handful.heads.held_out import HeldOut
+from handful.heads.passages import PassageScorer
 from handful.heads.prior import Prior
 
 
@@ -28,3 +29,6 @@ class Calibration:
     judges: Mask | None = None  # those of them that show how the model does on typical texts
     answers: Mapping[bytes, Floats] = field(default_factory=dict)  # as `Head.held_out`
     solved: CosineScorer | None = None  # by a solve under it, from which the next can start
+    # With several labels a row, the scorer that these vectors of the labels' wordings give.
+    passage_start: PassageScorer | None = None
+    wordings: Floats | None = None

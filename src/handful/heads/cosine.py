@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from handful.core.arrays import Floats, unit
+from handful.core.arrays import Floats, project, unit
 from handful.core.embedded import Features
 
 
@@ -24,7 +24,7 @@ class CosineScorer:
 
     def project(self, vectors: Floats) -> Floats:
         """From unit vectors [T, d] to the space in which they are compared with the labels."""
-        return unit((vectors - self.centre) @ self.projection)
+        return unit(project(vectors - self.centre, self.projection))
 
     def scores(self, vectors: Floats) -> Floats:
         scores = self.project(vectors) @ self.label_vectors.T

@@ -77,8 +77,7 @@ class Learner:
         """
         mix, prior = calibration.mix, calibration.prior
         if not given.examples.kind.is_single:
-            head = fit_multi_label(given, calibration.scope, mix, self.settings, unseen)
-            return replace(head, calibration=calibration)
+            return fit_multi_label(given, calibration, self.settings, unseen)
         support = support_of(given.examples, given.embedded, mix)
         typical = support.without(~roles_of(given.examples).is_typical)
         pool = given.pool.vectors(mix) if calibration.uses_pool else NO_POOL

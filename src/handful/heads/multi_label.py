@@ -19,6 +19,7 @@ from handful.core.examples import Examples
 from handful.core.machine import one_to_a_core
 from handful.core.model import Head
 from handful.heads.anchors import anchors_of
+from handful.heads.calibration import Calibration
 from handful.heads.combiner import Combination, combine, sigmoid_errors
 from handful.heads.context import context_block
 from handful.heads.cosine import CosineScorer
@@ -67,17 +68,18 @@ def spare_texts(examples: Examples) -> list[str]:
 
 def fit_multi_label(
     given: HeadInput,
-    scope: Scope,
-    mix: tuple[float, ...],
+    calibration: Calibration,
     settings: HeadSettings,
     unseen: Collection[str] | None = None,
 ) -> Head:
     """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
+    scope, mix = calibration.scope, calibration.mix
     examples, support = given.examples, support_of(given.examples, given.embedded, mix)
     names = name_features(given, support)
-    start = _passage_start(given, settings)
+    calibration = _with_passage_start(calibration, given, settings)
+    start = calibration.passage_start
     if start and given.pool_passages and not examples.texts:
-        return _from_names(given, start, scope, mix)
+        return replace(_from_names(given, start, scope, mix), calibration=calibration)
     spare = spare_texts(examples) if unseen is None else unseen
     texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
     row_of = {text: row for row, text in enumerate(texts)}
@@ -149,15 +151,22 @@ def fit_multi_label(
         tones=tones.fit(by_passage) if tones and by_passage else None,
         held_out=dict(zip(keys, sigmoid(logits), strict=False)),
         held_out_tones=partial(tones.held_out, [*held_texts], without_fold) if tones else None,
+        calibration=calibration,
     )
 
 
-def _passage_start(given: HeadInput, settings: HeadSettings) -> PassageScorer | None:
+def _with_passage_start(
+    calibration: Calibration, given: HeadInput, settings: HeadSettings
+) -> Calibration:
+    """A quick solve keeps the start that it has, while the labels' wordings are the same."""
     if given.passages is None:
-        return None
+        return replace(calibration, passage_start=None)
     # Passages are compared in the encoder's own view, which hears the topic best.
     wordings = wording_vectors(support_of(given.examples, given.embedded))
-    return scorer_from_names(wordings, given.seen_passages.embedded.vectors(), settings)
+    if calibration.wordings is not None and np.array_equal(wordings, calibration.wordings):
+        return calibration
+    start = scorer_from_names(wordings, given.seen_passages.embedded.vectors(), settings)
+    return replace(calibration, passage_start=start, wordings=wordings)
 
 
 def _passage_block(

@@ -44,9 +44,11 @@ class PassageScorer:
 
     def scores(self, passages: Passages) -> Floats:
         """Return each passage's score [P, N]."""
-        centred = passages.embedded.vectors() - self.centre
-        scores = unit(centred @ self.projection) @ self.label_vectors.T
-        scores += unit(centred) @ self.weights + self.bias + passages.relevance[:, None]
+        own, centred, projected = passages.lengths(self.centre, self.projection)
+        directions = np.hstack([self.projection @ self.label_vectors.T, self.weights])
+        products = passages.embedded.views[:, 0] @ directions / own - self.centre @ directions
+        cosines, learned = np.split(products, 2, axis=1)
+        scores = cosines / projected + learned / centred + self.bias + passages.relevance[:, None]
         return np.asarray(scores)
 
     def logits(self, passages: Passages, scores: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """From examples to a model, whatever the method: settle the encoder, embed once, fit the head."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -78,8 +78,13 @@ def warn_of_unused_pool(model: Model, unlabelled: Sequence[str]) -> None:
         )
 
 
-def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
-    """Choose the method and the encoder, and refuse what they cannot do before any work."""
+def plan_fit(
+    data: TrainingData, options: FitOptions, opened: Mapping[str, Encoder] | None = None
+) -> FitPlan:
+    """Choose the method and the encoder, and refuse what they cannot do before any work.
+
+    The default method takes its encoder from those that are `opened` already, by their names.
+    """
     data.examples.catch_all(options.other)
     fixed_balance(options.balance, data.examples)
     if options.pretrained is not None:
@@ -103,6 +108,8 @@ def plan_fit(data: TrainingData, options: FitOptions) -> FitPlan:
         method.capabilities.trains_encoder,
         plugin_of(options.method),
     )
+    if options.method == FitOptions.method and (encoder := (opened or {}).get(recipe.encoder)):
+        return FitPlan(method, settings, encoder.checkpoint, recipe, options, encoder)
     start = with_second_encoder(starting_checkpoint(options, settings), data.texts, options)
     return FitPlan(method, settings, start, recipe, options)
 

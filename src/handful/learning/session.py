@@ -24,14 +24,14 @@ from handful.core.model import Model
 from handful.core.non_answers import Overrules
 from handful.core.notices import suppress_notices
 from handful.core.passages import Focus
-from handful.core.pool_texts import PoolFacts, pool_texts
+from handful.core.pool_texts import Pool, PoolFacts, pool_texts
 from handful.core.preparation import Preparation
 from handful.core.progress import shown_by, silent
 from handful.core.queries import Pieces, Queries, read_pieces
 from handful.heads.calibration import Calibration
 from handful.heads.head_input import WarmStart
 from handful.insight.suggestions import distinct_rows
-from handful.learning.fit import fit_planned, plan_instant
+from handful.learning.fit import FitPlan, fit_planned, plan_instant
 from handful.learning.options import FitOptions
 from handful.learning.reading import pool_of, pool_size
 
@@ -77,6 +77,7 @@ class Session:
         self._first_pieces = [""] * len(texts)
         self._outside = NO_TEXTS  # the last fit's texts that are not among those pieces
         self._pool_size = pool_size(texts, self.preparation)
+        self._plan: tuple[int, FitPlan] | None = None  # with the number of rows read by then
         self._mix: tuple[float, ...] = ()
         self._calibrated: tuple[Calibration, Dataset] | None = None
         self._followed: tuple[Solution, Dataset] | None = None
@@ -151,6 +152,10 @@ class Session:
         self._followed = self.answer_rows(model, dataset.contexts), dataset
         if model.encoder is self.encoder and model.recipe.method == "instant":
             self._calibrated = model.head.calibration, dataset
+            if self._plan and model.pool:  # One pool in memory serves both.
+                pool = Pool(model.pool, model.pool_passages)
+                shared = replace(self._plan[1], pool=pool, pool_facts=model.pool_facts)
+                self._plan = int(self.read.sum()), replace(shared, focus=model.focus)
 
     def solve(self, dataset: Dataset, is_warm: bool = True) -> Solution:
         """Fit with the last calibration or, unless it `is_warm`, with a quick new one."""
@@ -180,6 +185,20 @@ class Session:
 
     def _fit(self, dataset: Dataset, start: WarmStart) -> Model:
         """Fit the labelled rows, with a pool of the rows read so far."""
+        plan = self._plan
+        if plan is None or not isinstance(start, Calibration) or plan[0] != self.read.sum():
+            self._plan = plan = int(self.read.sum()), self._plan_with_pool(dataset)
+        fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
+        with suppress_notices(), shown_by(silent):
+            data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
+            data = replace(data, overrules=self._overrules(dataset))
+            warm = replace(plan[1], options=self.options, warm_start=start)
+            model = fit_planned(warm, data, self.preparation, self.embed)
+        self._outside = model.embedded
+        return model
+
+    def _plan_with_pool(self, dataset: Dataset) -> FitPlan:
+        """Warm solves share one pool, which the few rows labelled meanwhile may stay in."""
         labelled = {row.text for row in dataset.labelled}
         rows = (row for row in self.read_so_far.tolist() if self.texts[row] not in labelled)
         texts = pool_texts(map(self._first_pieces.__getitem__, rows), self._pool_size)
@@ -187,17 +206,5 @@ class Session:
         focus = self._focus or Focus.of(pieces.typical())
         pool, facts = pool_of(pieces, focus), PoolFacts()
         facts = facts if dataset.kind.is_single else facts.updated(pool.embedded, texts, {})
-        fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
-        with suppress_notices(), shown_by(silent):
-            data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
-            data = replace(data, overrules=self._overrules(dataset))
-            plan = replace(
-                plan_instant(self.encoder, self.options),
-                pool=pool,
-                pool_facts=facts,
-                focus=focus,
-                warm_start=start,
-            )
-            model = fit_planned(plan, data, self.preparation, self.embed)
-        self._outside = model.embedded
-        return model
+        plan = plan_instant(self.encoder, self.options)
+        return replace(plan, pool=pool, pool_facts=facts, focus=focus)

@@ -253,8 +253,8 @@ class Columns:
             else:
                 is_worth = len(sizes) <= FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
                 # Neither another copy of the labels, nor people's names or addresses.
-                odd = sum(spelling_key(t) in labels or holds_personal(t) for t in texts)
-                is_worth &= 2 * odd <= len(texts) and not column.ticks
+                odd = (spelling_key(t) in labels or holds_personal(t) for t in texts)
+                is_worth = is_worth and not column.ticks and 2 * sum(odd) <= len(texts)
             if is_worth:
                 yield column
 

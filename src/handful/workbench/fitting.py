@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Callable
-from dataclasses import replace
 
 from handful.actions.summary import fit_scorer
 from handful.actions.tasks import Task, task_of
@@ -31,8 +30,6 @@ class Fit:
     def _fit(self) -> RowScorer:
         gc.collect()  # earlier fits refer to themselves, and each holds the sheet's vectors
         task, session = self.task(), self.session()
-        plan = plan_fit(task.dataset.training, task.options)
-        recipe = plan.recipe
-        if recipe.method == "instant" and recipe.encoder == lasting_name(session.options.encoder):
-            plan = replace(plan, start=session.encoder.checkpoint, encoder=session.encoder)
+        opened = {lasting_name(session.options.encoder): session.encoder}
+        plan = plan_fit(task.dataset.training, task.options, opened)
         return fit_scorer(task, plan, session.embed)

@@ -42,6 +42,14 @@ class Lesson:
     codes: Collection[Hashable]  # each label, with its id
     fit: Fit
 
+    def is_close_to(self, later: "Lesson") -> bool:
+        """Whether only a few examples differ."""
+        if (self.codes, self.options) != (later.codes, later.options):
+            return False
+        old, new = ({row[:2] for row in each.dataset.labelled} for each in (self, later))
+        is_close = len(old ^ new) <= _STALE_SHARE * len(old)
+        return is_close and self.dataset.hints == later.dataset.hints
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -99,16 +107,18 @@ class Learning:
     @property
     def stand_in(self) -> Lesson | None:
         """An earlier lesson whose fit can serve until this one's is made, where that takes long."""
-        last, current = self.fitted, self.lesson
-        if last is None or last is current:
-            return None
-        if (last.codes, last.options) != (current.codes, current.options):
+        current = self.lesson
+        if self.fitted is current:
             return None
         if len(current.dataset.ids) <= _QUICK_ROWS and current.options.method == "instant":
             return None
-        old, new = ({row[:2] for row in each.dataset.labelled} for each in (last, current))
-        is_close = len(old ^ new) <= _STALE_SHARE * len(old)
-        return last if is_close and last.dataset.hints == current.dataset.hints else None
+        begun = (each for each in (self.fitted, self._tried) if each and each is not current)
+        return next((earlier for earlier in begun if earlier.is_close_to(current)), None)
+
+    def hurry(self) -> None:
+        """Begin the full fit now, since a person is waiting for it."""
+        if (session := self.session) and not len(session.unread) and self.lesson is not self._tried:
+            self._start_calibrating(session, self.lesson)
 
     def stop(self, seconds: float = 0) -> None:
         self._stopped = True

@@ -34,6 +34,8 @@ def report(shared: Shared, bench: Bench, wanted: Wanted) -> Json:
         with bench.lock:
             summary, view = bench.results(as_control, at_once=True).summary, bench.dataset.view
             link = link_to_rows(bench, wanted.asked)
+            if bench.learning:
+                bench.learning.hurry()
         findings = summary.findings(**wanted.asked.options(summary), quotes=wanted.with_texts)
     findings = replace(
         findings,

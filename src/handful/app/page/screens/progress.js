@@ -13,7 +13,7 @@ const REACHES = [0.1, 0.05, 0.03, 0.02].map((reach) => [String(reach), `±${100 
 // Counting costs a whole fit, so it waits for a pause, or for so many changes.
 const PAUSE_MILLISECONDS = 3000, MOST_CHANGES = 25;
 const shares = resource();
-const ui = scoped(() => ({ counted: undefined, waitsFor: undefined, timer: undefined, sample: null }));
+const ui = scoped(() => ({ counted: undefined, standIn: undefined, waitsFor: undefined, timer: undefined, sample: null }));
 
 const canCorrect = ({ share_read, audit, labels } = state.work) => share_read === 1 && labels.length > 1 && audit.answered + audit.seen >= FEWEST_RANDOM;
 const corrected = () => canCorrect() && shares.value;
@@ -26,8 +26,9 @@ export function prepareProgress() {
     ui.timer = setTimeout(() => ((ui.counted = ui.waitsFor), update()), PAUSE_MILLISECONDS);
   }
   if (!(Math.abs(revision - ui.counted) < MOST_CHANGES)) ui.counted = revision;
+  if (ui.counted === revision) ui.standIn = stand_in;
   const subject = [labels.map(({ name }) => name), rows, audit.again > 0];
-  if (canCorrect()) shares.need(subject, [ui.counted, stand_in, tuning.stage], () => ask(pathOf("shares")));
+  if (canCorrect()) shares.need(subject, [ui.counted, ui.standIn, tuning.stage], () => ask(pathOf("shares")));
 }
 
 function progress() {
