@@ -41,7 +41,7 @@ def test_the_examples_run_from_the_wheel(page, installed, wheel, handful, tmp_pa
         if "labelled.xlsx" in command:
             assert pd.read_excel(tmp_path / "labelled.xlsx")["prediction"].count() == 200
     for code in programs:
-        assert installed("-c", code).out.split() == re.findall(r"print.*# (.*)", code)
+        assert installed("-c", code).out.splitlines() == re.findall(r"print.*# (.*)", code)
 
 
 def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(handful, tmp_path):

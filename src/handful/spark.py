@@ -82,7 +82,12 @@ def predict(
                 answers = predictions(
                     _load_shipped(archive), texts, len(texts), options, contexts=contexts
                 )
-                rows = [{"prediction": answer.label, **vars(answer)} for answer in answers]
+                rows = [
+                    dict.fromkeys(outputs)
+                    if a.source == "blank"
+                    else {"prediction": a.label, **vars(a)}
+                    for a in answers
+                ]
                 yield pd.DataFrame(rows, columns=[*outputs], dtype=object)
 
     quoted = ("`" + name.replace("`", "``") + "`" for name in (*columns, *beside))

@@ -167,7 +167,9 @@ class Revise(_OfLabel):
         edits.describe(project, question, {code.label: self.description})
         if str(new) != str(code.label):
             # A parent that is there already keeps its spelling.
-            new = under(parent_of(book.spell(new)), child_of(new))
+            known = book.spell(new)
+            is_taken = any(other.label == known for other in book.live if other.id != code.id)
+            new = known if is_taken else under(parent_of(known), child_of(new))
             project.set_codebook(project.codebook(question).rename([(code.label, new)]))
         _require_no_merge(unseen, str(new))
 

@@ -15,11 +15,14 @@ export function readAddress() {
 
 // Empty values are left out, and a list repeats its name.
 export function queryOf(fields) {
-  const pairs = Object.entries(fields).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const pairs = Object.entries(fields).flatMap(([name, value]) =>
+    [value].flat().map((each) => [name, each])
+  );
   return new URLSearchParams(pairs.filter(([, value]) => value));
 }
 
-export const href = (screen, fields = {}) => `#${screen}?${queryOf({ ...placeInView(), ...fields })}`;
+export const href = (screen, fields = {}) =>
+  `#${screen}?${queryOf({ ...placeInView(), ...fields })}`;
 
 // The address in view, with some of its fields changed.
 export function hrefWith(changes) {

@@ -13,14 +13,21 @@ export async function download(name, wanted = {}) {
   busyWith.task = "Preparing the download";
   try {
     await allSent();
-    const lacking = unsent().length ? [`It lacks ${counted(unsent().length, "change")} that could not be saved yet.`] : [];
+    const lacking = unsent().length
+      ? [`It lacks ${counted(unsent().length, "change")} that could not be saved yet.`]
+      : [];
     const reply = await request(pathOf(`download/${name}`), wanted);
-    const [, encoded, plain] = /filename\*=utf-8''(.*)|filename="(.*)"/.exec(reply.headers.get("Content-Disposition"));
-    const file = plain ?? decodeURIComponent(encoded), href = URL.createObjectURL(await reply.blob());
+    const [, encoded, plain] = /filename\*=utf-8''(.*)|filename="(.*)"/.exec(
+      reply.headers.get("Content-Disposition"),
+    );
+    const file = plain ?? decodeURIComponent(encoded),
+      href = URL.createObjectURL(await reply.blob());
     Object.assign(document.createElement("a"), { href, download: file }).click();
     setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
     forgetRefusals();
-    tell(`Downloaded ${file}.`, { details: [...lacking, ...JSON.parse(reply.headers.get("Handful-Notices"))] });
+    tell(`Downloaded ${file}.`, {
+      details: [...lacking, ...JSON.parse(reply.headers.get("Handful-Notices"))],
+    });
   } catch (error) {
     refuse(error.message);
   }

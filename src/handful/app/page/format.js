@@ -6,14 +6,23 @@ export const quoted = (name) => `“\u2068${name}\u2069”`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 // Rounded as in the sentences that come from the server.
-export function percent(share, digits = +((share > 0 && share < 0.0095) || (share >= 0.995 && share < 1))) {
-  const rounding = { minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven" };
+export function percent(
+  share,
+  digits = +((share > 0 && share < 0.0095) || (share >= 0.995 && share < 1)),
+) {
+  const rounding = {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    roundingMode: "halfEven",
+  };
   return `${(100 * share).toLocaleString("en", rounding)}%`;
 }
 
 export function when(seconds) {
   const date = new Date(1000 * seconds);
-  if (date.toDateString() !== new Date().toDateString()) return date.toLocaleDateString("en-GB", { dateStyle: "medium" });
+  if (date.toDateString() !== new Date().toDateString()) {
+    return date.toLocaleDateString("en-GB", { dateStyle: "medium" });
+  }
   return `Today, ${date.toLocaleTimeString("en-GB", { timeStyle: "short" })}`;
 }
 

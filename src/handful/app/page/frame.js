@@ -9,15 +9,30 @@ import { busy, button, caution, gap, iconButton, link, menu, note, row, words } 
 import { connection, isCurrent, state } from "./server.js";
 import { h } from "./view.js";
 
-export const STEPS = { data: "Data", codebook: "Codebook", label: "Label", review: "Review", findings: "Findings" };
+export const STEPS = {
+  data: "Data",
+  codebook: "Codebook",
+  label: "Label",
+  review: "Review",
+  findings: "Findings",
+};
 
 function steps(work) {
   const isDone = { data: Boolean(work), codebook: work?.labels.length > 1 };
   const step = ([screen, name], at) => {
     const isHere = screen === address.screen, isTicked = isDone[screen] && !isHere;
     const content = [h("span", { "aria-hidden": "true" }, isTicked ? icon("tick") : at + 1), name];
-    const properties = { key: screen, class: isTicked ? "done" : "", "aria-current": isHere ? "step" : null };
-    return [at > 0 && icon("right"), work || isHere ? h("a.step", { ...properties, href: lastHref(screen) }, content) : h("span.step.off", properties, content)];
+    const properties = {
+      key: screen,
+      class: isTicked ? "done" : "",
+      "aria-current": isHere ? "step" : null,
+    };
+    return [
+      at > 0 && icon("right"),
+      work || isHere
+        ? h("a.step", { ...properties, href: lastHref(screen) }, content)
+        : h("span.step.off", properties, content),
+    ];
   };
   return h("nav.flow", { "aria-label": "Steps" }, Object.entries(STEPS).map(step));
 }
@@ -25,50 +40,117 @@ function steps(work) {
 function projectMenu({ title, questions }) {
   const asked = questions.find(({ id }) => id === state.place.question);
   const question = ({ id, name }) =>
-    h("a.item", { key: id, href: href(address.screen, { question: id }), "aria-current": id === asked.id ? "true" : null }, words(name), id === asked.id && icon("tick"));
-  return menu(h("bdi.clip", { id: "file", title }, title, questions.length > 1 && ` · ${asked.name}`), ".quiet",
-    questions.length > 1 && [note("Questions"), questions.map(question)], link("All projects", "#start", ".item"));
+    h(
+      "a.item",
+      {
+        key: id,
+        href: href(address.screen, { question: id }),
+        "aria-current": id === asked.id ? "true" : null,
+      },
+      words(name),
+      id === asked.id && icon("tick"),
+    );
+  return menu(
+    h("bdi.clip", { id: "file", title }, title, questions.length > 1 && ` · ${asked.name}`),
+    ".quiet",
+    questions.length > 1 && [note("Questions"), questions.map(question)],
+    link("All projects", "#start", ".item"),
+  );
 }
 
 function status(work, undoLast) {
   const isReading = work.share_read < 1 && !work.problem;
-  const reading = isReading ? (work.share_read ? `Reading ${percent(work.share_read, 0)} · ` : "Starting · ") : "";
+  const reading = isReading
+    ? (work.share_read ? `Reading ${percent(work.share_read, 0)} · ` : "Starting · ")
+    : "";
   const move = (name, again, what) =>
-    iconButton(name.toLowerCase(), name, () => undoLast(again), { isOff: !what && (again || !pending().length), title: what ? `${name} ${what}` : name });
+    iconButton(name.toLowerCase(), name, () => undoLast(again), {
+      isOff: !what && (again || !pending().length),
+      title: what ? `${name} ${what}` : name,
+    });
   return [
-    h("span.faint.wide-only", { id: "status" }, `${reading}${number(work.labelled)} labelled · ${pending().length ? "Saving…" : "Saved"}`),
-    move("Undo", false, work.undo), move("Redo", true, work.redo),
-    isReading && h("progress.reading", { "aria-label": "Reading the sheet", value: work.share_read }),
+    h(
+      "span.faint.wide-only",
+      { id: "status" },
+      `${reading}${number(work.labelled)} labelled · ${pending().length ? "Saving…" : "Saved"}`,
+    ),
+    move("Undo", false, work.undo),
+    move("Redo", true, work.redo),
+    isReading &&
+    h("progress.reading", { "aria-label": "Reading the sheet", value: work.share_read }),
   ];
 }
 
 export function header(isShown, undoLast) {
   const hasPlace = isShown && state.place, work = hasPlace && state.work;
-  const promise = h("span.row.faint.wide-only", null, icon("lock"), hasPlace ? "Nothing is saved yet" : "Your files stay on this computer");
-  return h("header.top", null,
-    row(h("a.row.brand", { href: "#start", "aria-label": "Handful: all projects" }, h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }), h("span.wide-only", null, "Handful")),
-      hasPlace && h("span.faint.wide-only", { "aria-hidden": "true" }, "/"), work ? projectMenu(work) : hasPlace && h("span.soft.wide-only", null, "New project")),
-    hasPlace && steps(work), h("div.row.status", null, work ? status(work, undoLast) : promise));
+  const promise = h(
+    "span.row.faint.wide-only",
+    null,
+    icon("lock"),
+    hasPlace ? "Nothing is saved yet" : "Your files stay on this computer",
+  );
+  return h(
+    "header.top",
+    null,
+    row(
+      h(
+        "a.row.brand",
+        { href: "#start", "aria-label": "Handful: all projects" },
+        h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }),
+        h("span.wide-only", null, "Handful"),
+      ),
+      hasPlace && h("span.faint.wide-only", { "aria-hidden": "true" }, "/"),
+      work ? projectMenu(work) : hasPlace && h("span.soft.wide-only", null, "New project"),
+    ),
+    hasPlace && steps(work),
+    h("div.row.status", null, work ? status(work, undoLast) : promise),
+  );
 }
 
 export function alerts() {
-  const waiting = unsent().length ? ` ${counted(unsent().length, "change")} will be saved as soon as possible.` : "";
+  const waiting = unsent().length
+    ? ` ${counted(unsent().length, "change")} will be saved as soon as possible.`
+    : "";
   const work = isCurrent() && state.work, disputed = work?.waiting?.disputed;
   const lines = [
     connection.trouble && [connection.trouble + waiting],
-    ...messages.refusals.map(({ text }) => [text, button("Dismiss", () => dismiss(text), ".small")]),
+    ...messages.refusals.map((
+      { text },
+    ) => [text, button("Dismiss", () => dismiss(text), ".small")]),
     isCurrent() && state.problem && [state.problem],
     work?.problem && [work.problem],
     disputed > 0 && address.screen !== "review" &&
-    [`People have given different labels to ${counted(disputed, "row")}.`, link("Settle them", href("review", { source: "waiting" }))],
+    [
+      `People have given different labels to ${counted(disputed, "row")}.`,
+      link("Settle them", href("review", { source: "waiting" })),
+    ],
   ];
-  return h("div.alerts", { id: "alerts", role: "alert" }, lines.filter(Boolean).map((parts) => h("p", { key: parts[0] }, icon("warning"), parts)));
+  return h(
+    "div.alerts",
+    { id: "alerts", role: "alert" },
+    lines.filter(Boolean).map((parts) => h("p", { key: parts[0] }, icon("warning"), parts)),
+  );
 }
 
 export function floating(undoLast) {
   const { news } = messages;
-  const told = news && !busyWith.task && h("div.card", { key: "news" },
-    row(icon("tick"), h("span", null, news.text), gap(), news.canUndo && button("Undo it", () => undoLast(false), ".small"), iconButton("close", "Close this note", forgetNews)),
-    news.details.map((text) => caution(text)));
-  return h("div.floating", { role: "status" }, busyWith.task && h("div.card", null, busy(busyWith.task, state.jobs?.at(-1)?.done)), told);
+  const told = news && !busyWith.task &&
+    h(
+      "div.card",
+      { key: "news" },
+      row(
+        icon("tick"),
+        h("span", null, news.text),
+        gap(),
+        news.canUndo && button("Undo it", () => undoLast(false), ".small"),
+        iconButton("close", "Close this note", forgetNews),
+      ),
+      news.details.map((text) => caution(text)),
+    );
+  return h(
+    "div.floating",
+    { role: "status" },
+    busyWith.task && h("div.card", null, busy(busyWith.task, state.jobs?.at(-1)?.done)),
+    told,
+  );
 }

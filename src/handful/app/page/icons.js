@@ -28,4 +28,9 @@ const PATHS = {
   warning: "M8 2.5l6 10.5H2zM8 6.5v3M8 11.3h.01",
 };
 
-export const icon = (name) => h("svg.icon", { key: name, viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  h(
+    "svg.icon",
+    { key: name, viewBox: "0 0 16 16", "aria-hidden": "true" },
+    h("path", { d: PATHS[name] }),
+  );

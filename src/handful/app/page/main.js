@@ -1,6 +1,15 @@
 // The screen that the address names, inside the frame, and the events that belong to the whole page.
 
-import { address, followPlace, go, href, hrefWith, param, readAddress, rememberAddress } from "./address.js";
+import {
+  address,
+  followPlace,
+  go,
+  href,
+  hrefWith,
+  param,
+  readAddress,
+  rememberAddress,
+} from "./address.js";
 import { alerts, floating, header, STEPS } from "./frame.js";
 import { forgetRefusals } from "./messages.js";
 import { pending, undo, unsent } from "./outbox.js";
@@ -28,7 +37,9 @@ function settleAddress() {
   if (!place) screen = "start";
   else if (!work) screen = "data";
   else if (!Object.hasOwn(STEPS, screen)) {
-    screen = work.labels.length > 1 && !work.notices.some((each) => each.is_warning) ? "label" : "data";
+    screen = work.labels.length > 1 && !work.notices.some((each) => each.is_warning)
+      ? "label"
+      : "data";
   }
   if (screen === address.screen) return;
   address.screen = screen;
@@ -38,7 +49,8 @@ function settleAddress() {
 function prepare() {
   if (state.asked !== undefined) settleAddress();
   followPlace();
-  const screen = isCurrent() ? SCREENS[address.screen] : undefined, at = `${address.screen} ${param("start")}`;
+  const screen = isCurrent() ? SCREENS[address.screen] : undefined,
+    at = `${address.screen} ${param("start")}`;
   if (screen !== shown) shown?.leave?.();
   if (at !== shownAt) scrollTo(0, 0);
   if (screen && at !== shownAt && shownAt) forgetRefusals();
@@ -53,12 +65,22 @@ function prepare() {
 function draw() {
   const work = shown && state.work;
   // A screen reader starts at the new screen, unless that has taken the focus itself.
-  const after = (element, isNew) => isNew && !element.contains(document.activeElement) && element.focus({ preventScroll: true });
+  const after = (element, isNew) =>
+    isNew && !element.contains(document.activeElement) && element.focus({ preventScroll: true });
   const properties = {
-    key: `${address.screen} ${state.asked} ${Boolean(shown)}`, class: shown ? `${address.screen}-screen` : "", tabIndex: -1, after,
-    "data-revision": work?.revision, "data-current": String(Boolean(work) && work.learned === work.revision && !pending().length),
+    key: `${address.screen} ${state.asked} ${Boolean(shown)}`,
+    class: shown ? `${address.screen}-screen` : "",
+    tabIndex: -1,
+    after,
+    "data-revision": work?.revision,
+    "data-current": String(Boolean(work) && work.learned === work.revision && !pending().length),
   };
-  return [header(Boolean(shown), undoLast), alerts(), h("main", properties, shown ? shown.draw() : busy("Opening")), floating(undoLast)];
+  return [
+    header(Boolean(shown), undoLast),
+    alerts(),
+    h("main", properties, shown ? shown.draw() : busy("Opening")),
+    floating(undoLast),
+  ];
 }
 
 function undoLast(again) {
@@ -69,14 +91,16 @@ function undoLast(again) {
 }
 
 // By the key's place, where its letter is not Latin.
-const letterOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase();
+const letterOf = ({ key, code }) =>
+  (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase();
 
 function closeMenus(except) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
 }
 
 function onKey(event) {
-  const isUndo = (event.ctrlKey || event.metaKey) && !event.altKey && ["z", "y"].includes(letterOf(event));
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.altKey &&
+    ["z", "y"].includes(letterOf(event));
   const isInDialog = event.target.closest("dialog");
   // In a field that has just been typed in, it takes back the typing.
   if (isUndo && !isInDialog && !(typedIn === event.target && event.target.value)) {
@@ -96,12 +120,24 @@ function onDrop(event) {
 }
 
 addEventListener("keydown", handler(onKey));
-addEventListener("input", ({ target }) => (typedIn = target.matches("[type=text], [type=search], [type=number]") && target));
+addEventListener(
+  "input",
+  ({ target }) => (typedIn = target.matches("[type=text], [type=search], [type=number]") && target),
+);
 addEventListener("focusout", () => (typedIn = undefined));
-addEventListener("click", ({ target }) => closeMenus(!target.closest("a, .menu button") && target.closest(".menu")));
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener(
+  "click",
+  ({ target }) => closeMenus(!target.closest("a, .menu button") && target.closest(".menu")),
+);
+addEventListener(
+  "dragover",
+  (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+);
 addEventListener("drop", handler(onDrop));
 addEventListener("hashchange", handler(readAddress));
-addEventListener("beforeunload", (event) => connection.trouble && unsent().length && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => connection.trouble && unsent().length && event.preventDefault(),
+);
 start(prepare, draw);
 follow();

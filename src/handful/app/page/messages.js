@@ -19,7 +19,9 @@ export function forgetNews() {
 
 // One that `lasts` tells of a label that was not saved, so it stays until it is dismissed.
 export function refuse(text, lasts = false) {
-  if (!messages.refusals.some((each) => each.text === text)) messages.refusals.push({ text, lasts });
+  if (!messages.refusals.some((each) => each.text === text)) {
+    messages.refusals.push({ text, lasts });
+  }
   update();
 }
 

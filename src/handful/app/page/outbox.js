@@ -13,7 +13,8 @@ export const undoneSteps = new Set();
 export const busyWith = { task: "" };
 export const unsent = () => changes.filter(({ step }) => step === undefined);
 // The bodies of this question's changes that the state does not show yet.
-export const pending = () => changes.filter(({ place }) => place === placeKey(placeInView())).map(({ body }) => body);
+export const pending = () =>
+  changes.filter(({ place }) => place === placeKey(placeInView())).map(({ body }) => body);
 
 // With those that are on their way to the server.
 export function labelNames() {
@@ -21,7 +22,8 @@ export function labelNames() {
   return [...new Set([...state.work.labels.map(({ name }) => name), ...made])];
 }
 
-export const newAmong = (mentions) => mentions.map(({ label }) => label).filter((name) => !labelNames().includes(name));
+export const newAmong = (mentions) =>
+  mentions.map(({ label }) => label).filter((name) => !labelNames().includes(name));
 
 // An edit of something that was drawn earlier says how old that is, as `seen`. The promise gives the
 // server's reply once the state shows the change, or undefined if it was refused.
@@ -64,12 +66,18 @@ export async function upload(file, fields) {
     const most = state.upload_bytes / 1e6;
     return refuse(`${file.name} is over ${most} MB. Open it with \`handful label FILE\` instead.`);
   }
-  return await act(pathOf("upload", { name: file.name, tab, ...fields }), file, `Reading ${file.name}`);
+  return await act(
+    pathOf("upload", { name: file.name, tab, ...fields }),
+    file,
+    `Reading ${file.name}`,
+  );
 }
 
 function send(path, edit) {
   const body = { ...edit, id: crypto.randomUUID(), tab }, place = placeKey(placeInView());
-  const name = `${KEPT}${param("project")} ${Date.now()} ${String(count++).padStart(6, "0")} ${body.id}`;
+  const name = `${KEPT}${param("project")} ${Date.now()} ${
+    String(count++).padStart(6, "0")
+  } ${body.id}`;
   try {
     localStorage.setItem(name, JSON.stringify({ path, body, place }));
   } catch {

@@ -17,11 +17,13 @@ export function resource() {
     if (fetched === version || own.isLoading) return;
     fetched = version;
     own.isLoading = true;
-    load().then((value) => ({ value, error: "" }), (error) => ({ error: error.message })).then((reply) => {
-      Object.assign(own, wanted === subject && reply, { isLoading: false });
-      if (wanted !== subject) fetched = undefined;
-      update();
-    });
+    load().then((value) => ({ value, error: "" }), (error) => ({ error: error.message })).then(
+      (reply) => {
+        Object.assign(own, wanted === subject && reply, { isLoading: false });
+        if (wanted !== subject) fetched = undefined;
+        update();
+      },
+    );
   };
   return own;
 }

@@ -16,20 +16,25 @@ const LOST = "The connection to Handful is lost. If it has stopped, run it again
   `--port ${location.port}, and open the address that it prints.`;
 
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
-export const pathOf = (name, fields = {}) => `api/${name}?${queryOf({ ...placeInView(), ...fields })}`;
+export const pathOf = (name, fields = {}) =>
+  `api/${name}?${queryOf({ ...placeInView(), ...fields })}`;
 export const isCurrent = () => state.asked === placeKey(placeInView());
 
 export async function request(path, body, signal) {
   const options = { signal };
   if (body !== undefined) Object.assign(options, { method: "POST", body });
   if (body !== undefined && !(body instanceof Blob)) {
-    Object.assign(options, { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+    Object.assign(options, {
+      body: JSON.stringify(body),
+      headers: { "Content-Type": "application/json" },
+    });
   }
   const reply = await fetch(path, options).catch(() => {
     throw new Error(LOST);
   });
   if (reply.ok) return reply;
-  const text = await reply.text(), isJson = reply.headers.get("Content-Type") === "application/json";
+  const text = await reply.text(),
+    isJson = reply.headers.get("Content-Type") === "application/json";
   throw Object.assign(new Error(isJson ? JSON.parse(text).detail : text), { status: reply.status });
 }
 
@@ -43,7 +48,11 @@ let watched = {}, polling, sent = 0, drawn = 0;
 
 export async function refresh(since = -1, signal) {
   const turn = ++sent, asked = placeKey(placeInView());
-  const reply = await ask(pathOf("state", { since: String(since), tab, ...watched.card }), undefined, signal);
+  const reply = await ask(
+    pathOf("state", { since: String(since), tab, ...watched.card }),
+    undefined,
+    signal,
+  );
   const isStale = turn < drawn && reply.news <= state.news;
   if (isStale || asked !== placeKey(placeInView())) return;
   drawn = turn;

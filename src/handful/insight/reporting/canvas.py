@@ -123,7 +123,8 @@ def wrapped(text: str, width: float, most_lines: int = 2, size: float = FONT_SIZ
             end += 1
         if end < len(rest) and len(lines) == most_lines - 1:
             return [*lines, rest[: max(1, end - 1)].rstrip() + "…"]
-        space = rest.rfind(" ", 0, end + 1) if end < len(rest) else end
+        breaks = rest.rfind(" ", 0, end + 1), rest.rfind("_", 0, end) + 1
+        space = max(breaks) if end < len(rest) else end
         end = space if space > 0 else max(1, end)
         lines.append(rest[:end])
         rest = rest[end:].lstrip()

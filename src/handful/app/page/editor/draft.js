@@ -48,7 +48,10 @@ export class Draft {
   get options() {
     const known = new Set(state.work.labels.map(({ name }) => name));
     const made = new Set([...labelNames(), ...this.mentions.map(({ label }) => label)]);
-    const labels = [...state.work.labels, ...[...made].filter((name) => !known.has(name)).map((name) => ({ name }))];
+    const labels = [
+      ...state.work.labels,
+      ...[...made].filter((name) => !known.has(name)).map((name) => ({ name })),
+    ];
     return this.typed.trim() ? matches(this.typed, labels) : labels;
   }
 
@@ -63,10 +66,13 @@ export class Draft {
     const { audit, teacher } = state.work;
     const costs = [
       audit.answered > 0 && `${counted(audit.answered, "random row")} will be asked again`,
-      teacher.answered > 0 && `the teacher's ${counted(teacher.answered, "answer")} will be set aside`,
+      teacher.answered > 0 &&
+      `the teacher's ${counted(teacher.answered, "answer")} will be set aside`,
     ].filter(Boolean);
     if (costs.length) return `With a new label, ${costs.join(", and ")}. Enter makes it.`;
-    return /^\d+$/.test(option.name.normalize("NFKC")) ? "Enter makes this number a new label." : "";
+    return /^\d+$/.test(option.name.normalize("NFKC"))
+      ? "Enter makes this number a new label."
+      : "";
   }
 
   type(typed) {
@@ -77,7 +83,9 @@ export class Draft {
   choose(name) {
     const mention = this.mentions.find(({ label }) => label === name), wasTyped = this.typed.trim();
     this.type("");
-    if (!state.work.has_several) return this.save([{ label: name, passage: this.marked ?? mention?.passage }]);
+    if (!state.work.has_several) {
+      return this.save([{ label: name, passage: this.marked ?? mention?.passage }]);
+    }
     if (mention && !mention.isModels && !wasTyped) return this.remove(mention);
     this.current = mention ?? { label: name, tone: this.row.tones?.[name] ?? null };
     if (!mention) this.mentions.push(this.current);
@@ -106,7 +114,8 @@ export class Draft {
   }
 
   movePassage(step) {
-    const { passages, text } = this.row, passage = this.marked ?? (this.current && passageOf(this.current, this.row));
+    const { passages, text } = this.row,
+      passage = this.marked ?? (this.current && passageOf(this.current, this.row));
     const start = passage ? locate(passage, text)?.start : undefined;
     const at = passages.findLastIndex((each) => locate(each, text)?.start <= start);
     this.mark(passages.at((at + step) % passages.length));
@@ -114,8 +123,16 @@ export class Draft {
 
   finish() {
     const toneless = state.work.has_tones && this.mentions.find(({ tone }) => !tone);
-    if (toneless && this.asking !== "tone") return void Object.assign(this, { asking: "tone", current: toneless });
-    this.save(this.mentions.map(({ label, tone, passage }) => ({ label, tone, passage: this.marked ?? passage })));
+    if (toneless && this.asking !== "tone") {
+      return void Object.assign(this, { asking: "tone", current: toneless });
+    }
+    this.save(
+      this.mentions.map(({ label, tone, passage }) => ({
+        label,
+        tone,
+        passage: this.marked ?? passage,
+      })),
+    );
   }
 
   get canFinish() {
@@ -125,8 +142,11 @@ export class Draft {
 
   // An input method's digit arrives as typed text, and needs no confirming.
   enter({ timeStamp }) {
-    const option = this.activeOption, isKey = option?.isNear && /^\d$/.test(this.typed.normalize("NFKC"));
-    if (!isKey && this.questionOn(option) && this.asking !== "option") return void (this.asking = "option");
+    const option = this.activeOption,
+      isKey = option?.isNear && /^\d$/.test(this.typed.normalize("NFKC"));
+    if (!isKey && this.questionOn(option) && this.asking !== "option") {
+      return void (this.asking = "option");
+    }
     if (option) return this.choose(option.name);
     const isHasty = !this.isTouched && timeStamp - this.shownAt < READING_MILLISECONDS;
     if (this.canFinish && !isHasty) this.finish();
@@ -139,7 +159,10 @@ export class Draft {
       this.current = mentions.at((mentions.indexOf(this.current) + step) % mentions.length);
     } else {
       const from = this.active ?? (this.typed.trim() ? 0 : -1);
-      Object.assign(this, { active: Math.max(0, Math.min(options.length - 1, from + step)), asking: "" });
+      Object.assign(this, {
+        active: Math.max(0, Math.min(options.length - 1, from + step)),
+        asking: "",
+      });
     }
   }
 
@@ -147,15 +170,21 @@ export class Draft {
   actionOf(event) {
     const { key } = event, { has_several, has_tones, labels } = state.work;
     if (key === "Enter") return () => this.enter(event);
-    if (key === "ArrowDown" || key === "ArrowUp") return () => this.move(key === "ArrowDown" ? 1 : -1);
+    if (key === "ArrowDown" || key === "ArrowUp") {
+      return () => this.move(key === "ArrowDown" ? 1 : -1);
+    }
     if (key === "Escape" && (this.typed || this.active !== undefined)) return () => this.type("");
     if (this.typed) return;
     const keyed = this.hasKeys && labels.find((label) => String(label.key) === key);
     if (keyed) return () => this.choose(keyed.name);
     if (key === "0" && this.hasKeys && has_several) return () => this.chooseNone();
-    if (TONE_KEYS[key] && has_tones && this.current) return () => this.edit({ tone: TONE_KEYS[key] });
+    if (TONE_KEYS[key] && has_tones && this.current) {
+      return () => this.edit({ tone: TONE_KEYS[key] });
+    }
     if (key === "Delete" && has_several && this.current) return () => this.remove(this.current);
-    if ("<>".includes(key) && this.row.passages.length > 1) return () => this.movePassage(key === ">" ? 1 : -1);
+    if ("<>".includes(key) && this.row.passages.length > 1) {
+      return () => this.movePassage(key === ">" ? 1 : -1);
+    }
   }
 
   // A slip on 0 must not throw away the chips that a person has made, so it first only clears them.

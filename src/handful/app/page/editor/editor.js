@@ -2,7 +2,20 @@
 
 import { percent, quoted } from "../format.js";
 import { icon } from "../icons.js";
-import { button, caution, gap, iconButton, isComposing, key, note, once, segments, unseen, words } from "../parts.js";
+import {
+  button,
+  caution,
+  gap,
+  iconButton,
+  isComposing,
+  key,
+  note,
+  once,
+  segments,
+  unseen,
+  words,
+  wrapping,
+} from "../parts.js";
 import { state } from "../server.js";
 import { h } from "../view.js";
 import { markedText, passageOf, selectedWords, shortName } from "./chips.js";
@@ -36,92 +49,199 @@ export function comment(draft) {
     getSelection().removeAllRanges();
     document.querySelector(".finder").focus({ preventScroll: true });
   }
-  const properties = { key: row.key, class: "comment", tabIndex: 0, role: "region", "aria-label": row.name, onpointerup };
+  const properties = {
+    key: row.key,
+    class: "comment",
+    tabIndex: 0,
+    role: "region",
+    "aria-label": row.name,
+    onpointerup,
+  };
   return markedText(row.text, marked ? [{ passage: marked }] : marks, properties);
 }
 
 function bigChip(draft, mention) {
   const { label, tone, isModels, chance } = mention, { has_several } = state.work;
   const isCurrent = has_several && mention === draft.current;
-  const name = [h("b", null, words(shortName(label))), tone, isModels && !tone && chanceOf(chance), isModels && unseen("the model's")];
-  return h("span.chip.big", { key: label, class: `${tone ?? ""} ${isModels ? "model" : "given"} ${isCurrent ? "on" : ""}` },
+  const name = [
+    h("b", null, wrapping(shortName(label))),
+    tone,
+    isModels && !tone && chanceOf(chance),
+    isModels && unseen("the model's"),
+  ];
+  return h(
+    "span.chip.big",
+    { key: label, class: `${tone ?? ""} ${isModels ? "model" : "given"} ${isCurrent ? "on" : ""}` },
     has_several
       ? [
-        h("button.name", { type: "button", "aria-pressed": String(isCurrent), onclick: () => (draft.current = mention) }, name),
-        h("button.remove", { type: "button", "aria-label": `Remove ${label}`, onclick: once(() => draft.remove(mention)) }, icon("close")),
+        h("button.name", {
+          type: "button",
+          "aria-pressed": String(isCurrent),
+          onclick: () => (draft.current = mention),
+        }, name),
+        h("button.remove", {
+          type: "button",
+          "aria-label": `Remove ${label}`,
+          onclick: once(() => draft.remove(mention)),
+        }, icon("close")),
       ]
-      : h("span.name", null, name));
+      : h("span.name", null, name),
+  );
 }
 
 export function chosen(draft) {
-  const { mentions, row } = draft, isTaken = ({ label }) => mentions.some((each) => each.label === label);
+  const { mentions, row } = draft,
+    isTaken = ({ label }) => mentions.some((each) => each.label === label);
   const isKnown = ({ label }) => state.work.labels.some(({ name }) => name === label);
   const others = (row.runners_up ?? []).filter((each) => isKnown(each) && !isTaken(each));
   const other = ({ label, chance }) =>
-    h("button.other", { key: label, type: "button", onclick: once(() => draft.choose(label)) }, words(shortName(label)), chanceOf(chance));
-  const hint = row.predicted?.length === 0 ? "The model sees no topic here." : `Choose ${state.work.has_several ? "each topic that applies" : "its label"}.`;
-  return h("div.row.chosen", { role: "group", "aria-label": "This row's labels", "aria-live": "polite" },
+    h(
+      "button.other",
+      { key: label, type: "button", onclick: once(() => draft.choose(label)) },
+      words(shortName(label)),
+      chanceOf(chance),
+    );
+  const hint = row.predicted?.length === 0
+    ? "The model sees no topic here."
+    : `Choose ${state.work.has_several ? "each topic that applies" : "its label"}.`;
+  return h(
+    "div.row.chosen",
+    { role: "group", "aria-label": "This row's labels", "aria-live": "polite" },
     mentions.length ? mentions.map((mention) => bigChip(draft, mention)) : note(hint),
-    others.length > 0 && [h("span.note", null, state.work.has_several ? "Perhaps also" : "Or"), others.map(other)]);
+    others.length > 0 &&
+      [h("span.note", null, state.work.has_several ? "Perhaps also" : "Or"), others.map(other)],
+  );
 }
 
 // The tone and the passage of the chip that is current.
 export function details(draft) {
   const { current, row } = draft, { has_tones, has_several } = state.work;
   const tones = Object.entries(TONE_KEYS).map(([sign, tone]) => [
-    tone, [h("span.sign", { class: tone }), tone[0].toUpperCase() + tone.slice(1), key(sign.replace("-", "−"))],
+    tone,
+    [
+      h("span.sign", { class: tone }),
+      tone[0].toUpperCase() + tone.slice(1),
+      key(sign.replace("-", "−")),
+    ],
   ]);
   const canMove = row.passages.length > 1 && (current || !has_several);
-  return h("div.row.details", { class: has_tones ? "toned" : "" },
+  return h(
+    "div.row.details",
+    { class: has_tones ? "toned" : "" },
     has_tones && current && [
       h("span.soft.clip", null, "Tone for ", h("b", null, words(shortName(current.label)))),
       segments(`Tone for ${current.label}`, tones, current.tone, (tone) => draft.edit({ tone })),
     ],
-    canMove && h("span.row.passage.push", null, h("span.note", null, "Select words to mark the passage"),
-      iconButton("left", "The passage before (<)", () => draft.movePassage(-1)),
-      iconButton("right", "The next passage (>)", () => draft.movePassage(1))));
+    canMove &&
+      h(
+        "span.row.passage.push",
+        null,
+        h("span.note", null, "Select words to mark the passage"),
+        iconButton("left", "The passage before (<)", () => draft.movePassage(-1)),
+        iconButton("right", "The next passage (>)", () => draft.movePassage(1)),
+      ),
+  );
 }
 
 function optionsOf(draft) {
   const { options, activeOption, hasKeys, typed } = draft, isSearch = Boolean(typed.trim());
   function option(label) {
-    const isActive = label.name === activeOption?.name, mention = draft.mentions.find((each) => each.label === label.name);
+    const isActive = label.name === activeOption?.name,
+      mention = draft.mentions.find((each) => each.label === label.name);
     const isOn = Boolean(mention && !mention.isModels);
     const properties = {
-      key: label.name, role: "option", id: `option-${options.indexOf(label)}`, onclick: once(() => draft.choose(label.name)),
-      "aria-selected": String(isActive), "aria-checked": state.work.has_several ? String(isOn) : null, title: label.description,
+      key: label.name,
+      role: "option",
+      id: `option-${options.indexOf(label)}`,
+      onclick: once(() => draft.choose(label.name)),
+      "aria-selected": String(isActive),
+      "aria-checked": state.work.has_several ? String(isOn) : null,
+      title: [label.name, label.description].filter(Boolean).join(": "),
       after: (element) => isActive && element.scrollIntoView({ block: "nearest" }),
     };
     const name = isSearch ? label.name : label.child ?? label.name;
-    return h("div.option", properties, label.isNew ? key("+") : hasKeys && label.key && !isSearch ? key(label.key) : h("span.no-key"),
-      h("span.name", null, label.isNew && "New label: ", words(name)), isOn && icon("tick"));
+    return h(
+      "div.option",
+      properties,
+      label.isNew
+        ? key("+")
+        : hasKeys && label.key && !isSearch
+        ? key(label.key)
+        : h("span.no-key"),
+      h("span.name", null, label.isNew && "New label: ", wrapping(name)),
+      isOn && icon("tick"),
+    );
   }
   const none = state.work.has_several && !isSearch &&
-    h("div.option.soft", { key: " none", role: "option", "aria-selected": "false", onclick: once(() => draft.chooseNone()) }, hasKeys ? key("0") : h("span.no-key"), "No topic applies");
+    h(
+      "div.option.soft",
+      {
+        key: " none",
+        role: "option",
+        "aria-selected": "false",
+        onclick: once(() => draft.chooseNone()),
+      },
+      hasKeys ? key("0") : h("span.no-key"),
+      "No topic applies",
+    );
   if (isSearch || !options.some(({ parent }) => parent)) return [options.map(option), none];
   const families = [...Map.groupBy(options, ({ parent }) => parent ?? "")];
   return families.map(([parent, members], at) =>
-    h("div.family", { key: parent, role: "group", "aria-label": parent || "No theme" },
-      h("span.note", { "aria-hidden": "true" }, words(parent || "No theme")), members.map(option), at === families.length - 1 && none));
+    h(
+      "div.family",
+      { key: parent, role: "group", "aria-label": parent || "No theme" },
+      h("span.note", { "aria-hidden": "true" }, words(parent || "No theme")),
+      members.map(option),
+      at === families.length - 1 && none,
+    )
+  );
 }
 
 export function finder(draft) {
-  const { activeOption, asking, current } = draft, at = draft.options.findIndex(({ name }) => name === activeOption?.name);
+  const { activeOption, asking, current } = draft,
+    at = draft.options.findIndex(({ name }) => name === activeOption?.name);
   const noun = state.work.has_several ? "topic" : "label";
   const field = h("input.finder", {
-    type: "text", dir: "auto", autocomplete: "off", role: "combobox", value: draft.typed, oninput: (event) => draft.type(event.target.value),
-    "aria-expanded": "true", "aria-controls": "options", "aria-activedescendant": at < 0 ? null : `option-${at}`, "aria-label": `Find a ${noun}, or add one`,
-    placeholder: draft.hasKeys && state.work.labels.length ? `Press a number, or type to find or add a ${noun}` : `Type to find or add a ${noun}`,
+    type: "text",
+    dir: "auto",
+    autocomplete: "off",
+    role: "combobox",
+    value: draft.typed,
+    oninput: (event) => draft.type(event.target.value),
+    "aria-expanded": "true",
+    "aria-controls": "options",
+    "aria-activedescendant": at < 0 ? null : `option-${at}`,
+    "aria-label": `Find a ${noun}, or add one`,
+    placeholder: draft.hasKeys && state.work.labels.length
+      ? `Press a number, or type to find or add a ${noun}`
+      : `Type to find or add a ${noun}`,
   });
   // What a new label costs is said as soon as it is in view, since a click makes it at once.
-  const cost = draft.typed.trim() && !asking && draft.questionOn(draft.options.find(({ isNew }) => isNew)).replace(/ ?Enter makes.*/, "");
-  const question = asking === "tone" ? `${quoted(shortName(current.label))} has no tone. Give it one, or press Enter again.` : asking && draft.questionOn(activeOption);
-  return h("div.chooser", null, h("label.field", null, icon("find"), field),
+  const cost = draft.typed.trim() && !asking &&
+    draft.questionOn(draft.options.find(({ isNew }) => isNew)).replace(/ ?Enter makes.*/, "");
+  const question = asking === "tone"
+    ? `${quoted(shortName(current.label))} has no tone. Give it one, or press Enter again.`
+    : asking && draft.questionOn(activeOption);
+  return h(
+    "div.chooser",
+    null,
+    h("label.field", null, icon("find"), field),
     h("div", { role: "status" }, question && caution(question)),
-    h("div.options", { role: "listbox", id: "options", "aria-label": "Labels", tabIndex: -1 }, optionsOf(draft)),
-    cost && note(cost));
+    h(
+      "div.options",
+      { role: "listbox", id: "options", "aria-label": "Labels", tabIndex: -1 },
+      optionsOf(draft),
+    ),
+    cost && note(cost),
+  );
 }
 
 export function saveButton(draft, name) {
-  return [gap(), button([name, key("Enter")], () => draft.finish(), ".next", { key: "save", isOff: !draft.canFinish })];
+  return [
+    gap(),
+    button([name, key("Enter")], () => draft.finish(), ".next", {
+      key: "save",
+      isOff: !draft.canFinish,
+    }),
+  ];
 }

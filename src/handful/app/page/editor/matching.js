@@ -1,7 +1,10 @@
 // Finding labels by what a person types, slips included.
 
 const fold = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f\u064b-\u065f]/g, "").toLowerCase().replaceAll("ß", "ss").replace(/[_\s-]+/g, " ").trim();
+  text.normalize("NFKD").replace(/[\u0300-\u036f\u064b-\u065f]/g, "").toLowerCase().replaceAll(
+    "ß",
+    "ss",
+  ).replace(/[_\s-]+/g, " ").trim();
 const squashed = (text) => text.replaceAll(" ", "");
 
 // Levenshtein's, with a swap of neighbours as one edit.
@@ -12,7 +15,12 @@ function distance(one, other) {
     for (let j = 1; j <= other.length; j++) {
       const isSwap = i > 1 && j > 1 && one[i - 1] === other[j - 2] && one[i - 2] === other[j - 1];
       const changed = rows[i - 1][j - 1] + (one[i - 1] !== other[j - 1]);
-      rows[i][j] = Math.min(rows[i - 1][j] + 1, rows[i][j - 1] + 1, changed, isSwap ? rows[i - 2][j - 2] + 1 : Infinity);
+      rows[i][j] = Math.min(
+        rows[i - 1][j] + 1,
+        rows[i][j - 1] + 1,
+        changed,
+        isSwap ? rows[i - 2][j - 2] + 1 : Infinity,
+      );
     }
   }
   return rows.at(-1).at(-1);
@@ -20,8 +28,11 @@ function distance(one, other) {
 
 // Whether each typed word is a slip for one of the name's, or all of them for the whole name.
 function isNear(typed, name) {
-  const isSlip = (word, meant) => meant.includes(word) || distance(word, meant) <= Math.min(2, word.length / 4);
-  const isEachWord = typed.split(" ").every((word) => name.split(" ").some((meant) => isSlip(word, meant)));
+  const isSlip = (word, meant) =>
+    meant.includes(word) || distance(word, meant) <= Math.min(2, word.length / 4);
+  const isEachWord = typed.split(" ").every((word) =>
+    name.split(" ").some((meant) => isSlip(word, meant))
+  );
   return isEachWord || isSlip(squashed(typed), squashed(name.split(" > ").at(-1)));
 }
 
@@ -29,11 +40,17 @@ function isNear(typed, name) {
 export function matches(text, labels) {
   const typed = fold(text), bare = ({ name }) => fold(name.split(" > ").at(-1));
   const isExact = (label) => [fold(label.name), bare(label)].includes(typed);
-  const closeness = (label) => (fold(label.name) === typed) + isExact(label) + bare(label).startsWith(typed);
-  const holdsAll = ({ name }) => typed.split(" ").every((word) => squashed(fold(name)).includes(word));
+  const closeness = (label) =>
+    (fold(label.name) === typed) + isExact(label) + bare(label).startsWith(typed);
+  const holdsAll = ({ name }) =>
+    typed.split(" ").every((word) => squashed(fold(name)).includes(word));
   const found = labels.filter(holdsAll).sort((a, b) => closeness(b) - closeness(a));
   if (found.some(isExact)) return found;
-  const isMeant = (label) => (/^\d+$/.test(typed) ? label.key === Number(typed) : isNear(typed, fold(label.name)));
-  const near = found.length ? [] : labels.filter(isMeant).map((label) => ({ ...label, isNear: true }));
+  const isMeant = (
+    label,
+  ) => (/^\d+$/.test(typed) ? label.key === Number(typed) : isNear(typed, fold(label.name)));
+  const near = found.length
+    ? []
+    : labels.filter(isMeant).map((label) => ({ ...label, isNear: true }));
   return [...found, ...near, { name: text.trim(), isNew: true }];
 }

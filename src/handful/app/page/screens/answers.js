@@ -14,11 +14,21 @@ export const WAITS = {
 
 // `answerOf` gives a row's mentions, null to clear them, or undefined to leave the row.
 export function label(rows, answerOf, news, confirms = false) {
-  const answers = rows.map((row) => [row.key, answerOf(row)]).filter(([, answer]) => answer !== undefined);
+  const answers = rows.map((row) => [row.key, answerOf(row)]).filter(([, answer]) =>
+    answer !== undefined
+  );
   if (!answers.length) return;
-  const edit = { kind: "label", answers: Object.fromEntries(answers), seen: Math.min(...rows.map(({ seen }) => seen)), confirms };
+  const edit = {
+    kind: "label",
+    answers: Object.fromEntries(answers),
+    seen: Math.min(...rows.map(({ seen }) => seen)),
+    confirms,
+  };
   const made = newAmong(answers.flatMap(([, answer]) => answer ?? []));
-  return change({ ...edit, new: made, searched: Boolean(param("words") || param("like")) }, news(answers.length));
+  return change(
+    { ...edit, new: made, searched: Boolean(param("words") || param("like")) },
+    news(answers.length),
+  );
 }
 
 // A row with the changes that are on their way, and without a prediction whose label has gone.

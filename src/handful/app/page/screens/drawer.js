@@ -3,10 +3,28 @@
 import { go, href, hrefWith, param, scoped } from "../address.js";
 import { chip, chips } from "../editor/chips.js";
 import { Draft } from "../editor/draft.js";
-import { chosen, comment, details, finder, isForDraft, saveButton, sendToDraft } from "../editor/editor.js";
+import {
+  chosen,
+  comment,
+  details,
+  finder,
+  isForDraft,
+  saveButton,
+  sendToDraft,
+} from "../editor/editor.js";
 import { percent } from "../format.js";
 import { change } from "../outbox.js";
-import { button, gap, iconButton, link, loaded, note, row as line, voice, words } from "../parts.js";
+import {
+  button,
+  gap,
+  iconButton,
+  link,
+  loaded,
+  note,
+  row as line,
+  voice,
+  words,
+} from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
@@ -27,14 +45,22 @@ function close() {
 
 function save(mentions) {
   const { row, isTouched } = ui.draft;
-  const isAsPredicted = !isTouched && !row.given && String(mentions.map((each) => each.label)) === String(row.predicted?.map((each) => each.label));
-  label([row], () => mentions, () => `Saved ${row.name}: ${mentions.map((each) => each.label).join(", ") || "no topic"}.`, isAsPredicted);
+  const isAsPredicted = !isTouched && !row.given &&
+    String(mentions.map((each) => each.label)) === String(row.predicted?.map((each) => each.label));
+  label(
+    [row],
+    () => mentions,
+    () => `Saved ${row.name}: ${mentions.map((each) => each.label).join(", ") || "no topic"}.`,
+    isAsPredicted,
+  );
   ui.draft = null;
   ui.neighbours[1] ? open(ui.neighbours[1]) : close();
 }
 
 export function prepareDrawer(rows) {
-  const key = param("row"), at = rows.findIndex((row) => row.key === key), { revision, learned } = state.work;
+  const key = param("row"),
+    at = rows.findIndex((row) => row.key === key),
+    { revision, learned } = state.work;
   if (ui.draft?.row.key !== key) Object.assign(ui, { draft: null, neighbours: [], asksWhy: false });
   if (!key) return;
   if (at < 0) unlisted.need(key, [revision, learned], () => ask(pathOf("row", { key })));
@@ -42,7 +68,9 @@ export function prepareDrawer(rows) {
   const row = rows[at] ?? (unlisted.value && current(unlisted.value));
   // The draft follows the row's saved labels until the person has touched it.
   const shown = JSON.stringify([row?.given, row?.sides, Boolean(row?.predicted)]);
-  if (row && (!ui.draft || (shown !== ui.shown && !ui.draft.isTouched && !ui.draft.typed))) Object.assign(ui, { draft: new Draft(row, save), shown });
+  if (row && (!ui.draft || (shown !== ui.shown && !ui.draft.isTouched && !ui.draft.typed))) {
+    Object.assign(ui, { draft: new Draft(row, save), shown });
+  }
   ui.draft?.followLabels();
   if (ui.asksWhy) explanation.need(key, learned, () => ask(pathOf("why", { key })));
 }
@@ -57,42 +85,125 @@ export function onKey(event) {
 
 function dispute({ key, sides, seen, name }) {
   const side = ({ author, mentions }, at) =>
-    h("li.row", null, words(`${author}:`), chips(mentions), gap(),
-      button("Take", () => change({ kind: "settle", key, side: at, seen }, `Settled ${name}.`), ".small", { "aria-label": `Take the answer of ${author}` }));
-  return h("section", { key: "dispute" }, h("h3", null, "People disagree"), note("The first answer holds until you choose."), h("ul.sides", null, sides.map(side)));
+    h(
+      "li.row",
+      null,
+      words(`${author}:`),
+      chips(mentions),
+      gap(),
+      button(
+        "Take",
+        () => change({ kind: "settle", key, side: at, seen }, `Settled ${name}.`),
+        ".small",
+        { "aria-label": `Take the answer of ${author}` },
+      ),
+    );
+  return h(
+    "section",
+    { key: "dispute" },
+    h("h3", null, "People disagree"),
+    note("The first answer holds until you choose."),
+    h("ul.sides", null, sides.map(side)),
+  );
 }
 
 const why = ({ words: telling, nearest }) => [
-  telling.length > 0 && h("p.small", null, "The words that mattered: ", h("b", null, words(telling.join(", ")))),
-  nearest.length > 0 && [note("Your most similar examples"), nearest.map(({ text, label: name }) => h("div.similar", null, voice(text, ".two-lines"), chip({ label: name })))],
+  telling.length > 0 &&
+  h("p.small", null, "The words that mattered: ", h("b", null, words(telling.join(", ")))),
+  nearest.length > 0 &&
+  [
+    note("Your most similar examples"),
+    nearest.map(({ text, label: name }) =>
+      h("div.similar", null, voice(text, ".two-lines"), chip({ label: name }))
+    ),
+  ],
   !telling.length && !nearest.length && note("There is no example to compare it with yet."),
 ];
 
 function source(row) {
-  if (row.given) return [h("h3", null, "Your labels"), gap(), button("Clear", () => label([row], () => null, () => `Cleared ${row.name}.`), ".small.quiet")];
-  if (row.predicted) return [h("h3", null, "The model’s labels"), gap(), note(`${percent(Math.min(row.confidence, 0.99), 0)} sure · not checked`)];
-  return [h("h3", null, "No label yet"), gap(), row.is_hidden && note("The model’s guess is hidden")];
+  if (row.given) {
+    return [
+      h("h3", null, "Your labels"),
+      gap(),
+      button("Clear", () => label([row], () => null, () => `Cleared ${row.name}.`), ".small.quiet"),
+    ];
+  }
+  if (row.predicted) {
+    return [
+      h("h3", null, "The model’s labels"),
+      gap(),
+      note(`${percent(Math.min(row.confidence, 0.99), 0)} sure · not checked`),
+    ];
+  }
+  return [
+    h("h3", null, "No label yet"),
+    gap(),
+    row.is_hidden && note("The model’s guess is hidden"),
+  ];
 }
 
 export function drawDrawer(rows) {
   if (!isOpen()) return;
   const { draft, neighbours } = ui, closer = iconButton("close", "Close the drawer", close);
-  if (!draft) return h("aside.drawer", { "aria-label": "The row" }, h("div.card-head", null, gap(), closer), loaded(unlisted, "Opening the row", () => null));
+  if (!draft) {
+    return h(
+      "aside.drawer",
+      { "aria-label": "The row" },
+      h("div.card-head", null, gap(), closer),
+      loaded(unlisted, "Opening the row", () => null),
+    );
+  }
   const { row } = draft, at = rows.findIndex(({ key }) => key === row.key);
   const step = (name, title, key) => iconButton(name, title, () => open(key), { isOff: !key });
   const after = (element) => {
     if (element.key !== row.key) element.querySelector(".finder").focus({ preventScroll: true });
     element.key = row.key;
   };
-  return h("aside.drawer", { "aria-label": row.name, after },
-    h("div.card-head", null, h("h2", null, words(row.name)), at >= 0 && note(`${at + 1} of ${rows.length} on this page`), gap(),
-      step("up", "The row before (←)", neighbours[0]), step("down", "The next row (→)", neighbours[1]), closer),
-    h("div.contents", null,
-      h("section", null, comment(draft), row.is_cut && note("The text goes on."), row.waits && row.waits !== "disputed" && note(`${WAITS[row.waits]}.`)),
+  return h(
+    "aside.drawer",
+    { "aria-label": row.name, after },
+    h(
+      "div.card-head",
+      null,
+      h("h2", null, words(row.name)),
+      at >= 0 && note(`${at + 1} of ${rows.length} on this page`),
+      gap(),
+      step("up", "The row before (←)", neighbours[0]),
+      step("down", "The next row (→)", neighbours[1]),
+      closer,
+    ),
+    h(
+      "div.contents",
+      null,
+      h(
+        "section",
+        null,
+        comment(draft),
+        row.is_cut && note("The text goes on."),
+        row.waits && row.waits !== "disputed" && note(`${WAITS[row.waits]}.`),
+      ),
       row.sides.length > 0 && dispute(row),
       h("section.editor", null, line(source(row)), chosen(draft), details(draft), finder(draft)),
-      h("section", null, h("dl", null, row.cells.map(({ column, value }) => [h("dt", null, words(column)), h("dd", null, words(value))])),
+      h(
+        "section",
+        null,
+        h(
+          "dl",
+          null,
+          row.cells.map((
+            { column, value },
+          ) => [h("dt", null, words(column)), h("dd", null, words(value))]),
+        ),
         note("Labels given here teach the model. Only random rows measure its accuracy."),
-        ui.asksWhy ? loaded(explanation, "Working it out", why) : !row.is_hidden && !row.is_blank && line(button("Why does the model say so?", () => (ui.asksWhy = true), ".small")))),
-    h("div.row.go", null, link("Find similar rows", href("review", { like: row.key }), ".button.quiet"), saveButton(draft, row.given || draft.isTouched ? "Save labels" : "Confirm labels")));
+        ui.asksWhy ? loaded(explanation, "Working it out", why) : !row.is_hidden && !row.is_blank &&
+          line(button("Why does the model say so?", () => (ui.asksWhy = true), ".small")),
+      ),
+    ),
+    h(
+      "div.row.go",
+      null,
+      link("Find similar rows", href("review", { like: row.key }), ".button.quiet"),
+      saveButton(draft, row.given || draft.isTouched ? "Save labels" : "Confirm labels"),
+    ),
+  );
 }

@@ -4,7 +4,19 @@ import { scoped } from "../address.js";
 import { counted, quoted } from "../format.js";
 import { messages } from "../messages.js";
 import { change } from "../outbox.js";
-import { button, caution, choice, dialog, form, gap, input, labelled, note, row, segments } from "../parts.js";
+import {
+  button,
+  caution,
+  choice,
+  dialog,
+  form,
+  gap,
+  input,
+  labelled,
+  note,
+  row,
+  segments,
+} from "../parts.js";
 import { state } from "../server.js";
 import { h } from "../view.js";
 
@@ -14,7 +26,16 @@ const close = () => (ui.open = null);
 // The dialog remembers the step at which it was opened, so that it replaces nothing unseen.
 export function edit(label) {
   const { child: name, parent, description } = label;
-  ui.open = { label, seen: state.work.step, way: "edit", name, parent: parent ?? "", description, into: "", parts: "" };
+  ui.open = {
+    label,
+    seen: state.work.step,
+    way: "edit",
+    name,
+    parent: parent ?? "",
+    description,
+    into: "",
+    parts: "",
+  };
 }
 
 export function editTheme(theme) {
@@ -23,7 +44,11 @@ export function editTheme(theme) {
 
 export function costOfANewLabel() {
   const { audit, teacher } = state.work;
-  const again = audit.answered > 0 ? `With a new topic, ${counted(audit.answered, "random row")} will be asked again, so that its share is fair.` : "";
+  const again = audit.answered > 0
+    ? `With a new topic, ${
+      counted(audit.answered, "random row")
+    } will be asked again, so that its share is fair.`
+    : "";
   return again + (teacher.answered > 0 ? " A new topic sets the teacher's answers aside." : "");
 }
 
@@ -31,45 +56,108 @@ export function costOfANewLabel() {
 async function send(fields, news) {
   const { open } = ui;
   close();
-  const isSaved = await change({ label: open.label?.name ?? open.theme, seen: open.seen, ...fields }, news);
+  const isSaved = await change({
+    label: open.label?.name ?? open.theme,
+    seen: open.seen,
+    ...fields,
+  }, news);
   if (!isSaved) ui.open ??= { ...open, seen: state.work.step, wasRefused: true };
 }
 
 const submitRow = (name, ...others) => row(others, gap(), h("button.button.next", null, name));
 
 function editing({ label }) {
-  const { open } = ui, themes = [...new Set(state.work.labels.map(({ parent }) => parent).filter(Boolean))];
-  const save = () => send({ kind: "revise", name: open.name, parent: open.parent, description: open.description }, `Saved ${quoted(open.name)}.`);
-  const remove = () => send({ kind: "delete" }, `Deleted ${quoted(label.name)}${label.given ? `, and took it off ${counted(label.given, "row")}` : ""}.`);
-  return form(save, ".fields", labelled("Name", input(open, "name", { required: true })),
+  const { open } = ui,
+    themes = [...new Set(state.work.labels.map(({ parent }) => parent).filter(Boolean))];
+  const save = () =>
+    send(
+      { kind: "revise", name: open.name, parent: open.parent, description: open.description },
+      `Saved ${quoted(open.name)}.`,
+    );
+  const remove = () =>
+    send(
+      { kind: "delete" },
+      `Deleted ${quoted(label.name)}${
+        label.given ? `, and took it off ${counted(label.given, "row")}` : ""
+      }.`,
+    );
+  return form(
+    save,
+    ".fields",
+    labelled("Name", input(open, "name", { required: true })),
     labelled("Theme", input(open, "parent", { list: "themes", placeholder: "None" })),
     h("datalist", { id: "themes" }, themes.map((value) => h("option", { key: value, value }))),
-    labelled("Description", input(open, "description", { placeholder: "What belongs here. The model reads it too." })),
-    submitRow("Save", button("Delete", remove)));
+    labelled(
+      "Description",
+      input(open, "description", { placeholder: "What belongs here. The model reads it too." }),
+    ),
+    submitRow("Save", button("Delete", remove)),
+  );
 }
 
 function merging({ label, into }) {
   const others = state.work.labels.filter(({ id }) => id !== label.id).map(({ name }) => [name]);
-  return form(() => send({ kind: "merge", to: into }, `Merged ${quoted(label.name)} into ${quoted(into)}.`), ".fields",
-    choice("Into", [["", "Choose a topic"], ...others], into, (name) => (ui.open.into = name), { required: true }),
-    note("The topic that you choose stays, and gets this one's rows."), submitRow("Merge them"));
+  return form(
+    () => send({ kind: "merge", to: into }, `Merged ${quoted(label.name)} into ${quoted(into)}.`),
+    ".fields",
+    choice("Into", [["", "Choose a topic"], ...others], into, (name) => (ui.open.into = name), {
+      required: true,
+    }),
+    note("The topic that you choose stays, and gets this one's rows."),
+    submitRow("Merge them"),
+  );
 }
 
 function splitting({ label, parts }) {
-  return form(() => send({ kind: "split", to: parts }, `Split ${quoted(label.name)}. Its rows come first under Label.`), ".fields",
-    labelled("New topics", input(ui.open, "parts", { required: true, placeholder: "With commas between them" })),
-    note(`Its ${counted(label.given, "row")} will be asked again, before any others. If ${quoted(label.child)} stays, name it too.`), submitRow("Split it"));
+  return form(
+    () =>
+      send(
+        { kind: "split", to: parts },
+        `Split ${quoted(label.name)}. Its rows come first under Label.`,
+      ),
+    ".fields",
+    labelled(
+      "New topics",
+      input(ui.open, "parts", { required: true, placeholder: "With commas between them" }),
+    ),
+    note(
+      `Its ${counted(label.given, "row")} will be asked again, before any others. If ${
+        quoted(label.child)
+      } stays, name it too.`,
+    ),
+    submitRow("Split it"),
+  );
 }
 
 export function editingDialog() {
   const { open } = ui;
   if (!open) return;
-  const refusal = open.wasRefused && h("div.fields", { role: "alert" }, messages.refusals.slice(-1).map(({ text }) => caution(text)));
+  const refusal = open.wasRefused &&
+    h(
+      "div.fields",
+      { role: "alert" },
+      messages.refusals.slice(-1).map(({ text }) => caution(text)),
+    );
   if (open.theme) {
     const rename = () => send({ kind: "rename", to: open.name }, `Renamed ${quoted(open.theme)}.`);
-    return dialog(`Rename ${quoted(open.theme)}`, close, refusal, form(rename, ".fields", labelled("Name", input(open, "name", { required: true })), submitRow("Rename")));
+    return dialog(
+      `Rename ${quoted(open.theme)}`,
+      close,
+      refusal,
+      form(
+        rename,
+        ".fields",
+        labelled("Name", input(open, "name", { required: true })),
+        submitRow("Rename"),
+      ),
+    );
   }
   const ways = [["edit", "Edit"], ["merge", "Merge"], ["split", "Split"]];
-  return dialog(quoted(open.label.name), close, refusal, h("div.ways", null, segments("What to do", ways, open.way, (way) => (open.way = way))),
-    { edit: editing, merge: merging, split: splitting }[open.way](open));
+  return dialog(
+    quoted(open.label.name),
+    close,
+    refusal,
+    h("div.ways", null, segments("What to do", ways, open.way, (way) => (open.way = way))),
+    { edit: editing, merge: merging, split: splitting }[open.way](open),
+  );
 }

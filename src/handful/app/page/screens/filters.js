@@ -12,68 +12,137 @@ const QUICK_COLUMNS = 3, COLUMN = "is:";
 const values = Array.from({ length: QUICK_COLUMNS }, resource);
 const all = (name) => address.params.getAll(name);
 
-export const filter = (changes, replaces) => go(hrefWith({ ...changes, start: "", row: "" }), replaces);
+export const filter = (changes, replaces) =>
+  go(hrefWith({ ...changes, start: "", row: "" }), replaces);
 
 // The score, the date and the first groups.
 function quickColumns() {
-  const { columns, score_column } = state.work, withRole = (...roles) => columns.filter(({ role }) => roles.includes(role)).map(({ name }) => name);
-  return [score_column, withRole("date")[0], ...withRole("question", "group", "ticks")].filter(Boolean).slice(0, QUICK_COLUMNS);
+  const { columns, score_column } = state.work,
+    withRole = (...roles) =>
+      columns.filter(({ role }) => roles.includes(role)).map(({ name }) => name);
+  return [score_column, withRole("date")[0], ...withRole("question", "group", "ticks")].filter(
+    Boolean,
+  ).slice(0, QUICK_COLUMNS);
 }
 
 export function prepareFilters() {
-  quickColumns().forEach((column, at) => values[at].need(column, state.work.rows, () => ask(pathOf("values", { column }))));
+  quickColumns().forEach((column, at) =>
+    values[at].need(column, state.work.rows, () => ask(pathOf("values", { column })))
+  );
 }
 
 // As `Search` in reviewing.py.
 export function search() {
   const query = {
-    words: param("words"), by_meaning: param("meaning") !== "", like: param("like"), topics: all("topic"), themes: all("theme"), tone: param("tone") || null,
-    source: param("source"), surest_first: param("order") === "surest", places: param("places") ? param("places").split(".") : null,
+    words: param("words"),
+    by_meaning: param("meaning") !== "",
+    like: param("like"),
+    topics: all("topic"),
+    themes: all("theme"),
+    tone: param("tone") || null,
+    source: param("source"),
+    surest_first: param("order") === "surest",
+    places: param("places") ? param("places").split(".") : null,
   };
-  const where = [...address.params].filter(([name]) => name.startsWith(COLUMN)).map(([name, value]) => [name.slice(COLUMN.length), [value]]);
+  const where = [...address.params].filter(([name]) => name.startsWith(COLUMN)).map((
+    [name, value],
+  ) => [name.slice(COLUMN.length), [value]]);
   let finding = null;
   try {
     finding = JSON.parse(param("finding"));
   } catch {
     // The rows are not behind a finding.
   }
-  return { query, start: Number(param("start")) || 0, where: Object.fromEntries(where), finding, column: param("column"), groups: all("group") };
+  return {
+    query,
+    start: Number(param("start")) || 0,
+    where: Object.fromEntries(where),
+    finding,
+    column: param("column"),
+    groups: all("group"),
+  };
 }
 
 const chosenIf = (value) => ({ class: value ? "chosen" : "" });
 const removable = (name, value, fields) =>
-  button([`${name}: `, h("b.clip", null, words(value)), icon("close")], () => filter(Object.fromEntries(fields.map((field) => [field, ""]))), ".likely", { "aria-label": `Remove the filter ${name}` });
+  button(
+    [`${name}: `, h("b.clip", null, words(value)), icon("close")],
+    () => filter(Object.fromEntries(fields.map((field) => [field, ""]))),
+    ".likely",
+    { "aria-label": `Remove the filter ${name}` },
+  );
 
 function topics() {
-  const { labels } = state.work, nameOf = (id) => labels.find((label) => String(label.id) === id)?.name ?? "one that was merged or deleted";
-  const isListed = all("topic").length <= 1 && all("topic").every((id) => labels.some((label) => String(label.id) === id));
+  const { labels } = state.work,
+    nameOf = (id) =>
+      labels.find((label) => String(label.id) === id)?.name ?? "one that was merged or deleted";
+  const isListed = all("topic").length <= 1 &&
+    all("topic").every((id) => labels.some((label) => String(label.id) === id));
   if (!isListed) return removable("Topic", all("topic").map(nameOf).join(", "), ["topic"]);
   const inTheme = labels.find(({ id }) => String(id) === param("theme"));
   const choices = labels.flatMap((label, at) => {
-    const theme = label.parent && label.parent !== labels[at - 1]?.parent && [`theme ${label.parent === inTheme?.parent ? inTheme.id : label.id}`, label.parent];
+    const theme = label.parent && label.parent !== labels[at - 1]?.parent &&
+      [`theme ${label.parent === inTheme?.parent ? inTheme.id : label.id}`, label.parent];
     return [theme, [`topic ${label.id}`, label.name]].filter(Boolean);
   });
   const value = param("topic") ? `topic ${param("topic")}` : inTheme ? `theme ${inTheme.id}` : "";
-  const choose = (chosen) => filter({ topic: "", theme: "", ...(chosen && Object.fromEntries([chosen.split(" ")])) });
+  const choose = (chosen) =>
+    filter({ topic: "", theme: "", ...(chosen && Object.fromEntries([chosen.split(" ")])) });
   return select("Topic", [["", "Any topic"], ...choices], value, choose, chosenIf(value));
 }
 
 function behindAFinding() {
-  const groups = all("group"), span = groups.length > 1 ? `${groups[0]} to ${groups.at(-1)}` : groups[0];
+  const groups = all("group"),
+    span = groups.length > 1 ? `${groups[0]} to ${groups.at(-1)}` : groups[0];
   if (param("column")) return removable(param("column"), span, ["column", "group", "finding"]);
   return param("finding") && removable("Rows", "as under Findings", ["finding"]);
 }
 
 export function drawFilters() {
-  const typed = h("input", { type: "search", dir: "auto", "aria-label": "Search the comments", placeholder: "Search", value: param("words"), oninput: (event) => filter({ words: event.target.value, like: "" }, true) });
+  const typed = h("input", {
+    type: "search",
+    dir: "auto",
+    "aria-label": "Search the comments",
+    placeholder: "Search",
+    value: param("words"),
+    oninput: (event) => filter({ words: event.target.value, like: "" }, true),
+  });
   const column = (name, at) => {
-    const value = param(COLUMN + name), offered = new Set([value, ...(values[at].value?.values ?? [])].filter(Boolean));
-    return select(name, [["", name], ...[...offered].map((each) => [each, `${name}: ${each}`])], value, (chosen) => filter({ [COLUMN + name]: chosen }), chosenIf(value));
+    const value = param(COLUMN + name),
+      offered = new Set([value, ...(values[at].value?.values ?? [])].filter(Boolean));
+    return select(
+      name,
+      [["", name], ...[...offered].map((each) => [each, `${name}: ${each}`])],
+      value,
+      (chosen) => filter({ [COLUMN + name]: chosen }),
+      chosenIf(value),
+    );
   };
-  return h("div.row.filters", null, h("label.field", null, icon("find"), typed),
-    param("words") && tick("By meaning", param("meaning") !== "", (isOn) => filter({ meaning: isOn && "yes" })),
-    topics(), state.work.has_tones && select("Tone", [["", "Any tone"], ...TONES.map((tone) => [tone])], param("tone"), (tone) => filter({ tone }), chosenIf(param("tone"))),
-    quickColumns().map(column), behindAFinding(),
-    param("source") === "model" && select("Order", [["", "In the sheet's order"], ["surest", "Surest first"]], param("order"), (order) => filter({ order })),
-    param("places") && removable("Rows", "of one group", ["places"]), param("like") && removable("Rows", "like the chosen one", ["like"]));
+  return h(
+    "div.row.filters",
+    null,
+    h("label.field", null, icon("find"), typed),
+    param("words") &&
+      tick("By meaning", param("meaning") !== "", (isOn) => filter({ meaning: isOn && "yes" })),
+    topics(),
+    state.work.has_tones &&
+      select(
+        "Tone",
+        [["", "Any tone"], ...TONES.map((tone) => [tone])],
+        param("tone"),
+        (tone) => filter({ tone }),
+        chosenIf(param("tone")),
+      ),
+    quickColumns().map(column),
+    behindAFinding(),
+    param("source") === "model" &&
+      select(
+        "Order",
+        [["", "In the sheet's order"], ["surest", "Surest first"]],
+        param("order"),
+        (order) => filter({ order }),
+      ),
+    param("places") && removable("Rows", "of one group", ["places"]),
+    param("like") && removable("Rows", "like the chosen one", ["like"]),
+  );
 }

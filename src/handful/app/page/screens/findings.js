@@ -4,13 +4,29 @@ import { address, go, href, hrefWith, param } from "../address.js";
 import { download } from "../downloads.js";
 import { counted, number } from "../format.js";
 import { icon } from "../icons.js";
-import { busy, button, caution, choice, empty, gap, link, loaded, menu, nextStep, note, tick } from "../parts.js";
+import {
+  busy,
+  button,
+  caution,
+  choice,
+  empty,
+  gap,
+  link,
+  loaded,
+  menu,
+  nextStep,
+  note,
+  tick,
+} from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
 const NONE = "(none)", WITHOUT_TEXTS = "handful-without-texts";
-const PERIODS = [["", "Automatic"], ["day", "Day"], ["week", "Week"], ["month", "Month"], ["quarter", "Quarter"], ["year", "Year"]];
+const PERIODS = [["", "Automatic"], ["day", "Day"], ["week", "Week"], ["month", "Month"], [
+  "quarter",
+  "Quarter",
+], ["year", "Year"]];
 const FORMATS = [
   ["findings.xlsx", "The findings, as a workbook"],
   ["labelled.xlsx", "Your rows, filled in: workbook", "It holds all your texts."],
@@ -25,7 +41,8 @@ const report = resource(), values = resource();
 const set = (changes) => go(hrefWith(changes));
 
 // Leaving texts out is a choice about privacy, so it holds for every project until it is changed.
-const withTexts = () => (param("quotes") ? param("quotes") === "yes" : !localStorage.getItem(WITHOUT_TEXTS));
+const withTexts =
+  () => (param("quotes") ? param("quotes") === "yes" : !localStorage.getItem(WITHOUT_TEXTS));
 
 function setTexts(isOn) {
   isOn ? localStorage.removeItem(WITHOUT_TEXTS) : localStorage.setItem(WITHOUT_TEXTS, "yes");
@@ -33,16 +50,23 @@ function setTexts(isOn) {
 }
 
 // A column that is no longer there is passed over.
-const columnIn = (name) => (state.work.columns.some((column) => column.name === param(name)) ? param(name) : "");
+const columnIn = (
+  name,
+) => (state.work.columns.some((column) => column.name === param(name)) ? param(name) : "");
 const columnOrNone = (name) => (param(name) === NONE ? "" : columnIn(name) || null);
 
 // As `Wanted` in downloads.py.
 function wanted() {
   const by = [columnIn("by"), columnIn("and")].filter(Boolean), column = columnIn("where");
   const asked = {
-    by: param("by") === NONE ? [] : by.length ? by : null, where: column && param("is") ? { [column]: address.params.getAll("is") } : {},
-    weight: columnIn("weight") || null, per: param("per") || null, day_first: param("dates") ? param("dates") === "day" : null,
-    score: columnOrNone("score"), scale: param("scale") || null, cluster: columnOrNone("cluster"),
+    by: param("by") === NONE ? [] : by.length ? by : null,
+    where: column && param("is") ? { [column]: address.params.getAll("is") } : {},
+    weight: columnIn("weight") || null,
+    per: param("per") || null,
+    day_first: param("dates") ? param("dates") === "day" : null,
+    score: columnOrNone("score"),
+    scale: param("scale") || null,
+    cluster: columnOrNone("cluster"),
   };
   return { asked, with_texts: withTexts() };
 }
@@ -50,58 +74,157 @@ function wanted() {
 const canCount = ({ labels, share_read } = state.work) => labels.length > 1 && share_read === 1;
 
 export function prepare() {
-  const { labels, revision, stand_in, tuning, rows } = state.work, column = columnIn("where"), body = wanted();
+  const { labels, revision, stand_in, tuning, rows } = state.work,
+    column = columnIn("where"),
+    body = wanted();
   if (column) values.need(column, rows, () => ask(pathOf("values", { column })));
-  if (canCount()) report.need([labels.map(({ name }) => name), body], [revision, stand_in, tuning.stage], () => ask(pathOf("report"), body));
+  if (canCount()) {
+    report.need(
+      [labels.map(({ name }) => name), body],
+      [revision, stand_in, tuning.stage],
+      () => ask(pathOf("report"), body),
+    );
+  }
 }
 
 const save = (name) => () => download(name, { ...wanted(), report: report.value?.id ?? "" });
-const option = (title, name, choices, cleared = {}) => choice(title, choices, param(name), (value) => set({ ...cleared, [name]: value }), { class: "bare" });
-const columns = (...unfit) => state.work.columns.filter(({ role }) => !unfit.includes(role)).map(({ name }) => [name]);
+const option = (title, name, choices, cleared = {}) =>
+  choice(title, choices, param(name), (value) => set({ ...cleared, [name]: value }), {
+    class: "bare",
+  });
+const columns = (...unfit) =>
+  state.work.columns.filter(({ role }) => !unfit.includes(role)).map(({ name }) => [name]);
 const AUTOMATIC = [["", "Automatic"], [NONE, "None"]];
 
 function moreOptions() {
-  const [low, high] = report.value?.score_ends ?? param("scale").split(" to ").map(Number).sort((a, b) => a - b);
-  const scales = [["", "As the texts show"], [`${low} to ${high}`, `${high} is best`], [`${high} to ${low}`, `${low} is best`]];
-  return menu("More", ".quiet", h("div.fields", null,
-    option("Score", "score", [...AUTOMATIC, ...columns("text", "date", "id")], { scale: "" }), high !== undefined && option("Scale", "scale", scales),
-    option("Weight", "weight", [["", "None"], ...columns("text", "date", "id")]), option("Rows that belong together", "cluster", [...AUTOMATIC, ...columns("text")]),
-    option("Dates", "dates", [["", "Automatic"], ["day", "Day first"], ["month", "Month first"]])));
+  const [low, high] = report.value?.score_ends ??
+    param("scale").split(" to ").map(Number).sort((a, b) => a - b);
+  const scales = [["", "As the texts show"], [`${low} to ${high}`, `${high} is best`], [
+    `${high} to ${low}`,
+    `${low} is best`,
+  ]];
+  return menu(
+    "More",
+    ".quiet",
+    h(
+      "div.fields",
+      null,
+      option("Score", "score", [...AUTOMATIC, ...columns("text", "date", "id")], { scale: "" }),
+      high !== undefined && option("Scale", "scale", scales),
+      option("Weight", "weight", [["", "None"], ...columns("text", "date", "id")]),
+      option("Rows that belong together", "cluster", [...AUTOMATIC, ...columns("text")]),
+      option("Dates", "dates", [["", "Automatic"], ["day", "Day first"], ["month", "Month first"]]),
+    ),
+  );
 }
 
 function tools() {
-  const { rows } = state.work, groups = columns("text"), dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
+  const { rows } = state.work,
+    groups = columns("text"),
+    dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
   const offered = new Set([param("is"), ...(values.value?.values ?? [])].filter(Boolean));
   const hasTrend = dates.some((name) => !param("by") || [param("by"), param("and")].includes(name));
-  const format = ([name, title, holds]) => h("button.item", { key: name, type: "button", "data-file": name, onclick: save(name) }, h("span", null, title, holds && note(holds)));
-  return h("div.tools", null, h("div.row", null,
-    groups.length > 0 && [
-      option("Rows", "where", [["", `All ${number(rows)}`], ...groups.map(([name]) => [name, `Where ${name}`])], { is: "" }),
-      columnIn("where") && option("is", "is", [["", "anything"], ...[...offered].map((value) => [value])]),
-      option("Compare by", "by", [...AUTOMATIC, ...groups], { and: "", per: "" }),
-      columnIn("by") && option("and", "and", [["", "nothing else"], ...groups.filter(([name]) => name !== param("by"))], { per: "" }),
-      hasTrend && option("Trend by", "per", PERIODS), moreOptions(),
-    ],
-    tick("Quotes", withTexts(), setTexts), gap(),
-    h("div.row.downloads", null, menu("Other formats", "", FORMATS.map(format)),
-      button("Slides", save("findings.pptx"), "", { "data-file": "findings.pptx", isOff: !report.value }),
-      button([icon("download"), "Download report"], save("findings.html"), ".next", { "data-file": "findings.html", isOff: !report.value }))));
+  const format = ([name, title, holds]) =>
+    h(
+      "button.item",
+      { key: name, type: "button", "data-file": name, onclick: save(name) },
+      h("span", null, title, holds && note(holds)),
+    );
+  return h(
+    "div.tools",
+    null,
+    h(
+      "div.row",
+      null,
+      groups.length > 0 && [
+        option("Rows", "where", [
+          ["", `All ${number(rows)}`],
+          ...groups.map(([name]) => [name, `Where ${name}`]),
+        ], { is: "" }),
+        columnIn("where") &&
+        option("is", "is", [["", "anything"], ...[...offered].map((value) => [value])]),
+        option("Compare by", "by", [...AUTOMATIC, ...groups], { and: "", per: "" }),
+        columnIn("by") &&
+        option("and", "and", [
+          ["", "nothing else"],
+          ...groups.filter(([name]) => name !== param("by")),
+        ], { per: "" }),
+        hasTrend && option("Trend by", "per", PERIODS),
+        moreOptions(),
+      ],
+      tick("Quotes", withTexts(), setTexts),
+      gap(),
+      h(
+        "div.row.downloads",
+        null,
+        menu("Other formats", "", FORMATS.map(format)),
+        button("Slides", save("findings.pptx"), "", {
+          "data-file": "findings.pptx",
+          isOff: !report.value,
+        }),
+        button([icon("download"), "Download report"], save("findings.html"), ".next", {
+          "data-file": "findings.html",
+          isOff: !report.value,
+        }),
+      ),
+    ),
+  );
 }
 
 function page({ html, rows_to_check, notices }) {
-  const { stand_in } = state.work, doing = report.isLoading ? "Counting again" : stand_in !== null && "Your labels are counted. The model is still learning the latest.";
+  const { stand_in } = state.work,
+    doing = report.isLoading
+      ? "Counting again"
+      : stand_in !== null && "Your labels are counted. The model is still learning the latest.";
   return [
     doing && h("div.card.updating", null, busy(doing, state.jobs.at(-1)?.done)),
-    rows_to_check > 0 && h("p.row.card.related", null, icon("dice"), `Label ${counted(rows_to_check, "random row")}, and these figures will be corrected and get intervals.`, gap(),
-      link("Label them", href("label", { mode: "random" }), ".button.likely")),
-    notices.length > 0 && h("details.notices", null, h("summary.small.soft", null, `${counted(notices.length, "note")} for you, not in the report`), notices.map((text) => caution(text))),
+    rows_to_check > 0 &&
+    h(
+      "p.row.card.related",
+      null,
+      icon("dice"),
+      `Label ${
+        counted(rows_to_check, "random row")
+      }, and these figures will be corrected and get intervals.`,
+      gap(),
+      link("Label them", href("label", { mode: "random" }), ".button.likely"),
+    ),
+    notices.length > 0 &&
+    h(
+      "details.notices",
+      null,
+      h(
+        "summary.small.soft",
+        null,
+        `${counted(notices.length, "note")} for you, not in the report`,
+      ),
+      notices.map((text) => caution(text)),
+    ),
     h("div.shown-report", { markup: html }),
   ];
 }
 
 export function draw() {
   const { labels, share_read } = state.work;
-  if (labels.length < 2) return [tools(), empty("There is nothing to count yet", note("Make at least two topics."), nextStep("Choose the topics", href("codebook")))];
-  return [tools(), h("div.paper", null, values.error && columnIn("where") && caution(values.error),
-    canCount() ? loaded(report, "Counting", page) : h("div.padded", null, busy("The findings need every row to be read", share_read)))];
+  if (labels.length < 2) {
+    return [
+      tools(),
+      empty(
+        "There is nothing to count yet",
+        note("Make at least two topics."),
+        nextStep("Choose the topics", href("codebook")),
+      ),
+    ];
+  }
+  return [
+    tools(),
+    h(
+      "div.paper",
+      null,
+      values.error && columnIn("where") && caution(values.error),
+      canCount()
+        ? loaded(report, "Counting", page)
+        : h("div.padded", null, busy("The findings need every row to be read", share_read)),
+    ),
+  ];
 }

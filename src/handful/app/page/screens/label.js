@@ -4,17 +4,43 @@
 import { go, href, hrefWith, lastHref, param, scoped } from "../address.js";
 import { chips } from "../editor/chips.js";
 import { Draft } from "../editor/draft.js";
-import { chosen, comment, details, finder, isForDraft, saveButton, sendToDraft } from "../editor/editor.js";
+import {
+  chosen,
+  comment,
+  details,
+  finder,
+  isForDraft,
+  saveButton,
+  sendToDraft,
+} from "../editor/editor.js";
 import { counted, quoted } from "../format.js";
 import { icon } from "../icons.js";
 import { forgetNews } from "../messages.js";
 import { change, newAmong, pending, undo } from "../outbox.js";
-import { busy, button, caution, choice, empty, gap, key, link, nextStep, note, row as line, voice, words } from "../parts.js";
+import {
+  busy,
+  button,
+  caution,
+  choice,
+  empty,
+  gap,
+  key,
+  link,
+  nextStep,
+  note,
+  row as line,
+  unseen,
+  voice,
+  words,
+} from "../parts.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 import { drawProgress, prepareProgress } from "./progress.js";
 
-const MODES = [["mixed", "Teach and measure"], ["useful", "Useful only"], ["random", "Random only"]];
+const MODES = [["mixed", "Teach and measure"], ["useful", "Useful only"], [
+  "random",
+  "Random only",
+]];
 const SHOWN_CELLS = 3;
 // `next` are the rows that an undo has pushed back, and `held` the keys that wait for its reply.
 const ui = scoped(() => ({ draft: null, mode: "", next: [], last: null, undoing: 0, held: [] }));
@@ -78,8 +104,9 @@ export function onKey(event) {
   const text = document.querySelector(".comment"), pages = { PageDown: 1, PageUp: -1 }[event.key];
   if (ui.undoing && event.key !== "Tab") ui.held.push(event);
   else if (event.key === "ArrowRight" && !ui.draft.typed) event.repeat || skip();
-  else if (pages && text.scrollHeight > text.clientHeight) text.scrollBy(0, 0.9 * pages * text.clientHeight);
-  else return sendToDraft(ui.draft, event);
+  else if (pages && text.scrollHeight > text.clientHeight) {
+    text.scrollBy(0, 0.9 * pages * text.clientHeight);
+  } else return sendToDraft(ui.draft, event);
   event.preventDefault();
 }
 
@@ -88,64 +115,168 @@ function lastDecision() {
   const isLast = last && (isSaving || undoable?.endsWith(`row ${last.row.number}`));
   const verb = last?.mentions ? (isSaving ? "Saving" : "Saved") : "Skipped";
   const said = isLast
-    ? [icon("tick"), h("span", null, `${verb} `, words(last.row.name)), voice(`“${last.row.text.slice(0, 200)}”`, ".clip.faint"), last.mentions && chips(last.mentions)]
-    : h("span.faint.clip", null, undoable ? `Last change: ${undoable}` : "Each label is saved as you give it.");
-  return h("div.row.last", null, h("div.row.said", { role: "status" }, said), gap(),
-    button([icon("undo"), "Undo", key("Ctrl Z")], () => onUndo(undo(false), false), ".small", { "aria-label": "Undo the last change", isOff: !undoable && !isSaving }));
+    ? [
+      icon("tick"),
+      h("span", null, `${verb} `, words(last.row.name)),
+      voice(`“${last.row.text.slice(0, 200)}”`, ".clip.faint"),
+      last.mentions && chips(last.mentions),
+    ]
+    : h(
+      "span.faint.clip",
+      null,
+      undoable ? `Last change: ${undoable}` : "Each label is saved as you give it.",
+    );
+  return h(
+    "div.row.last",
+    null,
+    h("div.row.said", { role: "status" }, said),
+    gap(),
+    button(
+      [icon("undo"), "Undo", unseen(" the last change"), key("Ctrl Z")],
+      () => onUndo(undo(false), false),
+      ".small",
+      { isOff: !undoable && !isSaving },
+    ),
+  );
 }
 
 function about(row) {
   const cells = row.cells.filter(({ role, value }) => role !== "id" || value !== row.name);
-  const cell = ({ column, value, role }) => (["date", "question"].includes(role) ? value : `${column}: ${value}`);
+  const cell = (
+    { column, value, role },
+  ) => (["date", "question"].includes(role) ? value : `${column}: ${value}`);
   const tags = {
-    random: [icon("dice"), `Random row: the model’s guess${state.work.score_column ? " and the score are" : " is"} hidden`],
+    random: [
+      icon("dice"),
+      `Random row: the model’s guess${
+        state.work.score_column ? " and the score are" : " is"
+      } hidden`,
+    ],
     split: ["Its label was split: ", words(row.earlier.map(({ label }) => label).join(", "))],
-    useful: [icon("model"), row.predicted ? "Useful row: Enter accepts the model’s guess" : "Useful row: it will teach the model"],
+    useful: [
+      icon("model"),
+      row.predicted
+        ? "Useful row: Enter accepts the model’s guess"
+        : "Useful row: it will teach the model",
+    ],
   };
   const kind = row.is_random ? "random" : row.waits === "split" ? "split" : "useful";
   return [
-    h("div.row.about", null, h("b.where", { "data-number": row.number }, words(row.name)),
-      h("span.faint.clip", null, cells.slice(0, SHOWN_CELLS).map((each, at) => [at > 0 && " · ", words(cell(each))])), gap(), h("span.tag", { class: kind }, tags[kind])),
-    cells.length > SHOWN_CELLS && h("details.cells", null, h("summary.note", null, `All ${cells.length} columns`),
-      h("dl", null, cells.map(({ column, value }) => [h("dt", null, words(column)), h("dd", null, words(value))]))),
+    h(
+      "div.row.about",
+      null,
+      h("b.where", { "data-number": row.number }, words(row.name)),
+      h(
+        "span.faint.clip",
+        null,
+        cells.slice(0, SHOWN_CELLS).map((each, at) => [at > 0 && " · ", words(cell(each))]),
+      ),
+      gap(),
+      h("span.tag", { class: kind }, tags[kind]),
+    ),
+    cells.length > SHOWN_CELLS &&
+    h(
+      "details.cells",
+      null,
+      h("summary.note", null, `All ${cells.length} columns`),
+      h(
+        "dl",
+        null,
+        cells.map((
+          { column, value },
+        ) => [h("dt", null, words(column)), h("dd", null, words(value))]),
+      ),
+    ),
   ];
 }
 
-const modes = () => choice("Rows to show", MODES, ui.mode, (mode) => go(hrefWith({ mode })), { class: "bare" });
+const modes = () =>
+  choice("Rows to show", MODES, ui.mode, (mode) => go(hrefWith({ mode })), { class: "bare" });
 
 function work() {
   const { draft } = ui, { row } = draft;
-  const readWhole = async () => Object.assign(row, { text: await ask(pathOf("text", { key: row.key })), is_cut: false });
+  const readWhole = async () =>
+    Object.assign(row, { text: await ask(pathOf("text", { key: row.key })), is_cut: false });
   // Each new row takes the focus back to the field.
   const after = (element) => {
     if (element.draft !== draft) element.querySelector(".finder").focus({ preventScroll: true });
     element.draft = draft;
   };
-  return h("section.card.labeller", { "aria-label": "The row to label", "data-key": row.key, "data-random": String(row.is_random), after },
-    about(row), h("div.text", { "aria-live": "polite" }, comment(draft)), row.is_cut && h("div.more", null, button("The text goes on. Show all of it", readWhole, ".small")),
-    chosen(draft), details(draft), finder(draft),
-    h("div.row.go", null, modes(), gap(), button(["Skip", key("→")], skip, ".quiet"), saveButton(draft, "Save and next")));
+  return h(
+    "section.card.labeller",
+    {
+      "aria-label": "The row to label",
+      "data-key": row.key,
+      "data-random": String(row.is_random),
+      after,
+    },
+    about(row),
+    h("div.text", { "aria-live": "polite" }, comment(draft)),
+    row.is_cut &&
+      h("div.more", null, button("The text goes on. Show all of it", readWhole, ".small")),
+    chosen(draft),
+    details(draft),
+    finder(draft),
+    h(
+      "div.row.go",
+      null,
+      modes(),
+      gap(),
+      button(["Skip", key("→")], skip, ".quiet"),
+      saveButton(draft, "Save and next"),
+    ),
+  );
 }
 
 function noRow() {
   const { labelling, work: { learned, waiting } } = state;
   const isOver = labelling?.mode === ui.mode && learned >= 0 && !pending().length && !ui.undoing;
   const content = isOver
-    ? empty("No row is left", note(waiting.skipped ? `You skipped ${counted(waiting.skipped, "row")}.` : "There is nothing more to ask."),
-      line(waiting.skipped > 0 && link("See the skipped rows", href("review", { source: "waiting" }), ".button"), nextStep("See the findings", lastHref("findings"))))
-    : h("div.empty", null, busy(learned < 0 ? "Reading the first rows. The first run also downloads the encoder." : "Finding the next row"));
+    ? empty(
+      "No row is left",
+      note(
+        waiting.skipped
+          ? `You skipped ${counted(waiting.skipped, "row")}.`
+          : "There is nothing more to ask.",
+      ),
+      line(
+        waiting.skipped > 0 &&
+          link("See the skipped rows", href("review", { source: "waiting" }), ".button"),
+        nextStep("See the findings", lastHref("findings")),
+      ),
+    )
+    : h(
+      "div.empty",
+      null,
+      busy(
+        learned < 0
+          ? "Reading the first rows. The first run also downloads the encoder."
+          : "Finding the next row",
+      ),
+    );
   return h("section.card.waiting", null, content, h("div.row.go", null, modes()));
 }
 
 function askedAgain() {
-  const { audit, labels } = state.work, newest = labels.reduce((one, other) => (other.id > one.id ? other : one));
+  const { audit, labels } = state.work,
+    newest = labels.reduce((one, other) => (other.id > one.id ? other : one));
   const keep = () => change({ kind: "keep" }, "Kept the random rows' answers.");
-  return caution(`A new label, such as ${quoted(newest.name)}, may apply to ${counted(audit.again, "random row")} that you have answered, so they will be asked again. `,
-    button("It applies to none of them", keep, ".small"));
+  return caution(
+    `A new label, such as ${quoted(newest.name)}, may apply to ${
+      counted(audit.again, "random row")
+    } that you have answered, so they will be asked again. `,
+    button("It applies to none of them", keep, ".small"),
+  );
 }
 
 export const draw = () => [
   h("h1.unseen", null, "Label"),
-  h("div.desk", null, lastDecision(), state.work.audit.again > 0 && askedAgain(), ui.draft ? work() : noRow()),
+  h(
+    "div.desk",
+    null,
+    lastDecision(),
+    state.work.audit.again > 0 && askedAgain(),
+    ui.draft ? work() : noRow(),
+  ),
   drawProgress(),
 ];

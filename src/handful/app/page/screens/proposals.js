@@ -5,20 +5,44 @@ import { shortName } from "../editor/chips.js";
 import { counted, quoted } from "../format.js";
 import { icon } from "../icons.js";
 import { change, undoneSteps } from "../outbox.js";
-import { busy, button, card, form, gap, input, link, loaded, note, row, select, voice, words } from "../parts.js";
+import {
+  busy,
+  button,
+  card,
+  form,
+  gap,
+  input,
+  link,
+  loaded,
+  note,
+  row,
+  select,
+  voice,
+  words,
+} from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 import { costOfANewLabel } from "./editing.js";
 
 const ENOUGH_READ = 2000, FEWEST_TO_SPLIT = 12, MOSTLY = 0.6;
-const COUNTS = [["", "Any number"], ...[5, 10, 15, 20, 30, 50, 100].map((count) => [count, `${count} groups`])];
+const COUNTS = [
+  ["", "Any number"],
+  ...[5, 10, 15, 20, 30, 50, 100].map((count) => [count, `${count} groups`]),
+];
 const proposals = resource();
 // `accepted` maps a proposal to the step that took it, so that an undo brings it back.
-const fresh = () => ({ names: {}, dropped: new Set(), accepted: new Map(), split: [], named: false });
+const fresh = () => ({
+  names: {},
+  dropped: new Set(),
+  accepted: new Map(),
+  split: [],
+  named: false,
+});
 const ui = scoped(() => ({ ...fresh(), count: "", search: 0 }));
 
-const isReady = ({ share_read, rows } = state.work) => share_read === 1 || share_read * rows >= ENOUGH_READ;
+const isReady = ({ share_read, rows } = state.work) =>
+  share_read === 1 || share_read * rows >= ENOUGH_READ;
 const lookAgain = (changes = {}) => Object.assign(ui, fresh(), { search: ui.search + 1 }, changes);
 const nameOf = ({ name, parent }) => ui.names[name] ?? (parent ? `${parent} > ${name}` : name);
 
@@ -28,44 +52,128 @@ export function prepareProposals() {
 }
 
 async function accept(groups, into) {
-  const described = groups.map((group) => [into ?? (nameOf(group).trim() || group.name), group.description]);
+  const described = groups.map((
+    group,
+  ) => [into ?? (nameOf(group).trim() || group.name), group.description]);
   const what = groups.length > 1 ? counted(groups.length, "topic") : quoted(described[0][0]);
-  const mark = (step) => groups.forEach(({ name }) => (step ? ui.accepted.set(name, step) : ui.accepted.delete(name)));
+  const mark = (step) =>
+    groups.forEach(({ name }) => (step ? ui.accepted.set(name, step) : ui.accepted.delete(name)));
   mark(Infinity);
-  mark((await change({ kind: "name", described }, into ? `Merged it into ${what}.` : `Added ${what}.`))?.step);
+  mark(
+    (await change({ kind: "name", described }, into ? `Merged it into ${what}.` : `Added ${what}.`))
+      ?.step,
+  );
 }
 
 function proposal(group) {
-  const { name, size, examples, places, likeliest, overlap, named_by } = group, { labels } = state.work;
+  const { name, size, examples, places, likeliest, overlap, named_by } = group,
+    { labels } = state.work;
   const isCovered = overlap >= MOSTLY && labels.some((label) => label.name === likeliest);
   const named = (verb) => ({ "aria-label": `${verb} ${name}` });
-  const tag = isCovered ? [icon("merge"), `${Math.round(10 * overlap)} in 10 already have `, words(shortName(likeliest))] : "Unlike your topics";
+  const tag = isCovered
+    ? [
+      icon("merge"),
+      `${Math.round(10 * overlap)} in 10 already have `,
+      words(shortName(likeliest)),
+    ]
+    : "Unlike your topics";
   const others = [["", "Merge into…"], ...labels.map((label) => [label.name])];
-  return form(() => accept([group]), ".proposal",
-    row(h("label.row.rename", null, input(ui.names, name, { value: nameOf(group), ...named("Name of the proposed topic") }), icon("pen")),
-      link(`About ${counted(size, "row")}`, href("review", { places: places.join(".") }), ".note.link"), gap(), labels.length > 0 && h("span.tag", null, tag)),
+  return form(
+    () => accept([group]),
+    ".proposal",
+    row(
+      h(
+        "label.row.rename",
+        null,
+        input(ui.names, name, { value: nameOf(group), ...named("Name of the proposed topic") }),
+        icon("pen"),
+      ),
+      link(
+        `About ${counted(size, "row")}`,
+        href("review", { places: places.join(".") }),
+        ".note.link",
+      ),
+      gap(),
+      labels.length > 0 && h("span.tag", null, tag),
+    ),
     h("ul", null, examples.map((text) => h("li", null, voice(text, ".two-lines")))),
-    row(h("button.button.small", { class: isCovered ? "" : "likely", ...named("Accept") }, icon("plus"), "Accept"),
-      isCovered && button([icon("merge"), "Merge into it"], () => accept([group], likeliest), ".small.likely", named("Merge")),
-      labels.length > 0 && select(`Merge ${name} into`, others, "", (into) => accept([group], into), { class: "bare merge" }),
-      places.length >= FEWEST_TO_SPLIT && button("Split", () => (ui.split = [...ui.split, name]), ".small.quiet", named("Split the proposed topic")),
-      button("Drop", () => ui.dropped.add(name), ".small.quiet", named("Drop")), named_by && note("Named by ", words(named_by))));
+    row(
+      h(
+        "button.button.small",
+        { class: isCovered ? "" : "likely", ...named("Accept") },
+        icon("plus"),
+        "Accept",
+      ),
+      isCovered && button(
+        [icon("merge"), "Merge into it"],
+        () => accept([group], likeliest),
+        ".small.likely",
+        named("Merge"),
+      ),
+      labels.length > 0 &&
+        select(`Merge ${name} into`, others, "", (into) => accept([group], into), {
+          class: "bare merge",
+        }),
+      places.length >= FEWEST_TO_SPLIT &&
+        button(
+          "Split",
+          () => (ui.split = [...ui.split, name]),
+          ".small.quiet",
+          named("Split the proposed topic"),
+        ),
+      button("Drop", () => ui.dropped.add(name), ".small.quiet", named("Drop")),
+      named_by && note("Named by ", words(named_by)),
+    ),
+  );
 }
 
 function list(groups) {
   const isTaken = ({ name }) => ui.accepted.has(name) && !undoneSteps.has(ui.accepted.get(name));
-  const left = groups.filter((group) => !ui.dropped.has(group.name) && !isTaken(group)), { model, url } = state.work.teacher.options;
-  if (!left.length) return h("p.padded.soft", null, groups.length ? "No proposal is left." : "Your topics cover every group that was found.");
+  const left = groups.filter((group) => !ui.dropped.has(group.name) && !isTaken(group)),
+    { model, url } = state.work.teacher.options;
+  if (!left.length) {
+    return h(
+      "p.padded.soft",
+      null,
+      groups.length ? "No proposal is left." : "Your topics cover every group that was found.",
+    );
+  }
   return [
     left.map((group) => h("article", { key: group.name }, proposal(group))),
-    h("div.row.foot", null, note(costOfANewLabel()), gap(), button(`Accept all ${left.length}`, () => accept(left), ".small", { key: "all" })),
-    model && !ui.named && h("div.row.foot", null, note("Eight texts of each will go to ", words(url), ", with personal details masked."), gap(),
-      button(`Let ${model} name them`, () => lookAgain({ named: true }), ".small")),
+    h(
+      "div.row.foot",
+      null,
+      note(costOfANewLabel()),
+      gap(),
+      button(`Accept all ${left.length}`, () => accept(left), ".small", { key: "all" }),
+    ),
+    model && !ui.named &&
+    h(
+      "div.row.foot",
+      null,
+      note("Eight texts of each will go to ", words(url), ", with personal details masked."),
+      gap(),
+      button(`Let ${model} name them`, () => lookAgain({ named: true }), ".small"),
+    ),
   ];
 }
 
 export function drawProposals() {
-  const beside = [gap(), select("How many groups", COUNTS, ui.count, (count) => lookAgain({ count }), { class: "bare" }), button("Look again", () => lookAgain(), ".small.quiet")];
-  return card("Proposed topics", beside,
-    isReady() ? loaded(proposals, "Looking for topics", list) : h("div.padded", null, busy("Topics are proposed once enough rows have been read", Math.min(1, state.work.share_read * Math.max(1, state.work.rows / ENOUGH_READ)))));
+  const beside = [
+    gap(),
+    select("How many groups", COUNTS, ui.count, (count) => lookAgain({ count }), { class: "bare" }),
+    button("Look again", () => lookAgain(), ".small.quiet"),
+  ];
+  return card(
+    "Proposed topics",
+    beside,
+    isReady() ? loaded(proposals, "Looking for topics", list) : h(
+      "div.padded",
+      null,
+      busy(
+        "Topics are proposed once enough rows have been read",
+        Math.min(1, state.work.share_read * Math.max(1, state.work.rows / ENOUGH_READ)),
+      ),
+    ),
+  );
 }

@@ -6,7 +6,19 @@ import { Draft } from "../editor/draft.js";
 import { chosen, details, finder, isForDraft, saveButton, sendToDraft } from "../editor/editor.js";
 import { counted, number, percent, sum } from "../format.js";
 import { icon } from "../icons.js";
-import { button, dialog, empty, gap, link, loaded, nextStep, note, segments, unseen, words } from "../parts.js";
+import {
+  button,
+  dialog,
+  empty,
+  gap,
+  link,
+  loaded,
+  nextStep,
+  note,
+  segments,
+  unseen,
+  words,
+} from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
@@ -25,66 +37,159 @@ export const { leave, onKey } = drawer;
 
 export function prepare() {
   const { revision, learned, tuning, labels } = state.work, asked = search();
-  if (ui.listed !== JSON.stringify(asked)) Object.assign(ui, { listed: JSON.stringify(asked), ticked: new Set() });
+  if (ui.listed !== JSON.stringify(asked)) {
+    Object.assign(ui, { listed: JSON.stringify(asked), ticked: new Set() });
+  }
   if (isFixing()) prepareFixes();
   else {
     prepareFilters();
-    const subject = [labels.map(({ name }) => name), { ...asked, query: { ...asked.query, words: "" } }];
-    page.need(subject, [asked, revision, learned, tuning.stage, state.work.share_read === 1], () => ask(pathOf("rows"), asked));
+    const subject = [labels.map(({ name }) => name), {
+      ...asked,
+      query: { ...asked.query, words: "" },
+    }];
+    page.need(
+      subject,
+      [asked, revision, learned, tuning.stage, state.work.share_read === 1],
+      () => ask(pathOf("rows"), asked),
+    );
   }
   drawer.prepareDrawer(listedRows());
 }
 
 function sources() {
-  const { rows, labelled, predicted, doubtful, waiting, teacher } = state.work, source = param("source");
-  const choices = [["", "All", rows], ["person", "Yours", labelled], ["model", "The model’s", predicted], ["doubtful", "Doubtful", doubtful], ["waiting", "Waiting", sum(Object.values(waiting))]];
+  const { rows, labelled, predicted, doubtful, waiting, teacher } = state.work,
+    source = param("source");
+  const choices = [
+    ["", "All", rows],
+    ["person", "Yours", labelled],
+    ["model", "The model’s", predicted],
+    ["doubtful", "Doubtful", doubtful],
+    ["waiting", "Waiting", sum(Object.values(waiting))],
+  ];
   if (teacher.answered) choices.push(["teacher", "The teacher’s", teacher.answered]);
   if (source === "disagrees") choices.push([source, "The teacher disagrees"]);
-  const named = [...choices, ["fixes", "Fixes"]].map(([value, name, count]) => [value, [name, count !== undefined && h("span.note", null, number(count))]]);
+  const named = [...choices, ["fixes", "Fixes"]].map((
+    [value, name, count],
+  ) => [value, [name, count !== undefined && h("span.note", null, number(count))]]);
   return segments("Which rows", named, source, (chosen) => filter({ source: chosen }));
 }
 
 function waitingReasons() {
-  const reasons = Object.entries(state.work.waiting), isBlind = reasons.some(([reason]) => ["again", "drawn"].includes(reason));
-  const line = ([reason, count]) => h("span.tag", { key: reason }, h("b", null, number(count)), WAITS[reason]);
-  return reasons.length > 0 && h("div.row.reasons", null, reasons.map(line), isBlind && link("Answer the random rows", href("label", { mode: "random" }), ".link.small"));
+  const reasons = Object.entries(state.work.waiting),
+    isBlind = reasons.some(([reason]) => ["again", "drawn"].includes(reason));
+  const line = ([reason, count]) =>
+    h("span.tag", { key: reason }, h("b", null, number(count)), WAITS[reason]);
+  return reasons.length > 0 &&
+    h(
+      "div.row.reasons",
+      null,
+      reasons.map(line),
+      isBlind && link("Answer the random rows", href("label", { mode: "random" }), ".link.small"),
+    );
 }
 
 function labelledBy(row) {
   if (row.given) return h("span.by.you", null, icon("tick"), "You");
-  if (row.predicted) return h("span.by", { title: `The model is ${percent(row.confidence, 0)} sure` }, icon("model"), "Model");
+  if (row.predicted) {
+    return h(
+      "span.by",
+      { title: `The model is ${percent(row.confidence, 0)} sure` },
+      icon("model"),
+      "Model",
+    );
+  }
   return row.is_hidden && h("span.by", null, icon("dice"), "Hidden");
 }
 
 function answerOf(row) {
   const mentions = row.given ?? row.predicted;
-  const why = row.waits ? WAITS[row.waits] : row.is_hidden ? "Kept for a random row" : row.is_blank && !mentions && "Says nothing";
-  return [mentions && chips(mentions, !row.given), why && note(why), row.teacher && note("Teacher: ", words(row.teacher.map((each) => each.label).join(", ") || "no label"))];
+  const why = row.waits
+    ? WAITS[row.waits]
+    : row.is_hidden
+    ? "Kept for a random row"
+    : row.is_blank && !mentions && "Says nothing";
+  return [
+    mentions && chips(mentions, !row.given),
+    why && note(why),
+    row.teacher &&
+    note("Teacher: ", words(row.teacher.map((each) => each.label).join(", ") || "no label")),
+  ];
 }
 
 function tickBox(name, rows) {
-  const onchange = ({ target }) => rows.forEach(({ key }) => ui.ticked[target.checked ? "add" : "delete"](key));
-  return h("input", { type: "checkbox", "aria-label": name, checked: rows.every(({ key }) => ui.ticked.has(key)), onchange });
+  const onchange = ({ target }) =>
+    rows.forEach(({ key }) => ui.ticked[target.checked ? "add" : "delete"](key));
+  return h("input", {
+    type: "checkbox",
+    "aria-label": name,
+    checked: rows.every(({ key }) => ui.ticked.has(key)),
+    onchange,
+  });
 }
 
 function table(rows) {
-  const { score_column, has_several } = state.work, searched = param("words").split(/\s+/).map((passage) => ({ passage }));
+  const { score_column, has_several } = state.work,
+    searched = param("words").split(/\s+/).map((passage) => ({ passage }));
   const line = (row) => {
-    const to = hrefWith({ row: row.key }), open = (event) => event.target.closest("a, input") || getSelection().toString() || go(to);
-    return h("tr", { key: row.key, "aria-current": row.key === param("row") ? "true" : null, onclick: open },
-      h("td", null, tickBox(`Tick ${row.name}`, [row])), h("th.faint", { scope: "row" }, h("a.name", { href: to, "data-number": row.number }, words(row.name))),
+    const to = hrefWith({ row: row.key }),
+      open = (event) => event.target.closest("a, input") || getSelection().toString() || go(to);
+    return h(
+      "tr",
+      { key: row.key, "aria-current": row.key === param("row") ? "true" : null, onclick: open },
+      h("td", null, tickBox(`Tick ${row.name}`, [row])),
+      h(
+        "th.faint",
+        { scope: "row" },
+        h("a.name", { href: to, "data-number": row.number }, words(row.name)),
+      ),
       h("td", null, markedText(row.text.slice(0, 600), searched, { class: "two-lines" })),
-      score_column && h("td.number.wide-only", null, h("p.clip", null, row.cells.find(({ column }) => column === score_column)?.value)),
-      h("td.wide-only", null, labelledBy(row)), h("td", null, answerOf(row)));
+      score_column &&
+        h(
+          "td.number.wide-only",
+          null,
+          h("p.clip", null, row.cells.find(({ column }) => column === score_column)?.value),
+        ),
+      h("td.wide-only", null, labelledBy(row)),
+      h("td", null, answerOf(row)),
+    );
   };
-  const headings = [["Row", "name"], ["Comment", ""], score_column && ["Score", "number score wide-only"], ["Labelled by", "source wide-only"], [has_several ? "Topics" : "Label", "answer"]];
-  return h("table.grid.list", null, h("thead", null, h("tr", null, h("th.tick", { scope: "col" }, tickBox("Tick all rows on this page", rows)),
-    headings.filter(Boolean).map(([name, kind]) => h("th", { scope: "col", class: kind }, name)))), h("tbody", null, rows.map(line)));
+  const headings = [
+    ["Row", "name"],
+    ["Comment", ""],
+    score_column && ["Score", "number score wide-only"],
+    ["Labelled by", "source wide-only"],
+    [has_several ? "Topics" : "Label", "answer"],
+  ];
+  return h(
+    "table.grid.list",
+    null,
+    h(
+      "thead",
+      null,
+      h(
+        "tr",
+        null,
+        h("th.tick", { scope: "col" }, tickBox("Tick all rows on this page", rows)),
+        headings.filter(Boolean).map(([name, kind]) =>
+          h("th", { scope: "col", class: kind }, name)
+        ),
+      ),
+    ),
+    h("tbody", null, rows.map(line)),
+  );
 }
 
 // With several labels a row, the new ones join those that a row has from a person.
 function labelTogether(rows) {
-  const withNew = (row, mentions) => [...(state.work.has_several ? row.given ?? [] : []).filter((old) => !mentions.some((each) => each.label === old.label)), ...mentions];
+  const withNew = (
+    row,
+    mentions,
+  ) => [
+    ...(state.work.has_several ? row.given ?? [] : []).filter((old) =>
+      !mentions.some((each) => each.label === old.label)
+    ),
+    ...mentions,
+  ];
   function save(mentions) {
     label(rows, (row) => withNew(row, mentions), (count) => `Labelled ${counted(count, "row")}.`);
     Object.assign(ui, { bulk: null, ticked: new Set() });
@@ -94,34 +199,102 @@ function labelTogether(rows) {
 
 function bulkDialog() {
   const { bulk } = ui, onkeydown = (event) => isForDraft(event) && sendToDraft(bulk, event);
-  return dialog(`Label ${bulk.row.name}`, () => (ui.bulk = null),
-    h("div.bulk", { onkeydown }, chosen(bulk), details(bulk), finder(bulk), state.work.has_several && h("div.row.go", null, saveButton(bulk, "Add to them"))));
+  return dialog(
+    `Label ${bulk.row.name}`,
+    () => (ui.bulk = null),
+    h(
+      "div.bulk",
+      { onkeydown },
+      chosen(bulk),
+      details(bulk),
+      finder(bulk),
+      state.work.has_several && h("div.row.go", null, saveButton(bulk, "Add to them")),
+    ),
+  );
 }
 
 function bulkActions(rows) {
-  const run = (answerOf, verb, confirms) => () => (ui.ticked.clear(), label(rows, answerOf, (count) => `${verb} ${counted(count, "row")}.`, confirms));
-  return h("div.row.bulk-actions", null, h("b", null, `${number(rows.length)} ticked`),
-    button("Confirm predictions", run((row) => row.predicted, "Confirmed", true), ".small", { isOff: !rows.some((row) => row.predicted) }),
-    button(state.work.has_several ? "Add a topic" : "Give a label", () => labelTogether(rows), ".small"),
-    button("Clear labels", run((row) => (row.given ? null : undefined), "Cleared"), ".small", { isOff: !rows.some((row) => row.given) }),
-    note("Predictions that are confirmed together teach the model, but the counts do not take them as certain."));
+  const run =
+    (answerOf, verb, confirms) =>
+    () => (ui.ticked.clear(),
+      label(rows, answerOf, (count) => `${verb} ${counted(count, "row")}.`, confirms));
+  return h(
+    "div.row.bulk-actions",
+    null,
+    h("b", null, `${number(rows.length)} ticked`),
+    button("Confirm predictions", run((row) => row.predicted, "Confirmed", true), ".small", {
+      isOff: !rows.some((row) => row.predicted),
+    }),
+    button(
+      state.work.has_several ? "Add a topic" : "Give a label",
+      () => labelTogether(rows),
+      ".small",
+    ),
+    button("Clear labels", run((row) => (row.given ? null : undefined), "Cleared"), ".small", {
+      isOff: !rows.some((row) => row.given),
+    }),
+    note(
+      "Predictions that are confirmed together teach the model, but the counts do not take them as certain.",
+    ),
+  );
 }
 
 function list({ total, size, start }) {
   const rows = listedRows(), ticked = rows.filter(({ key }) => ui.ticked.has(key));
-  if (!rows.length) return param("source") === "waiting" ? empty("Nothing is waiting") : empty("No row matches", note("Try fewer filters, or search by meaning."));
-  const turn = (name, to) => to >= 0 && to < total && link(name, hrefWith({ start: to, row: "" }), ".button.small");
-  const legend = state.work.has_tones && h("span.row.legend.wide-only", { "aria-hidden": "true" }, TONES.map((tone) => h("span.sign", { class: tone }, tone)));
+  if (!rows.length) {
+    return param("source") === "waiting"
+      ? empty("Nothing is waiting")
+      : empty("No row matches", note("Try fewer filters, or search by meaning."));
+  }
+  const turn = (name, to) =>
+    to >= 0 && to < total && link(name, hrefWith({ start: to, row: "" }), ".button.small");
+  const legend = state.work.has_tones &&
+    h(
+      "span.row.legend.wide-only",
+      { "aria-hidden": "true" },
+      TONES.map((tone) => h("span.sign", { class: tone }, tone)),
+    );
   return [
-    ticked.length > 0 && bulkActions(ticked), table(rows),
-    h("div.row.foot", null, h("span.note", { role: "status" }, `${number(start + 1)}–${number(start + rows.length)} of ${counted(total, "row")}`),
-      (param("topic") || param("theme")) && note("Shares are corrected for the model’s mistakes, so they need not match this number."), gap(), legend, turn("Previous", start - size), turn("Next", start + size)),
+    ticked.length > 0 && bulkActions(ticked),
+    table(rows),
+    h(
+      "div.row.foot",
+      null,
+      h(
+        "span.note",
+        { role: "status" },
+        `${number(start + 1)}–${number(start + rows.length)} of ${counted(total, "row")}`,
+      ),
+      (param("topic") || param("theme")) &&
+        note("Shares are corrected for the model’s mistakes, so they need not match this number."),
+      gap(),
+      legend,
+      turn("Previous", start - size),
+      turn("Next", start + size),
+    ),
   ];
 }
 
 export const draw = () => [
-  h("section.rows", null,
-    h("div.title", null, h("h1", null, "Review", unseen(" rows")), sources(), gap(), drawer.isOpen() ? link(["Findings", icon("go")], lastHref("findings"), ".button") : nextStep("Findings", lastHref("findings"))),
-    isFixing() ? drawFixes() : [drawFilters(), param("source") === "waiting" && waitingReasons(), h("div.card", null, loaded(page, "Searching", list))]),
-  drawer.drawDrawer(listedRows()), ui.bulk && bulkDialog(),
+  h(
+    "section.rows",
+    null,
+    h(
+      "div.title",
+      null,
+      h("h1", null, "Review", unseen(" rows")),
+      sources(),
+      gap(),
+      drawer.isOpen()
+        ? link(["Findings", icon("go")], lastHref("findings"), ".button")
+        : nextStep("Findings", lastHref("findings")),
+    ),
+    isFixing() ? drawFixes() : [
+      drawFilters(),
+      param("source") === "waiting" && waitingReasons(),
+      h("div.card", null, loaded(page, "Searching", list)),
+    ],
+  ),
+  drawer.drawDrawer(listedRows()),
+  ui.bulk && bulkDialog(),
 ];

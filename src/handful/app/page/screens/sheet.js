@@ -9,12 +9,40 @@ import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
 export const KINDS = [[0, "One label a row"], [1, "Several topics"], [2, "Topics with tones"]];
-const ROLES = { text: "Text", id: "ID", label: "Label", date: "Date", score: "Score", group: "Group", ignored: "Ignore" };
+const ROLES = {
+  text: "Text",
+  id: "ID",
+  label: "Label",
+  date: "Date",
+  score: "Score",
+  group: "Group",
+  ignored: "Ignore",
+};
 const FOUND_ROLES = { question: "Question asked", ticks: "Ticked values" }; // which only the cells can show
-const SEPARATORS = [["", "Detected"], [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"]];
-const ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1251", "windows-1256", "gb18030", "shift_jis", "euc-kr"];
+const SEPARATORS = [["", "Detected"], [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], [
+  "|",
+  "Bar",
+]];
+const ENCODINGS = [
+  "utf-8",
+  "utf-16",
+  "windows-1252",
+  "windows-1251",
+  "windows-1256",
+  "gb18030",
+  "shift_jis",
+  "euc-kr",
+];
 const WAYS_OUT = { keep_corrections: "Keep corrections", forget: "Do without" };
-const ICONS = { placeholder: "blank", repeated: "blank", blank: "blank", language: "talk", dates: "calendar", note: "info", warning: "warning" };
+const ICONS = {
+  placeholder: "blank",
+  repeated: "blank",
+  blank: "blank",
+  language: "talk",
+  dates: "calendar",
+  note: "info",
+  warning: "warning",
+};
 const ANEW = { text_columns: [], label_columns: [], roles: {} };
 const HEADER_ROWS = 30;
 
@@ -25,7 +53,11 @@ export const isSettled = () => !ui.sending && !sheet.isLoading;
 export const forgetSheet = () => Object.assign(ui, { wanted: null, tries: ui.tries + 1 });
 
 export function prepareSheet() {
-  sheet.need(state.preview === "addition", [state.preview, state.work?.revision, ui.tries], () => ask(pathOf("sheet")));
+  sheet.need(
+    state.preview === "addition",
+    [state.preview, state.work?.revision, ui.tries],
+    () => ask(pathOf("sheet")),
+  );
   if (isSettled()) ui.wanted = null;
 }
 
@@ -42,46 +74,114 @@ async function set(changes) {
 
 function setRole(name, role) {
   const layout = layoutNow(), names = sheet.value.columns.map((column) => column.name);
-  const text_columns = names.filter((each) => (each === name ? role === "text" : layout.text_columns.includes(each)));
-  const kept = Object.entries(layout.roles).filter(([each, own]) => each !== name && !(role === "id" && own === "id"));
-  const roles = Object.fromEntries(["text", "label"].includes(role) ? kept : [...kept, [name, role]]);
+  const text_columns = names.filter((
+    each,
+  ) => (each === name ? role === "text" : layout.text_columns.includes(each)));
+  const kept = Object.entries(layout.roles).filter(([each, own]) =>
+    each !== name && !(role === "id" && own === "id")
+  );
+  const roles = Object.fromEntries(
+    ["text", "label"].includes(role) ? kept : [...kept, [name, role]],
+  );
   let { label_columns } = layout;
   if (role === "label") label_columns = [name];
-  else if (label_columns.includes(name)) label_columns = [names.includes("label") ? "new label" : "label"];
+  else if (label_columns.includes(name)) {
+    label_columns = [names.includes("label") ? "new label" : "label"];
+  }
   return set({ text_columns: [...new Set(text_columns)], label_columns, roles });
 }
 
 function reading({ tabs, header_row, is_project, ways_out }) {
   const layout = layoutNow(), header = layout.header_row ?? header_row ?? 0;
-  const numbers = [...new Set([...Array(HEADER_ROWS + 1).keys(), header])].map((at) => [at, at ? `Row ${at}` : "None"]);
-  const known = (choices, value) => (!value || choices.some(([each]) => each === value) ? choices : [...choices, [value]]);
+  const numbers = [...new Set([...Array(HEADER_ROWS + 1).keys(), header])].map((
+    at,
+  ) => [at, at ? `Row ${at}` : "None"]);
+  const known = (
+    choices,
+    value,
+  ) => (!value || choices.some(([each]) => each === value) ? choices : [...choices, [value]]);
   const encodings = [["", "Detected"], ...ENCODINGS.map((name) => [name])];
-  return h("div.card-head.reading", null,
-    tabs.length > 1 && choice("Tab", tabs.map((name, at) => [name, `${name} (${at + 1} of ${tabs.length})`]), layout.sheet ?? tabs[0], (name) => set({ ...ANEW, sheet: name, header_row: null })),
-    !is_project && choice("Header row", numbers, String(header), (at) => set({ ...ANEW, header_row: Number(at) })),
+  return h(
+    "div.card-head.reading",
+    null,
+    tabs.length > 1 &&
+      choice(
+        "Tab",
+        tabs.map((name, at) => [name, `${name} (${at + 1} of ${tabs.length})`]),
+        layout.sheet ?? tabs[0],
+        (name) => set({ ...ANEW, sheet: name, header_row: null }),
+      ),
+    !is_project &&
+      choice(
+        "Header row",
+        numbers,
+        String(header),
+        (at) => set({ ...ANEW, header_row: Number(at) }),
+      ),
     !is_project && !tabs.length && [
-      choice("Separator", known(SEPARATORS, layout.separator), layout.separator, (separator) => set({ ...ANEW, separator: separator || null })),
-      choice("Encoding", known(encodings, layout.encoding), layout.encoding, (encoding) => set({ ...ANEW, encoding: encoding || null })),
+      choice(
+        "Separator",
+        known(SEPARATORS, layout.separator),
+        layout.separator,
+        (separator) => set({ ...ANEW, separator: separator || null }),
+      ),
+      choice(
+        "Encoding",
+        known(encodings, layout.encoding),
+        layout.encoding,
+        (encoding) => set({ ...ANEW, encoding: encoding || null }),
+      ),
     ],
     ways_out.map((name) => tick(WAYS_OUT[name], layout[name], (isOn) => set({ [name]: isOn }))),
-    gap(), note("The first rows. Give each column its role."));
+    gap(),
+    note("The first rows. Give each column its role."),
+  );
 }
 
 function table({ columns, first_rows }) {
   const kindOf = ({ role }) => (role === "text" ? "text" : role === "ignored" ? "off" : "");
   function heading(column, at) {
-    const { name, role, summary } = column, isOffered = ([own]) => state.preview !== "addition" || ["text", "id", "ignored", role].includes(own);
-    const roles = [...Object.entries(ROLES), ...Object.entries(FOUND_ROLES).filter(([own]) => own === role)].filter(isOffered);
-    return h("th", { key: at, scope: "col", class: kindOf(column) }, h("b.clip", { title: name }, words(name || "No name")),
-      select(`Role of ${name}`, roles, role, (chosen) => setRole(name, chosen), { disabled: !name }), summary);
+    const { name, role, summary } = column,
+      isOffered = ([own]) =>
+        state.preview !== "addition" || ["text", "id", "ignored", role].includes(own);
+    const roles = [
+      ...Object.entries(ROLES),
+      ...Object.entries(FOUND_ROLES).filter(([own]) => own === role),
+    ].filter(isOffered);
+    return h(
+      "th",
+      { key: at, scope: "col", class: kindOf(column) },
+      h("b.clip", { title: name }, words(name || "No name")),
+      select(`Role of ${name}`, roles, role, (chosen) => setRole(name, chosen), {
+        disabled: !name,
+      }),
+      summary,
+    );
   }
   const cell = (text, at, isBlank) =>
-    h("td", { key: at, class: kindOf(columns[at]) }, columns[at].role !== "text" ? h("p.clip", null, words(text))
-      : h("div.row", null, voice(text, isBlank ? ".clip.left-out" : ".clip"), isBlank && h("span.note.push", null, icon("blank"), " Left out")));
-  const line = ({ number, cells, is_blank }) => h("tr", { key: number }, cells.map((text, at) => cell(text, at, is_blank)));
+    h(
+      "td",
+      { key: at, class: kindOf(columns[at]) },
+      columns[at].role !== "text" ? h("p.clip", null, words(text)) : h(
+        "div.row",
+        null,
+        voice(text, isBlank ? ".clip.left-out" : ".clip"),
+        isBlank && h("span.note.push", null, icon("blank"), " Left out"),
+      ),
+    );
+  const line = ({ number, cells, is_blank }) =>
+    h("tr", { key: number }, cells.map((text, at) => cell(text, at, is_blank)));
   const width = columns.reduce((total, { role }) => total + (role === "text" ? 320 : 136), 0);
-  return h("div.scroll", { tabIndex: 0, role: "region", "aria-label": "The first rows" },
-    h("table.grid.preview", { style: `min-width: ${width}px` }, h("thead", null, h("tr", null, columns.map(heading))), h("tbody", null, first_rows.map(line))));
+  return h(
+    "div.scroll",
+    { tabIndex: 0, role: "region", "aria-label": "The first rows" },
+    h(
+      "table.grid.preview",
+      { style: `min-width: ${width}px` },
+      h("thead", null, h("tr", null, columns.map(heading))),
+      h("tbody", null, first_rows.map(line)),
+    ),
+  );
 }
 
 function kindOfAnswer() {
@@ -91,33 +191,68 @@ function kindOfAnswer() {
     "Each topic of a row is praise, a complaint, neutral or mixed. This suits reviews.",
   ];
   const { kind } = layoutNow();
-  return h("div.row.kind", null, h("b", null, "What a row gets"), segments("What a row gets", KINDS, kind, (chosen) => set({ kind: chosen })), note(hints[kind]));
+  return h(
+    "div.row.kind",
+    null,
+    h("b", null, "What a row gets"),
+    segments("What a row gets", KINDS, kind, (chosen) => set({ kind: chosen })),
+    note(hints[kind]),
+  );
 }
 
 function controlOf({ kind, subject }) {
   const layout = layoutNow(), others = (texts) => texts.filter((text) => text !== subject);
   if (kind === "dates") {
-    const orders = [["", "As the cells show"], ["true", "Day, month, year"], ["false", "Month, day, year"]];
-    return select("Dates", orders, String(layout.day_first ?? ""), (order) => set({ day_first: order ? order === "true" : null }));
+    const orders = [["", "As the cells show"], ["true", "Day, month, year"], [
+      "false",
+      "Month, day, year",
+    ]];
+    return select(
+      "Dates",
+      orders,
+      String(layout.day_first ?? ""),
+      (order) => set({ day_first: order ? order === "true" : null }),
+    );
   }
   if (!["placeholder", "repeated"].includes(kind)) return;
-  const value = layout.real_answers.includes(subject) ? "keep" : kind === "placeholder" ? "drop" : "";
-  const choices = [...(value ? [] : [["", "Let Handful decide"]]), ["drop", "Leave them out"], ["keep", "Keep them"]];
-  const choose = (way) => set({
-    non_answers: [...others(layout.non_answers), ...(way === "drop" ? [subject] : [])],
-    real_answers: [...others(layout.real_answers), ...(way === "keep" ? [subject] : [])],
-  });
+  const value = layout.real_answers.includes(subject)
+    ? "keep"
+    : kind === "placeholder"
+    ? "drop"
+    : "";
+  const choices = [...(value ? [] : [["", "Let Handful decide"]]), ["drop", "Leave them out"], [
+    "keep",
+    "Keep them",
+  ]];
+  const choose = (way) =>
+    set({
+      non_answers: [...others(layout.non_answers), ...(way === "drop" ? [subject] : [])],
+      real_answers: [...others(layout.real_answers), ...(way === "keep" ? [subject] : [])],
+    });
   return select(`Rows that say ${subject}`, choices, value, choose);
 }
 
 function noticed(items) {
   const line = (item) =>
-    h("li", { key: item.subject || item.detail, class: item.kind }, icon(ICONS[item.kind]),
-      item.title && h("b", null, words(item.title)), h("span.soft", { class: item.title ? "" : "whole" }, item.detail), controlOf(item));
-  return items.length > 0 && card("What Handful noticed", null, h("ul.noticed", null, items.map(line)));
+    h(
+      "li",
+      { key: item.subject || item.detail, class: item.kind },
+      icon(ICONS[item.kind]),
+      item.title && h("b", null, words(item.title)),
+      h("span.soft", { class: item.title ? "" : "whole" }, item.detail),
+      controlOf(item),
+    );
+  return items.length > 0 &&
+    card("What Handful noticed", null, h("ul.noticed", null, items.map(line)));
 }
 
 export const drawSheet = (value) => [
-  h("section.card", { key: "sheet", "aria-label": "How the file is read" }, reading(value), value.columns.length > 0 && table(value), state.preview !== "addition" && kindOfAnswer()),
+  h(
+    "section.card",
+    { key: "sheet", "aria-label": "How the file is read" },
+    reading(value),
+    value.columns.length > 0 && table(value),
+    state.preview !== "addition" && kindOfAnswer(),
+  ),
   noticed(value.noticed),
 ];

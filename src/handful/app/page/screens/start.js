@@ -27,37 +27,103 @@ async function openExample() {
 
 function example() {
   const mark = (tone, text) => h("mark", { class: tone }, text, h("small.sign", { class: tone }));
-  return h("section.card.example", null, h("h2", null, "No sheet to hand?"),
-    h("p.voice", null, mark("positive", "Lovely breakfast"), " but ", mark("negative", "the lift rattled all night")),
+  return h(
+    "section.card.example",
+    null,
+    h("h2", null, "No sheet to hand?"),
+    h(
+      "p.voice",
+      null,
+      mark("positive", "Lovely breakfast"),
+      " but ",
+      mark("negative", "the lift rattled all night"),
+    ),
     row(h("span.chip.positive", null, "Breakfast"), h("span.chip.negative", null, "Noise")),
-    note("1,200 hotel reviews with a score, partly labelled. They are made up: model-written and model-labelled."),
-    button(["Try an example", icon("go")], openExample));
+    note(
+      "1,200 hotel reviews with a score, partly labelled. They are made up: model-written and model-labelled.",
+    ),
+    button(["Try an example", icon("go")], openExample),
+  );
 }
 
 function progressOf(size) {
   if (!size) return "";
   if (size.labels < 2) return "Needs a codebook";
-  return size.labelled ? `Being labelled${size.batches > 1 ? `, in ${counted(size.batches, "export")}` : ""}` : "Ready to label";
+  return size.labelled
+    ? `Being labelled${size.batches > 1 ? `, in ${counted(size.batches, "export")}` : ""}`
+    : "Ready to label";
 }
 
 function projects(list) {
   const line = ({ project, title, folder, opened, size }) =>
-    h("tr", { key: project },
-      h("th", { scope: "row" }, h("a", { href: href("", { project, question: "" }) }, h("b", null, words(title))), h("p.note.clip", null, words(folder ?? "Uploaded"))),
-      ["rows", "labelled", "labels"].map((name) => h("td.number", { class: name === "rows" ? "" : "wide-only" }, size ? number(size[name]) : "–")),
-      h("td.soft.progress.wide-only", null, progressOf(size)), h("td.soft", null, when(opened)));
-  const headings = [["Project", ""], ["Rows", "number"], ["Labelled", "number wide-only"], ["Topics", "number wide-only"], ["Progress", "progress wide-only"], ["Last opened", "opened"]];
-  return card("Recent projects", null, h("table.grid.recent", null,
-    h("thead", null, h("tr", null, headings.map(([name, kind]) => h("th", { scope: "col", class: kind }, name)))), h("tbody", null, list.map(line))));
+    h(
+      "tr",
+      { key: project },
+      h(
+        "th",
+        { scope: "row" },
+        h("a", { href: href("", { project, question: "" }) }, h("b", null, words(title))),
+        h("p.note.clip", null, words(folder ?? "Uploaded")),
+      ),
+      ["rows", "labelled", "labels"].map((name) =>
+        h(
+          "td.number",
+          { class: name === "rows" ? "" : "wide-only" },
+          size ? number(size[name]) : "–",
+        )
+      ),
+      h("td.soft.progress.wide-only", null, progressOf(size)),
+      h("td.soft", null, when(opened)),
+    );
+  const headings = [
+    ["Project", ""],
+    ["Rows", "number"],
+    ["Labelled", "number wide-only"],
+    ["Topics", "number wide-only"],
+    ["Progress", "progress wide-only"],
+    ["Last opened", "opened"],
+  ];
+  return card(
+    "Recent projects",
+    null,
+    h(
+      "table.grid.recent",
+      null,
+      h(
+        "thead",
+        null,
+        h("tr", null, headings.map(([name, kind]) => h("th", { scope: "col", class: kind }, name))),
+      ),
+      h("tbody", null, list.map(line)),
+    ),
+  );
 }
 
 export const draw = () => [
   h("h1", null, "Label a handful. Understand them all."),
-  h("p.lead", null, "Open a sheet of comments, label a few, and get findings with a known margin of error."),
-  h("div.open-sheet", null,
-    h("section.drop", null, icon("sheet"), h("h2", null, "Drop a sheet here"),
-      h("p.small.soft", null, `Excel, CSV, JSON or text, up to ${state.upload_bytes / 1e6} MB. You see a preview before anything is saved.`),
-      filePicker("Choose a file", open, ".next")),
-    example()),
+  h(
+    "p.lead",
+    null,
+    "Open a sheet of comments, label a few, and get findings with a known margin of error.",
+  ),
+  h(
+    "div.open-sheet",
+    null,
+    h(
+      "section.drop",
+      null,
+      icon("sheet"),
+      h("h2", null, "Drop a sheet here"),
+      h(
+        "p.small.soft",
+        null,
+        `Excel, CSV, JSON or text, up to ${
+          state.upload_bytes / 1e6
+        } MB. You see a preview before anything is saved.`,
+      ),
+      filePicker("Choose a file", open, ".next"),
+    ),
+    example(),
+  ),
   recent.value?.length > 0 && projects(recent.value),
 ];
