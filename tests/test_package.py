@@ -10,6 +10,9 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from pptx import Presentation
+
+from handful.actions.example import example_table
 
 ROOT = Path(__file__).parent.parent
 
@@ -24,7 +27,11 @@ def installed(python, wheel):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/command-line.md", "docs/python.md", "docs/deployment.md"]
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("command-line", "python", "deployment", "engineer")),
+    ],
 )
 def test_the_examples_run_from_the_wheel(page, installed, wheel, handful, tmp_path):
     """But for the README's, the commands run in this process, since each start takes seconds."""
@@ -64,6 +71,23 @@ def test_the_page_on_counting_goes_from_a_raw_export_to_a_chart(handful, tmp_pat
     assert months["estimate"].sum() == pytest.approx(len(rows), abs=1)
     assert (months["low"] < months["high"]).any()
     assert "60 rows were drawn at random" in (tmp_path / "sheet-findings.html").read_text("utf-8")
+
+
+def test_the_analysts_guide_goes_from_the_example_to_slides(handful):
+    truth = example_table(labelled=1200)
+    for command in blocks("docs/analyst.md", "sh")[-1].splitlines():
+        ended = handful(*shlex.split(command)[1:])
+        assert ended.status == 0, (command, ended.err)
+        if "audit" in command:
+            book = openpyxl.load_workbook("reviews.xlsx")
+            heading, *lines = book.active
+            names = [cell.value for cell in heading]
+            for line, row in zip(lines, truth.rows, strict=True):
+                if line[names.index("audit")].value == "sample":
+                    line[names.index("label")].value = str(row.cells[truth.columns.index("label")])
+            book.save("reviews.xlsx")
+    assert "Complaints about “Noise”" in Presentation("deck.pptx").slides[0].shapes.title.text
+    assert "uncorrected" not in ended.out
 
 
 def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful):

@@ -15,6 +15,7 @@ import handful
 import handful.plugins
 import handful.spark
 from handful.cli.app import make_app
+from handful.cli.command import USUAL_OPTIONS
 from handful.insight.evaluation import Bin, Confusion, Coverage, LabelFigures, MultiLabelEvaluation
 from handful.methods.registry import BUILT_IN
 from handful.server.app import build_app
@@ -137,6 +138,13 @@ def test_a_command_is_in_the_manual_and_has_help(name, command):
     assert f"$ handful {name}" in recorded_lines()
     assert command.help
     assert not [each.name for each in command.params if not each.help]
+
+
+@pytest.mark.parametrize(("name", "usual"), USUAL_OPTIONS.items())
+def test_help_lists_the_usual_options_first(name, usual, handful):
+    first_panel = handful(name, "--help").out.split("─ Options ")[1].split("╰")[0]
+    listed = re.findall(r"^│ [* ]*(--[\w-]+)", first_panel, re.MULTILINE)
+    assert sorted(listed) == sorted([*usual.split(), "--help"])
 
 
 if __name__ == "__main__":

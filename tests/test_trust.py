@@ -142,3 +142,11 @@ def test_our_extra_columns_are_refreshed_and_not_piled_up(handful, ticket_model,
     ]  # fmt: skip
     last = handful("predict", ticket_model, "out.csv", "--format", "jsonl").out.splitlines()[0]
     assert [*json.loads(last)] == ["text", "prediction", "confidence", "source", "handful_row"]
+
+
+def test_confidence_on_the_pool_itself_allows_for_its_pull(tickets, other_tickets):
+    """The pool's texts draw the labels towards themselves, which must not pass for certainty."""
+    texts, truth = other_tickets
+    answers = Classifier().fit(*tickets, unlabelled=texts).predict_details(texts)
+    accuracy = np.mean([answer.label == true for answer, true in zip(answers, truth, strict=True)])
+    assert np.mean([answer.confidence for answer in answers]) == pytest.approx(accuracy, abs=0.04)

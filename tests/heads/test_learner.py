@@ -44,7 +44,7 @@ def test_the_pool_shows_the_balance_that_five_examples_a_label_hide():
     world = World(5)
     examples, sheet = world.draw(5), world.draw(LOPSIDED)
     head = fitted(examples, sheet.vectors)
-    assert head.balance.shares == pytest.approx(SHARES, abs=0.15)
+    assert head.balance.shares == pytest.approx(SHARES, rel=0.4, abs=0.01)
     assert accuracy(head, sheet) > accuracy(fitted(examples, sheet.vectors, EQUAL), sheet)
 
 
@@ -60,14 +60,15 @@ def test_random_rows_show_the_balance_where_labels_are_hard_to_tell_apart():
     world = World(5, spread=6.0)
     examples, sheet = world.draw(LOPSIDED // 20), world.draw(LOPSIDED)
     head = fitted(examples, sheet.vectors)
-    assert head.balance.shares == pytest.approx(SHARES, abs=0.15)
+    assert head.balance.shares == pytest.approx(SHARES, abs=0.11)
+    assert head.balance.shares[3:] == pytest.approx(SHARES[3:], abs=0.045)
     assert accuracy(head, sheet) > accuracy(fitted(examples, sheet.vectors, EQUAL), sheet)
 
 
 def test_rows_picked_for_their_text_do_not_pass_for_the_balance():
     world = World(5, spread=1.5)
     examples, sheet = world.draw([4, 6, 9, 14, 25]), world.draw(LOPSIDED)
-    assert fitted(examples, sheet.vectors).balance.shares == pytest.approx(SHARES, abs=0.15)
+    assert fitted(examples, sheet.vectors).balance.shares == pytest.approx(SHARES, abs=0.01)
 
 
 def test_many_labels_in_equal_shares_lose_nothing_to_uneven_examples():

@@ -29,11 +29,11 @@ def holds(counts, sheet, groups=None, weights=1):
 @pytest.mark.parametrize("overconfidence", [1, 3])
 @pytest.mark.parametrize("shares", [[0.25] * 4, LOPSIDED], ids=["even", "lopsided"])
 def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfidence, later):
-    sheets = (made_up_sheet([shares] * 2000, 2.3, overconfidence, seed) for seed in range(30))
+    sheets = (made_up_sheet([shares] * 2000, 2.3, overconfidence, seed) for seed in range(50))
     found = interval_figures((summary_of(s, audit=200, later=later), s.truth) for s in sheets)
     assert 0.8 < found["Model right"] < 0.9
     assert found["Intervals hold"] >= 0.92
-    assert found["Accuracy holds"] >= 0.9
+    assert found["Accuracy holds"] >= 0.92
     assert found["Width"] < 0.85
 
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from handful.bench.logistic import fit_logistic, logistic_probabilities
-from handful.bench.runtimes import Int8OnOnnxRuntime, OnOpenVino
+from handful.bench.runtimes import Int8OnOnnxRuntime, Int8OnOpenVino, OnOpenVino
 from handful.bench.tasks import Rows
 from handful.core.arrays import Floats
 from handful.core.errors import HandfulError, require_extra
@@ -149,12 +149,17 @@ PEERS: dict[str, Any] = {
     "logistic-onnx": LogisticOnOnnx,
     "minilm-int8": Int8OnOnnxRuntime,
     "minilm-openvino": OnOpenVino,
+    "minilm-openvino-int8": Int8OnOpenVino,
     "entailment": Entailment,
     "setfit": SetFit,
     "setfit-names": SetFitWithNames,
 }
 # What the "peers" extra does not install.
-_APART = {"logistic-onnx": "sentence-transformers[onnx]", "minilm-openvino": "openvino"}
+_APART = {
+    "logistic-onnx": '"sentence-transformers[onnx]"',
+    "minilm-openvino": "openvino",
+    "minilm-openvino-int8": "openvino nncf",
+}
 
 
 def _folder(fitting: FitOptions) -> str:
@@ -168,7 +173,7 @@ def _device(fitting: FitOptions) -> str | None:
 
 def versions(name: str) -> dict[str, str]:
     if name in _APART and not all(map(find_spec, PEERS[name].packages)):
-        raise HandfulError(f'The peer {name} needs: pip install "{_APART[name]}"')
+        raise HandfulError(f"The peer {name} needs: pip install {_APART[name]}")
     require_extra("peers", f"The peer {name}", *PEERS[name].packages)
     return {package: version(package) for package in PEERS[name].packages}
 
@@ -177,6 +182,6 @@ def installed_peers(encoder: str) -> list[str]:
     """Those that differ in speed, and can run this encoder."""
     unsuited: list[type] = [SetFitWithNames, Entailment]
     if full_name(encoder) != FAST_ENCODER:
-        unsuited += [Int8OnOnnxRuntime, OnOpenVino]
+        unsuited += [Int8OnOnnxRuntime, OnOpenVino, Int8OnOpenVino]
     names = (name for name, peer in PEERS.items() if peer not in unsuited)
     return [name for name in names if all(map(find_spec, PEERS[name].packages))]

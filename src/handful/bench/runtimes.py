@@ -1,10 +1,14 @@
 """Peers for speed: MiniLM's published ONNX exports on other runtimes, with logistic regression."""
 
+import atexit
 import json
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-from shutil import copy
+from shutil import copy, rmtree
+from tempfile import mkdtemp
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -63,19 +67,24 @@ class Int8OnOnnxRuntime:
     def vectors(self, texts: Sequence[str]) -> Floats:
         order, found = np.argsort([-len(text) for text in texts]), []
         for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
-            tokens = self._tokenizer.encode_batch([texts[at] for at in batch])
-            ids = np.array([own.ids for own in tokens])
-            mask = np.array([own.attention_mask for own in tokens])
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
-            found.append((mask[:, None].astype("f4") @ self._network(inputs))[:, 0])
+            inputs = self.inputs([texts[at] for at in batch])
+            mask = inputs["attention_mask"][:, None].astype("f4")
+            found.append((mask @ self._network(inputs))[:, 0])
         return unit(np.concatenate(found))[np.argsort(order)]
+
+    def inputs(self, texts: Sequence[str]) -> dict[str, Any]:
+        tokens = self._tokenizer.encode_batch(texts)
+        ids = np.array([own.ids for own in tokens])
+        mask = np.array([own.attention_mask for own in tokens])
+        return {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         return logistic_probabilities(self.vectors(texts), self.weights)
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        for file in self.files:
+        export, tokenizer = self.files
+        for file in (tokenizer, *export.parent.glob(f"{export.stem}.*")):  # OpenVINO's are two
             copy(file, folder)
         (folder / "head.json").write_text(json.dumps([self.labels, self.weights.tolist()]))
 
@@ -88,7 +97,7 @@ class Int8OnOnnxRuntime:
 class OnOpenVino(Int8OnOnnxRuntime):
     """The float32 export, which OpenVINO runs in bfloat16 where the processor has that."""
 
-    packages = ("openvino",)
+    packages: ClassVar[tuple[str, ...]] = ("openvino",)
     file = "model.onnx"
 
     @staticmethod
@@ -97,3 +106,26 @@ class OnOpenVino(Int8OnOnnxRuntime):
 
         network = Core().compile_model(export, "CPU")
         return lambda inputs: network(inputs)[0]
+
+
+class Int8OnOpenVino(OnOpenVino):
+    """Quantised statically with NNCF, as sentence-transformers does, here on the examples."""
+
+    packages = ("openvino", "nncf")
+    file = "model.xml"
+
+    @classmethod
+    def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
+        import nncf
+        from openvino import Core, save_model
+
+        exact, folder = OnOpenVino.fit(rows, fitting), Path(mkdtemp(prefix="handful-"))
+        atexit.register(rmtree, folder, ignore_errors=True)
+        samples = nncf.Dataset([exact.inputs([text]) for text in rows.texts])
+        network = Core().read_model(exact.files[0])
+        with redirect_stdout(sys.stderr):  # where its progress does not mix with the results
+            network = nncf.quantize(network, samples, model_type=nncf.ModelType.TRANSFORMER)
+        save_model(network, folder / cls.file)
+        peer = cls(exact.labels, (folder / cls.file, exact.files[1]), np.zeros(0))
+        peer.weights = fit_logistic(peer.vectors(rows.texts), rows.labels)
+        return peer

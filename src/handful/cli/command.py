@@ -1,16 +1,37 @@
-"""What Typer lacks: repeatable pairs, a warning of repeats, and flags shown without a type."""
+"""What Typer lacks: repeatable pairs, a warning of repeats, and the usual options first."""
 
 import re
 from itertools import islice
 from typing import Any
 
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 from handful.core.errors import HandfulError, listed
 from handful.core.notices import warn
 
 _PAIR_JOIN = "\0"  # which no argument can hold
 _TWO_VALUES = re.compile(r"[A-Z]+ .+")  # as help shows them
+# The options that a command's help lists first. One that is not named here has only a few.
+USUAL_OPTIONS = {
+    "label": "--text-column --labels --tones --port",
+    "classify": "--output --labels --tones --multi-label --text-column --label-column",
+    "add": "--tones --text-column --descriptions --as",
+    "findings": "--output --score --by --where",
+    "discover": "--output --count --text-column",
+    "suggest": "--output --count --model",
+    "agree": "--output --sample --label-column",
+    "audit": "--output --count",
+    "count": "--output --by --where --weight",
+    "fit": "--output --unlabelled --text-column --label-column --multi-label --tones",
+    "predict": "--text --output --abstain --explain",
+    "update": "--add --test --restore --rename --remove",
+    "evaluate": "--json --text-column --label-column",
+    "report": "--output --unlabelled",
+    "calibrate": "--target-precision --each-label",
+    "serve": "--host --port --api-key",
+    "compress": "--output --cascade",
+    "pretrain": "--output --method --extractor --mi --encoder",
+}
 
 
 def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
@@ -23,6 +44,11 @@ def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
 
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
+        usual = USUAL_OPTIONS.get(self.name or "", "").split()
+        for each in self.params if usual else ():
+            if isinstance(each, TyperOption):
+                panel = each.rich_help_panel or "More options"
+                each.rich_help_panel = None if {*each.opts} & {*usual} else panel
         for each in self.get_params(ctx):
             if getattr(each, "is_flag", False):
                 each.metavar = ""  # "<bool>" would read as a value to type

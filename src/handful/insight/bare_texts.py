@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
+from handful.core.arrays import Floats, unit
 from handful.core.email import FAREWELLS, without_trimmings
 
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
@@ -17,6 +20,7 @@ _RUN_IN_SIGNATURE = re.compile(rf"(?<=[.!?]) +((?:{FAREWELLS}),|--|(?=Sent from 
 _NAME_WORDS, _SAID_WORDS, _SHORTEST_NAME, _LONGEST = 4, 6, 4, 20_000
 # A handle or a last line is common in this share of the texts, and in at least so many.
 _COMMON_SHARE, _FEWEST = 0.005, 4
+_MANY_CHANGED, _READ_BARE, _RIDGE = 3000, 1000, 1.0
 
 
 def bare_texts(texts: Sequence[str], cells: Iterable[str] = ()) -> list[str]:
@@ -79,3 +83,25 @@ def _find_names(
     if all(text == text.lower() for text in texts):  # then capitals tell nothing
         names = wholes
     return names | {handle.casefold() for handle in handles}
+
+
+def read_bare(
+    bare: Sequence[str], written: Sequence[str], read: Callable[[Sequence[str]], Floats]
+) -> Floats:
+    """Return unit vectors [T, d] for the bare forms of some texts.
+
+    Other commands read the texts as they were written, and share those vectors through the cache.
+    So where many texts differ, only a sample is read bare. A ridge regression on that sample
+    predicts how being bare changes the others' vectors.
+    """
+    changed = np.flatnonzero([one != other for one, other in zip(bare, written, strict=True)])
+    if len(changed) < _MANY_CHANGED:
+        return read(bare)
+    sample = changed[np.linspace(0, len(changed) - 1, _READ_BARE).astype(int)]
+    vectors, exact = read(written), read([bare[at] for at in sample])
+    centre, shifts = vectors[sample].mean(axis=0), exact - vectors[sample]
+    inputs = vectors[sample] - centre
+    penalty = _RIDGE * np.square(inputs).sum(axis=1).mean() * np.eye(len(centre))
+    weights = np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ shifts).astype("f4")
+    vectors[changed] += (vectors[changed] - centre) @ weights + shifts.mean(axis=0)
+    return unit(vectors)

@@ -17,7 +17,7 @@ from handful.core.labels import Label, label_text
 from handful.core.machine import numpy_threads
 from handful.core.non_answers import says_nothing
 from handful.heads.support import Points
-from handful.insight.bare_texts import bare_texts
+from handful.insight.bare_texts import bare_texts, read_bare
 from handful.insight.grouping import FOR_PASSAGES, FOR_TEXTS, grouping_from, grouping_of, with_words
 from handful.insight.phrases import Phrases
 from handful.insight.proposals import FEWEST_TEXTS, Namer, Proposer, members_of
@@ -64,7 +64,8 @@ def discover_groups(
         u: own if own != text else written[text] for text in units for u, own in units[text].items()
     }
     distinct = sorted(quoted)
-    vectors, quotes = read(distinct), [readable(quoted[text]) for text in distinct]
+    quotes = [readable(quoted[text]) for text in distinct]
+    vectors = read_bare(distinct, [quoted[text] for text in distinct], read)
     places = {text: at for at, text in enumerate(distinct)}
     rows = [(row, places[u]) for row, text in enumerate(texts) for u in units.get(bare[text], ())]
     owners, row_units = np.array(rows).T

@@ -2,7 +2,7 @@
 // the model's.
 
 import { direction } from "../format.js";
-import { unseen, words, wrapping } from "../parts.js";
+import { unseen, wrapping } from "../parts.js";
 import { state } from "../server.js";
 import { h } from "../view.js";
 
