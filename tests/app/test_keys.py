@@ -146,6 +146,9 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
     assert "recommend" not in page.inner_text(".labeller")
     expect(page.locator(".labeller :is(mark, .chip, .chance)")).to_have_count(0)
     blind, words = row_shown(page), page.text_content(".comment").split()
+    page.keyboard.press("-")
+    expect(page.locator(".chooser")).to_contain_text("Choose a topic first")
+    page.click('nav a[href^="#label"]')  # The keys work from there too.
     for key in ("9", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".chooser")).to_contain_text("has no tone")
@@ -164,6 +167,14 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
     assert re.fullmatch(r'Noise \(negative\); Staff \(mixed\): "\w+"', cells[blind - 2])
     saved = re.sub(r" \((\w+)\)", r"\1the model's", cells[useful - 2])
     assert saved.split("; ") == names
+
+    go(page, "review")
+    page.get_by_role("link", name="R0001").click()
+    expect(page.locator(".drawer .finder")).to_be_focused()
+    for key in "9-":
+        page.keyboard.press(key)
+    page.get_by_role("link", name="R0003").click()  # without saving
+    expect(page.locator("tbody tr", has_text="R0001")).to_contain_text("Noise")
 
 
 def test_long_foreign_and_skipped_rows(start, page, tiny_encoder, tmp_path):

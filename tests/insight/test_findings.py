@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from made_up import made_up_sheet, summary_of
+from tiny import tiny_rows
 
-from handful import Classifier, HandfulError, HandfulWarning
+from handful import Classifier, HandfulError, HandfulWarning, Project
 
 USUAL, RISEN = [0.5, 0.25, 0.14, 0.1, 0.01], [0.44, 0.22, 0.13, 0.2, 0.01]
 MONTHS = np.repeat(["2026-01", "2026-02"], 400)
@@ -219,3 +220,14 @@ def test_another_language_is_no_new_subject():
     texts = [f"the room {at} was noisy and the bed was very hard" for at in range(740)]
     texts += [f"la habitación {at} era muy ruidosa y el desayuno estaba frío" for at in range(60)]
     assert not summary_of(sheet, 100, texts=texts, month=MONTHS).findings().new_subjects
+
+
+@pytest.mark.parametrize("per", [None, "week"])
+def test_monthly_batches_keep_their_trend_over_dates(per, tiny_encoder, tmp_path):
+    project = Project(tmp_path / "a.handful")
+    rows = [{"text": text, "label": y} for text, y in zip(*tiny_rows(60), strict=True)]
+    for month, batch in enumerate((rows[::2], rows[1::2]), 1):
+        project.add(
+            [row | {"day": f"2026-0{month}-{1 + at % 28:02}"} for at, row in enumerate(batch)]
+        )
+    assert project.findings(per=per, encoder=tiny_encoder).in_time == ("day",)

@@ -150,7 +150,7 @@ class Summary:
         warnings = self._notices([] if results.corrected else [uncorrected], heard)
         notices = (*map(mask_personal, warnings),)
         # Warnings that name an option, or come from reading and fitting, are for the analyst.
-        for_readers = {*map(mask_personal, [uncorrected, *heard])}
+        for_readers = {*map(mask_personal, {uncorrected, *heard} - {*self._warnings})}
         results = replace(
             results,
             title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),
@@ -187,7 +187,7 @@ class Summary:
         if by is None:
             used = [*where, weight or "", split.cluster or "", scores.name if scores else ""]
             counted = split.kept & np.isin(np.arange(len(split.kept)), self.scored.rows)
-            names = columns.worth_comparing(self._labels, used, day_first, counted)
+            names = columns.worth_comparing(self._labels, used, day_first, counted, bool(per))
         compared = columns.split(names, where, weight, per, day_first, FOR_FINDINGS).by
         groups = []
         for column in (each for whole in compared for each in _one_by_one(whole)):

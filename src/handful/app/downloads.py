@@ -41,8 +41,8 @@ def write_download(
     summary, notices = results.summary, list[str]()
 
     def save_findings(path: Path) -> None:
-        options = wanted.asked.options
-        shown = findings or summary.findings(**options(summary), quotes=wanted.with_texts)
+        options = wanted.asked.model_dump()
+        shown = findings or summary.findings(**options, quotes=wanted.with_texts)
         bench.note_shown(quoted_rows(shown), view)
         shown.save(path)
 

@@ -39,14 +39,6 @@ class Asked(BaseModel):
     scale: str | None = None
     cluster: str | None = None
 
-    def options(self, summary: Summary) -> dict[str, Any]:
-        """A period needs a column of dates, so with one the automatic columns are named."""
-        options = self.model_dump()
-        if self.per and self.by is None:
-            compared = summary.compared(**options | {"per": None}).by
-            options["by"] = [column.name for column in compared]
-        return options
-
     def count_options(self) -> dict[str, Any]:
         options = self.model_dump(exclude={"score", "scale", "cluster"})
         return options if self.by else options | {"per": None}
@@ -120,7 +112,7 @@ def report_of(findings: Findings, report_id: str, link: Link) -> payloads.Report
 
 def rows_behind(summary: Summary, asked: Asked, column: str, groups: list[str]) -> Mask:
     """Find the rows that pass the filters, and are in the column's `groups` if one is named."""
-    split = summary.compared(**asked.options(summary))
+    split = summary.compared(**asked.model_dump())
     rows = split.kept
     for compared in (compared for compared in split.by if compared.name == column):
         rows = rows & np.array([group in groups for group in compared.groups])[compared.codes]

@@ -24,7 +24,7 @@ _TEXT, _CELL, _CELLS, _RUNNERS_UP, _LEAST_CHANCE = 20_000, 300, 30, 3, 0.05
 
 
 def rows_of(bench: Workbench, places: Sequence[int], random: Collection[int] = ()) -> list[Row]:
-    """The `random` rows come without a prediction, an earlier label or a score."""
+    """The `random` rows come without a prediction or a score."""
     dataset, predictions = bench.dataset, bench.predictions
     step, waiting = bench.require_work().project.step - 1, waiting_rows(dataset)
     shown = {place for place in places if predictions.shown[place] and place not in random}
@@ -40,6 +40,10 @@ def rows_of(bench: Workbench, places: Sequence[int], random: Collection[int] = (
             place in random,
         )
         is_hidden, reading = is_random or place in predictions.blind, readings.get(place)
+        # A split says nothing of a row's other topics, which are the person's own.
+        shows_earlier = not is_hidden or (
+            waiting.get(place) == "split" and not dataset.kind.is_single
+        )
         cells = _cells_of(bench, place, is_hidden)
         ids = (cell["value"] for cell in cells if cell["role"] == "id")
         passages = _passages_of(predictions, text) if reading and reading.passages else []
@@ -59,7 +63,7 @@ def rows_of(bench: Workbench, places: Sequence[int], random: Collection[int] = (
             is_hidden=is_hidden,
             waits=waiting.get(place),
             sides=[*map(_side_of, dataset.disputes.get(place, ()))],
-            earlier=(not is_hidden and mentions_of(dataset.earlier.get(place))) or [],
+            earlier=(shows_earlier and mentions_of(dataset.earlier.get(place))) or [],
             passages=passages,
             evidence={
                 label: passages.index(passage)

@@ -1,5 +1,6 @@
 """Results on disk, each under a hash of its settings, its data and the code that made it."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -33,6 +34,7 @@ class Store:
         except (OSError, ValueError, LookupError, TypeError):
             note(f"Running {title}")
             figures = measure()
+            gc.collect()  # A fit refers to itself, and holds its encoder's weights.
             with replacing_file(path) as draft:
                 record = {"title": title, "key": key, "figures": figures}
                 draft.write_text(json.dumps(record, default=str), encoding="utf-8")

@@ -209,18 +209,23 @@ class Columns:
         without: Collection[str],
         day_first: bool | None,
         counted: Mask,
+        by_dates: bool = False,
     ) -> list[str]:
-        """Choose by the rows that are `counted`. Batches and dates come first, and then the columns
-        with the fewest values."""
+        """Choose by the rows that are `counted`. Dates and batches come first, and then the columns
+        with the fewest values. For a trend `by_dates`, the batches are left out."""
         day_first = self.day_first if day_first is None else day_first
         unused = (name for name, role in self.chosen_roles.items() if role in ("id", "ignored"))
         without = [*without, *unused]
         found = sorted(
             self._candidates({*map(spelling_key, labels)}, without, day_first, counted),
-            key=lambda column: (not column.in_time, len(column.groups)),
+            key=lambda column: (
+                not column.in_time,
+                len(column.groups),
+                self._is_batch(column.name),
+            ),
         )
         kept: list[Column] = []
-        for column in found:
+        for column in (each for each in found if not (by_dates and self._is_batch(each.name))):
             if not any(_are_alike(column, other) for other in kept):
                 kept.append(column)
         if more := [column.name for column in kept[_MOST_COMPARED:]]:

@@ -23,8 +23,8 @@ import * as startScreen from "./screens/start.js";
 import { connection, follow, isCurrent, state, watch } from "./server.js";
 import { h, handler, start } from "./view.js";
 
-// Each has `draw`, which only reads. It may have `prepare` for its effects, `leave`, `onKey`, `onUndo`
-// and `watched`, which says what more it needs in the state.
+// Each has `draw`, which only reads. It may have `prepare` for its effects, `leave`, `onKey`, `onUndo`,
+// `hasUnsaved`, and `watched`, which says what more it needs in the state.
 const SCREENS = { start: startScreen, data, codebook, label, review, findings };
 let shown, shownAt, typedIn;
 
@@ -137,7 +137,8 @@ addEventListener("drop", handler(onDrop));
 addEventListener("hashchange", handler(readAddress));
 addEventListener(
   "beforeunload",
-  (event) => connection.trouble && unsent().length && event.preventDefault(),
+  (event) =>
+    ((connection.trouble && unsent().length) || shown?.hasUnsaved?.()) && event.preventDefault(),
 );
 start(prepare, draw);
 follow();

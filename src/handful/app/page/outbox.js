@@ -48,10 +48,10 @@ export async function allSent() {
 // For what is not a step in the project's log, such as opening a file. It gives undefined on failure.
 export async function act(path, body = {}, task = "") {
   busyWith.task = task;
+  forgetRefusals();
   try {
     await allSent();
     const reply = await ask(path, body);
-    forgetRefusals();
     await refresh();
     return reply ?? {};
   } catch (error) {

@@ -36,7 +36,7 @@ def report(shared: Shared, bench: Bench, wanted: Wanted) -> Json:
             link = link_to_rows(bench, wanted.asked)
             if bench.learning:
                 bench.learning.hurry()
-        findings = summary.findings(**wanted.asked.options(summary), quotes=wanted.with_texts)
+        findings = summary.findings(**wanted.asked.model_dump(), quotes=wanted.with_texts)
     findings = replace(
         findings,
         cautions=(*map(in_words, findings.cautions),),

@@ -103,10 +103,10 @@ def _citation(findings: Results, scored: Scored, has_tests: bool) -> str:
         f"People coded {findings.labelled:,} of them, and the model the rest.",
     ]
     if check and check.kappa is not None:
-        mean = "" if evidence.kind.is_single else ", averaged over topics,"
+        mean = "" if evidence.kind.is_single else ", averaged over topics by their frequency,"
         sentences.append(
-            f"On a random sample of {check.rows:,} that was coded blind and held out of the model, "
-            f"Cohen's kappa{mean} was {check.kappa:.2f}."
+            f"On a random sample of {check.rows:,} that was coded blind, Cohen's kappa{mean} was "
+            f"{check.kappa:.2f}. Each of those texts was scored by a fit that had left it out."
         )
     if findings.corrected and evidence.unknown.any():
         sentences.append(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from handful.core.answers import Tone
+from handful.core.errors import counted
 from handful.core.labels import label_text
 from handful.core.printable import printable
 from handful.insight.findings.finding import Finding, Subject
@@ -102,8 +103,9 @@ def tiles_of(results: Results) -> Iterator[Tile]:
     if not score:
         kind = "Topics" if results.multi_label else "Labels"
         yield Tile(kind, f"{len(counts.counts):,}", note="In the codebook")
-    audit, measured = results.audit, f"Measured on {counts.audited:,} random rows"
-    if results.multi_label and audit and audit.kappa is not None:
+    audit = results.audit
+    measured = f"Measured on {counted(audit.rows if audit else counts.audited, 'random row')}"
+    if results.multi_label and results.corrected and audit and audit.kappa is not None:
         yield Tile("Model’s agreement with a person", f"{audit.kappa:.2f}", "kappa", measured)
     elif accuracy := counts.accuracy:
         ends = percent_range(accuracy.low, accuracy.high)

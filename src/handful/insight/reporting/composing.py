@@ -72,8 +72,10 @@ def _shares(results: Results) -> Section:
     title = brief.lead_in_words(results, None) or f"The share of each {kind}"
     subtitle = f"Share of all {results.noun} with each {kind}"
     if results.counts.tones:
-        leads = (brief.lead_in_words(results, tone) for tone in ("positive", "negative"))
-        title = "; ".join(filter(None, leads)) or title
+        praise, complaints = (brief.lead_in_words(results, t) for t in ("positive", "negative"))
+        title = "; ".join(filter(None, [praise, complaints])) or title
+        if praise and praise.removesuffix("praise") == complaints.removesuffix("complaints"):
+            title = f"{praise}, and also the most complaints"
         subtitle = f"Share of all {results.noun} that mention each topic, by its tone"
         subtitle += ", from the best liked down" * (not results.counts.parents)
     notes += ["Shares can add up to more than 100%."] * results.multi_label

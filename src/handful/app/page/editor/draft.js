@@ -13,7 +13,7 @@ const READING_MILLISECONDS = 250; // An Enter sooner than this was meant for the
 export class Draft {
   typed = "";
   active = undefined; // the place of the option that the arrows have moved to
-  asking = ""; // what a second Enter would confirm: "option" or "tone"
+  asking = ""; // "option" or "tone", which a second Enter confirms, or a "topic" that is lacking
   marked = null; // words that were selected before there was a label for them
   isTouched = false;
   shownAt = performance.now();
@@ -126,13 +126,15 @@ export class Draft {
     if (toneless && this.asking !== "tone") {
       return void Object.assign(this, { asking: "tone", current: toneless });
     }
-    this.save(
-      this.mentions.map(({ label, tone, passage }) => ({
-        label,
-        tone,
-        passage: this.marked ?? passage,
-      })),
-    );
+    this.save(this.answer);
+  }
+
+  get answer() {
+    return this.mentions.map(({ label, tone, passage }) => ({
+      label,
+      tone,
+      passage: this.marked ?? passage,
+    }));
   }
 
   get canFinish() {
@@ -181,6 +183,7 @@ export class Draft {
     if (TONE_KEYS[key] && has_tones && this.current) {
       return () => this.edit({ tone: TONE_KEYS[key] });
     }
+    if (TONE_KEYS[key] && has_tones) return () => (this.asking = "topic");
     if (key === "Delete" && has_several && this.current) return () => this.remove(this.current);
     if ("<>".includes(key) && this.row.passages.length > 1) {
       return () => this.movePassage(key === ">" ? 1 : -1);

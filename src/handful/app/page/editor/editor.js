@@ -27,7 +27,8 @@ const chanceOf = (chance) => h("span.chance", null, percent(Math.min(chance, 0.9
 export function isForDraft(event) {
   const { target } = event;
   const isElsewhere = target.matches("input:not(.finder), select, textarea") ||
-    (["Enter", " "].includes(event.key) && target.matches("a, button, summary")) ||
+    (["Enter", " "].includes(event.key) &&
+      target.matches("a:not(.step[aria-current]), button, summary")) ||
     (/^Arrow(Up|Down)/.test(event.key) && target.matches(".comment"));
   return !(isElsewhere || isComposing(event) || event.ctrlKey || event.metaKey || event.altKey);
 }
@@ -221,6 +222,8 @@ export function finder(draft) {
     draft.questionOn(draft.options.find(({ isNew }) => isNew)).replace(/ ?Enter makes.*/, "");
   const question = asking === "tone"
     ? `${quoted(shortName(current.label))} has no tone. Give it one, or press Enter again.`
+    : asking === "topic"
+    ? "Choose a topic first, and then its tone."
     : asking && draft.questionOn(activeOption);
   return h(
     "div.chooser",

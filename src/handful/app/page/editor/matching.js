@@ -39,6 +39,7 @@ function isNear(typed, name) {
 // The best come first. A label that `isNear` is offered, and a name that `isNew` would be made.
 export function matches(text, labels) {
   const typed = fold(text), bare = ({ name }) => fold(name.split(" > ").at(-1));
+  if (!typed) return [{ name: text.trim(), isNew: true }];
   const isExact = (label) => [fold(label.name), bare(label)].includes(typed);
   const closeness = (label) =>
     (fold(label.name) === typed) + isExact(label) + bare(label).startsWith(typed);

@@ -2,6 +2,7 @@
 
 import { href, lastHref, scoped } from "../address.js";
 import { download } from "../downloads.js";
+import { matches } from "../editor/matching.js";
 import { counted, number, percent, quoted, sum } from "../format.js";
 import { icon } from "../icons.js";
 import { tell } from "../messages.js";
@@ -45,6 +46,11 @@ async function importCodebook(file) {
   if (await upload(file, { use: "codebook" })) {
     tell(state.work.latest_notices.at(-1).text, { canUndo: true });
   }
+}
+
+function nearName() {
+  const near = matches(ui.typed.split(",").at(-1), state.work.labels).find(({ isNear }) => isNear);
+  return near && h("b", null, `There is already a topic ${quoted(near.name)}. `);
 }
 
 function table() {
@@ -106,7 +112,7 @@ function table() {
   const headings = [
     ["Theme and topic", ""],
     ["By you", "number given"],
-    ["With the model's", "number all"],
+    ["In all", "number all"],
     [unseen("Bar"), "bar wide-only"],
     ["Share", "number share"],
     [unseen("Edit"), "actions"],
@@ -152,7 +158,7 @@ function codebook() {
       add,
       ".add",
       h("label.field", null, icon("plus"), field, key("Enter")),
-      ui.typed.trim() && note(costOfANewLabel()),
+      ui.typed.trim() && note(nearName(), costOfANewLabel()),
     ),
   );
 }

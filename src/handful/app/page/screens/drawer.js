@@ -34,8 +34,15 @@ const unlisted = resource(), explanation = resource();
 // `neighbours` are the keys of the rows before and after, which last if this one leaves the list.
 const ui = scoped(() => ({ draft: null, shown: "", neighbours: [], asksWhy: false }));
 
+export const hasUnsaved = () => Boolean(ui.draft?.isTouched);
 export const isOpen = () => Boolean(param("row"));
-export const leave = () => (ui.draft = null);
+
+// An edit is kept when the person moves on without saving it.
+export function leave() {
+  if (ui.draft?.isTouched && ui.draft.mentions.length) keep(ui.draft.answer);
+  Object.assign(ui, { draft: null, neighbours: [], asksWhy: false });
+}
+
 const open = (key) => go(hrefWith({ row: key }), true);
 
 function close() {
@@ -43,7 +50,7 @@ function close() {
   open("");
 }
 
-function save(mentions) {
+function keep(mentions) {
   const { row, isTouched } = ui.draft;
   const isAsPredicted = !isTouched && !row.given &&
     String(mentions.map((each) => each.label)) === String(row.predicted?.map((each) => each.label));
@@ -54,6 +61,10 @@ function save(mentions) {
     isAsPredicted,
   );
   ui.draft = null;
+}
+
+function save(mentions) {
+  keep(mentions);
   ui.neighbours[1] ? open(ui.neighbours[1]) : close();
 }
 
@@ -61,7 +72,7 @@ export function prepareDrawer(rows) {
   const key = param("row"),
     at = rows.findIndex((row) => row.key === key),
     { revision, learned } = state.work;
-  if (ui.draft?.row.key !== key) Object.assign(ui, { draft: null, neighbours: [], asksWhy: false });
+  if (ui.draft?.row.key !== key) leave();
   if (!key) return;
   if (at < 0) unlisted.need(key, [revision, learned], () => ask(pathOf("row", { key })));
   else ui.neighbours = [rows[at - 1]?.key, rows[at + 1]?.key];
@@ -120,12 +131,17 @@ const why = ({ words: telling, nearest }) => [
   !telling.length && !nearest.length && note("There is no example to compare it with yet."),
 ];
 
+function clear(row) {
+  ui.draft = null;
+  label([row], () => null, () => `Cleared ${row.name}.`);
+}
+
 function source(row) {
   if (row.given) {
     return [
       h("h3", null, "Your labels"),
       gap(),
-      button("Clear", () => label([row], () => null, () => `Cleared ${row.name}.`), ".small.quiet"),
+      button("Clear", () => clear(row), ".small.quiet"),
     ];
   }
   if (row.predicted) {

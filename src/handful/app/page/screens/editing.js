@@ -121,7 +121,9 @@ function splitting({ label, parts }) {
       input(ui.open, "parts", { required: true, placeholder: "With commas between them" }),
     ),
     note(
-      `Its ${counted(label.given, "row")} will be asked again, before any others. If ${
+      `Its ${
+        counted(label.given, "row")
+      } will be asked again, before any others, and count as unlabelled until then. If ${
         quoted(label.child)
       } stays, name it too.`,
     ),

@@ -120,7 +120,7 @@ function moreOptions() {
 
 function tools() {
   const { rows } = state.work,
-    groups = columns("text"),
+    groups = columns("text", "id"),
     dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
   const offered = new Set([param("is"), ...(values.value?.values ?? [])].filter(Boolean));
   const hasTrend = dates.some((name) => !param("by") || [param("by"), param("and")].includes(name));
@@ -183,9 +183,7 @@ function page({ html, rows_to_check, notices }) {
       "p.row.card.related",
       null,
       icon("dice"),
-      `Label ${
-        counted(rows_to_check, "random row")
-      }, and these figures will be corrected and get intervals.`,
+      "These figures will be corrected, and get intervals, once you label some random rows.",
       gap(),
       link("Label them", href("label", { mode: "random" }), ".button.likely"),
     ),

@@ -47,11 +47,15 @@ const ui = scoped(() => ({ draft: null, mode: "", next: [], last: null, undoing:
 const modeInView = () => (MODES.some(([mode]) => mode === param("mode")) ? param("mode") : "mixed");
 
 export const watched = () => ({ mode: ui.mode, holding: ui.draft?.row.key });
+export const hasUnsaved = () => Boolean(ui.draft?.isTouched);
 export const leave = () => Object.assign(ui, { draft: null, next: [] });
 
 function show(row, restored) {
   const answer = (mentions) => send({ kind: "answer", mentions, new: newAmong(mentions) });
-  ui.draft = row && new Draft(row, answer, restored);
+  // After a split, a row starts from those of its earlier topics that are still there.
+  const isLive = ({ label }) => state.work.labels.some(({ name }) => name === label);
+  const others = row?.waits === "split" && state.work.has_several ? row.earlier.filter(isLive) : [];
+  ui.draft = row && new Draft(row, answer, restored ?? (others.length ? others : undefined));
 }
 
 function nextRow() {

@@ -83,7 +83,12 @@ function progress() {
       : `After ${FEWEST_RANDOM}, this says how many more are needed. Random rows come up among the others.`;
     return [
       head,
-      h("p.figure", null, number(audit.answered), h("small", null, " random rows so far")),
+      h(
+        "p.figure",
+        null,
+        number(audit.answered),
+        h("small", null, audit.answered === 1 ? " random row so far" : " random rows so far"),
+      ),
       note(first),
     ];
   }
@@ -95,7 +100,7 @@ function progress() {
   );
   const now = value.reach === null
     ? "Some rows have no sample yet"
-    : `Now ±${(100 * value.reach).toFixed(1)}, from ${number(value.audited)} rows`;
+    : `Now ±${(100 * value.reach).toFixed(1)}, from ${number(audit.answered)} rows`;
   return [
     head,
     h(

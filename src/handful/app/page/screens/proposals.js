@@ -68,7 +68,10 @@ async function accept(groups, into) {
 function proposal(group) {
   const { name, size, examples, places, likeliest, overlap, named_by } = group,
     { labels } = state.work;
-  const isCovered = overlap >= MOSTLY && labels.some((label) => label.name === likeliest);
+  // From names alone, the model gives every row some topic, which says little of any overlap.
+  const hasExamples = labels.length > 0 && labels.every(({ given }) => given > 0);
+  const isCovered = hasExamples && overlap >= MOSTLY &&
+    labels.some((label) => label.name === likeliest);
   const named = (verb) => ({ "aria-label": `${verb} ${name}` });
   const tag = isCovered
     ? [
@@ -94,7 +97,7 @@ function proposal(group) {
         ".note.link",
       ),
       gap(),
-      labels.length > 0 && h("span.tag", null, tag),
+      hasExamples && h("span.tag", null, tag),
     ),
     h("ul", null, examples.map((text) => h("li", null, voice(text, ".two-lines")))),
     row(

@@ -242,9 +242,11 @@ function bulkActions(rows) {
 function list({ total, size, start }) {
   const rows = listedRows(), ticked = rows.filter(({ key }) => ui.ticked.has(key));
   if (!rows.length) {
-    return param("source") === "waiting"
-      ? empty("Nothing is waiting")
-      : empty("No row matches", note("Try fewer filters, or search by meaning."));
+    return param("source") === "waiting" ? empty("Nothing is waiting") : empty(
+      "No row matches",
+      note("Try searching by meaning."),
+      link("Clear the filters", href("review"), ".button"),
+    );
   }
   const turn = (name, to) =>
     to >= 0 && to < total && link(name, hrefWith({ start: to, row: "" }), ".button.small");
@@ -256,6 +258,13 @@ function list({ total, size, start }) {
     );
   return [
     ticked.length > 0 && bulkActions(ticked),
+    (param("topic") || param("theme")) &&
+    h(
+      "p.note.matched",
+      null,
+      h("b", null, counted(total, "row")),
+      ". A share in the findings can stand for more rows. It is corrected for the model’s mistakes, and includes rows that are hidden until you label them at random.",
+    ),
     table(rows),
     h(
       "div.row.foot",
@@ -265,8 +274,6 @@ function list({ total, size, start }) {
         { role: "status" },
         `${number(start + 1)}–${number(start + rows.length)} of ${counted(total, "row")}`,
       ),
-      (param("topic") || param("theme")) &&
-        note("Shares are corrected for the model’s mistakes, so they need not match this number."),
       gap(),
       legend,
       turn("Previous", start - size),
@@ -274,6 +281,8 @@ function list({ total, size, start }) {
     ),
   ];
 }
+
+export const hasUnsaved = drawer.hasUnsaved;
 
 export const draw = () => [
   h(
