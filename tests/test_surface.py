@@ -147,5 +147,17 @@ def test_help_lists_the_usual_options_first(name, usual, handful):
     assert sorted(listed) == sorted([*usual.split(), "--help"])
 
 
+@pytest.mark.parametrize("words", ["", "bench", "classify", "bench findings"])
+def test_help_shows_no_value_after_a_flag(words, handful):
+    shown = handful(*words.split(), "--help").out
+    assert "--help" in shown
+    assert "<bool>" not in shown
+
+
+def test_a_benchmark_does_not_take_the_usual_options_of_its_namesake(handful):
+    assert "More options" in handful("findings", "--help").out
+    assert "More options" not in handful("bench", "findings", "--help").out
+
+
 if __name__ == "__main__":
     RECORD.write_text("\n".join(dict.fromkeys([*recorded_lines(), *shown_lines()])) + "\n", "utf-8")

@@ -47,14 +47,14 @@ def test_a_page_is_uncorrected_until_the_audit_that_it_asks_for(months, handful,
     assert "uncorrected" in (tmp_path / "p-findings.html").read_text("utf-8")
     months()
     second = handful("findings", "p.handful")
-    assert "“boat” rose in “april”" in second.out
+    assert "“boat” rose in April 2026" in second.out
     assert "uncorrected" not in second.out + (tmp_path / "p-findings.html").read_text("utf-8")
     found = json.loads(handful("findings", "p.handful", "--json").out)
     assert found == json.loads(json.dumps(Project("p.handful").findings().to_json()))
     told = {(f["kind"], f["label"], f["column"], f["group"]) for f in found["findings"]}
     assert {own for own in told if own[0] != "common"} == {
-        ("trend", "boat", "batch", "april"),
-        ("trend", "metal", "batch", "april"),
+        ("trend", "boat", "day", "2026-04"),
+        ("trend", "metal", "day", "2026-04"),
     }
     (tmp_path / "p-findings.html").write_text("mine")
     assert "--overwrite" in handful("findings", "p.handful").err

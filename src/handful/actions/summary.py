@@ -150,7 +150,8 @@ class Summary:
         warnings = self._notices([] if results.corrected else [uncorrected], heard)
         notices = (*map(mask_personal, warnings),)
         # Warnings that name an option, or come from reading and fitting, are for the analyst.
-        for_readers = {*map(mask_personal, {uncorrected, *heard} - {*self._warnings})}
+        cautions = {uncorrected, *heard} - {*self._warnings} | {*self.scored.cautions}
+        for_readers = {*map(mask_personal, cautions)}
         results = replace(
             results,
             title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),

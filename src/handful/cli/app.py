@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from handful.cli.command import Command
+from handful.cli.command import Command, Group
 from handful.cli.console import say, show_messages
 from handful.cli.groups import expand_groups
 from handful.core.errors import HandfulError
@@ -32,7 +32,9 @@ _COMMANDS = {
 
 def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """If the arguments name a command, the others are left out: they would slow its start."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     app.callback()(handful)
     panels = {name: job for job, names in _COMMANDS.items() for name in names}
     named = [name for name in arguments[:1] if name in panels]
@@ -57,9 +59,7 @@ def _show_version(wanted: bool) -> None:
 def handful(
     _: Annotated[
         bool,
-        typer.Option(
-            "--version", metavar="", callback=_show_version, is_eager=True, help="Show the version."
-        ),
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Label a handful of rows, and it labels the rest.

@@ -1,10 +1,11 @@
 """What Typer lacks: repeatable pairs, a warning of repeats, and the usual options first."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from handful.core.errors import HandfulError, listed
 from handful.core.notices import warn
@@ -42,16 +43,27 @@ def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
     return [(first, second) for first, _, second in pairs]
 
 
+def _show_flags_bare(parameters: Iterable[Any]) -> None:
+    """Typer writes "<bool>" after a flag, which would read as a value to type."""
+    for each in parameters:
+        if getattr(each, "is_flag", False):
+            each.metavar = ""
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _show_flags_bare(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        usual = USUAL_OPTIONS.get(self.name or "", "").split()
+        usual = USUAL_OPTIONS.get(ctx.command_path.removeprefix("handful "), "").split()
         for each in self.params if usual else ():
             if isinstance(each, TyperOption):
                 panel = each.rich_help_panel or "More options"
                 each.rich_help_panel = None if {*each.opts} & {*usual} else panel
-        for each in self.get_params(ctx):
-            if getattr(each, "is_flag", False):
-                each.metavar = ""  # "<bool>" would read as a value to type
+        _show_flags_bare(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

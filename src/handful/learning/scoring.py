@@ -20,7 +20,7 @@ from handful.core.examples import TrainingData
 from handful.core.labels import Label
 from handful.core.machine import numpy_threads
 from handful.core.model import Model, Predictor
-from handful.core.notices import cache_with_warnings, suppress_notices, warn
+from handful.core.notices import cache_with_warnings, collect_warnings, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
 from handful.core.spelling import as_known
@@ -87,11 +87,12 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
-    if lacking := labels[len(model.labels) :]:
-        warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
     row_texts = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
-    frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
+    with collect_warnings() as cautions:
+        if lacking := labels[len(model.labels) :]:
+            warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
+        frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
     frames *= answerable[rows]  # The rows that say nothing are in no sample's frame.
     place = {label: at for at, label in enumerate(labels)}
     truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
@@ -145,7 +146,8 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     )
     strata = np.array(audit.strata_of(len(texts)), int)[rows]
     access = Scorer(_describe(model.last), scorer.vectors, scorer.probabilities, without_context)
-    scored = replace(scored, unsampled=int(((strata == 0) & ~labelled).sum()), model=access)
+    unsampled = int(((strata == 0) & ~labelled).sum())
+    scored = replace(scored, unsampled=unsampled, model=access, cautions=tuple(cautions))
     return replace(scored, by_tone=by_tone(scored, tones, given)) if tones.size else scored
 
 

@@ -3,9 +3,11 @@
 from typer import Typer
 
 from handful.cli.bench import accuracy, counts, data, learning, papers, timing
-from handful.cli.command import Command
+from handful.cli.command import Command, Group
 
-app = Typer(no_args_is_help=True, help="Measure Handful beside its peers and the papers.")
+app = Typer(
+    cls=Group, no_args_is_help=True, help="Measure Handful beside its peers and the papers."
+)
 for command in (
     accuracy.sheets,
     learning.corrections,

@@ -49,6 +49,7 @@ class Scored:
     by_tone: "Scored | None" = None
     unsampled: int = 0  # the unlabelled rows that no audit could have drawn
     model: Scorer | None = None
+    cautions: Sequence[str] = ()  # the warnings that any reader of these counts should see
 
     def without_audit(self) -> "Scored":
         by_tone = self.by_tone and self.by_tone.without_audit()
