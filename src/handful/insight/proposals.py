@@ -1,5 +1,6 @@
 """From groups of rows to proposed labels: their names, their parents, and their parts."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,8 @@ from handful.insight.topics import Group, describe, find_families
 from handful.insight.words import distinct_terms
 
 FEWEST_TEXTS = 6
-_SHOWN_TO_NAME = 8
+_SHOWN_TO_NAME, _CANDIDATES = 8, 100
+_MOST_SHARED = 0.6  # of two examples' words, or the second only repeats the first
 
 # It may give the groups better names and descriptions. Each has more examples than it keeps.
 Namer = Callable[[Sequence[Group]], Sequence[Group]]
@@ -95,7 +97,7 @@ class Proposer:
         groups, names = [], {*taken}
         for rows, ranked in zip(members, ranks, strict=True):
             words, size = tuple(distinct_terms(ranked)), self.count_rows(rows)
-            examples = tuple(self.quotes[row] for row in rows[:_SHOWN_TO_NAME])
+            examples = varied_examples([self.quotes[row] for row in rows[:_CANDIDATES]])
             names.add(name := choose_name(ranked, names))
             groups.append(Group(name, size, words, examples, describe(words or [name])))
         for at, better in enumerate(self.namer(groups) if self.namer else ()):
@@ -103,6 +105,20 @@ class Proposer:
                 better = replace(better, name=f"{better.name} ({groups[at].name})")
             groups[at], names = better, {*names, better.name}
         return groups
+
+
+def varied_examples(quotes: Sequence[str]) -> tuple[str, ...]:
+    """The first few quotes. One that nearly repeats an earlier one is used only to fill up."""
+    varied, repeats = dict[str, set[str]](), []
+    for quote in quotes:
+        words = {*re.findall(r"\w+", quote.casefold())}
+        if any(len(words & own) >= _MOST_SHARED * len(words | own) for own in varied.values()):
+            repeats.append(quote)
+        elif len(varied) < _SHOWN_TO_NAME:
+            varied[quote] = words
+        else:
+            break
+    return (*varied, *repeats)[:_SHOWN_TO_NAME]
 
 
 def members_of(grouping: Grouping, rows: Indices) -> list[Indices]:
