@@ -29,9 +29,15 @@ class GramCounter:
         self._tokenizer = TextTokenizer(checkpoint)
 
     def __call__(self, texts: Sequence[str]) -> Sparse:
-        rows = self._tokenizer(texts).ids if texts else []
-        ids = sorted({*chain.from_iterable(rows)})
-        return count_matrix(rows, self._tokenizer.size)[:, ids] @ self.of_tokens(ids)
+        return self.of_counts(self.count_tokens(texts))
+
+    def count_tokens(self, texts: Sequence[str]) -> Sparse:
+        """Count each text's tokens, which take about a tenth of the memory of its n-grams."""
+        return count_matrix(self._tokenizer(texts).ids if texts else [], self._tokenizer.size)
+
+    def of_counts(self, token_counts: Sparse) -> Sparse:
+        ids = np.unique(token_counts.indices).tolist()
+        return token_counts[:, ids] @ self.of_tokens(ids)
 
     def of_tokens(self, ids: Sequence[int] | None = None) -> Sparse:
         """A row for each of these tokens, or for the whole vocabulary."""
@@ -42,10 +48,14 @@ class GramCounter:
 _counters: WeakKeyDictionary[Encoder, GramCounter] = WeakKeyDictionary()
 
 
-def count_grams(encoder: Encoder, texts: Sequence[str]) -> Sparse:
+def gram_counter(encoder: Encoder) -> GramCounter:
     if encoder not in _counters:
         _counters[encoder] = GramCounter(encoder.checkpoint)
-    return _counters[encoder](texts)
+    return _counters[encoder]
+
+
+def count_grams(encoder: Encoder, texts: Sequence[str]) -> Sparse:
+    return gram_counter(encoder)(texts)
 
 
 def count_matrix(rows: Sequence[Sequence[int]], width: int) -> Any:

@@ -15,7 +15,7 @@ from handful.core.cutting import MOST_CHARACTERS, ColumnText, Span, count_words,
 from handful.core.decisions import Scorer
 from handful.core.embedded import NO_TEXTS, Embed, Embedded, Encoder, Features, reusing, text_key
 from handful.core.entities import is_marked
-from handful.core.grams import Sparse, count_grams
+from handful.core.grams import Sparse, gram_counter
 from handful.core.language import CLEARLY_FOREIGN, foreignness
 from handful.core.passages import Focus, Passages
 from handful.core.preparation import Preparation
@@ -168,7 +168,8 @@ class Focused:
         if (kept := self._blocks) is None or kept[0] is not blocks:
             features = self.features(mix)
             if any(getattr(block, "needs_grams", False) for block in blocks.values()):
-                features = replace(features, grams=self._grams)
+                grams = gram_counter(self._encoder).of_counts(self._token_counts)
+                features = replace(features, grams=grams)
             self._blocks = kept = blocks, sum(block.logits(features) for block in blocks.values())
         return kept[1]
 
@@ -183,8 +184,8 @@ class Focused:
         return subjects
 
     @cached_property
-    def _grams(self) -> Sparse:
-        return count_grams(self._encoder, self.subjects)
+    def _token_counts(self) -> Sparse:
+        return gram_counter(self._encoder).count_tokens(self.subjects)
 
 
 class Queries(NamedTuple):

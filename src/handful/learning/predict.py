@@ -68,9 +68,10 @@ def scores_and_vectors(
     model: Predictor, texts: Sequence[str], embed: Embed, contexts: Iterable[Context]
 ) -> tuple[Scores, Floats]:
     """Return the scores and the vectors [Q, d] of one text or more. Each is read once."""
-    vectors = []
+    vectors, filled = np.zeros((0, 0), "f4"), 0
 
     def score(chunk: Sequence[str], own_contexts: Sequence[Context]) -> Scores:
+        nonlocal vectors, filled
         if isinstance(model, Model) and any(map(str.strip, chunk)):
             scores, read = model.scores_with_vectors(chunk, embed, own_contexts)
         else:
@@ -79,11 +80,14 @@ def scores_and_vectors(
                 model.scores(chunk, reuse, own_contexts),
                 model.last.vectors(chunk, reuse),
             )
-        vectors.append(read)
+        if not filled:  # Joining the chunks afterwards would hold every vector twice.
+            vectors = np.empty((len(texts), read.shape[1]), read.dtype)
+        vectors[filled : filled + len(read)] = read
+        filled += len(read)
         return scores
 
     parts = [scores for _, scores in _scored(model, texts, len(texts), contexts, score)]
-    return Scores(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(vectors)
+    return Scores(*map(np.concatenate, zip(*parts, strict=True))), vectors
 
 
 def _with_source(examples: Examples, text: str, prediction: Prediction) -> Prediction:

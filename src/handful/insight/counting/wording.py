@@ -24,7 +24,10 @@ class Wording:
         centred = (chances - chances.mean(axis=0)).astype("f4")
         products = centred.T @ vectors
         explained = np.linalg.solve(centred.T @ centred + 0.1 * np.eye(len(products)), products)
-        left = vectors.var(axis=0).sum() - (explained * products).sum() / len(vectors)
+        # `np.var` would make a second array as large as the vectors.
+        mean_square = np.einsum("td,td->t", vectors, vectors).mean(dtype=float)
+        variance = mean_square - np.square(vectors.mean(axis=0, dtype=float)).sum()
+        left = variance - (explained * products).sum() / len(vectors)
         return cls(explained, max(float(left), 1e-6))
 
     def distances(self, vectors: Floats, chances: Floats, noise: Floats) -> Floats:
