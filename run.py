@@ -40,8 +40,12 @@ PROGRAMS = {
 }
 
 
-def call(*command: object) -> None:
-    status = subprocess.run([str(part) for part in command], cwd=ROOT, check=False).returncode
+def call(*command: object, env: dict[str, str] | None = None) -> None:
+    """Run a program, and stop if it fails.
+
+    Its settings go in `env`. Changing `os.environ` can break a start in another thread.
+    """
+    status = subprocess.run(list(map(str, command)), cwd=ROOT, env=env, check=False).returncode
     if status:
         sys.exit(status)
 
@@ -107,9 +111,9 @@ def test(arguments: list[str]) -> None:
         installing.result()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
-    os.environ["DENO_NO_UPDATE_CHECK"] = "1"
-    call(programs / "deno", "lint")  # the page's JavaScript
-    call(programs / "deno", "fmt", "--check")
+    quiet = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
+    call(programs / "deno", "lint", env=quiet)  # the page's JavaScript
+    call(programs / "deno", "fmt", "--check", env=quiet)
     with ThreadPoolExecutor() as beside:  # alone, these two would leave a core idle
         layers = beside.submit(call, programs / "lint-imports")
         types = beside.submit(call, programs / "mypy")
@@ -120,11 +124,11 @@ def test(arguments: list[str]) -> None:
 
 def pytest(programs: Path, arguments: list[str]) -> None:
     # Two processes, each of whose libraries would otherwise spin on every core.
-    os.environ["OMP_NUM_THREADS"] = "1"
+    env = os.environ | {"OMP_NUM_THREADS": "1"}
     # The tests start Python hundreds of times, and each start would compile the same modules.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     spread = "--numprocesses", 2, "--dist", "loadfile", "--no-loadscope-reorder"
-    call(programs / "pytest", *spread, *arguments)
+    call(programs / "pytest", *spread, *arguments, env=env)
 
 
 def oldest(arguments: list[str]) -> None:
