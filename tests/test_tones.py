@@ -14,6 +14,7 @@ from handful import Classifier, HandfulError, HandfulWarning
 from handful.core.answers import Answer, AnswerKind, Detail
 from handful.core.cutting import MOST_CHARACTERS, passage_spans
 from handful.core.dataset import Dataset
+from handful.core.passages import Focus
 from handful.tables.reader import Reader
 from handful.tables.table import Table
 from handful.teacher.wording import LabelWording
@@ -377,6 +378,21 @@ def test_a_subject_behind_much_else_is_found(multi_label):
     endings = {"pool": "The pool was too cold.", "price": "The fees are too high."}
     answers = model.predict_details([CHATTER * 5 + ending for ending in endings.values()])
     assert [answer.passages for answer in answers] == [dict([pair]) for pair in endings.items()]
+
+
+def test_a_passage_is_on_the_subject_only_if_its_neighbours_bear_that_out():
+    focus = Focus(np.array([[1, 0]], "f4"), np.array([0.8, 0.1], "f4"))
+    stray, lapse = [0.55] * 9 + [0.8] + [0.55] * 9, [0.8] * 3 + [0.65] + [0.8] * 3
+    vectors = np.array([[cosine, 0] for cosine in stray + lapse], "f4")
+    chances = np.exp(focus.relevance(vectors, np.array([len(stray), len(lapse)])))
+    assert chances[: len(stray)].max() < 0.01 and chances[len(stray) :].min() > 0.95
+
+
+@pytest.mark.parametrize("typed", ["None", "no topic", "-", "[]"])
+def test_a_row_can_be_marked_as_having_no_topic(typed, tmp_path):
+    write(tmp_path / "a.csv", [{"text": "Hello", "label": typed}])
+    reader = Reader(kind=AnswerKind.TONES)
+    assert reader.with_labels(reader.texts(tmp_path / "a.csv")).labels == [Answer(())]
 
 
 def test_a_text_past_the_limit_is_read_that_far_with_a_warning(tiny_encoder, texts_read):

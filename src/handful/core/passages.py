@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from handful.core.arrays import Floats, Indices, Mask, project
 from handful.core.embedded import Embedded
 from handful.core.empty_words import plain_words
 
-# These were chosen on the development sheets, with a third of the rows behind 300 other words.
-# A passage's likeness is its mean cosine with so many of the nearest typical passages. Its weight
-# falls at this rate for each standard deviation by which that lies below the lowest usual one.
-_NEAREST, _RATE, _LOWEST_USUAL = 5, 4.0, -0.5
+# These were chosen on the development sheets, with rows behind 300 to 6,000 other words.
+# A passage's likeness is its mean cosine with so many of the nearest typical passages.
+_NEAREST = 5
+# Its log-odds of being on the subject grow at this rate with each standard deviation of likeness.
+# They are even at the second figure, and go no further than the third.
+_RATE, _EVEN_AT, _SUREST = 2.0, -0.7, 6.0
+_CHANGE = 0.01  # the probability that a text changes its subject between two passages
 _MOST_TYPICAL, _FEWEST_TYPICAL = 400, 6
 
 
@@ -139,11 +143,28 @@ class Focus:
         mean = self.typical.mean(axis=0, keepdims=True)
         return Focus(mean, _spread_of(_likeness(self.typical @ mean.T)))
 
-    def relevance(self, vectors: Floats) -> Floats:
-        """Return the logarithm of each passage's weight, which is at most 0."""
+    def relevance(self, vectors: Floats, counts: Indices) -> Floats:
+        """Return the log-probability that each passage is on the subject, for texts of `counts`.
+
+        A text keeps to a subject for a while, so a passage's neighbours speak for it too. This is
+        the forward-backward algorithm, for a hidden Markov model with two states.
+        """
         deviations = (_likeness(vectors @ self.typical.T) - self.usual[0]) / self.usual[1]
-        relevance: Floats = _RATE * np.minimum(deviations - _LOWEST_USUAL, 0)
+        log_odds = np.clip(_RATE * (deviations - _EVEN_AT), -_SUREST, _SUREST)
+        for text in np.split(log_odds, np.cumsum(counts)[:-1]):
+            text += _from_earlier(text) + _from_earlier(text[::-1])[::-1]
+        relevance: Floats = -np.logaddexp(0, -log_odds)
         return relevance
+
+
+def _from_earlier(log_odds: Floats) -> Floats:
+    """Return the log-odds that each passage is on the subject, given only those before it."""
+
+    def carry(prior: float, evidence: float) -> float:
+        odds = prior * evidence
+        return (odds * (1 - _CHANGE) + _CHANGE) / (odds * _CHANGE + 1 - _CHANGE)
+
+    return np.log([*accumulate(np.exp(log_odds[:-1]).tolist(), carry, initial=1.0)], dtype="f4")
 
 
 def _likeness(cosines: Floats) -> Floats:

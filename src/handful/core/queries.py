@@ -87,7 +87,8 @@ class Pieces:
             passages = self._unweighted
             if focus:
                 places, relevance = self.is_long[passages.owners], passages.relevance.copy()
-                relevance[places] = focus.relevance(unit(passages.embedded.views[places, 0]))
+                vectors = unit(passages.embedded.views[places, 0])
+                relevance[places] = focus.relevance(vectors, passages.counts[self.is_long])
                 # A text that is all on something else is still read, by its nearest passages.
                 relevance -= passages.highest(relevance)[passages.owners]
                 passages = replace(passages, relevance=relevance)

@@ -19,6 +19,7 @@ from handful.tables.table import ABSENT, ERROR_VALUES, Joined, Table, cell_text
 _BETWEEN_LABELS = re.compile(r"[;|,\n]")
 _LABEL = r'(?::\s*["“„][^"“”]*["”“]|[^;|,\n])+'  # A marked passage may hold separators.
 _LONGEST_LIST = 100_000  # characters
+_NO_TOPIC = ("none", "no topic", "-")
 
 Answers = list[Answer | None]
 
@@ -128,6 +129,8 @@ def _unpack_cell(cell: Any, kind: AnswerKind, whole: str) -> Any:
             cell = list(parsed) if isinstance(parsed, set) else parsed
     if isinstance(cell, dict) and isinstance(cell.get("choices"), list):  # Label Studio's
         cell = cell["choices"]
+    if kind.has_tones and isinstance(cell, str) and cell.casefold() in _NO_TOPIC:
+        return []
     if not kind.is_single and isinstance(cell, str):
         inner = cell[1:-1] if cell[0] + cell[-1] == "[]" else cell
         cell = [part.strip().strip("'") for part in re.findall(f"(?i){whole}{_LABEL}", inner)]
