@@ -110,7 +110,7 @@ def test_groups_add_up_to_the_total_and_children_to_their_parent(several, weight
     assert alone == {(label,): n for (team, label), n in teams.items() if team == "a"}
     children = [teams["a", "food > taste"], teams["a", "food > price"]]
     if several:
-        assert max(children) <= teams["a", "food"] <= sum(children)
+        assert max(children) <= teams["a", "food"] <= round(sum(children), 2)
     else:
         assert teams["a", "food"] == pytest.approx(sum(children), abs=0.02)
         shares = by_cell(summary.count("team", weight=weight), "share")

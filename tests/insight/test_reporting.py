@@ -70,7 +70,7 @@ def test_the_page_is_one_file_with_every_part_and_no_text_out_of_its_chart(
     page.goto((tmp_path / "page.html").as_uri())
     assert (
         page.inner_text("h1")
-        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
+        == "“Staff” and “Location” draw the most praise. Complaints about “Noise” cost the most."
     )
     assert page.locator("svg.plot").count() == 5
     assert "▲" in page.locator(".heat tr", has_text="Check-in").inner_text()
@@ -105,7 +105,7 @@ def test_the_workbooks_first_sheet_is_for_a_person(findings, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "findings.xlsx")
     assert (
         book.active["A2"].value
-        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
+        == "“Staff” and “Location” draw the most praise. Complaints about “Noise” cost the most."
     )
     assert len(book.active._charts) == 5
     assert [cell.value for cell in book["Findings"]["A"][1:]] == [f.text for f in findings.findings]
@@ -148,3 +148,14 @@ def test_a_picture_pools_thin_groups_and_is_drawn_in_each_format(tmp_path):
     title = np.array(Image.open(tmp_path / "a.png").convert("L"))[40:100]
     assert (title < 100).mean() > 0.01
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_report_gives_its_reader_no_advice_about_options():
+    sheet = made_up_sheet([[0.8, 0.1, 0.1]] * 400, 4)
+    questions = ["What went well? Say why."] * 250 + ["What went badly?"] * 150
+    findings = summary_of(sheet, 80, question=questions).findings()
+    assert "`where`" in " ".join(findings.notices)
+    assert findings.remarks == (
+        'The rows answer several questions, and these findings are of "What went well? Say why.".',
+    )
+    assert "several questions" in findings.to_html() and "`where`" not in findings.to_html()

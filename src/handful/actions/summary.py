@@ -27,6 +27,7 @@ from handful.core.errors import (
     option,
     quoted,
     spelled,
+    without_options,
 )
 from handful.core.labels import Label
 from handful.core.machine import limited_to, numpy_threads
@@ -152,6 +153,8 @@ class Summary:
         # Warnings that name an option, or come from reading and fitting, are for the analyst.
         cautions = {uncorrected, *heard} - {*self._warnings} | {*self.scored.cautions}
         for_readers = {*map(mask_personal, cautions)}
+        others = (mask_personal(each) for each in dict.fromkeys([*self._warnings, *heard]))
+        remarks = (without_options(each) for each in others if each not in for_readers & {*notices})
         results = replace(
             results,
             title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),
@@ -161,6 +164,7 @@ class Summary:
             },
             notices=notices,
             cautions=tuple(notice for notice in notices if notice in for_readers),
+            remarks=(*filter(None, remarks),),
         )
         return Findings(**vars(results), _mode=self._mode)
 

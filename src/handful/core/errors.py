@@ -23,6 +23,12 @@ def spelled(message: str, spelling: Spelling) -> str:
     return _OPTION.sub(lambda found: spelling(*found.groups()), message)
 
 
+def without_options(message: str) -> str:
+    """Leave out the sentences that name an option, for a reader who cannot give one."""
+    sentences = re.findall(r'(?:"[^"]*"|.)+?(?:[.?!](?= )|$) ?', message)
+    return "".join(each for each in sentences if not _OPTION.search(each)).strip()
+
+
 def in_python(name: str, value: str) -> str:
     return f"{name}={value}" if value else f"`{name}`"
 

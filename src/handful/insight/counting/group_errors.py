@@ -25,6 +25,9 @@ _SHIFTS, _MISLEADINGS = (0.03, 0.1, 0.25, 0.5, 1.0), (0.35, 0.7, 1.75)
 _SUBJECTS = 6.0
 _LEAST_DISTANCE = 0.02  # for what the vectors do not show
 _ROUGHNESS = 0.3  # of a correction, since the share that the chances show is an estimate too
+# Where the chances set a group far from the others, it often lies further still. This is the spread
+# of that, as a share of the lead. It was chosen on patients' comments, by question and by service.
+_UNSEEN_LEAD = 0.8
 _PRIOR_CELLS, _ROUNDS = 3.0, 20
 
 
@@ -53,6 +56,7 @@ def group_errors(
     gains = (shown * (1 - shown) * shifted - misled) / variances
     errors = gains * leads
     left = (1 - shown) ** 2 * shifted + misled - gains**2 * variances + (_ROUGHNESS * errors) ** 2
+    left += (_UNSEEN_LEAD * (1 - shown) * leads) ** 2
     likelihoods = _log_density(leads, variances)
 
     residuals = answers.means(evidence.truth - chances)

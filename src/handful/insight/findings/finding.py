@@ -13,7 +13,9 @@ from handful.insight.counting.tally import Figures
 from handful.insight.findings.quotes import Quote
 
 Kind = Literal["common", "difference", "trend", "driver"]
-_SURE = 0.9  # the chance that the truly largest is among the leaders
+# The chance that the truly largest is among the leaders. So one of two leads alone only if the 95%
+# interval of their gap leaves out zero.
+_SURE = 0.975
 _CLEAR_LEAD = 1.5  # without an audit, the ratio by which one must lead the next
 
 

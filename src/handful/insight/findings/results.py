@@ -18,7 +18,8 @@ class Results:
     hold periods, and those `compared` had rows enough. Unless the figures are corrected,
     `rows_to_check` says how many more answers their audit needs. `method` says how they were made,
     and `audit` how well the model agrees with a person. `cautions` are the `notices` that are for
-    any reader, since they name no option. Rows with the same `cluster` count as one of the `units`.
+    any reader, since they name no option, and `remarks` are the others without their advice.
+    Rows with the same `cluster` count as one of the `units`.
     """
 
     title: str
@@ -40,6 +41,7 @@ class Results:
     multi_label: bool
     noun: str  # what the rows are called, such as "reviews"
     method: Mapping[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
 
     @property
     def statements(self) -> list[Finding | Subject]:

@@ -36,8 +36,8 @@ def compose(results: Results) -> Report:
         sections += _of_column(results, column)
     sections += [*_new_subjects(results), *_quotes(results)]
     method = dict(results.method)
-    if technical := [notice for notice in results.notices if notice not in results.cautions]:
-        method |= {"For the analyst": " ".join(technical)}
+    if results.remarks:
+        method |= {"Notes on the data": " ".join(results.remarks)}
     method[CITATION] = method.pop(CITATION)
     return Report(
         printable(results.title, 200),
@@ -162,9 +162,8 @@ def _of_column(results: Results, column: str) -> Iterator[Section]:
         if results.multi_label
         else "the label"
     )
-    notes = (
-        [findings[0].detail, *(each.text for each in findings[1:_MOST_NOTES])] if findings else []
-    )
+    further = [each.text for each in findings[1:_MOST_NOTES]]
+    notes = [findings[0].detail, *further] if findings else []
     notes += ["▲ and ▼ mark what is clearly above or below the others."] * bool(findings)
     if (left_out := len(counts.groups.keys() - {BLANK}) + 1 - len(grid.headings)) > 0:
         notes.append(f"Not shown: {counted(left_out, 'smaller group')}.")
@@ -173,7 +172,9 @@ def _of_column(results: Results, column: str) -> Iterator[Section]:
     is_narrow &= all(len(word) <= 9 for heading, _ in grid.headings for word in heading.split())
     subtitle = f"Share of each group’s {results.noun} with {what}, by {name}"
     title = findings[0].headline if findings else title
-    yield Section(title, subtitle, grid=grid, notes=notes, is_narrow=is_narrow)
+    yield Section(
+        title, subtitle, grid=grid, notes=notes, is_narrow=is_narrow, optional_notes=further
+    )
 
 
 def _trends(results: Results, column: str, findings: Sequence[Finding]) -> Iterator[Section]:

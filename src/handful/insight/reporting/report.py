@@ -122,6 +122,7 @@ class Section:
     quotes: Sequence[Quotes] = ()
     notes: Sequence[str] = ()
     is_narrow: bool = False  # whether it fits half a page
+    optional_notes: Sequence[str] = ()  # those of the notes that a full slide can do without
 
     @property
     def has_intervals(self) -> bool:

@@ -81,13 +81,11 @@ class _Deck:
             slide = self._slide(section.title, section.subtitle)
             _add_quotes(slide, section.quotes[start : start + _QUOTES_A_SLIDE])
         notes = section.notes_for_office
-        room = 0.22 * sum(1 + len(note) // 170 for note in notes) + 0.1
-        if section.grid and room > _BOTTOM - _TOP - _least_height(section.grid):
-            _add_grid(slide, section.grid, (_MARGIN, _TOP, _INNER, _BOTTOM - _TOP))
-            lines = [[(note, "ink-2", False)] for note in notes]
-            slide = self._slide(section.title, section.subtitle)
-            _write(slide, (_MARGIN, _TOP, _INNER, _BOTTOM - _TOP), lines, 16)
-            return
+        spare = _BOTTOM - _TOP - (_least_height(section.grid) if section.grid else 0)
+        if _height_of(notes) > spare:  # The speaker's notes hold what the table leaves no room for.
+            slide.notes_slide.notes_text_frame.text = "\n".join(map(printable, notes))
+            notes = [note for note in notes if note not in section.optional_notes]
+        room = _height_of(notes)
         box = _MARGIN, _TOP, _INNER, _BOTTOM - _TOP - room
         if section.chart:
             add_chart(slide.shapes, plot_of(section.chart), _in_units(box))
@@ -177,6 +175,10 @@ def _add_quotes(slide: Any, sets: Sequence[Quotes]) -> None:
             paragraph.space_before = Pt(16)
             for run in paragraph.runs:
                 run.font.name = "Georgia"
+
+
+def _height_of(notes: Sequence[str]) -> float:
+    return 0.22 * sum(1 + len(note) // 170 for note in notes) + 0.1
 
 
 def _least_height(grid: Grid) -> float:

@@ -194,7 +194,7 @@ function page({ html, rows_to_check, notices }) {
       h(
         "summary.small.soft",
         null,
-        `${counted(notices.length, "note")} for you, not in the report`,
+        `${counted(notices.length, "note")} for you`,
       ),
       notices.map((text) => caution(text)),
     ),
