@@ -95,6 +95,17 @@ def test_a_project_of_format_3_opens_whole(restore):
     assert [*load_project(project.path).shown[1]] == saved["shown"]
 
 
+def test_a_project_of_format_3_keeps_its_tones_roles_and_colleagues(restore):
+    restore("v3-project-tones")
+    project, saved = Project("p.handful"), json.loads(Path("state.json").read_text())
+    for row, then in zip(project.export(), saved["rows"], strict=True):
+        assert row | {"handful_row": ""} == then | {"handful_row": ""}
+    assert [line.label for line in project.codebook()] == saved["codebook"]
+    assert [row["id"] for row in project.disputes()] == saved["disputes"]
+    outline = load_project(project.path).outline
+    assert (outline.roles, outline.day_first) == ({"stars": "score", "day": "date"}, True)
+
+
 def test_saved_stamps_find_their_setup_and_how_rows_were_chosen(restore, handful):
     restore("v3-project")
     saved = json.loads(Path("state.json").read_text())

@@ -6,10 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from behaviour import behaviour
+from platformdirs import user_data_path
+from safetensors.numpy import load_file
 from tiny import tiny_rows, write_csv, write_jsonl
 
 from handful import Classifier, HandfulError
+from handful.core.embedded import text_key
 from handful.storage.manifest import write_manifest
+from handful.workbench.recent import project_key
+from handful.workbench.tuned_store import TunedStore
 
 RELEASED = Path(__file__).parent / "models"
 NAMES = sorted(path.stem for path in RELEASED.glob("*.json"))
@@ -37,6 +42,23 @@ def test_a_model_of_each_released_format_gives_its_recorded_answers(name, tmp_pa
         np.testing.assert_allclose(probabilities, expected, atol=tolerance)
         answers = model.predict_details(recorded["texts"], abstain=True)
         assert [answer.source for answer in answers] == recorded["sources"]
+
+
+def keys_in(value, path=""):
+    if not isinstance(value, dict):
+        return {path}
+    return {key for name, part in value.items() for key in keys_in(part, f"{path}/{name}")}
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("v4")])
+def test_the_current_format_is_written_with_the_keys_that_it_was_released_with(name, tmp_path):
+    Classifier.load(RELEASED / name).save(tmp_path / name)
+    folders = RELEASED / name, tmp_path / name
+    then, now = (keys_in(json.loads((each / "manifest.json").read_text())) for each in folders)
+    assert now == then
+    for file in (RELEASED / name).rglob("*.safetensors"):
+        again = tmp_path / file.relative_to(RELEASED)
+        assert load_file(again).keys() == load_file(file).keys()
 
 
 def leaves(value):
@@ -237,3 +259,16 @@ def test_a_model_of_format_4_keeps_its_tones_passages_and_columns(tmp_path):
     lines = (RELEASED / "v4-tones" / "examples.jsonl").read_text()
     assert all(f'"{key}":' in lines for key in ("tone", "passage", "columns"))
     assert (tmp_path / "again" / "examples.jsonl").read_text() == lines
+
+
+def test_a_model_that_the_workbench_tuned_opens_with_its_facts(tmp_path):
+    project = tmp_path / "p.handful"
+    kept = user_data_path("handful") / "tuned" / f"{project_key(project)}-1"
+    shutil.copytree(RELEASED / "v1-tuned-store", kept)
+    store = TunedStore(project, 1)
+    facts = store.facts(["1b5da470"])
+    assert (facts.labelled, sorted(facts.codes)) == (9, [(1, "boat"), (2, "fruit"), (3, "metal")])
+    assert facts.held_out[text_key("zinc")].tolist() == [0.1, 0.2, 0.7]
+    recorded = json.loads((RELEASED / "v1-cat2vec.json").read_text())
+    probabilities = store.load().scores(recorded["texts"][:3]).probabilities
+    np.testing.assert_allclose(probabilities, recorded["probabilities"][:3], atol=1e-4)

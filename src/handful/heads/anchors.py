@@ -13,9 +13,6 @@ from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support, label_sums
 
-# Measured with names dealt to the wrong tasks: their mean agreement with the examples of N labels
-# is zero, with this standard deviation over the root of N - 1.
-_CHANCE_AGREEMENT = 0.075
 # What the least telling real names (sentiment, emotions) reach with many examples, rounded up.
 _FULL_AGREEMENT = 0.25
 # Wordings lie further apart than the texts that they describe, by about the inverse of this.
@@ -88,14 +85,13 @@ def anchors_for(support: Support, pool: Floats, settings: HeadSettings) -> Ancho
 def name_trust(names: Points, places: Floats, counts: Indices) -> float:
     """From 0 to 1: whether the names differ from each other as their labels' texts do.
 
-    Names such as "red" and "blue" for two teams are words, and still say nothing. A few labels give
-    little evidence either way, so the names get the benefit of two standard deviations of doubt.
+    Names such as "red" and "blue" for two teams are words, and still say nothing.
     """
     if len(names) < 2:
         return 0.0
     own = places[names.targets]
     cosines = unit(names.vectors - names.vectors.mean(axis=0)) * unit(own - own.mean(axis=0))
-    agreement = cosines.sum(axis=1).mean() + 2 * _CHANCE_AGREEMENT / np.sqrt(len(names) - 1)
+    agreement = cosines.sum(axis=1).mean()
     shots = max(1.0, float(np.median(counts)))
     return float(np.clip(agreement / (_FULL_AGREEMENT * np.sqrt(shots / (shots + 3))), 0, 1) ** 2)
 

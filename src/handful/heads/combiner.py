@@ -15,9 +15,8 @@ from handful.core.arrays import Floats, Mask, sigmoid, softmax
 Blocks = Mapping[str, Floats]  # by a block's name, its scores [n, N]
 
 # The prior's standard deviations, in logarithms: of the factor that all weights share, and of each
-# block's own. The first has Student's heavy tails, which let examples with meaningless labels
-# drive the confidence down to chance.
-_SHARED_SPREAD, _DEGREES, _BLOCK_SPREAD = 0.6, 6.0, 0.5
+# block's own.
+_SHARED_SPREAD, _BLOCK_SPREAD = 0.6, 0.5
 MISLABELLED = 0.01  # the share of examples, so that one of them cannot decide the weights
 _FARTHEST = 8.0
 
@@ -68,13 +67,8 @@ def combine(
         errors *= counted
         by_block = factors * np.tensordot(scores, errors, 2)
         by_bias = errors.sum(axis=0) if len(bias) > 1 else [errors.sum()]
-        shared, others = point[0], point[1:]
-        prior = (_DEGREES + 1) * np.log1p(shared**2 / _DEGREES) / 2 + others @ others / 2
-        by_shared = _SHARED_SPREAD * by_block.sum() + (_DEGREES + 1) * shared / (
-            _DEGREES + shared**2
-        )
-        slope = np.r_[by_shared, np.r_[by_block, by_bias] * spreads + others]
-        return float((counted * losses).sum() + prior), slope
+        slope = np.r_[_SHARED_SPREAD * by_block.sum(), np.r_[by_block, by_bias] * spreads]
+        return float((counted * losses).sum() + point @ point / 2), slope + point
 
     start = np.zeros(1 + len(spreads))
     bounds = [(-_FARTHEST, _FARTHEST)] * len(start)

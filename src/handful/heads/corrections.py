@@ -10,7 +10,6 @@ from handful.core.arrays import Floats, Mask, softmax
 from handful.heads.combiner import Blocks, Combination, combine
 from handful.heads.trial import Trial
 
-_ROUNDS = 4  # of expectation-maximisation, over which unlabelled rows were right
 # The spread of the prior on each label's bias, and the corrections that earn half of it.
 _BIAS_SPREAD, _FEW_CORRECTIONS = 1.0, 5
 # People often read only the least confident rows. A row is taken to have been read if it is no
@@ -52,8 +51,5 @@ def combine_with_corrections(
         return usual
     scores = {name: np.vstack([held[name], stand_ins[name]]) for name in held}
     spread = _BIAS_SPREAD * corrections / (corrections + _FEW_CORRECTIONS)
-    for _ in range(_ROUNDS if len(trial.pool) else 1):
-        row_weights = np.r_[weights, unseen * chances / chances.sum()]
-        fitted = combine(scores, np.vstack([truth, answers]), usual, row_weights, spread)
-        chances = softmax(fitted.logits(stand_ins))[answers] + 1e-9
-    return fitted
+    row_weights = np.r_[weights, unseen * chances / chances.sum()]
+    return combine(scores, np.vstack([truth, answers]), usual, row_weights, spread)

@@ -45,7 +45,7 @@ _CONFIDENCE_PRECISIONS = np.array([4.0, 1.0, 1.0])
 _NAMES_SCALE = 15.0
 # With no example at all, a row's labels are taken to grow with the root of its words, as they do on
 # the development sheets.
-_FEWEST_LABELS, _LABELS_A_ROOT_WORD = 1.3, 0.42
+_LABELS_A_ROOT_WORD = 0.42
 # That is one estimate. The other is how many labels' passages add up to this score.
 _USUAL_CUT = 2.6
 # Whatever those estimates say, a label applies where its passages add up to this.
@@ -217,7 +217,7 @@ def _from_names(
         scorer.logits(passages, scorer.scores(passages)),
         start.label_vectors.shape,
     )
-    by_length = max(_FEWEST_LABELS, _LABELS_A_ROOT_WORD * given.pool_facts.words**0.5)
+    by_length = max(1.0, _LABELS_A_ROOT_WORD * given.pool_facts.words**0.5)
     by_passages = max(1.0, float((logits > _USUAL_CUT).sum(axis=1).mean()))
     share = min(0.5, (by_length * by_passages) ** 0.5 / count)
     cut = min(_HIGHEST_CUT, float(np.quantile(logits, 1 - share)))

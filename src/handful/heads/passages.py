@@ -22,7 +22,7 @@ from handful.heads.support import Points, Support
 # These were chosen on the development sheets. The first two are the usual scale of the cosines with
 # the names, and the bias that goes with it. Then come the priors' standard deviations.
 _NAME_SCALE, _USUAL_BIAS = 12.0, -2.2
-_WEIGHT_SPREAD, _LABEL_BIAS_SPREAD, _SHARED_BIAS_SPREAD, _SCALE_SPREAD = 3.2, 1.4, 2.0, 0.4
+_WEIGHT_SPREAD, _LABEL_BIAS_SPREAD, _SHARED_BIAS_SPREAD = 3.2, 1.4, 2.0
 _STEPS, _SELF_TRAINING_ROUNDS, _FEWEST_PASSAGES = 15, 2, 20
 
 
@@ -89,19 +89,18 @@ class Bags:
     passages: Passages
     truth: Mask  # [T, N]
     vectors: Floats  # [P, d], centred and of length one
-    cosines: Floats  # [P, N], with the names
-    offsets: Floats  # [P, N]: low where a passage is off the subject, or another one is marked
+    # [P, N]: the names' scores, lowered where a passage is off the subject or another is marked.
+    offsets: Floats
 
     @classmethod
     def of(cls, start: PassageScorer, passages: Passages, truth: Mask, marks: Floats) -> "Bags":
         vectors = unit(passages.embedded.vectors() - start.centre)
-        relevance = passages.relevance[:, None]
-        return cls(passages, truth, vectors, start.scores(passages) - relevance, relevance + marks)
+        return cls(passages, truth, vectors, start.scaled(_NAME_SCALE).scores(passages) + marks)
 
     def select(self, texts: Indices) -> "Bags":
         places = self.passages.places_of(texts)
-        arrays = (array[places] for array in (self.vectors, self.cosines, self.offsets))
-        return Bags(self.passages.select(texts), self.truth[texts], *arrays)
+        passages = self.passages.select(texts)
+        return Bags(passages, self.truth[texts], self.vectors[places], self.offsets[places])
 
 
 def fit_passages(start: PassageScorer, bags: Bags) -> PassageScorer:
@@ -110,15 +109,14 @@ def fit_passages(start: PassageScorer, bags: Bags) -> PassageScorer:
 
     (width, count), passages = start.weights.shape, bags.passages
 
-    def unpack(point: Floats) -> tuple[Floats, Floats, float]:
+    def unpack(point: Floats) -> tuple[Floats, Floats]:
         weights = _WEIGHT_SPREAD * point[: width * count].reshape(width, count).astype("f4")
-        bias = _LABEL_BIAS_SPREAD * point[width * count : -2] + _SHARED_BIAS_SPREAD * point[-2]
-        scale = _NAME_SCALE * float(np.exp(_SCALE_SPREAD * np.clip(point[-1], -9, 9)))
-        return weights, (_USUAL_BIAS + bias).astype("f4"), scale
+        bias = _LABEL_BIAS_SPREAD * point[width * count : -1] + _SHARED_BIAS_SPREAD * point[-1]
+        return weights, (_USUAL_BIAS + bias).astype("f4")
 
     def loss_and_slope(point: Floats) -> tuple[float, Floats]:
-        weights, bias, scale = unpack(point)
-        scores = bags.vectors @ weights + scale * bags.cosines + bags.offsets
+        weights, bias = unpack(point)
+        scores = bags.vectors @ weights + bags.offsets
         totals = passages.log_sum_exp(scores)
         losses, errors = sigmoid_errors(totals + bias, bags.truth)
         blame = np.exp(scores - totals[passages.owners]) * errors[passages.owners]
@@ -126,14 +124,13 @@ def fit_passages(start: PassageScorer, bags: Bags) -> PassageScorer:
             _WEIGHT_SPREAD * (bags.vectors.T @ blame).ravel(),
             _LABEL_BIAS_SPREAD * errors.sum(axis=0),
             _SHARED_BIAS_SPREAD * errors.sum(),
-            _SCALE_SPREAD * scale * np.vdot(blame, bags.cosines),
         ]
         return float(losses.sum(dtype=float) + point @ point / 2), slope + point
 
-    point = np.zeros((width + 1) * count + 2)
+    point = np.zeros((width + 1) * count + 1)
     if len(passages):
         options = {"maxiter": _STEPS, "maxcor": 5}
         point = minimize(loss_and_slope, point, jac=True, method="L-BFGS-B", options=options).x
-    weights, bias, scale = unpack(point)
-    scorer = start.scaled(scale)
+    weights, bias = unpack(point)
+    scorer = start.scaled(_NAME_SCALE)
     return replace(scorer, weights=scorer.weights + weights, bias=bias)

@@ -17,8 +17,8 @@ from handful.core.examples import Examples
 # prediction that they confirm. Any more than that were sought out.
 _CORRECTIONS_A_CHECK = 2
 # The variance of a quota's counts, as a share of their mean, and of random rows' beyond their
-# Poisson variance, as a share of its square. A quota is a little rarer than random rows are.
-_QUOTA_VARIANCE, _LOPSIDED_VARIANCE, _QUOTA_LOG_ODDS = 0.08, 0.25, -0.7
+# Poisson variance, as a share of its square.
+_QUOTA_VARIANCE, _LOPSIDED_VARIANCE = 0.08, 0.25
 _LEFT_OUT_LOG_ODDS = 3.0  # against a quota of one, for each label that has no example
 
 
@@ -68,7 +68,7 @@ def quota_probability(counts: Indices) -> float:
         return float(not len(taught))
     mean = taught.mean()
     narrow, wide = _QUOTA_VARIANCE * mean, mean + _LOPSIDED_VARIANCE * mean**2
-    if_equal = (len(taught) - 1) * np.log(wide / narrow) / 2 + _QUOTA_LOG_ODDS
+    if_equal = (len(taught) - 1) * np.log(wide / narrow) / 2
     log_odds = if_equal - np.square(taught - mean).sum() * (1 / narrow - 1 / wide) / 2
     # A few random rows among many labels are equal in number too, but they leave labels out.
     log_odds -= (len(counts) - len(taught)) * _LEFT_OUT_LOG_ODDS / mean**2

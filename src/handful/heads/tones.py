@@ -19,14 +19,12 @@ from handful.heads.knowledge import Knowledge
 from handful.heads.passages import PassageScorer
 from handful.heads.regression import MOST_EXAMPLES
 
-# These were chosen on the development sheets. A label's tone is heard a little beyond its best
-# passage, so the passages' scores are scaled down by this.
-_REACH = 0.6
+# These were chosen on the development sheets.
 # The usual weights of the knowledge of the passages and of the whole text, and the usual bias of
 # each tone. The background has far more neutral texts than opinions have.
 _KNOWLEDGE_WEIGHTS, _USUAL_BIAS = (1.0, 0.5), (0.0, 0.2, -2.0, -2.5)
 # The priors' standard deviations, of what is learned from each kind of feature.
-_SHARED, _OWN, _WHOLE, _LABEL, _BIAS, _COLUMN, _KNOWLEDGE = 1.2, 1.2, 1.4, 1.0, 1.4, 1.5, 0.5
+_SHARED, _OWN, _LABEL, _BIAS, _COLUMN, _KNOWLEDGE = 1.2, 1.2, 1.0, 1.4, 1.5, 0.5
 # How much a column's name counts, and how much the mean tone of its passages.
 _NAME_WEIGHT, _MEAN_WEIGHT, _FEW_PASSAGES = 0.7, 2.0, 10
 _STEPS, _MOST_PAIRS = 40, 8000
@@ -47,18 +45,17 @@ class ToneScorer:
     trust: Floats  # [2]: the weights of the passages' known tone, and of the whole text's
     centre: Floats  # [d]
     passage_weights: Floats  # [d, N, 4]
-    whole_weights: Floats  # [d, 4]
     column_bias: Floats  # [C + 1, 4]
     bias: Floats  # [N, 4]
 
     def probabilities(self, passages: Passages, scores: Floats, whole: Floats) -> Floats:
         """[T, N, 4], from the passages' `scores` [P, N] for each label and the texts' views."""
-        attention = passages.shares(_REACH * scores)[:, :, None]
+        attention = passages.shares(scores)[:, :, None]
         by_passage = np.tensordot(self.vectors(passages.embedded.views), self.passage_weights, 1)
         by_passage += self.column_bias[self.columns_of(passages), None]
         logits = np.tensordot(self.trust, self.known_logits(passages, attention, whole), 1)
         logits += passages.sums(attention * by_passage) + self.bias
-        return softmax(logits + (self.vectors(whole) @ self.whole_weights)[:, None])
+        return softmax(logits)
 
     def vectors(self, views: Floats) -> Floats:
         """Tone lies as much in the inner layer as in the output."""
@@ -151,7 +148,6 @@ def _from_knowledge(
         np.array(_KNOWLEDGE_WEIGHTS, "f4"),
         unit(unit(views[:, :2]).sum(axis=1)).mean(axis=0),
         np.zeros((width, count, size), "f4"),
-        np.zeros((width, size), "f4"),
         np.zeros((columns + 1, size), "f4"),
         np.tile(np.array(_USUAL_BIAS, "f4"), (count, 1)),
     )
@@ -180,7 +176,7 @@ def _fit(
 
     texts, labels, tones = np.array(pairs[:_MOST_PAIRS]).T
     (width, count, size), truth = start.passage_weights.shape, np.eye(len(TONES), dtype="f4")[tones]
-    attention = passages.shares(_REACH * scores)
+    attention = passages.shares(scores)
     known = start.known_logits(passages, attention[:, :, None], whole)[:, texts, labels]
     places, sizes = passages.places_of(texts), passages.counts[texts]
     reading = csr_array(
@@ -195,8 +191,8 @@ def _fit(
         (read.ravel(), own_places, width * np.arange(len(texts) + 1)), (len(texts), count * width)
     )
     # Each kind of feature is scaled by its prior's spread, so that all have the same prior.
-    spreads = _SHARED, _WHOLE, _COLUMN, _LABEL, _BIAS, _OWN
-    kinds = [read, start.vectors(whole)[texts], reading @ columns, np.eye(count)[labels]]
+    spreads = _SHARED, _COLUMN, _LABEL, _BIAS, _OWN
+    kinds = [read, reading @ columns, np.eye(count)[labels]]
     kinds.append(np.ones((len(texts), 1)))
     dense = np.hstack([s * kind for s, kind in zip(spreads, kinds, strict=False)], dtype="f4")
     own, shared_count = (_OWN * own).astype("f4"), dense.shape[1]
@@ -226,14 +222,13 @@ def _fit(
     best = minimize(loss_and_slope, point, jac=True, method="L-BFGS-B", options=options).x
     weights, trust = unpack(best)
     parts = np.split(weights, np.cumsum([kind.shape[1] for kind in kinds]))
-    shared, by_whole, by_column, by_label, bias, own = (
+    shared, by_column, by_label, bias, own = (
         spread * part for spread, part in zip(spreads, parts, strict=True)
     )
     return replace(
         start,
         trust=trust,
         passage_weights=shared[:, None] + own.reshape(count, width, size).swapaxes(0, 1),
-        whole_weights=by_whole,
         column_bias=by_column,
         bias=start.bias + by_label + bias,
     )

@@ -27,8 +27,6 @@ _PROTOTYPES = "prototypes"
 SHEET_SCALE = 0.75
 # The usual share of the prototypes that learn from corrections, and how many earn half of it.
 _CORRECTIONS_SHARE, _FEW_CORRECTIONS = 0.5, 20
-# Self-training is right on about this share of the texts on which the bare names agree with it.
-_RIGHT_WHERE_NAMES_AGREE = 0.97
 
 
 @dataclass(frozen=True)
@@ -122,5 +120,5 @@ def _as_sure_as_the_names(usual: Combination, trial: Trial, pool: Blocks) -> Com
     agreed = (by_name.argmax(axis=1) == logits.argmax(axis=1)).sum()
     factors = np.geomspace(0.2, 5, 15)
     confidences = [softmax(factor * logits).max(axis=1).sum() for factor in factors]
-    factor = float(np.interp(_RIGHT_WHERE_NAMES_AGREE * agreed, confidences, factors))
+    factor = float(np.interp(agreed, confidences, factors))
     return usual.scaled(factor ** (len(logits) / (len(logits) + TEXTS_A_LABEL * logits.shape[1])))

@@ -15,7 +15,7 @@ from handful.learning.options import FitOptions
 from handful.methods.episodic import split_labels
 from handful.methods.registry import EPISODIC
 from handful.methods.start import for_training
-from handful.storage.fields import ENCODER, RECIPE
+from handful.storage.fields import write_fields
 from handful.storage.folder import require_replaceable
 from handful.storage.manifest import PRETRAINED
 from handful.storage.pretrained import Pretrained, save_pretrained
@@ -50,7 +50,7 @@ def pretrain_folder(
     recipe = Recipe(options.method, options.seed, asdict(settings))
     target = folder.resolve()
     make_folder(target.parent)
-    facts = [RECIPE.write(recipe), ENCODER.write(start.config), asdict(training), asdict(held)]
+    facts = [write_fields(recipe), write_fields(start.config), asdict(training), asdict(held)]
     file = ProgressFile(
         target.with_name(f"{target.name}.checkpoint"),
         hashlib.sha256(json.dumps(facts).encode()).hexdigest(),

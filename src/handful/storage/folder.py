@@ -10,25 +10,19 @@ import numpy as np
 from safetensors import SafetensorError
 
 from handful.core.atomic import locked, replacing_folder, require_writable, restore_folder
+from handful.core.balance import Balance
 from handful.core.checkpoint import Checkpoint
-from handful.core.decisions import OneLabel, SeveralLabels
+from handful.core.decisions import OneLabel, Scope, SeveralLabels
 from handful.core.embedded import Encoder
 from handful.core.errors import HandfulError, listed, option
 from handful.core.language import is_english_only
-from handful.core.model import Cascade, Head, Model, Predictor, Recipe
+from handful.core.model import Cascade, Estimate, Head, Model, Predictor, Recipe, Thresholds
+from handful.core.non_answer_labels import NonAnswers
 from handful.core.non_answers import Overrules
+from handful.core.preparation import Preparation
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.fields import (
-    BALANCE,
-    ESTIMATE,
-    NON_ANSWERS,
-    OVERRULES,
-    PREPARATION,
-    RECIPE,
-    SCOPE,
-    THRESHOLDS,
-)
+from handful.storage.fields import read_fields, write_fields
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -108,7 +102,7 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         (folder / "teacher").mkdir()
         _write_model(saved.last, folder / "teacher")
     contents = {
-        "recipe": RECIPE.write(model.recipe),
+        "recipe": write_fields(model.recipe),
         "encoder": write_checkpoint(model.encoder.checkpoint, folder / "encoder"),
         "mix": head.mix,
         "scorer": write_scorer(head.scorer, folder / "scorer"),
@@ -117,19 +111,21 @@ def _write_model(saved: Predictor, folder: Path) -> None:
         "passages": head.passages and write_scorer(head.passages, folder / "passages"),
         "tones": head.tones and write_scorer(head.tones, folder / "tones"),
         "english_only": head.english_only,
-        "scope": write_scorer(head.scope.scorer, folder / "scope") | SCOPE.write(head.scope),
+        "scope": write_scorer(head.scope.scorer, folder / "scope")
+        | write_fields(head.scope, "scorer", "threshold")
+        | {"bar": head.scope.threshold},
         "learner": head.learner and write_learner(head.learner, folder / "learner"),
         "labels": write_examples(model.examples, folder / _EXAMPLES),
         "examples_withheld": model.examples.withheld,
-        "preparation": PREPARATION.write(model.preparation),
-        "overrules": OVERRULES.write(model.preparation.overrules),
+        "preparation": write_fields(model.preparation, "overrules"),
+        "overrules": write_fields(model.preparation.overrules),
         "threshold": head.rule.threshold if isinstance(head.rule, SeveralLabels) else None,
         "confidence": head.rule.calibration if isinstance(head.rule, SeveralLabels) else (),
-        "estimate": head.estimate and ESTIMATE.write(head.estimate),
+        "estimate": head.estimate and write_fields(head.estimate),
         "unrepresentative": head.unrepresentative,
-        "balance": head.balance and BALANCE.write(head.balance),
-        "non_answers": head.non_answers and NON_ANSWERS.write(head.non_answers),
-        "thresholds": model.thresholds and THRESHOLDS.write(model.thresholds),
+        "balance": head.balance and write_fields(head.balance),
+        "non_answers": head.non_answers and write_fields(head.non_answers),
+        "thresholds": model.thresholds and write_fields(model.thresholds),
         "doubt": saved.margin if isinstance(saved, Cascade) else None,
         "passes_refused": isinstance(saved, Cascade) and saved.passes_refused,
     }
@@ -147,16 +143,16 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
     with opened(folder, MODEL) as manifest:
         preparation = manifest["preparation"]
         columns = {k: tuple(preparation.get(k, ())) for k in ("text_columns", "context_columns")}
-        overrules = OVERRULES.read(manifest.get("overrules", {}))
+        overrules = read_fields(Overrules, manifest.get("overrules", {}))
         model = Model(
             open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
             _read_head(folder, manifest),
             read_examples(folder / _EXAMPLES, manifest),
             _read_recipe(manifest),
-            PREPARATION.read(preparation, **columns, overrules=Overrules() | overrules),
+            read_fields(Preparation, preparation, **columns, overrules=Overrules() | overrules),
             read_embedded(folder / _VECTORS),
             pool := read_embedded(folder / _POOL),
-            THRESHOLDS.read(manifest["thresholds"]) if manifest.get("thresholds") else None,
+            read_fields(Thresholds, manifest["thresholds"]) if manifest.get("thresholds") else None,
             read_pool_facts(folder / _POOL_FACTS),
             read_passages(folder / _POOL_PASSAGES, pool),
             read_focus(folder / _FOCUS),
@@ -176,7 +172,7 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
 
 
 def _read_recipe(manifest: Mapping[str, Any]) -> Recipe:
-    recipe = RECIPE.read(manifest["recipe"])
+    recipe = read_fields(Recipe, manifest["recipe"])
     if manifest["format_version"] == 1 and "name_weight" in recipe.settings:
         return replace(recipe, settings={**FORMAT_1, **recipe.settings})
     return recipe
@@ -192,16 +188,18 @@ def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
     )
     return Head(
         scorer,
-        SCOPE.read(scope, scorer=read_scorer(folder / "scope", scope)),
+        read_fields(
+            Scope, scope, threshold=scope["bar"], scorer=read_scorer(folder / "scope", scope)
+        ),
         tuple(mixed_by["mix"]),
         OneLabel()
         if threshold is None
         else SeveralLabels(threshold, tuple(manifest.get("confidence", ()))),
-        estimate and ESTIMATE.read(estimate),
+        estimate and read_fields(Estimate, estimate),
         learner and LearnerWeights.load(folder / "learner", learner["settings"]),
         manifest.get("unrepresentative", False),
-        BALANCE.read(manifest["balance"]) if manifest.get("balance") else None,
-        NON_ANSWERS.read(manifest["non_answers"]) if manifest.get("non_answers") else None,
+        read_fields(Balance, manifest["balance"]) if manifest.get("balance") else None,
+        read_fields(NonAnswers, manifest["non_answers"]) if manifest.get("non_answers") else None,
         blocks,
         read_context(manifest["context"]) if manifest.get("context") else None,
         passages,

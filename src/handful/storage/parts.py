@@ -13,8 +13,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from handful.core.answers import Answer, AnswerKind, Detail
-from handful.core.checkpoint import Checkpoint
-from handful.core.context import ContextScorer
+from handful.core.checkpoint import Checkpoint, EncoderConfig
+from handful.core.context import ContextScorer, Levels
 from handful.core.cutting import ColumnText
 from handful.core.decisions import ByPassage, Scorer, ToneReader
 from handful.core.embedded import KEY_BYTES, NO_TEXTS, UNKNOWN_KEY, Embedded
@@ -26,11 +26,28 @@ from handful.core.passages import Focus, Passages
 from handful.core.pool_texts import PoolFacts
 from handful.encoders.hub import CONFIG, TOKENIZER, WEIGHTS
 from handful.encoders.published import read_files
-from handful.storage.fields import ENCODER, FOCUS, LEVELS, SCORER_ARRAYS
+from handful.heads.cosine import CosineScorer
+from handful.heads.distance import DistanceScorer
+from handful.heads.knowledge import KnowledgeScorer
+from handful.heads.linear import LinearScorer
+from handful.heads.passages import PassageScorer
+from handful.heads.regression import RidgeScorer
+from handful.heads.tones import ToneScorer
+from handful.storage.fields import read_fields, write_fields
 from handful.storage.manifest import MANIFEST
 
 _ARRAYS, _SECOND = "weights.safetensors", "other-languages"
 _ENCODER_KINDS = ("transformer", "bilstm", "words", "static")
+# The scorers that are nothing but arrays, by kind.
+_ARRAY_SCORERS: dict[str, type[Any]] = {
+    "cosine": CosineScorer,
+    "distance": DistanceScorer,
+    "knowledge": KnowledgeScorer,
+    "linear": LinearScorer,
+    "passages": PassageScorer,
+    "ridge": RidgeScorer,
+    "tones": ToneScorer,
+}
 
 Entry = Mapping[str, Any]
 
@@ -40,7 +57,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
     (folder / CONFIG).write_text(json.dumps(checkpoint.architecture, indent=2), encoding="utf-8")
     (folder / TOKENIZER).write_text(checkpoint.tokenizer, encoding="utf-8")
     save_file(dict(checkpoint.weights), folder / WEIGHTS, metadata={"format": "pt"})
-    entry = {"kind": checkpoint.kind, "settings": ENCODER.write(checkpoint.config)}
+    entry = {"kind": checkpoint.kind, "settings": write_fields(checkpoint.config)}
     if checkpoint.second:
         entry["second"] = write_checkpoint(checkpoint.second, folder / _SECOND)
     return entry
@@ -49,14 +66,14 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
 def read_checkpoint(folder: Path, entry: Entry) -> Checkpoint:
     _require_known(folder, entry, _ENCODER_KINDS)
     second = read_checkpoint(folder / _SECOND, entry["second"]) if "second" in entry else None
-    return replace(read_files(folder, ENCODER.read(entry["settings"])), second=second)
+    return replace(read_files(folder, read_fields(EncoderConfig, entry["settings"])), second=second)
 
 
 def write_scorer(scorer: Scorer | ByPassage | ToneReader, folder: Path) -> dict[str, Any]:
-    if scorer.kind not in SCORER_ARRAYS:
+    if scorer.kind not in _ARRAY_SCORERS:
         return write_learner(cast(MetaLearner, scorer), folder)
     folder.mkdir()
-    arrays = SCORER_ARRAYS[scorer.kind].write(scorer).items()
+    arrays = write_fields(scorer).items()
     save_file(
         {k: np.ascontiguousarray(v, "f4") for k, v in arrays if v is not None}, folder / _ARRAYS
     )
@@ -64,9 +81,9 @@ def write_scorer(scorer: Scorer | ByPassage | ToneReader, folder: Path) -> dict[
 
 
 def read_scorer(folder: Path, entry: Entry) -> Any:
-    _require_known(folder, entry, [*SCORER_ARRAYS, "episodic"])
-    if entry["kind"] in SCORER_ARRAYS:
-        return SCORER_ARRAYS[entry["kind"]].read(load_file(folder / _ARRAYS))
+    _require_known(folder, entry, [*_ARRAY_SCORERS, "episodic"])
+    if entry["kind"] in _ARRAY_SCORERS:
+        return read_fields(_ARRAY_SCORERS[entry["kind"]], load_file(folder / _ARRAYS))
     require_extra("train", "This model scores with a network, which", "torch")
     from handful.neural.episodic.scoring import EpisodicScorer
 
@@ -77,8 +94,8 @@ def read_scorers(folder: Path, manifest: Entry) -> tuple[Scorer, dict[str, Score
     """Read a model's first scorer, and its further blocks. Format 3 kept two in one file."""
     if manifest["scorer"]["kind"] == "regression":
         arrays = load_file(folder / "scorer" / _ARRAYS)
-        ridge = SCORER_ARRAYS["ridge"].read(arrays, bias=np.zeros_like(arrays["bias"]))
-        return SCORER_ARRAYS["cosine"].read(arrays), {"regression": ridge}
+        ridge = read_fields(RidgeScorer, arrays, bias=np.zeros_like(arrays["bias"]))
+        return read_fields(CosineScorer, arrays), {"regression": ridge}
     blocks = {
         entry["name"]: read_scorer(folder / f"block-{at}", entry)
         for at, entry in enumerate(manifest.get("blocks", ()))
@@ -95,12 +112,12 @@ def write_blocks(blocks: Mapping[str, Scorer], folder: Path) -> list[dict[str, A
 
 def write_context(context: ContextScorer) -> list[dict[str, Any]]:
     columns = zip(context.levels, context.tables, strict=True)
-    return [LEVELS.write(levels) | {"logits": table.tolist()} for levels, table in columns]
+    return [write_fields(levels) | {"logits": table.tolist()} for levels, table in columns]
 
 
 def read_context(entries: Sequence[Entry]) -> ContextScorer:
     tables = [np.array(entry["logits"], "f4") for entry in entries]
-    return ContextScorer([*map(LEVELS.read, entries)], tables)
+    return ContextScorer([read_fields(Levels, entry) for entry in entries], tables)
 
 
 def write_pool_facts(facts: PoolFacts, file: Path) -> None:
@@ -152,11 +169,11 @@ def read_passages(file: Path, pool: Embedded) -> Passages | None:
 
 
 def write_focus(focus: Focus, file: Path) -> None:
-    save_file({k: np.ascontiguousarray(v, "f4") for k, v in FOCUS.write(focus).items()}, file)
+    save_file({k: np.ascontiguousarray(v, "f4") for k, v in write_fields(focus).items()}, file)
 
 
 def read_focus(file: Path) -> Focus | None:
-    return FOCUS.read(load_file(file)) if file.exists() else None
+    return read_fields(Focus, load_file(file)) if file.exists() else None
 
 
 def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:

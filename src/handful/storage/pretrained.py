@@ -9,7 +9,7 @@ from handful.core.checkpoint import Checkpoint
 from handful.core.errors import require_extra
 from handful.core.model import Recipe
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.fields import RECIPE
+from handful.storage.fields import read_fields, write_fields
 from handful.storage.folder import opened, saving
 from handful.storage.manifest import PRETRAINED, write_manifest
 from handful.storage.parts import read_checkpoint, write_checkpoint, write_learner
@@ -26,7 +26,7 @@ class Pretrained:
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
     with saving(folder, PRETRAINED) as draft:
         contents = {
-            "recipe": RECIPE.write(pretrained.recipe),
+            "recipe": write_fields(pretrained.recipe),
             "encoder": write_checkpoint(pretrained.encoder, draft / "encoder"),
             "learner": write_learner(pretrained.learner, draft / "learner"),
             "validation": pretrained.validation,
@@ -40,4 +40,6 @@ def load_pretrained(folder: Path) -> Pretrained:
         learner = LearnerWeights.load(folder / "learner", manifest["learner"]["settings"])
         learner.build()  # so that weights which do not fit are reported as damage
         encoder = read_checkpoint(folder / "encoder", manifest["encoder"])
-        return Pretrained(encoder, learner, RECIPE.read(manifest["recipe"]), manifest["validation"])
+        return Pretrained(
+            encoder, learner, read_fields(Recipe, manifest["recipe"]), manifest["validation"]
+        )
