@@ -19,7 +19,7 @@ from handful.heads.support import Points
 _SCALE, _PRIOR_VARIANCE = 15.0, 10.0
 # Below this, examples are all alike, and rounding errors would be all that is whitened.
 _LEAST_VARIANCE = 1e-4
-_STEPS, _MOMENTUM = 25, 0.8
+_STEPS = 6  # More of them gain nothing on the development sets.
 # A label with more examples than this, and than the median label, has them weighted down.
 _AMPLE_EXAMPLES = 5
 # Texts are less like a description than like other texts. Without this, a label that has only a
@@ -78,22 +78,22 @@ def _balancing_weights(anchors: Anchors) -> Floats:
 
 
 def _correct(start: Floats, points: Points, weights: Floats) -> Floats:
-    """Gradient descent with momentum. A step that raises the loss is undone and halved."""
-    rows = np.arange(len(points))
-    rate = 1 / (1 / _PRIOR_VARIANCE + 0.25 * max(1.0, float(weights.sum()) / len(start)))
-    best, least = start, np.inf
-    velocity, gradient = np.zeros_like(start), np.zeros_like(start)
-    for _ in range(_STEPS + 1):
-        trial = best + velocity
-        errors = softmax(points.vectors @ trial.T)
-        loss = np.square(trial - start).sum() / (2 * _PRIOR_VARIANCE)
+    """Return the most probable label vectors, under a normal prior around the `start`."""
+    from scipy.optimize import minimize
+
+    rows, logits = np.arange(len(points)), points.vectors @ start.T
+
+    def loss_and_slope(change: Floats) -> tuple[float, Floats]:
+        errors = softmax(logits + points.vectors @ change.reshape(start.shape).astype("f4").T)
+        loss = change @ change / (2 * _PRIOR_VARIANCE)
         loss -= weights @ np.log(errors[rows, points.targets] + 1e-30)
-        if loss <= least:
-            errors[rows, points.targets] -= 1
-            errors *= weights[:, None]
-            gradient = errors.T @ points.vectors + (trial - start) / _PRIOR_VARIANCE
-            best, least, velocity = trial, loss, _MOMENTUM * velocity - rate * gradient
-        else:
-            rate /= 2
-            velocity = -rate * gradient
-    return best
+        errors[rows, points.targets] -= 1
+        slope = (errors * weights[:, None]).T @ points.vectors
+        return float(loss), slope.ravel() + change / _PRIOR_VARIANCE
+
+    options = {"maxiter": _STEPS, "maxcor": 4}
+    best = minimize(
+        loss_and_slope, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+    )
+    corrected: Floats = start + best.x.reshape(start.shape).astype("f4")
+    return corrected
