@@ -47,12 +47,14 @@ class LoopCost:
 
 
 def run_loop(rows: Rows, baseline: Path | None) -> Iterator[LoopCost]:
-    """Time each job. `baseline` is the source folder of another release, to time beside."""
+    """Time each job. `baseline` is a checkout of another release, to time beside."""
+    if baseline and not (baseline / "src" / "handful").is_dir():
+        raise HandfulError(f"{baseline} has no src/handful. Give the top folder of a checkout.")
     texts, labels, known = _sheet(rows, _SESSION_ROWS)
     update = f"`partial_fit` of one label, and `predict_proba` of {len(texts):,} rows"
     releases: dict[str, dict[str, str]] = {"this": {}}
     if baseline:
-        releases[baseline.name] = {"PYTHONPATH": f"{baseline}/src"}
+        releases[baseline.name] = {"PYTHONPATH": str(baseline.resolve() / "src")}
     for release, variables in releases.items():
         with tempfile.TemporaryDirectory() as folder:
             run = partial(_python, folder, {**variables, "HANDFUL_CACHE": folder})
