@@ -54,6 +54,7 @@ from handful.learning.fit import FitPlan, plan_fit
 from handful.learning.scoring import RowScorer, refit_from_data, refit_from_model, score_rows
 from handful.project.snapshot import Snapshot
 from handful.tables.answers import model_predictions
+from handful.tables.comparisons import worth_comparing
 from handful.tables.context import warn_of_absent_context
 from handful.tables.label_cells import topic_keys
 from handful.tables.names import name_key, name_tuple
@@ -192,7 +193,7 @@ class Summary:
         if by is None:
             used = [*where, weight or "", split.cluster or "", scores.name if scores else ""]
             counted = split.kept & np.isin(np.arange(len(split.kept)), self.scored.rows)
-            names = columns.worth_comparing(self._labels, used, day_first, counted, bool(per))
+            names = worth_comparing(columns, self._labels, used, day_first, counted, bool(per))
         compared = columns.split(names, where, weight, per, day_first, FOR_FINDINGS).by
         groups = []
         for column in (each for whole in compared for each in _one_by_one(whole)):

@@ -89,7 +89,7 @@ _ROLE = (
     "|manager|receptionist|owner|host|hostess|guide|concierge|porter|attendant|rep|bartender|midwife"
     "|paramedic|therapist|colleague|friend|son|daughter|husband|wife|mother|father|brother|named"
     "|called|name is|name was|name's|name:|dear|thanks to|thank you to|ask for|spoke to|spoke with"
-    "|heiße|heisse|name ist|m'appelle|me llamo|mi chiamo|ik heet|меня зовут"
+    "|butler|barman|nanny|heiße|heisse|name ist|m'appelle|me llamo|mi chiamo|ik heet|меня зовут"
 )
 _AFTER_A_CUE = re.compile(
     rf"(?P<cue>\b(?i:{_ROLE})[ ,(]+|(?i:\b(?:{FAREWELLS})),?\s+(?=\S+(?: \S+)?\s*$))"

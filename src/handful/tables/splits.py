@@ -1,7 +1,7 @@
 """How a sheet's rows are to be counted: split by some columns, filtered and weighted by others."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +13,6 @@ import numpy as np
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.errors import HandfulError, listed, option, quoted
 from handful.core.notices import suppress_notices, warn
-from handful.core.personal import holds_personal
 from handful.core.spelling import spelling_key
 from handful.tables.clusters import cluster_codes, is_cluster
 from handful.tables.columns import matches
@@ -23,7 +22,6 @@ from handful.tables.own_columns import our_places
 from handful.tables.periods import (
     BLANK,
     FOR_COUNTS,
-    FOR_FINDINGS,
     Column,
     UsualPeriods,
     cell_texts,
@@ -35,11 +33,7 @@ from handful.tables.roles import FEW_VALUES, Profile, Role, profiles_of
 from handful.tables.scores import Ends, Score, main_score, read_score
 from handful.tables.table import Table
 
-_WEIGHT = re.compile(r"(?:(?:survey|case|sample|sampling|final) )?(?:weight|wgt|wt)s?")
 Where = Mapping[str, Any]  # for each column, a value or a list of them
-# A column is worth comparing if it has so few values, so short, and two with so many rows.
-_SHORT, FEWEST_ROWS, _MOST_COMPARED = 80, 20, 5
-_ALIKE = 0.95
 _UNEVEN = 5  # times fewer rows, that weighted ones are worth
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -115,14 +109,10 @@ class Columns:
         return next((profile.name for profile in self._others if profile.is_question), None)
 
     @cached_property
-    def score_columns(self) -> list[str]:
-        return [profile.name for profile in self._others if profile.is_score]
-
-    @cached_property
     def groupings(self) -> list[Column]:
         """Each column of a few groups."""
         names = (profile.name for profile in self._others if profile.role == "group")
-        columns = (group_texts(name, cell_texts(self._cells(name, "by"))) for name in names)
+        columns = (group_texts(name, cell_texts(self.cells(name, "by"))) for name in names)
         return [column for column in columns if 1 < len(column.groups) <= FEW_VALUES]
 
     @cached_property
@@ -140,7 +130,7 @@ class Columns:
                 )
             return split
         try:
-            score = read_score(column, cell_texts(self._cells(column, "score")), ends)
+            score = read_score(column, cell_texts(self.cells(column, "score")), ends)
             score.require_usable(split.kept)
         except HandfulError:
             if name is not None or ends is not None:
@@ -154,12 +144,12 @@ class Columns:
             unfit = ("text", "date", "score", "question", "ticks")
             used = (each for each in self._others if each.name and each.chosen != "ignored")
             names = (each.name for each in used if each.role not in unfit)
-            cells = {each: cell_texts(self._cells(each, "cluster")) for each in names}
+            cells = {each: cell_texts(self.cells(each, "cluster")) for each in names}
             shown = (each for each in cells if is_cluster(each, cells[each]))
             name = max(shown, key=lambda each: len({*cells[each]}), default="")
         if not name:
             return split
-        codes = cluster_codes(cell_texts(self._cells(name, "cluster")))
+        codes = cluster_codes(cell_texts(self.cells(name, "cluster")))
         if (units := len(np.unique(codes[split.kept]))) == split.kept.sum():
             return split
         if units < 2 and is_asked:
@@ -191,7 +181,7 @@ class Columns:
                 f"{quoted(name)} holds only the labels that people typed, and not the model's. "
                 "Figures for its values say little of the other rows."
             )
-        columns = self._group_columns([*dict.fromkeys(by)], per, day_first, usual)
+        columns = self.group_columns([*dict.fromkeys(by)], per, day_first, usual)
         filters = tuple(self._filter(name, values, day_first) for name, values in where.items())
         split = Split(columns, filters, np.ones(self.table.size), None)
         if filters and not split.kept.any():
@@ -203,99 +193,39 @@ class Columns:
             return split
         return replace(split, weights=self._weights(weight, split.kept), weight=weight)
 
-    def worth_comparing(
-        self,
-        labels: Collection[Any],
-        without: Collection[str],
-        day_first: bool | None,
-        counted: Mask,
-        by_dates: bool = False,
-    ) -> list[str]:
-        """Choose by the rows that are `counted`. Dates and batches come first, and then the columns
-        with the fewest values. For a trend `by_dates`, the batches are left out."""
-        day_first = self.day_first if day_first is None else day_first
-        unused = (name for name, role in self.chosen_roles.items() if role in ("id", "ignored"))
-        without = [*without, *unused]
-        found = sorted(
-            self._candidates({*map(spelling_key, labels)}, without, day_first, counted),
-            key=lambda column: (
-                not column.in_time,
-                len(column.groups),
-                self._is_batch(column.name),
-            ),
-        )
-        kept: list[Column] = []
-        for column in (each for each in found if not (by_dates and self._is_batch(each.name))):
-            if not any(_are_alike(column, other) for other in kept):
-                kept.append(column)
-        if more := [column.name for column in kept[_MOST_COMPARED:]]:
-            warn(f"Not compared: {listed(more)}. To compare one, name it with {option('by')}.")
-        return [column.name for column in kept[:_MOST_COMPARED]]
-
-    def _candidates(
-        self, labels: set[str], without: Collection[str], day_first: bool | None, counted: Mask
-    ) -> Iterator[Column]:
-        table, skipped = self.table, {*map(name_key, [*self.taken, *without])}
-        ours = our_places(table)
-        names = [name for at, name in enumerate(table.columns) if at not in ours and name.strip()]
-        batch = f"handful_{BATCH}" if matches(table, BATCH) and ROW not in table.columns else BATCH
-        for name in dict.fromkeys([batch] * bool(self.batches or ROW in table.columns) + names):
-            if name_key(name) in skipped or _WEIGHT.fullmatch(name_key(name)):
-                continue
-            texts = {*cell_texts(self._cells(name, "by"))} - {""}
-            if not texts or max(map(len, texts)) > _SHORT:
-                continue
-            try:
-                with suppress_notices():
-                    (column,) = self._group_columns([name], None, day_first, FOR_FINDINGS)
-            except HandfulError as error:
-                warn(f"{quoted(name)} is not compared. {error.message}")
-                continue
-            sizes = np.bincount(column.codes[counted], minlength=len(column.groups))
-            sizes = sizes[(sizes > 0) & [group != BLANK for group in column.groups]]
-            if column.in_time:
-                is_worth = len(sizes) > 1 and sizes.sum() >= 2 * FEWEST_ROWS
-            else:
-                is_worth = len(sizes) <= FEW_VALUES and (sizes >= FEWEST_ROWS).sum() > 1
-                # Neither another copy of the labels, nor people's names or addresses.
-                odd = (spelling_key(t) in labels or holds_personal(t) for t in texts)
-                is_worth = is_worth and not column.ticks and 2 * sum(odd) <= len(texts)
-            if is_worth:
-                yield column
-
-    def _group_columns(
+    def group_columns(
         self, names: Sequence[str], per: str | None, day_first: bool | None, usual: UsualPeriods
     ) -> tuple[Column, ...]:
         """Among several columns, the period is for those that hold dates."""
 
         def group(name: str, period: str | None) -> Column:
-            if self._is_batch(name) and not period:
-                values = [text or BLANK for text in cell_texts(self._cells(name, "by"))]
+            if self.is_batch(name) and not period:
+                values = [text or BLANK for text in cell_texts(self.cells(name, "by"))]
                 return Column.of(name, values, dict.fromkeys(values), in_time=True)
             if self.chosen_roles.get(name) == "group" and not period:
-                return group_texts(name, cell_texts(self._cells(name, "by")))
-            return group_cells(name, self._cells(name, "by"), period, day_first, usual)
+                return group_texts(name, cell_texts(self.cells(name, "by")))
+            return group_cells(name, self.cells(name, "by"), period, day_first, usual)
 
         dated = [*names]
         if per and len(names) > 1:
             with suppress_notices():
-                dated = [n for n in names if not self._is_batch(n) and group(n, None).in_time]
+                dated = [n for n in names if not self.is_batch(n) and group(n, None).in_time]
         return tuple(group(name, per if name in (dated or names[:1]) else None) for name in names)
 
-    def _is_batch(self, name: str) -> bool:
+    def is_batch(self, name: str) -> bool:
         """Unless the user has a column "batch", that is the row's import."""
         if name_key(name).removeprefix("handful ") != BATCH:
             return False
         return ROW in self.table.columns if matches(self.table, name) else bool(self.batches)
 
-    def _cells(self, name: str, flag: str) -> Sequence[Any]:
+    def cells(self, name: str, flag: str) -> Sequence[Any]:
         table = self.table if matches(self.table, name) else with_path(self.table, name)
         if found := matches(table, name):
             return _cells_with_options(table, table.columns.index(found[0]))
         for heading in table.subheadings:  # A survey tool may put the question's wording there.
             if name_key(name) in (keys := [*map(name_key, heading)]):
                 return [row.cells[keys.index(name_key(name))] for row in table.rows]
-        if self._is_batch(name):
+        if self.is_batch(name):
             return self.batches
         raise HandfulError(
             f"{table.name} has no column {quoted(name)} (found: {listed(table.columns, 20)}). Name "
@@ -304,7 +234,7 @@ class Columns:
 
     def _filter(self, name: str, given: Any, day_first: bool | None) -> Filter:
         """A value may also name a period of dates, such as 2026-03."""
-        cells = self._cells(name, "where")
+        cells = self.cells(name, "where")
         values = cell_texts(given if isinstance(given, list | tuple | set) else [given])
         values = [value.removesuffix(" 00:00:00") for value in values]  # a datetime for a day
         keys = [spelling_key(value or BLANK) for value in values]
@@ -329,7 +259,7 @@ class Columns:
 
     def _weights(self, name: str, kept: Mask) -> Floats:
         """Only the rows that are `kept` need one."""
-        texts = cell_texts(self._cells(name, "weight"))
+        texts = cell_texts(self.cells(name, "weight"))
         commas = [text for text in texts if "," in text]
         are_thousands = not self.table.decimal_comma and all(map(_THOUSANDS.fullmatch, commas))
         if commas and are_thousands and all(t.count(",") + t.count(".") == 1 for t in commas):
@@ -372,10 +302,3 @@ def _cells_with_options(table: Table, place: int) -> list[Any]:
 
 def _keys(column: Column) -> set[str]:
     return {*map(spelling_key, [*column.groups, *column.ticks])}
-
-
-def _are_alike(one: Column, other: Column) -> bool:
-    """Whether they group nearly all rows in the same way."""
-    pairs = np.zeros((len(one.groups), len(other.groups)))
-    np.add.at(pairs, (one.codes, other.codes), 1)
-    return bool(min(pairs.max(axis=0).sum(), pairs.max(axis=1).sum()) >= _ALIKE * pairs.sum())

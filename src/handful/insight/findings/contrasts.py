@@ -19,8 +19,8 @@ from handful.insight.counting.breakdown import Breakdown
 from handful.insight.counting.cells import Cells
 from handful.insight.counting.tally import Tally
 from handful.insight.findings.groups import POOLED
+from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.periods import BLANK, Column
-from handful.tables.splits import FEWEST_ROWS
 
 # In log-odds: for each unit of distance in wording, and at most, since a name that every text of
 # one group holds makes a great distance and misleads little. Chosen on the development sheets, with

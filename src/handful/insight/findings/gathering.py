@@ -19,8 +19,9 @@ from handful.insight.findings.results import Results
 from handful.insight.findings.score import summarise_score
 from handful.insight.findings.search import Search
 from handful.insight.findings.sentences import Writer
+from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.names import name_key
-from handful.tables.splits import FEWEST_ROWS, Split
+from handful.tables.splits import Split
 
 _QUOTED_DRIVERS, _FEW_UNITS = 2, 10
 

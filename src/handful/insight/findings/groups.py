@@ -8,12 +8,12 @@ import numpy as np
 
 from handful.core.arrays import Mask
 from handful.insight.findings.timeline import span
+from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.names import SCORE_WORDS, match_id_name, name_key
 from handful.tables.periods import BLANK, Column
 from handful.tables.roles import FEW_VALUES
 from handful.tables.scales import read_scale
 from handful.tables.scores import Score, numbers_of
-from handful.tables.splits import FEWEST_ROWS
 
 POOLED = "(smaller groups)"
 _MOST_STEPS, _BANDS = 7, 4

@@ -5,8 +5,8 @@ import numpy as np
 from handful.core.arrays import Mask
 from handful.heads.selection import quota_probability
 from handful.insight.counting.scored import Scored
+from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.periods import BLANK, Column
-from handful.tables.splits import FEWEST_ROWS
 
 _THINNEST = 0.02  # of the rows
 _SPAN = " to "

@@ -22,8 +22,8 @@ from handful.insight.reporting.report import (
     ToneBars,
     Trend,
 )
+from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.periods import BLANK
-from handful.tables.splits import FEWEST_ROWS
 
 _MOST_LINES, _MOST_GROUPS, _HEATS = 10, 8, 5
 _TONE_WORDS = {"positive": "praise", "negative": "complaints"}
