@@ -19,7 +19,9 @@ from handful.heads.knowledge import Knowledge
 from handful.heads.passages import PassageScorer
 from handful.heads.regression import MOST_EXAMPLES
 
-# These were chosen on the development sheets.
+# These were chosen on the development sheets. A label's tone is heard a little beyond its best
+# passage, so the passages' scores are scaled down by this.
+_REACH = 0.6
 # The usual weights of the knowledge of the passages and of the whole text, and the usual bias of
 # each tone. The background has far more neutral texts than opinions have.
 _KNOWLEDGE_WEIGHTS, _USUAL_BIAS = (1.0, 0.5), (0.0, 0.2, -2.0, -2.5)
@@ -50,7 +52,7 @@ class ToneScorer:
 
     def probabilities(self, passages: Passages, scores: Floats, whole: Floats) -> Floats:
         """[T, N, 4], from the passages' `scores` [P, N] for each label and the texts' views."""
-        attention = passages.shares(scores)[:, :, None]
+        attention = passages.shares(_REACH * scores)[:, :, None]
         by_passage = np.tensordot(self.vectors(passages.embedded.views), self.passage_weights, 1)
         by_passage += self.column_bias[self.columns_of(passages), None]
         logits = np.tensordot(self.trust, self.known_logits(passages, attention, whole), 1)
@@ -176,7 +178,7 @@ def _fit(
 
     texts, labels, tones = np.array(pairs[:_MOST_PAIRS]).T
     (width, count, size), truth = start.passage_weights.shape, np.eye(len(TONES), dtype="f4")[tones]
-    attention = passages.shares(scores)
+    attention = passages.shares(_REACH * scores)
     known = start.known_logits(passages, attention[:, :, None], whole)[:, texts, labels]
     places, sizes = passages.places_of(texts), passages.counts[texts]
     reading = csr_array(
