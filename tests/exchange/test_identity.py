@@ -1,6 +1,7 @@
 """A row keeps its identity in any file, on any machine, and through any later export."""
 
 import json
+import os
 import shutil
 import stat
 import sys
@@ -31,7 +32,8 @@ def type_over(path, label, places):
 
 @pytest.fixture
 def be_another_user(monkeypatch, tmp_path):
-    return lambda: monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
+    variable = "WIN_PD_OVERRIDE_LOCAL_APPDATA" if os.name == "nt" else "XDG_STATE_HOME"
+    return lambda: monkeypatch.setenv(variable, str(tmp_path / "theirs"))
 
 
 @pytest.fixture

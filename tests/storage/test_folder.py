@@ -13,6 +13,7 @@ from tiny import tiny_rows, write_csv, write_jsonl
 from handful import Classifier, HandfulError
 from handful.core.embedded import text_key
 from handful.storage.manifest import write_manifest
+from handful.storage.previous import keep_previous
 from handful.workbench.recent import project_key
 from handful.workbench.tuned_store import TunedStore
 
@@ -272,3 +273,12 @@ def test_a_model_that_the_workbench_tuned_opens_with_its_facts(tmp_path):
     recorded = json.loads((RELEASED / "v1-cat2vec.json").read_text())
     probabilities = store.load().scores(recorded["texts"][:3]).probabilities
     np.testing.assert_allclose(probabilities, recorded["probabilities"][:3], atol=1e-4)
+
+
+def test_a_full_disk_stops_an_update_with_one_reason(folder, monkeypatch):
+    def fail(source, *_, **__):
+        raise OSError(28, "No space left on device", str(source))
+
+    monkeypatch.setattr(shutil, "copyfile", fail)
+    with pytest.raises(HandfulError, match=r"previous \(\[Errno 28\] No space left on device\)"):
+        keep_previous(folder)

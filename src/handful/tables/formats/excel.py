@@ -1,6 +1,7 @@
 """Writing a new Excel workbook, and knowing one of our own."""
 
 import datetime
+import io
 import math
 import re
 import tempfile
@@ -87,16 +88,16 @@ def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        path.open("wb") as file,
-    ):
+    # After a failed write to a real file, XlsxWriter leaves its archive open.
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         options = {"constant_memory": streams, "tmpdir": scratch, "use_zip64": True}
-        yield (workbook := Workbook(file, options))
+        yield (workbook := Workbook(packed, options))
         try:
             workbook.close()
         except (FileCreateError, FileSizeError) as error:
             raise OSError(str(error)) from error
+    path.write_bytes(packed.getbuffer())
 
 
 def write_excel(table: Table, path: Path) -> None:
