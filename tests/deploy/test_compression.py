@@ -15,7 +15,7 @@ def test_it_reports_its_agreement_and_warns_of_few_texts(
     texts, labels = other_tickets
     write_jsonl(tmp_path / "texts.jsonl", texts[:120])
     said = handful("compress", ticket_model, "texts.jsonl", "-o", "small").err
-    assert "120 distinct texts are too few" in said
+    assert "120 distinct texts besides the examples are too few" in said
     assert 50 < float(re.search(r"on ([\d.]+)% of 24 held-out", said)[1]) <= 100
     assert Classifier.load("small").score(texts[120:], labels[120:]) > 0.7
     assert "cannot learn" in handful("update", "small", "--remove", labels[0]).err

@@ -27,7 +27,7 @@ def findings(tmp_path_factory):
     project.add(
         [row | {"label": row["label"] * (at < 60)} for at, row in enumerate(rows)], tones=True
     )
-    project.add([row | {"label": truth[row["id"]]} for row in project.audit(100)])
+    project.add([row | {"label": truth[row["id"]]} for row in project.audit(200)])
     return project.findings()
 
 
@@ -70,7 +70,7 @@ def test_the_page_is_one_file_with_every_part_and_no_text_out_of_its_chart(
     page.goto((tmp_path / "page.html").as_uri())
     assert (
         page.inner_text("h1")
-        == "“Staff” and “Location” draw the most praise. Complaints about “Noise” cost the most."
+        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
     )
     assert page.locator("svg.plot").count() == 5
     assert "▲" in page.locator(".heat tr", has_text="Check-in").inner_text()
@@ -105,7 +105,7 @@ def test_the_workbooks_first_sheet_is_for_a_person(findings, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "findings.xlsx")
     assert (
         book.active["A2"].value
-        == "“Staff” and “Location” draw the most praise. Complaints about “Noise” cost the most."
+        == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
     )
     assert len(book.active._charts) == 5
     assert [cell.value for cell in book["Findings"]["A"][1:]] == [f.text for f in findings.findings]

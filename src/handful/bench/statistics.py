@@ -17,9 +17,9 @@ def paired_gain(gains: Floats) -> str:
     """The mean of paired differences in points, with its 95% interval by Student's t."""
     points = 100 * np.asarray(gains, dtype=float)
     if len(points) < 2:
-        return "".join(f"{value:+.1f}" for value in points) or "–"
+        return "".join(f"{value:+z.1f}" for value in points) or "–"
     half = student.ppf(0.975, len(points) - 1) * points.std(ddof=1) / np.sqrt(len(points))
-    return f"{points.mean():+.1f} ± {half:.1f}"
+    return f"{points.mean():+z.1f} ± {half:.1f}"
 
 
 def paired_bootstrap(system: Floats, baseline: Floats) -> float:

@@ -11,6 +11,7 @@ from handful.cli import options, shared
 from handful.cli.console import plain, plain_table, print_json, say
 from handful.core.atomic import locked
 from handful.core.errors import HandfulError, listed
+from handful.heads.precision import fewest_rows
 from handful.learning.calibrate import Calibrated, calibrate_model, random_sample
 from handful.learning.load import load_model
 from handful.storage.folder import require_replaceable, save_model
@@ -70,7 +71,9 @@ def calibrate(
     answered = (each for each in calibrated.labels if each.answers)
     if weak := [each for each in answered if (each.precision or 0) < target_precision]:
         figures = listed(f"{each.label} ({each.precision:.0%})" for each in weak)
-        fix = " To reach it for every label, add --each-label." if dataset.kind.is_single else ""
+        is_ample = all(each.answers >= fewest_rows(target_precision) for each in weak)
+        how = "add --each-label" if is_ample else "label a larger sample, and add --each-label"
+        fix = f" To reach it for every label, {how}." if dataset.kind.is_single else ""
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 
@@ -88,3 +91,4 @@ def _show(calibrated: Calibrated, each_label: bool) -> None:
         shares = (f"{share:.1%}" if threshold.answers else "" for share in precisions)
         table.add_row(plain(threshold.label), least, f"{threshold.answers:,}", *shares)
     Console().print("", table)
+    say("The assured precision allows for chance: new rows reach it nine times in ten.")

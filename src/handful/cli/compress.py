@@ -42,3 +42,5 @@ def compress(
         f"{counted(result.held_out, 'held-out text')}"
         + (f", and passes {result.passed_on:.0%} of them on to it." if cascade else ".")
     )
+    if result.model.last.thresholds:
+        say(f"Before you use {output}, calibrate it on a labelled sample.")

@@ -148,8 +148,8 @@ def _say_comparison(comparison: Comparison) -> None:
     measured = {rows: figures for rows, figures in parts.items() if figures}
     for rows, figures in measured.items():
         say(
-            f"On the {figures.rows:,} {rows}, the old model had {figures.before:.0%} right, and "
-            f"the new one has {figures.after:.0%}."
+            f"On the {figures.rows:,} {rows}, the old model had {figures.before:.1%} right, and "
+            f"the new one has {figures.after:.1%}."
         )
     if measured and max(figures.rows for figures in measured.values()) < _AMPLE_ROWS:
         say("With so few rows, a change of up to ten points may be chance.")

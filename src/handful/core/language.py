@@ -26,7 +26,9 @@ _SAMPLE, _CHARACTERS, _FEWEST_WORDS = 3000, 400, 3
 _ENGLISH_VOCABULARIES = frozenset({28996, 30522, 30527, 50265, 50368})
 
 _ONLY_ENGLISH = "the|and|you|your|with|this|that|have|they|were|very|not|what|from|would|been"
-_ENGLISH_WORD = re.compile(rf"\b(?:{_ONLY_ENGLISH})\b")
+# With a capital, most of those could begin a name, such as that of a hotel. These hardly do.
+_OPENERS = "What|Why|How|Where|Would|They|This"
+_ENGLISH_WORD = re.compile(rf"^(?:{_OPENERS}) [a-z]|\b(?:{_ONLY_ENGLISH})\b")
 _USUAL_WORD = re.compile(rf"\b(?:{_ONLY_ENGLISH}|is|in|of|to|it|was|for|my|at|on|by|are|we)\b")
 _NO_LANGUAGE = re.compile(r"https?://\S+|\S*@\S+|#\w+|\b([A-Za-z])\1{2,}\b")
 _WORD = re.compile(r"[^\W\d_]+")

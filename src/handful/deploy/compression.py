@@ -123,7 +123,7 @@ def _distinct_pieces(teacher: Model, texts: Sequence[str], examples: set[str]) -
     """Shuffled."""
     pieces = (piece for text in texts for piece in teacher.preparation.pieces(text))
     distinct = sorted({piece for piece in pieces if not says_nothing(piece)} - examples)
-    some = counted(len(distinct), "distinct text")
+    some = counted(len(distinct), "distinct text") + " besides the examples" * bool(examples)
     enough = min(_MOST_TEXTS, max(_ENOUGH_TEXTS, _ENOUGH_A_LABEL * len(teacher.labels)))
     if len(distinct) < _FEWEST_TEXTS:
         raise HandfulError(f"A model cannot be taught on {some}. Give about {enough:,} or more.")

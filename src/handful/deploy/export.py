@@ -11,7 +11,7 @@ from handful.core.checkpoint import Checkpoint
 from handful.core.cutting import LONG_WORDS
 from handful.core.emoji import emoji_names
 from handful.core.errors import HandfulError, listed
-from handful.core.model import Cascade, Model, Predictor
+from handful.core.model import STALE, Cascade, Model, Predictor
 from handful.core.notices import note, warn
 from handful.deploy.graph import SCORERS, exported_checkpoint, model_graph
 from handful.encoders.architectures.families import can_write
@@ -47,7 +47,9 @@ def export(saved: Predictor, folder: Path) -> None:
         note(f"The export reads only the opening of a text, so past {words} words it may differ.")
     if columns := model.preparation.context_columns:
         warn(f"The export reads the text alone, and answers as if {listed(columns)} were blank.")
-    if model.thresholds:
+    if model.thresholds and model.thresholds.stale:
+        warn(STALE)
+    elif model.thresholds:
         limits = f"{model.thresholds.min_confidence:.4f}"
         if by_label := model.thresholds.by_label:
             limits = ", ".join(f"{least:.4f} for {y}" for y, least in by_label.items() if least)

@@ -160,9 +160,9 @@ def _by_label(
     }
     if not (reached := {label: least for label, least in found.items() if least is not None}):
         raise HandfulError(
-            f"No label reaches a precision of {target:.1%} on these rows, so nothing was changed. "
-            f"Each needs {fewest_rows(target):,} right answers or more. Lower the target, or label "
-            "a larger sample."
+            f"No label is sure to reach a precision of {target:.1%}, so nothing was changed. "
+            f"That takes {fewest_rows(target):,} right answers or more for a label. Lower the "
+            "target, or label a larger sample."
         )
     if never := [label for label in map(label_text, labels) if label not in reached]:
         warn(

@@ -1,6 +1,7 @@
 """The model in service, which follows its folder. One that does not load is passed over."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,8 @@ class Served:
         self._folder, self._device = folder, device
         self._stamp = self._current_stamp()
         self.model, self.id = self._load()
+        if self.warning:
+            warn(STALE)
 
     @property
     def warning(self) -> dict[str, str]:
@@ -42,13 +45,11 @@ class Served:
                     warn(f"Still serving the model {self.id}. {error}")
                 else:
                     on_reload("loaded")
-                    note(f"Now serving the model {self.id}.")
+                    since = f"Now serving the model {self.id}, since {time.ctime()}."
+                    note(" ".join([since, *self.warning.values()]))
 
     def _load(self) -> tuple[Predictor, str]:
-        model = load_model(self._folder, self._device)
-        if model.last.thresholds and model.last.thresholds.stale:
-            warn(STALE)
-        return model, model_id(self._folder)
+        return load_model(self._folder, self._device), model_id(self._folder)
 
     def _load_locked(self) -> tuple[Predictor, str]:
         with locked(self._folder):  # so that an update cannot swap the files as they are read

@@ -104,7 +104,7 @@ def _gains(rows: Rows) -> Iterator[list[str]]:
         for rival in _rivals(variant).values():
             if (gains := _differences(own, rows.get((rival, model, size), []))).size:
                 mean = gains.mean(axis=0)
-                each = ", ".join(f"{100 * training.mean():+.1f}" for training in gains)
+                each = ", ".join(f"{100 * training.mean():+z.1f}" for training in gains)
                 overall = paired_gain(mean.mean(axis=0))
                 yield [variant, rival, *map(paired_gain, mean), overall, each]
 

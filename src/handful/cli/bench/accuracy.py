@@ -8,6 +8,7 @@ from typer import Argument, Option
 from handful.cli import options
 from handful.cli.bench import shared
 from handful.core.atomic import make_folder
+from handful.core.notices import note
 from handful.learning.options import FitOptions
 
 Draws = Annotated[int, Option(min=1, help="At most this many draws of each task.")]
@@ -101,6 +102,10 @@ def suite(
         make_folder(pictures)
     outcomes = list(run_suite(plan, Store(results)))
     shared.show(outcomes, suite_table, as_json)
+    note(
+        f"These are on the {split} sets, with the encoder {encoder}. The interval is the one that "
+        "`fit` states for its accuracy, and should hold nine times in ten."
+    )
     if pictures:
         draw_shots(outcomes, pictures / "shots.png")
 
