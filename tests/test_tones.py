@@ -395,6 +395,16 @@ def test_a_row_can_be_marked_as_having_no_topic(typed, tmp_path):
     assert reader.with_labels(reader.texts(tmp_path / "a.csv")).labels == [Answer(())]
 
 
+def test_praise_is_not_quoted_as_a_complaint(model):
+    texts, _ = reviews(60, 2)
+    praise = "The staff were really lovely to all of us on every single visit"
+    marked = {"labels": ["staff"], "tones": {"staff": "negative"}, "passages": {"staff": praise}}
+    answers = [marked, *[None] * len(texts)]
+    findings = model.summary([f"{praise}. One was rude.", *texts], answers).findings()
+    (complaints,) = (f for f in findings.findings if (f.label, f.tone) == ("staff", "negative"))
+    assert complaints.quotes and praise not in [quote.text for quote in complaints.quotes]
+
+
 def test_a_text_past_the_limit_is_read_that_far_with_a_warning(tiny_encoder, texts_read):
     model = Classifier(encoder=tiny_encoder).fit(["zinc", "oar"], ["metal", "boat"])
     with pytest.warns(HandfulWarning, match="ran past the 100,000 characters"):

@@ -14,7 +14,9 @@ from driving import (
     type_label,
 )
 from playwright.sync_api import expect
-from tiny import read_csv, write_csv
+from tiny import rated_rows, read_csv, write_csv
+
+from handful import Project
 
 SELECT = """(words) => {
   const comment = document.querySelector(".comment");
@@ -175,6 +177,38 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
         page.keyboard.press(key)
     page.get_by_role("link", name="R0003").click()  # without saving
     expect(page.locator("tbody tr", has_text="R0001")).to_contain_text("Noise")
+
+
+def test_enter_saves_after_a_click_and_not_from_habit_after_no_topic(start, page):
+    start()
+    click(page, "Try an example")
+    expect(page.locator(".precision")).to_be_visible()
+    choose(page, "Rows to show", "useful")
+    expect(page.locator(".chip.big.model").first).to_be_visible()
+    page.keyboard.press("0")
+    page.wait_for_timeout(400)
+    page.keyboard.press("Enter")
+    expect_saved(page, 141)
+    for key in "1-2-3-":
+        page.keyboard.press(key)
+    page.locator(".chip.big .remove").first.click()
+    page.keyboard.press("Enter")
+    expect_saved(page, 142)
+
+
+def test_a_context_column_is_given_with_the_sheet_and_kept(start, page, tiny_encoder, tmp_path):
+    rows, labels = rated_rows(10)
+    cells = [
+        [*row.values(), y * (at % 3 < 2)]
+        for at, (row, y) in enumerate(zip(rows, labels, strict=True))
+    ]
+    write_csv(tmp_path / "a.csv", [["text", "stars", "label"], *cells])
+    start("a.csv", "--encoder", tiny_encoder, "--context-column", "stars")
+    row_shown(page)
+    type_label(page, "boat")
+    expect_saved(page, 21)
+    model = Project(tmp_path / "a.csv.handful").fit()
+    assert [*model.context_column] == ["stars"]
 
 
 def test_long_foreign_and_skipped_rows(start, page, tiny_encoder, tmp_path):

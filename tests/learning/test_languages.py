@@ -112,6 +112,8 @@ def test_the_benchmark_scores_english_rows_and_the_others_apart(run, tickets):
         ("Das Bett war viel zu hart für mich", True),
         ("太贵", True),
         ("Ok", False),
+        ("What stipulations do disposable cards entail?", False),
+        ("The Ritz war leider viel zu teuer und auch noch laut", True),
         ("unbeatable sushi!", False),
         ("COME BACK TO TAMPA FFFFUUUUUUU", False),
         ("Exellent servce", False),

@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Literal
 
 from handful.app import payloads
-from handful.app.uploads import is_upload
 from handful.app.wording import in_words, messages_of
 from handful.core.answers import each_label
 from handful.core.labels import child_of, parent_of
@@ -44,7 +43,7 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
         "problem": in_words(bench.trouble or learning.error, path),
         "notices": messages_of(bench.notices, path),
         "latest_notices": messages_of(bench.latest_notices, path),
-        "kept_in": str(project.path) if project.path and not is_upload(project.path) else None,
+        "kept_in": str(project.path) if project.path else None,
         "step": project.step - 1,
         "revision": bench.revision,
         "learned": learned.revision,

@@ -11,6 +11,7 @@ from handful.actions.asking import USUAL_AUDIT, open_question
 from handful.cli import shared
 from handful.cli.console import say
 from handful.cli.next_step import command_line, plain_command
+from handful.core.answers import AnswerKind
 from handful.core.errors import counted, quoted
 from handful.project.snapshot import Snapshot
 from handful.tables.audit_columns import AUDIT
@@ -56,7 +57,7 @@ def audit(
     if sheet.indicators:
         where = "fill in the label columns"
     else:
-        where = f"type one under {quoted(work.label_columns[0])}"
+        where = f"type {_what_to_type(dataset.kind)} under {quoted(work.label_columns[0])}"
     waiting = sum(dataset.answers[row] is None for row in dataset.audit.sample)
     say(
         f"The audit has {counted(len(dataset.audit.sample), 'row')}, of which {waiting:,} wait for "
@@ -85,6 +86,12 @@ def _say_for_project(dataset: Snapshot, path: Path, output: Path) -> None:
         )
     say(
         f"The audit has {size} in all. {output} holds the {len(dataset.waiting):,} to label. Type "
-        f"a label under {quoted(dataset.question.name)} in each row, even if it is hard. Then run: "
-        f"{plain_command('add', path, output)}"
+        f"{_what_to_type(dataset.kind)} under {quoted(dataset.question.name)} in each row, even if "
+        f"it is hard. Then run: {plain_command('add', path, output)}"
     )
+
+
+def _what_to_type(kind: AnswerKind) -> str:
+    if kind.has_tones:
+        return 'its topics, as in "staff (positive); noise (negative)", or "none",'
+    return "a label" if kind.is_single else 'its labels, separated by ";", or "[]" for none,'

@@ -26,7 +26,7 @@ def label(
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     encoder: options.Encoder = "default",
     *,
-    request: shared.Naming,
+    request: shared.Adding,
     teacher: shared.AnyTeacher,
     context: Context,
     embed: shared.Embedding,

@@ -19,7 +19,7 @@ from handful.core.errors import HandfulError, counted, listed
 from handful.core.examples import TrainingData
 from handful.core.labels import Label
 from handful.core.machine import numpy_threads
-from handful.core.model import Model, Predictor
+from handful.core.model import Model, Predictor, Scores
 from handful.core.notices import cache_with_warnings, collect_warnings, suppress_notices, warn
 from handful.core.preparation import Preparation
 from handful.core.progress import track
@@ -72,8 +72,8 @@ class RowScorer:
     def vectors(self, texts: Sequence[str]) -> Floats:
         return self.model.last.vectors(texts, self._embed)
 
-    def probabilities(self, texts: Sequence[str]) -> Floats:
-        return self.model.scores(texts, self._embed).probabilities
+    def score_texts(self, texts: Sequence[str]) -> Scores:
+        return self.model.scores(texts, self._embed)
 
 
 def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
@@ -145,7 +145,7 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
         evidence, labels, rows, row_texts, passages, blank, waiting, teacher, columns, set_aside
     )
     strata = np.array(audit.strata_of(len(texts)), int)[rows]
-    access = Scorer(_describe(model.last), scorer.vectors, scorer.probabilities, without_context)
+    access = Scorer(_describe(model.last), scorer.vectors, scorer.score_texts, without_context)
     unsampled = int(((strata == 0) & ~labelled).sum())
     scored = replace(scored, unsampled=unsampled, model=access, cautions=tuple(cautions))
     return replace(scored, by_tone=by_tone(scored, tones, given)) if tones.size else scored
@@ -155,11 +155,14 @@ def _describe(model: Model) -> str:
     """A folder's path would say where the user keeps their files, so only its name is given."""
     config, recipe = model.encoder.checkpoint.config, model.recipe
     encoder = f"{config.name}, revision {config.revision[:7]}" if config.revision else None
+    encoder = encoder or PurePath(config.name).name
+    if second := model.encoder.checkpoint.second:
+        encoder += f", with {PurePath(second.config.name).name} for other languages"
     examples = len({*model.examples.texts, *model.examples.untagged})
     return (
-        f"method {recipe.method}, encoder {encoder or PurePath(config.name).name}, seed "
+        f"method {recipe.method}, encoder {encoder}, seed "
         f"{recipe.seed}, fitted on the labels' names, {counted(examples, 'example')} and "
-        f"{counted(len(model.pool), 'unlabelled text')}"
+        f"{counted(len(model.pool), 'distinct unlabelled text')}"
     )
 
 

@@ -47,7 +47,7 @@ def without_group_names(scored: Scored, columns: Iterable[Column]) -> Scored:
         return np.asarray(added - added.mean(axis=0))
 
     scores = log_odds(evidence.probabilities)
-    sway = by_name(*(log_odds(model.probabilities(each)) for each in (texts, bare)))
+    sway = by_name(*(log_odds(model.scores(each).probabilities) for each in (texts, bare)))
     scores[:, : sway.shape[1]] -= sway
     probabilities = softmax(scores) if evidence.kind.is_single else sigmoid(scores)
     vectors = evidence.vectors - by_name(evidence.vectors[sample], model.vectors(bare))

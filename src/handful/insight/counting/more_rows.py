@@ -21,7 +21,8 @@ def rows_to_check(scored: Scored) -> int:
     if not scored.unsampled:
         return scored.waiting
     (rows,) = rows_for_reaches(scored.tally, [_REACH])
-    return scored.waiting + min(max(rows, _USUAL_ROWS), scored.unsampled)
+    rows = rows if scored.evidence.audited.any() else max(rows, _USUAL_ROWS)
+    return scored.waiting + min(rows, scored.unsampled)
 
 
 def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:

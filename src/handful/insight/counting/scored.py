@@ -11,6 +11,7 @@ import numpy as np
 from handful.core.answers import TONES, Tone
 from handful.core.arrays import Floats, Mask, Texts
 from handful.core.labels import Label, parent_of
+from handful.core.model import Scores
 from handful.insight.counting.counts import Interval
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.tally import TAILS, Tally
@@ -29,7 +30,7 @@ class Scorer(NamedTuple):
 
     description: str  # its method, encoder and seed
     vectors: Callable[[Sequence[str]], Floats]
-    probabilities: Callable[[Sequence[str]], Floats]
+    scores: Callable[[Sequence[str]], Scores]
     without_context: Callable[[str], "Scored"]  # the same rows, with that context column blank
 
 

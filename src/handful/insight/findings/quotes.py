@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from handful.core.answers import TONES, Tone
 from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.core.non_answers import says_nothing
 from handful.core.personal import DATE, holds_personal
@@ -79,7 +80,9 @@ class Quoter:
         self._used, self._quoted = list[int](), set[str]()
         self._centre = scored.evidence.vectors.mean(axis=0)
 
-    def of_label(self, rows: Mask, chances: Floats, label: int) -> tuple[Quote, ...]:
+    def of_label(
+        self, rows: Mask, chances: Floats, label: int, tone: Tone | None
+    ) -> tuple[Quote, ...]:
         """Quote the passages of some `rows` that carry a label, first those a person confirmed."""
         scored, labelled = self._scored, self._scored.evidence.labelled
         places = np.full(len(rows), label)
@@ -87,14 +90,27 @@ class Quoter:
             children = scored.under[:, label - len(scored.labels)]
             places = (scored.evidence.carried & children).argmax(axis=1)
         passages = scored.passages[np.arange(len(rows)), places].tolist()
-        return self._pick(rows, passages, 3 * chances + 10 * labelled, labelled)
+        is_apt = partial(self._sounds_like, label, tone)
+        return self._pick(rows, passages, 3 * chances + 10 * labelled, labelled, is_apt)
+
+    def _sounds_like(self, label: int, tone: Tone | None, passage: str) -> bool:
+        """A row can both praise and fault one topic, so the passage itself must have the tone."""
+        if tone not in ("positive", "negative") or not self._scored.model:
+            return True
+        tones = self._scored.model.scores([passage]).tones[0]
+        return label >= len(tones) or bool(tones[label].argmax() == TONES.index(tone))
 
     def of_subject(self, rows: Mask) -> tuple[Quote, ...]:
         nothing = np.zeros(len(rows))
-        return self._pick(rows, self._scored.texts, nothing, nothing > 0)
+        return self._pick(rows, self._scored.texts, nothing, nothing > 0, lambda _: True)
 
     def _pick(
-        self, rows: Mask, passages: Sequence[str], merits: Floats, confirmed: Mask
+        self,
+        rows: Mask,
+        passages: Sequence[str],
+        merits: Floats,
+        confirmed: Mask,
+        is_apt: Callable[[str], bool],
     ) -> tuple[Quote, ...]:
         evidence = self._scored.evidence
         places = np.flatnonzero(rows & ~evidence.waiting & ~np.asarray(evidence.hidden))
@@ -114,7 +130,7 @@ class Quoter:
                 or says_nothing(passage)
             ):
                 continue
-            if excerpt := self._excerpt(self._scored.texts[row], passage):
+            if (excerpt := self._excerpt(self._scored.texts[row], passage)) and is_apt(passage):
                 before, text, after = excerpt
                 quotes.append(
                     Quote(text, bool(confirmed[row]), self._scored.rows[row], before, after)

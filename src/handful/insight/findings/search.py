@@ -96,7 +96,9 @@ class Search:
         at = scored.targets.index(Target(finding.label, finding.tone))
         tally, column = self.tester.tally_of(at)
         rows, chances = rows & tally.evidence.carried[:, column], tally.chances.values[:, column]
-        quotes = self.quoter.of_label(rows, chances, scored.columns.index(finding.label))
+        quotes = self.quoter.of_label(
+            rows, chances, scored.columns.index(finding.label), finding.tone
+        )
         return replace(finding, quotes=quotes)
 
     def _largest(self, places: Sequence[int], count: int, may_lead: bool = True) -> list[Finding]:

@@ -197,7 +197,9 @@ def _trends(results: Results, column: str, findings: Sequence[Finding]) -> Itera
     if largest and not findings:
         target = Target(largest[0].label, largest[0].tone)
         chart = trend_chart(counts, target)
-        yield Section("Nothing clearly rose or fell", subtitle(target), chart, is_narrow=True)
+        notes = ["Swings of this size can come by chance, from who happened to write."]
+        title = "Nothing clearly rose or fell"
+        yield Section(title, subtitle(target), chart, notes=notes, is_narrow=True)
 
 
 def _new_subjects(results: Results) -> Iterator[Section]:

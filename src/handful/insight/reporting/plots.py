@@ -70,6 +70,9 @@ def plot_of(chart: Chart) -> Plot:
         return Plot("bar", _names([total for total, _ in lines]), [negative, positive], "0%;0%")
     names = _names(chart.points)
     if isinstance(chart, Priorities):
+        # LibreOffice draws all the dots in one colour, so the names say which are unclear.
+        points = zip(names, chart.points, strict=True)
+        names = [name if point.is_clear else f"{name} (unclear)" for name, point in points]
         return Plot(
             "scatter", names, [Series.of("Points lost", chart.points)], "0.0#", chart.shares
         )

@@ -56,7 +56,7 @@ def read_workbook(source: Source, hints: Hints) -> Table:
 
 
 def sheet_names(path: Path) -> list[str]:
-    """The names of a workbook's sheets. Any other file has none."""
+    """The names of a workbook's visible sheets. Any other file has none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     with suppress(CalamineError, OSError, HandfulError), path.open("rb") as file:
@@ -65,7 +65,7 @@ def sheet_names(path: Path) -> list[str]:
                 if zipfile.is_zipfile(stream):
                     require_unpackable(zipfile.ZipFile(stream), source)
                 stream.seek(0)
-                return [*CalamineWorkbook.from_filelike(stream).sheet_names]
+                return _choices(CalamineWorkbook.from_filelike(stream), source.name, None)
     return []
 
 

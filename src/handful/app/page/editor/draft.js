@@ -9,6 +9,9 @@ import { matches } from "./matching.js";
 
 export const TONE_KEYS = { "+": "positive", "-": "negative", "=": "neutral", "*": "mixed" };
 const READING_MILLISECONDS = 250; // An Enter sooner than this was meant for the row before.
+// "No topic" saves at once, but other answers end in Enter, so one often follows it from habit.
+const HABIT_MILLISECONDS = 1200;
+let noneSavedAt = -Infinity;
 
 export class Draft {
   typed = "";
@@ -150,7 +153,9 @@ export class Draft {
       return void (this.asking = "option");
     }
     if (option) return this.choose(option.name);
-    const isHasty = !this.isTouched && timeStamp - this.shownAt < READING_MILLISECONDS;
+    const isHasty = !this.isTouched &&
+      (timeStamp - this.shownAt < READING_MILLISECONDS ||
+        timeStamp - noneSavedAt < HABIT_MILLISECONDS);
     if (this.canFinish && !isHasty) this.finish();
   }
 
@@ -192,7 +197,10 @@ export class Draft {
 
   // A slip on 0 must not throw away the chips that a person has made, so it first only clears them.
   chooseNone() {
-    if (this.mentions.every(({ isModels }) => isModels)) return this.save([]);
+    if (this.mentions.every(({ isModels }) => isModels)) {
+      noneSavedAt = performance.now();
+      return this.save([]);
+    }
     [...this.mentions].forEach((mention) => this.remove(mention));
   }
 

@@ -23,6 +23,10 @@ import { TONE_KEYS } from "./draft.js";
 
 const chanceOf = (chance) => h("span.chance", null, percent(Math.min(chance, 0.99), 0));
 
+const focusField = () => document.querySelector(".finder")?.focus({ preventScroll: true });
+// After a click with the mouse, Enter should save the row, and not press that button again.
+const leaveButton = (event) => event.detail > 0 && focusField();
+
 // Whether a key is meant for the draft, and not for another control or the browser.
 export function isForDraft(event) {
   const { target } = event;
@@ -48,7 +52,7 @@ export function comment(draft) {
     if (!passage) return;
     draft.mark(passage);
     getSelection().removeAllRanges();
-    document.querySelector(".finder").focus({ preventScroll: true });
+    focusField();
   }
   const properties = {
     key: row.key,
@@ -107,7 +111,12 @@ export function chosen(draft) {
     : `Choose ${state.work.has_several ? "each topic that applies" : "its label"}.`;
   return h(
     "div.row.chosen",
-    { role: "group", "aria-label": "This row's labels", "aria-live": "polite" },
+    {
+      role: "group",
+      "aria-label": "This row's labels",
+      "aria-live": "polite",
+      onclick: leaveButton,
+    },
     mentions.length ? mentions.map((mention) => bigChip(draft, mention)) : note(hint),
     others.length > 0 &&
       [h("span.note", null, state.work.has_several ? "Perhaps also" : "Or"), others.map(other)],
@@ -128,7 +137,7 @@ export function details(draft) {
   const canMove = row.passages.length > 1 && (current || !has_several);
   return h(
     "div.row.details",
-    { class: has_tones ? "toned" : "" },
+    { class: has_tones ? "toned" : "", onclick: leaveButton },
     has_tones && current && [
       h("span.soft.clip", null, "Tone for ", h("b", null, words(shortName(current.label)))),
       segments(`Tone for ${current.label}`, tones, current.tone, (tone) => draft.edit({ tone })),

@@ -20,9 +20,9 @@ function quickColumns() {
   const { columns, score_column } = state.work,
     withRole = (...roles) =>
       columns.filter(({ role }) => roles.includes(role)).map(({ name }) => name);
-  return [score_column, withRole("date")[0], ...withRole("question", "group", "ticks")].filter(
-    Boolean,
-  ).slice(0, QUICK_COLUMNS);
+  const groups = withRole("question", "group", "ticks")
+    .toSorted((one, other) => (one === "batch") - (other === "batch"));
+  return [score_column, withRole("date")[0], ...groups].filter(Boolean).slice(0, QUICK_COLUMNS);
 }
 
 export function prepareFilters() {

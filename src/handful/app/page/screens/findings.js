@@ -122,6 +122,7 @@ function tools() {
   const { rows } = state.work,
     groups = columns("text", "id"),
     dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
+  const hasQuestions = state.work.columns.some(({ role }) => role === "question");
   const offered = new Set([param("is"), ...(values.value?.values ?? [])].filter(Boolean));
   const hasTrend = dates.some((name) => !param("by") || [param("by"), param("and")].includes(name));
   const format = ([name, title, holds]) =>
@@ -138,7 +139,7 @@ function tools() {
       null,
       groups.length > 0 && [
         option("Rows", "where", [
-          ["", `All ${number(rows)}`],
+          ["", hasQuestions ? "The commonest question" : `All ${number(rows)}`],
           ...groups.map(([name]) => [name, `Where ${name}`]),
         ], { is: "" }),
         columnIn("where") &&

@@ -160,7 +160,9 @@ function about(row) {
     useful: [
       icon("model"),
       row.predicted
-        ? "Useful row: Enter accepts the model’s guess"
+        ? (state.work.has_several
+          ? "Useful row: remove any wrong guess, then Enter"
+          : "Useful row: Enter accepts the model’s guess")
         : "Useful row: it will teach the model",
     ],
   };

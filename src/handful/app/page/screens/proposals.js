@@ -91,8 +91,9 @@ function proposal(group) {
         input(ui.names, name, { value: nameOf(group), ...named("Name of the proposed topic") }),
         icon("pen"),
       ),
+      h("span.note", null, `About ${counted(size, "row")}`),
       link(
-        `About ${counted(size, "row")}`,
+        "See some",
         href("review", { places: places.join(".") }),
         ".note.link",
       ),

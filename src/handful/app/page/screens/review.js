@@ -263,7 +263,7 @@ function list({ total, size, start }) {
       "p.note.matched",
       null,
       h("b", null, counted(total, "row")),
-      ". A share in the findings can stand for more rows. It is corrected for the model’s mistakes, and includes rows that are hidden until you label them at random.",
+      ". A share in the findings can stand for more rows. It includes those that are hidden until you label them at random, and an audit corrects it.",
     ),
     table(rows),
     h(

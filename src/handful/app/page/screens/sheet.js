@@ -111,7 +111,7 @@ function reading({ tabs, header_row, is_project, ways_out }) {
         layout.sheet ?? tabs[0],
         (name) => set({ ...ANEW, sheet: name, header_row: null }),
       ),
-    !is_project &&
+    !is_project && (state.preview || header_row !== null) &&
       choice(
         "Header row",
         numbers,
