@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -28,6 +28,11 @@ def kind_of(text: str) -> Kind | None:
     """Return the kind of a text that says nothing, and None for an answer."""
     if len(text := text.strip()) > _LONGEST or text.count(" ") > _MOST_WORDS + text.count("."):
         return None
+    return _kind_of_short(text)
+
+
+@lru_cache(8192)  # Scoring and then the warnings ask about each text of a chunk.
+def _kind_of_short(text: str) -> Kind | None:
     kind: Kind | None = None
     for parts in readings(words) if (words := plain_words(text)) else [{"skip"}]:
         if parts >= {"say", "fault"}:
