@@ -43,7 +43,7 @@ def test_a_harmful_update_is_named_and_restored(folder, run):
         "update", folder, "--add", write("b.csv", texts, swapped), "--test", write("t.csv", *TEST)
     ).err
     said = " ".join(said.split())
-    before, after = map(int, re.search(r"60 test rows.*?(\d+)%.*?(\d+)%", said).groups())
+    before, after = map(float, re.search(r"60 test rows.*?([\d.]+)%.*?([\d.]+)%", said).groups())
     assert (before > 90, after < 50, "clearly worse" in said) == (True, True, True)
     second = model_id(folder)
     assert "handful update model --restore" in said

@@ -14,6 +14,7 @@ from handful.bench.statistics import paired_gain
 from handful.bench.tables import grouped, markdown
 
 _LEGEND = (
+    "## Mar and Liu\n\n"
     "Accuracy in points, as the mean over support sets, with the paper's in brackets.\n"
     "A difference is paired by data set and support set, and has its 95% interval."
 )

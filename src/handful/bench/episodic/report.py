@@ -14,6 +14,7 @@ from handful.bench.tables import grouped, markdown
 from handful.core.arrays import Floats
 
 _LEGEND = (
+    "## Ohashi et al.\n\n"
     "Accuracy in points, with its 95% interval over episodes and the paper's figure in brackets.\n"
     "By a paired bootstrap at p < 0.05, * is better than the plain learner, and † than +de."
 )

@@ -144,11 +144,8 @@ def tables(
             f"{folder} holds no result of `handful bench cfsl` or `handful bench episodic`. Give "
             "the folder that was their --results."
         )
-    parts = []
-    if constrained:
-        parts += ["# Mar and Liu", report.cfsl_tables(report.results_of(constrained))]
-    if episodic_records:
-        parts += ["# Ohashi et al.", episodic_tables(results_of(episodic_records))]
+    parts = [report.cfsl_tables(report.results_of(constrained))] if constrained else []
+    parts += [episodic_tables(results_of(episodic_records))] if episodic_records else []
     print("\n\n".join(parts))
     if pictures:
         make_folder(pictures)
