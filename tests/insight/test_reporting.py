@@ -12,6 +12,7 @@ from PIL import Image
 
 import handful
 from handful.actions.example import example_table
+from handful.core.errors import option, without_options
 from handful.insight.reporting.picture import write_picture
 
 LABELS = ["</title><b>a", "=SUM(A1)", "{{ 7 * 7 }}\ud800"]
@@ -159,3 +160,8 @@ def test_a_report_gives_its_reader_no_advice_about_options():
         'The rows answer several questions, and these findings are of "What went well? Say why.".',
     )
     assert "several questions" in findings.to_html() and "`where`" not in findings.to_html()
+
+
+def test_a_line_break_in_a_warning_loses_none_of_its_words():
+    said = "The labels " + '"a", ' * 30 + "and b\nc say little."
+    assert without_options(f"{said} Give {option('labels')}.") == said

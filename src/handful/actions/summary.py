@@ -153,9 +153,9 @@ class Summary:
         notices = (*map(mask_personal, warnings),)
         # Warnings that name an option, or come from reading and fitting, are for the analyst.
         cautions = {uncorrected, *heard} - {*self._warnings} | {*self.scored.cautions}
-        for_readers = {*map(mask_personal, cautions)}
+        for_readers = {*map(mask_personal, cautions)} & {*notices}
         others = (mask_personal(each) for each in dict.fromkeys([*self._warnings, *heard]))
-        remarks = (without_options(each) for each in others if each not in for_readers & {*notices})
+        remarks = (without_options(each) for each in others if each not in for_readers)
         results = replace(
             results,
             title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),

@@ -36,7 +36,9 @@ def readings(words: Words) -> Iterator[set[str]]:
 def _parts(words: Words, vocabulary: Vocabulary) -> set[str] | None:
     """Return the parts in every way to cover the words with phrases, if there is any."""
     covers: dict[int, set[str]] = {0: set()}  # for each number of opening words that is covered
-    for start in (start for start in range(len(words)) if start in covers):
+    for start in range(len(words)):
+        if start not in covers:
+            continue
         for end in range(start + 1, min(len(words), start + _LONGEST_PHRASE) + 1):
             if part := vocabulary.get(words[start:end]):
                 covers[end] = covers.get(end, set()) | covers[start] | {part}

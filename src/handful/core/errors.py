@@ -25,7 +25,7 @@ def spelled(message: str, spelling: Spelling) -> str:
 
 def without_options(message: str) -> str:
     """Leave out the sentences that name an option, for a reader who cannot give one."""
-    sentences = re.findall(r'(?:"[^"]*"|.)+?(?:[.?!](?= )|$) ?', message)
+    sentences = re.findall(r'(?:"[^"]*"|.)+?(?:[.?!](?= )|$) ?', message, re.DOTALL)
     return "".join(each for each in sentences if not _OPTION.search(each)).strip()
 
 
