@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import shutil
+import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -43,16 +46,33 @@ def oid(name):
     return hashlib.sha1(name.encode()).hexdigest()
 
 
+def use_port(port, monkeypatch):
+    monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{port}")
+    template = constants.ENDPOINT + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    # This function is bound to the address that the client had when it was imported.
+    monkeypatch.setattr("huggingface_hub.model_info", HfApi().model_info)
+
+
+@pytest.fixture(params=["refused", "unanswered"])
+def disconnect(request, monkeypatch):
+    """Return a function after which the hub refuses connections, or never answers them."""
+    monkeypatch.setattr("handful.encoders.hub._TIMEOUT_SECONDS", 0.05)
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))
+        if request.param == "unanswered":
+            dead_end.listen()
+        yield lambda: use_port(dead_end.getsockname()[1], monkeypatch)
+
+
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.failing, server.asked = [*REQUIRED_FILES], set(), []
-        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        template = constants.ENDPOINT + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        use_port(server.server_port, monkeypatch)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        # This function is bound to the address that the client had when it was imported.
-        monkeypatch.setattr("huggingface_hub.model_info", HfApi().model_info)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -78,3 +98,39 @@ def test_an_encoder_without_a_list_of_modules_needs_the_hub_once(hub, name, capl
     hub.asked.clear()
     assert (locate(name).folder, hub.asked) == (folder, [])
     assert caplog.text.count("Downloading the encoder") == 1
+
+
+def leave_as_transformers_does(folder):
+    """Keep only the files that Transformers reads, and no list of the repository's files."""
+    shutil.rmtree(folder.parents[1] / "trees")
+    (folder / "modules.json").unlink()
+
+
+@pytest.mark.parametrize("is_half_done", [False, True])
+def test_without_a_connection_a_download_fails_at_once(hub, disconnect, is_half_done):
+    hub.files.append("modules.json")
+    if is_half_done:
+        (locate(f"someone/tiny@{COMMIT}").folder / "modules.json").resolve().unlink()
+    disconnect()
+    start = time.monotonic()
+    with pytest.raises(HandfulError, match=r"Could not download.*To work offline"):
+        locate(f"someone/tiny@{COMMIT}")
+    assert time.monotonic() - start < 5
+
+
+def test_what_transformers_cached_is_completed_or_serves_without_a_connection(hub, disconnect):
+    hub.files.append("modules.json")
+    folder = locate("someone/tiny").folder
+    leave_as_transformers_does(folder)
+    assert (locate("someone/tiny").folder / "modules.json").exists()
+    leave_as_transformers_does(folder)
+    disconnect()
+    assert locate("someone/tiny").folder == folder
+
+
+def test_a_whole_encoder_that_another_library_cached_needs_no_hub(hub):
+    hub.files.append("modules.json")
+    folder = locate("someone/tiny").folder
+    shutil.rmtree(folder.parents[1] / "trees")
+    hub.asked.clear()
+    assert (locate("someone/tiny").folder, hub.asked) == (folder, [])

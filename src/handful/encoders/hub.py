@@ -21,6 +21,7 @@ _ALIASES = {
 }
 # For the aliases. Reading twice as far would take over twice as long on long texts.
 _MAX_TOKENS = 256
+_TIMEOUT_SECONDS = 5  # The hub is taken to be out of reach if it is silent for this long.
 CONFIG, TOKENIZER, WEIGHTS = REQUIRED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _CARD, _MODULES = "README.md", "modules.json"
 _OPTIONAL_FILES = (
@@ -88,46 +89,52 @@ def locate(name: str) -> Location:
 
 
 def _fetch(repository: str, revision: str | None) -> Path:
-    """Return the encoder's folder in the hub's cache. Only a missing file needs the hub."""
-    from huggingface_hub import (
-        get_cached_repo_tree,
-        model_info,
-        snapshot_download,
-        try_to_load_from_cache,
-    )
-    from huggingface_hub.errors import (
-        CachedRepoTreeNotFoundError,
-        GatedRepoError,
-        LocalEntryNotFoundError,
-    )
+    """Return the encoder's folder in the hub's cache, and explain any failure to get it."""
+    from huggingface_hub.errors import GatedRepoError
 
-    files = [*REQUIRED_FILES, *_OPTIONAL_FILES]
-    snapshot = partial(snapshot_download, repository, revision=revision, allow_patterns=files)
     try:
-        with suppress(LocalEntryNotFoundError, CachedRepoTreeNotFoundError):
-            # The client checks the folder against the list of files that it saved with a download.
-            folder = Path(snapshot(local_files_only=True))
-            if not all((folder / file).exists() for file in (*REQUIRED_FILES, _MODULES)):
-                # Transformers saves no such list, and leaves out files that an encoder may have.
-                get_cached_repo_tree(repository, revision=revision)
-            return folder
-        if not try_to_load_from_cache(repository, WEIGHTS, revision=revision):
-            # Without a connection, this fails at once, where a download retries for half a minute.
-            model_info(repository, revision=revision, timeout=10)
-            note(f"Downloading the encoder {repository}. This happens once.")
-        return Path(snapshot())
+        return _snapshot(repository, revision)
     except GatedRepoError as error:
         raise HandfulError(
             f'The encoder "{repository}" is gated. Ask for access on its page at huggingface.co, '
             "and then log in with `hf auth login`, or set HF_TOKEN."
         ) from error
-    except Exception as error:  # the hub's client raises its own, its HTTP library's and the OS's
+    except Exception as error:  # The client raises its own errors, its HTTP library's and the OS's.
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise HandfulError(
             f'Could not download the encoder "{repository}" from huggingface.co ({reason}). Check '
             f"the name and your connection. To work offline, give {option('encoder')} a folder "
             "that holds the encoder, or a saved Handful model."
         ) from error
+
+
+def _snapshot(repository: str, revision: str | None) -> Path:
+    """Return the cached folder if it is complete, and otherwise download what it lacks.
+
+    One call of `snapshot_download` is not enough. It asks the hub about a branch even when every
+    file is cached, and its first request has no time limit.
+    """
+    from huggingface_hub import get_cached_repo_tree, model_info, snapshot_download
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
+
+    files = [*REQUIRED_FILES, *_OPTIONAL_FILES]
+    download = partial(snapshot_download, repository, revision=revision, allow_patterns=files)
+    cached = None
+    with suppress(LocalEntryNotFoundError, CachedRepoTreeNotFoundError):
+        # The client checks the folder against the list of files that it saved with a download.
+        cached = Path(download(local_files_only=True))
+        if not all((cached / file).exists() for file in (*REQUIRED_FILES, _MODULES)):
+            # Transformers saves no such list, and leaves out the files that say how to pool.
+            get_cached_repo_tree(repository, revision=revision)
+        return cached
+    try:
+        model_info(repository, revision=revision, timeout=_TIMEOUT_SECONDS)
+    except Exception:
+        if cached and (cached / WEIGHTS).exists():  # What Transformers cached works offline.
+            return cached
+        raise
+    note(f"Downloading the encoder {repository}. This happens once.")
+    return Path(download())
 
 
 def _require_files(name: str, folder: Path) -> None:
