@@ -60,6 +60,11 @@ def test_a_repository_is_named_with_its_commit(advice):
     assert advice("pip", origin).endswith('"handful[train] @ git+https://example.org/h@abc"')
 
 
+def test_a_local_repository_is_named_by_its_url_and_not_as_a_working_tree(advice, tmp_path):
+    origin = {"url": tmp_path.as_uri(), "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+    assert advice("uv", origin).endswith(f'"handful[train] @ git+{tmp_path.as_uri()}@abc"')
+
+
 def test_a_source_that_is_gone_is_never_replaced_by_a_name_on_pypi(advice, tmp_path):
-    said = advice("pip", {"url": (tmp_path / "gone").as_uri()})
-    assert said.startswith("In the folder of Handful's source") and said.endswith('".[train]"')
+    hint = advice("pip", {"url": (tmp_path / "gone").as_uri()})
+    assert hint.startswith("In the folder of Handful's source") and hint.endswith('".[train]"')

@@ -40,13 +40,14 @@ def advice_to_install(extra: str) -> str:
 
 def _source_of(origin: dict[str, Any]) -> str:
     """Return the path or address that the installer recorded, or "" if that is unknown or gone."""
-    url = origin.get("url", "")
-    if url.startswith("file:"):
-        path = url2pathname(urlsplit(url).path)
-        return path if Path(path).exists() else ""
+    url = str(origin.get("url", ""))
+    path = url2pathname(urlsplit(url).path) if url.startswith("file:") else ""
+    if path and not Path(path).exists():
+        return ""
+    # A local repository is named by its URL too, since its working tree may hold other code.
     if repository := origin.get("vcs_info"):
         return f"{repository['vcs']}+{url}@{repository['commit_id']}"
-    return str(url)
+    return path or url
 
 
 def _requirement(source: str, extras: str) -> str:
