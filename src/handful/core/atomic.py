@@ -69,7 +69,8 @@ def replacing_file(path: Path) -> Iterator[Path]:
                 draft.chmod(target.stat().st_mode & readable_mode())
             draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # An error here would hide the one that stopped the write.
+            draft.unlink()
 
 
 @contextmanager
@@ -166,6 +167,14 @@ def _explain_errors(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise HandfulError(
-            f"Cannot write {path} ({error.strerror or error}). Nothing was changed. Check that the "
+            f"Cannot write {path} ({_reason_for(error)}). Nothing was changed. Check that the "
             "disk has room, that you may write there, and that no other program has it open."
         ) from error
+
+
+def _reason_for(error: OSError) -> str:
+    match error:
+        case shutil.Error(args=[[(_, _, str(first_reason)), *_]]):
+            # `copytree` lists a reason and a path for every file that failed, and one is enough.
+            return first_reason.partition(":")[0]
+    return error.strerror or str(error)

@@ -19,7 +19,7 @@ def keep_previous(folder: Path) -> Path | None:
     if format_in(folder) != MODEL:
         return None
     with saving(previous_of(folder), MODEL) as draft:
-        _copy(folder, draft)
+        shutil.copytree(folder, draft, dirs_exist_ok=True)
     return previous_of(folder)
 
 
@@ -36,13 +36,6 @@ def restore_previous(folder: Path) -> None:
         require_replaceable(folder)
         # Both copies are whole before either takes its place.
         with replacing_folder(previous) as undone, replacing_folder(folder) as restored:
-            _copy(previous, restored)
+            shutil.copytree(previous, restored, dirs_exist_ok=True)
             if folder.is_dir():
-                _copy(folder, undone)
-
-
-def _copy(folder: Path, draft: Path) -> None:
-    try:
-        shutil.copytree(folder, draft, dirs_exist_ok=True)
-    except shutil.Error as error:  # It lists every file that failed, and one reason is enough.
-        raise OSError(error.args[0][0][2].partition(":")[0]) from error
+                shutil.copytree(folder, undone, dirs_exist_ok=True)

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from handful.core.atomic import locked
+from handful import HandfulError
+from handful.core.atomic import locked, replacing_file
 
 
 @pytest.fixture
@@ -33,3 +34,10 @@ def test_only_one_holds_a_lock_while_its_file_comes_and_goes(locks, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add_one, range(40)))
     assert (total, locks()) == ([40], [])
+
+
+def test_a_draft_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "file").touch()
+    path = tmp_path / "file" / "out.csv"
+    with pytest.raises(HandfulError, match="Cannot write"), replacing_file(path):
+        pass
