@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import shutil
 import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from huggingface_hub import HfApi, constants
@@ -100,10 +100,16 @@ def test_an_encoder_without_a_list_of_modules_needs_the_hub_once(hub, name, capl
     assert caplog.text.count("Downloading the encoder") == 1
 
 
-def leave_as_transformers_does(folder):
-    """Keep only the files that Transformers reads, and no list of the repository's files."""
-    shutil.rmtree(folder.parents[1] / "trees")
-    (folder / "modules.json").unlink()
+def cached_by_another_library(files):
+    """Put these files in the hub's cache, without the list that `snapshot_download` saves."""
+    home = Path(constants.HF_HUB_CACHE) / "models--someone--tiny"
+    folder = home / "snapshots" / COMMIT
+    folder.mkdir(parents=True)
+    (home / "refs").mkdir()
+    (home / "refs" / "main").write_text(COMMIT)
+    for file in files:
+        (folder / file).write_text(file)
+    return folder
 
 
 @pytest.mark.parametrize("is_half_done", [False, True])
@@ -118,19 +124,18 @@ def test_without_a_connection_a_download_fails_at_once(hub, disconnect, is_half_
     assert time.monotonic() - start < 5
 
 
-def test_what_transformers_cached_is_completed_or_serves_without_a_connection(hub, disconnect):
+def test_what_transformers_cached_is_completed_from_the_hub(hub):
     hub.files.append("modules.json")
-    folder = locate("someone/tiny").folder
-    leave_as_transformers_does(folder)
+    cached_by_another_library(REQUIRED_FILES)
     assert (locate("someone/tiny").folder / "modules.json").exists()
-    leave_as_transformers_does(folder)
+
+
+def test_what_transformers_cached_serves_without_a_connection(hub, disconnect):
+    folder = cached_by_another_library(REQUIRED_FILES)
     disconnect()
     assert locate("someone/tiny").folder == folder
 
 
 def test_a_whole_encoder_that_another_library_cached_needs_no_hub(hub):
-    hub.files.append("modules.json")
-    folder = locate("someone/tiny").folder
-    shutil.rmtree(folder.parents[1] / "trees")
-    hub.asked.clear()
+    folder = cached_by_another_library([*REQUIRED_FILES, "modules.json"])
     assert (locate("someone/tiny").folder, hub.asked) == (folder, [])
