@@ -2,6 +2,7 @@ import pytest
 
 from handful.core.dataset import Dataset
 from handful.core.labels import name_as_words
+from handful.core.spelling import warn_of_slips
 
 
 @pytest.mark.parametrize("name", ["card_arrival", "CardArrival", "card-arrival", "CARD ARRIVAL"])
@@ -19,3 +20,8 @@ def test_a_label_with_a_blank_description_is_known_by_its_name():
     examples = Dataset.of(["a pear"], ["fruit"], labels=descriptions).training.examples
     assert examples.labels == ("boat", "fruit", "metal")
     assert examples.descriptions == {"metal": "zinc or tin"}
+
+
+def test_a_letter_that_is_padded_with_spaces_is_no_typo(recwarn):
+    warn_of_slips(["A    ", "billing", "billing", "billing"])
+    assert not recwarn

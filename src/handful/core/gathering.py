@@ -1,4 +1,4 @@
-"""From rows to the checked input of a fit."""
+"""Sorting and checking labelled rows, to make the input of a fit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,8 @@ from handful.core.limits import LABELS
 from handful.core.notices import warn
 from handful.core.spelling import as_known, spelling_key
 
-Background = tuple[Sequence[str], Sequence[Answer | None]]  # texts and labels of some other task
+# The texts and the answers of some other task.
+Background = tuple[Sequence[str], Sequence[Answer | None]]
 
 
 def gather(
@@ -39,7 +40,7 @@ def gather(
     if new := _new_labels(undescribed, every_label):
         described |= {label: label_text(label) for label in new if not name_as_words(label)}
         every_label = ordered([*every_label, *new])
-    _require_two(every_label)
+    _check_label_count(every_label)
     pairs = sorted(set(pairs))
     if kind.is_single:
         _warn_of_conflicts(rows)
@@ -65,28 +66,29 @@ def gather(
 
 
 def _selections(rows: Sequence[Example]) -> dict[str, Selection]:
-    """Of rows with the same text, the one that was chosen most impartially speaks for it."""
+    """Map each text to how it was chosen, by the most impartial way if it has several rows."""
     order = get_args(Selection)
     chosen = sorted(rows, key=lambda row: -order.index(row.selection))
     return {row.text: row.selection for row in chosen if row.selection != "unknown"}
 
 
 def _details(rows: Iterable[tuple[str, Answer]]) -> dict[tuple[str, Label], Detail]:
-    """Where rows with the same text give a label different tones, neither is learned."""
+    """Map each text and label to its details. Where rows disagree on a tone, it has none."""
     given = defaultdict[tuple[str, Label], set[Detail]](set)
     for text, answer in rows:
-        for label, detail in answer.pairs if answer.given_details else ():
-            given[text, label].add(detail)
+        if answer.given_details:
+            for label, detail in answer.pairs:
+                given[text, label].add(detail)
     details = {}
-    for key, said in given.items():
-        tones = {tone for tone, _ in said if tone}
-        passage = min((passage for _, passage in said if passage), default=None)
+    for key, versions in given.items():
+        tones = {tone for tone, _ in versions if tone}
+        passage = min((passage for _, passage in versions if passage), default=None)
         details[key] = Detail(tones.pop() if len(tones) == 1 else None, passage)
     return {key: detail for key, detail in details.items() if any(detail)}
 
 
 def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
-    """Add a teacher's answers. A person's label overrules one, and one makes no label."""
+    """Add a teacher's answers, except for labelled texts and those that name an unknown label."""
     examples = data.examples
     places = {label: at for at, label in enumerate(examples.labels)}
     labelled = {*examples.texts, *examples.untagged}
@@ -95,9 +97,9 @@ def with_hints(data: TrainingData, hints: Mapping[str, Answer]) -> TrainingData:
         for text, hint in hints.items()
         if text not in labelled and examples.kind.allows(hint) and places.keys() >= {*hint.labels}
     }
-    every = dict(sorted({**examples.hints, **added}.items()))
+    all_hints = dict(sorted({**examples.hints, **added}.items()))
     details = {**_details((text, hints[text]) for text in added), **examples.details}
-    return replace(data, examples=replace(examples, hints=every, details=details))
+    return replace(data, examples=replace(examples, hints=all_hints, details=details))
 
 
 def _background_rows(
@@ -114,9 +116,13 @@ def _background_rows(
 
 
 def _new_labels(named: Iterable[Label], known: Sequence[Label]) -> list[Label]:
-    keys = {*map(spelling_key, known)}
-    new = {spelling_key(y): as_known(y, known) if known else y for y in [*named][::-1]}
-    new = {key: label for key, label in new.items() if key not in keys}
+    """Return the `named` labels that are not `known` in any spelling, in the known ones' type."""
+    known_keys = {*map(spelling_key, known)}
+    new = {
+        key: as_known(label, known) if known else label
+        for label in reversed([*named])  # So the first of several spellings is the one kept.
+        if (key := spelling_key(label)) not in known_keys
+    }
     if codes := [label for label in new.values() if not name_as_words(label)]:
         warn(f"The names {listed(codes)} say little. Give each an example or a description.")
     return [*new.values()]
@@ -125,16 +131,19 @@ def _new_labels(named: Iterable[Label], known: Sequence[Label]) -> list[Label]:
 def _match_descriptions(
     descriptions: Mapping[Label, str], taught: Sequence[Label]
 ) -> dict[Label, str]:
-    """A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7."""
-    spelled = {spelling_key(label): label for label in taught}
+    """Return the descriptions that are not blank, under their labels as the examples spell them.
+
+    A CSV file of descriptions says "7" for the label that a JSON file of examples calls 7.
+    """
+    exact, by_spelling = {*taught}, {spelling_key(label): label for label in taught}
     return {
-        label if label in taught else spelled.get(spelling_key(label), label): description
+        label if label in exact else by_spelling.get(spelling_key(label), label): description
         for label, description in descriptions.items()
         if description.strip()
     }
 
 
-def _require_two(labels: Sequence[Label]) -> None:
+def _check_label_count(labels: Sequence[Label]) -> None:
     if not labels:
         raise HandfulError(
             "There are no examples: no row has both a text and a label. "
@@ -154,7 +163,7 @@ def _require_two(labels: Sequence[Label]) -> None:
 
 
 def _warn_of_conflicts(rows: Iterable[Example]) -> None:
-    """The same text may rightly have another label in another context."""
+    """Warn of texts with more than one label. In another context, another label may be right."""
     labels_of = defaultdict[tuple[str, Context], set[Any]](set)
     for row in rows:
         labels_of[row.text, row.context].update(row.answer.labels)

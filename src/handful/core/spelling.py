@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 
@@ -24,21 +24,28 @@ def trimmed(label: str) -> str:
 
 
 def spelling_key(label: Label) -> str:
-    """Equal for spellings that differ only in case, Unicode form or the kind of space, and for 1
-    and the 1.0 that pandas makes of it."""
+    """Return a key that is equal for spellings that differ only in case, Unicode form or spaces.
+
+    It is also equal for 1 and the 1.0 that pandas makes of it.
+    """
     key = " ".join(unicodedata.normalize("NFKC", label_text(label)).casefold().split())
     return key[:-2] if key.endswith(".0") and key[:-2].lstrip("-").isdecimal() else key
 
 
 def code_key(code: Label) -> str:
-    """Equal for 1, "01" and "1 - Billing"."""
+    """Return a key that is equal for 1, "01" and "1 - Billing"."""
     key = spelling_key(code)
-    key = match[1] or match[3] if (match := CODED.fullmatch(key)) else key
-    return match[1] if (match := re.fullmatch(r"0*(\d+)(\.00+)?", key)) else key
+    if coded := CODED.fullmatch(key):
+        key = coded[1] or coded[3]
+    whole_number = re.fullmatch(r"0*(\d+)(\.00+)?", key)
+    return whole_number[1] if whole_number else key
 
 
 def tidy_answers(answers: Sequence[Answer | None], typed: bool) -> list[Answer | None]:
-    """A column of labels, with one type and one spelling for each."""
+    """Give a column's labels one type, and each label one spelling.
+
+    Labels of mixed types become text, unless the file's format has `typed` values.
+    """
     labels = [label for answer in answers for label in each_label(answer)]
     kinds = set(map(type, labels))
     # A spreadsheet makes a number of whatever looks like one, and pandas makes a float of that.
@@ -51,23 +58,27 @@ def tidy_answers(answers: Sequence[Answer | None], typed: bool) -> list[Answer |
 
 
 def _usual_spellings(labels: Iterable[Label]) -> dict[Label, Label]:
-    """From each spelling to the commonest of its kind."""
+    """Map each spelling of a label to its commonest one."""
     counts = Counter(label for label in labels if isinstance(label, str))
-    kinds = defaultdict(list)
+    groups = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
-        kinds[spelling_key(label)].append(label)
-    if merged := [" = ".join(map(quoted, kind)) for kind in kinds.values() if len(kind) > 1]:
+        groups[spelling_key(label)].append(label)
+    if merged := [" = ".join(map(quoted, group)) for group in groups.values() if len(group) > 1]:
         note(f"Merged labels that differ only in case or form: {listed(merged, 5)}.")
     return {
-        label: unicodedata.normalize("NFC", kind[0]) for kind in kinds.values() for label in kind
+        label: unicodedata.normalize("NFC", group[0])
+        for group in groups.values()
+        for label in group
     }
 
 
 def as_known(label: Label, known: Sequence[Label]) -> Label:
-    """A label from a file or a command line, in the spelling and the type of a model's labels."""
+    """Return a label in the spelling and the type of the `known` labels, as far as it can be."""
     for key in (label_text, spelling_key):
-        if matches := [each for each in known if key(each) == key(label)]:
-            return matches[0]
+        wanted = key(label)
+        for candidate in known:
+            if key(candidate) == wanted:
+                return candidate
     kind = type(known[0])
     with suppress(ValueError):
         if kind is not bool and label_text(kind(label)).removesuffix(".0") == label_text(label):
@@ -76,26 +87,10 @@ def as_known(label: Label, known: Sequence[Label]) -> Label:
 
 
 def warn_of_slips(labels: Iterable[Label]) -> None:
+    """Warn of labels that look like typos of others, or like several labels in one cell."""
     counts = Counter(label for label in labels if isinstance(label, str))
-    common = {spelling_key(label): label for label in counts if counts[label] >= _TIMES_COMMONER}
-    slips = []
-    for label in [label for label in counts if counts[label] <= _RARE and len(label) > 3]:
-        key = spelling_key(label)
-        near = [other for other in common if abs(len(other) - len(key)) <= 1]
-        own = len(spelling_key(label_text(child_of(label))))  # a shared parent makes no likeness
-        likeness = 1 - max((1 - _LIKENESS) * own, 1.01) / len(key)
-        for other in get_close_matches(key, near, 1, likeness):
-            # "tier 1" and "tier 2" are meant to differ.
-            numbered = re.sub(r"\d", "", other) == re.sub(r"\d", "", key)
-            if not numbered and counts[common[other]] >= _TIMES_COMMONER * counts[label]:
-                slips.append(f"{quoted(label)} for {quoted(common[other])}")
-    marked = defaultdict(list)
-    for label in sorted(counts, key=lambda label: -counts[label]):
-        marked[re.sub(r"[\s_.,;:!'’-]", "", spelling_key(label))].append(label)
-    for key, (usual, *others) in marked.items():
-        if key.isalpha():  # "1.1" and "11" are meant to differ
-            slips += [f"{quoted(label)} for {quoted(usual)}" for label in others]
-    if slips := [*dict.fromkeys(slips)]:
+    pairs = [*_rare_near_twins(counts), *_punctuation_twins(counts)]
+    if slips := [*dict.fromkeys(f"{quoted(slip)} for {quoted(usual)}" for slip, usual in pairs)]:
         warn(f"Is this a typo: {listed(slips, 5)}? Each spelling was kept as a label of its own.")
     if joined := [y for y in counts if ";" in y and any(p.strip() in counts for p in y.split(";"))]:
         warn(
@@ -104,8 +99,36 @@ def warn_of_slips(labels: Iterable[Label]) -> None:
         )
 
 
+def _rare_near_twins(counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Yield each rare label that is spelled nearly as a far commoner one, with that one."""
+    common = {spelling_key(label): label for label in counts if counts[label] >= _TIMES_COMMONER}
+    for label in [label for label in counts if counts[label] <= _RARE and len(label) > 3]:
+        key = spelling_key(label)
+        if len(key) < 2:  # The rest of the label was white space.
+            continue
+        candidates = [other for other in common if abs(len(other) - len(key)) <= 1]
+        # Only the child's length sets how much may differ, since siblings share their parent.
+        child_length = len(spelling_key(label_text(child_of(label))))
+        cutoff = 1 - max((1 - _LIKENESS) * child_length, 1.01) / len(key)
+        for other in get_close_matches(key, candidates, 1, cutoff):
+            # "tier 1" and "tier 2" are meant to differ.
+            is_numbered = re.sub(r"\d", "", other) == re.sub(r"\d", "", key)
+            if not is_numbered and counts[common[other]] >= _TIMES_COMMONER * counts[label]:
+                yield label, common[other]
+
+
+def _punctuation_twins(counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Yield each label that differs from a commoner one only in punctuation, with that one."""
+    by_letters = defaultdict(list)
+    for label in sorted(counts, key=lambda label: -counts[label]):
+        by_letters[re.sub(r"[\s_.,;:!'’-]", "", spelling_key(label))].append(label)
+    for letters, (usual, *others) in by_letters.items():
+        if letters.isalpha():  # "1.1" and "11" are meant to differ.
+            yield from ((label, usual) for label in others)
+
+
 def typed_labels(lines: Iterable[str]) -> list[str]:
-    """From "billing, late delivery". A label with a comma in it stands in double quotes."""
+    """Split lines such as "billing, late delivery". A label with a comma stands in quotes."""
     names = []
     for line in (line for text in lines for line in text.splitlines()):
         separator = next((mark for mark in ",;，、" if mark in line), ",")
