@@ -1,1 +1,1 @@
-"""The values that every layer shares, with errors and small maths."""
+"""The data types that every layer shares, with errors, notices and small array functions."""

@@ -1,4 +1,4 @@
-"""What is said of one row, and the kinds of answer that a question can take."""
+"""A row's answer, and the kinds of answer that a question can take."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,25 +9,23 @@ from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, as_label
 
 Tone = Literal["positive", "negative", "neutral", "mixed"]
-TONES: tuple[Tone, ...] = (
-    "positive",
-    "negative",
-    "neutral",
-    "mixed",
-)  # Saved models keep this order.
+# Saved models depend on this order.
+TONES: tuple[Tone, ...] = ("positive", "negative", "neutral", "mixed")
 
 
 class Detail(NamedTuple):
-    """What a person has said of one label of a row."""
+    """The tone and the marked passage that a person gave to one label of a row."""
 
     tone: Tone | None = None
-    passage: str | None = None  # the words that they marked
+    passage: str | None = None
 
     def merged(self, other: "Detail") -> "Detail":
         """Join two mentions of one label. Praise and complaint together are mixed."""
-        leanings = {self.tone, other.tone} - {None, "neutral"}
-        tone = "mixed" if len(leanings) > 1 else next(iter(leanings), self.tone or other.tone)
-        return Detail(tone, self.passage or other.passage)
+        polar_tones = {self.tone, other.tone} - {None, "neutral"}
+        passage = self.passage or other.passage
+        if len(polar_tones) > 1:
+            return Detail("mixed", passage)
+        return Detail(polar_tones.pop() if polar_tones else self.tone or other.tone, passage)
 
 
 @final
@@ -36,7 +34,7 @@ class Answer:
     """The labels that apply to a row. A row that nobody has labelled has None instead."""
 
     labels: tuple[Label, ...] = ()
-    given_details: tuple[Detail, ...] = ()  # one for each label, unless none has any
+    given_details: tuple[Detail, ...] = ()  # One for each label, or empty if no label has any.
 
     @classmethod
     def of(cls, labels: Iterable[Label]) -> "Answer":
@@ -44,6 +42,7 @@ class Answer:
 
     @classmethod
     def with_details(cls, pairs: Iterable[tuple[Label, Detail]]) -> "Answer":
+        """Make an answer of labels with their details. A repeated label's details are merged."""
         merged: dict[Label, Detail] = {}
         for label, detail in pairs:
             merged[label] = merged[label].merged(detail) if label in merged else detail
@@ -60,7 +59,7 @@ class Answer:
 
     @property
     def tones(self) -> dict[Label, Tone]:
-        """Map each label whose tone is known to that."""
+        """Map each label whose tone is known to its tone."""
         return {label: detail.tone for label, detail in self.pairs if detail.tone}
 
     @property
@@ -68,7 +67,7 @@ class Answer:
         return {label: detail.passage for label, detail in self.pairs if detail.passage}
 
     def renamed(self, new_name: Callable[[Label], Label | None]) -> "Answer":
-        """Rename each label, or drop it for None."""
+        """Return a copy with each label renamed. A label is dropped if `new_name` gives None."""
         if not self.given_details:
             return Answer.of(label for label in map(new_name, self.labels) if label is not None)
         pairs = ((new_name(label), detail) for label, detail in self.pairs)
@@ -92,7 +91,7 @@ class AnswerKind(IntEnum):
 
     ONE = 0
     SEVERAL = 1
-    TONES = 2  # several labels, each with a tone
+    TONES = 2  # Several labels, each with a tone.
 
     @classmethod
     def of(cls, multi_label: object, tones: object = False) -> "AnswerKind":
@@ -128,6 +127,7 @@ class AnswerKind(IntEnum):
 
 
 def each_label(answer: Answer | None) -> tuple[Label, ...]:
+    """Return the answer's labels, which are none for an unlabelled row."""
     return answer.labels if answer else ()
 
 
@@ -136,12 +136,13 @@ def map_labels(new_name: Callable[[Label], Label], answer: Answer | None) -> Ans
 
 
 def agree(one: Answer | None, other: Answer | None) -> bool:
+    """Return whether two answers have the same labels, whatever their order and tones."""
     return {*each_label(one)} == {*each_label(other)}
 
 
 def are_at_odds(answers: Sequence[Answer]) -> bool:
-    """Whether they differ in their labels, or give one label different tones."""
+    """Return whether the answers differ in their labels, or give one label different tones."""
+    if len({frozenset(answer.labels) for answer in answers}) > 1:
+        return True
     toned = {pair for answer in answers if answer.given_details for pair in answer.tones.items()}
-    return len({frozenset(answer.labels) for answer in answers}) > 1 or len(dict(toned)) < len(
-        toned
-    )
+    return len({label for label, _ in toned}) < len(toned)

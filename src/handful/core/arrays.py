@@ -10,7 +10,7 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
-_BLOCK, _MANY_ROWS = 64, 300
+_BLOCK, _MANY_ROWS = 64, 300  # `project` works in blocks of columns, if it has many rows.
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -19,8 +19,8 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def logit(probabilities: Floats) -> Floats:
-    odds: Floats = np.log(probabilities) - np.log1p(-probabilities)
-    return odds
+    log_odds: Floats = np.log(probabilities) - np.log1p(-probabilities)
+    return log_odds
 
 
 def softmax(logits: Floats) -> Floats:
@@ -30,14 +30,14 @@ def softmax(logits: Floats) -> Floats:
 
 
 def unit(vectors: Floats) -> Floats:
-    """The rows scaled to length one. A row of zeros stays as it is."""
+    """Scale each row to length one. A row of zeros stays as it is."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     scaled: Floats = vectors / np.maximum(lengths, 1e-12)
     return scaled
 
 
 def whitening(scatter: Floats) -> Floats:
-    """P [d, d], such that Pᵀ · scatter · P is the identity."""
+    """Return the upper triangular P [d, d] for which Pᵀ · scatter · P is the identity."""
     return _inverse_of_lower(np.linalg.cholesky(scatter)).T
 
 
@@ -53,7 +53,7 @@ def project(rows: Floats, upper: Floats) -> Floats:
 
 
 def _inverse_of_lower(lower: Floats) -> Floats:
-    """By halves, which is several times quicker than NumPy's general inverse."""
+    """Invert a lower triangular matrix by halves, several times quicker than NumPy's inverse."""
     if (half := len(lower) // 2) < 32:
         return np.linalg.inv(lower)
     top, bottom = _inverse_of_lower(lower[:half, :half]), _inverse_of_lower(lower[half:, half:])

@@ -15,11 +15,12 @@ from handful.core.errors import HandfulError
 from handful.core.privacy import readable_mode
 
 _POLL_SECONDS = 0.05
-_ABANDONED_SECONDS = 3600  # since a draft last changed; a younger one may still have its writer
+# A draft that changed more recently than this may still be in use by its writer.
+_ABANDONED_SECONDS = 3600
 
 
 def require_writable(path: Path) -> None:
-    """Fail before the work, not after it, where the result could not be written."""
+    """Raise an error if `path` could not be written, so that a command fails before its work."""
     if not path.absolute().parent.is_dir():
         raise HandfulError(
             f"Cannot write {path}: the folder {path.parent} does not exist. Create it first."
@@ -32,7 +33,10 @@ def require_writable(path: Path) -> None:
 
 
 def is_writable(place: Path) -> bool:
-    """On Windows, a folder's read-only attribute means nothing, and only a trial tells."""
+    """Return whether this process may write to a file or in a folder.
+
+    On Windows, a folder's read-only attribute means nothing, so a trial file is written.
+    """
     if os.name != "nt" or not place.is_dir():
         return bool(place.stat().st_mode & 0o222) and os.access(place, os.W_OK)
     try:
@@ -81,11 +85,11 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     dies between the two moves, `restore_folder` brings it back.
     """
     target = path.resolve()
-    draft, earlier = _draft(target), _earlier(target)
+    draft, backup = _draft(target), _backup_of(target)
     try:
         with _explain_errors(path):
             _remove_abandoned_drafts(target)
-            # On Windows, that mode would shut out colleagues for good.
+            # On Windows, a private mode would shut out colleagues for good, so none is set.
             mode = 0o777 if os.name == "nt" else readable_mode()
             draft.mkdir(0o700 if target.exists() and os.name != "nt" else mode, parents=True)
             yield draft
@@ -95,10 +99,10 @@ def replacing_folder(path: Path) -> Iterator[Path]:
                 if (old := target / entry.relative_to(draft)).exists():
                     entry.chmod(old.stat().st_mode & mode)
             if target.exists():
-                shutil.rmtree(earlier, ignore_errors=True)
-                target.rename(earlier)
+                shutil.rmtree(backup, ignore_errors=True)
+                target.rename(backup)
             draft.rename(target)
-            shutil.rmtree(earlier, ignore_errors=True)
+            shutil.rmtree(backup, ignore_errors=True)
     finally:
         restore_folder(target)
         shutil.rmtree(draft, ignore_errors=True)
@@ -113,7 +117,7 @@ def locked(path: Path) -> Iterator[None]:
     """
     from filelock import FileLock, Timeout
 
-    # Not beside the user's files, whose folder may be read-only.
+    # Locks are kept in the temporary folder, because the user's own may be read-only.
     folder = Path(tempfile.gettempdir())
     file = folder / f"handful-{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]}.lock"
     guard = FileLock(folder / "handful.lock", mode=0o666)
@@ -128,27 +132,29 @@ def locked(path: Path) -> Iterator[None]:
     finally:
         with guard:
             lock.release()
-            if not lock.is_locked:  # an outer block may hold it still
+            if not lock.is_locked:  # An outer block may still hold it.
                 with suppress(OSError):
                     file.unlink()
 
 
 def restore_folder(path: Path) -> None:
+    """Bring back a folder that `replacing_folder` had moved aside when its process died."""
     target = path.resolve()
-    if not target.exists() and _earlier(target).is_dir():
-        _earlier(target).rename(target)
+    if not target.exists() and _backup_of(target).is_dir():
+        _backup_of(target).rename(target)
 
 
-def _earlier(target: Path) -> Path:
+def _backup_of(target: Path) -> Path:
     return target.parent / f".{target.name}.handful-earlier"
 
 
 def _draft(target: Path) -> Path:
+    """Return a new, hidden path beside the target."""
     return target.parent / f".{target.name[:40]}.handful-draft-{secrets.token_hex(4)}"
 
 
 def _remove_abandoned_drafts(target: Path) -> None:
-    """A process that is killed as it writes leaves its draft, with a copy of the user's texts."""
+    """Delete old drafts that a killed process left behind, since they hold the user's texts."""
     stem = _draft(target).name.rpartition("-")[0]
     for draft in target.parent.glob(f"{glob.escape(stem)}-*"):
         with suppress(OSError):

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, field
 
-FEWEST_AUDITED = 30  # rows, below which an audit says little
+FEWEST_AUDITED = 30  # An audit of fewer rows than this says little.
 
 
 @dataclass(frozen=True)
 class Audit:
-    """`sample` holds the places of the rows to label. It was drawn from the rows that had a text,
-    but for those in `before`, which had a label then.
+    """The rows of an audit, each given by its position in the dataset.
 
-    `strata` numbers, for each row, the sample that speaks for it. A row with 0, or past its end,
-    came later. `seen` rows were drawn too, but had been labelled with the predictions in view.
-    `again` holds the rows of the sample whose answers are asked again.
+    `sample` holds the rows to label. They were drawn from the rows that had a text, except those in
+    `before`, which had a label already. `seen` rows were drawn too, but had been labelled with the
+    predictions in view. `again` holds the rows of the sample whose answers are asked again.
+
+    `strata` gives each row's stratum, counted from 1. A row with 0, or past the end of `strata`,
+    was added after the last draw.
     """
 
     sample: tuple[int, ...] = ()
@@ -22,6 +24,6 @@ class Audit:
     again: tuple[int, ...] = ()
 
     def strata_of(self, rows: int) -> list[int]:
-        """Each row's stratum. An audit that names no strata is of all rows."""
+        """Return the stratum of each row. An audit that names no strata was drawn from all rows."""
         strata = self.strata or [int(bool(self.sample))] * rows
         return [*strata[:rows], *[0] * (rows - len(strata))]

@@ -13,21 +13,21 @@ from handful.core.labels import Label
 
 # What a user asks for: "learn", "equal", or the shares of some labels.
 AskedBalance = str | Mapping[Label, float]
-_ROUNDING = 0.02  # how far from 1 the shares may add up, as 33% three times does
+_ROUNDING = 0.02  # The shares may add up to this far from 1, as 33% three times does.
 _PAIR = re.compile(r"\s*([^=\s][^=]*?)\s*=\s*(-?\d*[.,]?\d+)\s*(%?)\s*(?:[,;]\s*|$)")
 _TWICE = "The class balance names a label twice. Give each one share."
 
 
 @dataclass(frozen=True)
 class Balance:
-    """`shares` are in the order of the labels."""
+    """The share of each label, in the order of the labels, and where the shares came from."""
 
     source: Literal["learned", "stated", "equal"]
     shares: Sequence[float]
 
 
 def parse_balance(typed: Sequence[str] | None) -> AskedBalance | None:
-    """Each text is "learn", "equal", or pairs such as "ham=0.9, spam=10%"."""
+    """Parse a typed class balance: "learn", "equal", or pairs such as "ham=0.9, spam=10%"."""
     if not typed:
         return None
     if len(typed) == 1 and typed[0].strip().lower() in ("learn", "equal"):
@@ -47,7 +47,7 @@ def parse_balance(typed: Sequence[str] | None) -> AskedBalance | None:
 
 
 def fixed_balance(asked: AskedBalance, examples: Examples) -> Balance | None:
-    """Check what a user asked for, and give every label its share. None if it is to be learned.
+    """Check the balance that a user asked for, and return it, or None if it is to be learned.
 
     Labels that are not named divide the rest equally.
     """
@@ -62,7 +62,9 @@ def fixed_balance(asked: AskedBalance, examples: Examples) -> Balance | None:
         raise HandfulError(
             f"With several labels a row, the labels have no shares. Leave out {option('balance')}."
         )
-    stated = {examples.place_of(label): _share(label, share) for label, share in asked.items()}
+    stated = {
+        examples.place_of(label): _checked_share(label, share) for label, share in asked.items()
+    }
     if len(stated) < len(asked):
         raise HandfulError(_TWICE)
     rest = [label for at, label in enumerate(examples.labels) if at not in stated]
@@ -78,7 +80,7 @@ def fixed_balance(asked: AskedBalance, examples: Examples) -> Balance | None:
     return Balance("stated", [share / math.fsum(shares) for share in shares])
 
 
-def _share(label: Label, share: object) -> float:
+def _checked_share(label: Label, share: object) -> float:
     if not isinstance(share, Real) or not 0 < float(share) < 1:
         raise HandfulError(
             f"The share of {quoted(str(label))} is {share!r}. Give a number above 0 and below 1, "

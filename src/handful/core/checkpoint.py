@@ -6,10 +6,11 @@ from typing import Any
 
 from handful.core.arrays import Floats
 
-WORDS = "words.weight"  # the table of an encoder that is built on word vectors
+WORDS = "words.weight"  # The name of the table in an encoder that is built on word vectors.
 
-DENSE = "after_pooling"  # what the names of the dense layers' weights begin with
-# In a second encoder: the map from its vector to the first one's views, [d, V * d] and [V, d].
+DENSE = "after_pooling"  # The names of the dense layers' weights begin with this.
+# A second encoder has these weights [d, V * d] and biases [V, d], which map its vector to the first
+# encoder's views.
 BRIDGE_WEIGHTS, BRIDGE_BIAS = "bridge.weights", "bridge.bias"
 _WORD_TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight")
 
@@ -22,23 +23,24 @@ class EncoderConfig:
     revision: str | None
     max_tokens: int
     pooling: str = "mean"
-    pooling_stated: bool = False  # false where the encoder's files name none, as BERT's do not
+    pooling_stated: bool = False  # False if the encoder's files name no pooling, as with BERT.
     normalise: bool = False
     lower_case: bool = False
     prefix: str = ""
-    max_words: int = 0  # where it is not 0, a text is cut to this many words before tokenising
-    first_marker: int = 0  # where it is not 0, the id of the first of a relation's four markers
-    pool_entities: bool = False  # whether a vector is the head's beside the tail's, and so 2d wide
-    pool_spans: bool = False  # whether the entities' own words give further views
-    precision: str = "float32"  # of the matrix products. The weights are kept in float32.
-    skips_prefix: bool = False  # whether pooling leaves out the prefix's tokens
-    dense: Sequence[str] = ()  # for each dense layer after the pooling, its activation in ONNX
-    width: int = 0  # where it is not 0, a vector is cut to this many numbers
-    languages: Sequence[str] = ()  # that its model card names
-    names_emoji: bool = False  # whether an emoji is read as its name
+    max_words: int = 0  # If not 0, a text is cut to this many words before it is tokenised.
+    first_marker: int = 0  # If not 0, the token id of the first of a relation's four markers.
+    pool_entities: bool = False  # Whether a vector joins the head's and the tail's, to be 2d wide.
+    pool_spans: bool = False  # Whether the entities' own words give further views.
+    precision: str = "float32"  # Of the matrix products. The weights are kept in float32.
+    skips_prefix: bool = False  # Whether pooling leaves out the prefix's tokens.
+    dense: Sequence[str] = ()  # The ONNX activation of each dense layer after the pooling.
+    width: int = 0  # If not 0, a vector is cut to this many numbers.
+    languages: Sequence[str] = ()  # The languages that its model card names.
+    names_emoji: bool = False  # Whether an emoji is read as its name.
 
     @property
     def limit(self) -> str:
+        """The length at which a text is cut, in words for a message."""
         return f"{self.max_words} words" if self.max_words else f"{self.max_tokens} tokens"
 
     @property
@@ -48,25 +50,30 @@ class EncoderConfig:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Held in memory, so that a model can be saved after its source has moved or changed."""
+    """An encoder's configuration, tokenizer and weights.
+
+    They are held in memory, so that a model can be saved after its source has moved or changed.
+    """
 
     config: EncoderConfig
-    architecture: Mapping[str, Any]  # the content of config.json
-    tokenizer: str  # the text of tokenizer.json
+    architecture: Mapping[str, Any]  # The content of config.json.
+    tokenizer: str  # The text of tokenizer.json.
     weights: Mapping[str, Floats]
-    second: "Checkpoint | None" = None  # which reads the texts that are not in English
+    second: "Checkpoint | None" = None  # The encoder for the texts that are not in English.
 
     @property
     def kind(self) -> str:
-        return (
-            self.architecture["model_type"] if self.architecture.get("handful") else "transformer"
-        )
+        """One of Handful's own kinds ("bilstm", "words" or "static"), or else "transformer"."""
+        if self.architecture.get("handful"):
+            return str(self.architecture["model_type"])
+        return "transformer"
 
     def at(self, precision: str) -> "Checkpoint":
+        """Return a copy that runs at this precision."""
         return replace(self, config=replace(self.config, precision=precision))
 
     def dense_layers(self) -> Iterator[tuple[str, Floats, Floats]]:
-        """Each one's activation, weight [out, in] and bias."""
+        """Yield the activation, the weight [out, in] and the bias of each layer after pooling."""
         for at, activation in enumerate(self.config.dense):
             layer = f"{DENSE}.{at}"
             yield activation, self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]
@@ -77,25 +84,29 @@ class Checkpoint:
 
     @property
     def word_table(self) -> Floats | None:
+        """The input vector of each token [vocabulary, d], or None in an unknown architecture."""
         names = (name for name in self.weights if name == WORDS or name.endswith(_WORD_TABLES))
         return self.weights.get(next(names, ""))
 
 
 def first_position(config: Mapping[str, Any]) -> int:
-    """RoBERTa and its kin number their tokens from just after the padding index."""
-    if config.get("model_type") == "mpnet":  # whose index is 1, whatever its configuration says
+    """Return the position id of a text's first token.
+
+    RoBERTa and its relatives number their tokens from just after the padding index.
+    """
+    if config.get("model_type") == "mpnet":  # Its padding index is 1, whatever its config says.
         return 2
     shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert")
     return int(config.get("pad_token_id", 1)) + 1 if shifted else 0
 
 
 def inner_layer(layers: int) -> int:
-    """Where the inner view is taken. Two thirds of the way was best for the default encoder."""
+    """Return the inner view's layer. Two thirds of the way was best for the default encoder."""
     return max(1, 2 * layers // 3)
 
 
 def plain_names(weights: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:
-    """Without a task model's prefix ("bert."), and with today's names for layer norms."""
+    """Rename the weights, without a task model's prefix ("bert.") or old layer norm names."""
     renamed = {}
     for name, array in weights.items():
         name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")

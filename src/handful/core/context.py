@@ -11,7 +11,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Indices
 
-Context = tuple[str, ...]  # a row's cell in each context column, or nothing at all
+Context = tuple[str, ...]  # A row's cell in each context column, or empty if they are unknown.
 Key = TypeVar("Key")
 
 # A value that is rarer than this teaches nothing, and might name a person.
@@ -29,6 +29,7 @@ class Levels:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Levels":
+        """Find a column's levels: quantiles if it holds many numbers, or else its usual values."""
         counts = Counter(filter(None, map(_spelling, cells)))
         numbers = [n for n in map(_number, counts.elements()) if n is not None]
         if len({*numbers}) > _MOST_NUMBERS and len(numbers) > counts.total() / 2:
@@ -48,16 +49,19 @@ class Levels:
                 return 1 + int(np.searchsorted(self.edges, number))
             return places.get(_spelling(cell), 0)
 
-        known = {cell: code(cell) for cell in {*cells}}
-        return np.array([known[cell] for cell in cells], int)
+        code_of = {cell: code(cell) for cell in {*cells}}
+        return np.array([code_of[cell] for cell in cells], int)
 
 
 @dataclass(frozen=True)
 class ContextScorer:
-    """logits = the sum, over the columns, of the row of a table that the cell's level picks"""
+    """A table of logits for each context column.
+
+    A row's logits are the sum, over the columns, of the table's row for its cell's level.
+    """
 
     levels: Sequence[Levels]
-    tables: Sequence[Floats]  # [1 + levels, N] each, with a first row of zeros
+    tables: Sequence[Floats]  # [1 + levels, N] each, with a first row of zeros.
 
     def logits(self, contexts: Sequence[Context]) -> Floats:
         columns = zip(self.levels, self.tables, by_column(contexts, len(self.levels)), strict=True)
@@ -69,7 +73,7 @@ class ContextScorer:
 
 
 def select(contexts: Sequence[Context], rows: Iterable[int]) -> list[Context]:
-    """Return these rows' contexts, or none where there are none."""
+    """Return these rows' contexts, or an empty list if no row has a context."""
     return [contexts[row] for row in rows] if len(contexts) else []
 
 
@@ -86,13 +90,14 @@ def are_alike(one: Context, other: Context) -> bool:
 
 
 def by_column(contexts: Sequence[Context], count: int) -> list[list[str]]:
+    """Return the cells of each of `count` columns, with "" where a row has no context."""
     return [
         [context[at] if at < len(context) else "" for context in contexts] for at in range(count)
     ]
 
 
 def _spelling(cell: str) -> str:
-    """One spelling for a value, however a file or a request writes it: 5, "5.0" and " 5"."""
+    """Return one spelling for a value, however it was written: 5, "5.0" and " 5" are equal."""
     number = _number(cell)
     return " ".join(cell.casefold().split()) if number is None else f"{number:.15g}"
 

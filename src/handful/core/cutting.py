@@ -4,6 +4,7 @@ A span is a passage's first character and the one after its last. Where a text h
 it is cut at conjunctions, and else into runs of equal length.
 """
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,10 +17,10 @@ Span = tuple[int, int]
 # "sentences" or "stretches", it reads a long text in those, and with "clauses" it cuts every text.
 Reading = Literal["opening", "sentences", "stretches", "clauses"]
 
-MOST_CHARACTERS = 100_000  # that are read of one text
+MOST_CHARACTERS = 100_000  # No more than this is read of one text.
 # A text is long if it has more words than this. A stretch is as long as an encoder usually reads.
 LONG_WORDS: dict[Reading, int] = {"sentences": 64, "stretches": 150, "clauses": 150}
-_LONGEST_SENTENCE, _LONGEST_CLAUSE, _SHORTEST_SENTENCE = 60, 25, 4  # in words
+_LONGEST_SENTENCE, _LONGEST_CLAUSE, _SHORTEST_SENTENCE = 60, 25, 4  # These count words.
 
 # Chinese and Japanese have no spaces, so there a character counts as a word.
 WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]{1,30}")
@@ -60,6 +61,7 @@ class ColumnText(str):
 
     @classmethod
     def at(cls, text: str, starts: Sequence[int]) -> Self:
+        """Wrap a text that is joined already, given where each of its columns starts."""
         joined = cls(text)
         joined.starts = starts
         return joined
@@ -75,7 +77,7 @@ def is_long(text: str, reading: Reading) -> bool:
 
 
 def passage_spans(text: str, reading: Reading) -> Sequence[Span]:
-    """Return one span or more, in order."""
+    """Return the spans of a text's passages, in order. There is always at least one."""
     if reading == "clauses" or is_long(text, reading):
         return _cut(str(text[:MOST_CHARACTERS]), reading)
     return [(0, len(text))]
@@ -92,24 +94,27 @@ def halves(text: str, span: Span) -> Sequence[Span]:
 
 @lru_cache(8192)  # A fit, and then a count or a prediction, cut the same texts.
 def _cut(text: str, reading: Reading) -> Sequence[Span]:
-    words = [word.start() for word in WORD.finditer(text)]
+    """Cut a text into sentences, and then cut or join those as the `reading` asks."""
+    word_starts = [word.start() for word in WORD.finditer(text)]
 
-    def size(start: int, end: int) -> int:
-        return bisect_left(words, end) - bisect_left(words, start)
+    def word_count(start: int, end: int) -> int:
+        return bisect_left(word_starts, end) - bisect_left(word_starts, start)
 
     def split(spans: Iterable[Span], breaks: re.Pattern[str], fewest: int) -> Iterator[Span]:
+        """Cut the spans at each break that leaves at least `fewest` words on either side."""
         for start, end in spans:
             for match in breaks.finditer(text, start, end):
-                if min(size(start, match.end()), size(match.end(), end)) >= fewest:
+                if min(word_count(start, match.end()), word_count(match.end(), end)) >= fewest:
                     yield start, match.end()
                     start = match.end()
             yield start, end
 
     def limited(spans: Iterable[Span], most: int) -> Iterator[Span]:
+        """Cut each span of more than `most` words into runs of equal length."""
         for start, end in spans:
-            first, count = bisect_left(words, start), size(start, end)
-            runs = -(-count // most)
-            middles = (words[first + count * run // runs] for run in range(1, runs))
+            first, count = bisect_left(word_starts, start), word_count(start, end)
+            runs = math.ceil(count / most)
+            middles = (word_starts[first + count * run // runs] for run in range(1, runs))
             yield from pairwise([start, *middles, end])
 
     spans = split([(0, len(text))], _SENTENCE_END, 1)
@@ -119,9 +124,10 @@ def _cut(text: str, reading: Reading) -> Sequence[Span]:
         return [*_trimmed(text, limited(spans, _LONGEST_CLAUSE))] or [(0, len(text))]
     joined: list[Span] = []
     for start, end in limited(spans, _LONGEST_SENTENCE):
-        fits = reading == "stretches" and joined and size(joined[-1][0], end) <= LONG_WORDS[reading]
-        if fits or (joined and size(*joined[-1]) < _SHORTEST_SENTENCE):
-            start = joined.pop()[0]
+        if joined:
+            fits = reading == "stretches" and word_count(joined[-1][0], end) <= LONG_WORDS[reading]
+            if fits or word_count(*joined[-1]) < _SHORTEST_SENTENCE:
+                start = joined.pop()[0]
         joined.append((start, end))
     return [*_trimmed(text, joined)] or [(0, len(text))]
 

@@ -13,7 +13,7 @@ from handful.core.gathering import Background, gather, with_hints
 from handful.core.labels import Label
 from handful.core.non_answers import Overrules, plain_placeholders, repeated_texts
 
-_SAMPLE = 2000
+_SAMPLE = 2000  # The share of texts that say nothing is estimated from at most this many.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,21 +26,22 @@ class Dataset:
 
     ids: Sequence[str]
     texts: Sequence[str]
-    answers: Sequence[Answer | None]  # people's, and never a model's
+    answers: Sequence[Answer | None]  # Given by people, and never by a model.
     kind: AnswerKind = AnswerKind.ONE
-    contexts: Sequence[Context] = ()  # for each row, if the model may use other columns
-    selections: Mapping[int, Selection] = field(default_factory=dict)  # where it is known
-    batches: Sequence[int] = ()  # for each row, the import that brought it
+    contexts: Sequence[Context] = ()  # One for each row, if the model may use other columns.
+    selections: Mapping[int, Selection] = field(default_factory=dict)  # How a row was chosen.
+    batches: Sequence[int] = ()  # For each row, the import that brought it.
     audit: Audit = field(default_factory=Audit)
-    hidden: Collection[int] = ()  # the rows whose predictions nobody may see yet
-    labels: Mapping[Label, str] = field(default_factory=dict)  # named ones, and their descriptions
-    aliases: Mapping[Label, str] = field(default_factory=dict)  # the names of labels that are codes
-    hints: Mapping[str, Answer] = field(default_factory=dict)  # a teacher's answers, by their texts
-    elsewhere: Sequence[Example] = ()  # labelled rows that teach, and are not counted
-    unlabelled: Sequence[str] = ()  # further texts like these
-    unlabelled_contexts: Sequence[Context] = ()  # for each of them, if they are known
+    hidden: Collection[int] = ()  # The rows whose predictions nobody may see yet.
+    labels: Mapping[Label, str] = field(default_factory=dict)  # Named labels, with descriptions.
+    aliases: Mapping[Label, str] = field(default_factory=dict)  # Names for labels that are codes.
+    hints: Mapping[str, Answer] = field(default_factory=dict)  # A teacher's answers, by text.
+    elsewhere: Sequence[Example] = ()  # Labelled rows that are learned from, but not counted.
+    unlabelled: Sequence[str] = ()  # Further texts from the same source, which are not counted.
+    unlabelled_contexts: Sequence[Context] = ()  # One for each unlabelled text, where known.
     background: Background | None = None
-    overrules: Overrules = field(default_factory=Overrules)  # the user's, of what says nothing
+    # Which texts the user says are non-answers, and which are real answers.
+    overrules: Overrules = field(default_factory=Overrules)
 
     @staticmethod
     def of(
@@ -48,12 +49,12 @@ class Dataset:
     ) -> "Dataset":
         """Make a dataset of plain lists. A row's id is its place."""
         given = [None] * len(texts) if answers is None else answers
-        whole = [Answer((y,)) if isinstance(y, Label) else y for y in given]
-        return Dataset(ids=[*map(str, range(len(texts)))], texts=texts, answers=whole, **fields)
+        wrapped = [Answer((y,)) if isinstance(y, Label) else y for y in given]
+        return Dataset(ids=[*map(str, range(len(texts)))], texts=texts, answers=wrapped, **fields)
 
     @cached_property
     def labelled(self) -> list[Example]:
-        """Every labelled row, those from elsewhere last."""
+        """Every labelled row as an example, with those from elsewhere last."""
         rows = (at for at, answer in enumerate(self.answers) if answer is not None)
         return [*map(self.example, rows), *self.elsewhere]
 
@@ -76,19 +77,24 @@ class Dataset:
 
     @cached_property
     def checked_answers(self) -> list[Answer | None]:
-        """The answers that count as true. A prediction that was confirmed in bulk only teaches."""
+        """Each row's answer, or None where a prediction was only confirmed in bulk.
+
+        Such a row is learned from, but is not counted as true.
+        """
         answers = [*self.answers]
-        for at in (at for at, selection in self.selections.items() if selection == "bulk"):
-            answers[at] = None
+        for row, selection in self.selections.items():
+            if selection == "bulk":
+                answers[row] = None
         return answers
 
     @cached_property
     def repeated(self) -> dict[str, int]:
+        """Map each short text that is far commoner than the others to its number of rows."""
         return repeated_texts([*self.texts, *self.unlabelled])
 
     @cached_property
     def all_overrules(self) -> Overrules:
-        """The user's, with the placeholders that these rows plainly hold."""
+        """The user's overrules, and those for the repeated texts that are plainly placeholders."""
         return plain_placeholders(self.repeated) | self.overrules
 
     def says_nothing(self, place: int) -> bool:
@@ -99,12 +105,13 @@ class Dataset:
         """The distinct examples and unlabelled texts, sorted and checked for a method to fit."""
         data = gather(self.labelled, self.pool, self.labels, self.kind, self.background)
         overrules, labelled = self.all_overrules, {row.text for row in self.labelled}
-        set_aside = {t for t in self.repeated if overrules.kind_of(t)}
+        set_aside = {text for text in self.repeated if overrules.kind_of(text)}
+        left_out = set_aside | labelled
         data = replace(
             data,
             unlabelled=tuple(text for text in data.unlabelled if text not in set_aside),
             overrules=overrules,
-            repeated={t: n for t, n in self.repeated.items() if t not in set_aside | labelled},
+            repeated={text: rows for text, rows in self.repeated.items() if text not in left_out},
             silent_share=self._silent_share(),
         )
         aliases = {y: self.aliases[y] for y in data.examples.labels if y in self.aliases}
@@ -134,7 +141,7 @@ class Dataset:
         return further + [self.contexts[at] if self.contexts else () for at in rows]
 
     def _silent_share(self) -> float:
-        """Estimate it from texts that are spread evenly over the sheet, however it is sorted."""
+        """Estimate the share of texts that say nothing, from a sample that no sorting changes."""
         texts = sorted(filter(None, [*self.texts, *self.unlabelled]))
         sample = texts[:: 1 + len(texts) // _SAMPLE]
         return len(self.all_overrules.silent_rows(sample)) / max(len(sample), 1)

@@ -13,19 +13,21 @@ from handful.core.passages import Passages
 
 
 class Scorer(Protocol):
+    """A part of a head that gives each of Q queries a logit for each of N labels."""
+
     @property
     def kind(self) -> str:
-        """Its name in a saved model."""
+        """The name by which a saved model knows this kind of scorer."""
 
     @property
     def needs_states(self) -> bool: ...
 
     def logits(self, queries: Features) -> Floats:
-        """[Q, N]. It is handed the queries, so that its label vectors may depend on them."""
+        """Return logits [Q, N]. A scorer's label vectors may depend on the queries."""
 
 
 class ByPassage(Protocol):
-    """Scores each passage, and from those each text."""
+    """A part of a head that scores each passage, and pools those into each text's logits."""
 
     @property
     def kind(self) -> str: ...
@@ -36,6 +38,8 @@ class ByPassage(Protocol):
 
 
 class ToneReader(Protocol):
+    """A part of a head that gives the probability of each tone, for each text and label."""
+
     @property
     def kind(self) -> str: ...
 
@@ -44,7 +48,7 @@ class ToneReader(Protocol):
 
 @dataclass(frozen=True)
 class OneLabel:
-    """The most probable label applies. Each method takes probabilities [Q, N]."""
+    """The rule that the most probable label applies. Its methods take probabilities [Q, N]."""
 
     kind: ClassVar[AnswerKind] = AnswerKind.ONE
 
@@ -60,17 +64,18 @@ class OneLabel:
         return best
 
     def margins(self, probabilities: Floats) -> Floats:
-        """[Q]: how far each text is from getting another answer."""
+        """Return each text's lead of its most probable label over the next one [Q]."""
         return np.diff(np.partition(probabilities, -2, axis=1)[:, -2:], axis=1)[:, 0]
 
 
 @dataclass(frozen=True)
 class SeveralLabels:
-    """Each label applies if its own probability reaches the threshold."""
+    """The rule that each label applies if its own probability reaches the threshold."""
 
     kind: ClassVar[AnswerKind] = AnswerKind.SEVERAL
     threshold: float
-    calibration: tuple[float, ...] = ()  # a weight for each column of `evidence`; none in format 1
+    # A weight for each column of `evidence`. Format 1 has none.
+    calibration: tuple[float, ...] = ()
 
     def probabilities(self, logits: Floats) -> Floats:
         return sigmoid(logits)
@@ -79,22 +84,27 @@ class SeveralLabels:
         return probabilities >= self.threshold
 
     def confidences(self, probabilities: Floats) -> Floats:
-        """The chance that a row's whole answer is right."""
+        """Return the probability that each row's whole answer is right."""
         if self.calibration:
             return sigmoid(self.evidence(probabilities) @ self.calibration)
         chosen = self.chosen(probabilities)
-        least = np.where(chosen, probabilities, 1).min(axis=1)
-        found: Floats = np.where(chosen.any(axis=1), least, 1 - probabilities.max(axis=1))
-        return found
+        weakest = np.where(chosen, probabilities, 1).min(axis=1)
+        confidences: Floats = np.where(chosen.any(axis=1), weakest, 1 - probabilities.max(axis=1))
+        return confidences
 
     def evidence(self, probabilities: Floats) -> Floats:
-        """[Q, 3]: the answer's log-odds if labels were independent, 1, and whether it is empty."""
+        """Return the features [Q, 3] from which a confidence is calibrated.
+
+        They are the answer's log-odds if the labels were independent, a constant 1, and whether the
+        answer is empty.
+        """
         chosen = self.chosen(probabilities)
         joint = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1).clip(1e-9, 1 - 1e-6)
-        odds = np.log(joint / (1 - joint))
-        return np.column_stack([odds, np.ones(len(odds)), ~chosen.any(axis=1)])
+        log_odds = np.log(joint / (1 - joint))
+        return np.column_stack([log_odds, np.ones(len(log_odds)), ~chosen.any(axis=1)])
 
     def margins(self, probabilities: Floats) -> Floats:
+        """Return each text's least distance between a label's probability and the threshold."""
         margins: Floats = np.abs(probabilities - self.threshold).min(axis=1)
         return margins
 
@@ -104,16 +114,17 @@ Rule = OneLabel | SeveralLabels
 
 @dataclass(frozen=True)
 class Scope:
-    """Which texts fit some label: those whose best score reaches the threshold."""
+    """The test of whether a text fits any label: its best score must reach the threshold."""
 
     scorer: Scorer
     threshold: float
-    other: int | None = None  # the label that receives the texts which do not
-    sharpness: float = 1.0  # of the sigmoid that says how far a text belongs to that label
-    picks_windows: bool = False  # whether a long text is judged by its windows that fit a label
-    mix: Sequence[float] = ()  # a weight for each view, unless the head's weights apply
+    other: int | None = None  # The catch-all label, which gets the texts that fit no other.
+    sharpness: float = 1.0  # The slope of the sigmoid that moves probability to the catch-all.
+    picks_windows: bool = False  # Whether a long text is judged by its windows that fit a label.
+    mix: Sequence[float] = ()  # A weight for each view. If empty, the head's weights apply.
 
     def with_other(self, probabilities: Floats, nearness: Floats) -> Floats:
+        """Move probability to the catch-all label, as far as each text is out of scope."""
         if self.other is None:
             return probabilities
         outside = sigmoid(self.sharpness * (self.threshold - nearness))

@@ -1,10 +1,11 @@
-"""The part of a helpdesk message that its sender wrote."""
+"""Cleaning a helpdesk message, so that only the part that its sender wrote is left."""
 
 import re
 from html import unescape
 
 _HTML = re.compile(r"</[a-z]\w{0,9}>|<(br|hr|p|div) ?/?>|<img [^<>]{1,500}>", re.IGNORECASE)
-_PAGE_END = re.compile(r"</(body|html)\s{0,9}>", re.IGNORECASE)  # the parser drops what follows
+# The HTML parser would drop whatever follows these tags.
+_PAGE_END = re.compile(r"</(body|html)\s{0,9}>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[\da-f]{1,6}|\w{2,8});", re.IGNORECASE)
 
 _ATTRIBUTION = r"""(On|Le|Am|El|Il|Op|Em)\ (?=[^\n]{0,40}\d)[^\n]{5,200}(\n[^\n]{0,200})?
@@ -37,36 +38,43 @@ _GREETING_WORDS = 3
 
 
 def without_trimmings(text: str) -> str:
-    """Without HTML, quoted replies and a signature. If that is all there is, it is kept."""
+    """Remove HTML, quoted replies and a signature, unless nothing else would be left."""
     text = re.sub(r"\r\n?", "\n", text)
     body = _ANSWERED_QUOTE.sub("", _visible(text, quotes=False))
     starts = (match.start() for match in _END.finditer(body))
     end = next((start for start in starts if _ends_the_message(body[:start])), len(body))
     body = body[:end]
     lines = [line for line in map(str.strip, body.split("\n")) if line and not line.startswith(">")]
+    return "\n".join(_without_signature(lines)) or _visible(text, quotes=True).strip() or text
+
+
+def _without_signature(lines: list[str]) -> list[str]:
+    """Drop a farewell near the end, with the short lines that follow it."""
     for at in range(max(1, len(lines) - _SIGNATURE_LINES - 1), len(lines)):
-        # Thanks may also open a message.
-        said = len(" ".join(lines[:at]).split()) > _GREETING_WORDS
-        signed = all(map(_is_short, lines[at + 1 :]))
-        if said and signed and _FAREWELL.fullmatch(lines[at].rstrip(",.! ")):
-            lines = lines[:at]
-            break
-    return "\n".join(lines) or _visible(text, quotes=True).strip() or text
+        # "Thanks" may also open a message, so more than a greeting must come before it.
+        follows_message = len(" ".join(lines[:at]).split()) > _GREETING_WORDS
+        ends_in_signature = all(map(_is_signature_line, lines[at + 1 :]))
+        if follows_message and ends_in_signature and _FAREWELL.fullmatch(lines[at].rstrip(",.! ")):
+            return lines[:at]
+    return lines
 
 
 def _ends_the_message(before: str) -> bool:
-    """A message that was forwarded is the point of the one that carries it."""
+    """Return whether a header after this text starts a part that can be dropped.
+
+    A forwarded message is kept, because it is the point of the one that carries it.
+    """
     return bool(before.strip()) and "forwarded message" not in before[-100:].lower()
 
 
-def _is_short(line: str) -> bool:
+def _is_signature_line(line: str) -> bool:
     words = len(line.split())
     is_sentence = line.endswith("?") or (line.endswith((".", "!")) and words > 2)
     return words <= _SIGNATURE_WORDS and not is_sentence
 
 
 def visible_text(html: str, quotes: bool = True) -> str:
-    """The text that a browser would show. Without `quotes`, each quoted block becomes ">"."""
+    """Return the text that a browser would show. Without `quotes`, a quoted block becomes ">"."""
     from inscriptis import Inscriptis
     from lxml.etree import SubElement
     from lxml.html import HTMLParser, fromstring
@@ -74,13 +82,15 @@ def visible_text(html: str, quotes: bool = True) -> str:
     # Mail often mixes tags with plain lines, so the line breaks stay.
     page = f'<div style="white-space: pre">{_PAGE_END.sub("", html)}</div>'.encode(errors="replace")
     tree = fromstring(page, parser=HTMLParser(encoding="utf-8", huge_tree=True))
-    for quote in () if quotes else list(tree.iter("blockquote")):
-        quote.clear(keep_tail=True)
-        quote.text = ">"
+    if not quotes:
+        for quote in list(tree.iter("blockquote")):
+            quote.clear(keep_tail=True)
+            quote.text = ">"
     # Bullets and the layout of tables are no part of what was said.
     for element in list(tree.iter("ul", "ol", "li", "table", "tr", "td", "th", "span")):
         if element.tag in ("td", "th"):
-            # In an element of its own, since lxml cannot set a text that has a control character.
+            # The space after a cell goes in a new element, because lxml refuses to set a text that
+            # holds a control character.
             SubElement(element, "b").text = " "
         element.tag = "b" if element.tag in ("td", "th", "span") else "p"
     return "\n".join(" ".join(line.split()) for line in Inscriptis(tree).get_text().splitlines())

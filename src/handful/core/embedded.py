@@ -13,26 +13,29 @@ from handful.core.arrays import Floats, Indices, Mask, unit
 from handful.core.checkpoint import Checkpoint
 
 KEY_BYTES = 16
-UNKNOWN_KEY = bytes(KEY_BYTES)  # for the rows of a pool that was saved in format 1
+UNKNOWN_KEY = bytes(KEY_BYTES)  # Format 1 saved no keys for the rows of a pool.
 
 
 def text_key(text: str) -> bytes:
+    """Return the hash by which a text is known where the text itself is not kept."""
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=KEY_BYTES).digest()
 
 
 class Tokens(NamedTuple):
+    """The tokens of one text, with a network's state for each."""
+
     ids: Sequence[int]
-    states: Floats  # a row for each id
+    states: Floats
 
 
 @dataclass(frozen=True)
 class Features:
-    """What a scorer sees of T texts."""
+    """The input of a scorer, for T texts."""
 
     vectors: Floats  # [T, d]
-    tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
-    grams: Any = None  # sparse counts of letter n-grams, if a scorer needs them
-    views: Any = None  # [T, V, d], which `vectors` were mixed from
+    tokens: Sequence[Tokens] = ()  # One for each text, if states were asked for.
+    grams: Any = None  # Sparse counts of character n-grams, if a scorer needs them.
+    views: Any = None  # [T, V, d], from which `vectors` were mixed.
 
     def select(self, rows: Indices) -> "Features":
         tokens = [self.tokens[row] for row in rows] if self.tokens else ()
@@ -43,12 +46,12 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Embedded:
-    """What one encoder made of T texts, each of which is known by its key."""
+    """The vectors that one encoder gave to T texts, each of which is known by its `text_key`."""
 
     keys: Sequence[bytes]
-    views: Floats  # [T, V, d]; the first view is the encoder's own vector
-    cut: Mask  # [T], true where the text was longer than the encoder reads
-    tokens: Sequence[Tokens] = ()  # for each text, if states were asked for
+    views: Floats  # [T, V, d]. The first view is the encoder's own vector.
+    cut: Mask  # [T], true where the text was longer than the encoder reads.
+    tokens: Sequence[Tokens] = ()  # One for each text, if states were asked for.
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -76,11 +79,11 @@ class Embedded:
         return Embedded([self.keys[row] for row in rows], self.views[rows], self.cut[rows], tokens)
 
     def of(self, texts: Iterable[str]) -> "Embedded":
-        """A row for each of these texts, all of which must be here."""
+        """Select the rows of these texts, all of which must be present."""
         return self.select(self.rows[text_key(text)] for text in texts)
 
     def features(self, mix: Sequence[float] = ()) -> Features:
-        """With a weight for each view or, without any, the encoder's own vector."""
+        """Mix the views with these weights. Without any, use the encoder's own vector."""
         if not self:
             return Features(np.zeros((0, self.views.shape[2]), np.float32), views=self.views)
         if not mix:
@@ -89,7 +92,7 @@ class Embedded:
         return Features(unit(sum(parts, np.zeros(1, np.float32))), self.tokens, views=self.views)
 
     def vectors(self, mix: Sequence[float] = ()) -> Floats:
-        """[T, d], of length one."""
+        """Return the mixed vectors [T, d], scaled to length one."""
         return self.features(mix).vectors if mix else unit(self.views[:, 0])
 
     @cached_property
@@ -107,13 +110,13 @@ class Encoder(Protocol):
 
     @property
     def backend(self) -> str:
-        """What runs the network, and where. It can change a vector's last bits."""
+        """The library and device that run the network. They can change a vector's last bits."""
 
     def embed(self, texts: Sequence[str], states: bool = False) -> Embedded:
         """Read one text or more. With `states`, keep each token's state too."""
 
 
-# A way to get a row for each text: from the encoder, from vectors in hand, or from the cache.
+# A function that embeds texts, by running the encoder or by looking up vectors that it has made.
 Embed = Callable[[Encoder, Sequence[str]], Embedded]
 
 
@@ -122,11 +125,11 @@ def embed_uncached(encoder: Encoder, texts: Sequence[str]) -> Embedded:
 
 
 def reusing(maker: Encoder, known: Embedded, embed: Embed = embed_uncached) -> Embed:
-    """What `maker` has made already is handed on. Only the rest goes to `embed`."""
+    """Return an `Embed` that reuses the `known` vectors of `maker`, and else calls `embed`."""
 
     def reuse(encoder: Encoder, texts: Sequence[str]) -> Embedded:
-        own = known if encoder is maker else NO_TEXTS
-        return embed_missing(own, texts, partial(embed, encoder))
+        reusable = known if encoder is maker else NO_TEXTS
+        return embed_missing(reusable, texts, partial(embed, encoder))
 
     return reuse
 
@@ -134,7 +137,7 @@ def reusing(maker: Encoder, known: Embedded, embed: Embed = embed_uncached) -> E
 def embed_missing(
     known: Embedded, texts: Sequence[str], read: Callable[[Sequence[str]], Embedded]
 ) -> Embedded:
-    """A row for each text. Those that are not known are read, each once."""
+    """Return a row for each text, calling `read` only for the distinct texts that are unknown."""
     if not known and len({*texts}) == len(texts) > 0:
         return read(texts)
     keys = [*map(text_key, texts)]
@@ -145,10 +148,9 @@ def embed_missing(
     if len(new) == len(texts):
         return new
     rows[~is_known] = [new.rows[key] for key in compress(keys, ~is_known)]
-    mostly = new.select((rows * ~is_known).tolist())
+    # Known texts get the first new row for now, so that the result is allocated only once.
+    result = new.select(np.where(is_known, 0, rows).tolist())
     if is_known.any():
-        mostly.views[is_known], mostly.cut[is_known] = (
-            known.views[rows[is_known]],
-            known.cut[rows[is_known]],
-        )
-    return Embedded(keys, mostly.views, mostly.cut)
+        result.views[is_known] = known.views[rows[is_known]]
+        result.cut[is_known] = known.cut[rows[is_known]]
+    return Embedded(keys, result.views, result.cut)

@@ -12,12 +12,13 @@ from functools import cache
 from pathlib import Path
 
 Words = tuple[str, ...]
-Vocabulary = Mapping[Words, str]  # from a word or a phrase to its part in a non-answer
+# Maps a word or a phrase to its part in a non-answer, such as "not".
+Vocabulary = Mapping[Words, str]
 
 # Chinese and Japanese have no spaces, so there each character is taken for a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _MARKS = re.compile(r"['’`´\u0300-\u036f\u064b-\u0655]")
-_LONGEST_PHRASE = 8  # in words
+_LONGEST_PHRASE = 8  # No phrase of more words than this is looked up.
 
 
 def plain_words(text: str) -> Words:
@@ -35,7 +36,8 @@ def readings(words: Words) -> Iterator[set[str]]:
 
 def _parts(words: Words, vocabulary: Vocabulary) -> set[str] | None:
     """Return the parts in every way to cover the words with phrases, if there is any."""
-    covers: dict[int, set[str]] = {0: set()}  # for each number of opening words that is covered
+    # This maps a number of opening words to the parts of the phrases that can cover them.
+    covers: dict[int, set[str]] = {0: set()}
     for start in range(len(words)):
         if start not in covers:
             continue

@@ -13,20 +13,25 @@ import numpy as np
 from handful.core.errors import HandfulError, quoted
 from handful.core.labels import is_missing
 
-MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3"  # before and after the head, before and after the tail
+# These stand before and after the head, and before and after the tail.
+MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 _READABLE = str.maketrans(dict(zip(MARKS, ("[H] ", " [/H]", "[T] ", " [/T]"), strict=True)))
 _REMOVED = str.maketrans("", "", MARKS)
 _WRITTEN_SPAN = re.compile(r"\s*[\[(]\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*[\])]\s*")
 
 
 def marked(text: str, head: Any, tail: Any) -> str:
-    """Each entity is a span of characters, end excluded, or its string. Both may be missing."""
+    """Return the text with marks round its head and its tail, unless both are missing.
+
+    Each entity is given as its string, or as a span of characters with the end excluded.
+    """
     if not text.strip() or (is_missing(head) and is_missing(tail)):
         return text
     text = re.sub(f"[{MARKS}]", "\ufffd", text)
-    first = _span(text, head, "head")
-    places = (*first, *_span(text, tail, "tail", first))
-    # From the end, so that earlier places stay true. Where two entities touch, one closes first.
+    head_span = _span(text, head, "head")
+    places = (*head_span, *_span(text, tail, "tail", head_span))
+    # Marks are inserted from the end, so that the earlier positions stay right. Where two entities
+    # touch, the first closes before the second opens.
     for kind in sorted(range(4), key=lambda kind: (places[kind], kind % 2 == 0), reverse=True):
         text = text[: places[kind]] + MARKS[kind] + text[places[kind] :]
     return text
@@ -41,13 +46,15 @@ def unmarked(text: str) -> str:
 
 
 def readable(text: str) -> str:
+    """Replace the marks by [H], [/H], [T] and [/T], for showing a text to a person."""
     return text.translate(_READABLE)
 
 
 def _span(text: str, entity: Any, name: str, taken: tuple[int, int] = (0, 0)) -> tuple[int, int]:
+    """Check an entity and return its span. `taken` is the head's span, when this is the tail."""
     if is_missing(entity):
         raise HandfulError(f"the {name} is missing. Give both a head and a tail, or neither.")
-    entity = entity.to_list() if hasattr(entity, "to_list") else entity  # a list in polars
+    entity = entity.to_list() if hasattr(entity, "to_list") else entity  # Polars gives a Series.
     if isinstance(entity, str) and (written := _WRITTEN_SPAN.fullmatch(entity)):
         entity = [int(number) for number in written.groups()]
     if isinstance(entity, str | int | float):
@@ -65,7 +72,7 @@ def _span(text: str, entity: Any, name: str, taken: tuple[int, int] = (0, 0)) ->
 
 
 def _find_span(text: str, entity: str, name: str, taken: tuple[int, int]) -> tuple[int, int]:
-    """The first whole word that matches, and for the tail, one outside the head if there is any."""
+    """Return the span of the best match: a whole word if possible, and outside `taken`."""
     literal = re.escape(entity)
     for pattern in (rf"(?<!\w){literal}(?!\w)", rf"(?i)(?<!\w){literal}(?!\w)", f"(?i){literal}"):
         if spans := [match.span() for match in re.finditer(pattern, text)]:

@@ -28,10 +28,10 @@ class Episode:
 
 @dataclass(frozen=True)
 class Grouped:
-    """Texts in the order of their labels."""
+    """Texts that are grouped by label, from which episodes are drawn."""
 
     texts: tuple[str, ...]
-    sizes: tuple[int, ...]  # how many texts each label has
+    sizes: tuple[int, ...]  # How many texts each label has.
 
     @classmethod
     def of(cls, groups: Sequence[Sequence[str]]) -> "Grouped":
@@ -42,7 +42,7 @@ class Grouped:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def episode(self, ways: int, shots: int, queries: int, seed: Sequence[int]) -> Episode:
-        """Support and queries are both drawn at random, and never share a text."""
+        """Draw `ways` labels at random, and for each a support and queries that share no row."""
         random = np.random.default_rng(seed)
         starts = np.cumsum([0, *self.sizes])
         labels = random.choice(len(self.sizes), ways, replace=False)
@@ -51,5 +51,5 @@ class Grouped:
 
 
 def pooled_accuracy(outcomes: Sequence[Mask]) -> float:
-    """Right queries over all queries (Mar and Liu, equation 7), so a larger episode counts more."""
+    """Return the share of right answers over all episodes' queries (Mar and Liu, equation 7)."""
     return float(np.concatenate(outcomes).mean())

@@ -1,4 +1,4 @@
-"""How a text is spelled: the letter n-grams of its tokens, hashed into a fixed number of buckets.
+"""Features of a text's spelling: its tokens' character n-grams, hashed into buckets.
 
 A text's counts are the sum of its tokens', so an exported model needs only a table of tokens.
 """
@@ -18,13 +18,15 @@ from handful.core.tokenizer import TextTokenizer
 
 BUCKETS = 4096
 _LENGTHS = (3, 4, 5)
-_PIECE_MARKS = "#▁Ġ"  # how tokenizers show where a word begins or goes on
+_PIECE_MARKS = "#▁Ġ"  # Tokenizers use these to show where a word begins or goes on.
 
-Sparse = Any  # a SciPy array [T, BUCKETS]
+Sparse = Any  # A SciPy sparse array, with a row for each text or token.
 CountGrams = Callable[[Sequence[str]], Sparse]
 
 
 class GramCounter:
+    """A counter of the n-grams [T, BUCKETS] in texts, as one encoder's tokenizer cuts them."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._tokenizer = TextTokenizer(checkpoint)
 
@@ -36,11 +38,12 @@ class GramCounter:
         return count_matrix(self._tokenizer(texts).ids if texts else [], self._tokenizer.size)
 
     def of_counts(self, token_counts: Sparse) -> Sparse:
+        """Turn the result of `count_tokens` into counts of n-grams."""
         ids = np.unique(token_counts.indices).tolist()
         return token_counts[:, ids] @ self.of_tokens(ids)
 
     def of_tokens(self, ids: Sequence[int] | None = None) -> Sparse:
-        """A row for each of these tokens, or for the whole vocabulary."""
+        """Return the n-grams of each of these tokens, or of every token in the vocabulary."""
         ids = range(self._tokenizer.size) if ids is None else ids
         return count_matrix([_buckets(self._tokenizer.spelling(at)) for at in ids], BUCKETS)
 
@@ -49,6 +52,7 @@ _counters: WeakKeyDictionary[Encoder, GramCounter] = WeakKeyDictionary()
 
 
 def gram_counter(encoder: Encoder) -> GramCounter:
+    """Return the encoder's counter, which is made once and kept for as long as the encoder."""
     if encoder not in _counters:
         _counters[encoder] = GramCounter(encoder.checkpoint)
     return _counters[encoder]
@@ -59,7 +63,7 @@ def count_grams(encoder: Encoder, texts: Sequence[str]) -> Sparse:
 
 
 def count_matrix(rows: Sequence[Sequence[int]], width: int) -> Any:
-    """A sparse array [len(rows), width], of how often each row holds each number."""
+    """Return a sparse array [len(rows), width] of how often each row holds each number."""
     from scipy.sparse import csr_array
 
     ends = np.cumsum([0, *map(len, rows)])

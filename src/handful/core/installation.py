@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 
 def advice_to_install(extra: str) -> str:
-    """Return a sentence that ends with the command.
+    """Return a sentence that ends with the command to install an extra.
 
     Handful is not on PyPI, so the command names the folder, wheel or repository that it came from.
     """
@@ -29,7 +29,8 @@ def advice_to_install(extra: str) -> str:
         command = f"uv tool install {editable}{all_extras}"
     elif (environment / "pipx_metadata.json").exists():
         command = f"pipx install --force {editable}{all_extras}"
-    elif is_by_uv and environment.parent.name.startswith("archive-v"):  # in uv's cache
+    # The environment is in uv's cache.
+    elif is_by_uv and environment.parent.name.startswith("archive-v"):
         command = f"uv tool run --from {all_extras} handful ..."
     elif is_by_uv:
         command = f"uv pip install --python {_python()} {editable}{_requirement(source, extra)}"
@@ -55,7 +56,7 @@ def _requirement(source: str, extras: str) -> str:
 
 
 def _extras_of(installed: Distribution) -> set[str]:
-    """Return the extras whose packages are all present. Those for some platforms do not count."""
+    """Return the extras whose packages are all present, ignoring those for some platforms only."""
     extras, incomplete = set(), set()
     for requirement in installed.requires or ():
         if match := re.fullmatch(r"([\w.-]+)[^;]*; *extra == .([\w-]+).", requirement):

@@ -21,7 +21,7 @@ _PLACEHOLDERS = frozenset(
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is empty: None, NaN, pandas' NA or NaT, or only white space."""
+    """Return whether a cell is empty: None, NaN, pandas' NA or NaT, or only white space."""
     if isinstance(value, str):
         return not value.strip()
     if isinstance(value, float | np.floating):
@@ -30,7 +30,7 @@ def is_missing(value: object) -> bool:
 
 
 def as_label(value: object) -> Label | None:
-    """The value as a plain Python label, or None where it marks an unlabelled text."""
+    """Return the value as a plain Python label, or None if it marks an unlabelled text."""
     if is_missing(value):
         return None
     if isinstance(value, np.generic):
@@ -44,7 +44,7 @@ def as_label(value: object) -> Label | None:
 
 
 def require_no_indicators(values: Iterable[object]) -> None:
-    """Lists of zeros and ones say which labels apply, but not what the labels are."""
+    """Refuse one-hot lists of zeros and ones, which do not say what the labels are called."""
     rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
     lengths = {len(row) for row in rows if row}
     marks = (isinstance(mark, Real | np.bool_) and mark in (0, 1) for row in rows for mark in row)
@@ -57,16 +57,18 @@ def require_no_indicators(values: Iterable[object]) -> None:
 
 
 def parent_of(label: Label) -> str | None:
+    """Return "staff" for "staff > rude", and None for a label that has no parent."""
     parent, mark, _ = label_text(label).partition(_UNDER)
     return parent if mark else None
 
 
 def child_of(label: Label) -> Label:
-    """The label without its parent."""
+    """Return the label without its parent."""
     return label_text(label).partition(_UNDER)[2] or label
 
 
 def under(parent: Label | None, child: Label) -> Label:
+    """Return the label of a child under a parent, or the child alone if there is no parent."""
     return child if parent is None or parent == "" else f"{parent}{_UNDER}{child}"
 
 
@@ -75,12 +77,12 @@ def label_type(label: Label) -> str:
 
 
 def label_text(label: Label) -> str:
-    """The label as a table's cell holds it."""
+    """Return the label as a table's cell holds it."""
     return str(label)
 
 
 def ordered(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """The distinct labels, sorted. They must be of one type, since 1, 1.0 and True are equal."""
+    """Return the distinct labels, sorted. They must have one type, as 1, 1.0 and True are equal."""
     labels = list(labels)
     by_type = {label_type(label): label for label in reversed(labels)}
     if len(by_type) > 1:
@@ -90,7 +92,7 @@ def ordered(labels: Iterable[Label]) -> tuple[Label, ...]:
 
 
 def name_as_words(label: Label) -> str | None:
-    """`card_arrival` and `CardArrival` as "card arrival"; None for a code such as `0` or `Q17`."""
+    """Return "card arrival" for `card_arrival` or `CardArrival`, and None for a code like `Q17`."""
     if not isinstance(label, str):
         return None
     words = _SEPARATORS.sub(" ", _CASE_CHANGE.sub(" ", label)).lower().split()

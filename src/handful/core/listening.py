@@ -6,6 +6,7 @@ from handful.core.errors import HandfulError, option
 
 
 def listening(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on this host and port, or explain why there can be none."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)

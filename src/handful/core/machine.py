@@ -17,15 +17,15 @@ from threadpoolctl import ThreadpoolController
 
 from handful.core.errors import HandfulError
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # These are defined in malloc.h.
 _LARGE_BYTES = 12_000_000  # Giving back smaller arrays would slow each solve.
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
-_own_cores = cache(cpu_count)  # within the process's affinity and its container's quota
+_own_cores = cache(cpu_count)  # This heeds the process's affinity and its container's quota.
 _pools = cache(ThreadpoolController)
 
 
 def usable_cores() -> int:
-    """The caller's limit, within the process's own."""
+    """Return the number of cores to use: those of the process, within any `limited_to` block."""
     return int(min(_limit.get() or _own_cores(), _own_cores()))
 
 
@@ -47,7 +47,7 @@ def limited_to(threads: int | None) -> Iterator[None]:
 
 
 def numpy_threads(count: int) -> AbstractContextManager[Any]:
-    """This limit holds for the whole process, while it lasts."""
+    """Limit NumPy's BLAS threads in a block. The limit holds for the whole process."""
     limit: AbstractContextManager[Any] = _pools().limit(limits=count, user_api="blas")
     return limit
 
@@ -70,6 +70,9 @@ def require_device_name(name: str) -> None:
 
 
 def one_to_a_core(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """For NumPy on small matrices, where threads that share one product mostly wait."""
+    """Map `work` over the items in parallel, with one BLAS thread for each core.
+
+    This suits small matrices, where threads that share one product mostly wait.
+    """
     with numpy_threads(1), ThreadPoolExecutor(usable_cores()) as workers:
         return list(workers.map(work, items))

@@ -30,15 +30,14 @@ from handful.core.pool_texts import PoolFacts
 from handful.core.preparation import Preparation
 from handful.core.queries import Pieces, Queries, in_chunks, read_pieces
 
-# Texts scored at once: fewer where the scorer looks at every token's state.
+# This many texts are scored at once, and fewer if the scorer looks at every token's state.
 _CHUNK, _STATES_CHUNK = 4096, 256
-_BLANK_LOGIT, _OFF_TOPIC = -1e4, 30  # the second is taken from the logits of a window
-# In log-odds: what a teacher's answer for a text adds, as chosen with simulated teachers, and what
-# a person's correction of it adds.
-_HINT, _CORRECTION = 2.0, 20.0
-_UNREADABLE_SCALE = (
-    0.02  # which keeps the order of a text's labels, and nearly none of the confidence
-)
+_BLANK_LOGIT = -1e4  # The logit of a label that a text cannot get.
+_OFF_TOPIC_PENALTY = 30  # This is subtracted from the logits of a window that fits no label.
+_HINT_LOG_ODDS = 2.0  # What a teacher's answer for a text adds, as chosen with simulated teachers.
+_CORRECTION_LOG_ODDS = 20.0  # What a person's correction of a text adds.
+# Scaling an unreadable text's logits by this keeps their order, and nearly none of the confidence.
+_UNREADABLE_SCALE = 0.02
 STALE = "The thresholds are stale: the model has changed since `calibrate` set them. Run it again."
 
 
@@ -48,18 +47,20 @@ class Recipe:
 
     method: str
     seed: int = 0
-    settings: Mapping[str, Any] = field(default_factory=dict)  # every one, defaults included
-    encoder: str = "default"  # the name or the folder that it started from
+    settings: Mapping[str, Any] = field(default_factory=dict)  # All of them, with the defaults.
+    encoder: str = "default"  # The name or the folder of the encoder that it started from.
     word_vectors: str | None = None
     background: bool = False
-    tuned: bool = False  # whether the encoder has seen the examples
-    plugin: str | None = None  # the package that provides the method, unless Handful does
+    tuned: bool = False  # Whether the encoder was trained on the examples.
+    plugin: str | None = None  # The package that provides the method, unless Handful does.
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The accuracy to expect on texts like the examples, with an interval that holds it 9 times
-    in 10. `examples` is how many were held out to find it."""
+    """The accuracy to expect on texts like the examples, with a 90% interval.
+
+    `examples` is how many were held out to estimate it.
+    """
 
     accuracy: float
     low: float
@@ -69,14 +70,14 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """What `calibrate` set on a labelled random sample."""
+    """The confidence thresholds and the scale that `calibrate` set on a labelled random sample."""
 
     target_precision: float
-    min_confidence: float  # below which the model abstains
-    scale: float  # for the logits
+    min_confidence: float  # The model abstains below this confidence.
+    scale: float  # The logits are multiplied by this.
     rows: int
-    stale: bool = False  # whether the model has changed since
-    # In the place of `min_confidence`, by a label's name. Above 1, the label is never given.
+    stale: bool = False  # Whether the model has changed since they were set.
+    # A threshold for each named label, in place of `min_confidence`. Above 1, it is never given.
     by_label: Mapping[str, float] = field(default_factory=dict)
 
     def for_labels(self, labels: Sequence[Label]) -> Floats:
@@ -84,7 +85,7 @@ class Thresholds:
 
 
 class MetaLearner(Protocol):
-    """What an episodic model needs to learn other labels."""
+    """The trained network with which an episodic model can learn other labels."""
 
     @property
     def kind(self) -> str: ...
@@ -95,44 +96,51 @@ class MetaLearner(Protocol):
 
 @dataclass(frozen=True)
 class Head:
-    """All that a method learns from vectors."""
+    """Everything that a method learns on top of the encoder's vectors."""
 
     scorer: Scorer
     scope: Scope
-    mix: tuple[float, ...] = ()  # a weight for each view, unless the first stands alone
+    mix: tuple[float, ...] = ()  # A weight for each view. If empty, only the first view is used.
     rule: Rule = field(default_factory=OneLabel)
     estimate: Estimate | None = None
     learner: MetaLearner | None = None
-    unrepresentative: bool = False  # whether the examples are too unlike other rows for an estimate
-    balance: Balance | None = None  # none with several labels a row, or if the method has none
-    non_answers: NonAnswers | None = None  # before format 3, only empty texts got no label
+    # Whether the examples are too unlike other rows for an estimate.
+    unrepresentative: bool = False
+    balance: Balance | None = None  # None with several labels a row, or if the method has none.
+    # None before format 3, when only empty texts got no label.
+    non_answers: NonAnswers | None = None
     # Further scorers by their names, whose logits are added to the first one's.
     blocks: Mapping[str, Scorer] = field(default_factory=dict)
     context: ContextScorer | None = None
-    passages: ByPassage | None = None  # whose logits are added too
+    passages: ByPassage | None = None  # Its logits are added too.
     tones: ToneReader | None = None
-    english_only: bool = False  # whether it cannot read other languages
-    # By an example's key, its probabilities [N] from a head that had not learned it. Never saved.
+    english_only: bool = False  # Whether the model cannot read other languages.
+    # This maps each example's key to its out-of-fold probabilities [N]. It is never saved.
     held_out: Mapping[bytes, Floats] = field(default_factory=dict, repr=False)
-    # It gives the same for their tones [N, 4], which takes a few more solves.
+    # This computes the out-of-fold tones [N, 4] on demand, since that takes a few more solves.
     held_out_tones: Callable[[], Mapping[bytes, Floats]] | None = field(default=None, repr=False)
-    calibration: Any = field(default=None, repr=False)  # for a live solve to reuse. Never saved.
+    # The workbench's quick refit reuses this. It is never saved.
+    calibration: Any = field(default=None, repr=False)
 
     def nearness(self, embedded: Embedded) -> Floats:
-        """[Q, N]: the scope's score for each label."""
+        """Return the scope's score for each text and label [Q, N]."""
         return self.scope.scorer.logits(embedded.features(self.scope.mix or self.mix))
 
     def probabilities(self, logits: Floats, nearness: Floats, allowed: Mask) -> Floats:
-        """[Q, N], from the scorer's logits, the scope's best score, and the labels allowed."""
-        # A text that a person's label has been allowed is not left to the catch-all.
+        """Return probabilities [Q, N], given logits, the scope's best score and allowed labels."""
+        # A non-answer that may get only some labels is never moved to the catch-all.
         nearness = np.where(allowed.all(axis=1) | ~allowed.any(axis=1), nearness, np.inf)
-        found = self.rule.probabilities(np.where(allowed, logits, _BLANK_LOGIT))
-        return self.scope.with_other(found, nearness)
+        probabilities = self.rule.probabilities(np.where(allowed, logits, _BLANK_LOGIT))
+        return self.scope.with_other(probabilities, nearness)
 
 
 class Scores(NamedTuple):
-    """A text that says nothing is `blank`. Its probabilities are the class balance or, with several
-    labels a row, zero. A text in a language that the model cannot read is `unreadable`."""
+    """A model's scores for Q texts and N labels.
+
+    A text that says nothing is `blank`. Its probabilities are the class balance or, with several
+    labels a row, zero. A text in a language that the model cannot read is `unreadable`, and one
+    that was not read to its end is `cut`.
+    """
 
     probabilities: Floats  # [Q, N]
     in_scope: Mask  # [Q]
@@ -144,6 +152,8 @@ class Scores(NamedTuple):
 
 
 class _Logits(NamedTuple):
+    """The scores of the texts alone, before contexts, hints and corrections are added."""
+
     logits: Floats  # [Q, N]
     nearness: Floats  # [Q, N]
     cut: Mask
@@ -154,16 +164,18 @@ class _Logits(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
+    """A fitted classifier, with all that is needed to predict, to explain and to update it."""
+
     encoder: Encoder
     head: Head
     examples: Examples
     recipe: Recipe
     preparation: Preparation
-    embedded: Embedded  # the examples, and the labels' names and descriptions
-    pool: Embedded  # the unlabelled texts that the fit learned from
+    embedded: Embedded  # The vectors of the examples, and of the labels' names and descriptions.
+    pool: Embedded  # The vectors of the unlabelled texts that the fit learned from.
     thresholds: Thresholds | None = None
     pool_facts: PoolFacts = field(default_factory=PoolFacts)
-    pool_passages: Passages | None = None  # if any text of the pool has several
+    pool_passages: Passages | None = None  # None unless some text of the pool has several.
     focus: Focus | None = None
 
     @property
@@ -177,7 +189,7 @@ class Model:
 
     @property
     def asked_balance(self) -> AskedBalance:
-        """What would give another fit the same class balance."""
+        """The `balance` option that would give another fit the same class balance."""
         balance = self.head.balance
         if balance is None or balance.source == "learned":
             return "learn"
@@ -203,7 +215,7 @@ class Model:
         return self
 
     def reusing(self, embed: Embed = embed_uncached) -> Embed:
-        """With the vectors that the fit made."""
+        """Return an `Embed` that reuses the vectors which the fit made."""
         passages = self.pool_passages.embedded if self.pool_passages else NO_TEXTS
         for known in (passages, self.pool, self.embedded):
             embed = reusing(self.encoder, known, embed)
@@ -215,12 +227,12 @@ class Model:
         return replace(empty, pool_facts=PoolFacts())
 
     def encoded(self, texts: Iterable[str], embed: Embed = embed_uncached) -> Embed:
-        """Encode all that reading these texts takes, for several steps to share."""
+        """Encode these texts now, and return an `Embed` that reuses their vectors."""
         to_encode = self.preparation.to_encode(texts)
         return reusing(self.encoder, embed(self.encoder, to_encode), embed) if to_encode else embed
 
     def vectors(self, texts: Sequence[str], embed: Embed = embed_uncached) -> Floats:
-        """[T, d], of length one, for the first window of each text."""
+        """Return the unit vector [T, d] of each text, or of its first window."""
         chunks = in_chunks(self.preparation.first_pieces(texts), _CHUNK, str)
         pieces = (Pieces(self.encoder, self.preparation, chunk, embed) for chunk in chunks)
         vectors = [each.focused(self.focus).embedded.vectors(self.head.mix) for each in pieces]
@@ -229,12 +241,13 @@ class Model:
     def scores(
         self, texts: Sequence[str], embed: Embed = embed_uncached, contexts: Sequence[Context] = ()
     ) -> Scores:
+        """Encode the texts and score them."""
         return self.score(self._read(texts, embed)._replace(contexts=contexts))
 
     def scores_with_vectors(
         self, texts: Sequence[str], embed: Embed, contexts: Sequence[Context]
     ) -> tuple[Scores, Floats]:
-        """Give the `scores` and the `vectors` from one reading. Some text must not be empty."""
+        """Return the `scores` and the `vectors`, encoding once. Some text must not be empty."""
         queries = self._read(texts, embed)
         pieces = [*queries.pieces]
         scores = self.score(queries._replace(pieces=pieces, contexts=contexts))
@@ -247,7 +260,7 @@ class Model:
     def score(self, queries: Queries, is_brief: bool = False) -> Scores:
         """Score texts that were read with this model's encoder and preparation.
 
-        If it `is_brief`, it takes half as long, and gives no scope, passage or tone.
+        With `is_brief`, this takes half as long, and gives no scope, passage or tone.
         """
         logits, cosines, cut, unreadable, passages, tones = self._logits(queries, is_brief)
         texts = queries.texts
@@ -260,15 +273,13 @@ class Model:
             logits += head.context.logits(queries.contexts)
         logits *= self.scale
         if unreadable.any():
-            even = (
-                logit(np.array(head.rule.threshold)) if isinstance(head.rule, SeveralLabels) else 0
-            )
-            logits[unreadable] = even + _UNREADABLE_SCALE * (logits[unreadable] - even)
-        for row, text in enumerate(texts if examples.hints else ()):
-            if text in examples.hints:
-                logits[row] += self._lean(examples.hints[text], _HINT)
+            logits[unreadable] = self._flattened(logits[unreadable])
+        if examples.hints:
+            for row, text in enumerate(texts):
+                if text in examples.hints:
+                    logits[row] += self._bias_towards(examples.hints[text], _HINT_LOG_ODDS)
         for row, places in examples.corrected(texts, queries.contexts).items():
-            logits[row] += self._lean(places, _CORRECTION)
+            logits[row] += self._bias_towards(places, _CORRECTION_LOG_ODDS)
             nearness[row], unreadable[row] = np.inf, False
         probabilities = head.probabilities(logits, np.where(unreadable, np.inf, nearness), allowed)
         blank = np.asarray(~allowed.any(axis=1))
@@ -277,18 +288,24 @@ class Model:
         in_scope = (nearness >= head.scope.threshold) & ~unreadable
         return Scores(probabilities, in_scope, cut, blank, unreadable, passages, tones)
 
-    def _lean(self, places: Sequence[int], log_odds: float) -> Floats:
+    def _flattened(self, logits: Floats) -> Floats:
+        """Shrink logits towards the point at which the rule is undecided."""
+        rule = self.head.rule
+        undecided = logit(np.array(rule.threshold)) if isinstance(rule, SeveralLabels) else 0
+        return undecided + _UNREADABLE_SCALE * (logits - undecided)
+
+    def _bias_towards(self, places: Sequence[int], log_odds: float) -> Floats:
         """Return logits [N] that favour an answer with these labels."""
         logits = np.full(len(self.labels), 0 if self.examples.kind.is_single else -log_odds)
         logits[[*places]] = log_odds
         return logits
 
     def answers(self, texts: Sequence[str], contexts: Sequence[Context] = ()) -> Mask:
-        """[Q]: the texts that get a label."""
+        """Return a mask [Q] of the texts that may get some label."""
         return np.asarray(self.allowed(texts, contexts).any(axis=1))
 
     def allowed(self, texts: Sequence[str], contexts: Sequence[Context] = ()) -> Mask:
-        """[Q, N]: the labels that each text may get. One that says nothing usually gets none."""
+        """Return a mask [Q, N] of the labels that each text may get. A non-answer may get none."""
         if non_answers := self.head.non_answers:
             return non_answers.allowed(texts, contexts, len(self.labels), self.preparation)
         has_text = np.array([bool(text.strip()) for text in texts], bool)
@@ -310,47 +327,49 @@ class Model:
         return Queries(texts, pieces, self.preparation.overrules.silent_rows(texts))
 
     def _logits(self, queries: Queries, is_brief: bool = False) -> _Logits:
-        """A text in several windows gives each label the score of its best window."""
+        """Score every piece of each text. A label gets the score of the text's best window."""
         head, count, window = self.head, len(queries.texts), self.preparation.window
         logits = np.full((count, len(self.labels)), _BLANK_LOGIT)
         cosines = logits.astype("f4")
-        cut, is_read = np.zeros(count, bool), np.zeros(count, bool)
+        cut, is_readable = np.zeros(count, bool), np.zeros(count, bool)
         passages = np.full((count, 0 if is_brief else len(self.labels)), "", object)
         tones = np.zeros((*passages.shape, len(TONES) if head.tones else 0), "f4")
         for pieces in queries.pieces:
-            rows, read = pieces.rows, pieces.focused(self.focus)
-            scores = head.scorer.logits(read.features(head.mix))
-            scores = scores + read.block_logits(head.blocks, head.mix)
-            by_passage = None
+            rows, focused = pieces.rows, pieces.focused(self.focus)
+            scores = head.scorer.logits(focused.features(head.mix))
+            scores = scores + focused.block_logits(head.blocks, head.mix)
+            passage_scores = None
             if head.passages:
-                by_passage = head.passages.scores(read.passages)
-                scores += head.passages.logits(read.passages, by_passage)
-            near = scores
+                passage_scores = head.passages.scores(focused.passages)
+                scores += head.passages.logits(focused.passages, passage_scores)
+            nearness = scores
             if not is_brief or window or head.scope.other is not None:
-                near = head.nearness(read.embedded)
+                nearness = head.nearness(focused.embedded)
             if window:
                 if head.scope.picks_windows and head.rule.kind.is_single:
-                    is_off_topic = near.max(axis=1) < head.scope.threshold
-                    scores = scores - _OFF_TOPIC * is_off_topic[:, None].astype("f4")
+                    is_off_topic = nearness.max(axis=1) < head.scope.threshold
+                    scores = scores - _OFF_TOPIC_PENALTY * is_off_topic[:, None].astype("f4")
                 np.maximum.at(logits, rows, scores)
-                np.maximum.at(cosines, rows, near)
+                np.maximum.at(cosines, rows, nearness)
             else:
-                logits[rows], cosines[rows] = scores, near
-            cut[rows[read.embedded.cut]] = True
-            is_read[rows[~pieces.is_foreign] if head.english_only else rows] = True
+                logits[rows], cosines[rows] = scores, nearness
+            cut[rows[focused.embedded.cut]] = True
+            is_readable[rows[~pieces.is_foreign] if head.english_only else rows] = True
             if not is_brief:
+                # A label's passage and tone come from the window that gave it its score.
                 at, labels = np.nonzero(scores >= logits[rows])
                 texts = np.array(pieces.passage_texts, object)
-                passages[rows[at], labels] = texts[self._evidence(read.passages, by_passage)][
-                    at, labels
-                ]
-                if head.tones and by_passage is not None:
-                    found = head.tones.probabilities(read.passages, by_passage, read.embedded.views)
-                    tones[rows[at], labels] = found[at, labels]
-        return _Logits(logits, cosines, cut, ~is_read, passages, tones)
+                evidence = self._evidence(focused.passages, passage_scores)
+                passages[rows[at], labels] = texts[evidence[at, labels]]
+                if head.tones and passage_scores is not None:
+                    piece_tones = head.tones.probabilities(
+                        focused.passages, passage_scores, focused.embedded.views
+                    )
+                    tones[rows[at], labels] = piece_tones[at, labels]
+        return _Logits(logits, cosines, cut, ~is_readable, passages, tones)
 
     def _evidence(self, passages: Passages, scores: Floats | None) -> Indices:
-        """[T, N]: the place of the passage that speaks most for each label."""
+        """Return the index [T, N] of the passage that speaks most for each label of each text."""
         if len(passages.embedded) == len(passages):
             return np.broadcast_to(passages.starts[:, None], (len(passages), len(self.labels)))
         if scores is None:
@@ -365,9 +384,10 @@ class Cascade:
 
     first: Model
     last: Model
-    margin: float  # below which a text is passed on
-    passes_refused: bool = False  # whether those that seem to fit no label are passed on too
-    read: Container[str] = ()  # texts whose vectors are in hand, and so passed on. Never saved.
+    margin: float  # A text is passed on if the first model's margin is below this.
+    passes_refused: bool = False  # Whether texts that seem to fit no label are passed on too.
+    # These texts are always passed on, since their vectors are known already. They are never saved.
+    read: Container[str] = ()
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -387,7 +407,7 @@ class Cascade:
         return scores
 
     def doubts(self, scores: Scores) -> Mask:
-        """[Q]: the texts to pass on, from the first model's scores."""
+        """Return a mask [Q] of the texts to pass on, given the first model's scores."""
         is_close = self.first.head.rule.margins(scores.probabilities) < self.margin
         return np.asarray(is_close | scores.unreadable | (self.passes_refused & ~scores.in_scope))
 
@@ -398,14 +418,16 @@ Predictor = Model | Cascade
 def without_memory(saved: Predictor) -> Predictor:
     """Return a model that answers a corrected text, or one with a hint, as it would any other."""
     if isinstance(saved, Cascade):
-        return replace(
-            saved, first=without_memory(saved.first).first, last=without_memory(saved.last).last
-        )
+        first, last = without_memory(saved.first).first, without_memory(saved.last).last
+        return replace(saved, first=first, last=last)
     return replace(saved, examples=replace(saved.examples, selections={}, hints={}))
 
 
 def with_stale_thresholds(new: Model, old: Model) -> Model:
-    """A changed model goes on abstaining, but the precision is no longer assured."""
+    """Give a changed model the old one's thresholds, and warn that they are stale.
+
+    It goes on abstaining, but the precision is no longer assured.
+    """
     if old.thresholds is None:
         return new
     warn(STALE)

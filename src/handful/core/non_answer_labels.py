@@ -1,4 +1,4 @@
-"""The labels that texts which say nothing may get: those that a person has given their like."""
+"""The labels that a non-answer may get: those that a person gave to one of the same kind."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,12 +14,14 @@ from handful.core.non_answers import Kind, kind_of
 from handful.core.preparation import Preparation
 
 _ASSENTS = {"yes", "yep", "yeah", "sure", "ok", "okay", "agree", "ja", "oui", "si", "sim", "да"}
-_LONGEST = 40  # characters
+_LONGEST = 40  # A text of more characters than this is not checked for being an assent.
 
 
 def worded_names(examples: Examples) -> dict[int, str]:
-    """By a label's place, its name, unless that is a sign such as "X" or "--". As a text, such a
-    sign says nothing, but as a name it stands for a brand or a rating."""
+    """Map each label's index to its name, unless that is a sign such as "X" or "--".
+
+    As a text, such a sign says nothing, but as a name it stands for a brand or a rating.
+    """
     names = [str(examples.aliases.get(label, label)) for label in examples.labels]
     # One ASCII letter is a sign, but one Chinese character is a word.
     return {
@@ -31,7 +33,7 @@ def worded_names(examples: Examples) -> dict[int, str]:
 
 @dataclass(frozen=True)
 class NonAnswers:
-    """For each kind of such texts, the labels that a person has given to one of them."""
+    """For each kind of non-answer, the indices of the labels that it may get."""
 
     fillers: Sequence[int] = ()
     refusals: Sequence[int] = ()
@@ -41,16 +43,17 @@ class NonAnswers:
 
     @classmethod
     def of(cls, examples: Examples, preparation: Preparation) -> "NonAnswers":
-        """A label that is itself called "N/A" or "No" counts as an example of it."""
+        """Learn from the examples. A label that is called "N/A" or "No" counts as one of them."""
         named = [(name, at) for at, name in worded_names(examples).items()]
         taught = [*zip(examples.texts, examples.targets, strict=True)]
         given = defaultdict[Kind | None, set[int]](set)
         by_question = defaultdict[str, set[int]](set)
         for text, target in taught:
-            given[kind := preparation.overrules.kind_of(text)].add(target)
-            answer = examples.answer_of([target])
-            for context in examples.contexts_of(text, answer) if kind == "refusal" else ():
-                by_question[preparation.question_in(context)].add(target)
+            kind = preparation.overrules.kind_of(text)
+            given[kind].add(target)
+            if kind == "refusal":
+                for context in examples.contexts_of(text, examples.answer_of([target])):
+                    by_question[preparation.question_in(context)].add(target)
         for name, target in named:
             if kind := kind_of(name):
                 given[kind].add(target)
@@ -58,7 +61,8 @@ class NonAnswers:
         placeholders = given["placeholder"] | (given["filler"] - given[None] - given["refusal"])
         fillers = given["filler"] | given["placeholder"]
         refusals = fillers | given["refusal"]
-        if any(_is_assent(text) for text, _ in [*taught, *named]):  # Then "no" is an answer too.
+        # Where "yes" is an answer, "no" is one too, and may get any label.
+        if any(_is_assent(text) for text, _ in [*taught, *named]):
             refusals = {*range(len(examples.labels))}
             by_question.clear()
         asked = {question: sorted(labels) for question, labels in by_question.items() if question}
@@ -71,7 +75,7 @@ class NonAnswers:
         count: int,
         preparation: Preparation,
     ) -> Mask:
-        """[Q, N]: which of the `count` labels each text may get."""
+        """Return a mask [Q, N] of which of the `count` labels each text may get."""
         allowed = np.ones((len(texts), count), bool)
         by_kind = {
             "filler": self.fillers,

@@ -18,7 +18,8 @@ from handful.core.empty_words import plain_words, readings
 Kind = Literal["placeholder", "filler", "refusal"]
 
 _EMOTICON = re.compile(r"[:;=]['’]?-?[()/|]|\^_*\^")
-_LONGEST, _MOST_WORDS = 200, 16  # The characters leave room for a row of dots or dashes.
+# A non-answer is at most this long. The characters leave room for a row of dots or dashes.
+_LONGEST, _MOST_WORDS = 200, 16
 _CODE = re.compile(r"[\[(<{][^\])>}]+[\])>}]|-\d{1,4}|9{2,4}|[A-Za-z]+(_[A-Za-z]+)+")
 # A text is repeated if it fills so many rows, this share of them, and so many times the median.
 _FEWEST_REPEATS, _REPEATED_SHARE, _TIMES_USUAL = 5, 0.02, 3
@@ -26,7 +27,8 @@ _FEWEST_REPEATS, _REPEATED_SHARE, _TIMES_USUAL = 5, 0.02, 3
 
 def kind_of(text: str) -> Kind | None:
     """Return the kind of a text that says nothing, and None for an answer."""
-    if len(text := text.strip()) > _LONGEST or text.count(" ") > _MOST_WORDS + text.count("."):
+    text = text.strip()
+    if len(text) > _LONGEST or text.count(" ") > _MOST_WORDS + text.count("."):
         return None
     return _kind_of_short(text)
 
@@ -34,7 +36,9 @@ def kind_of(text: str) -> Kind | None:
 @lru_cache(8192)  # Scoring and then the warnings ask about each text of a chunk.
 def _kind_of_short(text: str) -> Kind | None:
     kind: Kind | None = None
-    for parts in readings(words) if (words := plain_words(text)) else [{"skip"}]:
+    words = plain_words(text)
+    # The parts, and the ways in which they add up to a non-answer, are in empty_words.toml.
+    for parts in readings(words) if words else [{"skip"}]:
         if parts >= {"say", "fault"}:
             continue
         if "skip" in parts or ("say" in parts and parts & {"none", "not"}):
@@ -45,7 +49,7 @@ def _kind_of_short(text: str) -> Kind | None:
 
 
 def says_nothing(text: str) -> bool:
-    """An empty text says nothing too."""
+    """Return whether a text is empty or a non-answer."""
     return kind_of(text) is not None
 
 
@@ -56,10 +60,10 @@ def _wording_key(text: str) -> str:
 
 @dataclass(frozen=True)
 class Overrules:
-    """The kinds of some texts, whatever their words say. Each is known by its key."""
+    """Texts whose kind is fixed, whatever their words say. Each is known only by a hash."""
 
     kinds: tuple[tuple[str, Kind | None], ...] = ()
-    most_words: int = 0  # in any of those texts, so that longer ones need no key
+    most_words: int = 0  # The length of the longest one, so that longer texts need not be hashed.
 
     @classmethod
     def of(cls, texts: Collection[str], kind: Kind | None) -> "Overrules":
@@ -68,6 +72,7 @@ class Overrules:
 
     @classmethod
     def asked(cls, non_answers: Collection[str], answers: Collection[str]) -> "Overrules":
+        """Make the overrules for the texts that a user called non-answers and real answers."""
         return cls.of(non_answers, "placeholder") | cls.of(answers, None)
 
     def __or__(self, later: "Overrules") -> "Overrules":
@@ -75,6 +80,7 @@ class Overrules:
         return Overrules(tuple(kinds), max(self.most_words, later.most_words))
 
     def decides(self, text: str) -> bool:
+        """Return whether this text's kind is fixed here."""
         # Another spelling may have a few more spaces.
         is_short = self.kinds and text.count(" ") <= self.most_words + 1 and text.strip()
         return bool(is_short) and _wording_key(text) in self._by_key
@@ -83,9 +89,11 @@ class Overrules:
         return self._by_key[_wording_key(text)] if self.decides(text) else kind_of(text)
 
     def sets_aside(self, text: str) -> bool:
+        """Return whether this text is fixed here as a non-answer."""
         return self.decides(text) and self.kind_of(text) is not None
 
     def silent_rows(self, texts: Sequence[str]) -> list[int]:
+        """Return the positions of the texts that say nothing."""
         return [row for row, text in enumerate(texts) if self.kind_of(text)]
 
     @cached_property
@@ -98,8 +106,8 @@ def repeated_texts(texts: Iterable[str]) -> dict[str, int]:
     counts = Counter(filter(None, texts))
     usual = float(np.median([*counts.values()])) if counts else 0
     fewest = max(_FEWEST_REPEATS, _REPEATED_SHARE * counts.total(), _TIMES_USUAL * usual)
-    repeated = sorted((-n, t) for t, n in counts.items() if n >= fewest and len(t) <= _LONGEST)
-    return {text: -rows for rows, text in repeated}
+    repeated = [text for text, rows in counts.items() if rows >= fewest and len(text) <= _LONGEST]
+    return {text: counts[text] for text in sorted(repeated, key=lambda text: (-counts[text], text))}
 
 
 def plain_placeholders(repeated: Iterable[str]) -> Overrules:

@@ -10,7 +10,8 @@ from handful.core.atomic import replacing_file, version_of
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError
 
-_OUTPUTS, _CHANGED = "outputs", "changed"  # the second matches no version of a file
+_OUTPUTS = "outputs"  # The kind of note that records a file which Handful wrote.
+_CHANGED = "changed"  # This matches no version of any file, so the file is never replaceable.
 
 
 def save_note(kind: str, name: str | Path, content: str) -> None:
@@ -40,13 +41,13 @@ def notes_folder(kind: str) -> Path:
 
 
 def note_written(path: Path, is_copy: bool) -> None:
-    """Remember that we wrote this file. It may be replaced if it `is_copy`, until it is saved."""
+    """Record that Handful wrote this file. If it `is_copy`, it may be replaced until edited."""
     if is_copy or was_written(path):
         save_note(_OUTPUTS, path, version_of(path) if is_copy else _CHANGED)
 
 
 def note_taken_in(path: Path, version: str, token: str) -> None:
-    """Let this version of a sheet be replaced, while the step that took its labels stands."""
+    """Allow this version of a sheet to be replaced, unless the step with `token` is undone."""
     save_note(_OUTPUTS, path, f"{version}\n{token}")
 
 
@@ -55,7 +56,10 @@ def was_written(path: Path) -> bool:
 
 
 def is_replaceable(path: Path, tokens: Collection[str] = ()) -> bool:
-    """Whether a file holds nothing of its own. `tokens` are those of a project's standing steps."""
+    """Return whether replacing a file would lose nothing.
+
+    `tokens` are those of the project's steps that have not been undone.
+    """
     version, _, token = load_note(_OUTPUTS, path).partition("\n")
     return version == version_of(path) and (not token or token in tokens)
 

@@ -1,5 +1,7 @@
-"""What Handful says while the work goes on. Python gets a log record or a warning, unless a face
-listens in its place."""
+"""Notes and warnings that Handful gives while it works.
+
+Python gets a log record or a warning, unless an interface listens in its place.
+"""
 
 import logging
 import threading
@@ -17,9 +19,9 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Notice:
-    message: str  # with its options not yet spelled
+    message: str  # Its options are still placeholders.
     is_warning: bool
-    is_announced: bool = False  # whether it is shown even where notes are not
+    is_announced: bool = False  # Whether it is shown even where notes are not.
 
 
 def _to_python(notice: Notice) -> None:
@@ -51,7 +53,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def collect_warnings() -> Iterator[list[str]]:
-    """They are heard as before, and kept too, so that a file can carry them."""
+    """Yield a list that collects the block's distinct warnings. They are still passed on."""
     listener, messages = _listener.get(), list[str]()
 
     def keep(notice: Notice) -> None:
@@ -64,16 +66,17 @@ def collect_warnings() -> Iterator[list[str]]:
 
 
 def cache_with_warnings(work: Callable[[], Value]) -> Callable[[], Value]:
-    """The work is done once, by the thread that asks first. Each caller hears its warnings."""
+    """Return a function that does the work only once, and repeats its warnings to each caller."""
     lock, done = threading.Lock(), list[tuple[Value, list[str]]]()
 
     def result() -> Value:
         with lock, suppress_notices(), collect_warnings() as heard:
             if not done:
                 done.append((work(), heard))
-        for message in done[0][1]:
+        value, messages = done[0]
+        for message in messages:
             warn(message)
-        return done[0][0]
+        return value
 
     return result
 
@@ -84,6 +87,7 @@ def suppress_notices() -> AbstractContextManager[None]:
 
 @contextmanager
 def heard_by(listener: Callable[[Notice], None]) -> Iterator[None]:
+    """Send the block's notices to this listener alone."""
     token = _listener.set(listener)
     try:
         yield

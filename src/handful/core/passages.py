@@ -14,10 +14,9 @@ from handful.core.empty_words import plain_words
 # These were chosen on the development sheets, with rows behind 300 to 6,000 other words.
 # A passage's likeness is its mean cosine with so many of the nearest typical passages.
 _NEAREST = 5
-# Its log-odds of being on the subject grow at this rate with each standard deviation of likeness.
-# They are even at the second figure, and go no further than the third.
-_RATE, _EVEN_AT, _SUREST = 2.0, -0.7, 6.0
-_CHANGE = 0.01  # the probability that a text changes its subject between two passages
+# Its log-odds of being on the subject are linear in its likeness, in standard deviations.
+_SLOPE, _EVEN_AT, _MAX_LOG_ODDS = 2.0, -0.7, 6.0
+_CHANGE = 0.01  # The probability that a text changes its subject between two passages.
 _MOST_TYPICAL, _FEWEST_TYPICAL = 400, 6
 
 
@@ -25,15 +24,15 @@ _MOST_TYPICAL, _FEWEST_TYPICAL = 400, 6
 class Passages:
     """The P passages of T texts, text by text. Each text has one or more."""
 
-    keys: Sequence[bytes]  # [T], of the texts
-    counts: Indices  # [T]
+    keys: Sequence[bytes]  # [T]: the key of each text.
+    counts: Indices  # [T]: how many passages each text has.
     embedded: Embedded  # [P]
-    columns: Indices  # [P]: which of several text columns each one comes from, or -1
-    relevance: Floats  # [P]: the logarithm of its weight, which is 0 unless it is off the subject
+    columns: Indices  # [P]: the text column that each passage comes from, or -1.
+    relevance: Floats  # [P]: each passage's log-weight, which is 0 unless it is off the subject.
 
     @classmethod
     def whole(cls, embedded: Embedded) -> "Passages":
-        """Take each text for its own only passage."""
+        """Treat each text as a single passage."""
         zeros = np.zeros(len(embedded), int)
         return cls(embedded.keys, zeros + 1, embedded, zeros - 1, zeros.astype("f4"))
 
@@ -61,18 +60,22 @@ class Passages:
         return np.repeat(np.arange(len(self)), self.counts)
 
     def lengths(self, centre: Floats, projection: Floats) -> Floats:
-        """[3, P, 1]: the length of each vector, of its unit vector less the `centre`, and of that
-        projected. They are kept, since a quick solve changes neither argument."""
-        kept = next(iter(self._lengths), None)
-        if kept is None or kept[0] is not centre or kept[1] is not projection:
-            centred = self.embedded.vectors() - centre
-            steps = self.embedded.views[:, 0], centred, project(centred, projection)
-            lengths = np.sqrt([np.vecdot(rows, rows) for rows in steps]).clip(1e-12)[..., None]
-            self._lengths[:] = [kept := (centre, projection, lengths)]
-        return kept[2]
+        """Return the norms [3, P, 1] of the vectors: as encoded, centred, and then projected.
+
+        The last result is kept, since the workbench's quick refit changes neither argument.
+        """
+        if self._last_lengths:
+            last_centre, last_projection, last_lengths = self._last_lengths[0]
+            if last_centre is centre and last_projection is projection:
+                return last_lengths
+        centred = self.embedded.vectors() - centre
+        steps = self.embedded.views[:, 0], centred, project(centred, projection)
+        lengths: Floats = np.sqrt([np.vecdot(rows, rows) for rows in steps]).clip(1e-12)[..., None]
+        self._last_lengths[:] = [(centre, projection, lengths)]
+        return lengths
 
     @cached_property
-    def _lengths(self) -> list[tuple[Floats, Floats, Floats]]:
+    def _last_lengths(self) -> list[tuple[Floats, Floats, Floats]]:
         return []
 
     def places_of(self, texts: Indices) -> Indices:
@@ -100,21 +103,22 @@ class Passages:
         return np.add.reduceat(values, self.starts) if len(self) else values
 
     def highest(self, scores: Floats) -> Floats:
+        """Return the maximum of the scores [P, ...] over each text's passages."""
         return np.maximum.reduceat(scores, self.starts) if len(self) else scores
 
     def log_sum_exp(self, scores: Floats) -> Floats:
-        """[T, N]: a soft maximum of each text's scores [P, N]. As log-odds, their odds add up."""
+        """Return the log-sum-exp [T, N] of the scores [P, N] over each text's passages."""
         highest = self.highest(scores)
         totals: Floats = highest + np.log(self.sums(np.exp(scores - highest[self.owners])))
         return totals
 
     def shares(self, scores: Floats) -> Floats:
-        """[P, N]: a softmax over each text's passages."""
+        """Return the softmax [P, N] of the scores over each text's passages."""
         shares: Floats = np.exp(scores - self.log_sum_exp(scores)[self.owners])
         return shares
 
     def best(self, scores: Floats) -> Indices:
-        """[T, N]: the place of each text's first passage with the highest score."""
+        """Return the index [T, N] of each text's first passage with the highest score."""
         is_best = scores == self.highest(scores)[self.owners]
         places = np.where(is_best, np.arange(len(scores))[:, None], len(scores) - 1)
         return np.minimum.reduceat(places, self.starts)
@@ -122,26 +126,26 @@ class Passages:
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """What a sheet's texts are usually like, which shows the passages on something else."""
+    """A sample of a sheet's typical passages, against which those off its subject are found."""
 
     typical: Floats  # [R, d]: unit vectors of the passages of texts that are not long
     usual: Floats  # [2]: the mean and the standard deviation of their own likeness
 
     @classmethod
     def of(cls, passages: Embedded) -> "Focus | None":
-        """Take a sample in the order of the keys, so that the rows' order cannot change it."""
+        """Sample the passages in the order of their keys, which no sorting of the rows changes."""
         places = {key: at for at, key in enumerate(passages.keys)}
         if len(places) < _FEWEST_TYPICAL:
             return None
         typical = passages.select(places[key] for key in sorted(places)[:_MOST_TYPICAL]).vectors()
         cosines = typical @ typical.T
         np.fill_diagonal(cosines, -1)
-        return cls(typical, _spread_of(_likeness(cosines)))
+        return cls(typical, _mean_and_deviation(_likeness(cosines)))
 
     def blurred(self) -> "Focus":
-        """Keep only the mean, from which no text can be read back."""
+        """Keep only the mean of the typical vectors, from which no text can be read back."""
         mean = self.typical.mean(axis=0, keepdims=True)
-        return Focus(mean, _spread_of(_likeness(self.typical @ mean.T)))
+        return Focus(mean, _mean_and_deviation(_likeness(self.typical @ mean.T)))
 
     def relevance(self, vectors: Floats, counts: Indices) -> Floats:
         """Return the log-probability that each passage is on the subject, for texts of `counts`.
@@ -150,14 +154,14 @@ class Focus:
         the forward-backward algorithm, for a hidden Markov model with two states.
         """
         deviations = (_likeness(vectors @ self.typical.T) - self.usual[0]) / self.usual[1]
-        log_odds = np.clip(_RATE * (deviations - _EVEN_AT), -_SUREST, _SUREST)
+        log_odds = np.clip(_SLOPE * (deviations - _EVEN_AT), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
         for text in np.split(log_odds, np.cumsum(counts)[:-1]):
-            text += _from_earlier(text) + _from_earlier(text[::-1])[::-1]
+            text += _forward_log_odds(text) + _forward_log_odds(text[::-1])[::-1]
         relevance: Floats = -np.logaddexp(0, -log_odds)
         return relevance
 
 
-def _from_earlier(log_odds: Floats) -> Floats:
+def _forward_log_odds(log_odds: Floats) -> Floats:
     """Return the log-odds that each passage is on the subject, given only those before it."""
 
     def carry(prior: float, evidence: float) -> float:
@@ -168,12 +172,13 @@ def _from_earlier(log_odds: Floats) -> Floats:
 
 
 def _likeness(cosines: Floats) -> Floats:
+    """Return the mean of each row's highest cosines."""
     count = min(_NEAREST, cosines.shape[1])
     likeness: Floats = np.partition(cosines, -count, axis=1)[:, -count:].mean(axis=1)
     return likeness
 
 
-def _spread_of(likeness: Floats) -> Floats:
+def _mean_and_deviation(likeness: Floats) -> Floats:
     return np.array([likeness.mean(), max(likeness.std(), 1e-3)], "f4")
 
 

@@ -1,5 +1,4 @@
-"""Finding personal details in a text that others will read: names, addresses, dates of birth, mail
-addresses and long numbers.
+"""Finding personal details in a text: names, addresses, birthdays, email and long numbers.
 
 These are rules, and they miss some. A name is found by a title or a cue before it, or because it is
 a common given name.
@@ -127,14 +126,19 @@ def holds_personal(text: str) -> bool:
 
 
 def _mask_number(number: re.Match[str]) -> str:
+    """Return "[number]" for a long number, or the match itself if it is a price or a date."""
     follows_currency = number.string.endswith(_CURRENCIES, 0, number.start())
     is_price = (follows_currency and _PRICE.fullmatch(number[0])) or _AMOUNT.fullmatch(number[0])
     return number[0] if is_price or _RECENT_DATE.fullmatch(number[0]) else "[number]"
 
 
 def _mask_given_names(text: str) -> str:
-    """A name that is also a word, such as Will, needs a capital, and a surname or a word before."""
-    (names, also_words), parts, end = _given_names(), [], 0
+    """Replace each common given name, with any surnames after it, by "[name]".
+
+    A name that is also a word, such as Will, needs a capital, and a surname or a word before it.
+    """
+    names, also_words = _given_names()
+    parts, end = [], 0
     for word in _WORD.finditer(text):
         key = word[0].lower()
         if word.start() < end or not (key in names or (key in also_words and word[0].istitle())):
@@ -150,6 +154,7 @@ def _mask_given_names(text: str) -> str:
 
 @cache
 def _given_names() -> tuple[frozenset[str], frozenset[str]]:
+    """Return the names that are only names, and those that are ordinary words too."""
     lines = files(__package__).joinpath("given_names.txt").read_text("utf-8").splitlines()
     plain, also_words = "\n".join(line for line in lines if not line.startswith("#")).split("\n\n")
     return frozenset(plain.split()), frozenset(also_words.split())

@@ -1,7 +1,7 @@
 """Choosing the unlabelled texts that a fit learns from.
 
 They are taken in the order of their keys, which is as good as random and is the same however a
-sheet is sorted. So every face learns from the same texts.
+sheet is sorted. So every interface learns from the same texts.
 """
 
 import re
@@ -44,34 +44,35 @@ class Pool:
         if not self.embedded:
             return other
         is_cut = self.cut_passages or other.cut_passages
-        both = Pool(
-            self.embedded + other.embedded, self.passages + other.passages if is_cut else None
-        )
-        return both.select(
-            np.array(sorted(range(len(both.embedded)), key=both.embedded.keys.__getitem__))
-        )
+        embedded = self.embedded + other.embedded
+        passages = self.passages + other.passages if is_cut else None
+        order = sorted(range(len(embedded)), key=embedded.keys.__getitem__)
+        return Pool(embedded, passages).select(np.array(order))
 
 
 @dataclass(frozen=True)
 class PoolFacts:
     """What is known of a pool's texts beside their vectors. A model keeps this, and no text."""
 
-    # By a text's key, the context of each row that had it.
+    # This maps a text's key to the context of each row that had it.
     contexts: Mapping[bytes, Sequence[Context]] = field(default_factory=dict)
-    words: float = 0.0  # in a text, on average
+    words: float = 0.0  # The mean number of words in a text.
 
     def updated(
         self, pool: Embedded, texts: Sequence[str], contexts: Mapping[str, Sequence[Context]]
     ) -> "PoolFacts":
         """Return the facts of a `pool` that may have taken in these further texts."""
-        every = {**self.contexts, **{text_key(text): rows for text, rows in contexts.items()}}
+        by_key = {**self.contexts, **{text_key(text): rows for text, rows in contexts.items()}}
         sample = sorted(texts)[:: 1 + len(texts) // LARGEST_POOL]
         words = fmean(map(count_words, sample)) if sample else self.words
-        return PoolFacts({key: every[key] for key in pool.keys if key in every}, words)
+        return PoolFacts({key: by_key[key] for key in pool.keys if key in by_key}, words)
 
 
 def pool_texts(texts_in_key_order: Iterable[str], most: int = LARGEST_POOL) -> list[str]:
-    """A text that is repeated counts once, even with other numbers, capitals or punctuation."""
+    """Return up to `most` of the first texts that are neither non-answers nor repeats.
+
+    Texts that differ only in their numbers, capitals or punctuation count as repeats.
+    """
     seen: set[str] = set()
 
     def is_new(text: str) -> bool:
@@ -83,8 +84,9 @@ def pool_texts(texts_in_key_order: Iterable[str], most: int = LARGEST_POOL) -> l
     return [*islice(filter(is_new, texts_in_key_order), most)]
 
 
-@lru_cache(2 * LARGEST_POOL)  # the workbench chooses the pool again for each new label
+@lru_cache(2 * LARGEST_POOL)  # The workbench chooses the pool again for each new label.
 def _wording(text: str) -> str:
+    """Return the words of a text in lower case, or "" if it says nothing."""
     if says_nothing(text):
         return ""
     return " ".join(re.findall(r"[^\W\d_]+", text.casefold())) or text

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from handful.core.answers import TONES, Tone
+from handful.core.arrays import Floats, Indices, Mask
 from handful.core.entities import readable
 from handful.core.errors import HandfulError
 from handful.core.labels import Label
@@ -73,42 +74,56 @@ class PredictOptions:
 
 
 def decisions(model: Model, scores: Scores, options: PredictOptions) -> Iterator[Prediction]:
+    """Yield the prediction for each text that was scored."""
     probabilities, labels, rule = scores.probabilities, model.labels, model.head.rule
     counts = rule.chosen(probabilities).sum(axis=1)
-    widest = int(counts.max(initial=0)) + options.top_k - 1
-    order = (
-        probabilities.argmax(axis=1)[:, None]
-        if widest == 1
-        else np.argsort(-probabilities, axis=1, kind="stable")[:, :widest]
-    )
+    order = _likeliest_labels(probabilities, int(counts.max(initial=0)) + options.top_k - 1)
     confidences = rule.confidences(probabilities)
-    abstain = options.abstain and model.catch_all is None  # else those texts have their label
-    refused = (confidences < options.min_confidence) | (abstain & ~scores.in_scope)
-    if model.thresholds:
-        refused |= confidences < model.thresholds.for_labels(labels)[probabilities.argmax(axis=1)]
+    abstentions = _abstentions(model, scores, confidences, options)
     chances, evidence = (np.take_along_axis(a, order, 1) for a in (probabilities, scores.passages))
-    columns = order, chances, counts, confidences, refused, evidence
-    likeliest = likeliest_tones(scores.tones) if model.head.tones else None
+    columns = order, chances, counts, confidences, abstentions, evidence
+    tone_indices = likeliest_tones(scores.tones) if model.head.tones else None
     rows = zip(scores.blank.tolist(), *(column.tolist() for column in columns), strict=True)
-    for row, (blank, places, ranked, count, confidence, refuse, passages) in enumerate(rows):
+    for row, (blank, places, ranked, count, confidence, abstains, passages) in enumerate(rows):
         if blank:
             yield Prediction(None, None, "blank")
             continue
-        given = 0 if refuse else count
+        given = 0 if abstains else count
         rest = range(given, min(given + options.top_k - 1, len(places)))
-        others = tuple((labels[places[at]], ranked[at]) for at in rest) if rest else ()
-        if refuse:
-            yield Prediction(None, None, "abstained", others)
-        else:
-            chosen = [labels[at] for at in places[:count]]
-            tones = (
-                () if likeliest is None else (TONES[at] for at in likeliest[row, places[:count]])
-            )
-            yield Prediction(
-                chosen[0] if rule.kind.is_single else chosen,
-                confidence,
-                "model",
-                others,
-                tones=dict(zip(chosen, tones, strict=False)),
-                passages=dict(zip(chosen, map(readable, passages), strict=False)),
-            )
+        alternatives = tuple((labels[places[at]], ranked[at]) for at in rest) if rest else ()
+        if abstains:
+            yield Prediction(None, None, "abstained", alternatives)
+            continue
+        chosen = [labels[at] for at in places[:count]]
+        tones = {}
+        if tone_indices is not None:
+            tones = {labels[at]: TONES[tone_indices[row, at]] for at in places[:count]}
+        yield Prediction(
+            chosen[0] if rule.kind.is_single else chosen,
+            confidence,
+            "model",
+            alternatives,
+            tones=tones,
+            passages=dict(zip(chosen, map(readable, passages), strict=False)),
+        )
+
+
+def _likeliest_labels(probabilities: Floats, count: int) -> Indices:
+    """Return the indices [Q, count] of each text's most probable labels, in order."""
+    if count == 1:
+        best: Indices = probabilities.argmax(axis=1)
+        return best[:, None]
+    return np.argsort(-probabilities, axis=1, kind="stable")[:, :count]
+
+
+def _abstentions(
+    model: Model, scores: Scores, confidences: Floats, options: PredictOptions
+) -> Mask:
+    """Return a mask [Q] of the texts that are too doubtful, or too far out of scope, to answer."""
+    abstains = confidences < options.min_confidence
+    if options.abstain and model.catch_all is None:  # A catch-all is the answer out of scope.
+        abstains |= ~scores.in_scope
+    if model.thresholds:
+        thresholds = model.thresholds.for_labels(model.labels)
+        abstains |= confidences < thresholds[scores.probabilities.argmax(axis=1)]
+    return abstains

@@ -20,26 +20,30 @@ from handful.core.notices import note
 from handful.core.spelling import spelling_key
 
 _CLEANERS = {"email": without_trimmings}
-_FEWEST_WORDS = 10
-_OVERLAP = 0.2
-# These were chosen on the development sheets. A sheet's texts are usually long from the first
-# median, in words. Up to the second, a text that is cut into clauses is read whole as well.
-_USUALLY_LONG, _ALSO_WHOLE, _SAMPLE = 50, 30, 2000
-_LONG_OPENING, _FEWEST_TEXTS = 200, 3  # in characters, and the texts that must share it
+_FEWEST_WORDS = 10  # The shortest window that is allowed.
+_OVERLAP = 0.2  # The share of a window that the next one repeats.
+# These two lengths, in words, were chosen on the development sheets.
+_USUALLY_LONG = 50  # A sheet whose median text is longer than this is read in stretches.
+_ALSO_WHOLE = 30  # Up to this length, a text that is cut into clauses is read whole as well.
+_SAMPLE = 2000
+# An opening is skipped if it has so many characters, and is shared by at least so many texts.
+_LONG_OPENING, _FEWEST_TEXTS = 200, 3
 
 
 @dataclass(frozen=True)
 class Preparation:
-    text_columns: tuple[str, ...] = ()  # the columns that the examples' texts were joined from
+    """The settings by which a model cleans and cuts its texts."""
+
+    text_columns: tuple[str, ...] = ()  # The columns that the examples' texts were joined from.
     clean: str | None = None
-    window: int | None = None  # in words
-    # What every example opens with, by its length and its hash, so that no text is saved.
+    window: int | None = None  # The length of a window, in words.
+    # The examples' shared opening is kept as a length and a hash, so that no text is saved.
     opening_length: int = 0
     opening_key: str = ""
-    codes: Mapping[str, Label] = field(default_factory=dict)  # that stood for labels in the sheet
-    context_columns: tuple[str, ...] = ()  # that the model may use beside the text
-    overrules: Overrules = field(default_factory=Overrules)  # of which texts say nothing
-    question_column: str | None = None  # the context column that holds the question asked
+    codes: Mapping[str, Label] = field(default_factory=dict)  # The sheet's codes for the labels.
+    context_columns: tuple[str, ...] = ()  # The columns that the model may use beside the text.
+    overrules: Overrules = field(default_factory=Overrules)  # Which texts are non-answers.
+    question_column: str | None = None  # The context column that holds the question asked.
     reading: Reading = "opening"
 
     def __post_init__(self) -> None:
@@ -48,10 +52,11 @@ class Preparation:
         window = self.window
         if window is not None and not (isinstance(window, Integral) and window >= _FEWEST_WORDS):
             raise HandfulError(f"The window is {window!r}. Give {_FEWEST_WORDS} words or more.")
-        object.__setattr__(self, "window", window and int(window))  # NumPy's is not valid in JSON
+        # A NumPy integer could not be saved as JSON.
+        object.__setattr__(self, "window", window and int(window))
 
     def without_opening_of(self, texts: Collection[str]) -> Self:
-        """A long notice that opens every one of these texts is passed over from now on."""
+        """Return a copy that skips a long opening, if every one of these texts starts with it."""
         shared = commonprefix([*texts]).rpartition(" ")[0]  # noqa: RUF071  (these are no paths)
         if self.opening_length or len(texts) < _FEWEST_TEXTS or len(shared) < _LONG_OPENING:
             return self
@@ -64,6 +69,7 @@ class Preparation:
         return spelling_key(cells.get(self.question_column or "", ""))
 
     def reads_like(self, other: Self) -> bool:
+        """Return whether both give the encoder the same passages for every text."""
         is_cut_alike = self.window == other.window and self.opening_key == other.opening_key
         return is_cut_alike and self.clean == other.clean and self.reading == other.reading
 
@@ -74,15 +80,13 @@ class Preparation:
         if not kind.is_single:
             return replace(self, reading="clauses")
         distinct = sorted({*texts} - {""})
-        words = [
-            count_words(text[:MOST_CHARACTERS])
-            for text in distinct[:: 1 + len(distinct) // _SAMPLE]
-        ]
+        sample = distinct[:: 1 + len(distinct) // _SAMPLE]
+        words = [count_words(text[:MOST_CHARACTERS]) for text in sample]
         is_usually_long = words and median(words) > _USUALLY_LONG
         return replace(self, reading="stretches" if is_usually_long else "sentences")
 
     def passage_spans(self, piece: str) -> Sequence[Span]:
-        """A relation is left in one piece."""
+        """Return the spans of a piece's passages. A text with marked entities is not cut."""
         spans = passage_spans(piece, self.reading)
         return [(0, len(piece))] if len(spans) > 1 and is_marked(piece) else spans
 
@@ -94,14 +98,15 @@ class Preparation:
         encoded = []
         for piece in (piece for text in texts if text.strip() for piece in self.pieces(text)):
             encoded += [piece[start:end] for start, end in self.passage_spans(piece)]
-            encoded += [piece] * self.is_also_read_whole(piece)
+            if self.is_also_read_whole(piece):
+                encoded.append(piece)
         return [*dict.fromkeys(encoded)]
 
     def first_pieces(self, texts: Iterable[str]) -> list[str]:
         return [self.pieces(text)[0] for text in texts]
 
     def pieces(self, text: str) -> list[str]:
-        """The cleaned text, whole or in overlapping windows. A relation is left as it is."""
+        """Return the cleaned text, whole or in overlapping windows. A relation is left as it is."""
         if not (self.clean or self.window or self.opening_length) or is_marked(text):
             return [text]
         if text_key(text[: self.opening_length]).hex() == self.opening_key:

@@ -1,5 +1,6 @@
-"""What Handful writes is no easier to read than the files that it was made from."""
+"""File permissions: what Handful writes is no more readable than the files it was made from."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -21,10 +22,13 @@ def as_private_as_inputs(mode: int = 0o777) -> Iterator[None]:
 
 
 def note_read(path: Path) -> None:
+    """Record that a file was read, so that only those who may read it can read what is written."""
     if (modes := _modes.get()) is not None:
         with suppress(OSError):
             mode = path.stat().st_mode
-            modes.add(0o700 | (0o070 if mode & 0o040 else 0) | (0o007 if mode & 0o004 else 0))
+            group = stat.S_IRWXG if mode & stat.S_IRGRP else 0
+            others = stat.S_IRWXO if mode & stat.S_IROTH else 0
+            modes.add(stat.S_IRWXU | group | others)
 
 
 def readable_mode() -> int:

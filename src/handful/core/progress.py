@@ -1,4 +1,4 @@
-"""How long work says how far it has come. Nothing is shown unless a face installs a display."""
+"""Progress reports from long work. Nothing is shown unless an interface installs a display."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

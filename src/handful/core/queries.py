@@ -22,9 +22,10 @@ from handful.core.preparation import Preparation
 
 Item = TypeVar("Item")
 
-_CHUNK_CHARACTERS = 150_000  # which bounds the passages that are in memory at once
+_CHUNK_CHARACTERS = 150_000  # This bounds the passages that are in memory at once.
 _MOST_HALVINGS = 8
-_ON_THE_SUBJECT = 0.3  # the weight, beside its text's highest, from which a passage is spelled
+# A passage's n-grams are counted if it has at least this share of its text's highest weight.
+_ON_THE_SUBJECT = 0.3
 
 
 class Pieces:
@@ -45,24 +46,26 @@ class Pieces:
         self.encoder, self._reading = encoder, preparation.reading
         self.texts, self.rows = texts, np.array(rows, int)
         self._spans = [*map(preparation.passage_spans, texts)]
-        self._cut_passages()
+        self.passage_texts = self._slice_passages()
         self._encoded = embed(encoder, self.passage_texts) if texts else NO_TEXTS
-        for _ in range(0 if self._reading == "opening" else _MOST_HALVINGS):
-            if not self._encoded.cut.any():
+        for _ in range(_MOST_HALVINGS):
+            if self._reading == "opening" or not self._encoded.cut.any():
                 break
             self._halve(self._encoded.cut, reusing(encoder, self._encoded, embed))
-        self._whole_places = [
-            at
-            for at, text in enumerate(texts if self._reading == "clauses" else ())
-            if self._spans[at] != [(0, len(text))] and preparation.is_also_read_whole(text)
-        ]
+        self._whole_places: list[int] = []
+        if self._reading == "clauses":
+            self._whole_places = [
+                at
+                for at, text in enumerate(texts)
+                if self._spans[at] != [(0, len(text))] and preparation.is_also_read_whole(text)
+            ]
         self.whole_texts = [texts[at] for at in self._whole_places]
         self._wholes = embed(encoder, self.whole_texts) if self.whole_texts else NO_TEXTS
         self._focused: Focused | None = None
 
     @property
     def encoded(self) -> Iterable[tuple[Sequence[str], Embedded]]:
-        """All that the encoder has read, with the texts."""
+        """The texts that the encoder has read, with their vectors: passages, then whole pieces."""
         return (self.passage_texts, self._encoded), (self.whole_texts, self._wholes)
 
     @cached_property
@@ -75,7 +78,7 @@ class Pieces:
         return foreignness(self.texts, self.encoder.checkpoint) > CLEARLY_FOREIGN
 
     def typical(self) -> Embedded:
-        """Return the passages of the pieces that are not long."""
+        """Return the vectors of the passages of the pieces that are not long."""
         if not self.is_long.any():
             return self._encoded
         return self._encoded.select(np.flatnonzero(~self.is_long[self._unweighted.owners]).tolist())
@@ -83,17 +86,20 @@ class Pieces:
     def focused(self, focus: Focus | None) -> "Focused":
         """Weigh the passages of long pieces by how near they are to the `focus`."""
         focus = focus if self.is_long.any() else None
-        if (kept := self._focused) is None or kept.focus is not focus:
-            passages = self._unweighted
-            if focus:
-                places, relevance = self.is_long[passages.owners], passages.relevance.copy()
-                vectors = unit(passages.embedded.views[places, 0])
-                relevance[places] = focus.relevance(vectors, passages.counts[self.is_long])
-                # A text that is all on something else is still read, by its nearest passages.
-                relevance -= passages.highest(relevance)[passages.owners]
-                passages = replace(passages, relevance=relevance)
-            self._focused = kept = Focused(self, focus, passages, self._pooled(passages))
-        return kept
+        cached = self._focused
+        if cached is None or cached.focus is not focus:
+            passages = self._weighted(focus) if focus else self._unweighted
+            self._focused = cached = Focused(self, focus, passages, self._pooled(passages))
+        return cached
+
+    def _weighted(self, focus: Focus) -> Passages:
+        passages = self._unweighted
+        in_long_piece, relevance = self.is_long[passages.owners], passages.relevance.copy()
+        vectors = unit(passages.embedded.views[in_long_piece, 0])
+        relevance[in_long_piece] = focus.relevance(vectors, passages.counts[self.is_long])
+        # Weights are relative to the best passage, so a text all off the subject is still read.
+        relevance -= passages.highest(relevance)[passages.owners]
+        return replace(passages, relevance=relevance)
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -110,50 +116,50 @@ class Pieces:
             for start, _ in spans
         ]
         keys, counts = [*map(text_key, self.texts)], np.array([*map(len, self._spans)], int)
-        return Passages(
-            keys, counts, self._encoded, np.array(columns), np.zeros(len(columns), "f4")
-        )
+        relevance = np.zeros(len(columns), "f4")
+        return Passages(keys, counts, self._encoded, np.array(columns), relevance)
 
     def _pooled(self, passages: Passages) -> Embedded:
+        """Average each piece's passages into one vector, weighted by length and relevance."""
         if self._is_plain:
             return self._encoded
         sizes = np.sqrt([*map(count_words, self.passage_texts)], dtype="f4").clip(1)
         weights = sizes * np.exp(passages.relevance)
         views = passages.embedded.views[passages.starts]
         for at in np.flatnonzero(passages.counts > 1).tolist():
-            own = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
-            views[at] = unit(np.tensordot(weights[own], passages.embedded.views[own], 1))
+            members = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
+            views[at] = unit(np.tensordot(weights[members], passages.embedded.views[members], 1))
         if self._whole_places:
             views[self._whole_places] = self._wholes.views
         is_cut = np.array([len(text) > MOST_CHARACTERS for text in self.texts], bool)
         is_cut[passages.owners[passages.embedded.cut]] = True
         return Embedded(passages.keys, views, is_cut)
 
-    def _cut_passages(self) -> None:
+    def _slice_passages(self) -> list[str]:
         rows = zip(self.texts, self._spans, strict=True)
-        self.passage_texts = [text[start:end] for text, spans in rows for start, end in spans]
+        return [text[start:end] for text, spans in rows for start, end in spans]
 
     def _halve(self, is_cut: Mask, embed: Embed) -> None:
-        """Some passages have more tokens than their words suggested."""
-        marks = iter(is_cut.tolist())
+        """Cut in two each passage that had too many tokens for the encoder, and encode again."""
+        cut_flags = iter(is_cut.tolist())
 
         def parts(text: str, span: Span) -> Sequence[Span]:
-            return halves(text, span) if next(marks) and not is_marked(text) else [span]
+            return halves(text, span) if next(cut_flags) and not is_marked(text) else [span]
 
         rows = zip(self.texts, self._spans, strict=True)
         self._spans = [[part for s in spans for part in parts(text, s)] for text, spans in rows]
-        self._cut_passages()
+        self.passage_texts = self._slice_passages()
         self._encoded = embed(self.encoder, self.passage_texts)
 
 
 class Focused:
-    """Pieces with their passages weighed, and so with a vector each."""
+    """Pieces whose passages have been weighted, and pooled into one vector for each piece."""
 
     def __init__(
         self, pieces: Pieces, focus: Focus | None, passages: Passages, embedded: Embedded
     ) -> None:
         self.focus, self.passages, self.embedded = focus, passages, embedded
-        # The pieces hold this, so holding them in turn would keep both in memory for longer.
+        # `Pieces` refers to this object, so a reference back would delay freeing both.
         self._texts, self._passage_texts = pieces.texts, pieces.passage_texts
         self._encoder = pieces.encoder
         self._mixed: tuple[Sequence[float], Features] | None = None
@@ -165,23 +171,23 @@ class Focused:
         return mixed[1]
 
     def block_logits(self, blocks: Mapping[str, Scorer], mix: Sequence[float]) -> Floats | float:
-        """Sum the blocks' logits. They are kept, since a quick solve changes no block."""
-        if (kept := self._blocks) is None or kept[0] is not blocks:
+        """Sum the blocks' logits. The sum is kept, since a quick refit changes no block."""
+        if (cached := self._blocks) is None or cached[0] is not blocks:
             features = self.features(mix)
             if any(getattr(block, "needs_grams", False) for block in blocks.values()):
                 grams = gram_counter(self._encoder).of_counts(self._token_counts)
                 features = replace(features, grams=grams)
-            self._blocks = kept = blocks, sum(block.logits(features) for block in blocks.values())
-        return kept[1]
+            self._blocks = cached = blocks, sum(block.logits(features) for block in blocks.values())
+        return cached[1]
 
     @cached_property
     def subjects(self) -> list[str]:
-        """Each piece without its passages on something else, for counting its letters."""
+        """Each piece without its passages that are off the subject, for counting its n-grams."""
         subjects, passages = [*self._texts], self.passages
-        is_on = passages.relevance >= np.log(_ON_THE_SUBJECT)
-        for at in np.unique(passages.owners[~is_on]).tolist():
-            own = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
-            subjects[at] = " ".join(compress(self._passage_texts[own], is_on[own]))
+        is_relevant = passages.relevance >= np.log(_ON_THE_SUBJECT)
+        for at in np.unique(passages.owners[~is_relevant]).tolist():
+            members = slice(passages.starts[at], passages.starts[at] + passages.counts[at])
+            subjects[at] = " ".join(compress(self._passage_texts[members], is_relevant[members]))
         return subjects
 
     @cached_property
@@ -190,10 +196,12 @@ class Focused:
 
 
 class Queries(NamedTuple):
+    """The texts that a model is asked to score, with their encoded pieces."""
+
     texts: Sequence[str]
-    pieces: Iterable[Pieces]  # which may be read only as they are scored
-    silent: Sequence[int]  # the texts that say nothing
-    contexts: Sequence[Context] = ()  # for each text, if they are known
+    pieces: Iterable[Pieces]  # This may be an iterator that encodes them as they are scored.
+    silent: Sequence[int]  # The positions of the texts that say nothing.
+    contexts: Sequence[Context] = ()  # One for each text, if they are known.
 
 
 def read_pieces(

@@ -19,12 +19,15 @@ from handful.core.notices import warn
 
 
 class Sampler:
-    """It serves any dataset with the same rows. Each question and seed has its own order."""
+    """The random order of a dataset's rows, from which its audit is drawn.
+
+    It serves any dataset with the same rows. Each question and seed has its own order.
+    """
 
     def __init__(self, dataset: Dataset, question: int = 1, seed: int = 0) -> None:
         if not isinstance(seed, Integral) or seed < 0:
             raise HandfulError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
-        salt = f"audit {question}" + f"/{seed}" * bool(seed)
+        salt = f"audit {question}/{seed}" if seed else f"audit {question}"
         digests = b"".join(text_key(f"{salt} {row}")[:8] for row in dataset.ids)
         order = np.argsort(np.frombuffer(digests, "<u8"), kind="stable")
         self._order: Indices = order[[not dataset.says_nothing(at) for at in order.tolist()]]
@@ -43,6 +46,7 @@ class Sampler:
         for group in np.unique(groups[rows]).tolist():
             members, done = groups[rows] == group, np.count_nonzero(drawn == group)
             turns[members] = (done + np.arange(members.sum())) / (done + members.sum())
+        # A seen row whose label has been taken away must be asked again, before any other.
         cleared = [at for at in dataset.audit.seen if dataset.answers[at] is None]
         return [*cleared, *rows[np.argsort(turns, kind="stable")[:count]].tolist()][:count]
 
@@ -65,8 +69,13 @@ class Sampler:
                 passed = order[: np.flatnonzero(np.isin(order, rows)).max(initial=0)]
                 seen.update(passed[(labelled & undrawn)[passed]].tolist())
         sample = {*audit.sample, *rows} - seen
-        parts = (tuple(sorted(part)) for part in (sample, before))
-        return Audit(next(parts), next(parts), (*strata.tolist(),), (*sorted(seen),), audit.again)
+        return Audit(
+            sample=tuple(sorted(sample)),
+            before=tuple(sorted(before)),
+            strata=tuple(strata.tolist()),
+            seen=tuple(sorted(seen)),
+            again=audit.again,
+        )
 
     def extend(self, dataset: Dataset, count: int, last_stratum: int = 0) -> Audit:
         """Draw `count` more rows to label."""
@@ -81,7 +90,7 @@ class Sampler:
         return self.draw(dataset, rows, last_stratum)
 
     def set_aside(self, audit: Audit, row: int) -> Audit:
-        """Take a row out of its frame, so that its label is known and no longer estimated.
+        """Take a row out of the sampling frame, so that its label is counted and not estimated.
 
         It must have been picked by its text alone, and not for what a person knew of its label.
         """

@@ -18,12 +18,15 @@ Fraction = Annotated[float, Ge(0), Lt(1)]
 
 @dataclass(frozen=True)
 class Settings:
-    """Subclass it as a frozen dataclass, with a default for each field."""
+    """The base of a method's settings. A subclass is a frozen dataclass, with all defaults."""
 
     __pydantic_config__ = {"allow_inf_nan": False}  # noqa: RUF012
 
     def changed(self, changes: Mapping[str, Any], owner: str) -> Self:
-        """A copy with `changes`, whose values may be text."""
+        """Return a checked copy with the `changes`, whose values may be given as text.
+
+        `owner` is what an error calls the method that has these settings.
+        """
         values = dict(vars(self))
         for key, value in changes.items():
             name = str(key).strip().replace("-", "_")

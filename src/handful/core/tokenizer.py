@@ -20,6 +20,8 @@ _CHARACTERS_PER_TOKEN = 40
 
 @dataclass(frozen=True)
 class Tokenised:
+    """The token ids of each text, and whether each was cut short."""
+
     ids: list[list[int]]
     cut: Mask
 
@@ -33,21 +35,24 @@ class TextTokenizer:
         # tokenizer.json may pad and cut at lengths that are not the encoder's own.
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._closes = self._tokenizer.num_special_tokens_to_add(False) > 1
+        self._has_closing_token = self._tokenizer.num_special_tokens_to_add(False) > 1
+        # Every text has these tokens: the special ones, and those of the prefix.
         frame = self._tokenizer.encode(self._config.prefix).ids
-        self._frame, self.opening = {*frame}, len(frame) - self._closes
+        self._frame = {*frame}
+        # This is the position of a text's first word.
+        self.opening = len(frame) - 1 if self._has_closing_token else len(frame)
         self.size: int = self._tokenizer.get_vocab_size()
 
     def spelling(self, token: int) -> str:
-        """Empty for the prefix's tokens and the special ones that every text has."""
+        """Return a token's text, or "" for the special and prefix tokens that every text has."""
         return "" if token in self._frame else self._tokenizer.id_to_token(token) or ""
 
     def __call__(self, texts: Sequence[str]) -> Tokenised:
-        first, limit = self._config.first_marker, self._config.max_tokens
-        relations = [bool(first) and is_marked(text) for text in texts]
+        first_marker, limit = self._config.first_marker, self._config.max_tokens
+        relations = [bool(first_marker) and is_marked(text) for text in texts]
         texts = [(t if r else unmarked(t)).strip() for t, r in zip(texts, relations, strict=True)]
-        starts = list(map(self._clipped, texts, relations))
-        prepared = list(map(self._prepare, starts))
+        clipped = list(map(self._clipped, texts, relations))
+        prepared = list(map(self._prepare, clipped))
         # The tokenizer's own threads take no limit once they have started.
         if len(texts) > 1 and all_cores_usable():
             encodings = self._tokenizer.encode_batch_fast(prepared)
@@ -58,16 +63,18 @@ class TextTokenizer:
         for at in np.flatnonzero(cut):
             row = rows[at]
             if relations[at]:
-                rows[at] = cut_around_markers(row, first, limit)
+                rows[at] = _cut_around_markers(row, first_marker, limit)
+            elif self._has_closing_token:
+                rows[at] = [*row[: limit - 1], row[-1]]
             else:
-                rows[at] = [*row[: limit - 1], row[-1 if self._closes else limit - 1]]
-        cut |= [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
+                rows[at] = row[:limit]
+        cut |= [len(kept) < len(text) for kept, text in zip(clipped, texts, strict=True)]
         return Tokenised(rows, cut)
 
     def _clipped(self, text: str, relation: bool) -> str:
         clip, most = self._config.max_tokens * _CHARACTERS_PER_TOKEN, self._config.max_words
         if relation:
-            return clipped_around_marks(text, clip)
+            return _clip_around_marks(text, clip)
         words = text[:clip].split(maxsplit=most) if most else []
         return " ".join(words[:most]) if len(words) > most else text[:clip]
 
@@ -78,14 +85,14 @@ class TextTokenizer:
         return text.lower() if self._config.lower_case else text
 
 
-def clipped_around_marks(text: str, most: int) -> str:
-    """No stretch between marks keeps more than `most` characters, taken from its two ends."""
+def _clip_around_marks(text: str, most: int) -> str:
+    """Shorten each stretch between marks to `most` characters, taken from its two ends."""
     parts = re.split(f"([{MARKS}])", text)
     return "".join(p if len(p) <= most else f"{p[: most // 2]} {p[-most // 2 :]}" for p in parts)
 
 
-def cut_around_markers(ids: Sequence[int], first: int, most: int) -> list[int]:
-    """The `most` tokens nearest to a marker, with the first and the last, in their order."""
+def _cut_around_markers(ids: Sequence[int], first: int, most: int) -> list[int]:
+    """Keep `most` tokens, in order: the first, the last, and those nearest to a marker."""
     places = np.arange(len(ids))
     markers = places[np.isin(ids, first + np.arange(4))]
     distances = np.abs(places[:, None] - markers).min(axis=1)

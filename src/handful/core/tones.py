@@ -31,10 +31,11 @@ _AFTER_A_SIGN = re.compile(
 _LAST_WORD = re.compile(r"(?P<label>.*?[^\s:=(\[–-])[\s:=(\[–-]+(?P<tone>[^\W\d_]{3,})", re.DOTALL)
 _ANY_TONE = f"(?:{'|'.join(TONES)})"
 # A tone with no topic before it, or with the next topic straight after it.
-_ASTRAY = re.compile(rf"(?i)^(?:[(\[]\s*)?{_ANY_TONE}\s*[)\]]$|[(\[]{_ANY_TONE}[)\]]\s*\w")
+_STRAY_TONE = re.compile(rf"(?i)^(?:[(\[]\s*)?{_ANY_TONE}\s*[)\]]$|[(\[]{_ANY_TONE}[)\]]\s*\w")
 
 
 def read_tone(word: object, label: Label) -> Tone | None:
+    """Return the tone that a word stands for, or None for a blank or "?". Refuse any other."""
     if is_missing(word) or (key := spelling_key(str(word))) in ("", "?"):
         return None
     if key not in _TONE_OF:
@@ -46,14 +47,15 @@ def read_tone(word: object, label: Label) -> Tone | None:
     return _TONE_OF[key]
 
 
-def _tidy(mark: str) -> str | None:
-    """A mark must fit between the quotes of a cell."""
+def _tidy_passage(mark: str) -> str | None:
+    """Put a marked passage on one line without double quotes, so that it fits in a cell."""
     return " ".join(re.sub('["“”„]', "'", mark).split()) or None
 
 
 def without_mark(written: str) -> tuple[str, str | None]:
+    """Split a written label into the label itself and its marked passage, if it has one."""
     marked = _MARKED.fullmatch(written) if written.endswith(('"', "”", "“")) else None
-    return (marked["label"], _tidy(marked["mark"])) if marked else (written, None)
+    return (marked["label"], _tidy_passage(marked["mark"])) if marked else (written, None)
 
 
 def without_tone(written: str) -> tuple[str, Tone | None]:
@@ -64,7 +66,7 @@ def without_tone(written: str) -> tuple[str, Tone | None]:
 
 
 def has_stray_tone(label: str) -> bool:
-    return bool(_ASTRAY.search(label))
+    return bool(_STRAY_TONE.search(label))
 
 
 def read_details(answer: Answer, has_tones: bool, known: Collection[str] = ()) -> Answer:
@@ -115,14 +117,18 @@ def with_mappings(answer: Answer, tones: Any, passages: Any) -> Answer:
     tone_of, passage_of = finder(tones), finder(passages)
     pairs = []
     for label, (tone, mark) in zip(answer.labels, answer.details, strict=True):
-        mark = mark or (_tidy(found) if isinstance(found := passage_of(label), str) else None)
+        if not mark:
+            passage = passage_of(label)
+            mark = _tidy_passage(passage) if isinstance(passage, str) else None
         pairs.append((label, Detail(tone or read_tone(tone_of(label), label), mark)))
     return Answer.with_details(pairs)
 
 
 def likeliest_tones(probabilities: Floats) -> Indices:
-    """Choose among `TONES` on the last axis. A mixed tone has something negative to say too, so the
-    two stand together against the others."""
+    """Return the index in `TONES` of the likeliest tone, from probabilities on the last axis.
+
+    A mixed tone has something negative to say too, so the likelier of those two gets their sum.
+    """
     negative, mixed = TONES.index("negative"), TONES.index("mixed")
     pooled = probabilities.copy()
     is_mixed = probabilities[..., mixed] > probabilities[..., negative]
