@@ -53,7 +53,7 @@ def test_whatever_changes_a_vector_changes_its_key(tiny_encoder):
         )
 
 
-def flipped(file):
+def zeroed(file):
     with sqlite3.connect(file) as database:
         database.execute("UPDATE vectors SET views = zeroblob(length(views))")
 
@@ -69,7 +69,7 @@ def unusable(file):
     file.parent.write_text("not a folder")
 
 
-@pytest.mark.parametrize("harm", [lambda f: f.write_text("x" * 999), flipped, locked, unusable])
+@pytest.mark.parametrize("harm", [lambda f: f.write_text("x" * 999), zeroed, locked, unusable])
 def test_a_cache_that_fails_costs_one_note_and_no_answer(harm, classify, cache_folder, monkeypatch):
     monkeypatch.setattr("handful.encoders.cache._LOCK_SECONDS", 0.1)
     expected = classify().out

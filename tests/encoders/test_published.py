@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from huggingface_hub import constants
 from huggingface_hub.errors import GatedRepoError
+from safetensors.numpy import save_file
 from sentence_transformers import SentenceTransformer
 from tiny import tiny_rows, write_tiny_encoder
 from tokenizers import Tokenizer
@@ -35,8 +36,6 @@ def publish(folder, steps=(), pooling=None, **whole):
         modules.append((f"{at}_{step}", step))
         (folder / f"{at}_{step}").mkdir()
         if step == "Dense":
-            from safetensors.numpy import save_file
-
             weight = np.random.default_rng(at).normal(0, 0.2, (32, 32)).astype("f4")
             weights = {"linear.weight": weight, "linear.bias": weight[0].copy()}
             save_file(weights, folder / f"{at}_Dense/model.safetensors")
@@ -78,8 +77,8 @@ def test_prompts_dense_layers_and_widths_are_followed_saved_and_exported(how, tm
     assert handful("export", "model", "-o", "out").status == 0
     rows = Tokenizer.from_file("out/tokenizer.json").encode_batch(TEXTS)
     given = {"input_ids": [r.ids for r in rows], "attention_mask": [r.attention_mask for r in rows]}
-    found = onnxruntime.InferenceSession("out/model.onnx").run(["probabilities"], given)[0]
-    np.testing.assert_allclose(found, fitted.predict_proba(TEXTS), atol=1e-3)
+    exported = onnxruntime.InferenceSession("out/model.onnx").run(["probabilities"], given)[0]
+    np.testing.assert_allclose(exported, fitted.predict_proba(TEXTS), atol=1e-3)
 
 
 def test_a_step_that_cannot_be_followed_is_named(tmp_path):
@@ -101,8 +100,8 @@ def test_the_card_says_which_languages_an_encoder_reads(tmp_path):
     folder = publish(tmp_path)
     (tmp_path / "README.md").write_text("---\nlanguage:\n- en\n---\n")
     texts = {
-        label: [f"{text} {word}" for text in own]
-        for (label, own), word in zip(GERMAN.items(), ["zinc", "oar"], strict=True)
+        label: [f"{text} {word}" for text in examples]
+        for (label, examples), word in zip(GERMAN.items(), ["zinc", "oar"], strict=True)
     }
     with pytest.warns(HandfulWarning, match="reads only English"):
         Classifier(encoder=folder).fit(texts)

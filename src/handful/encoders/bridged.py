@@ -25,7 +25,7 @@ class BridgedEncoder:
         return self.embed_by(embed_uncached, texts)
 
     def embed_by(self, embed: Embed, texts: Sequence[str]) -> Embedded:
-        """Hand each text to `embed` with the encoder of its language."""
+        """Embed each text through `embed`, with the encoder for its language."""
         is_foreign = foreignness(texts, self.checkpoint) > PERHAPS_FOREIGN
         english_rows, foreign_rows = np.flatnonzero(~is_foreign), np.flatnonzero(is_foreign)
         english = embed(self.english, [texts[row] for row in english_rows.tolist()])
@@ -36,7 +36,8 @@ class BridgedEncoder:
         return both.select(np.argsort(np.r_[english_rows, foreign_rows]))
 
     def _carry_over(self, vectors: Floats) -> Floats:
+        """Map the second encoder's unit vectors [T, d] to the English encoder's views [T, V, d]."""
         weights, bias = (self.second.checkpoint.weights[n] for n in (BRIDGE_WEIGHTS, BRIDGE_BIAS))
-        # Row by row, so that a text's last bits do not depend on its batch.
+        # The product is taken row by row, so that a text's last bits do not depend on its batch.
         views = np.array([vector @ weights for vector in vectors]) + bias.ravel()
         return unit(views.reshape(len(vectors), *bias.shape))

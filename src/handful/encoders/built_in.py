@@ -14,7 +14,7 @@ FOLDER = Path(__file__).parent / "shipped"
 
 
 def file_name(kind: str, checkpoint: Checkpoint) -> str:
-    """Name a file after all that shapes the encoder's vectors.
+    """Return the name of an encoder's file, with a hash of all that shapes its vectors.
 
     A tuned encoder keeps its name, so its weights tell it apart. The biases are enough for that.
     """
@@ -28,6 +28,7 @@ def file_name(kind: str, checkpoint: Checkpoint) -> str:
 
 
 def shipped_arrays(kind: str, checkpoint: Checkpoint) -> dict[str, Floats] | None:
+    """Return the arrays of this kind for an encoder, or None if none were made for it."""
     file = FOLDER / file_name(kind, checkpoint)
     return read_arrays(file) if file.exists() else None
 

@@ -35,11 +35,11 @@ from handful.core.notices import note
 from handful.core.progress import silent, track
 from handful.encoders.bridged import BridgedEncoder
 
-# Raise it with any change to the code that changes a vector.
+# Raise this with any change to the code that changes a vector.
 _VECTORS_VERSION = 2
 _DEFAULT_MEGABYTES = 2000
 _LOCK_SECONDS = 3
-# Texts written at once, so that a run that is stopped has not been in vain.
+# Vectors are stored after each chunk of this many texts, so that a stopped run keeps its work.
 _CHUNK = 5000
 # Marking a row as used writes it again, so that is done no more often than this.
 _USE_SECONDS = 3600
@@ -70,12 +70,12 @@ class VectorCache:
     def __call__(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
         if isinstance(encoder, BridgedEncoder):
             return encoder.embed_by(self, texts)
-        if encoder.checkpoint.kind != "transformer":  # the others are quicker than the disk
+        if encoder.checkpoint.kind != "transformer":  # The other kinds are quicker than the disk.
             return embed_uncached(encoder, texts)
         if encoder not in self._fingerprints:
             self._fingerprints[encoder] = _fingerprint(encoder)
         known = self._fetch(self._fingerprints[encoder], {*map(text_key, texts)})
-        return embed_missing(known, texts, partial(self._read, encoder))
+        return embed_missing(known, texts, partial(self._encode_and_store, encoder))
 
     def count(self) -> int:
         if self.file.exists():
@@ -87,7 +87,7 @@ class VectorCache:
         for file in (self.file, self.file.with_name(f"{self.file.name}-journal")):
             file.unlink(missing_ok=True)
 
-    def _read(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
+    def _encode_and_store(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
         parts = []
         with (track if len(texts) > _CHUNK else silent)("Reading all texts", len(texts)) as advance:
             for start in range(0, len(texts), _CHUNK):
@@ -97,34 +97,39 @@ class VectorCache:
         return Embedded.joined(parts)
 
     def _fetch(self, fingerprint: bytes, keys: set[bytes]) -> Embedded:
-        found, cuts, views, now = [], [], [], int(time.time())
-        if not self._failed:
-            with self._guarded(), self._database() as database:
-                query, stale = "SELECT used, checksum, cut, width, views FROM vectors", []
-                database.execute("BEGIN")
-                for key in keys:
-                    own = fingerprint + key
-                    if row := database.execute(f"{query} WHERE key = ?", [own]).fetchone():
-                        used, checksum, cut, width, content = row
-                        if checksum != _checksum(own, cut, width, content):
-                            raise sqlite3.DatabaseError("a vector is damaged")
-                        views.append(np.frombuffer(content, "<f4").reshape(-1, width))
-                        found.append(key)
-                        cuts.append(cut)
-                        stale += [(now, own)] * (used < now - _USE_SECONDS)
-                database.commit()  # a reader that turns writer would not wait for the lock
-                database.executemany("UPDATE vectors SET used = ? WHERE key = ?", stale)
-        return Embedded(found, np.array(views), np.array(cuts, bool)) if found else NO_TEXTS
+        """Return the cached vectors among those with these keys, and mark them as used."""
+        if self._failed:
+            return NO_TEXTS
+        query = "SELECT used, checksum, cut, width, views FROM vectors WHERE key = ?"
+        hits, cuts, views, stale, now = [], [], [], [], int(time.time())
+        with self._guarded(), self._database() as database:
+            database.execute("BEGIN")
+            for key in keys:
+                row_key = fingerprint + key
+                if row := database.execute(query, [row_key]).fetchone():
+                    used, checksum, cut, width, content = row
+                    if checksum != _checksum(row_key, cut, width, content):
+                        raise sqlite3.DatabaseError("a vector is damaged")
+                    views.append(np.frombuffer(content, "<f4").reshape(-1, width))
+                    hits.append(key)
+                    cuts.append(cut)
+                    if used < now - _USE_SECONDS:
+                        stale.append((now, row_key))
+            # SQLite would not wait for the lock if this transaction went on to write.
+            database.commit()
+            database.executemany("UPDATE vectors SET used = ? WHERE key = ?", stale)
+        return Embedded(hits, np.array(views), np.array(cuts, bool)) if hits else NO_TEXTS
 
     def _store(self, fingerprint: bytes, embedded: Embedded) -> None:
         if self._failed:
             return
         rows, now, width = [], int(time.time()), embedded.views.shape[2]
         for key, views, cut in zip(embedded.keys, embedded.views, embedded.cut, strict=True):
-            own, content = fingerprint + key, views.astype("<f4").tobytes()
-            checksum = _checksum(own, int(cut), width, content)
-            rows.append((own, now, checksum, int(cut), width, content))
-        row_bytes = int(1.25 * embedded.views[0].nbytes) + 200  # with its share of slack and index
+            row_key, content = fingerprint + key, views.astype("<f4").tobytes()
+            checksum = _checksum(row_key, int(cut), width, content)
+            rows.append((row_key, now, checksum, int(cut), width, content))
+        # This allows for each row's share of unused space and of the index.
+        row_bytes = int(1.25 * embedded.views[0].nbytes) + 200
         rows = rows[: self.most_bytes // row_bytes]
         with self._guarded(), self._database() as database:
             database.execute("BEGIN IMMEDIATE")
@@ -142,9 +147,10 @@ class VectorCache:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
+        """Turn any failure of the cache into one note, after which the cache is not used."""
         try:
             yield
-        except (sqlite3.Error, OSError, TypeError) as error:  # damage can change a cell's type
+        except (sqlite3.Error, OSError, TypeError) as error:  # Damage can change a cell's type.
             self._failed = True
             note(
                 f"Going on without the vector cache {self.file} ({error}). If that lasts, delete "
@@ -153,7 +159,7 @@ class VectorCache:
 
 
 def embedding(cache: bool | str | PathLike[str]) -> Embed:
-    """Without a cache, with the user's own, or with the one in a folder."""
+    """Return the `Embed` for a `cache` option: none, the user's own cache, or one in a folder."""
     return VectorCache(None if cache is True else Path(cache)) if cache else embed_uncached
 
 
@@ -172,7 +178,11 @@ def _checksum(key: bytes, cut: int, width: int, content: bytes) -> int:
 
 
 def _fingerprint(encoder: Encoder) -> bytes:
-    """The weights count too: a local folder has no revision, and a tuned encoder keeps its old."""
+    """Hash all that decides an encoder's vectors.
+
+    That includes the weights, since a local folder has no revision, and a tuned encoder keeps the
+    revision that it started from.
+    """
     checkpoint = encoder.checkpoint
     facts = [_VECTORS_VERSION, encoder.backend, vars(checkpoint.config), checkpoint.architecture]
     digest = hashlib.sha256((json.dumps(facts, sort_keys=True) + checkpoint.tokenizer).encode())

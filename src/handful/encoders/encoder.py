@@ -1,4 +1,4 @@
-"""An encoder: tokenise, batch by length, run the network, pool."""
+"""The encoder that runs a network: it tokenises, batches by length, and pools the states."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,19 +16,21 @@ from handful.core.progress import track
 from handful.core.tokenizer import TextTokenizer
 from handful.encoders.views import views_of
 
-# Texts tokenised at once, while the network works on those before them.
+# This many texts are tokenised at once, while the network works on those before them.
 _CHUNK = 1024
 
-_TokenBatch = tuple[Indices, list[list[int]]]  # places among the texts, and their token ids
+_TokenBatch = tuple[Indices, list[list[int]]]  # The texts' positions, and their token ids.
 
 
 class Network(Protocol):
+    """A back end that turns token ids into token states."""
+
     backend: str
-    one_core: bool  # whether a call keeps to the threads it is given, so that several can run
+    one_core: bool  # Whether a call keeps to the threads it is given, so that several can run.
     batch_tokens: int
 
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
-        """For the token ids of some texts, the longest first."""
+        """Return the states for the token ids of some texts, which come longest first."""
 
 
 class NetworkEncoder:
@@ -48,26 +50,32 @@ class NetworkEncoder:
 
     def embed(self, texts: Sequence[str], states: bool = False) -> Embedded:
         cut = np.zeros(len(texts), dtype=bool)
-        kept: dict[int, Tokens] = {}
+        tokens_by_row: dict[int, Tokens] = {}
 
         def run(batch: _TokenBatch, threads: int) -> tuple[Indices, Floats]:
             rows, ids = batch
-            found = self._network.states(ids, threads)
-            for at, row in enumerate(rows if states else ()):
-                kept[row] = Tokens(ids[at], found.last[at][: len(ids[at])])
-            return rows, views_of(found, ids, self.checkpoint, self._tokenizer.opening)
+            output = self._network.states(ids, threads)
+            if states:
+                for at, row in enumerate(rows):
+                    tokens_by_row[row] = Tokens(ids[at], output.last[at][: len(ids[at])])
+            return rows, views_of(output, ids, self.checkpoint, self._tokenizer.opening)
 
         views = NO_TEXTS.views
         with track("Reading texts", len(texts)) as advance:
-            for rows, found in self._each(run, self._batches(texts, cut), len(texts)):
+            for rows, batch_views in self._run_batches(run, self._batches(texts, cut), len(texts)):
                 if not len(views):
-                    views = np.empty((len(texts), *found.shape[1:]), np.float32)
-                views[rows] = found
+                    views = np.empty((len(texts), *batch_views.shape[1:]), np.float32)
+                views[rows] = batch_views
                 advance(len(rows))
-        return Embedded([*map(text_key, texts)], views, cut, [kept[row] for row in sorted(kept)])
+        return Embedded(
+            [*map(text_key, texts)],
+            views,
+            cut,
+            [tokens_by_row[row] for row in sorted(tokens_by_row)],
+        )
 
     def _batches(self, texts: Sequence[str], cut: Mask) -> Iterator[_TokenBatch]:
-        """It fills in `cut` as it goes."""
+        """Yield batches of texts of similar length, and fill in `cut` as they are tokenised."""
         order = np.argsort([-len(text) for text in texts], kind="stable")
         for chunk in np.split(order, range(_CHUNK, len(order), _CHUNK)):
             tokens = self._tokenizer([texts[row] for row in chunk])
@@ -75,12 +83,13 @@ class NetworkEncoder:
             for batch in batches_by_length([*map(len, tokens.ids)], self._network.batch_tokens):
                 yield chunk[batch], [tokens.ids[at] for at in batch]
 
-    def _each(
+    def _run_batches(
         self,
         run: Callable[[_TokenBatch, int], tuple[Indices, Floats]],
         batches: Iterator[_TokenBatch],
         text_count: int,
     ) -> Iterator[tuple[Indices, Floats]]:
+        """Run the batches, one on each core if the network allows that, and else in turn."""
         cores = usable_cores()
         if cores == 1 or text_count == 1 or not self._network.one_core:
             yield from (run(batch, cores) for batch in batches)

@@ -19,7 +19,7 @@ _ALIASES = {
     "best": BEST_ENCODER,
     "multilingual": MULTILINGUAL_ENCODER,
 }
-# For the aliases. Reading twice as far would take over twice as long on long texts.
+# The aliases read this many tokens. Twice as many would take over twice as long on long texts.
 _MAX_TOKENS = 256
 _TIMEOUT_SECONDS = 5  # The hub is taken to be out of reach if it is silent for this long.
 CONFIG, TOKENIZER, WEIGHTS = REQUIRED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -37,19 +37,21 @@ _OPTIONAL_FILES = (
 
 @dataclass(frozen=True)
 class Location:
+    """The folder that holds an encoder's files, and the name that it goes by."""
+
     folder: Path
     name: str
-    revision: str | None  # the hub's commit; None for a local folder
+    revision: str | None  # The hub's commit, or None for a local folder.
     max_tokens: int | None = None
 
     def languages(self) -> list[str]:
-        """Those that its model card names."""
+        """Return the languages that the encoder's model card names."""
         english = (DEFAULT_ENCODER, BEST_ENCODER, FAST_ENCODER)
         if self.name in (name.partition("@")[0] for name in english):
-            return ["en"]  # their cards are long, and slow to parse
+            return ["en"]  # Their cards are long, and slow to parse.
         from huggingface_hub import metadata_load
 
-        with suppress(Exception):  # a card is optional, and anyone may write one
+        with suppress(Exception):  # A card is optional, and may hold anything.
             named = (metadata_load(self.folder / _CARD) or {})["language"]
             return [named] if isinstance(named, str) else [*map(str, named)]
         return []
@@ -60,21 +62,21 @@ def full_name(name: str) -> str:
 
 
 def lasting_name(name: str) -> str:
-    """A name that means the same from another working folder, and in a later release."""
+    """Return a name that means the same from another working folder, and in a later release."""
     path = Path(name).expanduser()
     return str(path.resolve()) if name not in _ALIASES and path.exists() else full_name(name)
 
 
 def locate(name: str) -> Location:
-    """Find a folder, an alias or a hub name."""
+    """Find the encoder for a folder, an alias or a hub name, and download it if need be."""
     name = full_name(name)
     folder = Path(name).expanduser()
     if folder.is_dir():
         _require_files(name, folder)
         folder = folder.resolve()
-        if folder.parent.name == "snapshots":  # of the hub's cache
-            own = folder.parents[1].name.removeprefix("models--").replace("--", "/")
-            return Location(folder, own, folder.name)
+        if folder.parent.name == "snapshots":  # The folder is in the hub's cache.
+            hub_name = folder.parents[1].name.removeprefix("models--").replace("--", "/")
+            return Location(folder, hub_name, folder.name)
         return Location(folder, folder.name, None)
     if folder.is_absolute() or name.startswith(".") or name.count("/") > 1:
         raise HandfulError(
@@ -82,10 +84,10 @@ def locate(name: str) -> Location:
             f"such as {FAST_ENCODER}."
         )
     repository, _, revision = name.partition("@")
-    found = _fetch(repository, revision or None)
-    _require_files(repository, found)
+    snapshot = _fetch(repository, revision or None)
+    _require_files(repository, snapshot)
     limit = _MAX_TOKENS if name in _ALIASES.values() else None
-    return Location(found, repository, found.name, limit)
+    return Location(snapshot, repository, snapshot.name, limit)
 
 
 def _fetch(repository: str, revision: str | None) -> Path:

@@ -1,4 +1,4 @@
-"""Teaching an encoder the four marks of a relation."""
+"""Adding the four markers of a relation to an encoder's vocabulary."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,7 +17,9 @@ def with_markers_for(
     pool_entities: bool = True,
     pool_spans: bool = True,
 ) -> Checkpoint:
-    """If any text is a relation: four new tokens, uniform in ±0.01 as Ohashi et al.'s are.
+    """Return the encoder with four marker tokens added, if any of the texts is a relation.
+
+    Their vectors are uniform in ±0.01, as Ohashi et al.'s are.
 
     With `pool_entities`, each also has the vector of a quotation mark, which the encoder already
     understands, and a text's vector is the state of the head's opening marker beside the tail's.

@@ -19,6 +19,7 @@ from handful.encoders.encoder import NetworkEncoder
 from handful.encoders.graph.runtime import RuntimeNetwork, runtime_has_cuda
 
 _PRECISIONS = ("auto", "int8", "float32")
+# Int8 is used only if it gives these texts nearly the same vectors as float32 does.
 _PROBES = (
     "The parcel arrived late, and the box was open.",
     "How do I change the address on my account?",
@@ -32,7 +33,10 @@ _CLOSE_ENOUGH = 0.99
 
 
 def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
-    """Without PyTorch, unless the architecture or the device needs it. A GPU runs in float32."""
+    """Return an encoder that runs this checkpoint on the device.
+
+    PyTorch is used only if the architecture or the device needs it. A GPU runs in float32.
+    """
     if second := checkpoint.second:
         english = open_encoder(replace(checkpoint, second=None), device)
         return BridgedEncoder(english, open_encoder(second, device))
@@ -57,14 +61,14 @@ def open_encoder(checkpoint: Checkpoint, device: str = "auto") -> Encoder:
 def encoder_for_fit(
     checkpoint: Checkpoint, precision: str, device: str, embed: Embed = embed_uncached
 ) -> Encoder:
-    """The precision is settled here, and saved with the model."""
+    """Open an encoder for a new model, and settle the precision that is saved with it."""
     if precision not in _PRECISIONS:
         raise HandfulError(f'The precision is "{precision}". Choose from: {listed(_PRECISIONS)}.')
     if second := checkpoint.second:
         parts = replace(checkpoint, second=None), second
         return BridgedEncoder(*(encoder_for_fit(part, precision, device, embed) for part in parts))
-    device, able = _encoding_device(device), can_write(checkpoint.architecture)
-    if precision == "int8" and not able:
+    device, supports_int8 = _encoding_device(device), can_write(checkpoint.architecture)
+    if precision == "int8" and not supports_int8:
         raise HandfulError(
             f'The encoder "{checkpoint.config.name}" cannot run in int8. Leave out '
             f"{option('precision')}."
@@ -72,24 +76,32 @@ def encoder_for_fit(
     if precision == "int8":
         return open_encoder(checkpoint.at("int8"))
     exact = open_encoder(checkpoint.at("float32"), device)
-    # Two tokens' states, as a relation has, have no mean to even out the rounding.
-    if precision == "auto" and able and device == "cpu" and not checkpoint.config.pool_entities:
-        rounded = open_encoder(checkpoint.at("int8"))
-        if _is_int8_accurate(*(embed(each, _PROBES).vectors() for each in (rounded, exact))):
-            return rounded
+    # A relation's vector is two tokens' states, so it has no mean to even out the rounding of int8.
+    if (
+        precision == "auto"
+        and supports_int8
+        and device == "cpu"
+        and not checkpoint.config.pool_entities
+    ):
+        quantised = open_encoder(checkpoint.at("int8"))
+        if _is_int8_accurate(*(embed(each, _PROBES).vectors() for each in (quantised, exact))):
+            return quantised
         note(f"Int8 distorts {checkpoint.config.name}, so it runs in float32.")
     return exact
 
 
 def _is_int8_accurate(rounded: Floats, exact: Floats) -> bool:
-    """Some networks have a few huge activations, beside which int8 loses all the rest."""
-    # What tells the texts apart is what matters, so what they share is taken away.
+    """Return whether the probes' vectors in int8 are close enough to those in float32.
+
+    Some networks have a few huge activations, beside which int8 loses all the rest.
+    """
+    # The vectors are centred, since only the differences between texts matter.
     cosines = (unit(rounded - rounded.mean(axis=0)) * unit(exact - exact.mean(axis=0))).sum(axis=1)
     return bool(cosines.mean() >= _CLOSE_ENOUGH)
 
 
 def _encoding_device(name: str) -> str:
-    """Texts are read on the CPU, unless a GPU is asked for by name."""
+    """Return the device that encodes texts, which is the CPU unless a GPU is named."""
     if name in ("auto", "cpu"):
         return "cpu"
     require_device_name(name)

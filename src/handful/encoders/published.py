@@ -21,7 +21,7 @@ from handful.encoders.views import ACTIVATIONS, POOLINGS
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_mean_tokens": "mean",
-    "pooling_mode_mean_sqrt_len_tokens": "mean",  # the same direction as the mean
+    "pooling_mode_mean_sqrt_len_tokens": "mean",  # It has the same direction as the mean.
     "pooling_mode_max_tokens": "max",
     "pooling_mode_lasttoken": "lasttoken",
     "pooling_mode_weightedmean_tokens": "weightedmean",
@@ -35,13 +35,13 @@ def read_published(location: Location) -> Checkpoint:
     folder = location.folder
     try:
         modules = _modules(location)
-        sentence = _optional_json(folder / "sentence_bert_config.json")
+        module_config = _optional_json(folder / "sentence_bert_config.json")
         pooling = _optional_json(modules["Pooling"][0] / CONFIG) if modules["Pooling"] else {}
-        whole = _optional_json(folder / "config_sentence_transformers.json")
-        prompt = (whole.get("prompts") or {}).get(whole.get("default_prompt_name"))
+        model_config = _optional_json(folder / "config_sentence_transformers.json")
+        prompt = (model_config.get("prompts") or {}).get(model_config.get("default_prompt_name"))
         prefix = prompt or (_E5_PREFIX if _E5_NAME.search(location.name) else "")
         dense = [_dense_layer(location, path) for path in modules["Dense"]]
-        limit = sentence.get("max_seq_length") or _position_limit(folder)
+        limit = module_config.get("max_seq_length") or _position_limit(folder)
         config = EncoderConfig(
             name=location.name,
             revision=location.revision,
@@ -49,12 +49,12 @@ def read_published(location: Location) -> Checkpoint:
             pooling=_pooling(location, pooling),
             pooling_stated=bool(modules["Pooling"]),
             normalise=bool(modules["Normalize"]),
-            lower_case=sentence.get("do_lower_case", False),
+            lower_case=module_config.get("do_lower_case", False),
             prefix=prefix,
             names_emoji=True,
             skips_prefix=not pooling.get("include_prompt", True),
             dense=[activation for activation, _ in dense],
-            width=whole.get("truncate_dim") or 0,
+            width=model_config.get("truncate_dim") or 0,
             languages=location.languages(),
         )
         checkpoint = read_files(folder, config)
@@ -62,17 +62,21 @@ def read_published(location: Location) -> Checkpoint:
         raise HandfulError(
             f"The encoder in {folder} cannot be read ({error}). Delete it and download it again."
         ) from error
-    added = {f"{DENSE}.{at}.{k}": v for at, (_, own) in enumerate(dense) for k, v in own.items()}
-    return replace(checkpoint, weights={**checkpoint.weights, **added})
+    weights = dict(checkpoint.weights)
+    for at, (_, arrays) in enumerate(dense):
+        weights |= {f"{DENSE}.{at}.{name}": array for name, array in arrays.items()}
+    return replace(checkpoint, weights=weights)
 
 
 def read_files(folder: Path, config: EncoderConfig) -> Checkpoint:
+    """Read the architecture, the tokenizer and the weights in a folder."""
     architecture = json.loads((folder / CONFIG).read_bytes())
     tokenizer = (folder / TOKENIZER).read_text(encoding="utf-8")
     return Checkpoint(config, architecture, tokenizer, _weights(folder / WEIGHTS))
 
 
 def _weights(path: Path) -> dict[str, Floats]:
+    """Read a file's floating-point arrays as float32."""
     with safe_open(path, "numpy") as file:
         if any(file.get_slice(name).get_dtype() == "BF16" for name in file.keys()):  # noqa: SIM118
             import ml_dtypes  # noqa: F401  (it teaches NumPy that type, and is slow to import)
@@ -84,7 +88,7 @@ def _weights(path: Path) -> dict[str, Floats]:
 
 
 def _modules(location: Location) -> defaultdict[str, list[Path]]:
-    """The folders of the steps of each kind."""
+    """Map each kind of step in modules.json, such as "Pooling", to the folders of those steps."""
     modules = _optional_json(location.folder / "modules.json")
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     steps = " ".join(kind for kind in kinds if kind != "Dropout")
@@ -97,6 +101,7 @@ def _modules(location: Location) -> defaultdict[str, list[Path]]:
 
 
 def _dense_layer(location: Location, folder: Path) -> tuple[str, dict[str, Floats]]:
+    """Return the activation and the arrays of the dense layer in this folder."""
     settings = _optional_json(folder / CONFIG)
     activation = settings.get("activation_function", "Tanh").rpartition(".")[2].capitalize()
     if not (folder / WEIGHTS).is_file():
@@ -118,6 +123,7 @@ def _optional_json(path: Path) -> Any:
 
 
 def _position_limit(folder: Path) -> int:
+    """Return the most tokens that both the network and its tokenizer allow."""
     config = _optional_json(folder / CONFIG)
     positions = config.get("max_position_embeddings", 512) - first_position(config)
     stated = _optional_json(folder / "tokenizer_config.json").get("model_max_length")

@@ -31,9 +31,12 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 def views_of(
     states: States, ids: Sequence[Sequence[int]], checkpoint: Checkpoint, opening: int
 ) -> Floats:
-    """[B, V, d], where V is 3, 4 for relations, or 1. `opening` is the first word's place."""
+    """Pool token states into views [B, V, d]. V is 3, or 4 for relations, or else 1.
+
+    `opening` is the position of a text's first word.
+    """
     config = checkpoint.config
-    last = [rows[: len(own)] for rows, own in zip(states.last, ids, strict=True)]
+    last = [rows[: len(text_ids)] for rows, text_ids in zip(states.last, ids, strict=True)]
     if config.pool_entities:
         weights = entity_weights(*padded(ids), config.first_marker)
         pairs = zip(weights, last, strict=True)
@@ -43,25 +46,33 @@ def views_of(
         pool = POOLINGS[config.pooling]
         pooled = np.array([pool(rows[min(skipped, len(rows) - 1) :]) for rows in last])
         for activation, weight, bias in checkpoint.dense_layers():
-            # Row by row, so that a text's last bits do not depend on its batch.
+            # Rows are multiplied singly, so that a text's last bits do not depend on its batch.
             pooled = ACTIVATIONS[activation](np.array([weight @ row for row in pooled]) + bias)
     pooled = unit(pooled) if config.normalise else pooled
     if states.inner and config.pool_spans:
         parts = zip(ids, last, states.inner, strict=True)
-        more = [_relation_views(np.array(own) - config.first_marker, *rows) for own, *rows in parts]
-        return np.concatenate([pooled[:, None], unit(np.array(more))], axis=1)
+        relation_views = [
+            _relation_views(np.array(text_ids) - config.first_marker, *rows)
+            for text_ids, *rows in parts
+        ]
+        return np.concatenate([pooled[:, None], unit(np.array(relation_views))], axis=1)
     if not states.inner or config.pool_entities or config.dense or config.width:
         return pooled[:, None, : config.width or None]
-    inner = [rows[: len(own)].sum(axis=0) for rows, own in zip(states.inner, ids, strict=True)]
+    inner = [
+        rows[: len(text_ids)].sum(axis=0) for rows, text_ids in zip(states.inner, ids, strict=True)
+    ]
     first = [rows[min(opening, len(rows) - 1)] for rows in last]
     return np.stack([pooled, unit(np.array(inner)), unit(np.array(first))], axis=1)
 
 
 def _relation_views(marks: Indices, last: Floats, inner: Floats) -> Floats:
-    """[3, 2d]: the opening markers and the entities' means at the inner layer, and the mean of the
-    text beside that of the words between the entities. `marks` is 0 to 3 at the markers."""
+    """Return a relation's three further views [3, 2d]. `marks` is 0 to 3 at the markers.
+
+    They are the two opening markers' inner states, the two entities' mean inner states, and the
+    mean of the whole text beside that of the words between the entities.
+    """
     places = [int(np.argmax(marks == kind)) for kind in range(4)]
-    if not all(places):  # a name, or a text without entities
+    if not all(places):  # This is a label's name, or a text without entities.
         inside = np.tile(inner[: len(last)].mean(axis=0), 2)
         return np.array([inside, inside, np.tile(last.mean(axis=0), 2)])
     head, head_end, tail, tail_end = places

@@ -15,7 +15,7 @@ from handful.core.arrays import Floats
 from handful.core.checkpoint import Checkpoint
 from handful.core.errors import HandfulError
 
-MAX_TOKENS = 256  # for the encoders built on these, which have no limit of their own
+MAX_TOKENS = 256  # An encoder over word vectors has no limit of its own, so it gets this one.
 
 # The files list the commonest words first, and every saved model holds the table.
 _MOST_WORDS = 200_000
@@ -28,11 +28,12 @@ _SPREAD = 0.4
 @dataclass(frozen=True)
 class WordVectors:
     name: str
-    tokenizer: str  # the text of a tokenizer.json
+    tokenizer: str  # The text of a tokenizer.json.
     table: Floats  # [vocabulary, d]
 
 
 def word_pieces_of(checkpoint: Checkpoint) -> WordVectors:
+    """Return a transformer's input vectors as word vectors, centred and scaled like GloVe's."""
     table = checkpoint.word_table
     assert table is not None, "only MiniLM's pieces are asked for"
     tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
@@ -42,7 +43,7 @@ def word_pieces_of(checkpoint: Checkpoint) -> WordVectors:
 
 
 def read_word_vectors(path: Path) -> WordVectors:
-    """Words are matched in lower case, and one that the file lacks gets a vector of zeros."""
+    """Read a file of word vectors. Words are matched in lower case, and unknown ones get zeros."""
     vectors: dict[str, Floats] = {}
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
@@ -68,6 +69,7 @@ def read_word_vectors(path: Path) -> WordVectors:
 
 
 def _entries(stream: IO[bytes], path: Path) -> Iterator[tuple[bytes, Floats]]:
+    """Yield each word with its vector, from a text file or a binary word2vec file."""
     first = stream.readline(1_000_000)
     if first.startswith(_FASTTEXT_MODEL):
         raise HandfulError(f"{path} is a whole fastText model. Give the .vec file made with it.")
@@ -81,7 +83,7 @@ def _entries(stream: IO[bytes], path: Path) -> Iterator[tuple[bytes, Floats]]:
         return
     for number, line in enumerate(chain([b"" if has_header else first], stream), start=1):
         if line.strip():
-            word, *numbers = line.rsplit(maxsplit=width)  # a few of GloVe's words hold spaces
+            word, *numbers = line.rsplit(maxsplit=width)  # A few of GloVe's words hold spaces.
             if len(numbers) != width:
                 raise ValueError(f"line {number} has {len(numbers)} numbers, not {width}")
             yield word, np.array(numbers, dtype=np.float32)

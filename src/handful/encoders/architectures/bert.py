@@ -1,4 +1,4 @@
-"""BERT and its kin, which add positions to the words and normalise after each step."""
+"""BERT and its relatives, which add position vectors to the words and normalise after each step."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,17 +15,17 @@ from handful.encoders.graph.nodes import Nodes
 
 @dataclass(frozen=True)
 class _Names:
-    """What a family calls the parts of a layer."""
+    """The names of a layer's weights in one family. The defaults are BERT's."""
 
     layer: str = "encoder.layer"
     query: str = "attention.self.query"
     key: str = "attention.self.key"
     value: str = "attention.self.value"
-    mix: str = "attention.output.dense"
-    mix_norm: str = "attention.output.LayerNorm"
-    widen: str = "intermediate.dense"
-    narrow: str = "output.dense"
-    norm: str = "output.LayerNorm"
+    attention_output: str = "attention.output.dense"
+    attention_norm: str = "attention.output.LayerNorm"
+    intermediate: str = "intermediate.dense"
+    output: str = "output.dense"
+    output_norm: str = "output.LayerNorm"
 
 
 _FAMILIES = {
@@ -35,18 +35,18 @@ _FAMILIES = {
         query="attention.q_lin",
         key="attention.k_lin",
         value="attention.v_lin",
-        mix="attention.out_lin",
-        mix_norm="sa_layer_norm",
-        widen="ffn.lin1",
-        narrow="ffn.lin2",
-        norm="output_layer_norm",
+        attention_output="attention.out_lin",
+        attention_norm="sa_layer_norm",
+        intermediate="ffn.lin1",
+        output="ffn.lin2",
+        output_norm="output_layer_norm",
     ),
     "mpnet": _Names(
         query="attention.attn.q",
         key="attention.attn.k",
         value="attention.attn.v",
-        mix="attention.attn.o",
-        mix_norm="attention.LayerNorm",
+        attention_output="attention.attn.o",
+        attention_norm="attention.LayerNorm",
     ),
 }
 # MPNet tells distances under 8 apart, and gives those up to 128 eight more buckets, each way.
@@ -79,36 +79,42 @@ class Bert(Transformer):
     def states(self, rows: str, attend: Attend) -> tuple[str, str]:
         layers, config = [self._normed(rows, "embeddings.LayerNorm")], self._architecture
         for number in range(config.get("num_hidden_layers") or config["n_layers"]):
-            at = f"{self._names.layer}.{number}"
-            layers.append(self._feed_forward(self._attended(layers[-1], at, attend), at))
+            layer = f"{self._names.layer}.{number}"
+            attended = self._self_attention(layers[-1], layer, attend)
+            layers.append(self._feed_forward(attended, layer))
         return layers[-1], layers[inner_layer(len(layers) - 1)]
 
-    def _attended(self, rows: str, at: str, attend: Attend) -> str:
+    def _self_attention(self, rows: str, layer: str, attend: Attend) -> str:
         node, names, attention = self._node, self._names, self._attention
         if self._architecture["model_type"] == "mpnet":
             attention = replace(attention, bias=self._distance_bias)
-        times, shrink = self._products(node, rows), attention.head_width**-0.5
-        parts = names.query, names.key, names.value, names.mix
-        query, key, value, mix = (self._linear(f"{at}.{part}") for part in parts)
-        # The keys' bias cancels in the softmax, and the values' passes through to the next bias.
-        queries = self._applied(times, shrink * query[0], shrink * query[1])
-        times = self._products(node, attend(attention, queries, times(key[0]), times(value[0])))
-        # Not a matrix product, whose last bits would depend on the machine's threads.
-        mixed = self._applied(times, mix[0], mix[1] + (mix[0] * value[1]).sum(axis=1))
-        return self._normed(node("Add", mixed, rows), f"{at}.{names.mix_norm}")
+        query_weight, query_bias = self._weight_and_bias(f"{layer}.{names.query}")
+        # The keys' bias cancels in the softmax, and the values' is folded into the output's bias.
+        key_weight, _ = self._weight_and_bias(f"{layer}.{names.key}")
+        value_weight, value_bias = self._weight_and_bias(f"{layer}.{names.value}")
+        output_weight, output_bias = self._weight_and_bias(f"{layer}.{names.attention_output}")
+        # This avoids a matrix product, whose last bits would depend on the machine's threads.
+        output_bias = output_bias + (output_weight * value_bias).sum(axis=1)
 
-    def _feed_forward(self, rows: str, at: str) -> str:
+        times, scale = self._products(node, rows), attention.head_width**-0.5
+        queries = self._affine(times, scale * query_weight, scale * query_bias)
+        attended = attend(attention, queries, times(key_weight), times(value_weight))
+        output = self._affine(self._products(node, attended), output_weight, output_bias)
+        return self._normed(node("Add", output, rows), f"{layer}.{names.attention_norm}")
+
+    def _feed_forward(self, rows: str, layer: str) -> str:
         node, names = self._node, self._names
-        wide = self._applied(self._products(node, rows), *self._linear(f"{at}.{names.widen}"))
-        wide = node("Gelu", wide, approximate=GELUS[_activation(self._architecture)])
-        times = self._products(node, wide, after_gelu=True)
-        narrow = self._applied(times, *self._linear(f"{at}.{names.narrow}"))
-        return self._normed(node("Add", narrow, rows), f"{at}.{names.norm}")
+        times = self._products(node, rows)
+        hidden = self._affine(times, *self._weight_and_bias(f"{layer}.{names.intermediate}"))
+        hidden = node("Gelu", hidden, approximate=GELUS[_activation(self._architecture)])
+        times = self._products(node, hidden, after_gelu=True)
+        output = self._affine(times, *self._weight_and_bias(f"{layer}.{names.output}"))
+        return self._normed(node("Add", output, rows), f"{layer}.{names.output_norm}")
 
     def _distance_bias(self, offsets: str) -> str:
-        """MPNet's score [heads, queries, keys] for how far a key lies from its query."""
+        """Write MPNet's relative position bias [heads, queries, keys]."""
         node, most = self._node, self._config.max_tokens
-        ahead = np.r_[0:most, -most:0]  # a negative index counts from the end
+        ahead = np.r_[0:most, -most:0]  # A negative offset indexes the table from its end.
         far = np.log(np.maximum(np.abs(ahead), 1) / _NEAR) / np.log(_FAR / _NEAR) * _NEAR + 1e-9
         buckets = np.where(np.abs(ahead) < _NEAR, np.abs(ahead), _NEAR + far.astype(int))
         buckets = np.minimum(buckets, 2 * _NEAR - 1) + 2 * _NEAR * (ahead > 0)
@@ -117,8 +123,8 @@ class Bert(Transformer):
 
     def _normed(self, rows: str, name: str) -> str:
         epsilon = float(self._architecture.get("layer_norm_eps", 1e-12))
-        scale, shift = map(self._node.constant, self._linear(name))
+        scale, shift = map(self._node.constant, self._weight_and_bias(name))
         return self._node("LayerNormalization", rows, scale, shift, epsilon=epsilon)
 
-    def _linear(self, name: str) -> tuple[Floats, Floats]:
+    def _weight_and_bias(self, name: str) -> tuple[Floats, Floats]:
         return self._weight(f"{name}.weight"), self._weight(f"{name}.bias")

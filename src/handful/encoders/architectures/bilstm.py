@@ -15,7 +15,7 @@ from handful.encoders.word_vectors import MAX_TOKENS, WordVectors
 
 
 def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Checkpoint:
-    """Untrained, with `units` in each direction and a context vector `attention` wide."""
+    """Return an untrained Bi-LSTM with `units` each way, and a context vector `attention` wide."""
     shapes: dict[str, tuple[int, ...]] = {
         "attend.weight": (attention, 2 * units),
         "attend.bias": (attention,),
@@ -37,37 +37,40 @@ def new_bilstm(words: WordVectors, units: int, attention: int, seed: int) -> Che
 
 
 class BiLstmNetwork:
-    backend, one_core = "numpy", False  # NumPy's products use every core
+    backend, one_core = "numpy", False  # NumPy's matrix products use every core.
     batch_tokens = 8192
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._weights = checkpoint.weights
 
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
-        """Each token's share of the text's vector, a h."""
+        """Return each token's state times its attention weight, so that their sum is the vector."""
         tokens, lengths = padded(ids)
-        weights, real = self._weights, np.arange(tokens.shape[1]) < lengths[:, None]
+        weights, is_token = self._weights, np.arange(tokens.shape[1]) < lengths[:, None]
         words = weights[WORDS][tokens]
-        backward = self._run("l0_reverse", words[:, ::-1], real[:, ::-1])[:, ::-1]
-        states = np.concatenate([self._run("l0", words, real), backward], axis=2)
+        backward = self._run("l0_reverse", words[:, ::-1], is_token[:, ::-1])[:, ::-1]
+        states = np.concatenate([self._run("l0", words, is_token), backward], axis=2)
         keys = np.tanh(states @ weights["attend.weight"].T + weights["attend.bias"])
-        attention = softmax(np.where(real, keys @ weights["context.weight"][0], -np.inf))
+        attention = softmax(np.where(is_token, keys @ weights["context.weight"][0], -np.inf))
         return States(list(attention[..., None] * states))
 
-    def _run(self, direction: str, words: Floats, real: Mask) -> Floats:
-        own = {
-            name: self._weights[f"lstm.{name}_{direction}"]
+    def _run(self, direction: str, words: Floats, is_token: Mask) -> Floats:
+        """Run the LSTM of one direction over word vectors [B, T, d], and return its states."""
+        input_weight, state_weight, input_bias, state_bias = (
+            self._weights[f"lstm.{name}_{direction}"]
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        }
-        inputs = np.tensordot(words, own["weight_ih"].T, 1) + own["bias_ih"] + own["bias_hh"]
-        state: Floats = np.zeros((len(words), own["weight_hh"].shape[1]), dtype=np.float32)
+        )
+        inputs = np.tensordot(words, input_weight.T, 1) + input_bias + state_bias
+        state: Floats = np.zeros((len(words), state_weight.shape[1]), dtype=np.float32)
         cell = state
         states = []
         for step in range(words.shape[1]):
-            gates = inputs[:, step] + state @ own["weight_hh"].T
-            take, keep, _, show = np.split(0.5 + 0.5 * np.tanh(0.5 * gates), 4, axis=1)
-            news = np.tanh(np.split(gates, 4, axis=1)[2])
-            cell = (keep * cell + take * news) * real[:, step, None]  # padding leaves it at zero
-            state = show * np.tanh(cell)
+            gates = inputs[:, step] + state @ state_weight.T
+            sigmoids = 0.5 + 0.5 * np.tanh(0.5 * gates)
+            input_gate, forget_gate, _, output_gate = np.split(sigmoids, 4, axis=1)
+            candidate = np.tanh(np.split(gates, 4, axis=1)[2])
+            # Padding leaves the cell at zero, so the backward pass starts afresh at the last token.
+            cell = (forget_gate * cell + input_gate * candidate) * is_token[:, step, None]
+            state = output_gate * np.tanh(cell)
             states.append(state)
         return np.stack(states, axis=1)

@@ -13,6 +13,7 @@ _FAMILIES: tuple[type[Transformer], ...] = (Bert, ModernBert)
 
 
 def can_write(architecture: Mapping[str, Any]) -> bool:
+    """Return whether an ONNX graph can be written for the network with this config.json."""
     return any(family.can_write(architecture) for family in _FAMILIES)
 
 

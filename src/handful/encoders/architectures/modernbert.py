@@ -35,27 +35,34 @@ class ModernBert(Transformer):
 
     def states(self, rows: str, attend: Attend) -> tuple[str, str]:
         node, config = self._node, self._architecture
-        every = config.get("global_attn_every_n_layers", 3)
+        global_period = config.get("global_attn_every_n_layers", 3)
         kinds = config.get("layer_types") or [
-            "sliding_attention" if number % every else "full_attention"
+            "sliding_attention" if number % global_period else "full_attention"
             for number in range(config["num_hidden_layers"])
         ]
         attentions = {kind: self._attention_of(kind) for kind in dict.fromkeys(kinds)}
         layers = [self._normed(rows, "embeddings.norm")]
         for number, kind in enumerate(kinds):
-            at, rows = f"layers.{number}", layers[-1]
-            normed = self._normed(rows, f"{at}.attn_norm") if number else rows
-            shrink = self._attention.head_width**-0.5
-            found = attend(attentions[kind], *self._linear(normed, f"{at}.attn.Wqkv", shrink, 1, 1))
-            rows = node("Add", rows, *self._linear(found, f"{at}.attn.Wo", 1))
-            wide, gate = self._linear(self._normed(rows, f"{at}.mlp_norm"), f"{at}.mlp.Wi", 1, 1)
-            wide = node("Gelu", wide, approximate=GELUS[config.get("hidden_activation", "gelu")])
-            narrow = self._linear(node("Mul", wide, gate), f"{at}.mlp.Wo", 1)
-            layers.append(node("Add", rows, *narrow))
+            layer, rows = f"layers.{number}", layers[-1]
+            normed = self._normed(rows, f"{layer}.attn_norm") if number else rows
+            scale = self._attention.head_width**-0.5
+            attended = attend(
+                attentions[kind], *self._linear(normed, f"{layer}.attn.Wqkv", scale, 1, 1)
+            )
+            rows = node("Add", rows, *self._linear(attended, f"{layer}.attn.Wo", 1))
+            hidden, gate = self._linear(
+                self._normed(rows, f"{layer}.mlp_norm"), f"{layer}.mlp.Wi", 1, 1
+            )
+            hidden = node(
+                "Gelu", hidden, approximate=GELUS[config.get("hidden_activation", "gelu")]
+            )
+            output = self._linear(node("Mul", hidden, gate), f"{layer}.mlp.Wo", 1)
+            layers.append(node("Add", rows, *output))
         last = self._normed(layers[-1], "final_norm")
         return last, [*layers[:-1], last][inner_layer(len(kinds))]
 
     def _attention_of(self, kind: str) -> Attention:
+        """Return the attention of one kind of layer, with its rotary positions and any window."""
         node, config, width = self._node, self._architecture, self._attention.head_width
         stated = (config.get("rope_parameters") or {}).get(kind, {}).get("rope_theta")
         base = stated or config.get(_BASE_KEYS[kind]) or _USUAL_BASES[kind]
@@ -65,7 +72,8 @@ class ModernBert(Transformer):
         sines = node.constant(np.concatenate([-np.sin(angles), np.sin(angles)], axis=2))
 
         def rotated(values: str, length: str) -> str:
-            halves = (width // 2, width, 3), (0, width // 2, 3)  # start, end and axis
+            # Each is a start, an end and an axis.
+            halves = (width // 2, width, 3), (0, width // 2, 3)
             swapped = [node("Slice", values, *map(node.integers, half)) for half in halves]
             parts = zip((values, node("Concat", *swapped, axis=3)), (cosines, sines), strict=True)
             zero = node.integers(0)
@@ -80,13 +88,15 @@ class ModernBert(Transformer):
         return replace(self._attention, rotated=rotated, bias=bias)
 
     def _linear(self, rows: str, name: str, *scales: float) -> list[str]:
-        """A weight holds one product for each of `scales`, which it is multiplied by."""
+        """Apply a weight that stacks one matrix for each of `scales`, and return each product."""
         times, weight = self._products(self._node, rows), self._weight(f"{name}.weight")
         weights, bias = np.split(weight, len(scales)), self._weights.get(f"{name}.bias")
         if bias is None:
             return [times(scale * part) for scale, part in zip(scales, weights, strict=True)]
         parts = zip(scales, weights, np.split(bias, len(scales)), strict=True)
-        return [self._applied(times, scale * part, scale * own) for scale, part, own in parts]
+        return [
+            self._affine(times, scale * part, scale * part_bias) for scale, part, part_bias in parts
+        ]
 
     def _normed(self, rows: str, name: str) -> str:
         scale = self._weight(f"{name}.weight")

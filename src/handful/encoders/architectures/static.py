@@ -13,7 +13,7 @@ WEIGHT = "words.importance"
 
 
 class StaticEncoder:
-    """vector = Σ row(t) / √Σ importance(t)², over a text's tokens t."""
+    """An encoder whose vector is Σ row(t) / √Σ importance(t)², over a text's tokens t."""
 
     backend = "numpy"
 

@@ -17,12 +17,13 @@ from handful.encoders.graph.attention import Attend, Attention
 from handful.encoders.graph.nodes import Nodes
 from handful.encoders.graph.products import PRODUCTS, Times
 
+# This maps each name of GELU in a config.json to ONNX's `approximate` attribute.
 GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 
 
 class Transformer(ABC):
-    word_table: ClassVar[str]  # the name of its weight
-    positions: Floats  # [T, d], or [T, 1] of zeros where attention alone knows of positions
+    word_table: ClassVar[str]  # The name of the weight that holds the word vectors.
+    positions: Floats  # [T, d], or zeros [T, 1] if positions are applied in the attention.
 
     def __init__(self, checkpoint: Checkpoint, node: Nodes) -> None:
         self._node, self._config = node, checkpoint.config
@@ -40,9 +41,9 @@ class Transformer(ABC):
 
     @abstractmethod
     def states(self, rows: str, attend: Attend) -> tuple[str, str]:
-        """From word vectors with their positions [tokens, d], to the last and the inner states."""
+        """Write the layers over input vectors [tokens, d], and return the last and inner states."""
 
-    def _applied(self, times: Times, weight: Floats, bias: Floats) -> str:
+    def _affine(self, times: Times, weight: Floats, bias: Floats) -> str:
         return self._node("Add", times(weight), self._node.constant(bias))
 
     def _weight(self, name: str) -> Floats:

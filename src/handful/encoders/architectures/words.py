@@ -24,4 +24,4 @@ class WordsNetwork:
         self._table = checkpoint.weights[WORDS]
 
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
-        return States([self._table[own] for own in ids])
+        return States([self._table[text_ids] for text_ids in ids])

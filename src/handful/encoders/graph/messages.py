@@ -19,7 +19,7 @@ Field = tuple[int, int | float | str | bytes]
 
 
 class Graph(bytes):
-    pass
+    """A serialised GraphProto. Its own type tells it from a tensor, as a node's attribute."""
 
 
 def model(graph: Graph, opset: int) -> bytes:
@@ -34,7 +34,8 @@ def graph(
     constants: Iterable[bytes] = (),
 ) -> Graph:
     parts = {1: nodes, 5: constants, 11: inputs, 12: outputs}
-    return Graph(_message((2, name), *((at, each) for at, own in parts.items() for each in own)))
+    fields = ((number, item) for number, items in parts.items() for item in items)
+    return Graph(_message((2, name), *fields))
 
 
 def node(operator: str, inputs: Iterable[str], output: str, attributes: Mapping[str, Any]) -> bytes:
@@ -43,6 +44,7 @@ def node(operator: str, inputs: Iterable[str], output: str, attributes: Mapping[
 
 
 def tensor(array: NDArray[Any], name: str = "", external: bool = False) -> bytes:
+    """Serialise a TensorProto. The data of an `external` one is given to the runtime apart."""
     content: list[Field] = [(13, _message((1, "location"), (2, "memory"))), (14, 1)]
     content = content if external else [(9, array.tobytes())]
     sizes = ((1, size) for size in array.shape)
@@ -50,12 +52,14 @@ def tensor(array: NDArray[Any], name: str = "", external: bool = False) -> bytes
 
 
 def typed(name: str, kind: type, shape: Sequence[str | int]) -> bytes:
+    """Serialise the ValueInfoProto of a tensor. A size that is a string may vary."""
     sizes = _message(*((1, _message((2 if isinstance(s, str) else 1, s))) for s in shape))
     array = _message((1, ELEMENT_TYPES[np.dtype(kind).name]), (2, sizes))
     return _message((1, name), (2, _message((1, array))))
 
 
 def float_sequence(name: str) -> bytes:
+    """Serialise the ValueInfoProto of a sequence of float tensors."""
     element = _message((1, _message((1, ELEMENT_TYPES["float32"]))))
     return _message((1, name), (2, _message((4, _message((1, element))))))
 
@@ -63,11 +67,14 @@ def float_sequence(name: str) -> bytes:
 def _attribute(name: str, value: Any) -> bytes:
     if isinstance(value, list | tuple):
         return _message((1, name), (20, 7), *((8, number) for number in value))
-    kind, at = {float: (1, 2), int: (2, 3), str: (3, 4), bytes: (4, 5), Graph: (5, 6)}[type(value)]
-    return _message((1, name), (20, kind), (at, value))
+    kind, field_number = {float: (1, 2), int: (2, 3), str: (3, 4), bytes: (4, 5), Graph: (5, 6)}[
+        type(value)
+    ]
+    return _message((1, name), (20, kind), (field_number, value))
 
 
 def _message(*fields: Field) -> bytes:
+    """Serialise fields, each a number and a value, in protobuf's wire format."""
     parts = []
     for number, value in fields:
         if isinstance(value, int):
@@ -82,4 +89,7 @@ def _message(*fields: Field) -> bytes:
 
 @cache
 def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+    """Encode a number seven bits at a time, with the top bit set in all bytes but the last."""
+    if number < 128:
+        return bytes([number])
+    return bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -9,15 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from handful.encoders.graph import messages
 
-_OPSET = 20  # the first with Gelu
+_OPSET = 20  # This is the first that has Gelu.
 # The runtime reads shapes and scales as it plans, so small constants stay in the graph.
 _SMALL = 4096
 
-Signature = Mapping[str, tuple[type, Sequence[str | int]]]  # each name's type and shape
+Signature = Mapping[str, tuple[type, Sequence[str | int]]]  # Each name's type and shape.
 
 
 class Nodes:
-    """A value is the name of a node's output, of a constant or of an input."""
+    """A graph that is being written. Calling it adds a node, and returns its output's name.
+
+    Every value is passed as a name: that of a node's output, of a constant or of an input.
+    """
 
     def __init__(self) -> None:
         self._nodes: list[bytes] = []
@@ -30,7 +33,7 @@ class Nodes:
         return output
 
     def joined_loop(self, turns: str, body: Callable[[str], str], axis: int = 0) -> str:
-        """The rows that `body` gives for each turn's number, one block after the other."""
+        """Write a loop that runs `body` on each turn's number, and concatenates the results."""
         outer, self._nodes = self._nodes, []
         turn, go_on, blocks = (f"loop{next(self._numbers)}" for _ in range(3))
         more, again = self("SequenceInsert", blocks, body(turn)), self("Identity", go_on)
@@ -59,9 +62,14 @@ class Nodes:
         return {name: array for name, array in self._constants.items() if array.size > _SMALL}
 
     def serialised(self, inputs: Signature, outputs: Signature, whole: bool) -> bytes:
-        """Unless `whole`, the large constants are left out: protobuf is slow to copy them."""
-        apart = {} if whole else self.large_constants()
-        tensors = [messages.tensor(a, name, name in apart) for name, a in self._constants.items()]
+        """Return the model's bytes.
+
+        Unless `whole`, the large constants are left out, because protobuf is slow to copy them.
+        """
+        external = {} if whole else self.large_constants()
+        tensors = [
+            messages.tensor(a, name, name in external) for name, a in self._constants.items()
+        ]
         graph = messages.graph("handful", self._nodes, _typed(inputs), _typed(outputs), tensors)
         return messages.model(graph, _OPSET)
 

@@ -41,12 +41,15 @@ def _options(threads: int) -> Any:
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
-    options.enable_mem_pattern = False  # batches differ in shape, so no plan is reused
+    options.enable_mem_pattern = False  # Batches differ in shape, so no memory plan is reused.
     return options
 
 
 class RuntimeNetwork:
-    """It is fastest with a batch on each core. Only a lone batch is shared between cores."""
+    """A transformer's network on ONNX Runtime.
+
+    It is fastest with a batch on each core, so only a lone batch is shared between cores.
+    """
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
         self.one_core = device == "cpu"
@@ -61,20 +64,26 @@ class RuntimeNetwork:
         self._words, self._positions = tables.words, tables.positions
 
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
-        """Texts lie end to end: padding could change a sum's last bits, which int8 magnifies."""
+        """Run the texts end to end, without padding.
+
+        Padding could change the last bits of a sum, which int8 would magnify.
+        """
         threads = min(threads, _MOST_THREADS) if self.one_core else 1
         with self._lock:
             if threads not in self._sessions:
                 self._sessions[threads] = self._session(threads)
-        lengths = np.array([len(own) for own in ids])
+        lengths = np.array([len(text_ids) for text_ids in ids])
         ends = np.cumsum(lengths)
         rows = self._words[np.fromiter(chain.from_iterable(ids), np.int64, ends[-1])]
         rows += self._positions[np.arange(ends[-1]) - np.repeat(ends - lengths, lengths)]
-        closing = np.flatnonzero(np.diff(lengths, append=0))  # the last text of each group
-        groups = np.column_stack([[0, *ends[closing[:-1]]], ends[closing], lengths[closing]])
-        found = self._sessions[threads].run(None, {"rows": rows, "groups": groups})
+        # A group is a run of texts of one length, and this finds the last text of each.
+        group_ends = np.flatnonzero(np.diff(lengths, append=0))
+        groups = np.column_stack(
+            [[0, *ends[group_ends[:-1]]], ends[group_ends], lengths[group_ends]]
+        )
+        outputs = self._sessions[threads].run(None, {"rows": rows, "groups": groups})
         spans = [*pairwise([0, *ends.tolist()])]
-        return States(*([states[start:end] for start, end in spans] for states in found))
+        return States(*([states[start:end] for start, end in spans] for states in outputs))
 
     def _session(self, threads: int) -> Any:
         node = Nodes()
@@ -90,7 +99,7 @@ class RuntimeNetwork:
         cuda = {"device_id": self._device.partition(":")[2] or 0, "use_tf32": 0}
         gpu = [] if self.one_core else [(_CUDA, cuda)]
         session = onnxruntime.InferenceSession(graph, options, [*gpu, "CPUExecutionProvider"])
-        if gpu and _CUDA not in session.get_providers():  # it would fall back to the CPU
+        if gpu and _CUDA not in session.get_providers():  # It has fallen back to the CPU.
             raise HandfulError(
                 f"ONNX Runtime could not start the device {self._device}. Check its driver and "
                 f"CUDA libraries, or use {option('device', 'cpu')}."
