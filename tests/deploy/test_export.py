@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
 
 
 def reading_openings(model):
-    """An export reads a long text as far as its encoder can, where the model reads on."""
+    """Make a model read only the opening of a long text, as an export does."""
     fitted = model._model
     model._model = replace(fitted, preparation=replace(fitted.preparation, reading="opening"))
     return model
@@ -66,7 +66,7 @@ def test_onnx_runtime_alone_gives_the_same_answers(
     ("family", "pooling"),
     [("bert", "cls"), ("roberta", "max"), ("distilbert", "lasttoken"), ("mpnet", "mean")],
 )
-def test_each_family_and_pooling_with_a_prefix(family, pooling, tmp_path):
+def test_each_family_and_pooling_is_exported_with_its_prefix(family, pooling, tmp_path):
     folder = write_tiny_encoder(tmp_path / "e5-tiny", family, initializer_range=0.3)
     (folder / "1_Pooling").mkdir()
     (folder / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode": pooling}))
@@ -74,14 +74,14 @@ def test_each_family_and_pooling_with_a_prefix(family, pooling, tmp_path):
     assert_same_answers(model, tmp_path / "onnx")
 
 
-def test_a_catch_all_a_limit_on_words_and_a_compressed_model(tiny_encoder, tmp_path):
+def test_a_catch_all_a_word_limit_and_a_compressed_model_are_exported(tiny_encoder, tmp_path):
     how = {"encoder": tiny_encoder, "precision": "float32", "settings": {"max_words": 4}}
     model = Classifier("cat2vec", other="metal", **how).fit(TEXTS, LABELS)
     assert_same_answers(model, tmp_path / "onnx")
     assert_same_answers(model.compress(tiny_rows(20, seed=2)[0]), tmp_path / "onnx")
 
 
-def test_several_labels_a_row(tiny_encoder, tmp_path):
+def test_with_several_labels_a_row_the_export_says_which_apply(tiny_encoder, tmp_path):
     model = Classifier(encoder=tiny_encoder, multi_label=True, precision="float32")
     applies = assert_same_answers(model.fit(TEXTS, LABELS), tmp_path / "onnx")["applies"]
     assert [set(model.classes_[row]) for row in applies] == [*map(set, model.predict(QUERIES))]

@@ -17,18 +17,28 @@ from handful.deploy.graph import SCORERS, exported_checkpoint, model_graph
 from handful.encoders.architectures.families import can_write
 
 _GRAPH, _TOKENIZER, _LABELS = _FILES = ("model.onnx", "tokenizer.json", "labels.json")
-_LARGEST_GRAPH = 2**31  # protobuf's limit
+_LARGEST_GRAPH = 2**31  # This is protobuf's limit, in bytes.
 
 
 def export(saved: Predictor, folder: Path) -> None:
+    """Write the model's graph, tokenizer and labels. Only an earlier export is replaced."""
     model = _exportable(saved)
     checkpoint = exported_checkpoint(model)
-    held = {entry.name for entry in folder.iterdir()} if folder.is_dir() else None
-    if folder.exists() and held not in (set(), set(_FILES)):
+    contents = {entry.name for entry in folder.iterdir()} if folder.is_dir() else None
+    if folder.exists() and contents not in (set(), set(_FILES)):
         raise HandfulError(
             f"{folder} exists and is not an earlier export, so it was left alone. Choose another "
             "path, or remove it yourself."
         )
+    _warn_of_differences(model)
+    with replacing_folder(folder) as draft:
+        (draft / _GRAPH).write_bytes(model_graph(model))
+        (draft / _TOKENIZER).write_text(_tokenizer(checkpoint), encoding="utf-8")
+        (draft / _LABELS).write_text(json.dumps(model.labels, indent=2) + "\n", encoding="utf-8")
+
+
+def _warn_of_differences(model: Model) -> None:
+    """Name each step of the model that the graph cannot take."""
     if model.preparation.clean:
         warn(
             "The export does not clean texts as the model does. Clean them, or answers may differ."
@@ -57,13 +67,10 @@ def export(saved: Predictor, folder: Path) -> None:
             warn(
                 f"The export answers every text. To keep the precision, drop those below {limits}."
             )
-    with replacing_folder(folder) as draft:
-        (draft / _GRAPH).write_bytes(model_graph(model))
-        (draft / _TOKENIZER).write_text(_tokenizer(checkpoint), encoding="utf-8")
-        (draft / _LABELS).write_text(json.dumps(model.labels, indent=2) + "\n", encoding="utf-8")
 
 
 def _exportable(saved: Predictor) -> Model:
+    """Return the single model to export, or raise an error that says why it cannot be."""
     model, checkpoint = saved.first, saved.first.encoder.checkpoint
     size = sum(array.nbytes for array in checkpoint.weights.values())
     has_network = not isinstance(model.head.scorer, SCORERS)
@@ -78,16 +85,16 @@ def _exportable(saved: Predictor) -> Model:
         f"has a {checkpoint.architecture.get('model_type')} encoder": not is_writable,
         "is larger than ONNX's 2 GB": size >= _LARGEST_GRAPH,
     }
-    if found := [obstacle for obstacle, present in obstacles.items() if present]:
+    if reasons := [obstacle for obstacle, present in obstacles.items() if present]:
         raise HandfulError(
-            f"This model cannot be exported, because it {found[0]}. Use `handful serve`, or "
+            f"This model cannot be exported, because it {reasons[0]}. Use `handful serve`, or "
             "export one that was fitted or compressed without that."
         )
     return model
 
 
 def _tokenizer(checkpoint: Checkpoint) -> str:
-    """With all that `TextTokenizer` does to a text, and padding."""
+    """Return a tokenizer.json that prepares a text as `TextTokenizer` does, and pads a batch."""
     tokenizer, config = Tokenizer.from_str(checkpoint.tokenizer), checkpoint.config
     steps: list[normalizers.Normalizer] = [normalizers.Strip()]
     if config.max_words:
@@ -95,9 +102,12 @@ def _tokenizer(checkpoint: Checkpoint) -> str:
         steps.append(normalizers.Replace(rest, ""))
     if config.names_emoji:
         steps += starmap(normalizers.Replace, emoji_names().items())
-    steps += [normalizers.Prepend(config.prefix)] if config.prefix else []
-    steps += [normalizers.Lowercase()] if config.lower_case else []
-    steps += [] if tokenizer.normalizer is None else [tokenizer.normalizer]
+    if config.prefix:
+        steps.append(normalizers.Prepend(config.prefix))
+    if config.lower_case:
+        steps.append(normalizers.Lowercase())
+    if tokenizer.normalizer is not None:
+        steps.append(tokenizer.normalizer)
     tokenizer.normalizer = normalizers.Sequence(steps)
     tokenizer.enable_truncation(config.max_tokens)
     tokenizer.enable_padding(pad_id=0, pad_token=tokenizer.id_to_token(0))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from handful.core.arrays import Floats
 from handful.core.checkpoint import BRIDGE_BIAS, BRIDGE_WEIGHTS, WORDS, Checkpoint
 from handful.core.decisions import Scorer, SeveralLabels
 from handful.core.grams import GramCounter
@@ -28,11 +29,12 @@ _IDS, _MASK = "input_ids", "attention_mask"
 
 
 def exported_checkpoint(model: Model) -> Checkpoint:
-    """A graph has one tokenizer, so of two encoders it holds the one that reads every language."""
+    """Return the encoder to export. A graph has one tokenizer, so of two it is the multilingual."""
     return model.encoder.checkpoint.second or model.encoder.checkpoint
 
 
 def model_graph(model: Model) -> bytes:
+    """Return the serialised ONNX graph of a whole model."""
     node, checkpoint, count = Nodes(), exported_checkpoint(model), len(model.labels)
     head, scope, mask = model.head, model.head.scope, node.cast(_MASK, np.float32)
     if checkpoint.is_compressed:
@@ -77,16 +79,14 @@ def model_graph(model: Model) -> bytes:
 
 
 def _static_vectors(node: Nodes, checkpoint: Checkpoint, mask: str) -> str:
-    """As `StaticEncoder.embed`."""
+    """Write the nodes of `StaticEncoder.embed`."""
     rows, squares = checkpoint.weights[WORDS], checkpoint.weights[WEIGHT][:, None] ** 2
-    total, size = (
-        _sum(node, node("Gather", node.constant(t), _IDS), mask) for t in (rows, squares)
-    )
+    total, size = _sum_of_rows(node, rows, mask), _sum_of_rows(node, squares, mask)
     return node("Div", total, node("Sqrt", size))
 
 
 def _views(node: Nodes, checkpoint: Checkpoint, mask: str) -> tuple[str, str, str]:
-    """As `views_of`."""
+    """Write the transformer, and the nodes of `views_of`."""
     network, config = transformer_of(checkpoint, node), checkpoint.config
     length = node("Shape", _IDS, start=1)
     positions = node("Slice", node.constant(network.positions), node.integers(0), length)
@@ -97,53 +97,47 @@ def _views(node: Nodes, checkpoint: Checkpoint, mask: str) -> tuple[str, str, st
     rows = node("Reshape", embedded, node.integers(-1, network.words.shape[1]))
     last, inner = (node("Reshape", states, shape) for states in network.states(rows, attend))
     lengths = node("ReduceSum", _MASK, node.integers(1))
-    final = node("Sub", lengths, node.integers(1))
+    last_position = node("Sub", lengths, node.integers(1))
 
     def state_at(place: int) -> str:
-        return node("GatherND", last, node("Min", final, node.integers(place)), batch_dims=1)
+        return node(
+            "GatherND", last, node("Min", last_position, node.integers(place)), batch_dims=1
+        )
 
     opening = TextTokenizer(checkpoint).opening
     skipped = opening if config.skips_prefix and config.prefix else 0
-    read = node(
-        "Slice", node.constant(np.arange(config.max_tokens) >= skipped), node.integers(0), length
-    )
-    read = node("Mul", mask, read)
+    after_prefix = node.constant(np.arange(config.max_tokens) >= skipped)
+    pool_mask = node("Mul", mask, node("Slice", after_prefix, node.integers(0), length))
     match config.pooling:
         case "cls":
-            own = state_at(skipped)
+            pooled = state_at(skipped)
         case "lasttoken":
-            own = state_at(config.max_tokens)
+            pooled = state_at(config.max_tokens)
         case "max":
-            unread = node("Mul", node("Sub", node.constant(1), read), node.constant(UNSEEN))
-            real = node("Add", last, node("Unsqueeze", unread, node.integers(2)))
-            own = node("ReduceMax", real, node.integers(1), keepdims=0)
+            penalty = node("Mul", node("Sub", node.constant(1), pool_mask), node.constant(UNSEEN))
+            masked = node("Add", last, node("Unsqueeze", penalty, node.integers(2)))
+            pooled = node("ReduceMax", masked, node.integers(1), keepdims=0)
         case _:
-            own = node("Div", _sum(node, last, read), node("ReduceSum", read, node.integers(1)))
+            pooled = node(
+                "Div", _sum(node, last, pool_mask), node("ReduceSum", pool_mask, node.integers(1))
+            )
     for activation, weight, bias in checkpoint.dense_layers():
-        own = node(
-            activation,
-            node("Add", node("MatMul", own, node.constant(weight.T)), node.constant(bias)),
-        )
-    own = _unit(node, own) if config.normalise else own
+        pooled = node(activation, _affine(node, pooled, weight.T, bias))
+    pooled = _unit(node, pooled) if config.normalise else pooled
     if config.width:
-        own = node("Slice", own, *map(node.integers, (0, config.width, 1)))
-    return own, _sum(node, inner, mask), state_at(opening)
+        pooled = node("Slice", pooled, *map(node.integers, (0, config.width, 1)))
+    return pooled, _sum(node, inner, mask), state_at(opening)
 
 
 def _carry_over(node: Nodes, second: Checkpoint, vectors: str) -> list[str]:
-    """As `BridgedEncoder._carry_over`."""
+    """Write the nodes of `BridgedEncoder._carry_over`."""
     biases, vectors = second.weights[BRIDGE_BIAS], _unit(node, vectors)
     parts = zip(np.hsplit(second.weights[BRIDGE_WEIGHTS], len(biases)), biases, strict=True)
-    return [
-        _unit(
-            node, node("Add", node("MatMul", vectors, node.constant(weights)), node.constant(bias))
-        )
-        for weights, bias in parts
-    ]
+    return [_unit(node, _affine(node, vectors, weights, bias)) for weights, bias in parts]
 
 
 def _mixed(node: Nodes, views: Sequence[str], mix: Sequence[float]) -> str:
-    """As `Embedded.features`."""
+    """Write the nodes of `Embedded.features`."""
     if not mix:
         return views[0]
     weighted = zip(views, mix, strict=True)
@@ -152,10 +146,11 @@ def _mixed(node: Nodes, views: Sequence[str], mix: Sequence[float]) -> str:
 
 
 def _logits(node: Nodes, scorer: Scorer, vectors: str) -> str:
+    """Write the nodes of `logits`, for any of the `SCORERS`."""
     if isinstance(scorer, DistanceScorer):
-        apart = node("Unsqueeze", vectors, node.integers(1))
-        apart = node("Sub", apart, node.constant(scorer.label_vectors))
-        distances = node("ReduceL2", apart, node.integers(2), keepdims=0)
+        differences = node("Unsqueeze", vectors, node.integers(1))
+        differences = node("Sub", differences, node.constant(scorer.label_vectors))
+        distances = node("ReduceL2", differences, node.integers(2), keepdims=0)
         return node("Mul", distances, node.constant(-scorer.scale))
     assert isinstance(scorer, CosineScorer | LinearScorer)
     if isinstance(scorer, CosineScorer):
@@ -171,22 +166,19 @@ def _logits(node: Nodes, scorer: Scorer, vectors: str) -> str:
 def _regression(
     node: Nodes, scorer: RidgeScorer, checkpoint: Checkpoint, vectors: str, mask: str
 ) -> str:
-    """As `RidgeScorer.logits`, with the n-grams summed by token."""
+    """Write the nodes of `RidgeScorer.logits`, with the n-grams' weights summed for each token."""
     grams = GramCounter(checkpoint).of_tokens()
-    total, size = (
-        _sum(node, node("Gather", node.constant(grams @ table), _IDS), mask)
-        for table in (scorer.gram_weights, scorer.rarity[:, None] ** 2)
-    )
+    total = _sum_of_rows(node, grams @ scorer.gram_weights, mask)
+    size = _sum_of_rows(node, grams @ scorer.rarity[:, None] ** 2, mask)
     spelling = node("Div", total, node("Max", node("Sqrt", size), node.constant(1e-6)))
     meaning = node("MatMul", _unit(node, vectors), node.constant(scorer.weights))
     return node("Sum", meaning, spelling, node.constant(scorer.bias))
 
 
 def _knowledge(node: Nodes, scorer: KnowledgeScorer, views: Sequence[str]) -> str:
-    """As `KnowledgeScorer.logits`."""
+    """Write the nodes of `KnowledgeScorer.logits`."""
     inputs = node("Concat", *(_unit(node, view) for view in views[:2]), axis=1)
-    logits = node("MatMul", inputs, node.constant(scorer.weights))
-    odds = node("Exp", node("Add", logits, node.constant(scorer.bias)))
+    odds = node("Exp", _affine(node, inputs, scorer.weights, scorer.bias))
     totals = node("MatMul", odds, node.constant(scorer.heads.T @ scorer.heads))
     concepts = node("Div", odds, totals)
     ratios = (node.constant(head[:, None] * scorer.ratios) for head in scorer.heads)
@@ -195,7 +187,7 @@ def _knowledge(node: Nodes, scorer: KnowledgeScorer, views: Sequence[str]) -> st
 
 
 def _one_passage(node: Nodes, scorer: PassageScorer, vectors: str) -> str:
-    """As `PassageScorer.logits`, for texts of one passage."""
+    """Write the nodes of `PassageScorer.logits`, for texts of one passage."""
     cosines = CosineScorer(scorer.centre, scorer.projection, scorer.label_vectors)
     centred = _unit(node, node("Sub", _unit(node, vectors), node.constant(scorer.centre)))
     learned = node("MatMul", centred, node.constant(scorer.weights))
@@ -203,9 +195,19 @@ def _one_passage(node: Nodes, scorer: PassageScorer, vectors: str) -> str:
     return node("Mul", scores, node.constant(scorer.weight))
 
 
+def _affine(node: Nodes, vectors: str, weights: Floats, bias: Floats) -> str:
+    return node("Add", node("MatMul", vectors, node.constant(weights)), node.constant(bias))
+
+
+def _sum_of_rows(node: Nodes, table: Floats, mask: str) -> str:
+    """Look up each token's row in a table, and sum the rows of each text."""
+    return _sum(node, node("Gather", node.constant(table), _IDS), mask)
+
+
 def _sum(node: Nodes, states: str, mask: str) -> str:
-    real = node("Mul", states, node("Unsqueeze", mask, node.integers(2)))
-    return node("ReduceSum", real, node.integers(1), keepdims=0)
+    """Sum the states [B, T, d] of the tokens that the mask [B, T] keeps."""
+    masked = node("Mul", states, node("Unsqueeze", mask, node.integers(2)))
+    return node("ReduceSum", masked, node.integers(1), keepdims=0)
 
 
 def _unit(node: Nodes, vectors: str) -> str:
