@@ -55,8 +55,10 @@ def keys_in(value, path=""):
 def test_the_current_format_is_written_with_the_keys_that_it_was_released_with(name, tmp_path):
     Classifier.load(RELEASED / name).save(tmp_path / name)
     folders = RELEASED / name, tmp_path / name
-    then, now = (keys_in(json.loads((each / "manifest.json").read_text())) for each in folders)
-    assert now == then
+    released, written = (
+        keys_in(json.loads((each / "manifest.json").read_text())) for each in folders
+    )
+    assert written == released
     for file in (RELEASED / name).rglob("*.safetensors"):
         again = tmp_path / file.relative_to(RELEASED)
         assert load_file(again).keys() == load_file(file).keys()
@@ -72,19 +74,19 @@ def leaves(value):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_released_model_explains_and_updates_as_its_release_did(name):
     recorded = json.loads((RELEASED / "behaviour" / f"{name}.json").read_text())
-    found = behaviour(RELEASED / name)
-    for answer, then in zip(found["answers"], recorded["answers"], strict=True):
-        for later_field in answer.keys() - then.keys():
+    current = behaviour(RELEASED / name)
+    for answer, recorded_answer in zip(current["answers"], recorded["answers"], strict=True):
+        for later_field in answer.keys() - recorded_answer.keys():
             del answer[later_field]
     if "int8" in name:  # rounding can reorder words and examples that nearly tie
-        for answer in (*recorded["answers"], *found["answers"]):
+        for answer in (*recorded["answers"], *current["answers"]):
             del answer["explanation"]
     if "updated" in recorded and not name.endswith(("mlman", "protonet")):
         # An update fits today's head, so only the answers to the clear texts must stay.
-        for each in (recorded, found):
+        for each in (recorded, current):
             each["updated"] = np.argmax(each["updated"][:3], axis=1).tolist()
     tolerance = 2e-2 if "int8" in name else 1e-3
-    assert leaves(found) == pytest.approx(leaves(recorded), abs=tolerance)
+    assert leaves(current) == pytest.approx(leaves(recorded), abs=tolerance)
 
 
 def test_a_released_pretrained_folder_still_fits_as_it_did():
@@ -172,12 +174,12 @@ def test_a_fit_without_examples_leaves_no_vectors_in_the_cache(handful, tmp_path
 
 def test_a_model_loads_from_a_zip_file_of_its_folder(folder, tmp_path):
     packed = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "model")
-    found, expected = (Classifier.load(path).predict_proba(TEXTS) for path in (packed, folder))
-    np.testing.assert_array_equal(found, expected)
+    from_zip, expected = (Classifier.load(path).predict_proba(TEXTS) for path in (packed, folder))
+    np.testing.assert_array_equal(from_zip, expected)
 
 
 def resealed(folder, edit=lambda manifest: None):
-    """As someone would tamper with it: the checksums are made to fit."""
+    """Edit a folder's manifest, and make its checksums fit again."""
     manifest = json.loads((folder / "manifest.json").read_text())
     edit(manifest)
     (folder / "manifest.json").unlink()

@@ -1,1 +1,1 @@
-"""The model folder."""
+"""The saved formats: model folders, pretrained folders and project files."""

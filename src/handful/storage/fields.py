@@ -15,6 +15,10 @@ def write_fields(part: Any, *left_out: str) -> dict[str, Any]:
 
 
 def read_fields(kind: type[Part], saved: Mapping[str, Any], **more: Any) -> Part:
-    """A key that an earlier format lacks leaves its field at the default."""
+    """Make a dataclass of saved fields. One that an earlier format lacks keeps its default."""
     names = (field.name for field in fields(kind))  # type: ignore[arg-type]
     return kind(**{name: saved[name] for name in names if name in saved} | more)
+
+
+def read_optional(kind: type[Part], saved: Mapping[str, Any] | None) -> Part | None:
+    return read_fields(kind, saved) if saved else None

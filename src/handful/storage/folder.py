@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from handful.core.atomic import locked, replacing_folder, require_writable, restore_folder
 from handful.core.balance import Balance
 from handful.core.checkpoint import Checkpoint
-from handful.core.decisions import OneLabel, Scope, SeveralLabels
+from handful.core.decisions import OneLabel, Rule, Scope, SeveralLabels
 from handful.core.embedded import Encoder
 from handful.core.errors import HandfulError, listed, option
 from handful.core.language import is_english_only
@@ -22,7 +22,7 @@ from handful.core.non_answers import Overrules
 from handful.core.preparation import Preparation
 from handful.heads.settings import FORMAT_1
 from handful.neural.episodic.weights import LearnerWeights
-from handful.storage.fields import read_fields, write_fields
+from handful.storage.fields import read_fields, read_optional, write_fields
 from handful.storage.manifest import (
     MANIFEST,
     MODEL,
@@ -61,10 +61,10 @@ _POOL_PASSAGES, _FOCUS = "pool-passages.safetensors", "focus.safetensors"
 
 
 def require_replaceable(folder: Path, form: str = MODEL) -> None:
-    """Only an empty folder or a model, with nothing of the user's in it, is ever replaced."""
-    require_writable(
-        next(p for p in (folder, *folder.absolute().parents) if p.absolute().parent.exists())
-    )
+    """Refuse to save here, unless the path is free, empty, or a model with no other files in it."""
+    # Saving makes any missing parents, so it is the first of those that must be writable.
+    paths = (folder, *folder.absolute().parents)
+    require_writable(next(path for path in paths if path.absolute().parent.exists()))
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if format_in(folder) != form:
@@ -82,12 +82,13 @@ def require_replaceable(folder: Path, form: str = MODEL) -> None:
 
 @contextmanager
 def saving(folder: Path, form: str) -> Iterator[Path]:
+    """Lock a folder, and yield a draft that takes its place if the block succeeds."""
     with locked(folder):
         require_replaceable(folder, form)
         with replacing_folder(folder) as draft:
             try:
                 yield draft
-            except SafetensorError as error:  # how that library reports a full disk
+            except SafetensorError as error:  # This is how that library reports a full disk.
                 raise OSError(str(error)) from error
 
 
@@ -140,24 +141,23 @@ def _write_model(saved: Predictor, folder: Path) -> None:
 
 
 def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> Predictor:
+    """Load a saved model or cascade. `open_encoder` decides where its encoder runs."""
     with opened(folder, MODEL) as manifest:
-        preparation = manifest["preparation"]
-        columns = {k: tuple(preparation.get(k, ())) for k in ("text_columns", "context_columns")}
-        overrules = read_fields(Overrules, manifest.get("overrules", {}))
+        pool = read_embedded(folder / _POOL)
         model = Model(
-            open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
-            _read_head(folder, manifest),
-            read_examples(folder / _EXAMPLES, manifest),
-            _read_recipe(manifest),
-            read_fields(Preparation, preparation, **columns, overrules=Overrules() | overrules),
-            read_embedded(folder / _VECTORS),
-            pool := read_embedded(folder / _POOL),
-            read_fields(Thresholds, manifest["thresholds"]) if manifest.get("thresholds") else None,
-            read_pool_facts(folder / _POOL_FACTS),
-            read_passages(folder / _POOL_PASSAGES, pool),
-            read_focus(folder / _FOCUS),
+            encoder=open_encoder(read_checkpoint(folder / "encoder", manifest["encoder"])),
+            head=_read_head(folder, manifest),
+            examples=read_examples(folder / _EXAMPLES, manifest),
+            recipe=_read_recipe(manifest),
+            preparation=_read_preparation(manifest),
+            embedded=read_embedded(folder / _VECTORS),
+            pool=pool,
+            thresholds=read_optional(Thresholds, manifest.get("thresholds")),
+            pool_facts=read_pool_facts(folder / _POOL_FACTS),
+            pool_passages=read_passages(folder / _POOL_PASSAGES, pool),
+            focus=read_focus(folder / _FOCUS),
         )
-        if "english_only" not in manifest:  # formats 1 to 3 did not record it
+        if "english_only" not in manifest:  # Formats 1 to 3 did not record it.
             english_only = is_english_only(model.encoder.checkpoint, model.examples.texts)
             model = replace(model, head=replace(model.head, english_only=english_only))
         # Parts that do not fit together should fail here, with the folder's name, and not in use.
@@ -166,9 +166,16 @@ def read_model(folder: Path, open_encoder: Callable[[Checkpoint], Encoder]) -> P
         if manifest["doubt"] is None:
             return model
         teacher = read_model(folder / "teacher", open_encoder).last
-        return Cascade(
-            model, teacher, float(manifest["doubt"]), manifest.get("passes_refused", False)
-        )
+        margin = float(manifest["doubt"])
+        return Cascade(model, teacher, margin, manifest.get("passes_refused", False))
+
+
+def _read_preparation(manifest: Mapping[str, Any]) -> Preparation:
+    saved = manifest["preparation"]
+    columns = {name: tuple(saved.get(name, ())) for name in ("text_columns", "context_columns")}
+    # JSON has only lists, and joining the overrules to none turns those back into tuples.
+    overrules = Overrules() | read_fields(Overrules, manifest.get("overrules", {}))
+    return read_fields(Preparation, saved, **columns, overrules=overrules)
 
 
 def _read_recipe(manifest: Mapping[str, Any]) -> Recipe:
@@ -179,37 +186,38 @@ def _read_recipe(manifest: Mapping[str, Any]) -> Recipe:
 
 
 def _read_head(folder: Path, manifest: Mapping[str, Any]) -> Head:
-    scope, threshold = manifest["scope"], manifest["threshold"]
-    learner, estimate = manifest["learner"], manifest["estimate"]
-    mixed_by = manifest["encoder"]["settings"] if manifest["format_version"] == 1 else manifest
+    scope, learner = manifest["scope"], manifest["learner"]
+    # Format 1 kept the mix among the encoder's settings.
+    holds_mix = manifest["encoder"]["settings"] if manifest["format_version"] == 1 else manifest
     scorer, blocks = read_scorers(folder, manifest)
     passages, tones = (
-        manifest.get(n) and read_scorer(folder / n, manifest[n]) for n in ("passages", "tones")
+        manifest.get(name) and read_scorer(folder / name, manifest[name])
+        for name in ("passages", "tones")
     )
+    scope_scorer = read_scorer(folder / "scope", scope)
+    rule: Rule = OneLabel()
+    if manifest["threshold"] is not None:
+        rule = SeveralLabels(manifest["threshold"], tuple(manifest.get("confidence", ())))
     return Head(
-        scorer,
-        read_fields(
-            Scope, scope, threshold=scope["bar"], scorer=read_scorer(folder / "scope", scope)
-        ),
-        tuple(mixed_by["mix"]),
-        OneLabel()
-        if threshold is None
-        else SeveralLabels(threshold, tuple(manifest.get("confidence", ()))),
-        estimate and read_fields(Estimate, estimate),
-        learner and LearnerWeights.load(folder / "learner", learner["settings"]),
-        manifest.get("unrepresentative", False),
-        read_fields(Balance, manifest["balance"]) if manifest.get("balance") else None,
-        read_fields(NonAnswers, manifest["non_answers"]) if manifest.get("non_answers") else None,
-        blocks,
-        read_context(manifest["context"]) if manifest.get("context") else None,
-        passages,
-        tones,
+        scorer=scorer,
+        scope=read_fields(Scope, scope, threshold=scope["bar"], scorer=scope_scorer),
+        mix=tuple(holds_mix["mix"]),
+        rule=rule,
+        estimate=read_optional(Estimate, manifest["estimate"]),
+        learner=learner and LearnerWeights.load(folder / "learner", learner["settings"]),
+        unrepresentative=manifest.get("unrepresentative", False),
+        balance=read_optional(Balance, manifest.get("balance")),
+        non_answers=read_optional(NonAnswers, manifest.get("non_answers")),
+        blocks=blocks,
+        context=read_context(manifest["context"]) if manifest.get("context") else None,
+        passages=passages,
+        tones=tones,
         english_only=manifest.get("english_only", False),
     )
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
-    """The encoder of a model, or of a pretrained folder."""
+    """Load only the encoder of a saved model, or of a pretrained folder."""
     with opened(folder, format_in(folder) or MODEL) as manifest:
         checkpoint = read_checkpoint(folder / "encoder", manifest["encoder"])
     if checkpoint.is_compressed:
@@ -222,6 +230,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 @contextmanager
 def opened(folder: Path, form: str) -> Iterator[dict[str, Any]]:
+    """Yield a folder's checked manifest, and report any error in the block as a damaged model."""
     try:
         restore_folder(folder)
         yield read_manifest(folder, form)
@@ -232,5 +241,5 @@ def opened(folder: Path, form: str) -> Iterator[dict[str, Any]]:
             f"Cannot read {error.filename or folder} ({error.strerror or error}). Check that you "
             "may read every file of the model."
         ) from error
-    except Exception as error:  # the tokenizer and the runtime raise nothing more specific
+    except Exception as error:  # The tokenizer and the runtime raise nothing more specific.
         raise damaged(folder, MANIFEST, f"does not describe its files ({error!r:.200})") from error

@@ -1,4 +1,4 @@
-"""The manifest: what a model folder holds, and the proof that it is whole."""
+"""The manifest, which says what a model folder holds and has a checksum for each file."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ _MAKERS = {MODEL: "handful fit EXAMPLES", PRETRAINED: "handful pretrain DATA"}
 
 
 def format_in(folder: Path) -> str | None:
-    """Which of our two formats a folder claims to be, if either."""
+    """Return the format that a folder claims to have: `MODEL`, `PRETRAINED` or None."""
     if not _is_inside(folder / MANIFEST, folder):
         return None
     try:
@@ -26,18 +26,18 @@ def format_in(folder: Path) -> str | None:
 
 
 def model_id(folder: Path) -> str:
-    """The id of a model that has been loaded, and so checked."""
+    """Return the id of a saved model. Nothing is checked, so load the model first."""
     return str(json.loads((folder / MANIFEST).read_bytes())["id"])
 
 
 def unlisted_files(folder: Path) -> list[str]:
-    """The files in a model's folder that someone else put there."""
+    """Return the files in a model's folder that its manifest does not list."""
     listed_files = json.loads((folder / MANIFEST).read_bytes()).get("files") or ()
     return [name for name in _files(folder) if name != MANIFEST and name not in listed_files]
 
 
 def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None:
-    """Write it last: it lists every file that the folder holds by then."""
+    """Write the manifest. Call this last, since it lists every file that the folder holds."""
     manifest = {"format": form, "format_version": FORMAT_VERSIONS[form], **contents}
     manifest["files"] = {name: _checksum(folder / name) for name in _files(folder)}
     manifest["id"] = _identifier(manifest)
@@ -48,7 +48,7 @@ def write_manifest(folder: Path, contents: Mapping[str, Any], form: str) -> None
 
 
 def read_manifest(folder: Path, form: str) -> dict[str, Any]:
-    """The manifest, once it and every file that it lists have passed their checksums."""
+    """Return the manifest, once it and every file that it lists have passed their checksums."""
     if not folder.exists():
         raise HandfulError(
             f"The model {folder} does not exist. Check the path, or make it with: "
@@ -63,13 +63,13 @@ def read_manifest(folder: Path, form: str) -> dict[str, Any]:
         if not _is_inside(path, folder):
             fault = "is a link that leads outside the folder, or is not a plain file"
             raise damaged(folder, path.relative_to(folder).as_posix(), fault)
-    if (found := format_in(folder)) is None:
+    if (claimed := format_in(folder)) is None:
         raise damaged(folder, MANIFEST, "is not a Handful manifest")
-    if found != form:
+    if claimed != form:
         raise HandfulError(
             f"{folder} is pretrained, and has no labels yet. Fit a model with "
             f"{option('pretrained', str(folder))}."
-            if found == PRETRAINED
+            if claimed == PRETRAINED
             else f"{folder} is a fitted model. Give a folder that `handful pretrain` wrote."
         )
     manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
@@ -98,7 +98,10 @@ def damaged(folder: Path, file: str, fault: str) -> HandfulError:
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
-    """In the hub's cache, a snapshot's files are links to the blobs beside it."""
+    """Return whether a path is a plain file or folder that lies in the folder, links resolved.
+
+    In the hub's cache, a snapshot's files are links to the blobs beside it, which count as inside.
+    """
     home = folder.resolve()
     homes = [home, *(p.with_name("blobs") for p in home.parents if p.name == "snapshots")]
     return (path.is_file() or path.is_dir()) and any(map(path.resolve().is_relative_to, homes))
@@ -115,6 +118,6 @@ def _checksum(path: Path) -> str:
 
 
 def _identifier(manifest: Mapping[str, Any]) -> str:
-    """A hash of all the rest, files included: it names the model and guards the manifest."""
+    """Hash the rest of the manifest, to name the model and to show whether it was edited."""
     rest = {key: value for key, value in manifest.items() if key != "id"}
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()[:16]

@@ -73,11 +73,14 @@ def write_scorer(scorer: Scorer | ByPassage | ToneReader, folder: Path) -> dict[
     if scorer.kind not in _ARRAY_SCORERS:
         return write_learner(cast(MetaLearner, scorer), folder)
     folder.mkdir()
-    arrays = write_fields(scorer).items()
-    save_file(
-        {k: np.ascontiguousarray(v, "f4") for k, v in arrays if v is not None}, folder / _ARRAYS
-    )
+    _write_arrays(scorer, folder / _ARRAYS)
     return {"kind": scorer.kind, "settings": {}}
+
+
+def _write_arrays(part: Any, file: Path) -> None:
+    """Write the fields of a dataclass as float32 arrays, except those that are None."""
+    fields = write_fields(part).items()
+    save_file({k: np.ascontiguousarray(v, "f4") for k, v in fields if v is not None}, file)
 
 
 def read_scorer(folder: Path, entry: Entry) -> Any:
@@ -121,6 +124,7 @@ def read_context(entries: Sequence[Entry]) -> ContextScorer:
 
 
 def write_pool_facts(facts: PoolFacts, file: Path) -> None:
+    """Write the facts of a pool, unless there are none."""
     if facts.words:
         contexts = {key.hex(): rows for key, rows in facts.contexts.items()}
         file.write_text(json.dumps({"words": facts.words, "contexts": contexts}), "utf-8")
@@ -140,6 +144,7 @@ def write_learner(learner: MetaLearner, folder: Path) -> dict[str, Any]:
 
 
 def write_embedded(embedded: Embedded, file: Path, **more: Any) -> None:
+    """Write vectors with their keys, and any `more` arrays. No file is written for no vectors."""
     if embedded:
         digests = np.frombuffer(b"".join(embedded.keys), np.uint8).reshape(-1, KEY_BYTES)
         views, cut = np.ascontiguousarray(embedded.views), np.ascontiguousarray(embedded.cut)
@@ -169,7 +174,7 @@ def read_passages(file: Path, pool: Embedded) -> Passages | None:
 
 
 def write_focus(focus: Focus, file: Path) -> None:
-    save_file({k: np.ascontiguousarray(v, "f4") for k, v in write_fields(focus).items()}, file)
+    _write_arrays(focus, file)
 
 
 def read_focus(file: Path) -> Focus | None:
@@ -185,18 +190,18 @@ def write_examples(examples: Examples, file: Path) -> list[dict[str, Any]]:
     }
     with file.open("w", encoding="utf-8", newline="\n") as stream:
         for text, label in [*rows, *((text, None) for text in examples.untagged)]:
-            more = {key: by_text[text] for key, by_text in facts.items() if text in by_text}
+            extras = {key: by_text[text] for key, by_text in facts.items() if text in by_text}
             if contexts := examples.contexts_of(text, Answer(() if label is None else (label,))):
-                more["contexts"] = contexts
+                extras["contexts"] = contexts
             if label is not None and (detail := examples.details.get((text, label))):
-                more |= {name: value for name, value in detail._asdict().items() if value}
+                extras |= {name: value for name, value in detail._asdict().items() if value}
             if isinstance(text, ColumnText):
-                more["columns"] = text.starts
-            stream.write(json.dumps({"text": text, "label": label, **more}) + "\n")
+                extras["columns"] = text.starts
+            stream.write(json.dumps({"text": text, "label": label, **extras}) + "\n")
         for text, places in examples.hints.items():
             hint = examples.answer_of(places, text)
-            more = {"tones": [tone for tone, _ in hint.details]} if hint.tones else {}
-            stream.write(json.dumps({"text": text, "teacher": hint.labels, **more}) + "\n")
+            extras = {"tones": [tone for tone, _ in hint.details]} if hint.tones else {}
+            stream.write(json.dumps({"text": text, "teacher": hint.labels, **extras}) + "\n")
     return [
         {
             "value": label,
@@ -214,8 +219,9 @@ def read_examples(file: Path, manifest: Entry) -> Examples:
     lines = [json.loads(line) for line in file.read_bytes().splitlines()]
     rows, hinted = ([row for row in lines if key in row] for key in ("label", "teacher"))
     kind = AnswerKind.of(manifest["threshold"] is not None, manifest.get("tones"))
-    for row in (row for row in rows if "columns" in row):
-        row["text"] = ColumnText.at(row["text"], row["columns"])
+    for row in rows:
+        if "columns" in row:
+            row["text"] = ColumnText.at(row["text"], row["columns"])
     tagged = [row for row in rows if row["label"] is not None]
     details = {(r["text"], r["label"]): Detail(r.get("tone"), r.get("passage")) for r in tagged}
     for row in hinted:

@@ -20,7 +20,7 @@ class Pretrained:
     encoder: Checkpoint
     learner: LearnerWeights
     recipe: Recipe
-    validation: Mapping[str, Any]  # the step and the accuracy of each validation
+    validation: Mapping[str, Any]  # The step and the accuracy of each validation.
 
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
@@ -38,8 +38,7 @@ def load_pretrained(folder: Path) -> Pretrained:
     require_extra("train", "Fitting from a pretrained folder", "torch")
     with opened(folder, PRETRAINED) as manifest:
         learner = LearnerWeights.load(folder / "learner", manifest["learner"]["settings"])
-        learner.build()  # so that weights which do not fit are reported as damage
+        learner.build()  # Weights that do not fit then fail here, and are reported as damage.
         encoder = read_checkpoint(folder / "encoder", manifest["encoder"])
-        return Pretrained(
-            encoder, learner, read_fields(Recipe, manifest["recipe"]), manifest["validation"]
-        )
+        recipe = read_fields(Recipe, manifest["recipe"])
+        return Pretrained(encoder, learner, recipe, manifest["validation"])

@@ -17,23 +17,25 @@ class Step(NamedTuple):
     """One change, which is saved whole or not at all."""
 
     step: int
-    title: str  # empty if it cannot be undone
-    token: str  # random, so that two copies of a project that have parted can be told apart
+    title: str  # Empty if the step cannot be undone.
+    token: str  # Random, so that two copies of a project that have diverged can be told apart.
     time: str
-    page: int = 0  # the question that the workbench showed, if it was made there
-    request: str = ""  # the page's id for it
-    undoes: int = 0
-    erases: bool = False  # whether it took records out of the file
-    sheets: Sequence[str] = ()  # the names of the files that it took in
+    page: int = 0  # The question that the workbench showed, if the step was made there.
+    request: str = ""  # The id of the page's request that made the step.
+    undoes: int = 0  # The step that this one undoes, if any.
+    erases: bool = False  # Whether it took records out of the file.
+    sheets: Sequence[str] = ()  # The names of the files that it took in.
 
 
 class Outline(NamedTuple):
+    """The project's columns, and the choices that hold for all of its questions."""
+
     step: int = 0
-    columns: Sequence[str] = ()  # of all batches, in the order of a row's cells
+    columns: Sequence[str] = ()  # The columns of all batches, in the order of a row's cells.
     id_column: str = ""
-    question: int = 0  # the one that the workbench showed last
-    roles: Mapping[str, ColumnRole] = {}  # of the columns whose role a person has chosen
-    day_first: bool | None = None  # how its dates are written, if a person has said
+    question: int = 0  # The question that the workbench showed last.
+    roles: Mapping[str, ColumnRole] = {}  # The roles that a person has chosen for columns.
+    day_first: bool | None = None  # How its dates are written, if a person has said.
 
 
 class Batch(NamedTuple):
@@ -49,7 +51,7 @@ class StoredRow(NamedTuple):
     step: int
     key: str
     batch: int
-    cells: Sequence[Any]  # columns that came later are left out
+    cells: Sequence[Any]  # Columns that were added after the row are left out.
 
     def cell(self, place: int) -> Any:
         """Return the cell at this place, or None if its column came after the row."""
@@ -57,6 +59,8 @@ class StoredRow(NamedTuple):
 
 
 class Question(NamedTuple):
+    """One thing that the rows are labelled for, with its columns and its options."""
+
     step: int = 0
     id: int = 0
     label_columns: Sequence[str] = ()
@@ -64,13 +68,13 @@ class Question(NamedTuple):
     kind: AnswerKind = AnswerKind.ONE
     parent_column: str = ""
     ignored: Sequence[str] = ()
-    hints: Mapping[str, Any] = {}  # how its sheet is laid out
-    options: Mapping[str, Any] = {}  # for fitting and cleaning, where they were given
-    names: Sequence[str] = ()  # those that it has been given, the current one last
+    hints: Mapping[str, Any] = {}  # How its sheet is laid out. These are not a teacher's hints.
+    options: Mapping[str, Any] = {}  # The options for fitting and cleaning that were given.
+    names: Sequence[str] = ()  # The names that it has had, with the current one last.
 
     @property
     def name(self) -> str:
-        """Also the column that a project's own sheets have for it."""
+        """The question's name, which also heads its column in the project's own sheets."""
         first, *others = self.names[-1:] or self.label_columns or ["label"]
         return "labels" if others else first
 
@@ -95,9 +99,9 @@ class Draw(NamedTuple):
 class Shown(NamedTuple):
     """Rows whose predictions a person has seen. That belongs to no step, and cannot be undone."""
 
-    step: int  # always 0
+    step: int  # Always 0.
     question: int
-    after: int  # the last step at the time
+    after: int  # The project's last step when they were shown.
     rows: Sequence[str]
 
 

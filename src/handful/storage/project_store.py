@@ -32,7 +32,7 @@ _TURN = threading.RLock()
 _REFUSALS = tuple(
     f"SQLITE_{name}" for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOLFS")
 )
-_TYPE = "handful type"  # the key of a cell that JSON has no type for
+_TYPE = "handful type"  # A cell that JSON has no type for is saved as an object with this key.
 _CELL_TYPES: dict[str, Callable[[str], Any]] = {
     "datetime": datetime.datetime.fromisoformat,
     "date": datetime.date.fromisoformat,
@@ -42,7 +42,7 @@ _CELL_TYPES: dict[str, Callable[[str], Any]] = {
 
 
 class NotSaved(HandfulError):
-    """The change is sound, and can be tried again."""
+    """An error of the project's file and not of the change, which can be tried again."""
 
 
 def is_project(path: Path) -> bool:
@@ -50,6 +50,8 @@ def is_project(path: Path) -> bool:
 
 
 class Transaction:
+    """Reading and writing of a project's records, within one SQLite transaction."""
+
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database, self._path, self.is_reset = database, path, False
         query = "SELECT * FROM pragma_application_id, pragma_user_version"
@@ -66,7 +68,7 @@ class Transaction:
         """Read the records of the steps after the `last`, in their order."""
         if last:
             query = "SELECT token FROM steps WHERE step >= ? ORDER BY step"
-            tokens = self.version == FORMAT_VERSION and self.select(query, last.step)
+            tokens = self.select(query, last.step) if self.version == FORMAT_VERSION else []
             if not tokens or tokens[0] != (last.token,):
                 raise NotSaved(
                     f"{self._path} was replaced by a file that lacks the latest work, so nothing "
@@ -79,7 +81,7 @@ class Transaction:
         return sorted(records, key=lambda record: record.step)
 
     def read_without_cells(self) -> list[Record]:
-        """Read all that it takes to count a project's rows and labels, which is far quicker."""
+        """Read only what it takes to count rows and labels, which is far quicker."""
         kinds = (kind for kind in TABLES if kind not in (StoredRow, Shown, Draw))
         records = [record for kind in kinds for record in self._read(kind, "step", 0)]
         rows = self.select("SELECT step, key, batch FROM rows")
@@ -87,7 +89,7 @@ class Transaction:
         return sorted(records, key=lambda record: record.step)
 
     def read_shown(self, known: int) -> list[Record]:
-        """Read what has been shown, but for the first records, which are `known`."""
+        """Read the `Shown` records, except for the first `known` of them."""
         return self._read(Shown, "rowid", known)
 
     def _read(self, kind: Any, column: str, after: int) -> list[Record]:
@@ -98,15 +100,18 @@ class Transaction:
         return self._database.execute(query, values).fetchall()
 
     def write(self, records: Iterable[Record]) -> None:
-        for kind, own in groupby(records, type):
+        for kind, group in groupby(records, type):
             writers = [write for write, _ in _codecs(kind)]
             self._database.executemany(
                 f"INSERT INTO {TABLES[kind]} VALUES ({', '.join('?' * len(writers))})",
-                ([write(v) for write, v in zip(writers, each, strict=True)] for each in own),
+                (
+                    [write(value) for write, value in zip(writers, record, strict=True)]
+                    for record in group
+                ),
             )
 
     def reset_tables(self) -> None:
-        """Start again with empty tables in today's format. What they held is overwritten."""
+        """Replace all tables by empty ones in the current format, and overwrite what they held."""
         self.select("PRAGMA secure_delete = ON")
         for (table,) in self.select("SELECT name FROM sqlite_master WHERE type = 'table'"):
             self.select(f"DROP TABLE {_quote_names([table])}")
@@ -121,7 +126,7 @@ class Transaction:
 def transaction(path: Path, writes: bool = False, creates: bool = False) -> Iterator[Transaction]:
     """Open a project's file for one transaction, which is committed if the block succeeds.
 
-    If it `creates`, a missing file is made.
+    With `creates`, a missing file is made.
     """
     with _TURN, ExitStack() as stack:
         if creates:
@@ -145,7 +150,7 @@ def transaction(path: Path, writes: bool = False, creates: bool = False) -> Iter
         database = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
         stack.enter_context(closing(database))
         database.execute("PRAGMA synchronous = EXTRA")
-        # So the file stays whole without its journal, and open to readers, until the commit.
+        # This keeps the file whole without its journal, and open to readers, until the commit.
         database.execute("PRAGMA cache_spill = OFF")
         database.execute("BEGIN IMMEDIATE" if writes and is_writable(file) else "BEGIN")
         if is_new:
@@ -156,7 +161,7 @@ def transaction(path: Path, writes: bool = False, creates: bool = False) -> Iter
         yield opened
         database.execute("COMMIT")
         if opened.is_reset and not is_new:
-            with suppress(sqlite3.Error):  # it only gives back the room that is now unused
+            with suppress(sqlite3.Error):  # This only frees unused space, so it may fail.
                 database.execute("VACUUM")
 
 
@@ -165,7 +170,7 @@ def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
-        name = getattr(error, "sqlite_errorname", "")  # Python's own errors have none
+        name = getattr(error, "sqlite_errorname", "")  # Python's own errors have no such name.
         if name.startswith("SQLITE_BUSY"):
             raise NotSaved(
                 f"{path} is held by another program. Wait for it, or stop it."
@@ -188,13 +193,14 @@ def _decode(kind: Any, rows: Sequence[Any]) -> list[Record]:
 
 
 def _check_row(version: int, table: str, row: Any) -> None:
+    """Raise `sqlite3.DataError` if a row cannot be decoded. Rows of format 1 are not checked."""
     for kind, name in TABLES.items():
         if version > 1 and name == table:
             _decode(kind, [row])
 
 
 def _is_unc(file: Path) -> bool:
-    """SQLite takes a Windows share only with an empty host."""
+    """Return whether a file is on a Windows share, whose URI SQLite takes only without a host."""
     return file.resolve().drive.startswith("\\\\")
 
 
@@ -204,23 +210,26 @@ def _quote_names(names: Sequence[str]) -> str:
 
 @cache
 def _codecs(kind: type) -> list[tuple[Callable[[Any], Any], Callable[[Any], Any]]]:
-    """How each field is written and read: numbers and text as they are, and the rest as JSON."""
-    as_json = json.JSONEncoder(default=_tag).encode, json.JSONDecoder(object_hook=_untag).decode
+    """Return a writer and a reader for each field: numbers and text as they are, else JSON."""
+    as_json = (
+        json.JSONEncoder(default=_encode_cell).encode,
+        json.JSONDecoder(object_hook=_decode_cell).decode,
+    )
     plain: dict[Any, Any] = {int: (int, int), bool: (int, bool), str: (_as_utf8, str)}
     plain[AnswerKind] = int, AnswerKind
-    hints = (str if get_origin(h) is Literal else h for h in get_type_hints(kind).values())
-    return [plain.get(hint, as_json) for hint in hints]
+    annotations = (str if get_origin(h) is Literal else h for h in get_type_hints(kind).values())
+    return [plain.get(hint, as_json) for hint in annotations]
 
 
 def _as_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _tag(cell: Any) -> Any:
+def _encode_cell(cell: Any) -> Any:
     name = type(cell).__name__
     return {_TYPE: name, "value": str(cell)} if name in _CELL_TYPES else cell_text(cell)
 
 
-def _untag(value: dict[str, Any]) -> Any:
+def _decode_cell(value: dict[str, Any]) -> Any:
     read = _CELL_TYPES.get(str(value.get(_TYPE)))
     return read(value["value"]) if read else value

@@ -12,14 +12,18 @@ from typing import Any
 from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
 
-_LONGEST_GAP = 20_000  # rows in a run that cannot be read, after which a table has ended
+# A table is taken to have ended after this many rows in a run cannot be read.
+_LONGEST_GAP = 20_000
 
-# Given the format's version, a table and a row, it raises `sqlite3.Error` if the row is damaged.
+# A function of the format's version, a table and a row, which raises `sqlite3.Error` for damage.
 RowCheck = Callable[[int, str, Any], None]
 
 
 def explain_damage(path: Path, check: RowCheck) -> str:
-    """Copy what can be read to a file beside it, and say what to do. The file is left as it is."""
+    """Copy what can be read of a damaged project to a new file, and return what to tell the user.
+
+    The damaged file is left as it is.
+    """
     copy = _place_for_copy(path)
     try:
         if not copy.exists():
@@ -38,7 +42,10 @@ def explain_damage(path: Path, check: RowCheck) -> str:
 
 
 def _place_for_copy(path: Path) -> Path:
-    """A copy from before the file's last change lacks the later work, so it is passed over."""
+    """Return the path of the recovered copy: a free one, or that of a copy which is up to date.
+
+    A copy from before the file's last change lacks the later work, so it is passed over.
+    """
     endings = (f"-{number}" if number > 1 else "" for number in count(1))
     places = (path.with_stem(f"{path.stem}-recovered{ending}") for ending in endings)
     changed = path.stat().st_mtime_ns
@@ -47,7 +54,8 @@ def _place_for_copy(path: Path) -> Path:
 
 def _copy_readable(path: Path, copy: Path, check: RowCheck) -> None:
     with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(copy)) as new, new:
-        old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused whole
+        # Without this, SQLite refuses the whole of a file that was cut short.
+        old.execute("PRAGMA writable_schema = ON")
         for name in ("application_id", "user_version"):
             new.execute(f"PRAGMA {name} = {old.execute(f'PRAGMA {name}').fetchone()[0]:d}")
         (version,) = old.execute("PRAGMA user_version").fetchone()
@@ -63,6 +71,7 @@ def _copy_readable(path: Path, copy: Path, check: RowCheck) -> None:
 
 
 def _readable_rows(database: sqlite3.Connection, table: str) -> Iterator[Any]:
+    """Yield a table's rows one by one, passing over those that cannot be read or hold a NUL."""
     last = 0
     for number in count(1):
         if number > last + _LONGEST_GAP:
@@ -84,15 +93,17 @@ def drop_foreign_journal(path: Path) -> None:
     journal = Path(f"{path.resolve()}-journal")
     with suppress(OSError, struct.error):
         content = journal.read_bytes()
-        sector, page = struct.unpack_from(">II", content, 20)
-        starts = range(sector, len(content), page + 8)  # each page has a number and a checksum
-        first = next((at + 4 for at in starts if content[at : at + 4] == b"\0\0\0\1"), None)
+        sector_size, page_size = struct.unpack_from(">II", content, 20)
+        starts = range(
+            sector_size, len(content), page_size + 8
+        )  # Each page has a number and a checksum.
+        first_page = next((at + 4 for at in starts if content[at : at + 4] == b"\0\0\0\1"), None)
         if path.exists():
-            if first is None:
+            if first_page is None:
                 return
             with path.open("rb") as file:
                 (counter,) = struct.unpack_from(">I", file.read(28), 24)
-            if 0 <= counter - struct.unpack_from(">I", content, first + 24)[0] <= 1:
+            if 0 <= counter - struct.unpack_from(">I", content, first_page + 24)[0] <= 1:
                 return
-        if journal.read_bytes() == content:  # and else another process is writing
+        if journal.read_bytes() == content:  # If it has changed, another process is writing it.
             journal.unlink()

@@ -14,7 +14,7 @@ def without_examples(saved: Predictor) -> Predictor:
 
 
 def _drop_examples(model: Model) -> Model:
-    """The vectors of single texts go too, since much of a text can be read back from one."""
+    """Drop a model's texts, and their vectors, from which much of a text can be read back."""
     if model.head.scorer.kind == "episodic":
         raise HandfulError(
             f"This {model.recipe.method} model compares each text with the examples themselves, so "
