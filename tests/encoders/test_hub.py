@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import HfApi, constants
 
-from handful import HandfulError
+from handful import HandfulError, HandfulWarning
 from handful.encoders.hub import REQUIRED_FILES, locate
 
 COMMIT = "a" * 40
@@ -133,7 +133,8 @@ def test_what_transformers_cached_is_completed_from_the_hub(hub):
 def test_what_transformers_cached_serves_without_a_connection(hub, disconnect):
     folder = cached_by_another_library(REQUIRED_FILES)
     disconnect()
-    assert locate("someone/tiny").folder == folder
+    with pytest.warns(HandfulWarning, match="Only part of someone/tiny is cached"):
+        assert locate("someone/tiny").folder == folder
 
 
 def test_a_whole_encoder_that_another_library_cached_needs_no_hub(hub):

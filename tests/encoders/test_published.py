@@ -151,3 +151,11 @@ def test_a_gated_encoder_gets_the_advice_to_log_in(monkeypatch):
     monkeypatch.setattr("huggingface_hub.model_info", refuse)
     with pytest.raises(HandfulError, match="hf auth login"):
         locate("someone/gated")
+
+
+@pytest.mark.parametrize("file", REQUIRED_FILES)
+def test_an_encoder_with_a_damaged_file_is_refused(tmp_path, file):
+    write_tiny_encoder(tmp_path)
+    (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:50])
+    with pytest.raises(HandfulError, match="cannot be read"):
+        Classifier(encoder=str(tmp_path)).fit(TEXTS, LABELS)

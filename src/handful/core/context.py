@@ -1,15 +1,14 @@
 """The columns beside a text, such as a rating or the question asked, and their logits."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices
+from handful.core.numbers import read_number
 
 Context = tuple[str, ...]  # A row's cell in each context column, or empty if they are unknown.
 Key = TypeVar("Key")
@@ -31,7 +30,7 @@ class Levels:
     def of(cls, cells: Sequence[str]) -> "Levels":
         """Find a column's levels: quantiles if it holds many numbers, or else its usual values."""
         counts = Counter(filter(None, map(_spelling, cells)))
-        numbers = [n for n in map(_number, counts.elements()) if n is not None]
+        numbers = [n for n in map(read_number, counts.elements()) if n is not None]
         if len({*numbers}) > _MOST_NUMBERS and len(numbers) > counts.total() / 2:
             edges = np.quantile(numbers, np.arange(1, _RANGES) / _RANGES, method="lower")
             return cls(edges=np.unique(edges).tolist())
@@ -45,7 +44,7 @@ class Levels:
         places = {value: at for at, value in enumerate(self.values, 1)}
 
         def code(cell: str) -> int:
-            if self.edges and (number := _number(cell)) is not None:
+            if self.edges and (number := read_number(cell)) is not None:
                 return 1 + int(np.searchsorted(self.edges, number))
             return places.get(_spelling(cell), 0)
 
@@ -98,12 +97,5 @@ def by_column(contexts: Sequence[Context], count: int) -> list[list[str]]:
 
 def _spelling(cell: str) -> str:
     """Return one spelling for a value, however it was written: 5, "5.0" and " 5" are equal."""
-    number = _number(cell)
+    number = read_number(cell)
     return " ".join(cell.casefold().split()) if number is None else f"{number:.15g}"
-
-
-def _number(cell: str) -> float | None:
-    with suppress(ValueError):
-        number = float(cell.replace(",", "."))
-        return number if math.isfinite(number) else None
-    return None

@@ -21,6 +21,7 @@ MOST_CHARACTERS = 100_000  # No more than this is read of one text.
 # A text is long if it has more words than this. A stretch is as long as an encoder usually reads.
 LONG_WORDS: dict[Reading, int] = {"sentences": 64, "stretches": 150, "clauses": 150}
 _LONGEST_SENTENCE, _LONGEST_CLAUSE, _SHORTEST_SENTENCE = 60, 25, 4  # These count words.
+_LONGEST_CACHED = 5000  # This many characters a text keeps the cache of spans small in a server.
 
 # Chinese and Japanese have no spaces, so there a character counts as a word.
 WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]{1,30}")
@@ -79,7 +80,8 @@ def is_long(text: str, reading: Reading) -> bool:
 def passage_spans(text: str, reading: Reading) -> Sequence[Span]:
     """Return the spans of a text's passages, in order. There is always at least one."""
     if reading == "clauses" or is_long(text, reading):
-        return _cut(str(text[:MOST_CHARACTERS]), reading)
+        cut = _cut_cached if len(text) <= _LONGEST_CACHED else _cut
+        return cut(str(text[:MOST_CHARACTERS]), reading)
     return [(0, len(text))]
 
 
@@ -92,7 +94,6 @@ def halves(text: str, span: Span) -> Sequence[Span]:
     return [*_trimmed(text, [(start, middle), (middle, end)])] or [span]
 
 
-@lru_cache(8192)  # A fit, and then a count or a prediction, cut the same texts.
 def _cut(text: str, reading: Reading) -> Sequence[Span]:
     """Cut a text into sentences, and then cut or join those as the `reading` asks."""
     word_starts = [word.start() for word in WORD.finditer(text)]
@@ -130,6 +131,10 @@ def _cut(text: str, reading: Reading) -> Sequence[Span]:
                 start = joined.pop()[0]
         joined.append((start, end))
     return [*_trimmed(text, joined)] or [(0, len(text))]
+
+
+# A fit, and then a count or a prediction, cut the same texts.
+_cut_cached = lru_cache(8192)(_cut)
 
 
 def _trimmed(text: str, spans: Iterable[Span]) -> Iterator[Span]:

@@ -11,6 +11,7 @@ from handful.core.arrays import Mask
 from handful.core.checkpoint import Checkpoint
 from handful.core.emoji import spell_out_emoji
 from handful.core.entities import MARKS, is_marked, unmarked
+from handful.core.errors import HandfulError
 from handful.core.machine import all_cores_usable
 
 # A text is clipped to this many characters a token before tokenising, so that a line of several
@@ -31,7 +32,13 @@ class TextTokenizer:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._config = checkpoint.config
-        self._tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
+        try:
+            self._tokenizer = Tokenizer.from_str(checkpoint.tokenizer)
+        except Exception as error:  # The library raises no narrower class.
+            raise HandfulError(
+                f'The tokenizer.json of the encoder "{self._config.name}" cannot be read '
+                f"({error}). Download the encoder again, or upgrade the package tokenizers."
+            ) from error
         # tokenizer.json may pad and cut at lengths that are not the encoder's own.
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from handful.core.errors import HandfulError, option
-from handful.core.notices import note
+from handful.core.notices import note, warn
 
 # A name may end in "@" and a revision. The defaults are pinned, so that they mean one thing.
 DEFAULT_ENCODER = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52"
@@ -133,6 +133,11 @@ def _snapshot(repository: str, revision: str | None) -> Path:
         model_info(repository, revision=revision, timeout=_TIMEOUT_SECONDS)
     except Exception:
         if cached and (cached / WEIGHTS).exists():  # What Transformers cached works offline.
+            warn(
+                f"Only part of {repository} is cached, and the hub cannot be reached. Its token "
+                "vectors will be averaged, which may not be how it was trained. Fit once with a "
+                "connection to fetch the rest."
+            )
             return cached
         raise
     note(f"Downloading the encoder {repository}. This happens once.")
