@@ -5,7 +5,7 @@ import re
 import pptx
 from driving import choose, click, downloaded, expect_saved, go, upload
 from playwright.sync_api import expect
-from tiny import write_csv
+from tiny import tiny_rows, write_csv
 
 from handful import Project
 from handful.actions.example import example_table
@@ -82,3 +82,23 @@ def test_a_next_export_or_the_same_file_is_a_choice(start, page, tiny_encoder, t
     expect_saved(page, 0)
     page.click(".brand")
     expect(page.locator(".recent tbody td:first-of-type")).to_have_text(["50", "90"])
+
+
+def test_a_column_called_batch_and_the_imports_each_have_a_filter(
+    start, page, tiny_encoder, tmp_path
+):
+    rows = [[text, "xy"[at % 2], "abc"[at % 3]] for at, text in enumerate(tiny_rows(20)[0])]
+    write_csv(tmp_path / "jan.csv", [["text", "batch", "team"], *rows[:40]])
+    write_csv(tmp_path / "feb.csv", [["text", "batch", "team"], *rows[40:]])
+    start("jan.csv", "--encoder", tiny_encoder)
+    upload(page, "Add an export", tmp_path / "feb.csv")
+    click(page, "Add 20 rows")
+    expect(page.locator("h1")).to_contain_text("60 rows")
+    go(page, "review")
+    expect(page.locator(".filters option:first-child")).to_have_text(
+        ["Any topic", "batch", "team", "handful_batch"]
+    )
+    choose(page, "handful_batch", "feb")
+    expect(page.locator(".foot")).to_contain_text("of 20 rows")
+    choose(page, "batch", "x")
+    expect(page.locator(".foot")).to_contain_text("of 10 rows")

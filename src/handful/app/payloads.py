@@ -98,6 +98,12 @@ class Column(TypedDict):
     role: Role
 
 
+class OtherColumn(Column):
+    """A column that holds neither texts nor labels, by which rows can be filtered or compared."""
+
+    is_batch: bool  # whether it names each row's import, and is not one of the user's columns
+
+
 class Batch(TypedDict):
     name: str
     is_removable: bool
@@ -162,7 +168,7 @@ class Work(TypedDict):
     has_tones: bool
     labels: list[Label]
     family_rows: Mapping[str, tuple[int, int]]  # for each parent, those given and those predicted
-    columns: list[Column]
+    columns: list[OtherColumn]
     score_column: str | None
     changed: float | None
     audit: Audit

@@ -13,7 +13,7 @@ from handful.core.labels import child_of, parent_of
 from handful.exchange.locating import title_of
 from handful.learning.estimates import tuning_would_pay
 from handful.tables.names import BATCH
-from handful.tables.roles import Role
+from handful.tables.splits import Columns
 from handful.teacher.options import USUAL_CALLS, USUAL_CELLS
 from handful.workbench.label_keys import number_keys
 from handful.workbench.searching import teacher_agreement, waiting_rows
@@ -37,7 +37,6 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
     dataset, project, path = bench.dataset, bench.work.project, bench.work.path
     learned, predictions, (undo, redo) = bench.learned, bench.predictions, bench.undoable(tab)
     batches, columns = project.batches.values(), bench.columns
-    roles: dict[str, Role] = {BATCH: "group"} if len(batches) > 1 else {}
     return {
         "title": title_of(path, len(batches)),
         "problem": in_words(bench.trouble or learning.error, path),
@@ -65,11 +64,7 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
         "has_tones": dataset.kind.has_tones,
         "labels": labels_of(bench),
         "family_rows": _family_rows(bench),
-        "columns": [
-            {"name": name, "role": role}
-            for name, role in (roles | columns.roles).items()
-            if columns.chosen_roles.get(name) != "ignored"
-        ],
+        "columns": _other_columns(columns, len(batches)),
         "score_column": columns.main_score,
         "changed": learned.changed if learned.solution else None,
         "audit": {
@@ -105,6 +100,20 @@ def labels_of(bench: Workbench) -> list[payloads.Label]:
         }
         for label in sorted(ids, key=lambda y: (firsts[parent_of(y) or ""], ids[y]))
     ]
+
+
+def _other_columns(columns: Columns, batch_count: int) -> list[payloads.OtherColumn]:
+    """List the columns to filter and compare by. With several batches, the batch is the first."""
+    others = [
+        payloads.OtherColumn(name=name, role=role, is_batch=False)
+        for name, role in columns.roles.items()
+        if columns.chosen_roles.get(name) != "ignored"
+    ]
+    if batch_count < 2:
+        return others
+    # The user's sheet may have a column "batch" of its own.
+    name = BATCH if columns.is_batch(BATCH) and BATCH not in columns.roles else f"handful_{BATCH}"
+    return [payloads.OtherColumn(name=name, role="group", is_batch=True), *others]
 
 
 def _family_rows(bench: Workbench) -> dict[str, tuple[int, int]]:

@@ -15,14 +15,16 @@ const all = (name) => address.params.getAll(name);
 export const filter = (changes, replaces) =>
   go(hrefWith({ ...changes, start: "", row: "" }), replaces);
 
-// The score, the date and the first groups.
+// The columns that get a filter: the score, the first date, the user's groups, and then the batch.
 function quickColumns() {
-  const { columns, score_column } = state.work,
-    withRole = (...roles) =>
-      columns.filter(({ role }) => roles.includes(role)).map(({ name }) => name);
-  const groups = withRole("question", "group", "ticks")
-    .toSorted((one, other) => (one === "batch") - (other === "batch"));
-  return [score_column, withRole("date")[0], ...groups].filter(Boolean).slice(0, QUICK_COLUMNS);
+  const { columns, score_column } = state.work;
+  const date = columns.find(({ role }) => role === "date");
+  const groups = columns.filter(({ role, is_batch }) =>
+    ["question", "group", "ticks"].includes(role) && !is_batch
+  );
+  const batch = columns.find(({ is_batch }) => is_batch);
+  const names = [score_column, date?.name, ...groups.map(({ name }) => name), batch?.name];
+  return names.filter(Boolean).slice(0, QUICK_COLUMNS);
 }
 
 export function prepareFilters() {
