@@ -13,6 +13,7 @@ from handful import Project
 from handful.app.application import build_app
 from handful.app.state import place_of
 from handful.app.uploads import uploads_folder
+from handful.core.answers import AnswerKind
 from handful.core.embedded import embed_uncached
 from handful.workbench.workspace import Workspace
 
@@ -192,3 +193,20 @@ def test_no_copy_stays_of_an_upload_that_was_cancelled_or_removed(start, sheet, 
     page.change(kind="contents", part="batch", name="feb")
     assert not [*uploads_folder().glob("*/*")]
     assert b"SECRET" not in page.bench.project_path.read_bytes()
+
+
+def test_a_tab_does_not_replace_a_tone_that_it_has_not_seen(start, sheet):
+    page = start(sheet)
+    page.lay_out(kind=AnswerKind.TONES)
+    page.post("import", {"tab": "one"})
+    key, seen = page.bench.dataset.ids[5], page.state()["step"]
+
+    def label(tab, tone):
+        answers = {key: [{"label": "fruit", "tone": tone}]}
+        edit = {"kind": "label", "answers": answers, "seen": seen, "tab": tab, "id": tone}
+        return page.client.post("/api/change", json=edit, params=page.place)
+
+    assert label("one", "negative").status_code == 200
+    assert 'labelled "fruit (negative)" elsewhere' in label("two", "positive").json()["detail"]
+    assert str(page.bench.dataset.answers[5]) == "fruit (negative)"
+    assert label("two", "negative").status_code == 200

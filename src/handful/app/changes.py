@@ -70,9 +70,9 @@ class Answering(_OfRow):
     is_random: bool = False
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        unseen.require_same_rows({self.key: _names(self.mentions)})
-        unseen.require_alive({*_names(self.mentions)} - {*self.new})
         answer = _answer_of(self.mentions, unseen.dataset.kind)
+        unseen.require_same_rows({self.key: answer})
+        unseen.require_alive({*_names(self.mentions)} - {*self.new})
         queue.answer(unseen.dataset, self.key, answer, self.is_random)
 
 
@@ -100,16 +100,16 @@ class Labelling(_Change):
         return f"{action} {f'{len(self.answers):,} rows' if others else _row_named(dataset, key)}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        names = {key: _names(mentions) for key, mentions in self.answers.items()}
-        unseen.require_same_rows(names)
-        unseen.require_alive({name for own in names.values() for name in own} - {*self.new})
-        selection: Selection = "search" if self.searched else "correction"
-        if self.confirms:
-            selection = "bulk" if len(self.answers) > 1 else "checked"
         answers = {
             key: None if mentions is None else _answer_of(mentions, unseen.dataset.kind)
             for key, mentions in self.answers.items()
         }
+        names = {name for mentions in self.answers.values() for name in _names(mentions)}
+        unseen.require_same_rows(answers)
+        unseen.require_alive(names - {*self.new})
+        selection: Selection = "search" if self.searched else "correction"
+        if self.confirms:
+            selection = "bulk" if len(self.answers) > 1 else "checked"
         edits.set_labels(unseen.project, unseen.dataset, answers, selection=selection)
 
 
@@ -235,7 +235,7 @@ class Settle(_OfRow):
         if self.side >= len(sides := dataset.disputes.get(dataset.view.place_of(self.key), ())):
             raise HandfulError("That disagreement has been settled already.")
         answer = sides[self.side].answer
-        unseen.require_same_rows({self.key: [*map(str, answer.labels)]})
+        unseen.require_same_rows({self.key: answer})
         edits.set_labels(unseen.project, dataset, {self.key: answer}, "settled")
 
 

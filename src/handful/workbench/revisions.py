@@ -1,11 +1,11 @@
 """A change names the tab that made it and the last step which that tab had seen. Nothing that
 someone else has done since is replaced."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from handful.core.answers import each_label
+from handful.core.answers import Answer
 from handful.core.codebook import Code
 from handful.core.errors import HandfulError, listed, quoted
 from handful.core.judgements import Judgement
@@ -32,16 +32,17 @@ class Unseen:
     tab: str
     seen: int
 
-    def require_same_rows(self, answers: Mapping[str, Sequence[str] | None]) -> None:
+    def require_same_rows(self, answers: Mapping[str, Answer | None]) -> None:
+        """Refuse these answers if others have given any of their rows different labels or tones."""
         dataset = self.dataset
-        for key in {each.row for each in self._judgements} & answers.keys():
+        for key in {judgement.row for judgement in self._judgements} & answers.keys():
             place = dataset.view.place_of(key)
-            old = [*map(str, each_label(dataset.answers[place]))]
-            if dataset.answers[place] is not None and {*old} != {*(answers[key] or ())}:
+            saved, wanted = _with_tones(dataset.answers[place]), _with_tones(answers[key])
+            if dataset.answers[place] is not None and {*saved} != {*wanted}:
                 raise HandfulError(
                     f"Row {dataset.view.rows[place].number} has just been labelled "
-                    f"{listed(map(quoted, old)) or 'with none'} elsewhere, so your change "
-                    f"({listed(map(quoted, answers[key] or ())) or 'no label'}) was not made. If "
+                    f"{listed(map(quoted, saved)) or 'with none'} elsewhere, so your change "
+                    f"({listed(map(quoted, wanted)) or 'no label'}) was not made. If "
                     "you still mean it, make it again under Review."
                 )
 
@@ -81,3 +82,8 @@ class Unseen:
                 steps.add(step.undoes)
         records = (record for record in self.project.log if record.step in steps)
         return [r for r in records if getattr(r, "question", None) == self.dataset.question.id]
+
+
+def _with_tones(answer: Answer | None) -> list[str]:
+    """Return an answer's labels as text, each with its tone if it has one."""
+    return [*map(str, answer.written(with_passages=False))] if answer else []
