@@ -177,6 +177,15 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
         page.keyboard.press(key)
     page.get_by_role("link", name="R0003").click()  # without saving
     expect(page.locator("tbody tr", has_text="R0001")).to_contain_text("Noise")
+    edited = page.locator("tbody tr", has_text="R0003")
+    expect(edited.locator(".chip.given.mixed", has_text="Noise")).to_have_count(0)
+    expect(page.locator(".drawer h2")).to_have_text("R0003")
+    for key in "9*":
+        page.keyboard.press(key)
+    page.click(".brand")  # Leaving the project saves the edit too.
+    expect(page.locator(".recent")).to_be_visible()
+    page.go_back()
+    expect(edited.locator(".chip.given.mixed", has_text="Noise")).to_have_count(1)
 
 
 def test_enter_saves_after_a_click_and_not_from_habit_after_no_topic(start, page):

@@ -1,16 +1,20 @@
 // The address holds the screen, the project, the question and the screen's filters, as in
 // #review?project=1f0c&question=1&topic=3. So Back, a reload and a second tab all work.
 
-export const address = { screen: "", params: new URLSearchParams() };
+// `onLeave` is called before the screen or the question changes, while the old address still holds.
+export const address = { screen: "", params: new URLSearchParams(), onLeave: () => {} };
 const PASSING = ["row", "start"]; // which a screen does not come back to
 
 export const param = (name) => address.params.get(name) ?? "";
 export const placeInView = () => ({ project: param("project"), question: param("question") });
-export const placeKey = ({ project, question }) => `${project} ${question || 0}`;
+export const placeKey = ({ project, question }) => `${project ?? ""} ${question || 0}`;
 
 export function readAddress() {
   const [screen, query] = location.hash.slice(1).split("?");
-  Object.assign(address, { screen, params: new URLSearchParams(query) });
+  const params = new URLSearchParams(query);
+  const isSamePlace = placeKey(Object.fromEntries(params)) === placeKey(placeInView());
+  if (screen !== address.screen || !isSamePlace) address.onLeave();
+  Object.assign(address, { screen, params });
 }
 
 // Empty values are left out, and a list repeats its name.
@@ -24,10 +28,10 @@ export function queryOf(fields) {
 export const href = (screen, fields = {}) =>
   `#${screen}?${queryOf({ ...placeInView(), ...fields })}`;
 
-// The address in view, with some of its fields changed.
-export function hrefWith(changes) {
+// Returns the current address with some fields changed, and perhaps with another screen.
+export function hrefWith(changes, screen = address.screen) {
   const fields = [...address.params.keys()].map((name) => [name, address.params.getAll(name)]);
-  return href(address.screen, { ...Object.fromEntries(fields), ...changes });
+  return href(screen, { ...Object.fromEntries(fields), ...changes });
 }
 
 // With `replaces`, Back passes over the address in view, as it should for each typed letter.

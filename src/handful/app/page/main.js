@@ -41,9 +41,7 @@ function settleAddress() {
       ? "label"
       : "data";
   }
-  if (screen === address.screen) return;
-  address.screen = screen;
-  go(hrefWith({}), true);
+  if (screen !== address.screen) go(hrefWith({}, screen), true);
 }
 
 function prepare() {
@@ -51,7 +49,6 @@ function prepare() {
   followPlace();
   const screen = isCurrent() ? SCREENS[address.screen] : undefined,
     at = `${address.screen} ${param("start")}`;
-  if (screen !== shown) shown?.leave?.();
   if (at !== shownAt) scrollTo(0, 0);
   if (screen && at !== shownAt && shownAt) forgetRefusals();
   [shown, shownAt] = [screen, at];
@@ -140,5 +137,6 @@ addEventListener(
   (event) =>
     ((connection.trouble && unsent().length) || shown?.hasUnsaved?.()) && event.preventDefault(),
 );
+address.onLeave = () => shown?.leave?.();
 start(prepare, draw);
 follow();
