@@ -59,3 +59,16 @@ def test_a_second_workbench_comes_back_on_the_same_port(monkeypatch):
         monkeypatch.setattr(running, "_USUAL_PORTS", ports)
         with running._listen(None) as again:
             assert again.getsockname()[1] == ports[1]
+
+
+@pytest.mark.parametrize("name", ["feb.csv", "../feb.csv"])
+def test_a_bad_sheet_among_the_uploads_takes_no_project_with_it(client, tiny_encoder, name):
+    place = client.post("/api/upload", params={"name": "jan.csv"}, content=b"text\ntin\n").json()
+    client.post("/api/import", params=place, json={"tab": "a"})
+    (project,) = uploads_folder().glob("*/jan.csv.handful")
+    sheet = (project.parent / name).resolve()
+    sheet.write_text("")
+    with closing(Workspace(tiny_encoder, embed_uncached)) as workspace:
+        build_app(workspace, "token", 80)
+        assert workspace.open(sheet).preview.problem
+    assert project.is_file() and sheet.is_file()

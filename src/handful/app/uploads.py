@@ -52,9 +52,13 @@ async def keep_upload(
 
 
 def discard(path: Path) -> None:
-    """Delete the copy of an upload, unless it is a project or has one."""
-    if is_upload(path) and not (is_project(path) or project_of(path)):
-        shutil.rmtree(path.parent, ignore_errors=True)
+    """Delete the folder that was made for an upload, unless it has or holds a project."""
+    folder = path.parent
+    if folder.parent != uploads_folder() or project_of(path):
+        return
+    # A person may have put this file into the folder of another upload.
+    if not any(map(is_project, folder.glob("*"))):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def is_upload(path: Path) -> bool:
