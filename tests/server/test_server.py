@@ -215,7 +215,7 @@ main(["serve", {str(tiny_model)!r}, "--port", "0"])"""
     assert (ended.status, ended.out) == (0, "503\n")
 
 
-def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_path):
+def test_a_changed_model_is_taken_up_a_damaged_one_is_not_and_both_are_logged(tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
 
     def ask_until(is_done):
@@ -228,7 +228,7 @@ def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_pa
             time.sleep(0.01)
         pytest.fail("The server did not notice the change")
 
-    with client_of(folder) as (_, client), ThreadPoolExecutor() as beside:
+    with client_of(folder) as (process, client), ThreadPoolExecutor() as beside:
         renamed = Classifier.load(folder).partial_fit(rename={"boat" + MARKUP: "ship"})
         beside.submit(renamed.save, folder)
         new = ask_until(lambda reply: reply["predictions"][0]["label"] == "ship")
@@ -236,6 +236,12 @@ def test_a_changed_model_is_taken_up_and_a_damaged_one_is_not(tiny_model, tmp_pa
         assert ask_until(lambda _: 'outcome="failed"} 1.0' in client.get("/metrics").text) == new
         client.post("/predict", json={})
         metrics = client.get("/metrics").text
+        process.terminate()
+        reloaded, failed, *_ = process.stderr.read().splitlines()
+    assert reloaded.startswith(f"Now serving the model {new['model']}, since ")
+    assert failed.startswith(f"Warning: Still serving the model {new['model']}. ")
+    assert "weights.safetensors" in failed
+    assert 'handful_reloads_total{outcome="loaded"} 1.0' in metrics
     assert 'handful_requests_total{status="422"} 1.0' in metrics
     assert 'handful_labels_total{label="ship"}' in metrics
     assert f'handful_model_info{{id="{new["model"]}"}}' in metrics
