@@ -13,7 +13,7 @@ from typing import Any
 from handful.core.errors import HandfulError, require_extra
 from handful.core.labels import label_type
 from handful.core.machine import limited_to
-from handful.core.model import STALE, Predictor
+from handful.core.model import STALE, Model, Predictor
 from handful.core.notices import warn
 from handful.core.predictions import PredictOptions
 from handful.learning.load import load_model
@@ -29,7 +29,7 @@ from handful.tables.table import Table
 __all__ = ["predict"]
 
 _TYPES = {"str": "string", "int": "long", "float": "double", "bool": "boolean"}
-_shipped: set[tuple[str, str]] = set()
+_shipped: set[tuple[str, str]] = set()  # the session's id and the archive's name, for each one sent
 
 
 def predict(
@@ -40,11 +40,11 @@ def predict(
     abstain: bool = False,
     min_confidence: float = 0.0,
 ) -> Any:
-    """The DataFrame with `prediction` and `confidence`, which are null where there is no answer.
+    """Return the DataFrame with `prediction` and `confidence`, null where there is no answer.
 
     `model` is a saved model's folder, on the driver. `text_column` names one column or several
     to join; by default they are found as in a file. The model's context columns are found by name.
-    With several labels a row, `passages` and any `tones` map each label to its own.
+    With several labels a row, `passages` and any `tones` are maps from each label.
     """
     require_extra("spark", "handful.spark", "pyspark", "pyarrow", "pandas")
     import pandas as pd
@@ -55,19 +55,16 @@ def predict(
     options, loaded = PredictOptions(1, abstain, min_confidence), load_model(Path(model)).last
     if loaded.encoder.checkpoint.config.reads_entities:
         raise HandfulError("A model of relations cannot run on Spark. Use `handful predict`.")
-    if loaded.thresholds and loaded.thresholds.stale:  # an executor's warning is lost in its log
+    # The driver warns, because an executor's warning would be lost in its log.
+    if loaded.thresholds and loaded.thresholds.stale:
         warn(STALE)
     named = [text_column] if isinstance(text_column, str) else text_column or ()
     table = Table.of("The DataFrame", frame.columns, ())
     columns = text_columns(table, named, loaded.preparation.text_columns)
-    warn_of_absent_context(table, context_columns := loaded.preparation.context_columns)
-    beside = [name for column in context_columns for name in matches(table, column)[:1]]
-    archive, kind = _ship(frame.sparkSession, Path(model)), _TYPES[label_type(loaded.labels[0])]
-    outputs = {"prediction": kind, "confidence": "double"}
-    if not loaded.examples.kind.is_single:
-        outputs |= {"prediction": f"array<{kind}>"}
-        by_label = ["tones"] * bool(loaded.head.tones) + ["passages"]
-        outputs |= dict.fromkeys(by_label, f"map<{kind}, string>")
+    context_columns = loaded.preparation.context_columns
+    warn_of_absent_context(table, context_columns)
+    present_context = [name for column in context_columns for name in matches(table, column)[:1]]
+    archive, outputs = _ship(frame.sparkSession, Path(model)), _output_types(loaded)
 
     def label(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         from pyspark import TaskContext
@@ -77,27 +74,39 @@ def predict(
             for batch in batches:
                 cells = [*zip(*(as_texts(batch[c]) for c in batch), strict=True)]
                 texts = [joined(row[: len(columns)]) for row in cells]
-                others = Table.of("", beside, (row[len(columns) :] for row in cells))
+                others = Table.of("", present_context, (row[len(columns) :] for row in cells))
                 contexts = contexts_in(others, context_columns)
                 answers = predictions(
                     _load_shipped(archive), texts, len(texts), options, contexts=contexts
                 )
                 rows = [
                     dict.fromkeys(outputs)
-                    if a.source == "blank"
-                    else {"prediction": a.label, **vars(a)}
-                    for a in answers
+                    if answer.source == "blank"
+                    else {"prediction": answer.label, **vars(answer)}
+                    for answer in answers
                 ]
                 yield pd.DataFrame(rows, columns=[*outputs], dtype=object)
 
-    quoted = ("`" + name.replace("`", "``") + "`" for name in (*columns, *beside))
+    quoted = ("`" + name.replace("`", "``") + "`" for name in (*columns, *present_context))
     parts = [frame[name].cast("string").alias(f"part{at}") for at, name in enumerate(quoted)]
     function = functions.pandas_udf(label, ", ".join(map(" ".join, outputs.items())))
-    both = free_name("handful_answer", frame.columns)
-    frame = frame.withColumn(both, function(functions.struct(*parts)))
+    struct_column = free_name("handful_answer", frame.columns)
+    frame = frame.withColumn(struct_column, function(functions.struct(*parts)))
     for name in outputs:
-        frame = frame.withColumn(free_name(name, frame.columns), frame[both][name])
-    return frame.drop(both)
+        frame = frame.withColumn(free_name(name, frame.columns), frame[struct_column][name])
+    return frame.drop(struct_column)
+
+
+def _output_types(model: Model) -> dict[str, str]:
+    """Map each column that `predict` adds to its type in Spark."""
+    label = _TYPES[label_type(model.labels[0])]
+    if model.examples.kind.is_single:
+        return {"prediction": label, "confidence": "double"}
+    types = {"prediction": f"array<{label}>", "confidence": "double"}
+    if model.head.tones:
+        types["tones"] = f"map<{label}, string>"
+    types["passages"] = f"map<{label}, string>"
+    return types
 
 
 def _ship(session: Any, folder: Path) -> str:
@@ -106,7 +115,8 @@ def _ship(session: Any, folder: Path) -> str:
     connected = type(session).__module__.startswith("pyspark.sql.connect")
     key = session.session_id if connected else session.sparkContext.applicationId, name
     if key not in _shipped:
-        home = Path(tempfile.mkdtemp(prefix="handful-"))  # executors fetch it when they need it
+        # The archive must outlive this call, because executors fetch it only when they need it.
+        home = Path(tempfile.mkdtemp(prefix="handful-"))
         atexit.register(shutil.rmtree, home, ignore_errors=True)
         with zipfile.ZipFile(home / name, "w", strict_timestamps=False) as archive:
             for file in folder.rglob("*"):
@@ -121,7 +131,7 @@ def _ship(session: Any, folder: Path) -> str:
 
 @lru_cache(maxsize=2)
 def _load_shipped(name: str) -> Predictor:
-    """Spark keeps its Python workers between tasks, so each loads a model once."""
+    """Load a model on an executor. Spark reuses its Python workers, so each does this once."""
     from pyspark import SparkFiles
 
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(SparkFiles.get(name)) as archive:

@@ -1,1 +1,1 @@
-"""The HTTP face of a model."""
+"""The prediction server, which serves a saved model over HTTP."""

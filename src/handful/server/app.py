@@ -1,4 +1,4 @@
-"""The routes. Nothing here logs a text."""
+"""The prediction server's routes. None of them logs a text."""
 
 import asyncio
 import json
@@ -40,7 +40,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         following = asyncio.create_task(
-            served.follow(lambda end: metrics.reloads.labels(end).inc())
+            served.follow(lambda outcome: metrics.reloads.labels(outcome).inc())
         )
         async with batcher.run_workers():
             yield
@@ -49,14 +49,14 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     app = FastAPI(
         title="Handful",
         version=version("handful"),
-        docs_url=None,  # FastAPI's viewers run scripts from a public CDN
+        docs_url=None,  # FastAPI's viewers would load scripts from a public CDN.
         redoc_url=None,
         lifespan=lifespan,
     )
     app.state.batcher = batcher
     app.add_middleware(Guards, rules=rules)
     app.add_middleware(Timing, metrics=metrics)
-    # The guards check the key. This only says so in the OpenAPI description.
+    # `Guards` checks the key. This dependency only puts it in the OpenAPI description.
     keyed = [Security(HTTPBearer(auto_error=False))] if rules.api_key else []
     page = files("handful.server").joinpath("page.html").read_text(encoding="utf-8")
 
@@ -80,7 +80,7 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
         dependencies=[*keyed, Depends(count_texts)],
     )
     async def predict(question: Question, request: Request) -> Response:
-        """A prediction for each text, in order."""
+        """Return a prediction for each text, in order."""
         given = question.given_texts
         options = PredictOptions(
             question.top_k, question.abstain, question.min_confidence, question.explain
@@ -90,41 +90,45 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
             model, about = served.model, {"model": served.id, **served.warning}
             contexts = question.contexts(model.last.preparation.context_columns)
             answer = batcher.answer(model, texts, options, contexts)
-            # After the body, all that can come from the client is that it has gone.
-            gone = asyncio.ensure_future(request.receive())
-            gone.add_done_callback(lambda _: answer.cancel())
-            await asyncio.wait([answer])
-            gone.cancel()
+            await _wait_or_cancel(answer, request)
             if answer.cancelled():
                 return _json({"detail": "The client has gone."}, 499)
-            metrics.count(answers := answer.result())
-            answers = answers if rules.shows_examples else [*map(_without_examples, answers)]
+            answers = answer.result()
+            metrics.count(answers)
+            if not rules.shows_examples:
+                answers = [*map(_without_examples, answers)]
             return _json({**about, "predictions": answers})
         except HandfulError as error:
             return _json({"detail": str(error)}, 422)
         except Busy as error:
             raise HTTPException(503, str(error), {"Retry-After": "1"}) from None
-        except Exception as error:  # its message could quote a text
+        except Exception as error:  # Its message is not logged, because it could quote a text.
             _log.error("A prediction failed with %s.", type(error).__name__)
             raise HTTPException(500, "The model failed on these texts.") from None
 
     @app.get("/labels", response_model=Labels, dependencies=keyed)
     async def labels() -> Response:
-        """The labels that the model gives."""
-        several = not served.model.last.examples.kind.is_single
-        reply = {"model": served.id, "labels": served.model.labels, "multi_label": several}
-        reply |= {"tones": TONES} if served.model.last.head.tones else {}
-        columns = served.model.last.preparation.context_columns
-        return _json({**reply, "context_columns": columns} if columns else reply)
+        """List the labels that the model gives."""
+        last = served.model.last
+        reply: dict[str, Any] = {
+            "model": served.id,
+            "labels": served.model.labels,
+            "multi_label": not last.examples.kind.is_single,
+        }
+        if last.head.tones:
+            reply["tones"] = TONES
+        if last.preparation.context_columns:
+            reply["context_columns"] = last.preparation.context_columns
+        return _json(reply)
 
     @app.get("/health", response_model_exclude_none=True)
     async def health() -> Health:
-        """That the server is up, and its model's id."""
+        """Confirm that the server is up, and give its model's id."""
         return Health(status="ok", model=served.id, **served.warning)
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=keyed)
     async def metrics_page() -> Response:
-        """Counts and times, in Prometheus' format."""
+        """Return counts and times, in Prometheus' format."""
         metrics.waiting.set(batcher.waiting)
         metrics.stale.set(bool(served.warning))
         metrics.model.info({"id": served.id})
@@ -142,11 +146,21 @@ def build_app(served: Served, rules: Rules) -> FastAPI:
     return app
 
 
+async def _wait_or_cancel(answer: asyncio.Future[list[Prediction]], request: Request) -> None:
+    """Wait for an answer, and cancel it if the client disconnects first."""
+    # Once the body has been read, the only message that can come is the disconnection.
+    disconnection = asyncio.ensure_future(request.receive())
+    disconnection.add_done_callback(lambda _: answer.cancel())
+    await asyncio.wait([answer])
+    disconnection.cancel()
+
+
 def _without_examples(prediction: Prediction) -> Prediction:
-    why = prediction.explanation
-    return replace(prediction, explanation=replace(why, nearest=())) if why else prediction
+    if not prediction.explanation:
+        return prediction
+    return replace(prediction, explanation=replace(prediction.explanation, nearest=()))
 
 
 def _json(body: Any, status: int = 200) -> Response:
-    """A reply in ASCII, which can carry even half an emoji."""
+    """Return a reply in JSON with ASCII escapes, which can hold a lone surrogate."""
     return Response(json.dumps(body, default=vars), status, media_type="application/json")

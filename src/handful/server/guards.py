@@ -1,4 +1,4 @@
-"""What a request must pass before its body is parsed: its host, its key and its size."""
+"""The checks of a request's host, API key and size, made before its body is parsed."""
 
 import hmac
 import ipaddress
@@ -19,7 +19,7 @@ class Rules:
     most_texts: int
     most_waiting: int
     local: bool  # whether the server listens on loopback alone
-    shows_examples: bool = False  # whether an explanation quotes the nearest ones
+    shows_examples: bool = False  # whether an explanation may quote the nearest examples
 
 
 def is_loopback(host: str) -> bool:
@@ -40,7 +40,8 @@ class Guards:
             return
         size = 0
 
-        async def receive_within_limit() -> Message:  # a body that comes in chunks states no length
+        # A body that comes in chunks states no length, so it is measured as it arrives.
+        async def receive_within_limit() -> Message:
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))
@@ -51,6 +52,7 @@ class Guards:
         await self._app(scope, receive_within_limit, send)
 
     def _fault(self, path: str, headers: Headers) -> HTTPException | None:
+        """Return the error with which to refuse a request, or None if it may pass."""
         rules, host = self._rules, headers.get("host", "localhost")
         name = host if host.endswith("]") else host.rsplit(":", 1)[0]
         # A web page can point its own name at loopback, and so reach a server that has no key.

@@ -1,4 +1,4 @@
-"""What the server counts, for Prometheus. No metric holds a text."""
+"""The server's metrics, for Prometheus. None of them holds a text."""
 
 import time
 from collections.abc import Iterable
@@ -38,12 +38,12 @@ class Metrics:
                     self._labels.labels(printable(label)).inc()
 
     def page(self) -> tuple[bytes, str]:
-        """The metrics as text, and its media type."""
+        """Return the metrics as text, and its media type."""
         return prometheus.generate_latest(self._registry), prometheus.CONTENT_TYPE_LATEST
 
 
 class Timing:
-    """Counts and times requests. It stands outside the guards, so refused ones count too."""
+    """Middleware that counts and times requests. It wraps the guards, so refusals count too."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics

@@ -1,4 +1,4 @@
-"""The API as a page to read. It is plain HTML, so that the browser asks no other host for it."""
+"""The page that describes the API. It is plain HTML, which loads nothing from another host."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,13 +10,13 @@ def reference_page(api: Mapping[str, Any]) -> str:
     """Show the routes and bodies of an OpenAPI description."""
     environment = Environment(loader=PackageLoader("handful.server", "."), autoescape=True)
     environment.filters["type_name"] = _type_name
-    # What a client sends has an example, and comes first.
+    # Only the body that a client sends has an example, and this puts it first.
     bodies = sorted(api["components"]["schemas"].items(), key=lambda b: "examples" not in b[1])
     return environment.get_template("reference.html").render(paths=api["paths"], bodies=bodies)
 
 
 def _type_name(schema: Mapping[str, Any]) -> str:
-    """Word a JSON Schema, as in "list of (string or null)"."""
+    """Describe a JSON Schema in words, as in "list of (string or null)"."""
     match schema:
         case {"$ref": reference}:
             return str(reference).rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""The model in service, which follows its folder. One that does not load is passed over."""
+"""The model that is being served, which is reloaded whenever its folder changes."""
 
 import asyncio
 import time
@@ -13,10 +13,12 @@ from handful.core.notices import note, warn
 from handful.learning.load import load_model
 from handful.storage.manifest import model_id
 
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 1
 
 
 class Served:
+    """A model and its id. If a changed folder does not load, the old model stays in service."""
+
     def __init__(self, folder: Path, device: str) -> None:
         if folder.is_file():
             raise HandfulError(f"The server follows a model's folder. Unpack {folder} first.")
@@ -28,19 +30,19 @@ class Served:
 
     @property
     def warning(self) -> dict[str, str]:
-        """What every reply says while the model's thresholds are stale."""
+        """The field that each reply gains while the model's thresholds are stale."""
         thresholds = self.model.last.thresholds
         return {"warning": STALE} if thresholds and thresholds.stale else {}
 
     async def follow(self, on_reload: Callable[[str], None]) -> None:
         """Load the model whenever its folder changes, and report "loaded" or "failed"."""
         while True:
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
             if (stamp := self._current_stamp()) and stamp != self._stamp:
                 self._stamp = stamp
                 try:
                     self.model, self.id = await asyncio.to_thread(self._load_locked)
-                except Exception as error:  # or the server would never look again
+                except Exception as error:  # Any error that escaped would end all reloading.
                     on_reload("failed")
                     warn(f"Still serving the model {self.id}. {error}")
                 else:
@@ -52,12 +54,13 @@ class Served:
         return load_model(self._folder, self._device), model_id(self._folder)
 
     def _load_locked(self) -> tuple[Predictor, str]:
-        with locked(self._folder):  # so that an update cannot swap the files as they are read
+        # The lock keeps an update from swapping the files while they are read.
+        with locked(self._folder):
             return self._load()
 
     def _current_stamp(self) -> list[tuple[int, ...]]:
-        """Stamp every file, so that a copy which was still under way is tried again."""
+        """Return a value that changes with any file, so that a half-made copy is tried again."""
         with suppress(OSError):
-            found = (path.stat() for path in sorted(self._folder.rglob("*")))
-            return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in found]
+            statuses = (path.stat() for path in sorted(self._folder.rglob("*")))
+            return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in statuses]
         return []

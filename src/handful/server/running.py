@@ -1,4 +1,4 @@
-"""Listening, and stopping cleanly."""
+"""Starting the prediction server, and stopping it cleanly."""
 
 import asyncio
 import signal
@@ -17,6 +17,8 @@ from handful.server.app import build_app
 from handful.server.guards import Rules
 from handful.server.reloading import Served
 
+# After a signal to stop, unfinished requests get a 503 at the first of these times, and their
+# connections are closed at the second.
 _SECONDS_TO_ANSWER, _SECONDS_TO_FINISH = 15, 18
 
 
@@ -28,7 +30,7 @@ class _Server(uvicorn.Server):
 
 
 def run_server(folder: Path, host: str, port: int, rules: Rules, device: str) -> None:
-    """Until Ctrl-C or SIGTERM, after which the requests under way are still answered."""
+    """Serve a model until Ctrl-C or SIGTERM, and then answer the requests under way."""
     if rules.api_key is not None and not rules.api_key.strip():
         raise HandfulError("The API key is empty. Give one, or leave it out to serve without.")
     if rules.most_waiting < rules.most_texts:

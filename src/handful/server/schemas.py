@@ -1,4 +1,4 @@
-"""The bodies of requests and replies, which also make the OpenAPI page."""
+"""The bodies of requests and replies, from which the OpenAPI description is made."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
@@ -55,11 +55,9 @@ class Question(BaseModel):
         """Return each text's context. A column that is left out is blank."""
         if not (columns and self.context):
             return []
-        given = (
-            self.context
-            if isinstance(self.context, list)
-            else [self.context] * len(self.given_texts)
-        )
+        given = self.context
+        if not isinstance(given, list):
+            given = [given] * len(self.given_texts)
         keys = [*map(name_key, columns)]
         rows = [{name_key(name): cell for name, cell in (row or {}).items()} for row in given]
         if any(isinstance(cell, list | dict) for row in rows for cell in row.values()):
