@@ -1,1 +1,1 @@
-"""A user's work: rows, questions, codebooks and judgements, and the only maker of training data."""
+"""A user's rows, questions, codebooks and judgements, and the datasets that are made of them."""

@@ -1,4 +1,4 @@
-"""How far the people who labelled a project agree."""
+"""Measures of how far the people who labelled a project agree."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class PairAgreement(Agreement):
 
 @dataclass(frozen=True)
 class Dispute:
-    """A row to settle: its number in the project's sheets, and what each author says."""
+    """A row whose authors disagree, with its number in the project's sheets and their labels."""
 
     row: int
     text: str
@@ -30,45 +30,28 @@ class Dispute:
 
 @dataclass(frozen=True)
 class ProjectAgreement(Agreement):
-    """With more than two authors, `same` and `kappa` are the means over their `pairs`."""
+    """The agreement among all authors, and the rows that are still disputed.
+
+    With more than two authors, `same` and `kappa` are the means over their `pairs`.
+    """
 
     pairs: Sequence[PairAgreement]
     disputes: Sequence[Dispute]
 
 
 def agreement_in(project: Project, dataset: Snapshot) -> ProjectAgreement:
-    """Compare each author's last answer before any settling, or else their first after it."""
-    said: dict[str, dict[str, Answer]] = defaultdict(dict)
-    for key, log in project.judgements[dataset.question.id].items():
-        is_settled = False
-        for each in log:
-            is_disputed = are_at_odds([own[key] for own in said.values() if key in own])
-            is_settled |= each.overrules and is_disputed
-            if is_settled and (each.overrules or key in said[each.author]):
-                continue
-            if each.how != "skipped":
-                said[each.author].pop(key, None)
-                if (opinion := opinion_of(each, dataset.codebook)) and not opinion.is_split:
-                    said[each.author][key] = opinion.answer
+    """Measure how far the authors agree on one question, and list its open disputes."""
     keys = [*project.judgements[dataset.question.id]]
-    columns = {author or "you": [*map(answers.get, keys)] for author, answers in said.items()}
+    columns = {
+        author or "you": [answers.get(key) for key in keys]
+        for author, answers in _independent_answers(project, dataset).items()
+    }
     pairs = [
         PairAgreement(**vars(agreement_of(columns[one], columns[other])), authors=(one, other))
         for one, other in combinations(columns, 2)
         if any(None not in pair for pair in zip(columns[one], columns[other], strict=True))
     ]
-    rows, is_single = dataset.view.rows, dataset.kind.is_single
-    disputes = [
-        Dispute(
-            rows[at].number,
-            dataset.texts[at],
-            {
-                s.name: s.answer.labels[0] if is_single else (*s.answer.written(False),)
-                for s in sides
-            },
-        )
-        for at, sides in dataset.disputes.items()
-    ]
+    disputes = [_dispute_at(dataset, place) for place in dataset.disputes]
     if not (pairs or disputes):
         raise HandfulError(
             "No row has labels from two people. Write a sheet for a colleague with `handful agree "
@@ -76,3 +59,34 @@ def agreement_in(project: Project, dataset: Snapshot) -> ProjectAgreement:
         )
     whole = agreement_among([*columns.values()], pairs) if pairs else Agreement(0, 1.0, None, None)
     return ProjectAgreement(**vars(whole), pairs=pairs, disputes=disputes)
+
+
+def _independent_answers(project: Project, dataset: Snapshot) -> dict[str, dict[str, Answer]]:
+    """Map each author to their answers, by the rows' keys.
+
+    An author's last answer before a dispute was settled counts, or else their first one after it.
+    """
+    by_author: dict[str, dict[str, Answer]] = defaultdict(dict)
+    for key, judgements in project.judgements[dataset.question.id].items():
+        is_settled = False
+        for judgement in judgements:
+            so_far = [answers[key] for answers in by_author.values() if key in answers]
+            is_settled |= judgement.overrules and are_at_odds(so_far)
+            if is_settled and (judgement.overrules or key in by_author[judgement.author]):
+                continue
+            if judgement.how != "skipped":
+                by_author[judgement.author].pop(key, None)
+                opinion = opinion_of(judgement, dataset.codebook)
+                if opinion and not opinion.is_split:
+                    by_author[judgement.author][key] = opinion.answer
+    return by_author
+
+
+def _dispute_at(dataset: Snapshot, place: int) -> Dispute:
+    labels = {
+        side.name: side.answer.labels[0]
+        if dataset.kind.is_single
+        else (*side.answer.written(False),)
+        for side in dataset.disputes[place]
+    }
+    return Dispute(dataset.view.rows[place].number, dataset.texts[place], labels)

@@ -1,13 +1,25 @@
-"""Renaming and removing a project's batches and questions. Call each within `Project.changing`."""
+"""Renaming and removing a project's batches and questions.
 
-from collections.abc import Collection, Iterable, Iterator
+Call each function that changes a project within `Project.changing`.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from handful.core.codebook import Code
 from handful.core.errors import HandfulError, listed, quoted
 from handful.core.judgements import Judgement
 from handful.project.project import Project
-from handful.storage.project_records import Batch, Draw, Outline, Question, Record, Step, StoredRow
+from handful.storage.project_records import (
+    Batch,
+    Draw,
+    Outline,
+    Question,
+    Record,
+    Shown,
+    Step,
+    StoredRow,
+)
 from handful.tables.names import name_key
 
 Named = TypeVar("Named", Batch, Question)
@@ -18,34 +30,55 @@ def change_batch(project: Project, name: str, new_name: str | None) -> int:
 
     Return how many rows' labels were erased.
     """
-    batch = _require(project.batches.values(), name, "batch")
+    batch = _require_named(project.batches.values(), name, "batch")
     if new_name is not None:
         taken = (other.name for other in project.batches.values() if other != batch)
-        project.record([batch._replace(step=project.step, name=_free(new_name, taken, "batch"))])
+        new_name = _require_unused_name(new_name, taken, "batch")
+        project.record([batch._replace(step=project.step, name=new_name)])
         return 0
     keys = {key for key, row in project.rows.items() if row.batch == batch.id}
     labelled = count_labels(project, project.questions, keys)
-
-    def kept_records() -> Iterator[Record]:
-        for record in project.log:
-            match record:
-                case Batch(id=batch.id) | StoredRow(batch=batch.id):
-                    pass
-                case Draw():
-                    parts = ([key for key in part if key not in keys] for part in record[3:])
-                    yield Draw(record.step, record.question, record.stratum, *parts)
-                case _ if not (isinstance(record, Judgement) and record.row in keys):
-                    yield record
-
-    log = [*kept_records()]
+    log = _without_unused_codes([*_without_batch(project.log, batch, keys)])
     rows = [record for record in log if isinstance(record, StoredRow)]
     filled = {at for row in rows for at, cell in enumerate(row.cells) if cell is not None}
-    used = {(j.question, code) for j in log if isinstance(j, Judgement) for code in j.codes or ()}
-    used |= {(c.question, c.id) for c in log if isinstance(c, Code) and (c.declared or c.former)}
-    used |= {(c.question, c.successor) for c in log if isinstance(c, Code) and c.successor}
-    log = [r for r in log if not isinstance(r, Code) or (r.question, r.id) in used]
     _erase(project, log, {*range(len(project.outline.columns))} - filled)
     return labelled
+
+
+def _without_batch(log: Iterable[Record], batch: Batch, keys: Collection[str]) -> Iterator[Record]:
+    """Yield the log without a batch, its rows, their judgements and their places in audits."""
+    for record in log:
+        match record:
+            case Batch(id=batch.id) | StoredRow(batch=batch.id):
+                pass
+            case Judgement() if record.row in keys:
+                pass
+            case Draw(step, question, stratum, frame, before, sample, seen):
+                parts = (
+                    [key for key in part if key not in keys]
+                    for part in (frame, before, sample, seen)
+                )
+                yield Draw(step, question, stratum, *parts)
+            case _:
+                yield record
+
+
+def _without_unused_codes(log: Sequence[Record]) -> list[Record]:
+    """Drop the codes that were only ever typed in cells, and that no judgement has any more."""
+    used: set[tuple[int, int]] = set()
+    for record in log:
+        if isinstance(record, Judgement):
+            used.update((record.question, code) for code in record.codes or ())
+        elif isinstance(record, Code):
+            if record.declared or record.former:
+                used.add((record.question, record.id))
+            if record.successor:
+                used.add((record.question, record.successor))
+    return [
+        record
+        for record in log
+        if not isinstance(record, Code) or (record.question, record.id) in used
+    ]
 
 
 def change_question(project: Project, name: str, new_name: str | None) -> int:
@@ -53,21 +86,18 @@ def change_question(project: Project, name: str, new_name: str | None) -> int:
 
     Return how many rows' labels were erased. Sheets with its former name are still read.
     """
-    question = _require(project.questions.values(), name, "question")
+    question = _require_named(project.questions.values(), name, "question")
     if new_name is not None:
         taken = {*map(name_key, project.outline.columns), *project.label_column_keys}
-        name = _free(new_name, taken - {*map(name_key, question.headings)}, "question or column")
+        name = _require_unused_name(
+            new_name, taken - {*map(name_key, question.headings)}, "question or column"
+        )
         project.set_question(question._replace(names=[*(question.names or [question.name]), name]))
         return 0
     if len(project.questions) == 1:
         raise HandfulError(f"{quoted(question.name)} is the only question. Ask another one first.")
     labelled = count_labels(project, [question.id], project.rows)
-    log = [
-        record
-        for record in project.log
-        if isinstance(record, Outline)
-        or question.id != getattr(record, "id" if isinstance(record, Question) else "question", 0)
-    ]
+    log = [record for record in project.log if not _belongs_to(record, question)]
     others = (other for other in project.questions.values() if other != question)
     names = {*map(name_key, question.headings)} - {name_key(n) for q in others for n in q.headings}
     columns = enumerate(project.outline.columns)
@@ -75,8 +105,17 @@ def change_question(project: Project, name: str, new_name: str | None) -> int:
     return labelled
 
 
+def _belongs_to(record: Record, question: Question) -> bool:
+    if isinstance(record, Question):
+        return record.id == question.id
+    return isinstance(record, Code | Judgement | Draw | Shown) and record.question == question.id
+
+
 def _erase(project: Project, log: Iterable[Record], places: Collection[int]) -> None:
-    """Keep only this log, without the columns at these places, unless they hold texts or ids."""
+    """Replace the project's log, and drop the columns at these places.
+
+    A column that holds texts or ids stays. The steps lose their titles and their files' names.
+    """
     needed = {name for question in project.questions.values() for name in question.text_columns}
     needed.add(project.outline.id_column)
     places = {at for at in places if project.outline.columns[at] not in needed}
@@ -97,11 +136,13 @@ def _erase(project: Project, log: Iterable[Record], places: Collection[int]) -> 
 
 
 def count_labels(project: Project, questions: Iterable[int], keys: Collection[str]) -> int:
+    """Count the answers that these rows have for these questions."""
     verdicts = (pair for question in questions for pair in project.verdicts(question).items())
     return sum(key in keys and verdict.codes is not None for key, verdict in verdicts)
 
 
-def _require(parts: Collection[Named], name: str, noun: str) -> Named:
+def _require_named(parts: Collection[Named], name: str, noun: str) -> Named:
+    """Return the batch or question with this name, and prefer one that is spelled exactly so."""
     matching = [part for part in parts if name_key(part.name) == name_key(name)]
     if not matching:
         names = listed((part.name for part in parts), 20)
@@ -109,7 +150,8 @@ def _require(parts: Collection[Named], name: str, noun: str) -> Named:
     return max(matching, key=lambda part: part.name == name)
 
 
-def _free(name: str, taken: Iterable[str], noun: str) -> str:
+def _require_unused_name(name: str, taken: Iterable[str], noun: str) -> str:
+    """Return a new name with its spaces tidied, or refuse it if it is blank or taken."""
     if not (name := " ".join(name.split())):
         raise HandfulError("The new name is blank. Give one.")
     if name_key(name) in map(name_key, taken):

@@ -1,11 +1,11 @@
-"""A teacher's answers in a project. They stand apart from what people have said."""
+"""A teacher's answers in a project, called hints. They are kept apart from people's answers."""
 
 from collections.abc import Mapping
 
 from handful.core.answers import Answer
 from handful.core.codebook import Code, Codebook
 from handful.core.judgements import Judgement, Opinion, opinion_of, with_answer
-from handful.project.audits import born_later, missed_a_label
+from handful.project.audits import codes_added_since, missed_a_label
 from handful.project.project import Project
 from handful.project.view import View
 from handful.storage.project_records import Question
@@ -15,17 +15,17 @@ from handful.tables.teacher_column import hints_in
 def current_hints(
     project: Project, question: int, offered: Mapping[int, Code]
 ) -> dict[str, Opinion | None]:
-    """A teacher's answers by the rows' keys, or None where a later label has outdated one."""
+    """Map each row's key to its hint, or to None if the codebook's changes have outdated it."""
     book, hints = project.codebook(question), project.hints[question].values()
     opinions = [*filter(None, (opinion_of(hint, book) for hint in hints))]
-    young = born_later(offered, (opinion.judgement.basis for opinion in opinions))
+    new_codes = codes_added_since(offered, (opinion.judgement.basis for opinion in opinions))
 
     def is_outdated(opinion: Opinion) -> bool:
         codes, hint, is_split, _ = opinion
         return (
             is_split
             or bool({*codes} - offered.keys())
-            or missed_a_label(codes, hint.basis, young, book)
+            or missed_a_label(codes, hint.basis, new_codes, book)
         )
 
     return {each.judgement.row: None if is_outdated(each) else each for each in opinions}
@@ -38,7 +38,7 @@ def record_hints(
     hint = Judgement(project.step, book.question, "", None, teacher, "teacher", basis=book.step)
     for key, answer in answers.items():
         codes = [book.find(label, former=True) for label in answer.labels]
-        if all(codes):  # a file of examples may have labels that the project lacks
+        if all(codes):  # A file of examples may have labels that the project lacks.
             ids = [code.id for code in codes if code]
             project.record([with_answer(hint._replace(row=key), ids, answer)])
 
@@ -53,5 +53,7 @@ def import_hints(project: Project, question: Question, view: View) -> None:
     book, known = project.codebook(question.id), project.hints[question.id]
     names = {name: code.label for code in book.live for name in (*code.former, str(code.label))}
     rows = zip(view.keys, hints_in(view.sheet.table, question.name, names), strict=True)
-    new = {key: y for key, y in rows if y and key not in known and question.kind.allows(y)}
+    new = {
+        key: hint for key, hint in rows if hint and key not in known and question.kind.allows(hint)
+    }
     record_hints(project, book, new, "")

@@ -1,4 +1,4 @@
-"""A project: a log of records, and what they add up to."""
+"""A project's log of records, and the current state that is worked out from it."""
 
 import secrets
 from collections import defaultdict
@@ -31,10 +31,13 @@ StepTest = Callable[[Step], bool]
 
 
 class Project:
-    """Without a `path` it lives in memory. Call `record` only within `changing`."""
+    """A log of records, with the rows, questions and judgements that follow from them.
+
+    Without a `path` it lives in memory. With a `path` and no `log`, its first change makes the
+    file. Call `record` only within `changing`.
+    """
 
     def __init__(self, path: Path | None = None, log: Iterable[Record] = ()) -> None:
-        """If it has a `path` and no `log`, its first change makes the file."""
         self.path, self.log = path, [*log]
         self.step, self._is_changing = 1, False
         self._step_sheets: list[str] = []
@@ -46,39 +49,41 @@ class Project:
 
     @contextmanager
     def changing(self, title: str, page: int = 0, request: str = "") -> Iterator[None]:
-        """Make one step, on the latest state. It is on the disk when the block ends.
+        """Make the block's changes as one step, which is on the disk when the block ends.
 
-        A block that sets `path` to None saves nothing, and goes on in memory.
+        What other processes have saved is read first, and an error takes the whole step back. A
+        block that sets `path` to None saves nothing, and the project goes on in memory.
         """
-        if self._is_changing:  # it is part of a larger step
+        if self._is_changing:  # The block is part of a larger step.
             yield
             return
-        log, size, self._is_changing = self.log, None, True
+        old_log, old_size, self._is_changing = self.log, None, True
         try:
             with ExitStack() as stack:
-                file = self.path and stack.enter_context(transaction(self.path, True, not log))
-                if file:
+                file = None
+                if self.path:
+                    file = stack.enter_context(transaction(self.path, True, not old_log))
                     self._catch_up(file)
-                log, size, number = self.log, len(self.log), self.step
+                old_log, old_size, number = self.log, len(self.log), self.step
                 yield
-                is_changed = self.log is not log or any(record.step for record in log[size:])
+                erases = self.log is not old_log  # Records are only erased by replacing the list.
+                is_changed = erases or any(record.step for record in old_log[old_size:])
                 if is_changed and self.step == number:
-                    erases = self.log is not log
                     self._finish("" if erases else title, page, request, erases=erases)
                 if file and self.path:
-                    if self.log is not log:
+                    if erases:
                         file.reset_tables()
-                    file.write(log[size:] if self.log is log else self.log)
+                    file.write(self.log if erases else self.log[old_size:])
         except BaseException:
-            if size is not None and (self.log is not log or len(log) > size):
-                self.log = log[:size]
+            if old_size is not None and (self.log is not old_log or len(old_log) > old_size):
+                self.log = old_log[:old_size]
                 self._replay()
             raise
         finally:
             self._is_changing, self._step_sheets = False, []
 
     def refresh(self) -> None:
-        """Take in what other processes have saved."""
+        """Read the steps that other processes have saved."""
         if self.path:
             with transaction(self.path) as file:
                 self._catch_up(file)
@@ -89,7 +94,7 @@ class Project:
             self._apply(record)
 
     def rewrite(self, log: Iterable[Record]) -> None:
-        """Replace the log. What it lacks leaves the file for good, so no step can be undone."""
+        """Replace the log. The records that it lacks are erased, so no step can be undone."""
         self.log, step = [*log], self.step
         self._replay()
         self.step = step
@@ -101,17 +106,18 @@ class Project:
                 self.record([Shown(0, question, self.step - 1, new)])
 
     def note_sheet(self, name: str) -> None:
-        """Record that this step takes in a file. That alone is no change, and makes no step."""
+        """Record that this step imports a file. That alone does not make a step."""
         self._step_sheets.append(name)
 
     def has_taken_in(self, name: str) -> bool:
-        """Whether an earlier step, which has not been undone, took in a file of this name."""
+        """Return whether a step that has not been undone imported a file of this name."""
         return any(name in step.sheets for step in self._standing(0, bool))
 
     def undo(self, page: int = 0, request: str = "", is_own: StepTest = bool) -> Step:
-        """Void the last step or, with `page`, the workbench's last for that question.
+        """Undo the last step and return it. With `page`, undo the workbench's last for a question.
 
-        If the step brought rows or cells, they leave the file, and it cannot be redone.
+        Only the steps that pass `is_own` are considered. If the step brought rows or cells, they
+        are erased from the file, and it cannot be redone.
         """
         with self.changing(""):
             if (step := self.next_to_undo(page, is_own)) is None:
@@ -124,20 +130,21 @@ class Project:
         return step
 
     def redo(self, page: int, request: str, is_own: StepTest) -> Step:
-        """Void the last undo, and give the step that then holds again."""
+        """Take back the last undo, and return the step that then applies again."""
         with self.changing(""):
-            if (found := self.next_to_redo(page, is_own)) is None:
+            if (steps := self.next_to_redo(page, is_own)) is None:
                 raise HandfulError("There is nothing to redo.")
-            self._finish("", page, request, found[0].step)
+            undo, undone = steps
+            self._finish("", page, request, undo.step)
             self._replay()
-        return found[1]
+        return undone
 
     def next_to_undo(self, page: int = 0, is_own: StepTest = bool) -> Step | None:
         step = next((s for s in self._standing(page, is_own) if not s.undoes), None)
         return step if step and step.title else None
 
     def next_to_redo(self, page: int, is_own: StepTest) -> tuple[Step, Step] | None:
-        """An undo that no change has followed, and the step that it voided."""
+        """Return the last undo that no change has followed, and the step that it undid."""
         for undo in takewhile(attrgetter("undoes"), self._standing(page, is_own)):
             undone = next((s for s in reversed(self.steps) if s.step == undo.undoes), None)
             if undone and not (undone.undoes or undo.erases):
@@ -145,7 +152,7 @@ class Project:
         return None
 
     def _standing(self, page: int, is_own: StepTest) -> Iterator[Step]:
-        """The latest first."""
+        """Yield the steps that have not been undone, the latest first."""
         steps = (step for step in reversed(self.steps) if step.step not in self._void)
         return (step for step in steps if (not page or step.page == page) and is_own(step))
 
@@ -165,11 +172,11 @@ class Project:
         return {name_key(n) for q in self.questions.values() for n in q.headings}
 
     def each_judgement(self) -> Iterator[Judgement]:
-        """Yield what people have said of any row, for every question."""
+        """Yield every judgement that a person has made, for every question."""
         return (j for rows in self.judgements.values() for log in rows.values() for j in log)
 
     def at(self, step: int) -> Self:
-        """Its questions as they stood after that step."""
+        """Return the project as it stood after a step, without its rows' cells."""
         kept = (r for r in self.log if r.step <= step and not isinstance(r, StoredRow))
         return type(self)(log=kept)
 
@@ -187,14 +194,15 @@ class Project:
             self.record([outline._replace(step=self.step)])
 
     def set_question(self, question: Question) -> Question:
-        """Record a question if it has changed. One without an id is new."""
+        """Record a question if it has changed, and return it. One without an id gets a new id."""
         number = question.id or max([*self.questions, *self._void_questions], default=0) + 1
-        if (known := self.questions.get(number)) is None or known[1:] != question[1:]:
+        known = self.questions.get(number)
+        if known is None or known != question._replace(step=known.step):
             self.record([question._replace(step=self.step, id=number)])
         return self.questions[number]
 
     def verdicts(self, question: int) -> Mapping[str, Verdict]:
-        """The verdict on each row that anyone has judged, by its key."""
+        """Map the key of each row that anyone has judged to the verdict on it."""
         verdicts = self._verdicts[question]
         log = self.judgements[question]
         book = self.codebook(question)
@@ -205,11 +213,13 @@ class Project:
     def _finish(
         self, title: str, page: int, request: str, undoes: int = 0, erases: bool = False
     ) -> None:
+        """End the current step by recording it."""
         token, time = secrets.token_hex(4), datetime.now(UTC).isoformat(timespec="seconds")
         sheets = [*dict.fromkeys(self._step_sheets)]
         self.record([Step(self.step, title, token, time, page, request, undoes, erases, sheets)])
 
     def _catch_up(self, file: Transaction) -> None:
+        """Read the records that the file has gained since this project's last step."""
         records = file.read_after(self.last_step)
         steps = [record for record in records if isinstance(record, Step)]
         if any(step.erases for step in steps):
@@ -221,24 +231,27 @@ class Project:
         self.record(file.read_shown(self._shown_records))
 
     def _replay(self) -> None:
-        self.step, self.outline = 1, Outline()  # the number of the next step
+        """Work out the whole state from the log, leaving out the steps that were undone."""
+        self.step = 1  # The number of the next step.
+        self.outline = Outline()
         self.steps: list[Step] = []
         self.requests: set[str] = set()
         self.batches: dict[int, Batch] = {}
         self.rows: dict[str, StoredRow] = {}
-        self.earlier_rows: dict[str, list[StoredRow]] = {}  # each row before its cells changed
+        self.earlier_rows: dict[str, list[StoredRow]] = {}  # The versions that were replaced.
         self.questions: dict[int, Question] = {}
         self.judgements: dict[int, dict[str, list[Judgement]]] = defaultdict(dict)
-        self.hints: dict[int, dict[str, Judgement]] = defaultdict(dict)  # a teacher's last word
+        self.hints: dict[int, dict[str, Judgement]] = defaultdict(dict)  # A teacher's last answers.
         self.draws: dict[int, list[Draw]] = defaultdict(list)
-        self.shown: dict[int, dict[str, int]] = defaultdict(dict)  # with the last step at the time
+        # For each question, this maps a row's key to the step after which its prediction was shown.
+        self.shown: dict[int, dict[str, int]] = defaultdict(dict)
         self.row_records = self._shown_records = 0
         self._codes: dict[int, dict[int, Code]] = defaultdict(dict)
         self._codebooks: dict[int, Codebook] = {}
         self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
-        self._void: set[int] = set()
+        self._void: set[int] = set()  # The numbers of the steps that were undone.
         for step in reversed([record for record in self.log if isinstance(record, Step)]):
-            if step.undoes and step.step not in self._void:  # an undo that is voided is a redo
+            if step.undoes and step.step not in self._void:  # To undo an undo is to redo.
                 self._void.add(step.undoes)
         self._void_questions: set[int] = set()
         undone: dict[tuple[int, int], Code] = {}
@@ -254,8 +267,10 @@ class Project:
         self.step = max(self.step, 1 + next((r.step for r in reversed(self.log) if r.step), 0))
 
     def _keep_ids(self, undone: Iterable[Code]) -> None:
-        """An undone code stays for the rows that a sheet has since given it. Its id is never
-        reused."""
+        """Keep the codes of undone steps, so that their ids are never used again.
+
+        Such a code is retired, unless a sheet has since given it to some row.
+        """
         used = {(j.question, code) for j in self.each_judgement() for code in j.codes or ()}
         for code in undone:
             retired = 0 if (code.question, code.id) in used else code.step
@@ -299,7 +314,7 @@ class Project:
 
 
 def _without_step(log: Sequence[Record], step: int) -> Iterator[Record]:
-    """Leave nothing of a step but the numbers that it used, and the labels that others use too."""
+    """Yield the log with a step erased, but for its ids and the codes that other steps use."""
     others = (record for record in log if isinstance(record, Judgement) and record.step != step)
     used = {(judgement.question, code) for judgement in others for code in judgement.codes or ()}
     for record in log:

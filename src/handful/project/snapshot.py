@@ -1,4 +1,4 @@
-"""One question at one moment: each row's answer, the labels and the audit."""
+"""The dataset of one question at one moment: each row's answer, the labels and the audit."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -26,11 +26,12 @@ from handful.tables.context import contexts_in
 from handful.tables.label_cells import label_keys, topic_keys
 from handful.tables.sheet import Sheet
 
-_COMPARED = 50  # rows
+# So many rows are compared to tell whether a user's column holds the teacher's answers.
+_COMPARED_ROWS = 50
 
 
 class Said(NamedTuple):
-    """One side of a dispute. `source` is empty for the workbench."""
+    """One author's side of a dispute. `source` names a sheet, and is empty for the workbench."""
 
     author: str
     answer: Answer
@@ -49,10 +50,10 @@ class Snapshot(Dataset):
     view: View
     codebook: Codebook
     context_columns: tuple[str, ...]
-    earlier: Mapping[int, Answer]  # the answers that are asked again
+    earlier: Mapping[int, Answer]  # The former answers of the rows that are asked again.
     disputes: Mapping[int, Sequence[Said]]
     skipped: Collection[int]
-    outdated_hints: int  # a teacher's answers from before the codebook changed, which teach nothing
+    outdated_hints: int  # How many of a teacher's answers the codebook's changes have outdated.
 
     def origin_of(self, place: int) -> str:
         return self.view.origin_of(place)
@@ -74,21 +75,23 @@ class Snapshot(Dataset):
 
     @cached_property
     def teacher_places(self) -> set[int]:
-        """Of the user's columns that hold the teacher's answers, and would sway an audit."""
-        rows = zip(self.texts, self.view.rows, strict=True) if self.hints else ()
+        """The user's columns that hold the teacher's answers, and so would sway an audit."""
+        if not self.hints:
+            return set()
+        rows = zip(self.texts, self.view.rows, strict=True)
         hinted = ((row, self.hints[text]) for text, row in rows if each_label(self.hints.get(text)))
-        said = [*islice(hinted, _COMPARED)]
-        same = Counter(
+        compared = [*islice(hinted, _COMPARED_ROWS)]
+        matches = Counter(
             at
-            for row, hint in said
+            for row, hint in compared
             for at, cell in enumerate(row.cells)
-            if _bare_keys(topic_keys(cell)) == _bare_keys(label_keys([*each_label(hint)]))
+            if _bare_keys(topic_keys(cell)) == _bare_keys(label_keys([*hint.labels]))
         )
-        own = {at for at, count in same.items() if 2 * count > len(said)}
-        return own - self.view.our_places - {*self.view.sheet.label_places}
+        places = {at for at, count in matches.items() if 2 * count > len(compared)}
+        return places - self.view.our_places - {*self.view.sheet.label_places}
 
     def differing(self) -> dict[int, Answer | None]:
-        """Return the answers that the view's cells do not hold."""
+        """Map the place of each row whose cells do not hold its answer to that answer."""
 
         @cache
         def keys_of(answer: Answer | None) -> set[tuple[str, Detail]] | None:
@@ -106,7 +109,10 @@ def _bare_keys(keys: Iterable[str]) -> set[str]:
 
 
 def label_names(codes: Iterable[Code]) -> dict[int, Label]:
-    """A model's labels are of one type, so one name among numbers turns them all into text."""
+    """Map each code's id to its label.
+
+    A model's labels are all of one type, so one name among numbers turns them all into text.
+    """
     names = {code.id: code.label for code in codes}
     if len({*map(type, names.values())}) > 1:
         return {code: label_text(label) for code, label in names.items()}
@@ -129,54 +135,32 @@ def take_snapshot(
     project: Project,
     question: Question,
     view: View,
-    context_columns: tuple[str, ...] = (),
-    overrules: Overrules | None = None,
+    context_columns: tuple[str, ...],
+    overrules: Overrules,
 ) -> Snapshot:
+    """Make the dataset of a view's rows. The project's other labelled rows also teach."""
     verdicts, answer_of = project.verdicts(question.id), answer_reader(project, question.id)
     offered, audit = offered_codes(project, question.id), audit_of(project, question.id, view)
     in_view = {view.places[key]: verdict for key, verdict in verdicts.items() if key in view.places}
     answers: list[Answer | None] = [None] * len(view.keys)
     for place, verdict in in_view.items():
-        answers[place] = (
-            None if verdict.codes is None else answer_of(verdict.codes, verdict.details)
-        )
+        if verdict.codes is not None:
+            answers[place] = answer_of(verdict.codes, verdict.details)
     earlier = {place: answer_of(v.earlier) for place, v in in_view.items() if v.earlier}
     earlier |= {at: y for at in audit.again if in_view[at].blind_at and (y := answers[at])}
 
-    def texts_of(keys: Collection[str]) -> dict[str, str]:
-        rows = [project.rows[key] for key in keys if key not in view.places and key in project.rows]
-        stored = Sheet(stored_table(project, rows), tuple(question.text_columns)).texts
-        texts = {key: view.sheet.texts[view.places[key]] for key in keys if key in view.places}
-        texts.update(zip((row.key for row in rows), stored, strict=True))
-        return {key: text for key, text in texts.items() if text}
+    all_hints = current_hints(project, question.id, offered)
+    hints = {key: answer_of(hint.codes, hint.details) for key, hint in all_hints.items() if hint}
+    hinted_texts = _texts_of(project, question, view, hints)
 
-    def context_of(key: str) -> Context:
-        """Return the context of a row that is not in view."""
-        if not context_columns:
-            return ()
-        return next(contexts_in(stored_table(project, [project.rows[key]]), context_columns))
-
-    def sides(verdict: Verdict) -> list[Said]:
-        opinions = sorted(
-            verdict.opinions,
-            key=lambda opinion: opinion.answer != Answer(verdict.codes or (), verdict.details),
-        )
-        return [
-            Said(o.judgement.author, answer_of(o.codes, o.details), o.judgement.source)
-            for o in opinions
-        ]
-
-    hints = current_hints(project, question.id, offered)
-    taught = {key: answer_of(hint.codes, hint.details) for key, hint in hints.items() if hint}
-    outside = {
-        k: answer_of(v.codes, v.details)
-        for k, v in verdicts.items()
-        if k not in view.places and v.codes is not None
-    }
-    # All rows of a file of examples are texts like those to label. Rows that left a sheet are not.
-    files = {batch.id for batch in project.batches.values() if batch.role == "examples"}
-    others = (key for key, row in project.rows.items() if row.batch in files) if files else ()
-    further = texts_of([key for key in others if key not in view.places])
+    outside = [key for key, v in verdicts.items() if key not in view.places and v.codes is not None]
+    texts = _texts_of(project, question, view, outside)
+    elsewhere = []
+    for key, context in zip(texts, _contexts_of(project, texts, context_columns), strict=True):
+        answer = answer_of(verdicts[key].codes, verdicts[key].details)
+        elsewhere.append(Example(texts[key], answer, verdicts[key].selection, "", context))
+    # Any row of a file of examples is like the texts to label. A row that left the sheet is not.
+    unlabelled = _texts_of(project, question, view, _keys_in_example_files(project, view))
     return Snapshot(
         ids=view.keys,
         texts=view.sheet.texts,
@@ -189,20 +173,62 @@ def take_snapshot(
         batches=view.batches,
         audit=audit,
         labels={answer_of((code,)).labels[0]: offered[code].description for code in offered},
-        hints={text: taught[key] for key, text in texts_of(taught).items()},
-        elsewhere=[
-            Example(text, outside[key], verdicts[key].selection, "", context_of(key))
-            for key, text in texts_of(outside).items()
-        ],
-        unlabelled=[*further.values()],
-        unlabelled_contexts=[*map(context_of, further)],
-        overrules=overrules or Overrules(),
+        hints={text: hints[key] for key, text in hinted_texts.items()},
+        elsewhere=elsewhere,
+        unlabelled=[*unlabelled.values()],
+        unlabelled_contexts=_contexts_of(project, unlabelled, context_columns),
+        overrules=overrules,
         context_columns=context_columns,
         question=question,
         view=view,
         codebook=project.codebook(question.id),
         earlier=earlier,
-        disputes={at: sides(in_view[at]) for at in sorted(in_view) if in_view[at].is_disputed},
+        disputes={
+            at: _sides_of(in_view[at], answer_of)
+            for at in sorted(in_view)
+            if in_view[at].is_disputed
+        },
         skipped={place for place, verdict in in_view.items() if verdict.is_skipped},
-        outdated_hints=len(hints) - len(taught),
+        outdated_hints=len(all_hints) - len(hints),
     )
+
+
+def _texts_of(
+    project: Project, question: Question, view: View, keys: Collection[str]
+) -> dict[str, str]:
+    """Map these keys to their rows' texts, and leave out the rows that have none."""
+    texts = {key: view.sheet.texts[view.places[key]] for key in keys if key in view.places}
+    rows = [project.rows[key] for key in keys if key not in view.places and key in project.rows]
+    stored = Sheet(stored_table(project, rows), tuple(question.text_columns)).texts
+    texts.update(zip((row.key for row in rows), stored, strict=True))
+    return {key: text for key, text in texts.items() if text}
+
+
+def _contexts_of(project: Project, keys: Collection[str], columns: Sequence[str]) -> list[Context]:
+    """Return the context of each of these rows, from the cells that the project holds."""
+    if not columns:
+        return [()] * len(keys)
+    return [*contexts_in(stored_table(project, (project.rows[key] for key in keys)), columns)]
+
+
+def _keys_in_example_files(project: Project, view: View) -> list[str]:
+    """Return the keys of the rows that came from files of examples, and are not in view."""
+    batches = {batch.id for batch in project.batches.values() if batch.role == "examples"}
+    if not batches:
+        return []
+    return [
+        key for key, row in project.rows.items() if row.batch in batches and key not in view.places
+    ]
+
+
+def _sides_of(verdict: Verdict, answer_of: Callable[..., Answer]) -> list[Said]:
+    """Return the sides of a dispute, with those whose answer holds first."""
+    holding = Answer(verdict.codes or (), verdict.details)
+    return [
+        Said(
+            opinion.judgement.author,
+            answer_of(opinion.codes, opinion.details),
+            opinion.judgement.source,
+        )
+        for opinion in sorted(verdict.opinions, key=lambda opinion: opinion.answer != holding)
+    ]

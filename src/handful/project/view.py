@@ -8,7 +8,7 @@ from typing import Any
 
 from handful.core.errors import HandfulError
 from handful.project.project import Project
-from handful.storage.project_records import StoredRow
+from handful.storage.project_records import Question, StoredRow
 from handful.tables.exports import id_places
 from handful.tables.names import name_key
 from handful.tables.own_columns import our_places
@@ -20,9 +20,11 @@ from handful.tables.table import Row, Table, cell_text
 
 @dataclass(frozen=True)
 class View:
-    sheet: Sheet  # with the labels that its cells hold
+    """A sheet, with each row's key in the project and the id of the batch that brought it."""
+
+    sheet: Sheet  # Its labels are those in its cells, which may differ from the project's.
     keys: Sequence[str]
-    batches: Sequence[int] = ()  # of each row
+    batches: Sequence[int] = ()
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -45,7 +47,7 @@ class View:
 
     @cached_property
     def other_cells(self) -> set[str]:
-        """The words in those columns."""
+        """The distinct strings in the columns at `other_places`."""
         cells = (row.cells[at] for row in self.rows for at in self.other_places)
         return {cell for cell in cells if isinstance(cell, str)}
 
@@ -78,49 +80,68 @@ class View:
 
 
 def stored_table(project: Project, rows: Iterable[StoredRow]) -> Table:
-    """These rows as a table, numbered as a spreadsheet would show them."""
+    """Return these rows as a table, numbered as a spreadsheet would show them."""
     columns = project.outline.columns
-    padded = (
-        cells if len(cells := row.cells) == len(columns) else _pad(cells, len(columns))
-        for row in rows
-    )
-    numbered = [Row(number, cells) for number, cells in enumerate(padded, start=2)]
+    numbered = [Row(number, _pad(row.cells, len(columns))) for number, row in enumerate(rows, 2)]
     return Table(str(project.path or "the project"), columns, numbered, len(numbered))
 
 
-def _pad(cells: Sequence[Any], width: int) -> list[Any]:
-    return [*cells, *[None] * (width - len(cells))]
+def _pad(cells: Sequence[Any], width: int) -> Sequence[Any]:
+    return cells if len(cells) == width else [*cells, *[None] * (width - len(cells))]
 
 
 def stored_views(project: Project) -> dict[int, View]:
-    """For each question, view every row in the order of import, and examples before the rest.
+    """Return a view of all the project's rows for each question.
 
-    Each question has one label column, which is left empty for its answers.
+    Rows from files of examples come first, and the rest in the order of their import. Each question
+    has one label column, which is left empty for its answers.
     """
     examples = {batch.id for batch in project.batches.values() if batch.role == "examples"}
     stored = sorted(project.rows.values(), key=lambda row: row.batch not in examples)
-    table, typed = stored_table(project, ()), project.label_column_keys
-    names = {name_key(question.name): question.name for question in project.questions.values()}
-    plan = [
-        (name, None if name_key(name) in typed else at)
-        for at, name in enumerate(table.columns)
-        if name_key(name) not in typed or names.pop(name_key(name), "")
-    ]
-    plan += [(name, None) for name in names.values()]
-    width, views = len(table.columns), {}
-    emptied = [to for to, (_, at) in enumerate(plan) if at is None]
-    keeps_places = len(plan) == width and all(at in (to, None) for to, (_, at) in enumerate(plan))
+    columns, sources = _arrange_columns(project)
+    width = len(project.outline.columns)
+    emptied = [at for at, source in enumerate(sources) if source is None]
+    keeps_places = len(sources) == width and all(
+        source in (at, None) for at, source in enumerate(sources)
+    )
 
     def arranged(cells: Sequence[Any]) -> Sequence[Any]:
         if keeps_places and len(cells) == width and all(cells[at] is None for at in emptied):
-            return cells  # most rows need no copy
-        return [None if at is None or at >= len(cells) else cells[at] for _, at in plan]
+            return cells  # Most rows need no copy.
+        return [None if at is None or at >= len(cells) else cells[at] for at in sources]
 
     rows = [Row(number, arranged(row.cells)) for number, row in enumerate(stored, 2)]
-    table = Table(table.name, [name for name, _ in plan], rows, len(rows))
+    table = Table(stored_table(project, ()).name, columns, rows, len(rows))
     keys, batches = [row.key for row in stored], [row.batch for row in stored]
+    views = {}
     for question in project.questions.values():
-        place = [*map(name_key, table.columns)].index(name_key(question.name))
+        place = label_place(table, question)
         sheet = Sheet(table, tuple(question.text_columns), [None] * len(keys), [place])
         views[question.id] = View(sheet, keys, batches)
     return views
+
+
+def label_place(table: Table, question: Question) -> int:
+    """Return the place of a question's column in a table of `stored_views`.
+
+    The column is spelled as the latest sheet spelled it, which may differ from the question's name.
+    """
+    return [*map(name_key, table.columns)].index(name_key(question.name))
+
+
+def _arrange_columns(project: Project) -> tuple[list[str], list[int | None]]:
+    """Return the names of a view's columns, and the place of each among a stored row's cells.
+
+    A question's column has None for its place. The other columns that brought labels are left out.
+    """
+    label_keys = project.label_column_keys
+    unplaced = {name_key(question.name): question.name for question in project.questions.values()}
+    columns, sources = list[str](), list[int | None]()
+    for at, name in enumerate(project.outline.columns):
+        if name_key(name) not in label_keys:
+            columns.append(name)
+            sources.append(at)
+        elif unplaced.pop(name_key(name), ""):
+            columns.append(name)
+            sources.append(None)
+    return [*columns, *unplaced.values()], [*sources, *[None] * len(unplaced)]
