@@ -1,10 +1,10 @@
-"""Taking a sheet into a project: its columns, the codebook, its rows and then its labels."""
+"""Importing a sheet into a project: its columns, the codebook, its rows and then its labels."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from handful.core.answers import AnswerKind, each_label
 from handful.core.errors import HandfulError, counted, listed, option
@@ -30,38 +30,50 @@ from handful.tables.stamps import stamps_in
 from handful.tables.table import Table
 
 # A sheet with this many labelled rows, and none of the project's labels, is about something else.
-_TELLING_ROWS = 10
+_FEWEST_MISFITS = 10
 
 
-class Taken(NamedTuple):
-    views: dict[int, View]  # for each question
-    judgements: int
-    changed: int  # rows whose other cells were brought up to date
+class Imported(NamedTuple):
+    """What the import of one sheet has done."""
+
+    views: dict[int, View]  # The sheet's rows, for each question's id.
+    judgements: int  # How many labels were new or changed.
+    changed: int  # How many known rows got other cells.
 
 
 def read_for(path: Path, request: Request, like: Question | None) -> Table:
-    """Read a sheet, laid out as the question's last one was if it can be."""
+    """Read a sheet with the layout that the question's last sheet had, if that fits it."""
     like = like if like and not request.forget else Question()
     reader = replace(request.reader, remembered=like.text_columns or request.reader.remembered)
-    kept = {name: hint for name, hint in like.hints.items() if getattr(reader.hints, name) is None}
-    kept = {} if request.has_whole_layout else kept
-    if "sheet" in kept and kept["sheet"] not in sheet_names(path):
-        del kept["sheet"]
-    if "encoding" in kept and _is_utf8(path):
-        del kept["encoding"]
+    hints = {} if request.has_whole_layout else _hints_that_apply(path, reader, like)
     table = None
-    if kept.keys() - {"sheet"}:
+    # A file that Handful wrote has a plain layout, whatever the layout of its input was.
+    if hints.keys() - {"sheet"}:
         with suppress(HandfulError), suppress_notices():
             table = reader.table(path)
-    if kept and not (table and ROW in table.columns):
+    if hints and not (table and ROW in table.columns):
         with suppress(HandfulError):
-            table = replace(reader, hints=replace(reader.hints, **kept)).table(path)
-    is_read = table and all(matches(table, n) for n in reader.text_columns or like.text_columns)
-    table = table if table and is_read else reader.table(path)
+            table = replace(reader, hints=replace(reader.hints, **hints)).table(path)
+    text_columns = reader.text_columns or like.text_columns
+    if not (table and all(matches(table, name) for name in text_columns)):
+        table = reader.table(path)
     return replace(table, rows=[*table.rows])
 
 
+def _hints_that_apply(path: Path, reader: Reader, question: Question) -> dict[str, Any]:
+    """Return the remembered layout, without what the user or the file itself overrules."""
+    hints = {
+        name: hint for name, hint in question.hints.items() if getattr(reader.hints, name) is None
+    }
+    if "sheet" in hints and hints["sheet"] not in sheet_names(path):
+        del hints["sheet"]
+    if "encoding" in hints and _is_utf8(path):
+        del hints["encoding"]
+    return hints
+
+
 def tab_of(table: Table, request: Request) -> str | None:
+    """Return the name of the workbook's tab that the table was read from, if there is one."""
     return getattr(table.origin, "sheet", request.reader.hints.sheet)
 
 
@@ -71,58 +83,83 @@ def add_sheet(
     questions: Sequence[Question],
     request: Request,
     origin: Origin | None,
-) -> Taken:
-    """Take in a sheet's rows and labels. Without an `origin`, its labels are no judgements."""
-    is_view, sheets = origin is None or origin.follows, dict[int, Sheet]()
+) -> Imported:
+    """Import a sheet's rows and labels. Without an `origin`, its labels are not recorded."""
+    # A sheet is either opened, and is then the view of its project, or added to a project.
+    is_view = origin is None or origin.follows
+    sheets: dict[int, Sheet] = {}
     for question in questions:
-        is_new, question = not question.id, project.set_question(question)
-        add_entries(project, question.id, request.entries)
-        sheet = _find_texts(project, project.questions[question.id], table, request, is_view)
-        question = project.questions[question.id]._replace(text_columns=[*sheet.text_columns])
-        if not sheets:
-            names = request.reader.label_columns or question.headings * bool(question.label_columns)
-            settled = settle_corrections(sheet, names, request.reader.typed_over)
-            sheet = replace(sheet, table=settled)
-        if is_new and request.guesses_several and request.kind is None:
-            reader = reader_of(project, question, request)
-            question = question._replace(kind=AnswerKind(reader.finds_several(sheet)))
-        sheet, question = _find_labels(project, question, sheet, request, is_view, bool(origin))
-        if is_view or ROW not in table.columns:
-            hints = {**vars(request.reader.hints), "sheet": tab_of(table, request), "columns": None}
-            given = {name: hint for name, hint in hints.items() if hint is not None}
-            question = question._replace(hints={**question.hints, **given})
-        others = (q for q in project.questions.values() if q.id != question.id)
-        rivals = [q for q in others if question.name in q.headings]
-        if is_new and rivals:  # each tab of a workbook may have a column "label"
-            question = question._replace(names=[f"{question.name} {len(rivals) + 1}"])
-        sheets[project.set_question(question).id], table = sheet, sheet.table
+        number, sheet = _read_question(project, table, question, request, origin, not sheets)
+        sheets[number], table = sheet, sheet.table
     first = replace(next(iter(sheets.values())), table=table)
     # The rows of one answer become one row, and rows that were removed do not come back.
-    if left_out := set() if is_view else {*first.repeats, *_removed_rows(project, table)}:
+    left_out = set() if is_view else {*first.repeats, *_removed_rows(project, table)}
+    if left_out:
         kept = [at for at in range(table.size) if at not in left_out]
-        sheets = {q: _select(replace(s, table=table), kept) for q, s in sheets.items()}
+        sheets = {q: _select(replace(sheet, table=table), kept) for q, sheet in sheets.items()}
         first = next(iter(sheets.values()))
-    typed = project.label_column_keys
-    labels = {at for at, name in enumerate(table.columns) if name_key(name) in typed}
+
+    label_keys = project.label_column_keys
+    label_places = {at for at, name in enumerate(table.columns) if name_key(name) in label_keys}
     role: Role = "sheet" if is_view else "added"
     stamps, is_colleagues = stamps_in(first.table), bool(origin and origin.author)
     is_returned = was_written_by(project, stamps)
-    keys, changed = add_rows(project, first, labels, stamps, role, is_colleagues, request.id_column)
+    keys, changed = add_rows(
+        project, first, label_places, stamps, role, is_colleagues, request.id_column
+    )
     batches = [project.rows[key].batch for key in keys]
-    views = {q: View(replace(s, table=first.table), keys, batches) for q, s in sheets.items()}
-    count = 0
+    views = {
+        q: View(replace(sheet, table=first.table), keys, batches) for q, sheet in sheets.items()
+    }
+
+    judgements = 0
     if origin:
         for number, view in views.items():
             question = project.questions[number]
             _require_fitting_labels(project, question, view.sheet, request, is_view or is_returned)
-            count += add_labels(project, question, view, origin)
+            judgements += add_labels(project, question, view, origin)
             require_one_label_a_row(project, question, view)
     for number, view in views.items():
         import_hints(project, project.questions[number], view)
-    return Taken(views, count, changed)
+    return Imported(views, judgements, changed)
+
+
+def _read_question(
+    project: Project,
+    table: Table,
+    question: Question,
+    request: Request,
+    origin: Origin | None,
+    is_first: bool,
+) -> tuple[int, Sheet]:
+    """Find a question's columns in a table, record the question, and return its id and sheet."""
+    is_view, is_new = origin is None or origin.follows, not question.id
+    number = project.set_question(question).id
+    add_entries(project, number, request.entries)
+    sheet = _find_texts(project, project.questions[number], table, request, is_view)
+    question = project.questions[number]._replace(text_columns=[*sheet.text_columns])
+    if is_first:  # This settles the corrections for every question at once.
+        headings = question.headings if question.label_columns else []
+        names = request.reader.label_columns or headings
+        sheet = replace(sheet, table=settle_corrections(sheet, names, request.reader.typed_over))
+    if is_new and request.guesses_several and request.kind is None:
+        reader = reader_of(project, question, request)
+        question = question._replace(kind=AnswerKind(reader.finds_several(sheet)))
+    sheet, question = _find_labels(project, question, sheet, request, is_view, bool(origin))
+    if is_view or ROW not in table.columns:
+        hints = {**vars(request.reader.hints), "sheet": tab_of(table, request), "columns": None}
+        given = {name: hint for name, hint in hints.items() if hint is not None}
+        question = question._replace(hints={**question.hints, **given})
+    others = (other for other in project.questions.values() if other.id != number)
+    namesakes = [other for other in others if question.name in other.headings]
+    if is_new and namesakes:  # Each tab of a workbook may have a column "label".
+        question = question._replace(names=[f"{question.name} {len(namesakes) + 1}"])
+    project.set_question(question)
+    return number, sheet
 
 
 def reader_of(project: Project, question: Question, request: Request) -> Reader:
+    """Return the request's reader, set up to read one question's labels."""
     return replace(
         request.reader,
         label_columns=question.label_columns,
@@ -134,18 +171,23 @@ def reader_of(project: Project, question: Question, request: Request) -> Reader:
 
 
 def require_one_label_a_row(project: Project, question: Question, view: View) -> None:
-    verdicts = project.verdicts(question.id) if question.kind.is_single else {}
-    if odd := {key for key, v in verdicts.items() if v.codes is not None and len(v.codes) != 1}:
+    """Refuse a question that takes one label a row, if some answer has several or none."""
+    if not question.kind.is_single:
+        return
+    verdicts = project.verdicts(question.id).items()
+    if misfits := {key for key, v in verdicts if v.codes is not None and len(v.codes) != 1}:
         rows = zip(view.keys, view.sheet.table.rows, strict=True)
-        numbers = listed(row.number for key, row in rows if key in odd) or "of an earlier sheet"
+        numbers = listed(row.number for key, row in rows if key in misfits) or "of an earlier sheet"
         raise HandfulError(f"Rows {numbers} have several labels, or none. Give each one first.")
 
 
 def _find_texts(
     project: Project, question: Question, table: Table, request: Request, is_view: bool
 ) -> Sheet:
-    """A text column that the project lacks, in the place of one that the sheet lacks, is that
-    one."""
+    """Find the sheet's text columns.
+
+    If it lacks some of the project's and has as many new ones, the project's are renamed to those.
+    """
     others = (other.text_columns for other in project.questions.values() if not is_view)
     old = question.text_columns or next(filter(None, others), ())
     reader = replace(request.reader, remembered=old or request.reader.remembered)
@@ -177,8 +219,10 @@ def _find_labels(
     is_view: bool,
     teaches: bool,
 ) -> tuple[Sheet, Question]:
-    """A column with a usual name, such as Category, may stand for one with another, such as
-    label."""
+    """Read the sheet's labels, and return it with the question, whose columns may have changed.
+
+    A column with a usual name, such as "Category", may stand for one with another, such as "label".
+    """
     reader, columns = reader_of(project, question, request), question.label_columns
     names = (name for name in (question.name, *question.names[::-1]) if matches(sheet.table, name))
     if columns and (heading := next(names, None)):
@@ -200,14 +244,14 @@ def _find_labels(
             raise
         sheet = replace(sheet, labels=[None] * sheet.table.size)
     if is_renamed and not is_view and len(sheet.label_places) == 1:
-        return rename_label_column(sheet, question.name), question
+        return _rename_label_column(sheet, question.name), question
     if is_renamed or not columns:
         columns = [*dict.fromkeys(sheet.label_columns)] or ["label"]
         question = question._replace(label_columns=columns)
     return sheet, question
 
 
-def rename_label_column(sheet: Sheet, name: str) -> Sheet:
+def _rename_label_column(sheet: Sheet, name: str) -> Sheet:
     columns = [name if at in sheet.label_places else c for at, c in enumerate(sheet.table.columns)]
     return replace(sheet, table=replace(sheet.table, columns=columns))
 
@@ -215,6 +259,7 @@ def rename_label_column(sheet: Sheet, name: str) -> Sheet:
 def _require_fitting_labels(
     project: Project, question: Question, sheet: Sheet, request: Request, is_known: bool
 ) -> None:
+    """Refuse a sheet none of whose labels is in the codebook, where that is likely a mistake."""
     book, answers = project.codebook(question.id), [y for y in sheet.labels if y is not None]
     typed = {label for answer in answers for label in each_label(answer)}
     if not (typed and book.live) or any(book.find(label, former=True) for label in typed):
@@ -225,7 +270,7 @@ def _require_fitting_labels(
             f"{sheet.table.name} has the codes {names}, and {request.codebook} has none of them. "
             'Give it a column "Code" beside the names.'
         )
-    if not is_known and len(answers) >= _TELLING_ROWS and len(typed) > 1:
+    if not is_known and len(answers) >= _FEWEST_MISFITS and len(typed) > 1:
         raise HandfulError(
             f"{sheet.table.name} does not fit the project, which has none of its labels: {names}. "
             f"If they belong here, name them with {option('labels')}. Nothing was changed."
@@ -233,7 +278,7 @@ def _require_fitting_labels(
 
 
 def _removed_rows(project: Project, table: Table) -> list[int]:
-    """Find the rows that the project wrote, and has erased since."""
+    """Return the places of the rows that the project once wrote, and has erased since."""
     erased_at = max((step.step for step in project.steps if step.erases), default=0)
     tokens = {step.token for step in project.steps if step.step < erased_at}
     stamps = enumerate(stamps_in(table) if tokens else ())
@@ -247,6 +292,7 @@ def _removed_rows(project: Project, table: Table) -> list[int]:
 
 
 def _select(sheet: Sheet, places: Sequence[int]) -> Sheet:
+    """Return the sheet with only these rows, each with the labels of the rows that repeat it."""
     rows, labels = [*sheet.table.rows], sheet.joined_labels
     table = replace(sheet.table, rows=[rows[at] for at in places], size=len(places))
     return replace(sheet, table=table, labels=[labels[at] for at in places], repeats={})

@@ -1,4 +1,4 @@
-"""Taking a sheet's labels into a project. Only a cell that someone has changed is a judgement."""
+"""Importing a sheet's labels. Only a cell that someone has changed becomes a judgement."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from handful.tables.audit_columns import audit_in
 from handful.tables.columns import matches
 from handful.tables.label_cells import label_keys
 from handful.tables.stamps import FOR_COLLEAGUE, LABELLED, SUGGESTED, TO_SETTLE, prediction_check
-from handful.tables.table import Row, cell_text
+from handful.tables.table import Row, Table, cell_text
 
 # A person who reads this many predictions seldom agrees with them all.
 _PASTED_ROWS = 100
@@ -30,20 +30,26 @@ _PASTED_ROWS = 100
 
 @dataclass(frozen=True)
 class Origin:
-    """Where labels come from. The project `follows` a sheet that it stands beside."""
+    """The sheet that labels come from, and their author.
+
+    A project `follows` the sheet that it stands beside, so a cell emptied there takes its label
+    away.
+    """
 
     source: str
     author: str = OWNER
     follows: bool = False
 
 
-class _Typed(NamedTuple):
+class _TypedCell(NamedTuple):
+    """A row's label cell, as someone left it."""
+
     place: int
     answer: Answer | None
-    cell: str
+    signature: str  # A hash of the cell, by which it is recognised if the sheet is added again.
     source: str
-    then: Project | None  # as it was when it wrote the row, if it did
-    purpose: str
+    exporter: Project | None  # The project as it was when it wrote the row, if it did.
+    purpose: str  # The purpose in the row's stamp, if this project wrote the row.
 
 
 def add_labels(project: Project, question: Question, view: View, origin: Origin) -> int:
@@ -52,92 +58,136 @@ def add_labels(project: Project, question: Question, view: View, origin: Origin)
     import_audit(project, question.id, view, marked)
     if not (typed := [*_typed_cells(project, question, view, origin)]):
         return 0
-    if origin.author == OWNER and any(each.purpose == FOR_COLLEAGUE for each in typed):
+    if origin.author == OWNER and any(cell.purpose == FOR_COLLEAGUE for cell in typed):
         raise HandfulError(
             f"{table.name} was written for a colleague, and its labels would replace yours. Say "
             f"whose they are with {option('author')}. Nothing was changed."
         )
     audit, verdicts = audit_of(project, question.id, view), dict(project.verdicts(question.id))
-    sources = answer_places(table, "source")
-    rows = enumerate(table.rows if sources else ())
-    shown = {at for at, row in rows if any(row.cells[p] in ("model", "teacher") for p in sources)}
-    shown = (shown - {*marked.sample}) | ({*marked.again} - {*audit.again})
+    # An answer to the audit is blind unless the sheet showed a prediction for its row.
+    shown = (_predicted_rows(table) - {*marked.sample}) | ({*marked.again} - {*audit.again})
     waiting = {at for at in audit.sample if verdicts.get(view.keys[at], Verdict()).codes is None}
     blind, again = (waiting | {*audit.again}) - shown, {*audit.again}
 
-    old = book = project.codebook(question.id)
-    new = (y for t in typed for y in each_label(t.answer) if not _code_then(y, t.then, book))
-    book = book.with_typed(new, touches_audit=not any(t.place in blind for t in typed))
+    old_book = project.codebook(question.id)
+    unknown = (
+        label
+        for cell in typed
+        for label in each_label(cell.answer)
+        if not _code_when_written(label, cell.exporter, old_book)
+    )
+    book = old_book.with_typed(
+        unknown, touches_audit=not any(cell.place in blind for cell in typed)
+    )
     project.set_codebook(book)
-    judgements, selections = [], _selections(view, {t.place: t.answer for t in typed}, shown)
-    for each in typed:
-        key, labels = view.keys[each.place], each_label(each.answer)
-        codes = [_code_then(y, each.then, book) or book.require(y, former=True).id for y in labels]
-        basis = each.then.step - 1 if each.then else project.step
-        # A label that was split into others is asked again, whenever it comes.
-        given = (book.codes[code] for code in codes)
-        gone = [code.split - 1 for code in given if code.split and not code.declared]
-        how: How = "blind" if each.place in blind else "imported"
+    judgements, selections = (
+        [],
+        _selections(view, {cell.place: cell.answer for cell in typed}, shown),
+    )
+    for cell in typed:
+        key, is_blind = view.keys[cell.place], cell.place in blind
         log, verdict = project.judgements[question.id].get(key, []), verdicts.get(key, Verdict())
-        is_asked_again = how == "blind" and each.place in again
-        overrules = is_asked_again or _has_seen_all(each, origin, log, verdict, book)
-        if each.purpose == TO_SETTLE or (overrules and verdict.is_disputed and how != "blind"):
+        how: How = "blind" if is_blind else "imported"
+        is_asked_again = is_blind and cell.place in again
+        overrules = is_asked_again or _is_correction(cell, origin, log, verdict, book)
+        if cell.purpose == TO_SETTLE or (overrules and verdict.is_disputed and not is_blind):
             how, overrules = "settled", True
-        made = Judgement(project.step, question.id, key, None, origin.author, how, overrules)
-        made = with_answer(made, codes, each.answer)
-        made = made._replace(basis=min([basis, *gone]), source=each.source, cell=each.cell)
-        selection = "random" if each.place in blind else selections.get(each.place, "unknown")
-        judgements.append(made._replace(selection=selection))
+        codes = [
+            _code_when_written(label, cell.exporter, book) or book.require(label, former=True).id
+            for label in each_label(cell.answer)
+        ]
+        judgement = Judgement(
+            project.step,
+            question.id,
+            key,
+            None,
+            origin.author,
+            how,
+            overrules,
+            basis=_basis_of(cell, codes, book, project.step),
+            source=cell.source,
+            cell=cell.signature,
+            selection="random" if is_blind else selections.get(cell.place, "unknown"),
+        )
+        judgements.append(with_answer(judgement, codes, cell.answer))
     project.record(judgements)
     _note_deleted(judgements, book, table.name)
-    if old.live and not origin.follows:
-        _warn_of_new([code for code in book.live if code.id not in old.codes], table.name)
+    if old_book.live and not origin.follows:
+        _warn_of_new([code for code in book.live if code.id not in old_book.codes], table.name)
         _warn_of_replaced(judgements, verdicts, table.name)
     return len(judgements)
 
 
+def _predicted_rows(table: Table) -> set[int]:
+    """Return the places of the rows that show a model's or a teacher's prediction."""
+    if not (sources := answer_places(table, "source")):
+        return set()
+    rows = enumerate(table.rows)
+    return {at for at, row in rows if any(row.cells[p] in ("model", "teacher") for p in sources)}
+
+
+def _basis_of(cell: _TypedCell, codes: Sequence[int], book: Codebook, step: int) -> int:
+    """Return the last step that the person who typed this cell could know of.
+
+    A label that was split is dated before its split, so that its row is asked again.
+    """
+    basis = cell.exporter.step - 1 if cell.exporter else step
+    given = (book.codes[code] for code in codes)
+    return min([basis, *(code.split - 1 for code in given if code.split and not code.declared)])
+
+
 def _typed_cells(
     project: Project, question: Question, view: View, origin: Origin
-) -> Iterator[_Typed]:
-    sheet, log, at = view.sheet, project.judgements[question.id], cache(project.at)
+) -> Iterator[_TypedCell]:
+    """Yield the label cells that have changed since the sheet was written or last imported."""
+    sheet, log, project_at = view.sheet, project.judgements[question.id], cache(project.at)
+    if not sheet.label_places:
+        return
     steps = {step.token: step.step for step in project.steps}
-    parents = [sheet.table.columns.index(n) for n in matches(sheet.table, question.parent_column)]
-    places = [*sheet.label_places, *(parents if question.parent_column else ())]
-    emptied, kept, stale = list[_Typed](), 0, 0
+    parents = matches(sheet.table, question.parent_column) if question.parent_column else []
+    places = [*sheet.label_places, *map(sheet.table.columns.index, parents)]
+    emptied, still_labelled, stale = list[_TypedCell](), 0, 0
     rows = zip(view.keys, sheet.table.rows, sheet.labels, view.stamps, strict=True)
-    for place, (key, row, answer, stamp) in enumerate(rows if sheet.label_places else ()):
+    for place, (key, row, answer, stamp) in enumerate(rows):
         if answer is None and key not in log:
             continue
-        then = at(steps[stamp.token]) if stamp and stamp.token in steps else None
-        source = origin.source + (f" {stamp.token}" if stamp and then else "")
-        cell = _signature(row, places, answer)
-        typed = _Typed(place, answer, cell, source, then, stamp.purpose if stamp and then else "")
+        exporter, token, purpose, source = None, "", "", origin.source
+        if stamp and stamp.token in steps:
+            exporter, token, purpose = project_at(steps[stamp.token]), stamp.token, stamp.purpose
+            source = f"{origin.source} {token}"
+        signature = _signature(row, places, answer)
+        cell = _TypedCell(place, answer, signature, source, exporter, purpose)
         by_author = [j for j in log.get(key, ()) if j.source and j.author == origin.author]
-        last = next((j for j in reversed(by_author) if j.source == source), None)
-        had = then and typed.purpose == LABELLED and then.verdicts(question.id).get(key)
+        imported = next((j for j in reversed(by_author) if j.source == source), None)
+        exported = (
+            exporter.verdicts(question.id).get(key) if exporter and purpose == LABELLED else None
+        )
         if answer is None:
-            if (standing := last or had) and standing.codes is not None:
-                if last and any(cell_text(row.cells[at]).strip() for at in sheet.label_places):
-                    yield typed  # the cell holds a value that is ignored
+            if (former := imported or exported) and former.codes is not None:
+                if imported and any(cell_text(row.cells[at]).strip() for at in sheet.label_places):
+                    yield cell  # The cell now holds a value that is ignored.
                 else:
-                    emptied.append(typed)
-        elif last:
-            kept += 1
-            if last.cell != cell:
-                yield typed
-        elif then and had and _is_echo(answer, then.codebook(question.id), had):
-            kept += 1
+                    emptied.append(cell)
+        elif imported:
+            still_labelled += 1
+            if imported.cell != signature:
+                yield cell
+        elif (
+            exporter
+            and exported
+            and _repeats_verdict(answer, exporter.codebook(question.id), exported)
+        ):
+            still_labelled += 1
         else:
-            token = stamp.token if stamp and then else ""
-            repeated = [j for j in by_author if j.cell == cell and j.source.endswith(token)]
-            if repeated and by_author[-1].cell == cell:
+            repeats = [j for j in by_author if j.cell == signature and j.source.endswith(token)]
+            if repeats and by_author[-1].cell == signature:
                 continue
-            if repeated and _was_corrected(repeated[-1], log[key]):
+            if repeats and _was_corrected(repeats[-1], log[key]):
                 stale += 1
             else:
-                yield typed
-    # A fresh export, which has no labels, takes none away.
-    if origin.follows and kept >= len(emptied):
+                yield cell
+    # A sheet that has lost most of its labels is a fresh export, and takes no label away.
+    if origin.follows and still_labelled >= len(emptied):
         yield from emptied
     if stale:
         note(
@@ -153,13 +203,17 @@ def _signature(row: Row, places: Sequence[int], answer: Answer | None) -> str:
     return text_key(f"{len(each_label(answer))} {cells}{details}")[:6].hex()
 
 
-def _is_echo(answer: Answer, book: Codebook, verdict: Verdict) -> bool:
-    said = {((code := book.find(label)) and code.id, detail) for label, detail in answer.pairs}
-    return verdict.codes is not None and said == {*Answer(verdict.codes, verdict.details).pairs}
+def _repeats_verdict(answer: Answer, book: Codebook, verdict: Verdict) -> bool:
+    """Return whether a cell's answer is the one that the project wrote there."""
+    coded = {((code := book.find(label)) and code.id, detail) for label, detail in answer.pairs}
+    return verdict.codes is not None and coded == {*Answer(verdict.codes, verdict.details).pairs}
 
 
 def _was_corrected(judgement: Judgement, log: Sequence[Judgement]) -> bool:
-    """Whether someone who could see it has replaced it. Another sheet is only another opinion."""
+    """Return whether someone who could see this judgement has replaced it.
+
+    A label from another sheet does not count, since it is only another opinion.
+    """
     later = log[log.index(judgement) + 1 :]
     return any(each.overrules or each.source == judgement.source for each in later)
 
@@ -167,7 +221,7 @@ def _was_corrected(judgement: Judgement, log: Sequence[Judgement]) -> bool:
 def _selections(
     view: View, answers: Mapping[int, Answer | None], shown: Collection[int]
 ) -> dict[int, Selection]:
-    """Say how each row came to be labelled, from its stamp and from the prediction beside it."""
+    """Infer how each row came to be labelled, from its stamp and the prediction beside it."""
     selections: dict[int, Selection] = {}
     places, beside = answer_places(view.sheet.table, "prediction"), list[int]()
     for at, answer in answers.items():
@@ -177,8 +231,8 @@ def _selections(
             selections[at] = "doubt"
         elif answer and at in shown:
             predicted = (prediction_check(view.rows[at].cells[place]) for place in places)
-            ways = [*answer.labels], answer.written()
-            is_same = not {*predicted}.isdisjoint(map(prediction_check, ways))
+            spellings = [*answer.labels], answer.written()
+            is_same = not {*predicted}.isdisjoint(map(prediction_check, spellings))
             selections[at] = "checked" if is_same else "correction"
             beside.append(at)
     if len(beside) >= _PASTED_ROWS and all(selections[at] == "checked" for at in beside):
@@ -190,26 +244,30 @@ def _selections(
     return selections
 
 
-def _code_then(label: Label, then: Project | None, book: Codebook) -> int | None:
-    """The code that had this label when the sheet was written, unless it was deleted and another
-    has taken its name."""
-    code = then and then.codebook(book.question).find(label, former=True)
-    is_replaced = code and not book.trace(code.id, 0)[0] and book.find(label, former=True)
-    return code.id if code and not is_replaced else None
+def _code_when_written(label: Label, exporter: Project | None, book: Codebook) -> int | None:
+    """Return the id of the code that had this label when the sheet was written.
+
+    It is None if there was no such code, or if it was deleted and another has taken its name.
+    """
+    code = exporter.codebook(book.question).find(label, former=True) if exporter else None
+    if code is None:
+        return None
+    is_deleted = book.trace(code.id, 0)[0] is None
+    return None if is_deleted and book.find(label, former=True) else code.id
 
 
-def _has_seen_all(
-    typed: _Typed, origin: Origin, log: Sequence[Judgement], verdict: Verdict, book: Codebook
+def _is_correction(
+    cell: _TypedCell, origin: Origin, log: Sequence[Judgement], verdict: Verdict, book: Codebook
 ) -> bool:
-    """Whether the owner typed it knowing what stood, so that it is a correction, and no dispute."""
+    """Return whether the owner could see the row's answer, and so corrects it without a dispute."""
     if origin.author != OWNER or not log:
         return False
-    if typed.then:
-        later = (j for j in log if j.step >= typed.then.step and j.source != typed.source)
-        return typed.purpose == LABELLED and not any(later)
+    if cell.exporter:
+        later = (j for j in log if j.step >= cell.exporter.step and j.source != cell.source)
+        return cell.purpose == LABELLED and not any(later)
     if not origin.follows:
         return verdict.is_disputed
-    in_file = next((opinion_of(j, book) for j in reversed(log) if j.source == typed.source), None)
+    in_file = next((opinion_of(j, book) for j in reversed(log) if j.source == cell.source), None)
     return in_file is not None and in_file.codes == verdict.codes
 
 
@@ -234,7 +292,7 @@ def _warn_of_new(codes: Sequence[Code], sheet: str) -> None:
 def _warn_of_replaced(
     judgements: Sequence[Judgement], before: Mapping[str, Verdict], sheet: str
 ) -> None:
-    """Those that their author could not see."""
+    """Warn of the labels that replace their own author's from another sheet, unseen."""
     replaced = {
         new.row
         for new in judgements

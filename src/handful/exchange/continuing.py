@@ -1,4 +1,4 @@
-"""Which project a file that is opened in the workbench belongs to."""
+"""Finding the project of a file that is opened in the workbench."""
 
 import shutil
 from pathlib import Path

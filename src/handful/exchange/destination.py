@@ -1,4 +1,4 @@
-"""Where an action's rows go. It is checked before the work, so that no work is lost."""
+"""Where an action's rows are written. It is checked first, so that no one's work is lost."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -28,15 +28,15 @@ from handful.tables.writing import format_of, is_given_back, warn_if_not_given_b
 
 @dataclass(frozen=True)
 class Destination:
-    """A file. Without a `path`, a subclass says what becomes of the rows."""
+    """A file to write. Without a `path`, a subclass says what becomes of the rows."""
 
     path: Path | None = None
     format: str = "jsonl"
     exact: bool = False
     overwrite: bool = False
-    version: str = ""  # of what was there when the action began
+    version: str = ""  # The version of the file that was there when the action began.
     fix: ClassVar[str] = f"Give another name, or add {option('overwrite', True)} to replace it."
-    # It says how to go on with a file that may not be replaced.
+    # This returns a sentence on how to go on with a file that may not be replaced.
     advice: Callable[[Work], str] = lambda work: "To keep them, add it to the project."
 
     @classmethod
@@ -47,6 +47,7 @@ class Destination:
         exact: bool = False,
         overwrite: bool = False,
     ) -> Self:
+        """Check that a file can be written at this path, and note which version is there now."""
         if path is None:
             return cls(None, format_name or cls.format, exact)
         if path.is_dir():
@@ -61,10 +62,11 @@ class Destination:
         return cls(path, format_name, exact, overwrite, version_of(path))
 
     def replaces(self, table: Table) -> bool:
+        """Return whether this is the file that the table was read from."""
         return self.path is not None and is_same_file(self.path, Path(table.name))
 
     def require_apart(self, *inputs: Path | None) -> None:
-        """Our rows must not take the place of a file whose own rows are not among them."""
+        """Refuse to write over any of these inputs, or into one that is a saved folder."""
         if self.path is None:
             return
         for path in filter(None, inputs):
@@ -79,14 +81,20 @@ class Destination:
         """
         sheet = work.datasets[-1].view.sheet
         others = (other.path for other in work.others if not is_same_file(other.path, work.path))
-        self.require_apart(work.store.path, *others, *[work.path] * is_part)
-        table = replace(sheet.table, is_selection=True, rows=(), size=0) if is_part else sheet.table
+        self.require_apart(work.store.path, *others)
+        table = sheet.table
+        if is_part:
+            self.require_apart(work.path)
+            table = replace(table, is_selection=True, rows=(), size=0)
         if self.may_lose(table) and not is_replaceable(self.file, work.store.standing_tokens):
             kept = [sheet, *(each.sheets()[-1] for each in (work, *work.others))]
             self.require_kept(kept, work.label_columns, self.advice(work), taught)
 
     def may_lose(self, table: Table) -> bool:
-        """Whether writing this table could take something from the file. It must also fit in."""
+        """Return whether writing this table could take something from the file that is there.
+
+        A table that is too large for a workbook is refused.
+        """
         given_back = is_given_back(table, self.format)
         if self.format in ("xlsx", "xlsm") and not given_back:
             require_room(table)
@@ -97,12 +105,13 @@ class Destination:
     def require_kept(
         self, kept: Sequence[Sheet], named: Sequence[str], advice: str, taught: Collection[str] = ()
     ) -> None:
+        """Refuse to replace a file that holds labels or notes which the `kept` sheets lack."""
         if lost := lost_work(self.file, kept, named, taught):
             advice = "" if self.replaces(kept[0].table) else f" {advice}"
             raise HandfulError(f"{self.path} holds {lost}, which would be lost. {self.fix}{advice}")
 
     def require_unedited(self) -> None:
-        """Refuse to replace any file but an untouched output of ours."""
+        """Refuse to replace any file but an output of Handful's that nobody has changed."""
         if self.path and self.path.is_file() and not (self.overwrite or is_replaceable(self.path)):
             raise HandfulError(f"{self.path} is there already, and may hold your work. {self.fix}")
 
@@ -131,7 +140,7 @@ class Destination:
         answering: PredictOptions,
         stamp: Callable[[Table], Export],
     ) -> None:
-        """Write the answers to questions about one table, which the last of them has whole."""
+        """Write the answers to some questions about one table. The last has all its columns."""
         sheet = questions[-1].sheet
         if self.replaces(sheet.table) and not self.overwrite and (old := unchecked_cells(sheet)):
             questions = _keeping_replaced(questions, old)
@@ -145,7 +154,7 @@ class Destination:
 
 
 def is_same_file(one: Path, another: Path) -> bool:
-    """Names that differ in case may be one file."""
+    """Return whether two paths name one file, which they may even if they differ in case."""
     both = one.exists() and another.exists()
     return one.samefile(another) if both else one.resolve() == another.resolve()
 
@@ -153,7 +162,7 @@ def is_same_file(one: Path, another: Path) -> bool:
 def _keeping_replaced(
     questions: Sequence[Answered], unchecked: Iterable[tuple[int, object]]
 ) -> list[Answered]:
-    """Keep the predictions that a person may have typed, where this run gives others."""
+    """Copy to a column the predictions that may have been typed, and that this run changes."""
     predictions = [[*question.predictions] for question in questions]
     replaced = {
         at: cell_text(cell)

@@ -1,14 +1,14 @@
-"""Examples in other files than the sheet: those that are named, and those that it remembers.
+"""Examples in other files than the sheet, which the user names or the sheet remembers.
 
-Each file joins the sheet's project as a batch, and its labels as the word of another author.
+Each file joins the sheet's project as a batch, and its labels count as those of another author.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from handful.core.answers import each_label
+from handful.core.answers import Answer, each_label
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.judgements import Judgement
@@ -38,59 +38,61 @@ def with_examples(work: Work, texts: Path | None = None, adopts: bool = False) -
     With `texts`, the work on that sheet is returned, and this one joins its examples. A project's
     file gets the examples only if it `adopts` them.
     """
-    named = [open_like(work, path) for path in work.request.examples]
-    required = [*named, work] if texts and not work.recognised.setup.files else named
+    path, recognised = work.path, work.recognised
+    named = [_open_like(work, file) for file in work.request.examples]
+    required = [*named, work] if texts and not recognised.setup.files else named
     for dataset in (dataset for other in required for dataset in other.datasets):
         if not (dataset.view.sheet.label_places or dataset.labels):
+            # This raises the error that names the missing column.
             label_places(dataset.view.sheet.table, work.request.reader.label_columns, dataset.kind)
-    if unknown := {*work.recognised.missing}:  # one message names all that a workbook lacks
-        lacks_files = not named and any(not file.path for file in work.recognised.setup.files)
-        require_options(work.path, unknown | ({"add"} if lacks_files else set()))
-    taken = [work.path, project_of(work.path), *work.request.examples, texts]
-    skipped, others, lacking = {path.resolve() for path in taken if path}, [*named], []
-    for file in work.recognised.setup.files:
-        if other := next(_open_remembered(work, file, skipped), None):
-            others.append(other)
-            note(
-                "As before, learning also from "
-                f"{counted(len(other.dataset.labelled), 'labelled row')} in {other.path}. To drop "
-                f"them, add {option('forget', True)}."
-            )
-        elif not (texts and file.path == str(texts.resolve())):
-            lacking.append(file)
-    path = work.path
+    if unknown := {*recognised.missing}:
+        # One message names all that a workbook lacks, its files of examples included.
+        if not named and any(not file.path for file in recognised.setup.files):
+            unknown.add("add")
+        require_options(path, unknown)
+    remembered, not_found = _open_remembered_files(work, texts)
+    others = [*named, *remembered]
     if texts:
-        work, others = open_like(work, texts, teaches=False), [work, *others]
+        work, others = _open_like(work, texts, teaches=False), [work, *others]
     work = joined(work, others, adopts)
-    # Examples that other files hold by now are not missing, and neither is the file that had them.
-    if missing := [file for file in lacking if not _has_examples(work, file, share=1)]:
-        names = listed(Path(file.path).name or "another file" for file in missing)
-        problem = (
-            f"{path.name} was labelled from {counted(sum(f.examples for f in missing), 'example')} "
-            f"in {names}, and not all of them can be found. Without them, the figures would differ."
-        )
-        if not project_of(path):
-            raise HandfulError(
-                f"{problem} Name their file with {option('add')}, or do without by "
-                f"{option('forget', True)}."
-            )
-        warn(f"{problem} Put the file back.")
-    has_only_stamps = not (texts or work.recognised.setup.questions or project_of(path))
-    checks = work.recognised.values(EXAMPLES)
-    if has_only_stamps and named and checks and work.setup().examples_check not in checks:
-        raise HandfulError(
-            f"{path.name} was labelled from other examples than those in "
-            f"{listed(other.path.name for other in named)}, so the figures would differ. Ask its "
-            f"sender for the same files, or go on with these by {option('forget', True)}."
-        )
-    if has_only_stamps:
-        warn_of_other_options(work)
+    # A file is not missing if other files hold its examples by now.
+    if missing := [file for file in not_found if not _has_examples(work, file, share=1)]:
+        _report_missing(path, missing)
+    if not (texts or recognised.setup.questions or project_of(path)):
+        _check_against_stamps(work, named)
     setup = work.recognised.setup._replace(files=missing)
     return replace(work, recognised=work.recognised._replace(setup=setup))
 
 
-def open_like(work: Work, path: Path, teaches: bool = True) -> Work:
-    """Open another file with the work's questions and codebooks. It has a layout of its own."""
+def _report_missing(path: Path, missing: Sequence[ExampleFile]) -> None:
+    """Refuse a lone sheet whose examples cannot be found, and warn of one that has a project."""
+    names = listed(Path(file.path).name or "another file" for file in missing)
+    problem = (
+        f"{path.name} was labelled from {counted(sum(f.examples for f in missing), 'example')} "
+        f"in {names}, and not all of them can be found. Without them, the figures would differ."
+    )
+    if not project_of(path):
+        raise HandfulError(
+            f"{problem} Name their file with {option('add')}, or do without by "
+            f"{option('forget', True)}."
+        )
+    warn(f"{problem} Put the file back.")
+
+
+def _check_against_stamps(work: Work, named: Sequence[Work]) -> None:
+    """Compare the examples and options in use with the checksums in the sheet's stamps."""
+    checks = work.recognised.values(EXAMPLES)
+    if named and checks and work.setup().examples_check not in checks:
+        raise HandfulError(
+            f"{work.path.name} was labelled from other examples than those in "
+            f"{listed(other.path.name for other in named)}, so the figures would differ. Ask its "
+            f"sender for the same files, or go on with these by {option('forget', True)}."
+        )
+    warn_of_other_options(work)
+
+
+def _open_like(work: Work, path: Path, teaches: bool = True) -> Work:
+    """Open another file with the work's questions and codebooks, but with its own layout."""
     request, hints = work.request, work.request.reader.hints
     hints = replace(hints, sheet=None, header_row=None) if teaches else hints
     reader = replace(request.reader, hints=hints)
@@ -100,7 +102,7 @@ def open_like(work: Work, path: Path, teaches: bool = True) -> Work:
 
 
 def joined(work: Work, others: Sequence[Work], adopts: bool = False) -> Work:
-    """Return the work with the rows and labels of the `others`. Where they differ, its own hold."""
+    """Add the rows and labels of the `others` to the work. Where they differ, its own hold."""
     if not others:
         return work
     project = work.project if adopts or not work.project.path else work.project.copy()
@@ -114,29 +116,52 @@ def joined(work: Work, others: Sequence[Work], adopts: bool = False) -> Work:
     return replace(work, project=project, others=[*work.others, *others])
 
 
-def _open_remembered(work: Work, file: ExampleFile, skipped: set[Path]) -> Iterator[Work]:
+def _open_remembered_files(work: Work, texts: Path | None) -> tuple[list[Work], list[ExampleFile]]:
+    """Open the files of examples that the sheet remembers, and also return those not found."""
+    in_use = [work.path, project_of(work.path), *work.request.examples, texts]
+    skipped = {path.resolve() for path in in_use if path}
+    opened, not_found = [], []
+    for file in work.recognised.setup.files:
+        if other := _open_remembered(work, file, skipped):
+            opened.append(other)
+            skipped.add(other.path)
+            note(
+                "As before, learning also from "
+                f"{counted(len(other.dataset.labelled), 'labelled row')} in {other.path}. To drop "
+                f"them, add {option('forget', True)}."
+            )
+        elif not (texts and file.path == str(texts.resolve())):
+            not_found.append(file)
+    return opened, not_found
+
+
+def _open_remembered(work: Work, file: ExampleFile, skipped: Collection[Path]) -> Work | None:
     """Open the file where it was, or beside the sheet if the two have moved together."""
+    if not file.path:
+        return None
     reader = replace(work.request.reader, typed_over="drop")
     tolerant = replace(work, request=replace(work.request, reader=reader))
     for path in (Path(file.path), work.path.resolve().with_name(Path(file.path).name or "-")):
         other = None
-        if file.path and path not in skipped and path.exists():
-            with suppress(HandfulError), suppress_notices():  # they were given when first read
-                other = open_like(tolerant, path)
+        if path not in skipped and path.exists():
+            # The file's notices were given when it was first read.
+            with suppress(HandfulError), suppress_notices():
+                other = _open_like(tolerant, path)
         if other and _has_examples(other, file):
-            skipped.add(path)
-            yield other
+            return other
+    return None
 
 
 def _has_examples(work: Work, file: ExampleFile, share: float = 0.5) -> bool:
-    """Whether the work has this share of the file's examples, going by a sample of them."""
-    if not file.marks:  # release 0.2.0 gave a workbook only their number
+    """Return whether the work has this share of the file's examples, going by a sample."""
+    if not file.marks:  # Release 0.2.0 gave a workbook only their number.
         return len(work.dataset.elsewhere) >= share * file.examples
     texts = hash_texts(row.text for dataset in work.datasets for row in dataset.labelled)
     return len(texts.intersection(file.marks)) >= share * len(file.marks)
 
 
 def _counterpart(question: str, other: Work) -> Snapshot:
+    """Return the other work's dataset for this question, or else its only one."""
     named = [dataset for dataset in other.datasets if dataset.question.name == question]
     if not named and len(other.datasets) > 1:
         raise HandfulError(
@@ -157,9 +182,10 @@ def _add_rows(project: Project, other: Work, theirs: Snapshot, ours: Snapshot) -
     left_out |= other.project.label_column_keys
     places = [at for at, name in enumerate(table.columns) if name_key(name) not in left_out]
     columns = [*new, *(table.columns[at] for at in places)]
-    places = [*map(table.columns.index, () if texts else old), *places]
+    if not texts:
+        places = [*map(table.columns.index, old), *places]
     rows = [Row(row.number, [row.cells[at] for at in places]) for row in table.rows]
-    if texts:  # the text was joined from other columns than ours, so the first gets all of it
+    if texts:  # The files have different numbers of text columns, so the first gets the whole text.
         blanks = [None] * (len(new) - 1)
         pairs = zip(texts, rows, strict=True)
         rows = [Row(row.number, [text, *blanks, *row.cells]) for text, row in pairs]
@@ -172,36 +198,53 @@ def _add_answers(
     project: Project, question: int, other: Work, theirs: Snapshot, keys: Mapping[str, str]
 ) -> None:
     """Record the other's codebook, audit, hints and answers, where they are new or have changed."""
-    book, author, step = project.codebook(question), other.path.stem, project.step
-    had = {name for code in book.codes.values() for name in (str(code.label), *code.former)}
+    old_book = project.codebook(question)
+    names = {name for code in old_book.codes.values() for name in (str(code.label), *code.former)}
     setup = other.question_setups()[[*other.views].index(theirs.question.id)]
-    add_entries(project, question, [e for e in setup.entries if str(e.label) not in had])
+    add_entries(
+        project, question, [entry for entry in setup.entries if str(entry.label) not in names]
+    )
     view = View(theirs.view.sheet, [keys[key] for key in theirs.ids])
     import_audit(project, question, view, theirs.audit)
-    sample = {key for draw in project.draws[question] for key in draw.sample}
-    again = {theirs.ids[at] for at in theirs.audit.again}
-    answer_of, changed = answer_reader(other.project, theirs.question.id), []
-    for key, verdict in other.project.verdicts(theirs.question.id).items():
-        answer = None if verdict.codes is None else answer_of(verdict.codes)
-        cell = text_key(str(answer))[:6].hex() if answer else ""
-        log = project.judgements[question].get(keys.get(key, ""), ())
-        if key in keys and cell != next((j.cell for j in reversed(log) if j.author == author), ""):
-            is_blind = keys[key] in sample and key not in again
-            is_blind &= verdict.selection in ("random", "unknown")
-            made = Judgement(step, question, keys[key], None, author, "imported", False, step)
-            made = made._replace(source=other.path.name, cell=cell, selection=verdict.selection)
-            if is_blind:
-                made = made._replace(how="blind", selection="random")
-            changed.append((made, answer))
+
+    changed = [*_changed_answers(project, question, other, theirs, keys)]
     labels = (label for _, answer in changed for label in each_label(answer))
-    new = project.codebook(question).with_typed(labels, touches_audit=False)
-    new = new.with_codes(code._replace(born=0) for code in new.live if code.id not in book.codes)
-    project.set_codebook(new)
+    book = project.codebook(question).with_typed(labels, touches_audit=False)
+    book = book.with_codes(c._replace(born=0) for c in book.live if c.id not in old_book.codes)
+    project.set_codebook(book)
     project.record(
-        made._replace(codes=answer and [*{new.require(y, True).id: None for y in answer.labels}])
-        for made, answer in changed
+        judgement._replace(
+            codes=answer and [*{book.require(y, True).id: None for y in answer.labels}]
+        )
+        for judgement, answer in changed
     )
+
     rows = zip(view.keys, theirs.texts, strict=True) if theirs.hints else ()
     hints = {key: theirs.hints[text] for key, text in rows if text in theirs.hints}
     hints = {key: hint for key, hint in hints.items() if key not in project.hints[question]}
-    record_hints(project, new, hints, "")
+    record_hints(project, book, hints, "")
+
+
+def _changed_answers(
+    project: Project, question: int, other: Work, theirs: Snapshot, keys: Mapping[str, str]
+) -> Iterator[tuple[Judgement, Answer | None]]:
+    """Yield each of the other's answers that the project lacks, with a judgement to carry it."""
+    author, step = other.path.stem, project.step
+    sample = {key for draw in project.draws[question] for key in draw.sample}
+    again = {theirs.ids[at] for at in theirs.audit.again}
+    answer_of = answer_reader(other.project, theirs.question.id)
+    for their_key, verdict in other.project.verdicts(theirs.question.id).items():
+        if (key := keys.get(their_key)) is None:
+            continue
+        answer = None if verdict.codes is None else answer_of(verdict.codes)
+        signature = text_key(str(answer))[:6].hex() if answer else ""
+        log = project.judgements[question].get(key, ())
+        if signature == next((j.cell for j in reversed(log) if j.author == author), ""):
+            continue
+        judgement = Judgement(step, question, key, None, author, "imported", False, step)
+        judgement = judgement._replace(
+            source=other.path.name, cell=signature, selection=verdict.selection
+        )
+        if key in sample and their_key not in again and verdict.selection in ("random", "unknown"):
+            judgement = judgement._replace(how="blind", selection="random")
+        yield judgement, answer

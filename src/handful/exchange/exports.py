@@ -1,4 +1,4 @@
-"""How an export says what it is, and how it is recognised when it comes back."""
+"""The parts of a stamp that identify an export, and how an export is recognised by them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -19,12 +19,15 @@ from handful.tables.stamps import Stamp, checksum, stamp_in, stamps_in
 from handful.tables.table import Table
 from handful.tables.text_choice import text_column_by_name
 
-_SAMPLE = 200  # rows, whose stamps say which export a file is
+# The stamps of so many rows are read to tell which export a file is.
+_SAMPLE = 200
 
 
 class Export(NamedTuple):
+    """A table to write, and the setup to save when it is written."""
+
     table: Table
-    setup: Setup | None = None  # which is to be kept, if the table is written
+    setup: Setup | None = None
 
 
 class Recognised(NamedTuple):
@@ -32,7 +35,7 @@ class Recognised(NamedTuple):
 
     setup: Setup = Setup()
     missing: Collection[str] = ()
-    parts: str = ""  # of the stamps, which name that setup
+    parts: str = ""  # The parts of the stamps that name the setup.
     text_columns: Sequence[str] = ()
     kind: AnswerKind = AnswerKind.ONE
 
@@ -46,25 +49,26 @@ class Recognised(NamedTuple):
         return _options_named("".join(self.values(stamps.NEEDS)))
 
     def applied_to(self, request: Request) -> Request:
-        """Add what the stamps themselves say of how to read the file."""
+        """Return the request with the text columns and the kind of answer that the stamps give."""
         reader, kind = request.reader, max(request.reader.kind, self.kind)
         remembered = self.text_columns or reader.remembered
         return replace(request, reader=replace(reader, remembered=remembered, kind=kind))
 
 
 def recognise(table: Table) -> Recognised:
-    checked = [stamp for stamp in stamps_in(table, _SAMPLE) if stamp and stamp.parts]
-    if not checked:
+    """Look up the setup that a table's stamps name, or else return what the stamps alone say."""
+    with_parts = [stamp for stamp in stamps_in(table, _SAMPLE) if stamp and stamp.parts]
+    if not with_parts:
         return Recognised(find_earlier_setup(table) or Setup())
-    names = Counter("".join(stamp.values(stamps.SETUP)) for stamp in checked)
+    names = Counter("".join(stamp.values(stamps.SETUP)) for stamp in with_parts)
     ((name, _),) = names.most_common(1)
-    stamp = next(stamp for stamp in checked if "".join(stamp.values(stamps.SETUP)) == name)
+    stamp = next(stamp for stamp in with_parts if "".join(stamp.values(stamps.SETUP)) == name)
     letters = "".join(stamp.values(stamps.NEEDS))
     needs, examples = _options_named(letters), "".join(stamp.values(stamps.EXAMPLES))
     parts = (
         _naming_parts(name, letters, stamp.values(stamps.OPTION_VALUES), examples) if name else ""
     )
-    if setup := name and find_setup(name, table):
+    if name and (setup := find_setup(name, table)):
         return Recognised(setup, needs - setup.options - {"label_column"}, parts)
     columns = {checksum(name_key(column)): column for column in table.columns}
     texts = [columns[check] for check in stamp.values(stamps.TEXT_COLUMN) if check in columns]
@@ -105,12 +109,19 @@ def column_parts(sheet: Sheet) -> str:
 
 
 def prediction_stamps(sheet: Sheet) -> Iterator[Stamp]:
-    """Stamp rows that a saved model labels, as they stream. A row keeps the stamp that it has."""
+    """Yield a stamp for each row that a saved model labels.
+
+    A row that has a stamp keeps it, but for the checksums of its text and its predictions.
+    """
     columns: Sequence[str] = sheet.table.columns
     place, shared = columns.index(ROW) if ROW in columns else None, column_parts(sheet)
     for row in sheet.table.rows:
         text, old = sheet.text_of(row), None if place is None else stamp_in(row.cells[place])
         key = text_key(f"{row.number} {text}")[:8].hex()
         stamp = old or Stamp(key, stamps.NO_STEP, stamps.LABELLED, shared)
-        parts = (part for part in stamp.parts.split(".")[1:] if part[0] not in "PT")
+        parts = (
+            part
+            for part in stamp.parts.split(".")[1:]
+            if part[0] not in (stamps.PREDICTION, stamps.TEXT)
+        )
         yield stamp._replace(parts=".".join(["", *parts, stamps.TEXT + checksum(text)]))

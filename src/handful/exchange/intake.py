@@ -1,4 +1,4 @@
-"""Adding sheets to a project, all of them or none."""
+"""Adding sheets to a project as one step, so that either all are added or none is."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -33,9 +33,10 @@ from handful.tables.table import Table
 
 @dataclass(frozen=True)
 class Added:
-    """Of one sheet's `rows`, how many were `new`, and how many `labels` were new or changed.
+    """What was added from one sheet.
 
-    `changed` rows were known, and got other cells.
+    Of its `rows`, some were `new`, and the `changed` ones were known but got other cells. `labels`
+    counts the labels that were new or changed.
     """
 
     sheet: str
@@ -75,37 +76,36 @@ def add_to(
             if request.id_column is not None:
                 _set_id_column(project, request.id_column.strip(), tables)
             author = _spell_author(project, author)
-            added = [_add(project, table, request, author, question) for table in tables]
+            added = [_add_table(project, table, request, author, question) for table in tables]
     if step := project.next_to_undo():
         for table in tables:
             file = Path(table.name)
-            is_returned = file in versions and was_written_by(
-                project, stamps := stamps_in(table, 1)
-            )
-            if (
-                is_returned
-                and all(stamp and stamp.has(TEXT) for stamp in stamps)
-                and has_only_cells(file)
-            ):
+            if file in versions and _is_own_export(project, table) and has_only_cells(file):
                 note_taken_in(file, versions[file], step.token)
     return added
 
 
+def _is_own_export(project: Project, table: Table) -> bool:
+    """Return whether the project wrote this table, with stamps that show what was typed in it."""
+    stamps = stamps_in(table, 1)
+    return was_written_by(project, stamps) and all(stamp and stamp.has(TEXT) for stamp in stamps)
+
+
 @contextmanager
 def keeping_private(project: Project) -> Iterator[None]:
-    """A project is no easier to read than the files whose rows it takes in the block."""
+    """Make the project no easier to read than the files whose rows the block adds to it."""
     with as_private_as_inputs():
         size = len(project.log)
         yield
         path, has_rows = project.path, any(isinstance(r, StoredRow) for r in project.log[size:])
-        with suppress(OSError):  # a new project has no file until its first change ends
+        with suppress(OSError):  # A new project has no file until its first change ends.
             if path and has_rows and path.stat().st_mode & ~readable_mode() & 0o044:
                 path.chmod(path.stat().st_mode & readable_mode())
                 note(f"{path} can now be read only by those who can read the sheet.")
 
 
 def _set_id_column(project: Project, name: str, tables: Sequence[Table]) -> None:
-    """A new column in the place of the old one is that one, renamed."""
+    """Name the column of ids. If the sheets have a new one in its place, the old is renamed."""
     old, is_new = project.outline.id_column, not matches(stored_table(project, ()), name)
     if old and name and is_new and not any(matches(table, old) for table in tables):
         rename_columns(project, [old], [name])
@@ -113,14 +113,55 @@ def _set_id_column(project: Project, name: str, tables: Sequence[Table]) -> None
 
 
 def _spell_author(project: Project, author: str | None) -> str:
-    """As the project knows the name, in any capitals."""
+    """Return an author's name as the project spells it, whatever its capitals."""
     known = {name_key(each.author): each.author for each in project.each_judgement()}
     return known.get(name_key(author), author.strip()) if author else OWNER
 
 
-def _add(project: Project, table: Table, request: Request, author: str, asked: str | None) -> Added:
+def _add_table(
+    project: Project, table: Table, request: Request, author: str, asked: str | None
+) -> Added:
+    """Add one sheet. Its label column answers the question that is `asked`, if one is."""
     if not table.size:
         raise HandfulError(f"{table.name} has no rows. Nothing was changed.")
+    request = _adopt_setup(project, table, request)
+    if asked is not None:
+        table, request = _as_question(table, request, asked)
+    old_size = len(project.rows)
+    is_returned = author or was_written_by(project, stamps_in(table))
+    questions = _questions_for(project, table, request)
+    path_hash = text_key(str(Path(table.name).resolve()))[:4].hex()
+    origin = Origin(f"{Path(table.name).name} {path_hash}", author)
+    views, judgements, changed = add_sheet(project, table, questions, request, origin)
+    for before, (number, view) in zip(questions, views.items(), strict=True):
+        question = project.questions[number]
+        if request.reader.label_columns and not (view.sheet.label_places or request.entries):
+            # This raises the error that names the missing column.
+            label_places(view.sheet.table, question.label_columns, question.kind)
+        if old_size and not before.id and not author:
+            import_stored(project, question, request, old_size)
+        if request.options:
+            project.set_question(question._replace(options={**question.options, **request.options}))
+    if is_returned and not any(view.sheet.label_places for view in views.values()):
+        raise HandfulError(
+            f"{table.name} has no column {listed(q.name for q in questions)}. Name the one that "
+            f"was typed in with {option('label_column')} and "
+            f"{option('question', questions[0].name)}. Nothing was changed."
+        )
+    if author and old_size and len(project.rows) > old_size:
+        warn(
+            f"{table.name} has rows that the project lacked. If their ids or texts were changed by "
+            "mistake, undo this."
+        )
+    rows = len(next(iter(views.values())).keys)
+    return Added(table.name, rows, len(project.rows) - old_size, judgements, changed)
+
+
+def _adopt_setup(project: Project, table: Table, request: Request) -> Request:
+    """Give a new project the setup that an export was made with, and warn of what it lacks.
+
+    Return the request, with what the export's stamps say of how to read it.
+    """
     recognised = Recognised() if request.forget or project.questions else recognise(table)
     request, missing = recognised.applied_to(request), {*recognised.missing} - request.given
     require_options(Path(table.name), missing & FOR_READING)
@@ -136,47 +177,27 @@ def _add(project: Project, table: Table, request: Request, author: str, asked: s
             f"{table.name} was labelled with {listed(map(option, lacking))}, which the project "
             "lacks."
         )
-    if asked is not None:
-        table, request = _as_question(table, request, asked)
-    known, size = [*project.questions.values()], len(project.rows)
-    is_returned = author or was_written_by(project, stamps_in(table))
-    fitting = [q for q in known if all(matches(table, n) for n in q.text_columns)] or known
+    return request
+
+
+def _questions_for(project: Project, table: Table, request: Request) -> list[Question]:
+    """Return the questions that the request names, or else those whose columns the table has."""
+    known = [*project.questions.values()]
+    fitting = [q for q in known if all(matches(table, name) for name in q.text_columns)] or known
     present = [q for q in fitting if any(matches(table, name) for name in q.headings)]
     chosen = request.questions(known, present or fitting)
-    questions = [_take_place(project, question, request) for question in chosen]
-    for new in (question for question in questions if known and not question.id):
-        note(
-            f'"{new.name}" is a new question. If it answers {listed(q.name for q in known)}, undo '
-            f"this, and add it with {option('question')}."
-        )
-    place = text_key(str(Path(table.name).resolve()))[:4].hex()
-    origin = Origin(f"{Path(table.name).name} {place}", author)
-    views, count, changed = add_sheet(project, table, questions, request, origin)
-    for before, (number, view) in zip(questions, views.items(), strict=True):
-        question = project.questions[number]
-        if request.reader.label_columns and not (view.sheet.label_places or request.entries):
-            label_places(view.sheet.table, question.label_columns, question.kind)
-        if size and not before.id and not author:
-            import_stored(project, question, request, size)
-        if request.options:
-            project.set_question(question._replace(options={**question.options, **request.options}))
-    if is_returned and not any(view.sheet.label_places for view in views.values()):
-        raise HandfulError(
-            f"{table.name} has no column {listed(q.name for q in questions)}. Name the one that "
-            f"was typed in with {option('label_column')} and "
-            f"{option('question', questions[0].name)}. Nothing was changed."
-        )
-    if author and size and len(project.rows) > size:
-        warn(
-            f"{table.name} has rows that the project lacked. If their ids or texts were changed by "
-            "mistake, undo this."
-        )
-    rows = len(next(iter(views.values())).keys)
-    return Added(table.name, rows, len(project.rows) - size, count, changed)
+    questions = [_reuse_unused_question(project, question, request) for question in chosen]
+    for question in questions:
+        if known and not question.id:
+            note(
+                f'"{question.name}" is a new question. If it answers '
+                f"{listed(q.name for q in known)}, undo this, and add it with {option('question')}."
+            )
+    return questions
 
 
 def _as_question(table: Table, request: Request, question: str) -> tuple[Table, Request]:
-    """The sheet's label column takes the question's name, from any other column that has it."""
+    """Give the sheet's label column the question's name, and rename any column that has it."""
     (place,) = label_places(table, request.reader.label_columns, AnswerKind.ONE)
     taken = matches(table, question)
     columns = [f"{name} (other)" if name in taken else name for name in table.columns]
@@ -185,8 +206,12 @@ def _as_question(table: Table, request: Request, question: str) -> tuple[Table, 
     return replace(table, columns=columns), replace(request, reader=reader)
 
 
-def _take_place(project: Project, question: Question, request: Request) -> Question:
-    """The first label column to come is that of the question which had none."""
+def _reuse_unused_question(project: Project, question: Question, request: Request) -> Question:
+    """Return the project's only question in place of a new one, if it has no label column yet.
+
+    A project that began without labels has a question called "label". The first label column that
+    is named becomes that question's.
+    """
     if question.id or len(project.questions) != 1 or len(request.reader.label_columns) != 1:
         return question
     (old,) = project.questions.values()

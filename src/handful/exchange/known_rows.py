@@ -26,7 +26,7 @@ _REDACTION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-Keys = list[str | None]
+Keys = list[str | None]  # For each row of a sheet, its key in the project, or None if it is new.
 
 
 class KnownRows:
@@ -38,19 +38,21 @@ class KnownRows:
 
     @cached_property
     def texts(self) -> dict[str, str]:
+        """The plain text of each row, by its key."""
         rows = stored_table(self._project, self._project.rows.values()).rows
-        return dict(zip(self.keys, map(squeeze, map(self._sheet.text_of, rows)), strict=True))
+        return dict(zip(self.keys, map(plain_text, map(self._sheet.text_of, rows)), strict=True))
 
     def column(self, place: int) -> Iterator[Any]:
         """Yield each row's cell at this place."""
         return (row.cell(place) for row in self._project.rows.values())
 
     def versions(self, key: str) -> list[Row]:
+        """Return a row's current cells, and then those that it had before."""
         versions = [self._project.rows[key], *self._project.earlier_rows.get(key, ())]
         return [*stored_table(self._project, versions).rows]
 
     def texts_of(self, key: str) -> list[str]:
-        return [squeeze(self._sheet.text_of(row)) for row in self.versions(key)]
+        return [plain_text(self._sheet.text_of(row)) for row in self.versions(key)]
 
     def batch_of(self, key: str) -> int:
         return self._project.rows[key].batch
@@ -59,7 +61,10 @@ class KnownRows:
         return any(key in judged for judged in self._project.judgements.values())
 
     def with_texts(self, texts: Collection[str]) -> list[tuple[str, str, Sequence[Any]]]:
-        """Return the rows with these texts. Those of the batch that has most of them come first."""
+        """Return the key, text and cells of each row that has one of these texts.
+
+        The rows of the batch that has most of them come first.
+        """
         keys = [key for key, text in self.texts.items() if text in texts] if texts else []
         sizes = Counter(map(self.batch_of, keys))
         keys.sort(key=lambda key: -sizes[self.batch_of(key)])
@@ -68,7 +73,10 @@ class KnownRows:
 
 
 def plain_cell(cell: Any) -> str:
-    """Equal for a cell, and for what a spreadsheet makes of it."""
+    """Return a form of a cell that stays the same when a spreadsheet reformats it.
+
+    Case is ignored, and so are the order of a date's parts, its century, seconds, and am or pm.
+    """
     text = plain_id(cell).casefold()
     if date := DATE.fullmatch(text.upper()):
         *day, hour, minute = (int(part or 0) for part in date.groups())
@@ -77,13 +85,15 @@ def plain_cell(cell: Any) -> str:
 
 
 def plain_id(cell: Any) -> str:
-    if isinstance(cell, str) and _PLAIN.fullmatch(cell):  # as most are
+    """Return an id without what a spreadsheet may change, so that "007" and 7.0 are both "7"."""
+    if isinstance(cell, str) and _PLAIN.fullmatch(cell):  # Most ids need no change.
         return cell
-    text = squeeze(strip_formula_guard(cell_text(cell)))
+    text = plain_text(strip_formula_guard(cell_text(cell)))
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
-def squeeze(text: str) -> str:
+def plain_text(text: str) -> str:
+    """Return a text with single spaces, in one form of Unicode."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -97,6 +107,6 @@ def has_redaction(cell: Any) -> bool:
 
 
 def is_another_text(text: str, old: str) -> bool:
-    """An edited text keeps half its words, or more."""
-    words, earlier = ({*squeeze(each).casefold().split()} for each in (text, old))
+    """Return whether two texts share under half of the shorter one's words, unlike an edit."""
+    words, earlier = ({*plain_text(each).casefold().split()} for each in (text, old))
     return 2 * len(words & earlier) < min(len(words), len(earlier))

@@ -1,4 +1,4 @@
-"""Where a sheet's project is, and which projects were open lately."""
+"""Finding a sheet's project, and remembering which projects were open lately."""
 
 import hashlib
 import json
@@ -19,27 +19,38 @@ _RECENT = "recent"
 
 
 class Recent(NamedTuple):
+    """A project that the workbench has opened."""
+
     project: Path
-    sheet: Path  # that it was last open with, which may be the project itself
-    digest: str  # of that sheet's bytes
-    opened: float | None  # in seconds since the epoch
+    sheet: Path  # The file that it was last opened with, which may be the project itself.
+    digest: str  # A hash of that sheet's bytes.
+    opened: float | None  # The time, in seconds since the epoch.
 
 
 def project_of(sheet: Path) -> Path | None:
+    """Return the path of a sheet's project, or None if it has none."""
     linked = (recent.project for recent in _parse([load_note(_RECENT, sheet)]))
-    return next((p for p in chain([_beside(sheet)], linked, [_apart(sheet)]) if p.is_file()), None)
+    return next(
+        (p for p in chain([_beside(sheet)], linked, [_in_data_folder(sheet)]) if p.is_file()), None
+    )
 
 
 def place_for(sheet: Path) -> Path:
-    """Beside the sheet, so that the two can be moved together, unless that folder is read-only."""
+    """Return the path for a sheet's new project.
+
+    It is beside the sheet, so that the two can be moved together, unless that folder is read-only.
+    """
     if is_writable(sheet.resolve().parent):
         return _beside(sheet)
-    make_folder(_apart(sheet).parent)
-    return _apart(sheet)
+    make_folder(_in_data_folder(sheet).parent)
+    return _in_data_folder(sheet)
 
 
 def title_of(path: Path, batches: int = 1) -> str:
-    """A project that began as a sheet's is named after that sheet, though others have joined it."""
+    """Return the title of a sheet or a project.
+
+    A project that began as a sheet's is named after that sheet, with the number of later batches.
+    """
     name = path.name.removesuffix(ENDING)
     is_grown = path.suffix == ENDING and len(path.suffixes) > 1 and batches > 1
     return f"{name} and {batches - 1} more" if is_grown else name
@@ -52,11 +63,12 @@ def note_opened(project: Path, file: Path) -> None:
 
 
 def recent_sheets() -> list[Recent]:
-    """The newest first. One project may stand several times."""
+    """List the files that were opened, the newest first. A project may come several times."""
     return [recent for recent in _parse(load_notes(_RECENT)) if recent.project.is_file()]
 
 
 def digest_of(file: Path) -> str:
+    """Return a hash of a file's bytes, or an empty string if it cannot be read."""
     with suppress(OSError), file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
     return ""
@@ -74,5 +86,5 @@ def _beside(sheet: Path) -> Path:
     return Path(f"{sheet.resolve()}{ENDING}")
 
 
-def _apart(sheet: Path) -> Path:
+def _in_data_folder(sheet: Path) -> Path:
     return user_data_path("handful") / "labels" / f"{path_key(sheet)}{ENDING}"

@@ -1,4 +1,4 @@
-"""Whether a column of ids still stands for the rows that it stood for."""
+"""Matching rows by a column of ids, and checking that the ids still mean the same rows."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +16,12 @@ from handful.exchange.known_rows import (
 )
 from handful.tables.table import Row, Table, cell_text
 
-_BY_CHANCE = 3  # so many of a small batch's texts may come again in new rows
+# So many of a small batch's texts may come again in new rows by chance.
+_BY_CHANCE = 3
 
 
 def tells_rows_apart(rows: Sequence[Row], place: int) -> bool:
-    """Whether most rows have a value in this column, and no value comes twice."""
+    """Return whether most rows have a value in this column, and no value comes twice."""
     cells = [text for row in rows if (text := cell_text(row.cells[place]))]
     return len({*cells}) == len(cells) > len(rows) / 2
 
@@ -38,7 +39,11 @@ def require_distinct_ids(table: Table, column: str) -> None:
 
 
 class IdPairs:
-    """The rows that a column of ids pairs with the project's, among those without a key so far."""
+    """The pairs of a sheet's rows and a project's that have the same id and no key so far.
+
+    The ids are at `place` in the sheet and at `to` in the project. A paired row is changed if its
+    text differs from the stored one, and is also replaced if it differs too much for an edit.
+    """
 
     def __init__(
         self, stored: KnownRows, table: Table, texts: Sequence[str], keys: Keys, place: int, to: int
@@ -49,20 +54,25 @@ class IdPairs:
         places = {self._ids[at]: at for at, key in enumerate(keys) if not key and self._ids[at]}
         self._pairs: dict[int, str] = {}
         same, taken = set[int](), {*keys}
-        # After a renumbering, two rows may have one id.
+        # After a renumbering, two stored rows may have one id. The one with the same text wins.
         for key, cell in zip(stored.keys, stored.column(to), strict=True):
             at = places.get(plain_id(cell))
             if at is not None and at not in same and key not in taken:
                 self._pairs[at] = key
-                same.update([at] * (texts[at] in stored.texts_of(key)))
+                if texts[at] in stored.texts_of(key):
+                    same.add(at)
         self._unpaired = [at for at, key in enumerate(keys) if not (key or at in self._pairs)]
         self._are_row_numbers = self._ids == [*map(str, range(1, len(self._ids) + 1))]
         self._changed = sorted(self._pairs.keys() - same)
         old = {at: stored.texts_of(self._pairs[at])[0] for at in self._changed}
         self._replaced = [at for at in self._changed if is_another_text(texts[at], old[at])]
 
-    def hold(self, is_named: bool, is_returned: bool, asks: bool) -> bool:
-        """Whether each id still stands for the row that it stood for."""
+    def are_stable(self, is_named: bool, is_returned: bool, may_ask: bool) -> bool:
+        """Return whether each id still stands for the row that it stood for.
+
+        `is_named` says that the user named the column, and `is_returned` that the project wrote the
+        sheet. If it `may_ask`, a doubtful case raises an error that asks the user.
+        """
         name, changed, replaced = self._table.name, self._changed, self._replaced
         example = quoted(self._ids[(replaced or changed)[0]]) if changed else ""
         if replaced and is_named and is_returned:
@@ -82,15 +92,15 @@ class IdPairs:
             )
         if is_named or not changed or 2 * len(changed) < len(self._pairs):
             return True
-        if asks and 2 * len(replaced) < len(changed):
+        if may_ask and 2 * len(replaced) < len(changed):
             raise self._edited_or_new(
                 f"The project has similar texts for {counted(len(changed), 'id')} of {name}, such "
                 f"as {example}."
             )
         return False
 
-    def matches(self, is_named: bool, asks: bool) -> Keys:
-        """Return the keys. A row number may have passed to a new row, which gets no old label."""
+    def matches(self, is_named: bool, may_ask: bool) -> Keys:
+        """Return every row's key. A row number that has passed to a new row gives it no key."""
         pairs, replaced = dict(self._pairs), {*self._replaced}
         labelled = [
             at
@@ -100,7 +110,7 @@ class IdPairs:
         ]
         last = {*takewhile(replaced.__contains__, sorted(pairs, reverse=True))}
         for at in labelled:
-            if self._are_row_numbers and (at in last or not (is_named or asks)):
+            if self._are_row_numbers and (at in last or not (is_named or may_ask)):
                 del pairs[at]
         if doubtful := [self._ids[at] for at in labelled if at in pairs]:
             rows, example = counted(len(doubtful), "labelled row"), quoted(doubtful[0])
@@ -118,17 +128,17 @@ class IdPairs:
         )
 
     def _has_shifted(self) -> bool:
-        """Whether some id now stands beside the text of another row, and only there."""
+        """Return whether some id now stands beside a text that only another row had."""
         places = [*self._changed, *self._unpaired] if self._are_row_numbers else self._changed
         if not places:
             return False
-        here, there = Counter(self._texts), Counter(self._stored.texts.values())
+        in_sheet, in_project = Counter(self._texts), Counter(self._stored.texts.values())
         texts = (self._texts[at] for at in places)
-        lone = (text for text in texts if here[text] == there[text] == 1)
-        return any(not (says_nothing(text) or _is_placeholder(text)) for text in lone)
+        unique = (text for text in texts if in_sheet[text] == in_project[text] == 1)
+        return any(not (says_nothing(text) or _is_placeholder(text)) for text in unique)
 
     def _has_batch_under_new_ids(self) -> bool:
-        """Whether most of some batch's distinct texts come again, beside ids that are new."""
+        """Return whether most of some batch's unique texts come again, beside new ids."""
         paired = {*self._pairs.values(), *self._keys}
         unpaired = {self._texts[at] for at in self._unpaired}
         times, sizes, again = Counter(self._stored.texts.values()), Counter[int](), Counter[int]()
@@ -140,5 +150,5 @@ class IdPairs:
 
 
 def _is_placeholder(text: str) -> bool:
-    """Whether a text has one word at most beside its redactions, and so identifies no row."""
+    """Return whether a text has at most one word besides redactions, and so identifies no row."""
     return len(without_redactions(text).split()) <= 1

@@ -1,4 +1,4 @@
-"""From a path to the work on it: a project, a sheet with its project, or a sheet alone."""
+"""Opening the work on a path: a project, a sheet with its project, or a sheet alone."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,12 +32,15 @@ from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.tables.stamps import OPTION_VALUES
 
-# Without these, a sheet's labels would be misread.
+# Without these options, a sheet's labels would be misread.
 FOR_READING = {"label_column", "parent_column", "ignore_label"}
 
 
 def load_project(path: Path, sheet: Path | None = None) -> Project:
-    """Load a project. Migrating an older format takes the `sheet` that it belongs to."""
+    """Load a project, or a sheet's project, and migrate it if it has an earlier format.
+
+    Format 1 can be migrated only with the `sheet` that it belongs to.
+    """
     if not is_project(path):
         if (beside := project_of(path)) is None:
             raise HandfulError(f"{path} is no project, and has none. Make one with `handful add`.")
@@ -48,7 +51,7 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
         if file.version == FORMAT_VERSION:
             return Project(path, file.read_after(None) + file.read_shown(0))
     with transaction(path, writes=True) as file:
-        if file.version == FORMAT_VERSION:
+        if file.version == FORMAT_VERSION:  # Another process has migrated it meanwhile.
             return Project(path, file.read_after(None) + file.read_shown(0))
         if file.version == 1:
             from handful.exchange.migration.project_1 import migrate_store
@@ -66,7 +69,7 @@ def load_project(path: Path, sheet: Path | None = None) -> Project:
 def open_work(
     path: Path, request: Request, like: Sequence[QuestionSetup] = (), teaches: bool = True
 ) -> Work:
-    """Open a project or a sheet. One with no project is read `like` another, if given.
+    """Open a project or a sheet. A sheet with no project is read `like` another, if that is given.
 
     Unless it `teaches`, its labels are learned only if Handful wrote it.
     """
@@ -77,7 +80,7 @@ def open_work(
     project, request = load_project(beside, path), replace(request, is_trial=True)
     try:
         work = open_sheet(project, path, request)
-    except NotSaved:  # what is new in the sheet is then taken in for this once
+    except NotSaved:  # The sheet's changes are then read into a copy, and not saved.
         work = open_sheet(project.copy(), path, request)
     if older := len(work.dataset.elsewhere):
         note(f"Learning also from {counted(older, 'labelled row')} that only {beside.name} holds.")
@@ -96,7 +99,7 @@ def open_sheet(
     table = read_for(path, request, current or (like[0].question if like else None))
     recognised = Recognised() if request.forget else recognise(table)
     request = request if project.questions or like else recognised.applied_to(request)
-    with _reading(project, request, f"reading {path.name}"):
+    with _reading_step(project, request, f"reading {path.name}"):
         is_fresh, setups = not project.questions, like or recognised.setup.questions
         missing = {*recognised.missing} - request.given if is_fresh and not like else set()
         require_options(path, missing & FOR_READING)
@@ -109,8 +112,9 @@ def open_sheet(
         questions = request.questions(known, usual[:1] if request.entries else usual)
         origin = Origin(path.name, follows=True) if teaches or has_given_rows(table) else None
         views = add_sheet(project, table, questions, request, origin).views
-        for number, view in views.items() if is_fresh else ():
-            _mark_later_labels(project, number, view, recognised.setup.questions)
+        if is_fresh:
+            for number, view in views.items():
+                _mark_later_labels(project, number, view, recognised.setup.questions)
     recognised = recognised._replace(missing=missing)
     return Work(project, project, path, views, request, origin is not None, recognised)
 
@@ -119,25 +123,30 @@ def open_project(project: Project, request: Request) -> Work:
     """Open the work on all of a project's rows."""
     path = project.path or Path("project.handful")
     title = "the change of labels" if request.entries else "the options of a command"
-    with _reading(project, request, title):
+    with _reading_step(project, request, title):
         if not project.rows:
             raise HandfulError(f"{path} has no rows. Add a sheet with `handful add`.")
         known = [*project.questions.values()]
-        chosen = [_ask(project, question, request) for question in request.questions(known, known)]
+        chosen = [
+            _record_question(project, question, request)
+            for question in request.questions(known, known)
+        ]
     views = stored_views(project)
     return ProjectWork(project, project, path, {q: views[q] for q in chosen}, request)
 
 
 def require_options(path: Path, missing: Collection[str]) -> None:
     """Refuse a sheet whose setup cannot be found, since the figures would differ without it."""
-    if missing:
-        can_forget = FOR_READING.isdisjoint(missing)
-        raise HandfulError(
-            f"{path.name} was labelled with {_list_options(missing)}, which this computer has no "
-            "record of. Ask its sender for the same, or for the sheet as a workbook, which carries "
-            "all "
-            "but other files." + f" To do without, add {option('forget', True)}." * can_forget
-        )
+    if not missing:
+        return
+    message = (
+        f"{path.name} was labelled with {_list_options(missing)}, which this computer has no "
+        "record of. Ask its sender for the same, or for the sheet as a workbook, which carries "
+        "all but other files."
+    )
+    if FOR_READING.isdisjoint(missing):
+        message += f" To do without, add {option('forget', True)}."
+    raise HandfulError(message)
 
 
 def warn_of_other_options(work: Work) -> None:
@@ -172,15 +181,18 @@ def _list_options(names: Collection[str]) -> str:
 
 
 def restore_setups(project: Project, setups: Sequence[QuestionSetup], request: Request) -> None:
-    """Give a new project an export's questions, and any other project one that is asked for.
+    """Add an export's questions to a project: all to a new one, and else those that are named.
 
-    A codebook that is given again takes the remembered one's place, and so do named labels.
+    A codebook or labels that the request gives take the place of the remembered ones.
     """
-    known, had = [setup.question for setup in setups], [*project.questions.values()]
-    asked = {question.name for question in request.questions(known, [] if had else known[:1])}
+    in_export, existing = [setup.question for setup in setups], [*project.questions.values()]
+    asked = {
+        question.name
+        for question in request.questions(in_export, [] if existing else in_export[:1])
+    }
     for question, entries, _, former in setups:
         is_asked = question.name in asked and request.reader.label_columns
-        if had and (not is_asked or find_question(had, question.label_columns)):
+        if existing and (not is_asked or find_question(existing, question.label_columns)):
             continue
         if question.name in asked and request.entries:
             entries = [e for e in entries if (e.description or e.own) and not request.codebook]
@@ -189,8 +201,8 @@ def restore_setups(project: Project, setups: Sequence[QuestionSetup], request: R
 
 
 @contextmanager
-def _reading(project: Project, request: Request, title: str) -> Iterator[None]:
-    """Make one step. A trial that names another layout leaves the project's file as it was."""
+def _reading_step(project: Project, request: Request, title: str) -> Iterator[None]:
+    """Make the block's changes as one step. A trial that names another layout is not saved."""
 
     def layouts() -> list[Question]:
         return [question._replace(step=0, options={}) for question in project.questions.values()]
@@ -207,30 +219,41 @@ def _reading(project: Project, request: Request, title: str) -> Iterator[None]:
 def _mark_later_labels(
     project: Project, question: int, view: View, setups: Sequence[QuestionSetup]
 ) -> None:
-    """A sheet keeps no history. A label came after its audit if the sheet was written without it,
-    and no audited row has it."""
+    """Mark the labels that were added after a lone sheet's audit was answered.
+
+    A sheet keeps no history, so a label counts as later if the sheet was written without it, and no
+    audited row has it.
+    """
     book, verdicts = project.codebook(question), project.verdicts(question)
     keys = (view.keys[at] for at in audit_of(project, question, view).sample)
     known = {code for key in keys if key in verdicts for code in verdicts[key].codes or ()}
     later: set[int] = set()
     if known and (setups or any(stamp and stamp.parts for stamp in view.stamps)):
-        rows = zip(view.stamps, view.sheet.labels, strict=True)
-        labels = [y for s, a in rows if s and a and s.selection_of(a) for y in a.labels]
-        for setup in (s for s in setups if s.question.name == project.questions[question].name):
-            labels += [*setup.labels, *(entry.label for entry in setup.entries)]
+        labels = [
+            label
+            for stamp, answer in zip(view.stamps, view.sheet.labels, strict=True)
+            if stamp and answer and stamp.selection_of(answer)
+            for label in answer.labels
+        ]
+        for setup in setups:
+            if setup.question.name == project.questions[question].name:
+                labels += [*setup.labels, *(entry.label for entry in setup.entries)]
         known |= {code.id for code in map(book.find, {*labels}) if code}
         predicted = count_predictions(view.sheet.table)
         unknown = (code for code in book.live if code.id not in known)
-        later = {c.id for c in unknown if predicted.keys().isdisjoint(loose_keys(c.label))}
-    codes = (c._replace(born=project.step + 1 if c.id in later else 0) for c in book.live)
+        later = {code.id for code in unknown if predicted.keys().isdisjoint(loose_keys(code.label))}
+    codes = (code._replace(born=project.step + 1 if code.id in later else 0) for code in book.live)
     project.set_codebook(book.with_codes(codes))
 
 
-def _ask(project: Project, question: Question, request: Request) -> int:
-    """A new question takes its labels from the columns that the batches have brought."""
+def _record_question(project: Project, question: Question, request: Request) -> int:
+    """Record a question as the request changes it, and return its id.
+
+    A new question takes its labels from the columns that the batches have brought.
+    """
     is_new, named = not question.id, request.reader.text_columns
-    heading = stored_table(project, ())
-    has_columns = all(matches(heading, name) for name in question.label_columns)
+    header = stored_table(project, ())
+    has_columns = all(matches(header, name) for name in question.label_columns)
     if is_new and not (has_columns or request.entries):
         raise HandfulError(
             f'{project.path} has no question or column "{question.name}" (its questions: '
@@ -239,7 +262,7 @@ def _ask(project: Project, question: Question, request: Request) -> int:
             f"{option('labels')}."
         )
     usual = question.text_columns or next((q.text_columns for q in project.questions.values()), ())
-    texts = text_columns(heading, named) if named or not usual else usual
+    texts = text_columns(header, named) if named or not usual else usual
     question = project.set_question(question._replace(text_columns=[*texts]))
     add_entries(project, question.id, request.entries)
     if ignored := [y for y in request.reader.ignored if project.codebook(question.id).find(y)]:
@@ -249,8 +272,8 @@ def _ask(project: Project, question: Question, request: Request) -> int:
         )
     if is_new and has_columns:
         import_stored(project, question, request, len(project.rows))
-    everything = View(Sheet(stored_table(project, ()), ()), [])
-    require_one_label_a_row(project, question, everything)
+    empty_view = View(Sheet(stored_table(project, ()), ()), [])
+    require_one_label_a_row(project, question, empty_view)
     return question.id
 
 
@@ -266,7 +289,7 @@ def import_stored(project: Project, question: Question, request: Request, size: 
 
 
 def _current_question(project: Project, path: Path, request: Request) -> Question | None:
-    """The one that was shown last, of those for the workbook's tab that is asked for."""
+    """Return the question that was shown last, of those for the workbook's tab that is named."""
     tab = request.reader.hints.sheet
     tabs = sheet_names(path) if tab and project.questions else []
     questions = [q for q in project.questions.values() if _is_for_tab(q, tab, tabs)]

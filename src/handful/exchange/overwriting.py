@@ -1,4 +1,4 @@
-"""No output takes the place of a file that holds the only copy of what a person typed."""
+"""Checks that no output replaces a file which holds the only copy of what a person typed."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -24,9 +24,9 @@ from handful.tables.table import Hints
 
 
 def lost_work(
-    path: Path, kept: Sequence[Sheet], named: Sequence[str], taught: Collection[str] = ()
+    path: Path, kept: Sequence[Sheet], named: Sequence[str], taught: Collection[str]
 ) -> str | None:
-    """What writing over `path` would lose, in words, or None.
+    """Describe what writing over `path` would lose, or return None if it would lose nothing.
 
     `kept` are the sheets that the command read, `named` their label columns, and `taught` the texts
     whose labels a model holds.
@@ -36,45 +36,52 @@ def lost_work(
     with suppress_notices():
         if not has_only_cells(path):
             return "a workbook that may have your own labels, sheets or formulas"
-        there: Sheet | None
+        existing: Sheet | None
         try:
-            there = Reader(remembered=kept[0].text_columns).texts(path)
+            existing = Reader(remembered=kept[0].text_columns).texts(path)
         except HandfulError:
-            there = _with_any_text(path, named)
-        if there and (unchecked := unchecked_cells(there)):
+            existing = _read_whole_rows(path, named)
+        if existing and (unchecked := unchecked_cells(existing)):
             return (
                 f"{counted(len(unchecked), 'prediction')} that cannot be checked for typed labels"
             )
-    every = was_written(path)  # in a file of ours that someone saved, any column may have changed
     typed = set[tuple[str, str]]()
-    if there:
-        typed = _typed_cells(there, named, every)
-        for at, cell in corrected_cells(there, named):
-            typed |= {(" ".join(there.texts[at].split()), key) for key in label_keys(cell)}
-    for sheet in kept if typed else ():
-        typed -= _typed_cells(sheet, named, every=True)
+    if existing:
+        # If Handful wrote the file and someone has saved it since, any column may have changed.
+        typed = _typed_cells(existing, named, every_column=was_written(path))
+        for at, cell in corrected_cells(existing, named):
+            typed |= {(" ".join(existing.texts[at].split()), key) for key in label_keys(cell)}
+    if typed:
+        for sheet in kept:
+            typed -= _typed_cells(sheet, named, every_column=True)
     if texts := {text for text, _ in typed} - {" ".join(text.split()) for text in taught}:
         return f"labels or notes for {counted(len(texts), 'row')}, such as {quoted(min(texts))}"
-    for sheet in kept:  # they may now hold the only copy
+    for sheet in kept:  # These may now hold the only copy of some label.
         note_written(Path(sheet.table.name), is_copy=False)
     return None
 
 
 def has_only_cells(path: Path) -> bool:
-    """Whether a file is no workbook, or one of ours that has gained no sheet, formula or chart."""
+    """Return whether a file is no workbook, or one of Handful's with nothing but cells added.
+
+    A user may have added a sheet, a formula or a chart.
+    """
     return Source(path).head[:4] not in SIGNATURES or is_only_ours(path)
 
 
-def _with_any_text(path: Path, named: Sequence[str]) -> Sheet | None:
-    """A table of some other shape, in which whole rows stand for the texts."""
+def _read_whole_rows(path: Path, named: Sequence[str]) -> Sheet | None:
+    """Read a table that has no known text column, and let each whole row stand for a text."""
     with suppress(HandfulError):
         table = read_table(path, Hints(columns=named))
         return Sheet(table, tuple(table.columns))
     return None
 
 
-def _typed_cells(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[str, str]]:
-    """Each text with each of its labels or, with `every`, with whatever else is not ours."""
+def _typed_cells(sheet: Sheet, named: Sequence[str], every_column: bool) -> set[tuple[str, str]]:
+    """Return each text paired with each of its labels.
+
+    With `every_column`, the cells of all the user's columns count as labels.
+    """
     table = with_nested(sheet.table, sheet.text_columns, ())
     earlier = earlier_answers(table)
     names = {*map(name_key, [*named, *earlier]), *chain(*LABEL_NAMES)}
@@ -82,7 +89,8 @@ def _typed_cells(sheet: Sheet, named: Sequence[str], every: bool) -> set[tuple[s
     places = [
         at
         for at, column in enumerate(table.columns)
-        if at not in ours and (every or name_key(column) in names or at >= len(sheet.table.columns))
+        if at not in ours
+        and (every_column or name_key(column) in names or at >= len(sheet.table.columns))
     ]
     return {
         (" ".join(sheet.text_of(row).split()), key)

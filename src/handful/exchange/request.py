@@ -1,4 +1,4 @@
-"""What a user says of a sheet or a project. Whatever they leave out is remembered, or inferred."""
+"""The options that a user gives for a sheet or a project. The rest are remembered or inferred."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,20 +17,23 @@ from handful.tables.reader import Reader
 
 @dataclass(frozen=True)
 class Request:
+    """How to read a sheet or a project, and what to learn from."""
+
     reader: Reader = field(default_factory=Reader)
     kind: AnswerKind | None = None
     codebook: Path | None = None
-    labels: Sequence[str | Entry] = ()  # that need no example
-    options: Mapping[str, Any] = field(default_factory=dict)  # for fitting and cleaning
-    examples: Sequence[Path] = ()  # further files to learn from
-    id_column: str | None = None  # which is empty to know rows by their cells
-    is_trial: bool = False  # whether a project is to forget the columns that are named
-    forget: bool = False  # whether what was remembered is dropped
-    has_whole_layout: bool = False  # whether a hint that is left out is to be detected again
-    guesses_several: bool = False  # whether the cells decide the `kind`, if nothing else does
+    labels: Sequence[str | Entry] = ()  # Labels that are named, and so need no example.
+    options: Mapping[str, Any] = field(default_factory=dict)  # Options for fitting and cleaning.
+    examples: Sequence[Path] = ()  # Further files to learn from.
+    id_column: str | None = None  # If it is empty, rows are matched by their cells.
+    is_trial: bool = False  # Whether a project does not save the columns that are named.
+    forget: bool = False  # Whether the remembered options are dropped.
+    has_whole_layout: bool = False  # Whether a layout's hints that are left out are detected again.
+    guesses_several: bool = False  # Whether the cells decide the `kind`, if nothing else does.
 
     @cached_property
     def entries(self) -> list[Entry]:
+        """The lines of the codebook's file, and then the labels that are named."""
         named = (Entry(label) if isinstance(label, str) else label for label in self.labels)
         return [*self.reader.codebook(self.codebook), *named]
 
@@ -48,8 +51,11 @@ class Request:
         return {name for name, value in values.items() if value} | {*self.options}
 
     def questions(self, known: Sequence[Question], usual: Sequence[Question]) -> list[Question]:
-        """Those that it names, or else the `usual` ones, as it changes them. A new one has no
-        id."""
+        """Return the questions that it names, or else the `usual` ones, with its changes made.
+
+        A new question has no id. Several label columns are pooled into one question if a row takes
+        several labels, or if a known question has just those columns.
+        """
         named = [*dict.fromkeys(self.reader.label_columns)]
         pooled = find_question(known, named) or not (self.kind or self.reader.kind).is_single
         groups = [named] if named and pooled else [[name] for name in named]
@@ -68,11 +74,14 @@ class Request:
         if self.forget:
             question = question._replace(options={}, ignored=[], hints={})
         # A question with tones has several labels a row already, and keeps its tones.
-        has_several = question.kind.has_tones and self.kind is AnswerKind.SEVERAL
-        has_several &= not self.has_whole_layout
+        keeps_tones = (
+            question.kind.has_tones
+            and self.kind is AnswerKind.SEVERAL
+            and not self.has_whole_layout
+        )
         return question._replace(
             hints={} if self.has_whole_layout else question.hints,
-            kind=question.kind if self.kind is None or has_several else self.kind,
+            kind=question.kind if self.kind is None or keeps_tones else self.kind,
             parent_column=self.reader.parent_column or question.parent_column,
             ignored=[*dict.fromkeys([*question.ignored, *self.reader.ignored])],
         )

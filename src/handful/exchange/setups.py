@@ -25,21 +25,46 @@ from handful.tables.names import name_key, name_tuple
 from handful.tables.stamps import checksum
 from handful.tables.table import Table
 
-_NOTES, _MARKS = "setups", 32
+_NOTES = "setups"
+# A file of examples is recognised by the hashes of so many of its texts.
+_MARKS = 32
 # The letter that stands for each option in a stamp. These are stored, so none may change.
-_LETTERS = """label_column=q multi_label=m parent_column=p ignore_label=i labels=l add=a clean=k
-window=w method=M encoder=e changes=c seed=s preset=r word_vectors=v pretrained=t precision=n
-other=o prefix=x balance=b context_column=C tones=T non_answer=N real_answer=A"""
-LETTERS = {pair[:-2]: pair[-1] for pair in _LETTERS.split()}
+LETTERS = {
+    "label_column": "q",
+    "multi_label": "m",
+    "parent_column": "p",
+    "ignore_label": "i",
+    "labels": "l",
+    "add": "a",
+    "clean": "k",
+    "window": "w",
+    "method": "M",
+    "encoder": "e",
+    "changes": "c",
+    "seed": "s",
+    "preset": "r",
+    "word_vectors": "v",
+    "pretrained": "t",
+    "precision": "n",
+    "other": "o",
+    "prefix": "x",
+    "balance": "b",
+    "context_column": "C",
+    "tones": "T",
+    "non_answer": "N",
+    "real_answer": "A",
+}
 LIST_OPTIONS = ("context_column", "non_answer", "real_answer")
 PATH_OPTIONS = ("encoder", "pretrained", "word_vectors")
 
 
 class QuestionSetup(NamedTuple):
+    """One question of an export, with its codebook."""
+
     question: Question
     entries: Sequence[Entry] = ()
-    labels: Sequence[Label] = ()  # its other labels, where the rows have no stamps to show them
-    former: Sequence[tuple[str, Label]] = ()  # old names, which files of examples may still have
+    labels: Sequence[Label] = ()  # Its other labels, where the rows have no stamps to show them.
+    former: Sequence[tuple[str, Label]] = ()  # Old names, which files of examples may still have.
 
     @property
     def changed_options(self) -> dict[str, Any]:
@@ -64,12 +89,14 @@ class QuestionSetup(NamedTuple):
 class ExampleFile(NamedTuple):
     """A file with labelled rows that taught the model, and that the export does not hold."""
 
-    path: str  # which no workbook holds
+    path: str  # It is empty in a workbook, which may be sent to someone else.
     examples: int
-    marks: Sequence[str]  # the hashes of a few of their texts
+    marks: Sequence[str]  # The hashes of a few of the examples' texts.
 
 
 class Setup(NamedTuple):
+    """All that an export's predictions depend on, besides its own rows."""
+
     questions: Sequence[QuestionSetup] = ()
     files: Sequence[ExampleFile] = ()
 
@@ -79,7 +106,7 @@ class Setup(NamedTuple):
 
     @property
     def options(self) -> set[str]:
-        """The options that it stands for, but for the names of columns."""
+        """The names of the options that it stands for, other than the label and text columns."""
         given = {"add"} if self.files else set()
         for setup in self.questions:
             question = setup.question
@@ -104,7 +131,10 @@ class Setup(NamedTuple):
         save_note(_NOTES, self.name, json.dumps(self))
 
     def for_workbook(self) -> str:
-        """Return the JSON for a workbook's hidden sheet, if anything is left without paths."""
+        """Return the JSON for a workbook's hidden sheet, which holds no local path.
+
+        It is empty if every option was such a path.
+        """
 
         def shared(setup: QuestionSetup) -> QuestionSetup:
             options = setup.question.options.items()
@@ -158,6 +188,7 @@ def _validator() -> Callable[[Any], Setup]:
 
 
 def hash_texts(texts: Iterable[str]) -> set[str]:
+    """Return a short hash of each text, which does not depend on its spacing."""
     return {text_key(" ".join(text.split()))[:8].hex() for text in texts if text}
 
 

@@ -1,6 +1,6 @@
 """A project with the rows in view, and the questions that are asked of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,7 @@ from handful.tables.sheet import Sheet
 from handful.tables.stamps import Purpose, Stamp, answer_part, checksum, with_stamps
 from handful.tables.table import Row, Table
 
+# These options belong to one method, so they are not remembered when it changes.
 _OF_THE_METHOD = ("changes", "preset", "pretrained", "word_vectors")
 
 
@@ -42,14 +43,14 @@ _OF_THE_METHOD = ("changes", "preset", "pretrained", "word_vectors")
 class Work:
     """The work on one sheet, whose own cells hold the labels and the audit."""
 
-    store: Project  # where changes are saved
-    project: Project  # the same, or a copy that also has the rows of the `others`
+    store: Project  # The project in which changes are saved.
+    project: Project  # The same project, or a copy that also has the rows of the `others`.
     path: Path
-    views: Mapping[int, View]  # for each question that is asked
+    views: Mapping[int, View]  # The rows in view, by the id of each question that is asked.
     request: Request
-    teaches: bool = True  # whether the labels in the sheet's own cells are learned
+    teaches: bool = True  # Whether the labels in the sheet's own cells are learned.
     recognised: Recognised = field(default_factory=Recognised)
-    others: Sequence["Work"] = ()  # files of further examples
+    others: Sequence["Work"] = ()  # The files of further examples.
 
     @cached_property
     def datasets(self) -> list[Snapshot]:
@@ -76,7 +77,7 @@ class Work:
 
     @property
     def inbox(self) -> Path | None:
-        """The project to add an export to, once it is filled in. A sheet's is used as it is."""
+        """The project to add a filled-in export to, or None for a sheet, which is read as it is."""
         return None
 
     def with_one_question(self) -> Self:
@@ -106,12 +107,19 @@ class Work:
     def options_for(self, dataset: Snapshot) -> dict[str, Any]:
         """Return a question's options: those that were given, over those that are remembered."""
         given, book = self.request.options, dataset.codebook
-        kept = follow_renames(dataset.question.options, book, book, dataset.labels)
-        if given.get("method", kept.get("method")) != kept.get("method") or "pretrained" in given:
-            kept = {name: value for name, value in kept.items() if name not in _OF_THE_METHOD}
+        remembered = follow_renames(dataset.question.options, book, book, dataset.labels)
+        if (
+            given.get("method", remembered.get("method")) != remembered.get("method")
+            or "pretrained" in given
+        ):
+            remembered = {
+                name: value for name, value in remembered.items() if name not in _OF_THE_METHOD
+            }
         if "encoder" in given or "pretrained" in given:
-            kept = {n: v for n, v in kept.items() if n not in ("prefix", "pretrained", "encoder")}
-        return {**kept, **given}
+            remembered = {
+                n: v for n, v in remembered.items() if n not in ("prefix", "pretrained", "encoder")
+            }
+        return {**remembered, **given}
 
     def sheets(self, datasets: Sequence[Snapshot] = ()) -> list[Sheet]:
         """Return each question's sheet with all its labels. The last has the whole table."""
@@ -128,15 +136,15 @@ class Work:
         return setups
 
     def setup(self) -> Setup:
-        """Describe all that lies behind these rows' predictions, but for the rows themselves."""
+        """Describe all that these rows' predictions depend on, besides the rows themselves."""
         files = {file.path: file for file in self.recognised.setup.files}
-        held = {*self.dataset.texts} if self.others or self.dataset.elsewhere else set()
+        in_view = {*self.dataset.texts} if self.others or self.dataset.elsewhere else set()
         sources = [(other.path, other) for other in self.others]
         if self.dataset.elsewhere and (beside := project_of(self.path)):
             sources.append((beside, replace(self, project=self.store)))
         for path, source in sources:
             files.pop(str(path.resolve()), None)
-            if texts := {row.text for d in source.datasets for row in d.labelled} - held:
+            if texts := {row.text for d in source.datasets for row in d.labelled} - in_view:
                 files[str(path.resolve())] = example_file(path, texts)
         return Setup(self.question_setups(), [*files.values()])
 
@@ -158,28 +166,26 @@ class Work:
         parts += names + self._column_parts()
         unchecked = () if is_predicted else dict(unchecked_cells(view.sheet))
         step = self.store.last_step if self.store.path else None
-        answered = purpose == stamps.LABELLED
+        has_labels = purpose == stamps.LABELLED
 
-        def stamp_rows() -> Iterator[Stamp]:
-            for at in range(len(view.keys)) if places is None else places:
-                checks = "" if at in unchecked else f".{stamps.TEXT}{checksum(dataset.texts[at])}"
-                for each in self.datasets if answered else ():
-                    if answer := each.answers[at]:
-                        checks += answer_part(answer, each.selections[at])
-                stamp = Stamp(view.keys[at], stamps.NO_STEP, purpose, parts + checks)
-                if step:
-                    stamp = stamp._replace(token=step.token)
-                elif (
-                    answered
-                    and (old := view.stamps[at])
-                    and old.key == stamp.key
-                    and old.token != stamps.NO_STEP
-                ):
-                    # The sheet may yet go back to the project that wrote it.
-                    stamp = stamp._replace(token=old.token, purpose=old.purpose)
-                yield stamp
+        def stamp_of(at: int) -> Stamp:
+            key = view.keys[at]
+            checks = "" if at in unchecked else f".{stamps.TEXT}{checksum(dataset.texts[at])}"
+            for each in self.datasets if has_labels else ():
+                if answer := each.answers[at]:
+                    checks += answer_part(answer, each.selections[at])
+            if step:
+                return Stamp(key, step.token, purpose, parts + checks)
+            old = view.stamps[at] if has_labels else None
+            if old and old.key == key and old.token != stamps.NO_STEP:
+                # The sheet may yet go back to the project that wrote it, so it keeps that token.
+                return Stamp(key, old.token, old.purpose, parts + checks)
+            return Stamp(key, stamps.NO_STEP, purpose, parts + checks)
 
-        table = with_stamps(table, stamp_rows(), unchecked if places is None else ())
+        if places is None:
+            table = with_stamps(table, map(stamp_of, range(len(view.keys))), unchecked)
+        else:
+            table = with_stamps(table, map(stamp_of, places))
         return Export(table, setup if names and is_known else None)
 
     def labelled_export(self) -> Export:
@@ -202,7 +208,7 @@ class Work:
         return self.export(self._blank_table(dataset, places, notes), places, purpose, parts)
 
     def audit_export(self) -> Export | None:
-        """Export the audit for a person to answer: here the whole sheet, with its rows marked."""
+        """Export the audit for a person to answer: the whole sheet, with the sample marked."""
         columns = self.dataset.view.sheet.table.columns
         if shown := [quoted(columns[at]) for at in sorted(self.dataset.teacher_places)]:
             warn(
@@ -226,7 +232,7 @@ class ProjectWork(Work):
         return self.path
 
     def sheets(self, datasets: Sequence[Snapshot] = ()) -> list[Sheet]:
-        """The rows also get their batches, and the labels of the questions that are not asked."""
+        """Return the sheets, with each row's batch and the labels of the other questions too."""
         asked = {dataset.question.id: dataset for dataset in datasets or self.datasets}
         # One set of audit columns could not say which of several questions it is for.
         *others, last = labelled_sheets([*asked.values()], len(self.store.questions) == 1, True)
@@ -244,7 +250,7 @@ class ProjectWork(Work):
         return [*others, replace(last, table=self._with_batches(table, self.dataset.batches))]
 
     def audit_export(self) -> Export | None:
-        """Only the rows that wait for an answer are exported, if there are any."""
+        """Export only the rows that wait for an answer, or return None if there are none."""
         dataset, waiting = self.dataset, self.dataset.waiting
         marks = {AUDIT: dict.fromkeys({*waiting} & {*dataset.audit.sample}, SAMPLE)}
         notes = marks | earlier_notes(dataset, waiting)

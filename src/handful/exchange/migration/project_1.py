@@ -1,4 +1,4 @@
-"""From the workbench's store, format 1, which named each row by a hash of its text.
+"""Migration from format 1, the workbench's store, which named each row by a hash of its text.
 
 Its last steps are played again, so that they can still be undone.
 """
@@ -21,7 +21,6 @@ from handful.exchange.adding_labels import Origin
 from handful.exchange.request import Request
 from handful.project.audits import audit_of, record_audit
 from handful.project.project import Project
-from handful.project.view import View
 from handful.storage.project_records import Batch, Question, Record, StoredRow
 from handful.storage.project_store import Transaction
 from handful.tables.reader import Reader
@@ -31,7 +30,7 @@ Entries = Mapping[str, Any]
 
 
 def migrate_store(file: Transaction, path: Path, sheet: Path | None) -> list[Record]:
-    """Return the log that says the same. That takes the sheet, which is usually beside the file."""
+    """Convert a store of format 1 to a log. That needs its sheet, which is usually beside it."""
     if not (sheet := sheet or path.with_suffix("")).exists():
         raise HandfulError(
             f"{path} is in an earlier format, and can be opened only beside its sheet, "
@@ -51,7 +50,7 @@ def migrate_store(file: Transaction, path: Path, sheet: Path | None) -> list[Rec
         for name, layout in _layouts(last, [earlier for _, earlier in steps]).items():
             try:
                 questions.append(_Question(project, name, layout, sheet, last))
-            except HandfulError:  # its sheet or its column is gone, but its labels are kept
+            except HandfulError:  # Its tab or its column is gone, but its labels are kept.
                 if name == last.get("question"):
                     raise
                 labelling = {key: layout.get(key) for key in ("label_columns", "multi_label")}
@@ -68,7 +67,7 @@ def migrate_store(file: Transaction, path: Path, sheet: Path | None) -> list[Rec
 
 
 def _layouts(last: Entries, earlier: Sequence[Entries]) -> dict[str, Entries]:
-    """For each question, how its sheet was read last. The one in use comes last."""
+    """Map each question's name to the last layout of its sheet. The one in use comes last."""
     layouts: dict[str, Entries] = {}
     for subject, name in last.get("questions", {}).items():
         layouts[name] = dict(zip(("sheet", "label_columns"), json.loads(subject), strict=True))
@@ -82,6 +81,8 @@ def _layouts(last: Entries, earlier: Sequence[Entries]) -> dict[str, Entries]:
 
 
 class _Question:
+    """One question of the old store, whose entries are played into a project."""
+
     def __init__(
         self, project: Project, name: str, layout: Entries, path: Path, last: Entries
     ) -> None:
@@ -97,14 +98,14 @@ class _Question:
             names.append(f"{name}/{text_key(text).hex()}/{seen[text]}")
             seen[text] += 1
         # The file is read as it was, so that a cell which has changed since is still a conflict.
-        then = {}
+        former_answers = {}
         for place, (row_name, answer) in enumerate(zip(names, sheet.labels, strict=True)):
             entry = last.get(f"row {row_name}")
             if entry and (entry["in_file"] or []) != [*map(label_text, each_label(answer))]:
-                then[place] = kind.read(entry["in_file"])
+                former_answers[place] = kind.read(entry["in_file"])
         table = (
-            sheet.with_label_columns((labels or ["label"]) if then else ())
-            .relabelled(then, kind)
+            sheet.with_label_columns((labels or ["label"]) if former_answers else ())
+            .relabelled(former_answers, kind)
             .table
         )
         question = Question(label_columns=labels, kind=kind, ignored=ignored)
@@ -122,7 +123,7 @@ class _Question:
         project.set_codebook(book.with_codes(code._replace(born=0) for code in book.live))
 
     def play(self, entries: Entries, is_first: bool = False) -> None:
-        """These entries take their values. None takes one away."""
+        """Record the new values of these entries. A value of None takes an entry away."""
         if (labels := entries.get(f"labels {self._name}")) is not None:
             self._set_labels(labels)
         if audit := entries.get(f"audit {self._name}"):
@@ -158,14 +159,14 @@ class _Question:
             if (verdict := verdicts.get(key)) and verdict.codes is not None:
                 if is_first or verdict.opinions[0].judgement.source:
                     self._judge(key, verdict.codes, "blind")
-                else:  # it had been labelled with the predictions in view
+                else:  # The row had been labelled with the predictions in view.
                     self._seen.add(key)
         self._sample |= sample
-        # If rows have come or gone since, nobody knows which it was drawn from.
+        # If rows have come or gone since, nobody knows which rows the sample was drawn from.
         is_current = audit["rows"] == self._digest
         strata = tuple(int(is_current or key in sample or key in before) for key in view.keys)
-        parts = (self._places(view, keys) for keys in (sample - self._seen, before))
-        drawn = Audit(next(parts), next(parts), strata, self._places(view, self._seen))
+        blind, seen = self._places(sample - self._seen), self._places(self._seen)
+        drawn = Audit(blind, self._places(before), strata, seen)
         record_audit(
             self._project, self.id, view.keys, audit_of(self._project, self.id, view), drawn
         )
@@ -178,16 +179,18 @@ class _Question:
         codes: Sequence[int] | None = self._in_file[key].codes if key in self._in_file else None
         if entry is not None:
             for name in entry["labels"] or ():
-                book = (
-                    book if book.find(name) else book.with_new([book.spell(name)], declared=False)
-                )
+                if not book.find(name):
+                    book = book.with_new([book.spell(name)], declared=False)
             project.set_codebook(book)
             codes = entry["labels"] and [book.require(name).id for name in entry["labels"]]
         is_blind = key in self._sample - self._seen and codes is not None
         self._judge(key, codes, "blind" if is_blind else "typed")
 
     def _keep_gone_row(self, row: str) -> bool:
-        """A labelled row that has left the sheet goes on teaching, unless it was forgotten."""
+        """Store a labelled row that has left the sheet, so that it goes on teaching.
+
+        Return False if the old store had forgotten its label.
+        """
         if not (entry := self._last.get(f"row {row}")):
             return False
         project, key = self._project, text_key(row)[:8].hex()
@@ -201,9 +204,10 @@ class _Question:
 
     def _judge(self, key: str, codes: Sequence[int] | None, how: How) -> None:
         step, overrules = self._project.step, how != "skipped"
-        made = Judgement(step, self.id, key, codes, how=how, overrules=overrules, basis=step)
-        self._project.record([made._replace(selection="random") if how == "blind" else made])
+        judgement = Judgement(step, self.id, key, codes, how=how, overrules=overrules, basis=step)
+        self._project.record(
+            [judgement._replace(selection="random") if how == "blind" else judgement]
+        )
 
-    @staticmethod
-    def _places(view: View, keys: set[str]) -> tuple[int, ...]:
-        return tuple(sorted(view.places[key] for key in keys))
+    def _places(self, keys: set[str]) -> tuple[int, ...]:
+        return tuple(sorted(self._view.places[key] for key in keys))

@@ -1,4 +1,4 @@
-"""From a project's format 2, which did not say where batches came from or how rows were chosen."""
+"""Migration from format 2, which did not say where batches came from or how rows were chosen."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,17 @@ from handful.storage.project_records import Batch, Question, Record, Step
 
 
 def migrate_log(log: Sequence[Record]) -> Iterator[Record]:
+    """Yield the records of a log of format 2 as the current format has them."""
     titles = {step.step: step.title for step in log if isinstance(step, Step)}
-    # A file of examples was told by the end of its judgements' source, before any step's token.
-    sources = {j.source: j.source.partition(" examples") for j in log if isinstance(j, Judgement)}
-    authors = {source: Path(parts[0]).stem for source, parts in sources.items() if parts[1]}
-    authors = {source: stem for source, stem in authors.items() if "." in sources[source][0]}
-    names, numbers, last = Counter[str](), dict[int, int](), dict[int, str]()
-    for record in log:
-        if isinstance(record, Question):
-            last[record.id] = record.name
-    for question, name in last.items():  # each tab of a workbook could have a question "label"
+    # A judgement from a file of examples had the word "examples" after the file's name.
+    authors = {}
+    for source in {record.source for record in log if isinstance(record, Judgement)}:
+        file, marker, _ = source.partition(" examples")
+        if marker and "." in file:
+            authors[source] = Path(file).stem
+    last_names = {record.id: record.name for record in log if isinstance(record, Question)}
+    names, numbers = Counter[str](), dict[int, int]()
+    for question, name in last_names.items():  # Each tab of a workbook could have a "label".
         names[name] += 1
         numbers[question] = names[name]
     for record in log:
@@ -30,7 +31,7 @@ def migrate_log(log: Sequence[Record]) -> Iterator[Record]:
                 files = record.title.partition(" ")[2].split(", ")
                 yield record._replace(sheets=[file.strip('"') for file in files])
             case Question() if numbers[record.id] > 1:
-                yield record._replace(names=[f"{last[record.id]} {numbers[record.id]}"])
+                yield record._replace(names=[f"{last_names[record.id]} {numbers[record.id]}"])
             case Judgement(how="blind"):
                 yield record._replace(selection="random")
             case Judgement() if str(record.how) == "confirmed":

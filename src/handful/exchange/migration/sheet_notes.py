@@ -24,11 +24,13 @@ from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.tables.table import Row, Table, cell_text
 
-_LEAST_SHARED = 0.1  # of the rows: another run on the same texts shares a few confidences by chance
+# A note must match this share of the rows, since another run on the same texts has a few of the
+# same confidences by chance.
+_LEAST_SHARED = 0.1
 
 
 def find_earlier_setup(table: Table) -> Setup | None:
-    """Find the note on this path, the note on this run, or else the workbook's hidden setup."""
+    """Find the setup in the note on this path, in the note on this run, or else in the workbook."""
     if not our_places(table):
         return None
     path = Path(table.name)
@@ -57,7 +59,7 @@ def find_earlier_setup(table: Table) -> Setup | None:
 
 
 def were_written(sheet: Sheet, rows: Sequence[Row], places: dict[str, int]) -> list[bool | None]:
-    """Say whether each row has the prediction that it was written with, or None if not known."""
+    """Return whether each row has the prediction that it was written with, or None if unknown."""
     files = [*notes_folder("predictions").glob("*")] if rows else []
     if not files:
         return [None] * len(rows)
