@@ -47,9 +47,9 @@ __all__ = [
     "pretrain",
 ]
 
-# Imported on demand: the estimator needs scikit-learn, which would double the command's start-up,
-# and the command has a setting to make before NumPy loads.
-_HOMES = {
+# Each name is imported when it is first used. The estimator needs scikit-learn, which would double
+# the command's start-up, and the command has a setting to make before NumPy loads.
+_MODULES = {
     "Classifier": "classifier",
     "Audit": "core.audit",
     "Estimate": "core.model",
@@ -68,9 +68,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'handful' has no attribute {name!r}")
-    return getattr(import_module(f"handful.{_HOMES[name]}"), name)
+    return getattr(import_module(f"handful.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

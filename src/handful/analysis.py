@@ -33,24 +33,27 @@ def discover(
     teacher_options: Mapping[str, Any] | None = None,
     budget: int | None = None,
 ) -> Discovery:
-    """Propose labels for the texts `X`: `n` groups, or a number that it chooses.
+    """Propose labels for the texts `X`, as `n` groups or a number that it chooses.
 
-    Where `y` labels some texts, only the groups that no label covers are given. Names that
-    `columns` hold, a data frame of the rows' other cells, form no group. `split` names groups to
-    divide. A `teacher`, a language model at `teacher_url`, names and describes the groups.
+    Where `y` labels some texts, only the groups that no label covers are returned. `columns` is a
+    data frame of the rows' other cells, and the names in it form no group. `split` names groups to
+    divide. A `teacher`, which is a language model at `teacher_url`, names and describes the groups.
     `teacher_options` are fields to send with each request to it.
     """
-    texts = (dataset := as_dataset(X, y, AnswerKind.SEVERAL)).texts
+    dataset = as_dataset(X, y, AnswerKind.SEVERAL)
+    texts = dataset.texts
     embed, options = embedding(cache), FitOptions(encoder=str(encoder), seed=as_seed(random_state))
     known = [(row.text, row.answer) for row in dataset.labelled if row.answer.labels]
     rows = () if columns is None else as_columns(columns, len(texts)).rows
     cells = {cell for row in rows for cell in row.cells if isinstance(cell, str)} - {*texts}
-    asked = TeacherOptions(
+    teaching = TeacherOptions(
         teacher or "", teacher_url or "", budget=budget, request=teacher_options or {}
     )
     names = [split] if isinstance(split, str) else split
-    how = GroupOptions(n, names, options.seed, GroupNamer(asked) if asked else None)
-    return discover_groups(frozen_encoder(options, texts, embed), texts, known, cells, how, embed)
+    grouping = GroupOptions(n, names, options.seed, GroupNamer(teaching) if teaching else None)
+    return discover_groups(
+        frozen_encoder(options, texts, embed), texts, known, cells, grouping, embed
+    )
 
 
 def audit(
@@ -65,5 +68,5 @@ def audit(
 
 
 def agree(first: Any, second: Any) -> Agreement:
-    """How far two people's labels for the same rows agree. None is a row without a label."""
+    """Measure how far two people's labels for the same rows agree. None stands for no label."""
     return agreement_of(*(as_labels(side, AnswerKind.SEVERAL) for side in (first, second)))

@@ -42,19 +42,20 @@ if TYPE_CHECKING:
 File = str | PathLike[str]
 Rows = list[dict[str, Any]]
 Names = str | Sequence[str]
-_ASKED = ("where", "weight", "per", "day_first")
-_OF_FINDINGS = ("score", "scale", "cluster", "quotes")
+_COUNT_OPTIONS = ("where", "weight", "per", "day_first")
+_FINDINGS_OPTIONS = (*_COUNT_OPTIONS, "score", "scale", "cluster", "quotes")
+# These options of `Classifier` are stored under other names.
 _RENAMED = {"settings": "changes", "random_state": "seed"}
 
 
 class Project:
     """Rows, a codebook and everyone's labels, in a `.handful` file that the first `add` makes.
 
-    With several questions, name one by its `label_column`. Methods that give rows give a list of
-    dicts, and write them to `output` if that is given. Their `options` are `Classifier`'s, such as
-    `encoder` or `clean`, and are remembered. `classify` and `fit` also take `teacher`,
-    `teacher_url`, `teacher_options`, `teacher_column`, `budget` and `drop_teacher`, which
-    never are.
+    With several questions, name one by its `label_column`. Methods that return rows return a list
+    of dicts, and also write them to `output` if that is given. Their `options` are those of
+    `Classifier`, such as `encoder` or `clean`, and are remembered. `classify` and `fit` also take
+    `teacher`, `teacher_url`, `teacher_options`, `teacher_column`, `budget` and `drop_teacher`,
+    which are never remembered.
     """
 
     def __init__(self, path: File, label_column: Names = (), *, cache: bool | File = True) -> None:
@@ -82,20 +83,18 @@ class Project:
         keep_corrections: bool = False,
         **layout: Any,
     ) -> Added:
-        """Take in a file, or a data frame or a list of dicts, whose batch is called `name`.
+        """Add the rows of a file, or those of a data frame or a list of dicts as the batch `name`.
 
         A file's `layout` may give its `sheet_name`, `encoding`, `header_row` and `separator`.
         """
-        hints = Hints(layout.pop("sheet_name", None), **layout)
-        typed = name_tuple(label_column or self.label_column)
         reader = Reader(
             name_tuple(text_column),
-            typed,
-            hints,
+            name_tuple(label_column or self.label_column),
+            Hints(layout.pop("sheet_name", None), **layout),
             name_tuple(ignore_label),
             parent_column=parent_column,
+            typed_over="keep" if keep_corrections else "refuse",
         )
-        reader = replace(reader, typed_over="keep" if keep_corrections else "refuse")
         file = Path(descriptions) if isinstance(descriptions, str | PathLike) else None
         described = as_descriptions(descriptions) if descriptions is not None and not file else {}
         entries = [Entry(label, text) for label, text in described.items()]
@@ -105,7 +104,7 @@ class Project:
         return add_to(project_to_add_to(self.path), [rows], request, author, question)[0]
 
     def export(self, output: File | None = None) -> Rows:
-        """Every row with the labels that people gave. It needs no fit."""
+        """Return every row with the labels that people gave, and no predictions."""
         return _rows_of(
             output, lambda to: keeping.export(open_work(self.path, self._request()), to)
         )
@@ -118,13 +117,21 @@ class Project:
         full_model: bool = False,
         **options: Any,
     ) -> Rows:
-        """Every row of every batch, with a prediction for each question. In a large project, a
-        quicker model answers the easy rows, unless `full_model`."""
+        """Return every row of every batch, with a prediction for each question.
+
+        In a large project, a quicker model answers the easy rows, unless `full_model` is set.
+        """
         inputs, request = self._inputs(options), self._request(options)
-        rest = inputs, PredictOptions(top_k), None, full_model
-        return _rows_of(output, lambda to: classify.classify(self.path, request, to, *rest))
+        answering = PredictOptions(top_k)
+        return _rows_of(
+            output,
+            lambda to: classify.classify(
+                self.path, request, to, inputs, answering, full_model=full_model
+            ),
+        )
 
     def fit(self, **options: Any) -> "Classifier":
+        """Return a `Classifier` that is fitted on the project's labels."""
         from handful.classifier import Classifier
 
         inputs = self._inputs(options)
@@ -132,7 +139,7 @@ class Project:
         return Classifier._from_model(model, model.recipe.encoder)
 
     def suggest(self, n: int = 20, output: File | None = None, **options: Any) -> Rows:
-        """The rows most worth labelling next, to fill in and `add` again."""
+        """Return the `n` rows most worth labelling next, to fill in and `add` again."""
         embed = embedding(self.cache)
         return _rows_of(output, lambda to: asking.suggest(self._open(options), to, None, n, embed))
 
@@ -144,62 +151,64 @@ class Project:
         random_state: int = 0,
         keep_answers: bool = False,
     ) -> Rows:
-        """Draw `n` more rows at random, and give all that wait, to fill in and `add` again."""
+        """Draw `n` more rows at random, and return all that wait, to fill in and `add` again."""
         return _rows_of(
             output, lambda to: asking.audit(self._open(), to, n, random_state, keep_answers)
         )
 
     def summary(self, **options: Any) -> Summary:
-        """The project as it is now, to count in several ways with one fit."""
+        """Return a summary of the project as it is now, to count in several ways with one fit."""
         with as_private_as_inputs():
             return summarise(self.path, self._request(options), self._inputs({}))[1]
 
     def count(self, by: Names | None = None, **options: Any) -> Counts:
-        """It also takes the options of `Summary.count`."""
-        asked = {name: options.pop(name) for name in _ASKED if name in options}
+        """Count the rows of each label. This also takes the options of `Summary.count`."""
+        asked = {name: options.pop(name) for name in _COUNT_OPTIONS if name in options}
         return self.summary(**options).count(by, **asked)
 
     def findings(self, by: Names | None = None, **options: Any) -> Findings:
-        """It also takes the options of `Summary.findings`."""
-        asked = {name: options.pop(name) for name in (*_ASKED, *_OF_FINDINGS) if name in options}
+        """Find what stands out in the rows. This also takes the options of `Summary.findings`."""
+        asked = {name: options.pop(name) for name in _FINDINGS_OPTIONS if name in options}
         return self.summary(**options).findings(by, **asked)
 
     def agree(self) -> ProjectAgreement:
+        """Measure how far the project's authors agree, and list their disputes."""
         work = self._open()
         return agreement_in(work.project, work.dataset)
 
     def sample(self, n: int, output: File | None = None, *, random_state: int = 0) -> Rows:
-        """Labelled rows without their labels, for a colleague."""
+        """Return `n` random labelled rows without their labels, for a colleague to label."""
         return _rows_of(
             output, lambda to: asking.sample_for_colleague(self._open(), to, n, random_state)
         )
 
     def disputes(self, output: File | None = None) -> Rows:
-        """The rows to settle, to fill in and `add` again."""
+        """Return the rows whose authors disagree, to fill in and `add` again."""
         return _rows_of(output, lambda to: asking.disputes_to_settle(self._open(), to))
 
     def contents(self) -> Contents:
+        """Return the number of rows in each batch, and of labelled rows for each question."""
         return keeping.contents_of(load_project(self.path))
 
     def rename_batch(self, old: str, new: str) -> None:
         keeping.change_contents(load_project(self.path), batches=[(old, new)])
 
     def remove_batch(self, name: str) -> None:
-        """Erase its rows and their labels from the file. This cannot be undone."""
+        """Erase a batch's rows and their labels from the file. This cannot be undone."""
         keeping.change_contents(load_project(self.path), batches=[(name, None)])
 
     def rename_question(self, old: str, new: str) -> None:
         keeping.change_contents(load_project(self.path), questions=[(old, new)])
 
     def remove_question(self, name: str) -> None:
-        """Erase its codebook and labels from the file. This cannot be undone."""
+        """Erase a question's codebook and labels from the file. This cannot be undone."""
         keeping.change_contents(load_project(self.path), questions=[(name, None)])
 
     def codebook(self) -> list[Line]:
         return codebook_lines(self._change(CodebookChange()))
 
     def describe(self, descriptions: Mapping[Label, str]) -> None:
-        """A name that is new makes a label."""
+        """Set the labels' descriptions, and add any label that is new."""
         work, described = self._open(), as_descriptions(descriptions)
         question = work.dataset.question.id
         work.change("the change of labels", lambda p: edits.describe(p, question, described))
@@ -211,10 +220,11 @@ class Project:
         self._change(CodebookChange(merge=[(label, into)]))
 
     def move(self, label: Label, parent: str | None) -> None:
+        """Put a label under a parent, or at the top level for None."""
         self._change(CodebookChange(move=[(label, parent or "")]))
 
     def split(self, label: Label, parts: Sequence[Label]) -> None:
-        """Its rows are asked again: `suggest` gives them first."""
+        """Split a label into `parts`. Its rows are asked again, and `suggest` gives them first."""
         names = typed_labels([parts]) if isinstance(parts, str) else parts
         self._change(CodebookChange(split=[(label, names)]))
 
@@ -222,7 +232,7 @@ class Project:
         self._change(CodebookChange(delete=[label]))
 
     def undo(self) -> str:
-        """Take back the last change, and say what it was."""
+        """Undo the last change, and return what it was in words."""
         return load_project(self.path).undo().title
 
     def _change(self, change: CodebookChange) -> Work:
@@ -232,7 +242,7 @@ class Project:
         return open_project(load_project(self.path), self._request(options)).with_one_question()
 
     def _inputs(self, options: dict[str, Any]) -> FitInputs:
-        """Take the teacher's options out of the others."""
+        """Return the inputs of a fit, and remove the teacher's options from `options`."""
         names = ("teacher", "teacher_url", "teacher_column")
         model, url, column = (options.pop(name, None) or "" for name in names)
         budget, drops = options.pop("budget", None), options.pop("drop_teacher", False)
@@ -252,7 +262,7 @@ class Project:
 
 @dataclass(frozen=True)
 class _Returned(Destination):
-    """Rows for the caller, which also go to a file if one is named."""
+    """A destination that collects rows for the caller, and writes any file that is named."""
 
     rows: Rows = field(default_factory=list)
     fix = "Choose another name."
@@ -268,10 +278,15 @@ class _Returned(Destination):
 
 
 def _plain(cell: Any) -> Any:
-    return [*cell] if isinstance(cell, Joined) else {**cell} if isinstance(cell, ByLabel) else cell
+    """Turn a cell that holds several values into an ordinary list or dict."""
+    if isinstance(cell, Joined):
+        return [*cell]
+    return {**cell} if isinstance(cell, ByLabel) else cell
 
 
 def _rows_of(output: File | None, action: Callable[[Destination], object]) -> Rows:
+    """Run an action, and return the rows that it writes."""
     with as_private_as_inputs():
-        action(to := _Returned.of(None if output is None else Path(output)))
+        to = _Returned.of(None if output is None else Path(output))
+        action(to)
     return to.rows

@@ -1,4 +1,4 @@
-"""`audit`, `suggest` and `agree`: sheets for a person to fill in."""
+"""The commands `audit`, `suggest` and `agree`, which write sheets for a person to fill in."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -28,7 +28,7 @@ USUAL_AUDIT = 200
 
 
 def open_question(path: Path, request: Request) -> Work:
-    """Open one question. Unless something else says so, the cells show its kind of answer."""
+    """Open one question. Its kind of answer is inferred from the cells, unless it is known."""
     return open_work(path, replace(request, guesses_several=True)).with_one_question()
 
 
@@ -58,11 +58,12 @@ def audit(work: Work, to: Destination, count: int | None, seed: int, keeps_answe
 def suggest(work: Work, to: Destination, model: Model | None, count: int, embed: Embed) -> None:
     """Write the rows most worth labelling, led by those whose label was split.
 
-    Without a `model`, the work's own labels make one.
+    Without a `model`, one is fitted on the work's own labels.
     """
     to.require_safe(work, is_part=True, taught=model.examples.all_texts() if model else ())
-    with suppress(HandfulError):  # rows can be suggested without the examples that are missing
-        work = work if model else with_examples(work)
+    if model is None:
+        with suppress(HandfulError):  # Rows can be suggested even if some examples are missing.
+            work = with_examples(work)
     dataset, options = work.dataset, frozen_options(work.options_for(work.dataset))
     rows = dataset.split_rows
     if len(rows) > count:
@@ -75,18 +76,19 @@ def suggest(work: Work, to: Destination, model: Model | None, count: int, embed:
         if model is None and len(dataset.labels) > 1:
             with suppress_notices():
                 model = fit_model(dataset, options, task_of(work, dataset).preparation, embed)
-        how = dataset.texts, count - len(rows), options.seed, known, embed
+        texts, wanted = dataset.texts, count - len(rows)
         if model:
-            rows += next_rows(model, *how, dataset.contexts)
+            rows += next_rows(model, texts, wanted, options.seed, known, embed, dataset.contexts)
         else:
-            rows += first_rows(frozen_encoder(options, dataset.texts, embed), *how)
+            encoder = frozen_encoder(options, texts, embed)
+            rows += first_rows(encoder, texts, wanted, options.seed, known, embed)
     labels = {**dict.fromkeys(model.labels if model else (), ""), **dataset.labels}
     dataset = replace(dataset, labels=labels)
     to.write(work.blank_export(dataset, rows, earlier_notes(dataset, rows), parts=f".{SUGGESTED}"))
 
 
 def sample_for_colleague(work: Work, to: Destination, count: int, seed: int = 0) -> None:
-    """Write labelled rows at random, without their labels."""
+    """Write a random sample of the labelled rows, without their labels."""
     dataset = work.dataset
     rows = [at for at, y in enumerate(dataset.answers) if y and not dataset.says_nothing(at)]
     if not rows or count < 1:

@@ -1,4 +1,4 @@
-"""`classify` and `fit`. Only a person's labels teach, and each of them stays in the sheet."""
+"""The commands `classify` and `fit`. Neither learns from a prediction or drops a typed label."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,6 +41,7 @@ from handful.tables.predictions import Answered
 
 
 def fit(path: Path, request: Request, inputs: FitInputs) -> Model:
+    """Fit a model on one question of a sheet or a project, and remember the options."""
     work = with_examples(open_work(path, request).with_one_question())
     work = prepare_for_teacher(work, inputs.teacher)
     tasks = [task_of(work, work.dataset, inputs.extras)]
@@ -59,9 +60,12 @@ def classify(
     texts: Path | None = None,
     full_model: bool = False,
 ) -> tuple[Work, list[Model]]:
-    """Label the rest of a sheet or a project, or else the `texts`. Give each question's model."""
-    aside = filter(None, (path, *request.examples, request.codebook, *inputs.extras))
-    to.require_apart(*(file for file in aside if not is_same_file(file, texts or path)))
+    """Label the rest of a sheet or a project, or else the `texts`, and write the rows.
+
+    Return the work, and the model of each question.
+    """
+    input_files = filter(None, (path, *request.examples, request.codebook, *inputs.extras))
+    to.require_apart(*(file for file in input_files if not is_same_file(file, texts or path)))
     work = prepare_for_teacher(with_examples(open_work(path, request), texts), inputs.teacher)
     tasks = [task_of(work, dataset, inputs.extras) for dataset in work.datasets]
     for dataset in work.datasets:
@@ -71,9 +75,9 @@ def classify(
     to.require_safe(work)
     tasks = consult_teacher(work, tasks, inputs.teacher, inputs.embed)
     results = classify_rows(tasks, answering, inputs.embed, full_model)
-    models, predictions = zip(*results, strict=True)
+    models, predicted = zip(*results, strict=True)
     keep_options(work)
-    write_predictions(work, [task.dataset for task in tasks], models, predictions, answering, to)
+    write_predictions(work, [task.dataset for task in tasks], models, predicted, answering, to)
     return work, [*models]
 
 
@@ -83,8 +87,9 @@ def classify_rows(
     embed: Embed = embed_uncached,
     full_model: bool = False,
 ) -> list[tuple[Model, list[Prediction]]]:
-    """For each question of the same rows, its model and an answer for every row."""
-    # Several questions share each row's vector, and the other options need the full model's scores.
+    """Fit each question about the same rows, and return its model and an answer for every row."""
+    # A quicker student model may answer the easy rows. It is not used for several questions, which
+    # share each row's vector, or with options that need the full model's scores.
     student = not full_model and len(tasks) == 1 and answering == PredictOptions()
     plans, embed = _share_encoder(tasks, _plan_each(tasks), embed)
     nested = {
@@ -92,12 +97,14 @@ def classify_rows(
         for upper, lower in permutations(range(len(tasks)), 2)
         if (parents := find_parents(tasks[upper].dataset, tasks[lower].dataset))
     }
+    # To pair nested answers, every label's probability is needed.
     asked = replace(answering, top_k=LABELS) if nested else answering
+    answers_every_row = not answering.abstain and not answering.min_confidence
     models, predicted = [], []
     for task, plan in zip(tasks, plans, strict=True):
         model = fit_planned(plan, task.dataset.training, task.preparation, embed)
         predicted.append(fill_in(task.dataset, model, asked, embed, student))
-        if not model.pool and answering == replace(answering, abstain=False, min_confidence=0.0):
+        if not model.pool and answers_every_row:
             confidences = np.array([p.confidence for p in predicted[-1] if p.source == "model"])
             model = drop_unreliable_estimate(model, confidences)
         models.append(model)
@@ -110,9 +117,10 @@ def classify_rows(
             f"{option('parent_column', parent)}."
         )
     if nested:
-        most = answering.top_k - 1
+        runners_up = answering.top_k - 1
         predicted = [
-            [replace(p, alternatives=p.alternatives[:most]) for p in rows] for rows in predicted
+            [replace(p, alternatives=p.alternatives[:runners_up]) for p in rows]
+            for rows in predicted
         ]
     return [*zip(models, predicted, strict=True)]
 
@@ -137,6 +145,7 @@ def write_predictions(
 def fill_in(
     dataset: Dataset, model: Model, answering: PredictOptions, embed: Embed, student: bool = False
 ) -> list[Prediction]:
+    """Return an answer for every row: the one that a person gave, or else the model's."""
     rows = [at for at, answer in enumerate(dataset.answers) if answer is None]
     texts, contexts = [dataset.texts[at] for at in rows], select(dataset.contexts, rows)
     if dataset.texts and not texts:
@@ -158,7 +167,7 @@ def fill_in(
 
 
 def _refreshes_predictions(dataset: Snapshot) -> bool:
-    """Whether the sheet's predictions answer this question, and not another."""
+    """Return whether the sheet's predictions answer this question, and not another."""
     predicted = count_predictions(dataset.view.sheet.table)
     return any(key in predicted for label in dataset.labels for key in loose_keys(label))
 
@@ -174,7 +183,7 @@ def _warn_of_disputes(work: Work, dataset: Snapshot) -> None:
 
 
 def _plan_each(tasks: Sequence[Task]) -> list[FitPlan]:
-    """A catch-all is for those questions that have the label."""
+    """Plan each question's fit. The catch-all label applies only to the questions that have it."""
 
     def has_catch_all(task: Task) -> bool:
         labels = task.dataset.training.examples.labels
@@ -190,7 +199,10 @@ def _plan_each(tasks: Sequence[Task]) -> list[FitPlan]:
 def _share_encoder(
     tasks: Sequence[Task], plans: Sequence[FitPlan], embed: Embed
 ) -> tuple[Sequence[FitPlan], Embed]:
-    """So that each text is read once."""
+    """Encode the texts once for all the questions, if their plans use the same frozen encoder.
+
+    Return the plans with that encoder, and an `embed` that reuses the vectors.
+    """
     kinds = {
         (p.recipe.encoder, p.recipe.method, p.options.prefix, p.options.precision) for p in plans
     }

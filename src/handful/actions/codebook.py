@@ -20,7 +20,7 @@ from handful.tables.codebook import codebook_table
 
 @dataclass(frozen=True)
 class CodebookChange:
-    """Its parts are made in this order, as one step."""
+    """Changes to a codebook, which are made in the order of these fields, as one step."""
 
     rename: Sequence[tuple[Label, Label]] = ()
     merge: Sequence[tuple[Label, Label]] = ()
@@ -32,8 +32,7 @@ class CodebookChange:
 
 @dataclass(frozen=True)
 class Line:
-    """A label of a codebook, with the user's own `code` for it, and the `rows` that people gave
-    it."""
+    """A label of a codebook, with the user's own `code` for it and its count of `rows`."""
 
     label: Label
     parent: str | None
@@ -52,10 +51,12 @@ def change_codebook(project: Project, request: Request, change: CodebookChange) 
                 f"Say with {option('label_column')} which question's codebook is to change: "
                 f"{listed(dataset.question.name for dataset in work.datasets)}."
             )
-        before = (work := work.with_one_question()).dataset
+        work = work.with_one_question()
+        before = work.dataset
         question = before.question.id
         named = (label for label in request.labels if isinstance(label, str))
-        edits.describe(project, question, dict.fromkeys(named))  # even a name that was given up
+        # A name that was given up earlier becomes a label again.
+        edits.describe(project, question, dict.fromkeys(named))
         edits.rename(project, question, change.rename)
         edits.merge(project, question, change.merge)
         edits.move(project, question, change.move)
@@ -65,15 +66,17 @@ def change_codebook(project: Project, request: Request, change: CodebookChange) 
         for label, _ in change.describe:
             project.codebook(question).require(label)
         edits.describe(project, question, dict(change.describe))
-    dataset = (work := replace(work)).dataset
-    lost = dataset.answers.count(None) - before.answers.count(None)
-    if change.delete and (cleared := lost - len(dataset.earlier.keys() - before.earlier.keys())):
+    work = replace(work)  # The copy has no cached datasets, so it sees the change.
+    after = work.dataset
+    asked_again = len(after.earlier.keys() - before.earlier.keys())
+    cleared = after.answers.count(None) - before.answers.count(None) - asked_again
+    if change.delete and cleared:
         note(f"{counted(cleared, 'row')} lost a label. `handful undo` gives it back.")
     return work
 
 
 def codebook_lines(work: Work) -> list[Line]:
-    """A line for each label. A parent with a code or a description stands before its children."""
+    """Return a line for each label. A parent with a code or a description precedes its children."""
     dataset = work.dataset
     given = Counter(label_text(label) for row in dataset.labelled for label in row.answer.labels)
     offered = offered_codes(work.project, dataset.question.id)

@@ -1,4 +1,8 @@
-"""A made-up sheet of hotel reviews, with topics, tones and a score, for trying Handful out."""
+"""A made-up sheet of hotel reviews, with topics, tones and a score, for trying Handful out.
+
+The reviews are put together from model-written clauses. Their labels are those of the clauses, so
+no person gave them.
+"""
 
 import random
 import tomllib
@@ -13,7 +17,7 @@ from handful.tables.table import Table
 TITLE = "Made-up hotel reviews"
 _ROWS, _LABELLED = 1200, 60
 _TRIPS = {"Couple": 0.35, "Business": 0.3, "Family": 0.25, "Solo": 0.1}
-_USUAL_SCORE, _NOISE, _NEUTRAL = 8.0, 1.0, 0.01
+_USUAL_SCORE, _SCORE_DEVIATION, _NEUTRAL_SHARE = 8.0, 1.0, 0.01
 _OPENINGS = ("", "", "", "", "We stayed two nights. ", "This was our first visit. ")
 
 
@@ -23,49 +27,53 @@ def example_topics() -> dict[str, Any]:
 
 
 def example_table(labelled: int = _LABELLED) -> Table:
-    """Return the same reviews every time. The first are `labelled`."""
-    draw, rows = random.Random(0), dict[str, list[Any]]()
+    """Return the same reviews every time, of which the first `labelled` have their labels."""
+    rng, rows = random.Random(0), dict[str, list[Any]]()
     while len(rows) < _ROWS:
-        day = date(2026, 1, 1) + timedelta(draw.randrange(365))
-        (trip,) = draw.choices([*_TRIPS], [*_TRIPS.values()])
-        if tones := _draw_tones(draw, day, trip):
+        day = date(2026, 1, 1) + timedelta(rng.randrange(365))
+        (trip,) = rng.choices([*_TRIPS], [*_TRIPS.values()])
+        if tones := _draw_tones(rng, day, trip):
             answer = Answer.with_details((topic, Detail(tone)) for topic, tone in tones.items())
             label = str(answer) if len(rows) < labelled else ""
-            rows.setdefault(_write(draw, tones), [label, _score(draw, tones), trip, str(day)])
+            rows.setdefault(
+                _write_review(rng, tones), [label, _draw_score(rng, tones), trip, str(day)]
+            )
     lines = ([f"R{at:04}", text, *cells] for at, (text, cells) in enumerate(rows.items(), 1))
     return Table.of(TITLE, ["id", "review", "label", "recommend", "trip type", "date"], lines)
 
 
-def _draw_tones(draw: random.Random, day: date, trip: str) -> dict[str, Tone]:
-    """Noise gets worse in June, and families mind the check-in most."""
-    more = {"Noise": 2.2 if day.month >= 6 else 1, "Check-in": 2.5 if trip == "Family" else 1}
+def _draw_tones(rng: random.Random, day: date, trip: str) -> dict[str, Tone]:
+    """Draw a review's topics and their tones."""
+    # These give the findings something to find: noise gets worse from June on, and families mind
+    # the check-in most.
+    factors = {"Noise": 2.2 if day.month >= 6 else 1, "Check-in": 2.5 if trip == "Family" else 1}
     tones: dict[str, Tone] = {}
-    for topic, facts in draw.sample([*example_topics().items()], len(example_topics())):
-        praise, complaint = facts["shares"][0], facts["shares"][1] * more.get(topic, 1)
+    for topic, facts in rng.sample([*example_topics().items()], len(example_topics())):
+        praise, complaint = facts["shares"][0], facts["shares"][1] * factors.get(topic, 1)
         choices: list[Tone | None] = ["positive", "negative", "neutral", None]
-        shares = [praise, complaint, _NEUTRAL, 1 - praise - complaint - _NEUTRAL]
-        if tone := draw.choices(choices, shares)[0]:
+        shares = [praise, complaint, _NEUTRAL_SHARE, 1 - praise - complaint - _NEUTRAL_SHARE]
+        if tone := rng.choices(choices, shares)[0]:
             tones[topic] = tone
     return tones
 
 
-def _write(draw: random.Random, tones: dict[str, Tone]) -> str:
+def _write_review(rng: random.Random, tones: dict[str, Tone]) -> str:
     sentences, last_tone = list[str](), None
     for topic, tone in tones.items():
-        clause = draw.choice(example_topics()[topic][tone])
-        if last_tone and draw.random() < 0.6:
+        clause = rng.choice(example_topics()[topic][tone])
+        if last_tone and rng.random() < 0.6:
             sentences[-1] += f", {'and' if tone == last_tone else 'but'} {clause}"
             last_tone = None
         else:
             sentences.append(clause[0].upper() + clause[1:])
             last_tone = tone
-    return draw.choice(_OPENINGS) + ". ".join(sentences) + "."
+    return rng.choice(_OPENINGS) + ". ".join(sentences) + "."
 
 
-def _score(draw: random.Random, tones: dict[str, Tone]) -> int:
+def _draw_score(rng: random.Random, tones: dict[str, Tone]) -> int:
     effects = (
-        example_topics()[topic]["effects"][tone == "negative"]
+        example_topics()[topic]["effects"][1 if tone == "negative" else 0]
         for topic, tone in tones.items()
         if tone != "neutral"
     )
-    return max(0, min(10, round(draw.gauss(_USUAL_SCORE + sum(effects), _NOISE))))
+    return max(0, min(10, round(rng.gauss(_USUAL_SCORE + sum(effects), _SCORE_DEVIATION))))

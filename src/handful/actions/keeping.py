@@ -1,4 +1,4 @@
-"""`add`, `export` and `project`: what goes into a project, what it holds, and what comes out."""
+"""The commands `add`, `export` and `project`, which fill, write out and tidy a project."""
 
 from collections import Counter
 from collections.abc import Sequence

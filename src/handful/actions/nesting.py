@@ -1,4 +1,4 @@
-"""Two questions, of which one's labels lie under the other's, as issues do under products."""
+"""Predictions for two questions where one's labels nest in the other's, as issues in products."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,57 +8,67 @@ from handful.core.dataset import Dataset
 from handful.core.labels import Label
 from handful.core.predictions import Prediction
 
-# Among rows whose child has other rows: how many there must be, and how many must share its parent.
-_FEWEST_ROWS, _NESTED = 8, 0.85
+# Only a child label's rows after its first can show nesting. There must be so many of those in all,
+# and this share of them must have their label's commonest parent.
+_FEWEST_ROWS, _NESTED_SHARE = 8, 0.85
 
-Parents = Mapping[Label, set[Label]]  # of each child that has been seen
+Parents = Mapping[Label, set[Label]]  # Maps a child label to the parents that it was given with.
 
 
 def find_parents(upper: Dataset, lower: Dataset) -> Parents:
-    """Each lower label's parents, if the rows that have both labels show that they nest."""
+    """Map each lower label to its parents, if the rows with both labels show that they nest."""
     if not (upper.kind.is_single and lower.kind.is_single):
         return {}
-    seen: dict[Label, Counter[Label]] = defaultdict(Counter)
-    parents = upper.training.examples.answers()
+    by_child: dict[Label, Counter[Label]] = defaultdict(Counter)
+    upper_answers = upper.training.examples.answers()
     for text, child in lower.training.examples.answers().items():
-        if text in parents:
-            seen[child.labels[0]][parents[text].labels[0]] += 1
-    everyone = sum(seen.values(), Counter())
-    further = sum(own.total() - 1 for own in seen.values())
-    if len(seen) <= len(everyone) or further < _FEWEST_ROWS:
+        if text in upper_answers:
+            by_child[child.labels[0]][upper_answers[text].labels[0]] += 1
+    parent_counts = sum(by_child.values(), Counter())
+    later_rows = sum(parents.total() - 1 for parents in by_child.values())
+    if len(by_child) <= len(parent_counts) or later_rows < _FEWEST_ROWS:
         return {}
-    alike = sum(max(own.values()) - 1 for own in seen.values()) / further
-    commonest = max(everyone.values()) / everyone.total()
-    is_nested = alike >= max(_NESTED, (1 + commonest) / 2)
-    return {child: {*own} for child, own in seen.items()} if is_nested else {}
+    agreement = sum(max(parents.values()) - 1 for parents in by_child.values()) / later_rows
+    # If one parent has most rows, they would agree often by chance, so more is asked.
+    commonest_share = max(parent_counts.values()) / parent_counts.total()
+    if agreement < max(_NESTED_SHARE, (1 + commonest_share) / 2):
+        return {}
+    return {child: {*parents} for child, parents in by_child.items()}
 
 
 def pair_up(
     upper: Sequence[Prediction], lower: Sequence[Prediction], parents: Parents
 ) -> tuple[list[Prediction], list[Prediction]]:
-    """Each row gets the likeliest pair that can occur. Every label must be among its
-    alternatives."""
-    pairs = [_likeliest(*row, parents) for row in zip(upper, lower, strict=True)]
+    """Give each row the likeliest pair of labels that can occur together.
+
+    Each prediction must have every other label among its alternatives.
+    """
+    pairs = [_likeliest_pair(*row, parents) for row in zip(upper, lower, strict=True)]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
-def _likeliest(up: Prediction, low: Prediction, parents: Parents) -> tuple[Prediction, Prediction]:
-    ups, lows = _chances(up), _chances(low)
+def _likeliest_pair(
+    upper: Prediction, lower: Prediction, parents: Parents
+) -> tuple[Prediction, Prediction]:
+    upper_chances, lower_chances = _chances(upper), _chances(lower)
     pairs = [
-        (parent, child) for child in lows for parent in ups if parent in parents.get(child, ups)
+        (parent, child)
+        for child in lower_chances
+        for parent in upper_chances
+        if parent in parents.get(child, upper_chances)
     ]
     if not pairs:
-        return up, low
-    parent, child = max(pairs, key=lambda pair: ups[pair[0]] * lows[pair[1]])
-    return _with_label(up, parent, ups), _with_label(low, child, lows)
+        return upper, lower
+    parent, child = max(pairs, key=lambda pair: upper_chances[pair[0]] * lower_chances[pair[1]])
+    return _with_label(upper, parent, upper_chances), _with_label(lower, child, lower_chances)
 
 
-def _chances(found: Prediction) -> dict[Label, float]:
-    if not isinstance(found.label, Label):
+def _chances(prediction: Prediction) -> dict[Label, float]:
+    if not isinstance(prediction.label, Label):
         return {}
-    return {found.label: found.confidence or 0.0, **dict(found.alternatives)}
+    return {prediction.label: prediction.confidence or 0.0, **dict(prediction.alternatives)}
 
 
-def _with_label(found: Prediction, label: Label, chances: Mapping[Label, float]) -> Prediction:
+def _with_label(prediction: Prediction, label: Label, chances: Mapping[Label, float]) -> Prediction:
     others = tuple(pair for pair in chances.items() if pair[0] != label)
-    return replace(found, label=label, confidence=chances[label], alternatives=others)
+    return replace(prediction, label=label, confidence=chances[label], alternatives=others)

@@ -1,4 +1,4 @@
-"""`predict`: a saved model's answers for a sheet."""
+"""The command `predict`, which writes a saved model's answers for a sheet."""
 
 from handful.core.model import Predictor
 from handful.core.predictions import PredictOptions

@@ -1,4 +1,4 @@
-"""Counts, accuracy, findings and notices, as data. Every face presents a `Summary`."""
+"""The commands `count` and `findings`, which every interface reaches through a `Summary`."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -46,6 +46,7 @@ from handful.insight.counting.group_names import without_group_names
 from handful.insight.counting.scored import Scored
 from handful.insight.findings.gathering import gather_findings
 from handful.insight.findings.groups import in_bands, pool_thin_groups
+from handful.insight.findings.results import Results
 from handful.insight.findings.score import as_the_texts_show
 from handful.insight.findings.sentences import noun_for
 from handful.insight.findings.timeline import join_thin_periods, without_examples
@@ -65,8 +66,9 @@ from handful.tables.table import Table
 
 Names = str | Sequence[str] | None
 Score = Callable[[], tuple[Predictor, Scored]]
-_MOST_COMPARED = 200  # groups of one column
-_MOST_DIFFERING = 1 / 3  # of the rows; a few corrections change far fewer predictions
+_MOST_COMPARED = 200  # The groups that one column may have in the findings.
+# A few corrections change the predictions of far fewer rows than this share.
+_MOST_DIFFERING = 1 / 3
 
 
 class Summary:
@@ -97,7 +99,7 @@ class Summary:
         per: str | None = None,
         day_first: bool | None = None,
     ) -> Counts:
-        """The rows of each label, split by up to two columns.
+        """Count the rows of each label, split by up to two columns.
 
         Without any, a sheet that answers several open questions is also counted `by_question`.
         """
@@ -106,12 +108,14 @@ class Summary:
                 f"Counts are split by one column or two, and {option('by')} names {len(names)}. "
                 f"Choose one value of the others with {option('where')}."
             )
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             split = self._columns.split(names, where or {}, weight, per, day_first)
         require_few_groups(split, split.by, most_groups(len(self._labels)))
         counts = Breakdown(self.scored, split).counts(split.by)
-        heard += self._warn_of_context([column.name for column in split.by], not counts.unaudited)
-        counts = replace(counts, notices=self._notices(_raw_counts(counts), heard))
+        warnings += self._warn_of_context(
+            [column.name for column in split.by], not counts.unaudited
+        )
+        counts = replace(counts, notices=self._notices(_notices_of_raw_counts(counts), warnings))
         question = self._columns.question
         if names or not question or name_key(question) in map(name_key, where or ()):
             return counts
@@ -131,43 +135,46 @@ class Summary:
         cluster: str | None = None,
         quotes: bool = True,
     ) -> Findings:
-        """What is common, what moves the score, where it differs and what is changing.
+        """Find what is common, what moves the score, where it differs and what is changing.
 
         Each column is compared by itself. `score` names a column of scores, and `scale` gives its
         worst and its best value. Rows with the same `cluster` count as one unit. Handful chooses
         whichever of these is None, and "" leaves one out.
         """
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             split = self.compared(by, where, weight, per, day_first, score, scale, cluster)
-        with collect_warnings() as later, numpy_threads(1):
-            results = gather_findings(
-                self.scored, split, noun_for(self._columns.text_columns), quotes
-            )
-        heard += later + self._warn_of_context([c.name for c in split.by], results.corrected)
+            with numpy_threads(1):
+                noun = noun_for(self._columns.text_columns)
+                results = gather_findings(self.scored, split, noun, quotes)
+        warnings += self._warn_of_context([column.name for column in split.by], results.corrected)
+        title = title_of(Path(self._columns.table.name), len({*self._columns.batches}))
+        results = self._with_notices(replace(results, title=title), warnings)
+        return Findings(**vars(results), _mode=self._mode)
+
+    def _with_notices(self, results: Results, warnings: Sequence[str]) -> Results:
+        """Add the warnings, sorted into cautions for any reader and remarks for the analyst."""
         uncorrected = (
             "These figures are uncorrected: they hold the model's mistakes, and have no intervals. "
             f"To correct them, have a person check {counted(results.rows_to_check, 'random row')} "
             "in an audit."
         )
-        warnings = self._notices([] if results.corrected else [uncorrected], heard)
-        notices = (*map(mask_personal, warnings),)
+        messages = self._notices([] if results.corrected else [uncorrected], warnings)
+        notices = tuple(map(mask_personal, messages))
         # Warnings that name an option, or come from reading and fitting, are for the analyst.
-        cautions = {uncorrected, *heard} - {*self._warnings} | {*self.scored.cautions}
+        cautions = ({uncorrected, *warnings} - {*self._warnings}) | {*self.scored.cautions}
         for_readers = {*map(mask_personal, cautions)} & {*notices}
-        others = (mask_personal(each) for each in dict.fromkeys([*self._warnings, *heard]))
+        others = (mask_personal(each) for each in dict.fromkeys([*self._warnings, *warnings]))
         remarks = (without_options(each) for each in others if each not in for_readers)
-        results = replace(
+        return replace(
             results,
-            title=title_of(Path(self._columns.table.name), len({*self._columns.batches})),
             counts=replace(results.counts, notices=notices),
             breakdowns={
                 name: replace(c, notices=notices) for name, c in results.breakdowns.items()
             },
             notices=notices,
             cautions=tuple(notice for notice in notices if notice in for_readers),
-            remarks=(*filter(None, remarks),),
+            remarks=tuple(filter(None, remarks)),
         )
-        return Findings(**vars(results), _mode=self._mode)
 
     def compared(
         self,
@@ -180,7 +187,7 @@ class Summary:
         scale: Ends | None = None,
         cluster: str | None = None,
     ) -> Split:
-        """Each row's score, cluster and group in the columns that `findings` compares."""
+        """Return each row's score, cluster and group in the columns that `findings` compares."""
         columns, names, most = self._columns, [*name_tuple(by)], most_groups(len(self._labels))
         with suppress_notices():  # A bad request is refused before the rows are scored.
             asked = columns.split((), where or {}, weight, None, day_first)
@@ -196,7 +203,7 @@ class Summary:
             names = worth_comparing(columns, self._labels, used, day_first, counted, bool(per))
         compared = columns.split(names, where, weight, per, day_first, FOR_FINDINGS).by
         groups = []
-        for column in (each for whole in compared for each in _one_by_one(whole)):
+        for column in (each for whole in compared for each in _split_ticks(whole)):
             if column.in_time:
                 column = join_thin_periods(without_examples(column, self.scored), split.kept)
             column = in_bands(column, split.kept, scores)
@@ -205,14 +212,18 @@ class Summary:
         return replace(split, by=(*groups,), is_asked=bool(by), score=scores)
 
     def _main_question(self, by: Sequence[str], where: Where) -> Where:
-        """Answers to different questions cannot be compared, so the commonest one is taken."""
+        """Return a filter for the commonest open question, if the rows answer several.
+
+        Answers to different questions cannot be compared with each other.
+        """
         name = self._columns.question
         if not name or name_key(name) in map(name_key, [*by, *where]):
             return {}
         with suppress_notices():
             split = self._columns.split([name], where, None, None, None).select(self.scored.rows)
         (column,) = split.by
-        if np.count_nonzero(sizes := np.bincount(column.codes[split.kept])) < 2:
+        sizes = np.bincount(column.codes[split.kept])
+        if np.count_nonzero(sizes) < 2:
             return {}
         main, *others = (column.groups[at] for at in np.argsort(-sizes)[: np.count_nonzero(sizes)])
         warn(
@@ -232,22 +243,22 @@ class Summary:
 
     @cached_property
     def _fitted(self) -> tuple[Predictor, Scored]:
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             model, scored = self._score()
-        self._warnings += heard
+        self._warnings += warnings
         groupings = (column.select(scored.rows) for column in self._columns.groupings)
         return model, without_group_names(scored, groupings)
 
     def _warn_of_context(self, columns: Sequence[str], is_corrected: bool) -> list[str]:
-        """Say which of these columns the model read, unless an audit has corrected for that."""
+        """Warn of each of these columns that the model read, unless an audit corrects for that."""
         read = {name_key(c) for c in self.scored.context_columns if c != self._columns.question}
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             for name in (name for name in columns if name_key(name) in read and not is_corrected):
                 warn(
                     f"The model read {quoted(name)} as context, so differences between its groups "
                     "are partly the model's own assumption. An audit corrects them."
                 )
-        return heard
+        return warnings
 
     def _notices(self, first: Sequence[str], last: Sequence[str]) -> tuple[str, ...]:
         messages = dict.fromkeys([*first, *self._warnings, *last])
@@ -261,13 +272,13 @@ def summarise(
     model: Predictor | None = None,
     spelling: Spelling = in_python,
 ) -> tuple[Work, Summary]:
-    """Summarise a sheet or a project. Without a `model`, its own labels teach one."""
-    with collect_warnings() as heard:
+    """Summarise a sheet or a project. Without a `model`, one is fitted on its own labels."""
+    with collect_warnings() as warnings:
         request = replace(for_model(request, model.last) if model else request, is_trial=True)
         work = open_work(path, request).with_one_question()
         work = work if model else with_examples(work)
         warn_of_absent_context(work.dataset.view.sheet.table, request.reader.context_columns)
-    return work, summarise_work(work, inputs, model, heard, spelling)
+    return work, summarise_work(work, inputs, model, warnings, spelling)
 
 
 def summarise_work(
@@ -293,7 +304,8 @@ def summarise_work(
         scorer = fit_scorer(task, plan_fit(task.dataset.training, task.options), embed)
         keep_options(work)
         warn_of_lost_labels(task)
-        _warn_of_other_predictions(dataset, scored := score_view(scorer, dataset))
+        scored = score_view(scorer, dataset)
+        _warn_of_other_predictions(dataset, scored)
         return scorer.model, scored
 
     labels = model.labels if model else dataset.labels
@@ -305,7 +317,7 @@ def fit_scorer(task: Task, plan: FitPlan, embed: Embed) -> RowScorer:
 
 
 def score_view(scorer: RowScorer, dataset: Snapshot) -> Scored:
-    """Where a sheet has a row for each label of an answer, the first stands for them all."""
+    """Score the rows in view. Where an answer has a row for each label, the first counts."""
     sheet = replace(dataset.view.sheet, labels=dataset.answers)
     return score_rows(scorer, replace(dataset, answers=sheet.joined_labels), sheet.repeats)
 
@@ -318,6 +330,7 @@ def summarise_texts(
     device: str,
     threads: int | None,
 ) -> Summary:
+    """Summarise texts that belong to no sheet, with a fitted model."""
 
     def score() -> tuple[Predictor, Scored]:
         with limited_to(threads):
@@ -328,6 +341,7 @@ def summarise_texts(
 
 
 def columns_of(work: Work) -> Columns:
+    """Return the columns by which the work's rows can be split."""
     view, questions = work.dataset.view, work.project.questions.values()
     taken = [name for q in questions for name in (*q.headings, q.parent_column)]
     taken += [name for q in questions for name in q.text_columns]
@@ -335,19 +349,26 @@ def columns_of(work: Work) -> Columns:
     batches = [names.get(batch, "") for batch in view.batches]
     table = replace(view.sheet.table, rows=view.rows)
     sheet, outline = view.sheet, work.project.outline
-    named = sheet.label_columns, sheet.text_columns
-    return Columns(table, batches, taken, *named, outline.roles, outline.day_first)
+    return Columns(
+        table,
+        batches,
+        taken,
+        sheet.label_columns,
+        sheet.text_columns,
+        outline.roles,
+        outline.day_first,
+    )
 
 
-def _one_by_one(column: Column) -> list[Column]:
-    """A row may have ticked several values, so each is compared with the rows that lack it."""
+def _split_ticks(column: Column) -> list[Column]:
+    """Make a yes-or-no column of each value, where a row may have ticked several values."""
     if not column.ticks:
         return [column]
     values = (value for value in column.ticks if value != BLANK)
     return [column.with_value(v, f"{column.name}: {v}", ("ticked", "not ticked")) for v in values]
 
 
-def _raw_counts(counts: Counts) -> list[str]:
+def _notices_of_raw_counts(counts: Counts) -> list[str]:
     if not counts.unaudited:
         return []
     if not counts.audited:
@@ -359,7 +380,7 @@ def _raw_counts(counts: Counts) -> list[str]:
 
 
 def _warn_of_other_predictions(dataset: Snapshot, scored: Scored) -> None:
-    """Uncorrected counts that contradict the sheet's own column must say why."""
+    """Warn if uncorrected counts contradict the predictions in the sheet's own column."""
     earlier = model_predictions(dataset.view.sheet.table, dataset.earlier_places)
     chosen = scored.evidence.chosen
     keys = [topic_keys(label) for label in scored.labels]

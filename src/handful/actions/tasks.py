@@ -1,4 +1,4 @@
-"""From the work on a sheet or a project to the input of a fit, and back to what is remembered."""
+"""Gathering the data and options of a fit from the work, and remembering the options after it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -31,14 +31,12 @@ from handful.tables.reader import Reader
 from handful.tables.sheet import Sheet
 from handful.teacher.options import TeacherOptions
 
-FITTING, CLEANING = (
-    tuple(each.name for each in fields(FitOptions)),
-    ("clean", "window", *LIST_OPTIONS),
-)
+FITTING = tuple(each.name for each in fields(FitOptions))
+CLEANING = ("clean", "window", *LIST_OPTIONS)
 
 
 class Extras(NamedTuple):
-    """Further texts for a fit."""
+    """The files of further texts for a fit."""
 
     unlabelled: Path | None = None
     background: Path | None = None
@@ -63,31 +61,20 @@ class Task:
 
 
 def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task:
-    """Gather the data and options of one question, and say what is odd about them."""
-    sheet = dataset.view.sheet
-    if not (dataset.labels or sheet.label_places):  # this names the missing column
+    """Gather the data and options of one question, and warn of anything odd about them."""
+    sheet, context_columns = dataset.view.sheet, dataset.context_columns
+    if not (dataset.labels or sheet.label_places):
+        # This raises the error that names the missing column.
         label_places(sheet.table, work.request.reader.label_columns, AnswerKind.SEVERAL)
-    options, (unlabelled, background) = work.options_for(dataset), extras or Extras()
-    _say_what_holds(work, dataset, options)
-    reader, clean, window = (
-        work.request.reader.beside(sheet),
-        *map(options.get, ("clean", "window")),
-    )
-    context_columns = dataset.context_columns
-    if "context_column" in work.request.options and not any(
-        any(row.context) for row in dataset.elsewhere
-    ):
+    options = work.options_for(dataset)
+    _note_remembered_options(work, options)
+    _warn_of_unused_answers(dataset)
+    is_named = "context_column" in work.request.options
+    if is_named and not any(any(row.context) for row in dataset.elsewhere):
         require_context(sheet, context_columns)
     else:
         warn_of_absent_context(sheet.table, context_columns)
-    if unlabelled:
-        pool = read_texts(unlabelled, reader)
-        contexts = [*dataset.unlabelled_contexts, *contexts_in(pool.table, context_columns)]
-        dataset = replace(
-            dataset, unlabelled=[*dataset.unlabelled, *pool.texts], unlabelled_contexts=contexts
-        )
-    if background:
-        dataset = replace(dataset, background=reader.background(background))
+    dataset = _with_extras(dataset, extras or Extras(), work.request.reader.beside(sheet))
     examples = dataset.training.examples
     warn_of_slips(label for row in dataset.labelled for label in row.answer.labels)
     if len(texts := [*examples.answers()]) == 1 and not examples.untaught():
@@ -96,6 +83,7 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
             f"Name another column with {option('text_column')}."
         )
     codes = {key: y for key, y in dataset.codebook.aliases.items() if y in dataset.labels}
+    clean, window = options.get("clean"), options.get("window")
     preparation = Preparation(
         sheet.text_columns, clean, window, codes=codes, context_columns=context_columns
     )
@@ -107,8 +95,20 @@ def task_of(work: Work, dataset: Snapshot, extras: Extras | None = None) -> Task
     return Task(dataset, fit_options(options), preparation)
 
 
+def _with_extras(dataset: Snapshot, extras: Extras, reader: Reader) -> Snapshot:
+    if extras.unlabelled:
+        pool = read_texts(extras.unlabelled, reader)
+        contexts = [*dataset.unlabelled_contexts, *contexts_in(pool.table, dataset.context_columns)]
+        dataset = replace(
+            dataset, unlabelled=[*dataset.unlabelled, *pool.texts], unlabelled_contexts=contexts
+        )
+    if extras.background:
+        dataset = replace(dataset, background=reader.background(extras.background))
+    return dataset
+
+
 def _check_overrules(given: Mapping[str, Any], dataset: Snapshot) -> None:
-    """Refuse a text that is named both ways, and name one that no row has."""
+    """Refuse a text named as both a non-answer and a real one, and warn of one in no row."""
     named = {name: name_tuple(given.get(name)) for name in ("non_answer", "real_answer")}
     set_aside = Overrules.of(named["non_answer"], "placeholder")
     if both := [text for text in named["real_answer"] if set_aside.decides(text)]:
@@ -126,7 +126,7 @@ def fit_options(options: Mapping[str, Any]) -> FitOptions:
 
 
 def frozen_options(options: Mapping[str, Any]) -> FitOptions:
-    """The options for a job that trains nothing, whatever the method."""
+    """Return the options for a job that trains no encoder, whatever the method."""
     asked = fit_options(options)
     if asked.method == FitOptions.method and asked.pretrained is None:
         return asked
@@ -135,7 +135,7 @@ def frozen_options(options: Mapping[str, Any]) -> FitOptions:
 
 
 def for_model(request: Request, model: Model) -> Request:
-    """The request, changed to read a sheet as the model's examples were read."""
+    """Change the request so that it reads a sheet as the model's examples were read."""
     return replace(request, reader=request.reader.for_model(model))
 
 
@@ -180,15 +180,19 @@ def keep_options(work: Work) -> None:
         warn(f"The options are not remembered. {error.message}")
 
 
-def _say_what_holds(work: Work, dataset: Snapshot, options: Mapping[str, Any]) -> None:
-    kept = [
+def _note_remembered_options(work: Work, options: Mapping[str, Any]) -> None:
+    remembered = [
         option("settings" if name == "changes" else name, each)
         for name, value in options.items()
         if name not in work.request.options and value != getattr(FitOptions(), name, None)
         for each in (value if isinstance(value, list) else [value])
     ]
-    if kept:
-        note(f"As before: {' '.join(kept)}. To drop these, add {option('forget', True)}.")
+    if remembered:
+        note(f"As before: {' '.join(remembered)}. To drop these, add {option('forget', True)}.")
+
+
+def _warn_of_unused_answers(dataset: Snapshot) -> None:
+    """Warn of the answers that no longer teach, because the codebook has changed."""
     if dataset.outdated_hints:
         warn(
             f"A teacher answered {counted(dataset.outdated_hints, 'row')} before a label was added "
@@ -203,7 +207,7 @@ def _say_what_holds(work: Work, dataset: Snapshot, options: Mapping[str, Any]) -
 
 
 def warn_of_lost_labels(task: Task) -> None:
-    """An earlier run's predictions show that it was given labels which this one lacks."""
+    """Warn if an earlier run's predictions have labels that this run lacks."""
     dataset = task.dataset
     labels = [*dataset.labels, *(name for name, _ in dataset.codebook.former_names)]
     if missing := predicted_elsewhere(dataset.view.sheet.table, dataset.earlier_places, labels):

@@ -1,4 +1,4 @@
-"""A teacher for the work on a sheet or a project, which keeps its answers."""
+"""Asking a teacher about the rows of a sheet or a project, and recording its answers there."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +26,8 @@ from handful.tables.reader import Reader
 from handful.teacher.options import TeacherOptions
 
 TITLE = "the teacher's answers"
-_MOST_NAMED = 300  # labels, past which a column more likely holds free text
+# A column with more different answers than this more likely holds free text than labels.
+_MOST_NAMED = 300
 
 
 def prepare_for_teacher(work: Work, teacher: TeacherOptions) -> Work:
@@ -58,7 +59,7 @@ def consult_teacher(
         return [*tasks]
     if teacher.most < len(tasks):
         raise HandfulError(f"There are {len(tasks)} questions. Give a {option('budget')} for each.")
-    for task in tasks:  # so that a mistake in the options is found before anything is paid for
+    for task in tasks:  # Planning finds any mistake in the options before a call is paid for.
         options = task.options if len(tasks) == 1 else replace(task.options, other=None)
         with suppress_notices():
             plan_fit(task.dataset.training, options)
@@ -100,14 +101,15 @@ def consultation_for(
     """
     dataset, log = task.dataset, work.project.hints[task.dataset.question.id]
     rows = [*zip(dataset.view.keys, dataset.texts, strict=True)]
-    own = {key for key, hint in log.items() if hint.author in ("", teacher.name)}
-    asked = [(key, text) for key, text in rows if key in own and text in dataset.hints]
+    this_teachers = {key for key, hint in log.items() if hint.author in ("", teacher.name)}
+    asked = [(key, text) for key, text in rows if key in this_teachers and text in dataset.hints]
     # Each new batch of rows has a budget of its own.
     batches = work.store.batches.values()
     latest = max((batch.step for batch in batches if batch.role != "examples"), default=0)
+    # The answers are recorded under the codebook as it is now, which may change while they come.
     books = {
-        p: replace(p.codebook(dataset.question.id), step=p.step - 1)
-        for p in (work.store, work.project)
+        project: replace(project.codebook(dataset.question.id), step=project.step - 1)
+        for project in (work.store, work.project)
     }
 
     def keep(hints: HintsByText) -> None:
@@ -123,38 +125,40 @@ def consultation_for(
         frozen_options(work.options_for(dataset)),
         embed,
         task.preparation,
-        _cells_of(dataset, teacher.column) if teacher.column else None,
-        {text for _, text in asked},
-        {text for key, text in asked if log[key].step >= latest},
-        {dataset.texts[place] for place in dataset.audit.sample},
-        keep,
+        cells=_cells_of(dataset, teacher.column) if teacher.column else None,
+        asked={text for _, text in asked},
+        spent={text for key, text in asked if log[key].step >= latest},
+        audited={dataset.texts[place] for place in dataset.audit.sample},
+        keep=keep,
     )
 
 
 def _require_column(dataset: Snapshot, name: str) -> str:
+    """Return the sheet's name for a teacher's column, which must hold no texts or labels."""
     sheet, flag = dataset.view.sheet, option("teacher_column")
-    if not (found := matches(sheet.table, name)):
+    if not (columns := matches(sheet.table, name)):
         raise HandfulError(
             f"{sheet.table.name} has no column {quoted(name)} (found: "
             f"{listed(sheet.table.columns, 20)}). Correct {flag}."
         )
-    if found[0] in (*sheet.label_columns, *sheet.text_columns):
+    if columns[0] in (*sheet.label_columns, *sheet.text_columns):
         raise HandfulError(
             f"{quoted(name)} is read as the texts or as people's labels, so it cannot be {flag}. "
             f"If it holds a model's answers, rename it, or name another {option('label_column')}."
         )
-    return found[0]
+    return columns[0]
 
 
 def _cells_of(dataset: Snapshot, name: str) -> dict[str, Any]:
+    """Map each text to its cell in a teacher's column, where that is not empty."""
     place = [*dataset.view.sheet.table.columns].index(_require_column(dataset, name))
     rows = zip(dataset.texts, dataset.view.rows, strict=True)
     cells = ((text, cell_value(row.cells[place])) for text, row in rows)
-    if not (found := {text: cell for text, cell in cells if cell is not None}):
+    if not (by_text := {text: cell for text, cell in cells if cell is not None}):
         raise HandfulError(
             f"The column {quoted(name)} is empty. Correct {option('teacher_column')}."
         )
-    return found
+    return by_text
 
 
 def _labels_in(dataset: Snapshot, name: str) -> list[Any]:

@@ -1,1 +1,1 @@
-"""A language model as a teacher: what it is asked, and what is made of its replies."""
+"""Using a language model as a teacher: what it is asked, and how its replies are read."""

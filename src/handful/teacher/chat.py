@@ -13,10 +13,12 @@ from handful.teacher.options import TeacherOptions
 from handful.teacher.request import Fields, Message, RequestFields
 from handful.teacher.wording import without_reasoning
 
-# Seconds before each retry, unless the server names a time. Three outlast a limit by the minute.
+# The seconds to wait before each retry, unless the server names a time. Together, they outlast a
+# rate limit that is counted by the minute.
 _WAITS = (2, 15, 45)
 # A teacher that has replied in this run is only throttled, and is worth more patience.
 _THROTTLED_WAITS = (*_WAITS, 60, 60, 60, 60)
+# In seconds, a longer wait than the first ends the run, and one as long as the second is announced.
 _LONGEST_WAIT, _NOTED_WAIT = 120, 10
 # These requests count towards the budget, because the provider counts or bills them too.
 _COUNTED = (Cause.RATE_LIMIT, Cause.TIMEOUT)
@@ -27,7 +29,7 @@ class OutOfCalls(Exception):
 
 
 class Chat:
-    """Makes at most so many `calls`, and notes each in `kept`. Threads may share it."""
+    """Makes at most so many `calls`, and records each in `kept`. Threads may share it."""
 
     def __init__(self, options: TeacherOptions, calls: int, kept: KeptAnswers) -> None:
         self._model, self.left, self._kept = options.model, calls, kept
@@ -37,7 +39,7 @@ class Chat:
         self._has_replied = self._is_throttled = self._is_stopped = False
 
     def stop(self) -> None:
-        """Send no more requests. Those under way are still heard out."""
+        """Send no more requests. The replies to those under way are still read."""
         self._is_stopped = True
 
     def close(self) -> None:
@@ -47,7 +49,7 @@ class Chat:
     def reply(
         self, subject: str, messages: Sequence[Message], while_waiting: Callable[[], None]
     ) -> Completion:
-        """Return the teacher's reply. If it raises a `Failure`, the budget is as it was."""
+        """Return the teacher's reply. If this raises a `Failure`, its retries cost no budget."""
         failures: list[Failure] = []
         retries, has_turn = 0, False
         with ExitStack() as turn:
@@ -62,13 +64,12 @@ class Chat:
                     try:
                         completion = self._send(subject, messages, fields)
                     except Failure as failure:
-                        retries += failure.cause in _COUNTED
+                        if failure.cause in _COUNTED:
+                            retries += 1
                         self._prepare_retry(failure, failures, fields)
                         continue
-                    is_spent_on_thinking = completion.is_cut_off and not without_reasoning(
-                        completion.text
-                    )
-                    if not (is_spent_on_thinking and self._fields.make_room_to_answer(fields)):
+                    only_thought = completion.is_cut_off and not without_reasoning(completion.text)
+                    if not (only_thought and self._fields.make_room_to_answer(fields)):
                         self._kept.add_retries(subject, retries)
                         return completion
                     del self._kept[subject]

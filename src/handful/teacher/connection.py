@@ -23,7 +23,7 @@ class Completion(NamedTuple):
 
 
 class Connection:
-    """Only this class holds the key, and nothing that it returns or raises does."""
+    """A client for the teacher's server, which keeps the key out of its replies and errors."""
 
     def __init__(self, options: TeacherOptions) -> None:
         require_extra("teacher", "A teacher", "httpx2")
@@ -60,7 +60,7 @@ class Connection:
             response = self._client.post(self._url, json=request)
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
             raise Failure(Cause.TIMEOUT, f"gave no answer within {self.seconds:g} s") from None
-        except Exception as error:  # the client raises its own, and those of a proxy's library
+        except Exception as error:  # A proxy's library may raise errors of its own.
             reason = quoted(self._without_key(str(error) or type(error).__name__), 200)
             raise Failure(Cause.UNREACHABLE, f"cannot be reached: {reason}") from None
         body = response.text
@@ -100,7 +100,10 @@ def _text_of(content: Any) -> str:
 
 
 def _key_header(key: str, has_api_version: bool) -> dict[str, str]:
-    """Return the header for a key. Azure's versioned addresses take only a sign-in as a bearer."""
+    """Return the header that carries a key.
+
+    Azure's addresses with a version take a key as `api-key`, and only a sign-in token as a bearer.
+    """
     if not key:
         return {}
     is_sign_in_token = key.startswith("eyJ") and key.count(".") == 2

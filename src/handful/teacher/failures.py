@@ -1,4 +1,4 @@
-"""Why a request got no reply, read from the error in any of the shapes that providers give it."""
+"""Reading why a request got no reply, from the many forms that providers give their errors."""
 
 import re
 from collections.abc import Mapping
@@ -22,10 +22,10 @@ class Cause(Enum):
     UNREACHABLE = auto()
     TIMEOUT = auto()
     RATE_LIMIT = auto()
-    BUSY = auto()  # the server is overloaded, or is loading the model
-    FILTERED = auto()  # a content filter stopped this one text
+    BUSY = auto()  # The server is overloaded, or is loading the model.
+    FILTERED = auto()  # A content filter stopped this one text.
     TOO_LONG = auto()
-    BAD_REQUEST = auto()  # either this text or a field of the request may be at fault
+    BAD_REQUEST = auto()  # Either this text or a field of the request may be at fault.
 
 
 _ADDRESS = f"Check {option('teacher_url')}, which usually ends in /v1."
@@ -68,12 +68,12 @@ _CAUSE_BY_WORDS = {
 
 @dataclass(eq=False)
 class Failure(Exception):
-    """A request that got no reply. `what` goes on from "The teacher", and holds no key."""
+    """A request that got no reply. `what` is a sentence's part after "The teacher", with no key."""
 
     cause: Cause
     what: str
-    details: str = ""  # the error's message, code and parameter
-    seconds_to_wait: float | None = None  # if the server has said
+    details: str = ""  # The error's message, code and parameter.
+    seconds_to_wait: float | None = None  # It is None unless the server names a time.
 
     def names(self, field: str) -> bool:
         return field in self.details.lower()
@@ -86,17 +86,17 @@ class Failure(Exception):
 def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     """Return the failure that a response reports. The `body` is its JSON, or else its text."""
     error = _error_in(body)
-    if status == 200:  # OpenRouter has sent its headers by the time that a model fails
+    if status == 200:  # OpenRouter has sent its headers by the time that a model fails.
         status = error["code"] if isinstance(error.get("code"), int) else 502
     message = str(error.get("message") or error.get("detail") or "no reason given")
     metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
-    if "raw" in metadata:  # OpenRouter passes on the words of the model's own provider here
+    if "raw" in metadata:  # OpenRouter passes on the words of the model's own provider here.
         message = f"{message}: {metadata['raw']}"
     details = " ".join([message, *(str(error.get(name) or "") for name in ("code", "param"))])
     seconds = _seconds_to_wait(headers, error)
     if status == 403 and metadata.keys() & {"reasons", "flagged_input", "patterns"}:
         cause = Cause.FILTERED
-    elif "insufficient_quota" in (error.get("code"), error.get("type")):  # OpenAI's, with a 429
+    elif "insufficient_quota" in (error.get("code"), error.get("type")):  # OpenAI's has a 429.
         cause = Cause.CREDIT
     elif status in (400, 422):
         causes = (key for key, words in _CAUSE_BY_WORDS.items() if re.search(words, details, re.I))

@@ -14,49 +14,55 @@ from handful.core.errors import HandfulError
 
 
 class KeptAnswers:
-    """Those to one `task`. Each is filed under a hash, so the file holds no text that was sent."""
+    """The answers to one `task`, in a file of the user's state folder.
+
+    Each is filed under a hash, so the file holds no text that was sent.
+    """
 
     def __init__(self, *task: str) -> None:
         self._path = user_state_path("handful") / "teacher" / f"{text_key(repr(task)).hex()}.jsonl"
         self._answers: dict[str, Any] = {}
         self._retries = Counter[str]()
         self._lock = threading.Lock()
-        self._append("\n")  # after a line that a kill cut short, and before anything is paid for
+        # This ends any line that a kill cut short, and tests the file before a call is paid for.
+        self._append("\n")
         for line in self._path.read_bytes().splitlines():
             with suppress(ValueError, TypeError, KeyError):
                 record = json.loads(line)
                 if isinstance(record, dict):
                     self._retries[record["key"]] += record["retries"]
                     continue
-                key, *answer = record  # a key alone takes its answer back
-                self._answers.pop(key, None)
-                self._answers.update(zip([key], answer, strict=False))
+                key, *answer = record
+                if answer:
+                    self._answers[key] = answer[0]
+                else:  # A key alone takes its answer back.
+                    self._answers.pop(key, None)
 
     def __bool__(self) -> bool:
         return any(answer is not None for answer in self._answers.values())
 
     def __contains__(self, text: str) -> bool:
-        return bool(self._answers) and text_key(text).hex() in self._answers
+        return bool(self._answers) and _key(text) in self._answers
 
     def get(self, text: str) -> Any:
-        return self._answers.get(text_key(text).hex())
+        return self._answers.get(_key(text))
 
     def __setitem__(self, text: str, answer: Any) -> None:
-        self._answers[key := text_key(text).hex()] = answer
-        self._append(json.dumps([key, answer]) + "\n")
+        self._answers[_key(text)] = answer
+        self._append(json.dumps([_key(text), answer]) + "\n")
 
     def __delitem__(self, text: str) -> None:
-        self._answers.pop(key := text_key(text).hex(), None)
-        self._append(json.dumps([key]) + "\n")
+        self._answers.pop(_key(text), None)
+        self._append(json.dumps([_key(text)]) + "\n")
 
     def add_retries(self, text: str, count: int) -> None:
         """Note calls about a text that count towards the budget, besides the one that answered."""
         if count:
-            self._retries[key := text_key(text).hex()] += count
-            self._append(json.dumps({"key": key, "retries": count}) + "\n")
+            self._retries[_key(text)] += count
+            self._append(json.dumps({"key": _key(text), "retries": count}) + "\n")
 
     def count_retries(self, texts: Iterable[str]) -> int:
-        return sum(self._retries[text_key(text).hex()] for text in texts) if self._retries else 0
+        return sum(self._retries[_key(text)] for text in texts) if self._retries else 0
 
     def _append(self, line: str) -> None:
         try:
@@ -68,3 +74,7 @@ class KeptAnswers:
                 f"The teacher's answers cannot be kept in {self._path.parent} ({error.strerror}), "
                 "so no more are asked for. Check that the disk has room, and that you may write."
             ) from error
+
+
+def _key(text: str) -> str:
+    return text_key(text).hex()

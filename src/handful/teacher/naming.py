@@ -14,7 +14,7 @@ from handful.teacher.caller import Caller
 from handful.teacher.kept import KeptAnswers
 from handful.teacher.options import TeacherOptions
 from handful.teacher.request import Message
-from handful.teacher.wording import EXAMPLE, MATERIAL, as_material, without_reasoning
+from handful.teacher.wording import LONGEST_EXAMPLE, MATERIAL, as_material, without_reasoning
 
 _INSTRUCTIONS = (
     "You help to write a codebook. You are shown typical texts of one group. Say what they have "
@@ -26,18 +26,23 @@ _FIELD = re.compile(
     r"\b(name|description)\W{0,3}:[\s*\"]*(.+?)[\s*\",}]*(?:$|(?=\"description))", re.I | re.M
 )
 _NAME = re.compile(r"\w[\w\u0300-\u036f\u0900-\u0dff &'’/,()-]{1,59}")
-_NAME_WORDS, _DESCRIPTION = 6, 300
+_MOST_NAME_WORDS, _LONGEST_DESCRIPTION = 6, 300
 
 
 class GroupNamer:
-    """A group keeps its own name where the reply holds none, or the budget is spent."""
+    """Asks a teacher to name and describe groups of texts.
+
+    A group keeps its own name if the reply holds none, or if the budget is spent.
+    """
 
     def __init__(self, options: TeacherOptions) -> None:
         self._options, self._left = options, options.most
         self._kept = KeptAnswers(*options.identity, _INSTRUCTIONS)
 
     def __call__(self, groups: Sequence[Group]) -> list[Group]:
-        subjects = ["\n".join(as_material(text, EXAMPLE) for text in g.examples) for g in groups]
+        subjects = [
+            "\n".join(as_material(text, LONGEST_EXAMPLE) for text in g.examples) for g in groups
+        ]
         self._left -= self._kept.count_retries({*subjects})
         allowed = subjects[: max(self._left, 0)]
         if new := [subject for subject in dict.fromkeys(allowed) if subject not in self._kept]:
@@ -69,8 +74,11 @@ def _messages(subject: str) -> list[Message]:
 
 
 def _read(reply: str) -> list[str] | None:
-    fields = {key.lower(): own for key, own in reversed(_FIELD.findall(without_reasoning(reply)))}
+    """Return the name and the description in a reply, or None unless it has a usable pair."""
+    fields = {
+        key.lower(): value for key, value in reversed(_FIELD.findall(without_reasoning(reply)))
+    }
     name, description = fields.get("name", "").rstrip("."), fields.get("description", "")
-    if not (_NAME.fullmatch(name) and len(name.split()) <= _NAME_WORDS and description):
+    if not (_NAME.fullmatch(name) and len(name.split()) <= _MOST_NAME_WORDS and description):
         return None
-    return [" ".join(name.split()), mask_personal(printable(description, _DESCRIPTION))]
+    return [" ".join(name.split()), mask_personal(printable(description, _LONGEST_DESCRIPTION))]

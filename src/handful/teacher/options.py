@@ -1,4 +1,4 @@
-"""What a user says of a teacher. It is never remembered, so no file can name one for them."""
+"""The options of a teacher. They are never remembered, so no file can choose where texts go."""
 
 import json
 import re
@@ -15,7 +15,8 @@ KEY_VARIABLE, TIMEOUT_VARIABLE = "HANDFUL_TEACHER_KEY", "HANDFUL_TEACHER_TIMEOUT
 USUAL_CALLS, USUAL_CELLS = 500, 5000
 _LONGEST_ADDRESS = 2000
 _EXAMPLE = "http://localhost:11434/v1"
-_OWN_FIELDS = ("model", "messages", "stream")  # Handful could not ask, or read, with others
+# Handful could not ask its question, or read the reply, if a user changed these.
+_OWN_FIELDS = ("model", "messages", "stream")
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class TeacherOptions:
     url: str = ""
     column: str = ""
     budget: int | None = None
-    drops: bool = False  # whether earlier answers stop teaching
-    request: Mapping[str, Any] = field(default_factory=dict)  # fields to send with every request
+    drops: bool = False  # Whether earlier answers stop teaching.
+    request: Mapping[str, Any] = field(default_factory=dict)  # Fields to send with every request.
 
     def __post_init__(self) -> None:
         model, url, column = map(option, ("teacher", "teacher_url", "teacher_column"))
@@ -61,12 +62,13 @@ class TeacherOptions:
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """What its answers are kept under. Other request options may give other answers."""
+        """The values that its answers are kept under. Other request options may give others."""
         request = [json.dumps({**self.request}, sort_keys=True)] if self.request else []
         return self.url.rstrip("/"), self.model, *request
 
     @property
     def most(self) -> int:
+        """The budget, in calls or in a column's cells."""
         return int(self.budget or (USUAL_CELLS if self.column else USUAL_CALLS))
 
     @property
@@ -87,7 +89,7 @@ def parse_request_options(assignments: Iterable[str]) -> dict[str, Any]:
     for assignment in filter(str.strip, assignments):
         name, equals, written = (part.strip() for part in assignment.partition("="))
         if not (equals and re.fullmatch(r"[\w-]+(\.[\w-]+)*", name)):
-            raise HandfulError(  # what was typed is not shown, in case it is a key
+            raise HandfulError(  # What was typed is not shown, in case it is a key.
                 f"{option('teacher_options')} takes NAME=VALUE, such as reasoning_effort=none."
             )
         *parents, last = name.split(".")

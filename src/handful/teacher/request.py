@@ -48,7 +48,7 @@ class RequestFields:
                 named = [name for name in ("temperature", *thinking) if refusal.names(name)]
                 if _OLD_LIMIT in defaults and refusal.names(_OLD_LIMIT):
                     defaults[_NEW_LIMIT] = defaults.pop(_OLD_LIMIT)
-                elif suspects := named or thinking:  # a model that must think may name no field
+                elif suspects := named or thinking:  # Some refusals name no field.
                     defaults.pop(suspects[0], None)
                 self._defaults = defaults
             return self.current() != sent

@@ -14,15 +14,15 @@ from handful.teacher.options import TeacherOptions
 from handful.teacher.request import Message
 from handful.teacher.wording import LabelWording
 
-# For each text to ask about, the confirmed examples that are nearest to it.
+# This maps each text to ask about to the labelled examples that are nearest to it.
 Asked = Mapping[str, Sequence[tuple[str, Answer]]]
 
 
 class Teacher(Protocol):
-    """An answer of None named no label."""
+    """A source of answers for texts. An answer is None if the teacher named no label."""
 
     def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
-        """What an earlier run has paid for."""
+        """Return the answers to these texts that an earlier run has paid for."""
 
     def count_retries(self, texts: Iterable[str]) -> int:
         """Return how many calls earlier runs spent on these texts, besides their answers."""
@@ -30,18 +30,19 @@ class Teacher(Protocol):
     def can_answer(self, text: str) -> bool: ...
 
     def begin(self, calls: int, texts: int, examples: int) -> None:
-        """With at most so many calls, about so many texts, and with so many examples to show."""
+        """Announce a run of at most so many calls, about so many texts and examples."""
 
     def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer | None]:
-        """Some are left out, if the calls run out."""
+        """Return an answer for each text, but leave some out if the calls run out."""
 
     def close(self) -> None: ...
 
 
 class ColumnTeacher:
+    """A teacher whose answers are in a column already. `cells` maps each text to its cell."""
+
     def __init__(self, cells: Mapping[str, Any], examples: Examples) -> None:
-        """`cells` holds what it said of each text."""
-        self._cells, self._wording, self._odd = cells, LabelWording(examples), list[str]()
+        self._cells, self._wording, self._unreadable = cells, LabelWording(examples), list[str]()
 
     def in_hand(self, texts: Iterable[str]) -> dict[str, Answer | None]:
         return {}
@@ -56,20 +57,24 @@ class ColumnTeacher:
         note(f"Taking up to {texts:,} of the teacher's {counted(len(self._cells), 'answer')}.")
 
     def answer(self, asked: Asked, advance: Advance) -> dict[str, Answer | None]:
-        found = {text: self._wording.read(self._cells[text]) for text in asked}
-        self._odd += (quoted(str(self._cells[text])) for text in found if found[text] is None)
-        advance(len(found))
-        return found
+        answers = {text: self._wording.read(self._cells[text]) for text in asked}
+        self._unreadable += (
+            quoted(str(self._cells[text])) for text in answers if answers[text] is None
+        )
+        advance(len(answers))
+        return answers
 
     def close(self) -> None:
-        if self._odd:
+        if self._unreadable:
             warn(
-                f"Passed over {len(self._odd):,} of the teacher's answers, which are not among the "
-                f"labels: {listed(dict.fromkeys(self._odd), 5)}."
+                f"Passed over {len(self._unreadable):,} of the teacher's answers, which are not "
+                f"among the labels: {listed(dict.fromkeys(self._unreadable), 5)}."
             )
 
 
 class ChatTeacher:
+    """A language model as a teacher. `clean` prepares each text before it is sent."""
+
     def __init__(
         self, options: TeacherOptions, examples: Examples, clean: Callable[[str], str]
     ) -> None:
@@ -88,7 +93,7 @@ class ChatTeacher:
         return True
 
     def begin(self, calls: int, texts: int, examples: int) -> None:
-        shown = f", up to {counted(examples, 'labelled row')} as examples" * bool(examples)
+        shown = f", up to {counted(examples, 'labelled row')} as examples" if examples else ""
         what = f"up to {counted(texts, 'text')}{shown} and the codebook"
         self._caller = Caller(self._options, calls, self._kept, "label of the codebook", what)
 
@@ -115,7 +120,8 @@ class ChatTeacher:
             self._caller.close()
 
     def _answer_of(self, text: str) -> Answer | None:
-        places = self._kept.get(text)
-        if places is None or not self._examples.kind.has_tones:
-            return None if places is None else self._examples.answer_of(places)
+        if (places := self._kept.get(text)) is None:
+            return None
+        if not self._examples.kind.has_tones:
+            return self._examples.answer_of(places)
         return Answer.with_details((self._examples.labels[at], Detail(tone)) for at, tone in places)
