@@ -13,13 +13,13 @@ from tiny import WORDS
 
 
 def by_words(text):
-    """The right label of a tiny text."""
+    """Return the right label of a tiny text."""
     votes = Counter(y for y, words in WORDS.items() for word in text.split() if word in words)
     return max(votes, key=votes.get, default="")
 
 
 def completion(content, finish_reason="stop", **more):
-    """The status and body of a reply."""
+    """Return the status and body of a reply."""
     message = {"role": "assistant", "content": content, **more}
     return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
 
@@ -35,11 +35,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         text = re.sub(r"^<text>\n|\n</text>$", "", body["messages"][-1]["content"])
-        self.server.heard.append(request := Request(text, body, self.headers, self.path))
-        said = self.server.respond(request)
-        if not isinstance(said, tuple):
-            said = (200, said) if isinstance(said, bytes) else completion(said)
-        status, content = said
+        request = Request(text, body, self.headers, self.path)
+        self.server.heard.append(request)
+        reply = self.server.respond(request)
+        if not isinstance(reply, tuple):
+            reply = (200, reply) if isinstance(reply, bytes) else completion(reply)
+        status, content = reply
         with suppress(OSError):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -57,9 +58,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def teacher_server():
-    """Its `reply` gives words, raw bytes, or a status with a body. `heard` has each request.
+    """Run a server that records each request in `heard`, and answers with its `reply`.
 
-    `respond` may take the place of `reply`, to see the whole request and not only its text.
+    `reply` takes a text, and returns words, raw bytes, or a status with a body. Replace `respond`
+    instead to see the whole request.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.heard, server.reply = [], by_words

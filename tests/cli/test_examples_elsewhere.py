@@ -32,8 +32,8 @@ def run(handful, tiny_encoder, tmp_path):
 
 
 def counts(handful, *arguments):
-    found = json.loads(handful("count", *arguments, "--json").out)
-    return {each["label"]: each["predicted"] for each in found["counts"]}
+    result = json.loads(handful("count", *arguments, "--json").out)
+    return {each["label"]: each["predicted"] for each in result["counts"]}
 
 
 def predicted(name):
@@ -101,8 +101,8 @@ def test_counts_that_contradict_a_saved_models_predictions_say_so(run, handful, 
     assert "labels that this model lacks" in run("theirs.csv", "-o", "theirs.csv").err
 
 
-def shown(path):
-    """The rows that teach in the workbench, its batches and its warnings."""
+def in_workbench(path):
+    """Open a file in the workbench, and return its count of examples, batches and warnings."""
     with closing(Workbench(None, embed_uncached)) as bench:
         bench.open(path)
         batches = [batch.name for batch in bench.require_work().project.batches.values()]
@@ -119,9 +119,9 @@ def shown(path):
 def test_the_workbench_takes_the_file_into_its_project(files, ending, run, handful, tmp_path):
     run(*files, "-o", sheet := f"out.{ending}")
     expected = (30 if "new.csv" in files else 32), ["out", "jan"], []
-    assert shown(tmp_path / sheet) == expected
+    assert in_workbench(tmp_path / sheet) == expected
     (tmp_path / "jan.csv").unlink()
-    assert shown(tmp_path / sheet) == expected
+    assert in_workbench(tmp_path / sheet) == expected
     assert counts(handful, sheet) == predicted(sheet)
     assert "cannot be found" not in handful("count", sheet).err
 
@@ -137,7 +137,7 @@ def test_a_file_that_was_away_is_taken_in_once_it_is_back(run, handful, tiny_enc
         assert len(bench.dataset.labelled) == 2
     (tmp_path / "away.csv").rename(tmp_path / "jan.csv")
     assert counts(handful, "out.csv", "--encoder", tiny_encoder) == predicted("out.csv")
-    assert shown(tmp_path / "out.csv") == (32, ["out", "jan"], [])
+    assert in_workbench(tmp_path / "out.csv") == (32, ["out", "jan"], [])
 
 
 def test_examples_come_from_a_project_too_and_stay_as_private(run, handful, tmp_path):
@@ -145,7 +145,7 @@ def test_examples_come_from_a_project_too_and_stay_as_private(run, handful, tmp_
     (tmp_path / "work.handful").chmod(0o600)
     run("work.handful", "new.csv", "-o", "out.csv")
     (tmp_path / "out.csv").chmod(0o644)
-    assert shown(tmp_path / "out.csv") == (30, ["out", "work"], [])
+    assert in_workbench(tmp_path / "out.csv") == (30, ["out", "work"], [])
     assert (tmp_path / "out.csv.handful").stat().st_mode & 0o777 == 0o600
 
 
@@ -154,9 +154,9 @@ def test_a_file_of_the_same_name_with_other_columns_is_taken_in(run, tmp_path):
     rows = zip(*tiny_rows(10), strict=True)
     write_csv(tmp_path / "old/feb.csv", [["comment", "Category"], *rows])
     run("feb.csv", "--add", "old/feb.csv", "-o", "feb.xlsx")
-    assert shown(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
+    assert in_workbench(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
     (tmp_path / "old/feb.csv").unlink()
-    assert shown(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
+    assert in_workbench(tmp_path / "feb.xlsx") == (32, ["feb", "feb (2)"], [])
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
@@ -186,7 +186,9 @@ def test_a_colleague_is_told_until_the_examples_are_given(run, handful, tmp_path
 def test_a_file_that_lost_labels_is_noticed_and_another_takes_its_place(run, handful, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
     (tmp_path / "jan.csv").rename(tmp_path / "kept.csv")
-    rows = [[t, y * (at % 5 == 0)] for at, (t, y) in enumerate(zip(*tiny_rows(10), strict=True))]
+    rows = [
+        [t, y if at % 5 == 0 else ""] for at, (t, y) in enumerate(zip(*tiny_rows(10), strict=True))
+    ]
     write_csv(tmp_path / "jan.csv", [["text", "label"], *rows])
     said = handful("count", "out.csv", "--json")
     assert "30 examples in jan.csv, and not all of them can be found" in said.err
@@ -209,7 +211,7 @@ def test_an_output_without_a_label_column_labels_the_next_month(run, tmp_path):
 
 def test_a_copy_of_a_projects_sheet_learns_from_that_project(run, handful, tmp_path):
     run("feb.csv", "--add", "jan.csv", "-o", "out.csv")
-    shown(tmp_path / "out.csv")
+    in_workbench(tmp_path / "out.csv")
     (tmp_path / "jan.csv").unlink()
     handful("audit", "out.csv", "-n", 30, "-o", "audit.csv")
     assert counts(handful, "audit.csv") == predicted("out.csv")
@@ -217,7 +219,7 @@ def test_a_copy_of_a_projects_sheet_learns_from_that_project(run, handful, tmp_p
 
 def test_the_projects_copy_follows_corrections_in_the_file(run, handful, tmp_path):
     run("jan.csv", "new.csv", "-o", "out.csv")
-    shown(tmp_path / "out.csv")
+    in_workbench(tmp_path / "out.csv")
     run("out.csv", "-o", "out.csv")
     first, *others = counts(handful, "out.csv")
     steps = load_project(tmp_path / "out.csv").step
@@ -225,7 +227,7 @@ def test_the_projects_copy_follows_corrections_in_the_file(run, handful, tmp_pat
     assert load_project(tmp_path / "out.csv").step == steps
     (tmp_path / "jan.csv").write_text((tmp_path / "jan.csv").read_text().replace(f",{first}", ",x"))
     assert {*counts(handful, "out.csv")} == {"x", *others}
-    assert shown(tmp_path / "out.csv") == (30, ["out", "jan"], [])
+    assert in_workbench(tmp_path / "out.csv") == (30, ["out", "jan"], [])
 
 
 def test_a_download_keeps_a_new_name_after_an_undo_and_for_a_colleague(
@@ -235,7 +237,10 @@ def test_a_download_keeps_a_new_name_after_an_undo_and_for_a_colleague(
     old, *others = predicted("out.xlsx")
     with closing(Workbench(None, embed_uncached)) as bench:
         bench.open(tmp_path / "out.xlsx")
-        bench.change(lambda own, now: edits.rename(own, now.question.id, [(old, "x")]), "a name")
+        bench.change(
+            lambda project, dataset: edits.rename(project, dataset.question.id, [(old, "x")]),
+            "a name",
+        )
         while not bench.learning.session:
             time.sleep(0.01)
         bench.results().write_sheet(tmp_path / "down.xlsx")

@@ -38,7 +38,7 @@ def rows_of(path):
 
 
 def type_in(path, label_of, column="label"):
-    """`label_of` gives a row its new label, or nothing."""
+    """Type in a sheet's column. `label_of` returns a row's new label, or nothing to keep its own."""
     rows = [row | {column: label_of(row) or row[column]} for row in rows_of(path)]
     if str(path).endswith("csv"):
         write_csv(Path(path), [rows[0], *(row.values() for row in rows)])
@@ -61,10 +61,12 @@ def next_command(ended):
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(STEPS, min_size=4, max_size=12))
-def test_any_sequence_of_commands_and_edits(steps, handful, tmp_path_factory, monkeypatch):
+def test_any_sequence_of_commands_and_edits_keeps_every_typed_label(
+    steps, handful, tmp_path_factory, monkeypatch
+):
     monkeypatch.chdir(folder := tmp_path_factory.mktemp("steps"))
     rows = [
-        (text, label * (at % 4 == 0))
+        (text, label if at % 4 == 0 else "")
         for at, (text, label) in enumerate(zip(TEXTS, LABELS, strict=True))
     ]
     write_csv(folder / "a.csv", [["text", "label"], *rows])
@@ -74,10 +76,13 @@ def test_any_sequence_of_commands_and_edits(steps, handful, tmp_path_factory, mo
             _, file, place, label = step
             if free := [row["text"] for row in rows_of(file) if not row["label"]]:
                 text = free[place % len(free)]
-                type_in(file, lambda row, text=text, label=label: label * (row["text"] == text))
+                type_in(
+                    file, lambda row, text=text, label=label: label if row["text"] == text else ""
+                )
                 typed.add((text, label))
         else:
-            assert handful(*step, *["--encoder", MODEL] * (step[0] != "predict")).status in (0, 2)
+            encoder = [] if step[0] == "predict" else ["--encoder", MODEL]
+            assert handful(*step, *encoder).status in (0, 2)
         every = [row for file in folder.iterdir() for row in rows_of(file)]
         assert {(row["text"], row["label"]) for row in every if row["label"]} == typed
         assert {(r["text"], r["prediction"]) for r in every if r.get("source") == "given"} <= typed
@@ -105,9 +110,9 @@ def test_the_printed_steps_keep_every_label_and_accuracy_does_not_fall(
 
 @pytest.fixture
 def classify(handful, tmp_path):
-    topics = [label * (at % 2) for at, label in enumerate(LABELS)]
+    topics = [label if at % 2 else "" for at, label in enumerate(LABELS)]
     ages = [
-        "old" * ("old" in text) or "new" * ("new" in text) or ["", "plain"][at % 2]
+        next((age for age in ("old", "new") if age in text), "plain" if at % 2 else "")
         for at, text in enumerate(TEXTS)
     ]
     write_csv(
@@ -121,9 +126,9 @@ def test_a_label_typed_in_the_output_stops_the_same_command_and_names_the_right_
 ):
     command = ["a.csv", "-o", "out.xlsx"]
     classify(*command)
-    type_in("a.csv", lambda row: "metal" * (row["text"] == TEXTS[1]), "topic")
+    type_in("a.csv", lambda row: "metal" if row["text"] == TEXTS[1] else "", "topic")
     assert classify(*command).status == 0  # the earlier output only repeated the input
-    type_in("out.xlsx", lambda row: "ship" * (row["text"] == TEXTS[0]), "topic")
+    type_in("out.xlsx", lambda row: "ship" if row["text"] == TEXTS[0] else "", "topic")
     ended = classify(*command)
     assert ended.status == 2
     assert handful(*next_command(ended)).status == 0
@@ -145,7 +150,7 @@ def test_predictions_are_never_learned(classify):
     classify("a.csv", "-o", "out.csv")
     before = rows_of("out.csv")
     assert "holds predictions" in classify("out.csv", "--label-column", "prediction").err
-    type_in("out.csv", lambda row: "boat" * (row["source"] == "model"), "prediction")
+    type_in("out.csv", lambda row: "boat" if row["source"] == "model" else "", "prediction")
     assert "Only the label column teaches" in classify("out.csv", "-o", "out.csv").err
     classify("out.csv", "-o", "out.csv", "--overwrite")
     assert rows_of("out.csv") == before

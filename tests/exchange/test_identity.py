@@ -23,6 +23,7 @@ def save(path, rows):
 
 
 def type_over(path, label, places):
+    """Type a label over the predictions of these rows, and return their texts."""
     rows = read_csv(Path(path))
     for at in places:
         rows[at]["prediction"] = label
@@ -32,6 +33,7 @@ def type_over(path, label, places):
 
 @pytest.fixture
 def be_another_user(monkeypatch, tmp_path):
+    """A function that switches to an empty state folder, as on a colleague's computer."""
     variable = "WIN_PD_OVERRIDE_LOCAL_APPDATA" if os.name == "nt" else "XDG_STATE_HOME"
     return lambda: monkeypatch.setenv(variable, str(tmp_path / "theirs"))
 
@@ -43,8 +45,10 @@ def encoder(tiny_encoder):
 
 @pytest.fixture
 def output(run, encoder):
+    """The output of `classify` for the sheet a.csv, which has three examples of each label."""
     rows = [
-        [text, y * (at % 20 < 3)] for at, (text, y) in enumerate(zip(TEXTS, TRUTH, strict=True))
+        [text, y if at % 20 < 3 else ""]
+        for at, (text, y) in enumerate(zip(TEXTS, TRUTH, strict=True))
     ]
     write_csv(Path("a.csv"), [["text", "label"], *rows])
     run("classify", "a.csv", "-o", "out.csv", *encoder)
@@ -181,7 +185,7 @@ def test_a_label_stays_with_its_text_when_row_numbers_shift(id_column, tmp_path)
 def test_edited_texts_with_a_distinct_id_are_the_same_rows(tmp_path):
     project = Project(tmp_path / "p.handful")
     project.add([{"id": f"T{at}", "text": text, "label": "a"} for at, text in enumerate(LONG[:30])])
-    texts = [text + " (edited)" * (at < 6) for at, text in enumerate(LONG)]
+    texts = [text + (" (edited)" if at < 6 else "") for at, text in enumerate(LONG)]
     added = project.add([{"id": f"T{at}", "text": text} for at, text in enumerate(texts)])
     assert (added.new, added.changed) == (10, 6)
     rows = project.export()
@@ -241,7 +245,8 @@ def test_two_rows_with_one_text_stay_two_rows(tmp_path, tiny_encoder):
 )
 def test_an_output_is_no_more_readable_than_its_sheet(command, output, run, encoder):
     Path("a.csv").chmod(0o600)
-    run(*command.split(), *encoder * (command.split()[0] not in ("add", "audit")))
+    fits = not command.startswith(("add", "audit"))
+    run(*command.split(), *(encoder if fits else ()))
     (made,) = Path().glob("made.*")
     assert stat.S_IMODE(made.stat().st_mode) == 0o600
 
@@ -271,7 +276,9 @@ def test_a_text_that_many_rows_repeat_is_counted_once_for_each(tmp_path):
     """Only its own examples give this text its label, so a model without them would miss it."""
     rows = [*zip(*tiny_rows(100), strict=True), *[("Left on the quay", "fruit")] * 200]
     project, label_of = Project(tmp_path / "p.handful"), dict(rows)
-    typed = [{"text": text, "label": y * (at % 100 < 3)} for at, (text, y) in enumerate(rows)]
+    typed = [
+        {"text": text, "label": y if at % 100 < 3 else ""} for at, (text, y) in enumerate(rows)
+    ]
     project.add(typed, multi_label=True)
     project.add([row | {"label": label_of[row["text"]]} for row in project.audit(100)])
     fruit = next(count for count in project.count().counts if count.label == "fruit")

@@ -1,4 +1,4 @@
-"""What a release stored opens whole."""
+"""The files that earlier releases stored open with nothing lost."""
 
 import json
 import shutil
@@ -98,8 +98,8 @@ def test_a_project_of_format_3_opens_whole(restore):
 def test_a_project_of_format_3_keeps_its_tones_roles_and_colleagues(restore):
     restore("v3-project-tones")
     project, saved = Project("p.handful"), json.loads(Path("state.json").read_text())
-    for row, then in zip(project.export(), saved["rows"], strict=True):
-        assert row | {"handful_row": ""} == then | {"handful_row": ""}
+    for row, saved_row in zip(project.export(), saved["rows"], strict=True):
+        assert row | {"handful_row": ""} == saved_row | {"handful_row": ""}
     assert [line.label for line in project.codebook()] == saved["codebook"]
     assert [row["id"] for row in project.disputes()] == saved["disputes"]
     outline = load_project(project.path).outline

@@ -1,4 +1,4 @@
-"""Month after month: exports, colleagues, a codebook of two levels, and audits."""
+"""Commands on a project that grows each month, with colleagues, a codebook and audits."""
 
 import json
 import shlex
@@ -23,16 +23,18 @@ TRUTH = {}
 
 
 def month(number, size=90, labelled=0):
+    """Write a month's export with its first rows labelled, and add its right labels to `TRUTH`."""
     texts, labels = tiny_rows(size // 3, seed=number)
     order = np.random.default_rng(number).permutation(size)
     rows = [[f"{number}-{at}", texts[row], labels[row]] for at, row in enumerate(order)]
     TRUTH.update({row[0]: row[2] for row in rows})
-    typed = ([*row[:2], row[2] * (at < labelled)] for at, row in enumerate(rows))
+    typed = ([*row[:2], row[2] if at < labelled else ""] for at, row in enumerate(rows))
     write_csv(path := Path(f"month{number}.csv"), [["id", "text", "label"], *typed])
     return path
 
 
 def fill(path, label_of=lambda row: TRUTH[row["id"]]):
+    """Type labels in a sheet, and return its rows. A row that is given none keeps its own."""
     rows = [row | {"label": label_of(row) or row["label"]} for row in read_csv(Path(path))]
     write_csv(Path(path), [rows[0], *(row.values() for row in rows)])
     return rows
@@ -59,7 +61,7 @@ def audit(run, size):
 def test_old_rows_teach_and_only_typed_labels_come_back(project, run):
     assert "90 new rows" in run("add", "p.handful", month(2), month(1, labelled=15)).err
     assert "As before: --encoder" in run("classify", "p.handful", "-o", "out.csv").err
-    rows = fill("out.csv", lambda row: "ship" * (row["id"] in ("1-0", "2-0")))
+    rows = fill("out.csv", lambda row: "ship" if row["id"] in ("1-0", "2-0") else "")
     assert [row["id"] for row in rows] == [f"{m}-{at}" for m in (1, 2) for at in range(90)]
     assert np.mean([row["prediction"] == TRUTH[row["id"]] for row in rows[90:]]) > 0.8
     assert (
@@ -139,8 +141,8 @@ def test_colleagues_are_compared_and_the_settled_label_teaches(project, run):
     odd = [row["id"] for row in read_csv(Path("anna.csv"))[:2]]
     fill("anna.csv", lambda row: "ship" if row["id"] in odd else TRUTH[row["id"]])
     run("add", "p.handful", "anna.csv", "--as", "anna")
-    found = json.loads(run("agree", "p.handful", "--json", "-o", "settle.csv").out)
-    assert (found["rows"], found["same"], len(found["disputes"])) == (10, 0.8, 2)
+    result = json.loads(run("agree", "p.handful", "--json", "-o", "settle.csv").out)
+    assert (result["rows"], result["same"], len(result["disputes"])) == (10, 0.8, 2)
     assert "ship" not in {row["label"] for row in project.export()}
     rows = fill("settle.csv", lambda row: "ship" if row["id"] == odd[0] else TRUTH[row["id"]])
     assert rows[0]["disputed_labels"] == f"you: {TRUTH[odd[0]]} | anna: ship"
@@ -152,7 +154,7 @@ def test_colleagues_are_compared_and_the_settled_label_teaches(project, run):
 
 def test_a_colleagues_differing_labels_stay_beside_a_lone_sheets_own(run, tiny_encoder):
     shutil.copy(month(1, labelled=15), "anna.csv")
-    fill("anna.csv", lambda row: "ship" * (row["id"] in ("1-0", "1-1")))
+    fill("anna.csv", lambda row: "ship" if row["id"] in ("1-0", "1-1") else "")
     run("classify", "month1.csv", "--add", "anna.csv", "-o", "out.csv", "--encoder", tiny_encoder)
     run("classify", "out.csv", "-o", "out.csv")
     rows = [row for row in read_csv(Path("out.csv")) if row["disputed_labels"]]
@@ -200,8 +202,8 @@ def test_a_split_asks_only_its_own_rows_again(project, run):
     rows = fill("audit.csv", lambda row: "zinc" if "zinc" in row["text"] else "iron")
     assert {(row["id"], row["earlier_label"]) for row in rows} == {(at, "metal") for at in metal}
     run("add", "p.handful", "audit.csv")
-    found = counts(run, "p.handful")
-    assert (found["audited"], [c["label"] for c in found["counts"]]) == (
+    result = counts(run, "p.handful")
+    assert (result["audited"], [c["label"] for c in result["counts"]]) == (
         40,
         ["boat", "fruit", "iron", "zinc"],
     )
@@ -222,9 +224,9 @@ def test_counts_roll_up_and_the_codebook_goes_out_and_in(project, run):
     run("codebook", "p.handful", "--move", "boat", "made", "--move", "metal", "made")
     audit(run, 40)
     run("codebook", "p.handful", "--rename", "made", "things", "--describe", "boat", "floats")
-    found = counts(run, "p.handful")
-    (parent,) = found["parents"]
-    children = [c["estimate"] for c in found["counts"] if c["label"].startswith("things > ")]
+    result = counts(run, "p.handful")
+    (parent,) = result["parents"]
+    children = [c["estimate"] for c in result["counts"] if c["label"].startswith("things > ")]
     assert (len(children), parent["estimate"]) == (2, pytest.approx(sum(children), abs=0.1))
     assert parent["low"] <= 60 <= parent["high"]
     run("codebook", "p.handful", "-o", "book.csv")
@@ -242,8 +244,8 @@ def test_two_questions_are_read_once_and_a_child_comes_with_its_parent(
 ):
     texts, labels = tiny_rows(40)
     rows = [
-        [t, *([y, f"{y} {len(t) % 2}"] if at % 40 < 8 else ["", ""])]
-        for at, (t, y) in enumerate(zip(texts, labels, strict=True))
+        [text, label, f"{label} {len(text) % 2}"] if at % 40 < 8 else [text, "", ""]
+        for at, (text, label) in enumerate(zip(texts, labels, strict=True))
     ]
     rows += [
         [" ".join(t.split()[:3] + u.split()[:3]), "", ""]
@@ -304,7 +306,7 @@ def test_a_lone_sheets_audit_knows_its_rows_and_its_labels(run, tiny_encoder):
     rows = fill("a.csv", lambda row: row["audit"] and TRUTH[row["id"]])
     write_csv(Path("more.csv"), [rows[0], *(row.values() for row in rows), ["x", "saw drill"]])
     assert (counts(run, "a.csv")["unaudited"], counts(run, "more.csv")["unaudited"]) == (0, 1)
-    fill("a.csv", lambda row: "ship" * (row["id"] == "1-0"))
+    fill("a.csv", lambda row: "ship" if row["id"] == "1-0" else "")
     assert counts(run, "a.csv")["accuracy"] is None
     run("audit", "a.csv", "--keep-answers", "-o", "a.csv")
     assert counts(run, "a.csv")["audited"] == 40
@@ -353,11 +355,15 @@ def test_the_hints_lead_from_a_label_that_was_named_later_back_to_intervals(run,
 
 def test_a_released_sheet_opens_with_its_audit(run, tiny_encoder):
     sheet = shutil.copy(RELEASED / "v1-audit-columns" / "sheet.csv", "sheet.csv")
-    then = json.loads((RELEASED / "v1-audit-columns" / "counts.json").read_text())
+    saved = json.loads((RELEASED / "v1-audit-columns" / "counts.json").read_text())
     run("add", "p.handful", sheet)
     for path in (sheet, "p.handful"):
-        now = counts(run, path, "--encoder", tiny_encoder)
-        assert (now["rows"], now["audited"], now["unaudited"]) == (then["rows"], then["audited"], 0)
+        result = counts(run, path, "--encoder", tiny_encoder)
+        assert (result["rows"], result["audited"], result["unaudited"]) == (
+            saved["rows"],
+            saved["audited"],
+            0,
+        )
 
 
 def test_a_label_stays_with_its_text_if_the_stamps_were_not_sorted(tmp_path):
@@ -374,7 +380,7 @@ def test_no_command_that_reads_a_project_takes_a_label_away(project, handful):
 
 
 def test_a_typed_in_output_is_not_replaced(project):
-    fill("out.csv", lambda row: "ship" * (row["id"] == "1-50"))
+    fill("out.csv", lambda row: "ship" if row["id"] == "1-50" else "")
     with pytest.raises(HandfulError, match="would be lost"):
         project.classify("out.csv")
 
@@ -409,7 +415,7 @@ def test_a_colleague_who_comes_after_settling_is_measured_on_every_row(labelled)
 def test_an_old_sheet_brings_no_deleted_label_back(labelled, run):
     labelled.add([{"text": LONG[10]}], labels=["c"])
     labelled.export("old.csv")
-    fill("old.csv", lambda row: "c" * (not row["label"]))
+    fill("old.csv", lambda row: "c" if not row["label"] else "")
     labelled.delete("c")
     assert "you have deleted c" in run("add", labelled.path, "old.csv").err
     assert [line.label for line in labelled.codebook()] == ["a", "b"]
@@ -418,9 +424,9 @@ def test_an_old_sheet_brings_no_deleted_label_back(labelled, run):
 
 def test_a_typo_is_named_and_goes_when_it_is_corrected(labelled, run):
     labelled.export("out.csv")
-    fill("out.csv", lambda row: "aa" * (row["text"] == LONG[0]))
+    fill("out.csv", lambda row: "aa" if row["text"] == LONG[0] else "")
     assert 'lacked: "aa"' in run("add", labelled.path, "out.csv").err
-    fill("out.csv", lambda row: "a" * (row["text"] == LONG[0]))
+    fill("out.csv", lambda row: "a" if row["text"] == LONG[0] else "")
     run("add", labelled.path, "out.csv")
     assert [line.label for line in labelled.codebook()] == ["a", "b"]
 
@@ -523,5 +529,5 @@ def test_a_column_that_is_left_out_moves_no_other_in_parquet(tmp_path):
     frame.assign(team="north").to_parquet(tmp_path / "a.parquet")
     work = open_work(tmp_path / "a.parquet", Request())
     write_table(work.blank_export(work.dataset, [1], {}).table, tmp_path / "b.parquet", "parquet")
-    found = pq.read_table(tmp_path / "b.parquet").drop_columns("handful_row").to_pylist()
-    assert found == [{"text": LONG[1], "label": None, "team": "north"}]
+    result = pq.read_table(tmp_path / "b.parquet").drop_columns("handful_row").to_pylist()
+    assert result == [{"text": LONG[1], "label": None, "team": "north"}]

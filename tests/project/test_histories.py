@@ -91,9 +91,11 @@ class History(RuleBasedStateMachine):
 
         def act():
             work = open_project(project := load_project(self.project.path), Request())
-            (now,) = work.datasets
-            with project.changing("a label", now.question.id):
-                edits.set_labels(project, now, {now.view.keys[place]: label and Answer((label,))})
+            (dataset,) = work.datasets
+            with project.changing("a label", dataset.question.id):
+                edits.set_labels(
+                    project, dataset, {dataset.view.keys[place]: label and Answer((label,))}
+                )
 
         self.change(act)
         self.rows[[*self.rows][place]] = label
@@ -104,11 +106,11 @@ class History(RuleBasedStateMachine):
         self.project.export(path := self.path())
         rows, label = read_csv(path), self.labels[pick % len(self.labels)]
         rows[row % len(rows)]["label"], typed = label, int(rows[row % len(rows)]["id"])
-        if renames:  # while the sheet is out
+        if renames:  # The label is renamed while the sheet is being filled in.
             self.rename(pick)
             label = self.labels[pick % len(self.labels)]
         order.shuffle(rows)
-        write_csv(path, [[*rows[0]], *(own.values() for own in rows)])
+        write_csv(path, [[*rows[0]], *(each.values() for each in rows)])
         self.change(lambda: self.project.add(path))
         self.rows[typed] = label
         self.files.append(path)
@@ -116,7 +118,7 @@ class History(RuleBasedStateMachine):
 
     @rule(row=PICK, pick=PICK, order=st.randoms(use_true_random=False))
     def another_user_corrects_a_sorted_copy(self, row, pick, order):
-        """They type over a prediction, and refresh the sheet in a state folder of their own."""
+        """They type over a prediction, and refresh the sheet in a state folder of their each."""
         rows, label = self.project.export(), self.labels[pick % len(self.labels)]
         waiting = [each for each in rows if not each["label"]]
         taught = {each["text"] for each in rows if each["label"]}
@@ -164,7 +166,7 @@ class History(RuleBasedStateMachine):
     def undo(self):
         self.project.undo()
         self.rows, self.labels = self.stack.pop()
-        self.files = []  # a sheet that was undone would count again
+        self.files = []  # A sheet that was undone would count again if it were added.
         self.check()
 
     def relabel(self, old, new):
@@ -207,7 +209,7 @@ def test_labels_stay_with_their_texts_when_exports_number_their_rows_anew(months
             labels = dict.fromkeys(source) | labels
             try:
                 project.add(export({}))
-            except HandfulError as refusal:  # if no known text is left, nothing shows a shift
+            except HandfulError as refusal:  # If no known text is left, nothing shows a shift.
                 assert "id_column=''" in str(refusal) and labels.keys() - {*source}
                 project.add(export({}), id_column="")
             rows = project.export()

@@ -92,7 +92,10 @@ def test_cells_keep_their_types(tmp_path):
 def test_damage_is_named_and_the_rest_is_kept(harm, project):
     content = bytearray(project.path.read_bytes())
     at = content.index(b"row 150 ") // 4096 * 4096
-    content[at : at + 4096 if harm == "zeroed" else None] = bytes(4096) * (harm == "zeroed")
+    if harm == "zeroed":
+        content[at : at + 4096] = bytes(4096)
+    else:
+        del content[at:]
     project.path.write_bytes(content)
     with pytest.raises(HandfulError, match=r"p\.handful is damaged.*p-recovered\.handful"):
         project.export()
@@ -136,11 +139,11 @@ def test_an_interrupted_migration_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_a_saved_project_opens_whole(tmp_path):
     folder = shutil.copytree(RELEASED / "v2-project", tmp_path / "work")
-    then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
+    saved, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
     project = Project(path, "label")
-    assert without_checks(Project(path).export()) == then["rows"]
-    assert [*map(vars, project.codebook())] == then["codebook"]
-    assert project.agree().same == then["same"]
+    assert without_checks(Project(path).export()) == saved["rows"]
+    assert [*map(vars, project.codebook())] == saved["codebook"]
+    assert project.agree().same == saved["same"]
     assert len(load_project(path).draws[1]) == 2
 
 
@@ -207,35 +210,39 @@ def test_a_private_sheets_new_column_makes_the_project_private(tmp_path):
 
 def test_a_saved_project_keeps_its_hints_questions_and_random_rows(tmp_path):
     folder = shutil.copytree(RELEASED / "v2-project-teacher", tmp_path / "work")
-    then, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
-    assert without_checks(Project(path).export()) == then["rows"]
+    saved, path = json.loads((folder / "state.json").read_text()), folder / "work.handful"
+    assert without_checks(Project(path).export()) == saved["rows"]
     topic, tone = open_work(path, Request()).datasets
-    assert (plain_hints(topic), topic.question.options) == (then["hints"], {"clean": "email"})
+    assert (plain_hints(topic), topic.question.options) == (saved["hints"], {"clean": "email"})
     assert {hint.author for hint in load_project(path).hints[1].values()} == {"tiny-teacher"}
-    assert {part: [*getattr(topic.audit, part)] for part in then["audit"]} == then["audit"]
+    assert {part: [*getattr(topic.audit, part)] for part in saved["audit"]} == saved["audit"]
     assert (plain(tone.answers[:2], True), tone.hints, tone.skipped) == (
         [("calm", "polite"), ()],
         {},
         {2},
     )
-    assert [*topic.labels] == ["fruit", "metal", "ship"]  # a rename that was undone and redone
+    assert [*topic.labels] == ["fruit", "metal", "ship"]  # A rename was undone and redone.
 
     # The audit's sheet was filled in before that rename.
     assert Project(path, "label").add(folder / "audit.csv").labels == 3
     topic, _ = open_work(path, Request()).datasets
-    assert (topic.waiting, plain(topic.answers[at] for at in then["waiting"])) == (
+    assert (topic.waiting, plain(topic.answers[at] for at in saved["waiting"])) == (
         [],
-        then["answers"],
+        saved["answers"],
     )
 
 
 def test_a_saved_workbook_keeps_its_codebook_options_hints_and_audit():
     folder = RELEASED / "v2-workbook"
-    then = json.loads((folder / "state.json").read_text())
-    (now,) = open_work(folder / "sheet.xlsx", Request()).datasets
-    assert now.labels == {"fruit": "pear and plum", "metal": "zinc and tin", "boat": "oar and keel"}
-    assert (now.question.options, plain_hints(now)) == ({"clean": "email"}, then["hints"])
-    assert (now.waiting, {*now.audit.strata}) == (then["waiting"], {1})
+    saved = json.loads((folder / "state.json").read_text())
+    (dataset,) = open_work(folder / "sheet.xlsx", Request()).datasets
+    assert dataset.labels == {
+        "fruit": "pear and plum",
+        "metal": "zinc and tin",
+        "boat": "oar and keel",
+    }
+    assert (dataset.question.options, plain_hints(dataset)) == ({"clean": "email"}, saved["hints"])
+    assert (dataset.waiting, {*dataset.audit.strata}) == (saved["waiting"], {1})
 
 
 def test_a_teachers_saved_answers_are_not_asked_for_again():

@@ -104,7 +104,8 @@ AZURE = "/openai/deployments/wise/chat/completions?api-version=2024-10-21"
 CHAT, LIMIT, NEW_LIMIT = "/v1/chat/completions", "max_tokens", "max_completion_tokens"
 LLAMA_CPP_QWEN = template_qwen(completion("", "length", reasoning_content="Okay, let me see."))
 VLLM_QWEN = template_qwen(completion("<think>\nfruit", "length"))
-# The address as typed and as asked, the key's header, the model, its limit, and wasted calls.
+# Each has the path as typed and as requested, the key's header, the function that replies, the
+# field and value of its limit on tokens, and the number of calls that are wasted on thinking.
 PROVIDERS = {
     "OpenAI": ("/v1", CHAT, BEARER, openai_reasoner, (NEW_LIMIT, 1024), 0),
     "Azure": (AZURE, AZURE, ("api-key", KEY), openai_reasoner, (NEW_LIMIT, 1024), 0),

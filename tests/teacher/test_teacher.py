@@ -69,7 +69,7 @@ def test_a_killed_run_goes_on_where_it_was(classify, teacher, tiny_encoder):
     command = [sys.executable, "-m", "handful", "classify", "a.csv", "--encoder", tiny_encoder]
     with subprocess.Popen([*command, *words]) as process:
         assert reached.wait(60)
-        while len(teacher.heard) < 14:  # every caller waits, and so has kept its last answer
+        while len(teacher.heard) < 14:  # Then all four callers wait, and have kept their answers.
             time.sleep(0.01)
         process.kill()
     released.set()
@@ -225,7 +225,7 @@ def test_a_teacher_that_is_worse_than_ones_own_labels_is_not_learned(teacher, ti
         fitted = Classifier(encoder=tiny_encoder).fit(
             TEXTS, labels, teacher="wise", teacher_url=teacher.url
         )
-    assert {found.source for found in fitted.predict_details(TEXTS)} == {"model"}
+    assert {row.source for row in fitted.predict_details(TEXTS)} == {"model"}
     for text, body, *_ in teacher.heard:
         shown = [turn["content"] for turn in body["messages"][1:-1]]
         assert f"<text>\n{text}\n</text>" not in shown
@@ -267,12 +267,12 @@ def test_a_saved_model_keeps_the_answers_apart_from_peoples(tiny_encoder, tmp_pa
         TEXTS, labels=[*WORDS], teacher_column=TRUTH, budget=40
     ).save(tmp_path / "model")
     loaded = Classifier.load(tmp_path / "model")
-    found = loaded.predict_details(TEXTS, explain=False)
-    taught = [text for text, own in zip(TEXTS, found, strict=True) if own.source == "teacher"]
+    details = loaded.predict_details(TEXTS, explain=False)
+    taught = [text for text, row in zip(TEXTS, details, strict=True) if row.source == "teacher"]
     assert (len(taught), loaded.estimate_) == (40, None)
     assert loaded.predict_details(taught[:1], explain=True)[0].explanation.nearest == ()
     loaded.partial_fit(taught[:1], [by_words(taught[0])])
-    assert [own.source for own in loaded.predict_details(taught)] == ["model"] + ["teacher"] * 39
+    assert [row.source for row in loaded.predict_details(taught)] == ["model"] + ["teacher"] * 39
 
 
 def test_an_erring_teachers_answers_give_a_model_that_errs_less(other_tickets):
