@@ -17,7 +17,7 @@ from handful.workbench.jobs import message_of
 from handful.workbench.workspace import NotOpen, Workspace
 
 ROUTERS = (opening.router, changing.router, reviewing.router, reporting.router)
-# The page keeps a change that gets one of the first three, and sends it again.
+# The page drops a change that gets 422. It keeps one that gets another status, to send it again.
 _STATUSES = {NotOpen: 409, NotSaved: 507, OSError: 507, HandfulError: 422}
 
 
@@ -39,7 +39,8 @@ def build_app(workspace: Workspace, token: str, port: int) -> FastAPI:
 
 
 def _refusal(_: Request, error: Exception) -> Response:
+    """Turn any error into a reply whose `detail` the page can show."""
     if isinstance(error, RequestValidationError | ClientDisconnect):
         error = HandfulError("That could not be read. Check what you typed, or reload the page.")
-    status = next((own for kind, own in _STATUSES.items() if isinstance(error, kind)), 500)
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
     return Json({"detail": in_words(message_of(error))}, status)

@@ -1,4 +1,8 @@
-"""The changes that the page may ask for. Each has an id, so that sending it twice does no harm."""
+"""The changes that the page may ask for.
+
+Each has an id, so that one which is sent twice is made once. Its `title` is how Undo names it, and
+its `make` applies it to the project, within one step.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
@@ -21,13 +25,15 @@ from handful.workbench.revisions import Unseen
 
 
 class Sent(BaseModel):
+    """A request that names itself and the tab that sent it."""
+
     id: str = Field(min_length=1, max_length=64)
     tab: str = Field(pattern=r"^[\w-]{1,64}$")
 
 
 class _Change(Sent):
-    seen: int  # the project's last step, when the page drew what is changed
-    action: ClassVar[str]  # how Undo names it
+    seen: int  # the project's last step at the time when the page drew what is being changed
+    action: ClassVar[str]  # the first words of its title
 
     def title(self, dataset: Snapshot) -> str:
         return self.action
@@ -61,12 +67,12 @@ class _OfRow(_Change):
 
 
 class Answering(_OfRow):
-    """The row on the card."""
+    """An answer for the row that the Label screen shows."""
 
     action = "labelling"
     kind: Literal["answer"]
     mentions: list[Mention]
-    new: list[str] = []  # those of the labels that the person has just made
+    new: list[str] = []  # those of its labels that the person has just made
     is_random: bool = False
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
@@ -86,7 +92,7 @@ class Skip(_OfRow):
 
 
 class Labelling(_Change):
-    """Rows in a list, with their predictions in view."""
+    """Answers for rows under Review, where predictions are in view. None clears a row."""
 
     kind: Literal["label"]
     answers: dict[str, list[Mention] | None] = Field(min_length=1)
@@ -97,7 +103,8 @@ class Labelling(_Change):
     def title(self, dataset: Snapshot) -> str:
         key, *others = self.answers
         action = "clearing" if self.answers[key] is None else "labelling"
-        return f"{action} {f'{len(self.answers):,} rows' if others else _row_named(dataset, key)}"
+        rows = f"{len(self.answers):,} rows" if others else _row_named(dataset, key)
+        return f"{action} {rows}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         answers = {
@@ -114,7 +121,7 @@ class Labelling(_Change):
 
 
 class Naming(_Change):
-    """New labels. One that is there already keeps its description, and gains any that is given."""
+    """New labels. If a label exists already, any new description is added to its old one."""
 
     kind: Literal["name"]
     typed: str = ""  # names with commas between them
@@ -127,11 +134,12 @@ class Naming(_Change):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         project, question = unseen.project, unseen.dataset.question.id
         named = [*((name, "") for name in typed_labels([self.typed])), *self.described]
-        if len(named) > LABELS:  # the codebook would say so only after minutes
+        # The codebook has this limit too, but adding labels one by one takes minutes to reach it.
+        if len(named) > LABELS:
             raise HandfulError(f"That is {len(named):,} labels, and the limit is {LABELS:,}.")
-        for name, more in named:
+        for name, description in named:
             code = project.codebook(question).find(name)
-            text = ", ".join(filter(None, [code.description if code else "", more]))
+            text = ", ".join(filter(None, [code.description if code else "", description]))
             edits.describe(project, question, {name: text})
 
 
@@ -143,7 +151,7 @@ class _OfLabel(_Change):
 
 
 class Revise(_OfLabel):
-    """A label's name, parent and description."""
+    """A new name, parent and description for a label."""
 
     action = "editing"
     kind: Literal["revise"]
@@ -154,11 +162,8 @@ class Revise(_OfLabel):
     def make(self, unseen: Unseen, queue: Queue) -> None:
         unseen.require_alive([self.label])
         unseen.require_same_labels([self.label])
-        project, question, book = (
-            unseen.project,
-            unseen.dataset.question.id,
-            unseen.dataset.codebook,
-        )
+        project, book = unseen.project, unseen.dataset.codebook
+        question = unseen.dataset.question.id
         if parent_of(self.parent) or (self.parent.strip() and parent_of(self.name)):
             raise HandfulError(
                 "A codebook has two levels. Give the name and its theme without a >."
@@ -167,14 +172,15 @@ class Revise(_OfLabel):
         edits.describe(project, question, {code.label: self.description})
         if str(new) != str(code.label):
             # A parent that is there already keeps its spelling.
-            known = book.spell(new)
-            is_taken = any(other.label == known for other in book.live if other.id != code.id)
-            new = known if is_taken else under(parent_of(known), child_of(new))
+            spelled = book.spell(new)
+            is_taken = any(other.label == spelled for other in book.live if other.id != code.id)
+            new = spelled if is_taken else under(parent_of(spelled), child_of(new))
             project.set_codebook(project.codebook(question).rename([(code.label, new)]))
         _require_no_merge(unseen, str(new))
 
 
 def _require_no_merge(unseen: Unseen, name: str) -> None:
+    """Refuse a rename that has merged two labels. The error rolls the step back."""
     book = unseen.project.codebook(unseen.dataset.question.id)
     if len(book.live) < len(unseen.dataset.codebook.live):
         raise HandfulError(f"There is a label {quoted(name)} already. To join them, use Merge.")
@@ -226,13 +232,16 @@ class Delete(_OfLabel):
 
 
 class Settle(_OfRow):
+    """The choice of one side of a disagreement about a row."""
+
     action = "settling"
     kind: Literal["settle"]
     side: int = Field(ge=0)
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
         dataset = unseen.dataset
-        if self.side >= len(sides := dataset.disputes.get(dataset.view.place_of(self.key), ())):
+        sides = dataset.disputes.get(dataset.view.place_of(self.key), ())
+        if self.side >= len(sides):
             raise HandfulError("That disagreement has been settled already.")
         answer = sides[self.side].answer
         unseen.require_same_rows({self.key: answer})
@@ -265,7 +274,7 @@ class DropTeacher(_Change):
 
 
 class Contents(_Change):
-    """A new name for a batch or a question or, without one, its removal for good."""
+    """A new name for a batch or a question or, if `to` is None, its removal for good."""
 
     kind: Literal["contents"]
     part: Literal["batch", "question"]
@@ -276,8 +285,11 @@ class Contents(_Change):
         return f"renaming {quoted(self.name, 30)}"
 
     def make(self, unseen: Unseen, queue: Queue) -> None:
-        change = [(self.name, self.to)]
-        change_contents(unseen.project, *((change, ()) if self.part == "batch" else ((), change)))
+        renames = [(self.name, self.to)]
+        if self.part == "batch":
+            change_contents(unseen.project, batches=renames)
+        else:
+            change_contents(unseen.project, questions=renames)
 
 
 Edit = Annotated[

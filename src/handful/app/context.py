@@ -1,4 +1,4 @@
-"""What the routes share: the workspace, the question that a request names, and the reply."""
+"""What the routes share: the workspace, the workbench that a request names, and JSON replies."""
 
 import json
 from collections.abc import Iterator
@@ -18,16 +18,17 @@ from handful.workbench.workspace import Workspace
 
 
 class Context:
-    """`news` counts the changes of anything, so that a tab can wait for the next one."""
+    """The state of the application. `news` counts all changes, so a tab can wait for the next."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.news = workspace, 0
         self.jobs = Jobs(self._note_change)
-        self.reports: dict[str, Findings] = {}  # those that were shown last, by their ids
+        self.reports: dict[str, Findings] = {}  # the reports that were shown last, by their ids
         workspace.on_change, workspace.on_close = self._note_change, discard
 
     @contextmanager
     def counting(self, bench: Workbench) -> Iterator[None]:
+        """Take the lock for a workbench's summary, and show the progress of the work on it."""
         with bench.counting, shown_by(self.jobs):
             yield
 
@@ -54,7 +55,7 @@ Bench = Annotated[Workbench, Depends(_bench_of)]
 
 
 class Json(Response):
-    """JSON in ASCII, which can carry even half an emoji."""
+    """A reply in JSON with ASCII escapes, which can hold a lone surrogate as UTF-8 cannot."""
 
     media_type = "application/json"
 

@@ -1,4 +1,4 @@
-"""The files that a person takes away."""
+"""Writing the files that the page offers to download."""
 
 import os
 import re
@@ -19,18 +19,20 @@ from handful.tables.writing import write_table
 from handful.workbench.results import Download
 from handful.workbench.workbench import Workbench
 
-_FOR_COLLEAGUE = 50
+_COLLEAGUE_ROWS = 50
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{1,7})?(\.(gz|bz2|xz|zip))?(\.handful)?$", re.IGNORECASE)
 
 
-class Wanted(BaseModel):
+class ReportRequest(BaseModel):
+    """The options of a report or a download."""
+
     asked: Asked = Asked()
     with_texts: bool = True  # Without them, findings have no quotes, and a model no examples.
-    report: str = ""  # the id of the report in view
+    report: str = ""  # the id of the report that the page shows, if any
 
 
 def write_download(
-    bench: Workbench, name: str, wanted: Wanted, findings: Findings | None, folder: Path
+    bench: Workbench, name: str, wanted: ReportRequest, findings: Findings | None, folder: Path
 ) -> tuple[Path, list[str]]:
     """Write a file into `folder`, and return it with its notices.
 
@@ -61,19 +63,21 @@ def write_download(
         "model.zip": lambda path: results.write_model(path, wanted.with_texts),
         "labels.csv": lambda path: write_codebook(results.work(), Download.of(path)),
         "second-opinion.xlsx": lambda path: sample_for_colleague(
-            results.work(all_rows=True), Download.of(path), _FOR_COLLEAGUE
+            results.work(all_rows=True), Download.of(path), _COLLEAGUE_ROWS
         ),
     }
     if name not in writers:
         raise HandfulError(f"There is no download {quoted(name)}.")
     path = folder / f"{_ENDINGS.sub('', source.name) or source.stem}-{name}"
     if name == "labelled.xlsx" and source.suffix.lower() == ".xlsm":
-        path = path.with_suffix(".xlsm")  # which keeps its macros
-    scratch = f"{folder}{os.sep}"  # which the person never sees
+        # The workbook keeps its macros, so it needs the ending that allows them.
+        path = path.with_suffix(".xlsm")
+    # The temporary folder means nothing to the person, so it is cut out of every message.
+    scratch = f"{folder}{os.sep}"
     try:
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             writers[name](path)
     except HandfulError as error:
         raise HandfulError(error.message.replace(scratch, "")) from error
-    said = (in_words(message.replace(scratch, "")) for message in (*notices, *heard))
-    return path, [*dict.fromkeys(said)]
+    messages = (in_words(message.replace(scratch, "")) for message in (*notices, *warnings))
+    return path, [*dict.fromkeys(messages)]

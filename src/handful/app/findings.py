@@ -23,12 +23,12 @@ from handful.insight.reporting.page import report_body
 from handful.insight.reporting.report import Bars, Point, Rows
 from handful.workbench.workbench import Workbench
 
-REACHES = (0.1, 0.05, 0.03, 0.02)  # how far an interval may reach, as a person can choose
+REACHES = (0.1, 0.05, 0.03, 0.02)  # the half-widths of an interval that a person can aim for
 _PANEL_WIDTH, _PANEL_LINES = 330, 9
 
 
 class Asked(BaseModel):
-    """What a person has chosen under Findings. None leaves the choice to Handful."""
+    """The options that a person has chosen under Findings. None leaves a choice to Handful."""
 
     by: list[str] | None = None
     where: dict[str, list[str]] = {}
@@ -40,6 +40,7 @@ class Asked(BaseModel):
     cluster: str | None = None
 
     def count_options(self) -> dict[str, Any]:
+        """Return the options that apply to the counts, as arguments for `Summary.count`."""
         options = self.model_dump(exclude={"score", "scale", "cluster"})
         return options if self.by else options | {"per": None}
 
@@ -53,7 +54,6 @@ def link_to_rows(bench: Workbench, asked: Asked | None = None) -> Link:
 
     def link(rows: Rows) -> str:
         name, ids = ("theme", themes) if rows.label in themes else ("topic", topics)
-        is_filtered = asked and (rows.column or asked.where or has_questions)
         fields = {
             **place,
             name: ids.get(rows.label),
@@ -61,19 +61,17 @@ def link_to_rows(bench: Workbench, asked: Asked | None = None) -> Link:
             "places": ".".join(map(str, rows.places)),
             "column": rows.column,
             "group": rows.groups,
-            "finding": is_filtered
-            and asked
-            and json.dumps(asked.model_dump(exclude_defaults=True)),
         }
-        return (
-            f"#review?{urlencode({k: v for k, v in fields.items() if v}, True, errors='replace')}"
-        )
+        if asked and (rows.column or asked.where or has_questions):
+            fields["finding"] = json.dumps(asked.model_dump(exclude_defaults=True))
+        filled = {field: value for field, value in fields.items() if value}
+        return f"#review?{urlencode(filled, doseq=True, errors='replace')}"
 
     return link
 
 
 def raw_chart(bench: Workbench) -> str:
-    """Draw the shares as the live model has them, which takes no fit."""
+    """Draw the uncorrected shares from the live model, which needs no full fit."""
     labels, rows = labels_of(bench), max(bench.predictions.counted, 1)
     shares = {label["name"]: (label["given"] + label["predicted"]) / rows for label in labels}
     largest = sorted(shares, key=lambda name: -shares[name])[:_PANEL_LINES]
@@ -82,7 +80,7 @@ def raw_chart(bench: Workbench) -> str:
 
 
 def shares_of(summary: Summary, link: Link) -> payloads.Shares:
-    """The corrected shares, and how many more random rows each precision would take."""
+    """Return the corrected shares, and how many more random rows each precision would take."""
     counts, scored = summary.count(), summary.scored
     needed = (max(rows, scored.waiting) for rows in rows_for_reaches(scored.tally, REACHES))
     chart, _ = shares_chart(replace(counts, tones=()), _PANEL_LINES)
@@ -100,12 +98,12 @@ def shares_of(summary: Summary, link: Link) -> payloads.Shares:
 
 
 def report_of(findings: Findings, report_id: str, link: Link) -> payloads.Report:
-    score, others = findings.score, (n for n in findings.notices if n not in findings.cautions)
+    score = findings.score
     return {
         "id": report_id,
         "html": report_body(compose(findings), link),
         "rows_to_check": 0 if findings.corrected else findings.rows_to_check,
-        "notices": [*others],
+        "notices": [notice for notice in findings.notices if notice not in findings.cautions],
         "score_ends": sorted([score.worst, score.best]) if score else None,
     }
 
@@ -114,8 +112,9 @@ def rows_behind(summary: Summary, asked: Asked, column: str, groups: list[str]) 
     """Find the rows that pass the filters, and are in the column's `groups` if one is named."""
     split = summary.compared(**asked.model_dump())
     rows = split.kept
-    for compared in (compared for compared in split.by if compared.name == column):
-        rows = rows & np.array([group in groups for group in compared.groups])[compared.codes]
+    for compared in split.by:
+        if compared.name == column:
+            rows = rows & np.array([group in groups for group in compared.groups])[compared.codes]
     return rows
 
 

@@ -1,4 +1,4 @@
-"""Only the person who was shown the address gets in, and only from the workbench's own page."""
+"""The guard that admits only the holder of the token, and only from the workbench's own page."""
 
 import hmac
 
@@ -18,10 +18,13 @@ _HEADERS = [
 
 
 class Private:
+    """Middleware that checks each request's host, origin and token, and adds security headers."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token
         self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
-        self._cookie = f"handful-{port}"  # a browser sends a host's cookies to all of its ports
+        # The name has the port in it, because a browser sends a host's cookies to all of its ports.
+        self._cookie = f"handful-{port}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -30,19 +33,21 @@ class Private:
             await send(message)
 
         if scope["type"] == "http":
-            await (self._reply(HTTPConnection(scope)) or self._app)(scope, receive, with_headers)
-        elif scope["type"] == "websocket":  # the page uses none
+            responder = self._intercept(HTTPConnection(scope)) or self._app
+            await responder(scope, receive, with_headers)
+        elif scope["type"] == "websocket":  # The page opens none.
             await send({"type": "websocket.close"})
 
-    def _reply(self, request: HTTPConnection) -> Response | None:
-        """A refusal or a redirect, or None where the request may pass."""
+    def _intercept(self, request: HTTPConnection) -> Response | None:
+        """Return a refusal or a redirect, or None if the request may pass."""
         host = request.headers.get("host", "")
         origin = f"http://{host}"
         if host not in self._hosts or request.headers.get("origin", origin) != origin:
             reason = "The workbench answers only its own page, at the address that it printed."
             return PlainTextResponse(reason, 403)
         if request.url.path == "/" and self._is_token(request.query_params.get("token")):
-            reply = RedirectResponse("/", 303)  # so that the token leaves the address bar
+            # The redirect takes the token out of the address bar.
+            reply = RedirectResponse("/", 303)
             reply.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
             return reply
         if not self._is_token(request.cookies.get(self._cookie)):

@@ -1,4 +1,4 @@
-"""What the server sends to the page. Every name is in snake case, here and in the page's code."""
+"""The types of the replies that the server sends to the page, which uses the same names."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
@@ -12,7 +12,7 @@ NoticedKind = Literal["placeholder", "repeated", "blank", "language", "dates", "
 
 
 class Place(TypedDict):
-    """What an address needs to name a question."""
+    """The project and the question, as the page's address names them."""
 
     project: str
     question: int
@@ -34,7 +34,7 @@ class Mention(TypedDict):
     label: str
     tone: Tone | None
     passage: str | None  # the words that a person marked
-    chance: NotRequired[float]
+    chance: NotRequired[float]  # the probability of a predicted label
 
 
 class Cell(TypedDict):
@@ -58,16 +58,16 @@ class Row(TypedDict):
     text: str
     is_cut: bool
     cells: list[Cell]
-    given: list[Mention] | None
+    given: list[Mention] | None  # a person's labels
     is_blank: bool
-    is_random: bool  # whether it is asked blind
-    is_hidden: bool  # whether it is, or soon will be
+    is_random: bool  # whether it is being asked for the audit, without a prediction
+    is_hidden: bool  # whether its prediction is hidden, because it is or may soon be so asked
     waits: Wait | None
     sides: list[Side]
-    earlier: list[Mention]  # the answer that was split, or undone
-    passages: list[str]  # in their order, if there are several
-    evidence: Mapping[str, int]  # for each label, the place of its passage among those
-    # A row that is hidden has none of these.
+    earlier: list[Mention]  # its answer before a split or an undo
+    passages: list[str]  # the text's passages in order, if it has several
+    evidence: Mapping[str, int]  # for each label, the index of the passage that suggests it
+    # A hidden row has none of the fields below.
     predicted: NotRequired[list[Mention]]
     confidence: NotRequired[float]
     runners_up: NotRequired[list[Mention]]
@@ -124,8 +124,8 @@ class Audit(TypedDict):
 class Tuning(TypedDict):
     stage: Literal["none", "offered", "needs_extra", "tuning", "opening", "on"]
     done: float | None
-    labelled: int  # when it was tuned
-    later: int
+    labelled: int  # the number of examples that it was tuned on
+    later: int  # the number of examples since
     error: str
 
 
@@ -150,7 +150,7 @@ class Work(TypedDict):
     problem: str
     notices: list[Message]
     latest_notices: list[Message]
-    kept_in: str | None  # the project's file, unless it is among the uploads
+    kept_in: str | None  # the path of the project's file
     step: int
     revision: int
     learned: int  # the revision that the live model has learned
@@ -167,10 +167,10 @@ class Work(TypedDict):
     has_several: bool
     has_tones: bool
     labels: list[Label]
-    family_rows: Mapping[str, tuple[int, int]]  # for each parent, those given and those predicted
+    family_rows: Mapping[str, tuple[int, int]]  # each parent's labelled and predicted rows
     columns: list[OtherColumn]
     score_column: str | None
-    changed: float | None
+    changed: float | None  # the share of predictions that the recent labels changed
     audit: Audit
     tuning: Tuning
     teacher: Teacher
@@ -181,17 +181,17 @@ class Work(TypedDict):
 class Labelling(TypedDict):
     mode: str
     queue: list[Row]
-    held: Row | None  # the row on show, for passages that were found after it was sent
+    current: Row | None  # the row on show, with any passages found since it was first sent
     raw_chart: str  # as SVG
 
 
 class State(TypedDict):
-    """All that every screen is drawn from."""
+    """The state from which every screen is drawn."""
 
-    news: int
+    news: int  # a count of all changes, after which a tab waits for the next
     jobs: list[Job]
     upload_bytes: int
-    first_project: str  # the one that the command named
+    first_project: str  # the project that the command named
     place: Place | None
     problem: str  # why the project in the address is not open
     preview: Literal["new", "addition", "layout"] | None
@@ -206,7 +206,7 @@ class Saved(TypedDict):
 class Undone(Saved):
     undone_step: int | None
     title: str
-    row: Row | None  # if the change was one row's label
+    row: Row | None  # the row, if the step changed just one row's labels
 
 
 class RecentProject(TypedDict):
@@ -234,7 +234,7 @@ class PreviewRow(TypedDict):
 
 
 class Noticed(TypedDict):
-    """Something to know of a file. Its `subject` is a repeated text, or a column of dates."""
+    """Something to know about a file. Its `subject` is a repeated text or a column of dates."""
 
     kind: NoticedKind
     title: str
@@ -243,12 +243,12 @@ class Noticed(TypedDict):
 
 
 class Sheet(TypedDict):
-    """A file as it is read, or would be."""
+    """A file as it has been read, or as it would be."""
 
     file: str
     layout: Mapping[str, Any]
     problem: str
-    ways_out: list[str]  # the layout's fields that the problem names
+    ways_out: list[str]  # the layout's switches that the problem suggests, or that are on
     is_project: bool
     tabs: Sequence[str]
     header_row: int | None
@@ -270,7 +270,7 @@ class Proposal(TypedDict):
     named_by: str | None
     places: list[int]
     likeliest: str | None  # the label that most of its rows have already
-    overlap: float
+    overlap: float  # the share of its rows that have that label
 
 
 class Overlap(TypedDict):
@@ -282,7 +282,6 @@ class Overlap(TypedDict):
 
 class Suspect(TypedDict):
     key: str
-    place: int
     text: str
     label: str
     likelier: str
@@ -318,14 +317,14 @@ class Values(TypedDict):
 
 
 class Target(TypedDict):
-    reach: float  # how far an interval may reach each way
-    rows: int  # the further random rows that it takes
+    reach: float  # the half-width of the interval
+    rows: int  # how many more random rows that would take
 
 
 class Shares(TypedDict):
     chart: str  # as SVG
     audited: int
-    reach: float | None  # of the widest interval
+    reach: float | None  # the half-width of the widest interval
     targets: list[Target]
     accuracy: Mapping[str, float] | None
     teacher: str
@@ -333,8 +332,8 @@ class Shares(TypedDict):
 
 
 class Report(TypedDict):
-    id: str  # by which a download gets this very report
+    id: str  # lets a download ask for exactly this report
     html: str
     rows_to_check: int
     notices: list[str]
-    score_ends: list[float] | None  # the lowest and the highest
+    score_ends: list[float] | None  # the lowest and the highest score

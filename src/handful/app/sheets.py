@@ -1,10 +1,11 @@
-"""A file as it is read or would be: its first rows, its columns' roles, and what is odd in it."""
+"""What the Data screen shows of a file: its first rows, its columns' roles, and its oddities."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from handful.app.rows import shown_cell
 from handful.app.wording import in_words, messages_of
 from handful.core.errors import HandfulError, counted, option, quoted
 from handful.core.language import foreign_share
-from handful.core.notices import suppress_notices
+from handful.core.notices import Notice, suppress_notices
 from handful.exchange.locating import title_of
 from handful.learning.languages import SOME_FOREIGN
 from handful.project.snapshot import Snapshot
@@ -31,30 +32,25 @@ from handful.workbench.layout import Layout
 from handful.workbench.recent import related_projects
 from handful.workbench.workbench import Workbench
 
-_ROWS, _REPEATED, _RELATED, _LANGUAGE_SAMPLE = 6, 3, 3, 600
+_FIRST_ROWS, _MOST_REPEATED, _MOST_RELATED = 6, 3, 3
+_LANGUAGE_SAMPLE, _DATE_SAMPLE = 600, 5000  # how many texts, and how many distinct dates, to check
 
 
 def sheet_of(bench: Workbench) -> payloads.Sheet:
-    """Even where no column of texts could be told, the first rows are shown."""
+    """Describe the file that is previewed or, without a preview, the one that is open."""
     preview, layout = bench.preview, bench.layout
     path, work = (preview.path, preview.work) if preview else (bench.path, bench.require_work())
-    problem, dataset = preview.problem if preview else "", work.dataset if work else None
-    table, tabs = dataset.view.sheet.table if dataset else None, list[str]()
-    with suppress(HandfulError), suppress_notices():
-        tabs = [*sheet_names(path)]
-        table = table or (
-            bench.columns.table if is_project(path) else read_table(path, layout.hints)
-        )
-    table = table or Table.of(path.name, [], [])
+    problem = preview.problem if preview else ""
+    dataset = work.dataset if work else None
+    table, tabs = _table_and_tabs(bench, path, dataset)
     if preview and preview.is_addition:
         layout = _as_in_the_project(bench, layout, table)
     profiles, ours = profiles_of(table, layout.roles), our_places(table)
     roles = {each: _role_of(each, layout) for each in profiles if each.place not in ours}
-    heard = preview.notices if preview else bench.notices
-    # The roles show which columns are in use.
-    notices = messages_of((n for n in heard if not n.message.startswith("Using ")), path)
-    is_unused = not (bench.work and (bench.dataset.labels or bench.preview))
-    related = related_projects(path, table) if is_unused and not is_project(path) else ()
+    noticed = [*_from_notices(preview.notices if preview else bench.notices, path)]
+    if dataset:
+        noticed += _about_texts(dataset, layout)
+        noticed += _about_dates([each for each in roles if roles[each] == "date"], table, layout)
     return {
         "file": title_of(path),
         "layout": asdict(layout),
@@ -77,32 +73,44 @@ def sheet_of(bench: Workbench) -> payloads.Sheet:
                 "cells": [shown_cell(row.cells[each.place]) for each in roles],
                 "is_blank": bool(dataset and dataset.says_nothing(at)),
             }
-            for at, row in enumerate(islice(table.rows, _ROWS))
+            for at, row in enumerate(islice(table.rows, _FIRST_ROWS))
         ],
         "rows": len(dataset.ids) if dataset else table.size,
         "labelled": dataset.labelled_count if dataset else 0,
         "added": asdict(preview.added) if preview and preview.added else None,
-        "noticed": [
-            *(_noticed("warning" if n["is_warning"] else "note", "", n["text"]) for n in notices),
-            *(_of_texts(dataset, layout) if dataset else ()),
-            *(
-                _of_dates([p for p in roles if roles[p] == "date"], table, layout)
-                if dataset
-                else ()
-            ),
-        ],
-        "related": [
-            payloads.RelatedProject(
-                project=recent.key, title=title_of(recent.file), relation=relation
-            )
-            for recent, relation in related
-            if recent.project != bench.project_path
-        ][:_RELATED],
+        "noticed": noticed,
+        "related": _related(bench, path, table),
     }
 
 
+def _table_and_tabs(
+    bench: Workbench, path: Path, dataset: Snapshot | None
+) -> tuple[Table, list[str]]:
+    """Return a file's table and its tabs' names, as far as possible even if it has no dataset."""
+    table, tabs = dataset.view.sheet.table if dataset else None, list[str]()
+    with suppress(HandfulError), suppress_notices():
+        tabs = [*sheet_names(path)]
+        if table is None:
+            hints = bench.layout.hints
+            table = bench.columns.table if is_project(path) else read_table(path, hints)
+    return table or Table.of(path.name, [], []), tabs
+
+
+def _related(bench: Workbench, path: Path, table: Table) -> list[payloads.RelatedProject]:
+    """List other projects that the file may belong to, unless its own is in use already."""
+    is_in_use = bench.work and (bench.dataset.labels or bench.preview)
+    if is_in_use or is_project(path):
+        return []
+    related = [
+        payloads.RelatedProject(project=recent.key, title=title_of(recent.file), relation=relation)
+        for recent, relation in related_projects(path, table)
+        if recent.project != bench.project_path
+    ]
+    return related[:_MOST_RELATED]
+
+
 def _as_in_the_project(bench: Workbench, layout: Layout, table: Table) -> Layout:
-    """An export that is added is read with the project's columns, unless it is given others."""
+    """Fill in the layout of a further export with the project's own columns and roles."""
     kept = Layout.of(bench.dataset.question, bench.require_work().store.outline)
     texts = layout.text_columns or tuple(n for n in kept.text_columns if n in table.columns)
     labels = tuple(bench.dataset.question.headings)
@@ -120,6 +128,7 @@ def _role_of(profile: Profile, layout: Layout) -> Role:
 
 
 def _summary_of(profile: Profile, role: Role, table: Table, layout: Layout) -> str:
+    """Return the few words about a column's values that stand under its role."""
     values = profile.values
     if not values:
         return "Empty, to be filled" if role == "label" else "Empty"
@@ -132,26 +141,34 @@ def _summary_of(profile: Profile, role: Role, table: Table, layout: Layout) -> s
             days = [each.first_day for each in dates]
             first, last = (f"{day:%b %Y}" for day in (min(days), max(days)))
             return last if first == last else f"{first.removesuffix(last[3:])} to {last}"
-    summaries = {
-        "text": f"About {counted(max(1, round(profile.words)), 'word')} each",
-        "label": f"{profile.filled:.0%} filled",
-        "ignored": "Not used"
-        if profile.chosen or not profile.is_prose
-        else "Other texts, not read",
-        "date": "Dates",
-    }
-    is_distinct = len(values) == values.total()
-    return summaries.get(role, "All different" if is_distinct else counted(len(values), "value"))
+    match role:
+        case "text":
+            return f"About {counted(max(1, round(profile.words)), 'word')} each"
+        case "label":
+            return f"{profile.filled:.0%} filled"
+        case "ignored":
+            return "Not used" if profile.chosen or not profile.is_prose else "Other texts, not read"
+        case "date":
+            return "Dates"
+    return "All different" if len(values) == values.total() else counted(len(values), "value")
 
 
 def _noticed(kind: payloads.NoticedKind, title: str, detail: str, subject: str = "") -> Noticed:
     return Noticed(kind=kind, title=title, detail=detail, subject=subject)
 
 
-def _of_texts(dataset: Snapshot, layout: Layout) -> Iterator[Noticed]:
+def _from_notices(notices: Iterable[Notice], path: Path) -> Iterator[Noticed]:
+    # The notes that say which columns are used are left out, because the roles show that.
+    kept = (notice for notice in notices if not notice.message.startswith("Using "))
+    for message in messages_of(kept, path):
+        yield _noticed("warning" if message["is_warning"] else "note", "", message["text"])
+
+
+def _about_texts(dataset: Snapshot, layout: Layout) -> Iterator[Noticed]:
+    """Point out texts that are repeated often, blank, or not in English."""
     overrules, rows_by_text = dataset.all_overrules, Counter(dataset.texts)
     chosen = [*layout.non_answers, *layout.real_answers]
-    repeated = dict.fromkeys([*islice(dataset.repeated, _REPEATED), *chosen])
+    repeated = dict.fromkeys([*islice(dataset.repeated, _MOST_REPEATED), *chosen])
     for text in repeated:
         title = f"{counted(rows_by_text[text], 'row')} say only “{quoted(text, 40)[1:-1]}”"
         if overrules.kind_of(text):
@@ -170,16 +187,20 @@ def _of_texts(dataset: Snapshot, layout: Layout) -> Iterator[Noticed]:
         yield _noticed("language", f"About {share:.0%} are not in English", detail)
 
 
-def _of_dates(profiles: list[Profile], table: Table, layout: Layout) -> Iterator[Noticed]:
-    """Say how a date is read, if it could be read in another way."""
+def _about_dates(profiles: list[Profile], table: Table, layout: Layout) -> Iterator[Noticed]:
+    """Say how the first column of dates is read that could be read day or month first."""
     for profile in profiles:
         texts = [*dict.fromkeys(cell_texts(row.cells[profile.place] for row in table.rows))]
-        by_order = {order: read_dates(texts[:5000], order, False, 1) for order in (True, False)}
-        both = (text for text in by_order[True] if text in by_order[False])
-        if not (text := next((t for t in both if by_order[True][t] != by_order[False][t]), "")):
+        by_order = {
+            order: read_dates(texts[:_DATE_SAMPLE], order, False, 1) for order in (True, False)
+        }
+        readable = (text for text in by_order[True] if text in by_order[False])
+        ambiguous = (text for text in readable if by_order[True][text] != by_order[False][text])
+        if not (text := next(ambiguous, "")):
             continue
+        # This is positive if more of the dates can be read day first than month first.
         lead = len(by_order[True]) - len(by_order[False])
-        is_known = layout.day_first is not None or lead or "." in text
+        is_known = layout.day_first is not None or lead != 0 or "." in text
         day_first = lead >= 0 if layout.day_first is None else layout.day_first
         day = by_order[day_first][text].first_day
         title = f"Dates are written {'day' if day_first else 'month'} first"

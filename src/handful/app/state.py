@@ -28,14 +28,18 @@ def place_of(bench: Workbench) -> payloads.Place:
 def preview_kind(bench: Workbench) -> Literal["new", "addition", "layout"] | None:
     if bench.preview is None:
         return None
-    return "addition" if bench.preview.is_addition else "layout" if bench.work else "new"
+    if bench.preview.is_addition:
+        return "addition"
+    return "layout" if bench.work else "new"
 
 
 def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
     if bench.work is None or (learning := bench.learning) is None:
         return None
     dataset, project, path = bench.dataset, bench.work.project, bench.work.path
-    learned, predictions, (undo, redo) = bench.learned, bench.predictions, bench.undoable(tab)
+    learned, predictions = bench.learned, bench.predictions
+    undo, redo = bench.undoable(tab)
+    stand_in = None if bench.tuned else learning.stand_in
     batches, columns = project.batches.values(), bench.columns
     return {
         "title": title_of(path, len(batches)),
@@ -46,7 +50,7 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
         "step": project.step - 1,
         "revision": bench.revision,
         "learned": learned.revision,
-        "stand_in": learning.stand_in.revision if learning.stand_in and not bench.tuned else None,
+        "stand_in": stand_in.revision if stand_in else None,
         "share_read": learning.share_read,
         "rows": len(dataset.texts),
         "project_rows": len(project.rows),
@@ -54,7 +58,8 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
         "predicted": int(predictions.shown.sum()),
         "doubtful": int(predictions.doubtful.sum()),
         "waiting": Counter(waiting_rows(dataset).values()),
-        # The rows of the sheet that is open, and of its examples, would come back.
+        # Only an added batch can be removed. The rows of the open sheet, or of its examples, would
+        # be imported again.
         "batches": [
             {"name": batch.name, "is_removable": batch.role == "added" and len(batches) > 1}
             for batch in batches
@@ -81,12 +86,15 @@ def work_of(bench: Workbench, tab: str) -> payloads.Work | None:
 
 
 def labels_of(bench: Workbench) -> list[payloads.Label]:
-    """List the labels in the order in which they were made, with each family together."""
+    """List the labels in the order in which they were made, with each parent's together."""
     dataset, totals = bench.dataset, bench.predictions.totals
     given = Counter(chain.from_iterable(map(each_label, filter(None, dataset.answers))))
     keys = number_keys(dataset.codebook)
     ids = {label: dataset.codebook.require(label).id for label in dataset.labels}
-    firsts = {parent_of(y) or "": ids[y] for y in sorted(ids, key=lambda y: -ids[y])}
+    oldest_in_family: dict[str | None, int] = {}
+    for label in sorted(ids, key=ids.__getitem__):
+        oldest_in_family.setdefault(parent_of(label), ids[label])
+    ordered = sorted(ids, key=lambda label: (oldest_in_family[parent_of(label)], ids[label]))
     return [
         {
             "id": ids[label],
@@ -98,7 +106,7 @@ def labels_of(bench: Workbench) -> list[payloads.Label]:
             "given": given[label],
             "predicted": totals.get(str(label), 0),
         }
-        for label in sorted(ids, key=lambda y: (firsts[parent_of(y) or ""], ids[y]))
+        for label in ordered
     ]
 
 
@@ -117,7 +125,7 @@ def _other_columns(columns: Columns, batch_count: int) -> list[payloads.OtherCol
 
 
 def _family_rows(bench: Workbench) -> dict[str, tuple[int, int]]:
-    """A row with two labels of one family counts once."""
+    """Count each parent's labelled and predicted rows. Two of its labels on a row count once."""
     parents = {label: parent for label in bench.dataset.labels if (parent := parent_of(label))}
     answers = filter(None, bench.dataset.answers) if parents else ()
     given = Counter(chain.from_iterable({*map(parents.get, answer.labels)} for answer in answers))

@@ -1,4 +1,4 @@
-"""Files that come in through the page."""
+"""The copies of files that are uploaded through the page."""
 
 import re
 import shutil
@@ -14,7 +14,9 @@ from handful.exchange.locating import project_of
 from handful.storage.project_store import is_project
 
 UPLOAD_BYTES = 200_000_000
-_NAME = 55  # characters of four bytes, which leave room for the endings of a project and a download
+# Even at four bytes each, this many leave room in a file's name for the endings that a project and
+# a download add.
+_NAME_CHARACTERS = 55
 
 
 def uploads_folder() -> Path:
@@ -29,14 +31,15 @@ async def keep_upload(
 
     It stays after the block only while it is previewed, or if a project stands beside it.
     """
-    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-_NAME:] or "sheet"
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")[-_NAME_CHARACTERS:] or "sheet"
     home, size = uploads_folder(), 0
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             with (draft := Path(scratch, name)).open("wb") as stream:
                 async for chunk in chunks:
-                    require_uploadable(size := size + len(chunk))
+                    size += len(chunk)
+                    require_uploadable(size)
                     stream.write(chunk)
             path = draft.replace(Path(tempfile.mkdtemp(dir=home), name))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The library's messages, in the page's words."""
+"""The library's messages, reworded to name the page's controls and not options or commands."""
 
 import re
 from collections.abc import Iterable
@@ -43,6 +43,7 @@ _CONTROLS = {
     "scale": "“Scale”",
     "cluster": "“Rows that belong together”",
 }
+# What the page says in place of advice to run a command.
 _COMMANDS = {
     "merge it with `handful codebook`": "settle its rows under Review",
     "run `handful undo`": "press Undo",
@@ -56,11 +57,12 @@ _UNUSABLE_ADVICE = re.compile(r"(?<=[.?!]) [^.?!]*the setting “[a-z ]+”[^.?!
 
 
 def as_control(name: str, value: str) -> str:
+    """Spell an option as the page's control for it. This is the page's `Spelling`."""
     return _CONTROLS.get(name, f"the setting “{name.replace('_', ' ')}”")
 
 
 def in_words(message: str, path: Path | None = None) -> str:
-    """Word a message for the page: with its controls for options, and files by their names."""
+    """Reword a message for the page, with controls for options and file names for paths."""
     message = re.sub(re.escape(str(uploads_folder())) + r"[\\/][\w-]+[\\/]", "", message)
     message = message.replace(str(path), path.name) if path else message
     for command, words in _COMMANDS.items():

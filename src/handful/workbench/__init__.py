@@ -1,1 +1,1 @@
-"""Labelling by hand, while a model learns beside the person."""
+"""The workbench's open projects, each with its queue of rows to label and its live model."""

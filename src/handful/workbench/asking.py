@@ -1,4 +1,4 @@
-"""Asking a teacher, while the person goes on."""
+"""A background job that asks a teacher while the person goes on labelling."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +14,8 @@ class _Stopped(Exception):
 
 
 class Asking:
+    """Run `consult` in a thread at once, and keep its progress and its notices."""
+
     def __init__(self, consult: Callable[[], object], on_change: Callable[[], None]) -> None:
         self.jobs, self.notices = Jobs(on_change), list[Notice]()
         self.is_running, self._is_stopped = True, False
@@ -32,11 +34,12 @@ class Asking:
         start_thread(run)
 
     def stop(self) -> None:
-        """Ask no more. The replies to calls under way are still kept, and nobody waits for them."""
+        """Make no more calls. Replies to calls under way are still saved, without waiting here."""
         self.is_running, self._is_stopped = False, True
 
     @contextmanager
     def _display(self, description: str, total: int) -> Iterator[Advance]:
+        """Show progress as `Jobs` does, and end the job at its next step once it is stopped."""
         with self.jobs(description, total) as advance:
 
             def advance_or_stop(steps: int) -> None:

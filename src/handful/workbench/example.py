@@ -14,16 +14,16 @@ from handful.workbench.recent import project_key
 from handful.workbench.workbench import Workbench
 from handful.workbench.workspace import Workspace
 
-_AUDITED = 80
+_AUDIT_ROWS = 80
 
 
 def open_example(workspace: Workspace, folder: Path) -> Workbench:
-    """Make it in this folder the first time. Later, it opens as it was left."""
+    """Open the example as it was left, or make it in `folder` the first time."""
     path = folder / f"{TITLE}.csv"
-    if project := project_of(path):
-        if any(bench.project_path == project for bench in workspace.benches):
-            return workspace.find(project_key(project))
-        return workspace.open(project)
+    if project_path := project_of(path):
+        if any(bench.project_path == project_path for bench in workspace.benches):
+            return workspace.find(project_key(project_path))
+        return workspace.open(project_path)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_table(example_table(), path, "csv")
     topics = [Entry(name, facts["description"]) for name, facts in example_topics().items()]
@@ -31,13 +31,15 @@ def open_example(workspace: Workspace, folder: Path) -> Workbench:
     labelled = example_table(len(bench.dataset.ids))
     cells = [row.cells[labelled.columns.index("label")] for row in labelled.rows]
     with bench.lock:
-        # Nobody made these two steps on the page, so its Undo does not take them back.
+        # These steps bypass `bench.change`, so that the page's Undo does not take them back.
         work = bench.require_work()
-        work = work.change("the audit", lambda own: edits.draw_audit(own, bench.dataset, _AUDITED))
+        work = work.change(
+            "the audit", lambda project: edits.draw_audit(project, bench.dataset, _AUDIT_ROWS)
+        )
         answers = {
-            work.dataset.ids[at]: read_details(Answer.of(cells[at].split("; ")), True)
-            for at in work.dataset.waiting
+            work.dataset.ids[place]: read_details(Answer.of(cells[place].split("; ")), True)
+            for place in work.dataset.waiting
         }
-        work.change("its answers", lambda own: edits.set_labels(own, work.dataset, answers))
+        work.change("its answers", lambda project: edits.set_labels(project, work.dataset, answers))
         bench.follow_files()
     return bench

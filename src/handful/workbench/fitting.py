@@ -1,4 +1,4 @@
-"""The model that `classify` would fit at one moment of the labelling."""
+"""The full fit: the model that `classify` would fit on the labels so far."""
 
 import gc
 from collections.abc import Callable
@@ -15,7 +15,10 @@ from handful.learning.session import Session
 
 
 class Fit:
-    """The full fit, made once for the live predictions, the counts and the downloads alike."""
+    """One full fit, which the live predictions, the counts and the downloads share.
+
+    `task()` and `scorer()` do their work on the first call, and then return the same result.
+    """
 
     def __init__(self, work: Work, session: Callable[[], Session]) -> None:
         self._work, self.session = work, session
@@ -28,7 +31,8 @@ class Fit:
         return task_of(self._work, self._work.dataset)
 
     def _fit(self) -> RowScorer:
-        gc.collect()  # earlier fits refer to themselves, and each holds the sheet's vectors
+        # Earlier fits are in reference cycles, and each one holds the sheet's vectors.
+        gc.collect()
         task, session = self.task(), self.session()
         opened = {lasting_name(session.options.encoder): session.encoder}
         plan = plan_fit(task.dataset.training, task.options, opened)

@@ -1,4 +1,4 @@
-"""Slow work beside the person: its progress, and what to say when it fails."""
+"""Background jobs: their threads, their progress, and the message for their errors."""
 
 import logging
 import threading
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from handful.core.errors import HandfulError
 from handful.core.progress import Advance
 
+_PROGRESS_UPDATES = 50  # how many times a job's progress is sent to the page
+
 
 @dataclass(eq=False)
 class Job:
@@ -18,7 +20,7 @@ class Job:
 
 
 class Jobs:
-    """A display of progress, for `shown_by`."""
+    """The jobs that are running. Pass it to `shown_by` to have it track their progress."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.running: list[Job] = []
@@ -30,7 +32,7 @@ class Jobs:
 
         def advance(steps: int) -> None:
             before, job.done = job.done, job.done + steps / max(total, 1)
-            if int(50 * before) != int(50 * job.done):
+            if int(_PROGRESS_UPDATES * before) != int(_PROGRESS_UPDATES * job.done):
                 self._on_change()
 
         self.running.append(job)
@@ -42,14 +44,14 @@ class Jobs:
 
 
 def start_thread(work: Callable[[], None]) -> threading.Thread:
-    """Run `work` beside the caller, with its listeners. It does not keep the process alive."""
+    """Run `work` in a daemon thread that keeps the caller's context variables."""
     thread = threading.Thread(target=copy_context().run, args=[work], daemon=True)
     thread.start()
     return thread
 
 
 def message_of(error: Exception) -> str:
-    """What the page says of an error. A fault of Handful's own is logged to the terminal."""
+    """Return the page's message for an error, and log an unexpected one to the terminal."""
     if isinstance(error, HandfulError):
         return error.message
     if isinstance(error, OSError):

@@ -1,6 +1,5 @@
-"""The number key of each label. It never moves to another label while that one lasts."""
+"""The keys 1 to 9 that give labels. A label keeps its key for as long as it exists."""
 
-from collections.abc import Sequence
 from operator import attrgetter
 
 from handful.core.codebook import Codebook
@@ -9,18 +8,20 @@ _KEYS = 9
 
 
 def number_keys(codebook: Codebook) -> dict[int, int]:
-    """Map codes' ids to their keys.
+    """Map the id of each label that has a number key to that key.
 
-    The oldest labels have them. When one is deleted or merged, its key goes to the oldest label
+    The oldest labels have the keys. When one is deleted or merged, its key goes to the oldest label
     that has none, so no other key changes.
     """
     codes = sorted(codebook.codes.values(), key=attrgetter("id"))
     keys = {code.id: key for key, code in enumerate(codes[:_KEYS], 1)}
-    waiting = [code.id for code in codes[_KEYS:]]
-    retired: Sequence[int] = [c.id for c in sorted(codes, key=attrgetter("retired")) if c.retired]
+    keyless = [code.id for code in codes[_KEYS:]]
+    retired = sorted((code for code in codes if code.retired), key=attrgetter("retired"))
     for code in retired:
-        if code in waiting:
-            waiting.remove(code)
-        elif (key := keys.pop(code)) and waiting:
-            keys[waiting.pop(0)] = key
+        if code.id in keyless:
+            keyless.remove(code.id)
+        else:
+            key = keys.pop(code.id)
+            if keyless:
+                keys[keyless.pop(0)] = key
     return keys

@@ -1,4 +1,4 @@
-"""How the page says that a file is to be read."""
+"""The choices on the Data screen, which say how a file is to be read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from handful.tables.table import Hints
 
 @dataclass(frozen=True)
 class Layout:
-    """A file's tab, header and columns. What is left out is remembered, or inferred."""
+    """A file's tab, header row and columns. What is left out is remembered or inferred."""
 
     sheet: str | None = None
     header_row: int | None = None
@@ -24,15 +24,16 @@ class Layout:
     kind: AnswerKind = AnswerKind.ONE
     encoding: str | None = None
     separator: str | None = None
-    roles: Mapping[str, Role] = field(default_factory=dict)  # those that a person has chosen
+    roles: Mapping[str, Role] = field(default_factory=dict)  # only those that a person chose
     day_first: bool | None = None
     non_answers: tuple[str, ...] = ()
     real_answers: tuple[str, ...] = ()
-    forget: bool = False  # whether to do without what the file was labelled with
+    forget: bool = False  # whether to ignore the earlier setup that the file was labelled with
     keep_corrections: bool = False
 
     @classmethod
     def of(cls, question: Question, outline: Outline) -> Self:
+        """Return the layout that a project has recorded for a question."""
         hints, options = question.hints, question.options
         return cls(
             hints.get("sheet"),
@@ -50,6 +51,7 @@ class Layout:
 
     @classmethod
     def asked_by(cls, request: Request) -> Self:
+        """Return the layout that a command's options ask for."""
         reader, hints = request.reader, request.reader.hints
         columns = tuple(reader.text_columns), tuple(reader.label_columns)
         kind = request.kind or AnswerKind.ONE
@@ -64,29 +66,36 @@ class Layout:
         return next((name for name, role in self.roles.items() if role == "id"), "")
 
     def request(self, old: "Layout") -> Request:
-        """Say how to read the file instead. Another tab or label column comes back as it was."""
+        """Return the request that reads the file with this layout in place of `old`.
+
+        For another tab or label column, whatever the person has not changed is left out of the
+        request, so that the tab or column comes back with the settings that it had before.
+        """
         if self.sheet != old.sheet:
             return Request(replace(self._reader, hints=Hints(self.sheet)), forget=self.forget)
-        is_same = self.label_columns == old.label_columns
-        texts = self.text_columns if is_same or self.text_columns != old.text_columns else ()
-        reader = replace(self._reader, text_columns=texts, remembered=self.text_columns)
-        options = {"non_answer": [*self.non_answers], "real_answer": [*self.real_answers]}
-        has_overrules = any(options.values()) or old.non_answers or old.real_answers
+        is_same_question = self.label_columns == old.label_columns
+        states_texts = is_same_question or self.text_columns != old.text_columns
+        states_kind = is_same_question or self.kind != old.kind
+        text_columns = self.text_columns if states_texts else ()
+        options = {}
+        if self.non_answers or self.real_answers or old.non_answers or old.real_answers:
+            options = {"non_answer": [*self.non_answers], "real_answer": [*self.real_answers]}
         return Request(
-            reader,
-            self.kind if is_same or self.kind != old.kind else None,
-            options=options if has_overrules else {},
+            replace(self._reader, text_columns=text_columns, remembered=self.text_columns),
+            self.kind if states_kind else None,
+            options=options,
             forget=self.forget,
             has_whole_layout=True,
             guesses_several=True,
         )
 
     def request_to_add(self) -> Request:
-        """Say how to read another export of the same rows. Its labels are found by their name."""
+        """Return the request that adds a further export, whose label columns are found by name."""
         id_column = self.id_column if self.roles else None
         return Request(replace(self._reader, label_columns=()), id_column=id_column)
 
     def applied_to(self, outline: Outline) -> Outline:
+        """Return a project's outline with this layout's roles, id column and order of dates."""
         roles: dict[str, Role] = {name: role for name, role in self.roles.items() if role != "id"}
         return outline._replace(id_column=self.id_column, roles=roles, day_first=self.day_first)
 

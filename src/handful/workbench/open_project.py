@@ -1,4 +1,4 @@
-"""The project that the page has open: its preview, its changes and its file on disk."""
+"""A project that the page has open: its preview, its changes and its file on disk."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -35,12 +35,14 @@ from handful.workbench.reading import (
 from handful.workbench.revisions import is_from
 
 Edit = Callable[[Project, Snapshot], object]
-Reading = Callable[[Project, Path, Request], Work]
+Opener = Callable[[Project, Path, Request], Work]
 
 
 class OpenProject(ABC):
-    """One question of a project, which any number of tabs share. Without an `encoder`, a project's
-    own is used."""
+    """One question of a project, which any number of browser tabs share.
+
+    If `encoder` is None, the one that the project has recorded is used.
+    """
 
     def __init__(self, encoder: str | None) -> None:
         self.on_change: Callable[[], None] = lambda: None
@@ -50,18 +52,20 @@ class OpenProject(ABC):
         self.work: Work | None = None
         self.preview: Preview | None = None
         self.trouble = ""  # why the project's file cannot be used
-        self.notices: list[Notice] = []  # from reading the file
-        self.latest_notices: list[Notice] = []  # from the last file that was added
+        self.notices: list[Notice] = []  # what was noticed while reading the file
+        self.latest_notices: list[Notice] = []  # the same, for the file that was added last
+        self.path = Path()  # the sheet or project file that was opened
+        self.question = 0  # the question's id, or 0 until one has been read
         self._queue: Queue | None = None
-        self.path, self._shows_all = Path(), False  # the file that was opened
-        self._versions, self.question = ("", ""), 0
-        self._read_from: object = None  # what of the project the rows in view depend on
-        # Where the project stood when its rows were last drawn. Even a change that is refused takes
-        # in the steps of other processes, so the project may be further on.
+        self._shows_all = False  # whether the person asked for all of the project's rows
+        self._file_versions = ("", "")  # of the sheet and the project, when last checked
+        self._row_sources: object = None  # what the rows in view were read from
+        # The project's step when the dataset was made. The project may be further on, because even
+        # a change that is refused takes in the steps of other processes.
         self._shown_step = 0
 
     def open(self, path: Path, request: Request | None = None, question: int = 0) -> None:
-        """Show a sheet or a project, with this `question` or else the one that it showed last."""
+        """Open a sheet or a project, with this `question` or else the one that it showed last."""
         with self.lock:
             notices, self.question = list[Notice](), question
             with heard_by(notices.append):
@@ -82,7 +86,10 @@ class OpenProject(ABC):
             self.on_change()
 
     def try_layout(self, layout: Layout | None) -> None:
-        """Preview the file with another layout, or stop previewing. The project does not change."""
+        """Preview the file with another layout, or stop previewing if that is None.
+
+        The project does not change.
+        """
         with self.lock:
             if layout is None:
                 self.preview = None
@@ -96,7 +103,11 @@ class OpenProject(ABC):
             self.on_change()
 
     def accept_preview(self, request: str = "") -> None:
-        """Import the file as it is previewed. A change of one question's layout can be undone."""
+        """Import the file as it is previewed.
+
+        A change of one question's layout can be undone on the page. `request` identifies the
+        change, as for `change`.
+        """
         with self.lock:
             if (preview := self.preview) is None:
                 return
@@ -109,17 +120,19 @@ class OpenProject(ABC):
             is_open = self.work is not None and self.work.store is preview.project
             self.preview, new = None, preview.layout
             old = self.layout if is_open else Layout()
-            is_same = is_open and (old.sheet, old.label_columns) == (new.sheet, new.label_columns)
+            is_same_question = (old.sheet, old.label_columns) == (new.sheet, new.label_columns)
+            # The page's Undo takes back only the steps that are recorded with its question.
+            page = self.question if is_open and is_same_question else 0
 
             def read(project: Project, path: Path, asked: Request) -> Work:
-                page, title = self.question * is_same, "the change of columns"
+                title = "the change of columns"
                 with keeping_private(project), project.changing(title, page, request):
                     return import_for_page(project, path, asked, new, self.question)
 
             self._read(preview.path, preview.project, preview.request, read)
 
     def add_file(self, path: Path, asked: Request, request: str = "", author: str = "") -> None:
-        """Add a batch or, with an `author`, a colleague's labels."""
+        """Add a file as a further batch or, with an `author`, as a colleague's labels."""
 
         def add(project: Project, _: Snapshot) -> None:
             note(str(*add_to(project, [path], asked, author or None)))
@@ -135,6 +148,7 @@ class OpenProject(ABC):
         self._take_in(add, f"importing {quoted(path.name)}", request)
 
     def read_again(self, shows_all: bool = False) -> bool:
+        """Read the open file again, and return whether that worked."""
         with self.lock:
             self._shows_all |= shows_all
             return self._read(self.path, self.require_work().store, Request())
@@ -147,50 +161,60 @@ class OpenProject(ABC):
 
     @property
     def project_path(self) -> Path | None:
-        """Where its labels are kept or, for a file that is only previewed, would be."""
-        project = self.work.store if self.work else self.preview and self.preview.project
-        return project.path if project else None
+        """The project's file or, for a sheet that is only previewed, where that would be."""
+        if self.work:
+            return self.work.store.path
+        return self.preview.project.path if self.preview else None
 
     def follow_files(self) -> None:
         """Take in what has changed in the sheet, and what commands have saved in the project."""
         with self.lock:
             work = self.work
-            if work is None or self._versions == (versions := _versions_of(self.path, work.store)):
+            if work is None:
                 return
-            is_saved_again = self._versions[0] != versions[0]
-            self._versions, self.trouble = versions, ""
+            versions = _versions_of(self.path, work.store)
+            if versions == self._file_versions:
+                return
+            has_sheet_changed = self._file_versions[0] != versions[0]
+            self._file_versions, self.trouble = versions, ""
             try:
                 work.store.refresh()
             except HandfulError as error:
                 self.trouble = error.message
                 self.on_change()
                 return
-            if is_saved_again and self.path.is_file():
+            if has_sheet_changed and self.path.is_file():
                 if self.read_again():
-                    news = f"{self.path.name} changed on disk, and was read again."
-                    self.notices.append(Notice(news, is_warning=False))
+                    message = f"{self.path.name} changed on disk, and was read again."
+                    self.notices.append(Notice(message, is_warning=False))
             elif work.store.step != self._shown_step:
                 self._catch_up()
 
     def change(self, edit: Edit, title: str, request: str = "") -> None:
-        """Make an edit as one step, unless this `request` has been made already."""
+        """Make an edit as one step of the project's log.
+
+        `title` is how Undo names the step. `request` identifies the change, so that one which is
+        sent twice is made only once.
+        """
         with self.lock:
             self.follow_files()
             work = self.require_work()
-            with (project := work.store).changing(title, work.dataset.question.id, request):
+            project = work.store
+            with project.changing(title, work.dataset.question.id, request):
                 if not (request and request in project.requests):
-                    is_behind = project.step != self._shown_step
-                    edit(project, (replace(work) if is_behind else work).dataset)
+                    if project.step != self._shown_step:
+                        work = replace(work)  # The copy makes its dataset anew.
+                    edit(project, work.dataset)
             self._catch_up()
 
     def note_shown(self, places: Iterable[int], view: View) -> None:
-        """Record that these rows' predictions are shown. If that fails, they must not be sent."""
+        """Record that these rows' predictions are shown. If this raises, do not send them."""
         with self.lock:
             keys = (view.keys[place] for place in places)
             self.require_work().store.note_shown(self.dataset.question.id, keys)
 
     def undo(self, tab: str = "", request: str = "", again: bool = False) -> Step | None:
-        """Take back the tab's last change or, `again`, its last undo, and return that change."""
+        """Undo the tab's last change or, with `again`, redo it. Return that change's step."""
         with self.lock:
             self.follow_files()
             project = self.require_work().store
@@ -202,7 +226,7 @@ class OpenProject(ABC):
             return step
 
     def undoable(self, tab: str) -> tuple[str | None, str | None]:
-        """Name what an undo would take back, and what a redo would make again."""
+        """Return the titles of the steps that the tab's Undo and Redo would act on."""
         project = self.require_work().store
         last = project.next_to_undo(self.question, self._steps_for(tab, False))
         undone = project.next_to_redo(self.question, self._steps_for(tab, True))
@@ -224,12 +248,13 @@ class OpenProject(ABC):
         return self._queue
 
     def _steps_for(self, tab: str, again: bool) -> StepTest:
-        """A tab takes back its own changes first. With none left, it takes the last of any tab."""
+        """Return a test for the steps that a tab may undo: its own or, with none left, any."""
         project, is_own = self.require_work().store, partial(is_from, tab)
         find = project.next_to_redo if again else project.next_to_undo
         return is_own if find(self.question, is_own) else bool
 
     def _take_in(self, edit: Edit, title: str, request: str) -> None:
+        """Make an edit that reads another file, and keep its notices for the page."""
         notices = list[Notice]()
         with self.lock, heard_by(notices.append):
             with keeping_private(self.require_work().store):
@@ -237,17 +262,24 @@ class OpenProject(ABC):
             self.latest_notices = notices
 
     def _catch_up(self) -> None:
-        is_same = self._read_from == _rows_of(self.require_work())
-        self._show_changes(self.dataset) if is_same else self.read_again()
+        """Show the project's latest step, and read the rows again only if that changed them."""
+        if self._row_sources == _row_sources_of(self.require_work()):
+            self._show_changes(self.dataset)
+        else:
+            self.read_again()
 
     def _read(
-        self, path: Path, project: Project, request: Request, read: Reading | None = None
+        self, path: Path, project: Project, request: Request, read: Opener | None = None
     ) -> bool:
-        """Read the rows, and say whether that worked. If not, the reading before stays in use."""
+        """Read a file's rows, and return whether that worked.
+
+        If it did not, the rows that were open stay open, and `preview` holds the problem.
+        """
         old, notices = self.work, list[Notice]()
         shows_all = self._shows_all and old is not None and old.store is project
         read = read or partial(open_for_page, question=self.question, shows_all=shows_all)
-        versions = _versions_of(path, project)  # first, so that a save meanwhile is noticed
+        # The versions are taken before the read, so that a save during it is noticed later.
+        versions = _versions_of(path, project)
         try:
             with heard_by(notices.append):
                 options = {**request.options, **self._options}
@@ -258,40 +290,50 @@ class OpenProject(ABC):
             self.preview = Preview(path, project, request, layout, error.message)
             self.on_change()
             return False
+        before = old.dataset if old and old.store.path == project.path else None
+        self._file_versions = versions
+        self._adopt(work, path, notices, before)
+        return True
+
+    def _adopt(
+        self, work: Work, path: Path, notices: list[Notice], before: Snapshot | None
+    ) -> None:
+        """Show the rows that have just been read from `path`. `before` is as for `_learn`."""
         self.work, self.trouble, self.path = work, "", path
-        self.preview = self.preview if self.preview and self.preview.is_addition else None
-        self._versions, self.notices, dataset = versions, [*dict.fromkeys(notices)], self.dataset
-        self.latest_notices, self._read_from = [], _rows_of(work)
-        self.question = dataset.question.id
+        if self.preview and not self.preview.is_addition:
+            self.preview = None
+        project, dataset = work.store, work.dataset
+        self.question, self._row_sources = dataset.question.id, _row_sources_of(work)
+        self.notices, self.latest_notices = [*dict.fromkeys(notices)], []
         if dataset.elsewhere:
             rows = counted(len(dataset.elsewhere), "labelled row")
             self.notices.append(Notice(f"{rows} of earlier sheets teach too.", is_warning=False))
         if project.path:
             note_opened(project.path, path)
-        before = old.dataset if old and old.store.path == project.path else None
         self._queue = Queue(project, dataset)
         if before is None:
             self._shows_all = False
         self._show_changes(before)
-        return True
 
     def _show_changes(self, before: Snapshot | None) -> None:
-        self.work = replace(self.require_work())  # with a new dataset
+        self.work = replace(self.require_work())  # The copy makes its dataset anew.
         self.revision, self._shown_step = self.revision + 1, self.work.store.step
         self._learn(before)
         self.on_change()
 
     @abstractmethod
     def _learn(self, before: Snapshot | None) -> None:
-        """Follow a change. `before` is the dataset until then, or None for another project."""
+        """React to a change. `before` is the previous dataset, or None for another project."""
 
 
 def _versions_of(path: Path, project: Project) -> tuple[str, str]:
+    """Return two strings that change whenever the sheet and the project are saved."""
     sheet = "" if is_project(path) else version_of(path)
     return sheet, version_of(project.path) if project.path else ""
 
 
-def _rows_of(work: Work) -> object:
+def _row_sources_of(work: Work) -> object:
+    """Return a value that changes whenever the rows in view must be read again."""
     project, question = work.store, work.store.questions.get(work.dataset.question.id)
     layout = question and question._replace(step=0, options={})
     batches, columns = [*project.batches.values()], [*project.outline.columns]

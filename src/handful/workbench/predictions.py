@@ -1,4 +1,4 @@
-"""The model's answers as a screen may show them: not for a person's rows, nor for blind ones."""
+"""The model's predictions, with those that the page must not show masked out."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,28 +12,33 @@ from handful.core.context import select
 from handful.core.embedded import Embed
 from handful.core.entities import readable
 from handful.core.labels import parent_of
+from handful.core.model import Model
 from handful.core.tones import likeliest_tones
 from handful.learning.session import Solution
 from handful.project.snapshot import Snapshot
 
-DOUBTFUL = 0.6  # as a confidence
+_DOUBTFUL = 0.6  # the confidence below which Review lists a row as doubtful
 
 
-class Reading(NamedTuple):
-    """For each label, where the model sees it in one row and in which tone, should it apply."""
+class RowDetails(NamedTuple):
+    """For one row, the passage and the tone that each label would have if it applied."""
 
     passages: dict[str, str]  # empty if the text is one passage
     tones: dict[str, Tone]
 
 
 class Predictions:
-    """The `hidden` rows are soon to be asked blind."""
+    """The predictions for T rows and N labels.
+
+    A prediction is `shown` only if no person has labelled its row, and the row is not `blind`. A
+    blind row waits for an audit's answer, or is among the `hidden` rows that soon will.
+    """
 
     def __init__(
         self, dataset: Snapshot, solution: Solution | None, hidden: Sequence[int], embed: Embed
     ) -> None:
         self.solution, self._dataset, self._embed = solution, dataset, embed
-        self._readings: dict[int, Reading] = {}
+        self._details: dict[int, RowDetails] = {}
         self.blind = {*dataset.waiting, *hidden}
         count = len(dataset.texts)
         self.is_labelled: Mask = np.array([answer is not None for answer in dataset.answers], bool)
@@ -52,47 +57,54 @@ class Predictions:
 
     @cached_property
     def chosen(self) -> Mask:
-        """[T, N]: the labels of the rows that are `shown`."""
+        """A mask [T, N] of the predicted labels, which is false for rows that are not `shown`."""
         return np.asarray(self._chosen & self.shown[:, None])
 
     @cached_property
     def doubtful(self) -> Mask:
-        return np.asarray(self.shown & (self.confidences < DOUBTFUL))
+        return np.asarray(self.shown & (self.confidences < _DOUBTFUL))
 
     @property
     def counted(self) -> int:
-        """How many rows have a label from a person or from the model."""
+        """The number of rows that have a label from a person or from the model."""
         return int((self._answered | self.is_labelled).sum())
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        """Count each label's predicted rows. A total gives no blind row away."""
+        """Map each label to its number of predicted rows.
+
+        Blind rows are included, because a total does not reveal any one row's prediction.
+        """
         totals = self._chosen[~self.is_labelled].sum(axis=0).tolist()
         return dict(zip(self.labels, totals, strict=True))
 
     def total_of_family(self, parent: str) -> int:
+        """Count the rows that are predicted to have any label under this parent."""
         members = [at for at, label in enumerate(self.labels) if parent_of(label) == parent]
         return int((self._chosen[:, members].any(axis=1) & ~self.is_labelled).sum())
 
-    def readings(self, places: Sequence[int] | Indices) -> dict[int, Reading]:
-        """A live solve leaves out passages and tones, so they are found for these rows alone."""
+    def details(self, places: Sequence[int] | Indices) -> dict[int, RowDetails]:
+        """Return the passages and tones of those of these rows that have a prediction.
+
+        A live solve leaves them out, so they are computed here for the rows that need them.
+        """
         places = [int(place) for place in places if self._answered[place]]
-        if self.solution and (new := [at for at in places if at not in self._readings]):
-            model, texts = self.solution.model, self._dataset.texts
-            self._readings |= dict.fromkeys(new, Reading({}, {}))
-            is_cut = {at: len(model.preparation.passage_spans(texts[at])) > 1 for at in new}
-            new = [at for at in new if is_cut[at] or model.head.tones]
-            contexts = select(self._dataset.contexts, new)
-            scores = model.scores([texts[at] for at in new], self._embed, contexts)
-            for at, passages, tones in zip(new, scores.passages, scores.tones, strict=True):
-                likeliest = likeliest_tones(tones).tolist() if tones.size else ()
-                self._readings[at] = Reading(
-                    dict(zip(self.labels, map(readable, passages), strict=True))
-                    if is_cut[at]
-                    else {},
-                    {
-                        label: TONES[tone]
-                        for label, tone in zip(self.labels, likeliest, strict=False)
-                    },
-                )
-        return {place: self._readings[place] for place in places}
+        missing = [place for place in places if place not in self._details]
+        if self.solution and missing:
+            self._details |= self._find_details(self.solution.model, missing)
+        return {place: self._details[place] for place in places}
+
+    def _find_details(self, model: Model, places: list[int]) -> dict[int, RowDetails]:
+        texts = self._dataset.texts
+        with_passages = {at for at in places if len(model.preparation.passage_spans(texts[at])) > 1}
+        scored = [at for at in places if at in with_passages or model.head.tones]
+        contexts = select(self._dataset.contexts, scored)
+        scores = model.scores([texts[at] for at in scored], self._embed, contexts)
+        details = {at: RowDetails({}, {}) for at in places}
+        for at, passages, tones in zip(scored, scores.passages, scores.tones, strict=True):
+            if at in with_passages:
+                details[at].passages.update(zip(self.labels, map(readable, passages), strict=True))
+            if tones.size:
+                likeliest = [TONES[tone] for tone in likeliest_tones(tones).tolist()]
+                details[at].tones.update(zip(self.labels, likeliest, strict=True))
+        return details

@@ -26,14 +26,17 @@ from handful.workbench.layout import Layout
 
 @dataclass(frozen=True)
 class Preview:
-    """A file as it would be imported, or the `problem` with that. What is open stays as it is."""
+    """A file as it would be imported, or the `problem` that prevents that.
+
+    Making one does not change the project.
+    """
 
     path: Path
     project: Project
     request: Request
     layout: Layout
     problem: str = ""
-    work: Work | None = None  # on a copy of the project
+    work: Work | None = None  # the result of the import, on a copy of the project
     notices: Sequence[Notice] = ()
     is_addition: bool = False  # whether it would be a further batch
     added: Added | None = None
@@ -42,6 +45,7 @@ class Preview:
 def preview_of(
     project: Project, path: Path, request: Request, asked: Layout, question: int = 0
 ) -> Preview:
+    """Import a file into a copy of the project, with the layout that was `asked` for."""
     notices = list[Notice]()
     try:
         with heard_by(notices.append):
@@ -57,13 +61,14 @@ def preview_of(
 def first_preview(project: Project, path: Path) -> Preview:
     """Preview a new file, with the kind of answer that suits it.
 
-    Typed labels show theirs. Without any, comments beside a score are usually read for their tones.
+    It gets tones if most of its labels are written with one or, without labels, if it has a score.
     """
     preview = preview_of(project, path, Request(guesses_several=True), Layout())
     if preview.work is None:
         has_tones = option("tones", True) in preview.problem
     elif labels := preview.work.dataset.labels:
-        has_tones = 2 * sum(bool(without_tone(str(y))[1]) for y in labels) > len(labels)
+        toned = [label for label in labels if without_tone(str(label))[1]]
+        has_tones = 2 * len(toned) > len(labels)
     else:
         has_tones = columns_of(preview.work).main_score is not None
     if not has_tones:
@@ -73,6 +78,7 @@ def first_preview(project: Project, path: Path) -> Preview:
 
 
 def preview_addition(project: Project, path: Path, layout: Layout) -> Preview:
+    """Preview a file as a further batch of the project."""
     preview = Preview(path, project, layout.request_to_add(), layout, is_addition=True)
     notices = list[Notice]()
     try:
@@ -86,13 +92,13 @@ def preview_addition(project: Project, path: Path, layout: Layout) -> Preview:
 def import_for_page(
     project: Project, path: Path, request: Request, layout: Layout, question: int = 0
 ) -> Work:
-    """Read a file in another way. If nobody has worked on the earlier reading, none of it stays."""
+    """Import a file with a layout. An earlier import that nobody has worked on is erased."""
     with project.changing(f"reading {path.name}"):
         if _is_untouched(project, path):
             (setup,) = open_project(project, Request()).question_setups()
             options = {**setup.question.options, **request.options}
             request = replace(request, labels=[*setup.entries, *request.labels], options=options)
-            project.rewrite(r for r in project.log if isinstance(r, Step | Shown))
+            project.rewrite(record for record in project.log if isinstance(record, Step | Shown))
         project.set_outline(layout.applied_to(project.outline))
         return open_for_page(project, path, request, question)
 
@@ -113,9 +119,10 @@ def open_for_page(
             work = open_sheet(project, path, for_sheet).with_one_question()
             work = with_examples(work, adopts=True)
         if shows_all:
-            shown = project.questions.get(project.outline.question)
-            named = request.reader.label_columns or ([shown.name] if shown else ())
-            request = replace(request, reader=replace(request.reader, label_columns=named))
+            last_shown = project.questions.get(project.outline.question)
+            if last_shown and not request.reader.label_columns:
+                reader = replace(request.reader, label_columns=[last_shown.name])
+                request = replace(request, reader=reader)
             work = open_project(project, request).with_one_question()
         if not any(work.dataset.texts):
             raise HandfulError(
@@ -128,19 +135,19 @@ def open_for_page(
 
 def _require_roles(work: Work, layout: Layout) -> None:
     """Refuse a role that its column's cells cannot have."""
-    profiles = profiles_of(work.dataset.view.sheet.table, layout.roles)
-    for profile in profiles:
-        is_unfit = profile.chosen == "date" and not profile.is_date
-        if is_unfit or (profile.chosen == "score" and not read_scale(profile.values)):
-            found = listed(map(quoted, profile.values), 3) or "only empty cells"
+    for profile in profiles_of(work.dataset.view.sheet.table, layout.roles):
+        lacks_dates = profile.chosen == "date" and not profile.is_date
+        lacks_scores = profile.chosen == "score" and not read_scale(profile.values)
+        if lacks_dates or lacks_scores:
+            cells = listed(map(quoted, profile.values), 3) or "only empty cells"
             raise HandfulError(
-                f"{quoted(profile.name)} holds no {profile.chosen}s (found: {found}). Give it "
+                f"{quoted(profile.name)} holds no {profile.chosen}s (found: {cells}). Give it "
                 "another role."
             )
 
 
 def _is_untouched(project: Project, path: Path) -> bool:
-    """Whether the project holds nothing but one reading of this sheet, and names for labels."""
+    """Return whether the project holds nothing but one import of this sheet, and label names."""
     return (
         not is_project(path)
         and len(project.questions) == 1

@@ -19,14 +19,15 @@ from handful.tables.own_columns import our_places
 from handful.tables.stamps import stamps_in
 from handful.tables.table import Table
 
-# The file is the `same` as one that a project was made from, was `written` by the project, or has
-# columns `like` its own.
+# How a file relates to a project: it is the `same` as one of the project's sheets, it was `written`
+# by the project, or its columns are `like` the project's.
 Relation = Literal["same", "written", "like"]
-_LISTED, _SHARED_COLUMNS = 10, 0.75
+_LISTED = 10  # how many projects the Start screen lists
+_SHARED_COLUMNS = 0.75  # the share of a project's columns that a file needs to be `like` it
 
 
 class Size(NamedTuple):
-    """Its labels are those of the question that was shown last."""
+    """A project's size. `labelled` and `labels` are for the question that was shown last."""
 
     rows: int
     labelled: int
@@ -36,9 +37,9 @@ class Size(NamedTuple):
 
 class RecentProject(NamedTuple):
     project: Path
-    file: Path  # the sheet that it was last open with or, if that is gone, the project
+    file: Path  # the sheet that it was last opened with or, if that is gone, the project
     opened: float  # in seconds since the epoch
-    digests: set[str]  # of the sheets that it has been open with
+    digests: set[str]  # the digests of all sheets that it has been opened with
 
     @property
     def key(self) -> str:
@@ -49,11 +50,11 @@ class _Facts(NamedTuple):
     size: Size
     columns: set[str]
     text_columns: set[str]
-    tokens: set[str]
+    tokens: set[str]  # one for each step, as the stamps in its exports hold them
 
 
 def project_key(project: Path) -> str:
-    """Name a project in the page's address, without saying where it is."""
+    """Return the key that names a project in the page's address, without revealing its path."""
     return path_key(project)[:12]
 
 
@@ -63,19 +64,22 @@ def recent_projects() -> list[RecentProject]:
     for recent in recent_sheets():
         file = recent.sheet if recent.sheet.exists() else recent.project
         opened = recent.opened or recent.project.stat().st_mtime
-        known = RecentProject(recent.project, file, opened, set())
-        projects.setdefault(recent.project, known).digests.add(recent.digest)
+        entry = RecentProject(recent.project, file, opened, set())
+        projects.setdefault(recent.project, entry).digests.add(recent.digest)
     return [*projects.values()]
 
 
 def listed_projects() -> list[tuple[RecentProject, Size | None]]:
     """Return the newest projects. One that is damaged, or in an older format, has no size."""
-    with_facts = ((recent, _facts_of(recent.project)) for recent in recent_projects()[:_LISTED])
-    return [(recent, facts.size if facts else None) for recent, facts in with_facts]
+    listed = []
+    for recent in recent_projects()[:_LISTED]:
+        facts = _facts_of(recent.project)
+        listed.append((recent, facts.size if facts else None))
+    return listed
 
 
 def related_projects(path: Path, table: Table) -> Sequence[tuple[RecentProject, Relation]]:
-    """Find the recent projects that this file could go on with. The closest come first."""
+    """Find the recent projects that this file may belong to, with the surest matches first."""
     ours, digest = our_places(table), digest_of(path)
     columns = {name_key(name) for at, name in enumerate(table.columns) if at not in ours}
     tokens = {stamp.token for stamp in stamps_in(table, 1) if stamp}
@@ -100,7 +104,10 @@ def _facts_of(path: Path) -> _Facts | None:
 
 @lru_cache(_LISTED)
 def _read_facts(path: Path, version: str) -> _Facts | None:
-    """An older format is migrated only when a person opens it."""
+    """Read a project's size and columns. `version` is only a part of the cache's key.
+
+    A project in an older format gives None, because it is migrated only when a person opens it.
+    """
     with transaction(path) as file:
         project = Project(None, file.read_without_cells() if file.version == FORMAT_VERSION else ())
     if not project.questions:

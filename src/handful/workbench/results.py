@@ -1,4 +1,4 @@
-"""What a person takes away. Each is made by the action that the command calls."""
+"""The counts and files that the page offers, each made by the action that the command calls."""
 
 import zipfile
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ from handful.workbench.fitting import Fit
 
 
 class Download(Destination):
-    """A scratch file. If the person's own workbook cannot be edited, they get a new one."""
+    """A temporary file to download. A workbook that cannot be edited is written anew."""
 
     def write_table(self, table: Table) -> None:
         table = replace(table, rows=[*table.rows])
@@ -41,7 +41,7 @@ class Download(Destination):
 
 
 class Results:
-    """The summary and the files of one moment of the labelling. `hidden` rows are not quoted."""
+    """The summary and the downloads at one revision. The `hidden` rows are never quoted."""
 
     def __init__(
         self,
@@ -54,9 +54,9 @@ class Results:
         spelling: Spelling,
     ) -> None:
         self._work, self._fit, self._spelling = work, fit, spelling
-        self._log, self._size, dataset = work.store.log, len(work.store.log), work.dataset
-        scorer: Callable[[], RowScorer] = (lambda: tuned) if tuned else fit.scorer
-        self._scorer = scorer
+        self._log, self._log_length = work.store.log, len(work.store.log)
+        self._scorer: Callable[[], RowScorer] = (lambda: tuned) if tuned else fit.scorer
+        scorer, dataset = self._scorer, work.dataset
 
         def score() -> tuple[Predictor, Scored]:
             return scorer().model, score_view(scorer(), replace(dataset, hidden=hidden))
@@ -64,8 +64,8 @@ class Results:
         self.summary = Summary(columns, dataset.labels, score, warnings, spelling)
 
     def work(self, all_rows: bool = False) -> Work:
-        """Return the work as it stood, which later labels do not change."""
-        project = Project(None, self._log[: self._size])
+        """Return a copy of the work at this revision, which later labels do not change."""
+        project = Project(None, self._log[: self._log_length])
         request = Request(Reader(label_columns=[self._work.dataset.question.name]))
         work = open_project(project, request) if all_rows else self._work
         project.path = self._work.store.path
@@ -73,25 +73,29 @@ class Results:
 
     def write_sheet(self, path: Path) -> None:
         """Write the rows with their labels, and with predictions unless no fit is possible."""
-        work, to, options = self.work(), Download.of(path, overwrite=True), PredictOptions()
+        work, destination, options = (
+            self.work(),
+            Download.of(path, overwrite=True),
+            PredictOptions(),
+        )
         try:
             model = self._scorer().model.last
             predictions = fill_in(work.dataset, model, options, self._fit.session().embed)
         except HandfulError as error:
             warn(f"It has your labels, and no predictions. {error.message}")
-            export(work, to)
+            export(work, destination)
         else:
-            write_predictions(work, work.datasets, [model], [predictions], options, to)
+            write_predictions(work, work.datasets, [model], [predictions], options, destination)
 
     def write_model(self, path: Path, with_examples: bool) -> None:
         """Write a ZIP file that holds the model's folder, and any warnings beside it."""
         folder = path.with_suffix("")
-        with collect_warnings() as heard:
+        with collect_warnings() as warnings:
             model = self._scorer().model
         save_model(model if with_examples else without_examples(model), folder)
         with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.rglob("*")):
                 archive.write(file, file.relative_to(folder.parent))
-            if heard:
-                notices = "\n".join(spelled(message, self._spelling) for message in heard)
+            if warnings:
+                notices = "\n".join(spelled(message, self._spelling) for message in warnings)
                 archive.writestr("notices.txt", notices.encode(errors="replace"))

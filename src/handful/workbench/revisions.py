@@ -1,5 +1,7 @@
-"""A change names the tab that made it and the last step which that tab had seen. Nothing that
-someone else has done since is replaced."""
+"""The checks that stop a tab from replacing a change which it has not seen.
+
+Each change names the tab that made it, and the last step of the project that the tab had seen.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,16 +18,18 @@ from handful.storage.project_records import Record, Step
 
 
 def request_of(tab: str, change: str) -> str:
+    """Return the id under which a tab's change is recorded in the project's log."""
     return f"{tab} {change}"
 
 
 def is_from(tab: str, step: Step) -> bool:
+    """Return whether this tab made the step."""
     return step.request.startswith(request_of(tab, ""))
 
 
 @dataclass(frozen=True)
 class Unseen:
-    """What others have done to a question after the step `seen`."""
+    """What other tabs and commands have done to a question after the step `seen`."""
 
     project: Project
     dataset: Snapshot
@@ -47,19 +51,22 @@ class Unseen:
                 )
 
     def require_same_labels(self, names: Collection[str], with_rows: bool = False) -> None:
-        """Refuse if others have changed these labels or parents or, `with_rows`, used them."""
-        live = self.dataset.codebook.live
-        codes = [code for code in live if {str(code.label), parent_of(code.label)} & {*names}]
+        """Refuse if others have changed these labels, or any label under these parents.
+
+        With `with_rows`, also refuse if they have given such a label to a row.
+        """
         changed = {record.id for record in self._records if isinstance(record, Code)}
-        changed |= {code for each in self._judgements if with_rows for code in each.codes or ()}
-        if stale := [code for code in codes if code.id in changed]:
-            raise HandfulError(
-                f"{quoted(str(stale[0].label))} has just been changed or used elsewhere, so your "
-                "change was not made. Look again, and repeat it if you still mean it."
-            )
+        if with_rows:
+            changed |= {code for judgement in self._judgements for code in judgement.codes or ()}
+        for code in self.dataset.codebook.live:
+            if code.id in changed and (str(code.label) in names or parent_of(code.label) in names):
+                raise HandfulError(
+                    f"{quoted(str(code.label))} has just been changed or used elsewhere, so your "
+                    "change was not made. Look again, and repeat it if you still mean it."
+                )
 
     def require_alive(self, names: Collection[str]) -> None:
-        """Refuse a label that has been renamed or deleted, lest it come back as a new one."""
+        """Refuse a label that has been renamed or deleted, which would come back as a new one."""
         if gone := [name for name in names if self.dataset.codebook.find(name) is None]:
             raise HandfulError(
                 f"The label {quoted(gone[0])} is no longer there, so your change was not made."
@@ -72,7 +79,7 @@ class Unseen:
 
     @cached_property
     def _records(self) -> list[Record]:
-        """The records of the unseen steps, and of those that these undid or redid."""
+        """This question's records in the unseen steps, and in the steps that those undid."""
         later = (step for step in self.project.steps if step.step > self.seen)
         steps = {step.step for step in later if not is_from(self.tab, step)}
         if not steps:

@@ -1,4 +1,4 @@
-"""Finding rows: by word or meaning, by label, source and doubt, and those that need fixing."""
+"""Searching and filtering rows for Review, proposing topics, and finding faults in the labels."""
 
 import re
 import unicodedata
@@ -25,8 +25,10 @@ from handful.learning.session import Session, Solution
 from handful.project.snapshot import Snapshot
 from handful.workbench.predictions import Predictions
 
-# Whose label a row has, or what it waits for. A `teacher` has answered it, or `disagrees`.
+# The groups of rows that Review can list. "teacher" is the rows that a teacher has answered, and
+# "disagrees" those where its answer differs from the person's or the model's.
 Source = Literal["", "person", "model", "doubtful", "waiting", "teacher", "disagrees"]
+# Why a row waits for a person.
 Wait = Literal["disputed", "split", "again", "drawn", "skipped"]
 
 _MOST_GROUPED, _MOST_BY_MEANING = 3000, 200
@@ -37,11 +39,13 @@ _ARABIC_VARIANTS = str.maketrans("ٱىیکة", "اييكه")
 
 @dataclass(frozen=True)
 class Query:
+    """The search and the filters that a person has set under Review."""
+
     words: str = ""
     by_meaning: bool = False
-    like: str = ""  # the key of a row, whose text then takes the place of the words
+    like: str = ""  # the key of a row, to search by meaning for texts like its own
     topics: Sequence[int] = ()  # the ids of labels
-    themes: Sequence[int] = ()  # the ids of labels that stand for their whole family
+    themes: Sequence[int] = ()  # the ids of labels, each standing for all labels under its parent
     tone: Tone | None = None
     source: Source = ""
     surest_first: bool = False
@@ -88,104 +92,128 @@ def waiting_rows(dataset: Snapshot) -> dict[int, Wait]:
 
 
 def teacher_agreement(dataset: Snapshot, predictions: Predictions) -> dict[int, bool]:
-    """For each row that may show a teacher's answer, say whether its label is the same."""
+    """Map each row whose teacher's answer may be shown to whether that matches its labels.
+
+    The labels are the person's if there are any, and otherwise the model's.
+    """
     agrees = {}
     for place, text in enumerate(dataset.texts if dataset.hints else ()):
         if text not in dataset.hints or place in predictions.blind:
             continue
-        said = {*map(str, each_label(dataset.hints[text]))}
+        teachers = {*map(str, each_label(dataset.hints[text]))}
         if (given := dataset.answers[place]) is not None:
-            agrees[place] = said == {*map(str, each_label(given))}
+            agrees[place] = teachers == {*map(str, each_label(given))}
         elif predictions.shown[place]:
-            agrees[place] = said == {*compress(predictions.labels, predictions.chosen[place])}
+            agrees[place] = teachers == {*compress(predictions.labels, predictions.chosen[place])}
     return agrees
 
 
 def _from_source(dataset: Snapshot, predictions: Predictions, query: Query) -> Indices:
+    """Return the places of the rows in the query's `source`, in the order in which to list them."""
     match query.source:
         case "person":
             return np.flatnonzero(predictions.is_labelled)
         case "waiting":
             return np.array([*waiting_rows(dataset)], int)
-        case "teacher" | "disagrees":
+        case "teacher":
+            return np.array([*teacher_agreement(dataset, predictions)], int)
+        case "disagrees":
             agrees = teacher_agreement(dataset, predictions)
-            return np.array(
-                [at for at in agrees if query.source == "teacher" or not agrees[at]], int
-            )
+            return np.array([place for place in agrees if not agrees[place]], int)
         case "doubtful":
             order = np.argsort(predictions.confidences, kind="stable")
             return np.asarray(order[predictions.doubtful[order]])
-        case "model":
-            order = np.argsort(-predictions.confidences * query.surest_first, kind="stable")
+        case "model" if query.surest_first:
+            order = np.argsort(-predictions.confidences, kind="stable")
             return np.asarray(order[predictions.shown[order]])
+        case "model":
+            return np.flatnonzero(predictions.shown)
     return np.arange(len(dataset.texts))
+
+
+def _wanted_labels(dataset: Snapshot, query: Query) -> set[str]:
+    """Return the labels that a query filters by, or all labels if it names none.
+
+    A query names a label by its id, so that it follows the label through a rename or a merge.
+    """
+
+    def names_of(ids: Sequence[int]) -> set[str]:
+        codes = (dataset.codebook.trace(code, 0)[0] for code in ids)
+        return {str(code.label) for code in codes if code}
+
+    labels = {*map(str, dataset.labels)}
+    if not (query.topics or query.themes):
+        return labels
+    themes = {parent_of(label) or label for label in names_of(query.themes)}
+    in_themes = {label for label in labels if (parent_of(label) or label) in themes}
+    return names_of(query.topics) | in_themes
 
 
 def _with_labels(
     dataset: Snapshot, predictions: Predictions, query: Query, places: Indices
 ) -> Indices:
-    """A label is asked for by its id, so a filter follows it through a rename or a merge."""
-
-    def labels_of(ids: Sequence[int]) -> set[str]:
-        codes = (dataset.codebook.trace(code, 0)[0] for code in ids)
-        return {str(code.label) for code in codes if code}
-
-    families = {parent_of(label) or label for label in labels_of(query.themes)}
-    every = {*map(str, dataset.labels)}
-    wanted = labels_of(query.topics) | {y for y in every if (parent_of(y) or y) in families}
-    wanted = wanted if query.topics or query.themes else every
-    chosen = predictions.chosen[places] & np.array([y in wanted for y in predictions.labels], bool)
+    """Keep the rows that have a wanted label in the query's tone, from a person or the model."""
+    wanted = _wanted_labels(dataset, query)
+    is_wanted = np.array([label in wanted for label in predictions.labels], bool)
+    chosen = predictions.chosen[places] & is_wanted
     matches = chosen.any(axis=1)
     if query.tone:
-        readings = predictions.readings(places[matches])
+        details = predictions.details(places[matches])
         for at in np.flatnonzero(matches).tolist():
-            tones = readings[int(places[at])].tones
+            tones = details[int(places[at])].tones
             matches[at] = query.tone in map(tones.get, compress(predictions.labels, chosen[at]))
     for at in np.flatnonzero(predictions.is_labelled[places]).tolist():
         pairs = (dataset.answers[places[at]] or Answer()).pairs
-        matches[at] = any(str(y) in wanted and query.tone in (None, own.tone) for y, own in pairs)
+        matches[at] = any(
+            str(label) in wanted and query.tone in (None, detail.tone) for label, detail in pairs
+        )
     return np.asarray(places[matches])
 
 
 def _fold(text: str) -> str:
-    """Drop capitals, accents and vowel marks."""
+    """Return a text in lower case, without its accents and vowel marks."""
     if (text := text.casefold()).isascii():
         return text
     return _MARKS.sub("", unicodedata.normalize("NFKD", text)).translate(_ARABIC_VARIANTS)
 
 
 def _by_meaning(session: Session, places: Indices, words: str) -> Indices:
+    """Return those of the encoded rows that are nearest in meaning, the nearest first."""
     places = places[session.read[places]]
-    asked = session.embed(session.encoder, [words]).vectors()[0]
-    nearest: Indices = places[np.argsort(-session.likeness(asked)[places], kind="stable")]
+    vector = session.embed(session.encoder, [words]).vectors()[0]
+    nearest: Indices = places[np.argsort(-session.likeness(vector)[places], kind="stable")]
     return nearest[:_MOST_BY_MEANING]
 
 
 def propose_groups(
     dataset: Snapshot, session: Session, options: GroupOptions
 ) -> list[tuple[Group, list[int]]]:
-    """Group the rows read so far. Each group has its rows' places, and its size in the sheet."""
+    """Cluster the rows that have been encoded so far, and return each group with its rows.
+
+    A group's `size` is scaled up to the whole sheet.
+    """
     places = np.sort(session.read_so_far[:_MOST_GROUPED]).tolist()
     rows = zip(dataset.texts, dataset.answers, strict=True)
-    known = [(text, answer) for text, answer in rows if each_label(answer)]
-    taught = {label for _, answer in known for label in each_label(answer)}
-    known += [
+    examples = [(text, answer) for text, answer in rows if each_label(answer)]
+    exemplified = {label for _, answer in examples for label in each_label(answer)}
+    examples += [
         (text or str(label), Answer((label,)))
         for label, text in dataset.labels.items()
-        if label not in taught
+        if label not in exemplified
     ]
     texts = [dataset.texts[place] for place in places]
-    found = discover_groups(
-        session.encoder, texts, known, dataset.view.other_cells, options, session.embed
+    discovery = discover_groups(
+        session.encoder, texts, examples, dataset.view.other_cells, options, session.embed
     )
-    scale, groups = len(session.order) / len(places), np.array(found.assignments)
+    scale, groups = len(session.order) / len(places), np.array(discovery.assignments)
     return [
         (replace(group, size=round(scale * group.size)), np.array(places)[groups == at].tolist())
-        for at, group in enumerate(found.groups)
+        for at, group in enumerate(discovery.groups)
     ]
 
 
-def faults_of(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
+def label_faults(solution: Solution | None) -> tuple[list[Overlap], list[Suspect]]:
+    """Return the labels that overlap and the examples that look wrong, with one label a row."""
     if solution and solution.model.examples.kind.is_single and solution.model.examples.texts:
         diagnostics = diagnostics_of(solution.model)
         if len(diagnostics.held_out.rows):

@@ -1,4 +1,4 @@
-"""A teacher for the question that is shown. It is asked only when the person says so."""
+"""Asking a teacher about the open question, when the person says so."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +12,7 @@ from handful.workbench.workbench import Workbench
 
 
 def ask_teacher(bench: Workbench, teacher: TeacherOptions) -> None:
+    """Start asking the teacher in the background, unless that is already going on."""
     with bench.lock:
         if bench.asking and bench.asking.is_running:
             return
@@ -20,14 +21,15 @@ def ask_teacher(bench: Workbench, teacher: TeacherOptions) -> None:
         session = bench.require_session()
         if teacher.column:
             bench.change(
-                lambda own, dataset: name_labels_from(own, dataset, teacher.column), "the labels"
+                lambda project, dataset: name_labels_from(project, dataset, teacher.column),
+                "the labels",
             )
         assert bench.learning
-        work, task = bench.require_work(), bench.learning.lesson.fit.task()
+        work, task = bench.require_work(), bench.learning.fit_input.fit.task()
 
         def save(edit: Callable[[Project], None]) -> None:
             with bench.lock:
-                # It may have been opened again meanwhile.
+                # The workbench may have been closed, or have opened another project, meanwhile.
                 if bench.work and bench.work.project.path == work.project.path:
                     bench.change(lambda project, _: edit(project), TITLE)
 

@@ -1,4 +1,4 @@
-"""Where a tuned model is kept from one day to the next. It holds none of the user's texts."""
+"""The folder in which a tuned model is kept between runs. It holds none of the user's texts."""
 
 import json
 import shutil
@@ -21,14 +21,16 @@ Codes = frozenset[tuple[int, str]]  # each label's id and name
 
 
 class TunedFacts(NamedTuple):
-    token: str  # of the project's first step, which a new project at the same path lacks
+    """What a model was tuned on."""
+
+    token: str  # the token of the project's first step, to tell it from a later one at its path
     codes: Codes
-    labelled: int
-    held_out: Mapping[bytes, Floats]  # by each example's key, from a model that had not seen it
+    labelled: int  # the number of examples
+    held_out: Mapping[bytes, Floats]  # out-of-fold probabilities, by each example's text key
 
 
 class TunedStore:
-    """The tuned model of one question. Its facts are written last, and so say that it is whole."""
+    """The tuned model of one question. Its facts are written last, to mark it as complete."""
 
     def __init__(self, project: Path, question: int) -> None:
         self._folder = user_data_path("handful") / "tuned" / f"{project_key(project)}-{question}"
@@ -38,17 +40,17 @@ class TunedStore:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._facts.unlink(missing_ok=True)
         save_model(without_examples(model), self._folder / "model")
-        held_out = {key.hex(): chances.tolist() for key, chances in facts.held_out.items()}
+        held_out = {key.hex(): row.tolist() for key, row in facts.held_out.items()}
         fields = facts._asdict() | {"codes": sorted(facts.codes), "held_out": held_out}
         with replacing_file(self._facts) as draft:
             draft.write_text(json.dumps(fields), "ascii")
 
     def facts(self, tokens: Collection[str]) -> TunedFacts | None:
-        """Return those of the kept model, if it belongs to the project with these steps."""
+        """Return the kept model's facts, if there is one and its token is among `tokens`."""
         if not self._facts.is_file():
             return None
         fields = json.loads(self._facts.read_text("ascii"))
-        held_out = {bytes.fromhex(key): np.array(own) for key, own in fields["held_out"].items()}
+        held_out = {bytes.fromhex(key): np.array(row) for key, row in fields["held_out"].items()}
         codes = frozenset((code, name) for code, name in fields["codes"])
         facts = TunedFacts(fields["token"], codes, fields["labelled"], held_out)
         return facts if facts.token in tokens else None

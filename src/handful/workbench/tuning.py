@@ -1,4 +1,4 @@
-"""Tuning the encoder on the labels so far, or opening the model that was kept, in a thread."""
+"""A background job that tunes the encoder on the labels so far, or opens the kept model."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -29,8 +29,10 @@ class Tuned(NamedTuple):
 
 
 class Tuning:
-    """Scores a sheet with the kept model. If its `facts` hold nothing out yet, it first tunes
-    one."""
+    """Score the sheet with the kept model, in a thread that starts at once.
+
+    If `facts` has no held-out probabilities yet, a new model is tuned and kept first.
+    """
 
     def __init__(
         self,
@@ -46,7 +48,7 @@ class Tuning:
 
         def run() -> None:
             try:
-                cores = max(1, usable_cores() - 1)  # One is left for the page.
+                cores = max(1, usable_cores() - 1)  # One core is left for the page.
                 with shown_by(self.jobs), suppress_notices(), limited_to(cores):
                     if self.is_new:
                         model, held_out = _tune(fit, embed)
@@ -65,7 +67,7 @@ class Tuning:
 
 
 def _tune(fit: Fit, embed: Embed) -> tuple[Model, Mapping[bytes, Floats]]:
-    """The counts need every example scored by a model that has not seen it, so there are folds."""
+    """Tune a model, and return it with the out-of-fold probabilities that the counts need."""
     task, held_out = fit.task(), dict[bytes, Floats]()
     options = replace(task.options, method="cat2vec", encoder=fit.session().options.encoder)
     options = replace(options, changes={}, preset=FitOptions.preset, pretrained=None)
@@ -76,16 +78,21 @@ def _tune(fit: Fit, embed: Embed) -> tuple[Model, Mapping[bytes, Floats]]:
         advance(1)
         texts = sorted({*model.examples.texts}, key=text_key)
         for fold in (texts[start::_FOLDS] for start in range(_FOLDS)):
-            without = refit({*fold})
-            own = [contexts.get(text, ()) for text in fold] if task.dataset.contexts else ()
-            scores = without.scores(fold, contexts=own).probabilities
+            fold_model = refit({*fold})
+            fold_contexts = (
+                [contexts.get(text, ()) for text in fold] if task.dataset.contexts else ()
+            )
+            scores = fold_model.scores(fold, contexts=fold_contexts).probabilities
             held_out.update(zip(map(text_key, fold), scores, strict=True))
             advance(1)
     return model, held_out
 
 
 def _score(model: Model, held_out: Mapping[bytes, Floats], task: Task, embed: Embed) -> Tuned:
-    """The kept model holds no texts, so it gets its examples back from the project."""
+    """Score every row with a kept model, after giving it back the examples that it was tuned on.
+
+    The kept model holds no texts, so the examples come from the project.
+    """
     dataset, data = task.dataset, task.dataset.training
     later = {text for text in data.examples.texts if text_key(text) not in held_out}
     model = replace(model, examples=data.without(later).examples)

@@ -1,4 +1,4 @@
-"""The models that work beside the person: the live one, a tuned one and a teacher."""
+"""An open project together with its models: the live one, a tuned one and a teacher."""
 
 import threading
 from collections.abc import Hashable
@@ -14,11 +14,12 @@ from handful.learning.checkpoints import frozen_encoder
 from handful.learning.languages import with_encoder_for
 from handful.learning.session import Session, Solution
 from handful.project.snapshot import Snapshot
+from handful.project.view import View
 from handful.tables.splits import Columns
 from handful.teacher.options import TeacherOptions
 from handful.workbench.asking import Asking
 from handful.workbench.fitting import Fit
-from handful.workbench.learning import Learned, Learning, Lesson
+from handful.workbench.learning import FitInput, Learned, Learning
 from handful.workbench.open_project import OpenProject
 from handful.workbench.predictions import Predictions
 from handful.workbench.results import Results
@@ -27,17 +28,20 @@ from handful.workbench.tuning import Tuned, Tuning
 
 
 class Workbench(OpenProject):
+    """An open question whose models follow its labels. Hold `lock` to read a consistent state."""
+
     def __init__(self, encoder: str | None, embed: Embed) -> None:
         super().__init__(encoder)
         self._embed = embed
         self.learning: Learning | None = None
         self.tuning: Tuning | None = None
-        self.teacher = TeacherOptions()  # as last named
+        self.teacher = TeacherOptions()  # the teacher that was named last
         self.asking: Asking | None = None
-        self.counting = threading.Lock()  # A summary is for one thread at a time.
-        self._read_as: object = None  # what the vectors in memory depend on
+        self.counting = threading.Lock()  # Only one thread at a time may use a summary.
+        self._encoding_settings: object = None  # what the live model's vectors depend on
+        # Each of these caches holds its key and then its value.
         self._results: tuple[Hashable, Results] | None = None
-        self._columns: tuple[object, Columns] | None = None
+        self._columns: tuple[View, object, Columns] | None = None
         self._predictions: tuple[Snapshot, Predictions] | None = None
 
     def close(self) -> None:
@@ -57,29 +61,25 @@ class Workbench(OpenProject):
 
     @property
     def columns(self) -> Columns:
-        """The sheet's other columns. What is found out about them lasts from label to label."""
+        """The sheet's columns. They are cached until the rows, roles or batches change."""
         with self.lock:
             work = self.require_work()
-            read_from = (
-                id(work.dataset.view),
-                work.project.outline,
-                [*work.project.batches.values()],
-            )
-            if self._columns is None or self._columns[0] != read_from:
-                self._columns = read_from, columns_of(work)
-            return self._columns[1]
+            view, key = work.dataset.view, (work.project.outline, [*work.project.batches.values()])
+            if self._columns is None or self._columns[0] is not view or self._columns[1] != key:
+                self._columns = view, key, columns_of(work)
+            return self._columns[2]
 
     @property
     def predictions(self) -> Predictions:
-        """The model's answers, as far as a screen may show them."""
+        """The current model's predictions, as far as a screen may show them."""
         with self.lock:
-            dataset, solution, kept = self.dataset, self.solution, self._predictions
-            if kept is None or kept[0] is not dataset or kept[1].solution is not solution:
+            dataset, solution, cached = self.dataset, self.solution, self._predictions
+            if cached is None or cached[0] is not dataset or cached[1].solution is not solution:
                 session = self.learning.session if self.learning else None
                 embed = session.embed if session else self._embed
                 hidden = self.queue.reserved(dataset)
-                self._predictions = kept = dataset, Predictions(dataset, solution, hidden, embed)
-            return kept[1]
+                self._predictions = cached = dataset, Predictions(dataset, solution, hidden, embed)
+            return cached[1]
 
     def require_session(self) -> Session:
         learning = self.learning
@@ -92,14 +92,14 @@ class Workbench(OpenProject):
 
     @property
     def learned(self) -> Learned:
-        """The latest solve, without its answers if their labels have changed since."""
+        """The latest solve, without its solution if a label has since been renamed or removed."""
         learned = self.learning.learned if self.learning else Learned()
         is_current = self.work and _codes_of(self.dataset).issuperset(learned.codes)
         return learned if is_current else replace(learned, solution=None)
 
     @property
     def tuned(self) -> Tuned | None:
-        """The tuned model, while the labels are those that it was tuned for."""
+        """The tuned model, if there is one and the labels are still those it was tuned for."""
         is_current = self.tuning and self.tuning.facts.codes == _codes_of(self.dataset)
         return self.tuning.tuned if self.tuning and is_current else None
 
@@ -120,19 +120,23 @@ class Workbench(OpenProject):
             self.on_change()
 
     def results(self, spelling: Spelling = in_python, at_once: bool = False) -> Results:
-        """The counts and downloads. `at_once`, a recent fit may answer the unlabelled rows."""
+        """Return the counts and downloads for the labels so far.
+
+        With `at_once`, a recent fit may predict the unlabelled rows, to save waiting for a new one.
+        """
         with self.lock:
             self.follow_files()
             work, learning, tuned = self.require_work(), self.learning, self.tuned
             assert learning
-            lesson = (at_once and learning.stand_in) or learning.lesson
+            stand_in = learning.stand_in if at_once else None
+            fit_input = stand_in or learning.fit_input
             scorer = tuned.scorer if tuned else None
-            key = self.revision, scorer or lesson.revision, spelling
+            key = self.revision, scorer or fit_input.revision, spelling
             if self._results is None or self._results[0] != key:
                 warnings = [notice.message for notice in self.notices if notice.is_warning]
                 hidden = self.queue.reserved(self.dataset)
                 results = Results(
-                    work, self.columns, lesson.fit, scorer, hidden, warnings, spelling
+                    work, self.columns, fit_input.fit, scorer, hidden, warnings, spelling
                 )
                 self._results = key, results
             return self._results[1]
@@ -143,7 +147,7 @@ class Workbench(OpenProject):
 
     def _start_tuning(self, facts: TunedFacts) -> None:
         assert self.learning
-        fit, store = self.learning.lesson.fit, self._tuned_store
+        fit, store = self.learning.fit_input.fit, self._tuned_store
         self.tuning = Tuning(store, facts, fit, self._embed, lambda: self.on_change())
         self.on_change()
 
@@ -159,10 +163,22 @@ class Workbench(OpenProject):
         self.asking = None
 
     def _learn(self, before: Snapshot | None) -> None:
-        """Give the model the latest labels. It starts anew if it must read the texts again."""
-        work, dataset = self.require_work(), self.dataset
+        """Give the latest labels to the live model, and drop what belongs to another question."""
+        dataset = self.dataset
         if before is None or before.question.id != dataset.question.id:
             self._stop_asking()
+            has_same_texts = False
+        else:
+            has_same_texts = before.view is dataset.view or before.texts == dataset.texts
+        self._update_live_model(has_same_texts)
+        if not has_same_texts:
+            self.tuning = None
+        if self.tuning is None:
+            self._open_kept_model()
+
+    def _update_live_model(self, has_same_texts: bool) -> None:
+        """Ask for a new solve, or start a new live model if the texts must be encoded again."""
+        work, dataset = self.require_work(), self.dataset
         asked = work.options_for(dataset)
         options, examples = frozen_options(asked), {row.text for row in dataset.labelled} - {""}
         with suppress_notices():
@@ -170,7 +186,7 @@ class Workbench(OpenProject):
             preparation = preparation.without_opening_of(examples)
         excluded = {*dataset.skipped, *dataset.waiting, *self.queue.reserved(dataset)}
         fit, codes = Fit(work, self.require_session), _codes_of(dataset)
-        lesson = Lesson(self.revision, dataset, fit_options(asked), excluded, codes, fit)
+        fit_input = FitInput(self.revision, dataset, fit_options(asked), excluded, codes, fit)
 
         def start() -> Session:
             with heard_by(lambda notice: self.notices.append(notice)):
@@ -179,22 +195,18 @@ class Workbench(OpenProject):
                 encoder = frozen_encoder(chosen, texts, self._embed)
             return Session(encoder, dataset.texts, chosen, preparation, self._embed, dataset.kind)
 
-        has_same_texts = before and (before.view is dataset.view or before.texts == dataset.texts)
-        read_as = preparation, replace(options, other=None, balance="learn"), dataset.kind.is_single
-        can_go_on = has_same_texts and read_as == self._read_as
-        can_go_on = can_go_on and before and before.question.id == self.question
-        if self.learning and can_go_on and not self.learning.error:
-            self.learning.learn(lesson)
-        else:
-            if self.learning:
-                self.learning.stop()
-            self.learning = Learning(start, lesson, lambda: self.on_change())
-            self._read_as = read_as
-        if not (has_same_texts and before and before.question.id == self.question):
-            self.tuning = None
-        if self.tuning is None:
-            self._open_kept_model()
+        # Each solve takes `other` and `balance` anew, so a change of those keeps the vectors.
+        lasting_options = replace(options, other=None, balance="learn")
+        settings = preparation, lasting_options, dataset.kind.is_single
+        keeps_vectors = has_same_texts and settings == self._encoding_settings
+        if self.learning and keeps_vectors and not self.learning.error:
+            self.learning.learn(fit_input)
+            return
+        if self.learning:
+            self.learning.stop()
+        self.learning = Learning(start, fit_input, lambda: self.on_change())
+        self._encoding_settings = settings
 
 
 def _codes_of(dataset: Snapshot) -> Codes:
-    return frozenset((dataset.codebook.require(y).id, str(y)) for y in dataset.labels)
+    return frozenset((dataset.codebook.require(label).id, str(label)) for label in dataset.labels)

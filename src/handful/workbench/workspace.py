@@ -1,4 +1,4 @@
-"""All that the page has open. Each tab names its project and question, and keeps them."""
+"""All the workbenches that are open. Each browser tab names its project and question."""
 
 import threading
 import time
@@ -16,40 +16,45 @@ from handful.teacher.options import TeacherOptions
 from handful.workbench.recent import project_key, recent_projects
 from handful.workbench.workbench import Workbench
 
-# A workbench that no tab has asked about for so long gives its memory back.
+# A workbench that no tab has asked about for this long is closed, to free its memory.
 _IDLE_SECONDS = 30
 
 
 class NotOpen(HandfulError):
-    """The project cannot be found just now. A change to it is worth keeping."""
+    """The project cannot be found just now. The page keeps a change that meets this error."""
 
 
 class Workspace:
-    """One `Workbench` for each question in view. They follow each other through the project's
-    file, as separate programs would."""
+    """One `Workbench` for each open question.
+
+    Workbenches of one project see each other's changes through its file, as separate programs
+    would.
+    """
 
     def __init__(self, encoder: str | None, embed: Embed, teacher: TeacherOptions | None = None):
         self._encoder, self._embed, self._teacher = encoder, embed, teacher or TeacherOptions()
         self.on_change: Callable[[], None] = lambda: None
         self.on_close: Callable[[Path], None] = lambda previewed: None
-        self.first = ""  # the project that the command named
-        self._heard: dict[Workbench, float] = {}
+        self.first = ""  # the key of the project that the command named
+        self._last_used: dict[Workbench, float] = {}
         self._lock = threading.RLock()
 
     @property
     def benches(self) -> list[Workbench]:
-        return [*self._heard]
+        return [*self._last_used]
 
     def open(self, path: Path, request: Request | None = None, question: int = 0) -> Workbench:
-        (bench := self._new_bench()).open(path, request, question)
-        return self._keep(bench)
+        bench = self._new_bench()
+        bench.open(path, request, question)
+        return self._mark_used(bench)
 
     def preview(self, path: Path) -> Workbench:
         """Show what importing a file would do. A project's own file is simply opened."""
         if is_project(path):
             return self.open(path)
-        (bench := self._new_bench()).preview_file(path)
-        return self._keep(bench)
+        bench = self._new_bench()
+        bench.preview_file(path)
+        return self._mark_used(bench)
 
     def find(self, project: str, question: int = 0) -> Workbench:
         """Return the workbench of a question, and open it if need be.
@@ -57,9 +62,10 @@ class Workspace:
         If the project has no such question, another one's is returned.
         """
         with self._lock:
-            benches = [bench for bench in reversed(self._heard) if key_of(bench) == project]
+            benches = [bench for bench in reversed(self._last_used) if key_of(bench) == project]
             bench = next((each for each in benches if each.question == question), None)
             if bench is None and benches:
+                # A command or another tab may have added the question since the file was read.
                 bench, work = benches[0], benches[0].work
                 bench.follow_files()
                 if work and question in work.store.questions:
@@ -69,10 +75,10 @@ class Workspace:
                 if recent is None:
                     raise NotOpen("That project is no longer there, or was never imported.")
                 bench = self.open(recent.file, question=question)
-            return self._keep(bench)
+            return self._mark_used(bench)
 
     def add_question(self, bench: Workbench, name: str, kind: AnswerKind) -> Workbench:
-        """Ask something else of the same texts."""
+        """Add another question about the same texts, and return its workbench."""
         with bench.lock:
             project, old = bench.require_work().store, bench.dataset.question
             name = " ".join(name.split())
@@ -85,16 +91,17 @@ class Workspace:
         return self.open(bench.path, question=question.id)
 
     def close_idle(self) -> None:
-        """The one that was used last stays, and so does any with a teacher or a tuning at work."""
+        """Close idle workbenches, except the one used last and any with a job running."""
         with self._lock:
             since = time.monotonic() - _IDLE_SECONDS
-            idle = [bench for bench in self.benches[:-1] if self._heard[bench] < since]
-        for bench in (bench for bench in idle if not bench.is_busy):
-            self.close_bench(bench)
+            idle = [bench for bench in self.benches[:-1] if self._last_used[bench] < since]
+        for bench in idle:
+            if not bench.is_busy:
+                self.close_bench(bench)
 
     def close_bench(self, bench: Workbench) -> None:
         with self._lock:
-            self._heard.pop(bench, None)
+            self._last_used.pop(bench, None)
         preview = bench.preview
         bench.close()
         if preview:
@@ -109,13 +116,14 @@ class Workspace:
         bench.teacher, bench.on_change = self._teacher, lambda: self.on_change()
         return bench
 
-    def _keep(self, bench: Workbench) -> Workbench:
-        """The dictionary stays in the order of last use."""
+    def _mark_used(self, bench: Workbench) -> Workbench:
+        """Move a workbench to the end of `_last_used`, which is in the order of use."""
         with self._lock:
-            self._heard.pop(bench, None)
-            self._heard[bench] = time.monotonic()
+            self._last_used.pop(bench, None)
+            self._last_used[bench] = time.monotonic()
         return bench
 
 
 def key_of(bench: Workbench) -> str:
+    """Return the key of a workbench's project, or "" if it has none."""
     return project_key(path) if (path := bench.project_path) else ""

@@ -3,7 +3,7 @@
 
 // `onLeave` is called before the screen or the question changes, while the old address still holds.
 export const address = { screen: "", params: new URLSearchParams(), onLeave: () => {} };
-const PASSING = ["row", "start"]; // which a screen does not come back to
+const UNREMEMBERED = ["row", "start"]; // the fields that are forgotten when a screen is left
 
 export const param = (name) => address.params.get(name) ?? "";
 export const placeInView = () => ({ project: param("project"), question: param("question") });
@@ -17,7 +17,7 @@ export function readAddress() {
   Object.assign(address, { screen, params });
 }
 
-// Empty values are left out, and a list repeats its name.
+// Builds a query string. Empty values are left out, and a list repeats its field's name.
 export function queryOf(fields) {
   const pairs = Object.entries(fields).flatMap(([name, value]) =>
     [value].flat().map((each) => [name, each])
@@ -34,7 +34,8 @@ export function hrefWith(changes, screen = address.screen) {
   return href(screen, { ...Object.fromEntries(fields), ...changes });
 }
 
-// With `replaces`, Back passes over the address in view, as it should for each typed letter.
+// Goes to an address. With `replaces`, Back skips the current one, as it should after each typed
+// letter.
 export function go(to, replaces = false) {
   history[replaces ? "replaceState" : "pushState"](null, "", to);
   readAddress();
@@ -42,27 +43,30 @@ export function go(to, replaces = false) {
 
 const storageKey = (screen) => `handful-view ${placeKey(placeInView())} ${screen}`;
 
-// A step in the header leads to its screen as it was left, also after a restart.
+// Returns a screen's address as it was last left, which is kept through a restart.
 export const lastHref = (screen) => localStorage.getItem(storageKey(screen)) ?? href(screen);
 
 export function rememberAddress() {
-  const kept = hrefWith(Object.fromEntries(PASSING.map((name) => [name, ""])));
-  if (kept !== lastHref(address.screen)) localStorage.setItem(storageKey(address.screen), kept);
+  const remembered = hrefWith(Object.fromEntries(UNREMEMBERED.map((name) => [name, ""])));
+  if (remembered !== lastHref(address.screen)) {
+    localStorage.setItem(storageKey(address.screen), remembered);
+  }
 }
 
-// What a person is doing on a screen, beyond its address. It starts anew with each question.
-const scopes = [];
-let scopedTo;
+const resets = [];
+let scopedPlace;
 
+// Returns an object for the part of a screen's state that is not in the address. It is reset to
+// `make()` whenever the project or the question changes.
 export function scoped(make) {
   const values = make();
-  scopes.push(() => Object.assign(values, make()));
+  resets.push(() => Object.assign(values, make()));
   return values;
 }
 
-export function followPlace() {
-  if (scopedTo !== placeKey(placeInView())) scopes.forEach((reset) => reset());
-  scopedTo = placeKey(placeInView());
+export function resetScopesIfMoved() {
+  if (scopedPlace !== placeKey(placeInView())) resets.forEach((reset) => reset());
+  scopedPlace = placeKey(placeInView());
 }
 
 readAddress();

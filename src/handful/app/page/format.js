@@ -5,11 +5,10 @@ export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ?
 export const quoted = (name) => `“\u2068${name}\u2069”`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-// Rounded as in the sentences that come from the server.
-export function percent(
-  share,
-  digits = +((share > 0 && share < 0.0095) || (share >= 0.995 && share < 1)),
-) {
+// Rounds as the server's sentences do. By default, a share near 0% or 100% gets one decimal.
+export function percent(share, digits) {
+  const isNearAnEnd = (share > 0 && share < 0.0095) || (share >= 0.995 && share < 1);
+  digits ??= isNearAnEnd ? 1 : 0;
   const rounding = {
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,
@@ -26,7 +25,7 @@ export function when(seconds) {
   return `Today, ${date.toLocaleTimeString("en-GB", { timeStyle: "short" })}`;
 }
 
-// By most of its letters, since a text in Arabic may well start with a Latin word.
+// Returns the direction of most of a text's letters, since Arabic may start with a Latin word.
 export function direction(text) {
   const letters = (pattern) => text.slice(0, 500).match(pattern)?.length ?? 0;
   const fromTheRight = letters(/[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/gu);

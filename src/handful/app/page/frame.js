@@ -1,4 +1,4 @@
-// What is around every screen: the steps, whether all is saved, alerts, and news of the last action.
+// The frame around every screen: the steps, the saving status, alerts, and the last action's news.
 
 import { address, href, lastHref } from "./address.js";
 import { counted, number, percent } from "./format.js";
@@ -20,7 +20,8 @@ export const STEPS = {
 function steps(work) {
   const isDone = { data: Boolean(work), codebook: work?.labels.length > 1 };
   const step = ([screen, name], at) => {
-    const isHere = screen === address.screen, isTicked = isDone[screen] && !isHere;
+    const isHere = screen === address.screen;
+    const isTicked = isDone[screen] && !isHere;
     const content = [h("span", { "aria-hidden": "true" }, isTicked ? icon("tick") : at + 1), name];
     const properties = {
       key: screen,
@@ -60,13 +61,12 @@ function projectMenu({ title, questions }) {
 
 function status(work, undoLast) {
   const isReading = work.share_read < 1 && !work.problem;
-  const reading = isReading
-    ? (work.share_read ? `Reading ${percent(work.share_read, 0)} · ` : "Starting · ")
-    : "";
-  const move = (name, again, what) =>
+  const stage = work.share_read ? `Reading ${percent(work.share_read, 0)}` : "Starting";
+  const reading = isReading ? `${stage} · ` : "";
+  const undoButton = (name, again, stepTitle) =>
     iconButton(name.toLowerCase(), name, () => undoLast(again), {
-      isOff: !what && (again || !pending().length),
-      title: what ? `${name} ${what}` : name,
+      isOff: !stepTitle && (again || !pending().length),
+      title: stepTitle ? `${name} ${stepTitle}` : name,
     });
   return [
     h(
@@ -74,16 +74,17 @@ function status(work, undoLast) {
       { id: "status" },
       `${reading}${number(work.labelled)} labelled · ${pending().length ? "Saving…" : "Saved"}`,
     ),
-    move("Undo", false, work.undo),
-    move("Redo", true, work.redo),
+    undoButton("Undo", false, work.undo),
+    undoButton("Redo", true, work.redo),
     isReading &&
     h("progress.reading", { "aria-label": "Reading the sheet", value: work.share_read }),
   ];
 }
 
 export function header(isShown, undoLast) {
-  const hasPlace = isShown && state.place, work = hasPlace && state.work;
-  const promise = h(
+  const hasPlace = isShown && state.place;
+  const work = hasPlace && state.work;
+  const reassurance = h(
     "span.row.faint.wide-only",
     null,
     icon("lock"),
@@ -103,7 +104,7 @@ export function header(isShown, undoLast) {
       work ? projectMenu(work) : hasPlace && h("span.soft.wide-only", null, "New project"),
     ),
     hasPlace && steps(work),
-    h("div.row.status", null, work ? status(work, undoLast) : promise),
+    h("div.row.status", null, work ? status(work, undoLast) : reassurance),
   );
 }
 
@@ -111,12 +112,12 @@ export function alerts() {
   const waiting = unsent().length
     ? ` ${counted(unsent().length, "change")} will be saved as soon as possible.`
     : "";
-  const work = isCurrent() && state.work, disputed = work?.waiting?.disputed;
+  const work = isCurrent() && state.work;
+  const disputed = work?.waiting?.disputed;
+  const dismissible = ({ text }) => [text, button("Dismiss", () => dismiss(text), ".small")];
   const lines = [
     connection.trouble && [connection.trouble + waiting],
-    ...messages.refusals.map((
-      { text },
-    ) => [text, button("Dismiss", () => dismiss(text), ".small")]),
+    ...messages.refusals.map(dismissible),
     isCurrent() && state.problem && [state.problem],
     work?.problem && [work.problem],
     disputed > 0 && address.screen !== "review" &&
@@ -134,7 +135,7 @@ export function alerts() {
 
 export function floating(undoLast) {
   const { news } = messages;
-  const told = news && !busyWith.task &&
+  const newsCard = news && !busyWith.task &&
     h(
       "div.card",
       { key: "news" },
@@ -151,6 +152,6 @@ export function floating(undoLast) {
     "div.floating",
     { role: "status" },
     busyWith.task && h("div.card", null, busy(busyWith.task, state.jobs?.at(-1)?.done)),
-    told,
+    newsCard,
   );
 }

@@ -1,14 +1,14 @@
-// The screen that the address names, inside the frame, and the events that belong to the whole page.
+// Draws the screen that the address names, and handles the events of the whole page.
 
 import {
   address,
-  followPlace,
   go,
   href,
   hrefWith,
   param,
   readAddress,
   rememberAddress,
+  resetScopesIfMoved,
 } from "./address.js";
 import { alerts, floating, header, STEPS } from "./frame.js";
 import { forgetRefusals } from "./messages.js";
@@ -20,15 +20,17 @@ import * as findings from "./screens/findings.js";
 import * as label from "./screens/label.js";
 import * as review from "./screens/review.js";
 import * as startScreen from "./screens/start.js";
-import { connection, follow, isCurrent, state, watch } from "./server.js";
+import { connection, isCurrent, pollState, state, watch } from "./server.js";
 import { h, handler, start } from "./view.js";
 
-// Each has `draw`, which only reads. It may have `prepare` for its effects, `leave`, `onKey`, `onUndo`,
-// `hasUnsaved`, and `watched`, which says what more it needs in the state.
+// Each screen exports `draw`, which only reads. It may also export `prepare` for its effects,
+// `leave`, `onKey`, `onUndo`, `hasUnsaved`, and `watched`, which gives more fields for /api/state.
 const SCREENS = { start: startScreen, data, codebook, label, review, findings };
-let shown, shownAt, typedIn;
+let shown; // the screen that is shown, once the state for its address has come
+let shownAt; // its name and its page of rows
+let typedIn; // the text field that has been typed in since it got the focus
 
-// An address that names no screen, or one that cannot be shown yet, leads to the likeliest.
+// Redirects an address that names no screen, or one that cannot be shown yet.
 function settleAddress() {
   if (!location.hash && state.first_project) go(href("", { project: state.first_project }), true);
   if (!isCurrent()) return;
@@ -46,9 +48,9 @@ function settleAddress() {
 
 function prepare() {
   if (state.asked !== undefined) settleAddress();
-  followPlace();
-  const screen = isCurrent() ? SCREENS[address.screen] : undefined,
-    at = `${address.screen} ${param("start")}`;
+  resetScopesIfMoved();
+  const screen = isCurrent() ? SCREENS[address.screen] : undefined;
+  const at = `${address.screen} ${param("start")}`;
   if (at !== shownAt) scrollTo(0, 0);
   if (screen && at !== shownAt && shownAt) forgetRefusals();
   [shown, shownAt] = [screen, at];
@@ -87,7 +89,7 @@ function undoLast(again) {
   return shown.onUndo && !connection.trouble ? shown.onUndo(reply, again) : reply;
 }
 
-// By the key's place, where its letter is not Latin.
+// Returns a key's letter or, on a layout that is not Latin, the Latin letter in its place.
 const letterOf = ({ key, code }) =>
   (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase();
 
@@ -99,13 +101,16 @@ function onKey(event) {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.altKey &&
     ["z", "y"].includes(letterOf(event));
   const isInDialog = event.target.closest("dialog");
-  // In a field that has just been typed in, it takes back the typing.
+  // In a field that has just been typed in, Ctrl+Z is left to undo the typing.
   if (isUndo && !isInDialog && !(typedIn === event.target && event.target.value)) {
     event.preventDefault();
     return event.repeat ? undefined : undoLast(event.shiftKey || letterOf(event) === "y");
   }
   const menu = event.target.closest(".menu[open]");
-  if (menu && event.key === "Escape") return closeMenus(), menu.querySelector("summary").focus();
+  if (menu && event.key === "Escape") {
+    closeMenus();
+    menu.querySelector("summary").focus();
+  }
   if (!isInDialog && !menu) return shown?.onKey?.(event);
 }
 
@@ -117,26 +122,22 @@ function onDrop(event) {
 }
 
 addEventListener("keydown", handler(onKey));
-addEventListener(
-  "input",
-  ({ target }) => (typedIn = target.matches("[type=text], [type=search], [type=number]") && target),
-);
+addEventListener("input", ({ target }) => {
+  typedIn = target.matches("[type=text], [type=search], [type=number]") ? target : undefined;
+});
 addEventListener("focusout", () => (typedIn = undefined));
-addEventListener(
-  "click",
-  ({ target }) => closeMenus(!target.closest("a, .menu button") && target.closest(".menu")),
-);
-addEventListener(
-  "dragover",
-  (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
-);
+addEventListener("click", ({ target }) => {
+  const isChoice = target.closest("a, .menu button");
+  closeMenus(isChoice ? null : target.closest(".menu"));
+});
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+});
 addEventListener("drop", handler(onDrop));
 addEventListener("hashchange", handler(readAddress));
-addEventListener(
-  "beforeunload",
-  (event) =>
-    ((connection.trouble && unsent().length) || shown?.hasUnsaved?.()) && event.preventDefault(),
-);
+addEventListener("beforeunload", (event) => {
+  if ((connection.trouble && unsent().length) || shown?.hasUnsaved?.()) event.preventDefault();
+});
 address.onLeave = () => shown?.leave?.();
 start(prepare, draw);
-follow();
+pollState();

@@ -1,4 +1,4 @@
-// What the page tells a person of their own actions: what was done, and what was refused.
+// The messages about a person's actions: news of what was done, and refusals.
 
 import { update } from "./view.js";
 
@@ -6,18 +6,22 @@ const NEWS_MILLISECONDS = 8000;
 export const messages = { news: null, refusals: [] };
 let timer;
 
-// News with `details` stays until it is closed.
-export function tell(text, { canUndo = false, details = [] } = {}) {
+// News goes away after a while, unless it has `details`.
+export function showNews(text, { canUndo = false, details = [] } = {}) {
   messages.news = { text, canUndo, details };
   clearTimeout(timer);
-  if (!details.length) timer = setTimeout(() => (forgetNews(), update()), NEWS_MILLISECONDS);
+  if (details.length) return;
+  timer = setTimeout(() => {
+    forgetNews();
+    update();
+  }, NEWS_MILLISECONDS);
 }
 
 export function forgetNews() {
   messages.news = null;
 }
 
-// One that `lasts` tells of a label that was not saved, so it stays until it is dismissed.
+// A refusal goes away with the next action, unless it `lasts`, as one of an unsaved label should.
 export function refuse(text, lasts = false) {
   if (!messages.refusals.some((each) => each.text === text)) {
     messages.refusals.push({ text, lasts });

@@ -1,22 +1,27 @@
-// Changes go out in order. Each is kept in the browser until it is saved, and is sent again if not.
+// Sends changes to the server in order. Each is stored in the browser until the server has saved
+// it, and is sent again if need be.
 
 import { param, placeInView, placeKey } from "./address.js";
-import { forgetRefusals, refuse, tell } from "./messages.js";
+import { forgetRefusals, refuse, showNews } from "./messages.js";
 import { ask, connection, pathOf, pause, refresh, state, tab } from "./server.js";
 import { update } from "./view.js";
 
-const KEPT = "handful-change ";
+const STORAGE_PREFIX = "handful-change ";
+// After these statuses the outbox goes on to the next change. After any other, it tries again.
 const NOT_OPEN = 409, REFUSED = 422, FAULT = 500;
-let changes = [], count = 0, resentFor;
+// The changes that are unsent, or saved but not yet in the state. A saved one has its `step`.
+let changes = [];
+let sentCount = 0;
+let resentFor; // the project whose stored changes have been queued
 
 export const undoneSteps = new Set();
 export const busyWith = { task: "" };
 export const unsent = () => changes.filter(({ step }) => step === undefined);
-// The bodies of this question's changes that the state does not show yet.
+// Returns the bodies of this question's changes that the state does not show yet.
 export const pending = () =>
   changes.filter(({ place }) => place === placeKey(placeInView())).map(({ body }) => body);
 
-// With those that are on their way to the server.
+// Returns the labels' names, including new ones that are still on their way to the server.
 export function labelNames() {
   const made = pending().flatMap((body) => body.new ?? []);
   return [...new Set([...state.work.labels.map(({ name }) => name), ...made])];
@@ -25,19 +30,21 @@ export function labelNames() {
 export const newAmong = (mentions) =>
   mentions.map(({ label }) => label).filter((name) => !labelNames().includes(name));
 
-// An edit of something that was drawn earlier says how old that is, as `seen`. The promise gives the
-// server's reply once the state shows the change, or undefined if it was refused.
+// Sends an edit, as changes.py defines them. One that was made from an older state gives that
+// state's step as `seen`. Resolves to the reply once the state shows the change, or to undefined if
+// it was refused.
 export async function change(edit, news) {
   const reply = await send(pathOf("change"), { seen: state.work.step, ...edit });
-  if (reply && news) tell(news, { canUndo: true });
+  if (reply && news) showNews(news, { canUndo: true });
   return reply;
 }
 
 export async function undo(again) {
   const reply = await send(pathOf("undo", { again }), {});
   if (!reply?.title) return reply;
-  undoneSteps[again ? "delete" : "add"](reply.undone_step);
-  tell(`${again ? "Redid" : "Undid"} ${reply.title}.`);
+  if (again) undoneSteps.delete(reply.undone_step);
+  else undoneSteps.add(reply.undone_step);
+  showNews(`${again ? "Redid" : "Undid"} ${reply.title}.`);
   return reply;
 }
 
@@ -45,7 +52,8 @@ export async function allSent() {
   while (changes.length && !connection.trouble) await pause(20);
 }
 
-// For what is not a step in the project's log, such as opening a file. It gives undefined on failure.
+// Sends a request that is not a step in the project's log, such as opening a file. Resolves to the
+// reply, or to undefined if it failed. `task` is shown meanwhile.
 export async function act(path, body = {}, task = "") {
   busyWith.task = task;
   forgetRefusals();
@@ -74,21 +82,22 @@ export async function upload(file, fields) {
 }
 
 function send(path, edit) {
-  const body = { ...edit, id: crypto.randomUUID(), tab }, place = placeKey(placeInView());
-  const name = `${KEPT}${param("project")} ${Date.now()} ${
-    String(count++).padStart(6, "0")
-  } ${body.id}`;
+  const body = { ...edit, id: crypto.randomUUID(), tab };
+  const place = placeKey(placeInView());
+  // Stored changes are sent again in the order of their names.
+  const order = `${Date.now()} ${String(sentCount++).padStart(6, "0")}`;
+  const name = `${STORAGE_PREFIX}${param("project")} ${order} ${body.id}`;
   try {
     localStorage.setItem(name, JSON.stringify({ path, body, place }));
   } catch {
-    // With a full storage, only a reload can lose what has not been sent.
+    // The storage is full. The change is still sent, unless the page is reloaded first.
   }
   return enqueue({ path, body, place, name });
 }
 
-function enqueue(kept) {
+function enqueue(stored) {
   return new Promise((done) => {
-    changes.push({ ...kept, done });
+    changes.push({ ...stored, done });
     if (unsent().length === 1) drain();
   });
 }
@@ -118,12 +127,13 @@ async function drain() {
   }
 }
 
-// What a reload or a closed tab left unsent. The server passes over what it has already.
+// Queues the changes that a reload or a closed tab left. The server skips any that it has saved.
 function resend() {
   if (!state.work || resentFor === param("project")) return;
   resentFor = param("project");
   for (const name of Object.keys(localStorage).sort()) {
-    const isLeft = name.startsWith(KEPT + resentFor) && !changes.some((each) => each.name === name);
+    const isLeft = name.startsWith(STORAGE_PREFIX + resentFor) &&
+      !changes.some((each) => each.name === name);
     if (isLeft) enqueue({ ...JSON.parse(localStorage[name]), name });
   }
 }

@@ -4,13 +4,16 @@ import { direction } from "./format.js";
 import { icon } from "./icons.js";
 import { h } from "./view.js";
 
+// Isolates a user's text, so that its direction cannot disturb the words around it.
 export const words = (text) => h("bdi", null, text);
 // A label's name may wrap after an underscore, as it does after a space.
 export const wrapping = (name) =>
   words(name.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]));
+// Draws one of the sheet's texts, in its own direction.
 export const voice = (text, kind = "") => h(`p.voice${kind}`, { dir: direction(text) }, text);
 export const note = (...children) => h("p.note", null, children);
 export const caution = (...children) => h("p.caution", null, children);
+// Draws text for screen readers only.
 export const unseen = (text) => h("span.unseen", null, text);
 export const row = (...children) => h("div.row", null, children);
 export const gap = () => h("span.push");
@@ -35,13 +38,14 @@ export const card = (title, beside, ...children) =>
     children,
   );
 
-// Safari says that composing has ended before the Enter that ends it.
+// Returns whether a key belongs to an input method. Safari clears `isComposing` before the Enter
+// that ends a word, and only the key code shows it.
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
-// The second click of a double one would land on whatever the first has brought up.
+// Ignores the second click of a double click, which would land on whatever the first brought up.
 export const once = (action) => (event) => (event.detail > 1 ? undefined : action(event));
 
-// One that is off keeps the focus, unlike a disabled one.
+// A button that `isOff` does nothing, but unlike a disabled one it can keep the focus.
 export function button(name, action, kind = "", { isOff, ...more } = {}) {
   const properties = {
     type: "button",
@@ -59,9 +63,11 @@ export function button(name, action, kind = "", { isOff, ...more } = {}) {
 export const iconButton = (name, label, action, more = {}) =>
   button(icon(name), action, ".quiet.square", { "aria-label": label, title: label, ...more });
 
-// Each choice is a value and its name.
+// Each choice is `[value, name]`, or `[value]` if the two are the same.
 export function select(label, choices, value, choose, more = {}) {
-  const options = choices.map(([own, name = own]) => h("option", { key: own, value: own }, name));
+  const options = choices.map(([each, name = each]) =>
+    h("option", { key: each, value: each }, name)
+  );
   const onchange = (event) => choose(event.target.value);
   return h(
     "select",
@@ -72,15 +78,15 @@ export function select(label, choices, value, choose, more = {}) {
 
 export const labelled = (name, control) =>
   h("label.labelled", { key: name }, h("span", null, name), control);
-export const choice = (name, ...asked) => labelled(name, select(name, ...asked));
+export const choice = (name, ...rest) => labelled(name, select(name, ...rest));
 
 export function segments(label, choices, value, choose) {
-  const segment = ([own, name]) =>
+  const segment = ([each, name]) =>
     h("button", {
-      key: own,
+      key: each,
       type: "button",
-      "aria-pressed": String(own === value),
-      onclick: () => choose(own),
+      "aria-pressed": String(each === value),
+      onclick: () => choose(each),
     }, name);
   return h("div.segments", { role: "group", "aria-label": label }, choices.map(segment));
 }
@@ -90,9 +96,11 @@ export function tick(name, checked, choose) {
   return h("label.row", { key: name }, h("input", { type: "checkbox", checked, onchange }), name);
 }
 
-// A field whose text is `owner[name]`.
+// Draws a text field that shows and sets `owner[name]`.
 export function input(owner, name, more = {}) {
-  const oninput = (event) => void (owner[name] = event.target.value);
+  const oninput = (event) => {
+    owner[name] = event.target.value;
+  };
   return h("input", {
     type: "text",
     dir: "auto",
@@ -103,8 +111,26 @@ export function input(owner, name, more = {}) {
   });
 }
 
-export const form = (submit, kind, ...children) =>
-  h(`form${kind}`, { onsubmit: (event) => (event.preventDefault(), submit()) }, children);
+export function form(submit, kind, ...children) {
+  function onsubmit(event) {
+    event.preventDefault();
+    return submit();
+  }
+  return h(`form${kind}`, { onsubmit }, children);
+}
+
+export const submitRow = (name, ...others) =>
+  row(others, gap(), h("button.button.next", null, name));
+
+// Draws a table's row of headings. Each is `[name, class]`.
+export const headingCells = (headings) =>
+  headings.map(([name, kind]) => h("th", { scope: "col", class: kind }, name));
+
+// Draws a row's other cells, each beside its column's name.
+export function cellList(cells) {
+  const pair = ({ column, value }) => [h("dt", null, words(column)), h("dd", null, words(value))];
+  return h("dl", null, cells.map(pair));
+}
 
 export const meter = (share, kind = "") =>
   h(
@@ -127,15 +153,18 @@ export function dialog(title, close, ...children) {
     const opener = document.activeElement;
     element.showModal();
     element.querySelector("input[type=text], form select")?.focus();
-    // Whichever way it goes, the focus returns.
-    const watcher = new MutationObserver(() =>
-      element.isConnected || (watcher.disconnect(), opener.focus())
-    );
+    // However the dialog is closed, the focus returns to the control that opened it.
+    const watcher = new MutationObserver(() => {
+      if (element.isConnected) return;
+      watcher.disconnect();
+      opener.focus();
+    });
     watcher.observe(element.parentNode, { childList: true });
   }
-  // The Escape that ends an input method's word must not close it.
-  const onkeydown = (event) =>
-    void (event.key === "Escape" && isComposing(event) && event.preventDefault());
+  // The Escape that ends an input method's word must not close the dialog.
+  function onkeydown(event) {
+    if (event.key === "Escape" && isComposing(event)) event.preventDefault();
+  }
   return h(
     "dialog.card",
     { key: "dialog", "aria-label": title, onclose: close, onkeydown, after },
@@ -160,7 +189,7 @@ export function busy(message, done) {
   return h("p.busy", { role: "status" }, bar, message);
 }
 
-// What a resource holds, or that it is on its way, or why it failed.
+// Draws a resource's value with `show`, or its error, or `message` while it loads.
 export function loaded({ value, error, isLoading }, message, show) {
   if (error) return h("div.padded", { role: "alert" }, caution(error));
   if (value === undefined) return h("div.padded", null, busy(message));

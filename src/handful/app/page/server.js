@@ -1,4 +1,5 @@
-// The one copy of the state, and the requests that keep it current. payloads.py says what it holds.
+// The page's one copy of the state, and the requests that keep it current. The state has the fields
+// of `State` in payloads.py, and `asked`, which is the key of the place that it is for.
 
 import { go, hrefWith, placeInView, placeKey, queryOf } from "./address.js";
 import { update } from "./view.js";
@@ -6,12 +7,13 @@ import { update } from "./view.js";
 export const state = {};
 export const connection = { trouble: "", onState: () => {} };
 
-// It lasts through a reload. It is stored only meanwhile, since a duplicated tab copies the storage.
+// The tab's id lasts through a reload. It is in the storage only during the reload, because a
+// duplicated tab copies the storage, and must get an id of its own.
 export const tab = sessionStorage.tab ?? crypto.randomUUID();
 addEventListener("pageshow", () => delete sessionStorage.tab);
 addEventListener("pagehide", () => (sessionStorage.tab = tab));
 
-// Only a page on this port can send the changes that are kept here.
+// The advice names the port, because only a page on this port can read the stored changes.
 const LOST = "The connection to Handful is lost. If it has stopped, run it again with " +
   `--port ${location.port}, and open the address that it prints.`;
 
@@ -33,8 +35,8 @@ export async function request(path, body, signal) {
     throw new Error(LOST);
   });
   if (reply.ok) return reply;
-  const text = await reply.text(),
-    isJson = reply.headers.get("Content-Type") === "application/json";
+  const text = await reply.text();
+  const isJson = reply.headers.get("Content-Type") === "application/json";
   throw Object.assign(new Error(isJson ? JSON.parse(text).detail : text), { status: reply.status });
 }
 
@@ -44,32 +46,37 @@ export async function ask(path, body, signal) {
   });
 }
 
-let watched = {}, polling, sent = 0, drawn = 0;
+let watched = {};
+let polling; // the controller that can abort the wait for news
+let lastSent = 0, lastApplied = 0; // the numbers of requests for the state
 
+// Fetches the state. With `since`, the server first waits a little for news after that number.
 export async function refresh(since = -1, signal) {
-  const turn = ++sent, asked = placeKey(placeInView());
+  const turn = ++lastSent;
+  const asked = placeKey(placeInView());
   const reply = await ask(
-    pathOf("state", { since: String(since), tab, ...watched.card }),
+    pathOf("state", { since: String(since), tab, ...watched.fields }),
     undefined,
     signal,
   );
-  const isStale = turn < drawn && reply.news <= state.news;
+  const isStale = turn < lastApplied && reply.news <= state.news;
   if (isStale || asked !== placeKey(placeInView())) return;
-  drawn = turn;
+  lastApplied = turn;
   if (reply.place && placeKey(reply.place) !== asked) go(hrefWith(reply.place), true);
   Object.assign(state, reply, { asked: placeKey(placeInView()) });
   connection.onState();
   update();
 }
 
-// A wait for news is given up when the tab moves to another question, or its card to another row.
-export function watch(card) {
-  const key = JSON.stringify([placeInView(), card]);
+// Sets further fields for /api/state. If they or the place have changed, the wait for news is
+// aborted, so that the state is fetched again at once.
+export function watch(fields) {
+  const key = JSON.stringify([placeInView(), fields]);
   if (key !== watched.key) polling?.abort();
-  watched = { key, card };
+  watched = { key, fields };
 }
 
-export async function follow() {
+export async function pollState() {
   let since = -1;
   while (true) {
     polling = new AbortController();

@@ -1,19 +1,20 @@
-// The one render loop. After every event and every reply, `prepare` does whatever has effects, such
-// as asking for data. Then `draw`, which only reads, gives a tree, and the page is patched where it
-// differs from that. A string always becomes a text node.
+// The render loop. After every event and every reply, `prepare` does whatever has effects, such as
+// asking for data. Then `draw`, which only reads, returns a tree, and the page is patched where it
+// differs from that. A string always becomes a text node, and never markup.
 
-const LIVE = new Set(["value", "checked"]); // which the person changes too
+const LIVE = new Set(["value", "checked"]); // properties that the person can change too
 const ATTRIBUTES = new Set(["list", "role", "scope", "colspan"]);
 const FOCUSABLE = "button, a[href], input, select, [tabindex]";
 const SVG = "http://www.w3.org/2000/svg";
 let page, isUpdating, isDue;
 
-// `after` is called with the element once the page is patched, and told whether that is new.
+// Describes an element, as in h("p.note", null, "Hello"). Its `key` tells it from its siblings, and
+// its `after(element, isNew)` is called once the page has been patched.
 export function h(tag, properties, ...children) {
   const [name, ...classes] = tag.split(".");
-  const { key, after, ...own } = properties ?? {};
-  own.class = [...classes, own.class].filter(Boolean).join(" ") || undefined;
-  return { name, key: key ?? classes[0], after, properties: own, children: flat(children) };
+  const { key, after, ...rest } = properties ?? {};
+  rest.class = [...classes, rest.class].filter(Boolean).join(" ") || undefined;
+  return { name, key: key ?? classes[0], after, properties: rest, children: flat(children) };
 }
 
 export function start(prepare, draw) {
@@ -23,7 +24,8 @@ export function start(prepare, draw) {
 
 export function update() {
   isDue = true;
-  if (isUpdating) return; // Patching can blur a field, which is an event.
+  // Patching can blur a field, and that event's handler calls this function again.
+  if (isUpdating) return;
   isUpdating = true;
   try {
     while (isDue) {
@@ -36,7 +38,7 @@ export function update() {
   }
 }
 
-// The page is updated when the action returns, and again when any promise of it is settled.
+// Wraps an action, so that the page is updated when it returns, and again when its promise settles.
 export const handler = (action) => (event) => {
   const result = action(event);
   update();
@@ -46,14 +48,15 @@ export const handler = (action) => (event) => {
 const flat = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function render(tree) {
-  const focused = [], later = [];
+  const focused = [];
+  const afterwards = [];
   for (let at = document.activeElement; at; at = at.parentElement) focused.push(at);
-  patchChildren(document.getElementById("page"), flat([tree]), later);
+  patchChildren(document.getElementById("page"), flat([tree]), afterwards);
   if (!focused[0]?.isConnected) refocus(focused.find((element) => element.isConnected));
-  later.forEach((call) => call());
+  afterwards.forEach((call) => call());
 }
 
-// What had the focus is gone, so the focus goes to what is nearest.
+// Moves the focus to the first control in or around an element, when the focused one is gone.
 function refocus(around) {
   while (around && !around.querySelector(FOCUSABLE)) around = around.parentElement;
   if (around !== document.body) around?.querySelector(FOCUSABLE).focus({ preventScroll: true });
@@ -61,11 +64,11 @@ function refocus(around) {
 
 function create(node, parent) {
   if (!node.name) return document.createTextNode("");
-  const isDrawn = node.name === "svg" || parent.namespaceURI === SVG;
-  return isDrawn ? document.createElementNS(SVG, node.name) : document.createElement(node.name);
+  const isSvg = node.name === "svg" || parent.namespaceURI === SVG;
+  return isSvg ? document.createElementNS(SVG, node.name) : document.createElement(node.name);
 }
 
-function patchChildren(parent, nodes, later) {
+function patchChildren(parent, nodes, afterwards) {
   const counts = new Map();
   const old = new Map([...parent.childNodes].map((child) => [child.identity, child]));
   const children = nodes.map((node) => {
@@ -78,15 +81,15 @@ function patchChildren(parent, nodes, later) {
   [...parent.childNodes].forEach((child) => kept.has(child) || child.remove());
   children.forEach((child, at) => {
     if (parent.childNodes[at] !== child) parent.insertBefore(child, parent.childNodes[at] ?? null);
-    if (nodes[at].name) patch(child, nodes[at], later);
+    if (nodes[at].name) patch(child, nodes[at], afterwards);
     else if (child.data !== String(nodes[at])) child.data = nodes[at];
   });
 }
 
-// `markup` is for the server's report and charts alone, in which it has escaped every text.
-function patch(element, { properties, children, after }, later) {
+// `markup` is only for the server's report and charts, in which the server has escaped every text.
+function patch(element, { properties, children, after }, afterwards) {
   const old = element.drawn;
-  if (!("markup" in properties)) patchChildren(element, children, later);
+  if (!("markup" in properties)) patchChildren(element, children, afterwards);
   for (const name of Object.keys({ ...old, ...properties })) {
     const value = properties[name];
     if (value === (LIVE.has(name) ? element[name] : old?.[name])) continue;
@@ -99,5 +102,5 @@ function patch(element, { properties, children, after }, later) {
     else element.setAttribute(name, value);
   }
   element.drawn = properties;
-  if (after) later.push(() => after(element, !old));
+  if (after) afterwards.push(() => after(element, !old));
 }

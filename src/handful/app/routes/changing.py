@@ -1,4 +1,4 @@
-"""The state, and all that changes it: edits, undo, tuning and the teacher."""
+"""The routes for the state, and for what changes it: edits, undo, tuning and the teacher."""
 
 import asyncio
 import re
@@ -25,7 +25,7 @@ from handful.workbench.revisions import Unseen, request_of
 from handful.workbench.teacher import ask_teacher
 
 router = APIRouter(prefix="/api")
-_WAIT_SECONDS, _LOOK_SECONDS = 2, 0.01
+_WAIT_SECONDS, _POLL_SECONDS = 2, 0.01
 
 
 class Teacher(BaseModel):
@@ -45,19 +45,25 @@ async def changed_state(
     since: int = -1,
     tab: str = "",
     mode: Mode | None = None,
-    holding: str = "",
+    current_key: str = "",
 ) -> Json:
-    """Return the state, after a short wait for news. With a `mode`, add the next rows to label."""
+    """Return the state, after waiting briefly for it to change from the `news` given as `since`.
+
+    With a `mode`, it includes the rows to label after the one that the tab shows, `current_key`.
+    """
     until = time.monotonic() + _WAIT_SECONDS
     while shared.news == since and time.monotonic() < until:
-        await asyncio.sleep(_LOOK_SECONDS)
-    if await request.is_disconnected():  # A tab that has moved on no longer holds its old row.
+        await asyncio.sleep(_POLL_SECONDS)
+    # A tab that has given up this request may show another row by now, so ignore its old one.
+    if await request.is_disconnected():
         return Json(None)
-    return Json(await asyncio.to_thread(_state_of, shared, project, question, tab, mode, holding))
+    return Json(
+        await asyncio.to_thread(_state_of, shared, project, question, tab, mode, current_key)
+    )
 
 
 def _state_of(
-    shared: Context, project: str, question: int, tab: str, mode: Mode | None, holding: str
+    shared: Context, project: str, question: int, tab: str, mode: Mode | None, current_key: str
 ) -> payloads.State:
     state = payloads.State(
         news=shared.news,
@@ -83,11 +89,11 @@ def _state_of(
         state["news"], state["place"] = shared.news, place_of(bench)
         state["preview"], state["work"] = preview_kind(bench), work_of(bench, tab)
         if mode and bench.work:
-            place = bench.dataset.view.places.get(holding)
+            place = bench.dataset.view.places.get(current_key)
             state["labelling"] = {
                 "mode": mode,
-                "queue": queue_of(bench, mode, tab, holding),
-                "held": None if place is None else rows_of(bench, [place], {place})[0],
+                "queue": queue_of(bench, mode, tab, current_key),
+                "current": None if place is None else rows_of(bench, [place], {place})[0],
                 "raw_chart": raw_chart(bench),
             }
     return state
@@ -120,7 +126,10 @@ def undo(bench: Bench, sent: Sent, again: bool = False) -> Json:
 
 @router.post("/tune")
 def tune(bench: Bench, wanted: Annotated[bool, Body(embed=True)]) -> None:
-    bench.tune() if wanted else bench.drop_tuning()
+    if wanted:
+        bench.tune()
+    else:
+        bench.drop_tuning()
 
 
 @router.post("/teacher")

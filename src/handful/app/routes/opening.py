@@ -1,4 +1,4 @@
-"""Opening, previewing and importing files. A route that opens something says where it is."""
+"""The routes that open, preview and import files. Those that open one return its `Place`."""
 
 import asyncio
 import time
@@ -13,10 +13,10 @@ from handful.app.sheets import sheet_of
 from handful.app.state import place_of
 from handful.core.answers import AnswerKind
 from handful.exchange.locating import title_of
-from handful.exchange.request import Request as Reading
+from handful.exchange.request import Request as ImportRequest
 from handful.workbench.example import open_example
 from handful.workbench.layout import Layout
-from handful.workbench.recent import listed_projects
+from handful.workbench.recent import RecentProject, Size, listed_projects
 from handful.workbench.revisions import request_of
 
 router = APIRouter(prefix="/api")
@@ -24,20 +24,18 @@ router = APIRouter(prefix="/api")
 
 @router.get("/recent")
 def recent() -> Json:
-    projects = [
-        payloads.RecentProject(
-            project=each.key,
-            title=title_of(
-                each.project if size and size.batches > 1 else each.file,
-                size.batches if size else 1,
-            ),
-            folder=None if uploads.is_upload(each.project) else str(each.project.parent),
-            opened=each.opened,
-            size=size._asdict() if size else None,
-        )
-        for each, size in listed_projects()
-    ]
-    return Json(projects)
+    return Json([_recent_project(project, size) for project, size in listed_projects()])
+
+
+def _recent_project(recent: RecentProject, size: Size | None) -> payloads.RecentProject:
+    batches = size.batches if size else 1
+    return payloads.RecentProject(
+        project=recent.key,
+        title=title_of(recent.project if batches > 1 else recent.file, batches),
+        folder=None if uploads.is_upload(recent.project) else str(recent.project.parent),
+        opened=recent.opened,
+        size=size._asdict() if size else None,
+    )
 
 
 @router.post("/example")
@@ -70,7 +68,7 @@ async def upload(
         elif use == "codebook":
             bench.import_codebook(path, _new_request(tab))
         else:
-            bench.add_file(path, Reading(), _new_request(tab), author.strip())
+            bench.add_file(path, ImportRequest(), _new_request(tab), author.strip())
         return place_of(bench)
 
     def is_previewed(path: Path) -> bool:
@@ -112,7 +110,7 @@ def cancel(shared: Shared, bench: Bench) -> None:
 
 @router.post("/join")
 def join(shared: Shared, bench: Bench, other: Annotated[str, Body(embed=True)]) -> Json:
-    """Preview this file as a further batch of an `other` project, and not as one of its own."""
+    """Preview this file as a further batch of the `other` project, and not as a new project."""
     joined = shared.workspace.find(other)
     joined.require_work()
     joined.preview_file(bench.preview.path if bench.preview else bench.path)

@@ -1,4 +1,4 @@
-"""The shares, the report and the downloads."""
+"""The routes for the shares, the report and the downloads."""
 
 import json
 import secrets
@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from handful.app.context import Bench, Json, Shared
-from handful.app.downloads import Wanted, write_download
+from handful.app.downloads import ReportRequest, write_download
 from handful.app.findings import link_to_rows, quoted_rows, report_of, shares_of
 from handful.app.wording import as_control, in_words
 
@@ -29,7 +29,7 @@ def shares(shared: Shared, bench: Bench) -> Json:
 
 
 @router.post("/report")
-def report(shared: Shared, bench: Bench, wanted: Wanted) -> Json:
+def report(shared: Shared, bench: Bench, wanted: ReportRequest) -> Json:
     with shared.counting(bench):
         with bench.lock:
             summary, view = bench.results(as_control, at_once=True).summary, bench.dataset.view
@@ -49,7 +49,7 @@ def report(shared: Shared, bench: Bench, wanted: Wanted) -> Json:
 
 
 @router.post("/download/{name}")
-def download(shared: Shared, bench: Bench, name: str, wanted: Wanted) -> FileResponse:
+def download(shared: Shared, bench: Bench, name: str, wanted: ReportRequest) -> FileResponse:
     with shared.counting(bench), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shown = shared.reports.get(wanted.report)

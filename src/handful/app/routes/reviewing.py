@@ -1,7 +1,7 @@
-"""Looking at rows: lists, explanations, proposed topics, and what needs fixing."""
+"""The routes that list and explain rows, propose topics, and find faults in the labels."""
 
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -16,19 +16,26 @@ from handful.app.wording import as_control
 from handful.core.answers import each_label
 from handful.core.errors import HandfulError
 from handful.core.progress import shown_by
+from handful.insight.label_checks import Overlap, Suspect
 from handful.insight.topics import Group
 from handful.learning.discover import GroupOptions, in_families
 from handful.project.agreement import agreement_in
+from handful.project.project import Project
+from handful.project.snapshot import Snapshot
 from handful.teacher.naming import GroupNamer
 from handful.workbench import searching
 from handful.workbench.workbench import Workbench
 
 router = APIRouter(prefix="/api")
-_PAGE_ROWS, _MOST_VALUES, _SUSPECTS = 50, 200, 50
+_PAGE_ROWS, _MOST_VALUES, _MOST_SUSPECTS = 50, 200, 50
 
 
 class Search(BaseModel):
-    """Which rows to list. Behind a `finding`, they must also be in its filters and groups."""
+    """Which rows to list.
+
+    For a link from a figure, `finding` has the report's options. The rows must then also pass its
+    filters, and be in these `groups` of the `column`.
+    """
 
     query: searching.Query = searching.Query()
     start: int = 0
@@ -41,7 +48,7 @@ class Search(BaseModel):
 class Groups(BaseModel):
     count: int | None = None
     split: list[str] = []
-    named: bool = False  # by the teacher
+    named: bool = False  # whether the teacher is to name them
 
 
 @router.post("/rows")
@@ -57,8 +64,9 @@ def find_rows(shared: Shared, bench: Bench, search: Search) -> Json:
     places = searching.filter_rows(dataset, predictions, search.query, kept, bench.require_session)
     start = max(0, min(search.start, (len(places) - 1) // _PAGE_ROWS * _PAGE_ROWS))
     with bench.lock:
-        is_same = bench.dataset.view is dataset.view  # If not, the page will ask again.
-        rows = rows_of(bench, places[start : start + _PAGE_ROWS * is_same].tolist())
+        # If the sheet has been read again, these places are out of date, and the page asks again.
+        is_current = bench.dataset.view is dataset.view
+        rows = rows_of(bench, places[start : start + _PAGE_ROWS].tolist()) if is_current else []
     return Json(payloads.RowPage(total=len(places), start=start, size=_PAGE_ROWS, rows=rows))
 
 
@@ -107,7 +115,7 @@ def _proposal_of(bench: Workbench, group: Group, places: list[int]) -> payloads.
         answers, predictions = bench.dataset.answers, bench.predictions
     labels = Counter(str(label) for at in places for label in each_label(answers[at]))
     labels.update(y for at in places for y in compress(predictions.labels, predictions.chosen[at]))
-    known = np.count_nonzero((predictions.shown | predictions.is_labelled)[places])
+    with_labels = np.count_nonzero((predictions.shown | predictions.is_labelled)[places])
     likeliest, rows = labels.most_common(1)[0] if labels else (None, 0)
     return {
         "name": group.name,
@@ -118,48 +126,58 @@ def _proposal_of(bench: Workbench, group: Group, places: list[int]) -> payloads.
         "named_by": group.named_by,
         "places": places,
         "likeliest": likeliest,
-        "overlap": rows / max(int(known), 1),
+        "overlap": rows / max(int(with_labels), 1),
     }
 
 
 @router.get("/fixes")
 def fixes(bench: Bench) -> Json:
-    agreements: list[payloads.Agreement] = []
     with bench.lock:
-        dataset, solution, project = (
-            bench.dataset,
-            bench.learned.solution,
-            bench.require_work().project,
-        )
-        seen = project.step - 1
-        with suppress(HandfulError):  # No row has two people's labels.
-            agreements = [
-                {"authors": pair.authors, "rows": pair.rows, "same": pair.same, "kappa": pair.kappa}
-                for pair in agreement_in(project, dataset).pairs
-            ]
-    overlapping, doubtful = searching.faults_of(solution)
-    rows = enumerate(zip(dataset.texts, dataset.answers, strict=True))
-    places = {(text, y): at for at, (text, answer) in rows for y in each_label(answer)}
-    overlaps: list[payloads.Overlap] = [
-        {
-            "labels": [*map(str, o.labels)],
-            "words": o.words,
-            "mistaken": o.mistaken,
-            "examples": o.examples,
-        }
-        for o in overlapping
-    ]
-    suspects: list[payloads.Suspect] = [
-        {
-            "key": dataset.view.keys[place],
-            "place": place,
-            "text": each.text,
-            "label": str(each.label),
-            "likelier": str(each.likelier),
-        }
-        for each in doubtful[:_SUSPECTS]
-        if (place := places.get((each.text, each.label))) is not None
-    ]
+        project, dataset = bench.require_work().project, bench.dataset
+        solution, seen = bench.learned.solution, project.step - 1
+        agreements = _agreements(project, dataset)
+    overlaps, suspects = searching.label_faults(solution)
     return Json(
-        payloads.Fixes(seen=seen, overlaps=overlaps, suspects=suspects, agreements=agreements)
+        payloads.Fixes(
+            seen=seen,
+            overlaps=[*map(_overlap_of, overlaps)],
+            suspects=_suspects_in(dataset, suspects[:_MOST_SUSPECTS]),
+            agreements=agreements,
+        )
     )
+
+
+def _agreements(project: Project, dataset: Snapshot) -> list[payloads.Agreement]:
+    try:
+        pairs = agreement_in(project, dataset).pairs
+    except HandfulError:  # No row has two people's labels.
+        return []
+    return [
+        {"authors": pair.authors, "rows": pair.rows, "same": pair.same, "kappa": pair.kappa}
+        for pair in pairs
+    ]
+
+
+def _overlap_of(overlap: Overlap) -> payloads.Overlap:
+    return {
+        "labels": [*map(str, overlap.labels)],
+        "words": overlap.words,
+        "mistaken": overlap.mistaken,
+        "examples": overlap.examples,
+    }
+
+
+def _suspects_in(dataset: Snapshot, suspects: Sequence[Suspect]) -> list[payloads.Suspect]:
+    """Find each doubtful example's row, and leave out those that are not rows of this sheet."""
+    rows = zip(dataset.view.keys, dataset.texts, dataset.answers, strict=True)
+    keys = {(text, label): key for key, text, answer in rows for label in each_label(answer)}
+    return [
+        {
+            "key": keys[suspect.text, suspect.label],
+            "text": suspect.text,
+            "label": str(suspect.label),
+            "likelier": str(suspect.likelier),
+        }
+        for suspect in suspects
+        if (suspect.text, suspect.label) in keys
+    ]

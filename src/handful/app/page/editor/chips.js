@@ -1,5 +1,5 @@
-// Labels as chips, and texts with the passages that bear them. Filled is a person's, and dashed is
-// the model's.
+// Draws labels as chips, and texts with their passages marked. A person's chip is filled, and the
+// model's is dashed.
 
 import { direction } from "../format.js";
 import { unseen, wrapping } from "../parts.js";
@@ -8,18 +8,17 @@ import { h } from "../view.js";
 
 export const TONES = ["positive", "negative", "neutral", "mixed"];
 
-// A label is shown without its theme, unless another has the same name.
+// Returns a label's name without its theme, unless another label has the same short name.
 export function shortName(name) {
-  const { labels } = state.work, label = labels.find((each) => each.name === name);
-  return label && labels.filter(({ child }) => child === label.child).length === 1
-    ? label.child
-    : name;
+  const { labels } = state.work;
+  const label = labels.find((each) => each.name === name);
+  const isUnique = label && labels.filter(({ child }) => child === label.child).length === 1;
+  return isUnique ? label.child : name;
 }
 
 export function chip({ label, tone }, isModels = false) {
-  const spoken = [tone, isModels && "the model's"].filter(Boolean).map((word) => `, ${word}`).join(
-    "",
-  );
+  const qualities = [tone, isModels && "the model's"].filter(Boolean);
+  const spoken = qualities.map((word) => `, ${word}`).join("");
   return h(
     "span.chip",
     { key: label, class: `${tone ?? ""} ${isModels ? "model" : "given"}` },
@@ -37,20 +36,21 @@ export const chips = (mentions, areModels = false) =>
       : h("span.note", null, "No topic"),
   );
 
-// The words that the person marked or, for want of those, the ones that the model points to.
+// Returns the words that the person marked or, failing those, the ones that the model points to.
 export const passageOf = (mention, row) =>
   mention.passage ?? row.passages[row.evidence[mention.label]];
 
-// A saved passage has its spaces and quotes tidied, so those match any.
+// Finds a passage in its text. A saved passage has its spaces and quotes tidied, so each of those
+// matches any kind of space or quote.
 export function locate(passage, text) {
   const escaped = passage.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const match = new RegExp(escaped.replace(/\s+/g, "\\s+").replace(/'/g, `['"“”„]`), "i").exec(
-    text,
-  );
+  const pattern = escaped.replace(/\s+/g, "\\s+").replace(/'/g, `['"“”„]`);
+  const match = new RegExp(pattern, "i").exec(text);
   return match && { start: match.index, end: match.index + match[0].length };
 }
 
-// Each mark has a `passage`, and perhaps a `label` and a `tone`. The first is on top.
+// Draws a text with passages marked. Each mark has a `passage`, and perhaps a `label` and a `tone`.
+// Where marks overlap, the first gives the colour.
 export function markedText(text, marks, properties) {
   const spans = marks.filter(({ passage }) => passage).map((mark) => ({
     ...mark,
@@ -59,23 +59,24 @@ export function markedText(text, marks, properties) {
   const cuts = [...new Set([0, text.length, ...spans.flatMap(({ start, end }) => [start, end])])]
     .sort((a, b) => a - b);
   const parts = cuts.slice(1).map((end, at) => {
-    const part = text.slice(cuts[at], end),
-      over = spans.filter((span) => span.start < end && span.end >= end);
-    // A name is drawn by the style sheet, so that it is never part of a selection.
-    const names = over.filter((span) => span.end === end && span.label).map(({ label, tone }) =>
+    const part = text.slice(cuts[at], end);
+    const covering = spans.filter((span) => span.start < end && span.end >= end);
+    // The style sheet draws a label's name, so that it is never part of a selection.
+    const names = covering.filter((span) => span.end === end && span.label).map(({ label, tone }) =>
       h("small.sign", { class: tone, "data-label": shortName(label), "aria-hidden": "true" })
     );
-    return over.length ? h("mark", { class: over[0].tone }, part, names) : part;
+    return covering.length ? h("mark", { class: covering[0].tone }, part, names) : part;
   });
   return h("p.voice", { dir: direction(text), ...properties }, parts);
 }
 
-// The words that are selected within an element of `markedText`, completed at both ends.
+// Returns the text that is selected within a `markedText`, widened to whole words.
 export function selectedWords(element, text) {
-  const selection = getSelection(), range = selection.rangeCount && selection.getRangeAt(0);
+  const selection = getSelection();
+  const range = selection.rangeCount && selection.getRangeAt(0);
   if (!range || range.collapsed || !element.contains(range.commonAncestorContainer)) return "";
-  const before = new Range(),
-    isInWord = (at) => /[\p{Lu}\p{Ll}\p{sc=Arabic}\p{sc=Hebrew}\d]/u.test(text[at] ?? "");
+  const before = new Range();
+  const isInWord = (at) => /[\p{Lu}\p{Ll}\p{sc=Arabic}\p{sc=Hebrew}\d]/u.test(text[at] ?? "");
   before.setStart(element, 0);
   before.setEnd(range.startContainer, range.startOffset);
   let start = before.toString().length, end = start + range.toString().length;

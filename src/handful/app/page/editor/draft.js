@@ -8,15 +8,19 @@ import { locate, passageOf } from "./chips.js";
 import { matches } from "./matching.js";
 
 export const TONE_KEYS = { "+": "positive", "-": "negative", "=": "neutral", "*": "mixed" };
-const READING_MILLISECONDS = 250; // An Enter sooner than this was meant for the row before.
-// "No topic" saves at once, but other answers end in Enter, so one often follows it from habit.
+// An Enter that comes sooner than this after a row appears was meant for the row before.
+const READING_MILLISECONDS = 250;
+// "No topic" saves at once, but other answers end with Enter, so people often press it from habit.
+// An Enter this soon after "No topic" is ignored.
 const HABIT_MILLISECONDS = 1200;
 let noneSavedAt = -Infinity;
 
 export class Draft {
   typed = "";
-  active = undefined; // the place of the option that the arrows have moved to
-  asking = ""; // "option" or "tone", which a second Enter confirms, or a "topic" that is lacking
+  active = undefined; // the index of the option that the arrow keys have moved to
+  // What the person is being asked. A second Enter confirms an "option" or a missing "tone", and
+  // "topic" says that a tone needs a topic first.
+  asking = "";
   marked = null; // words that were selected before there was a label for them
   isTouched = false;
   shownAt = performance.now();
@@ -24,23 +28,24 @@ export class Draft {
   // It starts from `restored` labels, or else from the person's, or else from the model's.
   // `save` is given the finished mentions.
   constructor(row, save, restored) {
-    const own = restored ?? row.given, start = own ?? row.predicted ?? [];
+    const given = restored ?? row.given;
+    const initial = given ?? row.predicted ?? [];
     this.row = row;
     this.save = save;
-    this.mentions = start.map((mention) => ({ ...mention, isModels: !own }));
+    this.mentions = initial.map((mention) => ({ ...mention, isModels: !given }));
     this.current = this.mentions[0];
-    this.known = state.work.labels;
+    this.knownLabels = state.work.labels;
   }
 
-  // A chip follows its label when that is renamed, and goes when it is deleted.
+  // Renames the chips whose labels have been renamed, and drops those that were deleted.
   followLabels() {
     for (const mention of [...this.mentions]) {
-      const id = this.known.find(({ name }) => name === mention.label)?.id;
+      const id = this.knownLabels.find(({ name }) => name === mention.label)?.id;
       const label = state.work.labels.find((each) => each.id === id);
       if (label) mention.label = label.name;
       else if (id || mention.isModels) this.drop(mention);
     }
-    this.known = state.work.labels;
+    this.knownLabels = state.work.labels;
   }
 
   // Digits are shortcuts unless some label's name begins with one.
@@ -62,7 +67,7 @@ export class Draft {
     return this.options[this.active ?? (this.typed.trim() ? 0 : -1)];
   }
 
-  // What must be confirmed before an option is taken, if anything.
+  // Returns the question that must be confirmed before an option is taken, or "" if none.
   questionOn(option) {
     if (option?.isNear) return `Did you mean ${quoted(option.name)}? Enter takes it.`;
     if (!option?.isNew) return "";
@@ -82,9 +87,11 @@ export class Draft {
     Object.assign(this, { typed, active: undefined, asking: "" });
   }
 
-  // A typed name never takes a label off. A number or a click does, once it is the person's own.
+  // Adds a label. If it is already the person's own, a number key or a click takes it off, but
+  // typing its name does not.
   choose(name) {
-    const mention = this.mentions.find(({ label }) => label === name), wasTyped = this.typed.trim();
+    const mention = this.mentions.find(({ label }) => label === name);
+    const wasTyped = this.typed.trim();
     this.type("");
     if (!state.work.has_several) {
       return this.save([{ label: name, passage: this.marked ?? mention?.passage }]);
@@ -117,19 +124,21 @@ export class Draft {
   }
 
   movePassage(step) {
-    const { passages, text } = this.row,
-      passage = this.marked ?? (this.current && passageOf(this.current, this.row));
+    const { passages, text } = this.row;
+    const passage = this.marked ?? (this.current && passageOf(this.current, this.row));
     const start = passage ? locate(passage, text)?.start : undefined;
     const at = passages.findLastIndex((each) => locate(each, text)?.start <= start);
     this.mark(passages.at((at + step) % passages.length));
   }
 
+  // Saves the draft, after asking once about any topic that has no tone.
   finish() {
     const toneless = state.work.has_tones && this.mentions.find(({ tone }) => !tone);
     if (toneless && this.asking !== "tone") {
-      return void Object.assign(this, { asking: "tone", current: toneless });
+      Object.assign(this, { asking: "tone", current: toneless });
+    } else {
+      this.save(this.answer);
     }
-    this.save(this.answer);
   }
 
   get answer() {
@@ -145,12 +154,13 @@ export class Draft {
     return this.mentions.length > 0 || (state.work.has_several && isAnswerEmpty);
   }
 
-  // An input method's digit arrives as typed text, and needs no confirming.
   enter({ timeStamp }) {
-    const option = this.activeOption,
-      isKey = option?.isNear && /^\d$/.test(this.typed.normalize("NFKC"));
-    if (!isKey && this.questionOn(option) && this.asking !== "option") {
-      return void (this.asking = "option");
+    const option = this.activeOption;
+    // A number key from an input method arrives as typed text, and needs no confirming.
+    const isNumberKey = option?.isNear && /^\d$/.test(this.typed.normalize("NFKC"));
+    if (!isNumberKey && this.questionOn(option) && this.asking !== "option") {
+      this.asking = "option";
+      return;
     }
     if (option) return this.choose(option.name);
     const isHasty = !this.isTouched &&
@@ -159,7 +169,7 @@ export class Draft {
     if (this.canFinish && !isHasty) this.finish();
   }
 
-  // With several labels and nothing typed, the arrows move among the chips.
+  // Moves among the options or, with several labels a row and nothing typed, among the chips.
   move(step) {
     const { mentions, options } = this;
     if (state.work.has_several && !this.typed && mentions.length && this.active === undefined) {
@@ -173,9 +183,10 @@ export class Draft {
     }
   }
 
-  // It gives what a key does, unless that is to type.
+  // Returns the function that a key should call, or undefined if the key should just type.
   actionOf(event) {
-    const { key } = event, { has_several, has_tones, labels } = state.work;
+    const { key } = event;
+    const { has_several, has_tones, labels } = state.work;
     if (key === "Enter") return () => this.enter(event);
     if (key === "ArrowDown" || key === "ArrowUp") {
       return () => this.move(key === "ArrowDown" ? 1 : -1);
@@ -195,7 +206,7 @@ export class Draft {
     }
   }
 
-  // A slip on 0 must not throw away the chips that a person has made, so it first only clears them.
+  // Saves "no topic". If the person has made chips, it only clears them, in case 0 was a slip.
   chooseNone() {
     if (this.mentions.every(({ isModels }) => isModels)) {
       noneSavedAt = performance.now();
@@ -204,8 +215,8 @@ export class Draft {
     [...this.mentions].forEach((mention) => this.remove(mention));
   }
 
-  // It says whether the key did something other than type. A key that is held down would label rows
-  // that nobody has read.
+  // Acts on a key, and returns whether it had an action. A key that is held down acts only once, or
+  // it would label rows that nobody has read.
   press(event) {
     const action = this.actionOf(event);
     if (action && (!event.repeat || event.key.startsWith("Arrow"))) action();

@@ -1,4 +1,4 @@
-// How a draft is drawn: the text with its passages, the chips, the tones, and the labels to choose.
+// Draws a draft: the text with its passages, the chips, the tones, and the labels to choose from.
 
 import { percent, quoted } from "../format.js";
 import { icon } from "../icons.js";
@@ -27,7 +27,7 @@ const focusField = () => document.querySelector(".finder")?.focus({ preventScrol
 // After a click with the mouse, Enter should save the row, and not press that button again.
 const leaveButton = (event) => event.detail > 0 && focusField();
 
-// Whether a key is meant for the draft, and not for another control or the browser.
+// Returns whether a key is meant for the draft, and not for another control or the browser.
 export function isForDraft(event) {
   const { target } = event;
   const isElsewhere = target.matches("input:not(.finder), select, textarea") ||
@@ -37,13 +37,13 @@ export function isForDraft(event) {
   return !(isElsewhere || isComposing(event) || event.ctrlKey || event.metaKey || event.altKey);
 }
 
-// A letter that was typed beside the field goes into it.
+// Gives a key to the draft. A letter moves the focus to the field, so that it is typed there.
 export function sendToDraft(draft, event) {
   if (draft.press(event)) event.preventDefault();
   else if (event.key.length === 1 && event.key !== " ") document.querySelector(".finder").focus();
 }
 
-export function comment(draft) {
+export function commentText(draft) {
   const { row, mentions, current, marked } = draft;
   const ordered = [current, ...mentions.filter((mention) => mention !== current)].filter(Boolean);
   const marks = ordered.map((mention) => ({ ...mention, passage: passageOf(mention, row) }));
@@ -66,7 +66,8 @@ export function comment(draft) {
 }
 
 function bigChip(draft, mention) {
-  const { label, tone, isModels, chance } = mention, { has_several } = state.work;
+  const { label, tone, isModels, chance } = mention;
+  const { has_several } = state.work;
   const isCurrent = has_several && mention === draft.current;
   const name = [
     h("b", null, wrapping(shortName(label))),
@@ -94,9 +95,9 @@ function bigChip(draft, mention) {
   );
 }
 
-export function chosen(draft) {
-  const { mentions, row } = draft,
-    isTaken = ({ label }) => mentions.some((each) => each.label === label);
+export function chosenLabels(draft) {
+  const { mentions, row } = draft;
+  const isTaken = ({ label }) => mentions.some((each) => each.label === label);
   const isKnown = ({ label }) => state.work.labels.some(({ name }) => name === label);
   const others = (row.runners_up ?? []).filter((each) => isKnown(each) && !isTaken(each));
   const other = ({ label, chance }) =>
@@ -123,9 +124,10 @@ export function chosen(draft) {
   );
 }
 
-// The tone and the passage of the chip that is current.
-export function details(draft) {
-  const { current, row } = draft, { has_tones, has_several } = state.work;
+// Draws the controls for the current chip's tone and passage.
+export function toneAndPassage(draft) {
+  const { current, row } = draft;
+  const { has_tones, has_several } = state.work;
   const tones = Object.entries(TONE_KEYS).map(([sign, tone]) => [
     tone,
     [
@@ -154,10 +156,11 @@ export function details(draft) {
 }
 
 function optionsOf(draft) {
-  const { options, activeOption, hasKeys, typed } = draft, isSearch = Boolean(typed.trim());
+  const { options, activeOption, hasKeys, typed } = draft;
+  const isSearch = Boolean(typed.trim());
   function option(label) {
-    const isActive = label.name === activeOption?.name,
-      mention = draft.mentions.find((each) => each.label === label.name);
+    const isActive = label.name === activeOption?.name;
+    const mention = draft.mentions.find((each) => each.label === label.name);
     const isOn = Boolean(mention && !mention.isModels);
     const properties = {
       key: label.name,
@@ -170,14 +173,12 @@ function optionsOf(draft) {
       after: (element) => isActive && element.scrollIntoView({ block: "nearest" }),
     };
     const name = isSearch ? label.name : label.child ?? label.name;
+    const numberKey = hasKeys && !isSearch && label.key;
+    const shortcut = label.isNew ? "+" : numberKey;
     return h(
       "div.option",
       properties,
-      label.isNew
-        ? key("+")
-        : hasKeys && label.key && !isSearch
-        ? key(label.key)
-        : h("span.no-key"),
+      shortcut ? key(shortcut) : h("span.no-key"),
       h("span.name", null, label.isNew && "New label: ", wrapping(name)),
       isOn && icon("tick"),
     );
@@ -207,9 +208,26 @@ function optionsOf(draft) {
   );
 }
 
+// Returns the question that the draft is waiting for an answer to, or "" if none.
+function openQuestion(draft) {
+  switch (draft.asking) {
+    case "tone": {
+      const name = quoted(shortName(draft.current.label));
+      return `${name} has no tone. Give it one, or press Enter again.`;
+    }
+    case "topic":
+      return "Choose a topic first, and then its tone.";
+    case "option":
+      return draft.questionOn(draft.activeOption);
+    default:
+      return "";
+  }
+}
+
+// Draws the field in which a label is searched for or typed, and the labels to choose from.
 export function finder(draft) {
-  const { activeOption, asking, current } = draft,
-    at = draft.options.findIndex(({ name }) => name === activeOption?.name);
+  const { activeOption, asking } = draft;
+  const at = draft.options.findIndex(({ name }) => name === activeOption?.name);
   const noun = state.work.has_several ? "topic" : "label";
   const field = h("input.finder", {
     type: "text",
@@ -226,14 +244,10 @@ export function finder(draft) {
       ? `Press a number, or type to find or add a ${noun}`
       : `Type to find or add a ${noun}`,
   });
-  // What a new label costs is said as soon as it is in view, since a click makes it at once.
+  // A click makes a new label without a question, so its cost is shown as soon as it is offered.
   const cost = draft.typed.trim() && !asking &&
     draft.questionOn(draft.options.find(({ isNew }) => isNew)).replace(/ ?Enter makes.*/, "");
-  const question = asking === "tone"
-    ? `${quoted(shortName(current.label))} has no tone. Give it one, or press Enter again.`
-    : asking === "topic"
-    ? "Choose a topic first, and then its tone."
-    : asking && draft.questionOn(activeOption);
+  const question = openQuestion(draft);
   return h(
     "div.chooser",
     null,

@@ -1,13 +1,13 @@
-// Finding labels by what a person types, slips included.
+// Finds the labels that match what a person has typed, allowing for typing mistakes.
 
-const fold = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f\u064b-\u065f]/g, "").toLowerCase().replaceAll(
-    "ß",
-    "ss",
-  ).replace(/[_\s-]+/g, " ").trim();
+// Returns a text in lower case, without accents, and with a single space between its words.
+function fold(text) {
+  const bare = text.normalize("NFKD").replace(/[\u0300-\u036f\u064b-\u065f]/g, "");
+  return bare.toLowerCase().replaceAll("ß", "ss").replace(/[_\s-]+/g, " ").trim();
+}
 const squashed = (text) => text.replaceAll(" ", "");
 
-// Levenshtein's, with a swap of neighbours as one edit.
+// Returns the edit distance, in which swapping two neighbouring letters is one edit.
 function distance(one, other) {
   const rows = [[...Array(other.length + 1).keys()]];
   for (let i = 1; i <= one.length; i++) {
@@ -26,32 +26,35 @@ function distance(one, other) {
   return rows.at(-1).at(-1);
 }
 
-// Whether each typed word is a slip for one of the name's, or all of them for the whole name.
+// Returns whether the typed text could be a mistyping of the name, word by word or as a whole.
 function isNear(typed, name) {
-  const isSlip = (word, meant) =>
+  const isTypo = (word, meant) =>
     meant.includes(word) || distance(word, meant) <= Math.min(2, word.length / 4);
   const isEachWord = typed.split(" ").every((word) =>
-    name.split(" ").some((meant) => isSlip(word, meant))
+    name.split(" ").some((meant) => isTypo(word, meant))
   );
-  return isEachWord || isSlip(squashed(typed), squashed(name.split(" > ").at(-1)));
+  return isEachWord || isTypo(squashed(typed), squashed(name.split(" > ").at(-1)));
 }
 
-// The best come first. A label that `isNear` is offered, and a name that `isNew` would be made.
+// Returns the options for a typed text, the best first. One that `isNear` matches only if the text
+// was mistyped, and one that `isNew` would make a label.
 export function matches(text, labels) {
-  const typed = fold(text), bare = ({ name }) => fold(name.split(" > ").at(-1));
+  const typed = fold(text);
+  const bare = ({ name }) => fold(name.split(" > ").at(-1));
   if (!typed) return [{ name: text.trim(), isNew: true }];
   const isExact = (label) => [fold(label.name), bare(label)].includes(typed);
-  const closeness = (label) =>
-    (fold(label.name) === typed) + isExact(label) + bare(label).startsWith(typed);
+  function closeness(label) {
+    const tests = [fold(label.name) === typed, isExact(label), bare(label).startsWith(typed)];
+    return tests.filter(Boolean).length;
+  }
   const holdsAll = ({ name }) =>
     typed.split(" ").every((word) => squashed(fold(name)).includes(word));
-  const found = labels.filter(holdsAll).sort((a, b) => closeness(b) - closeness(a));
-  if (found.some(isExact)) return found;
-  const isMeant = (
-    label,
-  ) => (/^\d+$/.test(typed) ? label.key === Number(typed) : isNear(typed, fold(label.name)));
-  const near = found.length
+  const containing = labels.filter(holdsAll).sort((a, b) => closeness(b) - closeness(a));
+  if (containing.some(isExact)) return containing;
+  const isNumber = /^\d+$/.test(typed);
+  const isMeant = ({ key, name }) => (isNumber ? key === Number(typed) : isNear(typed, fold(name)));
+  const near = containing.length
     ? []
     : labels.filter(isMeant).map((label) => ({ ...label, isNear: true }));
-  return [...found, ...near, { name: text.trim(), isNew: true }];
+  return [...containing, ...near, { name: text.trim(), isNew: true }];
 }

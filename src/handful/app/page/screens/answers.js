@@ -1,4 +1,4 @@
-// Giving labels to rows that are listed, with their predictions in view.
+// Saves labels for rows that Review lists, where their predictions are in view.
 
 import { param } from "../address.js";
 import { change, newAmong, pending } from "../outbox.js";
@@ -12,27 +12,25 @@ export const WAITS = {
   drawn: "A random row that has no answer yet",
 };
 
-// `answerOf` gives a row's mentions, null to clear them, or undefined to leave the row.
-export function label(rows, answerOf, news, confirms = false) {
-  const answers = rows.map((row) => [row.key, answerOf(row)]).filter(([, answer]) =>
-    answer !== undefined
-  );
+// `answerOf` returns a row's mentions, or null to clear them, or undefined to leave the row alone.
+// `news` words the message from the number of rows.
+export function labelRows(rows, answerOf, news, confirms = false) {
+  const pairs = rows.map((row) => [row.key, answerOf(row)]);
+  const answers = pairs.filter(([, answer]) => answer !== undefined);
   if (!answers.length) return;
   const edit = {
     kind: "label",
     answers: Object.fromEntries(answers),
     seen: Math.min(...rows.map(({ seen }) => seen)),
     confirms,
+    new: newAmong(answers.flatMap(([, answer]) => answer ?? [])),
+    searched: Boolean(param("words") || param("like")),
   };
-  const made = newAmong(answers.flatMap(([, answer]) => answer ?? []));
-  return change(
-    { ...edit, new: made, searched: Boolean(param("words") || param("like")) },
-    news(answers.length),
-  );
+  return change(edit, news(answers.length));
 }
 
-// A row with the changes that are on their way, and without a prediction whose label has gone.
-export function current(row) {
+// Returns a row with any pending change applied, and without a prediction whose label has gone.
+export function upToDate(row) {
   const sent = pending().findLast((body) => body.answers && row.key in body.answers);
   if (sent) return { ...row, given: sent.answers[row.key], predicted: undefined, runners_up: [] };
   const isGone = ({ label }) => !state.work.labels.some(({ name }) => name === label);

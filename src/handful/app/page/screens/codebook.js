@@ -1,11 +1,11 @@
-// Codebook: the labels in two levels, beside topics that Handful proposes.
+// The Codebook screen: the labels in two levels, beside the topics that Handful proposes.
 
 import { href, lastHref, scoped } from "../address.js";
 import { download } from "../downloads.js";
 import { matches } from "../editor/matching.js";
 import { counted, number, percent, quoted, sum } from "../format.js";
 import { icon } from "../icons.js";
-import { tell } from "../messages.js";
+import { showNews } from "../messages.js";
 import { change, upload } from "../outbox.js";
 import {
   button,
@@ -14,6 +14,7 @@ import {
   form,
   gap,
   heading,
+  headingCells,
   iconButton,
   input,
   key,
@@ -44,7 +45,7 @@ async function add() {
 
 async function importCodebook(file) {
   if (await upload(file, { use: "codebook" })) {
-    tell(state.work.latest_notices.at(-1).text, { canUndo: true });
+    showNews(state.work.latest_notices.at(-1).text, { canUndo: true });
   }
 }
 
@@ -54,10 +55,10 @@ function nearName() {
 }
 
 function table() {
-  const { labels, family_rows, has_several, rows } = state.work,
-    totalOf = ({ given, predicted }) => given + predicted;
-  const all = Math.max(1, has_several ? rows : sum(labels.map(totalOf))),
-    highest = Math.max(1, ...labels.map(totalOf));
+  const { labels, family_rows, has_several, rows } = state.work;
+  const totalOf = ({ given, predicted }) => given + predicted;
+  const all = Math.max(1, has_several ? rows : sum(labels.map(totalOf)));
+  const highest = Math.max(1, ...labels.map(totalOf));
   const figures = (counts, name, to, bar) => [
     h("td.number", null, number(counts.given)),
     h(
@@ -105,10 +106,10 @@ function table() {
       figures(label, label.name, href("review", { topic: label.id }), true),
       h("td", null, iconButton("pen", `Edit ${label.name}`, () => edit(label))),
     );
-  const lines = labels.map((
-    label,
-    at,
-  ) => [label.parent && label.parent !== labels[at - 1]?.parent && theme(label), topic(label)]);
+  const lines = labels.map((label, at) => {
+    const startsTheme = label.parent && label.parent !== labels[at - 1]?.parent;
+    return [startsTheme && theme(label), topic(label)];
+  });
   const headings = [
     ["Theme and topic", ""],
     ["By you", "number given"],
@@ -120,23 +121,16 @@ function table() {
   return h(
     "table.grid.book",
     null,
-    h(
-      "thead",
-      null,
-      h("tr", null, headings.map(([name, kind]) => h("th", { scope: "col", class: kind }, name))),
-    ),
+    h("thead", null, h("tr", null, headingCells(headings))),
     h("tbody", null, lines),
   );
 }
 
 function codebook() {
-  const { labels, has_several, has_tones } = state.work,
-    themes = new Set(labels.map(({ parent }) => parent).filter(Boolean)).size;
-  const kind = has_tones
-    ? "Several a row, with tones"
-    : has_several
-    ? "Several a row"
-    : "One a row";
+  const { labels, has_several, has_tones } = state.work;
+  const themes = new Set(labels.map(({ parent }) => parent).filter(Boolean)).size;
+  const several = has_tones ? "Several a row, with tones" : "Several a row";
+  const kind = has_several ? several : "One a row";
   const beside = [
     note(counted(labels.length, "topic"), themes > 0 && ` in ${counted(themes, "theme")}`),
     gap(),

@@ -1,9 +1,9 @@
-// Data: preview a file before it is imported, and look after the project once it is.
+// The Data screen: a file's preview before it is imported, and the project's contents afterwards.
 
 import { go, href, lastHref } from "../address.js";
 import { counted, number, quoted } from "../format.js";
 import { icon } from "../icons.js";
-import { tell } from "../messages.js";
+import { showNews } from "../messages.js";
 import { act } from "../outbox.js";
 import { button, caution, gap, heading, loaded, nextStep, note, words } from "../parts.js";
 import { pathOf, state, tab } from "../server.js";
@@ -14,13 +14,13 @@ import { drawSheet, forgetSheet, isSettled, prepareSheet, sheet } from "./sheet.
 export const prepare = prepareSheet;
 
 async function accept({ file, rows }) {
-  const kind = state.preview, place = await act(pathOf("import"), { tab }, `Importing ${file}`);
+  const kind = state.preview;
+  const place = await act(pathOf("import"), { tab }, `Importing ${file}`);
   forgetSheet();
   if (!place || state.preview) return;
-  if (kind === "addition") tell(state.work.latest_notices.at(-1).text, { canUndo: true });
-  else {tell(
-      kind === "new" ? `Imported ${counted(rows, "row")}.` : "The file is now read in this way.",
-    );}
+  if (kind === "addition") showNews(state.work.latest_notices.at(-1).text, { canUndo: true });
+  else if (kind === "new") showNews(`Imported ${counted(rows, "row")}.`);
+  else showNews("The file is now read in this way.");
   go(href(kind === "new" ? "codebook" : "data", place), true);
 }
 
@@ -36,13 +36,18 @@ async function join(other) {
   if (place) go(href("data", place));
 }
 
-// A file that looks like part of a recent project is never joined to it unasked.
+// Offers to add the file to a recent project that it seems to belong to.
 function related({ project, title, relation }) {
-  const name = h("b", null, words(title)), there = href("", { project, question: "" });
-  const [said, action] = {
+  const name = h("b", null, words(title));
+  const projectHref = href("", { project, question: "" });
+  const [sentence, action] = {
     same: [
       ["You have a project of this very file: ", name, "."],
-      button("Go on with it", () => (state.work ? go(there) : cancel(there)), ".likely"),
+      button(
+        "Go on with it",
+        () => (state.work ? go(projectHref) : cancel(projectHref)),
+        ".likely",
+      ),
     ],
     written: [
       ["This file was downloaded from ", name, "."],
@@ -57,10 +62,19 @@ function related({ project, title, relation }) {
     "p.row.card.related",
     { key: project },
     icon("info"),
-    h("span", null, said),
+    h("span", null, sentence),
     gap(),
     action,
   );
+}
+
+function additionSummary(added) {
+  const known = number(added.rows - added.new);
+  return [
+    `has ${counted(added.new, "new row")}, and ${known} that the project has already.`,
+    added.labels > 0 && ` It brings ${counted(added.labels, "label")}.`,
+    added.changed > 0 && ` The cells of ${counted(added.changed, "known row")} will change.`,
+  ];
 }
 
 function previewHeading(value) {
@@ -74,32 +88,21 @@ function previewHeading(value) {
     ? button("Cancel", () => cancel(), ".quiet")
     : button("Choose another file", () => cancel("#start"), ".quiet");
   if (state.preview === "addition") {
-    const known = added &&
-      `has ${counted(added.new, "new row")}, and ${
-        number(added.rows - added.new)
-      } that the project has already.`;
-    const changes = added &&
-      [
-        added.labels > 0 && ` It brings ${counted(added.labels, "label")}.`,
-        added.changed > 0 && ` The cells of ${counted(added.changed, "known row")} will change.`,
-      ];
     return heading(
       `Add it to ${quoted(state.work.title)}?`,
-      [words(file), " ", known ?? "cannot be added yet.", changes],
+      [words(file), " ", added ? additionSummary(added) : "cannot be added yet."],
       back,
       next(added?.new ? `Add ${counted(added.new, "row")}` : "Add it"),
     );
   }
-  const size = problem
-    ? "cannot be read like this."
-    : `has ${counted(rows, "row")}${
-      labelled ? `, and ${number(labelled)} of them have a label` : ""
-    }.`;
+  const ofWhich = labelled ? `, and ${number(labelled)} of them have a label` : "";
+  const size = problem ? "cannot be read like this." : `has ${counted(rows, "row")}${ofWhich}.`;
+  const importName = problem ? "Import" : `Import ${counted(rows, "row")}`;
   return heading(
     "Check how your file was read",
     [words(file), ` ${size} The file itself is never changed.`],
     back,
-    next(state.work ? "Read it like this" : problem ? "Import" : `Import ${counted(rows, "row")}`),
+    next(state.work ? "Read it like this" : importName),
   );
 }
 

@@ -1,21 +1,22 @@
-// The drawer of Review, in which one row is read whole and corrected.
+// Review's drawer, in which one row is read in full and corrected.
 
 import { go, href, hrefWith, param, scoped } from "../address.js";
 import { chip, chips } from "../editor/chips.js";
 import { Draft } from "../editor/draft.js";
 import {
-  chosen,
-  comment,
-  details,
+  chosenLabels,
+  commentText,
   finder,
   isForDraft,
   saveButton,
   sendToDraft,
+  toneAndPassage,
 } from "../editor/editor.js";
 import { percent } from "../format.js";
 import { change } from "../outbox.js";
 import {
   button,
+  cellList,
   gap,
   iconButton,
   link,
@@ -28,18 +29,20 @@ import {
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
-import { current, label, WAITS } from "./answers.js";
+import { labelRows, upToDate, WAITS } from "./answers.js";
 
-const unlisted = resource(), explanation = resource();
-// `neighbours` are the keys of the rows before and after, which last if this one leaves the list.
-const ui = scoped(() => ({ draft: null, shown: "", neighbours: [], asksWhy: false }));
+const unlisted = resource(); // the open row, if it is not on the page of the list
+const explanation = resource();
+// `neighbours` are the keys of the rows before and after, which are kept if this row leaves the
+// list. `startedFrom` describes the saved labels from which the draft was made.
+const ui = scoped(() => ({ draft: null, startedFrom: "", neighbours: [], asksWhy: false }));
 
 export const hasUnsaved = () => Boolean(ui.draft?.isTouched);
 export const isOpen = () => Boolean(param("row"));
 
-// An edit is kept when the person moves on without saving it.
+// Saves any edit, so that it is not lost when the person moves on without saving.
 export function leave() {
-  if (ui.draft?.isTouched && ui.draft.mentions.length) keep(ui.draft.answer);
+  if (ui.draft?.isTouched && ui.draft.mentions.length) saveDraft(ui.draft.answer);
   Object.assign(ui, { draft: null, neighbours: [], asksWhy: false });
 }
 
@@ -50,37 +53,36 @@ function close() {
   open("");
 }
 
-function keep(mentions) {
+function saveDraft(mentions) {
   const { row, isTouched } = ui.draft;
-  const isAsPredicted = !isTouched && !row.given &&
-    String(mentions.map((each) => each.label)) === String(row.predicted?.map((each) => each.label));
-  label(
-    [row],
-    () => mentions,
-    () => `Saved ${row.name}: ${mentions.map((each) => each.label).join(", ") || "no topic"}.`,
-    isAsPredicted,
-  );
+  const names = mentions.map(({ label }) => label);
+  const predicted = row.predicted?.map(({ label }) => label);
+  const isAsPredicted = !isTouched && !row.given && String(names) === String(predicted);
+  const news = () => `Saved ${row.name}: ${names.join(", ") || "no topic"}.`;
+  labelRows([row], () => mentions, news, isAsPredicted);
   ui.draft = null;
 }
 
-function save(mentions) {
-  keep(mentions);
-  ui.neighbours[1] ? open(ui.neighbours[1]) : close();
+function saveAndMoveOn(mentions) {
+  saveDraft(mentions);
+  if (ui.neighbours[1]) open(ui.neighbours[1]);
+  else close();
 }
 
 export function prepareDrawer(rows) {
-  const key = param("row"),
-    at = rows.findIndex((row) => row.key === key),
-    { revision, learned } = state.work;
+  const key = param("row");
+  const at = rows.findIndex((row) => row.key === key);
+  const { revision, learned } = state.work;
   if (ui.draft?.row.key !== key) leave();
   if (!key) return;
   if (at < 0) unlisted.need(key, [revision, learned], () => ask(pathOf("row", { key })));
   else ui.neighbours = [rows[at - 1]?.key, rows[at + 1]?.key];
-  const row = rows[at] ?? (unlisted.value && current(unlisted.value));
+  const row = rows[at] ?? (unlisted.value && upToDate(unlisted.value));
   // The draft follows the row's saved labels until the person has touched it.
-  const shown = JSON.stringify([row?.given, row?.sides, Boolean(row?.predicted)]);
-  if (row && (!ui.draft || (shown !== ui.shown && !ui.draft.isTouched && !ui.draft.typed))) {
-    Object.assign(ui, { draft: new Draft(row, save), shown });
+  const saved = JSON.stringify([row?.given, row?.sides, Boolean(row?.predicted)]);
+  const isOutdated = ui.draft && saved !== ui.startedFrom && !ui.draft.isTouched && !ui.draft.typed;
+  if (row && (!ui.draft || isOutdated)) {
+    Object.assign(ui, { draft: new Draft(row, saveAndMoveOn), startedFrom: saved });
   }
   ui.draft?.followLabels();
   if (ui.asksWhy) explanation.need(key, learned, () => ask(pathOf("why", { key })));
@@ -118,9 +120,9 @@ function dispute({ key, sides, seen, name }) {
   );
 }
 
-const why = ({ words: telling, nearest }) => [
-  telling.length > 0 &&
-  h("p.small", null, "The words that mattered: ", h("b", null, words(telling.join(", ")))),
+const why = ({ words: keyWords, nearest }) => [
+  keyWords.length > 0 &&
+  h("p.small", null, "The words that mattered: ", h("b", null, words(keyWords.join(", ")))),
   nearest.length > 0 &&
   [
     note("Your most similar examples"),
@@ -128,12 +130,12 @@ const why = ({ words: telling, nearest }) => [
       h("div.similar", null, voice(text, ".two-lines"), chip({ label: name }))
     ),
   ],
-  !telling.length && !nearest.length && note("There is no example to compare it with yet."),
+  !keyWords.length && !nearest.length && note("There is no example to compare it with yet."),
 ];
 
 function clear(row) {
   ui.draft = null;
-  label([row], () => null, () => `Cleared ${row.name}.`);
+  labelRows([row], () => null, () => `Cleared ${row.name}.`);
 }
 
 function source(row) {
@@ -160,7 +162,8 @@ function source(row) {
 
 export function drawDrawer(rows) {
   if (!isOpen()) return;
-  const { draft, neighbours } = ui, closer = iconButton("close", "Close the drawer", close);
+  const { draft, neighbours } = ui;
+  const closer = iconButton("close", "Close the drawer", close);
   if (!draft) {
     return h(
       "aside.drawer",
@@ -169,7 +172,8 @@ export function drawDrawer(rows) {
       loaded(unlisted, "Opening the row", () => null),
     );
   }
-  const { row } = draft, at = rows.findIndex(({ key }) => key === row.key);
+  const { row } = draft;
+  const at = rows.findIndex(({ key }) => key === row.key);
   const step = (name, title, key) => iconButton(name, title, () => open(key), { isOff: !key });
   const after = (element) => {
     if (element.key !== row.key) element.querySelector(".finder").focus({ preventScroll: true });
@@ -194,22 +198,23 @@ export function drawDrawer(rows) {
       h(
         "section",
         null,
-        comment(draft),
+        commentText(draft),
         row.is_cut && note("The text goes on."),
         row.waits && row.waits !== "disputed" && note(`${WAITS[row.waits]}.`),
       ),
       row.sides.length > 0 && dispute(row),
-      h("section.editor", null, line(source(row)), chosen(draft), details(draft), finder(draft)),
+      h(
+        "section.editor",
+        null,
+        line(source(row)),
+        chosenLabels(draft),
+        toneAndPassage(draft),
+        finder(draft),
+      ),
       h(
         "section",
         null,
-        h(
-          "dl",
-          null,
-          row.cells.map((
-            { column, value },
-          ) => [h("dt", null, words(column)), h("dd", null, words(value))]),
-        ),
+        cellList(row.cells),
         note("Labels given here teach the model. Only random rows measure its accuracy."),
         ui.asksWhy ? loaded(explanation, "Working it out", why) : !row.is_hidden && !row.is_blank &&
           line(button("Why does the model say so?", () => (ui.asksWhy = true), ".small")),

@@ -10,12 +10,11 @@ import {
   choice,
   dialog,
   form,
-  gap,
   input,
   labelled,
   note,
-  row,
   segments,
+  submitRow,
 } from "../parts.js";
 import { state } from "../server.js";
 import { h } from "../view.js";
@@ -23,7 +22,7 @@ import { h } from "../view.js";
 const ui = scoped(() => ({ open: null }));
 const close = () => (ui.open = null);
 
-// The dialog remembers the step at which it was opened, so that it replaces nothing unseen.
+// Opens the dialog. It remembers the project's step, so that saving replaces no later change.
 export function edit(label) {
   const { child: name, parent, description } = label;
   ui.open = {
@@ -44,12 +43,10 @@ export function editTheme(theme) {
 
 export function costOfANewLabel() {
   const { audit, teacher } = state.work;
-  const again = audit.answered > 0
-    ? `With a new topic, ${
-      counted(audit.answered, "random row")
-    } will be asked again, so that its share is fair.`
-    : "";
-  return again + (teacher.answered > 0 ? " A new topic sets the teacher's answers aside." : "");
+  const rows = counted(audit.answered, "random row");
+  const again = `With a new topic, ${rows} will be asked again, so that its share is fair.`;
+  const setAside = " A new topic sets the teacher's answers aside.";
+  return (audit.answered > 0 ? again : "") + (teacher.answered > 0 ? setAside : "");
 }
 
 // If the change is refused, the dialog comes back with what was typed.
@@ -64,23 +61,16 @@ async function send(fields, news) {
   if (!isSaved) ui.open ??= { ...open, seen: state.work.step, wasRefused: true };
 }
 
-const submitRow = (name, ...others) => row(others, gap(), h("button.button.next", null, name));
-
-function editing({ label }) {
-  const { open } = ui,
-    themes = [...new Set(state.work.labels.map(({ parent }) => parent).filter(Boolean))];
+function editForm({ label }) {
+  const { open } = ui;
+  const themes = [...new Set(state.work.labels.map(({ parent }) => parent).filter(Boolean))];
   const save = () =>
     send(
       { kind: "revise", name: open.name, parent: open.parent, description: open.description },
       `Saved ${quoted(open.name)}.`,
     );
-  const remove = () =>
-    send(
-      { kind: "delete" },
-      `Deleted ${quoted(label.name)}${
-        label.given ? `, and took it off ${counted(label.given, "row")}` : ""
-      }.`,
-    );
+  const fromRows = label.given ? `, and took it off ${counted(label.given, "row")}` : "";
+  const remove = () => send({ kind: "delete" }, `Deleted ${quoted(label.name)}${fromRows}.`);
   return form(
     save,
     ".fields",
@@ -95,7 +85,7 @@ function editing({ label }) {
   );
 }
 
-function merging({ label, into }) {
+function mergeForm({ label, into }) {
   const others = state.work.labels.filter(({ id }) => id !== label.id).map(({ name }) => [name]);
   return form(
     () => send({ kind: "merge", to: into }, `Merged ${quoted(label.name)} into ${quoted(into)}.`),
@@ -108,7 +98,8 @@ function merging({ label, into }) {
   );
 }
 
-function splitting({ label, parts }) {
+function splitForm({ label, parts }) {
+  const rows = counted(label.given, "row");
   return form(
     () =>
       send(
@@ -121,11 +112,8 @@ function splitting({ label, parts }) {
       input(ui.open, "parts", { required: true, placeholder: "With commas between them" }),
     ),
     note(
-      `Its ${
-        counted(label.given, "row")
-      } will be asked again, before any others, and count as unlabelled until then. If ${
-        quoted(label.child)
-      } stays, name it too.`,
+      `Its ${rows} will be asked again, before any others, and count as unlabelled until then. ` +
+        `If ${quoted(label.child)} stays, name it too.`,
     ),
     submitRow("Split it"),
   );
@@ -160,6 +148,6 @@ export function editingDialog() {
     close,
     refusal,
     h("div.ways", null, segments("What to do", ways, open.way, (way) => (open.way = way))),
-    { edit: editing, merge: merging, split: splitting }[open.way](open),
+    { edit: editForm, merge: mergeForm, split: splitForm }[open.way](open),
   );
 }

@@ -1,4 +1,4 @@
-// The filters of Review. They live in the address, and name a label by its id, so a rename keeps them.
+// Review's filters. They are kept in the address, and name a label by its id to survive a rename.
 
 import { address, go, hrefWith, param } from "../address.js";
 import { TONES } from "../editor/chips.js";
@@ -8,7 +8,8 @@ import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
-const QUICK_COLUMNS = 3, COLUMN = "is:";
+const QUICK_COLUMNS = 3;
+const COLUMN_PREFIX = "is:"; // In the address, "is:team=north" filters by the column "team".
 const values = Array.from({ length: QUICK_COLUMNS }, resource);
 const all = (name) => address.params.getAll(name);
 
@@ -33,7 +34,7 @@ export function prepareFilters() {
   );
 }
 
-// As `Search` in reviewing.py.
+// Returns the filters in the address, with the fields of `Search` in reviewing.py.
 export function search() {
   const query = {
     words: param("words"),
@@ -46,14 +47,14 @@ export function search() {
     surest_first: param("order") === "surest",
     places: param("places") ? param("places").split(".") : null,
   };
-  const where = [...address.params].filter(([name]) => name.startsWith(COLUMN)).map((
-    [name, value],
-  ) => [name.slice(COLUMN.length), [value]]);
+  const where = [...address.params]
+    .filter(([name]) => name.startsWith(COLUMN_PREFIX))
+    .map(([name, value]) => [name.slice(COLUMN_PREFIX.length), [value]]);
   let finding = null;
   try {
     finding = JSON.parse(param("finding"));
   } catch {
-    // The rows are not behind a finding.
+    // The address does not come from a link in the findings.
   }
   return {
     query,
@@ -74,10 +75,10 @@ const removable = (name, value, fields) =>
     { "aria-label": `Remove the filter ${name}` },
   );
 
-function topics() {
-  const { labels } = state.work,
-    nameOf = (id) =>
-      labels.find((label) => String(label.id) === id)?.name ?? "one that was merged or deleted";
+function topicFilter() {
+  const { labels } = state.work;
+  const nameOf = (id) =>
+    labels.find((label) => String(label.id) === id)?.name ?? "one that was merged or deleted";
   const isListed = all("topic").length <= 1 &&
     all("topic").every((id) => labels.some((label) => String(label.id) === id));
   if (!isListed) return removable("Topic", all("topic").map(nameOf).join(", "), ["topic"]);
@@ -87,15 +88,18 @@ function topics() {
       [`theme ${label.parent === inTheme?.parent ? inTheme.id : label.id}`, label.parent];
     return [theme, [`topic ${label.id}`, label.name]].filter(Boolean);
   });
-  const value = param("topic") ? `topic ${param("topic")}` : inTheme ? `theme ${inTheme.id}` : "";
-  const choose = (chosen) =>
-    filter({ topic: "", theme: "", ...(chosen && Object.fromEntries([chosen.split(" ")])) });
+  const themeValue = inTheme ? `theme ${inTheme.id}` : "";
+  const value = param("topic") ? `topic ${param("topic")}` : themeValue;
+  function choose(chosen) {
+    const [field, id] = chosen.split(" ");
+    filter({ topic: field === "topic" ? id : "", theme: field === "theme" ? id : "" });
+  }
   return select("Topic", [["", "Any topic"], ...choices], value, choose, chosenIf(value));
 }
 
-function behindAFinding() {
-  const groups = all("group"),
-    span = groups.length > 1 ? `${groups[0]} to ${groups.at(-1)}` : groups[0];
+function findingFilter() {
+  const groups = all("group");
+  const span = groups.length > 1 ? `${groups[0]} to ${groups.at(-1)}` : groups[0];
   if (param("column")) return removable(param("column"), span, ["column", "group", "finding"]);
   return param("finding") && removable("Rows", "as under Findings", ["finding"]);
 }
@@ -110,13 +114,13 @@ export function drawFilters() {
     oninput: (event) => filter({ words: event.target.value, like: "" }, true),
   });
   const column = (name, at) => {
-    const value = param(COLUMN + name),
-      offered = new Set([value, ...(values[at].value?.values ?? [])].filter(Boolean));
+    const value = param(COLUMN_PREFIX + name);
+    const offered = new Set([value, ...(values[at].value?.values ?? [])].filter(Boolean));
     return select(
       name,
       [["", name], ...[...offered].map((each) => [each, `${name}: ${each}`])],
       value,
-      (chosen) => filter({ [COLUMN + name]: chosen }),
+      (chosen) => filter({ [COLUMN_PREFIX + name]: chosen }),
       chosenIf(value),
     );
   };
@@ -125,8 +129,8 @@ export function drawFilters() {
     null,
     h("label.field", null, icon("find"), typed),
     param("words") &&
-      tick("By meaning", param("meaning") !== "", (isOn) => filter({ meaning: isOn && "yes" })),
-    topics(),
+      tick("By meaning", param("meaning") !== "", (isOn) => filter({ meaning: isOn ? "yes" : "" })),
+    topicFilter(),
     state.work.has_tones &&
       select(
         "Tone",
@@ -136,7 +140,7 @@ export function drawFilters() {
         chosenIf(param("tone")),
       ),
     quickColumns().map(column),
-    behindAFinding(),
+    findingFilter(),
     param("source") === "model" &&
       select(
         "Order",

@@ -1,4 +1,4 @@
-// Findings: the report itself, as it is downloaded. Every figure leads to its rows.
+// The Findings screen: the report as it will be downloaded. Every figure links to its rows.
 
 import { address, go, href, hrefWith, param } from "../address.js";
 import { download } from "../downloads.js";
@@ -23,10 +23,14 @@ import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
 const NONE = "(none)", WITHOUT_TEXTS = "handful-without-texts";
-const PERIODS = [["", "Automatic"], ["day", "Day"], ["week", "Week"], ["month", "Month"], [
-  "quarter",
-  "Quarter",
-], ["year", "Year"]];
+const PERIODS = [
+  ["", "Automatic"],
+  ["day", "Day"],
+  ["week", "Week"],
+  ["month", "Month"],
+  ["quarter", "Quarter"],
+  ["year", "Year"],
+];
 const FORMATS = [
   ["findings.xlsx", "The findings, as a workbook"],
   ["labelled.xlsx", "Your rows, filled in: workbook", "It holds all your texts."],
@@ -41,25 +45,35 @@ const report = resource(), values = resource();
 const set = (changes) => go(hrefWith(changes));
 
 // Leaving texts out is a choice about privacy, so it holds for every project until it is changed.
-const withTexts =
-  () => (param("quotes") ? param("quotes") === "yes" : !localStorage.getItem(WITHOUT_TEXTS));
+function withTexts() {
+  return param("quotes") ? param("quotes") === "yes" : !localStorage.getItem(WITHOUT_TEXTS);
+}
 
 function setTexts(isOn) {
-  isOn ? localStorage.removeItem(WITHOUT_TEXTS) : localStorage.setItem(WITHOUT_TEXTS, "yes");
+  if (isOn) localStorage.removeItem(WITHOUT_TEXTS);
+  else localStorage.setItem(WITHOUT_TEXTS, "yes");
   go(hrefWith({ quotes: isOn ? "" : "no" }), true);
 }
 
-// A column that is no longer there is passed over.
-const columnIn = (
-  name,
-) => (state.work.columns.some((column) => column.name === param(name)) ? param(name) : "");
+// Returns the column that a field of the address names, or "" if the sheet has no such column.
+function columnIn(field) {
+  return state.work.columns.some(({ name }) => name === param(field)) ? param(field) : "";
+}
+
+// For the server, "" means no column, and null leaves the choice to Handful.
 const columnOrNone = (name) => (param(name) === NONE ? "" : columnIn(name) || null);
 
-// As `Wanted` in downloads.py.
-function wanted() {
-  const by = [columnIn("by"), columnIn("and")].filter(Boolean), column = columnIn("where");
+function comparedColumns() {
+  if (param("by") === NONE) return [];
+  const names = [columnIn("by"), columnIn("and")].filter(Boolean);
+  return names.length ? names : null;
+}
+
+// Returns the options in the address, with the fields of `ReportRequest` in downloads.py.
+function reportRequest() {
+  const column = columnIn("where");
   const asked = {
-    by: param("by") === NONE ? [] : by.length ? by : null,
+    by: comparedColumns(),
     where: column && param("is") ? { [column]: address.params.getAll("is") } : {},
     weight: columnIn("weight") || null,
     per: param("per") || null,
@@ -74,9 +88,9 @@ function wanted() {
 const canCount = ({ labels, share_read } = state.work) => labels.length > 1 && share_read === 1;
 
 export function prepare() {
-  const { labels, revision, stand_in, tuning, rows } = state.work,
-    column = columnIn("where"),
-    body = wanted();
+  const { labels, revision, stand_in, tuning, rows } = state.work;
+  const column = columnIn("where");
+  const body = reportRequest();
   if (column) values.need(column, rows, () => ask(pathOf("values", { column })));
   if (canCount()) {
     report.need(
@@ -87,7 +101,7 @@ export function prepare() {
   }
 }
 
-const save = (name) => () => download(name, { ...wanted(), report: report.value?.id ?? "" });
+const save = (name) => () => download(name, { ...reportRequest(), report: report.value?.id ?? "" });
 const option = (title, name, choices, cleared = {}) =>
   choice(title, choices, param(name), (value) => set({ ...cleared, [name]: value }), {
     class: "bare",
@@ -99,10 +113,11 @@ const AUTOMATIC = [["", "Automatic"], [NONE, "None"]];
 function moreOptions() {
   const [low, high] = report.value?.score_ends ??
     param("scale").split(" to ").map(Number).sort((a, b) => a - b);
-  const scales = [["", "As the texts show"], [`${low} to ${high}`, `${high} is best`], [
-    `${high} to ${low}`,
-    `${low} is best`,
-  ]];
+  const scales = [
+    ["", "As the texts show"],
+    [`${low} to ${high}`, `${high} is best`],
+    [`${high} to ${low}`, `${low} is best`],
+  ];
   return menu(
     "More",
     ".quiet",
@@ -119,17 +134,17 @@ function moreOptions() {
 }
 
 function tools() {
-  const { rows } = state.work,
-    groups = columns("text", "id"),
-    dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
+  const { rows } = state.work;
+  const groups = columns("text", "id");
+  const dates = state.work.columns.filter(({ role }) => role === "date").map(({ name }) => name);
   const hasQuestions = state.work.columns.some(({ role }) => role === "question");
   const offered = new Set([param("is"), ...(values.value?.values ?? [])].filter(Boolean));
   const hasTrend = dates.some((name) => !param("by") || [param("by"), param("and")].includes(name));
-  const format = ([name, title, holds]) =>
+  const format = ([name, title, warning]) =>
     h(
       "button.item",
       { key: name, type: "button", "data-file": name, onclick: save(name) },
-      h("span", null, title, holds && note(holds)),
+      h("span", null, title, warning && note(warning)),
     );
   return h(
     "div.tools",
@@ -173,10 +188,10 @@ function tools() {
 }
 
 function page({ html, rows_to_check, notices }) {
-  const { stand_in } = state.work,
-    doing = report.isLoading
-      ? "Counting again"
-      : stand_in !== null && "Your labels are counted. The model is still learning the latest.";
+  const { stand_in } = state.work;
+  const doing = report.isLoading
+    ? "Counting again"
+    : stand_in !== null && "Your labels are counted. The model is still learning the latest.";
   return [
     doing && h("div.card.updating", null, busy(doing, state.jobs.at(-1)?.done)),
     rows_to_check > 0 &&

@@ -1,4 +1,4 @@
-// What is wrong with the labels so far. Each fault leads to its rows.
+// Review's list of fixes: what looks wrong with the labels so far, with links to the rows.
 
 import { href, hrefWith } from "../address.js";
 import { chip } from "../editor/chips.js";
@@ -10,10 +10,10 @@ import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
 const fixes = resource();
-const lines = (
-  items,
-  none,
-) => (items.length ? h("ul.faults", null, items) : h("p.padded.soft", null, none));
+
+function lines(items, ifEmpty) {
+  return items.length ? h("ul.faults", null, items) : h("p.padded.soft", null, ifEmpty);
+}
 
 export function prepareFixes() {
   const { labels, revision, learned } = state.work;
@@ -28,10 +28,9 @@ function overlaps({ overlaps: pairs, seen }) {
         change({ kind: "merge", label, to, seen }, `Merged ${quoted(label)} into ${quoted(to)}.`),
       ".small",
     );
-  const line = ({ labels: [one, other], mistaken, examples, words: telling }) => {
-    const topic = state.work.labels.filter(({ name }) => [one, other].includes(name)).map((
-      { id },
-    ) => id);
+  const line = ({ labels: [one, other], mistaken, examples, words: keyWords }) => {
+    const pair = state.work.labels.filter(({ name }) => [one, other].includes(name));
+    const topic = pair.map(({ id }) => id);
     return h(
       "li",
       { key: `${one} ${other}` },
@@ -41,7 +40,7 @@ function overlaps({ overlaps: pairs, seen }) {
         chip({ label: other }),
         note(`${mistaken} of their ${examples} examples are taken for the other`),
       ),
-      note("They differ in: ", words(telling.map((each) => each.join(", ")).join(" / "))),
+      note("They differ in: ", words(keyWords.map((each) => each.join(", ")).join(" / "))),
       row(
         link("See their rows", href("review", { topic, source: "person" }), ".button.small"),
         merge(other, one),

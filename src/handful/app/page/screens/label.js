@@ -1,17 +1,17 @@
-// Label: one row at a time. The next rows are already here, so a key never waits for the server, and
-// the row on show never changes under the person's fingers.
+// The Label screen, which shows one row at a time. The next rows come with the state, so a key
+// never waits for the server. New state never replaces the row on show.
 
 import { go, href, hrefWith, lastHref, param, scoped } from "../address.js";
 import { chips } from "../editor/chips.js";
 import { Draft } from "../editor/draft.js";
 import {
-  chosen,
-  comment,
-  details,
+  chosenLabels,
+  commentText,
   finder,
   isForDraft,
   saveButton,
   sendToDraft,
+  toneAndPassage,
 } from "../editor/editor.js";
 import { counted, quoted } from "../format.js";
 import { icon } from "../icons.js";
@@ -21,6 +21,7 @@ import {
   busy,
   button,
   caution,
+  cellList,
   choice,
   empty,
   gap,
@@ -37,16 +38,23 @@ import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 import { drawProgress, prepareProgress } from "./progress.js";
 
-const MODES = [["mixed", "Teach and measure"], ["useful", "Useful only"], [
-  "random",
-  "Random only",
-]];
+const MODES = [
+  ["mixed", "Teach and measure"],
+  ["useful", "Useful only"],
+  ["random", "Random only"],
+];
 const SHOWN_CELLS = 3;
-// `next` are the rows that an undo has pushed back, and `held` the keys that wait for its reply.
-const ui = scoped(() => ({ draft: null, mode: "", next: [], last: null, undoing: 0, held: [] }));
+const ui = scoped(() => ({
+  draft: null,
+  mode: "",
+  next: [], // the rows that an undo has pushed back, which come before the server's queue
+  last: null, // the row that was saved or skipped last, with its mentions
+  undoing: 0, // how many undos are waiting for their replies
+  waitingKeys: [], // the key presses that came meanwhile
+}));
 const modeInView = () => (MODES.some(([mode]) => mode === param("mode")) ? param("mode") : "mixed");
 
-export const watched = () => ({ mode: ui.mode, holding: ui.draft?.row.key });
+export const watched = () => ({ mode: ui.mode, current_key: ui.draft?.row.key });
 export const hasUnsaved = () => Boolean(ui.draft?.isTouched);
 export const leave = () => Object.assign(ui, { draft: null, next: [] });
 
@@ -75,50 +83,62 @@ function send(edit) {
 const skip = () => send({ kind: "skip" });
 
 export function prepare() {
-  if (ui.mode !== modeInView()) Object.assign(leave(), { mode: modeInView() });
+  if (ui.mode !== modeInView()) {
+    leave();
+    ui.mode = modeInView();
+  }
   if (!ui.draft && !ui.undoing) show(nextRow());
   ui.draft?.followLabels();
-  const { key: heldKey, passages, evidence } = state.labelling?.held ?? {};
-  if (ui.draft && ui.draft.row.key === heldKey && passages.length) {
+  // The server may have found the row's passages since it first sent the row.
+  const { key: currentKey, passages, evidence } = state.labelling?.current ?? {};
+  if (ui.draft && ui.draft.row.key === currentKey && passages.length) {
     Object.assign(ui.draft.row, { passages, evidence: { ...evidence, ...ui.draft.row.evidence } });
   }
-  while (ui.draft && !ui.undoing && ui.held.length) {
-    const event = ui.held.shift();
+  while (ui.draft && !ui.undoing && ui.waitingKeys.length) {
+    const event = ui.waitingKeys.shift();
     if (!ui.draft.press(event) && event.key.length === 1) ui.draft.type(ui.draft.typed + event.key);
   }
   prepareProgress();
 }
 
-// An undone row comes back with its labels. Keys that follow the undo are meant for that row.
+// Shows an undone row again with its labels. Keys pressed meanwhile wait, as they are for that row.
 export async function onUndo(reply, again) {
   ui.undoing++;
-  const back = (await reply)?.row;
+  const undone = (await reply)?.row;
   Object.assign(ui, { undoing: ui.undoing - 1, last: null });
-  if (!back) return;
-  ui.next = ui.next.filter((row) => row.key !== back.key);
-  if (!again && !back.given) {
-    if (ui.draft && ui.draft.row.key !== back.key) ui.next.unshift(ui.draft.row);
-    show(back, back.earlier.length ? back.earlier : undefined);
+  if (!undone) return;
+  ui.next = ui.next.filter((row) => row.key !== undone.key);
+  if (!again && !undone.given) {
+    if (ui.draft && ui.draft.row.key !== undone.key) ui.next.unshift(ui.draft.row);
+    show(undone, undone.earlier.length ? undone.earlier : undefined);
     ui.draft.shownAt = 0;
-  } else if (ui.draft?.row.key === back.key) ui.draft = null;
+  } else if (ui.draft?.row.key === undone.key) ui.draft = null;
 }
 
 export function onKey(event) {
   if (!ui.draft || !isForDraft(event)) return;
-  const text = document.querySelector(".comment"), pages = { PageDown: 1, PageUp: -1 }[event.key];
-  if (ui.undoing && event.key !== "Tab") ui.held.push(event);
-  else if (event.key === "ArrowRight" && !ui.draft.typed) event.repeat || skip();
-  else if (pages && text.scrollHeight > text.clientHeight) {
+  const text = document.querySelector(".comment");
+  const pages = { PageDown: 1, PageUp: -1 }[event.key];
+  if (ui.undoing && event.key !== "Tab") {
+    ui.waitingKeys.push(event);
+  } else if (event.key === "ArrowRight" && !ui.draft.typed) {
+    if (!event.repeat) skip();
+  } else if (pages && text.scrollHeight > text.clientHeight) {
     text.scrollBy(0, 0.9 * pages * text.clientHeight);
-  } else return sendToDraft(ui.draft, event);
+  } else {
+    return sendToDraft(ui.draft, event);
+  }
   event.preventDefault();
 }
 
 function lastDecision() {
-  const { last } = ui, { undo: undoable } = state.work, isSaving = pending().length > 0;
+  const { last } = ui;
+  const { undo: undoable } = state.work;
+  const isSaving = pending().length > 0;
   const isLast = last && (isSaving || undoable?.endsWith(`row ${last.row.number}`));
-  const verb = last?.mentions ? (isSaving ? "Saving" : "Saved") : "Skipped";
-  const said = isLast
+  const saving = isSaving ? "Saving" : "Saved";
+  const verb = last?.mentions ? saving : "Skipped";
+  const summary = isLast
     ? [
       icon("tick"),
       h("span", null, `${verb} `, words(last.row.name)),
@@ -133,7 +153,7 @@ function lastDecision() {
   return h(
     "div.row.last",
     null,
-    h("div.row.said", { role: "status" }, said),
+    h("div.row.said", { role: "status" }, summary),
     gap(),
     button(
       [icon("undo"), "Undo", unseen(" the last change"), key("Ctrl Z")],
@@ -144,29 +164,28 @@ function lastDecision() {
   );
 }
 
+// Draws the tag that says why this row is asked.
+function reasonTag(row) {
+  const tag = (kind, ...content) => h("span.tag", { class: kind }, content);
+  if (row.is_random) {
+    const hidden = state.work.score_column ? "guess and the score are" : "guess is";
+    return tag("random", icon("dice"), `Random row: the model’s ${hidden} hidden`);
+  }
+  if (row.waits === "split") {
+    const earlier = row.earlier.map(({ label }) => label).join(", ");
+    return tag("split", "Its label was split: ", words(earlier));
+  }
+  const withGuess = state.work.has_several
+    ? "remove any wrong guess, then Enter"
+    : "Enter accepts the model’s guess";
+  const advice = row.predicted ? withGuess : "it will teach the model";
+  return tag("useful", icon("model"), `Useful row: ${advice}`);
+}
+
 function about(row) {
   const cells = row.cells.filter(({ role, value }) => role !== "id" || value !== row.name);
-  const cell = (
-    { column, value, role },
-  ) => (["date", "question"].includes(role) ? value : `${column}: ${value}`);
-  const tags = {
-    random: [
-      icon("dice"),
-      `Random row: the model’s guess${
-        state.work.score_column ? " and the score are" : " is"
-      } hidden`,
-    ],
-    split: ["Its label was split: ", words(row.earlier.map(({ label }) => label).join(", "))],
-    useful: [
-      icon("model"),
-      row.predicted
-        ? (state.work.has_several
-          ? "Useful row: remove any wrong guess, then Enter"
-          : "Useful row: Enter accepts the model’s guess")
-        : "Useful row: it will teach the model",
-    ],
-  };
-  const kind = row.is_random ? "random" : row.waits === "split" ? "split" : "useful";
+  const cell = ({ column, value, role }) =>
+    ["date", "question"].includes(role) ? value : `${column}: ${value}`;
   return [
     h(
       "div.row.about",
@@ -178,20 +197,14 @@ function about(row) {
         cells.slice(0, SHOWN_CELLS).map((each, at) => [at > 0 && " · ", words(cell(each))]),
       ),
       gap(),
-      h("span.tag", { class: kind }, tags[kind]),
+      reasonTag(row),
     ),
     cells.length > SHOWN_CELLS &&
     h(
       "details.cells",
       null,
       h("summary.note", null, `All ${cells.length} columns`),
-      h(
-        "dl",
-        null,
-        cells.map((
-          { column, value },
-        ) => [h("dt", null, words(column)), h("dd", null, words(value))]),
-      ),
+      cellList(cells),
     ),
   ];
 }
@@ -199,8 +212,9 @@ function about(row) {
 const modes = () =>
   choice("Rows to show", MODES, ui.mode, (mode) => go(hrefWith({ mode })), { class: "bare" });
 
-function work() {
-  const { draft } = ui, { row } = draft;
+function rowCard() {
+  const { draft } = ui;
+  const { row } = draft;
   const readWhole = async () =>
     Object.assign(row, { text: await ask(pathOf("text", { key: row.key })), is_cut: false });
   // Each new row takes the focus back to the field.
@@ -217,11 +231,11 @@ function work() {
       after,
     },
     about(row),
-    h("div.text", { "aria-live": "polite" }, comment(draft)),
+    h("div.text", { "aria-live": "polite" }, commentText(draft)),
     row.is_cut &&
       h("div.more", null, button("The text goes on. Show all of it", readWhole, ".small")),
-    chosen(draft),
-    details(draft),
+    chosenLabels(draft),
+    toneAndPassage(draft),
     finder(draft),
     h(
       "div.row.go",
@@ -264,8 +278,8 @@ function noRow() {
 }
 
 function askedAgain() {
-  const { audit, labels } = state.work,
-    newest = labels.reduce((one, other) => (other.id > one.id ? other : one));
+  const { audit, labels } = state.work;
+  const newest = labels.reduce((one, other) => (other.id > one.id ? other : one));
   const keep = () => change({ kind: "keep" }, "Kept the random rows' answers.");
   return caution(
     `A new label, such as ${quoted(newest.name)}, may apply to ${
@@ -282,7 +296,7 @@ export const draw = () => [
     null,
     lastDecision(),
     state.work.audit.again > 0 && askedAgain(),
-    ui.draft ? work() : noRow(),
+    ui.draft ? rowCard() : noRow(),
   ),
   drawProgress(),
 ];

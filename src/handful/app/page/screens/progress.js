@@ -1,4 +1,4 @@
-// Beside the row to label: how far there is to go, the shares so far, and how good the model is.
+// The panel beside the row to label: the rows still needed, the shares, and the model's accuracy.
 
 import { go, href, hrefWith, lastHref, param, scoped } from "../address.js";
 import { counted, number, percent } from "../format.js";
@@ -17,22 +17,27 @@ import {
   meter,
   note,
   row,
+  submitRow,
 } from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h, update } from "../view.js";
 
-const SETTLED = 0.02, FEWEST_RANDOM = 5, USUAL_REACH = "0.05";
+const SETTLED = 0.02; // the share of changed predictions below which the model is called settled
+const FEWEST_RANDOM = 5; // the random rows needed before the shares are corrected
+// A reach is the half-width of an interval. These are the same as `REACHES` in findings.py.
+const USUAL_REACH = "0.05";
 const REACHES = [0.1, 0.05, 0.03, 0.02].map((reach) => [String(reach), `±${100 * reach} points`]);
-// Counting costs a whole fit, so it waits for a pause, or for so many changes.
+// The corrected shares need a full fit, so they are fetched only after a pause or this many
+// changes.
 const PAUSE_MILLISECONDS = 3000, MOST_CHANGES = 25;
 const shares = resource();
 const ui = scoped(() => ({
-  counted: undefined,
-  standIn: undefined,
-  waitsFor: undefined,
+  countedRevision: undefined, // the revision for which the shares are fetched
+  standIn: undefined, // the state's `stand_in` at that revision
+  timedRevision: undefined, // the revision at which the timer was started
   timer: undefined,
-  sample: null,
+  sample: null, // the fields of the dialog that draws a sample, while it is open
 }));
 
 const canCorrect = ({ share_read, audit, labels } = state.work) =>
@@ -41,22 +46,32 @@ const corrected = () => canCorrect() && shares.value;
 
 export function prepareProgress() {
   const { revision, labels, rows, stand_in, audit, tuning } = state.work;
-  if (ui.waitsFor !== revision) {
+  if (ui.timedRevision !== revision) {
     clearTimeout(ui.timer);
-    ui.waitsFor = revision;
-    ui.timer = setTimeout(() => ((ui.counted = ui.waitsFor), update()), PAUSE_MILLISECONDS);
+    ui.timedRevision = revision;
+    ui.timer = setTimeout(() => {
+      ui.countedRevision = ui.timedRevision;
+      update();
+    }, PAUSE_MILLISECONDS);
   }
-  if (!(Math.abs(revision - ui.counted) < MOST_CHANGES)) ui.counted = revision;
-  if (ui.counted === revision) ui.standIn = stand_in;
+  const isDue = ui.countedRevision === undefined ||
+    Math.abs(revision - ui.countedRevision) >= MOST_CHANGES;
+  if (isDue) ui.countedRevision = revision;
+  if (ui.countedRevision === revision) ui.standIn = stand_in;
   const subject = [labels.map(({ name }) => name), rows, audit.again > 0];
   if (canCorrect()) {
-    shares.need(subject, [ui.counted, ui.standIn, tuning.stage], () => ask(pathOf("shares")));
+    shares.need(
+      subject,
+      [ui.countedRevision, ui.standIn, tuning.stage],
+      () => ask(pathOf("shares")),
+    );
   }
 }
 
 function progress() {
   const reach = REACHES.some(([each]) => each === param("reach")) ? param("reach") : USUAL_REACH;
-  const { audit, labels } = state.work, value = corrected();
+  const { audit, labels } = state.work;
+  const value = corrected();
   const wanted = choice(
     "Precision wanted",
     REACHES,
@@ -92,13 +107,11 @@ function progress() {
       note(first),
     ];
   }
-  // Rows that were answered since the count are taken off, but only a count says that none is left.
-  const counted = value.targets.find((target) => String(target.reach) === reach).rows;
-  const rows = Math.max(
-    counted && Math.max(1, counted - audit.answered + value.audited),
-    audit.waiting,
-  );
-  const now = value.reach === null
+  // Rows answered since the count are subtracted, but only a new count can bring this down to 0.
+  const needed = value.targets.find((target) => String(target.reach) === reach).rows;
+  const remaining = needed ? Math.max(1, needed - (audit.answered - value.audited)) : 0;
+  const rows = Math.max(remaining, audit.waiting);
+  const precision = value.reach === null
     ? "Some rows have no sample yet"
     : `Now ±${(100 * value.reach).toFixed(1)}, from ${number(audit.answered)} rows`;
   return [
@@ -111,13 +124,14 @@ function progress() {
         : "Reached",
     ),
     meter(audit.answered / (audit.answered + rows)),
-    h("p.row.note", null, now, gap(), rows > 0 && `${number(audit.answered + rows)} in all`),
+    h("p.row.note", null, precision, gap(), rows > 0 && `${number(audit.answered + rows)} in all`),
   ];
 }
 
 function sharesSoFar() {
-  const { revision, stand_in, rows, labels } = state.work, value = corrected();
-  const isBehind = shares.isLoading || ui.counted !== revision || stand_in !== null;
+  const { revision, stand_in, rows, labels } = state.work;
+  const value = corrected();
+  const isBehind = shares.isLoading || ui.countedRevision !== revision || stand_in !== null;
   const chart = value ? value.chart : state.labelling?.raw_chart;
   const isSure = value && value.reach !== null;
   return [
@@ -154,8 +168,8 @@ function steadiness() {
 }
 
 function tuning() {
-  const { stage, done, labelled: size, later, error } = state.work.tuning,
-    tune = (wanted) => () => act(pathOf("tune"), { wanted });
+  const { stage, done, labelled: size, later, error } = state.work.tuning;
+  const tune = (wanted) => () => act(pathOf("tune"), { wanted });
   const offer = "With this many labels, tuning usually gains one to four points.";
   const content = {
     tuning: () => busy("Tuning. You can go on labelling.", done),
@@ -197,13 +211,17 @@ function sampleDialog() {
       ".fields",
       note("Its rows stay hidden, in downloads too, until they are labelled."),
       labelled("Rows", input(ui.sample, "size", { type: "number", min: 1, required: true })),
-      row(gap(), h("button.button.next", null, "Draw the sample")),
+      submitRow("Draw the sample"),
     ),
   );
 }
 
 function model() {
-  const { accuracy, audited, teacher } = corrected() || {}, { waiting, seen } = state.work.audit;
+  const { accuracy, audited, teacher } = corrected() || {};
+  const { waiting, seen } = state.work.audit;
+  const measured = state.work.has_several
+    ? "That is how often all of a row’s topics are right, measured"
+    : "Measured";
   const range = accuracy && `${percent(accuracy.low).slice(0, -1)}–${percent(accuracy.high)}`;
   return [
     row(
@@ -213,17 +231,13 @@ function model() {
     ),
     accuracy &&
     note(
-      `${
-        state.work.has_several
-          ? "That is how often all of a row’s topics are right, measured"
-          : "Measured"
-      } on ${counted(audited, "random row")}. You can stop at any time, with wider intervals.`,
+      `${measured} on ${counted(audited, "random row")}. `,
+      "You can stop at any time, with wider intervals.",
     ),
     seen > 0 &&
     note(
-      `${
-        counted(seen, "more random row")
-      } had shown a prediction, so those only correct the shares.`,
+      counted(seen, "more random row"),
+      " had shown a prediction, so those only correct the shares.",
     ),
     steadiness(),
     teacher && note(teacher),

@@ -1,10 +1,10 @@
-// What a project holds beside its labels: its exports, its questions, and colleagues' sheets.
+// The Data screen's cards for a project's exports, its questions, and colleagues' sheets.
 
 import { go, href, scoped } from "../address.js";
 import { download } from "../downloads.js";
 import { counted, quoted } from "../format.js";
 import { icon } from "../icons.js";
-import { tell } from "../messages.js";
+import { showNews } from "../messages.js";
 import { act, change, upload } from "../outbox.js";
 import {
   button,
@@ -19,6 +19,7 @@ import {
   labelled,
   note,
   row,
+  submitRow,
   words,
 } from "../parts.js";
 import { pathOf, state } from "../server.js";
@@ -39,22 +40,23 @@ function list(part, members) {
       iconButton(
         "pen",
         `Rename the ${part} ${name}`,
-        () => (ui.open = { dialog: renaming, part, name, to: name }),
+        () => (ui.open = { dialog: renameDialog, part, name, to: name }),
       ),
       isRemovable &&
         iconButton(
           "close",
           `Remove the ${part} ${name}`,
-          () => (ui.open = { dialog: removing, part, name }),
+          () => (ui.open = { dialog: removeDialog, part, name }),
         ),
     );
   return h("ul", null, members.map(line));
 }
 
-function renaming({ part, name }) {
-  const rename =
-    () => (change({ kind: "contents", part, name, to: ui.open.to }, `Renamed ${quoted(name)}.`),
-      close());
+function renameDialog({ part, name }) {
+  function rename() {
+    change({ kind: "contents", part, name, to: ui.open.to }, `Renamed ${quoted(name)}.`);
+    close();
+  }
   return dialog(
     `Rename ${quoted(name)}`,
     close,
@@ -62,15 +64,17 @@ function renaming({ part, name }) {
       rename,
       ".fields",
       labelled("Name", input(ui.open, "to", { required: true })),
-      row(gap(), h("button.button.next", null, "Rename")),
+      submitRow("Rename"),
     ),
   );
 }
 
-function removing({ part, name }) {
-  const remove = async () =>
-    (close(), await change({ kind: "contents", part, name })) &&
-    tell(`Removed ${quoted(name)} for good.`);
+function removeDialog({ part, name }) {
+  async function remove() {
+    close();
+    const isSaved = await change({ kind: "contents", part, name });
+    if (isSaved) showNews(`Removed ${quoted(name)} for good.`);
+  }
   const lost = part === "batch" ? "rows and their labels" : "codebook and labels";
   return dialog(
     `Remove ${quoted(name)} for good?`,
@@ -88,7 +92,7 @@ function removing({ part, name }) {
   );
 }
 
-function asking() {
+function questionDialog() {
   async function add() {
     const place = await act(pathOf("question"), { name: ui.open.name, kind: Number(ui.open.kind) });
     close();
@@ -102,7 +106,7 @@ function asking() {
       ".fields",
       labelled("Its name", input(ui.open, "name", { required: true, placeholder: "urgency" })),
       choice("What a row gets", KINDS, ui.open.kind, (kind) => (ui.open.kind = kind)),
-      row(gap(), h("button.button.next", null, "Ask it")),
+      submitRow("Ask it"),
     ),
   );
 }
@@ -143,7 +147,7 @@ function questions() {
       row(
         button(
           [icon("plus"), "Another question"],
-          () => (ui.open = { dialog: asking, name: "", kind: "0" }),
+          () => (ui.open = { dialog: questionDialog, name: "", kind: "0" }),
         ),
       ),
     ),
@@ -153,7 +157,7 @@ function questions() {
 function colleague() {
   async function add(file) {
     if (!(await upload(file, { use: "colleague", author: ui.author }))) return;
-    tell(state.work.latest_notices.at(-1).text, { canUndo: true });
+    showNews(state.work.latest_notices.at(-1).text, { canUndo: true });
   }
   const take = ui.author.trim()
     ? filePicker("Add their sheet", add)

@@ -31,13 +31,12 @@ const COUNTS = [
   ...[5, 10, 15, 20, 30, 50, 100].map((count) => [count, `${count} groups`]),
 ];
 const proposals = resource();
-// `accepted` maps a proposal to the step that took it, so that an undo brings it back.
 const fresh = () => ({
-  names: {},
+  names: {}, // the names that the person has typed, by the proposed names
   dropped: new Set(),
-  accepted: new Map(),
+  accepted: new Map(), // the step that accepted each proposal, so that an undo brings it back
   split: [],
-  named: false,
+  named: false, // whether the teacher is to name them
 });
 const ui = scoped(() => ({ ...fresh(), count: "", search: 0 }));
 
@@ -52,23 +51,23 @@ export function prepareProposals() {
 }
 
 async function accept(groups, into) {
-  const described = groups.map((
-    group,
-  ) => [into ?? (nameOf(group).trim() || group.name), group.description]);
+  const labelFor = (group) => into ?? (nameOf(group).trim() || group.name);
+  const described = groups.map((group) => [labelFor(group), group.description]);
   const what = groups.length > 1 ? counted(groups.length, "topic") : quoted(described[0][0]);
-  const mark = (step) =>
-    groups.forEach(({ name }) => (step ? ui.accepted.set(name, step) : ui.accepted.delete(name)));
-  mark(Infinity);
-  mark(
-    (await change({ kind: "name", described }, into ? `Merged it into ${what}.` : `Added ${what}.`))
-      ?.step,
-  );
+  const news = into ? `Merged it into ${what}.` : `Added ${what}.`;
+  // They leave the list at once, before their step is known.
+  for (const { name } of groups) ui.accepted.set(name, Infinity);
+  const reply = await change({ kind: "name", described }, news);
+  for (const { name } of groups) {
+    if (reply) ui.accepted.set(name, reply.step);
+    else ui.accepted.delete(name);
+  }
 }
 
 function proposal(group) {
-  const { name, size, examples, places, likeliest, overlap, named_by } = group,
-    { labels } = state.work;
-  // From names alone, the model gives every row some topic, which says little of any overlap.
+  const { name, size, examples, places, likeliest, overlap, named_by } = group;
+  const { labels } = state.work;
+  // Without examples, the model still gives every row some topic, so an overlap would mean little.
   const hasExamples = labels.length > 0 && labels.every(({ given }) => given > 0);
   const isCovered = hasExamples && overlap >= MOSTLY &&
     labels.some((label) => label.name === likeliest);
@@ -133,8 +132,8 @@ function proposal(group) {
 
 function list(groups) {
   const isTaken = ({ name }) => ui.accepted.has(name) && !undoneSteps.has(ui.accepted.get(name));
-  const left = groups.filter((group) => !ui.dropped.has(group.name) && !isTaken(group)),
-    { model, url } = state.work.teacher.options;
+  const left = groups.filter((group) => !ui.dropped.has(group.name) && !isTaken(group));
+  const { model, url } = state.work.teacher.options;
   if (!left.length) {
     return h(
       "p.padded.soft",

@@ -1,9 +1,16 @@
-// Review: search and filter the rows, correct them one by one or many at once, and see what waits.
+// The Review screen: searching and filtering rows, and correcting them singly or many at once.
 
 import { go, href, hrefWith, lastHref, param, scoped } from "../address.js";
 import { chips, markedText, TONES } from "../editor/chips.js";
 import { Draft } from "../editor/draft.js";
-import { chosen, details, finder, isForDraft, saveButton, sendToDraft } from "../editor/editor.js";
+import {
+  chosenLabels,
+  finder,
+  isForDraft,
+  saveButton,
+  sendToDraft,
+  toneAndPassage,
+} from "../editor/editor.js";
 import { counted, number, percent, sum } from "../format.js";
 import { icon } from "../icons.js";
 import {
@@ -11,6 +18,7 @@ import {
   dialog,
   empty,
   gap,
+  headingCells,
   link,
   loaded,
   nextStep,
@@ -22,31 +30,31 @@ import {
 import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
-import { current, label, WAITS } from "./answers.js";
+import { labelRows, upToDate, WAITS } from "./answers.js";
 import * as drawer from "./drawer.js";
 import { drawFilters, filter, prepareFilters, search } from "./filters.js";
 import { drawFixes, prepareFixes } from "./fixes.js";
 
 const page = resource();
-// `bulk` is the draft of labels for all ticked rows.
+// `listed` is the search that the ticks belong to, and `bulk` is the draft for all ticked rows.
 const ui = scoped(() => ({ ticked: new Set(), listed: "", bulk: null }));
 const isFixing = () => param("source") === "fixes";
-const listedRows = () => (isFixing() ? [] : page.value?.rows.map(current) ?? []);
+const listedRows = () => (isFixing() ? [] : page.value?.rows.map(upToDate) ?? []);
 
-export const { leave, onKey } = drawer;
+export const { hasUnsaved, leave, onKey } = drawer;
 
 export function prepare() {
-  const { revision, learned, tuning, labels } = state.work, asked = search();
+  const { revision, learned, tuning, labels } = state.work;
+  const asked = search();
   if (ui.listed !== JSON.stringify(asked)) {
     Object.assign(ui, { listed: JSON.stringify(asked), ticked: new Set() });
   }
   if (isFixing()) prepareFixes();
   else {
     prepareFilters();
-    const subject = [labels.map(({ name }) => name), {
-      ...asked,
-      query: { ...asked.query, words: "" },
-    }];
+    // The words are not part of the subject, so that the old rows stay while a search is typed.
+    const filters = { ...asked, query: { ...asked.query, words: "" } };
+    const subject = [labels.map(({ name }) => name), filters];
     page.need(
       subject,
       [asked, revision, learned, tuning.stage, state.work.share_read === 1],
@@ -57,8 +65,8 @@ export function prepare() {
 }
 
 function sources() {
-  const { rows, labelled, predicted, doubtful, waiting, teacher } = state.work,
-    source = param("source");
+  const { rows, labelled, predicted, doubtful, waiting, teacher } = state.work;
+  const source = param("source");
   const choices = [
     ["", "All", rows],
     ["person", "Yours", labelled],
@@ -68,15 +76,15 @@ function sources() {
   ];
   if (teacher.answered) choices.push(["teacher", "The teacher’s", teacher.answered]);
   if (source === "disagrees") choices.push([source, "The teacher disagrees"]);
-  const named = [...choices, ["fixes", "Fixes"]].map((
-    [value, name, count],
-  ) => [value, [name, count !== undefined && h("span.note", null, number(count))]]);
+  choices.push(["fixes", "Fixes"]);
+  const total = (count) => count !== undefined && h("span.note", null, number(count));
+  const named = choices.map(([value, name, count]) => [value, [name, total(count)]]);
   return segments("Which rows", named, source, (chosen) => filter({ source: chosen }));
 }
 
 function waitingReasons() {
-  const reasons = Object.entries(state.work.waiting),
-    isBlind = reasons.some(([reason]) => ["again", "drawn"].includes(reason));
+  const reasons = Object.entries(state.work.waiting);
+  const isBlind = reasons.some(([reason]) => ["again", "drawn"].includes(reason));
   const line = ([reason, count]) =>
     h("span.tag", { key: reason }, h("b", null, number(count)), WAITS[reason]);
   return reasons.length > 0 &&
@@ -101,24 +109,30 @@ function labelledBy(row) {
   return row.is_hidden && h("span.by", null, icon("dice"), "Hidden");
 }
 
-function answerOf(row) {
+function remarkOn(row) {
+  if (row.waits) return WAITS[row.waits];
+  if (row.is_hidden) return "Kept for a random row";
+  return row.is_blank && !row.given && !row.predicted ? "Says nothing" : "";
+}
+
+function answerCell(row) {
   const mentions = row.given ?? row.predicted;
-  const why = row.waits
-    ? WAITS[row.waits]
-    : row.is_hidden
-    ? "Kept for a random row"
-    : row.is_blank && !mentions && "Says nothing";
+  const remark = remarkOn(row);
   return [
     mentions && chips(mentions, !row.given),
-    why && note(why),
+    remark && note(remark),
     row.teacher &&
     note("Teacher: ", words(row.teacher.map((each) => each.label).join(", ") || "no label")),
   ];
 }
 
 function tickBox(name, rows) {
-  const onchange = ({ target }) =>
-    rows.forEach(({ key }) => ui.ticked[target.checked ? "add" : "delete"](key));
+  function onchange({ target }) {
+    for (const { key } of rows) {
+      if (target.checked) ui.ticked.add(key);
+      else ui.ticked.delete(key);
+    }
+  }
   return h("input", {
     type: "checkbox",
     "aria-label": name,
@@ -128,11 +142,13 @@ function tickBox(name, rows) {
 }
 
 function table(rows) {
-  const { score_column, has_several } = state.work,
-    searched = param("words").split(/\s+/).map((passage) => ({ passage }));
+  const { score_column, has_several } = state.work;
+  const searched = param("words").split(/\s+/).map((passage) => ({ passage }));
   const line = (row) => {
-    const to = hrefWith({ row: row.key }),
-      open = (event) => event.target.closest("a, input") || getSelection().toString() || go(to);
+    const to = hrefWith({ row: row.key });
+    function open(event) {
+      if (!event.target.closest("a, input") && !getSelection().toString()) go(to);
+    }
     return h(
       "tr",
       { key: row.key, "aria-current": row.key === param("row") ? "true" : null, onclick: open },
@@ -150,7 +166,7 @@ function table(rows) {
           h("p.clip", null, row.cells.find(({ column }) => column === score_column)?.value),
         ),
       h("td.wide-only", null, labelledBy(row)),
-      h("td", null, answerOf(row)),
+      h("td", null, answerCell(row)),
     );
   };
   const headings = [
@@ -170,43 +186,40 @@ function table(rows) {
         "tr",
         null,
         h("th.tick", { scope: "col" }, tickBox("Tick all rows on this page", rows)),
-        headings.filter(Boolean).map(([name, kind]) =>
-          h("th", { scope: "col", class: kind }, name)
-        ),
+        headingCells(headings.filter(Boolean)),
       ),
     ),
     h("tbody", null, rows.map(line)),
   );
 }
 
-// With several labels a row, the new ones join those that a row has from a person.
+// Opens the dialog that labels all of these rows. With several labels a row, the new ones are added
+// to those that a person has given it.
 function labelTogether(rows) {
-  const withNew = (
-    row,
-    mentions,
-  ) => [
-    ...(state.work.has_several ? row.given ?? [] : []).filter((old) =>
-      !mentions.some((each) => each.label === old.label)
-    ),
-    ...mentions,
-  ];
+  function withEarlier(row, mentions) {
+    const earlier = state.work.has_several ? row.given ?? [] : [];
+    const isReplaced = (old) => mentions.some(({ label }) => label === old.label);
+    return [...earlier.filter((old) => !isReplaced(old)), ...mentions];
+  }
   function save(mentions) {
-    label(rows, (row) => withNew(row, mentions), (count) => `Labelled ${counted(count, "row")}.`);
+    const news = (count) => `Labelled ${counted(count, "row")}.`;
+    labelRows(rows, (row) => withEarlier(row, mentions), news);
     Object.assign(ui, { bulk: null, ticked: new Set() });
   }
   ui.bulk = new Draft({ name: counted(rows.length, "row"), passages: [] }, save);
 }
 
 function bulkDialog() {
-  const { bulk } = ui, onkeydown = (event) => isForDraft(event) && sendToDraft(bulk, event);
+  const { bulk } = ui;
+  const onkeydown = (event) => isForDraft(event) && sendToDraft(bulk, event);
   return dialog(
     `Label ${bulk.row.name}`,
     () => (ui.bulk = null),
     h(
       "div.bulk",
       { onkeydown },
-      chosen(bulk),
-      details(bulk),
+      chosenLabels(bulk),
+      toneAndPassage(bulk),
       finder(bulk),
       state.work.has_several && h("div.row.go", null, saveButton(bulk, "Add to them")),
     ),
@@ -214,10 +227,10 @@ function bulkDialog() {
 }
 
 function bulkActions(rows) {
-  const run =
-    (answerOf, verb, confirms) =>
-    () => (ui.ticked.clear(),
-      label(rows, answerOf, (count) => `${verb} ${counted(count, "row")}.`, confirms));
+  const run = (answerOf, verb, confirms) => () => {
+    ui.ticked.clear();
+    return labelRows(rows, answerOf, (count) => `${verb} ${counted(count, "row")}.`, confirms);
+  };
   return h(
     "div.row.bulk-actions",
     null,
@@ -240,7 +253,8 @@ function bulkActions(rows) {
 }
 
 function list({ total, size, start }) {
-  const rows = listedRows(), ticked = rows.filter(({ key }) => ui.ticked.has(key));
+  const rows = listedRows();
+  const ticked = rows.filter(({ key }) => ui.ticked.has(key));
   if (!rows.length) {
     return param("source") === "waiting" ? empty("Nothing is waiting") : empty(
       "No row matches",
@@ -281,8 +295,6 @@ function list({ total, size, start }) {
     ),
   ];
 }
-
-export const hasUnsaved = drawer.hasUnsaved;
 
 export const draw = () => [
   h(

@@ -1,4 +1,4 @@
-// A file as it is read, or would be: its first rows, each column's role, and what Handful noticed.
+// Draws a file as it is read: its first rows, each column's role, and what Handful noticed.
 
 import { scoped } from "../address.js";
 import { icon } from "../icons.js";
@@ -18,11 +18,15 @@ const ROLES = {
   group: "Group",
   ignored: "Ignore",
 };
-const FOUND_ROLES = { question: "Question asked", ticks: "Ticked values" }; // which only the cells can show
-const SEPARATORS = [["", "Detected"], [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], [
-  "|",
-  "Bar",
-]];
+// These roles cannot be chosen. A column has one only if its cells show it.
+const FOUND_ROLES = { question: "Question asked", ticks: "Ticked values" };
+const SEPARATORS = [
+  ["", "Detected"],
+  [",", "Comma"],
+  [";", "Semicolon"],
+  ["\t", "Tab"],
+  ["|", "Bar"],
+];
 const ENCODINGS = [
   "utf-8",
   "utf-16",
@@ -43,11 +47,13 @@ const ICONS = {
   note: "info",
   warning: "warning",
 };
-const ANEW = { text_columns: [], label_columns: [], roles: {} };
+// A change that may give the file other columns has their roles inferred again.
+const INFER_COLUMNS = { text_columns: [], label_columns: [], roles: {} };
 const HEADER_ROWS = 30;
 
 export const sheet = resource();
-// `wanted` is the layout that was last asked for, until the sheet shows it.
+// `wanted` is the layout that was last asked for, until the sheet shows it. `sending` counts the
+// requests under way, and a change of `tries` has the sheet fetched again.
 const ui = scoped(() => ({ wanted: null, tries: 0, sending: 0 }));
 export const isSettled = () => !ui.sending && !sheet.isLoading;
 export const forgetSheet = () => Object.assign(ui, { wanted: null, tries: ui.tries + 1 });
@@ -61,24 +67,29 @@ export function prepareSheet() {
   if (isSettled()) ui.wanted = null;
 }
 
-const layoutNow = () => ui.wanted ?? sheet.value.layout;
+const currentLayout = () => ui.wanted ?? sheet.value.layout;
 let lastTry = Promise.resolve();
 
+// Previews the file with some of its layout changed. Requests are sent one at a time, in order.
 async function set(changes) {
-  const wanted = ui.wanted = { ...layoutNow(), ...changes }, path = pathOf("layout");
+  const wanted = { ...currentLayout(), ...changes };
+  const path = pathOf("layout");
+  ui.wanted = wanted;
   ui.sending++;
-  await (lastTry = lastTry.then(() => act(path, wanted)));
+  lastTry = lastTry.then(() => act(path, wanted));
+  await lastTry;
   ui.sending--;
   ui.tries++;
 }
 
 function setRole(name, role) {
-  const layout = layoutNow(), names = sheet.value.columns.map((column) => column.name);
-  const text_columns = names.filter((
-    each,
-  ) => (each === name ? role === "text" : layout.text_columns.includes(each)));
-  const kept = Object.entries(layout.roles).filter(([each, own]) =>
-    each !== name && !(role === "id" && own === "id")
+  const layout = currentLayout();
+  const names = sheet.value.columns.map((column) => column.name);
+  const isText = (each) => (each === name ? role === "text" : layout.text_columns.includes(each));
+  const text_columns = names.filter(isText);
+  // Only one column can be the ID.
+  const kept = Object.entries(layout.roles).filter(([column, oldRole]) =>
+    column !== name && !(role === "id" && oldRole === "id")
   );
   const roles = Object.fromEntries(
     ["text", "label"].includes(role) ? kept : [...kept, [name, role]],
@@ -92,14 +103,12 @@ function setRole(name, role) {
 }
 
 function reading({ tabs, header_row, is_project, ways_out }) {
-  const layout = layoutNow(), header = layout.header_row ?? header_row ?? 0;
-  const numbers = [...new Set([...Array(HEADER_ROWS + 1).keys(), header])].map((
-    at,
-  ) => [at, at ? `Row ${at}` : "None"]);
-  const known = (
-    choices,
-    value,
-  ) => (!value || choices.some(([each]) => each === value) ? choices : [...choices, [value]]);
+  const layout = currentLayout();
+  const header = layout.header_row ?? header_row ?? 0;
+  const headerRows = new Set([...Array(HEADER_ROWS + 1).keys(), header]);
+  const numbers = [...headerRows].map((at) => [at, at ? `Row ${at}` : "None"]);
+  const including = (choices, value) =>
+    !value || choices.some(([each]) => each === value) ? choices : [...choices, [value]];
   const encodings = [["", "Detected"], ...ENCODINGS.map((name) => [name])];
   return h(
     "div.card-head.reading",
@@ -109,27 +118,27 @@ function reading({ tabs, header_row, is_project, ways_out }) {
         "Tab",
         tabs.map((name, at) => [name, `${name} (${at + 1} of ${tabs.length})`]),
         layout.sheet ?? tabs[0],
-        (name) => set({ ...ANEW, sheet: name, header_row: null }),
+        (name) => set({ ...INFER_COLUMNS, sheet: name, header_row: null }),
       ),
     !is_project && (state.preview || header_row !== null) &&
       choice(
         "Header row",
         numbers,
         String(header),
-        (at) => set({ ...ANEW, header_row: Number(at) }),
+        (at) => set({ ...INFER_COLUMNS, header_row: Number(at) }),
       ),
     !is_project && !tabs.length && [
       choice(
         "Separator",
-        known(SEPARATORS, layout.separator),
+        including(SEPARATORS, layout.separator),
         layout.separator,
-        (separator) => set({ ...ANEW, separator: separator || null }),
+        (separator) => set({ ...INFER_COLUMNS, separator: separator || null }),
       ),
       choice(
         "Encoding",
-        known(encodings, layout.encoding),
+        including(encodings, layout.encoding),
         layout.encoding,
-        (encoding) => set({ ...ANEW, encoding: encoding || null }),
+        (encoding) => set({ ...INFER_COLUMNS, encoding: encoding || null }),
       ),
     ],
     ways_out.map((name) => tick(WAYS_OUT[name], layout[name], (isOn) => set({ [name]: isOn }))),
@@ -139,14 +148,14 @@ function reading({ tabs, header_row, is_project, ways_out }) {
 }
 
 function table({ columns, first_rows }) {
-  const kindOf = ({ role }) => (role === "text" ? "text" : role === "ignored" ? "off" : "");
+  const kindOf = ({ role }) => ({ text: "text", ignored: "off" })[role] ?? "";
   function heading(column, at) {
-    const { name, role, summary } = column,
-      isOffered = ([own]) =>
-        state.preview !== "addition" || ["text", "id", "ignored", role].includes(own);
+    const { name, role, summary } = column;
+    const isOffered = ([each]) =>
+      state.preview !== "addition" || ["text", "id", "ignored", role].includes(each);
     const roles = [
       ...Object.entries(ROLES),
-      ...Object.entries(FOUND_ROLES).filter(([own]) => own === role),
+      ...Object.entries(FOUND_ROLES).filter(([each]) => each === role),
     ].filter(isOffered);
     return h(
       "th",
@@ -190,7 +199,7 @@ function kindOfAnswer() {
     "A row can have any number of topics.",
     "Each topic of a row is praise, a complaint, neutral or mixed. This suits reviews.",
   ];
-  const { kind } = layoutNow();
+  const { kind } = currentLayout();
   return h(
     "div.row.kind",
     null,
@@ -201,12 +210,14 @@ function kindOfAnswer() {
 }
 
 function controlOf({ kind, subject }) {
-  const layout = layoutNow(), others = (texts) => texts.filter((text) => text !== subject);
+  const layout = currentLayout();
+  const others = (texts) => texts.filter((text) => text !== subject);
   if (kind === "dates") {
-    const orders = [["", "As the cells show"], ["true", "Day, month, year"], [
-      "false",
-      "Month, day, year",
-    ]];
+    const orders = [
+      ["", "As the cells show"],
+      ["true", "Day, month, year"],
+      ["false", "Month, day, year"],
+    ];
     return select(
       "Dates",
       orders,
@@ -215,15 +226,10 @@ function controlOf({ kind, subject }) {
     );
   }
   if (!["placeholder", "repeated"].includes(kind)) return;
-  const value = layout.real_answers.includes(subject)
-    ? "keep"
-    : kind === "placeholder"
-    ? "drop"
-    : "";
-  const choices = [...(value ? [] : [["", "Let Handful decide"]]), ["drop", "Leave them out"], [
-    "keep",
-    "Keep them",
-  ]];
+  const byDefault = kind === "placeholder" ? "drop" : "";
+  const value = layout.real_answers.includes(subject) ? "keep" : byDefault;
+  const choices = [["drop", "Leave them out"], ["keep", "Keep them"]];
+  if (!value) choices.unshift(["", "Let Handful decide"]);
   const choose = (way) =>
     set({
       non_answers: [...others(layout.non_answers), ...(way === "drop" ? [subject] : [])],

@@ -1,10 +1,10 @@
-// Start: open a sheet, the example, or a recent project.
+// The Start screen, which opens a sheet, the example, or a recent project.
 
 import { go, href } from "../address.js";
 import { counted, number, when } from "../format.js";
 import { icon } from "../icons.js";
 import { act, upload } from "../outbox.js";
-import { button, card, filePicker, note, row, words } from "../parts.js";
+import { button, card, filePicker, headingCells, note, row, words } from "../parts.js";
 import { resource } from "../resources.js";
 import { ask, state } from "../server.js";
 import { h } from "../view.js";
@@ -49,9 +49,9 @@ function example() {
 function progressOf(size) {
   if (!size) return "";
   if (size.labels < 2) return "Needs a codebook";
-  return size.labelled
-    ? `Being labelled${size.batches > 1 ? `, in ${counted(size.batches, "export")}` : ""}`
-    : "Ready to label";
+  if (!size.labelled) return "Ready to label";
+  if (size.batches > 1) return `Being labelled, in ${counted(size.batches, "export")}`;
+  return "Being labelled";
 }
 
 function projects(list) {
@@ -89,11 +89,7 @@ function projects(list) {
     h(
       "table.grid.recent",
       null,
-      h(
-        "thead",
-        null,
-        h("tr", null, headings.map(([name, kind]) => h("th", { scope: "col", class: kind }, name))),
-      ),
+      h("thead", null, h("tr", null, headingCells(headings))),
       h("tbody", null, list.map(line)),
     ),
   );

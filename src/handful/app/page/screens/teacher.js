@@ -1,4 +1,4 @@
-// A teacher: a language model that is asked about some rows, or a column of another model's answers.
+// The Codebook screen's card for a teacher: a language model, or a column of a model's answers.
 
 import { href, scoped } from "../address.js";
 import { counted } from "../format.js";
@@ -17,6 +17,7 @@ import {
   link,
   note,
   row,
+  submitRow,
   words,
 } from "../parts.js";
 import { pathOf, state } from "../server.js";
@@ -36,15 +37,18 @@ function open() {
   ui.fields = { ...options, request: asTyped(options.request) };
 }
 
-function asking() {
-  const { fields } = ui, { teacher, columns } = state.work, { column, request } = fields;
+function teacherDialog() {
+  const { fields } = ui;
+  const { teacher, columns } = state.work;
+  const { column, request } = fields;
   const usual = column ? teacher.usual_cells : teacher.usual_calls;
-  const budget = Math.round(fields.budget) || usual,
-    model = fields.model.trim(),
-    url = fields.url.trim();
-  const send =
-    () => (close(),
-      act(pathOf("teacher"), column ? { column, budget } : { model, url, budget, request }));
+  const budget = Math.round(fields.budget) || usual;
+  const model = fields.model.trim();
+  const url = fields.url.trim();
+  function send() {
+    close();
+    return act(pathOf("teacher"), column ? { column, budget } : { model, url, budget, request });
+  }
   const sources = [
     ["", "A language model"],
     ...columns.map(({ name }) => [name, `The column ${name}`]),
@@ -83,14 +87,14 @@ function asking() {
           ". Names, addresses and long numbers are masked where they are recognised. ",
           "Even a server at localhost may pass the texts on, as Ollama does for its cloud models.",
         ),
-      row(gap(), h("button.button.next", null, column ? "Learn from them" : "Send the texts")),
+      submitRow(column ? "Learn from them" : "Send the texts"),
     ),
   );
 }
 
 export function teacherCard() {
-  const { teacher, labels, columns } = state.work,
-    { answered, outdated, notices, is_running, done } = teacher;
+  const { teacher, labels, columns } = state.work;
+  const { answered, outdated, notices, is_running, done } = teacher;
   const action = is_running
     ? button("Stop", () => act(pathOf("teacher/stop")), ".small")
     : button("Ask a teacher", open, ".small", { isOff: labels.length < 2 && !columns.length });
@@ -127,7 +131,7 @@ export function teacherCard() {
             ".small",
           ),
         ),
-      ui.fields && asking(),
+      ui.fields && teacherDialog(),
     ),
   );
 }
