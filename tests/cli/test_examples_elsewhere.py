@@ -11,8 +11,11 @@ import pandas as pd
 import pytest
 from tiny import tiny_rows, write_csv
 
+from handful.core.answers import AnswerKind
 from handful.core.embedded import embed_uncached
-from handful.exchange.opening import load_project
+from handful.exchange.examples import with_examples
+from handful.exchange.opening import load_project, open_work
+from handful.exchange.request import Request
 from handful.project import edits
 from handful.workbench.layout import Layout
 from handful.workbench.workbench import Workbench
@@ -270,3 +273,14 @@ def test_a_remembered_file_does_not_teach_while_it_is_the_one_to_label(run):
     said = run("out.csv", "jan.csv", "-o", "back.csv").err
     assert "given" not in {*pd.read_csv("back.csv")["source"]}
     assert "cannot be found" not in said
+
+
+def test_examples_from_another_file_keep_their_tones_and_passages(tmp_path):
+    cells = {
+        "Kind staff": "staff (positive)",
+        "It has thin walls": 'noise (negative): "thin walls"',
+    }
+    examples = write_csv(tmp_path / "jan.csv", [["text", "label"], *cells.items()])
+    sheet = write_csv(tmp_path / "feb.csv", [["text"], ["A quiet room"]])
+    work = with_examples(open_work(sheet, Request(kind=AnswerKind.TONES, examples=[examples])))
+    assert {row.text: row.answer.written()[0] for row in work.dataset.elsewhere} == cells

@@ -11,7 +11,7 @@ from pathlib import Path
 from handful.core.answers import Answer, each_label
 from handful.core.embedded import text_key
 from handful.core.errors import HandfulError, counted, listed, option
-from handful.core.judgements import Judgement
+from handful.core.judgements import Judgement, with_answer
 from handful.core.notices import note, suppress_notices, warn
 from handful.exchange.adding import require_one_label_a_row
 from handful.exchange.adding_rows import add_rows
@@ -212,12 +212,9 @@ def _add_answers(
     book = project.codebook(question).with_typed(labels, touches_audit=False)
     book = book.with_codes(c._replace(born=0) for c in book.live if c.id not in old_book.codes)
     project.set_codebook(book)
-    project.record(
-        judgement._replace(
-            codes=answer and [*{book.require(y, True).id: None for y in answer.labels}]
-        )
-        for judgement, answer in changed
-    )
+    for judgement, answer in changed:
+        codes = [book.require(label, former=True).id for label in each_label(answer)]
+        project.record([with_answer(judgement, codes, answer)])
 
     rows = zip(view.keys, theirs.texts, strict=True) if theirs.hints else ()
     hints = {key: theirs.hints[text] for key, text in rows if text in theirs.hints}
@@ -236,8 +233,8 @@ def _changed_answers(
     for their_key, verdict in other.project.verdicts(theirs.question.id).items():
         if (key := keys.get(their_key)) is None:
             continue
-        answer = None if verdict.codes is None else answer_of(verdict.codes)
-        signature = text_key(str(answer))[:6].hex() if answer else ""
+        answer = None if verdict.codes is None else answer_of(verdict.codes, verdict.details)
+        signature = _signature(answer)
         log = project.judgements[question].get(key, ())
         if signature == next((j.cell for j in reversed(log) if j.author == author), ""):
             continue
@@ -248,3 +245,10 @@ def _changed_answers(
         if key in sample and their_key not in again and verdict.selection in ("random", "unknown"):
             judgement = judgement._replace(how="blind", selection="random")
         yield judgement, answer
+
+
+def _signature(answer: Answer | None) -> str:
+    """Hash an answer with its tones and passages, so that a change in the file is noticed."""
+    if answer is None:
+        return ""
+    return text_key("; ".join(map(str, answer.written())) or "none")[:6].hex()
