@@ -50,3 +50,11 @@ def test_the_answers_own_id_is_preferred(tmp_path):
 def test_a_column_of_replies_is_no_id(tmp_path):
     rows = [["response", "text"], ["We are sorry", TEXTS[0]]]
     assert first_origin(tmp_path / "a.csv", rows) == "a.csv, row 2"
+
+
+def test_a_column_without_a_name_is_no_id(tmp_path):
+    """pandas writes its index in such a column, and numbers each file's rows from 0."""
+    project = Project(tmp_path / "p.handful")
+    for name, texts in [("jan.csv", ["Too slow", "Lost keys"]), ("feb.csv", TEXTS[:2])]:
+        rows = [["", "text", "label"], *([at, text, "late"] for at, text in enumerate(texts))]
+        assert project.add(write_csv(tmp_path / name, rows)).new == 2

@@ -52,7 +52,8 @@ def match_rows(
         return [None] * sheet.table.size
     table, rows, stored = sheet.table, [*sheet.table.rows], KnownRows(project, sheet.text_columns)
     texts, is_returned = [*map(plain_text, sheet.texts)], was_written_by(project, stamps)
-    named = [at for at in shared if table.columns[at] == project.outline.id_column][:1]
+    id_name = project.outline.id_column
+    named = [at for at in shared if id_name and table.columns[at] == id_name][:1]
     keys = _match_stamps(stored, rows, texts, stamps, {at: shared[at] for at in named})
     if None not in keys:
         return keys
