@@ -38,7 +38,7 @@ def rows_of(path):
 
 
 def type_in(path, label_of, column="label"):
-    """Type in a sheet's column. `label_of` returns a row's new label, or nothing to keep its own."""
+    """Type in a sheet's column. `label_of` returns a row's new label, if it gets one."""
     rows = [row | {column: label_of(row) or row[column]} for row in rows_of(path)]
     if str(path).endswith("csv"):
         write_csv(Path(path), [rows[0], *(row.values() for row in rows)])

@@ -385,6 +385,52 @@ def test_a_typed_in_output_is_not_replaced(project):
         project.classify("out.csv")
 
 
+def test_an_export_of_a_project_has_no_prediction_that_could_be_out_of_date(project, run):
+    run("add", "p.handful", "out.csv")
+    project.rename("boat", "ship")
+    run("export", "p.handful", "-o", "labels.csv")
+    rows = read_csv(Path("labels.csv"))
+    assert [*rows[0]] == ["id", "text", "label", "batch", "handful_row"]
+    typed = [TRUTH[f"1-{at}"].replace("boat", "ship") for at in range(15)]
+    assert [row["label"] for row in rows] == typed + [""] * 75
+
+
+def test_an_export_of_a_model_advises_its_threshold_only_until_that_is_stale(project, run):
+    model = project.fit().calibrate(*tiny_rows(60, seed=7), target_precision=0.7)
+    model.save("model")
+    assert "drop those below" in run("export", "model", "-o", "fresh").err
+    run("update", "model", "--rename", "boat", "ship")
+    messages = run("export", "model", "-o", "stale").err
+    assert "The thresholds are stale" in messages
+    assert "drop those below" not in messages
+
+
+@pytest.fixture
+def two_questions(tmp_path):
+    made = Project(tmp_path / "p.handful")
+    rows = [{"text": LONG[0], "topic": "late", "mood": "calm"}, {"text": LONG[1]}]
+    made.add(rows, label_column=["topic", "mood"])
+    return made
+
+
+def test_one_question_is_exported_after_anothers_column_was_spelled_anew(two_questions):
+    two_questions.add([{"text": LONG[2], "topic": "late", "Mood": "calm"}])
+    rows = Project(two_questions.path, "topic").export()
+    assert [row["Mood"] for row in rows] == ["calm", None, "calm"]
+
+
+def test_an_output_is_not_replaced_if_only_one_of_its_questions_was_added(two_questions, tmp_path):
+    two_questions.export(path := tmp_path / "out.csv")
+    first, second = read_csv(path)
+    typed = second | {"topic": "late", "mood": "calm"}
+    write_csv(path, [[*first], first.values(), typed.values()])
+    two_questions.add(path, label_column="topic")
+    with pytest.raises(HandfulError, match="labels or notes for 1 row"):
+        two_questions.export(path)
+    two_questions.add(path)
+    assert two_questions.export(path)[1]["mood"] == "calm"
+
+
 @pytest.fixture
 def labelled(tmp_path):
     made = Project(tmp_path / "p.handful")

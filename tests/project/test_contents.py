@@ -47,6 +47,13 @@ def test_a_question_leaves_with_its_labels(project):
         project.remove_question("label")
 
 
+def test_a_batch_from_python_keeps_its_whole_name(project):
+    names = ["2026.01", "2026.02", "Q1/2026"]
+    for name in names:
+        project.add([{"text": f"A row of {name}"}], name=name)
+    assert [*project.contents().batches] == ["march", *names]
+
+
 def test_a_sheet_with_a_questions_former_name_is_still_read(project, tmp_path):
     project.export(path := tmp_path / "out.csv")
     project.rename_question("label", "topic")

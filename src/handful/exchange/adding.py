@@ -103,9 +103,9 @@ def add_sheet(
     label_places = {at for at, name in enumerate(table.columns) if name_key(name) in label_keys}
     role: Role = "sheet" if is_view else "added"
     stamps, is_colleagues = stamps_in(first.table), bool(origin and origin.author)
-    is_returned = was_written_by(project, stamps)
+    is_returned, batch = was_written_by(project, stamps), origin.batch if origin else ""
     keys, changed = add_rows(
-        project, first, label_places, stamps, role, is_colleagues, request.id_column
+        project, first, label_places, stamps, role, is_colleagues, request.id_column, batch
     )
     batches = [project.rows[key].batch for key in keys]
     views = {

@@ -39,6 +39,7 @@ class Origin:
     source: str
     author: str = OWNER
     follows: bool = False
+    batch: str = ""  # The name for the batch of its new rows, if that is not its file's.
 
 
 class _TypedCell(NamedTuple):

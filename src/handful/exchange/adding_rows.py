@@ -36,6 +36,7 @@ def add_rows(
     role: Role,
     is_colleagues: bool = False,
     id_column: str | None = None,
+    batch_name: str = "",
 ) -> AddedRows:
     """Record a sheet's new rows, update its known ones, and return the key of each.
 
@@ -62,7 +63,7 @@ def add_rows(
             f'{table.name} has no column "{id_name}", by which the project knows its rows. Add it, '
             f"or name another with {option('id_column')}. Nothing was changed."
         )
-    batch = _add_batch(project, Path(table.name).stem, role) if has_new_rows else 0
+    batch = _add_batch(project, batch_name or Path(table.name).stem, role) if has_new_rows else 0
     keys, repeats, updates = [], Counter[str](), list[StoredRow]()
     identifying = id_places[:1] or [at for at in places if at not in label_places]
     compared = [to for at, to in places.items() if at not in label_places]

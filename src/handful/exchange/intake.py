@@ -76,8 +76,13 @@ def add_to(
             if request.id_column is not None:
                 _set_id_column(project, request.id_column.strip(), tables)
             author = _spell_author(project, author)
-            added = [_add_table(project, table, request, author, question) for table in tables]
-    if step := project.next_to_undo():
+            added = []
+            for sheet, table in zip(sheets, tables, strict=True):
+                batch = "" if isinstance(sheet, Path) else sheet.name
+                added.append(_add_table(project, table, request, author, question, batch))
+    # A sheet may now be replaced, unless it may have labels for a question that was not named.
+    reads_all = len(project.questions) == 1 or not (request.reader.label_columns or question)
+    if reads_all and (step := project.next_to_undo()):
         for table in tables:
             file = Path(table.name)
             if file in versions and _is_own_export(project, table) and has_only_cells(file):
@@ -119,7 +124,7 @@ def _spell_author(project: Project, author: str | None) -> str:
 
 
 def _add_table(
-    project: Project, table: Table, request: Request, author: str, asked: str | None
+    project: Project, table: Table, request: Request, author: str, asked: str | None, batch: str
 ) -> Added:
     """Add one sheet. Its label column answers the question that is `asked`, if one is."""
     if not table.size:
@@ -131,7 +136,7 @@ def _add_table(
     is_returned = author or was_written_by(project, stamps_in(table))
     questions = _questions_for(project, table, request)
     path_hash = text_key(str(Path(table.name).resolve()))[:4].hex()
-    origin = Origin(f"{Path(table.name).name} {path_hash}", author)
+    origin = Origin(f"{Path(table.name).name} {path_hash}", author, batch=batch)
     views, judgements, changed = add_sheet(project, table, questions, request, origin)
     for before, (number, view) in zip(questions, views.items(), strict=True):
         question = project.questions[number]

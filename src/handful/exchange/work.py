@@ -25,7 +25,7 @@ from handful.exchange.setups import QuestionSetup, Setup, example_file
 from handful.learning.options import follow_renames
 from handful.project.project import Project
 from handful.project.snapshot import Snapshot, answer_reader, take_snapshot
-from handful.project.view import View
+from handful.project.view import View, label_place
 from handful.storage.project_records import Question
 from handful.tables import stamps
 from handful.tables.answers import free_name
@@ -238,7 +238,7 @@ class ProjectWork(Work):
         *others, last = labelled_sheets([*asked.values()], len(self.store.questions) == 1, True)
         table = last.table
         for question in (q for q in self.store.questions.values() if q.id not in asked):
-            sheet = replace(last, table=table, label_places=[table.columns.index(question.name)])
+            sheet = replace(last, table=table, label_places=[label_place(table, question)])
             answer_of, places = answer_reader(self.store, question.id), self.dataset.view.places
             verdicts = self.store.verdicts(question.id).items()
             answers = {

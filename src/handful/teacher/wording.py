@@ -114,7 +114,7 @@ class LabelWording:
         """Read a reply of labels with their tones. A label without a tone still counts."""
         parts = _unpack(without_reasoning(reply)) if isinstance(reply, str) else reply
         if isinstance(parts, str):  # `_unpack` leaves a JSON object of labels and tones whole.
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 parts = json.loads(parts)
         if isinstance(parts, Mapping):
             parts = [f"{label} ({tone})" for label, tone in parts.items()]
