@@ -21,7 +21,7 @@ def type_label(page, label):
 
 
 def paste_label(page, label):
-    """Quicker than typing it, where the single keys are not what is tested."""
+    """Enter a label at once, which is quicker than typing it key by key."""
     page.keyboard.insert_text(label)
     page.keyboard.press("Enter")
     if page.locator(".chooser .caution", has_text="Enter makes it").count():

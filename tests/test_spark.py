@@ -14,7 +14,7 @@ def spark():
         yield session
 
 
-def test_answers_equal_a_single_processs(spark, ticket_model, other_tickets):
+def test_answers_equal_those_of_a_single_process(spark, ticket_model, other_tickets):
     texts = [None, "", "  ", "Jupiter has dozens of moons", *other_tickets[0][:60]]
     rows = [
         (at, *text.partition("\n")[::2]) if text else (at, text, None)
@@ -24,12 +24,12 @@ def test_answers_equal_a_single_processs(spark, ticket_model, other_tickets):
     labelled = predict(frame, ticket_model, ["sub.ject", "body"], abstain=True)
     assert labelled.columns == [*frame.columns, "prediction", "confidence"]
     expected = Classifier.load(ticket_model).predict_details(texts, abstain=True)
-    found = sorted(labelled.collect())
-    assert [row.prediction for row in found] == [answer.label for answer in expected]
-    assert [r.confidence for r in found] == pytest.approx(
+    collected = sorted(labelled.collect())
+    assert [row.prediction for row in collected] == [answer.label for answer in expected]
+    assert [r.confidence for r in collected] == pytest.approx(
         [a.confidence for a in expected], abs=1e-4
     )
-    assert [row.prediction for row in found[:4]] == [None] * 4
+    assert [row.prediction for row in collected[:4]] == [None] * 4
 
 
 @pytest.mark.parametrize(("several", "answer"), [(False, 2**60 + 1), (True, [2**60 + 1])])
@@ -40,8 +40,8 @@ def test_labels_keep_their_type_and_the_users_columns_stay(
     codes = [{"fruit": 1, "metal": 2**60 + 1, "boat": 3}[label] for label in labels]
     Classifier(encoder=tiny_encoder, multi_label=several).fit(texts, codes).save(tmp_path / "m")
     frame = spark.createDataFrame([(texts[6], "a"), (None, "b")], "text string, Prediction string")
-    found = predict(frame.coalesce(1), tmp_path / "m").collect()
-    assert [(row.Prediction, row.handful_prediction) for row in found] == [
+    collected = predict(frame.coalesce(1), tmp_path / "m").collect()
+    assert [(row.Prediction, row.handful_prediction) for row in collected] == [
         ("a", answer),
         ("b", None),
     ]

@@ -27,7 +27,7 @@ from handful.app.application import ROUTERS
 from handful.insight.findings.sentences import percent
 
 
-def test_from_an_upload_to_the_findings_and_the_next_month(
+def test_an_upload_leads_to_findings_that_the_next_month_extends(
     start, page, other_tickets, handful, tmp_path
 ):
     texts, truth = other_tickets
@@ -73,10 +73,12 @@ def test_from_an_upload_to_the_findings_and_the_next_month(
     type_label(page, "login")
     expect_saved(page, 41)
     names = "labelled.xlsx", "counts.xlsx", "counts.png", "model.zip", "labels.csv", "findings.html"
-    ours, counts, chart, model, labels, found = (downloaded(page, name, tmp_path) for name in names)
+    ours, counts, chart, model, labels, report = (
+        downloaded(page, name, tmp_path) for name in names
+    )
     assert openpyxl.load_workbook(ours).worksheets[0]["A1"].value == "Read me"
     assert chart.read_bytes().startswith(b"\x89PNG")
-    assert "rows were drawn at random" in found.read_text("utf-8")
+    assert "rows were drawn at random" in report.read_text("utf-8")
     assert "says little" in page.inner_text("main")
     assert handful("classify", ours, "--descriptions", labels, "-o", "again.xlsx").status == 0
     first, second = (pd.read_excel(p, "Tickets", engine="openpyxl") for p in (ours, "again.xlsx"))
@@ -113,13 +115,15 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
     page.on("requestfinished", lambda request: replies.append(request.response()))
 
     def note_predictions():
-        for reply in (replies.pop() for _ in range(len(replies))):
-            found = reply.json() if re.search("api/(state|rows|undo)", reply.url) else {}
-            found = found or {}
-            card = found.get("labelling") or {}
-            rows = [*card.get("queue", ()), card.get("held"), *found.get("rows", ())]
-            telling = {"predicted", "runners_up", "confidence", "tones"}
-            sent.update(row["number"] for row in rows if row and telling & {*row})
+        while replies:
+            reply = replies.pop()
+            if not re.search("api/(state|rows|undo)", reply.url):
+                continue
+            body = reply.json() or {}
+            labelling = body.get("labelling") or {"queue": [], "current": None}
+            rows = [*labelling["queue"], labelling["current"], *body.get("rows", ())]
+            predictions = {"predicted", "runners_up", "confidence", "tones"}
+            sent.update(row["number"] for row in rows if row and predictions & {*row})
 
     start(*tiny_sheet)
     row_shown(page)
@@ -142,7 +146,9 @@ def test_no_blind_rows_prediction_reaches_the_browser_before_its_answer(
     assert sum(shown_before.values()) == 40 - len(blind) == 40 - len(marks)
 
 
-def test_a_colleague_a_second_question_and_a_codebook_file(start, page, tiny_sheet, tmp_path):
+def test_a_project_takes_a_colleagues_sheet_a_second_question_and_a_codebook(
+    start, page, tiny_sheet, tmp_path
+):
     start(*tiny_sheet)
     go(page, "data")
     with page.expect_download() as download:
@@ -212,7 +218,8 @@ def test_a_bad_file_changes_nothing_that_is_open(start, page, tiny_sheet, tmp_pa
 
 def test_a_tuned_model_is_kept_and_makes_the_findings(start, page, tiny_encoder, tmp_path):
     texts, labels = tiny_rows(70)
-    noisy = [("boat" if at % 4 == 0 else y) * (at % 5 > 0) for at, y in enumerate(labels)]
+    noisy = ["boat" if at % 4 == 0 else label for at, label in enumerate(labels)]
+    noisy[::5] = [""] * len(noisy[::5])
     write_csv(tmp_path / "a.csv", [["text", "label"], *zip(texts, noisy, strict=True)])
     process, _ = start("a.csv", "--encoder", tiny_encoder, variables={})
     click(page, "Tune the model")

@@ -19,7 +19,7 @@ DROP = """async ([name, text]) => {
 
 
 def reviews(path, start, end, labelled=0):
-    """Rows of the example, with dates that could be read in two ways, and some placeholders."""
+    """Write rows of the example, with some placeholders, and dates that are ambiguous."""
     rows = [
         [*row.cells[:5], f"0{1 + at % 9}/0{1 + at % 3}/2026", at % 4]
         for at, row in enumerate(example_table(labelled).rows)

@@ -139,7 +139,7 @@ def test_several_labels_a_row_are_chips_that_an_undo_brings_back(start, page, ti
     assert cell == "boat; old, worn"
 
 
-def test_tones_and_passages_in_the_example(start, page, tmp_path):
+def test_tones_and_passages_are_given_by_key_and_saved(start, page, tmp_path):
     start()
     click(page, "Try an example")
     expect(page.locator(".precision")).to_be_visible()
@@ -162,7 +162,7 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
     choose(page, "Rows to show", "useful")
     expect(page.locator(".chip.big.model").first).to_be_visible()
     useful, names = row_shown(page), page.locator(".chip.big .name").all_text_contents()
-    page.wait_for_timeout(300)  # An Enter that comes sooner is taken for a bounce.
+    page.wait_for_timeout(300)  # An earlier Enter would be taken as meant for the row before.
     page.keyboard.press("Enter")
     expect_saved(page, 142)
     cells = [row["label"] for row in read_csv(downloaded(page, "labelled.csv", tmp_path))]
@@ -175,7 +175,7 @@ def test_tones_and_passages_in_the_example(start, page, tmp_path):
     expect(page.locator(".drawer .finder")).to_be_focused()
     for key in "9-":
         page.keyboard.press(key)
-    page.get_by_role("link", name="R0003").click()  # without saving
+    page.get_by_role("link", name="R0003").click()  # Opening another row saves the edit.
     expect(page.locator("tbody tr", has_text="R0001")).to_contain_text("Noise")
     edited = page.locator("tbody tr", has_text="R0003")
     expect(edited.locator(".chip.given.mixed", has_text="Noise")).to_have_count(0)
@@ -208,8 +208,8 @@ def test_enter_saves_after_a_click_and_not_from_habit_after_no_topic(start, page
 def test_a_context_column_is_given_with_the_sheet_and_kept(start, page, tiny_encoder, tmp_path):
     rows, labels = rated_rows(10)
     cells = [
-        [*row.values(), y * (at % 3 < 2)]
-        for at, (row, y) in enumerate(zip(rows, labels, strict=True))
+        [*row.values(), label if at % 3 < 2 else ""]
+        for at, (row, label) in enumerate(zip(rows, labels, strict=True))
     ]
     write_csv(tmp_path / "a.csv", [["text", "stars", "label"], *cells])
     start("a.csv", "--encoder", tiny_encoder, "--context-column", "stars")
@@ -220,7 +220,9 @@ def test_a_context_column_is_given_with_the_sheet_and_kept(start, page, tiny_enc
     assert [*model.context_column] == ["stars"]
 
 
-def test_long_foreign_and_skipped_rows(start, page, tiny_encoder, tmp_path):
+def test_long_and_foreign_rows_can_be_read_skipped_and_found_again(
+    start, page, tiny_encoder, tmp_path
+):
     long = f"Straße café https://example.com/{'a' * 400} " + "oar " * 6000 + "THE END"
     write_csv(tmp_path / "a.csv", [["text"], [long], ["iPhone هَاتِفِي لا يعمل منذ أسبوع"]])
     start("a.csv", "--encoder", tiny_encoder, "--labels", "boat, metal")

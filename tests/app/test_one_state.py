@@ -71,7 +71,7 @@ def test_each_change_and_its_undo_is_seen_from_each_screen(start, page, tiny_she
     for tab in (page, *tabs.values()):
         expect_saved(tab, 7)
     expect(tabs["findings"].locator(".headline")).to_contain_text("7 labelled")
-    click(page, "Undo")  # its own last change, and not the other tab's
+    click(page, "Undo")  # This undoes its own last change, and not the other tab's.
     expect(tabs["label"].locator(".options")).not_to_contain_text("food")
     expect_saved(page, 7)
     click(tabs["review"], "Undo")  # It has none of its own, so it takes the last one.

@@ -30,9 +30,9 @@ def test_a_download_onto_a_full_disk_says_so(client, monkeypatch, call):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(call, fail)
-    said = client.post("/api/download/labels.csv", json={}).json()["detail"]
-    assert "(No space left on device)" in said and "the disk has room" in said
-    assert not {"/", "\\"} & {*said}
+    message = client.post("/api/download/labels.csv", json={}).json()["detail"]
+    assert "(No space left on device)" in message and "the disk has room" in message
+    assert not {"/", "\\"} & {*message}
 
 
 def test_no_copy_of_a_refused_upload_stays(client):
@@ -48,8 +48,8 @@ def test_no_copy_of_a_refused_upload_stays(client):
 def test_too_many_typed_labels_are_refused_at_once(client):
     typed = ", ".join(f"label {at}" for at in range(10_001))
     edit = {"id": "1", "tab": "a", "seen": 0, "kind": "name"}
-    said = client.post("/api/change", json=edit | {"typed": typed}).json()["detail"]
-    assert said == "That is 10,001 labels, and the limit is 10,000."
+    message = client.post("/api/change", json=edit | {"typed": typed}).json()["detail"]
+    assert message == "That is 10,001 labels, and the limit is 10,000."
 
 
 def test_a_second_workbench_comes_back_on_the_same_port(monkeypatch):

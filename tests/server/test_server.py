@@ -51,9 +51,9 @@ def test_replies_are_the_librarys_predictions(client, ticket_model):
     ).json()
     model = Classifier.load(ticket_model)
     expected = model.predict_details(texts, 2, abstain=True)
-    for found, own in zip(reply["predictions"], expected, strict=True):
-        assert (found["label"], found["source"]) == (own.label, own.source)
-        assert found["confidence"] == pytest.approx(own.confidence, abs=1e-3)
+    for served, local in zip(reply["predictions"], expected, strict=True):
+        assert (served["label"], served["source"]) == (local.label, local.source)
+        assert served["confidence"] == pytest.approx(local.confidence, abs=1e-3)
     assert reply["predictions"][0]["explanation"]["words"][0][0] == "password"
     assert reply["predictions"][0]["explanation"]["nearest"] == []
     assert reply["model"] == json.loads((ticket_model / "manifest.json").read_text())["id"]
@@ -123,9 +123,9 @@ def test_waiting_requests_share_a_batch_and_not_each_others_failure(tiny_model, 
             return await asyncio.gather(*asked, return_exceptions=True)
 
     monkeypatch.setattr(Model, "scores", counting)
-    found = asyncio.run(ask("zinc tin", "pear plum", "oar keel"))
-    assert ([own[0].label[:4] for own in found], sizes) == (["meta", "frui", "boat"], [3])
-    assert [type(own) for own in asyncio.run(ask("tin", "bad"))] == [list, AssertionError]
+    results = asyncio.run(ask("zinc tin", "pear plum", "oar keel"))
+    assert ([result[0].label[:4] for result in results], sizes) == (["meta", "frui", "boat"], [3])
+    assert [type(result) for result in asyncio.run(ask("tin", "bad"))] == [list, AssertionError]
 
 
 def test_32_clients_each_get_their_own_answers(ticket_model, other_tickets, handful, tmp_path):
@@ -219,7 +219,7 @@ def test_a_changed_model_is_taken_up_a_damaged_one_is_not_and_both_are_logged(ti
     folder = shutil.copytree(tiny_model, tmp_path / "model")
 
     def ask_until(is_done):
-        """Every request on the way is answered."""
+        """Ask until a reply passes the test, and check that every request is answered."""
         for _ in range(3000):
             reply = client.post("/predict", json={"text": "oar sail keel"})
             assert reply.status_code == 200
@@ -247,12 +247,16 @@ def test_a_changed_model_is_taken_up_a_damaged_one_is_not_and_both_are_logged(ti
     assert f'handful_model_info{{id="{new["model"]}"}}' in metrics
 
 
+def test_no_texts_get_no_predictions(client):
+    assert client.post("/predict", json={"texts": []}).json()["predictions"] == []
+
+
 def test_deeply_nested_plain_text_is_malformed(client):
     reply = client.post("/predict", content="[" * 100_000, headers={"Content-Type": "text/plain"})
     assert reply.status_code == 422
 
 
-def test_a_request_brings_its_context_and_stale_thresholds_are_said(tiny_encoder, tmp_path):
+def test_a_request_brings_its_context_and_stale_thresholds_are_reported(tiny_encoder, tmp_path):
     model = Classifier(encoder=tiny_encoder, context_column="stars").fit(*rated_rows(30))
     model.calibrate(*rated_rows(60, seed=1), target_precision=0.7)
     with pytest.warns(HandfulWarning, match="stale"):

@@ -1,4 +1,4 @@
-"""The page shows what the commands would, and the log holds all that it has shown."""
+"""The page shows what the commands would, and the project's log records all that it shows."""
 
 import time
 from contextlib import ExitStack, closing
@@ -33,9 +33,9 @@ class Page:
     def bench(self):
         return self.workspace.find(**self.place)
 
-    def post(self, name, body=None, content=None, **asked):
-        asked = self.place | asked.get("params", {})
-        reply = self.client.post(f"/api/{name}", json=body, content=content, params=asked)
+    def post(self, name, body=None, content=None, params=None):
+        params = self.place | (params or {})
+        reply = self.client.post(f"/api/{name}", json=body, content=content, params=params)
         assert reply.status_code == 200, reply.text
         return reply.json()
 
@@ -69,11 +69,14 @@ class Page:
         return [row for at in starts for row in self.post("rows", {"start": at})["rows"]]
 
     def answer_random_rows(self, count):
+        """Give the next random rows their true labels, and return their keys."""
+        keys = []
         for _ in range(count):
             row = self.get("state", mode="random", tab="one")["labelling"]["queue"][0]
             mentions = [{"label": TRUTH[row["number"] - 2]}]
             self.change(kind="answer", key=row["key"], mentions=mentions, is_random=True)
-            yield row["key"]
+            keys.append(row["key"])
+        return keys
 
 
 @pytest.fixture
@@ -89,7 +92,7 @@ def start(tiny_encoder):
 
 @pytest.fixture
 def sheet(tmp_path):
-    rows = [[at, text, TRUTH[at] * (at % 100 < 2)] for at, text in enumerate(TEXTS)]
+    rows = [[at, text, TRUTH[at] if at % 100 < 2 else ""] for at, text in enumerate(TEXTS)]
     return write_csv(tmp_path / "jan.csv", [["id", "text", "label"], *rows])
 
 
@@ -109,11 +112,13 @@ def test_only_the_tab_that_was_imported_is_in_the_project(start, tmp_path):
     book = openpyxl.Workbook()
     tabs = {"Staff": ["Ann pear", "Bob plum"], "Comments": TEXTS[:4]}
     for name, texts in tabs.items():
-        for row in [["text"], *([text] for text in texts)]:
-            (book[name] if name in book else book.create_sheet(name)).append(row)
+        tab = book.create_sheet(name)
+        for text in ["text", *texts]:
+            tab.append([text])
     book.remove(book.active)
     book.save(tmp_path / "a.xlsx")
-    (page := start()).upload(tmp_path / "a.xlsx")
+    page = start()
+    page.upload(tmp_path / "a.xlsx")
     assert page.lay_out(sheet="Comments")["rows"] == 4
     page.post("import", {"tab": "one"})
     page.change(
@@ -134,7 +139,7 @@ def test_a_restart_shows_the_whole_project(start, sheet, tmp_path):
 def test_browsing_uses_up_no_blind_row_even_after_a_restart(start, sheet):
     shown = {row["key"] for row in start(sheet).rows() if "predicted" in row}
     page = start(sheet)
-    answered = [*page.answer_random_rows(130)]
+    answered = page.answer_random_rows(130)
     blind = [key for key in answered if key not in shown]
     assert answered[:100] == blind[:100] and len(blind) < len(answered)
     audit, counts = page.state()["audit"], Project(f"{sheet}.handful").count()
@@ -144,10 +149,10 @@ def test_browsing_uses_up_no_blind_row_even_after_a_restart(start, sheet):
 @pytest.mark.filterwarnings("ignore::handful.HandfulWarning")
 def test_a_bulk_confirmation_is_not_counted_as_checked(start, sheet):
     page = start(sheet)
-    [*page.answer_random_rows(30)]
+    page.answer_random_rows(30)
     keys = [row["key"] for row in page.rows() if "predicted" in row and row["number"] < 100]
     page.change(kind="label", answers={key: [{"label": "boat"}] for key in keys}, confirms=True)
-    [*page.answer_random_rows(40)]
+    page.answer_random_rows(40)
     project = Project(f"{sheet}.handful")
     boat = next(line for line in project.count().counts if line.label == "boat")
     assert len(keys) > 40 and boat.low <= 100 <= boat.high
@@ -161,7 +166,7 @@ def test_a_bulk_confirmation_is_not_counted_as_checked(start, sheet):
 def test_the_pages_predictions_are_those_of_classify(options, start, handful, tiny_encoder):
     opening = "this is some old topic about a new topic : " * 2
     texts = [f"{opening}{'old new ' * (at % 14)}{t}\n> {TEXTS[-at]}" for at, t in enumerate(TEXTS)]
-    rows = [[text, TRUTH[at] * (at % 100 < 3)] for at, text in enumerate(texts)][::2]
+    rows = [[text, TRUTH[at] if at % 100 < 3 else ""] for at, text in enumerate(texts)][::2]
     handful("add", "p.handful", write_csv(Path("a.csv"), [["text", "label"], *rows]))
     ended = handful("classify", "p.handful", "-o", "out.csv", "--encoder", tiny_encoder, *options)
     assert ended.status == 0, ended.err
@@ -176,7 +181,7 @@ def test_the_pages_predictions_are_those_of_classify(options, start, handful, ti
             for ours, theirs in pairs
         )
 
-    deadline = time.monotonic() + 30  # the full fit follows the quick one
+    deadline = time.monotonic() + 30  # The full fit follows the quick one.
     while differences() and time.monotonic() < deadline:
         time.sleep(0.1)
     assert not differences()

@@ -7,6 +7,7 @@ import threading
 import time
 import zipfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -43,8 +44,8 @@ def bench(tiny_encoder, tmp_path):
 
 
 def label(bench, place, *names, request=""):
-    def edit(project, now):
-        edits.set_labels(project, now, {now.view.keys[place]: Answer(names)})
+    def edit(project, dataset):
+        edits.set_labels(project, dataset, {dataset.view.keys[place]: Answer(names)})
 
     bench.change(edit, "a label", request)
 
@@ -66,6 +67,19 @@ def save(bench, rows):
     bench.follow_files()
 
 
+def until(is_done):
+    deadline = time.monotonic() + 60
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def partly_labelled(per_label):
+    """Return sixty rows of three labels, of which the first few of each label show it."""
+    texts, labels = tiny_rows(20)
+    return [[text, labels[at] if at % 20 < per_label else ""] for at, text in enumerate(texts)]
+
+
 def workbook(path, **tabs):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -83,7 +97,7 @@ def test_labels_follow_their_rows_and_conflicts_are_shown(bench):
     label(bench, 2, "food")
     save(bench, [["Category", "text"], ["", "new"], ["ship", "oar sail"], ["", "zinc iron"]])
     assert answers(bench) == {"new": None, "oar sail": "boat", "zinc iron": "metal"}
-    assert [str(said.answer) for said in bench.dataset.disputes[1]] == ["boat", "ship"]
+    assert [str(side.answer) for side in bench.dataset.disputes[1]] == ["boat", "ship"]
     assert [row[:2] for row in bench.dataset.elsewhere] == [("pear plum", Answer(("food",)))]
     label(bench, 1, "ship")
     assert (answers(bench)["oar sail"], bench.dataset.disputes) == ("ship", {})
@@ -124,7 +138,10 @@ def test_a_tab_comes_back_as_it_was_left_and_may_be_renamed(bench, tmp_path):
 
 
 def test_deleting_a_label_of_the_file_can_be_undone(bench):
-    bench.change(lambda own, now: edits.rename(own, now.question.id, [("fruit", None)]), "deleting")
+    bench.change(
+        lambda project, dataset: edits.rename(project, dataset.question.id, [("fruit", None)]),
+        "deleting",
+    )
     assert (bench.dataset.labels, bench.work.sheets()[0].labels) == ({}, [None] * 3)
     bench.undo()
     assert answers(bench)["pear plum"] == "fruit"
@@ -138,7 +155,7 @@ def test_a_change_that_is_sent_twice_is_made_once(bench):
 
 
 def test_an_audit_does_not_speak_for_rows_that_came_later(bench):
-    bench.change(lambda own, now: edits.draw_audit(own, now, 1), "drawing")
+    bench.change(lambda project, dataset: edits.draw_audit(project, dataset, 1), "drawing")
     save(bench, [HEADER, *ROWS[::-1]])
     assert (len(bench.dataset.audit.sample), bench.dataset.unsampled) == (1, False)
     save(bench, [HEADER, *ROWS, ["new", "", ""]])
@@ -170,17 +187,18 @@ def test_commands_and_an_open_workbench_see_each_others_labels(bench, handful, t
     label(bench, 1, "boat")
     assert plain(bench.dataset.answers) == ["metal", "boat", "meal"]
     rows = [[*row.values()] for row in read_csv(tmp_path / "a.csv")]
-    rows[0][2] = "ore"  # a correction of what the file showed is no conflict
+    rows[0][2] = "ore"  # Correcting a label that the file showed is not a conflict.
     save(bench, [[*read_csv(tmp_path / "a.csv")[0]], *rows])
     assert (plain(bench.dataset.answers), bench.dataset.disputes) == (["ore", "boat", "meal"], {})
 
 
 def test_a_refused_change_hides_no_label_that_a_command_saved_while_it_waited(bench, monkeypatch):
-    project, now = load_project(bench.work.project.path), bench.dataset
+    project, dataset = load_project(bench.work.project.path), bench.dataset
     with project.changing("a command"):
-        edits.set_labels(project, now, {now.view.keys[0]: Answer(("metal",))})
+        edits.set_labels(project, dataset, {dataset.view.keys[0]: Answer(("metal",))})
     with monkeypatch.context() as patch:
-        patch.setattr(bench, "follow_files", lambda: None)  # it looked just before that was saved
+        # It is as if the workbench had checked the file just before the command saved it.
+        patch.setattr(bench, "follow_files", lambda: None)
         with pytest.raises(HandfulError, match="takes one label"):
             label(bench, 1, "boat", "oar")
     bench.follow_files()
@@ -196,7 +214,9 @@ def test_a_prediction_that_was_seen_stays_seen_after_another_question_and_a_rest
         assert not other.work.store.shown[other.question]
     bench.close()
     bench.open(path, question=bench.question)
-    bench.change(lambda _, now: bench.queue.answer(now, key, Answer(("fruit",)), True), "a label")
+    bench.change(
+        lambda _, dataset: bench.queue.answer(dataset, key, Answer(("fruit",)), True), "a label"
+    )
     assert (bench.dataset.audit.sample, bench.dataset.audit.seen) == ((), (place,))
 
 
@@ -231,7 +251,10 @@ def test_no_label_is_said_to_be_saved_in_a_project_that_was_swapped(bench, harm,
         bench.open(tmp_path / "a.csv")
         assert plain(bench.dataset.answers) == ["metal", "boat", "fruit"]
         return
-    path.unlink() if harm == "delete" else copy.replace(path)
+    if harm == "delete":
+        path.unlink()
+    else:
+        copy.replace(path)
     with pytest.raises(NotSaved, match=r"a\.csv\.handful (was replaced|does not exist)"):
         label(bench, 1, "boat")
     bench.results().write_sheet(tmp_path / "out.csv")
@@ -248,25 +271,33 @@ def test_a_person_can_always_take_their_labels_away(cells, bench, tmp_path):
 
 
 def test_a_model_downloads_with_a_warning_that_holds_half_an_emoji(bench, tmp_path):
-    bench.change(lambda own, now: edits.describe(own, now.question.id, {"q\ud83d": ""}), "new")
+    bench.change(
+        lambda project, dataset: edits.describe(project, dataset.question.id, {"q\ud83d": ""}),
+        "new",
+    )
     until(lambda: bench.learning.session)
     with pytest.warns(HandfulWarning):
         bench.results().write_model(tmp_path / "m.zip", with_examples=True)
     assert "q?" in zipfile.Path(tmp_path / "m.zip", "notices.txt").read_text("utf-8")
 
 
-def test_a_download_carries_on(bench, tmp_path):
+def test_a_download_is_recognised_and_opens_with_its_labels_and_codebook(bench, tmp_path):
     lay_out(
         bench, Layout(text_columns=("text",), label_columns=("label",), kind=AnswerKind.SEVERAL)
     )
-    bench.change(lambda own, now: edits.describe(own, now.question.id, {"tool": "saws"}), "new")
+    bench.change(
+        lambda project, dataset: edits.describe(project, dataset.question.id, {"tool": "saws"}),
+        "new",
+    )
     label(bench, 0, "metal", "boat")
     before = bench.dataset
-    while bench.learning.session is None:
-        assert not bench.learning.error
+    until(lambda: bench.learning.session)
     bench.results().write_sheet(tmp_path / "out.csv")
     bench.close()
-    bench.open(Path(shutil.copy(tmp_path / "out.csv", tmp_path / "download.csv")))
+    download = Path(shutil.copy(tmp_path / "out.csv", tmp_path / "download.csv"))
+    ((recent, relation),) = related_projects(download, Reader().table(download))
+    assert (recent.file.name, relation) == ("a.csv", "written")
+    bench.open(download)
     assert (bench.dataset.labels, bench.dataset.answers) == (before.labels, before.answers)
 
 
@@ -295,18 +326,21 @@ def test_a_released_store_opens_with_its_conflicts_and_its_other_question(bench,
     state = json.loads(sheet.with_name("state.json").read_text())
     for _ in range(2):
         bench.open(sheet)
-        now = bench.dataset
-        assert (now.labels, [y and [*y.labels] for y in now.answers]) == (
+        dataset = bench.dataset
+        assert (dataset.labels, [y and [*y.labels] for y in dataset.answers]) == (
             state["labels"],
             state["answers"],
         )
-        assert ([*now.audit.sample], now.waiting) == (state["sample"], state["waiting"])
+        assert ([*dataset.audit.sample], dataset.waiting) == (state["sample"], state["waiting"])
         changed, gone = state["conflicts"]
         disputes = {
-            now.texts[at]: [[*s.answer.labels] for s in own] for at, own in now.disputes.items()
+            dataset.texts[at]: [[*side.answer.labels] for side in sides]
+            for at, sides in dataset.disputes.items()
         }
         assert disputes == {changed[0]: changed[1:]}
-        assert [(row.text, *row.answer.labels) for row in now.elsewhere] == [(gone[0], gone[1][0])]
+        assert [(row.text, *row.answer.labels) for row in dataset.elsewhere] == [
+            (gone[0], gone[1][0])
+        ]
     lay_out(bench, Layout(text_columns=("text",), label_columns=("age",)))
     assert plain(bench.dataset.answers[1:3], True) == [("new",), ("old",)]
 
@@ -319,12 +353,14 @@ def test_random_rows_are_the_start_of_one_order_whatever_else_is_labelled(bench,
     def answer(place):
         key = bench.dataset.view.keys[place]
         bench.change(
-            lambda _, now: bench.queue.answer(now, key, Answer(("boat",)), True), "a label"
+            lambda _, dataset: bench.queue.answer(dataset, key, Answer(("boat",)), True), "a label"
         )
 
     answer(first)
     label(bench, second, "boat")
-    bench.change(lambda _, now: bench.queue.skip(now, now.view.keys[third], True), "a skip")
+    bench.change(
+        lambda _, dataset: bench.queue.skip(dataset, dataset.view.keys[third], True), "a skip"
+    )
     answer(fourth)
     audit = bench.dataset.audit
     assert (sorted(audit.sample + audit.seen), audit.seen) == (sorted(order), (second,))
@@ -332,13 +368,6 @@ def test_random_rows_are_the_start_of_one_order_whatever_else_is_labelled(bench,
     for _ in range(4):
         bench.undo()
     assert (bench.dataset.audit.sample, bench.queue.upcoming(bench.dataset)[:4]) == ((), order)
-
-
-def until(is_done):
-    deadline = time.monotonic() + 60
-    while not is_done():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_a_teachers_answers_are_saved_though_the_sheet_was_opened_again(bench, teacher, tmp_path):
@@ -361,8 +390,10 @@ def test_only_a_useful_row_that_the_queue_picked_leaves_the_frame(bench, tmp_pat
         if mode:
             bench.queue.offer(bench.dataset, [place], mode, "tab", None)
         key, is_random = bench.dataset.view.keys[place], mode == "random"
-        said = key, Answer(("boat",)), is_random
-        bench.change(lambda _, now, said=said: bench.queue.answer(now, *said), "a label")
+        answer = partial(
+            bench.queue.answer, key=key, answer=Answer(("boat",)), was_random=is_random
+        )
+        bench.change(lambda _, dataset, answer=answer: answer(dataset), "a label")
     assert (bench.dataset.audit.sample, bench.dataset.audit.before) == ((random,), (picked,))
 
 
@@ -370,9 +401,7 @@ def test_a_large_sheet_counts_a_new_label_before_the_model_has_learned_it(
     bench, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("handful.workbench.learning._QUICK_ROWS", 10)
-    rows = [
-        [text, y * (at % 20 < 4)] for at, (text, y) in enumerate(zip(*tiny_rows(20), strict=True))
-    ]
+    rows = partly_labelled(4)
     write_csv(tmp_path / "b.csv", [["text", "label"], *rows])
     bench.open(tmp_path / "b.csv")
     until(lambda: bench.learning.fitted)
@@ -380,7 +409,9 @@ def test_a_large_sheet_counts_a_new_label_before_the_model_has_learned_it(
     with bench.learning._calibrating:
         label(bench, 5, wrong)
         soon = bench.results(at_once=True).summary
-        counts = [{c.label: c.estimate for c in own.count().counts} for own in (before, soon)]
+        counts = [
+            {c.label: c.estimate for c in summary.count().counts} for summary in (before, soon)
+        ]
         assert soon.model is before.model
         assert counts[1][wrong] == counts[0][wrong] + 1
         assert rows[5][0] in bench.results().summary.model.examples.texts
@@ -389,13 +420,14 @@ def test_a_large_sheet_counts_a_new_label_before_the_model_has_learned_it(
 
 
 def test_live_predictions_come_to_equal_those_of_the_full_fit(bench, tmp_path):
-    rows = [
-        [text, y * (at % 20 < 3)] for at, (text, y) in enumerate(zip(*tiny_rows(20), strict=True))
-    ]
+    rows = partly_labelled(3)
     write_csv(tmp_path / "b.csv", [["text", "label"], *rows])
     bench.open(tmp_path / "b.csv")
     options = {"other": rows[0][1], "balance": {rows[20][1]: 0.8}}
-    bench.change(lambda own, now: own.set_question(now.question._replace(options=options)), "x")
+    bench.change(
+        lambda project, dataset: project.set_question(dataset.question._replace(options=options)),
+        "x",
+    )
     until(lambda: bench.learning.session)
     full = bench.results().summary.model.scores(bench.dataset.texts).probabilities
     until(lambda: (live := bench.solution) and abs(live.probabilities - full).max() < 1e-3)
