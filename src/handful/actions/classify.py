@@ -109,7 +109,9 @@ def classify_rows(
             model = drop_unreliable_estimate(model, confidences)
         models.append(model)
     for (upper, lower), parents in nested.items():
-        predicted[upper], predicted[lower] = pair_up(predicted[upper], predicted[lower], parents)
+        predicted[upper], predicted[lower] = pair_up(
+            predicted[upper], predicted[lower], parents, answering.min_confidence
+        )
         parent, child = (tasks[at].dataset.question.name for at in (upper, lower))
         note(
             f'The labels of "{child}" lie under those of "{parent}", so only pairs that you have '

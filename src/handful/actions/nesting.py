@@ -12,7 +12,7 @@ from handful.core.predictions import Prediction
 # and this share of them must have their label's commonest parent.
 _FEWEST_ROWS, _NESTED_SHARE = 8, 0.85
 
-Parents = Mapping[Label, set[Label]]  # Maps a child label to the parents that it was given with.
+Parents = Mapping[Label, Sequence[Label]]  # Maps a child label to the parents it was given with.
 
 
 def find_parents(upper: Dataset, lower: Dataset) -> Parents:
@@ -33,34 +33,39 @@ def find_parents(upper: Dataset, lower: Dataset) -> Parents:
     commonest_share = max(parent_counts.values()) / parent_counts.total()
     if agreement < max(_NESTED_SHARE, (1 + commonest_share) / 2):
         return {}
-    return {child: {*parents} for child, parents in by_child.items()}
+    return {child: [*parents] for child, parents in by_child.items()}
 
 
 def pair_up(
-    upper: Sequence[Prediction], lower: Sequence[Prediction], parents: Parents
+    upper: Sequence[Prediction],
+    lower: Sequence[Prediction],
+    parents: Parents,
+    min_confidence: float,
 ) -> tuple[list[Prediction], list[Prediction]]:
     """Give each row the likeliest pair of labels that can occur together.
 
-    Each prediction must have every other label among its alternatives.
+    Each prediction must have every other label among its alternatives. If the label that fits the
+    pair is less probable than `min_confidence`, that question is left unanswered.
     """
-    pairs = [_likeliest_pair(*row, parents) for row in zip(upper, lower, strict=True)]
+    rows = zip(upper, lower, strict=True)
+    pairs = [_likeliest_pair(*row, parents, min_confidence) for row in rows]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
 def _likeliest_pair(
-    upper: Prediction, lower: Prediction, parents: Parents
+    upper: Prediction, lower: Prediction, parents: Parents, min_confidence: float
 ) -> tuple[Prediction, Prediction]:
     upper_chances, lower_chances = _chances(upper), _chances(lower)
     pairs = [
         (parent, child)
         for child in lower_chances
-        for parent in upper_chances
-        if parent in parents.get(child, upper_chances)
+        for parent in parents.get(child, upper_chances)
+        if parent in upper_chances
     ]
     if not pairs:
         return upper, lower
     parent, child = max(pairs, key=lambda pair: upper_chances[pair[0]] * lower_chances[pair[1]])
-    return _with_label(upper, parent, upper_chances), _with_label(lower, child, lower_chances)
+    return _with_label(upper, parent, min_confidence), _with_label(lower, child, min_confidence)
 
 
 def _chances(prediction: Prediction) -> dict[Label, float]:
@@ -69,6 +74,11 @@ def _chances(prediction: Prediction) -> dict[Label, float]:
     return {prediction.label: prediction.confidence or 0.0, **dict(prediction.alternatives)}
 
 
-def _with_label(prediction: Prediction, label: Label, chances: Mapping[Label, float]) -> Prediction:
+def _with_label(prediction: Prediction, label: Label, min_confidence: float) -> Prediction:
+    if label == prediction.label:
+        return prediction
+    chances = _chances(prediction)
+    if chances[label] < min_confidence:
+        return Prediction(None, None, "abstained", tuple(chances.items()))
     others = tuple(pair for pair in chances.items() if pair[0] != label)
     return replace(prediction, label=label, confidence=chances[label], alternatives=others)
