@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from tiny import tiny_rows, write_jsonl
@@ -189,7 +189,7 @@ def test_inputs_that_would_be_misread_are_refused_or_named(tiny):
         tiny.fit(["zinc", "oar", "tin"], [0, 1, -1])
 
 
-def test_polars_frames_and_list_columns(tiny):
+def test_a_polars_frame_with_a_list_column_gives_the_same_model(tiny):
     frame = pl.DataFrame({"text": TEXTS, "tags": [[label] for label in LABELS]})
     expected = clone(tiny).set_params(multi_label=True).fit(TEXTS, LABELS).predict_proba(TEXTS)
     tiny.set_params(multi_label=True).fit(frame.select("text"), frame["tags"])
@@ -197,17 +197,15 @@ def test_polars_frames_and_list_columns(tiny):
 
 
 def test_names_count_where_scikit_learn_has_turned_labels_into_codes(tickets, tmp_path):
-    from sklearn.model_selection import cross_val_predict
-
     texts, labels = tickets
     named = Classifier(label_names=sorted({*labels}))
-    found = cross_val_predict(
+    expected = cross_val_predict(
         named, texts, labels, cv=[(np.arange(30), np.arange(30))], method="predict_proba"
     )
-    np.testing.assert_allclose(found, Classifier().fit(*tickets).predict_proba(texts), atol=1e-4)
+    np.testing.assert_allclose(expected, Classifier().fit(*tickets).predict_proba(texts), atol=1e-4)
     named.fit(texts, np.unique(labels, return_inverse=True)[1]).save(tmp_path / "model")
     np.testing.assert_allclose(
-        Classifier.load(tmp_path / "model").partial_fit().predict_proba(texts), found, atol=1e-4
+        Classifier.load(tmp_path / "model").partial_fit().predict_proba(texts), expected, atol=1e-4
     )
 
 

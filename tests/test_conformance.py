@@ -1,4 +1,4 @@
-"""What holds for every method. A plug-in's joins when its package is installed."""
+"""What holds for every method. A plug-in's methods are tested too, if its package is installed."""
 
 import copy
 import json

@@ -23,7 +23,7 @@ def test_clear_cases_get_their_tags_at_the_default_threshold(method, tmp_path):
     texts, tags = zip(*EXAMPLES, strict=True)
     settings = {"epochs": 1, "min_steps": 1} if method == "cat2vec" else {}
     model = Classifier(method, multi_label=True, settings=settings)
-    model.fit(texts, [[*own, 99] for own in tags]).save(tmp_path / "model")
+    model.fit(texts, [[*numbers, 99] for numbers in tags]).save(tmp_path / "model")
     model = Classifier.load(tmp_path / "model")
     asked = [f"Tell me about {tag}" for tag in TAGS]
     assert model.score(asked, [[number, 99] for number in range(30)]) > 0.8
@@ -53,7 +53,7 @@ def test_a_texts_other_labels_are_never_its_negatives():
     assert training_set.true_labels(np.array([0, 2])).tolist() == [[1, 1, 0], [0, 0, 1]]
 
 
-def test_other_methods_refuse():
+def test_other_methods_refuse_several_labels():
     with pytest.raises(HandfulError, match="Only instant, cat2vec"):
         Classifier("xent", multi_label=True).fit(["a", "b"], [[0], [1]])
 
@@ -68,12 +68,12 @@ def test_figures_match_a_worked_case():
 
 
 def test_every_command_works(handful, tmp_path):
-    rows = [[text, "; ".join(TAGS[n] for n in own) or "[]"] for text, own in EXAMPLES[-22:]]
+    rows = [[text, "; ".join(TAGS[n] for n in numbers) or "[]"] for text, numbers in EXAMPLES[-22:]]
     rows += [["Whales and guitars", "whales; guitars"], ["Tell me about dentists", ""]]
     sheet = write_csv(tmp_path / "a.csv", [["text", "tags"], *rows])
     handful("classify", sheet, "--multi-label", "-o", "out.csv")
-    found = [(row["prediction"], row["source"]) for row in read_csv(tmp_path / "out.csv")[-3:]]
-    assert found == [("", "given"), ("whales; guitars", "given"), ("dentists", "model")]
+    last_rows = [(row["prediction"], row["source"]) for row in read_csv(tmp_path / "out.csv")[-3:]]
+    assert last_rows == [("", "given"), ("whales; guitars", "given"), ("dentists", "model")]
     handful("fit", sheet, "--multi-label", "-o", "model")
     ended = handful("predict", "model", "--text", "About whales", "--format", "jsonl")
     assert json.loads(ended.out)["prediction"] == ["whales"]
@@ -84,15 +84,15 @@ def test_every_command_works(handful, tmp_path):
 def test_confidence_is_the_chance_that_the_whole_answer_is_right(tickets, other_tickets):
     texts = [*other_tickets[0], "The moon is far", "Boil the eggs", "He scored twice"]
     classifier = Classifier(multi_label=True).fit(tickets[0], [[y] for y in tickets[1]])
-    found = classifier.predict_details(texts)
-    right = [p.label == [y] for p, y in zip(found, other_tickets[1], strict=False)]
-    assert abs(np.mean([p.confidence for p in found]) - np.mean(right)) < 0.15
-    empty = [p.confidence for p in found if not p.label]
-    assert max(empty) < np.median([p.confidence for p in found if p.label])
+    predictions = classifier.predict_details(texts)
+    right = [p.label == [y] for p, y in zip(predictions, other_tickets[1], strict=False)]
+    assert abs(np.mean([p.confidence for p in predictions]) - np.mean(right)) < 0.15
+    empty = [p.confidence for p in predictions if not p.label]
+    assert max(empty) < np.median([p.confidence for p in predictions if p.label])
 
 
 def pairs_of(texts, labels, seed):
-    """Texts that each ask two things."""
+    """Return texts that each ask two things, with their labels."""
     others = np.random.default_rng(seed).permutation(len(texts))
     joined = [f"{texts[at]} {texts[other]}" for at, other in enumerate(others)]
     return joined, [[labels[at], labels[other]] for at, other in enumerate(others)]

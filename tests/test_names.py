@@ -32,8 +32,8 @@ def test_a_name_adds_a_label_beside_those_with_examples(tickets, other_tickets):
         texts, labels, labels=[new, labels[0].upper()], unlabelled=other_tickets[0]
     )
     assert {*classifier.classes_} == {*tickets[1]}
-    own = [text for text, label in zip(*other_tickets, strict=True) if label == new]
-    assert np.mean(classifier.predict(own) == new) > 0.5
+    new_texts = [text for text, label in zip(*other_tickets, strict=True) if label == new]
+    assert np.mean(classifier.predict(new_texts) == new) > 0.5
 
 
 @pytest.mark.parametrize("more", [[], ["--multi-label"]])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny import read_csv
 
 import handful
 from handful import Classifier, HandfulError, HandfulWarning
@@ -61,23 +62,16 @@ def write(path, rows):
         writer.writerows(rows)
 
 
-def read(path):
-    with path.open(encoding="utf-8-sig", newline="") as stream:
-        return [*csv.DictReader(stream)]
-
-
 def pairs_in(cell):
     return {*cell.split("; ")}
 
 
 @pytest.fixture
 def sheet(tmp_path):
-    """The truth of 80 rows, of which the first 20 are labelled in a.csv."""
+    """Write 80 rows to a.csv with the first 20 labelled, and map each text to its true tones."""
     truth = dict(zip(*reviews(80), strict=True))
-    cells = enumerate(truth.items())
-    write(
-        tmp_path / "a.csv", [{"text": t, "label": cell_of(y) * (at < 20)} for at, (t, y) in cells]
-    )
+    rows = [{"text": text, "label": cell_of(tones)} for text, tones in truth.items()]
+    write(tmp_path / "a.csv", rows[:20] + [{**row, "label": ""} for row in rows[20:]])
     return truth
 
 
@@ -154,7 +148,7 @@ def test_a_column_says_the_tone_of_a_bare_topic(run, tmp_path):
     write(tmp_path / "a.csv", rows)
     columns = ["--text-column", "liked", "--text-column", "disliked"]
     run("classify", "a.csv", *columns, "--tones", "--labels", ", ".join(TOPICS), "-o", "b.csv")
-    predictions = [row["prediction"] for row in read(tmp_path / "b.csv")]
+    predictions = [row["prediction"] for row in read_csv(tmp_path / "b.csv")]
     assert pairs_in(predictions[15]) == {"staff (positive)", "pool (negative)"}
     assert "pool (negative)" in predictions[-2]
     assert "pool (positive)" in predictions[-1]
@@ -249,25 +243,25 @@ def test_a_column_may_map_each_label_to_its_tone():
 
 
 def test_an_unknown_tone_names_its_row_and_nothing_is_written(handful, sheet, tmp_path):
-    rows = read(tmp_path / "a.csv")
+    rows = read_csv(tmp_path / "a.csv")
     rows[30]["label"] = "staff (postive)"
     write(tmp_path / "a.csv", rows)
     ended = handful("classify", "a.csv", "--tones", "-o", "a.csv")
     assert ended.status == 2
     assert 'a.csv, row 32: "postive" is no tone' in ended.err
-    assert read(tmp_path / "a.csv") == rows
+    assert read_csv(tmp_path / "a.csv") == rows
 
 
 def test_a_sheet_is_labelled_audited_and_counted_by_topic_and_tone(run, sheet, tmp_path):
     run("classify", "a.csv", "--tones", "-o", "b.csv")
-    rows = read(tmp_path / "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
     assert (
         np.mean([pairs_in(r["prediction"]) == pairs_in(cell_of(sheet[r["text"]])) for r in rows])
         > 0.9
     )
     assert all(topic + ': "' in rows[-1]["passages"] for topic in sheet[rows[-1]["text"]])
     run("audit", "b.csv", "-n", 30, "-o", "b.csv")
-    rows = read(tmp_path / "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
     for row in (row for row in rows if row["audit"] == "sample"):
         assert row["prediction"] == row["passages"] == ""
         row["label"] = cell_of(sheet[row["text"]])
@@ -290,12 +284,12 @@ def test_a_sheet_is_labelled_audited_and_counted_by_topic_and_tone(run, sheet, t
 
 def test_a_tone_that_was_typed_over_is_noticed(handful, run, sheet, tmp_path):
     run("classify", "a.csv", "--tones", "-o", "b.csv")
-    rows = read(tmp_path / "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
     typed = rows[40]["prediction"] = cell_of(dict.fromkeys(sheet[rows[40]["text"]], "mixed"))
     write(tmp_path / "b.csv", rows)
     assert "was changed in 1 row" in handful("classify", "b.csv", "-o", "b.csv").err
     run("classify", "b.csv", "-o", "b.csv", "--keep-corrections")
-    assert read(tmp_path / "b.csv")[40]["label"] == typed
+    assert read_csv(tmp_path / "b.csv")[40]["label"] == typed
 
 
 def test_json_maps_each_label_to_its_tone_and_its_passage(run, sheet, tmp_path):
@@ -308,18 +302,18 @@ def test_json_maps_each_label_to_its_tone_and_its_passage(run, sheet, tmp_path):
 
 def test_a_project_turns_tones_on_and_keeps_its_topics(run, sheet, tmp_path):
     topics = {text: "; ".join(tones) for text, tones in sheet.items()}
-    rows = [{"text": t, "label": y * (at < 20)} for at, (t, y) in enumerate(topics.items())]
+    rows = [{"text": t, "label": y if at < 20 else ""} for at, (t, y) in enumerate(topics.items())]
     write(tmp_path / "a.csv", rows)
     run("add", "p.handful", "a.csv", "--multi-label")
     run("classify", "p.handful", "--tones", "-o", "b.csv")
-    rows = read(tmp_path / "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
     assert [row["label"] for row in rows[:20]] == [*topics.values()][:20]
     assert "(" in rows[-1]["prediction"]
     marked = rows[0]["label"] = f'{cell_of(sheet[rows[0]["text"]])}: "some words"'
     write(tmp_path / "b.csv", rows)
     run("add", "p.handful", "b.csv", "--multi-label")
     run("export", "p.handful", "-o", "c.csv")
-    assert read(tmp_path / "c.csv")[0]["label"] == marked
+    assert read_csv(tmp_path / "c.csv")[0]["label"] == marked
     assert "0 new labels" in run("add", "p.handful", "c.csv").err
     counts = json.loads(run("count", "p.handful", "--json").out)
     assert sum(each["predicted"] for each in counts["tones"]) == sum(
@@ -330,7 +324,7 @@ def test_a_project_turns_tones_on_and_keeps_its_topics(run, sheet, tmp_path):
 def test_colleagues_who_differ_only_in_a_tone_have_a_dispute(run, sheet, tmp_path):
     run("add", "p.handful", "a.csv", "--tones")
     run("agree", "p.handful", "--sample", 10, "-o", "b.csv")
-    rows = read(tmp_path / "b.csv")
+    rows = read_csv(tmp_path / "b.csv")
     for row in rows:
         row["label"] = cell_of(sheet[row["text"]])
     first, second = sheet[rows[0]["text"]]
@@ -365,8 +359,8 @@ def test_a_teacher_is_shown_tones_and_gives_them(reply):
 
 def test_a_teachers_tones_teach():
     texts, tones = reviews(60)
-    said = [cell_of(dict.fromkeys(row, "neutral")) for row in tones]
-    model = Classifier(tones=True).fit(texts, labels=TOPICS, teacher_column=said)
+    cells = [cell_of(dict.fromkeys(row, "neutral")) for row in tones]
+    model = Classifier(tones=True).fit(texts, labels=TOPICS, teacher_column=cells)
     assert model.predict_details(["The staff were lovely"])[0].tones == {"staff": "neutral"}
 
 
@@ -384,8 +378,8 @@ def test_a_passage_is_on_the_subject_only_if_its_neighbours_bear_that_out():
     focus = Focus(np.array([[1, 0]], "f4"), np.array([0.8, 0.1], "f4"))
     stray, lapse = [0.55] * 9 + [0.8] + [0.55] * 9, [0.8] * 3 + [0.65] + [0.8] * 3
     vectors = np.array([[cosine, 0] for cosine in stray + lapse], "f4")
-    chances = np.exp(focus.relevance(vectors, np.array([len(stray), len(lapse)])))
-    assert chances[: len(stray)].max() < 0.01 and chances[len(stray) :].min() > 0.95
+    probabilities = np.exp(focus.relevance(vectors, np.array([len(stray), len(lapse)])))
+    assert probabilities[: len(stray)].max() < 0.01 and probabilities[len(stray) :].min() > 0.95
 
 
 @pytest.mark.parametrize("typed", ["None", "no topic", "-", "[]"])

@@ -1,4 +1,4 @@
-"""The scikit-learn face of Handful."""
+"""The scikit-learn estimator of Handful."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -199,13 +199,13 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         )
         cells = None if teacher_column is None else as_answers_of(dataset.texts, teacher_column)
         column = "" if cells is None else "teacher_column"
-        asked = TeacherOptions(
+        teaching = TeacherOptions(
             teacher or "", teacher_url or "", column, budget, request=teacher_options or {}
         )
         options, embed = self._options(), self._embed()
         with limited_to(self.threads):
-            if asked:
-                dataset = with_teacher(dataset, asked, cells, options, preparation, embed)
+            if teaching:
+                dataset = with_teacher(dataset, teaching, cells, options, preparation, embed)
             return self._adopt(fit_model(dataset, options, preparation, embed))
 
     def partial_fit(
@@ -247,17 +247,19 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             other=as_label(self.other) if self.other != self._fitted_other else None,
             balance=self.balance if self.balance != self._fitted_balance else None,
         )
-        # `load` gives the model's own folder as the encoder, which is not where it started.
+        # After `load`, `encoder` is the model's own folder, which is not where its tuning started.
+        # So it counts only if the user has changed it.
         moved = model.recipe.tuned and self.encoder != self._fitted_from
         start = str(self.encoder) if moved else None
         with limited_to(self.threads):
             test_rows = None if test is None else self._dataset(*test)
-            old, model = model, update_model(self._model, change, self.device, start, self._embed())
-            comparison = compare_models(old, model, test_rows, model.reusing(self._embed()))
+            new = update_model(self._model, change, self.device, start, self._embed())
+            comparison = compare_models(model, new, test_rows, new.reusing(self._embed()))
         previous = {name: value for name, value in vars(self).items() if name != "_previous"}
-        # Their labels may have been renamed or removed.
-        self.other, self.balance = model.catch_all, model.asked_balance
-        self._adopt(model).comparison_, self._previous = comparison, previous
+        # These parameters name labels, which may have been renamed or removed.
+        self.other, self.balance = new.catch_all, new.asked_balance
+        self._adopt(new)
+        self.comparison_, self._previous = comparison, previous
         return self
 
     def restore(self) -> Self:
@@ -271,12 +273,12 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return self
 
     def predict(self, X: Any) -> Any:
-        """An array with the most probable label of each text.
+        """Return an array with the most probable label of each text.
 
         A text that says nothing gets the commonest label and a warning, since scikit-learn expects
-        one. `predict_details` gives it none.
+        a label. `predict_details` gives it none.
 
-        With several labels a row: a list with a list for each text, the most probable label first.
+        With several labels a row, return a list of labels for each text, the most probable first.
         """
         if self._kind.is_single:
             return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -286,32 +288,37 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return [[labels[at] for at in order[: chosen.sum()]] for order, chosen in rows]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of labelled texts whose label, or whole set of labels, is right."""
+        """Return the share of labelled texts whose label, or whole set of labels, is right."""
         answers, truth = self.predict(X), as_labels(y, self._kind)
         if len(answers) != len(truth) or all(label is None for label in truth):
             raise HandfulError("y must have an entry for each text, and at least one label.")
         right = [*map(agree, map(self._kind.read, answers), truth)]
         weights = np.array([label is not None for label in truth], dtype=float)
-        if sample_weight is not None and len(sample_weight) != len(truth):
-            raise HandfulError("sample_weight must have an entry for each text.")
-        weights *= 1 if sample_weight is None else np.asarray(sample_weight)
+        if sample_weight is not None:
+            if len(sample_weight) != len(truth):
+                raise HandfulError("sample_weight must have an entry for each text.")
+            weights *= np.asarray(sample_weight)
         return float(np.average(right, weights=weights))
 
     def predict_proba(self, X: Any) -> Floats:
-        """[texts, labels]. With several labels a row, each is a probability of its own."""
+        """Return the probabilities [texts, labels].
+
+        With several labels a row, each label has a probability of its own, and they need not sum to
+        1.
+        """
         model, rows = self._require_model(), self._dataset(X)
-        if self._kind.is_single and (
-            blank := int((~model.last.answers(rows.texts, rows.contexts)).sum())
-        ):
-            warn(
-                f"{counted(blank, 'text')} said nothing, and got the class balance as "
-                "probabilities. `predict_details` gives such a text no label."
-            )
+        if self._kind.is_single:
+            blank = int((~model.last.answers(rows.texts, rows.contexts)).sum())
+            if blank:
+                warn(
+                    f"{counted(blank, 'text')} said nothing, and got the class balance as "
+                    "probabilities. `predict_details` gives such a text no label."
+                )
         with limited_to(self.threads):
             return probabilities(model, rows.texts, self._embed(), rows.contexts)
 
     def transform(self, X: Any) -> Floats:
-        """[texts, dimensions]: the vectors that the model compares, each of length one."""
+        """Return the unit vectors [texts, dimensions] that the model compares."""
         with limited_to(self.threads):
             return self._require_model().last.vectors(self._dataset(X).texts, self._embed())
 
@@ -324,20 +331,19 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         min_confidence: float = 0.0,
         explain: bool = False,
     ) -> list[Prediction]:
-        """A `Prediction` for each text, with `top_k - 1` alternatives.
+        """Return a `Prediction` for each text, with `top_k - 1` alternatives.
 
         `abstain` refuses the texts that fit no label, and `min_confidence` the doubtful ones.
         """
         rows, options = self._dataset(X), PredictOptions(top_k, abstain, min_confidence, explain)
         with limited_to(self.threads):
-            return [
-                *predictions(
-                    self._model, rows.texts, len(rows.ids), options, self._embed(), rows.contexts
-                )
-            ]
+            model, embed = self._model, self._embed()
+            return list(
+                predictions(model, rows.texts, len(rows.ids), options, embed, rows.contexts)
+            )
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
-        """The figures of `handful evaluate --json`."""
+        """Return the figures of `handful evaluate --json`."""
         model = self._require_model()
         with limited_to(self.threads):
             return asdict(evaluate_model(model, self._dataset(X, y), self._embed()))
@@ -353,17 +359,17 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         per: str | None = None,
         day_first: bool | None = None,
     ) -> Counts:
-        """How many of the texts `X` have each label. `y` holds a person's labels, and else None.
+        """Count the texts `X` that have each label. `y` holds a person's label for each, or None.
 
         With an `audit` whose sample `y` labels, the counts are corrected for the model's mistakes
         and have intervals. `by` gives each text a group, or a date, which is grouped `per` day,
         week, month, quarter or year. `weight` gives each text a survey weight.
         """
-        given = {name: own for name, own in (("group", by), ("weight", weight)) if own is not None}
-        return self.summary(X, y, audit=audit, columns=given).count(
-            "group" if "group" in given else None,
-            weight="weight" if "weight" in given else None,
-            per=per if "group" in given else None,
+        columns = {name: x for name, x in (("group", by), ("weight", weight)) if x is not None}
+        return self.summary(X, y, audit=audit, columns=columns).count(
+            None if by is None else "group",
+            weight=None if weight is None else "weight",
+            per=None if by is None else per,
             day_first=day_first,
         )
 
@@ -389,7 +395,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         with limited_to(self.threads):
             model, embed = self._require_model(), self._embed()
             model, calibration = calibrate_model(model, sample, target_precision, embed, each_label)
-        self._adopt(model).calibration_ = calibration
+        self._adopt(model)
+        self.calibration_ = calibration
         return self
 
     def report(
@@ -404,7 +411,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             )
 
     def suggest(self, X: Any, n: int = 20) -> list[int]:
-        """The places in `X` of the texts most worth labelling next. It needs no fit."""
+        """Return the indices in `X` of the texts most worth labelling next. It needs no fit."""
         options, embed = self._options(), self._embed()
         with limited_to(self.threads):
             if hasattr(self, "classes_"):
@@ -415,7 +422,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             return first_rows(encoder, texts, n, options.seed, (), embed)
 
     def compress(self, X: Any, *, cascade: bool = False) -> Self:
-        """A far faster classifier, which this one teaches on the unlabelled texts `X`.
+        """Return a far faster classifier, which this one teaches on the unlabelled texts `X`.
 
         With `cascade`, it keeps this one, and passes it the texts that it doubts.
         """
@@ -454,6 +461,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
     def _from_model(
         cls, saved: Predictor, encoder: str, device: str = "auto", threads: int | None = None
     ) -> Self:
+        """Return a fitted estimator whose parameters are those of a saved model."""
         model = saved.first
         recipe = model.recipe
         loaded = cls(
@@ -509,6 +517,7 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     @property
     def _frames(self) -> Frames:
+        """Return the reader of `X`, with the columns that the fitted model uses."""
         preparation = self._require_model().last.preparation
         return Frames(
             preparation.context_columns, name_tuple(self.text_column), preparation.text_columns
@@ -522,10 +531,14 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         return self._require_model().last.examples.kind
 
     def _adopt(self, model: Predictor) -> Self:
-        self._model, self._fitted_from, self._fitted_other = model, self.encoder, self.other
-        self._fitted_balance, self.estimate_ = copy(self.balance), model.first.head.estimate
+        """Take a model as this estimator's, and set the fitted attributes from it."""
+        self._model = model
+        # `partial_fit` compares these with the parameters, to see which the user has changed.
+        self._fitted_from, self._fitted_other = self.encoder, self.other
+        self._fitted_balance = copy(self.balance)
+        self.estimate_ = model.first.head.estimate
         balance = model.last.head.balance
-        self.balance_ = balance and dict(zip(model.labels, balance.shares, strict=True))
+        self.balance_ = dict(zip(model.labels, balance.shares, strict=True)) if balance else None
         for name in ("agreement_", "calibration_", "comparison_", "_previous"):
             self.__dict__.pop(name, None)
         # As objects, strings come back as `str` and keep trailing characters that NumPy would drop.

@@ -25,7 +25,7 @@ __all__ = ["Capabilities", "LabelledVectors", "LinearMethod", "Settings"]
 
 @dataclass(frozen=True)
 class LabelledVectors:
-    """Unit vectors. A description counts as an example, so every label has at least one."""
+    """The unit vectors to learn from. Descriptions count as examples, so no label has none."""
 
     vectors: Floats  # [n, d]
     targets: Indices  # [n], from 0 to `label_count - 1`
@@ -42,26 +42,30 @@ class LinearMethod(FrozenMethod):
 
     @abstractmethod
     def solve(self, examples: LabelledVectors, settings: Any) -> tuple[Floats, Floats]:
-        """Weights [N, d] and biases [N]. It is called again for each fold of held-out examples."""
+        """Return the weights [N, d] and the biases [N]. It is called again for each fold."""
 
     def fit(self, given: HeadInput, settings: Any) -> Head:
         if not given.examples.kind.is_single:
             raise HandfulError("A linear method gives one label a row. Choose another method.")
         support = support_of(given.examples, given.embedded)
-        examples, described, count = support.examples, support.descriptions, support.label_count
+        examples, described, label_count = (
+            support.examples,
+            support.descriptions,
+            support.label_count,
+        )
         pool = given.pool.vectors() if given.pool else examples.vectors[:0]
 
         def solve_for(kept: Points) -> tuple[Floats, Floats]:
             vectors = np.concatenate([kept.vectors, described.vectors])
             targets = np.concatenate([kept.targets, described.targets])
-            return self.solve(LabelledVectors(vectors, targets, count, pool), settings)
+            return self.solve(LabelledVectors(vectors, targets, label_count, pool), settings)
 
-        def score(held: Mask) -> Floats:
-            weights, bias = solve_for(examples.select(~held))
-            return examples.vectors[held] @ weights.T + bias
+        def score(fold: Mask) -> Floats:
+            weights, bias = solve_for(examples.select(~fold))
+            return examples.vectors[fold] @ weights.T + bias
 
-        held_out = hold_out(examples.targets, count, score)
-        scale = held_out.best_scale(default_scale(count))
+        held_out = hold_out(examples.targets, label_count, score)
+        scale = held_out.best_scale(default_scale(label_count))
         weights, bias = (np.asarray(scale * array, "f4") for array in solve_for(examples))
         scorer = LinearScorer(weights, bias, centre=np.zeros(weights.shape[1], "f4"))
         scope = fit_scope(support, HeadSettings(), given.other)

@@ -26,19 +26,19 @@ def test_a_direction_that_varies_within_labels_is_played_down():
 
 def test_names_are_trusted_as_far_as_they_agree_with_the_examples():
     random = np.random.default_rng(0)
-    places, noise = random.normal(size=(2, 20, 384))
+    positions, noise = random.normal(size=(2, 20, 384))
     targets, counts = np.arange(20), np.full(20, 5)
-    assert name_trust(Points(places + 2 * noise, targets), places, counts) == 1
-    assert name_trust(Points(noise, targets), places, counts) < 0.1
+    assert name_trust(Points(positions + 2 * noise, targets), positions, counts) == 1
+    assert name_trust(Points(noise, targets), positions, counts) < 0.1
 
 
 def test_each_example_is_held_out_once_unless_it_is_alone():
     targets, times = np.repeat([2, 0, 1], [7, 1, 2]), np.zeros(10)
 
-    def score(held):
-        assert set(targets[~held]) == {0, 1, 2}
-        times[held] += 1
-        return np.zeros((held.sum(), 3))
+    def score(fold):
+        assert set(targets[~fold]) == {0, 1, 2}
+        times[fold] += 1
+        return np.zeros((fold.sum(), 3))
 
     assert np.bincount(hold_out(targets, 3, score).targets).tolist() == [0, 2, 7]
     assert times.tolist() == [1] * 7 + [0, 1, 1]

@@ -35,14 +35,14 @@ def test_tones_are_told_without_an_example_and_better_than_by_their_names(monkey
     assert with_knowledge > Classifier().fit([], labels=[*TONES]).score(TEXTS, TRUTH)
 
 
-def test_it_says_nothing_of_topics_that_have_no_example():
+def test_the_knowledge_favours_no_topic_that_has_no_example():
     model = Classifier().fit([], labels=["billing", "gardening", "football"])._model
     scores = model.head.blocks["knowledge"].logits(model.encoder.embed(TEXTS).features())
     assert np.ptp(scores, axis=1).max() < 1e-5
 
 
 @pytest.mark.parametrize("name", ["default", "fast", "multilingual"])
-def test_it_belongs_to_one_encoders_weights(name):
+def test_shipped_knowledge_is_only_for_the_weights_that_it_was_trained_on(name):
     checkpoint = open_checkpoint(name)
     assert built_in.shipped_arrays("knowledge", checkpoint) is not None
     tuned = {name: 1.001 * array for name, array in checkpoint.weights.items()}

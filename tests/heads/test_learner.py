@@ -91,12 +91,12 @@ def test_a_stated_balance_is_what_the_sheet_gets():
     assert probabilities(head, pool).mean(axis=0) == pytest.approx(SHARES, abs=0.01)
 
 
-def test_more_labels_help_and_keep_up_with_logistic_regression():
-    world, found = World(5, spread=5.0), []
+def test_more_examples_help_and_keep_up_with_logistic_regression():
+    world, accuracies = World(5, spread=5.0), []
     sheet = world.draw(LOPSIDED)
     for part in (20, 5, 1):
         examples = world.draw(LOPSIDED // part)
         peer = LogisticRegression(C=100, max_iter=500).fit(examples.vectors, examples.targets)
-        found.append(accuracy(fitted(examples, sheet.vectors), sheet))
-        assert found[-1] >= peer.score(sheet.vectors, sheet.targets)
-    assert found == sorted(found)
+        accuracies.append(accuracy(fitted(examples, sheet.vectors), sheet))
+        assert accuracies[-1] >= peer.score(sheet.vectors, sheet.targets)
+    assert accuracies == sorted(accuracies)

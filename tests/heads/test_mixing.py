@@ -20,12 +20,12 @@ def questions(label):
 
 @pytest.fixture(params=["default", "fast"])
 def fit_both(request, tmp_path):
-    """Fits a model that may choose a heavy opening, and one that may not. Gives their mixes too."""
+    """Fit one model that may choose a heavy opening and one that may not, with their mixes."""
 
     def fit(*data):
         usual = FitOptions(encoder=request.param).settings().usual_opening
         models, mixes = [], []
-        for name, settings in {"free": {}, "held": {"opening_weight": usual}}.items():
+        for name, settings in {"free": {}, "fixed": {"opening_weight": usual}}.items():
             models.append(Classifier(encoder=request.param, settings=settings).fit(*data))
             models[-1].save(tmp_path / name)
             mixes.append(load_model(tmp_path / name).head.mix)
@@ -42,7 +42,7 @@ def test_topics_keep_the_usual_opening(fit_both, tickets):
 def test_kinds_of_question_get_a_heavy_opening_and_gain_by_it(fit_both):
     # Each kind is taught on topics of its own, which mislead a model that passes over the opening.
     rows = {label: questions(label)[3 * at : 3 * at + 4] for at, label in enumerate(OPENINGS)}
-    (free, held), (chosen, usual) = fit_both(rows)
+    (free, fixed), (chosen, usual) = fit_both(rows)
     assert chosen[2] > 2.5 * usual[2]
     test = [text for label in OPENINGS for text in questions(label)], sorted([*OPENINGS] * 10)
-    assert free.score(*test) > held.score(*test)
+    assert free.score(*test) > fixed.score(*test)

@@ -53,7 +53,7 @@ def test_a_value_is_known_however_it_is_written():
     assert ranges.codes(["-5", "3.5", "1000", "", "free"]).tolist() == [1, 1, 8, 0, 0]
 
 
-def test_it_survives_saving_an_update_and_compression(model, tmp_path):
+def test_context_survives_saving_an_update_and_compression(model, tmp_path):
     model.save(tmp_path / "model")
     loaded = Classifier.load(tmp_path / "model")
     np.testing.assert_allclose(loaded.predict_proba(NEW), model.predict_proba(NEW), atol=1e-5)
@@ -63,12 +63,12 @@ def test_it_survives_saving_an_update_and_compression(model, tmp_path):
         assert model.compress(ROWS + NEW).score(NEW, NEW_TRUTH) > 0.9
 
 
-def test_it_serves_several_labels_a_row(tiny_encoder):
+def test_context_serves_several_labels_a_row(tiny_encoder):
     model = Classifier(encoder=tiny_encoder, multi_label=True, context_column="stars")
     assert model.fit(ROWS, [[y] for y in TRUTH]).score(NEW, [[y] for y in NEW_TRUTH]) > 0.9
 
 
-def test_the_commands_remember_it(run, handful, tiny_encoder):
+def test_the_commands_remember_a_context_column(run, tiny_encoder):
     write("a.csv", ROWS + NEW, TRUTH + [""] * len(NEW))
     write("new.csv", NEW, NEW_TRUTH)
     run("classify", "a.csv", "-o", "b.csv", "--context-column", "Stars", "--encoder", tiny_encoder)
@@ -84,7 +84,7 @@ def test_the_commands_remember_it(run, handful, tiny_encoder):
     assert "also uses Stars" in run("predict", "model", "--text", "pear").err
 
 
-def test_another_files_examples_and_a_projects_batches_bring_theirs(run, tiny_encoder):
+def test_another_files_examples_and_a_projects_batches_bring_their_context(run, tiny_encoder):
     write("a.csv", ROWS, TRUTH)
     write("b.csv", NEW, [""] * len(NEW))
     options = "--context-column", "stars", "--encoder", tiny_encoder

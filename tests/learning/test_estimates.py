@@ -10,11 +10,11 @@ from handful.learning.load import load_model
 
 @pytest.mark.parametrize(("held", "is_kept"), [(0.66, True), (0.59, False), (0.76, False)])
 def test_an_estimate_is_withheld_if_its_examples_are_harder_or_easier_than_other_rows(
-    held, is_kept, ticket_model
+    confidence, is_kept, ticket_model
 ):
     """The other rows' confidence of 0.66 lies within the interval, which alone shows nothing."""
     model, spread = load_model(ticket_model), np.linspace(-0.2, 0.2, 100)
-    answers = {bytes([at]): np.array([held + each]) for at, each in enumerate(spread)}
+    answers = {bytes([at]): np.array([confidence + each]) for at, each in enumerate(spread)}
     head = replace(model.head, estimate=Estimate(0.58, 0.49, 0.66, 100), held_out=answers)
-    found = drop_unreliable_estimate(replace(model, head=head), 0.66 + np.tile(spread, 5))
-    assert (found.head.estimate is not None) == is_kept
+    checked = drop_unreliable_estimate(replace(model, head=head), 0.66 + np.tile(spread, 5))
+    assert (checked.head.estimate is not None) == is_kept

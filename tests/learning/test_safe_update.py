@@ -39,14 +39,16 @@ def test_added_rows_are_recorded_as_corrections_or_checks_and_a_correction_holds
 def test_a_harmful_update_is_named_and_restored(folder, run):
     first, texts = model_id(folder), TEXTS + tiny_rows(10, seed=1)[0]
     swapped = [{"fruit": "metal", "metal": "fruit"}.get(y, y) for y in LABELS + tiny_rows(10)[1]]
-    said = run(
+    messages = run(
         "update", folder, "--add", write("b.csv", texts, swapped), "--test", write("t.csv", *TEST)
     ).err
-    said = " ".join(said.split())
-    before, after = map(float, re.search(r"60 test rows.*?([\d.]+)%.*?([\d.]+)%", said).groups())
-    assert (before > 90, after < 50, "clearly worse" in said) == (True, True, True)
+    messages = " ".join(messages.split())
+    before, after = map(
+        float, re.search(r"60 test rows.*?([\d.]+)%.*?([\d.]+)%", messages).groups()
+    )
+    assert (before > 90, after < 50, "clearly worse" in messages) == (True, True, True)
     second = model_id(folder)
-    assert "handful update model --restore" in said
+    assert "handful update model --restore" in messages
     run("update", folder, "--restore")
     assert (model_id(folder), model_id(Path("model.previous"))) == (first, second)
     run("update", folder, "--restore")
@@ -54,9 +56,9 @@ def test_a_harmful_update_is_named_and_restored(folder, run):
 
 
 def test_held_out_examples_compare_the_two_without_a_test(folder, run):
-    said = " ".join(run("update", folder, "--add", write("b.csv", *TEST)).err.split())
-    assert "On the 18 earlier examples" in said and "On the 60 added rows" in said
-    assert "clearly worse" not in said
+    messages = " ".join(run("update", folder, "--add", write("b.csv", *TEST)).err.split())
+    assert "On the 18 earlier examples" in messages and "On the 60 added rows" in messages
+    assert "clearly worse" not in messages
 
 
 def test_nothing_of_a_users_is_replaced_by_the_previous_model(folder, handful):

@@ -44,7 +44,7 @@ def test_removing_an_added_label_restores_the_first_scores(tiny):
 @pytest.mark.parametrize(
     "names", [{"boat": "hull"}, {"boat": "metal"}, {"boat": "metal", "metal": "boat"}]
 )
-def test_renaming_merging_and_swapping(tiny, names):
+def test_a_rename_a_merge_and_a_swap_each_equal_a_fresh_fit(tiny, names):
     renamed = tiny().fit(TEXTS, LABELS).partial_fit(rename=names)
     assert_same(renamed, tiny().fit(TEXTS, [names.get(label, label) for label in LABELS]))
 
@@ -110,10 +110,8 @@ def test_the_command_matches_labels_as_a_sheet_spells_them(tiny, handful, tmp_pa
 def test_a_mistake_leaves_the_model_as_it_was(tiny, handful, tmp_path, change, message):
     tiny().fit(TEXTS, LABELS).save("model")
     write_jsonl(tmp_path / "blank.jsonl", ["tin"], [""])
-    before, ended = (
-        (tmp_path / "model/manifest.json").read_text(),
-        handful("update", "model", *change),
-    )
+    before = (tmp_path / "model/manifest.json").read_text()
+    ended = handful("update", "model", *change)
     assert (ended.status, message in ended.err) == (2, True)
     assert (tmp_path / "model/manifest.json").read_text() == before
 

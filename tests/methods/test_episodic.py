@@ -19,7 +19,7 @@ def validation_of(folder):
     return json.loads((folder / "manifest.json").read_text())["validation"]
 
 
-def test_the_users_path_from_the_command_line(handful, tiny_encoder, tmp_path):
+def test_the_commands_pretrain_fit_and_predict_and_refuse_a_mix_up(handful, tiny_encoder, tmp_path):
     write_jsonl(tmp_path / "plenty.jsonl", *META)
     write_jsonl(tmp_path / "few.jsonl", *tiny_rows(2))
     how = ["--extractor", "--mi", "0.01", "--encoder", tiny_encoder, "--set", "ways=3"]
@@ -71,7 +71,7 @@ def test_only_the_authors_estimator_follows_the_schedule(
     rates, loss = [], MetaTrainer._loss
 
     def noted(trainer, *rest):
-        rates.append(trainer.others[0].param_groups[0]["lr"])
+        rates.append(trainer.estimator_optimisers[0].param_groups[0]["lr"])
         return loss(trainer, *rest)
 
     monkeypatch.setattr(MetaTrainer, "_loss", noted)

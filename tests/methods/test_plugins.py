@@ -1,4 +1,4 @@
-"""A method from another package, which is really installed."""
+"""A method from another package, which these tests install with pip."""
 
 import re
 from functools import partial

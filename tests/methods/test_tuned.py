@@ -30,7 +30,7 @@ QUICK = {"epochs": 40, "learning_rate": 1e-3, "new_learning_rate": 1e-2}
 @pytest.fixture(scope="module")
 def word_vectors(tmp_path_factory):
     path = tmp_path_factory.mktemp("words") / "glove.txt"
-    words, random = [w for own in WORDS.values() for w in own], np.random.default_rng(0)
+    words, random = [w for group in WORDS.values() for w in group], np.random.default_rng(0)
     path.write_text("".join(f"{w} {' '.join(map(str, random.normal(size=16)))}\n" for w in words))
     return path
 
@@ -56,14 +56,14 @@ def test_each_published_method_learns_and_never_predicts_background(
 
 @pytest.mark.parametrize("most", [1, 5])
 def test_the_paper_trains_on_m_chunks_a_page_and_the_examples(most, tiny_encoder, monkeypatch):
-    lessons, run = [], Trainer.run
-    monkeypatch.setattr(Trainer, "run", lambda s, *a: lessons.append(s.training_set) or run(s, *a))
+    sets, run = [], Trainer.run
+    monkeypatch.setattr(Trainer, "run", lambda s, *a: sets.append(s.training_set) or run(s, *a))
     changes = {"epochs": 1, "background_examples": most}
     request = FitOptions("cat2vec", tiny_encoder, changes, preset="paper")
     data = Dataset.of(TEXTS, LABELS, background=as_background(PAGES)).training
     plan = plan_fit(data, request)
     _, table = plan.method.train(data, plan.start, plan.settings, Runtime(0, "cpu", None))
-    assert np.bincount(lessons[0].targets).tolist() == [6, 6, 6, most, most]
+    assert np.bincount(sets[0].targets).tolist() == [6, 6, 6, most, most]
     assert len(table) == 5
 
 

@@ -19,12 +19,12 @@ from handful.neural.tuning import PAPER, PAPER_NCE, DistilSettings, NceSettings,
 POINTS = torch.tensor([[1.0, 0], [1, 0], [1, 0], [0, 1]])
 
 
-def objective(kind, rows, own=None, **changes):
-    own_settings = DistilSettings if kind is Distillation else NceSettings
-    settings = own_settings(
-        **{**PAPER, **({} if kind is Distillation else PAPER_NCE), "score": "dot", **changes}
-    )
-    table = LabelTable(len(rows), own or len(rows), len(rows[0]), settings)
+def objective(kind, rows, user_labels=None, **changes):
+    if kind is Distillation:
+        settings = DistilSettings(**{**PAPER, "score": "dot", **changes})
+    else:
+        settings = NceSettings(**{**PAPER, **PAPER_NCE, "score": "dot", **changes})
+    table = LabelTable(len(rows), user_labels or len(rows), len(rows[0]), settings)
     table.rows.data = torch.tensor(rows, dtype=torch.float32)
     return kind(table, settings)
 
@@ -40,17 +40,17 @@ def near(value):
     return pytest.approx(value, abs=1e-5)
 
 
-def test_cross_entropy():
+def test_cross_entropy_matches_a_worked_case():
     assert loss(objective(CrossEntropy, [[2], [0], [0]]), [[1]], [0]).item() == near(0.239545)
 
 
-def test_distillation():
+def test_distillation_matches_a_worked_case():
     student = objective(Distillation, [[0], [0]])
     student.teacher = lambda rows: torch.tensor([[4.0, 0]])
     assert loss(student, [[1]], [0]).item() == near(1.234126)
 
 
-def test_the_losses_between_texts():
+def test_supcon_and_nca_match_a_worked_case():
     targets = torch.tensor([0, 0, 0, 1])
     assert supcon_loss(POINTS, targets, 1).item() == near(0.861995)
     assert nca_loss(POINTS, targets, 1).item() == near(0.065476)
@@ -70,7 +70,7 @@ def test_far_points_do_not_underflow():
     assert points.grad.isfinite().all()
 
 
-def test_noise_contrast():
+def test_noise_contrast_matches_worked_cases():
     both = objective(NoiseContrast, [[2], [0], [-1]], negatives=2, sample_negatives=False)
     assert loss(both, [[1]], [0]).item() == near(1.133337)
     five = objective(NoiseContrast, [[0]] * 3, negatives=5)
@@ -96,7 +96,7 @@ def test_drawn_negatives_average_to_the_expectation_and_never_include_the_true_l
 )
 def test_only_the_categorical_loss_keeps_to_a_texts_own_group(kind, target, moved):
     torch.manual_seed(0)
-    contrast = objective(kind, [[0.1]] * 5, own=2)
+    contrast = objective(kind, [[0.1]] * 5, user_labels=2)
     loss(contrast, [[1]] * 20, [target] * 20).backward()
     assert contrast.table.rows.grad[:, 0].nonzero()[:, 0].tolist() == moved
 

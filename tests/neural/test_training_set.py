@@ -5,23 +5,23 @@ from handful.neural.tuning import PAPER, TuningSettings
 
 RANDOM = np.random.default_rng(0)
 # Two labels of five examples, and a hundred background labels of five.
-LESSON = TrainingSet([""] * 510, np.repeat(np.arange(102), 5), own=2)
+TRAINING_SET = TrainingSet([""] * 510, np.repeat(np.arange(102), 5), user_label_count=2)
 
 
 def test_the_paper_sees_every_row_once_an_epoch():
-    batches = plan_batches(LESSON, TuningSettings(**PAPER), RANDOM)
+    batches = plan_batches(TRAINING_SET, TuningSettings(**PAPER), RANDOM)
     assert np.bincount(np.concatenate(batches)).tolist() == [10] * 510
 
 
 def test_by_default_background_adds_rows_but_no_steps():
-    batches = plan_batches(LESSON, TuningSettings(), RANDOM)
+    batches = plan_batches(TRAINING_SET, TuningSettings(), RANDOM)
     assert len(batches) == 30
     assert all((rows < 10).sum() == 10 and len(rows) > 10 for rows in batches)
 
 
 def test_grouped_batches_give_nearly_every_row_a_partner():
-    batches = plan_batches(LESSON, TuningSettings(**PAPER, group_size=4), RANDOM)
-    alone = sum((np.bincount(LESSON.targets[rows]) == 1).sum() for rows in batches)
+    batches = plan_batches(TRAINING_SET, TuningSettings(**PAPER, group_size=4), RANDOM)
+    alone = sum((np.bincount(TRAINING_SET.targets[rows]) == 1).sum() for rows in batches)
     assert alone < 0.03 * 5100
 
 

@@ -1,1 +1,1 @@
-"""From vectors to labels, in NumPy alone."""
+"""The classifiers that turn vectors into labels, written with NumPy and SciPy alone."""

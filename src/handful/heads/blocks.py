@@ -1,4 +1,4 @@
-"""The blocks that the combiner weighs, each with its held-out scores."""
+"""The blocks of scores that the combiner weighs, each with its out-of-fold scores."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -15,10 +15,12 @@ from handful.heads.regression import MOST_EXAMPLES, fit_regression, name_feature
 from handful.heads.support import NO_POOL, Points, support_of
 from handful.heads.trial import Trial
 
-# The blocks' usual weights, chosen on the development sheets. The knowledge gets the first where
-# no label's name is known to it, and the second where all are.
-_REGRESSION_WEIGHT, _KNOWLEDGE_WEIGHTS = 1.5, (0.1, 0.8)
-_FOLD_ROUNDS = 4  # of self-training. More of them change no held-out example's score by much.
+# The blocks' default weights were chosen on the development sheets.
+_REGRESSION_WEIGHT = 1.5
+# The knowledge has the first weight if it knows no label's name, and the second if it knows all.
+_KNOWLEDGE_WEIGHTS = (0.1, 0.8)
+# The rounds of self-training in each fold. Further rounds barely change an out-of-fold score.
+_FOLD_ROUNDS = 4
 
 
 class Scalable(Scorer, Protocol):
@@ -27,78 +29,87 @@ class Scalable(Scorer, Protocol):
 
 @dataclass(frozen=True)
 class Block:
+    """A scorer, with the scores on which the combiner fits its weight."""
+
     scorer: Scalable
-    held_out: Floats  # [n, N], for the trial's held-out examples
-    pool: Floats  # [U, N]
-    usual_weight: float
+    held_out: Floats  # [n, N], the out-of-fold scores of the trial's held-out examples
+    pool: Floats  # [U, N], the scores of the unlabelled texts
+    default_weight: float
 
 
 @dataclass(frozen=True)
 class Prototypes:
-    """The first block. A lean is the class balance's bias, in the units of a cosine."""
+    """The first block. Its scores are cosines, and its class-prior biases are in the same units."""
 
-    solved: CosineScorer
-    held_out: Floats  # [n, N]
-    leans: Floats  # [n, N], each from a balance that had not counted that example
-    pool: Floats  # [U, N]
-    pool_lean: Floats  # [N]
+    scorer: CosineScorer
+    held_out: Floats  # [n, N], without a bias
+    held_out_bias: Floats  # [n, N], each row from a class balance that did not count that example
+    pool: Floats  # [U, N], without a bias
+    pool_bias: Floats  # [N]
 
 
 def prototypes_of(
     trial: Trial, balance: BalanceEvidence, scale: float, uses_pool: bool
 ) -> Prototypes:
-    """Hold examples out from the prototypes and from the class balance alike."""
-    support, pool, prior = trial.support, trial.pool, balance.prior()
-    solved = solve_head(trial.typical, pool if uses_pool else NO_POOL, trial.settings, prior)
-    in_pool = solved.scores(pool)
-    quicker = replace(trial.settings, pool_rounds=min(trial.settings.pool_rounds, _FOLD_ROUNDS))
+    """Solve for the prototypes, and score each fold without its part in them or in the balance."""
+    support, pool, prior = trial.support, trial.pool, balance.posterior()
+    scorer = solve_head(trial.typical, pool if uses_pool else NO_POOL, trial.settings, prior)
+    pool_scores = scorer.scores(pool)
+    rounds = min(trial.settings.pool_rounds, _FOLD_ROUNDS)
+    fold_settings = replace(trial.settings, pool_rounds=rounds)
 
-    def scores_and_leans(held: Mask) -> Floats:
-        vectors, fold_prior = support.examples.vectors[held], balance.prior(held)
-        scores, fold_pool = trial.plain.scores[held[trial.rows]], in_pool
+    def scores_and_biases(fold: Mask) -> Floats:
+        """Return two rows for each example of the fold: its cosines, and then its bias."""
+        fold_prior = balance.posterior(without=fold)
+        scores, fold_pool_scores = trial.baseline.scores[fold[trial.rows]], pool_scores
         if uses_pool and len(pool):
-            # They join the pool, since its texts draw the labels towards themselves.
-            rest, texts = (
-                support.without(held | ~trial.roles.is_typical),
-                np.vstack([pool, vectors]),
-            )
-            scorer = solve_head(rest, texts, quicker, fold_prior)
-            fold_pool, scores = np.split(scorer.scores(texts), [len(pool)])
-        leans = np.broadcast_to(fold_prior.bias(scale * fold_pool) / scale, scores.shape)
-        return np.stack([scores, leans], axis=1).reshape(-1, support.label_count)
+            # The pool's texts draw the prototypes towards themselves. The held-out examples join
+            # the pool, so that they are scored as its texts are.
+            training = support.without(fold | ~trial.roles.is_typical)
+            texts = np.vstack([pool, support.examples.vectors[fold]])
+            fold_scorer = solve_head(training, texts, fold_settings, fold_prior)
+            fold_pool_scores, scores = np.split(fold_scorer.scores(texts), [len(pool)])
+        biases = np.broadcast_to(fold_prior.bias(scale * fold_pool_scores) / scale, scores.shape)
+        return np.stack([scores, biases], axis=1).reshape(-1, support.label_count)
 
-    both = trial.held_out(scores_and_leans).scores
-    return Prototypes(solved, both[::2], both[1::2], in_pool, prior.bias(scale * in_pool) / scale)
+    interleaved = trial.held_out(scores_and_biases).scores
+    pool_bias = prior.bias(scale * pool_scores) / scale
+    return Prototypes(scorer, interleaved[::2], interleaved[1::2], pool_scores, pool_bias)
 
 
-def corrections_block(trial: Trial, usual_weight: float) -> Block:
-    """Make prototypes of every example, the corrections too. The pool does not move them."""
-    held = trial.plain_held_out(np.zeros_like(trial.roles.is_typical)).scores
+def corrections_block(trial: Trial, default_weight: float) -> Block:
+    """Return a second set of prototypes, made from the corrections too and without the pool."""
+    held_out = trial.baseline_held_out(np.zeros_like(trial.roles.is_typical)).scores
     scorer = solve_head(trial.support, NO_POOL, trial.settings)
     pool = scorer.scores(trial.pool)
-    mean = np.vstack([pool, held]).mean(axis=0)
-    return Block(replace(scorer, bias=-mean), held - mean, pool - mean, usual_weight)
+    mean = np.vstack([pool, held_out]).mean(axis=0)
+    return Block(replace(scorer, bias=-mean), held_out - mean, pool - mean, default_weight)
 
 
 def regression_block(trial: Trial) -> Block:
-    """Regress the labels on the examples' vectors and spelling. It says nothing of the balance."""
+    """Return the ridge regression on the examples' vectors and spelling.
+
+    Its scores are centred, so that it does not learn the class balance from the examples.
+    """
     given, support = trial.given, trial.support
     others = np.setdiff1d(np.arange(len(support.examples)), trial.rows)
     rows = np.r_[trial.rows, others][:MOST_EXAMPLES]
     truth = np.eye(support.label_count, dtype="f4")[support.examples.targets[rows]]
     features = given.features([given.examples.texts[row] for row in rows], trial.mix)
-    scorer, left_out = fit_regression(features, truth, name_features(given, support))
-    mean = left_out.mean(axis=0)
-    scorer, held = replace(scorer, bias=scorer.bias - mean), left_out[: len(trial.rows)] - mean
+    scorer, leave_one_out = fit_regression(features, truth, name_features(given, support))
+    mean = leave_one_out.mean(axis=0)
+    scorer = replace(scorer, bias=scorer.bias - mean)
+    held_out = leave_one_out[: len(trial.rows)] - mean
     if len(unlearned := trial.rows[MOST_EXAMPLES:]):
         texts = [given.examples.texts[row] for row in unlearned]
-        held = np.vstack([held, scorer.logits(given.features(texts, trial.mix))])
-    # A model keeps no text of its pool, so the pool's spelling is unknown.
+        held_out = np.vstack([held_out, scorer.logits(given.features(texts, trial.mix))])
+    # A model keeps no text of its pool, so the pool is scored by its vectors alone.
     pool = (trial.pool - features.vectors.mean(axis=0)) @ scorer.weights
-    return Block(scorer, held, pool, _REGRESSION_WEIGHT)
+    return Block(scorer, held_out, pool, _REGRESSION_WEIGHT)
 
 
 def knowledge_block(trial: Trial) -> Block:
+    """Return the block that scores texts by the built-in knowledge of their concepts."""
     given, is_typical = trial.given, trial.roles.is_typical
     assert given.knowledge is not None
     concepts = given.knowledge.probabilities(given.embedded.of(given.examples.texts).views)
@@ -106,9 +117,9 @@ def knowledge_block(trial: Trial) -> Block:
     names = support_of(given.examples, given.embedded).names
     examples = Points(concepts, trial.support.examples.targets)
     profiles = Profiles.of(given.knowledge, names, examples, pool, trial.support.label_count)
-    held = trial.held_out(lambda fold: profiles.scorer(is_typical & ~fold).scores(concepts[fold]))
-    scorer, weight = (
-        profiles.scorer(is_typical),
-        np.interp(profiles.named, (0, 1), _KNOWLEDGE_WEIGHTS),
+    held_out = trial.held_out(
+        lambda fold: profiles.scorer(is_typical & ~fold).scores(concepts[fold])
     )
-    return Block(scorer, held.scores, scorer.scores(pool), float(weight))
+    scorer = profiles.scorer(is_typical)
+    weight = np.interp(profiles.known_share, (0, 1), _KNOWLEDGE_WEIGHTS)
+    return Block(scorer, held_out.scores, scorer.scores(pool), float(weight))

@@ -1,4 +1,4 @@
-"""The scorer that instant and tuned models share."""
+"""The scorer that compares a whitened vector with each label's, for instant and tuned models."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -9,7 +9,9 @@ from handful.core.embedded import Features
 
 @dataclass(frozen=True)
 class CosineScorer:
-    """logits = unit((unit(v) - centre) @ projection) @ label_vectors.T + bias
+    """A scorer of cosines with the label vectors, after centring and whitening.
+
+    logits = unit((unit(v) - centre) @ projection) @ label_vectors.T + bias
 
     The length of a label vector is the scale that turns its cosine into a logit.
     """
@@ -23,7 +25,7 @@ class CosineScorer:
     bias: Floats | None = None  # [N]
 
     def project(self, vectors: Floats) -> Floats:
-        """From unit vectors [T, d] to the space in which they are compared with the labels."""
+        """Map unit vectors [T, d] to the space in which they are compared with the labels."""
         return unit(project(vectors - self.centre, self.projection))
 
     def scores(self, vectors: Floats) -> Floats:

@@ -11,7 +11,7 @@ from handful.core.embedded import Features
 
 @dataclass(frozen=True)
 class DistanceScorer:
-    """logits = -scale * ‖v − label vector‖"""
+    """A scorer whose logits are -scale * ‖v − label vector‖."""
 
     kind: ClassVar[str] = "distance"
     needs_states: ClassVar[bool] = False
@@ -24,7 +24,7 @@ class DistanceScorer:
         return cls(label_vectors, np.array([scale], dtype=np.float32))
 
     def logits(self, queries: Features) -> Floats:
-        # Near a label's vector the three terms cancel, which single precision could not bear.
+        # Near a label's vector the three terms cancel, so single precision would not be enough.
         vectors, labels = queries.vectors.astype(float), self.label_vectors.astype(float)
         squares = (
             np.square(vectors).sum(1)[:, None] - 2 * vectors @ labels.T + np.square(labels).sum(1)

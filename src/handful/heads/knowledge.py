@@ -15,11 +15,12 @@ from handful.core.arrays import Floats, Mask, sigmoid, unit
 from handful.core.embedded import Features
 from handful.heads.support import Points
 
-# A label's name counts not at all below the first cosine with a known name, and in full from the
-# second. Topics stayed below the first on the development sheets.
-_NAME_COSINES, _NAME_SHARPNESS = (0.45, 0.75), 15.0
-# What a known name is worth in examples, and what the concepts' usual shares are worth.
-_NAME_WEIGHT, _USUAL_WEIGHT = 40.0, 6.0
+# A label's name is unknown if its best cosine with a known name is below the first number, and
+# fully known from the second. Topics stayed below the first on the development sheets.
+_NAME_COSINES = (0.45, 0.75)
+_NAME_SHARPNESS = 15.0  # the scale of the softmax over the known names
+# A profile's prior: a known name counts as this many examples, and the mean concepts as this many.
+_NAME_WEIGHT, _MEAN_WEIGHT = 40.0, 6.0
 
 
 @dataclass(frozen=True)
@@ -42,18 +43,21 @@ class ConceptHeads:
 
 @dataclass(frozen=True)
 class Knowledge(ConceptHeads):
-    """What Handful ships for one encoder."""
+    """The concept heads, the known names and the test for non-answers of one encoder."""
 
     name_centre: Floats  # [d], the mean vector of labels' names
     names: Floats  # [M, d]: known names, centred and of length one
-    profiles: Floats  # [M, K]: the concepts of the texts that have each name's label
-    non_answer_weights: Floats  # [2d], of a logistic regression
+    profiles: Floats  # [M, K]: the mean concepts of the texts that have each name as their label
+    non_answer_weights: Floats  # [2d], the weights of a logistic regression
     non_answer_bias: Floats  # [1]
 
     def tone_head(self, tones: Sequence[str]) -> tuple[Floats, Floats]:
-        """Return the weights and the bias of the first head, whose concepts are sorted tones."""
-        places = [sorted(tones).index(tone) for tone in tones]
-        return self.weights[:, places], self.bias[places]
+        """Return the weights and the bias of the tone head, in the order of `tones`.
+
+        That is the first head, and its concepts are stored in alphabetical order.
+        """
+        columns = [sorted(tones).index(tone) for tone in tones]
+        return self.weights[:, columns], self.bias[columns]
 
     def says_nothing(self, views: Floats) -> Floats:
         """Return the probability [T] that each short text is a non-answer."""
@@ -69,7 +73,10 @@ class Knowledge(ConceptHeads):
 
 @dataclass(frozen=True)
 class KnowledgeScorer(ConceptHeads):
-    """logits = scale * Σ over the heads of log(probabilities @ ratios)"""
+    """A scorer of how well a text's concepts fit each label's profile.
+
+    logits = scale * Σ over the heads of log(probabilities @ ratios)
+    """
 
     kind: ClassVar[str] = "knowledge"
     needs_states: ClassVar[bool] = False
@@ -91,28 +98,28 @@ class KnowledgeScorer(ConceptHeads):
 
 @dataclass(frozen=True)
 class Profiles:
-    """What is known of each label's concepts, as weighted sums [N, K]."""
+    """The evidence for each label's profile over the concepts."""
 
     knowledge: Knowledge
-    before: Floats  # from the names and the usual shares
+    prior: Floats  # [N, K], pseudo-counts from the labels' names and from the mean concepts
     examples: Points  # the examples' concepts
-    named: float  # from 0 to 1: how far the labels' names are known
+    known_share: float  # from 0 to 1: how far the labels' names are known
 
     @classmethod
     def of(
-        cls, knowledge: Knowledge, names: Points, examples: Points, pool: Floats, count: int
+        cls, knowledge: Knowledge, names: Points, examples: Points, pool: Floats, label_count: int
     ) -> Self:
-        """`pool` [U, K] holds the unlabelled texts' concepts, and `count` is that of the labels."""
-        texts = np.vstack([pool, examples.vectors, knowledge.profiles.mean(axis=0)])
-        before = np.tile(_USUAL_WEIGHT * texts.mean(axis=0), (count, 1))
-        profiles, known = knowledge.named_profiles(names.vectors)
-        before[names.targets] += _NAME_WEIGHT * known[:, None] * profiles
-        return cls(knowledge, before, examples, float(known.sum() / count))
+        """Make the prior from the names' vectors, and the concepts of the examples and the pool."""
+        concepts = np.vstack([pool, examples.vectors, knowledge.profiles.mean(axis=0)])
+        prior = np.tile(_MEAN_WEIGHT * concepts.mean(axis=0), (label_count, 1))
+        profiles, familiarity = knowledge.named_profiles(names.vectors)
+        prior[names.targets] += _NAME_WEIGHT * familiarity[:, None] * profiles
+        return cls(knowledge, prior, examples, float(familiarity.sum() / label_count))
 
     def scorer(self, rows: Mask) -> KnowledgeScorer:
-        """Return the scorer that the names and these examples make."""
-        sums, known = self.before.copy(), self.knowledge
+        """Return the scorer of the posterior profiles, given the examples that `rows` marks."""
+        sums, heads = self.prior.copy(), self.knowledge
         np.add.at(sums, self.examples.targets[rows], self.examples.vectors[rows])
         profiles = sums / sums.sum(axis=1, keepdims=True)
         ratios = (profiles / profiles.mean(axis=0)).T.astype("f4")
-        return KnowledgeScorer(known.weights, known.bias, known.heads, ratios, np.ones(1, "f4"))
+        return KnowledgeScorer(heads.weights, heads.bias, heads.heads, ratios, np.ones(1, "f4"))

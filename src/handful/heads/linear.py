@@ -11,7 +11,10 @@ from handful.core.embedded import Features
 
 @dataclass(frozen=True)
 class LinearScorer:
-    """logits = v @ weights.T + bias. Where there is a centre, v is first made unit(v - centre)."""
+    """A scorer whose logits are v @ weights.T + bias.
+
+    If there is a centre, v is first replaced by unit(v - centre).
+    """
 
     kind: ClassVar[str] = "linear"
     needs_states: ClassVar[bool] = False
@@ -22,7 +25,10 @@ class LinearScorer:
 
     @classmethod
     def nearest(cls, points: Floats, centre: Floats | None = None) -> Self:
-        """Chooses the least ‖v − p‖², of which only 2 v·p − ‖p‖² depends on the point p."""
+        """Return the scorer that chooses the nearest of the `points` [N, d].
+
+        Its logit is 2 v·p − ‖p‖², which is all of −‖v − p‖² that depends on the point p.
+        """
         return cls(2 * points, -np.square(points).sum(axis=1), centre)
 
     def logits(self, queries: Features) -> Floats:

@@ -1,19 +1,20 @@
-"""The head for several labels a row: each label gets its own yes or no.
+"""The head for several labels a row, in which each label gets its own yes or no.
 
-A ridge regression scores each label, starting from the likeness of its name. Label vectors, solved
-as for one label a row, give a second opinion, and the passages a third. Held-out examples weigh
-them, and set a threshold at which a row gets as many labels as the examples have.
+Three blocks score each label: a ridge regression that starts from the likeness of its name,
+prototypes as for one label a row, and the passages. Held-out examples weigh the blocks, and set a
+threshold at which rows get as many labels as the examples have.
 """
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from handful.core.arrays import Floats, Indices, Mask, sigmoid
-from handful.core.decisions import Scope, SeveralLabels
+from handful.core.context import ContextScorer
+from handful.core.decisions import SeveralLabels
 from handful.core.embedded import text_key
 from handful.core.examples import Examples
 from handful.core.machine import one_to_a_core
@@ -34,36 +35,65 @@ from handful.heads.solver import whitened_means
 from handful.heads.support import Support, support_of
 from handful.heads.tones import tone_fit_for
 
-Truth = Mask  # [texts, labels]
-
-_ENOUGH = 1000
-# The combination where held-out examples say little, as fitted on the development sheets.
-_USUAL, _BIAS_SPREAD = Combination({"regression": 6.0, "prototypes": 6.0}, -4.5), 1.8
-_USUAL_WITH_PASSAGES = Combination({"regression": 4.2, "prototypes": 2.6, "passages": 0.6}, -2.7)
+_ENOUGH = 1000  # only about this many examples are held out
+# The combiner's prior, without and with passages, as fitted on the development sheets.
+_DEFAULT = Combination({"regression": 6.0, "prototypes": 6.0}, -4.5)
+_DEFAULT_WITH_PASSAGES = Combination({"regression": 4.2, "prototypes": 2.6, "passages": 0.6}, -2.7)
+_BIAS_SPREAD = 1.8
 # The prior's precisions for the three weights of a row's confidence.
 _CONFIDENCE_PRECISIONS = np.array([4.0, 1.0, 1.0])
-_NAMES_SCALE = 15.0
-# With no example at all, a row's labels are taken to grow with the root of its words, as they do on
-# the development sheets.
-_LABELS_A_ROOT_WORD = 0.42
-# That is one estimate. The other is how many labels' passages add up to this score.
-_USUAL_CUT = 2.6
-# Whatever those estimates say, a label applies where its passages add up to this.
-_HIGHEST_CUT = 3.5
-_CERTAIN = 10.0
+_CERTAIN = 10.0  # the logit of a label that always applies
+
+# The rest are for a fit without any example.
+_NAMES_SCALE = 15.0  # turns a passage's cosine with a name into a logit
+# One estimate of a row's number of labels is this times the square root of its number of words, as
+# on the development sheets. The other counts the labels whose logit is above the second number.
+_LABELS_PER_ROOT_WORD, _LIKELY_LOGIT = 0.42, 2.6
+# Whatever those estimates say, a label applies if its logit is above this.
+_HIGHEST_THRESHOLD = 3.5
 
 
 def spare_texts(examples: Examples) -> list[str]:
-    """The texts that can be held out: every label keeps an example that is not among them."""
-    # The last one of each label is kept. An audit's rows come first, since counts need them held
-    # out.
+    """Return the texts that can be held out while every label keeps one example."""
     rows = zip(examples.targets, examples.texts, strict=True)
-    needed = {
-        *dict(sorted(rows, key=lambda row: examples.selections.get(row[1]) != "random")).values()
-    }
-    return [
-        text for text in dict.fromkeys(examples.texts + examples.untagged) if text not in needed
-    ]
+    # The last example of each label is kept. An audit's rows are sorted first, because counts need
+    # their out-of-fold scores.
+    kept_by_label = dict(sorted(rows, key=lambda row: examples.selections.get(row[1]) != "random"))
+    kept = {*kept_by_label.values()}
+    return [text for text in dict.fromkeys(examples.texts + examples.untagged) if text not in kept]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The distinct labelled texts in the order of their keys, divided into folds."""
+
+    texts: Sequence[str]
+    truth: Mask  # [T, N]
+    of_examples: Indices  # the row of each example, which is one pair of a text and a label
+    folds: Sequence[Indices]
+
+    @classmethod
+    def of(cls, examples: Examples, spare: Collection[str]) -> "_Rows":
+        """Collect the rows, and deal the `spare` ones into folds."""
+        texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
+        row_of = {text: row for row, text in enumerate(texts)}
+        of_examples = np.array([row_of[text] for text in examples.texts], int)
+        truth = np.zeros((len(texts), len(examples.labels)), bool)
+        truth[of_examples, np.array(examples.targets, int)] = True
+        spare_rows = np.array(sorted(row_of[text] for text in spare), int)
+        spare_rows = spare_rows[spare_rows < MOST_EXAMPLES]
+        fold_count = min(FOLDS, max(1, FOLDS * _ENOUGH // max(1, len(spare_rows))))
+        folds = [spare_rows[number::FOLDS] for number in range(fold_count)]
+        return cls(texts, truth, of_examples, folds)
+
+    @property
+    def held_out(self) -> Indices:
+        return np.concatenate(self.folds)
+
+    @property
+    def is_varying(self) -> Mask:
+        """Mark the labels to be scored. A label that two or more rows all have always applies."""
+        return np.asarray(self.truth.sum(axis=0) < max(2, len(self.truth)))
 
 
 def fit_multi_label(
@@ -72,85 +102,67 @@ def fit_multi_label(
     settings: HeadSettings,
     unseen: Collection[str] | None = None,
 ) -> Head:
-    """If the encoder was trained on the examples, `unseen` are the spare ones that it was not."""
-    scope, mix = calibration.scope, calibration.mix
-    examples, support = given.examples, support_of(given.examples, given.embedded, mix)
-    names = name_features(given, support)
+    """Fit the head, with the scope and the mix of the `calibration`.
+
+    If the encoder was trained on the examples, only the `unseen` ones are held out.
+    """
+    examples, mix = given.examples, calibration.mix
     calibration = _with_passage_start(calibration, given, settings)
     start = calibration.passage_start
     if start and given.pool_passages and not examples.texts:
-        return replace(_from_names(given, start, scope, mix), calibration=calibration)
-    spare = spare_texts(examples) if unseen is None else unseen
-    texts = sorted({*examples.texts, *examples.untagged}, key=text_key)
-    row_of = {text: row for row, text in enumerate(texts)}
-    rows = np.array([row_of[text] for text in examples.texts], dtype=int)
-    truth = np.zeros((len(texts), support.label_count), dtype=bool)
-    truth[rows, support.examples.targets] = True
-    features = given.features(texts, mix)
-    fitted = features.select(np.arange(min(len(texts), MOST_EXAMPLES)))
-    regression, left_out = fit_regression(fitted, truth[:MOST_EXAMPLES].astype("f4"), names)
+        return _head_from_names(given, start, calibration)
+    rows = _Rows.of(examples, spare_texts(examples) if unseen is None else unseen)
+    held_out, is_varying = rows.held_out, rows.is_varying
+    truth = rows.truth[held_out]
 
-    held = np.array(sorted(row_of[text] for text in spare), dtype=int)
-    held = held[held < MOST_EXAMPLES]
-    folds = [held[fold::FOLDS] for fold in range(FOLDS)]
-    folds = folds[: max(1, FOLDS * _ENOUGH // max(1, len(held)))]
-
-    def cosines(fold: Indices) -> Floats:
-        rest = np.delete(features.vectors, fold, 0)
-        scorer = _solve_label_vectors(support.without(np.isin(rows, fold)), rest, settings)
-        return scorer.scores(features.vectors[fold])
-
-    held, held_cosines = np.concatenate(folds), np.concatenate(one_to_a_core(cosines, folds))
-    blocks, usual, by_passage = (
-        {"regression": left_out[held], "prototypes": held_cosines},
-        _USUAL,
-        None,
+    support, features = support_of(examples, given.embedded, mix), given.features(rows.texts, mix)
+    regression, leave_one_out = fit_regression(
+        features.select(np.arange(min(len(rows.texts), MOST_EXAMPLES))),
+        rows.truth[:MOST_EXAMPLES].astype("f4"),
+        name_features(given, support),
     )
-    without_fold: Sequence[PassageScorer] = ()
-    if start and texts:
-        (*without_fold, by_passage), blocks["passages"] = _passage_block(
-            given, start, texts, truth, folds
-        )
-        usual = _USUAL_WITH_PASSAGES
-    varying = truth.sum(axis=0) < max(2, len(truth))  # a label of every example always applies
-    telling, outcomes = {name: s[:, varying] for name, s in blocks.items()}, truth[held][:, varying]
-    weighed = combine(telling, outcomes, usual, bias_spread=_BIAS_SPREAD, is_single=False)
-    scorer = _solve_label_vectors(support, features.vectors, settings)
-    scorer = replace(
-        scorer,
-        label_vectors=(
-            weighed.weights["prototypes"] * scorer.label_vectors * varying[:, None]
-        ).astype("f4"),
-        bias=np.where(varying, weighed.bias, _CERTAIN).astype("f4"),
+    prototypes, cosines = _prototype_block(support, features.vectors, rows, settings)
+    blocks = {"regression": leave_one_out[held_out], "prototypes": cosines}
+    default, passages = _DEFAULT, None
+    fold_passages: Sequence[PassageScorer] = ()
+    if start and rows.texts:
+        passages, fold_passages, blocks["passages"] = _passage_block(given, start, rows)
+        default = _DEFAULT_WITH_PASSAGES
+    elif start:
+        # With no text to learn from, the passages get no weight, and only show where a label is.
+        passages = start.scaled(_NAMES_SCALE)
+
+    varying = {name: scores[:, is_varying] for name, scores in blocks.items()}
+    fitted = combine(
+        varying, truth[:, is_varying], default, bias_spread=_BIAS_SPREAD, is_single=False
     )
-    logits = np.where(varying, weighed.logits(blocks), _CERTAIN)
-    place_of = {text: at for at, (text, _) in enumerate(examples.rows())}
-    places, judges = np.array([place_of[texts[row]] for row in held], int), np.ones(len(held), bool)
-    context, from_context = context_block(given, places, logits, judges, logits[:0])
-    logits += from_context
-    cut = _cut(logits[:, varying].ravel(), outcomes.ravel())
-    rule = SeveralLabels(float(sigmoid(np.array(cut))))
-    right = (rule.chosen(sigmoid(logits)) == truth[held]).all(axis=1)
-    # An empty answer starts as unlikely as examples without a label are rare.
-    empty = math.log(min(1.0, 2 * ((~truth.any(axis=1)).sum() + 0.5) / (len(truth) + 1)))
-    if start:  # Without any text to learn from, the passages only show where a label is.
-        weight = (weighed.weights.get("passages", 0) * varying).astype("f4")
-        by_passage = replace(by_passage or start.scaled(_NAMES_SCALE), weight=weight)
-    tones = tone_fit_for(given, texts) if by_passage else None
-    keys = [] if context else [text_key(texts[row]) for row in held]
-    held_texts = ([texts[row] for row in fold] for fold in folds)
+    logits = np.where(is_varying, fitted.logits(blocks), _CERTAIN)
+    context, context_logits = _context_block(given, rows, logits)
+    logits += context_logits
+    rule, right = _fit_rule(logits, rows)
+
+    label_vectors = fitted.weights["prototypes"] * prototypes.label_vectors * is_varying[:, None]
+    bias = np.where(is_varying, fitted.bias, _CERTAIN)
+    tone_fit = None
+    if passages:
+        weight = fitted.weights.get("passages", 0) * is_varying
+        passages = replace(passages, weight=weight.astype("f4"))
+        tone_fit = tone_fit_for(given, rows.texts)
+    keys = [text_key(rows.texts[row]) for row in held_out]
+    fold_texts = [[rows.texts[row] for row in fold] for fold in rows.folds]
     return Head(
-        scorer,
-        scope,
+        replace(prototypes, label_vectors=label_vectors.astype("f4"), bias=bias.astype("f4")),
+        calibration.scope,
         mix,
-        with_confidence(rule, sigmoid(logits), right, (1.0, 0.0, empty)),
+        rule,
         estimate_from(right),
-        blocks={"regression": regression.scaled(weighed.weights["regression"] * varying)},
+        blocks={"regression": regression.scaled(fitted.weights["regression"] * is_varying)},
         context=context,
-        passages=by_passage,
-        tones=tones.fit(by_passage) if tones and by_passage else None,
-        held_out=dict(zip(keys, sigmoid(logits), strict=False)),
-        held_out_tones=partial(tones.held_out, [*held_texts], without_fold) if tones else None,
+        passages=passages,
+        tones=tone_fit.fit(passages) if tone_fit and passages else None,
+        # Rows with the same text may differ in their context, and so in their probabilities.
+        held_out={} if context else dict(zip(keys, sigmoid(logits), strict=True)),
+        held_out_tones=partial(tone_fit.held_out, fold_texts, fold_passages) if tone_fit else None,
         calibration=calibration,
     )
 
@@ -158,10 +170,10 @@ def fit_multi_label(
 def _with_passage_start(
     calibration: Calibration, given: HeadInput, settings: HeadSettings
 ) -> Calibration:
-    """A quick solve keeps the start that it has, while the labels' wordings are the same."""
+    """Add the passage scorer that the labels' wordings give, unless it is there and still valid."""
     if given.passages is None:
         return replace(calibration, passage_start=None)
-    # Passages are compared in the encoder's own view, which hears the topic best.
+    # Passages are compared in the encoder's output alone, which shows the topic best.
     wordings = wording_vectors(support_of(given.examples, given.embedded))
     if calibration.wordings is not None and np.array_equal(wordings, calibration.wordings):
         return calibration
@@ -169,73 +181,111 @@ def _with_passage_start(
     return replace(calibration, passage_start=start, wordings=wordings)
 
 
+def _prototype_block(
+    support: Support, vectors: Floats, rows: _Rows, settings: HeadSettings
+) -> tuple[CosineScorer, Floats]:
+    """Return the prototypes and their out-of-fold cosines. `vectors` are those of the rows."""
+
+    def cosines(fold: Indices) -> Floats:
+        training = support.without(np.isin(rows.of_examples, fold))
+        scorer = _solve_prototypes(training, np.delete(vectors, fold, 0), settings)
+        return scorer.scores(vectors[fold])
+
+    out_of_fold = np.concatenate(one_to_a_core(cosines, rows.folds))
+    return _solve_prototypes(support, vectors, settings), out_of_fold
+
+
 def _passage_block(
-    given: HeadInput,
-    start: PassageScorer,
-    texts: Sequence[str],
-    truth: Truth,
-    folds: Sequence[Indices],
-) -> tuple[Sequence[PassageScorer], Floats]:
-    """Return a scorer without each fold and one of all the examples, with the folds' logits."""
-    passages, marks = given.marked_passages(texts[:MOST_EXAMPLES])
-    bags, every = Bags.of(start, passages, truth[:MOST_EXAMPLES], marks), np.arange(len(passages))
-    fits = one_to_a_core(
-        lambda fold: fit_passages(start, bags.select(np.delete(every, fold))), [*folds, every[:0]]
-    )
-    held = [passages.select(fold) for fold in folds]
-    logits = [
-        fit.logits(own, fit.scores(own)) for fit, own in zip(fits, held, strict=False) if len(own)
-    ]
-    return fits, np.concatenate([np.zeros((0, truth.shape[1]), "f4"), *logits])
+    given: HeadInput, start: PassageScorer, rows: _Rows
+) -> tuple[PassageScorer, Sequence[PassageScorer], Floats]:
+    """Return the passage scorer, a scorer fitted without each fold, and the out-of-fold logits."""
+    passages, marks = given.marked_passages(rows.texts[:MOST_EXAMPLES])
+    bags = Bags.of(start, passages, rows.truth[:MOST_EXAMPLES], marks)
+
+    def fit_without(fold: Indices) -> PassageScorer:
+        return fit_passages(start, bags.select(np.delete(np.arange(len(passages)), fold)))
+
+    *fold_scorers, scorer = one_to_a_core(fit_without, [*rows.folds, np.zeros(0, int)])
+    logits: list[Floats] = [np.zeros((0, rows.truth.shape[1]), "f4")]
+    for fold_scorer, fold in zip(fold_scorers, rows.folds, strict=True):
+        if len(fold):
+            held_out = passages.select(fold)
+            logits.append(fold_scorer.logits(held_out, fold_scorer.scores(held_out)))
+    return scorer, fold_scorers, np.concatenate(logits)
+
+
+def _context_block(
+    given: HeadInput, rows: _Rows, logits: Floats
+) -> tuple[ContextScorer | None, Floats | float]:
+    """Fit the context on the examples alone. `logits` are those of the held-out rows."""
+    index_of = {text: at for at, (text, _) in enumerate(given.examples.rows())}
+    held_out = np.array([index_of[rows.texts[row]] for row in rows.held_out], int)
+    return context_block(given, held_out, logits, np.ones(len(held_out), bool), logits[:0])
+
+
+def _fit_rule(logits: Floats, rows: _Rows) -> tuple[SeveralLabels, Mask]:
+    """Return the rule for these out-of-fold logits, and mark the rows that it gets wholly right."""
+    truth, is_varying = rows.truth[rows.held_out], rows.is_varying
+    threshold = _threshold(logits[:, is_varying].ravel(), truth[:, is_varying].ravel())
+    rule, probabilities = SeveralLabels(float(sigmoid(np.array(threshold)))), sigmoid(logits)
+    right = (rule.chosen(probabilities) == truth).all(axis=1)
+    # The fewer examples have no label, the lower is the prior confidence in an empty answer.
+    untagged = (~rows.truth.any(axis=1)).sum()
+    empty_log_odds = math.log(min(1.0, 2 * (untagged + 0.5) / (len(rows.truth) + 1)))
+    return with_confidence(rule, probabilities, right, (1.0, 0.0, empty_log_odds)), right
 
 
 def with_confidence(
-    rule: SeveralLabels, probabilities: Floats, right: Mask, usual: Sequence[float]
+    rule: SeveralLabels, probabilities: Floats, right: Mask, prior_mean: Sequence[float]
 ) -> SeveralLabels:
-    """Calibrate the confidence on rows whose whole answers are known to be `right` or not."""
+    """Calibrate the rule's confidence on rows whose whole answers are known to be `right` or not.
+
+    It is a logistic regression on `rule.evidence`, with a normal prior around `prior_mean`.
+    """
     from scipy.optimize import minimize
 
     inputs = rule.evidence(probabilities)
 
-    def loss_and_slope(weights: Floats) -> tuple[float, Floats]:
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
         losses, errors = sigmoid_errors(inputs @ weights, right)
-        pull = _CONFIDENCE_PRECISIONS * (weights - usual)
-        return float(losses.sum() + pull @ (weights - usual) / 2), errors @ inputs + pull
+        shrinkage = _CONFIDENCE_PRECISIONS * (weights - prior_mean)
+        return float(
+            losses.sum() + shrinkage @ (weights - prior_mean) / 2
+        ), errors @ inputs + shrinkage
 
     bounds = [(0.1, None), (None, None), (None, None)]
-    weights = minimize(loss_and_slope, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = minimize(loss_and_gradient, prior_mean, jac=True, method="L-BFGS-B", bounds=bounds).x
     return replace(rule, calibration=tuple(weights.tolist()))
 
 
-def _from_names(
-    given: HeadInput, start: PassageScorer, scope: Scope, mix: tuple[float, ...]
-) -> Head:
-    """Set the threshold at which the unlabelled texts get as many labels as they seem to have."""
+def _head_from_names(given: HeadInput, start: PassageScorer, calibration: Calibration) -> Head:
+    """Return a head without examples, which gives the pool as many labels as it seems to have."""
     passages, scorer = given.pool_passages, start.scaled(_NAMES_SCALE)
     assert passages is not None
-    logits, (count, width) = (
-        scorer.logits(passages, scorer.scores(passages)),
-        start.label_vectors.shape,
+    label_count, width = start.label_vectors.shape
+    logits = scorer.logits(passages, scorer.scores(passages))
+    by_length = max(1.0, _LABELS_PER_ROOT_WORD * given.pool_facts.words**0.5)
+    by_logits = max(1.0, float((logits > _LIKELY_LOGIT).sum(axis=1).mean()))
+    share = min(0.5, (by_length * by_logits) ** 0.5 / label_count)
+    threshold = min(_HIGHEST_THRESHOLD, float(np.quantile(logits, 1 - share)))
+    scorer = replace(scorer, bias=np.full(label_count, -threshold, "f4"))
+    context, _ = context_block(
+        given, np.zeros(0, int), logits[:0], np.zeros(0, bool), logits - threshold
     )
-    by_length = max(1.0, _LABELS_A_ROOT_WORD * given.pool_facts.words**0.5)
-    by_passages = max(1.0, float((logits > _USUAL_CUT).sum(axis=1).mean()))
-    share = min(0.5, (by_length * by_passages) ** 0.5 / count)
-    cut = min(_HIGHEST_CUT, float(np.quantile(logits, 1 - share)))
-    scorer = replace(scorer, bias=np.full(count, -cut, "f4"))
-    none = np.zeros(0, int)
-    context, _ = context_block(given, none, logits[:0], none > 0, logits - cut)
+    tone_fit = tone_fit_for(given, ())
     return Head(
-        LinearScorer(np.zeros((count, width), "f4"), np.zeros(count, "f4")),
-        scope,
-        mix,
+        LinearScorer(np.zeros((label_count, width), "f4"), np.zeros(label_count, "f4")),
+        calibration.scope,
+        calibration.mix,
         SeveralLabels(0.5, (1.0, 0.0, -2.0)),
         context=context,
         passages=scorer,
-        tones=tones.fit(scorer) if (tones := tone_fit_for(given, ())) else None,
+        tones=tone_fit.fit(scorer) if tone_fit else None,
+        calibration=calibration,
     )
 
 
-def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
+def _solve_prototypes(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:
     anchors = anchors_of(support, settings.name_weight, settings.description_weight)
     centre = texts.mean(axis=0) if len(texts) > 1 else anchors.centre
     # Fully centred, two labels would be opposites, and no text could be near both.
@@ -244,10 +294,9 @@ def _solve_label_vectors(support: Support, texts: Floats, settings: HeadSettings
     return whitened_means(centred, settings.ridge)
 
 
-def _cut(margins: Floats, outcomes: Truth) -> float:
-    """The margin above which held-out rows get as many labels as they have. Where the positives
-    and negatives are well apart, it lies midway between them."""
-    positives, ordered = int(outcomes.sum()), np.sort(margins)[::-1]
-    if not 0 < positives < len(margins):
+def _threshold(logits: Floats, truth: Mask) -> float:
+    """Return the threshold that as many of the `logits` exceed as there are true labels."""
+    positives, ordered = int(truth.sum()), np.sort(logits)[::-1]
+    if not 0 < positives < len(logits):
         return 0.0
     return float(ordered[positives - 1 : positives + 1].mean())

@@ -1,8 +1,8 @@
-"""Scoring a text's labels passage by passage, and learning that from whole rows' labels.
+"""The block that scores a text passage by passage, and learns that from whole rows' labels.
 
-A label applies to a text if some passage bears it, so the passages' odds add up. The fit finds out
-which passage that is: this is multiple-instance learning. Each label starts from the likeness of
-its name, which self-training on the sheet's own passages has sharpened.
+A label applies to a text if it applies to some passage, so the passages' odds add up. The fit finds
+out which passage that is, which is multiple-instance learning. Each label starts from the likeness
+of its name, which self-training on the sheet's own passages has sharpened.
 """
 
 from dataclasses import dataclass, replace
@@ -19,16 +19,20 @@ from handful.heads.prototypes import solve_head
 from handful.heads.settings import HeadSettings
 from handful.heads.support import Points, Support
 
-# These were chosen on the development sheets. The first two are the usual scale of the cosines with
-# the names, and the bias that goes with it. Then come the priors' standard deviations.
-_NAME_SCALE, _USUAL_BIAS = 12.0, -2.2
+# These were chosen on the development sheets.
+_NAME_SCALE, _DEFAULT_BIAS = 12.0, -2.2  # they turn a cosine with a name into a logit
+# The priors' standard deviations.
 _WEIGHT_SPREAD, _LABEL_BIAS_SPREAD, _SHARED_BIAS_SPREAD = 3.2, 1.4, 2.0
-_STEPS, _SELF_TRAINING_ROUNDS, _FEWEST_PASSAGES = 15, 2, 20
+_STEPS = 15  # the most steps of L-BFGS
+_SELF_TRAINING_ROUNDS = 2
+_MIN_PASSAGES = 20  # with fewer, there is no self-training
 
 
 @dataclass(frozen=True)
 class PassageScorer:
-    """A passage's score = unit(x @ projection) @ label_vectors.T + unit(x) @ weights + bias
+    """A scorer of each passage, and through those of the whole text.
+
+    A passage's score = unit(x @ projection) @ label_vectors.T + unit(x) @ weights + bias
 
     x is its vector less the centre. A text's logit is `weight` times the log-sum-exp of those.
     """
@@ -44,42 +48,55 @@ class PassageScorer:
 
     def scores(self, passages: Passages) -> Floats:
         """Return each passage's score [P, N]."""
-        own, centred, projected = passages.lengths(self.centre, self.projection)
+        # The products are normalised afterwards, by lengths that `passages` caches.
+        raw_length, centred_length, projected_length = passages.lengths(
+            self.centre, self.projection
+        )
         directions = np.hstack([self.projection @ self.label_vectors.T, self.weights])
-        products = passages.embedded.views[:, 0] @ directions / own - self.centre @ directions
-        cosines, learned = np.split(products, 2, axis=1)
-        scores = cosines / projected + learned / centred + self.bias + passages.relevance[:, None]
-        return np.asarray(scores)
+        products = (
+            passages.embedded.views[:, 0] @ directions / raw_length - self.centre @ directions
+        )
+        by_name, learned = np.split(products, 2, axis=1)
+        scores = by_name / projected_length + learned / centred_length + self.bias
+        return np.asarray(scores + passages.relevance[:, None])
 
     def logits(self, passages: Passages, scores: Floats) -> Floats:
+        """Return each text's logits [T, N], from its passages' `scores`."""
         return self.weight * passages.log_sum_exp(scores)
 
     def scaled(self, scale: float) -> "PassageScorer":
         return replace(self, label_vectors=scale * self.label_vectors, weights=scale * self.weights)
 
 
-def scorer_from_names(names: Floats, seen: Floats, settings: HeadSettings) -> PassageScorer:
+def scorer_from_names(names: Floats, passages: Floats, settings: HeadSettings) -> PassageScorer:
     """Return a scorer of cosines, from each label's wording [N, d] and some passages' vectors.
 
     The row of a label without a name or a description is zero, and so are its scores.
     """
-    (count, width), worded = names.shape, np.flatnonzero(names.any(axis=1))
-    centre = (seen if len(seen) > 1 else names).mean(axis=0)
-    weights, label_vectors = np.zeros((2, count, width), "f4")
-    solved = CosineScorer(centre, np.eye(width, dtype="f4"), label_vectors[worded])
+    label_count, width = names.shape
+    worded = np.flatnonzero(names.any(axis=1))
+    centre = (passages if len(passages) > 1 else names).mean(axis=0)
+    projection: Floats = np.eye(width, dtype="f4")
+    weights, label_vectors = np.zeros((2, label_count, width), "f4")
     if len(worded) > 1:
         weights[worded] = unit(names[worded] - names[worded].mean(axis=0))
-    if len(worded) > 1 and len(seen) >= _FEWEST_PASSAGES:
-        none, named = Points(names[:0], worded[:0]), Points(names[worded], np.arange(len(worded)))
-        equal = Prior(np.full(len(worded), 1 / len(worded)), 0.0)
-        rounds = min(settings.pool_rounds, _SELF_TRAINING_ROUNDS)
-        settings = replace(settings, pool_rounds=rounds, name_weight=HeadSettings.name_weight)
-        solved = solve_head(Support(len(worded), none, named, none), seen, settings, equal)
-        label_vectors[worded], weights = solved.label_vectors / 2, weights / 2
-    zeros = np.zeros(count, "f4")
-    return PassageScorer(
-        solved.centre, solved.projection, label_vectors, weights.T, zeros, zeros + 1
-    )
+    if len(worded) > 1 and len(passages) >= _MIN_PASSAGES:
+        # The score is then the mean of the bare names' cosine and the self-trained one.
+        trained = _self_train(names[worded], passages, settings)
+        centre, projection = trained.centre, trained.projection
+        label_vectors[worded], weights = trained.label_vectors / 2, weights / 2
+    bias, weight = np.zeros(label_count, "f4"), np.ones(label_count, "f4")
+    return PassageScorer(centre, projection, label_vectors, weights.T, bias, weight)
+
+
+def _self_train(names: Floats, passages: Floats, settings: HeadSettings) -> CosineScorer:
+    """Return prototypes that start from the names and learn from the unlabelled passages."""
+    count = len(names)
+    no_points = Points(names[:0], np.zeros(0, int))
+    support = Support(count, no_points, Points(names, np.arange(count)), no_points)
+    rounds = min(settings.pool_rounds, _SELF_TRAINING_ROUNDS)
+    settings = replace(settings, pool_rounds=rounds, name_weight=HeadSettings.name_weight)
+    return solve_head(support, passages, settings, Prior(np.full(count, 1 / count), strength=0.0))
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,7 @@ class Bags:
     passages: Passages
     truth: Mask  # [T, N]
     vectors: Floats  # [P, d], centred and of length one
-    # [P, N]: the names' scores, lowered where a passage is off the subject or another is marked.
+    # [P, N]: the names' scores, lowered if a passage is off the subject or another one is marked.
     offsets: Floats
 
     @classmethod
@@ -104,33 +121,38 @@ class Bags:
 
 
 def fit_passages(start: PassageScorer, bags: Bags) -> PassageScorer:
-    """Return the most probable scorer, under a normal prior around the `start`."""
+    """Return the scorer with the highest posterior, under a normal prior around `start`."""
     from scipy.optimize import minimize
 
-    (width, count), passages = start.weights.shape, bags.passages
+    (width, label_count), passages = start.weights.shape, bags.passages
 
-    def unpack(point: Floats) -> tuple[Floats, Floats]:
-        weights = _WEIGHT_SPREAD * point[: width * count].reshape(width, count).astype("f4")
-        bias = _LABEL_BIAS_SPREAD * point[width * count : -1] + _SHARED_BIAS_SPREAD * point[-1]
-        return weights, (_USUAL_BIAS + bias).astype("f4")
+    def unpack(params: Floats) -> tuple[Floats, Floats]:
+        """Return the weights and the bias, from parameters with standard normal priors."""
+        weights = _WEIGHT_SPREAD * params[: width * label_count].reshape(width, label_count).astype(
+            "f4"
+        )
+        bias = (
+            _LABEL_BIAS_SPREAD * params[width * label_count : -1] + _SHARED_BIAS_SPREAD * params[-1]
+        )
+        return weights, (_DEFAULT_BIAS + bias).astype("f4")
 
-    def loss_and_slope(point: Floats) -> tuple[float, Floats]:
-        weights, bias = unpack(point)
+    def loss_and_gradient(params: Floats) -> tuple[float, Floats]:
+        weights, bias = unpack(params)
         scores = bags.vectors @ weights + bags.offsets
         totals = passages.log_sum_exp(scores)
         losses, errors = sigmoid_errors(totals + bias, bags.truth)
-        blame = np.exp(scores - totals[passages.owners]) * errors[passages.owners]
-        slope = np.r_[
-            _WEIGHT_SPREAD * (bags.vectors.T @ blame).ravel(),
+        passage_errors = np.exp(scores - totals[passages.owners]) * errors[passages.owners]
+        gradient = np.r_[
+            _WEIGHT_SPREAD * (bags.vectors.T @ passage_errors).ravel(),
             _LABEL_BIAS_SPREAD * errors.sum(axis=0),
             _SHARED_BIAS_SPREAD * errors.sum(),
         ]
-        return float(losses.sum(dtype=float) + point @ point / 2), slope + point
+        return float(losses.sum(dtype=float) + params @ params / 2), gradient + params
 
-    point = np.zeros((width + 1) * count + 1)
+    params = np.zeros((width + 1) * label_count + 1)
     if len(passages):
         options = {"maxiter": _STEPS, "maxcor": 5}
-        point = minimize(loss_and_slope, point, jac=True, method="L-BFGS-B", options=options).x
-    weights, bias = unpack(point)
+        params = minimize(loss_and_gradient, params, jac=True, method="L-BFGS-B", options=options).x
+    weights, bias = unpack(params)
     scorer = start.scaled(_NAME_SCALE)
     return replace(scorer, weights=scorer.weights + weights, bias=bias)

@@ -1,4 +1,4 @@
-"""The least confidence at which answers reach a precision, on fresh rows too."""
+"""The lowest confidence at which answers reach a target precision, on new rows too."""
 
 import math
 
@@ -12,22 +12,24 @@ _RISK = 0.04
 
 
 def least_confidence(confidences: Floats, right: Mask, target: float) -> float | None:
-    """The lowest threshold, if any, whose answers' Clopper-Pearson bound reaches the target."""
+    """Return the lowest threshold, if any, whose answers' `precision_bound` reaches the target."""
     order = np.argsort(-confidences, kind="stable")
     ranked, hits = confidences[order], np.cumsum(right[order].astype(int))
-    ends = np.append(ranked[1:] < ranked[:-1], True)  # equal rows are answered together
-    passing = np.flatnonzero(ends & (precision_bound(hits, np.arange(len(hits)) + 1) >= target))
+    # Rows with equal confidence are answered together, so a threshold cannot part them.
+    ends_tie = np.append(ranked[1:] < ranked[:-1], True)
+    passing = np.flatnonzero(ends_tie & (precision_bound(hits, np.arange(len(hits)) + 1) >= target))
     if not len(passing):
         return None
     return 0.0 if passing[-1] == len(hits) - 1 else float(ranked[passing[-1]])
 
 
 def precision_bound(hits: Indices, answered: Indices) -> Floats:
+    """Return the Clopper-Pearson lower bound on the precision of `hits` out of `answered`."""
     from scipy.special import betaincinv
 
     return np.where(hits > 0, betaincinv(np.maximum(hits, 1), answered - hits + 1, _RISK), 0)
 
 
 def fewest_rows(target: float) -> int:
-    """The smallest sample that can certify the target precision."""
+    """Return the size of the smallest sample that can assure the target precision."""
     return math.ceil(math.log(_RISK) / math.log(target))

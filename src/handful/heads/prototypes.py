@@ -1,4 +1,4 @@
-"""Label vectors from examples, names, descriptions and unlabelled texts."""
+"""The prototypes of the labels, from examples, names, descriptions and unlabelled texts."""
 
 import numpy as np
 
@@ -19,9 +19,10 @@ def solve_head(
     prior: Prior | None = None,
     start: CosineScorer | None = None,
 ) -> CosineScorer:
-    """Cosines, not yet scaled, with the pool [U, d] taken on trust.
+    """Return a scorer of unscaled cosines, self-trained on the pool [U, d] if that has any rows.
 
-    Without a `prior`, the pool's shares are estimated along the way.
+    It does not check that the pool helps. Without a `prior`, the pool's shares are estimated along
+    the way. `start` is an earlier solution, which saves rounds.
     """
     anchors = anchors_for(support, pool, settings)
     if not len(pool):
@@ -30,5 +31,5 @@ def solve_head(
 
 
 def default_scale(label_count: int) -> float:
-    """The default logit scale for this many labels, fitted on the development sets."""
+    """Return the factor from cosines to logits, as fitted on the development sets."""
     return 4 + 3.7 * float(np.log(label_count))

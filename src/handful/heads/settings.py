@@ -7,7 +7,7 @@ from handful.core.settings import Count, Fraction, Positive, Settings, Weight
 
 @dataclass(frozen=True)
 class HeadSettings(Settings):
-    """Chosen on the development sets. Weights are in examples."""
+    """The defaults were chosen on the development sets. A weight is a number of examples."""
 
     name_weight: Weight = 5.0
     description_weight: Positive = 3.0
@@ -22,7 +22,7 @@ class HeadSettings(Settings):
     seen_threshold: Fraction = 0.57
 
 
-# What a model in format 1 was fitted with, for the settings that its manifest does not name.
+# The values that a model in format 1 was fitted with, for settings that its manifest lacks.
 FORMAT_1 = {
     "name_start": 0.0,
     "usual_opening": 0.0,

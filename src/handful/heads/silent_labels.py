@@ -1,5 +1,7 @@
-"""Labels such as "No answer", which only texts that say nothing have. They are no topic, so the
-head is fitted without them, and gives them to no other text."""
+"""The handling of silent labels, such as "No answer", which only texts that say nothing have.
+
+They are no topic, so the head is fitted without them, and gives them to no other text.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +16,8 @@ from handful.core.non_answer_labels import worded_names
 from handful.core.non_answers import kind_of
 from handful.heads.head_input import HeadInput
 
-_NEVER = -30.0  # a logit, and far below any cosine
-# For each array of a scorer that has a part for each label, the axis of the labels.
+_NEVER = -30.0  # a silent label's bias, which is far below any other logit or cosine
+# For each kind of scorer, the arrays that have a part for each label, with the labels' axis.
 _LABEL_AXES = {
     "cosine": {"label_vectors": 0},
     "linear": {"weights": 0},
@@ -24,18 +26,22 @@ _LABEL_AXES = {
 
 
 def topics_of(given: HeadInput) -> list[int]:
-    """The places of the labels that are not silent."""
-    examples, every = given.examples, range(len(given.examples.labels))
+    """Return the indices of the labels that are not silent.
+
+    All labels are kept if a row can have several, or if fewer than two would be left.
+    """
+    examples, all_labels = given.examples, range(len(given.examples.labels))
     rows = zip(examples.texts, examples.targets, strict=True)
-    said = {target for text, target in rows if given.overrules.kind_of(text) in (None, "refusal")}
-    taught = {*examples.targets}
+    with_content = {y for text, y in rows if given.overrules.kind_of(text) in (None, "refusal")}
+    # A label without examples is judged by its name.
     silent_names = {at for at, name in worded_names(examples).items() if kind_of(name) == "filler"}
-    said |= {*every} - taught - silent_names
-    topics = [at for at in every if at in said or at == given.other]
-    return topics if len(topics) > 1 and examples.kind.is_single else [*every]
+    with_content |= {*all_labels} - {*examples.targets} - silent_names
+    topics = [at for at in all_labels if at in with_content or at == given.other]
+    return topics if len(topics) > 1 and examples.kind.is_single else [*all_labels]
 
 
 def with_topics_only(given: HeadInput) -> HeadInput:
+    """Return the input without its silent labels."""
     examples, topics = given.examples, topics_of(given)
     if len(topics) == len(examples.labels):
         return given
@@ -48,17 +54,17 @@ def with_topics_only(given: HeadInput) -> HeadInput:
 
 
 def select_labels(examples: Examples, kept: Sequence[int]) -> Examples:
-    """Without the other labels and their examples."""
+    """Return the examples of the labels whose indices are `kept`, with those labels renumbered."""
     if len(kept) == len(examples.labels):
         return examples
-    place = {old: new for new, old in enumerate(kept)}
-    rows = [at for at, target in enumerate(examples.targets) if target in place]
+    new_index = {old: new for new, old in enumerate(kept)}
+    rows = [at for at, target in enumerate(examples.targets) if target in new_index]
     return replace(
         examples,
         labels=tuple(examples.labels[at] for at in kept),
         texts=tuple(examples.texts[at] for at in rows),
-        targets=tuple(place[examples.targets[at]] for at in rows),
-        hints={text: (place[at],) for text, (at,) in examples.hints.items() if at in place},
+        targets=tuple(new_index[examples.targets[at]] for at in rows),
+        hints={text: (new_index[at],) for text, (at,) in examples.hints.items() if at in new_index},
     )
 
 
@@ -68,29 +74,42 @@ def with_every_label(head: Head, given: HeadInput) -> Head:
     if len(topics) == count:
         return head
     assert head.balance is not None
-    shares = _spread(np.array(head.balance.shares), topics, count, 0).tolist()
-    scope = replace(head.scope, scorer=_widen(head.scope.scorer, topics, count), other=given.other)
+    shares = _insert_zeros(np.array(head.balance.shares), topics, count, 0).tolist()
+    scope = replace(
+        head.scope, scorer=_with_silent_labels(head.scope.scorer, topics, count), other=given.other
+    )
     balance = given.balance or Balance("learned", shares)
-    held_out = {key: _spread(answer, topics, count, 0) for key, answer in head.held_out.items()}
-    scorer = _widen(head.scorer, topics, count)
-    blocks = {name: _widen(block, topics, count, 0) for name, block in head.blocks.items()}
+    held_out = {
+        key: _insert_zeros(answer, topics, count, 0) for key, answer in head.held_out.items()
+    }
+    scorer = _with_silent_labels(head.scorer, topics, count)
+    blocks = {
+        name: _with_silent_labels(block, topics, count, 0) for name, block in head.blocks.items()
+    }
     if context := head.context:
-        context = replace(context, tables=[_spread(t, topics, count, 1) for t in context.tables])
+        context = replace(
+            context, tables=[_insert_zeros(t, topics, count, 1) for t in context.tables]
+        )
     head = replace(head, scorer=scorer, scope=scope, balance=balance, held_out=held_out)
     return replace(head, blocks=blocks, context=context)
 
 
-def _widen(scorer: Any, topics: Sequence[int], count: int, silent_bias: float = _NEVER) -> Any:
-    if scorer.kind == "knowledge":  # a ratio of 1 says nothing
-        return replace(scorer, ratios=_spread(scorer.ratios - 1, topics, count, 1) + 1)
+def _with_silent_labels(
+    scorer: Any, topics: Sequence[int], count: int, silent_bias: float = _NEVER
+) -> Any:
+    """Widen a scorer of the `topics` to all `count` labels."""
+    if scorer.kind == "knowledge":  # A ratio of 1 adds nothing to a logit.
+        return replace(scorer, ratios=_insert_zeros(scorer.ratios - 1, topics, count, 1) + 1)
     axes = _LABEL_AXES[scorer.kind].items()
-    arrays = {name: _spread(getattr(scorer, name), topics, count, axis) for name, axis in axes}
+    arrays = {
+        name: _insert_zeros(getattr(scorer, name), topics, count, axis) for name, axis in axes
+    }
     bias = np.full(count, silent_bias, "f4")
     bias[topics] = scorer.bias
     return replace(scorer, **arrays, bias=bias)
 
 
-def _spread(array: Any, topics: Sequence[int], count: int, axis: int) -> Any:
-    """With zeros for the silent labels."""
+def _insert_zeros(array: Any, topics: Sequence[int], count: int, axis: int) -> Any:
+    """Insert zeros for the silent labels along the labels' axis."""
     silent = np.setdiff1d(np.arange(count), topics)
     return np.insert(array, silent - np.arange(len(silent)), 0, axis)

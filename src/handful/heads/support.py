@@ -1,4 +1,4 @@
-"""What is known of each label, as vectors: its examples, its name and its description."""
+"""The support of a fit: the vectors of each label's examples, name and description."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,8 +15,10 @@ NO_POOL: Floats = np.zeros((0, 0), np.float32)
 
 @dataclass(frozen=True)
 class Points:
+    """Vectors, each with the index of a label."""
+
     vectors: Floats  # [n, d]
-    targets: Indices  # [n], each vector's label
+    targets: Indices  # [n]
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -27,7 +29,11 @@ class Points:
 
 @dataclass(frozen=True)
 class Support:
-    """Every label has an example, a name or a description, and at most one of the last two each."""
+    """The vectors that define the labels.
+
+    Every label has an example, a name or a description. It has at most one name and one
+    description.
+    """
 
     label_count: int
     examples: Points
@@ -37,6 +43,7 @@ class Support:
 
     @property
     def counts(self) -> Indices:
+        """Return the number of examples [N] of each label."""
         return np.bincount(self.examples.targets, minlength=self.label_count)
 
     def without(self, held_out: Mask) -> Self:
@@ -62,7 +69,7 @@ def support_of(examples: Examples, embedded: Embedded, mix: Sequence[float] = ()
 
 
 def label_sums(points: Points, label_count: int, weights: Floats | None = None) -> Floats:
-    """[N, d]: the weighted sum of each label's vectors."""
+    """Return the weighted sum [N, d] of each label's vectors."""
     sums = np.zeros((label_count, points.vectors.shape[1]), dtype=np.float32)
     weighted = points.vectors if weights is None else points.vectors * weights[:, None]
     np.add.at(sums, points.targets, weighted)

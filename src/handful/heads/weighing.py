@@ -1,4 +1,4 @@
-"""From the prototypes and the other blocks to one calibration, through the combiner."""
+"""The step that weighs the prototypes against the other blocks, and gives one calibration."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,14 +18,15 @@ from handful.heads.calibration import Calibration
 from handful.heads.combiner import Blocks, Combination, combine
 from handful.heads.corrections import combine_with_corrections
 from handful.heads.pool import cosines_with_names
-from handful.heads.prior import TEXTS_A_LABEL
+from handful.heads.prior import MIN_TEXTS_PER_LABEL
 from handful.heads.trial import Trial
 
 _PROTOTYPES = "prototypes"
-# These were chosen on the development sheets. Labels in a sheet's own shares are harder to tell
-# apart than in equal ones, by this factor on the logits.
+# These were chosen on the development sheets. Labels are harder to tell apart in a sheet's own
+# shares than in equal shares, so their logits are scaled by this factor.
 SHEET_SCALE = 0.75
-# The usual share of the prototypes that learn from corrections, and how many earn half of it.
+# The corrections block takes up to this share of the prototypes' default weight. It takes half of
+# that at the second number of corrections.
 _CORRECTIONS_SHARE, _FEW_CORRECTIONS = 0.5, 20
 
 
@@ -34,47 +35,52 @@ class Weighed:
     """A calibration, with the logits that it gives."""
 
     calibration: Calibration
-    held_out: Floats  # [n, N], leaning as far as the examples are in the sheet's shares
-    answers: Floats  # [n, N], leaning as other texts will
+    # [n, N], out-of-fold, with the class-prior bias as far as the examples are a random sample.
+    held_out: Floats
+    held_out_as_predicted: Floats  # [n, N], out-of-fold, with the whole bias that `predict` adds
     pool: Floats  # [U, N]
 
 
 def weigh_blocks(start: Calibration, trial: Trial, prototypes: Prototypes) -> Weighed:
-    """Make the other blocks, and fit the combiner."""
-    blocks, prior, randomness = (
-        _other_blocks(trial, start.scale),
-        start.prior,
-        trial.roles.randomness,
-    )
-    held = {name: block.held_out for name, block in blocks.items()}
+    """Make the other blocks, fit the combiner, and add the result to the calibration."""
+    prior, randomness = start.prior, trial.roles.randomness
+    blocks = _other_blocks(trial, start.scale)
+    held_out = {name: block.held_out for name, block in blocks.items()}
     pool = {name: block.pool for name, block in blocks.items()}
-    leaning = np.where(trial.judges, randomness, 1)[:, None]
-    held[_PROTOTYPES] = prototypes.held_out + leaning * prototypes.leans
-    pool[_PROTOTYPES] = prototypes.pool + prototypes.pool_lean
-    fitted = _fit_combiner(trial, start.scale, blocks, held, pool)
-    held_logits, has_corrections = fitted.logits(held), "corrections" in blocks
-    is_calibrated = trial.judges.any() and not has_corrections
+    # A quota is not in the sheet's shares, so the class-prior bias does not apply to it.
+    bias_shares = np.where(trial.is_representative, randomness, 1)[:, None]
+    held_out[_PROTOTYPES] = prototypes.held_out + bias_shares * prototypes.held_out_bias
+    pool[_PROTOTYPES] = prototypes.pool + prototypes.pool_bias
+    fitted = _fit_combiner(trial, start.scale, blocks, held_out, pool)
+    held_out_logits = fitted.logits(held_out)
+    has_corrections = "corrections" in blocks
+    is_calibrated = trial.is_representative.any() and not has_corrections
     if is_calibrated:
         fitted = fitted.scaled(SHEET_SCALE ** (prior.strength * (1 - randomness) / 2))
 
     scale = fitted.weights[_PROTOTYPES]
     prior_bias = prior.bias(scale * prototypes.pool)
-    combiner_bias = fitted.bias + scale * prototypes.pool_lean
-    unbiased = fitted.logits(pool) - combiner_bias
+    combiner_bias = fitted.bias + scale * prototypes.pool_bias
+    unbiased_pool = fitted.logits(pool) - combiner_bias
     if trial.given.balance:
-        bias = prior.bias(unbiased)
+        bias = prior.bias(unbiased_pool)
+    elif is_calibrated:
+        bias = prior_bias
     else:
         # Without examples to calibrate on, a change of scale must change no answer.
-        bias = prior_bias if is_calibrated else combiner_bias
+        bias = combiner_bias
+    pool_logits = unbiased_pool + bias
+
     weighted = {name: block.scorer.scaled(fitted.weights[name]) for name, block in blocks.items()}
     calibration = replace(
-        start, scale=scale, blocks=weighted, bias=bias - prior_bias, solved=prototypes.solved
+        start, scale=scale, blocks=weighted, bias=bias - prior_bias, prototypes=prototypes.scorer
     )
     if has_corrections and len(trial.pool):
-        rows = np.vstack([softmax(unbiased + bias), trial.plain.truth[~trial.judges]])
+        rows = np.vstack([softmax(pool_logits), trial.baseline.truth[~trial.is_representative]])
         calibration = replace(calibration, shares=rows.mean(axis=0))
-    answers = fitted.logits(held | {_PROTOTYPES: prototypes.held_out + prototypes.leans})
-    return Weighed(calibration, held_logits, answers - combiner_bias + bias, unbiased + bias)
+    fully_biased = held_out | {_PROTOTYPES: prototypes.held_out + prototypes.held_out_bias}
+    as_predicted = fitted.logits(fully_biased) - combiner_bias + bias
+    return Weighed(calibration, held_out_logits, as_predicted, pool_logits)
 
 
 def _other_blocks(trial: Trial, scale: float) -> dict[str, Block]:
@@ -87,38 +93,43 @@ def _other_blocks(trial: Trial, scale: float) -> dict[str, Block]:
 
 
 def _corrections_share(trial: Trial) -> float:
+    """Return the share of the prototypes' default weight that goes to the corrections block."""
     sought = int((~trial.roles.is_typical).sum())
     return _CORRECTIONS_SHARE * sought / (sought + _FEW_CORRECTIONS)
 
 
 def _fit_combiner(
-    trial: Trial, scale: float, blocks: Mapping[str, Block], held: Blocks, pool: Blocks
+    trial: Trial, scale: float, blocks: Mapping[str, Block], held_out: Blocks, pool: Blocks
 ) -> Combination:
-    usual = {name: block.usual_weight for name, block in blocks.items()}
-    # These are the blocks that learn nothing from corrections.
-    earlier = Combination(
-        {_PROTOTYPES: scale} | {n: w for n, w in usual.items() if n == "knowledge"}
-    )
+    defaults = {name: block.default_weight for name, block in blocks.items()}
+    # The model before any correction consists of the blocks that do not learn from corrections.
+    earlier_weights = {_PROTOTYPES: scale}
+    if "knowledge" in defaults:
+        earlier_weights["knowledge"] = defaults["knowledge"]
+    earlier = Combination(earlier_weights)
     if len(trial.pool) and not (trial.typical.examples or trial.typical.hints):
-        earlier = _as_sure_as_the_names(earlier, trial, pool)
-    usual |= earlier.weights
+        earlier = _calibrate_on_names(earlier, trial, pool)
+    defaults |= earlier.weights
     if "corrections" not in blocks:
-        return combine(held, trial.plain.truth, Combination(usual), trial.judges * 1.0)
-    usual[_PROTOTYPES] *= 1 - _corrections_share(trial)
-    return combine_with_corrections(trial, held, pool, earlier, Combination(usual))
+        row_weights = trial.is_representative.astype(float)
+        return combine(held_out, trial.baseline.truth, Combination(defaults), row_weights)
+    defaults[_PROTOTYPES] *= 1 - _corrections_share(trial)
+    return combine_with_corrections(trial, held_out, pool, earlier, Combination(defaults))
 
 
-def _as_sure_as_the_names(usual: Combination, trial: Trial, pool: Blocks) -> Combination:
+def _calibrate_on_names(default: Combination, trial: Trial, pool: Blocks) -> Combination:
     """Scale the weights where there is no example to hold out.
 
     Self-training makes any model sure of itself. It is right about as often as it still agrees
     with the names that it started from, so that is taken for its mean confidence.
     """
-    logits = usual.logits(pool)
+    logits = default.logits(pool)
     anchors = anchors_for(trial.typical, trial.pool, trial.settings)
     by_name = cosines_with_names(trial.pool, trial.pool, anchors.means)
     agreed = (by_name.argmax(axis=1) == logits.argmax(axis=1)).sum()
     factors = np.geomspace(0.2, 5, 15)
     confidences = [softmax(factor * logits).max(axis=1).sum() for factor in factors]
     factor = float(np.interp(agreed, confidences, factors))
-    return usual.scaled(factor ** (len(logits) / (len(logits) + TEXTS_A_LABEL * logits.shape[1])))
+    # With a small pool, the factor is shrunk towards 1.
+    pool_weight = len(logits) / (len(logits) + MIN_TEXTS_PER_LABEL * logits.shape[1])
+    return default.scaled(factor**pool_weight)

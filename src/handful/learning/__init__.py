@@ -1,1 +1,1 @@
-"""From a dataset to a model, and from a model to scores: fit, update, predict and evaluate."""
+"""Fitting a model to a dataset, updating it, predicting with it and evaluating it."""

@@ -26,14 +26,17 @@ from handful.insight.counting.unfinished import describe_bias
 from handful.learning.evaluate import answerable_rows, shared_with_examples
 from handful.learning.predict import probabilities
 
+# The shares of rows answered at each step of the curve.
 _COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-_NEVER = 2.0  # as a threshold
+_NEVER = 2.0  # a threshold that no confidence reaches
 
 
 @dataclass(frozen=True)
 class PrecisionStep:
-    """What comes of answering the sample's rows down to a confidence. `assured` is the precision
-    that fresh rows reach nine times in ten."""
+    """The result of answering the sample's rows whose confidence is at least `min_confidence`.
+
+    `assured` is the precision that new rows reach nine times in ten.
+    """
 
     min_confidence: float
     answered: float
@@ -43,7 +46,10 @@ class PrecisionStep:
 
 @dataclass(frozen=True)
 class LabelPrecision:
-    """Of the sample's rows that get this label. With no `min_confidence`, it is never given."""
+    """The precision of the sample's rows that get one label.
+
+    If `min_confidence` is None, the model never gives this label.
+    """
 
     label: Label
     min_confidence: float | None
@@ -54,8 +60,11 @@ class LabelPrecision:
 
 @dataclass(frozen=True)
 class Calibrated:
-    """`chosen` is the step that answers most rows at the target precision, and `labels` says what
-    each label's precision then is."""
+    """The outcome of a calibration.
+
+    `chosen` is the step that answers most rows at the target precision, and `labels` gives each
+    label's precision at that step.
+    """
 
     rows: int
     target_precision: float
@@ -84,40 +93,41 @@ def calibrate_model(
         raise HandfulError(
             f"The target precision is {target!r}. Give a number between 0 and 1, such as 0.95."
         )
-    rows = _sample(saved.last, sample, target)
+    rows = _usable_rows(saved.last, sample, target)
     texts, contexts = [row.text for row in rows], [row.context for row in rows]
-    place = cache(lambda label: as_known(label, saved.labels))
-    truth = [{*map(place, row.answer.labels)} for row in rows]
+    spelled = cache(lambda label: as_known(label, saved.labels))
+    truth = [{*map(spelled, row.answer.labels)} for row in rows]
     last = replace(saved.last, thresholds=None)
     embed = last.encoded(texts, embed)
     # A cascade's two models have scales of their own, and several labels have no one true label.
-    plain = isinstance(saved, Model) and last.examples.kind.is_single
-    scale = _scale(last, texts, contexts, truth, embed) if plain else 1.0
-    last = replace(last, thresholds=Thresholds(target, 0.0, scale, len(texts)))
+    can_scale = isinstance(saved, Model) and last.examples.kind.is_single
+    scale = _best_scale(last, texts, contexts, truth, embed) if can_scale else 1.0
+    thresholds = Thresholds(float(target), 0.0, scale, len(texts))
+    last = replace(last, thresholds=thresholds)
+
     scores, rule = probabilities(_with_last(saved, last), texts, embed, contexts), last.head.rule
-    given = [{last.labels[at] for at in np.flatnonzero(row)} for row in rule.chosen(scores)]
-    right = np.array([one == other for one, other in zip(given, truth, strict=True)])
+    chosen = rule.chosen(scores)
+    predicted = [{last.labels[at] for at in np.flatnonzero(row)} for row in chosen]
+    right = np.array([one == other for one, other in zip(predicted, truth, strict=True)])
     if isinstance(rule, SeveralLabels):
         rule = with_confidence(rule, scores, right, rule.calibration or (1.0, 0.0, 0.0))
     confidences = rule.confidences(scores)
-    quantiles = np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")
-    levels = dict.fromkeys(quantiles.tolist())
-    curve = tuple(_step(confidences >= level, right, level) for level in levels)
-    chosen, thresholds = rule.chosen(scores), Thresholds(float(target), 0.0, scale, len(texts))
+    curve = _precision_curve(confidences, right)
     if for_each_label:
-        thresholds = _by_label(thresholds, last.labels, confidences, right, chosen)
+        thresholds = _thresholds_by_label(thresholds, last.labels, confidences, right, chosen)
     elif (least := least_confidence(confidences, right, target)) is not None:
         thresholds = replace(thresholds, min_confidence=least)
     else:
         raise _out_of_reach(curve, target, len(texts))
+
     limits = thresholds.for_labels(last.labels)
-    kept = confidences >= limits[scores.argmax(axis=1)]
+    answered = confidences >= limits[scores.argmax(axis=1)]
     labels = tuple(
         _label_precision(label, float(limit), [label in truth[at] for at in np.flatnonzero(marks)])
-        for label, limit, marks in zip(last.labels, limits, chosen.T & kept, strict=True)
+        for label, limit, marks in zip(last.labels, limits, chosen.T & answered, strict=True)
     )
     last = replace(last, head=replace(last.head, rule=rule), thresholds=thresholds)
-    step = _step(kept, right, float(limits.min()))
+    step = _step(answered, right, float(limits.min()))
     return _with_last(saved, last), Calibrated(len(texts), target, step, curve, labels)
 
 
@@ -148,17 +158,19 @@ def random_sample(saved: Predictor, dataset: Dataset, embed: Embed = embed_uncac
     return sample
 
 
-def _by_label(
+def _thresholds_by_label(
     start: Thresholds, labels: Sequence[Label], confidences: Floats, right: Mask, chosen: Mask
 ) -> Thresholds:
-    """A threshold for each label. One that an update adds later takes the strictest."""
+    """Find a threshold for each label. A label that an update adds later gets the strictest."""
     target = start.target_precision
-    found = {
+    least_by_label = {
         label_text(label): least_confidence(confidences[rows], right[rows], target)
         for label, rows in zip(labels, chosen.T, strict=True)
         if rows.any()
     }
-    if not (reached := {label: least for label, least in found.items() if least is not None}):
+    if not (
+        reached := {label: least for label, least in least_by_label.items() if least is not None}
+    ):
         raise HandfulError(
             f"No label is sure to reach a precision of {target:.1%}, so nothing was changed. "
             f"That takes {fewest_rows(target):,} right answers or more for a label. Lower the "
@@ -179,7 +191,8 @@ def _label_precision(label: Label, least: float, right: Sequence[bool]) -> Label
     return LabelPrecision(label, least if least <= 1 else None, len(right), precision, assured)
 
 
-def _sample(model: Model, sample: Dataset, target: float) -> list[Example]:
+def _usable_rows(model: Model, sample: Dataset, target: float) -> list[Example]:
+    """Return the sample's labelled rows. Refuse too few, or any that the model has learned."""
     rows = answerable_rows(model, sample)
     if seen := shared_with_examples(model, [row.text for row in rows]):
         raise HandfulError(
@@ -200,28 +213,39 @@ def _sample(model: Model, sample: Dataset, target: float) -> list[Example]:
     return rows
 
 
-def _scale(
+def _best_scale(
     model: Model,
     texts: Sequence[str],
     contexts: Sequence[Context],
     truth: Sequence[set[Label]],
     embed: Embed,
 ) -> float:
-    place = {label: at for at, label in enumerate(model.labels)}
-    targets = np.array([place.get(next(iter(own)), -1) for own in truth])
+    """Return the factor that calibrates the logits. Rows of a catch-all label have no part."""
+    index_of = {label: at for at, label in enumerate(model.labels)}
+    targets = np.array([index_of.get(next(iter(labels)), -1) for labels in truth])
     rows = np.flatnonzero((targets >= 0) & (targets != model.head.scope.other))
     logits, context = model.logits(texts, embed)[0], model.head.context
-    logits += context.logits(contexts) if context else 0
+    if context:
+        logits += context.logits(contexts)
     return HeldOut(logits[rows], targets[rows], rows).best_scale(1.0)
 
 
 def _with_last(saved: Predictor, last: Model) -> Predictor:
+    """Replace the model or, in a cascade, its last model."""
     return replace(saved, last=last) if isinstance(saved, Cascade) else last
 
 
-def _step(kept: Mask, right: Mask, least: float) -> PrecisionStep:
-    assured = precision_bound(np.array(right[kept].sum()), np.array(kept.sum()))
-    return PrecisionStep(least, float(kept.mean()), float(right[kept].mean()), float(assured))
+def _precision_curve(confidences: Floats, right: Mask) -> tuple[PrecisionStep, ...]:
+    quantiles = np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")
+    levels = dict.fromkeys(quantiles.tolist())
+    return tuple(_step(confidences >= level, right, level) for level in levels)
+
+
+def _step(answered: Mask, right: Mask, least: float) -> PrecisionStep:
+    assured = precision_bound(np.array(right[answered].sum()), np.array(answered.sum()))
+    return PrecisionStep(
+        least, float(answered.mean()), float(right[answered].mean()), float(assured)
+    )
 
 
 def _out_of_reach(curve: Sequence[PrecisionStep], target: float, rows: int) -> HandfulError:

@@ -1,4 +1,4 @@
-"""From the name of an encoder to its files."""
+"""Opening the checkpoint of an encoder, given its name."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ OVER_WORDS = ("bilstm", "words")  # the encoders that are built on word vectors
 
 
 def open_checkpoint(name: str) -> Checkpoint:
-    """From an alias, a hub name, a Transformers folder or a saved model."""
+    """Open an alias, a hub name, a Transformers folder or a saved model."""
     folder = Path(name).expanduser()
     return load_checkpoint(folder) if format_in(folder) else read_published(locate(name))
 
@@ -32,7 +32,7 @@ def open_checkpoint(name: str) -> Checkpoint:
 def frozen_encoder(
     options: FitOptions, texts: Sequence[str] = (), embed: Embed = embed_uncached
 ) -> Encoder:
-    """The encoder that `instant` would read these texts with."""
+    """Return the encoder with which `instant` would read these texts."""
     options = with_encoder_for(texts, replace(options, method=FitOptions.method))
     start = with_second_encoder(starting_checkpoint(options), texts, options)
     checkpoint = with_markers_for(texts, start)
@@ -40,6 +40,7 @@ def frozen_encoder(
 
 
 def starting_checkpoint(options: FitOptions, settings: Any = None) -> Checkpoint:
+    """Return the checkpoint that a fit starts from. One over word vectors needs `settings`."""
     if options.encoder in OVER_WORDS and settings is None:
         raise HandfulError(f"The encoder {options.encoder} needs training. Choose another.")
     if options.encoder == "bilstm":

@@ -15,13 +15,13 @@ from handful.core.spelling import as_known
 from handful.heads.estimate import estimate_from
 from handful.learning.evaluate import shared_with_examples
 
-_FEWEST_ROWS = 8
+_MIN_ROWS = 8
 _CLEAR_LOSS = 2.0  # in standard errors
 
 
 @dataclass(frozen=True)
 class Accuracies:
-    """The shares of the same rows that two models get right, neither having learned them."""
+    """The accuracies of the old and the new model on the same rows, which neither has learned."""
 
     rows: int
     before: float
@@ -31,45 +31,56 @@ class Accuracies:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each part is None where it cannot be measured."""
+    """The two models' accuracies on three sets of rows. Each is None if it cannot be measured."""
 
-    test: Accuracies | None = None  # on rows that were given for the purpose
-    earlier: Accuracies | None = None  # on the earlier examples, held out in turn
-    added: Accuracies | None = None  # on the added ones, likewise
+    test: Accuracies | None = None  # on the test rows that the user gave
+    earlier: Accuracies | None = None  # on the earlier examples, out of fold
+    added: Accuracies | None = None  # on the added examples, out of fold for the new model
 
 
 def compare_models(old: Model, new: Model, test: Dataset | None, embed: Embed) -> Comparison:
-    on_test = _on_test(old, new, test, embed) if test else None
-    if old.labels != new.labels:  # the two answer different questions
+    on_test = _compare_on_test(old, new, test, embed) if test else None
+    if old.labels != new.labels:
+        # The two models answer different questions, so their examples cannot compare them.
         return Comparison(on_test)
-    held_out, learned = new.head.held_out, old.examples.answers()
-    rows = [Example(text, answer) for text, answer in new.examples.answers().items()]
-    keys = dict(
-        zip(rows, map(text_key, new.preparation.first_pieces(r.text for r in rows)), strict=True)
-    )
-    rows = [row for row in rows if keys[row] in held_out]
+    right = _out_of_fold_right(new)
+    learned = old.examples.answers()
 
-    def held_out_right(rows: Sequence[Example]) -> Mask:
-        return _are_right(new, np.array([held_out[keys[row]] for row in rows]), rows)
+    on_added = None
+    added = [row for row in right if row.text not in learned]
+    if len(added) >= _MIN_ROWS:
+        new_right = np.array([right[row] for row in added])
+        on_added = _compare_paired(are_right(old, added, embed), new_right)
 
-    added, on_added, on_earlier = [row for row in rows if row.text not in learned], None, None
-    if len(added) >= _FEWEST_ROWS:
-        on_added = _paired(are_right(old, added, embed), held_out_right(added))
     # The old estimate rests on the examples that nobody sought out, so the new figure must too.
-    sought = {
-        text
-        for text, how in old.examples.selections.items()
-        if how in ("correction", "checked", "bulk")
-    }
+    selections = old.examples.selections
     earlier = [
-        row for row in rows if learned.get(row.text) == row.answer and row.text not in sought
+        row
+        for row in right
+        if learned.get(row.text) == row.answer
+        and selections.get(row.text) not in ("correction", "checked", "bulk")
     ]
+    on_earlier = None
     if (before := old.head.estimate) and before.examples == len(earlier):
-        after = estimate_from(held_out_right(earlier)) or before
-        on_earlier = Accuracies(
-            len(earlier), before.accuracy, after.accuracy, after.high < before.low
-        )
+        after = estimate_from(np.array([right[row] for row in earlier])) or before
+        is_worse = after.high < before.low
+        on_earlier = Accuracies(len(earlier), before.accuracy, after.accuracy, is_worse)
     return Comparison(on_test, on_earlier, on_added)
+
+
+def _out_of_fold_right(model: Model) -> dict[Example, bool]:
+    """Map each example that the fit held out to whether its out-of-fold answer was right."""
+    answers, held_out = model.examples.answers(), model.head.held_out
+    keys = map(text_key, model.preparation.first_pieces(answers))
+    probabilities = {
+        Example(text, answer): held_out[key]
+        for (text, answer), key in zip(answers.items(), keys, strict=True)
+        if key in held_out
+    }
+    if not probabilities:
+        return {}
+    right = _are_right(model, np.array([*probabilities.values()]), [*probabilities])
+    return dict(zip(probabilities, right.tolist(), strict=True))
 
 
 def are_right(model: Model, rows: Sequence[Example], embed: Embed) -> Mask:
@@ -84,10 +95,13 @@ def _are_right(model: Model, probabilities: Floats, rows: Sequence[Example]) -> 
         for marks in model.head.rule.chosen(probabilities)
     )
     truth = ({as_known(label, model.labels) for label in row.answer.labels} for row in rows)
-    return np.array([given == true for given, true in zip(chosen, truth, strict=True)], bool)
+    return np.array(
+        [predicted == true for predicted, true in zip(chosen, truth, strict=True)], bool
+    )
 
 
-def _on_test(old: Model, new: Model, test: Dataset, embed: Embed) -> Accuracies:
+def _compare_on_test(old: Model, new: Model, test: Dataset, embed: Embed) -> Accuracies:
+    """Compare the models on the test's labelled rows that neither has learned."""
     texts = [row.text for row in test.labelled]
     learned = {*shared_with_examples(old, texts), *shared_with_examples(new, texts)}
     answerable = zip(test.labelled, new.answers(texts), strict=True)
@@ -96,11 +110,11 @@ def _on_test(old: Model, new: Model, test: Dataset, embed: Embed) -> Accuracies:
             "The test has no labelled row that is new to both models, so nothing was changed. Test "
             "on other rows."
         )
-    return _paired(are_right(old, rows, embed), are_right(new, rows, embed))
+    return _compare_paired(are_right(old, rows, embed), are_right(new, rows, embed))
 
 
-def _paired(before: Mask, after: Mask) -> Accuracies:
-    """Compare by McNemar's test."""
+def _compare_paired(before: Mask, after: Mask) -> Accuracies:
+    """Compare two models' answers to the same rows, by McNemar's test."""
     lost, gained = int((before & ~after).sum()), int((after & ~before).sum())
     is_worse = lost - gained > _CLEAR_LOSS * (lost + gained) ** 0.5
     return Accuracies(len(before), float(before.mean()), float(after.mean()), is_worse)

@@ -24,7 +24,9 @@ from handful.insight.proposals import FEWEST_TEXTS, Namer, Proposer, members_of
 from handful.insight.topics import Discovery, Group, find_uncovered
 from handful.insight.units import units_of, without_language, without_sentiment
 
-_MOST_GROUPS, _EXAMPLES = 500, 3
+_MOST_GROUPS = 500
+_EXAMPLES = 3  # how many texts are quoted for each group
+_BLOCK = 10_000  # how many texts are encoded at once
 
 
 @dataclass(frozen=True)
@@ -45,59 +47,75 @@ def discover_groups(
 ) -> Discovery:
     """Group the texts, or their passages, by what they say, and name the groups.
 
-    With `known` texts and their labels, only the groups that no label covers are given. `cells`
-    are those of the sheet's other columns.
+    With `known` texts and their labels, only the groups that no label covers are given. `cells` are
+    those of the sheet's other columns. A text's bare form is without handles, links, signatures and
+    the names in those cells. A unit is what is grouped: a bare text, or one of its clauses.
     """
-    options, every = options or GroupOptions(), sorted({*texts, *(text for text, _ in known)})
-    bare = dict(zip(every, bare_texts(every, cells), strict=True))
+    options = options or GroupOptions()
+    all_texts = sorted({*texts, *(text for text, _ in known)})
+    bare = dict(zip(all_texts, bare_texts(all_texts, cells), strict=True))
     written = {bare[text]: text for text in sorted({*texts}) if not says_nothing(bare[text])}
     _require_enough(len(written), options.count)
 
-    def read(own: Sequence[str]) -> Floats:
-        # A block at a time, since only one of the views is needed.
-        blocks = (own[at : at + 10_000] for at in range(0, len(own), 10_000))
+    def read(batch: Sequence[str]) -> Floats:
+        # Only one of the views is needed, so the others are dropped after each block.
+        blocks = (batch[at : at + _BLOCK] for at in range(0, len(batch), _BLOCK))
         return np.concatenate([embed(encoder, block).vectors() for block in blocks])
 
     units = dict(zip(sorted(written), units_of(sorted(written), read), strict=True))
-    # A passage is quoted as it was written, and so is a whole text.
+    # A unit that is a whole text is quoted as it was written, and not in its bare form.
     quoted = {
-        u: own if own != text else written[text] for text in units for u, own in units[text].items()
+        each: written[text] if passage == text else passage
+        for text, passages in units.items()
+        for each, passage in passages.items()
     }
     distinct = sorted(quoted)
-    quotes = [readable(quoted[text]) for text in distinct]
-    vectors = read_bare(distinct, [quoted[text] for text in distinct], read)
-    places = {text: at for at, text in enumerate(distinct)}
-    rows = [(row, places[u]) for row, text in enumerate(texts) for u in units.get(bare[text], ())]
-    owners, row_units = np.array(rows).T
-    is_cut = len(rows) > len({*owners})
-    vectors = without_sentiment(vectors, read) if is_cut else vectors
+    index_of = {each: at for at, each in enumerate(distinct)}
+    occurrences = [
+        (row, index_of[each])
+        for row, text in enumerate(texts)
+        for each in units.get(bare[text], ())
+    ]
+    owners, row_units = np.array(occurrences).T
+    is_cut = len(occurrences) > len({*owners})
+
+    vectors = read_bare(distinct, [quoted[each] for each in distinct], read)
+    if is_cut:
+        vectors = without_sentiment(vectors, read)
     vectors, worded = without_language(vectors, distinct)
-    with numpy_threads(1):  # more would only spin, on matrices this small
+    # On matrices this small, further threads would only wait.
+    with numpy_threads(1):
         points = with_words(vectors, worded)
-        fineness, has_words = FOR_PASSAGES if is_cut else FOR_TEXTS, np.array([*map(bool, worded)])
+        fineness = FOR_PASSAGES if is_cut else FOR_TEXTS
+        has_words = np.array([*map(bool, worded)])
         grouping = grouping_of(points, options.count, options.seed, fineness, has_words)
     members = members_of(grouping, np.arange(len(distinct)))
+
     wanted = [*range(len(members))]
     pairs = [(bare[t], y) for t, answer in known if bare[t].strip() for y in each_label(answer)]
-    if pairs:  # by meaning alone, since a label's few examples share few of its words
-        if is_cut:  # A row's label is taken to cover the passage that is nearest to its name.
+    if pairs:
+        if is_cut:
             pairs = _nearest_passages(pairs, units, read)
         targets = np.unique([label_text(y) for _, y in pairs], return_inverse=True)[1]
         examples = Points(read([text for text, _ in pairs]), targets)
+        # Coverage is judged by meaning alone, since a label's few examples share few of its words.
         wanted = find_uncovered(grouping_from(grouping.groups, vectors), vectors, examples)
 
     def count_rows(members: Indices) -> int:
         return len(np.unique(owners[np.isin(row_units, members)]))
 
+    quotes = [readable(quoted[each]) for each in distinct]
     phrases = Phrases(worded, vectors, read)
     proposer = Proposer(phrases, points, quotes, count_rows, options.seed, options.namer)
-    found = proposer.with_parents(proposer.propose(members, wanted, ()))
+    proposals = proposer.with_parents(proposer.propose(members, wanted, ()))
     for name in options.split:
-        found = proposer.split(found, name)
-    found.sort(key=lambda each: -each.group.size)
+        proposals = proposer.split(proposals, name)
+    proposals.sort(key=lambda each: -each.group.size)
     return Discovery(
-        tuple(replace(group, examples=group.examples[:_EXAMPLES]) for group, _ in found),
-        _main_groups([each.rows for each in found], grouping.typicality, rows, len(texts)),
+        tuple(replace(group, examples=group.examples[:_EXAMPLES]) for group, _ in proposals),
+        _main_groups(
+            [each.rows for each in proposals], grouping.typicality, occurrences, len(texts)
+        ),
         is_cut,
     )
 
@@ -107,27 +125,34 @@ def _nearest_passages(
     units: Mapping[str, Collection[str]],
     read: Callable[[Sequence[str]], Floats],
 ) -> list[tuple[str, Label]]:
+    """Replace the text of each pair by its passage that is nearest to the label's name."""
     labels = [*dict.fromkeys(label for _, label in pairs)]
     names = read([*map(label_text, labels)])
     names = unit(names - names.mean(axis=0)) if len(labels) > 1 else names
     passages = [[*units.get(text, [text])] for text, _ in pairs]
     vectors = np.split(read([*chain(*passages)]), np.cumsum([*map(len, passages)]))
     return [
-        (own[(own_vectors @ names[labels.index(label)]).argmax()], label)
-        for (_, label), own, own_vectors in zip(pairs, passages, vectors, strict=False)
+        (candidates[(candidate_vectors @ names[labels.index(label)]).argmax()], label)
+        for (_, label), candidates, candidate_vectors in zip(pairs, passages, vectors, strict=False)
     ]
 
 
 def _main_groups(
-    members: Sequence[Indices], typicality: Floats, rows: Sequence[tuple[int, int]], count: int
+    members: Sequence[Indices],
+    typicality: Floats,
+    occurrences: Sequence[tuple[int, int]],
+    row_count: int,
 ) -> tuple[int | None, ...]:
-    """Give each row the group that its units, which `rows` pairs with it, are most typical of."""
-    groups = {place: group for group, places in enumerate(members) for place in places.tolist()}
-    weights = [defaultdict[int, float](float) for _ in range(count)]
-    for row, place in rows:
-        if place in groups:
-            weights[row][groups[place]] += float(typicality[place]) ** 2
-    return tuple(max(own, key=own.__getitem__, default=None) for own in weights)
+    """Return, for each row, the group that its units are most typical of, if they are in any.
+
+    `members` holds each group's units, and `occurrences` pairs each row with each of its units.
+    """
+    group_of = {place: group for group, places in enumerate(members) for place in places.tolist()}
+    weights = [defaultdict[int, float](float) for _ in range(row_count)]
+    for row, place in occurrences:
+        if place in group_of:
+            weights[row][group_of[place]] += float(typicality[place]) ** 2
+    return tuple(max(by_group, key=by_group.__getitem__, default=None) for by_group in weights)
 
 
 def in_families(groups: Sequence[Group]) -> list[Group]:

@@ -20,8 +20,10 @@ def evaluate_model(model: Predictor, dataset: Dataset, embed: Embed = embed_unca
     if not rows:
         raise HandfulError("No test row has both a text and a label. Label some rows to test on.")
     if len(rows) < len(texts):
-        left = counted(len(texts) - len(rows), "row")
-        warn(f"Left out {left} with no text or no label. A text that says nothing counts as none.")
+        skipped = counted(len(texts) - len(rows), "row")
+        warn(
+            f"Left out {skipped} with no text or no label. A text that says nothing counts as none."
+        )
     rows = _without_examples(model.last, rows)
     scores = probabilities(model, [row.text for row in rows], embed, [row.context for row in rows])
     truth = [row.answer.labels for row in rows]
@@ -45,14 +47,13 @@ def _without_examples(model: Model, rows: list[Example]) -> list[Example]:
 
 
 def answerable_rows(model: Model, dataset: Dataset) -> list[Example]:
-    """The rows that have a label, and to which the model would give one too."""
-    rows = enumerate(
-        zip(dataset.checked_answers, model.answers(dataset.texts, dataset.contexts), strict=True)
-    )
-    return [dataset.example(at) for at, (answer, allowed) in rows if allowed and answer is not None]
+    """Return the rows that have a person's label, and to which the model would give one too."""
+    is_answered = model.answers(dataset.texts, dataset.contexts)
+    answers = enumerate(dataset.checked_answers)
+    return [dataset.example(at) for at, answer in answers if answer is not None and is_answered[at]]
 
 
 def shared_with_examples(model: Model, texts: Sequence[str]) -> list[str]:
-    """The texts that the model learned from, whatever their case and spacing."""
+    """Return those texts that the model has learned from, whatever their case and spacing."""
     learned = {*map(spelling_key, (*model.examples.texts, *model.examples.untagged))}
     return [text for text in texts if spelling_key(text) in learned]

@@ -1,4 +1,4 @@
-"""From examples to a model, whatever the method: settle the encoder, embed once, fit the head."""
+"""Fitting a model with any method: settle the encoder, embed each text once, and fit the head."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.arrays import Floats
 from handful.core.balance import fixed_balance
 from handful.core.checkpoint import Checkpoint
 from handful.core.dataset import Dataset
@@ -32,28 +33,28 @@ from handful.learning.languages import with_encoder_for, with_second_encoder
 from handful.learning.non_answers import find_non_answers
 from handful.learning.options import FitOptions
 from handful.learning.predict import warn_of_cut_texts, warn_of_entities
-from handful.learning.reading import read_for_fit, read_with_states
-from handful.methods.method import Method, Runtime
+from handful.learning.reading import FitTexts, read_for_fit, read_with_states
+from handful.methods.method import Method, Prepared, Runtime
 from handful.methods.registry import MULTI_LABEL, find_method, plugin_of
 from handful.storage.pretrained import load_pretrained
 from handful.tables.names import name_key
 
-_CONFIDENCE_SAMPLE = 500
+_CONFIDENCE_SAMPLE = 500  # how many unlabelled texts the estimate of accuracy is checked against
 
 
 @dataclass(frozen=True)
 class FitPlan:
-    """A method, and all that it starts from but the data."""
+    """A method with its settings and its starting encoder: all that a fit needs but the data."""
 
     method: Method
     settings: Any
     start: Checkpoint
     recipe: Recipe
     options: FitOptions
-    encoder: Encoder | None = None  # of `start`, if that is open already
-    pool: Pool = field(default_factory=Pool)  # what that encoder made of earlier unlabelled texts
+    encoder: Encoder | None = None  # the encoder of `start`, if it is open already
+    pool: Pool = field(default_factory=Pool)  # that encoder's vectors of earlier unlabelled texts
     pool_facts: PoolFacts = field(default_factory=PoolFacts)
-    focus: Focus | None = None  # of an earlier fit, which is kept
+    focus: Focus | None = None  # an earlier fit's, if it is to be kept
     warm_start: WarmStart = None
 
 
@@ -63,7 +64,7 @@ def fit_model(
     preparation: Preparation | None = None,
     embed: Embed = embed_uncached,
 ) -> Model:
-    """Fit with unlabelled texts that were given for the purpose, and say if they are not used."""
+    """Plan and fit a model, and warn if the dataset's unlabelled texts were not used."""
     data = dataset.training
     model = fit_planned(plan_fit(data, options), data, preparation or Preparation(), embed)
     warn_of_unused_pool(model, data.unlabelled)
@@ -90,12 +91,13 @@ def plan_fit(
     if options.pretrained is not None:
         pretrained = load_pretrained(Path(options.pretrained))
         recipe = pretrained.recipe
-        _require_nothing_else(data, options, recipe.method)
-        _require_able(recipe.method, data, options)
+        _require_no_clash(data, options, recipe.method)
+        _require_capable(recipe.method, data, options)
         method = find_method(recipe.method)
         return FitPlan(method, pretrained.learner, pretrained.encoder, recipe, options)
-    options.settings()  # so that a mistake in them is named before any download
-    _require_able(options.method, data, options)
+    # The settings are checked now, so that a mistake in them is named before any download.
+    options.settings()
+    _require_capable(options.method, data, options)
     options = with_encoder_for(data.texts, options)
     method, settings = find_method(options.method), options.settings()
     recipe = Recipe(
@@ -125,91 +127,143 @@ def plan_instant(encoder: Encoder, options: FitOptions) -> FitPlan:
 def fit_planned(
     plan: FitPlan, given: TrainingData, preparation: Preparation, embed: Embed = embed_uncached
 ) -> Model:
-    can, kind = plan.method.capabilities, given.examples.kind
+    """Fit a model by the plan. Every model is made here."""
+    capabilities, kind = plan.method.capabilities, given.examples.kind
     preparation = preparation.without_opening_of({*given.examples.texts})
-    preparation = preparation.with_reading_for(given.texts, kind) if can.passages else preparation
-    options, data = plan.options, given.prepared(preparation)
-    weighs_hints = can.hints and kind.is_single
+    if capabilities.passages:
+        preparation = preparation.with_reading_for(given.texts, kind)
+    data = given.prepared(preparation)
+    weighs_hints = capabilities.hints and kind.is_single
     if not weighs_hints:
         data = replace(data, examples=data.examples.with_hints_as_examples())
-    if not can.names:
+    if not capabilities.names:
         data = replace(data, examples=data.examples.described_by_name())
-    examples = data.examples
+
+    prepared, encoder = _prepare_encoder(plan, data, embed)
+    overrules = preparation.overrules | data.overrules
+    overrules, embed = find_non_answers(data, overrules, encoder, embed)
+    preparation = replace(preparation, overrules=overrules)
+    texts = _read_texts(plan, prepared, encoder, data, preparation, embed)
+    head_input = _head_input(plan, encoder, data, texts, preparation, embed)
+    head = replace(
+        prepared.fit(head_input),
+        non_answers=NonAnswers.of(given.examples, preparation),
+        english_only=is_english_only(encoder.checkpoint, data.examples.texts),
+    )
+    is_full_fit = plan.warm_start is None
+    if is_full_fit and not head.english_only and reads_only_english(encoder.checkpoint):
+        warn(
+            f"Many of the examples are not in English, and {encoder.checkpoint.config.name} reads "
+            f"only English. Fit with {option('encoder', 'multilingual')}."
+        )
+    if given.examples.hints and not weighs_hints:
+        # The teacher's answers became examples, so the estimate would measure agreement with it.
+        head = replace(head, estimate=None)
+
+    model = Model(
+        encoder,
+        head,
+        given.examples,
+        plan.recipe,
+        preparation,
+        embedded=replace(texts.embedded, tokens=()),
+        pool=texts.pool.embedded,
+        pool_facts=head_input.pool_facts,
+        pool_passages=texts.pool.cut_passages,
+        focus=texts.focus,
+    )
+    if not model.pool or not data.unlabelled:
+        return model
+    return drop_unreliable_estimate(model, _unlabelled_confidences(model, given, embed))
+
+
+def _prepare_encoder(plan: FitPlan, data: TrainingData, embed: Embed) -> tuple[Prepared, Encoder]:
+    """Let the method settle its encoder, which may mean training it, and open the result."""
+    options = plan.options
 
     def open_encoder(checkpoint: Checkpoint) -> Encoder:
         if plan.encoder is not None and checkpoint is plan.start:
             return plan.encoder
         return encoder_for_fit(checkpoint, options.precision, options.device, embed)
 
-    runtime = Runtime(
-        options.seed, options.device, lambda own, texts: embed(open_encoder(own), texts)
-    )
+    def embed_with(checkpoint: Checkpoint, texts: Sequence[str]) -> Embedded:
+        return embed(open_encoder(checkpoint), texts)
+
+    runtime = Runtime(options.seed, options.device, embed_with)
     prepared = plan.method.prepare(data, plan.start, plan.settings, runtime)
-    encoder = open_encoder(prepared.checkpoint)
-    overrules, embed = find_non_answers(
-        data, preparation.overrules | data.overrules, encoder, embed
-    )
-    preparation, config = replace(preparation, overrules=overrules), encoder.checkpoint.config
+    return prepared, open_encoder(prepared.checkpoint)
+
+
+def _read_texts(
+    plan: FitPlan,
+    prepared: Prepared,
+    encoder: Encoder,
+    data: TrainingData,
+    preparation: Preparation,
+    embed: Embed,
+) -> FitTexts:
+    """Embed the examples and any pool, and report the examples that cannot be read properly."""
+    examples, config = data.examples, encoder.checkpoint.config
     if prepared.needs_states:
-        read = read_with_states(encoder, examples)
+        texts = read_with_states(encoder, examples)
     else:
+        # The plan's pool and focus are vectors of its own encoder, and of no use to another.
         is_same = encoder is plan.encoder
         earlier = plan.pool if is_same and prepared.uses_pool else Pool()
-        unlabelled = [
-            t for t in data.unlabelled if prepared.uses_pool and not overrules.sets_aside(t)
-        ]
         focus = plan.focus if is_same else None
-        read = read_for_fit(encoder, preparation, examples, unlabelled, earlier, focus, embed)
-    embedded, pool = read.embedded, read.pool.embedded
-    _require_unlike(examples, embedded)
-    warn_of_cut_texts(embedded.of(examples.texts).cut, config, preparation, "example")
-    if can.episodic:
+        unlabelled = []
+        if prepared.uses_pool:
+            unlabelled = [t for t in data.unlabelled if not preparation.overrules.sets_aside(t)]
+        texts = read_for_fit(encoder, preparation, examples, unlabelled, earlier, focus, embed)
+    _require_distinct(examples, texts.embedded)
+    warn_of_cut_texts(texts.embedded.of(examples.texts).cut, config, preparation, "example")
+    if plan.method.capabilities.episodic:
         warn_of_entities(sum(is_marked(t) != config.reads_entities for t in examples.texts), config)
+    return texts
 
+
+def _head_input(
+    plan: FitPlan,
+    encoder: Encoder,
+    data: TrainingData,
+    texts: FitTexts,
+    preparation: Preparation,
+    embed: Embed,
+) -> HeadInput:
+    capabilities, examples, pool = plan.method.capabilities, data.examples, texts.pool.embedded
     facts = plan.pool_facts.updated(pool, data.unlabelled, data.contexts) if pool else PoolFacts()
-    uses_knowledge = can.knowledge and (kind.is_single or kind.has_tones)
-    columns = preparation.text_columns if kind.has_tones and preparation.text_columns[1:] else ()
-    head = prepared.fit(
-        HeadInput(
-            examples,
-            embedded,
-            pool,
-            read.count_grams,
-            other=examples.catch_all(options.other),
-            balance=fixed_balance(options.balance, examples),
-            warm_start=plan.warm_start,
-            pool_facts=facts,
-            knowledge=knowledge_for(encoder) if uses_knowledge else None,
-            overrules=overrules,
-            passages=read.passages if can.passages else None,
-            passage_texts=read.passage_texts,
-            pool_passages=read.pool.passages if pool else None,
-            column_names=embed(encoder, [name_key(n) for n in columns]) if columns else NO_TEXTS,
-        )
+    uses_knowledge = capabilities.knowledge and (examples.kind.is_single or examples.kind.has_tones)
+    column_names = NO_TEXTS
+    if examples.kind.has_tones and len(preparation.text_columns) > 1:
+        column_names = embed(encoder, [name_key(name) for name in preparation.text_columns])
+    return HeadInput(
+        examples,
+        texts.embedded,
+        pool,
+        texts.count_grams,
+        other=examples.catch_all(plan.options.other),
+        balance=fixed_balance(plan.options.balance, examples),
+        warm_start=plan.warm_start,
+        pool_facts=facts,
+        knowledge=knowledge_for(encoder) if uses_knowledge else None,
+        overrules=preparation.overrules,
+        passages=texts.passages if capabilities.passages else None,
+        passage_texts=texts.passage_texts,
+        pool_passages=texts.pool.passages if pool else None,
+        column_names=column_names,
     )
-    english_only = is_english_only(encoder.checkpoint, examples.texts)
-    head = replace(
-        head, non_answers=NonAnswers.of(given.examples, preparation), english_only=english_only
-    )
-    if plan.warm_start is None and not english_only and reads_only_english(encoder.checkpoint):
-        warn(
-            f"Many of the examples are not in English, and {config.name} reads only English. Fit "
-            f"with {option('encoder', 'multilingual')}."
-        )
-    if given.examples.hints and not weighs_hints:  # held out, they would only measure agreement
-        head = replace(head, estimate=None)
-    embedded = replace(embedded, tokens=())
-    model = Model(encoder, head, given.examples, plan.recipe, preparation, embedded, pool)
-    model = replace(model, pool_facts=facts, pool_passages=read.pool.cut_passages, focus=read.focus)
-    if not pool or not data.unlabelled:
-        return model
-    sample = pool_texts(sorted(given.unlabelled, key=text_key), _CONFIDENCE_SAMPLE)
-    contexts = [given.contexts.get(text, [()])[0] for text in sample]
+
+
+def _unlabelled_confidences(model: Model, data: TrainingData, embed: Embed) -> Floats:
+    """Return the model's confidence in a sample of the unlabelled texts."""
+    sample = pool_texts(sorted(data.unlabelled, key=text_key), _CONFIDENCE_SAMPLE)
+    contexts = [data.contexts.get(text, [()])[0] for text in sample]
     probabilities = model.scores(sample, model.reusing(embed), contexts).probabilities
-    return drop_unreliable_estimate(model, head.rule.confidences(probabilities))
+    return model.head.rule.confidences(probabilities)
 
 
-def _require_unlike(examples: Examples, embedded: Embedded) -> None:
+def _require_distinct(examples: Examples, embedded: Embedded) -> None:
+    """Refuse examples of several labels that all have the same vector."""
     texts = [*examples.texts, *examples.untagged, *examples.descriptions.values()]
     views = embedded.of(texts).views
     if len(set(examples.targets)) > 1 and np.ptp(views, axis=0).max() < 1e-5:
@@ -219,37 +273,40 @@ def _require_unlike(examples: Examples, embedded: Embedded) -> None:
         )
 
 
-def _require_able(name: str, data: TrainingData, options: FitOptions) -> None:
-    can = find_method(name).capabilities
-    if not data.examples.kind.is_single and not can.several_labels:
+def _require_capable(name: str, data: TrainingData, options: FitOptions) -> None:
+    """Refuse data or options that the named method cannot use."""
+    capabilities = find_method(name).capabilities
+    if not data.examples.kind.is_single and not capabilities.several_labels:
         raise HandfulError(
             f"Only {listed(MULTI_LABEL)} can give several labels to a row. Choose one of those."
         )
-    if data.examples.kind.has_tones and not can.passages:
+    if data.examples.kind.has_tones and not capabilities.passages:
         raise HandfulError(
             f"Only instant gives tones. Leave out {option('method')}, or {option('tones', True)}."
         )
-    if options.balance != FitOptions.balance and not can.balance:
+    if options.balance != FitOptions.balance and not capabilities.balance:
         raise HandfulError(
             f"The {name} method takes no class balance. Leave out {option('balance')}, or choose "
             f"{option('method', 'instant')}."
         )
-    if can.episodic and options.pretrained is None:
+    if capabilities.episodic and options.pretrained is None:
         raise HandfulError(
             f"{name} must first be meta-trained on other labels. Run `pretrain` with "
             f"{option('method', name)}, and then fit with {option('pretrained', 'DIR')}."
         )
     over_words = options.encoder in OVER_WORDS or options.word_vectors
-    if (data.background and not can.background) or (over_words and not can.trains_encoder):
+    lacks_background = data.background and not capabilities.background
+    if lacks_background or (over_words and not capabilities.trains_encoder):
         raise HandfulError(
             f"Background and the encoders over word vectors need training, and the {name} method "
             f"trains nothing. Leave them out, or choose {option('method', 'cat2vec')}."
         )
-    if can.trains_encoder:
+    if capabilities.trains_encoder:
         require_extra("train", f"The method {name}", "torch", "transformers")
 
 
-def _require_nothing_else(data: TrainingData, options: FitOptions, method: str) -> None:
+def _require_no_clash(data: TrainingData, options: FitOptions, method: str) -> None:
+    """Refuse options that a pretrained folder has settled already."""
     clashes = {
         "method": options.method not in (FitOptions.method, method),
         "encoder": options.encoder != FitOptions.encoder,
@@ -259,8 +316,8 @@ def _require_nothing_else(data: TrainingData, options: FitOptions, method: str) 
         "prefix": options.prefix is not None,
         "background": data.background,
     }
-    if given := [option(name) for name, clash in clashes.items() if clash]:
+    if clashing := [option(name) for name, clash in clashes.items() if clash]:
         raise HandfulError(
             f"{options.pretrained} was pretrained as {method}, and brings its own encoder and "
-            f"settings. Leave out {listed(given)}."
+            f"settings. Leave out {listed(clashing)}."
         )

@@ -1,4 +1,4 @@
-"""The built-in knowledge of an encoder: what ships for it or, for any other, what a primer teaches.
+"""An encoder's built-in knowledge, which either ships with Handful or is learned from a primer.
 
 The primer is a small sample of the model-written tasks that the shipped knowledge was trained on.
 """
@@ -30,9 +30,10 @@ from handful.heads.knowledge import Knowledge
 PRIMER = FOLDER / "primer.json.gz"
 _INVERSE_PENALTY = 4.0  # chosen on a fifth of the tasks, held out
 SHORT_WORDS = 12  # A longer text is never taken for a non-answer.
-_NON_ANSWER_INVERSE_PENALTY, _FURTHER_ANSWERS = 10.0, 1500
-_FEWEST_TOKENS = 10_000  # An encoder with a smaller vocabulary cannot read the primer.
-# What was learned in this process, by its file, in case the cache cannot be written.
+_NON_ANSWER_INVERSE_PENALTY = 10.0
+_FURTHER_ANSWERS = 1500  # the most short texts of the tasks that are added as real answers
+_MIN_VOCABULARY = 10_000  # An encoder with a smaller vocabulary cannot read the primer.
+# The knowledge learned in this process, by its cache file, in case that cannot be written.
 _learned: dict[Path, dict[str, Floats]] = {}
 
 
@@ -42,12 +43,13 @@ class KnowledgeData(BaseModel):
     texts: Sequence[str]
     classes: Sequence[Sequence[str]]  # for each head, each text's class
     every_name: Sequence[str]  # labels' names of all kinds, which give the names' centre
-    profiles: Mapping[str, Sequence[float]]  # the known names', with a share for each concept
+    profiles: Mapping[str, Sequence[float]]  # maps each known name to a share for each concept
     non_answers: Sequence[str]
-    answers: Sequence[str]  # short ones, many of which look like non-answers
+    answers: Sequence[str]  # short real answers, many of which look like non-answers
 
 
 def knowledge_for(encoder: Encoder) -> Knowledge | None:
+    """Return the encoder's knowledge, or None if none ships and it cannot read the primer."""
     checkpoint = encoder.checkpoint
     arrays = shipped_arrays("knowledge", checkpoint)
     if arrays is None and _can_read_primer(checkpoint):
@@ -56,7 +58,7 @@ def knowledge_for(encoder: Encoder) -> Knowledge | None:
 
 
 def train_knowledge(data: KnowledgeData, encoder: Encoder, embed: Embed) -> dict[str, Floats]:
-    """Return the fields of a `Knowledge`."""
+    """Train the knowledge for an encoder, and return the fields of a `Knowledge`."""
     from scipy.linalg import block_diag
 
     def name_vectors(names: Sequence[str]) -> Floats:
@@ -78,7 +80,10 @@ def train_knowledge(data: KnowledgeData, encoder: Encoder, embed: Embed) -> dict
 def _train_non_answers(
     data: KnowledgeData, read: Callable[[Sequence[str]], Embedded]
 ) -> tuple[Floats, Floats]:
-    """Each listed text is learned in two spellings. The tasks' short texts are answers too."""
+    """Return the weights and the bias of the regression that recognises non-answers.
+
+    Each listed text is learned in two spellings, and the tasks' short texts count as answers too.
+    """
     non_answers, answers = (
         [*texts, *(f"{text.lower()}." for text in texts)]
         for texts in (data.non_answers, data.answers)
@@ -114,11 +119,12 @@ def save_arrays(arrays: Mapping[str, Floats], file: Path) -> None:
 
 
 def _can_read_primer(checkpoint: Checkpoint) -> bool:
-    is_large = checkpoint.architecture.get("vocab_size", 0) >= _FEWEST_TOKENS
+    is_large = checkpoint.architecture.get("vocab_size", 0) >= _MIN_VOCABULARY
     return is_large and checkpoint.kind == "transformer" and not checkpoint.config.reads_entities
 
 
 def _learned_from_primer(encoder: Encoder) -> dict[str, Floats]:
+    """Return the fields of a `Knowledge` from the cache, or else train and cache them."""
     primer = PRIMER.read_bytes()
     kind = f"knowledge-{hashlib.sha256(primer).hexdigest()[:8]}"
     file = cache_folder() / file_name(kind, encoder.checkpoint)

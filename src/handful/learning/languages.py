@@ -1,4 +1,4 @@
-"""Choosing what reads a sheet's languages, where the user has named no encoder."""
+"""Choosing the encoders for a sheet's languages, where the user has named none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,14 +14,17 @@ from handful.encoders.published import read_published
 from handful.learning.options import FitOptions
 from handful.methods.registry import find_method
 
-# Shares of the texts. From the first, a second encoder is worth its download. From the second, a
-# tuned method, which has only one encoder, gains more on the foreign texts than it loses on the
-# English ones. From the third, the English encoder is not worth having.
-SOME_FOREIGN, _MANY_FOREIGN, _MOSTLY_FOREIGN = 0.01, 0.05, 0.5
+# From this share of foreign texts, a second encoder is worth its download.
+SOME_FOREIGN = 0.01
+# From this share, a method with only one encoder gains more from the multilingual one on the
+# foreign texts than it loses on the English ones.
+_MANY_FOREIGN = 0.05
+# From this share, the English encoder is not worth having.
+_MOSTLY_FOREIGN = 0.5
 
 
 def with_encoder_for(texts: Sequence[str], options: FitOptions) -> FitOptions:
-    """Name the multilingual encoder in the place of the default, if it is to read every text."""
+    """Replace the default encoder by the multilingual one, if enough texts are foreign."""
     if options.encoder != "default" or options.pretrained:
         return options
     least = _MOSTLY_FOREIGN if _can_bridge(texts, options) else _MANY_FOREIGN
@@ -55,6 +58,9 @@ def with_second_encoder(start: Checkpoint, texts: Sequence[str], options: FitOpt
 
 
 def _can_bridge(texts: Sequence[str], options: FitOptions) -> bool:
-    """The bridge leads to the default encoder's own vectors of plain texts, and to no others."""
-    can = find_method(options.method).capabilities
-    return not (can.trains_encoder or can.episodic or any(map(is_marked, texts)))
+    """Return whether a second encoder's vectors could be mapped into the default encoder's.
+
+    That map, the bridge, holds only for the untrained encoder and for texts without entities.
+    """
+    capabilities = find_method(options.method).capabilities
+    return not (capabilities.trains_encoder or capabilities.episodic or any(map(is_marked, texts)))

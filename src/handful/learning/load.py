@@ -15,14 +15,15 @@ from handful.storage.manifest import MANIFEST
 
 
 def load_model(path: Path, device: str = "auto") -> Predictor:
-    """From its folder, or from a ZIP file of that, as the workbench gives."""
+    """Open a model from its folder, or from a ZIP file of that, such as the workbench gives."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         return read_model(path, partial(open_encoder, device=device))
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        return load_model(_unpacked(path, Path(scratch)), device)
+        return load_model(_unpack(path, Path(scratch)), device)
 
 
-def _unpacked(path: Path, scratch: Path) -> Path:
+def _unpack(path: Path, scratch: Path) -> Path:
+    """Extract the archive into `scratch`, and return the model's folder there."""
     try:
         with zipfile.ZipFile(path) as archive:
             if not any(Path(name).name == MANIFEST for name in archive.namelist()):

@@ -1,6 +1,6 @@
 """Finding the non-answers of a sheet that their words alone do not give away.
 
-The encoder reads short texts for their meaning. It is sometimes wrong, so it is asked only where
+The encoder judges short texts by their meaning. It is sometimes wrong, so it is asked only where
 there is other evidence: a text fills many rows, or the sheet plainly has other non-answers.
 """
 
@@ -20,36 +20,45 @@ _REPEATED_FROM, _OTHERS_FROM = 0.7, 0.8
 _REPEATED_SENTENCE_FROM, _SENTENCE_WORDS = 0.45, 4
 # With this share of plain non-answers, a sheet is taken for replies that people had to give.
 _SURVEY_SHARE = 0.03
-_MOST_READ, _QUOTED_ROWS = 5000, 10
+_MOST_READ = 5000  # the most short texts that are encoded, the shortest first
+_QUOTED_ROWS = 10  # a repeated text that is kept gets a note if it fills this many rows
 
 
 def find_non_answers(
     data: TrainingData, known: Overrules, encoder: Encoder, embed: Embed
 ) -> tuple[Overrules, Embed]:
-    """Return the overrules with those that it finds, and a way to reuse the vectors it made."""
+    """Add any non-answers to the `known` overrules. Also return an `Embed` that reuses vectors."""
     is_survey = data.silent_share >= _SURVEY_SHARE
     short = [t for t in data.unlabelled if count_words(t) <= SHORT_WORDS] if is_survey else []
     texts = [*dict.fromkeys([*data.repeated, *sorted(short, key=len)[:_MOST_READ]])]
     texts = [text for text in texts if not (known.decides(text) or known.kind_of(text))]
-    chances = dict.fromkeys(texts, 0.0)
+    probabilities = dict.fromkeys(texts, 0.0)
     if texts and (knowledge := knowledge_for(encoder)):
-        embed = reusing(encoder, embedded := embed(encoder, texts), embed)
-        chances = dict(zip(texts, knowledge.says_nothing(embedded.views).tolist(), strict=True))
-    repeated = [text for text in data.repeated if text in chances]
-    placeholders = [text for text in repeated if chances[text] >= _bar_for(text)]
-    refusals = [text for text in texts if chances[text] >= _OTHERS_FROM]
+        embedded = embed(encoder, texts)
+        embed = reusing(encoder, embedded, embed)
+        probabilities = dict(
+            zip(texts, knowledge.says_nothing(embedded.views).tolist(), strict=True)
+        )
+    repeated = [text for text in data.repeated if text in probabilities]
+    placeholders = [
+        text for text in repeated if probabilities[text] >= _placeholder_threshold(text)
+    ]
+    refusals = [text for text in texts if probabilities[text] >= _OTHERS_FROM]
     kept = (t for t in repeated if t not in placeholders and data.repeated[t] >= _QUOTED_ROWS)
     if text := next(kept, None):
         note(
             f"{quoted(text)} is the whole text of {counted(data.repeated[text], 'row')}, and "
             f"counts as an answer. If a tool wrote it, set it aside with {option('non_answer')}."
         )
-    found = Overrules.of(refusals, "refusal") | Overrules.of(placeholders, "placeholder")
-    return found | known, embed
+    detected = Overrules.of(refusals, "refusal") | Overrules.of(placeholders, "placeholder")
+    return detected | known, embed
 
 
-def _bar_for(repeated: str) -> float:
-    """Many people give the same word or two, but hardly the same sentence to the letter."""
+def _placeholder_threshold(repeated: str) -> float:
+    """Return the probability from which a repeated text is taken for a placeholder.
+
+    Many people give the same word or two, but hardly the same sentence to the letter.
+    """
     return _REPEATED_SENTENCE_FROM if count_words(repeated) >= _SENTENCE_WORDS else _REPEATED_FROM
 
 

@@ -24,6 +24,7 @@ from handful.storage.pretrained import Pretrained, save_pretrained
 def pretrain_folder(
     data: Dataset, validation: Dataset | None, options: FitOptions, folder: Path
 ) -> Pretrained:
+    """Meta-train and save in `folder`. An interrupted run resumes from a checkpoint beside it."""
     if options.method not in EPISODIC:
         raise HandfulError(
             f'"{options.method}" is not episodic. Choose one of: {listed(EPISODIC)}.'
@@ -44,19 +45,19 @@ def pretrain_folder(
         )
     require_replaceable(folder, PRETRAINED)
     device = find_device(options.device)
-    training, held = split_labels(data, validation, settings, options.seed)
+    training, held_out = split_labels(data, validation, settings, options.seed)
     start = starting_checkpoint(with_encoder_for(training.texts, options), settings)
     start = for_training(start, settings, training.texts, settings.standardise)
     recipe = Recipe(options.method, options.seed, asdict(settings))
     target = folder.resolve()
     make_folder(target.parent)
-    facts = [write_fields(recipe), write_fields(start.config), asdict(training), asdict(held)]
+    inputs = [write_fields(recipe), write_fields(start.config), asdict(training), asdict(held_out)]
     file = ProgressFile(
         target.with_name(f"{target.name}.checkpoint"),
-        hashlib.sha256(json.dumps(facts).encode()).hexdigest(),
+        hashlib.sha256(json.dumps(inputs).encode()).hexdigest(),
     )
     trainer = MetaTrainer(options.method, start, settings, device, options.seed)
-    encoder, learner, history = trainer.run(training, held, file)
+    encoder, learner, history = trainer.run(training, held_out, file)
     validated = {"steps": history.steps, "accuracies": history.accuracies}
     pretrained = Pretrained(encoder, learner, recipe, validated)
     save_pretrained(pretrained, folder)

@@ -14,17 +14,20 @@ from handful.core.preparation import Preparation
 from handful.core.queries import Pieces
 
 # A pool that is cut into clauses keeps about this many words, and so some 8,000 passages.
-_POOL_WORDS, _FEWEST_TEXTS = 50_000, 200
+_POOL_WORDS, _MIN_POOL = 50_000, 200
 
 
 @dataclass(frozen=True)
 class FitTexts:
-    embedded: Embedded  # of `Examples.all_texts`, and then of the examples' passages
+    """The vectors of all the texts of one fit."""
+
+    embedded: Embedded  # the vectors of `Examples.all_texts`, and then of the examples' passages
     count_grams: CountGrams
     pool: Pool
     focus: Focus | None = None
-    passages: Passages | None = None  # of the labelled texts
-    passage_texts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by those texts
+    passages: Passages | None = None  # the passages of the labelled texts
+    # It maps each labelled text to the texts of its passages.
+    passage_texts: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def read_for_fit(
@@ -36,7 +39,11 @@ def read_for_fit(
     focus: Focus | None,
     embed: Embed,
 ) -> FitTexts:
-    """Read prepared texts. The `earlier` pool is chosen from too, and a `focus` is kept."""
+    """Embed prepared texts.
+
+    The pool is chosen from the `unlabelled` texts and the `earlier` pool together. A `focus` is
+    made only if none is given.
+    """
     texts = [*dict.fromkeys([*examples.texts, *examples.untagged, *examples.hints])]
     kept, new = choose_pool(unlabelled, earlier.embedded, pool_size(unlabelled, preparation))
     labelled, pool = (Pieces(encoder, preparation, each, embed) for each in (texts, new))
@@ -48,31 +55,33 @@ def read_for_fit(
         unknown = {text: at for at, text in enumerate(passage_texts) if text not in embedded}
         embedded += passages.select(unknown.values())
     subjects = dict(zip(texts, read.subjects, strict=True))
-    ends = zip(texts, read.passages.starts, read.passages.counts, strict=True)
+    spans = zip(texts, read.passages.starts, read.passages.counts, strict=True)
     return FitTexts(
         embedded,
-        lambda own: count_grams(encoder, [subjects.get(text, text) for text in own]),
+        lambda batch: count_grams(encoder, [subjects.get(text, text) for text in batch]),
         earlier.select(kept).joined(pool_of(pool, focus)) if unlabelled else earlier,
         focus,
         read.passages,
-        {text: labelled.passage_texts[start : start + count] for text, start, count in ends},
+        {text: labelled.passage_texts[start : start + count] for text, start, count in spans},
     )
 
 
 def read_with_states(encoder: Encoder, examples: Examples) -> FitTexts:
-    """For a method that looks at every token, and so reads each text in one piece."""
+    """Embed the examples whole and with their token states, for a method that needs those."""
     embedded = encoder.embed(examples.all_texts(), True)
     return FitTexts(embedded, partial(count_grams, encoder), Pool())
 
 
 def pool_of(pieces: Pieces, focus: Focus | None) -> Pool:
+    """Return the pieces as a pool, which keeps their passages only if some text was cut."""
     read = pieces.focused(focus)
     return Pool(read.embedded, None if read.embedded is read.passages.embedded else read.passages)
 
 
 def pool_size(texts: Sequence[str], preparation: Preparation) -> int:
+    """Return the most texts for a pool. It is smaller for long texts that are cut into clauses."""
     if preparation.reading != "clauses" or not texts:
         return LARGEST_POOL
-    sample = sorted(texts)[:: 1 + len(texts) // _FEWEST_TEXTS]
+    sample = sorted(texts)[:: 1 + len(texts) // _MIN_POOL]
     words = max(1, sum(map(count_words, sample)) // len(sample))
-    return min(LARGEST_POOL, max(_FEWEST_TEXTS, _POOL_WORDS // words))
+    return min(LARGEST_POOL, max(_MIN_POOL, _POOL_WORDS // words))

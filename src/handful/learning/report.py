@@ -38,21 +38,24 @@ def write_report(
     unlabelled: Sequence[str] = (),
     embed: Embed = embed_uncached,
 ) -> None:
+    """Write the web page of a model's faults, with figures on `test` and any uncovered groups."""
     require_writable(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise HandfulError(f"A report is a web page, so {path} will not do. End its name in .html.")
     model, embed = saved.last, saved.last.reusing(embed)
     diagnostics = diagnostics_of(model, embed)
     figures = evaluate_model(saved, test, embed) if test else None
-    examples, first = model.examples, model.preparation.first_pieces
+    examples, first_pieces = model.examples, model.preparation.first_pieces
     texts = sorted({text for text in unlabelled if not says_nothing(text)} - {*examples.texts})
     answers = (examples.answer_of([at]) for at in examples.targets)
-    known = [*zip(first(examples.texts), answers, strict=True)]
+    known = [*zip(first_pieces(examples.texts), answers, strict=True)]
     descriptions = examples.described_by_name().descriptions
     known += [(text, Answer((label,))) for label, text in descriptions.items()]
     groups: Sequence[Group] = ()
     if len(texts) >= FEWEST_TEXTS:
-        groups = discover_groups(diagnostics.encoder, first(texts), known, embed=embed).groups
+        groups = discover_groups(
+            diagnostics.encoder, first_pieces(texts), known, embed=embed
+        ).groups
     page = report_page(saved.first, diagnostics, figures, len(texts), groups)
     with replacing_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -64,6 +67,7 @@ def is_report(path: Path) -> bool:
 
 
 def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
+    """Return the model's examples as an encoder sees them that was not trained on them."""
     model.examples.require_texts("A report")
     hints = TrainingData(model.examples).prepared(model.preparation).examples.hints
     firsts = tuple(model.preparation.first_pieces(model.examples.texts))
@@ -81,7 +85,10 @@ def diagnostics_of(model: Model, embed: Embed = embed_uncached) -> Diagnostics:
 
 
 def _encoder_before_tuning(model: Model, embed: Embed) -> Encoder:
-    """A tuned encoder has learned even the wrong labels, so it would find nothing to correct."""
+    """Return the frozen encoder that a tuned or compressed model started from, or else its own.
+
+    A tuned encoder has learned even the wrong labels, so it would find nothing to correct.
+    """
     recipe, is_compressed = model.recipe, model.encoder.checkpoint.is_compressed
     if not is_compressed and not recipe.tuned:
         return model.encoder

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from math import ceil
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,16 +37,24 @@ from handful.learning.update import Change, update_model
 
 _FOLDS = 5
 
-# From texts to leave out of the examples, to a model.
+# It fits the model again without the examples that have these texts.
 Refit = Callable[[Collection[str]], Predictor]
-# A model, some rows' places, and its probabilities for them of each label and of each tone.
-_Part = tuple[Predictor, Indices, Floats, Floats | None]
+
+
+class _Part(NamedTuple):
+    """The scores that one model gives some of the rows."""
+
+    model: Predictor
+    rows: Indices
+    probabilities: Floats  # [n, N], in the order of that model's labels
+    tones: Floats | None  # [n, N, 4]
 
 
 class RowScorer:
-    """A model, and the way to make it forget. It keeps its last scores for the next count.
+    """A model that can also score its own examples as if it had not learned them.
 
-    `held_out` maps examples' keys to their out-of-fold probabilities, if those are known already.
+    It caches its last scores for the next count. `held_out` maps examples' keys to their
+    out-of-fold probabilities, if those are known already.
     """
 
     def __init__(
@@ -64,7 +73,10 @@ class RowScorer:
     def scores(
         self, texts: Sequence[str], contexts: Sequence[Context], unlearned: Mask
     ) -> tuple[list[_Part], Floats, Texts]:
-        """Also give vectors and passages. The `unlearned` rows are scored as if unlabelled."""
+        """Return the rows' scores in parts, their vectors, and each label's best passages.
+
+        The rows that `unlearned` marks are scored as if they had no label.
+        """
         places = (at for at in np.flatnonzero(unlearned).tolist() if texts[at] in self._learned)
         parts, vectors, passages = self._scores(tuple(texts), tuple(contexts), tuple(places))()
         return parts, vectors, passages
@@ -77,62 +89,55 @@ class RowScorer:
 
 
 def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = ()) -> Scored:
-    """Score a dataset for counting. The `repeats` are rows that belong to another one."""
-    model = scorer.model
-    texts = dataset.texts
-    audit = dataset.audit
-    answers = dataset.checked_answers
+    """Score a dataset for counting. The `repeats` are left out, as further rows of one answer."""
+    model, audit = scorer.model, dataset.audit
+    texts, answers = dataset.texts, dataset.checked_answers
     answerable = model.last.answers(texts, dataset.contexts)
     rows = [row for row, y in enumerate(answers) if (answerable[row] or y) and row not in repeats]
+    row_texts = [texts[row] for row in rows]
     spelled = cache(partial(as_known, known=model.labels))
     given = [map_labels(spelled, answers[row]) for row in rows]
     labels = [*dict.fromkeys([*model.labels, *(y for each in given for y in each_label(each))])]
-    row_texts = [texts[row] for row in rows]
     labelled = np.array([answer is not None for answer in given], bool)
+    strata = np.array(audit.strata_of(len(texts)), int)[rows]
     with collect_warnings() as cautions:
         if lacking := labels[len(model.labels) :]:
             warn(f"Rows have labels that the model lacks, and so cannot find: {listed(lacking)}.")
-        frames, sample, waiting = _find_frames(audit, len(texts), rows, labelled)
+        frames, sample, waiting = _find_frames(audit, strata, rows, labelled)
     frames *= answerable[rows]  # The rows that say nothing are in no sample's frame.
-    place = {label: at for at, label in enumerate(labels)}
-    truth, chosen = np.zeros((2, len(rows), len(labels)), bool)
-    for at, answer in enumerate(given):
-        truth[at, [place[label] for label in each_label(answer)]] = True
     if not rows:
         raise HandfulError("Every row is empty or says nothing, so there is nothing to count.")
+
+    unlearned = (frames > 0) & _is_sole_example(dataset, rows)
+    parts, vectors, passages = scorer.scores(row_texts, select(dataset.contexts, rows), unlearned)
+    scores, chosen, confidences, tones = _merge_parts(parts, labels)
     is_taught = np.array([dataset.answers[row] is not None for row in rows], bool)
-    # Without a row, the model would still have learned its text from a twin with the same answer.
-    times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
-    is_sole = [times[texts[row], dataset.answers[row]] == 1 for row in rows]
-    parts, vectors, evidence_texts = scorer.scores(
-        row_texts, select(dataset.contexts, rows), (frames > 0) & np.array(is_sole, bool)
-    )
-    scores, confidences = np.zeros(truth.shape, np.float32), np.zeros(len(rows))
-    tones = np.full((*truth.shape, len(TONES) * bool(model.last.head.tones)), 1 / len(TONES), "f4")
-    for maker, places, own_scores, own_tones in parts:
-        cells = np.ix_(places, np.array([place[y] for y in maker.labels]))
-        rule, scores[places], chosen[places] = maker.last.head.rule, 0, False
-        scores[cells], chosen[cells] = own_scores, rule.chosen(own_scores)
-        confidences[places] = rule.confidences(own_scores)
-        tones[cells] = 0 if own_tones is None else own_tones
-    frames = drop_biased_strata(frames, sample, labelled, confidences)
-    examples = model.last.examples
-    seen, hidden = (np.isin(rows, [*r]) for r in (audit.seen, dataset.hidden))
     evidence = Evidence(
-        scores, chosen, confidences, truth, labelled, sample, frames, examples.kind, vectors
+        scores,
+        chosen,
+        confidences,
+        _truth(given, labels),
+        labelled,
+        sample,
+        drop_biased_strata(frames, sample, labelled, confidences),
+        model.last.examples.kind,
+        vectors,
+        seen=np.isin(rows, [*audit.seen]),
+        confirmed=int((is_taught & ~labelled).sum()),
+        hidden=np.isin(rows, [*dataset.hidden]),
     )
-    confirmed = int((is_taught & ~labelled).sum())
-    evidence = replace(evidence, seen=seen, confirmed=confirmed, hidden=hidden)
+
     blank = sorted({*range(len(texts))} - {*rows, *repeats})
     set_aside = Counter(filter(str.strip, map(texts.__getitem__, blank)))
     note_set_aside(set_aside)
+    examples = model.last.examples
     hints = {text: examples.answer_of(at, text) for text, at in examples.hints.items()}
     hints |= dataset.hints
     teacher = None
     if hints:
         teacher = check_teacher([*map(hints.get, row_texts)], given, evidence.blind.tolist())
     columns = model.last.preparation.context_columns
-    passages = _with_marks(evidence_texts, row_texts, given, labels)
+    passages = _with_marks(passages, row_texts, given, labels)
 
     @cache
     def without_context(column: str) -> Scored:
@@ -144,18 +149,63 @@ def score_rows(scorer: RowScorer, dataset: Dataset, repeats: Collection[int] = (
     scored = Scored(
         evidence, labels, rows, row_texts, passages, blank, waiting, teacher, columns, set_aside
     )
-    strata = np.array(audit.strata_of(len(texts)), int)[rows]
     access = Scorer(_describe(model.last), scorer.vectors, scorer.score_texts, without_context)
     unsampled = int(((strata == 0) & ~labelled).sum())
     scored = replace(scored, unsampled=unsampled, model=access, cautions=tuple(cautions))
     return replace(scored, by_tone=by_tone(scored, tones, given)) if tones.size else scored
 
 
+def _truth(answers: Sequence[Answer | None], labels: Sequence[Label]) -> Mask:
+    """Return a mask [T, N] of the labels that people gave each row."""
+    column_of = {label: at for at, label in enumerate(labels)}
+    truth = np.zeros((len(answers), len(labels)), bool)
+    for at, answer in enumerate(answers):
+        truth[at, [column_of[label] for label in each_label(answer)]] = True
+    return truth
+
+
+def _is_sole_example(dataset: Dataset, rows: Sequence[int]) -> Mask:
+    """Mark the rows whose text and answer no other labelled row shares.
+
+    Only such a row needs holding out, since the model would know a shared text without it.
+    """
+    times = Counter[tuple[str, Answer | None]]((row.text, row.answer) for row in dataset.labelled)
+    return np.array([times[dataset.texts[row], dataset.answers[row]] == 1 for row in rows], bool)
+
+
+def _merge_parts(
+    parts: Sequence[_Part], labels: Sequence[Label]
+) -> tuple[Floats, Mask, Floats, Floats]:
+    """Return each row's probabilities, chosen labels, confidence and tones.
+
+    The first part has every row, and each later one replaces its own rows.
+    """
+    column_of = {label: at for at, label in enumerate(labels)}
+    shape = len(parts[0].rows), len(labels)
+    scores, chosen, confidences = np.zeros(shape, "f4"), np.zeros(shape, bool), np.zeros(shape[0])
+    tone_count = len(TONES) if parts[0].model.last.head.tones else 0
+    tones = np.full((*shape, tone_count), 1 / len(TONES), "f4")
+    for part in parts:
+        rule = part.model.last.head.rule
+        cells = np.ix_(part.rows, np.array([column_of[label] for label in part.model.labels]))
+        scores[part.rows], chosen[part.rows] = 0, False
+        scores[cells], chosen[cells] = part.probabilities, rule.chosen(part.probabilities)
+        confidences[part.rows] = rule.confidences(part.probabilities)
+        tones[cells] = 0 if part.tones is None else part.tones
+    return scores, chosen, confidences, tones
+
+
 def _describe(model: Model) -> str:
-    """A folder's path would say where the user keeps their files, so only its name is given."""
+    """Describe the model for a report's section on its methods.
+
+    An encoder's folder is given by its name alone, since a path would say where the user keeps
+    files.
+    """
     config, recipe = model.encoder.checkpoint.config, model.recipe
-    encoder = f"{config.name}, revision {config.revision[:7]}" if config.revision else None
-    encoder = encoder or PurePath(config.name).name
+    if config.revision:
+        encoder = f"{config.name}, revision {config.revision[:7]}"
+    else:
+        encoder = PurePath(config.name).name
     if second := model.encoder.checkpoint.second:
         encoder += f", with {PurePath(second.config.name).name} for other languages"
     examples = len({*model.examples.texts, *model.examples.untagged})
@@ -169,29 +219,34 @@ def _describe(model: Model) -> str:
 def _with_marks(
     passages: Texts, texts: Sequence[str], given: Sequence[Answer | None], labels: Sequence[Label]
 ) -> Texts:
-    """[T, N]: what a person has marked, else the model's passage, else the whole text."""
+    """Return each label's passage [T, N]: a person's mark, else the model's, else the text."""
     whole = np.array(texts, object)[:, None].repeat(len(labels) - passages.shape[1], axis=1)
     passages = np.hstack([passages, whole])
     for at, answer in enumerate(given):
-        for label, mark in answer.passages.items() if answer and answer.given_details else ():
+        if not (answer and answer.given_details):
+            continue
+        for label, mark in answer.passages.items():
             if mark.casefold() in texts[at].casefold():
                 passages[at, labels.index(label)] = mark
     return passages
 
 
 def _find_frames(
-    audit: Audit, size: int, rows: Sequence[int], labelled: Mask
+    audit: Audit, strata: Indices, rows: Sequence[int], labelled: Mask
 ) -> tuple[Indices, Mask, int]:
-    """For these `rows`, the stratum whose answers speak for each, and the sample. With how many
-    rows wait for an answer."""
-    strata = np.array(audit.strata_of(size), int)[rows]
-    before, again, drawn = (np.isin(rows, own) for own in (audit.before, audit.again, audit.sample))
+    """Return each row's sampling frame, the sample, and how many rows wait for an answer.
+
+    A row's frame is its stratum if the audit's answers represent it, and is otherwise 0.
+    """
+    before, again, drawn = (
+        np.isin(rows, places) for places in (audit.before, audit.again, audit.sample)
+    )
     if cleared := int((before & ~labelled & ~again).sum()):
         warn(
             f"{counted(cleared, 'row')} lost a label since the audit began, and had no chance to "
             "be drawn. The intervals assume that they are like the rest."
         )
-    speaks = np.isin(strata, strata[drawn & labelled]) & ~np.isin(strata, strata[again])
+    is_covered = np.isin(strata, strata[drawn & labelled]) & ~np.isin(strata, strata[again])
     if again.any():
         warn(
             f"{counted(int(again.sum()), 'row')} of the audit must be answered again, since the "
@@ -203,16 +258,18 @@ def _find_frames(
             f"{counted(later, 'row')} came after the audit, which cannot speak for them. They have "
             "no intervals until they have a sample of their own."
         )
-    if speaks.any():
-        _say_what_is_missing(int((drawn & speaks & labelled).sum()), int((drawn & speaks).sum()))
-    frames = strata * (speaks & ~(before & labelled))
+    if is_covered.any():
+        _warn_of_small_audit(
+            int((drawn & is_covered & labelled).sum()), int((drawn & is_covered).sum())
+        )
+    frames = strata * (is_covered & ~(before & labelled))
     return frames, drawn | np.isin(rows, audit.seen), int(((drawn & ~labelled) | again).sum())
 
 
 def refit_from_data(
     plan: FitPlan, data: TrainingData, preparation: Preparation, embed: Embed = embed_uncached
 ) -> tuple[Model, Refit]:
-    """The model that `classify` would fit, and the way to fit it again with fewer examples."""
+    """Fit the model that `classify` would, and return it with a way to refit on fewer examples."""
     model = fit_planned(plan, data, preparation, embed)
     if not plan.recipe.tuned:
         plan = replace(plan, start=model.encoder.checkpoint, encoder=model.encoder)
@@ -226,7 +283,7 @@ def refit_from_data(
 def refit_from_model(
     model: Predictor, device: str = "auto", embed: Embed = embed_uncached
 ) -> Refit:
-    """For a saved model."""
+    """Return a way to refit a saved model on fewer examples."""
     if model.last.examples.withheld:
         warn("The model holds no examples, so it cannot be checked for audited rows among them.")
 
@@ -252,14 +309,13 @@ def _score_texts(
     contexts: Sequence[Context],
     unlearned: Sequence[int],
 ) -> tuple[list[_Part], Floats, Texts]:
-    """A later part overrules the first, which has every row."""
+    """Score every text, and then the `unlearned` ones again, as `RowScorer.scores` describes."""
     with numpy_threads(1):
         scores, vectors = scores_and_vectors(model, texts, model.last.reusing(embed), contexts)
-    every = model, np.arange(len(texts)), scores.probabilities, scores.tones
+    parts = [_Part(model, np.arange(len(texts)), scores.probabilities, scores.tones)]
     known = {at: held_out[key] for at in unlearned if (key := text_key(texts[at])) in held_out}
-    parts: list[_Part] = [every]
     if known:
-        parts.append((model, np.array([*known]), np.array([*known.values()]), None))
+        parts.append(_Part(model, np.array([*known]), np.array([*known.values()]), None))
     others = [at for at in unlearned if at not in known]
     parts += _score_unlearned(model, refit, texts, contexts, others, embed)
     return parts, vectors, scores.passages
@@ -277,40 +333,46 @@ def _score_unlearned(
 
     The fit has usually held them out already. The rest are scored in folds, by further fits.
     """
-    if ready := _held_out(model, [texts[at] for at in places]):
+    if ready := _out_of_fold_scores(model, [texts[at] for at in places]):
         rows = [at for at in places if texts[at] in ready]
         probabilities, tones = zip(*(ready[texts[at]] for at in rows), strict=True)
-        has_tones = model.last.head.tones is not None
-        yield model, np.array(rows), np.array(probabilities), np.array(tones) if has_tones else None
-    held = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
-    count = min(len(held), ceil(_FOLDS * len(held) / max(1, len(held) + len(ready))))
-    with track("Scoring the audit", count) as advance:
-        for fold in ({*held[start::count]} for start in range(count)):
+        row_tones = np.array(tones) if model.last.head.tones else None
+        yield _Part(model, np.array(rows), np.array(probabilities), row_tones)
+    remaining = sorted({texts[at] for at in places} - ready.keys(), key=text_key)
+    fold_count = min(
+        len(remaining), ceil(_FOLDS * len(remaining) / max(1, len(remaining) + len(ready)))
+    )
+    with track("Scoring the audit", fold_count) as advance:
+        for fold in ({*remaining[start::fold_count]} for start in range(fold_count)):
             rows = [at for at in places if texts[at] in fold]
-            with suppress_notices():  # the first fit has said it all
+            with suppress_notices():  # The first fit has given these notices already.
                 scorer = refit(fold)
                 scores = scorer.scores(
                     [texts[at] for at in rows], scorer.last.reusing(embed), select(contexts, rows)
                 )
-            yield scorer, np.array(rows), scores.probabilities, scores.tones
+            yield _Part(scorer, np.array(rows), scores.probabilities, scores.tones)
             advance(1)
 
 
-def _held_out(model: Predictor, texts: Sequence[str]) -> dict[str, tuple[Floats, Floats | None]]:
-    """The labels and tones that the fit gave these examples without them, if that is how the model
-    answers."""
+def _out_of_fold_scores(
+    model: Predictor, texts: Sequence[str]
+) -> dict[str, tuple[Floats, Floats | None]]:
+    """Map examples' texts to the probabilities and tones that the fit gave them out of fold.
+
+    It is empty for a model that answers in another way than its cross-validation did.
+    """
     if not isinstance(model, Model) or model.thresholds:
         return {}
     if model.recipe.tuned or model.preparation.window:
         return {}
-    keys, held = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
+    keys, held_out = map(text_key, model.preparation.first_pieces(texts)), model.head.held_out
     rows = zip(texts, keys, model.allowed(texts), strict=True)
-    ready = {text: key for text, key, allowed in rows if key in held and allowed.all()}
+    ready = {text: key for text, key, allowed in rows if key in held_out and allowed.all()}
     tones = model.head.held_out_tones() if ready and model.head.held_out_tones else {}
-    return {text: (held[key], tones.get(key)) for text, key in ready.items()}
+    return {text: (held_out[key], tones.get(key)) for text, key in ready.items()}
 
 
-def _say_what_is_missing(audited: int, drawn: int) -> None:
+def _warn_of_small_audit(audited: int, drawn: int) -> None:
     if 0 < audited < drawn:
         warn(
             f"The audit is half-filled: {audited:,} of its {drawn:,} rows have a label. Label "

@@ -1,9 +1,10 @@
-"""A cache round the fit: one sheet's features in memory, so that a new label costs one solve."""
+"""A cache round the fit, which keeps a sheet's vectors so that a new label costs one solve."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,20 +38,30 @@ from handful.learning.reading import pool_of, pool_size
 
 # A calibration is out of date when the examples have grown by this factor.
 _GROWTH = 1.3
-_CHUNK = 4096
+_CHUNK = 4096  # how many texts are read at once
 
 
 @dataclass(frozen=True)
 class Solution:
+    """A model, with its probabilities for the sheet's rows."""
+
     model: Model
     probabilities: Floats  # [T, N], or zeros where a row is not `answered`
     answered: Mask  # [T]: the rows that have been read, and say something
 
 
-class Session:
-    """Rows are read in the order of their texts' keys, so those read so far are a random sample.
+class _PoolPlan(NamedTuple):
+    """A plan whose pool was chosen when this many rows had been read."""
 
-    One thread may `calibrate` or `follow` while another reads and solves.
+    rows_read: int
+    plan: FitPlan
+
+
+class Session:
+    """One sheet's vectors and its last calibration, from which models are fitted quickly.
+
+    Rows are read in the order of their texts' keys, so those read so far are a random sample. One
+    thread may `calibrate` or `follow` while another reads and solves.
     """
 
     def __init__(
@@ -67,18 +78,21 @@ class Session:
         self.preparation = (preparation or Preparation()).with_reading_for(texts, kind)
         with_text = (row for row, text in enumerate(texts) if text.strip())
         self.order = np.array(sorted(with_text, key=lambda row: text_key(texts[row])), int)
-        self.read, self.worth_asking = np.zeros((2, len(texts)), bool)
+        self.read = np.zeros(len(texts), bool)
+        self.worth_asking = np.zeros(len(texts), bool)
         self.worth_asking[distinct_rows(texts)] = True
         self._chunks = list[Pieces]()
         self._silent_rows = lru_cache(1)(partial(Overrules.silent_rows, texts=texts))
-        self._places: dict[str, tuple[Embedded, int]] = {}  # of all that the encoder has read
-        self._piece_places: dict[int, tuple[Pieces, int]] = {}  # of each row's first piece
-        self._focus: Focus | None = None
+        # Where to find the vector of each text that has been encoded, and each row's first piece.
+        self._places: dict[str, tuple[Embedded, int]] = {}
+        self._piece_places: dict[int, tuple[Pieces, int]] = {}
         self._first_pieces = [""] * len(texts)
-        self._outside = NO_TEXTS  # the last fit's texts that are not among those pieces
+        self._last_fit_vectors = NO_TEXTS  # these include texts that are not in the sheet
         self._pool_size = pool_size(texts, self.preparation)
-        self._plan: tuple[int, FitPlan] | None = None  # with the number of rows read by then
+        self._plan: _PoolPlan | None = None
+        self._focus: Focus | None = None
         self._mix: tuple[float, ...] = ()
+        # The last calibration and the last full fit, each with the dataset that it was made from.
         self._calibrated: tuple[Calibration, Dataset] | None = None
         self._followed: tuple[Solution, Dataset] | None = None
 
@@ -91,6 +105,7 @@ class Session:
         return np.asarray(self.order[self.read[self.order]])
 
     def read_rows(self, rows: Iterable[int]) -> None:
+        """Encode those of the rows that have not been read yet."""
         texts = [(int(row), self.texts[row]) for row in rows if not self.read[row]]
         for chunk in read_pieces(self.encoder, self.preparation, texts, self.embed, _CHUNK):
             for encoded, embedded in chunk.encoded:
@@ -102,12 +117,12 @@ class Session:
         self.read[[row for row, _ in texts]] = True
 
     def embed(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
-        """An `Embed` that hands on the vectors of the rows read so far."""
+        """Embed texts as any `Embed` does, reusing the vectors of the rows read so far."""
         if encoder is not self.encoder:
             return self._embed(encoder, texts)
         known = [*map(self._places.get, texts)]
         unread = [text for text, place in zip(texts, known, strict=True) if place is None]
-        others = embed_missing(self._outside, unread, partial(self._embed, encoder))
+        others = embed_missing(self._last_fit_vectors, unread, partial(self._embed, encoder))
         if len(unread) == len(texts):
             return others
         numbers = count()
@@ -135,7 +150,7 @@ class Session:
         return cosines
 
     def needs_calibrating(self, dataset: Dataset) -> bool:
-        """Whether the answers would be clearly better for it."""
+        """Return whether the labels, or the number of examples or hints, have changed enough."""
         if not self._calibrated or self._calibrated[1].labels.keys() != dataset.labels.keys():
             return True
         sizes = ((len(each.labelled), len(each.hints)) for each in (self._calibrated[1], dataset))
@@ -145,20 +160,21 @@ class Session:
     def calibrate(self, dataset: Dataset) -> None:
         """Choose the head's settings on held-out examples. It costs dozens of solves."""
         calibration = self._fit(dataset, None).head.calibration
-        self._calibrated = replace(calibration, solved=None), dataset
+        self._calibrated = replace(calibration, prototypes=None), dataset
 
     def follow(self, model: Model, dataset: Dataset) -> None:
         """Take the full fit of this dataset as its solution, and as the start of later ones."""
         self._followed = self.answer_rows(model, dataset.contexts), dataset
         if model.encoder is self.encoder and model.recipe.method == "instant":
             self._calibrated = model.head.calibration, dataset
-            if self._plan and model.pool:  # One pool in memory serves both.
-                pool = Pool(model.pool, model.pool_passages)
-                shared = replace(self._plan[1], pool=pool, pool_facts=model.pool_facts)
-                self._plan = int(self.read.sum()), replace(shared, focus=model.focus)
+            if self._plan and model.pool:
+                # Later solves take over the full fit's pool, so that only one is held in memory.
+                pool, facts = Pool(model.pool, model.pool_passages), model.pool_facts
+                shared = replace(self._plan.plan, pool=pool, pool_facts=facts, focus=model.focus)
+                self._plan = _PoolPlan(int(self.read.sum()), shared)
 
     def solve(self, dataset: Dataset, is_warm: bool = True) -> Solution:
-        """Fit with the last calibration or, unless it `is_warm`, with a quick new one."""
+        """Fit with the last calibration if `is_warm`, and otherwise with a quick new one."""
         if (followed := self._followed) and followed[1] is dataset:
             return followed[0]
         self.read_rows(at for at, answer in enumerate(dataset.answers) if answer)
@@ -179,32 +195,36 @@ class Session:
         return Solution(model, probabilities, answered)
 
     def _overrules(self, dataset: Dataset) -> Overrules:
-        """The full fit has also read the repeated texts for their meaning."""
+        """Return the full fit's overrules if any, since it has also judged texts by meaning."""
         followed = self._followed[0].model.preparation.overrules if self._followed else None
         return followed or dataset.all_overrules
 
     def _fit(self, dataset: Dataset, start: WarmStart) -> Model:
         """Fit the labelled rows, with a pool of the rows read so far."""
-        plan = self._plan
-        if plan is None or not isinstance(start, Calibration) or plan[0] != self.read.sum():
-            self._plan = plan = int(self.read.sum()), self._plan_with_pool(dataset)
+        last, rows_read = self._plan, int(self.read.sum())
+        if last is None or not isinstance(start, Calibration) or last.rows_read != rows_read:
+            self._plan = last = _PoolPlan(rows_read, self._plan_with_pool(dataset))
         fields = {name: getattr(dataset, name) for name in ("kind", "labels", "aliases", "hints")}
         with suppress_notices(), shown_by(silent):
             data = Dataset.of((), elsewhere=dataset.labelled, **fields).training
             data = replace(data, overrules=self._overrules(dataset))
-            warm = replace(plan[1], options=self.options, warm_start=start)
+            warm = replace(last.plan, options=self.options, warm_start=start)
             model = fit_planned(warm, data, self.preparation, self.embed)
-        self._outside = model.embedded
+        self._last_fit_vectors = model.embedded
         return model
 
     def _plan_with_pool(self, dataset: Dataset) -> FitPlan:
-        """Warm solves share one pool, which the few rows labelled meanwhile may stay in."""
+        """Plan a fit whose pool is chosen from the unlabelled rows read so far.
+
+        Warm solves share that pool, so the few rows that are labelled meanwhile stay in it.
+        """
         labelled = {row.text for row in dataset.labelled}
         rows = (row for row in self.read_so_far.tolist() if self.texts[row] not in labelled)
         texts = pool_texts(map(self._first_pieces.__getitem__, rows), self._pool_size)
         pieces = Pieces(self.encoder, self.preparation, texts, self.embed)
         focus = self._focus or Focus.of(pieces.typical())
         pool, facts = pool_of(pieces, focus), PoolFacts()
-        facts = facts if dataset.kind.is_single else facts.updated(pool.embedded, texts, {})
+        if not dataset.kind.is_single:
+            facts = facts.updated(pool.embedded, texts, {})
         plan = plan_instant(self.encoder, self.options)
         return replace(plan, pool=pool, pool_facts=facts, focus=focus)

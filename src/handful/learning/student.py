@@ -12,13 +12,15 @@ from handful.deploy.compression import can_compress, compress
 
 # With fewer distinct texts, teaching the student takes about as long as it saves.
 FEWEST_TEXTS = 30_000
-# Chosen on airline tweets and clinc150's training rows: further texts saved no more than they cost.
+# How many texts teach the student. On airline tweets and clinc150's training rows, further texts
+# saved no more time than they cost.
 _TAUGHT_ON = 8000
-_MOST_LOSS = 0.005  # of accuracy. On those texts, the true loss was less than the expected one.
+# The most accuracy that the student is expected to cost. On those texts, the true loss was less.
+_MOST_LOSS = 0.005
 
 
 def add_student(model: Model, texts: Sequence[str], embed: Embed) -> tuple[Predictor, Embed]:
-    """The quickest way to label these texts, with the vectors that have been read for it.
+    """Return the quickest predictor for these texts, and an `Embed` that reuses what was read.
 
     The choice does not depend on what the cache holds, so a sheet always gets the same labels.
     """
@@ -27,7 +29,8 @@ def add_student(model: Model, texts: Sequence[str], embed: Embed) -> tuple[Predi
     if len(distinct) < FEWEST_TEXTS or not is_suited or not model.examples.kind.is_single:
         return model, embed
     sample = pool_texts(sorted(distinct, key=text_key), _TAUGHT_ON)
-    if len(sample) < _TAUGHT_ON:  # the others differ only in their numbers or punctuation
+    if len(sample) < _TAUGHT_ON:
+        # Most of the texts differ only in their numbers or punctuation.
         return model, embed
     embed = model.encoded(sample, embed)
     with suppress_notices():

@@ -1,4 +1,4 @@
-"""The rows most worth labelling next, as places among the texts, the most useful first."""
+"""Choosing the rows that are most worth labelling next, as indices with the most useful first."""
 
 from collections.abc import Collection, Sequence
 from numbers import Integral
@@ -15,7 +15,7 @@ from handful.insight.suggestions import choose_rows, distinct_rows, doubt_of
 from handful.learning.predict import scores_and_vectors
 
 _MOST_CANDIDATES = 10_000
-# About what a fit would choose for the default encoder, which it cannot do without examples.
+# Without examples no mix can be chosen. This is about what a fit chooses for the default encoder.
 _DEFAULT_MIX = (1.0, 0.4, 0.0)
 
 
@@ -44,12 +44,14 @@ def next_rows(
     embed: Embed = embed_uncached,
     contexts: Sequence[Context] = (),
 ) -> list[int]:
+    """Choose rows that the model doubts. The `known` texts have labels already."""
     model = saved.last
     known = {*known, *model.examples.texts, *model.examples.untagged}
     rows, embed = _candidates(texts, known, count, seed), model.reusing(embed)
     candidates = [texts[row] for row in rows]
     scores, vectors = scores_and_vectors(model, candidates, embed, select(contexts, rows))
-    vectors = np.vstack([vectors, *([model.vectors(sorted(known), embed)] if known else [])])
+    if known:
+        vectors = np.vstack([vectors, model.vectors(sorted(known), embed)])
     return _choose(rows, vectors, doubt_of(model.head.rule, scores.probabilities), count)
 
 
@@ -61,6 +63,7 @@ def _choose(rows: Sequence[int], vectors: Floats, doubt: Floats, count: int) -> 
 
 
 def _candidates(texts: Sequence[str], known: Collection[str], count: int, seed: int) -> list[int]:
+    """Return a random sample of the rows with distinct texts that are not `known`."""
     if not isinstance(count, Integral) or count < 1:
         raise HandfulError(f"The number of rows is {count!r}. Ask for 1 or more.")
     rows = [row for row in distinct_rows(texts) if texts[row] not in known]
@@ -70,7 +73,7 @@ def _candidates(texts: Sequence[str], known: Collection[str], count: int, seed: 
         )
     if len(rows) < count:
         warn(f"There are only {counted(len(rows), 'text')} without a label, repeats aside.")
-    rows.sort(key=lambda row: text_key(texts[row]))  # the workbench's random order
+    rows.sort(key=lambda row: text_key(texts[row]))  # This is the workbench's random order too.
     if seed:
         np.random.default_rng(seed).shuffle(rows)
     return rows[: max(_MOST_CANDIDATES, count)]

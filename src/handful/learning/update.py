@@ -12,7 +12,7 @@ from handful.core.balance import AskedBalance
 from handful.core.codebook import Codebook
 from handful.core.context import Context, are_alike, gather_contexts
 from handful.core.dataset import Dataset
-from handful.core.embedded import UNKNOWN_KEY, Embed, embed_uncached, reusing, text_key
+from handful.core.embedded import UNKNOWN_KEY, Embed, Encoder, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Example, Examples, TrainingData
 from handful.core.labels import Label, label_type
@@ -30,19 +30,19 @@ from handful.learning.languages import with_second_encoder
 from handful.learning.options import FitOptions, follow_renames
 from handful.methods.registry import BUILT_IN, find_method
 
-_SAME_TEXT = 0.99999  # as a cosine
-_MANY_NEW = 200  # unlabelled texts, which say anew what the texts are usually like
+_SAME_TEXT = 0.99999  # two vectors with a greater cosine are taken to be of the same text
+_MANY_NEW = 200  # with more new unlabelled texts than this, the model's focus is made again
 
 
 @dataclass(frozen=True)
 class Change:
-    """Labels are removed and renamed first, and then rows are added."""
+    """A change to a model. Labels are removed and renamed first, and then rows are added."""
 
-    added: Dataset = field(default_factory=lambda: Dataset.of(()))  # with any new labels
+    added: Dataset = field(default_factory=lambda: Dataset.of(()))  # the rows, and any new labels
     remove: Sequence[Label] = ()
-    rename: Sequence[tuple[Label, Label]] = ()  # to a name in use, it is a merge
+    rename: Sequence[tuple[Label, Label]] = ()  # renaming to a name in use is a merge
     other: Label | None = None  # a new catch-all
-    balance: AskedBalance | None = None  # in the place of what was asked before
+    balance: AskedBalance | None = None  # None keeps the model's
 
 
 def update_model(
@@ -66,17 +66,17 @@ def _with_reviews(model: Model, change: Change, embed: Embed) -> tuple[Change, E
     The share of corrections shows whether someone sent only the model's mistakes.
     """
     rows, known = change.added.labelled, {*model.labels} - {*change.remove, *dict(change.rename)}
-    judged = [
-        r
-        for r in rows
-        if r.selection == "unknown" and r.text.strip() and known >= {*r.answer.labels}
+    to_judge = [
+        row
+        for row in rows
+        if row.selection == "unknown" and row.text.strip() and known >= {*row.answer.labels}
     ]
-    if not judged or model.encoder.checkpoint.is_compressed:
+    if not to_judge or model.encoder.checkpoint.is_compressed:
         return change, embed
-    embed = model.encoded((row.text for row in judged), model.reusing(embed))
-    is_right = dict(zip(judged, are_right(model, judged, embed), strict=True))
+    embed = model.encoded((row.text for row in to_judge), model.reusing(embed))
+    is_right = dict(zip(to_judge, are_right(model, to_judge, embed), strict=True))
     learned = model.examples.answers()
-    if changed := sum(not agree(learned.get(row.text, row.answer), row.answer) for row in judged):
+    if changed := sum(not agree(learned.get(row.text, row.answer), row.answer) for row in to_judge):
         note(f"The model had learned another label for {counted(changed, 'added text')}.")
 
     def reviewed(row: Example) -> Example:
@@ -101,18 +101,21 @@ def _with_reviews(model: Model, change: Change, embed: Embed) -> tuple[Change, E
 
 
 def _refit(model: Model, change: Change, device: str, start: str | None, embed: Embed) -> Model:
-    encoder, recipe = model.encoder, model.recipe
-    if encoder.checkpoint.is_compressed:
+    """Fit the model again on its changed examples, with the options that it had."""
+    recipe, config = model.recipe, model.encoder.checkpoint.config
+    if model.encoder.checkpoint.is_compressed:
         raise HandfulError(
             "A compressed model cannot learn. Update the model that it was made from, and compress "
             "that again."
         )
     model.examples.require_texts("An update")
-    method, old = find_method(recipe.method, recipe.plugin), Codebook().with_new(model.labels)
+    method = find_method(recipe.method, recipe.plugin)
+    old = Codebook().with_new(model.labels)
     renamed = old.rename([*change.rename, *((label, None) for label in change.remove)])
     names = _new_names(old, renamed, change.added)
     dataset = _apply_change(model.examples, names, change.added)
-    data, asked = dataset.training, {"other": model.catch_all, "balance": model.asked_balance}
+    data = dataset.training
+    asked = {"other": model.catch_all, "balance": model.asked_balance}
     kept = follow_renames(asked, old, renamed, data.examples.labels)
     if change.other is None and model.catch_all is not None and "other" not in kept:
         warn(
@@ -126,10 +129,10 @@ def _refit(model: Model, change: Change, device: str, start: str | None, embed: 
         recipe.seed,
         word_vectors=recipe.word_vectors,
         device=device,
-        prefix=encoder.checkpoint.config.prefix if recipe.tuned and not start else None,
-        precision=encoder.checkpoint.config.precision,
+        prefix=config.prefix if recipe.tuned and not start else None,
+        precision=config.precision,
         other=kept.get("other") if change.other is None else change.other,
-        balance=change.balance or _whole_balance(kept["balance"], data.examples.labels),
+        balance=change.balance or _renormalised(kept["balance"], data.examples.labels),
     )
     codes = {code: names[y] for code, y in model.preparation.codes.items() if y in names}
     preparation = replace(model.preparation, codes=codes)
@@ -143,23 +146,42 @@ def _refit(model: Model, change: Change, device: str, start: str | None, embed: 
         )
     pool, embed = _pool_without(model, data, model.reusing(embed))
     settings = model.head.learner or options.settings()
-    if not (encoder.checkpoint.second or model.head.learner):
-        new_texts = [*{*data.texts} - {*model.examples.texts}]
-        if second := with_second_encoder(encoder.checkpoint, new_texts, options).second:
-            encoder = BridgedEncoder(
-                encoder, encoder_for_fit(second, options.precision, device, embed)
-            )
+    encoder = _encoder_for_new_texts(model, data, options, embed)
+    focus = model.focus if len(data.unlabelled) <= _MANY_NEW else None
     plan = FitPlan(
-        method, settings, encoder.checkpoint, recipe, options, encoder, pool, model.pool_facts
+        method,
+        settings,
+        encoder.checkpoint,
+        recipe,
+        options,
+        encoder,
+        pool,
+        model.pool_facts,
+        focus,
     )
-    plan = replace(plan, focus=None if data.unlabelled[_MANY_NEW:] else model.focus)
     new = fit_planned(plan, data, preparation, embed)
     warn_of_unused_pool(new, data.unlabelled)
     return new
 
 
+def _encoder_for_new_texts(
+    model: Model, data: TrainingData, options: FitOptions, embed: Embed
+) -> Encoder:
+    """Return the model's encoder, joined by a second one if new texts are in other languages."""
+    encoder = model.encoder
+    if encoder.checkpoint.second or model.head.learner:
+        return encoder
+    new_texts = [*{*data.texts} - {*model.examples.texts}]
+    second = with_second_encoder(encoder.checkpoint, new_texts, options).second
+    if not second:
+        return encoder
+    return BridgedEncoder(
+        encoder, encoder_for_fit(second, options.precision, options.device, embed)
+    )
+
+
 def saved_settings(recipe: Recipe) -> dict[str, Any]:
-    """The settings that the method still has. Models in formats 1 and 2 hold others too."""
+    """Return the saved settings that the method still has. Formats 1 and 2 hold others too."""
     if (method := BUILT_IN.get(recipe.method)) is None:
         return dict(recipe.settings)
     known = vars(method.presets["default"])
@@ -172,7 +194,8 @@ def match_labels(change: Change, model: Model) -> Change:
     renames = [(old, book.new_name(old, new)) for old, new in change.rename]
     known = partial(as_known, known=[code.label for code in book.rename(renames).live])
     rows = [row._replace(answer=row.answer.renamed(known)) for row in change.added.elsewhere]
-    if not {*(added := [y for row in rows for y in row.answer.labels])} <= {*model.labels}:
+    added = [label for row in rows for label in row.answer.labels]
+    if not {*added} <= {*model.labels}:
         warn_of_slips([*(model.labels[target] for target in model.examples.targets), *added])
     labels = {known(label): text for label, text in change.added.labels.items()}
     dataset = replace(change.added, elsewhere=rows, labels=labels)
@@ -180,7 +203,7 @@ def match_labels(change: Change, model: Model) -> Change:
 
 
 def _new_names(old: Codebook, new: Codebook, added: Dataset) -> dict[Label, Label]:
-    """From each label that stays to what it will be called."""
+    """Map each label that is not removed to its new name."""
     traced = ((code, new.trace(code.id, 0)[0]) for code in old.live)
     names = {code.label: heir.label for code, heir in traced if heir}
     if len({*map(label_type, names.values())}) > 1:
@@ -189,13 +212,13 @@ def _new_names(old: Codebook, new: Codebook, added: Dataset) -> dict[Label, Labe
             "once."
         )
     gone = {code.label for code in old.live} - {*names.values()}
-    if back := gone.intersection(y for row in added.labelled for y in row.answer.labels):
-        warn(f"The added rows bring back {listed(sorted(back))}. To be rid of it, relabel them.")
+    if revived := gone.intersection(y for row in added.labelled for y in row.answer.labels):
+        warn(f"The added rows bring back {listed(sorted(revived))}. To be rid of it, relabel them.")
     return names
 
 
-def _whole_balance(stated: AskedBalance, labels: Sequence[Label]) -> AskedBalance:
-    """Scale the stated shares that are left. A new label needs one too."""
+def _renormalised(stated: AskedBalance, labels: Sequence[Label]) -> AskedBalance:
+    """Scale the stated shares that are left to add up to 1. Refuse a new label without one."""
     if isinstance(stated, str):
         return stated
     if new := [label for label in labels if not stated.get(label)]:
@@ -235,13 +258,13 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
         if label in names:
             labels[names[label]] = f"{labels.get(names[label], '')} {text}".strip()
     labels |= {label: text or labels.get(label, "") for label, text in added.labels.items()}
-    left = {label for row in rows for label in row.answer.labels} | {*labels}
-    if lost := [label for label in dict.fromkeys(names.values()) if label not in left]:
+    remaining = {label for row in rows for label in row.answer.labels} | {*labels}
+    if lost := [label for label in dict.fromkeys(names.values()) if label not in remaining]:
         warn(f"Every example of {listed(lost)} now has another label, so the model has lost it.")
     hints = {
         text: examples.answer_of(at, text).renamed(names.get) for text, at in examples.hints.items()
     }
-    if hints and (new := left - {*names.values()}):
+    if hints and (new := remaining - {*names.values()}):
         warn(f"The teacher could not choose {listed(sorted(new))}, so its answers were dropped.")
         hints = {}
     dataset = Dataset.of(
@@ -257,13 +280,14 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
 
 
 def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Pool, Embed]:
-    """The earlier pool, less the texts that come again."""
+    """Return the model's pool without the texts that `data` brings again."""
     pool, new = model.pool, {*data.examples.texts, *data.unlabelled} - {*model.examples.texts}
     texts = model.preparation.first_pieces(sorted(new))
     again = {*map(text_key, texts)}
     kept = np.array([key not in again for key in pool.keys], dtype=bool)
     keyless = np.array([key == UNKNOWN_KEY for key in pool.keys], dtype=bool)
-    if texts and keyless.any():  # rows that were saved in format 1 are known by their vectors
+    if texts and keyless.any():
+        # A pool in format 1 has no keys, so its texts are recognised by their vectors.
         embedded, earlier = embed(model.encoder, texts), pool.vectors()
         embed = reusing(model.encoder, embedded, embed)
         for part in np.array_split(embedded.vectors(), 1 + len(texts) // 1000):
@@ -273,6 +297,7 @@ def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Pool,
 
 
 def _check_retraining(model: Model, data: TrainingData, options: FitOptions) -> None:
+    """Check that a tuned model's first encoder opens, and warn of data that it has not kept."""
     try:
         if options.encoder != "bilstm":
             open_checkpoint(options.encoder)

@@ -1,1 +1,1 @@
-"""The methods: each turns examples into an encoder and a scorer."""
+"""The methods, each of which turns examples into an encoder and a scorer."""

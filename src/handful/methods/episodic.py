@@ -1,4 +1,4 @@
-"""The episodic methods: meta-train on labels with plenty of data, then fit new ones at once."""
+"""The episodic methods, which meta-train on labels with plenty of data and then fit new ones."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -24,12 +24,15 @@ from handful.neural.episodic.settings import EpisodeSettings
 from handful.neural.episodic.weights import LearnerWeights
 
 _VALIDATION_SHARE = 0.2
-_SCOPE = HeadSettings(name_weight=3.0, whitened_scope=False)  # as its thresholds were chosen
+# The scope's thresholds were chosen with these settings.
+_SCOPE = HeadSettings(name_weight=3.0, whitened_scope=False)
 # Validation encodes its texts each time, so it takes no more than this many.
 _VALIDATION_TEXTS = 600
 
 
 class Episodic(Method):
+    """A method whose learner was meta-trained by `pretrain`, and learns new labels in one pass."""
+
     capabilities = Capabilities(episodic=True)
 
     def __init__(self, paper: Mapping[str, Any], **default: Any) -> None:
@@ -38,7 +41,7 @@ class Episodic(Method):
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: LearnerWeights, runtime: Runtime
     ) -> Prepared:
-        """Its `settings` are the learner that meta-training left, with the weights."""
+        """Keep the encoder. Here `settings` is the meta-trained learner, with its weights."""
         require_extra("train", "Fitting an episodic method", "torch")
         from handful.neural.episodic.learners import LEARNERS
         from handful.neural.episodic.scoring import fit_scorer
@@ -57,31 +60,35 @@ class Episodic(Method):
 def split_labels(
     data: Dataset, validation: Dataset | None, settings: EpisodeSettings, seed: int
 ) -> tuple[Grouped, Grouped]:
-    """Texts by label, for training and for validation, with no label in both."""
+    """Return the texts grouped by label, for training and for validation, with no label in both."""
     ways, random = settings.ways, np.random.default_rng(seed)
     if validation is None:
-        usable = _usable(data, settings, 2 * ways, "half of them to validate")
+        usable = _usable_labels(data, settings, 2 * ways, "half of them to validate")
         groups = list(usable.values())
         groups = [groups[at] for at in random.permutation(len(groups))]
         count = max(ways, min(int(_VALIDATION_SHARE * len(groups)), _VALIDATION_TEXTS // 10))
-        training, held = groups[count:], groups[:count]
+        training, held_out = groups[count:], groups[:count]
     else:
-        seen = _usable(data, settings, ways, "to train on")
-        unseen = _usable(validation, settings, ways, "to validate")
+        seen = _usable_labels(data, settings, ways, "to train on")
+        unseen = _usable_labels(validation, settings, ways, "to validate")
         if shared := [label for label in unseen if label in seen]:
             raise HandfulError(
                 f"Validation needs labels that training never sees; both have {listed(shared)}. "
                 "Remove them from one, or leave the validation data out."
             )
-        training, held = list(seen.values()), list(unseen.values())
-    most = max(settings.shots + settings.validation_queries, _VALIDATION_TEXTS // len(held))
-    held = [[texts[at] for at in random.permutation(len(texts))[:most]] for texts in held]
-    return Grouped.of(training), Grouped.of(held)
+        training, held_out = list(seen.values()), list(unseen.values())
+    most = max(settings.shots + settings.validation_queries, _VALIDATION_TEXTS // len(held_out))
+    held_out = [[texts[at] for at in random.permutation(len(texts))[:most]] for texts in held_out]
+    return Grouped.of(training), Grouped.of(held_out)
 
 
-def _usable(
+def _usable_labels(
     data: Dataset, settings: EpisodeSettings, needed: int, purpose: str
 ) -> dict[str, list[str]]:
+    """Map each label with enough texts for an episode to those texts.
+
+    It raises an error if there are fewer than `needed` such labels.
+    """
     groups = defaultdict(set)
     for text, answer, *_ in data.labelled:
         for label in answer.labels if text.strip() else ():

@@ -23,14 +23,17 @@ class Instant(FrozenMethod):
     presets = {"default": HeadSettings()}  # noqa: RUF012
 
     def fit(self, given: HeadInput, settings: HeadSettings) -> Head:
-        learner, topics, start = Learner(settings), with_topics_only(given), given.warm_start
-        if start is not None:
-            if start == "quick" or start.labels != topics.examples.labels:
-                start = learner.first_calibration(topics)
-            return with_every_label(learner.solve(topics, start), given)
+        learner, topics = Learner(settings), with_topics_only(given)
+        if (calibration := given.warm_start) is not None:
+            if calibration == "quick" or calibration.labels != topics.examples.labels:
+                calibration = learner.quick_calibration(topics)
+            return with_every_label(learner.solve(topics, calibration), given)
         # On a busy machine, threads that share these small products take five times as long.
         with track("Solving for the labels", 2) as advance, numpy_threads(1):
             calibration = learner.calibrate(topics)
             advance(1)
-            finish = learner.head_of if calibration.solved else learner.solve
-            return with_every_label(finish(topics, calibration), given)
+            if calibration.prototypes:
+                head = learner.head_of(topics, calibration)
+            else:
+                head = learner.solve(topics, calibration)
+            return with_every_label(head, given)

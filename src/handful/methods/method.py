@@ -21,20 +21,24 @@ from handful.heads.head_input import HeadInput
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
+    """What a method can do, and so which inputs it is given."""
+
     several_labels: bool = False  # it can give several labels to a row
     unlabelled: bool = False  # it learns from unlabelled texts
     knowledge: bool = False  # it uses the built-in knowledge
     passages: bool = False  # it reads long texts whole, and several labels passage by passage
-    names: bool = False  # a label needs only its name; else that is made its description
+    names: bool = False  # a label needs only a name; if false, the name is used as its description
     background: bool = False  # it learns from another task's labelled texts
     trains_encoder: bool = False  # its encoder sees the examples, so an update trains it again
     balance: bool = False  # it takes a class balance
-    hints: bool = False  # it weighs a teacher's answers; else they are made examples
+    hints: bool = False  # it weighs a teacher's answers; if false, they become examples
     episodic: bool = False  # it is meta-trained first, on other labels
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """The encoder that a method has settled on, and the function that then fits the head."""
+
     checkpoint: Checkpoint
     fit: Callable[[HeadInput], Head]
     uses_pool: bool = False
@@ -51,26 +55,32 @@ class Runtime:
 
 
 class Method(ABC):
+    """A way of fitting a model. Subclasses state their capabilities and their presets."""
+
     capabilities = Capabilities()
     presets: Mapping[str, Settings] = {"default": Settings()}
 
     def defaults(self, preset: str, encoder: str) -> Settings:
+        """Return the settings of a preset, which a method may adapt to the encoder."""
         return self.presets[preset]
 
     @abstractmethod
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
-    ) -> Prepared: ...
+    ) -> Prepared:
+        """Settle the encoder, starting from the checkpoint `start`."""
 
 
 class FrozenMethod(Method):
-    """One that leaves the encoder as it is."""
+    """A method that leaves the encoder as it is, and only fits a head."""
 
     def prepare(
         self, data: TrainingData, start: Checkpoint, settings: Any, runtime: Runtime
     ) -> Prepared:
-        can = self.capabilities
-        uses_pool = can.unlabelled and (data.examples.kind.is_single or can.passages)
+        capabilities = self.capabilities
+        uses_pool = capabilities.unlabelled and (
+            data.examples.kind.is_single or capabilities.passages
+        )
         start = with_markers_for(data.examples.texts, start)
         return Prepared(start, partial(self.fit, settings=settings), uses_pool)
 

@@ -17,7 +17,8 @@ from handful.neural.tuning import (
     TuningSettings,
 )
 
-_GROUP = "handful.methods"
+_ENTRY_POINT_GROUP = "handful.methods"
+# These are the settings in which each loss's "paper" preset differs from the others'.
 _NEAREST_ROW = {"score": "dot", "predict_by": "distance", **PAPER_NCE}
 _SOFTMAX = {"score": "linear", "predict_by": "score"}
 _PAIRS = {**_SOFTMAX, "background_examples": 5}
@@ -43,20 +44,23 @@ EPISODIC = [name for name, method in BUILT_IN.items() if method.capabilities.epi
 
 
 def method_names() -> list[str]:
-    return [*BUILT_IN, *sorted(entry_points(group=_GROUP).names - {*BUILT_IN})]
+    return [*BUILT_IN, *sorted(entry_points(group=_ENTRY_POINT_GROUP).names - {*BUILT_IN})]
 
 
 def plugin_of(name: str) -> str | None:
-    """The installed package that provides a method, unless Handful does."""
-    points = () if name in BUILT_IN else entry_points(group=_GROUP, name=name)
+    """Return the name of the installed package that provides a method, unless Handful does."""
+    points = () if name in BUILT_IN else entry_points(group=_ENTRY_POINT_GROUP, name=name)
     return next((point.dist.name for point in points if point.dist), None)
 
 
 def find_method(name: str, plugin: str | None = None) -> Method:
-    """Only the plug-in that is asked for is imported. `plugin` is the one that a model recalls."""
+    """Return the method with this name, importing no plug-in but the one that provides it.
+
+    `plugin` is the package that a saved model names, for the message if it is not installed.
+    """
     if name in BUILT_IN:
         return BUILT_IN[name]
-    for point in entry_points(group=_GROUP, name=name):
+    for point in entry_points(group=_ENTRY_POINT_GROUP, name=name):
         try:
             method = point.load()()
             if not isinstance(method, Method):

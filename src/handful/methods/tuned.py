@@ -1,4 +1,4 @@
-"""The tuned methods: train the encoder and a vector for each label, then make a scorer."""
+"""The tuned methods, which train the encoder and a vector for each label, then make a scorer."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -31,21 +31,25 @@ from handful.heads.prior import Prior
 from handful.heads.scope import fit_scope
 from handful.heads.settings import HeadSettings
 from handful.heads.support import NO_POOL, Points, label_sums, support_of
-from handful.heads.views import steady_mix
+from handful.heads.views import tuned_scope_mix
 from handful.methods.method import Capabilities, Method, Prepared, Runtime
 from handful.methods.start import for_training
 from handful.neural.training_set import TrainingSet
 from handful.neural.tuning import BILSTM, PAPER, TuningSettings
 
-_UNSEEN_EVERY = 4
-# Tuning moves MiniLM's examples nearer to their labels, and its first word tells less.
+_UNSEEN_EVERY = 4  # with several labels a row, one spare text in this many is kept out of training
+# Tuning moves MiniLM's examples nearer to their labels, and its first word is less informative.
 _MINILM: dict[str, Any] = {"usual_opening": 0.0, "seen_threshold": 0.42}
-# The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets.
+# The share of the frozen encoder's held-out mistakes that tuning avoids on the development sets,
+# without and with a pool of the given size.
 _CORRECTED, _CORRECTED_WITH_POOL, _AMPLE_POOL = 0.2, 0.3, 1000
-_CLEAR_LEAD = 0.3  # over chance, from which that share counts in full
+# That share counts in full once the held-out accuracy is this far above chance.
+_CLEAR_LEAD = 0.3
 
 
 class Tuned(Method):
+    """A method that trains the encoder with one of the objectives of Mar and Liu (2022)."""
+
     def __init__(
         self,
         objective: str,
@@ -53,7 +57,10 @@ class Tuned(Method):
         paper: Mapping[str, Any],
         several_labels: bool = False,
     ) -> None:
-        """`objective` is "module:Class" in `handful.neural.objectives`."""
+        """Name the `objective` as "module:Class" in `handful.neural.objectives`.
+
+        It is imported only for training. `paper` holds its own changes for the "paper" preset.
+        """
         self._objective = objective
         self.presets = {"default": settings, "paper": replace(settings, **{**PAPER, **paper})}
         self.capabilities = Capabilities(
@@ -78,7 +85,10 @@ class Tuned(Method):
     def train(
         self, data: TrainingData, start: Checkpoint, settings: TuningSettings, runtime: Runtime
     ) -> tuple[Prepared, Floats]:
-        """Prepare, and give the label table [C, d] too, whose background rows no model keeps."""
+        """Do as `prepare` does, and also return the label table [C, d].
+
+        The table includes the background's rows, which no model keeps.
+        """
         from handful.neural.devices import find_device
         from handful.neural.trainer import Trainer
 
@@ -95,15 +105,17 @@ class Tuned(Method):
         start = for_training(start, settings, examples.texts, settings.score == "cosine")
         stays_frozen = settings.trained_layers == 0 and start.kind == "transformer"
         if stays_frozen and settings.predict_by == "instant":
-            # That head would pass over the label vectors, which are all that is trained.
+            # The instant head would ignore the label vectors, which are all that is trained here.
             settings = replace(settings, predict_by="score")
         frozen = NO_TEXTS
         if settings.start == "examples":
-            frozen = runtime.embed(start, [*examples.all_texts(), *(own[0] for own in background)])
-        # Thresholds need texts that the encoder has not seen. The head still uses them.
+            first_chunks = [chunks[0] for chunks in background]
+            frozen = runtime.embed(start, [*examples.all_texts(), *first_chunks])
+        # The threshold for several labels needs texts that the encoder has not been trained on. The
+        # head still learns from them.
         unseen = [] if examples.kind.is_single else spare_texts(examples)[::_UNSEEN_EVERY]
         rows = _training_set(examples, set(unseen), background, frozen, settings)
-        before = _calibrate_frozen(frozen, start, data, settings, runtime)
+        frozen_calibration = _calibrate_frozen(frozen, start, data, settings, runtime)
         trainer = Trainer(start, rows, settings, device)
         if stays_frozen:
             vectors = embed_missing(frozen, rows.texts, partial(runtime.embed, start))
@@ -113,32 +125,36 @@ class Tuned(Method):
             tuned, table = trainer.run(objective, runtime.seed)
         scorer = table.scorer()
         if settings.predict_by == "distance":
-            scorer = LinearScorer.nearest(table.own_rows())
+            scorer = LinearScorer.nearest(table.user_rows())
         elif settings.predict_by == "centroid":
             scorer = _nearest_centroid(runtime.embed(tuned, rows.texts).features().vectors, rows)
 
         def fit(given: HeadInput) -> Head:
-            mix = before.mix if before else ()
-            scope_mix = mix and steady_mix(examples, given.embedded)
+            mix = frozen_calibration.mix if frozen_calibration else ()
+            scope_mix = tuned_scope_mix(examples, given.embedded) if mix else ()
             support = support_of(examples, given.embedded, scope_mix)
             scope = replace(fit_scope(support, settings, given.other, seen=True), mix=scope_mix)
             if settings.predict_by != "instant" and examples.kind.is_single:
                 return Head(_with_balance(scorer, given.balance), scope, balance=given.balance)
             learner = Learner(settings)
-            first = before if before and not given.balance else learner.first_calibration(given)
-            scale = _confidence_scale(rows.own)
-            calibration = Calibration(examples.labels, mix, scope, first.prior, scale)
-            head = learner.solve(given, calibration, unseen)
-            if not examples.kind.is_single or not before or start.kind != "transformer":
-                return head
-            return replace(head, estimate=_estimate(before, data))
+            if frozen_calibration and not given.balance:
+                prior = frozen_calibration.prior
+            else:
+                prior = learner.quick_calibration(given).prior
+            scale = _confidence_scale(rows.user_label_count)
+            head = learner.solve(
+                given, Calibration(examples.labels, mix, scope, prior, scale), unseen
+            )
+            if frozen_calibration and examples.kind.is_single and start.kind == "transformer":
+                return replace(head, estimate=_estimate(frozen_calibration, data))
+            return head
 
         uses_pool = settings.predict_by == "instant" and examples.kind.is_single
         return Prepared(tuned, fit, uses_pool), table.rows.detach().cpu().numpy()
 
 
 def _with_balance(scorer: LinearScorer, balance: Balance | None) -> LinearScorer:
-    """The papers' rules learn no class balance, but they lean towards a stated one."""
+    """Add the bias of a fixed class balance. The papers' rules learn none themselves."""
     if balance is None:
         return scorer
     return replace(scorer, bias=scorer.bias + Prior.fixed(balance).bias(NO_POOL))
@@ -151,19 +167,27 @@ def _calibrate_frozen(
     settings: TuningSettings,
     runtime: Runtime,
 ) -> Calibration | None:
-    """The views and the class balance need examples that the encoder has not seen."""
+    """Calibrate the instant head on the encoder before tuning, if that head is to predict.
+
+    The mix and the class balance need examples that the encoder has not been trained on.
+    """
     if settings.predict_by != "instant" or not frozen:
         return None
     pool = NO_TEXTS
     if data.examples.kind.is_single:
         pool = runtime.embed(start, pool_texts(sorted(data.unlabelled, key=text_key), _AMPLE_POOL))
-    head = replace(settings, ridge=HeadSettings.ridge, pool_weight=HeadSettings.pool_weight)
-    return Learner(head).calibrate(HeadInput(data.examples, frozen, pool, GramCounter(start)))
+    head_settings = replace(
+        settings, ridge=HeadSettings.ridge, pool_weight=HeadSettings.pool_weight
+    )
+    return Learner(head_settings).calibrate(
+        HeadInput(data.examples, frozen, pool, GramCounter(start))
+    )
 
 
-def _estimate(before: Calibration, data: TrainingData) -> Estimate | None:
-    assert before.held_out is not None
-    examples, right = data.examples, before.held_out.right[before.judges]
+def _estimate(frozen: Calibration, data: TrainingData) -> Estimate | None:
+    """Return the accuracy before tuning, raised by the share of mistakes that tuning corrects."""
+    assert frozen.held_out is not None
+    examples, right = data.examples, frozen.held_out.right[frozen.is_representative]
     gain = _CORRECTED_WITH_POOL if len(data.unlabelled) >= _AMPLE_POOL else _CORRECTED
     # Tuning corrects nothing where there is nothing to learn.
     chance = max(np.bincount(examples.targets, minlength=1)) / max(1, len(examples.targets))
@@ -178,11 +202,14 @@ def _training_set(
     frozen: Embedded,
     settings: TuningSettings,
 ) -> TrainingSet:
-    own = len(examples.labels)
+    """Return the examples, descriptions, trusted names and background as rows to train on."""
+    user_label_count = len(examples.labels)
     pairs = zip(examples.texts, examples.targets, strict=True)
     rows = [(text, target) for text, target in pairs if text not in unseen]
     rows += [(text, examples.labels.index(y)) for y, text in examples.descriptions.items()]
-    others = [(text, own + at) for at, chunks in enumerate(background) for text in chunks]
+    background_rows = [
+        (text, user_label_count + at) for at, chunks in enumerate(background) for text in chunks
+    ]
     start, use_names = None, settings.train_on_names
     if frozen:
         support = support_of(examples, frozen)
@@ -192,12 +219,15 @@ def _training_set(
     if use_names:
         names = [(name, at) for at, name in enumerate(examples.names()) if name]
         rows += [(wording.format(name), at) for name, at in names for wording in NAME_WORDINGS]
-    texts, targets = zip(*rows, *others, strict=True)
-    return TrainingSet(texts, np.array(targets), own, start, examples.kind)
+    texts, targets = zip(*rows, *background_rows, strict=True)
+    return TrainingSet(texts, np.array(targets), user_label_count, start, examples.kind)
 
 
 def _confidence_scale(label_count: int) -> float:
-    """Fitted on the development sets: the encoder has seen the examples, so none is held out."""
+    """Return the factor from cosines to logits, as fitted on the development sets.
+
+    It cannot be calibrated on held-out examples, because the encoder has been trained on them.
+    """
     return min(15.0, 3.7 * float(np.log(label_count)))
 
 
@@ -215,8 +245,10 @@ def _require_pairs(examples: Examples, background: list[list[str]]) -> None:
 
 
 def _nearest_centroid(vectors: Floats, rows: TrainingSet) -> LinearScorer:
-    """Laenen and Bertinetto's rule: centre and normalise, then take the nearest label mean."""
+    """Return Laenen and Bertinetto's rule: the nearest mean, after centring and normalising."""
     centre = vectors.mean(axis=0)
-    points = Points(unit(vectors - centre), rows.targets).select(rows.targets < rows.own)
+    points = Points(unit(vectors - centre), rows.targets).select(
+        rows.targets < rows.user_label_count
+    )
     counts = np.bincount(points.targets).astype("f4")
-    return LinearScorer.nearest(label_sums(points, rows.own) / counts[:, None], centre)
+    return LinearScorer.nearest(label_sums(points, rows.user_label_count) / counts[:, None], centre)

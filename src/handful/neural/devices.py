@@ -1,4 +1,4 @@
-"""Where training runs, and how it is made to repeat."""
+"""The device that training runs on, its precision, its threads and its seeds."""
 
 import os
 from collections.abc import Iterator
@@ -27,8 +27,8 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-def sent(values: Tensor | ArrayLike, device: torch.device) -> Tensor:
-    """A plain copy to a GPU waits for all the work that is queued there. This one does not."""
+def to_device(values: Tensor | ArrayLike, device: torch.device) -> Tensor:
+    """Copy values to a device, without waiting for a GPU's queued work as a plain copy does."""
     tensor = torch.as_tensor(values)
     if device.type == "cuda" and tensor.is_cpu:
         return tensor.pin_memory().to(device, non_blocking=True)
@@ -36,11 +36,11 @@ def sent(values: Tensor | ArrayLike, device: torch.device) -> Tensor:
 
 
 def half_type(device: torch.device) -> torch.dtype | None:
-    """The type for mixed precision, where the device has instructions for one."""
+    """Return the type for mixed precision, or None if the device has no instructions for one."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    # Older releases of PyTorch do not say.
+    # Older releases of PyTorch cannot list the processor's instructions.
     instructions: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.bfloat16 if device.type == "cpu" and instructions.get("avx512_bf16") else None
 
@@ -51,7 +51,8 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 
 @contextmanager
-def within(threads: int) -> Iterator[None]:
+def thread_limit(threads: int) -> Iterator[None]:
+    """Let PyTorch use at most this many threads inside the block."""
     before = torch.get_num_threads()
     torch.set_num_threads(min(before, threads))
     try:
@@ -62,15 +63,18 @@ def within(threads: int) -> Iterator[None]:
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Dropout draws from PyTorch's global generators, so they are borrowed and then put back."""
+    """Make the block repeatable, and restore PyTorch's global state afterwards.
+
+    The global generators have to be seeded, because dropout draws from them.
+    """
     was_strict = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
     memory: Any = torch.utils.deterministic
     was_filled = memory.fill_uninitialized_memory
-    others = [] if device.type == "cpu" else [device]
+    accelerators = [] if device.type == "cpu" else [device]
     with (
-        torch.random.fork_rng(others, device_type=device.type if others else "cuda"),
-        within(usable_cores()),
+        torch.random.fork_rng(accelerators, device_type=device.type if accelerators else "cuda"),
+        thread_limit(usable_cores()),
     ):
         torch.default_generator.manual_seed(seed)
         if device.type == "mps":
@@ -80,7 +84,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
                 torch.cuda.manual_seed(seed)
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True)
-            memory.fill_uninitialized_memory = False  # it costs a kernel for every new tensor
+            memory.fill_uninitialized_memory = False  # Filling costs a kernel for every new tensor.
         try:
             yield
         finally:

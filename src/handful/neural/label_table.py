@@ -1,4 +1,4 @@
-"""A learned vector for each label, the user's first and then the background's."""
+"""The table of learned label vectors, with the user's labels first and then the background's."""
 
 import numpy as np
 import torch
@@ -17,20 +17,23 @@ class LabelTable(nn.Module):
     cosine: scale × (cos(v, E) − margin).
     """
 
-    def __init__(self, count: int, own: int, width: int, settings: TuningSettings) -> None:
+    def __init__(
+        self, count: int, user_label_count: int, width: int, settings: TuningSettings
+    ) -> None:
         super().__init__()
-        self.own, self.settings = own, settings
+        self.user_label_count, self.settings = user_label_count, settings
         self.rows = nn.Parameter(torch.empty(count, width).uniform_(-0.05, 0.05))
         self.bias = nn.Parameter(torch.zeros(count if settings.score == "linear" else 1))
         # Squared distances grow with the width, and would otherwise saturate the sigmoid.
         self.log_steepness = nn.Parameter(torch.tensor(-0.5 * np.log(width), dtype=torch.float32))
 
     def start_from(self, rows: Floats) -> None:
+        """Set the rows to these vectors, scaled to length one."""
         with torch.no_grad():
             self.rows.copy_(normalize(torch.from_numpy(rows)))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """Scores [B, C]."""
+        """Return the scores [B, C]."""
         settings = self.settings
         if settings.score == "cosine":
             cosines = normalize(vectors) @ normalize(self.rows).T
@@ -39,24 +42,24 @@ class LabelTable(nn.Module):
             return self.bias - self.log_steepness.exp() * squared_distances(vectors, self.rows)
         return vectors @ self.rows.T + (self.bias if settings.score == "linear" else 0)
 
-    def own_rows(self) -> Floats:
-        return self.rows[: self.own].detach().cpu().numpy()
+    def user_rows(self) -> Floats:
+        return self.rows[: self.user_label_count].detach().cpu().numpy()
 
     def scorer(self) -> LinearScorer:
-        """The training score, among the user's labels only."""
-        rows, settings = self.own_rows(), self.settings
-        bias = np.zeros(self.own, dtype=np.float32)
+        """Return the training score as a NumPy scorer of the user's labels alone."""
+        rows, settings = self.user_rows(), self.settings
+        bias = np.zeros(self.user_label_count, dtype=np.float32)
         if settings.score == "cosine":
             weights = settings.scale * rows / np.linalg.norm(rows, axis=1, keepdims=True)
-            return LinearScorer(weights, bias)  # under this score, the encoder gives unit vectors
+            return LinearScorer(weights, bias)  # With this score, the encoder gives unit vectors.
         if settings.score == "distance":
             nearest, steepness = LinearScorer.nearest(rows), self.log_steepness.exp().item()
             return LinearScorer(steepness * nearest.weights, steepness * nearest.bias)
         if settings.score == "linear":
-            bias = self.bias[: self.own].detach().cpu().numpy()
+            bias = self.bias[: self.user_label_count].detach().cpu().numpy()
         return LinearScorer(rows, bias)
 
 
 def squared_distances(first: Tensor, second: Tensor) -> Tensor:
-    """[A, B] for [A, d] and [B, d], without a tensor of A × B × d."""
+    """Return the squared distances [A, B] between [A, d] and [B, d], in memory of that size."""
     return first.square().sum(1)[:, None] - 2 * first @ second.T + second.square().sum(1)

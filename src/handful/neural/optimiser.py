@@ -1,4 +1,4 @@
-"""AdamW with its schedule, its clipping and its check for a loss that has gone wrong."""
+"""AdamW with a schedule, gradient clipping, and a check that the loss stays finite."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,12 +17,13 @@ _GPU_CHECK_EVERY = 50
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    warm_up: float = 0.0  # a share of the steps
-    decay: bool = False  # linearly, to zero
+    warm_up: float = 0.0  # the share of the steps over which the rate rises
+    decay: bool = False  # whether the rate then falls linearly to zero
     weight_decay: float = 0.0
     clip: float = 0.0  # the largest norm of the gradient; 0 for no limit
 
     def factor(self, step: int) -> float:
+        """Return the learning rate at this step, as a share of the highest."""
         rising = (step + 1) / max(1.0, self.warm_up * self.steps)
         falling = (self.steps - step) / max(1.0, (1 - self.warm_up) * self.steps)
         return min(1.0, rising, falling if self.decay else 1.0)
@@ -36,10 +37,16 @@ class Optimiser:
         device: torch.device,
         clipped_apart: Iterable[nn.Parameter] = (),
     ) -> None:
-        """The gradient of `clipped_apart` is clipped by its own norm, and the rest by theirs."""
+        """Take groups of parameters, each with its learning rate.
+
+        The gradient of `clipped_apart` is clipped by its own norm, and that of the rest by theirs.
+        """
         groups = [([p for p in group if p.requires_grad], rate) for group, rate in rates]
         trained, apart = [p for group, _ in groups for p in group], set(map(id, clipped_apart))
-        self._clipped = [[p for p in trained if (id(p) in apart) == side] for side in (False, True)]
+        self._clipped = [
+            [p for p in trained if id(p) not in apart],
+            [p for p in trained if id(p) in apart],
+        ]
         self._rates = [rate for _, rate in groups]
         self.schedule = schedule
         self.adam = torch.optim.AdamW(
@@ -53,12 +60,14 @@ class Optimiser:
         self.steps = 0
 
     def descend(self, loss: Tensor) -> None:
+        """Take one step down the gradient of the loss."""
         for group, rate in zip(self.adam.param_groups, self._rates, strict=True):
             group["lr"] = rate * self.schedule.factor(self.steps)
         self._scaler.scale(loss).backward()
         self._scaler.unscale_(self.adam)
-        for parameters in filter(None, self._clipped) if self.schedule.clip else ():
-            nn.utils.clip_grad_norm_(parameters, self.schedule.clip)
+        if self.schedule.clip:
+            for parameters in filter(None, self._clipped):
+                nn.utils.clip_grad_norm_(parameters, self.schedule.clip)
         self._scaler.step(self.adam)
         self._scaler.update()
         self.adam.zero_grad()
@@ -68,7 +77,7 @@ class Optimiser:
             self.check_losses()
 
     def check_losses(self) -> None:
-        """Call it before the weights are used or saved."""
+        """Raise an error if a loss was not finite. Call it before using or saving the weights."""
         losses, self._unchecked = self._unchecked, []
         values = torch.stack(losses).tolist() if losses else []
         for step, value in enumerate(values, self.steps - len(values) + 1):

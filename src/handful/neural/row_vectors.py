@@ -1,22 +1,22 @@
-"""Where the trainer gets the vectors of its rows: from an encoder in training, or ready made."""
+"""The sources of the trainer's vectors: an encoder in training, or vectors that are fixed."""
 
 import numpy as np
 from torch import Tensor, nn
 
 from handful.core.arrays import Indices
-from handful.neural.devices import mixed_precision, sent
+from handful.neural.devices import mixed_precision, to_device
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.training_set import random_crop
 
 
 class RowVectors(nn.Module):
-    """Called on places in the training set [B], it gives their vectors [B, d]."""
+    """A source of vectors. Called on indices into the training set [B], it returns [B, d]."""
 
     width: int
-    pretrained = True  # as an encoder's
+    pretrained = True  # as in `TrainableEncoder`
 
     def all_rows(self) -> Tensor:
-        """[n, d], of the whole texts."""
+        """Return the vectors [n, d] of all the rows, from texts that are not cropped."""
         raise NotImplementedError
 
 
@@ -26,7 +26,7 @@ class FixedRows(RowVectors):
         self._vectors, self.width = vectors, vectors.shape[1]
 
     def forward(self, rows: Indices) -> Tensor:
-        return self._vectors[sent(rows, self._vectors.device)]
+        return self._vectors[to_device(rows, self._vectors.device)]
 
     def all_rows(self) -> Tensor:
         return self._vectors

@@ -1,4 +1,4 @@
-"""The one trainer of the tuned methods: any encoder, with any objective."""
+"""The trainer of the tuned methods, which takes any encoder and any objective."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from handful.core.errors import HandfulError, option
 from handful.core.notices import warn
 from handful.core.progress import track
 from handful.core.tokenizer import TextTokenizer
-from handful.neural.devices import seeded, sent
+from handful.neural.devices import seeded, to_device
 from handful.neural.encoders.kinds import trainable
 from handful.neural.encoders.trainable import TrainableEncoder
 from handful.neural.label_table import LabelTable
@@ -55,16 +55,16 @@ class Trainer:
         encoder.to(self.device)
         if settings.trained_layers > 0 and encoder.pretrained and not encoder.caches_layers:
             warn(f"The layers of {self.start.config.name} cannot be split, so all are trained.")
-        # A crop could lose an entity, and is a new text each time to the cache of lower layers.
-        whole = self.start.config.first_marker or encoder.caches_layers
-        return EncodedRows(encoder, tokens, 0 if whole else settings.crop, random)
+        # A crop could lose an entity, and would be a new text to the cache of lower layers.
+        keeps_whole = self.start.config.first_marker or encoder.caches_layers
+        return EncodedRows(encoder, tokens, 0 if keeps_whole else settings.crop, random)
 
     def _blend(self, encoder: TrainableEncoder) -> TrainableEncoder:
-        """Moving the weights part of the way back undoes some overfitting, at no cost to speed."""
+        """Move the weights part of the way back to their start, which undoes some overfitting."""
         if self.settings.blend:
             with torch.no_grad(), seeded(0, self.device):
-                first = trainable(self.start).parameters()
-                for weights, start in zip(encoder.parameters(), first, strict=True):
+                start_weights = trainable(self.start).parameters()
+                for weights, start in zip(encoder.parameters(), start_weights, strict=True):
                     weights.lerp_(start.to(self.device), self.settings.blend)
         return encoder
 
@@ -77,9 +77,11 @@ class Trainer:
         training_set, settings, device = self.training_set, self.settings, self.device
         teacher = None
         if objective_type.teacher_type is not None:
-            teacher = _teacher(*self._train(objective_type.teacher_type, new_source, random))
+            teacher = _frozen_teacher(*self._train(objective_type.teacher_type, new_source, random))
         source = new_source().train()
-        table = LabelTable(training_set.label_count, training_set.own, source.width, settings)
+        table = LabelTable(
+            training_set.label_count, training_set.user_label_count, source.width, settings
+        )
         if training_set.start is not None:
             table.start_from(training_set.start)
         objective = objective_type(table, settings).to(device)
@@ -97,8 +99,8 @@ class Trainer:
         )
         with track("Training", len(batches)) as advance:
             for rows in batches:
-                facts = training_set.targets[rows], rows, training_set.true_labels(rows)
-                batch = Batch(source(rows), *(sent(array, device) for array in facts))
+                arrays = training_set.targets[rows], rows, training_set.true_labels(rows)
+                batch = Batch(source(rows), *(to_device(array, device) for array in arrays))
                 optimiser.descend(objective(batch))
                 advance(1)
         optimiser.check_losses()
@@ -111,8 +113,8 @@ class Trainer:
         return source.eval(), table
 
 
-def _teacher(source: RowVectors, table: LabelTable) -> Teacher:
-    """A frozen teacher's vectors never change, so it reads each text once and is let go."""
+def _frozen_teacher(source: RowVectors, table: LabelTable) -> Teacher:
+    """Return the teacher's scoring function. It encodes each text once, and keeps no encoder."""
     with torch.no_grad():
         vectors = source.all_rows()
 

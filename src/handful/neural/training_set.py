@@ -1,4 +1,4 @@
-"""What a tuned method trains on, and the order in which it sees it. NumPy only."""
+"""The rows that a tuned method trains on, and their batches. This module imports no PyTorch."""
 
 import math
 from collections import defaultdict
@@ -16,17 +16,20 @@ from handful.neural.tuning import TuningSettings
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """The texts to train on, each with a row of the label table as its target."""
+
     texts: Sequence[str]
-    targets: Indices  # [n]; those from `own` on are the background's
-    own: int  # how many labels the user has
-    start: Floats | None = None  # the first label vectors [C, d], unless they are to be random
-    kind: AnswerKind = AnswerKind.ONE  # with several labels, a text stands once for each
+    targets: Indices  # [n], with the user's labels first and then the background's
+    user_label_count: int
+    start: Floats | None = None  # the initial label vectors [C, d], or None for random ones
+    kind: AnswerKind = AnswerKind.ONE  # with several labels a row, a text has a row for each
 
     def true_labels(self, rows: Indices) -> Mask:
-        """[B, C]: each row's label and, with several labels a row, its text's other labels."""
+        """Mark [B, C] each row's label and, with several labels a row, its text's other labels."""
         true: Mask = self.targets[rows, None] == np.arange(self.label_count)
-        for at, row in enumerate(() if self.kind.is_single else rows):
-            true[at, self._labels_of[self.texts[row]]] = True
+        if not self.kind.is_single:
+            for at, row in enumerate(rows):
+                true[at, self._labels_of[self.texts[row]]] = True
         return true
 
     @cached_property
@@ -38,20 +41,22 @@ class TrainingSet:
 
     @property
     def label_count(self) -> int:
-        return max(self.own, int(self.targets.max()) + 1)
+        return max(self.user_label_count, int(self.targets.max()) + 1)
 
 
 def plan_batches(
     training_set: TrainingSet, settings: TuningSettings, random: np.random.Generator
 ) -> list[Indices]:
-    """The rows of every step.
+    """Return the rows of every step.
 
     The paper shuffles examples and background together. With `background_batch`, only the examples
     set the number of steps, and each step takes that many background rows as well.
     """
     rows = np.arange(len(training_set.targets))
-    apart = (training_set.targets >= training_set.own) & bool(settings.background_batch)
-    main, extra = rows[~apart], rows[apart]
+    is_extra = (training_set.targets >= training_set.user_label_count) & bool(
+        settings.background_batch
+    )
+    main, extra = rows[~is_extra], rows[is_extra]
     steps = max(settings.min_steps, settings.epochs * math.ceil(len(main) / settings.batch_size))
 
     def batches(chosen: Indices, size: int) -> Iterator[Indices]:
@@ -66,7 +71,10 @@ def plan_batches(
 
 
 def _shuffle(targets: Indices, group_size: int, random: np.random.Generator) -> Indices:
-    """An order in which about `group_size` rows of a label stay together, to give a batch pairs."""
+    """Return a random order that keeps about `group_size` rows of a label together.
+
+    That gives a batch the pairs that a contrastive loss needs.
+    """
     order = random.permutation(len(targets))
     if group_size == 1:
         return order
@@ -77,10 +85,13 @@ def _shuffle(targets: Indices, group_size: int, random: np.random.Generator) -> 
 
 
 def random_crop(ids: list[int], most: int, random: np.random.Generator) -> list[int]:
-    """At most `most` consecutive tokens, between the first and the last, which may be markers."""
+    """Return a random run of at most `most` tokens, inside the first and the last token.
+
+    Those two are kept, because they may be the tokens that frame a text.
+    """
     spare = len(ids) - 2 - most
     if not most or spare <= 0:
         return ids
-    # Half of the crops open the text, where its subject usually stands.
+    # Half of the crops start at the text's beginning, where its subject usually is.
     start = 1 + max(0, int(random.integers(-spare, spare + 1)))
     return [ids[0], *ids[start : start + most], ids[-1]]

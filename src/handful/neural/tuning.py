@@ -1,4 +1,4 @@
-"""The settings of the tuned methods. This module imports no PyTorch, so that any face can read it.
+"""The settings of the tuned methods. This module imports no PyTorch, so any module can read it.
 
 The defaults were chosen on the development sets. docs/methods.md explains each.
 """

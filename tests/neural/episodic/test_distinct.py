@@ -40,7 +40,7 @@ def test_shared_attention_equals_the_plain_way_and_has_its_symmetries(residual):
     assert not torch.allclose(new_labels[0], new_labels[1])
 
 
-def test_the_gaussian_bound_on_a_worked_case():
+def test_the_gaussian_bound_matches_a_worked_case():
     estimator = GaussianEstimator(2)
     estimator.mean, estimator.log_variance = nn.Identity(), nn.Threshold(99, 0)
     both = torch.tensor([0.0, 1, 2]).view(3, 1, 1).expand(3, 2, 1)

@@ -36,8 +36,8 @@ def random_texts(count, seed):
     states = [
         torch.randn(2 + at % 3, 8, generator=generator).requires_grad_() for at in range(count)
     ]
-    ids = [torch.randint(20, [len(own)], generator=generator) for own in states]
-    return Texts(torch.stack([own.mean(0) for own in states]), ids, states)
+    ids = [torch.randint(20, [len(tokens)], generator=generator) for tokens in states]
+    return Texts(torch.stack([tokens.mean(0) for tokens in states]), ids, states)
 
 
 def support(examples, targets):
@@ -73,7 +73,7 @@ def test_protonet_uses_the_distance_unsquared_and_has_a_gradient_at_zero():
     assert query.vectors.grad.isfinite().all()
 
 
-def test_mamls_step_from_zero():
+def test_mamls_first_step_matches_a_worked_case():
     head = learner("maml").prepare(support(texts([[1, 0], [0, 1]]), [0, 1]))
     near(head.rows, [[0.025, -0.025], [-0.025, 0.025]])
     near(head.bias, [0, 0])
@@ -95,11 +95,8 @@ def test_mamls_steps_are_gradient_descent_on_the_support():
 @pytest.mark.parametrize("second_order", [False, True])
 def test_only_second_order_maml_learns_through_the_support(second_order, extractor):
     changes = {"second_order": second_order, "extractor": extractor, "mi": 0.1 * extractor}
-    model, examples, queries = (
-        learner("maml", 8, **changes).train(),
-        random_texts(6, 0),
-        random_texts(3, 1),
-    )
+    model = learner("maml", 8, **changes).train()
+    examples, queries = random_texts(6, 0), random_texts(3, 1)
     scores = model.score(model.prepare(support(examples, TARGETS)), queries)
     model.loss(scores, torch.arange(3)).backward()
     assert queries.states[0].grad.any()
@@ -107,7 +104,7 @@ def test_only_second_order_maml_learns_through_the_support(second_order, extract
     assert not extractor or model.distinct.extractor.widen.weight.grad.any()
 
 
-def test_mlmans_prototype_and_inconsistency():
+def test_mlmans_prototype_and_inconsistency_match_worked_cases():
     model, asked = learner("mlman", matching_width=2), torch.zeros(1, 1, 8)
     examples = torch.zeros(1, 1, 2, 8)
     examples[0, 0, 1, 0] = 2
@@ -119,24 +116,21 @@ def test_mlmans_prototype_and_inconsistency():
 
 
 def test_mlman_scores_the_same_in_small_pieces(monkeypatch):
-    model, known, queries = (
-        learner("mlman", 8),
-        support(random_texts(6, 0), TARGETS),
-        random_texts(4, 1),
-    )
+    model, queries = learner("mlman", 8), random_texts(4, 1)
+    known = support(random_texts(6, 0), TARGETS)
     whole = logits(model, known, queries)
     monkeypatch.setitem(mlman._TOKENS, "cpu", 1)
     assert_close(logits(model, known, queries), whole)
 
 
-def test_inductions_squash_routing_and_loss():
+def test_inductions_squash_routing_and_loss_match_worked_cases():
     near(squash(torch.tensor([[3.0, 4], [0, 0]])), [[0.576923, 0.769231], [0, 0]])
     known = support(texts([[1, 0], [1, 0], [0, 1]]), [0, 0, 0])
     near(route(squash(known.texts.vectors), known), [[0.111714, 0.052836]])
     near(learner("induction").loss(LearnerOutput(torch.zeros(3, 2)), torch.tensor([0, 1, 1])), 1.5)
 
 
-def test_r2d2s_ridge():
+def test_r2d2s_ridge_matches_a_worked_case_and_its_dual_form():
     model, known = learner("r2d2"), support(texts([[1, 0], [0, 1]]), [0, 1])
     near(model.logits(torch.tensor([[1.0, 0]]), model.solve(torch.eye(2), known)), [[1.909091, 1]])
     tall, outputs = torch.randn(5, 2), torch.randn(5, 3)

@@ -29,7 +29,7 @@ class TrainableBiLstm(TrainableEncoder):
         self.load_state_dict(weights)
 
     def states(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """Each token's share of the text's vector, a h."""
+        """Return each token's state times its attention, so that their sum is the text's vector."""
         states = run_lstm(self.lstm, self.dropout(self.words(ids)), lengths)
         return self.attention(states, lengths)[..., None] * states
 
@@ -38,7 +38,7 @@ class TrainableBiLstm(TrainableEncoder):
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
-    """From [B, T, d] to [B, T, 2h], zero on padding, for one bidirectional layer.
+    """Run one bidirectional layer on [B, T, d], and return [B, T, 2h] with zeros on padding.
 
     The backward direction must start at each text's own end. Packing would do that, but it rules
     out the fused kernels, which are twice as fast on a CPU. So each text is reversed in place.
@@ -46,7 +46,7 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
     (count, width, _), device = inputs.shape, inputs.device
     texts = torch.arange(count, device=device)[:, None]
     mirrored = (lengths[:, None] - 1 - torch.arange(width, device=device)) % width
-    with torch.autocast(device.type, enabled=False):  # recurrences drift in half precision
+    with torch.autocast(device.type, enabled=False):  # Recurrences drift in half precision.
         forward = _one_direction(lstm, "l0", inputs.float())
         backward = _one_direction(lstm, "l0_reverse", inputs[texts, mirrored].float())
     states = torch.cat([forward, backward[texts, mirrored]], dim=2)
@@ -55,10 +55,12 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
 
 def _one_direction(lstm: nn.LSTM, direction: str, inputs: Tensor) -> Tensor:
     names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-    apart = [getattr(lstm, f"{name}_{direction}") for name in names]
-    # cuDNN wants them in one block of memory.
-    block = torch.cat([each.flatten() for each in apart]).split([each.numel() for each in apart])
-    weights = [part.view_as(each) for part, each in zip(block, apart, strict=True)]
+    separate = [getattr(lstm, f"{name}_{direction}") for name in names]
+    # cuDNN needs the weights in one block of memory.
+    block = torch.cat([each.flatten() for each in separate]).split(
+        [each.numel() for each in separate]
+    )
+    weights = [part.view_as(each) for part, each in zip(block, separate, strict=True)]
     zeros = inputs.new_zeros(1, len(inputs), lstm.hidden_size)
     return torch.lstm(
         inputs,

@@ -1,4 +1,4 @@
-"""From a checkpoint to the PyTorch encoder that trains it."""
+"""The choice of the PyTorch encoder that trains a checkpoint."""
 
 from handful.core.checkpoint import Checkpoint
 from handful.neural.encoders.bilstm import TrainableBiLstm

@@ -1,4 +1,4 @@
-"""How an encoder that will be trained reads its texts. This module imports no PyTorch."""
+"""The settings for how a trained encoder reads its texts. This module imports no PyTorch."""
 
 from dataclasses import dataclass
 from typing import Literal

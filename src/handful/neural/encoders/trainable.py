@@ -1,4 +1,4 @@
-"""What every encoder offers to training."""
+"""The base class of the encoders that can be trained, and the tensors that they return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from handful.core.arrays import Indices
 from handful.core.batches import batches_by_length, entity_weights, padded
 from handful.core.checkpoint import Checkpoint
 from handful.core.embedded import Features
-from handful.neural.devices import sent
+from handful.neural.devices import to_device
 
 # On a CPU, padding costs as much as text, so a batch runs in pieces of like length.
 _PIECE_TOKENS = 640
@@ -28,7 +28,7 @@ class Texts:
 
     @classmethod
     def of(cls, encoded: Features, device: torch.device) -> "Texts":
-        # One copy for all texts, since a GPU makes the caller wait for each.
+        # All texts are copied at once, since a GPU makes the caller wait for each copy.
         sizes = [len(tokens.ids) for tokens in encoded.tokens]
         joined = (np.concatenate(each) for each in zip(*encoded.tokens, strict=True))
         parts = [torch.as_tensor(array, device=device).split(sizes) for array in joined]
@@ -40,18 +40,21 @@ class Texts:
     def select(self, rows: Sequence[int]) -> "Texts":
         ids = [self.ids[at] for at in rows] if self.ids else ()
         states = [self.states[at] for at in rows] if self.states else ()
-        places = sent(np.array(rows, dtype=np.int64), self.vectors.device)
+        places = to_device(np.array(rows, dtype=np.int64), self.vectors.device)
         return Texts(self.vectors[places], ids, states)
 
     def padded(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Ids [B, T], states [B, T, state width] and lengths [B]."""
-        lengths = sent([len(ids) for ids in self.ids], self.vectors.device)
+        """Return the ids [B, T], the states [B, T, state width] and the lengths [B]."""
+        lengths = to_device([len(ids) for ids in self.ids], self.vectors.device)
         ids = pad_sequence(list(self.ids), batch_first=True)
         return ids, pad_sequence(list(self.states), batch_first=True), lengths
 
 
 class TrainableEncoder(nn.Module):
-    """Made from a checkpoint, whose tokenizer and pooling it keeps, and turned back into one."""
+    """An encoder that is made from a checkpoint, and turned back into one after training.
+
+    It keeps the checkpoint's tokenizer and pooling.
+    """
 
     state_width: int
     pretrained = True  # false where its weights start at random, and so need a higher rate
@@ -62,7 +65,7 @@ class TrainableEncoder(nn.Module):
         self.start = checkpoint
 
     def states(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """[B, T, d] for padded ids [B, T]."""
+        """Return the token states [B, T, d] for padded ids [B, T]."""
         raise NotImplementedError
 
     def weights(self) -> dict[str, Tensor]:
@@ -77,13 +80,13 @@ class TrainableEncoder(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, rows: Sequence[Sequence[int]], keep_states: bool = False) -> Texts:
-        """From each text's token ids."""
+        """Encode texts, each given as its token ids."""
         budget = _PIECE_TOKENS if self.device.type == "cpu" else 2**16
         pieces = list(batches_by_length([len(row) for row in rows], budget))
         vectors, all_ids, all_states = [], [], []
         for piece in pieces:
             ids, sizes = padded([rows[at] for at in piece])
-            on_device, lengths = (sent(array, self.device).long() for array in (ids, sizes))
+            on_device, lengths = (to_device(array, self.device).long() for array in (ids, sizes))
             states = self.states(on_device, lengths).float()
             vectors.append(self._pool(ids, sizes, states, lengths))
             if keep_states:
@@ -100,7 +103,7 @@ class TrainableEncoder(nn.Module):
         match config.pooling:
             case _ if config.pool_entities:
                 weights = entity_weights(ids, sizes, config.first_marker)
-                return (sent(weights, states.device) @ states).flatten(1)
+                return (to_device(weights, states.device) @ states).flatten(1)
             case "cls":
                 return states[:, 0]
             case "lasttoken":
@@ -122,5 +125,5 @@ class TrainableEncoder(nn.Module):
 
 
 def real_tokens(lengths: Tensor, width: int) -> Tensor:
-    """[B, T], false on padding."""
+    """Return a mask [B, T] that is false on padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]

@@ -11,24 +11,30 @@ from torch import Tensor
 from handful.core.batches import States, padded
 from handful.core.checkpoint import DENSE, Checkpoint, inner_layer
 from handful.core.errors import HandfulError, listed
-from handful.neural.devices import within
+from handful.neural.devices import thread_limit
 from handful.neural.encoders.frozen_layers import SPLITTABLE, SplitTransformer
 from handful.neural.encoders.trainable import TrainableEncoder, real_tokens
 
 
 def build_module(checkpoint: Checkpoint) -> Any:
-    """The network with a copy of the checkpoint's weights. No code is run from the checkpoint."""
+    """Build the network with a copy of the checkpoint's weights, running no code from it."""
     name, config = checkpoint.config.name, dict(checkpoint.architecture)
     model_type = config.pop("model_type", None)
-    # Only plain text models: others are built from parts that their configuration may fetch.
+    # Only plain text models are allowed. Others have parts that their configuration may download.
     text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
-    textual = (
+    text_families = (
         text_encoders,
         transformers.MODEL_FOR_MASKED_LM_MAPPING,
         transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
     )
-    known = model_type in transformers.CONFIG_MAPPING and transformers.CONFIG_MAPPING[model_type]
-    if not known or known.sub_configs or not any(known in family for family in textual):
+    config_type = (
+        model_type in transformers.CONFIG_MAPPING and transformers.CONFIG_MAPPING[model_type]
+    )
+    if (
+        not config_type
+        or config_type.sub_configs
+        or not any(config_type in family for family in text_families)
+    ):
         raise HandfulError(
             f'The encoder "{name}" has the architecture "{model_type}", which Transformers does '
             "not know as a text encoder. Upgrade Transformers, or choose another encoder."
@@ -57,7 +63,7 @@ def build_module(checkpoint: Checkpoint) -> Any:
 
 @contextmanager
 def _silence_loader() -> Iterator[None]:
-    """Without the loader's bar, and its table of the weights that it did not need."""
+    """Hide the loader's progress bar, and its table of the weights that it did not need."""
     log = transformers.logging
     level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
     log.set_verbosity_error()
@@ -71,7 +77,7 @@ def _silence_loader() -> Iterator[None]:
 
 
 class TorchNetwork:
-    """Runs the architectures that the fast runtime has no graph for, and any on a GPU."""
+    """The network for architectures that have no ONNX graph, and for any on a GPU."""
 
     one_core = False
 
@@ -83,10 +89,10 @@ class TorchNetwork:
     def states(self, ids: Sequence[Sequence[int]], threads: int) -> States:
         tokens, sizes = (torch.from_numpy(a).to(self._module.device) for a in padded(ids))
         mask = real_tokens(sizes, tokens.shape[1]).long()
-        with torch.inference_mode(), within(threads):
-            found = self._module(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
-        last = found.last_hidden_state.cpu().numpy()
-        inner = found.hidden_states[inner_layer(len(found.hidden_states) - 1)].cpu().numpy()
+        with torch.inference_mode(), thread_limit(threads):
+            output = self._module(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
+        last = output.last_hidden_state.cpu().numpy()
+        inner = output.hidden_states[inner_layer(len(output.hidden_states) - 1)].cpu().numpy()
         return States(list(last), list(inner) if inner.shape == last.shape else ())
 
 
@@ -111,10 +117,10 @@ class TrainableTransformer(TrainableEncoder):
 
 
 def _states(module: Any, lengths: Tensor, **inputs: Tensor) -> Tensor:
-    (given,) = inputs.values()
-    mask = real_tokens(lengths, given.shape[1]).long()
-    if given.is_cuda and module.config.model_type == "bert":
-        # Transformers waits for the GPU to see if a plain mask hides anything, but not for this.
+    (tensor,) = inputs.values()
+    mask = real_tokens(lengths, tensor.shape[1]).long()
+    if tensor.is_cuda and module.config.model_type == "bert":
+        # Transformers waits for the GPU to check a plain mask, but not an additive one.
         mask = torch.where(mask.bool(), 0.0, -torch.inf)[:, None, None]
     states: Tensor = module(**inputs, attention_mask=mask).last_hidden_state
     return states

@@ -1,4 +1,4 @@
-"""Distinct label representations: the extractor with its loss, as one part for any learner."""
+"""Distinct label representations: the extractor and its loss, as one module for any learner."""
 
 import torch
 from torch import Tensor, nn
@@ -26,12 +26,12 @@ class Distinct(nn.Module):
     def forward(
         self, labels: Tensor, queries: Tensor, weights: Weights | None = None
     ) -> tuple[Tensor, Tensor]:
-        """As `DifferenceExtractor`. MAML passes the weights that it has adapted."""
+        """Run the `DifferenceExtractor`. MAML passes the `weights` that it has adapted."""
         labels, queries = functional_call(self.extractor, weights or {}, (labels, queries))
         return labels, queries
 
     def follow_schedule(self, factor: float) -> None:
-        """`factor` is the model's rate at this step, over its highest."""
+        """Set the estimator's learning rate to this share of its highest, if it has a schedule."""
         if self.estimator is not None and self.estimator.scheduled and self.estimator_optimiser:
             for group in self.estimator_optimiser.param_groups:
                 group["lr"] = factor * self.estimator_optimiser.defaults["lr"]
@@ -39,12 +39,13 @@ class Distinct(nn.Module):
     def training_penalty(
         self, labels: Tensor, queries: Tensor, weights: Weights | None = None
     ) -> Tensor | float:
-        return self.penalty(labels, queries, weights, True) if self.training else 0.0
+        """Return the penalty after a step of the estimator or, outside training, zero."""
+        return self.penalty(labels, queries, weights, fit_estimator=True) if self.training else 0.0
 
     def penalty(
         self, labels: Tensor, queries: Tensor, weights: Weights | None, fit_estimator: bool
     ) -> Tensor | float:
-        """α times the bound. Its inputs are detached, so it trains the extractor alone."""
+        """Return α times the bound. Its inputs are detached, so it trains the extractor alone."""
         if self.estimator is None or self.estimator_optimiser is None:
             return 0.0
         extracted = self(labels.detach(), queries.detach(), weights)[0]

@@ -29,13 +29,17 @@ class DifferenceExtractor(nn.Module):
         self.dropout = nn.Dropout(0.1)
         if residual:
             self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-            for layer in (self.attention.out_proj, self.narrow) if identity_start else ():
+        if residual and identity_start:
+            for layer in (self.attention.out_proj, self.narrow):
                 nn.init.zeros_(layer.weight)
                 nn.init.zeros_(layer.bias)
 
     def forward(self, labels: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
-        """Labels [N, d], or [Q, N, d] if they already depend on the query, and queries [Q, M, d]
-        become [Q, N, d] and [Q, M, d]."""
+        """Return the new labels [Q, N, d] and the new queries [Q, M, d].
+
+        `labels` is [N, d], or [Q, N, d] if they already depend on the query. `queries` is [Q, M,
+        d].
+        """
         sequence = torch.cat([labels.expand(len(queries), -1, -1), queries], dim=1)
         # Dropout on the attention weights differs for each query, so training shares nothing.
         if labels.dim() == 2 and queries.shape[1] == 1 and not self.training:
@@ -54,25 +58,30 @@ class DifferenceExtractor(nn.Module):
         return output
 
     def _shared_attention(self, labels: Tensor, queries: Tensor) -> Tensor:
-        """Attention among the labels is computed once. A query only adds one term to each softmax:
-        it takes the share sigmoid(its score − the log-sum-exp of the others')."""
-        (asks, keys, values), (own_asks, own_keys, own_values) = map(self._heads, (labels, queries))
-        among = torch.einsum("ihe,jhe->ihj", asks, keys)
-        without_query = torch.einsum("ihj,jhe->ihe", among.softmax(dim=2), values)
-        share = (torch.einsum("ihe,qhe->qih", asks, own_keys) - among.logsumexp(dim=2)).sigmoid()
-        for_labels = without_query + share[..., None] * (own_values[:, None] - without_query)
+        """Return the same as `self.attention`, computing the attention among the labels only once.
 
-        itself = (own_asks * own_keys).sum(dim=2, keepdim=True)
-        to_labels = torch.einsum("qhe,jhe->qhj", own_asks, keys)
-        weights = torch.cat([to_labels, itself], dim=2).softmax(dim=2)
-        for_query = torch.einsum("qhj,jhe->qhe", weights[..., :-1], values)
-        for_query = for_query + weights[..., -1:] * own_values
+        A query adds one term to each label's softmax, and so takes the share sigmoid(its score −
+        the log-sum-exp of the others'). The suffixes q, k and v name attention's three projections.
+        """
+        label_q, label_k, label_v = self._heads(labels)
+        query_q, query_k, query_v = self._heads(queries)
+        among = torch.einsum("ihe,jhe->ihj", label_q, label_k)
+        without_query = torch.einsum("ihj,jhe->ihe", among.softmax(dim=2), label_v)
+        share = (torch.einsum("ihe,qhe->qih", label_q, query_k) - among.logsumexp(dim=2)).sigmoid()
+        for_labels = without_query + share[..., None] * (query_v[:, None] - without_query)
+
+        to_itself = (query_q * query_k).sum(dim=2, keepdim=True)
+        to_labels = torch.einsum("qhe,jhe->qhj", query_q, label_k)
+        weights = torch.cat([to_labels, to_itself], dim=2).softmax(dim=2)
+        for_query = torch.einsum("qhj,jhe->qhe", weights[..., :-1], label_v)
+        for_query = for_query + weights[..., -1:] * query_v
         joined = torch.cat([for_labels, for_query[:, None]], dim=1).flatten(2)
         output: Tensor = self.attention.out_proj(joined)
         return output
 
     def _heads(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return attention's scaled queries, keys and values, each [B, heads, head width]."""
         attention = self.attention
         projected = nn.functional.linear(vectors, attention.in_proj_weight, attention.in_proj_bias)
-        asks, keys, values = projected.unflatten(1, (3, HEADS, -1)).unbind(dim=1)
-        return asks * asks.shape[2] ** -0.5, keys, values
+        q, k, v = projected.unflatten(1, (3, HEADS, -1)).unbind(dim=1)
+        return q * q.shape[2] ** -0.5, k, v

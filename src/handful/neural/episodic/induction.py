@@ -31,7 +31,7 @@ class Induction(Learner):
                 self.output.bias.fill_(-3.0)
 
     def prepare(self, support: SupportSet) -> Tensor:
-        """cᵀM, [N, units, d]."""
+        """Return cᵀM [N, units, d], the part of the score that does not depend on the query."""
         labels = route(squash(self.transform(self.vectors(support.texts))), support)
         return torch.einsum("nd,hde->nhe", labels, self.relations)
 
@@ -51,7 +51,7 @@ def squash(vectors: Tensor) -> Tensor:
 
 
 def route(examples: Tensor, support: SupportSet) -> Tensor:
-    """From examples [S, d] to label vectors [N, d]."""
+    """Return the label vectors [N, d] that dynamic routing draws from the examples [S, d]."""
     agreement = examples.new_zeros(support.members.shape).masked_fill(~support.members, -torch.inf)
     for _ in range(_ROUTING_ROUNDS):
         labels = squash(agreement.softmax(dim=1) @ examples)

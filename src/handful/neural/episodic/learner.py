@@ -1,4 +1,4 @@
-"""What meta-training and prediction ask of a learner."""
+"""The base class of the episodic learners, with its input and its output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,25 +9,26 @@ import torch
 from torch import Tensor, nn
 
 from handful.core.decisions import Scorer
-from handful.neural.devices import sent
+from handful.neural.devices import to_device
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
 
 @dataclass(frozen=True)
 class SupportSet:
-    """Labels may have unequal numbers of examples, but each has at least one."""
+    """The examples of an episode. Each label has at least one, but their numbers may differ."""
 
     texts: Texts
     targets: Tensor  # [S], on the CPU
     label_count: int
-    training_labels: Sequence[int] = ()  # in meta-training, which labels these are
+    # In meta-training, these labels' indices among all the labels.
+    training_labels: Sequence[int] = ()
 
     @cached_property
     def members(self) -> Tensor:
-        """[N, S], true where an example has the label."""
+        """Return a mask [N, S] that is true where an example has the label."""
         members = torch.arange(self.label_count)[:, None] == self.targets
-        return sent(members, self.texts.vectors.device)
+        return to_device(members, self.texts.vectors.device)
 
     def means(self, vectors: Tensor) -> Tensor:
         members = self.members.to(vectors)
@@ -41,7 +42,7 @@ class LearnerOutput:
 
 
 class Learner(nn.Module):
-    """`prepare` reads the support once, and `score` then serves any number of queries."""
+    """An episodic learner. `prepare` reads the support once, and `score` serves any queries."""
 
     needs_states = False
     takes_extractor = False
@@ -51,7 +52,7 @@ class Learner(nn.Module):
         self.shape, self.settings = shape, settings
 
     def observe(self, labels: Sequence[Sequence[int]]) -> None:
-        """Called before training, with all the token ids of each training label."""
+        """Receive all the token ids of each training label, before training starts."""
 
     def prepare(self, support: SupportSet) -> Any:
         raise NotImplementedError
@@ -63,13 +64,14 @@ class Learner(nn.Module):
         return nn.functional.cross_entropy(scores.logits, targets) + scores.penalty
 
     def plain_scorer(self, prepared: Any, scale: float) -> Scorer | None:
-        """The same rule in NumPy, where it is not a network."""
+        """Return the same rule as a NumPy scorer, or None if it needs the network."""
         return None
 
     def vectors(self, texts: Texts) -> Tensor:
-        """Standardised, they have the size that the extractor's layer norm gives to its output."""
+        """Return the texts' vectors, times the `gain`."""
         return texts.vectors * self.gain
 
     @property
     def gain(self) -> float:
+        """Return the factor that standardises a unit vector to the length that layer norm gives."""
         return float(self.shape.width**0.5) if self.settings.standardise else 1.0

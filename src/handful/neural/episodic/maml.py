@@ -15,18 +15,20 @@ from torch.nn.functional import cross_entropy
 
 from handful.core.decisions import Scorer
 from handful.heads.linear import LinearScorer
-from handful.neural.devices import sent
+from handful.neural.devices import to_device
 from handful.neural.encoders.trainable import Texts
 from handful.neural.episodic.distinct import Distinct, Weights
 from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
-# Pairs of an example and a label in one pass of the extractor's step, which bounds its memory.
+# The most pairs of an example and a label in one pass of the extractor's step, to bound memory.
 _PAIRS = 4096
 
 
 @dataclass(frozen=True)
 class Adapted:
+    """The linear head and any extractor weights, after the inner steps on one episode's support."""
+
     rows: Tensor  # [N, d]
     bias: Tensor  # [N]
     extractor: Weights | None = None
@@ -43,7 +45,7 @@ class Maml(Learner):
         settings, vectors = self.settings, self.vectors(support.texts)
         if not settings.second_order:
             vectors = vectors.detach()
-        members, targets = support.members.to(vectors), sent(support.targets, vectors.device)
+        members, targets = support.members.to(vectors), to_device(support.targets, vectors.device)
         # Each label has the same weight in the loss, however many examples it has.
         shares = (1 / members.sum(dim=1) / len(members))[targets]
         rows = vectors.new_zeros(len(members), vectors.shape[1])
@@ -75,20 +77,29 @@ class Maml(Learner):
     def _step_extractor(
         self, distinct: Distinct, head: Adapted, examples: Tensor, targets: Tensor, shares: Tensor
     ) -> Adapted:
-        """The extractor's own weights never change, so nothing is left to restore afterwards."""
+        """Return the head with a copy of the extractor's weights after one gradient step.
+
+        The extractor itself never changes, so nothing has to be restored after an episode.
+        """
         assert head.extractor is not None
-        through = self.settings.second_order and self.training
+        is_second_order = self.settings.second_order and self.training
         stepped = dict(head.extractor)
-        start = {k: v if through else v.detach().requires_grad_() for k, v in stepped.items()}
+        start = {
+            k: v if is_second_order else v.detach().requires_grad_() for k, v in stepped.items()
+        }
         probe = Adapted(head.rows, head.bias, start)
         size = max(2, _PAIRS // len(head.rows))
         for part in (slice(at, at + size) for at in range(0, len(examples), size)):
             with torch.enable_grad():
                 logits = _extracted_logits(distinct, probe, examples[part])
                 loss = cross_entropy(logits, targets[part], reduction="none") @ shares[part]
-                penalty = distinct.penalty(head.rows, examples[part, None], start, False)
+                penalty = distinct.penalty(
+                    head.rows, examples[part, None], start, fit_estimator=False
+                )
                 loss = loss + penalty * len(logits) / len(examples)
-                gradients = torch.autograd.grad(loss, list(start.values()), create_graph=through)
+                gradients = torch.autograd.grad(
+                    loss, list(start.values()), create_graph=is_second_order
+                )
             for name, gradient in zip(start, gradients, strict=True):
                 stepped[name] = stepped[name].sub(gradient, alpha=self.settings.inner_rate)
         return Adapted(head.rows, head.bias, stepped)

@@ -18,7 +18,7 @@ from handful.neural.episodic.distinct import Distinct
 from handful.neural.episodic.learner import Learner, LearnerOutput, SupportSet
 from handful.neural.episodic.settings import EpisodeSettings, Shape
 
-# Aligned tokens in one pass, which bounds the memory however many labels there are.
+# The most aligned tokens in one pass, which bounds the memory however many labels there are.
 _TOKENS = {"cpu": 20_000, "mps": 100_000, "cuda": 400_000}
 
 
@@ -45,16 +45,19 @@ class Mlman(Learner):
         self.distinct = Distinct(4 * hidden, settings) if settings.extractor else None
 
     def prepare(self, support: SupportSet) -> list[LabelTokens]:
-        labels = [
+        """Return the examples' token states, in groups of labels that fit in one pass."""
+        rows_by_label = [
             (support.targets == y).nonzero()[:, 0].tolist() for y in range(support.label_count)
         ]
-        largest = max(map(len, labels)) * max(map(len, support.texts.ids))
+        largest = max(map(len, rows_by_label)) * max(map(len, support.texts.ids))
         size = max(1, _TOKENS[support.texts.vectors.device.type] // largest)
         groups = []
-        for start in range(0, len(labels), size):
-            own = labels[start : start + size]
-            _, states, lengths = support.texts.select([at for rows in own for at in rows]).padded()
-            parts = (each.split([len(rows) for rows in own]) for each in (states, lengths))
+        for start in range(0, len(rows_by_label), size):
+            group = rows_by_label[start : start + size]
+            _, states, lengths = support.texts.select(
+                [at for rows in group for at in rows]
+            ).padded()
+            parts = (each.split([len(rows) for rows in group]) for each in (states, lengths))
             groups.append(LabelTokens(*(pad_sequence(list(p), batch_first=True) for p in parts)))
         return groups
 
@@ -67,17 +70,28 @@ class Mlman(Learner):
             parts = zip(states.split(size), lengths.split(size), strict=True)
             rows = [self._match_tokens(group, *part) for part in parts]
             columns.append([torch.cat(pieces) for pieces in zip(*rows, strict=True)])
-        prototypes, asked, spreads = (torch.cat(pieces, 1) for pieces in zip(*columns, strict=True))
+        prototypes, query_vectors, spreads = (
+            torch.cat(pieces, 1) for pieces in zip(*columns, strict=True)
+        )
         penalty = spreads.mean()
         if self.distinct is not None:
-            penalty = penalty + self.distinct.training_penalty(prototypes, asked)
-            prototypes, asked = self.distinct(prototypes, asked)
-        return LearnerOutput(self._match(prototypes, asked), penalty)
+            penalty = penalty + self.distinct.training_penalty(prototypes, query_vectors)
+            prototypes, query_vectors = self.distinct(prototypes, query_vectors)
+        return LearnerOutput(self._match(prototypes, query_vectors), penalty)
 
-    def aggregate(self, examples: Tensor, asked: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        """From examples [Q, n, K, 4h] to prototypes [Q, n, 4h], and the mean squared distance
-        between them [Q, n]."""
-        weights = self._match(examples, asked[:, :, None]).masked_fill(~real, -torch.inf).softmax(2)
+    def aggregate(
+        self, examples: Tensor, query_vectors: Tensor, real: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Weigh the examples [Q, n, K, 4h] into prototypes [Q, n, 4h].
+
+        It also returns the examples' mean squared distance [Q, n] from their prototype. `real` is
+        false for an example that is only padding.
+        """
+        weights = (
+            self._match(examples, query_vectors[:, :, None])
+            .masked_fill(~real, -torch.inf)
+            .softmax(2)
+        )
         prototypes = (weights[..., None] * examples).sum(dim=2)
         distances = (examples - prototypes[:, :, None]).square().sum(dim=3)
         return prototypes, (distances * real).sum(dim=2) / real.sum(dim=1)
@@ -85,6 +99,7 @@ class Mlman(Learner):
     def _match_tokens(
         self, group: LabelTokens, states: Tensor, lengths: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the prototypes, the query vectors and the spreads of some queries and labels."""
         count, (ways, shots, length, _) = len(states), group.states.shape
         joined = group.states.flatten(1, 2)
         in_support = real_tokens(group.lengths.flatten(), length).view(1, ways, 1, -1)
@@ -94,18 +109,18 @@ class Mlman(Learner):
         to_query = affinity.masked_fill(~in_query, -torch.inf).softmax(dim=2)
         query = self._fuse(states[:, None], torch.einsum("qnts,nsd->qntd", to_support, joined))
         support = self._fuse(joined[None], torch.einsum("qnts,qtd->qnsd", to_query, states))
-        asked = self._read(query, lengths[:, None])
+        query_vectors = self._read(query, lengths[:, None])
         examples = self._read(support.unflatten(2, (shots, length)), group.lengths.clamp_min(1))
-        prototypes, spreads = self.aggregate(examples, asked, group.lengths > 0)
-        return prototypes, asked, spreads
+        prototypes, spreads = self.aggregate(examples, query_vectors, group.lengths > 0)
+        return prototypes, query_vectors, spreads
 
-    def _fuse(self, own: Tensor, aligned: Tensor) -> Tensor:
-        parts = [own.expand_as(aligned), aligned, (own - aligned).abs(), own * aligned]
+    def _fuse(self, tokens: Tensor, aligned: Tensor) -> Tensor:
+        parts = [tokens.expand_as(aligned), aligned, (tokens - aligned).abs(), tokens * aligned]
         fused: Tensor = self.fuse(torch.cat(parts, dim=-1))
         return fused
 
     def _read(self, tokens: Tensor, lengths: Tensor) -> Tensor:
-        """From [..., T, h] to the maximum beside the mean of the Bi-LSTM's states, [..., 4h]."""
+        """Run the Bi-LSTM on [..., T, h], and return its maximum and mean states as [..., 4h]."""
         outer = tokens.shape[:-2]
         lengths = lengths.expand(outer).flatten()
         states = run_lstm(self.lstm, tokens.flatten(0, -3), lengths)

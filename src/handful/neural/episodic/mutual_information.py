@@ -10,30 +10,33 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from handful.neural.devices import sent
+from handful.neural.devices import to_device
 
 
 class Estimator(nn.Module):
-    """Calling it gives the estimate, averaged over pairs of labels, for vectors [Q, N, d]."""
+    """A model of p. Called on label vectors [Q, N, d], it gives the mean estimate over pairs."""
 
     scheduled = False  # whether its rate warms up and decays with the model's
 
     def misfit(self, labels: Tensor) -> Tensor:
-        """The loss of the estimator's own step."""
+        """Return the loss that the estimator's own step minimises."""
         raise NotImplementedError
 
     def optimiser(self, main_rate: float) -> torch.optim.Optimizer:
         raise NotImplementedError
 
     def bound(self, labels: Tensor) -> Tensor:
-        """Gradients reach the vectors, and never the estimator."""
+        """Return the estimate, with gradients that reach the vectors but not the estimator."""
         fixed = {name: weights.detach().clone() for name, weights in self.named_parameters()}
         estimate: Tensor = functional_call(self, fixed, (labels,))
         return estimate
 
 
 class GaussianEstimator(Estimator):
-    """ln p(y | x) = −½ Σ_k [(y_k − μ_k(x))² exp(−ω_k(x)) + ω_k(x)] + constant"""
+    """CLUB's estimator, in which p is a Gaussian with a learned mean and diagonal variance.
+
+    ln p(y | x) = −½ Σ_k [(y_k − μ_k(x))² exp(−ω_k(x)) + ω_k(x)] + constant
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -41,18 +44,21 @@ class GaussianEstimator(Estimator):
         self.log_variance = nn.Sequential(_perceptron(width, width // 2, width), nn.Tanh())
 
     def forward(self, labels: Tensor) -> Tensor:
-        # Terms in x alone cancel, which leaves two covariances over the queries, and no Q × Q.
+        # The terms in x alone cancel. That leaves two covariances over the queries, so no Q × Q
+        # matrix is needed.
         precision = (-self.log_variance(labels)).exp()
         squares = labels.square()
         estimates = _pair_dots(labels - labels.mean(dim=0), self.mean(labels) * precision)
-        return _off_diagonal(estimates - 0.5 * _pair_dots(squares - squares.mean(dim=0), precision))
+        return _off_diagonal_mean(
+            estimates - 0.5 * _pair_dots(squares - squares.mean(dim=0), precision)
+        )
 
     def misfit(self, labels: Tensor) -> Tensor:
         mean, log_variance = self.mean(labels), self.log_variance(labels)
         precision = (-log_variance).exp()
-        own = (mean.square() * precision + log_variance).sum(dim=2).mean(dim=0)
+        in_x_alone = (mean.square() * precision + log_variance).sum(dim=2).mean(dim=0)
         crossed = _pair_dots(labels.square(), precision) - 2 * _pair_dots(labels, mean * precision)
-        return 0.5 * _off_diagonal(crossed + own)
+        return 0.5 * _off_diagonal_mean(crossed + in_x_alone)
 
     def optimiser(self, main_rate: float) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), lr=1e-4)
@@ -75,9 +81,9 @@ class AuthorsEstimator(Estimator):
         generator = None if self.training else torch.Generator().manual_seed(0)
         pairs = torch.combinations(torch.arange(labels.shape[1]))
         pairs = pairs[torch.randperm(len(pairs), generator=generator)[:32]]
-        first, second = sent(pairs, labels.device).T
+        first, second = to_device(pairs, labels.device).T
         y, x = labels[:, first], labels[:, second]
-        others = x[sent(torch.randint(len(labels), (16,), generator=generator), x.device)]
+        others = x[to_device(torch.randint(len(labels), (16,), generator=generator), x.device)]
         return self._log_p(y, x).mean() - self._log_p(y[:, None], others[None]).mean()
 
     def misfit(self, labels: Tensor) -> Tensor:
@@ -99,9 +105,9 @@ def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
 
 
 def _pair_dots(y: Tensor, x: Tensor) -> Tensor:
-    """[N, N]: the mean over queries of the dot product of each label's y with each label's x."""
+    """Return the mean over queries [N, N] of each label's y dotted with each label's x."""
     return torch.einsum("qik,qrk->ir", y, x) / len(y)
 
 
-def _off_diagonal(pairs: Tensor) -> Tensor:
+def _off_diagonal_mean(pairs: Tensor) -> Tensor:
     return (pairs.sum() - pairs.diagonal().sum()) / (len(pairs) * (len(pairs) - 1))

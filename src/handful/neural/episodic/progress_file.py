@@ -1,4 +1,4 @@
-"""The checkpoint from which meta-training resumes: tensors and a little JSON, nothing pickled."""
+"""The checkpoint from which meta-training resumes. It holds tensors and JSON, and no pickle."""
 
 import json
 import time
@@ -16,8 +16,8 @@ from handful.core.atomic import replacing_file
 from handful.core.errors import HandfulError
 from handful.core.notices import note
 
-# With all of BERT a checkpoint is 1.7 GB, which takes longer to write than a GPU's steps between
-# two validations. One with more trained weights than this is written at intervals.
+# With all of BERT, a checkpoint is 1.7 GB, and writing it takes longer than a GPU's steps between
+# two validations. So one with more bytes of trained weights than this is written only at intervals.
 _LARGE_BYTES, _SECONDS_BETWEEN_LARGE = 100_000_000, 300
 
 
@@ -30,13 +30,14 @@ class History:
 
     @property
     def since_best(self) -> int:
+        """Return how many validations have followed the best one."""
         return len(self.steps) - 1 - self.accuracies.index(max(self.accuracies))
 
 
 @dataclass
 class ProgressFile:
     path: Path
-    fingerprint: str  # of the data and the settings
+    fingerprint: str  # a hash of the data and the settings
     _written: float = field(default_factory=time.monotonic)
 
     def write(
@@ -55,11 +56,13 @@ class ProgressFile:
         for number, optimiser in enumerate(optimisers):
             for place, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}/{place}/{k}": v for k, v in state.items()}
-        facts = {"fingerprint": self.fingerprint, "history": json.dumps(asdict(history))}
+        metadata = {"fingerprint": self.fingerprint, "history": json.dumps(asdict(history))}
         with replacing_file(self.path) as draft:
             try:
-                save_file({k: v.detach().cpu().clone() for k, v in tensors.items()}, draft, facts)
-            except SafetensorError as error:  # how that library reports a full disk
+                save_file(
+                    {k: v.detach().cpu().clone() for k, v in tensors.items()}, draft, metadata
+                )
+            except SafetensorError as error:  # That library reports a full disk in this way.
                 raise OSError(str(error)) from error
 
     def read(
@@ -73,11 +76,11 @@ class ProgressFile:
             return History()
         try:
             with safe_open(self.path, "pt") as file:
-                facts, names = file.metadata() or {}, file.keys()
+                metadata, names = file.metadata() or {}, file.keys()
                 tensors = {name: file.get_tensor(name) for name in names}
         except (OSError, SafetensorError):
-            facts = {}
-        if facts.get("fingerprint") != self.fingerprint:
+            metadata = {}
+        if metadata.get("fingerprint") != self.fingerprint:
             raise HandfulError(
                 f"{self.path} is damaged, or is from a run with other data or settings. "
                 "Repeat that run's command to resume it, or delete the file to start afresh."
@@ -93,6 +96,6 @@ class ProgressFile:
                     _, place, key = name.split("/")
                     states.setdefault(int(place), {})[key] = tensor
             optimiser.load_state_dict({**optimiser.state_dict(), "state": states})
-        history = History(**json.loads(facts["history"]))
+        history = History(**json.loads(metadata["history"]))
         note(f"Resuming from step {history.steps[-1]:,}.")
         return history

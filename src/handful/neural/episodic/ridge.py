@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def ridge(inputs: Tensor, outputs: Tensor, penalty: Tensor | float) -> Tensor:
-    """W [d, N] = Xᵀ(XXᵀ + λI)⁻¹Y, solved through the smaller of the two equal forms."""
+    """Return W [d, N] = Xᵀ(XXᵀ + λI)⁻¹Y, solved in the smaller of its two equal forms."""
     rows, width = inputs.shape
     identity = torch.eye(min(rows, width), device=inputs.device)
     weights: Tensor

@@ -1,4 +1,4 @@
-"""A trained learner at work: on test episodes, and as the scorer of a user's model."""
+"""Scoring with a meta-trained learner, on test episodes and as the scorer of a user's model."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
-from handful.core.arrays import Floats, Indices
+from handful.core.arrays import Floats, Indices, Mask
 from handful.core.decisions import Scorer
 from handful.core.embedded import Features, Tokens
 from handful.core.episodes import Episode
@@ -20,13 +20,14 @@ from handful.neural.episodic.weights import LearnerWeights
 
 _SUPPORT = "support.safetensors"
 _CPU = torch.device("cpu")
-# Pairs of a query and a label scored at once, which bounds the extractor's memory.
+# The most pairs of a query and a label to score at once, which bounds the extractor's memory.
 _PAIRS = 4096
+# The limit on held-out examples falls with the number of labels, down to this.
 _FEWEST_HELD_OUT = 20
 
 
 def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode]) -> list[Indices]:
-    """For each episode, the label that each query gets. The texts were encoded once for all."""
+    """Return the label that each query of each episode gets. `texts` are already encoded."""
     answers = []
     with torch.no_grad():
         for episode in episodes:
@@ -41,20 +42,22 @@ def episode_answers(learner: Learner, texts: Texts, episodes: Iterable[Episode])
 def fit_scorer(
     weights: LearnerWeights, examples: Features, targets: Indices
 ) -> tuple[Scorer, HeldOut]:
-    """Learn new labels. Held-out examples set the confidence."""
+    """Return a scorer for new labels, and the out-of-fold scores that calibrated it."""
 
-    def score(held: Any) -> Floats:
-        rest = EpisodicScorer(weights, examples.select(np.flatnonzero(~held)), targets[~held])
-        return rest.logits(examples.select(np.flatnonzero(held)))
+    def score(fold: Mask) -> Floats:
+        rest = EpisodicScorer(weights, examples.select(np.flatnonzero(~fold)), targets[~fold])
+        return rest.logits(examples.select(np.flatnonzero(fold)))
 
     label_count = int(targets.max()) + 1
     most = max(_FEWEST_HELD_OUT, _PAIRS // label_count)
     held_out = hold_out(targets, label_count, score, most)
-    scorer = EpisodicScorer(weights, examples, targets, held_out.best_scale(usual=1.0))
+    scorer = EpisodicScorer(weights, examples, targets, held_out.best_scale(default=1.0))
     return scorer.simplest(), held_out
 
 
 class EpisodicScorer:
+    """A learner that has read the user's examples, and scores texts against them."""
+
     kind = "episodic"
 
     def __init__(
@@ -65,7 +68,7 @@ class EpisodicScorer:
         self._learner = weights.build()
         self.needs_states = self._learner.needs_states
         self._label_count = int(targets.max()) + 1
-        # MAML swaps its adapted weights into the extractor for the length of a call.
+        # MAML swaps adapted weights into the extractor during a call, so calls cannot overlap.
         self._lock = threading.Lock()
         with torch.no_grad():
             support = SupportSet(Texts.of(examples, _CPU), torch.tensor(targets), self._label_count)
@@ -75,6 +78,7 @@ class EpisodicScorer:
         return type(self), (self._weights, self._examples, self._targets, self._scale)
 
     def simplest(self) -> Scorer:
+        """Return an equal scorer that needs no PyTorch if there is one, and otherwise this one."""
         return self._learner.plain_scorer(self._prepared, self._scale) or self
 
     def logits(self, queries: Features) -> Floats:
@@ -91,7 +95,7 @@ class EpisodicScorer:
         if tokens := self._examples.tokens:
             arrays["lengths"] = np.array([len(each.ids) for each in tokens])
             arrays["ids"], arrays["states"] = map(np.concatenate, zip(*tokens, strict=True))
-        # safetensors writes an array's buffer as it lies, whatever its strides.
+        # safetensors ignores an array's strides, so each array must be contiguous.
         save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, folder / _SUPPORT)
         return {**self._weights.save(folder), "scale": self._scale}
 
@@ -101,7 +105,9 @@ class EpisodicScorer:
         if "lengths" in arrays:
             ends = arrays["lengths"].cumsum()[:-1]
             ids, states = np.split(arrays["ids"], ends), np.split(arrays["states"], ends)
-            tokens = [Tokens(own.tolist(), rows) for own, rows in zip(ids, states, strict=True)]
+            tokens = [
+                Tokens(text_ids.tolist(), rows) for text_ids, rows in zip(ids, states, strict=True)
+            ]
         weights = LearnerWeights.load(folder, settings)
         examples = Features(arrays["vectors"], tokens)
         return cls(weights, examples, arrays["targets"], settings["scale"])

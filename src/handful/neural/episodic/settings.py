@@ -90,7 +90,7 @@ BAO: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Shape:
-    """What a learner must know of its encoder."""
+    """The sizes that a learner must know of its encoder."""
 
     width: int
     state_width: int

@@ -25,8 +25,10 @@ _LOGISTIC_STEPS = 100
 
 @dataclass(frozen=True)
 class Statistics:
-    general: Tensor  # [vocabulary]
-    classifier: Tensor  # [d, N]
+    """What the two features of a token are computed from, for one episode."""
+
+    general: Tensor  # [vocabulary], each token's general importance
+    classifier: Tensor  # [d, N], the weights that give the task importance
 
 
 class Signatures(nn.Module):
@@ -37,12 +39,12 @@ class Signatures(nn.Module):
         self.first_marker, self.by_entropy = shape.first_marker, by_entropy
         self.register_buffer("counts", torch.zeros(shape.vocabulary))
         self._label_tokens: list[Tensor] = []
-        ends = range(2 if shape.first_marker else 0)
+        entities = range(2 if shape.first_marker else 0)
         self.distances = nn.ModuleList(
-            nn.Embedding(2 * _FARTHEST + 1, _DISTANCE_WIDTH) for _ in ends
+            nn.Embedding(2 * _FARTHEST + 1, _DISTANCE_WIDTH) for _ in entities
         )
         self.lstm = nn.LSTM(
-            2 + _DISTANCE_WIDTH * len(ends), _UNITS, batch_first=True, bidirectional=True
+            2 + _DISTANCE_WIDTH * len(entities), _UNITS, batch_first=True, bidirectional=True
         )
         self.weigh = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * _UNITS, 1))
 
@@ -69,8 +71,8 @@ class Signatures(nn.Module):
         ids, states, lengths = texts.padded()
         importance = self.task_importance(states, statistics)
         features = [statistics.general[ids, None], importance[..., None]]
-        for end, embedding in enumerate(self.distances):
-            features.append(embedding(_distances(ids, self.first_marker + 2 * end) + _FARTHEST))
+        for entity, embedding in enumerate(self.distances):
+            features.append(embedding(_distances(ids, self.first_marker + 2 * entity) + _FARTHEST))
         scores = self.weigh(run_lstm(self.lstm, torch.cat(features, dim=2), lengths))[..., 0]
         return (masked_softmax(scores, lengths)[..., None] * states).sum(dim=1)
 
@@ -84,7 +86,10 @@ def general_importance(frequencies: Tensor) -> Tensor:
 
 
 def _distances(ids: Tensor, opening: int) -> Tensor:
-    """[B, T]: negative before the span that the marker `opening` begins, and zero within it."""
+    """Return each token's distance [B, T] from the span that the marker `opening` begins.
+
+    It is negative before the span, zero within it, and positive after it.
+    """
     start = (ids == opening).int().argmax(1, keepdim=True)
     end = (ids == opening + 1).int().argmax(1, keepdim=True)
     places = torch.arange(ids.shape[1], device=ids.device)
@@ -92,7 +97,7 @@ def _distances(ids: Tensor, opening: int) -> Tensor:
 
 
 def _logistic(inputs: Tensor, truth: Tensor) -> Tensor:
-    """Logistic regression with a penalty of ½‖W‖², by accelerated gradient descent."""
+    """Fit a logistic regression with a penalty of ½‖W‖², by accelerated gradient descent."""
     rate = 1 / (1 + 0.5 * torch.linalg.matrix_norm(inputs, 2).square())
     weights = ahead = inputs.new_zeros(inputs.shape[1], truth.shape[1])
     for step in range(_LOGISTIC_STEPS):

@@ -1,1 +1,1 @@
-"""One file for each loss of Mar and Liu (2022)."""
+"""The losses of Mar and Liu (2022), one in each module."""

@@ -15,5 +15,7 @@ from handful.neural.objectives.objective import Batch
 class CategoricalContrast(NoiseContrast):
     def rivals(self, batch: Batch) -> Tensor:
         labels = torch.arange(batch.true.shape[1], device=batch.true.device)
-        same_group = (labels < self.table.own) == (batch.targets < self.table.own)[:, None]
+        same_group = (labels < self.table.user_label_count) == (
+            batch.targets < self.table.user_label_count
+        )[:, None]
         return super().rivals(batch) & same_group

@@ -21,30 +21,37 @@ class NoiseContrast(Objective):
     settings: NceSettings
 
     def rivals(self, batch: Batch) -> Tensor:
-        """[B, C], true where a label may serve as a row's negative."""
+        """Return a mask [B, C] of the labels that may serve as each row's negatives."""
         return ~batch.true
 
     def forward(self, batch: Batch) -> Tensor:
         settings, scores = self.settings, self.table(batch.vectors)
         rivals = self.rivals(batch)
-        chances = (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
-        counts = settings.negatives * chances
+        probabilities = (
+            (settings.hardness * scores.detach()).masked_fill(~rivals, -torch.inf).softmax(1)
+        )
+        counts = settings.negatives * probabilities
         if settings.sample_negatives:
-            counts = _draw_counts(chances, settings.negatives)
-        counts = counts.masked_fill(~rivals, 0)  # a text with every label has no negative
+            counts = _draw_counts(probabilities, settings.negatives)
+        counts = counts.masked_fill(~rivals, 0)  # A text with every label has no negative.
         negative: Tensor = (counts * softplus(scores)).sum(1)
         return (softplus(-scores.gather(1, batch.targets[:, None])[:, 0]) + negative).mean()
 
 
-def _draw_counts(chances: Tensor, draws: int) -> Tensor:
-    """[B, C]: how often each label comes up in a row's draws, with replacement."""
-    if chances.is_cuda:
+def _draw_counts(probabilities: Tensor, draws: int) -> Tensor:
+    """Return how often [B, C] each label comes up in each row's draws, with replacement."""
+    if probabilities.is_cuda:
         # The winner of an exponential race is a fair draw, and needs no wait for the device.
-        times = chances.new_empty(len(chances), draws, chances.shape[1]).exponential_()
-        labels = (chances[:, None] / times).argmax(dim=2)
-    elif chances.isfinite().all():
-        labels = torch.multinomial(chances.cpu(), draws, replacement=True).to(chances.device)
-    else:  # scores that have overflowed must reach the check of the loss, not fail in the draw
-        return draws * chances
-    columns = torch.arange(chances.shape[1], device=chances.device)
-    return (labels[..., None] == columns).sum(dim=1).to(chances)
+        times = probabilities.new_empty(
+            len(probabilities), draws, probabilities.shape[1]
+        ).exponential_()
+        labels = (probabilities[:, None] / times).argmax(dim=2)
+    elif probabilities.isfinite().all():
+        labels = torch.multinomial(probabilities.cpu(), draws, replacement=True).to(
+            probabilities.device
+        )
+    else:
+        # Scores that have overflowed must reach the check of the loss, and not fail in the draw.
+        return draws * probabilities
+    columns = torch.arange(probabilities.shape[1], device=probabilities.device)
+    return (labels[..., None] == columns).sum(dim=1).to(probabilities)

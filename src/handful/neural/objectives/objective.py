@@ -1,4 +1,4 @@
-"""What the trainer asks of a loss."""
+"""The base class of the losses, and the batch that the trainer gives them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,15 +13,16 @@ from handful.neural.tuning import TuningSettings
 class Batch:
     vectors: Tensor  # [B, d]
     targets: Tensor  # [B], rows of the label table
-    rows: Tensor  # [B], places in the training set
+    rows: Tensor  # [B], indices into the training set
     true: Tensor  # [B, C], every label that is right for the text
 
 
-Teacher = Callable[[Tensor], Tensor]  # from places in the training set [B] to scores [B, C]
+# It maps indices into the training set [B] to the teacher's scores [B, C].
+Teacher = Callable[[Tensor], Tensor]
 
 
 class Objective(nn.Module):
-    """Called on a `Batch`, it gives the mean loss."""
+    """A loss. Called on a `Batch`, it returns the mean over the batch."""
 
     needs_pairs = False  # whether it learns nothing from a label with one example
     teacher_type: "type[Objective] | None" = None  # if set, trained first and put in `teacher`
