@@ -25,6 +25,23 @@ def test_names_and_texts_alone_label_most_rows(other_tickets, tmp_path):
     assert loaded.score(*other_tickets) > 0.7
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_names_without_any_text_give_several_labels_and_their_tones():
+    model = Classifier(tones=True).fit([], labels=["pool", "price", "staff"])
+    (answer,) = model.predict_details(["Lovely staff, but the pool was filthy."])
+    assert answer.tones == {"staff": "positive", "pool": "negative"}
+    assert 0 < answer.confidence < 1
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_tuned_method_scores_several_labels_from_names_without_any_text(tiny_encoder):
+    model = Classifier("cat2vec", encoder=tiny_encoder, multi_label=True, settings={"min_steps": 1})
+    scores = model.fit([], labels=["boat", "fruit", "metal"]).predict_proba(
+        ["oar sail", "zinc tin"]
+    )
+    assert scores.argmax(axis=1).tolist() == [0, 2]
+
+
 def test_a_name_adds_a_label_beside_those_with_examples(tickets, other_tickets):
     new = tickets[1][0]
     texts, labels = zip(*(row for row in zip(*tickets, strict=True) if row[1] != new), strict=True)

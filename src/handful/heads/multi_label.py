@@ -47,7 +47,8 @@ _CERTAIN = 10.0  # the logit of a label that always applies
 # The rest are for a fit without any example.
 _NAMES_SCALE = 15.0  # turns a passage's cosine with a name into a logit
 # One estimate of a row's number of labels is this times the square root of its number of words, as
-# on the development sheets. The other counts the labels whose logit is above the second number.
+# on the development sheets. The other counts the labels whose logit is above the second number,
+# which is also the threshold if there is no pool.
 _LABELS_PER_ROOT_WORD, _LIKELY_LOGIT = 0.42, 2.6
 # Whatever those estimates say, a label applies if its logit is above this.
 _HIGHEST_THRESHOLD = 3.5
@@ -109,7 +110,7 @@ def fit_multi_label(
     examples, mix = given.examples, calibration.mix
     calibration = _with_passage_start(calibration, given, settings)
     start = calibration.passage_start
-    if start and given.pool_passages and not examples.texts:
+    if start and not examples.texts and (given.pool_passages or not examples.untagged):
         return _head_from_names(given, start, calibration)
     rows = _Rows.of(examples, spare_texts(examples) if unseen is None else unseen)
     held_out, is_varying = rows.held_out, rows.is_varying
@@ -125,13 +126,9 @@ def fit_multi_label(
     blocks = {"regression": leave_one_out[held_out], "prototypes": cosines}
     default, passages = _DEFAULT, None
     fold_passages: Sequence[PassageScorer] = ()
-    if start and rows.texts:
+    if start:
         passages, fold_passages, blocks["passages"] = _passage_block(given, start, rows)
         default = _DEFAULT_WITH_PASSAGES
-    elif start:
-        # With no text to learn from, the passages get no weight, and only show where a label is.
-        passages = start.scaled(_NAMES_SCALE)
-
     varying = {name: scores[:, is_varying] for name, scores in blocks.items()}
     fitted = combine(
         varying, truth[:, is_varying], default, bias_spread=_BIAS_SPREAD, is_single=False
@@ -145,7 +142,7 @@ def fit_multi_label(
     bias = np.where(is_varying, fitted.bias, _CERTAIN)
     tone_fit = None
     if passages:
-        weight = fitted.weights.get("passages", 0) * is_varying
+        weight = fitted.weights["passages"] * is_varying
         passages = replace(passages, weight=weight.astype("f4"))
         tone_fit = tone_fit_for(given, rows.texts)
     keys = [text_key(rows.texts[row]) for row in held_out]
@@ -259,19 +256,17 @@ def with_confidence(
 
 
 def _head_from_names(given: HeadInput, start: PassageScorer, calibration: Calibration) -> Head:
-    """Return a head without examples, which gives the pool as many labels as it seems to have."""
-    passages, scorer = given.pool_passages, start.scaled(_NAMES_SCALE)
-    assert passages is not None
+    """Return a head without examples, which scores passages by their likeness to the names."""
     label_count, width = start.label_vectors.shape
-    logits = scorer.logits(passages, scorer.scores(passages))
-    by_length = max(1.0, _LABELS_PER_ROOT_WORD * given.pool_facts.words**0.5)
-    by_logits = max(1.0, float((logits > _LIKELY_LOGIT).sum(axis=1).mean()))
-    share = min(0.5, (by_length * by_logits) ** 0.5 / label_count)
-    threshold = min(_HIGHEST_THRESHOLD, float(np.quantile(logits, 1 - share)))
+    scorer, threshold, context = start.scaled(_NAMES_SCALE), _LIKELY_LOGIT, None
+    if pool := given.pool_passages:
+        logits = scorer.logits(pool, scorer.scores(pool))
+        threshold = _pool_threshold(logits, given.pool_facts.words)
+        no_rows = np.zeros(0, int)
+        context, _ = context_block(
+            given, no_rows, logits[:0], np.zeros(0, bool), logits - threshold
+        )
     scorer = replace(scorer, bias=np.full(label_count, -threshold, "f4"))
-    context, _ = context_block(
-        given, np.zeros(0, int), logits[:0], np.zeros(0, bool), logits - threshold
-    )
     tone_fit = tone_fit_for(given, ())
     return Head(
         LinearScorer(np.zeros((label_count, width), "f4"), np.zeros(label_count, "f4")),
@@ -283,6 +278,14 @@ def _head_from_names(given: HeadInput, start: PassageScorer, calibration: Calibr
         tones=tone_fit.fit(scorer) if tone_fit else None,
         calibration=calibration,
     )
+
+
+def _pool_threshold(logits: Floats, mean_words: float) -> float:
+    """Return the threshold at which the pool's texts get as many labels as they seem to have."""
+    by_length = max(1.0, _LABELS_PER_ROOT_WORD * mean_words**0.5)
+    by_logits = max(1.0, float((logits > _LIKELY_LOGIT).sum(axis=1).mean()))
+    share = min(0.5, (by_length * by_logits) ** 0.5 / logits.shape[1])
+    return min(_HIGHEST_THRESHOLD, float(np.quantile(logits, 1 - share)))
 
 
 def _solve_prototypes(support: Support, texts: Floats, settings: HeadSettings) -> CosineScorer:

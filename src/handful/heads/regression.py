@@ -63,8 +63,10 @@ def fit_regression(
     `names`. That row is zero for a label without a name.
     """
     vectors, grams = examples.vectors, examples.grams
-    centre = vectors.mean(axis=0)
-    spread = max(float(np.sqrt(np.square(vectors - centre).sum(axis=1).mean())), 1e-2)
+    # Without any example, the names are all that shows where the vectors lie.
+    sample = vectors if len(vectors) else names.vectors
+    centre = sample.mean(axis=0)
+    spread = max(float(np.sqrt(np.square(sample - centre).sum(axis=1).mean())), 1e-2)
     document_counts = np.asarray((grams > 0).sum(axis=0))
     rarity = (np.log((len(vectors) + 1) / (document_counts + 1)) + 1).astype("f4")
     spelling = grams.toarray() * rarity / _lengths(grams, rarity)
