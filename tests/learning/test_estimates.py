@@ -8,7 +8,7 @@ from handful.learning.estimates import drop_unreliable_estimate
 from handful.learning.load import load_model
 
 
-@pytest.mark.parametrize(("held", "is_kept"), [(0.66, True), (0.59, False), (0.76, False)])
+@pytest.mark.parametrize(("confidence", "is_kept"), [(0.66, True), (0.59, False), (0.76, False)])
 def test_an_estimate_is_withheld_if_its_examples_are_harder_or_easier_than_other_rows(
     confidence, is_kept, ticket_model
 ):
