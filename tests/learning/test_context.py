@@ -38,6 +38,12 @@ def test_a_rating_tells_what_the_text_cannot(model, tiny_encoder):
     assert cross_val_score(model, pd.DataFrame(ROWS), TRUTH, cv=2).min() > 0.95
 
 
+def test_a_method_that_ignores_the_context_says_so(tiny_encoder):
+    model = Classifier("xent", encoder=tiny_encoder, context_column="stars")
+    with pytest.warns(HandfulWarning, match="xent method reads the texts alone, and ignores stars"):
+        model.set_params(settings={"epochs": 1, "min_steps": 1}).fit(ROWS[:6], TRUTH[:6])
+
+
 def test_a_missing_or_unseen_value_leaves_the_texts_own_answer(model):
     text = NEW[0]["text"]
     with pytest.warns(HandfulWarning, match="also uses stars"):

@@ -156,6 +156,12 @@ def fit_planned(
             f"Many of the examples are not in English, and {encoder.checkpoint.config.name} reads "
             f"only English. Fit with {option('encoder', 'multilingual')}."
         )
+    if data.examples.contexts and not head.context and plan.recipe.method != FitOptions.method:
+        warn(
+            f"The {plan.recipe.method} method reads the texts alone, and ignores "
+            f"{listed(preparation.context_columns)}. To use context columns, choose "
+            f"{option('method', 'instant')}."
+        )
     if given.examples.hints and not weighs_hints:
         # The teacher's answers became examples, so the estimate would measure agreement with it.
         head = replace(head, estimate=None)
