@@ -96,6 +96,8 @@ def test_a_missing_label_marks_an_unlabelled_text(tiny):
     tiny.fit(TEXTS + pool, [*LABELS, None, np.nan, pd.NA, " ", "", None])
     np.testing.assert_allclose(tiny.predict_proba(pool), expected, atol=1e-6)
     assert tiny.score(["zinc tin iron"] * 3, ["metal", "boat", None]) == 0.5
+    with pytest.raises(HandfulError, match="some weight to a labelled text"):
+        tiny.score(["zinc", "oar"], ["metal", None], sample_weight=[0, 1])
 
 
 @pytest.mark.parametrize("labels", [[False, True], ["Été", "zinc"], [0.5, 2.0], ["007", "7"]])

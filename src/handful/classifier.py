@@ -187,9 +187,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         kind = AnswerKind.of(self.multi_label, self.tones)
         frames = self._unfitted_frames.fitted_to(X)
         dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
-        aliases = {} if self.label_names is None else as_aliases(self.label_names)
         overrules = Overrules.asked(name_tuple(self.non_answer), name_tuple(self.real_answer))
-        dataset = replace(dataset, aliases=aliases, overrules=overrules)
+        dataset = replace(dataset, aliases=self._aliases(), overrules=overrules)
         preparation = Preparation(
             frames.text_columns,
             self.clean,
@@ -240,8 +239,13 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
                 labels=labels,
             )
         model = self._require_model().last
+        if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+            raise HandfulError("test is not a pair. Pass (X, y).")
+        added = self._frames.training(
+            X, y, self._kind, unlabelled, descriptions, background, labels
+        )
         change = Change(
-            self._frames.training(X, y, self._kind, unlabelled, descriptions, background, labels),
+            replace(added, aliases=self._aliases()),
             remove=removed,
             rename=as_renames(rename or {}),
             other=as_label(self.other) if self.other != self._fitted_other else None,
@@ -298,6 +302,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
             if len(sample_weight) != len(truth):
                 raise HandfulError("sample_weight must have an entry for each text.")
             weights *= np.asarray(sample_weight)
+            if not weights.sum():
+                raise HandfulError("sample_weight must give some weight to a labelled text.")
         return float(np.average(right, weights=weights))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -510,6 +516,9 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
 
     def _embed(self) -> Embed:
         return embedding(self.cache)
+
+    def _aliases(self) -> dict[Label, str]:
+        return {} if self.label_names is None else as_aliases(self.label_names)
 
     @property
     def _unfitted_frames(self) -> Frames:

@@ -9,6 +9,8 @@ from handful import Classifier, HandfulError, HandfulWarning
 
 TEXTS, LABELS = tiny_rows(4)
 QUERIES = tiny_rows(3, seed=1)[0]
+NAMES = ["fruit", "metal", "boat"]
+CODES = [*map(NAMES.index, LABELS)]
 
 
 def assert_same(one, other, texts=QUERIES):
@@ -47,6 +49,30 @@ def test_removing_an_added_label_restores_the_first_scores(tiny):
 def test_a_rename_a_merge_and_a_swap_each_equal_a_fresh_fit(tiny, names):
     renamed = tiny().fit(TEXTS, LABELS).partial_fit(rename=names)
     assert_same(renamed, tiny().fit(TEXTS, [names.get(label, label) for label in LABELS]))
+
+
+@pytest.mark.parametrize(
+    ("rename", "names"),
+    [
+        ({0: 1, 1: 0}, {0: "metal", 1: "fruit", 2: "boat"}),
+        ({0: 7}, {7: "fruit", 1: "metal", 2: "boat"}),
+        ({2: 1}, {0: "fruit", 1: "metal"}),
+        ({0: "pear", 1: "zinc", 2: "oar"}, None),
+    ],
+)
+def test_the_name_of_a_code_follows_it_to_another_code(tiny, rename, names):
+    renamed = tiny(label_names=NAMES).fit(TEXTS, CODES).partial_fit(rename=rename)
+    assert_same(renamed, tiny(label_names=names).fit(TEXTS, [rename.get(y, y) for y in CODES]))
+
+
+def test_a_code_that_first_comes_in_an_update_has_its_name(tiny):
+    model = tiny(label_names=NAMES).fit(TEXTS[:8], CODES[:8]).partial_fit(TEXTS[8:], CODES[8:])
+    assert_same(model, tiny(label_names=NAMES).fit(TEXTS, CODES))
+
+
+def test_a_test_that_is_not_a_pair_is_refused(tiny):
+    with pytest.raises(HandfulError, match="test is not a pair"):
+        tiny().fit(TEXTS, LABELS).partial_fit(test=QUERIES)
 
 
 @pytest.mark.parametrize("several", [False, True])

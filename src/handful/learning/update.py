@@ -15,7 +15,7 @@ from handful.core.dataset import Dataset
 from handful.core.embedded import UNKNOWN_KEY, Embed, Encoder, embed_uncached, reusing, text_key
 from handful.core.errors import HandfulError, counted, listed, option
 from handful.core.examples import Example, Examples, TrainingData
-from handful.core.labels import Label, label_type
+from handful.core.labels import Label, label_type, name_as_words
 from handful.core.model import Model, Predictor, Recipe, with_stale_thresholds
 from handful.core.notices import note, warn
 from handful.core.pool_texts import Pool
@@ -274,9 +274,20 @@ def _apply_change(examples: Examples, names: Mapping[Label, Label], added: Datas
         unlabelled_contexts=added.pool_contexts,
         background=added.background,
     )
-    return replace(
-        dataset, kind=examples.kind, labels=labels, aliases=examples.aliases, hints=hints
-    )
+    aliases = _new_aliases(examples, names, added)
+    return replace(dataset, kind=examples.kind, labels=labels, aliases=aliases, hints=hints)
+
+
+def _new_aliases(
+    examples: Examples, names: Mapping[Label, Label], added: Dataset
+) -> dict[Label, str]:
+    """Map each label that is a code to its name in words, which follows it to another code."""
+    aliases = {code: name for code, name in added.aliases.items() if code not in names.values()}
+    for old, new in names.items():
+        is_merged = new != old and names.get(new) == new
+        if old in examples.aliases and (new == old or not (is_merged or name_as_words(new))):
+            aliases[new] = examples.aliases[old]
+    return aliases
 
 
 def _pool_without(model: Model, data: TrainingData, embed: Embed) -> tuple[Pool, Embed]:
