@@ -275,6 +275,8 @@ def test_a_model_that_the_workbench_tuned_opens_with_its_facts(tmp_path):
     recorded = json.loads((RELEASED / "v1-cat2vec.json").read_text())
     probabilities = store.load().scores(recorded["texts"][:3]).probabilities
     np.testing.assert_allclose(probabilities, recorded["probabilities"][:3], atol=1e-4)
+    (kept / "tuning.json").write_text("{")
+    assert store.facts(["1b5da470"]) is None
 
 
 def test_a_full_disk_stops_an_update_with_one_reason(folder, monkeypatch):

@@ -47,9 +47,10 @@ class TunedStore:
 
     def facts(self, tokens: Collection[str]) -> TunedFacts | None:
         """Return the kept model's facts, if there is one and its token is among `tokens`."""
-        if not self._facts.is_file():
+        try:
+            fields = json.loads(self._facts.read_text("ascii"))
+        except (FileNotFoundError, ValueError):  # A damaged file must not keep the project shut.
             return None
-        fields = json.loads(self._facts.read_text("ascii"))
         held_out = {bytes.fromhex(key): np.array(row) for key, row in fields["held_out"].items()}
         codes = frozenset((code, name) for code, name in fields["codes"])
         facts = TunedFacts(fields["token"], codes, fields["labelled"], held_out)
