@@ -1,1 +1,1 @@
-"""What to trust and what to do next: explanations, suggestions and the report."""
+"""Statistics on models and sheets: evaluation, explanations, topics, counts and reports."""

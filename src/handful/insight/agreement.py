@@ -4,17 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from handful.core.answers import Answer, each_label
+from handful.core.arrays import Mask
 from handful.core.errors import HandfulError
 from handful.core.spelling import spelling_key
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Over the `rows` that both labelled: the share that is the same, Cohen's kappa and
-    Krippendorff's alpha. The last two are None where everything has one and the same label.
+    """The agreement of two sets of labels, over the `rows` that have a label in both.
 
-    `tones` has the same figures for the labels that both gave a row, each with a tone.
+    `same` is the share of those rows that agree, `kappa` is Cohen's and `alpha` is Krippendorff's.
+    The last two are None if every row has one and the same label. `tones` has the same figures for
+    the tones of the labels that both sides gave a row.
     """
 
     rows: int
@@ -25,6 +29,7 @@ class Agreement:
 
 
 def agreement_of(first: Sequence[Answer | None], second: Sequence[Answer | None]) -> Agreement:
+    """Measure the agreement of two sets of answers, leaving out the rows that either lacks."""
     if len(first) != len(second):
         raise HandfulError("One side has more labels than the other. Give one for each row.")
     pairs = [
@@ -34,25 +39,39 @@ def agreement_of(first: Sequence[Answer | None], second: Sequence[Answer | None]
     ]
     if not (count := len(pairs)):
         raise HandfulError("No row has a label on both sides. Have both label the same rows.")
-    one, other = (Counter(side) for side in zip(*pairs, strict=True))
+    first_counts, second_counts = (Counter(side) for side in zip(*pairs, strict=True))
     same = sum(a == b for a, b in pairs) / count
     toned = _tones_side_by_side([first, second])
     tones = agreement_of(*toned) if toned[0] else None
-    if len(one + other) < 2:
+    pooled = first_counts + second_counts
+    if len(pooled) < 2:
         return Agreement(count, same, None, None, tones=tones)
-    chance = sum(one[value] * other[value] for value in one) / count**2
-    pooled = sum(n * (n - 1) for n in (one + other).values()) / (2 * count * (2 * count - 1))
-    kappa, alpha = (same - chance) / (1 - chance), (same - pooled) / (1 - pooled)
+    # Kappa and alpha differ only in the agreement that they expect by chance.
+    kappa_chance = sum(n * second_counts[value] for value, n in first_counts.items()) / count**2
+    alpha_chance = sum(n * (n - 1) for n in pooled.values()) / (2 * count * (2 * count - 1))
+    kappa = (same - kappa_chance) / (1 - kappa_chance)
+    alpha = (same - alpha_chance) / (1 - alpha_chance)
     return Agreement(count, same, kappa, alpha, tones=tones)
+
+
+def agreement_of_masks(first: Mask, second: Mask) -> Agreement:
+    """Measure the agreement of two label indicator matrices [T, N]."""
+
+    def answers(mask: Mask) -> list[Answer | None]:
+        return [Answer.of(np.flatnonzero(row).tolist()) for row in mask]
+
+    return agreement_of(answers(first), answers(second))
 
 
 def _tones_side_by_side(people: Sequence[Sequence[Answer | None]]) -> list[list[Answer | None]]:
     """Return each person's tones, as answers, for the labels that two or more gave a tone."""
     columns: list[list[Answer | None]] = [[] for _ in people]
     for answers in zip(*people, strict=True):
-        said = [{spelling_key(y): t for y, t in a.tones.items()} if a else {} for a in answers]
-        for label, times in Counter(label for tones in said for label in tones).items():
-            for column, tones in zip(columns, said, strict=True) if times > 1 else ():
+        by_person = [{spelling_key(y): t for y, t in a.tones.items()} if a else {} for a in answers]
+        for label, times in Counter(label for tones in by_person for label in tones).items():
+            if times < 2:
+                continue
+            for column, tones in zip(columns, by_person, strict=True):
                 column.append(Answer((tones[label],)) if label in tones else None)
     return columns
 
@@ -60,7 +79,10 @@ def _tones_side_by_side(people: Sequence[Sequence[Answer | None]]) -> list[list[
 def agreement_among(
     people: Sequence[Sequence[Answer | None]], pairs: Sequence[Agreement]
 ) -> Agreement:
-    """Over the rows that two or more labelled. The `pairs` are weighted by their rows."""
+    """Measure the agreement of several people, over the rows that two or more of them labelled.
+
+    `same` and `kappa` are means over the `pairs` of people, each weighted by its rows.
+    """
     rows = [
         Counter(frozenset(each_label(answer)) for answer in answers if answer is not None)
         for answers in zip(*people, strict=True)
@@ -68,7 +90,7 @@ def agreement_among(
     rows = [row for row in rows if row.total() > 1]
     pooled = Counter(value for row in rows for value in row.elements())
     total = pooled.total()
-    alike = sum(n * (n - 1) / (row.total() - 1) for row in rows for n in row.values()) / total
+    observed = sum(n * (n - 1) / (row.total() - 1) for row in rows for n in row.values()) / total
     chance = sum(n * (n - 1) for n in pooled.values()) / (total * (total - 1))
     kappas = [(pair.kappa, pair.rows) for pair in pairs if pair.kappa is not None]
     of_tones = [pair.tones for pair in pairs if pair.tones]
@@ -76,6 +98,6 @@ def agreement_among(
         len(rows),
         sum(pair.same * pair.rows for pair in pairs) / sum(pair.rows for pair in pairs),
         sum(kappa * n for kappa, n in kappas) / sum(n for _, n in kappas) if kappas else None,
-        (alike - chance) / (1 - chance) if len(pooled) > 1 else None,
+        (observed - chance) / (1 - chance) if len(pooled) > 1 else None,
         tones=agreement_among(_tones_side_by_side(people), of_tones) if of_tones else None,
     )

@@ -1,4 +1,4 @@
-"""What a text says, without who sent it or whom it is for. Those would form groups of their own."""
+"""Texts without their senders and addressees, whose names would otherwise form groups."""
 
 import re
 from collections import Counter
@@ -8,37 +8,43 @@ import numpy as np
 
 from handful.core.arrays import Floats, unit
 from handful.core.email import FAREWELLS, without_trimmings
+from handful.insight.words import INNER_WORD
 
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _HANDLE = re.compile(r"(?:\bRT )?(?<!\w)[@＠](\w+):?")
 _WORD = re.compile(r"#?([^\W\d_]{2,})(?:['’]s)?\b")
-_INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}")  # which no sentence starts with
 _HASHTAG = re.compile(r"#(\w{1,60})(?:['’]s\b)?")
-_HUMP = re.compile(r"[A-Z][a-z]{3,}")
+_CAMEL_CASE_WORD = re.compile(r"[A-Z][a-z]{3,}")
 # An export may have put a whole message on one line.
 _RUN_IN_SIGNATURE = re.compile(rf"(?<=[.!?]) +((?:{FAREWELLS}),|--|(?=Sent from my ))", re.I)
-_NAME_WORDS, _SAID_WORDS, _SHORTEST_NAME, _LONGEST = 4, 6, 4, 20_000
+_MOST_NAME_WORDS = 4  # A cell with more words than this is not taken for a name.
+_FEWEST_WORDS_LEFT = 6  # A common last line is kept unless so many words come before it.
+_SHORTEST_NAME, _MOST_CHARACTERS = 4, 20_000
 # A handle or a last line is common in this share of the texts, and in at least so many.
-_COMMON_SHARE, _FEWEST = 0.005, 4
-_MANY_CHANGED, _READ_BARE, _RIDGE = 3000, 1000, 1.0
+_COMMON_SHARE, _FEWEST_COMMON = 0.005, 4
+_MANY_CHANGED, _SAMPLE_SIZE, _RIDGE = 3000, 1000, 1.0
 
 
 def bare_texts(texts: Sequence[str], cells: Iterable[str] = ()) -> list[str]:
-    """Without links, handles, signatures, and the names among the other columns' `cells`."""
-    own = [_without_signature(text[:_LONGEST]) for text in texts]
-    least = max(_FEWEST, _COMMON_SHARE * len(texts))
-    own = _without_common_endings(own, least)
-    own = [_ADDRESS.sub(" ", text) for text in own]
-    handles = Counter(handle for text in own for handle in {*_HANDLE.findall(text)})
-    own = [_HANDLE.sub(" ", text) for text in own]
-    values = [words for cell in {*cells} if 0 < len(words := cell.split()) <= _NAME_WORDS]
-    names = _find_names(own, values, [name for name in handles if handles[name] >= least])
-    own = _without_hashtags(own, {*names, *("".join(words).casefold() for words in values)})
+    """Remove links, handles, signatures, and any names found in the other columns' `cells`."""
+    bare = [_without_signature(text[:_MOST_CHARACTERS]) for text in texts]
+    least = max(_FEWEST_COMMON, _COMMON_SHARE * len(texts))
+    bare = _without_common_endings(bare, least)
+    bare = [_ADDRESS.sub(" ", text) for text in bare]
+    handles = Counter(handle for text in bare for handle in {*_HANDLE.findall(text)})
+    bare = [_HANDLE.sub(" ", text) for text in bare]
+    values = [words for words in map(str.split, {*cells}) if 0 < len(words) <= _MOST_NAME_WORDS]
+    names = _find_names(bare, values, [name for name in handles if handles[name] >= least])
+    bare = _without_hashtags(bare, {*names, *("".join(words).casefold() for words in values)})
+
+    def without_name(word: re.Match[str]) -> str:
+        return "" if word[1].casefold() in names else word[0]
+
     if names:
-        own = [_WORD.sub(lambda w: "" if w[1].casefold() in names else w[0], text) for text in own]
-    # A text that lost nothing keeps its spacing, and so its cached vector.
-    pairs = zip(texts, map(str.split, own), strict=True)
-    return [old if words == old.split() else " ".join(words) for old, words in pairs]
+        bare = [_WORD.sub(without_name, text) for text in bare]
+    # A text that lost nothing keeps its spacing, so that its cached vector can be used.
+    pairs = zip(texts, map(str.split, bare), strict=True)
+    return [text if words == text.split() else " ".join(words) for text, words in pairs]
 
 
 def _without_signature(text: str) -> str:
@@ -46,17 +52,19 @@ def _without_signature(text: str) -> str:
 
 
 def _without_common_endings(texts: Sequence[str], least: float) -> list[str]:
-    """Such as a disclaimer, or a sender's title."""
+    """Remove the last lines that at least `least` texts share, such as a disclaimer."""
     split = [text.split("\n") for text in texts]
     counts = Counter(line for lines in split for line in {*lines[1:]})
     for lines in split:
-        while counts[lines[-1]] >= least and len(" ".join(lines[:-1]).split()) >= _SAID_WORDS:
+        while counts[lines[-1]] >= least:
+            if len(" ".join(lines[:-1]).split()) < _FEWEST_WORDS_LEFT:
+                break
             lines.pop()
     return ["\n".join(lines) for lines in split]
 
 
 def _without_hashtags(texts: Sequence[str], names: set[str]) -> list[str]:
-    """Drop those that begin or end with a name, as #AcmeFail and #NeverAcme do."""
+    """Remove the hashtags that begin or end with a name, as #AcmeFail and #NeverAcme do."""
 
     def without_name(tag: re.Match[str]) -> str:
         word = tag[1].casefold()
@@ -69,18 +77,22 @@ def _without_hashtags(texts: Sequence[str], names: set[str]) -> list[str]:
 def _find_names(
     texts: Sequence[str], values: Sequence[Sequence[str]], handles: Sequence[str]
 ) -> set[str]:
-    """A cell may also hold a topic, such as "Refund". A name is what the texts give a capital."""
+    """Return the names among the cells' `values` and the common `handles`, case-folded.
+
+    A cell may also hold a topic, such as "Refund". So a word counts as a name only if the texts
+    usually capitalise it in the middle of a sentence.
+    """
     wholes = {"".join(words).casefold() for words in values}
     parts = {word.casefold() for words in values for word in words}
-    parts |= {hump.casefold() for handle in handles for hump in _HUMP.findall(handle)}
+    parts |= {word.casefold() for handle in handles for word in _CAMEL_CASE_WORD.findall(handle)}
     if not (parts or handles):
         return set()
-    written = Counter(word for text in texts for word in _INNER_WORD.findall(text))
-    capitals = Counter[str]()
-    for word, count in written.items():
-        capitals[word.casefold()] += -count if word.islower() else count
-    names = {word for word in wholes | parts if capitals[word] > 0}
-    if all(text == text.lower() for text in texts):  # then capitals tell nothing
+    inner_words = Counter(word for text in texts for word in INNER_WORD.findall(text))
+    capital_excess = Counter[str]()
+    for word, count in inner_words.items():
+        capital_excess[word.casefold()] += -count if word.islower() else count
+    names = {word for word in wholes | parts if capital_excess[word] > 0}
+    if all(text == text.lower() for text in texts):  # Capitals cannot mark the names here.
         names = wholes
     return names | {handle.casefold() for handle in handles}
 
@@ -92,12 +104,12 @@ def read_bare(
 
     Other commands read the texts as they were written, and share those vectors through the cache.
     So where many texts differ, only a sample is read bare. A ridge regression on that sample
-    predicts how being bare changes the others' vectors.
+    predicts how the other texts' vectors would change.
     """
     changed = np.flatnonzero([one != other for one, other in zip(bare, written, strict=True)])
     if len(changed) < _MANY_CHANGED:
         return read(bare)
-    sample = changed[np.linspace(0, len(changed) - 1, _READ_BARE).astype(int)]
+    sample = changed[np.linspace(0, len(changed) - 1, _SAMPLE_SIZE).astype(int)]
     vectors, exact = read(written), read([bare[at] for at in sample])
     centre, shifts = vectors[sample].mean(axis=0), exact - vectors[sample]
     inputs = vectors[sample] - centre

@@ -1,4 +1,4 @@
-"""Where things stand in the report's map and confusion matrix. The template draws them."""
+"""The layout of the model report's map and confusion matrix, which the template draws."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Dot:
     y: float
     label: Label
     hue: int
-    text: str = ""  # an example's own, or the name beside a label's vector where there is room
+    text: str = ""  # an example's text, or a label's name if there is room for it
     name_at: tuple[float, float] = (0, 0)
 
 
@@ -42,14 +42,15 @@ class Map:
 class Matrix:
     labels: Sequence[Label]
     counts: Sequence[Sequence[int]]  # a row for each true label, with a last column for the rest
-    whole: bool
+    whole: bool  # whether every label is shown
 
 
 def map_of(diagnostics: Diagnostics) -> Map:
+    """Lay out a sample of the examples, and the label vectors, in two dimensions."""
     examples, points = diagnostics.examples, diagnostics.support.examples
     shown = min(len(examples.labels), _MOST_LABELS)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(points.targets < shown))[:_MOST_DOTS]
-    # Not whitened: that is fitted to these examples, and would show even wrong ones in place.
+    # Whitening is fitted to these examples, so it would pull even mislabelled ones into place.
     anchors = anchors_for(diagnostics.support, NO_POOL, diagnostics.learner.settings)
     vectors = unit(np.concatenate([points.vectors[rows], anchors.means[:shown]]) - anchors.centre)
     height, font = (520, 14) if shown <= 20 else (1000, 10)
@@ -69,13 +70,15 @@ def map_of(diagnostics: Diagnostics) -> Map:
     for target, spot in enumerate(spots[len(rows) :]):
         name = label_text(examples.labels[target])
         name = name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
-        room = _claim_room(spot, 0.31 * font * sum(1 + (c > "\u2e80") for c in name), font, taken)
-        labels.append(dot(spot, target, name if room else "", room or spot))
+        # Chinese, Japanese and Korean characters are twice as wide as others.
+        half_width = 0.31 * font * sum(2 if letter > "\u2e80" else 1 for letter in name)
+        name_at = _claim_room(spot, half_width, font, taken)
+        labels.append(dot(spot, target, name if name_at else "", name_at or spot))
     return Map(_WIDTH, height, font, dots, labels)
 
 
 def _project_to_plane(vectors: Floats) -> Floats:
-    """Places on the map [T, 2], from 0 to 1."""
+    """Return each vector's place on the map [T, 2], from 0 to 1."""
     from sklearn.manifold import TSNE
 
     if len(vectors) < 8 or np.ptp(vectors, axis=0).max() < 1e-6:
@@ -87,19 +90,19 @@ def _project_to_plane(vectors: Floats) -> Floats:
 
 
 def _claim_room(
-    spot: tuple[float, float], reach: float, font: int, taken: list[tuple[float, float, float]]
+    spot: tuple[float, float], half_width: float, font: int, taken: list[tuple[float, float, float]]
 ) -> tuple[float, float] | None:
-    """Claim a place above or below the spot for a name that reaches this far each way."""
-    x = min(max(spot[0], reach), _WIDTH - reach)
+    """Find a free place for a name above or below the spot, and add it to those `taken`."""
+    x = min(max(spot[0], half_width), _WIDTH - half_width)
     for y in (spot[1] - font, spot[1] + 1.6 * font):
-        if all(abs(x - a) > reach + other or abs(y - b) > font for a, b, other in taken):
-            taken.append((x, y, reach))
+        if all(abs(x - a) > half_width + other or abs(y - b) > font for a, b, other in taken):
+            taken.append((x, y, half_width))
             return x, y
     return None
 
 
 def matrix_of(figures: Evaluation) -> Matrix:
-    """The confusion matrix. Of many labels, it has those in the commonest mistakes."""
+    """Return the confusion matrix. With many labels, keep those in the commonest mistakes."""
     labels = [row.label for row in figures.per_label]
     whole = len(labels) <= _MATRIX_LABELS
     if not whole:

@@ -1,4 +1,4 @@
-"""A model's examples, seen by an encoder that was not trained on them."""
+"""Held-out scores of a model's examples, from an encoder that was not trained on them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,10 +22,10 @@ from handful.heads.support import NO_POOL, Support, support_of
 
 @dataclass(frozen=True)
 class Diagnostics:
-    examples: Examples  # as they were written; `given` has the part of each that is read
+    examples: Examples  # as they were written; `given` has the part of each that the model reads
     given: HeadInput
     learner: Learner
-    encoder: Encoder  # for the single words that the findings try
+    encoder: Encoder  # embeds the single words that tell two labels apart
 
     @property
     def mix(self) -> tuple[float, ...]:
@@ -37,23 +37,23 @@ class Diagnostics:
 
     @cached_property
     def label_vectors(self) -> CosineScorer:
-        """From the examples and names alone."""
+        """The label vectors, fitted to the examples and the labels' names without any pool."""
         return solve_head(self.support, NO_POOL, self.learner.settings)
 
     @property
     def held_out(self) -> HeldOut:
-        """Every example whose label has another. Its scores are probabilities."""
+        """Out-of-fold probabilities for every example whose label has another example."""
         assert self._calibration.held_out is not None
         return self._calibration.held_out
 
     @property
     def label_probabilities(self) -> Floats:
         """The probability of each held-out example's own label. The lowest is most suspect."""
-        held = self.held_out
-        return held.scores[np.arange(len(held.rows)), held.targets]
+        held_out = self.held_out
+        return held_out.scores[np.arange(len(held_out.rows)), held_out.targets]
 
     @cached_property
     def _calibration(self) -> Calibration:
         one_label = replace(self.given, examples=replace(self.given.examples, kind=AnswerKind.ONE))
-        with suppress_notices():  # the fit has said it all
+        with suppress_notices():  # The fit has already given these notices.
             return self.learner.calibrate(one_label, enough=inf)

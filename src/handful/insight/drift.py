@@ -9,7 +9,7 @@ _USUAL_SHARE, _CLEAR_RISE, _DEVIATIONS = 0.06, 0.12, 3
 
 
 def note_drift(model: Model, outside: int, texts: int) -> None:
-    """Warn if the number that fit no label, `outside`, is unusual for so many `texts`."""
+    """Warn if `outside`, the number of `texts` that fit no label, is unusually large."""
     if texts < _FEWEST_TEXTS or outside < (_USUAL_SHARE + _CLEAR_RISE) * texts:
         return
     scope, usual = model.head.scope, _USUAL_SHARE
@@ -17,7 +17,7 @@ def note_drift(model: Model, outside: int, texts: int) -> None:
         sample = model.pool.select(range(0, len(model.pool), 1 + len(model.pool) // _SAMPLE))
         nearness = model.head.nearness(sample).max(axis=1)
         usual = max(usual, float((nearness < scope.threshold).mean()))
-    elif scope.other is not None:  # any number may belong to the catch-all
+    elif scope.other is not None:  # Any share of the texts may belong to the catch-all label.
         return
     standard_error = (usual * (1 - usual) / texts) ** 0.5
     if outside / texts - usual > max(_CLEAR_RISE, _DEVIATIONS * standard_error):

@@ -1,4 +1,4 @@
-"""Figures for probabilities, against the true labels."""
+"""Metrics that compare predicted probabilities with the true labels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from handful.core.errors import listed
 from handful.core.labels import Label, label_text
 from handful.core.notices import warn
 from handful.core.spelling import spelling_key
-from handful.insight.agreement import agreement_of
+from handful.insight.agreement import agreement_of, agreement_of_masks
 
 _BINS = 10
 _LEAST_CONFIDENCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -38,7 +38,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Coverage:
-    """What comes of answering only the rows that reach a confidence."""
+    """The share of rows that reach a confidence, and the accuracy on those rows."""
 
     min_confidence: float
     answered: float
@@ -47,7 +47,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Bin:
-    """Rows of like confidence."""
+    """One bin of the reliability plot, with its rows' mean confidence and their accuracy."""
 
     confidence: float
     accuracy: float
@@ -61,7 +61,7 @@ class Evaluation:
     macro_f1: float
     ece: float
     per_label: tuple[LabelFigures, ...]
-    most_confused: tuple[Confusion, ...]  # every pair
+    most_confused: tuple[Confusion, ...]  # every confused pair, the commonest first
     coverage: tuple[Coverage, ...]
     reliability: tuple[Bin, ...]
     kappa: float | None = field(kw_only=True)
@@ -82,6 +82,7 @@ def measure_multi_label(
     labels: Sequence[Label],
     truth: Sequence[Sequence[Label]],
 ) -> MultiLabelEvaluation:
+    """Evaluate probabilities [Q, N] whose columns follow `labels`, with several labels a row."""
     from sklearn.metrics import f1_score, precision_recall_fscore_support
 
     names, places = _index_labels(labels, [label for row in truth for label in row])
@@ -93,10 +94,9 @@ def measure_multi_label(
     figures = precision_recall_fscore_support(true, chosen, average=None, zero_division=0)
     per_label = _per_label(names, present, [column[present] for column in figures])
     swaps = (true & ~chosen).T.astype(int) @ (chosen & ~true)
-    sure, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
+    confidences, right = rule.confidences(probabilities), (true == chosen).all(axis=1)
     mistakes = Counter({(a, b): int(swaps[a, b]) for a, b in np.argwhere(swaps)})
-    answers = ([Answer.of(np.flatnonzero(row).tolist()) for row in side] for side in (true, chosen))
-    agreement = agreement_of(*answers)
+    agreement = agreement_of_masks(true, chosen)
     return MultiLabelEvaluation(
         kappa=agreement.kappa,
         alpha=agreement.alpha,
@@ -106,20 +106,20 @@ def measure_multi_label(
         ece=calibration_error(probabilities.ravel(), true.ravel().astype(float)),
         per_label=per_label,
         most_confused=_confusions(names, mistakes),
-        coverage=_coverage(sure, right),
-        reliability=_reliability(sure, right),
+        coverage=_coverage(confidences, right),
+        reliability=_reliability(confidences, right),
         micro_f1=float(f1_score(true, chosen, average="micro", zero_division=0)),
         hamming_loss=float((true != chosen).mean()),
     )
 
 
 def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Label]) -> Evaluation:
-    """Figures for probabilities [Q, N] whose columns follow `labels`."""
+    """Evaluate probabilities [Q, N] whose columns follow `labels`, with one label a row."""
     from sklearn.metrics import precision_recall_fscore_support
 
     names, true = _index_labels(labels, truth)
     predicted = probabilities.argmax(axis=1)
-    right = true == predicted
+    right, confidences = true == predicted, probabilities.max(axis=1)
     present = np.union1d(true, predicted)
     figures = precision_recall_fscore_support(
         true, predicted, labels=present, average=None, zero_division=0
@@ -132,16 +132,16 @@ def measure(probabilities: Floats, labels: Sequence[Label], truth: Sequence[Labe
         rows=len(true),
         accuracy=float(right.mean()),
         macro_f1=float(figures[2].mean()),
-        ece=calibration_error(probabilities.max(axis=1), right.astype(float)),
+        ece=calibration_error(confidences, right.astype(float)),
         per_label=_per_label(names, present, figures),
         most_confused=_confusions(names, mistakes),
-        coverage=_coverage(probabilities.max(axis=1), right),
-        reliability=_reliability(probabilities.max(axis=1), right),
+        coverage=_coverage(confidences, right),
+        reliability=_reliability(confidences, right),
     )
 
 
 def _index_labels(labels: Sequence[Label], truth: Sequence[Label]) -> tuple[list[Label], Indices]:
-    """The model's labels followed by those that it lacks, and each true label's place in them."""
+    """Return the model's labels followed by those that it lacks, and each true label's index."""
     # A CSV file says "7" for the label that the model knows as 7, and may say it in another case.
     index = {key(y): at for key in (spelling_key, label_text) for at, y in enumerate(labels)}
     names, places = list(labels), []
@@ -191,6 +191,6 @@ def _bins(confidence: Floats) -> Indices:
 
 
 def calibration_error(confidence: Floats, right: Floats) -> float:
-    """The mean gap between confidence and accuracy, over ten bins of equal width."""
+    """Return the mean gap between confidence and accuracy, over ten bins of equal width."""
     gaps = np.bincount(_bins(confidence), weights=confidence - right)
     return float(np.abs(gaps).sum() / len(right))

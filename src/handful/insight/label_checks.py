@@ -1,4 +1,4 @@
-"""What is wrong with a set of examples."""
+"""Checks for overlapping labels, mislabelled or repeated examples, and labels with too few."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from handful.insight.words import terms_of
 
 # Two labels overlap if, held out, their examples give each other this much of their probability.
 _OVERLAP, _MOST_OVERLAPS, _TELLING_WORDS = 0.15, 10, 5
-_IN_DOUBT = 1.5  # in examples' worth of probability
+_LEAST_CONFUSED_MASS = 1.5  # the probability that must go astray for one mistake to count
 # An example is suspect if another label is this many times as likely as its own.
 _SUSPECT_ODDS = 20.0
-_SAME = 0.97  # as a cosine
-_FEW, _WEAK_RECALL = 3, 0.5
+_TWIN_COSINE = 0.97
+_FEWEST_EXAMPLES, _WEAK_RECALL = 3, 0.5
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Overlap:
     labels: tuple[Label, Label]
     mistaken: int  # held-out examples of either that were taken for the other
     examples: int
-    words: tuple[Sequence[str], Sequence[str]]  # that speak for each against the other
+    words: tuple[Sequence[str], Sequence[str]]  # those that favour each label over the other
 
 
 @dataclass(frozen=True)
 class Suspect:
     text: str
-    origin: str | None  # where the user finds it
+    origin: str | None  # the file and row that the example came from
     label: Label
     likelier: Label
     probability: float
@@ -46,19 +46,20 @@ class Twins:
 class Need:
     label: Label
     examples: int
-    recognised: int | None  # how many of them were, when held out
+    recognised: int | None  # how many of them were predicted rightly when held out
 
 
 def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
-    held, labels = diagnostics.held_out, diagnostics.examples.labels
+    """Return the pairs of labels whose held-out examples are most often confused."""
+    held_out, labels = diagnostics.held_out, diagnostics.examples.labels
     counts = diagnostics.support.counts
-    given, taken = np.zeros((2, len(labels), len(labels)))
-    np.add.at(given, held.targets, held.scores)
-    np.add.at(taken, (held.targets, held.scores.argmax(axis=1)), 1)
-    shares = np.triu((given + given.T) / np.maximum(counts + counts[:, None], 1), 1)
+    soft_confusion, confusion = np.zeros((2, len(labels), len(labels)))
+    np.add.at(soft_confusion, held_out.targets, held_out.scores)
+    np.add.at(confusion, (held_out.targets, held_out.scores.argmax(axis=1)), 1)
+    mistakes, masses = confusion + confusion.T, soft_confusion + soft_confusion.T
+    shares = np.triu(masses / np.maximum(counts + counts[:, None], 1), 1)
     # One mistake may be a mislabelled example, unless other examples are in doubt too.
-    mistakes = taken + taken.T
-    is_repeated = (mistakes >= 2) | ((mistakes == 1) & (given + given.T >= _IN_DOUBT))
+    is_repeated = (mistakes >= 2) | ((mistakes == 1) & (masses >= _LEAST_CONFUSED_MASS))
     pairs = np.argwhere((shares >= _OVERLAP) & is_repeated).tolist()
     return [
         Overlap(
@@ -72,6 +73,7 @@ def overlaps(diagnostics: Diagnostics) -> list[Overlap]:
 
 
 def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str]:
+    """Return the words of a label's examples that most favour it over its rival."""
     uses = {label: Counter[str](), rival: Counter[str]()}
     for text, target in zip(diagnostics.examples.texts, diagnostics.examples.targets, strict=True):
         if target in uses:
@@ -86,46 +88,46 @@ def _telling_words(diagnostics: Diagnostics, label: int, rival: int) -> list[str
 
 
 def suspects(diagnostics: Diagnostics) -> list[Suspect]:
-    """The examples that may be mislabelled, the most suspect first."""
-    held, examples = diagnostics.held_out, diagnostics.examples
+    """Return the examples that may be mislabelled, the most suspect first."""
+    held_out, examples = diagnostics.held_out, diagnostics.examples
     probabilities = diagnostics.label_probabilities
     return [
         Suspect(
-            examples.texts[held.rows[at]],
-            examples.origins.get(examples.texts[held.rows[at]]),
-            examples.labels[held.targets[at]],
-            examples.labels[held.scores[at].argmax()],
-            float(held.scores[at].max()),
+            examples.texts[held_out.rows[at]],
+            examples.origins.get(examples.texts[held_out.rows[at]]),
+            examples.labels[held_out.targets[at]],
+            examples.labels[held_out.scores[at].argmax()],
+            float(held_out.scores[at].max()),
         )
         for at in np.argsort(probabilities, kind="stable")
-        if held.scores[at].max() >= _SUSPECT_ODDS * probabilities[at]
+        if held_out.scores[at].max() >= _SUSPECT_ODDS * probabilities[at]
     ]
 
 
 def twins(diagnostics: Diagnostics) -> list[Twins]:
-    """Each example that says the same as an earlier one, whatever their labels."""
+    """Pair each example with an earlier one that says nearly the same, whatever their labels."""
     examples, vectors = diagnostics.examples, diagnostics.support.examples.vectors
-    found = []
+    pairs = []
     for start in range(0, len(vectors), 1000):
-        cosines = np.tril(vectors[start : start + 1000] @ vectors.T, start - 1)
-        for at in np.flatnonzero(cosines.max(axis=1) >= _SAME):
+        cosines = np.tril(vectors[start : start + 1000] @ vectors[: start + 1000].T, start - 1)
+        for at in np.flatnonzero(cosines.max(axis=1) >= _TWIN_COSINE):
             pair = int(cosines[at].argmax()), start + int(at)
             first, second = (examples.texts[row] for row in pair)
             one, another = (examples.labels[examples.targets[row]] for row in pair)
             if examples.kind.is_single or (one == another and first != second):
-                found.append(Twins((first, second), (one, another)))
-    return found
+                pairs.append(Twins((first, second), (one, another)))
+    return pairs
 
 
 def needs(diagnostics: Diagnostics) -> list[Need]:
-    """The labels that need more examples, the neediest first."""
-    counts, found = diagnostics.support.counts, []
-    held = diagnostics.held_out
-    right = np.bincount(held.targets, held.right, len(counts))
+    """Return the labels that need more examples, the neediest first."""
+    counts, needy = diagnostics.support.counts, []
+    held_out = diagnostics.held_out
+    right = np.bincount(held_out.targets, held_out.right, len(counts))
     for label, count, recognised in zip(diagnostics.examples.labels, counts, right, strict=True):
-        measured = count > 1 and diagnostics.examples.kind.is_single
-        if count < _FEW or (measured and recognised < _WEAK_RECALL * count):
-            found.append(Need(label, int(count), int(recognised) if measured else None))
+        is_measured = count > 1 and diagnostics.examples.kind.is_single
+        if count < _FEWEST_EXAMPLES or (is_measured and recognised < _WEAK_RECALL * count):
+            needy.append(Need(label, int(count), int(recognised) if is_measured else None))
     return sorted(
-        found, key=lambda need: ((need.recognised or 0) / max(need.examples, 1), need.examples)
+        needy, key=lambda need: ((need.recognised or 0) / max(need.examples, 1), need.examples)
     )

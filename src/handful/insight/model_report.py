@@ -17,7 +17,7 @@ def report_page(
     unlabelled: int,
     groups: Sequence[Group],
 ) -> str:
-    """The report's HTML. `groups` are those among the `unlabelled` texts that no label covers."""
+    """Return the report's HTML. `groups` are those of the `unlabelled` texts that fit no label."""
     single = model.examples.kind.is_single
     twins = label_checks.twins(diagnostics)
     return render(

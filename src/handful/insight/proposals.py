@@ -17,16 +17,16 @@ from handful.insight.topics import Group, describe, find_families
 from handful.insight.words import distinct_terms
 
 FEWEST_TEXTS = 6
-_SHOWN_TO_NAME, _CANDIDATES = 8, 100
-_MOST_SHARED = 0.6  # of two examples' words, or the second only repeats the first
+_MOST_EXAMPLES, _CANDIDATES = 8, 100
+_MOST_SHARED = 0.6  # An example repeats another if the two share this much of their words.
 
-# It may give the groups better names and descriptions. Each has more examples than it keeps.
+# A namer returns the groups with better names and descriptions, written from their examples.
 Namer = Callable[[Sequence[Group]], Sequence[Group]]
 
 
 class Proposal(NamedTuple):
     group: Group
-    rows: Indices  # of the distinct texts, the most typical first
+    rows: Indices  # indices into the distinct texts, the most typical first
 
     def under(self, parent: str | None) -> "Proposal":
         return Proposal(replace(self.group, parent=parent), self.rows)
@@ -34,43 +34,48 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True)
 class Proposer:
+    """Names groups of texts as labels, gives them parents, and splits them."""
+
     phrases: Phrases
     vectors: Floats
     quotes: Sequence[str]
-    count_rows: Callable[[Indices], int]  # that have any of some texts
+    count_rows: Callable[[Indices], int]  # counts the sheet's rows that hold any of these texts
     seed: int
     namer: Namer | None
 
     def propose(
         self, members: Sequence[Indices], wanted: Sequence[int], taken: Collection[str]
     ) -> list[Proposal]:
-        own = [members[at] for at in wanted]
-        groups = self._name(own, self.phrases.rank(members, wanted), taken)
-        return [*map(Proposal, groups, own)]
+        """Propose a label for each `wanted` group, with a name that is not `taken`."""
+        wanted_members = [members[at] for at in wanted]
+        groups = self._name(wanted_members, self.phrases.rank(members, wanted), taken)
+        return [*map(Proposal, groups, wanted_members)]
 
-    def with_parents(self, found: Sequence[Proposal]) -> list[Proposal]:
-        """Near groups get a parent only if they keep using its word, as two on cards do."""
-        means = np.array([self.vectors[each.rows].mean(axis=0) for each in found])
-        near = find_families(means - self.vectors.mean(axis=0)) if found else []
-        names, drafts = {group.name.removesuffix("s") for group, _ in found}, {}
-        for family in near:
-            shared = self.phrases.find_shared([found[at].rows for at in family], names)
+    def with_parents(self, proposals: Sequence[Proposal]) -> list[Proposal]:
+        """Put similar groups under a parent, if they all keep using one phrase, such as "card"."""
+        means = np.array([self.vectors[each.rows].mean(axis=0) for each in proposals])
+        families = find_families(means - self.vectors.mean(axis=0)) if proposals else []
+        names, drafts = {group.name.removesuffix("s") for group, _ in proposals}, {}
+        for family in families:
+            shared = self.phrases.find_shared([proposals[at].rows for at in family], names)
             if shared is not None:
                 phrase, children = shared
                 drafts[phrase] = family[children]
                 names.add(phrase.removesuffix("s"))
-        # The children's typical texts take turns.
-        members = [_interleave([found[at].rows for at in children]) for children in drafts.values()]
+        # A parent's examples are drawn from each of its children in turn.
+        members = [
+            _interleave([proposals[at].rows for at in children]) for children in drafts.values()
+        ]
         named = self._name(members, [[phrase] for phrase in drafts], ())
         parents = {
-            at: p.name
-            for p, children in zip(named, drafts.values(), strict=True)
+            at: parent.name
+            for parent, children in zip(named, drafts.values(), strict=True)
             for at in children
         }
-        return [child.under(parents.get(at)) for at, child in enumerate(found)]
+        return [child.under(parents.get(at)) for at, child in enumerate(proposals)]
 
     def split(self, proposals: Sequence[Proposal], name: str) -> list[Proposal]:
-        """Its parts come under it, as their parent."""
+        """Replace the named proposal by its parts, which have it as their parent."""
         key = spelling_key(name)
         matches = (p for p in proposals if key in map(spelling_key, (p.group.name, p.group.label)))
         whole = next(matches, None)
@@ -86,19 +91,21 @@ class Proposer:
         taken = {name for group, _ in proposals for name in (group.name, group.parent or "")}
         parts = self.propose(members, range(len(members)), taken)
         others = [each for each in proposals if each is not whole]
-        children = Counter(group.parent for group, _ in others)  # an only child needs no parent
-        others = [own if children[own.group.parent] > 1 else own.under(None) for own in others]
+        # A group that is left as an only child needs no parent.
+        children = Counter(group.parent for group, _ in others)
+        others = [each if children[each.group.parent] > 1 else each.under(None) for each in others]
         return others + [part.under(whole.group.name) for part in parts]
 
     def _name(
         self, members: Sequence[Indices], ranks: Sequence[Sequence[str]], taken: Collection[str]
     ) -> list[Group]:
-        """No name comes twice, since that would merge its groups."""
+        """Name and describe each group. No name is given twice, since that would merge groups."""
         groups, names = [], {*taken}
         for rows, ranked in zip(members, ranks, strict=True):
             words, size = tuple(distinct_terms(ranked)), self.count_rows(rows)
             examples = varied_examples([self.quotes[row] for row in rows[:_CANDIDATES]])
-            names.add(name := choose_name(ranked, names))
+            name = choose_name(ranked, names)
+            names.add(name)
             groups.append(Group(name, size, words, examples, describe(words or [name])))
         for at, better in enumerate(self.namer(groups) if self.namer else ()):
             if spelling_key(better.name) in map(spelling_key, names - {groups[at].name}):
@@ -108,21 +115,24 @@ class Proposer:
 
 
 def varied_examples(quotes: Sequence[str]) -> tuple[str, ...]:
-    """The first few quotes. One that nearly repeats an earlier one is used only to fill up."""
+    """Return the first few quotes. A near repeat of an earlier one is used only to fill up."""
     varied, repeats = dict[str, set[str]](), []
     for quote in quotes:
         words = {*re.findall(r"\w+", quote.casefold())}
-        if any(len(words & own) >= _MOST_SHARED * len(words | own) for own in varied.values()):
+        if any(
+            len(words & earlier) >= _MOST_SHARED * len(words | earlier)
+            for earlier in varied.values()
+        ):
             repeats.append(quote)
-        elif len(varied) < _SHOWN_TO_NAME:
+        elif len(varied) < _MOST_EXAMPLES:
             varied[quote] = words
         else:
             break
-    return (*varied, *repeats)[:_SHOWN_TO_NAME]
+    return (*varied, *repeats)[:_MOST_EXAMPLES]
 
 
 def members_of(grouping: Grouping, rows: Indices) -> list[Indices]:
-    """Each group's part of the `rows` that were grouped, the most typical first."""
+    """Return each group's part of the `rows` that were grouped, the most typical first."""
     order = np.argsort(-grouping.typicality, kind="stable")
     return [rows[order[grouping.groups[order] == at]] for at in range(grouping.groups.max() + 1)]
 

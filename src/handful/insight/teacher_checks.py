@@ -10,17 +10,24 @@ from handful.core.arrays import Floats, Mask, unit
 from handful.core.errors import counted
 from handful.core.model import Model
 
-_TELLING, _FEWEST_CHECKED = 60, 10  # answers, and those for rows that people have labelled
-# In standard errors: above answers that were dealt at random, and below the model.
-_RELATED, _WORSE = 2.6, 1.5
-_MOST, _NEIGHBOURS = 500, 3
-_ENOUGH_AGREEMENT = 0.75  # where nearly all rows have one label, even right answers seem unrelated
+_FEWEST_ANSWERS = 60  # before the teacher's answers are compared with shuffled ones
+_FEWEST_CHECKED = 10  # answers for rows that people have labelled, before those are compared
+# Both are in standard errors: how far above shuffled answers a teacher must be, and how far below
+# the model it may be.
+_ABOVE_SHUFFLED, _BELOW_MODEL = 2.6, 1.5
+_MOST_COMPARED, _NEIGHBOURS = 500, 3
+# Where nearly all rows have one label, even right answers look like shuffled ones. So a teacher
+# also passes if it agrees with the model on this share of the rows.
+_ENOUGH_AGREEMENT = 0.75
 
 
 @dataclass(frozen=True)
 class TeacherCheck:
-    """A teacher has `answered` so many rows. Of those, `audited` are in the audit, and on `right`
-    of these it gave just the person's answer."""
+    """How right a teacher is, by the audit.
+
+    It has `answered` so many rows. Of those, `audited` are in the audit, and on `right` of these it
+    gave exactly the person's answer.
+    """
 
     answered: int
     audited: int
@@ -54,30 +61,30 @@ def check_teacher(
 def find_fault(
     hints: Mapping[str, Answer], model: Model, chances: Floats, vectors: Floats, is_last: bool
 ) -> str | None:
-    """Why the teacher is not worth learning from, or "". None while it is too soon to tell.
+    """Return why the teacher is not worth learning from, "" if it is, or None if it is too soon.
 
-    The `model` has learned no hint, and gives their texts these `chances` [n, N]. Those texts have
-    these `vectors`.
+    The `model` has not learned from the `hints`. It gives their texts the probabilities `chances`
+    [n, N], and those texts have the `vectors` [n, d].
     """
     known, estimate = model.examples.answers(), model.head.estimate
     checks = [agree(hint, known[text]) for text, hint in hints.items() if text in known]
     if estimate and len(checks) >= _FEWEST_CHECKED:
-        share, own = float(np.mean(checks)), estimate.accuracy
-        variance = share * (1 - share) / len(checks) + own * (1 - own) / estimate.examples
-        if own - share > _WORSE * variance**0.5:
+        share, accuracy = float(np.mean(checks)), estimate.accuracy
+        variance = share * (1 - share) / len(checks) + accuracy * (1 - accuracy) / estimate.examples
+        if accuracy - share > _BELOW_MODEL * variance**0.5:
             return (
                 f"The teacher agrees with you on {sum(checks)} of {len(checks)} rows, where your "
-                f"own model is right on about {own:.0%}."
+                f"own model is right on about {accuracy:.0%}."
             )
-    if len(hints) < _TELLING:
+    if len(hints) < _FEWEST_ANSWERS:
         return "" if is_last else None
     place = {label: at for at, label in enumerate(model.labels)}
-    said = np.zeros(chances.shape, bool)
+    answered = np.zeros(chances.shape, bool)
     for row, hint in enumerate(hints.values()):
-        said[row, [place[label] for label in each_label(hint)]] = True
-    if (model.head.rule.chosen(chances) == said).all(axis=1).mean() >= _ENOUGH_AGREEMENT:
+        answered[row, [place[label] for label in each_label(hint)]] = True
+    if (model.head.rule.chosen(chances) == answered).all(axis=1).mean() >= _ENOUGH_AGREEMENT:
         return ""
-    if _follow_texts(said, chances, vectors):
+    if _follow_texts(answered, chances, vectors):
         return ""
     return (
         f"The teacher's first {len(hints):,} answers follow the texts no better than chance would. "
@@ -85,16 +92,24 @@ def find_fault(
     )
 
 
-def _follow_texts(said: Mask, chances: Floats, vectors: Floats) -> bool:
-    """Whether answers go with the model's chances or, since a label's name may say nothing, with
-    the answers for the nearest texts. Shuffled answers show how far they would by luck."""
-    said, expected = said[:_MOST], chances[:_MOST]
-    points = unit(vectors[:_MOST] - vectors.mean(axis=0))
+def _follow_texts(answered: Mask, chances: Floats, vectors: Floats) -> bool:
+    """Test by permutation whether the answers depend on the texts.
+
+    They do if they go with the model's probabilities or, since a label's name may say nothing,
+    with the answers for the nearest texts.
+    """
+    answered, expected = answered[:_MOST_COMPARED], chances[:_MOST_COMPARED]
+    points = unit(vectors[:_MOST_COMPARED] - vectors.mean(axis=0))
     nearest = np.argsort(-points @ points.T + 3 * np.eye(len(points)))[:, :_NEIGHBOURS]
 
-    def fits(answers: Mask) -> list[float]:
+    def statistics(answers: Mask) -> list[float]:
         return [float(expected[answers].sum()), float((answers[nearest] & answers[:, None]).sum())]
 
     random = np.random.default_rng(0)
-    by_luck = np.array([fits(random.permutation(said)) for _ in range(200)])
-    return bool((fits(said) - by_luck.mean(axis=0) > _RELATED * by_luck.std(axis=0) + 1e-3).any())
+    shuffled = np.array([statistics(random.permutation(answered)) for _ in range(200)])
+    return bool(
+        (
+            statistics(answered) - shuffled.mean(axis=0)
+            > _ABOVE_SHUFFLED * shuffled.std(axis=0) + 1e-3
+        ).any()
+    )

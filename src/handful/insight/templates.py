@@ -11,6 +11,7 @@ _SHOWN_CHARACTERS = 240
 
 
 def render(template: str, filters: Mapping[str, Callable[..., str]], **values: Any) -> str:
+    """Fill in the template at this path within the package."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(

@@ -10,18 +10,20 @@ from handful.core.labels import under
 from handful.heads.support import Points, label_sums
 from handful.insight.grouping import Grouping
 
-_FEWEST_FOR_PARENTS, _KIN = 6, 0.25  # groups in all, and the mean cosine within a family
-# A group is covered by its cosine to a label's mean, as a share of that label's best, and by each
-# of up to two examples in it. Chosen on the suite, with whole labels withheld.
+_FEWEST_FOR_PARENTS = 6  # With fewer groups than this, none gets a parent.
+_FAMILY_COSINE = 0.25  # the least mean cosine between the groups of one family
+# A group's cover is its cosine to a label's mean, as a share of that label's best cosine, plus a
+# bonus for each of up to two examples in it. These were chosen on the suite, with labels withheld.
 _COVERED, _EACH_EXAMPLE = 0.55, 0.3
 
 
 @dataclass(frozen=True)
 class Group:
-    """A proposed label. `words` tell it from the others, and `examples` are its most typical texts
-    or passages. `size` counts the rows that have one in it.
+    """A group of texts, proposed as a label.
 
-    `named_by` is the teacher that wrote its name and description, if one did.
+    `words` tell it from the other groups, and `examples` are its most typical texts or passages.
+    `size` counts the rows that have a text or a passage in it. `named_by` is the teacher that wrote
+    its name and description, if one did.
     """
 
     name: str
@@ -34,7 +36,7 @@ class Group:
 
     @property
     def label(self) -> str:
-        """As a codebook writes it."""
+        """The name with its parent, as a codebook writes it."""
         return str(under(self.parent, self.name))
 
 
@@ -51,7 +53,7 @@ class Discovery:
 
 
 def find_uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[int]:
-    """The groups of these vectors that no label's examples lie in or near."""
+    """Return the groups of these vectors that no label's `known` examples lie in or near."""
 
     def directions(points: Points) -> Floats:
         counts = np.bincount(points.targets)
@@ -59,26 +61,30 @@ def find_uncovered(grouping: Grouping, vectors: Floats, known: Points) -> list[i
 
     cosines = directions(Points(vectors, grouping.groups)) @ directions(known).T
     scores = grouping.scorer.scores(known.vectors)
-    usual = np.bincount(grouping.groups, grouping.typicality) / np.bincount(grouping.groups)
+    mean_typicality = np.bincount(grouping.groups, grouping.typicality) / np.bincount(
+        grouping.groups
+    )
     nearest = scores.argmax(axis=1)
-    inside = np.bincount(nearest, scores.max(axis=1) > usual[nearest] / 2, len(cosines))
+    examples_inside = np.bincount(
+        nearest, scores.max(axis=1) > mean_typicality[nearest] / 2, len(cosines)
+    )
     # A label that is near no group must not cover the one that it is least far from.
     best = cosines.max(axis=0).clip(max(float(np.median(cosines.max(axis=0))), 1e-6))
-    cover = (cosines / best).max(axis=1) + _EACH_EXAMPLE * inside.clip(0, 2)
+    cover = (cosines / best).max(axis=1) + _EACH_EXAMPLE * examples_inside.clip(0, 2)
     return [*map(int, np.flatnonzero(cover < _COVERED))]
 
 
 def find_families(means: Floats) -> list[Indices]:
-    """Of the groups with these centred means [G, d], those that belong under one parent."""
+    """Cluster groups by their centred means [G, d], into families that could share a parent."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     if len(means) < _FEWEST_FOR_PARENTS:
         return [np.array([at]) for at in range(len(means))]
-    numbers = fcluster(linkage(means, "average", "cosine"), 1 - _KIN, "distance")
+    numbers = fcluster(linkage(means, "average", "cosine"), 1 - _FAMILY_COSINE, "distance")
     return [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
 
 
 def describe(words: Sequence[str]) -> str:
-    """It quotes no text, since a codebook is passed on more freely than the rows are."""
+    """Describe a group by its words alone, since a codebook is shared more freely than texts."""
     *first, last = words
     return f"About {', '.join(first)} or {last}." if first else f"About {last}."

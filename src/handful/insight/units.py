@@ -9,15 +9,18 @@ import numpy as np
 from handful.core.arrays import Floats, unit
 from handful.core.cutting import passage_spans
 from handful.core.language import PERHAPS_FOREIGN, foreign_share, foreignness
-from handful.insight.words import has_meaning, words_in_order
+from handful.insight.words import INNER_WORD, has_meaning, words_in_order
 
-# These were chosen on the development sheets. Texts are cut if they have so many clauses on
-# average, unless a text's clauses are on one subject, as in news or support tickets. They are if
-# this share are nearest to another of their own text, or this share are in its nearest tenth.
-_SEVERAL, _NEAREST_OWN, _NEAR_OWN = 2.8, 0.28, 0.32
-_GREETING = 0.3  # a clause in this share of the texts says nothing of them
+# These were chosen on the development sheets. Texts are cut into passages if they have so many
+# clauses on average.
+_FEWEST_CLAUSES = 2.8
+# They are not cut if a text's clauses share a subject, as in news or support tickets. That is so if
+# this share of the clauses are nearest to a sibling, or this share of their siblings are among
+# their nearest tenth.
+_NEAREST_IS_SIBLING, _SIBLING_IS_NEAR = 0.28, 0.32
+_GREETING_SHARE = 0.3  # A clause that is in this share of the texts says nothing about them.
 _SAMPLE_TEXTS, _SAMPLE_PASSAGES, _FEWEST_TEXTS = 150, 1500, 30
-_INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}\b")
+_INNER_WORD = re.compile(INNER_WORD.pattern + r"\b")
 _WORD = re.compile(r"\b[^\W\d_]{2,}\b")
 _THINGS = ("product", "help", "place", "day", "result")
 _NEARLY_ALWAYS, _MOST_CAPITALS = 0.7, 0.2
@@ -37,22 +40,25 @@ def _are_on_several_subjects(
 ) -> bool:
     passages = [(at, each) for at, text in enumerate(texts) for each in _passages_of(text, names)]
     uses = Counter(each for _, each in passages)
-    passages = [(at, each) for at, each in passages if uses[each] <= _GREETING * len(texts)]
-    if len(passages) < _SEVERAL * len(texts):
+    passages = [(at, each) for at, each in passages if uses[each] <= _GREETING_SHARE * len(texts)]
+    if len(passages) < _FEWEST_CLAUSES * len(texts):
         return False
     owners, sample = zip(*passages[:_SAMPLE_PASSAGES], strict=True)
     vectors = read(sample)
     vectors = unit(vectors - vectors.mean(axis=0))
     cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, -1)
-    is_own = np.equal.outer(owners, owners) & ~np.eye(len(owners), dtype=bool)
-    nearest = is_own[np.arange(len(owners)), cosines.argmax(axis=1)]
-    near = (cosines > np.quantile(cosines, 0.9, axis=1, keepdims=True))[is_own]
-    return bool(nearest.mean() < _NEAREST_OWN and near.mean() < _NEAR_OWN)
+    is_sibling = np.equal.outer(owners, owners) & ~np.eye(len(owners), dtype=bool)
+    nearest = is_sibling[np.arange(len(owners)), cosines.argmax(axis=1)]
+    near = (cosines > np.quantile(cosines, 0.9, axis=1, keepdims=True))[is_sibling]
+    return bool(nearest.mean() < _NEAREST_IS_SIBLING and near.mean() < _SIBLING_IS_NEAR)
 
 
 def _passages_of(text: str, names: set[str]) -> dict[str, str]:
-    """A passage is grouped without its names, so that it is about the view and not about Paris."""
+    """Map each passage without its names to the passage as written.
+
+    Without its names, a passage is grouped as being about the view and not about Paris.
+    """
     passages = {}
     for start, end in passage_spans(text, "clauses"):
         written = text[start:end]
@@ -84,7 +90,7 @@ def praise_direction(read: Callable[[Sequence[str]], Floats]) -> Floats:
 
 
 def without_sentiment(vectors: Floats, read: Callable[[Sequence[str]], Floats]) -> Floats:
-    """Remove that direction, so that praise and complaints about one thing stay together."""
+    """Remove the praise direction, so that praise and complaints about one thing stay together."""
     direction = praise_direction(read)
     return unit(vectors - np.outer((vectors - vectors.mean(axis=0)) @ direction, direction))
 

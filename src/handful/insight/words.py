@@ -1,4 +1,4 @@
-"""The words of a text, as a person would point at them."""
+"""Splitting a text into words, and telling which of them could name a topic."""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +9,11 @@ from itertools import pairwise
 _WORD = re.compile(
     r"[\u3040-\u9fff]{1,2}|(?:(?![\u3040-\u9fff])[\w\u0300-\u036f\u0900-\u0dff]|(?<=\w)['’](?=\w))+"
 )
+# This matches a word in the middle of a sentence, where a capital suggests a name.
+INNER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_]{2,}")
 _CHARACTERS = 2000  # more than most encoders read
-_TERMS = 6
-# scikit-learn lists these with the function words.
+_MOST_TERMS = 6
+# scikit-learn lists these as stop words, but they can name a topic.
 _TOPICS = "top amount bill call fire interest move name system empty full"
 _CHATTER = """did does doing got getting just like really want need know going way guys hey hi hello
     dont im ive cant let said told says make use used using tell pls plz lol ok okay yes
@@ -20,12 +22,12 @@ _CHATTER = """did does doing got getting just like really want need know going w
 
 
 def words_in_order(text: str) -> list[str]:
-    """In lower case."""
+    """Return a text's words in lower case."""
     return _WORD.findall(text[:_CHARACTERS].lower())
 
 
 def words_of(text: str) -> list[str]:
-    """Distinct, in lower case, and in order."""
+    """Return a text's distinct words in lower case, in order."""
     return list(dict.fromkeys(word.lower() for word in _WORD.findall(text[:_CHARACTERS])))
 
 
@@ -35,25 +37,31 @@ def without_word(text: str, word: str) -> str:
 
 
 def terms_of(text: str) -> list[str]:
-    """The distinct words and pairs of words that could name a topic."""
-    words = [word * has_meaning(word) for word in words_in_order(text)]
-    pairs = (f"{one} {other}" for one, other in pairwise(words) if one and other and one < "\u3040")
+    """Return the distinct words and pairs of words that could name a topic."""
+    words = [word if has_meaning(word) else "" for word in words_in_order(text)]
+    pairs = (f"{one} {other}" for one, other in pairwise(words) if one and other and is_spaced(one))
     return list(dict.fromkeys([*filter(None, words), *pairs]))
 
 
+def is_spaced(word: str) -> bool:
+    """Tell whether a word's script puts spaces between words, unlike Chinese and Japanese."""
+    return word < "\u3040"
+
+
 def distinct_terms(terms: Sequence[str]) -> list[str]:
-    """Without those that repeat a word of an earlier one, or its plural."""
+    """Return the first few terms, without any that repeats a word's stem from an earlier one."""
     kept: list[str] = []
-    stems: set[str] = set()
+    seen: set[str] = set()
     for term in terms:
-        if stems.isdisjoint(own := {word.removesuffix("s")[:6] for word in term.split()}):
+        stems = {word.removesuffix("s")[:6] for word in term.split()}
+        if seen.isdisjoint(stems):
             kept.append(term)
-            stems |= own
-    return kept[:_TERMS]
+            seen |= stems
+    return kept[:_MOST_TERMS]
 
 
 def has_meaning(word: str) -> bool:
-    """Whether a word in lower case says something of a topic by itself. "xxxx" does not."""
+    """Tell whether a word in lower case could name a topic by itself. "xxxx" could not."""
     return len({*word}) > 1 and word.isalpha() and word not in _function_words()
 
 

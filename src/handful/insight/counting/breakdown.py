@@ -1,11 +1,13 @@
-"""Counts of the rows that a split keeps, group by group. Coarser figures are found first."""
+"""Counts of the rows that a split keeps, group by group.
+
+Coarser groups are counted first, and finer ones are raked so that they add up to those.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from handful.tables.periods import Column
 from handful.tables.splits import Split
 
 _MOST_GROUPS, _MOST_CELLS, _MOST_SET_ASIDE = 2000, 20_000, 50
-_UNTICKED = "\0"  # the name of a group that is never shown
+_UNTICKED = "\0"  # names the group of rows that did not tick a value, which is never shown
 
 
 def most_groups(label_count: int) -> int:
@@ -27,9 +29,11 @@ def most_groups(label_count: int) -> int:
 
 
 def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
-    whole = [column for column in by if not column.ticks]
-    groups = len(np.unique(_joint_codes(whole)[split.kept])) if whole else 1
-    if (groups := groups * prod(len(column.ticks) or 1 for column in by)) > most and by:
+    """Raise an error if splitting `by` these columns would make more than `most` groups."""
+    single_valued = [column for column in by if not column.ticks]
+    groups = len(np.unique(_joint_codes(single_valued)[split.kept])) if single_valued else 1
+    groups *= prod(len(column.ticks) or 1 for column in by)
+    if by and groups > most:
         fix = f"a longer {option('per')}" if by[0].in_time else "a column with fewer values"
         raise HandfulError(
             f"There are {groups:,} groups by {listed(quoted(column.name) for column in by)}, too "
@@ -39,6 +43,8 @@ def require_few_groups(split: Split, by: Sequence[Column], most: int) -> None:
 
 
 class Breakdown:
+    """Counts the scored rows that a split keeps, by any columns. The split covers the sheet."""
+
     def __init__(self, scored: Scored, split: Split) -> None:
         self.scored, self.split = scored, split.select(scored.rows)
         self._by_tone = scored.by_tone and Breakdown(scored.by_tone, split)
@@ -54,7 +60,7 @@ class Breakdown:
 
     @property
     def tallies(self) -> list[Tally]:
-        """That of the labels and their parents, and then that of any tones."""
+        """The tally of the labels and their parents, and then that of any tones."""
         return [self.tally, self._by_tone.tally] if self._by_tone else [self.tally]
 
     def tally_of(self, target: int) -> tuple[Tally, int]:
@@ -63,13 +69,14 @@ class Breakdown:
         return (self.tally, target) if target < count else (self.tallies[-1], target - count)
 
     def figures(self, columns: Sequence[Column]) -> Figures:
-        """Count every target in the cells of `by`."""
-        figures = self.by(columns)[1].figures
+        """Count every target in each combination of the columns' groups."""
+        _, margin = self._groups_and_cells(columns)
+        figures = margin.figures
         return figures.with_tones(self._by_tone.figures(columns)) if self._by_tone else figures
 
     @cached_property
     def whole(self) -> Margin:
-        """Two cells: the rows that are kept, and the rest."""
+        """The figures of two cells: the rows that are kept, and the rest."""
         tally, filters, kept = self.tally, self.split.filters, self.split.kept
         codes = (~kept).astype(int)
         if not filters:
@@ -77,46 +84,53 @@ class Breakdown:
         column, wanted, _ = filters[0]
         if len(filters) > 1 or len(wanted) > most_groups(len(self.scored.labels)):
             return Margin(codes, tally.figures(codes, 2, [tally.whole]))
-        # As that column's own breakdown has them.
+        # A filter on one column must give the same figures as a breakdown by that column.
         present, places = np.unique(column.codes, return_inverse=True)
         figures = tally.figures(places, len(present), [tally.whole])
         return Margin(codes, figures.merge_cells(np.array([wanted[present], ~wanted[present]])))
 
-    def by(self, columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Margin]:
-        """The groups that have rows, and their cells. Rows that are not kept have a last one."""
+    def _groups_and_cells(self, columns: Sequence[Column]) -> tuple[list[tuple[str, ...]], Margin]:
+        """Return the groups that have rows, and a cell for each. Rows not kept get a last cell."""
         if not columns:
             return [()], self.whole
         kept = self.split.kept
-        _, firsts, places = np.unique(_joint_codes(columns)[kept], True, True)
+        _, firsts, places = np.unique(
+            _joint_codes(columns)[kept], return_index=True, return_inverse=True
+        )
         codes = np.full(len(kept), len(firsts))
         codes[kept] = places
         if (key := codes.tobytes()) not in self._margins:
-            margins = [self.by([each])[1] for each in columns] if columns[1:] else [self.whole]
+            margins = [self.whole]
+            if len(columns) > 1:
+                margins = [self._groups_and_cells([column])[1] for column in columns]
             figures = self.tally.figures(codes, int(codes.max(initial=0)) + 1, margins)
             self._margins[key] = Margin(codes, figures)
         return _values(columns, np.flatnonzero(kept)[firsts]), self._margins[key]
 
     def counts(self, by: Sequence[Column]) -> Counts:
-        """Count by these columns, which cover the whole sheet, with the rows that say nothing."""
+        """Count by these columns, which cover the whole sheet, even the rows that say nothing."""
         if any(column.ticks for column in by):
             return self._counts_by_ticks(by)
-        scored, split, e = self.scored, self.split, self.scored.evidence
+        scored, split, evidence = self.scored, self.split, self.scored.evidence
         columns = [column.select(scored.rows) for column in by]
-        (groups, (codes, _)), figures = self.by(columns), self.figures(columns)
-        sizes, count = np.bincount(codes, minlength=1).tolist(), len(scored.labels)
-        lines = [self._line(figures, at, values) for at, values in enumerate(groups) if sizes[at]]
+        groups, margin = self._groups_and_cells(columns)
+        figures, label_count = self.figures(columns), len(scored.labels)
+        sizes = np.bincount(margin.codes, minlength=1).tolist()
+        lines = [
+            self._cell_counts(figures, at, values) for at, values in enumerate(groups) if sizes[at]
+        ]
         return Counts(
             rows=int(split.kept.sum()),
-            audited=int(e.blind.sum()),
+            audited=int(evidence.blind.sum()),
             accuracy=scored.accuracy,
-            counts=tuple(each for line in lines for each in line[:count]),
+            counts=tuple(each for line in lines for each in line[:label_count]),
             tones=tuple(each for line in lines for each in line if each.tone),
-            rows_to_check=rows_to_check(scored) if (e.unaudited & split.kept).any() else 0,
+            rows_to_check=rows_to_check(scored) if (evidence.unaudited & split.kept).any() else 0,
             waiting=scored.waiting,
-            groups={_name(own): n for own, n in zip(groups, sizes, strict=False) if own},
+            groups={_name(values): n for values, n in zip(groups, sizes, strict=False) if values},
             blank=len(self._blank),
-            parents=tuple(each for line in lines for each in line[count:] if not each.tone),
-            unaudited=int((e.unaudited & split.kept).sum()),
+            parents=tuple(each for line in lines for each in line[label_count:] if not each.tone),
+            unaudited=int((evidence.unaudited & split.kept).sum()),
             blanks=dict(Counter(map(_name, _values(by, self._blank)))) if columns else {},
             by=tuple(column.name for column in columns),
             where=tuple(map(str, split.filters)),
@@ -126,7 +140,7 @@ class Breakdown:
         )
 
     def _counts_by_ticks(self, by: Sequence[Column]) -> Counts:
-        """A row counts under each value that it ticked, so each value is counted by itself."""
+        """Count each ticked value by itself, since a row counts under every one that it ticked."""
         at, column = next(pair for pair in enumerate(by) if pair[1].ticks)
         lines, parents, tones = list[Count](), list[Count](), list[Count]()
         groups, blanks = dict[str, int](), dict[str, int]()
@@ -141,14 +155,16 @@ class Breakdown:
         counts = replace(counts, counts=(*lines,), parents=(*parents,), tones=(*tones,))
         return replace(counts, groups=groups, blanks=blanks)
 
-    def _line(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
-        base, group = float(figures.bases[cell, 0]), _name(values) if values else None
+    def _cell_counts(self, figures: Figures, cell: int, values: tuple[str, ...]) -> list[Count]:
+        """Return a cell's count of each target. `values` are the cell's groups."""
+        base = float(figures.bases[cell, 0])
         sizes = np.array([figures.estimates[cell], *figures.ends[:, cell]]).T
+        # Small survey weights need more decimals.
         digits = 2 + max(0, int(np.ceil(-np.log10(self.split.weights[self.split.kept].mean()))))
         is_audited, counts = self.scored.evidence.audited.any(), []
 
-        def plain(value: float) -> Any:
-            return round(value, digits if self.split.weight else None)
+        def rounded(rows: float) -> float:
+            return round(rows, digits) if self.split.weight else round(rows)
 
         for (label, tone), predicted, rows, shares, unaudited in zip(
             self.scored.targets,
@@ -158,21 +174,25 @@ class Breakdown:
             figures.unaudited[cell].tolist(),
             strict=True,
         ):
-            if unaudited or not is_audited:
-                rows[1:] = shares[1:] = None, None
             (estimate, low, high), (share, share_low, share_high) = rows, shares
-            count = (
-                label,
-                plain(predicted),
-                estimate,
-                low,
-                high,
-                group,
-                share,
-                share_low,
-                share_high,
+            if unaudited or not is_audited:
+                low = high = share_low = share_high = None
+            counts.append(
+                Count(
+                    label=label,
+                    predicted=rounded(predicted),
+                    estimate=estimate,
+                    low=low,
+                    high=high,
+                    group=_name(values) if values else None,
+                    share=share,
+                    share_low=share_low,
+                    share_high=share_high,
+                    base=rounded(base),
+                    values=values,
+                    tone=tone,
+                )
             )
-            counts.append(Count(*count, plain(base), values, tone))
         return counts
 
 

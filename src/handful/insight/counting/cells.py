@@ -1,4 +1,4 @@
-"""Rows dealt into cells, with sums over each."""
+"""Rows divided into cells, with weighted sums and means over each cell."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ class Cells:
     weights: Floats  # [T]
 
     def sums(self, values: Any) -> Floats:
-        """The weighted sums [G, n] of values [T, n]."""
+        """Return each cell's weighted sums [G, n] of the values [T, n]."""
         sums: Floats = self._members.astype(np.result_type(values.dtype, "f4")) @ values
         return sums
 
@@ -24,7 +24,7 @@ class Cells:
         return np.asarray(self.sums(values) / self.sizes.clip(1e-300))
 
     def moment(self, power: int) -> Floats:
-        """[G, 1]: the sum of the weights to this power."""
+        """Return each cell's sum of its weights to this power [G, 1]."""
         return np.bincount(self.codes, self.weights**power, self.count).astype(float)[:, None]
 
     @cached_property
@@ -33,7 +33,7 @@ class Cells:
 
     @cached_property
     def effective_sizes(self) -> Floats:
-        """[G, 1], after Kish. An empty cell has a tiny one."""
+        """Kish's effective sample size of each cell [G, 1]. That of an empty cell is tiny."""
         sizes: Floats = (self.sizes**2 / self.moment(2).clip(1e-300)).clip(1e-6)
         return sizes
 

@@ -1,4 +1,4 @@
-"""Counts, as users get them."""
+"""The counts of each label, in the form that users get them."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from handful.insight.teacher_checks import TeacherCheck
 from handful.tables.frames import data_frame
 from handful.tables.table import Table
 
-_FIGURES = ("label", "predicted", "estimate", "low", "high", "share", "share_low", "share_high")
+_FIGURES = ("predicted", "estimate", "low", "high", "share", "share_low", "share_high")
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,10 @@ class Interval:
 
 @dataclass(frozen=True)
 class Count:
-    """`predicted` rows carry the label, a person's or the model's. `estimate` truly have it, with
-    an interval of 95%. Rows that no audit speaks for count as predicted, and the interval is None.
+    """How many rows have one label, in one group.
+
+    `predicted` rows carry the label, a person's or the model's. `estimate` truly have it, with an
+    interval of 95%. Rows that no audit speaks for count as predicted, and the interval is None.
 
     The shares are of `base` rows. With survey weights, all these are sums of weights. `values`
     holds the group's value in each column that the rows are split by, and `group` joins them.
@@ -45,15 +47,17 @@ class Count:
     share_high: float | None
     base: float
     values: tuple[str, ...]
-    tone: Tone | None = None  # if it counts only the rows in which the label has this one
+    tone: Tone | None = None  # if set, only the rows in which the label has this tone are counted
 
 
 @dataclass(frozen=True)
 class Counts:
-    """`audited` rows of the sample have a label, and `waiting` ones have none yet. `accuracy` is
-    for the rows that the model labels. `groups` gives the rows of each group. `blank` rows are
-    empty or say nothing, and are not among `rows`; `blanks` gives them by group. `parents` roll up
-    the labels under each. `unaudited` rows have neither a label nor a sample that speaks for them.
+    """The count of each label, with what those counts rest on.
+
+    `audited` rows of the sample have a label, and `waiting` ones have none yet. `accuracy` is for
+    the rows that the model labels. `groups` gives the rows of each group. `blank` rows are empty or
+    say nothing, and are not among `rows`; `blanks` gives them by group. `parents` roll up the
+    labels under each. `unaudited` rows have neither a label nor a sample that speaks for them.
 
     `by`, `where` and `weight` say what was asked, and `notices` what to beware of. `teacher` says
     how many rows a teacher answered, and how right the audit finds it. `set_aside` gives the rows
@@ -85,29 +89,35 @@ class Counts:
 
     @property
     def basis(self) -> str:
-        """What the shares are of, as a sentence."""
+        """A sentence that says what the shares are of."""
         rows = counted(self.rows, "row")
-        rows += f" where {' and '.join(self.where)}" * bool(self.where)
-        rows += f", weighted by {self.weight}" * bool(self.weight)
-        whose = "each group's rows, among " * bool(self.groups)
-        apart = f" Counted apart, as empty or saying nothing: {self.blank:,}." * bool(self.blank)
-        return f"The shares are of {whose}{with_full_stop(rows)}{apart}"
+        if self.groups:
+            rows = f"each group's rows, among {rows}"
+        if self.where:
+            rows += f" where {' and '.join(self.where)}"
+        if self.weight:
+            rows += f", weighted by {self.weight}"
+        basis = f"The shares are of {with_full_stop(rows)}"
+        if self.blank:
+            basis += f" Counted apart, as empty or saying nothing: {self.blank:,}."
+        return basis
 
     def in_families(self, by_size: bool = False) -> list[tuple[Count, bool]]:
-        """Group by group, with each parent before its children, and whether it is one."""
-        order = {group: at for at, group in enumerate(self.groups)}
+        """Pair each count with whether it is a parent's. Sort by group, with parents first."""
+        group_order = {group: at for at, group in enumerate(self.groups)}
         totals = {(each.group, each.label): each.estimate for each in self.parents}
 
-        def place(pair: tuple[Count, bool]) -> tuple[Any, ...]:
-            each, is_parent = pair
-            top = parent_of(each.label) or label_text(each.label)
-            total = totals.get((each.group, top), each.estimate)
-            family = top if self.parents else ""
-            group = order.get(each.group or "", 0)
-            return group, -total * by_size, family, not is_parent, -each.estimate * by_size
+        def sort_key(pair: tuple[Count, bool]) -> tuple[Any, ...]:
+            count, is_parent = pair
+            group = group_order.get(count.group or "", 0)
+            family = (parent_of(count.label) or label_text(count.label)) if self.parents else ""
+            if not by_size:
+                return group, family, not is_parent
+            family_size = totals.get((count.group, family), count.estimate)
+            return group, -family_size, family, not is_parent, -count.estimate
 
         pairs = [(each, False) for each in self.counts] + [(each, True) for each in self.parents]
-        return sorted(pairs, key=place)
+        return sorted(pairs, key=sort_key)
 
     @cached_property
     def _tones_by_label(self) -> dict[tuple[str | None, Label], list[Count]]:
@@ -117,27 +127,37 @@ class Counts:
         return by_label
 
     def tones_of(self, total: Count) -> list[Count]:
-        """Return the counts into which a label's own is split by tone."""
+        """Return a label's counts for each tone, given its total."""
         return self._tones_by_label.get((total.group, total.label), [])
 
     def to_table(self) -> Table:
-        """With parents, `level` says which rows are totals of others. The first row has `notes`."""
-        groups, rows = ["group", "subgroup"][: len(self.by)], list[list[Any]]()
+        """Return a table with a row for each count. Its first row has the `notes`.
+
+        If there are parents, the column `level` says which rows are totals of others.
+        """
+        columns = [*["group", "subgroup"][: len(self.by)], "label"]
+        if self.tones:
+            columns.append("tone")
+        columns += _FIGURES
+        if self.parents:
+            columns.append("level")
+        columns += ["base", "blank", "notes"]
         notes = " ".join([self.basis, *self.notices, str(self.teacher or "")]).strip()
-        for count, is_parent in self.in_families():
-            level = ["total" if is_parent else "label"] * bool(self.parents)
-            blank = self.blank if count.group is None else self.blanks.get(count.group, 0)
-            for line in [count, *([] if is_parent else self.tones_of(count))]:
-                tone = [line.tone or "all"] * bool(self.tones)
-                label, *figures = (getattr(line, name) for name in _FIGURES)
-                cells = [*line.values, label, *tone, *figures, *level]
-                rows.append([*cells, line.base, blank, None if rows else notes])
-        columns = [*groups, "label", *["tone"] * bool(self.tones), *_FIGURES[1:]]
-        columns += [*["level"] * bool(self.parents), "base", "blank", "notes"]
+        rows = list[list[Any]]()
+        for total, is_parent in self.in_families():
+            for count in [total] if is_parent else [total, *self.tones_of(total)]:
+                cells = vars(count) | dict(zip(("group", "subgroup"), count.values, strict=False))
+                cells |= {
+                    "tone": count.tone or "all",
+                    "level": "total" if is_parent else "label",
+                    "blank": self.blank if count.group is None else self.blanks.get(count.group, 0),
+                    "notes": None if rows else notes,
+                }
+                rows.append([cells[column] for column in columns])
         return Table.of("counts", columns, rows)
 
     def to_frame(self) -> Any:
-        """As a pandas data frame, with the notices in its `attrs`."""
+        """Return the counts as a pandas data frame, with the notices in its `attrs`."""
         frame = data_frame(self.to_table()).drop(columns="notes")
         names = zip(("group", "subgroup"), self.by, strict=False)
         frame = frame.rename(columns={old: new for old, new in names if new not in frame})
@@ -145,17 +165,18 @@ class Counts:
         return frame
 
     def to_json(self) -> dict[str, Any]:
-        def each(counts: tuple[Count, ...]) -> list[dict[str, Any]]:
-            unused = () if self.by else ("group", "values")
-            pairs = (vars(count).items() for count in counts)
-            return [
-                {k: v for k, v in own if k not in unused and (v or k != "tone")} for own in pairs
-            ]
+        def record(count: Count) -> dict[str, Any]:
+            entries = dict(vars(count))
+            if not self.by:
+                del entries["group"], entries["values"]
+            if not count.tone:
+                del entries["tone"]
+            return entries
 
         return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "counts": each(self.counts),
-            "tones": each(self.tones),
-            "parents": each(self.parents),
+            "counts": [*map(record, self.counts)],
+            "tones": [*map(record, self.tones)],
+            "parents": [*map(record, self.parents)],
             "accuracy": self.accuracy and vars(self.accuracy),
             "basis": self.basis,
             "teacher": self.teacher and vars(self.teacher),

@@ -19,55 +19,64 @@ from handful.insight.counting.cells import Cells
 from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.wording import Wording
 
-# Chosen on the development sheets, split at random, by label, by length, by topic and by their own
-# columns. The scales are in log-odds: of a label's shift, and of the model's being misled.
-_SHIFTS, _MISLEADINGS = (0.03, 0.1, 0.25, 0.5, 1.0), (0.35, 0.7, 1.75)
-_SUBJECTS = 6.0
-_LEAST_DISTANCE = 0.02  # for what the vectors do not show
-_ROUGHNESS = 0.3  # of a correction, since the share that the chances show is an estimate too
+# These were chosen on the development sheets, split at random, by label, by length, by topic and by
+# their own columns. The scales are in log-odds, and follow the three reasons above.
+_SHIFT_SCALES = (0.03, 0.1, 0.25, 0.5, 1.0)
+_SUBJECT_SCALE = 6.0
+_MISLED_SCALES = (0.35, 0.7, 1.75)
+_LEAST_DISTANCE = 0.02  # allows for differences in wording that the vectors do not show
+# A correction has this relative error, since the part that the chances show is an estimate too.
+_CORRECTION_ERROR = 0.3
 # Where the chances set a group far from the others, it often lies further still. This is the spread
 # of that, as a share of the lead. It was chosen on patients' comments, by question and by service.
 _UNSEEN_LEAD = 0.8
-_PRIOR_CELLS, _ROUNDS = 3.0, 20
+_PRIOR_CELLS, _EM_ROUNDS = 3.0, 20
 
 
 def group_errors(
     evidence: Evidence, chances: Floats, wording: Wording, cells: Cells
 ) -> tuple[Floats, Floats]:
-    """[G, C] each: the true share less the mean chance, and the variance of that."""
+    """Return each cell's true share less its mean chance [G, C], and the variance of that."""
     answers = cells.with_weights(evidence.answer_weights(cells.weights))
     cells = cells.with_weights(cells.weights * evidence.frame)
-    parts = cells.sizes / cells.sizes.sum()
-    rest, means = (1 - parts).clip(1e-3), cells.means(chances)
-    share = (parts * means).sum(axis=0)
-    leads, spread = (means - share) * (parts > 0), share * (1 - share)
+    cell_shares = cells.sizes / cells.sizes.sum()
+    rest, means = (1 - cell_shares).clip(1e-3), cells.means(chances)
+    share = (cell_shares * means).sum(axis=0)
+    leads, label_variance = (means - share) * (cell_shares > 0), share * (1 - share)
+    # A row's doubt is its Bernoulli variance. The chances explain the rest of a label's variance.
     doubts = cells.means(chances * (1 - chances))
-    doubt = (parts * doubts).sum(axis=0)
-    shown, doubts = (1 - doubt / spread).clip(1e-4), (doubt + doubts) / 2
+    doubt = (cell_shares * doubts).sum(axis=0)
+    explained, doubts = (1 - doubt / label_variance).clip(1e-4), (doubt + doubts) / 2
     centres, noise = cells.means(evidence.vectors), rest / cells.effective_sizes
-    distances = wording.distances(centres - (parts * centres).sum(axis=0), leads, noise)
+    distances = wording.distances(centres - (cell_shares * centres).sum(axis=0), leads, noise)
 
-    shifts, misleadings = (each.reshape(-1, 1, 1) for each in np.meshgrid(_SHIFTS, _MISLEADINGS))
-    shifted = rest * (shifts * spread) ** 2
-    misled = (distances + _LEAST_DISTANCE * rest) * (misleadings * doubts) ** 2
-    subjects = distances * shown * (_SUBJECTS * spread) ** 2
-    by_chance = noise * shown * spread * (1 + leads.clip(0) / share)
-    variances = shown**2 * shifted + misled + subjects + by_chance
-    gains = (shown * (1 - shown) * shifted - misled) / variances
+    # For each pair of scales, condition the error on how far the cell's mean chance leads.
+    shift_scales, misled_scales = (
+        each.reshape(-1, 1, 1) for each in np.meshgrid(_SHIFT_SCALES, _MISLED_SCALES)
+    )
+    shifted = rest * (shift_scales * label_variance) ** 2
+    misled = (distances + _LEAST_DISTANCE * rest) * (misled_scales * doubts) ** 2
+    subjects = distances * explained * (_SUBJECT_SCALE * label_variance) ** 2
+    by_chance = noise * explained * label_variance * (1 + leads.clip(0) / share)
+    variances = explained**2 * shifted + misled + subjects + by_chance
+    gains = (explained * (1 - explained) * shifted - misled) / variances
     errors = gains * leads
-    left = (1 - shown) ** 2 * shifted + misled - gains**2 * variances + (_ROUGHNESS * errors) ** 2
-    left += (_UNSEEN_LEAD * (1 - shown) * leads) ** 2
-    likelihoods = _log_density(leads, variances)
+    error_variances = (1 - explained) ** 2 * shifted + misled - gains**2 * variances
+    error_variances += (_CORRECTION_ERROR * errors) ** 2
+    error_variances += (_UNSEEN_LEAD * (1 - explained) * leads) ** 2
+    log_likelihoods = _log_density(leads, variances)
 
+    # Then condition it on the residuals of the cell's audited rows.
     residuals = answers.means(evidence.truth - chances)
     residuals -= (answers.sizes * residuals).sum(axis=0) / max(answers.sizes.sum(), 1e-300)
-    variances = left + (doubts + np.abs(errors) / 2) / answers.effective_sizes
-    likelihoods += _log_density(residuals - errors, variances)
-    errors, left = errors + left / variances * (residuals - errors), left - left**2 / variances
+    variances = error_variances + (doubts + np.abs(errors) / 2) / answers.effective_sizes
+    log_likelihoods += _log_density(residuals - errors, variances)
+    errors = errors + error_variances / variances * (residuals - errors)
+    error_variances = error_variances - error_variances**2 / variances
 
-    posterior = _posterior(likelihoods)
+    posterior = _posterior(log_likelihoods)
     mean = (posterior * errors).sum(axis=0)
-    return mean, (posterior * (left + (errors - mean) ** 2)).sum(axis=0).clip(0)
+    return mean, (posterior * (error_variances + (errors - mean) ** 2)).sum(axis=0).clip(0)
 
 
 def _log_density(values: Floats, variances: Floats) -> Floats:
@@ -76,11 +85,11 @@ def _log_density(values: Floats, variances: Floats) -> Floats:
 
 
 def _posterior(log_likelihoods: Floats) -> Floats:
-    """[M, G, C]: each cell's belief in each of M scales, with their weights found by EM."""
+    """Return each cell's posterior over M scales [M, G, C], with mixture weights found by EM."""
     likelihoods = softmax(log_likelihoods.T).T
     scales, groups, _ = likelihoods.shape
     weights = np.ones(scales)
-    for _ in range(_ROUNDS):
+    for _ in range(_EM_ROUNDS):
         posterior: Floats = likelihoods * weights[:, None, None]
         posterior /= posterior.sum(axis=0)
         weights = posterior.sum(axis=(1, 2)) * (groups - 1) / groups + _PRIOR_CELLS / scales

@@ -5,7 +5,7 @@ from math import ceil, inf
 
 from handful.core.audit import FEWEST_AUDITED
 from handful.insight.counting.scored import Scored
-from handful.insight.counting.tally import Tally
+from handful.insight.counting.tally import NORMAL_QUANTILE, Tally
 
 _REACH, _USUAL_ROWS = 0.05, 100
 
@@ -14,7 +14,7 @@ def rows_to_check(scored: Scored) -> int:
     """Return how many answers it takes for every figure to be corrected.
 
     Those are the audit's rows that wait, and a sample of any rows that no audit has drawn from.
-    That is large enough to bring each share's interval within about five points.
+    That sample is large enough to bring each share's interval within about five points.
     """
     if not scored.evidence.unaudited.any():
         return 0
@@ -26,23 +26,30 @@ def rows_to_check(scored: Scored) -> int:
 
 
 def rows_for_reaches(tally: Tally, reaches: Sequence[float]) -> list[int]:
-    """About how many more random rows it takes for every interval to reach only so far each way.
+    """Estimate, for each half-width in `reaches`, the random rows that every interval still needs.
 
-    With an audit, the intervals are scaled. Without one, the model's own doubt stands in for them.
+    With an audit, its intervals are scaled. Without one, the model's own doubt stands in for them.
     """
-    e, (lows, highs) = tally.evidence, tally.whole.figures.ends[:, 0] / len(tally.weights)
-    rows = e.unaudited if e.unaudited.any() else e.unknown
+    evidence = tally.evidence
+    if evidence.unaudited.any():
+        rows, done = evidence.unaudited, 0
+    else:
+        rows, done = evidence.unknown, int(evidence.audited.sum())
     if not (left := int(rows.sum())):
         return [0] * len(reaches)
-    done, chances = int(e.audited.sum()) * (not e.unaudited.any()), tally.chances.values[rows]
-    spread = 1.96**2 * (chances * (1 - chances)).mean(axis=0).max() * rows.mean() ** 2
-    reached = float((highs - lows).max() / 2) if done else inf
-    if done:  # a square reach is the spread times 1 / audited - 1 / all
+    # A squared half-width is `spread` times (1 / audited rows - 1 / all rows).
+    chances = tally.chances.values[rows]
+    spread = NORMAL_QUANTILE**2 * (chances * (1 - chances)).mean(axis=0).max() * rows.mean() ** 2
+    reached = inf
+    if done:
+        lows, highs = tally.whole.figures.ends[:, 0] / len(tally.weights)
+        reached = float((highs - lows).max() / 2)
         spread = max(spread, reached**2 / (1 / done - 1 / (done + left)))
-    wanted = (1 / (reach**2 / spread + 1 / (done + left)) - done for reach in reaches)
-    return [
-        0
-        if reach >= reached and done >= FEWEST_AUDITED
-        else min(left, 10 * ceil(max(1, more, FEWEST_AUDITED - done) / 10))
-        for reach, more in zip(reaches, wanted, strict=True)
-    ]
+
+    def rows_for(reach: float) -> int:
+        if reach >= reached and done >= FEWEST_AUDITED:
+            return 0
+        more = 1 / (reach**2 / spread + 1 / (done + left)) - done
+        return min(left, 10 * ceil(max(1, more, FEWEST_AUDITED - done) / 10))
+
+    return [rows_for(reach) for reach in reaches]

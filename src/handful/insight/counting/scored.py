@@ -26,29 +26,31 @@ class Target(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """The model that scored the rows, for the few further things that a report asks of it."""
+    """The model that scored the rows, with the few calls that a report makes on it."""
 
     description: str  # its method, encoder and seed
     vectors: Callable[[Sequence[str]], Floats]
     scores: Callable[[Sequence[str]], Scores]
-    without_context: Callable[[str], "Scored"]  # the same rows, with that context column blank
+    without_context: Callable[[str], "Scored"]  # scores the rows with that context column blank
 
 
 @dataclass(frozen=True)
 class Scored:
+    """The evidence on a sheet's rows, with their labels, texts and places in the sheet."""
+
     evidence: Evidence
-    labels: Sequence[Label]  # of its columns
-    rows: Sequence[int]  # the places of its rows: those that say something, or have a label
-    texts: Sequence[str]  # of those rows
+    labels: Sequence[Label]  # one for each column of the evidence
+    rows: Sequence[int]  # the places in the sheet of the rows that say something or have a label
+    texts: Sequence[str]  # one for each of those rows
     passages: Texts  # [T, N]: for each label, the words that speak most for it
     blank: Sequence[int] = ()  # the places of the rows that are empty or say nothing
-    waiting: int = 0  # for the audit's answer
+    waiting: int = 0  # how many rows of the audit have no answer yet
     teacher: TeacherCheck | None = None
-    context_columns: Sequence[str] = ()  # that the model read beside the texts
-    set_aside: Counter[str] = field(default_factory=Counter)  # the rows of each blank text
+    context_columns: Sequence[str] = ()  # the columns that the model read beside the texts
+    set_aside: Counter[str] = field(default_factory=Counter)  # how many rows have each blank text
     # The same rows with a column for each label and tone, if the question has tones.
     by_tone: "Scored | None" = None
-    unsampled: int = 0  # the unlabelled rows that no audit could have drawn
+    unsampled: int = 0  # how many unlabelled rows no audit could have drawn
     model: Scorer | None = None
     cautions: Sequence[str] = ()  # the warnings that any reader of these counts should see
 
@@ -68,25 +70,26 @@ class Scored:
 
     @property
     def columns(self) -> list[Label]:
+        """The labels and then their parents, as in the columns of a tally."""
         return [*self.labels, *self.parents]
 
     @cached_property
     def under(self) -> Mask:
-        """[N, P]: each parent's children. A label that is itself a parent counts among them."""
+        """A mask [N, P] of each parent's children. A label that is the parent counts among them."""
         tops = np.array([parent_of(label) or label for label in self.labels], object)
         return np.asarray(tops[:, None] == np.array(self.parents, object), bool)
 
     @cached_property
     def tally(self) -> Tally:
-        """Without survey weights."""
+        """The tally without survey weights."""
         return Tally(self.evidence, np.ones(len(self.rows)), self.under)
 
     @cached_property
     def accuracy(self) -> Interval | None:
-        """On the rows that the model labels. Only blind answers measure it."""
-        e = self.evidence
-        if not (e.blind.any() and e.unknown.any()) or e.unaudited.any():
+        """The accuracy on the rows that the model labels, measured on blind answers alone."""
+        evidence = self.evidence
+        if not (evidence.blind.any() and evidence.unknown.any()) or evidence.unaudited.any():
             return None
-        right = Tally(e.of_right_answers(), np.ones(len(self.rows)), np.zeros((1, 0), bool))
-        shares = right.whole.figures.draws.ravel() / e.unknown.sum()
+        right = Tally(evidence.of_right_answers(), np.ones(len(self.rows)), np.zeros((1, 0), bool))
+        shares = right.whole.figures.draws.ravel() / evidence.unknown.sum()
         return Interval(*np.round([shares.mean(), *np.percentile(shares, TAILS)], 4).tolist())

@@ -20,26 +20,28 @@ from handful.insight.counting.evidence import Evidence
 from handful.insight.counting.group_errors import group_errors
 from handful.insight.counting.wording import Wording
 
-TAILS = (2.5, 97.5)
-# Rows whose log-odds lie between two of these are drawn together.
+TAILS = (2.5, 97.5)  # the percentiles that bound a 95% interval
+NORMAL_QUANTILE = 1.96  # the half-width of that interval, in standard errors
+# Rows whose log-odds lie between two of these edges share one binomial draw.
 _EDGES = (-6.0, -4.5, -3.5, -2.5, -1.5, -0.5, 0.5, 1.5, 3.0)
 _DRAWS, _FEWEST_DRAWS, _MOST_VARIATES = 2000, 200, 2_500_000
 # A cell with fewer unlabelled rows would give away the prediction of one that the audit waits for.
-_CROWD = 10
-_RAW_POWER, _ENOUGH_MISTAKES, _FEW_WRONG = 8, 5, 0.04  # chosen on the development sheets
+_FEWEST_TO_HIDE_AMONG = 10
+# These set the weight of the raw counts, and were chosen on the development sheets.
+_RAW_POWER, _ENOUGH_MISTAKES, _FEW_WRONG = 8, 5, 0.04
 _RAKINGS, _NEWTON_STEPS, _TINY = 60, 8, 1e-12
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Of G cells and C labels, in rows or in the sum of their weights."""
+    """The counts of C targets in G cells, in rows or in the sum of their weights."""
 
     bases: Floats  # [G, 1]
     unaudited: Floats  # [G, C]: rows with neither a label nor a sample that speaks for them
     predicted: Floats  # [G, C]
-    known: Floats  # [G, C]: what is not estimated
-    estimated: Floats  # [G, C]
-    draws: Floats  # [D, G, C], of `estimated`
+    known: Floats  # [G, C]: the part of each count that is taken as it is
+    estimated: Floats  # [G, C]: the part that is estimated from the audit
+    draws: Floats  # [D, G, C]: posterior draws of that part
 
     @property
     def estimates(self) -> Floats:
@@ -55,7 +57,7 @@ class Figures:
 
     @cached_property
     def ends(self) -> Floats:
-        """[2, G, C]: the intervals."""
+        """The lower and the upper ends of the intervals [2, G, C]."""
         lows, highs = np.percentile(self.draws, TAILS, axis=0, method="nearest")
         ends = [np.minimum(lows, self.estimated), np.maximum(highs, self.estimated)]
         return np.array([self.known + end for end in ends])
@@ -68,13 +70,17 @@ class Figures:
         pairs = replace(pairs, estimated=pairs.estimates * factors - pairs.known)
         count = max(len(self.draws), len(pairs.draws))
         draws = [np.resize(each.draws, (count, *each.known.shape)) for each in (self, pairs)]
-        names = "unaudited", "predicted", "known", "estimated"
-        joined = (np.hstack([getattr(self, name), getattr(pairs, name)]) for name in names)
-        unaudited, predicted, known, estimated = joined
-        return Figures(self.bases, unaudited, predicted, known, estimated, np.dstack(draws))
+        return Figures(
+            bases=self.bases,
+            unaudited=np.hstack([self.unaudited, pairs.unaudited]),
+            predicted=np.hstack([self.predicted, pairs.predicted]),
+            known=np.hstack([self.known, pairs.known]),
+            estimated=np.hstack([self.estimated, pairs.estimated]),
+            draws=np.dstack(draws),
+        )
 
     def merge_cells(self, members: Mask) -> "Figures":
-        """Add them up into the cells that `members` [n, G] marks."""
+        """Add up the cells into n larger ones, whose parts `members` [n, G] marks."""
         arrays = self.bases, self.unaudited, self.predicted, self.known, self.estimated, self.draws
         return Figures(*(members.astype(float) @ each for each in arrays))
 
@@ -87,7 +93,7 @@ class Margin(NamedTuple):
 
 
 class Tally:
-    """Counts any cells of one sheet's rows.
+    """Counts the labels in any division of one sheet's rows into cells.
 
     `under` [N, P] marks the children of each parent. Parents are the last of the C columns.
     """
@@ -111,47 +117,66 @@ class Tally:
 
     def figures(self, codes: Indices, count: int, margins: Sequence[Margin]) -> Figures:
         """Count `count` cells, raked to the `margins`. `codes` gives each row's cell."""
-        e, cells = self.evidence, Cells(codes, count, self.weights)
-        hidden = e.waiting & (np.bincount(codes, e.unknown, count)[codes] < _CROWD)
-        carried = _fill_hidden(e.carried, hidden, e.unknown)
-        is_open = (e.unknown & e.frame)[:, None]
-        figures = Figures(
-            cells.sizes,
-            cells.sums(1.0 * e.unaudited[:, None]).repeat(e.truth.shape[1], axis=1),
-            cells.sums((e.carried & ~hidden[:, None]).astype(float)),
-            cells.sums(carried * ~is_open),
-            np.zeros((count, e.truth.shape[1])),
-            np.zeros((1, count, e.truth.shape[1])),
+        evidence, cells = self.evidence, Cells(codes, count, self.weights)
+        hidden = evidence.waiting & (
+            np.bincount(codes, evidence.unknown, count)[codes] < _FEWEST_TO_HIDE_AMONG
         )
-        if not (room := cells.sums(1.0 * is_open)).any():
+        carried = _fill_hidden(evidence.carried, hidden, evidence.unknown)
+        is_estimated = (evidence.unknown & evidence.frame)[:, None]
+        column_count = evidence.truth.shape[1]
+        figures = Figures(
+            bases=cells.sizes,
+            unaudited=cells.sums(1.0 * evidence.unaudited[:, None]).repeat(column_count, axis=1),
+            predicted=cells.sums((evidence.carried & ~hidden[:, None]).astype(float)),
+            known=cells.sums(carried * ~is_estimated),
+            estimated=np.zeros((count, column_count)),
+            draws=np.zeros((1, count, column_count)),
+        )
+        capacity = cells.sums(1.0 * is_estimated)
+        if not capacity.any():
             return figures
-        values = _fill_hidden(self.chances.values, hidden, e.unknown)
+        values = _fill_hidden(self.chances.values, hidden, evidence.unknown)
         expected, draws = self._simulate(cells, values)
         # The audit speaks for its whole frame. So rows that were labelled later are drawn with the
         # others, and what they turned out to be is taken away. How they were picked cannot matter.
-        later = cells.sums(1.0 * (e.truth & (e.frame & e.labelled & ~e.audited)[:, None]))
-        expected = (expected - later).clip(cells.sums(values * is_open) / 10, room)
-        expected += self._raw_weight * (cells.sums(carried * is_open) - expected)
-        estimated = self._rake(expected, room, codes, margins)
-        return replace(figures, estimated=estimated, draws=(draws - later).clip(0, room))
+        is_later = evidence.frame & evidence.labelled & ~evidence.audited
+        labelled_later = cells.sums(1.0 * (evidence.truth & is_later[:, None]))
+        expected = (expected - labelled_later).clip(
+            cells.sums(values * is_estimated) / 10, capacity
+        )
+        expected += self._raw_weight * (cells.sums(carried * is_estimated) - expected)
+        estimated = self._rake(expected, capacity, codes, margins)
+        return replace(
+            figures, estimated=estimated, draws=(draws - labelled_later).clip(0, capacity)
+        )
 
     @cached_property
     def _raw_weight(self) -> float:
-        """An audit can hardly better the raw counts of a model that is nearly always right, until
-        it has met enough of its mistakes."""
-        e, chances = self.evidence, self.chances.values
-        right = np.where(e.chosen, chances, 1 - chances).min(axis=1)[e.unknown].mean()
-        mistakes = (e.chosen != e.truth).any(axis=1)[e.audited].sum()
-        weight = float(right**_RAW_POWER / (1 + (mistakes / _ENOUGH_MISTAKES) ** 2))
-        is_nearly_right = mistakes < _ENOUGH_MISTAKES and mistakes <= _FEW_WRONG * e.audited.sum()
-        return 1.0 if is_nearly_right and e.audited.sum() >= FEWEST_AUDITED else weight
+        """The weight that the raw counts get beside the corrected ones.
+
+        An audit can hardly better the raw counts of a model that is nearly always right, until it
+        has met enough of its mistakes.
+        """
+        evidence, chances = self.evidence, self.chances.values
+        right = np.where(evidence.chosen, chances, 1 - chances).min(axis=1)[evidence.unknown].mean()
+        mistakes = (evidence.chosen != evidence.truth).any(axis=1)[evidence.audited].sum()
+        audited = evidence.audited.sum()
+        is_nearly_right = mistakes < _ENOUGH_MISTAKES and mistakes <= _FEW_WRONG * audited
+        if is_nearly_right and audited >= FEWEST_AUDITED:
+            return 1.0
+        return float(right**_RAW_POWER / (1 + (mistakes / _ENOUGH_MISTAKES) ** 2))
 
     def _simulate(self, cells: Cells, values: Floats) -> tuple[Floats, Floats]:
-        """The rows of the frame that the audit did not draw: expected [G, C], and drawn."""
-        e, random = self.evidence, np.random.default_rng(0)
-        rows, shape = e.frame & ~e.audited, (cells.count, values.shape[1], len(_EDGES) + 1)
-        strata = np.digitize(values[rows], sigmoid(np.array(_EDGES)))
-        places = (cells.codes[rows, None] * shape[1] + np.arange(shape[1])) * shape[2] + strata
+        """Return the expected counts [G, C] among the frame's undrawn rows, and draws of them.
+
+        Each cell's rows are binned by their chance of each label, and each bin is a binomial whose
+        log-odds vary with the error of the correction and with the cell's own error.
+        """
+        evidence, random = self.evidence, np.random.default_rng(0)
+        rows = evidence.frame & ~evidence.audited
+        shape = cells.count, values.shape[1], len(_EDGES) + 1
+        bins = np.digitize(values[rows], sigmoid(np.array(_EDGES)))
+        places = (cells.codes[rows, None] * shape[1] + np.arange(shape[1])) * shape[2] + bins
         weights = np.broadcast_to(self.weights[rows, None], places.shape)
 
         def totals(factors: Any) -> Floats:
@@ -161,63 +186,72 @@ class Tally:
         sizes = totals(1)
         rates = (totals(values[rows]) + _TINY) / (sizes + 2 * _TINY)
         leverage, widths = totals(self.chances.leverage[rows]) / sizes.clip(_TINY), np.zeros(1)
-        if len(np.unique(cells.codes[e.frame])) > 1:
-            errors, variances = group_errors(e, values, self.wording, cells)
+        if len(np.unique(cells.codes[evidence.frame])) > 1:
+            errors, variances = group_errors(evidence, values, self.wording, cells)
             rates, slopes = _shift_rates(rates, sizes, errors)
             widths = np.sqrt(np.log1p(variances / slopes**2))  # as for a log-normal share
 
+        # With survey weights, a bin's trials are its effective sample size.
         trials = np.round(sizes**2 / totals(weights).clip(_TINY)).astype(int)
-        filled = cell, label, _ = np.nonzero(trials)
+        filled = np.nonzero(trials)
+        cell, label, _ = filled
         count = int(np.clip(_MOST_VARIATES // max(len(cell), 1), _FEWEST_DRAWS, _DRAWS))
-        shared, own = self.chances.draw(count, random), random.normal(size=(count, *shape[:2]))
-        odds = logit(rates[filled]) + (own * widths)[:, cell, label]
-        odds += shared[:, label, 0] + shared[:, label, 1] * leverage[filled]
-        drawn = random.binomial(trials[filled], sigmoid(odds)) * (sizes[filled] / trials[filled])
+        label_errors = self.chances.draw(count, random)
+        cell_errors = random.normal(size=(count, *shape[:2]))
+        logits = logit(rates[filled]) + (cell_errors * widths)[:, cell, label]
+        logits += label_errors[:, label, 0] + label_errors[:, label, 1] * leverage[filled]
+        drawn = random.binomial(trials[filled], sigmoid(logits)) * (sizes[filled] / trials[filled])
         sums = Cells(cell * shape[1] + label, shape[0] * shape[1], np.ones(len(cell))).sums(drawn.T)
         return (sizes * rates).sum(axis=2), sums.T.reshape(count, *shape[:2])
 
     def _rake(
-        self, estimated: Floats, room: Floats, codes: Indices, margins: Sequence[Margin]
+        self, estimated: Floats, capacity: Floats, codes: Indices, margins: Sequence[Margin]
     ) -> Floats:
-        """Iterative proportional fitting, to the margins and to each cell's own rows."""
+        """Scale the estimates to the margins and to each cell's rows, by proportional fitting."""
         coarser = []
         for margin in margins:
-            own = np.zeros(len(room), int)
-            own[codes] = margin.codes
-            coarser.append(Cells(own, len(margin.figures.bases), np.ones(len(own))))
+            coarse_codes = np.zeros(len(capacity), int)
+            coarse_codes[codes] = margin.codes
+            coarser.append(
+                Cells(coarse_codes, len(margin.figures.bases), np.ones(len(coarse_codes)))
+            )
         for _ in range(_RAKINGS if margins else 0):
-            estimated = self._within_bounds(estimated, room)
+            estimated = self._within_bounds(estimated, capacity)
             for cells, margin in zip(coarser, margins, strict=True):
                 factors = margin.figures.estimated / cells.sums(estimated).clip(_TINY)
                 estimated = estimated * factors[cells.codes]
-        return self._within_bounds(estimated, room)
+        return self._within_bounds(estimated, capacity)
 
-    def _within_bounds(self, estimated: Floats, room: Floats) -> Floats:
-        labels, parents = np.split(np.minimum(estimated, room), [len(self._under)], axis=1)
-        if not self.evidence.kind.is_single:  # a row counts once for a parent
+    def _within_bounds(self, estimated: Floats, capacity: Floats) -> Floats:
+        """Keep the estimates within each cell's rows, and parents in step with their children."""
+        labels, parents = np.split(np.minimum(estimated, capacity), [len(self._under)], axis=1)
+        if not self.evidence.kind.is_single:  # A row with two children counts once for the parent.
             largest = (labels[:, :, None] * self._under).max(axis=1)
             return np.hstack([labels, parents.clip(largest, labels @ self._under)])
-        labels = labels * room / labels.sum(axis=1, keepdims=True).clip(_TINY)
+        labels = labels * capacity / labels.sum(axis=1, keepdims=True).clip(_TINY)
         return np.hstack([labels, labels @ self._under])
 
 
 def _fill_hidden(values: Any, hidden: Mask, among: Mask) -> Floats:
-    """Set the `hidden` rows to the mean of those that they are `among`."""
+    """Replace the values of the `hidden` rows by the mean of the rows that they are `among`."""
     if not hidden.any():
         return np.asarray(values, float)
     return np.asarray(np.where(hidden[:, None], values[among].mean(axis=0), values))
 
 
 def _shift_rates(rates: Floats, sizes: Floats, errors: Floats) -> tuple[Floats, Floats]:
-    """Move each cell's rates [G, C, B] by the same log-odds, until their mean has moved by its
-    error. With how fast that mean then changes with the log-odds."""
+    """Shift each cell's rates [G, C, B] by one log-odds, so that their mean moves by its error.
+
+    Return the new rates, and the derivative of their mean by the log-odds.
+    """
     parts = sizes / sizes.sum(axis=2, keepdims=True).clip(_TINY)
     mean = (parts * rates).sum(axis=2).clip(1e-7, 1 - 1e-7)
-    left = np.where(errors < 0, mean, 1 - mean)  # which a move approaches, and never passes
-    target = mean - np.sign(errors) * left * np.expm1(-np.abs(errors) / left)
-    odds = logit(rates)
+    # The mean may approach 0 or 1, but must not pass it.
+    headroom = np.where(errors < 0, mean, 1 - mean)
+    target = mean - np.sign(errors) * headroom * np.expm1(-np.abs(errors) / headroom)
+    logits = logit(rates)
     for _ in range(_NEWTON_STEPS):
         slopes = (parts * rates * (1 - rates)).sum(axis=2) + 1e-9
-        odds += ((target - (parts * rates).sum(axis=2)) / slopes).clip(-1, 1)[..., None]
-        rates = sigmoid(odds)
+        logits += ((target - (parts * rates).sum(axis=2)) / slopes).clip(-1, 1)[..., None]
+        rates = sigmoid(logits)
     return rates, slopes

@@ -12,45 +12,46 @@ from handful.core.notices import warn
 from handful.core.tones import likeliest_tones
 from handful.insight.counting.scored import Scored
 
-# Of the audit's rows, so many may lack a tone. The model's tones then stand in for theirs.
+# This share of the audit's rows may lack a tone. The model's tones then stand in for theirs.
 _MOST_UNTONED = 0.1
 
 
 def by_tone(scored: Scored, tones: Floats, given: Sequence[Answer | None]) -> Scored:
     """Return the rows with a column for each label and tone. `tones` [T, N, 4] are the model's."""
-    e, places = scored.evidence, {label: at for at, label in enumerate(scored.labels)}
-    said = np.full(e.truth.shape, -1)
-    for row in np.flatnonzero(e.labelled).tolist():
-        answer = given[row]
-        for label, tone in answer.tones.items() if answer else ():
-            said[row, places[label]] = TONES.index(tone)
-    untoned = e.labelled & (e.truth & (said < 0)).any(axis=1)
+    evidence, places = scored.evidence, {label: at for at, label in enumerate(scored.labels)}
+    given_tones = np.full(evidence.truth.shape, -1)  # an index into TONES, or -1 for none
+    for row in np.flatnonzero(evidence.labelled).tolist():
+        if answer := given[row]:
+            for label, tone in answer.tones.items():
+                given_tones[row, places[label]] = TONES.index(tone)
+    untoned = evidence.labelled & (evidence.truth & (given_tones < 0)).any(axis=1)
     predicted = likeliest_tones(tones)
     model_tones, best_tones = (
         each[:, :, None] == np.arange(len(TONES))
-        for each in (predicted, np.where(said < 0, predicted, said))
+        for each in (predicted, np.where(given_tones < 0, predicted, given_tones))
     )
-    truth, chosen = e.truth[:, :, None] & best_tones, e.chosen[:, :, None] & model_tones
-    probabilities, frames = e.probabilities[:, :, None] * tones, e.frames
-    if (lacking := int((untoned & e.audited).sum())) > _MOST_UNTONED * e.audited.sum():
+    truth = evidence.truth[:, :, None] & best_tones
+    chosen = evidence.chosen[:, :, None] & model_tones
+    probabilities, frames = evidence.probabilities[:, :, None] * tones, evidence.frames
+    lacking = int((untoned & evidence.audited).sum())
+    if lacking > _MOST_UNTONED * evidence.audited.sum():
         warn(
             f"The counts by tone are raw, since {counted(lacking, 'row')} of the audit lack a "
-            "tone. "
-            'Give each label of those rows one, as in "staff (positive)".'
+            'tone. Give each label of those rows one, as in "staff (positive)".'
         )
-        frames = 0 * frames
+        frames = np.zeros_like(frames)
     # A row without tones is estimated like the unlabelled ones, from its true labels.
-    guessed = untoned & ~(e.audited & (frames > 0))
-    probabilities[guessed] = (e.truth[:, :, None] * tones)[guessed]
+    guessed = untoned & ~(evidence.audited & (frames > 0))
+    probabilities[guessed] = (evidence.truth[:, :, None] * tones)[guessed]
     chosen[guessed] = truth[guessed]
-    frames = np.where(guessed & (frames == 0), np.bincount(frames, frames > 0).argmax(), frames)
-    evidence = replace(
-        e,
+    largest_frame = np.bincount(frames, frames > 0).argmax()
+    pairs = replace(
+        evidence,
         probabilities=probabilities.reshape(len(tones), -1),
         chosen=chosen.reshape(len(tones), -1),
         truth=(truth & ~guessed[:, None, None]).reshape(len(tones), -1),
-        labelled=e.labelled & ~guessed,
-        sample=e.sample & ~guessed,
-        frames=frames,
+        labelled=evidence.labelled & ~guessed,
+        sample=evidence.sample & ~guessed,
+        frames=np.where(guessed & (frames == 0), largest_frame, frames),
     )
-    return replace(scored, evidence=evidence, labels=range(evidence.truth.shape[1]), teacher=None)
+    return replace(scored, evidence=pairs, labels=range(pairs.truth.shape[1]), teacher=None)

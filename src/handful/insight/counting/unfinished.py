@@ -5,14 +5,16 @@ import numpy as np
 from handful.core.arrays import Floats, Indices, Mask
 from handful.core.notices import warn
 
-_FEW_WAITING = 0.05  # of a sample: these cannot move a share by more than its usual interval
-_UNLIKE = 2.8  # standard deviations. Rows left at random pass both tests 99 times in 100.
+# If at most this share of a sample waits, it cannot move a share by more than its usual interval.
+_FEW_WAITING = 0.05
+# This is in standard deviations. Rows that wait at random pass both tests 99 times in 100.
+_UNLIKE = 2.8
 
 
 def drop_biased_strata(
     frames: Indices, sample: Mask, labelled: Mask, confidences: Floats
 ) -> Indices:
-    """Each row's stratum, or 0 if its sample was answered from one end, or where it was easy."""
+    """Return the frames, with 0 for any whose sample was answered from one end or where easy."""
     frames = frames.copy()
     for stratum in np.unique(frames[sample & ~labelled & (frames > 0)]):
         rows = np.flatnonzero(sample & (frames == stratum))
@@ -24,7 +26,7 @@ def drop_biased_strata(
 
 
 def describe_bias(places: Indices, waiting: Mask, confidences: Floats) -> str | None:
-    """Why the answered rows of a sample do not stand for it, if they do not."""
+    """Say why a sample's answered rows are not a random part of it, or return None if they are."""
     if not _FEW_WAITING < waiting.mean() < 1:
         return None
     if _are_unlike(places, waiting):
@@ -37,7 +39,7 @@ def describe_bias(places: Indices, waiting: Mask, confidences: Floats) -> str | 
 
 
 def _are_unlike(values: Floats | Indices, chosen: Mask) -> bool:
-    """Mann and Whitney's test, as a correlation with the ranks."""
+    """Apply the Mann-Whitney test, in the form of a correlation with the ranks."""
     ranks = np.searchsorted(np.sort(values), values)
     if not np.ptp(ranks):
         return False

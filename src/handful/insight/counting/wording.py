@@ -14,27 +14,27 @@ from handful.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Wording:
-    """Each text's vector, less what a regression on its chances explains."""
+    """A ridge regression of the texts' vectors on their chances. Its residuals are the wording."""
 
-    explained: Floats  # [C, d]
-    spread: float  # the mean square of what is left
+    coefficients: Floats  # [C, d]
+    residual_variance: float
 
     @classmethod
     def of(cls, vectors: Floats, chances: Floats) -> Self:
         centred = (chances - chances.mean(axis=0)).astype("f4")
         products = centred.T @ vectors
-        explained = np.linalg.solve(centred.T @ centred + 0.1 * np.eye(len(products)), products)
+        coefficients = np.linalg.solve(centred.T @ centred + 0.1 * np.eye(len(products)), products)
         # `np.var` would make a second array as large as the vectors.
         mean_square = np.einsum("td,td->t", vectors, vectors).mean(dtype=float)
         variance = mean_square - np.square(vectors.mean(axis=0, dtype=float)).sum()
-        left = variance - (explained * products).sum() / len(vectors)
-        return cls(explained, max(float(left), 1e-6))
+        residual = variance - (coefficients * products).sum() / len(vectors)
+        return cls(coefficients, max(float(residual), 1e-6))
 
     def distances(self, vectors: Floats, chances: Floats, noise: Floats) -> Floats:
-        """[n, 1]: squared, from n differences of mean vectors and of mean chances.
+        """Return squared distances in wording [n, 1], from n gaps in mean vector and mean chance.
 
-        Random sets of the same sizes would be `noise` [n, 1] apart, and that is taken off.
+        Random sets of the same sizes would be `noise` [n, 1] apart, and that is subtracted.
         """
-        squares = np.square(vectors - chances @ self.explained).sum(axis=1, keepdims=True)
-        excess: Floats = (squares / self.spread - noise).clip(0)
+        squares = np.square(vectors - chances @ self.coefficients).sum(axis=1, keepdims=True)
+        excess: Floats = (squares / self.residual_variance - noise).clip(0)
         return excess

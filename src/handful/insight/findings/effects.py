@@ -3,7 +3,7 @@
 A regression on the model's labels is biased by its mistakes. Two estimates allow for those, and
 their errors partly cancel. The first regresses the score on each row's chances, which is regression
 calibration. The second lets each row's own score update its chances, by as much as the audit
-supports, and solves the least squares that the true labels are then expected to give.
+supports, and solves the normal equations that the true labels are then expected to give.
 """
 
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ from handful.core.arrays import Floats, Indices, Mask
 from handful.insight.counting.cells import Cells
 from handful.insight.counting.evidence import Evidence
 
-# These were chosen on the development sheets. The ridge penalties are in rows. In theory, a score
-# moves a label's log-odds by its effect over the residual variance; the update is a multiple of
-# that.
+# These were chosen on the development sheets. The ridge penalties are in rows.
 _CALIBRATION_RIDGE, _RIDGE, _CALIBRATION_WEIGHT = 6.0, 3.0, 0.35
+# In theory, a row's residual score moves a label's log-odds by the label's effect over the residual
+# variance. The update is a multiple of that, and has a normal prior with this mean and spread.
 _USUAL_UPDATE, _UPDATE_SPREAD, _NEWTON_STEPS = 0.5, 0.2, 4
-# What neither estimate removes, as a share of the effects, for labels that are wholly in doubt.
+# The bias that neither estimate removes is this share of an effect whose label is wholly in doubt.
 _BIAS = 0.15
 
 
@@ -40,8 +40,8 @@ def estimate_effects(
 ) -> Effects:
     """Regress `scores` [T] on the labels whose `chances` [T, C] are given.
 
-    Each run of `family_size` columns excludes one another, as a topic's tones do. Rows of weight 0
-    are left out. With one label a row, an effect is the difference from all other rows.
+    The labels in each run of `family_size` columns are exclusive, as a topic's tones are. Rows of
+    weight 0 are left out. With one label a row, an effect is the difference from all other rows.
     """
     rows, count = weights > 0, chances.shape[1]
     chances, truth = chances[rows].astype("f4"), evidence.truth[rows, :count]
@@ -56,9 +56,11 @@ def estimate_effects(
     calibrated = inverse @ (centred.T @ (weights * scores))
 
     residuals = scores - (chances - shares) @ calibrated
-    leads = np.outer(residuals / np.average(residuals**2, weights=weights), calibrated).astype("f4")
-    update = _fit_update(chances[audited], leads[audited], truth[audited], family_size)
-    updated = np.where(labelled, truth, _tilted(chances, update * leads, family_size))
+    log_ratios = np.outer(residuals / np.average(residuals**2, weights=weights), calibrated).astype(
+        "f4"
+    )
+    update = _fit_update(chances[audited], log_ratios[audited], truth[audited], family_size)
+    updated = np.where(labelled, truth, _tilted(chances, update * log_ratios, family_size))
     expected = _expected_least_squares(updated, family_size, scores, weights)
     values = _CALIBRATION_WEIGHT * calibrated + (1 - _CALIBRATION_WEIGHT) * expected
 
@@ -75,20 +77,20 @@ def estimate_effects(
 
 
 def _tilted(chances: Floats, log_odds: Floats, family_size: int) -> Floats:
-    """Add `log_odds` [T, C] to the chances, against that of none of their family."""
+    """Add `log_odds` [T, C] to each label's odds against having no label of its family."""
     shape = len(chances), chances.shape[1] // family_size, family_size
     odds = (chances * np.exp(log_odds.clip(-20, 20))).reshape(shape)
     none = (1 - chances.reshape(shape).sum(axis=2, keepdims=True)).clip(1e-6)
     return np.asarray(odds / (odds.sum(axis=2, keepdims=True) + none)).reshape(chances.shape)
 
 
-def _fit_update(chances: Floats, leads: Floats, truth: Mask, family_size: int) -> float:
-    """A logistic regression with one coefficient and a normal prior, on the audited rows."""
+def _fit_update(chances: Floats, log_ratios: Floats, truth: Mask, family_size: int) -> float:
+    """Fit the update to the audited rows, by a logistic regression with one coefficient."""
     update, precision = _USUAL_UPDATE, _UPDATE_SPREAD**-2
     for _ in range(_NEWTON_STEPS):
-        fitted = _tilted(chances, update * leads, family_size)
-        slope = ((truth - fitted) * leads).sum() - precision * (update - _USUAL_UPDATE)
-        update += float(slope / ((fitted * (1 - fitted) * leads**2).sum() + precision))
+        fitted = _tilted(chances, update * log_ratios, family_size)
+        slope = ((truth - fitted) * log_ratios).sum() - precision * (update - _USUAL_UPDATE)
+        update += float(slope / ((fitted * (1 - fitted) * log_ratios**2).sum() + precision))
     return update
 
 
@@ -104,8 +106,10 @@ def _expected_least_squares(
 
 
 def _sampling_variances(influence: Floats, residuals: Floats, clusters: Indices) -> Floats:
-    """Take the larger of the usual variance and the cluster-robust one, which a rare label's few
-    rows can make too small."""
+    """Return the larger of the usual variance and the cluster-robust one.
+
+    The robust one alone can be too small for a label that has few rows.
+    """
     units, codes = np.unique(clusters, return_inverse=True)
     sums = Cells(codes, len(units), residuals).sums(influence)
     robust = np.square(sums).sum(axis=0) * len(units) / max(len(units) - 1, 1)

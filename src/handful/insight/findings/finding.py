@@ -1,4 +1,4 @@
-"""One thing that a report says."""
+"""The single statements that a report is made of: findings and new subjects."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,7 +21,7 @@ _CLEAR_LEAD = 1.5  # without an audit, the ratio by which one must lead the next
 
 @dataclass(frozen=True)
 class Finding:
-    """A label, or one `tone` of it, has this `share` of the rows, or of a `group` of a `column`.
+    """A statement that a label, or one `tone` of it, has this `share` of the rows or of a `group`.
 
     A difference or a trend sets that against `other_share`, of the `other_group`: the rest, or the
     earlier periods. `gap` is the first less the second. Intervals are 95%, and None where the
@@ -64,7 +64,10 @@ class Finding:
     def of_share(
         cls, kind: Kind, breakdown: Breakdown, figures: Figures, at: int, rows: Mask | None = None
     ) -> "Finding":
-        """Take the share of the target `at` in the figures' first cell, which has these `rows`."""
+        """Start a finding from the share of the target `at`, in the figures' first cell.
+
+        `rows` marks that cell's rows, which by default are all that are kept.
+        """
         label, tone = breakdown.scored.targets[at]
         ends = figures.ends[:, 0, at] / figures.bases[0]
         share, low, high = np.round([figures.shares[0, at], *ends], 5).tolist()
@@ -75,7 +78,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Subject:
-    """It has about `rows` in the latest `group` of a `column`, and `earlier_rows` before."""
+    """A new subject, with about `rows` in the latest `group` of a `column`, and few before it."""
 
     words: tuple[str, ...]
     column: str
@@ -86,13 +89,16 @@ class Subject:
     earlier_rows: int
     earlier_share: float
     quotes: tuple[Quote, ...] = ()
-    places: tuple[int, ...] = field(default=(), repr=False)  # of the latest rows, counted from 0
+    places: tuple[int, ...] = field(default=(), repr=False)  # its latest rows, counted from 0
     headline: str = ""
     detail: str = ""
 
 
 def leaders(values: Floats, draws: Floats | None) -> list[int]:
-    """Return the places of the fewest `values` [n] that hold the true largest, by any `draws`."""
+    """Return the indices of the fewest `values` [n] that are nearly sure to include the largest.
+
+    `draws` [D, n] are from the values' posterior. Without them, a fixed ratio decides.
+    """
     order = np.argsort(-values, kind="stable")
     if draws is None:
         return [at for at in order.tolist() if _CLEAR_LEAD * values[at] > values[order[0]]]

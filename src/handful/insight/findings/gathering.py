@@ -29,8 +29,9 @@ _QUOTED_DRIVERS, _FEW_UNITS = 2, 10
 def gather_findings(scored: Scored, split: Split, noun: str, has_quotes: bool) -> Results:
     """Return the findings without a title or notices. `split` covers the whole sheet."""
     breakdown = audited = Breakdown(scored, split)
-    if not (is_corrected := not audited.whole.figures.unaudited[0, 0]):
-        # Corrected and raw shares cannot be compared.
+    is_corrected = not audited.whole.figures.unaudited[0, 0]
+    if not is_corrected:
+        # Corrected and raw shares cannot be compared, so all are shown raw.
         breakdown = Breakdown(scored.without_audit(), split)
     score = None
     if split.score:
@@ -42,11 +43,12 @@ def gather_findings(scored: Scored, split: Split, noun: str, has_quotes: bool) -
     columns = breakdown.split.by
     common, drivers = search.common(), _drivers(search, split)
     contrasts, tests = search.contrasts(columns)
-    for column in (column for column in columns if column.name not in tests and split.is_asked):
-        warn(
-            f"Nothing was compared by {quoted(column.name)}: it needs two groups of {FEWEST_ROWS} "
-            "rows."
-        )
+    for column in columns:
+        if split.is_asked and column.name not in tests:
+            warn(
+                f"Nothing was compared by {quoted(column.name)}: it needs two groups of "
+                f"{FEWEST_ROWS} rows."
+            )
     dated = [column for column in columns if column.in_time and column.name in tests]
     results = Results(
         title="",
@@ -82,11 +84,13 @@ def gather_findings(scored: Scored, split: Split, noun: str, has_quotes: bool) -
 
 
 def _drivers(search: Search, split: Split) -> Sequence[Finding]:
-    score, summary, unaided = split.score, search.writer.score, search.tester
+    """Return the score's drivers in words, with quotes for the costliest."""
+    score, summary, unaided = split.score, search.writer.score, search.audited
     if score is None or summary is None:
         return []
     scored = unaided.scored
     read = [column for column in scored.context_columns if name_key(column) == name_key(score.name)]
+    # A model that read the score as context would make the score explain itself.
     if read and scored.model:
         unaided = Breakdown(scored.model.without_context(read[0]), split)
     drivers, is_single = [], scored.evidence.kind.is_single

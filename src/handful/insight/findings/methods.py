@@ -15,15 +15,17 @@ CITATION = "To cite"
 
 
 def describe_method(findings: Results, scored: Scored, tests: Mapping[str, int]) -> dict[str, str]:
-    """Return each part under its heading. The last is a paragraph for a paper."""
+    """Map each heading of the method to its text. The last is a paragraph for a paper."""
     evidence, counts, rest = scored.evidence, findings.counts, int(scored.evidence.unknown.sum())
     parts = {"Base": counts.basis}
     if not evidence.kind.is_single:
         parts["Base"] += " A row may have several labels, so shares need not add up to 100%."
-    whole = (
-        f"Of the whole sheet's {len(evidence.truth):,} rows, people" if counts.where else "People"
+    people = "People"
+    if counts.where:
+        people = f"Of the whole sheet's {len(evidence.truth):,} rows, people"
+    parts["Labels"] = (
+        f"{people} labelled {findings.labelled:,}, and those labels count as they are."
     )
-    parts["Labels"] = f"{whole} labelled {findings.labelled:,}, and those labels count as they are."
     if rest:
         parts["Labels"] += f" A model labelled the other {rest:,}."
         parts["Accuracy"] = _accuracy(findings, evidence.kind.is_single)

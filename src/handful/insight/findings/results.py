@@ -11,7 +11,9 @@ from handful.insight.findings.score import ScoreSummary
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """`findings` holds the common labels, the differences and trends by importance, and then the
+    """A sheet's findings, with the counts that they rest on.
+
+    `findings` holds the common labels, the differences and trends by importance, and then the
     drivers of any `score`.
 
     `counts` has every label's share, and `breakdowns` the same by each column. Those `in_time`
@@ -37,7 +39,7 @@ class Results:
     cluster: str | None
     units: int
     audit: AuditCheck | None
-    labelled: int  # by people, in the whole sheet
+    labelled: int  # how many rows of the whole sheet people labelled
     multi_label: bool
     noun: str  # what the rows are called, such as "reviews"
     method: Mapping[str, str] = field(default_factory=dict)
@@ -45,7 +47,7 @@ class Results:
 
     @property
     def statements(self) -> list[Finding | Subject]:
-        """All that is clear."""
+        """The findings that are clear, and the new subjects."""
         return [*(finding for finding in self.findings if finding.is_clear), *self.new_subjects]
 
     @property

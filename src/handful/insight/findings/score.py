@@ -12,15 +12,18 @@ from handful.insight.counting.scored import Scored
 from handful.insight.units import praise_direction
 from handful.tables.scores import FEWEST_SCORES, Score
 
-_SURE, _LEAST_CORRELATION = 3.0, 0.1  # the first is in standard errors
-_USUAL_LOW, _USUAL_HIGH, _HIGHEST_CODE = 1, 5, 7
-_PROMOTER, _DETRACTOR, _MOST_CODES = 9, 6, 10
+HIGHEST_DETRACTOR, LOWEST_PROMOTER = 6, 9
+# Scores and praise are clearly linked if their correlation exceeds this, and so many of its
+# standard errors.
+_LEAST_CORRELATION, _DEVIATIONS = 0.1, 3.0
+_USUAL_LOW, _USUAL_HIGH, _HIGHEST_CODE, _MOST_CODES = 1, 5, 7, 10
 
 
 @dataclass(frozen=True)
 class ScoreSummary:
-    """`rows` have a score on the scale from `worst` to `best`, including any that say nothing.
+    """The scale and the mean of a column of scores.
 
+    `rows` have a score on the scale from `worst` to `best`, including any that say nothing.
     `set_aside` gives the rows of each other value. On a scale of 0 to 10, `nps` is the share of
     `promoters` less that of `detractors`, from -100 to 100.
     """
@@ -42,7 +45,10 @@ class ScoreSummary:
 
 
 def as_the_texts_show(score: Score, scored: Scored) -> Score:
-    """Settle what the user has not said, from how far each text leans to praise."""
+    """Infer a scale's direction and its codes for no answer, from how far the texts are praise.
+
+    If the user stated the scale's ends, only warn where the texts contradict them.
+    """
     if scored.model is None:
         return score
     praise = scored.evidence.vectors @ praise_direction(scored.model.vectors)
@@ -55,22 +61,22 @@ def as_the_texts_show(score: Score, scored: Scored) -> Score:
 
 
 def summarise_score(score: Score, weights: Floats, clusters: Indices) -> ScoreSummary:
-    """Rows of weight 0 are left out. A score that a cluster's rows repeat counts once."""
+    """Summarise the scores whose weight is not 0. One that a cluster's rows repeat counts once."""
     rows = (weights > 0) & ~np.isnan(score.values)
-    values, own_weights, units = score.values[rows], weights[rows], clusters[rows]
+    values, row_weights, units = score.values[rows], weights[rows], clusters[rows]
     if len(np.unique(np.c_[units, values], axis=0)) == len(np.unique(units)):
         _, firsts = np.unique(units, return_index=True)
-        values, own_weights = values[firsts], own_weights[firsts]
+        values, row_weights = values[firsts], row_weights[firsts]
 
     def mean(of: Floats | Mask) -> float:
-        return round(float(np.average(of, weights=own_weights)), 4)
+        return round(float(np.average(of, weights=row_weights)), 4)
 
     worst, best = (score.high, score.low) if score.lower_is_better else (score.low, score.high)
     codes = dict(score.codes(weights > 0).most_common(_MOST_CODES))
     summary = ScoreSummary(score.name, worst, best, len(values), mean(values), codes)
     if not score.is_nps:
         return summary
-    promoters, detractors = mean(values >= _PROMOTER), mean(values <= _DETRACTOR)
+    promoters, detractors = mean(values >= LOWEST_PROMOTER), mean(values <= HIGHEST_DETRACTOR)
     nps = round(100 * (promoters - detractors), 1)
     return replace(summary, nps=nps, promoters=promoters, detractors=detractors)
 
@@ -88,12 +94,15 @@ def _warn_of_unlikely_ends(score: Score, values: Floats, praise: Floats) -> None
 
 
 def _without_codes(score: Score, values: Floats, praise: Floats) -> Score:
-    """Beside a scale of 1 to 5, a 0, 6 or 7 may stand for "don't know". Then its texts are less
-    extreme than those at the scale's end."""
+    """Narrow the scale to 1 to 5, if a 0, 6 or 7 beside it seems to stand for "don't know".
+
+    It does if its texts are less extreme than those at the end of the scale.
+    """
     inside = (values >= _USUAL_LOW) & (values <= _USUAL_HIGH)
-    if score.low < 0 or score.high > _HIGHEST_CODE or not (slope := _slope(values, praise, inside)):
+    slope = _slope(values, praise, inside)
+    if score.low < 0 or score.high > _HIGHEST_CODE or not slope:
         return score
-    # The score that each text suggests.
+    # This is the score that each text suggests by its praise.
     suggested = values[inside].mean() + (praise - praise[inside].mean()) / slope
 
     def falls_short(rows: Mask, end: float, outwards: int) -> bool:
@@ -110,5 +119,5 @@ def _slope(values: Floats, praise: Floats, rows: Mask) -> float:
     if rows.sum() < FEWEST_SCORES or not (np.ptp(values[rows]) and np.ptp(praise[rows])):
         return 0.0
     correlation = float(np.corrcoef(values[rows], praise[rows])[0, 1])
-    is_clear = abs(correlation) > max(_LEAST_CORRELATION, _SURE / np.sqrt(rows.sum()))
+    is_clear = abs(correlation) > max(_LEAST_CORRELATION, _DEVIATIONS / np.sqrt(rows.sum()))
     return float(correlation * praise[rows].std() / values[rows].std()) if is_clear else 0.0

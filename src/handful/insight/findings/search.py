@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from handful.core.labels import parent_of
 from handful.insight.counting.breakdown import Breakdown
 from handful.insight.counting.scored import Target
 from handful.insight.counting.tally import TAILS
-from handful.insight.findings.contrasts import Contrast, Scores, score_contrasts
+from handful.insight.findings.contrasts import Contrast, ContrastTests, score_contrasts
 from handful.insight.findings.finding import Finding, Subject, leaders
 from handful.insight.findings.quotes import Quoter
 from handful.insight.findings.sentences import Writer
@@ -22,24 +23,36 @@ from handful.insight.findings.subjects import find_subjects
 from handful.insight.findings.timeline import span
 from handful.tables.periods import BLANK, Column
 
-RISK = 0.1  # that a report has any difference or trend, where there is none
+_RISK = 0.1  # the chance that a report has any difference or trend when there is none
 _COMMON, _MOST_LEADERS, _SMALLEST_GAP, _SMALLEST_CHILD = 3, 4, 0.01, 0.02
-_FEWEST_CLUSTERS = 6  # that a new subject must be in
-# With tones, what a change in each is worth telling. One in the bare topic is told only by itself.
-_INTEREST: dict[Tone | None, float] = {"negative": 1.0, "positive": 0.7, None: 0.4}
+_FEWEST_CLUSTERS = 6  # A new subject must come up in this many clusters.
+# These weigh the tests of each tone, and of a label as a whole. Other tones are not tested.
+_TONE_WEIGHTS: dict[Tone | None, float] = {"negative": 1.0, "positive": 0.7, None: 0.4}
+
+
+class _Candidate(NamedTuple):
+    """A difference or a trend, before its quotes are picked from the `rows`."""
+
+    importance: float
+    finding: Finding
+    rows: Mask
 
 
 @dataclass(frozen=True)
 class Search:
-    """Finds what a report says. `tester` has the audit, even where the figures cannot use it."""
+    """Finds what a report says.
+
+    `breakdown` gives the figures that are shown. `audited` serves the tests, and has the audit even
+    where that covers too few of the rows to correct the figures.
+    """
 
     breakdown: Breakdown
-    tester: Breakdown
+    audited: Breakdown
     writer: Writer
     quoter: Quoter | None
 
     def common(self) -> list[Finding]:
-        """The largest labels of the top level and the largest child, then praise and complaints."""
+        """Return the largest top-level labels and the largest child, then praise and complaints."""
         scored, shares = self.breakdown.scored, self.breakdown.figures(()).shares[0]
         tops = [at for at in range(len(scored.columns)) if self._is_top(at)]
         children = [
@@ -48,27 +61,30 @@ class Search:
             if parent_of(label) and at not in tops and shares[at] >= _SMALLEST_CHILD
         ]
         findings = self._largest(tops, _COMMON)
-        findings += [replace(f, is_leading=False) for f in self._largest(children, 1, False)[:1]]
-        for tone in ("positive", "negative") if scored.by_tone else ():
-            findings += self._largest(
-                [at for at, t in enumerate(scored.targets) if t.tone == tone], 2
-            )
+        largest_child = self._largest(children, 1, may_lead=False)[:1]
+        findings += [replace(finding, is_leading=False) for finding in largest_child]
+        if scored.by_tone:
+            for tone in ("positive", "negative"):
+                toned = [at for at, target in enumerate(scored.targets) if target.tone == tone]
+                findings += self._largest(toned, 2)
         return findings
 
     def contrasts(self, columns: Sequence[Column]) -> tuple[list[Finding], dict[str, int]]:
-        """The differences and trends, and how many comparisons each column allowed."""
-        claims, ranked = self._claims, list[tuple[float, Finding, Mask]]()
-        scored = [(c, scores) for c in columns if (scores := score_contrasts(self.tester, c))]
-        for column, scores in scored:
-            told = [*self._clear_contrasts(column, scores, RISK / len(scored))]
-            toned = {finding.label for _, finding, _ in told if finding.tone}
-            ranked += [each for each in told if each[1].tone or each[1].label not in toned]
-        ranked.sort(key=lambda each: -each[0])
-        tests = {c.name: len(s.contrasts) * int(np.count_nonzero(claims)) for c, s in scored}
-        return [self.with_quotes(finding, rows) for _, finding, rows in ranked], tests
+        """Return the differences and trends, and the number of comparisons made by each column."""
+        tested = [(c, tests) for c in columns if (tests := score_contrasts(self.audited, c))]
+        ranked = list[_Candidate]()
+        for column, tests in tested:
+            clear = [*self._clear_contrasts(column, tests, _RISK / len(tested))]
+            # A change in a whole label is told only if none of its tones changed.
+            toned = {each.finding.label for each in clear if each.finding.tone}
+            ranked += [c for c in clear if c.finding.tone or c.finding.label not in toned]
+        ranked.sort(key=lambda each: -each.importance)
+        targets = int(np.count_nonzero(self._target_weights))
+        comparisons = {column.name: len(tests.contrasts) * targets for column, tests in tested}
+        return [self.with_quotes(each.finding, each.rows) for each in ranked], comparisons
 
     def subjects(self, column: Column) -> Iterator[Subject]:
-        """The subjects that are new in the latest period of a column in time."""
+        """Yield the subjects that are new in the latest period of a column in time."""
         scored, split = self.breakdown.scored, self.breakdown.split
         dated = split.kept & np.array([group != BLANK for group in column.groups])[column.codes]
         last = int(column.codes[dated].max(initial=0))
@@ -78,23 +94,31 @@ class Search:
         for rows, words in find_subjects(scored.texts, scored.evidence.vectors, latest, earlier):
             if len(np.unique(split.units[rows & latest])) < _FEWEST_CLUSTERS:
                 continue
-            now, before = int((rows & latest).sum()), int((rows & earlier).sum())
-            shares = [
+            share, earlier_share = (
                 round(float(np.average(rows[side], weights=split.weights[side])), 5)
                 for side in (latest, earlier)
-            ]
-            quotes = self.quoter.of_subject(rows & latest) if self.quoter else ()
-            places = tuple(scored.rows[at] for at in np.flatnonzero(rows & latest).tolist())
-            figures = now, shares[0], before, shares[1]
-            subject = Subject(words, column.name, column.groups[last], "", *figures, quotes, places)
+            )
+            subject = Subject(
+                words=words,
+                column=column.name,
+                group=column.groups[last],
+                text="",
+                rows=int((rows & latest).sum()),
+                share=share,
+                earlier_rows=int((rows & earlier).sum()),
+                earlier_share=earlier_share,
+                quotes=self.quoter.of_subject(rows & latest) if self.quoter else (),
+                places=tuple(scored.rows[at] for at in np.flatnonzero(rows & latest).tolist()),
+            )
             yield self.writer.subject(subject)
 
     def with_quotes(self, finding: Finding, rows: Mask) -> Finding:
+        """Add quotes to a finding, from those of the `rows` that carry its label."""
         if self.quoter is None:
             return finding
         scored = self.breakdown.scored
         at = scored.targets.index(Target(finding.label, finding.tone))
-        tally, column = self.tester.tally_of(at)
+        tally, column = self.audited.tally_of(at)
         rows, chances = rows & tally.evidence.carried[:, column], tally.chances.values[:, column]
         quotes = self.quoter.of_label(
             rows, chances, scored.columns.index(finding.label), finding.tone
@@ -102,7 +126,7 @@ class Search:
         return replace(finding, quotes=quotes)
 
     def _largest(self, places: Sequence[int], count: int, may_lead: bool = True) -> list[Finding]:
-        """Tell `count` of these targets, or as many as could well be the largest."""
+        """Return findings on the `count` largest of these targets, or on all that could lead."""
         figures, scored = self.breakdown.figures(()), self.breakdown.scored
         if not (places := [at for at in places if figures.shares[0, at] >= _SMALLEST_GAP / 2]):
             return []
@@ -121,37 +145,43 @@ class Search:
         return findings
 
     def _clear_contrasts(
-        self, column: Column, scores: Scores, risk: float
-    ) -> Iterator[tuple[float, Finding, Mask]]:
-        """Yield each finding with its importance, and the rows to quote."""
-        strengths = scores.strengths(risk, self._claims)
-        sides, interests = Sides(self.breakdown, column), _interests(scores.contrasts)
+        self, column: Column, tests: ContrastTests, risk: float
+    ) -> Iterator[_Candidate]:
+        """Yield the contrasts that pass their tests, and that the counts bear out."""
+        strengths = tests.strengths(risk, self._target_weights)
+        sides, interests = Sides(self.breakdown, column), _interests(tests.contrasts)
         for target in np.flatnonzero((np.abs(strengths) > 1).any(axis=0)).tolist():
-            signed, is_told = strengths[:, target], False
+            signed, has_finding = strengths[:, target], False
             for at in np.argsort(-np.abs(signed) * interests).tolist():
                 rises = bool(signed[at] > 0)
                 # One group's excess makes the others look low, and one step looks like several.
-                if abs(signed[at]) <= 1 or (is_told and (column.is_sequence or not rises)):
+                if abs(signed[at]) <= 1 or (has_finding and (column.is_sequence or not rises)):
                     continue
-                if found := self._compare(sides, scores.contrasts[at], target, rises):
-                    weight = scores.balances[at] ** 0.25 * interests[at] * self._claims[target]
-                    yield weight * _size(found[0]), *found
-                    is_told = True
+                if compared := self._compare(sides, tests.contrasts[at], target, rises):
+                    finding, rows = compared
+                    weight = tests.balances[at] ** 0.25 * interests[at]
+                    weight *= self._target_weights[target]
+                    yield _Candidate(weight * _size(finding), finding, rows)
+                    has_finding = True
 
     @cached_property
-    def _claims(self) -> Floats:
-        """[C]: each target's claim on the risk. A parent of one child has none, and neither has the
-        larger of two labels that mirror each other."""
+    def _target_weights(self) -> Floats:
+        """Each target's weight [C] when the risk is shared out.
+
+        A parent of one child has none, and neither has the larger of two labels that mirror each
+        other, since their tests would only repeat another's.
+        """
         scored = self.breakdown.scored
-        claims = np.array([_INTEREST.get(target.tone, 0.0) for target in scored.targets])
-        claims[len(scored.labels) : len(scored.columns)] *= scored.under.sum(axis=0) > 1
+        weights = np.array([_TONE_WEIGHTS.get(target.tone, 0.0) for target in scored.targets])
+        weights[len(scored.labels) : len(scored.columns)] *= scored.under.sum(axis=0) > 1
         tops = [at for at in range(len(scored.columns)) if self._is_top(at)]
         if len(tops) == 2 and scored.evidence.kind.is_single:
-            claims[max(tops, key=self.breakdown.figures(()).shares[0].__getitem__)] = 0
-        return claims
+            shares = self.breakdown.figures(()).shares[0]
+            weights[max(tops, key=lambda at: shares[at])] = 0
+        return weights
 
     def _is_top(self, at: int) -> bool:
-        """An only child stands in its parent's place."""
+        """Tell whether a target is at the top level. An only child stands in its parent's place."""
         scored = self.breakdown.scored
         has_several = scored.under.sum(axis=0) > 1
         if at >= len(scored.labels):
@@ -161,11 +191,13 @@ class Search:
     def _compare(
         self, sides: Sides, contrast: Contrast, target: int, rises: bool
     ) -> tuple[Finding, Mask] | None:
-        """A contrast as a finding, with the rows to quote. None unless the counts bear it out."""
+        """Return a contrast as a finding with the rows to quote, if the counts bear it out."""
         column = sides.column
-        is_pair = contrast.others.sum() == 1 or (column.is_ordered and contrast.is_step)
+        is_pair = contrast.outside.sum() == 1 or (column.is_ordered and contrast.is_step)
         if contrast.kind == "difference" and is_pair and not rises:
-            contrast, rises = replace(contrast, own=contrast.others, others=contrast.own), True
+            # Tell a difference between two sides from the side that has more.
+            contrast = replace(contrast, inside=contrast.outside, outside=contrast.inside)
+            rises = True
         figures, sign = sides.figures(contrast), 1 if rises else -1
         share, other = figures.shares[:, target].tolist()
         gaps = np.subtract(*figures.share_draws[:, :, target].T)
@@ -173,7 +205,7 @@ class Search:
         low, high = min(low, share - other), max(high, share - other)
         if sign * (share - other) < _SMALLEST_GAP or low <= 0 <= high:
             return None
-        masks = contrast.own, contrast.others
+        masks = contrast.inside, contrast.outside
         groups, others = (tuple(compress(column.groups, mask)) for mask in masks)
         rows, rest = (self.breakdown.split.kept & mask[column.codes] for mask in masks)
         finding = Finding.of_share(contrast.kind, self.breakdown, figures, target, rows)
@@ -195,12 +227,12 @@ class Search:
 
 
 def _interests(contrasts: Sequence[Contrast]) -> Floats:
-    """[n]: a lasting change is of more interest than a passing one, and a late one more still."""
-    return np.array([1.2 + c.others.mean() / 10 if c.is_step else 1.0 for c in contrasts])
+    """Weigh the contrasts [n]: a lasting change above a passing one, and a late one most."""
+    return np.array([1.2 + c.outside.mean() / 10 if c.is_step else 1.0 for c in contrasts])
 
 
 def _size(finding: Finding) -> float:
-    """The same gap counts for more in a rare label."""
+    """Return the size of a finding's gap, scaled so that it counts for more in a rare label."""
     assert finding.gap is not None and finding.other_share is not None
     middle = (finding.share + finding.other_share) / 2
     return float(abs(finding.gap) / (middle * (1 - middle)) ** 0.25)

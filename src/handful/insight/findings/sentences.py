@@ -13,7 +13,7 @@ from handful.insight.findings.timeline import end_of, start_of
 from handful.tables.names import name_key
 from handful.tables.periods import first_day_of, period_named
 
-_NAME = 90  # characters
+_LONGEST_NAME = 90  # characters
 _NOUNS = ("review", "tweet", "ticket", "message", "complaint", "post", "email", "answer")
 _MENTIONS: dict[Tone | None, str] = {
     None: "{}",
@@ -29,7 +29,7 @@ _MONTHS = (
 
 
 def in_quotes(value: object) -> str:
-    return f"“{printable(value, _NAME)}”"
+    return f"“{printable(value, _LONGEST_NAME)}”"
 
 
 def joined(words: Sequence[str], conjunction: str = "and") -> str:
@@ -41,19 +41,20 @@ def capitalised(sentence: str) -> str:
 
 
 def percent(share: float) -> str:
+    """Write a share in whole per cent, or with a decimal where it is very near 0 or 100%."""
     is_extreme = 0 < share < 0.0095 or 0.995 <= share < 1
-    return f"{share:.{int(is_extreme)}%}"
+    return f"{share:.1%}" if is_extreme else f"{share:.0%}"
 
 
 def percent_range(low: float | None, high: float | None) -> str:
-    """As in "14–20%", or empty where there is no interval to show."""
+    """Write an interval as "14–20%", or return "" if there is none to show."""
     if low is None or high is None or percent(low) == percent(high):
         return ""
     return f"{percent(low)[:-1]}–{percent(high)}"
 
 
 def with_range(finding: Finding, of: str = "") -> str:
-    """As in "17% of reviews (14–20%)"."""
+    """Write a finding's share with its interval, as in "17% of reviews (14–20%)"."""
     ends = percent_range(finding.low, finding.high)
     return " ".join(filter(None, [percent(finding.share), of, ends and f"({ends})"]))
 
@@ -61,12 +62,19 @@ def with_range(finding: Finding, of: str = "") -> str:
 def points(value: float, signed: bool = False, beside: float = 0) -> str:
     """Write a number of a score's points, with no more decimals than one `beside` it has."""
     size = max(abs(value), abs(beside))
-    digits = 2 if size < 0.95 else 1 if size < 99.5 else 0
-    rounded = round(value, digits) + 0.0  # which is never a negative zero
-    return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}".replace("-", "−")
+    if size < 0.95:
+        digits = 2
+    elif size < 99.5:
+        digits = 1
+    else:
+        digits = 0
+    rounded = round(value, digits) + 0.0  # Adding zero turns a negative zero into a plain one.
+    sign = "+" if signed and rounded else ""
+    return f"{rounded:{sign}.{digits}f}".replace("-", "−")
 
 
 def mentions(label: Label, tone: Tone | None) -> str:
+    """Name a label with its tone, as in "complaints about “noise”"."""
     return _MENTIONS[tone].format(in_quotes(label))
 
 
@@ -74,9 +82,11 @@ def period_in_words(period: str, is_short: bool = False) -> str:
     """Write 2026-06 as June 2026. Anything that is no period stays as it is."""
     if (start := start_of(period)) != period:
         return " to ".join(period_in_words(end, is_short) for end in (start, end_of(period)))
-    if not (day := first_day_of(period)) or (kind := period_named(period)) == "year":
-        return printable(period, _NAME)
-    month = f"{_MONTHS[day.month - 1][: 3 if is_short else None]} {day.year}"
+    day, kind = first_day_of(period), period_named(period)
+    if not day or kind == "year":
+        return printable(period, _LONGEST_NAME)
+    name = _MONTHS[day.month - 1]
+    month = f"{name[:3] if is_short else name} {day.year}"
     if kind == "quarter":
         return f"{period[-2:].upper()} {day.year}"
     if kind == "month":
@@ -99,29 +109,38 @@ class Writer:
     score: ScoreSummary | None = None
 
     def common(self, finding: Finding, is_first: bool, kind: str) -> Finding:
-        """`is_first` says that no other could well be commoner. `kind` is "label" or "topic"."""
+        """Describe a common label, or a common tone of one. `kind` is "label" or "topic".
+
+        `is_first` says that no other could well be commoner.
+        """
         name, figure = in_quotes(finding.label), with_range(finding, f"of {self.noun}")
         if finding.tone is None:
-            lead = f"is the most common {kind}" if is_first else "is common"
-            lead = lead if is_first or finding.share >= 0.1 else "also comes up"
-            return self._written(finding, f"{name} {lead}", f"It is in {figure}")
-        what, verb = ("praise", "praise it")
+            if is_first:
+                claim = f"is the most common {kind}"
+            elif finding.share >= 0.1:
+                claim = "is common"
+            else:
+                claim = "also comes up"
+            return self._written(finding, f"{name} {claim}", f"It is in {figure}")
+        what, verb = "praise", "praise it"
         if finding.tone == "negative":
             what, verb = "complaints", "complain about it"
         headline = f"{name} draws {'the most ' if is_first else ''}{what}"
         return self._written(finding, headline, f"{figure} {verb}")
 
     def contrast(self, finding: Finding, in_time: bool) -> Finding:
+        """Describe a trend or a difference. `in_time` says that the groups are periods."""
         assert finding.other_share is not None and finding.gap is not None
         subject, other = mentions(finding.label, finding.tone), percent(finding.other_share)
         is_plural, is_up = finding.tone == "negative", finding.gap > 0
         more, when = "more" if is_up else "less", _when(finding.groups[0])
         if finding.kind == "trend":
-            since = f"from {period_in_words(start_of(finding.groups[0]))}"
-            headline = f"{subject} {'rose' if is_up else 'fell'} {when}"
-            if finding.groups[1:]:
-                headline = f"{subject} {'have' if is_plural else 'has'} been {more} common "
-                headline += since.replace("from", "since", 1)
+            if len(finding.groups) > 1:
+                start = period_in_words(start_of(finding.groups[0]))
+                has = "have" if is_plural else "has"
+                headline = f"{subject} {has} been {more} common since {start}"
+            else:
+                headline = f"{subject} {'rose' if is_up else 'fell'} {when}"
             detail = f"The share of {self.noun} went from {other} to {with_range(finding)}"
             change = "rise" if is_up else "fall"
         elif in_time:
@@ -129,15 +148,18 @@ class Writer:
             detail = f"The share was {with_range(finding)}, against {other} at other times"
             change = "gap"
         else:
-            where = f"where {printable(finding.column, _NAME)} is {in_quotes(finding.group)}"
+            where = (
+                f"where {printable(finding.column, _LONGEST_NAME)} is {in_quotes(finding.group)}"
+            )
             headline = f"{subject} {'are' if is_plural else 'is'} {more} common {where}"
-            rest = "the others" if finding.other_group == "the rest" else None
-            detail = f"The share is {with_range(finding)}, against {other} for "
-            detail += rest or in_quotes(finding.other_group)
+            is_rest = finding.other_group == "the rest"
+            others = "the others" if is_rest else in_quotes(finding.other_group)
+            detail = f"The share is {with_range(finding)}, against {other} for {others}"
             change = "gap"
         return self._written(finding, headline, detail + _gap_in_words(finding, change))
 
     def driver(self, finding: Finding, is_single: bool) -> Finding:
+        """Describe a label's link to the score. `is_single` says that a row has one label."""
         assert self.score and finding.effect is not None and finding.cost is not None
         subject = mentions(finding.label, finding.tone)
         is_plural = finding.tone not in (None, "positive")
@@ -171,7 +193,7 @@ class Writer:
 
 
 def effect_in_words(finding: Finding, way: str = "") -> str:
-    """With a `way`, such as "worse", the figures have no sign."""
+    """Write an effect with its interval. With a `way`, such as "worse", they have no sign."""
     assert finding.effect is not None
     sign = copysign(1, finding.effect) if way else 1
     words = f"{points(sign * finding.effect, not way)} points {way}".strip()

@@ -1,4 +1,4 @@
-"""Periods that can be compared."""
+"""Preparing a column's periods for comparison, and naming spans of them."""
 
 import numpy as np
 
@@ -8,15 +8,16 @@ from handful.insight.counting.scored import Scored
 from handful.tables.comparisons import FEWEST_ROWS
 from handful.tables.periods import BLANK, Column
 
-_THINNEST = 0.02  # of the rows
+_THINNEST = 0.02  # A period with a smaller share of the rows may be joined to another.
 _SPAN = " to "
 
 
 def without_examples(periods: Column, scored: Scored) -> Column:
-    """A batch that holds only so many examples of each label is no period. Its rows go blank."""
-    e, codes, names = scored.evidence, periods.codes[scored.rows], [*periods.groups]
-    for at in np.setdiff1d(codes, codes[e.unknown | e.sample]).tolist() if e.unknown.any() else ():
-        counts = e.truth[codes == at].sum(axis=0)
+    """Blank any period that is really a batch of examples, with a quota for each label."""
+    evidence, codes, names = scored.evidence, periods.codes[scored.rows], [*periods.groups]
+    fully_labelled = np.setdiff1d(codes, codes[evidence.unknown | evidence.sample]).tolist()
+    for at in fully_labelled if evidence.unknown.any() else ():
+        counts = evidence.truth[codes == at].sum(axis=0)
         if counts.all() and quota_probability(counts) > 0.5:
             names[at] = BLANK
     values = [names[code] for code in periods.codes.tolist()]
@@ -24,7 +25,7 @@ def without_examples(periods: Column, scored: Scored) -> Column:
 
 
 def join_thin_periods(column: Column, kept: Mask) -> Column:
-    """Each is joined to those before it, from the latest back, until it has enough rows."""
+    """Join each period to those before it, from the latest back, until it has enough rows."""
     sizes = np.bincount(column.codes[kept], minlength=len(column.groups))
     dated = [at for at, group in enumerate(column.groups) if group != BLANK and sizes[at]]
     usual = np.median(np.repeat(sizes[dated], sizes[dated])) if dated else 0
@@ -39,12 +40,14 @@ def join_thin_periods(column: Column, kept: Mask) -> Column:
         runs[-2:] = [runs[-2] + runs[-1]]
     names = {at: span(column.groups[run[-1]], column.groups[run[0]]) for run in runs for at in run}
     values = [names.get(code, BLANK) for code in column.codes.tolist()]
-    order = dict.fromkeys([*(names[at] for at in dated), *{*values} & {BLANK}])
+    order = [*dict.fromkeys(names[at] for at in dated)]
+    if BLANK in values:
+        order.append(BLANK)
     return Column.of(column.name, values, order, in_time=True)
 
 
 def span(first: str, last: str) -> str:
-    """From the start of one period to the end of another."""
+    """Name the span from the start of one period to the end of another."""
     return first if first == last else f"{start_of(first)}{_SPAN}{end_of(last)}"
 
 

@@ -1,5 +1,8 @@
-"""Drawing in SVG. A chart is laid out at its least width, and its places across are written in per
-cent, so that it stretches while its text keeps its size."""
+"""Drawing in SVG.
+
+A chart is laid out at its least width, and its horizontal positions are written in per cent, so
+that it stretches while its text keeps its size.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +13,15 @@ from unicodedata import east_asian_width
 from handful.core.printable import printable
 from handful.insight.reporting.report import Rows
 
-# It gives the address of the rows behind a figure.
+# A link returns the address of the rows behind a figure.
 Link = Callable[[Rows], str]
 FONT_SIZE, LINE_HEIGHT = 12, 14
 _NARROW, _WIDE = frozenset(" .,:;'!|ijlftr()-I"), frozenset("mwMW%@&")
 
 
 class Canvas:
+    """Collects SVG elements. Each colour is the name of a token in the style sheet."""
+
     def __init__(self, width: float, link: Link | None = None) -> None:
         self.width, self.height, self._link = width, 0.0, link
         self._parts: list[str] = []
@@ -42,7 +47,7 @@ class Canvas:
         is_bold: bool = False,
         shift: float = 0,
     ) -> None:
-        """Write on a line whose middle is at `y`. The `shift` across does not stretch."""
+        """Write on a line whose middle is at `y`. `shift` moves it sideways, by fixed pixels."""
         weight = ' font-weight="600"' if is_bold else ""
         self._parts.append(
             f'<text x="{self._x(x)}" y="{y + 4:.1f}" dx="{shift:.1f}" text-anchor="{anchor}" '
@@ -78,7 +83,7 @@ class Canvas:
         )
 
     def area(self, corners: Sequence[tuple[float, float]], colour: str) -> None:
-        """A polygon takes no per cents, so it is drawn in a frame that stretches."""
+        """Fill a polygon. Its corners cannot be in per cent, so it gets a frame that stretches."""
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
         self._parts.append(
             f'<svg width="100%" height="{self.height:.0f}" preserveAspectRatio="none" '
@@ -104,12 +109,14 @@ def _attributes(style: dict[str, object]) -> str:
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
-    """Estimate it for the widest of the usual system fonts."""
+    """Estimate a text's width in pixels, in the widest of the usual system fonts."""
 
     def ems(letter: str) -> float:
         if letter in _WIDE or east_asian_width(letter) in "WF":
             return 1.0
-        return 0.36 if letter in _NARROW else 0.72 if letter.isupper() else 0.62
+        if letter in _NARROW:
+            return 0.36
+        return 0.72 if letter.isupper() else 0.62
 
     return size * sum(map(ems, text))
 
@@ -118,17 +125,25 @@ def wrapped(text: str, width: float, most_lines: int = 2, size: float = FONT_SIZ
     """Break a text between words where it can, and end it with an ellipsis if it is too long."""
     lines, rest = list[str](), printable(text, 100_000).strip()
     while rest and len(lines) < most_lines:
-        end, used = 0, 0.0
-        while end < len(rest) and (used := used + text_width(rest[end], size)) <= width + 0.01:
-            end += 1
-        if end < len(rest) and len(lines) == most_lines - 1:
+        end = _letters_that_fit(rest, width, size)
+        if end == len(rest):
+            return [*lines, rest]
+        if len(lines) == most_lines - 1:
             return [*lines, rest[: max(1, end - 1)].rstrip() + "…"]
-        breaks = rest.rfind(" ", 0, end + 1), rest.rfind("_", 0, end) + 1
-        space = max(breaks) if end < len(rest) else end
-        end = space if space > 0 else max(1, end)
+        word_break = max(rest.rfind(" ", 0, end + 1), rest.rfind("_", 0, end) + 1)
+        end = word_break or max(1, end)
         lines.append(rest[:end])
         rest = rest[end:].lstrip()
     return lines or [""]
+
+
+def _letters_that_fit(text: str, width: float, size: float) -> int:
+    used = 0.0
+    for at, letter in enumerate(text):
+        used += text_width(letter, size)
+        if used > width + 0.01:
+            return at
+    return len(text)
 
 
 def round_ticks(low: float, high: float, count: int = 4) -> list[float]:

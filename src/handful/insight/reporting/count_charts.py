@@ -30,7 +30,7 @@ _TONE_WORDS = {"positive": "praise", "negative": "complaints"}
 
 
 def shares_chart(counts: Counts, most: int) -> tuple[Bars | ToneBars, int]:
-    """Return the `most` largest, with children under their parents, and how many were left out."""
+    """Chart the `most` largest labels, with children under parents. Also say how many are not."""
     families = counts.in_families(by_size=True)
     largest = {*sorted(families, key=lambda pair: (-pair[0].estimate, not pair[1]))[:most]}
     shown = [(count, is_parent) for count, is_parent in families if (count, is_parent) in largest]
@@ -38,8 +38,8 @@ def shares_chart(counts: Counts, most: int) -> tuple[Bars | ToneBars, int]:
 
     def total(count: Count) -> Point:
         if parent_of(count.label) not in parents:
-            return point_of(count, label_text(count.label))
-        child = point_of(count, label_text(child_of(count.label)))
+            return _point_of(count, label_text(count.label))
+        child = _point_of(count, label_text(child_of(count.label)))
         return replace(child, is_child=True, colour="share")
 
     if not counts.tones:
@@ -47,37 +47,38 @@ def shares_chart(counts: Counts, most: int) -> tuple[Bars | ToneBars, int]:
     lines = []
     for count, is_parent in shown:
         tones = [] if is_parent else counts.tones_of(count)
-        lines.append((total(count), {t.tone: point_of(t, name_of(t)) for t in tones if t.tone}))
+        lines.append((total(count), {t.tone: _point_of(t, name_of(t)) for t in tones if t.tone}))
     if not parents:
         lines.sort(key=lambda line: line[1]["negative"].value - line[1]["positive"].value)
     return ToneBars(lines), len(families) - len(shown)
 
 
-def point_of(count: Count, name: str, column: str = "") -> Point:
+def _point_of(count: Count, name: str, column: str = "") -> Point:
     shares = count.share, count.share_low, count.share_high
-    return Point(name, *shares, TONE_COLOURS[count.tone], rows_of(count, column))
+    return Point(name, *shares, TONE_COLOURS[count.tone], _rows_of(count, column))
 
 
-def rows_of(count: Count, column: str = "") -> Rows:
+def _rows_of(count: Count, column: str = "") -> Rows:
     groups = (count.group,) if column and count.group else ()
     return Rows(label_text(count.label), count.tone, column if groups else "", groups)
 
 
 def name_of(of: Count | Finding | Target) -> str:
+    """Name a label with any tone, as in "noise · complaints"."""
     name = label_text(of.label)
     return f"{name} · {_TONE_WORDS.get(of.tone, of.tone)}" if of.tone else name
 
 
-def by_group(counts: Counts, target: Target) -> dict[str | None, Count]:
+def _by_group(counts: Counts, target: Target) -> dict[str | None, Count]:
     every = (*counts.counts, *counts.parents, *counts.tones)
     return {count.group: count for count in every if (count.label, count.tone) == target}
 
 
 def trend_chart(counts: Counts, target: Target, finding: Finding | None = None) -> Trend:
-    """A `finding` on a lasting change adds the means before and after it."""
-    cells, column = by_group(counts, target), counts.by[0]
+    """Chart a target's share by period. A `finding` adds the means that it compares."""
+    cells, column = _by_group(counts, target), counts.by[0]
     periods = [group for group in counts.groups if group != BLANK]
-    line = [point_of(cells[period], period_in_words(period, True), column) for period in periods]
+    line = [_point_of(cells[period], period_in_words(period, True), column) for period in periods]
     if finding is None or finding.other_share is None:
         return Trend(line)
     first, last = periods.index(finding.groups[0]), periods.index(finding.groups[-1])
@@ -86,12 +87,12 @@ def trend_chart(counts: Counts, target: Target, finding: Finding | None = None) 
 
 
 def group_bars(counts: Counts, target: Target, most: int) -> Bars:
-    """One label in the `most` largest groups, with all thin or further ones pooled."""
-    cells, sizes = by_group(counts, target), counts.groups
+    """Chart a target's share in the `most` largest groups, with thin or further ones pooled."""
+    cells, sizes = _by_group(counts, target), counts.groups
     least = min(FEWEST_ROWS, max(sizes.values()) / 2)
     kept = _largest_groups(counts, [group for group in sizes if sizes[group] >= least], most)
     kept = [*sizes] if len(sizes) - len(kept) < 2 else kept
-    bars = [point_of(cells[group], f"{group} ({sizes[group]:,})") for group in kept]
+    bars = [_point_of(cells[group], f"{group} ({sizes[group]:,})") for group in kept]
     if rest := [cells[group] for group in sizes if group not in kept]:
         share = sum(count.estimate for count in rest) / sum(count.base for count in rest)
         bars.append(Point(f"{len(rest):,} smaller groups", share, colour="share"))
@@ -99,31 +100,36 @@ def group_bars(counts: Counts, target: Target, most: int) -> Bars:
 
 
 def grid_of(whole: Counts, counts: Counts, findings: Sequence[Finding], in_time: bool) -> Grid:
-    """The largest labels or complaints and those of the `findings`, in the largest groups."""
-    usual = [count for count in whole.tones if count.tone == "negative"] or whole.counts
-    targets = [Target(count.label, count.tone) for count in sorted(usual, key=lambda c: -c.share)]
-    told = [*dict.fromkeys(Target(finding.label, finding.tone) for finding in findings)]
-    shown = [*dict.fromkeys([*told, *targets])][:_MOST_LINES]
-    shown.sort(key=lambda each: (each.tone != usual[0].tone, -by_group(whole, each)[None].share))
+    """Tabulate the largest labels or complaints, and those of the `findings`, by large groups."""
+    main_counts = [count for count in whole.tones if count.tone == "negative"] or whole.counts
+    targets = [
+        Target(count.label, count.tone) for count in sorted(main_counts, key=lambda c: -c.share)
+    ]
+    with_findings = [*dict.fromkeys(Target(finding.label, finding.tone) for finding in findings)]
+    shown = [*dict.fromkeys([*with_findings, *targets])][:_MOST_LINES]
+    shown.sort(
+        key=lambda each: (each.tone != main_counts[0].tone, -_by_group(whole, each)[None].share)
+    )
     named = {group for finding in findings for group in finding.groups}
-    is_thick = [g for g, n in counts.groups.items() if n >= FEWEST_ROWS and g != BLANK]
-    groups = _largest_groups(counts, is_thick or [*counts.groups], _MOST_GROUPS, named)
-    shares = {target: by_group(counts, target) for target in shown}
+    large_groups = [g for g, n in counts.groups.items() if n >= FEWEST_ROWS and g != BLANK]
+    groups = _largest_groups(counts, large_groups or [*counts.groups], _MOST_GROUPS, named)
+    shares = {target: _by_group(counts, target) for target in shown}
     highest = max(shares[target][group].share for target in shown for group in groups) or 1
 
     def cell(target: Target, group: str) -> Cell:
         count, mark = shares[target][group], _mark(findings, target, group)
         heat = max(1, ceil(_HEATS * count.share / highest - 1e-9))
-        return Cell(count.share, rows_of(count, counts.by[0]), mark, heat)
+        return Cell(count.share, _rows_of(count, counts.by[0]), mark, heat)
 
     has_one_tone, lines = len({target.tone for target in shown}) == 1, []
     for target in shown:
-        total = by_group(whole, target)[None]
-        cells = [*(cell(target, group) for group in groups), Cell(total.share, rows_of(total))]
+        total = _by_group(whole, target)[None]
+        cells = [*(cell(target, group) for group in groups), Cell(total.share, _rows_of(total))]
         lines.append((label_text(target.label) if has_one_tone else name_of(target), cells))
-    write = (lambda group: period_in_words(group, True)) if in_time else printable
-    headings = [*((write(group), counts.groups[group]) for group in groups), ("All", whole.rows)]
-    return Grid(headings, lines, TONE_COLOURS[shown[0].tone if has_one_tone else None])
+    names = [period_in_words(g, is_short=True) if in_time else printable(g) for g in groups]
+    headings = [(name, counts.groups[group]) for name, group in zip(names, groups, strict=True)]
+    colour = TONE_COLOURS[shown[0].tone if has_one_tone else None]
+    return Grid([*headings, ("All", whole.rows)], lines, colour)
 
 
 def _mark(findings: Sequence[Finding], target: Target, group: str) -> Literal["", "▲", "▼"]:
@@ -136,7 +142,7 @@ def _mark(findings: Sequence[Finding], target: Target, group: str) -> Literal[""
 def _largest_groups(
     counts: Counts, groups: Sequence[str], most: int, first: Collection[str] = ()
 ) -> list[str]:
-    """Return them in their own order."""
+    """Return the `most` largest groups in their own order, preferring those in `first`."""
     ranked = sorted(
         groups, key=lambda group: (group not in first, group == POOLED, -counts.groups[group])
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from handful.insight.findings.sentences import percent, percent_range, points
+from handful.insight.findings.timeline import start_of
 from handful.insight.reporting.canvas import (
     LINE_HEIGHT,
     Canvas,
@@ -23,12 +24,13 @@ from handful.insight.reporting.report import (
     Trend,
 )
 
-WIDE, NARROW = 660, 322  # the least widths, which are those of an A4 page
-_ROW, _HEAD, _AXIS, _BAR, _INDENT, _PLOT_HEIGHT = 30, 26, 20, 14, 12, 280
+WIDE, NARROW = 660, 322  # the least widths of a chart, which fit a whole and half an A4 page
+_ROW, _HEAD, _AXIS, _BAR, _INDENT, _PLOT_HEIGHT = 30, 26, 20, 14, 12, 280  # in pixels
 _Box = tuple[float, float, float, float]  # left, top, right and bottom
 
 
 def draw(chart: Chart, width: float, link: Link | None = None) -> Canvas:
+    """Draw a chart at this width in pixels. With a `link`, each figure leads to its rows."""
     canvas = Canvas(width, link)
     match chart:
         case Bars():
@@ -46,7 +48,8 @@ def draw(chart: Chart, width: float, link: Link | None = None) -> Canvas:
 
 def _bars(canvas: Canvas, chart: Bars) -> None:
     has_intervals, right = any(point.has_interval for point in chart.points), canvas.width
-    left, figures_at = _names_width(chart.points, 0.38 * right), right - 62 * has_intervals
+    left = _names_width(chart.points, 0.38 * right)
+    figures_at = right - 62 if has_intervals else right
     highest = max((point.ends[1] for point in chart.points), default=1)
     x = scale([0, max(highest, 1e-3)], left, figures_at - 46)
     canvas.height = _ROW * len(chart.points)
@@ -62,7 +65,8 @@ def _tone_bars(canvas: Canvas, chart: ToneBars) -> None:
     totals, right = [total for total, _ in chart.lines], canvas.width
     headings = ["◐ Mixed", "○ Neutral", "Any tone"] if right >= WIDE else []
     has_intervals = bool(headings) and any(total.has_interval for total in totals)
-    columns = [right - 56 * has_intervals - 60 * at for at in reversed(range(len(headings)))]
+    last_column = right - 56 if has_intervals else right
+    columns = [last_column - 60 * at for at in reversed(range(len(headings)))]
     left = _names_width(totals, (0.26 if headings else 0.36) * right)
     lowest, highest = (
         max([0.01, *(tones[tone].ends[1] for _, tones in chart.lines if tones)])
@@ -70,8 +74,8 @@ def _tone_bars(canvas: Canvas, chart: ToneBars) -> None:
     )
     x = scale([-lowest, highest], left + 34, (columns[0] - 54 if columns else right) - 34)
     canvas.height = _HEAD + _ROW * len(totals)
-    canvas.text(x(0), 10, "Negative −", "neg-ink", "end", True, -8)
-    canvas.text(x(0), 10, "+ Positive", "pos-ink", "start", True, 8)
+    canvas.text(x(0), 10, "Negative −", "neg-ink", "end", is_bold=True, shift=-8)
+    canvas.text(x(0), 10, "+ Positive", "pos-ink", "start", is_bold=True, shift=8)
     for place, heading in zip(columns, headings, strict=True):
         canvas.text(place, 10, heading, anchor="end")
     canvas.text(right, 10, "Interval" if has_intervals else "", anchor="end")
@@ -79,11 +83,9 @@ def _tone_bars(canvas: Canvas, chart: ToneBars) -> None:
     canvas.line((x(0), x(0)), (_HEAD - 2, canvas.height), "edge")
     named = _named_rows(canvas, totals, left, _HEAD)
     for (total, y), (_, tones) in zip(named, chart.lines, strict=True):
-        for point, sign in ((tones["negative"], -1), (tones["positive"], 1)) if tones else ():
-            with canvas.figure(point.rows, _share_in_words(point)):
-                _share_bar(canvas, point, x, y, sign)
-                place, anchor = x(sign * point.ends[1]), "start" if sign > 0 else "end"
-                canvas.text(place, y, _rounded(point.value), "ink", anchor, shift=5 * sign)
+        if tones:  # A parent has none.
+            _tone_bar(canvas, tones["negative"], x, y, -1)
+            _tone_bar(canvas, tones["positive"], x, y, 1)
         others = [tones.get("mixed"), tones.get("neutral"), total]
         for place, other in zip(columns, others, strict=False):
             if other:
@@ -95,10 +97,20 @@ def _tone_bars(canvas: Canvas, chart: ToneBars) -> None:
             canvas.text(right, y, percent_range(total.low, total.high), anchor="end")
 
 
+def _tone_bar(
+    canvas: Canvas, point: Point, x: Callable[[float], float], y: float, sign: int
+) -> None:
+    with canvas.figure(point.rows, _share_in_words(point)):
+        _share_bar(canvas, point, x, y, sign)
+        place, anchor = x(sign * point.ends[1]), "start" if sign > 0 else "end"
+        canvas.text(place, y, _rounded(point.value), "ink", anchor, shift=5 * sign)
+
+
 def _effects(canvas: Canvas, chart: Effects) -> None:
     right, ends = canvas.width, [end for point in chart.points for end in point.ends]
     has_intervals = right >= WIDE and any(point.has_interval for point in chart.points)
-    left, figures_at = _names_width(chart.points, 0.38 * right), right - 104 * has_intervals
+    left = _names_width(chart.points, 0.38 * right)
+    figures_at = right - 104 if has_intervals else right
     ticks = round_ticks(min(0, *ends), max(0, *ends), 6 if right >= WIDE else 3)
     span, largest = [min(0, *ends), max(1e-3, *ends)], max(abs(p.value) for p in chart.points)
     x, bottom = scale(span, left + 8, figures_at - 54), _HEAD + _ROW * len(chart.points)
@@ -123,17 +135,19 @@ def _effects(canvas: Canvas, chart: Effects) -> None:
 
 
 def _priorities(canvas: Canvas, chart: Priorities) -> None:
-    across = round_ticks(0, 1.1 * max(chart.shares))
-    up = round_ticks(0, 1.08 * (highest := max(point.value for point in chart.points)))
+    highest = max(point.value for point in chart.points)
+    across, up = round_ticks(0, 1.1 * max(chart.shares)), round_ticks(0, 1.08 * highest)
     x, y = scale(across, 36, canvas.width - 14), scale(up, _HEAD + _PLOT_HEIGHT, _HEAD)
     canvas.height = y(0) + _AXIS + 18
     zone = x(max(chart.shares) / 2), x(across[-1])
     canvas.box(zone, _HEAD, y(highest / 2) - _HEAD, "neg-wash", fill_opacity=0.6)
     _value_axis(canvas, up, y, (36, x(across[-1])), _tick)
     canvas.text(0, 8, "Points lost when it comes up")
-    canvas.text(x(across[-1]), _HEAD + 12, "Common and costly", "neg-ink", "end", True, -8)
+    canvas.text(
+        x(across[-1]), _HEAD + 12, "Common and costly", "neg-ink", "end", is_bold=True, shift=-8
+    )
     for tick in across:
-        canvas.text(x(tick), y(0) + 12, _tick(100 * tick) + "%" * bool(tick), anchor="middle")
+        canvas.text(x(tick), y(0) + 12, _percent_tick(tick), anchor="middle")
     canvas.text(canvas.width, y(0) + 30, "How often it comes up", anchor="end")
     places = [(x(share), y(p.value)) for share, p in zip(chart.shares, chart.points, strict=True)]
     taken: list[_Box] = [(a - 5, b - 5, a + 5, b + 5) for a, b in places]
@@ -151,7 +165,7 @@ def _trend(canvas: Canvas, chart: Trend) -> None:
     ticks = round_ticks(0, min(1, max(0.01, *(point.ends[1] for point in chart.points))))
     x, y = scale([0, max(count - 1, 1)], 44, canvas.width - 8), scale(ticks, 230, 10)
     canvas.height = y(0) + _AXIS + 4
-    _value_axis(canvas, ticks, y, (36, canvas.width), lambda t: _tick(100 * t) + "%" * bool(t))
+    _value_axis(canvas, ticks, y, (36, canvas.width), _percent_tick)
     placed = [*enumerate(chart.points)]
     highs, lows = ([(x(at), y(point.ends[end])) for at, point in placed] for end in (1, 0))
     canvas.area([*highs, *reversed(lows)], colour)
@@ -162,7 +176,11 @@ def _trend(canvas: Canvas, chart: Trend) -> None:
         ends = x(max(0, first - 0.3)), x(min(count - 1, last + 0.3))
         canvas.line(ends, (y(mean), y(mean)), "ink-2", stroke_dasharray="3 3")
         top = max(point.ends[1] for point in chart.points[first : last + 1])
-        anchor = "start" if not last else "end" if first == count - 1 else "middle"
+        anchor = "middle"
+        if last == 0:
+            anchor = "start"
+        elif first == count - 1:
+            anchor = "end"
         canvas.text(sum(ends) / 2, max(6, y(top) - 9), f"Mean {percent(mean)}", "ink", anchor, True)
     for at, point in placed:
         with canvas.figure(point.rows, _share_in_words(point)):
@@ -173,16 +191,19 @@ def _trend(canvas: Canvas, chart: Trend) -> None:
 def _period_names(
     canvas: Canvas, names: Sequence[str], x: Callable[[float], float], y: float
 ) -> None:
-    """Write as many as fit, at even steps from the latest back."""
-    names = [wrapped(name.partition(" to ")[0], 90, 1)[0] for name in names]
-    if len({name[-5:] for name in names}) == 1 and names[0][-4:].isdecimal():  # one year
+    """Write as many of the periods' names as fit, at even steps from the latest back."""
+    names = [wrapped(start_of(name), 90, 1)[0] for name in names]
+    is_one_year = len({name[-5:] for name in names}) == 1 and names[0][-4:].isdecimal()
+    if is_one_year:
         names = [name[:-5] or name for name in names]
     room = max(map(text_width, names)) * 1.2 + 6
     step = next((n for n in range(1, len(names)) if x(n) - x(0) >= room), len(names))
     for at in range(len(names) - 1, -1, -step):
-        is_last = at == len(names) - 1 and room > 40
         canvas.line((x(at), x(at)), (y - 14, y - 9), "edge")
-        canvas.text(x(at), y, names[at], anchor="end" if is_last else "middle", shift=6 * is_last)
+        if at == len(names) - 1 and room > 40:  # Centred, a long last name would pass the edge.
+            canvas.text(x(at), y, names[at], anchor="end", shift=6)
+        else:
+            canvas.text(x(at), y, names[at], anchor="middle")
 
 
 def _names_width(shown: Sequence[Point], most: float) -> float:
@@ -251,8 +272,14 @@ def _tick(value: float) -> str:
     return f"{round(value, 6):g}".replace("-", "−")
 
 
+def _percent_tick(share: float) -> str:
+    return f"{_tick(100 * share)}%" if share else "0"
+
+
 def _rounded(share: float) -> str:
-    return percent(share) if share >= 0.0095 else "<1%" if share >= 0.0005 else "0%"
+    if share >= 0.0095:
+        return percent(share)
+    return "<1%" if share >= 0.0005 else "0%"
 
 
 def _share_in_words(point: Point) -> str:

@@ -1,4 +1,4 @@
-"""The findings of one sheet, as users get them."""
+"""The findings of one sheet, in the form that users get them."""
 
 import json
 from collections.abc import Sequence
@@ -48,11 +48,11 @@ class Findings(Results):
         }
 
     def to_frame(self) -> Any:
-        """The findings as a pandas data frame, with the notices in its `attrs`."""
+        """Return the findings as a pandas data frame, with the notices in its `attrs`."""
         return self._frame(_table_of(self.findings, Finding))
 
     def to_frames(self) -> dict[str, Any]:
-        """The `findings`, `new_subjects` and `shares`, and the shares `by` each column."""
+        """Return frames of the `findings`, `new_subjects`, `shares`, and shares `by` a column."""
         return {
             "findings": self.to_frame(),
             "new_subjects": self._frame(_table_of(self.new_subjects, Subject)),
@@ -61,7 +61,7 @@ class Findings(Results):
         }
 
     def save(self, path: str | PathLike[str]) -> None:
-        """As a page, slides, a workbook or JSON, by the name's ending."""
+        """Save a page, slides, a workbook or JSON, according to the name's ending."""
         ending = require_format(path := Path(path))
         with as_private_as_inputs(self._mode), replacing_file(path) as draft:
             if ending == ".pptx":
@@ -84,15 +84,16 @@ class Findings(Results):
 
 
 def require_format(path: Path) -> str:
+    """Return a path's ending, or raise an error if findings cannot be saved under it."""
     if (ending := path.suffix.lower()) not in _FORMATS:
         raise HandfulError(f"Cannot write {path}. End its name in .html, .pptx, .xlsx or .json.")
     return ending
 
 
 def _table_of(records: Sequence[Any], kind: type) -> Table:
-    """Findings or subjects, with their quotes' texts in one cell."""
-    left_out = ("groups", "places", "headline", "detail")
-    names = [each.name for each in fields(kind) if not each.name.endswith(left_out)]
+    """Tabulate findings or subjects, each with the texts of its quotes in one cell."""
+    left_out = ("groups", "other_groups", "places", "headline", "detail")
+    names = [each.name for each in fields(kind) if each.name not in left_out]
 
     def cell(value: Any) -> Any:
         if not isinstance(value, tuple):

@@ -19,7 +19,7 @@ def report_page(report: Report) -> str:
 
 
 def report_body(report: Report, link: Link | None = None) -> str:
-    """With a `link`, every figure leads to its rows."""
+    """Return the report as an HTML fragment. With a `link`, every figure leads to its rows."""
 
     def chart(section: Section, is_paired: bool) -> str:
         assert section.chart

@@ -9,24 +9,25 @@ from handful.insight.reporting.canvas import round_ticks
 from handful.insight.reporting.palette import light_colours
 from handful.insight.reporting.report import Bars, Chart, Effects, Point, Priorities, ToneBars
 
-_NAME = 70  # characters
+_LONGEST_NAME = 70  # characters
 
 
 @dataclass(frozen=True)
 class Series:
     name: str
     values: Sequence[float]
-    colours: Sequence[str]  # of each point
-    reaches: tuple[Sequence[float], Sequence[float]] | None = None  # of its intervals, down and up
+    colours: Sequence[str]  # one for each point
+    # How far each point's interval reaches below its value, and how far above.
+    error_bars: tuple[Sequence[float], Sequence[float]] | None = None
 
     @classmethod
     def of(cls, name: str, points: Sequence[Point], sign: int = 1) -> "Series":
         colours = [light_colours()[point.colour if point.is_clear else "share"] for point in points]
         down = [round(point.value - point.ends[0], 5) for point in points]
         up = [round(point.ends[1] - point.value, 5) for point in points]
-        reaches = (down, up) if sign > 0 else (up, down)
+        error_bars = (down, up) if sign > 0 else (up, down)
         values = [sign * point.value for point in points]
-        return cls(name, values, colours, reaches if any(down + up) else None)
+        return cls(name, values, colours, error_bars if any(down + up) else None)
 
 
 @dataclass(frozen=True)
@@ -35,31 +36,35 @@ class Plot:
     names: Sequence[str]
     series: Sequence[Series]
     number_format: str
-    across: Sequence[float] = ()  # a scatter's shares
+    x_values: Sequence[float] = ()  # the shares along a scatter chart's horizontal axis
 
     @property
     def ticks(self) -> list[float]:
-        """Those of the axis of values, with room for every interval."""
+        """The ticks of the value axis, which leave room for every interval."""
         ends = [0.0]
         for series in self.series:
-            down, up = series.reaches or ([0.0] * len(series.values),) * 2
-            ends += [value - reach for value, reach in zip(series.values, down, strict=True)]
-            ends += [value + reach for value, reach in zip(series.values, up, strict=True)]
-        return round_ticks(min(ends), max(ends) * (1.1 if self.across else 1), 5)
+            down, up = series.error_bars or ([0.0] * len(series.values),) * 2
+            ends += [value - length for value, length in zip(series.values, down, strict=True)]
+            ends += [value + length for value, length in zip(series.values, up, strict=True)]
+        return round_ticks(min(ends), max(ends) * (1.1 if self.x_values else 1), 5)
 
     def table(self) -> list[list[Any]]:
-        """The categories or shares, each series, and then how far their intervals reach."""
-        columns: list[list[Any]] = [["Share", *self.across] if self.across else ["", *self.names]]
+        """Return the categories or shares, each series, and then their error bars, as columns."""
+        columns: list[list[Any]] = [
+            ["Share", *self.x_values] if self.x_values else ["", *self.names]
+        ]
         columns += [[series.name, *series.values] for series in self.series]
         for series in self.series:
-            for way, reach in zip(("down", "up"), series.reaches or (), strict=False):
-                columns.append([f"{series.name}: interval {way}", *reach])
-        columns += [["Label", *self.names]] * bool(self.across)
+            for way, length in zip(("down", "up"), series.error_bars or (), strict=False):
+                columns.append([f"{series.name}: interval {way}", *length])
+        if self.x_values:
+            columns.append(["Label", *self.names])
         return [*map(list, zip(*columns, strict=True))]
 
-    def reach_column(self, place: int) -> int:
-        """Return the table's column of how far down the series at this `place` reaches."""
-        return 1 + len(self.series) + 2 * sum(bool(each.reaches) for each in self.series[:place])
+    def error_column(self, place: int) -> int:
+        """Return the first of the table's two columns of error bars for the series at `place`."""
+        earlier = sum(bool(series.error_bars) for series in self.series[:place])
+        return 1 + len(self.series) + 2 * earlier
 
 
 def plot_of(chart: Chart) -> Plot:
@@ -83,10 +88,12 @@ def plot_of(chart: Chart) -> Plot:
 
 
 def _names(points: Sequence[Point]) -> list[str]:
-    return [("› " if point.is_child else "") + printable(point.name, _NAME) for point in points]
+    return [
+        ("› " if point.is_child else "") + printable(point.name, _LONGEST_NAME) for point in points
+    ]
 
 
 def heat_colour(colour: str, heat: int) -> str:
-    """Return a cell's colour, as the style sheet mixes it with white."""
+    """Return a table cell's colour, mixed with white as in the style sheet."""
     share, channels = max(0, 0.14 * heat - 0.09), bytes.fromhex(light_colours()[colour][1:])
     return "#" + bytes(round(255 - share * (255 - channel)) for channel in channels).hex()

@@ -15,11 +15,11 @@ TONE_COLOURS: Mapping[Tone | None, Colour] = {
     "mixed": "neu",
     None: "data",
 }
-_LINES = "Lines show 95% intervals."
+_INTERVALS_KEY = "Lines show 95% intervals."
 
 
 class Rows(NamedTuple):
-    """The rows behind a figure. A field that is empty takes every row."""
+    """A filter for the rows behind a figure. A field that is empty lets every row through."""
 
     label: str = ""
     tone: Tone | None = None
@@ -47,6 +47,7 @@ class Point:
 
     @property
     def ends(self) -> tuple[float, float]:
+        """The ends of the interval, which are the value itself if there is none."""
         low, high = self.low, self.high
         return self.value if low is None else low, self.value if high is None else high
 
@@ -93,7 +94,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """A table of labels by groups. Each heading has its group's rows."""
+    """A table of labels by groups. Each heading is a group's name, with its number of rows."""
 
     headings: Sequence[tuple[str, int]]
     lines: Sequence[tuple[str, Sequence[Cell]]]
@@ -102,6 +103,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class Quotes:
+    """The quotes for one label, under its name and its share."""
+
     heading: str
     figure: str
     rows: Rows
@@ -113,7 +116,7 @@ Chart = Bars | ToneBars | Effects | Priorities | Trend
 
 @dataclass(frozen=True)
 class Section:
-    """Its title states a finding, and its subtitle says what is shown."""
+    """One part of a report. Its title states a finding, and its subtitle says what is shown."""
 
     title: str
     subtitle: str
@@ -125,31 +128,39 @@ class Section:
     optional_notes: Sequence[str] = ()  # those of the notes that a full slide can do without
 
     @property
-    def has_intervals(self) -> bool:
+    def _points(self) -> Sequence[Point]:
         if isinstance(self.chart, ToneBars):
-            return any(total.has_interval for total, _ in self.chart.lines)
-        return self.chart is not None and any(point.has_interval for point in self.chart.points)
+            return [total for total, _ in self.chart.lines]
+        return self.chart.points if self.chart else ()
 
     @property
     def notes_for_page(self) -> list[str]:
         """The notes, and then a key to the chart as the page draws it."""
-        is_trend = isinstance(self.chart, Trend)
-        key = ["The band is the 95% interval." if is_trend else _LINES] * self.has_intervals
-        key += ["Dashed lines are means."] * (is_trend and bool(getattr(self.chart, "means", ())))
-        return self._with_key(key, "A hollow dot")
+        if not isinstance(self.chart, Trend):
+            return self._with_key(_INTERVALS_KEY, "A hollow dot")
+        means = "Dashed lines are means." if self.chart.means else ""
+        return self._with_key("The band is the 95% interval.", "A hollow dot", means)
 
     @property
     def notes_for_office(self) -> list[str]:
-        """PowerPoint's and Excel's charts have error bars for a band, and grey for hollow."""
-        return self._with_key([_LINES] * self.has_intervals, "Grey")
+        """The notes with a key for PowerPoint and Excel, which draw no bands or hollow dots."""
+        return self._with_key(_INTERVALS_KEY, "Grey")
 
-    def _with_key(self, key: list[str], unclear: str) -> list[str]:
-        if not all(point.is_clear for point in getattr(self.chart, "points", ())):
-            key.append(f"{unclear} means no clear effect.")
-        return [*self.notes[:-1], *filter(None, [" ".join([*self.notes[-1:], *key])])]
+    def _with_key(self, intervals: str, unclear: str, means: str = "") -> list[str]:
+        """Append to the last note those parts of a key that the chart needs."""
+        last = [*self.notes[-1:]]
+        if any(point.has_interval for point in self._points):
+            last.append(intervals)
+        if means:
+            last.append(means)
+        if not all(point.is_clear for point in self._points):
+            last.append(f"{unclear} means no clear effect.")
+        return [*self.notes[:-1], " ".join(last)] if last else []
 
 
 class Tile(NamedTuple):
+    """A headline figure, with a few words `beside` it and a `note` under it."""
+
     name: str
     figure: str
     beside: str = ""
@@ -164,13 +175,18 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    name: str  # of the sheet
+    name: str  # the name of the sheet or project
     date: str
     title: str
-    base: str
+    base: str  # which rows the figures are of
     cautions: Sequence[str]
     tiles: Sequence[Tile]
     brief: Sequence[Statement]
     sections: Sequence[Section]
     method: Mapping[str, str]
     accuracy: Sequence[Sequence[str]]  # a table of recall and precision, with its headings first
+
+    @property
+    def byline(self) -> str:
+        """The line above the title, which says what the report is of and when it was made."""
+        return f"{self.name} · {self.date}"

@@ -31,7 +31,7 @@ _KINDS = {
 
 
 def rgb(colour: str) -> Any:
-    """Take a token of the style sheet, or a colour such as "#dc722c"."""
+    """Convert a token of the style sheet, or a colour such as "#dc722c", for PowerPoint."""
     return RGBColor.from_string(light_colours().get(colour, colour)[1:].upper())
 
 
@@ -43,22 +43,20 @@ def add_chart(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> None:
     if chart.has_legend:
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
     _style_axes(chart, plot)
+    style = {"bar": _style_bars, "line": _style_line, "scatter": _style_dots}[plot.kind]
     for place, series in enumerate(chart.plots[0].series):
-        {"bar": _style_bars, "line": _style_line, "scatter": _style_dots}[plot.kind](
-            series, plot, place
-        )
-        if plot.series[place].reaches:
-            values = series._element.find(qn("c:cat"))
-            values.addprevious(_error_bars(plot, place))
+        style(series, plot, place)
+        if plot.series[place].error_bars:
+            series._element.find(qn("c:cat")).addprevious(_error_bars(plot, place))
     if plot.kind == "bar":
         chart.plots[0].gap_width, chart.plots[0].overlap = 55, 100
 
 
 def _data_of(plot: Plot) -> Any:
-    if plot.across:
+    if plot.x_values:
         dots = XyChartData()
         drawn = dots.add_series(plot.series[0].name)
-        for share, value in zip(plot.across, plot.series[0].values, strict=True):
+        for share, value in zip(plot.x_values, plot.series[0].values, strict=True):
             drawn.add_data_point(share, value)
         return dots
     data = CategoryChartData()
@@ -69,7 +67,7 @@ def _data_of(plot: Plot) -> Any:
 
 
 def _workbook_of(plot: Plot) -> bytes:
-    """The library's own workbook would take a label such as "=A1" for a formula."""
+    """Write a chart's data. python-pptx would take a label such as "=A1" for a formula."""
     with tempfile.TemporaryDirectory() as folder:
         with new_workbook(path := Path(folder, "chart.xlsx")) as workbook:
             write_rows(workbook.add_worksheet(), 0, plot.table())
@@ -90,7 +88,7 @@ def _style_axes(chart: Any, plot: Plot) -> None:
         names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.LOW
         values.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
     if plot.kind == "scatter":
-        names.minimum_scale, names.maximum_scale = 0, round(1.3 * max(plot.across) + 0.005, 2)
+        names.minimum_scale, names.maximum_scale = 0, round(1.3 * max(plot.x_values) + 0.005, 2)
         names.tick_labels.number_format, names.tick_labels.number_format_is_linked = "0%", False
         for axis, title in ((names, "How often it comes up"), (values, "Points lost when it does")):
             axis.axis_title.text_frame.text = title
@@ -102,15 +100,17 @@ def _style_bars(series: Any, plot: Plot, place: int) -> None:
     colours = plot.series[place].colours
     series.invert_if_negative = False
     _fill(series.format, colours[0])
-    for at in (at for at, colour in enumerate(colours) if colour != colours[0]):
-        _fill(series.points[at].format, colours[at])
-    for point in series._element.findall(qn("c:dPt")):  # or PowerPoint draws one below zero white
+    for at, colour in enumerate(colours):
+        if colour != colours[0]:
+            _fill(series.points[at].format, colour)
+    # Without this, PowerPoint fills a bar below zero with white.
+    for point in series._element.findall(qn("c:dPt")):
         point.insert(1, parse_xml(f'<c:invertIfNegative {nsdecls("c")} val="0"/>'))
     labels = series.data_labels
     labels.show_value, labels.number_format = True, plot.number_format
     labels.number_format_is_linked, labels.position = False, XL_LABEL_POSITION.INSIDE_BASE
     labels.font.size, labels.font.bold, labels.font.color.rgb = Pt(12), True, rgb("ink")
-    if not plot.series[place].reaches:
+    if not plot.series[place].error_bars:
         labels.position = XL_LABEL_POSITION.OUTSIDE_END
         return
     # An interval runs over the bar's end, so the figure stands at its foot, on white.
@@ -132,7 +132,7 @@ def _style_dots(series: Any, plot: Plot, place: int) -> None:
     _marker(series.marker, colours[0], 11)
     for at, name in enumerate(plot.names):
         _marker(series.points[at].marker, colours[at], 11)
-        _fill(series.points[at].format, colours[at])  # which is where LibreOffice looks
+        _fill(series.points[at].format, colours[at])  # LibreOffice takes the colour from here.
         series.points[at].format.line.fill.background()
         label = series.points[at].data_label
         label.text_frame.text, label.position = name, _free_side(plot, at)
@@ -141,10 +141,10 @@ def _style_dots(series: Any, plot: Plot, place: int) -> None:
 
 def _free_side(plot: Plot, at: int) -> Any:
     """Put a dot's name on its right or, for each dot that is in the way there, on another side."""
-    ups, reach = plot.series[0].values, 0.013 * len(plot.names[at]) * max(plot.across)
+    ups, reach = plot.series[0].values, 0.013 * len(plot.names[at]) * max(plot.x_values)
     in_the_way = sum(
-        0 <= across - plot.across[at] < reach and abs(up - ups[at]) < 0.05 * plot.ticks[-1]
-        for across, up in zip(plot.across, ups, strict=True)
+        0 <= x_values - plot.x_values[at] < reach and abs(up - ups[at]) < 0.05 * plot.ticks[-1]
+        for x_values, up in zip(plot.x_values, ups, strict=True)
     )
     sides = XL_LABEL_POSITION.RIGHT, XL_LABEL_POSITION.ABOVE, XL_LABEL_POSITION.BELOW
     return sides[(in_the_way - 1) % len(sides)]
@@ -162,18 +162,20 @@ def _fill(shape: Any, colour: str) -> None:
 
 
 def _error_bars(plot: Plot, place: int) -> Any:
-    """The library has no call for these."""
-    down, up = plot.series[place].reaches or ((), ())
+    """Return the XML of a series' error bars, for which python-pptx has no call."""
+    down, up = plot.series[place].error_bars or ((), ())
 
-    def cells(tag: str, column: int, reaches: Any) -> str:
-        cached = "".join(f'<c:pt idx="{at}"><c:v>{n}</c:v></c:pt>' for at, n in enumerate(reaches))
+    def cells(tag: str, column: int, lengths: Any) -> str:
+        cached = "".join(f'<c:pt idx="{at}"><c:v>{n}</c:v></c:pt>' for at, n in enumerate(lengths))
+        address = xl_range_abs(1, column, len(lengths), column)
         return (
-            f"<c:{tag}><c:numRef><c:f>Sheet1!{xl_range_abs(1, column, len(reaches), column)}</c:f>"
-            f'<c:numCache><c:ptCount val="{len(reaches)}"/>{cached}</c:numCache>'
+            f"<c:{tag}><c:numRef><c:f>Sheet1!{address}</c:f>"
+            f'<c:numCache><c:ptCount val="{len(lengths)}"/>{cached}</c:numCache>'
             f"</c:numRef></c:{tag}>"
         )
 
-    first, direction = plot.reach_column(place), '<c:errDir val="y"/>' * (plot.kind == "line")
+    first = plot.error_column(place)
+    direction = '<c:errDir val="y"/>' if plot.kind == "line" else ""
     return parse_xml(
         f'<c:errBars {nsdecls("c", "a")}>{direction}<c:errBarType val="both"/>'
         '<c:errValType val="cust"/><c:noEndCap val="1"/>'

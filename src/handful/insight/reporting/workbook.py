@@ -30,7 +30,8 @@ def write_workbook(report: Report, results: Results, path: Path) -> None:
         tables.add_findings(results)
         tables.add_counts("Shares", results.counts)
         for number, (name, counts) in enumerate(results.breakdowns.items(), 1):
-            words = " ".join(re.findall(r"\w+", name))[:12]  # a tab's name has strict rules
+            # A tab's name must be short, and may not hold some punctuation.
+            words = " ".join(re.findall(r"\w+", name))[:12]
             tables.add_counts(f"{number} by {words}".strip(), counts)
         tables.add("Method", ["part", "text"], [*report.method.items()], {0: 26, 1: 110})
         if report.accuracy:
@@ -51,8 +52,9 @@ class _Summary:
         self._sheet.set_column(1, _COLUMNS - 1, _OTHER_WIDTH)
 
     def fill(self, report: Report, figures: Any) -> None:
+        """Write the whole report. The charts' data go on the sheet `figures`."""
         figures.set_column(0, 8, 22)
-        self._write(f"{report.name} · {report.date}", "ink-3")
+        self._write(report.byline, "ink-3")
         self._write(report.title, size=18, bold=True)
         self._write(report.base, "ink-2")
         for caution in report.cautions:
@@ -72,7 +74,8 @@ class _Summary:
         for section in report.sections:
             start = self._row + 1
             self._add_section(section, figures)
-            page_starts += [start] * (self._row - page_starts[-1] > _ROWS_A_PAGE)
+            if self._row - page_starts[-1] > _ROWS_A_PAGE:
+                page_starts.append(start)
         self._sheet.set_h_pagebreaks(page_starts[1:])
 
     def _add_section(self, section: Section, figures: Any) -> None:
@@ -122,7 +125,7 @@ class _Summary:
         else:
             chart.set_x_axis({"num_format": "0%", "min": 0, "name": "How often it comes up"})
             chart.set_y_axis(values | {"name": "Points lost when it does"})
-        chart.set_legend({"position": "top"} if plot.series[1:] else {"none": True})
+        chart.set_legend({"position": "top"} if len(plot.series) > 1 else {"none": True})
         chart.set_title({"none": True})
         chart.set_chartarea({"border": {"none": True}})
         height = 5 + 4 * len(plot.names) // 3 if plot.kind == "bar" else 16
@@ -144,7 +147,7 @@ class _Summary:
 
 
 def _series_of(plot: Plot, place: int, first: int, last: int) -> dict[str, Any]:
-    """The plot's table is in the rows from `first` to `last`, under its headings."""
+    """Describe a series to XlsxWriter. Its data are in the rows from `first` to `last`."""
     series = plot.series[place]
     paint = [{"fill": {"color": colour}, "border": {"color": colour}} for colour in series.colours]
     drawn: dict[str, Any] = {
@@ -160,11 +163,11 @@ def _series_of(plot: Plot, place: int, first: int, last: int) -> dict[str, Any]:
         names = [{"value": f" {name}"} for name in plot.names]  # The space keeps "=" as text.
         drawn |= {"marker": {"type": "circle", "size": 9, **paint[0]}, "points": paint}
         drawn["data_labels"] = {"value": True, "position": "right", "custom": names}
-    if series.reaches:
-        columns = plot.reach_column(place), plot.reach_column(place) + 1
+    if series.error_bars:
+        columns = plot.error_column(place), plot.error_column(place) + 1
         down, up = (f"='{_FIGURES_SHEET}'!{xl_range_abs(first, at, last, at)}" for at in columns)
-        reach = {"type": "custom", "minus_values": down, "plus_values": up, "end_style": 0}
-        drawn["x_error_bars" if plot.kind == "bar" else "y_error_bars"] = reach
+        bars = {"type": "custom", "minus_values": down, "plus_values": up, "end_style": 0}
+        drawn["x_error_bars" if plot.kind == "bar" else "y_error_bars"] = bars
     return drawn
 
 
@@ -192,10 +195,8 @@ class _Tables:
 
     def add_counts(self, name: str, counts: Counts) -> None:
         table = replace(counts, notices=()).to_table()
-        widths, rows = (
-            dict.fromkeys(range(len(counts.by) + 1), 30),
-            [row.cells for row in table.rows],
-        )
+        widths = dict.fromkeys(range(len(counts.by) + 1), 30)
+        rows = [row.cells for row in table.rows]
         self.add(name, table.columns, rows, widths, ("share", "share_low", "share_high"))
 
     def add(
@@ -206,6 +207,7 @@ class _Tables:
         widths: dict[int, int],
         shares: Sequence[str] = (),
     ) -> None:
+        """Add a sheet with one table. The columns named in `shares` are shown in per cent."""
         sheet = self._workbook.add_worksheet(name)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
@@ -215,6 +217,7 @@ class _Tables:
             style = self._share if column in shares else self._wrapped
             sheet.set_column(at, at, widths.get(at, 12), style)
         write_rows(sheet, 0, [columns, *rows])
-        for down, cells in enumerate(rows, 1):  # only Excel fits a row to its wrapped text
+        # Excel fits a row to its wrapped text, but other programs do not.
+        for down, cells in enumerate(rows, 1):
             lines = [len(str(c or "")) / widths[at] for at, c in enumerate(cells) if at in widths]
             sheet.set_row_pixels(down, _ROW_PIXELS * max(1, ceil(1.1 * max(lines, default=0))))
