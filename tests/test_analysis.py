@@ -26,25 +26,25 @@ def noisy_rows(shots, seed=0):
 
 def test_groups_follow_the_topics_and_are_named_by_their_words(other_tickets):
     texts, labels = other_tickets
-    found = library.discover([*texts, ""])
-    assert found.assignments[-1] is None
-    assert [g.size for g in found.groups] == np.bincount(found.assignments[:-1]).tolist()
-    pairs = Counter(zip(found.assignments, labels, strict=False)).most_common()
+    discovery = library.discover([*texts, ""])
+    assert discovery.assignments[-1] is None
+    assert [g.size for g in discovery.groups] == np.bincount(discovery.assignments[:-1]).tolist()
+    pairs = Counter(zip(discovery.assignments, labels, strict=False)).most_common()
     assert sum({group: n for (group, _), n in reversed(pairs)}.values()) > 0.7 * len(texts)
-    assert any("password" in group.words for group in found.groups)
+    assert any("password" in group.words for group in discovery.groups)
     assert len(library.discover(texts, n=4).groups) == 4
 
 
 def test_only_the_topic_that_no_label_covers_is_proposed(tickets, other_tickets):
     given = [None if label == "login_problem" else label for label in tickets[1]]
-    found = library.discover([*tickets[0], *other_tickets[0]], [*given, *[None] * 170])
+    discovery = library.discover([*tickets[0], *other_tickets[0]], [*given, *[None] * 170])
     inside = [
         y
-        for y, at in zip([*tickets[1], *other_tickets[1]], found.assignments, strict=True)
+        for y, at in zip([*tickets[1], *other_tickets[1]], discovery.assignments, strict=True)
         if at is not None
     ]
     assert Counter(inside).most_common(1)[0][0] == "login_problem"
-    assert len(found.groups) <= 2
+    assert len(discovery.groups) <= 2
 
 
 @pytest.mark.parametrize("texts", [["same"] * 9, ["a", "b"]])
@@ -85,15 +85,17 @@ def audited(handful, tiny_encoder, tmp_path):
 
 
 def test_an_audit_hides_its_predictions_until_they_are_labelled(audited, handful, tiny_encoder):
+    _, type_in = audited
     for _ in range(2):
-        rows = audited[1](lambda at, row: False)
+        rows = read_csv(Path("b.csv"))
         assert [not row["prediction"] for row in rows] == [row["audit"] == "sample" for row in rows]
         assert sum(bool(row["audit"]) for row in rows) == 60
         assert not any(row["audit"] and row["label"] for row in rows)
+        type_in(lambda at, row: False)  # The sheet is saved again, with nothing typed.
         handful("classify", "b.csv", "-o", "b.csv", "--encoder", tiny_encoder)
-    audited[1]()
+    type_in()
     handful("audit", "b.csv", "-n", 15, "-o", "b.csv")
-    rows = audited[1](lambda at, row: False)
+    rows = read_csv(Path("b.csv"))
     assert Counter(bool(row["label"]) for row in rows if row["audit"]) == {True: 60, False: 15}
     assert sum(bool(row["before_audit"]) for row in rows) == 12
 
@@ -103,21 +105,19 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
     command = "count", "b.csv", "--json", "--encoder", tiny_encoder
     raw = handful(*command)
     assert "raw counts" in raw.err
-    assert (json.loads(raw.out)["accuracy"], json.loads(raw.out)["counts"][0]["low"]) == (
-        None,
-        None,
-    )
+    assert json.loads(raw.out)["accuracy"] is None
+    assert json.loads(raw.out)["counts"][0]["low"] is None
     type_in(lambda at, row: row["audit"] and at < 150)
     from_the_top = handful(*command)
     assert "half-filled" in from_the_top.err
     assert "one part of the sheet" in from_the_top.err
     assert json.loads(from_the_top.out)["counts"][0]["low"] is None
     type_in()
-    found = json.loads(handful(*command).out)
-    assert (found["rows"], found["audited"]) == (len(labels), 60)
-    assert all(c["low"] < c["estimate"] < c["high"] for c in found["counts"])
-    assert sum(c["low"] <= labels.count(c["label"]) <= c["high"] for c in found["counts"]) >= 2
-    assert sum(c["estimate"] for c in found["counts"]) == pytest.approx(len(labels), abs=0.2)
+    counts = json.loads(handful(*command).out)
+    assert (counts["rows"], counts["audited"]) == (len(labels), 60)
+    assert all(c["low"] < c["estimate"] < c["high"] for c in counts["counts"])
+    assert sum(c["low"] <= labels.count(c["label"]) <= c["high"] for c in counts["counts"]) >= 2
+    assert sum(c["estimate"] for c in counts["counts"]) == pytest.approx(len(labels), abs=0.2)
     split = json.loads(handful(*command, "--by", "Team").out)
     assert [c["group"] for c in split["counts"]] == [*"aaabbb"]
     type_in(lambda at, row: True)
@@ -128,11 +128,11 @@ def test_counts_are_raw_then_half_filled_then_corrected(audited, handful, tiny_e
 def test_an_audit_that_was_filled_from_the_top_sets_no_threshold(audited, handful, tiny_encoder):
     handful("fit", "a.csv", "-o", "m", "--encoder", tiny_encoder)
     command = "calibrate", "m", "b.csv", "--target-precision", 0.6
-    unanswered = Path("b.csv").read_bytes()
-    audited[1](lambda at, row: row["audit"] and at % 4)
+    (_, type_in), unanswered = audited, Path("b.csv").read_bytes()
+    type_in(lambda at, row: row["audit"] and at % 4)
     assert handful(*command).status == 0
     Path("b.csv").write_bytes(unanswered)
-    audited[1](lambda at, row: row["audit"] and at < 150)
+    type_in(lambda at, row: row["audit"] and at < 150)
     refused = handful(*command)
     assert refused.status != 0
     assert "one part of the sheet" in refused.err
@@ -156,10 +156,14 @@ def test_no_audited_row_is_scored_by_a_model_that_learned_it(
         classifier.save(tmp_path / "model")
         classifier = Classifier.load(tmp_path / "model")
     summary = classifier.summary(texts, labels, audit=audit)
-    e, learned = summary.scored.evidence, classifier.predict_proba(texts)
+    evidence, learned = summary.scored.evidence, classifier.predict_proba(texts)
     assert summary.count().audited == 60
-    assert e.truth[np.arange(90), learned.argmax(axis=1)][e.audited].mean() > 0.55
-    assert e.truth[np.arange(90), e.probabilities.argmax(axis=1)][e.audited].mean() < 0.42
+
+    def accuracy(probabilities):
+        return evidence.truth[np.arange(90), probabilities.argmax(axis=1)][evidence.audited].mean()
+
+    assert accuracy(learned) > 0.55
+    assert accuracy(evidence.probabilities) < 0.42
 
 
 def test_an_extension_may_draw_rows_that_were_labelled_since():
@@ -176,8 +180,10 @@ def test_an_extension_may_draw_rows_that_were_labelled_since():
 def test_no_seed_is_the_seed_zero_and_only_an_audit_is_extended(tiny_encoder):
     texts = tiny_rows(10)[0]
     assert library.audit(texts, n=5, random_state=None) == library.audit(texts, n=5)
-    found = [library.discover(texts, encoder=tiny_encoder, random_state=seed) for seed in (None, 0)]
-    assert found[0] == found[1]
+    discoveries = [
+        library.discover(texts, encoder=tiny_encoder, random_state=seed) for seed in (None, 0)
+    ]
+    assert discoveries[0] == discoveries[1]
     for other in ([1, 2], library.audit(texts, n=25)):
         with pytest.raises(HandfulError, match="extend is not an audit of these texts"):
             library.audit(texts[:10], n=2, extend=other)
@@ -197,10 +203,12 @@ def test_a_calibrated_model_abstains_until_an_update_makes_it_stale(
     Classifier(encoder=tiny_encoder).fit(texts[:20], labels[:20]).save("m")
     write_jsonl(tmp_path / "sample.jsonl", texts[20:600], labels[20:600])
     assert "chosen" in handful("calibrate", "m", "sample.jsonl", "--target-precision", 0.95).out
-    found = Classifier.load("m").predict_details(texts[600:])
-    right = [p.label == y for p, y in zip(found, labels[600:], strict=True) if p.source == "model"]
+    predictions = Classifier.load("m").predict_details(texts[600:])
+    right = [
+        p.label == y for p, y in zip(predictions, labels[600:], strict=True) if p.source == "model"
+    ]
     assert np.mean(right) >= 0.95
-    assert 0.3 < len(right) / len(found) < 1
+    assert 0.3 < len(right) / len(predictions) < 1
     assert "stale" in handful("update", "m", "--rename", "boat", "ship").err
     assert "stale" in handful("predict", "m", "--text", "oar").err
 
@@ -213,7 +221,7 @@ def test_each_labels_precision_is_shown_and_can_be_the_target(handful, tiny_enco
     write_jsonl(tmp_path / "sample.jsonl", rows, rows.values())
     command = "calibrate", "m", "sample.jsonl", "--target-precision", 0.9, "--json"
     overall = handful(*command)
-    precisions = {own["label"]: own["precision"] for own in json.loads(overall.out)["labels"]}
+    precisions = {each["label"]: each["precision"] for each in json.loads(overall.out)["labels"]}
     assert precisions["boat"] < 0.85 < 0.95 < precisions["metal"]
     assert "boat (" in overall.err
     assert "--each-label" in overall.err
@@ -302,11 +310,11 @@ def test_rows_that_lose_their_label_after_the_audit_are_still_counted(tiny_encod
     audit = library.audit(texts, [y if at < 60 else None for at, y in enumerate(truth)], n=30)
     labels = [y if at < 15 or at in audit.sample else None for at, y in enumerate(truth)]
     with pytest.warns(HandfulWarning, match="45 rows lost a label"):
-        found = (
+        counts = (
             Classifier(encoder=tiny_encoder).fit(texts, labels).count(texts, labels, audit=audit)
         )
-    assert sum(count.predicted for count in found.counts) == len(texts)
-    assert found.accuracy.estimate > 0.6
+    assert sum(count.predicted for count in counts.counts) == len(texts)
+    assert counts.accuracy.estimate > 0.6
 
 
 def test_count_names_the_labels_that_it_was_not_given(handful, tiny_encoder, tmp_path):
@@ -319,4 +327,8 @@ def test_count_names_the_labels_that_it_was_not_given(handful, tiny_encoder, tmp
     assert "metal" in handful("count", "b.csv").out
     assert "lacks: metal" in handful("count", "b.csv", "--encoder", tiny_encoder, "--forget").err
     assert 'no column "lable"' in handful("count", "b.csv", "--label-column", "lable").err
-    assert library.agree([1, 2, 2], pd.Series([1, 2, None])).same == 1
+
+
+def test_a_missing_value_in_a_series_is_left_out_of_the_agreement():
+    agreement = library.agree([1, 2, 2], pd.Series([1, 2, None]))
+    assert (agreement.rows, agreement.same) == (2, 1)

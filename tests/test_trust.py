@@ -30,17 +30,17 @@ def model(ticket_model):
 @pytest.mark.parametrize("accuracy", [0.3, 0.7, 0.95])
 def test_the_interval_holds_the_truth_about_nine_times_in_ten(count, accuracy):
     trials = map(estimate_from, np.random.default_rng(0).random((500, count)) < accuracy)
-    assert np.mean([found.low <= accuracy <= found.high for found in trials]) > 0.85
+    assert np.mean([estimate.low <= accuracy <= estimate.high for estimate in trials]) > 0.85
 
 
 @pytest.mark.parametrize("method", ["instant", "cat2vec"])
 def test_meaningless_labels_get_an_estimate_near_chance(method, tiny_encoder):
     texts, labels = tiny_rows(20)
     shuffled = np.random.default_rng(0).permutation(labels)
-    found, real = (
+    meaningless, real = (
         Classifier(method, encoder=tiny_encoder).fit(texts, y).estimate_ for y in (shuffled, labels)
     )
-    assert found.low < 0.4 < found.high + 0.1 < real.low
+    assert meaningless.low < 0.4 < meaningless.high + 0.1 < real.low
 
 
 def test_fit_ends_with_an_estimate_or_says_that_there_is_none(handful, tiny_encoder, tmp_path):
@@ -58,10 +58,12 @@ def test_foreign_texts_are_refused_with_no_negative_example(
 ):
     Classifier(method).fit(*tickets).save(tmp_path / "model")
     model = Classifier.load(tmp_path / "model")
-    foreign, own = (model.predict_details(t, 2, abstain=True) for t in (FOREIGN, other_tickets[0]))
+    foreign, familiar = (
+        model.predict_details(t, 2, abstain=True) for t in (FOREIGN, other_tickets[0])
+    )
     assert {(p.label, p.confidence, p.source) for p in foreign} == {(None, None, "abstained")}
     assert [p.alternatives[0][0] for p in foreign] == list(model.predict(FOREIGN))
-    assert np.mean([p.source == "abstained" for p in own]) < 0.12
+    assert np.mean([p.source == "abstained" for p in familiar]) < 0.12
 
 
 def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_tickets):
@@ -77,10 +79,10 @@ def test_a_catch_all_receives_texts_unlike_its_own_examples(tickets, other_ticke
     assert set(catch_all.predict(FOREIGN[3:])) == {"misc"}
     assert catch_all.score(*other_tickets) > topic.score(*other_tickets) - 0.05
     # Its only cost is the texts that it takes, which are no more than abstention would refuse.
-    found, plain = (model.predict(other_tickets[0]) for model in (catch_all, topic))
-    kept, truth = found != "misc", np.array(other_tickets[1], object)
+    predicted, plain = (model.predict(other_tickets[0]) for model in (catch_all, topic))
+    kept, truth = predicted != "misc", np.array(other_tickets[1], object)
     assert np.mean(~kept) < 0.12
-    assert np.mean((found == truth)[kept]) >= np.mean((plain == truth)[kept]) - 0.01
+    assert np.mean((predicted == truth)[kept]) >= np.mean((plain == truth)[kept]) - 0.01
     np.testing.assert_allclose(catch_all.predict_proba(strays).sum(axis=1), 1)
     with pytest.raises(HandfulError, match='no label "rest"'):
         Classifier(other="rest").fit(*rows)
@@ -132,8 +134,8 @@ def test_an_explanation_points_at_the_words_and_examples_that_decided(model, tic
 def test_our_extra_columns_are_refreshed_and_not_piled_up(handful, ticket_model, tmp_path):
     write_jsonl(tmp_path / "in.jsonl", ["I forgot my password", FOREIGN[0]])
     handful("predict", ticket_model, "in.jsonl", "--explain", "--abstain", "-o", "out.csv")
-    own, foreign = read_csv(tmp_path / "out.csv")
-    assert "password" in own["key_words"]
+    familiar, foreign = read_csv(tmp_path / "out.csv")
+    assert "password" in familiar["key_words"]
     assert (foreign["prediction"], foreign["source"]) == ("", "abstained")
     handful("predict", ticket_model, "out.csv", "--explain", "--top-k", 2, "-o", "out.csv")
     assert [*read_csv(tmp_path / "out.csv")[0]][4:] == [

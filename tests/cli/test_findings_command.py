@@ -49,10 +49,10 @@ def test_a_page_is_uncorrected_until_the_audit_that_it_asks_for(months, handful,
     second = handful("findings", "p.handful")
     assert "“boat” rose in April 2026" in second.out
     assert "uncorrected" not in second.out + (tmp_path / "p-findings.html").read_text("utf-8")
-    found = json.loads(handful("findings", "p.handful", "--json").out)
-    assert found == json.loads(json.dumps(Project("p.handful").findings().to_json()))
-    told = {(f["kind"], f["label"], f["column"], f["group"]) for f in found["findings"]}
-    assert {own for own in told if own[0] != "common"} == {
+    result = json.loads(handful("findings", "p.handful", "--json").out)
+    assert result == json.loads(json.dumps(Project("p.handful").findings().to_json()))
+    stated = {(f["kind"], f["label"], f["column"], f["group"]) for f in result["findings"]}
+    assert {each for each in stated if each[0] != "common"} == {
         ("trend", "boat", "day", "2026-04"),
         ("trend", "metal", "day", "2026-04"),
     }
@@ -64,14 +64,14 @@ def test_counts_state_their_base_and_count_silent_rows_apart(months, handful):
     months()
     where = "--where", "batch=march", "--where", "batch=april"
     ended = handful("count", "p.handful", "--by", "batch", "--by", "team", *where, "--json")
-    found = json.loads(ended.out)
-    assert [*found["groups"]] == ["march / a", "march / b", "april / a", "april / b"]
-    assert all(c["base"] == found["groups"][c["group"]] for c in found["counts"])
-    assert found["blank"] == sum(found["blanks"].values()) == 2
+    result = json.loads(ended.out)
+    assert [*result["groups"]] == ["march / a", "march / b", "april / a", "april / b"]
+    assert all(c["base"] == result["groups"][c["group"]] for c in result["counts"])
+    assert result["blank"] == sum(result["blanks"].values()) == 2
     assert "where batch is april or march" in ended.err
     weighted = json.loads(handful("count", "p.handful", *where, "--weight", "w", "--json").out)
-    doubled = sum(size for group, size in found["groups"].items() if group.endswith("b"))
-    assert weighted["counts"][0]["base"] == found["rows"] + doubled
+    doubled = sum(size for group, size in result["groups"].items() if group.endswith("b"))
+    assert weighted["counts"][0]["base"] == result["rows"] + doubled
     assert "people typed" in handful("count", "p.handful", "--where", "label=boat").err
     assert "COLUMN=VALUE" in handful("count", "p.handful", "--where", "march").err
 
@@ -115,9 +115,9 @@ def test_an_output_that_is_saved_during_the_run_is_left_alone(
 def test_count_and_findings_ask_for_the_same_rows_after_a_new_label(months, handful):
     months()
     handful("codebook", "p.handful", "--labels", "tools")
-    counts, found = (
+    counts, findings = (
         json.loads(handful(command, "p.handful", "--json").out) for command in ("count", "findings")
     )
-    assert counts["rows_to_check"] == found["rows_to_check"] == 60
+    assert counts["rows_to_check"] == findings["rows_to_check"] == 60
     handful("audit", "p.handful", "-o", "again.csv")
     assert len(read_csv(Path("again.csv"))) == 60

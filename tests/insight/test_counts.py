@@ -18,7 +18,7 @@ def by_cell(counts, field="estimate"):
 
 
 def holds(counts, sheet, groups=None, weights=1):
-    """For each count, whether its interval holds the truth."""
+    """Yield, for each count, whether its interval holds the truth."""
     for count in counts.counts:
         rows = np.ones(len(sheet.truth)) if count.group is None else groups == count.group
         true = (rows * weights) @ sheet.truth[:, count.label]
@@ -30,11 +30,11 @@ def holds(counts, sheet, groups=None, weights=1):
 @pytest.mark.parametrize("shares", [[0.25] * 4, LOPSIDED], ids=["even", "lopsided"])
 def test_intervals_hold_and_are_narrower_than_the_samples_own(shares, overconfidence, later):
     sheets = (made_up_sheet([shares] * 2000, 2.3, overconfidence, seed) for seed in range(50))
-    found = interval_figures((summary_of(s, audit=200, later=later), s.truth) for s in sheets)
-    assert 0.8 < found["Model right"] < 0.9
-    assert found["Intervals hold"] >= 0.92
-    assert found["Accuracy holds"] >= 0.92
-    assert found["Width"] < 0.85
+    figures = interval_figures((summary_of(s, audit=200, later=later), s.truth) for s in sheets)
+    assert 0.8 < figures["Model right"] < 0.9
+    assert figures["Intervals hold"] >= 0.92
+    assert figures["Accuracy holds"] >= 0.92
+    assert figures["Width"] < 0.85
 
 
 def test_a_threshold_keeps_its_precision_on_fresh_rows():
@@ -45,9 +45,9 @@ def test_a_threshold_keeps_its_precision_on_fresh_rows():
         least = least_confidence(confidences[rows], sheet.right[rows], 0.95)
         return None if least is None else confidences >= least
 
-    found = sampled_figures(sheet.right, answered_after, np.random.default_rng(0))
-    assert found["Precision reached"] >= 0.9
-    assert found["Answered"] > 0.55
+    figures = sampled_figures(sheet.right, answered_after, np.random.default_rng(0))
+    assert figures["Precision reached"] >= 0.9
+    assert figures["Answered"] > 0.55
 
 
 def test_kappa_and_alpha_match_worked_values():
@@ -55,20 +55,20 @@ def test_kappa_and_alpha_match_worked_values():
 
     # Krippendorff's (2011) example of two observers and five nominal values.
     first, second = "aabbdccceddA", "babbbcccedDd"
-    found = agree([*first, None], [*second, "a"])
-    assert (found.rows, found.alpha) == (12, pytest.approx(0.692, abs=1e-3))
-    assert found.kappa == pytest.approx(cohen_kappa_score([*first.lower()], [*second.lower()]))
+    agreement = agree([*first, None], [*second, "a"])
+    assert (agreement.rows, agreement.alpha) == (12, pytest.approx(0.692, abs=1e-3))
+    assert agreement.kappa == pytest.approx(cohen_kappa_score([*first.lower()], [*second.lower()]))
     assert agree(["a", "a"], ["a", "a"]).kappa is None
 
 
 def test_intervals_hold_over_batches_that_differ_and_have_unequal_samples():
-    frames, found = np.repeat(np.arange(1, 7), 600), []
+    frames, covered = np.repeat(np.arange(1, 7), 600), []
     shares = np.where(frames[:, None] % 2, [0.8, 0.15, 0.05], [0.1, 0.3, 0.6])
     for seed in range(40):
         sheet = made_up_sheet(shares, 1.8, 2, seed)
         sample = np.random.default_rng([seed, 1]).random(3600) < np.where(frames % 2, 0.03, 0.15)
-        found += holds(summary_of(sheet, audit=sample, frames=frames).count(), sheet)
-    assert np.mean(found) >= 0.92
+        covered += holds(summary_of(sheet, audit=sample, frames=frames).count(), sheet)
+    assert np.mean(covered) >= 0.92
 
 
 @pytest.mark.parametrize("is_misled", [False, True])
@@ -130,14 +130,14 @@ def test_weights_and_filters_of_labelled_rows_give_exact_shares():
 
 
 def test_a_label_that_the_model_lacks_is_counted_by_the_audit():
-    found, shares = [], []
+    covered, shares = [], []
     for seed in range(20):
         sheet = made_up_sheet([[0.5, 0.3, 0.2]] * 2000, 3, seed=seed)
         known = sheet.probabilities * [1, 1, 0] + [1e-9, 1e-9, 0]
         sheet = sheet._replace(probabilities=known / known.sum(axis=1, keepdims=True))
-        found += holds(counts := summary_of(sheet, audit=200).count(), sheet)
+        covered += holds(counts := summary_of(sheet, audit=200).count(), sheet)
         shares.append(counts.counts[2].share)
-    assert np.mean(found) >= 0.92
+    assert np.mean(covered) >= 0.92
     assert np.mean(shares) == pytest.approx(0.2, abs=0.02)
 
 
@@ -145,8 +145,8 @@ def test_a_label_that_the_model_lacks_is_counted_by_the_audit():
 def test_a_split_does_not_give_away_the_predictions_that_the_audit_hides(answered):
     sheet, names = made_up_sheet([[0.5, 0.5]] * 120, 4), [f"r{at}" for at in range(120)]
     summary = summary_of(sheet, audit=np.arange(120) < 60, answered=answered, name=names)
-    found = summary.count("name").counts
-    waiting = [c for c in found if c.group in names[answered:60] and c.label == 0]
+    counts = summary.count("name").counts
+    waiting = [c for c in counts if c.group in names[answered:60] and c.label == 0]
     assert {count.predicted for count in waiting} == {0}
     assert np.ptp([count.estimate for count in waiting]) == 0
     assert summary.count(where={"name": "r59"}).counts[0].predicted == 0
@@ -180,9 +180,9 @@ def test_a_chart_claims_no_interval_that_it_lacks(tmp_path):
     sheet, frames = made_up_sheet([[0.5, 0.5]] * 400, 1.5), np.repeat([1, 0], 200)
     counts = summary_of(sheet, np.arange(400) < 50, frames=frames).count()
     write_picture(counts, tmp_path / "a.svg", "svg")
-    said = (tmp_path / "a.svg").read_text("utf-8")
-    assert "No audit speaks for 200 rows" in said
-    assert "95%" not in said
+    drawn = (tmp_path / "a.svg").read_text("utf-8")
+    assert "No audit speaks for 200 rows" in drawn
+    assert "95%" not in drawn
 
 
 def test_the_counts_of_a_model_that_is_nearly_always_right_stay_as_they_are():

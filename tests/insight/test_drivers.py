@@ -19,14 +19,14 @@ def scored_sheet(size=1500, strength=1.6, seed=0):
 
 def gaps(labels, scores, weights=None):
     weights = np.ones(len(scores)) if weights is None else weights
-    sides = ((own, ~own) for own in labels.T)
+    sides = ((has_label, ~has_label) for has_label in labels.T)
     return [
         np.subtract(*(np.average(scores[s], weights=weights[s]) for s in pair)) for pair in sides
     ]
 
 
-def drivers_of(found):
-    return sorted(found.of_kind("driver"), key=lambda finding: finding.label)
+def drivers_of(findings):
+    return sorted(findings.of_kind("driver"), key=lambda finding: finding.label)
 
 
 def test_effects_allow_for_the_models_mistakes_and_their_intervals_hold():
@@ -57,11 +57,11 @@ def test_a_shuffled_score_seldom_has_a_driver():
 def test_weights_apply_to_the_mean_the_nps_and_the_effects():
     sheet, scores = scored_sheet(800, 6)
     weights = 1 + 4 * (scores < 7) * sheet.truth[:, 1]
-    found = summary_of(sheet, 100, nps=scores, w=weights).findings(weight="w")
+    findings = summary_of(sheet, 100, nps=scores, w=weights).findings(weight="w")
     promoters, detractors = (np.average(rows, weights=weights) for rows in (scores > 8, scores < 7))
-    assert found.score.mean == pytest.approx(np.average(scores, weights=weights), abs=1e-3)
-    assert found.score.nps == pytest.approx(100 * (promoters - detractors), abs=0.1)
-    effects = [each.effect for each in drivers_of(found)]
+    assert findings.score.mean == pytest.approx(np.average(scores, weights=weights), abs=1e-3)
+    assert findings.score.nps == pytest.approx(100 * (promoters - detractors), abs=0.1)
+    effects = [each.effect for each in drivers_of(findings)]
     assert effects == pytest.approx(gaps(sheet.truth, scores, weights), abs=0.06)
 
 
@@ -71,7 +71,8 @@ def test_reversing_the_scale_turns_costs_into_gains_and_keeps_the_effects():
     usual, turned = (drivers_of(summary.findings(scale=ends)) for ends in ("0-10", (10, 0)))
     assert [each.effect for each in usual] == [each.effect for each in turned]
     assert [each.cost for each in usual] == [-each.cost for each in turned]
-    assert ("worse" in usual[2].text, "better" in turned[2].text) == (True, True)
+    assert "worse" in usual[2].text
+    assert "better" in turned[2].text
 
 
 @pytest.mark.parametrize(
@@ -102,11 +103,12 @@ def reviews():
 
 def test_the_texts_show_which_way_a_scale_runs_and_which_values_are_codes(review_model, reviews):
     texts, scores = reviews
-    found = Classifier.load(review_model).summary(texts, columns={"score": scores}).findings()
-    assert (found.score.worst, found.score.best, found.score.set_aside) == (5, 1, {"7": 50})
-    assert found.of_kind("driver")[0].tone == "negative"
-    assert found.of_kind("driver")[0].effect > 0
-    assert "Set aside as not on that scale: “7”, in 50 rows" in found.method["The score"]
+    findings = Classifier.load(review_model).summary(texts, columns={"score": scores}).findings()
+    assert (findings.score.worst, findings.score.best) == (5, 1)
+    assert findings.score.set_aside == {"7": 50}
+    assert findings.of_kind("driver")[0].tone == "negative"
+    assert findings.of_kind("driver")[0].effect > 0
+    assert "Set aside as not on that scale: “7”, in 50 rows" in findings.method["The score"]
 
 
 @pytest.mark.parametrize(
@@ -130,9 +132,9 @@ def test_a_score_that_the_model_read_does_not_explain_itself(tiny_encoder):
     model = Classifier(encoder=tiny_encoder, context_column="stars")
     model.fit(rows[:60], ["happy" if n == 5 else "sad" for n in stars[:60]])
     assert np.mean((model.predict(rows[60:]) == "happy") == (np.array(stars[60:]) == 5)) > 0.9
-    found = model.summary(rows[60:], columns={"stars": stars[60:]}).findings()
-    assert found.score.column == "stars"
-    assert not found.of_kind("driver")
+    findings = model.summary(rows[60:], columns={"stars": stars[60:]}).findings()
+    assert findings.score.column == "stars"
+    assert not findings.of_kind("driver")
 
 
 @pytest.mark.parametrize(
@@ -157,7 +159,7 @@ def test_a_score_that_cannot_be_explained_is_refused_before_any_fit(asked, messa
 
 def test_a_score_is_compared_in_ordered_bands():
     sheet, scores = scored_sheet(900, 4)
-    found = summary_of(sheet, 100, nps=scores).findings("nps")
-    assert [*found.breakdowns["nps"].groups] == [f"{scores.min()} to 6", "7 to 8", "9 to 10"]
-    (low,) = (each for each in found.of_kind("difference") if each.label == 2)
+    findings = summary_of(sheet, 100, nps=scores).findings("nps")
+    assert [*findings.breakdowns["nps"].groups] == [f"{scores.min()} to 6", "7 to 8", "9 to 10"]
+    (low,) = (each for each in findings.of_kind("difference") if each.label == 2)
     assert (low.group, low.other_group) == (f"{scores.min()} to 6", "7 to 10")

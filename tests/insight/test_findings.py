@@ -11,8 +11,8 @@ USUAL, RISEN = [0.5, 0.25, 0.14, 0.1, 0.01], [0.44, 0.22, 0.13, 0.2, 0.01]
 MONTHS = np.repeat(["2026-01", "2026-02"], 400)
 
 
-def contrasts(found):
-    return found.of_kind("difference", "trend")
+def contrasts(findings):
+    return findings.of_kind("difference", "trend")
 
 
 @pytest.mark.parametrize("audit", [0, 100])
@@ -40,39 +40,39 @@ def test_a_rise_from_a_tenth_to_a_fifth_is_found_four_times_in_five():
 
 
 def test_a_model_that_is_misled_in_one_group_makes_no_finding():
-    teams, raw_gaps, found = np.repeat([*"ab"], 2000), [], []
+    teams, raw_gaps, has_contrast = np.repeat([*"ab"], 2000), [], []
     for seed in range(10):
         sheet = made_up_sheet([USUAL] * 4000, 1.5, 1, seed, misled=0.6 * (teams == "a"))
         summary = summary_of(sheet, 100, team=teams)
         first, second = (c.predicted for c in summary.count("team").counts if c.label == 0)
         raw_gaps.append((first - second) / 2000)
-        found.append(bool(contrasts(summary.findings(quotes=False))))
+        has_contrast.append(bool(contrasts(summary.findings(quotes=False))))
     assert np.mean(raw_gaps) > 0.07
-    assert sum(found) <= 1
+    assert sum(has_contrast) <= 1
 
 
 def test_an_only_child_is_reported_once_under_its_own_name():
     labels = ["delay > late", "bags > lost", "bags > torn", "food", "seats"]
-    found = summary_of(made_up_sheet([USUAL] * 400, 4), 100, labels=labels).findings()
-    assert [each.label for each in found.findings] == [labels[0], "bags", "food", labels[1]]
+    findings = summary_of(made_up_sheet([USUAL] * 400, 4), 100, labels=labels).findings()
+    assert [each.label for each in findings.findings] == [labels[0], "bags", "food", labels[1]]
 
 
 def test_without_an_audit_nothing_has_an_interval():
     sheet = made_up_sheet([USUAL] * 400 + [[0.1, 0.1, 0.1, 0.7, 0]] * 400, 3)
-    found = summary_of(sheet, month=MONTHS).findings()
-    assert contrasts(found)
-    assert all(each.low is each.gap_low is None for each in found.findings)
-    assert all("uncorrected" in each.text for each in found.findings)
-    assert f"check {found.rows_to_check} random rows" in found.to_html()
-    assert found.rows_to_check >= 100
+    findings = summary_of(sheet, month=MONTHS).findings()
+    assert contrasts(findings)
+    assert all(each.low is each.gap_low is None for each in findings.findings)
+    assert all("uncorrected" in each.text for each in findings.findings)
+    assert f"check {findings.rows_to_check} random rows" in findings.to_html()
+    assert findings.rows_to_check >= 100
 
 
 def test_a_month_without_an_audit_is_not_set_against_a_corrected_one():
     sheet, is_old = made_up_sheet([USUAL] * 800, 1.2), MONTHS == "2026-01"
     summary = summary_of(sheet, is_old & (np.arange(800) < 150), frames=1 * is_old, month=MONTHS)
-    found = summary.findings()
-    assert (found.corrected, contrasts(found)) == (False, [])
-    assert all(c.estimate == c.predicted for c in found.breakdowns["month"].counts)
+    findings = summary.findings()
+    assert (findings.corrected, contrasts(findings)) == (False, [])
+    assert all(c.estimate == c.predicted for c in findings.breakdowns["month"].counts)
 
 
 def test_the_columns_worth_comparing_are_chosen():
@@ -89,8 +89,8 @@ def test_the_columns_worth_comparing_are_chosen():
         "price": random.random(300),
         "received": [f"2026-03-0{day}" for day in random.integers(1, 5, 300)],
     }
-    found = summary_of(sheet, 50, **columns).findings()
-    assert ([*found.breakdowns], found.in_time) == (["received", "region"], ("received",))
+    findings = summary_of(sheet, 50, **columns).findings()
+    assert ([*findings.breakdowns], findings.in_time) == (["received", "region"], ("received",))
     with pytest.raises(HandfulError, match=r"300 groups .* limit here is 200"):
         summary_of(sheet, 50, **columns).findings("id")
 
@@ -99,26 +99,26 @@ def test_a_column_that_cannot_be_compared_is_not_said_to_be_level():
     days = ["1900-01-01", *["2026-03-02"] * 150, *["2026-03-03"] * 149]
     summary = summary_of(made_up_sheet([USUAL] * 300, 3), 50, day=days, one=["a"] * 300)
     with pytest.warns(HandfulWarning, match="1900-01-01 is far from the others"):
-        found = summary.findings(["one", "day"])
-    assert found.compared == ("day",)
-    assert 'Nothing was compared by "one"' in found.cautions[-1]
-    assert "differs by one" not in found.to_html()
+        findings = summary.findings(["one", "day"])
+    assert findings.compared == ("day",)
+    assert 'Nothing was compared by "one"' in findings.cautions[-1]
+    assert "differs by one" not in findings.to_html()
 
 
 def test_one_huge_weight_is_named_and_makes_no_difference():
     random = np.random.default_rng(0)
     columns = {"team": random.choice([*"abc"], 600), "weight": [99_999, *[1] * 599]}
     with pytest.warns(HandfulWarning, match="so uneven"):
-        found = summary_of(made_up_sheet([USUAL] * 600, 3), 100, **columns).findings(
+        findings = summary_of(made_up_sheet([USUAL] * 600, 3), 100, **columns).findings(
             weight="weight"
         )
-    assert not contrasts(found)
+    assert not contrasts(findings)
 
 
 def test_thin_periods_are_joined():
     days = ["2024-05-01", "2025-01-09", *["2026-01-15"] * 99, *["2026-02-15"] * 99]
-    found = summary_of(made_up_sheet([USUAL] * 200, 3), 50, day=days).findings()
-    assert found.breakdowns["day"].groups == {"2024-05 to 2026-01": 101, "2026-02": 99}
+    findings = summary_of(made_up_sheet([USUAL] * 200, 3), 50, day=days).findings()
+    assert findings.breakdowns["day"].groups == {"2024-05 to 2026-01": 101, "2026-02": 99}
 
 
 def test_a_subject_of_the_latest_month_alone_is_new():
@@ -146,12 +146,12 @@ def test_quotes_are_confirmed_first_never_waiting_and_can_be_left_out():
 
 def test_findings_are_data_frames_too():
     sheet = made_up_sheet([USUAL] * 400 + [[0.1, 0.1, 0.1, 0.7, 0]] * 400, 3)
-    found = summary_of(sheet, 100, month=MONTHS).findings()
-    frames = found.to_frames()
+    findings = summary_of(sheet, 100, month=MONTHS).findings()
+    frames = findings.to_frames()
     assert [*frames] == ["findings", "new_subjects", "shares", "by month"]
-    assert [*frames["findings"].text] == [each.text for each in found.findings]
+    assert [*frames["findings"].text] == [each.text for each in findings.findings]
     assert frames["by month"].estimate.sum() == pytest.approx(800, abs=0.1)
-    assert found._repr_html_().startswith("<iframe")
+    assert findings._repr_html_().startswith("<iframe")
 
 
 @pytest.mark.parametrize("name", ["interview", "source"])
@@ -167,23 +167,24 @@ def test_whole_interviews_that_are_dealt_at_random_seldom_get_a_finding(name):
             [bool(contrasts(summary.findings(a, quotes=False, **cluster))) for a in arms]
         )
 
-    assert rate() <= 0.1 < 0.4 < rate(cluster="")
+    assert rate() <= 0.1
+    assert rate(cluster="") > 0.4
     assert (summary.findings("arm 0").cluster, summary.findings("arm 0").units) == (name, 66)
 
 
 def test_a_respondents_score_counts_once_in_the_mean():
     respondents = [0] * 61 + [*range(1, 40)]
     scores = [1 if respondent == 0 else 5 for respondent in respondents]
-    found = summary_of(
+    findings = summary_of(
         made_up_sheet([USUAL] * 100, 3), respondent=respondents, score=scores
     ).findings()
-    assert (found.score.rows, found.score.mean) == (40, 4.9)
+    assert (findings.score.rows, findings.score.mean) == (40, 4.9)
 
 
 def test_thin_groups_are_pooled():
     teams = ["north"] * 150 + ["south"] * 147 + [*"xyz"]
-    found = summary_of(made_up_sheet([USUAL] * 300, 3), 50, team=teams).findings("team")
-    assert found.breakdowns["team"].groups == {"north": 150, "south": 147, "(smaller groups)": 3}
+    findings = summary_of(made_up_sheet([USUAL] * 300, 3), 50, team=teams).findings("team")
+    assert findings.breakdowns["team"].groups == {"north": 150, "south": 147, "(smaller groups)": 3}
 
 
 def test_a_text_that_may_hold_a_personal_detail_is_passed_over():
@@ -191,8 +192,8 @@ def test_a_text_that_may_hold_a_personal_detail_is_passed_over():
     texts = [
         f"it was {at} days late, {details[at % 4] if at % 10 else 'again'}" for at in range(300)
     ]
-    found = summary_of(made_up_sheet([[0.5, 0.5]] * 300, 3), 50, texts=texts).findings()
-    quotes = [quote.text for finding in found.findings for quote in finding.quotes]
+    findings = summary_of(made_up_sheet([[0.5, 0.5]] * 300, 3), 50, texts=texts).findings()
+    quotes = [quote.text for finding in findings.findings for quote in finding.quotes]
     assert len(quotes) == 6
     assert all(quote.endswith("again") for quote in quotes)
 
@@ -206,9 +207,8 @@ def test_a_groups_name_in_its_texts_does_not_sway_its_share():
     texts = [f"@{name} {text}" for name, text in zip(airlines, unclear * 2, strict=True)]
     model = Classifier().fit(examples)
     swayed = model.predict_proba(texts)[:, 0]
-    chances = model.summary(texts, columns={"airline": airlines}).scored.evidence.probabilities[
-        :, 0
-    ]
+    summary = model.summary(texts, columns={"airline": airlines})
+    chances = summary.scored.evidence.probabilities[:, 0]
     assert swayed[:100].mean() - swayed[100:].mean() > 0.3
     assert abs(chances[:100].mean() - chances[100:].mean()) < 0.05
 

@@ -1,4 +1,4 @@
-"""Groups follow what is said."""
+"""`discover` groups texts by what they say, and not by who sent them."""
 
 import json
 import random
@@ -33,17 +33,17 @@ def test_a_line_that_ends_many_texts_is_a_signature_unless_it_is_all_they_say():
 
 
 def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, tmp_path):
-    chance, brands = random.Random(0), ["Zorblat", "Quimby", "Vexcor"]
-    rows = [
-        (f"@{b}Help Dear {b}: {t}", b) for t in other_tickets[0] for b in [chance.choice(brands)]
-    ]
+    rng, brands = random.Random(0), ["Zorblat", "Quimby", "Vexcor"]
+    rows = [(f"@{b}Help Dear {b}: {t}", b) for t in other_tickets[0] for b in [rng.choice(brands)]]
     write_csv(tmp_path / "a.csv", [["text", "brand"], *rows, ["@ZorblatHelp", ""], ["n/a", ""]])
-    found = json.loads(handful("discover", "a.csv", "--json").out)
-    said = " ".join(f"{group['label']} {group['description']}" for group in found["groups"])
-    assert not any(brand.lower() in said for brand in brands)
-    assert found["assignments"][-2:] == [None, None]
-    largest = found["groups"][0]
-    assert not any(text in said for text in other_tickets[0])
+    discovery = json.loads(handful("discover", "a.csv", "--json").out)
+    described = " ".join(
+        f"{group['label']} {group['description']}" for group in discovery["groups"]
+    )
+    assert not any(brand.lower() in described for brand in brands)
+    assert discovery["assignments"][-2:] == [None, None]
+    largest = discovery["groups"][0]
+    assert not any(text in described for text in other_tickets[0])
     assert largest["examples"][0] in dict(rows)
     ended = handful("discover", "a.csv", "--split", largest["name"], "-o", "labels.csv")
     assert ended.status == 0, ended.err
@@ -51,7 +51,8 @@ def test_senders_form_no_group_and_a_group_can_be_split(handful, other_tickets, 
     parts = [
         int(line["size"]) for line in lines if line["label"].startswith(f"{largest['name']} > ")
     ]
-    assert (sum(parts), len(parts) > 1) == (largest["size"], True)
+    assert len(parts) > 1
+    assert sum(parts) == largest["size"]
     assert "There is no group" in handful("discover", "a.csv", "--split", "typo").err
 
 

@@ -1,3 +1,5 @@
+"""The report on a model, opened in a browser."""
+
 import pytest
 from tiny import tiny_rows
 
@@ -8,6 +10,7 @@ BREAD = [f"How do I bake {kind} bread?" for kind in ("rye", "sourdough", "white"
 
 
 def opened(page, path):
+    """Open a report that must fetch nothing and fit the window. Return a reader of its sections."""
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(path.as_uri())
@@ -16,7 +19,7 @@ def opened(page, path):
     return lambda section: page.locator(f"#{section}").text_content()
 
 
-def test_it_finds_each_planted_fault(tickets, other_tickets, page, tmp_path):
+def test_the_report_finds_each_planted_fault(tickets, other_tickets, page, tmp_path):
     rows = list(zip(*tickets, strict=True))
     late = [text for text, label in zip(*other_tickets, strict=True) if label == "late_delivery"]
     rows += [(text, "slow_parcel") for text in late[:4]]

@@ -20,7 +20,7 @@ LABELS = ["</title><b>a", "=SUM(A1)", "{{ 7 * 7 }}\ud800"]
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
-    """Of the example, with an audit."""
+    """The findings on the example's reviews, with an audit."""
     table = example_table(labelled=1200)
     rows = [dict(zip(table.columns, row.cells, strict=True)) for row in table.rows]
     truth = {row["id"]: row["label"] for row in rows}
@@ -34,6 +34,7 @@ def findings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def hostile():
+    """Findings whose labels, groups and texts look like markup and formulas."""
     teams = np.repeat(["<img src=x onerror=alert(1)>", "=1+1"], 200)
     sheet = made_up_sheet([[0.8, 0.1, 0.1]] * 200 + [[0.3, 0.6, 0.1]] * 200, 4)
     texts = [f"=cmd|{at} <script>alert(1)</script> {'and so on ' * 15}" for at in range(400)]
@@ -145,7 +146,9 @@ def test_a_picture_pools_thin_groups_and_is_drawn_in_each_format(tmp_path):
     for ending in ("svg", "png", "pdf"):
         write_picture(counts, tmp_path / f"a.{ending}", ending)
     drawn = (tmp_path / "a.svg").read_text("utf-8")
-    assert ("3 smaller groups" in drawn, "x (1)" in drawn, "var(" in drawn) == (True, False, False)
+    assert "3 smaller groups" in drawn
+    assert "x (1)" not in drawn
+    assert "var(" not in drawn
     title = np.array(Image.open(tmp_path / "a.png").convert("L"))[40:100]
     assert (title < 100).mean() > 0.01
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
@@ -163,5 +166,5 @@ def test_a_report_gives_its_reader_no_advice_about_options():
 
 
 def test_a_line_break_in_a_warning_loses_none_of_its_words():
-    said = "The labels " + '"a", ' * 30 + "and b\nc say little."
-    assert without_options(f"{said} Give {option('labels')}.") == said
+    warning = "The labels " + '"a", ' * 30 + "and b\nc say little."
+    assert without_options(f"{warning} Give {option('labels')}.") == warning

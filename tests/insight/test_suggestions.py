@@ -42,7 +42,7 @@ def test_the_sheet_can_be_filled_in_and_passed_to_update(handful, tmp_path):
     write_csv(tmp_path / "next.csv", [rows[0], *(row.values() for row in rows)])
     again = ["suggest", TICKETS, "--model", "model", "-o", "next.csv"]
     assert "would be lost" in handful(*again).err
-    said = handful("update", "model", "--add", "next.csv").err
-    assert "10 labels, from 31 examples and 169 unlabelled" in said
+    messages = handful("update", "model", "--add", "next.csv").err
+    assert "10 labels, from 31 examples and 169 unlabelled" in messages
     assert "would damage" in handful("suggest", "next.csv", "-o", "next.csv").err
     assert handful(*again).status == 0
