@@ -163,3 +163,10 @@ def test_a_score_is_compared_in_ordered_bands():
     assert [*findings.breakdowns["nps"].groups] == [f"{scores.min()} to 6", "7 to 8", "9 to 10"]
     (low,) = (each for each in findings.of_kind("difference") if each.label == 2)
     assert (low.group, low.other_group) == (f"{scores.min()} to 6", "7 to 10")
+
+
+def test_a_score_is_banded_though_its_top_is_no_plain_number():
+    scores = ["100%" if at % 101 == 100 else str(at % 101) for at in range(404)]
+    summary = summary_of(made_up_sheet([SHARES] * 404, 3), score=scores)
+    bands = summary.findings("score", score="score").breakdowns["score"].groups
+    assert [*bands] == ["0 to 25", "26 to 50", "51 to 75", "76 to 100"]

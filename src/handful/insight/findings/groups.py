@@ -45,11 +45,11 @@ def in_bands(column: Column, kept: Mask, score: Score | None) -> Column:
     else:
         tops = np.unique(np.quantile(counted, np.arange(1, _BANDS) / _BANDS, method="lower"))
     written = {number: text for text, number in numbers.items()}
-    bands = np.searchsorted(tops, steps)
-    names = {
-        band: span(written[steps[bands == band][0]], written[steps[bands == band][-1]])
-        for band in bands.tolist()
-    }
+    bands, names = np.searchsorted(tops, steps), {}
+    for band in np.unique(bands).tolist():
+        # A score may be written in a way that is no plain number, such as "100%".
+        first, last = (written.get(end, f"{end:g}") for end in steps[bands == band][[0, -1]])
+        names[band] = span(first, last)
     places = np.where(np.isnan(values), -1, np.searchsorted(tops, values)).tolist()
     cells = [names.get(place, BLANK) for place in places]
     order = [*names.values(), BLANK] if BLANK in cells else [*names.values()]
