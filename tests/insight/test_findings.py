@@ -231,3 +231,20 @@ def test_monthly_batches_keep_their_trend_over_dates(per, tiny_encoder, tmp_path
             [row | {"day": f"2026-0{month}-{1 + at % 28:02}"} for at, row in enumerate(batch)]
         )
     assert project.findings(per=per, encoder=tiny_encoder).in_time == ("day",)
+
+
+def test_a_single_word_is_not_quoted_though_a_person_confirmed_it():
+    texts = [f"@shop late{at}" if at < 400 else f"parcel {at} came late" for at in range(500)]
+    summary = summary_of(made_up_sheet([[0.5, 0.5]] * 500, 3), np.arange(500) < 400, texts=texts)
+    quotes = [quote.text for finding in summary.findings().findings for quote in finding.quotes]
+    assert len(quotes) == 6
+    assert all(quote.endswith("came late") for quote in quotes)
+
+
+def test_a_passage_is_marked_in_its_place_after_a_turkish_capital():
+    passages = [f"oda {at} kirli" for at in range(40)]
+    texts = [f"İzmir {'ve sonra ' * 40}{passage}, sonra" for passage in passages]
+    summary = summary_of(made_up_sheet([[1, 0]] * 40, 5), texts=texts)
+    summary.scored.passages[:, 0] = passages
+    quote = summary.findings().findings[0].quotes[0]
+    assert (quote.text, quote.after) == (passages[quote.place], ", sonra")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from handful.core.non_answers import says_nothing
 from handful.core.personal import DATE, holds_personal
 from handful.core.printable import printable
 from handful.insight.counting.scored import Scored
-from handful.insight.words import INNER_WORD
+from handful.insight.words import INNER_WORD, words_in_order
 
 _QUOTES, _CANDIDATES, _MOST_RANKED = 3, 150, 3000
 _SHORTEST, _LONGEST = 40, 200  # characters that read well as a quote
@@ -127,7 +128,10 @@ class Quoter:
     ) -> tuple[Quote, ...]:
         """Quote the best of the `rows` that are safe, apt, and unlike those already quoted."""
         quotes: list[Quote] = []
-        for row in self._ranked(rows, passages, merits)[:_CANDIDATES]:
+        ranked = self._ranked(rows, passages, merits)
+        for row in islice(
+            (row for row in ranked if _has_several_words(passages[row])), _CANDIDATES
+        ):
             passage = passages[row]
             if self._is_repeat(row, passage) or says_nothing(passage):
                 continue
@@ -167,7 +171,7 @@ class Quoter:
         text, passage = (
             OPENING_HANDLES.sub("", " ".join(each.split())) for each in (text, passage)
         )
-        if not passage or (start := text.lower().find(passage.lower())) < 0:
+        if not passage or (start := _lower(text).find(_lower(passage))) < 0:
             return None
         end = start + len(passage)
         room = max(0, _LONGEST - len(passage))
@@ -192,3 +196,12 @@ class Quoter:
 
     def _directions(self, rows: Indices | int) -> Floats:
         return unit(self._scored.evidence.vectors[rows] - self._centre)
+
+
+def _has_several_words(passage: str) -> bool:
+    return len(words_in_order(OPENING_HANDLES.sub("", passage))) > 1
+
+
+def _lower(text: str) -> str:
+    """Put a text in lower case and keep its length, which `lower` alone does not for "İ"."""
+    return text.replace("İ", "I").lower()
