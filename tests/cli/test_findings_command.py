@@ -47,7 +47,7 @@ def test_a_page_is_uncorrected_until_the_audit_that_it_asks_for(months, handful,
     assert "uncorrected" in (tmp_path / "p-findings.html").read_text("utf-8")
     months()
     second = handful("findings", "p.handful")
-    assert "“boat” rose in April 2026" in second.out
+    assert "“Boat” rose in April 2026" in second.out
     assert "uncorrected" not in second.out + (tmp_path / "p-findings.html").read_text("utf-8")
     result = json.loads(handful("findings", "p.handful", "--json").out)
     assert result == json.loads(json.dumps(Project("p.handful").findings().to_json()))

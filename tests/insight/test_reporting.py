@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,8 @@ from PIL import Image
 import handful
 from handful.actions.example import example_table
 from handful.core.errors import option, without_options
+from handful.insight.findings.sentences import capitalised, in_points
+from handful.insight.reporting.composing import compose
 from handful.insight.reporting.picture import write_picture
 
 LABELS = ["</title><b>a", "=SUM(A1)", "{{ 7 * 7 }}\ud800"]
@@ -109,6 +112,7 @@ def test_the_workbooks_first_sheet_is_for_a_person(findings, tmp_path):
         book.active["A2"].value
         == "“Staff” draws the most praise. Complaints about “Noise” cost the most."
     )
+    assert book.active["A1"].value.startswith("Findings from hotel · ")
     assert len(book.active._charts) == 5
     assert [cell.value for cell in book["Findings"]["A"][1:]] == [f.text for f in findings.findings]
 
@@ -168,3 +172,39 @@ def test_a_report_gives_its_reader_no_advice_about_options():
 def test_a_line_break_in_a_warning_loses_none_of_its_words():
     warning = "The labels " + '"a", ' * 30 + "and b\nc say little."
     assert without_options(f"{warning} Give {option('labels')}.") == warning
+
+
+def test_a_headline_starts_with_a_capital_though_its_label_has_none():
+    sheet = made_up_sheet([[0.45, 0.45, 0.1]] * 400, 4)
+    report = compose(summary_of(sheet, labels=["food", "staff", "noise"]).findings())
+    assert report.title in {
+        "“Food” and “staff” are the most common labels.",
+        "“Staff” and “food” are the most common labels.",
+    }
+    assert capitalised("“iPhone” is common") == "“iPhone” is common"
+
+
+def test_one_point_is_written_in_the_singular():
+    assert [in_points(n) for n in (0.25, 0.98, 1.2)] == ["0.25 points", "1 point", "1.2 points"]
+    assert in_points(-1, signed=True) == "−1 point"
+
+
+def test_a_reversed_scale_is_named_from_its_lower_end():
+    summary = summary_of(made_up_sheet([[0.5, 0.5]] * 100, 3), score=[1, 2, 3, 4, 5] * 20)
+    tile = compose(summary.findings(scale="5-1")).tiles[1]
+    assert tile[1:] == ("3.00", "where 1 is best", "From 100 scores, on a scale of 1 to 5")
+
+
+def test_the_method_credits_no_model_where_people_labelled_every_row():
+    sheet = made_up_sheet([[0.8, 0.2]] * 100 + [[0.2, 0.8]] * 100, 3)
+    method = summary_of(sheet, 200, team=np.repeat([*"ab"], 100)).findings().method
+    assert "People coded all of them." in method["To cite"]
+    assert method["Differences"].startswith("1 comparison was made")
+
+
+def test_a_group_that_is_no_period_keeps_its_name_above_its_quotes():
+    sheet = made_up_sheet([[0.3, 0.25, 0.25, 0.2]] * 200 + [[0.4, 0.3, 0.3, 0]] * 800, 5)
+    routes = ["A to B to C"] * 200 + ["D"] * 800
+    findings = summary_of(sheet, 100, route=routes).findings("route")
+    findings = replace(findings, findings=findings.of_kind("difference"))
+    assert compose(findings).sections[-1].quotes[0].figure.endswith("for A to B to C")

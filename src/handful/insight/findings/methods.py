@@ -10,6 +10,7 @@ from handful.insight.counting.scored import Scored
 from handful.insight.findings.results import Results
 from handful.insight.findings.score import ScoreSummary
 from handful.insight.findings.sentences import in_quotes, joined, percent, percent_range
+from handful.tables.names import name_key
 
 CITATION = "To cite"
 
@@ -43,7 +44,7 @@ def describe_method(findings: Results, scored: Scored, tests: Mapping[str, int])
         parts["Effects on the score"] = _effects(findings.score, scored)
     if tests:
         parts["Differences"] = (
-            f"{counted(sum(tests.values()), 'comparison')} were made, by "
+            f"{_were(sum(tests.values()), 'comparison')} made, by "
             f"{joined([*map(printable, tests)])}. One is told only if chance and the model's "
             "mistakes are unlikely to explain it. If nothing differed, at most one such report in "
             "ten would tell any. A difference does not say its cause."
@@ -70,11 +71,15 @@ def describe_scale(score: ScoreSummary) -> str:
     return f"{words} Set aside as not on that scale: {codes}, in {rows}."
 
 
+def _were(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} {'was' if count == 1 else 'were'}"
+
+
 def _accuracy(findings: Results, is_single: bool) -> str:
     if not findings.corrected:
         return "No audit speaks for all these rows, so the figures hold the model's mistakes."
     words = (
-        f"{counted(findings.counts.audited, 'row')} were drawn at random, and labelled without "
+        f"{_were(findings.counts.audited, 'row')} drawn at random, and labelled without "
         "sight of the model's answer. They correct the figures for its mistakes."
     )
     if not (accuracy := findings.counts.accuracy):
@@ -89,7 +94,7 @@ def _effects(score: ScoreSummary, scored: Scored) -> str:
     words = "Rows with a topic are compared with rows without it, the other topics being equal."
     if scored.evidence.kind.is_single:
         words = "Rows with a label are compared with all other rows."
-    if score.column in scored.context_columns:
+    if name_key(score.column) in map(name_key, scored.context_columns):
         words += " For this, the model labelled the rows without sight of the score."
     return f"{words} A link is not a cause."
 
@@ -102,8 +107,11 @@ def _citation(findings: Results, scored: Scored, has_tests: bool) -> str:
     sentences = [
         f"{len(evidence.truth):,} texts were coded with {what}{tones}, from a codebook of "
         f"{len(scored.labels):,}, using Handful {version('handful')}{model}.",
-        f"People coded {findings.labelled:,} of them, and the model the rest.",
     ]
+    if evidence.unknown.any():
+        sentences.append(f"People coded {findings.labelled:,} of them, and the model the rest.")
+    else:
+        sentences.append("People coded all of them.")
     if check and check.kappa is not None:
         mean = "" if evidence.kind.is_single else ", averaged over topics by their frequency,"
         sentences.append(

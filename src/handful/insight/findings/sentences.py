@@ -37,7 +37,12 @@ def joined(words: Sequence[str], conjunction: str = "and") -> str:
 
 
 def capitalised(sentence: str) -> str:
-    return sentence[:1].upper() + sentence[1:]
+    """Start a sentence with a capital, also within quotes. A name such as iPhone stays as it is."""
+    opening = "“" if sentence.startswith("“") else ""
+    words = sentence.removeprefix(opening)
+    if not words.partition(" ")[0].islower():
+        return sentence
+    return opening + words[0].upper() + words[1:]
 
 
 def percent(share: float) -> str:
@@ -71,6 +76,12 @@ def points(value: float, signed: bool = False, beside: float = 0) -> str:
     rounded = round(value, digits) + 0.0  # Adding zero turns a negative zero into a plain one.
     sign = "+" if signed and rounded else ""
     return f"{rounded:{sign}.{digits}f}".replace("-", "−")
+
+
+def in_points(value: float, signed: bool = False) -> str:
+    """Write a number of points with its unit, as in "0.25 points" or "1 point"."""
+    figure = points(value, signed)
+    return f"{figure[:-2]} point" if figure.lstrip("+−") == "1.0" else f"{figure} points"
 
 
 def mentions(label: Label, tone: Tone | None) -> str:
@@ -172,7 +183,7 @@ class Writer:
         detail = (
             f"Such {self.noun} score {effect_in_words(finding, way)}{others}. They are "
             f"{percent(finding.share)} of all, so the mean {total} "
-            f"{points(abs(finding.cost))} points"
+            f"{in_points(abs(finding.cost))}"
         )
         return self._written(finding, headline, detail)
 
@@ -196,7 +207,7 @@ def effect_in_words(finding: Finding, way: str = "") -> str:
     """Write an effect with its interval. With a `way`, such as "worse", they have no sign."""
     assert finding.effect is not None
     sign = copysign(1, finding.effect) if way else 1
-    words = f"{points(sign * finding.effect, not way)} points {way}".strip()
+    words = f"{in_points(sign * finding.effect, not way)} {way}".strip()
     if finding.effect_low is None or finding.effect_high is None:
         return words
     low, high = sorted([sign * finding.effect_low, sign * finding.effect_high])

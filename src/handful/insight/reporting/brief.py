@@ -13,12 +13,12 @@ from handful.insight.findings.score import ScoreSummary
 from handful.insight.findings.sentences import (
     capitalised,
     effect_in_words,
+    in_points,
     in_quotes,
     joined,
     mentions,
     percent,
     percent_range,
-    points,
     with_range,
 )
 from handful.insight.reporting.report import Rows, Statement, Tile
@@ -59,7 +59,7 @@ def lead_in_words(results: Results, tone: Tone | None) -> str:
         return ""
     if len(leading) == 1:
         return leading[0].headline
-    names, names_all = _names(leading), len(leading) <= _MOST_NAMED
+    names, names_all = capitalised(_names(leading)), len(leading) <= _MOST_NAMED
     if tone is None:
         rank = "the most" if names_all else "among the most"
         return f"{names} are {rank} common {label_noun(results)}s"
@@ -118,7 +118,8 @@ def tiles_of(results: Results) -> Iterator[Tile]:
 
 def _mean_tile(score: ScoreSummary, comments: int) -> Tile:
     scale = f"out of {score.best:g}" if score.direction > 0 else f"where {score.best:g} is best"
-    note = f"From {score.rows:,} scores, on a scale of {score.worst:g} to {score.best:g}"
+    low, high = sorted([score.worst, score.best])
+    note = f"From {score.rows:,} scores, on a scale of {low:g} to {high:g}"
     if score.rows > comments:
         note += ", also of rows with no comment"
     digits = 2 if abs(score.best - score.worst) < 7 else 1
@@ -193,7 +194,7 @@ def _common_statement(results: Results, tone: Tone | None) -> Statement:
         if tone or not others:
             return statement
         shares = [f"{in_quotes(other.label)} is in {percent(other.share)}" for other in others]
-        return statement._replace(detail=f"{first.detail} {joined(shares)}.")
+        return statement._replace(detail=f"{first.detail} {capitalised(joined(shares))}.")
     verb = "are"
     if results.multi_label:
         verb = {None: "mention", "positive": "praise"}.get(tone, "complain about")
@@ -211,8 +212,8 @@ def _cost_statement(results: Results, costs: Sequence[Finding]) -> Statement:
         return _statement(costs[0])._replace(headline=f"{headline or costs[0].headline}.")
     shown = leading[:_MOST_NAMED]
     effects = joined([effect_in_words(finding, "worse") for finding in shown])
-    total = points(sum(finding.cost or 0 for finding in shown))
-    detail = f"Such {results.noun} score {effects}. Together they cost the mean {total} points"
+    total = in_points(sum(finding.cost or 0 for finding in shown))
+    detail = f"Such {results.noun} score {effects}. Together they cost the mean {total}"
     detail += "." if results.corrected else " (uncorrected)."
     return Statement(f"{headline}.", detail, rows_behind(shown[0]))
 

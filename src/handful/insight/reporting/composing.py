@@ -13,6 +13,7 @@ from handful.insight.findings.methods import CITATION
 from handful.insight.findings.results import Results
 from handful.insight.findings.sentences import (
     capitalised,
+    in_points,
     in_quotes,
     joined,
     mentions,
@@ -130,7 +131,7 @@ def _effects_section(
     shown.sort(key=lambda finding: score.direction * (finding.effect or 0), reverse=best_first)
     first = next(finding for finding in shown if finding.is_clear)
     way = "worse" if (first.cost or 0) > 0 else "better"
-    change = f"{points(abs(first.effect or 0))} points {way}"
+    change = f"{in_points(abs(first.effect or 0))} {way}"
     title = f"{capitalised(results.noun)} with {mentions(first.label, first.tone)} score {change}"
     kinds = {"negative": "complaint", "positive": "kind of praise"}
     kind = kinds.get(first.tone or "", brief.label_noun(results))
@@ -151,7 +152,7 @@ def _priorities_section(results: Results, harmful: Sequence[Finding]) -> Iterato
         return
     first = costs[0]
     subtitle = (
-        f"Over all {results.noun}, the mean is {points(first.cost or 0)} points worse for "
+        f"Over all {results.noun}, the mean is {in_points(first.cost or 0)} worse for "
         f"{mentions(first.label, first.tone)}"
     )
     if len(costs) > 1:
@@ -253,8 +254,10 @@ def _quote_sections(results: Results) -> Iterator[Section]:
         if not finding.quotes or target in quoted:
             continue
         where = f"of {results.noun}"
-        if finding.group:
+        if finding.group and finding.column in results.in_time:
             where = f"for {period_in_words(finding.group, is_short=True)}"
+        elif finding.group:
+            where = f"for {printable(finding.group, 90)}"
         figure, rows = f"{percent(finding.share)} {where}", brief.rows_behind(finding)
         quoted[target] = Quotes(name_of(target), figure, rows, finding.quotes[:_QUOTES_EACH])
     if shown := [*quoted.values()][:_MOST_QUOTED]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from handful.insight.findings.sentences import percent, percent_range, points
+from handful.insight.findings.sentences import in_points, percent, percent_range, points
 from handful.insight.findings.timeline import start_of
 from handful.insight.reporting.canvas import (
     LINE_HEIGHT,
@@ -153,7 +153,7 @@ def _priorities(canvas: Canvas, chart: Priorities) -> None:
     taken: list[_Box] = [(a - 5, b - 5, a + 5, b + 5) for a, b in places]
     taken.append((canvas.width - 150, _HEAD, canvas.width, _HEAD + 20))
     for at, (point, place) in enumerate(zip(chart.points, places, strict=True)):
-        words = f"{point.name}: {points(point.value)} points, in {percent(chart.shares[at])}"
+        words = f"{point.name}: {in_points(point.value)}, in {percent(chart.shares[at])}"
         with canvas.figure(point.rows, words):
             colour = "neg" if point.is_clear else "neu"
             canvas.dot(*place, colour, point.is_clear, 4 if at else 5.5)

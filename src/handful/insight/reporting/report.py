@@ -189,4 +189,4 @@ class Report:
     @property
     def byline(self) -> str:
         """The line above the title, which says what the report is of and when it was made."""
-        return f"{self.name} · {self.date}"
+        return f"Findings from {self.name} · {self.date}"

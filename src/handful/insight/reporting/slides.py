@@ -50,7 +50,7 @@ class _Deck:
         self.presentation.slide_width = Inches(_WIDTH)
         self.presentation.slide_height = Inches(_HEIGHT)
         properties = self.presentation.core_properties
-        properties.title, properties.author = report.name[:200], ""
+        properties.title, properties.author = f"Findings: {report.name[:200]}", ""
         properties.last_modified_by = properties.comments = ""
         # The library's template is for narrower slides.
         master = self.presentation.slide_master
