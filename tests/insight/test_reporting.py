@@ -10,6 +10,7 @@ import pptx
 import pytest
 from made_up import made_up_sheet, summary_of
 from PIL import Image
+from pptx.enum.chart import XL_LABEL_POSITION
 
 import handful
 from handful.actions.example import example_table
@@ -103,6 +104,19 @@ def test_the_slides_have_findings_as_titles_and_charts_that_can_be_edited(findin
     command = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}/office", "--headless"]
     subprocess.run([*command, "--convert-to", "pdf", "deck.pptx"], cwd=tmp_path, check=True)
     assert (tmp_path / "deck.pdf").read_bytes().count(b"/Type/Page/") == len(slides)
+
+
+def test_a_bars_figure_stands_past_its_interval_and_within_the_axis(findings, tmp_path):
+    findings.save(tmp_path / "deck.pptx")
+    shapes = pptx.Presentation(tmp_path / "deck.pptx").slides[2].shapes
+    (chart,) = (shape.chart for shape in shapes if shape.has_chart)
+    low, high = chart.value_axis.minimum_scale, chart.value_axis.maximum_scale
+    for series in chart.series:
+        shifts = np.array(series._element.xpath("c:dLbls/c:dLbl//c:x/@val"), float)
+        assert series.data_labels.position == XL_LABEL_POSITION.OUTSIDE_END
+        assert (np.sign(shifts) == np.sign(series.values)).all()
+        places = (np.array(series.values) - low) / (high - low) + shifts
+        assert 0.05 < places.min() < places.max() < 0.95
 
 
 def test_the_workbooks_first_sheet_is_for_a_person(findings, tmp_path):

@@ -39,14 +39,20 @@ class Plot:
     x_values: Sequence[float] = ()  # the shares along a scatter chart's horizontal axis
 
     @property
-    def ticks(self) -> list[float]:
-        """The ticks of the value axis, which leave room for every interval."""
+    def extent(self) -> tuple[float, float]:
+        """The lowest and the highest of zero, the values and the ends of their intervals."""
         ends = [0.0]
         for series in self.series:
             down, up = series.error_bars or ([0.0] * len(series.values),) * 2
             ends += [value - length for value, length in zip(series.values, down, strict=True)]
             ends += [value + length for value, length in zip(series.values, up, strict=True)]
-        return round_ticks(min(ends), max(ends) * (1.1 if self.x_values else 1), 5)
+        return min(ends), max(ends)
+
+    @property
+    def ticks(self) -> list[float]:
+        """The ticks of the value axis, which leave room for every interval."""
+        low, high = self.extent
+        return round_ticks(low, 1.1 * high if self.x_values else high, 5)
 
     def table(self) -> list[list[Any]]:
         """Return the categories or shares, each series, and then their error bars, as columns."""
@@ -82,7 +88,9 @@ def plot_of(chart: Chart) -> Plot:
             "scatter", names, [Series.of("Points lost", chart.points)], "0.0#", chart.shares
         )
     if isinstance(chart, Effects):
-        return Plot("bar", names, [Series.of("Points", chart.points)], "+0.0#;−0.0#;0")
+        # All have the same decimals, as on the page.
+        digits = "0.00" if max(abs(point.value) for point in chart.points) < 0.95 else "0.0"
+        return Plot("bar", names, [Series.of("Points", chart.points)], f"+{digits};−{digits};0")
     kind: Literal["bar", "line"] = "bar" if isinstance(chart, Bars) else "line"
     return Plot(kind, names, [Series.of("Share", chart.points)], "0%")
 

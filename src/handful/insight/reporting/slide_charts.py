@@ -1,6 +1,7 @@
 """PowerPoint's own charts, each with its figures in a workbook that can be edited."""
 
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,14 @@ _KINDS = {
     "line": XL_CHART_TYPE.LINE_MARKERS,
     "scatter": XL_CHART_TYPE.XY_SCATTER,
 }
+_LABEL_ROOM = 0.08  # the share of the value axis that a bar's figure needs
+_AXIS_SHARE = 0.9  # about the most of a chart's width that its value axis takes
+# A line that led to a moved figure would look like a minus sign, or like part of the interval.
+_NO_LEADER_LINES = (
+    f'<c:extLst {nsdecls("c")}><c:ext uri="{{CE6537A1-D6FC-4f65-9D91-7224C49458BB}}" '
+    'xmlns:c15="http://schemas.microsoft.com/office/drawing/2012/chart">'
+    '<c15:showLeaderLines val="0"/></c:ext></c:extLst>'
+)
 
 
 def rgb(colour: str) -> Any:
@@ -87,6 +96,7 @@ def _style_axes(chart: Any, plot: Plot) -> None:
     if plot.kind == "bar":
         names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.LOW
         values.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
+        values.minimum_scale, values.maximum_scale = _bar_axis_ends(plot)
     if plot.kind == "scatter":
         names.minimum_scale, names.maximum_scale = 0, round(1.3 * max(plot.x_values) + 0.005, 2)
         names.tick_labels.number_format, names.tick_labels.number_format_is_linked = "0%", False
@@ -106,18 +116,45 @@ def _style_bars(series: Any, plot: Plot, place: int) -> None:
     # Without this, PowerPoint fills a bar below zero with white.
     for point in series._element.findall(qn("c:dPt")):
         point.insert(1, parse_xml(f'<c:invertIfNegative {nsdecls("c")} val="0"/>'))
+    _label_bars(series, plot, place)
+
+
+def _bar_axis_ends(plot: Plot) -> tuple[float, float]:
+    """Return the ends of a bar chart's axis, with room for the figures beyond the bars."""
+    (low, high), ticks = plot.extent, plot.ticks
+    room, first, last = _LABEL_ROOM * (ticks[-1] - ticks[0]), ticks[0], ticks[-1]
+    if low < 0 and low - room < first:
+        first -= ticks[1] - ticks[0]  # PowerPoint counts the ticks from this end.
+    if high > 0:
+        last = max(last, high + room)
+    return round(first, 10), round(last, 10)
+
+
+def _label_bars(series: Any, plot: Plot, place: int) -> None:
+    """Put each bar's figure beyond its end, and move it out past any interval."""
     labels = series.data_labels
     labels.show_value, labels.number_format = True, plot.number_format
-    labels.number_format_is_linked, labels.position = False, XL_LABEL_POSITION.INSIDE_BASE
+    labels.number_format_is_linked, labels.position = False, XL_LABEL_POSITION.OUTSIDE_END
     labels.font.size, labels.font.bold, labels.font.color.rgb = Pt(12), True, rgb("ink")
-    if not plot.series[place].error_bars:
-        labels.position = XL_LABEL_POSITION.OUTSIDE_END
-        return
-    # An interval runs over the bar's end, so the figure stands at its foot, on white.
-    white = (
-        f'<c:spPr {nsdecls("c", "a")}><a:solidFill><a:srgbClr val="FFFFFF"/></a:solidFill></c:spPr>'
-    )
-    labels._element.find(qn("c:txPr")).addprevious(parse_xml(white))
+    labels._element.remove_all("c:showLeaderLines")
+    # A label for one point inherits nothing, so it repeats the settings of the series.
+    settings = [*labels._element]
+    labels._element.append(parse_xml(_NO_LEADER_LINES))
+    values, error_bars = plot.series[place].values, plot.series[place].error_bars
+    first, last = _bar_axis_ends(plot)
+    for at, value in enumerate(values):
+        label = parse_xml(f'<c:dLbl {nsdecls("c")}><c:idx val="{at}"/></c:dLbl>')
+        if value == 0 and len(plot.series) > 1:  # Its figure would stand on the opposite bar.
+            label.append(parse_xml(f'<c:delete {nsdecls("c")} val="1"/>'))
+        elif error_bars:
+            down, up = error_bars
+            shift = _AXIS_SHARE * (up[at] if value >= 0 else -down[at]) / (last - first)
+            layout = f'<c:manualLayout><c:x val="{shift:.4f}"/><c:y val="0"/></c:manualLayout>'
+            label.append(parse_xml(f"<c:layout {nsdecls('c')}>{layout}</c:layout>"))
+            label.extend(map(deepcopy, settings))
+        else:
+            continue
+        settings[0].addprevious(label)
 
 
 def _style_line(series: Any, plot: Plot, place: int) -> None:
