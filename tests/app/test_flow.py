@@ -326,7 +326,7 @@ def test_a_teacher_goes_on_beside_another_question_and_stops_at_once(
 
 def test_the_page_rounds_a_share_as_the_findings_do(start, page):
     start()
-    shares = [0, 0.004, 0.0095, 0.125, 0.375, 0.994, 0.996, 1]
+    shares = [0, 0.004, 0.0095, 0.125, 0.145, 0.375, 0.994, 0.996, 1]
     script = (
         "(shares) => import('./format.js').then((parts) => shares.map((x) => parts.percent(x)))"
     )

@@ -15,7 +15,7 @@ from pptx.enum.chart import XL_LABEL_POSITION
 import handful
 from handful.actions.example import example_table
 from handful.core.errors import option, without_options
-from handful.insight.findings.sentences import capitalised, in_points
+from handful.insight.findings.sentences import capitalised, in_points, percent
 from handful.insight.reporting.composing import compose
 from handful.insight.reporting.picture import write_picture
 
@@ -222,3 +222,8 @@ def test_a_group_that_is_no_period_keeps_its_name_above_its_quotes():
     findings = summary_of(sheet, 100, route=routes).findings("route")
     findings = replace(findings, findings=findings.of_kind("difference"))
     assert compose(findings).sections[-1].quotes[0].figure.endswith("for A to B to C")
+
+
+def test_sentences_round_halves_as_the_slides_charts_do():
+    assert [*map(percent, (0.125, 0.145, 0.465, 0.4649))] == ["13%", "15%", "47%", "46%"]
+    assert in_points(-1.25) == "−1.3 points"

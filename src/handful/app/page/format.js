@@ -9,12 +9,7 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 export function percent(share, digits) {
   const isNearAnEnd = (share > 0 && share < 0.0095) || (share >= 0.995 && share < 1);
   digits ??= isNearAnEnd ? 1 : 0;
-  const rounding = {
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-    roundingMode: "halfEven",
-  };
-  return `${(100 * share).toLocaleString("en", rounding)}%`;
+  return `${(100 * share + 1e-9).toFixed(digits)}%`;
 }
 
 export function when(seconds) {

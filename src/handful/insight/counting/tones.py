@@ -36,8 +36,8 @@ def by_tone(scored: Scored, tones: Floats, given: Sequence[Answer | None]) -> Sc
     lacking = int((untoned & evidence.audited).sum())
     if lacking > _MOST_UNTONED * evidence.audited.sum():
         warn(
-            f"The counts by tone are raw, since {counted(lacking, 'row')} of the audit lack a "
-            'tone. Give each label of those rows one, as in "staff (positive)".'
+            f"The counts by tone are raw, since a tone is missing in {counted(lacking, 'row')} "
+            'of the audit. Give each label of those rows one, as in "staff (positive)".'
         )
         frames = np.zeros_like(frames)
     # A row without tones is estimated like the unlabelled ones, from its true labels.

@@ -48,7 +48,14 @@ def capitalised(sentence: str) -> str:
 def percent(share: float) -> str:
     """Write a share in whole per cent, or with a decimal where it is very near 0 or 100%."""
     is_extreme = 0 < share < 0.0095 or 0.995 <= share < 1
-    return f"{share:.1%}" if is_extreme else f"{share:.0%}"
+    digits = 1 if is_extreme else 0
+    return f"{_rounded(100 * share, digits):.{digits}f}%"
+
+
+def _rounded(value: float, digits: int) -> float:
+    """Round halves away from zero, as the charts in PowerPoint and Excel do."""
+    # The small extra amount carries a half that binary floats hold as 46.49999999999999.
+    return round(value + copysign(1e-9, value), digits)
 
 
 def percent_range(low: float | None, high: float | None) -> str:
@@ -73,7 +80,7 @@ def points(value: float, signed: bool = False, beside: float = 0) -> str:
         digits = 1
     else:
         digits = 0
-    rounded = round(value, digits) + 0.0  # Adding zero turns a negative zero into a plain one.
+    rounded = _rounded(value, digits) + 0.0  # Adding zero turns a negative zero into a plain one.
     sign = "+" if signed and rounded else ""
     return f"{rounded:{sign}.{digits}f}".replace("-", "−")
 

@@ -97,7 +97,7 @@ def title_of(results: Results) -> str:
 def tiles_of(results: Results) -> Iterator[Tile]:
     """Yield the headline figures: the rows, any score, and how accurate the model is."""
     counts, score = results.counts, results.score
-    labelled = f"{results.labelled:,} labelled by a person"
+    labelled = f"{results.labelled:,} labelled directly"
     if counts.where:
         labelled += " in all"
     yield Tile(capitalised(results.noun), f"{counts.rows:,}", note=labelled)
@@ -130,7 +130,7 @@ def _accuracy_tile(results: Results) -> Tile | None:
     audit, counts = results.audit, results.counts
     measured = f"Measured on {counted(audit.rows if audit else counts.audited, 'random row')}"
     if results.multi_label and results.corrected and audit and audit.kappa is not None:
-        return Tile("Model’s agreement with a person", f"{audit.kappa:.2f}", "kappa", measured)
+        return Tile("Model’s agreement with checked rows", f"{audit.kappa:.2f}", "kappa", measured)
     if accuracy := counts.accuracy:
         ends = percent_range(accuracy.low, accuracy.high)
         return Tile("Model’s accuracy", percent(accuracy.estimate), ends, measured)

@@ -111,7 +111,7 @@ class _Deck:
     def add_accuracy(self) -> None:
         headings, *lines = self._report.accuracy or [[]]
         for start in range(0, len(lines), _LINES_A_SLIDE):
-            slide = self._slide("The model beside a person", "With few rows, these are rough.")
+            slide = self._slide("The model on the checked rows", "With few rows, these are rough.")
             part = [headings, *lines[start : start + _LINES_A_SLIDE]]
             _add_table(slide, part, (_MARGIN, _TOP, _INNER, 0.33 * len(part)), 0.5)
 
