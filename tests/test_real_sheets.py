@@ -28,7 +28,9 @@ def classify(handful, tmp_path):
     return run
 
 
-def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tickets):
+def test_the_command_python_and_the_workbench_give_the_same_answers(
+    classify, handful, tickets, other_tickets
+):
     labels = [*tickets[1], *other_tickets[1][:25]]
     texts = [*dict.fromkeys([*tickets[0], *other_tickets[0]])]
     rest, given = texts[len(labels) :], [*labels, *[None] * (len(texts) - len(labels))]
@@ -41,8 +43,8 @@ def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tic
     session = Session(frozen_encoder(FitOptions()), texts, FitOptions())
     session.read_rows(session.order)
     session.calibrate(dataset := Dataset.of(texts, given))
-    found = session.solve(dataset).probabilities[len(labels) :]
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    probabilities = session.solve(dataset).probabilities[len(labels) :]
+    np.testing.assert_allclose(probabilities, expected, atol=1e-3)
 
     answers = [*labels, *model.predict(rest)]
     counts = json.loads(handful("count", "sheet.csv", "--json").out)["counts"]
@@ -50,9 +52,9 @@ def test_every_face_gives_the_same_answers(classify, handful, tickets, other_tic
 
 
 def test_texts_that_say_nothing_get_no_topic_and_are_counted_apart(classify, handful, tickets):
-    rows, said = classify([*tickets[0], *NON_ANSWERS, "No refund came"], tickets[1])
+    rows, messages = classify([*tickets[0], *NON_ANSWERS, "No refund came"], tickets[1])
     assert [row["source"] for row in rows] == ["blank"] * len(NON_ANSWERS) + ["model"]
-    assert "No label for 7 texts saying nothing" in said
+    assert "No label for 7 texts saying nothing" in messages
     counts = json.loads(handful("count", "sheet.csv", "--json").out)
     assert (counts["rows"], counts["blank"]) == (31, 7)
 
@@ -72,7 +74,7 @@ def test_a_label_for_non_answers_changes_no_other_answer(tickets, other_tickets,
     assert model.predict(["No comment"]) == ["a blank"]
 
 
-def test_emoticons_and_a_no_beside_a_yes_are_answers(classify):
+def test_an_emoticon_is_an_answer_and_so_is_no_if_yes_is_an_example(classify):
     texts = ["yes", "I agree with it", "I refuse", "Never in my life", ":(", "nope", "n/a"]
     rows, _ = classify(texts, ["agree", "agree", "refuse", "refuse"])
     assert [row["source"] for row in rows] == ["model", "model", "blank"]
@@ -87,12 +89,14 @@ def test_a_rare_label_that_alone_was_typed_stays_rare(other_tickets):
 
 
 def test_a_long_notice_that_opens_every_text_is_passed_over(tickets, other_tickets, tmp_path):
-    def noticed(texts):
+    def with_notice(texts):
         return ["This message is meant only for its addressee. " * 40 + text for text in texts]
 
-    Classifier().fit(noticed(tickets[0]), tickets[1]).save(tmp_path / "model")
-    found = Classifier.load(tmp_path / "model").score(noticed(other_tickets[0]), other_tickets[1])
-    assert found > Classifier().fit(*tickets).score(*other_tickets) - 0.05
+    Classifier().fit(with_notice(tickets[0]), tickets[1]).save(tmp_path / "model")
+    accuracy = Classifier.load(tmp_path / "model").score(
+        with_notice(other_tickets[0]), other_tickets[1]
+    )
+    assert accuracy > Classifier().fit(*tickets).score(*other_tickets) - 0.05
 
 
 def test_emoji_are_read(classify):
@@ -105,16 +109,16 @@ def test_a_text_repeated_a_thousand_times_counts_once(tickets, other_tickets):
     pool = other_tickets[0]
     repeats = [f"Automatic reply {at}: out of office" for at in range(1000)]
     once, often = (
-        Classifier().fit(*tickets, unlabelled=[*pool, *own]).predict_proba(pool)
-        for own in ([min(repeats, key=text_key)], repeats)
+        Classifier().fit(*tickets, unlabelled=[*pool, *extra]).predict_proba(pool)
+        for extra in ([min(repeats, key=text_key)], repeats)
     )
     np.testing.assert_allclose(often, once, atol=1e-4)
 
 
 def test_a_stated_balance_is_shown_saved_and_kept_by_an_update(classify, tickets, tmp_path):
     label = tickets[1][0]
-    _, said = classify([*tickets[0], "Hello there"], tickets[1], "--balance", f"{label}=55%")
-    assert f"Class balance, as stated: {label}=55%" in said
+    _, messages = classify([*tickets[0], "Hello there"], tickets[1], "--balance", f"{label}=55%")
+    assert f"Class balance, as stated: {label}=55%" in messages
     Classifier(balance={label: 0.55}).fit(*tickets).save(tmp_path / "model")
     model = Classifier.load(tmp_path / "model").partial_fit(rename={label: "first"})
     assert model.balance_["first"] == pytest.approx(0.55)
@@ -135,5 +139,5 @@ def test_tuning_is_offered_where_there_are_many_examples_and_mistakes(
 ):
     texts, labels = tiny_rows(rows)
     labels = ["boat" if at % noise == 1 else label for at, label in enumerate(labels)]
-    _, said = classify([*texts, "zinc tin"], labels, "--encoder", tiny_encoder)
-    assert ("--method cat2vec" in said) == offered
+    _, messages = classify([*texts, "zinc tin"], labels, "--encoder", tiny_encoder)
+    assert ("--method cat2vec" in messages) == offered

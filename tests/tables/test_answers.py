@@ -8,6 +8,7 @@ ANSWERS = {"prediction": ["a"], "confidence": [0.5], "source": ["model"]}
 
 
 def with_answers(before, columns):
+    """Return the table `before` after a run has added these prediction columns to it."""
     cells = [values[0] for values in columns.values()]
     ours = answers.answer_columns(Sheet(before, ()), list(columns), ["a", "b"], "label", False)
     after = answers.with_answers(before, [ours], [(before.rows[0], cells)])
@@ -15,6 +16,7 @@ def with_answers(before, columns):
 
 
 def table(**cells):
+    """Return a table of one row, with a column for each argument."""
     return Table.of("t", list(cells), [list(cells.values())])
 
 

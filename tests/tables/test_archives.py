@@ -42,6 +42,7 @@ def workbook():
 
 
 def with_password(packed):
+    """Set the flag that marks a zip archive's first file as encrypted."""
     flags = packed.index(b"PK\x01\x02") + 8
     return packed[:flags] + b"\x01" + packed[flags + 1 :]
 

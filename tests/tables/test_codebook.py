@@ -52,12 +52,12 @@ def test_a_sheets_codes_are_read_as_their_names(name, tmp_path):
     (tmp_path / name).write_text(SAVED[name])
     (tmp_path / "sheet.csv").write_text(SHEET)
     assert descriptions_in(tmp_path / name) == DESCRIBED
-    found = labels_of(tmp_path / "sheet.csv", tmp_path / name)
-    assert found == ["Billing", "Delivery", "Billing", "Delivery", "Billing", None]
+    read = labels_of(tmp_path / "sheet.csv", tmp_path / name)
+    assert read == ["Billing", "Delivery", "Billing", "Delivery", "Billing", None]
 
 
 @pytest.mark.parametrize(("title", "place"), [("Codes", 0), ("Sheet2", 1)])
-def test_a_codebook_in_the_same_workbook(title, place, tmp_path):
+def test_a_codebook_is_found_in_the_same_workbook(title, place, tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
     data, codes = book.active, book.create_sheet(title, place)
     for row in [("Comment", "Label"), ("a", 1), ("b", 2)]:
@@ -118,7 +118,7 @@ def test_a_child_comes_with_its_parent(saved, tmp_path):
         ("a.json", '{"came late": {"description": "A"}}', [("came late", "A", "")]),
     ],
 )
-def test_other_ways_to_list_labels(name, saved, entries, tmp_path):
+def test_labels_may_be_listed_in_markdown_yaml_json_or_one_line(name, saved, entries, tmp_path):
     (tmp_path / name).write_text(saved)
     assert Reader().codebook(tmp_path / name) == entries
 
@@ -127,8 +127,8 @@ def test_other_ways_to_list_labels(name, saved, entries, tmp_path):
 def test_an_outline_gives_parents(mark, tmp_path):
     outline = f"Orders:\n{mark}late: A\n{mark}lost\nMoney\n{mark}fee\nOther\n"
     (tmp_path / "a.txt").write_text(outline)
-    found = descriptions_in(tmp_path / "a.txt")
-    assert found == {"Orders > late": "A", "Orders > lost": "", "Money > fee": "", "Other": ""}
+    read = descriptions_in(tmp_path / "a.txt")
+    assert read == {"Orders > late": "A", "Orders > lost": "", "Money > fee": "", "Other": ""}
 
 
 @pytest.mark.parametrize(
@@ -168,14 +168,14 @@ def test_a_sheet_of_texts_is_no_codebook(header, line, tmp_path):
 
 
 @pytest.mark.parametrize("header", ["label,description", "Code,Comment", "id,definition"])
-def test_a_long_codebook_with_wordy_names_is_one(header, tmp_path):
+def test_a_long_codebook_with_wordy_names_is_not_taken_for_texts(header, tmp_path):
     name = "{}" if header.startswith("id") else "Waited for more than {} days"
     lines = [f"{name.format(at)},The parcel was {at} days late" for at in range(40)]
     (tmp_path / "a.csv").write_text("\n".join([header, *lines]))
     assert len(descriptions_in(tmp_path / "a.csv")) == 40
 
 
-def test_codes_that_are_missing_or_stand_twice(tmp_path):
+def test_an_unknown_code_gets_a_warning_and_a_repeated_code_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("Code,Label\n1,Billing\n3,Login\n")
     (tmp_path / "sheet.csv").write_text("text,label\na,1\nb,99\n")
     with pytest.warns(HandfulWarning, match="lacks: 99"):

@@ -38,7 +38,7 @@ def test_class_numbers_are_read_as_their_names(tmp_path):
 @pytest.mark.parametrize(
     "feature", [[CLASSES], *({"feature": CLASSES, "_type": kind} for kind in ("Sequence", "List"))]
 )
-def test_lists_of_class_numbers(feature, tmp_path):
+def test_lists_of_class_numbers_are_read_as_several_labels(feature, tmp_path):
     path = parquet(tmp_path / "a.parquet", [[0, 2], [], [-1], None], feature)
     labels = Reader(kind=SEVERAL).labelled(path).labels
     assert plain(labels, SEVERAL) == [("boat", "metal"), (), None, None]
@@ -97,12 +97,12 @@ def ticks(tmp_path, *rows):
         ("☑", "☐", ""),
     ],
 )
-def test_the_usual_marks_for_a_box(yes, no, neither, tmp_path):
-    found = ticks(tmp_path, [yes, no, yes], [no] * 3, [neither] * 3, [neither, yes, no])
-    assert found == [("boat", "metal"), (), None, ("fruit",)]
+def test_the_usual_marks_for_a_box_are_understood(yes, no, neither, tmp_path):
+    answers = ticks(tmp_path, [yes, no, yes], [no] * 3, [neither] * 3, [neither, yes, no])
+    assert answers == [("boat", "metal"), (), None, ("fruit",)]
 
 
-def test_a_box_that_is_ticked_with_its_heading(tmp_path):
+def test_a_box_may_be_ticked_by_repeating_its_heading(tmp_path):
     rows = [["boat", "fruit", "0"], ["0", "0", "0"], ["boat", "", ""], ["", "Fruit", "metal"]]
     assert ticks(tmp_path, *rows) == [("boat", "fruit"), (), ("boat",), ("fruit", "metal")]
 
@@ -150,7 +150,9 @@ SPSS = (NOON - datetime.datetime(1582, 10, 14)).total_seconds()
         ("F8.2", 2.5, 2.5),
     ],
 )
-def test_the_dates_of_stata_and_spss(display_format, number, cell, tmp_path):
+def test_stata_and_spss_dates_are_read_by_their_display_format(
+    display_format, number, cell, tmp_path
+):
     write = pyreadstat.write_dta if "%" in display_format else pyreadstat.write_sav
     frame = pd.DataFrame({"day": [float(number), None]})
     write(frame, tmp_path / "a", variable_format={"day": display_format})
@@ -161,7 +163,7 @@ def test_the_dates_of_stata_and_spss(display_format, number, cell, tmp_path):
     ("ending", "codes", "option"),
     [("sav", [98, 99], "missing_ranges"), ("dta", ["a", "b"], "missing_user_values")],
 )
-def test_a_missing_code_has_its_value_label_and_is_no_label(ending, codes, option, tmp_path):
+def test_a_missing_code_keeps_its_value_label_but_teaches_nothing(ending, codes, option, tmp_path):
     frame = pd.DataFrame({"text": [*"abc"], "label": [1, *codes], "site": [1, *codes]})
     names = {name: {1: "North", codes[0]: "Refused"} for name in ("label", "site")}
     write, missing = getattr(pyreadstat, f"write_{ending}"), dict.fromkeys(names, codes)

@@ -1,4 +1,4 @@
-"""What other tools write, and what people type, through the commands."""
+"""The conventions of other tools' exports, and the slips that people make in them."""
 
 import json
 from pathlib import Path
@@ -29,7 +29,7 @@ HEADER = ["id", "text", "label"]
         [["Grand Totals (7 records)"]],
     ],
 )
-def test_a_footer_is_no_row_and_stays_in_its_file(footer, handful, tmp_path):
+def test_a_footer_is_not_data_and_stays_in_its_file(footer, handful, tmp_path):
     path = write_csv(tmp_path / "a.csv", [HEADER, *ROWS, *footer])
     for _ in range(2):
         assert "Wrote 7 rows" in handful("classify", path, "-o", path, *TINY).err
@@ -101,7 +101,7 @@ def test_a_label_typed_over_a_prediction_is_not_lost(handful, tmp_path):
         assert not status or (tmp_path / "b.csv").read_text() == before
 
 
-def test_a_shared_parent_makes_no_slip():
+def test_a_shared_parent_does_not_make_two_labels_look_like_a_typo():
     labels = ["flight > late flight"] * 4 + ["flight > bad flight", "flight > late fligt"]
     with pytest.warns(HandfulWarning, match=r'typo: "flight > late fligt" for "[^"]+"\?'):
         warn_of_slips(labels)

@@ -1,4 +1,4 @@
-"""One small table, as people save it."""
+"""One small table is read alike, however people save it."""
 
 import base64
 import datetime
@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import zipfile
+from email.message import EmailMessage
 from pathlib import Path
 
 import openpyxl
@@ -148,25 +149,25 @@ def workbook(path, **sheets):
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_it_reads_as_the_clean_file_does(name, tmp_path):
+def test_each_way_of_saving_reads_as_the_clean_file_does(name, tmp_path):
     assert rows_of(saved(tmp_path / name, SAVED[name])) == ROWS
 
 
 @pytest.mark.parametrize("name", ["windows.csv", "rows.json", "packed.csv.gz", "fasttext.train"])
-def test_standard_input_is_known_by_its_content(name, tmp_path, monkeypatch):
+def test_standard_input_is_known_by_its_content(name, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SAVED[name])))
-    assert rows_of(type(tmp_path)("-")) == ROWS
+    assert rows_of(Path("-")) == ROWS
 
 
 @pytest.mark.parametrize("extension", ["xlsx", "ods", "parquet"])
-def test_binary_formats(extension, tmp_path):
+def test_a_binary_format_is_read_whatever_its_extension(extension, tmp_path):
     frame, path = pd.DataFrame(RECORDS), tmp_path / f"a.{extension}"
     (frame.to_parquet if extension == "parquet" else frame.to_excel)(path, index=False)
     assert rows_of(path) == ROWS
     assert rows_of(path.rename(tmp_path / "misnamed.csv")) == ROWS
 
 
-def test_labels_from_a_mapping_and_from_folders(tmp_path):
+def test_the_keys_of_a_mapping_and_the_names_of_folders_are_labels(tmp_path):
     path = saved(tmp_path / "a.json", '{"review": ["one", "two"], "spam": ["three"]}')
     assert rows_of(path) == [("one", "review"), ("two", "review"), ("three", "spam")]
     for name in ["x/spam/1.txt", "x/ham/deep/2", "x/loose.txt", "x/.git/HEAD", "x/ham/a.png"]:
@@ -181,7 +182,7 @@ def test_plain_text_keeps_commas_and_blank_lines_in_place(tmp_path):
     assert Reader().texts(path).texts == ["one, two", "", '"three']
 
 
-def test_one_column_with_unquoted_commas_and_quoted_line_breaks(tmp_path):
+def test_one_column_keeps_its_unquoted_commas_and_quoted_line_breaks(tmp_path):
     path = saved(tmp_path / "a.csv", 'text\none, two\n"three\r\nfour"\n')
     assert Reader().texts(path).texts == ["one, two", "three\r\nfour"]
 
@@ -210,7 +211,7 @@ def test_the_user_can_overrule_encoding_and_header(tmp_path):
     assert read_table(saved(path, "x,y\na,b\n1,2\n"), Hints(header_row=2)).columns == ["a", "b"]
 
 
-def test_a_workbooks_sheets_numbers_and_dates(tmp_path):
+def test_a_chosen_sheet_is_read_with_its_numbers_and_dates(tmp_path):
     day = datetime.datetime(2026, 3, 1, 9, 30)
     data = [["Q1"], [], [None, "Body", "Category", "At"], [None, "a", 1, day], [None, 404, 2.0]]
     path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Data=data)
@@ -226,8 +227,8 @@ def test_labels_are_trimmed_and_merged_but_codes_stay_apart(tmp_path, caplog):
     labels = ["Café", " café\u200b", "Café", "CAFE\u0301", "007", "7", "NA", "To do"]
     path = saved(tmp_path / "a.csv", "text,label\n" + "".join(f"t,{y}\n" for y in labels))
     with caplog.at_level("INFO", "handful"):
-        found = [label for _, label in rows_of(path, ignored=["to DO"])]
-    assert found == ["Café"] * 4 + ["007", "7", "NA", None]
+        read = [label for _, label in rows_of(path, ignored=["to DO"])]
+    assert read == ["Café"] * 4 + ["007", "7", "NA", None]
     assert "Merged labels" in caplog.text
 
 
@@ -240,11 +241,11 @@ def test_a_likely_typo_gets_a_warning_and_a_numbered_label_does_not(tmp_path):
         task_of(work := open_work(path, Request()), work.dataset)
 
 
-def test_several_labels_from_a_cell_or_a_list(tmp_path):
+def test_a_cell_may_hold_several_labels_only_if_the_question_allows_it(tmp_path):
     cells = ["a; b", "b|A", '["a", "b"]', "['a', 'b']", "[]", ""]
     path = workbook(tmp_path / "a.xlsx", Data=[["text", "tags"], *(["t", cell] for cell in cells)])
-    found = [label for _, label in rows_of(path, kind=AnswerKind.SEVERAL)]
-    assert found == [("a", "b"), ("b", "a"), ("a", "b"), ("a", "b"), (), None]
+    read = [label for _, label in rows_of(path, kind=AnswerKind.SEVERAL)]
+    assert read == [("a", "b"), ("b", "a"), ("a", "b"), ("a", "b"), (), None]
     with pytest.raises(HandfulError, match=r"row 1: There are several labels.*multi_label=True"):
         rows_of(saved(tmp_path / "a.jsonl", '{"text": "t", "labels": ["a", "b"]}'))
 
@@ -348,7 +349,9 @@ def test_one_line_in_a_legacy_encoding_is_not_drowned_by_english(text, encoding,
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_large_file_whose_start_is_ascii(encoding, tmp_path, monkeypatch):
+def test_the_encoding_is_found_in_a_large_file_whose_start_is_ascii(
+    encoding, tmp_path, monkeypatch
+):
     monkeypatch.setattr("handful.tables.source._HEAD_BYTES", 100)
     content = "text,label\n" + "It is late,a\n" * 30 + "José asked for a refund,b\n"
     path = saved(tmp_path / "a.csv", content.encode(encoding))
@@ -375,7 +378,12 @@ def test_mail_is_read_as_browsers_read_its_character_set(charset, superset, text
 
 def test_a_small_file_is_opened_once(tmp_path, monkeypatch):
     path, opened, original = saved(tmp_path / "a.csv", CLEAN), [], Path.open
-    monkeypatch.setattr(Path, "open", lambda own, *how: opened.append(own) or original(own, *how))
+
+    def recording_open(file, *arguments):
+        opened.append(file)
+        return original(file, *arguments)
+
+    monkeypatch.setattr(Path, "open", recording_open)
     assert rows_of(path) == ROWS
     assert opened.count(path) == 1
 
@@ -396,22 +404,19 @@ def test_apostrophes_are_not_taken_for_quotes(tmp_path):
         ("__label__a t\n__label__b, __label__a u\nv", []),
     ],
 )
-def test_the_ways_to_write_several_labels(content, named, tmp_path):
-    found = rows_of(
-        saved(tmp_path / "a.csv", content), kind=AnswerKind.SEVERAL, label_columns=named
-    )
-    assert found == [("t", ("a",)), ("u", ("b", "a")), ("v", None)]
+def test_each_way_to_write_several_labels_gives_the_same_answers(content, named, tmp_path):
+    read = rows_of(saved(tmp_path / "a.csv", content), kind=AnswerKind.SEVERAL, label_columns=named)
+    assert read == [("t", ("a",)), ("u", ("b", "a")), ("v", None)]
 
 
-def test_dotted_paths_and_a_repeated_key(tmp_path):
+def test_dotted_paths_reach_into_lists_and_a_repeated_key_keeps_both_lists(tmp_path):
     path = saved(tmp_path / "a.json", '[{"m": [{"say": "hi"}, {"say": "ho"}], "k": {"is": "a"}}]')
     assert rows_of(path, text_columns=["m[1].say"], label_columns=["k.is"]) == [("ho", "a")]
     saved(path, '{"a": ["one"], "b": ["two"], "a": ["three"]}')
     assert rows_of(path) == [("one", "a"), ("three", "a"), ("two", "b")]
 
 
-def test_messages_in_folders_that_are_split_for_training(tmp_path):
-    from email.message import EmailMessage
+def test_messages_take_their_labels_from_folders_inside_train_and_test(tmp_path):
 
     for name, kind, body in [("train/x", "plain", "Où ça"), ("test/y", "html", "<p>Où <b>ça</b>")]:
         message = EmailMessage()
@@ -423,7 +428,7 @@ def test_messages_in_folders_that_are_split_for_training(tmp_path):
     assert rows_of(tmp_path) == [("Café\nOù ça", "y"), ("Café\nOù ça", "x")]
 
 
-def test_a_parquet_folder_as_spark_writes_it(tmp_path):
+def test_a_parquet_folder_is_read_as_spark_writes_it(tmp_path):
     pd.DataFrame(RECORDS[:3]).to_parquet(tmp_path / "out", partition_cols=["label"])
     (tmp_path / "out" / "_SUCCESS").touch()
     assert sorted(rows_of(tmp_path / "out")) == sorted(ROWS[:3])
@@ -441,7 +446,7 @@ def test_a_codebook_gives_descriptions(content, tmp_path):
     assert Reader().codebook(saved(tmp_path / "a.txt", content)) == [("late", "Not here yet", "")]
 
 
-def test_only_the_values_of_the_sheet_with_the_texts_count(tmp_path):
+def test_stray_formats_and_other_sheets_do_not_make_a_workbook_too_large(tmp_path):
     rows = [["Issue", "label", "lookup"], ["a", "#N/A", "#DIV/0!"], ["b", "x"]]
     path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"], ["All about it"]], Far=[], Data=rows)
     book = openpyxl.load_workbook(path)

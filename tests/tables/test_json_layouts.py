@@ -54,7 +54,7 @@ def test_each_row_is_found(name, tmp_path):
     assert Reader().texts(saved(tmp_path, DOCUMENTS[name])).texts == TEXTS
 
 
-def test_a_page_on_each_line(tmp_path):
+def test_json_lines_may_hold_a_page_of_rows_on_each_line(tmp_path):
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, PAGES)))
     table = read_table(tmp_path / "a.jsonl")
     assert table.columns == ["page", "id", "text"]

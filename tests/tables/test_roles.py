@@ -1,4 +1,4 @@
-"""What a table's columns are for. All the texts here are model-written."""
+"""The roles of a table's columns are inferred. All the texts here are model-written."""
 
 import csv
 import json
@@ -193,7 +193,7 @@ def test_two_questions_in_one_row_raise_no_alarm_about_each_other(run, tmp_path)
         assert "Warning" not in run("count", "a.csv", "--label-column", column).err
 
 
-def test_questions_in_a_row_each_are_counted_apart_and_tell_nothing_from_nothing(run, tmp_path):
+def test_each_question_is_counted_apart_and_gives_nothing_its_own_meaning(run, tmp_path):
     liked, change = "What did you like?", "What should change?"
     rows = [(liked, f"Friendly driver on the {n}", "praise") for n in range(6)]
     rows += [(change, text, "complaint") for text in BUSES[:6]]
@@ -206,8 +206,8 @@ def test_questions_in_a_row_each_are_counted_apart_and_tell_nothing_from_nothing
     ended = run("count", "a.csv")
     assert f"{change} (11 rows)" in ended.out
     assert "Warning" not in ended.err
-    found = json.loads(run("findings", "a.csv", "--json").out)
-    assert found["counts"]["where"] == [f"asked is {change}"]
+    findings = json.loads(run("findings", "a.csv", "--json").out)
+    assert findings["counts"]["where"] == [f"asked is {change}"]
 
 
 def test_a_survey_tools_own_layout_is_read(run, tmp_path):

@@ -47,7 +47,7 @@ def test_a_header_with_other_columns_is_refused(second, tmp_path):
         read_table(tmp_path / "a.csv")
 
 
-def test_exports_without_a_final_line_break(tmp_path):
+def test_exports_without_a_final_line_break_can_be_joined(tmp_path):
     (tmp_path / "a.csv").write_bytes('text,label\nlate,"x"'.encode("utf-8-sig") * 3)
     assert [row.cells for row in read_table(tmp_path / "a.csv").rows] == [["late", "x"]] * 3
 
@@ -83,7 +83,10 @@ def test_each_row_is_written_back_in_its_place(ending, handful, tmp_path):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    book.save(path) if ending == "xlsx" else path.write_text(text)
+    if ending == "xlsx":
+        book.save(path)
+    else:
+        path.write_text(text)
     for _ in range(2):
         assert "Wrote 7 rows" in handful("classify", path, "-o", path, *TINY).err
     if ending == "xlsx":

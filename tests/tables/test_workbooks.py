@@ -25,14 +25,18 @@ PICTURE = Path(__file__).parents[2] / "docs" / "pictures" / "report.png"
 
 
 def converted(path, ending):
+    """Have LibreOffice open a file and save it in another format, and return the new path."""
     assert shutil.which("soffice"), "These tests need LibreOffice: apt-get install libreoffice-calc"
-    how = [f"-env:UserInstallation={(path.parent / 'profile').as_uri()}", "--headless"]
+    arguments = [f"-env:UserInstallation={(path.parent / 'profile').as_uri()}", "--headless"]
     folder = path.parent / "converted"
-    subprocess.run(["soffice", *how, "--convert-to", ending, "--outdir", folder, path], check=True)
+    subprocess.run(
+        ["soffice", *arguments, "--convert-to", ending, "--outdir", folder, path], check=True
+    )
     return folder / f"{path.stem}.{ending}"
 
 
 def write_rich(path):
+    """Write a workbook with a title, a table, formulas, a note, a picture and a chart."""
     with xlsxwriter.Workbook(path) as book:
         sheet, totals = book.add_worksheet("Tickets"), book.add_worksheet("Totals")
         sheet.write("A1", "March export")
@@ -165,7 +169,7 @@ def rewrite(path, part, edit):
             archive.writestr(name, content)
 
 
-def write_table(path, **options):
+def write_excel_table(path, **options):
     with xlsxwriter.Workbook(path) as book:
         rows = [[at, *row] for at, row in enumerate(ROWS[:7])]
         columns = [{"header": name, "total_function": "count"} for name in ("id", "text", "label")]
@@ -174,8 +178,8 @@ def write_table(path, **options):
     return path
 
 
-def test_three_rounds_of_typing_and_saving_in_libreoffice(handful, tmp_path):
-    path = write_table(tmp_path / "a.xlsx", total_row=True)
+def test_a_table_survives_three_rounds_of_typing_and_saving_in_libreoffice(handful, tmp_path):
+    path = write_excel_table(tmp_path / "a.xlsx", total_row=True)
     for label in ("boat", "late, lost", "third"):
         ended = handful("classify", path, "-o", path, "--encoder", MODEL)
         assert (ended.status, "Wrote 7 rows" in ended.err) == (0, True)
@@ -190,9 +194,9 @@ def test_three_rounds_of_typing_and_saving_in_libreoffice(handful, tmp_path):
 
 
 def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_path):
-    path, part = write_table(tmp_path / "a.xlsx"), "xl/worksheets/sheet1.xml"
-    how = ["classify", path, "-o", path, "--encoder", MODEL, "--labels", '"late, lost"']
-    handful(*how)
+    path, part = write_excel_table(tmp_path / "a.xlsx"), "xl/worksheets/sheet1.xml"
+    arguments = ["classify", path, "-o", path, "--encoder", MODEL, "--labels", '"late, lost"']
+    handful(*arguments)
     office = "http://schemas.microsoft.com/office"
     moved = (
         '<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}" '
@@ -204,7 +208,7 @@ def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_p
     )
     rules = re.compile("<dataValidations.*</dataValidations>")
     rewrite(path, part, lambda xml: rules.sub("", xml).replace("</worksheet>", moved))
-    assert handful(*how, "--labels", "fifth").status == 0
+    assert handful(*arguments, "--labels", "fifth").status == 0
     formulas = re.findall(rb"<xm:f>(.*?)</xm:f>", parts(path)[part])
     count = sum(bool(cell.value) for cell in openpyxl.load_workbook(path)["Handful labels"][3])
     assert (formulas, count) == ([b"'Handful labels'!$A$3:$F$3"], 6)
@@ -213,7 +217,7 @@ def test_a_drop_down_that_excel_moved_is_replaced_where_it_stands(handful, tmp_p
 
 @pytest.mark.parametrize("layout", ["query", "cell beside"])
 def test_where_sorting_would_part_the_rows_a_new_workbook_is_written(layout, handful, tmp_path):
-    path = write_table(tmp_path / "a.xlsx")
+    path = write_excel_table(tmp_path / "a.xlsx")
     if layout == "query":
         linked = 'tableType="queryTable" displayName'
         rewrite(path, "xl/tables/table1.xml", lambda xml: xml.replace("displayName", linked))
@@ -228,7 +232,7 @@ def test_where_sorting_would_part_the_rows_a_new_workbook_is_written(layout, han
 
 
 def test_a_protected_sheet_lets_labels_be_typed(handful, tmp_path):
-    book = openpyxl.load_workbook(path := write_table(tmp_path / "a.xlsx"))
+    book = openpyxl.load_workbook(path := write_excel_table(tmp_path / "a.xlsx"))
     book.active.protection.enable()
     book.save(path)
     for _ in range(2):
@@ -248,7 +252,7 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
 
 
 def test_a_long_setup_is_read_beside_the_most_labels_and_after_another_program_saves(tmp_path):
-    table, setup = read_table(write_table(tmp_path / "a.xlsx")), "<é>" * 20_000
+    table, setup = read_table(write_excel_table(tmp_path / "a.xlsx")), "<é>" * 20_000
     choices = {2: [f"label {number}" for number in range(10_000)]}
     path = tmp_path / "b.xlsx"
     writing.write_table(replace(table, setup=setup, choices=choices), path, "xlsx")

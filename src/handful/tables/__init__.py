@@ -1,1 +1,1 @@
-"""Files in and out."""
+"""Reading and writing tables, and working out what their columns hold."""

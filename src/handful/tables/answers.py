@@ -1,4 +1,4 @@
-"""Adding our columns to a user's table, without touching any of theirs."""
+"""Adding Handful's prediction columns to a user's table, and finding those of earlier runs."""
 
 import re
 from collections import Counter
@@ -29,46 +29,62 @@ from handful.tables.table import Row, Table, cell_text
 _SOURCES = {"given", "model", "teacher", "abstained", "blank"}
 _PREFIX = "handful_"
 
-Places = dict[str, int]  # from the plain name of each of our columns to its place
+Places = dict[str, int]  # maps the plain name of each of our columns to its position
 
 
 @dataclass(frozen=True)
 class AnswerColumns:
-    """Where the answers to one question go."""
+    """The columns that receive the predictions for one question."""
 
-    names: Sequence[str]  # plain, as in `OWN_NAMES`
+    names: Sequence[str]  # without a stem or a prefix, as in `OWN_NAMES`
     stem: str  # what goes before each name: nothing, or the question and an underscore
-    earlier: Places  # those of an earlier run, which are refreshed
+    earlier: Places  # the columns of an earlier run, which this run overwrites
 
 
 def answer_columns(
     sheet: Sheet, names: Sequence[str], labels: Sequence[Label], question: str, one_of_many: bool
 ) -> AnswerColumns:
-    """The plain names serve a lone question, unless they hold the answers to another."""
-    table, stem = sheet.table, re.sub(r"\s+", "_", question.strip()) + "_"
+    """Choose the columns for one question's predictions.
+
+    A lone question gets the plain names, unless those columns already answer another question.
+    """
+    table = sheet.table
+    question_stem = re.sub(r"\s+", "_", question.strip()) + "_"
+    default_stem = question_stem if one_of_many else ""
     earlier = earlier_answers(table)
-    own = _own_stem(sheet, earlier, labels, question)
-    if own is None:
-        if "" in earlier:
-            note(f"The earlier predictions answer another question. These go in {stem}prediction.")
-        return AnswerColumns(names, stem if one_of_many or "" in earlier else "", {})
-    ours = listed(table.columns[at] for at in earlier[own].values())
-    note(f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column.")
-    return AnswerColumns(names, own or stem * one_of_many, earlier[own])
+    stem = _earlier_stem(sheet, earlier, labels, question)
+    if stem is not None:
+        ours = listed(table.columns[at] for at in earlier[stem].values())
+        note(
+            f"Refreshing the columns of an earlier run: {ours}. Corrections go in the label column."
+        )
+        return AnswerColumns(names, stem or default_stem, earlier[stem])
+    if "" in earlier:
+        note(
+            "The earlier predictions answer another question. These go in "
+            f"{question_stem}prediction."
+        )
+        return AnswerColumns(names, question_stem, {})
+    return AnswerColumns(names, default_stem, {})
 
 
 def own_answers(sheet: Sheet, labels: Sequence[Label], question: str) -> Places:
     """Find the columns in which an earlier run answered this question, if it did."""
     earlier = earlier_answers(sheet.table)
-    stem = _own_stem(sheet, earlier, labels, question)
+    stem = _earlier_stem(sheet, earlier, labels, question)
     return {} if stem is None else earlier[stem]
 
 
-def _own_stem(
+def _earlier_stem(
     sheet: Sheet, earlier: Mapping[str, Places], labels: Sequence[Label], question: str
 ) -> str | None:
+    """Return the stem of the columns in which an earlier run answered this question, or None."""
     stem = next((each for each in earlier if name_key(each) == name_key(question)), None)
-    if stem is None and "" in earlier and _answers_this(sheet, earlier[""], labels, question):
+    if (
+        stem is None
+        and "" in earlier
+        and _answers_same_question(sheet, earlier[""], labels, question)
+    ):
         return ""
     return stem
 
@@ -79,16 +95,17 @@ def with_answers(
     cells: Iterable[tuple[Row, Sequence[Any]]],
     in_place: bool = False,
 ) -> Table:
-    """The table with our columns, whose cells come with each row. Its rows can be read once.
+    """Return the table with the prediction columns filled in. Its rows can be read only once.
 
-    No column moves. Those of ours that this run does not fill are emptied, and left out if they
-    come last, unless the file is edited `in_place`. Where the user has a column of one of our
-    names, ours gets the prefix `handful_`.
+    `cells` pairs each row with the values for those columns. No column moves. Columns of an earlier
+    run that this run does not fill are emptied. They are also dropped if they come last, unless the
+    file is edited `in_place`. If the user has a column with one of our names, ours gets the prefix
+    `handful_`.
     """
     columns, places = list(table.columns), []
     earlier = {at for question in questions for at in question.earlier.values()}
     if columns[-1] == ROW and earlier and not in_place:
-        columns.pop()  # the rows are stamped again, after this run's columns
+        columns.pop()  # the rows are stamped again later, after this run's columns
     for question in questions:
         for name in question.names:
             place = question.earlier.get(name, len(columns))
@@ -99,30 +116,32 @@ def with_answers(
     while len(columns) - 1 in stale and not in_place:
         stale.remove(len(columns) - 1)
         columns.pop()
-    # The apostrophes in our own CSV are not the user's. The CSV writer adds them again.
+    # In a CSV file that Handful wrote, an apostrophe before a formula is not part of the user's
+    # text. The CSV writer adds it again.
     guarded = bool(table.separator and is_our_header(table.columns) and earlier_answers(table))
 
     def rows() -> Iterator[Row]:
         for row, answers in cells:
-            own = [
-                strip_formula_guard(c) if guarded and isinstance(c, str) else c for c in row.cells
+            values = [
+                strip_formula_guard(cell) if guarded and isinstance(cell, str) else cell
+                for cell in row.cells
             ]
-            own += [None] * (len(columns) - len(own))
+            values += [None] * (len(columns) - len(values))
             for place, answer in zip_longest([*places, *stale], answers):
-                own[place] = answer
-            yield Row(row.number, own[: len(columns)])
+                values[place] = answer
+            yield Row(row.number, values[: len(columns)])
 
     edited = {*table.edited, *places, *stale}
     return replace(table, columns=columns, rows=rows(), edited=edited)
 
 
 def to_fill_in(sheet: Sheet, places: Sequence[int]) -> Table:
-    """These rows of the sheet, with their label cells empty."""
+    """Return a table of the rows at `places`, with their label cells emptied."""
     wanted, table = set(places), sheet.table
-    found = {at: row for at, row in enumerate(table.rows) if at in wanted}
+    rows_by_place = {at: row for at, row in enumerate(table.rows) if at in wanted}
     table = replace(
         table,
-        rows=[found[at] for at in places],
+        rows=[rows_by_place[at] for at in places],
         size=len(places),
         subheadings=(),
         footer=(),
@@ -134,64 +153,76 @@ def to_fill_in(sheet: Sheet, places: Sequence[int]) -> Table:
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
+    """Return `name`, prefixed with `handful_` as often as it takes to differ from those `taken`."""
     while name.casefold() in {column.strip().casefold() for column in taken}:
         name = _PREFIX + name
     return name
 
 
 def earlier_answers(table: Table) -> dict[str, Places]:
-    """Find the columns of earlier runs, by their stems.
+    """Map the stem of each earlier run's columns to their positions.
 
-    Names alone prove nothing: all three must be there, with our words in `source`.
+    A user may have columns with the same names. So `prediction`, `confidence` and `source` must
+    all be there, and `source` must hold only the words that Handful writes in it.
     """
     places: Places = {}
+    # Of `source` and `handful_source`, the longer name is ours, so it must be stored last.
     for at, column in sorted(enumerate(table.columns), key=lambda pair: len(pair[1])):
-        places[re.sub(f"^({_PREFIX})+", "", column)] = at  # the most prefixed is ours
-    found = {}
+        places[re.sub(f"^({_PREFIX})+", "", column)] = at
+    runs = {}
     for stem in (name.removesuffix("source") for name in places if name.endswith("source")):
         if all(stem + name in places for name in OWN_NAMES):
-            last = places[f"{stem}source"]
-            sources = {cell_text(row.cells[last]) for row in table.rows} - {""}
+            source_place = places[f"{stem}source"]
+            sources = {cell_text(row.cells[source_place]) for row in table.rows} - {""}
             if sources and sources <= _SOURCES:
-                groups = [[f"prediction_{n}", f"confidence_{n}"] for n in range(2, len(places))]
-                more = (
-                    group
-                    for group in [*groups, [TONES_NAME], [PASSAGES], EXPLANATION_NAMES]
-                    if all(places.get(stem + name, 0) > last for name in group)
-                )
-                found[stem] = {name: places[stem + name] for name in chain(OWN_NAMES, *more)}
-    return found
+                names = [*OWN_NAMES, *_optional_names(places, stem)]
+                runs[stem] = {name: places[stem + name] for name in names}
+    return runs
+
+
+def _optional_names(places: Places, stem: str) -> Iterator[str]:
+    """Yield the names of a run's optional columns, which come in whole groups after `source`."""
+    runners_up = [[f"prediction_{rank}", f"confidence_{rank}"] for rank in range(2, len(places))]
+    for group in [*runners_up, [TONES_NAME], [PASSAGES], EXPLANATION_NAMES]:
+        if all(places.get(stem + name, 0) > places[f"{stem}source"] for name in group):
+            yield from group
 
 
 def answer_places(table: Table, name: str | None = None) -> set[int]:
-    """The places of an earlier run's columns: all of them, or those with this plain `name`."""
-    pairs = (pair for own in earlier_answers(table).values() for pair in own.items())
-    return {place for own, place in pairs if name in (None, own)}
+    """Return the positions of earlier runs' columns, or only of those with this plain `name`."""
+    pairs = (pair for run in earlier_answers(table).values() for pair in run.items())
+    return {place for plain_name, place in pairs if name in (None, plain_name)}
 
 
 def has_given_rows(table: Table) -> bool:
-    """Whether it is an output of ours in which a person's labels stand."""
+    """Return whether Handful wrote this table, and some row has a label that a person gave."""
     places = answer_places(table, "source")
     return any(row.cells[at] == "given" for at in places for row in table.rows)
 
 
-def _answers_this(sheet: Sheet, earlier: Places, labels: Sequence[Label], question: str) -> bool:
-    """Earlier answers repeat the labels that were given, which shows whose answers they are."""
+def _answers_same_question(
+    sheet: Sheet, earlier: Places, labels: Sequence[Label], question: str
+) -> bool:
+    """Return whether the `earlier` predictions answer the question that is now asked.
+
+    In a row that a person labelled, the prediction repeats the label. So the column that agrees
+    most often with those rows is the label column of the earlier run.
+    """
     agreeing, predicted = Counter[int](), set()
     for row in sheet.table.rows:
         answer = topic_keys(row.cells[earlier["prediction"]])
         predicted |= answer
         if row.cells[earlier["source"]] == "given":
             agreeing.update(at for at, cell in enumerate(row.cells) if topic_keys(cell) & answer)
-    theirs = [count for at, count in agreeing.items() if at not in earlier.values()]
-    if theirs and sheet.label_places and not sheet.indicators:
-        return sum(agreeing[at] for at in sheet.label_places) >= max(theirs)
-    is_shared = not predicted.isdisjoint(chain(*map(topic_keys, labels)))
-    return is_shared or not predicted or name_key(question) in LABEL_NAMES[0]
+    agreements = [count for at, count in agreeing.items() if at not in earlier.values()]
+    if agreements and sheet.label_places and not sheet.indicators:
+        return sum(agreeing[at] for at in sheet.label_places) >= max(agreements)
+    shares_labels = not predicted.isdisjoint(chain(*map(topic_keys, labels)))
+    return shares_labels or not predicted or name_key(question) in LABEL_NAMES[0]
 
 
 def count_predictions(table: Table) -> Counter[str]:
-    """How often earlier runs predicted each label, by its loose key."""
+    """Count how often earlier runs predicted each label, by its key without leading zeros."""
     places = answer_places(table, "prediction")
     rows = table.rows if places else ()
     cells = Counter(cell_text(row.cells[at]) for row in rows for at in places)
@@ -202,7 +233,7 @@ def count_predictions(table: Table) -> Counter[str]:
 
 
 def model_predictions(table: Table, earlier: Places) -> dict[int, set[str]]:
-    """By a row's place, the keys of the labels that an earlier run's model gave it."""
+    """Map the position of each row that an earlier model labelled to those labels' keys."""
     if not earlier:
         return {}
     keys, place = cache(topic_keys), earlier["prediction"]
@@ -211,7 +242,11 @@ def model_predictions(table: Table, earlier: Places) -> dict[int, set[str]]:
 
 
 def predicted_elsewhere(table: Table, earlier: Places, labels: Iterable[Label]) -> list[str]:
-    """The labels of an earlier run's predictions that are not among these. They teach nothing, but
-    show that the run was given labels which this one lacks."""
-    found = (topic_keys(row.cells[earlier["prediction"]]) for row in table.rows) if earlier else ()
-    return sorted({*chain(*found)} - {"[]", *chain(*map(topic_keys, labels))})
+    """Return the keys of the labels that an earlier run predicted, and that are not in `labels`.
+
+    They show that the earlier run was given labels which this one lacks.
+    """
+    if not earlier:
+        return []
+    predicted = {key for row in table.rows for key in topic_keys(row.cells[earlier["prediction"]])}
+    return sorted(predicted - {"[]", *chain(*map(topic_keys, labels))})

@@ -1,4 +1,4 @@
-"""Packed files: gzip and its kin, and a zip or tar archive that holds one table."""
+"""Opening compressed files (gzip, bzip2, xz), and zip or tar archives that hold one table."""
 
 import bz2
 import gzip
@@ -32,7 +32,7 @@ _TABLE_NAME = re.compile(r"(?i).*\.([ct]sv|jsonl?|ndjson|xls[xmb]?|ods|parquet|s
 class Packed(NamedTuple):
     name: str
     stream: Any
-    size: int = 0  # once unpacked, where the archive states it
+    size: int = 0  # in bytes once unpacked, or 0 if the archive does not say
 
 
 @contextmanager
@@ -77,16 +77,16 @@ def _open_zipped(archive: zipfile.ZipFile, name: str) -> Packed:
 
 
 def _only_table(files: Collection[str], name: str) -> str:
-    """Choose an archive's only file, or its only table beside files such as a README."""
-    shown = [
+    """Return the name of an archive's only file, or of its only table among other files."""
+    visible = [
         file
         for file in files
         if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(file).parts)
     ]
-    tables = [*filter(_TABLE_NAME.fullmatch, shown)] or shown
+    tables = [*filter(_TABLE_NAME.fullmatch, visible)] or visible
     if len(tables) != 1:
         raise HandfulError(
-            f"{name} is an archive that holds {listed(shown) or 'no files'}. Unpack it, and give "
+            f"{name} is an archive that holds {listed(visible) or 'no files'}. Unpack it, and give "
             "the one table, or the folder of texts, that you want."
         )
     return tables[0]

@@ -15,11 +15,17 @@ _UNITS = re.compile(
     r"|^(user|customer|patient|guest|author|reviewer|person|student|member|case|ticket|doc(ument)?"
     r"|file|call|chat)( ?(name|no|nr|number))?$"
 )
-_FEWEST_NAMED, _FEWEST_UNNAMED, _LEAST_SHARED = 8, 20, 0.1
+# A column needs this many distinct values if its name suggests a unit, and more if it does not.
+_FEWEST_NAMED, _FEWEST_UNNAMED = 8, 20
+_LEAST_SHARED = 0.1  # the share of the filled cells that must repeat an earlier value
 
 
 def is_cluster(name: str, cells: Sequence[str]) -> bool:
-    """It has many values that repeat, and a name, a code or an order that marks them as units."""
+    """Return whether a column says which rows belong together.
+
+    It must have many values that repeat. Its name must suggest a unit or an id, or else its values
+    must look like codes or each lie in one unbroken run of rows.
+    """
     filled = [*filter(None, cells)]
     values = {*filled}
     if len(filled) < len(cells) / 2 or len(values) > (1 - _LEAST_SHARED) * len(filled):
@@ -32,7 +38,7 @@ def is_cluster(name: str, cells: Sequence[str]) -> bool:
 
 
 def cluster_codes(cells: Sequence[str]) -> Indices:
-    """Number the clusters. A row with an empty cell is one by itself."""
+    """Return each row's cluster number. A row with an empty cell is a cluster by itself."""
     numbers: dict[str | int, int] = {}
     keys = (cell or place for place, cell in enumerate(cells))
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)

@@ -1,4 +1,4 @@
-"""A codebook as people keep it: names, with perhaps a code and a description for each."""
+"""Reading a codebook: the names of the labels, each with an optional code and description."""
 
 import re
 from collections.abc import Sequence
@@ -29,27 +29,32 @@ from handful.tables.table import Hints, Table, cell_text
 _HEADINGS = CODE_HEADINGS + NAME_HEADINGS + DEFINITION_HEADINGS + PARENT_HEADINGS + CHILD_HEADINGS
 _CODE_AFTER = re.compile(r"([^:(]+?) ?\((\d+)\)(.*)", re.DOTALL)
 _DESCRIBED = re.compile(r"(.+?)(?:(?::\s|\s[-–—=]\s)\s*(.+)| \((\S+ .+)\))", re.DOTALL)
-# A child has a bullet, or is indented. A long indented line without a name is a description.
+# In an outline, a child has a bullet or is indented. An indented line of more than three words with
+# no "name:" at its start is a description instead.
 _CHILD = re.compile(r"\s*[-*•] .*|\s+(\S+ ){0,2}\S+(: .*|\s*)")
 _REMARK = re.compile(r"#+ ")  # a title in Markdown, or a comment
 _ID_HEADINGS = ("id", "number", "no", "no.", "nr", "nr.", "#")
-# A table of up to the first size is taken on trust. Few codebooks are longer than the second.
+# A table of up to `_FEW_LINES` rows is never mistaken for a sheet of texts, and few codebooks have
+# more than `_MANY_LINES`.
 _FEW_LINES, _MANY_LINES = 10, 100
 _SENTENCE_WORDS = 5
 
 Line = tuple[Label | None, Label | None, str]  # a code, a name and a description
+Cells = Sequence[Label | None]  # those of one column, with None where one is empty
 
 
 def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]) -> list[Entry]:
-    """Read a codebook, whose names may be headed like one of the sheet's `label_columns`."""
+    """Read a codebook's entries. Its names may be headed like one of the `label_columns`."""
     hints = Hints(encoding=encoding, columns=[*label_columns, *_HEADINGS], is_codebook=True)
     with suppress_notices():
         table = read_table(path, replace(hints, sheet=_codebook_sheet(path, hints)))
     entries: list[Entry] = []
     codes: dict[str, Label] = {}
-    lines = _lines(table, path, hints, [*map(name_key, label_columns)]) if table.columns else []
+    label_keys = [*map(name_key, label_columns)]
+    lines = _read_lines(table, path, hints, label_keys) if table.columns else []
     for code, name, text in lines:
-        if (label := code if name is None else name) is None or not str(label).strip("`-= "):
+        label = code if name is None else name
+        if label is None or not str(label).strip("`-= "):
             continue
         entries.append(Entry(label, text.strip(), "" if name is None else cell_text(code)))
         if code is not None and codes.setdefault(code_key(code), label) != label:
@@ -66,13 +71,16 @@ def read_codebook(path: Path, encoding: str | None, label_columns: Sequence[str]
 
 
 def codebook_table(codes: Sequence[Code]) -> Table:
-    """As `read_codebook` takes it."""
-    has_own = any(code.own for code in codes)
-    rows = ([code.label, code.description, *[code.own] * has_own] for code in codes)
-    return Table.of("labels", ["label", "description", *["code"] * has_own], rows)
+    """Return the codes as a table that `read_codebook` can read back."""
+    columns = ["label", "description"]
+    if any(code.own for code in codes):
+        columns.append("code")
+    rows = ([code.label, code.description, code.own][: len(columns)] for code in codes)
+    return Table.of("labels", columns, rows)
 
 
 def _codebook_sheet(path: Path, hints: Hints) -> str | None:
+    """Return the name of the codebook's sheet, or None unless the file has several sheets."""
     if len(names := sheet_names(path)) < 2:
         return None
     for name in names:
@@ -84,43 +92,22 @@ def _codebook_sheet(path: Path, hints: Hints) -> str | None:
     )
 
 
-def _lines(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[Line]:
+def _read_lines(table: Table, path: Path, hints: Hints, label_keys: Sequence[str]) -> list[Line]:
+    """Read the code, the name and the description in each row of a codebook's table."""
     keys = [*map(_heading_key, table.columns)]
     columns = [[cell_value(row.cells[at]) for row in table.rows] for at in range(len(keys))]
-    has_header = table.header_row or table.typed
     if len(keys) == 1 and (keys[0] == "text" or keys[0] not in hints.columns):
-        heading = table.columns[:1] if table.header_row and keys[0] != "text" else []
-        written = [cell_text(cell) for cell in (*heading, *(row.cells[0] for row in table.rows))]
-        written = [re.sub(r"\*\*(.+?)\*\*", r"\1", line) for line in written if cell_value(line)]
-        lines = _outline(written) or _typed_lines([*map(cell_value, written)])
-        if len(lines) == 1 and lines[0] == (None, written[0].strip(), ""):
-            return [(None, name, "") for name in typed_labels(written)]
-        if not any(code or text for code, _, text in lines[:_FEW_LINES]):
-            _require_no_data(table, [""], columns, 0)
-        return lines
-
-    def headed(headings: Sequence[str]) -> list[int]:
-        return [keys.index(key) for key in headings if key in keys and has_header]
-
-    codes, texts = headed(CODE_HEADINGS), headed(DEFINITION_HEADINGS)
-    parents = headed(PARENT_HEADINGS)
-    titled = [at for at in headed([*CHILD_HEADINGS, *own, *NAME_HEADINGS]) if at not in parents]
-    names = [at for at in dict.fromkeys(titled) if not _are_numbers(columns[at])]
-    codes = [at for at in titled if at not in names] + codes
-    # Names that repeat beside others are those of their parents.
-    most = max((len({*columns[at]} - {None}) for at in [*codes[:1], *names]), default=0)
-    grouping = [at for at in names if not keys[at].endswith(("label", "name"))]
-    fewer = [at for at in grouping if len({*columns[at]} - {None}) < most]
-    parents = parents or (names[1:] if headed(CHILD_HEADINGS) else fewer)
-    names = [at for at in names if at not in parents]
-    if not names and (worded := [at for at in codes if not _are_numbers(columns[at])]):
-        names, codes = worded, [at for at in codes if at not in worded]
+        return _read_plain_list(table, keys[0], columns)
+    headings = keys if table.header_row or table.typed else [""] * len(keys)
+    codes, names, texts, parents = _columns_by_heading(headings, columns, label_keys)
     if not (names or codes):
-        if table.header_row and any(map(str.isdecimal, keys)):  # that was the first code's row
+        # A number among the headings shows that the header was really the first code's row.
+        if table.header_row and any(map(str.isdecimal, keys)):
             with suppress_notices():
-                return _lines(read_table(path, replace(hints, header_row=0)), path, hints, own)
-        codes, names, texts = _by_content(table, columns)
-    _require_no_data(table, keys if has_header else [""] * len(keys), columns, (names or codes)[0])
+                table = read_table(path, replace(hints, header_row=0))
+                return _read_lines(table, path, hints, label_keys)
+        codes, names, texts = _columns_by_content(table, columns)
+    _require_no_data(table, headings, columns, (names or codes)[0])
     empty = [None] * table.size
     picked = [columns[places[0]] if places else empty for places in (codes, names, texts)]
     lines = [(code, name, cell_text(text)) for code, name, text in zip(*picked, strict=True)]
@@ -129,10 +116,57 @@ def _lines(table: Table, path: Path, hints: Hints, own: Sequence[str]) -> list[L
     return _with_parents(lines, columns[parents[0]], keys[parents[0]] in PARENT_HEADINGS)
 
 
+def _read_plain_list(table: Table, key: str, columns: Sequence[Cells]) -> list[Line]:
+    """Read a codebook of one column: an outline, a label on each line, or one line of labels."""
+    first_line = table.columns[:1] if table.header_row and key != "text" else []
+    written = [cell_text(cell) for cell in (*first_line, *(row.cells[0] for row in table.rows))]
+    written = [re.sub(r"\*\*(.+?)\*\*", r"\1", line) for line in written if cell_value(line)]
+    lines = _parse_outline(written) or _parse_lines([*map(cell_value, written)])
+    if len(lines) == 1 and lines[0] == (None, written[0].strip(), ""):
+        return [(None, name, "") for name in typed_labels(written)]
+    if not any(code or text for code, _, text in lines[:_FEW_LINES]):
+        _require_no_data(table, [""], columns, 0)
+    return lines
+
+
+def _columns_by_heading(
+    keys: Sequence[str], columns: Sequence[Cells], label_keys: Sequence[str]
+) -> tuple[list[int], list[int], list[int], list[int]]:
+    """Return the positions of the codes, names, descriptions and parents, the likeliest first."""
+
+    def headed(headings: Sequence[str]) -> list[int]:
+        return [keys.index(key) for key in headings if key and key in keys]
+
+    def distinct_count(place: int) -> int:
+        return len({*columns[place]} - {None})
+
+    codes, texts = headed(CODE_HEADINGS), headed(DEFINITION_HEADINGS)
+    parents = headed(PARENT_HEADINGS)
+    name_headings = [*CHILD_HEADINGS, *label_keys, *NAME_HEADINGS]
+    candidates = [at for at in headed(name_headings) if at not in parents]
+    names = [at for at in dict.fromkeys(candidates) if not _are_numbers(columns[at])]
+    codes = [at for at in candidates if at not in names] + codes
+    if not parents and headed(CHILD_HEADINGS):
+        parents = names[1:]
+    elif not parents:
+        # A column such as "Theme" holds the parents if it has fewer distinct values than another.
+        most = max(map(distinct_count, [*codes[:1], *names]), default=0)
+        grouping = [at for at in names if not keys[at].endswith(("label", "name"))]
+        parents = [at for at in grouping if distinct_count(at) < most]
+    names = [at for at in names if at not in parents]
+    if not names:  # codes that are words serve as the names
+        names = [at for at in codes if not _are_numbers(columns[at])]
+        codes = [at for at in codes if at not in names]
+    return codes, names, texts, parents
+
+
 def _require_no_data(
-    table: Table, keys: Sequence[str], columns: Sequence[Sequence[Label | None]], place: int
+    table: Table, keys: Sequence[str], columns: Sequence[Cells], place: int
 ) -> None:
-    """Refuse a sheet of texts. `place` is the column whose cells would become the labels."""
+    """Refuse a sheet of texts that was given as a codebook.
+
+    `place` is the column whose cells would become the labels.
+    """
     prose = [at for at, cells in enumerate(columns) if _are_sentences(cells)]
     if table.size <= _FEW_LINES or not prose:
         return
@@ -140,7 +174,7 @@ def _require_no_data(
     is_described = any(key in DEFINITION_HEADINGS and key != "text" for key in keys)
     is_headed = heading in _HEADINGS and heading not in _ID_HEADINGS
     are_ids = heading in _ID_HEADINGS or _are_numbers(columns[place])
-    if 2 * len(labels) <= table.size:  # labels repeat, unless each stands under several parents
+    if 2 * len(labels) <= table.size:  # a codebook repeats labels only under several parents
         is_data = {*keys}.isdisjoint([*PARENT_HEADINGS, *CHILD_HEADINGS])
     elif table.size > _MANY_LINES and not is_described:
         is_data = "label" not in heading
@@ -160,18 +194,22 @@ def _require_no_data(
         )
 
 
-def _are_sentences(cells: Sequence[Label | None]) -> bool:
-    """Whether most cells differ and have several words, or as many characters in Chinese."""
+def _are_sentences(cells: Cells) -> bool:
+    """Return whether most cells differ, and they have several words on average.
+
+    In Chinese and Japanese, two characters count as a word.
+    """
     texts = {cell for cell in cells if isinstance(cell, str)}
     words = (len(text.split()) + len(re.findall("[\u3040-\u9fff]{2}", text)) for text in texts)
     return 2 * len(texts) > len(cells) and sum(words) >= _SENTENCE_WORDS * len(texts)
 
 
-def _stand_once(lines: Sequence[Line], parents: Sequence[Label | None], may_be_empty: bool) -> bool:
-    """Whether each parent is named only beside its first child, or above it.
+def _are_named_once(lines: Sequence[Line], parents: Cells, may_be_empty: bool) -> bool:
+    """Return whether each parent is named only beside its first child, or above it.
 
-    Under a heading such as "Parent", an empty cell may instead mark a label at the top level. It
-    does if the parents have lines of their own, or if only the last parent has empty cells below.
+    With `may_be_empty`, as under a heading such as "Parent", an empty cell may instead mark a label
+    at the top level. It does if the parents have lines of their own, or if few parents have an
+    empty cell below them.
     """
     given = [parent for parent in parents if parent is not None]
     if any(above is not None and above == below for above, below in pairwise(parents)):
@@ -179,50 +217,56 @@ def _stand_once(lines: Sequence[Line], parents: Sequence[Label | None], may_be_e
     if len({*given}) == len(given) and not may_be_empty:
         return True
     rows = zip(lines, parents, strict=True)
-    top = {
-        code_key(y) for line, parent in rows if parent is None for y in line[:2] if y is not None
+    top_level = {
+        code_key(name)
+        for line, parent in rows
+        if parent is None
+        for name in line[:2]
+        if name is not None
     }
-    steps = sum(above is not None and below is None for above, below in pairwise(parents))
-    is_usual = 2 * steps > len(given) or (2 * steps == len(given) and parents[-1] is not None)
-    return is_usual and top.isdisjoint(map(code_key, given))
+    gaps = sum(above is not None and below is None for above, below in pairwise(parents))
+    are_gaps_usual = 2 * gaps > len(given) or (2 * gaps == len(given) and parents[-1] is not None)
+    return are_gaps_usual and top_level.isdisjoint(map(code_key, given))
 
 
-def _with_parents(
-    lines: Sequence[Line], parents: Sequence[Label | None], may_be_empty: bool
-) -> list[Line]:
+def _with_parents(lines: Sequence[Line], parents: Cells, may_be_empty: bool) -> list[Line]:
     """Put each label under its parent, which may be given by its code."""
     by_code = {code_key(code): name for code, name, _ in lines if code is not None}
-    if (stands_once := _stand_once(lines, parents, may_be_empty)) and may_be_empty:
+    are_named_once = _are_named_once(lines, parents, may_be_empty)
+    if are_named_once and may_be_empty:
         note(
             "In the codebook, a label without a parent takes the one above it. To keep a label at "
             "the top level, move it above the first parent."
         )
-    found: list[Line] = []
+    nested: list[Line] = []
     parent = None
     for (code, name, text), cell in zip(lines, parents, strict=True):
-        if cell is not None or not stands_once:
+        if cell is not None or not are_named_once:
             parent = None if cell is None else by_code.get(code_key(cell)) or cell
         if name is None and (code is None or cell is not None):
-            found.append((code, parent, text))
+            nested.append((code, parent, text))
         else:
             child = code if name is None else name
             assert child is not None
             has_parent = parent_of(child) or child == parent
-            found.append((code, child if has_parent else under(parent, child), text))
-    return found
+            nested.append((code, child if has_parent else under(parent, child), text))
+    return nested
 
 
 def _heading_key(heading: str) -> str:
-    """ "Code definition" is a definition, and "Code #" a number."""
+    """Return a heading's key, reading "Code definition" as "definition" and "Code #" as "#"."""
     key = name_key(heading)
     rest = re.sub(r"^(code|label|theme|category) ", "", key)
     return rest if key not in _HEADINGS and rest in _HEADINGS else key
 
 
-def _by_content(
-    table: Table, columns: Sequence[Sequence[Label | None]]
+def _columns_by_content(
+    table: Table, columns: Sequence[Cells]
 ) -> tuple[list[int], list[int], list[int]]:
-    """Codes are numbers, and descriptions are longer than names."""
+    """Return the positions of the codes, names and descriptions, judged by the cells alone.
+
+    Codes are numbers, and descriptions are longer than names.
+    """
     codes = [at for at, cells in enumerate(columns) if _are_numbers(cells)]
     worded = [at for at, cells in enumerate(columns) if at not in codes and any(cells)]
     if not 0 < len(worded) <= 2:
@@ -240,10 +284,10 @@ def _by_content(
     return codes, [name], texts
 
 
-def _typed_lines(lines: Sequence[str]) -> list[Line]:
-    """Such as "1. Billing: charges and refunds", where only the name is needed.
+def _parse_lines(lines: Sequence[str]) -> list[Line]:
+    """Parse lines such as "1. Billing: charges and refunds", in which only the name is needed.
 
-    In a numbered list, a line without a number is a title, or goes on with a description.
+    In a numbered list, a line without a number is a title, or continues a description.
     """
     lines = [
         _CODE_AFTER.sub(r"\2 \1\3", line, 1) if _CODE_AFTER.match(line) else line
@@ -264,7 +308,7 @@ def _typed_lines(lines: Sequence[str]) -> list[Line]:
     return entries
 
 
-def _outline(lines: Sequence[str]) -> list[Line]:
+def _parse_outline(lines: Sequence[str]) -> list[Line]:
     """Read a list in which each parent has a line, with its children listed below it."""
     groups: list[list[str]] = []
     for line in lines:
@@ -279,12 +323,15 @@ def _outline(lines: Sequence[str]) -> list[Line]:
     for heading, *children in groups:
         if _REMARK.match(heading) and not children:
             continue
-        (parent,) = _typed_lines([heading.strip("#*: ")])
-        entries += [parent] if parent[2] or not children else []
-        entries += [(c, under(parent[1], y or ""), text) for c, y, text in _typed_lines(children)]
+        (parent,) = _parse_lines([heading.strip("#*: ")])
+        _, parent_name, description = parent
+        if description or not children:
+            entries.append(parent)
+        for code, name, text in _parse_lines(children):
+            entries.append((code, under(parent_name, name or ""), text))
     return entries
 
 
-def _are_numbers(cells: Sequence[Label | None]) -> bool:
+def _are_numbers(cells: Cells) -> bool:
     filled = [cell_text(cell) for cell in cells if cell is not None]
     return bool(filled) and all(re.fullmatch(r"-?[\d.]+", text) for text in filled)

@@ -1,4 +1,4 @@
-"""Label columns whose file names their codes: SPSS, Stata, and Parquet with class labels."""
+"""Label columns whose codes are named in the file itself: SPSS, Stata and Parquet."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -11,10 +11,11 @@ from handful.tables.table import Row, Table
 
 
 def with_label_codes(table: Table, label_places: Sequence[int], known: Collection[str]) -> Table:
-    """Make the label cells say what their codes mean as labels.
+    """Return the table with its label cells recoded as labels.
 
-    A code for "missing", such as "Not coded", is no label. Class names go back to their numbers if
-    the `known` labels and codes, which are a codebook's or a model's, have only those.
+    A code that means "missing", such as "Not coded", becomes an empty cell. Class names go back to
+    their numbers if the `known` labels and codes, from a codebook or a model, include some of the
+    numbers and none of the names.
     """
     for at in label_places:
         if missing := table.missing_codes.get(at):
@@ -28,10 +29,16 @@ def with_label_codes(table: Table, label_places: Sequence[int], known: Collectio
     return table
 
 
-def _recoded(table: Table, place: int, new: dict[str, Any]) -> Table:
-    return table.with_column(place, table.columns[place], partial(_recoded_cell, place, new))
+def _recoded(table: Table, place: int, replacements: dict[str, Any]) -> Table:
+    return table.with_column(
+        place, table.columns[place], partial(_recoded_cell, place, replacements)
+    )
 
 
-def _recoded_cell(place: int, new: dict[str, Any], row: Row) -> Any:
+def _recoded_cell(place: int, replacements: dict[str, Any], row: Row) -> Any:
     cell = row.cells[place]
-    return [new.get(item, item) for item in cell] if isinstance(cell, list) else new.get(cell, cell)
+    return (
+        [replacements.get(item, item) for item in cell]
+        if isinstance(cell, list)
+        else replacements.get(cell, cell)
+    )

@@ -10,17 +10,19 @@ from handful.core.spelling import code_key
 from handful.tables.label_cells import topic_keys
 from handful.tables.names import LABEL_NAMES, TEXT_NAMES, Tiers, first_tier, name_key
 from handful.tables.nested import nested_paths, with_path
-from handful.tables.table import Table, cell_text
+from handful.tables.table import Table, cell_text, is_nested_object
 from handful.tables.text_choice import choose_text_column
 
 
 def with_nested(table: Table, texts: Sequence[str], labels: Sequence[str] | None) -> Table:
-    """With a column for each dotted path that is named, or that can only be the text or the label.
+    """Add a column for each nested value that is named, or that must be the text or the label.
 
-    `labels` is None where none are to be read.
+    `texts` and `labels` are the names that the user gave, which may be dotted paths. `labels` is
+    None if no labels are to be read.
     """
     for name in [*texts, *(labels or ())]:
-        table = table if matches(table, name) else with_path(table, name)
+        if not matches(table, name):
+            table = with_path(table, name)
     lacking = [
         tiers
         for tiers, named in ((TEXT_NAMES, texts), (LABEL_NAMES, labels))
@@ -36,9 +38,9 @@ def with_nested(table: Table, texts: Sequence[str], labels: Sequence[str] | None
 def text_columns(
     table: Table, named: Sequence[str] = (), remembered: Sequence[str] = ()
 ) -> tuple[str, ...]:
-    """Return the columns of a text: those named, else a model's own, else the likeliest."""
+    """Return the text columns: those `named`, or else those `remembered`, or else the likeliest."""
     flag = option("text_column")
-    # A plain list of texts may stand beside the sheet that the names are meant for.
+    # A plain list of texts has no such columns, but the names may be meant for another file.
     if list(table.columns) == ["text"] and not any(matches(table, name) for name in named):
         return ("text",)
     if not named and remembered and all(matches(table, name) for name in remembered):
@@ -61,7 +63,9 @@ def text_columns(
 
 
 def _warn_of_empty_columns(table: Table, columns: Sequence[str]) -> None:
-    for name in columns if next(iter(table.rows), None) else ():
+    if next(iter(table.rows), None) is None:
+        return
+    for name in columns:
         places = [at for at, column in enumerate(table.columns) if column == name]
         if not any(cell_text(row.cells[at]).strip() for row in table.rows for at in places):
             warn(
@@ -73,9 +77,9 @@ def _warn_of_empty_columns(table: Table, columns: Sequence[str]) -> None:
 def label_places(
     table: Table, named: Sequence[str], kind: AnswerKind, known: Collection[str] = ()
 ) -> list[int]:
-    """Find the label column or, with several labels a row, every column of each name.
+    """Return the positions of the label columns. Only a multi-label question may have several.
 
-    `known` are the keys of labels that the user has named, which help to tell the column.
+    `known` are the keys of the labels that the user has named, which help to find the column.
     """
     flag = option("label_column")
     if len(named) > 1 and kind.is_single:
@@ -135,15 +139,16 @@ def _infer_label_columns(table: Table, known: Collection[str]) -> list[str]:
 
 
 def matches(table: Table, name: str) -> list[str]:
+    """Return the columns with exactly this name, or else those with the same `name_key`."""
     exact, key = [column for column in table.columns if column == name], name_key(name)
     return exact or [column for column in table.columns if name_key(column) == key]
 
 
 def _candidates(table: Table, tiers: Tiers) -> list[str]:
-    """A JSON object is neither a text nor a label, whatever its key."""
+    """Return the columns with the likeliest names in `tiers`, except those of JSON objects."""
     first = next(iter(table.rows), None) if table.typed else None
     pairs = zip_longest(table.columns, first.cells if first else ())
-    plain = [name for name, cell in pairs if not isinstance(cell, dict) or "choices" in cell]
+    plain = [name for name, cell in pairs if not is_nested_object(cell)]
     return first_tier(plain, tiers)
 
 

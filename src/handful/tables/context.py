@@ -15,14 +15,16 @@ def contexts_in(
     table: Table, columns: Sequence[str], rows: Iterable[Row] = ()
 ) -> Iterator[Context]:
     """Yield the context of each row, or of these `rows`. A column that is absent is blank."""
+    if not columns:
+        return
     places = [next(map(table.columns.index, matches(table, name)), None) for name in columns]
-    for row in (rows or table.rows) if columns else ():
+    for row in rows or table.rows:
         cells = ("" if at is None else cell_text(row.cells[at]).strip() for at in places)
         yield tuple("" if cell in ERROR_VALUES else cell for cell in cells)
 
 
 def require_context(sheet: Sheet, columns: Sequence[str]) -> None:
-    """Refuse columns that a model cannot learn from."""
+    """Refuse context columns that are missing, or that hold the texts, labels or predictions."""
     table, flag = sheet.table, option("context_column")
     for name in columns:
         if not (named := matches(table, name)):

@@ -1,4 +1,4 @@
-"""Dates as help desks, forms and spreadsheets write them. No missing part is ever filled in."""
+"""Reading dates as help desks, forms and spreadsheets write them."""
 
 import re
 import unicodedata
@@ -11,21 +11,16 @@ from typing import Literal, NamedTuple
 
 from handful.core.errors import HandfulError, option
 
-# The first language that reads most of a column is taken, since some share a month's name.
+# Some languages share a month's name, so the first one that reads most of a column is taken.
 _LANGUAGES = """en de de_AT fr es it pt nl sv da nb fi pl cs sk hu ro hr tr el ru uk id bg ca
 et ms sl sr sr_Latn"""
-_USUAL_SPELLINGS = {
-    "mrz": 3,
-    "maerz": 3,
-    "jaenner": 1,
-    "feber": 2,
-    "setiembre": 9,
-}  # which Babel lacks
-_SHORTEST_MONTH = 3  # letters
+# These spellings of months are in common use, but Babel lacks them.
+_USUAL_SPELLINGS = {"mrz": 3, "maerz": 3, "jaenner": 1, "feber": 2, "setiembre": 9}
+_SHORTEST_MONTH = 3  # the fewest letters in an abbreviation
 _FILLERS = {"st", "nd", "rd", "th", "er", "of", "the", "de", "del", "den", "d", "le", "г", "r", "р"}
-_LONGEST = 100  # characters
-_PROBED = 200  # texts
-_SECONDS = range(1_100_000_000, 2_100_000_000)  # since 1970: from 2004 to 2036
+_LONGEST = 100  # the most characters that a date may have
+_PROBED = 200  # how many values of a large column are tried before all are read
+_SECONDS = range(1_100_000_000, 2_100_000_000)  # the Unix times that count as dates: 2004 to 2036
 
 _TIME = re.compile(
     r"(?i)(,? (at|um|à|a las|kl\.?|-) |,? |T|:)(上午|下午|오전 |오후 )?\d{1,2}[:h]\d\d.*"
@@ -41,6 +36,8 @@ _VERSION = re.compile(r"(\d\.\d\d?|\d\d\.\d)\.\d\d?")
 
 
 class Date(NamedTuple):
+    """A day, or a longer period if the text does not say the day."""
+
     first_day: date
     precision: Literal["day", "month", "quarter", "year"] = "day"
 
@@ -48,45 +45,54 @@ class Date(NamedTuple):
 def read_dates(
     texts: Sequence[str], day_first: bool | None, are_dates: bool, enough: float
 ) -> dict[str, Date]:
-    """The texts that are dates, or none if fewer than `enough` are.
+    """Map each text that is a date to that date. The result is empty if fewer than `enough` are.
 
-    Bare years and a spreadsheet's counts of days are read only if the user says that they
-    `are_dates`.
+    Bare years and a spreadsheet's day numbers are read only if the user says that the texts
+    `are_dates`. With `day_first=None`, the order of day and month is inferred from the texts.
     """
     if not are_dates and any(map(_VERSION.fullmatch, texts)):
         return {}
-    if len(texts) > 10 * _PROBED:  # a column of ids has as many values as rows
-        some = [*texts][:: len(texts) // _PROBED]
-        if not any(read_dates(some, order, are_dates, 1) for order in (True, False)):
+    # A column of ids has as many values as rows, so a sample is tried first.
+    if len(texts) > 10 * _PROBED:
+        sample = [*texts][:: len(texts) // _PROBED]
+        if not any(read_dates(sample, order, are_dates, 1) for order in (True, False)):
             return {}
-    bare = {text: _without_time(text) for text in texts if len(text) <= _LONGEST}
-    bare = _with_years_first(bare)
-    orders = {
-        order: _read(bare, partial(_from_numbers, day_first=order, are_dates=are_dates))
+    day_parts = {text: _without_time(text) for text in texts if len(text) <= _LONGEST}
+    day_parts = _with_years_first(day_parts)
+    dates_by_order = {
+        order: _parse_each(day_parts, partial(_from_numbers, day_first=order, are_dates=are_dates))
         for order in ([True, False] if day_first is None else [day_first])
     }
-    numeric = max(orders.values(), key=len)
-    named = _read_named({text: own for text, own in bare.items() if text not in numeric})
+    numeric = max(dates_by_order.values(), key=len)
+    named = _read_month_names(
+        {text: part for text, part in day_parts.items() if text not in numeric}
+    )
     if len(numeric) + len(named) < enough:
         return {}
-    rivals = [found for found in orders.values() if len(found) == len(numeric)]
-    # With points, the day comes first everywhere.
-    for text in (text for text in numeric if rivals[-1].get(text) != numeric[text]):
-        if "." not in bare[text]:
+    last_tied = [dates for dates in dates_by_order.values() if len(dates) == len(numeric)][-1]
+    for text in numeric:
+        # A date that is written with full stops always has its day first.
+        if last_tied.get(text) != numeric[text] and "." not in day_parts[text]:
             raise HandfulError(
-                f"In dates such as {bare[text]}, the day could come first or second. Say which "
-                f"with {option('day_first', True)} or {option('day_first', False)}."
+                f"In dates such as {day_parts[text]}, the day could come first or second. Say "
+                f"which with {option('day_first', True)} or {option('day_first', False)}."
             )
     return numeric | named
 
 
-def _with_years_first(bare: dict[str, str]) -> dict[str, str]:
-    """In a column of 26-01-05, 26-01-19 and so on, the part that hardly changes is the year."""
-    found = [match for own in bare.values() if (match := _ALL_SHORT.fullmatch(own))]
-    firsts, lasts = ([int(match[at]) for match in found] or [0] for at in (1, 2))
+def _with_years_first(day_parts: dict[str, str]) -> dict[str, str]:
+    """Write the years in full if the dates are like 26-01-05 and 26-01-19, with the year first.
+
+    The first number is taken for the year if it hardly changes while the last one does.
+    """
+    matches = [match for part in day_parts.values() if (match := _ALL_SHORT.fullmatch(part))]
+    firsts, lasts = ([int(match[at]) for match in matches] or [0] for at in (1, 2))
     if min(firsts) < 13 or max(firsts) - min(firsts) > 3 or max(lasts) - min(lasts) < 10:
-        return bare
-    return {text: f"20{own}" if _ALL_SHORT.fullmatch(own) else own for text, own in bare.items()}
+        return day_parts
+    return {
+        text: f"20{part}" if _ALL_SHORT.fullmatch(part) else part
+        for text, part in day_parts.items()
+    }
 
 
 def _without_time(text: str) -> str:
@@ -94,15 +100,19 @@ def _without_time(text: str) -> str:
     return _TIME.sub("", _TIME_BEFORE_YEAR.sub("", " ".join(text.split())), 1)
 
 
-def _read(bare: Mapping[str, str], parse: Callable[[str], Date | None]) -> dict[str, Date]:
-    found = {}
-    for text in {*bare.values()}:
-        with suppress(ValueError, OverflowError):  # as for the 31st of June
-            found[text] = parse(text)
-    return {text: day for text, own in bare.items() if (day := found.get(own))}
+def _parse_each(
+    day_parts: Mapping[str, str], parse: Callable[[str], Date | None]
+) -> dict[str, Date]:
+    """Map each text to the date in its day part, parsing each distinct part only once."""
+    parsed = {}
+    for text in {*day_parts.values()}:
+        with suppress(ValueError, OverflowError):  # there is no such day, as with the 31st of June
+            parsed[text] = parse(text)
+    return {text: day for text, part in day_parts.items() if (day := parsed.get(part))}
 
 
 def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
+    """Parse a date that is written without a month's name."""
     if match := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
         is_decimal = not (match[3] or are_dates) and "." in text
         return None if is_decimal else _date(match[1], int(match[2]), match[3])
@@ -124,21 +134,31 @@ def _from_numbers(text: str, day_first: bool, are_dates: bool) -> Date | None:
     return None
 
 
-def _read_named(bare: Mapping[str, str]) -> dict[str, Date]:
-    bare = {t: own for t, own in bare.items() if re.search(r"\d\d", own) and not own.isdecimal()}
-    bare = {t: own for t, own in bare.items() if any(map(_is_month, _words(own)))}
+def _read_month_names(day_parts: Mapping[str, str]) -> dict[str, Date]:
+    """Read the dates that name their month, in the language that fits the most of them."""
+    day_parts = {
+        text: part
+        for text, part in day_parts.items()
+        if re.search(r"\d\d", part) and not part.isdecimal()
+    }
+    day_parts = {
+        text: part for text, part in day_parts.items() if any(map(_is_month, _words(part)))
+    }
     best: dict[str, Date] = {}
     for language in _LANGUAGES.split():
-        if len(best) < len(bare):
-            best = max(best, _read(bare, partial(_from_words, language=language)), key=len)
+        if len(best) < len(day_parts):
+            best = max(
+                best, _parse_each(day_parts, partial(_from_words, language=language)), key=len
+            )
     return best
 
 
 def _from_words(text: str, language: str) -> Date | None:
-    months, weekdays = _names(language)
+    """Parse a date that names its month in this language, and perhaps its weekday."""
+    months, weekdays = _calendar_words(language)
     words = [word for word in _words(text) if word not in _FILLERS]
     named = [word for word in words if word in months]
-    # In Spanish and French, "mar" is also Tuesday.
+    # In Spanish and French, "mar" is also Tuesday, so only the last such word is the month.
     if not named or not {*words} - {named[-1]} <= weekdays:
         return None
     month, numbers = months[named[-1]], re.findall(r"\d+", text)
@@ -152,8 +172,8 @@ def _from_words(text: str, language: str) -> Date | None:
 
 
 def _date(year: str, month: int, day: str | None = None) -> Date:
-    whole = datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year
-    return Date(date(whole, month, int(day or 1)), "day" if day else "month")
+    full_year = datetime.strptime(year, "%y" if len(year) == 2 else "%Y").year
+    return Date(date(full_year, month, int(day or 1)), "day" if day else "month")
 
 
 def _words(text: str) -> list[str]:
@@ -164,12 +184,12 @@ def _words(text: str) -> list[str]:
 
 @lru_cache(1000)
 def _is_month(word: str) -> bool:
-    return any(word in _names(language)[0] for language in _LANGUAGES.split())
+    return any(word in _calendar_words(language)[0] for language in _LANGUAGES.split())
 
 
 @cache
-def _names(language: str) -> tuple[dict[str, int], set[str]]:
-    """The months by their names, and the words for the days of the week."""
+def _calendar_words(language: str) -> tuple[dict[str, int], set[str]]:
+    """Return a language's month numbers by name, and its words for the days of the week."""
     from babel import Locale
 
     locale, months, weekdays = Locale.parse(language), dict(_USUAL_SPELLINGS), set[str]()
@@ -179,9 +199,11 @@ def _names(language: str) -> tuple[dict[str, int], set[str]]:
             months |= {word: at for at, name in month_names.items() for word in _words(name)}
             weekdays.update(*map(_words, day_names.values()))
     # Each country and program cuts a name short in its own way, as in "sep" and "sept".
-    starts = defaultdict(set)
+    months_by_prefix = defaultdict(set)
     for name, month in months.items():
         for length in range(_SHORTEST_MONTH, len(name)):
-            starts[name[:length]].add(month)
-    months = {start: min(each) for start, each in starts.items() if len(each) == 1} | months
+            months_by_prefix[name[:length]].add(month)
+    months = {
+        prefix: min(numbers) for prefix, numbers in months_by_prefix.items() if len(numbers) == 1
+    } | months
     return {name: month for name, month in months.items() if name not in _FILLERS}, weekdays

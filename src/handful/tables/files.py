@@ -1,4 +1,7 @@
-"""The one reader of tables that every command uses. A file's content says more than its name."""
+"""The entry point for reading a table in any format.
+
+The format is told from the file's content where possible, and only then from its extension.
+"""
 
 import re
 from pathlib import Path
@@ -24,6 +27,7 @@ _NOT_TABLES = ("pdf", "doc", "docx", "rtf", "html", "htm", "parquet", "zip")
 
 
 def read_table(path: Path, hints: Hints | None = None) -> Table:
+    """Read a file, a folder or, if the path is `-`, standard input."""
     hints = hints or Hints()
     if path.is_dir():
         note_read(path)
@@ -51,16 +55,17 @@ def read_table(path: Path, hints: Hints | None = None) -> Table:
 
 
 def _read_text(text: Text, hints: Hints) -> Table:
-    first = re.split(r"[\r\n]", without_fences(text.opening).lstrip(), maxsplit=1)[0].strip()
+    """Read a text file as JSON, fastText's lines, CSV, or one text a line."""
+    first_line = re.split(r"[\r\n]", without_fences(text.opening).lstrip(), maxsplit=1)[0].strip()
     extension = text.source.extension
-    if first and _JSON_START.match(first):
+    if first_line and _JSON_START.match(first_line):
         return json_rows.read_json(text, hints)
     if lines.is_fasttext(text):
         return lines.read_lines(text)
     if extension in ("tsv", "tab") and delimited.is_tabbed(text):
         return delimited.read_csv(text, hints, separators="\t")
-    laid_out = hints.header_row or hints.separator
-    if extension in _DELIMITED or laid_out or delimited.has_named_header(text, hints):
+    has_stated_layout = hints.header_row or hints.separator
+    if extension in _DELIMITED or has_stated_layout or delimited.has_named_header(text, hints):
         return delimited.read_csv(text, hints)
     if extension in ("json", "jsonl", "ndjson"):
         return json_rows.read_json(text, hints)

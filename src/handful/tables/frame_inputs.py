@@ -29,19 +29,18 @@ class Frames:
     """Which columns of a data frame, or of a list of dicts, a classifier reads."""
 
     context_columns: tuple[str, ...]
-    named: tuple[str, ...]  # the text columns that the user gave
-    text_columns: tuple[str, ...] = ()  # those that the examples came from
+    named: tuple[str, ...]  # the text columns that the user named
+    text_columns: tuple[str, ...] = ()  # the text columns of the training examples
     question_column: str | None = None  # the context column that holds the question asked
 
     def fitted_to(self, X: Any) -> "Frames":
-        """Check the rows of a fit, and remember their text columns."""
+        """Check the columns of the training data, and return a copy that remembers them."""
         if sheet := self._sheet(X, "X"):
             require_context(sheet, self.context_columns)
-            places = [
-                sheet.table.columns.index(matches(sheet.table, n)[0]) for n in self.context_columns
-            ]
-            asked = question_column(sheet.table, places)
-            return replace(self, text_columns=sheet.text_columns, question_column=asked)
+            table = sheet.table
+            places = [table.columns.index(matches(table, name)[0]) for name in self.context_columns]
+            question = question_column(table, places)
+            return replace(self, text_columns=sheet.text_columns, question_column=question)
         if self.context_columns:
             raise HandfulError(
                 f"With {option('context_column')}, X must have columns. Pass a data frame, or a "
@@ -54,7 +53,7 @@ class Frames:
         return sheet.texts if sheet else as_texts(X, name)
 
     def dataset(self, X: Any, y: Any, kind: AnswerKind) -> Dataset:
-        texts, contexts = self._split(X, "X")
+        texts, contexts = self._texts_and_contexts(X, "X")
         return replace(as_dataset(texts, y, kind), contexts=contexts)
 
     def training(
@@ -67,8 +66,11 @@ class Frames:
         background: Any,
         labels: Any,
     ) -> Dataset:
+        """Build the training dataset from the arguments of `fit`."""
         described = {} if descriptions is None else as_descriptions(descriptions)
-        pool, contexts = self._split(() if unlabelled is None else unlabelled, "unlabelled")
+        pool, contexts = self._texts_and_contexts(
+            () if unlabelled is None else unlabelled, "unlabelled"
+        )
         return replace(
             self.dataset(X, y, kind),
             unlabelled=as_texts(pool, "unlabelled"),
@@ -77,7 +79,7 @@ class Frames:
             background=None if background is None else as_background(background),
         )
 
-    def _split(self, X: Any, name: str) -> tuple[Any, list[Context]]:
+    def _texts_and_contexts(self, X: Any, name: str) -> tuple[Any, list[Context]]:
         if not (sheet := self._sheet(X, name)):
             if self.context_columns and name == "X" and not (isinstance(X, Sized) and len(X) == 0):
                 warn_of_absent_context(Table.of(name, [], []), self.context_columns)
@@ -86,6 +88,7 @@ class Frames:
         return sheet.texts, [*contexts_in(sheet.table, self.context_columns)]
 
     def _sheet(self, X: Any, name: str) -> Sheet | None:
+        """Return `X` as a sheet, or None if it is plain texts or no column was named."""
         is_dicts = isinstance(X, Sequence) and any(isinstance(row, Mapping) for row in X[:1])
         if not (self.context_columns or self.named) or not (is_dicts or hasattr(X, "columns")):
             return None

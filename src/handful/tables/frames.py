@@ -1,4 +1,4 @@
-"""A table as a pandas data frame."""
+"""Converting a table to a pandas data frame."""
 
 from typing import Any
 

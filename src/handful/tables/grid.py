@@ -1,9 +1,12 @@
-"""From the rows of a sheet or CSV file to a table: which row is the header, and how wide it is."""
+"""Turning the raw rows of a sheet or a CSV file into a table.
+
+This finds the header, the width, and the rows that are not data, such as titles and footers.
+"""
 
 import re
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -25,30 +28,26 @@ _SURVEY_HEADING = re.compile(r'\{\s*"ImportId"\s*:.*|Open-Ended Response|Respons
 
 
 def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str | None) -> Table:
-    """One pass checks every row, so that a fault is found before any work is done."""
+    """Build a table from raw rows. Every row is checked now, so that a fault shows early."""
     sample = sample_of(grid, hints)
     if not sample:
         return Table(name, [], [], 0, separator)
-    header, first = _layout(name, sample, hints)
+    header, first_number = _layout(name, sample, hints)
     subheadings = _subheadings(header, sample) if header else []
     if subheadings:
-        first = subheadings[-1].number + 1
+        first_number = subheadings[-1].number + 1
         numbers = listed(row.number for row in subheadings)
         note(f"Taking these rows of {name} as further headings, not as data: {numbers}.")
-    above = [row for row in islice(grid, first) if row.number < (header or sample[0]).number]
+    above = [row for row in islice(grid, first_number) if row.number < (header or sample[0]).number]
     title = [row for row in above if _filled_cells(row)]
     copies = HeaderCopies(name, header, title, subheadings) if header else None
-    body = (row for row in grid if row.number >= first)
+    body = (row for row in grid if row.number >= first_number)
     width, size, tail, skipped = _scan(name, body, sample, header, copies, separator)
 
-    data = [row for row in sample if row.number >= first and row.number not in skipped]
+    data = [row for row in sample if row.number >= first_number and row.number not in skipped]
     footer = dict(footer_of(header, data, tail[-FOOTER_ROWS - 2 :])) if header else {}
-    # A chat's closing words follow the fence that ends its table.
-    fences = [number for number, cells in skipped.items() if _is_fence(cells)]
-    is_fenced = len(fences) == 1 and any(_is_fence(row.cells) for row in title)
-    if is_fenced and tail and tail[0].number < fences[0]:
-        footer |= dict(row for row in tail if row.number > fences[0])
-    last = max((row.number for row in tail if row.number not in footer), default=0)
+    footer.update(_rows_after_fence(title, tail, skipped))
+    last_number = max((row.number for row in tail if row.number not in footer), default=0)
     size -= len(footer)
     if footer:
         note(
@@ -58,19 +57,20 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
 
     def rows() -> Iterator[Row]:
         for number, cells in grid:
-            # An empty row is an empty answer where a row has only one cell.
+            # In a table of one column, an empty row is an empty answer.
             is_data = number not in skipped and (width == 1 or not _is_blank(cells))
-            if first <= number <= last and is_data:
+            if first_number <= number <= last_number and is_data:
                 yield Row(number, [*cells[:width], *[""] * (width - len(cells))])
 
-    footer |= {number: skipped.pop(number) for number in [*skipped] if number > last}
+    footer |= {number: skipped.pop(number) for number in [*skipped] if number > last_number}
     if title:
         note(f"Skipping {counted(len(title), 'row')} of title in {name}.")
     if header:
         columns = [*map(cell_text, header.cells[:width]), *[""] * (width - len(header.cells))]
     else:
         columns = _invent_columns(name, list(islice(rows(), SAMPLE_ROWS)), width)
-    size = max(0, last - first + 1 - len(skipped)) if width == 1 else size
+    if width == 1:
+        size = max(0, last_number - first_number + 1 - len(skipped))
     return Table(
         name,
         columns,
@@ -80,16 +80,27 @@ def table_from_grid(name: str, grid: Iterable[Row], hints: Hints, separator: str
         [row.cells for row in title],
         subheadings=[row.cells[:width] for row in subheadings],
         header_row=header.number if header else 0,
-        footer=[footer.get(at, ()) for at in range(last + 1, max(footer, default=0) + 1)],
+        footer=[footer.get(at, ()) for at in range(last_number + 1, max(footer, default=0) + 1)],
         skipped=skipped,
     )
 
 
+def _rows_after_fence(
+    title: Sequence[Row], tail: Sequence[Row], skipped: Mapping[int, Sequence[Any]]
+) -> list[Row]:
+    """Return the closing words of a table that was copied from a chat, between Markdown fences."""
+    fences = [number for number, cells in skipped.items() if _is_fence(cells)]
+    is_fenced = len(fences) == 1 and any(_is_fence(row.cells) for row in title)
+    if is_fenced and tail and tail[0].number < fences[0]:
+        return [row for row in tail if row.number > fences[0]]
+    return []
+
+
 class _Scan(NamedTuple):
     width: int
-    size: int  # in rows, with any footer
+    size: int  # the number of rows, including any footer
     tail: Sequence[Row]  # the last filled rows
-    skipped: dict[int, Sequence[Any]]  # the filled rows that are not data, by number
+    skipped: dict[int, Sequence[Any]]  # the cells of the filled rows that are not data, by number
 
 
 def _scan(
@@ -101,10 +112,12 @@ def _scan(
     separator: str | None,
 ) -> _Scan:
     """Check and count the rows below the header."""
-    # Unless most rows end in spare separators, one that does has had its cells shifted.
-    spare = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
-    even = 2 * sum(spare) <= len(spare)
-    width, size, repeats = _used_width(header.cells) if header else 0, 0, list[int]()
+    # A row with more cells than the header has an unquoted separator in a text. Empty cells at
+    # its end are excused only in a file where most rows have them.
+    is_longer = [len(row.cells) > len(header.cells) for row in sample[1:]] if header else []
+    allows_trailing = 2 * sum(is_longer) > len(is_longer)
+    width = _used_width(header.cells) if header else 0
+    size, repeats = 0, list[int]()
     skipped: dict[int, Sequence[Any]] = {}
     tail: deque[Row] = deque(maxlen=FOOTER_ROWS + _TITLE_ROWS)
     for row in body:
@@ -120,7 +133,8 @@ def _scan(
             skipped.update([row])
         else:
             used = _used_width(row.cells)
-            if header and separator and max(used, len(row.cells) * even) > len(header.cells):
+            cell_count = used if allows_trailing else len(row.cells)
+            if header and separator and cell_count > len(header.cells):
                 raise HandfulError(
                     f"{name}, row {row.number} has {len(row.cells)} cells, but the header has "
                     f"{len(header.cells)}. Put each text that contains {separator!r} in quotes. If "
@@ -136,26 +150,32 @@ def _scan(
 
 
 def sample_of(grid: Iterable[Row], hints: Hints) -> list[Row]:
+    """Return the first filled rows, from which the layout is inferred."""
     most = min(SAMPLE_ROWS + (hints.header_row or 0), sys.maxsize)
     filled = (row for row in grid if _filled_cells(row) and not _is_fence(row.cells))
     return list(islice(filled, most))
 
 
 def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
-    """Survey tools put each question's wording, and its identifier, below the header."""
+    """Return the further heading rows, of which there may be two below the header.
 
-    def squeezed(cell: Any) -> str:
+    Survey tools put each question's wording and its identifier there, and Markdown puts a rule.
+    """
+
+    def compact_key(cell: Any) -> str:
         return name_key(cell).replace(" ", "")
 
-    def echoes(row: Row) -> set[int]:
+    def repeated_headings(row: Row) -> set[int]:
         pairs = enumerate(zip(row.cells, header.cells, strict=False))
-        return {at for at, (cell, name) in pairs if name and squeezed(cell) == squeezed(name)}
+        return {at for at, (cell, name) in pairs if name and compact_key(cell) == compact_key(name)}
 
     def is_heading(row: Row) -> bool:
-        places = echoes(row) if row is below[0] else set()
+        places = repeated_headings(row) if row is below[0] else set()
         # A cell that repeats its heading in other rows too is a ticked box.
         if len(places) > 1:
-            others = (echoes(other) for other in sample if other.number > header.number + 2)
+            others = (
+                repeated_headings(other) for other in sample if other.number > header.number + 2
+            )
             places = places.difference(*(each for each in others if not each >= places))
         cells = _filled_cells(row)
         is_rule = len(header.cells) > 1 and row is below[0] and all(map(_RULE.fullmatch, cells))
@@ -166,39 +186,47 @@ def _subheadings(header: Row, sample: Sequence[Row]) -> list[Row]:
 
 
 def named_header(sample: Sequence[Row], hints: Hints) -> Row | None:
-    """The row with the most of the columns' usual names, among those with only titles above."""
-    keys, usual = header_keys(hints.columns), _usual_width(sample)
-    best, most, widest = None, 0, 0
+    """Find the header by the usual names of columns, such as "text" and "label".
+
+    It is the row with the most such names, among the rows that have only titles above them.
+    """
+    keys, usual_width = header_keys(hints.columns), _usual_width(sample)
+    best, most_names, widest = None, 0, 0
     for at, row in enumerate(sample[:_TITLE_ROWS]):
         count = len(_filled_cells(row))
         places = [place for place, cell in enumerate(row.cells) if name_key(cell) in keys]
         if len(places) < min(2, count) or at > 0:
-            # "review" is a label, not a heading, if other rows have it there too.
+            # A word such as "review" is a label, and no heading, if it recurs in the rows below.
             others = sample[at + 1 :] if places else []
             below = [other.cells for other in others if not _are_alike(row, other)]
-            places = [p for p in places if not _recurs(row.cells[p], p, below, at == 0)]
+            places = [
+                place for place in places if not _recurs(row.cells[place], place, below, at == 0)
+            ]
         wide_enough = count > widest or (count == widest and len(places) > 1)
-        if len(places) > most and wide_enough and count >= min(2, usual):
-            best, most = row, len(places)
+        if len(places) > most_names and wide_enough and count >= min(2, usual_width):
+            best, most_names = row, len(places)
         widest = max(widest, count)
     return best
 
 
 def _are_alike(row: Row, other: Row) -> bool:
-    """Whether two rows could be the headers of joined exports, one of which has more columns."""
+    """Return whether two rows could be the headers of joined exports, one with more columns."""
     fewer, more = sorted(({*_filled_cells(row)}, {*_filled_cells(other)}), key=len)
     return row.cells == other.cells or (len(fewer) > 1 and fewer <= more)
 
 
 def _recurs(cell: Any, place: int, below: Sequence[Sequence[Any]], first_row: bool) -> bool:
-    """A text that is only the word "text" does not unseat that heading, as a label would."""
-    count = sum(cell in own[place : place + 1] for own in below)
-    return count > (first_row and name_key(cell) == "text")
+    """Return whether a cell's value comes again in its column, as a label does."""
+    count = sum(cell in cells[place : place + 1] for cells in below)
+    # One answer that happens to be the word "text" must not unseat that heading.
+    allowed = 1 if first_row and name_key(cell) == "text" else 0
+    return count > allowed
 
 
 def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None, int]:
-    """The header, if there is one, and the number of the first row of data."""
-    if is_our_header(_filled_cells(sample[0])):  # our output, whatever its input was like
+    """Return the header, or None if there is none, and the number of the first row of data."""
+    # Handful's output has a header, even if its input had none.
+    if is_our_header(_filled_cells(sample[0])):
         return sample[0], sample[0].number + 1
     if hints.header_row == 0:
         return None, sample[0].number
@@ -211,8 +239,10 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
     else:
         header = named_header(sample, hints)
     if header is None:
-        usual = _usual_width(sample)
-        full = [row for row in sample[:_TITLE_ROWS] if len(_filled_cells(row)) >= min(2, usual)]
+        usual_width = _usual_width(sample)
+        full = [
+            row for row in sample[:_TITLE_ROWS] if len(_filled_cells(row)) >= min(2, usual_width)
+        ]
         header = (full or sample)[0]
         below = [row for row in sample if row.number > header.number]
         if len(_filled_cells(header)) > 1:  # joined exports repeat their header
@@ -227,24 +257,26 @@ def _has_survey_heading(rows: Sequence[Row]) -> bool:
 
 
 def _is_data(first: Row, others: Sequence[Row]) -> bool:
-    unlike = False
+    """Return whether the first row looks like the others, and so is not a header."""
+    has_heading = False
     for place, text in enumerate(cell_text(cell).strip() for cell in first.cells):
         cells = (cell for row in others for cell in row.cells[place : place + 1])
         below = [value for cell in cells if (value := cell_text(cell).strip())]
         if not text or not below:
             continue
-        numbers = all(map(_NUMBER.fullmatch, below))
-        if text in below or (numbers and _NUMBER.fullmatch(text)):
+        are_numbers = all(map(_NUMBER.fullmatch, below))
+        if text in below or (are_numbers and _NUMBER.fullmatch(text)):
             return True
         # A word above numbers, or above labels that repeat, is their heading.
-        unlike |= numbers or (len(first.cells) > 1 and len(set(below)) < len(below))
-    if unlike:
+        has_heading |= are_numbers or (len(first.cells) > 1 and len(set(below)) < len(below))
+    if has_heading:
         return False
-    # A heading is short. So may a survey's question be, but it ends in a question mark.
+    # A heading is short, unless it is a survey's question, which ends in a question mark.
     return any(len(text.split()) > 3 and not text.endswith("?") for text in _filled_cells(first))
 
 
 def _invent_columns(name: str, rows: Sequence[Row], width: int) -> list[str]:
+    """Name the columns of a table without a header, guessing which are the text and the label."""
     columns = [f"column {place + 1}" for place in range(width)]
     values = [[text for row in rows if (text := cell_text(row.cells[at]))] for at in range(width)]
     longest = max(range(width), key=lambda at: sum(map(len, set(values[at]))))
@@ -256,11 +288,11 @@ def _invent_columns(name: str, rows: Sequence[Row], width: int) -> list[str]:
         for at in others
         if len(set(values[at])) < len(values[at]) or not any(map(_DIGIT.search, values[at]))
     ]
-    found = f"the text from column {longest + 1}"
+    choice = f"the text from column {longest + 1}"
     if len(labels) == 1:
         columns[labels[0]] = "label"
-        found += f" and the label from column {labels[0] + 1}"
-    note(f"{name} has no header, so taking {found}. If it has one, give {option('header_row')}.")
+        choice += f" and the label from column {labels[0] + 1}"
+    note(f"{name} has no header, so taking {choice}. If it has one, give {option('header_row')}.")
     return columns
 
 

@@ -1,4 +1,4 @@
-"""Texts and labels as Python callers pass them: lists, arrays, pandas columns and mappings."""
+"""Validating what Python callers pass: lists, arrays, pandas columns and mappings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,14 +21,16 @@ from handful.tables.table import Table
 
 
 def as_texts(values: Any, name: str = "X") -> list[str]:
-    """A missing value becomes a blank text, so that the output stays aligned with the input."""
+    """Return the values as texts. A missing value becomes "", so that the rows stay aligned."""
     return [_as_text(value, name, row) for row, value in enumerate(_column(values, name))]
 
 
 def as_labels(values: Any, kind: AnswerKind) -> list[Answer | None]:
+    """Return the answer in each entry of `y`, or None where a text is unlabelled."""
     if len(getattr(values, "shape", ())) == 2:
         require_no_indicators(np.asarray(values))
-    require_no_indicators(values := list(_column(values, "y")))
+    values = list(_column(values, "y"))
+    require_no_indicators(values)
     answers = []
     for row, value in enumerate(values):
         try:
@@ -39,15 +41,23 @@ def as_labels(values: Any, kind: AnswerKind) -> list[Answer | None]:
 
 
 def _as_answer(value: Any, kind: AnswerKind) -> Answer | None:
-    """A mapping gives each of several labels its tone, or has `labels`, `tones` and `passages`."""
+    """Read one entry of `y`.
+
+    With several labels a row, it may be a mapping: either of each label to its tone, or with the
+    keys `labels`, `tones` and `passages`.
+    """
     if isinstance(value, Mapping) and not kind.is_single:
-        has_parts = not isinstance(value.get("labels", ""), str | None)
-        labels, tones = (value["labels"], value.get("tones")) if has_parts else ([*value], value)
+        if isinstance(value.get("labels"), str | None):
+            labels, tones, passages = [*value], value, None
+        else:
+            labels, tones, passages = value["labels"], value.get("tones"), value.get("passages")
         answer = kind.read(labels)
-        return answer and with_mappings(answer, tones, value.get("passages") if has_parts else None)
+        return answer and with_mappings(answer, tones, passages)
     if not kind.has_tones:
         return kind.read(value)
-    answer = kind.read(parse_labels([cell_value(value)], kind) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        value = parse_labels([cell_value(value)], kind)
+    answer = kind.read(value)
     return answer and read_details(answer, True)
 
 
@@ -76,7 +86,10 @@ def as_dataset(X: Any, y: Any, kind: AnswerKind = AnswerKind.ONE) -> Dataset:
 
 
 def with_audit_of(dataset: Dataset, audit: object, name: str) -> Dataset:
-    """Add the audit in the argument called `name`. None is an audit that has not begun."""
+    """Return the dataset with the audit that was passed as the argument `name`.
+
+    None stands for an audit that has not begun.
+    """
     audit = Audit() if audit is None else audit
     if not isinstance(audit, Audit) or max([*audit.sample, *audit.before, -1]) >= len(dataset.ids):
         raise HandfulError(
@@ -86,7 +99,7 @@ def with_audit_of(dataset: Dataset, audit: object, name: str) -> Dataset:
 
 
 def as_answers_of(texts: Sequence[str], answers: Any) -> dict[str, Any]:
-    """Another model's, for the texts that have one."""
+    """Map each text to the answer that another model gave it, leaving out those that have none."""
     if len(cells := [*_column(answers, "teacher_column")]) != len(texts):
         raise HandfulError("teacher_column must have an entry for each text, or None.")
     cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
@@ -94,15 +107,17 @@ def as_answers_of(texts: Sequence[str], answers: Any) -> dict[str, Any]:
 
 
 def as_columns(columns: Any, count: int) -> Table:
-    """From what `as_table` takes, or a dict of columns. It has a row for each of `count` texts."""
+    """Read what `as_table` takes, or a dict of columns, as a table of exactly `count` rows."""
     if not isinstance(columns, Mapping):
         table = as_table(columns, "columns")
         sizes = {"columns": table.size}
     else:
-        cells = {str(name): [*map(_as_cell, _column(own, name))] for name, own in columns.items()}
+        cells = {
+            str(name): [*map(_as_cell, _column(values, name))] for name, values in columns.items()
+        }
         rows = zip(*cells.values(), strict=False) if cells else [()] * count
         table = Table.of("columns", [*cells], rows)
-        sizes = {name: len(own) for name, own in cells.items()}
+        sizes = {name: len(values) for name, values in cells.items()}
     for name, size in sizes.items():
         if size != count:
             raise HandfulError(
@@ -112,7 +127,7 @@ def as_columns(columns: Any, count: int) -> Table:
 
 
 def as_table(rows: Any, name: str) -> Table:
-    """From a data frame of pandas or Polars, or a list of dicts."""
+    """Read a pandas or Polars data frame, or a list of dicts, as a table."""
     if hasattr(rows, "columns"):
         rows = rows.to_dicts() if hasattr(rows, "to_dicts") else rows.to_dict("records")
     if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
@@ -133,9 +148,13 @@ def _as_cell(value: Any) -> Any:
 
 
 def as_background(background: Any) -> Background:
+    """Read a pair of texts and labels, or a mapping of each label to one text or several."""
     if isinstance(background, Mapping):
-        pages = {key: [own] if isinstance(own, str) else own for key, own in background.items()}
-        background = pages, None
+        texts_by_label = {
+            label: [texts] if isinstance(texts, str) else texts
+            for label, texts in background.items()
+        }
+        background = texts_by_label, None
     if not isinstance(background, tuple | list) or len(background) != 2:
         raise HandfulError(
             f"background is a {type(background).__name__}. Pass a pair (texts, labels), or a "
@@ -159,12 +178,13 @@ def as_descriptions(descriptions: Any) -> dict[Label, str]:
 
 
 def as_aliases(names: Any) -> dict[Label, str]:
+    """Read `label_names`: a mapping of labels to names, or a list of the names of 0, 1, 2..."""
     named = names if isinstance(names, Mapping) else dict(enumerate(_column(names, "label_names")))
     return as_descriptions(named)
 
 
 def as_names(values: Any, name: str) -> list[Label]:
-    """Labels, none of which may be missing."""
+    """Return the values as labels, and refuse any that is missing."""
     labels = [as_label(value) for value in _column(values, name)]
     if None in labels:
         raise HandfulError(f"{name} holds a blank label. Give each label a name.")
@@ -178,6 +198,7 @@ def as_renames(names: Any) -> list[tuple[Label, Label]]:
 
 
 def _column(values: Any, name: str) -> Iterable[Any]:
+    """Return the entries of a one-column argument, or an object for each row of entity pairs."""
     if isinstance(values, str):
         raise HandfulError(f"{name} is one string. Pass a list: [{quoted(values)}].")
     if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
@@ -211,7 +232,8 @@ def _as_text(value: Any, name: str, row: object) -> str:
             raise HandfulError(f"{name}[{row!r}]: {error.message}") from error
     if isinstance(value, ColumnText):
         return value
-    if isinstance(value, str | int | float | np.number):  # pandas reads the text "404" as a number
+    # Numbers are accepted because pandas reads the text "404" as one.
+    if isinstance(value, str | int | float | np.number):
         return str(value)
     raise HandfulError(
         f"{name}[{row!r}] is a {type(value).__name__}, not a text. Pass strings, and None where "

@@ -1,4 +1,4 @@
-"""From the cells of label columns to each row's answer."""
+"""Parsing the cells of label columns into each row's answer, and writing answers as cells."""
 
 import json
 import re
@@ -25,7 +25,7 @@ Answers = list[Answer | None]
 
 
 def cell_value(cell: Any) -> Any:
-    """None for an empty cell, and for a formula's error."""
+    """Return a cell's trimmed value, or None if it is empty or holds a formula's error."""
     if isinstance(cell, str):
         return None if cell in ERROR_VALUES else trimmed(strip_formula_guard(cell)) or None
     if cell is ABSENT or is_missing(cell):
@@ -34,31 +34,40 @@ def cell_value(cell: Any) -> Any:
 
 
 def labels_with_separators(labels: Sequence[str]) -> str:
-    """A pattern that finds the labels which must not be split, the longest first."""
-    names = sorted({y for y in labels if _BETWEEN_LABELS.search(y)}, key=len, reverse=True)
+    """Return regex alternatives that match the labels which contain a separator, longest first.
+
+    Each alternative ends in `|`, so that the pattern for any other label can follow.
+    """
+    names = sorted(
+        {label for label in labels if _BETWEEN_LABELS.search(label)}, key=len, reverse=True
+    )
     return "".join(f"\\s*{re.escape(name)}{SUFFIX}\\s*(?![^;|,\n])|" for name in names)
 
 
 def labels_with_commas(cells: Iterable[Any], known: Collection[str]) -> list[str]:
-    """Where semicolons separate the labels, find those that have a comma of their own.
+    """Find the labels that contain a comma, in a column where semicolons separate the labels.
 
-    Such a label is in several rows, and none of its parts stands anywhere else or is `known`.
+    Such a label occurs in several rows, and none of its parts occurs elsewhere or is `known`.
     """
     texts = Counter(cell for cell in cells if isinstance(cell, str) and cell[0] not in "[{")
     if not any(";" in text for text in texts):
         return []
-    rows = Counter[str]()
+    rows_by_label = Counter[str]()
     for text, count in texts.items():
         for written in text.split(";"):
-            rows[without_tone(without_mark(written.strip())[0])[0]] += count
-    parts = {label: [spelling_key(part) for part in label.split(",")] for label in rows}
-    uses = Counter([*known, *(part for own in parts.values() for part in own)])
-    commas = (label for label, count in rows.items() if count > 1 and "," in label)
-    return [label for label in commas if all(uses[part] == 1 for part in parts[label])]
+            rows_by_label[without_tone(without_mark(written.strip())[0])[0]] += count
+    parts = {label: [spelling_key(part) for part in label.split(",")] for label in rows_by_label}
+    uses = Counter([*known, *(part for keys in parts.values() for part in keys)])
+    candidates = (label for label, count in rows_by_label.items() if count > 1 and "," in label)
+    return [label for label in candidates if all(uses[part] == 1 for part in parts[label])]
 
 
 def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any:
-    """What a row's cells hold, as one value or a list. Lists may be written out, or separated."""
+    """Return what a row's label cells hold, as one value or as a list.
+
+    A list may be written out as in JSON or Python, or with separators. `whole` is the result of
+    `labels_with_separators`.
+    """
     values = [_unpack_cell(cell, kind, whole) for cell in cells if cell is not None]
     if len(values) < 2:
         return values[0] if values else None
@@ -68,8 +77,11 @@ def parse_labels(cells: Sequence[Any], kind: AnswerKind, whole: str = "") -> Any
 def read_cells(
     table: Table, rows: Mapping[int, Sequence[Any]], kind: AnswerKind, whole: str
 ) -> Answers:
-    """Read the label cells of each row, by its number. Rows with equal cells share one answer."""
-    keys = [*map(repr, rows.values())]  # which tell 1 from 1.0 and True
+    """Return each row's answer, given its label cells by row number.
+
+    Rows with equal cells share one answer, which is parsed only once.
+    """
+    keys = [*map(repr, rows.values())]  # unlike equality, `repr` tells 1 from 1.0 and from True
     first_rows: dict[str, int] = {}
     for key, number in zip(keys, rows, strict=True):
         first_rows.setdefault(key, number)
@@ -81,31 +93,38 @@ def read_cells(
             answers.append(kind.read(value))
         except HandfulError as error:
             raise HandfulError(f"{table.name}, row {number}: {error.message}") from error
-    answers = answers if kind.is_single else _split_at_hashes(answers)
+    if not kind.is_single:
+        answers = _split_at_hashes(answers)
     by_key = dict(zip(first_rows, answers, strict=True))
     return [by_key[key] for key in keys]
 
 
 def once_each(answers: Answers, change: Callable[[Answers], Answers]) -> Answers:
-    """Change each answer only once, however many rows share it."""
+    """Apply `change` to the distinct answers only, and return the result for every row."""
     distinct = {id(answer): answer for answer in answers}
     changed = dict(zip(distinct, change([*distinct.values()]), strict=True))
     return [changed[id(answer)] for answer in answers]
 
 
-def _split_at_hashes(answers: Sequence[Answer | None]) -> list[Answer | None]:
-    """doccano joins labels with #. A label such as C# stays whole: not each part is a label."""
+def _split_at_hashes(answers: Sequence[Answer | None]) -> Answers:
+    """Split labels that doccano has joined with `#`.
+
+    A label such as C# stays whole: no part may be empty, and some part must also occur alone.
+    """
     alone = {label for answer in answers for label in each_label(answer)}
 
-    def parts(label: Label) -> Sequence[Label]:
-        own = label.split("#") if isinstance(label, str) else [label]
-        return own if all(own) and any(part in alone for part in own) else [label]
+    def split(label: Label) -> Sequence[Label]:
+        parts = label.split("#") if isinstance(label, str) else [label]
+        return parts if all(parts) and any(part in alone for part in parts) else [label]
 
-    return [a and Answer.of(p for label in a.labels for p in parts(label)) for a in answers]
+    return [
+        answer and Answer.of(part for label in answer.labels for part in split(label))
+        for answer in answers
+    ]
 
 
 def label_keys(cell: Any) -> set[str]:
-    """For comparing cells: equal for the same labels, however they are written."""
+    """Return keys that are equal for cells with the same labels, however those are written."""
     parts = parse_labels([cell_value(cell)], AnswerKind.SEVERAL)
     parts = parts if isinstance(parts, list) else [parts]
     written = (without_mark(cell_text(part))[0] for part in parts)
@@ -113,21 +132,23 @@ def label_keys(cell: Any) -> set[str]:
 
 
 def topic_keys(cell: Any) -> set[str]:
-    """The same without the labels' tones."""
+    """Return a cell's `label_keys` without their tones."""
     return {without_tone(key)[0] for key in label_keys(cell)}
 
 
 def loose_keys(cell: Any) -> set[str]:
-    """The same after a spreadsheet has saved the cell, and dropped the zeros of 007."""
+    """Return a cell's `label_keys` without leading zeros, which a spreadsheet drops from 007."""
     return {key.lstrip("0") for key in label_keys(cell)}
 
 
 def _unpack_cell(cell: Any, kind: AnswerKind, whole: str) -> Any:
+    """Return the label, or the list of labels, in one cell that is not empty."""
     if isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}") and len(cell) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             parsed = json.loads(cell) if '"' in cell[:3] else literal_eval(cell)
             cell = list(parsed) if isinstance(parsed, set) else parsed
-    if isinstance(cell, dict) and isinstance(cell.get("choices"), list):  # Label Studio's
+    # As Label Studio writes them.
+    if isinstance(cell, dict) and isinstance(cell.get("choices"), list):
         cell = cell["choices"]
     if kind.has_tones and isinstance(cell, str) and cell.casefold() in _NO_TOPIC:
         return []

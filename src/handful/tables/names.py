@@ -1,4 +1,4 @@
-"""What people call the columns of texts and of labels."""
+"""The names that people and tools give to columns, and those of Handful's own columns."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 Tiers = Sequence[Sequence[str]]
 
-# In tiers: a name of an earlier tier is chosen over any of a later one.
+# The names are in tiers. A name of an earlier tier is chosen over any of a later one.
 TEXT_NAMES = (
     ("text",),
     ("message", "body", "content", "sentence", "utterance", "texts", "message body", "ticket text"),
@@ -22,7 +22,7 @@ TEXT_NAMES = (
     ),
     ("question", "query", "answer", "headline", "email body", "details"),
     ("subject", "title", "summary"),
-    ("data",),  # as doccano has called it
+    ("data",),  # doccano's name for the text
 )
 LABEL_NAMES = (
     ("label",),
@@ -31,7 +31,8 @@ LABEL_NAMES = (
     ("kategorie", "thema", "catégorie", "thème", "categoría", "categoria", "etiqueta", "categorie"),
     ("accept",),  # Prodigy's chosen options
 )
-# Where Label Studio keeps people's choices. Its `predictions` are a model's, and never labels.
+# This is where Label Studio keeps people's choices. Its `predictions` are a model's, and are never
+# read as labels.
 _CHOICES = re.compile(r"(annotations|completions)\.result\.value\.choices")
 QUESTION_NAMES = (
     *(f"question{end}" for end in ("", " text", " title", " name", " id", " code", " asked")),
@@ -42,7 +43,8 @@ SCORE_WORDS = re.compile(
     r"|recomm|likel|overall|bewertung|sterne|zufrieden|puntuaci|valoraci|calificaci|cijfer"
 )
 _ANSWER = "respondent|participant|response|case|document|record|ticket"
-# Only these things' numbers are ids, since a phone or card number must not be shown as one.
+# A "number" is an id only after one of these words, so that a phone or card number is never shown
+# as one.
 _NUMBERED = (
     "order|invoice|booking|claim|complaint|incident|issue|request|enquiry|inquiry|call|message"
     "|review|comment|feedback|survey|interview|submission|entry|item|row|line|serial|reference|ref"
@@ -52,11 +54,13 @@ _ID_NAME = re.compile(
     rf"|(.*[ .])?(id|key|ref|reference)|((.* )?({_ANSWER}|{_NUMBERED})[ .])?(number|no|nr)"
 )
 OWN_NAMES = ("prediction", "confidence", "source")
-# A project's id of the row, its import, a label that is asked again, and the labels in dispute.
-ROW, BATCH, EARLIER, DISPUTED = "handful_row", "batch", "earlier_label", "disputed_labels"
-REPLACED = "earlier_prediction"  # one that a person may have typed, and that a run has replaced
-TEACHER = "handful_teacher_"  # and then the question
-TONES_NAME, PASSAGES = "tones", "passages"  # each maps a row's labels to their own
+ROW = "handful_row"  # holds the row's stamp
+BATCH = "batch"  # names the import that the row came in
+EARLIER = "earlier_label"  # holds a label that is being asked for again
+DISPUTED = "disputed_labels"
+REPLACED = "earlier_prediction"  # keeps a replaced prediction that a person may have typed over
+TEACHER = "handful_teacher_"  # is followed by the question's name
+TONES_NAME, PASSAGES = "tones", "passages"  # these map each label to its tone or passage
 EXPLANATION_NAMES = ("runner_up", "key_words", "nearest_examples")
 
 # The headings of a codebook, the likeliest first.
@@ -92,26 +96,34 @@ _CODEBOOK_SHEET = re.compile(
 
 
 def is_codebook_sheet(name: str, columns: Sequence[object]) -> bool:
-    """By its name, or by headings that no sheet of texts has."""
+    """Return whether a sheet is a codebook, by its name or by headings that only codebooks have."""
     keys = {*map(name_key, columns)} - {""}
-    only_those = keys <= {*NAME_HEADINGS, *CODE_HEADINGS, *DEFINITION_HEADINGS, "example", "parent"}
-    telling = keys & {"definition", "meaning", "when to use"} or {"code", "label"} <= keys
-    has_those_headings = only_those and telling and "text" not in keys
-    return bool(_CODEBOOK_SHEET.fullmatch(name_key(name)) or has_those_headings)
+    are_all_known = keys <= {
+        *NAME_HEADINGS,
+        *CODE_HEADINGS,
+        *DEFINITION_HEADINGS,
+        "example",
+        "parent",
+    }
+    are_distinctive = keys & {"definition", "meaning", "when to use"} or {"code", "label"} <= keys
+    has_codebook_headings = are_all_known and are_distinctive and "text" not in keys
+    return bool(_CODEBOOK_SHEET.fullmatch(name_key(name)) or has_codebook_headings)
 
 
 def name_key(name: object) -> str:
-    """Equal for names that differ in case, spacing or Unicode form."""
+    """Return a key that is equal for names that differ only in case, spacing or Unicode form."""
     folded = unicodedata.normalize("NFKC", str(name)).casefold()
     return re.sub(r"[\s_\u200b\ufeff]+", " ", folded).strip()
 
 
 def is_our_header(cells: Sequence[str]) -> bool:
+    """Return whether a header has Handful's three prediction columns, with any prefix."""
     return {cell.rpartition("_")[2] for cell in cells} >= {*OWN_NAMES}
 
 
 def header_keys(expected: Iterable[str]) -> set[str]:
-    return {*map(name_key, expected), *(n for tier in TEXT_NAMES + LABEL_NAMES for n in tier)}
+    """Return the keys of the `expected` names, and of the usual names for texts and labels."""
+    return {*map(name_key, expected), *(name for tier in TEXT_NAMES + LABEL_NAMES for name in tier)}
 
 
 def name_tuple(named: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -122,19 +134,28 @@ def name_tuple(named: str | Sequence[str] | None) -> tuple[str, ...]:
 
 
 def first_tier(names: Sequence[str], tiers: Tiers) -> list[str]:
-    """Return the names that are in the earliest tier. A path counts by its last part, and only
-    where no plain name does."""
-    pairs = [
+    """Return the names that are in the earliest tier which has any.
+
+    A dotted path counts by its last part, and only if no plain name is in any tier.
+    """
+    keyed = [
         (name, "label" if _CHOICES.fullmatch(name) else name_key(name.rpartition(".")[2]))
         for name in names
         if not name.startswith("predictions.")
     ]
-    groups = [pair for pair in pairs if "." not in pair[0]], pairs
-    found = ([name for name, key in group if key in tier] for group in groups for tier in tiers)
-    return next(filter(None, found), [])
+    plain = [(name, key) for name, key in keyed if "." not in name]
+    for candidates in (plain, keyed):
+        for tier in tiers:
+            if matching := [name for name, key in candidates if key in tier]:
+                return matching
+    return []
 
 
 def match_id_name(column: str) -> re.Match[str] | None:
-    """Match an id's name. The group `answer` is set for the id of the answer itself."""
+    """Match a column's name against the usual names of ids.
+
+    The group `answer` is set for an id of the answer itself, and `noun` for a bare noun such as
+    "respondent".
+    """
     spaced = re.sub("(?<=[a-z])(?=I[dD]$)", " ", column)
     return _ID_NAME.fullmatch(name_key(spaced).rstrip("."))

@@ -13,17 +13,20 @@ _MOST_PATHS = 1000
 
 
 def nested_paths(table: Table) -> list[str]:
-    found: dict[str, None] = {}
-    for row in table.rows if table.typed else ():
+    """Return the dotted paths that lead to values inside the table's cells."""
+    if not table.typed:
+        return []
+    paths: dict[str, None] = {}
+    for row in table.rows:
         for column, cell in zip(table.columns, row.cells, strict=True):
-            found.update(dict.fromkeys(p for p in _paths(cell, column) if p != column))
-        if len(found) > _MOST_PATHS:
+            paths.update(dict.fromkeys(path for path in _paths(cell, column) if path != column))
+        if len(paths) > _MOST_PATHS:
             break
-    return list(found)
+    return list(paths)
 
 
 def with_path(table: Table, path: str) -> Table:
-    """The values become a column of their own, if the path leads to any."""
+    """Return the table with a new column for the values at `path`, if it leads to any."""
     first, *keys = re.sub(r"\[(\d*)\]", r".\1", path).split(".")
     if first not in table.columns or not any(keys):
         return table
@@ -31,7 +34,9 @@ def with_path(table: Table, path: str) -> Table:
 
     def cell_of(row: Row) -> Any:
         values = list(_values(row.cells[place], [key for key in keys if key]))
-        return Joined(values) if len(values) > 1 else values[0] if values else None
+        if len(values) > 1:
+            return Joined(values)
+        return values[0] if values else None
 
     if all(cell_of(row) is None for row in table.rows):
         return table
@@ -51,9 +56,11 @@ def _paths(value: Any, path: str) -> Iterator[str]:
 
 def _values(value: Any, keys: Sequence[str]) -> Iterator[Any]:
     if isinstance(value, list):
-        picked = bool(keys) and keys[0].isdecimal()
-        for item in value[int(keys[0]) :][:1] if picked else value:
-            yield from _values(item, keys[picked:])
+        if keys and keys[0].isdecimal():
+            index = int(keys[0])
+            value, keys = value[index : index + 1], keys[1:]
+        for item in value:
+            yield from _values(item, keys)
     elif keys and isinstance(value, dict):
         yield from _values(value.get(keys[0]), keys[1:])
     elif not keys and value is not None:

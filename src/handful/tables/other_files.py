@@ -1,4 +1,4 @@
-"""Files that people take for tables, and that are not. Each is refused by its proper name."""
+"""Refusing files that are not tables, with a message that says what each one is."""
 
 import re
 import zipfile
@@ -61,7 +61,7 @@ _BY_EXTENSION = {"yml": "a YAML file", "yaml": "a YAML file", "xml": "an XML fil
 
 
 def require_no_other_file(source: Source) -> None:
-    """Refuse a document, picture or database, which its first bytes or its parts give away."""
+    """Refuse a document, picture or database, as told by its first bytes or its parts."""
     for start, (kind, fix) in _BY_FIRST_BYTES.items():
         if source.head.startswith(start):
             _refuse(source, kind, fix)
@@ -80,6 +80,8 @@ def require_no_markup(text: Text, is_codebook: bool) -> None:
 
 
 def _office_kinds(source: Source) -> list[str]:
+    """Return what kind of office document the file is. The list is empty for a workbook."""
+
     def has_stream(name: str) -> bool:
         return name.encode("utf-16-le") in source.head
 
@@ -91,7 +93,9 @@ def _office_kinds(source: Source) -> list[str]:
     with source.open() as stream:
         parts = zipfile.ZipFile(stream).namelist() if zipfile.is_zipfile(stream) else []
     kinds = [kind for part, kind in _BY_ZIP_PART.items() if part in parts]
-    return kinds + [k for mark, k in _BY_OPEN_DOCUMENT_TYPE.items() if mark in source.head[:100]]
+    return kinds + [
+        kind for mark, kind in _BY_OPEN_DOCUMENT_TYPE.items() if mark in source.head[:100]
+    ]
 
 
 def _refuse(source: Source, kind: str, fix: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Which of a sheet's columns Handful wrote."""
+"""Finding the columns of a sheet that Handful wrote."""
 
 import re
 
@@ -10,6 +10,7 @@ from handful.tables.table import Table
 
 
 def project_places(table: Table) -> set[int]:
+    """Return the positions of the stamps, and of the other columns that a project adds."""
     names = [re.sub("^(handful_)+(?!row)", "", column) for column in table.columns]
     places = {at for at, name in enumerate(names) if name in (ROW, EARLIER, DISPUTED, REPLACED)}
     places |= {at for at, column in enumerate(table.columns) if column.startswith(TEACHER)}
@@ -24,5 +25,5 @@ def project_places(table: Table) -> set[int]:
 
 
 def our_places(table: Table) -> set[int]:
-    """The places of all columns that Handful wrote."""
+    """Return the positions of all the columns that Handful wrote."""
     return answer_places(table) | audit_places(table) | project_places(table)

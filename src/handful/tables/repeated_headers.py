@@ -1,4 +1,4 @@
-"""Exports that were joined end to end, each with its own header."""
+"""Finding the repeated headers in exports that were joined end to end."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,31 +9,32 @@ from handful.tables.table import Row, cell_text
 
 
 class HeaderCopies:
-    """Tells the rows that repeat a table's header, or the heading rows around it, from its data."""
+    """A table's heading rows, against which later rows are checked for copies."""
 
     def __init__(self, name: str, header: Row, title: Sequence[Row], subheadings: Sequence[Row]):
         self._name, self._title, self._subheadings = name, title, subheadings
         keys = _keys(header.cells)
-        # Columns that Handful added may be empty in a copy, or be filled by an earlier release.
+        # The columns that Handful added are not compared. In a copy of the header they may be
+        # empty, or an earlier release may have filled them as if it were data.
         stamps = (ROW, BATCH) if ROW in keys else ()
         ours = (at for at, key in enumerate(keys) if key in stamps or key.endswith("prediction"))
-        self._width = next(ours, None) or None
-        self._keys = keys[: self._width]
+        self._users_width = next(ours, None) or None
+        self._keys = keys[: self._users_width]
         self._names = {*self._keys} - {""}
-        self._first = next((at for at, key in enumerate(self._keys) if key), 0)
+        self._first_named = next((at for at, key in enumerate(self._keys) if key), 0)
         # One word alone could be an answer, unless it is a usual heading and nothing else is there.
-        is_alone = len(self._names) == 1 or self._width is not None
-        self._fewest = 1 if is_alone and self._names & header_keys(()) else 2
+        is_alone = len(self._names) == 1 or self._users_width is not None
+        self._fewest_names = 1 if is_alone and self._names & header_keys(()) else 2
 
     def is_header(self, row: Row) -> bool:
-        """Whether a row repeats the header. It may lack columns that were added at the end."""
-        cell = row.cells[self._first] if self._first < len(row.cells) else None
+        """Return whether a row repeats the header, perhaps without its last columns."""
+        cell = row.cells[self._first_named] if self._first_named < len(row.cells) else None
         if not isinstance(cell, str) or cell.strip(" \ufeff").casefold() not in self._names:
             return False
-        keys = _keys(row.cells[: self._width])
+        keys = _keys(row.cells[: self._users_width])
         filled = [*filter(None, keys)]
         if keys == self._keys[: len(keys)]:
-            return len(filled) >= self._fewest
+            return len(filled) >= self._fewest_names
         has_moved = any(key and [key] != self._keys[at : at + 1] for at, key in enumerate(keys))
         shared = self._names.intersection(filled)
         if has_moved and 1 < len(shared) == min(len(filled), len(self._names)):
@@ -48,7 +49,7 @@ class HeaderCopies:
         return any(_keys(row.cells) == _keys(each.cells) for each in self._subheadings)
 
     def title_among(self, above: Sequence[Row]) -> Sequence[Row]:
-        """Return the last of these rows if they are like the title, whose date may differ."""
+        """Return the last of the rows `above` a repeated header, if they repeat the title."""
         last = above[-len(self._title) :] if self._title else []
         return last if [*map(_outline, last)] == [*map(_outline, self._title)] else []
 
@@ -62,5 +63,6 @@ def _keys(cells: Sequence[Any]) -> list[str]:
 
 
 def _outline(row: Row) -> tuple[int, list[str]]:
+    """Return a row's width and first word, which two titles share even if their dates differ."""
     keys = _keys(row.cells)
     return len(keys), " ".join(keys).split()[:1]

@@ -1,4 +1,4 @@
-"""What each column of a table is for. Its cells decide, and its name only breaks a tie."""
+"""Inferring the role of each column in a table: mainly from its cells, and then from its name."""
 
 import re
 from collections import Counter
@@ -14,23 +14,27 @@ from handful.core.non_answers import says_nothing
 from handful.tables.dates import read_dates
 from handful.tables.names import QUESTION_NAMES, SCORE_WORDS, match_id_name, name_key
 from handful.tables.scales import read_scale
-from handful.tables.table import Row, Table, cell_text
+from handful.tables.table import Row, Table, cell_text, is_nested_object
 from handful.tables.ticked_values import read_ticks
 
-# A column of "question" says which open question each row answers. One of "ticks" holds several
+# A "question" column says which open question each row answers. A "ticks" column holds several
+# ticked values in a cell.
 # ticked values in a cell.
 Role = Literal["text", "id", "label", "date", "score", "group", "question", "ticks", "ignored"]
 
-_SAMPLE, _PROSE_WORDS = 500, 3.5
-FEW_VALUES = 60  # in a column of groups
-_MOST_STEPS, _MOST_QUESTIONS, _MOSTLY = 15, 30, 0.9
+FEW_VALUES = 60  # the most distinct values that a column of groups may have
+_SAMPLE = 500  # rows
+_PROSE_WORDS = 3.5  # the least mean number of words in a column of prose
+_MOST_STEPS = 15  # of a scale
+_MOST_QUESTIONS = 30
+_MOSTLY = 0.9  # the share of a column's distinct values that must be dates
 # Chinese and Japanese have no spaces, so there two characters count as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W\d_]\S*")
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A sample of one column's cells."""
+    """What a sample of the table's rows shows about one column."""
 
     name: str
     place: int
@@ -45,62 +49,72 @@ class Profile:
 
     @property
     def is_nested(self) -> bool:
-        """A JSON object is neither a text nor a label, whatever its key."""
-        cells = (row.cells[self.place] for row in self.sample[:1])
-        return any(isinstance(cell, dict) and "choices" not in cell for cell in cells)
+        return any(is_nested_object(row.cells[self.place]) for row in self.sample[:1])
 
     @property
     def filled(self) -> float:
-        """The share of the rows that have a value."""
+        """Return the share of the rows that have a value."""
         return self.values.total() / max(len(self.sample), 1)
 
     @cached_property
     def answers(self) -> list[str]:
-        """The texts that say something. A tool's word for a skipped question counts once."""
+        """Return the texts that say something.
+
+        Among many distinct texts the commonest counts only once, since it may be a survey tool's
+        placeholder for a skipped question.
+        """
         cells = (row.cells[self.place] for row in self.sample)
         texts = Counter(cell.strip() for cell in cells if isinstance(cell, str))
-        for commonest, _ in texts.most_common(1) if len(texts) > _MOST_STEPS else ():
+        if len(texts) > _MOST_STEPS:
+            commonest, _ = texts.most_common(1)[0]
             texts[commonest] = 1
         return [text for text in texts.elements() if not says_nothing(text)]
 
     @cached_property
     def words(self) -> float:
-        """The mean number of words in an answer."""
+        """Return the mean number of words in an answer."""
         return sum(len(_WORD.findall(text)) for text in self.answers) / max(len(self.answers), 1)
 
     @property
     def is_varied(self) -> bool:
-        """A column "Title" may hold only Mr and Ms, and a column "Response" only Yes and No."""
+        """Return whether over a third of the answers differ, unlike a "Title" of Mr and Ms."""
         return 3 * len({*self.answers}) > len(self.answers)
 
     @cached_property
     def is_prose(self) -> bool:
-        """Whether its cells mostly differ, and have several words."""
+        """Return whether most answers differ, and they have several words on average."""
         is_distinct = 2 * len({*self.answers}) > len(self.answers)
         return is_distinct and self.words >= _PROSE_WORDS and not self.is_question
 
     @cached_property
     def is_capitalised(self) -> bool:
-        """Whether most words begin with a capital, as in names and addresses."""
+        """Return whether most words begin with a capital, as in names and addresses."""
         words = [word for text in self.answers for word in _WORD.findall(text)[1:]]
         return 3 * sum(word.istitle() for word in words) > 2 * len(words)
 
     @cached_property
     def is_question(self) -> bool:
+        """Return whether the column repeats a few questions, and so says which each row answers."""
         if self.chosen:
             return self.chosen == "question"
         values = self.values
         if not 1 < len(values) <= min(_MOST_QUESTIONS, values.total() / 3):
             return False
-        asked = sum(rows for value, rows in values.items() if value.endswith(("?", "？", "؟")))
-        return 2 * asked > values.total() or name_key(self.name) in QUESTION_NAMES
+        with_question_mark = sum(
+            rows for value, rows in values.items() if value.endswith(("?", "？", "؟"))
+        )
+        return 2 * with_question_mark > values.total() or name_key(self.name) in QUESTION_NAMES
 
     @cached_property
     def is_score(self) -> bool:
-        """Bare numbers could be floors or branches, so for those the name decides."""
+        """Return whether the column holds scores.
+
+        Bare numbers could be floors or branches, so for those the column's name decides.
+        """
         if self.chosen:
             return self.chosen == "score"
-        if not 1 < len(self.values) <= FEW_VALUES or not (scale := read_scale(self.values)):
+        scale = read_scale(self.values) if 1 < len(self.values) <= FEW_VALUES else None
+        if scale is None:
             return False
         if scale.is_explicit:
             return len({*scale.numbers.values()}) <= _MOST_STEPS or scale.top is not None
@@ -116,7 +130,7 @@ class Profile:
 
     @cached_property
     def role(self) -> Role:
-        """Return its role, unless it holds labels, which only the user or its name can say."""
+        """Return the column's role. It is never inferred to be "label" from the cells."""
         if self.chosen:
             return self.chosen
         values = self.values
@@ -141,10 +155,12 @@ class Profile:
 
 
 def profiles_of(table: Table, chosen: Mapping[str, Role] | None = None) -> list[Profile]:
-    """Sample the whole table evenly or, if it is read as a stream, its first rows."""
-    rows = table.rows
-    sample = rows[:: 1 + len(rows) // _SAMPLE] if isinstance(rows, list) else islice(rows, _SAMPLE)
-    sample, chosen = [*sample], chosen or {}
+    """Profile each column, from evenly spaced rows or, if the table streams, from its first."""
+    rows, chosen = table.rows, chosen or {}
+    if isinstance(rows, list):
+        sample = rows[:: 1 + len(rows) // _SAMPLE]
+    else:
+        sample = list(islice(rows, _SAMPLE))
     return [Profile(name, at, sample, chosen.get(name)) for at, name in enumerate(table.columns)]
 
 

@@ -1,4 +1,4 @@
-"""Scores as people write them: 4, "4/5", "5 stars", "9 - Very likely", "★★★☆☆" or "Agree"."""
+"""Reading scores such as 4, "4/5", "5 stars", "9 - Very likely", "★★★☆☆" and "Agree"."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -61,7 +61,8 @@ _WEAK = (
 _WEAKEST = "slightly|a little|a bit|etwas|un peu"
 _NOT = "not|nicht|pas|peu|no|nada|poco|não|non|per niente|niet"
 _NOT_VERY = "not very|not so|not too|not that|nicht sehr|nicht so|pas très|no muy|non molto"
-# Scales that are not built on opposites, each from its lowest value to its highest.
+# These values are matched whole, since their scales are not built on opposites. Each scale is
+# listed from its lowest value to its highest.
 _LISTED = {
     "definitely not": -2.0,
     "probably not": -1.0,
@@ -84,32 +85,36 @@ _LISTED = {
     "daily|every day": 2.5,
 }
 _WHOLE_VALUES = {value: place for values, place in _LISTED.items() for value in values.split("|")}
-# Of the filled cells, so many must be on a scale. The others are codes such as "Don't know".
+# This share of the filled cells must be on a scale. The others may be such as "Don't know".
 _MOSTLY = 0.6
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The number of each value that is on the scale. Words are numbered from 1, the worst first."""
+    """The number of each value that is on a scale. Words are numbered from 1, the lowest first."""
 
     numbers: Mapping[str, float]
     is_explicit: bool  # whether the cells show that they are scores, as bare numbers do not
-    top: float | None = None  # where the cells state it
+    top: float | None = None  # the highest possible score, if the cells state it, as "4/5" does
 
 
 def read_scale(rows_by_value: Mapping[str, int]) -> Scale | None:
     """Read a column's distinct values as one scale, if most of its rows are on one."""
-    written = {text: found for text in rows_by_value if (found := _read_number(text))}
+    written = {text: parsed for text in rows_by_value if (parsed := _read_number(text))}
     tops = {top for _, top in written.values() if top}
     numbers = {text: value for text, (value, _) in written.items()}
-    # "3/4" and "5/6" are dates or fractions.
+    # Values with different tops, such as "3/4" and "5/6", are dates or fractions.
     if len(tops) <= 1 and _covers(numbers, rows_by_value):
         is_explicit = any(not re.fullmatch(_NUMBER, text) for text in numbers)
         return Scale(numbers, is_explicit, max(tops, default=None))
-    strengths = {text: s for text in rows_by_value if (s := _strength(text)) is not None}
+    strengths = {
+        text: strength for text in rows_by_value if (strength := _strength(text)) is not None
+    }
     steps = sorted({*strengths.values()})
     if _covers(strengths, rows_by_value) and len(steps) > 1:
-        return Scale({text: steps.index(s) + 1.0 for text, s in strengths.items()}, True)
+        return Scale(
+            {text: steps.index(strength) + 1.0 for text, strength in strengths.items()}, True
+        )
     return None
 
 
@@ -120,45 +125,49 @@ def _covers(values: Collection[str], rows_by_value: Mapping[str, int]) -> bool:
 
 def _read_number(text: str) -> tuple[float, float | None] | None:
     """Return a cell's number, and the top of its scale if it states one."""
-    if text and (stars := _STARS.fullmatch(text := text.replace("\ufe0f", ""))):
+    without_selectors = text.replace("\ufe0f", "")  # an emoji star may be followed by one
+    if text and (stars := _STARS.fullmatch(without_selectors)):
         return len(stars[1]), None
-    if not (match := next(filter(None, (form.fullmatch(text) for form in _WRITTEN)), None)):
+    match = next(filter(None, (form.fullmatch(without_selectors) for form in _WRITTEN)), None)
+    if match is None:
         return None
     top = match.groupdict().get("top")
     return float(match["value"].replace(",", ".")), float(top) if top else None
 
 
 def _strength(text: str) -> float | None:
-    """Place a value in words between -3 and 3, or return None if it has any other word."""
+    """Return a number from -3 to 3 for a value in words, or None if any word is unknown."""
     words = " ".join(plain_words(text))
     if words in _WHOLE_VALUES:
         return _WHOLE_VALUES[words]
     rest = f" {words} "
 
-    def take(listing: str) -> bool:
+    def remove(phrases: str) -> bool:
+        """Remove these phrases from what is left of the text, and return whether any was there."""
         nonlocal rest
-        rest, count = _pattern(listing).subn("", rest)
+        rest, count = _pattern(phrases).subn("", rest)
         return count > 0
 
-    is_neither = take(_NEITHER) | take(_MIDDLE)
-    is_not, is_mild = (_pattern(each).search(rest) is not None for each in (_NOT, _NOT_VERY))
-    take(_NOT_VERY)
+    is_middle = remove(_NEITHER) | remove(_MIDDLE)
+    is_negated, is_mild = (_pattern(each).search(rest) is not None for each in (_NOT, _NOT_VERY))
+    remove(_NOT_VERY)
     degrees = {2.0: _STRONG, 2.5: _STRONGEST, 0.5: _WEAK, 0.25: _WEAKEST}
-    degree = max((size for size, words in degrees.items() if take(words)), default=1.0)
-    take(_NOT)
-    is_low, is_high = take(_LOW), take(_HIGH)
-    ends = [end for end, words in _ENDS.items() if take(words)]
+    degree = max((size for size, words in degrees.items() if remove(words)), default=1.0)
+    remove(_NOT)
+    is_low, is_high = remove(_LOW), remove(_HIGH)
+    ends = [end for end, words in _ENDS.items() if remove(words)]
     if rest.strip():
         return None
-    if is_neither or ends:
+    if is_middle or ends:
         return ends[0] if ends else 0.0
     if is_low == is_high:
         return None
     degree = 0.5 if is_mild else degree
-    return -degree if is_low != is_not else degree
+    return -degree if is_low != is_negated else degree
 
 
 @cache
 def _pattern(listing: str) -> re.Pattern[str]:
+    """Compile a pattern that matches any of the `|`-separated phrases, trying the longest first."""
     phrases = sorted((" ".join(plain_words(each)) for each in listing.split("|")), key=len)
     return re.compile(rf" (?:{'|'.join(reversed(phrases))})(?= )")

@@ -19,12 +19,15 @@ from handful.tables.table import ERROR_VALUES, Row, Table, cell_text
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table whose text columns, and perhaps label columns, are known."""
+
     table: Table
     text_columns: tuple[str, ...]
-    labels: Sequence[Answer | None] = ()  # for each row, if they were read
+    labels: Sequence[Answer | None] = ()  # one for each row, or none if they were not read
     label_places: Sequence[int] = ()
     indicators: bool = False  # whether each of those columns says yes or no to one label
-    repeats: Mapping[int, int] = field(default_factory=dict)  # to the first row of the same answer
+    # Where one answer takes up several rows, this maps each later row to the first.
+    repeats: Mapping[int, int] = field(default_factory=dict)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -36,7 +39,7 @@ class Sheet:
 
     @property
     def joined_labels(self) -> list[Answer | None]:
-        """The first row of each answer has the labels of its `repeats` too."""
+        """Return the labels, with those of the `repeats` added to each answer's first row."""
         labels = [*self.labels]
         for at, first in self.repeats.items():
             both = (answer.pairs for answer in (labels[first], labels[at]) if answer)
@@ -45,34 +48,38 @@ class Sheet:
 
     @cached_property
     def _places(self) -> tuple[list[int], list[int]]:
-        """Where the parts of the text are, and the head and the tail if the table has both."""
-        found = (name for end in ("head", "tail") for name in matches(self.table, end)[:1])
-        ends = [name for name in found if name not in self.text_columns]
-        index = self.table.columns.index
-        columns = [*enumerate(self.table.columns)]
-        places = [at for name in self.text_columns for at, column in columns if column == name]
-        return places, [*map(index, ends)] if len(ends) == 2 else []
+        """Return the positions of the text columns, and of `head` and `tail` if there are both."""
+        columns = self.table.columns
+        text_places = [
+            at for name in self.text_columns for at, column in enumerate(columns) if column == name
+        ]
+        names = (name for end in ("head", "tail") for name in matches(self.table, end)[:1])
+        entity_places = [columns.index(name) for name in names if name not in self.text_columns]
+        return text_places, entity_places if len(entity_places) == 2 else []
 
     def text_of(self, row: Row) -> str:
-        places, ends = self._places
-        if len(places) == 1 and not ends and _is_plain(cell := row.cells[places[0]]):
+        """Return a row's text, joined from its text columns and with any entities marked."""
+        places, entity_places = self._places
+        if len(places) == 1 and not entity_places and _is_plain(cell := row.cells[places[0]]):
             return str(cell).strip()
         parts = [strip_formula_guard(cell_text(row.cells[at])) for at in places]
-        if ends or max(map(len, parts), default=0) > CELL_CHARACTERS:
+        if any(len(part) > CELL_CHARACTERS for part in parts):
             with errors_at_row(self.table, row.number):
-                if max(map(len, parts)) > CELL_CHARACTERS:
-                    raise HandfulError(
-                        f"the text has over {CELL_CHARACTERS:,} characters. Shorten it."
-                    )
-                return marked("\n".join(parts), *(cell_value(row.cells[at]) for at in ends)).strip()
+                raise HandfulError(f"the text has over {CELL_CHARACTERS:,} characters. Shorten it.")
+        if entity_places:
+            head, tail = (cell_value(row.cells[at]) for at in entity_places)
+            with errors_at_row(self.table, row.number):
+                return marked("\n".join(parts), head, tail).strip()
         return joined("" if part in ERROR_VALUES else part for part in parts)
 
     def with_label_columns(self, names: Sequence[str]) -> "Sheet":
-        """Empty ones are added, if it has none."""
+        """Return the sheet with empty label columns of these names, unless it already has some."""
         table, labels = self.table, self.labels or [None] * self.table.size
-        for name in () if self.label_places else names:
+        if self.label_places:
+            return replace(self, labels=labels)
+        for name in names:
             table = table.with_column(len(table.columns), name, lambda row: None)
-        places = self.label_places or range(len(self.table.columns), len(table.columns))
+        places = range(len(self.table.columns), len(table.columns))
         return replace(self, table=table, labels=labels, label_places=places)
 
     def relabelled(self, new: Mapping[int, Answer | None], kind: AnswerKind) -> "Sheet":
@@ -94,19 +101,20 @@ class Sheet:
 
 
 def _is_plain(cell: object) -> bool:
-    """Whether a cell is a text that needs only stripping, which makes most sheets quick to read."""
+    """Return whether a cell is a text that only needs stripping, which is the quick, usual case."""
     is_text = isinstance(cell, str) and len(cell) <= CELL_CHARACTERS
     return is_text and str(cell)[:1] not in "'#"
 
 
 def joined(parts: Iterable[str]) -> str:
-    """One text from the cells of several columns."""
+    """Join the cells of a row's text columns into one text."""
     cells = [part.strip() for part in parts]
     return ColumnText.of(cells) if len(cells) > 1 else "".join(cells)
 
 
 @contextmanager
 def errors_at_row(table: Table, number: int) -> Iterator[None]:
+    """Put the file's name and the row's number before the message of any error in the block."""
     try:
         yield
     except HandfulError as error:

@@ -1,4 +1,4 @@
-"""Where a table's bytes are. A small file is read once, and a large one on each pass."""
+"""The bytes of an input file, which may be packed or come from a pipe."""
 
 import io
 import os
@@ -22,12 +22,17 @@ _HEAD_BYTES = 8_000_000
 
 
 class Source:
+    """A file's unpacked bytes, which can be read many times.
+
+    `head` holds the first of them. A small file fits in it, and so is read from the disk only once.
+    """
+
     def __init__(self, path: Path) -> None:
-        piped = str(path) == STANDARD_INPUT
-        self.name = "standard input" if piped else str(path)
+        is_piped = str(path) == STANDARD_INPUT
+        self.name = "standard input" if is_piped else str(path)
         self._path = path
         with explain_read_errors(self.name):
-            if piped:
+            if is_piped:
                 self._copy(sys.stdin.buffer)
             elif not path.is_file():
                 with path.open("rb") as stream:
@@ -76,20 +81,24 @@ class Source:
             self._read_head()
         raise HandfulError(f"{self.name} is packed over {_MOST_LAYERS} times. Unpack it first.")
 
-    def _copy(self, stream: IO[bytes], packed: int | None = None) -> None:
-        """A pipe or a packed file cannot be read twice."""
+    def _copy(self, stream: IO[bytes], packed_size: int | None = None) -> None:
+        """Copy a stream to a temporary file, since a pipe or a packed file cannot be read twice.
+
+        `packed_size` is the size of the packed file, which limits how far it may expand.
+        """
         descriptor, name = tempfile.mkstemp(prefix="handful-")
         self._path = Path(name)
         weakref.finalize(self, self._path.unlink, missing_ok=True)
         with os.fdopen(descriptor, "wb") as copy:
             while block := stream.read(1 << 20):
                 copy.write(block)
-                if packed is not None:
-                    check_unpacked_size(self.name, packed, copy.tell())
+                if packed_size is not None:
+                    check_unpacked_size(self.name, packed_size, copy.tell())
 
 
 @contextmanager
 def explain_read_errors(name: str) -> Iterator[None]:
+    """Turn an error of the system or of a damaged archive into a message for the user."""
     try:
         yield
     except FileNotFoundError as error:

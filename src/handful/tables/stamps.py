@@ -1,7 +1,7 @@
-"""The stamp in each row that Handful writes. It names the row and the export, and has checksums
-of Handful's own cells, so that a file tells by itself what has been typed in it.
+"""The stamp that Handful writes in each row.
 
-docs/model-format.md describes the parts.
+It names the row and the export, and holds checksums of Handful's own cells, so that the file alone
+shows what a person has typed in it. docs/model-format.md describes the parts.
 """
 
 import re
@@ -19,7 +19,8 @@ from handful.tables.label_cells import loose_keys
 from handful.tables.names import ROW
 from handful.tables.table import Joined, Row, Table, cell_text
 
-# What the label cells held: the labels so far, or nothing: for anyone to type in, for a second
+# An export's purpose says what its label cells held. They have the labels so far, or they are
+# empty: for anyone to fill in, for a colleague's second opinion, or for settling disputes.
 # opinion, or beside a dispute.
 Purpose = Literal["l", "b", "c", "d"]
 LABELLED: Purpose = "l"
@@ -44,13 +45,16 @@ _STAMP = re.compile(r"r(\w+)-(\w+)([lbcd])((?:\.\w+)*)")
 
 
 class Stamp(NamedTuple):
+    """The parsed contents of one cell in the column `handful_row`."""
+
     key: str
-    token: str  # of the project's last step
+    token: str  # identifies the project's last step at the time of the export
     purpose: str
     parts: str = ""  # each is a full stop, a letter and a value. Release 0.2.0 wrote none.
 
     def __str__(self) -> str:
-        return f"r{self.key}-{self.token}{self.purpose}{self.parts}"  # which is never a number
+        # The "r" stops a spreadsheet from ever reading a stamp as a number.
+        return f"r{self.key}-{self.token}{self.purpose}{self.parts}"
 
     def values(self, letter: str) -> list[str]:
         return part_values(self.parts, letter)
@@ -60,16 +64,17 @@ class Stamp(NamedTuple):
 
     @property
     def has_batch(self) -> bool:
-        """Whether a column `batch` beside it is Handful's, and not the user's."""
+        """Return whether a column `batch` in the same file is Handful's, and not the user's."""
         return not self.has(OWN_SHEET)
 
     def selection_of(self, answer: Answer) -> Selection | None:
-        """Say how this answer was given. It is None unless the row had it when it was written."""
-        check = _labels_check(";".join(map(str, answer.labels)))
+        """Return how the row was chosen for labelling, or None if it had no such answer then."""
+        check = _answer_check(answer)
         return next((how for how, letter in _SELECTIONS.items() if self.has(letter, check)), None)
 
 
 def part_values(parts: str, letter: str) -> list[str]:
+    """Return the value of each part that begins with this letter."""
     return re.findall(rf"\.{letter}(\w*)", parts)
 
 
@@ -79,7 +84,8 @@ def checksum(text: str) -> str:
 
 
 def answer_part(answer: Answer, selection: Selection) -> str:
-    return f".{_SELECTIONS[selection]}{_labels_check(';'.join(map(str, answer.labels)))}"
+    """Return the part of a stamp that records a row's answer, and how the row was chosen."""
+    return f".{_SELECTIONS[selection]}{_answer_check(answer)}"
 
 
 def prediction_check(cell: Any) -> str:
@@ -87,6 +93,7 @@ def prediction_check(cell: Any) -> str:
 
 
 def stamps_in(table: Table, most: int | None = None) -> list[Stamp | None]:
+    """Return each row's stamp, or None where it has none. Only the first `most` are read."""
     if ROW not in table.columns:
         return [None] * table.size
     place = table.columns.index(ROW)
@@ -99,20 +106,28 @@ def stamp_in(cell: Any) -> Stamp | None:
 
 
 def with_stamps(table: Table, stamps: Iterable[Stamp], unchecked: Collection[int] = ()) -> Table:
-    """Stamp each row, and add a checksum for each of its predictions. The rows can be read once."""
+    """Stamp each row, adding a checksum for each prediction. The rows can be read only once.
+
+    The rows at the positions in `unchecked` get no such checksums.
+    """
     place = table.columns.index(ROW) if ROW in table.columns else len(table.columns)
     predictions = [at for at, name in enumerate(table.columns) if name.endswith("prediction")]
 
     def rows() -> Iterator[Row]:
         for row, ((number, cells), stamp) in enumerate(zip(table.rows, stamps, strict=True)):
             written = str(stamp)
-            for at in () if row in unchecked else predictions:
-                if cells[at] is not None:
-                    written += f".{PREDICTION}{prediction_check(cells[at])}"
+            if row not in unchecked:
+                for at in predictions:
+                    if cells[at] is not None:
+                        written += f".{PREDICTION}{prediction_check(cells[at])}"
             yield Row(number, [*cells[:place], written, *cells[place + 1 :]])
 
     columns = [*table.columns[:place], ROW, *table.columns[place + 1 :]]
     return replace(table, columns=columns, rows=rows(), edited={*table.edited, place})
+
+
+def _answer_check(answer: Answer) -> str:
+    return _labels_check(";".join(map(str, answer.labels)))
 
 
 @lru_cache(LABELS)

@@ -1,4 +1,4 @@
-"""A file's rows, whatever its format."""
+"""The table that every format is read into, and the conversion of its cells to text."""
 
 import datetime
 import json
@@ -15,7 +15,7 @@ from handful.core.labels import is_missing
 
 
 class Absent(Enum):
-    """A key that one JSON row lacks and others have. It is not null, and is not written back."""
+    """The value of a key that one JSON row lacks. Unlike null, it is not written back."""
 
     ABSENT = "absent"
 
@@ -27,11 +27,11 @@ ERROR_VALUES = frozenset(
 
 
 class Joined(list[Any]):
-    """A list of ours: a list in JSON and Parquet, and "billing; refund" in a cell."""
+    """A list that is written as a list in JSON and Parquet, and as "billing; refund" elsewhere."""
 
 
 class ByLabel(dict[str, str]):
-    """A mapping of ours: an object in JSON, and `staff: "Lovely staff"` in a cell."""
+    """A mapping that is written as an object in JSON, and as `staff: "Lovely staff"` elsewhere."""
 
 
 class Row(NamedTuple):
@@ -51,28 +51,33 @@ class Rereadable:
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # for messages
-    columns: Sequence[str]  # as written, so they may repeat
+    """The columns and rows of a file, with what is needed to write the same file back."""
+
+    name: str  # what messages call the file
+    columns: Sequence[str]  # the headings as written, so they may repeat
     rows: Iterable[Row]
     size: int
-    separator: str | None = None  # that of the CSV file it was read from
+    separator: str | None = None  # the separator, if it was read from a CSV file
     title: Sequence[Sequence[Any]] = ()  # the rows above the header
     subheadings: Sequence[Sequence[Any]] = ()  # the further heading rows below it
-    header_row: int = 0  # where a sheet or a CSV file has one
-    origin: Any = None  # what the writer of its own format needs to give the same file back
-    edited: Collection[int] = ()  # the places of columns that are not as the origin has them
-    choices: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for a column's drop-down
+    header_row: int = 0  # the header's row number, or 0 if the file has no header row
+    origin: Any = None  # what a writer of the same format needs to edit the original file
+    edited: Collection[int] = ()  # the positions of the columns that differ from the origin's
+    # Maps a column's position to the labels of its drop-down.
+    choices: Mapping[int, Sequence[str]] = field(default_factory=dict)
     is_selection: bool = False  # whether its rows are only some of the origin's, in any order
     typed: bool = False  # whether the format tells 1 from "1" on purpose, as a spreadsheet does not
     decimal_comma: bool = False  # whether its numbers are written as 0,5
-    setup: str = ""  # what a workbook is to remember of the options that it was made with
+    setup: str = ""  # the options that a workbook is to store in its hidden sheet
     footer: Sequence[Sequence[Any]] = ()  # the rows below the data, empty ones included
-    # The rows among the data that are not data, by number. Any other gap is an empty row.
+    # Maps the number of each row that lies among the data, but is not data, to its cells. Any other
+    # gap in the rows' numbers is an empty row.
     skipped: Mapping[int, Sequence[Any]] | None = None
     wrapper: tuple[str, str] = ("", "")  # the JSON before and after the list of rows
-    # By a column's place, the value labels that a statistics file declares to mean "missing".
+    # Maps a column's position to the value labels that a statistics file declares to be "missing".
     missing_codes: Mapping[int, Collection[str]] = field(default_factory=dict)
-    # By a column's place, the names that were read in place of the numbers 0, 1, 2 and so on.
+    # Maps a column's position to the names that were read in place of the numbers 0, 1, 2 and so
+    # on.
     class_names: Mapping[int, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
@@ -81,16 +86,19 @@ class Table:
         return cls(name, columns, numbered, len(numbered))
 
     def lines(self) -> Iterator[Sequence[Any]]:
-        """Every row of cells, as a spreadsheet shows them."""
+        """Yield the cells of every line from the title to the footer, as a sheet shows them."""
         padded = ([*row, *[""] * (len(self.columns) - len(row))] for row in self.subheadings)
         return chain(self.title, [self.columns], padded, self._body(), self.footer)
 
     def _body(self) -> Iterator[Sequence[Any]]:
-        skipped, previous = None if self.is_selection else self.skipped, 0
+        """Yield the rows of data, with any skipped and empty rows back in their places."""
+        if self.is_selection or self.skipped is None:
+            yield from (row.cells for row in self.rows)
+            return
+        previous = 0
         for number, cells in self.rows:
-            if skipped is not None:
-                gap = range(previous + 1 if previous else min(skipped, default=number), number)
-                yield from (skipped.get(at, ()) for at in gap)
+            gap_start = previous + 1 if previous else min(self.skipped, default=number)
+            yield from (self.skipped.get(at, ()) for at in range(gap_start, number))
             previous = number
             yield cells
 
@@ -99,7 +107,7 @@ class Table:
         return replace(self, title=(), footer=(), skipped=None, wrapper=("", ""))
 
     def with_column(self, place: int, name: str, cell_of: Callable[[Row], Any]) -> "Table":
-        """In the place of an old column, or after the last."""
+        """Return the table with a column that replaces the one at `place`, or follows the last."""
 
         def rows() -> Iterator[Row]:
             for row in self.rows:
@@ -111,7 +119,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user said of a file's layout."""
+    """The user's options for how a file is laid out."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -122,6 +130,7 @@ class Hints:
 
 
 def cell_text(cell: Any) -> str:
+    """Return a cell as text, which is empty for a missing value."""
     if isinstance(cell, str):
         return cell
     if cell is ABSENT or is_missing(cell):
@@ -137,8 +146,16 @@ def cell_text(cell: Any) -> str:
     return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)
 
 
+def is_nested_object(cell: Any) -> bool:
+    """Return whether a cell is a JSON object, which is neither a text nor a label.
+
+    The exception is an object with "choices", in which Label Studio keeps a row's labels.
+    """
+    return isinstance(cell, dict) and "choices" not in cell
+
+
 def json_text(cell: Any) -> str:
-    """Valid JSON, which has no infinity and no NaN. A decimal keeps every digit."""
+    """Return a cell as valid JSON, which has no infinity or NaN. A decimal keeps every digit."""
     if isinstance(cell, dict):
         pairs = (f"{_JSON.encode(str(key))}: {json_text(value)}" for key, value in cell.items())
         return "{" + ", ".join(pairs) + "}"
@@ -153,7 +170,7 @@ _JSON = json.JSONEncoder(ensure_ascii=False, default=cell_text)
 
 
 def distinct_names(columns: Sequence[str]) -> list[str]:
-    """For formats that cannot repeat a name: a second `note` column becomes `note.1`."""
+    """Make repeated names distinct, for formats that need it: a second `note` becomes `note.1`."""
     names: dict[str, None] = {}
     taken, copies = set(columns), Counter[str]()
     for column in columns:

@@ -1,4 +1,4 @@
-"""A teacher's answers as they stand in a sheet, so that it is not asked again."""
+"""Storing a teacher's answers in a column of the sheet, so that it is not asked again."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -22,8 +22,11 @@ def with_hint_column(
     kind: AnswerKind,
     waiting: Collection[int],
 ) -> Table:
-    """The `waiting` rows of an audit get a hash, since a label would sway the person."""
-    name, numbers = _name(question), [row.number for row in table.rows]
+    """Return the table with a column of the teacher's answers to this question.
+
+    In the `waiting` rows of an audit, each label is hashed, since it would sway the person.
+    """
+    name, numbers = _column_name(question), [row.number for row in table.rows]
     cells = {
         number: _hide(hint, number) if at in waiting else answer_cell(hint, kind)
         for at, (number, hint) in enumerate(zip(numbers, hints, strict=True))
@@ -37,30 +40,35 @@ def with_hint_column(
 
 
 def hints_in(table: Table, question: str, labels: Mapping[str, Label]) -> Iterator[Answer | None]:
-    """For each row. `labels` has every name that a label has had."""
-    if (name := _name(question)) not in table.columns:
+    """Yield the teacher's answer for each row, or None if it has none or an unknown label.
+
+    `labels` maps every name that a label has had to that label.
+    """
+    column = _column_name(question)
+    if column not in table.columns:
         return iter([None] * table.size)
-    place, whole = table.columns.index(name), labels_with_separators([*labels])
+    place, whole = table.columns.index(column), labels_with_separators([*labels])
 
     def read(row: Row) -> Answer | None:
-        cell, known = cell_value(row.cells[place]), labels
-        if hidden := _HIDDEN.fullmatch(text := cell_text(cell)):
-            names = hidden[2].split("-")[1:]
-            known = {_hash(hidden[1], name): label for name, label in labels.items()}
-        elif cell is None:
+        cell = cell_value(row.cells[place])
+        if cell is None:
             return None
+        text, known = cell_text(cell), labels
+        if hidden := _HIDDEN.fullmatch(text):
+            salt, names = hidden[1], hidden[2].split("-")[1:]
+            known = {_hash(salt, name): label for name, label in labels.items()}
         else:
             parsed = [text] if text in labels else parse_labels([cell], AnswerKind.SEVERAL, whole)
             names = [*map(cell_text, parsed if isinstance(parsed, list) else [parsed])]
-        said = [(name, None) if name in known else without_tone(name) for name in names]
-        if not known.keys() >= {name for name, _ in said}:
+        pairs = [(name, None) if name in known else without_tone(name) for name in names]
+        if not all(name in known for name, _ in pairs):
             return None
-        return Answer.with_details((known[name], Detail(tone)) for name, tone in said)
+        return Answer.with_details((known[name], Detail(tone)) for name, tone in pairs)
 
     return map(read, table.rows)
 
 
-def _name(question: str) -> str:
+def _column_name(question: str) -> str:
     return TEACHER + re.sub(r"\s+", "_", question.strip().casefold())
 
 

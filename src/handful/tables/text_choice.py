@@ -17,22 +17,12 @@ _HEADINGS = ("subject", "title", "summary", "headline")
 def choose_text_column(table: Table) -> str | None:
     """Return the column whose cells are the texts, or None if none looks as if they were."""
     profiles = profiles_of(table)
-    usual = [p for p in profiles if name_key(p.name) == "text" and p.values]
-    if usual:
-        return usual[0].name
-    prose = [p for p in profiles if p.is_prose and not p.name.endswith(EXPLANATION_NAMES)]
-    prose = [p for p in prose if p.name.strip() and p.role in ("text", "ignored")]
-    sentences = [p for p in prose if not p.is_capitalised]
-    fitting = [p for p in profiles if p.is_varied and not _is_outweighed(p, sentences)]
-    if named := _with_best_names(fitting):
-        chosen = [p for p in named if p in prose] or named
-    else:
-        chosen = sentences or prose
-        chosen = [p for p in chosen if not _REPLY_WORD.search(name_key(p.name))] or chosen
-        chosen = [p for p in chosen if _TEXT_WORD.search(name_key(p.name))] or chosen
-    chosen = chosen or _with_best_names(profiles)
-    if len({name_key(p.name) for p in chosen}) > 1:
-        names = listed((quoted(p.name) for p in chosen), 10)
+    for profile in profiles:
+        if name_key(profile.name) == "text" and profile.values:
+            return profile.name
+    chosen = _likeliest_texts(profiles) or _with_best_names(profiles)
+    if len({name_key(profile.name) for profile in chosen}) > 1:
+        names = listed((quoted(profile.name) for profile in chosen), 10)
         raise HandfulError(
             f"Any of {names} could be the text in {table.name}. Name one with "
             f"{option('text_column')}, or repeat that to read several as one text."
@@ -49,6 +39,23 @@ def text_column_by_name(table: Table) -> str | None:
     return named[0].name if is_plain else None
 
 
+def _likeliest_texts(profiles: Sequence[Profile]) -> list[Profile]:
+    """Return the columns that are most like the texts. Several mean that there is a tie."""
+    prose = [
+        profile
+        for profile in profiles
+        if profile.is_prose and profile.role in ("text", "ignored")
+        if profile.name.strip() and not profile.name.endswith(EXPLANATION_NAMES)
+    ]
+    sentences = [profile for profile in prose if not profile.is_capitalised]
+    fitting = [each for each in profiles if each.is_varied and not _is_outweighed(each, sentences)]
+    if named := _with_best_names(fitting):
+        return [profile for profile in named if profile in prose] or named
+    chosen = sentences or prose
+    chosen = [each for each in chosen if not _REPLY_WORD.search(name_key(each.name))] or chosen
+    return [each for each in chosen if _TEXT_WORD.search(name_key(each.name))] or chosen
+
+
 def _with_best_names(profiles: Sequence[Profile]) -> list[Profile]:
     plain = [profile for profile in profiles if not profile.is_nested]
     names = first_tier([profile.name for profile in plain], TEXT_NAMES)
@@ -56,11 +63,14 @@ def _with_best_names(profiles: Sequence[Profile]) -> list[Profile]:
 
 
 def _is_outweighed(profile: Profile, prose: Sequence[Profile]) -> bool:
-    """Whether another column's cells say so plainly that they are the texts that no name counts."""
+    """Return whether another column of `prose` is the likelier text, whatever this one's name.
+
+    That is so if this one is mostly empty, or is a short title or a reply beside the other.
+    """
     key = name_key(profile.name)
-    for other in (other for other in prose if other is not profile):
+    for other in prose:
         other_key = name_key(other.name)
-        if _REPLY_WORD.search(other_key) and profile.values:
+        if other is profile or (_REPLY_WORD.search(other_key) and profile.values):
             continue
         is_mostly_empty = 2 * profile.filled < other.filled
         is_heading = key in _HEADINGS and other.words > 2 * profile.words

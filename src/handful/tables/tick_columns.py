@@ -1,4 +1,4 @@
-"""A column for each label, whose cells say whether the label's box is ticked."""
+"""Reading labels that each have a column, whose cells say whether the label's box is ticked."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -21,7 +21,7 @@ _TICKED = _words(
     igen, igaz, da, evet, doğru, ya, ναι, да, истина, так,
     כן, نعم, हाँ, 是, 有, はい, 예, 네, có, ใช่"""
 )
-_EMPTY = _words(
+_UNTICKED = _words(
     """0, false, f, no, n, [ ], unchecked, unselected, not selected, not checked, unticked,
     not ticked, off, not quoted, not mentioned, absent, ☐, ❌, nein, falsch, nicht gewählt,
     nicht ausgewählt, nicht genannt, non, faux, non coché, non sélectionné, falso, no seleccionado,
@@ -34,12 +34,12 @@ _UNANSWERED = _words(
     not asked, not displayed, skipped, missing, unknown, -, –, —, ., ?, -1, -9, -77, -99, k.a.,
     k. a., keine angabe, nicht zutreffend, n.v.t., nvt, s/o, sans réponse, n/d, ns/nc, no aplica"""
 )
-# A cross ticks a box, unless other cells have check marks. Beside circles it also means no.
+# A cross ticks a box, unless other cells have check marks or circles. It then means no.
 _CROSSES, _CHECKS = _words("✗, ✘, ×"), _words("✓, ✔, ✅, √, ○, 〇")
-_MOST_STRANGE_WORDS = 2  # one for yes and one for no
+_MOST_UNKNOWN_MARKS = 2  # one for yes and one for no
 
 
-def read_ticks(
+def read_tick_columns(
     name: str, columns: Sequence[str], rows: Mapping[int, Sequence[Any]]
 ) -> list[Answer | None] | None:
     """Return each row's answer, or None if the cells hold labels and not ticks.
@@ -54,12 +54,12 @@ def read_ticks(
     }
     # Some survey tools tick a box by repeating its heading.
     marks = {
-        number: ["1" if word == own else word for word, own in zip(row, names, strict=True)]
+        number: ["1" if word == heading else word for word, heading in zip(row, names, strict=True)]
         for number, row in words.items()
     }
     used = {mark for row in marks.values() for mark in row if mark is not None}
-    if strange := used - _TICKED - _EMPTY - _UNANSWERED:
-        _require_labels(name, columns, marks, strange)
+    if unknown := used - _TICKED - _UNTICKED - _UNANSWERED:
+        _require_labels(name, columns, marks, unknown)
         return None
     if not used:
         return None
@@ -73,19 +73,24 @@ def read_ticks(
 
 
 def _require_labels(
-    name: str, columns: Sequence[str], marks: Mapping[int, Sequence[str | None]], strange: set[str]
+    name: str, columns: Sequence[str], marks: Mapping[int, Sequence[str | None]], unknown: set[str]
 ) -> None:
-    """Refuse boxes with a mark that is not known, which would otherwise become a label.
+    """Refuse columns that seem to be boxes with an unknown mark, which would become a label.
 
-    A row names each of its labels once, whereas the marks of its boxes repeat.
+    Boxes are told from labels by repetition: a row names each of its labels once, but the marks of
+    its boxes repeat.
     """
-    filled = [[m for m in row if m is not None and m not in _UNANSWERED] for row in marks.values()]
+    filled = [
+        [mark for mark in row if mark is not None and mark not in _UNANSWERED]
+        for row in marks.values()
+    ]
     repeating = sum(len({*row}) < len(row) for row in filled)
     given = [mark for row in filled for mark in row]
-    known_words = sum(mark not in strange and not mark.isdecimal() for mark in given)
-    has_two_marks = len(strange) <= _MOST_STRANGE_WORDS and 3 * repeating > sum(map(bool, filled))
+    known_words = sum(mark not in unknown and not mark.isdecimal() for mark in given)
+    has_two_marks = len(unknown) <= _MOST_UNKNOWN_MARKS and 3 * repeating > sum(map(bool, filled))
     if has_two_marks or 2 * known_words > len(given):
-        number, mark = next((n, m) for n, row in marks.items() for m in row if m and m in strange)
+        cells = ((number, mark) for number, row in marks.items() for mark in row)
+        number, mark = next((number, mark) for number, mark in cells if mark and mark in unknown)
         raise HandfulError(
             f"{name}, row {number}: {listed(columns)} seem to say yes or no to one label each, "
             f"but {quoted(mark)} could mean either. Write yes or 1 where a label applies, and no "

@@ -9,17 +9,23 @@ from itertools import pairwise
 
 from handful.core.spelling import spelling_key
 
-_MOST_VALUES, _LONGEST = 60, 150  # and a value's characters
+_MOST_VALUES = 60
+_LONGEST = 150  # characters in one value
 _SEPARATORS = ("\n", "|", ";", ",")
 # The answers typed beside "Other" are all different, so rare values may fill this share of cells.
 _WRITTEN_IN = 0.2
 
 
 def read_ticks(rows_by_cell: Mapping[str, int]) -> dict[str, list[str]]:
-    """Map each distinct cell to its values. It is empty unless the cells are lists of a few."""
+    """Map each distinct cell to its values, if the cells are lists drawn from a few values.
+
+    Otherwise, the result is empty.
+    """
     lists = {cell: values for cell in rows_by_cell if (values := _json_list(cell)) is not None}
     if len(lists) < len(rows_by_cell):
-        separator = next((s for s in _SEPARATORS if any(s in cell for cell in rows_by_cell)), None)
+        separator = next(
+            (each for each in _SEPARATORS if any(each in cell for cell in rows_by_cell)), None
+        )
         if separator is None:
             return {}
         lists = _split(rows_by_cell, separator)
@@ -30,12 +36,17 @@ def read_ticks(rows_by_cell: Mapping[str, int]) -> dict[str, list[str]]:
     for cell, values in lists.items():
         for value in values:
             rows_by_value[spelling_key(value)] += rows_by_cell[cell]
-    usual = [rows for value, rows in rows_by_value.items() if rows > 1 and len(value) <= _LONGEST]
-    is_few = sum(sorted(usual)[-_MOST_VALUES:]) >= (1 - _WRITTEN_IN) * sum(rows_by_value.values())
+    repeated = [
+        rows for value, rows in rows_by_value.items() if rows > 1 and len(value) <= _LONGEST
+    ]
+    is_few = sum(sorted(repeated)[-_MOST_VALUES:]) >= (1 - _WRITTEN_IN) * sum(
+        rows_by_value.values()
+    )
     return lists if is_few else {}
 
 
 def _json_list(cell: str) -> list[str] | None:
+    """Return the items of a cell that is a list in square brackets, or None for any other cell."""
     if not re.fullmatch(r"\[.*\]", cell):
         return None
     with suppress(ValueError):
@@ -44,7 +55,10 @@ def _json_list(cell: str) -> list[str] | None:
 
 
 def _split(cells: Collection[str], separator: str) -> dict[str, list[str]]:
-    """Two parts that only ever come together are one value, as in "Sauna, steam room and spa"."""
+    """Map each cell to the values between its separators.
+
+    Two parts that only ever occur together are one value, as in "Sauna, steam room and spa".
+    """
     parts = {cell: [*filter(None, map(str.strip, cell.split(separator)))] for cell in cells}
     after, before = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for values in parts.values():
@@ -65,10 +79,11 @@ def _split(cells: Collection[str], separator: str) -> dict[str, list[str]]:
 
 
 def _are_combined(lists: Collection[Sequence[str]], is_comma: bool) -> bool:
-    """Whether some value stands first in one cell and later in another.
+    """Return whether the same values are combined in different ways, as ticked values are.
 
-    That is so of ticked values, but not of "Paris, France" or of "Yes, definitely". Where the
-    separator is not such a comma, it is enough that some value stands both alone and with others.
+    After a comma and a space, some value must come first in one cell and later in another, which is
+    not so of "Paris, France" or "Yes, definitely". With any other separator, it is enough that some
+    value occurs both alone and with others.
     """
     firsts = {values[0] for values in lists if values}
     openings = {values[0] for values in lists if len(values) > 1}

@@ -1,4 +1,4 @@
-"""The one writer of tables. A file is written whole or not at all."""
+"""The entry point for writing a table in any format. A file is written whole or not at all."""
 
 import codecs
 import shutil
@@ -30,6 +30,7 @@ _SYNONYMS = {"ndjson": "jsonl", "tab": "tsv"}
 
 
 def format_of(path: Path) -> str:
+    """Return the name of the format that a path's extension asks for."""
     extension = path.suffix.lower().lstrip(".")
     if (name := _SYNONYMS.get(extension, extension)) not in FORMATS:
         endings = listed(f".{name}" for name in FORMATS)
@@ -38,12 +39,12 @@ def format_of(path: Path) -> str:
 
 
 def copy_ending(source: Path) -> str:
-    """For a copy of a file: its own ending if that format can be written, and else a workbook's."""
+    """Return the extension for a copy of a file: its own if that can be written, or else .xlsx."""
     return source.suffix if source.suffix[1:].lower() in FORMATS else ".xlsx"
 
 
 def is_given_back(table: Table, format_name: str) -> bool:
-    """Whether the output is the user's own workbook, with our columns in it."""
+    """Return whether the output is the user's own workbook, with our columns added to it."""
     is_whole_sheet = isinstance(table.origin, SheetOrigin) and not table.is_selection
     return is_whole_sheet and not table.origin.obstacle and format_name in ("xlsx", "xlsm")
 
@@ -64,7 +65,11 @@ def write_table(
     exact: bool = False,
     last_check: Callable[[], None] = lambda: None,
 ) -> None:
-    """Write a table, reading its rows once. `exact` leaves out the aids for spreadsheets."""
+    """Write a table, reading its rows only once.
+
+    `exact` leaves out the aids for spreadsheets: the byte-order mark, and the apostrophes before
+    formulas. `last_check` runs just before the file is replaced, and may raise to prevent that.
+    """
     with replacing_file(path) as draft:
         if is_given_back(table, format_name):
             write_into_workbook(table, table.origin, draft, format_name == "xlsm")
@@ -78,20 +83,26 @@ def write_table(
 
 
 def _write_new_workbook(table: Table, path: Path, macros: bool) -> None:
-    """Write the cells, and then add the drop-downs and the setup as to the user's own workbook."""
+    """Write the cells, and then add any drop-downs and setup by editing that workbook."""
     if not (table.choices or table.setup or macros):
         excel.write_excel(table, path)
         return
     with tempfile.TemporaryDirectory() as scratch:
-        excel.write_excel(table, plain := Path(scratch, "cells.xlsx"))
+        plain = Path(scratch, "cells.xlsx")
+        excel.write_excel(table, plain)
         header_row, width = len(table.title) + 1, len(table.columns)
         origin = SheetOrigin(Source(plain), excel.SHEET_NAME, header_row, width, ())
         write_into_workbook(replace(table, rows=(), edited=()), origin, path, macros)
 
 
 def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None:
-    how = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
-    with tempfile.TemporaryFile("w+", dir=path.parent, **how) as text, path.open("wb") as file:  # type: ignore[call-overload]
+    # Whether a byte-order mark is needed is known only once the last row has been written.
+    with (
+        tempfile.TemporaryFile(
+            "w+", encoding="utf-8", errors="backslashreplace", newline="", dir=path.parent
+        ) as text,
+        path.open("wb") as file,
+    ):
         TEXT_WRITERS[format_name](table, text, exact)
         text.seek(0)
         # Without a byte-order mark, Excel reads UTF-8 as the machine's legacy code page.

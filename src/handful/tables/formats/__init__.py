@@ -1,1 +1,1 @@
-"""One file for each format that a table is read from and written to."""
+"""The readers and writers of each file format."""

@@ -14,20 +14,25 @@ _UNLABELLED = -1
 
 @dataclass
 class ClassColumn:
+    """A column of class labels. Each name's number is its position in `names`."""
+
     names: list[str]
     is_list: bool
 
     def decode(self, cell: Any) -> Any:
         """Return the name of a cell's number, or the names of its list of numbers."""
         if isinstance(cell, list):
-            names = Joined(name for name in map(self.decode, cell) if name is not None)
-            return None if cell and not names else names or []
+            if not cell:
+                return []
+            return Joined(name for name in map(self.decode, cell) if name is not None) or None
         if not isinstance(cell, int):
             return cell
-        return None if cell < 0 else self.names[cell] if cell < len(self.names) else str(cell)
+        if cell < 0:
+            return None
+        return self.names[cell] if cell < len(self.names) else str(cell)
 
-    def take_in(self, cells: Iterable[Any]) -> None:
-        """Make room for these cells: a number for each new name, and lists if they need them."""
+    def extend(self, cells: Iterable[Any]) -> None:
+        """Give each new name in these cells a number, and switch to lists if any cell needs one."""
         known = dict.fromkeys(self.names)
         for names in (self._names_in(cell) for cell in cells if cell not in (None, "")):
             known.update(dict.fromkeys(names))
@@ -35,6 +40,7 @@ class ClassColumn:
         self.names = [*known]
 
     def encode(self, cells: Iterable[Any]) -> list[Any]:
+        """Return the number of each cell's name, or the list of its names' numbers."""
         numbers = {name: number for number, name in enumerate(self.names)}
 
         def encoded(cell: Any) -> Any:
@@ -46,13 +52,18 @@ class ClassColumn:
         return [*map(encoded, cells)]
 
     def _names_in(self, cell: Any) -> list[str]:
-        """A project from before the names were read has the numbers themselves as its labels."""
-        labels = cell if isinstance(cell, list) else [] if cell == "[]" else [cell]
+        """Return the names of a cell's labels.
+
+        A project that was made before class names were read has the numbers as its labels.
+        """
+        if cell == "[]":
+            return []
+        labels = cell if isinstance(cell, list) else [cell]
         return [cell_text(name) for label in labels if (name := self.decode(label)) is not None]
 
 
 def class_columns(schema: Any) -> dict[int, ClassColumn]:
-    """Find the columns of class labels in an Arrow schema, by their places."""
+    """Map the position of each column of class labels in an Arrow schema to its classes."""
     columns = {}
     for at, name in enumerate(schema.names):
         # Metadata in any other shape is not about class labels.
@@ -67,12 +78,12 @@ def class_columns(schema: Any) -> dict[int, ClassColumn]:
 def with_class_names(
     metadata: dict[bytes, bytes], columns: dict[str, ClassColumn]
 ) -> dict[bytes, bytes]:
-    """Return the metadata with these columns' names as they now stand."""
+    """Return the schema's metadata with the current class names of these columns."""
     if not columns:
         return metadata
-    facts = json.loads(metadata[_KEY])
+    description = json.loads(metadata[_KEY])
     for name, column in columns.items():
         item = {"names": column.names, "_type": "ClassLabel"}
         as_list = {"feature": item, "_type": "Sequence"}
-        facts["info"]["features"][name] = as_list if column.is_list else item
-    return metadata | {_KEY: json.dumps(facts).encode()}
+        description["info"]["features"][name] = as_list if column.is_list else item
+    return metadata | {_KEY: json.dumps(description).encode()}

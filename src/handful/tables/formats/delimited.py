@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reading and writing CSV and TSV."""
 
 import csv
 import re
@@ -20,7 +20,7 @@ _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")
-# Three digits after the mark could be thousands.
+# Exactly three digits after a comma could be thousands, so they do not show a decimal comma.
 _DECIMAL_COMMA = re.compile(r"[-+€ ]*[\d. ]*\d,(\d\d?|\d{4,})[ %€]*")
 
 csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
@@ -33,6 +33,7 @@ class _Dialect(NamedTuple):
 
 
 def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
+    """Read a delimited file, with the dialect that fits its first rows best."""
     separators = _named_separator(hints.separator) or _declared_separator(text) or separators
     dialects = [_Dialect(separator) for separator in separators]
     dialects += [_Dialect(each, "'") for each in separators if _has_single_quotes(text, each)]
@@ -48,6 +49,7 @@ def read_csv(text: Text, hints: Hints, separators: str = _SEPARATORS) -> Table:
 
 
 def has_named_header(text: Text, hints: Hints) -> bool:
+    """Return whether the file has a `sep=` line, or a header with the usual names of columns."""
     if _declared_separator(text):
         return True
     samples = (_sample(text, _Dialect(separator))[0] for separator in _SEPARATORS)
@@ -55,6 +57,7 @@ def has_named_header(text: Text, hints: Hints) -> bool:
 
 
 def is_tabbed(text: Text) -> bool:
+    """Return whether most of the first lines have a tab after some text."""
     lines = [line for line in islice(text.lines(), SAMPLE_ROWS) if line.strip()]
     return 2 * sum("\t" in line.lstrip() for line in lines) > len(lines)
 
@@ -65,9 +68,9 @@ def _is_spaced(rows: list[Row]) -> bool:
 
 
 def _has_single_quotes(text: Text, separator: str) -> bool:
-    """Whether some cell has a separator between two, which apostrophes hardly ever do."""
-    own = re.escape(separator)
-    cell = re.compile(rf"(^|{own})'[^{own}]*{own}.*'({own}|\s*$)")
+    """Return whether some line has a separator between single quotes, as in a quoted cell."""
+    escaped = re.escape(separator)
+    cell = re.compile(rf"(^|{escaped})'[^{escaped}]*{escaped}.*'({escaped}|\s*$)")
     return any(cell.search(line[:2000]) for line in islice(text.lines(), SAMPLE_ROWS))
 
 
@@ -88,50 +91,64 @@ def _named_separator(separator: str | None) -> str | None:
 
 
 def _declared_separator(text: Text) -> str | None:
+    """Return the separator that Excel's `sep=` line names, if the file begins with one."""
     match = _DECLARED.fullmatch(next(text.lines(), ""))
     return match[1] if match else None
 
 
 def _sample(text: Text, dialect: _Dialect) -> tuple[list[Row], bool]:
-    """The first rows, and whether their quotes make sense in this dialect."""
+    """Return the first filled rows, and whether their quotes make sense in this dialect."""
     rows: list[Row] = []
-    sound = False
+    is_valid = False
     with suppress(HandfulError):
         rows.extend(islice(_grid(text, dialect), SAMPLE_ROWS))
-        sound = True
+        is_valid = True
     # Apostrophes that open two texts would otherwise pass for quotes around all between them.
-    sound &= dialect.quote == '"' or not any("\n" in cell for row in rows for cell in row.cells)
-    return [row for row in rows if any(row.cells)], sound
+    is_valid &= dialect.quote == '"' or not any("\n" in cell for row in rows for cell in row.cells)
+    return [row for row in rows if any(row.cells)], is_valid
 
 
-def _fit(rows: list[Row], sound: bool, hints: Hints) -> tuple[bool, bool, float, int]:
-    """Greater for a likelier separator: it finds a header, and gives every row the same width."""
+class _Fit(NamedTuple):
+    """How well a dialect fits a file. The fields are compared in order, and greater is better."""
+
+    has_header: bool = False
+    has_valid_quotes: bool = False
+    evenness: float = 0  # the share of the rows that have the usual width
+    width: int = 0
+
+
+def _fit(rows: list[Row], has_valid_quotes: bool, hints: Hints) -> _Fit:
     if not rows:
-        return False, False, 0, 0
+        return _Fit()
     header = named_header(rows, hints)
     if header and len(header.cells) == 1 and name_key(header.cells[0]) in chain(*TEXT_NAMES[-2:]):
         header = None  # "Summary" alone on a line may as well be a title
     widths = [len(row.cells) for row in rows if not header or row.number >= header.number]
-    usual = widths[0] if header else max(widths, key=widths.count)
-    even = widths.count(usual) / len(widths)
-    # Any character that is absent gives one even column, which must not beat a real separator.
-    return header is not None, sound, even if header or usual > 1 else min(even, 0.75), usual
+    width = widths[0] if header else max(widths, key=widths.count)
+    evenness = widths.count(width) / len(widths)
+    if not header and width == 1:
+        # Any character that is absent gives one even column, which must not beat a real separator.
+        evenness = min(evenness, 0.75)
+    return _Fit(header is not None, has_valid_quotes, evenness, width)
 
 
 def _grid(text: Text, dialect: _Dialect) -> Iterator[Row]:
+    """Yield the file's raw rows, as this dialect parses them."""
     declared, is_row_start = _declared_separator(text), True
     next_export = "\ufeff" + next(text.lines(), "")
 
     def lines() -> Iterator[str]:
-        """Each of several joined exports may begin with a byte-order mark and a `sep=` line."""
+        """Yield the lines, without the byte-order mark and `sep=` line of each joined export."""
         nonlocal is_row_start
-        for line in islice(text.lines(), bool(declared), None):
+        for line in islice(text.lines(), 1 if declared else 0, None):
             if is_row_start:
                 line, is_row_start = line.removeprefix("\ufeff"), False
-                line = "\n" if declared and _DECLARED.fullmatch(line) else line
+                if declared and _DECLARED.fullmatch(line):
+                    line = "\n"
             if line.endswith(next_export):  # the export before it had no final line break
                 yield line.removesuffix(next_export) + "\n"
-                line, is_row_start = "\n" if declared else next_export[1:], False
+                line = "\n" if declared else next_export[1:]
+                is_row_start = False
             yield line
 
     reader = csv.reader(
@@ -161,16 +178,18 @@ def write_csv(table: Table, stream: TextIO, exact: bool, separator: str | None =
     writer = csv.writer(stream, delimiter=separator or table.separator or ",")
     for cells in table.lines():
         if table.decimal_comma:
-            cells = [str(c).replace(".", ",") if isinstance(c, float) else c for c in cells]
+            cells = [
+                str(cell).replace(".", ",") if isinstance(cell, float) else cell for cell in cells
+            ]
         texts = map(cell_text, cells)
         writer.writerow(texts if exact else map(_guard_formula, texts))
 
 
 def _guard_formula(text: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def strip_formula_guard(text: str) -> str:
-    """Without that apostrophe, so that our own output teaches the same as its input did."""
+    """Remove the apostrophe that guards a formula, so that an output reads as its input did."""
     return text[1:] if text.startswith("'") and _guard_formula(text[1:]) == text else text

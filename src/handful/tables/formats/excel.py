@@ -1,4 +1,4 @@
-"""Writing a new Excel workbook, and knowing one of our own."""
+"""Writing a new Excel workbook, and recognising one that Handful wrote."""
 
 import datetime
 import io
@@ -23,8 +23,8 @@ SHEET_NAME, _OWN_MARK = "Sheet1", "Written by Handful"
 _CELL_CHARACTERS = 32_767
 _FIX = "Write CSV, JSON Lines or Parquet instead."
 _EXACT_DIGITS = 15
-_SPARE_COLUMNS = 100  # for ours
-_WIDTHS = 10, 70
+_SPARE_COLUMNS = 100  # room for the columns that Handful adds
+_NARROWEST, _WIDEST = 10, 70  # the range of a column's width, in characters
 _DATES = {  # a datetime is also a date, so it comes first
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -58,26 +58,33 @@ def _require_short(table: Table, number: int, texts: Iterable[str]) -> None:
 
 
 def _is_too_long(text: str) -> bool:
-    """Excel counts UTF-16 units, of which an emoji has two."""
-    most = 2 * _CELL_CHARACTERS
-    return 4 * len(text) > most and len(text.encode("utf-16-le", "surrogatepass")) > most
+    """Return whether a text overflows a cell. Excel counts UTF-16 units, and an emoji has two."""
+    if 2 * len(text) <= _CELL_CHARACTERS:
+        return False
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2 > _CELL_CHARACTERS
 
 
 def is_excel_number(cell: Any) -> bool:
+    """Return whether a cell is a number that Excel can hold without changing it."""
     is_exact_integer = isinstance(cell, int) and abs(cell) < 10**_EXACT_DIGITS
     return is_exact_integer or (isinstance(cell, float) and math.isfinite(cell))
 
 
 def is_only_ours(path: Path) -> bool:
-    """Whether we wrote it anew, and it has since gained no sheet, formula, note or chart."""
+    """Return whether Handful made this workbook, and it has gained no sheet, formula or drawing."""
     try:
         with path.open("rb") as stream:
-            require_unpackable(archive := zipfile.ZipFile(stream), Source(path))
+            archive = zipfile.ZipFile(stream)
+            require_unpackable(archive, Source(path))
             package = Package(stream)
-            part, *others = (p for name, p in package.sheets().items() if name != LABELS_SHEET)
-            drawn = any(re.match("xl/(drawings|comments)", name) for name in archive.namelist())
-            marked = _OWN_MARK.encode() in package["docProps/custom.xml"]
-            return marked and not (others or drawn or FORMULA.search(package[part]))
+            part, *others = (
+                each for name, each in package.sheets().items() if name != LABELS_SHEET
+            )
+            has_drawings = any(
+                re.match("xl/(drawings|comments)", name) for name in archive.namelist()
+            )
+            is_marked = _OWN_MARK.encode() in package["docProps/custom.xml"]
+            return is_marked and not (others or has_drawings or FORMULA.search(package[part]))
     except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile):
         return False
 
@@ -92,7 +99,8 @@ def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
     packed = io.BytesIO()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         options = {"constant_memory": streams, "tmpdir": scratch, "use_zip64": True}
-        yield (workbook := Workbook(packed, options))
+        workbook = Workbook(packed, options)
+        yield workbook
         try:
             workbook.close()
         except (FileCreateError, FileSizeError) as error:
@@ -101,34 +109,36 @@ def new_workbook(path: Path, streams: bool = False) -> Iterator[Any]:
 
 
 def write_excel(table: Table, path: Path) -> None:
-    """Write a new workbook. XlsxWriter would drop what does not fit, without an error."""
+    """Write a new workbook, refusing what does not fit, which XlsxWriter would silently drop."""
     _require_size(table)
     with new_workbook(path, streams=True) as workbook:
         workbook.set_custom_property(_OWN_MARK, True)
         sheet = workbook.add_worksheet(SHEET_NAME)
         styles = {kind: workbook.add_format({"num_format": form}) for kind, form in _DATES.items()}
-        header, widths = len(table.title), dict.fromkeys(range(len(table.columns)), _WIDTHS[0])
-        sheet.freeze_panes(header + 1, 0)
-        sheet.set_row(header, None, workbook.add_format({"bold": True}))
-        for down, cells in enumerate(table.lines()):
-            _require_short(table, down + 1, texts := [*map(cell_text, cells)])
-            for across, (cell, text) in enumerate(zip(cells, texts, strict=True)):
-                write_cell(sheet, down, across, cell, styles)
-                if down >= header:
-                    widths[across] = max(widths[across], len(text) + 2)
-        for across, width in widths.items():
-            sheet.set_column(across, across, min(width, _WIDTHS[1]))
+        header_row, widths = len(table.title), dict.fromkeys(range(len(table.columns)), _NARROWEST)
+        sheet.freeze_panes(header_row + 1, 0)
+        sheet.set_row(header_row, None, workbook.add_format({"bold": True}))
+        for row, cells in enumerate(table.lines()):
+            texts = [*map(cell_text, cells)]
+            _require_short(table, row + 1, texts)
+            for column, (cell, text) in enumerate(zip(cells, texts, strict=True)):
+                write_cell(sheet, row, column, cell, styles)
+                if row >= header_row:
+                    widths[column] = max(widths[column], len(text) + 2)
+        for column, width in widths.items():
+            sheet.set_column(column, column, min(width, _WIDEST))
 
 
 def write_rows(sheet: Any, top: int, rows: Iterable[Iterable[Any]]) -> None:
-    for down, cells in enumerate(rows, top):
-        for across, cell in enumerate(cells):
-            write_cell(sheet, down, across, cell, {})
+    for row, cells in enumerate(rows, top):
+        for column, cell in enumerate(cells):
+            write_cell(sheet, row, column, cell, {})
 
 
 def write_cell(
     sheet: Any, down: int, across: int, cell: Any, date_styles: dict[Any, Any], style: Any = None
 ) -> None:
+    """Write a value with its own type, or as text if Excel cannot hold it. Rows count from 0."""
     kind = next((kind for kind in _DATES if isinstance(cell, kind)), None)
     # Excel knows no time zones, no year before 1900, and no sixteenth digit.
     if isinstance(cell, bool):

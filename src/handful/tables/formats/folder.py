@@ -1,4 +1,7 @@
-"""A folder with a folder for each label, and a file for each text. Loose files are unlabelled."""
+"""Reading a folder that has a subfolder for each label, and a file for each text.
+
+Files outside the subfolders are unlabelled.
+"""
 
 import re
 from pathlib import Path
@@ -22,15 +25,17 @@ def read_folder(folder: Path, hints: Hints) -> Table:
     if others := [path for path in paths if not _is_text(path)]:
         files = counted(len(others), "file")
         warn(f"Left out {files} of another kind than text: {listed(others)}.")
-    if not (paths := [*filter(_is_text, paths)]):
+    paths = [*filter(_is_text, paths)]
+    if not paths:
         raise HandfulError(
             f"{folder} holds no text files. Give a file, or a folder that holds a folder of .txt "
             "or .eml files for each label."
         )
     outer = {path.parts[0] for path in paths if len(path.parts) > 1}
     inner = sorted({path.parts[1] for path in paths if len(path.parts) > 2})
-    depth = int(bool(inner) and all(map(_SPLIT.fullmatch, outer)))
-    if depth:
+    depth = 0  # of the folders that name the labels
+    if inner and all(map(_SPLIT.fullmatch, outer)):
+        depth = 1
         note(f"Taking the folders inside {listed(sorted(outer))} as the labels: {listed(inner)}.")
     elif inner:
         note(f"The labels are the outer folders of {folder}. Ignored the inner: {listed(inner)}.")
@@ -49,7 +54,10 @@ def read_folder(folder: Path, hints: Hints) -> Table:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, without hidden files and the marks that programs leave, such as _SUCCESS."""
+    """Return the relative paths of all files below a folder, except hidden ones and markers.
+
+    Programs such as Spark leave markers like `_SUCCESS` beside their data.
+    """
     with explain_read_errors(str(folder)):
         paths = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     hidden = (".", "__", "_SUCCESS", "_committed", "_started", "_metadata", "_common", "_delta_")

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON that is a list of rows or a mapping of each label to its texts."""
+"""Reading and writing JSON and JSON Lines."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from handful.core.limits import COLUMNS, JSON_DEPTH, LINE_CHARACTERS
 from handful.core.notices import note
 from handful.tables.decoding import FENCE, Text, without_fences
 from handful.tables.formats.json_layouts import (
-    ROW,
+    EXAMPLE_ROW,
     SAMPLE_RECORDS,
     Keys,
     envelope_of,
@@ -26,34 +26,46 @@ from handful.tables.grid import table_from_grid
 from handful.tables.table import ABSENT, Hints, Rereadable, Row, Table, distinct_names, json_text
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
-_MORE = re.compile(r"\s*(?=[\[{])")
+_BEFORE_NEXT_VALUE = re.compile(r"\s*(?=[\[{])")
+_DEPTH_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _ROWS_MARK = "\0rows\0"
 
-Records = Callable[[], Iterable[tuple[int, Any]]]  # each with its line or its place
+Records = Callable[[], Iterable[tuple[int, Any]]]  # each record has its line or row number
 
 
 def read_json(text: Text, hints: Hints) -> Table:
-    if _is_json_lines(text):
+    return _read_json_lines(text, hints) if _is_json_lines(text) else _read_document(text, hints)
 
-        def records() -> Iterator[tuple[int, Any]]:
-            return ((number, _parse(line, text.name, number)) for number, line in _lines(text))
 
-        kept = list(records()) if text.source.is_small else None
-        numbered: Records = records if kept is None else lambda: kept
-        return _table(text.name, "line", _unnested(numbered, text.name, hints, is_deep=False))
+def _read_json_lines(text: Text, hints: Hints) -> Table:
+    def records() -> Iterator[tuple[int, Any]]:
+        return ((number, _parse(line, text.name, number)) for number, line in _lines(text))
+
+    # A small file is parsed once, and a large one on each pass.
+    parsed = list(records()) if text.source.is_small else None
+    numbered: Records = records if parsed is None else lambda: parsed
+    return _table(text.name, "line", _unnested(numbered, text.name, hints, is_deep=False))
+
+
+def _read_document(text: Text, hints: Hints) -> Table:
     if not text.opening:
         return Table(text.name, [], [], 0)
     text.source.require_room_in_memory()
     with text.source.open() as stream:
         document = _parse(without_fences(_decode(stream.read(), text)), text.name, 1)
     if not isinstance(document, dict | list):
-        raise HandfulError(f"{text.name} holds one value. Give a list of rows, such as [{ROW}].")
+        raise HandfulError(
+            f"{text.name} holds one value. Give a list of rows, such as [{EXAMPLE_ROW}]."
+        )
     keys, rows = find_rows(document, text.name, hints)
     if rows and all(isinstance(row, list) for row in rows):
         if rows[0] and isinstance(rows[0][0], dict):  # a list for each page of results
             rows = [record for page in rows for record in page]
         else:
-            grid = [Row(n, ["" if c is None else c for c in row]) for n, row in enumerate(rows, 1)]
+            grid = [
+                Row(number, ["" if cell is None else cell for cell in row])
+                for number, row in enumerate(rows, 1)
+            ]
             return table_from_grid(text.name, grid, hints, None)
     numbered = _unnested(lambda: enumerate(rows, start=1), text.name, hints, is_deep=len(keys) > 1)
     table = _table(text.name, "row", numbered)
@@ -61,9 +73,10 @@ def read_json(text: Text, hints: Hints) -> Table:
 
 
 def _unnested(records: Records, name: str, hints: Hints, is_deep: bool) -> Records:
-    """Open up the records that hold a list of rows each, or that hold their fields in an envelope.
+    """Flatten records that each hold a list of rows, or that hold their fields in an envelope.
 
-    Records at or near the top keep their shape, since options name their values by dotted paths.
+    An envelope is opened only if the records lie deep in the document. Near the top they keep their
+    shape, since options name their values by dotted paths.
     """
     sample = [record for _, record in islice(records(), SAMPLE_RECORDS)]
     if keys := inner_list(sample, hints):
@@ -83,7 +96,7 @@ def _unnested(records: Records, name: str, hints: Hints, is_deep: bool) -> Recor
 
 
 def _wrapper(document: Any, keys: Keys) -> tuple[str, str]:
-    """Return the document's JSON before and after its rows, which it gives up."""
+    """Return the document's JSON before and after its rows. This removes the rows from it."""
     holder = document
     for key in keys[:-1]:
         holder = holder[key]
@@ -93,7 +106,7 @@ def _wrapper(document: Any, keys: Keys) -> tuple[str, str]:
 
 
 def _lines(text: Text) -> Iterator[tuple[int, str]]:
-    """Yield the lines that hold something. Each of several joined files may have its own mark."""
+    """Yield each filled line with its number, without the byte-order marks of joined files."""
     for number, line in enumerate(text.lines(), start=1):
         if (line := line.removeprefix("\ufeff").strip()) and not FENCE.fullmatch(line):
             yield number, line
@@ -107,31 +120,32 @@ def _decode(content: bytes, text: Text) -> str:
 
 
 def _is_json_lines(text: Text) -> bool:
-    """Either kind of file is often given the other's name."""
-    named = text.source.extension in ("jsonl", "ndjson")
+    """Return whether the file is JSON Lines. Its extension is often wrong about that."""
+    has_extension = text.source.extension in ("jsonl", "ndjson")
     if text.source.size > LINE_CHARACTERS and b"\n" not in text.source.head:
         return False
     lines = (line for _, line in _lines(text))
     first, second = next(lines, ""), next(lines, "")
     if first.startswith("[") or first == "{":
         return False
-    return named or (bool(second) and first.endswith("}"))
+    return has_extension or (bool(second) and first.endswith("}"))
 
 
 def _merge_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key that comes twice keeps both of its lists. Two other values would not both fit."""
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        found = {}
+    """Build an object. A repeated key's lists are joined, and its other values must be equal."""
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        merged = {}
         for key, value in pairs:
-            if isinstance(value, list) and isinstance(found.get(key), list):
-                found[key] += value
-            elif found.setdefault(key, value) != value:
+            if isinstance(value, list) and isinstance(merged.get(key), list):
+                merged[key] += value
+            elif merged.setdefault(key, value) != value:
                 raise HandfulError(f"has the key {quoted(key)} twice. Rename one, or make a list")
-    return found
+    return merged
 
 
 def _number(written: str) -> float | Decimal:
+    """Parse a number as a float, or as a decimal if a float would lose some of its digits."""
     number = float(written)
     return number if Decimal(repr(number)) == Decimal(written) else Decimal(written)
 
@@ -139,15 +153,23 @@ def _number(written: str) -> float | Decimal:
 _DECODER = json.JSONDecoder(object_pairs_hook=_merge_pairs, parse_float=_number)
 
 
+def _is_too_deep(content: str) -> bool:
+    if content.count("[") + content.count("{") <= JSON_DEPTH:
+        return False
+    tokens = (match[0] for match in _STRING_OR_BRACKET.finditer(content))
+    depths = accumulate(_DEPTH_STEPS.get(token, 0) for token in tokens)
+    return any(depth > JSON_DEPTH for depth in depths)
+
+
 def _parse(content: str, name: str, line: int) -> Any:
-    if content.count("[") + content.count("{") > JSON_DEPTH:
-        marks = (match[0] for match in _STRING_OR_BRACKET.finditer(content))
-        if any(d > JSON_DEPTH for d in accumulate((m in "[{") - (m in "]}") for m in marks)):
-            raise HandfulError(f"{name}, line {line} is nested over {JSON_DEPTH} deep. Flatten it.")
+    """Parse JSON that begins on this line of the file. Several values in a row give a list."""
+    if _is_too_deep(content):
+        raise HandfulError(f"{name}, line {line} is nested over {JSON_DEPTH} deep. Flatten it.")
     try:
         value, end = _DECODER.raw_decode(content, len(content) - len(content.lstrip()))
         values = [value]
-        while more := _MORE.match(content, end):  # as when pages are saved one after another
+        # Pages of results may have been saved one after another.
+        while more := _BEFORE_NEXT_VALUE.match(content, end):
             value, end = _DECODER.raw_decode(content, more.end())
             values.append(value)
         if content[end:].strip():
@@ -161,15 +183,19 @@ def _parse(content: str, name: str, line: int) -> Any:
         line += content.rstrip().count("\n", 0, getattr(error, "pos", 0))
         raise HandfulError(
             f"{name}, line {line} is not valid JSON "
-            f"({getattr(error, 'msg', 'a number is too long')}). A row looks like {ROW}."
+            f"({getattr(error, 'msg', 'a number is too long')}). A row looks like {EXAMPLE_ROW}."
         ) from error
 
 
 def _table(name: str, unit: str, records: Records) -> Table:
+    """Build a table with a column for every key. `unit` is what messages call a record."""
+
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, record in records():
             if not isinstance(record, dict | str):
-                raise HandfulError(f"{name}, {unit} {number} is not a row. Write it like {ROW}.")
+                raise HandfulError(
+                    f"{name}, {unit} {number} is not a row. Write it like {EXAMPLE_ROW}."
+                )
             yield number, record if isinstance(record, dict) else {"text": record}
 
     columns: dict[str, None] = {}
@@ -194,11 +220,13 @@ def write_json_lines(table: Table, stream: TextIO, exact: bool) -> None:
 def write_json(table: Table, stream: TextIO, exact: bool) -> None:
     before, after = ("", "") if table.is_selection else table.wrapper
     stream.write(f"{before}[")
-    stream.writelines(f"{',' * bool(at)}\n{record}" for at, record in enumerate(_records(table)))
+    for at, record in enumerate(_records(table)):
+        stream.write(f",\n{record}" if at else f"\n{record}")
     stream.write(f"\n]{after}\n")
 
 
 def _records(table: Table) -> Iterator[str]:
     keys = distinct_names(table.columns)
     for row in table.rows:
-        yield json_text({k: c for k, c in zip(keys, row.cells, strict=True) if c is not ABSENT})
+        pairs = zip(keys, row.cells, strict=True)
+        yield json_text({key: cell for key, cell in pairs if cell is not ABSENT})

@@ -1,4 +1,4 @@
-"""Plain text with one text a line, and fastText's lines, which carry `__label__` words."""
+"""Reading plain text with one text a line, and fastText's lines with `__label__` words."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,11 @@ def is_fasttext(text: Text) -> bool:
 
 
 def read_lines(text: Text) -> Table:
+    """Read one text from each line. An empty line between two texts is an empty text."""
     labelled = is_fasttext(text)
+    start = 1 if FENCE.fullmatch(next(text.lines(), "").strip()) else 0
+    filled = (at for at, line in enumerate(text.lines(), 1) if line.strip() not in ("", "```"))
+    end = max(filled, default=0)
 
     def rows() -> Iterator[Row]:
         for number, line in enumerate(islice(text.lines(), start, end), start=start + 1):
@@ -26,8 +30,5 @@ def read_lines(text: Text) -> Table:
             else:
                 yield Row(number, [line])
 
-    start = int(bool(FENCE.fullmatch(next(text.lines(), "").strip())))
-    filled = (at for at, line in enumerate(text.lines(), 1) if line.strip() not in ("", "```"))
-    end = max(filled, default=0)
     size = max(0, end - start)
     return Table(text.name, ["text", "label"] if labelled else ["text"], Rereadable(rows), size)

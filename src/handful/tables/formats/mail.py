@@ -1,4 +1,4 @@
-"""A message in an .eml file."""
+"""Reading the message in an .eml file."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from handful.tables.source import Source
 
 
 def message_text(source: Source) -> str:
-    """Its subject and its body, without the other headers and the attachments."""
+    """Return a message's subject and body, without its other headers and its attachments."""
     from email import message_from_binary_file, policy
     from email.header import decode_header
 
@@ -26,8 +26,8 @@ def message_text(source: Source) -> str:
 
 
 def _decode(content: Any, charset: str | None) -> str:
-    """As browsers read that name: mail in "gb2312" or "shift_jis" uses their supersets."""
+    """Decode bytes as a browser would, so that "gb2312" or "shift_jis" means its superset."""
     if isinstance(content, str):
         return content.encode(errors="surrogateescape").decode(errors="replace")
-    is_known = charset and charset != "us-ascii" and webencodings.lookup(charset)
-    return str(webencodings.decode(content, is_known or "utf-8")[0])
+    encoding = charset and charset != "us-ascii" and webencodings.lookup(charset)
+    return str(webencodings.decode(content, encoding or "utf-8")[0])

@@ -23,6 +23,8 @@ def require_parquet() -> None:
 
 @dataclass(frozen=True)
 class ParquetOrigin:
+    """The Arrow schema and record batches of the Parquet data that a table was read from."""
+
     schema: Any
     batches: Callable[[], Iterator[Any]]
 
@@ -48,14 +50,14 @@ def is_parquet_folder(folder: Path) -> bool:
 
 
 def read_parquet_folder(folder: Path) -> Table:
-    """As Spark writes it, with any partitions in the names of inner folders."""
+    """Read a folder of files as Spark writes it, with any partitions in its subfolders' names."""
     require_parquet()
     import pyarrow.dataset
 
     files = [folder / file for file in files_in(folder)]
     with _explain_errors(str(folder)):
-        how = {"partitioning": "hive", "partition_base_dir": str(folder)}
-        parts = pyarrow.dataset.dataset([*map(str, files)], **how)
+        options = {"partitioning": "hive", "partition_base_dir": str(folder)}
+        parts = pyarrow.dataset.dataset([*map(str, files)], **options)
         for file, part in zip(files, parts.get_fragments(), strict=True):
             _check_size(str(file), file.stat().st_size, part.metadata)
 
@@ -85,9 +87,9 @@ def _table(name: str, schema: Any, batches: Callable[[], Iterator[Any]]) -> Tabl
     )
 
 
-def _check_size(name: str, size: int, facts: Any) -> None:
-    expanded = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
-    check_unpacked_size(name, size, max(expanded, facts.num_rows))
+def _check_size(name: str, size: int, metadata: Any) -> None:
+    expanded = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    check_unpacked_size(name, size, max(expanded, metadata.num_rows))
 
 
 @contextmanager
@@ -105,6 +107,7 @@ def _explain_errors(name: str) -> Iterator[None]:
 
 
 def _values(column: Any) -> Sequence[Any]:
+    """Return an Arrow column as Python values, or as texts if Python cannot hold them."""
     import pyarrow
 
     try:

@@ -15,32 +15,33 @@ from handful.tables.table import ABSENT, Table, cell_text, distinct_names
 
 
 def write_parquet(table: Table, path: Path) -> None:
+    """Write the table, converting only the columns that are new or edited."""
     import pyarrow
     import pyarrow.parquet
 
     origin = table.origin if isinstance(table.origin, ParquetOrigin) else None
     fields = dict(enumerate(origin.schema)) if origin else {}
     names = distinct_names(table.columns)
-    written = [at for at in range(len(names)) if at not in fields or at in table.edited]
+    rewritten = [at for at in range(len(names)) if at not in fields or at in table.edited]
     classes = class_columns(origin.schema) if origin else {}
     classes = {at: column for at, column in classes.items() if at in table.edited}
-    with _spool_batches(table, written, path.parent) as batches:
-        types = _infer_types(batches(), len(written))
-        for at, kind in zip(written, types, strict=True):
+    with _spool_batches(table, rewritten, path.parent) as batches:
+        types = _infer_types(batches(), len(rewritten))
+        for at, kind in zip(rewritten, types, strict=True):
             is_text = at in fields and kind == "string" and str(fields[at].type) == "large_string"
             fields[at] = pyarrow.field(names[at], fields[at].type if is_text else kind)
         for at, column in classes.items():
-            column.take_in(cell for batch in batches() for cell in batch[written.index(at) + 1])
+            column.extend(cell for batch in batches() for cell in batch[rewritten.index(at) + 1])
             kind = pyarrow.list_(pyarrow.int64()) if column.is_list else pyarrow.int64()
             fields[at] = pyarrow.field(names[at], kind)
         schema = pyarrow.schema([fields[at].with_name(name) for at, name in enumerate(names)])
-        named = {origin.schema.names[at]: classes[at] for at in classes} if origin else {}
-        schema = schema.with_metadata(with_class_names(_metadata(origin, schema), named))
-        copied = _taker(origin, table.is_selection) if origin else None
+        classes_by_name = {origin.schema.names[at]: classes[at] for at in classes} if origin else {}
+        schema = schema.with_metadata(with_class_names(_metadata(origin, schema), classes_by_name))
+        original_rows = _row_getter(origin, table.is_selection) if origin else None
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:
             for numbers, *columns in batches():
-                arrays = dict(enumerate(copied(numbers).columns)) if copied else {}
-                for at, cells in zip(written, columns, strict=True):
+                arrays = dict(enumerate(original_rows(numbers).columns)) if original_rows else {}
+                for at, cells in zip(rewritten, columns, strict=True):
                     values = classes[at].encode(cells) if at in classes else cells
                     arrays[at] = _array(values, fields[at].type)
                 in_order = [arrays[at] for at in range(len(names))]
@@ -48,49 +49,63 @@ def write_parquet(table: Table, path: Path) -> None:
 
 
 def _metadata(origin: ParquetOrigin | None, schema: Any) -> dict[bytes, bytes]:
-    """Spark's own schema would hide our columns, and pandas' may name a type that changed."""
+    """Return the origin's metadata, without the parts that no longer describe the columns.
+
+    Spark's own schema would hide our columns, and pandas' may name a type that has changed.
+    """
     metadata = dict(origin.schema.metadata or {}) if origin else {}
     metadata.pop(b"org.apache.spark.sql.parquet.row.metadata", None)
     if origin and b"pandas" in metadata:
         changed = {old.name for old in origin.schema if not any(old.equals(new) for new in schema)}
         with suppress(ValueError, LookupError, TypeError):
-            facts = json.loads(metadata[b"pandas"])
-            facts["columns"] = [c for c in facts["columns"] if c["field_name"] not in changed]
-            metadata |= {b"pandas": json.dumps(facts).encode()} if changed else {}
+            described = json.loads(metadata[b"pandas"])
+            described["columns"] = [
+                column for column in described["columns"] if column["field_name"] not in changed
+            ]
+            if changed:
+                metadata[b"pandas"] = json.dumps(described).encode()
     return metadata
 
 
-def _taker(origin: ParquetOrigin, is_selection: bool) -> Callable[[Sequence[int]], Any]:
-    """From rows' numbers to those rows. A whole table is asked for in order, and so streams."""
+def _row_getter(origin: ParquetOrigin, is_selection: bool) -> Callable[[Sequence[int]], Any]:
+    """Return a function that takes row numbers, and gives those rows of the origin.
+
+    Unless the table is a selection, its rows are asked for in order, and so can be streamed.
+    """
     import pyarrow
 
-    batches, held = origin.batches(), origin.schema.empty_table()
+    if is_selection:
+        whole = pyarrow.Table.from_batches(origin.batches(), origin.schema)
+        return lambda numbers: whole.take([number - 1 for number in numbers])
 
-    def in_order(numbers: Sequence[int]) -> Any:
-        nonlocal held
-        while len(held) < len(numbers):
-            held = pyarrow.concat_tables([held, pyarrow.table(next(batches))])
-        taken, held = held[: len(numbers)], held[len(numbers) :]
+    batches, buffered = origin.batches(), origin.schema.empty_table()
+
+    def next_rows(numbers: Sequence[int]) -> Any:
+        nonlocal buffered
+        while len(buffered) < len(numbers):
+            buffered = pyarrow.concat_tables([buffered, pyarrow.table(next(batches))])
+        taken, buffered = buffered[: len(numbers)], buffered[len(numbers) :]
         return taken
 
-    def chosen(numbers: Sequence[int]) -> Any:
-        whole = pyarrow.Table.from_batches(origin.batches(), origin.schema)
-        return whole.take([number - 1 for number in numbers])
-
-    return chosen if is_selection else in_order
+    return next_rows
 
 
 @contextmanager
 def _spool_batches(
     table: Table, places: Sequence[int], folder: Path
 ) -> Iterator[Callable[[], Iterator[Any]]]:
-    """Types are known only once every row has been seen. Each batch is a list of columns, after
-    one of row numbers. The file has no name, so only what was pickled here is unpickled."""
+    """Save the columns at `places` to a temporary file, and yield a function that reads them back.
+
+    This is needed because a column's type is known only once every row has been seen. Each batch is
+    a list of columns, of which the first holds the row numbers. The file has no name, so only what
+    was pickled here is ever unpickled.
+    """
     with tempfile.TemporaryFile(dir=folder) as spool:
         rows = iter(table.rows)
         while batch := list(islice(rows, BATCH_ROWS)):
             columns = (
-                [None if r.cells[at] is ABSENT else r.cells[at] for r in batch] for at in places
+                [None if row.cells[at] is ABSENT else row.cells[at] for row in batch]
+                for at in places
             )
             pickle.dump([[row.number for row in batch], *columns], spool)
         end = spool.tell()
@@ -104,12 +119,12 @@ def _spool_batches(
 
 
 def _infer_types(batches: Iterable[Any], count: int) -> list[Any]:
-    """A column of mixed kinds becomes text."""
+    """Return the Arrow type of each column. A column of mixed kinds becomes text."""
     import pyarrow
 
-    found: list[set[Any]] = [set() for _ in range(count)]
+    kinds_by_column: list[set[Any]] = [set() for _ in range(count)]
     for _, *columns in batches:
-        for kinds, cells in zip(found, columns, strict=True):
+        for kinds, cells in zip(kinds_by_column, columns, strict=True):
             kinds.add(_type_of([cell for cell in cells if cell is not None and cell != ""]))
 
     def unify(kinds: set[Any]) -> Any:
@@ -120,7 +135,7 @@ def _infer_types(batches: Iterable[Any], count: int) -> list[Any]:
                 return kind
         return pyarrow.string()
 
-    return [*map(unify, found)]
+    return [*map(unify, kinds_by_column)]
 
 
 def _type_of(cells: list[Any]) -> Any:

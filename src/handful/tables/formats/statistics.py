@@ -1,4 +1,4 @@
-"""SPSS and Stata files. A coded answer is read as its value label."""
+"""Reading SPSS and Stata files. A coded answer is read as its value label."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +15,7 @@ _SPSS, _STATA = (b"$FL2", b"$FL3"), b"<stata_dta>"
 
 
 def is_statistics_file(source: Source) -> bool:
-    """Before version 13, Stata's files had no signature."""
+    """Return whether the file is SPSS's or Stata's. Stata's had no signature before version 13."""
     is_old_stata = source.extension == "dta" and b"\0" in source.head[:200]
     return source.head.startswith((*_SPSS, _STATA)) or is_old_stata
 
@@ -28,20 +28,20 @@ def read_statistics_file(source: Source) -> Table:
     read: Any = pyreadstat.read_sav if source.head.startswith(_SPSS) else pyreadstat.read_dta
     try:
         with source.open() as stream:
-            about = read(stream, metadataonly=True, output_format="dict")[1]
-            if (about.number_rows or 0) * about.number_columns > WORKBOOK_CELLS:
+            metadata = read(stream, metadataonly=True, output_format="dict")[1]
+            if (metadata.number_rows or 0) * metadata.number_columns > WORKBOOK_CELLS:
                 raise HandfulError(
                     f"{source.name} has over {WORKBOOK_CELLS:,} cells. Keep the columns you need."
                 )
             stream.seek(0)
-            columns, about = read(
+            columns, metadata = read(
                 stream, output_format="dict", user_missing=True, disable_datetime_conversion=True
             )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise HandfulError(
             f"{source.name} cannot be read ({error}). Save it again, or export it as CSV."
         ) from error
-    variables = [_Variable(name, about) for name in columns]
+    variables = [_Variable(name, metadata) for name in columns]
     cells = ([*map(each.value, columns[each.name])] for each in variables)
     table = Table.of(source.name, [*columns], zip(*cells, strict=True))
     missing_codes = {
@@ -52,14 +52,15 @@ def read_statistics_file(source: Source) -> Table:
 
 
 class _Variable:
-    """What the file says of one column's numbers."""
+    """The value labels, missing codes and date format that the file declares for one column."""
 
-    def __init__(self, name: str, about: Any) -> None:
+    def __init__(self, name: str, metadata: Any) -> None:
         self.name = name
-        self.labels: dict[Any, str] = about.variable_value_labels.get(name, {})
-        self._read_date = date_reader(about.original_variable_types.get(name) or "")
-        self._missing_letters = about.missing_user_values.get(name, ())  # Stata's .a to .z
-        self._missing_ranges = about.missing_ranges.get(name, ())  # SPSS's
+        self.labels: dict[Any, str] = metadata.variable_value_labels.get(name, {})
+        self._read_date = date_reader(metadata.original_variable_types.get(name) or "")
+        self._missing_letters = metadata.missing_user_values.get(name, ())  # Stata's .a to .z
+        # SPSS's user-missing values.
+        self._missing_ranges = metadata.missing_ranges.get(name, ())
 
     def is_missing_code(self, cell: Any) -> bool:
         in_range = any(each["lo"] <= cell <= each["hi"] for each in self._missing_ranges)

@@ -1,4 +1,4 @@
-"""SPSS and Stata store a date as a number, whose unit only the column's display format tells."""
+"""Reading the dates of SPSS and Stata: numbers whose unit depends on the display format."""
 
 import re
 from collections.abc import Callable
@@ -6,11 +6,12 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 _STATA_EPOCH, _SPSS_EPOCH = datetime(1960, 1, 1), datetime(1582, 10, 14)
-_STATA_WEEKS = 52  # in every year: the last one is longer
+# Stata gives every year 52 weeks, and makes the last one longer.
+_STATA_WEEKS = 52
 
 
 def date_reader(display_format: str) -> Callable[[float], Any] | None:
-    """Return what turns a column's numbers into dates, or None if it holds no dates.
+    """Return a function that turns a column's numbers into dates, or None if it holds no dates.
 
     A month or a quarter is written as 2026-03 or 2026-Q1, so that no day is made up.
     """
@@ -33,8 +34,10 @@ def _stata_week(weeks: float) -> date:
     return date(_STATA_EPOCH.year + years, 1, 1) + timedelta(weeks=week)
 
 
-def _stata_period(a_year: int, form: str) -> Callable[[float], str]:
-    return lambda n: form.format(_STATA_EPOCH.year + int(n // a_year), int(n % a_year) + 1)
+def _stata_period(per_year: int, form: str) -> Callable[[float], str]:
+    return lambda number: form.format(
+        _STATA_EPOCH.year + int(number // per_year), int(number % per_year) + 1
+    )
 
 
 def _spss_time(seconds: float) -> datetime:

@@ -1,4 +1,4 @@
-"""A table in a web page, which many systems export under the name of a workbook."""
+"""Reading an HTML table, which many systems export under the name of a workbook."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from handful.tables.formats.workbook_size import require_small
 from handful.tables.grid import table_from_grid
 from handful.tables.table import Hints, Row, Table
 
-_WIDEST_SPAN = 1000  # as browsers cap it
+_WIDEST_SPAN = 1000  # the most columns that browsers let a cell span
 _START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|meta|style|body|div|table)\b", re.I
 )
@@ -25,7 +25,8 @@ def read_web_table(text: Text, hints: Hints) -> Table:
     from lxml import html
 
     text.source.require_room_in_memory()
-    parser = html.HTMLParser(encoding="utf-8", huge_tree=True)  # or it stops at a long text
+    # Without `huge_tree`, the parser would stop at a very long text.
+    parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = html.fromstring("".join(text.lines()).encode(), parser=parser)
     for line_break in page.iter("br"):
         line_break.tail = f"\n{line_break.tail or ''}"
@@ -37,23 +38,25 @@ def read_web_table(text: Text, hints: Hints) -> Table:
 
 
 def _grid(rows: Sequence[Any], name: str) -> Iterator[Row]:
-    """Lay merged cells out as a workbook's: a value holds for each of its rows, in one column."""
-    above: dict[int, tuple[str, int]] = {}  # by column: a text, and the last row that it spans
+    """Yield the rows. As in a workbook, a merged cell's text fills each row of its first column."""
+    # Maps each column to a text, and to the last row that it spans.
+    spans: dict[int, tuple[str, int]] = {}
     filled = 0
     for number, row in enumerate(rows, start=1):
-        above = {at: span for at, span in above.items() if span[1] >= number}
-        require_small(name, number, len(above), filled)
+        spans = {at: span for at, span in spans.items() if span[1] >= number}
+        require_small(name, number, len(spans), filled)
         place = 0
         for cell in row.xpath("td | th"):
-            while place in above:
+            while place in spans:
                 place += 1
-            text, last = cell.text_content().strip(), number + _span(cell, "rowspan") - 1
+            text, last_row = cell.text_content().strip(), number + _span(cell, "rowspan") - 1
             width = min(_span(cell, "colspan"), _WIDEST_SPAN)
-            require_small(name, number, place + width, filled := filled + 1)
-            above |= {place + at: ("" if at else text, last) for at in range(width)}
-        yield Row(number, [above.get(at, ("", 0))[0] for at in range(max(above, default=-1) + 1)])
+            filled += 1
+            require_small(name, number, place + width, filled)
+            spans |= {place + at: ("" if at else text, last_row) for at in range(width)}
+        yield Row(number, [spans.get(at, ("", 0))[0] for at in range(max(spans, default=-1) + 1)])
 
 
 def _span(cell: Any, attribute: str) -> int:
-    found = re.match(r"\s*0*([1-9]\d{0,8})", cell.get(attribute, ""))
-    return int(found[1]) if found else 1
+    match = re.match(r"\s*0*([1-9]\d{0,8})", cell.get(attribute, ""))
+    return int(match[1]) if match else 1

@@ -1,7 +1,7 @@
-"""Sizing up a workbook before it is opened.
+"""Checking the size of a workbook before it is opened.
 
-The reader holds a sheet as one block, up to its farthest cell, however empty the rest is. A few
-bytes can place a cell so far away that the block would exhaust the memory.
+calamine holds a sheet as one block, up to its farthest cell, however empty the rest is. A few bytes
+can place a cell so far away that the block would exhaust the memory.
 """
 
 import re
@@ -17,19 +17,22 @@ from handful.tables.source import Source
 
 _VALUE = re.compile(rb"<(?:\w+:)?[vt](?: [^<>]*)?(?<!/)>([^<]+)")
 _ERROR = re.compile(rb"""\bt=["']e["']""")
-# A block of more cells than this, with a value in fewer than one of this many, has a stray cell.
+# A sheet is taken to have a stray cell if its block has more than `_SMALL_BLOCK` cells, and fewer
+# than one in `_SPARSEST` of them has a value.
 _SMALL_BLOCK, _SPARSEST = 1_000_000, 100
 
 
 @dataclass
-class Survey:
-    """What a sheet's XML says, beyond the values that the reader gives."""
+class SheetScan:
+    """What a sheet's XML shows beyond the values that calamine returns."""
 
-    errors: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, from 1
-    formula_columns: int = 0  # how far formulas reach, even those whose value is empty
+    # Maps the row and the column of each error cell, counted from 1, to its text, such as #N/A.
+    errors: dict[tuple[int, int], str] = field(default_factory=dict)
+    formula_columns: int = 0  # the last column with a formula, even one whose value is empty
 
 
 def require_unpackable(archive: zipfile.ZipFile, source: Source) -> None:
+    """Refuse a workbook that would be too large once it is unpacked."""
     expanded = sum(member.file_size for member in archive.infolist())
     check_unpacked_size(source.name, source.size, expanded, WHOLE_FILE_BYTES)
     if "content.xml" in archive.namelist():
@@ -37,21 +40,23 @@ def require_unpackable(archive: zipfile.ZipFile, source: Source) -> None:
             require_small(source.name, *_ods_reach(content))
 
 
-def survey_sheet(name: str, sheet: bytes) -> Survey:
-    survey, rows, columns, filled = Survey(), 0, 0, 0
+def scan_sheet(name: str, sheet: bytes) -> SheetScan:
+    """Find a sheet's errors and formulas in its XML, and refuse it if it is too large."""
+    scan, rows, columns, filled = SheetScan(), 0, 0, 0
     for row in rows_in(sheet):
         for cell in cells_in(row):
-            if cell.number > survey.formula_columns and FORMULA.search(cell.content):
-                survey.formula_columns = cell.number
+            if cell.number > scan.formula_columns and FORMULA.search(cell.content):
+                scan.formula_columns = cell.number
             if value := _VALUE.search(cell.content):
                 rows, columns, filled = max(rows, row.number), max(columns, cell.number), filled + 1
                 if _ERROR.search(cell.attributes):
-                    survey.errors[row.number, cell.number] = value[1].decode(errors="replace")
+                    scan.errors[row.number, cell.number] = value[1].decode(errors="replace")
     require_small(name, rows, columns, filled)
-    return survey
+    return scan
 
 
 def require_small(name: str, rows: int, columns: int, filled: int = WORKBOOK_CELLS) -> None:
+    """Refuse a block of cells that is too large, or too large for its `filled` cells."""
     if rows * columns > min(WORKBOOK_CELLS, max(_SMALL_BLOCK, _SPARSEST * filled)):
         raise HandfulError(
             f"{name} has values as far as row {rows:,} and column {column_letters(columns)}, which "
@@ -60,8 +65,10 @@ def require_small(name: str, rows: int, columns: int, filled: int = WORKBOOK_CEL
 
 
 def _ods_reach(content: IO[bytes]) -> tuple[int, int, int]:
-    """The farthest cell with a value, and how many have one. Empty cells are commonly repeated to
-    the sheet's edge."""
+    """Return the last row and the last column that have a value, and the number of values.
+
+    Only cells with values count, since ODS files often repeat empty cells to the sheet's edge.
+    """
     row = column = rows = columns = filled = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:

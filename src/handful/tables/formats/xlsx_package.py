@@ -1,6 +1,7 @@
-"""The parts of an .xlsx file, and the cells in a sheet's XML.
+"""The parts of an .xlsx file, and the rows and cells in a sheet's XML.
 
-Cells are found by pattern, since a tree of a large sheet takes twenty times its size in memory.
+Cells are found with regular expressions, since a tree of a large sheet takes twenty times its size
+in memory.
 """
 
 import posixpath
@@ -12,7 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-# An element that is never closed runs to the end, so that no search starts over.
+# An element that is never closed matches to the end, so that damaged XML is not searched again from
+# each opening tag.
 _ELEMENT = rb"<((?:\w++:)?%b)\b((?:[^<>/]++|/(?!>))*+)(?:/>|>((?:[^<]++|<(?!/\1>))*+)(?:</\1>|\Z))"
 _ROW = re.compile(_ELEMENT % b"row")
 _CELL = re.compile(_ELEMENT % b"c")
@@ -26,13 +28,15 @@ LAST_ROW = 1_048_576
 
 
 class Element(NamedTuple):
-    number: int  # of a row or a column, from 1
+    """A row or a cell of a sheet, as raw XML."""
+
+    number: int  # the number of the row, or of the cell's column, counted from 1
     attributes: bytes
     content: bytes
 
 
 class Package:
-    """Changes stay in memory until it is saved."""
+    """The parts of an .xlsx file, by name. Changes stay in memory until it is saved."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._archive = zipfile.ZipFile(stream)
@@ -48,7 +52,7 @@ class Package:
         return self._changed.get(name) or self._archive.read(name)
 
     def __setitem__(self, part: str, content: bytes | None) -> None:
-        """None removes the part."""
+        """Replace or add a part, or remove it if `content` is None."""
         self._changed[self._names.get(part.lower(), part)] = content
 
     def tree(self, part: str) -> Any:
@@ -56,11 +60,13 @@ class Package:
 
     @contextmanager
     def editing(self, part: str) -> Iterator[Any]:
-        yield (root := self.tree(part))
+        """Yield a part's XML tree, and store it again when the block ends."""
+        root = self.tree(part)
+        yield root
         self[part] = xml_bytes(root)
 
     def related(self, part: str, kind: str) -> dict[str, str]:
-        """From each relationship's id to the part that it leads to."""
+        """Map the id of each of a part's relationships of this `kind` to its target part."""
         links = self.tree(links_of(part)) if links_of(part) in self else ()
         folder = posixpath.join("/", posixpath.dirname(part))
         return {
@@ -70,15 +76,19 @@ class Package:
         }
 
     def sheets(self) -> dict[str, str]:
-        """From each worksheet's name to its part."""
-        parts, entries = self.related(self.main, "worksheet"), self.tree(self.main).iter("{*}sheet")
-        pairs = ((e.get("name"), v) for e in entries for k, v in e.items() if k.endswith("}id"))
-        return {name: parts[link] for name, link in pairs if link in parts}
+        """Map each worksheet's name to its part."""
+        parts = self.related(self.main, "worksheet")
+        return {
+            entry.get("name"): parts[link]
+            for entry in self.tree(self.main).iter("{*}sheet")
+            for attribute, link in entry.items()
+            if attribute.endswith("}id") and link in parts
+        }
 
     def texts_of(self, row: Element) -> Iterator[str]:
-        """The texts of a row's cells, with XML's escapes left in."""
+        """Yield the texts of a row's cells, with XML's escapes left in."""
         parts = self.related(self.main, "sharedStrings").values()
-        shared = [found[3] or b"" for part in parts for found in _STRING.finditer(self[part])]
+        shared = [match[3] or b"" for part in parts for match in _STRING.finditer(self[part])]
         for cell in cells_in(row):
             text = _TAG.sub(b"", cell.content)
             if text and _IS_SHARED.search(cell.attributes):
@@ -93,6 +103,7 @@ class Package:
 
 
 def links_of(part: str) -> str:
+    """Return the name of the part that holds this part's relationships."""
     return posixpath.join(posixpath.dirname(part), "_rels", f"{posixpath.basename(part)}.rels")
 
 
@@ -128,7 +139,7 @@ def column_letters(number: int) -> str:
 
 
 def edges(area: str) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom, from 1."""
+    """Return the left, top, right and bottom of a range such as "A1:C9", counted from 1."""
     left, top, right, bottom = _RANGE.findall(area)[0]
     return (
         column_number(left or "A"),
@@ -141,9 +152,9 @@ def edges(area: str) -> tuple[int, int, int, int]:
 def _elements(
     pattern: re.Pattern[bytes], xml: bytes | memoryview, number_in: Callable[[re.Match[bytes]], int]
 ) -> Iterator[Element]:
-    """One without an address follows the one before."""
+    """Yield the rows or cells that match. One without an address follows the one before it."""
     number = 0
-    for found in pattern.finditer(xml):
-        address = _ADDRESS.search(found[2])
+    for match in pattern.finditer(xml):
+        address = _ADDRESS.search(match[2])
         number = number_in(address) if address else number + 1
-        yield Element(number, found[2], found[3] or b"")
+        yield Element(number, match[2], match[3] or b"")

@@ -1,4 +1,4 @@
-"""The text format, in which Excel keeps a label such as 1-2 or 007 as it is typed or chosen."""
+"""Formatting cells as text, so that Excel keeps a label such as 1-2 or 007 as it is typed."""
 
 from copy import deepcopy
 
@@ -8,26 +8,27 @@ _TEXT_FORMAT = "49"  # the number of the built-in format "@"
 
 
 class TextStyles:
-    """Gives each of a workbook's cell styles a twin that differs only in being text."""
+    """Copies of a workbook's cell styles that differ from them only in having the text format."""
 
     def __init__(self, package: Package) -> None:
         self._package = package
         self._part = next(iter(package.related(package.main, "styles").values()), "")
-        self._twins: dict[int, int] = {}
+        self._copies: dict[int, int] = {}
 
-    def twin_of(self, style: int) -> int:
-        if style not in self._twins:
-            self._twins[style] = self._add_twin(style)
-        return self._twins[style]
+    def as_text(self, style: int) -> int:
+        """Return the index of the style that is like this one, but formats its cell as text."""
+        if style not in self._copies:
+            self._copies[style] = self._add_copy(style)
+        return self._copies[style]
 
-    def _add_twin(self, style: int) -> int:
+    def _add_copy(self, style: int) -> int:
         root = self._package.tree(self._part) if self._part in self._package else None
         styles = None if root is None else root.find("{*}cellXfs")
         if styles is None or style >= len(styles) or styles[style].get("numFmtId") == _TEXT_FORMAT:
             return style
-        twin = deepcopy(styles[style])
-        twin.attrib.update({"numFmtId": _TEXT_FORMAT, "applyNumberFormat": "1"})
-        styles.append(twin)
+        copy = deepcopy(styles[style])
+        copy.attrib.update({"numFmtId": _TEXT_FORMAT, "applyNumberFormat": "1"})
+        styles.append(copy)
         styles.set("count", str(len(styles)))
         self._package[self._part] = xml_bytes(root)
         return len(styles) - 1

@@ -1,4 +1,7 @@
-"""A sheet's tables. Excel sorts the cells inside one, and leaves those beside it where they are."""
+"""The Excel tables in a sheet.
+
+They matter because Excel sorts the cells inside one, and leaves those beside it where they are.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +15,7 @@ class TableArea(NamedTuple):
     right: int
     bottom: int
     has_total: bool
-    is_linked: bool  # to a query or another source, which decides its columns
+    is_linked: bool  # whether a query or another source decides its columns
 
 
 def table_areas(package: Package, part: str) -> list[TableArea]:
@@ -27,7 +30,7 @@ def table_areas(package: Package, part: str) -> list[TableArea]:
 
 
 def obstacle_in(areas: Sequence[TableArea], header_row: int, width: int) -> str:
-    """Why new columns cannot join the table under this header, if they cannot."""
+    """Return why new columns cannot join the Excel table under this header, or "" if they can."""
     for area in (area for area in areas if area.top == header_row):
         if area.is_linked:
             return "the table is filled by a query"
