@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from handful.tables import answers
+from handful.tables.audit_columns import audit_in
 from handful.tables.sheet import Sheet
 from handful.tables.table import Table
 
@@ -48,6 +49,12 @@ def test_our_own_apostrophes_do_not_become_part_of_a_cell():
     before = table(phone="'+44 20", prediction="a", confidence="0.5", source="model")
     before = replace(before, separator=",")
     assert with_answers(before, ANSWERS).rows[0].cells[0] == "+44 20"
+
+
+def test_an_audit_is_read_when_every_row_had_a_label_and_its_frame_was_deleted():
+    rows = [["sample" if at in (0, 5) else "", "labelled"] for at in range(6)]
+    audit = audit_in(Table.of("t", ["audit", "before_audit"], rows))
+    assert (audit.sample, audit.strata) == ((0, 5), (1,) * 6)
 
 
 def test_runners_up_from_an_earlier_run_do_not_go_stale():

@@ -46,10 +46,12 @@ def test_texts_that_lack_their_other_cells_are_no_footer(tmp_path):
     assert Reader().texts(write_csv(tmp_path / "a.csv", rows)).texts[-1] == "oar keel"
 
 
-def test_a_rejected_label_teaches_nothing(tmp_path):
-    rows = [{"text": "a", "label": "x", "answer": word} for word in ("accept", "reject", "ignore")]
+@pytest.mark.parametrize("label", ["x", 0])
+def test_a_rejected_label_teaches_nothing(label, tmp_path):
+    verdicts = ("accept", "reject", "ignore")
+    rows = [{"text": "a", "label": label, "answer": verdict} for verdict in verdicts]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert plain(Reader().labelled(tmp_path / "a.jsonl").labels) == ["x", None, None]
+    assert plain(Reader().labelled(tmp_path / "a.jsonl").labels) == [label, None, None]
 
 
 @pytest.mark.parametrize(("first", "rows"), [("respondent", 7), ("colour", 8)])

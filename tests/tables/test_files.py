@@ -376,6 +376,25 @@ def test_mail_is_read_as_browsers_read_its_character_set(charset, superset, text
     assert Reader().texts(path).texts == [f"{text}\n{text}"]
 
 
+@pytest.mark.parametrize(
+    ("written", "subject"),
+    [
+        ("Größe €5", "Größe €5"),
+        ("Größe €5 =?utf-8?Q?caf=C3=A9?=", "Größe €5 café"),
+        ("Re: =?utf-8?B?a?=", "Re: =?utf-8?B?a?="),
+    ],
+)
+def test_a_subject_may_be_plain_partly_encoded_or_damaged(written, subject, tmp_path):
+    path = saved(tmp_path / "a.eml", f"Subject: {written}\n\nIt is late")
+    assert Reader().texts(path).texts == [f"{subject}\nIt is late"]
+
+
+def test_the_paragraphs_in_a_web_tables_cell_stay_apart(tmp_path):
+    cell = "Hello<p>It is <b>la</b>te</p><p>and<br>wet</p><ul><li>box<li>bag</ul>"
+    path = saved(tmp_path / "a.html", f"<table><tr><th>text<tr><td>{cell}</table>")
+    assert Reader().texts(path).texts == ["Hello\nIt is late\nand\nwet\nbox\nbag"]
+
+
 def test_a_small_file_is_opened_once(tmp_path, monkeypatch):
     path, opened, original = saved(tmp_path / "a.csv", CLEAN), [], Path.open
 

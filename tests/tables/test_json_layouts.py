@@ -10,6 +10,7 @@ from handful import HandfulError
 from handful.tables.files import read_table
 from handful.tables.reader import Reader
 from handful.tables.table import Hints
+from handful.tables.writing import write_table
 
 MODEL = Path(__file__).parents[1] / "storage" / "models" / "v1-instant"
 TEXTS = ["oar keel mast", "pear plum pear", "zinc tin zinc"]
@@ -82,6 +83,29 @@ def test_the_user_can_choose_another_list(tmp_path):
 def test_the_names_of_parts_do_not_replace_the_rows_own_labels(tmp_path):
     parts = {"train": [{"text": "a", "label": "x"}], "test": [{"text": "b", "label": "y"}]}
     assert plain(Reader().labelled(saved(tmp_path, parts)).labels) == ["x", "y"]
+
+
+def test_writing_rows_of_cells_in_place_keeps_what_surrounds_them(tmp_path):
+    path = saved(tmp_path, DOCUMENTS["cells"])
+    write_table(read_table(path), path, "json")
+    assert json.loads(path.read_text()) == {"range": "A1:B4", "values": ROWS}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"shops": [{"shop": "A", "reviews": ROWS}, {"shop": "B", "reviews": []}]},
+        DOCUMENTS["query"] | {"users": USERS},
+        [["Export of March"], *DOCUMENTS["cells"]["values"]],
+    ],
+)
+def test_a_file_with_values_that_are_in_no_row_is_not_written_over(document, tmp_path):
+    path = saved(tmp_path, document)
+    with pytest.raises(HandfulError, match="belong to no row"):
+        write_table(read_table(path), path, "json")
+    assert json.loads(path.read_text()) == document
+    write_table(read_table(path), tmp_path / "copy.json", "json")
+    assert Reader().texts(tmp_path / "copy.json").texts == TEXTS
 
 
 def test_writing_in_place_keeps_what_surrounds_the_rows(handful, tmp_path):

@@ -143,6 +143,10 @@ def test_several_ticked_values_are_told_from_a_value_with_a_comma(cells, last):
     assert read_ticks(Counter(cells * 3)).get(cells[-1]) == last
 
 
+def test_a_cell_of_deeply_nested_brackets_is_not_a_list_of_ticked_values():
+    assert read_ticks({"[" * 5000 + "]" * 5000: 3}) == {}
+
+
 @pytest.fixture
 def survey(tmp_path):
     table = table_of(

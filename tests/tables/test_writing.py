@@ -1,6 +1,8 @@
 import datetime
 import decimal
 import gzip
+import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,9 +40,8 @@ def cells_of(path):
 @given(cells=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
 @example(cells=[("text", "")])
 def test_any_table_is_read_back_unchanged(extension, cells, tmp_path_factory):
-    assume(
-        [text.strip() for text, _ in cells].count("text") < 2
-    )  # else it is a label, not a heading
+    # If "text" recurred in its column, it would be taken for a label, and not for a heading.
+    assume([text.strip() for text, _ in cells].count("text") < 2)
     rows = [[f"0{number}", *pair] for number, pair in enumerate(cells)]
     path = tmp_path_factory.getbasetemp() / f"table.{extension}"
     written(path, ["id", "text", "note"], *rows, exact=True)
@@ -85,9 +86,19 @@ def test_a_formula_stays_text_and_a_number_stays_a_number(tmp_path):
     assert [(cell.value, cell.data_type) for cell in sheet[2]] == [(text, "s") for text in row]
 
 
-def test_excel_is_told_of_accents_and_only_then(tmp_path):
+def test_csv_gets_a_byte_order_mark_only_if_it_is_not_ascii(tmp_path):
     assert written(tmp_path / "a.csv", ["text"], ["é"]).read_bytes().startswith(b"\xef\xbb\xbf")
     assert written(tmp_path / "a.csv", ["text"], ["e"]).read_bytes() == b"text\r\ne\r\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "separator", "expected"),
+    [("a.tsv", "\t", ","), ("a.csv", "\t", "\t"), ("a.txt", ";", ";")],
+)
+def test_csv_keeps_its_inputs_separator_but_not_tsvs_tabs(name, separator, expected, tmp_path):
+    (tmp_path / name).write_text(f"text{separator}label\nlate{separator}post\n")
+    write_table(read_table(tmp_path / name), tmp_path / "b.csv", "csv")
+    assert (tmp_path / "b.csv").read_text() == f"text{expected}label\nlate{expected}post\n"
 
 
 def test_a_workbook_keeps_types_and_repeated_headers(tmp_path):
@@ -133,6 +144,41 @@ def test_parquet_keeps_what_pandas_wrote_and_needs_no_pandas(tmp_path, python):
     after = pd.read_parquet(tmp_path / "b.parquet")
     pd.testing.assert_frame_equal(after[frame.columns], pd.read_parquet(tmp_path / "a.parquet"))
     assert after["prediction"].tolist() == ["boat", "metal"]
+
+
+# Past this size a write fails, as it does on a full disk. Small limits stop XlsxWriter's scratch
+# files, and larger ones stop the finished archive or the step that adds the drop-down.
+WRITE_ON_A_FULL_DISK = """import resource, sys
+from dataclasses import replace
+from pathlib import Path
+from handful import HandfulError
+from handful.tables.files import read_table
+from handful.tables.writing import write_table
+
+own_workbook = replace(read_table(Path("a.xlsx")), choices={1: ["late", "lost"]})
+with_drop_down = replace(own_workbook, origin=None)
+for table in (own_workbook, with_drop_down, replace(with_drop_down, choices={})):
+    for limit in map(int, sys.argv[1:]):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+        try:
+            write_table(table, Path("a.xlsx"), "xlsx")
+        except HandfulError as error:
+            print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX resource limits")
+def test_a_full_disk_gives_a_clear_error_and_leaves_the_old_workbook_whole(tmp_path, python):
+    (scratch := tmp_path / "scratch").mkdir()
+    rows = [[f"parcel {number} is late", "late"] for number in range(300)]
+    before = written(tmp_path / "a.xlsx", ["text", "label"], *rows).read_bytes()
+    limits = [100, len(before) // 2]
+    ended = python("-B", "-c", WRITE_ON_A_FULL_DISK, *limits, TMPDIR=str(scratch))
+    assert (ended.status, ended.err) == (0, "")
+    message = r"Cannot write a\.xlsx \(File too large\)\. Nothing was changed\. .* disk has room"
+    assert len(re.findall(message, ended.out)) == 3 * len(limits)
+    assert (tmp_path / "a.xlsx").read_bytes() == before
+    assert [*scratch.iterdir(), *tmp_path.glob(".a.xlsx*")] == []
 
 
 def test_json_keeps_every_digit_and_stays_valid(tmp_path):

@@ -84,7 +84,7 @@ def _infer_strata(table: Table, sample: tuple[int, ...], before: tuple[int, ...]
     is_sorted_by_audit = max(sample) - min(sample) < 2 * len(sample)
     if 0 not in strata and not is_sorted_by_audit:
         for run in (range(min(marked)), range(max(marked) + 1, table.size)):
-            if (1 - len(run) / (table.size - len(before))) ** len(sample) < _LEAST_CHANCE:
+            if run and (1 - len(run) / (table.size - len(before))) ** len(sample) < _LEAST_CHANCE:
                 strata[run.start : run.stop] = [0] * len(run)
     return strata
 

@@ -48,11 +48,9 @@ def _as_answer(value: Any, kind: AnswerKind) -> Answer | None:
     """
     if isinstance(value, Mapping) and not kind.is_single:
         if isinstance(value.get("labels"), str | None):
-            labels, tones, passages = [*value], value, None
-        else:
-            labels, tones, passages = value["labels"], value.get("tones"), value.get("passages")
-        answer = kind.read(labels)
-        return answer and with_mappings(answer, tones, passages)
+            value = {"labels": [*value], "tones": value}
+        answer = kind.read(value["labels"])
+        return answer and with_mappings(answer, value.get("tones"), value.get("passages"))
     if not kind.has_tones:
         return kind.read(value)
     if isinstance(value, str):

@@ -41,10 +41,16 @@ from handful.tables.table import Hints, Row, Table, cell_text
 from handful.tables.tick_columns import read_tick_columns
 
 
+def _is_filled(cell: Any) -> bool:
+    """Return whether a label cell holds something. The labels 0 and False do."""
+    return cell is not None and cell != []
+
+
 def _label_cells(table: Table, places: Sequence[int]) -> dict[int, list[Any]]:
     """Map each row's number to its label cells, which are emptied if a person rejected them."""
     rows = {row.number: [cell_value(row.cells[at]) for at in places] for row in table.rows}
-    if refused := {number for number in refused_rows(table) if any(rows[number])}:
+    labelled = {number for number, cells in rows.items() if any(map(_is_filled, cells))}
+    if refused := labelled & refused_rows(table):
         note(
             f"{counted(len(refused), 'row')} of {table.name} had a label rejected or ignored, "
             "and count as unlabelled. To teach one, correct its label and mark it as accepted."

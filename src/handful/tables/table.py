@@ -74,6 +74,7 @@ class Table:
     # gap in the rows' numbers is an empty row.
     skipped: Mapping[int, Sequence[Any]] | None = None
     wrapper: tuple[str, str] = ("", "")  # the JSON before and after the list of rows
+    omits_values: bool = False  # whether its JSON file has values that are in no row or wrapper
     # Maps a column's position to the value labels that a statistics file declares to be "missing".
     missing_codes: Mapping[int, Collection[str]] = field(default_factory=dict)
     # Maps a column's position to the names that were read in place of the numbers 0, 1, 2 and so

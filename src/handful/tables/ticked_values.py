@@ -49,7 +49,7 @@ def _json_list(cell: str) -> list[str] | None:
     """Return the items of a cell that is a list in square brackets, or None for any other cell."""
     if not re.fullmatch(r"\[.*\]", cell):
         return None
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         return [str(value) for value in json.loads(cell)]
     return [value.strip(" '\"") for value in cell[1:-1].split(",")]
 

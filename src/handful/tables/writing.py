@@ -1,6 +1,7 @@
 """The entry point for writing a table in any format. A file is written whole or not at all."""
 
 import codecs
+import io
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -70,6 +71,7 @@ def write_table(
     `exact` leaves out the aids for spreadsheets: the byte-order mark, and the apostrophes before
     formulas. `last_check` runs just before the file is replaced, and may raise to prevent that.
     """
+    _require_nothing_lost(table, path)
     with replacing_file(path) as draft:
         if is_given_back(table, format_name):
             write_into_workbook(table, table.origin, draft, format_name == "xlsm")
@@ -80,6 +82,15 @@ def write_table(
         else:
             _write_text(table, draft, format_name, exact)
         last_check()
+
+
+def _require_nothing_lost(table: Table, path: Path) -> None:
+    source = Path(table.name)
+    if table.omits_values and path.exists() and source.exists() and path.samefile(source):
+        raise HandfulError(
+            f"{path} has values that belong to no row, and writing over it would lose them. Write "
+            "to another file."
+        )
 
 
 def _write_new_workbook(table: Table, path: Path, macros: bool) -> None:
@@ -96,18 +107,20 @@ def _write_new_workbook(table: Table, path: Path, macros: bool) -> None:
 
 
 def _write_text(table: Table, path: Path, format_name: str, exact: bool) -> None:
+    # A CSV file keeps its input's separator, but has tabs only if they came from a CSV file.
+    if table.separator == "\t" and Path(table.name).suffix.lower() != ".csv":
+        table = replace(table, separator=",")
     # Whether a byte-order mark is needed is known only once the last row has been written.
     with (
-        tempfile.TemporaryFile(
-            "w+", encoding="utf-8", errors="backslashreplace", newline="", dir=path.parent
-        ) as text,
+        tempfile.TemporaryFile(dir=path.parent) as spool,
+        io.TextIOWrapper(spool, "utf-8", "backslashreplace", newline="") as text,
         path.open("wb") as file,
     ):
         TEXT_WRITERS[format_name](table, text, exact)
         text.seek(0)
         # Without a byte-order mark, Excel reads UTF-8 as the machine's legacy code page.
         is_for_excel = not exact and format_name in ("csv", "tsv")
-        if is_for_excel and not all(line.isascii() for line in text.buffer):
+        if is_for_excel and not all(line.isascii() for line in spool):
             file.write(codecs.BOM_UTF8)
-        text.buffer.seek(0)
-        shutil.copyfileobj(text.buffer, file)
+        spool.seek(0)
+        shutil.copyfileobj(spool, file)

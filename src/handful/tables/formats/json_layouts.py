@@ -95,6 +95,20 @@ def inner_rows(records: Iterable[Any], keys: Keys) -> Iterator[Any]:
             yield _merged(others, row, "parent") if isinstance(row, dict) else row
 
 
+def has_values_beside_cells(content: Any) -> bool:
+    """Return whether this is a table given as "columns" and cells, with other values beside them.
+
+    pandas' default index, which only numbers the rows, does not count.
+    """
+    cells = _cells_under_columns(content) if isinstance(content, dict) else None
+    if cells is None:
+        return False
+    others = {
+        key: value for key, value in content.items() if key != "columns" and value is not cells
+    }
+    return others not in ({}, {"index": [*range(len(cells))]})
+
+
 def envelope_of(records: Sequence[Any], hints: Hints) -> str | None:
     """Return the key that holds each row's own fields, unless the user names a path through it."""
     named = {name.partition(".")[0] for name in hints.columns}
@@ -138,8 +152,7 @@ def _rows_of_layout(content: dict[str, Any], hints: Hints) -> list[Any] | None:
     Its keys may name the columns, the rows' ids or the labels.
     """
     values = [*content.values()]
-    cells = content.get("data", content.get("rows"))
-    if isinstance(content.get("columns"), list) and isinstance(cells, list):
+    if (cells := _cells_under_columns(content)) is not None:
         names = (
             column.get("name", column) if isinstance(column, dict) else column
             for column in content["columns"]
@@ -153,6 +166,12 @@ def _rows_of_layout(content: dict[str, Any], hints: Hints) -> list[Any] | None:
     if values and all(isinstance(value, list) for value in values):
         return _rows_of_lists(content, hints)
     return None
+
+
+def _cells_under_columns(content: dict[str, Any]) -> list[Any] | None:
+    """Return the rows of an object that lists its "columns" apart from them, or else None."""
+    cells = content.get("data", content.get("rows"))
+    return cells if isinstance(content.get("columns"), list) and isinstance(cells, list) else None
 
 
 def _rows_of_objects(content: dict[str, Any], hints: Hints) -> list[Any] | None:

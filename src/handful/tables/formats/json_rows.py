@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from itertools import accumulate, islice
+from itertools import accumulate, islice, starmap
 from typing import Any, TextIO
 
 from handful.core.errors import HandfulError, option, quoted
@@ -18,6 +18,7 @@ from handful.tables.formats.json_layouts import (
     Keys,
     envelope_of,
     find_rows,
+    has_values_beside_cells,
     inner_list,
     inner_rows,
     without_envelope,
@@ -44,7 +45,7 @@ def _read_json_lines(text: Text, hints: Hints) -> Table:
     # A small file is parsed once, and a large one on each pass.
     parsed = list(records()) if text.source.is_small else None
     numbered: Records = records if parsed is None else lambda: parsed
-    return _table(text.name, "line", _unnested(numbered, text.name, hints, is_deep=False))
+    return _flat_table(text.name, "line", numbered, hints, is_deep=False)
 
 
 def _read_document(text: Text, hints: Hints) -> Table:
@@ -58,25 +59,25 @@ def _read_document(text: Text, hints: Hints) -> Table:
             f"{text.name} holds one value. Give a list of rows, such as [{EXAMPLE_ROW}]."
         )
     keys, rows = find_rows(document, text.name, hints)
-    if rows and all(isinstance(row, list) for row in rows):
-        if rows[0] and isinstance(rows[0][0], dict):  # a list for each page of results
-            rows = [record for page in rows for record in page]
-        else:
-            grid = [
-                Row(number, ["" if cell is None else cell for cell in row])
-                for number, row in enumerate(rows, 1)
-            ]
-            return table_from_grid(text.name, grid, hints, None)
-    numbered = _unnested(lambda: enumerate(rows, start=1), text.name, hints, is_deep=len(keys) > 1)
-    table = _table(text.name, "row", numbered)
+    are_lists = bool(rows) and all(isinstance(row, list) for row in rows)
+    if are_lists and not (rows[0] and isinstance(rows[0][0], dict)):
+        cells = (["" if cell is None else cell for cell in row] for row in rows)
+        table = table_from_grid(text.name, [*starmap(Row, enumerate(cells, 1))], hints, None)
+        table = replace(table, omits_values=bool(table.title or table.subheadings or table.footer))
+    else:
+        # If the rows are lists of objects, each is one page of results.
+        records = [record for page in rows for record in page] if are_lists else rows
+        table = _flat_table(text.name, "row", lambda: enumerate(records, 1), hints, len(keys) > 1)
+    if has_values_beside_cells(_value_at(document, keys)):
+        table = replace(table, omits_values=True)
     return replace(table, wrapper=_wrapper(document, keys)) if keys else table
 
 
-def _unnested(records: Records, name: str, hints: Hints, is_deep: bool) -> Records:
-    """Flatten records that each hold a list of rows, or that hold their fields in an envelope.
+def _flat_table(name: str, unit: str, records: Records, hints: Hints, is_deep: bool) -> Table:
+    """Build a table from records that may each hold a list of rows, or have an envelope.
 
-    An envelope is opened only if the records lie deep in the document. Near the top they keep their
-    shape, since options name their values by dotted paths.
+    An envelope is opened only if the records lie deep in the document. Near the top they keep
+    their shape, since options name their values by dotted paths.
     """
     sample = [record for _, record in islice(records(), SAMPLE_RECORDS)]
     if keys := inner_list(sample, hints):
@@ -89,20 +90,27 @@ def _unnested(records: Records, name: str, hints: Hints, is_deep: bool) -> Recor
         def items() -> Iterator[tuple[int, Any]]:
             return enumerate(inner_rows((record for _, record in records()), keys), start=1)
 
-        return _unnested(items, name, hints, is_deep=True)
+        table = _flat_table(name, unit, items, hints, is_deep=True)
+        has_empty_list = any(not [*inner_rows([record], keys)] for _, record in records())
+        return replace(table, omits_values=table.omits_values or has_empty_list)
     if is_deep and (key := envelope_of(sample, hints)):
-        return lambda: ((number, without_envelope(row, key)) for number, row in records())
-    return records
+        return _table(
+            name, unit, lambda: ((number, without_envelope(row, key)) for number, row in records())
+        )
+    return _table(name, unit, records)
 
 
 def _wrapper(document: Any, keys: Keys) -> tuple[str, str]:
     """Return the document's JSON before and after its rows. This removes the rows from it."""
-    holder = document
-    for key in keys[:-1]:
-        holder = holder[key]
-    holder[keys[-1]] = _ROWS_MARK
+    _value_at(document, keys[:-1])[keys[-1]] = _ROWS_MARK
     before, _, after = json_text(document).partition(json_text(_ROWS_MARK))
     return before, after
+
+
+def _value_at(document: Any, keys: Keys) -> Any:
+    for key in keys:
+        document = document[key]
+    return document
 
 
 def _lines(text: Text) -> Iterator[tuple[int, str]]:

@@ -28,13 +28,25 @@ def read_web_table(text: Text, hints: Hints) -> Table:
     # Without `huge_tree`, the parser would stop at a very long text.
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = html.fromstring("".join(text.lines()).encode(), parser=parser)
-    for line_break in page.iter("br"):
-        line_break.tail = f"\n{line_break.tail or ''}"
+    _mark_line_breaks(page)
     tables = (table.xpath("tr | */tr") for table in page.iter("table"))
     rows: list[Any] = max(tables, key=len, default=[])
     if not rows:
         raise HandfulError(f"{text.name} is a web page, and not a table. Save its rows as CSV.")
     return table_from_grid(text.name, [*_grid(rows, text.name)], hints, None)
+
+
+def _mark_line_breaks(page: Any) -> None:
+    """Write out the line breaks that tags imply, so that two paragraphs' words stay apart."""
+    for line_break in page.iter("br"):
+        line_break.tail = f"\n{line_break.tail or ''}"
+    for block in page.iter("p", "div", "li"):
+        parent, previous = block.getparent(), block.getprevious()
+        if previous is not None:
+            previous.tail = f"{(previous.tail or '').rstrip()}\n"
+        elif parent is not None and parent.text:
+            parent.text = f"{parent.text.rstrip()}\n"
+        block.tail = f"\n{(block.tail or '').lstrip()}"
 
 
 def _grid(rows: Sequence[Any], name: str) -> Iterator[Row]:
