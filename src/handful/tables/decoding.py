@@ -1,4 +1,4 @@
-"""From a file's bytes to its lines."""
+"""Decoding a file's bytes into lines of text."""
 
 import codecs
 import io
@@ -17,10 +17,12 @@ from handful.tables.source import Source
 # These are what Excel and Notepad write, around the world. Among all the encodings that chardet
 # knows, a short Western file is too often taken for a rare one.
 _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 FENCE = re.compile(r"```+ ?\w*")  # the line above and below a block of code in Markdown
 _OPENING_BYTES = 100_000
-_CONTEXT_BYTES = 60  # with less or with more, short files in five languages were misread more often
+# The sample has about this much plain ASCII. With none, Western files were misread more often, and
+# with more, files in other languages were.
+_CONTEXT_BYTES = 60
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FIX = (
     f"""Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with {option("encoding")}"""
@@ -29,21 +31,32 @@ _FIX = (
 
 @dataclass(frozen=True)
 class Text:
+    """A text file, with the encoding that it is read in."""
+
     source: Source
     encoding: str
 
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
-        """A byte-order mark says more than the user can, since one option covers every file."""
-        if encoding and not source.head.startswith(_MARKS):
+        """Use the user's `encoding`, or else detect one.
+
+        A byte-order mark overrules the user, since one option covers all of a command's files.
+        """
+        if encoding and not source.head.startswith(_BYTE_ORDER_MARKS):
             return cls(source, _require_known(encoding))
-        lines = _telling_lines(source)
+        lines = _sample_lines(source)
         sample = b"".join(lines.values())
         detected = chardet.detect(sample, encoding_era=_ERAS, prefer_superset=True)
-        found = detected["encoding"] or "utf-8"
-        if not (found.lower().startswith("utf") or sample.isascii()):
-            _say_legacy(source.name, lines, found)
-        return cls(source, found)
+        encoding = detected["encoding"] or "utf-8"
+        if not (encoding.lower().startswith("utf") or sample.isascii()):
+            _require_no_mixture(source.name, lines)
+            words = sample.decode(encoding, "replace").split()
+            word = quoted(next((word for word in words if not word.isascii()), ""))
+            note(
+                f"Reading {source.name} as {encoding}. If {word} looks wrong, give "
+                f"{option('encoding')}."
+            )
+        return cls(source, encoding)
 
     @property
     def name(self) -> str:
@@ -51,12 +64,12 @@ class Text:
 
     @cached_property
     def opening(self) -> str:
-        """Its first characters, from the first that is not blank. They tell its format."""
+        """Return the start of the text, without leading white space, for telling its format."""
         start = self.source.head[:_OPENING_BYTES].decode(self.encoding, "replace")
         return start.removeprefix("\ufeff").lstrip()
 
     def lines(self) -> Iterator[str]:
-        """Yield its lines with their endings, whichever of the three those are."""
+        """Yield the lines with their endings, which may be LF, CRLF or CR."""
         name, most = self.name, LINE_CHARACTERS
         with (
             self.source.open() as stream,
@@ -89,7 +102,8 @@ def without_fences(content: str) -> str:
 def _require_known(encoding: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
-        b"text".decode(encoding, "replace")  # codecs of host names take no such handler
+        # This fails for codecs such as "idna", which are not for files.
+        b"text".decode(encoding, "replace")
     except (LookupError, ValueError) as error:
         raise HandfulError(
             f'There is no encoding "{encoding}". Give a name such as utf-8, cp1252 or shift_jis.'
@@ -97,29 +111,29 @@ def _require_known(encoding: str) -> str:
     return encoding
 
 
-def _telling_lines(source: Source) -> dict[int, bytes]:
+def _sample_lines(source: Source) -> dict[int, bytes]:
     """Return the file's first few words, and its first lines that are not plain ASCII, by number.
 
-    All encodings read the other lines alike, and many English lines would drown out these few.
+    Given the other lines too, chardet misreads most English files that have a few lines in another
+    language.
     """
     lines, size, context = {}, 0, 0
     with source.open() as stream:
         for number, line in enumerate(iter(partial(stream.readline, _OPENING_BYTES), b""), 1):
             if not line.isascii() or 0 in line:  # UTF-16 has a zero byte beside each ASCII one
-                lines[number], size = line, size + len(line)
+                lines[number] = line
+                size += len(line)
                 if size >= _OPENING_BYTES:
                     break
             elif context < _CONTEXT_BYTES:
-                lines[number], context = line, context + len(line)
+                lines[number] = line
+                context += len(line)
     return lines
 
 
-def _say_legacy(name: str, lines: dict[int, bytes], encoding: str) -> None:
-    """Show a word to check. A few stray bytes must not garble a file that is otherwise UTF-8."""
+def _require_no_mixture(name: str, lines: dict[int, bytes]) -> None:
+    """Refuse UTF-8 with a few stray bytes, since a legacy encoding would garble the rest."""
     lines = {at: line for at, line in lines.items() if not line.isascii()}
     stray = [at for at, line in lines.items() if line.decode(errors="ignore").encode() != line]
     if stray and 2 * len(stray) <= len(lines):
         raise HandfulError(f"{name} mixes UTF-8 with other text (line {stray[0]}). {_FIX}.")
-    words = b"".join(lines.values()).decode(encoding, "replace").split()
-    word = quoted(next((word for word in words if not word.isascii()), ""))
-    note(f"Reading {name} as {encoding}. If {word} looks wrong, give {option('encoding')}.")
