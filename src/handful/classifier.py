@@ -185,7 +185,8 @@ class Classifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ign
         another model's answer for each text of `X`.
         """
         kind = AnswerKind.of(self.multi_label, self.tones)
-        frames = self._unfitted_frames.fitted_to(X)
+        has_only_pool = isinstance(X, list | tuple) and not X and unlabelled is not None
+        frames = self._unfitted_frames.fitted_to(unlabelled if has_only_pool else X)
         dataset = frames.training(X, y, kind, unlabelled, descriptions, background, labels)
         overrules = Overrules.asked(name_tuple(self.non_answer), name_tuple(self.real_answer))
         dataset = replace(dataset, aliases=self._aliases(), overrules=overrules)

@@ -136,3 +136,10 @@ def test_context_helps_with_several_labels_a_row_beside_a_pool(tiny_encoder):
     low, high = model.predict_proba([{"text": "pear plum", "stars": n} for n in (1, 5)])
     metal = list(model.classes_).index("metal")
     assert high[metal] > low[metal] + 0.2
+
+
+def test_a_fit_without_examples_takes_its_columns_from_the_unlabelled_rows(tiny_encoder):
+    model = Classifier(encoder=tiny_encoder, context_column="stars")
+    model.fit([], labels=sorted({*TRUTH}), unlabelled=ROWS)
+    one_text = [{"text": NEW[0]["text"], "stars": stars} for stars in (1, 5)]
+    assert not np.allclose(*model.predict_proba(one_text))

@@ -105,3 +105,11 @@ def test_each_row_is_written_back_in_its_place(ending, handful, tmp_path):
     ]
     handful("classify", path, "-o", "copy.csv", *TINY)
     assert [row["text"] for row in read_csv(tmp_path / "copy.csv")] == [*TEXTS, "oar mast"]
+
+
+@pytest.mark.parametrize("heading", ["text", "What did you think of it"])
+def test_the_header_beside_an_unnamed_index_is_not_a_row(tmp_path, heading):
+    lines = (f"{at},{text}\n" for at, text in enumerate(TEXTS))
+    (tmp_path / "a.csv").write_text(f",{heading}\n" + "".join(lines))
+    table = read_table(tmp_path / "a.csv")
+    assert (table.columns[1], [row.cells[1] for row in table.rows]) == (heading, TEXTS)

@@ -236,6 +236,8 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
             raise HandfulError(
                 f"Row {hints.header_row} of {name} is empty. Correct {option('header_row')}."
             )
+    elif _has_unnamed_index(sample):
+        header = sample[0]
     else:
         header = named_header(sample, hints)
     if header is None:
@@ -250,6 +252,13 @@ def _layout(name: str, sample: Sequence[Row], hints: Hints) -> tuple[Row | None,
         if not _has_survey_heading(below[:2]) and _is_data(header, below):
             return None, sample[0].number
     return header, header.number + 1
+
+
+def _has_unnamed_index(sample: Sequence[Row]) -> bool:
+    """Return whether this is one column beside an index without a heading, as pandas writes."""
+    heading, *index = (cell_text(row.cells[0]) for row in sample)
+    is_index = len({*index}) == len(index) > 0 and all(map(str.isdecimal, index))
+    return not heading and is_index and all(len(row.cells) == 2 for row in sample)
 
 
 def _has_survey_heading(rows: Sequence[Row]) -> bool:

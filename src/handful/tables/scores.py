@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Mask
 from handful.core.errors import HandfulError, listed, option, quoted
+from handful.core.numbers import read_number
 from handful.tables.names import SCORE_WORDS, name_key
 from handful.tables.roles import Profile
 from handful.tables.scales import read_scale
@@ -143,5 +144,5 @@ def _likely_ends(numbers: Floats, top: float | None) -> tuple[float, float]:
 
 def numbers_of(values: Sequence[str]) -> Mapping[str, float]:
     """Return those of a column's values that are plain numbers, of any size."""
-    plain = (value for value in values if re.fullmatch(r"-?\d{1,12}(?:[.,]\d{1,2}|\.\d+)?", value))
-    return {value: float(value.replace(",", ".")) for value in plain}
+    plain = (value for value in values if re.fullmatch(r"-?\d[\d.,]{0,24}", value))
+    return {value: number for value in plain if (number := read_number(value)) is not None}
