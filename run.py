@@ -20,6 +20,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS = "requirements-dev.txt"
+DEMO_SHEET = ("examples/tickets.csv", "--text-column", "subject", "--text-column", "body")
+# The starts of those lines of the pins that name test tools, which `oldest` keeps at their pins.
 TEST_TOOLS = (
     "hatchling",
     "httpx=",
@@ -43,7 +45,8 @@ PROGRAMS = {
 def call(*command: object, env: dict[str, str] | None = None) -> None:
     """Run a program, and stop if it fails.
 
-    Its settings go in `env`. Changing `os.environ` can break a start in another thread.
+    Pass its variables in `env`, because changing `os.environ` can break the start of a program in
+    another thread.
     """
     status = subprocess.run(list(map(str, command)), cwd=ROOT, env=env, check=False).returncode
     if status:
@@ -51,7 +54,7 @@ def call(*command: object, env: dict[str, str] | None = None) -> None:
 
 
 def environment(name: str, *requirements: str) -> Path:
-    """The folder of an environment's programs. It is installed again when the versions change."""
+    """Return the folder of an environment's programs, installing it if it is new or out of date."""
     folder = ROOT / name
     programs = folder / ("Scripts" if os.name == "nt" else "bin")
     stamp = folder / "installed"
@@ -67,19 +70,21 @@ def environment(name: str, *requirements: str) -> Path:
     return programs
 
 
+def demo_command() -> Path:
+    return environment(".venv-demo", "--editable", ".[app]") / "handful"
+
+
 def app(arguments: list[str]) -> None:
-    programs = environment(".venv-demo", "--editable", ".[app]")
-    columns = ["--text-column", "subject", "--text-column", "body"]
+    handful = demo_command()
     with contextlib.suppress(KeyboardInterrupt):
-        call(programs / "handful", "label", "examples/tickets.csv", *columns, *arguments)
+        call(handful, "label", *DEMO_SHEET, *arguments)
 
 
 def demo() -> None:
-    programs = environment(".venv-demo", "--editable", ".[app]")
-    columns = ["--text-column", "subject", "--text-column", "body"]
-    command = ["classify", "examples/tickets.csv", *columns, "-o", "tickets-labelled.csv"]
-    print("$ handful", *command, flush=True)
-    call(programs / "handful", *command)
+    handful = demo_command()
+    arguments = ["classify", *DEMO_SHEET, "-o", "tickets-labelled.csv"]
+    print("$ handful", *arguments, flush=True)
+    call(handful, *arguments)
 
 
 def setup() -> Path:
@@ -87,7 +92,7 @@ def setup() -> Path:
 
 
 def install_programs() -> None:
-    """Where there is no apt, a test that misses its program says what to install."""
+    """Install the tests' programs with apt. Without apt, a test that lacks one says so."""
     missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
     if missing and shutil.which("apt-get"):
         print(f"Installing {', '.join(missing)} for the tests.", flush=True)
@@ -105,25 +110,26 @@ def install_programs() -> None:
 
 
 def test(arguments: list[str]) -> None:
-    with ThreadPoolExecutor() as beside:
-        installing = beside.submit(install_programs)
+    with ThreadPoolExecutor() as threads:
+        installing = threads.submit(install_programs)
         programs = setup()
         installing.result()
     call(programs / "ruff", "check")
     call(programs / "ruff", "format", "--check")
     quiet = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
-    call(programs / "deno", "lint", env=quiet)  # the page's JavaScript
+    call(programs / "deno", "lint", env=quiet)  # Deno checks the workbench's JavaScript.
     call(programs / "deno", "fmt", "--check", env=quiet)
-    with ThreadPoolExecutor() as beside:  # alone, these two would leave a core idle
-        layers = beside.submit(call, programs / "lint-imports")
-        types = beside.submit(call, programs / "mypy")
+    # On their own, these two checks would leave a core idle, so they run beside the tests.
+    with ThreadPoolExecutor() as threads:
+        layers = threads.submit(call, programs / "lint-imports")
+        types = threads.submit(call, programs / "mypy")
         pytest(programs, arguments)
         layers.result()
         types.result()
 
 
 def pytest(programs: Path, arguments: list[str]) -> None:
-    # Two processes, each of whose libraries would otherwise spin on every core.
+    # There are two test processes, and the libraries in each would otherwise spin on every core.
     env = os.environ | {"OMP_NUM_THREADS": "1"}
     # The tests start Python hundreds of times, and each start would compile the same modules.
     env.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -132,7 +138,7 @@ def pytest(programs: Path, arguments: list[str]) -> None:
 
 
 def oldest(arguments: list[str]) -> None:
-    """The tests, on the oldest version of each dependency that the package allows."""
+    """Run the tests on the oldest version of each dependency that the package allows."""
     import tomllib
 
     install_programs()

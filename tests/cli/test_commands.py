@@ -73,13 +73,13 @@ def test_descriptions_add_a_label(handful, sheet, tmp_path):
 def test_descriptions_alone_need_no_label_column_and_the_command_can_be_repeated(handful, tmp_path):
     write_csv(tmp_path / "about.csv", [["label", "description"], [1, "oar sail"], [2, "zinc tin"]])
     write_csv(tmp_path / "a.csv", [["keel mast"], ["iron lead"]])
-    how = ["--descriptions", "about.csv", "--encoder", MODEL, "--header-row", 0]
+    options = ["--descriptions", "about.csv", "--encoder", MODEL, "--header-row", 0]
     for _ in range(2):
-        assert handful("classify", "a.csv", "-o", "a.csv", *how).status == 0
+        assert handful("classify", "a.csv", "-o", "a.csv", *options).status == 0
         assert [row["prediction"] for row in read_csv(tmp_path / "a.csv")] == ["1", "2"]
 
 
-def test_standard_input_top_k_and_json_nulls(python):
+def test_standard_input_is_read_and_a_null_text_is_blank(python):
     arguments = ["predict", MODEL, "-", "--top-k", 2, "--format", "jsonl"]
     ended = python("-m", "handful", *arguments, stdin='{"text": "plum pear"}\n{"text": null}\n')
     first, blank = map(json.loads, ended.out.splitlines())

@@ -1,7 +1,8 @@
-"""Nothing is lost, whatever happens to the command."""
+"""Tests that no file or label is lost, whatever happens to a command."""
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -29,13 +30,13 @@ def large(tmp_path):
 
 def test_the_correction_loop_works_in_excel(handful, tmp_path):
     write_csv(tmp_path / "a.csv", ROWS)
-    how = ["-o", "out.xlsx", "--encoder", MODEL, "--ignore-label", "unsorted"]
-    handful("classify", "a.csv", *how)
+    options = ["-o", "out.xlsx", "--encoder", MODEL, "--ignore-label", "unsorted"]
+    handful("classify", "a.csv", *options)
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
     assert [book.active[f"{column}11"].value for column in "BCE"] == ["Unsorted", "boat", "model"]
     book.active["B11"] = "Metal"
     book.save(tmp_path / "out.xlsx")
-    assert handful("classify", "out.xlsx", *how).status == 0
+    assert handful("classify", "out.xlsx", *options).status == 0
     last = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[11]]
     assert last[:-1] == ["keel oar mast", "Metal", "metal", 1, "given"]
 
@@ -52,13 +53,13 @@ def test_classify_encodes_no_text_twice_and_a_pool_is_sampled(
     handful, large, monkeypatch, texts_read
 ):
     monkeypatch.setattr("handful.learning.reading.LARGEST_POOL", 100)
-    examples, how = (
-        write_csv(large.with_name("a.csv"), ROWS),
-        ["--precision", "float32", "--encoder", MODEL],
-    )
-    handful("classify", examples, large, *how)
+    examples = write_csv(large.with_name("a.csv"), ROWS)
+    options = ["--precision", "float32", "--encoder", MODEL]
+    handful("classify", examples, large, *options)
     assert len(texts_read) == len(set(texts_read)) > 5000
-    assert "100 unlabelled" in handful("fit", examples, "--unlabelled", large, "-o", "m", *how).err
+    assert (
+        "100 unlabelled" in handful("fit", examples, "--unlabelled", large, "-o", "m", *options).err
+    )
 
 
 @posix
@@ -76,7 +77,7 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
 main()"""
     ended = python("-B", "-c", script, "predict", MODEL, path, "-o", path, "--top-k", 2)
-    assert ended.status < 0 if fault == "kill" else ended.status == 2
+    assert ended.status == (-signal.SIGXFSZ if fault == "kill" else 2)
     assert "Traceback" not in ended.err
     assert path.read_bytes() == before
 
@@ -95,12 +96,12 @@ def test_a_closed_pipe_ends_quietly(large):
 @pytest.mark.parametrize("form", ["csv", "jsonl", "table"])
 def test_control_characters_never_reach_a_terminal(form, tmp_path):
     sheet = write_csv(tmp_path / "a.csv", [["text", "n\x1b]0;"], ["oar\x1b]0;x\x07\x9b", ""]])
-    ours, theirs = os.openpty()
+    screen, terminal = os.openpty()
     command = [sys.executable, "-m", "handful", "predict", MODEL, sheet, "--format", form]
-    subprocess.run(command, stdout=theirs, check=True)
-    shown = os.read(ours, 10_000).decode()
-    os.close(ours)
-    os.close(theirs)
+    subprocess.run(command, stdout=terminal, check=True)
+    shown = os.read(screen, 10_000).decode()
+    os.close(screen)
+    os.close(terminal)
     assert "oar" in shown
     assert not any(code in shown for code in ("\x1b]", "\x07", "\x9b"))
 
@@ -164,10 +165,8 @@ def test_two_updates_at_once_both_apply_and_modes_and_notes_stay(python, handful
             run.status for run in threads.map(update, ["boat", "metal"], ["ship", "ore"])
         )
     assert load_model(model).labels == ("fruit", "ore", "ship")
-    assert [path.stat().st_mode & 0o777 for path in (model, model / "examples.jsonl")] == [
-        0o700,
-        0o600,
-    ]
+    modes = [path.stat().st_mode & 0o777 for path in (model, model / "examples.jsonl")]
+    assert modes == [0o700, 0o600]
     (model / "encoder" / "NOTES.txt").write_text("mine")
     assert "encoder/NOTES.txt" in handful("update", model, "--remove", "ore").err
 

@@ -56,11 +56,15 @@ def add(
         topic = f" for {dataset.question.name}" if len(datasets) > 1 else ""
         rows = counted(len(dataset.answers), "row")
         say(f"{path} has {rows}, of which {dataset.labelled_count:,} are labelled{topic}.")
-    judged = {each.question: each.step for each in project.log if isinstance(each, Judgement)}
-    say(_next_step(path, sorted(datasets, key=lambda dataset: -judged.get(dataset.question.id, 0))))
+    last_labelled = {
+        record.question: record.step for record in project.log if isinstance(record, Judgement)
+    }
+    newest_first = sorted(datasets, key=lambda dataset: -last_labelled.get(dataset.question.id, 0))
+    say(_next_step(path, newest_first))
 
 
 def _next_step(path: Path, datasets: list[Snapshot]) -> str:
+    """Return advice on what to run next, for the first question that has something to do."""
     for dataset in datasets:
         question = dataset.question.name if len(datasets) > 1 else None
         if dataset.disputes:

@@ -1,7 +1,6 @@
 """`handful agree`"""
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -60,7 +59,7 @@ def agree(
         if sample:
             _write_sample(work, sample, seed, to)
         else:
-            _agree_on(work, as_json, to)
+            _report_on_project(work, as_json, to)
         return
     if len(reader.label_columns) != 2 or output or sample:
         raise HandfulError(
@@ -69,19 +68,25 @@ def agree(
         )
     reader = replace(reader, kind=request.kind or reader.kind)
     first, second = reader.split_by_question(read_texts(path, reader))
-    found = agreement_of(first.labels, second.labels)
-    print(json.dumps(asdict(found), indent=2) if as_json else agreement_in_words(found))
+    agreement = agreement_of(first.labels, second.labels)
+    if as_json:
+        print_json(agreement)
+    else:
+        print(agreement_in_words(agreement))
 
 
-def agreement_in_words(found: Agreement) -> str:
-    same = f"{found.same:.1%} of {counted(found.rows, 'row')} are the same."
-    if found.kappa is not None:
-        same += f" Cohen's kappa is {found.kappa:.3f}, and Krippendorff's alpha {found.alpha:.3f}."
-    if tones := found.tones:
-        shared = counted(tones.rows, "label")
-        same += f" Of {shared} that both gave, {tones.same:.1%} have the same tone"
-        same += "." if tones.kappa is None else f" (kappa {tones.kappa:.3f})."
-    return same
+def agreement_in_words(agreement: Agreement) -> str:
+    words = f"{agreement.same:.1%} of {counted(agreement.rows, 'row')} are the same."
+    if agreement.kappa is not None:
+        words += (
+            f" Cohen's kappa is {agreement.kappa:.3f}, and Krippendorff's alpha "
+            f"{agreement.alpha:.3f}."
+        )
+    if tones := agreement.tones:
+        labels = counted(tones.rows, "label")
+        words += f" Of {labels} that both gave, {tones.same:.1%} have the same tone"
+        words += "." if tones.kappa is None else f" (kappa {tones.kappa:.3f})."
+    return words
 
 
 def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:
@@ -90,7 +95,7 @@ def _write_sample(work: Work, count: int, seed: int, to: Destination) -> None:
     say(f"Have a colleague label these rows, and then run: {command}")
 
 
-def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
+def _report_on_project(work: Work, as_json: bool, to: Destination) -> None:
     dataset = work.dataset
     agreement = agreement_in(work.project, dataset)
     if to.path and agreement.disputes:
@@ -110,18 +115,21 @@ def _agree_on(work: Work, as_json: bool, to: Destination) -> None:
         say(f"To settle {counted(len(agreement.disputes), 'row')}, run: {command}")
 
 
-def _show(found: ProjectAgreement) -> None:
+def _show(agreement: ProjectAgreement) -> None:
     console = Console(highlight=False)
-    for pair in found.pairs:
+    for pair in agreement.pairs:
         authors = " and ".join(pair.authors)
         console.print(plain(f"{authors}: {agreement_in_words(pair)}"), soft_wrap=True)
-    if len(found.pairs) > 1:
-        console.print(plain(f"Everyone: {agreement_in_words(found)}"), soft_wrap=True)
+    if len(agreement.pairs) > 1:
+        console.print(plain(f"Everyone: {agreement_in_words(agreement)}"), soft_wrap=True)
     table = plain_table("row", "text", "labels")
-    for each in found.disputes[:_SHOWN_ROWS]:
-        sides = " | ".join(f"{who}: {AnswerKind.SEVERAL.read(y)}" for who, y in each.labels.items())
-        table.add_row(str(each.row), plain(printable(each.text, 70)), plain(sides))
-    if found.disputes:
+    for dispute in agreement.disputes[:_SHOWN_ROWS]:
+        answers = " | ".join(
+            f"{author}: {AnswerKind.SEVERAL.read(labels)}"
+            for author, labels in dispute.labels.items()
+        )
+        table.add_row(str(dispute.row), plain(printable(dispute.text, 70)), plain(answers))
+    if agreement.disputes:
         console.print("", table)
-    if (more := len(found.disputes) - _SHOWN_ROWS) > 0:
-        say(f"Not shown: {counted(more, 'more row')}.")
+    if (hidden := len(agreement.disputes) - _SHOWN_ROWS) > 0:
+        say(f"Not shown: {counted(hidden, 'more row')}.")

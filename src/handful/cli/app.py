@@ -1,4 +1,4 @@
-"""The `handful` command."""
+"""The entry point, which assembles the subcommands and turns errors into messages."""
 
 import atexit
 import errno
@@ -19,7 +19,7 @@ from handful.cli.groups import expand_groups
 from handful.core.errors import HandfulError
 from handful.core.privacy import as_private_as_inputs
 
-# Each is the name of a module here, and of the function in it.
+# The commands under each heading of the help. Each is a function in the module of the same name.
 _COMMANDS = {
     "Start here": ["label", "classify", "add", "findings", "example"],
     "Work on the labels": ["discover", "suggest", "codebook", "agree", "undo", "project", "export"],
@@ -31,17 +31,20 @@ _COMMANDS = {
 
 
 def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
-    """If the arguments name a command, the others are left out: they would slow its start."""
+    """Build the Typer app.
+
+    If the arguments name a command, only that one is imported, so that it starts sooner.
+    """
     app = typer.Typer(
         cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
     app.callback()(handful)
-    panels = {name: job for job, names in _COMMANDS.items() for name in names}
-    named = [name for name in arguments[:1] if name in panels]
-    for name in named or panels:
+    panels = {name: heading for heading, names in _COMMANDS.items() for name in names}
+    is_one_command = bool(arguments) and arguments[0] in panels
+    for name in arguments[:1] if is_one_command else panels:
         command = getattr(import_module(f"handful.cli.{name}"), name)
         app.command(cls=Command, rich_help_panel=panels[name])(expand_groups(command))
-    if not named:
+    if not is_one_command:
         from handful.cli import bench
 
         app.add_typer(bench.app, name="bench", rich_help_panel="More")
@@ -73,9 +76,9 @@ def handful(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
-    gc.set_threshold(100_000)  # or a third of the time to load a large sheet goes on collecting
-    atexit.register(gc.freeze)  # or the last collection goes through every module's objects
-    # As an exit, so that drafts and scratch files are cleared away.
+    # Otherwise the last garbage collection would go through the objects of every module.
+    atexit.register(gc.freeze)
+    # Exiting by an exception lets drafts and scratch files be cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with show_messages(), as_private_as_inputs():
@@ -90,11 +93,16 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         # Python would try to flush standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        closed = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
-        if error.filename or error.errno not in (closed, errno.EPIPE):
+        if not _is_closed_pipe(error):
             say(f"Error: {error}. Check the path, and that the disk has room.", "red")
             sys.exit(2)
     except SystemExit as ending:
-        # A reader that closes the pipe, as `head` does, has what it wanted.
+        # Typer exits with an error if the pipe closes, but a reader such as `head` does that once
+        # it has read enough.
         if not isinstance(ending.__context__, BrokenPipeError):
             raise
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    codes = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+    return not error.filename and error.errno in codes

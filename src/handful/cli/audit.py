@@ -13,6 +13,7 @@ from handful.cli.console import say
 from handful.cli.next_step import command_line, plain_command
 from handful.core.answers import AnswerKind
 from handful.core.errors import counted, quoted
+from handful.exchange.work import Work
 from handful.project.snapshot import Snapshot
 from handful.tables.audit_columns import AUDIT
 from handful.tables.writing import is_given_back
@@ -41,30 +42,38 @@ def audit(
     """
     to.require_apart(request.codebook)
     work = open_question(path, request)
-    asked = count if shared.is_given(context, "count") else None
-    sheet, output = work.dataset.view.sheet, to.path or Path("FILE")
+    size = count if shared.is_given(context, "count") else None
+    output = to.path or Path("FILE")
     if work.inbox:
-        _say_for_project(asking.audit(work, to, asked, seed, keep_answers).dataset, path, output)
-        return
-    to = replace(to, advice=lambda work: "To extend its audit, give it as SHEET.")
-    dataset = asking.audit(work, to, asked, seed, keep_answers).dataset
+        _say_for_project(asking.audit(work, to, size, seed, keep_answers).dataset, path, output)
+    else:
+        to = replace(to, advice=lambda work: "To extend its audit, give it as SHEET.")
+        dataset = asking.audit(work, to, size, seed, keep_answers).dataset
+        _say_for_sheet(context, work, dataset, output, to.format)
+
+
+def _say_for_sheet(
+    context: Context, work: Work, dataset: Snapshot, output: Path, output_format: str
+) -> None:
+    """Say how to fill in the audit. `work` is from before the draw, and `dataset` from after it."""
+    sheet = work.dataset.view.sheet
     if not sheet.label_places:
         say(f"There is no column of labels, so {work.label_columns[0]} is added.")
     unused = ["count", "seed", "keep_answers", "format_name", "exact_csv", "encoding", "header_row"]
-    if not is_given_back(sheet.table, to.format):
+    if not is_given_back(sheet.table, output_format):
         unused.append("sheet")
     command = command_line(context, ["count", output], unused)
     if sheet.indicators:
-        where = "fill in the label columns"
+        action = "fill in the label columns"
     else:
-        where = f"type {_what_to_type(dataset.kind)} under {quoted(work.label_columns[0])}"
+        action = f"type {_what_to_type(dataset.kind)} under {quoted(work.label_columns[0])}"
     waiting = sum(dataset.answers[row] is None for row in dataset.audit.sample)
     say(
         f"The audit has {counted(len(dataset.audit.sample), 'row')}, of which {waiting:,} wait for "
         "a label."
     )
     if waiting:
-        say(f"In each row whose column {quoted(AUDIT)} says sample, {where}, even if it is hard.")
+        say(f"In each row whose column {quoted(AUDIT)} says sample, {action}, even if it is hard.")
     if len(dataset.waiting) > waiting:
         command = plain_command("audit", output, "--keep-answers", "-o", output)
         say(
@@ -79,10 +88,10 @@ def _say_for_project(dataset: Snapshot, path: Path, output: Path) -> None:
     if not dataset.waiting:
         say(f"The audit has {size}, and none waits. To count, run: {plain_command('count', path)}")
         return
-    if again := dataset.asked_again_count:
+    if repeated := dataset.asked_again_count:
         say(
-            f"A new label may apply to {counted(again, 'earlier answer')}, so those rows are asked "
-            "again. If it applies to none of them, run this again with --keep-answers."
+            f"A new label may apply to {counted(repeated, 'earlier answer')}, so those rows are "
+            "asked again. If it applies to none of them, run this again with --keep-answers."
         )
     say(
         f"The audit has {size} in all. {output} holds the {len(dataset.waiting):,} to label. Type "

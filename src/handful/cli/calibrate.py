@@ -9,6 +9,7 @@ from typer import Argument, Option
 from handful.actions.tasks import read_labelled
 from handful.cli import options, shared
 from handful.cli.console import plain, plain_table, print_json, say
+from handful.core.answers import AnswerKind
 from handful.core.atomic import locked
 from handful.core.errors import HandfulError, listed
 from handful.heads.precision import fewest_rows
@@ -58,22 +59,28 @@ def calibrate(
         print_json(calibrated)
     else:
         _show(calibrated, each_label)
-    least = f"a confidence of {calibrated.chosen.min_confidence:.5f}"
-    least = "each label's threshold" if each_label else least
+    if each_label:
+        threshold, answerer = "each label's threshold", "a label"
+    else:
+        threshold, answerer = f"a confidence of {calibrated.chosen.min_confidence:.5f}", "the model"
     say(
-        f"Saved {output or folder}. It abstains below {least}, and answers about "
+        f"Saved {output or folder}. It abstains below {threshold}, and answers about "
         f"{calibrated.chosen.answered:.0%} of rows like these. Nine times in ten, "
-        f"{target_precision:.1%} or more of {'a label' if each_label else 'the model'}'s answers "
-        "are right."
+        f"{target_precision:.1%} or more of {answerer}'s answers are right."
     )
+    _say_weak_labels(calibrated, target_precision, dataset.kind)
+
+
+def _say_weak_labels(calibrated: Calibrated, target_precision: float, kind: AnswerKind) -> None:
+    """Name the labels that are never predicted, and those whose precision misses the target."""
     if never := [each.label for each in calibrated.labels if each.min_confidence is None]:
         say(f"It never answers {listed(never)}.")
     answered = (each for each in calibrated.labels if each.answers)
     if weak := [each for each in answered if (each.precision or 0) < target_precision]:
         figures = listed(f"{each.label} ({each.precision:.0%})" for each in weak)
-        is_ample = all(each.answers >= fewest_rows(target_precision) for each in weak)
-        how = "add --each-label" if is_ample else "label a larger sample, and add --each-label"
-        fix = f" To reach it for every label, {how}." if dataset.kind.is_single else ""
+        has_enough = all(each.answers >= fewest_rows(target_precision) for each in weak)
+        how = "add --each-label" if has_enough else "label a larger sample, and add --each-label"
+        fix = f" To reach it for every label, {how}." if kind.is_single else ""
         say(f"Some labels fall short of that: {figures}.{fix}")
 
 
@@ -85,10 +92,9 @@ def _show(calibrated: Calibrated, each_label: bool) -> None:
         table.add_row(f"{step.min_confidence:.5f}", *shares, "chosen" if step in chosen else "")
     Console().print(table)
     table = plain_table("label", numbers=("threshold", "answers", "precision", "assured"))
-    for threshold in calibrated.labels:
-        least = "never" if threshold.min_confidence is None else f"{threshold.min_confidence:.5f}"
-        precisions = threshold.precision, threshold.assured
-        shares = (f"{share:.1%}" if threshold.answers else "" for share in precisions)
-        table.add_row(plain(threshold.label), least, f"{threshold.answers:,}", *shares)
+    for row in calibrated.labels:
+        threshold = "never" if row.min_confidence is None else f"{row.min_confidence:.5f}"
+        shares = (f"{share:.1%}" if row.answers else "" for share in (row.precision, row.assured))
+        table.add_row(plain(row.label), threshold, f"{row.answers:,}", *shares)
     Console().print("", table)
     say("The assured precision allows for chance: new rows reach it nine times in ten.")

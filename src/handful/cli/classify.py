@@ -13,7 +13,7 @@ from handful.cli.console import say
 from handful.cli.next_step import command_line, plain_command
 from handful.cli.saving import say_balance, say_estimate, say_if_tuning_would_pay
 from handful.core.errors import listed, quoted
-from handful.exchange.destination import is_same_file
+from handful.exchange.destination import Destination, is_same_file
 from handful.exchange.work import Work
 from handful.tables.writing import is_given_back
 
@@ -40,21 +40,9 @@ def classify(
     Example: handful classify tickets.xlsx -o labelled.xlsx
     """
 
-    def command(path: Path | None, files: Iterable[Path], without: Collection[str] = ()) -> str:
-        added = [word for file in files for word in ("--add", file)]
-        return command_line(context, ["classify", path, *added, "-o", to.path], without)
-
-    def again(work: Work, files: Iterable[Path]) -> str:
-        if work.inbox:
-            return plain_command("add", work.inbox, to.path)
-        unused = ["encoding"] if to.exact else []
-        if not is_given_back(work.dataset.view.sheet.table, to.format):
-            unused.append("sheet")
-        others = (file for file in files if not (to.path and is_same_file(file, to.path)))
-        return command(to.path, others, unused)
-
     def advice(work: Work) -> str:
-        return f"To go on with it, run: {again(work, (other.path for other in work.others))}"
+        command = _rerun_command(context, work, to, (other.path for other in work.others))
+        return f"To go on with it, run: {command}"
 
     work, models = classifying.classify(
         examples, request, replace(to, advice=advice), inputs, answering, texts, full_model
@@ -64,14 +52,43 @@ def classify(
         say_balance(model, topic)
         say_estimate(model, topic)
         say_if_tuning_would_pay(model, topic)
+    if not to.path:
+        return
+    if any(work.datasets[-1].view.sheet.labels) and not work.teaches:
+        command = _classify_command(context, work.path, [examples, *request.examples], to)
+        say(f"The labels in {work.path} were not learned. To learn from them too, run: {command}")
+    else:
+        _say_how_to_correct(context, work, to)
+
+
+def _say_how_to_correct(context: Context, work: Work, to: Destination) -> None:
+    columns = listed(quoted(dataset.question.name) for dataset in work.datasets)
     sheet = work.datasets[-1].view.sheet
-    if to.path and any(sheet.labels) and not work.teaches:
-        both = command(work.path, [examples, *request.examples])
-        say(f"The labels in {work.path} were not learned. To learn from them too, run: {both}")
-    elif to.path:
-        columns = listed(quoted(dataset.question.name) for dataset in work.datasets)
-        has_place = work.teaches or sheet.label_places or any(work.dataset.answers)
-        place = f"the column {columns}" if has_place else f"a new column {columns}"
-        needed = {file.path for file in work.setup().files}
-        rerun = again(work, (o.path for o in work.others if str(o.path.resolve()) in needed))
-        say(f"To correct rows, type in {place} of {to.path}, and then run: {rerun}")
+    has_column = work.teaches or sheet.label_places or any(work.dataset.answers)
+    place = f"the column {columns}" if has_column else f"a new column {columns}"
+    needed = {file.path for file in work.setup().files}
+    added = (other.path for other in work.others if str(other.path.resolve()) in needed)
+    command = _rerun_command(context, work, to, added)
+    say(f"To correct rows, type in {place} of {to.path}, and then run: {command}")
+
+
+def _rerun_command(context: Context, work: Work, to: Destination, added: Iterable[Path]) -> str:
+    """Return the command that learns from labels typed in the output, and from `added` files."""
+    if work.inbox:
+        return plain_command("add", work.inbox, to.path)
+    unused = ["encoding"] if to.exact else []
+    if not is_given_back(work.dataset.view.sheet.table, to.format):
+        unused.append("sheet")
+    others = (file for file in added if not (to.path and is_same_file(file, to.path)))
+    return _classify_command(context, to.path, others, to, unused)
+
+
+def _classify_command(
+    context: Context,
+    sheet: Path | None,
+    added: Iterable[Path],
+    to: Destination,
+    without: Collection[str] = (),
+) -> str:
+    additions = [word for file in added for word in ("--add", file)]
+    return command_line(context, ["classify", sheet, *additions, "-o", to.path], without)

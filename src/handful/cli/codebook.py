@@ -83,9 +83,9 @@ def codebook(
     elif not output:
         _show(lines)
     question = dataset.question.name if len(work.project.questions) > 1 else None
-    if again := len(dataset.split_rows):
-        command = sheet_command("suggest", path, question, "-n", again)
-        rows = counted(again, "row")
+    if split_count := len(dataset.split_rows):
+        command = sheet_command("suggest", path, question, "-n", split_count)
+        rows = counted(split_count, "row")
         say(f"{rows} had a label that was split. To label them again, run: {command}")
     elif dataset.audit.again:
         command = sheet_command("audit", path, question)
@@ -94,10 +94,12 @@ def codebook(
 
 
 def _show(lines: list[Line]) -> None:
-    first = 0 if any(line.code for line in lines) else 1
-    headings = ("code", "label", "rows", "description")
-    table = plain_table(*headings[first:])
+    has_codes = any(line.code for line in lines)
+    headings = ["label", "rows", "description"]
+    table = plain_table("code", *headings) if has_codes else plain_table(*headings)
     for line in lines:
-        cells = (line.code, line.label, f"{line.rows:,}", printable(line.description, 80))
-        table.add_row(*map(plain, cells[first:]))
+        cells = [line.label, f"{line.rows:,}", printable(line.description, 80)]
+        if has_codes:
+            cells.insert(0, line.code)
+        table.add_row(*map(plain, cells))
     Console().print(table)

@@ -1,4 +1,8 @@
-"""What Typer lacks: repeatable pairs, a warning of repeats, and the usual options first."""
+"""Subclasses of Typer's commands, which add three things that it lacks.
+
+An option can both take two values and be repeated. Repeating any other option gives a warning.
+The help lists a command's usual options before the rest.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,9 +14,9 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 from handful.core.errors import HandfulError, listed
 from handful.core.notices import warn
 
-_PAIR_JOIN = "\0"  # which no argument can hold
-_TWO_VALUES = re.compile(r"[A-Z]+ .+")  # as help shows them
-# The options that a command's help lists first. One that is not named here has only a few.
+_PAIR_JOIN = "\0"  # No command-line argument can contain this character.
+_TWO_VALUES = re.compile(r"[A-Z]+ .+")  # This matches a metavar such as "OLD NEW".
+# The options that each command's help lists first. The other commands have only a few options.
 USUAL_OPTIONS = {
     "label": "--text-column --labels --tones --port",
     "classify": "--output --labels --tones --multi-label --text-column --label-column",
@@ -36,6 +40,7 @@ USUAL_OPTIONS = {
 
 
 def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
+    """Split each value of a two-valued option, which `Command.parse_args` has joined."""
     pairs = [value.partition(_PAIR_JOIN) for value in values or ()]
     if not all(mark for _, mark, _ in pairs):
         what = "two labels" if flag in ("--rename", "--merge") else "a label and a value"
@@ -44,7 +49,7 @@ def pairs_in(values: list[str] | None, flag: str) -> list[tuple[str, str]]:
 
 
 def _show_flags_bare(parameters: Iterable[Any]) -> None:
-    """Typer writes "<bool>" after a flag, which would read as a value to type."""
+    """Remove the "<bool>" that Typer shows after a flag, which looks like a value to type."""
     for each in parameters:
         if getattr(each, "is_flag", False):
             each.metavar = ""
@@ -59,10 +64,12 @@ class Group(TyperGroup):
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         usual = USUAL_OPTIONS.get(ctx.command_path.removeprefix("handful "), "").split()
-        for each in self.params if usual else ():
-            if isinstance(each, TyperOption):
-                panel = each.rich_help_panel or "More options"
-                each.rich_help_panel = None if {*each.opts} & {*usual} else panel
+        for each in self.params:
+            if usual and isinstance(each, TyperOption):
+                if set(each.opts) & set(usual):
+                    each.rich_help_panel = None
+                elif not each.rich_help_panel:
+                    each.rich_help_panel = "More options"
         _show_flags_bare(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
@@ -73,16 +80,17 @@ class Command(TyperCommand):
             if each.param_type_name == "option" and not getattr(each, "is_flag", False)
             for name in each.opts
         }
-        rest, joined, seen = iter(args), [], set()
-        for word in rest:
-            name, *first = word.split("=", 1)
+        words, joined, seen = iter(args), [], set()
+        for word in words:
+            name, *attached = word.split("=", 1)
             if name not in options:
                 joined.append(word)
                 continue
-            # No option both repeats and takes two values, so each pair is made one.
+            # Typer cannot repeat an option that takes two values, so they are joined into one.
             option = options[name]
-            is_pair = option.multiple and bool(_TWO_VALUES.fullmatch(option.metavar or ""))
-            values = [*first, *islice(rest, 1 + is_pair - len(first))]
+            is_pair = option.multiple and _TWO_VALUES.fullmatch(option.metavar or "")
+            value_count = 2 if is_pair else 1
+            values = [*attached, *islice(words, value_count - len(attached))]
             joined += [name, _PAIR_JOIN.join(values)] if values else [name]
             if option.name in seen and not option.multiple:
                 warn(f"{name} was given more than once. Only the last, {listed(values)}, is used.")

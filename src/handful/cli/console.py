@@ -1,4 +1,4 @@
-"""What the command shows: tables and JSON, and on standard error its notices and progress."""
+"""Output: tables and JSON on standard output, and notices and progress on standard error."""
 
 import json
 import re
@@ -22,17 +22,14 @@ from handful.core.printable import printable
 from handful.core.progress import Advance, shown_by
 
 _SECONDS_BETWEEN_LINES = 30
-_FLAGS = {
-    "teacher_options": "teacher-option",
-    "settings": "set",
-    "author": "as",
-}  # where a flag is not its parameter's name
+# The flags whose names differ from those of their Python parameters.
+_FLAGS = {"teacher_options": "teacher-option", "settings": "set", "author": "as"}
 
 errors = Console(stderr=True, highlight=False)
 
 
 def plain(value: object, style: str = "") -> Text:
-    """A user's text, such that neither Rich nor the terminal reads any of it as an instruction."""
+    """Wrap a user's text, so that neither Rich nor the terminal reads any of it as markup."""
     return Text(printable(value), style)
 
 
@@ -47,6 +44,7 @@ def print_json(value: object) -> None:
 
 
 def say(message: str, style: str = "") -> None:
+    """Print a message on standard error, with any option that it names written as a flag."""
     errors.print(plain(spelled(message, as_flag), style), soft_wrap=True)
 
 
@@ -58,7 +56,7 @@ def show_notice(notice: Notice) -> None:
 
 
 def as_flag(name: str, written: str) -> str:
-    """An option that a message names, as it is typed."""
+    """Write an option as it is typed. `written` is the `repr` of its value, or else empty."""
     value = literal_eval(written) if written else True
     flag = _FLAGS.get(name, name.replace("_", "-"))
     if isinstance(value, bool):
@@ -68,7 +66,7 @@ def as_flag(name: str, written: str) -> str:
 
 
 def shell_word(word: str, platform: str = sys.platform) -> str:
-    """Quoted for the shell. On Windows, that may be cmd.exe or PowerShell."""
+    """Quote a word for the shell, which on Windows may be either cmd.exe or PowerShell."""
     if platform != "win32":
         return shlex.quote(word)
     if re.fullmatch(r"[\w\\/.:=+-]+", word):
@@ -79,12 +77,15 @@ def shell_word(word: str, platform: str = sys.platform) -> str:
 @contextmanager
 def show_messages() -> Iterator[None]:
     """Show the library's progress while a command runs, and each of its notices once."""
-    with heard_by(cache(show_notice)), shown_by(_Bars() if errors.is_terminal else _lines):
+    with (
+        heard_by(cache(show_notice)),
+        shown_by(_ProgressBars() if errors.is_terminal else _progress_lines),
+    ):
         yield
 
 
-class _Bars:
-    """One bar for each piece of work under way, gone when it is done."""
+class _ProgressBars:
+    """Progress in a terminal: a bar for each task under way, which is removed when it ends."""
 
     def __init__(self) -> None:
         self._progress: Progress | None = None
@@ -104,16 +105,18 @@ class _Bars:
 
 
 @contextmanager
-def _lines(description: str, total: int) -> Iterator[Advance]:
-    """In a log file, where a bar cannot be redrawn: a line now and then."""
-    done, start = 0, time.monotonic()
-    last = start
+def _progress_lines(description: str, total: int) -> Iterator[Advance]:
+    """Print progress as an occasional line, for a log file in which a bar cannot be redrawn."""
+    done = 0
+    start = last_printed = time.monotonic()
 
     def advance(steps: int) -> None:
-        nonlocal done, last
+        nonlocal done, last_printed
         done += steps
-        if (moment := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
-            last, left = moment, (moment - start) * (total - done) / done
-            say(f"{description}: {done:,} of {total:,}, about {left:,.0f} s left")
+        moment = time.monotonic()
+        if moment - last_printed >= _SECONDS_BETWEEN_LINES and 0 < done < total:
+            last_printed = moment
+            seconds_left = (moment - start) * (total - done) / done
+            say(f"{description}: {done:,} of {total:,}, about {seconds_left:,.0f} s left")
 
     yield advance

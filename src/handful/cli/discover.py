@@ -59,27 +59,28 @@ def discover(
     dataset = work.dataset
     remembered = work.options_for(dataset)
     pieces = Preparation(clean=remembered.get("clean")).first_pieces(dataset.texts)
-    known = [pair for pair in zip(pieces, dataset.answers, strict=True) if each_label(pair[1])]
+    answers = zip(pieces, dataset.answers, strict=True)
+    labelled = [(piece, answer) for piece, answer in answers if each_label(answer)]
     frozen = frozen_encoder(frozen_options(remembered), pieces, embed)
-    how = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
-    discovery = discover_groups(frozen, pieces, known, dataset.view.other_cells, how, embed)
+    grouping = GroupOptions(count, split or (), seed, GroupNamer(teacher) if teacher else None)
+    discovery = discover_groups(frozen, pieces, labelled, dataset.view.other_cells, grouping, embed)
     if as_json:
         groups = [asdict(group) | {"label": group.label} for group in discovery.groups]
         print(json.dumps({"groups": groups, "assignments": discovery.assignments}))
     if not discovery.groups:
         say("The labels cover every group. To see all groups, give a sheet without labels.")
         return
-    if known:
+    if labelled:
         say(f"Some rows have labels. They leave out {counted(len(discovery.groups), 'group')}.")
     families = in_families(discovery.groups)
-    if to.path or not (as_json or to.format == "table"):
+    if to.path or (not as_json and to.format != "table"):
         to.write(Export(_table_of(families)))
     if not as_json and (to.path or to.format == "table"):
         _show(families)
     if to.path:
         output = unused_name(texts, copy_ending(texts))
         words = ["classify", texts, "--descriptions", to.path, "-o", output]
-        if discovery.of_passages and not known and dataset.kind.is_single:
+        if discovery.of_passages and not labelled and dataset.kind.is_single:
             words.append("--tones")
             say("A row speaks of several things. With --tones, it gets each topic and its tone.")
         command = command_line(context, words, ["count", "split", "as_json", "format_name"])
@@ -93,12 +94,15 @@ def discover(
 
 def _table_of(groups: Sequence[Group]) -> Table:
     columns = ["label", "description", "size", "example_1", "example_2", "example_3"]
-    if any(group.named_by for group in groups):
+    is_named = any(group.named_by for group in groups)
+    if is_named:
         columns.append("named_by")
-    rows = (
-        [g.label, g.description, g.size, *(*g.examples, None, None)[:3], g.named_by] for g in groups
-    )
-    return Table.of("groups", columns, [row[: len(columns)] for row in rows])
+    rows = []
+    for group in groups:
+        examples = [*group.examples, None, None][:3]
+        row = [group.label, group.description, group.size, *examples]
+        rows.append([*row, group.named_by] if is_named else row)
+    return Table.of("groups", columns, rows)
 
 
 def _show(groups: Sequence[Group]) -> None:

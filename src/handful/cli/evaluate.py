@@ -38,10 +38,11 @@ def evaluate(
     Rows that it was fitted on are left out. A second --label-column is compared with the first.
     """
     model = load_model(folder, device)
-    reader, people = reader.for_model(model.last), None
+    reader = reader.for_model(model.last)
+    agreement = None
     if len(reader.label_columns) == 2 and reader.kind.is_single:
-        sheet, other = reader.split_by_question(read_texts(test, reader))
-        people = agreement_of(sheet.labels, other.labels)
+        sheet, second = reader.split_by_question(read_texts(test, reader))
+        agreement = agreement_of(sheet.labels, second.labels)
         dataset = Dataset.of(
             sheet.texts, sheet.labels, contexts=[*contexts_in(sheet.table, reader.context_columns)]
         )
@@ -49,12 +50,12 @@ def evaluate(
         dataset = read_labelled(test, reader)
     figures = evaluate_model(model, dataset, embed)
     if as_json:
-        between = {"between_columns": asdict(people)} if people else {}
+        between = {"between_columns": asdict(agreement)} if agreement else {}
         print_json(asdict(figures) | between)
         return
     _show(figures)
-    if people:
-        print(f"\nBetween the two label columns: {agreement_in_words(people)}")
+    if agreement:
+        print(f"\nBetween the two label columns: {agreement_in_words(agreement)}")
 
 
 def _show(figures: evaluation.Evaluation) -> None:

@@ -30,7 +30,7 @@ def export(
     if is_project(folder) or project_of(folder):
         keeping.export(open_work(folder, Request()), Terminal.named(output, None, False, overwrite))
         return
-    from handful.deploy.export import export
+    from handful.deploy.export import export as export_model
 
-    export(load_model(folder), output)
+    export_model(load_model(folder), output)
     say(f"Wrote model.onnx, tokenizer.json and labels.json to {output}.")

@@ -8,7 +8,7 @@ from typer import Context, Option
 
 from handful.cli import options
 from handful.cli.console import plain, print_json, say
-from handful.cli.summary import Asked, Scorer, Sheet, audit_step
+from handful.cli.summary import Breakdown, Scorer, Sheet, audit_step
 from handful.cli.terminal import Terminal
 from handful.core.errors import listed
 from handful.insight.reporting.brief import sentences_of
@@ -52,7 +52,7 @@ def findings(
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
     *,
-    asked: Asked,
+    breakdown: Breakdown,
     scoring: Scorer,
     context: Context,
 ) -> None:
@@ -61,7 +61,8 @@ def findings(
     Example: handful findings labelled.xlsx --by region -o findings.html
     """
     if not (output or as_json):
-        output = Path(f"{path.with_suffix('') if path.name.strip('-.') else 'texts'}-findings.html")
+        stem = path.with_suffix("") if path.name.strip("-.") else "texts"
+        output = Path(f"{stem}-findings.html")
     if output:
         require_format(output)
     to = Terminal.named(output, "json", False, overwrite)
@@ -69,10 +70,10 @@ def findings(
     to.require_unedited()
     work, summary = scoring.summarise(path)
     result = summary.findings(
-        by or None, **asked, score=score, scale=scale, cluster=cluster, quotes=quotes
+        by or None, **breakdown, score=score, scale=scale, cluster=cluster, quotes=quotes
     )
     if output:
-        to.require_unedited()  # someone may have saved it during the work
+        to.require_unedited()  # Someone may have saved the file while the command ran.
         result.save(output)
     if as_json:
         print_json(result.to_json())
@@ -80,11 +81,10 @@ def findings(
         for sentence in sentences_of(result):
             Console().print(plain(sentence), soft_wrap=True)
     say(result.counts.basis)
-    if not by:
-        which = (
-            f"Compared by {listed(result.compared)}" if result.compared else "No column is compared"
-        )
-        say(f"{which}. To choose, give --by.")
+    if not by and result.compared:
+        say(f"Compared by {listed(result.compared)}. To choose, give --by.")
+    elif not by:
+        say("No column is compared. To choose, give --by.")
     if output:
         has_quotes = any(each.quotes for each in result.statements)
         privacy = " It quotes some rows; --no-quotes leaves them out." if has_quotes else ""

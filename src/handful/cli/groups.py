@@ -1,4 +1,4 @@
-"""Options that several commands take together. Typer has no way to share them as one."""
+"""Groups of options that several commands take together, which Typer itself cannot share."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -9,14 +9,17 @@ from typing import Any
 
 @dataclass(frozen=True)
 class OptionGroup:
-    """In `Annotated[Value, OptionGroup(make)]`: the options are the parameters of `make`, and the
-    command is handed what it returns. Parameters of one name are one option."""
+    """A mark on a parameter that stands for several options: `Annotated[Value, OptionGroup(make)]`.
+
+    The options are the parameters of `make`, and the command receives what `make` returns. Groups
+    may be nested, and parameters that have the same name become one option.
+    """
 
     make: Callable[..., Any]
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer must see it, with a parameter for each option of its groups."""
+    """Wrap a command, so that Typer sees a parameter for each option of its groups."""
 
     @wraps(command)
     def run(**values: Any) -> None:
@@ -30,12 +33,19 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 def _options(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
     for parameter, group in _parameters(function):
-        yield from _options(group.make) if group else [parameter]
+        if group:
+            yield from _options(group.make)
+        else:
+            yield parameter
 
 
 def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
-    given = _parameters(function)
-    return function(**{p.name: _call(g.make, values) if g else values[p.name] for p, g in given})
+    """Call a function with the options' values, after making the value of each of its groups."""
+    arguments = {
+        parameter.name: _call(group.make, values) if group else values[parameter.name]
+        for parameter, group in _parameters(function)
+    }
+    return function(**arguments)
 
 
 def _parameters(

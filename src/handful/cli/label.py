@@ -52,11 +52,12 @@ def label(
             say("The teacher is asked when you say so, under Codebook.")
 
     return_freed_memory()
-    # NumPy's threads would spin on the cores that the page and the encoder need.
     chosen = encoder if shared.is_given(context, "encoder") else None
+    # NumPy's threads would spin on the cores that the page and the encoder need.
     with closing(Workspace(chosen, embed, teacher)) as workspace, numpy_threads(1):
         if sheet_path:
-            workspace.first = key_of(bench := workspace.open(sheet_path, request))
+            bench = workspace.open(sheet_path, request)
+            workspace.first = key_of(bench)
             if request.entries:
                 bench.require_work()
         run_workbench(workspace, port, not no_browser, announce)

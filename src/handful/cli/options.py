@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""The arguments and options that several commands share, with their help texts."""
 
 from collections import Counter
 from functools import partial
@@ -24,7 +24,7 @@ _teacher = partial(Option, rich_help_panel="Teacher")
 
 
 def _limit_threads(context: Context, threads: int | None) -> int | None:
-    """Limit the threads while the command runs, which therefore need not look at the option."""
+    """Apply --threads for as long as the command runs, so that no command has to read it."""
     context.with_resource(limited_to(threads))
     return threads
 
@@ -297,6 +297,7 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
 def parse_changes(changes: list[str] | None) -> dict[str, str]:
+    """Map each key of the --set options to its value."""
     for change in changes or ():
         if "=" not in change:
             raise HandfulError(f'--set takes KEY=VALUE, such as ridge=2, but was given "{change}".')

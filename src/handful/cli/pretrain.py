@@ -47,8 +47,8 @@ def pretrain(
         method, encoder, options.parse_changes(changes), seed, preset, word_vectors, device
     )
     dataset = read_labelled(data, reader)
-    held = read_labelled(validation, reader.beside(dataset.view.sheet)) if validation else None
-    pretrained = pretrain_folder(dataset, held, fitting.with_extractor(extractor, mi), output)
+    held_out = read_labelled(validation, reader.beside(dataset.view.sheet)) if validation else None
+    pretrained = pretrain_folder(dataset, held_out, fitting.with_extractor(extractor, mi), output)
     steps, accuracies = pretrained.validation["steps"], pretrained.validation["accuracies"]
     settings, best = pretrained.learner.settings, accuracies.index(max(accuracies))
     say(
@@ -56,5 +56,5 @@ def pretrain(
         f"{settings.ways}-way {settings.shots}-shot accuracy went from {accuracies[0]:.1%} to "
         f"{accuracies[best]:.1%}."
     )
-    if not best:
+    if best == 0:
         warn("Training did not help on these labels, so the untrained model was saved.")

@@ -42,6 +42,7 @@ def project(
 
 
 def _changes(renames: Renames, removals: Removals, flag: str) -> list[tuple[str, str | None]]:
+    """Pair each name with its new name, or with None if it is to be removed."""
     return [*pairs_in(renames, flag), *((name, None) for name in removals or ())]
 
 

@@ -1,4 +1,4 @@
-"""What a command says of the model that it has fitted."""
+"""The messages about a fitted model: its size, its class balance and its expected accuracy."""
 
 from pathlib import Path
 
@@ -15,8 +15,8 @@ _SHOWN_SHARES = 20
 def save_and_say(saved: Predictor, folder: Path, no_examples: bool) -> None:
     save_model(without_examples(saved) if no_examples else saved, folder)
     model = saved.first
-    taught = len(model.examples.hints)
-    hints = f", {taught:,} of a teacher's answers" if taught else ""
+    hint_count = len(model.examples.hints)
+    hints = f", {hint_count:,} of a teacher's answers" if hint_count else ""
     say(
         f"Saved {folder}: {counted(len(model.labels), 'label')}, from "
         f"{counted(len(model.examples.answers()), 'example')}{hints} and "
@@ -41,16 +41,21 @@ def say_balance(model: Model, topic: str = "") -> None:
         say(f"Class balance{topic}: taken to be equal. If it is not, state it with --balance.")
     else:
         pairs = sorted(zip(model.labels, balance.shares, strict=True), key=lambda pair: -pair[1])
-        shares = (f"{y}={share:.{0 if share >= 0.01 else 1}%}" for y, share in pairs if share)
+        shares = (
+            f"{label}={share:.0%}" if share >= 0.01 else f"{label}={share:.1%}"
+            for label, share in pairs
+            if share
+        )
         say(f"Class balance{topic}, as {balance.source}: {listed(shares, _SHOWN_SHARES)}")
 
 
 def say_estimate(model: Model, topic: str = "") -> None:
-    if found := model.head.estimate:
+    """Say what accuracy to expect, or else why that is unknown."""
+    if estimate := model.head.estimate:
         say(
-            f"Expect an accuracy of about {found.accuracy:.0%}{topic} on texts like your "
-            f"examples (90% interval: {found.low:.0%} to {found.high:.0%}, "
-            f"from {found.examples:,} held out)."
+            f"Expect an accuracy of about {estimate.accuracy:.0%}{topic} on texts like your "
+            f"examples (90% interval: {estimate.low:.0%} to {estimate.high:.0%}, "
+            f"from {estimate.examples:,} held out)."
         )
     elif model.head.unrepresentative:
         say(

@@ -1,4 +1,9 @@
-"""The groups of options, and the value that each gives a command."""
+"""The groups of options that commands share.
+
+Each private function takes a group's options as its parameters, and returns the value that the
+command receives. `groups.py` explains the mechanism. A parameter that a function never reads is
+there to add its options to the command.
+"""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -114,12 +119,16 @@ Preparing = Annotated[Preparation, OptionGroup(_preparation)]
 
 
 def is_given(context: Context, name: str) -> bool:
+    """Return whether an option was typed on the command line, and not left at its default."""
     source = context.get_parameter_source(name)
     return source is not None and source.name == "COMMANDLINE"
 
 
 def request_of(context: Context, reader: Reader, **parsed: Any) -> Request:
-    """A request with only those options for fitting that were typed: the rest may be remembered."""
+    """Return a request with only those fitting options that were typed.
+
+    The others are left out so that remembered values can apply. `parsed` replaces raw values.
+    """
     values = context.params | parsed
     given = {name: values[name] for name in (*FITTING, *CLEANING) if is_given(context, name)}
     return Request(reader, options=with_lists(given))

@@ -58,15 +58,21 @@ def suggest(
 
 
 def _next_command(context: Context, work: Work, folder: Path | None, filled: Path) -> str:
-    own, dataset = ["folder", "count", "format_name", "exact_csv"], work.dataset
+    """Return the command that learns from the suggested rows, once `filled` has their labels."""
+    only_for_suggest = ["folder", "count", "format_name", "exact_csv"]
+    dataset = work.dataset
     if work.inbox:
         return plain_command("add", work.inbox, filled)
     if folder:
-        unused = [*own, "seed", "sheet", "header_row"]
+        unused = [*only_for_suggest, "seed", "sheet", "header_row"]
         return command_line(context, ["update", folder, "--add", filled], unused)
     source = Path(dataset.view.sheet.table.name)
     ending = copy_ending(source).lower()
-    is_ours = source.suffix.lower() == ending and earlier_answers(dataset.view.sheet.table)
-    output = source if is_ours else unused_name(source, ending)
-    several = [] if dataset.kind.is_single else ["--multi-label"]
-    return command_line(context, ["classify", source, "--add", filled, "-o", output, *several], own)
+    is_earlier_output = source.suffix.lower() == ending and earlier_answers(
+        dataset.view.sheet.table
+    )
+    output = source if is_earlier_output else unused_name(source, ending)
+    words = ["classify", source, "--add", filled, "-o", output]
+    if not dataset.kind.is_single:
+        words.append("--multi-label")
+    return command_line(context, words, only_for_suggest)

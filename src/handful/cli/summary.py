@@ -1,4 +1,4 @@
-"""What `count` and `findings` share: their options, and the summary that those give."""
+"""The options that `count` and `findings` share, and the step that scores a sheet for both."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +23,8 @@ Sheet = Annotated[
     Path,
     Argument(metavar="SHEET", help="A sheet or a project. With an audit, figures have intervals."),
 ]
-_OF_AN_AUDIT = {
+# The options of these commands that `audit` takes too.
+_AUDIT_OPTIONS = {
     "text_columns",
     "label_columns",
     "parent_column",
@@ -39,7 +40,7 @@ _OF_AN_AUDIT = {
 }
 
 
-def _asked(
+def _breakdown(
     where: Annotated[
         list[str] | None,
         Option(metavar="COLUMN=VALUE", help="Count only the rows with this value. Repeatable."),
@@ -62,11 +63,13 @@ def _asked(
     return {"where": values, "weight": weight, "per": per, "day_first": day_first}
 
 
-Asked = Annotated[dict[str, Any], OptionGroup(_asked)]
+Breakdown = Annotated[dict[str, Any], OptionGroup(_breakdown)]
 
 
 @dataclass(frozen=True)
 class Scoring:
+    """The saved model that scores a sheet's rows, or else the options for fitting one."""
+
     folder: Path | None
     request: Request
     extras: Extras
@@ -74,6 +77,7 @@ class Scoring:
 
     @property
     def files(self) -> list[Path | None]:
+        """The inputs besides the sheet, none of which the output may replace."""
         return [self.folder, self.request.codebook, *self.request.examples, *self.extras]
 
     def summarise(self, path: Path) -> tuple[Work, Summary]:
@@ -109,11 +113,15 @@ Scorer = Annotated[Scoring, OptionGroup(_scoring)]
 
 
 def audit_step(context: Context, work: Work, rows: int) -> str:
-    """The step that would correct the figures, to end a sentence. It takes so many more `rows`."""
+    """Return the end of a sentence that says how to correct the figures by an audit.
+
+    `rows` is the number of rows that still have to be checked.
+    """
     dataset = work.dataset
     if dataset.waiting and not (work.inbox or dataset.audit.again or dataset.unsampled):
         return f"label the {len(dataset.waiting):,} rows of the audit."
-    copy = unused_name(work.path, copy_ending(work.path), "audit")
-    to_draw = rows - len(dataset.waiting) if dataset.unsampled else 0
-    words = ["audit", work.path, *(["-n", to_draw] if to_draw > 0 else []), "-o", copy]
-    return f"run: {command_line(context, words, context.params.keys() - _OF_AN_AUDIT)}"
+    words: list[object] = ["audit", work.path]
+    if dataset.unsampled and rows > len(dataset.waiting):
+        words += ["-n", rows - len(dataset.waiting)]
+    words += ["-o", unused_name(work.path, copy_ending(work.path), "audit")]
+    return f"run: {command_line(context, words, context.params.keys() - _AUDIT_OPTIONS)}"

@@ -1,4 +1,4 @@
-"""Where a command's rows go: a file, standard output or a table on the screen. None is kept."""
+"""The destination of a command's rows: a file, standard output or a table on the screen."""
 
 import io
 import sys
@@ -32,12 +32,13 @@ _SHOWN_CHARACTERS, _SHOWN_ROWS, _NEAREST_CHARACTERS = 200, 500, 50
 
 
 class Terminal(Destination):
-    """Without a path, rows go to standard output."""
+    """A destination that streams its rows to standard output when it has no path."""
 
     @classmethod
     def named(
         cls, path: Path | None, format_name: str | None, exact: bool, overwrite: bool
     ) -> Self:
+        """Make the destination that -o and --format name. The path "-" means standard output."""
         path = None if str(path) == STANDARD_INPUT else path
         choices = FORMATS if path else (*TEXT_WRITERS, "table")
         if format_name is not None and format_name not in choices:
@@ -45,8 +46,9 @@ class Terminal(Destination):
             raise HandfulError(
                 f'--format is "{format_name}". Choose one of: {listed(choices)}.{where}'
             )
-        usual = None if path else "table" if sys.stdout.isatty() else "csv"
-        return cls.of(path, format_name or usual, exact, overwrite)
+        if format_name is None and not path:
+            format_name = "table" if sys.stdout.isatty() else "csv"
+        return cls.of(path, format_name, exact, overwrite)
 
     def write_table(self, table: Table) -> None:
         if self.path is not None:
@@ -71,8 +73,8 @@ class Terminal(Destination):
         """Write or show the answers, and then how many rows each label has."""
         table, tallies = questions[-1].sheet.table, [_Tally() for _ in questions]
         counting = [
-            q._replace(predictions=t.count(q.predictions))
-            for q, t in zip(questions, tallies, strict=True)
+            question._replace(predictions=tally.count(question.predictions))
+            for question, tally in zip(questions, tallies, strict=True)
         ]
         if self.format == "table":
             for question in counting:
@@ -84,6 +86,7 @@ class Terminal(Destination):
 
 
 def _harmless(cell: Any) -> Any:
+    """Return the cell, or its printable text if it has characters that a terminal would obey."""
     shown = plain(cell_text(cell)).plain
     return cell if shown == cell_text(cell) else shown
 
@@ -101,14 +104,14 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
                 table.add_row(plain(quoted(passage, _SHOWN_CHARACTERS)), plain(label), style="dim")
         for label, probability in prediction.alternatives:
             table.add_row("", plain(label), str(round(probability, 4)), style="dim")
-        if why := prediction.explanation:
-            words = ", ".join(word for word, _ in why.words) or "none"
+        if explanation := prediction.explanation:
+            words = ", ".join(word for word, _ in explanation.words) or "none"
             table.add_row(plain(f"key words: {words}"), style="dim")
-            for text, label, _ in why.nearest:
+            for text, label, _ in explanation.nearest:
                 like = f"like {quoted(text, _NEAREST_CHARACTERS)}"
                 table.add_row(plain(like), plain(label), style="dim")
-            if why.runner_up is not None:
-                table.add_row("runner-up", plain(why.runner_up), style="dim")
+            if explanation.runner_up is not None:
+                table.add_row("runner-up", plain(explanation.runner_up), style="dim")
     hidden = sum(1 for _ in answered)
     Console().print(table)
     if hidden:
@@ -116,37 +119,50 @@ def _show(sheet: Sheet, answered: Iterator[tuple[Row, Prediction]]) -> None:
 
 
 class _Tally:
+    """Running totals of the predictions, which are streamed and so cannot be counted later."""
+
     def __init__(self) -> None:
         self._rows = 0
         self._totals: Counter[Label] = Counter()
         self._given: Counter[Label] = Counter()
-        self._without: Counter[str] = Counter()
-        self._tones: Counter[tuple[Label, Tone]] = Counter()
+        self._unlabelled: Counter[str] = Counter()
+        self._tones: dict[Tone, Counter[Label]] = {tone: Counter() for tone in TONES}
 
     def count(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
         """Count the predictions as they pass."""
         for prediction in predictions:
             label = prediction.label
-            labels = label if isinstance(label, list) else [] if label is None else [label]
+            labels: Sequence[Label] = ()
+            if label is not None:
+                labels = label if isinstance(label, list) else [label]
             self._rows += 1
             self._totals.update(labels)
-            self._tones.update(prediction.tones.items())
-            self._given.update(labels if prediction.source == "given" else ())
+            for topic, tone in prediction.tones.items():
+                self._tones[tone][topic] += 1
+            if prediction.source == "given":
+                self._given.update(labels)
             if not labels:
-                self._without[prediction.source if label is None else "no label"] += 1
+                self._unlabelled[prediction.source if label is None else "no label"] += 1
             yield prediction
 
     def show(self, labels: Sequence[Label], heading: str) -> None:
-        """Every label, so that one never chosen is noticed. For a few texts, only theirs."""
-        totals, given = self._totals, self._given
-        tones = [tone for tone in TONES if any(tone == met for _, met in self._tones)]
-        names = ("rows", *["given"] * bool(given), *tones)
-        table = plain_table(rich.table.Column(plain(heading)), numbers=names)
+        """Print each label's number of rows.
+
+        A label with no rows is listed too, so that it is noticed, unless there are fewer texts
+        than labels.
+        """
+        totals = self._totals
+        columns = {"rows": totals}
+        if self._given:
+            columns["given"] = self._given
+        for tone in TONES:
+            if self._tones[tone]:
+                columns[tone] = self._tones[tone]
+        table = plain_table(rich.table.Column(plain(heading)), numbers=list(columns))
         for label in sorted(labels, key=lambda label: -totals[label]):
             if totals[label] or self._rows >= len(labels):
-                numbers = [totals[label], *[given[label]] * bool(given)]
-                numbers += (self._tones[label, tone] for tone in tones)
+                numbers = (column[label] for column in columns.values())
                 table.add_row(plain(label), *(f"{number:,}" for number in numbers))
-        for reason, count in self._without.items():
+        for reason, count in self._unlabelled.items():
             table.add_row(f"({reason})", f"{count:,}")
         errors.print(table)

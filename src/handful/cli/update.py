@@ -1,11 +1,12 @@
 """`handful update`"""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from handful.actions.tasks import read_labelled, read_pool
+from handful.actions.tasks import Extras, read_labelled, read_pool
 from handful.cli import options, shared
 from handful.cli.command import pairs_in
 from handful.cli.console import say
@@ -17,6 +18,7 @@ from handful.core.codebook import Codebook
 from handful.core.dataset import Dataset
 from handful.core.embedded import embed_uncached
 from handful.core.errors import HandfulError, counted, listed
+from handful.core.labels import Label
 from handful.core.model import Model
 from handful.core.notices import warn
 from handful.core.privacy import note_read
@@ -26,8 +28,9 @@ from handful.learning.load import load_model
 from handful.learning.update import Change, match_labels, update_model
 from handful.storage.folder import require_replaceable
 from handful.storage.previous import keep_previous, previous_of, restore_previous
+from handful.tables.reader import Reader
 
-_AMPLE_ROWS = 100
+_AMPLE_ROWS = 100  # A comparison on fewer rows comes with a caution.
 
 
 def update(
@@ -69,7 +72,7 @@ def update(
     embed: shared.Embedding,
 ) -> None:
     """Add examples to a saved model, or change its labels."""
-    (unlabelled, background), named = extras, typed_labels(labels or ())
+    named = typed_labels(labels or ())
     changed = add or remove or rename or any(extras) or descriptions or named or other or balance
     if restore:
         if changed or no_examples or output or test:
@@ -95,17 +98,9 @@ def update(
         if empty := [dataset.view.sheet.table.name for dataset in datasets if not dataset.labelled]:
             raise HandfulError(f"No row of {empty[0]} has a label. Fill in its label column.")
         test_rows = read_labelled(test, reader) if test else None
-        pools = [read_pool(unlabelled, reader)] if unlabelled else []
-        added = Dataset.of(
-            (),
-            elsewhere=[row for dataset in datasets for row in dataset.labelled],
-            unlabelled=[text for dataset in (*pools, *datasets) for text in dataset.pool],
-            unlabelled_contexts=[
-                c for dataset in (*pools, *datasets) for c in dataset.pool_contexts
-            ],
-            labels=dict.fromkeys(named, "") | {entry.label: entry.description for entry in entries},
-            background=reader.background(background) if background else None,
-        )
+        descriptions_by_label: dict[Label, str] = dict.fromkeys(named, "")
+        descriptions_by_label |= {entry.label: entry.description for entry in entries}
+        added = _additions(datasets, descriptions_by_label, extras, reader)
         renames = pairs_in(rename, "--rename")
         change = Change(added, remove or (), renames, other, parse_balance(balance))
         result = model
@@ -116,7 +111,7 @@ def update(
             say(f"New labels: {listed(new)}.")
         comparison = compare_models(model.last, result.last, test_rows, result.last.reusing(embed))
         is_only_adding = not (output or no_examples or other or balance or any(extras))
-        if is_only_adding and _knows_the_same(model.last, result.last):
+        if is_only_adding and _training_data(model.last) == _training_data(result.last):
             say(
                 f"{folder} has learned all of that already, so nothing was changed. It has "
                 f"{counted(len(result.labels), 'label')}."
@@ -131,12 +126,27 @@ def update(
             say(f"The earlier model is kept in {previous}. To go back to it: {command}")
 
 
-def _knows_the_same(old: Model, new: Model) -> bool:
-    one, other = (
-        (m.labels, m.examples.rows(), m.examples.descriptions, m.examples.contexts, [*m.pool.keys])
-        for m in (old, new)
+def _additions(
+    datasets: Sequence[Dataset], descriptions: Mapping[Label, str], extras: Extras, reader: Reader
+) -> Dataset:
+    """Gather all that an update adds: examples, labels, unlabelled texts and a background."""
+    pools = [read_pool(extras.unlabelled, reader)] if extras.unlabelled else []
+    pools += datasets
+    return Dataset.of(
+        (),
+        elsewhere=[row for dataset in datasets for row in dataset.labelled],
+        unlabelled=[text for dataset in pools for text in dataset.pool],
+        unlabelled_contexts=[context for dataset in pools for context in dataset.pool_contexts],
+        labels=descriptions,
+        background=reader.background(extras.background) if extras.background else None,
     )
-    return one == other
+
+
+def _training_data(model: Model) -> tuple[object, ...]:
+    """Return all that a model has learned from, in a form that can be compared."""
+    examples = model.examples
+    pool = list(model.pool.keys)
+    return model.labels, examples.rows(), examples.descriptions, examples.contexts, pool
 
 
 def _say_comparison(comparison: Comparison) -> None:
