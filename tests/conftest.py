@@ -27,7 +27,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 @pytest.fixture(autouse=True)
 def cache_folder(tmp_path_factory, monkeypatch):
-    """No test sees the user's own cache, or another test's."""
+    """Give each test its own cache, state and data folders, apart from the user's."""
     folder = tmp_path_factory.mktemp("cache") / "handful"
     monkeypatch.setenv("HANDFUL_CACHE", str(folder))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder.with_name("state")))
@@ -38,6 +38,8 @@ def cache_folder(tmp_path_factory, monkeypatch):
 
 @dataclass
 class Ended:
+    """A finished command's exit status, standard output and standard error."""
+
     status: int
     out: str
     err: str
@@ -45,7 +47,7 @@ class Ended:
 
 @pytest.fixture
 def handful(capsys, tmp_path, monkeypatch):
-    """Runs the command in this process, in an empty folder."""
+    """A function that runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
@@ -59,7 +61,7 @@ def handful(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(handful):
-    """Runs the command as `handful` does, and fails the test unless it succeeds."""
+    """A function like `handful`, which also fails the test unless the command succeeds."""
 
     def checked(*arguments):
         ended = handful(*arguments)
@@ -71,7 +73,7 @@ def run(handful):
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs Python in a process of its own."""
+    """A function that runs Python in a new process. Keywords become environment variables."""
 
     def run(*arguments, stdin="", cwd=tmp_path, **variables):
         ended = subprocess.run(
@@ -117,6 +119,7 @@ def tickets():
 
 @pytest.fixture(scope="session")
 def other_tickets():
+    """The texts and true labels of the demo's unlabelled rows."""
     return _tickets("tickets-answers.csv")
 
 
@@ -130,7 +133,7 @@ def ticket_model(tickets, other_tickets, tmp_path_factory):
 
 @pytest.fixture
 def texts_read(monkeypatch):
-    """Every text that any encoder tokenises. Counting a text's n-grams runs no encoder."""
+    """A list of every text that is tokenised for an encoder, and not merely to count n-grams."""
     read, tokenise = [], TextTokenizer.__call__
 
     def recording(tokenizer, texts):
@@ -150,7 +153,7 @@ def page():
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that neither process is left with one at the end."""
+    """Put the slowest files first, so that neither process is left with one at the end."""
     slowest = ("test_tuned", "test_flow", "test_one_state", "test_package", "test_spark")
     items.sort(key=lambda item: item.path.stem not in slowest)
 

@@ -1,4 +1,4 @@
-"""Sheets whose truth is known, and a model that is as good on them as a test wishes."""
+"""Simulated sheets with known labels, and simulated predictions of any chosen accuracy."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,11 @@ class Sheet(NamedTuple):
 
 
 def made_up_sheet(shares, strength, overconfidence=1.0, seed=0, misled=0.0):
-    """`shares` has a line for each row. `misled` rows are worded otherwise, and lean to label 0."""
+    """Draw true labels, and a model's probabilities for them.
+
+    `shares` has the probability of each label for each row. A greater `strength` makes the model
+    more accurate. `misled` moves a row's vector, and biases the model towards label 0 on that row.
+    """
     random, shares = np.random.default_rng(seed), np.array(shares, float)
     size, count = shares.shape
     truth = (shares.cumsum(axis=1) < random.random((size, 1))).sum(axis=1)[:, None] == range(count)
@@ -44,8 +48,13 @@ def summary_of(
     texts=None,
     **columns,
 ):
-    """`audit` marks or numbers its rows. After it, a person corrects `later` of the mistakes."""
-    (size, count), random = sheet.truth.shape, np.random.default_rng(1)
+    """Return the `Summary` of a made-up sheet, with `columns` as its other columns.
+
+    `audit` is the size of the audit, or a mask of its rows. Only those among the first `answered`
+    rows have a label. After the audit, a person corrects `later` of the other mistakes.
+    """
+    size, count = sheet.truth.shape
+    random = np.random.default_rng(1)
     sample = random.permutation(size) < audit if np.isscalar(audit) else audit
     labelled = sample & (np.arange(size) < (size if answered is None else answered))
     confidences = sheet.probabilities.max(axis=1)

@@ -1,4 +1,4 @@
-"""The package as a user gets it."""
+"""Tests of the built wheel, and of the examples and links in the docs."""
 
 import ast
 import json
@@ -34,7 +34,7 @@ def installed(python, wheel):
     ],
 )
 def test_the_examples_run_from_the_wheel(page, installed, wheel, handful, tmp_path):
-    """But for the README's, the commands run in this process, since each start takes seconds."""
+    """Only the README's commands get a new process each, because each start takes seconds."""
     assert wheel["PYTHONPATH"] in installed("-c", "import handful; print(handful.__file__)").out
     pd.read_csv(ROOT / "examples" / "tickets.csv").to_excel(tmp_path / "tickets.xlsx", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -97,20 +97,21 @@ def test_the_page_on_projects_goes_through_two_months_with_a_colleague(handful):
     rows[90:].to_excel("february.xlsx", index=False)
     pd.DataFrame({"label": truth.unique()}).to_excel("codebook.xlsx", index=False)
     for command in "".join(blocks("docs/projects.md", "sh")).splitlines():
-        ended = handful(*(words := shlex.split(command, comments=True))[1:])
+        words = shlex.split(command, comments=True)
+        ended = handful(*words[1:])
         assert ended.status == 0, (command, ended.err)
         if words[1] in ("suggest", "audit", "agree"):
             book = openpyxl.load_workbook(words[-1])
             heading, *lines = book.active
             names = [cell.value for cell in heading]
             for at, line in enumerate(lines):
-                true = truth[line[names.index("id")].value]
-                line[names.index("label")].value = (
-                    "unsure" if "anna" in command and not at else true
-                )
+                label = truth[line[names.index("id")].value]
+                if "anna" in command and at == 0:
+                    label = "unsure"  # The colleague disagrees on one row.
+                line[names.index("label")].value = label
             book.save(words[-1])
-    found = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
-    assert (found["groups"], found["audited"]) == ({"Feb": 70, "january": 100}, 120)
+    counts = json.loads(handful("count", "work.handful", "--by", "batch", "--json").out)
+    assert (counts["groups"], counts["audited"]) == ({"Feb": 70, "january": 100}, 120)
     assert "by batch" in Path("work-findings.html").read_text("utf-8")
 
 

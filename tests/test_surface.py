@@ -1,4 +1,4 @@
-"""What the manual shows keeps working: each line of surface.txt must hold in every later release.
+"""The documented interface keeps working: each line of surface.txt must hold in later releases.
 
 After adding to the manual, run this file as a script. It appends the new lines and removes none.
 """
@@ -26,7 +26,8 @@ from handful.tables.names import EXPLANATION_NAMES, OWN_NAMES
 ROOT = Path(__file__).parent.parent
 RECORD = ROOT / "tests" / "surface.txt"
 
-# The next functions give lines, each with the words that the manual must hold to show it.
+# The next functions describe the interface, one fact to a line. Each line comes with the words that
+# the manual must contain for that fact to count as documented.
 
 
 def parameter_lines(name, function, words):
@@ -38,22 +39,22 @@ def parameter_lines(name, function, words):
 
 
 def python_lines(name, thing):
-    own = name.rpartition(".")[2]
-    yield name, {own}
+    short_name = name.rpartition(".")[2]
+    yield name, {short_name}
     if inspect.isfunction(thing):
-        yield from parameter_lines(name, thing, {own})
+        yield from parameter_lines(name, thing, {short_name})
     elif issubclass(thing, Exception):
-        yield f"{name} is a {thing.__base__.__name__}", {own, thing.__base__.__name__}
+        yield f"{name} is a {thing.__base__.__name__}", {short_name, thing.__base__.__name__}
     else:
         if dataclasses.is_dataclass(thing):
             yield from ((f"{name}.{f.name}", {f.name}) for f in dataclasses.fields(thing))
         else:
-            yield from parameter_lines(name, thing, {f"{own}("})
-        for member, found in vars(thing).items():
-            method = getattr(found, "__func__", found)
+            yield from parameter_lines(name, thing, {f"{short_name}("})
+        for member, attribute in vars(thing).items():
+            method = getattr(attribute, "__func__", attribute)
             if inspect.isfunction(method) and not member.startswith("_"):
-                yield f"{name}.{member}", {own, f"{member}("}
-                yield from parameter_lines(f"{name}.{member}", method, {own, f"{member}("})
+                yield f"{name}.{member}", {short_name, f"{member}("}
+                yield from parameter_lines(f"{name}.{member}", method, {short_name, f"{member}("})
 
 
 def command_lines(path, command):
@@ -103,7 +104,7 @@ def all_lines():
 
 
 def words_in_code(page):
-    """Names, flags and routes. A name that is called counts with its bracket too."""
+    """Return the names, flags and routes in a page's code. A call also counts with its bracket."""
     code = " ".join(re.findall(r"```.*?```|`[^`]+`", page.read_text("utf-8"), re.DOTALL))
     return {
         word for form in (r"\w+", r"\w+\(", r"(?<!\w)[-/][\w-]+") for word in re.findall(form, code)
@@ -113,11 +114,12 @@ def words_in_code(page):
 def shown_lines():
     pages = [*map(words_in_code, [ROOT / "README.md", *ROOT.glob("docs/*.md")])]
     manual = set().union(*pages)
-    # A benchmark's options are its own, so they count only beside its name.
+    # Benchmarks share option names with other commands, so theirs count only if one page also has
+    # the benchmark's name.
     return [
         line
         for line, words in all_lines()
-        if any(words <= own for own in (pages if "bench" in words else [manual]))
+        if any(words <= text for text in (pages if "bench" in words else [manual]))
     ]
 
 

@@ -13,7 +13,7 @@ FILLERS = ["the", "a", "some", "this", "is", "about", "topic", "old", "new"]
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *WORDS, *FILLERS, *":.[]/ht"]
 VOCABULARY += [word for words in WORDS.values() for word in words]
 
-
+# Settings with which an episodic learner trains quickly on the tiny task.
 SMALL_EPISODES = {
     "ways": 3,
     "steps": 100,
@@ -61,6 +61,7 @@ def write_tiny_encoder(folder, model_type="bert", positions=40, **config):
 
 
 def tiny_rows(shots, seed=0):
+    """Return texts and their labels: `shots` of fruit, then of metal, and then of boat."""
     chance = random.Random(seed)
     rows = [
         (" ".join([chance.choice(FILLERS), *chance.choices(words, k=chance.randint(4, 7))]), label)
@@ -71,9 +72,9 @@ def tiny_rows(shots, seed=0):
 
 
 def tiny_meta_rows(shots=12):
-    """Nine labels, three for each group of words, to meta-train on."""
+    """Return rows of nine labels to meta-train on, three for each group of words."""
     parts = [tiny_rows(shots, seed=10 + part) for part in range(3)]
-    labels = [f"{label}{part}" for part, (_, own) in enumerate(parts) for label in own]
+    labels = [f"{label}{part}" for part, (_, names) in enumerate(parts) for label in names]
     return [text for texts, _ in parts for text in texts], labels
 
 
@@ -98,12 +99,12 @@ def read_csv(path, **options):
 
 
 def plain(answers, several=False):
-    """Answers as a label each or, with `several`, as a tuple of labels each."""
+    """Turn each answer into its label or, with `several`, into a tuple of its labels."""
     return [answer and (answer.labels if several else answer.labels[0]) for answer in answers]
 
 
 def rated_rows(shots, seed=0):
-    """Rows whose texts are about boats or fruit. Only its stars show that a fruit is a "metal"."""
+    """Return rows and labels in which "fruit" and "metal" differ only in the column "stars"."""
     texts, labels = tiny_rows(2 * shots, seed)
     fruit, boats = texts[: 2 * shots], texts[-shots:]
     rows = [{"text": text, "stars": 1 + 4 * (at % 2)} for at, text in enumerate(fruit + boats)]

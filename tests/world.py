@@ -1,4 +1,4 @@
-"""Made-up vectors, where the truth is known."""
+"""Simulated text vectors with known labels, for testing the heads without an encoder."""
 
 import numpy as np
 
@@ -15,19 +15,22 @@ WIDTH = 96
 
 
 class World:
+    """A Gaussian cluster for each label. A greater `spread` makes the clusters overlap more."""
+
     def __init__(self, labels, spread=3.0):
         self.random = np.random.default_rng(0)
         self.labels, self.spread = labels, spread
         self.means = self.random.normal(size=(labels, WIDTH)) + 2 * self.random.normal(size=WIDTH)
 
     def draw(self, counts):
+        """Draw unit vectors. `counts` is one number for all labels, or a number for each."""
         targets = np.repeat(np.arange(self.labels), counts)
         noise = self.spread * self.random.normal(size=(len(targets), WIDTH))
         return Points(unit(self.means[targets] + noise).astype("f4"), targets)
 
 
 def fitted(examples, pool=None, balance=None, selections=()):
-    """The head of examples whose labels are numbers, and so have no names."""
+    """Fit the default head on these points. Their labels are numbers, so no name can help."""
     texts = [f"example {at}" for at in range(len(examples))]
     given = HeadInput(
         Dataset.of(
