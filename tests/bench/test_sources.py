@@ -15,7 +15,7 @@ from handful.bench.sources.wikipedia import wiki_n
 
 @pytest.fixture
 def site(monkeypatch):
-    """Serves `site.files`, and `site.pages` as Wikipedia's API does."""
+    """A local server of `site.files`, which also serves `site.pages` as Wikipedia's API does."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -57,7 +57,7 @@ def rows(path):
 
 
 @pytest.mark.parametrize("name", ["ag_news", "dbpedia14", "yahoo"])
-def test_zhangs_archives(name, handful, site, tmp_path):
+def test_zhangs_archives_give_joined_texts_and_class_names(name, handful, site, tmp_path):
     site.files["/a.tgz"] = archive(
         {
             "a_csv/train.csv": b'"2","A ""title""","One\\nline",""\n',
@@ -115,16 +115,8 @@ def test_wiki_n_is_built_and_resumes(handful, site, tmp_path):
         "/enwiki-2020-pv.txt": b"1\n2\n3\n400\n",
     }
     site.pages = {"Ash": {"extract": "A tree"}}
-    command = [
-        "bench",
-        "wiki",
-        1,
-        ".",
-        "--rankings",
-        site.address,
-        "--api",
-        f"{site.address}/api.php",
-    ]
+    sources = ["--rankings", site.address, "--api", f"{site.address}/api.php"]
+    command = ["bench", "wiki", 1, ".", *sources]
     assert handful(*command).status == 2
     site.pages |= {"Bé": {"extract": "A letter"}, "Dew": {"missing": True}}
     assert "lacks: Dew" in handful(*command).err

@@ -6,17 +6,18 @@ import pytest
 from tiny import tiny_rows, write_jsonl
 
 from handful import Classifier
+from handful.actions.classify import classify_rows
 from handful.bench.tasks import find_tasks, make_trial
 
 
 @pytest.fixture
 def suite(tmp_path):
     for seed, task in enumerate(["one", "two"]):
-        home = tmp_path / "suite" / task
+        folder = tmp_path / "suite" / task
         for draw in range(2):
-            write_jsonl(home / f"k2-s{draw}.jsonl", *tiny_rows(2, 2 * seed + draw))
-        write_jsonl(home / "test.jsonl", *tiny_rows(5, 9))
-        write_jsonl(home / "unlabelled.jsonl", tiny_rows(12, 20 + seed)[0])
+            write_jsonl(folder / f"k2-s{draw}.jsonl", *tiny_rows(2, 2 * seed + draw))
+        write_jsonl(folder / "test.jsonl", *tiny_rows(5, 9))
+        write_jsonl(folder / "unlabelled.jsonl", tiny_rows(12, 20 + seed)[0])
         write_jsonl(tmp_path / "data" / task / "train.jsonl", *tiny_rows(12, 20 + seed))
     return tmp_path / "suite"
 
@@ -60,9 +61,9 @@ def test_lopsided_and_off_topic_trials_have_their_stated_shares(suite, tmp_path)
 
 
 def test_speed_is_measured_on_a_model_that_was_saved_and_loaded(handful, suite, tiny_encoder):
-    how = ["--shots", 2, "--method", "instant", "--encoder", tiny_encoder, "--json"]
-    (timing,) = json.loads(handful("bench", "speed", suite / "one", *how).out)
-    (outcome, _) = json.loads(handful("bench", "suite", suite / "one", *how).out)
+    options = ["--shots", 2, "--method", "instant", "--encoder", tiny_encoder, "--json"]
+    (timing,) = json.loads(handful("bench", "speed", suite / "one", *options).out)
+    (outcome, _) = json.loads(handful("bench", "suite", suite / "one", *options).out)
     assert timing["accuracy"] == outcome["accuracy"]
 
 
@@ -93,38 +94,45 @@ def test_scale_measures_each_job(handful):
     assert [cost["megabytes"] > 20 for cost in json.loads(ended.out)] == [True] * 4
 
 
+def trust_figures(handful, *arguments):
+    ended = handful("bench", "trust", *arguments, "--labelled", "data")
+    return {outcome["measure"]: outcome["value"] for outcome in json.loads(ended.out)}
+
+
 def test_the_trust_experiments_and_the_students_run(handful, suite, tiny_encoder, tmp_path):
-    how = [suite / "one", "--shots", 2, "--encoder", tiny_encoder, "--json"]
+    options = [suite / "one", "--shots", 2, "--encoder", tiny_encoder, "--json"]
     write_jsonl(suite / "one" / "out_of_scope.jsonl", ["the old topic", "this is new"])
-    found = json.loads(handful("bench", "trust", *how, "--labelled", "data").out)
-    values = {outcome["measure"]: outcome["value"] for outcome in found}
+    values = trust_figures(handful, *options)
     assert values["Refused, out-of-scope"] > values["Refused, in-scope"]
     assert min(values["Suggested"], values["in two rounds"]) > 0.8
-    more = [word for name in ("discover", "count") for word in ("--only", name)]
-    found = json.loads(
-        handful("bench", "trust", *how, "--labelled", "data", "--draws", 1, *more).out
-    )
-    values = {outcome["measure"]: outcome["value"] for outcome in found}
+    values = trust_figures(handful, *options, "--draws", 1, "--only", "discover", "--only", "count")
     assert min(values["`discover`"], values["Intervals hold"]) > 0.8
-    named = handful("bench", "suite", *how, "--shots", 0, "--pool", "plain", "--draws", 1)
+    named = handful("bench", "suite", *options, "--shots", 0, "--pool", "plain", "--draws", 1)
     assert [outcome["shots"] for outcome in json.loads(named.out)] == [2, 0]
     students = ["--method", "cascade", "--pool", "plain", "--pictures", "."]
-    assert json.loads(handful("bench", "suite", *how, *students).out)[0]["accuracy"] > 0.8
+    assert json.loads(handful("bench", "suite", *options, *students).out)[0]["accuracy"] > 0.8
     assert (tmp_path / "shots.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_an_experiment_that_lacks_its_labels_is_refused(handful, suite):
-    ended = handful("bench", "trust", suite, "--only", "count")
-    assert (ended.status, "--labelled" in ended.err) == (2, True)
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--only", "count"], "--labelled"),
+        (["--shots", 7], "No task has a draw of 7"),
+        (["--shots", 2, "--only", "rounds", "--labelled", "data"], "more unlabelled texts"),
+    ],
+)
+def test_an_experiment_that_lacks_its_data_is_refused(options, message, handful, suite):
+    ended = handful("bench", "trust", suite, *options)
+    assert (ended.status, message in ended.err) == (2, True)
 
 
 def test_calibration_is_measured_on_the_rest_of_the_sheet(
     handful, suite, tiny_encoder, monkeypatch
 ):
     monkeypatch.setattr("handful.bench.trust.counting._CALIBRATIONS", 3)
-    how = [suite / "one", "--shots", 2, "--draws", 1, "--encoder", tiny_encoder, "--json"]
-    ended = handful("bench", "trust", *how, "--labelled", "data", "--only", "calibrate")
-    values = {outcome["measure"]: outcome["value"] for outcome in json.loads(ended.out)}
+    options = [suite / "one", "--shots", 2, "--draws", 1, "--encoder", tiny_encoder, "--json"]
+    values = trust_figures(handful, *options, "--only", "calibrate")
     assert (values["Threshold found"], values["Precision reached"]) == (1, 1)
     assert values["Answered"] > 0.9
 
@@ -139,8 +147,8 @@ def test_the_load_test_takes_a_text_that_gets_no_label(handful, tiny_encoder, tm
 def test_a_task_with_a_rare_label_is_measured_at_one_shot(handful, tmp_path):
     texts, labels = tiny_rows(30)
     write_jsonl(tmp_path / "all.jsonl", [*texts, *"abcd"], [*labels, *["rare"] * 4])
-    said = handful("bench", "draw", "all.jsonl", "mine").err
-    assert ('"rare"' in said, said.split()[-3:]) == (True, ["mine", "--shots", "1"])
+    advice = handful("bench", "draw", "all.jsonl", "mine").err
+    assert ('"rare"' in advice, advice.split()[-3:]) == (True, ["mine", "--shots", "1"])
 
 
 def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):
@@ -156,7 +164,9 @@ def test_a_drawn_task_keeps_its_parts_apart(handful, tmp_path):
 
 
 @pytest.mark.parametrize("several", [False, True])
-def test_whole_sheets_are_scored_beside_both_baselines(several, handful, tmp_path, tiny_encoder):
+def test_whole_sheets_are_scored_beside_both_baselines(
+    several, handful, tmp_path, tiny_encoder, monkeypatch
+):
     texts, labels = tiny_rows(20)
     order = [at for first in range(20) for at in range(first, 60, 20) if at < 20 or first < 10]
     key = "labels" if several else "label"
@@ -165,9 +175,17 @@ def test_whole_sheets_are_scored_beside_both_baselines(several, handful, tmp_pat
         rows.append({"text": "zinc tin oar mast", key: ["metal", "boat"]})
     (tmp_path / "sheets" / "one").mkdir(parents=True)
     (tmp_path / "sheets" / "one" / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    learned = []
+
+    def recording(tasks, *arguments):
+        learned.extend(row.text for row in tasks[0].dataset.labelled)
+        return classify_rows(tasks, *arguments)
+
+    monkeypatch.setattr("handful.bench.sheets.classify_rows", recording)
     command = ["bench", "sheets", "sheets", "--start", 12, "--draws", 1, "--encoder", tiny_encoder]
-    found = {o["method"]: o["overall"] for o in json.loads(handful(*command, "--json").out)}
-    assert found["commonest"] == pytest.approx(32 / 59 if several else 16 / 28)
-    assert min(found["instant"], found["logistic"]) > found["commonest"]
+    scores = {o["method"]: o["overall"] for o in json.loads(handful(*command, "--json").out)}
+    assert scores["commonest"] == pytest.approx(32 / 59 if several else 16 / 28)
+    assert min(scores["instant"], scores["logistic"]) > scores["commonest"]
+    assert learned == [row["text"] for row in rows[:12]]  # No scored row's label is learned.
     assert "Calibration error" in handful(*command).out
     assert "a number of rows" in handful(*command, "--start", "some").err

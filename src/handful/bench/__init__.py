@@ -1,1 +1,1 @@
-"""Benchmarks: tasks, peers, stored results and their tables."""
+"""The benchmarks behind `handful bench`: their tasks, peers, stored results and tables."""

@@ -9,20 +9,21 @@ import numpy as np
 
 from handful.bench.audited import AuditedProject
 from handful.bench.store import Figures
-from handful.bench.whole_sheets import WholeSheet
-from handful.core.answers import Answer, each_label
+from handful.bench.whole_sheets import WholeSheet, as_rows
+from handful.core.answers import Answer
 from handful.core.arrays import Floats
 from handful.core.embedded import Embed
-from handful.insight.counting.counts import Counts
+from handful.insight.counting.counts import Count, Counts
 from handful.learning.options import FitOptions
 
-# In log-odds: how strongly a label draws rows to a group, and sways their weights.
-_LEANING, _SWAY = 0.7, 0.3
+_GROUP_LEANING = 0.7  # The spread of the labels' effects on a row's group, in log-odds.
+_WEIGHT_SWAY = 0.3  # The spread of the labels' effects on the logarithm of a row's weight.
+_SLACK = 0.01  # An interval holds if it misses the true count by no more than this.
 
 
 @dataclass(frozen=True)
 class CountTrial:
-    """So many rows of a sheet, of which random ones are examples, and others are audited."""
+    """A trial on a sample of `rows` rows, with this many random examples and audited rows."""
 
     rows: int
     examples: int
@@ -30,32 +31,31 @@ class CountTrial:
 
     def __call__(self, sheet: WholeSheet, fitting: FitOptions, embed: Embed) -> Figures:
         random = np.random.default_rng(fitting.seed)
-        sheet = sheet.select(random.permutation(len(sheet.texts))[: self.rows].tolist())
-        groups, weights = _made_up_columns(sheet, random)
-        groups = {"own": sheet.groups} if sheet.groups else groups
-        rows = [
-            {"text": text, "weight": weights[at], **{name: own[at] for name, own in groups.items()}}
-            for at, text in enumerate(sheet.texts)
-        ]
+        sheet = sheet.shuffled(random, self.rows)
+        groupings, weights = _made_up_columns(sheet, random)
+        if sheet.groups:
+            groupings = {"own": sheet.groups}
+        rows = as_rows({"text": sheet.texts, "weight": list(weights), **groupings})
         project = AuditedProject({"sheet": rows}, sheet.answers, sheet.kind, self.examples, fitting)
         project.audit(self.audit, fitting.seed)
         summary = project.summary(embed)
         truth, places = project.truth_of(summary), summary.scored.rows
 
-        def compare(counts: Counts, names: Sequence[Any], weights: Floats) -> Floats:
-            """The mean errors of the estimates and the raw counts, and the share that hold."""
-            members = np.array([[names[at] == g for at in places] for g in counts.groups or [None]])
-            true = ((members * weights[places]) @ truth).ravel()
-            found = [(c.estimate, c.predicted, c.low, c.high) for c in counts.counts]
-            estimates, raw, lows, highs = np.array(found).T
-            holds = (lows - 0.01 <= true) & (true <= highs + 0.01)
-            return np.array([*map(np.mean, (abs(estimates - true), abs(raw - true), 100 * holds))])
+        def compare(counts: Counts, groups: Sequence[Any], weights: Floats) -> Floats:
+            """Compare the counts with the true ones, given each row's group and weight."""
+            members = np.array(
+                [[groups[at] == group for at in places] for group in counts.groups or [None]]
+            )
+            return _errors(counts.counts, ((members * weights[places]) @ truth).ravel())
 
-        ones, whole = np.ones(len(rows)), [None] * len(rows)
-        overall = compare(summary.count(), whole, ones)
-        by_group = np.mean([compare(summary.count(c), own, ones) for c, own in groups.items()], 0)
-        weighted = compare(summary.count(weight="weight"), whole, weights)
-        return _by_tone(summary.count(), [sheet.answers[at] for at in places]) | {
+        ones, ungrouped = np.ones(len(rows)), [None] * len(rows)
+        counts = summary.count()
+        overall = compare(counts, ungrouped, ones)
+        by_group = np.mean(
+            [compare(summary.count(name), groups, ones) for name, groups in groupings.items()], 0
+        )
+        weighted = compare(summary.count(weight="weight"), ungrouped, weights)
+        return _by_tone(counts, [sheet.answers[at] for at in places]) | {
             "Error": overall[0],
             "Raw error": overall[1],
             "Error by group": by_group[0],
@@ -66,38 +66,45 @@ class CountTrial:
         }
 
 
+def _errors(counts: Sequence[Count], true: Floats) -> Floats:
+    """Return the mean error of the estimates, that of the raw counts, and the coverage in %."""
+    figures = [(count.estimate, count.predicted, count.low, count.high) for count in counts]
+    estimates, raw, lows, highs = np.array(figures, float).T
+    holds = (lows - _SLACK <= true) & (true <= highs + _SLACK)
+    return np.array([abs(estimates - true).mean(), abs(raw - true).mean(), 100 * holds.mean()])
+
+
 def _by_tone(counts: Counts, answers: Sequence[Answer]) -> Figures:
-    """Compare the counts of the labels and tones that some row has."""
+    """Compare the counts of those pairs of a label and a tone that some row truly has."""
     truth = Counter(pair for answer in answers for pair in answer.tones.items())
-    rows = [
-        (truth[each.label, each.tone], each.estimate, each.predicted, each.low, each.high)
-        for each in counts.tones
-        if each.tone and truth[each.label, each.tone]
-    ]
-    if not rows:
+    compared, true = [], []
+    for count in counts.tones:
+        if count.tone and truth[count.label, count.tone]:
+            compared.append(count)
+            true.append(truth[count.label, count.tone])
+    if not compared:
         return {}
-    true, estimates, raw, lows, highs = np.array(rows, float).T
-    return {
-        "Error by tone": float(abs(estimates - true).mean()),
-        "Raw, by tone": float(abs(raw - true).mean()),
-        "Hold by tone": 100 * float(((lows - 0.01 <= true) & (true <= highs + 0.01)).mean()),
-    }
+    error, raw_error, coverage = _errors(compared, np.array(true, float)).tolist()
+    return {"Error by tone": error, "Raw, by tone": raw_error, "Hold by tone": coverage}
 
 
 def _made_up_columns(
     sheet: WholeSheet, random: np.random.Generator
 ) -> tuple[dict[str, Sequence[str]], Floats]:
-    """Groups at random, by label and by length; and weights that follow both."""
-    labels = [*dict.fromkeys(y for answer in sheet.answers for y in each_label(answer))]
-    truth = np.array([[y in each_label(answer) for y in labels] for answer in sheet.answers])
-    size, lengths = len(truth), np.array([*map(len, sheet.texts)])
+    """Make up three groupings, and survey weights that depend on a row's labels and length.
+
+    One grouping is random, one depends on the labels, and one is by the length of the text.
+    """
+    truth = sheet.truth()
+    size, label_count = truth.shape
+    lengths = np.array([len(text) for text in sheet.texts])
     thirds = np.digitize(lengths, np.quantile(lengths, (1 / 3, 2 / 3)))
-    leanings = truth @ random.normal(0, _LEANING, (len(labels), 3))
-    codes = {
+    leanings = truth @ random.normal(0, _GROUP_LEANING, (label_count, 3))
+    groupings = {
         "random": random.integers(4, size=size),
         "leaning": (leanings + random.gumbel(size=(size, 3))).argmax(axis=1),
         "length": thirds,
     }
-    sways = truth @ random.normal(0, _SWAY, len(labels)) + _SWAY * (thirds - 1)
+    sways = truth @ random.normal(0, _WEIGHT_SWAY, label_count) + _WEIGHT_SWAY * (thirds - 1)
     weights = np.exp(sways + random.normal(0, 0.5, size)).round(3)
-    return {name: [f"g{code}" for code in own] for name, own in codes.items()}, weights
+    return {name: [f"g{code}" for code in codes] for name, codes in groupings.items()}, weights

@@ -1,4 +1,4 @@
-"""A saved model's rate in one process, behind the server, and on local Spark."""
+"""A saved model's throughput in one process, behind the server, and on local Spark."""
 
 import asyncio
 import json
@@ -30,23 +30,26 @@ _TOLERANCE = 1e-3
 class Rate:
     way: str
     texts_per_second: float
-    wrong: int = 0  # errors, and answers unlike the single process's
+    wrong: int = 0  # Failed requests, and answers that differ from those of one batch.
     p50_milliseconds: float | None = None
     p99_milliseconds: float | None = None
 
 
 def run_deployed(folder: Path, texts: Sequence[str], clients: int, spark: bool) -> Iterator[Rate]:
-    """Each way labels each distinct text once."""
+    """Measure each way of running the model, giving it each distinct text once."""
     require_extra("serve", "The load test", "fastapi", "uvicorn")
-    model, texts = load_model(folder), [text for text in dict.fromkeys(texts) if text.strip()]
+    model = load_model(folder)
+    texts = [text for text in dict.fromkeys(texts) if text.strip()]
     if not texts:
         raise HandfulError("There are no texts to send. Give a file that has some.")
     expected = list(predictions(model, texts, len(texts), PredictOptions()))
     seconds = min(repeat(lambda: probabilities(model, texts), number=1, repeat=2))
     yield Rate("one batch", len(texts) / seconds)
     with serving(folder) as (_, port):
-        asyncio.run(_load(port, texts[: 4 * clients], expected, clients))  # to warm it up
-        yield asyncio.run(_load(port, texts, expected, clients))
+        asyncio.run(
+            _load_test(port, texts[: 4 * clients], expected, clients)
+        )  # This warms the server up.
+        yield asyncio.run(_load_test(port, texts, expected, clients))
     if spark:
         yield _on_spark(folder, texts, expected)
 
@@ -61,51 +64,56 @@ def deployed_table(rates: Sequence[Rate]) -> str:
 
 @contextmanager
 def serving(folder: Path, *options: str) -> Iterator[tuple[subprocess.Popen[str], int]]:
-    """`handful serve` in a process of its own, on a free port of loopback."""
+    """Run `handful serve` on a free port of loopback, and yield its process and port."""
     command = [sys.executable, "-m", "handful", "serve", str(folder), "--port", "0", *options]
     keyless = {name: value for name, value in os.environ.items() if name != "HANDFUL_API_KEY"}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=keyless) as process:
         try:
-            said = ""
-            for said in process.stderr or ():
-                if found := re.search(r"http://127\.0\.0\.1:(\d+)/", said):
-                    yield process, int(found[1])
+            line = ""
+            for line in process.stderr or ():
+                if address := re.search(r"http://127\.0\.0\.1:(\d+)/", line):
+                    yield process, int(address[1])
                     return
-            raise HandfulError(f"The server did not start: {said.strip()}")
+            raise HandfulError(f"The server did not start: {line.strip()}")
         finally:
             process.terminate()
 
 
-async def _load(
+async def _load_test(
     port: int, texts: Sequence[str], expected: Sequence[Prediction], clients: int
 ) -> Rate:
-    """On bare sockets, since a client library would take more of the machine than the server."""
-    work, waits, right = iter(zip(texts, expected, strict=False)), [], 0
+    """Send each text in a request of its own, from concurrent clients.
+
+    They use bare sockets, because a client library would take more of the machine than the server.
+    """
+    work = zip(texts, expected, strict=False)  # The clients share this iterator.
+    waits, right = [], 0
 
     async def client() -> None:
         nonlocal right
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for text, own in work:
-            body, sent = json.dumps({"text": text}), time.perf_counter()
+        for text, wanted in work:
+            body = json.dumps({"text": text})
+            sent = time.perf_counter()
             head = "POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
             writer.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
             length = re.findall(rb"content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
             reply = json.loads(await reader.readexactly(int(length[0])))
             waits.append(1000 * (time.perf_counter() - sent))
             right += any(
-                _same(own, p["label"], p["confidence"]) for p in reply.get("predictions", ())
+                _matches(wanted, p["label"], p["confidence"]) for p in reply.get("predictions", ())
             )
         writer.close()
 
     start = time.perf_counter()
     await asyncio.gather(*(client() for _ in range(clients)))
     rate = len(texts) / (time.perf_counter() - start)
-    middle, tail = np.percentile(waits, [50, 99])
-    return Rate(f"server, {clients} clients", rate, len(texts) - right, float(middle), float(tail))
+    median, tail = np.percentile(waits, [50, 99])
+    return Rate(f"server, {clients} clients", rate, len(texts) - right, float(median), float(tail))
 
 
 def _on_spark(folder: Path, texts: Sequence[str], expected: Sequence[Prediction]) -> Rate:
-    """The second pass is timed, when the workers have the model."""
+    """Time a second pass on Spark, by which time the workers have loaded the model."""
     from handful.spark import predict
 
     cores = usable_cores()
@@ -114,10 +122,10 @@ def _on_spark(folder: Path, texts: Sequence[str], expected: Sequence[Prediction]
         frame = predict(session.createDataFrame(rows, "text string").cache(), folder, "text")
         frame.collect()
         start = time.perf_counter()
-        found = {row.text: row for row in frame.select("*").collect()}
+        row_of = {row.text: row for row in frame.select("*").collect()}
         rate = len(texts) / (time.perf_counter() - start)
-    pairs = zip(map(found.__getitem__, texts), expected, strict=True)
-    wrong = sum(not _same(own, row.prediction, row.confidence) for row, own in pairs)
+    pairs = zip((row_of[text] for text in texts), expected, strict=True)
+    wrong = sum(not _matches(wanted, row.prediction, row.confidence) for row, wanted in pairs)
     return Rate(f"Spark, {cores} workers", rate, wrong)
 
 
@@ -134,6 +142,8 @@ def local_spark(workers: int) -> Iterator[Any]:
         yield session
 
 
-def _same(own: Prediction, label: Any, confidence: float | None) -> bool:
-    """A text that is blank or refused has no label and no confidence."""
-    return bool(label == own.label and abs((confidence or 0) - (own.confidence or 0)) < _TOLERANCE)
+def _matches(wanted: Prediction, label: Any, confidence: float | None) -> bool:
+    """Compare an answer with the expected one. A blank or refused text has no confidence."""
+    return bool(
+        label == wanted.label and abs((confidence or 0) - (wanted.confidence or 0)) < _TOLERANCE
+    )

@@ -1,4 +1,4 @@
-"""Many fits on one frozen encoder, which is opened once and reads each text once."""
+"""Repeated fits on one frozen encoder, which is opened once and encodes each text once."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,11 +11,11 @@ from handful.learning.fit import FitPlan, fit_planned
 
 
 class FrozenFits:
-    """For plans that differ in nothing that changes how their encoder reads a text."""
+    """A cache of an encoder and its vectors. All the plans must encode a text in the same way."""
 
     def __init__(self) -> None:
         self._encoder: Encoder | None = None
-        self._known = NO_TEXTS
+        self._embedded = NO_TEXTS
 
     def fit(self, plan: FitPlan, data: TrainingData) -> Model:
         if self._encoder is None:
@@ -27,6 +27,6 @@ class FrozenFits:
         return fit_planned(plan, data, Preparation(), self.embed)
 
     def embed(self, encoder: Encoder, texts: Sequence[str]) -> Embedded:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known += encoder.embed(new)
-        return self._known.of(texts)
+        if new := [text for text in dict.fromkeys(texts) if text not in self._embedded]:
+            self._embedded += encoder.embed(new)
+        return self._embedded.of(texts)

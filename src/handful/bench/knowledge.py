@@ -1,4 +1,4 @@
-"""Building the arrays that ship with Handful, from the tasks in `background/`."""
+"""The training of the arrays that ship with Handful, on the tasks in `background/`."""
 
 import gzip
 import json
@@ -22,9 +22,9 @@ from handful.learning.options import FitOptions
 _ENCODERS = ("default", "fast", "multilingual")
 # Twice as many texts gain under half a point on the development sheets.
 _PRIMER_TEXTS, _PRIMER_NAME_STEP = 2000, 20
-# A task's names are kept if the concepts alone tell this share of its rows' labels.
-_TOLD_BY_CONCEPTS = 0.8
-_BRIDGE_RIDGE = 0.1  # chosen on a development sheet in six languages
+# A task's label names are kept if the concepts alone predict this share of its rows' labels.
+_LEAST_CONCEPT_ACCURACY = 0.8
+_BRIDGE_RIDGE = 0.1  # This was chosen on a development sheet in six languages.
 
 
 def build_shipped(folder: Path, output: Path, embed: Embed) -> Iterator[Path]:
@@ -33,7 +33,8 @@ def build_shipped(folder: Path, output: Path, embed: Embed) -> Iterator[Path]:
     encoders = {name: frozen_encoder(FitOptions(encoder=name)) for name in _ENCODERS}
 
     def save(kind: str, encoder: Encoder, arrays: Mapping[str, Floats]) -> Path:
-        save_arrays(arrays, file := output / file_name(kind, encoder.checkpoint))
+        file = output / file_name(kind, encoder.checkpoint)
+        save_arrays(arrays, file)
         file.chmod(0o644)
         return file
 
@@ -47,6 +48,7 @@ def build_shipped(folder: Path, output: Path, embed: Embed) -> Iterator[Path]:
 
 
 def write_primer(background: KnowledgeData, file: Path) -> Path:
+    """Write a sample of the background, from which knowledge can be trained for another encoder."""
     rows = np.random.default_rng(0).permutation(len(background.texts))[:_PRIMER_TEXTS]
     primer = KnowledgeData(
         non_answers=background.non_answers,
@@ -62,10 +64,12 @@ def write_primer(background: KnowledgeData, file: Path) -> Path:
 
 def _read_background(folder: Path) -> KnowledgeData:
     files = sorted(folder.glob("*.jsonl"))
-    if not (tasks := [json.loads(line) for f in files for line in f.read_bytes().splitlines()]):
+    tasks = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    if not tasks or not all("rows" in task for task in tasks):
         raise HandfulError(f"{folder} holds no tasks. Give the repository's folder `background`.")
     rows = [row for task in tasks for row in task["rows"]]
     classes = [[*map(_tone, rows)], *([row[head] for row in rows] for head in ("emotion", "act"))]
+    # A concept is a tone, an emotion or an act. A row gets a one-hot vector for each of the three.
     concepts = np.hstack([np.array(head)[:, None] == np.unique(head) for head in classes]) * 1.0
     concept_names = [str(name) for head in classes for name in np.unique(head)]
     ends = np.cumsum([len(task["rows"]) for task in tasks])
@@ -77,8 +81,8 @@ def _read_background(folder: Path) -> KnowledgeData:
     every_name = sorted(
         {name for task in tasks for names in task["labels"] for name in _words(names)}
     )
-    listed = tomllib.loads((folder / "non_answers.toml").read_text("utf-8"))
-    replies = {kind: re.split(r"[|\n]", texts.strip()) for kind, texts in listed.items()}
+    reply_lists = tomllib.loads((folder / "non_answers.toml").read_text("utf-8"))
+    replies = {kind: re.split(r"[|\n]", texts.strip()) for kind, texts in reply_lists.items()}
     return KnowledgeData(
         non_answers=[*replies["placeholders"], *replies["non_answers"]],
         answers=replies["answers"],
@@ -90,6 +94,7 @@ def _read_background(folder: Path) -> KnowledgeData:
 
 
 def _tone(row: Mapping[str, Any]) -> str:
+    """Return the tone of a whole row, from the tones of its topics."""
     tones = {*row["tones"].values()} - {"neutral"} or {"neutral"}
     return str(tones.pop()) if len(tones) == 1 else "mixed"
 
@@ -103,10 +108,11 @@ def _profiles_of_names(task: Mapping[str, Any], concepts: Floats) -> dict[str, F
     truth = np.array(
         [[names[0] in row["tones"] for names in task["labels"]] for row in task["rows"]]
     )
-    likeness = concepts @ concepts.T
-    np.fill_diagonal(likeness, 0)
-    guesses = (likeness @ truth / (truth.sum(axis=0) - truth).clip(1)).argmax(axis=1)
-    if truth[np.arange(len(truth)), guesses].mean() < _TOLD_BY_CONCEPTS:
+    # Each row is guessed to have the label whose other rows share the most concepts with it.
+    similarity = concepts @ concepts.T
+    np.fill_diagonal(similarity, 0)
+    guesses = (similarity @ truth / (truth.sum(axis=0) - truth).clip(1)).argmax(axis=1)
+    if truth[np.arange(len(truth)), guesses].mean() < _LEAST_CONCEPT_ACCURACY:
         return {}
     labels = zip(task["labels"], truth.T, strict=True)
     return {name: concepts[rows].mean(axis=0) for names, rows in labels for name in _words(names)}

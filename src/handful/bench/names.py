@@ -12,11 +12,11 @@ from handful.core.errors import require_extra
 from handful.core.personal import mask_personal
 from handful.insight.findings.quotes import OPENING_HANDLES, Screen
 
-_TAGGER, _SURE, _CHARACTERS = "dslim/bert-base-NER", 0.9, 200
+_TAGGER, _LEAST_SCORE, _CHARACTERS = "dslim/bert-base-NER", 0.9, 200
 
 
 def measure_names(texts: Sequence[str], rows: int) -> Figures:
-    """Judge the start of `rows` of the texts, which is as long as a quote."""
+    """Look for names in about `rows` of the texts, each cut to the length of a quote."""
     require_extra("train", "This benchmark", "torch", "transformers")
     from transformers import pipeline
 
@@ -25,16 +25,23 @@ def measure_names(texts: Sequence[str], rows: int) -> Figures:
     starts = sorted(filter(None, starts), key=len)
     tagger = pipeline("token-classification", _TAGGER, aggregation_strategy="first")
     names = [
-        [e["word"] for e in entities if e["entity_group"] == "PER" and e["score"] >= _SURE]
+        [
+            each["word"]
+            for each in entities
+            if each["entity_group"] == "PER" and each["score"] >= _LEAST_SCORE
+        ]
         for entities in tagger(starts, batch_size=16)
     ]
-    has_name, passes = np.array([*map(bool, names)]), np.array([*map(screen.passes, starts)])
+    has_name = np.array([bool(people) for people in names])
+    is_quotable = np.array([screen.passes(start) for start in starts])
     masked = [*map(mask_personal, starts)]
-    left = [any(name in text for name in own) for own, text in zip(names, masked, strict=True)]
+    is_unmasked = [
+        any(name in text for name in people) for people, text in zip(names, masked, strict=True)
+    ]
     return {
         "Texts": len(starts),
         "With a name": int(has_name.sum()),
-        "Of those, quotable": int((has_name & passes).sum()),
-        "Of those, unmasked": sum(left),
-        "Quotable, per cent": 100 * float(passes.mean()),
+        "Of those, quotable": int((has_name & is_quotable).sum()),
+        "Of those, unmasked": sum(is_unmasked),
+        "Quotable, per cent": 100 * float(is_quotable.mean()),
     }

@@ -1,11 +1,12 @@
-"""Topics with tones, the passages behind them, and subjects at the end of long texts."""
+"""The benchmarks of topics with tones, and of subjects at the end of long texts."""
 
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import cycle, product
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,10 @@ from handful.actions.classify import classify_rows
 from handful.actions.tasks import task_of
 from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
-from handful.bench.whole_sheets import Outcome
+from handful.bench.whole_sheets import Outcome, example_splits, sheet_files, write_rows
 from handful.core.answers import AnswerKind
 from handful.core.embedded import Embed
-from handful.core.errors import HandfulError
+from handful.core.errors import HandfulError, listed
 from handful.core.notices import suppress_notices
 from handful.core.predictions import Prediction, PredictOptions
 from handful.exchange.opening import open_work
@@ -33,13 +34,11 @@ _OTHER_WORDS, _BURIED_EVERY = 300, 3
 def run_tones(
     folder: Path, start: int, split: str, draws: int, encoder: str, store: Store
 ) -> Iterator[Outcome]:
-    """Label each sheet's rows from its first few, beside the commonest labels and tones."""
+    """Score the topics and tones that are learned from `start` random rows of each sheet."""
     fitting = FitOptions(encoder=encoder)
-    for name, rows in _sheets_in(folder, split).items():
-        for draw in range(draws if start else 1):
-            examples, rest = _split_off(rows, start, draw)
-            measure = partial(_measure_tones, examples, rest, fitting, store.vectors)
-            yield Outcome(name, draw, _stored(store, name, draw, fitting, [rows, start], measure))
+    for name, draw, examples, rest in _draws(folder, split, start, draws, ("labels", "tones")):
+        measure = partial(_measure_tones, examples, rest, fitting, store.vectors)
+        yield _outcome(store, name, draw, fitting, [examples, rest], measure)
 
 
 def run_long_texts(
@@ -47,36 +46,44 @@ def run_long_texts(
 ) -> Iterator[Outcome]:
     """Put a third of each sheet's rows behind words from `other` texts, and label it both ways."""
     fitting, openings = FitOptions(encoder=encoder), _openings(other)
-    for (name, rows), draw in product(_sheets_in(folder, split).items(), range(draws)):
-        examples, rest = _split_off(rows, start, draw)
+    for name, draw, examples, rest in _draws(folder, split, start, draws, ("label",)):
         measure = partial(_measure_buried, examples, rest, openings, fitting, store.vectors)
-        yield Outcome(
-            name, draw, _stored(store, name, draw, fitting, [rows, openings, start], measure)
-        )
+        yield _outcome(store, name, draw, fitting, [examples, rest, openings], measure)
 
 
-def _stored(
-    store: Store, title: str, draw: int, fitting: FitOptions, data: Any, run: Any
-) -> Figures:
+def _draws(
+    folder: Path, split: str, size: int, draws: int, keys: Sequence[str]
+) -> Iterator[tuple[str, int, list[Row], list[Row]]]:
+    """Yield each sheet's name with the number of a draw, its examples and the remaining rows."""
+    for file in sheet_files(folder, split):
+        rows = _rows_in(file, keys)
+        if size >= len(rows):
+            raise HandfulError(f"{file} has no row after the first {size:,}. Start lower.")
+        for draw, (examples, rest) in enumerate(example_splits(rows, size, draws)):
+            yield file.parent.name, draw, examples, rest
+
+
+def _outcome(
+    store: Store,
+    name: str,
+    draw: int,
+    fitting: FitOptions,
+    data: object,
+    measure: Callable[[], Figures],
+) -> Outcome:
     code = code_digest("bench/passages", "actions", "exchange", "project")
-    key = {"code": code, "fit": identity_of(fitting), "case": [title, draw], "data": digest(data)}
-    return store.result(f"{title}, draw {draw}", key, run)
+    key = {"code": code, "fit": identity_of(fitting), "case": [name, draw], "data": digest(data)}
+    return Outcome(name, draw, store.result(f"{name}, draw {draw}", key, measure))
 
 
-def _sheets_in(folder: Path, split: str) -> dict[str, list[Row]]:
-    if not (files := sorted(folder.glob(f"*/{split}.jsonl"))):
-        raise HandfulError(f"{folder} holds no sheet. Give each a folder with {split}.jsonl in it.")
-    return {file.parent.name: _rows_in(file) for file in files}
-
-
-def _rows_in(file: Path) -> list[Row]:
-    return [json.loads(line) for line in file.read_bytes().splitlines()]
-
-
-def _split_off(rows: Sequence[Row], size: int, draw: int) -> tuple[list[Row], list[Row]]:
-    """The sheet is in random order, so each run of its rows is a random sample."""
-    start, end = draw * size, (draw + 1) * size
-    return [*rows[start:end]], [*rows[:start], *rows[end:]]
+def _rows_in(file: Path, keys: Sequence[str] = ()) -> list[Row]:
+    """Read a JSON Lines file, each row of which must have a text and these other keys."""
+    needed = {"text", *keys}
+    with suppress(ValueError):
+        rows = [json.loads(line) for line in file.read_bytes().splitlines() if line.strip()]
+        if all(isinstance(row, dict) and needed <= row.keys() for row in rows):
+            return rows
+    raise HandfulError(f"Each line of {file} must be a JSON object with {listed(sorted(needed))}.")
 
 
 def _classify(
@@ -88,12 +95,12 @@ def _classify(
     embed: Embed,
 ) -> list[Prediction]:
     """Run `classify` on a sheet that holds nothing of the other rows but their texts."""
-    given = (
-        {k: row[k] for k in ("text", "label", "labels", "tones") if k in row} for row in examples
-    )
-    rows = [*given, *({"text": row["text"]} for row in rest)]
+    keys = ("text", "label", "labels", "tones")
+    rows = [{key: row[key] for key in keys if key in row} for row in examples]
+    rows += [{"text": row["text"]} for row in rest]
     with tempfile.TemporaryDirectory() as folder, suppress_notices():
-        (path := Path(folder, "sheet.jsonl")).write_text("\n".join(map(json.dumps, rows)), "utf-8")
+        path = Path(folder, "sheet.jsonl")
+        write_rows(path, rows)
         work = open_work(path, Request(kind=kind, labels=sorted(labels), options=vars(fitting)))
         ((_, predictions),) = classify_rows([task_of(work, work.dataset)], PredictOptions(), embed)
     return predictions[-len(rest) :]
@@ -120,40 +127,46 @@ def _measure_tones(
 
 
 def _f1_scores(predicted: Sequence[Tones], truth: Sequence[Tones]) -> Figures:
-    """Micro F1, in per cent. A mixed tone counts as negative."""
-    ours, theirs = (
-        {
-            (at, y, tone.replace("mixed", "negative"))
-            for at, row in enumerate(rows)
-            for y, tone in row.items()
-        }
-        for rows in (predicted, truth)
-    )
+    """Return the micro F1 of topics, of topics with their tones, and of complaints, in per cent."""
 
     def f1(one: set[Any], other: set[Any]) -> float:
         return 200 * len(one & other) / max(len(one) + len(other), 1)
 
+    ours, true = _mentions(predicted), _mentions(truth)
+    topics = [{(row, label) for row, label, _ in side} for side in (ours, true)]
+    negative = [{each for each in side if each[2] == "negative"} for side in (ours, true)]
+    return {"Topics": f1(*topics), "Pairs": f1(ours, true), "Negative pairs": f1(*negative)}
+
+
+def _mentions(rows: Sequence[Tones]) -> set[tuple[int, Any, str]]:
+    """Return each row's number with each of its labels and tones. Mixed counts as negative."""
     return {
-        "Topics": f1(*({pair[:2] for pair in side} for side in (ours, theirs))),
-        "Pairs": f1(ours, theirs),
-        "Negative pairs": f1(*({p for p in side if p[2] == "negative"} for side in (ours, theirs))),
+        (at, label, "negative" if tone == "mixed" else tone)
+        for at, row in enumerate(rows)
+        for label, tone in row.items()
     }
 
 
 def _commonest(truth: Sequence[Tones]) -> Tones:
-    """It is told how many labels a row has, the commonest ones, and the commonest tone of each."""
+    """Return the baseline's one answer for all rows, which it takes from the true labels.
+
+    It has as many of the commonest labels as an average row has, each with its commonest tone.
+    """
     pairs = Counter(pair for row in truth for pair in row.items())
     labels = Counter(label for row in truth for label in row)
     tones = dict(pair for pair, _ in reversed(pairs.most_common()))
-    return {y: tones[y] for y, _ in labels.most_common(round(labels.total() / len(truth)))}
+    labels_a_row = round(labels.total() / len(truth))
+    return {label: tones[label] for label, _ in labels.most_common(labels_a_row)}
 
 
 def _lies_in_its_sentence(row: Row, label: object, passage: str) -> bool:
+    """Return whether the middle of a passage lies in a sentence that truly has this label."""
     middle = row["text"].find(passage) + len(passage) // 2
     return any(s["start"] <= middle < s["end"] and label in s["labels"] for s in row["passages"])
 
 
 def _openings(file: Path) -> list[str]:
+    """Cut the words of a file's texts into up to 30 openings of equal length."""
     words = " ".join(row["text"] for row in _rows_in(file)[:400]).split()
     starts = range(0, len(words) - _OTHER_WORDS, _OTHER_WORDS)[:30]
     if not starts:
@@ -174,11 +187,10 @@ def _measure_buried(
             long[at] = {**rows[at], "text": f"{next(others)} {rows[at]['text']}"}
         return long
 
-    labels, figures = {row["label"] for row in (*examples, *rest)}, {}
-    for name, parts in {
-        "Plain": (examples, rest),
-        "Buried": (buried(examples), buried(rest)),
-    }.items():
+    labels = {row["label"] for row in (*examples, *rest)}
+    versions = {"Plain": (examples, rest), "Buried": (buried(examples), buried(rest))}
+    figures = {}
+    for name, parts in versions.items():
         predictions = _classify(*parts, labels, AnswerKind.ONE, fitting, embed)
         right = np.array(
             [p.label == row["label"] for p, row in zip(predictions, rest, strict=True)]

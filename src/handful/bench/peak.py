@@ -1,4 +1,4 @@
-"""How near an encoder comes to the fastest that this machine multiplies matrices."""
+"""An encoder's speed, as a share of the machine's peak speed at multiplying matrices."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +13,16 @@ from handful.encoders.graph.nodes import Nodes
 from handful.encoders.graph.runtime import cpu_session
 
 _SIDE, _PRODUCTS, _TRIES = 768, 20, 5
+# Each of these is an ONNX operator, with the types of its two inputs and of its output.
+_INT8_PRODUCT = ("MatMulInteger", np.uint8, np.int8, np.int32)
+_FLOAT_PRODUCT = ("MatMul", np.float32, np.float32, np.float32)
 
 
 def share_of_peak(fitted: object, texts: Sequence[str], seconds: float) -> float | None:
-    """Only the products with weights count as work, and only a transformer of ours has a share."""
+    """Return the share of the peak at which the texts were encoded, or None for a peer.
+
+    Only the products with the layers' weights count as work, so only a transformer has a share.
+    """
     if not isinstance(fitted, Fitted):
         return None
     checkpoint = fitted.model.first.encoder.checkpoint
@@ -30,12 +36,8 @@ def share_of_peak(fitted: object, texts: Sequence[str], seconds: float) -> float
 
 
 def _peak(precision: str) -> float:
-    """Operations a second, with a square product on each core."""
-    operator, rows, columns, sums = (
-        ("MatMulInteger", np.uint8, np.int8, np.int32)
-        if precision == "int8"
-        else ("MatMul", np.float32, np.float32, np.float32)
-    )
+    """Measure the operations a second, while every core multiplies square matrices."""
+    operator, rows, columns, sums = _INT8_PRODUCT if precision == "int8" else _FLOAT_PRODUCT
     node, shape, cores = Nodes(), (_SIDE, _SIDE), usable_cores()
     product = node(operator, "rows", node.constant(np.ones(shape), columns))
     session = cpu_session(node.serialised({"rows": (rows, shape)}, {product: (sums, shape)}, True))

@@ -32,7 +32,7 @@ class Logistic:
 
     labels: Sequence[Label]
     encoder: Any
-    weights: Floats  # [N, d + 1], the last column being the bias
+    weights: Floats  # The shape is [labels, width + 1], and the last column is the bias.
 
     @classmethod
     def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
@@ -66,7 +66,7 @@ class LogisticOnOnnx(Logistic):
 
 @dataclass(frozen=True)
 class SetFit:
-    """With its paper's settings: 20 iterations of pairs, batches of 16, one epoch."""
+    """SetFit with its paper's settings: 20 iterations of pairs, batches of 16, one epoch."""
 
     packages: ClassVar[tuple[str, ...]] = ("sentence_transformers", "setfit")
 
@@ -112,7 +112,7 @@ class SetFit:
 
 
 class SetFitWithNames(SetFit):
-    """Each label's name, as words, is one more example of it."""
+    """SetFit that is given each label's name, in words, as one more example of that label."""
 
     @classmethod
     def fit(cls, rows: Rows, fitting: FitOptions) -> Self:
@@ -122,8 +122,11 @@ class SetFitWithNames(SetFit):
 
 @dataclass(frozen=True)
 class Entailment:
-    """Zero-shot (Yin et al., 2019): does the text entail "This example is NAME."? It reads no
-    example, and each text once for every label."""
+    """Zero-shot classification by entailment (Yin et al., 2019).
+
+    It asks whether a text entails "This example is NAME.", once for each label. It reads no
+    example.
+    """
 
     packages: ClassVar[tuple[str, ...]] = ("transformers",)
     save = load = None
@@ -140,8 +143,9 @@ class Entailment:
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         names = [name_as_words(label) or str(label) for label in self.labels]
-        found = self.pipeline(list(texts), names, batch_size=len(names))
-        return np.array([[own["scores"][own["labels"].index(y)] for y in names] for own in found])
+        replies = self.pipeline(list(texts), names, batch_size=len(names))
+        scores = (dict(zip(reply["labels"], reply["scores"], strict=True)) for reply in replies)
+        return np.array([[score_of[name] for name in names] for score_of in scores])
 
 
 PEERS: dict[str, Any] = {
@@ -154,8 +158,8 @@ PEERS: dict[str, Any] = {
     "setfit": SetFit,
     "setfit-names": SetFitWithNames,
 }
-# What the "peers" extra does not install.
-_APART = {
+# The packages to install for those peers that the "peers" extra does not cover.
+_SEPARATE_PACKAGES = {
     "logistic-onnx": '"sentence-transformers[onnx]"',
     "minilm-openvino": "openvino",
     "minilm-openvino-int8": "openvino nncf",
@@ -163,7 +167,7 @@ _APART = {
 
 
 def _folder(fitting: FitOptions) -> str:
-    """The very files that Handful reads. Peers add no prefix, as their users would not."""
+    """Return the folder that Handful reads. Peers add no prefix, since their users would not."""
     return str(locate(fitting.encoder).folder)
 
 
@@ -172,14 +176,15 @@ def _device(fitting: FitOptions) -> str | None:
 
 
 def versions(name: str) -> dict[str, str]:
-    if name in _APART and not all(map(find_spec, PEERS[name].packages)):
-        raise HandfulError(f"The peer {name} needs: pip install {_APART[name]}")
+    """Map each package of a peer to its version, or say how to install what is missing."""
+    if name in _SEPARATE_PACKAGES and not all(map(find_spec, PEERS[name].packages)):
+        raise HandfulError(f"The peer {name} needs: pip install {_SEPARATE_PACKAGES[name]}")
     require_extra("peers", f"The peer {name}", *PEERS[name].packages)
     return {package: version(package) for package in PEERS[name].packages}
 
 
 def installed_peers(encoder: str) -> list[str]:
-    """Those that differ in speed, and can run this encoder."""
+    """Return the installed peers that can run this encoder, and whose speed is worth measuring."""
     unsuited: list[type] = [SetFitWithNames, Entailment]
     if full_name(encoder) != FAST_ENCODER:
         unsuited += [Int8OnOnnxRuntime, OnOpenVino, Int8OnOpenVino]

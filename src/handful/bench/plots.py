@@ -1,4 +1,4 @@
-"""What the benchmarks' pictures share."""
+"""The figure, the style and the saving that the benchmarks' pictures share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

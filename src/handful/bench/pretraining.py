@@ -24,9 +24,9 @@ def pretrained_path(
 def pretrained_in(
     results: Path, fitting: FitOptions, rows: Rows, validation: Rows | None = None
 ) -> Path:
-    """The folder, made if it is not there. A run that was cut short goes on from its checkpoint."""
+    """Return the pretrained model's folder, after starting or resuming its training if need be."""
     folder = pretrained_path(results, fitting, rows, validation)
     if not folder.exists():
-        held = None if validation is None else validation.as_dataset()
-        pretrain_folder(rows.as_dataset(), held, fitting, folder)
+        held_out = None if validation is None else validation.as_dataset()
+        pretrain_folder(rows.as_dataset(), held_out, fitting, folder)
     return folder

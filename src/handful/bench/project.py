@@ -19,7 +19,10 @@ _LABELS, _LABELLED, _TEXT_WORDS, _NOTE_WORDS = 10, 50, 6, 40
 
 
 def run_project(encoder: str, rows: int, batches: int) -> Iterator[Cost]:
-    """Each batch has a few labels. Vectors are kept in the user's cache."""
+    """Grow a project batch by batch, and then open, classify and export it.
+
+    The vectors are kept in the user's cache.
+    """
     with tempfile.TemporaryDirectory() as folder:
         for batch in range(1, batches + 1):
             _write_batch(Path(folder, "month.csv"), batch, rows // batches)
@@ -27,7 +30,7 @@ def run_project(encoder: str, rows: int, batches: int) -> Iterator[Cost]:
             if batch in (1, batches):
                 yield Cost(f"add, batch {batch}", **figures)
         classify = "classify", "p.handful", "-o", "out.csv", "--encoder", encoder
-        measure_command(folder, *classify, "--full-model")  # it fills the cache
+        measure_command(folder, *classify, "--full-model")  # This fills the vector cache.
         yield from _open_workbench(folder)
         yield Cost("classify, every row", **measure_command(folder, *classify))
         export = "export", "p.handful", "-o", "out.csv"
@@ -41,18 +44,21 @@ def _write_batch(path: Path, batch: int, size: int) -> None:
         text = " ".join(random.choice(WORDS[_LABELS:], _TEXT_WORDS))
         notes = " ".join(random.choice(WORDS[_LABELS:], _NOTE_WORDS))
         day = f"2026-{(batch - 1) % 12 + 1:02}-{at % 28 + 1:02}"
-        rows.append([f"T{batch}-{at}", day, f"{label} {text}", notes, label * (at < _LABELLED)])
+        typed_label = label if at < _LABELLED else ""
+        rows.append([f"T{batch}-{at}", day, f"{label} {text}", notes, typed_label])
     write_table(Table.of("", ["id", "day", "text", "notes", "label"], rows), path, "csv")
 
 
 def _open_workbench(folder: str) -> Iterator[Cost]:
-    client, began = build_opener(ProxyHandler({}), HTTPCookieProcessor()), time.perf_counter()
+    """Start the workbench, and poll its state as the page does, to time each stage of opening."""
+    client = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    began = time.perf_counter()
     with running_workbench("p.handful", "--port", 0, cwd=folder) as (process, address):
         client.open(address).close()
         route = f"{address.partition('?')[0]}api/state"
         with client.open(route) as reply:
             news, project = -1, json.load(reply)["first_project"]
-        for job, learned, read in (
+        for job, least_revision, least_share_read in (
             ("label, until the page opens", -1, 0),
             ("label, until the first predictions", 0, 0),
             ("label, until every row has one", 0, 1),
@@ -63,7 +69,7 @@ def _open_workbench(folder: str) -> Iterator[Cost]:
                 work = state["work"]
                 if problem := state["problem"] or work["problem"]:
                     raise HandfulError(problem)
-                if work["learned"] >= learned and work["share_read"] >= read:
+                if work["learned"] >= least_revision and work["share_read"] >= least_share_read:
                     break
                 news = state["news"]
             yield Cost(job, time.perf_counter() - began, running_megabytes(process.pid) or 0)

@@ -24,18 +24,21 @@ from handful.encoders.hub import FAST_ENCODER, full_name
 from handful.learning.options import FitOptions
 
 _EXPORTS, _TOKENIZER = "Xenova/all-MiniLM-L6-v2", "tokenizer.json"
-_BATCH, _MAX_TOKENS = 32, 256  # as in sentence-transformers, which also sorts by length
+# These are as in sentence-transformers, which also sorts the texts by length.
+_BATCH, _MAX_TOKENS = 32, 256
 
-_Network = Callable[[dict[str, Any]], Floats]  # from the export's inputs to token states
+_Network = Callable[[dict[str, Any]], Floats]  # It maps the export's inputs to token states.
 
 
 @dataclass
 class Int8OnOnnxRuntime:
+    """The published int8 export, on ONNX Runtime."""
+
     packages: ClassVar[tuple[str, ...]] = ("onnxruntime",)
     file: ClassVar[str] = "model_quantized.onnx"
 
     labels: Sequence[Label]
-    files: tuple[Path, Path]  # the export and its tokenizer
+    files: tuple[Path, Path]  # The export and its tokenizer.
     weights: Floats
 
     def __post_init__(self) -> None:
@@ -65,17 +68,19 @@ class Int8OnOnnxRuntime:
         return peer
 
     def vectors(self, texts: Sequence[str]) -> Floats:
-        order, found = np.argsort([-len(text) for text in texts]), []
+        """Return each text's mean token state, scaled to unit length."""
+        order = np.argsort([-len(text) for text in texts])
+        sums = []
         for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
             inputs = self.inputs([texts[at] for at in batch])
             mask = inputs["attention_mask"][:, None].astype("f4")
-            found.append((mask @ self._network(inputs))[:, 0])
-        return unit(np.concatenate(found))[np.argsort(order)]
+            sums.append((mask @ self._network(inputs))[:, 0])
+        return unit(np.concatenate(sums))[np.argsort(order)]
 
     def inputs(self, texts: Sequence[str]) -> dict[str, Any]:
         tokens = self._tokenizer.encode_batch(texts)
-        ids = np.array([own.ids for own in tokens])
-        mask = np.array([own.attention_mask for own in tokens])
+        ids = np.array([encoding.ids for encoding in tokens])
+        mask = np.array([encoding.attention_mask for encoding in tokens])
         return {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
@@ -84,7 +89,8 @@ class Int8OnOnnxRuntime:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         export, tokenizer = self.files
-        for file in (tokenizer, *export.parent.glob(f"{export.stem}.*")):  # OpenVINO's are two
+        # An OpenVINO model is two files with the same stem.
+        for file in (tokenizer, *export.parent.glob(f"{export.stem}.*")):
             copy(file, folder)
         (folder / "head.json").write_text(json.dumps([self.labels, self.weights.tolist()]))
 
@@ -109,7 +115,7 @@ class OnOpenVino(Int8OnOnnxRuntime):
 
 
 class Int8OnOpenVino(OnOpenVino):
-    """Quantised statically with NNCF, as sentence-transformers does, here on the examples."""
+    """The export, quantised with NNCF as sentence-transformers does, calibrated on the examples."""
 
     packages = ("openvino", "nncf")
     file = "model.xml"
@@ -123,7 +129,7 @@ class Int8OnOpenVino(OnOpenVino):
         atexit.register(rmtree, folder, ignore_errors=True)
         samples = nncf.Dataset([exact.inputs([text]) for text in rows.texts])
         network = Core().read_model(exact.files[0])
-        with redirect_stdout(sys.stderr):  # where its progress does not mix with the results
+        with redirect_stdout(sys.stderr):  # Its progress must not mix with the results.
             network = nncf.quantize(network, samples, model_type=nncf.ModelType.TRANSFORMER)
         save_model(network, folder / cls.file)
         peer = cls(exact.labels, (folder / cls.file, exact.files[1]), np.zeros(0))

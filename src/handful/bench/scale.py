@@ -36,12 +36,13 @@ class Cost:
 def run_scale(encoder: str, rows: int, labels: int, store: Store) -> Iterator[Cost]:
     if not hasattr(os, "wait4"):
         raise HandfulError("Peak memory cannot be measured on Windows. Run this on Linux or macOS.")
+    # Each job has its number of labels, of examples a label, and of rows to predict.
     jobs = {f"predict, {size:,} rows": (5, 5, size) for size in (rows // 10, rows)}
     jobs |= {f"fit, {labels:,} labels × {shots}": (labels, shots, 0) for shots in (20, 40)}
     key = {**identity_of(FitOptions(encoder=encoder)), "timer": code_digest("bench/scale", "cli")}
     for job, sizes in jobs.items():
-        own = {**key, "job": job, "machine": platform.node()}
-        yield Cost(job, **store.result(job, own, partial(_measure, encoder, *sizes)))
+        job_key = {**key, "job": job, "machine": platform.node()}
+        yield Cost(job, **store.result(job, job_key, partial(_measure, encoder, *sizes)))
 
 
 def scale_table(costs: Sequence[Cost]) -> str:
@@ -50,12 +51,12 @@ def scale_table(costs: Sequence[Cost]) -> str:
 
 
 def megabytes(peak: int) -> float:
-    """From `ru_maxrss`, whose unit depends on the system."""
+    """Convert a value of `ru_maxrss`, whose unit depends on the system."""
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def running_megabytes(pid: int) -> float | None:
-    """The peak memory so far of a process that still runs. Only Linux tells."""
+    """Return a running process's peak memory so far, or None on any system but Linux."""
     status = Path(f"/proc/{pid}/status")
     peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
     return megabytes(int(peak[1])) if peak else None
@@ -73,7 +74,7 @@ def _measure(encoder: str, labels: int, shots: int, rows: int) -> Figures:
 
 
 def _write(path: Path, labels: int, rows: int) -> None:
-    """Each text has its label's two words, and three at random."""
+    """Write a sheet in which each text has two words that tell its label, and three at random."""
     random, size = np.random.default_rng(0), len(WORDS)
     with path.open("w", newline="") as stream:
         writer = csv.writer(stream)
@@ -84,11 +85,13 @@ def _write(path: Path, labels: int, rows: int) -> None:
 
 
 def measure_command(folder: str, *arguments: str) -> Figures:
-    start, command = time.perf_counter(), [sys.executable, "-m", "handful", *arguments]
+    """Run `handful` in a folder, and return the time that it took and its peak memory."""
+    command = [sys.executable, "-m", "handful", *arguments]
+    start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr is not None
-        said = process.stderr.read()
+        messages = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise HandfulError(f"handful {arguments[0]} failed: {said.strip()[-300:]}")
+        raise HandfulError(f"handful {arguments[0]} failed: {messages.strip()[-300:]}")
     return {"seconds": time.perf_counter() - start, "megabytes": megabytes(usage.ru_maxrss)}

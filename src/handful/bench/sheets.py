@@ -1,6 +1,5 @@
-"""Whole sheets, filled in as `classify` does it, beside the commonest label and a regression."""
+"""The accuracy of `classify` on whole sheets, beside the commonest label and a regression."""
 
-import json
 import tempfile
 import time
 from collections import Counter
@@ -19,7 +18,9 @@ from handful.bench.contenders import identity_of
 from handful.bench.store import Figures, Store, code_digest, digest
 from handful.bench.tables import grouped, markdown
 from handful.bench.tasks import Tagged, tagged_rows
+from handful.bench.whole_sheets import example_splits, sheet_files, write_rows
 from handful.core.answers import Answer, AnswerKind, each_label
+from handful.core.arrays import Floats
 from handful.core.embedded import Embed, embed_uncached
 from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, ordered
@@ -32,7 +33,7 @@ from handful.learning.options import FitOptions
 from handful.tables.context import contexts_in
 from handful.tables.reader import Reader
 
-NAMES, FIVE = "names", "five"  # the other starts are numbers of random rows
+NAMES, FIVE = "names", "five"  # Any other start is a number of random rows.
 Cells = Mapping[str, str]
 _BASELINES = ("commonest", "logistic")
 _LOGISTIC_C = 100.0
@@ -40,12 +41,14 @@ _LOGISTIC_C = 100.0
 
 @dataclass(frozen=True)
 class Case:
+    """One draw of examples, with the rows that are scored after learning from them."""
+
     examples: Sequence[Tagged]
-    rest: Sequence[Tagged]  # without labels in the sheet, and scored
+    rest: Sequence[Tagged]  # Their labels are used only for scoring.
     labels: Sequence[Label]
     kind: AnswerKind
-    contexts: Sequence[Cells] = ()  # of the examples and then the rest, if the model may use any
-    languages: Sequence[str] = ()  # of the rest, if the sheet says. No fit sees them.
+    contexts: Sequence[Cells] = ()  # The context cells of the examples, and then of the rest.
+    languages: Sequence[str] = ()  # The language of each of the rest. No fit sees these.
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,11 @@ class Outcome:
     sheet: str
     method: str
     start: str
-    overall: float  # accuracy or, with several labels a row, micro F1
+    overall: float  # Accuracy or, with several labels a row, micro F1.
     macro_f1: float
     ece: float | None
     seconds: float
-    by_language: Sequence[float] = ()  # the accuracy on English rows, and on the others
+    by_language: Sequence[float] = ()  # The accuracy on English rows, and on the others.
 
 
 def run_sheets(
@@ -74,11 +77,10 @@ def run_sheets(
         raise HandfulError(
             f"{option('start')} is {listed(wrong)}. Give {NAMES}, {FIVE} or a number of rows."
         )
-    paths = [folder / name / f"{split}.jsonl" for name in names]
-    if not (paths := paths or sorted(folder.glob(f"*/{split}.jsonl"))):
-        raise HandfulError(f"{folder} holds no sheet. Give each a folder with {split}.jsonl in it.")
+    paths = [folder / name / f"{split}.jsonl" for name in names] or sheet_files(folder, split)
+    code = code_digest("bench/sheets", "actions", "exchange", "project")
     for path, start, fitting in product(paths, starts, fittings):
-        method, code = fitting.method, code_digest("bench/sheets", "actions", "exchange", "project")
+        method = fitting.method
         identity = [method, fitting.encoder] if method in _BASELINES else identity_of(fitting)
         for draw, case in enumerate(_cases(path, start, draws, context_columns)):
             if method in _BASELINES and not case.examples:
@@ -92,24 +94,32 @@ def run_sheets(
 
 
 def sheets_table(outcomes: Sequence[Outcome]) -> str:
-    """A row for each start and method. Cells are accuracy or micro F1, and then macro F1."""
-    sheets, rows = [*dict.fromkeys(outcome.sheet for outcome in outcomes)], []
+    """Tabulate each start and method. A cell has the accuracy or micro F1, and then macro F1."""
+    sheets = list(dict.fromkeys(outcome.sheet for outcome in outcomes))
+    rows = []
     for (start, method), group in grouped(outcomes, lambda o: (o.start, o.method)).items():
-        figures = [[(o.overall, o.macro_f1) for o in group if o.sheet == name] for name in sheets]
-        figures.append([np.mean(each, axis=0) for each in figures] if all(figures) else [])
-        cells = [
-            "{:.1f} / {:.1f}".format(*100 * np.mean(each, axis=0)) if each else "–"
-            for each in figures
-        ]
+        means = {
+            sheet: np.mean([(draw.overall, draw.macro_f1) for draw in draws], axis=0)
+            for sheet, draws in grouped(group, lambda o: o.sheet).items()
+        }
+        cells = [_two_figures(means[sheet]) if sheet in means else "–" for sheet in sheets]
+        is_complete = len(means) == len(sheets)
+        cells.append(_two_figures(np.mean(list(means.values()), axis=0)) if is_complete else "–")
         errors = [o.ece for o in group if o.ece is not None]
         error = f"{np.mean(errors):.3f}" if errors else "–"
         rows.append([start, method, *cells, error, f"{max(o.seconds for o in group):.0f}"])
     return markdown(["From", "Method", *sheets, "Mean", "Calibration error", "Most seconds"], rows)
 
 
+def _two_figures(shares: Floats) -> str:
+    return " / ".join(f"{100 * share:.1f}" for share in shares)
+
+
 def languages_table(outcomes: Sequence[Outcome]) -> str:
-    """A row for each sheet and start, with the accuracy on its English rows and on the others."""
+    """Tabulate the accuracy on English rows and on the others, for each sheet and start."""
     groups = grouped([o for o in outcomes if o.by_language], lambda o: (o.sheet, o.start))
+    if not groups:
+        raise HandfulError('No sheet has both "en" and other values in a column "language".')
     rows = [
         [*key, *(f"{100 * mean:.1f}" for mean in np.mean([o.by_language for o in group], axis=0))]
         for key, group in groups.items()
@@ -140,15 +150,20 @@ def _read(path: Path, context_columns: Sequence[str]) -> list[_Row]:
 
 
 def _cases(path: Path, start: str, draws: int, context_columns: Sequence[str]) -> Iterator[Case]:
-    """The sheet is in random order, so each run of its rows is a random sample."""
+    """Yield the draws of examples for a start. The model is given the name of every label."""
     rows = _read(path, context_columns)
-    answers = [row.tagged[1] for row in rows]
-    labels, kind = ordered(chain(*answers)), AnswerKind(any(len(tags) != 1 for tags in answers))
 
     def case(examples: Sequence[_Row], rest: Sequence[_Row]) -> Case:
-        contexts = [row.cells for row in (*examples, *rest) if context_columns]
-        taught, scored = ([row.tagged for row in part] for part in (examples, rest))
-        return Case(taught, scored, labels, kind, contexts, [row.language for row in rest])
+        every_row = [*examples, *rest]
+        answers = [row.tagged[1] for row in every_row]
+        return Case(
+            examples=[row.tagged for row in examples],
+            rest=[row.tagged for row in rest],
+            labels=ordered(chain.from_iterable(answers)),
+            kind=AnswerKind.of(any(len(tags) != 1 for tags in answers)),
+            contexts=[row.cells for row in every_row] if context_columns else [],
+            languages=[row.language for row in rest],
+        )
 
     if start == NAMES:
         yield case([], rows)
@@ -157,9 +172,8 @@ def _cases(path: Path, start: str, draws: int, context_columns: Sequence[str]) -
             if drawn.stat().st_size:
                 yield case(_read(drawn, context_columns), rows)
     else:
-        size = int(start)
-        for at in range(0, len(rows) - size, max(1, size))[:draws]:
-            yield case(rows[at : at + size], rows[:at] + rows[at + size :])
+        for examples, rest in example_splits(rows, int(start), draws):
+            yield case(examples, rest)
 
 
 def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
@@ -171,35 +185,39 @@ def _measure(fitting: FitOptions, case: Case, embed: Embed) -> Figures:
     seconds = time.perf_counter() - began
     truth = np.array([[label in tags for label in case.labels] for _, tags in case.rest])
     chosen = np.array([[label in tags for label in case.labels] for tags in answers])
-    right, present = (truth == chosen).all(axis=1), (truth | chosen).any(axis=0)
+    right = (truth == chosen).all(axis=1)
+    present = (truth | chosen).any(axis=0)
     is_english = np.array([language == "en" for language in case.languages], bool)
+    by_language = []
+    if is_english.any() and not is_english.all():
+        by_language = [float(right[is_english].mean()), float(right[~is_english].mean())]
     micro = f1_score(truth, chosen, average="micro", zero_division=0)
     return {
         "overall": float(right.mean() if case.kind.is_single else micro),
         "macro_f1": float(f1_score(truth, chosen, average=None, zero_division=0)[present].mean()),
         "ece": calibration_error(np.array(confidences), right * 1.0) if confidences else None,
         "seconds": seconds,
-        "by_language": [float(right[rows].mean()) for rows in (is_english, ~is_english)]
-        if 0 < is_english.sum() < len(right)
-        else [],
+        "by_language": by_language,
     }
 
 
-Answers = tuple[Sequence[Sequence[Label]], list[float]]  # with their confidences, if any
+# Each row's predicted labels, and each row's confidence if the method gives one.
+Answers = tuple[Sequence[Sequence[Label]], list[float]]
 
 
 def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
+    """Run `classify` on a sheet in which only the examples have labels."""
     rows: list[dict[str, object]] = [
         {"text": text, "label": case.kind.plain(Answer.of(tags))} for text, tags in case.examples
     ]
     rows += [{"text": text, "label": None} for text, _ in case.rest]
-    rows = [
-        {**row, **cells} for row, cells in zip(rows, case.contexts or [{}] * len(rows), strict=True)
-    ]
-    options = vars(fitting) | ({"context_column": [*case.contexts[-1]]} if case.contexts else {})
+    options = dict(vars(fitting))
+    if case.contexts:
+        rows = [{**row, **cells} for row, cells in zip(rows, case.contexts, strict=True)]
+        options["context_column"] = list(case.contexts[-1])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sheet.jsonl")
-        path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        write_rows(path, rows)
         request = Request(Reader(), case.kind, None, [*map(str, case.labels)], options)
         work = open_work(path, request)
     embed = embed if fitting.method == "instant" else embed_uncached
@@ -210,7 +228,7 @@ def _classify(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
 
 
 def _commonest(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
-    """It is told the whole sheet's commonest label."""
+    """Give every row the commonest true label of the scored rows, which this baseline is told."""
     ((label, _),) = Counter(label for _, tags in case.rest for label in tags).most_common(1)
     return [[label]] * len(case.rest), []
 
@@ -219,14 +237,14 @@ def _logistic(fitting: FitOptions, case: Case, embed: Embed) -> Answers:
     from sklearn.linear_model import LogisticRegression
 
     encoder = frozen_encoder(fitting)
-    known = embed(encoder, [text for text, _ in case.examples]).vectors()
-    asked = embed(encoder, [text for text, _ in case.rest]).vectors()
+    example_vectors = embed(encoder, [text for text, _ in case.examples]).vectors()
+    test_vectors = embed(encoder, [text for text, _ in case.rest]).vectors()
 
     def predict(targets: Sequence[int]) -> list[int]:
         if len({*targets}) == 1:
-            return [targets[0]] * len(asked)
-        head = LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(known, targets)
-        return list(head.predict(asked))
+            return [targets[0]] * len(test_vectors)
+        head = LogisticRegression(C=_LOGISTIC_C, max_iter=1000).fit(example_vectors, targets)
+        return list(head.predict(test_vectors))
 
     if case.kind.is_single:
         places = predict([case.labels.index(tags[0]) for _, tags in case.examples])

@@ -1,4 +1,4 @@
-"""Time and memory on the CPU, each contender in processes of its own."""
+"""Time and memory on the CPU. Each step of each contender runs in a new process."""
 
 import json
 import platform
@@ -34,7 +34,7 @@ class Timing:
     fit_megabytes: float | None
     texts_per_second: float
     one_text_milliseconds: float
-    share_of_peak: float | None  # of the machine's matrix products, at the same precision
+    share_of_peak: float | None  # `peak.py` explains this.
     cold_start_seconds: float
 
 
@@ -74,17 +74,17 @@ def speed_table(timings: Sequence[Timing]) -> str:
 
 
 def _measure(task: Task, fitting: FitOptions, shots: int, text: str) -> Figures:
-    asked = {key: vars(fitting)[key] for key in ("method", "encoder", "changes", "precision")}
-    asked["device"] = "cpu"
+    fit_options = {key: vars(fitting)[key] for key in ("method", "encoder", "changes", "precision")}
+    fit_options["device"] = "cpu"
     with tempfile.TemporaryDirectory() as scratch:
-        job = {"fitting": asked, "task": task.folder, "shots": shots, "text": text}
+        job = {"fitting": fit_options, "task": task.folder, "shots": shots, "text": text}
         job["model"] = Path(scratch) / "model"
-        figures = {**_in_process("fit", job), **_in_process("predict", job)}
+        figures = {**_run_worker("fit", job), **_run_worker("predict", job)}
         starts = []
         for _ in range(_COLD_STARTS):
             start = time.perf_counter()
             if fitting.method in PEERS:
-                _in_process("answer", job)
+                _run_worker("answer", job)
             else:
                 command = [sys.executable, "-m", "handful", "predict", job["model"], "--text", text]
                 subprocess.run([*map(str, command)], capture_output=True, check=True)
@@ -92,7 +92,8 @@ def _measure(task: Task, fitting: FitOptions, shots: int, text: str) -> Figures:
     return {**figures, "cold_start_seconds": statistics.median(starts)}
 
 
-def _in_process(step: str, job: dict[str, Any]) -> Figures:
+def _run_worker(step: str, job: dict[str, Any]) -> Figures:
+    """Run one step of `speed_worker.py` in a new process, and return its figures."""
     command = [sys.executable, "-m", "handful.bench.speed_worker", step]
     given = json.dumps(job, default=str)
     ended = subprocess.run(command, input=given, capture_output=True, text=True)

@@ -24,7 +24,7 @@ from handful.bench.suite import score
 from handful.bench.tasks import Task, make_trial
 from handful.learning.options import FitOptions
 
-_PASSES, _ALONE = 3, 200
+_PASSES, _SINGLE_TEXTS = 3, 200
 
 
 def run(step: str, job: dict[str, Any]) -> Figures:
@@ -46,11 +46,13 @@ def run(step: str, job: dict[str, Any]) -> Figures:
     predictor, texts = entrant.load(folder), trial.test.texts
     accuracy = score(predictor, trial)["accuracy"]
     seconds = min(repeat(lambda: predictor.probabilities(texts), number=1, repeat=_PASSES))
-    alone = [timeit(partial(predictor.probabilities, [text]), number=1) for text in texts[:_ALONE]]
+    single_times = [
+        timeit(partial(predictor.probabilities, [text]), number=1) for text in texts[:_SINGLE_TEXTS]
+    ]
     return {
         "accuracy": accuracy,
         "texts_per_second": len(texts) / seconds,
-        "one_text_milliseconds": 1000 * statistics.median(alone),
+        "one_text_milliseconds": 1000 * statistics.median(single_times),
         "share_of_peak": share_of_peak(predictor, texts, seconds),
     }
 

@@ -1,4 +1,4 @@
-"""Several labels a row: macro F1, beside one-against-the-rest logistic regression."""
+"""F1 on data with several labels a row, beside one-against-the-rest logistic regression."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,9 +36,9 @@ def run_tags(
     folder: Path, fittings: Sequence[FitOptions], shots: int, draws: int, store: Store
 ) -> Iterator[Outcome]:
     training, test = (_read(folder / f"{split}.jsonl") for split in ("train", "test"))
-    for asked in fittings:
+    for unseeded in fittings:
         for draw in range(draws):
-            fitting = replace(asked, seed=draw)
+            fitting = replace(unseeded, seed=draw)
             examples = _draw_examples(training, shots, draw)
             peer = [fitting.encoder, code_digest("bench/tags")]
             identity = peer if fitting.method == "logistic" else [identity_of(fitting), *peer]
@@ -62,11 +62,11 @@ def _read(path: Path) -> list[Tagged]:
 
 
 def _draw_examples(rows: Sequence[Tagged], shots: int, seed: int) -> list[Tagged]:
-    """`shots` rows for each label. A row keeps its other labels, so common ones get more."""
+    """Draw `shots` rows for each label. A row keeps all its labels, so common ones get more."""
     random = np.random.default_rng(seed)
     chosen: set[int] = set()
-    for label in ordered(label for _, own in rows for label in own):
-        places = [at for at, (_, own) in enumerate(rows) if label in own]
+    for label in ordered(label for _, row_labels in rows for label in row_labels):
+        places = [at for at, (_, row_labels) in enumerate(rows) if label in row_labels]
         chosen.update(random.permutation(places)[:shots].tolist())
     return [rows[at] for at in sorted(chosen)]
 
@@ -74,16 +74,19 @@ def _draw_examples(rows: Sequence[Tagged], shots: int, seed: int) -> list[Tagged
 def _measure(
     fitting: FitOptions, examples: Sequence[Tagged], test: Sequence[Tagged], embed: Embed
 ) -> Figures:
-    (texts, tags), (asked, truth) = (zip(*rows, strict=True) for rows in (examples, test))
+    texts, tags = zip(*examples, strict=True)
+    test_texts, truth = zip(*test, strict=True)
     if fitting.method == "logistic":
         from sklearn.linear_model import LogisticRegression
 
-        encoder, labels = frozen_encoder(fitting), ordered(y for t in tags for y in t)
-        known, unknown = (embed(encoder, each).features().vectors for each in (texts, asked))
+        encoder = frozen_encoder(fitting)
+        labels = ordered(label for row_labels in tags for label in row_labels)
+        example_vectors = embed(encoder, texts).features().vectors
+        test_vectors = embed(encoder, test_texts).features().vectors
         columns = [
             LogisticRegression(class_weight="balanced")
-            .fit(known, [label in own for own in tags])
-            .predict_proba(unknown)[:, 1]
+            .fit(example_vectors, [label in row_labels for row_labels in tags])
+            .predict_proba(test_vectors)[:, 1]
             for label in labels
         ]
         figures = measure_multi_label(np.column_stack(columns), SeveralLabels(0.5), labels, truth)
@@ -92,5 +95,7 @@ def _measure(
         model = fit_model(data, fitting, None, embed)
         rule = model.head.rule
         assert isinstance(rule, SeveralLabels)
-        figures = measure_multi_label(probabilities(model, asked, embed), rule, model.labels, truth)
+        figures = measure_multi_label(
+            probabilities(model, test_texts, embed), rule, model.labels, truth
+        )
     return {"macro_f1": figures.macro_f1, "micro_f1": figures.micro_f1}

@@ -1,7 +1,8 @@
 """A folder of tasks with fixed draws, and the trials that are made from it."""
 
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,11 +12,11 @@ import numpy as np
 
 from handful.core.answers import Answer, each_label
 from handful.core.dataset import Dataset
-from handful.core.errors import HandfulError, listed
+from handful.core.errors import HandfulError, listed, option
 from handful.core.labels import Label, ordered
 from handful.tables.reader import Reader
 
-Tagged = tuple[str, tuple[Label, ...]]  # a text, with each of its labels
+Tagged = tuple[str, tuple[Label, ...]]  # A text, with all of its labels.
 
 POOLS = ("none", "plain", "off-topic")
 _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")
@@ -23,6 +24,8 @@ _DRAW = re.compile(r"k(\d+)-s(\d+)\.jsonl")
 
 @dataclass(frozen=True)
 class Rows:
+    """Texts with one label each."""
+
     texts: tuple[str, ...]
     labels: tuple[Label, ...]
 
@@ -41,15 +44,15 @@ class Rows:
         return Dataset.of(self.texts, self.labels)
 
     def sample(self, most: int | None) -> "Rows":
-        """The same rows every time."""
+        """Return a random sample of at most this many rows, which is the same every time."""
         return self.select(np.sort(np.random.default_rng(0).permutation(len(self.texts))[:most]))
 
     def draw(self, shots: int, seed: int) -> "Rows":
-        """At most `shots` rows of each label."""
+        """Return up to `shots` random rows of each label."""
         places = defaultdict(list)
         for at in np.random.default_rng(seed).permutation(len(self.texts)):
             places[self.labels[at]].append(at)
-        return self.select(at for own in places.values() for at in own[:shots])
+        return self.select(at for label_rows in places.values() for at in label_rows[:shots])
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,13 @@ class Trial:
     examples: Rows
     pool: tuple[str, ...]
     test: Rows
-    weights: tuple[float, ...]  # how much each test row counts
+    weights: tuple[float, ...]  # The weight of each test row in the accuracy.
 
 
 @dataclass(frozen=True)
 class Task:
+    """A folder with draws of examples, a pool of unlabelled texts, and sets to score on."""
+
     folder: Path
 
     @property
@@ -77,7 +82,7 @@ class Task:
         return sorted(int(match[2]) for match in matches if match and int(match[1]) == shots)
 
     def examples(self, shots: int, draw: int) -> Rows:
-        """With no shots, the labels alone."""
+        """Return one draw of examples. With no shots, it has the task's labels and no texts."""
         if not shots:
             return Rows((), ordered(labelled_rows(min(self.folder.glob("k*-s*.jsonl"))).labels))
         return labelled_rows(self.folder / f"k{shots}-s{draw}.jsonl")
@@ -86,23 +91,25 @@ class Task:
         return tuple(Reader().texts(self.folder / "unlabelled.jsonl").texts)
 
     def labelled_pool(self, source: Path) -> Rows:
-        """With the labels that the files of `source`/TASK give it."""
-        known: dict[str, Label] = {}
+        """Return the pool with its true labels, which are looked up in `source`/TASK."""
+        label_of: dict[str, Label] = {}
         for path in sorted((source / self.name).glob("*.jsonl")):
             rows = labelled_rows(path)
-            known.update(zip(rows.texts, rows.labels, strict=True))
-        if not (texts := tuple(text for text in self.pool() if text in known)):
+            label_of.update(zip(rows.texts, rows.labels, strict=True))
+        if not (texts := tuple(text for text in self.pool() if text in label_of)):
             raise HandfulError(
                 f"No file in {source / self.name} labels any unlabelled text of the task. Give the "
                 "folder of the labelled data that the tasks were drawn from."
             )
-        return Rows(texts, tuple(known[text] for text in texts))
+        return Rows(texts, tuple(label_of[text] for text in texts))
 
 
 def find_tasks(folder: Path, names: Sequence[str] = ()) -> list[Task]:
-    """The tasks in a folder, which may itself be one."""
-    homes = {path.parent for pattern in ("*/k*-s*", "k*-s*") for path in folder.glob(pattern)}
-    tasks = {home.resolve().name: Task(home.resolve()) for home in sorted(homes)}
+    """Return the tasks in a folder, which may itself be a task, or only those with these names."""
+    folders = {path.parent for pattern in ("*/k*-s*", "k*-s*") for path in folder.glob(pattern)}
+    tasks = {
+        task_folder.resolve().name: Task(task_folder.resolve()) for task_folder in sorted(folders)
+    }
     if not tasks:
         raise HandfulError(
             f"{folder} holds no task. A task is a folder with test.jsonl and draws of examples, "
@@ -113,12 +120,20 @@ def find_tasks(folder: Path, names: Sequence[str] = ()) -> list[Task]:
     return [tasks[name] for name in names or tasks]
 
 
+def require_draws(tasks: Sequence[Task], shots: Iterable[int]) -> None:
+    if missing := [count for count in shots if not any(task.draws(count) for task in tasks)]:
+        raise HandfulError(
+            f"No task has a draw of {listed(missing)} shots. Correct {option('shots')}."
+        )
+
+
 def labelled_rows(path: Path) -> Rows:
+    """Read a file's labelled rows. They are cached until the file changes."""
     return _read_rows(path.absolute(), path.exists() and path.stat().st_mtime_ns)
 
 
 def tagged_rows(texts: Iterable[str], answers: Iterable[Answer | None]) -> list[Tagged]:
-    """The rows that have a text and an answer."""
+    """Pair each text with its labels, leaving out the rows that lack a text or an answer."""
     rows = zip(texts, answers, strict=True)
     return [(text, each_label(answer)) for text, answer in rows if text and answer is not None]
 
@@ -126,7 +141,8 @@ def tagged_rows(texts: Iterable[str], answers: Iterable[Answer | None]) -> list[
 @cache
 def _read_rows(path: Path, version: int) -> Rows:
     sheet = Reader().labelled(path)
-    rows = [(text, y) for text, own in tagged_rows(sheet.texts, sheet.labels) for y in own]
+    tagged = tagged_rows(sheet.texts, sheet.labels)
+    rows = [(text, label) for text, labels in tagged for label in labels]
     if not rows:
         raise HandfulError(f"{path} has no row with a text and a label. Add some.")
     return Rows(tuple(text for text, _ in rows), tuple(label for _, label in rows))
@@ -141,7 +157,7 @@ def make_trial(
     lopsided: Path | None = None,
     most_rows: int | None = None,
 ) -> Trial:
-    """One draw of a task. The files of `lopsided`/TASK give the labels of the pool to thin."""
+    """Return one draw of a task. With `lopsided`, that folder's labels serve to thin the pool."""
     test = labelled_rows(task.folder / f"{split}.jsonl").sample(most_rows)
     random = np.random.default_rng(draw)
     texts = task.pool() if pool != "none" else ()
@@ -157,22 +173,32 @@ def make_trial(
 def _lopsided(
     task: Task, source: Path, test: Rows, random: np.random.Generator
 ) -> tuple[tuple[str, ...], dict[Label, float]]:
-    """A pool whose labels' shares fall as 1/rank, and weights that do the same to the test rows."""
-    pool_rows, texts_of = task.labelled_pool(source), defaultdict(list)
+    """Thin the pool until its labels' shares fall as 1/rank, in a random ranking of the labels.
+
+    Return it with a weight for each label's test rows, which gives the test set the same shares.
+    """
+    pool_rows = task.labelled_pool(source)
+    texts_of = defaultdict(list)
     for text, label in zip(pool_rows.texts, pool_rows.labels, strict=True):
         texts_of[label].append(text)
-    labels = sorted(set(test.labels))
+    test_sizes = Counter(test.labels)
+    labels = sorted(test_sizes)
     ranked = [labels[at] for at in random.permutation(len(labels))]
-    ranked.sort(key=lambda y: len(texts_of[y]) < 0.5 * np.median([*map(len, texts_of.values())]))
+    # A label with few texts could not fill a large share, so it is ranked last.
+    few = 0.5 * np.median([len(texts) for texts in texts_of.values()])
+    ranked.sort(key=lambda label: len(texts_of[label]) < few)
     most = len(texts_of[ranked[0]])
-    pool = [t for rank, y in enumerate(ranked, 1) for t in texts_of[y][: -(-most // rank)]]
-    return tuple(pool), {y: 1 / (rank * test.labels.count(y)) for rank, y in enumerate(ranked, 1)}
+    pool, weights = [], {}
+    for rank, label in enumerate(ranked, 1):
+        pool += texts_of[label][: math.ceil(most / rank)]
+        weights[label] = 1 / (rank * test_sizes[label])
+    return tuple(pool), weights
 
 
 def _with_off_topic(
     texts: Sequence[str], task: Task, random: np.random.Generator
 ) -> tuple[str, ...]:
-    """A third of the texts give way to texts from the other tasks' pools."""
+    """Replace a third of the texts with texts from the other tasks' pools."""
     others = [other for other in find_tasks(task.folder.parent) if other != task]
     foreign = [text for other in others for text in other.pool()]
     if not foreign:

@@ -1,4 +1,4 @@
-"""Learning from a teacher's recorded answers, from the labels' names alone."""
+"""The accuracy of learning from a teacher's recorded answers, with no example."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from handful.actions.teaching import with_teacher
 from handful.bench.store import Figures
-from handful.bench.whole_sheets import WholeSheet
-from handful.core.answers import Answer, agree, each_label
+from handful.bench.whole_sheets import WholeSheet, label_names
+from handful.core.answers import Answer, agree
 from handful.core.dataset import Dataset
 from handful.core.embedded import Embed
 from handful.core.predictions import PredictOptions
@@ -21,12 +21,15 @@ from handful.teacher.wording import LabelWording
 
 @dataclass(frozen=True)
 class TeacherTrial:
-    """A sheet's `groups` are the teacher's answers. One that names no label costs a call too."""
+    """A trial on a sheet whose `groups` are the teacher's answers.
 
-    shares: tuple[float, ...]  # of the rows, to ask about
+    An answer that names no label counts as a call too.
+    """
+
+    shares: tuple[float, ...]  # The shares of the rows to ask the teacher about.
 
     def __call__(self, sheet: WholeSheet, fitting: FitOptions, embed: Embed) -> Figures:
-        names = sorted({str(label) for answer in sheet.answers for label in each_label(answer)})
+        names = label_names(sheet.answers)
         count = len(sheet.texts)
         data = Dataset.of(sheet.texts, kind=sheet.kind, labels=dict.fromkeys(names, ""))
         cells = dict(zip(sheet.texts, sheet.groups, strict=True))
@@ -34,10 +37,10 @@ class TeacherTrial:
         def share_right(answers: list[Answer | None]) -> float:
             return 100 * float(np.mean([*map(agree, answers, sheet.answers)]))
 
-        def learned_from(own: Dataset) -> float:
-            model = fit_model(own, fitting, None, embed)
-            found = predictions(model, sheet.texts, count, PredictOptions(), embed)
-            return share_right([sheet.kind.read(p.label) for p in found])
+        def learned_from(dataset: Dataset) -> float:
+            model = fit_model(dataset, fitting, None, embed)
+            predicted = predictions(model, sheet.texts, count, PredictOptions(), embed)
+            return share_right([sheet.kind.read(p.label) for p in predicted])
 
         wording = LabelWording(data.training.examples)
         alone = share_right([wording.read(cell) for cell in sheet.groups])

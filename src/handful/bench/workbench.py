@@ -1,4 +1,4 @@
-"""The workbench in a real browser, with true labels standing in for the person."""
+"""Timings of the workbench in a real browser, with true labels standing in for the person."""
 
 import os
 import shutil
@@ -17,18 +17,23 @@ import numpy as np
 
 from handful.bench.scale import running_megabytes
 from handful.bench.whole_sheets import WholeSheet
-from handful.core.answers import Answer
+from handful.core.answers import Answer, AnswerKind
 from handful.core.errors import HandfulError
 from handful.core.labels import ordered
 from handful.tables.table import Table
 from handful.tables.writing import write_table
 
 _KEYS, _PAUSE_SECONDS, _LONGEST_SECONDS, _TEAMS = 80, 0.3, 3600, 6
+_KIND_FLAGS = {
+    AnswerKind.ONE: [],
+    AnswerKind.SEVERAL: ["--multi-label"],
+    AnswerKind.TONES: ["--tones"],
+}
 _TONE_KEYS = {"positive": "+", "negative": "-", "neutral": "=", "mixed": "*", None: "="}
 _IDLE = """() => document.querySelector("main").dataset.current === "true"
   && !document.querySelector('.busy, [aria-busy="true"]')"""
 _COUNTED = '.findings-screen .loaded[aria-busy="false"]'
-# In the page: the time from the next key to the frame with the next row, and to new predictions.
+# This script times from the next key press to the frame with the next row, and to new predictions.
 _TIMER = """() => addEventListener("keydown", async (event) => {
   const card = document.querySelector(".labeller"), row = card.dataset.key;
   const data = document.querySelector("main").dataset, revision = data.revision;
@@ -46,7 +51,7 @@ _TIMER = """() => addEventListener("keydown", async (event) => {
 def running_workbench(
     *arguments: object, **options: Any
 ) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """`handful label` in a process of its own, and the address that it printed."""
+    """Run `handful label`, and yield its process and the address that it printed."""
     command = [sys.executable, "-m", "handful", "label", "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
@@ -61,31 +66,31 @@ def running_workbench(
 @contextmanager
 def chromium() -> Iterator[Any]:
     names = ("chromium", "chromium-browser", "google-chrome")
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None or find_spec("playwright") is None:
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None or find_spec("playwright") is None:
         raise HandfulError("This needs Chromium on the PATH, and: pip install playwright")
     from playwright.sync_api import sync_playwright
 
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=found) as browser,
+        playwright.chromium.launch(executable_path=executable) as browser,
     ):
         yield browser
 
 
 def grown(sheet: WholeSheet, size: int) -> WholeSheet:
-    """Take so many rows at random. If there are too few, each further one joins two others."""
+    """Return `size` random rows. If the sheet has too few, each further row joins two others."""
     random, count = np.random.default_rng(0), len(sheet.texts)
-    sheet = sheet.select(random.permutation(count)[:size].tolist())
+    sheet = sheet.shuffled(random, size)
     pairs = random.integers(count, size=(max(0, size - count), 2)).tolist()
     texts = [f"{sheet.texts[one]} {sheet.texts[other]}" for one, other in pairs]
     joined = ([*sheet.answers[one].pairs, *sheet.answers[other].pairs] for one, other in pairs)
-    answers = [Answer.with_details(own[:1] if sheet.kind.is_single else own) for own in joined]
+    answers = [Answer.with_details(both[:1] if sheet.kind.is_single else both) for both in joined]
     return replace(sheet, texts=[*sheet.texts, *texts], answers=[*sheet.answers, *answers])
 
 
 def time_workbench(sheet: WholeSheet, encoder: str) -> dict[str, float]:
-    """Seconds, but for the memory. The vectors are kept in the user's cache."""
+    """Return the seconds that each step takes, and the peak memory. It uses the user's cache."""
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         path, page = Path(folder, "sheet.csv"), browser.new_page(bypass_csp=True)
         page.set_default_timeout(1000 * _LONGEST_SECONDS)
@@ -95,13 +100,10 @@ def time_workbench(sheet: WholeSheet, encoder: str) -> dict[str, float]:
         options = "--port", 0, "--encoder", encoder
         with running_workbench(*options, "--no-cache", env=environment) as (_, address):
             page.goto(address)
-            figures = {
-                "From Import to the first row, with no vector cached, s": _first_row(
-                    page, path, sheet
-                )
-            }
+            seconds = _time_first_row(page, path, sheet)
+        figures = {"From Import to the first row, with no vector cached, s": seconds}
         names = ordered({label for answer in sheet.answers for label in answer.labels})
-        kind = [["--multi-label"], ["--tones"]][sheet.kind - 1] if sheet.kind else []
+        kind = _KIND_FLAGS[sheet.kind]
         arguments = path, *options, *kind, "--labels", ", ".join(f'"{name}"' for name in names)
         with running_workbench(*arguments, env=environment) as (process, address):
             page.goto(address)
@@ -116,7 +118,7 @@ def time_workbench(sheet: WholeSheet, encoder: str) -> dict[str, float]:
     return figures | ({"Peak memory, MB": peak} if peak else {})
 
 
-def _first_row(page: Any, path: Path, sheet: WholeSheet) -> float:
+def _time_first_row(page: Any, path: Path, sheet: WholeSheet) -> float:
     page.locator(".picker input").set_input_files(path)
     page.locator(".kind button").nth(sheet.kind).click()
     button = page.locator(".title .next:not([aria-disabled])")
@@ -131,6 +133,7 @@ def _first_row(page: Any, path: Path, sheet: WholeSheet) -> float:
 
 def _label_row(page: Any, sheet: WholeSheet) -> None:
     """Give the row on show its true answer, and time the last key."""
+    # The page numbers the rows as a spreadsheet does, so the first one after the header is 2.
     answer = sheet.answers[int(page.get_attribute(".where", "data-number")) - 2]
     if sheet.kind.is_single:
         page.keyboard.insert_text(str(answer.labels[0]))
@@ -140,7 +143,8 @@ def _label_row(page: Any, sheet: WholeSheet) -> None:
         for label, detail in answer.pairs:
             page.keyboard.insert_text(str(label))
             page.keyboard.press("Enter")
-            page.keyboard.type(_TONE_KEYS[detail.tone] * sheet.kind.has_tones)
+            if sheet.kind.has_tones:
+                page.keyboard.type(_TONE_KEYS[detail.tone])
     page.evaluate(_TIMER)
     page.keyboard.press("Enter" if answer.labels else "0")
 
@@ -150,10 +154,10 @@ def _time_labelling(page: Any, sheet: WholeSheet) -> dict[str, float]:
         _label_row(page, sheet)
         page.wait_for_function(f"window.times?.length === {done}")
         time.sleep(_PAUSE_SECONDS)
-    (_, usual), (next_row, predictions) = np.percentile(page.evaluate("times"), [50, 95], 0)
+    (_, median), (next_row, predictions) = np.percentile(page.evaluate("times"), [50, 95], 0)
     return {
         "Next row, 95th percentile, s": next_row,
-        "New predictions, median, s": usual,
+        "New predictions, median, s": median,
         "New predictions, 95th percentile, s": predictions,
     }
 

@@ -1,1 +1,1 @@
-"""The public data of the papers, from its homes into the files that the benchmarks read."""
+"""Loaders that download the papers' public data, and write the files that the benchmarks read."""

@@ -21,7 +21,7 @@ from handful.bench.sources.download import open_source
 from handful.core.atomic import make_folder, replacing_file
 from handful.core.errors import HandfulError
 
-Records = Iterator[tuple[str, dict[str, Any]]]  # each with the name of its split
+Records = Iterator[tuple[str, dict[str, Any]]]  # Each row comes with the name of its split.
 
 _ZHANG = "https://s3.amazonaws.com/fast-ai-nlp/{}_csv.tgz"
 _RENNIE = "http://qwone.com/~jason/20Newsgroups/20news-bydate.tar.gz"
@@ -42,7 +42,7 @@ def _members(archive: tarfile.TarFile) -> Iterator[tuple[PurePosixPath, IO[bytes
 
 
 def _zhang(stream: IO[bytes]) -> Records:
-    """Zhang et al. (2015): classes.txt, and rows of a class number from 1 and the text's fields."""
+    """Read an archive of Zhang et al. (2015). A row has a class number from 1, then its text."""
     with tarfile.open(fileobj=stream) as archive:
         files = {path.name: member for path, member in _members(archive)}
         classes = files["classes.txt"].read().decode().splitlines()
@@ -55,7 +55,7 @@ def _zhang(stream: IO[bytes]) -> Records:
 
 
 def _newsgroups(stream: IO[bytes]) -> Records:
-    """Rennie's split by date. Of the headers only the subject is kept: others name the group."""
+    """Read Rennie's split by date. Only the subject header is kept, as others name the group."""
     with tarfile.open(fileobj=stream) as archive:
         for path, member in _members(archive):
             headers, _, body = member.read().decode("latin-1").partition("\n\n")
@@ -65,7 +65,7 @@ def _newsgroups(stream: IO[bytes]) -> Records:
 
 
 def _bao(name: str, stream: IO[bytes]) -> Records:
-    """Bao et al. (2020): a list of words, a label's number, and word spans with both ends in."""
+    """Read a set of Bao et al. (2020), turning its inclusive word spans into character spans."""
     with zipfile.ZipFile(stream) as archive:
         paths = {PurePosixPath(path).name: path for path in archive.namelist()}
         for line in archive.read(paths[f"{name}.json"]).splitlines():

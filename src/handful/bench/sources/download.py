@@ -1,4 +1,4 @@
-"""Opening a file that is here or on the web."""
+"""Access to a file that is either on this computer or on the web."""
 
 import shutil
 import tempfile
@@ -17,7 +17,7 @@ _HEADERS = {"User-Agent": "Handful (few-shot text classification benchmarks)"}
 
 @contextmanager
 def open_source(source: str) -> Iterator[IO[bytes]]:
-    """A seekable stream of a path, or of an http(s) address, which is first downloaded whole."""
+    """Open a path or an http(s) address as a seekable stream. An address is downloaded first."""
     try:
         stream = _open(source)
     except (OSError, HTTPException) as error:

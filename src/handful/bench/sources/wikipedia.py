@@ -15,14 +15,14 @@ from handful.core.progress import track
 
 RANKINGS = "http://wikirank-2020.di.unimi.it"
 API = "https://en.wikipedia.org/w/api.php"
-# One title a line, and then one score a line in the same order: PageRank, harmonic centrality and
-# page views.
+# The first file has a title on each line. The others have their scores in the same order: PageRank,
+# harmonic centrality and page views.
 _TITLES = "enwiki-2020.titles"
 _SCORES = ("enwiki-2020-pr-3.txt", "enwiki-2020-h.txt", "enwiki-2020-pv.txt")
 
 
 def build_wiki(n: int, path: Path, rankings: str, api: str) -> int:
-    """Write Wiki-n, and count its pages. They go to a draft as they come, so that a run resumes."""
+    """Write Wiki-n, and return its number of pages. An interrupted run resumes from its draft."""
     with open_source(f"{rankings}/{_TITLES}") as stream:
         titles = [line.decode().strip() for line in stream]
     chosen = wiki_n([_ranking(f"{rankings}/{name}", titles, n) for name in _SCORES], n)
@@ -50,7 +50,7 @@ def build_wiki(n: int, path: Path, rankings: str, api: str) -> int:
 
 
 def wiki_n(rankings: Iterable[Sequence[str]], n: int) -> list[str]:
-    """Mar and Liu's Wiki-n: the union of the first `n` titles of each ranking, best rank first."""
+    """Return Mar and Liu's Wiki-n: the union of each ranking's first `n` titles, the best first."""
     ranked = [(rank, title) for titles in rankings for rank, title in enumerate(titles[:n])]
     return list(dict.fromkeys(title for _, title in sorted(ranked, key=lambda pair: pair[0])))
 

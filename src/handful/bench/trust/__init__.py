@@ -1,1 +1,1 @@
-"""What Handful says of its own answers, each claim by simulation."""
+"""Simulations that test what Handful says of its own answers, for `handful bench trust`."""

@@ -1,4 +1,4 @@
-"""Refusing, the catch-all label, and finding wrong labels."""
+"""The experiments that need no pool: abstaining, the catch-all label, and finding wrong labels."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,21 +24,21 @@ def _abstention(trial: Draw) -> Figures:
     model = trial.fit(trial.examples)
     texts = {"out-of-scope": Reader().texts(path).texts, "in-scope": trial.test.texts}
     return {
-        f"Refused, {k}": 1 - float(model.scores(t, trial.embed).in_scope.mean())
-        for k, t in texts.items()
+        f"Refused, {kind}": 1 - float(model.scores(of_kind, trial.embed).in_scope.mean())
+        for kind, of_kind in texts.items()
     }
 
 
 def _neighbours(trial: Draw) -> Figures:
-    """Whole labels are withheld from the examples."""
+    """Withhold whole labels from the examples, and measure how many of their texts are refused."""
     labels = ordered(trial.examples.labels)
     if len(labels) < _FEWEST_TO_MERGE:
         return {}
     order = trial.random.permutation(len(labels))
-    gone = {labels[at] for at in order[: round(_WITHHELD * len(labels))]}
-    model = trial.fit(trial.examples.with_labels(set(labels) - gone))
+    withheld_labels = {labels[at] for at in order[: round(_WITHHELD * len(labels))]}
+    model = trial.fit(trial.examples.with_labels(set(labels) - withheld_labels))
     nearness = model.logits(trial.test.texts, trial.embed)[1].max(axis=1)
-    is_new = np.array([label in gone for label in trial.test.labels])
+    is_new = np.array([label in withheld_labels for label in trial.test.labels])
     withheld, others = nearness[is_new], nearness[~is_new]
     return {
         "Withheld refused": float(np.mean(withheld < model.head.scope.threshold)),
@@ -48,11 +48,11 @@ def _neighbours(trial: Draw) -> Figures:
 
 
 def _catch_all(trial: Draw) -> Figures:
-    """Some labels become one, in the examples and in the test."""
+    """Merge some labels into a catch-all, and measure the accuracy with and without --other."""
     labels = sorted(set(trial.examples.labels))
     if len(labels) < _FEWEST_TO_MERGE:
         return {}
-    order, found = trial.random.permutation(len(labels)), {}
+    order, figures = trial.random.permutation(len(labels)), {}
     for share in _OTHER_SHARES:
         merged = {labels[at] for at in order[: round(share * len(labels))]}
         rows, test = (
@@ -60,13 +60,13 @@ def _catch_all(trial: Draw) -> Figures:
             for each in (trial.examples, trial.test)
         )
         score = replace(trial, test=test).accuracy
-        found[f"{share:.0%} merged, as a topic"] = score(rows)
-        found[f"{share:.0%} merged, with --other"] = score(rows, _OTHER)
-    return found
+        figures[f"{share:.0%} merged, as a topic"] = score(rows)
+        figures[f"{share:.0%} merged, with --other"] = score(rows, _OTHER)
+    return figures
 
 
 def _mislabelled(trial: Draw) -> Figures:
-    """With the largest draw of up to 20 a label."""
+    """Swap some labels in the largest draw of up to 20 shots, and measure how many are found."""
     shots = max(k for k in range(1, max(20, trial.shots) + 1) if trial.task.draws(k))
     rows, random = replace(trial, shots=shots).examples, trial.random
     labels: list[Label] = list(rows.labels)
@@ -76,11 +76,13 @@ def _mislabelled(trial: Draw) -> Figures:
         labels[at] = others[random.integers(len(others))]
     diagnostics = diagnostics_of(trial.fit(Rows(rows.texts, tuple(labels))), trial.embed)
     ranked = diagnostics.held_out.rows[np.argsort(diagnostics.label_probabilities, kind="stable")]
-    seen = {diagnostics.examples.texts[at] for at in ranked[: round(_LOOKED_AT * len(labels))]}
+    most_doubted = {
+        diagnostics.examples.texts[at] for at in ranked[: round(_LOOKED_AT * len(labels))]
+    }
     flagged = {suspect.text for suspect in suspects(diagnostics)}
     is_flagged = np.array([text in flagged for text in rows.texts])
     return {
-        "Swapped labels found": float(np.mean([rows.texts[at] in seen for at in swapped])),
+        "Swapped labels found": float(np.mean([rows.texts[at] in most_doubted for at in swapped])),
         "Swapped flagged": float(is_flagged[swapped].mean()),
         "True flagged": float(np.delete(is_flagged, swapped).mean()),
     }

@@ -1,4 +1,7 @@
-"""Choosing rows, grouping, counting and calibrating. True labels stand in for the person."""
+"""The experiments on the pool: choosing rows, grouping, counting and calibrating.
+
+The pool's true labels stand in for the person.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,6 +11,7 @@ from importlib.util import find_spec
 from handful.bench.store import Figures
 from handful.bench.trust import counting
 from handful.bench.trust.trial import Draw
+from handful.core.errors import HandfulError
 from handful.core.labels import ordered
 from handful.insight.label_checks import suspects
 from handful.learning.checkpoints import frozen_encoder
@@ -19,15 +23,15 @@ _MOST_TOPICS, _ROUNDS, _ROUND = 20, 5, 40
 
 
 def _suggestions(trial: Draw) -> Figures:
-    """As many rows as the draw has, taken from the pool with no regard to their labels."""
+    """Compare the rows from `suggest` with random ones, taking as many as the draw has examples."""
     pool, seed = trial.pool, trial.fitting.seed
     count, encoder = len(trial.examples.texts), frozen_encoder(trial.fitting)
     rounds = first_rows(encoder, pool.texts, max(2, count // 2), seed, (), trial.embed)
-    known, rest = pool.select(rounds), max(1, count - len(rounds))
-    if len(set(known.labels)) > 1:
-        rounds += next_rows(trial.fit(known), pool.texts, rest, seed, (), trial.embed)
+    labelled, rest = pool.select(rounds), max(1, count - len(rounds))
+    if len(set(labelled.labels)) > 1:
+        rounds += next_rows(trial.fit(labelled), pool.texts, rest, seed, (), trial.embed)
     else:
-        rounds += first_rows(encoder, pool.texts, rest, seed, known.texts, trial.embed)
+        rounds += first_rows(encoder, pool.texts, rest, seed, labelled.texts, trial.embed)
     chosen = {
         "Random rows": trial.random.permutation(len(pool.texts))[:count].tolist(),
         "Suggested": first_rows(encoder, pool.texts, count, seed, (), trial.embed),
@@ -37,25 +41,35 @@ def _suggestions(trial: Draw) -> Figures:
 
 
 def _rounds(trial: Draw) -> Figures:
-    """What is stated after five rounds of `suggest`, beside the truth on the rest of the sheet."""
+    """Compare what a model states after five rounds of `suggest` with its true accuracy."""
     pool, seed = trial.pool, trial.fitting.seed
-    known = first_rows(frozen_encoder(trial.fitting), pool.texts, _ROUND, seed, (), trial.embed)
+    if len(pool.texts) <= _ROUNDS * _ROUND:
+        raise HandfulError(
+            f"The rounds label {_ROUNDS * _ROUND} rows, which would leave none of the pool of "
+            f"{trial.task.name} to score. Give the task more unlabelled texts."
+        )
+    labelled = first_rows(frozen_encoder(trial.fitting), pool.texts, _ROUND, seed, (), trial.embed)
     for _ in range(_ROUNDS - 1):
-        known += next_rows(trial.fit(pool.select(known)), pool.texts, _ROUND, seed, (), trial.embed)
-    rest = pool.select(sorted({*range(len(pool.texts))} - {*known}))
-    model = trial.fit_on_sheet(pool.select(known), rest)
+        labelled += next_rows(
+            trial.fit(pool.select(labelled)), pool.texts, _ROUND, seed, (), trial.embed
+        )
+    rest = pool.select(sorted({*range(len(pool.texts))} - {*labelled}))
+    model = trial.fit_on_sheet(pool.select(labelled), rest)
     scored, estimate = counting.score_rows(model, rest, trial.embed), model.head.estimate
     return {
         "Right": float(scored.right.mean()),
         "Mean confidence": float(scored.probabilities.max(axis=1).mean()),
         "Estimate withheld": float(estimate is None),
         **({"Stated": estimate.accuracy} if estimate else {}),
-        "True labels flagged": len(suspects(diagnostics_of(model, trial.embed))) / len(known),
+        "True labels flagged": len(suspects(diagnostics_of(model, trial.embed))) / len(labelled),
     }
 
 
 def _groups(trial: Draw) -> Figures:
-    """A task with more labels is cut down to twenty. BERTopic's outliers form one group."""
+    """Measure the purity of the groups from `discover`, and of BERTopic's if it is installed.
+
+    A task is cut down to at most twenty labels. BERTopic's outliers count as one group.
+    """
     pool = trial.pool
     labels = ordered(pool.labels)
     kept = {labels[at] for at in trial.random.permutation(len(labels))[:_MOST_TOPICS]}
@@ -70,15 +84,18 @@ def _groups(trial: Draw) -> Figures:
         groupings["BERTopic"] = BERTopic(nr_topics=30).fit_transform([*pool.texts], vectors)[0]
 
     def purity(groups: Sequence[int | None]) -> float:
-        pairs = Counter(zip(groups, pool.labels, strict=True)).most_common()
-        return sum({group: count for (group, _), count in reversed(pairs)}.values()) / len(groups)
+        """Return the share of the rows that have their group's commonest true label."""
+        largest: Counter[int | None] = Counter()
+        for (group, _), count in Counter(zip(groups, pool.labels, strict=True)).items():
+            largest[group] = max(largest[group], count)
+        return largest.total() / len(groups)
 
     return {name: purity(groups) for name, groups in groupings.items()}
 
 
-def _counts(trial: Draw, lopsided: bool = False, later: int = 0) -> Figures:
+def _counts(trial: Draw, lopsided: bool = False, corrections: int = 0) -> Figures:
     sheet = counting.make_lopsided(trial.pool, trial.random) if lopsided else trial.pool
-    return counting.interval_figures(counting.audits_of(trial, sheet, later))
+    return counting.interval_figures(counting.audits_of(trial, sheet, corrections))
 
 
 def _thresholds(trial: Draw) -> Figures:
@@ -92,6 +109,6 @@ ON_THE_POOL: dict[str, Callable[[Draw], Figures]] = {
     "discover": _groups,
     "count": _counts,
     "count-lopsided": partial(_counts, lopsided=True),
-    "count-corrected": partial(_counts, later=100),
+    "count-corrected": partial(_counts, corrections=100),
     "calibrate": _thresholds,
 }

@@ -1,4 +1,4 @@
-"""Running the experiments over a folder of tasks."""
+"""The loop that runs the trust experiments on a folder of tasks, and the table of their results."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ import numpy as np
 
 from handful.bench.contenders import identity_of
 from handful.bench.store import Store, code_digest, digest
-from handful.bench.tables import grouped, markdown, mean_and_spread
-from handful.bench.tasks import Task, labelled_rows
+from handful.bench.tables import grouped, markdown
+from handful.bench.tasks import Task, labelled_rows, require_draws
 from handful.bench.trust.on_examples import ON_EXAMPLES
 from handful.bench.trust.on_the_pool import ON_THE_POOL
 from handful.bench.trust.trial import Draw
@@ -41,8 +41,10 @@ def run_trust(
     store: Store,
     draws: int,
 ) -> Iterator[Outcome]:
-    """Run these experiments, or else the usual ones. `labelled` holds the data that the tasks were
-    drawn from, which labels their pools."""
+    """Run these experiments, or else the usual ones.
+
+    `labelled` holds the data that the tasks were drawn from, which gives their pools' true labels.
+    """
     code = code_digest("bench/trust", "bench/audited", "actions", "insight", "project")
     identity = [identity_of(fitting), code, shots, split, labelled]
     if not labelled and (unable := [name for name in experiments if name in ON_THE_POOL]):
@@ -50,6 +52,7 @@ def run_trust(
             f"The pool's true labels are needed for {listed(unable)}. Give the data that the tasks "
             f"were drawn from, with {option('labelled', 'DIR')}."
         )
+    require_draws(tasks, [shots])
     experiments = experiments or [name for name in _USUAL if labelled or name not in ON_THE_POOL]
     for task in tasks:
         test = labelled_rows(task.folder / f"{split}.jsonl")
@@ -65,9 +68,9 @@ def run_trust(
 def trust_table(outcomes: Sequence[Outcome]) -> str:
     measures = list(dict.fromkeys(outcome.measure for outcome in outcomes))
 
-    def means(own: Sequence[Outcome]) -> list[str]:
-        values = ([o.value for o in own if o.measure == measure] for measure in measures)
-        return [mean_and_spread([float(np.mean(each))] if each else []) for each in values]
+    def means(group: Sequence[Outcome]) -> list[str]:
+        values = ([o.value for o in group if o.measure == measure] for measure in measures)
+        return [f"{100 * np.mean(each):.1f}" if each else "–" for each in values]
 
     rows = [[task, *means(group)] for task, group in grouped(outcomes, lambda o: o.task).items()]
     return markdown(["Task", *measures], [*rows, ["Mean", *means(outcomes)]])

@@ -17,6 +17,8 @@ from handful.learning.predict import probabilities
 
 @dataclass(frozen=True)
 class Draw:
+    """The input of one experiment. The fit's seed is also the number of the draw."""
+
     task: Task
     fitting: FitOptions
     shots: int
@@ -30,14 +32,17 @@ class Draw:
 
     @property
     def random(self) -> np.random.Generator:
+        """A new generator each time, which always starts from the draw's seed."""
         return np.random.default_rng(self.fitting.seed)
 
     @property
     def pool(self) -> Rows:
+        """The task's unlabelled texts, with their true labels."""
         assert self.labelled is not None
         return self.task.labelled_pool(self.labelled)
 
     def fit_on_sheet(self, rows: Rows, sheet: Rows) -> Model:
+        """Fit on `rows`, with the texts of `sheet` as the pool. Its labels are not used."""
         data = Dataset.of(rows.texts, rows.labels, unlabelled=sheet.texts).training
         return fit_planned(plan_fit(data, self.fitting), data, Preparation(), self.embed)
 
@@ -45,6 +50,7 @@ class Draw:
         return fit_model(rows.as_dataset(), replace(self.fitting, other=other), None, self.embed)
 
     def accuracy(self, rows: Rows, other: str | None = None) -> float:
+        """Return the test accuracy of a fit on these rows. With one label, that is always given."""
         answers = [rows.labels[0]] * len(self.test.texts)
         if len(set(rows.labels)) > 1:
             model = self.fit(rows, other)

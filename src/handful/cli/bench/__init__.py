@@ -1,4 +1,7 @@
-"""`handful bench`. Benchmarks are imported on demand, so that other commands start quickly."""
+"""`handful bench` and its subcommands.
+
+Each subcommand imports its benchmark only when it runs, so that the help starts quickly.
+"""
 
 from typer import Typer
 

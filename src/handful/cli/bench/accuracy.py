@@ -34,15 +34,14 @@ def sheets(
     from handful.bench.sheets import FIVE, NAMES, run_sheets, sheets_table
     from handful.bench.store import Store
 
-    asked = options.parse_changes(changes)
-    fittings = [
-        FitOptions(m, encoder, asked) for m in methods or ["commonest", "logistic", "instant"]
-    ]
+    settings = options.parse_changes(changes)
+    methods = methods or ["commonest", "logistic", "instant"]
+    fittings = [FitOptions(method, encoder, settings) for method in methods]
     starts = starts or [NAMES, FIVE, "20", "50", "200"]
     outcomes = run_sheets(
         folder, names or (), fittings, starts, split, draws, Store(results), context_column or ()
     )
-    shared.show(list(outcomes), sheets_table, as_json)
+    shared.show(outcomes, sheets_table, as_json)
 
 
 def suite(
@@ -82,10 +81,10 @@ def suite(
     from handful.bench.suite import Plan, draw_shots, run_suite, suite_table
     from handful.bench.tasks import find_tasks, labelled_rows
 
-    asked = options.parse_changes(changes)
+    settings = options.parse_changes(changes)
     fittings = [
-        FitOptions(m, encoder, asked, preset=preset, device=device, precision=precision)
-        for m in methods or ["instant"]
+        FitOptions(method, encoder, settings, preset=preset, device=device, precision=precision)
+        for method in methods or ["instant"]
     ]
     plan = Plan(
         tasks=find_tasks(folder, tasks or ()),
@@ -138,7 +137,7 @@ def trust(
     names = shared.only("--only", experiments, EXPERIMENTS) if experiments else []
     fitting, store = FitOptions(method, encoder), Store(results)
     outcomes = run_trust(chosen, names, fitting, shots, split, labelled, store, draws)
-    shared.show(list(outcomes), trust_table, as_json)
+    shared.show(outcomes, trust_table, as_json)
 
 
 def tags(
@@ -157,4 +156,4 @@ def tags(
     from handful.bench.tags import run_tags, tags_table
 
     fittings = [FitOptions(name, encoder) for name in methods or ["logistic", "instant"]]
-    shared.show(list(run_tags(folder, fittings, shots, draws, Store(results))), tags_table, as_json)
+    shared.show(run_tags(folder, fittings, shots, draws, Store(results)), tags_table, as_json)

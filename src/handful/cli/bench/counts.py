@@ -1,5 +1,4 @@
-"""`handful bench counts`, `findings`, `drivers`, `names`, `flow` and `teacher`, which take whole
-sheets"""
+"""The benchmarks of counts, findings, names, the workbench's loop and a teacher."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -133,8 +132,9 @@ def _show_draws(
     results: Path,
     as_json: bool,
 ) -> None:
+    """Measure each sheet `draws` times, and print the mean of each figure."""
     from handful.bench.store import Store
     from handful.bench.whole_sheets import means_table, run_draws
 
     outcomes = run_draws(sheets, measure, settings, encoder, draws, Store(results))
-    shared.show([*outcomes], means_table, as_json)
+    shared.show(outcomes, means_table, as_json)

@@ -1,4 +1,4 @@
-"""`handful bench draw`, `fetch`, `wiki` and `knowledge`, which make data."""
+"""The commands of `handful bench` that make or fetch data."""
 
 from collections import Counter
 from pathlib import Path
@@ -23,9 +23,11 @@ def draw(
     from handful.bench.tasks import labelled_rows
 
     rows = labelled_rows(data)
-    shots, command = draw_task(rows, folder, seed), plain_command("bench", "suite", folder)
+    shots = draw_task(rows, folder, seed)
+    command = plain_command("bench", "suite", folder)
     if 5 not in shots:
-        rarest = min(Counter(rows.labels).items(), key=lambda each: each[1])[0]
+        sizes = Counter(rows.labels)
+        rarest = min(sizes, key=sizes.__getitem__)
         say(f"Some labels, such as {quoted(str(rarest))}, have too few texts for five shots.")
         command += " --shots 1"
     say(f"Wrote {folder}. Measure it with: {command}")
@@ -43,7 +45,7 @@ def fetch(
     """Download a public data set, and write it in the form that the benchmarks read."""
     from handful.bench.sources.datasets import DATASETS, fetch_dataset
 
-    shared.only("The data set", [name], DATASETS)
+    shared.one_of("The data set", name, DATASETS)
     for path, rows in fetch_dataset(name, folder, source).items():
         say(f"Wrote {counted(rows, 'row')} to {path}.")
 

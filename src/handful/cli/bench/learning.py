@@ -1,4 +1,4 @@
-"""`handful bench corrections`, `languages`, `tones` and `long`."""
+"""The benchmarks of corrections, other languages, tones and long texts."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +25,7 @@ def corrections(
     from handful.bench.whole_sheets import means_table
 
     outcomes = run_corrections(folder, start, split, draws, encoder, Store(results))
-    shared.show(list(outcomes), means_table, as_json)
+    shared.show(outcomes, means_table, as_json)
 
 
 def languages(
@@ -41,9 +41,10 @@ def languages(
     from handful.bench.sheets import NAMES, languages_table, run_sheets
     from handful.bench.store import Store
 
-    fittings, starts = [FitOptions(encoder=encoder)], starts or [NAMES, "20", "100"]
+    fittings = [FitOptions(encoder=encoder)]
+    starts = starts or [NAMES, "20", "100"]
     outcomes = run_sheets(folder, (), fittings, starts, split, draws, Store(results))
-    shared.show(list(outcomes), languages_table, as_json)
+    shared.show(outcomes, languages_table, as_json)
 
 
 def tones(
@@ -61,7 +62,7 @@ def tones(
     from handful.bench.whole_sheets import means_table
 
     outcomes = run_tones(folder, start, split, draws, encoder, Store(results))
-    shared.show(list(outcomes), means_table, as_json)
+    shared.show(outcomes, means_table, as_json)
 
 
 def long(
@@ -80,4 +81,4 @@ def long(
     from handful.bench.whole_sheets import means_table
 
     outcomes = run_long_texts(folder, other, start, split, draws, encoder, Store(results))
-    shared.show(list(outcomes), means_table, as_json)
+    shared.show(outcomes, means_table, as_json)

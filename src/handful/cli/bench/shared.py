@@ -1,15 +1,13 @@
-"""The arguments and the output that the benchmarks share."""
+"""The options that the benchmarks share, and the printing of their results."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from handful.cli.console import show_notice
+from handful.cli.console import print_json, show_notice
 from handful.core.errors import HandfulError, listed
 from handful.core.notices import heard_by
 
@@ -40,17 +38,26 @@ Pictures = Annotated[Path | None, Option(metavar="DIR", help="Draw the pictures 
 
 
 def only(option: str, wanted: Sequence[str] | None, offered: Iterable[str]) -> list[str]:
-    """What the user picked with a repeatable option, or else everything."""
+    """Return the values that the user picked, or all that are offered if they picked none."""
     offered = list(dict.fromkeys(offered))
     if unknown := [name for name in wanted or () if name not in offered]:
         raise HandfulError(f"{option} is {listed(unknown)}. Choose from: {listed(offered, 20)}.")
     return list(wanted or offered)
 
 
-def show(records: Sequence[Any], table: Callable[[Sequence[Any]], str], as_json: bool) -> None:
-    print(json.dumps([asdict(r) for r in records], indent=2) if as_json else table(records))
+def one_of(option: str, wanted: str, offered: Iterable[str]) -> str:
+    """Return the value that the user gave, after checking that it is among those offered."""
+    return only(option, [wanted], offered)[0]
+
+
+def show(outcomes: Iterable[Any], table: Callable[[Sequence[Any]], str], as_json: bool) -> None:
+    """Print a benchmark's outcomes, as JSON or as the table that `table` makes of them."""
+    if as_json:
+        print_json(list(outcomes))
+    else:
+        print(table(list(outcomes)))
 
 
 def cutting_texts() -> AbstractContextManager[None]:
-    """For a paper that cuts its texts short on purpose, and so needs no warning of it."""
+    """Hide the warning that texts were cut short, for a paper that cuts them on purpose."""
     return heard_by(lambda notice: None if " ran past " in notice.message else show_notice(notice))

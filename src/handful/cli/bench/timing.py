@@ -31,11 +31,11 @@ def speed(
     from handful.bench.store import Store
     from handful.bench.tasks import find_tasks
 
-    asked = options.parse_changes(changes)
+    settings = options.parse_changes(changes)
     names = methods or ["instant", *STUDENTS, *installed_peers(encoder)]
-    fittings = [FitOptions(name, encoder, asked, precision=precision) for name in names]
+    fittings = [FitOptions(name, encoder, settings, precision=precision) for name in names]
     timings = run_speed(find_tasks(folder, tasks or ()), fittings, shots, Store(results))
-    shared.show(list(timings), speed_table, as_json)
+    shared.show(timings, speed_table, as_json)
 
 
 def deployed(
@@ -50,7 +50,7 @@ def deployed(
     from handful.bench.deployed import deployed_table, run_deployed
 
     sent = Reader(text_columns or ()).texts(texts).texts
-    shared.show(list(run_deployed(folder, sent, clients, spark)), deployed_table, as_json)
+    shared.show(run_deployed(folder, sent, clients, spark), deployed_table, as_json)
 
 
 def loop(
@@ -65,7 +65,7 @@ def loop(
     from handful.bench.tasks import labelled_rows
 
     costs = run_loop(labelled_rows(data), baseline and baseline.resolve())
-    shared.show(list(costs), loop_table, as_json)
+    shared.show(costs, loop_table, as_json)
 
 
 def workbench(
@@ -98,8 +98,8 @@ def scale(
     from handful.bench.store import Store
     from handful.encoders.hub import lasting_name
 
-    encoder = lasting_name(encoder)  # the commands run in another folder
-    shared.show(list(run_scale(encoder, rows, labels, Store(results))), scale_table, as_json)
+    encoder = lasting_name(encoder)  # The timed commands run in another folder.
+    shared.show(run_scale(encoder, rows, labels, Store(results)), scale_table, as_json)
 
 
 def project(
@@ -116,5 +116,5 @@ def project(
     from handful.bench.scale import scale_table
     from handful.encoders.hub import lasting_name
 
-    encoder = lasting_name(encoder)  # the commands run in another folder
-    shared.show(list(run_project(encoder, rows, batches)), scale_table, as_json)
+    encoder = lasting_name(encoder)  # The timed commands run in another folder.
+    shared.show(run_project(encoder, rows, batches), scale_table, as_json)
