@@ -35,8 +35,8 @@ def data(tmp_path, tiny_encoder, monkeypatch):
 def test_every_table_and_picture_is_made_and_made_again_without_the_data(handful, data, tmp_path):
     first, second = (handful("bench", "cfsl", data, "--pictures", "pictures") for _ in range(2))
     assert first.out.count("###") == 6
-    assert re.search(r"\| cat2vec +\| [\d.]+ \(90\.2\) +\| [\d.]+ \(82\.5\)", first.out)
-    assert "(trained_layers=0)" in first.out
+    assert re.search(r"\| cat2vec +\| 3 +\| [\d.]+ \(90\.2\) +\| [\d.]+ \(82\.5\)", first.out)
+    assert re.search(r"^- \[\d\] trained_layers=0$", first.out, re.MULTILINE)
     assert "instant+names" in first.out
     assert (second.out, second.err) == (first.out, "")
 
@@ -55,6 +55,7 @@ def test_a_frozen_encoder_reads_the_test_texts_once_for_all_losses(handful, data
 def test_the_dev_split_reads_no_test_text(handful, data, texts_read):
     ended = handful("bench", "cfsl", data, "--dataset", "ag_news", "--split", "dev")
     assert "on held-out training rows" in ended.out
+    assert "(82.5)" not in ended.out  # The paper's figures are for the test rows.
     assert not {*tiny_rows(5, 9)[0]} & {*texts_read}
 
 
@@ -77,36 +78,42 @@ def test_no_run_starts_after_the_time_is_up(handful, data):
     assert "2 runs left" in ended.err
 
 
+def result(method, accuracy, draw=0, changes="", pages=9, data="same"):
+    return Result(
+        "2", BERT, method, "ag_news", 5, pages, draw, accuracy, 1, "test", changes, None, data
+    )
+
+
+def leads(results):
+    """Return the distinct figures in the table of Cat2Vec's leads."""
+    table = cfsl_tables(results).partition("Cat2Vec's lead")[2]
+    return set(re.findall(r"[+-]\d+\.\d(?: ± [\d.]+)?", table))
+
+
 def test_a_lead_is_taken_only_over_the_support_sets_that_both_have():
-    scores = [
-        ("cat2vec", 0, 0.6),
-        ("cat2vec", 1, 0.8),
-        ("cat2vec", 2, 0),
-        ("xent", 0, 0.5),
-        ("xent", 1, 0.5),
-    ]
-    results = [
-        Result("2", BERT, method, "ag_news", 5, 9, draw, accuracy, 1, "test", "", None)
-        for method, draw, accuracy in scores
-    ]
-    assert "+20.0 ± 127.1" in cfsl_tables(results)
+    ours = [result("cat2vec", accuracy, draw) for draw, accuracy in enumerate([0.6, 0.8, 0])]
+    assert leads([*ours, result("xent", 0.5, 0), result("xent", 0.5, 1)]) == {"+20.0 ± 127.1"}
 
 
-def test_a_lead_is_given_over_each_rival_with_the_same_layers_and_pages_and_no_other():
-    runs = [
-        ("cat2vec", "negatives=5, trained_layers=2", 9, 0.8),
-        ("xent", "trained_layers=2", 9, 0.7),
-        ("xent", "score=distance, trained_layers=2", 9, 0.9),
-        ("xent", "trained_layers=0", 9, 0.5),
-        ("xent", "new_learning_rate=0.1, trained_layers=2", 20, 0.4),
-    ]
+def test_a_lead_is_given_over_each_rival_with_the_same_layers_pages_and_data_and_no_other():
     results = [
-        Result("2", BERT, method, "ag_news", 5, pages, draw, accuracy, 1, "test", changes, None)
-        for method, changes, pages, accuracy in runs
-        for draw in (0, 1)
+        result("cat2vec", 0.8, changes="negatives=5, trained_layers=2"),
+        result("xent", 0.7, changes="trained_layers=2"),
+        result("xent", 0.9, changes="score=distance, trained_layers=2"),
+        result("xent", 0.5, changes="trained_layers=0"),
+        result("xent", 0.4, changes="new_learning_rate=0.1, trained_layers=2", pages=20),
+        result("xent", 0.3, changes="new_learning_rate=0.2, trained_layers=2", data="other"),
     ]
-    leads = cfsl_tables(results).partition("Cat2Vec's lead")[2]
-    assert set(re.findall(r"[+-]\d+\.\d(?= ±)", leads)) == {"+10.0", "-10.0"}
+    assert leads(results) == {"+10.0", "-10.0"}
+
+
+def test_a_lead_over_nce_is_given_only_with_the_same_settings():
+    results = [
+        result("cat2vec", 0.4),
+        result("cat2vec", 0.7, changes="score=distance"),
+        result("nce", 0.6, changes="score=distance"),
+    ]
+    assert leads(results) == {"+10.0", "+0.0"}  # The second is the silhouette's.
 
 
 def test_the_paper_profile_has_a_run_for_every_published_cell():

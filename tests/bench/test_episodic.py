@@ -16,7 +16,7 @@ from handful.bench.statistics import half_interval, paired_bootstrap, paired_gai
 @pytest.fixture
 def data(tmp_path, tiny_encoder, monkeypatch):
     # Each label has a pair of words of its own.
-    pairs = [*combinations([word for own in WORDS.values() for word in own], 2)]
+    pairs = [*combinations([word for words in WORDS.values() for word in words], 2)]
     pairs = random.Random(0).sample(pairs, 41)
     texts = [" ".join([*pair * 3, filler]) for pair in pairs for filler in FILLERS[:8]]
     labels = [bao_label("huffpost", number) for number in range(41) for _ in range(8)]
@@ -31,12 +31,11 @@ def data(tmp_path, tiny_encoder, monkeypatch):
     return tmp_path / "data"
 
 
-def test_the_bootstrap_on_worked_cases():
-    scores = np.array([0.2, 0.6])
-    assert paired_bootstrap(scores, scores) == 1
-    assert paired_bootstrap(scores + 0.1, scores) == 1 / 10_001
-    assert paired_bootstrap(np.array([1.0, 0]), np.zeros(2)) == pytest.approx(0.25, abs=0.02)
-    assert half_interval(scores) == pytest.approx(1.96 * 0.2)
+def test_the_bootstrap_and_the_intervals_match_worked_cases():
+    assert paired_bootstrap(np.zeros(2)) == 1
+    assert paired_bootstrap(np.full(2, 0.1)) == 1 / 10_001
+    assert paired_bootstrap(np.array([1.0, 0])) == pytest.approx(0.25, abs=0.02)
+    assert half_interval(np.array([0.2, 0.6])) == pytest.approx(1.96 * 0.2)
     assert paired_gain(np.array([0.01, 0.02, 0.03])) == "+2.0 ± 2.5"
 
 
@@ -52,9 +51,9 @@ def test_the_published_figures_rise_with_shots_and_fall_with_ways():
         for dataset in ("huffpost", "fewrel")
     )
     assert (relations > news).all()
-    assert all(
-        (own[:, 1] > own[:, 0]).all() and (own[0] > own[1]).all() for own in (news, relations)
-    )
+    for by_ways_and_shots in (news, relations):
+        assert (by_ways_and_shots[:, 1] > by_ways_and_shots[:, 0]).all()
+        assert (by_ways_and_shots[0] > by_ways_and_shots[1]).all()
     assert published("huffpost", "r2d2", 2) is None
 
 

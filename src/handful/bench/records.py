@@ -13,26 +13,32 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from handful.bench.store import Figures, OutOfTime, digest
+from handful.bench.store import Figures, digest
 from handful.core.atomic import make_folder
-from handful.core.errors import HandfulError
-from handful.core.notices import note
+from handful.core.errors import HandfulError, counted
+from handful.core.notices import note, warn
 from handful.encoders.hub import full_name
 from handful.learning.options import FitOptions
 
 
+class OutOfTime(Exception):
+    """A run was not started, because the time that the user allowed is up."""
+
+
 @dataclass(frozen=True)
 class RecordedRecipe:
+    """How a model was fitted, without anything that depends on the machine."""
+
     method: str
     encoder: str
     word_vectors: str | None
     preset: str
-    changes: Mapping[str, Any]  # where the settings depart from the preset
+    changes: Mapping[str, Any]  # The settings that differ from the preset.
     settings: Mapping[str, Any]
 
     @classmethod
     def of(cls, fitting: FitOptions) -> "RecordedRecipe":
-        """Not the device or any folder: a run begun on one machine may be finished on another."""
+        """Leave out the device and any folder, so that another machine can finish a run."""
         settings = asdict(fitting.settings())
         unchanged = FitOptions(fitting.method, fitting.encoder, preset=fitting.preset)
         preset = asdict(unchanged.settings())
@@ -49,11 +55,13 @@ class RecordedRecipe:
 @dataclass(frozen=True)
 class Record:
     recipe: RecordedRecipe
-    case: Mapping[str, Any]  # the data, and all else that decides the figures
+    case: Mapping[str, Any]  # The hash of the data, and all else that decides the figures.
     figures: Figures
 
 
 class Records:
+    """The saved runs of one benchmark, in a folder."""
+
     def __init__(self, folder: Path, benchmark: str, minutes: float | None = None) -> None:
         """After `minutes`, a result that is not on disk raises `OutOfTime`."""
         self._deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
@@ -67,7 +75,7 @@ class Records:
         case: Mapping[str, Any],
         measure: Callable[[], Figures],
     ) -> Record:
-        """`measure` runs only if no earlier run has left this case of this recipe."""
+        """Return the saved record of this case. If there is none, call `measure` and save it."""
         recipe = RecordedRecipe.of(fitting)
         path = self.folder / f"{self._benchmark}-{recipe.method}-{digest(asdict(recipe))[:8]}.jsonl"
         for record in _read(path):
@@ -82,35 +90,49 @@ class Records:
 
 
 def read_records(folder: Path, benchmark: str) -> list[Record]:
-    return [r for path in sorted(folder.glob(f"{benchmark}-*.jsonl")) for r in _read(path)]
+    """Return a benchmark's saved runs. Of a run that was repeated on other data, the last is kept.
+
+    Otherwise a table would average the two, as though they were draws of one experiment.
+    """
+    records: list[Record] = []
+    replaced = 0
+    for path in sorted(folder.glob(f"{benchmark}-*.jsonl")):
+        saved = list(_read(path))
+        latest = {digest({**record.case, "data": None}): record for record in saved}
+        records += latest.values()
+        replaced += len(saved) - len(latest)
+    if replaced:
+        warn(f"Left out {counted(replaced, 'run')} that a later run repeated on other data.")
+    return records
 
 
 def changes_text(changes: Mapping[str, Any]) -> str:
-    """As `--set` takes them."""
+    """Write changed settings in the form that `--set` takes, with commas between them."""
     return ", ".join(f"{name}={str(value).lower()}" for name, value in sorted(changes.items()))
 
 
 def _read(path: Path) -> Iterator[Record]:
     recipe, cases = None, []
     for line in path.read_bytes().splitlines() if path.is_file() else ():
-        # A line that a kill cut short is run again.
+        # A line that was cut short by a kill is skipped, so its case is run again.
         with suppress(ValueError, LookupError, TypeError):
             entry = json.loads(line)
             if "recipe" in entry:
                 recipe = RecordedRecipe(**entry["recipe"])
-            elif recipe and entry["case"] not in cases:  # two processes may have run one case
+            elif recipe and entry["case"] not in cases:  # Two processes may both run a case.
                 cases.append(entry["case"])
                 yield Record(recipe, **entry)
 
 
 def _append(path: Path, header: Mapping[str, Any], entry: Mapping[str, Any]) -> None:
-    """In one write, so that several processes can share a folder."""
+    """Append an entry in a single write, so that several processes can share a folder."""
     entries = [entry] if any(_read(path)) else [header, entry]
     text = "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in entries)
-    cut_short = path.is_file() and not path.read_bytes().endswith(b"\n")
+    if path.is_file() and not path.read_bytes().endswith(b"\n"):
+        text = f"\n{text}"  # The last line was cut short.
     try:
         with path.open("ab", buffering=0) as stream:
-            stream.write(b"\n" * cut_short + text.encode())
+            stream.write(text.encode())
     except OSError as error:
         raise HandfulError(
             f"Cannot write {path} ({error.strerror}). Choose another folder for the results."

@@ -16,18 +16,14 @@ from handful.encoders.cache import VectorCache
 Figures = dict[str, Any]
 
 
-class OutOfTime(Exception):
-    """A paper's run was not started, since the time that the user allowed is up."""
-
-
 class Store:
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
         self.folder = folder
-        self.vectors = VectorCache(folder)  # so that each text is read once, for all draws
+        self.vectors = VectorCache(folder)  # Each text is then encoded once for all draws.
 
     def result(self, title: str, key: Mapping[str, Any], measure: Callable[[], Figures]) -> Figures:
-        """What `measure` returns. It runs only if no earlier run has left a result for `key`."""
+        """Return the figures stored for `key`, or else call `measure` and store its figures."""
         path = self.folder / f"{digest(key)}.json"
         try:
             figures: Figures = json.loads(path.read_bytes())["figures"]
@@ -47,7 +43,7 @@ def digest(value: Any) -> str:
 
 @cache
 def code_digest(*parts: str) -> str:
-    """A hash of the source of these modules and packages of Handful."""
+    """Return a hash of the source of these modules and packages of Handful."""
     root = Path(handful.__file__).parent
     paths = [path for part in parts for path in _sources(root / part)]
     return digest([path.read_text(encoding="utf-8") for path in paths])

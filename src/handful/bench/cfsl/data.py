@@ -28,6 +28,7 @@ class DataFolder:
         return labelled_rows(self.path / dataset / f"{split}.jsonl")
 
     def background(self, size: Background) -> Rows:
+        """Return Wiki-n if the folder has it, or else the first pages of a large enough file."""
         if not size.pages:
             return Rows((), ())
         if (wiki := self.path / f"wiki{size.wiki}.jsonl").is_file():

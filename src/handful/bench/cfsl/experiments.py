@@ -1,4 +1,4 @@
-"""Running a profile. A score is the accuracy over all test rows, for one fixed support set."""
+"""The runs of a profile, each of which fits on one support set and is scored on the test rows."""
 
 import time
 from collections import defaultdict
@@ -14,8 +14,8 @@ from handful.bench.cfsl.profiles import Profile, Run
 from handful.bench.contenders import Fitted, training_data
 from handful.bench.frozen_fits import FrozenFits
 from handful.bench.pretraining import pretrained_in, rows_digest
-from handful.bench.records import Record, Records
-from handful.bench.store import Figures, OutOfTime
+from handful.bench.records import OutOfTime, Record, Records
+from handful.bench.store import Figures
 from handful.bench.suite import score
 from handful.bench.tasks import Rows, Trial
 from handful.core.arrays import Floats
@@ -33,11 +33,14 @@ from handful.methods.registry import EPISODIC
 
 _CHUNK_WORDS = 50
 _DEV_ROWS = 1500
-SAMPLED_TEXTS = 1000  # for the silhouette and the maps, whose cost grows with the square
+# The silhouette and the maps take time quadratic in the number of texts, so they use a sample.
+SAMPLED_TEXTS = 1000
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The options and data of one run. `case` identifies it among the saved records."""
+
     fitting: FitOptions
     trial: Trial
     background: Rows
@@ -48,13 +51,13 @@ class Setup:
 class Experiments:
     folder: DataFolder
     profile: Profile
-    asked: FitOptions  # the user's device, word vectors and changes
+    user_options: FitOptions  # The user's device, word vectors and changed settings.
     records: Records
-    split: str = "test"  # or dev, for training rows outside the support set
+    split: str = "test"  # With "dev", runs are scored on training rows outside the support set.
     _frozen: dict[Any, FrozenFits] = field(default_factory=lambda: defaultdict(FrozenFits))
 
     def setup(self, run: Run) -> Setup:
-        """Every method gets the same support sets, drawn from the training split."""
+        """Draw a run's data. Every method gets the same support sets, from the training split."""
         training = self.folder.rows(run.dataset, "train")
         if run.shots:
             support = training.draw(run.shots, run.draw)
@@ -76,11 +79,14 @@ class Experiments:
         return Setup(self._fitting(run), trial, pages, case)
 
     def results(self, runs: Sequence[Run]) -> Iterator[Record]:
+        """Yield each run's record, measuring it unless it is saved or the time is up."""
         left = 0
         for run in runs:
             setup = self.setup(run)
-            title = "table {table}: {0} {1}, {dataset} {shots}-shot, {pages} pages, draw {draw}"
-            title = title.format(run.encoder, run.method, **setup.case)
+            title = (
+                f"table {run.table}: {run.encoder} {run.method}, {run.dataset} {run.shots}-shot, "
+                f"{setup.case['pages']} pages, draw {run.draw}"
+            )
             measure = partial(self._measure, setup)
             try:
                 yield self.records.result(title, setup.fitting, setup.case, measure)
@@ -92,16 +98,18 @@ class Experiments:
     def _fitting(self, run: Run) -> FitOptions:
         if run.table == "default":
             changes = {} if run.method.endswith("+names") else {"name_weight": 0}
-            return FitOptions("instant", run.encoder, changes, run.draw, device=self.asked.device)
+            return FitOptions(
+                "instant", run.encoder, changes, run.draw, device=self.user_options.device
+            )
         return replace(
-            self.asked,
+            self.user_options,
             method=run.method,
             encoder=run.encoder,
             preset="paper",
             precision="float32",
             seed=run.draw,
-            changes={**run.changes, **self.asked.changes},
-            word_vectors=self.asked.word_vectors if run.encoder in OVER_WORDS else None,
+            changes={**run.changes, **self.user_options.changes},
+            word_vectors=self.user_options.word_vectors if run.encoder in OVER_WORDS else None,
         )
 
     def _measure(self, setup: Setup) -> Figures:
@@ -117,7 +125,7 @@ class Experiments:
         return figures
 
     def _fitted(self, setup: Setup) -> tuple[Model, Embed]:
-        """The model, and how to read the test texts for it."""
+        """Fit the model, and return it with the function that encodes the test texts for it."""
         fitting, pages = setup.fitting, setup.background
         if fitting.method in EPISODIC:
             # The paper meta-trains once, and then supplies each support set.
@@ -133,13 +141,14 @@ class Experiments:
             return fit_model(data, fitting), self._frozen[fitting.encoder].embed
         if settings.trained_layers or fitting.encoder in OVER_WORDS:
             return fit_model(data, fitting), embed_uncached
+        # Runs that encode texts alike share one frozen encoder and its vectors.
         reading = [getattr(settings, name) for name in ("pooling", "max_words", "max_tokens")]
         fits = self._frozen[fitting.encoder, settings.score == "cosine", *reading]
         return fits.fit(plan_fit(data.training, fitting), data.training), fits.embed
 
 
 def _silhouette(vectors: Floats, labels: Sequence[Label]) -> float:
-    """How much nearer texts are to their own class than to the next, from −1 to 1."""
+    """Return how much nearer texts are to their own class than to the next, from −1 to 1."""
     from sklearn.metrics import silhouette_score
 
     return float(silhouette_score(vectors, np.array(labels), metric="cosine"))

@@ -12,7 +12,8 @@ from handful.bench.contenders import training_data
 from handful.bench.records import Record
 from handful.bench.store import Figures
 from handful.core.arrays import Floats, unit
-from handful.core.embedded import Encoder, embed_uncached
+from handful.core.checkpoint import Checkpoint
+from handful.core.embedded import Embedded, Encoder, embed_uncached
 from handful.core.labels import Label
 from handful.encoders.opening import open_encoder
 from handful.learning.fit import plan_fit
@@ -24,7 +25,7 @@ _NEIGHBOURS = 20
 
 
 def paper_maps(experiments: Experiments, datasets: Sequence[str]) -> Iterator[Record]:
-    """Those of the paper's maps for which the data is there."""
+    """Yield a record for each of the paper's maps whose data set is present."""
     if "ag_news" in datasets:
         for method in ("nce", "cat2vec"):
             yield _recorded(experiments, TEXT_MAP, method, "ag_news", _map_of_texts)
@@ -43,14 +44,16 @@ def _recorded(
 
 
 def _trained(setup: Setup) -> tuple[Encoder, Floats, list[Label]]:
-    """The encoder, the label table, and the name of each of its rows."""
+    """Train a model, and return its encoder, its table of label vectors and their labels."""
     options = setup.fitting
     data = training_data(setup.trial.examples, (), setup.background).training
     plan = plan_fit(data, options)
     assert isinstance(plan.method, Tuned)
-    runtime = Runtime(
-        options.seed, options.device, lambda own, t: embed_uncached(open_encoder(own), t)
-    )
+
+    def embed(checkpoint: Checkpoint, texts: Sequence[str]) -> Embedded:
+        return embed_uncached(open_encoder(checkpoint), texts)
+
+    runtime = Runtime(options.seed, options.device, embed)
     prepared, table = plan.method.train(data, plan.start, plan.settings, runtime)
     names = [*data.examples.labels, *dict.fromkeys(setup.background.labels)]
     return open_encoder(prepared.checkpoint, options.device), table, names
@@ -63,10 +66,11 @@ def _map_of_texts(setup: Setup) -> Figures:
 
 
 def _map_of_neighbours(setup: Setup, label: str) -> Figures:
+    """Map a label among its nearest background labels, which follow the task's in the table."""
     _, table, names = _trained(setup)
-    own = len(set(setup.trial.examples.labels))
-    chosen = names.index(label) if label in names[:own] else 0
-    nearest = own + np.argsort(-unit(table[own:]) @ table[chosen])[:_NEIGHBOURS]
+    task_labels = len(set(setup.trial.examples.labels))
+    chosen = names.index(label) if label in names[:task_labels] else 0
+    nearest = task_labels + np.argsort(-unit(table[task_labels:]) @ table[chosen])[:_NEIGHBOURS]
     rows = [chosen, *nearest]
     return {"points": _tsne(unit(table[rows])), "labels": [names[row] for row in rows]}
 

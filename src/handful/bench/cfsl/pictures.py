@@ -1,4 +1,4 @@
-"""The paper's figures, from records alone: the sweep over background size, and the two maps."""
+"""The paper's figures, drawn from saved records: the sweep over background size, and two maps."""
 
 import textwrap
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LOSSES = {"nce": "NCE", "cat2vec": "Categorical contrastive loss"}
 
 
 def draw_pictures(records: Sequence[Record], folder: Path) -> None:
-    """Those that the records allow."""
+    """Draw each picture for which the records have the runs."""
     if sweep := sweep_of([result for result in results_of(records) if result.split == "test"]):
         _draw_sweep(sweep, folder / "cfsl-sweep.png")
     texts = {r.recipe.method: r for r in records if r.case["table"] == TEXT_MAP}
@@ -31,8 +31,8 @@ def _draw_sweep(results: Sequence[Result], path: Path) -> None:
     models = grouped(results, lambda r: r.model)
     with picture(path, len(models), (4.2, 4.0)) as panels:
         for axes, (model, of_model) in zip(panels, models.items(), strict=True):
-            for dataset, own in grouped(of_model, lambda r: r.dataset).items():
-                points = grouped(own, lambda r: sizes.index(r.pages))
+            for dataset, of_dataset in grouped(of_model, lambda r: r.dataset).items():
+                points = grouped(of_dataset, lambda r: sizes.index(r.pages))
                 means = [100 * np.mean([r.accuracy for r in draws]) for draws in points.values()]
                 axes.plot(list(points), means, marker="o", label=dataset)
             axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
@@ -43,7 +43,7 @@ def _draw_sweep(results: Sequence[Result], path: Path) -> None:
 
 
 def _draw_texts(maps: Sequence[Record], path: Path) -> None:
-    """The same test texts under both losses, coloured by their true label."""
+    """Draw the same test texts under both losses, coloured by their true label."""
     with picture(path, len(maps), (5.2, 4.6)) as panels:
         for axes, record in zip(panels, maps, strict=True):
             points, labels = (np.array(record.figures[part]) for part in ("points", "labels"))
@@ -61,7 +61,7 @@ def _draw_texts(maps: Sequence[Record], path: Path) -> None:
 
 
 def _draw_neighbours(record: Record, path: Path) -> None:
-    """A label's learned vector among those of the background categories nearest to it."""
+    """Draw a label's learned vector among those of the background categories nearest to it."""
     names, dataset = record.figures["labels"], record.case["dataset"]
     with picture(path, size=(8, 5.6)) as (axes,):
         for at, (name, point) in enumerate(zip(names, record.figures["points"], strict=True)):

@@ -9,16 +9,16 @@ from handful.bench.cfsl.published import SHOTS
 from handful.neural.episodic.settings import BAO
 
 BERT = "google-bert/bert-base-uncased"
-_EPISODIC = {"protonet": "words", "induction": "bilstm", "r2d2": "words"}
+_EPISODIC_ENCODERS = {"protonet": "words", "induction": "bilstm", "r2d2": "words"}
 _METHODS = {
     "2": ("xent", "distil", "nce", "cat2vec"),
     "4": ("xent",),
     "5": ("xent", "distil", "nce", "supcon", "nca", "cat2vec"),
-    "6": tuple(_EPISODIC),
+    "6": tuple(_EPISODIC_ENCODERS),
     "sweep": ("cat2vec",),
     "default": ("instant", "instant+names"),
 }
-# What makes each table what it is, and so is no departure from the paper.
+# The settings that define each table in the paper. They are not reported as departures from it.
 TABLE_SETTINGS: dict[str, dict[str, Any]] = {
     # SupCon and NCA need pairs in a batch, so every loss gets the same grouped batches.
     "5": {"background_examples": 5, "group_size": 4},
@@ -28,7 +28,7 @@ TABLE_SETTINGS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Background:
-    """Wiki-n where the data folder has it, and else this many pages. None of either for 0."""
+    """A size of background: Wiki-n for n = `wiki` if that file exists, or else `pages` pages."""
 
     pages: int
     wiki: int = 0
@@ -46,7 +46,7 @@ class Run:
     encoder: str
     method: str
     dataset: str
-    shots: int  # 0 for the whole training split
+    shots: int  # 0 means the whole training split.
     background: Background
     draw: int = 0
     changes: Mapping[str, Any] = field(default_factory=dict)
@@ -57,39 +57,42 @@ class Block:
     """Rows of one table that share an encoder and its departures from the paper."""
 
     table: str
-    encoder: str = ""  # in table 6, each learner has its own
+    encoder: str = ""  # This is empty in table 6, where each learner has its own.
     changes: Mapping[str, Any] = field(default_factory=dict)
     shots: Sequence[int] = (5,)
     backgrounds: Sequence[Background] = (WIKI_1000,)
-    methods: Sequence[str] = ()  # if not all of the table's
-    draws: int = 0  # if fewer than the profile's
+    methods: Sequence[str] = ()  # Empty means all of the table's methods.
+    draws: int = 0  # 0 means as many as the profile has.
 
 
 @dataclass(frozen=True)
 class Profile:
     blocks: Sequence[Block]
-    mapped: Block  # how the models in the t-SNE pictures are trained
+    mapped: Block  # The models of the t-SNE maps are trained like this block's.
     draws: int = 3
     most_test_rows: int | None = None
-    most_training_rows: int | None = None  # in table 4
+    most_training_rows: int | None = None  # This limits the training rows in table 4.
 
 
 _FROZEN = {"trained_layers": 0}
-# What a CPU can afford. The rate and the negatives were chosen on held-out training rows.
+# These settings make the runs short enough for a CPU. The rate and the negatives were chosen on
+# held-out training rows.
 _SHORT, _BRIEF = {"max_tokens": 50}, {"epochs": 5}
 _TOP_LAYERS = {**_SHORT, "trained_layers": 2, "learning_rate": 1e-4}
 _FIVE_NEGATIVES = {"negatives": 5, "sample_negatives": False}
-_EQUAL_STEPS = {**_TOP_LAYERS, **_FIVE_NEGATIVES, "epochs": 1, "min_steps": 350}  # as Wiki500 takes
-_NARROWER = {"lstm_units": 128}  # the widest that cuDNN trains in one kernel
-# The printed loss leaves the Bi-LSTM far short. These were chosen on held-out training rows.
+# Every size of background gets as many steps as Wiki500 takes.
+_EQUAL_STEPS = {**_TOP_LAYERS, **_FIVE_NEGATIVES, "epochs": 1, "min_steps": 350}
+_NARROWER = {"lstm_units": 128}  # This is the widest that cuDNN trains in one kernel.
+# With the loss as the paper prints it, the Bi-LSTM falls far short of the published accuracy. These
+# settings were chosen on held-out training rows.
 _BY_DISTANCE = {
     **_NARROWER,
     "score": "distance",
     "sample_negatives": False,
     "new_learning_rate": 3e-3,
 }
-_LARGE_BATCH = {"batch_size": 256}  # table 5 has five times the rows
-_SHORT_PAGES = {"queries": 4}  # a page of 480 words has nine chunks
+_LARGE_BATCH = {"batch_size": 256}  # Table 5 has five times as many rows.
+_SHORT_PAGES = {"queries": 4}  # A page of 480 words has only nine chunks.
 # A sweep's run without background takes about as many steps as one with Wiki1000.
 _BERT_STEPS, _BILSTM_STEPS = {"min_steps": 680}, {"min_steps": 1360}
 _SIGMOID, _SOFTMAX = ("nce", "cat2vec"), ("xent", "distil")
@@ -162,5 +165,5 @@ def runs_of(profile: Profile, datasets: Sequence[str], draws: int) -> Iterator[R
         methods = block.methods or _METHODS[block.table]
         cases = product(methods, datasets, block.shots, block.backgrounds, each_draw)
         for method, dataset, shots, background, draw in cases:
-            encoder = block.encoder or _EPISODIC[method]
+            encoder = block.encoder or _EPISODIC_ENCODERS[method]
             yield Run(block.table, encoder, method, dataset, shots, background, draw, changes)

@@ -3,7 +3,7 @@
 DATASETS = ("dbpedia14", "ag_news", "20newsgroups", "yahoo")
 SHOTS = (1, 5, 20)
 
-# For each data set in turn, 1, 5 and 20 shots.
+# The columns are 1, 5 and 20 shots, for each data set in turn.
 _TABLE_2 = """
 bilstm xent    40.32 69.36 83.44  29.49 60.18 65.13  10.56 18.77 25.26  16.41 31.50 42.14
 bilstm distil  43.10 73.97 86.92  32.44 58.26 66.25  11.51 18.22 34.73  15.42 33.04 44.96
@@ -41,12 +41,13 @@ _TABLES = {"2": _TABLE_2, "4": _TABLE_4, "5": _TABLE_5, "6": _TABLE_6}
 
 
 def published(table: str, encoder: str, method: str, dataset: str, shots: int) -> float | None:
-    """Every transformer is set beside the paper's BERT."""
+    """Return the paper's accuracy, if it has one. Any transformer is compared with its BERT."""
+    wanted_family = encoder if encoder in ("bilstm", "words") else "bert"
     column = DATASETS.index(dataset)
     if table == "2":
         column = len(SHOTS) * column + SHOTS.index(shots)
     for line in _TABLES.get(table, "").strip().splitlines():
         family, name, *figures = line.split()
-        if (family, name) == (encoder if encoder in ("bilstm", "words") else "bert", method):
+        if (family, name) == (wanted_family, method):
             return float(figures[column])
     return None

@@ -1,4 +1,4 @@
-"""Training each variant: validation labels choose rate and α, and only the winner is tested."""
+"""Each variant's search: validation labels choose its rate and α, and the winner is tested."""
 
 import shutil
 import time
@@ -23,18 +23,18 @@ class Experiments:
     dataset: str
     split: Split
     profile: Profile
-    asked: FitOptions  # the user's device, word vectors and changes
+    user_options: FitOptions  # The user's device, word vectors and changed settings.
     records: Records
 
     @cached_property
     def tests(self) -> Tests:
-        return Tests(self.split.test, self.profile, self.asked.device)
+        return Tests(self.split.test, self.profile, self.user_options.device)
 
     def run(self, variant: str, seed: int = 0) -> list[Record]:
-        """The variant's test, and the trainings that it was chosen from."""
+        """Return the record of the variant's test, and then those of the candidates' trainings."""
         if variant not in LEARNED:
             return [self._untrained(variant)]
-        # Further trainings take the first one's choice.
+        # Only the first seed searches. The others train the settings that it chose.
         search = self.search(variant) if seed == 0 else self.search(variant)[:1]
         fittings = [replace(fitting, seed=seed) for fitting in search]
         trainings = [self.training(variant, fitting) for fitting in fittings]
@@ -46,8 +46,9 @@ class Experiments:
         return [test, *trainings]
 
     def grid(self, variant: str) -> list[FitOptions]:
+        """Return the variant's candidates, one for each learning rate and α."""
         profile, (method, *additions) = self.profile, variant.split("+")
-        if method == "r2d2":  # Bao's model is not part of the search
+        if method == "r2d2":  # Bao's model is not part of the search.
             return [self._fitting(variant, None, 0.0)]
         rates, alphas = profile.rates, [0.0]
         if variant != "protonet" and not profile.full_search and len(rates) > 1:
@@ -57,7 +58,7 @@ class Experiments:
         return [self._fitting(variant, rate, alpha) for rate in rates for alpha in alphas]
 
     def search(self, variant: str) -> Sequence[FitOptions]:
-        """The best on the validation labels first."""
+        """Train the variant's candidates, and sort them by validation accuracy, the best first."""
         return sorted(
             self.grid(variant), key=lambda f: -max(self.training(variant, f).figures["accuracies"])
         )
@@ -80,18 +81,23 @@ class Experiments:
         if rate is not None:
             changes |= {"learning_rate": rate, "new_learning_rate": rate}
         return replace(
-            self.asked,
+            self.user_options,
             method=method,
             encoder="words" if method == "r2d2" else profile.encoder,
             preset="paper",
-            changes={**changes, **profile.own_changes.get(method, {}), **self.asked.changes},
-            word_vectors=self.asked.word_vectors if method == "r2d2" else None,
+            changes={
+                **changes,
+                **profile.learner_changes.get(method, {}),
+                **self.user_options.changes,
+            },
+            word_vectors=self.user_options.word_vectors if method == "r2d2" else None,
         )
 
     def _untrained(self, variant: str) -> Record:
+        """Test a variant that needs no meta-training: the frozen encoder, or `instant`."""
         changes = {} if variant.endswith("+names") else {"name_weight": 0}
         fitting = FitOptions(
-            "instant", self.profile.instant_encoder, changes, device=self.asked.device
+            "instant", self.profile.instant_encoder, changes, device=self.user_options.device
         )
         if variant == "frozen":
             fitting = replace(fitting, encoder=self.profile.encoder, precision="float32")

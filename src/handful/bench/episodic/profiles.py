@@ -6,7 +6,7 @@ from typing import Any
 
 from handful.bench.cfsl.profiles import BERT
 
-SETTINGS = ((5, 1), (5, 5), (10, 1), (10, 5))  # ways and shots
+SETTINGS = ((5, 1), (5, 5), (10, 1), (10, 5))  # Each is a number of ways and of shots.
 LEARNED = (
     *(m + more for m in ("protonet", "maml", "mlman") for more in ("", "+de", "+de+mi")),
     "r2d2",
@@ -29,7 +29,8 @@ _PUBLISHED = """
 """
 
 
-# From their table 3. These belong to the authors' estimator.
+# The α that the paper chose for each learner, from its table 3. They suit the authors' estimator of
+# the mutual information.
 PUBLISHED_ALPHAS = {
     "huffpost": {"protonet": 1e-4, "maml": 1e-6, "mlman": 1e-4},
     "fewrel": {"protonet": 1e-4, "maml": 1e-4, "mlman": 1e-2},
@@ -40,13 +41,13 @@ PUBLISHED_ALPHAS = {
 class Profile:
     encoder: str
     rates: Sequence[float]
-    alphas: Sequence[float]  # if there are none, the published one is used
-    full_search: bool  # every rate for every variant, or else plain ProtoNet's best for all
+    alphas: Sequence[float]  # If there are none, the published one is used.
+    full_search: bool  # Whether each variant tries every rate, and not just plain ProtoNet's best.
     episodes: int
-    queries: int  # of each label, in a test episode
-    most_test_texts: int  # of each label
+    queries: int  # The queries of each label in a test episode.
+    most_test_texts: int  # The most texts of each label that test episodes are drawn from.
     changes: Mapping[str, Any] = field(default_factory=dict)
-    own_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # of one learner
+    learner_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     seeds: int = 1
     instant_encoder: str = "default"
 
@@ -73,7 +74,9 @@ PROFILES = {
 
 
 def published(dataset: str, variant: str, setting: int) -> float | None:
+    """Return the paper's accuracy at this index of `SETTINGS`, if it has one."""
     if variant not in LEARNED:
         return None
     row = _PUBLISHED.strip().splitlines()[LEARNED.index(variant)].split()
-    return float(row[setting + len(SETTINGS) * (dataset == "fewrel")]) or None
+    first_column = len(SETTINGS) if dataset == "fewrel" else 0
+    return float(row[first_column + setting]) or None

@@ -1,4 +1,4 @@
-"""From records to a result for each tested model."""
+"""The result of each tested model, assembled from the saved records of its test and trainings."""
 
 import base64
 import zlib
@@ -10,18 +10,22 @@ import numpy as np
 from handful.bench.episodic.profiles import SETTINGS, VARIANTS
 from handful.bench.episodic.splits import DATASETS
 from handful.bench.records import Record, changes_text
+from handful.bench.store import digest
+from handful.core.arrays import Indices
 
-# These have columns of their own, or are what a variant's name says.
+# These settings have their own columns or follow from a variant's name, so no key lists them.
 _SEARCHED = ("learning_rate", "extractor", "mi", "name_weight")
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One training in the search for a variant's rate and α."""
+
     rate: float
     alpha: float
     validation: float
     steps: Sequence[int]
-    curve: Sequence[float]  # the validation accuracy at each of those steps
+    curve: Sequence[float]  # The validation accuracy at each of those steps.
 
 
 @dataclass(frozen=True)
@@ -29,28 +33,29 @@ class Result:
     dataset: str
     variant: str
     encoder: str
-    changes: str  # the departures from the paper's settings
+    changes: str  # The settings that depart from the paper's.
     seed: int
-    seconds: float | None  # to train or, for `instant`, to read and fit a 5-way 5-shot support
-    accuracies: list[list[float]]  # for each setting, of each episode
-    given: list[list[int]]
-    offered: list[list[int]]
+    seconds: float | None  # The time to train or, for `instant`, to fit a 5-way 5-shot support.
+    accuracies: list[list[float]]  # The shape is [settings, episodes].
+    given: list[list[int]]  # How many queries of each label were given each label.
+    offered: list[list[int]]  # How many of them had that label among their episode's labels.
     labels: list[str]
-    pairs: list[tuple[int, int]]  # the labels that are most alike, which `frozen` finds
-    search: Sequence[Candidate] = ()  # the winner first
-
-    @property
-    def model(self) -> str:
-        return ", ".join(filter(None, [self.encoder.rpartition("/")[2], self.changes]))
+    pairs: list[tuple[int, int]]  # The labels that are most alike. Only `frozen` finds these.
+    test_hash: str  # Results can be paired only if this hash of their test episodes is the same.
+    search: Sequence[Candidate] = ()  # The winner comes first.
 
 
 def packed(counts: Sequence[int]) -> str:
-    """Each episode's number of right queries, in a fifth of the space that JSON takes."""
+    """Pack each episode's number of right answers into a fifth of the space that JSON takes."""
     return base64.b64encode(zlib.compress(bytes(counts), 9)).decode()
 
 
+def _unpacked(text: str) -> Indices:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), "u1")
+
+
 def results_of(records: Sequence[Record]) -> list[Result]:
-    """In the order of the paper's rows."""
+    """Return the result of each test, in the order of the paper's rows."""
     results = [_result(record, records) for record in records if record.case["split"] == "test"]
     return sorted(
         results,
@@ -60,10 +65,11 @@ def results_of(records: Sequence[Record]) -> list[Result]:
 
 def _result(test: Record, records: Sequence[Record]) -> Result:
     case, figures = test.case, test.figures
-    trainings = [r for r in records if r.case["split"] == "validation" and _kin(r) == _kin(test)]
+    search = _search_of(test)
+    trainings = [r for r in records if r.case["split"] == "validation" and _search_of(r) == search]
     trainings.sort(key=lambda r: (r.recipe != test.recipe, -max(r.figures["accuracies"])))
     accuracies = [
-        (np.frombuffer(zlib.decompress(base64.b64decode(text)), "u1") / (ways * case["queries"]))
+        _unpacked(text) / (ways * case["queries"])
         for text, (ways, _) in zip(figures["right"], SETTINGS, strict=True)
     ]
     return Result(
@@ -78,6 +84,7 @@ def _result(test: Record, records: Sequence[Record]) -> Result:
         figures["offered"],
         figures["labels"],
         figures.get("pairs", []),
+        digest([case[name] for name in ("data", "episodes", "queries", "texts")]),
         [_candidate(training) for training in trainings],
     )
 
@@ -88,8 +95,8 @@ def _candidate(training: Record) -> Candidate:
     return Candidate(settings["learning_rate"], settings["mi"], max(curve), steps, curve)
 
 
-def _kin(record: Record) -> list[object]:
-    """What the candidates of one search share."""
+def _search_of(record: Record) -> list[object]:
+    """Return what identifies a search, which all of its candidates and its test share."""
     facts = [record.case[name] for name in ("dataset", "variant", "seed", "data")]
     return [*facts, record.recipe.encoder, _departures(record)]
 

@@ -49,7 +49,7 @@ class Split:
 
 
 def bao_label(dataset: str, number: int) -> str:
-    """FewRel's training labels keep a code, since no method is given their names."""
+    """Return a label's name. FewRel's training labels get a code, since no method reads theirs."""
     names = _HEADLINES if dataset == "huffpost" else _VALIDATION[dataset] | _TEST[dataset]
     return names.get(number, f"R{number}")
 

@@ -1,4 +1,4 @@
-"""Test episodes. Every variant answers the same ones, and encodes each text once."""
+"""The test episodes. Every variant answers the same ones, and encodes each text only once."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -47,6 +47,7 @@ class Tests:
         return Grouped.of([[text for text, y in pairs if y == label] for label in self.labels])
 
     def of_learner(self, folder: Path) -> Figures:
+        """Test the meta-trained learner in this folder."""
         from handful.neural.devices import find_device
         from handful.neural.encoders.trainable import Texts
         from handful.neural.episodic.scoring import episode_answers
@@ -58,7 +59,7 @@ class Tests:
         return self._scored(lambda episodes: episode_answers(learner, texts, episodes))
 
     def of_nearest_mean(self, fitting: FitOptions) -> Figures:
-        """With the pairs of labels whose mean vectors are nearest under this untrained encoder."""
+        """Test an untrained encoder, and find the pairs of labels whose means are nearest in it."""
         vectors = frozen_encoder(fitting, self.texts.texts).embed(self.texts.texts).vectors()
 
         def answer(episode: Episode) -> Indices:
@@ -72,14 +73,16 @@ class Tests:
         return {**self._scored(lambda each: [*map(answer, each)]), "pairs": pairs[:_ALIKE_PAIRS]}
 
     def of_instant(self, fitting: FitOptions) -> Figures:
-        """A whole fit for each episode. Some are also timed as a user's would be."""
-        texts, fits, seconds = self.texts.texts, FrozenFits(), []
+        """Test `instant` with a whole fit for each episode, and time a few fits without a cache."""
+        texts, fits = self.texts.texts, FrozenFits()
+        seconds = []
         timed = [self._support(self._episode(5, 5, number)) for number in range(_TIMED_FITS)]
         for data in timed:
             start = time.perf_counter()
             fit_model(data, fitting)
             seconds.append(time.perf_counter() - start)
         plan = plan_fit(timed[0].training, fitting)
+        # Every test text is encoded in one batch, before the episodes ask for it.
         fits.embed(fits.fit(plan, timed[0].training).encoder, texts)
 
         def answer(episode: Episode) -> Indices:
@@ -102,8 +105,11 @@ class Tests:
         return Dataset.of([self.texts.texts[row] for row in episode.support.ravel()], labels)
 
     def _scored(self, answer: Callable[[Sequence[Episode]], Sequence[Indices]]) -> Figures:
-        """For each setting, each episode's right queries. Over all settings, how many queries of
-        each label were given each other label, and how many could have been."""
+        """Count each episode's right answers, for each setting.
+
+        Also count, over all settings, how many queries of each label were given each other label,
+        and how many could have been.
+        """
         right = []
         given, offered = np.zeros((2, len(self.labels), len(self.labels)), dtype=int)
         for ways, shots in SETTINGS:

@@ -49,22 +49,24 @@ def cfsl(
     from handful.bench.cfsl.pictures import draw_pictures
     from handful.bench.cfsl.profiles import PROFILES, runs_of
     from handful.bench.cfsl.report import cfsl_tables, results_of
-    from handful.bench.records import Records
-    from handful.bench.store import OutOfTime
+    from handful.bench.records import OutOfTime, Records
 
     if pictures:
         make_folder(pictures)
-    data, sized = DataFolder(folder), PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
-    shared.only("--split", [split], ["test", "dev"])
+    data = DataFolder(folder)
+    chosen_profile = PROFILES[shared.one_of("--profile", profile, PROFILES)]
+    shared.one_of("--split", split, ["test", "dev"])
     names = shared.only("--dataset", datasets, data.datasets())
-    runs = list(runs_of(sized, names, draws or sized.draws))
+    runs = list(runs_of(chosen_profile, names, draws or chosen_profile.draws))
     for field, wanted in (("table", tables), ("method", methods), ("encoder", encoders)):
         chosen = shared.only(f"--{field}", wanted, (getattr(run, field) for run in runs))
         runs = [run for run in runs if getattr(run, field) in chosen]
-    asked = FitOptions(
+    user_options = FitOptions(
         changes=options.parse_changes(changes), word_vectors=word_vectors, device=device
     )
-    experiments = Experiments(data, sized, asked, Records(results, "cfsl", minutes), split)
+    experiments = Experiments(
+        data, chosen_profile, user_options, Records(results, "cfsl", minutes), split
+    )
     with shared.cutting_texts():
         measured = list(experiments.results(runs))
     shared.show(results_of(measured), cfsl_tables, as_json)
@@ -98,26 +100,26 @@ def episodic(
     from handful.bench.episodic.report import draw_search, episodic_tables
     from handful.bench.episodic.results import results_of
     from handful.bench.episodic.splits import DATASETS, read_split
-    from handful.bench.records import Records
-    from handful.bench.store import OutOfTime
+    from handful.bench.records import OutOfTime, Records
 
     if pictures:
         make_folder(pictures)
-    sized = PROFILES[shared.only("--profile", [profile], PROFILES)[0]]
-    sized = replace(sized, episodes=episodes or sized.episodes)
+    chosen_profile = PROFILES[shared.one_of("--profile", profile, PROFILES)]
+    chosen_profile = replace(chosen_profile, episodes=episodes or chosen_profile.episodes)
     chosen = shared.only("--variant", variants, VARIANTS)
     splits = {
         name: read_split(folder, name) for name in shared.only("--dataset", datasets, DATASETS)
     }
-    asked = FitOptions(
+    user_options = FitOptions(
         changes=options.parse_changes(changes), word_vectors=word_vectors, device=device
     )
-    records, measured = Records(results, "episodic", minutes), []
+    records = Records(results, "episodic", minutes)
+    measured = []
     for name, split in splits.items():
-        experiments = Experiments(name, split, sized, asked, records)
+        experiments = Experiments(name, split, chosen_profile, user_options, records)
         for variant in chosen:
             try:
-                for seed in range(sized.trainings(variant)):
+                for seed in range(chosen_profile.trainings(variant)):
                     measured += experiments.run(variant, seed)
             except OutOfTime:
                 say(f"Time is up before {variant} on {name}. Run the command again.")
@@ -137,17 +139,20 @@ def tables(
     from handful.bench.episodic.results import results_of
     from handful.bench.records import read_records
 
-    constrained = read_records(folder, "cfsl")
+    cfsl_records = read_records(folder, "cfsl")
     episodic_records = read_records(folder, "episodic")
-    if not constrained and not episodic_records:
+    if not cfsl_records and not episodic_records:
         raise HandfulError(
             f"{folder} holds no result of `handful bench cfsl` or `handful bench episodic`. Give "
             "the folder that was their --results."
         )
-    parts = [report.cfsl_tables(report.results_of(constrained))] if constrained else []
-    parts += [episodic_tables(results_of(episodic_records))] if episodic_records else []
+    parts = []
+    if cfsl_records:
+        parts.append(report.cfsl_tables(report.results_of(cfsl_records)))
+    if episodic_records:
+        parts.append(episodic_tables(results_of(episodic_records)))
     print("\n\n".join(parts))
     if pictures:
         make_folder(pictures)
-        draw_pictures(constrained, pictures)
+        draw_pictures(cfsl_records, pictures)
         draw_search(results_of(episodic_records), pictures)
