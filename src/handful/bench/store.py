@@ -43,11 +43,13 @@ def digest(value: Any) -> str:
 
 @cache
 def code_digest(*parts: str) -> str:
-    """Return a hash of the source of these modules and packages of Handful."""
+    """Return a hash of these modules and packages of Handful, with the data that they ship."""
     root = Path(handful.__file__).parent
     paths = [path for part in parts for path in _sources(root / part)]
-    return digest([path.read_text(encoding="utf-8") for path in paths])
+    return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in paths])
 
 
 def _sources(path: Path) -> Iterable[Path]:
-    return sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
+    if not path.is_dir():
+        return [path.with_suffix(".py")]
+    return sorted(file for file in path.rglob("*") if file.is_file() and file.suffix != ".pyc")

@@ -208,15 +208,15 @@ def _answers_same_question(
     In a row that a person labelled, the prediction repeats the label. So the column that agrees
     most often with those rows is the label column of the earlier run.
     """
-    agreeing, predicted = Counter[int](), set()
+    agreeing = Counter[int]()
     for row in sheet.table.rows:
-        answer = topic_keys(row.cells[earlier["prediction"]])
-        predicted |= answer
         if row.cells[earlier["source"]] == "given":
+            answer = topic_keys(row.cells[earlier["prediction"]])
             agreeing.update(at for at, cell in enumerate(row.cells) if topic_keys(cell) & answer)
     agreements = [count for at, count in agreeing.items() if at not in earlier.values()]
     if agreements and sheet.label_places and not sheet.indicators:
         return sum(agreeing[at] for at in sheet.label_places) >= max(agreements)
+    predicted = _predicted_keys(sheet.table, earlier)
     shares_labels = not predicted.isdisjoint(chain(*map(topic_keys, labels)))
     return shares_labels or not predicted or name_key(question) in LABEL_NAMES[0]
 
@@ -248,5 +248,12 @@ def predicted_elsewhere(table: Table, earlier: Places, labels: Iterable[Label]) 
     """
     if not earlier:
         return []
-    predicted = {key for row in table.rows for key in topic_keys(row.cells[earlier["prediction"]])}
-    return sorted(predicted - {"[]", *chain(*map(topic_keys, labels))})
+    return sorted(_predicted_keys(table, earlier) - {"[]", *chain(*map(topic_keys, labels))})
+
+
+def _predicted_keys(table: Table, earlier: Places) -> set[str]:
+    """Return the keys of all labels in an earlier run's predictions."""
+    cells = (row.cells[earlier["prediction"]] for row in table.rows)
+    # Each distinct cell is parsed once. A list cannot be hashed, so its text stands for it.
+    distinct = {repr(cell): cell for cell in cells}
+    return {key for cell in distinct.values() for key in topic_keys(cell)}

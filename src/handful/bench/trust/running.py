@@ -46,7 +46,7 @@ def run_trust(
     `labelled` holds the data that the tasks were drawn from, which gives their pools' true labels.
     """
     code = code_digest("bench/trust", "bench/audited", "actions", "insight", "project")
-    identity = [identity_of(fitting), code, shots, split, labelled]
+    identity = [identity_of(fitting), code, shots, split]
     if not labelled and (unable := [name for name in experiments if name in ON_THE_POOL]):
         raise HandfulError(
             f"The pool's true labels are needed for {listed(unable)}. Give the data that the tasks "
@@ -56,7 +56,9 @@ def run_trust(
     experiments = experiments or [name for name in _USUAL if labelled or name not in ON_THE_POOL]
     for task in tasks:
         test = labelled_rows(task.folder / f"{split}.jsonl")
-        data = digest([path.read_bytes() for path in sorted(task.folder.glob("*.jsonl"))])
+        folders = [task.folder, labelled / task.name] if labelled else [task.folder]
+        files = (path for folder in folders for path in sorted(folder.glob("*.jsonl")))
+        data = digest([path.read_bytes() for path in files])
         for name, draw in product(experiments, task.draws(shots)[:draws]):
             trial = Draw(task, replace(fitting, seed=draw), shots, test, labelled, store.vectors)
             key = {"identity": identity, "data": data, "experiment": name, "draw": draw}
