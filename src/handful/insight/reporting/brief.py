@@ -130,7 +130,7 @@ def _accuracy_tile(results: Results) -> Tile | None:
     audit, counts = results.audit, results.counts
     measured = f"Measured on {counted(audit.rows if audit else counts.audited, 'random row')}"
     if results.multi_label and results.corrected and audit and audit.kappa is not None:
-        return Tile("Model’s agreement with checked rows", f"{audit.kappa:.2f}", "kappa", measured)
+        return Tile("Model’s agreement", f"{audit.kappa:.2f}", "kappa", measured)
     if accuracy := counts.accuracy:
         ends = percent_range(accuracy.low, accuracy.high)
         return Tile("Model’s accuracy", percent(accuracy.estimate), ends, measured)
