@@ -252,3 +252,17 @@ def test_long_and_foreign_rows_can_be_read_skipped_and_found_again(
     page.keyboard.press("Enter")
     expect_saved(page, 1)
     assert page.evaluate("document.activeElement !== document.body")
+
+
+def test_the_next_row_is_hidden_while_keys_wait_for_an_undone_one(start, page, tiny_sheet):
+    start(*tiny_sheet)
+    number, requests = row_shown(page), []
+    type_label(page, "boat")
+    expect_saved(page, 7)
+    page.route("**/undo*", lambda route: requests.append(route))
+    with page.expect_request("**/undo*"):
+        page.keyboard.press("Control+z")
+    expect(page.locator(".labeller .comment")).to_be_hidden()
+    requests[0].continue_()
+    expect(page.locator(".labeller .comment")).to_be_visible()
+    assert row_shown(page) == number

@@ -18,6 +18,8 @@ from handful.core.errors import option, without_options
 from handful.insight.findings.sentences import capitalised, in_points, percent
 from handful.insight.reporting.composing import compose
 from handful.insight.reporting.picture import write_picture
+from handful.insight.reporting.plots import plot_of
+from handful.insight.reporting.report import Effects, Point
 
 LABELS = ["</title><b>a", "=SUM(A1)", "{{ 7 * 7 }}\ud800"]
 
@@ -227,3 +229,9 @@ def test_a_group_that_is_no_period_keeps_its_name_above_its_quotes():
 def test_sentences_round_halves_as_the_slides_charts_do():
     assert [*map(percent, (0.125, 0.145, 0.465, 0.4649))] == ["13%", "15%", "47%", "46%"]
     assert in_points(-1.25) == "−1.3 points"
+
+
+def test_a_slide_shows_no_negative_zero():
+    effects = Effects([Point("noise", -1.2, -1.5, -0.9), Point("view", -0.03, -0.4, 0.3)])
+    (series,) = plot_of(effects).series
+    assert (series.values, series.error_bars) == ([-1.2, 0], ([0.3, 0.4], [0.3, 0.3]))

@@ -39,6 +39,7 @@ _MOST_LABELS, _MOST_EFFECTS, _MOST_PRIORITIES = 20, 12, 9
 _MOST_TRENDS, _MOST_NOTES, _MOST_QUOTED = 4, 4, 6
 _RARE_TONE = 0.03  # the share of rows below which a neutral or a mixed tone is left off the charts
 _FEWEST_FOR_A_LINE, _SHORT_NAME, _FEW_GROUPS, _QUOTES_EACH = 4, 24, 5, 2
+_HALF_PAGE_LETTERS = 28  # So many letters fit across a table's headings in half a printed page.
 
 
 def compose(results: Results) -> Report:
@@ -207,10 +208,14 @@ def _grid_section(results: Results, column: str) -> Section:
 
 
 def _fits_half_a_page(grid: Grid) -> bool:
+    """Return whether a table fits half of a printed A4 page, with no heading broken in a word."""
+    longest_word = _HALF_PAGE_LETTERS // max(1, len(grid.headings))
     return (
         len(grid.headings) <= _FEW_GROUPS
         and all(len(name) <= _SHORT_NAME for name, _ in grid.lines)
-        and all(len(word) <= 9 for heading, _ in grid.headings for word in heading.split())
+        and all(
+            len(word) <= longest_word for heading, _ in grid.headings for word in heading.split()
+        )
     )
 
 

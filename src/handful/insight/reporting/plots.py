@@ -1,7 +1,7 @@
 """A chart as a table of series, from which PowerPoint and Excel draw a chart of their own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from handful.core.printable import printable
@@ -89,10 +89,23 @@ def plot_of(chart: Chart) -> Plot:
         )
     if isinstance(chart, Effects):
         # All have the same decimals, as on the page.
-        digits = "0.00" if max(abs(point.value) for point in chart.points) < 0.95 else "0.0"
-        return Plot("bar", names, [Series.of("Points", chart.points)], f"+{digits};−{digits};0")
+        decimals = 2 if max(abs(point.value) for point in chart.points) < 0.95 else 1
+        digits = "0." + "0" * decimals
+        # A value that rounds to zero would be shown as "−0.0".
+        effects = [
+            point if round(point.value, decimals) else _at_zero(point) for point in chart.points
+        ]
+        return Plot("bar", names, [Series.of("Points", effects)], f"+{digits};−{digits};0")
     kind: Literal["bar", "line"] = "bar" if isinstance(chart, Bars) else "line"
     return Plot(kind, names, [Series.of("Share", chart.points)], "0%")
+
+
+def _at_zero(point: Point) -> Point:
+    """Return the point at zero, with any interval stretched to reach it."""
+    if not point.has_interval:
+        return replace(point, value=0.0, low=None, high=None)
+    low, high = point.ends
+    return replace(point, value=0.0, low=min(low, 0), high=max(high, 0))
 
 
 def _names(points: Sequence[Point]) -> list[str]:

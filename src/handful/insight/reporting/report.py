@@ -144,7 +144,8 @@ class Section:
     @property
     def notes_for_office(self) -> list[str]:
         """The notes with a key for PowerPoint and Excel, which draw no bands or hollow dots."""
-        return self._with_key(_INTERVALS_KEY, "Grey")
+        unclear = "“Unclear”" if isinstance(self.chart, Priorities) else "Grey"
+        return self._with_key(_INTERVALS_KEY, unclear)
 
     def _with_key(self, intervals: str, unclear: str, means: str = "") -> list[str]:
         """Append to the last note those parts of a key that the chart needs."""

@@ -8,7 +8,7 @@ import { resource } from "../resources.js";
 import { ask, pathOf, state } from "../server.js";
 import { h } from "../view.js";
 
-const QUICK_COLUMNS = 3;
+const QUICK_COLUMNS = 8;
 const COLUMN_PREFIX = "is:"; // In the address, "is:team=north" filters by the column "team".
 const values = Array.from({ length: QUICK_COLUMNS }, resource);
 const all = (name) => address.params.getAll(name);

@@ -226,6 +226,7 @@ function rowCard() {
     "section.card.labeller",
     {
       "aria-label": "The row to label",
+      class: ui.undoing ? "undoing" : "",
       "data-key": row.key,
       "data-random": String(row.is_random),
       after,
