@@ -93,7 +93,7 @@ def _shares_section(results: Results) -> Section:
     subtitle = f"Share of all {results.noun} with each {kind}"
     if results.counts.tones:
         praise, complaints = (brief.lead_in_words(results, t) for t in ("positive", "negative"))
-        title = "; ".join(filter(None, [praise, complaints])) or title
+        title = ". ".join(filter(None, [praise, complaints])) or title
         if praise and praise.removesuffix("praise") == complaints.removesuffix("complaints"):
             title = f"{praise}, and also the most complaints"
         subtitle = f"Share of all {results.noun} that mention each topic, by its tone"
