@@ -101,7 +101,7 @@ class VectorCache:
         if self._failed:
             return NO_TEXTS
         query = "SELECT used, checksum, cut, width, views FROM vectors WHERE key = ?"
-        hits, cuts, views, stale, now = [], [], [], [], int(time.time())
+        hits, cuts, views, stale, used_at = [], [], [], [], int(time.time())
         with self._guarded(), self._database() as database:
             database.execute("BEGIN")
             for key in keys:
@@ -113,8 +113,8 @@ class VectorCache:
                     views.append(np.frombuffer(content, "<f4").reshape(-1, width))
                     hits.append(key)
                     cuts.append(cut)
-                    if used < now - _USE_SECONDS:
-                        stale.append((now, row_key))
+                    if used < used_at - _USE_SECONDS:
+                        stale.append((used_at, row_key))
             # SQLite would not wait for the lock if this transaction went on to write.
             database.commit()
             database.executemany("UPDATE vectors SET used = ? WHERE key = ?", stale)
@@ -123,11 +123,11 @@ class VectorCache:
     def _store(self, fingerprint: bytes, embedded: Embedded) -> None:
         if self._failed:
             return
-        rows, now, width = [], int(time.time()), embedded.views.shape[2]
+        rows, used_at, width = [], int(time.time()), embedded.views.shape[2]
         for key, views, cut in zip(embedded.keys, embedded.views, embedded.cut, strict=True):
             row_key, content = fingerprint + key, views.astype("<f4").tobytes()
             checksum = _checksum(row_key, int(cut), width, content)
-            rows.append((row_key, now, checksum, int(cut), width, content))
+            rows.append((row_key, used_at, checksum, int(cut), width, content))
         # This allows for each row's share of unused space and of the index.
         row_bytes = int(1.25 * embedded.views[0].nbytes) + 200
         rows = rows[: self.most_bytes // row_bytes]
